@@ -1,0 +1,132 @@
+package ir
+
+// A Binding is one HTTP operation that carries out an action.
+type Binding struct {
+	ID string `json:"id"` // see BindingID
+	// OperationID is the source's, which may repeat, or else the route.
+	OperationID string `json:"operationId"`
+	Method      string `json:"method"` // upper case
+	Path        string `json:"path"`   // as the source writes it
+	// Template is what is sent, where that is not Path: without a "#fragment",
+	// with "{name}" for "{+name}". It may end in a literal "?query".
+	Template    string `json:"template,omitempty"`
+	Summary     string `json:"summary,omitempty"`
+	Description string `json:"description,omitempty"`
+	DocsURL     string `json:"docsUrl,omitempty"`
+	Deprecated  bool   `json:"deprecated,omitempty"`
+
+	Inputs    []*Input    `json:"inputs,omitempty"` // the one flat object that a call takes
+	Body      *Body       `json:"body,omitempty"`
+	Responses []*Response `json:"responses,omitempty"` // successes and errors
+	// Result is the type of a typed call's result. Nil means that no success has a body.
+	Result *Result `json:"result,omitempty"`
+
+	Servers []Server `json:"servers,omitempty"` // replace the graph's
+	// Security lists alternatives, each a set of credentials sent together.
+	Security [][]Credential `json:"security,omitempty"`
+}
+
+// BindingID returns the id of an action's binding to an operation.
+func BindingID(actionID, operationID string) string { return actionID + "@" + operationID }
+
+// Route returns "METHOD /path/{template}".
+func (b *Binding) Route() string { return b.Method + " " + b.Path }
+
+// A Location is the part of a request that a value goes to.
+type Location string
+
+// The locations.
+const (
+	InPath        Location = "path"
+	InQuery       Location = "query"
+	InQueryString Location = "querystring" // the whole query
+	InHeader      Location = "header"
+	InCookie      Location = "cookie"
+	InField       Location = "field"       // one property of a flattened body
+	InBody        Location = "body"        // the whole body
+	InContentType Location = "contentType" // picks the body's media type
+)
+
+// An Input is one member of a call's input object.
+type Input struct {
+	Name string   `json:"name"`
+	In   Location `json:"in"`
+	Wire string   `json:"wire,omitempty"` // the parameter's or property's own name
+	// Required is false for every field of an optional body, whose schema
+	// demands them only once the body is sent.
+	Required    bool    `json:"required,omitempty"`
+	Description string  `json:"description,omitempty"`
+	Deprecated  bool    `json:"deprecated,omitempty"`
+	Schema      *Schema `json:"schema"`
+	Serialization
+	Slash Slash `json:"slash,omitempty"` // InPath only
+}
+
+// Serialization says how a parameter, or a field of a form or multipart body, is written.
+type Serialization struct {
+	// Style is simple, label, matrix, form, spaceDelimited, pipeDelimited,
+	// tabDelimited or deepObject; or json, for the value's JSON text.
+	Style         string `json:"style,omitempty"`
+	Explode       bool   `json:"explode,omitempty"`
+	AllowReserved bool   `json:"allowReserved,omitempty"`
+	ContentType   string `json:"contentType,omitempty"` // of a multipart part
+}
+
+// Slash says what becomes of a "/" in a path value.
+type Slash string
+
+// The ways to treat a slash.
+const (
+	EscapeSlash Slash = ""
+	RefuseSlash Slash = "refuse"
+	KeepSlash   Slash = "keep"
+)
+
+// An Encoding is how a body is written or read.
+type Encoding string
+
+// The encodings. A response is never Form or Multipart.
+const (
+	JSON      Encoding = "json"
+	Form      Encoding = "form"
+	Multipart Encoding = "multipart"
+	Text      Encoding = "text"
+	Binary    Encoding = "binary"
+)
+
+// A Body is a request body.
+type Body struct {
+	ContentType string   `json:"contentType"` // the default, where an InContentType input offers others
+	Encoding    Encoding `json:"encoding"`
+	Required    bool     `json:"required,omitempty"`
+	Schema      *Schema  `json:"schema"`
+	Flat        bool     `json:"flat,omitempty"` // its properties are InField inputs
+	// Fields holds, by property, how Form and Multipart fields are written
+	// where that is not the default.
+	Fields map[string]Serialization `json:"fields,omitempty"`
+}
+
+// A Response is one declared answer.
+type Response struct {
+	Status      string   `json:"status"` // "200", "2XX" or "default"
+	Description string   `json:"description,omitempty"`
+	ContentType string   `json:"contentType,omitempty"`
+	Encoding    Encoding `json:"encoding,omitempty"` // empty: no body
+	Schema      *Schema  `json:"schema,omitempty"`   // JSON only
+}
+
+// A Result is what the successful responses of a binding hold, taken together.
+type Result struct {
+	Encoding Encoding `json:"encoding"`
+	Accept   string   `json:"accept"`
+	Schema   *Schema  `json:"schema,omitempty"`   // JSON only; a union where successes differ
+	Optional bool     `json:"optional,omitempty"` // another success has no body
+}
+
+// A Credential is where one scheme's secret goes in a binding's requests.
+type Credential struct {
+	Scheme string   `json:"scheme"`
+	In     Location `json:"in"` // InHeader, InQuery, InCookie, InPath or InField
+	Wire   string   `json:"wire"`
+	Prefix string   `json:"prefix,omitempty"` // such as "Bearer "
+}

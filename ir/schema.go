@@ -1,0 +1,232 @@
+package ir
+
+import (
+	"bytes"
+	"encoding/json"
+	"iter"
+	"slices"
+)
+
+// A Type is a schema with a name. Every object with properties, every union
+// and every enum is one, whether or not its source named it, so schemas are
+// shallow and all recursion passes through Graph.Types.
+type Type struct {
+	// Path is what identifiers are made from: the declared name alone, or an
+	// owner followed by the way from it, such as ["issue", "labels", "item"].
+	Path      []string `json:"path"`
+	Anonymous bool     `json:"anonymous,omitempty"` // yields to a declared name in a clash
+	Schema    *Schema  `json:"schema"`              // never a bare reference
+}
+
+// A Kind is a JSON type.
+type Kind string
+
+// The kinds.
+const (
+	Any     Kind = ""
+	Never   Kind = "never" // the schema that no value satisfies
+	Null    Kind = "null"
+	Boolean Kind = "boolean"
+	Integer Kind = "integer"
+	Number  Kind = "number"
+	String  Kind = "string"
+	Array   Kind = "array"
+	Object  Kind = "object"
+)
+
+// A Schema is JSON Schema 2020-12 in a normal form: allOf is merged, a list of
+// types is a union, const is an enum of one, and null is a flag. The zero
+// Schema admits everything.
+//
+// A schema's type in generated code follows from the first of these that is
+// set: Ref, Union, Enum, Properties, Kind.
+type Schema struct {
+	// Ref is the id of a type. Only the flags and annotations stand beside it,
+	// and they include the type's own flags.
+	Ref  string `json:"ref,omitempty"`
+	Kind Kind   `json:"kind,omitempty"`
+
+	OrNull    bool `json:"orNull,omitempty"`  // null is admitted, whatever else is said
+	OrBlank   bool `json:"orBlank,omitempty"` // so is "", which clears the value
+	ReadOnly  bool `json:"readOnly,omitempty"`
+	WriteOnly bool `json:"writeOnly,omitempty"`
+
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+	Deprecated  bool   `json:"deprecated,omitempty"`
+	Default     Value  `json:"default,omitempty"`
+	// Format is never asserted. It is "binary" exactly where a file can be
+	// sent: in a Binary body and in the fields of a Multipart one.
+	Format string `json:"format,omitempty"`
+
+	Union *Union  `json:"union,omitempty"`
+	Enum  []Value `json:"enum,omitempty"` // distinct, without null; Kind is Any if they are mixed
+
+	Properties           []Property `json:"properties,omitempty"` // in authored order
+	Required             []string   `json:"required,omitempty"`
+	AdditionalProperties *Schema    `json:"additionalProperties,omitempty"` // nil: unsaid, so open
+	PatternProperties    []Property `json:"patternProperties,omitempty"`
+
+	Items       *Schema   `json:"items,omitempty"`
+	PrefixItems []*Schema `json:"prefixItems,omitempty"`
+
+	*Constraints `json:"constraints,omitempty"` // nil for most schemas
+}
+
+// Constraints are the keywords that only the validator reads.
+type Constraints struct {
+	Minimum          json.Number `json:"minimum,omitempty"`
+	Maximum          json.Number `json:"maximum,omitempty"`
+	ExclusiveMinimum json.Number `json:"exclusiveMinimum,omitempty"`
+	ExclusiveMaximum json.Number `json:"exclusiveMaximum,omitempty"`
+	MultipleOf       json.Number `json:"multipleOf,omitempty"`
+
+	MinLength json.Number `json:"minLength,omitempty"`
+	MaxLength json.Number `json:"maxLength,omitempty"`
+	Pattern   string      `json:"pattern,omitempty"` // ECMA-262
+
+	MinItems    json.Number `json:"minItems,omitempty"`
+	MaxItems    json.Number `json:"maxItems,omitempty"`
+	UniqueItems bool        `json:"uniqueItems,omitempty"`
+	Contains    *Schema     `json:"contains,omitempty"`
+	MinContains json.Number `json:"minContains,omitempty"`
+	MaxContains json.Number `json:"maxContains,omitempty"`
+
+	MinProperties json.Number `json:"minProperties,omitempty"`
+	MaxProperties json.Number `json:"maxProperties,omitempty"`
+	PropertyNames *Schema     `json:"propertyNames,omitempty"`
+	// DependentSchemas also holds dependentRequired, as schemas with only Required.
+	DependentSchemas []Property `json:"dependentSchemas,omitempty"`
+
+	AllOf []*Schema `json:"allOf,omitempty"` // what could not be merged
+	AnyOf []*Schema `json:"anyOf,omitempty"` // alternatives that add no type, such as lists of required names
+	OneOf []*Schema `json:"oneOf,omitempty"`
+	Not   *Schema   `json:"not,omitempty"`
+	If    *Schema   `json:"if,omitempty"`
+	Then  *Schema   `json:"then,omitempty"`
+	Else  *Schema   `json:"else,omitempty"`
+}
+
+// A Property is a schema under a name.
+type Property struct {
+	Name   string  `json:"name"`
+	Schema *Schema `json:"schema"`
+}
+
+// A Union is a choice among two or more types. Properties that stand beside it
+// in its schema are repeated in each variant.
+type Union struct {
+	Variants  []Variant `json:"variants"`
+	Exclusive bool      `json:"exclusive,omitempty"` // oneOf, not anyOf
+	// Tag is the property whose string value picks the variant: the declared
+	// discriminator, or one inferred from enums.
+	Tag string `json:"tag,omitempty"`
+}
+
+// A Variant is one choice of a union.
+type Variant struct {
+	Name   string   `json:"name"`           // words for an identifier, unique in the union
+	Tags   []string `json:"tags,omitempty"` // the values of Union.Tag that pick it
+	Schema *Schema  `json:"schema"`
+}
+
+// A Value is compact JSON text. It is empty where there is no value.
+type Value string
+
+// ValueOf returns the JSON text of a string.
+func ValueOf(text string) Value { return Value(AppendString(nil, text)) }
+
+// Text returns the string that v holds, if it holds one.
+func (v Value) Text() (text string, ok bool) {
+	ok = v != "" && v[0] == '"' && json.Unmarshal([]byte(v), &text) == nil
+	return text, ok
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (v Value) MarshalJSON() ([]byte, error) {
+	if v == "" {
+		return []byte("null"), nil
+	}
+	return []byte(v), nil
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (v *Value) UnmarshalJSON(data []byte) error {
+	var compact bytes.Buffer
+	err := json.Compact(&compact, data)
+	*v = Value(compact.String())
+	return err
+}
+
+// Resolve returns the schema of the type that s refers to, or else s.
+func (g *Graph) Resolve(s *Schema) *Schema {
+	if s.Ref != "" {
+		return g.Types[s.Ref].Schema
+	}
+	return s
+}
+
+// Property returns the schema of a declared property, or nil.
+func (s *Schema) Property(name string) *Schema {
+	for _, p := range s.Properties {
+		if p.Name == name {
+			return p.Schema
+		}
+	}
+	return nil
+}
+
+// Requires reports whether s lists the property as required.
+func (s *Schema) Requires(name string) bool { return slices.Contains(s.Required, name) }
+
+// Children yields the schemas directly inside s. It does not follow Ref.
+func (s *Schema) Children() iter.Seq[*Schema] {
+	return func(yield func(*Schema) bool) {
+		_ = yieldProperties(yield, s.Properties) &&
+			yieldProperties(yield, s.PatternProperties) &&
+			yieldSchemas(yield, s.AdditionalProperties, s.Items) &&
+			yieldSchemas(yield, s.PrefixItems...) &&
+			(s.Constraints == nil || yieldSchemas(yield, s.Contains, s.PropertyNames)) &&
+			s.yieldApplied(yield)
+	}
+}
+
+// Applied yields those children of s that apply to the very value that s does,
+// not to a part of it. No type reaches itself through these alone.
+func (s *Schema) Applied() iter.Seq[*Schema] {
+	return func(yield func(*Schema) bool) { s.yieldApplied(yield) }
+}
+
+func (s *Schema) yieldApplied(yield func(*Schema) bool) bool {
+	if s.Union != nil {
+		for _, v := range s.Union.Variants {
+			if !yield(v.Schema) {
+				return false
+			}
+		}
+	}
+	return s.Constraints == nil ||
+		yieldProperties(yield, s.DependentSchemas) &&
+			yieldSchemas(yield, s.AllOf...) &&
+			yieldSchemas(yield, s.AnyOf...) &&
+			yieldSchemas(yield, s.OneOf...) &&
+			yieldSchemas(yield, s.Not, s.If, s.Then, s.Else)
+}
+
+func yieldSchemas(yield func(*Schema) bool, schemas ...*Schema) bool {
+	for _, s := range schemas {
+		if s != nil && !yield(s) {
+			return false
+		}
+	}
+	return true
+}
+
+func yieldProperties(yield func(*Schema) bool, properties []Property) bool {
+	for _, p := range properties {
+		if !yield(p.Schema) {
+			return false
+		}
+	}
+	return true
+}

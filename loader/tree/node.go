@@ -1,0 +1,140 @@
+// Package tree reads JSON and YAML into one kind of tree that keeps the order
+// of keys, every digit of a number and the position of each value.
+package tree
+
+import (
+	"iter"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Kind is the JSON type of a node.
+type Kind uint8
+
+// The kinds.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+// A File is a parsed source file.
+type File struct {
+	Name string // as findings print it
+	Root *Node
+}
+
+// A Node is a JSON value. A nil Node stands for a missing one, and every
+// method accepts it, so that lookups can be chained.
+type Node struct {
+	Key string // of an object's member
+	// Text is a string's value, "true" or "false", or a number as JSON text
+	// with its authored digits ("3.0" stays "3.0").
+	Text  string
+	Items []Node // an array's items or an object's members, whose keys are distinct
+	File  *File
+	// Line and Column start at 1. A member's are those of its key.
+	Line, Column int32
+	Kind         Kind
+}
+
+// Is reports whether n is present and of the given kind.
+func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
+
+// Get returns an object's member, or nil.
+func (n *Node) Get(key string) *Node {
+	if n.Is(Object) {
+		for i := range n.Items {
+			if n.Items[i].Key == key {
+				return &n.Items[i]
+			}
+		}
+	}
+	return nil
+}
+
+// Members yields an object's members in order, and nothing for another kind.
+func (n *Node) Members() iter.Seq[*Node] { return n.children(Object) }
+
+// Elements yields an array's items in order, and nothing for another kind.
+func (n *Node) Elements() iter.Seq[*Node] { return n.children(Array) }
+
+func (n *Node) children(kind Kind) iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		if !n.Is(kind) {
+			return
+		}
+		for i := range n.Items {
+			if !yield(&n.Items[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Len returns the number of items or members.
+func (n *Node) Len() int {
+	if n == nil {
+		return 0
+	}
+	return len(n.Items)
+}
+
+// Str returns the text of a string, number or boolean, and "" for anything
+// else, since an author who writes `version: 1.0` means the text.
+func (n *Node) Str() string {
+	if n == nil {
+		return ""
+	}
+	return n.Text
+}
+
+// True reports whether n is true, quoted or not.
+func (n *Node) True() bool { return n.Str() == "true" }
+
+// Position returns where n was written.
+func (n *Node) Position() ir.Position {
+	if n == nil || n.File == nil {
+		return ir.Position{}
+	}
+	return ir.Position{File: n.File.Name, Line: int(n.Line), Column: int(n.Column)}
+}
+
+// JSON returns n as compact JSON text, which is empty if n is missing.
+func (n *Node) JSON() ir.Value {
+	if n == nil {
+		return ""
+	}
+	return ir.Value(n.appendJSON(nil))
+}
+
+func (n *Node) appendJSON(buf []byte) []byte {
+	switch n.Kind {
+	case Null:
+		return append(buf, "null"...)
+	case String:
+		return ir.AppendString(buf, n.Text)
+	case Array:
+		return append(n.appendItems(append(buf, '[')), ']')
+	case Object:
+		return append(n.appendItems(append(buf, '{')), '}')
+	default:
+		return append(buf, n.Text...)
+	}
+}
+
+func (n *Node) appendItems(buf []byte) []byte {
+	for i := range n.Items {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		if n.Kind == Object {
+			buf = append(ir.AppendString(buf, n.Items[i].Key), ':')
+		}
+		buf = n.Items[i].appendJSON(buf)
+	}
+	return buf
+}
