@@ -1,0 +1,206 @@
+package naming
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+)
+
+// A distinction proposes, for operations that want one name, an action for
+// each that shows one way in which they may differ.
+type distinction func(clash []*draft) func(*draft) []string
+
+// settle makes the names distinct. A name that one operation alone wants is
+// its for good; the others try one distinction after another.
+func settle(drafts []*draft) {
+	holders := make(map[string]*draft, len(drafts))
+	claim(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return !d.declared }), holders)
+	clashes := claim(drafts, holders)
+	for _, distinguish := range []distinction{byUnabridged, byPath, byVersion, byCollection, byParams, byQuery, byMethod, byID} {
+		for _, clash := range clashes {
+			apply(clash, distinguish(clash))
+		}
+		clashes = claim(slices.Concat(clashes...), holders)
+	}
+	number(slices.Concat(clashes...), holders)
+}
+
+func (d *draft) key() string { return fold(d.resource) + fold(d.action) }
+
+// claim settles each draft whose name no other wants or holds. It returns the
+// rest, grouped by name, each group with the name's holder if there is one.
+func claim(drafts []*draft, holders map[string]*draft) (clashes [][]*draft) {
+	groups := map[string][]*draft{}
+	for _, d := range drafts {
+		if !d.settled {
+			key := d.key()
+			groups[key] = append(groups[key], d)
+		}
+	}
+	for key, group := range groups {
+		if holder := holders[key]; holder != nil {
+			clashes = append(clashes, append(group, holder))
+		} else if len(group) > 1 {
+			clashes = append(clashes, group)
+		} else {
+			holders[key], group[0].settled = group[0], true
+		}
+	}
+	return clashes
+}
+
+// apply takes the proposed actions, if they tell any two operations apart.
+func apply(clash []*draft, propose func(*draft) []string) {
+	actions, distinct := make([][]string, len(clash)), map[string]bool{}
+	for i, d := range clash {
+		actions[i] = propose(d)
+		distinct[fold(d.resource)+fold(actions[i])] = true
+	}
+	for i, d := range clash {
+		if len(distinct) > 1 && !d.settled {
+			d.action = actions[i]
+		}
+	}
+}
+
+// with returns the action followed by a link and some words, if there are any.
+func (d *draft) with(link string, more []string) []string {
+	if len(more) == 0 {
+		return d.action
+	}
+	return slices.Concat(d.action, words.Split(link), more)
+}
+
+// unshared returns a function that gives those of a draft's phrases that not
+// every draft of the clash has.
+func unshared(clash []*draft, phrases func(*draft) [][]string) func(*draft) [][]string {
+	count := map[string]int{}
+	for _, d := range clash {
+		seen := map[string]bool{}
+		for _, phrase := range phrases(d) {
+			if key := stem(phrase); !seen[key] {
+				seen[key] = true
+				count[key]++
+			}
+		}
+	}
+	return func(d *draft) [][]string {
+		return slices.DeleteFunc(slices.Clone(phrases(d)), func(p []string) bool { return count[stem(p)] == len(clash) })
+	}
+}
+
+func byUnabridged([]*draft) func(*draft) []string {
+	return func(d *draft) []string { return d.unabridged }
+}
+
+// byPath gives "ListForOrg" where the other paths lack a parent, and
+// "ListArchived" where they lack any other segment.
+func byPath(clash []*draft) func(*draft) []string {
+	own := unshared(clash, func(d *draft) (nouns [][]string) {
+		for _, s := range d.route.segments {
+			nouns = append(nouns, s.noun())
+		}
+		return nouns
+	})
+	return func(d *draft) []string {
+		name := slices.Concat(d.resource, d.action)
+		nouns := slices.DeleteFunc(own(d), func(noun []string) bool { return mentions(name, noun) })
+		if len(nouns) > 0 && !slices.Equal(nouns[len(nouns)-1], d.route.end().noun()) {
+			return d.with("for", slices.Concat(nouns...))
+		}
+		return d.with("", slices.Concat(nouns...))
+	}
+}
+
+func byVersion([]*draft) func(*draft) []string {
+	return func(d *draft) []string { return d.with("", d.route.version) }
+}
+
+// byCollection leaves "Delete" to the operation that deletes one item.
+func byCollection(clash []*draft) func(*draft) []string {
+	hasItem := slices.ContainsFunc(clash, func(d *draft) bool { return d.route.isItem() })
+	return func(d *draft) []string {
+		if verb := d.action[0]; hasItem && d.route.isCollection() && (verb == "delete" || verb == "update") {
+			return d.with("", []string{"collection"})
+		}
+		return d.action
+	}
+}
+
+func byParams(clash []*draft) func(*draft) []string {
+	own := unshared(clash, func(d *draft) [][]string { return d.route.params })
+	return func(d *draft) []string {
+		var names []string
+		for _, param := range own(d) {
+			if n := prefixLen(param, d.resource); n < len(param) {
+				param = param[n:] // Pets.GetById, not Pets.GetByPetId
+			}
+			names = append(append(names, "and"), param...)
+		}
+		return d.with("by", names[min(1, len(names)):])
+	}
+}
+
+func byQuery(clash []*draft) func(*draft) []string {
+	own := unshared(clash, func(d *draft) [][]string {
+		return slices.Collect(slices.Chunk(words.Split(d.route.query), 1))
+	})
+	return func(d *draft) []string { return d.with("", slices.Concat(own(d)...)) }
+}
+
+// byMethod leaves the plain name to the method that suits the operation best.
+func byMethod(clash []*draft) func(*draft) []string {
+	rank := func(d *draft) int {
+		if d.Method == "GET" && Infer(d.Operation).Effect == ir.Stateless {
+			return 4
+		}
+		return slices.Index([]string{"GET", "PUT", "POST", "PATCH"}, d.Method)
+	}
+	best := slices.MaxFunc(clash, func(a, b *draft) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Method, a.Method))
+	}).Method
+	return func(d *draft) []string {
+		switch {
+		case d.Method == best:
+			return d.action
+		case d.Method == "PUT" && d.action[0] == "update":
+			return slices.Concat([]string{"replace"}, d.action[1:])
+		}
+		return d.with("via", []string{methodWord(d.Method)})
+	}
+}
+
+// byID adds whatever else is in the operation ids.
+func byID(clash []*draft) func(*draft) []string {
+	own := unshared(clash, func(d *draft) [][]string {
+		id := d.Node.Get("operationId").Str()
+		if isOpaque(id) {
+			return nil
+		}
+		return slices.Collect(slices.Chunk(words.Split(id), 1))
+	})
+	return func(d *draft) []string { return d.with("", slices.Concat(own(d)...)) }
+}
+
+// number is the last resort, for operations that no word tells apart.
+func number(drafts []*draft, holders map[string]*draft) {
+	slices.SortFunc(drafts, func(a, b *draft) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method),
+			cmp.Compare(a.Node.Get("operationId").Str(), b.Node.Get("operationId").Str()))
+	})
+	counts := map[string]int{}
+	for _, d := range drafts {
+		if d.settled {
+			continue
+		}
+		action, key := d.action, d.key()
+		for holders[d.key()] != nil {
+			counts[key]++
+			d.action = slices.Concat(action, []string{strconv.Itoa(counts[key] + 1)})
+		}
+		holders[d.key()] = d
+	}
+}

@@ -1,0 +1,229 @@
+package naming
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir/words"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// maxResourceParts bounds how many path segments or id groups are joined into
+// a resource's name. Deeper ones go into the action's.
+const maxResourceParts = 3
+
+// A draft is the name that an operation would have if it were alone.
+type draft struct {
+	Operation
+	route route
+	id    operationID
+
+	resource, action []string
+	unabridged       []string // the action with the resource's words left in
+	declared         bool     // an extension gave the action
+	settled          bool
+}
+
+func newDraft(op Operation, renames []rename) *draft {
+	d := derive(op)
+	if resource := declaredResource(op.Node); resource != nil {
+		d.nameWithin(resource, nil)
+	}
+	if action := declaredAction(op.Node, renames); action != nil {
+		d.action, d.unabridged, d.declared = action, action, true
+	}
+	return d
+}
+
+// derive names an operation from its tags, id and path.
+func derive(op Operation) *draft {
+	d := &draft{Operation: op, route: parseRoute(op.Path)}
+	d.id = parseID(op, &d.route)
+	tag := firstTag(op.Node)
+	if groups := d.resourceGroups(tag); len(groups) > 0 {
+		n := min(len(groups), maxResourceParts)
+		d.nameWithin(slices.Concat(groups[:n]...), slices.Concat(groups[n:]...))
+	} else if tag != nil {
+		d.nameWithin(tag, nil)
+	} else if resource := d.route.resource(); resource != nil {
+		d.nameWithin(resource, nil)
+	} else {
+		d.nameWithin([]string{"api"}, nil)
+	}
+	return d
+}
+
+func firstTag(op *tree.Node) []string {
+	for tag := range op.Get("tags").Elements() {
+		if name := groupWords(tag.Str()); len(name) > 0 {
+			return name
+		}
+	}
+	return nil
+}
+
+// resourceGroups returns the groups of a qualified id that name its resource.
+// They start at the one that the tag or the path confirms; any before it name
+// a service or a module.
+func (d *draft) resourceGroups(tag []string) [][]string {
+	groups := slices.CompactFunc(slices.Clone(d.id.groups), slices.Equal)
+	if i := slices.IndexFunc(groups, func(g []string) bool { return stem(g) == stem(tag) }); i >= 0 {
+		groups[i] = tag
+		return groups[i:]
+	}
+	path := d.route.literals()
+	if i := slices.IndexFunc(groups, func(g []string) bool { return mentions(path, g) || mentions(path, g[len(g)-1:]) }); i >= 0 {
+		return groups[i:]
+	}
+	if tag == nil && len(groups) > 0 {
+		return groups[len(groups)-1:]
+	}
+	return nil
+}
+
+// nameWithin names the operation as an action of resource, or of something
+// nested in it.
+func (d *draft) nameWithin(resource, nested []string) {
+	d.resource = resource
+	if len(d.id.words) == 0 {
+		d.action = d.actionFromPath()
+		d.unabridged = d.action
+		return
+	}
+	name := d.id.words
+	if len(d.id.groups) == 0 {
+		name = verbFirst(trimLeading(name, resource))
+	}
+	d.unabridged = slices.Concat(name[:1], nested, name[1:])
+	d.action = trimObject(d.unabridged, resource)
+	// "read_items" lists them, and leaves Read to "read_item".
+	if len(d.action) == 1 && isPlural(d.unabridged) && d.Method == "GET" && d.route.isCollection() && isGetter(d.action[0]) {
+		d.action = []string{"list"}
+	}
+}
+
+var isGetter = oneOf("fetch get read retrieve")
+
+// trimLeading removes the resource from the start of a name: "chat_postMessage".
+func trimLeading(name, resource []string) []string {
+	n := prefixLen(name, resource)
+	if n == 0 || n == len(name) {
+		return name
+	}
+	if isVerb(name[0]) && !isVerb(name[n]) && !slices.Equal(name[:n], resource) {
+		return name // the verb of "uploadFile" in Uploads
+	}
+	return name[n:]
+}
+
+// verbFirst turns "avatar_update" into "update_avatar".
+func verbFirst(name []string) []string {
+	if n := len(name); n > 1 && isCRUD(name[n-1]) && !isVerb(verbOf(name)) && !slices.ContainsFunc(name[:n-1], isCRUD) {
+		return slices.Concat(name[n-1:], name[:n-1])
+	}
+	return name
+}
+
+// trimObject removes the resource where it is the verb's object. Elsewhere it
+// is part of another noun, as in "addSubIssue".
+func trimObject(name, resource []string) []string {
+	at := 1
+	if len(name) > 2 && (name[1] == "all" || isAdverb(name[0])) {
+		at = 2
+	}
+	if isPreposition(name[at-1]) {
+		return name
+	}
+	for i := range resource {
+		n := prefixLen(name[at:], resource[i:])
+		rest := name[at+n:]
+		// The resource's last words alone count only as the whole object.
+		if n > 0 && (i == 0 && isFit(rest) || len(rest) == 0 || isPreposition(rest[0]) && i > 0) {
+			return slices.Concat(name[:at], rest)
+		}
+	}
+	return name
+}
+
+// isFit reports whether the words after an object make sense without it.
+func isFit(rest []string) bool { return first(rest) != "and" && first(rest) != "or" }
+
+// actionFromPath derives an action from the method and the path's shape.
+func (d *draft) actionFromPath() []string {
+	segments := d.route.below(d.resource)
+	var verb, object []string
+	if end := d.route.end(); d.endsInVerb(len(segments) > 0) {
+		verb, segments = end.words, segments[:max(0, len(segments)-1)]
+	}
+	for _, s := range segments {
+		object = append(object, s.noun()...)
+	}
+	switch {
+	case len(verb) > 1:
+		return trimObject(verb, d.resource)
+	case len(verb) == 1:
+		return slices.Concat(verb, object)
+	}
+	crud := d.crudVerb(len(object) > 0)
+	if crud == "create" {
+		object = one(object)
+	}
+	return trimObject(slices.Concat([]string{crud}, object), d.resource)
+}
+
+// endsInVerb reports whether the path's last segment says what is done. It is
+// nested unless it also names the resource.
+func (d *draft) endsInVerb(nested bool) bool {
+	end := d.route.end()
+	verb := verbOf(end.words)
+	switch {
+	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == "POST" || isVerb(verb)):
+		return true
+	case d.Method == "POST":
+		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !isSingleton(verb)
+		return end.isCommand() && (nested || !isAlsoNoun(verb)) || unknownVerb
+	case d.Method == "GET":
+		return end.isCommand() && (isReading(verb) || d.pathVerb() != "")
+	case d.Method == "DELETE":
+		return nested && (verb == "delete" || verb == "remove" || verb == "cancel")
+	}
+	return nested && end.isCommand() && !isReading(verb)
+}
+
+func (d *draft) crudVerb(nested bool) string {
+	switch d.Method {
+	case "GET":
+		if d.route.isCollection() || !d.route.isItem() && d.returnsArray() {
+			return "list"
+		}
+	case "POST":
+		if d.route.isItem() {
+			return "update"
+		}
+		if d.route.isCollection() || !nested {
+			return "create"
+		}
+	case "PUT", "PATCH":
+		return "update"
+	}
+	return methodWord(d.Method)
+}
+
+// methodWord returns a method as one word, though a custom one may have
+// punctuation ("M-SEARCH") or nothing else.
+func methodWord(method string) string {
+	if word := strings.Join(words.Split(method), ""); word != "" {
+		return word
+	}
+	return "call"
+}
+
+func (d *draft) returnsArray() bool {
+	response := d.Node.Get("responses").Get("200")
+	for media := range response.Get("content").Members() {
+		if media.Get("schema").Get("type").Str() == "array" {
+			return true
+		}
+	}
+	return response.Get("schema").Get("type").Str() == "array"
+}

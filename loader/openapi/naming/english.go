@@ -1,0 +1,165 @@
+package naming
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// These three lists decide effects. docs/names.md repeats them.
+const (
+	// mutatingVerbs change something, whatever the method that carries them.
+	mutatingVerbs = `abort accept acknowledge activate add allocate append apply approve archive
+		assign associate attach authorize ban block buy cancel capture clear clone close commit
+		confirm connect copy create deactivate deauthorize decline decrement delete deploy
+		deprovision deregister destroy detach disable disassociate disconnect dismiss drop edit
+		enable erase exec execute expire flush follow grant import increment insert install
+		invalidate invite invoke join kick kill launch leave lock login logoff logout mark merge
+		migrate modify move mute open patch pause pay portforward promote provision proxy publish
+		purchase purge push put reactivate reboot rebuild redeem refresh refund regenerate register
+		reject reload remove rename renew reopen replace request resend reset resize restart restore
+		resume retry revert revoke rollback rotate run save sell send set share shutdown signin
+		signout signup start stop submit subscribe suspend sync terminate toggle transfer trigger
+		truncate unarchive unassign unban unblock unfollow uninstall unlink unlock unmute unpublish
+		unregister unset unshare unsubscribe update upgrade upload upsert void wipe withdraw write`
+
+	// alsoNouns are the mutating verbs that as often name a thing or a state.
+	alsoNouns = `archive ban block buy capture clone close commit copy deploy drop edit follow grant
+		import install invite launch leave lock login mark merge move open patch pay provision proxy
+		purchase push refresh refund request restore run sell set share signin signup start stop
+		sync transfer trigger update upgrade upload`
+
+	readingVerbs = `browse calculate check compare count decode describe download estimate fetch
+		filter find get head inspect list lookup preview query read retrieve search select show
+		simulate validate view watch`
+)
+
+// These shape names only, or tell a noun from a verb.
+const (
+	otherVerbs = `advance analyze ask authenticate change complete configure convert decrypt detect
+		encrypt evaluate export fail finalize fund generate initiate make notify parse ping post
+		present process reconcile release render reply resolve return reverse ship sign test
+		translate verify`
+	crudVerbs    = "create delete destroy get list read retrieve update"
+	adverbs      = "batch bulk partial"
+	prepositions = "as at by for from in into of on to with"
+	// reportNouns end the name of something to read: "importStatus".
+	reportNouns = `count detail details exists history info link log logs metadata options progress
+		report result results settings state statistics stats status summary types url`
+	// singletons end in "s" and still name one thing.
+	singletons = `alias analytics atlas aws canvas cors credentials details dns gps https ios
+		kubernetes news os preferences series settings sms statistics stats tls`
+)
+
+var (
+	isMutating    = oneOf(mutatingVerbs)
+	isAlsoNoun    = oneOf(alsoNouns)
+	isReading     = oneOf(readingVerbs)
+	isOtherVerb   = oneOf(otherVerbs)
+	isCRUD        = oneOf(crudVerbs)
+	isAdverb      = oneOf(adverbs)
+	isPreposition = oneOf(prepositions)
+	isReport      = oneOf(reportNouns)
+	isSingleton   = oneOf(singletons)
+)
+
+// oneOf returns a test for the words of a list, which is indexed on first use.
+func oneOf(list string) func(word string) bool {
+	set := sync.OnceValue(func() map[string]bool {
+		set := map[string]bool{}
+		for word := range strings.FieldsSeq(list) {
+			set[word] = true
+		}
+		return set
+	})
+	return func(word string) bool { return set()[word] }
+}
+
+func isVerb(word string) bool {
+	return isMutating(word) || isReading(word) || isOtherVerb(word)
+}
+
+// singular returns the singular of a regular English noun, or else the word.
+func singular(word string) string {
+	endsIn := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(word, e) })
+	}
+	switch {
+	case word == "people":
+		return "person"
+	case word == "children":
+		return "child"
+	case len(word) < 3 || !endsIn("s") || isSingleton(word):
+		return word
+	case endsIn("skus", "menus", "cpus", "apis", "uris", "kpis", "wikis", "emojis", "caches", "movies", "cookies"):
+		return word[:len(word)-1]
+	case endsIn("ss", "us", "is"):
+		return word
+	case endsIn("ies") && len(word) > 4:
+		return word[:len(word)-3] + "y"
+	case endsIn("sses", "xes", "ches", "shes", "statuses", "aliases", "buses"):
+		return word[:len(word)-2]
+	}
+	return word[:len(word)-1]
+}
+
+// isPlural reports whether a phrase names several things.
+func isPlural(phrase []string) bool { return singular(last(phrase)) != last(phrase) }
+
+// one returns a phrase in the singular.
+func one(phrase []string) []string {
+	if !isPlural(phrase) {
+		return phrase
+	}
+	return slices.Concat(phrase[:len(phrase)-1], []string{singular(last(phrase))})
+}
+
+// stem returns a key that two phrases share if they differ only in number.
+func stem(phrase []string) string { return strings.Join(one(phrase), "") }
+
+// prefixLen returns how many words at the start of name spell phrase, in
+// either number and however they are divided, or 0.
+func prefixLen(name, phrase []string) int {
+	want, head := stem(phrase), ""
+	for i, word := range name {
+		if head+singular(word) == want {
+			return i + 1
+		}
+		if head += word; !strings.HasPrefix(want, head) {
+			break
+		}
+	}
+	return 0
+}
+
+// mentions reports whether phrase occurs anywhere in name.
+func mentions(name, phrase []string) bool {
+	for i := range name {
+		if prefixLen(name[i:], phrase) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func first(phrase []string) string {
+	if len(phrase) == 0 {
+		return ""
+	}
+	return phrase[0]
+}
+
+func last(phrase []string) string {
+	if len(phrase) == 0 {
+		return ""
+	}
+	return phrase[len(phrase)-1]
+}
+
+// verbOf returns the first word of a phrase, after any "batch" or "bulk".
+func verbOf(phrase []string) string {
+	if len(phrase) > 1 && isAdverb(phrase[0]) {
+		return phrase[1]
+	}
+	return first(phrase)
+}
