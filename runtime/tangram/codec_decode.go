@@ -12,7 +12,7 @@ type fitness uint8
 
 const (
 	fitsNot    fitness = iota // the Go value is still zero
-	fitsPartly                // elements of a slice or map were left out
+	fitsPartly                // a slice or map would not be sent back as it came
 	fitsWholly
 )
 
@@ -160,6 +160,16 @@ func (d *valueDecoder) wrapper(p *typePlan, v reflect.Value) fitness {
 	return outcome
 }
 
+// element decodes an element of a slice or map. A null keeps its place where
+// nil can stand for it.
+func (d *valueDecoder) element(p *typePlan, v reflect.Value) fitness {
+	if d.peek() == 'n' && (p.form == asSlice || p.form == asMap) {
+		d.skip()
+		return fitsPartly
+	}
+	return d.decode(p, v)
+}
+
 func (d *valueDecoder) items(p *typePlan, v reflect.Value) fitness {
 	outcome, n := fitsWholly, 0
 	for more := d.enter(']'); more; more = d.next(']') {
@@ -167,7 +177,7 @@ func (d *valueDecoder) items(p *typePlan, v reflect.Value) fitness {
 			v.Grow(max(n, 2))
 		}
 		v.SetLen(n + 1)
-		item := d.decode(p, v.Index(n))
+		item := d.element(p, v.Index(n))
 		if item != fitsWholly {
 			outcome = fitsPartly
 		}
@@ -203,7 +213,7 @@ func (d *valueDecoder) entry(p *typePlan, v reflect.Value, name string) fitness 
 		return fitsWholly
 	}
 	value := reflect.New(p.elem.typ).Elem()
-	outcome := d.decode(p.elem.get(), value)
+	outcome := d.element(p.elem.get(), value)
 	if outcome == fitsNot {
 		value = reflect.Value{} // deletes an earlier member of that name
 	} else if v.IsNil() {

@@ -249,3 +249,10 @@ func TestUnmarshalDoesNotAliasItsInput(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestUnmarshalNullElementsKeepTheirPlace(t *testing.T) {
+	got := mustUnmarshal[[]map[string][]int](t, `[null,{"a":null}]`)
+	if want := []map[string][]int{nil, {"a": nil}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
