@@ -8,7 +8,7 @@ func Ptr[T any](v T) *T { return &v }
 // A Nullable is a field that is absent, null or a value. The zero Nullable is
 // absent; [Null] and [Value] make the others.
 type Nullable[T any] struct {
-	nullable [0]*T
+	_ [0]*T
 	slot
 }
 
@@ -37,7 +37,7 @@ func (n *Nullable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, 
 // spells as the empty string. The zero Clearable is absent; [Set] and [Clear]
 // make the others.
 type Clearable[T any] struct {
-	clearable [0]*T
+	_ [0]*T `tangram:"clearable"`
 	slot
 }
 
@@ -91,7 +91,7 @@ func wrapperForm(t reflect.Type) (form goForm, elem reflect.Type) {
 		return asStruct, nil
 	}
 	marker := t.Field(0)
-	if form = asNullable; marker.Name == "clearable" {
+	if form = asNullable; marker.Tag.Get("tangram") == "clearable" {
 		form = asClearable
 	}
 	return form, marker.Type.Elem().Elem()
