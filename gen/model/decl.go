@@ -1,0 +1,163 @@
+package model
+
+import (
+	"cmp"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Form says what a [Decl] declares. It is also the word that settles a clash.
+type Form string
+
+// The forms. Other types, such as a named string with a pattern, are inlined.
+const (
+	Struct Form = "object"
+	Enum   Form = "enum"
+	Union  Form = "union"
+	Alias  Form = "alias" // a list or map that the source names, or that contains itself
+)
+
+// A Decl is a type with a name of its own in generated code.
+type Decl struct {
+	ID         string // in the graph
+	Form       Form
+	Name       Name
+	Doc        Text
+	Deprecated bool
+	Schema     *ir.Schema
+	// In and Out say whether requests and responses can hold the type. Neither
+	// is set if only a readOnly property of a request, or the reverse, leads to it.
+	In, Out bool
+
+	Fields   []*Field   // Struct
+	Extra    *Type      // Struct: the type of its undeclared properties
+	Values   []*Value   // Enum
+	Variants []*Variant // Union
+	Tag      string     // Union: the property that picks the variant, if one does
+	Base     *Type      // Alias: the List or Map. Enum: String, Integer or Number.
+}
+
+// A Field is a property of an object or an input of a method.
+type Field struct {
+	Name       Name
+	Wire       string // its key in JSON
+	Type       *Type
+	Doc        Text
+	Default    ir.Value
+	Required   bool
+	ReadOnly   bool
+	WriteOnly  bool
+	Deprecated bool
+}
+
+// A Value is a member of an enum.
+type Value struct {
+	Name Name // within its enum
+	JSON ir.Value
+}
+
+// A Variant is one choice of a union.
+type Variant struct {
+	Name Name // within its union
+	Tags []string
+	Type *Type
+	Doc  Text
+}
+
+func formOf(s *ir.Schema) Form {
+	switch {
+	case s.Union != nil:
+		return Union
+	case len(s.Enum) > 0 && (s.Kind == ir.String || s.Kind == ir.Integer || s.Kind == ir.Number):
+		return Enum
+	case len(s.Properties) > 0 && (s.Kind == ir.Object || s.Kind == ir.Any):
+		return Struct
+	case s.Kind == ir.Array || s.Kind == ir.Object:
+		return Alias
+	}
+	return ""
+}
+
+// declOf returns the declaration of the type with the given id, or nil if the
+// type is inlined.
+func (b *builder) declOf(id string) *Decl {
+	if d := b.decls[id]; d != nil || id == "" {
+		return d
+	}
+	t := b.graph.Types[id]
+	form := formOf(t.Schema)
+	if form == "" || form == Alias && t.Anonymous && !b.containsItself(id) {
+		return nil
+	}
+	d := &Decl{
+		ID: id, Form: form, Schema: t.Schema, Deprecated: t.Schema.Deprecated,
+		Name: Name{Parts: t.Path, Kind: string(form), ID: id},
+		Doc:  Text(t.Schema.Description),
+	}
+	if form == Alias {
+		d.Name.Kind = "map"
+		if t.Schema.Kind == ir.Array {
+			d.Name.Kind = "list"
+		}
+	}
+	if t.Anonymous {
+		d.Name.Rank = Anonymous
+	}
+	b.decls[id] = d
+	b.unfilled = append(b.unfilled, d)
+	return d
+}
+
+func (b *builder) fill(d *Decl) {
+	s := d.Schema
+	switch d.Form {
+	case Struct:
+		for _, p := range s.Properties {
+			if f := b.field(p.Name, p.Schema, s.Requires(p.Name)); f != nil {
+				d.Fields = append(d.Fields, f)
+			}
+		}
+		d.Extra = b.typeOf(element(s))
+	case Enum:
+		d.Base = b.inline(&ir.Schema{Kind: s.Kind})
+		for _, v := range s.Enum {
+			text, ok := v.Text()
+			if !ok {
+				text = string(v)
+			}
+			d.Values = append(d.Values, &Value{Name{Parts: []string{text}, Kind: "value", Rank: Member}, v})
+		}
+	case Union:
+		d.Tag = s.Union.Tag
+		for _, v := range s.Union.Variants {
+			name := Name{Parts: []string{v.Name}, Kind: "variant"}
+			d.Variants = append(d.Variants, &Variant{name, v.Tags, b.typeOf(v.Schema), b.docOf(v.Schema)})
+		}
+	case Alias:
+		d.Base = b.inline(s)
+	}
+}
+
+// field returns nil for a property that no value satisfies.
+func (b *builder) field(name string, s *ir.Schema, required bool) *Field {
+	resolved := b.graph.Resolve(s)
+	if resolved.Kind == ir.Never && !s.OrNull {
+		return nil
+	}
+	return &Field{
+		Name: Name{Parts: []string{name}, Kind: "field"},
+		Wire: name, Type: b.typeOf(s), Doc: b.docOf(s), Default: cmp.Or(s.Default, resolved.Default),
+		Required: required, ReadOnly: s.ReadOnly, WriteOnly: s.WriteOnly, Deprecated: s.Deprecated,
+	}
+}
+
+// docOf returns the description of a use of a type. That of a type declared
+// under the source's own name is left to its declaration.
+func (b *builder) docOf(s *ir.Schema) Text {
+	if s.Description == "" && s.Ref != "" {
+		if t := b.graph.Types[s.Ref]; t.Anonymous || formOf(t.Schema) == "" {
+			return Text(t.Schema.Description)
+		}
+	}
+	return Text(s.Description)
+}

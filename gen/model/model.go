@@ -1,0 +1,189 @@
+// Package model is the naming pass that the client back ends share. It decides
+// what a client declares (resources, methods, types and their fields) and what
+// each is called, in words. A back end turns those words into identifiers
+// through a [Scope], and decides only what is particular to its language.
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// An API is what a client declares. It is safe for concurrent reading.
+type API struct {
+	Resources []*Resource // sorted by the graph's names
+	Decls     []*Decl     // every type that a method reaches, sorted by id
+}
+
+// A Resource is a group of methods.
+type Resource struct {
+	Name    Name
+	Doc     Text
+	Actions []*Action // in the graph's order
+}
+
+// An Action is the unit that policy speaks of.
+type Action struct {
+	*ir.Action
+	Constant Name // made of the resource's name and its own
+	Methods  []*Method
+}
+
+// A Method calls one binding.
+type Method struct {
+	Name    Name // within its resource
+	Key     string
+	Binding *ir.Binding
+	Summary Text
+	Doc     Text
+
+	Params     []*Field // none: the method takes no parameters
+	ParamsName Name
+	// Result is nil unless a success has a JSON body. Binding.Result tells
+	// text and bytes from nothing at all.
+	Result *Type
+	Errors []ErrorBody
+}
+
+// An ErrorBody is the declared JSON body of a failure.
+type ErrorBody struct {
+	Status string // "404", "4XX" or "default"
+	Type   *Type
+}
+
+// Methods returns the methods of all of r's actions.
+func (r *Resource) Methods() []*Method {
+	var methods []*Method
+	for _, a := range r.Actions {
+		methods = append(methods, a.Methods...)
+	}
+	return methods
+}
+
+type builder struct {
+	graph     *ir.Graph
+	decls     map[string]*Decl
+	unfilled  []*Decl // a queue, since a chain of types can be as long as the document
+	recursive map[string]bool
+}
+
+// New returns the model of a graph.
+func New(g *ir.Graph) *API {
+	b := &builder{graph: g, decls: map[string]*Decl{}, recursive: map[string]bool{}}
+	api := &API{Resources: b.resources()}
+	for i := 0; i < len(b.unfilled); i++ {
+		b.fill(b.unfilled[i])
+	}
+	api.Decls = slices.SortedFunc(maps.Values(b.decls), func(x, y *Decl) int { return cmp.Compare(x.ID, y.ID) })
+	api.markDirections()
+	return api
+}
+
+func (b *builder) resources() []*Resource {
+	byName := map[string]*Resource{}
+	for _, a := range b.graph.Actions {
+		r := byName[a.Resource]
+		if r == nil {
+			r = &Resource{Name: Name{Parts: []string{a.Resource}, Kind: "resource"}}
+			byName[a.Resource] = r
+		}
+		r.Actions = append(r.Actions, b.action(a))
+	}
+	for _, described := range b.graph.Resources {
+		if r := byName[described.Name]; r != nil {
+			r.Doc = Text(described.Description)
+		}
+	}
+	var resources []*Resource
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		resources = append(resources, byName[name])
+	}
+	return resources
+}
+
+func (b *builder) action(a *ir.Action) *Action {
+	action := &Action{Action: a, Constant: Name{Parts: []string{a.Resource, a.Name}, Kind: "action", Rank: Derived}}
+	for _, binding := range a.Bindings {
+		action.Methods = append(action.Methods, b.method(a, binding))
+	}
+	return action
+}
+
+func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
+	m := &Method{
+		Name:    Name{Parts: []string{a.Name}, Kind: "action", ID: a.Key(binding)},
+		Key:     a.Key(binding),
+		Binding: binding,
+		Summary: Text(cmp.Or(binding.Summary, a.Summary)),
+		Doc:     Text(cmp.Or(binding.Description, a.Description)),
+		Params:  b.params(binding),
+	}
+	if len(a.Bindings) > 1 {
+		m.Name.Parts = append(m.Name.Parts, distinction(a, binding)...)
+		m.Name.Rank = Derived
+	}
+	m.ParamsName = Name{
+		Parts: slices.Concat([]string{a.Resource}, m.Name.Parts, []string{"params"}),
+		Kind:  "input", Rank: Derived, ID: m.Key,
+	}
+	if r := binding.Result; r != nil && r.Encoding == ir.JSON {
+		m.Result = b.typeOf(r.Schema)
+	}
+	for _, r := range binding.Responses {
+		if r.Schema != nil && isFailure(r.Status) {
+			m.Errors = append(m.Errors, ErrorBody{r.Status, b.typeOf(r.Schema)})
+		}
+	}
+	return m
+}
+
+func isFailure(status string) bool { return status >= "4" } // "default" too
+
+// distinction returns the words that tell one of an action's bindings from the
+// others: those of its operation id that the action's name does not say already.
+func distinction(a *ir.Action, binding *ir.Binding) []string {
+	said := Name{Parts: []string{a.Resource, a.Name}}.Words()
+	return slices.DeleteFunc(Name{Parts: []string{binding.OperationID}}.Words(), func(word string) bool {
+		return slices.Contains(said, word) || slices.Contains(said, word+"s") ||
+			slices.ContainsFunc(said, func(s string) bool { return s+"s" == word })
+	})
+}
+
+func (b *builder) params(binding *ir.Binding) []*Field {
+	var fields []*Field
+	for _, in := range binding.Inputs {
+		f := b.field(in.Name, in.Schema, in.Required)
+		if f == nil {
+			continue
+		}
+		f.Doc = cmp.Or(Text(in.Description), f.Doc)
+		f.Deprecated = f.Deprecated || in.Deprecated
+		f.WriteOnly = false
+		switch {
+		case in.In == ir.InBody && binding.Body != nil && binding.Body.Encoding == ir.Binary:
+			f.Type = &Type{Kind: File, Schema: in.Schema}
+		case in.In != ir.InField && in.In != ir.InBody && !in.Required:
+			f.Type.Nullable = false // null sends nothing, as leaving it out does
+		}
+		fields = append(fields, f)
+	}
+	if b.needsRest(binding) {
+		fields = append(fields, &Field{
+			Name: Name{Parts: []string{"body"}, Kind: "rest", Rank: Derived},
+			Wire: "body",
+			Doc:  "More properties of the request body, such as those that only one of its variants has.",
+			Type: &Type{Kind: Map, Elem: b.typeOf(nil), Schema: &ir.Schema{Kind: ir.Object}},
+		})
+	}
+	return fields
+}
+
+// needsRest reports whether a body has properties that flattening leaves out.
+func (b *builder) needsRest(binding *ir.Binding) bool {
+	body := binding.Body
+	return body != nil && body.Flat && b.graph.Resolve(body.Schema).Union != nil &&
+		!slices.ContainsFunc(binding.Inputs, func(in *ir.Input) bool { return in.Name == "body" })
+}
