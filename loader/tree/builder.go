@@ -20,17 +20,18 @@ const (
 // A builder holds what reading JSON and reading YAML have in common.
 type builder struct {
 	file     *File
-	warnings ir.Findings
-	strict   bool   // a repeated key with another value is an error
-	values   int    // read so far
-	slab     []Node // not yet handed out
+	findings ir.Findings // none is an error
+	strict   bool        // a repeated key with another value is an error
+	values   int         // read so far
+	slab     []Node      // not yet handed out
 }
 
 func (b *builder) warn(at place, code, format string, args ...any) {
-	if len(b.warnings) < maxWarnings {
-		b.warnings.Add(ir.Warning, at.in(b.file.Name), code, format, args...)
-	} else if len(b.warnings) == maxWarnings {
-		b.warnings.Add(ir.Warning, at.in(b.file.Name), code, "more warnings follow from here on; mend the first %d to see them", maxWarnings)
+	switch position := at.in(b.file.Name); {
+	case len(b.findings) < maxWarnings:
+		b.findings.Add(ir.Warning, position, code, format, args...)
+	case len(b.findings) == maxWarnings:
+		b.findings.Add(ir.Warning, position, code, "more warnings follow from here on; mend the first %d to see them", maxWarnings)
 	}
 }
 

@@ -19,7 +19,7 @@ const (
 	codeLimit     = "source.limit"
 	codeDuplicate = "source.duplicate_key"
 	codeDocuments = "source.documents"
-	codeNumber    = "source.number"
+	codeTag       = "source.tag"
 )
 
 // A place is a line and a column, in characters, of the file being read.
@@ -50,6 +50,7 @@ type fault struct {
 	at            place
 	code, message string
 	maybeYAML     bool // what is wrong as JSON may be right as YAML
+	afterString   bool // a JSON string came before it
 }
 
 func newFault(at place, code, format string, args ...any) *fault {

@@ -29,11 +29,13 @@ func (b *builder) json(src string) (*Node, *fault) {
 	s := scanner{builder: b, src: src, line: 1}
 	s.peek()
 	root := s.node()
-	if f := s.value(&root); f != nil {
-		return nil, f
+	f := s.value(&root)
+	if f == nil && (s.peek() != 0 || s.pos < len(src)) {
+		f = s.trailing(&root)
 	}
-	if s.peek(); s.pos < len(src) {
-		return nil, s.trailing(&root)
+	if f != nil {
+		f.afterString = strings.Contains(src[:s.pos], `"`)
+		return nil, f
 	}
 	return &root, nil
 }

@@ -9,9 +9,7 @@ import (
 func (s *scanner) unexpected(want string) *fault {
 	rest := s.src[s.pos:]
 	if strings.HasPrefix(rest, "/*") {
-		opened := s.here()
-		s.advance(len(rest))
-		return s.cutOff("comment", opened)
+		return cutOff(s.src, "comment", s.here())
 	}
 	if rest == "" {
 		return s.unclosed()
@@ -59,13 +57,9 @@ func (s *scanner) unclosed() *fault {
 	}
 	last := s.open[len(s.open)-1]
 	if last.char == '[' {
-		return s.cutOff("array", last.place)
+		return cutOff(s.src, "array", last.place)
 	}
-	return s.cutOff("object", last.place)
-}
-
-func (s *scanner) cutOff(what string, opened place) *fault {
-	return cutOff(s.src, what, opened)
+	return cutOff(s.src, "object", last.place)
 }
 
 // trailing reports text after the root value.

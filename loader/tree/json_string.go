@@ -38,7 +38,7 @@ func (s *scanner) quoted() (string, *fault) {
 		}
 	}
 	s.pos = len(src)
-	return "", s.cutOff("string", opened)
+	return "", cutOff(src, "string", opened)
 }
 
 // endsValue reports whether what comes next may follow a value. After a string

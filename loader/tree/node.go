@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"cmp"
 	"iter"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -25,6 +26,8 @@ const (
 type File struct {
 	Name string // as findings print it
 	Root *Node
+
+	spellings map[place]string // of the YAML numbers and booleans that JSON spells otherwise
 }
 
 // A Node is a JSON value. A nil Node stands for a missing one, and every
@@ -90,6 +93,15 @@ func (n *Node) Str() string {
 		return ""
 	}
 	return n.Text
+}
+
+// Written is [Node.Str] with the author's spelling where JSON has another. An
+// unquoted 007, +1 or True in YAML means that text where a string is expected.
+func (n *Node) Written() string {
+	if (n.Is(Number) || n.Is(Bool)) && n.File != nil {
+		return cmp.Or(n.File.spellings[placeOf(n)], n.Text)
+	}
+	return n.Str()
 }
 
 // True reports whether n is true, quoted or not.

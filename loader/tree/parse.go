@@ -1,34 +1,75 @@
 package tree
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// Parse reads JSON or YAML, whichever data holds. The file is nil exactly when
-// the findings hold an error.
-func Parse(name string, data []byte) (*File, ir.Findings) { return parse(name, data, false) }
-
-// ParseJSON is Parse for JSON alone.
-func ParseJSON(name string, data []byte) (*File, ir.Findings) { return parse(name, data, true) }
-
-func parse(name string, data []byte, strict bool) (*File, ir.Findings) {
-	text := strings.TrimPrefix(string(data), "\ufeff")
-	text = strings.ReplaceAll(text, "\r\n", "\n")
-	b := &builder{file: &File{Name: name}, strict: strict}
-	root, f := b.json(text)
-	if f != nil && f.maybeYAML && !strict {
-		root, f = b.yaml(text)
-	}
-	if f != nil {
-		return nil, f.findings(name)
-	}
-	b.file.Root = root
-	return b.file, b.warnings
+// Parse reads JSON or YAML 1.2, whichever data holds and however it was saved
+// (see [Decode]). Name is only for findings. The file is nil exactly when the
+// findings are one error. No two nodes of the tree share their items.
+func Parse(name string, data []byte) (*File, ir.Findings) {
+	b := builder{file: &File{Name: name}}
+	return b.parse(data, b.jsonOrYAML)
 }
 
-// Identify says what a document that is not OpenAPI is, and what to do about it.
-func Identify(*Node) string {
-	return `this is not an OpenAPI document: it has no "openapi" or "swagger" field`
+// ParseJSON is [Parse] for the input of a call, where a guess could send the
+// wrong request: it never reads YAML, and a key that is repeated with another
+// value is an error.
+func ParseJSON(name string, data []byte) (*File, ir.Findings) {
+	b := builder{file: &File{Name: name}, strict: true}
+	return b.parse(data, b.json)
+}
+
+func (b *builder) parse(data []byte, read func(string) (*Node, *fault)) (*File, ir.Findings) {
+	text, f := b.decode(data)
+	if f == nil && strings.TrimSpace(text) == "" {
+		f = empty("is empty")
+	}
+	if f == nil {
+		b.file.Root, f = read(text)
+	}
+	if f != nil {
+		return nil, f.findings(b.file.Name)
+	}
+	return b.file, b.findings
+}
+
+func (b *builder) jsonOrYAML(text string) (root *Node, f *fault) {
+	if f = foreignStart(text); f != nil {
+		return nil, f
+	}
+	ahead := scanner{src: text}
+	if c := ahead.peek(); c == '{' || c == '[' || c == 0 {
+		root, f = b.jsonOrFlow(text)
+	} else {
+		root, f = b.yaml(text)
+	}
+	// YAML takes almost any text for one long string.
+	if root.Is(String) || f != nil && f.code == codeSyntax {
+		f = cmp.Or(foreignText(text), f)
+	}
+	return root, f
+}
+
+// jsonOrFlow reads text that opens with a bracket: JSON, or YAML's flow style.
+func (b *builder) jsonOrFlow(text string) (*Node, *fault) {
+	asYAML := *b
+	root, notJSON := b.json(text)
+	if notJSON == nil || !notJSON.maybeYAML || strings.Contains(text, "\n"+conflictMarker) {
+		return root, notJSON
+	}
+	root, notYAML := asYAML.yaml(text)
+	*b = asYAML
+	switch {
+	case !notJSON.afterString:
+		return root, notYAML
+	case notYAML != nil:
+		return nil, notJSON
+	}
+	// It began as JSON, so this may be a slip that YAML gives a meaning to.
+	b.warn(notJSON.at, codeSyntax, "the file is read as YAML, since it is not JSON: %s", notJSON.message)
+	return root, nil
 }

@@ -1,53 +1,100 @@
 package tree
 
 import (
-	"go.yaml.in/yaml/v3"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
 )
 
+// maxYAMLValues keeps the library's tree, whose nodes are twice the size of
+// ours, under 1 GiB.
+const maxYAMLValues = 4 * million
+
 func (b *builder) yaml(text string) (*Node, *fault) {
-	var doc yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &doc); err != nil {
-		return nil, syntax(top, "%v", err)
+	if estimateValues(text) > maxYAMLValues {
+		return nil, newFault(place{}, codeLimit, "the input holds more than the limit of %d million YAML values; use its JSON form, or split it into several files", maxYAMLValues/million)
 	}
-	if len(doc.Content) == 0 {
-		return nil, empty("holds only comments")
+	masked, mask := applyMask(withoutVersion(text))
+	documents, err := compose(masked)
+	if err != nil && strings.Contains(masked, "\t") {
+		documents, err = composeTabbed(masked, err)
 	}
-	root := new(Node)
-	return root, b.convert(root, doc.Content[0], 0)
+	if err != nil {
+		return nil, yamlFault(text, err)
+	}
+	c := converter{builder: b, mask: mask, allowance: aliasAllowance(text)}
+	var roots []Node
+	for _, document := range documents {
+		root := c.node(document)
+		if f := c.value(&root, document, 0); f != nil {
+			return nil, f
+		}
+		roots = append(roots, root)
+	}
+	return b.choose(roots)
 }
 
-func (b *builder) convert(n *Node, y *yaml.Node, depth int) (f *fault) {
-	n.File, n.Line, n.Column = b.file, int32(y.Line), int32(y.Column)
-	if b.values++; depth > maxDepth || b.values > maxValues {
-		return tooDeep(placeOf(n))
+// estimateValues counts the marks that can each announce a value.
+func estimateValues(text string) (n int) {
+	for _, mark := range []string{"\n", ": ", "- ", "? ", ",", "[", "{"} {
+		n += strings.Count(text, mark)
 	}
-	switch y.Kind {
-	case yaml.AliasNode:
-		return b.convert(n, y.Alias, depth+1)
-	case yaml.SequenceNode:
-		n.Kind, n.Items = Array, b.allocate(len(y.Content))
-		for i := 0; i < len(n.Items) && f == nil; i++ {
-			f = b.convert(&n.Items[i], y.Content[i], depth+1)
+	return n
+}
+
+// withoutVersion turns a %YAML directive, which the library refuses for 1.2,
+// into a comment.
+func withoutVersion(text string) string {
+	offset := 0
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "%YAML") {
+			return text[:offset] + "#" + text[offset+1:]
 		}
-	case yaml.MappingNode:
-		n.Kind, n.Items = Object, b.allocate(len(y.Content)/2)
-		for i := range n.Items {
-			key, item := y.Content[2*i], &n.Items[i]
-			if f = b.convert(item, y.Content[2*i+1], depth+1); f != nil {
-				return f
-			}
-			item.Key, item.Line, item.Column = key.Value, int32(key.Line), int32(key.Column)
+		if !hasAnyPrefix(strings.TrimLeft(line, " \t"), "#", "%", "\n") {
+			break
 		}
-		n.Items, f = b.distinct(n.Items)
-	default:
-		n.Kind, n.Text = String, y.Value
-		if number, ok := yamlNumber(y.Value); ok && y.Style == 0 {
-			n.Kind, n.Text = Number, number
-		} else if y.Tag == "!!bool" {
-			n.Kind = Bool
-		} else if y.Tag == "!!null" {
-			n.Kind, n.Text = Null, ""
+		offset += len(line)
+	}
+	return text
+}
+
+// compose returns the root of each document in text that is not blank.
+func compose(text string) ([]*yaml.Node, error) {
+	loader, err := yaml.NewLoader(strings.NewReader(text))
+	var roots []*yaml.Node
+	for err == nil {
+		var document yaml.Node
+		if err = loader.Load(&document); err == nil {
+			roots = append(roots, document.Content...)
 		}
 	}
-	return f
+	if !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	return slices.DeleteFunc(roots, func(root *yaml.Node) bool {
+		return root.Kind == yaml.ScalarNode && root.Style == 0 && root.Value == ""
+	}), nil
+}
+
+// choose picks the document that a file stands for.
+func (b *builder) choose(roots []Node) (*Node, *fault) {
+	switch len(roots) {
+	case 0:
+		return nil, empty("holds only comments and separators")
+	case 1:
+		return &roots[0], nil
+	}
+	descriptions := slices.DeleteFunc(slices.Clone(roots), func(root Node) bool { return !isDescription(&root) })
+	if len(descriptions) == 1 {
+		root := &descriptions[0]
+		b.warn(placeOf(root), codeDocuments, `the file holds %d YAML documents, and only this one is read; remove the others, or the "---" lines between them if they belong to it`, len(roots))
+		return root, nil
+	}
+	if what, remedy := otherFormat(&roots[0]); what != "" {
+		return nil, wrongKind(placeOf(&roots[0]), what, remedy)
+	}
+	return nil, newFault(placeOf(&roots[1]), codeDocuments, `a second YAML document starts here, after "---"; put each in a file of its own`)
 }
