@@ -1,0 +1,173 @@
+// Package tangram is the runtime of the clients that tangram-gen generates.
+//
+// Every call takes one path: resolve the binding, validate the input, apply the
+// policy, send within limits, decode the response, and audit. A client is
+// read-only until it is given a [Policy] that says otherwise.
+package tangram
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"sync"
+)
+
+// A Client calls the actions of one API. It is safe for concurrent use.
+type Client struct {
+	table  *Table
+	config config
+	err    func() error
+}
+
+// NewClient returns a client for the API that t describes. A bad option fails
+// every call; [Client.Err] reports it beforehand.
+func NewClient(t *Table, opts ...Option) *Client {
+	return (&Client{table: t, config: defaultConfig()}).With(opts...)
+}
+
+// With returns a client that has c's options and then opts, and shares c's connections.
+func (c *Client) With(opts ...Option) *Client {
+	derived := &Client{table: c.table, config: c.config.with(opts)}
+	derived.err = sync.OnceValue(func() error { return derived.config.check(derived.table, &config{}) })
+	return derived
+}
+
+// Err reports a fault in the client's options or table, which fails every call.
+func (c *Client) Err() error { return c.err() }
+
+// Limits returns the limits in force.
+func (c *Client) Limits() Limits { return c.config.limits }
+
+// Describe returns the binding that ref names: a binding id, an action id, an
+// operation id, Resource.Action, an action's name or "METHOD /path", tried in that order.
+func (c *Client) Describe(ref string) (Binding, error) {
+	e, err := c.table.resolve(ref)
+	if err != nil {
+		return Binding{}, err
+	}
+	return e.describe(), nil
+}
+
+// Decide returns what the policy says of ref. It sends nothing, and does not ask [Policy.Confirm].
+func (c *Client) Decide(ref string) (Decision, error) {
+	if err := c.Err(); err != nil {
+		return NotEvaluated, err
+	}
+	e, err := c.table.resolve(ref)
+	if err != nil {
+		return NotEvaluated, err
+	}
+	return c.config.policy.grant(e).decide(e), nil
+}
+
+// Call calls the action that ref names, with an input that is a JSON object or
+// empty. If only the check of [WithResponseCheck] fails, it returns the result
+// beside the error.
+func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, opts ...Option) (*Result, error) {
+	e, err := c.table.resolve(ref)
+	if err != nil {
+		return nil, err
+	}
+	x, err := c.begin(e, opts)
+	if err != nil {
+		return nil, err
+	}
+	if err := x.parseInput(input); err != nil {
+		return nil, err
+	}
+	var result *Result
+	err = x.run(ctx, func(resp *Response) (err error) {
+		result, err = x.readResult(resp)
+		return err
+	})
+	return result, err
+}
+
+// Invoke is what a generated method calls. Params is nil or points to the
+// binding's parameters. Result is nil to discard the response, a *string for
+// text, an *io.ReadCloser for a download, or else points to a value for JSON.
+func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
+	e, err := c.table.entry(key)
+	if err != nil {
+		return err
+	}
+	x, err := c.begin(e, opts)
+	if err != nil {
+		return err
+	}
+	if err := x.convertInput(params); err != nil {
+		return err
+	}
+	return x.run(ctx, func(resp *Response) error {
+		if stream, ok := result.(*io.ReadCloser); ok {
+			*stream = x.download(resp)
+			return nil
+		}
+		return x.readInto(resp, result)
+	})
+}
+
+// An exchange is the state of one call.
+type exchange struct {
+	*config
+	table *Table
+	entry *entry
+
+	input    *object   // as the caller gave it
+	args     arguments // what validation made of it
+	decision Decision
+	cancel   context.CancelFunc // ends the timeout; a download takes it over
+}
+
+func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	x := &exchange{config: &c.config, table: c.table, entry: e, decision: NotEvaluated, cancel: func() {}}
+	if len(opts) > 0 {
+		merged := c.config.with(opts)
+		if err := merged.check(c.table, &c.config); err != nil {
+			return nil, err
+		}
+		x.config = &merged
+	}
+	return x, nil
+}
+
+// run makes the call, hands a successful response to read, and audits the outcome.
+func (x *exchange) run(ctx context.Context, read func(*Response) error) error {
+	err := x.admit(ctx)
+	if err == nil {
+		err = x.send(ctx, read)
+	}
+	x.audit(err)
+	return err
+}
+
+func (x *exchange) admit(ctx context.Context) error {
+	if reason := x.table.api.Blocked; reason != "" {
+		return x.fail(CodeUnsupportedRequirement, reason, "")
+	}
+	if err := x.validate(); err != nil {
+		return err
+	}
+	return x.authorize(ctx)
+}
+
+func (x *exchange) send(ctx context.Context, read func(*Response) error) error {
+	if x.limits.Timeout > 0 {
+		ctx, x.cancel = context.WithTimeout(ctx, x.limits.Timeout)
+	}
+	defer func() { x.cancel() }()
+	if err := ctx.Err(); err != nil {
+		return x.transportError(err)
+	}
+	resp, err := x.transport.Send(ctx, x.call())
+	if err != nil {
+		return x.transportError(err)
+	}
+	if err := x.receive(resp); err != nil {
+		return err
+	}
+	return read(resp)
+}

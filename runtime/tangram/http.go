@@ -1,0 +1,168 @@
+package tangram
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// HTTPTransport returns the default transport, for another to wrap. It renders
+// a call, adds credentials and sends it under the options of the call's client.
+func HTTPTransport() Transport { return httpTransport{} }
+
+type httpTransport struct{}
+
+func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
+	x := call.x
+	if x == nil {
+		return nil, badArgument("a Call must come from a client")
+	}
+	r, err := x.render()
+	if err != nil {
+		return nil, err
+	}
+	req := x.newRequest(ctx, r)
+	resp, err := x.roundTrip(req, false)
+	if err != nil {
+		return nil, err
+	}
+	if isRedirect(resp.StatusCode) {
+		return x.followRedirects(r, req, resp)
+	}
+	return newResponse(resp), nil
+}
+
+func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
+	req := http.Request{
+		Method: x.entry.Method, URL: r.url, Host: r.url.Host, Header: r.header,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
+	}
+	switch {
+	case r.length != 0:
+		req.Body, req.ContentLength = io.NopCloser(r.reader), r.length
+		if buffer, ok := r.reader.(*bytes.Reader); ok {
+			req.GetBody = func() (io.ReadCloser, error) {
+				return io.NopCloser(io.NewSectionReader(buffer, 0, buffer.Size())), nil
+			}
+		}
+	case isRead(req.Method) && x.entry.Effect != Stateless && !x.entry.Idempotent:
+		// When a kept connection drops, net/http sends a GET again, unless it has a
+		// body that cannot be rewound. This GET changes something, so it gets one.
+		req.Body = io.NopCloser(strings.NewReader(""))
+	}
+	return req.WithContext(ctx)
+}
+
+func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
+
+// roundTrip sends one request. Abroad is for one that a redirect has led to another origin.
+func (x *exchange) roundTrip(req *http.Request, abroad bool) (*http.Response, error) {
+	if x.httpClient == nil {
+		n := x.network
+		n.publicOnly = abroad && x.publicOnly && !n.proxies(req) // a proxy is often private itself
+		return x.pool(n).RoundTrip(req)
+	}
+	own := *req
+	own.Header = req.Header.Clone() // a cookie jar adds to it
+	resp, err := x.httpClient.Do(&own)
+	var withURL *url.Error // its text holds the query, and so perhaps a key
+	if errors.As(err, &withURL) {
+		err = withURL.Err
+	}
+	return resp, err
+}
+
+// A network is the settings that connections must share to be pooled.
+type network struct {
+	direct     bool
+	publicOnly bool
+	tls        *tls.Config
+}
+
+// sharedPools serve every client without a TLS config, so that a short-lived client leaves nothing behind.
+var sharedPools sync.Map
+
+func (x *exchange) pool(n network) *http.Transport {
+	pools := &sharedPools
+	if n.tls != nil {
+		pools = x.pools
+	}
+	pool, ok := pools.Load(n)
+	if !ok {
+		pool, _ = pools.LoadOrStore(n, n.newPool())
+	}
+	return pool.(*http.Transport)
+}
+
+func (n network) proxies(req *http.Request) bool {
+	if n.direct {
+		return false
+	}
+	proxy, _ := http.ProxyFromEnvironment(req) // sending reports a bad setting
+	return proxy != nil
+}
+
+func (n network) newPool() *http.Transport {
+	dialer := &net.Dialer{Timeout: 30 * time.Second}
+	if n.publicOnly {
+		dialer.Control = refusePrivate
+	}
+	pool := &http.Transport{
+		DialContext:         dialer.DialContext,
+		TLSClientConfig:     n.tls.Clone(),
+		TLSHandshakeTimeout: 30 * time.Second,
+		ForceAttemptHTTP2:   true,
+		MaxIdleConns:        256,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     90 * time.Second,
+	}
+	if !n.direct {
+		pool.Proxy = http.ProxyFromEnvironment
+	}
+	return pool
+}
+
+// refusePrivate checks the address that is dialled, since a name may resolve differently the second time.
+func refusePrivate(_, address string, _ syscall.RawConn) error {
+	if to, err := netip.ParseAddrPort(address); err != nil || !isPublic(to.Addr()) {
+		return errors.New("a redirect may not lead to a private address")
+	}
+	return nil
+}
+
+func newResponse(resp *http.Response) *Response {
+	// net/http has unpacked the body already, unless the caller set Accept-Encoding or Range.
+	if resp.StatusCode != http.StatusPartialContent && strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
+		resp.Header.Del("Content-Encoding")
+		resp.Header.Del("Content-Length")
+		resp.Body = &gzipBody{ReadCloser: resp.Body}
+	}
+	return &Response{Status: resp.StatusCode, Header: resp.Header, Body: resp.Body}
+}
+
+type gzipBody struct {
+	io.ReadCloser
+	unpacked *gzip.Reader
+	err      error
+}
+
+func (b *gzipBody) Read(p []byte) (int, error) {
+	if b.unpacked == nil && b.err == nil {
+		b.unpacked, b.err = gzip.NewReader(b.ReadCloser)
+	}
+	if b.err != nil {
+		return 0, b.err
+	}
+	return b.unpacked.Read(p)
+}

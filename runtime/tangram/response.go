@@ -1,0 +1,263 @@
+package tangram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// receive turns a response that is not a success into an error, and closes it.
+func (x *exchange) receive(resp *Response) error {
+	if resp == nil {
+		return x.transportError(errors.New("the transport returned no response"))
+	}
+	if resp.Body == nil {
+		resp.Body = http.NoBody
+	}
+	if headerBytes(resp.Header) > x.limits.HeaderBytes {
+		_ = resp.Body.Close()
+		return x.transportError(fmt.Errorf("the response's headers are over the limit of %d bytes", x.limits.HeaderBytes))
+	}
+	for _, observe := range x.observers {
+		observe(resp.Status, resp.Header)
+	}
+	if resp.Status < 200 || resp.Status > 299 {
+		return x.apiError(resp)
+	}
+	return nil
+}
+
+// readBody reads and closes the body. With an error it returns what it has read.
+func (x *exchange) readBody(resp *Response) ([]byte, error) {
+	defer resp.Body.Close()
+	limit := x.limits.ResponseBytes
+	announced, _ := strconv.Atoi(cmp.Or(resp.Header.Get("Content-Length"), "2048")) // only a hint
+	body := make([]byte, 0, min(max(announced, 0), limit, 1<<20)+1)
+	for {
+		if len(body) == cap(body) {
+			body = append(make([]byte, 0, min(max(2*len(body), 512), limit)+1), body...)
+		}
+		n, err := resp.Body.Read(body[len(body):cap(body)])
+		switch body = body[:len(body)+n]; {
+		case len(body) > limit:
+			return body[:limit], x.transportError(fmt.Errorf("the response is over the limit of %d bytes", limit))
+		case err == io.EOF:
+			return body, nil
+		case err != nil:
+			return body, x.transportError(err)
+		}
+	}
+}
+
+// readJSONOrText returns the body, in UTF-8 unless it is binary, and its kind.
+func (x *exchange) readJSONOrText(resp *Response, fallback Kind) ([]byte, Kind, error) {
+	body, err := x.readBody(resp)
+	if err != nil {
+		return nil, "", err
+	}
+	contentType := resp.Header.Get("Content-Type")
+	kind := cmp.Or(kindOf(contentType), fallback)
+	if kind != KindBinary {
+		text, ok := decodeText(body, contentType, kind)
+		if body = text; !ok && kind == KindText {
+			kind = KindBinary
+		}
+	}
+	if len(body) == 0 || kind == KindJSON && len(bytes.TrimSpace(body)) == 0 {
+		return nil, KindEmpty, nil
+	}
+	return body, kind, nil
+}
+
+func (x *exchange) readResult(resp *Response) (*Result, error) {
+	fallback := cmp.Or(x.entry.Result, KindText)
+	if resp.Header.Get("Content-Type") != "" && x.entry.Result != KindText {
+		fallback = KindBinary
+	}
+	body, kind, err := x.readJSONOrText(resp, fallback)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{BindingID: x.entry.ID, Status: resp.Status, Header: resp.Header, Kind: kind, Body: body}
+	if kind != KindJSON {
+		return result, nil
+	}
+	if !utf8.Valid(body) {
+		result.Body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+	}
+	if err := x.checkDepth(resp, body); err != nil {
+		return nil, err
+	}
+	if !json.Valid(result.Body) {
+		return nil, x.decodeError(resp, body, "is not JSON")
+	}
+	return result, x.checkResponse(resp, result.Body)
+}
+
+// readInto reads a typed result. It is read as JSON whatever its label, since the type can hold nothing else.
+func (x *exchange) readInto(resp *Response, result any) error {
+	if result == nil {
+		discard(resp.Body)
+		return nil
+	}
+	body, kind, err := x.readJSONOrText(resp, cmp.Or(x.entry.Result, KindJSON))
+	if err != nil || kind == KindEmpty {
+		return err
+	}
+	if text, ok := result.(*string); ok && (kind != KindJSON || x.entry.Result == KindText && body[0] != '"') {
+		*text = string(body)
+		return nil
+	}
+	if err := x.checkDepth(resp, body); err != nil {
+		return err
+	}
+	if err := Unmarshal(body, result); err != nil {
+		return x.decodeError(resp, body, "cannot be read as the declared JSON: "+err.Error())
+	}
+	return x.checkResponse(resp, body)
+}
+
+func (x *exchange) checkDepth(resp *Response, body []byte) error {
+	if textTooDeep(body, x.limits.Depth) {
+		return x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
+	}
+	return nil
+}
+
+func (x *exchange) checkResponse(resp *Response, body []byte) error {
+	if !x.checkResponses {
+		return nil
+	}
+	value, err := parseJSON(body, x.limits.Depth)
+	if err != nil {
+		return x.decodeError(resp, body, "is not JSON: "+err.Error())
+	}
+	schemas := x.entry.Responses
+	v := validator{table: x.table, response: true}
+	v.validate(cmp.Or(schemas[strconv.Itoa(resp.Status)], schemas["2XX"], schemas["default"]), value)
+	if v.err != nil || len(v.failures) == 0 {
+		return v.err
+	}
+	failures, redactor := v.report(), x.redactor()
+	for i, f := range failures {
+		failures[i] = Failure{redactor.Replace(f.Path), f.Code, redactor.Replace(f.Message)}
+	}
+	e := x.decodeError(resp, body, "does not match its schema: "+summarize(failures))
+	e.Failures = failures
+	return e
+}
+
+// A download is a response body whose call lasts until it is closed.
+type download struct {
+	body   io.ReadCloser
+	x      *exchange
+	cancel context.CancelFunc
+}
+
+func (x *exchange) download(resp *Response) io.ReadCloser {
+	d := &download{resp.Body, x, x.cancel}
+	x.cancel = func() {}
+	return d
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	n, err := d.body.Read(p)
+	if err != nil && err != io.EOF {
+		err = d.x.transportError(err)
+	}
+	return n, err
+}
+
+func (d *download) Close() error {
+	defer d.cancel()
+	return d.body.Close()
+}
+
+func (x *exchange) transportError(cause error) error {
+	var coded coder
+	if errors.As(cause, &coded) {
+		return cause
+	}
+	message := x.redact(cause.Error())
+	if message != cause.Error() { // keep only what errors.Is is asked about
+		cause = contextError(cause)
+	}
+	if errors.Is(cause, context.DeadlineExceeded) {
+		message = "timed out: " + message
+	}
+	e := &TransportError{x.describe(CodeUpstreamFailed, message)}
+	e.Err = cause
+	return e
+}
+
+func contextError(err error) error {
+	for _, known := range []error{context.Canceled, context.DeadlineExceeded} {
+		if errors.Is(err, known) {
+			return known
+		}
+	}
+	return nil
+}
+
+func (x *exchange) decodeError(resp *Response, body []byte, fault string) *DecodeError {
+	message := fmt.Sprintf("the call succeeded with status %d, but the response %s", resp.Status, x.redact(fault))
+	e := &DecodeError{base: x.describe(CodeUpstreamFailed, message), Status: resp.Status}
+	e.Header, e.Body = x.redactResponse(resp.Header, body)
+	return e
+}
+
+// maxExcerpt is how many bytes of an error's body its message quotes.
+const maxExcerpt = 2048
+
+func (x *exchange) apiError(resp *Response) error {
+	body, readErr := x.readBody(resp) // the status matters more than a body cut short
+	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.Status, http.StatusText(resp.Status)))
+	quote := !x.table.api.isManifest()
+	if x.errorBodies != nil {
+		quote = *x.errorBodies
+	}
+	if resp.note != "" {
+		message += ": " + resp.note
+	} else if quote && resp.Status/100 == 4 {
+		text, _ := decodeText(body, resp.Header.Get("Content-Type"), KindText)
+		message = strings.TrimSuffix(message+": "+excerpt(x.redact(string(text))), ": ")
+	}
+	e := &APIError{base: x.describe(CodeUpstreamFailed, message), Status: resp.Status}
+	e.Err = contextError(readErr)
+	e.Header, e.Body = x.redactResponse(resp.Header, body)
+	e.RequestID = requestID(e.Header)
+	return e
+}
+
+// excerpt cuts a text short and puts it on one line, with nothing that a terminal would obey.
+func excerpt(text string) string {
+	if text = strings.TrimSpace(text); len(text) > maxExcerpt {
+		text = strings.ToValidUTF8(text[:maxExcerpt], "") + "…"
+	}
+	return strings.Map(func(c rune) rune {
+		if isControl(c) || c >= 0x80 && c < 0xa0 {
+			return ' '
+		}
+		return c
+	}, text)
+}
+
+// requestID finds X-Request-Id, Request-Id, X-Amzn-Requestid and their like. The shortest name wins.
+func requestID(header http.Header) string {
+	best := ""
+	for name := range header {
+		isID := strings.HasSuffix(strings.ToLower(strings.ReplaceAll(name, "-", "")), "requestid")
+		if isID && (best == "" || cmp.Or(len(name)-len(best), cmp.Compare(name, best)) < 0) {
+			best = name
+		}
+	}
+	return header.Get(cmp.Or(best, "X-Correlation-Id"))
+}

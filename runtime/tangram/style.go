@@ -1,0 +1,193 @@
+package tangram
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// plainText writes one value of a parameter. What a style has no form for is JSON.
+func plainText(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case json.Number:
+		return exactNumber(v)
+	}
+	return string(appendJSON(nil, v))
+}
+
+// pieces returns the escaped items of an array, the keys and values of an
+// object (as key=value if exploded), or the one text of anything else.
+func pieces(v any, explode bool, e escaping) []string {
+	o, ok := v.(*object)
+	if !ok {
+		return mapItems(v, func(item any) string { return e.apply(plainText(item)) })
+	}
+	var texts []string
+	for _, m := range o.members {
+		key, value := e.apply(m.key), e.apply(plainText(m.value))
+		switch {
+		case m.value == nil:
+		case explode:
+			texts = append(texts, key+"="+value)
+		default:
+			texts = append(texts, key, value)
+		}
+	}
+	return texts
+}
+
+// expand writes a value in the styles of paths and headers: simple, label and matrix.
+func expand(name string, v any, s serialization, e escaping) string {
+	if s.Style == "json" {
+		return e.apply(string(appendJSON(nil, v)))
+	}
+	prefix, separator := "", ","
+	switch {
+	case s.Style == "label" && s.Explode:
+		prefix, separator = ".", "."
+	case s.Style == "label":
+		prefix = "."
+	case s.Style == "matrix" && s.Explode && typeOf(v) == typeObject:
+		prefix, separator = ";", ";"
+	case s.Style == "matrix":
+		if prefix = ";" + strictly.apply(name) + "="; s.Explode {
+			separator = prefix
+		}
+	case typeOf(v)&(typeArray|typeObject) == 0:
+		return e.apply(plainText(v))
+	}
+	return prefix + strings.Join(pieces(v, s.Explode, e), separator)
+}
+
+// A pair is an escaped key and value.
+type pair struct{ key, value string }
+
+// A pairList collects a query, a form, cookies or the text parts of a multipart body.
+type pairList struct {
+	pairs        []pair
+	keys, values escaping
+	// clears makes null, and an empty array in brackets, "key=": a form's way to unset.
+	clears bool
+}
+
+func (l *pairList) add(key, escapedValue string) {
+	l.pairs = append(l.pairs, pair{l.keys.apply(key), escapedValue})
+}
+
+// set replaces whatever else has the key.
+func (l *pairList) set(key, value string) {
+	escaped := l.keys.apply(key)
+	l.pairs = slices.DeleteFunc(l.pairs, func(p pair) bool { return p.key == escaped })
+	l.add(key, l.values.apply(value))
+}
+
+// write adds a value in one of the styles of a query.
+func (l *pairList) write(name string, v any, s serialization) {
+	e := l.values
+	if s.AllowReserved && e == strictly {
+		e = reservedQuery
+	}
+	switch {
+	case s.Style == "json":
+		l.add(name, e.apply(string(appendJSON(nil, v))))
+	case typeOf(v)&(typeArray|typeObject) == 0:
+		l.add(name, e.apply(plainText(v)))
+	case s.Style == "deepObject":
+		l.writeDeep(name, v, e)
+	case !s.Explode:
+		l.add(name, strings.Join(pieces(v, false, e), delimiter(s.Style, e)))
+	case typeOf(v) == typeArray:
+		l.writeEach(name, v, e)
+	default:
+		for _, m := range membersOf(v) {
+			l.writeEach(m.key, m.value, e)
+		}
+	}
+}
+
+func delimiter(style string, e escaping) string {
+	switch style {
+	case "spaceDelimited":
+		return e.apply(" ")
+	case "pipeDelimited":
+		return e.apply("|")
+	case "tabDelimited":
+		return e.apply("\t")
+	}
+	return ","
+}
+
+func (l *pairList) writeEach(key string, v any, e escaping) {
+	for _, item := range itemsOf(v) {
+		if item != nil || l.clears {
+			l.add(key, e.apply(plainText(item)))
+		}
+	}
+}
+
+func (l *pairList) writeDeep(key string, v any, e escaping) {
+	switch v := v.(type) {
+	case *object:
+		for _, m := range v.members {
+			l.writeDeep(key+"["+m.key+"]", m.value, e)
+		}
+	case []any:
+		if len(v) == 0 && l.clears {
+			l.add(key, "")
+		}
+		for i, item := range v {
+			l.writeDeep(key+"["+strconv.Itoa(i)+"]", item, e)
+		}
+	default:
+		l.writeEach(key, v, e)
+	}
+}
+
+// writeForm adds each member of an object as a field of a form.
+func (l *pairList) writeForm(v any, fields map[string]serialization) {
+	for _, m := range membersOf(v) {
+		s := fields[m.key]
+		switch {
+		case s.Style != "":
+		case kindOf(s.ContentType) == KindJSON && typeOf(m.value) != typeString:
+			s.Style = "json"
+		case holdsObject(m.value):
+			s.Style = "deepObject"
+		default:
+			s.Explode = true
+		}
+		l.write(m.key, m.value, s)
+	}
+}
+
+func holdsObject(v any) bool { return typeOf(v) == typeObject || anyChild(v, holdsObject) }
+
+func holdsFile(v any) bool {
+	_, ok := v.(File)
+	return ok || anyChild(v, holdsFile)
+}
+
+// join writes the pairs after a text that is already escaped.
+func (l *pairList) join(start, separator string) string {
+	size := len(start)
+	for _, p := range l.pairs {
+		size += len(separator) + len(p.key) + len("=") + len(p.value)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	text.WriteString(start)
+	for _, p := range l.pairs {
+		if text.Len() > 0 {
+			text.WriteString(separator)
+		}
+		text.WriteString(p.key)
+		text.WriteByte('=')
+		text.WriteString(p.value)
+	}
+	return text.String()
+}

@@ -1,0 +1,84 @@
+package tangram
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+)
+
+// A Transport carries a call that has passed validation and the policy. The
+// default is [HTTPTransport]. An error that has a code (see [CodeOf]) reaches
+// the caller unchanged, and any other as a [TransportError].
+type Transport interface {
+	Send(ctx context.Context, call Call) (*Response, error)
+}
+
+// A Response is a transport's answer, whatever its status. The client closes Body.
+type Response struct {
+	Status int
+	Header http.Header
+	Body   io.ReadCloser
+
+	note string // why a redirect was not followed
+}
+
+// A Call is a binding with its validated input. It holds no credential that can be read.
+type Call struct {
+	Binding
+	x *exchange
+}
+
+func (x *exchange) call() Call { return Call{x.entry.describe(), x} }
+
+// Input returns the input as the caller gave it. A [File] appears as {"file": name}.
+func (c Call) Input() json.RawMessage {
+	return appendJSON(nil, replaceFiles(c.x.input, describeFile))
+}
+
+// InputHash returns the hash of the input that audit events hold.
+func (c Call) InputHash() string { return hashArguments(c.x.input) }
+
+// Files returns the uploads, in the order that Input names them.
+func (c Call) Files() []File {
+	var files []File
+	replaceFiles(c.x.input, func(f File) any {
+		files = append(files, f)
+		return nil
+	})
+	return files
+}
+
+// Header returns the headers that the program set with options, other than credentials.
+func (c Call) Header() http.Header {
+	header := make(http.Header)
+	for name, value := range c.x.header {
+		if !isSecretHeader(name) {
+			header.Set(name, value)
+		}
+	}
+	return header
+}
+
+func describeFile(f File) any { return &object{members: []member{{"file", f.Name}}} }
+
+// replaceFiles returns a copy of v with each file replaced.
+func replaceFiles(v any, replace func(File) any) any {
+	switch v := v.(type) {
+	case File:
+		return replace(v)
+	case []any:
+		items := make([]any, len(v))
+		for i, item := range v {
+			items[i] = replaceFiles(item, replace)
+		}
+		return items
+	case *object:
+		o := new(object)
+		for _, m := range v.members {
+			o.add(m.key, replaceFiles(m.value, replace))
+		}
+		return o
+	}
+	return v
+}
