@@ -13,34 +13,37 @@ import (
 // three. Digits stay with the word before them, and all punctuation is dropped.
 func Split(name string) []string {
 	var words []string
-	for field := range strings.FieldsFuncSeq(name, isSeparator) {
-		runes, start := []rune(field), 0
-		for i := 1; i <= len(runes); i++ {
-			if i == len(runes) || startsWord(runes, i) {
-				words = append(words, strings.ToLower(string(runes[start:i])))
-				start = i
-			}
+	start, afterUpper := 0, false
+	cut := func(end int) {
+		if start < end {
+			words = append(words, strings.ToLower(name[start:end]))
 		}
 	}
+	for i := 0; i < len(name); {
+		r, size := utf8.DecodeRuneInString(name[i:])
+		upper := unicode.IsUpper(r)
+		if isSeparator(r) {
+			cut(i)
+			start = i + size
+		} else if upper && (!afterUpper || startsLowerWord(name[i+size:])) {
+			cut(i)
+			start = i
+		}
+		i, afterUpper = i+size, upper
+	}
+	cut(len(name))
 	return words
 }
 
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
-func startsWord(runes []rune, i int) bool {
-	if !unicode.IsUpper(runes[i]) {
-		return false
-	}
-	if !unicode.IsUpper(runes[i-1]) {
-		return true
-	}
-	// In a run of capitals the last one starts the next word ("HTTPHeader"),
-	// unless only a plural's "s" ("IDs") or a version's "v" ("IPv6") follows.
-	lowerAt := func(j int) bool { return j < len(runes) && unicode.IsLower(runes[j]) }
-	if !lowerAt(i + 1) {
-		return false
-	}
-	return lowerAt(i+2) || runes[i+1] != 's' && runes[i+1] != 'v'
+// startsLowerWord reports whether the text after a run of capitals takes the
+// last of them ("HTTPHeader"), which a plural's "s" ("IDs") or a version's "v"
+// ("IPv6") does not.
+func startsLowerWord(text string) bool {
+	first, size := utf8.DecodeRuneInString(text)
+	second, _ := utf8.DecodeRuneInString(text[size:])
+	return unicode.IsLower(first) && (unicode.IsLower(second) || first != 's' && first != 'v')
 }
 
 // Pascal joins words as "GetHttpHeaders".

@@ -19,7 +19,13 @@ func settle(drafts []*draft) {
 	holders := make(map[string]*draft, len(drafts))
 	claim(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return !d.declared }), holders)
 	clashes := claim(drafts, holders)
-	for _, distinguish := range []distinction{byUnabridged, byPath, byVersion, byCollection, byParams, byQuery, byMethod, byID} {
+	for _, distinguish := range []distinction{
+		byPatch, byUnabridged, byPath, byVersion, byCollection, byParams,
+		byWords("", func(d *draft) string { return d.route.query }),
+		byMethod,
+		byWords("via", func(d *draft) string { return d.Path }),
+		byWords("", func(d *draft) string { return d.writtenID() }),
+	} {
 		for _, clash := range clashes {
 			apply(clash, distinguish(clash))
 		}
@@ -81,19 +87,35 @@ func unshared(clash []*draft, phrases func(*draft) [][]string) func(*draft) [][]
 	for _, d := range clash {
 		seen := map[string]bool{}
 		for _, phrase := range phrases(d) {
-			if key := stem(phrase); !seen[key] {
+			if key := fold(phrase); !seen[key] {
 				seen[key] = true
 				count[key]++
 			}
 		}
 	}
 	return func(d *draft) [][]string {
-		return slices.DeleteFunc(slices.Clone(phrases(d)), func(p []string) bool { return count[stem(p)] == len(clash) })
+		return slices.DeleteFunc(slices.Clone(phrases(d)), func(p []string) bool { return count[fold(p)] == len(clash) })
 	}
 }
 
+// byPatch gives "patch_item" its verb back when it meets "update_item".
+func byPatch([]*draft) func(*draft) []string {
+	return func(d *draft) []string {
+		if d.action[0] == "update" && first(words.Split(d.writtenID())) == "patch" {
+			return slices.Concat([]string{"patch"}, d.action[1:])
+		}
+		return d.action
+	}
+}
+
+// byUnabridged puts back the words that repeat the resource.
 func byUnabridged([]*draft) func(*draft) []string {
-	return func(d *draft) []string { return d.unabridged }
+	return func(d *draft) []string {
+		if len(d.unabridged) > len(d.action) {
+			return d.unabridged
+		}
+		return d.action
+	}
 }
 
 // byPath gives "ListForOrg" where the other paths lack a parent, and
@@ -144,11 +166,12 @@ func byParams(clash []*draft) func(*draft) []string {
 	}
 }
 
-func byQuery(clash []*draft) func(*draft) []string {
-	own := unshared(clash, func(d *draft) [][]string {
-		return slices.Collect(slices.Chunk(words.Split(d.route.query), 1))
-	})
-	return func(d *draft) []string { return d.with("", slices.Concat(own(d)...)) }
+// byWords adds the words of some text that not every operation has.
+func byWords(link string, text func(*draft) string) distinction {
+	return func(clash []*draft) func(*draft) []string {
+		own := unshared(clash, func(d *draft) [][]string { return slices.Collect(slices.Chunk(words.Split(text(d)), 1)) })
+		return func(d *draft) []string { return d.with(link, slices.Concat(own(d)...)) }
+	}
 }
 
 // byMethod leaves the plain name to the method that suits the operation best.
@@ -173,23 +196,11 @@ func byMethod(clash []*draft) func(*draft) []string {
 	}
 }
 
-// byID adds whatever else is in the operation ids.
-func byID(clash []*draft) func(*draft) []string {
-	own := unshared(clash, func(d *draft) [][]string {
-		id := d.Node.Get("operationId").Str()
-		if isOpaque(id) {
-			return nil
-		}
-		return slices.Collect(slices.Chunk(words.Split(id), 1))
-	})
-	return func(d *draft) []string { return d.with("", slices.Concat(own(d)...)) }
-}
-
 // number is the last resort, for operations that no word tells apart.
 func number(drafts []*draft, holders map[string]*draft) {
 	slices.SortFunc(drafts, func(a, b *draft) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method),
-			cmp.Compare(a.Node.Get("operationId").Str(), b.Node.Get("operationId").Str()))
+			cmp.Compare(a.writtenID(), b.writtenID()))
 	})
 	counts := map[string]int{}
 	for _, d := range drafts {

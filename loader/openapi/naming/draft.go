@@ -2,9 +2,7 @@ package naming
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/tangram-gen/tangram-gen/ir/words"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -55,12 +53,14 @@ func derive(op Operation) *draft {
 
 func firstTag(op *tree.Node) []string {
 	for tag := range op.Get("tags").Elements() {
-		if name := groupWords(tag.Str()); len(name) > 0 {
+		if name := groupWords(tag.Str()); len(name) > 1 || len(name) == 1 && !isMount(name[0]) {
 			return name
 		}
 	}
 	return nil
 }
+
+var isModule = oneOf("api app controllers endpoints handlers main routes server views")
 
 // resourceGroups returns the groups of a qualified id that name its resource.
 // They start at the one that the tag or the path confirms; any before it name
@@ -71,11 +71,11 @@ func (d *draft) resourceGroups(tag []string) [][]string {
 		groups[i] = tag
 		return groups[i:]
 	}
-	path := d.route.literals()
+	path := literals(d.route.segments[d.route.mount:])
 	if i := slices.IndexFunc(groups, func(g []string) bool { return mentions(path, g) || mentions(path, g[len(g)-1:]) }); i >= 0 {
 		return groups[i:]
 	}
-	if tag == nil && len(groups) > 0 {
+	if tag == nil && len(groups) > 0 && !isModule(last(groups[len(groups)-1])) {
 		return groups[len(groups)-1:]
 	}
 	return nil
@@ -85,24 +85,24 @@ func (d *draft) resourceGroups(tag []string) [][]string {
 // nested in it.
 func (d *draft) nameWithin(resource, nested []string) {
 	d.resource = resource
-	if len(d.id.words) == 0 {
+	name := d.id.words
+	// An id that only repeats the resource adds nothing to the path.
+	if prefixLen(name, resource) == len(name) && !isVerb(first(name)) {
 		d.action = d.actionFromPath()
 		d.unabridged = d.action
 		return
 	}
-	name := d.id.words
-	if len(d.id.groups) == 0 {
-		name = verbFirst(trimLeading(name, resource))
-	}
-	d.unabridged = slices.Concat(name[:1], nested, name[1:])
-	d.action = trimObject(d.unabridged, resource)
+	rest := trimLeading(name, resource)
+	name = d.verbFirst(rest, len(rest) < len(name))
+	d.unabridged = slices.Insert(slices.Clone(name), verbLen(name), nested...)
+	d.action = trimObject(trimQualifiers(d.unabridged, resource), resource)
 	// "read_items" lists them, and leaves Read to "read_item".
-	if len(d.action) == 1 && isPlural(d.unabridged) && d.Method == "GET" && d.route.isCollection() && isGetter(d.action[0]) {
+	if len(d.action) == 1 && isGetter(d.action[0]) && isPlural(name) && d.Method == "GET" && !d.route.isItem() {
 		d.action = []string{"list"}
 	}
 }
 
-var isGetter = oneOf("fetch get read retrieve")
+var isGetter = oneOf("get read retrieve")
 
 // trimLeading removes the resource from the start of a name: "chat_postMessage".
 func trimLeading(name, resource []string) []string {
@@ -116,114 +116,67 @@ func trimLeading(name, resource []string) []string {
 	return name[n:]
 }
 
-// verbFirst turns "avatar_update" into "update_avatar".
-func verbFirst(name []string) []string {
-	if n := len(name); n > 1 && isCRUD(name[n-1]) && !isVerb(verbOf(name)) && !slices.ContainsFunc(name[:n-1], isCRUD) {
-		return slices.Concat(name[n-1:], name[:n-1])
+// verbFirst turns "avatar_update" into "update_avatar". Since "shopping_list"
+// has the same form, the name must have followed its resource, or the path
+// must end in its object or its verb.
+func (d *draft) verbFirst(name []string, afterResource bool) []string {
+	at, end := len(name)-1, d.route.end()
+	for at > 0 && isAdverb(name[at-1]) {
+		at--
+	}
+	object, verb := name[:at], last(name)
+	if isPreposition(last(object)) || isQuestion(first(object)) || isVerb(verbOf(object)) ||
+		slices.ContainsFunc(object, isOnlyVerb) {
+		return name
+	}
+	if isCRUD(verb) && (afterResource || singular(last(object)) == singular(last(end.words))) ||
+		d.Method == "POST" && end.isCommand() && slices.Equal(end.words, []string{verb}) {
+		return slices.Concat(name[at:], object)
 	}
 	return name
+}
+
+// trimQualifiers removes what leads up to the resource and its verb, as in
+// "api_v1_admin_users_list".
+func trimQualifiers(name, resource []string) []string {
+	for i := 0; i < len(name) && !isVerb(name[i]) && !isPreposition(name[i]); i++ {
+		if n := prefixLen(name[i:], resource); n > 0 && isCRUD(verbOf(name[i+n:])) {
+			return name[i+n:]
+		}
+	}
+	return name
+}
+
+// verbLen returns how many words a name's verb has: two in "batchGetItems",
+// three in "createOrUpdateUser".
+func verbLen(name []string) int {
+	n := 1
+	for n < len(name) && isAdverb(name[n-1]) {
+		n++
+	}
+	for len(name) > n+1 && name[n] == "or" {
+		n += 2
+	}
+	return n
 }
 
 // trimObject removes the resource where it is the verb's object. Elsewhere it
 // is part of another noun, as in "addSubIssue".
 func trimObject(name, resource []string) []string {
-	at := 1
-	if len(name) > 2 && (name[1] == "all" || isAdverb(name[0])) {
-		at = 2
+	at := verbLen(name)
+	if len(name) > at+1 && name[at] == "all" {
+		at++
 	}
-	if isPreposition(name[at-1]) {
+	if isPreposition(name[at-1]) || !isVerb(name[0]) && name[0] == resource[0] {
 		return name
 	}
 	for i := range resource {
 		n := prefixLen(name[at:], resource[i:])
 		rest := name[at+n:]
 		// The resource's last words alone count only as the whole object.
-		if n > 0 && (i == 0 && isFit(rest) || len(rest) == 0 || isPreposition(rest[0]) && i > 0) {
+		if n > 0 && (len(rest) == 0 || isPreposition(rest[0]) || i == 0 && rest[0] != "and" && rest[0] != "or") {
 			return slices.Concat(name[:at], rest)
 		}
 	}
 	return name
-}
-
-// isFit reports whether the words after an object make sense without it.
-func isFit(rest []string) bool { return first(rest) != "and" && first(rest) != "or" }
-
-// actionFromPath derives an action from the method and the path's shape.
-func (d *draft) actionFromPath() []string {
-	segments := d.route.below(d.resource)
-	var verb, object []string
-	if end := d.route.end(); d.endsInVerb(len(segments) > 0) {
-		verb, segments = end.words, segments[:max(0, len(segments)-1)]
-	}
-	for _, s := range segments {
-		object = append(object, s.noun()...)
-	}
-	switch {
-	case len(verb) > 1:
-		return trimObject(verb, d.resource)
-	case len(verb) == 1:
-		return slices.Concat(verb, object)
-	}
-	crud := d.crudVerb(len(object) > 0)
-	if crud == "create" {
-		object = one(object)
-	}
-	return trimObject(slices.Concat([]string{crud}, object), d.resource)
-}
-
-// endsInVerb reports whether the path's last segment says what is done. It is
-// nested unless it also names the resource.
-func (d *draft) endsInVerb(nested bool) bool {
-	end := d.route.end()
-	verb := verbOf(end.words)
-	switch {
-	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == "POST" || isVerb(verb)):
-		return true
-	case d.Method == "POST":
-		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !isSingleton(verb)
-		return end.isCommand() && (nested || !isAlsoNoun(verb)) || unknownVerb
-	case d.Method == "GET":
-		return end.isCommand() && (isReading(verb) || d.pathVerb() != "")
-	case d.Method == "DELETE":
-		return nested && (verb == "delete" || verb == "remove" || verb == "cancel")
-	}
-	return nested && end.isCommand() && !isReading(verb)
-}
-
-func (d *draft) crudVerb(nested bool) string {
-	switch d.Method {
-	case "GET":
-		if d.route.isCollection() || !d.route.isItem() && d.returnsArray() {
-			return "list"
-		}
-	case "POST":
-		if d.route.isItem() {
-			return "update"
-		}
-		if d.route.isCollection() || !nested {
-			return "create"
-		}
-	case "PUT", "PATCH":
-		return "update"
-	}
-	return methodWord(d.Method)
-}
-
-// methodWord returns a method as one word, though a custom one may have
-// punctuation ("M-SEARCH") or nothing else.
-func methodWord(method string) string {
-	if word := strings.Join(words.Split(method), ""); word != "" {
-		return word
-	}
-	return "call"
-}
-
-func (d *draft) returnsArray() bool {
-	response := d.Node.Get("responses").Get("200")
-	for media := range response.Get("content").Members() {
-		if media.Get("schema").Get("type").Str() == "array" {
-			return true
-		}
-	}
-	return response.Get("schema").Get("type").Str() == "array"
 }

@@ -42,8 +42,9 @@ func (d *draft) looksLikeRead() bool {
 
 // mutatingVerb returns the operation's own verb if it is a mutating one.
 func (d *draft) mutatingVerb() string {
-	if verb := d.queryVerb(); verb != "" {
-		// Here the method means nothing and the first word is surely a verb.
+	if verb := verbOf(words.Split(d.route.queryValue("Action"))); verb != "" {
+		// In "/?Action=RunInstances" the method means nothing, and the name
+		// surely starts with a verb, so any but a reading one counts.
 		if isReading(verb) {
 			return ""
 		}
@@ -56,16 +57,6 @@ func (d *draft) mutatingVerb() string {
 		return d.pathVerb()
 	}
 	return d.idVerb()
-}
-
-// queryVerb returns the verb of a path such as "/?Action=RunInstances".
-func (d *draft) queryVerb() string {
-	for pair := range strings.SplitSeq(d.route.query, "&") {
-		if name, ok := strings.CutPrefix(pair, "Action="); ok {
-			return verbOf(words.Split(name))
-		}
-	}
-	return ""
 }
 
 // verblessMutation recognizes two kinds of procedure that are not named by a
@@ -83,43 +74,54 @@ func (d *draft) verblessMutation() string {
 	return ""
 }
 
+var isQuestion = oneOf("are can has is should")
+
+// takesAnyObject marks the nouns that are verbs whenever another word follows.
+func takesAnyObject(verb string) bool { return verb == "update" || verb == "set" }
+
 // idVerb judges an operation by its id, with the path as a witness where the
 // id's verb could be a noun.
 func (d *draft) idVerb() string {
 	name, end := d.unabridged, d.route.end()
 	verb := verbOf(name)
 	switch {
-	case isMutating(verb) && !isAlsoNoun(verb):
+	case isQuestion(verb), !isMutating(verb) && slices.ContainsFunc(name, isReading):
+		return ""
+	case !isMutating(verb):
+		return d.pathVerb() // "userLogout"
+	case !isAlsoNoun(verb) && !isMostlyNoun(verb):
 		return verb
-	case isMutating(verb):
-		confirmed := verb == "update" || verb == "set" || verb == d.pathVerb() ||
-			!end.keyed && verbOf(end.words) == verb && len(d.route.segments) > 1 && len(end.words) == 1
-		if confirmed && !isReport(last(name)) && !isReading(last(name)) {
-			return verb
-		}
-		return ""
-	case slices.ContainsFunc(name, isReading):
-		return ""
+	case isReport(last(name)) && !takesAnyObject(verb), isReading(last(name)):
+		return "" // "importStatus"
 	}
-	// The id has no verb in front ("userLogout"), so the path decides.
-	return d.pathVerb()
+	leads := verbOf(d.id.words) == verb
+	hasObject := leads && len(d.id.words) > 1 && !isPreposition(d.id.words[1])
+	inPath := verbOf(end.words) == verb && (hasObject || !end.keyed && (leads && len(d.route.segments) > 1 || isAlsoNoun(verb)))
+	if inPath || verb == d.pathVerb() || hasObject && takesAnyObject(verb) {
+		return verb
+	}
+	return ""
 }
 
 // pathVerb returns the mutating verb that the path ends in, if any.
 func (d *draft) pathVerb() string {
 	end := d.route.end()
 	verb := verbOf(end.words)
-	if !isMutating(verb) || isReport(last(end.words)) && !d.route.procedure {
+	switch {
+	case !isMutating(verb), isReport(last(end.words)) && !isOnlyVerb(verb) && !takesAnyObject(verb):
+		return ""
+	case d.route.procedure:
+		return verb
+	case isMostlyNoun(verb), !end.isCommand() && !takesAnyObject(verb):
+		return ""
+	case !isAlsoNoun(verb):
+		return verb
+	}
+	// A word that may be a noun counts unless the id says that it is got, or it
+	// starts a longer noun, as in "/run-queue".
+	got := slices.ContainsFunc(words.Split(d.writtenID()), isReading)
+	if got || end.keyed && len(end.words) == 1 && verb != "update" || len(end.words) > 1 && !takesAnyObject(verb) {
 		return ""
 	}
-	if !isAlsoNoun(verb) || d.route.procedure {
-		return verb
-	}
-	// A word that may be a noun counts when it alone is applied to an item,
-	// unless the id says that it is got: "/jobs/{id}/run".
-	got := slices.ContainsFunc(words.Split(d.Node.Get("operationId").Str()), isReading)
-	if end.afterParam && !end.keyed && len(end.words) == 1 && !got {
-		return verb
-	}
-	return ""
+	return verb
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// These three lists decide effects. docs/names.md repeats them.
+// These lists decide effects. docs/names.md repeats them.
 const (
 	// mutatingVerbs change something, whatever the method that carries them.
 	mutatingVerbs = `abort accept acknowledge activate add allocate append apply approve archive
@@ -23,11 +23,13 @@ const (
 		truncate unarchive unassign unban unblock unfollow uninstall unlink unlock unmute unpublish
 		unregister unset unshare unsubscribe update upgrade upload upsert void wipe withdraw write`
 
-	// alsoNouns are the mutating verbs that as often name a thing or a state.
-	alsoNouns = `archive ban block buy capture clone close commit copy deploy drop edit follow grant
-		import install invite launch leave lock login mark merge move open patch pay provision proxy
-		purchase push refresh refund request restore run sell set share signin signup start stop
-		sync transfer trigger update upgrade upload`
+	// alsoNouns are the mutating verbs that may name a thing instead.
+	alsoNouns = `buy capture clone close deploy drop follow install launch leave login move pay
+		provision proxy push refresh restore run sell set signin signup start stop sync update upgrade`
+
+	// mostlyNouns are the mutating verbs that in a path usually name a thing.
+	mostlyNouns = `archive ban block commit copy edit grant import invite lock mark merge open patch
+		purchase refund request share transfer trigger upload`
 
 	readingVerbs = `browse calculate check compare count decode describe download estimate fetch
 		filter find get head inspect list lookup preview query read retrieve search select show
@@ -36,12 +38,12 @@ const (
 
 // These shape names only, or tell a noun from a verb.
 const (
-	otherVerbs = `advance analyze ask authenticate change complete configure convert decrypt detect
-		encrypt evaluate export fail finalize fund generate initiate make notify parse ping post
-		present process reconcile release render reply resolve return reverse ship sign test
-		translate verify`
+	plainVerbs = `advance analyze ask authenticate configure convert decrypt deliver detect encrypt
+		evaluate fail finalize find generate initiate make notify parse predict present reconcile render
+		resolve translate verify`
+	nounVerbs    = "change complete export fund ping post process release reply return reverse ship sign test"
 	crudVerbs    = "create delete destroy get list read retrieve update"
-	adverbs      = "batch bulk partial"
+	adverbs      = "batch bulk force partial soft"
 	prepositions = "as at by for from in into of on to with"
 	// reportNouns end the name of something to read: "importStatus".
 	reportNouns = `count detail details exists history info link log logs metadata options progress
@@ -55,7 +57,9 @@ var (
 	isMutating    = oneOf(mutatingVerbs)
 	isAlsoNoun    = oneOf(alsoNouns)
 	isReading     = oneOf(readingVerbs)
-	isOtherVerb   = oneOf(otherVerbs)
+	isMostlyNoun  = oneOf(mostlyNouns)
+	isPlainVerb   = oneOf(plainVerbs)
+	isNounVerb    = oneOf(nounVerbs)
 	isCRUD        = oneOf(crudVerbs)
 	isAdverb      = oneOf(adverbs)
 	isPreposition = oneOf(prepositions)
@@ -76,7 +80,12 @@ func oneOf(list string) func(word string) bool {
 }
 
 func isVerb(word string) bool {
-	return isMutating(word) || isReading(word) || isOtherVerb(word)
+	return isMutating(word) || isReading(word) || isPlainVerb(word) || isNounVerb(word)
+}
+
+// isOnlyVerb reports whether a word in a name can be nothing but a verb.
+func isOnlyVerb(word string) bool {
+	return isCRUD(word) || isPlainVerb(word) || isMutating(word) && !isAlsoNoun(word) && !isMostlyNoun(word)
 }
 
 // singular returns the singular of a regular English noun, or else the word.
@@ -89,7 +98,7 @@ func singular(word string) string {
 		return "person"
 	case word == "children":
 		return "child"
-	case len(word) < 3 || !endsIn("s") || isSingleton(word):
+	case len(word) < 3 || word[len(word)-1] != 's' || isSingleton(word):
 		return word
 	case endsIn("skus", "menus", "cpus", "apis", "uris", "kpis", "wikis", "emojis", "caches", "movies", "cookies"):
 		return word[:len(word)-1]

@@ -9,7 +9,8 @@ import (
 
 // declaredResource returns the resource that an extension gives an operation.
 func declaredResource(op *tree.Node) []string {
-	return declared(op, "x-tangram-resource", "x-speakeasy-group", "x-fern-sdk-group-name", "x-sdk-group")
+	return declared(op, "x-tangram-resource", "x-speakeasy-group", "x-fern-sdk-group-name",
+		"x-sdk-resource", "x-sdk-group", "x-sdk-group-name")
 }
 
 // declaredAction returns the action that an extension gives an operation.

@@ -17,26 +17,56 @@ type operationID struct {
 var isArticle = oneOf("a an the")
 
 func parseID(op Operation, r *route) operationID {
-	text := strings.TrimSpace(op.Node.Get("operationId").Str())
-	method := strings.ToLower(op.Method)
-	if isOpaque(text) || restates(words.Split(text), method, r) {
-		return operationID{}
-	}
-	parts := splitID(trimFramework(text, op), method)
+	method := methodWord(op.Method)
+	text := trimFramework(op)
+	parts := splitID(text, method)
 	var id operationID
 	for _, part := range parts[:len(parts)-1] {
 		if group := groupWords(part); len(group) > 0 {
 			id.groups = append(id.groups, group)
 		}
 	}
-	id.words = words.Split(last(parts))
-	if len(id.words) > 2 && id.words[0] == "post" && (id.words[1] == "get" || id.words[1] == "create") {
-		id.words = id.words[1:] // "post-getOnboardingUrl"
-	}
-	if len(id.words) > 2 && isArticle(id.words[1]) && strings.ContainsAny(text, " -_") {
-		id.words = slices.Delete(id.words, 1, 2)
+	id.words = ownWords(last(parts), op.Method)
+	// A short name in a group was chosen, even if the path has the same words.
+	chosen := len(parts) > 2 || len(parts) == 2 && len(id.words) == 1
+	if !chosen && restates(words.Split(text), method, r) {
+		id.words = nil
 	}
 	return id
+}
+
+// ownWords returns the words of an id's last part, in the order of a sentence.
+func ownWords(text, method string) []string {
+	name, lower := words.Split(text), strings.ToLower(method)
+	n := len(name)
+	switch {
+	case n > 2 && name[0] == "post" && (name[1] == "get" || name[1] == "create"):
+		return name[1:] // "post-getOnboardingUrl"
+	case n > 1 && !isVerb(name[0]) && (strings.HasSuffix(text, "_"+lower) || strings.HasSuffix(text, method)):
+		return slices.Concat(name[n-1:], name[:n-1]) // "auth_key_put"
+	case strings.ContainsAny(text, " -_"):
+		return trimArticles(name)
+	}
+	return name
+}
+
+// trimArticles shortens "add a label to an issue", and leaves "get plan a".
+func trimArticles(name []string) []string {
+	var kept []string
+	for i, word := range name {
+		if !isArticle(word) || i == 0 || i == len(name)-1 || i > 1 && !isPreposition(name[i-1]) {
+			kept = append(kept, word)
+		}
+	}
+	return kept
+}
+
+// writtenID returns the operation's id, unless it holds no words.
+func (op Operation) writtenID() string {
+	if id := strings.TrimSpace(op.Node.Get("operationId").Str()); !isOpaque(id) {
+		return id
+	}
+	return ""
 }
 
 // isOpaque recognizes a UUID, a hash or a number.
@@ -63,9 +93,9 @@ func restates(id []string, method string, r *route) bool {
 	if r.isCollection() && !slices.Contains(id, last(r.end().words)) {
 		return false // "getUser" on "/users" knows that it returns one
 	}
-	literals := r.literals()
-	known := slices.Concat(literals, r.version, slices.Concat(r.params...))
-	return covers(id, literals, func(string) bool { return false }) && covers(known, id, isGlue)
+	path := literals(r.segments)
+	known := slices.Concat(path, r.version, slices.Concat(r.params...))
+	return covers(id, path, func(string) bool { return false }) && covers(known, id, isGlue)
 }
 
 // covers reports whether each wanted word is in have, in either number, or is excused.
@@ -78,7 +108,8 @@ func covers(have, wanted []string, excused func(string) bool) bool {
 }
 
 // trimFramework removes what frameworks add to keep ids distinct.
-func trimFramework(id string, op Operation) string {
+func trimFramework(op Operation) string {
+	id := op.writtenID()
 	// FastAPI: "list_items" + "_api_v1_items_" + "_get".
 	path := strings.Map(func(c rune) rune {
 		if unicode.IsLetter(c) || unicode.IsDigit(c) {
@@ -89,13 +120,20 @@ func trimFramework(id string, op Operation) string {
 	if name, ok := strings.CutSuffix(id, path+"_"+strings.ToLower(op.Method)); ok {
 		return name
 	}
-	// AWS: "GET_RunInstances".
-	if name, ok := strings.CutPrefix(id, op.Method+"_"); ok && startsUpper(name) {
+	// The whole path in front: "put-/events/{id}_replace".
+	if _, name, ok := strings.Cut(id, op.Path+"_"); ok && len(op.Path) > 1 && strings.HasPrefix(id, strings.ToLower(op.Method)+"-/") {
 		return name
 	}
-	// Spring: "addPetUsingPOST_1" and "findAll_2".
-	if name, count, _ := strings.Cut(id, "_"); isOpaque(count) && len(count) <= 2 && name != strings.ToLower(name) {
-		id = name
+	// AWS: "GET_RunInstances", but not "GET_Invoice".
+	if name, ok := strings.CutPrefix(id, op.Method+"_"); ok &&
+		(strings.HasSuffix(op.Path, "="+name) || isOnlyVerb(first(words.Split(name)))) {
+		return name
+	}
+	// Spring and Django: "addPetUsingPOST_1", "findAll_2", "users_list_2".
+	if i := strings.LastIndexByte(id, '_'); i > 0 && i >= len(id)-3 && isOpaque(id[i:]) {
+		if name := strings.TrimRight(id[:i], "_"); !strings.Contains(name, "_") && name != strings.ToLower(name) || isCRUD(last(words.Split(name))) {
+			id = name
+		}
 	}
 	return strings.TrimSuffix(id, "Using"+op.Method)
 }
@@ -131,7 +169,7 @@ func groupWords(text string) []string {
 	for len(name) > 0 && isVersion(name[0]) {
 		name = name[1:]
 	}
-	if n := len(name); n > 0 && isGroupSuffix(name[n-1]) {
+	if n := len(name); n > 1 && isGroupSuffix(name[n-1]) {
 		name = name[:n-1]
 	}
 	if len(name) == 1 && name[0] == "default" {

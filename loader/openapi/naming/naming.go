@@ -37,7 +37,9 @@ func Assign(root *tree.Node, ops []Operation) []Name {
 	for i, d := range drafts {
 		names[i] = Name{words.Pascal(d.resource), words.Pascal(d.action)}
 		key := fold(d.resource)
-		spellings[key] = max(spellings[key], names[i].Resource)
+		if old, ok := spellings[key]; !ok || names[i].Resource < old {
+			spellings[key] = names[i].Resource
+		}
 	}
 	for i, d := range drafts {
 		names[i].Resource = spellings[fold(d.resource)]

@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -12,9 +13,10 @@ type route struct {
 	segments []segment  // the literal ones, without versions and a leading "api"
 	params   [][]string // the words of each parameter's name
 	version  []string
+	mount    int    // how many segments come before the version
 	query    string // whatever follows a "?" or "#"
 	// procedure is set when the last segment is marked as a procedure's name:
-	// "/chat.postMessage", "/jobs/{id}:cancel".
+	// "/chat.postMessage", "/jobs/{id}:cancel", "/rest?method=photos.delete".
 	procedure bool
 }
 
@@ -38,7 +40,20 @@ func parseRoute(path string) route {
 	for text := range strings.SplitSeq(trimFormat(path), "/") {
 		r.add(text)
 	}
+	if name := cmp.Or(r.queryValue("method"), r.queryValue("action")); name != "" && name[0] != '{' {
+		r.addLiteral("." + name)
+	}
 	return r
+}
+
+// queryValue returns the value that the path fixes for a query parameter.
+func (r *route) queryValue(key string) string {
+	for pair := range strings.SplitSeq(r.query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); name == key {
+			return value
+		}
+	}
+	return ""
 }
 
 // trimFormat removes a final ".json" or ".{format}".
@@ -53,11 +68,13 @@ func trimFormat(path string) string {
 // add takes the text between two slashes.
 func (r *route) add(text string) {
 	if isVersion(text) {
-		r.version = append(r.version, words.Split(text)...)
+		r.version, r.mount = append(r.version, words.Split(text)...), len(r.segments)
 		return
 	}
 	if name, ok := strings.CutPrefix(text, ":"); ok {
 		text = "{" + name + "}"
+	} else if strings.HasPrefix(text, "v{") {
+		return
 	}
 	for text != "" {
 		literal, rest, found := strings.Cut(text, "{")
@@ -113,10 +130,10 @@ func (r *route) isItem() bool { return r.end().keyed || len(r.segments) == 0 && 
 // isCollection reports whether the path ends in a plural.
 func (r *route) isCollection() bool { return !r.isItem() && isPlural(r.end().words) }
 
-// literals returns the words of all literal segments.
-func (r *route) literals() []string {
+// literals returns the words of the segments.
+func literals(segments []segment) []string {
 	var all []string
-	for _, s := range r.segments {
+	for _, s := range segments {
 		all = append(all, s.words...)
 	}
 	return all
@@ -134,10 +151,10 @@ func (s segment) noun() []string {
 // "/search" and "/sendMessage" are; "/upload_sessions" and "/run/{id}" are not.
 func (s segment) isCommand() bool {
 	verb := verbOf(s.words)
-	if isAlsoNoun(verb) || isOtherVerb(verb) || isReading(verb) && !isCRUD(verb) && verb != "find" {
-		return !s.keyed && !isPlural(s.words)
+	if s.keyed && len(s.words) > 1 && isPlural(s.words) && !isCRUD(verb) {
+		return false
 	}
-	return isVerb(verb)
+	return isOnlyVerb(verb) || isVerb(verb) && !s.keyed && !isPlural(s.words)
 }
 
 // resource returns the collection that the path starts with, along with any
@@ -147,7 +164,7 @@ func (r *route) resource() []string {
 	if r.procedure && len(nouns) == len(r.segments) {
 		nouns = nouns[:len(nouns)-1]
 	}
-	if len(nouns) == 0 || len(r.segments) == 1 && nouns[0].isCommand() {
+	if len(nouns) == 0 || nouns[0].isCommand() && (len(r.segments) == 1 || len(nouns[0].words) > 1) {
 		return nil
 	}
 	length := 1
@@ -158,7 +175,7 @@ func (r *route) resource() []string {
 			break
 		}
 	}
-	return (&route{segments: nouns[:length]}).literals()
+	return literals(nouns[:length])
 }
 
 // below returns the segments after the one that names the resource or, if

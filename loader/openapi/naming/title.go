@@ -1,7 +1,6 @@
 package naming
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -10,9 +9,12 @@ import (
 
 const maxTitleWords = 3
 
-var isTitleFiller = oneOf(`a an and api apis client definition description doc docs documentation for
-	http json of official open openapi public reference rest restful sdk spec specification swagger
-	the version`)
+var (
+	isTitleFiller = oneOf(`a an and client definition description doc docs documentation for http json
+		of official public reference rest restful sdk swagger the version`)
+	// What follows one of these is a subtitle.
+	endsTitle = oneOf("api apis openapi spec specification")
+)
 
 // DocumentName returns a short, lower-case, hyphenated ASCII name for the
 // document with the given title. It starts with a letter.
@@ -20,16 +22,11 @@ func DocumentName(title string) string {
 	var name []string
 	fields := titleWords(title)
 	for i, word := range fields {
-		beforeAPI := i+1 < len(fields) && fields[i+1] == "api"
-		filler := isTitleFiller(word) || isVersion(word) || word == "web" && beforeAPI
-		if word == "open" && !beforeAPI {
-			filler = false
-		}
-		// What follows "API" or "spec" is a subtitle.
-		if len(name) == maxTitleWords || len(name) > 0 && slices.Contains([]string{"api", "openapi", "spec"}, word) {
+		if len(name) == maxTitleWords || len(name) > 0 && endsTitle(word) {
 			break
 		}
-		if !filler {
+		kindOfAPI := (word == "web" || word == "open") && i+1 < len(fields) && fields[i+1] == "api"
+		if !kindOfAPI && !endsTitle(word) && !isTitleFiller(word) && !isVersion(word) {
 			name = append(name, word)
 		}
 	}
