@@ -1,0 +1,270 @@
+package gen
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A target is one section of one lock, and the outputs that fill it.
+type target struct {
+	folder      *folder
+	lock        *lockFile
+	name        string
+	meta        map[string]string
+	force       bool
+	claims      claims
+	files       []*entry // what its new section lists
+	interrupted bool     // a killed run left its work folder
+}
+
+// An entry is one path that is wanted, or was generated earlier, or both.
+type entry struct {
+	target *target
+	path   string
+	want   *File    // nil if the file is no longer needed
+	sum    string   // the hash of want
+	claims []string // the hashes under which it is ours
+	isLock bool
+
+	disk   fs.FileInfo // nil if nothing is there
+	status Status      // empty if nothing is to be done
+	backup string
+}
+
+// A plan is the difference between some outputs and the disk. Its entries are
+// keyed by absolute path, so a file can pass between nested targets.
+type plan struct {
+	folders folders
+	targets []*target
+	locks   []*lockFile
+	byKey   map[string]*entry
+	entries []*entry // the locks come last
+	written []Lock
+}
+
+// newPlan holds the outputs' folders until the caller closes p.folders.
+func newPlan(outputs []Output, write bool) (*plan, error) {
+	outputs = slices.Clone(outputs)
+	dirs := make([]string, len(outputs))
+	for i := range outputs {
+		out := &outputs[i]
+		out.Lock, dirs[i] = cmp.Or(out.Lock, DefaultLock), out.Dir
+		if err := checkOutput(*out); err != nil {
+			return nil, err
+		}
+	}
+	held, err := openFolders(dirs, write)
+	if err != nil {
+		return nil, err
+	}
+	p := &plan{folders: held, byKey: map[string]*entry{}}
+	if err := p.build(outputs); err != nil {
+		held.close()
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *plan) build(outputs []Output) error {
+	for _, out := range outputs {
+		if err := p.addOutput(out); err != nil {
+			return err
+		}
+	}
+	for _, t := range p.targets {
+		p.addClaims(t)
+	}
+	if err := inParallel(p.entries, (*entry).inspect); err != nil {
+		return err
+	}
+	if err := p.clearWays(); err != nil {
+		return err
+	}
+	for _, l := range p.locks {
+		if err := p.addLock(l); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *plan) addOutput(out Output) error {
+	t, err := p.targetOf(out)
+	if err != nil {
+		return err
+	}
+	t.force = t.force || out.Force
+	maps.Copy(t.meta, out.Meta)
+	for i := range out.Files {
+		file := &out.Files[i]
+		e := p.entryAt(t, file.Path)
+		switch {
+		case e.want == nil:
+			e.want = file
+		case file.Seed && e.want.Seed:
+		case bytes.Equal(file.Data, e.want.Data):
+		case file.Optional:
+			continue
+		default:
+			return fmt.Errorf("the %s and %s outputs both write %s; give each its own folder", e.target.name, t.name, t.folder.show(file.Path))
+		}
+		if !file.Seed {
+			t.files = append(t.files, e)
+		}
+	}
+	return nil
+}
+
+func (p *plan) targetOf(out Output) (*target, error) {
+	f := p.folders[out.Dir]
+	i := slices.IndexFunc(p.locks, func(l *lockFile) bool { return l.folder == f && l.name == out.Lock })
+	if i < 0 {
+		l, err := readLock(f, out.Lock)
+		if err != nil {
+			return nil, err
+		}
+		i, p.locks = len(p.locks), append(p.locks, l)
+	}
+	l := p.locks[i]
+	if t := p.findTarget(l, out.Target); t != nil {
+		return t, nil
+	}
+	t := &target{folder: f, lock: l, name: out.Target, meta: map[string]string{}, claims: claims{}}
+	maps.Copy(t.claims, l.targets[t.name])
+	p.targets = append(p.targets, t)
+	return t, t.readJournal()
+}
+
+func (p *plan) findTarget(l *lockFile, name string) *target {
+	for _, t := range p.targets {
+		if t.lock == l && t.name == name {
+			return t
+		}
+	}
+	return nil
+}
+
+func (p *plan) entryAt(t *target, path string) *entry {
+	key := t.folder.key(path)
+	e := p.byKey[key]
+	if e == nil {
+		e = &entry{target: t, path: path}
+		p.byKey[key], p.entries = e, append(p.entries, e)
+	}
+	return e
+}
+
+// addClaims adds what the target wrote earlier, but for unwanted files that a
+// target outside this call still lists.
+func (p *plan) addClaims(t *target) {
+	var others []claims
+	for name, files := range t.lock.targets {
+		if p.findTarget(t.lock, name) == nil {
+			others = append(others, files)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(t.claims)) {
+		shared := slices.ContainsFunc(others, func(files claims) bool { return files[path] != nil })
+		if shared && p.byKey[t.folder.key(path)] == nil {
+			continue
+		}
+		e := p.entryAt(t, path)
+		e.claims = append(e.claims, t.claims[path]...)
+	}
+}
+
+// addLock plans the lock's new content, in which targets outside this call
+// keep their sections.
+func (p *plan) addLock(l *lockFile) error {
+	sections, meta := map[string]map[string]string{}, map[string]string{}
+	for name, files := range l.targets {
+		if p.findTarget(l, name) == nil {
+			sections[name] = settle(l.folder, files)
+			maps.Copy(meta, l.meta)
+		}
+	}
+	e := &entry{path: l.name, isLock: true}
+	for _, t := range p.targets {
+		if t.lock == l {
+			e.target, sections[t.name] = t, t.section()
+			maps.Copy(meta, t.meta)
+		}
+	}
+	data, err := encodeLock(sections, meta)
+	if err != nil {
+		return err
+	}
+	e.want = &File{Data: data}
+	if !l.exists {
+		e.status = Missing
+	} else if !l.same(l.data, data) {
+		e.status = Stale
+	}
+	p.entries = append(p.entries, e)
+	p.written = append(p.written, Lock{Path: l.folder.show(l.name), Digest: hash(data), Meta: meta})
+	return nil
+}
+
+func (t *target) section() map[string]string {
+	section := make(map[string]string, len(t.files))
+	for _, e := range t.files {
+		if e.want == nil {
+			continue // an optional file that gave way
+		}
+		path := e.path
+		if e.target.folder != t.folder {
+			path = t.folder.relative(e.target.folder.key(e.path))
+		}
+		section[path] = e.sum
+	}
+	return section
+}
+
+// settle keeps one hash for each file: of a conflict's two, the one on disk.
+func settle(f *folder, files claims) map[string]string {
+	section := make(map[string]string, len(files))
+	for path, sums := range files {
+		section[path] = sums[0]
+		if len(sums) == 1 {
+			continue
+		}
+		_, data, _ := f.read(path) // an unreadable file is for its own target to report
+		for _, sum := range sums {
+			if matches(data, []string{sum}) {
+				section[path] = sum
+			}
+		}
+	}
+	return section
+}
+
+func (p *plan) report() Report {
+	r := Report{Locks: p.written}
+	for _, e := range p.entries {
+		if e.status != "" {
+			r.Changes = append(r.Changes, e.change())
+		} else if e.want != nil && !e.isLock {
+			r.Unchanged++
+		}
+	}
+	for _, t := range p.targets {
+		if t.interrupted {
+			r.Changes = append(r.Changes, Change{Path: t.folder.show(t.workDir()), Status: LeftOver})
+		}
+	}
+	sortChanges(r.Changes)
+	return r
+}
+
+func (e *entry) change() Change {
+	return Change{Path: e.target.folder.show(e.path), Status: e.status, Backup: e.backup}
+}
+
+func sortChanges(changes []Change) {
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+}

@@ -1,0 +1,268 @@
+package gen
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+)
+
+// Write makes the disk match the outputs, touching only files that differ. It
+// changes all of them or, if it fails, none. Where that would lose a file that
+// is not as tangram-gen left it, the error is a *ConflictError.
+//
+// Runs on one folder take turns, and a run completes one that was killed.
+func Write(outputs ...Output) (Report, error) {
+	return write(outputs, func() error { return nil })
+}
+
+func write(outputs []Output, beforeStep func() error) (Report, error) {
+	p, err := newPlan(outputs, true)
+	if err != nil {
+		return Report{}, err
+	}
+	defer p.folders.close()
+	if err := p.conflicts(); err != nil {
+		return Report{}, err
+	}
+	tx := newTransaction(p, beforeStep)
+	if err := tx.run(); err != nil {
+		return Report{}, tx.rollBack(err)
+	}
+	for _, t := range tx.targets {
+		// The output is whole, and the next run removes what this one cannot.
+		_ = t.folder.root.RemoveAll(t.workDir())
+	}
+	return p.report(), nil
+}
+
+func (e *entry) conflicts() bool { return e.status == Edited || e.status == Foreign }
+
+func (p *plan) conflicts() error {
+	var files []Change
+	for _, e := range p.entries {
+		if e.conflicts() && !e.target.force {
+			files = append(files, e.change())
+		}
+	}
+	if files == nil {
+		return nil
+	}
+	sortChanges(files)
+	return &ConflictError{Files: files}
+}
+
+// A transaction stages every new file before it touches an old one, then
+// commits by renames that it can undo. The locks are renamed last.
+type transaction struct {
+	plan       *plan
+	targets    []*target // those with a work folder
+	entries    []*entry  // those to change
+	slots      map[*entry]string
+	backups    map[*folder]string
+	dirs       map[string]bool // known to exist
+	undo       []func() error
+	beforeStep func() error // lets tests fail, or look, between any two steps
+}
+
+func newTransaction(p *plan, beforeStep func() error) *transaction {
+	tx := &transaction{
+		plan: p, beforeStep: beforeStep,
+		slots: map[*entry]string{}, backups: map[*folder]string{}, dirs: map[string]bool{},
+	}
+	staging := map[*target]string{}
+	for i, e := range p.entries {
+		if e.status == "" {
+			continue
+		}
+		if staging[e.target] == "" {
+			staging[e.target] = e.target.staging()
+		}
+		tx.entries = append(tx.entries, e)
+		tx.slots[e] = staging[e.target] + "/" + strconv.Itoa(i)
+	}
+	for _, t := range p.targets {
+		if t.interrupted || staging[t] != "" {
+			tx.targets = append(tx.targets, t)
+		}
+	}
+	return tx
+}
+
+func (tx *transaction) run() error {
+	for _, t := range tx.targets {
+		if err := tx.prepare(t); err != nil {
+			return t.folder.failed("write to", ".", err)
+		}
+	}
+	if err := inParallel(tx.entries, tx.stage); err != nil {
+		return err
+	}
+	for _, e := range tx.entries {
+		if err := tx.vacate(e); err != nil {
+			return e.target.folder.failed("remove", e.path, err)
+		}
+	}
+	tx.prune()
+	for _, e := range tx.entries {
+		if err := tx.install(e); err != nil {
+			return e.target.folder.failed("write", e.path, err)
+		}
+	}
+	return tx.beforeStep()
+}
+
+func (tx *transaction) prepare(t *target) error {
+	if err := t.folder.root.RemoveAll(t.staging()); err != nil {
+		return err
+	}
+	if err := t.folder.root.MkdirAll(t.staging(), 0o777); err != nil {
+		return err
+	}
+	return t.appendJournal(tx.entries)
+}
+
+// stage writes the new content, and keeps the old under a second name so that
+// one rename can replace it and another bring it back.
+func (tx *transaction) stage(e *entry) error {
+	if e.want == nil {
+		return nil
+	}
+	f, slot, mode := e.target.folder, tx.slots[e], fs.FileMode(0o666)
+	if e.want.Executable {
+		mode = 0o777
+	}
+	err := f.root.WriteFile(slot, e.want.Data, mode)
+	if err == nil && e.status == Stale && f.root.Link(e.path, slot+".old") != nil {
+		var old []byte // the disk has no hard links
+		if old, err = f.root.ReadFile(e.path); err == nil {
+			err = f.root.WriteFile(slot+".old", old, mode)
+		}
+	}
+	return f.failed("write", e.path, err)
+}
+
+// vacate takes away a file that is left over, or one that is being forced aside.
+func (tx *transaction) vacate(e *entry) error {
+	f := e.target.folder
+	if e.status == LeftOver {
+		return tx.move(f, e.path, tx.slots[e]+".old")
+	}
+	if !e.conflicts() {
+		return nil
+	}
+	for n := 1; tx.backups[f] == ""; n++ {
+		dir := backupDir + "/" + strconv.Itoa(n)
+		info, err := f.stat(dir)
+		if err != nil {
+			return err
+		}
+		if info == nil {
+			tx.backups[f] = dir
+		}
+	}
+	backup := tx.backups[f] + "/" + e.path
+	e.backup = f.show(backup)
+	if err := tx.makeDir(f, path.Dir(backup)); err != nil {
+		return err
+	}
+	return tx.move(f, e.path, backup)
+}
+
+// prune removes the folders that held only files which are no longer needed.
+func (tx *transaction) prune() {
+	for _, e := range tx.plan.entries {
+		if e.want != nil || e.claims == nil {
+			continue
+		}
+		root := e.target.folder.root
+		for dir := range parents(e.path) {
+			info, err := root.Lstat(dir)
+			if errors.Is(err, fs.ErrNotExist) {
+				continue
+			}
+			// Remove would also take a link that the user made to a folder.
+			if err != nil || !info.IsDir() || root.Remove(dir) != nil {
+				break
+			}
+			tx.undo = append(tx.undo, func() error { return root.Mkdir(dir, info.Mode().Perm()) })
+		}
+	}
+}
+
+func (tx *transaction) install(e *entry) error {
+	if e.want == nil {
+		return nil
+	}
+	f, slot := e.target.folder, tx.slots[e]
+	if e.status == Stale {
+		return tx.step(
+			func() error { return f.root.Rename(slot, e.path) },
+			func() error { return f.root.Rename(slot+".old", e.path) })
+	}
+	if e.disk != nil && e.disk.IsDir() {
+		_ = f.root.Remove(e.path) // an empty folder; the rename reports any other
+	}
+	if err := tx.makeDir(f, path.Dir(e.path)); err != nil {
+		return err
+	}
+	return tx.move(f, slot, e.path)
+}
+
+func (tx *transaction) makeDir(f *folder, dir string) error {
+	if dir == "." || tx.dirs[f.key(dir)] {
+		return nil
+	}
+	tx.dirs[f.key(dir)] = true
+	if err := tx.makeDir(f, path.Dir(dir)); err != nil {
+		return err
+	}
+	err := tx.step(
+		func() error { return f.root.Mkdir(dir, 0o777) },
+		func() error {
+			_ = f.root.Remove(dir) // unless a run on a nested folder has since filled it
+			return nil
+		})
+	if errors.Is(err, os.ErrExist) {
+		return nil
+	}
+	return err
+}
+
+func (tx *transaction) move(f *folder, from, to string) error {
+	return tx.step(
+		func() error { return f.root.Rename(from, to) },
+		func() error { return f.root.Rename(to, from) })
+}
+
+func (tx *transaction) step(do, undo func() error) error {
+	if err := tx.beforeStep(); err != nil {
+		return err
+	}
+	if err := do(); err != nil {
+		return err
+	}
+	tx.undo = append(tx.undo, undo)
+	return nil
+}
+
+func (tx *transaction) rollBack(cause error) error {
+	var errs []error
+	for _, undo := range slices.Backward(tx.undo) {
+		errs = append(errs, undo())
+	}
+	if err := errors.Join(errs...); err != nil {
+		return fmt.Errorf("%w; the earlier output could not be restored (%w), so generate again to make it whole", cause, err)
+	}
+	for _, t := range tx.targets {
+		dir := t.workDir()
+		if t.interrupted {
+			dir = t.staging() // the journal still speaks for the killed run's files
+		}
+		_ = t.folder.root.RemoveAll(dir)
+	}
+	return fmt.Errorf("%w; nothing was changed", cause)
+}
