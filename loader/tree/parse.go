@@ -25,7 +25,7 @@ func ParseJSON(name string, data []byte) (*File, ir.Findings) {
 
 func (b *builder) parse(data []byte, read func(string) (*Node, *fault)) (*File, ir.Findings) {
 	text, f := b.decode(data)
-	if f == nil && strings.TrimSpace(text) == "" {
+	if text = unfenced(text); f == nil && strings.TrimSpace(text) == "" {
 		f = empty("is empty")
 	}
 	if f == nil {
@@ -35,6 +35,19 @@ func (b *builder) parse(data []byte, read func(string) (*Node, *fault)) (*File, 
 		return nil, f.findings(b.file.Name)
 	}
 	return b.file, b.findings
+}
+
+// unfenced removes the Markdown fence that text was copied with. Its first line
+// stays, empty, so that positions hold.
+func unfenced(text string) string {
+	const fence = "```"
+	trimmed := strings.TrimSpace(text)
+	if !strings.HasPrefix(trimmed, fence) || !strings.HasSuffix(trimmed, "\n"+fence) {
+		return text
+	}
+	start := strings.Index(text, fence)
+	body := text[start:strings.LastIndex(text, fence)]
+	return text[:start] + body[strings.IndexByte(body, '\n'):]
 }
 
 func (b *builder) jsonOrYAML(text string) (root *Node, f *fault) {

@@ -44,6 +44,8 @@ func TestValues(t *testing.T) {
 		{`{"a": {"x": 1, "y": 2}, "a": {"y": 2, "x": 1}}`, `{"a":{"x":1,"y":2}}`},
 		{"{a: 1, 'b': [x y, http://h/?q]}", `{"a":1,"b":["x y","http://h/?q"]}`},
 		{"\"a\": 1\n\"b\": 2", `{"a":1,"b":2}`},
+		{"```json\n{\"a\": 1}\n```\n", `{"a":1}`},
+		{"a: Note:\u00a0x\nb: |\n  \u00a0y", `{"a":"Note:\u00a0x","b":"\u00a0y"}`},
 		{"/a: 1", `{"/a":1}`},
 		{"- on\n- no\n- 2024-01-02\n- 18:30\n- 1_000\n- 0b1\n- .inf\n- .nan\n- 1.2.3\n- =\n- <<\n- .\n- 0x", `["on","no","2024-01-02","18:30","1_000","0b1",".inf",".nan","1.2.3","=","<<",".","0x"]`},
 		{"a: [0x1F, 0o17, +1, .5, -.5, 1., 007, 1e3, 3.0, 0xFFFFFFFFFFFFFFFFF]", `{"a":[31,15,1,0.5,-0.5,1.0,7,1e3,3.0,295147905179352825855]}`},
@@ -76,6 +78,9 @@ func TestWarnings(t *testing.T) {
 		{`{"a": None}`, `{"a":"None"}`, "f:1:7…read as YAML…None"},
 		{"a: é caf\xe9 \x93", `{"a":"é café “"}`, "f:1:9…0xE9…Windows-1252"},
 		{"title: x\n---\nopenapi: 3.0", `{"openapi":3.0}`, "f:3:1…2 YAML documents"},
+		{"a:\u00a01\nb: x\u00a0y", "{\"a\":1,\"b\":\"x\u00a0y\"}", "f:1:3…no-break"},
+		{"a:\n\u00a0\u00a0b: 1", `{"a":{"b":1}}`, "f:2:1…no-break"},
+		{"a:\n  b:\u00a01", `{"a":{"b":1}}`, "f:2:5…no-break"},
 		{"a: !include b.yaml", `{"a":"b.yaml"}`, `f:1:4…"!include"`},
 	} {
 		file, findings := Parse("f", []byte(c[0]))
@@ -146,7 +151,7 @@ func TestErrors(t *testing.T) {
 		{"a: " + strings.Repeat("[", 20000), "256 levels"},
 		{aliasBomb("x", 12), "aliases…[source.limit]"},
 		{aliasBomb(strings.Repeat("x", 1<<16), 4), "aliases…[source.limit]"},
-		{"a: [" + strings.Repeat("0,", maxYAMLValues) + "]", "million YAML values"},
+		{"a: [" + strings.Repeat("0,", maxYAMLValues) + "]", "million YAML keys"},
 	} {
 		file, findings := Parse("f", []byte(c[0]))
 		wantFinding(t, findings, c[1])

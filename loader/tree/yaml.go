@@ -11,17 +11,14 @@ import (
 
 // maxYAMLValues keeps the library's tree, whose nodes are twice the size of
 // ours, under 1 GiB.
-const maxYAMLValues = 4 * million
+const maxYAMLValues = 3 * million
 
 func (b *builder) yaml(text string) (*Node, *fault) {
 	if estimateValues(text) > maxYAMLValues {
-		return nil, newFault(place{}, codeLimit, "the input holds more than the limit of %d million YAML values; use its JSON form, or split it into several files", maxYAMLValues/million)
+		return nil, newFault(place{}, codeLimit, "the input holds more than the limit of %d million YAML keys and values; use its JSON form, or split it into several files", maxYAMLValues/million)
 	}
 	masked, mask := applyMask(withoutVersion(text))
-	documents, err := compose(masked)
-	if err != nil && strings.Contains(masked, "\t") {
-		documents, err = composeTabbed(masked, err)
-	}
+	documents, err := b.composeMended(masked)
 	if err != nil {
 		return nil, yamlFault(text, err)
 	}
@@ -39,10 +36,10 @@ func (b *builder) yaml(text string) (*Node, *fault) {
 
 // estimateValues counts the marks that can each announce a value.
 func estimateValues(text string) (n int) {
-	for _, mark := range []string{"\n", ": ", "- ", "? ", ",", "[", "{"} {
+	for _, mark := range []string{"\n", ":\n", ": ", "- ", "? ", "[", "{"} {
 		n += strings.Count(text, mark)
 	}
-	return n
+	return n + 2*strings.Count(text, ",") // {a, b} has two keys and two nulls
 }
 
 // withoutVersion turns a %YAML directive, which the library refuses for 1.2,
