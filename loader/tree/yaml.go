@@ -11,11 +11,11 @@ import (
 
 // maxYAMLValues keeps the library's tree, whose nodes are twice the size of
 // ours, under 1 GiB.
-const maxYAMLValues = 3 * million
+const maxYAMLValues = 3_500_000
 
 func (b *builder) yaml(text string) (*Node, *fault) {
 	if estimateValues(text) > maxYAMLValues {
-		return nil, newFault(place{}, codeLimit, "the input holds more than the limit of %d million YAML keys and values; use its JSON form, or split it into several files", maxYAMLValues/million)
+		return nil, newFault(place{}, codeLimit, "the input holds more than the limit of %.1f million YAML keys and values; use its JSON form, or split it into several files", float64(maxYAMLValues)/million)
 	}
 	masked, mask := applyMask(withoutVersion(text))
 	documents, err := b.composeMended(masked)

@@ -11,14 +11,14 @@ import (
 const noBreakSpace = "\u00a0"
 
 // composeMended is compose for text whose spacing an editor or a web page may
-// have changed. Text that is right as it stands is never touched.
+// have changed.
 func (b *builder) composeMended(text string) ([]*yaml.Node, error) {
 	roots, err := compose(text)
 	if strings.Contains(text, noBreakSpace) && (err != nil || slices.ContainsFunc(roots, swallowsStructure)) {
-		if mended, first := withPlainSpaces(text); mended != text {
+		mended, first := withPlainSpaces(text)
+		if mendedRoots, mendedErr := compose(mended); mended != text && (mendedErr == nil || err != nil) {
 			b.warn(first, codeSyntax, "no-break spaces, as copied from a web page, are read as plain spaces around keys; replace them in the file")
-			text = mended
-			roots, err = compose(text)
+			text, roots, err = mended, mendedRoots, mendedErr
 		}
 	}
 	if err != nil && strings.Contains(text, "\t") {
