@@ -33,7 +33,7 @@ func readFile(path string) ([]byte, *fault) {
 	if err != nil {
 		return nil, unreadable(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // only read from
 	info, err := file.Stat()
 	switch {
 	case err != nil:

@@ -72,6 +72,8 @@ func texts(n *tree.Node) []string {
 }
 
 // word returns a member's text in lower case, for values that are keywords.
-func word(n *tree.Node, key string) string { return strings.ToLower(n.Get(key).Str()) }
+func word(n *tree.Node, key string) string {
+	return strings.ToLower(strings.TrimSpace(n.Get(key).Str()))
+}
 
 func isExtension(key string) bool { return strings.HasPrefix(key, "x-") }

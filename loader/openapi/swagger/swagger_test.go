@@ -98,7 +98,7 @@ securityDefinitions:
 		want: "{type: array, items: {type: string, enum: [a]}}"},
 	{name: "3.0 forms", source: post("parameters: [{in: query, schema: {type: array}}], requestBody: {content: {a/b: {}}}, responses: {200: {content: {a/b: {}}}}"), path: op,
 		want: "{parameters: [{in: query, schema: {type: array}}], requestBody: {content: {a/b: {}}}, responses: {200: {content: {a/b: {}}}}}"},
-	{name: "body", source: "consumes: [a/b]\n" + post("consumes: [text/xml, text/json], parameters: [{name: b, in: Body, required: true, x-a: 1, schema: {type: object}}]"), path: op,
+	{name: "body", source: "consumes: [a/b]\n" + post("consumes: [text/xml, text/json], parameters: [{name: b, in: ' Body', required: true, x-a: 1, schema: {type: object}}]"), path: op,
 		want: "{parameters: [], requestBody: {required: true, x-a: 1, content: {text/xml: {schema: {type: object}}, text/json: {schema: {type: object}}}}}"},
 	{name: "binary body", source: "consumes: [application/json]\n" + post("parameters: [{in: body, schema: {type: string, format: binary}}]"), path: op + "requestBody content",
 		want: "{application/octet-stream: {schema: {type: string, format: binary}}}"},
