@@ -1,5 +1,11 @@
 package ir
 
+import (
+	"iter"
+	"slices"
+	"strings"
+)
+
 // A Binding is one HTTP operation that carries out an action.
 type Binding struct {
 	ID string `json:"id"` // see BindingID
@@ -31,6 +37,51 @@ func BindingID(actionID, operationID string) string { return actionID + "@" + op
 
 // Route returns "METHOD /path/{template}".
 func (b *Binding) Route() string { return b.Method + " " + b.Path }
+
+// Input returns the input with the given name, or nil.
+func (b *Binding) Input(name string) *Input {
+	for _, in := range b.Inputs {
+		if in.Name == name {
+			return in
+		}
+	}
+	return nil
+}
+
+// Successes returns the 2xx responses, or else the default one.
+func (b *Binding) Successes() []*Response {
+	for _, prefix := range []string{"2", "default"} {
+		found := slices.DeleteFunc(slices.Clone(b.Responses), func(r *Response) bool {
+			return !strings.HasPrefix(r.Status, prefix)
+		})
+		if len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// SplitTemplate yields each "{name}" of a template with the literal text
+// before it, and last the remaining text with an empty name.
+func SplitTemplate(template string) iter.Seq2[string, string] {
+	return func(yield func(literal, name string) bool) {
+		start, open := 0, -1
+		for i := range len(template) {
+			switch {
+			case template[i] == '{':
+				open = i
+			case template[i] == '}' && open >= start && i > open+1:
+				if !yield(template[start:open], template[open+1:i]) {
+					return
+				}
+				start = i + 1
+			case template[i] == '}':
+				open = -1
+			}
+		}
+		yield(template[start:], "")
+	}
+}
 
 // A Location is the part of a request that a value goes to.
 type Location string

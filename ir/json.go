@@ -21,3 +21,89 @@ func AppendString(buf []byte, text string) []byte {
 	}
 	return append(buf, '"')
 }
+
+// A jsonWriter builds compact JSON with its keys in the order they are written.
+// The methods that take a key leave out an empty value.
+type jsonWriter struct {
+	buf []byte
+}
+
+// next separates a value from the one before it.
+func (w *jsonWriter) next() {
+	if n := len(w.buf); n > 0 && w.buf[n-1] != '{' && w.buf[n-1] != '[' && w.buf[n-1] != ':' {
+		w.buf = append(w.buf, ',')
+	}
+}
+
+func (w *jsonWriter) open(bracket byte) {
+	w.next()
+	w.buf = append(w.buf, bracket)
+}
+
+func (w *jsonWriter) close(bracket byte) { w.buf = append(w.buf, bracket) }
+
+func (w *jsonWriter) raw(text string) {
+	w.next()
+	w.buf = append(w.buf, text...)
+}
+
+func (w *jsonWriter) string(text string) {
+	w.next()
+	w.buf = AppendString(w.buf, text)
+}
+
+func (w *jsonWriter) key(key string) *jsonWriter {
+	w.string(key)
+	w.buf = append(w.buf, ':')
+	return w
+}
+
+func (w *jsonWriter) text(key, text string) {
+	if text != "" {
+		w.key(key).string(text)
+	}
+}
+
+func (w *jsonWriter) literal(key, text string) {
+	if text != "" {
+		w.key(key).raw(text)
+	}
+}
+
+func (w *jsonWriter) flag(key string, set bool) {
+	if set {
+		w.key(key).raw("true")
+	}
+}
+
+func (w *jsonWriter) texts(key string, texts []string) { writeList(w, key, texts, w.string) }
+
+// take returns what was written and starts afresh.
+func (w *jsonWriter) take() Value {
+	value := Value(w.buf)
+	w.buf = w.buf[:0]
+	return value
+}
+
+func writeList[T any](w *jsonWriter, key string, items []T, write func(T)) {
+	if len(items) == 0 {
+		return
+	}
+	w.key(key).open('[')
+	for _, item := range items {
+		write(item)
+	}
+	w.close(']')
+}
+
+// writeMembers writes an object, one member for each item.
+func writeMembers[T any](w *jsonWriter, key string, items []T, write func(T)) {
+	if len(items) == 0 {
+		return
+	}
+	w.key(key).open('{')
+	for _, item := range items {
+		write(item)
+	}
+	w.close('}')
+}

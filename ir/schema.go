@@ -99,12 +99,33 @@ type Constraints struct {
 	DependentSchemas []Property `json:"dependentSchemas,omitempty"`
 
 	AllOf []*Schema `json:"allOf,omitempty"` // what could not be merged
-	AnyOf []*Schema `json:"anyOf,omitempty"` // alternatives that add no type, such as lists of required names
+	// AnyOf and OneOf hold alternatives that add no type, such as lists of
+	// required names. Neither stands beside a Union.
+	AnyOf []*Schema `json:"anyOf,omitempty"`
 	OneOf []*Schema `json:"oneOf,omitempty"`
 	Not   *Schema   `json:"not,omitempty"`
 	If    *Schema   `json:"if,omitempty"`
 	Then  *Schema   `json:"then,omitempty"`
 	Else  *Schema   `json:"else,omitempty"`
+}
+
+// A Bound is one numeric keyword of a Constraints.
+type Bound struct {
+	Keyword string
+	Value   *json.Number
+}
+
+// Bounds returns the numeric keywords, set or not.
+func (c *Constraints) Bounds() [13]Bound {
+	return [...]Bound{
+		{"minimum", &c.Minimum}, {"maximum", &c.Maximum},
+		{"exclusiveMinimum", &c.ExclusiveMinimum}, {"exclusiveMaximum", &c.ExclusiveMaximum},
+		{"multipleOf", &c.MultipleOf},
+		{"minLength", &c.MinLength}, {"maxLength", &c.MaxLength},
+		{"minItems", &c.MinItems}, {"maxItems", &c.MaxItems},
+		{"minContains", &c.MinContains}, {"maxContains", &c.MaxContains},
+		{"minProperties", &c.MinProperties}, {"maxProperties", &c.MaxProperties},
+	}
 }
 
 // A Property is a schema under a name.
@@ -178,6 +199,14 @@ func (s *Schema) Property(name string) *Schema {
 
 // Requires reports whether s lists the property as required.
 func (s *Schema) Requires(name string) bool { return slices.Contains(s.Required, name) }
+
+// Walk visits s and every schema inside it. It does not follow Ref.
+func (s *Schema) Walk(visit func(*Schema)) {
+	visit(s)
+	for child := range s.Children() {
+		child.Walk(visit)
+	}
+}
 
 // Children yields the schemas directly inside s. It does not follow Ref.
 func (s *Schema) Children() iter.Seq[*Schema] {

@@ -1,0 +1,17 @@
+package ir
+
+import "strings"
+
+// TokenEnv returns the environment variable that holds the client's one token.
+func (g *Graph) TokenEnv() string { return g.env("token") }
+
+// SchemeEnv returns the environment variable that holds a scheme's credential.
+// A Basic scheme also reads it with "_USERNAME" and "_PASSWORD" appended.
+func (g *Graph) SchemeEnv(s Scheme) string { return g.env(s.Name) }
+
+func (g *Graph) env(suffix string) string {
+	parts := strings.FieldsFunc(strings.ToUpper(g.Name+"_"+suffix), func(r rune) bool {
+		return (r < 'A' || r > 'Z') && (r < '0' || r > '9')
+	})
+	return "TANGRAM_" + strings.Join(parts, "_")
+}

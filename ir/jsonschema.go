@@ -1,0 +1,300 @@
+package ir
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir/regex"
+)
+
+// A dialect is a reader of JSON Schema.
+type dialect int
+
+const (
+	forRuntime dialect = iota // the call table's: no annotations, portable patterns
+	forInput                  // standard, without readOnly properties
+	forOutput                 // standard, without writeOnly properties
+)
+
+// InputSchema returns the standard JSON Schema of b's input object.
+func (g *Graph) InputSchema(b *Binding) Value {
+	object := &Schema{Kind: Object, AdditionalProperties: &Schema{Kind: Never}}
+	for _, in := range b.Inputs {
+		s := *in.Schema
+		s.Description = cmp.Or(in.Description, s.Description)
+		s.Deprecated = s.Deprecated || in.Deprecated
+		object.Properties = append(object.Properties, Property{in.Name, &s})
+		if in.Required {
+			object.Required = append(object.Required, in.Name)
+		}
+	}
+	return g.standalone(object, forInput)
+}
+
+// OutputSchema returns the standard JSON Schema of b's result, if that is JSON.
+func (g *Graph) OutputSchema(b *Binding) Value {
+	if b.Result == nil || b.Result.Schema == nil {
+		return ""
+	}
+	return g.standalone(b.Result.Schema, forOutput)
+}
+
+// standalone writes root with the types it uses more than once under "$defs".
+func (g *Graph) standalone(root *Schema, d dialect) Value {
+	uses := g.countUses([]*Schema{root})
+	w := &schemaWriter{g: g, dialect: d, inlines: func(id string) bool { return uses[id] == 1 }}
+	w.open('{')
+	w.keywords(root)
+	if len(w.referred) > 0 {
+		w.key("$defs").open('{')
+		for i := 0; i < len(w.referred); i++ { // writing one may add more
+			w.key(w.referred[i])
+			w.schema(g.Types[w.referred[i]].Schema)
+		}
+		w.close('}')
+	}
+	w.close('}')
+	return w.take()
+}
+
+// A schemaWriter turns the normal form back into JSON Schema.
+type schemaWriter struct {
+	jsonWriter
+	g        *Graph
+	dialect  dialect
+	inlines  func(id string) bool
+	referred []string // the types written as "$ref", in order
+	seen     map[string]bool
+}
+
+func (w *schemaWriter) schema(s *Schema) {
+	if s.Kind == Never && !s.OrNull && !s.OrBlank {
+		w.raw("false")
+		return
+	}
+	w.open('{')
+	w.keywords(s)
+	w.close('}')
+}
+
+func (w *schemaWriter) keywords(s *Schema) {
+	if s.Ref != "" && w.inlines(s.Ref) {
+		s = w.inlined(s)
+	}
+	if w.dialect != forRuntime {
+		w.annotations(s)
+	}
+	orNull, orBlank := s.OrNull, s.OrBlank
+	if s.Ref != "" {
+		target := w.g.Resolve(s)
+		orNull, orBlank = orNull && !target.OrNull, orBlank && !target.OrBlank
+	}
+	if !orBlank && (!orNull || s.takesNullInPlace()) {
+		w.assertions(s, orNull)
+		return
+	}
+	w.key("anyOf").open('[')
+	w.open('{')
+	w.assertions(s, false)
+	w.close('}')
+	if orNull {
+		w.raw(`{"type":"null"}`)
+	}
+	if orBlank {
+		w.raw(`{"type":"string","const":""}`)
+	}
+	w.close(']')
+}
+
+// inlined returns the type that s refers to, with what s says beside the reference.
+func (w *schemaWriter) inlined(s *Schema) *Schema {
+	merged := *w.g.Resolve(s)
+	merged.OrNull = merged.OrNull || s.OrNull
+	merged.OrBlank = merged.OrBlank || s.OrBlank
+	merged.Deprecated = merged.Deprecated || s.Deprecated
+	merged.Description = cmp.Or(s.Description, merged.Description)
+	merged.Default = cmp.Or(s.Default, merged.Default)
+	return &merged
+}
+
+// takesNullInPlace reports whether naming null in "type" and "enum" is enough to admit it.
+func (s *Schema) takesNullInPlace() bool {
+	for range s.Applied() {
+		return false
+	}
+	return s.Ref == "" && s.Kind != Never
+}
+
+func (w *schemaWriter) annotations(s *Schema) {
+	w.text("title", s.Title)
+	w.text("description", s.Description)
+	w.flag("deprecated", s.Deprecated)
+	w.literal("default", string(s.Default))
+	w.text("format", s.Format)
+}
+
+func (w *schemaWriter) assertions(s *Schema, orNull bool) {
+	if s.Ref != "" {
+		w.reference(s.Ref)
+		return
+	}
+	switch {
+	case s.Kind == Never:
+		w.literal("not", "{}")
+	case orNull && s.Kind != Any && s.Kind != Null:
+		w.texts("type", []string{string(s.Kind), string(Null)})
+	default:
+		w.text("type", string(s.Kind))
+	}
+	enum := s.Enum
+	if orNull && len(enum) > 0 {
+		enum = append(slices.Clip(enum), "null")
+	}
+	writeList(&w.jsonWriter, "enum", enum, func(v Value) { w.raw(string(v)) })
+	w.object(s)
+	w.list("prefixItems", s.PrefixItems)
+	w.child("items", s.Items)
+	if s.Union != nil {
+		w.union(s.Union)
+	}
+	if s.Constraints != nil {
+		w.bounds(s.Constraints)
+		w.applicators(s.Constraints)
+	}
+}
+
+func (w *schemaWriter) reference(id string) {
+	if w.seen == nil {
+		w.seen = map[string]bool{}
+	}
+	if !w.seen[id] {
+		w.seen[id] = true
+		w.referred = append(w.referred, id)
+	}
+	if w.dialect != forRuntime {
+		id = "#/$defs/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(id))
+	}
+	w.key("$ref").string(id)
+}
+
+func (w *schemaWriter) object(s *Schema) {
+	readOnly := s.propertyNames(func(p *Schema) bool { return p.ReadOnly })
+	writeOnly := s.propertyNames(func(p *Schema) bool { return p.WriteOnly })
+	properties, required := s.Properties, s.Required
+	if w.dialect == forRuntime {
+		w.texts("readOnlyProperties", readOnly)
+		w.texts("writeOnlyProperties", writeOnly)
+	} else {
+		hidden := readOnly
+		if w.dialect == forOutput {
+			hidden = writeOnly
+		}
+		properties = slices.DeleteFunc(slices.Clone(properties), func(p Property) bool { return slices.Contains(hidden, p.Name) })
+		required = slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(hidden, name) })
+	}
+	w.members("properties", properties)
+	w.texts("required", required)
+	if w.patternProperties(s.PatternProperties) {
+		w.child("additionalProperties", s.AdditionalProperties)
+	}
+}
+
+func (s *Schema) propertyNames(chosen func(*Schema) bool) []string {
+	var names []string
+	for _, p := range s.Properties {
+		if chosen(p.Schema) {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// patternProperties reports whether it wrote them all. If not, nobody can tell
+// which properties are additional.
+func (w *schemaWriter) patternProperties(all []Property) bool {
+	var written []Property
+	for _, p := range all {
+		pattern, ok := w.pattern(p.Name)
+		if ok && !slices.ContainsFunc(written, func(q Property) bool { return q.Name == pattern }) {
+			written = append(written, Property{pattern, p.Schema})
+		}
+	}
+	w.members("patternProperties", written)
+	return len(written) == len(all)
+}
+
+func (w *schemaWriter) pattern(source string) (string, bool) {
+	if w.dialect != forRuntime {
+		return source, true
+	}
+	portable, err := regex.Translate(source)
+	return portable, err == nil // the loader has said that it is left to the server
+}
+
+func (w *schemaWriter) union(u *Union) {
+	keyword := "anyOf"
+	if u.Exclusive {
+		keyword = "oneOf"
+	}
+	writeList(&w.jsonWriter, keyword, u.Variants, func(v Variant) { w.schema(v.Schema) })
+	if u.Tag == "" || w.dialect != forRuntime {
+		return
+	}
+	w.key("discriminator").open('{')
+	w.text("property", u.Tag)
+	w.key("mapping").open('{')
+	for i, v := range u.Variants {
+		for _, tag := range v.Tags {
+			w.key(tag).raw(strconv.Itoa(i))
+		}
+	}
+	w.close('}')
+	w.close('}')
+}
+
+func (w *schemaWriter) bounds(c *Constraints) {
+	for _, bound := range c.Bounds() {
+		w.literal(bound.Keyword, string(*bound.Value))
+	}
+	w.flag("uniqueItems", c.UniqueItems)
+	if c.Pattern == "" {
+		return
+	}
+	if pattern, ok := w.pattern(c.Pattern); ok {
+		w.text("pattern", pattern)
+		if pattern != c.Pattern {
+			w.text("patternSource", c.Pattern)
+		}
+	}
+}
+
+func (w *schemaWriter) applicators(c *Constraints) {
+	w.child("contains", c.Contains)
+	w.child("propertyNames", c.PropertyNames)
+	w.members("dependentSchemas", c.DependentSchemas)
+	w.list("allOf", c.AllOf)
+	w.list("anyOf", c.AnyOf)
+	w.list("oneOf", c.OneOf)
+	w.child("not", c.Not)
+	w.child("if", c.If)
+	w.child("then", c.Then)
+	w.child("else", c.Else)
+}
+
+func (w *schemaWriter) child(key string, s *Schema) {
+	if s != nil {
+		w.key(key)
+		w.schema(s)
+	}
+}
+
+func (w *schemaWriter) list(key string, schemas []*Schema) {
+	writeList(&w.jsonWriter, key, schemas, w.schema)
+}
+
+func (w *schemaWriter) members(key string, properties []Property) {
+	writeMembers(&w.jsonWriter, key, properties, func(p Property) { w.child(p.Name, p.Schema) })
+}

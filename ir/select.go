@@ -1,0 +1,90 @@
+package ir
+
+import (
+	"errors"
+	"iter"
+	"slices"
+)
+
+// Select returns a graph with the bindings that match an include pattern (all,
+// if there is none) and no exclude pattern, and only the types they reach.
+func (g *Graph) Select(include, exclude []string) (*Graph, error) {
+	if len(include)+len(exclude) == 0 {
+		return g, nil
+	}
+	if err := g.CheckPatterns(slices.Concat(include, exclude)...); err != nil {
+		return nil, err
+	}
+	selected := *g
+	selected.Actions = nil
+	resources := map[string]bool{}
+	for _, a := range g.Actions {
+		kept := *a
+		kept.Bindings = slices.DeleteFunc(slices.Clone(a.Bindings), func(b *Binding) bool {
+			t := Target{a, b}
+			return len(include) > 0 && !g.matchesAny(include, t) || g.matchesAny(exclude, t)
+		})
+		if len(kept.Bindings) > 0 {
+			selected.Actions = append(selected.Actions, &kept)
+			resources[a.Resource] = true
+		}
+	}
+	if len(selected.Actions) == 0 {
+		return nil, errors.New("the selection leaves no action; include more or exclude less")
+	}
+	selected.Resources = slices.DeleteFunc(slices.Clone(g.Resources), func(r Resource) bool { return !resources[r.Name] })
+	selected.Types = selected.ReachedTypes()
+	return &selected, nil
+}
+
+// ReachedTypes returns those of g's types that are in use.
+func (g *Graph) ReachedTypes() map[string]*Type {
+	reached := map[string]*Type{}
+	for id := range g.countUses(slices.Collect(g.Roots())) {
+		reached[id] = g.Types[id]
+	}
+	return reached
+}
+
+// Roots yields the schemas that stand outside Types.
+func (g *Graph) Roots() iter.Seq[*Schema] {
+	return func(yield func(*Schema) bool) {
+		for t := range g.Targets() {
+			if !yieldSchemas(yield, t.Binding.schemas()...) {
+				return
+			}
+		}
+	}
+}
+
+func (b *Binding) schemas() []*Schema {
+	var all []*Schema
+	for _, in := range b.Inputs {
+		all = append(all, in.Schema)
+	}
+	if b.Body != nil {
+		all = append(all, b.Body.Schema)
+	}
+	for _, r := range b.Responses {
+		all = append(all, r.Schema)
+	}
+	if b.Result != nil {
+		all = append(all, b.Result.Schema)
+	}
+	return all
+}
+
+// countUses counts the references to each type that the roots reach.
+func (g *Graph) countUses(roots []*Schema) map[string]int {
+	uses := map[string]int{}
+	for pending := slices.Clone(roots); len(pending) > 0; {
+		s := pending[len(pending)-1]
+		pending = slices.AppendSeq(pending[:len(pending)-1], s.Children())
+		if s.Ref != "" {
+			if uses[s.Ref]++; uses[s.Ref] == 1 {
+				pending = append(pending, g.Types[s.Ref].Schema)
+			}
+		}
+	}
+	return uses
+}

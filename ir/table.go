@@ -1,0 +1,178 @@
+package ir
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// TableFormat is the format of the call tables that Table derives.
+const TableFormat = "1"
+
+// A Table is the call table, in parts, so that a back end can split it among
+// modules. docs/call-table.md describes the JSON.
+type Table struct {
+	API      Value
+	Bindings []TableEntry // in the graph's order
+	Schemas  []TableEntry // sorted by key
+}
+
+// A TableEntry is one binding or one schema.
+type TableEntry struct {
+	Key   string
+	JSON  Value
+	Index Value    // a binding's row of the index
+	Uses  []string // the keys of the schemas that JSON refers to
+}
+
+// Table derives the call table, with p as the default policy.
+func (g *Graph) Table(p Policy) *Table {
+	w := newTableWriter(g, p)
+	w.api()
+	table := &Table{API: w.take()}
+	var pending []string
+	for t := range g.Targets() {
+		w.binding(t)
+		entry := w.entry(t.Key())
+		entry.Index = w.indexRow(t)
+		table.Bindings = append(table.Bindings, entry)
+		pending = append(pending, entry.Uses...)
+	}
+	written := map[string]bool{}
+	for i := 0; i < len(pending); i++ {
+		if id := pending[i]; !written[id] {
+			written[id] = true
+			w.schema(g.Types[id].Schema)
+			entry := w.entry(id)
+			table.Schemas = append(table.Schemas, entry)
+			pending = append(pending, entry.Uses...)
+		}
+	}
+	slices.SortFunc(table.Schemas, func(a, b TableEntry) int { return strings.Compare(a.Key, b.Key) })
+	return table
+}
+
+// JSON returns the whole table, with one entry to a line.
+func (t *Table) JSON() []byte {
+	buf := fmt.Appendf(nil, "{\"format\":%q,\n\"api\":%s", TableFormat, t.API)
+	buf = appendSection(buf, "index", t.Bindings, func(e TableEntry) Value { return e.Index })
+	buf = appendSection(buf, "bindings", t.Bindings, func(e TableEntry) Value { return e.JSON })
+	buf = appendSection(buf, "schemas", t.Schemas, func(e TableEntry) Value { return e.JSON })
+	return append(buf, "}\n"...)
+}
+
+func appendSection(buf []byte, name string, entries []TableEntry, value func(TableEntry) Value) []byte {
+	buf = append(AppendString(append(buf, ",\n"...), name), ":{"...)
+	for i, entry := range entries {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		buf = append(AppendString(append(buf, '\n'), entry.Key), ':')
+		buf = append(buf, value(entry)...)
+	}
+	return append(buf, "\n}"...)
+}
+
+type tableWriter struct {
+	schemaWriter
+	policy      Policy
+	hasReadOnly map[string]bool // by type: some property in or under it is readOnly
+}
+
+func newTableWriter(g *Graph, p Policy) *tableWriter {
+	var roots []*Schema
+	for t := range g.Targets() {
+		roots = append(roots, t.Binding.requestSchemas()...)
+		for _, r := range t.Binding.checkedResponses() {
+			roots = append(roots, r.Schema)
+		}
+	}
+	uses := g.countUses(roots)
+	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
+	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.typesWithReadOnly()}
+}
+
+// entry returns what was written since the last one.
+func (w *tableWriter) entry(key string) TableEntry {
+	entry := TableEntry{Key: key, JSON: w.take(), Uses: w.referred}
+	w.referred = nil
+	clear(w.seen)
+	return entry
+}
+
+func (w *tableWriter) indexRow(t Target) Value {
+	w.open('[')
+	for _, name := range t.names() {
+		w.string(name)
+	}
+	w.close(']')
+	return w.take()
+}
+
+func (w *tableWriter) api() {
+	g := w.g
+	w.open('{')
+	w.text("name", g.Name)
+	w.text("package", g.Package.ID)
+	w.text("digest", g.Package.Digest)
+	w.text("origin", string(g.Provenance.Origin))
+	w.server(g.Servers)
+	w.text("tokenEnv", g.TokenEnv())
+	writeList(&w.jsonWriter, "schemes", g.Schemes, func(s Scheme) {
+		w.open('{')
+		w.text("name", s.Name)
+		w.text("kind", string(s.Kind))
+		w.flag("token", s.Token)
+		w.text("env", g.SchemeEnv(s))
+		w.close('}')
+	})
+	w.text("blocked", g.Blocked())
+	w.close('}')
+}
+
+// Blocked says why none of g's actions can be called, or returns "".
+func (g *Graph) Blocked() string {
+	r := g.Requirements
+	if r.Backend == "agent" {
+		return "an Agent package runs only on the Tangram platform"
+	}
+	if r.Backend == "" || r.Backend == "service" {
+		return "" // a service's own backend holds its settings
+	}
+	var needed []string
+	for _, need := range slices.Concat(r.Settings, r.Secrets, r.InfrastructureClaims) {
+		if need.Required {
+			needed = append(needed, need.Name)
+		}
+	}
+	if len(needed) == 0 {
+		return ""
+	}
+	return "the package requires " + strings.Join(needed, ", ") + ", which only the Tangram platform supplies"
+}
+
+// typesWithReadOnly finds the types that have a readOnly property, then those that reach them.
+func (g *Graph) typesWithReadOnly() map[string]bool {
+	found, users := map[string]bool{}, map[string][]string{}
+	var pending []string
+	for id, t := range g.Types {
+		t.Schema.Walk(func(s *Schema) {
+			if s.Ref != "" {
+				users[s.Ref] = append(users[s.Ref], id)
+			} else if s.declaresReadOnly() {
+				pending = append(pending, id)
+			}
+		})
+	}
+	for i := 0; i < len(pending); i++ {
+		if id := pending[i]; !found[id] {
+			found[id] = true
+			pending = append(pending, users[id]...)
+		}
+	}
+	return found
+}
+
+func (s *Schema) declaresReadOnly() bool {
+	return slices.ContainsFunc(s.Properties, func(p Property) bool { return p.Schema.ReadOnly })
+}

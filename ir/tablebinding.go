@@ -1,0 +1,214 @@
+package ir
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+func (w *tableWriter) binding(t Target) {
+	a, b := t.Action, t.Binding
+	w.open('{')
+	w.text("id", b.ID)
+	w.text("action", a.ID)
+	w.text("ref", a.Ref())
+	w.text("operationId", b.OperationID)
+	w.text("method", b.Method)
+	w.text("path", b.Path)
+	if template := escapeTemplate(cmp.Or(b.Template, b.Path)); template != b.Path {
+		w.text("template", template)
+	}
+	w.governance(t)
+	writeList(&w.jsonWriter, "inputs", b.Inputs, w.input)
+	if b.Body != nil {
+		w.body(b.Body)
+	}
+	w.readOnly(b)
+	w.responses(b)
+	w.server(b.Servers)
+	writeList(&w.jsonWriter, "security", b.Security, w.credentials)
+	w.close('}')
+}
+
+func (w *tableWriter) governance(t Target) {
+	w.text("effect", string(t.Action.Effect))
+	w.flag("idempotent", t.Action.Idempotent)
+	w.flag("confirm", t.Action.RequiresConfirmation)
+	w.texts("privileges", t.Action.Privileges)
+	if grant := w.g.Grant(w.policy, t); grant != (Grant{}) {
+		w.key("policy").open('{')
+		w.flag("allow", grant.Allow)
+		w.flag("confirmed", grant.Confirmed)
+		w.flag("deny", grant.Deny)
+		w.close('}')
+	}
+}
+
+func (w *tableWriter) input(in *Input) {
+	w.open('{')
+	w.key("name").string(in.Name)
+	w.text("in", string(in.In))
+	if in.In != InBody && in.In != InContentType {
+		w.key("wire").string(in.Wire)
+	}
+	w.flag("required", in.Required)
+	if !in.isBody() {
+		w.child("schema", in.Schema)
+	}
+	w.serialization(in.Serialization)
+	w.text("slash", string(in.Slash))
+	w.close('}')
+}
+
+func (in *Input) isBody() bool { return in.In == InField || in.In == InBody }
+
+func (w *tableWriter) serialization(s Serialization) {
+	w.text("style", s.Style)
+	w.flag("explode", s.Explode)
+	w.flag("allowReserved", s.AllowReserved)
+	w.text("contentType", s.ContentType)
+}
+
+func (w *tableWriter) body(body *Body) {
+	w.key("body").open('{')
+	w.text("contentType", body.ContentType)
+	w.text("encoding", string(body.Encoding))
+	w.flag("required", body.Required)
+	w.flag("flat", body.Flat)
+	w.child("schema", body.Schema)
+	writeMembers(&w.jsonWriter, "fields", slices.Sorted(maps.Keys(body.Fields)), func(name string) {
+		w.key(name).open('{')
+		w.serialization(body.Fields[name])
+		w.close('}')
+	})
+	if body.Encoding == Multipart {
+		w.texts("files", w.g.fileFields(body.Schema))
+	}
+	w.close('}')
+}
+
+// fileFields returns the properties of a multipart body, or of its variants, that hold files.
+func (g *Graph) fileFields(body *Schema) []string {
+	s := g.Resolve(body)
+	names := s.propertyNames(func(p *Schema) bool {
+		p = g.Resolve(p)
+		return p.Format == "binary" || p.Items != nil && g.Resolve(p.Items).Format == "binary"
+	})
+	if s.Union != nil {
+		for _, v := range s.Union.Variants {
+			names = append(names, g.fileFields(v.Schema)...)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (w *tableWriter) readOnly(b *Binding) {
+	if b.Body != nil && b.Body.Flat {
+		names := w.g.Resolve(b.Body.Schema).propertyNames(func(p *Schema) bool { return p.ReadOnly })
+		w.texts("readOnly", slices.DeleteFunc(names, func(name string) bool { return b.Input(name) != nil }))
+	}
+	drops := false
+	for _, root := range b.requestSchemas() {
+		root.Walk(func(s *Schema) { drops = drops || w.hasReadOnly[s.Ref] || s.declaresReadOnly() })
+	}
+	w.flag("dropsReadOnly", drops)
+}
+
+func (b *Binding) requestSchemas() []*Schema {
+	var schemas []*Schema
+	for _, in := range b.Inputs {
+		if !in.isBody() {
+			schemas = append(schemas, in.Schema)
+		}
+	}
+	if b.Body != nil {
+		schemas = append(schemas, b.Body.Schema)
+	}
+	return schemas
+}
+
+func (b *Binding) checkedResponses() []*Response {
+	return slices.DeleteFunc(b.Successes(), func(r *Response) bool { return r.Schema == nil })
+}
+
+func (w *tableWriter) responses(b *Binding) {
+	if b.Result != nil {
+		w.text("accept", b.Result.Accept)
+		w.text("result", string(b.Result.Encoding))
+	}
+	writeMembers(&w.jsonWriter, "responses", b.checkedResponses(), func(r *Response) { w.child(r.Status, r.Schema) })
+	redirects := slices.DeleteFunc([]string{"301", "302", "303", "307", "308"}, func(status string) bool {
+		return !slices.ContainsFunc(b.Responses, func(r *Response) bool { return r.Status == status || r.Status == "3XX" })
+	})
+	writeList(&w.jsonWriter, "redirects", redirects, w.raw)
+}
+
+func (w *tableWriter) server(servers []Server) {
+	if len(servers) == 0 {
+		return
+	}
+	w.key("server").open('{')
+	w.text("url", servers[0].URL)
+	w.flag("placeholder", servers[0].Placeholder)
+	// Without a root host, nothing says that this one is not the API's own.
+	if own, root := hostOf(servers), hostOf(w.g.Servers); own != root && root != "" {
+		w.text("host", own)
+	}
+	w.close('}')
+}
+
+func hostOf(servers []Server) string {
+	if len(servers) == 0 {
+		return ""
+	}
+	u, err := url.Parse(servers[0].URL)
+	if err != nil {
+		return ""
+	}
+	return strings.ToLower(u.Hostname())
+}
+
+func (w *tableWriter) credentials(together []Credential) {
+	w.open('[')
+	for _, c := range together {
+		w.open('{')
+		w.text("scheme", c.Scheme)
+		w.text("in", string(c.In))
+		w.text("wire", c.Wire)
+		w.text("prefix", c.Prefix)
+		w.close('}')
+	}
+	w.close(']')
+}
+
+// escapeTemplate percent-encodes the literal text of a path template, where its author has not.
+func escapeTemplate(template string) string {
+	var escaped strings.Builder
+	for literal, name := range SplitTemplate(template) {
+		for i := range len(literal) {
+			if c := literal[i]; isURLByte(c) || c == '%' && isEscape(literal[i:]) {
+				escaped.WriteByte(c)
+			} else {
+				fmt.Fprintf(&escaped, "%%%02X", c)
+			}
+		}
+		if name != "" {
+			escaped.WriteString("{" + name + "}")
+		}
+	}
+	return escaped.String()
+}
+
+func isURLByte(c byte) bool {
+	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' ||
+		strings.IndexByte("-._~!$&'()*+,;=:@/?", c) >= 0
+}
+
+func isEscape(text string) bool {
+	_, err := url.PathUnescape(text[:min(3, len(text))])
+	return err == nil
+}
