@@ -180,4 +180,5 @@ type Credential struct {
 	In     Location `json:"in"` // InHeader, InQuery, InCookie, InPath or InField
 	Wire   string   `json:"wire"`
 	Prefix string   `json:"prefix,omitempty"` // such as "Bearer "
+	Scopes []string `json:"scopes,omitempty"`
 }

@@ -56,7 +56,8 @@ type Schema struct {
 	Deprecated  bool   `json:"deprecated,omitempty"`
 	Default     Value  `json:"default,omitempty"`
 	// Format is never asserted. It is "binary" exactly where a file can be
-	// sent: in a Binary body and in the fields of a Multipart one.
+	// sent: in a Binary body and in the fields of a Multipart one. Elsewhere
+	// a binary string's is "octets".
 	Format string `json:"format,omitempty"`
 
 	Union *Union  `json:"union,omitempty"`

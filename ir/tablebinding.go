@@ -93,10 +93,7 @@ func (w *tableWriter) body(body *Body) {
 // fileFields returns the properties of a multipart body, or of its variants, that hold files.
 func (g *Graph) fileFields(body *Schema) []string {
 	s := g.Resolve(body)
-	names := s.propertyNames(func(p *Schema) bool {
-		p = g.Resolve(p)
-		return p.Format == "binary" || p.Items != nil && g.Resolve(p.Items).Format == "binary"
-	})
+	names := s.propertyNames(g.holdsFile)
 	if s.Union != nil {
 		for _, v := range s.Union.Variants {
 			names = append(names, g.fileFields(v.Schema)...)
@@ -104,6 +101,12 @@ func (g *Graph) fileFields(body *Schema) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+func (g *Graph) holdsFile(field *Schema) bool {
+	s := g.Resolve(field)
+	return s.Format == "binary" || s.Items != nil && g.Resolve(s.Items).Format == "binary" ||
+		s.Union != nil && slices.ContainsFunc(s.Union.Variants, func(v Variant) bool { return g.holdsFile(v.Schema) })
 }
 
 func (w *tableWriter) readOnly(b *Binding) {
