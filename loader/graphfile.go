@@ -1,0 +1,57 @@
+package loader
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// decodeIntact reads a graph file as it was written, without building a tree.
+// Anything else takes the slower way, which can say where a fault is.
+func decodeIntact(data []byte) (*ir.Graph, bool) {
+	if !bytes.HasPrefix(data, []byte("{\n \"formatVersion\": \""+ir.Format+`"`)) {
+		return nil, false
+	}
+	g, err := ir.Decode(data)
+	return g, err == nil
+}
+
+func (s *Source) openGraph(file *tree.File) {
+	s.Kind = GraphFile
+	g, err := ir.Decode([]byte(file.Root.JSON()))
+	var path []string
+	var broken *ir.CheckError
+	var mistyped *json.UnmarshalTypeError
+	switch {
+	case err == nil:
+		s.Graph = g
+		return
+	case errors.As(err, &broken):
+		path = broken.Path
+	case errors.As(err, &mistyped):
+		field := strings.TrimPrefix(mistyped.Field, "Graph.")
+		path, err = strings.Split(field, "."), errors.New(field+" cannot be a JSON "+mistyped.Value)
+	}
+	s.Findings.Add(ir.Error, nearest(file.Root, path).Position(), "graph.invalid",
+		"%v; build the graph again from its source, or update tangram-gen", err)
+}
+
+// nearest follows a path for as long as it leads somewhere.
+func nearest(node *tree.Node, path []string) *tree.Node {
+	for _, step := range path {
+		next := node.Get(step)
+		if i, err := strconv.Atoi(step); err == nil && node.Is(tree.Array) && i < node.Len() {
+			next = &node.Items[i]
+		}
+		if next == nil {
+			break
+		}
+		node = next
+	}
+	return node
+}

@@ -1,0 +1,158 @@
+// Package loader turns a source into a capability graph. A source is a Tangram
+// manifest package, an OpenAPI or Swagger document, or a graph file.
+package loader
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// Options adjust how a source is read. The zero value is ready to use.
+type Options struct {
+	// Name replaces the name that the source gives itself.
+	Name string
+	// Include and Exclude are patterns that select actions.
+	Include, Exclude []string
+	// Effects override those of a bare document's actions. The last that matches wins.
+	Effects []EffectRule
+	// CredentialParams name the parameters and fields of a bare document that are credentials.
+	CredentialParams []string
+	// Strict makes every warning an error.
+	Strict bool
+
+	// RefRoot is the folder that file references must stay under. The default is the source's own.
+	RefRoot string
+	// RemoteRefs lets references to http and https URLs be fetched.
+	RemoteRefs bool
+	// FetchPkl lets Pkl download the dependencies that a package pins.
+	FetchPkl bool
+	// Stdin is what the path "-" reads. The default is [os.Stdin].
+	Stdin io.Reader
+}
+
+// An EffectRule gives an effect to the actions that a pattern matches.
+type EffectRule struct {
+	Pattern string
+	Effect  ir.Effect
+}
+
+// A Kind is what a source turned out to be.
+type Kind int
+
+// The kinds of source.
+const (
+	Missing Kind = iota
+	Unknown      // unreadable, or none of the others
+	Document
+	Package
+	GraphFile
+)
+
+// A Source is all that loading found out.
+type Source struct {
+	Kind     Kind
+	Graph    *ir.Graph // nil exactly when the findings hold an error
+	Findings ir.Findings
+}
+
+// Load returns the graph of the source at path, and what there is to say about
+// it. The graph is nil exactly when the findings hold an error.
+func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Findings) {
+	s := Open(ctx, path, opts)
+	return s.Graph, s.Findings
+}
+
+// Open is Load for a caller that needs to know more of the source.
+func Open(ctx context.Context, path string, opts Options) *Source {
+	s := &Source{Kind: Unknown}
+	s.openFile(ctx, path, opts)
+	if s.Graph != nil {
+		s.adjust(displayName(path), opts)
+	}
+	for i, f := range s.Findings {
+		if opts.Strict && f.Severity == ir.Warning {
+			s.Findings[i].Severity = ir.Error
+		}
+	}
+	if s.Findings.Has(ir.Error) {
+		s.Graph = nil
+	}
+	return s
+}
+
+func displayName(path string) string {
+	if path == "-" {
+		return "<stdin>"
+	}
+	return path
+}
+
+func (s *Source) openFile(ctx context.Context, path string, opts Options) {
+	data := s.read(path, opts)
+	if s.Findings.Has(ir.Error) {
+		return
+	}
+	if g, ok := decodeIntact(data); ok {
+		s.Kind, s.Graph = GraphFile, g
+		return
+	}
+	file, findings := tree.Parse(displayName(path), data)
+	s.Findings = append(s.Findings, findings...)
+	switch {
+	case file == nil:
+		if bytes.Contains(data, []byte(`"formatVersion"`)) || bytes.Contains(data, []byte(`"inputBindings"`)) {
+			s.Kind = GraphFile
+		}
+	case openapi.Is(file):
+		s.openDocument(ctx, path, file, endOf(data), opts)
+	case file.Root.Get("formatVersion") != nil:
+		s.openGraph(file)
+	default:
+		s.Findings = nil // they would distract from the one that matters
+		s.Findings.Add(ir.Error, file.Root.Position(), "source.kind", "%s", tree.Identify(file.Root))
+	}
+}
+
+func (s *Source) read(path string, opts Options) (data []byte) {
+	if path == "-" {
+		if opts.Stdin == nil {
+			opts.Stdin = os.Stdin
+		}
+		data, s.Findings = tree.Read(displayName(path), opts.Stdin)
+		return data
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		s.Kind = Missing
+	}
+	data, s.Findings = tree.ReadFile(path)
+	return data
+}
+
+func (s *Source) openDocument(ctx context.Context, path string, file *tree.File, end ending, opts Options) {
+	s.Kind = Document
+	lowering, release, err := references(ctx, path, opts)
+	if err != nil {
+		s.Findings.Add(ir.Error, ir.Position{File: file.Name}, "source.read", "%v", err)
+		return
+	}
+	defer release()
+	lowering.CredentialParams = opts.CredentialParams
+	last := lastNode(file.Root) // before a Swagger document is rewritten
+	graph, findings := openapi.Lower(file, lowering)
+	if looksCutOff(file.Root, last, end, findings) {
+		s.Findings = nil
+		s.Findings.Add(ir.Error, last.Position(), "source.truncated",
+			"the file looks cut off here; get the whole file or, if this is all of it, end it with a line break and see the other findings")
+		return
+	}
+	s.Graph, s.Findings = graph, slices.Concat(s.Findings, findings)
+}

@@ -1,0 +1,128 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+func (b *binder) body() {
+	written := b.op.Node.Get("requestBody")
+	if written == nil {
+		written = b.bodyFromParameters()
+	}
+	s := b.followSite(site{node: written, at: b.owner.withLeaf("body")})
+	media := b.media(s.node.Get("content"), true)
+	if len(media) == 0 {
+		if s.node.Get("schema") == nil && (s.node != nil || written == nil) {
+			return
+		}
+		// Its reference dangles, or it is written as Swagger 2.0 would.
+		media = []*medium{{schema: s.node.Get("schema"), contentType: "application/json", encoding: ir.JSON}}
+		s.at = cmp.Or(s.at, b.owner)
+	}
+	m := b.preferUpload(media)
+	body := &ir.Body{ContentType: m.contentType, Encoding: m.encoding, Required: s.node.Get("required").True()}
+	b.binding.Body = body
+	rivals := rivalsOf(m, media)
+	body.Schema = b.bodySchema(m, rivals, s.at)
+	body.Fields = b.fields(m, body.Encoding)
+	b.bodyInputs(body, s.node.Get("description").Str())
+	if len(rivals) > 1 || body.Encoding == ir.Binary && !m.isConcrete() {
+		b.contentTypeInput(rivals)
+	}
+}
+
+// preferUpload takes multipart over a URL-encoded form that would have to carry a file.
+func (b *binder) preferUpload(media []*medium) *medium {
+	if len(media) > 1 && media[0].encoding == ir.Form && media[1].encoding == ir.Multipart {
+		for _, properties := range b.gather(site{node: media[1].schema, at: b.owner}).each("properties") {
+			for p := range properties.node.Members() {
+				if b.describesBytes(p) || b.describesBytes(b.follow(p).Get("items")) {
+					return media[1]
+				}
+			}
+		}
+	}
+	return media[0]
+}
+
+// rivalsOf returns the media types, m first, among which the choice changes what a body means.
+func rivalsOf(m *medium, media []*medium) []*medium {
+	rivals := []*medium{m}
+	for _, other := range media {
+		isPatch := m.encoding == ir.JSON && strings.Contains(m.essence, "patch") && strings.Contains(other.essence, "patch")
+		isOpaque := (m.encoding == ir.Text || m.encoding == ir.Binary) && other.encoding == m.encoding
+		if other != m && (isPatch || isOpaque) {
+			rivals = append(rivals, other)
+		}
+	}
+	return rivals
+}
+
+func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
+	switch m.encoding {
+	case ir.Binary:
+		return &ir.Schema{Kind: ir.String, Format: "binary"}
+	case ir.Text:
+		return b.textSchema(m, at)
+	}
+	s := b.schema(site{node: m.schema, at: at})
+	s.ReadOnly = false
+	if slices.ContainsFunc(rivals[1:], func(r *medium) bool { return r.essence == jsonPatch || r.schema.JSON() != m.schema.JSON() }) {
+		b.note(m.node, "openapi.media_type", "the body's shape depends on its content_type, so it is left to the server")
+		return &ir.Schema{Description: s.Description}
+	}
+	if m.encoding == ir.JSON {
+		return s
+	}
+	if kind := b.resolve(s).Kind; kind != ir.Object && kind != ir.Any {
+		b.warn(m.node, "openapi.media_type", "%s needs an object's schema, so any fields are accepted; describe them", m.essence)
+		return &ir.Schema{Kind: ir.Object}
+	}
+	if m.encoding == ir.Multipart {
+		s = b.withFiles(s, at, m.node.Get("encoding"), 0)
+	}
+	return s
+}
+
+func (b *binder) textSchema(m *medium, at *place) *ir.Schema {
+	kinds := b.kinds(b.gather(site{node: m.schema, at: at}))
+	if slices.Equal(kinds, []ir.Kind{ir.String}) {
+		return b.schema(site{node: m.schema, at: at})
+	}
+	if slices.Contains(kinds, ir.Object) || slices.Contains(kinds, ir.Array) {
+		b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as text; declare a JSON form to have it typed", m.essence)
+	}
+	return &ir.Schema{Kind: ir.String}
+}
+
+func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serialization {
+	fields := map[string]ir.Serialization{}
+	for written := range m.node.Get("encoding").Members() {
+		e := &openapi3.Encoding{Style: styleOf(written), Explode: explodeOf(written)}
+		field := ir.Serialization{AllowReserved: written.Get("allowReserved").True()}
+		contentType, _, _ := strings.Cut(written.Get("contentType").Str(), ",")
+		switch {
+		case e.Style != "" && !slices.Contains(fieldStyles, e.Style):
+			b.warn(written, "openapi.style", "a field cannot have the style %q, so it has the default one; correct it", e.Style)
+		case e.Style != "" || e.Explode != nil || field.AllowReserved:
+			method := e.SerializationMethod()
+			field.Style = method.Style
+			field.Explode = method.Explode && (e.Style != "tabDelimited" || e.Explode != nil) || e.Style == "deepObject"
+		case encoding == ir.Form && strings.Contains(contentType, "json"):
+			field.Style = "json"
+		}
+		if encoding == ir.Multipart && !strings.Contains(contentType, "*") {
+			field.ContentType = strings.Join(strings.Fields(contentType), " ")
+		}
+		if field != (ir.Serialization{}) && (encoding == ir.Form || encoding == ir.Multipart) {
+			fields[written.Key] = field
+		}
+	}
+	return fields
+}

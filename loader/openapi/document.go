@@ -1,0 +1,136 @@
+// Package openapi lowers OpenAPI 3.0, 3.1 and 3.2 and Swagger 2.0 documents to
+// the capability graph. It carries on, with a finding, wherever a document is
+// invalid but its meaning is plain.
+package openapi
+
+import (
+	"io/fs"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/swagger"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// Options say where a document's references may lead and how to read it.
+type Options struct {
+	FS    fs.FS                            // the files that references may name; nil allows none
+	Path  string                           // the document's own path in FS
+	Fetch func(url string) ([]byte, error) // nil leaves remote references unread
+
+	Origin           ir.Origin
+	CredentialParams []string // parameters and fields that are credentials, not inputs
+}
+
+// A Document is an OpenAPI document whose operations are lowered one by one.
+type Document struct {
+	*lowerer
+	operations []*Operation
+	security   *security
+	servers    []ir.Server
+	upgraded   bool // from Swagger 2.0
+}
+
+// Is reports whether a file claims to be an OpenAPI or Swagger document.
+func Is(file *tree.File) bool {
+	return file.Root.Get("openapi").Str() != "" || file.Root.Get("swagger").Str() != ""
+}
+
+// Open lists a document's operations. It rewrites a Swagger 2.0 file in place.
+func Open(file *tree.File, opts Options) *Document {
+	d := &Document{lowerer: &lowerer{
+		resolver: newResolver(file, opts, &report{made: map[ir.Finding]bool{}}),
+		types:    map[string]*ir.Type{},
+		origins:  map[string]*tree.Node{},
+		lowered:  map[conjunctionKey]*lowering{},
+		declared: map[*ir.Union]bool{},
+	}}
+	d.readVersion()
+	d.servers = d.serversOf(file.Root)
+	d.listOperations()
+	d.security = d.readSecurity()
+	return d
+}
+
+func (d *Document) readVersion() {
+	version := d.root.Root.Get("openapi")
+	if version == nil {
+		version = d.root.Root.Get("swagger")
+	}
+	major, rest, _ := strings.Cut(strings.TrimLeft(version.Str(), "vV "), ".")
+	minor, _, _ := strings.Cut(rest, ".")
+	d.legacy = major == "2" || minor == "0" || minor == ""
+	switch {
+	case major == "2":
+		upgraded := swagger.Upgrade(d.root, d.follow)
+		d.findings = append(d.findings, upgraded...)
+		d.upgraded = true
+		clear(d.indexes) // of objects that have changed
+	case major != "3":
+		d.fail(version, "openapi.version", "version %q is not supported; convert the document to Swagger 2.0 or OpenAPI 3", version.Str())
+	case !d.legacy && minor != "1" && minor != "2":
+		d.warn(version, "openapi.version", "version %s is read as 3.2; update tangram-gen if something is missed", version.Text)
+	}
+}
+
+// Operations returns the document's operations, in order.
+func (d *Document) Operations() []*Operation { return d.operations }
+
+// Bind lowers an operation as a binding of the action.
+func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
+	defer d.within(op)()
+	id := op.ID
+	if id == "" {
+		id = op.route()
+	}
+	b := &ir.Binding{
+		ID: ir.BindingID(action.ID, id), OperationID: id, Method: op.Method, Path: op.Path,
+		Summary:     strings.Join(strings.Fields(op.annotation("summary")), " "),
+		Description: op.annotation("description"),
+		DocsURL:     op.Node.Get("externalDocs").Get("url").Str(),
+		Deprecated:  op.Node.Get("deprecated").True(),
+	}
+	owner := ownedBy(action.Resource, action.Name)
+	if len(action.Bindings) > 0 {
+		owner = ownedBy(action.Resource, action.Name, id)
+	}
+	binder := binder{Document: d, op: op, binding: b, owner: owner}
+	binder.bind()
+	return b
+}
+
+// A binder lowers one operation.
+type binder struct {
+	*Document
+	op      *Operation
+	binding *ir.Binding
+	owner   *place
+	secrets []ir.Credential // parameters and fields that turned out to be credentials
+}
+
+func (b *binder) bind() {
+	if b.binding.Servers = b.serversOf(b.op.Node); b.binding.Servers == nil {
+		b.binding.Servers = b.serversOf(b.op.item)
+	}
+	b.parameters()
+	b.body()
+	b.nameInputs()
+	b.responses()
+	b.binding.Security = b.securityOf(b.op, b.secrets)
+}
+
+// Schema lowers a schema of the document. If it needs a name, path gives it.
+func (d *Document) Schema(node *tree.Node, path ...string) *ir.Schema {
+	return d.schema(site{node: node, at: ownedBy(path...)})
+}
+
+// Finish gives g, which holds the bound actions, what they share, and returns all findings.
+func (d *Document) Finish(g *ir.Graph) ir.Findings {
+	g.Servers, g.Schemes, g.Types = d.servers, d.security.schemes, d.types
+	g.Types = g.ReachedTypes()
+	g.Cycles(func(s *ir.Schema) {
+		d.warn(d.origins[s.Ref], "schema.cycle", "%s is one of its own alternatives or conditions, which adds nothing and is ignored; remove the reference", s.Ref)
+		*s = ir.Schema{Kind: ir.Never}
+	})
+	return d.findings
+}

@@ -1,0 +1,170 @@
+package openapi
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// kinds returns the types other than null that every facet admits, or nothing if any will do.
+func (l *lowerer) kinds(c *conjunction) []ir.Kind {
+	var kinds []ir.Kind
+	for _, f := range c.facets {
+		own := l.declaredKinds(f.node)
+		if slices.Equal(own, []ir.Kind{ir.Never}) {
+			return own
+		}
+		common := intersectKinds(kinds, own)
+		if len(common) == 0 && len(own) > 0 {
+			l.warn(f.node, "schema.conflict", "this schema is %s but is combined with one that is %s, so only this one counts; make them agree", own[0], kinds[0])
+			common = own
+		}
+		kinds = common
+	}
+	if len(kinds) == 0 {
+		return impliedKinds(c)
+	}
+	return kinds
+}
+
+func intersectKinds(a, b []ir.Kind) []ir.Kind {
+	if len(a) == 0 || len(b) == 0 {
+		return append(a, b...)
+	}
+	var common []ir.Kind
+	for _, kind := range a {
+		if slices.Contains(b, kind) {
+			common = append(common, kind)
+		} else if isNumeric(kind) && slices.ContainsFunc(b, isNumeric) {
+			common = append(common, ir.Integer)
+		}
+	}
+	return common
+}
+
+func isNumeric(kind ir.Kind) bool { return kind == ir.Integer || kind == ir.Number }
+
+func (l *lowerer) declaredKinds(node *tree.Node) []ir.Kind {
+	switch {
+	case node.Is(tree.Bool) && !node.True():
+		return []ir.Kind{ir.Never}
+	case node.Is(tree.Bool) || node.Is(tree.Null):
+		return nil
+	case !node.Is(tree.Object):
+		l.warn(node, "schema.malformed", "a schema must be an object, so this value is untyped; write it as `type: ...`")
+		return nil
+	case node.Get("format").Str() == "int-or-string" || node.Get("x-kubernetes-int-or-string").True():
+		return []ir.Kind{ir.Integer, ir.String}
+	}
+	var kinds []ir.Kind
+	for _, name := range typeNames(node) {
+		kind := l.kindNamed(name)
+		if kind == ir.Any {
+			return nil
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	if len(kinds) > 1 {
+		kinds = slices.DeleteFunc(kinds, func(k ir.Kind) bool { return k == ir.Null })
+	}
+	if slices.Contains(kinds, ir.Number) {
+		kinds = slices.DeleteFunc(kinds, func(k ir.Kind) bool { return k == ir.Integer })
+	}
+	return kinds
+}
+
+func typeNames(node *tree.Node) []*tree.Node {
+	switch t := node.Get("type"); {
+	case t.Is(tree.Array):
+		return slices.Collect(t.Elements())
+	case t.Is(tree.String):
+		return []*tree.Node{t}
+	}
+	return nil
+}
+
+func (l *lowerer) kindNamed(name *tree.Node) ir.Kind {
+	if name.Is(tree.Null) {
+		return ir.Null // YAML's unquoted null
+	}
+	lower := strings.ToLower(strings.TrimSpace(name.Text))
+	switch kind := ir.Kind(lower); kind {
+	case ir.Null, ir.Boolean, ir.Integer, ir.Number, ir.String, ir.Array, ir.Object:
+		return kind
+	case "file":
+		return ir.String
+	}
+	kind := foreignKinds[lower]
+	if kind == ir.Any {
+		l.warn(name, "schema.type", "%q is not a JSON type, so this value is untyped; use string, number, integer, boolean, array or object", name.Text)
+	} else {
+		l.warn(name, "schema.type", "%q is not a JSON type and is read as %s; write that instead", name.Text, kind)
+	}
+	return kind
+}
+
+var foreignKinds = map[string]ir.Kind{
+	"bool": ir.Boolean, "int": ir.Integer, "int32": ir.Integer, "int64": ir.Integer, "long": ir.Integer,
+	"float": ir.Number, "double": ir.Number, "decimal": ir.Number,
+	"str": ir.String, "text": ir.String, "date": ir.String, "datetime": ir.String, "date-time": ir.String, "uuid": ir.String,
+	"list": ir.Array, "dict": ir.Object, "map": ir.Object,
+}
+
+// impliedKinds reads the type that authors leave out because it goes without saying.
+func impliedKinds(c *conjunction) []ir.Kind {
+	for _, f := range c.facets {
+		for m := range f.node.Members() {
+			switch m.Key {
+			case "properties", "additionalProperties", "patternProperties":
+				return []ir.Kind{ir.Object}
+			case "items", "prefixItems":
+				return []ir.Kind{ir.Array}
+			}
+		}
+	}
+	return nil
+}
+
+// facetsAdmitNull reports whether some facet names null and none rules it out.
+func facetsAdmitNull(c *conjunction) bool {
+	named := false
+	for _, f := range c.facets {
+		if namesNull(f.node) || isNullable(f.node) {
+			named = true
+		} else if f.node.Get("type") != nil || f.node.Get("enum") != nil || f.node.Get("const") != nil {
+			return false
+		}
+	}
+	return named
+}
+
+func namesNull(node *tree.Node) bool {
+	return slices.ContainsFunc(typeNames(node), isNullName) ||
+		slices.ContainsFunc(enumValues(node), func(v *tree.Node) bool { return v.Is(tree.Null) })
+}
+
+func isNullName(name *tree.Node) bool {
+	return name.Is(tree.Null) || strings.EqualFold(name.Text, "null")
+}
+
+// splitKinds makes s a union with a variant for each of its types.
+func (l *lowerer) splitKinds(s *ir.Schema, at *place, c *conjunction, kinds []ir.Kind) {
+	union := &ir.Union{}
+	for _, kind := range kinds {
+		variant := l.lowerAt(at.child(string(kind)), bare(c.facets), kind)
+		union.Variants = append(union.Variants, ir.Variant{Name: string(kind), Schema: variant})
+	}
+	s.Union = union
+}
+
+func bare(facets []site) []site {
+	sites := slices.Clone(facets)
+	for i := range sites {
+		sites[i].bare = true
+	}
+	return sites
+}

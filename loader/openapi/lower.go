@@ -1,0 +1,166 @@
+package openapi
+
+import (
+	"bufio"
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"net/http"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/naming"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// The codes of the findings about an effect that was inferred.
+const (
+	CodeMutatingRead = "effect.mutating_read"
+	CodeReadingPost  = "effect.reading_post"
+)
+
+// Lower returns the graph of a bare document, for which it derives what a
+// manifest would say. The graph is nil if the findings hold an error.
+func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
+	d := Open(file, opts)
+	if d.findings.Has(ir.Error) {
+		return nil, d.findings
+	}
+	rootHash := make(chan []byte, 1)
+	go func() { rootHash <- hashOf(file.Root) }()
+
+	g := d.header()
+	d.checkOperations()
+	named := make([]naming.Operation, len(d.operations))
+	for i, op := range d.operations {
+		named[i] = naming.Operation{Method: op.Method, Path: op.Path, Node: op.Node}
+	}
+	for i, name := range naming.Assign(file.Root, named) {
+		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action}
+		b := d.Bind(d.operations[i], a)
+		a.Summary, a.Description, a.Bindings = b.Summary, b.Description, []*ir.Binding{b}
+		d.setEffect(a, d.operations[i], naming.Infer(named[i]))
+		g.Actions = append(g.Actions, a)
+	}
+	g.Resources = d.resources(g.Actions)
+	findings := d.Finish(g)
+	g.Package.Digest = digest(<-rootHash, d.others)
+	if findings.Has(ir.Error) {
+		return nil, findings
+	}
+	return g, findings
+}
+
+func (d *Document) header() *ir.Graph {
+	info := d.follow(d.root.Root.Get("info"))
+	name := naming.DocumentName(info.Get("title").Str())
+	return &ir.Graph{
+		Name: name,
+		Package: ir.Package{
+			ID:          "openapi/" + name,
+			Version:     cmp.Or(info.Get("version").Written(), "0"),
+			Title:       info.Get("title").Str(),
+			Description: info.Get("description").Str(),
+		},
+		Provenance: ir.Provenance{Origin: ir.FromOpenAPI, Authority: "development"},
+		Actions:    []*ir.Action{},
+	}
+}
+
+// checkOperations reports what a manifest's own checks would.
+func (d *Document) checkOperations() {
+	root := d.root.Root
+	if len(d.operations) == 0 {
+		if root.Get("paths").Is(tree.Object) || !d.legacy && root.Get("webhooks").Len()+root.Get("components").Len() > 0 {
+			d.warn(root, "openapi.paths", "the document has no operations, so there is nothing to call; add some under `paths`")
+		} else {
+			d.fail(root, "openapi.paths", "the document has no `paths` object; check that the file is complete")
+		}
+	}
+	first := map[string]*Operation{}
+	for _, op := range d.operations {
+		if other := first[op.ID]; other == nil {
+			first[op.ID] = op
+		} else if op.ID != "" {
+			d.warn(op.Node.Get("operationId"), "openapi.operation_id_duplicate",
+				"%s has the same id as %s, %q; give it another, or call these two by action or route", op.route(), other.route(), op.ID)
+		}
+	}
+}
+
+func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Inference) {
+	defer d.within(op)()
+	if written := op.Node.Get("x-tangram-effect"); written != nil {
+		effect, ok := ir.ParseEffect(written.Text)
+		if !ok {
+			d.fail(written, "effect.unknown", "%s is not an effect; write Stateless, Reversible or Irreversible", written.JSON())
+		}
+		SetEffect(a, effect)
+		return
+	}
+	SetEffect(a, inferred.Effect)
+	a.EffectInferred = true
+	if inferred.Verb != "" {
+		d.warn(op.Node, CodeMutatingRead, "%s counts as Irreversible although it is a %s, because of the verb %q; "+
+			"settle it with x-tangram-effect or --effect '%s=EFFECT'", a.Ref(), op.Method, inferred.Verb, a.Ref())
+	} else if inferred.LooksLikeRead {
+		d.note(op.Node, CodeReadingPost, "%s is a %s and so counts as Irreversible; if it only reads, "+
+			"say so with x-tangram-effect or --effect '%s=Stateless'", a.Ref(), op.Method, a.Ref())
+	}
+}
+
+// SetEffect gives an action of a bare document an effect, and what follows from it.
+func SetEffect(a *ir.Action, effect ir.Effect) {
+	method := a.Bindings[0].Method
+	a.Effect, a.EffectInferred = effect, false
+	a.RequiresConfirmation = effect != ir.Stateless
+	a.Idempotent = effect == ir.Stateless || method == http.MethodPut || method == http.MethodDelete
+}
+
+// resources lists the actions' resources, each described by the tag of its name.
+func (d *Document) resources(actions []*ir.Action) []ir.Resource {
+	descriptions := map[string]string{}
+	for tag := range d.root.Root.Get("tags").Elements() {
+		descriptions[words.Pascal(words.Split(tag.Get("name").Str()))] = tag.Get("description").Str()
+	}
+	var resources []ir.Resource
+	seen := map[string]bool{}
+	for _, a := range actions {
+		if !seen[a.Resource] {
+			seen[a.Resource] = true
+			resources = append(resources, ir.Resource{Name: a.Resource, Description: descriptions[a.Resource]})
+		}
+	}
+	return resources
+}
+
+// digest covers what the files say and not how they were saved, so that line
+// ends, comments or a change from YAML to JSON leave generated code alone.
+func digest(rootHash []byte, others []*tree.File) string {
+	sum := sha256.New()
+	sum.Write(rootHash)
+	for _, file := range others {
+		sum.Write(hashOf(file.Root))
+	}
+	return "sha256:" + hex.EncodeToString(sum.Sum(nil))
+}
+
+func hashOf(root *tree.Node) []byte {
+	sum := sha256.New()
+	w := bufio.NewWriter(sum)
+	var write func(n *tree.Node)
+	write = func(n *tree.Node) {
+		head := append(w.AvailableBuffer(), byte(n.Kind))
+		for _, size := range [...]int{len(n.Key), len(n.Text), len(n.Items)} {
+			head = binary.AppendUvarint(head, uint64(size))
+		}
+		_, _ = w.Write(append(append(head, n.Key...), n.Text...)) // a hash never fails
+		for i := range n.Items {
+			write(&n.Items[i])
+		}
+	}
+	write(root)
+	_ = w.Flush()
+	return sum.Sum(nil)
+}

@@ -1,0 +1,157 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// An Operation is one method of one path.
+type Operation struct {
+	ID, Method, Path string
+	Node             *tree.Node
+	Parameters       []*tree.Node // resolved, with the path's
+
+	item  *tree.Node
+	sites []site // of Parameters; only one that is shared has a place
+}
+
+func (op *Operation) route() string { return op.Method + " " + op.Path }
+
+// annotation returns the operation's summary or description, or else its path's.
+func (op *Operation) annotation(key string) string {
+	return strings.TrimSpace(cmp.Or(op.Node.Get(key).Str(), op.item.Get(key).Str()))
+}
+
+func (d *Document) listOperations() {
+	for _, section := range d.pathSections() {
+		written := d.root.Root.Get(section)
+		paths := d.follow(written)
+		if paths == nil && written != nil {
+			d.fail(written, "openapi.paths", "the operations cannot be read; correct the reference")
+		}
+		for path := range paths.Members() {
+			if !strings.HasPrefix(path.Key, "x-") {
+				d.listPath(path.Key, d.pathItem(path))
+			}
+		}
+	}
+}
+
+func (d *Document) pathSections() []string {
+	if d.upgraded {
+		return []string{"paths"} // which has taken in the others
+	}
+	return []string{"paths", "x-ms-paths"}
+}
+
+// pathItem returns a path's members together with those it refers to.
+func (d *Document) pathItem(path *tree.Node) *tree.Node {
+	if !path.Is(tree.Object) && !path.Is(tree.Null) {
+		d.warn(path, "openapi.structure", "%s must hold methods such as `get`, and is ignored; check its indentation", path.Key)
+	}
+	if refOf(path) == nil {
+		return path
+	}
+	target := d.follow(path)
+	if target == nil {
+		d.fail(path, "openapi.paths", "the operations of %s cannot be read; correct the reference", path.Key)
+	}
+	merged := *path
+	merged.Items = slices.Clone(path.Items)
+	for m := range target.Members() {
+		if path.Get(m.Key) == nil {
+			merged.Items = append(merged.Items, *m)
+		}
+	}
+	return &merged
+}
+
+func (d *Document) listPath(path string, item *tree.Node) {
+	seen := map[string]bool{}
+	add := func(node *tree.Node) {
+		method := strings.ToUpper(node.Key)
+		switch {
+		case !ir.IsToken(method):
+			d.fail(node, "openapi.structure", "%q cannot be an HTTP method; correct it", node.Key)
+		case seen[method]:
+			d.fail(node, "openapi.structure", "%s has two %s operations; remove one", path, method)
+		default:
+			seen[method] = true
+			d.addOperation(method, path, item, node)
+		}
+	}
+	for m := range item.Members() {
+		switch strings.ToLower(m.Key) {
+		case "get", "put", "post", "delete", "options", "head", "patch", "trace", "query":
+			add(m)
+		case "additionaloperations":
+			for additional := range m.Members() {
+				add(additional)
+			}
+		case "$ref", "summary", "description", "servers", "parameters":
+		default:
+			if m.Get("responses") != nil && !strings.HasPrefix(m.Key, "x-") {
+				d.warn(m, "openapi.structure", "%q looks like an operation but is no method, and is ignored; correct it, or move it under additionalOperations", m.Key)
+			}
+		}
+	}
+}
+
+func (d *Document) addOperation(method, path string, item, written *tree.Node) {
+	op := &Operation{Method: method, Path: path, item: item, Node: d.follow(written)}
+	defer d.within(op)()
+	if op.Node == nil {
+		d.fail(written, "openapi.paths", "%s cannot be read; correct the reference", op.route())
+		return
+	}
+	if !op.Node.Is(tree.Object) {
+		d.warn(written, "openapi.structure", "%s says nothing of its inputs and responses; describe it, or check its indentation", op.route())
+	}
+	op.ID = strings.TrimSpace(op.Node.Get("operationId").Str())
+	for _, list := range []*tree.Node{item.Get("parameters"), op.Node.Get("parameters")} {
+		if list = d.follow(list); list.Is(tree.Object) && list.Len() > 0 {
+			d.warn(list, "openapi.structure", "`parameters` must be a list, and is ignored; start each parameter with a dash")
+		}
+		for written := range list.Elements() {
+			if s := d.followSite(site{node: written}); s.node != nil {
+				op.addParameter(s)
+			}
+		}
+	}
+	d.operations = append(d.operations, op)
+}
+
+// addParameter lets a parameter replace, in place, an earlier one of the same name and location.
+func (op *Operation) addParameter(s site) {
+	in, name := locationOf(s.node), s.node.Get("name").Str()
+	i := slices.IndexFunc(op.Parameters, func(other *tree.Node) bool {
+		return locationOf(other) == in && sameName(in, other.Get("name").Str(), name)
+	})
+	if i < 0 {
+		op.Parameters, op.sites = append(op.Parameters, s.node), append(op.sites, s)
+	} else {
+		op.Parameters[i], op.sites[i] = s.node, s
+	}
+}
+
+func locationOf(parameter *tree.Node) ir.Location {
+	return ir.Location(strings.ToLower(parameter.Get("in").Str()))
+}
+
+func sameName(in ir.Location, a, b string) bool {
+	return a == b || in == ir.InHeader && strings.EqualFold(a, b)
+}
+
+// parameter returns the parameter with the given name and location, or nil.
+func (op *Operation) parameter(in ir.Location, name string) *tree.Node {
+	for _, p := range op.Parameters {
+		if locationOf(p) == in && p.Get("name").Str() == name {
+			return p
+		}
+	}
+	return nil
+}

@@ -1,0 +1,207 @@
+package openapi
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+func (b *binder) parameters() {
+	t := b.template()
+	if t.text != b.op.Path {
+		b.binding.Template = t.text
+	}
+	unbound := slices.Clone(t.variables)
+	for _, s := range b.op.sites {
+		in := &ir.Input{In: locationOf(s.node), Wire: s.node.Get("name").Str()}
+		if in.In == ir.InPath {
+			i := b.variableOf(s.node, unbound)
+			if i < 0 {
+				continue
+			}
+			in.Wire = unbound[i]
+			unbound = slices.Delete(unbound, i, i+1)
+		}
+		if b.isInput(in, s.node) {
+			b.parameter(in, s, t)
+		}
+	}
+	for _, name := range unbound {
+		b.warn(b.op.item, "openapi.path_parameter", "{%s} is not declared and is taken to be a string; add it to `parameters`", name)
+		b.undeclared(ir.InPath, name, t)
+	}
+	for _, name := range t.query {
+		if b.op.parameter(ir.InQuery, name) == nil {
+			b.undeclared(ir.InQuery, name, t)
+		}
+	}
+}
+
+// variableOf returns the index of the template variable that a path parameter fills, or -1.
+func (b *binder) variableOf(parameter *tree.Node, variables []string) int {
+	name := parameter.Get("name").Str()
+	if i := slices.Index(variables, name); i >= 0 {
+		return i
+	}
+	i := slices.IndexFunc(variables, func(v string) bool { return labelKey(v) == labelKey(name) && b.op.parameter(ir.InPath, v) == nil })
+	if i < 0 {
+		b.warn(parameter, "openapi.path_parameter", "%s has no {%s}, so this parameter is ignored; add it to the path or remove it", b.op.Path, name)
+	} else {
+		b.warn(parameter, "openapi.path_parameter", "the parameter %q is taken to be {%s}; spell the two alike", name, variables[i])
+	}
+	return i
+}
+
+// isInput reports whether a caller may set a parameter.
+func (b *binder) isInput(in *ir.Input, node *tree.Node) bool {
+	switch {
+	case !slices.Contains([]ir.Location{ir.InPath, ir.InQuery, ir.InQueryString, ir.InHeader, ir.InCookie}, in.In):
+		if !isBodyParameter(node) {
+			b.warn(node, "openapi.parameter", "this parameter is ignored because `in` is %q; write path, query, header or cookie", in.In)
+		}
+	case in.Wire == "":
+		b.warn(node, "openapi.parameter", "this parameter is ignored because it has no name; give it one")
+	case in.In == ir.InHeader && !ir.IsToken(in.Wire):
+		b.warn(node, "openapi.parameter", "this parameter is ignored because %q cannot be a header's name; correct it", in.Wire)
+	default:
+		return !b.takeSecret(in.In, in.Wire) && (in.In != ir.InHeader || !ir.IsReservedHeader(in.Wire))
+	}
+	return false
+}
+
+func (b *binder) parameter(in *ir.Input, s site, t template) {
+	node := s.node
+	in.Name = in.Wire
+	in.Required = in.In == ir.InPath || node.Get("required").True()
+	in.Description = node.Get("description").Str()
+	in.Deprecated = node.Get("deprecated").True()
+	in.Serialization = b.serialization(in, node)
+	if s.at == nil {
+		s.at = b.owner.child(in.Wire)
+	}
+	switch media := b.chooseMedia(node.Get("content"), false); {
+	case media != nil:
+		in.Schema = b.schema(site{node: media.schema, at: s.at})
+		if media.encoding == ir.JSON {
+			in.Serialization = ir.Serialization{Style: "json"}
+		}
+	case node.Get("schema") != nil:
+		in.Schema = b.schema(site{node: node.Get("schema"), at: s.at})
+	case node.Get("type") != nil: // as Swagger 2.0 wrote it
+		in.Schema = b.schema(s)
+	default:
+		in.Schema = &ir.Schema{Kind: ir.String}
+	}
+	in.Schema.ReadOnly = false
+	if in.In == ir.InPath {
+		in.Slash = b.slash(t.greedy[in.Wire] || in.AllowReserved ||
+			node.Get("x-multi-segment").True() || node.Get("x-ms-skip-url-encoding").True())
+		in.AllowReserved = false // a "?" or "#" would end the path
+	}
+	b.binding.Inputs = append(b.binding.Inputs, in)
+}
+
+func (b *binder) undeclared(location ir.Location, name string, t template) {
+	if b.takeSecret(location, name) {
+		return
+	}
+	in := &ir.Input{Name: name, Wire: name, In: location, Schema: &ir.Schema{Kind: ir.String}}
+	in.Serialization = b.serialization(in, nil)
+	if location == ir.InPath {
+		in.Required, in.Slash = true, b.slash(t.greedy[name])
+	}
+	b.binding.Inputs = append(b.binding.Inputs, in)
+}
+
+func (b *binder) slash(keep bool) ir.Slash {
+	switch {
+	case keep:
+		return ir.KeepSlash
+	case b.opts.Origin == ir.FromManifest:
+		return ir.RefuseSlash
+	}
+	return ir.EscapeSlash
+}
+
+// serialization applies the standard's defaults and its table of which style may go where.
+func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
+	p := &openapi3.Parameter{
+		Name: in.Wire, In: string(in.In), Required: true,
+		Style: styleOf(node), Explode: explodeOf(node),
+		Content: openapi3.Content{"text/plain": {}}, // stands in for the schema, which is lowered apart
+	}
+	if in.In == ir.InQueryString {
+		p.In = openapi3.ParameterInQuery
+	}
+	style := p.Style
+	switch style {
+	case "tabDelimited":
+		p.Style = openapi3.SerializationSpaceDelimited
+	case "cookie":
+		p.Style, style = "", ""
+	case openapi3.SerializationDeepObject:
+		p.Explode = nil // it has only one form
+	}
+	if style != "" && p.Validate(context.Background()) != nil {
+		b.warn(node.Get("style"), "openapi.style", "a %s parameter cannot have the style %q, so it has the default one; correct it", in.In, style)
+		p.Style, style = "", ""
+	}
+	method, _ := p.SerializationMethod() // isInput has checked the location
+	return ir.Serialization{Style: cmp.Or(style, method.Style), Explode: method.Explode, AllowReserved: node.Get("allowReserved").True()}
+}
+
+var (
+	fieldStyles = []string{"form", "spaceDelimited", "pipeDelimited", "tabDelimited", "deepObject"}
+	styles      = append([]string{"simple", "label", "matrix", "cookie"}, fieldStyles...)
+)
+
+func styleOf(node *tree.Node) string {
+	written := node.Get("style").Str()
+	if i := slices.IndexFunc(styles, func(style string) bool { return strings.EqualFold(style, written) }); i >= 0 {
+		return styles[i]
+	}
+	return written
+}
+
+func explodeOf(node *tree.Node) *bool {
+	if written := node.Get("explode"); written.Str() != "" {
+		return new(written.True())
+	}
+	return nil
+}
+
+// nameInputs gives every input that shares its name the prefix of its location.
+func (b *binder) nameInputs() {
+	holders := map[string]int{}
+	for _, in := range b.binding.Inputs {
+		holders[in.Name]++
+	}
+	taken := map[string]bool{}
+	for _, in := range b.binding.Inputs {
+		taken[in.Name] = holders[in.Name] == 1
+	}
+	for _, in := range b.binding.Inputs {
+		if holders[in.Name] == 1 {
+			continue
+		}
+		prefix := in.In
+		if prefix == ir.InField {
+			prefix = ir.InBody
+		} else if prefix == ir.InContentType {
+			prefix = ir.InHeader
+		}
+		base := string(prefix) + "_" + in.Name
+		in.Name = base
+		for n := 2; taken[in.Name]; n++ {
+			in.Name = base + "_" + strconv.Itoa(n)
+		}
+		taken[in.Name] = true
+	}
+}

@@ -1,0 +1,115 @@
+package openapi
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A place is the name that a schema gets if it needs one: an owner, then the
+// way from it. It depends on where the schema is written and never on who
+// refers to it, so that adding an operation renames nothing.
+type place struct {
+	path     []string
+	id       string
+	leaf     string // ends the schema's own name, but not its children's
+	declared bool   // the document gives it this name
+}
+
+func ownedBy(owner ...string) *place {
+	return &place{path: owner, id: strings.Join(owner, ".")}
+}
+
+func (p *place) child(word string) *place {
+	return &place{path: append(slices.Clip(p.path), word), id: p.id + "/" + word}
+}
+
+func (p *place) withLeaf(word string) *place {
+	return &place{path: p.path, id: p.id, leaf: word}
+}
+
+// name returns the id and path of a type at p.
+func (p *place) name() (id string, path []string) {
+	if p.leaf != "" {
+		p = p.child(p.leaf)
+	}
+	return p.id, p.path
+}
+
+// placeOf names the target of a reference from its file and its pointer's tokens.
+func placeOf(file string, tokens []string) *place {
+	if i := lastDefinition(tokens); i >= 0 {
+		return descend(&place{path: tokens[i : i+1], id: tokens[i], declared: true}, tokens[i+1:])
+	}
+	if len(tokens) > 0 && tokens[0] == "components" {
+		tokens = tokens[1:]
+	}
+	if len(tokens) > 1 {
+		if role, ok := componentRoles[tokens[0]]; ok {
+			return descend(ownedBy(tokens[1]).withLeaf(role), tokens[2:])
+		}
+		if strings.HasSuffix(tokens[0], "paths") {
+			return descend(ownedBy(tokens[1]), tokens[2:])
+		}
+	}
+	if len(tokens) == 0 || isStructural(tokens[0]) {
+		tokens = slices.Insert(tokens, 0, strings.TrimSuffix(path.Base(file), path.Ext(file)))
+	}
+	return descend(&place{path: tokens[:1], id: tokens[0], declared: true}, tokens[1:])
+}
+
+var componentRoles = map[string]string{
+	"parameters": "", "headers": "", "mediaTypes": "", "pathItems": "",
+	"requestBodies": "body", "responses": "response",
+}
+
+// lastDefinition returns the index of the innermost token that is a schema's declared name, or -1.
+func lastDefinition(tokens []string) int {
+	found := -1
+	for i := 0; i+1 < len(tokens); i++ {
+		switch tokens[i] {
+		case "schemas", "definitions", "$defs":
+			found = i + 1
+			i++
+		case "properties":
+			i++
+		}
+	}
+	return found
+}
+
+func descend(p *place, tokens []string) *place {
+	for i := 0; i < len(tokens); i++ {
+		switch token := tokens[i]; {
+		case token == "properties" && i+1 < len(tokens):
+			i++
+			p = p.child(tokens[i])
+		case token == "items":
+			p = p.child("item")
+		case token == "additionalProperties":
+			p = p.child("value")
+		case token == "content" || token == "allOf":
+			i++ // a media type or an index says nothing
+			p = p.withLeaf(p.leaf)
+		case isStructural(token) || isIndex(token):
+			p = p.withLeaf(p.leaf)
+		default:
+			p = p.child(token)
+		}
+	}
+	return p
+}
+
+func isStructural(token string) bool {
+	switch token {
+	case "properties", "items", "schema", "allOf", "oneOf", "anyOf":
+		return true
+	}
+	return false
+}
+
+func isIndex(token string) bool {
+	n, err := strconv.Atoi(token)
+	return err == nil && n < 100 // a status is worth keeping
+}

@@ -1,0 +1,169 @@
+package openapi
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// An answer is a response before its schema is lowered.
+type answer struct {
+	*ir.Response
+	site
+}
+
+func (b *binder) responses() {
+	var answers []answer
+	for written := range b.follow(b.op.Node.Get("responses")).Members() {
+		if status, ok := statusOf(written.Key); ok {
+			answers = append(answers, b.answer(status, written))
+		} else if !strings.HasPrefix(written.Key, "x-") {
+			b.warn(written, "openapi.status", "%q is not a status, so this response is ignored; write one such as 200, 4XX or default", written.Key)
+		}
+	}
+	slices.SortStableFunc(answers, func(x, y answer) int { return strings.Compare(x.Status, y.Status) })
+	answers = slices.CompactFunc(answers, func(x, y answer) bool { return x.Status == y.Status })
+	for _, a := range answers {
+		b.binding.Responses = append(b.binding.Responses, a.Response)
+	}
+	successes := b.binding.Successes()
+	named := false
+	for i, a := range answers {
+		if a.Encoding != ir.JSON {
+			continue
+		}
+		if same := slices.IndexFunc(answers[:i], a.repeats); same >= 0 {
+			a.Schema = answers[same].Schema
+			continue
+		}
+		if success := slices.Contains(successes, a.Response); a.at == nil {
+			a.at = b.responsePlace(a.Status, success, named)
+			named = named || success
+		}
+		a.Schema = b.schema(a.site)
+	}
+	b.binding.Result = b.result(successes)
+}
+
+func statusOf(key string) (string, bool) {
+	status := strings.ToUpper(strings.TrimSpace(key))
+	if status == "DEFAULT" {
+		return "default", true
+	}
+	_, err := strconv.Atoi(strings.Replace(status, "XX", "00", 1))
+	return status, err == nil && len(status) == 3 && status[0] >= '1'
+}
+
+func (b *binder) answer(status string, written *tree.Node) answer {
+	s := b.followSite(site{node: written})
+	a := answer{Response: &ir.Response{Status: status, Description: s.node.Get("description").Str()}, site: site{at: s.at}}
+	if b.op.Method == http.MethodHead || status == "204" || status == "304" {
+		return a
+	}
+	if m := b.chooseMedia(s.node.Get("content"), false); m != nil {
+		a.ContentType, a.Encoding, a.node = m.contentType, m.encoding, m.schema
+	} else if s.node == nil || s.node.Get("schema") != nil { // it dangles, or is written as Swagger 2.0 would
+		a.ContentType, a.Encoding, a.node = "application/json", ir.JSON, s.node.Get("schema")
+	}
+	return a
+}
+
+// repeats reports whether a spells out the same schema as an earlier answer of its class.
+func (a answer) repeats(earlier answer) bool {
+	return earlier.Schema != nil && a.Status[0] == earlier.Status[0] && sameTree(a.node, earlier.node)
+}
+
+func sameTree(a, b *tree.Node) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Kind == b.Kind && a.Text == b.Text && a.File == b.File &&
+		slices.EqualFunc(a.Items, b.Items, func(x, y tree.Node) bool { return x.Key == y.Key && sameTree(&x, &y) })
+}
+
+func (b *binder) responsePlace(status string, success, resultIsNamed bool) *place {
+	switch {
+	case success && !resultIsNamed:
+		return b.owner.child("result")
+	case success:
+		return b.owner.child(statusName(status) + " result")
+	case status == "default":
+		return b.owner.child("error")
+	}
+	return b.owner.child(statusName(status) + " error")
+}
+
+func statusName(status string) string {
+	code, _ := strconv.Atoi(status)
+	return strings.ToLower(cmp.Or(strings.TrimSuffix(http.StatusText(code), " Error"), "status "+status))
+}
+
+func (b *binder) result(successes []*ir.Response) *ir.Result {
+	withBody := slices.DeleteFunc(slices.Clone(successes), func(r *ir.Response) bool { return r.Encoding == "" })
+	if len(withBody) == 0 {
+		return b.undeclaredResult(successes)
+	}
+	primary := withBody[max(0, slices.IndexFunc(withBody, func(r *ir.Response) bool { return r.Encoding == ir.JSON }))]
+	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes)}
+	var accepted []string
+	for _, r := range slices.Insert(withBody, 0, primary) {
+		if !slices.Contains(accepted, r.ContentType) {
+			accepted = append(accepted, r.ContentType)
+		}
+	}
+	result.Accept = strings.Join(accepted, ", ")
+	if result.Encoding == ir.JSON {
+		result.Schema = b.resultSchema(successes)
+	}
+	return result
+}
+
+// undeclaredResult keeps the body of a read whose document does not describe it.
+func (b *binder) undeclaredResult(successes []*ir.Response) *ir.Result {
+	if b.op.Method != http.MethodGet {
+		return nil
+	}
+	redirects := slices.ContainsFunc(b.binding.Responses, func(r *ir.Response) bool { return r.Status[0] == '3' && r.Status != "304" })
+	switch {
+	case len(successes) == 0 && redirects:
+		return &ir.Result{Encoding: ir.Binary, Accept: "*/*"}
+	case len(successes) > 0 && successes[0].Status == "204":
+		return nil
+	}
+	return &ir.Result{Encoding: ir.JSON, Accept: "application/json, */*", Schema: &ir.Schema{}, Optional: true}
+}
+
+// resultSchema returns the one schema of the JSON successes, or a union of them.
+func (b *binder) resultSchema(successes []*ir.Response) *ir.Schema {
+	var variants []ir.Variant
+	for _, r := range successes {
+		if r.Schema != nil && !slices.ContainsFunc(variants, func(v ir.Variant) bool { return b.covers(v.Schema, r.Schema) }) {
+			variants = slices.DeleteFunc(variants, func(v ir.Variant) bool { return b.covers(r.Schema, v.Schema) })
+			variants = append(variants, ir.Variant{Name: statusName(r.Status), Schema: r.Schema})
+		}
+	}
+	if len(variants) == 1 {
+		return variants[0].Schema
+	}
+	union := &ir.Union{Variants: variants}
+	b.inferTag(union)
+	return b.refer(b.declare(b.owner.child("outcome"), &ir.Schema{Union: union}, b.op.Node))
+}
+
+// covers reports whether a's type can hold b's values as well as b's own could.
+func (b *binder) covers(x, y *ir.Schema) bool {
+	if x == y || x.Ref != "" && x.Ref == y.Ref {
+		return true
+	}
+	if x.Ref == "" && y.Ref == "" && x.Items != nil && y.Items != nil {
+		return b.covers(x.Items, y.Items)
+	}
+	x, y = b.resolve(x), b.resolve(y)
+	shapeless := y.Union == nil && len(y.Properties) == 0 && y.Items == nil && len(y.Enum) == 0
+	return shapeless && (y.Kind == ir.Any || y.Kind == x.Kind)
+}

@@ -1,0 +1,244 @@
+package openapi
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// A lowerer turns schemas as written into the graph's normal form.
+type lowerer struct {
+	*resolver
+	legacy   bool // before OpenAPI 3.1
+	types    map[string]*ir.Type
+	origins  map[string]*tree.Node // where each type is written
+	lowered  map[conjunctionKey]*lowering
+	unions   []pendingUnion
+	declared map[*ir.Union]bool    // those with a declared discriminator
+	heirs    map[*tree.Node][]site // by base schema: the named schemas that extend it
+	budget   budget
+}
+
+type conjunctionKey struct {
+	name  string
+	first *tree.Node
+	rest  string
+}
+
+// A lowering is a schema that is done or under way.
+type lowering struct {
+	schema *ir.Schema
+	at     *place
+	node   *tree.Node
+	id     string // set once it is a type
+	done   bool
+}
+
+// schema lowers a schema that stands outside any other.
+func (l *lowerer) schema(s site) *ir.Schema {
+	lowered := l.lower(s)
+	l.settleUnions()
+	return lowered
+}
+
+// resolve returns the schema of the type that s refers to, or else s.
+func (l *lowerer) resolve(s *ir.Schema) *ir.Schema {
+	if s.Ref != "" {
+		return l.types[s.Ref].Schema
+	}
+	return s
+}
+
+// lower returns a schema, which the caller may change, for the conjunction of
+// some sites. If it needs a name of its own, it takes the last site's.
+func (l *lowerer) lower(sites ...site) *ir.Schema {
+	p := l.peel(sites)
+	s := &ir.Schema{}
+	switch len(p.cores) {
+	case 0:
+	case 1:
+		s = l.lowerAt(p.cores[0].at, p.cores, ir.Any)
+	default:
+		at := sites[len(sites)-1].at
+		s = l.lowerAt(at.withLeaf(at.leaf), p.cores, ir.Any)
+	}
+	annotate(s, &p.outer)
+	s.OrBlank = s.OrBlank && !admitsBlank(s)
+	return s
+}
+
+func admitsBlank(s *ir.Schema) bool {
+	return s.Kind == ir.String && (s.Constraints == nil || s.MinLength == "" && s.Pattern == "")
+}
+
+// lowerAt lowers a conjunction once, however often it is used. If only is set,
+// it lowers just that kind out of a list of types.
+func (l *lowerer) lowerAt(at *place, cores []site, only ir.Kind) *ir.Schema {
+	key := keyOf(at, cores)
+	low := l.lowered[key]
+	if low == nil {
+		low = &lowering{schema: &ir.Schema{}, at: at, node: cores[len(cores)-1].node}
+		l.lowered[key] = low
+		l.build(low.schema, at, l.gather(cores...), only)
+		low.done = true
+	}
+	if low.id == "" && (!low.done || at.declared || needsName(low.schema)) {
+		low.id = l.declare(at, low.schema, low.node)
+	}
+	if low.id == "" {
+		inline := *low.schema
+		return &inline
+	}
+	return l.refer(low.id)
+}
+
+func keyOf(at *place, cores []site) conjunctionKey {
+	key := conjunctionKey{name: at.id, first: cores[0].node, rest: at.leaf}
+	if len(cores) > 1 || cores[0].bare {
+		for _, core := range cores {
+			key.rest += fmt.Sprintf(" %p%t", core.node, core.bare)
+		}
+	}
+	return key
+}
+
+// needsName reports whether s must be a type. One with several children must,
+// or sharing it would let the graph grow exponentially when written out.
+func needsName(s *ir.Schema) bool {
+	children := 0
+	for range s.Children() {
+		children++
+	}
+	return len(s.Properties) > 0 || len(s.Enum) > 0 || children > 1
+}
+
+// declare adds a type and returns its id.
+func (l *lowerer) declare(at *place, s *ir.Schema, origin *tree.Node) string {
+	name, path := at.name()
+	id := cmp.Or(name, "_")
+	for n := 2; l.types[id] != nil && l.spend(origin, 1); n++ {
+		id = name + "~" + strconv.Itoa(n)
+	}
+	l.types[id] = &ir.Type{Path: path, Anonymous: !at.declared, Schema: s}
+	l.origins[id] = origin
+	return id
+}
+
+// refer returns a reference to a type. An anonymous type's words describe the
+// property that holds it, so they are repeated there.
+func (l *lowerer) refer(id string) *ir.Schema {
+	t := l.types[id]
+	s := t.Schema
+	ref := &ir.Schema{Ref: id, OrNull: s.OrNull, OrBlank: s.OrBlank, ReadOnly: s.ReadOnly, WriteOnly: s.WriteOnly}
+	if t.Anonymous {
+		ref.Description, ref.Deprecated, ref.Default = s.Description, s.Deprecated, s.Default
+	}
+	return ref
+}
+
+// build fills s. It sets the flags before it lowers any child, because a child
+// may refer back to s and copies them.
+func (l *lowerer) build(s *ir.Schema, at *place, c *conjunction, only ir.Kind) {
+	annotate(s, c)
+	kinds := l.kinds(c)
+	if only != ir.Any {
+		*s, kinds = ir.Schema{Format: s.Format}, []ir.Kind{only}
+	} else {
+		s.OrNull = s.OrNull || facetsAdmitNull(c)
+	}
+	if len(kinds) == 1 {
+		s.Kind = kinds[0]
+	}
+	plans := l.planChoices(s, at, c)
+	l.enum(s, c)
+	if len(kinds) > 1 && len(s.Enum) == 0 && len(plans) == 0 {
+		l.splitKinds(s, at, c, kinds)
+		return
+	}
+	if s.Kind == ir.Object || s.Kind == ir.Any {
+		l.object(s, c)
+	}
+	if s.Kind == ir.Array || s.Kind == ir.Any {
+		l.array(s, c)
+	}
+	l.constraints(s, c)
+	for _, plan := range plans {
+		l.applyChoice(s, at, c, plan)
+	}
+}
+
+// octets is the format of a binary string wherever no file can be sent.
+const octets = "octets"
+
+func annotate(s *ir.Schema, c *conjunction) {
+	s.OrNull, s.OrBlank = s.OrNull || c.orNull, s.OrBlank || c.orBlank
+	for _, node := range c.notes {
+		for m := range node.Members() {
+			switch m.Key {
+			case "title":
+				s.Title = m.Text
+			case "description":
+				s.Description = cmp.Or(m.Text, s.Description)
+			case "deprecated":
+				s.Deprecated = m.True()
+			case "readOnly":
+				s.ReadOnly = m.True()
+			case "writeOnly":
+				s.WriteOnly = m.True()
+			case "default":
+				s.Default = m.JSON()
+			case "format", "type", "contentMediaType":
+				if s.Ref == "" {
+					s.Format = cmp.Or(formatOf(node), s.Format)
+				}
+			}
+		}
+	}
+}
+
+func formatOf(node *tree.Node) string {
+	format := node.Get("format").Str()
+	raw := node.Get("contentMediaType") != nil && node.Get("contentEncoding") == nil && node.Get("contentSchema") == nil
+	if format == "binary" || format == "file" || node.Get("type").Str() == "file" || raw && format == "" {
+		return octets
+	}
+	return format
+}
+
+// A budget bounds the work of lowering, which merging can make exponential.
+type budget struct {
+	spent, limit int
+	sized        bool // the limit has been raised to fit the document
+}
+
+// spend reports whether there is room for more work.
+func (l *lowerer) spend(at *tree.Node, steps int) bool {
+	const free, perNode = 1_000_000, 4
+	b := &l.budget
+	if b.spent > free+b.limit && b.sized {
+		return false
+	}
+	if b.spent += steps; b.spent > free && !b.sized {
+		b.sized = true
+		for file := range l.locations {
+			b.limit += perNode * countNodes(file.Root)
+		}
+	}
+	if b.spent > free+b.limit {
+		l.fail(at, "source.limit", "merging the allOf, oneOf and anyOf lists around here multiplies out to more schemas than "+
+			"the document could describe; refer to shared schemas instead of combining them level by level")
+		return false
+	}
+	return true
+}
+
+func countNodes(node *tree.Node) int {
+	count := 1
+	for i := range node.Items {
+		count += countNodes(&node.Items[i])
+	}
+	return count
+}

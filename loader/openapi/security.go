@@ -1,0 +1,229 @@
+package openapi
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// security is what a document says, and implies, about credentials.
+type security struct {
+	schemes  []ir.Scheme
+	places   map[string]ir.Credential // by scheme, where it has one place
+	declared map[string]bool
+	unused   []ir.Credential // of the schemes that nothing refers to, which apply to all
+	params   map[string]bool // the parameters and fields that are credentials; true if inferred
+}
+
+func (d *Document) readSecurity() *security {
+	s := &security{places: map[string]ir.Credential{}, declared: map[string]bool{}, params: map[string]bool{}}
+	for written := range d.follow(d.follow(d.root.Root.Get("components")).Get("securitySchemes")).Members() {
+		s.declared[written.Key] = true
+		if scheme, place, ok := d.scheme(written); ok {
+			s.schemes, s.places[scheme.Name] = append(s.schemes, scheme), place
+		}
+	}
+	referred := d.referredSchemes()
+	for _, scheme := range s.schemes {
+		if !referred[scheme.Name] {
+			s.unused = append(s.unused, s.places[scheme.Name])
+		}
+	}
+	d.addCredentialParams(s)
+	if len(s.schemes) == 0 {
+		s.schemes = []ir.Scheme{{Name: "token", Kind: ir.Bearer}}
+		s.unused = []ir.Credential{authorization("token", "Bearer ")}
+	}
+	for i, scheme := range s.schemes {
+		s.schemes[i].Token = len(s.schemes) == 1 || scheme.Kind == ir.Bearer || s.params[scheme.Name]
+	}
+	return s
+}
+
+func authorization(scheme, prefix string) ir.Credential {
+	return ir.Credential{Scheme: scheme, In: ir.InHeader, Wire: "Authorization", Prefix: prefix}
+}
+
+func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
+	var read openapi3.SecurityScheme
+	node := d.follow(written)
+	err := json.Unmarshal([]byte(node.JSON()), &read)
+	if err == nil {
+		err = read.Validate(context.Background())
+	}
+	scheme := ir.Scheme{Name: written.Key, Kind: ir.APIKey, Description: read.Description}
+	kind, httpScheme := strings.ToLower(node.Get("type").Str()), node.Get("scheme").Str()
+	in, wire := locationOf(node), node.Get("name").Str()
+	switch {
+	case kind == "oauth2" || kind == "openidconnect" || kind == "bearer" || kind == "http" && strings.EqualFold(httpScheme, "bearer"):
+		scheme.Kind = ir.Bearer
+		return scheme, authorization(scheme.Name, "Bearer "), true
+	case kind == "basic" || kind == "http" && strings.EqualFold(httpScheme, "basic"):
+		scheme.Kind = ir.Basic
+		return scheme, authorization(scheme.Name, "Basic "), true
+	case kind == "http" && ir.IsToken(httpScheme):
+		d.note(written, "openapi.security", "the credential is sent as it is given, after \"Authorization: %s\"", httpScheme)
+		return scheme, authorization(scheme.Name, httpScheme+" "), true
+	case kind == "apikey" && (in == ir.InHeader && ir.IsToken(wire) || (in == ir.InQuery || in == ir.InCookie) && wire != ""):
+		return scheme, ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}, true
+	case kind != "mutualtls" && node != nil: // a certificate is an option of the client
+		d.warn(written, "openapi.security", "the security scheme %s is ignored: %v; correct it", written.Key, err)
+	}
+	return scheme, ir.Credential{}, false
+}
+
+func (d *Document) referredSchemes() map[string]bool {
+	referred := map[string]bool{}
+	for _, op := range d.operations {
+		for alternative := range d.requirementsOf(op).Elements() {
+			for m := range alternative.Members() {
+				referred[m.Key] = true
+			}
+		}
+	}
+	return referred
+}
+
+func (d *Document) requirementsOf(op *Operation) *tree.Node {
+	if own := op.Node.Get("security"); own.Is(tree.Array) {
+		return own
+	}
+	return d.root.Root.Get("security")
+}
+
+// addCredentialParams adds the parameters that the user calls credentials, and
+// a token that most operations take.
+func (d *Document) addCredentialParams(s *security) {
+	inferable := []string{"token", "access_token"}
+	for _, name := range slices.Concat(d.opts.CredentialParams, inferable) {
+		_, known := s.params[name]
+		explicit := slices.Contains(d.opts.CredentialParams, name)
+		if known || !explicit && (d.opts.Origin == ir.FromManifest || s.sends(name)) {
+			continue
+		}
+		uses, first := d.countUses(name, explicit)
+		switch {
+		case explicit && uses == 0:
+			d.fail(d.root.Root, "openapi.credential_param", "no operation has a parameter or field named %q; check --credential-param", name)
+		case explicit:
+		case uses > 1 && 2*uses > len(d.operations):
+			d.note(first, "openapi.credential_param", "%d of %d operations take %q, so it is a credential and not an input", uses, len(d.operations), name)
+		default:
+			continue
+		}
+		s.params[name] = !explicit
+		if !slices.ContainsFunc(s.schemes, func(other ir.Scheme) bool { return other.Name == name }) {
+			s.schemes = append(s.schemes, ir.Scheme{Name: name, Kind: ir.APIKey})
+		}
+	}
+}
+
+// sends reports whether a declared scheme is sent under the given name.
+func (s *security) sends(name string) bool {
+	return slices.ContainsFunc(s.schemes, func(scheme ir.Scheme) bool { return s.places[scheme.Name].Wire == name })
+}
+
+// countUses counts the operations with a parameter or field of the given name.
+func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree.Node) {
+	for _, op := range d.operations {
+		var found *tree.Node
+		for _, p := range op.Parameters {
+			if in := locationOf(p); sameName(in, p.Get("name").Str(), name) && (inPathToo || in != ir.InPath) {
+				found = p
+			}
+		}
+		for m := range d.follow(op.Node.Get("requestBody")).Get("content").Members() {
+			for _, properties := range d.gather(site{node: m.Get("schema"), at: &place{}}).each("properties") {
+				if field := properties.node.Get(name); field != nil {
+					found = field
+				}
+			}
+		}
+		if found != nil {
+			if uses++; uses == 1 {
+				first = found
+			}
+		}
+	}
+	return uses, first
+}
+
+// takeSecret reports whether a parameter or field is a credential, and records where it goes.
+func (b *binder) takeSecret(in ir.Location, wire string) bool {
+	for _, scheme := range b.security.schemes {
+		place := b.security.places[scheme.Name]
+		inferred, isParam := b.security.params[scheme.Name]
+		switch {
+		case isParam && sameName(in, scheme.Name, wire) && (!inferred || in != ir.InPath):
+			b.secrets = append(b.secrets, ir.Credential{Scheme: scheme.Name, In: in, Wire: wire})
+		case place.In == in && sameName(in, place.Wire, wire):
+			b.secrets = append(b.secrets, place)
+		default:
+			continue
+		}
+		return true
+	}
+	return false
+}
+
+// securityOf returns the sets of credentials that an operation accepts, the fullest first.
+func (d *Document) securityOf(op *Operation, secrets []ir.Credential) [][]ir.Credential {
+	written := d.requirementsOf(op)
+	alternatives := d.alternatives(written)
+	if unused := d.security.unused; len(unused) > 0 && (!written.Is(tree.Array) || written.Len() > 0 || written != op.Node.Get("security")) {
+		var fuller [][]ir.Credential
+		for _, together := range alternatives {
+			fuller = append(fuller, slices.Concat(together, unused))
+		}
+		alternatives = slices.Concat(fuller, alternatives, [][]ir.Credential{unused})
+	}
+	for _, secret := range secrets {
+		alternatives = d.security.with(alternatives, secret)
+	}
+	return alternatives
+}
+
+func (d *Document) alternatives(requirements *tree.Node) [][]ir.Credential {
+	var alternatives [][]ir.Credential
+	for alternative := range requirements.Elements() {
+		var together []ir.Credential
+		for m := range alternative.Members() {
+			place, usable := d.security.places[m.Key]
+			for scope := range m.Elements() {
+				place.Scopes = append(place.Scopes, scope.Text)
+			}
+			if usable {
+				together = append(together, place)
+			} else if !d.security.declared[m.Key] {
+				d.warn(m, "openapi.security", "no security scheme is named %s, so it is not sent; declare it or correct the name", m.Key)
+			}
+		}
+		if len(together) > 0 {
+			alternatives = append(alternatives, together)
+		}
+	}
+	return alternatives
+}
+
+// with adds a credential that the operation declares as a parameter. An inferred
+// token is the bearer token by another route, so it is sent only in its place.
+func (s *security) with(alternatives [][]ir.Credential, secret ir.Credential) [][]ir.Credential {
+	all := slices.Concat(alternatives...)
+	if slices.ContainsFunc(all, func(c ir.Credential) bool { return c.In == secret.In && sameName(c.In, c.Wire, secret.Wire) }) {
+		return alternatives
+	}
+	hasBearer := slices.ContainsFunc(all, func(c ir.Credential) bool { return c.Prefix == "Bearer " })
+	if len(alternatives) == 0 || hasBearer && s.params[secret.Scheme] {
+		return append(alternatives, []ir.Credential{secret})
+	}
+	for i, together := range alternatives {
+		alternatives[i] = append(slices.Clip(together), secret)
+	}
+	return alternatives
+}

@@ -1,0 +1,186 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/regex"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// A pendingUnion waits until its variants are whole: one may be the very type
+// that was being lowered when the union was met.
+type pendingUnion struct {
+	plan
+	union         *ir.Union
+	owner         *ir.Schema
+	discriminator discriminator
+	constrains    bool // it is its owner's AnyOf or OneOf, not its Union
+}
+
+// settleUnions decides how the new unions' variants are told apart.
+func (l *lowerer) settleUnions() {
+	for _, p := range l.unions {
+		if !p.constrains {
+			l.declared[p.union] = p.discriminator.property != ""
+			if !l.tagAsDeclared(p) {
+				l.inferTag(p.union)
+			}
+		}
+		if p.union.Exclusive && p.union.Tag == "" && l.overlaps(p.list, p.union) {
+			l.note(p.list, "schema.overlap", "every value of one of these alternatives can match another too, so oneOf is read as anyOf; "+
+				"add a discriminator or required properties to tell them apart")
+			p.union.Exclusive = false
+		}
+		if p.constrains && p.union.Exclusive {
+			p.owner.OneOf, p.owner.AnyOf = p.owner.AnyOf, nil
+		}
+	}
+	l.unions = l.unions[:0]
+}
+
+// tagAsDeclared gives each variant the values that the mapping gives it, or
+// else those of its own enum, or else its name.
+func (l *lowerer) tagAsDeclared(p pendingUnion) bool {
+	d := p.discriminator
+	if d.property == "" {
+		return false
+	}
+	byTarget, taken := map[*tree.Node][]string{}, map[string]bool{}
+	for _, m := range d.mapping {
+		byTarget[m.target.node] = append(byTarget[m.target.node], m.tag)
+		taken[m.tag] = true
+	}
+	enums := l.tagEnums(p.union, d.property)
+	enumsDiffer := areDisjoint(enums)
+	tags := make([][]string, len(enums))
+	for i := range tags {
+		node, name := p.holder.node, p.holder.at.id
+		if i < len(p.options) {
+			node, name = l.follow(p.options[i].node), p.shapes[i].name
+		}
+		if tags[i] = byTarget[node]; tags[i] != nil {
+			continue
+		}
+		if tags[i] = enums[i]; len(enums[i]) == 0 || !enumsDiffer && len(enums[i]) > 1 {
+			tags[i] = impliedTag(node, name, enums[i])
+		}
+		tags[i] = slices.DeleteFunc(tags[i], func(tag string) bool { return taken[tag] })
+		if len(tags[i]) == 0 && !p.inherited {
+			return false
+		}
+	}
+	return setTags(p.union, d.property, tags)
+}
+
+func impliedTag(node *tree.Node, name string, enum []string) []string {
+	name = cmp.Or(node.Get("x-discriminator-value").Str(), node.Get("x-ms-discriminator-value").Str(), name)
+	if len(enum) > 0 {
+		return slices.DeleteFunc(slices.Clone(enum), func(value string) bool { return !strings.EqualFold(labelKey(value), labelKey(name)) })
+	}
+	if name == "" {
+		return nil
+	}
+	return []string{name}
+}
+
+// inferTag looks for a property that every variant requires, with values that no other has.
+func (l *lowerer) inferTag(u *ir.Union) {
+	for _, name := range l.resolve(u.Variants[0].Schema).Required {
+		enums := l.tagEnums(u, name)
+		lacking := slices.ContainsFunc(u.Variants, func(v ir.Variant) bool { return !l.resolve(v.Schema).Requires(name) }) ||
+			slices.ContainsFunc(enums, func(values []string) bool { return len(values) == 0 })
+		if !lacking && setTags(u, name, enums) {
+			return
+		}
+	}
+}
+
+// tagEnums returns, for each variant, the strings that its property is limited to.
+func (l *lowerer) tagEnums(u *ir.Union, property string) [][]string {
+	enums := make([][]string, len(u.Variants))
+	for i, v := range u.Variants {
+		if p := l.resolve(v.Schema).Property(property); p != nil && l.resolve(p).Kind == ir.String {
+			for _, value := range l.resolve(p).Enum {
+				text, _ := value.Text()
+				enums[i] = append(enums[i], text)
+			}
+		}
+	}
+	return enums
+}
+
+func setTags(u *ir.Union, property string, tags [][]string) bool {
+	if !areDisjoint(tags) || property == "" {
+		return false
+	}
+	u.Tag = property
+	for i := range u.Variants {
+		u.Variants[i].Tags = tags[i]
+	}
+	return true
+}
+
+func areDisjoint(sets [][]string) bool {
+	all := slices.Concat(sets...)
+	slices.Sort(all)
+	return len(all) == len(slices.Compact(all))
+}
+
+// overlaps reports whether some variant swallows another. Checked to the
+// letter, such a oneOf refuses the very values that its author meant to allow.
+func (l *lowerer) overlaps(at *tree.Node, u *ir.Union) bool {
+	for i, a := range u.Variants {
+		if !l.spend(at, len(u.Variants)/64) {
+			break
+		}
+		for j, b := range u.Variants {
+			if i != j && l.swallows(l.resolve(a.Schema), l.resolve(b.Schema)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
+	if conflict(wide.Kind, narrow.Kind) || len(wide.Enum) > 0 || wide.Union != nil {
+		return false
+	}
+	if wide.Kind == ir.Array { // both hold the empty one
+		return !hasMinItems(wide) && !hasMinItems(narrow)
+	}
+	if !containsAll(narrow.Required, wide.Required) || isConstrained(wide) {
+		return false
+	}
+	for _, p := range narrow.Properties {
+		own := wide.Property(p.Name)
+		if own == nil && isClosed(wide) || own != nil && narrow.Requires(p.Name) && l.differ(own, p.Schema) {
+			return false
+		}
+	}
+	return true
+}
+
+// differ reports whether two schemas plainly share no value.
+func (l *lowerer) differ(a, b *ir.Schema) bool {
+	a, b = l.resolve(a), l.resolve(b)
+	return conflict(a.Kind, b.Kind) || len(a.Enum) > 0 && len(b.Enum) > 0 && len(intersectValues(a.Enum, b.Enum)) == 0
+}
+
+func hasMinItems(s *ir.Schema) bool {
+	return s.Constraints != nil && s.MinItems != "" && s.MinItems != "0"
+}
+
+func isConstrained(s *ir.Schema) bool {
+	if s.Constraints == nil {
+		return false
+	}
+	if s.Pattern != "" {
+		_, err := regex.Translate(s.Pattern)
+		return err == nil
+	}
+	return true
+}

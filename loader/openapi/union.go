@@ -1,0 +1,264 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// A plan is a choice with what its options say, read before any is lowered.
+type plan struct {
+	choice
+	shapes    []shape
+	own       []string // the properties that stand beside the choice
+	typed     bool     // the options are types, not mere constraints
+	inherited bool     // the options extend the holder, which is one more
+}
+
+// A shape is the outline of one option.
+type shape struct {
+	*conjunction
+	kind       ir.Kind // Any unless there is exactly one
+	properties []string
+	name       string // declared, if the option is a reference
+}
+
+// planChoices reads the conjunction's choices and settles what they imply for s itself.
+func (l *lowerer) planChoices(s *ir.Schema, at *place, c *conjunction) []plan {
+	choices := c.choices
+	heirs, inherited := l.inheritance(c)
+	if inherited = inherited && at.declared; inherited {
+		choices = []choice{heirs}
+	}
+	var plans []plan
+	for _, ch := range choices {
+		p := plan{choice: ch, own: propertyNames(c), inherited: inherited}
+		for _, option := range ch.options {
+			p.shapes = append(p.shapes, l.shapeOf(option))
+		}
+		p.typed = inherited || p.addsTypes(s.Kind)
+		s.OrNull = s.OrNull || p.orNull || !inherited && slices.ContainsFunc(p.shapes, shape.admitsNull)
+		s.OrBlank = s.OrBlank || p.orBlank
+		// `type: object` beside options that are not objects is a habit, not a constraint.
+		if slices.ContainsFunc(p.shapes, func(o shape) bool { return conflict(o.kind, s.Kind) }) {
+			s.Kind = ir.Any
+		}
+		plans = append(plans, p)
+	}
+	return plans
+}
+
+func conflict(a, b ir.Kind) bool {
+	return a != ir.Any && b != ir.Any && a != b && (!isNumeric(a) || !isNumeric(b))
+}
+
+func (l *lowerer) shapeOf(option site) shape {
+	c := l.gather(option)
+	o := shape{conjunction: c, properties: propertyNames(c)}
+	kinds := l.kinds(c)
+	if len(kinds) == 0 && len(c.facets) > 0 {
+		kinds = []ir.Kind{commonKind(l.valuesOfKind(enumValues(c.facets[len(c.facets)-1].node), ir.Any))}
+	}
+	if len(kinds) == 1 {
+		o.kind = kinds[0]
+	}
+	if cores := l.peel([]site{option}).cores; len(cores) == 1 && cores[0].at.declared {
+		o.name = cores[0].at.path[0]
+	}
+	return o
+}
+
+func (o shape) admitsNull() bool { return o.orNull || facetsAdmitNull(o.conjunction) }
+
+func propertyNames(c *conjunction) []string {
+	var names []string
+	for _, properties := range c.each("properties") {
+		for p := range properties.node.Members() {
+			names = append(names, p.Key)
+		}
+	}
+	return names
+}
+
+func (p *plan) addsTypes(own ir.Kind) bool {
+	if p.scalarKind(own) != ir.Any {
+		return false
+	}
+	return slices.ContainsFunc(p.shapes, func(o shape) bool {
+		return len(o.choices) > 0 || !containsAll(p.own, o.properties) || len(o.each("items")) > 0 ||
+			o.name != "" && o.kind != ir.Any || o.kind != own && o.kind != ir.Any
+	})
+}
+
+// scalarKind returns the one scalar kind that all options have, or else Any.
+func (p *plan) scalarKind(own ir.Kind) ir.Kind {
+	common := ir.Any
+	for i, o := range p.shapes {
+		switch kind := cmp.Or(o.kind, own); {
+		case kind == ir.Any || kind == ir.Object || kind == ir.Array || len(o.choices) > 0:
+			return ir.Any
+		case i == 0 || kind == common:
+			common = kind
+		case isNumeric(kind) && isNumeric(common):
+			common = ir.Number
+		default:
+			return ir.Any
+		}
+	}
+	return common
+}
+
+func containsAll(set, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(set, name) })
+}
+
+// applyChoice makes the first choice among types s's union. Any other only constrains it.
+func (l *lowerer) applyChoice(s *ir.Schema, at *place, c *conjunction, p plan) {
+	union := l.union(s, at, c, p)
+	pending := pendingUnion{union: union, plan: p, owner: s, discriminator: l.discriminatorOf(p.holder.node)}
+	pending.constrains = !p.typed || s.Union != nil
+	if !pending.constrains {
+		s.Union = union
+		if isClosed(s) {
+			s.AdditionalProperties = nil // it would refuse what the variants add
+		}
+	} else if kind := p.scalarKind(s.Kind); kind != ir.Any {
+		s.Kind = kind
+		if l.mergeEnums(s, union) {
+			return
+		}
+	}
+	if pending.constrains {
+		// A member of AllOf, so that any number can stand beside a union.
+		pending.owner = &ir.Schema{}
+		constraintsOf(pending.owner).AnyOf = variantSchemas(union)
+		constraintsOf(s).AllOf = append(constraintsOf(s).AllOf, pending.owner)
+	}
+	l.unions = append(l.unions, pending)
+}
+
+func variantSchemas(u *ir.Union) []*ir.Schema {
+	var schemas []*ir.Schema
+	for _, v := range u.Variants {
+		schemas = append(schemas, v.Schema)
+	}
+	return schemas
+}
+
+// mergeEnums turns a choice among enums, which is how values get descriptions, into one enum.
+func (l *lowerer) mergeEnums(s *ir.Schema, u *ir.Union) bool {
+	var values []ir.Value
+	for _, v := range u.Variants {
+		variant := l.resolve(v.Schema)
+		if len(variant.Enum) == 0 || len(s.Enum) > 0 {
+			return false
+		}
+		values = append(values, variant.Enum...)
+	}
+	s.Enum = distinct(values)
+	return true
+}
+
+func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Union {
+	union := &ir.Union{Exclusive: p.exclusive}
+	for i, name := range variantNames(p) {
+		if i == len(p.options) {
+			base := l.lowerAt(at.child(name), bare(c.facets), ir.Any)
+			union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: base})
+			break
+		}
+		option, o := p.options[i], p.shapes[i]
+		if !option.at.declared {
+			option.at = p.holder.at.child(name)
+		}
+		var variant *ir.Schema
+		if p.typed && !conflict(o.kind, ir.Object) && !containsAll(o.properties, p.own) || p.typed && o.kind == ir.Any && s.Kind != ir.Any && len(o.choices) == 0 {
+			variant = l.lowerAt(at.child(name), append(bare(c.facets), option), ir.Any)
+		} else {
+			variant = l.lower(option)
+		}
+		variant.OrNull = variant.OrNull && variant.Ref != "" && l.resolve(variant).OrNull // the union admits it
+		union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: variant})
+	}
+	return union
+}
+
+// variantNames gives each option the first of its labels that no other option has.
+func variantNames(p plan) []string {
+	labels := make([][]string, len(p.shapes))
+	for i, o := range p.shapes {
+		labels[i] = o.labels()
+	}
+	if p.inherited {
+		labels = append(labels, []string{"base", p.holder.at.id})
+	}
+	holders := map[string]int{}
+	for _, own := range labels {
+		keys := make([]string, len(own))
+		for i, label := range own {
+			keys[i] = labelKey(label)
+		}
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			holders[key]++
+		}
+	}
+	names, taken := make([]string, len(labels)), map[string]bool{}
+	for i, own := range labels {
+		chosen := slices.IndexFunc(own, func(label string) bool { return holders[labelKey(label)] == 1 })
+		if i < len(p.shapes) && p.shapes[i].name != "" {
+			chosen = 0
+		}
+		names[i] = own[max(chosen, 0)]
+		for n, base := 2, names[i]; taken[labelKey(names[i])]; n++ {
+			names[i] = base + " " + strconv.Itoa(n) // nothing else differs
+		}
+		taken[labelKey(names[i])] = true
+	}
+	return names
+}
+
+func labelKey(label string) string { return strings.Join(words.Split(label), "") }
+
+// labels returns what an option could be called, the most telling first.
+func (o shape) labels() []string {
+	const longestTitle = 5 // words
+	labels := []string{o.name}
+	for _, properties := range o.each("properties") {
+		for p := range properties.node.Members() {
+			if values := enumValues(p); len(values) == 1 && values[0].Is(tree.String) {
+				labels = append(labels, values[0].Text)
+			}
+		}
+	}
+	for _, title := range slices.Backward(o.each("title")) {
+		if len(words.Split(title.node.Text)) <= longestTitle {
+			labels = append(labels, title.node.Text)
+		}
+	}
+	labels = append(labels, cmp.Or(string(o.kind), "value"))
+	for _, items := range o.each("items") {
+		ref := refOf(items.node).Str()
+		labels = append(labels, cmp.Or(ref[strings.LastIndexByte(ref, '/')+1:], items.node.Get("type").Str())+" array")
+	}
+	for _, format := range o.each("format") {
+		labels = append(labels, format.node.Text)
+	}
+	if len(o.each("enum")) > 0 {
+		labels = append(labels, "enum")
+	}
+	for _, required := range o.each("required") {
+		for name := range required.node.Elements() {
+			labels = append(labels, "with "+name.Text)
+		}
+	}
+	for _, name := range o.properties {
+		labels = append(labels, "with "+name)
+	}
+	return slices.DeleteFunc(labels, func(label string) bool { return labelKey(label) == "" })
+}
