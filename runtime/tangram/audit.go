@@ -27,7 +27,7 @@ type AuditEvent struct {
 	ArgumentsHash string
 	Decision      Decision
 	Outcome       string // success, denied, invalid_input or error
-	ErrorType     string // Tangram's name for the kind of error; empty on success
+	ErrorType     string // Tangram's name for the kind of error; empty on success or denial
 }
 
 // MarshalJSON writes the event in Tangram's format: compact, with sorted keys.
@@ -94,7 +94,9 @@ func (x *exchange) audit(err error) {
 		Decision:      x.decision,
 		Outcome:       "success",
 	}
-	if err != nil {
+	if code := CodeOf(err); code == CodePolicyDenied || code == CodeConfirmationRequired {
+		event.Outcome = "denied"
+	} else if err != nil {
 		outcome, class := classify(err, x.decision)
 		event.Outcome, event.ErrorType = outcome, "tangram_app.errors."+class
 	}
@@ -106,10 +108,6 @@ func (x *exchange) audit(err error) {
 // classify returns the outcome of a failed call, and the class that Tangram raises for it.
 func classify(err error, decision Decision) (outcome, class string) {
 	switch CodeOf(err) {
-	case CodePolicyDenied:
-		return "denied", "PolicyDeniedError"
-	case CodeConfirmationRequired:
-		return "denied", "ConfirmationRequiredError"
 	case CodeUnsupportedRequirement:
 		return "error", "UnsupportedRequirementError"
 	case CodeInvalidInput:

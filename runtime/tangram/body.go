@@ -1,7 +1,6 @@
 package tangram
 
 import (
-	"bytes"
 	"cmp"
 	"io"
 	"strings"
@@ -20,7 +19,7 @@ func (x *exchange) renderBody(r *request) error {
 		if fault := file.fault(); fault != "" {
 			return x.invalid(Failure{x.bodyPath(), "encoding", fault})
 		}
-		r.reader, r.length = io.NopCloser(file.Body), sizeOf(file.Body) // the caller closes it
+		r.reader, r.length = file.Body, sizeOf(file.Body)
 		r.header.Set("Content-Type", cmp.Or(chosen, file.ContentType, concreteType(spec.ContentType, octetStream)))
 		return nil
 	}
@@ -31,7 +30,7 @@ func (x *exchange) renderBody(r *request) error {
 	if len(data) > x.limits.RequestBytes {
 		return x.overLimit("a body", len(data), x.limits.RequestBytes)
 	}
-	r.reader, r.length = bytes.NewReader(data), int64(len(data))
+	r.data, r.length = data, int64(len(data))
 	r.header["Content-Type"] = []string{cmp.Or(chosen, concreteType(spec.ContentType, fallback))}
 	return nil
 }

@@ -48,17 +48,17 @@ func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
 		Method: x.entry.Method, URL: r.url, Host: r.url.Host, Header: r.header,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
-	switch {
-	case r.length != 0:
-		req.Body, req.ContentLength = io.NopCloser(r.reader), r.length
-		if buffer, ok := r.reader.(*bytes.Reader); ok {
-			req.GetBody = func() (io.ReadCloser, error) {
-				return io.NopCloser(io.NewSectionReader(buffer, 0, buffer.Size())), nil
-			}
+	// When a kept connection drops, net/http sends a GET again unless it has a
+	// body that cannot be rewound. So a GET that changes something gets one.
+	switch repeatable := x.entry.Effect == Stateless || x.entry.Idempotent; {
+	case len(r.data) > 0:
+		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.data)), r.length
+		if repeatable || !isRead(req.Method) {
+			req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.data)), nil }
 		}
-	case isRead(req.Method) && x.entry.Effect != Stateless && !x.entry.Idempotent:
-		// When a kept connection drops, net/http sends a GET again, unless it has a
-		// body that cannot be rewound. This GET changes something, so it gets one.
+	case r.length != 0:
+		req.Body, req.ContentLength = io.NopCloser(r.reader), r.length // the caller closes a file
+	case isRead(req.Method) && !repeatable:
 		req.Body = io.NopCloser(strings.NewReader(""))
 	}
 	return req.WithContext(ctx)

@@ -134,17 +134,11 @@ func (x *exchange) takeParameter(v *validator, in *input) {
 }
 
 // take checks a value, and returns what is to be sent of it.
-func (x *exchange) take(v *validator, s *schema, value any, name string) any {
+func (x *exchange) take(v *validator, s *schema, value any, path ...any) any {
 	if x.entry.DropsReadOnly {
 		value = v.prune(s, value).value
 	}
-	switch {
-	case v.check(s, value):
-	case v.locate != nil:
-		v.validate(s, value)
-	default:
-		v.validate(s, value, name)
-	}
+	v.validate(s, value, path...)
 	return value
 }
 
@@ -181,7 +175,7 @@ func (x *exchange) takeFlatBody(v *validator, spec *bodySpec) {
 		return
 	}
 	v.locate = func(path []any) []any { return x.locateField(path, extra) }
-	x.args.body, x.args.hasBody = x.take(v, spec.Schema, body, ""), true
+	x.args.body, x.args.hasBody = x.take(v, spec.Schema, body), true
 }
 
 func (x *exchange) addExtraFields(v *validator, body *object, extra any) {

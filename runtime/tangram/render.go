@@ -26,8 +26,9 @@ type request struct {
 	hasSecrets  bool
 
 	url    *url.URL
-	reader io.Reader
-	length int64 // -1: unknown
+	data   []byte    // a buffered body
+	reader io.Reader // a streamed one
+	length int64     // -1: unknown
 }
 
 func (r *request) reject(name, message string) {

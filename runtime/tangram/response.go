@@ -93,8 +93,8 @@ func (x *exchange) readResult(resp *Response) (*Result, error) {
 	if !utf8.Valid(body) {
 		result.Body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 	}
-	if err := x.checkDepth(resp, body); err != nil {
-		return nil, err
+	if textTooDeep(body, x.limits.Depth) {
+		return nil, x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
 	}
 	if !json.Valid(result.Body) {
 		return nil, x.decodeError(resp, body, "is not JSON")
@@ -116,20 +116,10 @@ func (x *exchange) readInto(resp *Response, result any) error {
 		*text = string(body)
 		return nil
 	}
-	if err := x.checkDepth(resp, body); err != nil {
-		return err
-	}
-	if err := Unmarshal(body, result); err != nil {
+	if err := unmarshal(body, result, x.limits.Depth); err != nil {
 		return x.decodeError(resp, body, "cannot be read as the declared JSON: "+err.Error())
 	}
 	return x.checkResponse(resp, body)
-}
-
-func (x *exchange) checkDepth(resp *Response, body []byte) error {
-	if textTooDeep(body, x.limits.Depth) {
-		return x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
-	}
-	return nil
 }
 
 func (x *exchange) checkResponse(resp *Response, body []byte) error {

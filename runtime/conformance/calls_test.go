@@ -1,0 +1,225 @@
+package conformance
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+type callVector struct {
+	Name, Ref, InputText string
+	Input, Options       json.RawMessage
+	API                  map[string]json.RawMessage
+	Responses            []response
+
+	Requests []request
+	Result   json.RawMessage
+	Error    failure
+	Audit    []string
+}
+
+type options struct {
+	BaseURL                                 *string
+	ServerURLs, Credentials, Env, Headers   map[string]string
+	Token                                   string
+	Basic, Principal                        *[2]string
+	Limits                                  tangram.Limits
+	WithoutPrivateRedirects, CheckResponses bool
+	ErrorBodies                             *bool
+	Policy                                  *struct {
+		Allow, Confirmed, Deny []tangram.Action
+		Confirm                *bool
+	}
+}
+
+type response struct {
+	Status, Repeat int
+	Headers        map[string]string
+	Body, Suffix   string
+	Base64         []byte
+}
+
+type request struct {
+	Method, URL string
+	Headers     map[string]*string
+	Body        *string
+}
+
+type failure struct {
+	Code            string
+	Status          int
+	Failures        [][2]string
+	Mentions, Omits []string
+}
+
+func (v callVector) run(t *testing.T, table, shared []byte) {
+	var o options
+	decode(t, shared, &o)
+	decode(t, v.Options, &o)
+	var log bytes.Buffer
+	server := &script{t: t, vector: v}
+	opts := append(o.list(t), tangram.WithHTTPClient(&http.Client{Transport: server}), tangram.WithAudit(tangram.NewAuditLog(&log).Record))
+	client := tangram.NewClient(tangram.NewTable(v.patch(t, table)), opts...)
+
+	result, err := client.Call(t.Context(), v.Ref, append(v.Input, v.InputText...))
+	v.Error.check(t, err)
+	if server.sent != len(v.Requests) {
+		t.Errorf("sent %d requests, want %d", server.sent, len(v.Requests))
+	}
+	if v.Result != nil {
+		var got, want any
+		decode(t, encode(t, result), &got)
+		decode(t, v.Result, &want)
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("result %#v, want %#v", got, want)
+		}
+	}
+	lines := regexp.MustCompile(`\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{6}\+00:00`).ReplaceAllString(log.String(), "TIME")
+	if v.Audit != nil && lines != strings.Join(append(v.Audit, ""), "\n") {
+		t.Errorf("audit\n%s\nwant\n%s", lines, v.Audit)
+	}
+}
+
+func encode(t *testing.T, v any) []byte {
+	t.Helper()
+	data, err := json.Marshal(v)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func (v callVector) patch(t *testing.T, table []byte) string {
+	var sections, api map[string]json.RawMessage
+	decode(t, table, &sections)
+	decode(t, sections["api"], &api)
+	maps.Copy(api, v.API)
+	sections["api"] = encode(t, api)
+	return string(encode(t, sections))
+}
+
+func (o options) list(t *testing.T) []tangram.Option {
+	opts := []tangram.Option{tangram.WithToken(o.Token), tangram.WithLimits(o.Limits)}
+	for _, each := range []struct {
+		values map[string]string
+		option func(key, value string) tangram.Option
+	}{
+		{o.ServerURLs, tangram.WithServerURL}, {o.Credentials, tangram.WithCredential}, {o.Headers, tangram.WithHeader},
+		{o.Env, func(name, value string) tangram.Option { t.Setenv(name, value); return tangram.WithEnvCredentials() }},
+	} {
+		for key, value := range each.values {
+			opts = append(opts, each.option(key, value))
+		}
+	}
+	if o.BaseURL != nil {
+		opts = append(opts, tangram.WithBaseURL(*o.BaseURL))
+	}
+	if o.Basic != nil {
+		opts = append(opts, tangram.WithBasicAuth(o.Basic[0], o.Basic[1]))
+	}
+	if o.Principal != nil {
+		opts = append(opts, tangram.WithPrincipal(o.Principal[0], o.Principal[1]))
+	}
+	if o.WithoutPrivateRedirects {
+		opts = append(opts, tangram.WithoutPrivateRedirects())
+	}
+	if o.CheckResponses {
+		opts = append(opts, tangram.WithResponseCheck())
+	}
+	if o.ErrorBodies != nil {
+		opts = append(opts, tangram.WithErrorBodies(*o.ErrorBodies))
+	}
+	if p := o.Policy; p != nil {
+		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny}
+		if p.Confirm != nil {
+			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { return *p.Confirm, nil }
+		}
+		opts = append(opts, tangram.WithPolicy(policy))
+	}
+	return opts
+}
+
+// A script stands in for the network: it checks each request and plays the next response.
+type script struct {
+	t      *testing.T
+	vector callVector
+	sent   int
+}
+
+func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
+	if s.sent < len(s.vector.Requests) {
+		s.vector.Requests[s.sent].check(s.t, req)
+	}
+	r := response{Status: http.StatusNoContent}
+	if s.sent < len(s.vector.Responses) {
+		r = s.vector.Responses[s.sent]
+	}
+	s.sent++
+	header := http.Header{}
+	for name, value := range r.Headers {
+		header.Set(name, value)
+	}
+	body := strings.Repeat(r.Body, max(r.Repeat, 1)) + r.Suffix + string(r.Base64)
+	return &http.Response{StatusCode: r.Status, Header: header, Body: io.NopCloser(strings.NewReader(body)), ContentLength: -1}, nil
+}
+
+func (want request) check(t *testing.T, req *http.Request) {
+	if req.URL.String() != want.URL || want.Method != "" && req.Method != want.Method {
+		t.Errorf("sent %s %s, want %s %s", req.Method, req.URL, want.Method, want.URL)
+	}
+	fixed := strings.NewReplacer()
+	if _, boundary, ok := strings.Cut(req.Header.Get("Content-Type"), "boundary="); ok {
+		fixed = strings.NewReplacer(boundary, "BOUNDARY")
+	}
+	for name, value := range want.Headers {
+		got := req.Header.Values(name)
+		if value == nil && got != nil || value != nil && fixed.Replace(strings.Join(got, "\n")) != *value {
+			t.Errorf("header %s is %q, want %s", name, got, encode(t, value))
+		}
+	}
+	var body []byte
+	if req.Body != nil {
+		body, _ = io.ReadAll(req.Body)
+	}
+	if got := fixed.Replace(string(body)); want.Body != nil && got != *want.Body {
+		t.Errorf("body %q, want %q", got, *want.Body)
+	}
+	if req.ContentLength != int64(len(body)) {
+		t.Errorf("announced %d bytes and sent %d", req.ContentLength, len(body))
+	}
+}
+
+func (want failure) check(t *testing.T, err error) {
+	if tangram.CodeOf(err) != want.Code {
+		t.Fatalf("got %q (%v), want %q", tangram.CodeOf(err), err, want.Code)
+	}
+	if got := failuresOf(err); want.Failures != nil && !slices.Equal(got, want.Failures) {
+		t.Errorf("failures %v, want %v", got, want.Failures)
+	}
+	status := 0
+	if e := (*tangram.APIError)(nil); errors.As(err, &e) {
+		status = e.Status
+	}
+	if e := (*tangram.DecodeError)(nil); errors.As(err, &e) {
+		status = e.Status
+	}
+	if want.Status != 0 && status != want.Status {
+		t.Errorf("status %d, want %d", status, want.Status)
+	}
+	for _, text := range slices.Concat(want.Mentions, want.Omits) {
+		if mention := slices.Contains(want.Mentions, text); strings.Contains(err.Error(), text) != mention {
+			t.Errorf("%q: want %q in it = %v", err, text, mention)
+		}
+	}
+}
