@@ -1,0 +1,171 @@
+package golang
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+func (g *generator) title() string { return cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg) }
+
+func (g *generator) emitClient(f *jen.File) {
+	doc := comment{}.
+		say(fmt.Sprintf("Package %s is a client for %s. Start with [NewClient].", g.pkg, strings.TrimRight(inert(g.title()), "."))).
+		quote(model.Text(g.graph.Package.Description))
+	f.PackageComment(strings.Join(doc, "\n"))
+	f.Anon("embed")
+
+	f.Comment("// If this does not compile, the runtime is not the one that this client was generated for.")
+	f.Const().Id("_").Op("=").Add(g.tangram("TableFormat1")).Line()
+	f.Comment("//go:embed " + tableFile)
+	f.Var().Id("callTableJSON").String().Line()
+	f.Var().Id("callTable").Op("=").Add(g.tangram("NewTable")).Call(jen.Id("callTableJSON")).Line()
+
+	comment{}.say("Client has a field for each of the API's resources. It is safe for concurrent use.").above(f.Group).
+		Type().Id("Client").StructFunc(func(fields *jen.Group) {
+		fields.Op("*").Add(g.tangram("Client")).Line()
+		for _, r := range g.api.Resources {
+			fields.Id(g.names.fields[r]).Id(g.names.resources[r])
+		}
+	})
+
+	comment{}.say("NewClient returns a client. An action that changes anything is refused unless the\nclient's policy allows it: see [tangram.WithPolicy].").above(f.Group).
+		Func().Id("NewClient").Params(jen.Id("opts").Op("...").Add(g.tangram("Option"))).Op("*").Id("Client").
+		BlockFunc(func(body *jen.Group) {
+			body.Id("c").Op(":=").Op("&").Id("Client").Values(
+				jen.Id("Client").Op(":").Add(g.tangram("NewClient")).Call(jen.Id("callTable"), jen.Id("opts").Op("...")))
+			for _, r := range g.api.Resources {
+				body.Id("c").Dot(g.names.fields[r]).Dot("client").Op("=").Id("c").Dot("Client")
+			}
+			body.Return(jen.Id("c"))
+		})
+}
+
+func (g *generator) emitResource(f *jen.File, r *model.Resource) {
+	name := g.names.resources[r]
+	comment{}.say(fmt.Sprintf("%s holds the methods of Client.%s.", name, g.names.fields[r])).quote(r.Doc).above(f.Group).
+		Type().Id(name).Struct(jen.Id("client").Op("*").Add(g.tangram("Client")))
+
+	comment{}.say(fmt.Sprintf("The actions of [%s], as a policy names them.", name)).above(f.Group).
+		Const().DefsFunc(func(constants *jen.Group) {
+		for _, a := range r.Actions {
+			constants.Id(g.names.actions[a]).Add(g.tangram("Action")).Op("=").Lit(a.Ref())
+		}
+	})
+	for _, a := range r.Actions {
+		for _, m := range a.Methods {
+			g.emitMethod(g.methodDoc(a, m).above(f.Group), name, m)
+			if len(m.Params) > 0 {
+				g.emitParams(f, name, m)
+			}
+		}
+	}
+}
+
+func (g *generator) emitMethod(s *jen.Statement, receiver string, m *model.Method) {
+	signature, params := []jen.Code{jen.Id("ctx").Qual("context", "Context")}, jen.Nil()
+	if len(m.Params) > 0 {
+		signature, params = append(signature, jen.Id("params").Id(g.names.params[m])), jen.Op("&").Id("params")
+	}
+	signature = append(signature, jen.Id("opts").Op("...").Add(g.tangram("Option")))
+	invoke := func(result jen.Code) jen.Code {
+		return jen.Id("r").Dot("client").Dot("Invoke").Call(jen.Id("ctx"), jen.Lit(m.Key), params, result, jen.Id("opts"))
+	}
+
+	s.Func().Params(jen.Id("r").Id(receiver)).Id(g.names.methods[m]).Params(signature...)
+	result := g.resultType(m)
+	if result == nil {
+		s.Error().Block(jen.Return(invoke(jen.Nil())))
+		return
+	}
+	s.Params(result, jen.Error()).Block(
+		jen.Var().Id("result").Add(result),
+		jen.Err().Op(":=").Add(invoke(jen.Op("&").Id("result"))),
+		jen.Return(jen.Id("result"), jen.Err()),
+	)
+}
+
+// resultType returns nil for a method that returns only an error.
+func (g *generator) resultType(m *model.Method) *jen.Statement {
+	switch r := m.Binding.Result; {
+	case r == nil:
+		return nil
+	case r.Encoding == ir.Text:
+		return jen.String()
+	case m.Result == nil:
+		return jen.Qual("io", "ReadCloser")
+	case m.Result.Is(model.Struct), m.Result.Is(model.Union), !canBeNil(m.Result) && (r.Optional || m.Result.Nullable):
+		return jen.Op("*").Add(g.bare(m.Result))
+	}
+	return g.bare(m.Result)
+}
+
+func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
+	name := g.names.params[m]
+	comment{}.say(fmt.Sprintf("%s is the input of [%s.%s].", name, receiver, g.names.methods[m])).above(f.Group).
+		Type().Id(name).StructFunc(func(fields *jen.Group) { g.emitFields(fields, m.Params, fieldNames(m.Params)) })
+}
+
+
+
+func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
+	b := m.Binding
+	doc := comment{}.say(fmt.Sprintf("%s calls %s.", g.names.methods[m], inert(b.Route())))
+	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
+		doc = doc.quote(m.Summary.Sentence())
+	}
+	doc = doc.quote(m.Doc)
+
+	notes := []string{g.effectNote(a)}
+	switch r := b.Result; {
+	case r != nil && r.Encoding == ir.Binary:
+		notes = append(notes, "The caller must close the result.")
+	case r != nil && r.Optional && r.Encoding == ir.JSON:
+		notes = append(notes, "The result is nil if the response has no body.")
+	}
+	if bodies := g.errorBodies(m); bodies != "" {
+		notes = append(notes, "Error bodies: "+bodies+".")
+	}
+	if b.DocsURL != "" {
+		notes = append(notes, "See "+inert(b.DocsURL))
+	}
+	return doc.say(strings.Join(notes, "\n")).deprecated(b.Deprecated)
+}
+
+func (g *generator) effectNote(a *model.Action) string {
+	var needs []string
+	if a.Effect != ir.Stateless {
+		needs = append(needs, "allow")
+	}
+	if a.RequiresConfirmation {
+		needs = append(needs, "confirm")
+	}
+	if len(needs) == 0 {
+		return fmt.Sprintf("It is %s: it only reads, and needs no allowing.", a.Effect)
+	}
+	return fmt.Sprintf("It is %s: the policy must %s [%s].", a.Effect, strings.Join(needs, " and "), g.names.actions[a])
+}
+
+// errorBodies lists the types of a method's failures: "[Problem] (403, 404)".
+func (g *generator) errorBodies(m *model.Method) string {
+	var types []string
+	statuses := map[string][]string{}
+	for _, e := range m.Errors {
+		if name := g.names.types[e.Type.Decl]; name != "" {
+			if !slices.Contains(types, name) {
+				types = append(types, name)
+			}
+			statuses[name] = append(statuses[name], inert(e.Status))
+		}
+	}
+	for i, name := range types {
+		types[i] = fmt.Sprintf("[%s] (%s)", name, strings.Join(statuses[name], ", "))
+	}
+	return strings.Join(types, ", ")
+}

@@ -1,0 +1,53 @@
+package golang
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/modfile"
+	"golang.org/x/mod/module"
+)
+
+// FindImportPath returns the import path that a folder has, or will have once it
+// is made, in the module that encloses it. Outside any module it returns "".
+func FindImportPath(dir string) (string, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	for below := ""; ; dir, below = filepath.Dir(dir), path.Join(filepath.Base(dir), below) {
+		file := filepath.Join(dir, "go.mod")
+		data, err := os.ReadFile(file)
+		switch {
+		case err == nil:
+			modulePath := modfile.ModulePath(data)
+			if modulePath == "" {
+				return "", fmt.Errorf("%s names no module; add a line such as \"module example.com/project\"", file)
+			}
+			return path.Join(modulePath, below), nil
+		case errors.Is(err, fs.ErrPermission):
+			return "", err
+		case dir == filepath.Dir(dir):
+			return "", nil
+		}
+	}
+}
+
+// defaultModule returns a module path for a package that was given none. It
+// must not be that of a standard package, nor one that the go command reserves.
+func defaultModule(pkg string) string {
+	const taken = `all archive bufio builtin bytes cmd cmp compress container context crypto database debug embed
+		encoding errors expvar flag fmt hash html image index internal io iter log maps math mime net os path plugin
+		reflect regexp runtime slices sort std strconv strings structs sync syscall testing text time tool toolchain
+		unicode unique unsafe vendor weak work`
+	if slices.Contains(strings.Fields(taken), pkg) || module.CheckImportPath(pkg) != nil {
+		return pkg + "api"
+	}
+	return pkg
+}

@@ -1,0 +1,14 @@
+// Package runtime holds the sources of the runtimes, which back ends copy beside
+// the clients that they generate.
+package runtime
+
+import "embed"
+
+// A pattern cannot say "not a test", so these spell it out: a name whose last
+// letters part from "_test" at some place. Each must match a file to compile,
+// and a test checks that together they match all.
+
+// Go holds the Go runtime, without its tests, under "tangram".
+//
+//go:embed tangram/*[^t].go tangram/*[^s]t.go tangram/*[^t]est.go tangram/tangramtest/*[^t].go
+var Go embed.FS
