@@ -154,6 +154,9 @@ func (s *schema) compile(v any) {
 	if source := stringOf(memberOf(v, "patternSource")); source != "" && s.pattern != nil {
 		s.pattern.source = source
 	}
+	if s.ref != "" && len(membersOf(v)) > 1 { // a second route to the value, as the validator must know
+		s.allOf, s.ref = append(s.allOf, compileSchema(&object{members: []member{{"$ref", s.ref}}})), ""
+	}
 	s.combines = s.allOf != nil || s.anyOf != nil || s.oneOf != nil || s.not != nil || s.when != nil
 }
 
