@@ -112,8 +112,6 @@ func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
 		Type().Id(name).StructFunc(func(fields *jen.Group) { g.emitFields(fields, m.Params, fieldNames(m.Params)) })
 }
 
-
-
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	b := m.Binding
 	doc := comment{}.say(fmt.Sprintf("%s calls %s.", g.names.methods[m], inert(b.Route())))

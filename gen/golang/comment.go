@@ -25,7 +25,7 @@ func (c comment) quote(text model.Text) comment {
 		return c
 	}
 	inList := false
-	for _, block := range text.Blocks() {
+	for _, block := range text.PlainLinks().Blocks() {
 		if len(c) > 0 && (!inList || block.Marker == "") {
 			c = append(c, "//")
 		}

@@ -69,6 +69,9 @@ func spell(text string, allSymbols bool) []string {
 		rest = rest[start:]
 		word, size := symbolWord(rest)
 		leads, ends := len(rest) == len(text), size == len(rest)
+		if word == "minus" && !leads {
+			word = "dash"
+		}
 		if allSymbols || changesMeaning(rest[:size], leads, ends) {
 			spelled = append(spelled, word)
 		}

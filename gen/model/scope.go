@@ -91,7 +91,7 @@ func (s *Scope) firstFree(loser, winner Name) string {
 	if loser.Kind != winner.Kind {
 		choices = append(choices, withKind)
 	}
-	if !slices.Equal(loser.Parts, winner.Parts) && loser.Rank == winner.Rank {
+	if loser.Rank == winner.Rank && len(loser.Parts) == len(winner.Parts) && !slices.Equal(loser.Parts, winner.Parts) {
 		choices = append(choices, loser.words(true))
 		if loser.letterCase() != winner.letterCase() {
 			choices = append(choices, append(plain, loser.letterCase()))

@@ -28,7 +28,7 @@ func TestSettleSaysWhatDiffers(t *testing.T) {
 		{fields("taken", "taken<", "taken>=", "$filter", "kinds[]"), "taken taken_lt taken_gte filter kinds"},
 		{fields("$filter", "filter", "kinds[]", "kinds"), "dollar_filter filter kinds_list kinds"},
 		{fields("_id", "ID", "Id", "id"), "underscore_id id_upper id_title id"},
-		{fields("a.b", "a_b", "a b"), "a_dot_b a_b a_space_b"},
+		{fields("a.b", "a_b", "a-b"), "a_dot_b a_b a_dash_b"},
 		{fields("reserved", "a\u0301", "\u00e1"), "reserved_field á_field á"},
 		{fields("x", "x", "x", "x field"), "x x_2 x_3 x_field"},
 		{[]model.Name{

@@ -39,3 +39,10 @@ func TestMarkdownStaysText(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestPlainLinks(t *testing.T) {
+	got := model.Text("a[0](x), [the docs](https://a.test), b](http://c)").PlainLinks()
+	if want := model.Text("a[0](x), the docs (https://a.test), b](http://c)"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -74,3 +74,22 @@ func rewriteTag(tag string, link *string) (markdown string, known bool) {
 	}
 	return "", false
 }
+
+// PlainLinks rewrites Markdown's "[text](url)" as "text (url)", for a language
+// whose comments are not Markdown.
+func (t Text) PlainLinks() Text {
+	var out strings.Builder
+	text := string(t)
+	for {
+		before, after, found := strings.Cut(text, "](http")
+		if !found {
+			return Text(out.String() + text)
+		}
+		if open := strings.LastIndexByte(before, '['); open >= 0 {
+			out.WriteString(before[:open] + before[open+1:] + " (http")
+		} else {
+			out.WriteString(before + "](http")
+		}
+		text = after
+	}
+}
