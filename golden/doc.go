@@ -1,0 +1,5 @@
+// Package golden tests generated clients from the outside. Each archive in
+// testdata holds a small document with the findings and the files expected of
+// it, which "go test ./golden -update" rewrites. The tests in testdata/calls
+// and testdata/vendors are compiled with generated clients, and call local servers.
+package golden
