@@ -103,7 +103,12 @@ func (l *lowerer) members(s site) (members []site, sole choice) {
 	if l.ignoresSiblings(s.node) {
 		return members, sole
 	}
-	for member := range s.node.Get("allOf").Elements() {
+	all := s.node.Get("allOf")
+	for member := range all.Elements() {
+		if all.Len() > 1 && onlyAdmitsNull(member) { // nothing is both, so "or null" is meant
+			sole.orNull = true
+			continue
+		}
 		members = append(members, site{node: member, at: s.at.withLeaf(s.at.leaf)})
 	}
 	for _, c := range l.choicesOf(s) {

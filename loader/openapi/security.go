@@ -1,8 +1,10 @@
 package openapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -73,7 +75,8 @@ func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
 	case kind == "apikey" && (in == ir.InHeader && ir.IsToken(wire) || (in == ir.InQuery || in == ir.InCookie) && wire != ""):
 		return scheme, ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}, true
 	case kind != "mutualtls" && node != nil: // a certificate is an option of the client
-		d.warn(written, "openapi.security", "the security scheme %s is ignored: %v; correct it", written.Key, err)
+		d.warn(written, "openapi.security", "the security scheme %s is ignored: %v; correct it", written.Key,
+			cmp.Or(err, fmt.Errorf("%q cannot be a header's name", wire)))
 	}
 	return scheme, ir.Credential{}, false
 }

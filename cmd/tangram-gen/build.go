@@ -1,0 +1,102 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+func buildCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "build",
+		Usage:     "compile a source to a graph file or a call table",
+		ArgsUsage: "SOURCE",
+		Description: `A graph file stands in for its source in every command, and needs no Pkl.
+
+  tangram-gen build ./orders
+  tangram-gen build openapi.yaml --format 2 --output shop.graph.json`,
+		Flags: sourceFlags(
+			&cli.StringFlag{Name: "output", Usage: "write to `FILE`", DefaultText: "dist/tangram-app.json in the package, or beside the file"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: 2, or table for the runtimes' call table"},
+		),
+		Action: con.build,
+	}
+}
+
+func (con *console) build(c *cli.Context) error {
+	source, err := con.loadArgument(c, allFindings)
+	if err != nil {
+		return err
+	}
+	data, err := encode(source, c.String("format"))
+	if err != nil {
+		return err
+	}
+	output, err := buildOutput(c)
+	if err != nil {
+		return err
+	}
+	if err := replaceFile(output, data); err != nil {
+		return &failure{Code: codeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
+	}
+	g := source.Graph
+	return con.succeed(map[string]any{
+		"authority": g.Provenance.Authority, "graph": output, "packageDigest": g.Package.Digest, "findings": listed(source.Findings),
+	}, func(w io.Writer) { printf(w, "Wrote %s to %s\n", count(len(g.Actions), "action"), output) })
+}
+
+func encode(source *loader.Source, format string) ([]byte, error) {
+	switch format {
+	case "", ir.Format:
+		return source.Graph.Encode()
+	case "table":
+		return source.Graph.Table(ir.Policy{}).JSON(), nil
+	}
+	return nil, invalidArguments("--format is 2 or table, not %q", format)
+}
+
+func buildOutput(c *cli.Context) (string, error) {
+	source, output := c.Args().First(), c.String("output")
+	info, _ := os.Stat(source) // standard input has none
+	if output == "" {
+		if info == nil || !info.IsDir() {
+			source = filepath.Dir(source)
+		}
+		output = filepath.Join(source, "dist", "tangram-app.json")
+	}
+	if existing, err := os.Stat(output); err == nil && info != nil && os.SameFile(existing, info) {
+		return "", invalidArguments("%s is the source itself; choose another --output", output)
+	}
+	return filepath.Abs(output)
+}
+
+// replaceFile writes a file whole or not at all.
+func replaceFile(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return os.WriteFile(path, data, 0o644) // a device or a pipe must not be renamed over
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	staged := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	err := os.WriteFile(staged, data, 0o644)
+	if err == nil {
+		err = os.Rename(staged, path)
+	}
+	if err != nil {
+		if removeErr := os.Remove(staged); !errors.Is(removeErr, os.ErrNotExist) {
+			err = errors.Join(err, removeErr)
+		}
+	}
+	return err
+}

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func callCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "call",
+		Usage:     "validate an input and call one action",
+		ArgsUsage: "SOURCE REF",
+		Description: `REF is Resource.Action, an operation id, an action's id or name, or
+'METHOD /path/{template}'. Credentials come from the environment variables
+that "tangram-gen inspect SOURCE" lists.
+
+  tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
+  tangram-gen call openapi.yaml Orders.Create --allow-mutation --confirm < order.json
+  tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080`,
+		Flags: sourceFlags(slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "input-json", Value: "-", Usage: "the input, a `JSON` object, or - to read it from standard input"},
+			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
+			&cli.BoolFlag{Category: policyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
+			&cli.BoolFlag{Category: policyCategory, Name: "confirm", Usage: "confirm the called action"},
+		}, policyFlags(), connectionFlags())...),
+		Action: con.call,
+	}
+}
+
+func (con *console) call(c *cli.Context) error {
+	args, err := arguments(c, "SOURCE", "REF")
+	if err != nil {
+		return err
+	}
+	source, err := con.load(c, args[0], onlyErrors)
+	if err != nil {
+		return err
+	}
+	target, err := lookup(source.Graph, args[1])
+	if err != nil {
+		return err
+	}
+	input, err := con.readInput(c)
+	if err != nil {
+		return err
+	}
+	client, err := callClient(c, source.Graph, target)
+	if err != nil {
+		return err
+	}
+	audit, closeAudit, err := con.openAudit(c)
+	if err != nil {
+		return err
+	}
+	defer closeAudit()
+	result, err := client.Call(c.Context, target.Binding.ID, input, audit...)
+	if err != nil {
+		return callFailure(err, target, source.Graph.Grant(policyOf(c), target).Deny)
+	}
+	return con.printResult(result)
+}
+
+// readInput returns the input object. Nothing at all, or a terminal that was
+// not asked for, means no input.
+func (con *console) readInput(c *cli.Context) (json.RawMessage, error) {
+	name, data := "--input-json", []byte(c.String("input-json"))
+	var findings ir.Findings
+	if string(data) == "-" {
+		if name, data = "<stdin>", nil; c.IsSet("input-json") || !isTerminal(con.stdin) {
+			data, findings = tree.Read(name, con.stdin)
+		}
+	}
+	if findings.Has(ir.Error) {
+		return nil, invalidArguments("%v", findings.Err())
+	}
+	file, findings := tree.ParseJSON(name, data)
+	switch {
+	case file == nil && findings[0].Code == "source.empty":
+		return json.RawMessage("{}"), nil
+	case file == nil:
+		return nil, invalidArguments("%v", findings.Err())
+	case !file.Root.Is(tree.Object):
+		return nil, invalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
+	}
+	con.report(findings, true)
+	return json.RawMessage(file.Root.JSON()), nil
+}
+
+func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client, error) {
+	policy := policyOf(c)
+	if err := checkPolicy(g, policy); err != nil {
+		return nil, err
+	}
+	if c.Bool("allow-mutation") {
+		policy.Allow = []string{"*"} // the table has only the called action
+	}
+	if c.Bool("confirm") {
+		policy.Confirmed = []string{"*"}
+	}
+	opts, err := connectionOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	if c.IsSet("backend") {
+		opts = append(opts, tangram.WithBaseURL(c.String("backend")))
+	}
+	one := *g
+	one.Actions = []*ir.Action{target.Action}
+	return tangram.NewClient(tangram.NewTable(string(one.Table(policy).JSON())), opts...), nil
+}
+
+// callFailure puts the runtime's remedy in the words of the command line.
+func callFailure(err error, target ir.Target, denied bool) error {
+	base, ok := errors.AsType[*tangram.Error](err)
+	if !ok {
+		return err
+	}
+	f := &failure{Code: base.Code, Message: base.Message}
+	if input, ok := errors.AsType[*tangram.InputError](err); ok {
+		f.Failures = input.Failures
+	}
+	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
+		f.Status = upstream.Status
+	}
+	if base.Action != "" {
+		f.Message = string(base.Action) + ": " + f.Message
+	}
+	switch {
+	case f.Code == tangram.CodePolicyDenied && denied:
+		f.Message += "; remove the --deny pattern that matches it"
+	case f.Code == tangram.CodePolicyDenied && target.Action.RequiresConfirmation:
+		f.Message += "; to send it, add --allow-mutation --confirm"
+	case f.Code == tangram.CodePolicyDenied:
+		f.Message += "; to send it, add --allow-mutation"
+	case f.Code == tangram.CodeConfirmationRequired:
+		f.Message += "; to send it, add --confirm"
+	case errors.Is(err, tangram.ErrNoBaseURL):
+		f.Message += "; name the server with --backend URL"
+	}
+	return f
+}
+
+func (con *console) printResult(result *tangram.Result) error {
+	data := map[string]any{"bindingId": result.BindingID, "result": result}
+	if result.Kind == tangram.KindBinary {
+		data["encoding"], data["contentType"] = "base64", result.Header.Get("Content-Type")
+	}
+	return con.succeed(data, func(w io.Writer) {
+		switch result.Kind {
+		case tangram.KindJSON:
+			printJSON(w, result.Body)
+		case tangram.KindText:
+			printf(w, "%s\n", result.Body)
+		case tangram.KindBinary:
+			printf(w, "%s of %s; --json gives them in base64\n", count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
+		case tangram.KindEmpty:
+			printf(w, "Done (status %d)\n", result.Status)
+		}
+	})
+}

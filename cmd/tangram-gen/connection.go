@@ -1,0 +1,149 @@
+package main
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+const connectionCategory = "Reaching the API:"
+
+// connectionFlags are the operator's say in how calls are sent.
+func connectionFlags() []cli.Flag {
+	const category = connectionCategory
+	return []cli.Flag{
+		&cli.StringSliceFlag{Category: category, Name: "server", Usage: "replace an operation's own server: `HOST=URL`"},
+		&cli.StringSliceFlag{Category: category, Name: "header", Usage: "add a header: `'NAME: VALUE'`"},
+		&cli.Float64Flag{Category: category, Name: "timeout", Value: 30, Usage: "give up after `SECONDS`"},
+		&cli.BoolFlag{Category: category, Name: "proxy", Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY"},
+		&cli.StringFlag{Category: category, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
+		&cli.StringFlag{Category: category, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
+		&cli.StringFlag{Category: category, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
+		&cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a 4xx answer", DefaultText: "show, except for a manifest package"},
+		&cli.BoolFlag{Category: category, Name: "check-response", Usage: "fail if a response does not fit its schema"},
+		&cli.StringFlag{Category: category, Name: "audit-path", Usage: "append a line of metadata for each call to `FILE`"},
+	}
+}
+
+// connectionOptions turns connectionFlags, apart from the audit log, into options.
+func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
+	seconds := c.Float64("timeout")
+	if math.IsNaN(seconds) || seconds <= 0 {
+		return nil, invalidArguments("--timeout is a positive number of seconds, not %v", seconds)
+	}
+	opts := []tangram.Option{
+		tangram.WithEnvCredentials(),
+		tangram.WithoutPrivateRedirects(),
+		tangram.WithProxy(c.Bool("proxy")),
+		tangram.WithTimeout(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))),
+	}
+	if c.Bool("check-response") {
+		opts = append(opts, tangram.WithResponseCheck())
+	}
+	for _, read := range []func(*cli.Context) ([]tangram.Option, error){serverOptions, headerOptions, tlsOptions, errorBodyOptions} {
+		more, err := read(c)
+		if err != nil {
+			return nil, err
+		}
+		opts = append(opts, more...)
+	}
+	return opts, nil
+}
+
+func serverOptions(c *cli.Context) (opts []tangram.Option, err error) {
+	for _, override := range c.StringSlice("server") {
+		host, url, ok := strings.Cut(override, "=")
+		if !ok {
+			return nil, invalidArguments("--server is HOST=URL; to replace the API's main server, use --backend")
+		}
+		opts = append(opts, tangram.WithServerURL(host, url))
+	}
+	return opts, nil
+}
+
+func headerOptions(c *cli.Context) (opts []tangram.Option, err error) {
+	for _, header := range c.StringSlice("header") {
+		name, value, ok := strings.Cut(header, ":")
+		if !ok {
+			return nil, invalidArguments("--header is 'NAME: VALUE', with a colon")
+		}
+		name = strings.TrimSpace(name)
+		if strings.EqualFold(name, "Authorization") {
+			return nil, invalidArguments("other users can see a flag's value; put the credential in the variable that `tangram-gen inspect` names")
+		}
+		opts = append(opts, tangram.WithHeader(name, strings.TrimSpace(value)))
+	}
+	return opts, nil
+}
+
+func errorBodyOptions(c *cli.Context) ([]tangram.Option, error) {
+	switch choice := c.String("error-bodies"); choice {
+	case "":
+		return nil, nil
+	case "show", "hide":
+		return []tangram.Option{tangram.WithErrorBodies(choice == "show")}, nil
+	default:
+		return nil, invalidArguments("--error-bodies is show or hide, not %q", choice)
+	}
+}
+
+func tlsOptions(c *cli.Context) ([]tangram.Option, error) {
+	authorities, certificate, key := c.String("ca-cert"), c.String("client-cert"), c.String("client-key")
+	if authorities+certificate+key == "" {
+		return nil, nil
+	}
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if authorities != "" {
+		pem, err := os.ReadFile(authorities)
+		if err != nil {
+			return nil, invalidArguments("--ca-cert: %v", err)
+		}
+		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+			config.RootCAs = x509.NewCertPool()
+		}
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, invalidArguments("--ca-cert: %s holds no certificate; give a PEM file", authorities)
+		}
+	}
+	if certificate+key != "" {
+		if key == "" {
+			key = certificate
+		}
+		pair, err := tls.LoadX509KeyPair(certificate, key)
+		if err != nil {
+			return nil, invalidArguments("--client-cert and --client-key must name PEM files of one pair: %v", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return []tangram.Option{tangram.WithTLSConfig(config)}, nil
+}
+
+// openAudit opens the log before anything is sent, so that no call goes
+// unrecorded for want of a file. done warns if a line was lost all the same.
+func (con *console) openAudit(c *cli.Context) (opts []tangram.Option, done func(), err error) {
+	path := c.String("audit-path")
+	if path == "" {
+		return nil, func() {}, nil
+	}
+	_ = os.MkdirAll(filepath.Dir(path), 0o755) // opening says what is wrong
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, nil, invalidArguments("--audit-path: %v", err)
+	}
+	log := tangram.NewAuditLog(file)
+	return []tangram.Option{tangram.WithAudit(log.Record)}, func() {
+		for _, err := range []error{log.Err(), file.Close()} {
+			if err != nil {
+				printf(con.stderr, "tangram-gen: the audit log is incomplete: %v\n", err)
+			}
+		}
+	}, nil
+}

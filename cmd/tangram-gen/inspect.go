@@ -1,0 +1,148 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/report"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func inspectCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "inspect",
+		Usage:     "show a source's servers, credentials and limits, or one action's inputs",
+		ArgsUsage: "SOURCE",
+		Description: `  tangram-gen inspect openapi.yaml
+  tangram-gen inspect openapi.yaml --action Orders.Create
+  tangram-gen inspect ./orders --tools --json`,
+		Flags: sourceFlags(
+			&cli.StringFlag{Name: "action", Usage: "describe the action that `REF` names"},
+			&cli.BoolFlag{Name: "tools", Usage: "add every binding with its JSON Schemas"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: json, which is the same as --json"},
+		),
+		Action: con.inspect,
+	}
+}
+
+func (con *console) inspect(c *cli.Context) error {
+	if c.IsSet("action") && c.Bool("tools") {
+		return invalidArguments("--action and --tools exclude each other; give one")
+	}
+	if format := c.String("format"); format != "" && format != "json" {
+		return invalidArguments("--format is json, not %q", format)
+	}
+	con.envelopes = con.envelopes || c.String("format") == "json"
+	source, err := con.loadArgument(c, onlyErrors)
+	if err != nil {
+		return err
+	}
+	g := source.Graph
+	data := report.Overview(g, source.Kind != loader.GraphFile)
+	if c.IsSet("action") {
+		t, err := lookup(g, c.String("action"))
+		if err != nil {
+			return err
+		}
+		data["action"], data["tool"] = report.Action(g, t.Action), report.Tool(g, t)
+		return con.succeed(data, func(w io.Writer) { printAction(w, g, t) })
+	}
+	data["findings"] = listed(source.Findings)
+	if c.Bool("tools") {
+		data["tools"] = report.Tools(g)
+	}
+	return con.succeed(data, func(w io.Writer) {
+		printOverview(w, source)
+		if c.Bool("tools") {
+			printf(w, "\n")
+			printActions(w, g)
+		}
+	})
+}
+
+// lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.
+func lookup(g *ir.Graph, ref string) (ir.Target, error) {
+	t, err := g.Lookup(ref)
+	missed, failed := errors.AsType[*ir.LookupError](err)
+	if !failed {
+		return t, nil
+	}
+	f := invalidArguments("%v", err)
+	switch n := len(missed.Matches); {
+	case n > 0 && missed.Matches[0].Action == missed.Matches[n-1].Action:
+		f.Code = tangram.CodeAmbiguousAction
+	case n == 0 && strings.Contains(ref, "#"):
+		f.Code = tangram.CodeUnknownBinding
+	}
+	return t, f
+}
+
+func printOverview(w io.Writer, source *loader.Source) {
+	g := source.Graph
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	printf(table, "Package\t%s %s\nDigest\t%s\n", g.Package.ID, g.Package.Version, g.Package.Digest)
+	for _, s := range g.Servers {
+		printf(table, "Server\t%s\n", s.URL)
+	}
+	for _, credential := range report.Credentials(g) {
+		printf(table, "Credential\t%s (%s): %s\n", credential.Scheme, credential.Kind, strings.Join(credential.Env, ", "))
+	}
+	effects := map[ir.Effect]int{}
+	for _, a := range g.Actions {
+		effects[a.Effect]++
+	}
+	for _, effect := range ir.Effects {
+		printf(table, "%s\t%s\n", effect, count(effects[effect], "action"))
+	}
+	if reason := g.Blocked(); reason != "" {
+		printf(table, "Blocked\t%s\n", reason)
+	}
+	printf(table, "Findings\t%s\n", cmp.Or(tally(source.Findings), "none"))
+	_ = table.Flush() // into memory
+}
+
+func printAction(w io.Writer, g *ir.Graph, t ir.Target) {
+	printf(w, "%s  %s  %s", t.Action.Ref(), t.Binding.Route(), t.Action.Effect)
+	if t.Action.RequiresConfirmation {
+		printf(w, ", needs confirmation")
+	}
+	printf(w, "\n")
+	if doc := cmp.Or(t.Action.Description, t.Action.Summary); doc != "" {
+		printf(w, "\n%s\n", doc)
+	}
+	if len(t.Binding.Inputs) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	printf(table, "\nINPUT\tTYPE\tREQUIRED\tDESCRIPTION\n")
+	for _, in := range t.Binding.Inputs {
+		required := map[bool]string{true: "yes", false: "no"}[in.Required]
+		printf(table, "%s\t%s\t%s\t%s\n", in.Name, oneLine(outline(g, in.Schema, 2)), required, oneLine(cmp.Or(in.Description, in.Schema.Description)))
+	}
+	_ = table.Flush() // into memory
+}
+
+// outline describes a type in a few words.
+func outline(g *ir.Graph, s *ir.Schema, depth int) string {
+	var choices []string
+	switch s = g.Resolve(s); {
+	case s.Union != nil && depth > 0:
+		for _, v := range s.Union.Variants {
+			choices = append(choices, outline(g, v.Schema, depth-1))
+		}
+	case len(s.Enum) > 0:
+		for _, v := range s.Enum {
+			choices = append(choices, string(v))
+		}
+	case s.Items != nil && depth > 0:
+		return "[" + outline(g, s.Items, depth-1) + "]"
+	}
+	return cmp.Or(strings.Join(choices, " | "), string(s.Kind), "any")
+}

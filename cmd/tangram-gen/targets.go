@@ -1,0 +1,91 @@
+package main
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A target is one kind of output. Its name is also its flag and its folder under --out.
+type target struct {
+	name     string
+	usage    string
+	generate func(*ir.Graph, request) (gen.Output, error)
+}
+
+var targets = []target{
+	{"go", "write a Go client to `DIR`", generateGo},
+}
+
+// A request asks for one target in one folder.
+type request struct {
+	target
+	dir           string
+	underOut      bool   // dir was derived from --out
+	name          string // as the user spelt it; the default is the graph's
+	policy        ir.Policy
+	importRuntime bool
+	goModule      string
+}
+
+func targetFlags() []cli.Flag {
+	const category = "What to write:"
+	var flags []cli.Flag
+	for _, t := range targets {
+		flags = append(flags, &cli.StringFlag{Category: category, Name: t.name, Usage: t.usage})
+	}
+	return append(flags,
+		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
+		&cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"},
+		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
+	)
+}
+
+func requestsOf(c *cli.Context) ([]request, error) {
+	runtime := c.String("runtime")
+	if runtime != "copy" && runtime != "import" {
+		return nil, invalidArguments("--runtime is copy or import, not %q", runtime)
+	}
+	var requests []request
+	var flags []string
+	for _, t := range targets {
+		r := request{
+			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
+			importRuntime: runtime == "import", goModule: c.String("go-module"),
+		}
+		if r.dir == "" && c.String("out") != "" {
+			r.dir, r.underOut = filepath.Join(c.String("out"), t.name), true
+		}
+		if flags = append(flags, "--"+t.name); r.dir != "" {
+			requests = append(requests, r)
+		}
+	}
+	if len(requests) == 0 {
+		return nil, invalidArguments("say what to write: give a folder to %s or --out", strings.Join(flags, ", "))
+	}
+	return requests, nil
+}
+
+// produce runs the back ends side by side.
+func produce(g *ir.Graph, requests []request) ([]gen.Output, error) {
+	outputs := make([]gen.Output, len(requests))
+	var group errgroup.Group
+	for i, r := range requests {
+		group.Go(func() (err error) {
+			if outputs[i], err = r.generate(g, r); err != nil {
+				return invalidArguments("--%s: %v", r.target.name, err)
+			}
+			return nil
+		})
+	}
+	return outputs, group.Wait()
+}
+
+func (r request) output(files []gen.File) gen.Output {
+	return gen.Output{Dir: r.dir, Target: r.target.name, Files: files}
+}
