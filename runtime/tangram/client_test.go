@@ -49,7 +49,7 @@ func serve(t testing.TB, handler http.HandlerFunc, opts ...tangram.Option) (*tan
 
 func TestConcurrentCallsKeepTheirOwnOptions(t *testing.T) {
 	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"id":%q,"note":%q}`, r.URL.Path, r.Header.Get("X-A")+r.Header.Get("X-N")+r.Header.Get("Authorization"))
+		_, _ = fmt.Fprintf(w, `{"id":%q,"note":%q}`, r.URL.Path, r.Header.Get("X-A")+r.Header.Get("X-N")+r.Header.Get("Authorization"))
 	}, tangram.WithHeader("X-A", "a"), tangram.WithResponseCheck())
 	var wg sync.WaitGroup
 	for i := range 32 {
@@ -76,7 +76,7 @@ func TestStringResults(t *testing.T) {
 	} {
 		c, _ := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", test.contentType)
-			fmt.Fprint(w, test.body)
+			_, _ = fmt.Fprint(w, test.body)
 		})
 		got := "untouched"
 		if err := c.Invoke(t.Context(), test.key, nil, &got, nil); err != nil || got != test.want {
@@ -93,7 +93,7 @@ func TestFilesStreamPastTheLimits(t *testing.T) {
 			body, name = file, header.Filename
 		}
 		data, _ := io.ReadAll(body)
-		fmt.Fprintf(w, "%s %v %s", name, r.ContentLength > 0, data)
+		_, _ = fmt.Fprintf(w, "%s %v %s", name, r.ContentLength > 0, data)
 	}, tangram.WithLimits(tangram.Limits{RequestBytes: 500, ResponseBytes: 500}))
 	file := func(body io.Reader) tangram.File {
 		return tangram.File{Name: `é".png`, ContentType: "image/png", Body: body}
@@ -137,7 +137,7 @@ func TestTimeoutAndCancellation(t *testing.T) {
 	if err := c.Invoke(ctx, "Files.Archive", nil, &stream, nil); err != nil {
 		t.Fatal(err)
 	}
-	defer stream.Close()
+	defer func() { _ = stream.Close() }()
 	cancel()
 	if _, err := io.ReadAll(stream); !errors.Is(err, context.Canceled) || tangram.CodeOf(err) != tangram.CodeUpstreamFailed {
 		t.Errorf("got %v", err)
@@ -149,7 +149,7 @@ func TestAPIError(t *testing.T) {
 	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Shop-Request-Id", "r1")
 		w.WriteHeader(http.StatusForbidden)
-		fmt.Fprintf(w, `{"note":%q}`, r.Header.Get("Authorization"))
+		_, _ = fmt.Fprintf(w, `{"note":%q}`, r.Header.Get("Authorization"))
 	}, tangram.WithBasicAuth("me", "s3cret"), tangram.OnResponse(func(status int, _ http.Header) { seen = status }))
 	_, err := c.Call(t.Context(), "Auth.Either", nil)
 	var api *tangram.APIError
@@ -198,7 +198,7 @@ func TestMutatingGetIsNeverSentTwice(t *testing.T) {
 
 func TestRedirectToAnotherOriginWithAPrivateCA(t *testing.T) {
 	cdn := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprint(w, "zip", r.Header.Get("Authorization"), r.Header.Get("Referer"))
+		_, _ = fmt.Fprint(w, "zip", r.Header.Get("Authorization"), r.Header.Get("Referer"))
 	}))
 	defer cdn.Close()
 	roots := x509.NewCertPool()
@@ -250,7 +250,7 @@ func BenchmarkCall(b *testing.B) {
 func compareCalls[T any](b *testing.B, body string) {
 	c, server := serve(b, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(w, body)
+		_, _ = fmt.Fprint(w, body)
 	}, tangram.WithToken("t0ken"))
 	var ours, theirs []time.Duration
 	for b.Loop() {
@@ -278,7 +278,7 @@ func getByHand(ctx context.Context, server *httptest.Server, result any) error {
 	if err != nil {
 		return err
 	}
-	defer resp.Body.Close()
+	defer func() { _ = resp.Body.Close() }()
 	data, err := io.ReadAll(resp.Body)
 	return errors.Join(err, json.Unmarshal(data, result))
 }

@@ -209,7 +209,12 @@ func (x *exchange) secretTexts() []string {
 	}
 	for name, value := range x.header {
 		if isSecretHeader(name) {
-			values = append(values, value, value[strings.LastIndexByte(value, ' ')+1:])
+			values = append(values, value)
+		}
+	}
+	for _, value := range values {
+		if _, bare, ok := strings.Cut(value, " "); ok { // without a prefix such as "Bearer"
+			values = append(values, bare)
 		}
 	}
 	var texts []string

@@ -34,7 +34,7 @@ func TestDialerRefusesAPrivateAddress(t *testing.T) {
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
 	resp, err := x.roundTrip(req, true)
 	if err == nil {
-		defer resp.Body.Close()
+		_ = resp.Body.Close()
 	}
 	if err == nil || !strings.Contains(err.Error(), "private address") {
 		t.Errorf("got %v", err)

@@ -37,7 +37,7 @@ func (x *exchange) receive(resp *Response) error {
 
 // readBody reads and closes the body. With an error it returns what it has read.
 func (x *exchange) readBody(resp *Response) ([]byte, error) {
-	defer resp.Body.Close()
+	defer func() { _ = resp.Body.Close() }()
 	limit := x.limits.ResponseBytes
 	announced, _ := strconv.Atoi(cmp.Or(resp.Header.Get("Content-Length"), "2048")) // only a hint
 	body := make([]byte, 0, min(max(announced, 0), limit, 1<<20)+1)

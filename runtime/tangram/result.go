@@ -58,6 +58,9 @@ func charsetOf(contentType string) string {
 // kindOf returns KindJSON or KindText for a media type that is known to be one, and otherwise "".
 func kindOf(contentType string) Kind {
 	mediaType := essence(contentType)
+	if mediaType == "application/json" {
+		return KindJSON
+	}
 	_, subtype, _ := strings.Cut(mediaType, "/")
 	switch strings.TrimPrefix(subtype[strings.LastIndexByte(subtype, '+')+1:], "x-") {
 	case "json", "amz-json-1.0", "amz-json-1.1":
