@@ -1,0 +1,143 @@
+// Package evaluate runs the Pkl modules of a package in a sandbox, and returns
+// their values as trees that know where each part was written.
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// A Request says what to evaluate, and how.
+type Request struct {
+	FS      fs.FS                    // the package: all that Pkl can read
+	Name    func(path string) string // what findings call a file of FS
+	Lock    *tree.Node               // manifests/PklProject.deps.json
+	Entries []Entry
+
+	Program  string // empty: look for it
+	CacheDir string // empty: Pkl's own
+	Fetch    bool
+	Timeout  time.Duration
+	Memory   int64 // bytes
+}
+
+// An Entry is a module whose value is wanted.
+type Entry struct {
+	Path     string // in the package
+	Property string // empty for the whole module
+}
+
+// A Result holds the value of each entry, by its path.
+type Result struct {
+	Values map[string]*tree.Node
+	// BuiltIn is the lock's entry for the schema, if ours stood in for it.
+	BuiltIn *tree.Node
+}
+
+// An Error says why evaluation failed, and where.
+type Error struct {
+	At      ir.Position
+	Message string
+	Source  string // the line at fault, if it is known
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// Run evaluates the project file and then all entries at once, in one Pkl
+// process that has ended when Run returns.
+func Run(ctx context.Context, req Request) (*Result, error) {
+	program, err := findProgram(req.Program)
+	if err != nil {
+		return nil, err
+	}
+	cache := cacheAt(req.CacheDir)
+	if req.Fetch {
+		if err := cache.fetch(ctx, program, req.Lock); err != nil {
+			return nil, err
+		}
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, fmt.Errorf(
+		"evaluation timed out after %v; look for a loop or a recursion that does not end", req.Timeout))
+	defer cancel()
+	proc, err := start(program, req.Memory)
+	if err != nil {
+		return nil, err
+	}
+	defer proc.close()
+	r := &run{Request: req, process: proc, cache: cache, files: newSandbox(req.FS)}
+	return r.evaluate(ctx)
+}
+
+type run struct {
+	Request
+	process *process
+	cache   cache
+	files   *sandbox
+}
+
+func (r *run) evaluate(ctx context.Context) (*Result, error) {
+	declared, err := r.readProject(ctx)
+	if err != nil {
+		return nil, r.explain(err, Entry{Path: projectFile})
+	}
+	dependencies, builtIn, err := r.resolve(declared)
+	if err != nil {
+		return nil, err
+	}
+	var texts []string
+	if err := r.process.evaluate(ctx, driver(r.Entries), &texts, r.files.options, r.inProject(dependencies)); err != nil {
+		return nil, r.explain(err, r.Entries[failedLine(err, len(r.Entries))])
+	}
+	result := &Result{Values: map[string]*tree.Node{}, BuiltIn: builtIn}
+	for i, entry := range r.Entries {
+		file, findings := tree.ParseJSON(r.Name(entry.Path), []byte(texts[i]))
+		if file == nil {
+			return nil, &Error{
+				At:      ir.Position{File: r.Name(entry.Path)},
+				Message: "the module does not render as JSON (" + findings[0].Message + "); remove its `output` property",
+			}
+		}
+		locate(file.Root, entry.Property, r.sources(entry.Path))
+		result.Values[entry.Path] = file.Root
+	}
+	return result, nil
+}
+
+// driver returns a module that renders each entry as Tangram does, one to a
+// line, so that an error's last frame tells which entry failed.
+func driver(entries []Entry) string {
+	lines := make([]string, len(entries))
+	for i, entry := range entries {
+		module := fmt.Sprintf("import(%q)", packageURI+entry.Path)
+		if entry.Property == "" {
+			lines[i] = module + ".output.text"
+		} else {
+			lines[i] = "new JsonRenderer { omitNullProperties = false }.renderValue(" + module + "." + entry.Property + ")"
+		}
+	}
+	return "result = List(" + strings.Join(lines, ",\n") + ")"
+}
+
+// sources returns the package's modules that Pkl has read, the given one first.
+func (r *run) sources(first string) []*source {
+	sources := []*source{r.source(first)}
+	for _, path := range r.files.modules() {
+		if path != first {
+			sources = append(sources, r.source(path))
+		}
+	}
+	return sources
+}
+
+func (r *run) source(path string) *source {
+	return r.files.scanned(path, r.Name(path))
+}
+
+var errStopped = errors.New("pkl stopped without an answer; check that it runs, with `pkl eval pkl:platform`")

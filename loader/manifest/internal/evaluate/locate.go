@@ -1,0 +1,165 @@
+package evaluate
+
+import (
+	"sort"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// locate gives each part of an entry's value the position where it was most
+// likely written. A part that was computed takes that of the nearest part
+// around it that was not. The entry's own module is the first source.
+func locate(value *tree.Node, property string, sources []*source) {
+	l := locator{sources}
+	module := sources[0].blocks[0]
+	value.File, value.Line, value.Column = sources[0].file, 1, 1
+	if property == "" {
+		l.members(value, module, module.span)
+	} else if m := module.members[property]; m != nil {
+		m.mark(value, m.from)
+		l.inside(value, m.span)
+	} else {
+		l.inside(value, module.span)
+	}
+}
+
+type locator struct{ sources []*source }
+
+// inside places the parts of n, which is itself placed and was written in scope.
+func (l locator) inside(n *tree.Node, scope span) {
+	if n.Is(tree.Object) {
+		l.object(n, &scope)
+	}
+	for item := range n.Elements() {
+		inherit(item, n)
+		if item.Is(tree.Object) {
+			if home, start, ok := l.object(item, &scope); ok {
+				home.mark(item, start)
+			}
+			continue
+		}
+		if i, ok := scope.find(item); ok {
+			scope.mark(item, i)
+			scope.from = i + 1
+		}
+		l.inside(item, scope)
+	}
+}
+
+// object places the members of n, moves scope past it, and returns where it starts.
+func (l locator) object(n *tree.Node, scope *span) (home span, start int, ok bool) {
+	if b := scope.blockOf(n); b != nil {
+		scope.from = b.to
+		l.members(n, b, b.span)
+		return b.span, b.start, true
+	}
+	// A function's result is found by the argument that names it.
+	if i, ok := scope.find(identity(n)); ok {
+		l.members(n, &block{span: span{in: scope.in}, start: i}, span{scope.in, i + 1, scope.to})
+		scope.from = i + 1
+		return *scope, i, true
+	}
+	for _, s := range l.sources {
+		if identity(n) == nil {
+			break
+		}
+		if b := s.blocks[0].blockOf(n); b != nil {
+			l.members(n, b, b.span)
+			return b.span, b.start, true
+		}
+	}
+	l.members(n, &block{}, *scope)
+	return span{}, 0, false
+}
+
+// members places each member of n where b declares it, and the others at b.
+func (l locator) members(n *tree.Node, b *block, rest span) {
+	for child := range n.Members() {
+		if m := b.members[child.Key]; m != nil {
+			m.mark(child, m.from)
+			l.inside(child, m.span)
+			continue
+		}
+		inherit(child, n)
+		if b.in != nil && b != b.in.blocks[0] {
+			b.mark(child, b.start)
+		}
+		if i, ok := rest.find(child); ok && b.members == nil {
+			rest.mark(child, i)
+		}
+		l.inside(child, rest)
+	}
+}
+
+func inherit(n, from *tree.Node) { n.File, n.Line, n.Column = from.File, from.Line, from.Column }
+
+func (s span) mark(n *tree.Node, i int) {
+	n.File, n.Line, n.Column = s.in.file, s.in.tokens[i].line, s.in.tokens[i].column
+}
+
+// find returns the first literal in s that spells the string n.
+func (s span) find(n *tree.Node) (int, bool) {
+	for i := s.from; i < s.to && n.Is(tree.String); i++ {
+		if t := s.in.tokens[i]; t.quoted && t.text == n.Text {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// blockOf returns the first block in s that could be the body of n.
+func (s span) blockOf(n *tree.Node) *block {
+	blocks := s.in.blocks[1:]
+	first := sort.Search(len(blocks), func(i int) bool { return blocks[i].from > s.from })
+	for _, b := range blocks[first:] {
+		if b.from > s.to {
+			break
+		}
+		if b.declares(n) {
+			return b
+		}
+	}
+	return nil
+}
+
+func (b *block) declares(n *tree.Node) bool {
+	if id := identity(n); id != nil && (b.members[id.Key] == nil || b.members[id.Key].literal == nil) {
+		return false
+	}
+	known := 0
+	for name, m := range b.members {
+		value := n.Get(name)
+		if m.literal != nil && value.Str() != m.literal.text {
+			return false
+		}
+		if value != nil {
+			known++
+		}
+	}
+	return known > 0
+}
+
+// identity returns the member that tells n from its siblings, or nil.
+func identity(n *tree.Node) *tree.Node {
+	for _, key := range []string{"name", "operationId", "version"} {
+		if id := n.Get(key); id.Is(tree.String) {
+			return id
+		}
+	}
+	return nil
+}
+
+// firstLacking finds the first object of a class that does not set a property.
+func firstLacking(sources []*source, class, property string) (ir.Position, bool) {
+	for _, s := range sources {
+		for _, b := range s.blocks[1:] {
+			if b.class == class && b.members[property] == nil {
+				var n tree.Node
+				b.mark(&n, b.start)
+				return n.Position(), true
+			}
+		}
+	}
+	return ir.Position{}, false
+}
