@@ -1,0 +1,222 @@
+// Package format1 writes Tangram's capability graph by Tangram's own rules, so
+// that the bytes are those of its SDK. Those rules are narrower than ours, and
+// read YAML differently, so nothing here starts from our graph.
+package format1
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// A Source is what a graph is written from.
+type Source struct {
+	Package      ir.Package
+	Provenance   ir.Provenance
+	Requirements ir.Requirements
+	UI           *tree.Node // nil if there is none
+	Actions      []Action
+
+	DocumentName string
+	Document     []byte // nil if there is none
+}
+
+// An Action has the ids of its operations in place of bindings.
+type Action struct {
+	ir.Action
+	OperationIDs []string
+}
+
+// An object is a JSON object under construction. Its values are objects,
+// []any, []string, strings, booleans and nodes.
+type object = map[string]any
+
+// Write returns the graph, or an error that names the first thing that does not fit.
+func Write(s Source) ([]byte, error) {
+	c := &compiler{}
+	if s.Document != nil {
+		c.open(s.DocumentName, s.Document)
+	}
+	if s.Provenance.ManifestSpecVersion == "" {
+		c.refuse(nil, "an empty manifestSpecVersion")
+	}
+	actions := []any{}
+	for _, a := range s.Actions {
+		actions = append(actions, c.action(a))
+	}
+	graph := object{
+		"formatVersion":       "1",
+		"manifestSpecVersion": s.Provenance.ManifestSpecVersion,
+		"authority":           s.Provenance.Authority,
+		"package":             object{"id": s.Package.ID, "version": s.Package.Version, "digest": s.Package.Digest},
+		"actions":             actions,
+		"runtimeRequirements": object{
+			"backend":              s.Requirements.Backend,
+			"settings":             requirements(s.Requirements.Settings),
+			"secrets":              requirements(s.Requirements.Secrets),
+			"infrastructureClaims": requirements(s.Requirements.InfrastructureClaims),
+		},
+	}
+	if s.Provenance.DevelopmentOnly {
+		graph["developmentOnly"] = true
+	}
+	if s.UI != nil {
+		graph["ui"] = s.UI
+	}
+	c.operation = ""
+	data := append(c.appendValue(nil, graph, 0), '\n')
+	if c.err != nil {
+		return nil, c.err
+	}
+	return data, nil
+}
+
+func requirements(list []ir.Requirement) []any {
+	var out []any
+	for _, r := range list {
+		out = append(out, object{"name": r.Name, "required": r.Required})
+	}
+	return out
+}
+
+// A compiler lowers one document. After a refusal it carries on to no effect,
+// so its methods return no errors.
+type compiler struct {
+	root       *tree.Node
+	is30       bool
+	operations map[string]operation
+	operation  string // the one being lowered
+	schemas    int
+	err        error
+}
+
+// refuse records that format 1 cannot hold something, if nothing was refused before.
+func (c *compiler) refuse(at *tree.Node, format string, args ...any) {
+	if c.err != nil {
+		return
+	}
+	message := "format 1 cannot hold " + fmt.Sprintf(format, args...)
+	if c.operation != "" {
+		message += ", in " + c.operation
+	}
+	if position := at.Position(); position.File != "" {
+		message = position.String() + ": " + message
+	}
+	c.err = fmt.Errorf("%s; use format 2", message)
+}
+
+func (c *compiler) action(a Action) object {
+	var bindings []any
+	for i, id := range a.OperationIDs {
+		c.operation = id
+		op, found := c.operations[id]
+		if !found || slices.Contains(a.OperationIDs[:i], id) {
+			c.refuse(op.node, "a mapping of %s that is repeated, or whose operationId is no string in YAML 1.1", a.Ref())
+			continue
+		}
+		bindings = append(bindings, c.binding(a.ID, id, op))
+	}
+	return object{
+		"id":                   a.ID,
+		"resourceType":         a.Resource,
+		"name":                 a.Name,
+		"description":          a.Description,
+		"effect":               string(a.Effect),
+		"idempotent":           a.Idempotent,
+		"requiresConfirmation": a.RequiresConfirmation,
+		"requiredPrivileges":   a.Privileges,
+		"bindings":             bindings,
+	}
+}
+
+func (c *compiler) binding(actionID, operationID string, op operation) object {
+	if !IsSafePath(op.path) {
+		c.refuse(op.node, "the path %q", op.path)
+	}
+	b := object{"id": ir.BindingID(actionID, operationID), "operationId": operationID, "method": op.method, "path": op.path}
+	inputs := c.parameters(op)
+	body, required := c.body(op.node.Get("requestBody"))
+	schema, bindings := expose(append(inputs, body...))
+	if b["inputSchema"] = schema; len(bindings) > 0 {
+		b["inputBindings"] = bindings
+	}
+	if required {
+		b["bodyRequired"] = true
+	}
+	if output := jsonMedia(c.resolve(success(op.node.Get("responses")))).Get("schema"); output.Is(tree.Object) {
+		b["outputSchema"] = c.schema(output, nil)
+	}
+	return b
+}
+
+// success returns the one response whose schema a binding keeps.
+func success(responses *tree.Node) *tree.Node {
+	byStatus := map[string]*tree.Node{}
+	var others []string
+	for r := range responses.Members() {
+		byStatus[keyText(r)] = r
+		if strings.HasPrefix(keyText(r), "2") {
+			others = append(others, keyText(r))
+		}
+	}
+	slices.Sort(others)
+	for _, status := range slices.Concat([]string{"200", "201", "202", "203", "206"}, others, []string{"default"}) {
+		if byStatus[status].Is(tree.Object) {
+			return byStatus[status]
+		}
+	}
+	return nil
+}
+
+// jsonMedia returns the JSON media type of a body or a response, or nil.
+func jsonMedia(body *tree.Node) *tree.Node {
+	content := body.Get("content")
+	preferred := []*tree.Node{content.Get("application/json"), content.Get("application/*+json")}
+	for _, media := range slices.AppendSeq(preferred, content.Members()) {
+		if media.Is(tree.Object) && strings.Contains(strings.ToLower(media.Key), "json") {
+			return media
+		}
+	}
+	return nil
+}
+
+// IsMethod reports whether Tangram knows an HTTP method, in any letter case.
+func IsMethod(name string) bool {
+	return slices.Contains([]string{"get", "put", "post", "delete", "options", "head", "patch", "trace"}, strings.ToLower(name))
+}
+
+// IsSafePath reports whether a path starts with a slash and has no dot segment,
+// even behind backslashes or layers of percent-encoding.
+func IsSafePath(path string) bool {
+	if !strings.HasPrefix(path, "/") {
+		return false
+	}
+	for range 8 {
+		segments := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
+		if slices.Contains(segments, ".") || slices.Contains(segments, "..") {
+			return false
+		}
+		decoded := unescape(path)
+		if decoded == path {
+			return true
+		}
+		path = decoded
+	}
+	return false
+}
+
+// unescape decodes each well-formed percent escape, and leaves the others.
+func unescape(text string) string {
+	parts := strings.Split(text, "%")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = "%" + parts[i]
+		if decoded, err := url.PathUnescape(parts[i]); err == nil {
+			parts[i] = decoded
+		}
+	}
+	return strings.Join(parts, "")
+}
