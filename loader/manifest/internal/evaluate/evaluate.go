@@ -4,7 +4,6 @@ package evaluate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
@@ -45,13 +44,12 @@ type Result struct {
 type Error struct {
 	At      ir.Position
 	Message string
-	Source  string // the line at fault, if it is known
 }
 
 func (e *Error) Error() string { return e.Message }
 
-// Run evaluates the project file and then all entries at once, in one Pkl
-// process that has ended when Run returns.
+// Run evaluates the project file and then all entries at once. No Pkl process
+// is left when it returns.
 func Run(ctx context.Context, req Request) (*Result, error) {
 	program, err := findProgram(req.Program)
 	if err != nil {
@@ -66,36 +64,52 @@ func Run(ctx context.Context, req Request) (*Result, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, req.Timeout, fmt.Errorf(
 		"evaluation timed out after %v; look for a loop or a recursion that does not end", req.Timeout))
 	defer cancel()
-	proc, err := start(program, req.Memory)
+	r := &run{Request: req, program: program, cache: cache}
+	lock, builtIn := r.lock()
+	r.builtIn, r.files = builtIn, newSandbox(req.FS, lock)
+	texts, err := r.render(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer proc.close()
-	r := &run{Request: req, process: proc, cache: cache, files: newSandbox(req.FS)}
-	return r.evaluate(ctx)
+	return r.parse(texts)
 }
 
 type run struct {
 	Request
-	process *process
+	program string
 	cache   cache
 	files   *sandbox
+	builtIn *tree.Node
 }
 
-func (r *run) evaluate(ctx context.Context) (*Result, error) {
-	declared, err := r.readProject(ctx)
-	if err != nil {
-		return nil, r.explain(err, Entry{Path: projectFile})
-	}
-	dependencies, builtIn, err := r.resolve(declared)
+// render returns the JSON of each entry. Pkl must be told a project's
+// dependencies before it can evaluate the file that declares them, so it starts
+// with those that the lock implies, and again in the rare case that they differ.
+func (r *run) render(ctx context.Context) (texts []string, err error) {
+	implied := impliedBy(r.Lock)
+	p, err := start(r.program, r.Memory, r.files.options, r.inProject(implied))
 	if err != nil {
 		return nil, err
 	}
-	var texts []string
-	if err := r.process.evaluate(ctx, driver(r.Entries), &texts, r.files.options, r.inProject(dependencies)); err != nil {
+	defer p.close()
+	declared, err := readProject(ctx, p)
+	if err != nil {
+		return nil, r.explain(err, Entry{Path: projectFile})
+	}
+	if !sameDependencies(declared, implied) {
+		if p, err = start(r.program, r.Memory, r.files.options, r.inProject(declared)); err != nil {
+			return nil, err
+		}
+		defer p.close()
+	}
+	if err := p.evaluate(ctx, driver(r.Entries), &texts); err != nil {
 		return nil, r.explain(err, r.Entries[failedLine(err, len(r.Entries))])
 	}
-	result := &Result{Values: map[string]*tree.Node{}, BuiltIn: builtIn}
+	return texts, nil
+}
+
+func (r *run) parse(texts []string) (*Result, error) {
+	result := &Result{Values: map[string]*tree.Node{}, BuiltIn: r.builtIn}
 	for i, entry := range r.Entries {
 		file, findings := tree.ParseJSON(r.Name(entry.Path), []byte(texts[i]))
 		if file == nil {
@@ -139,5 +153,3 @@ func (r *run) sources(first string) []*source {
 func (r *run) source(path string) *source {
 	return r.files.scanned(path, r.Name(path))
 }
-
-var errStopped = errors.New("pkl stopped without an answer; check that it runs, with `pkl eval pkl:platform`")

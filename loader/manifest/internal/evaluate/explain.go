@@ -20,19 +20,19 @@ import (
 //	            ^^^^^^^
 //	at app#name (tangram:/package/manifests/app.pkl)
 var framePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:│ )*( *(\d+) \| )(.*)\n(?:│ )*( *)\^+\n(?:│ )*at (.*) \(([^\s,]+)(?:, line \d+)?\)$`)
+	return regexp.MustCompile(`(?m)^(?:│ )*( *(\d+) \| ).*\n(?:│ )*( *)\^+\n(?:│ )*at (.*) \(([^\s,]+)(?:, line \d+)?\)$`)
 })
 
 type frame struct {
-	line, offset      int // the offset counts from the line's first token
-	text, member, uri string
+	line, offset int // the offset counts from the line's first token
+	member, uri  string
 }
 
 func frames(trace string) []frame {
 	var all []frame
 	for _, m := range framePattern().FindAllStringSubmatch(trace, -1) {
 		line, _ := strconv.Atoi(m[2])
-		all = append(all, frame{line, max(len(m[4])-len(m[1]), 0), m[3], m[5], m[6]})
+		all = append(all, frame{line, max(len(m[3])-len(m[1]), 0), m[4], m[5]})
 	}
 	return all
 }
@@ -59,7 +59,7 @@ func (r *run) explain(err error, entry Entry) error {
 	for _, f := range all {
 		uri, _ := url.PathUnescape(f.uri)
 		if path, ok := strings.CutPrefix(uri, packageURI); ok && slices.Contains(own, path) {
-			e.At, e.Source = r.source(path).afterIndent(f.line, f.offset), f.text
+			e.At = r.source(path).afterIndent(f.line, f.offset)
 			return e
 		}
 	}

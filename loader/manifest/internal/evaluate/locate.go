@@ -49,34 +49,38 @@ func (l locator) inside(n *tree.Node, scope span) {
 
 // object places the members of n, moves scope past it, and returns where it starts.
 func (l locator) object(n *tree.Node, scope *span) (home span, start int, ok bool) {
-	if b := scope.blockOf(n); b != nil {
-		scope.from = b.to
-		l.members(n, b, b.span)
-		return b.span, b.start, true
-	}
+	b := scope.blockOf(n)
 	// A function's result is found by the argument that names it.
-	if i, ok := scope.find(identity(n)); ok {
-		l.members(n, &block{span: span{in: scope.in}, start: i}, span{scope.in, i + 1, scope.to})
-		scope.from = i + 1
-		return *scope, i, true
+	if i, ok := scope.find(identity(n)); ok && (b == nil || i < b.start) {
+		call := span{scope.in, i + 1, min(scope.in.endOfCall(i), scope.to)}
+		l.members(n, &block{span: span{in: scope.in}, start: i}, call)
+		scope.from = call.to
+		return call, i, true
+	}
+	if b != nil {
+		scope.from = b.to
 	}
 	for _, s := range l.sources {
-		if identity(n) == nil {
-			break
-		}
-		if b := s.blocks[0].blockOf(n); b != nil {
-			l.members(n, b, b.span)
-			return b.span, b.start, true
+		if b == nil && identity(n) != nil {
+			b = s.blocks[0].blockOf(n)
 		}
 	}
-	l.members(n, &block{}, *scope)
-	return span{}, 0, false
+	if b == nil {
+		l.members(n, &block{}, *scope)
+		return span{}, 0, false
+	}
+	l.members(n, b, b.span)
+	return b.span, b.start, true
 }
 
 // members places each member of n where b declares it, and the others at b.
 func (l locator) members(n *tree.Node, b *block, rest span) {
 	for child := range n.Members() {
-		if m := b.members[child.Key]; m != nil {
+		m := b.members[child.Key]
+		if b.members == nil && b.in != nil {
+			m = rest.amendment(child.Key)
+		}
+		if m != nil {
 			m.mark(child, m.from)
 			l.inside(child, m.span)
 			continue
@@ -108,14 +112,28 @@ func (s span) find(n *tree.Node) (int, bool) {
 	return 0, false
 }
 
+// amendment returns a member of the body that ends a call, as in (f("a")) { b = 1 }.
+func (s span) amendment(key string) *member {
+	for _, b := range s.blocksIn() {
+		if b.to+1 == s.to {
+			return b.members[key]
+		}
+	}
+	return nil
+}
+
+// blocksIn returns the blocks that open within s.
+func (s span) blocksIn() []*block {
+	blocks := s.in.blocks[1:]
+	after := func(token int) int {
+		return sort.Search(len(blocks), func(i int) bool { return blocks[i].from > token })
+	}
+	return blocks[after(s.from):after(max(s.from, s.to))]
+}
+
 // blockOf returns the first block in s that could be the body of n.
 func (s span) blockOf(n *tree.Node) *block {
-	blocks := s.in.blocks[1:]
-	first := sort.Search(len(blocks), func(i int) bool { return blocks[i].from > s.from })
-	for _, b := range blocks[first:] {
-		if b.from > s.to {
-			break
-		}
+	for _, b := range s.blocksIn() {
 		if b.declares(n) {
 			return b
 		}

@@ -36,38 +36,45 @@ func findProgram(name string) (string, error) {
 	return "", errors.New("a manifest package needs the program pkl, which was not found; " + installAdvice)
 }
 
+var errStopped = errors.New("pkl stopped without an answer; check that it runs, with `pkl eval pkl:platform`")
+
 // A process is a Pkl server. It exits when its input closes, even in
 // mid-evaluation, so it does not outlive us however we end.
+//
+// It has a single evaluator, because Pkl 0.30 garbles its output when it is
+// asked for another just after an evaluation.
 type process struct {
-	manager pkl.EvaluatorManager
-	memory  int64
-	busy    bool // an evaluation was abandoned
+	manager   pkl.EvaluatorManager
+	evaluator pkl.Evaluator
+	memory    int64
+	busy      bool // an evaluation was abandoned
 }
 
-func start(program string, memory int64) (*process, error) {
-	manager := pkl.NewEvaluatorManagerWithCommand([]string{program})
-	if _, err := manager.GetVersion(); err != nil {
+func start(program string, memory int64, options ...func(*pkl.EvaluatorOptions)) (*process, error) {
+	p := &process{manager: pkl.NewEvaluatorManagerWithCommand([]string{program}), memory: memory}
+	_, err := p.manager.GetVersion()
+	if err != nil {
 		return nil, fmt.Errorf("%s does not answer --version as Pkl does; %s", program, installAdvice)
 	}
-	return &process{manager: manager, memory: memory}, nil
+	// pkl-go cannot be closed safely after giving up on this short step.
+	if p.evaluator, err = p.manager.NewEvaluator(context.Background(), options...); p.evaluator == nil {
+		p.close()
+		return nil, cmp.Or(err, errStopped)
+	}
+	return p, nil
 }
 
 // evaluate decodes the property "result" of the module with the given text.
-func (p *process) evaluate(ctx context.Context, module string, out any, options ...func(*pkl.EvaluatorOptions)) error {
+func (p *process) evaluate(ctx context.Context, module string, out any) error {
 	if err := context.Cause(ctx); err != nil {
 		return err
-	}
-	// pkl-go cannot be closed safely after giving up on this short step.
-	evaluator, err := p.manager.NewEvaluator(context.WithoutCancel(ctx), options...)
-	if evaluator == nil {
-		return cmp.Or(err, errStopped)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go p.watchMemory(ctx, p.id(), cancel)
 
 	// pkl-go reports a cancelled or interrupted evaluation as an empty success.
-	raw, err := evaluator.EvaluateExpressionRaw(ctx, pkl.TextSource(module), "result")
+	raw, err := p.evaluator.EvaluateExpressionRaw(ctx, pkl.TextSource(module), "result")
 	if err != nil {
 		return err
 	}

@@ -1,14 +1,19 @@
 package evaluate
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/apple/pkl-go/pkl"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest/schema"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -29,43 +34,64 @@ local function describe(project: Project) = project.dependencies.toMap().mapValu
   else Map("uri", it.uri))
 result = new JsonRenderer {}.renderValue(describe(import("` + packageURI + projectFile + `")))`
 
-func (r *run) readProject(ctx context.Context) (declared map[string]dependency, err error) {
+func readProject(ctx context.Context, p *process) (map[string]dependency, error) {
 	var text string
-	if err := r.process.evaluate(ctx, projectDriver, &text, r.files.options); err != nil {
+	if err := p.evaluate(ctx, projectDriver, &text); err != nil {
 		return nil, err
 	}
-	return declared, json.Unmarshal([]byte(text), &declared)
+	var declared map[string]dependency
+	err := json.Unmarshal([]byte(text), &declared)
+	return declared, err
 }
 
-func (r *run) inProject(dependencies *pkl.ProjectDependencies) func(*pkl.EvaluatorOptions) {
+// plainDependency matches a lock's uri and path where Pkl is sure to parse them.
+var plainDependency = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^project(package://[a-z0-9.-]+(?:/[\w.-]+)*/([\w.-]+)@\d{1,9}\.\d{1,9}\.\d{1,9}) [\w./-]*$`)
+})
+
+// impliedBy returns what a project declares if it calls each locked package by its name.
+func impliedBy(lock *tree.Node) map[string]dependency {
+	implied := map[string]dependency{}
+	for entry := range lock.Get("resolvedDependencies").Members() {
+		dir := entry.Get("path").Str()
+		if match := plainDependency().FindStringSubmatch(entry.Get("uri").Str() + " " + dir); match != nil {
+			d := dependency{URI: match[1]}
+			if dir != "" {
+				d.ProjectFile = scheme + ":" + path.Join("/package/manifests", dir, "PklProject")
+			}
+			implied[match[2]] = d
+		}
+	}
+	return implied
+}
+
+func sameDependencies(a, b map[string]dependency) bool {
+	return maps.EqualFunc(a, b, func(a, b dependency) bool {
+		return a.URI == b.URI && a.ProjectFile == b.ProjectFile && sameDependencies(a.Dependencies, b.Dependencies)
+	})
+}
+
+func (r *run) inProject(dependencies map[string]dependency) func(*pkl.EvaluatorOptions) {
 	return func(o *pkl.EvaluatorOptions) {
 		o.ProjectBaseURI = packageURI + path.Dir(projectFile)
-		o.DeclaredProjectDependencies = dependencies
+		o.DeclaredProjectDependencies = toPkl(dependencies, r.builtIn != nil)
 		o.CacheDir = string(r.cache)
 	}
 }
 
-// resolve decides where the schema comes from. If the pinned one is not in the
-// cache, it turns that dependency into a local one on ours, and returns its
-// entry in the lock.
-func (r *run) resolve(declared map[string]dependency) (*pkl.ProjectDependencies, *tree.Node, error) {
-	var builtIn *tree.Node
-	resolved := map[string]any{}
+// lock returns the lock that Pkl is to see. If the pinned schema is not in the
+// cache, its entry is returned too, and replaced by a local dependency on ours.
+func (r *run) lock() (lock []byte, builtIn *tree.Node) {
+	var entries []string
 	for entry := range r.Lock.Get("resolvedDependencies").Members() {
-		resolved[entry.Key] = entry.JSON()
+		text := entry.JSON()
 		if pin, ok := pinOf(entry); ok && isSchema(pin.uri) && !r.cache.holds(pin) {
-			builtIn = entry
-			resolved[entry.Key] = map[string]string{"type": "local", "uri": entry.Get("uri").Str(), "path": "../../schema"}
+			builtIn, text = entry, `{"type": "local", "path": "../../schema", "uri": `+ir.ValueOf(entry.Get("uri").Str())+`}`
 		}
+		entries = append(entries, string(ir.ValueOf(entry.Key)+": "+text))
 	}
-	if builtIn != nil {
-		lock, err := json.Marshal(map[string]any{"schemaVersion": 1, "resolvedDependencies": resolved})
-		if err != nil {
-			return nil, nil, fmt.Errorf("rewriting the lock: %w", err)
-		}
-		r.files.replaceLock(lock)
-	}
-	return toPkl(declared, builtIn != nil), builtIn, nil
+	return fmt.Appendf(nil, `{"schemaVersion": %s, "resolvedDependencies": {%s}}`,
+		cmp.Or(r.Lock.Get("schemaVersion").JSON(), "null"), strings.Join(entries, ", ")), builtIn
 }
 
 func isSchema(uri string) bool { return strings.HasPrefix(path.Base(uri), schema.Name+"@") }

@@ -29,16 +29,16 @@ const (
 
 // A sandbox serves the package and the built-in schema to Pkl.
 type sandbox struct {
-	pkg fs.FS
+	pkg  fs.FS
+	lock []byte // stands in for the package's
 
 	mu      sync.Mutex
-	lock    []byte            // stands in for the package's, if set
 	texts   map[string]string // the package's modules that were read
 	sources map[string]*source
 }
 
-func newSandbox(pkg fs.FS) *sandbox {
-	return &sandbox{pkg: pkg, texts: map[string]string{}, sources: map[string]*source{}}
+func newSandbox(pkg fs.FS, lock []byte) *sandbox {
+	return &sandbox{pkg: pkg, lock: lock, texts: map[string]string{}, sources: map[string]*source{}}
 }
 
 // options allows what Tangram allows. Pkl downloads a dependency as an https
@@ -50,7 +50,19 @@ func (s *sandbox) options(o *pkl.EvaluatorOptions) {
 	o.AllowedResources = []string{`prop:pkl\.`, "projectpackage:"}
 	pkl.WithModuleReader(moduleReader{s})(o)
 	pkl.WithResourceReader(resourceReader{s})(o)
+	o.ModuleReaders = append(o.ModuleReaders, blockedScheme("http"), blockedScheme("https"))
 }
+
+// A blockedScheme takes the place of Pkl's own reader of web modules, which
+// sends its request first and consults the allowlist afterwards.
+type blockedScheme string
+
+func (b blockedScheme) Scheme() string                                { return string(b) }
+func (blockedScheme) IsGlobbable() bool                               { return false }
+func (blockedScheme) HasHierarchicalUris() bool                       { return true }
+func (blockedScheme) IsLocal() bool                                   { return false }
+func (blockedScheme) ListElements(url.URL) ([]pkl.PathElement, error) { return nil, errOutside }
+func (blockedScheme) Read(url.URL) (string, error)                    { return "", errOutside }
 
 func (*sandbox) Scheme() string            { return scheme }
 func (*sandbox) IsGlobbable() bool         { return true }
@@ -87,9 +99,7 @@ func (s *sandbox) ListElements(u url.URL) ([]pkl.PathElement, error) {
 }
 
 func (s *sandbox) read(u url.URL) ([]byte, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.lock != nil && u.Path == "/package/"+lockFile {
+	if u.Path == "/package/"+lockFile {
 		return s.lock, nil
 	}
 	fsys, name, err := s.mount(u)
@@ -97,12 +107,6 @@ func (s *sandbox) read(u url.URL) ([]byte, error) {
 		return nil, err
 	}
 	return ReadFile(fsys, name)
-}
-
-func (s *sandbox) replaceLock(lock []byte) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.lock = lock
 }
 
 // ReadFile reads a regular file of bounded size, so never a pipe or a device.

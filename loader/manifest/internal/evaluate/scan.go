@@ -123,6 +123,32 @@ func (s *source) expressionStart(brace int) int {
 	return brace - 1
 }
 
+// endOfCall returns the end of the call that has an argument at i, with the
+// body that amends its result, if there is one.
+func (s *source) endOfCall(i int) int {
+	end := s.pastClosing(i)
+	next := end
+	if s.is(next, ".") && s.is(next+2, "(") { // such as .toDynamic()
+		next = s.pastClosing(next + 3)
+	}
+	if s.is(next, ")") && s.is(next+1, "{") {
+		return s.pastClosing(next + 2)
+	}
+	return end
+}
+
+// pastClosing returns the token after the bracket that closes around i.
+func (s *source) pastClosing(i int) int {
+	for depth := 1; depth > 0 && i < len(s.tokens); i++ {
+		if s.is(i, "(") || s.is(i, "{") {
+			depth++
+		} else if s.is(i, ")") || s.is(i, "}") {
+			depth--
+		}
+	}
+	return i
+}
+
 // afterIndent returns the position that is offset characters past a line's indentation.
 func (s *source) afterIndent(line, offset int) ir.Position {
 	if lines := strings.Split(s.text, "\n"); line >= 1 && line <= len(lines) {
