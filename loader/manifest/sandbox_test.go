@@ -32,7 +32,11 @@ func countingServer(t *testing.T) (address string, connections *atomic.Int32) {
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprint(w, `text = "classified"`)
 	}))
-	server.Config.ConnState = func(net.Conn, http.ConnState) { connections.Add(1) }
+	server.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
 	server.Start()
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String(), connections
@@ -68,6 +72,9 @@ func TestPklReadsOnlyThePackage(t *testing.T) {
 		`read("package://` + address + `/a@1.0.0#/a").text`:                                 refused,
 		`import("projectpackage://` + address + `/a@1.0.0#/a.pkl").text`:                    "pkl.load",
 		`import("pkl:analyze").importGraph(Set("http://` + address + `/a.pkl")).toString()`: "pkl.load",
+		`import("hTtPS://` + address + `/a.pkl").text`:                                      refused,
+		`import("PACKAGE://` + address + `/a@1.0.0#/a.pkl").text`:                           refused,
+		`read("HTTP://` + address + `/a").text`:                                             refused,
 		`read("../link").text`:                                                              "escapes",
 	} {
 		// The project asks for the very things that the sandbox denies.
@@ -78,9 +85,9 @@ func TestPklReadsOnlyThePackage(t *testing.T) {
 		if wantText(t, f, want); strings.Contains(f.Message, "classified") {
 			t.Errorf("%s leaked: %s", expression, f)
 		}
-	}
-	if n := connections.Load(); n != 0 {
-		t.Errorf("Pkl made %d connections", n)
+		if connections.Swap(0) != 0 {
+			t.Errorf("%s made a connection", expression)
+		}
 	}
 }
 

@@ -59,40 +59,37 @@ func (l locator) object(n *tree.Node, scope *span) (home span, start int, ok boo
 	}
 	if b != nil {
 		scope.from = b.to
+		l.members(n, b, b.span)
+		return b.span, b.start, true
 	}
 	for _, s := range l.sources {
-		if b == nil && identity(n) != nil {
-			b = s.blocks[0].blockOf(n)
+		if b := s.blocks[0].blockOf(n); b != nil && identity(n) != nil {
+			l.members(n, b, *scope)
+			return b.span, b.start, true
 		}
 	}
-	if b == nil {
-		l.members(n, &block{}, *scope)
-		return span{}, 0, false
-	}
-	l.members(n, b, b.span)
-	return b.span, b.start, true
+	l.members(n, &block{}, *scope)
+	return span{}, 0, false
 }
 
 // members places each member of n where b declares it, and the others at b.
+// The parts of a value that b does not spell out are sought in rest.
 func (l locator) members(n *tree.Node, b *block, rest span) {
+	isCall := b.in != nil && b.members == nil
 	for child := range n.Members() {
-		m := b.members[child.Key]
-		if b.members == nil && b.in != nil {
+		m, scope := b.members[child.Key], rest
+		if isCall {
 			m = rest.amendment(child.Key)
 		}
-		if m != nil {
-			m.mark(child, m.from)
-			l.inside(child, m.span)
-			continue
-		}
-		inherit(child, n)
-		if b.in != nil && b != b.in.blocks[0] {
+		switch inherit(child, n); {
+		case m != nil:
+			if m.mark(child, m.from); !m.variable {
+				scope = m.span
+			}
+		case b.in != nil && b != b.in.blocks[0]:
 			b.mark(child, b.start)
 		}
-		if i, ok := rest.find(child); ok && b.members == nil {
-			rest.mark(child, i)
-		}
-		l.inside(child, rest)
+		l.inside(child, scope)
 	}
 }
 

@@ -50,7 +50,22 @@ func (s *sandbox) options(o *pkl.EvaluatorOptions) {
 	o.AllowedResources = []string{`prop:pkl\.`, "projectpackage:"}
 	pkl.WithModuleReader(moduleReader{s})(o)
 	pkl.WithResourceReader(resourceReader{s})(o)
-	o.ModuleReaders = append(o.ModuleReaders, blockedScheme("http"), blockedScheme("https"))
+	for _, web := range append(spellings("http"), spellings("https")...) {
+		o.ModuleReaders = append(o.ModuleReaders, blockedScheme(web))
+	}
+}
+
+// spellings returns a word in every mix of cases. Pkl's own readers match a
+// scheme in any, and ours only as written.
+func spellings(word string) []string {
+	if word == "" {
+		return []string{""}
+	}
+	var all []string
+	for _, rest := range spellings(word[1:]) {
+		all = append(all, word[:1]+rest, strings.ToUpper(word[:1])+rest)
+	}
+	return all
 }
 
 // A blockedScheme takes the place of Pkl's own reader of web modules, which

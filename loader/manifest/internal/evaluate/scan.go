@@ -42,7 +42,8 @@ type block struct {
 // A member is a property or an entry, from its name to the end of its value.
 type member struct {
 	span
-	literal *token // its value, if that is one string
+	literal  *token // its value, if that is one string
+	variable bool   // its value is one name, and so was written elsewhere
 }
 
 func scan(name, text string) *source {
@@ -70,7 +71,7 @@ func (s *source) scanBlock(i, start int, class string) int {
 		case s.is(i, ")"):
 			depth--
 		case depth == 0 && value > 0:
-			last.to, last = i, &member{span: span{s, i, i}, literal: s.literalAt(value)}
+			last.to, last = i, &member{span: span{s, i, i}, literal: s.literalAt(value), variable: s.isVariable(value)}
 			if !s.is(i-1, "local") && !s.is(i-2, "local") {
 				b.members[name] = last
 			}
@@ -111,6 +112,11 @@ func (s *source) literalAt(i int) *token {
 		return &s.tokens[i]
 	}
 	return nil
+}
+
+func (s *source) isVariable(i int) bool {
+	return i < len(s.tokens) && !s.tokens[i].quoted && strings.TrimFunc(s.tokens[i].text, isWord) == "" &&
+		!s.is(i, "new") && !s.is(i+1, "(") && !s.is(i+1, ".")
 }
 
 // expressionStart returns the `new` that a brace belongs to, or else the token before it.
