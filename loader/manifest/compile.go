@@ -35,7 +35,7 @@ func (l *loader) compile() *Package {
 			Authority:           "development",
 			DevelopmentOnly:     l.hasLocalDependency(),
 		},
-		Requirements: l.requirements(p),
+		Requirements: l.requirements(),
 		UI:           l.rootComponent(),
 		DocumentName: l.name(l.document.path),
 		Document:     l.document.data,
@@ -54,8 +54,8 @@ func (l *loader) compile() *Package {
 
 var backends = map[string]string{"App": "service", "Connector": "connector", "Agent": "agent"}
 
-func (l *loader) requirements(p *Package) ir.Requirements {
-	r := ir.Requirements{Backend: backends[l.appType()], Settings: required(p.Settings), Secrets: required(p.Secrets)}
+func (l *loader) requirements() ir.Requirements {
+	r := ir.Requirements{Backend: backends[l.appType()], Settings: requirementsIn(l.settings), Secrets: requirementsIn(l.secrets)}
 	// Tangram names the file, not the claims in it.
 	if claims := "deployment/dependencies.pkl"; l.isFile("manifests/" + claims) {
 		r.InfrastructureClaims = []ir.Requirement{{Name: claims, Required: true}}
@@ -63,10 +63,10 @@ func (l *loader) requirements(p *Package) ir.Requirements {
 	return r
 }
 
-func required(fields []ConfigField) []ir.Requirement {
+func requirementsIn(list value) []ir.Requirement {
 	var all []ir.Requirement
-	for _, f := range fields {
-		all = append(all, ir.Requirement{Name: f.Name, Required: f.Required})
+	for f := range list.items() {
+		all = append(all, ir.Requirement{Name: f.text("name"), Required: f.Get("required").True()})
 	}
 	return all
 }
@@ -156,7 +156,7 @@ func (l *loader) bind(doc *openapi.Document, operations map[string]*openapi.Oper
 	action.Summary = summary(action.Description)
 	bound := set{}
 	for _, id := range a.OperationIDs {
-		if op := operations[id]; op == nil {
+		if op := operations[strings.TrimSpace(id)]; op == nil {
 			at := l.file(l.document.path).holding(l.document.operations[id].node)
 			l.fail(at, "openapi.mapping_missing", "%s is mapped to %q, which is not an operation that can be called", action.Ref(), id)
 		} else if !bound.repeats(id) {

@@ -5,7 +5,6 @@ package manifest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io/fs"
 	"time"
 
@@ -146,12 +145,9 @@ func (l *loader) evaluate(ctx context.Context, opts Options) bool {
 }
 
 func (l *loader) failToLoad(err error) bool {
-	place, message := l.file("manifests/"), err.Error()
-	if located, ok := errors.AsType[*evaluate.Error](err); ok {
-		place.at = located.At
-		message += replacementFor(located)
-	}
-	l.fail(place, "pkl.load", "%s", message)
+	place := l.file("manifests/")
+	place.at = positionOf(err, place.at)
+	l.fail(place, "pkl.load", "%v%s", err, replacementFor(err.Error()))
 	return false
 }
 

@@ -70,6 +70,7 @@ func TestCases(t *testing.T) {
 			if pkg == nil {
 				return
 			}
+			must(t, pkg.Graph.Check())
 			if _, err := pkg.Format1(); c.Misfit != "" {
 				wantText(t, err, c.Misfit)
 			} else if err != nil {

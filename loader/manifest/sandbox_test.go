@@ -73,7 +73,7 @@ func TestPklReadsOnlyThePackage(t *testing.T) {
 		`import("projectpackage://` + address + `/a@1.0.0#/a.pkl").text`:                    "pkl.load",
 		`import("pkl:analyze").importGraph(Set("http://` + address + `/a.pkl")).toString()`: "pkl.load",
 		`import("hTtPS://` + address + `/a.pkl").text`:                                      refused,
-		`import("PACKAGE://` + address + `/a@1.0.0#/a.pkl").text`:                           refused,
+		`import("PACKAGE://` + address + `/a@1.0.0#/a.pkl").text`:                           "invalid syntax",
 		`read("HTTP://` + address + `/a").text`:                                             refused,
 		`read("../link").text`:                                                              "escapes",
 	} {

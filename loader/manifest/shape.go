@@ -2,10 +2,12 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest/internal/evaluate"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -171,5 +173,13 @@ func expect(v value, ok bool, want string) error {
 		got = string(v.JSON())
 	}
 	name := v.path[strings.Index(v.path, "#")+1:]
-	return &evaluate.Error{At: v.at, Message: fmt.Sprintf("%s is %s; it must be %s.", name, got, want)}
+	return &evaluate.Error{At: v.at, Message: fmt.Sprintf("%s is %s, but must be %s", name, got, want)}
+}
+
+// positionOf returns where an error arose, if it knows.
+func positionOf(err error, otherwise ir.Position) ir.Position {
+	if located, ok := errors.AsType[*evaluate.Error](err); ok {
+		return located.At
+	}
+	return otherwise
 }

@@ -1,10 +1,6 @@
 package manifest
 
-import (
-	"strings"
-
-	"github.com/tangram-gen/tangram-gen/loader/manifest/internal/evaluate"
-)
+import "strings"
 
 const (
 	mapToOperation = "openApiMapping, with an operation that does the work"
@@ -36,11 +32,11 @@ var oldSpellings = []struct{ sign, old, current string }{
 	{"`ActionBinding`", "ui.ActionBinding", "window.tangram.performAction in the component"},
 }
 
-// replacementFor returns a sentence on the old spelling that caused an error, or "".
-func replacementFor(err *evaluate.Error) string {
+// replacementFor returns a remark on the old spelling that caused an error, or "".
+func replacementFor(message string) string {
 	for _, s := range oldSpellings {
-		if strings.Contains(err.Message, s.sign) {
-			return " " + s.old + " is from an older schema; use " + s.current + "."
+		if strings.Contains(message, s.sign) {
+			return " (" + s.old + " is from an older schema; use " + s.current + ")"
 		}
 	}
 	return ""
