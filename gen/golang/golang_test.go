@@ -3,12 +3,15 @@ package golang
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/internal/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
 )
 
 func TestExported(t *testing.T) {
@@ -89,5 +92,44 @@ func TestStructsDoNotDoubleInSize(t *testing.T) {
 	}
 	if l.indirect[api.Decls[1].Fields[0]] {
 		t.Error("a small struct is held by pointer")
+	}
+}
+
+func TestAnAddedOperationRenamesNothing(t *testing.T) {
+	g := &ir.Graph{Name: "shop", Types: map[string]*ir.Type{}}
+	declared := func(resource, typeName string) []string {
+		enum := &ir.Schema{Kind: ir.String, Enum: []ir.Value{`"a"`, `"A"`}}
+		g.Types[typeName] = &ir.Type{Path: []string{typeName}, Schema: enum}
+		binding := &ir.Binding{Inputs: []*ir.Input{{Name: "id", In: ir.InQuery, Schema: &ir.Schema{Ref: typeName}}}}
+		g.Actions = slices.Insert(g.Actions, 0, &ir.Action{Resource: resource, Name: "Get", Bindings: []*ir.Binding{binding}})
+		ids := settle(model.New(g))
+		var all []string
+		for d, name := range ids.types {
+			all = append(all, d.ID+"="+name, d.ID+"="+ids.values[d.Values[1]])
+		}
+		for m, name := range ids.params {
+			all = append(all, m.Key+"="+name)
+		}
+		return all
+	}
+	declared("Orders", "OrdersGetParams")
+	before := declared("Carts", "orders_get_params")
+	after := declared("Accounts", "Account")
+	for _, name := range before {
+		if !slices.Contains(after, name) {
+			t.Errorf("%s is no longer among %v", name, after)
+		}
+	}
+}
+
+func BenchmarkGenerateGitHub(b *testing.B) {
+	graph, findings := loader.Load(b.Context(), testenv.Document(b, "github"), loader.Options{})
+	if graph == nil {
+		b.Fatal(findings)
+	}
+	for b.Loop() {
+		if _, err := Generate(graph, Options{WriteModule: true}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
