@@ -3,12 +3,8 @@ package openapi
 import (
 	"cmp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/words"
-	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 // A plan is a choice with what its options say, read before any is lowered.
@@ -71,6 +67,13 @@ func (l *lowerer) shapeOf(option site) shape {
 		o.name = cores[0].at.path[0]
 	}
 	return o
+}
+
+// needsSiblings reports whether the option is a whole type only together with
+// the properties and the kind that stand beside its choice.
+func (o shape) needsSiblings(properties []string, kind ir.Kind) bool {
+	return !conflict(o.kind, ir.Object) && !containsAll(o.properties, properties) ||
+		o.kind == ir.Any && kind != ir.Any && len(o.choices) == 0
 }
 
 func (o shape) admitsNull() bool { return o.orNull || facetsAdmitNull(o.conjunction) }
@@ -177,7 +180,7 @@ func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Uni
 			option.at = p.holder.at.child(name)
 		}
 		var variant *ir.Schema
-		if p.typed && !conflict(o.kind, ir.Object) && !containsAll(o.properties, p.own) || p.typed && o.kind == ir.Any && s.Kind != ir.Any && len(o.choices) == 0 {
+		if p.typed && o.needsSiblings(p.own, s.Kind) {
 			variant = l.lowerAt(at.child(name), append(bare(c.facets), option), ir.Any)
 		} else {
 			variant = l.lower(option)
@@ -186,79 +189,4 @@ func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Uni
 		union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: variant})
 	}
 	return union
-}
-
-// variantNames gives each option the first of its labels that no other option has.
-func variantNames(p plan) []string {
-	labels := make([][]string, len(p.shapes))
-	for i, o := range p.shapes {
-		labels[i] = o.labels()
-	}
-	if p.inherited {
-		labels = append(labels, []string{"base", p.holder.at.id})
-	}
-	holders := map[string]int{}
-	for _, own := range labels {
-		keys := make([]string, len(own))
-		for i, label := range own {
-			keys[i] = labelKey(label)
-		}
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
-			holders[key]++
-		}
-	}
-	names, taken := make([]string, len(labels)), map[string]bool{}
-	for i, own := range labels {
-		chosen := slices.IndexFunc(own, func(label string) bool { return holders[labelKey(label)] == 1 })
-		if i < len(p.shapes) && p.shapes[i].name != "" {
-			chosen = 0
-		}
-		names[i] = own[max(chosen, 0)]
-		for n, base := 2, names[i]; taken[labelKey(names[i])]; n++ {
-			names[i] = base + " " + strconv.Itoa(n) // nothing else differs
-		}
-		taken[labelKey(names[i])] = true
-	}
-	return names
-}
-
-func labelKey(label string) string { return strings.Join(words.Split(label), "") }
-
-// labels returns what an option could be called, the most telling first.
-func (o shape) labels() []string {
-	const longestTitle = 5 // words
-	labels := []string{o.name}
-	for _, properties := range o.each("properties") {
-		for p := range properties.node.Members() {
-			if values := enumValues(p); len(values) == 1 && values[0].Is(tree.String) {
-				labels = append(labels, values[0].Text)
-			}
-		}
-	}
-	for _, title := range slices.Backward(o.each("title")) {
-		if len(words.Split(title.node.Text)) <= longestTitle {
-			labels = append(labels, title.node.Text)
-		}
-	}
-	labels = append(labels, cmp.Or(string(o.kind), "value"))
-	for _, items := range o.each("items") {
-		ref := refOf(items.node).Str()
-		labels = append(labels, cmp.Or(ref[strings.LastIndexByte(ref, '/')+1:], items.node.Get("type").Str())+" array")
-	}
-	for _, format := range o.each("format") {
-		labels = append(labels, format.node.Text)
-	}
-	if len(o.each("enum")) > 0 {
-		labels = append(labels, "enum")
-	}
-	for _, required := range o.each("required") {
-		for name := range required.node.Elements() {
-			labels = append(labels, "with "+name.Text)
-		}
-	}
-	for _, name := range o.properties {
-		labels = append(labels, "with "+name)
-	}
-	return slices.DeleteFunc(labels, func(label string) bool { return labelKey(label) == "" })
 }
