@@ -1,0 +1,216 @@
+package search
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+)
+
+// How much of an action is read. What matters comes first, and the rest would
+// only grow the index.
+var (
+	descriptionBytes = 400
+	inputTextBytes   = 100
+	maxInputs        = 40
+	maxEnumValues    = 24
+)
+
+// A builder numbers the terms of a graph while it reads its actions.
+type builder struct {
+	g     *ir.Graph
+	words map[string]word // as written
+	ids   map[string]int32
+	terms []term
+
+	current document
+	scratch []string
+}
+
+type word struct {
+	stem string
+	id   int32 // of the stem
+	stop bool
+}
+
+type term struct {
+	text   string
+	spread float64 // the sum of its strengths in all documents
+	use    int     // 1 + its place in the current document, or 0
+}
+
+// A document is the terms of one binding.
+type document struct {
+	uses   []use
+	titles [][]int // the ways it names itself, as places in uses
+}
+
+type use struct {
+	term             int32
+	strength, points float64
+}
+
+func (b *builder) read(t ir.Target) document {
+	b.current = document{}
+	resource, name := nameWords(t.Action.Resource), nameWords(t.Action.Name)
+	summary := Summary(t)
+	opening, rest := firstSentence(prose(description(t), descriptionBytes))
+	path, end := pathWords(t.Binding.Path)
+
+	b.title(slices.Concat(name, resource), inContext)
+	b.phrase(name, inTitle)
+	b.phrase(end, inTitle)
+	b.phrase(path, inContext)
+	titleWords := split(nil, summary)
+	if t.Binding.Summary != "" || t.Action.Summary != "" {
+		b.title(titleWords, inTitle)
+	} else {
+		b.phrase(titleWords, inContext)
+	}
+	b.text(opening, inOpening)
+	b.text(rest, inDescription)
+	b.inputs(t)
+	for _, lead := range [][]string{name, titleWords} {
+		if len(lead) > 0 {
+			b.add(b.id(leadMark+b.word(lead[0]).stem), 0).points = forLead
+		}
+	}
+	for _, k := range kinds(t, name, titleWords) {
+		b.add(b.id(k), 0).points = forKind
+	}
+
+	for _, u := range b.current.uses {
+		b.terms[u.term].spread += u.strength
+		b.terms[u.term].use = 0
+	}
+	return b.current
+}
+
+func nameWords(name string) []string { return split(nil, strings.Join(words.Split(name), " ")) }
+
+// pathWords returns the words of a path's fixed segments, and of the last of them.
+func pathWords(path string) (all, last []string) {
+	for literal := range ir.SplitTemplate(path) {
+		for segment := range strings.SplitSeq(literal, "/") {
+			if found := nameWords(segment); len(found) > 0 {
+				all, last = append(all, found...), found
+			}
+		}
+	}
+	return all, last
+}
+
+func (b *builder) inputs(t ir.Target) {
+	inputs := t.Binding.Inputs
+	for _, in := range inputs[:min(len(inputs), maxInputs)] {
+		strength := inFilter
+		if t.Action.Effect != ir.Stateless && in.In != ir.InPath && in.In != ir.InHeader {
+			strength = inSettable
+			b.text(prose(in.Description, inputTextBytes), inInputText)
+		}
+		b.text(in.Name, strength)
+		b.values(in.Schema, strength, in.In == ir.InBody, 3)
+	}
+}
+
+// values reads what a schema allows: its enum's values and, for a whole body,
+// its properties, which are inputs in all but form.
+func (b *builder) values(s *ir.Schema, strength float64, body bool, depth int) {
+	if s == nil || depth < 0 {
+		return
+	}
+	if s.Ref != "" {
+		s = b.g.Types[s.Ref].Schema
+	}
+	if len(s.Enum) <= maxEnumValues {
+		for _, value := range s.Enum {
+			b.text(string(value), strength)
+		}
+	}
+	b.values(s.Items, strength, body, depth-1)
+	if s.Union != nil {
+		for _, v := range s.Union.Variants[:min(len(s.Union.Variants), maxEnumValues)] {
+			b.values(v.Schema, strength, body, depth-1)
+		}
+	}
+	if body {
+		for _, p := range s.Properties[:min(len(s.Properties), maxInputs)] {
+			b.text(p.Name, strength)
+			b.values(p.Schema, strength, false, depth-1)
+		}
+	}
+}
+
+// text adds the stems of a text's words.
+func (b *builder) text(text string, strength float64) {
+	b.scratch = split(b.scratch[:0], text)
+	for _, written := range b.scratch {
+		if w := b.word(written); !w.stop {
+			b.add(w.id, strength)
+		}
+	}
+}
+
+// phrase adds words that were chosen with care, so their order and form count too.
+func (b *builder) phrase(written []string, strength float64) {
+	previous := ""
+	for _, text := range written {
+		w := b.word(text)
+		if w.stop {
+			continue
+		}
+		b.add(w.id, strength)
+		if strength == inTitle {
+			b.add(b.id(exactMark+text), asWritten)
+		}
+		if previous != "" {
+			b.add(b.id(previous+" "+w.stem), asPair*strength)
+		}
+		previous = w.stem
+	}
+}
+
+// title adds a phrase that names the action whole.
+func (b *builder) title(written []string, strength float64) {
+	b.phrase(written, strength)
+	var places []int
+	for _, text := range written {
+		if w := b.word(text); !w.stop && !slices.Contains(places, b.terms[w.id].use-1) {
+			places = append(places, b.terms[w.id].use-1)
+		}
+	}
+	b.current.titles = append(b.current.titles, places)
+}
+
+// add records a use of a term, of which the strongest counts.
+func (b *builder) add(id int32, strength float64) *use {
+	t := &b.terms[id]
+	if t.use == 0 {
+		b.current.uses = append(b.current.uses, use{term: id})
+		t.use = len(b.current.uses)
+	}
+	u := &b.current.uses[t.use-1]
+	u.strength = max(u.strength, strength)
+	return u
+}
+
+func (b *builder) word(written string) word {
+	w, ok := b.words[written]
+	if !ok {
+		w = word{stem: stem(written), stop: stopWords()[written]}
+		w.id = b.id(w.stem)
+		b.words[written] = w
+	}
+	return w
+}
+
+func (b *builder) id(text string) int32 {
+	id, ok := b.ids[text]
+	if !ok {
+		id = int32(len(b.terms))
+		b.ids[text] = id
+		b.terms = append(b.terms, term{text: text})
+	}
+	return id
+}
