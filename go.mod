@@ -27,3 +27,5 @@ require (
 	go.yaml.in/yaml/v4 v4.0.0
 	golang.org/x/sys v0.50.0 // indirect
 )
+
+tool github.com/tangram-gen/tangram-gen/cmd/tangram-gen

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -23,6 +24,11 @@ func decodeIntact(data []byte) (*ir.Graph, bool) {
 
 func (s *Source) openGraph(file *tree.File) {
 	s.Kind = GraphFile
+	if file.Root.Get("formatVersion").Str() == "1" {
+		g, findings := manifest.ReadFormat1(file)
+		s.Graph, s.Findings = g, append(s.Findings, findings...)
+		return
+	}
 	g, err := ir.Decode([]byte(file.Root.JSON()))
 	var path []string
 	var broken *ir.CheckError

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -60,7 +61,8 @@ const (
 // A Source is all that loading found out.
 type Source struct {
 	Kind     Kind
-	Graph    *ir.Graph // nil exactly when the findings hold an error
+	Graph    *ir.Graph         // nil exactly when the findings hold an error
+	Package  *manifest.Package // of a valid Package
 	Findings ir.Findings
 }
 
@@ -74,7 +76,11 @@ func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Finding
 // Open is Load for a caller that needs to know more of the source.
 func Open(ctx context.Context, path string, opts Options) *Source {
 	s := &Source{Kind: Unknown}
-	s.openFile(ctx, path, opts)
+	if path != "-" && manifest.Is(path) {
+		s.openPackage(ctx, path, opts)
+	} else {
+		s.openFile(ctx, path, opts)
+	}
 	if s.Graph != nil {
 		s.adjust(displayName(path), opts)
 	}
@@ -84,7 +90,7 @@ func Open(ctx context.Context, path string, opts Options) *Source {
 		}
 	}
 	if s.Findings.Has(ir.Error) {
-		s.Graph = nil
+		s.Graph, s.Package = nil, nil
 	}
 	return s
 }
@@ -94,6 +100,13 @@ func displayName(path string) string {
 		return "<stdin>"
 	}
 	return path
+}
+
+func (s *Source) openPackage(ctx context.Context, path string, opts Options) {
+	s.Kind = Package
+	if s.Package, s.Findings = manifest.Load(ctx, path, manifest.Options{Fetch: opts.FetchPkl}); s.Package != nil {
+		s.Graph = s.Package.Graph
+	}
 }
 
 func (s *Source) openFile(ctx context.Context, path string, opts Options) {

@@ -24,7 +24,7 @@ func buildCommand(con *console) *cli.Command {
   tangram-gen build openapi.yaml --format 2 --output shop.graph.json`,
 		Flags: sourceFlags(
 			&cli.StringFlag{Name: "output", Usage: "write to `FILE`", DefaultText: "dist/tangram-app.json in the package, or beside the file"},
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: 2, or table for the runtimes' call table"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: 1 (Tangram's), 2 (lossless) or table (what runtimes read)", DefaultText: "1 for a package that fits it, else 2"},
 		),
 		Action: con.build,
 	}
@@ -35,7 +35,7 @@ func (con *console) build(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := encode(source, c.String("format"))
+	data, err := con.encode(c, source)
 	if err != nil {
 		return err
 	}
@@ -52,14 +52,44 @@ func (con *console) build(c *cli.Context) error {
 	}, func(w io.Writer) { printf(w, "Wrote %s to %s\n", count(len(g.Actions), "action"), output) })
 }
 
-func encode(source *loader.Source, format string) ([]byte, error) {
-	switch format {
-	case "", ir.Format:
+func (con *console) encode(c *cli.Context, source *loader.Source) ([]byte, error) {
+	switch format := c.String("format"); format {
+	case "", "1":
+		data, err := format1(c, source)
+		switch {
+		case err == nil && format == "":
+			con.warnOfLoss(source, c.Args().First())
+		case err != nil && format == "":
+			return source.Graph.Encode()
+		case err != nil:
+			return nil, &failure{Code: codeManifestInvalid, Message: fmt.Sprintf("%v; --format 2 holds everything", err)}
+		}
+		return data, nil
+	case ir.Format:
 		return source.Graph.Encode()
 	case "table":
 		return source.Graph.Table(ir.Policy{}).JSON(), nil
+	default:
+		return nil, invalidArguments("--format is 1, 2 or table, not %q", format)
 	}
-	return nil, invalidArguments("--format is 2 or table, not %q", format)
+}
+
+func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
+	if source.Package == nil || c.IsSet("name") || c.IsSet("include") || c.IsSet("exclude") {
+		return nil, errors.New("format 1 holds only a whole manifest package, under its own name")
+	}
+	return source.Package.Format1()
+}
+
+// warnOfLoss goes to standard error alone, since the envelope's findings are those that Tangram gives.
+func (con *console) warnOfLoss(source *loader.Source, path string) {
+	lost := "type names, the order of properties, parameter descriptions and error responses"
+	if source.Package.Connector != nil {
+		lost = "the connector's endpoint and authentication, " + lost
+	}
+	var warning ir.Findings
+	warning.Add(ir.Warning, ir.Position{File: path}, "graph.lossy", "Tangram's format 1 leaves out %s; use --format 2 for a graph to generate from", lost)
+	con.report(warning, true)
 }
 
 func buildOutput(c *cli.Context) (string, error) {
