@@ -30,6 +30,13 @@ func TestGoClientsForGitHubAndStripe(t *testing.T) {
 	testGoClients(t, "vendors", []*ir.Graph{github, stripe})
 }
 
+func TestGoClientBuildsInAnOlderModule(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, generateGo(t, examples(t)[0].graph, golang.Options{ImportPath: modulePath})...)
+	write(t, dir, gen.File{Path: "go.mod", Data: []byte("module " + modulePath + "\n\ngo 1.21\n")})
+	execute(t, dir, "go", "vet", "-trimpath", "./...")
+}
+
 // testGoClients makes one module of the clients, their READMEs' programs and
 // the tests in a folder of testdata, so that each is compiled once. The clients
 // share the first one's runtime, which the tests import as "tangram".

@@ -22,8 +22,17 @@ func copyRuntime(importPath string) ([]gen.File, error) {
 		}
 		data, err := runtime.Go.ReadFile(path)
 		data = bytes.ReplaceAll(data, []byte(`"`+RuntimeImport), []byte(`"`+importPath))
-		files = append(files, gen.File{Path: path, Data: append([]byte(generatedLine+"\n\n"), data...)})
+		files = append(files, gen.File{Path: path, Data: append(header(data), data...)})
 		return err
 	})
 	return files, err
+}
+
+// header gives a source its language version through a build line, so that it
+// also compiles in a module whose go.mod names an older one.
+func header(source []byte) []byte {
+	if bytes.HasPrefix(source, []byte("//go:build")) {
+		return []byte(generatedLine + "\n\n")
+	}
+	return []byte(generatedLine + "\n\n//go:build go" + goVersion + "\n\n")
 }
