@@ -62,14 +62,29 @@ func (l locator) object(n *tree.Node, scope *span) (home span, start int, ok boo
 		l.members(n, b, b.span)
 		return b.span, b.start, true
 	}
-	for _, s := range l.sources {
-		if b := s.blocks[0].blockOf(n); b != nil && identity(n) != nil {
-			l.members(n, b, *scope)
-			return b.span, b.start, true
-		}
+	if b := l.bestBlock(n); b != nil {
+		l.members(n, b, *scope)
+		return b.span, b.start, true
 	}
 	l.members(n, &block{}, *scope)
 	return span{}, 0, false
+}
+
+// bestBlock looks everywhere for an object that is used away from its
+// declaration. A reference to it may have its name too, but has fewer members.
+func (l locator) bestBlock(n *tree.Node) (best *block) {
+	if identity(n) == nil {
+		return nil
+	}
+	most := 0
+	for _, s := range l.sources {
+		for _, b := range s.blocks[1:] {
+			if count := b.declared(n); count > most {
+				best, most = b, count
+			}
+		}
+	}
+	return best
 }
 
 // members places each member of n where b declares it, and the others at b.
@@ -131,28 +146,30 @@ func (s span) blocksIn() []*block {
 // blockOf returns the first block in s that could be the body of n.
 func (s span) blockOf(n *tree.Node) *block {
 	for _, b := range s.blocksIn() {
-		if b.declares(n) {
+		if b.declared(n) > 0 {
 			return b
 		}
 	}
 	return nil
 }
 
-func (b *block) declares(n *tree.Node) bool {
-	if id := identity(n); id != nil && (b.members[id.Key] == nil || b.members[id.Key].literal == nil) {
-		return false
+// declared counts the members of n that b declares. It is 0 if b cannot be n's body.
+func (b *block) declared(n *tree.Node) (count int) {
+	if id := identity(n); id != nil {
+		if m := b.members[id.Key]; m == nil || m.literal == nil || m.literal.text != id.Text {
+			return 0
+		}
 	}
-	known := 0
 	for name, m := range b.members {
 		value := n.Get(name)
 		if m.literal != nil && value.Str() != m.literal.text {
-			return false
+			return 0
 		}
 		if value != nil {
-			known++
+			count++
 		}
 	}
-	return known > 0
+	return count
 }
 
 // identity returns the member that tells n from its siblings, or nil.

@@ -171,12 +171,14 @@ func (s *sandbox) modules() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s.texts)), func(name string) bool {
-		return !strings.HasSuffix(name, ".pkl") || isSchemaModule(s.texts[name])
+		return !strings.HasSuffix(name, ".pkl") || isSchemaModule(name, s.texts[name])
 	})
 }
 
 // isSchemaModule recognises the schema where a package holds its own copy.
-func isSchemaModule(text string) bool { return strings.Contains(text, "module ai.tangram.os.") }
+func isSchemaModule(name, text string) bool {
+	return strings.Contains(text, "module ai.tangram.os."+strings.TrimSuffix(path.Base(name), ".pkl")+"\n")
+}
 
 // scanned returns the outline of a module, which is empty if Pkl has not read it.
 func (s *sandbox) scanned(path, name string) *source {
