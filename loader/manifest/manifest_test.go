@@ -9,6 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
@@ -188,16 +192,29 @@ func TestAValidPackageBuilds(t *testing.T) {
 	wantText(t, failure(t, notesWith(t, "manifests/app.pkl", app), options(t)), "[application.id]")
 }
 
-func TestFilesSavedOnWindows(t *testing.T) {
-	c := manifesttest.Named(t, "notes")
-	for name, text := range c.Files {
-		if strings.HasPrefix(name, "manifests/") {
-			c.Files[name] = "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")
+func TestHoweverFilesWereSaved(t *testing.T) {
+	for name, e := range map[string]encoding.Encoding{
+		"UTF-8 with a mark": unicode.UTF8BOM,
+		"UTF-16":            unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"Windows-1252":      charmap.Windows1252,
+	} {
+		c := manifesttest.Named(t, "notes")
+		for _, file := range []string{"manifests/app.pkl", "manifests/PklProject"} {
+			text, err := e.NewEncoder().String(strings.NewReplacer("\n", "\r\n", "Keeps notes.", "Größe").Replace(c.Files[file]))
+			must(t, err)
+			c.Files[file] = text
+		}
+		if got := mustLoad(t, c.Write(t)).Graph.Package.Description; got != "Größe" {
+			t.Errorf("%s: got %q", name, got)
 		}
 	}
-	if _, err := mustLoad(t, c.Write(t)).Format1(); err != nil {
-		t.Error(err)
-	}
+}
+
+func TestWhatWouldCrashPkl(t *testing.T) {
+	dir := notesWith(t, "manifests/PklProject", `amends "pkl:Project" dependencies { ["a"] { uri = "package://a b/c@1.0.0" } }`)
+	wantText(t, failure(t, dir, options(t)), "write that as package://host/name@1.2.3")
+	dir = notesWith(t, "manifests/app.pkl", `$OLD readme = import("tangram:/package/%ff.pkl").text`)
+	wantText(t, failure(t, dir, options(t)), "file does not exist")
 }
 
 func BenchmarkLoad(b *testing.B) {

@@ -97,6 +97,7 @@ func (r *run) render(ctx context.Context) (texts []string, err error) {
 		return nil, r.explain(err, Entry{Path: projectFile})
 	}
 	if !sameDependencies(declared, implied) {
+		p.close()
 		if p, err = start(r.program, r.Memory, r.files.options, r.inProject(declared)); err != nil {
 			return nil, err
 		}

@@ -87,7 +87,7 @@ func summary(trace string) string {
 		}
 		text = strings.Split(text[:spans[0][0]], "┌")[0] + hint
 	}
-	text = strings.NewReplacer(packageURI, "", schemaURI, "@tangram-app-manifest/", scheme+":/", "../").Replace(text)
+	text = strings.NewReplacer("IOException: ", "", packageURI, "", schemaURI, "@tangram-app-manifest/", scheme+":/", "../").Replace(text)
 	text = strings.Join(strings.Fields(text), " ")
 	if len(text) > limit {
 		text = strings.ToValidUTF8(text[:limit], "") + "…"

@@ -78,9 +78,13 @@ func (l locator) bestBlock(n *tree.Node) (best *block) {
 	}
 	most := 0
 	for _, s := range l.sources {
+		end := 0
 		for _, b := range s.blocks[1:] {
-			if count := b.declared(n); count > most {
-				best, most = b, count
+			if b.from < end { // it is a part of another object
+				continue
+			}
+			if end = b.to; b.declared(n) > most {
+				best, most = b, b.declared(n)
 			}
 		}
 	}

@@ -126,7 +126,7 @@ func (p *process) id() int {
 	return int(v.Int())
 }
 
-// close ends the process and waits for it.
+// close ends the process and waits for it. A second call does nothing.
 func (p *process) close() {
 	if id := p.id(); p.busy && id > 0 {
 		// pkl-go panics if a message, such as a trace, arrives while it closes.

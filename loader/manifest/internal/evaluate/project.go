@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -40,26 +42,39 @@ func readProject(ctx context.Context, p *process) (map[string]dependency, error)
 		return nil, err
 	}
 	var declared map[string]dependency
-	err := json.Unmarshal([]byte(text), &declared)
-	return declared, err
+	if err := json.Unmarshal([]byte(text), &declared); err != nil {
+		return nil, err
+	}
+	return declared, checkURIs(declared)
 }
 
-// plainDependency matches a lock's uri and path where Pkl is sure to parse them.
-var plainDependency = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^project(package://[a-z0-9.-]+(?:/[\w.-]+)*/([\w.-]+)@\d{1,9}\.\d{1,9}\.\d{1,9}) [\w./-]*$`)
+// packageURIPattern matches what Pkl is sure to parse. Anything else could crash it.
+var packageURIPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^package://[\w.-]+(?::\d{1,5})?(?:/[\w.~+-]+)*/([\w.~+-]+)@\d{1,9}\.\d{1,9}\.\d{1,9}(?:-[\w.-]+)?(?:\+[\w.-]+)?$`)
 })
+
+func checkURIs(declared map[string]dependency) error {
+	for _, alias := range slices.Sorted(maps.Keys(declared)) {
+		if uri := declared[alias].URI; !packageURIPattern().MatchString(uri) {
+			return fmt.Errorf("PklProject depends on %q; write that as package://host/name@1.2.3", uri)
+		}
+		if err := checkURIs(declared[alias].Dependencies); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 // impliedBy returns what a project declares if it calls each locked package by its name.
 func impliedBy(lock *tree.Node) map[string]dependency {
 	implied := map[string]dependency{}
 	for entry := range lock.Get("resolvedDependencies").Members() {
-		dir := entry.Get("path").Str()
-		if match := plainDependency().FindStringSubmatch(entry.Get("uri").Str() + " " + dir); match != nil {
-			d := dependency{URI: match[1]}
-			if dir != "" {
-				d.ProjectFile = scheme + ":" + path.Join("/package/manifests", dir, "PklProject")
-			}
-			implied[match[2]] = d
+		d := dependency{URI: strings.TrimPrefix(entry.Get("uri").Str(), "project")}
+		if dir := entry.Get("path").Str(); dir != "" {
+			d.ProjectFile = scheme + ":" + (&url.URL{Path: path.Join("/package/manifests", dir, "PklProject")}).EscapedPath()
+		}
+		if match := packageURIPattern().FindStringSubmatch(d.URI); match != nil {
+			implied[match[1]] = d
 		}
 	}
 	return implied

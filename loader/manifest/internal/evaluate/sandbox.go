@@ -10,8 +10,12 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/apple/pkl-go/pkl"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tangram-gen/tangram-gen/loader/manifest/schema"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -87,6 +91,9 @@ var errOutside = errors.New("the path leads outside the package; move the file i
 
 // mount returns the file system that holds a URL, and its path there.
 func (s *sandbox) mount(u url.URL) (fsys fs.FS, name string, err error) {
+	if !utf8.ValidString(u.Path) { // and so must not come back to Pkl in an error
+		return nil, "", fs.ErrNotExist
+	}
 	top, rest, _ := strings.Cut(strings.TrimPrefix(path.Clean(u.Path), "/"), "/")
 	switch top {
 	case "package":
@@ -108,7 +115,9 @@ func (s *sandbox) ListElements(u url.URL) ([]pkl.PathElement, error) {
 	}
 	var elements []pkl.PathElement
 	for _, entry := range entries {
-		elements = append(elements, pkl.NewPathElement(entry.Name(), entry.IsDir()))
+		if utf8.ValidString(entry.Name()) {
+			elements = append(elements, pkl.NewPathElement(entry.Name(), entry.IsDir()))
+		}
 	}
 	return elements, err
 }
@@ -156,14 +165,24 @@ func (moduleReader) IsLocal() bool { return true }
 
 func (r moduleReader) Read(u url.URL) (string, error) {
 	data, err := r.read(u)
-	// Pkl takes a byte order mark for a token.
-	text := strings.TrimPrefix(string(data), "\ufeff")
+	text := decodeText(data)
 	if name, ok := strings.CutPrefix(path.Clean(u.Path), "/package/"); ok && err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.texts[name] = text
 	}
 	return text, err
+}
+
+// decodeText reads a module however it was saved. Pkl crashes on anything but
+// UTF-8, and takes a byte order mark for a token.
+func decodeText(data []byte) string {
+	unmarked := unicode.UTF8.NewDecoder()
+	if !utf8.Valid(data) {
+		unmarked = charmap.Windows1252.NewDecoder()
+	}
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data) // these decoders replace, and never fail
+	return strings.ToValidUTF8(string(text), "\ufffd")
 }
 
 // modules lists the author's modules that Pkl has read.
