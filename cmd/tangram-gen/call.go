@@ -130,9 +130,6 @@ func callFailure(err error, target ir.Target, denied bool) error {
 	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
 		f.Status = upstream.Status
 	}
-	if base.Action != "" {
-		f.Message = string(base.Action) + ": " + f.Message
-	}
 	switch {
 	case f.Code == tangram.CodePolicyDenied && denied:
 		f.Message += "; remove the --deny pattern that matches it"
