@@ -8,8 +8,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-const installedGoRuntime = "github.com/tangram-gen/tangram-gen/runtime/tangram"
-
 func generateGo(g *ir.Graph, r request) (gen.Output, error) {
 	enclosing, err := golang.FindImportPath(r.dir)
 	if err != nil {
@@ -19,7 +17,7 @@ func generateGo(g *ir.Graph, r request) (gen.Output, error) {
 	opts := golang.Options{Name: r.name, ImportPath: cmp.Or(r.goModule, enclosing), Policy: r.policy}
 	opts.WriteModule = enclosing == "" || opts.ImportPath != enclosing
 	if r.importRuntime {
-		opts.RuntimeImport = installedGoRuntime
+		opts.RuntimeImport = golang.RuntimeImport
 	}
 	files, err := golang.Generate(g, opts)
 	return r.output(files), err
