@@ -30,6 +30,8 @@ type Binding struct {
 	Idempotent        bool     `json:"idempotent"`
 	NeedsConfirmation bool     `json:"confirm"`
 	Privileges        []string `json:"privileges"`
+	Paged             bool     `json:"-"` // it declares how to get the next page
+	Streamed          bool     `json:"-"` // it can answer with a stream of events
 
 	source string // the API's short name
 	names  [6]string
@@ -50,6 +52,10 @@ type entry struct {
 	Redirects     []int              `json:"redirects"`
 	Server        *server            `json:"server"`
 	Security      [][]credential     `json:"security"`
+	KeyHeader     string             `json:"idempotencyHeader"`
+	Retry         retrySpec          `json:"retry"`
+	Paging        *pagingSpec        `json:"paging"`
+	Stream        *streamSpec        `json:"stream"`
 
 	byName   map[string]*input
 	template template
@@ -110,6 +116,8 @@ func parseEntry(data []byte, api *api) (*entry, error) {
 		}
 		e.byName[in.Name] = in
 	}
+	e.KeyHeader = http.CanonicalHeaderKey(e.KeyHeader)
+	e.Paged, e.Streamed = e.Paging != nil, e.Stream != nil
 	e.template = parseTemplate(cmp.Or(e.Template, e.Path))
 	if e.Server == nil {
 		e.Server = &api.Server

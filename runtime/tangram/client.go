@@ -9,6 +9,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/url"
 	"sync"
 )
 
@@ -64,15 +65,8 @@ func (c *Client) Decide(ref string) (Decision, error) {
 // empty. If only the check of [WithResponseCheck] fails, it returns the result
 // beside the error.
 func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, opts ...Option) (*Result, error) {
-	e, err := c.table.resolve(ref)
+	x, err := c.beginUntyped(ref, input, opts)
 	if err != nil {
-		return nil, err
-	}
-	x, err := c.begin(e, opts)
-	if err != nil {
-		return nil, err
-	}
-	if err := x.parseInput(input); err != nil {
 		return nil, err
 	}
 	var result *Result
@@ -87,15 +81,8 @@ func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, op
 // binding's parameters. Result is nil to discard the response, a *string for
 // text, an *io.ReadCloser for a download, or else points to a value for JSON.
 func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
-	e, err := c.table.entry(key)
+	x, err := c.beginTyped(key, params, opts)
 	if err != nil {
-		return err
-	}
-	x, err := c.begin(e, opts)
-	if err != nil {
-		return err
-	}
-	if err := x.convertInput(params); err != nil {
 		return err
 	}
 	return x.run(ctx, func(resp *Response) error {
@@ -117,13 +104,42 @@ type exchange struct {
 	args     arguments // what validation made of it
 	decision Decision
 	cancel   context.CancelFunc // ends the timeout; a download takes it over
+
+	link   string   // the next-page link that replaces the URL
+	url    *url.URL // where the last request went; a link is relative to it
+	opened []io.Closer
+	masked bool // a dry run, which renders a stand-in for each credential
+}
+
+func (c *Client) beginUntyped(ref string, input json.RawMessage, opts []Option) (*exchange, error) {
+	e, err := c.table.resolve(ref)
+	if err != nil {
+		return nil, err
+	}
+	x, err := c.begin(e, opts)
+	if err != nil {
+		return nil, err
+	}
+	return x, x.parseInput(input)
+}
+
+func (c *Client) beginTyped(key string, params any, opts []Option) (*exchange, error) {
+	e, err := c.table.entry(key)
+	if err != nil {
+		return nil, err
+	}
+	x, err := c.begin(e, opts)
+	if err != nil {
+		return nil, err
+	}
+	return x, x.convertInput(params)
 }
 
 func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	x := &exchange{config: &c.config, table: c.table, entry: e, decision: NotEvaluated, cancel: func() {}}
+	x := &exchange{config: &c.config, table: c.table, entry: e, decision: NotEvaluated}
 	if len(opts) > 0 {
 		merged := c.config.with(opts)
 		if err := merged.check(c.table, &c.config); err != nil {
@@ -136,6 +152,7 @@ func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
 
 // run makes the call, hands a successful response to read, and audits the outcome.
 func (x *exchange) run(ctx context.Context, read func(*Response) error) error {
+	defer x.closeFiles()
 	err := x.admit(ctx)
 	if err == nil {
 		err = x.send(ctx, read)
@@ -148,13 +165,24 @@ func (x *exchange) admit(ctx context.Context) error {
 	if reason := x.table.api.Blocked; reason != "" {
 		return x.fail(CodeUnsupportedRequirement, reason, "")
 	}
-	if err := x.validate(); err != nil {
+	if err := x.prepare(); err != nil {
 		return err
+	}
+	if x.decision == Allowed { // a later page of a call that has been permitted
+		return nil
 	}
 	return x.authorize(ctx)
 }
 
+func (x *exchange) prepare() error {
+	if err := x.openFiles(); err != nil {
+		return err
+	}
+	return x.validate()
+}
+
 func (x *exchange) send(ctx context.Context, read func(*Response) error) error {
+	x.cancel = func() {}
 	if x.limits.Timeout > 0 {
 		ctx, x.cancel = context.WithTimeout(ctx, x.limits.Timeout)
 	}

@@ -119,8 +119,8 @@ func (x *exchange) chooseCredentials() []credential {
 
 func (x *exchange) addCredentials(r *request) error {
 	a := &x.table.api
-	if authorization := x.undeclaredAuthorization(); authorization != "" {
-		if err := x.addCredential(r, credential{Scheme: "token", In: inHeader, Wire: "Authorization"}, authorization); err != nil {
+	if prefix, value := x.undeclaredAuthorization(); value != "" {
+		if err := x.addCredential(r, credential{Scheme: "token", In: inHeader, Wire: "Authorization", Prefix: prefix}, value); err != nil {
 			return err
 		}
 	}
@@ -134,7 +134,7 @@ func (x *exchange) addCredentials(r *request) error {
 		if isBasic(scheme) {
 			value, c.Prefix = encodeBasic(value), cmp.Or(c.Prefix, "Basic ")
 		}
-		if err := x.addCredential(r, c, c.Prefix+strings.TrimPrefix(strings.TrimSpace(value), c.Prefix)); err != nil {
+		if err := x.addCredential(r, c, strings.TrimPrefix(strings.TrimSpace(value), c.Prefix)); err != nil {
 			return err
 		}
 		placed = append(placed, c)
@@ -147,24 +147,25 @@ func (c credential) samePlace(other credential) bool {
 }
 
 // undeclaredAuthorization returns the header for a secret that the API has no scheme for.
-func (x *exchange) undeclaredAuthorization() string {
+func (x *exchange) undeclaredAuthorization() (prefix, value string) {
 	a := &x.table.api
 	if x.secrets.basic != "" && !slices.ContainsFunc(a.Schemes, isBasic) {
-		return "Basic " + encodeBasic(x.secrets.basic)
+		return "Basic ", encodeBasic(x.secrets.basic)
 	}
 	if len(a.Schemes) == 0 {
-		if token := x.secrets.value(a, scheme{Token: true}); token != "" {
-			return "Bearer " + token
-		}
+		return "Bearer ", x.secrets.value(a, scheme{Token: true})
 	}
-	return ""
+	return "", ""
 }
 
 func (x *exchange) addCredential(r *request, c credential, value string) error {
 	if hasControl(value) {
 		return x.fail(CodeInvalidArguments, "the credential "+c.Scheme+" "+controlFault, "")
 	}
-	r.hasSecrets = true
+	if x.masked {
+		value = mask
+	}
+	value, r.hasSecrets = c.Prefix+value, true
 	switch c.In {
 	case inHeader:
 		r.header.Set(c.Wire, value)
@@ -173,7 +174,7 @@ func (x *exchange) addCredential(r *request, c credential, value string) error {
 	case inPath:
 		r.variables = slices.Insert(r.variables, 0, pair{c.Wire, escaping(":").apply(value)})
 	case inField:
-		if x.entry.Body != nil && (!r.hasBody || typeOf(r.body) == typeObject) {
+		if x.entry.Body != nil && x.link == "" && (!r.hasBody || typeOf(r.body) == typeObject) {
 			others := slices.DeleteFunc(slices.Clone(membersOf(r.body)), func(m member) bool { return m.key == c.Wire })
 			r.body, r.hasBody = &object{members: append(others, member{c.Wire, value})}, true
 		}
@@ -191,6 +192,11 @@ func isSecretHeader(name string) bool {
 		[]string{"auth", "cookie", "key", "token", "secret", "password", "session", "signature"},
 		func(word string) bool { return strings.Contains(name, word) })
 }
+
+const (
+	redacted = "[redacted]"
+	mask     = "TANGRAM0REDACTED" // stands for a credential in a dry run; no encoding changes it
+)
 
 // minSecret is the length below which a secret is not looked for in a text, which it would only garble.
 const minSecret = 4
@@ -245,7 +251,7 @@ func basicSecrets(secret string) []string {
 func (x *exchange) redactor() *strings.Replacer {
 	var replacements []string
 	for _, text := range x.secretTexts() {
-		replacements = append(replacements, text, "[redacted]")
+		replacements = append(replacements, text, redacted)
 	}
 	return strings.NewReplacer(replacements...)
 }

@@ -18,6 +18,8 @@ const (
 	CodeConfirmationRequired   = "confirmation_required"
 	CodeUnsupportedRequirement = "unsupported_requirement"
 	CodeUpstreamFailed         = "upstream_failed"
+	CodeInvalidSignature       = "invalid_signature"
+	CodeDuplicateDelivery      = "duplicate_delivery"
 	CodeInternalError          = "internal_error"
 )
 

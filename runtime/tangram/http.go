@@ -32,6 +32,7 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	x.url = r.url
 	req := x.newRequest(ctx, r)
 	resp, err := x.roundTrip(req, false)
 	if err != nil {
@@ -45,7 +46,7 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 
 func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
 	req := http.Request{
-		Method: x.entry.Method, URL: r.url, Host: r.url.Host, Header: r.header,
+		Method: r.method, URL: r.url, Host: r.url.Host, Header: r.header,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
 	// When a kept connection drops, net/http sends a GET again unless it has a

@@ -13,6 +13,7 @@ type Limits struct {
 	HeaderBytes   int           // 64 KiB each way, counting name + value + 4 for a header
 	RequestBytes  int           // 32 MiB of body, files apart
 	ResponseBytes int           // 64 MiB of body, after decompression
+	EventBytes    int           // 16 MiB for one event of a stream
 	Depth         int           // 256 nested arrays and objects, each way
 	Timeout       time.Duration // 60 s
 }
@@ -20,7 +21,7 @@ type Limits struct {
 func defaultLimits() Limits {
 	return Limits{
 		URLBytes: 16 << 10, HeaderBytes: 64 << 10, RequestBytes: 32 << 20, ResponseBytes: 64 << 20,
-		Depth: 256, Timeout: 60 * time.Second,
+		EventBytes: 16 << 20, Depth: 256, Timeout: 60 * time.Second,
 	}
 }
 
@@ -30,13 +31,14 @@ func (l Limits) or(other Limits) Limits {
 		HeaderBytes:   cmp.Or(l.HeaderBytes, other.HeaderBytes),
 		RequestBytes:  cmp.Or(l.RequestBytes, other.RequestBytes),
 		ResponseBytes: cmp.Or(l.ResponseBytes, other.ResponseBytes),
+		EventBytes:    cmp.Or(l.EventBytes, other.EventBytes),
 		Depth:         cmp.Or(l.Depth, other.Depth),
 		Timeout:       cmp.Or(l.Timeout, other.Timeout),
 	}
 }
 
 func (l Limits) negative() bool {
-	return min(l.URLBytes, l.HeaderBytes, l.RequestBytes, l.ResponseBytes, l.Depth) < 0 || l.Timeout < 0
+	return min(l.URLBytes, l.HeaderBytes, l.RequestBytes, l.ResponseBytes, l.EventBytes, l.Depth) < 0 || l.Timeout < 0
 }
 
 func headerBytes(header http.Header) int {

@@ -15,6 +15,7 @@ type multipartBody struct {
 	boundary string
 	readers  []io.Reader
 	text     []byte // since the last file
+	parts    []Part
 	buffered int
 	streamed int64 // -1: unknown
 }
@@ -37,7 +38,7 @@ func (x *exchange) renderMultipart(r *request, mediaType string) error {
 	if b.flush(); b.buffered > x.limits.RequestBytes {
 		return x.overLimit("a body", b.buffered, x.limits.RequestBytes)
 	}
-	r.reader, r.length = io.MultiReader(b.readers...), -1
+	r.reader, r.length, r.parts = io.MultiReader(b.readers...), -1, b.parts
 	if b.streamed >= 0 {
 		r.length = b.streamed + int64(b.buffered)
 	}
@@ -90,12 +91,12 @@ func (b *multipartBody) addItem(name string, item any, declared string, isFile b
 }
 
 func (b *multipartBody) addText(name, filename, mediaType, text string) {
-	b.begin(name, filename, mediaType)
+	b.begin(Part{name, mediaType, text, filename})
 	b.write(text, "\r\n")
 }
 
 func (b *multipartBody) addFile(name string, f File, mediaType string) {
-	b.begin(name, cmp.Or(f.Name, name), cmp.Or(f.ContentType, mediaType))
+	b.begin(Part{Name: name, ContentType: cmp.Or(f.ContentType, mediaType), File: cmp.Or(f.Name, name)})
 	b.flush()
 	if size := sizeOf(f.Body); size < 0 || b.streamed < 0 {
 		b.streamed = -1
@@ -106,13 +107,14 @@ func (b *multipartBody) addFile(name string, f File, mediaType string) {
 	b.write("\r\n")
 }
 
-func (b *multipartBody) begin(name, filename, mediaType string) {
-	b.write("--", b.boundary, "\r\nContent-Disposition: form-data; name=", quotePartName(name))
-	if filename != "" {
-		b.write("; filename=", quotePartName(filename))
+func (b *multipartBody) begin(p Part) {
+	b.parts = append(b.parts, p)
+	b.write("--", b.boundary, "\r\nContent-Disposition: form-data; name=", quotePartName(p.Name))
+	if p.File != "" {
+		b.write("; filename=", quotePartName(p.File))
 	}
-	if mediaType != "" {
-		b.write("\r\nContent-Type: ", mediaType)
+	if p.ContentType != "" {
+		b.write("\r\nContent-Type: ", p.ContentType)
 	}
 	b.write("\r\n\r\n")
 }

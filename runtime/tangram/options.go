@@ -3,6 +3,7 @@ package tangram
 import (
 	"crypto/tls"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net/http"
 	"slices"
@@ -38,6 +39,7 @@ type config struct {
 	observers      []func(status int, header http.Header)
 	checkResponses bool
 	errorBodies    *bool // nil: by the table's origin
+	files          fs.FS
 }
 
 func defaultConfig() config {

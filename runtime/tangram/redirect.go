@@ -30,7 +30,7 @@ func (x *exchange) followRedirects(r *request, req *http.Request, resp *http.Res
 			req.Header = harmlessHeaders(req.Header)
 		}
 		to.RawQuery = redirectQuery(to.RawQuery, r.secretQuery, abroad)
-		req.URL, req.Host = to, to.Host
+		req.URL, req.Host, x.url = to, to.Host, to
 		var err error
 		if resp, err = x.roundTrip(req, abroad); err != nil {
 			return nil, err

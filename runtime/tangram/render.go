@@ -25,9 +25,11 @@ type request struct {
 	secretQuery []pair // the credentials in query, which a redirect must treat apart
 	hasSecrets  bool
 
+	method string
 	url    *url.URL
 	data   []byte    // a buffered body
 	reader io.Reader // a streamed one
+	parts  []Part    // what a multipart body holds
 	length int64     // -1: unknown
 }
 
@@ -38,7 +40,10 @@ func (r *request) reject(name, message string) {
 // render turns the arguments and the credentials into a request.
 func (x *exchange) render() (*request, error) {
 	r := &request{header: make(http.Header, 4), body: x.args.body, hasBody: x.args.hasBody}
-	r.cookies.values = cookieOctets
+	r.method, r.cookies.values = x.entry.Method, cookieOctets
+	if x.link != "" {
+		r.method, r.hasBody = http.MethodGet, false
+	}
 	if x.entry.Accept != "" {
 		r.header["Accept"] = []string{x.entry.Accept}
 	}
@@ -56,6 +61,9 @@ func (x *exchange) render() (*request, error) {
 	}
 	if err := x.renderHeader(r); err != nil {
 		return nil, err
+	}
+	if x.link != "" {
+		return r, x.renderLink(r)
 	}
 	return r, x.renderURL(r)
 }

@@ -82,6 +82,11 @@ func (x *exchange) readResult(resp *Response) (*Result, error) {
 	if resp.Header.Get("Content-Type") != "" && x.entry.Result != KindText {
 		fallback = KindBinary
 	}
+	return x.readResultAs(resp, fallback)
+}
+
+// readResultAs takes the body for fallback unless its label says otherwise.
+func (x *exchange) readResultAs(resp *Response, fallback Kind) (*Result, error) {
 	body, kind, err := x.readJSONOrText(resp, fallback)
 	if err != nil {
 		return nil, err
@@ -210,21 +215,35 @@ const maxExcerpt = 2048
 func (x *exchange) apiError(resp *Response) error {
 	body, readErr := x.readBody(resp) // the status matters more than a body cut short
 	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.Status, http.StatusText(resp.Status)))
-	quote := !x.table.api.isManifest()
-	if x.errorBodies != nil {
-		quote = *x.errorBodies
-	}
 	if resp.note != "" {
 		message += ": " + resp.note
-	} else if quote && resp.Status/100 == 4 {
-		text, _ := decodeText(body, resp.Header.Get("Content-Type"), KindText)
-		message = strings.TrimSuffix(message+": "+excerpt(x.redact(string(text))), ": ")
+	} else if resp.Status/100 == 4 {
+		message += x.quote(resp, body)
 	}
-	e := &APIError{base: x.describe(CodeUpstreamFailed, message), Status: resp.Status}
+	e := x.newAPIError(resp, body, message)
 	e.Err = contextError(readErr)
+	return e
+}
+
+// failedSuccess is the error for a 2xx response that says in its body that the call failed.
+func (x *exchange) failedSuccess(resp *Response, body []byte, fault string) error {
+	return x.newAPIError(resp, body, fmt.Sprintf("HTTP %d, but %s%s", resp.Status, fault, x.quote(resp, body)))
+}
+
+func (x *exchange) newAPIError(resp *Response, body []byte, message string) *APIError {
+	e := &APIError{base: x.describe(CodeUpstreamFailed, message), Status: resp.Status}
 	e.Header, e.Body = x.redactResponse(resp.Header, body)
 	e.RequestID = requestID(e.Header)
 	return e
+}
+
+// quote returns what a message may show of an error's body, after a colon.
+func (x *exchange) quote(resp *Response, body []byte) string {
+	if x.errorBodies != nil && !*x.errorBodies || x.errorBodies == nil && x.table.api.isManifest() {
+		return ""
+	}
+	text, _ := decodeText(body, resp.Header.Get("Content-Type"), KindText)
+	return strings.TrimSuffix(": "+excerpt(x.redact(string(text))), ": ")
 }
 
 // excerpt cuts a text short and puts it on one line, with nothing that a terminal would obey.

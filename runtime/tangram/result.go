@@ -29,6 +29,8 @@ type Result struct {
 	Header    http.Header
 	Kind      Kind
 	Body      []byte // JSON and text are in UTF-8, without a byte-order mark
+	More      bool   // [Client.Collect] stopped before the end
+	Written   int64  // how many bytes [Client.Download] wrote
 }
 
 // MarshalJSON returns JSON as it came, text as a string, bytes in base64, and null for an empty body.

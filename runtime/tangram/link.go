@@ -1,0 +1,84 @@
+package tangram
+
+import (
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// nextLink returns the target whose rel is "next" in Link headers (RFC 8288), or "".
+func nextLink(headers []string) string {
+	rest := strings.Join(headers, ",")
+	for {
+		_, after, found := strings.Cut(rest, "<")
+		if !found {
+			return ""
+		}
+		target, after, _ := strings.Cut(after, ">")
+		var params string
+		params, rest = cutUnquoted(after, ',')
+		for params != "" {
+			var param string
+			param, params = cutUnquoted(params, ';')
+			name, value, _ := strings.Cut(strings.ToLower(param), "=")
+			if strings.TrimSpace(name) == "rel" && slices.Contains(strings.Fields(strings.Trim(value, "\" \t")), "next") {
+				return strings.TrimSpace(target)
+			}
+		}
+	}
+}
+
+// cutUnquoted cuts text at the first separator outside double quotes.
+func cutUnquoted(text string, separator byte) (before, after string) {
+	quoted := false
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\' && quoted:
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == separator && !quoted:
+			return text[:i], text[i+1:]
+		}
+	}
+	return text, ""
+}
+
+// renderLink aims the request at a next-page link, which may not leave the origin.
+func (x *exchange) renderLink(r *request) error {
+	base, err := x.chooseEndpoint(r.hasSecrets)
+	if err != nil {
+		return err
+	}
+	from := x.url
+	if from == nil { // another transport answered the last page
+		from = base.url
+	}
+	to, err := from.Parse(x.link)
+	if err != nil || to.User != nil || len(to.String()) > x.limits.URLBytes {
+		return x.transportError(errors.New("the link to the next page is not a usable URL"))
+	}
+	if to = x.bringHome(to, base); to == nil {
+		return x.transportError(errors.New("the link to the next page was not followed, because it leads to another origin"))
+	}
+	to.Fragment, to.RawQuery = "", redirectQuery(strings.ReplaceAll(to.RawQuery, " ", "%20"), r.secretQuery, false)
+	r.url = to
+	return nil
+}
+
+// bringHome returns a link at base's origin, or nil. A server behind a proxy
+// links to its declared URL, or to its own host without https.
+func (x *exchange) bringHome(to *url.URL, base *endpoint) *url.URL {
+	declared := x.entry.Server.endpoint
+	switch {
+	case sameOrigin(to, base.url):
+	case to.Scheme == "http" && strings.EqualFold(to.Host, base.url.Host):
+		to.Scheme = base.url.Scheme
+	case declared != nil && sameOrigin(to, declared.url) && strings.HasPrefix(to.EscapedPath(), declared.path+"/"):
+		to, _ = url.Parse(base.origin + base.path + strings.TrimPrefix(to.RequestURI(), declared.path))
+	default:
+		return nil
+	}
+	return to
+}

@@ -1,0 +1,206 @@
+package tangram
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+type streamSpec struct {
+	Kind     string   `json:"kind"`
+	Accept   string   `json:"accept"`
+	When     []string `json:"when"`
+	Data     string   `json:"data"`
+	Sentinel string   `json:"sentinel"`
+}
+
+// An event is a server-sent event, or a JSON line as its data.
+type event struct {
+	name, id string
+	retry    any
+	data     []byte
+}
+
+// walkEvents makes one call that lasts as long as its stream. It is not retried once it has an answer.
+func (x *exchange) walkEvents(ctx context.Context, s *sink) error {
+	spec := cmp.Or(x.entry.Stream, &streamSpec{})
+	if len(spec.When) > 0 {
+		x.setInputAt(spec.When, true)
+	}
+	if spec.Accept != "" && x.header["Accept"] == "" {
+		own := x.with([]Option{WithAccept(spec.Accept)})
+		x.config = &own
+	}
+	return x.run(ctx, func(resp *Response) error {
+		s.x, s.resp = x, resp
+		body := x.download(resp)
+		defer func() { _ = body.Close() }()
+		next := spec.reader(body, resp.Header.Get("Content-Type"), x.limits.EventBytes)
+		for !s.stopped {
+			e, err := next()
+			if err == io.EOF || err == nil && spec.Sentinel != "" && string(bytes.TrimSpace(e.data)) == spec.Sentinel {
+				break
+			}
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return x.transportError(err)
+			}
+			if err := spec.deliver(e, s); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (spec *streamSpec) deliver(e event, s *sink) error {
+	switch {
+	case spec.Data == "event" || spec.Data == "jsonEvent":
+		return s.put(e.asObject(spec.Data == "jsonEvent"))
+	case e.name == "error":
+		return s.x.failedSuccess(s.resp, e.data, "the stream reported an error")
+	case spec.Data == "text":
+		return s.put(appendJSONString(nil, string(e.data)))
+	case len(bytes.TrimSpace(e.data)) == 0: // a keep-alive
+		return nil
+	}
+	return s.put(bytes.ToValidUTF8(e.data, []byte("\uFFFD")))
+}
+
+func (e event) asObject(parse bool) []byte {
+	var data any = string(e.data)
+	if parse {
+		if v, err := parseJSON(e.data, maxScanDepth); err == nil {
+			data = v
+		}
+	}
+	o := new(object)
+	for _, m := range []member{{"event", e.name}, {"id", e.id}, {"retry", e.retry}} {
+		if m.value != nil && m.value != "" {
+			o.add(m.key, m.value)
+		}
+	}
+	o.add("data", data)
+	return appendJSON(nil, o)
+}
+
+// reader returns a function that gives the next event, or io.EOF.
+func (spec *streamSpec) reader(body io.Reader, contentType string, limit int) func() (event, error) {
+	r := &lineReader{in: bufio.NewReader(body), limit: limit}
+	switch {
+	case essence(contentType) == "text/event-stream", spec.Kind == "sse" && kindOf(contentType) != KindJSON:
+		return r.serverSent
+	case spec.Kind == "sse":
+		return r.whole
+	}
+	return r.jsonLine
+}
+
+// A lineReader splits bytes, not characters, so a character may arrive in pieces.
+type lineReader struct {
+	in      *bufio.Reader
+	limit   int
+	line    []byte
+	started bool
+	afterCR bool // so a line feed that comes next ends no line
+	lastID  string
+}
+
+func (r *lineReader) tooLong() error {
+	return fmt.Errorf("an event is over the limit of %d bytes", r.limit)
+}
+
+// next returns a line, which the next call overwrites. The last one needs no line end.
+func (r *lineReader) next() ([]byte, error) {
+	r.line = r.line[:0]
+	for ended := false; !ended; {
+		if _, err := r.in.Peek(1); err == io.EOF && len(r.line) > 0 {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		if ended = r.takeBuffered(); len(r.line) > r.limit {
+			return nil, r.tooLong()
+		}
+	}
+	if !r.started {
+		r.started, r.line = true, bytes.TrimPrefix(r.line, []byte(utf8Mark))
+	}
+	return r.line, nil
+}
+
+// takeBuffered adds to the line what has arrived of it, and reports whether that is all.
+func (r *lineReader) takeBuffered() bool {
+	chunk, _ := r.in.Peek(r.in.Buffered())
+	taken, end := len(chunk), bytes.IndexAny(chunk, "\r\n")
+	skipped := r.afterCR && chunk[0] == '\n'
+	if r.afterCR = false; end >= 0 {
+		taken, r.afterCR, chunk = end+1, chunk[end] == '\r', chunk[:end]
+	}
+	r.line = append(r.line, chunk...)
+	_, _ = r.in.Discard(taken)
+	return end >= 0 && !skipped
+}
+
+func (r *lineReader) jsonLine() (event, error) {
+	for {
+		line, err := r.next()
+		if line = bytes.Trim(line, " \t\x1e"); len(line) > 0 || err != nil { // application/json-seq starts a line with 0x1e
+			return event{data: line}, err
+		}
+	}
+}
+
+// whole reads the one JSON value of a server that chose not to stream.
+func (r *lineReader) whole() (event, error) {
+	data, err := io.ReadAll(io.LimitReader(r.in, int64(r.limit)+1))
+	if len(data) > r.limit {
+		return event{}, r.tooLong()
+	} else if len(data) == 0 && err == nil {
+		err = io.EOF
+	}
+	return event{data: data}, err
+}
+
+// serverSent follows the HTML standard, except that it keeps a last event that lacks its blank line.
+func (r *lineReader) serverSent() (event, error) {
+	var e event
+	for {
+		line, err := r.next()
+		if e.data != nil && (errors.Is(err, io.EOF) || err == nil && len(line) == 0) {
+			e.id, e.data = r.lastID, e.data[:len(e.data)-1]
+			return e, nil
+		}
+		if err != nil {
+			return e, err
+		}
+		if len(line) == 0 {
+			e = event{}
+		} else if r.addField(&e, line); len(e.data) > r.limit {
+			return e, r.tooLong()
+		}
+	}
+}
+
+func (r *lineReader) addField(e *event, line []byte) {
+	name, value, _ := bytes.Cut(line, []byte(":"))
+	switch value = bytes.TrimPrefix(value, []byte(" ")); string(name) {
+	case "data":
+		e.data = append(append(e.data, value...), '\n')
+	case "event":
+		e.name = string(value)
+	case "id":
+		if bytes.IndexByte(value, 0) < 0 {
+			r.lastID = string(value)
+		}
+	case "retry":
+		if digits := string(value); digits != "" && strings.Trim(digits, "0123456789") == "" {
+			e.retry = json.Number(cmp.Or(strings.TrimLeft(digits, "0"), "0"))
+		}
+	}
+}
