@@ -27,8 +27,8 @@ func newConsole(stdin io.Reader, stdout, stderr io.Writer) *console {
 	return &console{stdin: stdin, stdout: stdout, stderr: stderr}
 }
 
-// textCommands print an envelope only when asked, because their output ends up in build logs.
-var textCommands = []string{"generate"}
+// textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
+var textCommands = []string{"generate", "mcp"}
 
 // choose decides between text and envelopes before the flags are parsed, so
 // that a bad flag is reported in the same form as anything else.

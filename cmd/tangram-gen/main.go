@@ -54,7 +54,7 @@ manifest package or a graph file. Calls are read-only until you allow more.
   tangram-gen generate openapi.yaml --go ./shop`,
 		Commands: []*cli.Command{
 			generateCommand(con), validateCommand(con), buildCommand(con),
-			inspectCommand(con), actionsCommand(con), callCommand(con),
+			inspectCommand(con), actionsCommand(con), callCommand(con), mcpCommand(con),
 		},
 		Flags:  []cli.Flag{jsonFlag(), &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}},
 		Action: func(c *cli.Context) error { return withoutCommand(con, c) },

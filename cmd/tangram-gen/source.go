@@ -66,6 +66,10 @@ func (con *console) load(c *cli.Context, path string, v verbosity) (*loader.Sour
 	if err != nil {
 		return nil, err
 	}
+	return con.loadWith(c, path, opts, v)
+}
+
+func (con *console) loadWith(c *cli.Context, path string, opts loader.Options, v verbosity) (*loader.Source, error) {
 	source := loader.Open(c.Context, path, opts)
 	findings := source.Findings
 	if v == onlyErrors && !c.Bool("verbose") {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -20,6 +21,7 @@ type target struct {
 
 var targets = []target{
 	{"go", "write a Go client to `DIR`", generateGo},
+	{"mcp", "write MCP definitions to `DIR`", generateMCP},
 }
 
 // A request asks for one target in one folder.
@@ -31,6 +33,7 @@ type request struct {
 	policy        ir.Policy
 	importRuntime bool
 	goModule      string
+	mcpMode       mcp.Mode
 }
 
 func targetFlags() []cli.Flag {
@@ -43,6 +46,7 @@ func targetFlags() []cli.Flag {
 		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
 		&cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
+		&cli.StringFlag{Category: category, Name: "mcp-mode", Value: string(mcp.Auto), Usage: modeUsage},
 	)
 }
 
@@ -51,12 +55,16 @@ func requestsOf(c *cli.Context) ([]request, error) {
 	if runtime != "copy" && runtime != "import" {
 		return nil, invalidArguments("--runtime is copy or import, not %q", runtime)
 	}
+	mode, err := modeOf(c, "mcp-mode")
+	if err != nil {
+		return nil, err
+	}
 	var requests []request
 	var flags []string
 	for _, t := range targets {
 		r := request{
 			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
-			importRuntime: runtime == "import", goModule: c.String("go-module"),
+			importRuntime: runtime == "import", goModule: c.String("go-module"), mcpMode: mode,
 		}
 		if r.dir == "" && c.String("out") != "" {
 			r.dir, r.underOut = filepath.Join(c.String("out"), t.name), true

@@ -1,0 +1,192 @@
+package mcp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Mode says how actions become tools.
+type Mode string
+
+// The modes.
+const (
+	Auto    Mode = "auto"
+	Tools   Mode = "tools"   // a tool for each action
+	Catalog Mode = "catalog" // four tools that search, describe and call
+)
+
+// ParseMode returns the mode with the given name.
+func ParseMode(name string) (Mode, bool) {
+	mode := Mode(name)
+	return mode, mode == Auto || mode == Tools || mode == Catalog
+}
+
+// The strictest of the hosts' limits. Those in bytes leave room for a host that writes JSON less tightly.
+const (
+	mostTools       = 40
+	toolSchemaBytes = 4400
+	toolTextBytes   = 1000
+)
+
+// A Source is one API under its policy.
+type Source struct {
+	Graph  *ir.Graph
+	Grants Grants
+}
+
+// Definitions are all that a server says before its first call.
+type Definitions struct {
+	Name         string           `json:"name"`
+	Mode         Mode             `json:"mode"` // never Auto
+	Instructions string           `json:"instructions"`
+	Tools        []Tool           `json:"-"`
+	Routes       map[string]Route `json:"routes,omitempty"` // by tool; the catalog's tools have none
+}
+
+// A Route says what a tool calls.
+type Route struct {
+	API     string `json:"api"`
+	Binding string `json:"binding"`
+}
+
+// A Tool is one entry of a tools/list result.
+type Tool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title,omitempty"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+	Annotations Annotations     `json:"annotations"`
+}
+
+// Annotations tell a host what a tool may do.
+type Annotations struct {
+	ReadOnly    bool `json:"readOnlyHint"`
+	Destructive bool `json:"destructiveHint"`
+	Idempotent  bool `json:"idempotentHint"`
+	OpenWorld   bool `json:"openWorldHint"`
+}
+
+// Define returns the definitions of a server over the sources, whose graphs have distinct names.
+func Define(sources []Source, mode Mode) *Definitions {
+	defs := &Definitions{Name: serverName(sources), Mode: mode}
+	if mode != Tools && mode != Catalog {
+		defs.Mode = Catalog
+		if len(sources) == 1 && sources[0].callable() < mostTools { // describe_action may join them
+			defs.Mode = Tools
+		}
+	}
+	if defs.Mode == Catalog {
+		defs.Tools = catalogTools()
+	} else {
+		defs.addTools(sources)
+	}
+	defs.Instructions = instructions(sources, defs.Mode)
+	return defs
+}
+
+func (s Source) callable() (n int) {
+	for t := range s.Graph.Targets() {
+		if !s.Grants.Refuses(t) {
+			n++
+		}
+	}
+	return n
+}
+
+func (d *Definitions) addTools(sources []Source) {
+	d.Tools, d.Routes = []Tool{}, map[string]Route{}
+	names, anyCut := toolNames(sources), false
+	for _, s := range sources {
+		for t := range s.Graph.Targets() {
+			if s.Grants.Refuses(t) {
+				continue
+			}
+			route := Route{s.Graph.Name, t.Binding.ID}
+			tool, cut := s.tool(names[route], t)
+			d.Tools, d.Routes[tool.Name] = append(d.Tools, tool), route
+			anyCut = anyCut || cut
+		}
+	}
+	if anyCut {
+		d.Tools = append(d.Tools, describeTool())
+	}
+}
+
+// tool also reports whether its schema leaves some structure out.
+func (s Source) tool(name string, t ir.Target) (Tool, bool) {
+	view := View{Graph: s.Graph, Bytes: toolSchemaBytes, Aliased: true}.Of(ToolInput(t.Binding), 0)
+	cut := len(view.Cut) > 0 || view.Next > 0
+	summary, description := Texts(t)
+	paragraphs := []string{summary, Shorten(description, toolTextBytes), s.facts(t)}
+	if cut {
+		paragraphs = append(paragraphs, fmt.Sprintf("The schema is abridged; %s with action %q shows the rest.", DescribeAction, name))
+	}
+	stateless := t.Action.Effect == ir.Stateless
+	return Tool{
+		Name:        name,
+		Title:       Shorten(cmp.Or(summary, t.Key()), 80),
+		Description: strings.ReplaceAll(strings.TrimSpace(strings.Join(paragraphs, "\n")), "\n\n", "\n"),
+		InputSchema: view.Schema,
+		// To MCP anything but adding is destructive, and a Reversible call may overwrite.
+		Annotations: Annotations{ReadOnly: stateless, Destructive: !stateless, Idempotent: stateless || t.Action.Idempotent, OpenWorld: true},
+	}, cut
+}
+
+func (s Source) facts(t ir.Target) string {
+	facts := fmt.Sprintf("%s. Effect: %s.", Shorten(t.Binding.Route(), 200), t.Action.Effect)
+	if t.Binding.Deprecated {
+		facts += " Deprecated."
+	}
+	if s.Grants.Asks(t) {
+		facts += " The user is asked to confirm each call."
+	}
+	return facts
+}
+
+// Texts returns a short line about t, and whatever else its source says.
+func Texts(t ir.Target) (summary, description string) {
+	a, b := t.Action, t.Binding
+	summary, description = cmp.Or(b.Summary, a.Summary), cmp.Or(b.Description, a.Description)
+	if strings.TrimSpace(description) == strings.TrimSpace(summary) {
+		description = ""
+	}
+	return Shorten(summary, 200), description
+}
+
+// Input returns the schema of b's input object.
+func Input(b *ir.Binding) *ir.Schema {
+	object := &ir.Schema{Kind: ir.Object, AdditionalProperties: &ir.Schema{Kind: ir.Never}}
+	for _, in := range b.Inputs {
+		s := *in.Schema
+		s.Description, s.Deprecated = cmp.Or(in.Description, s.Description), s.Deprecated || in.Deprecated
+		object.Properties = append(object.Properties, ir.Property{Name: in.Name, Schema: &s})
+		if in.Required {
+			object.Required = append(object.Required, in.Name)
+		}
+	}
+	return object
+}
+
+// ToolInput returns the schema of the arguments of b's own tool: its input
+// and, where the result is JSON, the argument that [FieldsName] names.
+func ToolInput(b *ir.Binding) *ir.Schema {
+	object := Input(b)
+	if b.Result != nil && b.Result.Encoding == ir.JSON {
+		fields := &ir.Schema{Kind: ir.Array, Items: &ir.Schema{Kind: ir.String}, Description: fieldsHelp}
+		object.Properties = append(object.Properties, ir.Property{Name: FieldsName(b), Schema: fields})
+	}
+	return object
+}
+
+// FieldsName returns the argument of b's own tool that asks for only some fields of the result.
+func FieldsName(b *ir.Binding) string {
+	name := ResultFields
+	for b.Input(name) != nil {
+		name += "_"
+	}
+	return name
+}

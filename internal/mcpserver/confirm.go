@@ -1,0 +1,163 @@
+package mcpserver
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// questions are those that await an answer. The client holds only a random
+// ticket, so there is nothing in it to forge or alter.
+type questions struct {
+	lifetime time.Duration
+	mu       sync.Mutex
+	open     map[string]question
+}
+
+type question struct {
+	subject [sha256.Size]byte // who asked about which call
+	expires time.Time
+}
+
+func newQuestions(lifetime time.Duration) *questions {
+	return &questions{lifetime: lifetime, open: map[string]question{}}
+}
+
+// ask returns the ticket of a new question, unless too many are open.
+func (q *questions) ask(subject [sha256.Size]byte) (ticket string, ok bool) {
+	const mostOpen = 10000
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	now := time.Now()
+	if len(q.open) >= mostOpen {
+		maps.DeleteFunc(q.open, func(_ string, old question) bool { return now.After(old.expires) })
+	}
+	if len(q.open) >= mostOpen {
+		return "", false
+	}
+	ticket = rand.Text()
+	q.open[ticket] = question{subject, now.Add(q.lifetime)}
+	return ticket, true
+}
+
+// redeem spends a ticket, and says what is wrong with it, if anything.
+func (q *questions) redeem(ticket string, subject [sha256.Size]byte) (fault string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	asked, ok := q.open[ticket]
+	delete(q.open, ticket)
+	switch {
+	case !ok:
+		return "was never asked for, or is already used"
+	case asked.subject != subject:
+		return "was given for another call"
+	case time.Now().After(asked.expires):
+		return "came too late"
+	}
+	return ""
+}
+
+// A confirmation is one request's part in asking the user. The first request
+// ends in a question, and the client repeats it with the answer.
+type confirmation struct {
+	questions *questions
+	req       *sdk.CallToolRequest
+	action    Action
+
+	question *sdk.CallToolResult
+	refusal  *failure
+}
+
+const questionKey = "confirm"
+
+var errUnanswered = errors.New("the user has not answered")
+
+// confirm is called only for a valid call that the policy allows.
+func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, error) {
+	input, params := call.Input(), c.req.Params
+	subject := c.subject(ctx, input)
+	if params.RequestState == "" && len(params.InputResponses) == 0 {
+		return false, c.ask(subject, input)
+	}
+	if fault := c.questions.redeem(params.RequestState, subject); fault != "" {
+		return false, c.refuse(tangram.CodeConfirmationRequired, "the confirmation "+fault+"; call again to ask the user anew")
+	}
+	answer, _ := params.InputResponses[questionKey].(*sdk.ElicitResult)
+	switch {
+	case answer != nil && answer.Action == "accept":
+		return true, nil
+	case answer != nil && answer.Action == "decline":
+		_ = c.refuse(tangram.CodePolicyDenied, "the user declined; do not try again unless they ask")
+		return false, nil
+	}
+	return false, c.refuse(tangram.CodeConfirmationRequired, "the user closed the question without answering; find out what they want")
+}
+
+func (c *confirmation) subject(ctx context.Context, input json.RawMessage) [sha256.Size]byte {
+	user := ""
+	if caller := Caller(ctx); caller != nil {
+		user = caller.UserID
+	}
+	return sha256.Sum256(marshal([]any{user, c.req.Session.ID(), c.action.API.Graph.Name, c.action.Binding.ID, input}))
+}
+
+func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) error {
+	if !canAsk(c.req.ClientCapabilities()) {
+		return c.refuse(tangram.CodeConfirmationRequired, "it needs the user's confirmation, and this client cannot ask for one (it has no elicitation); "+
+			"the user can switch to a client that can, or the server's operator can confirm it in advance with --confirmed")
+	}
+	ticket, ok := c.questions.ask(subject)
+	if !ok {
+		return c.refuse(tangram.CodeConfirmationRequired, "too many questions await an answer; try again in a few minutes")
+	}
+	form := &sdk.ElicitParams{Mode: "form", Message: prompt(c.action, input), RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
+	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
+	return errUnanswered
+}
+
+func (c *confirmation) refuse(code, reason string) error {
+	c.refusal = refuse(code, "%s: not sent: %s", c.action.Action.Ref(), reason)
+	return c.refusal
+}
+
+func canAsk(client *sdk.ClientCapabilities) bool {
+	return client != nil && client.Elicitation != nil && (client.Elicitation.Form != nil || client.Elicitation.URL == nil)
+}
+
+// prompt shows the whole call, however long: what is left out is not confirmed.
+func prompt(a Action, input json.RawMessage) string {
+	var shown bytes.Buffer
+	_ = json.Indent(&shown, input, "", "  ") // the runtime wrote it
+	what := fmt.Sprintf("%s on %s (%s)", a.Action.Ref(), a.API.Graph.Name, a.Action.Effect)
+	return fmt.Sprintf("Allow %s?\n%s\n%s", mcp.Shorten(what, 1000), mcp.Shorten(a.Binding.Route(), 1000), escapeInvisible(shown.String()))
+}
+
+// escapeInvisible keeps JSON's meaning, and shows the characters that could hide or reorder it.
+func escapeInvisible(text string) string {
+	var shown strings.Builder
+	for _, r := range text {
+		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
+			shown.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&shown, `\u%04x`, unit)
+		}
+	}
+	return shown.String()
+}

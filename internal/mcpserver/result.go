@@ -1,0 +1,54 @@
+package mcpserver
+
+import (
+	"encoding/json"
+
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// A success is a tool's structured content. It is an object because older clients take nothing else.
+type success struct {
+	Truncated   *truncation `json:"truncated,omitempty"` // first, where a reader cannot miss it
+	Note        string      `json:"note,omitempty"`
+	Encoding    string      `json:"encoding,omitempty"`
+	ContentType string      `json:"contentType,omitempty"`
+	Result      any         `json:"result"`
+}
+
+type truncation struct {
+	LimitBytes int      `json:"limitBytes"`
+	FullBytes  int      `json:"fullBytes"`
+	Cuts       []string `json:"cuts"`
+	Advice     string   `json:"advice"`
+}
+
+// LeastResultBytes is the smallest limit that leaves a result room beside the report of its cuts.
+const LeastResultBytes = 2000
+
+// shape keeps the fields that were asked for, within the server's size.
+func (s *Server) shape(result *tangram.Result, fields []string) success {
+	value := marshal(result)
+	var out success
+	if result.Kind == tangram.KindBinary {
+		out.Encoding, out.ContentType = "base64", mcp.Shorten(result.Header.Get("Content-Type"), 100)
+	}
+	if len(fields) > 0 && result.Kind == tangram.KindJSON {
+		value, out.Note = project(value, fields)
+	}
+	out.Result = json.RawMessage("0")
+	if len(marshal(out))-1+len(value) <= s.resultBytes {
+		out.Result = value
+		return out
+	}
+	out.Truncated = &truncation{LimitBytes: s.resultBytes, FullBytes: len(value),
+		Advice: "The call succeeded. To see the rest of a read, ask for less: " + mcp.ResultFields + ", a filter or a smaller page. Do not repeat a write."}
+	if result.Kind == tangram.KindBinary {
+		out.Result, out.Truncated.Cuts = nil, []string{"$: left out, since part of a file is of no use"}
+		return out
+	}
+	var c cutter
+	out.Result = c.cut(value, "$", s.resultBytes-len(marshal(out))-reportBytes)
+	out.Truncated.Cuts = c.report()
+	return out
+}

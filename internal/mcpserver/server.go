@@ -1,0 +1,115 @@
+// Package mcpserver serves actions to agents over MCP. It speaks the protocol
+// and fits results to a model; a [Backend] describes, decides and calls.
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/time/rate"
+
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+)
+
+// DefaultResultBytes is below the size at which common hosts cut a result themselves.
+const DefaultResultBytes = 32000
+
+// Options adjust a server. The zero value is ready to use.
+type Options struct {
+	Version     string
+	ResultBytes int           // the most JSON in one result
+	ConfirmFor  time.Duration // how long a user has to answer; five minutes by default
+	Rate        float64       // calls a second, beyond which they wait; 0 for no limit
+}
+
+// A Server offers one set of tools over any number of connections.
+type Server struct {
+	protocol    *sdk.Server
+	defs        *mcp.Definitions
+	backend     Backend
+	resultBytes int
+	questions   *questions
+	limiter     *rate.Limiter
+}
+
+// A handler returns the structured content of a success.
+type handler func(context.Context, *sdk.CallToolRequest) (any, error)
+
+// New returns a server that lists defs. A backend whose policy differs between
+// callers needs the catalog's, which name no action.
+func New(defs *mcp.Definitions, backend Backend, opts Options) *Server {
+	const burstSeconds = 10
+	s := &Server{
+		defs: defs, backend: backend,
+		resultBytes: cmp.Or(opts.ResultBytes, DefaultResultBytes),
+		questions:   newQuestions(cmp.Or(opts.ConfirmFor, 5*time.Minute)),
+		limiter:     rate.NewLimiter(cmp.Or(rate.Limit(opts.Rate), rate.Inf), 1+int(min(opts.Rate, 1e6)*burstSeconds)),
+	}
+	s.protocol = sdk.NewServer(&sdk.Implementation{Name: defs.Name, Version: cmp.Or(opts.Version, "(devel)")}, &sdk.ServerOptions{
+		Instructions: defs.Instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		// A listing reveals the policy, so it is not for a shared cache.
+		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { c.CacheScope = "private" },
+	})
+	for _, tool := range defs.Tools {
+		s.protocol.AddTool(listed(tool), s.answer(s.handlerOf(tool.Name)))
+	}
+	return s
+}
+
+func listed(tool mcp.Tool) *sdk.Tool {
+	a := tool.Annotations
+	return &sdk.Tool{
+		Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
+		Annotations: &sdk.ToolAnnotations{ReadOnlyHint: a.ReadOnly, DestructiveHint: &a.Destructive, IdempotentHint: a.Idempotent, OpenWorldHint: &a.OpenWorld},
+	}
+}
+
+func (s *Server) handlerOf(tool string) handler {
+	if _, routed := s.defs.Routes[tool]; routed {
+		return s.callTool
+	}
+	switch tool {
+	case mcp.SearchActions:
+		return s.search
+	case mcp.DescribeAction:
+		return s.describe
+	}
+	return s.callAction
+}
+
+// answer makes every outcome a result, from which a model can mend its call.
+func (s *Server) answer(handle handler) sdk.ToolHandler {
+	return func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				result = failed(fmt.Errorf("%v", cause))
+			}
+		}()
+		if req.Extra != nil && req.Extra.TokenInfo != nil {
+			ctx = context.WithValue(ctx, callerKey{}, req.Extra.TokenInfo)
+		}
+		content, err := handle(ctx, req)
+		if err != nil {
+			return failed(err), nil
+		}
+		if question, ok := content.(*sdk.CallToolResult); ok {
+			return question, nil
+		}
+		text := marshal(content)
+		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: text}, nil
+	}
+}
+
+type callerKey struct{}
+
+// Caller returns what [auth.RequireBearerToken] found out about the request
+// that a [Backend] is serving, or nil. It is fresh for each request of a session.
+func Caller(ctx context.Context) *auth.TokenInfo {
+	info, _ := ctx.Value(callerKey{}).(*auth.TokenInfo)
+	return info
+}

@@ -1,0 +1,86 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+// ServeStdio serves one client until its input ends or ctx is done.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	err := s.protocol.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}}})
+	if ctx.Err() != nil || errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+// drainingTransport holds back the end of the input until the requests before
+// it are answered. The SDK would drop them, and a script that pipes in its
+// requests would never learn what became of a call.
+type drainingTransport struct{ sdk.Transport }
+
+func (t drainingTransport) Connect(ctx context.Context) (sdk.Connection, error) {
+	conn, err := t.Transport.Connect(ctx)
+	return &drainingConn{Connection: conn, pending: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}, err
+}
+
+type drainingConn struct {
+	sdk.Connection
+	mu       sync.Mutex
+	pending  map[jsonrpc.ID]bool
+	answered chan struct{}
+}
+
+func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := c.Connection.Read(ctx)
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
+		c.mu.Lock()
+		c.pending[request.ID] = true
+		c.mu.Unlock()
+	}
+	if errors.Is(err, io.EOF) {
+		c.drain(ctx)
+	}
+	return message, err
+}
+
+func (c *drainingConn) Write(ctx context.Context, message jsonrpc.Message) error {
+	err := c.Connection.Write(ctx, message)
+	if response, ok := message.(*jsonrpc.Response); ok {
+		c.mu.Lock()
+		delete(c.pending, response.ID)
+		c.mu.Unlock()
+		select {
+		case c.answered <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}
+
+func (c *drainingConn) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // a question to the user will never be answered now
+	defer cancel()
+	for !c.idle() && ctx.Err() == nil {
+		select {
+		case <-c.answered:
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (c *drainingConn) idle() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.pending) == 0
+}
