@@ -93,7 +93,7 @@ func (con *console) loadArgument(c *cli.Context, v verbosity) (*loader.Source, e
 
 func sourceFailure(source *loader.Source) *failure {
 	errs := withSeverity(source.Findings, ir.Error)
-	f := &failure{Code: codeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), shown: true}
+	f := &failure{Code: codeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Shown: true}
 	switch {
 	case source.Kind == loader.Missing || slices.ContainsFunc(errs, isAboutArguments):
 		f.Code = tangram.CodeInvalidArguments

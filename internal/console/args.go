@@ -1,4 +1,4 @@
-package main
+package console
 
 import (
 	"slices"
@@ -58,26 +58,26 @@ func takesValue(command *cli.Command, arg string) bool {
 func usageError(c *cli.Context, err error, _ bool) error {
 	unknown, ok := strings.CutPrefix(err.Error(), "flag provided but not defined: -")
 	if !ok {
-		return invalidArguments("%v; see `%s --help`", err, c.Command.HelpName)
+		return InvalidArguments("%v; see `%s --help`", err, c.Command.HelpName)
 	}
 	var names []string
 	for _, flag := range c.Command.Flags {
 		names = append(names, flag.Names()...)
 	}
 	if nearest := ir.Nearest(unknown, names); nearest != "" {
-		return invalidArguments("there is no flag --%s; did you mean --%s?", unknown, nearest)
+		return InvalidArguments("there is no flag --%s; did you mean --%s?", unknown, nearest)
 	}
-	return invalidArguments("there is no flag --%s; see `%s --help`", unknown, c.Command.HelpName)
+	return InvalidArguments("there is no flag --%s; see `%s --help`", unknown, c.Command.HelpName)
 }
 
-// arguments returns the command's arguments, which must be exactly the named ones.
-func arguments(c *cli.Context, names ...string) ([]string, error) {
+// Arguments returns the command's arguments, which must be exactly the named ones.
+func Arguments(c *cli.Context, names ...string) ([]string, error) {
 	args := c.Args().Slice()
 	switch {
 	case len(args) < len(names):
-		return nil, invalidArguments("%s is missing; see `%s --help`", names[len(args)], c.Command.HelpName)
+		return nil, InvalidArguments("%s is missing; see `%s --help`", names[len(args)], c.Command.HelpName)
 	case len(args) > len(names):
-		return nil, invalidArguments("%q is one argument too many; quote a value that holds a space or a *", args[len(names)])
+		return nil, InvalidArguments("%q is one argument too many; quote a value that holds a space or a *", args[len(names)])
 	}
 	return args, nil
 }

@@ -1,4 +1,4 @@
-package main
+package console
 
 import (
 	"cmp"
@@ -34,34 +34,35 @@ func groupFindings(findings ir.Findings) []ir.Findings {
 	return groups
 }
 
-// report prints findings to standard error. Unless all are wanted, a long run
+// Report prints findings to standard error. Unless all are wanted, a long run
 // of one kind is cut short and counted.
-func (con *console) report(findings ir.Findings, all bool) {
+func (con *Console) Report(findings ir.Findings, all bool) {
 	excerpts := map[string]tree.Lines{}
 	hidden := false
 	for _, group := range groupFindings(findings) {
 		shown := len(group)
-		if most := mostShown[group[0].Severity]; !all && shown > most+1 {
+		if most := MostShown[group[0].Severity]; !all && shown > most+1 {
 			shown, hidden = most, true
 		}
 		for _, f := range group[:shown] {
-			printf(con.stderr, "%s\n", printable(strings.ReplaceAll(f.String(), "\n", `\n`)))
-			if isTerminal(con.stderr) {
+			Printf(con.Stderr, "%s\n", Printable(strings.ReplaceAll(f.String(), "\n", `\n`)))
+			if IsTerminal(con.Stderr) {
 				con.excerpt(f.Position, excerpts)
 			}
 		}
 		if shown < len(group) {
-			printf(con.stderr, "... and %d more [%s]\n", len(group)-shown, group[0].Code)
+			Printf(con.Stderr, "... and %d more [%s]\n", len(group)-shown, group[0].Code)
 		}
 	}
 	if hidden {
-		printf(con.stderr, "%s; --verbose lists them all\n", tally(findings))
+		Printf(con.Stderr, "%s; --verbose lists them all\n", Tally(findings))
 	}
 }
 
-var mostShown = map[ir.Severity]int{ir.Error: 20, ir.Warning: 5, ir.Note: 3}
+// MostShown is how many findings of one kind are printed before the rest are counted.
+var MostShown = map[ir.Severity]int{ir.Error: 20, ir.Warning: 5, ir.Note: 3}
 
-func (con *console) excerpt(at ir.Position, files map[string]tree.Lines) {
+func (con *Console) excerpt(at ir.Position, files map[string]tree.Lines) {
 	lines, read := files[at.File]
 	if info, err := os.Stat(at.File); !read && at.Line > 0 && err == nil && info.Mode().IsRegular() {
 		data, _ := tree.ReadFile(at.File) // without it there is just no excerpt
@@ -69,24 +70,25 @@ func (con *console) excerpt(at ir.Position, files map[string]tree.Lines) {
 		files[at.File] = lines
 	}
 	if text, before := lines.Excerpt(at); text != "" {
-		printf(con.stderr, "    %s\n    %s^\n", text, strings.Repeat(" ", before))
+		Printf(con.Stderr, "    %s\n    %s^\n", text, strings.Repeat(" ", before))
 	}
 }
 
-// tally returns "1 error, 2 warnings", or "" if there is nothing to count.
-func tally(findings ir.Findings) string {
+// Tally returns "1 error, 2 warnings", or "" if there is nothing to count.
+func Tally(findings ir.Findings) string {
 	var parts []string
 	for _, severity := range severities {
-		if n := len(withSeverity(findings, severity)); n > 0 {
-			parts = append(parts, count(n, string(severity)))
+		if n := len(WithSeverity(findings, severity)); n > 0 {
+			parts = append(parts, Count(n, string(severity)))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-func withSeverity(findings ir.Findings, severity ir.Severity) ir.Findings {
+// WithSeverity returns the findings of one severity.
+func WithSeverity(findings ir.Findings, severity ir.Severity) ir.Findings {
 	return slices.DeleteFunc(slices.Clone(findings), func(f ir.Finding) bool { return f.Severity != severity })
 }
 
-// listed returns findings for an envelope, where none is [] and not null.
-func listed(findings ir.Findings) ir.Findings { return append(ir.Findings{}, findings...) }
+// Listed returns findings for an envelope, where none is [] and not null.
+func Listed(findings ir.Findings) ir.Findings { return append(ir.Findings{}, findings...) }

@@ -1,0 +1,133 @@
+// Package console is what tangram-gen and tangram-gateway have in common: how
+// flags are parsed, and how results, findings and failures are printed.
+package console
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"golang.org/x/term"
+)
+
+// A Console is where a command's results and complaints go. Standard output is
+// text for a person at a terminal, and one JSON envelope for anything else.
+type Console struct {
+	Program        string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	Envelopes      bool
+	help           bytes.Buffer
+}
+
+// choose decides between text and envelopes before the flags are parsed, so
+// that a bad flag is reported in the same form as anything else. The text
+// commands print an envelope only when asked.
+func (con *Console) choose(args []string, textCommands ...string) {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	asked := slices.ContainsFunc(args, func(arg string) bool { return arg == "--json" || arg == "-json" || arg == "--json=true" })
+	con.Envelopes = asked || !IsTerminal(con.Stdout) && (len(args) == 0 || !slices.Contains(textCommands, args[0]))
+}
+
+// IsTerminal reports whether a person is at the other end of stream.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// Succeed prints a command's result, as data or through text.
+func (con *Console) Succeed(data any, text func(io.Writer)) error {
+	if con.Envelopes {
+		return con.Envelope(map[string]any{"ok": true, "data": data})
+	}
+	var buf bytes.Buffer
+	text(&buf)
+	_, err := io.WriteString(con.Stdout, Printable(buf.String()))
+	return err
+}
+
+func (con *Console) finishHelp() int {
+	if con.help.Len() == 0 {
+		return 0
+	}
+	help := con.help.String()
+	if err := con.Succeed(map[string]string{"help": help}, func(w io.Writer) { Printf(w, "%s", help) }); err != nil {
+		return con.Fail(err)
+	}
+	return 0
+}
+
+// Envelope prints one line as Tangram does: compact, in ASCII, with sorted keys.
+func (con *Console) Envelope(fields map[string]any) error {
+	fields["schemaVersion"] = "1"
+	unsorted, err := json.Marshal(fields)
+	if err != nil {
+		return err
+	}
+	var value any
+	decoder := json.NewDecoder(bytes.NewReader(unsorted))
+	decoder.UseNumber()
+	if err := decoder.Decode(&value); err != nil {
+		return err
+	}
+	var line bytes.Buffer
+	encoder := json.NewEncoder(&line)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err = con.Stdout.Write(escapeNonASCII(line.String()))
+	return err
+}
+
+func escapeNonASCII(text string) []byte {
+	escaped := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r < unicode.MaxASCII {
+			escaped = append(escaped, byte(r))
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
+	return escaped
+}
+
+// Printable keeps text from a source or a server from steering the terminal.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '\n' || r == '\t' || !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) {
+			return r
+		}
+		return unicode.ReplacementChar
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// Printf writes where a failure has nobody to be reported to.
+func Printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
+
+// PrintJSON prints a value indented.
+func PrintJSON(w io.Writer, value []byte) {
+	var indented bytes.Buffer
+	if json.Indent(&indented, bytes.TrimSpace(value), "", "  ") == nil {
+		value = indented.Bytes()
+	}
+	Printf(w, "%s\n", value)
+}
+
+// Count returns "1 action" or "2 actions".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
