@@ -12,3 +12,9 @@ import "embed"
 //
 //go:embed tangram/*[^t].go tangram/*[^s]t.go tangram/*[^t]est.go tangram/tangramtest/*[^t].go
 var Go embed.FS
+
+// PythonCore holds, under "python/tangram_runtime", the part of the Python
+// runtime that needs only the standard library.
+//
+//go:embed python/tangram_runtime/*.py
+var PythonCore embed.FS

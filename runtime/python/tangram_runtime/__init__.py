@@ -1,0 +1,79 @@
+"""The runtime of the Python clients and the skills that tangram-gen generates.
+
+Every call takes one path: resolve the binding, validate the input, apply the policy, send within
+limits, decode the response, and audit. A client is read-only until its Policy says otherwise.
+
+The modules of this folder need only the standard library. Client and AsyncClient, in sdk/, need
+httpx2 and Pydantic. Each name is imported on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .audit import AuditEvent, AuditLog
+    from .binding import Binding
+    from .errors import (
+        APIError,
+        DecodeError,
+        Failure,
+        InputError,
+        NoBaseURLError,
+        PolicyError,
+        TangramError,
+        TransportError,
+    )
+    from .limits import Limits
+    from .options import Options
+    from .policy import Policy
+    from .result import Result
+    from .stdlib import StdlibClient
+    from .table import Table
+    from .transport import Call, Response, Transport
+    from .value import File
+
+__all__ = [
+    "APIError",
+    "AuditEvent",
+    "AuditLog",
+    "Binding",
+    "Call",
+    "DecodeError",
+    "Failure",
+    "File",
+    "InputError",
+    "Limits",
+    "NoBaseURLError",
+    "Options",
+    "Policy",
+    "PolicyError",
+    "Response",
+    "Result",
+    "StdlibClient",
+    "Table",
+    "TangramError",
+    "Transport",
+    "TransportError",
+]
+
+_HOMES = {
+    "audit": "AuditEvent AuditLog",
+    "binding": "Binding",
+    "errors": "APIError DecodeError Failure InputError NoBaseURLError PolicyError TangramError TransportError",
+    "limits": "Limits",
+    "options": "Options",
+    "policy": "Policy",
+    "result": "Result",
+    "stdlib": "StdlibClient",
+    "table": "Table",
+    "transport": "Call Response Transport",
+    "value": "File",
+}
+
+if not TYPE_CHECKING:  # a checker must still catch a misspelt name
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module("." + module, __name__), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,118 @@
+"""The errors that calls raise. Their messages hold no credential and are fit to show to an agent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
+
+if TYPE_CHECKING:
+    from .binding import Entry
+
+T = TypeVar("T")
+MAX_LISTED = 20  # bounds the lists in a message
+
+
+class Failure(NamedTuple):
+    """One fault in a value. Its message never quotes the value."""
+
+    path: str
+    """Such as $.items[0] or $["odd key"]."""
+    code: str
+    """The schema keyword, or "encoding" or "limit"."""
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.message}"
+
+
+class TangramError(Exception):
+    """The base of every error that a call raises. The set of codes is open: a transport may add its own."""
+
+    def __init__(self, code: str, message: str, action: str = "", remedy: str = "") -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.action = action
+        """Resource.Action, if the call got as far as a binding."""
+        self.message = f"{action}: {message}" if action else message
+        self.remedy = remedy
+        """What a Python program can do; another surface has its own words for it."""
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.remedy}" if self.remedy else self.message
+
+
+class NoBaseURLError(TangramError):
+    """The API names no usable server. Nothing was sent."""
+
+
+class PolicyError(TangramError):
+    """A refusal by the policy. Nothing was sent."""
+
+    reason = ""
+
+
+class InputError(TangramError):
+    """All that is wrong with an input. Nothing was sent."""
+
+    failures: Sequence[Failure] = ()
+
+
+class TransportError(TangramError):
+    """A call that failed on the way, timed out or went over a limit. The server may have acted on it."""
+
+
+class APIError(TangramError):
+    """A response whose status is not 2xx. Credentials that it echoes are removed."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+    request_id: str
+
+    @overload
+    def decode(self) -> Any: ...
+    @overload
+    def decode(self, model: type[T]) -> T: ...
+    def decode(self, model: Any = None) -> Any:
+        """Read the JSON body, as plain values or as one of the API's models. Raises ValueError if it is not that."""
+        from .json import parse_plain
+        from .result import to_utf8
+
+        text = to_utf8(self.body, self.headers.get("content-type", ""), "json") or b""
+        value = parse_plain(text.decode("utf-8", "replace"))
+        return value if model is None else model.model_validate(value)
+
+
+class DecodeError(TangramError):
+    """A successful response that could not be read as declared, or failed check_responses. The call has happened."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+    failures: Sequence[Failure] = ()
+    result: Any = None
+    """What the call would have returned, if only the check failed."""
+
+
+def bad_argument(message: str) -> TangramError:
+    return TangramError("invalid_arguments", message)
+
+
+def damaged(fault: object) -> TangramError:
+    remedy = "generate the client and its runtime again, with one version of tangram-gen"
+    return TangramError("graph_invalid", f"the call table cannot be read: {fault}", remedy=remedy)
+
+
+def invalid(entry: Entry, *failures: Failure) -> InputError:
+    error = InputError("invalid_input", "invalid input: " + join_some(failures, "; "), entry.binding.action)
+    error.failures = failures
+    return error
+
+
+def over_limit(entry: Entry, what: str, size: int, limit: int) -> InputError:
+    return invalid(entry, Failure("$", "limit", f"makes {what} of {size} bytes, over the limit of {limit}"))
+
+
+def join_some(items: Sequence[object], separator: str = ", ") -> str:
+    text = separator.join(map(str, items[:MAX_LISTED]))
+    return text if len(items) <= MAX_LISTED else f"{text}{separator}and {len(items) - MAX_LISTED} more"

@@ -1,0 +1,160 @@
+"""A client's options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypedDict
+
+from .credentials import check_secrets
+from .errors import bad_argument
+from .escape import CONTROL_FAULT, FRAMING_HEADERS, TOKEN_MARKS, has_control, header_key, is_token
+from .hosts import Endpoint, check_server_urls
+from .limits import Limits
+from .policy import Policy, Rules
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+    from .audit import AuditEvent
+    from .table import Table
+    from .transport import Transport
+
+
+class Options(TypedDict, total=False):
+    """What a client and its with_options take. None leaves an option as it is, but lifts the timeout."""
+
+    base_url: str | None
+    """Replaces the API's server, and those of single operations on its host. A loopback URL replaces all."""
+    server_urls: Mapping[str, str] | None
+    """By host, replaces the server of the operations that declare one of their own there."""
+    token: str | None
+    """The API's one token: that of its only scheme, or else of its bearer schemes."""
+    credentials: Mapping[str, str] | None
+    """Secrets by security scheme; for a basic scheme, "user:password"."""
+    basic_auth: tuple[str, str] | None
+    """The user and password of the API's basic schemes. If it declares none, they go with every call."""
+    env_credentials: bool | None
+    """Read the credentials that no option sets from the environment, such as TANGRAM_SHOP_TOKEN."""
+    policy: Policy | None
+    """Replaces the policy, which is otherwise the one given at generation, or read-only."""
+    limits: Limits | None
+    """Replaces all the limits."""
+    timeout: float | None
+    """Seconds from sending to the end of the response."""
+    headers: Mapping[str, str] | None
+    """Adds request headers. Each replaces an input or a credential of the same name."""
+    accept: str | None
+    """Asks for another media type than the one that the operation declares."""
+    idempotency_key: str | None
+    """Sets the Idempotency-Key header."""
+    transport: Transport | None
+    """Replaces HTTP. Validation, the policy, limits on the response and audit still apply."""
+    proxy: bool | None
+    """Whether HTTPS_PROXY, HTTP_PROXY and NO_PROXY are honoured."""
+    tls: SSLContext | None
+    """Private certificate authorities or a client certificate. Connections are pooled for each context."""
+    private_redirects: bool | None
+    """False refuses a redirect to another origin whose address is not public. Set it where an agent calls."""
+    error_bodies: bool | None
+    """Whether an APIError's message quotes a 4xx body. By default it does, except for a manifest package."""
+    check_responses: bool | None
+    """Check each successful JSON response against its schema. A mismatch is a DecodeError with the result."""
+    audit: Callable[[AuditEvent], object] | None
+    """Adds a function that receives one event for each call, refused or not. See AuditLog."""
+    principal: tuple[str, str] | None
+    """The caller's id and kind in audit events. Both default to "local-user"."""
+    on_response: Callable[[int, Mapping[str, str]], object] | None
+    """Adds a function that sees the status and headers of each call's last response, success or not."""
+
+
+_HEADER_OPTIONS = {"accept": "Accept", "idempotency_key": "Idempotency-Key"}
+
+
+class Config:
+    """Checked options. A derived client has a copy, so an option replaces a collection and never changes it."""
+
+    base_url: Endpoint | None = None
+    server_urls: Mapping[str, Endpoint] = {}
+    token = ""
+    basic = ""  # user:password
+    credentials: Mapping[str, str] = {}
+    env_credentials = False
+    rules: Rules | None = None  # None: the policy in the table
+    limits = Limits()
+    headers: Mapping[str, str] = {}
+    transport: Transport | None = None
+    proxy = True
+    tls: SSLContext | None = None
+    private_redirects = True
+    error_bodies: bool | None = None  # None: by the table's origin
+    check_responses = False
+    auditors: Sequence[Callable[[AuditEvent], object]] = ()
+    principal = ("local-user", "local-user")
+    observers: Sequence[Callable[[int, Mapping[str, str]], object]] = ()
+
+    def derive(self, table: Table, options: Mapping[str, Any]) -> Config:
+        for name in options.keys() - Options.__annotations__.keys():
+            from .suggest import did_you_mean
+
+            raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
+        config = Config()
+        vars(config).update(vars(self))
+        for name, value in options.items():
+            if value is not None and name != "timeout":
+                config._set(table, name, value)
+        if "timeout" in options:
+            config.limits = config.limits._replace(timeout=options["timeout"])
+        if min(filter(None, config.limits), default=0) < 0:
+            raise bad_argument(f"a limit is negative: {config.limits}")
+        check_secrets(config, table.api)
+        return config
+
+    def _set(self, table: Table, name: str, value: Any) -> None:
+        if name == "base_url":
+            self.base_url = _endpoint("the base URL", value)
+        elif name == "server_urls":
+            added = {host.lower(): _endpoint("the URL for " + host, url) for host, url in value.items()}
+            check_server_urls(table, added)
+            self.server_urls = {**self.server_urls, **added}
+        elif name == "token":
+            self.token = value.strip()
+        elif name == "credentials":
+            self.credentials = {**self.credentials, **value}
+        elif name == "basic_auth":
+            self.basic = _basic(*value)
+        elif name == "policy":
+            self.rules = Rules(value, table)
+        elif name == "headers" or name in _HEADER_OPTIONS:
+            given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
+            self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}
+        elif name == "audit":
+            self.auditors = (*self.auditors, value)
+        elif name == "on_response":
+            self.observers = (*self.observers, value)
+        else:
+            setattr(self, name, value)
+
+
+def _endpoint(what: str, url: object) -> Endpoint:
+    try:
+        return Endpoint(str(url))
+    except ValueError as fault:
+        raise bad_argument(f"{what} {fault}") from None
+
+
+def _basic(user: str, password: str) -> str:
+    if ":" in user:
+        raise bad_argument("the user name for basic authentication cannot hold a colon")
+    return f"{user}:{password}"
+
+
+def _header(name: str, value: object) -> str:
+    """Return the key of a header that may be set."""
+    key = header_key(name)
+    if not is_token(name):
+        raise bad_argument("a header name may hold only letters, digits and " + TOKEN_MARKS)
+    if key in FRAMING_HEADERS:
+        raise bad_argument(f"the header {key} belongs to the connection and cannot be set")
+    if not isinstance(value, str) or has_control(value):
+        raise bad_argument(f"the value of the header {key} must be a string, and {CONTROL_FAULT}")
+    return key

@@ -1,0 +1,81 @@
+"""Dropping what a request leaves out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from .combine import admits, consequence, fitting
+from .schema import Schema, matches
+from .validate import Validator
+from .value import NULL, is_container, members_of
+
+
+class Pruner:
+    """Drops readOnly properties at any depth and, for a typed method, a None that can only mean "left out".
+
+    A value is copied only if it changes, since a union tries several schemas on the original.
+    """
+
+    def __init__(self, validator: Validator, drops_none: bool) -> None:
+        self.v = validator
+        self.drops_none = drops_none
+        self.pruned: dict[tuple[Schema, int], tuple[Any, object]] = {}  # as Validator.verdicts
+
+    def prune(self, s: Schema | None, value: Any) -> Any:
+        if s is None or not is_container(value):
+            return value
+        value = self._prune_object(s, value) if type(value) is dict else self._prune_array(s, value)
+        if s.ref:
+            value = self._prune_named(self.v.follow(s), value)
+        for part in s.all_of:
+            value = self.prune(part, value)
+        value = self._prune_union(s, s.any_of, value)
+        value = self._prune_union(s, s.one_of, value)
+        value = self.prune(consequence(self.v, s, value), value)
+        for name, _, schema in s.dependencies:
+            if members_of(value).get(name) is not None:
+                value = self.prune(schema, value)
+        return value
+
+    def _prune_named(self, s: Schema, value: Any) -> Any:
+        key = (s, id(value))
+        if key not in self.pruned:
+            self.pruned[key] = (self.prune(s, value), value)
+        return self.pruned[key][0]
+
+    def _prune_array(self, s: Schema, items: list[Any]) -> list[Any]:
+        kept = [self.prune(s.item(i), item) for i, item in enumerate(items)]
+        return items if all(new is old for new, old in zip(kept, items, strict=True)) else kept
+
+    def _prune_object(self, s: Schema, members: dict[str, Any]) -> dict[str, Any]:
+        kept = {key: self._prune_member(s, key, value) for key, value in members.items() if self._keeps(s, key, value)}
+        unchanged = len(kept) == len(members) and all(kept[key] is value for key, value in members.items())
+        return members if unchanged else kept
+
+    def _keeps(self, s: Schema, key: str, value: Any) -> bool:
+        if key in s.read_only:
+            return False
+        if value is None and self.drops_none and key in s.properties and key not in s.required:
+            return bool(admits(self.v, s.properties[key]) & NULL)
+        return True
+
+    def _prune_member(self, s: Schema, key: str, value: Any) -> Any:
+        declared = key in s.properties
+        value = self.prune(s.properties.get(key), value)
+        for pattern, schema in s.pattern_properties:
+            if matches(pattern, key):
+                declared = True
+                value = self.prune(schema, value)
+        return value if declared else self.prune(s.additional, value)
+
+    def _prune_union(self, s: Schema, alternatives: Sequence[Schema], value: Any) -> Any:
+        """Follow the discriminated alternative, else the first that is valid once pruned, else the only one."""
+        if chosen := s.tagged(alternatives, value):
+            return self.prune(chosen, value)
+        candidates = fitting(self.v, alternatives, value)
+        for alternative in candidates:
+            pruned = self.prune(alternative, value)
+            if len(candidates) == 1 or self.v.passes(alternative, pruned):
+                return pruned
+        return value

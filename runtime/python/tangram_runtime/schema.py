@@ -1,0 +1,168 @@
+"""Schemas, compiled from the call table."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from .errors import damaged
+from .value import INTEGER, NUMBER, TYPE_NAMES, items_of
+
+Span = tuple[int, int]
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_COMBINERS = frozenset(("allOf", "anyOf", "oneOf", "not", "if"))
+_COUNTS = {
+    end + suffix: (attribute, least, end == "max")
+    for suffix, attribute, least in (
+        ("Length", "length", 0),
+        ("Items", "item_count", 0),
+        ("Contains", "match_count", 1),
+        ("Properties", "member_count", 0),
+    )
+    for end in ("min", "max")
+}
+_SCHEMAS = {
+    "items": "items",
+    "contains": "contains",
+    "additionalProperties": "additional",
+    "propertyNames": "property_names",
+    "not": "negated",
+    "if": "when",
+    "then": "then",
+    "else": "or_else",
+}
+_SCHEMA_LISTS = {"prefixItems": "prefix_items", "allOf": "all_of", "anyOf": "any_of", "oneOf": "one_of"}
+_VERBATIM = {
+    "$ref": "ref",
+    "enum": "enum",
+    "multipleOf": "multiple_of",
+    "pattern": "pattern",
+    "patternSource": "pattern_source",
+    "uniqueItems": "unique_items",
+    "required": "required",
+    "readOnlyProperties": "read_only",
+    "writeOnlyProperties": "write_only",
+}
+
+
+class Schema:
+    """A compiled JSON Schema. None stands for one that admits everything."""
+
+    never = False
+    ref = ""
+    target: Schema | None = None  # of ref, once followed
+    admitted: int | None = None  # see combine.admits
+
+    types = 0  # none: any
+    enum: list[Any] | None = None
+    constant: list[Any] | None = None  # one value
+
+    bounds: Sequence[tuple[str, Any]] = ()
+    multiple_of: Any = None
+
+    length: Span | None = None
+    pattern = ""
+    pattern_source = ""
+
+    item_count: Span | None = None
+    prefix_items: Sequence[Schema] = ()
+    items: Schema | None = None
+    unique_items = False
+    contains: Schema | None = None
+    match_count: Span = (1, sys.maxsize)
+
+    member_count: Span | None = None
+    properties: Mapping[str, Schema] = {}
+    pattern_properties: Sequence[tuple[str, Schema]] = ()
+    additional: Schema | None = None
+    property_names: Schema | None = None
+    required: Sequence[str] = ()
+    dependencies: Sequence[tuple[str, Sequence[str], Schema | None]] = ()
+    read_only: Sequence[str] = ()
+    write_only: Sequence[str] = ()
+
+    combines = False  # has a keyword of this group
+    all_of: Sequence[Schema] = ()
+    any_of: Sequence[Schema] = ()
+    one_of: Sequence[Schema] = ()
+    negated: Schema | None = None
+    when: Schema | None = None
+    then: Schema | None = None
+    or_else: Schema | None = None
+    tag = ""
+    tags: Mapping[str, int] = {}  # a value of tag to the index of its alternative
+
+    def __init__(self, source: Any) -> None:
+        if type(source) is not dict:
+            self.never = source is False
+            return
+        for keyword, value in source.items():
+            self._compile(keyword, value)
+        if self.ref and len(source) > 1:  # a second route to the value, as the validator must know
+            self.all_of, self.ref = [*self.all_of, Schema({"$ref": self.ref})], ""
+        self.combines = bool(self.all_of) or not _COMBINERS.isdisjoint(source)
+
+    def _compile(self, keyword: str, value: Any) -> None:
+        if keyword == "type":
+            self.types = sum(1 << i for i, name in enumerate(TYPE_NAMES) if name in items_of(value))
+        elif keyword in _VERBATIM:
+            setattr(self, _VERBATIM[keyword], value)
+        elif keyword in _SCHEMAS:
+            setattr(self, _SCHEMAS[keyword], Schema(value))
+        elif keyword in _SCHEMA_LISTS:
+            setattr(self, _SCHEMA_LISTS[keyword], [Schema(item) for item in value])
+        elif keyword in _COUNTS:
+            attribute, least, is_most = _COUNTS[keyword]
+            low, high = getattr(self, attribute) or (least, sys.maxsize)
+            count = int(max(0, min(float(repr(value)), 2**31 - 1)))  # it may be written 2.0, or be vast
+            setattr(self, attribute, (low, count) if is_most else (count, high))
+        elif keyword in _BOUNDS:
+            self.bounds = [*self.bounds, (keyword, value)]
+        elif keyword == "const":
+            self.constant = [value]
+        else:
+            self._compile_object_keyword(keyword, value)
+
+    def _compile_object_keyword(self, keyword: str, value: Any) -> None:
+        if keyword == "properties":
+            self.properties = {name: Schema(child) for name, child in value.items()}
+        elif keyword == "patternProperties":
+            self.pattern_properties = [(pattern, Schema(child)) for pattern, child in value.items()]
+        elif keyword == "dependentRequired":
+            self.dependencies = [*self.dependencies, *((name, names, None) for name, names in value.items())]
+        elif keyword == "dependentSchemas":
+            self.dependencies = [*self.dependencies, *((name, (), Schema(child)) for name, child in value.items())]
+        elif keyword == "discriminator":
+            self.tag, self.tags = value.get("property", ""), value.get("mapping", {})
+
+    def tagged(self, alternatives: Sequence[Schema], value: Any) -> Schema | None:
+        """Return the alternative that the discriminator picks for the value, if it picks one."""
+        if self.tags and type(value) is dict and type(tag := value.get(self.tag)) is str:
+            index = self.tags.get(tag, len(alternatives))
+            if index < len(alternatives):
+                return alternatives[index]
+        return None
+
+    def item(self, i: int) -> Schema | None:
+        return self.prefix_items[i] if i < len(self.prefix_items) else self.items
+
+    def own_types(self) -> int:
+        """Return the types that "type" lists, counting integers as numbers."""
+        return self.types | NUMBER if self.types & INTEGER else self.types
+
+
+def matches(pattern: str, text: str) -> bool:
+    return _compile_pattern(pattern).search(text) is not None
+
+
+@cache
+def _compile_pattern(pattern: str) -> re.Pattern[str]:
+    # Python's "$" also matches before a last line break.
+    strict = re.sub(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$", lambda match: match[1] or r"\Z", pattern, flags=re.DOTALL)
+    try:
+        return re.compile(strict, re.ASCII)
+    except re.error as fault:
+        raise damaged(fault) from None

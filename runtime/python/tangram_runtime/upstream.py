@@ -1,0 +1,81 @@
+"""The errors that are made of a response."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import TYPE_CHECKING
+
+from .codec import Encoder
+from .errors import APIError, DecodeError, Failure, TangramError, join_some
+from .json import EXACT
+from .redact import redactor
+from .result import to_utf8
+from .schema import Schema
+from .steps import Flow
+from .transport import Headers
+from .validate import Validator
+
+if TYPE_CHECKING:
+    from .response import Body
+
+_MAX_EXCERPT = 2048  # how many bytes of an error's body its message quotes
+
+
+def api_error(body: Body) -> Flow[APIError]:
+    x, limit = body.x, body.x.config.limits.response_bytes
+    try:
+        data = yield from body.read_all(limit)
+    except TangramError:  # the status matters more than a body cut short
+        data = b"".join(body.pieces)[:limit]
+    redact, detail = redactor(x), body.note
+    quotes = not x.table.api.is_manifest if x.config.error_bodies is None else x.config.error_bodies
+    if not detail and quotes and body.status // 100 == 4:
+        text = to_utf8(data, body.headers.get("content-type", ""), "text") or data
+        detail = _excerpt(redact(text.decode("utf-8", "replace")))
+    phrase = next((" " + status.phrase for status in HTTPStatus if status == body.status), "")
+    error = APIError("upstream_failed", f"HTTP {body.status}{phrase}" + (detail and ": " + detail), x.action)
+    _attach(error, body, data, redact)
+    error.request_id = _request_id(error.headers)
+    return error
+
+
+def decode_error(body: Body, data: bytes, fault: str) -> DecodeError:
+    redact = redactor(body.x)
+    message = f"the call succeeded with status {body.status}, but the response {redact(fault)}"
+    error = DecodeError("upstream_failed", message, body.x.action)
+    _attach(error, body, data, redact)
+    return error
+
+
+def check_schema(body: Body, data: bytes, result: object) -> None:
+    x, schemas = body.x, body.x.entry.responses
+    source = next((schemas[key] for key in (str(body.status), "2XX", "default") if key in schemas), None)
+    v = Validator(x.table, response=True)
+    v.validate(Schema(source), Encoder(x.config.limits.depth).encode(EXACT.decode(data.decode("utf-8", "replace"))))
+    if v.failures:
+        redact = redactor(x)
+        failures = [Failure(redact(path), code, redact(message)) for path, code, message in v.report()]
+        error = decode_error(body, data, "does not match its schema: " + join_some(failures, "; "))
+        error.failures, error.result = failures, result
+        raise error
+
+
+def _attach(error: APIError | DecodeError, body: Body, data: bytes, redact: Callable[[str], str]) -> None:
+    error.status = body.status
+    error.headers = Headers((name, redact(value)) for name, value in body.headers.items())
+    error.body = redact(data.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
+
+
+def _excerpt(text: str) -> str:
+    """Cut a text short and put it on one line, with nothing that a terminal would obey."""
+    data = text.strip().encode()
+    text = data[:_MAX_EXCERPT].decode("utf-8", "ignore") + "…" * (len(data) > _MAX_EXCERPT)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def _request_id(headers: Mapping[str, str]) -> str:
+    """Find X-Request-Id, Request-Id, X-Amzn-Requestid and their like. The shortest name wins."""
+    names = [name for name in headers if name.replace("-", "").endswith("requestid")]
+    return headers.get(min(names, key=lambda name: (len(name), name), default="x-correlation-id"), "")
