@@ -1,0 +1,219 @@
+package diff
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+func (c *comparer) addedTarget(t ir.Target) {
+	if t.Action.Effect == ir.Stateless {
+		c.add(Compatible, "action.added", t.Key(), "%s is a new read", t.Binding.Route())
+		return
+	}
+	c.add(Widening, "mutation.added", t.Key(), "%s is a new %s mutation", t.Binding.Route(), t.Action.Effect)
+	if verdict := c.next.verdict(t); verdict != refused {
+		c.add(Widening, "policy.widened", t.Key(), "the policy already covers it: it is %s", verdicts[verdict])
+	}
+}
+
+func (c *comparer) target(old, next ir.Target) {
+	place := next.Key()
+	if old.Key() != place {
+		c.add(Breaking, "symbol.renamed", place, "it was named %s", old.Key())
+	}
+	if routeShape(old) != routeShape(next) {
+		c.add(Breaking, "route.changed", place, "%s is now %s", old.Binding.Route(), next.Binding.Route())
+	}
+	if was, is := old.Binding.OperationID, next.Binding.OperationID; was != is && was != old.Binding.Route() {
+		c.add(Breaking, "operation_id.changed", place, "the operation id %s is now %s", was, is)
+	}
+	c.governance(place, old, next)
+	c.security(place, old.Binding, next.Binding)
+	c.server(place, old.Binding.Servers, next.Binding.Servers)
+	c.inputs(place, old, next)
+	c.result(place, old.Binding, next.Binding)
+	if next.Binding.Deprecated && !old.Binding.Deprecated {
+		c.add(Compatible, "action.deprecated", place, "it is now deprecated")
+	}
+	if old.Action.Summary != next.Action.Summary || old.Action.Description != next.Action.Description {
+		c.add(Compatible, "description.changed", place, "its description changed")
+	}
+}
+
+// classOf sorts a change in how much a caller may do: less breaks, and more widens.
+func classOf(morePower bool) Class {
+	if morePower {
+		return Widening
+	}
+	return Breaking
+}
+
+func (c *comparer) governance(place string, old, next ir.Target) {
+	was, is := old.Action, next.Action
+	if was.Effect != is.Effect {
+		weaker := slices.Index(ir.Effects, is.Effect) < slices.Index(ir.Effects, was.Effect)
+		c.add(classOf(weaker), "effect.changed", place, "it was %s and counts as %s", was.Effect, is.Effect)
+		if !weaker { // whoever may call it can now do more
+			c.add(Widening, "mutation.added", place, "it is now %s", is.Effect)
+		}
+	}
+	if was.RequiresConfirmation && !is.RequiresConfirmation {
+		c.add(Widening, "confirmation.removed", place, "it no longer needs confirmation")
+	} else if is.RequiresConfirmation && !was.RequiresConfirmation {
+		c.add(Breaking, "confirmation.added", place, "it now needs confirmation")
+	}
+	dropped, added := difference(was.Privileges, is.Privileges)
+	for _, privilege := range dropped {
+		c.add(Widening, "privilege.removed", place, "it no longer needs the privilege %s", privilege)
+	}
+	for _, privilege := range added {
+		c.add(Breaking, "privilege.added", place, "it now needs the privilege %s", privilege)
+	}
+	if before, after := c.old.verdict(old), c.next.verdict(next); before != after && c.old.grant(old) != c.next.grant(next) {
+		code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[after > before]
+		c.add(classOf(after > before), code, place, "it was %s and is %s", verdicts[before], verdicts[after])
+	}
+}
+
+// What a policy does with a call, from the least power to the most.
+const (
+	refused = iota
+	asked
+	sent
+)
+
+var verdicts = [...]string{refused: "refused", asked: "sent once confirmed", sent: "sent without asking"}
+
+func (s *side) grant(t ir.Target) ir.Grant { return s.Graph.Grant(s.Policy, t) }
+
+func (s *side) verdict(t ir.Target) int {
+	switch grant := s.grant(t); {
+	case grant.Deny || t.Action.Effect != ir.Stateless && !grant.Allow:
+		return refused
+	case t.Action.RequiresConfirmation && !grant.Confirmed:
+		return asked
+	}
+	return sent
+}
+
+func (c *comparer) security(place string, old, next *ir.Binding) {
+	_, added := difference(scopes(old), scopes(next))
+	for _, scope := range added {
+		c.add(Widening, "scope.added", place, "it asks for the scope %s", scope)
+	}
+	// A caller who could satisfy an alternative must still be able to satisfy one.
+	for _, held := range old.Security {
+		if len(next.Security) > 0 && !slices.ContainsFunc(next.Security, func(needed []ir.Credential) bool { return satisfies(held, needed) }) {
+			c.add(Breaking, "credential.changed", place, "it takes other credentials than before")
+			return
+		}
+	}
+	if len(old.Security) == 0 && len(next.Security) > 0 {
+		c.add(Breaking, "credential.changed", place, "it now takes a credential")
+	}
+}
+
+func satisfies(held, needed []ir.Credential) bool {
+	return !slices.ContainsFunc(needed, func(n ir.Credential) bool {
+		return !slices.ContainsFunc(held, func(h ir.Credential) bool { return h.Scheme == n.Scheme && h.In == n.In && h.Wire == n.Wire })
+	})
+}
+
+func scopes(b *ir.Binding) []string {
+	var all []string
+	for _, credential := range slices.Concat(b.Security...) {
+		all = append(all, credential.Scopes...)
+	}
+	return all
+}
+
+// A slot is an input with where it goes on the wire.
+type slot struct {
+	*ir.Input
+	where string
+}
+
+func slots(b *ir.Binding) []slot {
+	var variables []string
+	for _, name := range ir.SplitTemplate(b.Path) {
+		variables = append(variables, name)
+	}
+	var all []slot
+	for _, in := range b.Inputs {
+		where := string(in.In) + " " + in.Wire
+		if i := slices.Index(variables, in.Wire); in.In == ir.InPath && i >= 0 {
+			where = strconv.Itoa(i)
+		}
+		all = append(all, slot{in, where})
+	}
+	return all
+}
+
+func (c *comparer) inputs(place string, old, next ir.Target) {
+	pairs, removed, added := pair(slots(old.Binding), slots(next.Binding), func(s slot) string { return s.where }, func(s slot) string { return s.Name })
+	for _, in := range removed {
+		c.add(Breaking, "input.removed", place, "the input %s is gone", in.Name)
+	}
+	for _, in := range added {
+		if demands(next, in.Input, c.next.Graph) {
+			c.add(Breaking, "input.added", place, "the input %s is new and required", in.Name)
+		} else {
+			c.add(Compatible, "input.added", place, "the input %s is new", in.Name)
+		}
+	}
+	for _, p := range pairs {
+		at := cursor{place + " " + p.next.Name, request}
+		if p.old.Name != p.next.Name {
+			c.add(Breaking, "symbol.renamed", at.place, "it was named %s", p.old.Name)
+		}
+		if p.old.where != p.next.where || p.old.Serialization != p.next.Serialization || p.old.Slash != p.next.Slash {
+			c.add(Breaking, "input.moved", at.place, "it is sent in another place or style")
+		}
+		c.requirement(at, demands(old, p.old.Input, c.old.Graph), demands(next, p.next.Input, c.next.Graph))
+		c.schema(at, p.old.Schema, p.next.Schema)
+	}
+	c.renames(place, c.old.params[old.Key()], c.next.params[next.Key()])
+	if was, is := old.Binding.Body, next.Binding.Body; was != nil && is != nil {
+		c.body(cursor{place + " body", request}, was, is)
+	}
+}
+
+// demands reports whether a call needs the input, at least once it has a body.
+func demands(t ir.Target, in *ir.Input, g *ir.Graph) bool {
+	return in.Required || in.In == ir.InField && g.Resolve(t.Binding.Body.Schema).Requires(in.Wire)
+}
+
+func (c *comparer) body(at cursor, old, next *ir.Body) {
+	if old.ContentType != next.ContentType {
+		c.add(Breaking, "body.media_type", at.place, "it was %s and is %s", old.ContentType, next.ContentType)
+	}
+	if old.Flat && next.Flat { // its properties were compared as inputs
+		was, is := c.old.Graph.Resolve(old.Schema), c.next.Graph.Resolve(next.Schema)
+		c.requirement(at, old.Required && len(was.Required) > 0, next.Required && len(is.Required) > 0)
+		c.additional(at, was, is)
+		c.constraints(at, was, is)
+		if was.Union != nil || is.Union != nil {
+			c.variants(at, was, is)
+		}
+	}
+}
+
+func (c *comparer) result(place string, oldBinding, nextBinding *ir.Binding) {
+	at := cursor{place + " result", response}
+	switch old, next := oldBinding.Result, nextBinding.Result; {
+	case old == nil && next == nil:
+	case old == nil:
+		c.add(Compatible, "result.added", place, "it now has a result")
+	case next == nil:
+		c.add(Breaking, "result.removed", place, "it no longer has a result")
+	case old.Encoding != next.Encoding:
+		c.add(Breaking, "result.media_type", at.place, "it was %s and is %s", old.Encoding, next.Encoding)
+	default:
+		c.requirement(at, !old.Optional, !next.Optional)
+		if old.Schema != nil {
+			c.schema(at, old.Schema, next.Schema)
+		}
+	}
+}

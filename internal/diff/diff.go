@@ -1,0 +1,185 @@
+// Package diff compares two graphs, and sorts the changes by what they mean
+// for programs that call the API and for whoever answers for those programs.
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Class says why a change matters.
+type Class string
+
+// The classes.
+const (
+	Breaking   Class = "breaking"   // a caller that worked may stop working
+	Widening   Class = "widening"   // a caller gains power
+	Compatible Class = "compatible" // neither
+)
+
+// Classes lists the classes in the order in which they are reported.
+var Classes = []Class{Breaking, Widening, Compatible}
+
+// A Change is one difference. One that both breaks and widens is two changes.
+type Change struct {
+	Class   Class  `json:"class"`
+	Code    string `json:"code"`
+	Place   string `json:"place"` // an action or a type, and the way into it; empty for the whole API
+	Message string `json:"message"`
+}
+
+// A Side is one of the two things compared.
+type Side struct {
+	Graph  *ir.Graph
+	Policy ir.Policy
+}
+
+// Compare returns the changes from old to next, sorted by class.
+func Compare(old, next Side) []Change {
+	c := &comparer{old: newSide(old), next: newSide(next), seen: map[typePair]bool{}, changes: []Change{}}
+	c.api()
+	pairs, removed, added := pair(slices.Collect(old.Graph.Targets()), slices.Collect(next.Graph.Targets()), routeShape, operationID, ir.Target.Key)
+	for _, t := range removed {
+		c.add(Breaking, "action.removed", t.Key(), "%s is gone", t.Binding.Route())
+	}
+	for _, t := range added {
+		c.addedTarget(t)
+	}
+	for _, p := range pairs {
+		c.target(p.old, p.next)
+	}
+	slices.SortStableFunc(c.changes, func(a, b Change) int {
+		return cmp.Or(cmp.Compare(slices.Index(Classes, a.Class), slices.Index(Classes, b.Class)), cmp.Compare(a.Place, b.Place))
+	})
+	return slices.Compact(c.changes)
+}
+
+type comparer struct {
+	old, next *side
+	seen      map[typePair]bool
+	changes   []Change
+}
+
+func (c *comparer) add(class Class, code, place, format string, args ...any) {
+	c.changes = append(c.changes, Change{class, code, place, fmt.Sprintf(format, args...)})
+}
+
+type twins[T any] struct{ old, next T }
+
+// pair matches the items of two lists by the first of the keys that they
+// share. An empty key matches nothing.
+func pair[T any](old, next []T, keys ...func(T) string) (pairs []twins[T], removed, added []T) {
+	removed, added = slices.Clone(old), slices.Clone(next)
+	for _, key := range keys {
+		waiting := map[string][]int{}
+		for i, item := range added {
+			waiting[key(item)] = append(waiting[key(item)], i)
+		}
+		taken := make([]bool, len(added))
+		removed = slices.DeleteFunc(removed, func(item T) bool {
+			k := key(item)
+			if k == "" || len(waiting[k]) == 0 {
+				return false
+			}
+			i := waiting[k][0]
+			waiting[k], taken[i] = waiting[k][1:], true
+			pairs = append(pairs, twins[T]{item, added[i]})
+			return true
+		})
+		var left []T
+		for i, item := range added {
+			if !taken[i] {
+				left = append(left, item)
+			}
+		}
+		added = left
+	}
+	return pairs, removed, added
+}
+
+// difference returns the items that only old has, and those that only next has.
+func difference[T ~string](old, next []T) (removed, added []T) {
+	distinct := func(items []T) []T { return slices.Compact(slices.Sorted(slices.Values(items))) }
+	_, removed, added = pair(distinct(old), distinct(next), func(item T) string { return "=" + string(item) })
+	return removed, added
+}
+
+// routeShape is the route without its variables' names, which are not sent.
+func routeShape(t ir.Target) string {
+	shape := t.Binding.Method + " "
+	for literal := range ir.SplitTemplate(t.Binding.Path) {
+		shape += literal + "{}"
+	}
+	return shape
+}
+
+func operationID(t ir.Target) string { return t.Binding.OperationID }
+
+func (c *comparer) api() {
+	old, next := c.old.Graph, c.next.Graph
+	if old.Name != next.Name {
+		c.add(Breaking, "api.renamed", "", "the name %s is now %s, in packages and credential variables too", old.Name, next.Name)
+	}
+	removed, added := difference(origins(old), origins(next))
+	for _, origin := range added {
+		c.add(Widening, "host.added", "", "requests may go to %s", origin)
+	}
+	for _, origin := range removed {
+		c.add(Compatible, "host.removed", "", "requests no longer go to %s", origin)
+	}
+	c.server("", old.Servers, next.Servers)
+	_, gone, _ := pair(old.Schemes, next.Schemes, func(s ir.Scheme) string { return s.Name + " " + string(s.Kind) })
+	for _, s := range gone {
+		c.add(Breaking, "credential.removed", "", "the %s credential %s is no longer accepted", s.Kind, s.Name)
+	}
+	_, needed := difference(required(old), required(next))
+	for _, name := range needed {
+		c.add(Breaking, "requirement.added", "", "%s must now be set", name)
+	}
+}
+
+func (c *comparer) server(place string, old, next []ir.Server) {
+	preferred := func(servers []ir.Server) string {
+		if len(servers) == 0 {
+			return "not declared"
+		}
+		return servers[0].URL
+	}
+	if was, is := preferred(old), preferred(next); was != is {
+		class := Breaking
+		if len(old) == 0 && place == "" || slices.ContainsFunc(next, func(s ir.Server) bool { return s.URL == was }) {
+			class = Compatible
+		}
+		c.add(class, "server.changed", place, "the server was %s and is %s", was, is)
+	}
+}
+
+// origins returns the scheme and host of everything that a request may go to.
+func origins(g *ir.Graph) []string {
+	servers := slices.Clone(g.Servers)
+	for t := range g.Targets() {
+		servers = append(servers, t.Binding.Servers...)
+	}
+	var all []string
+	for _, s := range servers {
+		if u, err := url.Parse(s.URL); err == nil && u.Host != "" {
+			all = append(all, strings.ToLower(u.Scheme+"://"+u.Host))
+		}
+	}
+	return all
+}
+
+func required(g *ir.Graph) []string {
+	var names []string
+	for _, need := range slices.Concat(g.Requirements.Settings, g.Requirements.Secrets) {
+		if need.Required {
+			names = append(names, need.Name)
+		}
+	}
+	return names
+}

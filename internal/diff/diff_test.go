@@ -1,0 +1,141 @@
+package diff_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/diff"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+const shop = `
+openapi: 3.1.0
+info: {title: Shop, version: '1'}
+servers: [{url: 'https://shop.test'}]
+security: [{oauth: [read]}]
+paths:
+  /orders/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getOrder
+      summary: Get one
+      parameters: [{name: view, in: query, schema: {enum: [short, full]}}]
+      responses: {200: {content: {application/json: {schema: {$ref: '#/components/schemas/Order'}}}}}
+    put:
+      operationId: replaceOrder
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {required: [count], properties: {count: {type: integer, maximum: 10}, pay: {oneOf: [{type: string}, {type: boolean}]}}}
+components:
+  securitySchemes: {oauth: {type: oauth2}}
+  schemas:
+    Order:
+      required: [state]
+      properties: {state: {enum: [open, paid]}, itemCount: {type: number}, parent: {$ref: '#/components/schemas/Order'}}
+`
+
+func side(t *testing.T, text string) diff.Side {
+	t.Helper()
+	g, findings := loader.Load(t.Context(), "-", loader.Options{Stdin: strings.NewReader(text)})
+	if g == nil {
+		t.Fatal(findings)
+	}
+	return diff.Side{Graph: g}
+}
+
+func kinds(changes []diff.Change) string {
+	var all []string
+	for _, c := range changes {
+		all = append(all, string(c.Class)+" "+c.Code)
+	}
+	return strings.Join(slices.Compact(all), ", ")
+}
+
+func TestSingleChanges(t *testing.T) {
+	for _, test := range []struct{ old, next, forward, backward string }{
+		{"version: '1'", "version: '2'", "", ""},
+		{"Get one", "Fetch one", "compatible description.changed", "compatible description.changed"},
+		{"components:", "  /users: {get: {}}\ncomponents:", "compatible action.added", "breaking action.removed"},
+		{"components:", "  /users: {post: {}}\ncomponents:", "widening mutation.added", "breaking action.removed"},
+		{"/orders/{id}", "/v2/orders/{id}", "breaking route.changed", "breaking route.changed"},
+		{"getOrder", "showOrder", "breaking symbol.renamed, breaking operation_id.changed", "breaking symbol.renamed, breaking operation_id.changed"},
+		{"replaceOrder", "replaceOrder\n      x-tangram-effect: Stateless", "widening effect.changed, widening confirmation.removed",
+			"breaking effect.changed, breaking confirmation.added, widening mutation.added"},
+		{"shop.test'}", "shop.test'}, {url: 'https://other.test'}", "widening host.added", "compatible host.removed"},
+		{"[read]", "[read, write]", "widening scope.added", ""},
+		{"title: Shop", "title: Store", "breaking api.renamed", "breaking api.renamed"},
+
+		{"[{name: view,", "[{name: q, in: query}, {name: view,", "compatible input.added", "breaking input.removed"},
+		{"[{name: view,", "[{name: q, in: query, required: true}, {name: view,", "breaking input.added", "breaking input.removed"},
+		{"[{name: view,", "[{name: id, in: query}, {name: view,", "breaking symbol.renamed, compatible input.added", "breaking input.removed, breaking symbol.renamed"},
+		{"view, in: query", "view, in: header", "breaking input.moved", "breaking input.moved"},
+		{"view, in: query", "view, required: true, in: query", "breaking input.narrowed", "compatible input.widened"},
+		{"[short, full]", "[short]", "breaking input.narrowed", "compatible input.widened"},
+		{"maximum: 10", "maximum: 5", "breaking input.narrowed", "compatible input.widened"},
+		{"maximum: 10", "maximum: 10, minimum: 1", "breaking input.narrowed", "compatible input.widened"},
+		{"type: integer", "type: number", "compatible input.widened", "breaking input.narrowed"},
+		{"{type: boolean}]", "{type: boolean}, {type: integer}]", "compatible input.widened", "breaking input.narrowed"},
+		{"required: [count]", "additionalProperties: false, required: [count]", "breaking input.narrowed", "compatible input.widened"},
+		{"          application/json:", "          multipart/form-data:", "breaking body.media_type", "breaking body.media_type"},
+
+		{"[open, paid]", "[open, paid, lost]", "breaking result.widened", "compatible result.narrowed"},
+		{"required: [state]", "required: []", "breaking result.widened", "compatible result.narrowed"},
+		{"{type: number}", "{type: [number, 'null']}", "breaking result.widened", "compatible result.narrowed"},
+		{"{type: number}", "{type: [number, string]}", "breaking result.widened", "compatible result.narrowed"},
+		{"{type: number}", "{type: string}", "breaking type.changed", "breaking type.changed"},
+		{"itemCount:", "note: {}, itemCount:", "compatible property.added", "breaking property.removed"},
+		{"itemCount:", "item_count: {}, itemCount:", "breaking symbol.renamed, compatible property.added", "breaking symbol.renamed, breaking property.removed"},
+		{"Order'", "Purchase'", "breaking symbol.renamed", "breaking symbol.renamed"},
+	} {
+		changed := strings.ReplaceAll(shop, test.old, test.next)
+		if test.next == "Purchase'" {
+			changed = strings.Replace(changed, "    Order:", "    Purchase:", 1)
+		}
+		if changed == shop {
+			t.Fatalf("%q is not in the document", test.old)
+		}
+		old, next := side(t, shop), side(t, changed)
+		if got := diff.Compare(old, next); kinds(got) != test.forward {
+			t.Errorf("%q to %q: got %v, want %s", test.old, test.next, got, test.forward)
+		}
+		if got := diff.Compare(next, old); kinds(got) != test.backward {
+			t.Errorf("%q back to %q: got %v, want %s", test.next, test.old, got, test.backward)
+		}
+	}
+}
+
+func TestPolicyAndPrivileges(t *testing.T) {
+	old, next := side(t, shop), side(t, shop)
+	old.Policy, old.Graph.Actions[0].Privileges = ir.Policy{Allow: []string{"PUT *"}}, []string{"Order:Read"}
+	next.Policy = ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}
+	if got := diff.Compare(old, next); kinds(got) != "widening privilege.removed, widening policy.widened" {
+		t.Errorf("got %v", got)
+	}
+	if got := diff.Compare(next, old); kinds(got) != "breaking privilege.added, breaking policy.narrowed" {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestARecursiveListThatBecomesAUnion(t *testing.T) {
+	with := func(schema string) diff.Side {
+		return side(t, shop[:strings.Index(shop, "    Order:")]+"    Order: "+schema+"\n")
+	}
+	const self = "{$ref: '#/components/schemas/Order'}"
+	if got := diff.Compare(with("{items: {items: "+self+"}}"), with("{anyOf: [{type: string}, {items: "+self+"}]}")); len(diff.Of(got, diff.Breaking)) == 0 {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestASourcesTextStaysText(t *testing.T) {
+	changes := []diff.Change{{Class: diff.Breaking, Code: "c", Place: "a|b", Message: "x\n# y @team </details>"}}
+	if page := diff.Markdown(changes); strings.Count(page, "</details>") != 1 || strings.Contains(page, "@team") || strings.Contains(page, "a|b") || strings.Contains(page, "\n# y") {
+		t.Errorf("got %s", page)
+	}
+	if text := diff.Text(changes); strings.Count(text, "\n") != 2 {
+		t.Errorf("got %s", text)
+	}
+}

@@ -1,0 +1,114 @@
+package diff
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Checkout writes what "REV:PATH" names in the current repository under dir,
+// together with the files that it may refer to: those under its own folder or,
+// if it is given, under refRoot. It returns where the source and refRoot went.
+// PATH is tried from the current folder, then from the top of the repository.
+func Checkout(ctx context.Context, name, refRoot, dir string) (source, root string, err error) {
+	rev, written, ok := strings.Cut(name, ":")
+	if !ok || rev == "" || strings.HasPrefix(rev, "-") {
+		return "", "", fmt.Errorf("git:%s is not git:REV:PATH, such as git:main:openapi.yaml", name)
+	}
+	prefix, err := git(ctx, "", "rev-parse", "--show-prefix")
+	if err != nil {
+		return "", "", err
+	}
+	here := strings.TrimSpace(string(prefix))
+	listing, err := git(ctx, "", "ls-tree", "-r", "-z", "--full-tree", rev)
+	if err != nil {
+		return "", "", err
+	}
+	files := regularFiles(string(listing))
+	for _, candidate := range []string{path.Join(here, filepath.ToSlash(written)), path.Clean(written)} {
+		folder := path.Dir(candidate)
+		if refRoot != "" {
+			folder = path.Join(here, filepath.ToSlash(refRoot))
+			root = filepath.Join(dir, folder)
+		}
+		if wanted := needs(files, candidate, folder); len(wanted) > 0 {
+			return filepath.Join(dir, candidate), root, extract(ctx, wanted, dir)
+		}
+	}
+	return "", "", fmt.Errorf("%s has no %s; check the revision and the path", rev, written)
+}
+
+type blob struct{ id, path string }
+
+func regularFiles(listing string) []blob {
+	var files []blob
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		meta, name, _ := strings.Cut(entry, "\t")
+		if fields := strings.Fields(meta); len(fields) == 3 && strings.HasPrefix(fields[0], "100") && filepath.IsLocal(name) {
+			files = append(files, blob{fields[2], name})
+		}
+	}
+	return files
+}
+
+// needs returns all of a source that is a folder, or a file with the documents around it.
+func needs(files []blob, source, folder string) []blob {
+	under := func(f blob, folder string) bool { return folder == "." || strings.HasPrefix(f.path, folder+"/") }
+	isFile := slices.ContainsFunc(files, func(f blob) bool { return f.path == source })
+	return slices.DeleteFunc(slices.Clone(files), func(f blob) bool {
+		if !isFile {
+			return !under(f, source)
+		}
+		isDocument := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(f.path)))
+		return f.path != source && (!isDocument || !under(f, folder))
+	})
+}
+
+func extract(ctx context.Context, files []blob, dir string) error {
+	var ids strings.Builder
+	for _, f := range files {
+		ids.WriteString(f.id + "\n")
+	}
+	batch, err := git(ctx, ids.String(), "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return err
+	}
+	contents := bufio.NewReader(bytes.NewReader(batch))
+	for _, f := range files {
+		var size int
+		if _, err := fmt.Fscanln(contents, &size); err != nil {
+			return fmt.Errorf("git does not have %s; fetch the revision", f.path)
+		}
+		data := make([]byte, size+1) // a line break follows
+		if _, err := io.ReadFull(contents, data); err != nil {
+			return err
+		}
+		target := filepath.Join(dir, f.path)
+		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(target, data[:size], 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	var stderr bytes.Buffer
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Stdin, command.Stderr = strings.NewReader(stdin), &stderr
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("git %s: %v: %s", args[0], err, strings.TrimSpace(stderr.String()))
+	}
+	return output, nil
+}
