@@ -35,7 +35,8 @@ manifest package or a graph file. Calls are read-only until you allow more.
   tangram-gen generate openapi.yaml --go ./shop`,
 		Commands: []*cli.Command{
 			generateCommand(con), validateCommand(con), buildCommand(con),
-			inspectCommand(con), actionsCommand(con), callCommand(con), mcpCommand(con),
+			inspectCommand(con), actionsCommand(con), callCommand(con),
+			diffCommand(con), mcpCommand(con),
 		},
 	}
 	con.Finish(app)

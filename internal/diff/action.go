@@ -31,7 +31,9 @@ func (c *comparer) target(old, next ir.Target) {
 	}
 	c.governance(place, old, next)
 	c.security(place, old.Binding, next.Binding)
-	c.server(place, old.Binding.Servers, next.Binding.Servers)
+	if len(old.Binding.Servers)+len(next.Binding.Servers) > 0 {
+		c.server(place, c.old.servers(old), c.next.servers(next))
+	}
 	c.inputs(place, old, next)
 	c.result(place, old.Binding, next.Binding)
 	if next.Binding.Deprecated && !old.Binding.Deprecated {
@@ -40,6 +42,13 @@ func (c *comparer) target(old, next ir.Target) {
 	if old.Action.Summary != next.Action.Summary || old.Action.Description != next.Action.Description {
 		c.add(Compatible, "description.changed", place, "its description changed")
 	}
+}
+
+func (s *side) servers(t ir.Target) []ir.Server {
+	if len(t.Binding.Servers) > 0 {
+		return t.Binding.Servers
+	}
+	return s.Graph.Servers
 }
 
 // classOf sorts a change in how much a caller may do: less breaks, and more widens.
@@ -86,7 +95,12 @@ const (
 
 var verdicts = [...]string{refused: "refused", asked: "sent once confirmed", sent: "sent without asking"}
 
-func (s *side) grant(t ir.Target) ir.Grant { return s.Graph.Grant(s.Policy, t) }
+func (s *side) grant(t ir.Target) ir.Grant {
+	if s.Grant == nil {
+		return ir.Grant{}
+	}
+	return s.Grant(t)
+}
 
 func (s *side) verdict(t ir.Target) int {
 	switch grant := s.grant(t); {

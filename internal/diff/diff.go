@@ -35,8 +35,8 @@ type Change struct {
 
 // A Side is one of the two things compared.
 type Side struct {
-	Graph  *ir.Graph
-	Policy ir.Policy
+	Graph *ir.Graph
+	Grant func(ir.Target) ir.Grant // what its policy says; nil is read-only
 }
 
 // Compare returns the changes from old to next, sorted by class.
@@ -152,7 +152,7 @@ func (c *comparer) server(place string, old, next []ir.Server) {
 	}
 	if was, is := preferred(old), preferred(next); was != is {
 		class := Breaking
-		if len(old) == 0 && place == "" || slices.ContainsFunc(next, func(s ir.Server) bool { return s.URL == was }) {
+		if len(old) == 0 || slices.ContainsFunc(next, func(s ir.Server) bool { return s.URL == was }) {
 			class = Compatible
 		}
 		c.add(class, "server.changed", place, "the server was %s and is %s", was, is)

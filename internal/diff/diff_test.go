@@ -35,7 +35,7 @@ components:
   schemas:
     Order:
       required: [state]
-      properties: {state: {enum: [open, paid]}, itemCount: {type: number}, parent: {$ref: '#/components/schemas/Order'}}
+      properties: {state: {enum: [open, paid]}, item-count: {type: number}, parent: {$ref: '#/components/schemas/Order'}}
 `
 
 func side(t *testing.T, text string) diff.Side {
@@ -87,8 +87,8 @@ func TestSingleChanges(t *testing.T) {
 		{"{type: number}", "{type: [number, 'null']}", "breaking result.widened", "compatible result.narrowed"},
 		{"{type: number}", "{type: [number, string]}", "breaking result.widened", "compatible result.narrowed"},
 		{"{type: number}", "{type: string}", "breaking type.changed", "breaking type.changed"},
-		{"itemCount:", "note: {}, itemCount:", "compatible property.added", "breaking property.removed"},
-		{"itemCount:", "item_count: {}, itemCount:", "breaking symbol.renamed, compatible property.added", "breaking symbol.renamed, breaking property.removed"},
+		{"item-count:", "note: {}, item-count:", "compatible property.added", "breaking property.removed"},
+		{"item-count:", "itemCount: {}, item-count:", "breaking symbol.renamed, compatible property.added", "breaking symbol.renamed, breaking property.removed"},
 		{"Order'", "Purchase'", "breaking symbol.renamed", "breaking symbol.renamed"},
 	} {
 		changed := strings.ReplaceAll(shop, test.old, test.next)
@@ -110,8 +110,9 @@ func TestSingleChanges(t *testing.T) {
 
 func TestPolicyAndPrivileges(t *testing.T) {
 	old, next := side(t, shop), side(t, shop)
-	old.Policy, old.Graph.Actions[0].Privileges = ir.Policy{Allow: []string{"PUT *"}}, []string{"Order:Read"}
-	next.Policy = ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}
+	old.Graph.Actions[0].Privileges = []string{"Order:Read"}
+	old.Grant = func(ir.Target) ir.Grant { return ir.Grant{Allow: true} }
+	next.Grant = func(ir.Target) ir.Grant { return ir.Grant{Allow: true, Confirmed: true} }
 	if got := diff.Compare(old, next); kinds(got) != "widening privilege.removed, widening policy.widened" {
 		t.Errorf("got %v", got)
 	}
