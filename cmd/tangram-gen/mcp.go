@@ -78,7 +78,7 @@ func (con *console) mcp(c *cli.Context) error {
 		printf(con.stderr, "tangram-gen: waiting for an MCP client on standard input; register this command with your agent's host\n")
 	}
 	if err := server.ServeStdio(c.Context, con.stdin, con.stdout); err != nil {
-		return invalidArguments("standard input is not MCP, one JSON-RPC message to a line: %v", err)
+		return invalidArguments("the session with the client broke: %v", err)
 	}
 	return nil
 }

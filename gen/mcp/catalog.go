@@ -65,9 +65,9 @@ func describeTool() Tool {
 	}
 }
 
-// instructions stay under the 2 KB at which hosts cut them.
+// instructions stay so short that, with the catalog's tools, they come to under 4 KB.
 func instructions(sources []Source, mode Mode) string {
-	const apiBytes = 1100
+	const apiBytes = 400
 	var text strings.Builder
 	if mode == Catalog {
 		text.WriteString("To use these APIs: 1. search_actions with what you want to do. 2. describe_action for the inputs. " +

@@ -66,17 +66,21 @@ func (c *cutter) list(items []member, path string, room int) json.RawMessage {
 
 func (c *cutter) object(members []member, path string, room int) json.RawMessage {
 	room -= len("{}")
-	kept, spare := 0, room
-	for _, m := range members {
+	all, spare := len(members), room
+	share := max(leastValue, room/32) // a large map keeps some entries whole, not a scrap of each
+	members = slices.DeleteFunc(members, func(m member) bool {
 		label := len(ir.ValueOf(m.key)) + len(":,")
-		if spare -= label + min(len(m.value), leastValue); spare < 0 {
-			c.note(path, "the first %d of %d members", kept, len(members))
-			break
+		need := label + min(len(m.value), share)
+		if need > spare {
+			return true
 		}
-		room -= label
-		kept++
+		spare, room = spare-need, room-label
+		return false
+	})
+	kept := len(members)
+	if kept < all {
+		c.note(path, "%d of %d members", kept, all)
 	}
-	members = members[:kept]
 	bySize := make([]*member, kept)
 	for i := range members {
 		bySize[i] = &members[i]

@@ -1,8 +1,12 @@
 package mcpserver
 
 import (
+	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"time"
@@ -13,16 +17,54 @@ import (
 
 // ServeStdio serves one client until its input ends or ctx is done.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	err := s.protocol.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: io.NopCloser(in), Writer: keptOpen{out}}})
+	replies := &lineWriter{out: out}
+	requests, sifted := io.Pipe()
+	go func() { sifted.CloseWithError(sift(in, sifted, replies)) }()
+	err := s.protocol.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: requests, Writer: replies}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
 }
 
-type keptOpen struct{ io.Writer }
+// sift passes on the lines that are messages and answers the others, any of which would end the SDK's session.
+func sift(in io.Reader, messages, replies io.Writer) error {
+	const fault = `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"send one JSON-RPC 2.0 message to a line"}}` + "\n"
+	lines := bufio.NewScanner(in)
+	lines.Buffer(nil, sdk.DefaultMaxLineLength)
+	for lines.Scan() {
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		_, err := jsonrpc.DecodeMessage(line)
+		switch {
+		case len(line) == 0:
+			continue
+		case !json.Valid(line):
+			_, err = fmt.Fprintf(replies, fault, jsonrpc.CodeParseError)
+		case err != nil:
+			_, err = fmt.Fprintf(replies, fault, jsonrpc.CodeInvalidRequest)
+		default:
+			_, err = fmt.Fprintf(messages, "%s\n", line)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
 
-func (keptOpen) Close() error { return nil }
+// A lineWriter keeps the lines of several writers apart, and leaves its stream open.
+type lineWriter struct {
+	mu  sync.Mutex
+	out io.Writer
+}
+
+func (w *lineWriter) Write(line []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.out.Write(line)
+}
+
+func (*lineWriter) Close() error { return nil }
 
 // drainingTransport holds back the end of the input until the requests before
 // it are answered. The SDK would drop them, and a script that pipes in its
