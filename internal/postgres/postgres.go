@@ -1,0 +1,187 @@
+// Package postgres finds PostgreSQL's programs and runs a private server with them.
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ErrNotInstalled says that [Find] found no server.
+var ErrNotInstalled = errors.New("PostgreSQL's initdb and postgres were not found; install PostgreSQL, or put the folder that holds them on PATH")
+
+// Find returns the folder that holds initdb and postgres: the first of dirs
+// that does, else the one on PATH, else the newest in a usual place.
+func Find(dirs ...string) (string, error) {
+	if path, err := exec.LookPath("initdb"); err == nil {
+		if path, err = filepath.EvalSymlinks(path); err == nil {
+			dirs = append(dirs, filepath.Dir(path))
+		}
+	}
+	for _, pattern := range []string{"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin"} {
+		found, _ := filepath.Glob(pattern) // the patterns are well formed
+		slices.SortFunc(found, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(b, a)) })
+		dirs = append(dirs, found...)
+	}
+	for _, dir := range dirs {
+		_, noInit := exec.LookPath(filepath.Join(dir, "initdb"))
+		if _, noServer := exec.LookPath(filepath.Join(dir, "postgres")); noInit == nil && noServer == nil {
+			return dir, nil
+		}
+	}
+	return "", ErrNotInstalled
+}
+
+// Options describe a server.
+type Options struct {
+	Programs string // the folder that [Find] gave
+	// Data is the cluster's folder, which is made if it is absent. PostgreSQL refuses to run
+	// as root, so root hands it to another account, which must be able to reach it.
+	Data     string
+	Log      string // the file that takes the server's output
+	User     string // the superuser of a new cluster
+	Password string // and the password that it needs on Port
+	Port     int    // on 127.0.0.1; with 0 there is only the private socket
+	Scratch  bool   // the data need not survive a power cut, so nothing waits for the disk
+}
+
+// A Server is a running PostgreSQL. Its socket is in a folder that only its account can open.
+type Server struct {
+	opts    Options
+	sockets string
+	process *os.Process
+	exited  chan struct{}
+}
+
+// Start makes the cluster if there is none, and returns once the server accepts connections.
+func Start(ctx context.Context, opts Options) (_ *Server, err error) {
+	owner, err := serverAccount()
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{opts: opts, exited: make(chan struct{})}
+	if s.opts.Data, err = filepath.Abs(opts.Data); err != nil {
+		return nil, err
+	}
+	if s.sockets, err = os.MkdirTemp(shortTempDir, "pg"); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.Stop()
+		}
+	}()
+	if err := errors.Join(owner.adopt(s.sockets), os.MkdirAll(s.opts.Data, 0o700), owner.adopt(s.opts.Data)); err != nil {
+		return nil, err
+	}
+	if err := s.initialize(ctx, owner); err != nil {
+		return nil, err
+	}
+	if err := s.launch(owner); err != nil {
+		return nil, err
+	}
+	return s, s.awaitReady(ctx)
+}
+
+func (s *Server) initialize(ctx context.Context, owner account) error {
+	if _, err := os.Stat(filepath.Join(s.opts.Data, "PG_VERSION")); err == nil {
+		return nil
+	}
+	args := []string{"-D", s.opts.Data, "-U", s.opts.User, "--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject"}
+	if s.opts.Password != "" {
+		file := filepath.Join(s.sockets, "password")
+		if err := errors.Join(os.WriteFile(file, []byte(s.opts.Password+"\n"), 0o600), owner.adopt(file)); err != nil {
+			return err
+		}
+		args = append(args, "--auth-host=scram-sha-256", "--pwfile", file)
+	}
+	if s.opts.Scratch {
+		args = append(args, "--no-sync")
+	}
+	cmd := exec.CommandContext(ctx, filepath.Join(s.opts.Programs, "initdb"), args...)
+	cmd.Dir, cmd.SysProcAttr = s.sockets, owner.attributes()
+	if out, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb failed%s: %w\n%s", owner.hint(), err, out)
+	}
+	return nil
+}
+
+func (s *Server) launch(owner account) error {
+	log, err := os.OpenFile(s.opts.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	args := []string{"-D", s.opts.Data, "-k", s.sockets, "-p", s.port(), "-c", "listen_addresses="}
+	if s.opts.Port != 0 {
+		args[len(args)-1] += "127.0.0.1"
+	}
+	if s.opts.Scratch {
+		args = append(args, "-F")
+	}
+	cmd := exec.Command(filepath.Join(s.opts.Programs, "postgres"), args...)
+	cmd.Dir, cmd.SysProcAttr, cmd.Stdout, cmd.Stderr = s.sockets, owner.attributes(), log, log
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.process = cmd.Process
+	go func() {
+		_ = cmd.Wait() // the log says why
+		close(s.exited)
+	}()
+	return nil
+}
+
+// awaitReady reads the state from the server's own lock file, as pg_ctl does.
+func (s *Server) awaitReady(ctx context.Context) error {
+	const pidLine, stateLine = 0, 7
+	for {
+		text, _ := os.ReadFile(filepath.Join(s.opts.Data, "postmaster.pid")) // absent at first
+		lines := strings.Split(string(text), "\n")
+		if len(lines) > stateLine && lines[pidLine] == strconv.Itoa(s.process.Pid) && strings.TrimSpace(lines[stateLine]) == "ready" {
+			return nil
+		}
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-s.exited:
+			log, _ := os.ReadFile(s.opts.Log)
+			return fmt.Errorf("PostgreSQL did not start:\n%s", log[max(0, len(log)-2000):])
+		}
+	}
+}
+
+func (s *Server) port() string { return strconv.Itoa(cmp.Or(s.opts.Port, 5432)) }
+
+// URL returns the address of a database through the private socket. A new cluster has one, "postgres".
+func (s *Server) URL(database string) string {
+	query := url.Values{"host": {s.sockets}, "port": {s.port()}, "user": {s.opts.User}}
+	return "postgres:///" + url.PathEscape(database) + "?" + query.Encode()
+}
+
+// Exited is closed when the server has ended.
+func (s *Server) Exited() <-chan struct{} { return s.exited }
+
+// Stop drops the connections, and returns when the server has ended. It may be called again.
+func (s *Server) Stop() {
+	if s.process != nil {
+		_ = s.process.Signal(os.Interrupt) // it may have ended
+		select {
+		case <-s.exited:
+		case <-time.After(30 * time.Second):
+			_ = s.process.Kill()
+			<-s.exited
+		}
+	}
+	_ = os.RemoveAll(s.sockets)
+}
