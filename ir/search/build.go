@@ -8,29 +8,32 @@ import (
 )
 
 // What a term is worth, before its rarity counts, by where an action has it.
-var (
+const (
 	inTitle       = 1.0  // the name, the summary or the end of the path
-	inContext     = 0.65 // the resource, or the rest of the path
+	inContext     = 0.75 // the resource, or the rest of the path
 	inOpening     = 0.5  // the description's first sentence
-	inSettable    = 0.45 // the name or an allowed value of something that a mutation sets
+	inSettable    = 0.5  // the name or an allowed value of something that a mutation sets
 	inDescription = 0.3
 	inFilter      = 0.25 // another input
 	inInputText   = 0.15 // an input's description
-	asPair        = 0.25
-	asWritten     = 0.15
+	asPair        = 0.2
+	asWritten     = 0.1
 )
 
 // Points that do not depend on rarity.
-var (
-	forCoverage = 6.0 // shared among a title's words, so that a title with nothing left over wins
-	forKind     = 2.5 // the query's verb asks for this kind of action
-	forLead     = 1.0 // the query opens with the title's verb
-	perSegment  = 0.3 // lost for each step of the path: the plain action is wanted more often
-	deprecated  = 1.5
+const (
+	forCoverage  = 6.0 // shared among a title's words, so that a title with nothing left over wins
+	forKind      = 3.0 // the query's verb asks for this kind of action
+	forLead      = 1.0 // the query opens with the title's verb
+	forShortPath = 0.3 // for each segment under longPath: the plain action is wanted more often
+	forRead      = 0.3 // a query with no verb mostly wants to look
+	forCurrent   = 1.5 // not deprecated
 )
 
-// scale turns points into integer weights.
-const scale = 10
+const (
+	longPath    = 10
+	faintRarity = 1.5 // the most that one of faintWords has
+)
 
 // Build indexes every binding of g.
 func Build(g *ir.Graph) *Index {
@@ -46,31 +49,38 @@ func Build(g *ir.Graph) *Index {
 	for action, d := range documents {
 		d.cover(rarity)
 		for _, u := range d.uses {
-			if weight := math.Round(scale * (u.strength*rarity[u.term] + u.points)); weight > 0 {
-				postings[u.term] = append(postings[u.term], posting{int32(action), int32(weight)})
+			if weight := weigh(u.strength*rarity[u.term] + u.points); weight > 0 {
+				postings[u.term] = append(postings[u.term], posting{int32(action), weight})
 			}
 		}
 	}
+	indexed := map[string]float64{}
 	for id, list := range postings {
-		if list != nil {
-			x.terms[b.terms[id].text] = list
+		if text := b.terms[id].text; list != nil {
+			x.terms[text], indexed[text] = list, rarity[id]
 		}
 	}
-	x.related = relate(x.terms)
+	x.related = relate(indexed)
 	return x
 }
 
 // rarities returns each term's inverse document frequency. A passing mention
 // counts as part of a use, so that boilerplate does not cheapen a title's word.
 func (b *builder) rarities(documents int) []float64 {
+	const moreDocuments, moreUses = 20, 3 // smoothing, so that a small API's words have weight too
 	rarity := make([]float64, len(b.terms))
 	for id, t := range b.terms {
-		rarity[id] = math.Log(1 + (float64(documents)+floor)/(t.spread+damp))
+		rarity[id] = math.Log(1 + float64(documents+moreDocuments)/(t.spread+moreUses))
+	}
+	for word := range strings.FieldsSeq(faintWords) {
+		for _, text := range []string{stem(word), exactMark + word} {
+			if id, ok := b.ids[text]; ok {
+				rarity[id] = min(rarity[id], faintRarity)
+			}
+		}
 	}
 	return rarity
 }
-
-var floor, damp = 20.0, 3.0
 
 // cover shares forCoverage among the words of each title, by rarity.
 func (d document) cover(rarity []float64) {
@@ -91,14 +101,32 @@ func (d document) cover(rarity []float64) {
 
 func hit(t ir.Target) Hit {
 	a, b := t.Action, t.Binding
-	h := Hit{Key: t.Key(), Ref: a.Ref(), Method: b.Method, Path: b.Path, Effect: a.Effect, Summary: Summary(t)}
-	if len(a.Bindings) > 1 {
-		h.Ref = b.ID
+	points := forShortPath * float64(max(0, longPath-strings.Count(b.Path, "/")))
+	if a.Effect == ir.Stateless {
+		points += forRead
 	}
-	penalty := perSegment * float64(min(strings.Count(b.Path, "/"), 10))
-	if b.Deprecated {
-		penalty += deprecated
+	if !b.Deprecated {
+		points += forCurrent
 	}
-	h.Score = int(math.Round(scale * (10*perSegment + deprecated - penalty)))
-	return h
+	return Hit{t.Key(), Ref(t), b.Method, b.Path, a.Effect, Summary(t), int(weigh(points))}
 }
+
+// weigh turns points into an integer weight.
+func weigh(points float64) int32 { return round(10 * points) }
+
+// round leans a little upwards. Processors differ in a sum's last bit, and
+// that must not tip an exact half, or generated files would differ too.
+func round(x float64) int32 { return int32(x + 0.500001) }
+
+// Ref returns the shortest REF that names t alone.
+func Ref(t ir.Target) string {
+	if len(t.Action.Bindings) > 1 {
+		return t.Binding.ID
+	}
+	return t.Action.Ref()
+}
+
+// faintWords say little in a query, however few actions have them.
+const faintWords = `all already also another am back different each every everything existing give how
+	inside look make many me more much my new now one only other out over own put right same see show
+	single someone something specific take tell up use using what when where which who`

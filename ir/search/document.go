@@ -10,7 +10,7 @@ import (
 
 // How much of an action is read. What matters comes first, and the rest would
 // only grow the index.
-var (
+const (
 	descriptionBytes = 400
 	inputTextBytes   = 100
 	maxInputs        = 40
@@ -76,9 +76,7 @@ func (b *builder) read(t ir.Target) document {
 			b.add(b.id(leadMark+b.word(lead[0]).stem), 0).points = forLead
 		}
 	}
-	for _, k := range kinds(t, name, titleWords) {
-		b.add(b.id(k), 0).points = forKind
-	}
+	b.add(b.id(kindOf(t, name, titleWords)), 0).points = forKind
 
 	for _, u := range b.current.uses {
 		b.terms[u.term].spread += u.strength

@@ -141,3 +141,26 @@ func BenchmarkBuild(b *testing.B) {
 	}
 	b.ReportMetric(float64(len(Build(g).JSON())), "index-bytes")
 }
+
+// TestFigures measures what docs/search.md reports; -v prints it.
+func TestFigures(t *testing.T) {
+	for file, least := range map[string]float64{"tuning.txt": 0.9, "held-out.txt": 0.85} {
+		queries := readQueries(t, file)
+		for _, q := range queries {
+			for _, route := range q.routes {
+				if _, err := load(t, q.document).Lookup(route); err != nil {
+					t.Fatalf("%s: the label of %q: %v", file, q.query, err)
+				}
+			}
+		}
+		plain := measure(t, queries, bm25, func(labelled, []string) {})
+		got := measure(t, queries, ours, func(q labelled, got []string) { t.Logf("missed %q: %q", q.query, got) })
+		t.Logf("%s\nsearch %+v\nBM25   %+v", file, got, plain)
+		if got.unlike*3 < got.queries {
+			t.Errorf("%s: only %d of %d queries are worded unlike the document", file, got.unlike, got.queries)
+		}
+		if float64(got.inFive) < least*float64(got.queries) || got.inFive <= plain.inFive {
+			t.Errorf("%s: %d of %d in the first five, want %.0f%% and more than BM25's %d", file, got.inFive, got.queries, 100*least, plain.inFive)
+		}
+	}
+}

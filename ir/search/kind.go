@@ -17,27 +17,27 @@ const (
 	acts    = "@act" // any other mutation
 )
 
-// kinds says what t does, by its verb where that is a plain one and otherwise
+// kindOf says what t does, by its verb where that is a plain one and otherwise
 // by its method, since many APIs do everything with POST.
-func kinds(t ir.Target, name, summary []string) []string {
+func kindOf(t ir.Target, name, summary []string) string {
 	if t.Action.Effect != ir.Stateless {
 		for _, verb := range slices.Concat(name[:min(1, len(name))], summary[:min(1, len(summary))]) {
 			if kind := kindOfVerb(verb); kind != "" {
-				return []string{kind}
+				return kind
 			}
 		}
 	}
 	switch method := t.Binding.Method; {
 	case t.Action.Effect == ir.Stateless && returnsMany(t, name):
-		return []string{lists}
+		return lists
 	case t.Action.Effect == ir.Stateless:
-		return []string{gets}
+		return gets
 	case method == "DELETE":
-		return []string{deletes}
+		return deletes
 	case method == "PUT" || method == "PATCH":
-		return []string{updates}
+		return updates
 	}
-	return []string{acts}
+	return acts
 }
 
 func kindOfVerb(verb string) string {

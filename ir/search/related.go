@@ -1,8 +1,8 @@
 package search
 
 import (
-	"cmp"
 	_ "embed"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -12,10 +12,11 @@ import (
 var thesaurusText string
 
 // What a word is worth, in percent, when it stands for another.
-var (
-	asSame    int32 = 95 // "=": an abbreviation or another spelling
-	asSynonym int32 = 65 // "~"
-	asImplied int32 = 50 // ">": one way only
+const (
+	asSame    = 95 // "=": an abbreviation or another spelling
+	asDerived = 75 // a verb for the person who does it
+	asSynonym = 65 // "~"
+	asImplied = 50 // ">": one way only
 )
 
 // thesaurus maps a query's term to the terms that it may stand for.
@@ -69,26 +70,62 @@ func entries(list string) []string {
 	return terms
 }
 
-// relate returns the links that lead to terms of an index.
-func relate(terms map[string][]posting) map[string][]link {
+// relate returns the links that lead to the terms of an index, given their rarities.
+func relate(rarity map[string]float64) map[string][]link {
 	related := map[string][]link{}
 	add := func(from, to string, percent int32) {
-		known := slices.ContainsFunc(related[from], func(l link) bool { return l.term == to })
-		if from != to && terms[to] != nil && !known {
+		if _, indexed := rarity[to]; !indexed || from == to {
+			return
+		}
+		if i := slices.IndexFunc(related[from], func(l link) bool { return l.term == to }); i >= 0 {
+			related[from][i].percent = max(related[from][i].percent, percent)
+		} else {
 			related[from] = append(related[from], link{to, percent})
 		}
 	}
 	for from, targets := range thesaurus() {
+		commonest := commonestOf(rarity, from, targets)
 		for to, percent := range targets {
+			// An API's rare word for a common idea is no stronger evidence than its usual word.
+			if percent < asSame && to[0] != '@' && rarity[to] > commonest {
+				percent = round(float64(percent) * math.Cbrt(commonest/rarity[to]))
+			}
 			add(from, to, percent)
-			// A pair is only a bonus, so the words of a phrase are looked for too.
-			if first, second, pair := strings.Cut(to, " "); pair && !stopWords()[second] && terms[to] != nil {
+			// A pair is only a bonus, so a phrase's first word is looked for too.
+			if first, second, pair := strings.Cut(to, " "); pair && !stopWords()[second] && rarity[to] > 0 {
 				add(from, first, percent)
 			}
 		}
 	}
-	for _, links := range related {
-		slices.SortFunc(links, func(a, b link) int { return cmp.Compare(a.term, b.term) })
+	for term := range rarity {
+		if verb := verbOf(term); verb != "" {
+			add(verb, term, asDerived)
+		}
 	}
 	return related
+}
+
+// verbOf returns the stem within those of assignee, reviewer and contributor.
+func verbOf(term string) string {
+	const shortest = 5
+	for _, suffix := range []string{"e", "er", "or"} {
+		if verb, ok := strings.CutSuffix(term, suffix); ok && len(verb) >= shortest && !strings.ContainsAny(term, " @"+leadMark+exactMark) {
+			return verb
+		}
+	}
+	return ""
+}
+
+// commonestOf returns the least rarity among a word and those it may stand for.
+func commonestOf(rarity map[string]float64, word string, targets map[string]int32) float64 {
+	least := math.Inf(1)
+	for term := range targets {
+		if r, ok := rarity[term]; ok && term[0] != '@' {
+			least = min(least, r)
+		}
+	}
+	if r, ok := rarity[word]; ok {
+		least = min(least, r)
+	}
+	return least
 }
