@@ -51,6 +51,7 @@ func (con *console) generate(c *cli.Context) error {
 	}
 	for i := range outputs {
 		outputs[i].Force = c.Bool("force")
+		con.warnOfSkillFolder(outputs[i], folderName(outputs[i].Dir))
 	}
 	report, err := gen.Write(outputs...)
 	if err != nil {

@@ -37,6 +37,7 @@ manifest package or a graph file. Calls are read-only until you allow more.
 			generateCommand(con), validateCommand(con), buildCommand(con),
 			inspectCommand(con), actionsCommand(con), callCommand(con),
 			diffCommand(con), mcpCommand(con),
+			searchCommand(con), skillCommand(con), verifyCommand(con),
 		},
 	}
 	con.Finish(app)

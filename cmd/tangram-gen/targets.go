@@ -22,6 +22,7 @@ type target struct {
 var targets = []target{
 	{"go", "write a Go client to `DIR`", generateGo},
 	{"mcp", "write MCP definitions to `DIR`", generateMCP},
+	{"skill", "write an agent skill to `DIR`, whose name is the skill's", generateSkill},
 }
 
 // A request asks for one target in one folder.
@@ -33,6 +34,7 @@ type request struct {
 	policy        ir.Policy
 	importRuntime bool
 	goModule      string
+	skillBackends []string
 	mcpMode       mcp.Mode
 }
 
@@ -46,6 +48,7 @@ func targetFlags() []cli.Flag {
 		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
 		&cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
+		skillBackendFlag(category),
 		&cli.StringFlag{Category: category, Name: "mcp-mode", Value: string(mcp.Auto), Usage: modeUsage},
 	)
 }
@@ -64,7 +67,7 @@ func requestsOf(c *cli.Context) ([]request, error) {
 	for _, t := range targets {
 		r := request{
 			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
-			importRuntime: runtime == "import", goModule: c.String("go-module"), mcpMode: mode,
+			importRuntime: runtime == "import", goModule: c.String("go-module"), skillBackends: c.StringSlice("skill-backend"), mcpMode: mode,
 		}
 		if r.dir == "" && c.String("out") != "" {
 			r.dir, r.underOut = filepath.Join(c.String("out"), t.name), true

@@ -1,0 +1,45 @@
+package main
+
+import (
+	"cmp"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+func skillBackendFlag(category string) cli.Flag {
+	return &cli.StringSliceFlag{Category: category, Name: "skill-backend", Usage: "let the skill call the base `URL`; the first replaces the source's server"}
+}
+
+func generateSkill(g *ir.Graph, r request) (gen.Output, error) {
+	dir := r.dir
+	if r.underOut {
+		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(skill.Name(g.Name), "api"))
+	}
+	output, err := skill.Generate(g, skill.Options{Name: folderName(dir), Policy: r.policy, Backends: r.skillBackends})
+	output.Dir = dir
+	return output, err
+}
+
+// folderName returns the name of dir, also where dir is ".".
+func folderName(dir string) string {
+	absolute, err := filepath.Abs(dir)
+	if err != nil {
+		return filepath.Base(dir)
+	}
+	return filepath.Base(absolute)
+}
+
+// warnOfSkillFolder says so if hosts would pass over a skill for its folder's name.
+func (con *console) warnOfSkillFolder(output gen.Output, name string) {
+	if name = skill.Name(name); output.Lock == gen.SkillLock && name != folderName(output.Dir) {
+		var warning ir.Findings
+		warning.Add(ir.Warning, ir.Position{File: output.Dir}, "skill.folder",
+			"hosts expect a skill's folder to have the skill's name, in small letters, digits and hyphens; rename it to %q", name)
+		con.report(warning, true)
+	}
+}

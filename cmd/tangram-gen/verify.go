@@ -1,0 +1,99 @@
+package main
+
+import (
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/skill"
+)
+
+func verifyCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "verify",
+		Usage:     "check generated files against their lock, without the source",
+		ArgsUsage: "DIR",
+		Description: `Whoever can change the files can change their lock too. To catch that, keep
+the digest that this prints somewhere else, and give it with --digest.
+
+  tangram-gen verify ./skills/shop
+  tangram-gen verify ./skills/shop --digest "$SHOP_SKILL_DIGEST"`,
+		Flags:  []cli.Flag{&cli.StringFlag{Name: "digest", Usage: "also require that the lock has this `DIGEST`"}},
+		Action: con.verify,
+	}
+}
+
+func (con *console) verify(c *cli.Context) error {
+	args, err := arguments(c, "DIR")
+	if err != nil {
+		return err
+	}
+	dir := args[0]
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return invalidArguments("%s is not a folder; name one that tangram-gen generated", dir)
+	}
+	report, err := gen.Verify(dir)
+	if err != nil {
+		return stale("%v", err)
+	}
+	// An empty --digest, as from a variable that is not set, must not pass for none.
+	if c.IsSet("digest") {
+		if err := checkDigest(dir, report.Locks, c.String("digest")); err != nil {
+			return err
+		}
+	}
+	if !report.Clean() {
+		return stale("%s differs from its lock:\n%sremove any added file, and generate again", dir, listChanges(report.Changes))
+	}
+	data := map[string]any{"files": report.Unchanged, "locks": report.Locks}
+	if len(report.Locks) == 1 {
+		data["digest"] = report.Locks[0].Digest
+	}
+	return con.succeed(data, func(w io.Writer) {
+		printf(w, "Verified %s\n", count(report.Unchanged, "file"))
+		for _, lock := range report.Locks {
+			printf(w, "%s  %s\n", lock.Digest, lock.Path)
+		}
+	})
+}
+
+// checkDigest accepts only the lock of dir itself, under its own name. A true
+// copy in a subfolder, or one renamed so that it seals nothing, proves nothing.
+func checkDigest(dir string, locks []gen.Lock, given string) error {
+	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(given)), "sha256:")
+	if sum, err := hex.DecodeString(digits); err != nil || len(sum) != 32 {
+		return invalidArguments("--digest is sha256: and 64 hexadecimal digits, as `tangram-gen verify DIR` prints it, not %q", given)
+	}
+	lock := locks[0]
+	switch {
+	case len(locks) > 1 || filepath.Dir(lock.Path) != filepath.Clean(dir):
+		return stale("%s does not have exactly one lock of its own; give --digest with one target's folder", dir)
+	case lock.Digest != "sha256:"+digits:
+		return stale("%s is not the lock that --digest names: the folder was generated again or rewritten; review it before you trust it", lock.Path)
+	case lock.Meta[skill.FormatKey] != "" && filepath.Base(lock.Path) != gen.SkillLock:
+		return stale("%s is missing from %s; generate the skill again", gen.SkillLock, dir)
+	}
+	return nil
+}
+
+func listChanges(changes []gen.Change) string {
+	const shown = 20
+	var list strings.Builder
+	for _, change := range changes[:min(shown, len(changes))] {
+		printf(&list, "  %s: %s\n", change.Path, change.Status)
+	}
+	if more := len(changes) - shown; more > 0 {
+		printf(&list, "  and %d more\n", more)
+	}
+	return list.String()
+}
+
+func stale(format string, args ...any) *failure {
+	return &failure{Code: codeFolderStale, Message: fmt.Sprintf(format, args...)}
+}

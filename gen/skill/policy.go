@@ -1,0 +1,96 @@
+package skill
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A policy is what the runner may do. It holds no pattern, only what the
+// patterns matched, so it reads the same whatever the source becomes.
+type policy struct {
+	backend  string   // replaces the source's server, if set
+	backends []string // what --backend may name besides loopback
+	keys     []string // of grants, in the graph's order
+	grants   map[string]grant
+}
+
+type grant struct {
+	Method string `json:"method"`
+	Path   string `json:"path"`
+	ir.Grant
+}
+
+func newPolicy(g *ir.Graph, opts Options) (*policy, error) {
+	p := &policy{backends: []string{}, grants: map[string]grant{}}
+	for _, backend := range opts.Backends {
+		if !isBaseURL(backend) {
+			return nil, errors.New("a skill's backend is an http or https URL with no user, query or fragment, such as https://api.example.org/v1")
+		}
+		p.lock(backend)
+		p.backend = p.backends[0]
+	}
+	for _, s := range g.Servers {
+		// Locking a plain HTTP server would let an agent send credentials in the clear.
+		if !s.Placeholder && isBaseURL(s.URL) && strings.HasPrefix(s.URL, "https:") {
+			p.lock(s.URL)
+		}
+	}
+	for t := range g.Targets() {
+		said := g.Grant(opts.Policy, t)
+		said.Allow = said.Allow && t.Action.Effect != ir.Stateless
+		said.Confirmed = said.Confirmed && t.Action.RequiresConfirmation
+		if said != (ir.Grant{}) {
+			p.keys = append(p.keys, t.Key())
+			p.grants[t.Key()] = grant{t.Binding.Method, t.Binding.Path, said}
+		}
+	}
+	return p, nil
+}
+
+func isBaseURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" &&
+		u.User == nil && !strings.ContainsAny(text, "?# ")
+}
+
+func (p *policy) lock(backend string) {
+	if backend = strings.TrimRight(backend, "/"); !slices.Contains(p.backends, backend) {
+		p.backends = append(p.backends, backend)
+	}
+}
+
+// A decision is what becomes of a call, in the audit log's words.
+type decision string
+
+const (
+	allowed     decision = "allow"
+	denied      decision = "deny"
+	unconfirmed decision = "confirmation_required"
+)
+
+func (p *policy) decide(t ir.Target) decision {
+	switch said := p.grants[t.Key()]; {
+	case said.Deny || t.Action.Effect != ir.Stateless && !said.Allow:
+		return denied
+	case t.Action.RequiresConfirmation && !said.Confirmed:
+		return unconfirmed
+	}
+	return allowed
+}
+
+// encode writes one action to a line, so that a wider policy shows in review.
+func (p *policy) encode() []byte {
+	buf := fmt.Appendf(nil, "{\"backend\":%s,\n\"backends\":%s,\n\"actions\":{", compact(p.backend), compact(p.backends))
+	for i, key := range p.keys {
+		if i > 0 {
+			buf = append(buf, ',')
+		}
+		buf = fmt.Appendf(buf, "\n%s:%s", compact(key), compact(p.grants[key]))
+	}
+	return append(buf, "\n}}\n"...)
+}

@@ -1,0 +1,1 @@
+"""The commands of a generated skill. They read only the bytes that the entry script verified."""

@@ -1,0 +1,82 @@
+"""The command line. argparse would add a tenth to the time of a call, and prints no envelope."""
+
+from __future__ import annotations
+
+from .failure import invalid_arguments
+
+USAGE = """tangram_agent.py COMMAND
+
+  search QUERY     find actions, best first
+      --limit N             list at most N (10), or all with 0
+  inspect [REF]    describe the API, or one action and its inputs
+      --input NAME          describe only that input
+      --max-bytes N         cut the answer to about N bytes (24000), or not at all with 0
+  call REF         send one call; the input is a JSON object on standard input
+      --input-json JSON     the input, instead of standard input
+      --fields A,B.C        keep only these fields of the result
+      --max-bytes N         cut the result to N bytes (24000), or not at all with 0
+      --backend URL         a loopback address, or a base URL that was locked into the skill
+      --timeout SECONDS     give up after this long (30)
+      --audit-path FILE     append a line of metadata about the call
+      --proxy               honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY
+      --ca-cert FILE        also trust these certificate authorities
+      --client-cert FILE    present this certificate, with its key or --client-key FILE
+  verify           only check the skill's files against its lock
+      --digest D            also require that the lock has this digest
+"""
+
+_FLAGS = {
+    "search": "limit",
+    "inspect": "input max-bytes",
+    "call": "input-json fields max-bytes backend timeout audit-path proxy ca-cert client-cert client-key",
+    "verify": "digest",
+}
+_SWITCHES = ("json", "proxy")
+_POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit")
+
+# Agents' shells show about 30,000 characters of a command's output.
+MAX_BYTES = 24_000
+
+
+class Arguments:
+    def __init__(self, argv: list[str]) -> None:
+        if not argv or argv[0] not in _FLAGS:
+            raise invalid_arguments(f"start with a command: {', '.join(_FLAGS)}; --help describes them")
+        self.command = argv[0]
+        self.words: list[str] = []
+        self.flags: dict[str, str] = {}
+        rest = iter(argv[1:])
+        for argument in rest:
+            if argument == "--":
+                self.words.extend(rest)
+            elif not argument.startswith("--"):
+                self.words.append(argument)
+            else:
+                name, equals, inline = argument[2:].partition("=")
+                self._check_flag(name, bool(equals))
+                value = inline if equals or name in _SWITCHES else next(rest, None)
+                if value is None:
+                    raise invalid_arguments(f"--{name} needs a value")
+                self.flags[name] = value
+
+    def _check_flag(self, name: str, has_value: bool) -> None:
+        known = _FLAGS[self.command].split()
+        if name in _POLICY_FLAGS:
+            raise invalid_arguments(f"there is no --{name}: a skill's policy is fixed when it is generated")
+        if name not in [*known, "json"]:
+            raise invalid_arguments(f"{self.command} has no flag --{name}; it takes --{', --'.join(known)}")
+        if has_value and name in _SWITCHES:
+            raise invalid_arguments(f"--{name} takes no value")
+
+    def at_most(self, count: int) -> list[str]:
+        if len(self.words) > count:
+            extra = self.words[count]
+            hint = "give the input on standard input" if extra.startswith("{") else "quote a value that holds a space"
+            raise invalid_arguments(f"{extra[:80]!r} is one argument too many; {hint}")
+        return self.words
+
+    def count(self, name: str, default: int) -> int:
+        text = self.flags.get(name, str(default))
+        if not (text.isascii() and text.isdigit()) or len(text) > len(str(2**63)):
+            raise invalid_arguments(f"--{name} is a whole number from 0, not {text!r}")
+        return int(text)

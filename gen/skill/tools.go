@@ -1,0 +1,195 @@
+package skill
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/internal/report"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/search"
+)
+
+// In some APIs every type reaches every other, so a schema is stored whole only
+// while it has at most this many parts.
+const (
+	wholeInput   = 1500
+	clippedInput = 150
+	wholeOutput  = 40
+)
+
+const maxResultFields = 120
+
+// overview returns what the runner's inspect says of the API as a whole.
+func (m manual) overview() []byte {
+	overview := report.Overview(m.g, false)
+	resources, blocked := map[string]int{}, []report.Object{}
+	for _, a := range m.g.Actions {
+		resources[a.Resource]++
+		for _, b := range a.Bindings {
+			if reason := m.refusal(ir.Target{Action: a, Binding: b}); reason != "" {
+				blocked = append(blocked, report.Object{"action": a.ID, "reason": reason})
+				break
+			}
+		}
+	}
+	if capabilities, ok := overview["capabilityReport"].(report.Object); ok {
+		capabilities["blockedActions"] = blocked
+	}
+	overview["resources"], overview["backends"] = resources, m.policy.backends
+	return line(overview)
+}
+
+func (m manual) refusal(t ir.Target) string {
+	switch m.policy.decide(t) {
+	case denied:
+		return "the skill's policy does not allow it"
+	case unconfirmed:
+		return "it needs confirmation"
+	default:
+		return m.g.Blocked()
+	}
+}
+
+// toolLines describes each binding on a line, in the order of the search index.
+func toolLines(g *ir.Graph, p *policy) []byte {
+	var lines []byte
+	for t := range g.Targets() {
+		shown := *t.Binding
+		if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
+			shown.Inputs = clipInputs(g, shown.Inputs)
+		}
+		if r := shown.Result; r != nil && r.Schema != nil && !fits(g, wholeOutput, r.Schema) {
+			shown.Result = nil
+		}
+		tool := report.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
+		if shown.Result != t.Binding.Result {
+			tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
+		}
+		if shown.Deprecated {
+			tool["deprecated"] = true
+		}
+		tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
+		tool["ref"], tool["policy"] = search.Ref(t), p.decide(t)
+		lines = append(lines, line(tool)...)
+	}
+	return lines
+}
+
+func inputSchemas(inputs []*ir.Input) []*ir.Schema {
+	schemas := make([]*ir.Schema, len(inputs))
+	for i, in := range inputs {
+		schemas[i] = in.Schema
+	}
+	return schemas
+}
+
+// fits reports whether the schemas, with the types they reach, have at most so many parts.
+func fits(g *ir.Graph, parts int, pending ...*ir.Schema) bool {
+	seen := map[string]bool{}
+	for i := 0; i < len(pending) && parts >= 0; i++ {
+		pending[i].Walk(func(s *ir.Schema) {
+			if parts--; s.Ref != "" && !seen[s.Ref] {
+				seen[s.Ref] = true
+				pending = append(pending, g.Types[s.Ref].Schema)
+			}
+		})
+	}
+	return parts >= 0
+}
+
+// clipInputs returns the inputs with as many levels of their schemas as fit.
+func clipInputs(g *ir.Graph, inputs []*ir.Input) []*ir.Input {
+	const deepest = 4
+	var best []*ir.Input
+	for depth := range deepest {
+		clipped := make([]*ir.Input, len(inputs))
+		for i, in := range inputs {
+			c := *in
+			c.Schema = clip(g, in.Schema, depth)
+			clipped[i] = &c
+		}
+		if best != nil && !fits(g, clippedInput, inputSchemas(clipped)...) {
+			break
+		}
+		best = clipped
+	}
+	return best
+}
+
+// clip returns a looser schema than s, which says nothing below depth.
+func clip(g *ir.Graph, s *ir.Schema, depth int) *ir.Schema {
+	full := g.Resolve(s)
+	c := &ir.Schema{
+		Kind: full.Kind, Enum: full.Enum, Format: full.Format, Description: s.Description,
+		OrNull: s.OrNull, OrBlank: s.OrBlank, ReadOnly: s.ReadOnly,
+	}
+	if depth == 0 {
+		return c
+	}
+	for _, p := range full.Properties {
+		c.Properties = append(c.Properties, ir.Property{Name: p.Name, Schema: clip(g, p.Schema, depth-1)})
+	}
+	c.Required = full.Required
+	if full.Items != nil && full.PrefixItems == nil {
+		c.Items = clip(g, full.Items, depth-1)
+	}
+	if full.Union != nil {
+		c.Union = &ir.Union{}
+		for _, v := range full.Union.Variants {
+			c.Union.Variants = append(c.Union.Variants, ir.Variant{Schema: clip(g, v.Schema, depth-1)})
+		}
+	}
+	return c
+}
+
+// resultFields names what the runner's --fields can pick: the result's own
+// fields and, where it is a small wrapper around a list, those of the items.
+func resultFields(g *ir.Graph, result *ir.Schema) []string {
+	const wrapperSize = 6
+	own, names := fieldsOf(g, result, 3), []string{}
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		var inner map[string]*ir.Schema
+		if len(own) <= wrapperSize {
+			inner = fieldsOf(g, own[name], 3)
+		}
+		if len(inner) == 0 {
+			names = append(names, name)
+		}
+		for _, field := range slices.Sorted(maps.Keys(inner)) {
+			names = append(names, name+"."+field)
+		}
+	}
+	return names[:min(len(names), maxResultFields)]
+}
+
+// fieldsOf returns the properties of s, of its items or of its variants.
+func fieldsOf(g *ir.Graph, s *ir.Schema, depth int) map[string]*ir.Schema {
+	fields := map[string]*ir.Schema{}
+	if s == nil || depth == 0 {
+		return fields
+	}
+	s = g.Resolve(s)
+	for _, p := range s.Properties {
+		fields[p.Name] = p.Schema
+	}
+	maps.Copy(fields, fieldsOf(g, s.Items, depth-1))
+	if s.Union != nil {
+		for _, v := range s.Union.Variants {
+			maps.Copy(fields, fieldsOf(g, v.Schema, depth-1))
+		}
+	}
+	return fields
+}
+
+// line returns a value as one line of JSON.
+func line(value any) []byte {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // the parts of a checked graph always encode
+	return buf.Bytes()
+}
+
+func compact(value any) []byte { return bytes.TrimSuffix(line(value), []byte("\n")) }
