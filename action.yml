@@ -1,0 +1,33 @@
+name: tangram-gen
+description: Check that generated clients are current, or run any other tangram-gen command.
+
+inputs:
+  args:
+    description: The command and its arguments, quoted as in a shell. Nothing in them is expanded.
+    default: generate --check
+  working-directory:
+    description: The folder to run in.
+    default: .
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v6
+      with:
+        go-version: "1.26"
+        cache: false
+    - name: Build tangram-gen
+      shell: bash
+      run: |
+        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tangram-gen/" ./cmd/tangram-gen
+        echo "$RUNNER_TEMP/tangram-gen" >> "$GITHUB_PATH"
+    - name: Run tangram-gen
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        TANGRAM_GEN_ARGS: ${{ inputs.args }}
+      # xargs splits the words without running any of them, but hides the exit status, so it only splits.
+      run: |
+        words=()
+        while IFS= read -r -d '' word; do words+=("$word"); done < <(xargs printf '%s\0' <<< "$TANGRAM_GEN_ARGS")
+        "$RUNNER_TEMP/tangram-gen/tangram-gen" "${words[@]}"
