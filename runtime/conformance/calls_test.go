@@ -110,7 +110,7 @@ func (v callVector) patch(t *testing.T, table []byte) string {
 }
 
 func (o options) list(t *testing.T) []tangram.Option {
-	opts := []tangram.Option{tangram.WithToken(o.Token), tangram.WithLimits(o.Limits)}
+	opts := []tangram.Option{tangram.WithRetries(0), tangram.WithToken(o.Token), tangram.WithLimits(o.Limits)}
 	for _, each := range []struct {
 		values map[string]string
 		option func(key, value string) tangram.Option

@@ -8,6 +8,7 @@ package tangram
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/url"
 	"sync"
@@ -62,8 +63,8 @@ func (c *Client) Decide(ref string) (Decision, error) {
 }
 
 // Call calls the action that ref names, with an input that is a JSON object or
-// empty. If only the check of [WithResponseCheck] fails, it returns the result
-// beside the error.
+// empty. If only a check of [WithResponseCheck] or [WithCheck] fails, it returns the
+// result beside the error.
 func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, opts ...Option) (*Result, error) {
 	x, err := c.beginUntyped(ref, input, opts)
 	if err != nil {
@@ -103,12 +104,17 @@ type exchange struct {
 	input    *object   // as the caller gave it
 	args     arguments // what validation made of it
 	decision Decision
-	cancel   context.CancelFunc // ends the timeout; a download takes it over
+	key      string // for the operation's idempotency header
+	opened   []io.Closer
+	masked   bool // a dry run, which renders a stand-in for each credential
 
-	link   string   // the next-page link that replaces the URL
-	url    *url.URL // where the last request went; a link is relative to it
-	opened []io.Closer
-	masked bool // a dry run, which renders a stand-in for each credential
+	link string   // the next-page link that replaces the URL
+	url  *url.URL // where the last request went; a link is relative to it
+
+	deadline deadline
+	last     attempt
+	fetched  []fetchedSecret
+	stages   []Stage
 }
 
 func (c *Client) beginUntyped(ref string, input json.RawMessage, opts []Option) (*exchange, error) {
@@ -153,49 +159,63 @@ func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
 // run makes the call, hands a successful response to read, and audits the outcome.
 func (x *exchange) run(ctx context.Context, read func(*Response) error) error {
 	defer x.closeFiles()
-	err := x.admit(ctx)
+	if x.rehearse != nil {
+		return x.rehearse(x)
+	}
+	start := x.now()
+	err := x.stage("validate", start, x.prepare())
+	if err == nil && x.decision != Allowed { // which it is already for a later page
+		asked := x.now()
+		err = x.stage("policy", asked, x.authorize(ctx))
+	}
 	if err == nil {
 		err = x.send(ctx, read)
 	}
 	x.audit(err)
+	x.trace(ctx, start, err)
 	return err
 }
 
-func (x *exchange) admit(ctx context.Context) error {
+func (x *exchange) prepare() error {
 	if reason := x.table.api.Blocked; reason != "" {
 		return x.fail(CodeUnsupportedRequirement, reason, "")
 	}
-	if err := x.prepare(); err != nil {
-		return err
-	}
-	if x.decision == Allowed { // a later page of a call that has been permitted
-		return nil
-	}
-	return x.authorize(ctx)
-}
-
-func (x *exchange) prepare() error {
 	if err := x.openFiles(); err != nil {
 		return err
 	}
-	return x.validate()
+	if err := x.validate(); err != nil {
+		return err
+	}
+	x.chooseKey()
+	return nil
 }
 
 func (x *exchange) send(ctx context.Context, read func(*Response) error) error {
-	x.cancel = func() {}
-	if x.limits.Timeout > 0 {
-		ctx, x.cancel = context.WithTimeout(ctx, x.limits.Timeout)
-	}
-	defer func() { x.cancel() }()
+	ctx = x.deadline.begin(ctx, x.limits.Timeout)
+	defer func() {
+		if !x.deadline.held {
+			x.deadline.stop()
+		}
+	}()
+	return x.persist(ctx, read)
+}
+
+// try makes one attempt.
+func (x *exchange) try(ctx context.Context, read func(*Response) error) error {
 	if err := ctx.Err(); err != nil {
+		x.last.unsent = true
 		return x.transportError(err)
 	}
+	start := x.now()
 	resp, err := x.transport.Send(ctx, x.call())
 	if err != nil {
-		return x.transportError(err)
+		err = x.transportError(err)
+		x.last.unsent = x.last.unsent || !errors.As(err, new(*TransportError)) // a transport's own error says what happened
+		return x.stage("send", start, err)
 	}
-	if err := x.receive(resp); err != nil {
+	if err := x.stage("send", start, x.receive(resp)); err != nil {
 		return err
 	}
-	return read(resp)
+	start = x.now()
+	return x.stage("read", start, read(resp))
 }

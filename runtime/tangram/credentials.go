@@ -3,6 +3,7 @@ package tangram
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
@@ -11,18 +12,21 @@ import (
 )
 
 type scheme struct {
-	Name  string `json:"name"`
-	Kind  string `json:"kind"`
-	Token bool   `json:"token"`
-	Env   string `json:"env"`
+	Name       string `json:"name"`
+	Kind       string `json:"kind"`
+	Token      bool   `json:"token"`
+	Env        string `json:"env"`
+	TokenURL   string `json:"tokenUrl"`
+	RefreshURL string `json:"refreshUrl"`
 }
 
 // A credential says where a scheme's secret goes.
 type credential struct {
-	Scheme string `json:"scheme"`
-	In     string `json:"in"`
-	Wire   string `json:"wire"`
-	Prefix string `json:"prefix"`
+	Scheme string   `json:"scheme"`
+	In     string   `json:"in"`
+	Wire   string   `json:"wire"`
+	Prefix string   `json:"prefix"`
+	Scopes []string `json:"scopes"`
 }
 
 func (a *api) scheme(name string) scheme {
@@ -39,7 +43,8 @@ type secrets struct {
 	token    string
 	basic    string // user:password
 	byScheme map[string]string
-	fromEnv  bool
+	sources  map[string]source   // by scheme; "" stands for the token
+	fromEnv  func(scheme) source // set if the environment is read; it finds an OAuth client there
 }
 
 // check refuses a secret that would never be sent.
@@ -51,12 +56,18 @@ func (s *secrets) check(a *api) error {
 		}
 		return cmp.Or(list(names), "none")
 	}
-	for name := range s.byScheme {
+	names := slices.Collect(maps.Keys(s.byScheme))
+	for name := range s.sources {
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	for _, name := range names {
 		if a.scheme(name).Name == "" {
 			return badArgument("%s has no such security scheme as a credential was given for; its schemes are: %s", a.Name, schemes())
 		}
 	}
-	if s.token != "" && len(a.Schemes) > 0 && !slices.ContainsFunc(a.Schemes, func(s scheme) bool { return s.Token }) {
+	if (s.token != "" || s.sources[""] != nil) && len(a.Schemes) > 0 && !slices.ContainsFunc(a.Schemes, func(s scheme) bool { return s.Token }) {
 		return badArgument("%s takes no single token: give a credential for one of its schemes: %s", a.Name, schemes())
 	}
 	return nil
@@ -71,7 +82,7 @@ func (s *secrets) value(a *api, scheme scheme) string {
 	if scheme.Token {
 		value = cmp.Or(value, s.token)
 	}
-	if value != "" || !s.fromEnv {
+	if value != "" || s.fromEnv == nil {
 		return value
 	}
 	if isBasic(scheme) {
@@ -103,7 +114,7 @@ func (x *exchange) chooseCredentials() []credential {
 	for _, alternative := range x.entry.Security {
 		have := 0
 		for _, c := range alternative {
-			if x.secrets.value(a, a.scheme(c.Scheme)) != "" {
+			if x.secret(a.scheme(c.Scheme)) != "" {
 				have++
 			}
 		}
@@ -127,7 +138,7 @@ func (x *exchange) addCredentials(r *request) error {
 	var placed []credential
 	for _, c := range x.chooseCredentials() {
 		scheme := a.scheme(c.Scheme)
-		value := x.secrets.value(a, scheme)
+		value := x.secret(scheme)
 		if value == "" || slices.ContainsFunc(placed, c.samePlace) {
 			continue
 		}
@@ -153,7 +164,7 @@ func (x *exchange) undeclaredAuthorization() (prefix, value string) {
 		return "Basic ", encodeBasic(x.secrets.basic)
 	}
 	if len(a.Schemes) == 0 {
-		return "Bearer ", x.secrets.value(a, scheme{Token: true})
+		return "Bearer ", x.secret(scheme{Token: true})
 	}
 	return "", ""
 }
@@ -204,7 +215,7 @@ const minSecret = 4
 // secretTexts returns every form in which a secret could come back, longest first.
 func (x *exchange) secretTexts() []string {
 	a := &x.table.api
-	values := []string{x.secrets.value(a, scheme{Token: true})}
+	values := append(x.sourcedSecrets(), x.secrets.value(a, scheme{Token: true}))
 	values = append(values, basicSecrets(x.secrets.basic)...)
 	for _, scheme := range a.Schemes {
 		if value := x.secrets.value(a, scheme); isBasic(scheme) {

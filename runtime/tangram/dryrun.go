@@ -41,6 +41,23 @@ func (c *Client) DryRun(_ context.Context, ref string, input json.RawMessage, op
 	return x.preview()
 }
 
+// WithDryRun makes a typed call do as [Client.DryRun] does. It fills p, and
+// fails with CodeDryRun so that its empty result is not taken for an answer.
+func WithDryRun(p *Preview) Option {
+	return func(c *config) {
+		c.rehearse = func(x *exchange) error {
+			preview, err := x.preview()
+			if err != nil {
+				return err
+			}
+			if p != nil {
+				*p = *preview
+			}
+			return x.fail(CodeDryRun, "not sent: this is a dry run", "")
+		}
+	}
+}
+
 func (x *exchange) preview() (*Preview, error) {
 	if err := x.prepare(); err != nil {
 		return nil, err

@@ -20,6 +20,9 @@ const (
 	CodeUpstreamFailed         = "upstream_failed"
 	CodeInvalidSignature       = "invalid_signature"
 	CodeDuplicateDelivery      = "duplicate_delivery"
+	CodeCredentialFailed       = "credential_failed"
+	CodeCheckFailed            = "check_failed"
+	CodeDryRun                 = "dry_run"
 	CodeInternalError          = "internal_error"
 )
 
@@ -49,6 +52,8 @@ type Error struct {
 	Message string
 	Remedy  string // what a Go program can do; another surface has its own words for it
 	Err     error  // the cause, if any
+	// MayHaveHappened is set when a mutation has failed without the server saying that it did not act.
+	MayHaveHappened bool
 }
 
 // base lets other errors embed Error without hiding its method of that name.
@@ -119,7 +124,7 @@ type TransportError struct {
 }
 
 // A DecodeError is a successful response whose body could not be read as
-// declared, or failed the check of [WithResponseCheck]. The call has happened.
+// declared, or failed a check of [WithResponseCheck] or [WithCheck]. The call has happened.
 type DecodeError struct {
 	base
 	Status   int

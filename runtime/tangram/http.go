@@ -28,14 +28,19 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 	if x == nil {
 		return nil, badArgument("a Call must come from a client")
 	}
+	x.last.unsent = true
+	if err := x.fetchCredentials(ctx); err != nil {
+		return nil, err
+	}
 	r, err := x.render()
 	if err != nil {
 		return nil, err
 	}
-	x.url = r.url
+	x.url, x.last.unsent = r.url, false
 	req := x.newRequest(ctx, r)
 	resp, err := x.roundTrip(req, false)
 	if err != nil {
+		x.last.noteFailure(err)
 		return nil, err
 	}
 	if isRedirect(resp.StatusCode) {
@@ -49,18 +54,15 @@ func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
 		Method: r.method, URL: r.url, Host: r.url.Host, Header: r.header,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
 	}
-	// When a kept connection drops, net/http sends a GET again unless it has a
-	// body that cannot be rewound. So a GET that changes something gets one.
-	switch repeatable := x.entry.Effect == Stateless || x.entry.Idempotent; {
-	case len(r.data) > 0:
+	if len(r.data) > 0 {
 		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.data)), r.length
-		if repeatable || !isRead(req.Method) {
-			req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.data)), nil }
-		}
-	case r.length != 0:
-		req.Body, req.ContentLength = io.NopCloser(r.reader), r.length // the caller closes a file
-	case isRead(req.Method) && !repeatable:
-		req.Body = io.NopCloser(strings.NewReader(""))
+		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.data)), nil }
+	} else if r.length != 0 {
+		x.last.upload = &upload{body: r.reader, deadline: &x.deadline}
+		req.Body, req.ContentLength = x.last.upload, r.length
+	}
+	if x.entry.Effect != Stateless {
+		preventResending(&req)
 	}
 	return req.WithContext(ctx)
 }
@@ -68,15 +70,26 @@ func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
 func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
 // roundTrip sends one request. Abroad is for one that a redirect has led to another origin.
-func (x *exchange) roundTrip(req *http.Request, abroad bool) (*http.Response, error) {
-	if x.httpClient == nil {
-		n := x.network
-		n.publicOnly = abroad && x.publicOnly && !n.proxies(req) // a proxy is often private itself
-		return x.pool(n).RoundTrip(req)
+func (c *config) roundTrip(req *http.Request, abroad bool) (*http.Response, error) {
+	if c.middleware == nil {
+		return c.transmit(req, abroad)
+	}
+	resp, err := c.middleware(req.Clone(req.Context()), func(req *http.Request) (*http.Response, error) { return c.transmit(req, abroad) })
+	if err == nil && (resp == nil || resp.Body == nil) {
+		return nil, badArgument("a middleware returned neither an error nor a response with a body")
+	}
+	return resp, err
+}
+
+func (c *config) transmit(req *http.Request, abroad bool) (*http.Response, error) {
+	if c.httpClient == nil {
+		n := c.network
+		n.publicOnly = abroad && c.publicOnly && !n.proxies(req) // a proxy is often private itself
+		return c.pool(n).RoundTrip(req)
 	}
 	own := *req
 	own.Header = req.Header.Clone() // a cookie jar adds to it
-	resp, err := x.httpClient.Do(&own)
+	resp, err := c.httpClient.Do(&own)
 	var withURL *url.Error // its text holds the query, and so perhaps a key
 	if errors.As(err, &withURL) {
 		err = withURL.Err
@@ -94,10 +107,10 @@ type network struct {
 // sharedPools serve every client without a TLS config, so that a short-lived client leaves nothing behind.
 var sharedPools sync.Map
 
-func (x *exchange) pool(n network) *http.Transport {
+func (c *config) pool(n network) *http.Transport {
 	pools := &sharedPools
 	if n.tls != nil {
-		pools = x.pools
+		pools = c.pools
 	}
 	pool, ok := pools.Load(n)
 	if !ok {
@@ -134,10 +147,12 @@ func (n network) newPool() *http.Transport {
 	return pool
 }
 
+var errPrivateAddress = errors.New("a redirect may not lead to a private address")
+
 // refusePrivate checks the address that is dialled, since a name may resolve differently the second time.
 func refusePrivate(_, address string, _ syscall.RawConn) error {
 	if to, err := netip.ParseAddrPort(address); err != nil || !isPublic(to.Addr()) {
-		return errors.New("a redirect may not lead to a private address")
+		return errPrivateAddress
 	}
 	return nil
 }

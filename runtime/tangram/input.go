@@ -126,6 +126,7 @@ func (x *exchange) takeParameter(v *validator, in *input) {
 	}
 	value, given := x.input.get(in.Name)
 	switch {
+	case value == nil && in.In == inHeader && in.Wire == x.entry.KeyHeader: // the call makes its own
 	case !given && in.Required:
 		v.reject("required", "is required", in.Name)
 	case in.Required || value != nil && len(itemsOf(value)) > 0:

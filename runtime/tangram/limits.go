@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Limits bound a call. Uploads and downloads are streamed, and only Timeout bounds them.
+// Limits bound a call. Uploads and downloads are streamed, and only Timeout bounds their silences.
 type Limits struct {
 	URLBytes      int           // 16 KiB
 	HeaderBytes   int           // 64 KiB each way, counting name + value + 4 for a header

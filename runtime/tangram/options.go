@@ -1,6 +1,7 @@
 package tangram
 
 import (
+	"context"
 	"crypto/tls"
 	"fmt"
 	"io/fs"
@@ -27,6 +28,10 @@ type config struct {
 	limits     Limits
 	header     map[string]string
 
+	retries                int
+	firstWait, longestWait time.Duration // zero: as the table says
+
+	middleware Middleware
 	transport  Transport
 	httpClient *http.Client
 	network    network
@@ -40,11 +45,15 @@ type config struct {
 	checkResponses bool
 	errorBodies    *bool // nil: by the table's origin
 	files          fs.FS
+	checks         []resultCheck
+	tracers        []func(context.Context, Trace)
+	rehearse       func(*exchange) error // replaces the call, in a dry run
 }
 
 func defaultConfig() config {
 	return config{
 		limits:    defaultLimits(),
+		retries:   2,
 		transport: httpTransport{},
 		pools:     new(sync.Map),
 		lookup:    lookupHost,
@@ -86,6 +95,11 @@ func (c *config) check(t *Table, checked *config) error {
 			return err
 		}
 	}
+	for _, check := range c.checks[len(checked.checks):] {
+		if err := check.action.check(t, "the check's"); err != nil {
+			return err
+		}
+	}
 	return c.secrets.check(&t.api)
 }
 
@@ -119,12 +133,20 @@ func (c *config) endpoint(what, url string) *endpoint {
 
 // WithToken sets the API's one token: that of its only scheme, or else of its bearer schemes.
 func WithToken(token string) Option {
-	return func(c *config) { c.secrets.token = strings.TrimSpace(token) }
+	return func(c *config) {
+		c.secrets.token = strings.TrimSpace(token)
+		if c.secrets.token != "" {
+			c.secrets.setSource("", nil)
+		}
+	}
 }
 
 // WithCredential sets the secret of one security scheme; for a basic scheme, "user:password".
 func WithCredential(scheme, value string) Option {
-	return func(c *config) { c.secrets.byScheme = withKey(c.secrets.byScheme, scheme, value) }
+	return func(c *config) {
+		c.secrets.byScheme = withKey(c.secrets.byScheme, scheme, value)
+		c.secrets.setSource(scheme, nil)
+	}
 }
 
 // WithBasicAuth sets the user and password of the API's basic schemes. If it
@@ -141,7 +163,8 @@ func WithBasicAuth(user, password string) Option {
 // WithEnvCredentials reads the credentials that no other option sets from the
 // environment variables that the table names, such as TANGRAM_SHOP_TOKEN.
 func WithEnvCredentials() Option {
-	return func(c *config) { c.secrets.fromEnv = true }
+	sources := envOAuth()
+	return func(c *config) { c.secrets.fromEnv = sources }
 }
 
 // WithPolicy replaces the policy, which is otherwise the one given at generation, or read-only.
@@ -150,8 +173,8 @@ func WithPolicy(p Policy) Option {
 	return func(c *config) { c.policy = &p }
 }
 
-// WithTimeout bounds a call from sending to the end of the response, which for
-// a download is Close. Zero leaves the bound to the context.
+// WithTimeout bounds a call, with its retries, from sending to the end of the response. For a file
+// or a stream it bounds each wait for more instead. Zero leaves the bound to the context.
 func WithTimeout(d time.Duration) Option {
 	return func(c *config) {
 		if d < 0 {
@@ -189,9 +212,6 @@ func WithHeader(name, value string) Option {
 
 // WithAccept asks for another media type than the one that the operation declares.
 func WithAccept(mediaType string) Option { return WithHeader("Accept", mediaType) }
-
-// WithIdempotencyKey sets the Idempotency-Key header.
-func WithIdempotencyKey(key string) Option { return WithHeader("Idempotency-Key", key) }
 
 // WithTransport replaces HTTP. Validation, the policy, limits on the response and audit still apply.
 func WithTransport(t Transport) Option {
@@ -237,12 +257,6 @@ func WithoutPrivateRedirects() Option {
 // By default it does, except for a manifest package.
 func WithErrorBodies(on bool) Option {
 	return func(c *config) { c.errorBodies = &on }
-}
-
-// WithResponseCheck checks each successful JSON response against its schema. A
-// mismatch is a [DecodeError], and the result is still delivered.
-func WithResponseCheck() Option {
-	return func(c *config) { c.checkResponses = true }
 }
 
 // WithAudit adds a function that receives one event for each call, refused or not. See [AuditLog].

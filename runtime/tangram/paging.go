@@ -41,10 +41,10 @@ func (x *exchange) walkPages(ctx context.Context, s *sink) error {
 	p := x.newPager()
 	for {
 		current, err := p.fetch(ctx, x)
-		if err != nil {
-			return err
+		var next *exchange
+		if err == nil { // before the items, to know whether they are the last
+			next, err = p.advance(x, current)
 		}
-		next, err := p.advance(x, current) // before the items, to know whether they are the last
 		s.x, s.resp = x, current.resp
 		for i, item := range current.items {
 			s.exhausted = next == nil && err == nil && i == len(current.items)-1
@@ -79,22 +79,27 @@ func (p *pager) repeats(text []byte) bool {
 	return seen
 }
 
+// fetch returns the items of a page that only fails a check beside the error.
 func (p *pager) fetch(ctx context.Context, x *exchange) (*page, error) {
 	current := new(page)
 	return current, x.run(ctx, func(resp *Response) error {
-		result, err := x.readResultAs(resp, KindJSON)
-		if err != nil {
-			return err
+		result, checkErr := x.readResultAs(resp, KindJSON)
+		if result == nil {
+			return checkErr
 		}
-		current.resp, current.body = resp, result.Body
 		list, err := p.findItems(result)
 		if err != nil {
 			return x.decodeError(resp, result.Body, err.Error())
 		}
-		if current.items, _ = splitArray(list); p.counted() && len(current.items) > 0 && p.repeats(list) {
+		items, ok := splitArray(list)
+		switch {
+		case !ok && list != nil && string(list) != "null":
+			return x.decodeError(resp, result.Body, "has no array of items at "+strings.Join(append([]string{"$"}, p.Items...), "."))
+		case p.counted() && len(items) > 0 && p.repeats(list):
 			return x.decodeError(resp, result.Body, "repeats an earlier page, so paging would never end")
 		}
-		return nil
+		*current = page{resp, result.Body, items}
+		return checkErr
 	})
 }
 
@@ -102,6 +107,8 @@ func (p *pager) fetch(ctx context.Context, x *exchange) (*page, error) {
 func (p *pager) findItems(result *Result) ([]byte, error) {
 	if result.Kind == KindEmpty {
 		return nil, nil
+	} else if result.Kind != KindJSON && !json.Valid(result.Body) {
+		return nil, errors.New("is not JSON")
 	}
 	list := textAt(result.Body, p.Items)
 	if members, err := splitObject(list); err == nil && len(p.Items) == 0 {
@@ -116,9 +123,6 @@ func (p *pager) findItems(result *Result) ([]byte, error) {
 		if list == nil {
 			return nil, errors.New("has no array of items")
 		}
-	}
-	if _, ok := splitArray(list); !ok && list != nil && string(list) != "null" {
-		return nil, errors.New("has no array of items at $" + strings.Join(append([]string{""}, p.Items...), "."))
 	}
 	return list, nil
 }
@@ -139,6 +143,9 @@ func (p *pager) advance(x *exchange, current *page) (*exchange, error) {
 		return nil, x.decodeError(current.resp, current.body, "leads back to an earlier page, so paging would never end")
 	}
 	next := &exchange{config: x.config, table: x.table, entry: x.entry, input: x.input, decision: x.decision, url: x.url}
+	if x.key != "" { // with the last page's key, the server would answer with the last page
+		next.key = newKey()
+	}
 	if len(p.Input) == 0 || p.Kind == "link" || p.Kind == "nextUrl" {
 		next.link = plainText(value)
 	} else {

@@ -70,18 +70,22 @@ func (g grant) decide(e *entry) Decision {
 // check refuses a pattern that matches nothing: a misspelt Deny would otherwise fail open.
 func (p *Policy) check(t *Table) error {
 	for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Deny) {
-		if pattern == "*" {
-			continue
-		}
-		rows, err := t.rows()
-		if err != nil {
+		if err := pattern.check(t, "the policy's"); err != nil {
 			return err
-		}
-		if !slices.ContainsFunc(rows, func(r row) bool { return pattern.matches(t.api.Name, &r.names) }) {
-			return badArgument("the policy's pattern %q matches no action of %s%s", pattern, t.api.Name, t.suggest(string(pattern)))
 		}
 	}
 	return nil
+}
+
+func (a Action) check(t *Table, whose string) error {
+	if a == "*" {
+		return nil
+	}
+	rows, err := t.rows()
+	if err == nil && !slices.ContainsFunc(rows, func(r row) bool { return a.matches(t.api.Name, &r.names) }) {
+		return badArgument("%s pattern %q matches no action of %s%s", whose, a, t.api.Name, t.suggest(string(a)))
+	}
+	return err
 }
 
 // Matches reports whether a names b.

@@ -111,3 +111,37 @@ func (v *validator) pruneUnion(s *schema, alternatives []*schema, value any) pru
 	}
 	return pruning{value: value}
 }
+
+// writableInput returns the input in the shape that the caller gave it, with the values that validation pruned.
+func (x *exchange) writableInput() *object {
+	e := x.entry
+	if !e.DropsReadOnly && len(e.ReadOnly) == 0 {
+		return x.input
+	}
+	kept, body := new(object), &object{members: membersOf(x.args.body)}
+	for _, m := range x.input.members {
+		ok := true
+		switch in := e.byName[m.key]; {
+		case in == nil && m.key == wholeBody && typeOf(m.value) == typeObject:
+			given := m.value.(*object)
+			m.value = &object{members: slices.DeleteFunc(slices.Clone(body.members), func(field member) bool {
+				_, wasGiven := given.get(field.key)
+				return !wasGiven
+			})}
+		case in == nil:
+			ok = false
+		case in.In == inField:
+			m.value, ok = body.get(in.Wire)
+		case in.In == inBody:
+			m.value = x.args.body
+		default:
+			if i := slices.IndexFunc(x.args.params, func(a argument) bool { return a.input == in }); i >= 0 {
+				m.value = x.args.params[i].value
+			}
+		}
+		if ok {
+			kept.add(m.key, m.value)
+		}
+	}
+	return kept
+}

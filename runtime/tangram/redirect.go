@@ -33,6 +33,7 @@ func (x *exchange) followRedirects(r *request, req *http.Request, resp *http.Res
 		req.URL, req.Host, x.url = to, to.Host, to
 		var err error
 		if resp, err = x.roundTrip(req, abroad); err != nil {
+			x.last.broken = mayPass(err)
 			return nil, err
 		}
 	}

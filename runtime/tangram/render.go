@@ -118,6 +118,7 @@ func (x *exchange) renderHeader(r *request) error {
 		}
 		r.hasSecrets = r.hasSecrets || isSecretHeader(name)
 	}
+	x.addKey(r.header)
 	if len(r.cookies.pairs) > 0 {
 		r.header.Set("Cookie", r.cookies.join(r.header.Get("Cookie"), "; "))
 	}

@@ -19,6 +19,7 @@ func (x *exchange) receive(resp *Response) error {
 	if resp == nil {
 		return x.transportError(errors.New("the transport returned no response"))
 	}
+	x.last.status, x.last.header, x.last.final = resp.Status, resp.Header, resp.Final
 	if resp.Body == nil {
 		resp.Body = http.NoBody
 	}
@@ -52,6 +53,7 @@ func (x *exchange) readBody(resp *Response) ([]byte, error) {
 		case err == io.EOF:
 			return body, nil
 		case err != nil:
+			x.last.broken = true
 			return body, x.transportError(err)
 		}
 	}
@@ -91,89 +93,50 @@ func (x *exchange) readResultAs(resp *Response, fallback Kind) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{BindingID: x.entry.ID, Status: resp.Status, Header: resp.Header, Kind: kind, Body: body}
-	if kind != KindJSON {
-		return result, nil
+	if kind == KindJSON {
+		if !utf8.Valid(body) {
+			body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
+		}
+		if textTooDeep(body, x.limits.Depth) {
+			return nil, x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
+		}
+		if !json.Valid(body) {
+			return nil, x.decodeError(resp, body, "is not JSON")
+		}
+		if err := x.testSuccess(resp, body); err != nil {
+			return nil, err
+		}
 	}
-	if !utf8.Valid(body) {
-		result.Body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
-	}
-	if textTooDeep(body, x.limits.Depth) {
-		return nil, x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
-	}
-	if !json.Valid(result.Body) {
-		return nil, x.decodeError(resp, body, "is not JSON")
-	}
-	return result, x.checkResponse(resp, result.Body)
+	return x.newResult(resp, kind, body), x.checkResult(resp, kind, body)
+}
+
+func (x *exchange) newResult(resp *Response, kind Kind, body []byte) *Result {
+	return &Result{BindingID: x.entry.ID, Status: resp.Status, Header: resp.Header, Kind: kind, Body: body}
 }
 
 // readInto reads a typed result. It is read as JSON whatever its label, since the type can hold nothing else.
 func (x *exchange) readInto(resp *Response, result any) error {
-	if result == nil {
+	if result == nil && !x.inspectsResults() {
 		discard(resp.Body)
 		return nil
 	}
 	body, kind, err := x.readJSONOrText(resp, cmp.Or(x.entry.Result, KindJSON))
-	if err != nil || kind == KindEmpty {
+	if err == nil {
+		err = x.testSuccess(resp, body)
+	}
+	switch text, isText := result.(*string); {
+	case err != nil:
 		return err
+	case result == nil, kind == KindEmpty:
+	case isText && (kind != KindJSON || x.entry.Result == KindText && body[0] != '"'):
+		*text, kind = string(body), KindText
+	default:
+		if err := unmarshal(body, result, x.limits.Depth); err != nil {
+			return x.decodeError(resp, body, "cannot be read as the declared JSON: "+err.Error())
+		}
+		kind = KindJSON
 	}
-	if text, ok := result.(*string); ok && (kind != KindJSON || x.entry.Result == KindText && body[0] != '"') {
-		*text = string(body)
-		return nil
-	}
-	if err := unmarshal(body, result, x.limits.Depth); err != nil {
-		return x.decodeError(resp, body, "cannot be read as the declared JSON: "+err.Error())
-	}
-	return x.checkResponse(resp, body)
-}
-
-func (x *exchange) checkResponse(resp *Response, body []byte) error {
-	if !x.checkResponses {
-		return nil
-	}
-	value, err := parseJSON(body, x.limits.Depth)
-	if err != nil {
-		return x.decodeError(resp, body, "is not JSON: "+err.Error())
-	}
-	schemas := x.entry.Responses
-	v := validator{table: x.table, response: true}
-	v.validate(cmp.Or(schemas[strconv.Itoa(resp.Status)], schemas["2XX"], schemas["default"]), value)
-	if v.err != nil || len(v.failures) == 0 {
-		return v.err
-	}
-	failures, redactor := v.report(), x.redactor()
-	for i, f := range failures {
-		failures[i] = Failure{redactor.Replace(f.Path), f.Code, redactor.Replace(f.Message)}
-	}
-	e := x.decodeError(resp, body, "does not match its schema: "+summarize(failures))
-	e.Failures = failures
-	return e
-}
-
-// A download is a response body whose call lasts until it is closed.
-type download struct {
-	body   io.ReadCloser
-	x      *exchange
-	cancel context.CancelFunc
-}
-
-func (x *exchange) download(resp *Response) io.ReadCloser {
-	d := &download{resp.Body, x, x.cancel}
-	x.cancel = func() {}
-	return d
-}
-
-func (d *download) Read(p []byte) (int, error) {
-	n, err := d.body.Read(p)
-	if err != nil && err != io.EOF {
-		err = d.x.transportError(err)
-	}
-	return n, err
-}
-
-func (d *download) Close() error {
-	defer d.cancel()
-	return d.body.Close()
+	return x.checkResult(resp, kind, body)
 }
 
 func (x *exchange) transportError(cause error) error {
@@ -181,16 +144,24 @@ func (x *exchange) transportError(cause error) error {
 	if errors.As(cause, &coded) {
 		return cause
 	}
-	message := x.redact(cause.Error())
-	if message != cause.Error() { // keep only what errors.Is is asked about
-		cause = contextError(cause)
+	if x.deadline.expired() && !errors.Is(cause, context.DeadlineExceeded) { // a transport saw only a cancelled context
+		cause = context.DeadlineExceeded
 	}
+	message, cause := x.redactError(cause)
 	if errors.Is(cause, context.DeadlineExceeded) {
 		message = "timed out: " + message
 	}
 	e := &TransportError{x.describe(CodeUpstreamFailed, message)}
 	e.Err = cause
 	return e
+}
+
+// redactError returns the text of err, and err or, if it held a secret, only what errors.Is is asked about.
+func (x *exchange) redactError(err error) (string, error) {
+	if text := x.redact(err.Error()); text != err.Error() {
+		return text, contextError(err)
+	}
+	return err.Error(), err
 }
 
 func contextError(err error) error {

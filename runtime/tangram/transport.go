@@ -19,6 +19,7 @@ type Response struct {
 	Status int
 	Header http.Header
 	Body   io.ReadCloser
+	Final  bool // asking again would not help, so the client does not retry
 
 	note string // why a redirect was not followed
 }
@@ -26,14 +27,15 @@ type Response struct {
 // A Call is a binding with its validated input. It holds no credential that can be read.
 type Call struct {
 	Binding
-	x *exchange
+	Attempt int // from 1; 0 while it awaits confirmation
+	x       *exchange
 }
 
-func (x *exchange) call() Call { return Call{x.entry.describe(), x} }
+func (x *exchange) call() Call { return Call{x.entry.describe(), x.last.number, x} }
 
-// Input returns the input as the caller gave it. A [File] appears as {"file": name}.
+// Input returns the input as the caller gave it, less its readOnly properties. A [File] appears as {"file": name}.
 func (c Call) Input() json.RawMessage {
-	return appendJSON(nil, replaceFiles(c.x.input, describeFile))
+	return appendJSON(nil, replaceFiles(c.x.writableInput(), describeFile))
 }
 
 // InputHash returns the hash of the input that audit events hold.
@@ -42,7 +44,7 @@ func (c Call) InputHash() string { return hashArguments(c.x.input) }
 // Files returns the uploads, in the order that Input names them.
 func (c Call) Files() []File {
 	var files []File
-	replaceFiles(c.x.input, func(f File) any {
+	replaceFiles(c.x.writableInput(), func(f File) any {
 		files = append(files, f)
 		return nil
 	})
@@ -57,7 +59,19 @@ func (c Call) Header() http.Header {
 			header.Set(name, value)
 		}
 	}
+	c.x.addKey(header)
 	return header
+}
+
+// Link returns the next-page link that the call fetches in place of its own URL, or "". Credentials are removed.
+func (c Call) Link() string { return c.x.redact(c.x.link) }
+
+// Redact returns text without the credentials of the call's client, for a transport that stores or logs it.
+func (c Call) Redact(text string) string { return c.x.redact(text) }
+
+// CheckResponse holds a successful JSON body against its schema. A mismatch is a [DecodeError].
+func (c Call) CheckResponse(status int, body []byte) error {
+	return c.x.checkSchema(&Response{Status: status}, body)
 }
 
 func describeFile(f File) any { return &object{members: []member{{"file", f.Name}}} }
