@@ -26,6 +26,12 @@ type Binding struct {
 	Responses []*Response `json:"responses,omitempty"` // successes and errors
 	// Result is the type of a typed call's result. Nil means that no success has a body.
 	Result *Result `json:"result,omitempty"`
+	Paging *Paging `json:"paging,omitempty"`
+	Stream *Stream `json:"stream,omitempty"`
+
+	// IdempotencyHeader carries the key by which the server recognises a repeated call.
+	IdempotencyHeader string `json:"idempotencyHeader,omitempty"`
+	Retry             *Retry `json:"retry,omitempty"`
 
 	Servers []Server `json:"servers,omitempty"` // replace the graph's
 	// Security lists alternatives, each a set of credentials sent together.

@@ -32,6 +32,9 @@ func (g *Graph) Check() error {
 	for i, a := range g.Actions {
 		c.at(func() { c.action(a) }, "actions", strconv.Itoa(i))
 	}
+	for i := range g.Webhooks {
+		c.at(func() { c.webhook(i) }, "webhooks", strconv.Itoa(i))
+	}
 	return c.err
 }
 
@@ -81,6 +84,8 @@ func (c *checker) require(ok bool, format string, args ...any) bool {
 	return c.err == nil
 }
 
+func (c *checker) passes(err error) { c.require(err == nil, "%v", err) }
+
 func oneOf[T comparable](c *checker, what string, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
 		c.require(false, "unknown %s %q", what, fmt.Sprint(value))
@@ -100,6 +105,9 @@ func (c *checker) header() {
 	}, "provenance")
 	for i, s := range g.Schemes {
 		c.at(func() { oneOf(c, "kind", s.Kind, Bearer, Basic, APIKey) }, "schemes", strconv.Itoa(i))
+	}
+	if test := g.Success; test != nil {
+		c.at(func() { c.require(len(test.Path) > 0 && test.Equals != "", "the test needs a path and a value") }, "success")
 	}
 }
 
@@ -150,6 +158,19 @@ func (c *checker) binding(a *Action, b *Binding) {
 		if s != nil {
 			c.schema(s)
 		}
+	}
+	c.features(b)
+}
+
+func (c *checker) features(b *Binding) {
+	if b.Paging != nil {
+		c.at(func() { c.passes(c.g.CheckPaging(b, b.Paging)) }, "paging")
+	}
+	if b.Stream != nil {
+		c.at(func() { c.stream(b) }, "stream")
+	}
+	if header := b.IdempotencyHeader; header != "" {
+		c.require(IsToken(header) && !IsReservedHeader(header), "the header %q cannot carry an idempotency key", header)
 	}
 }
 

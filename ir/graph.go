@@ -22,8 +22,10 @@ type Graph struct {
 	Schemes      []Scheme     `json:"schemes,omitempty"`
 	Resources    []Resource   `json:"resources,omitempty"`
 	Actions      []*Action    `json:"actions"`
+	Success      *SuccessTest `json:"success,omitempty"`
+	Webhooks     []Webhook    `json:"webhooks,omitempty"`
 
-	// Types holds, by id, every type that an action reaches.
+	// Types holds, by id, every type that an action or a webhook reaches.
 	Types map[string]*Type `json:"types,omitempty"`
 }
 
@@ -80,6 +82,9 @@ type Scheme struct {
 	Kind        SchemeKind `json:"kind"`
 	Description string     `json:"description,omitempty"`
 	Token       bool       `json:"token,omitempty"` // the client's one token fills it
+	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
+	TokenURL   string `json:"tokenUrl,omitempty"`
+	RefreshURL string `json:"refreshUrl,omitempty"`
 }
 
 // A SchemeKind says how a credential is written into a request.
@@ -91,6 +96,13 @@ const (
 	Basic  SchemeKind = "basic"
 	APIKey SchemeKind = "key"
 )
+
+// A SuccessTest finds failures that come with a successful status: JSON bodies
+// that have a value at Path, and another one than Equals.
+type SuccessTest struct {
+	Path   Path  `json:"path"`
+	Equals Value `json:"equals"`
+}
 
 // A Resource groups actions.
 type Resource struct {

@@ -1,6 +1,9 @@
 package ir
 
-import "unicode/utf8"
+import (
+	"strconv"
+	"unicode/utf8"
+)
 
 // AppendString appends text as a JSON string. It escapes only what JSON
 // demands and what is invisible or ends a line in some language.
@@ -67,6 +70,12 @@ func (w *jsonWriter) text(key, text string) {
 func (w *jsonWriter) literal(key, text string) {
 	if text != "" {
 		w.key(key).raw(text)
+	}
+}
+
+func (w *jsonWriter) number(key string, n int64) {
+	if n != 0 {
+		w.key(key).raw(strconv.FormatInt(n, 10))
 	}
 }
 

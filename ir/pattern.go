@@ -13,7 +13,7 @@ import (
 func (g *Graph) Matches(pattern string, t Target) bool {
 	local, qualified := strings.CutPrefix(pattern, g.Name+":")
 	for i, name := range t.names() {
-		if i != bareName && (glob(pattern, name) || qualified && glob(local, name)) {
+		if i != bareName && (Glob(pattern, name) || qualified && Glob(local, name)) {
 			return true
 		}
 	}
@@ -24,7 +24,8 @@ func (g *Graph) matchesAny(patterns []string, t Target) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return g.Matches(pattern, t) })
 }
 
-func glob(pattern, name string) bool {
+// Glob reports whether name matches a pattern in which "*" stands for any text.
+func Glob(pattern, name string) bool {
 	head, rest, wild := strings.Cut(pattern, "*")
 	if !wild {
 		return pattern == name

@@ -7,7 +7,7 @@ import (
 )
 
 // Select returns a graph with the bindings that match an include pattern (all,
-// if there is none) and no exclude pattern, and only the types they reach.
+// if there is none) and no exclude pattern, and only the types that they and the webhooks reach.
 func (g *Graph) Select(include, exclude []string) (*Graph, error) {
 	if len(include)+len(exclude) == 0 {
 		return g, nil
@@ -54,6 +54,11 @@ func (g *Graph) Roots() iter.Seq[*Schema] {
 				return
 			}
 		}
+		for _, w := range g.Webhooks {
+			if !yieldSchemas(yield, w.Payload) {
+				return
+			}
+		}
 	}
 }
 
@@ -70,6 +75,9 @@ func (b *Binding) schemas() []*Schema {
 	}
 	if b.Result != nil {
 		all = append(all, b.Result.Schema)
+	}
+	if b.Stream != nil {
+		all = append(all, b.Stream.Item)
 	}
 	return all
 }

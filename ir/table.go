@@ -124,8 +124,16 @@ func (w *tableWriter) api() {
 		w.text("kind", string(s.Kind))
 		w.flag("token", s.Token)
 		w.text("env", g.SchemeEnv(s))
+		w.text("tokenUrl", s.TokenURL)
+		w.text("refreshUrl", s.RefreshURL)
 		w.close('}')
 	})
+	if g.Success != nil {
+		w.key("success").open('{')
+		w.texts("path", g.Success.Path)
+		w.literal("equals", string(g.Success.Equals))
+		w.close('}')
+	}
 	w.text("blocked", g.Blocked())
 	w.close('}')
 }

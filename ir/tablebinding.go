@@ -30,6 +30,9 @@ func (w *tableWriter) binding(t Target) {
 	w.responses(b)
 	w.server(b.Servers)
 	writeList(&w.jsonWriter, "security", b.Security, w.credentials)
+	w.retry(b)
+	w.paging(b.Paging)
+	w.stream(b.Stream)
 	w.close('}')
 }
 
@@ -183,6 +186,9 @@ func (w *tableWriter) credentials(together []Credential) {
 		w.text("in", string(c.In))
 		w.text("wire", c.Wire)
 		w.text("prefix", c.Prefix)
+		if slices.ContainsFunc(w.g.Schemes, func(s Scheme) bool { return s.Name == c.Scheme && s.TokenURL != "" }) {
+			w.texts("scopes", c.Scopes)
+		}
 		w.close('}')
 	}
 	w.close(']')

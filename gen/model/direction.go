@@ -12,7 +12,13 @@ func (api *API) markDirections() {
 			for _, e := range m.Errors {
 				received = append(received, e.Type)
 			}
+			for _, it := range m.Iterators() {
+				received = append(received, it.Item)
+			}
 		}
+	}
+	for _, w := range api.Webhooks {
+		received = append(received, w.Payload)
 	}
 	mark(sent, func(d *Decl) *bool { return &d.In }, func(f *Field) bool { return !f.ReadOnly })
 	mark(received, func(d *Decl) *bool { return &d.Out }, func(f *Field) bool { return !f.WriteOnly })

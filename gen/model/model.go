@@ -16,6 +16,11 @@ import (
 type API struct {
 	Resources []*Resource // sorted by the graph's names
 	Decls     []*Decl     // every type that a method reaches, sorted by id
+
+	Webhooks []*Webhook // those with a typed payload, in the graph's order
+	// WebhookDecls are the types that only webhooks reach, sorted by id. A back
+	// end settles their names after all others, so that they rename nothing.
+	WebhookDecls []*Decl
 }
 
 // A Resource is a group of methods.
@@ -46,6 +51,13 @@ type Method struct {
 	// text and bytes from nothing at all.
 	Result *Type
 	Errors []ErrorBody
+
+	// All is set if the binding is paged: a second method, with the same
+	// parameters, that yields the items of every page.
+	All *Iterator
+	// Stream is set if the binding can stream. With Binding.Stream.Only it takes
+	// the place of the plain method, and has its name; else it is a second one.
+	Stream *Iterator
 }
 
 // An ErrorBody is the declared JSON body of a failure.
@@ -74,12 +86,22 @@ type builder struct {
 func New(g *ir.Graph) *API {
 	b := &builder{graph: g, decls: map[string]*Decl{}, recursive: map[string]bool{}}
 	api := &API{Resources: b.resources()}
+	api.Decls = b.fillAll()
+	api.Webhooks = b.webhooks()
+	api.WebhookDecls = b.fillAll()
+	api.markDirections()
+	return api
+}
+
+// fillAll completes and returns the declarations that have been reached since it was last called.
+func (b *builder) fillAll() []*Decl {
 	for i := 0; i < len(b.unfilled); i++ {
 		b.fill(b.unfilled[i])
 	}
-	api.Decls = slices.SortedFunc(maps.Values(b.decls), func(x, y *Decl) int { return cmp.Compare(x.ID, y.ID) })
-	api.markDirections()
-	return api
+	filled := b.unfilled
+	b.unfilled = nil
+	slices.SortFunc(filled, func(x, y *Decl) int { return cmp.Compare(x.ID, y.ID) })
+	return filled
 }
 
 func (b *builder) resources() []*Resource {
@@ -137,6 +159,7 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 			m.Errors = append(m.Errors, ErrorBody{r.Status, b.typeOf(r.Schema)})
 		}
 	}
+	b.addIterators(m)
 	return m
 }
 

@@ -20,15 +20,21 @@ type Options struct {
 
 	Origin           ir.Origin
 	CredentialParams []string // parameters and fields that are credentials, not inputs
+	// Webhooks are patterns for the webhooks whose payloads get types, whatever their size.
+	// They replace the document's x-tangram-webhooks.
+	Webhooks []string
 }
 
 // A Document is an OpenAPI document whose operations are lowered one by one.
 type Document struct {
 	*lowerer
 	operations []*Operation
+	binders    []*binder
 	security   *security
 	servers    []ir.Server
 	upgraded   bool // from Swagger 2.0
+
+	plainEventID string
 }
 
 // Is reports whether a file claims to be an OpenAPI or Swagger document.
@@ -94,8 +100,9 @@ func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 	if len(action.Bindings) > 0 {
 		owner = ownedBy(action.Resource, action.Name, id)
 	}
-	binder := binder{Document: d, op: op, binding: b, owner: owner}
+	binder := &binder{Document: d, op: op, binding: b, owner: owner}
 	binder.bind()
+	d.binders = append(d.binders, binder)
 	return b
 }
 
@@ -117,6 +124,8 @@ func (b *binder) bind() {
 	b.nameInputs()
 	b.responses()
 	b.binding.Security = b.securityOf(b.op, b.secrets)
+	b.idempotency()
+	b.retry()
 }
 
 // Schema lowers a schema of the document. If it needs a name, path gives it.
@@ -126,11 +135,20 @@ func (d *Document) Schema(node *tree.Node, path ...string) *ir.Schema {
 
 // Finish gives g, which holds the bound actions, what they share, and returns all findings.
 func (d *Document) Finish(g *ir.Graph) ir.Findings {
+	// These come last, so that their types take no id from an input's or a result's.
+	for _, b := range d.binders {
+		b.stream()
+	}
+	g.Webhooks = d.webhooks()
 	g.Servers, g.Schemes, g.Types = d.servers, d.security.schemes, d.types
 	g.Types = g.ReachedTypes()
 	g.Cycles(func(s *ir.Schema) {
 		d.warn(d.origins[s.Ref], "schema.cycle", "%s is one of its own alternatives or conditions, which adds nothing and is ignored; remove the reference", s.Ref)
 		*s = ir.Schema{Kind: ir.Never}
 	})
+	d.page(g)
+	if written := d.root.Root.Get("x-tangram-success"); written != nil {
+		d.findings = append(d.findings, SetSuccess(g, written)...)
+	}
 	return d.findings
 }

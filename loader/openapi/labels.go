@@ -30,15 +30,23 @@ func variantNames(p plan) []string {
 			holders[key]++
 		}
 	}
-	names, taken := make([]string, len(labels)), map[string]bool{}
+	names := make([]string, len(labels))
 	for i, own := range labels {
 		chosen := slices.IndexFunc(own, func(label string) bool { return holders[labelKey(label)] == 1 })
 		if i < len(p.shapes) && p.shapes[i].name != "" {
 			chosen = 0
 		}
 		names[i] = own[max(chosen, 0)]
+	}
+	return numberRepeats(names)
+}
+
+// numberRepeats makes names distinct where nothing else differs.
+func numberRepeats(names []string) []string {
+	taken := map[string]bool{}
+	for i := range names {
 		for n, base := 2, names[i]; taken[labelKey(names[i])]; n++ {
-			names[i] = base + " " + strconv.Itoa(n) // nothing else differs
+			names[i] = base + " " + strconv.Itoa(n)
 		}
 		taken[labelKey(names[i])] = true
 	}
@@ -74,8 +82,24 @@ func (o shape) labels() []string {
 			details = append(details, "with "+name.Text)
 		}
 	}
-	labels := slices.Concat([]string{o.name}, constants, titles, []string{cmp.Or(string(o.kind), "value")}, details, members, typedMembers)
+	var lists []string
+	for _, items := range o.each("items") {
+		lists = append(lists, listLabel(items.node))
+	}
+	labels := slices.Concat([]string{o.name}, constants, titles, lists, []string{cmp.Or(string(o.kind), "value")}, details, members, typedMembers)
 	return slices.DeleteFunc(labels, func(label string) bool { return labelKey(label) == "" })
+}
+
+// listLabel returns "strings" or "pet array" for a list of the given items, or "" if they say nothing.
+func listLabel(items *tree.Node) string {
+	switch label := typeLabel(items); {
+	case label == "" || strings.HasPrefix(label, " "):
+		return ""
+	case refOf(items) == nil && items.Get("items") == nil:
+		return label + "s"
+	default:
+		return label + " array"
+	}
 }
 
 // typeLabel returns "string", "pet" or "pet array".

@@ -1,10 +1,13 @@
 package openapi
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
 // A place is the name that a schema gets if it needs one: an owner, then the
@@ -23,6 +26,23 @@ func ownedBy(owner ...string) *place {
 
 func (p *place) child(word string) *place {
 	return &place{path: append(slices.Clip(p.path), word), id: p.id + "/" + word}
+}
+
+// variant is child for a union's variant, without the words that its name repeats
+// from the end of p: "card_object" under "card" adds only "object".
+func (p *place) variant(name string) *place {
+	child := p.child(name)
+	if len(p.path) == 0 {
+		return child
+	}
+	said, own := words.Split(p.path[len(p.path)-1]), words.Split(name)
+	for n := min(len(said), len(own)); n > 0; n-- {
+		if slices.Equal(said[len(said)-n:], own[:n]) {
+			child.path[len(p.path)] = cmp.Or(strings.Join(own[n:], " "), "value")
+			break
+		}
+	}
+	return child
 }
 
 func (p *place) withLeaf(word string) *place {

@@ -65,6 +65,7 @@ func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
 	switch {
 	case kind == "oauth2" || kind == "openidconnect" || kind == "bearer" || kind == "http" && strings.EqualFold(httpScheme, "bearer"):
 		scheme.Kind = ir.Bearer
+		scheme.TokenURL, scheme.RefreshURL = tokenURLs(node.Get("flows"))
 		return scheme, authorization(scheme.Name, "Bearer "), true
 	case kind == "basic" || kind == "http" && strings.EqualFold(httpScheme, "basic"):
 		scheme.Kind = ir.Basic

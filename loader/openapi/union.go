@@ -177,11 +177,11 @@ func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Uni
 		}
 		option, o := p.options[i], p.shapes[i]
 		if !option.at.declared {
-			option.at = p.holder.at.child(name)
+			option.at = p.holder.at.variant(name)
 		}
 		var variant *ir.Schema
 		if p.typed && o.needsSiblings(p.own, s.Kind) {
-			variant = l.lowerAt(at.child(name), append(bare(c.facets), option), ir.Any)
+			variant = l.lowerAt(at.variant(name), append(bare(c.facets), option), ir.Any)
 		} else {
 			variant = l.lower(option)
 		}

@@ -1,0 +1,132 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+const (
+	eventStream = "text/event-stream"
+	// usualSentinel is not JSON, so where data is JSON it can mean nothing else.
+	usualSentinel = "[DONE]"
+)
+
+// stream settles whether and how the operation's response is read item by item.
+func (b *binder) stream() {
+	defer b.within(b.op)()
+	streamed, plain := b.successMedia()
+	s := &ir.Stream{Kind: ir.ServerSentEvents, Only: plain == nil}
+	in := b.streamSwitch()
+	if in != nil {
+		s.When = ir.Path{in.Name}
+	}
+	switch fern := b.follow(b.op.Node.Get("x-fern-streaming")); {
+	case fern.True() || fern.Is(tree.Object):
+		b.fernStream(s, fern, cmp.Or(streamed, plain))
+	case streamed != nil:
+		if streamed.essence != eventStream {
+			s.Kind = ir.JSONLines
+		}
+		b.streamItems(s, streamed.node.Get("itemSchema"), streamed.schema)
+	case in != nil && plain != nil && strings.Contains(strings.ToLower(in.Description), "server-sent"):
+		s.Item = &ir.Schema{}
+	default:
+		return
+	}
+	if streamed != nil {
+		s.Sentinel = cmp.Or(s.Sentinel, streamed.node.Get("x-speakeasy-sse-sentinel").Str())
+		s.Accept = streamed.contentType
+	} else if s.Kind == ir.ServerSentEvents {
+		s.Accept = eventStream
+	}
+	if s.Kind == ir.ServerSentEvents && (s.Data == ir.JSONData || s.Data == ir.JSONEvent) {
+		s.Sentinel = cmp.Or(s.Sentinel, usualSentinel)
+	}
+	b.binding.Stream = s
+}
+
+// successMedia returns the first of the successes' media types that is a stream, and the first that is not.
+func (b *binder) successMedia() (streamed, plain *medium) {
+	successes := b.binding.Successes()
+	for written := range b.follow(b.op.Node.Get("responses")).Members() {
+		status, _ := statusOf(written.Key)
+		if !slices.ContainsFunc(successes, func(r *ir.Response) bool { return r.Status == status && r.Encoding != "" }) {
+			continue
+		}
+		for _, m := range b.media(b.follow(written).Get("content"), false) {
+			if isStream(m.essence) {
+				streamed = cmp.Or(streamed, m)
+			} else {
+				plain = cmp.Or(plain, m)
+			}
+		}
+	}
+	return streamed, plain
+}
+
+func (b *binder) streamSwitch() *ir.Input {
+	for _, in := range b.binding.Inputs {
+		if (strings.EqualFold(in.Wire, "stream") || strings.EqualFold(in.Wire, "streaming")) && b.resolve(in.Schema).Kind == ir.Boolean {
+			return in
+		}
+	}
+	return nil
+}
+
+// fernStream reads x-fern-streaming, under which a response that is declared as JSON may describe one item.
+func (b *binder) fernStream(s *ir.Stream, written *tree.Node, m *medium) {
+	if m == nil {
+		m = &medium{}
+	}
+	if written.Get("format").Str() != "sse" && m.essence != eventStream {
+		s.Kind = ir.JSONLines
+	}
+	s.Sentinel, s.Only = written.Get("terminator").Str(), true
+	if condition := written.Get("stream-condition"); condition != nil {
+		s.Only, s.When = false, inputPath(b.binding, fernPath(condition), anyInput)
+		if len(s.When) == 0 || b.binding.Input(s.When[0]) == nil {
+			b.warn(condition, "stream.invalid", "%s is not an input, so a streaming call sets nothing; correct it", condition.JSON())
+			s.When = nil
+		}
+	}
+	if response := written.Get("response"); response != nil {
+		schema := b.schema(site{node: response, at: b.owner.child("result")})
+		b.binding.Result = &ir.Result{Encoding: ir.JSON, Accept: "application/json", Schema: schema}
+	}
+	b.streamItems(s, cmp.Or(written.Get("response-stream"), m.node.Get("itemSchema")), m.schema)
+}
+
+// streamItems types a stream from the schema of an item, or else from the media
+// type's own, which describes either one item or the list of them all.
+func (b *binder) streamItems(s *ir.Stream, item, whole *tree.Node) {
+	written := site{node: item, at: b.owner.child("event")}
+	if item == nil {
+		written.node = whole
+		if lists := b.gather(written).each("items"); len(lists) > 0 {
+			written.node = lists[0].node
+			if lists[0].at.declared {
+				written.at = lists[0].at.child("item")
+			}
+		}
+	}
+	c := b.gather(written)
+	opaque := item == nil && slices.Equal(b.kinds(c), []ir.Kind{ir.String}) || b.describesBytes(written.node)
+	switch {
+	case s.Kind == ir.JSONLines && opaque:
+		s.Item = &ir.Schema{}
+	case s.Kind == ir.JSONLines:
+		s.Item = b.schema(written)
+	case opaque || written.node == nil:
+		s.Data, s.Item = ir.TextEvent, b.plainEvent()
+	default:
+		if events := b.eventsOf(c, written.at); events != nil {
+			b.typeEvents(s, events, written.at)
+		} else {
+			s.Item = b.schema(written)
+		}
+	}
+}

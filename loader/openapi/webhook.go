@@ -1,0 +1,139 @@
+package openapi
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// webhookBudget is the number of JSON values in the schemas that only webhooks
+// use, above which their payloads get types only on request: most programs
+// never receive one, and all would pay to generate and compile them.
+const webhookBudget = 20_000
+
+// A delivery is a webhook before its payload is lowered.
+type delivery struct {
+	ir.Webhook
+	payload site
+}
+
+func (d *Document) webhooks() []ir.Webhook {
+	deliveries := d.deliveries()
+	patterns := d.typedWebhooks(deliveries)
+	var webhooks []ir.Webhook
+	for _, w := range deliveries {
+		if w.payload.node != nil && slices.ContainsFunc(patterns, func(pattern string) bool { return ir.Glob(pattern, w.Name) }) {
+			w.Payload = d.schema(w.payload)
+		}
+		webhooks = append(webhooks, w.Webhook)
+	}
+	return webhooks
+}
+
+func (d *Document) deliveries() (all []delivery) {
+	seen := map[string]bool{}
+	for _, section := range []string{"webhooks", "x-webhooks"} {
+		for item := range d.follow(d.root.Root.Get(section)).Members() {
+			if strings.HasPrefix(item.Key, "x-") {
+				continue
+			}
+			methods := slices.DeleteFunc(slices.Collect(d.follow(item).Members()), func(m *tree.Node) bool {
+				return !slices.Contains([]string{"post", "put", "patch", "get", "delete"}, strings.ToLower(m.Key))
+			})
+			for _, m := range methods {
+				op := &Operation{Method: strings.ToUpper(m.Key), Path: item.Key, Node: d.follow(m), item: d.follow(item)}
+				if len(methods) > 1 && op.Method != http.MethodPost {
+					op.Path = op.route()
+				}
+				if !seen[op.Path] {
+					seen[op.Path], all = true, append(all, d.delivery(op))
+				}
+			}
+		}
+	}
+	return all
+}
+
+func (d *Document) delivery(op *Operation) delivery {
+	b := &binder{Document: d, op: op, owner: ownedBy(op.Path, "payload")}
+	w := delivery{Webhook: ir.Webhook{
+		Name: op.Path, Summary: op.annotation("summary"), Description: op.annotation("description"),
+		Deprecated: op.Node.Get("deprecated").True(),
+	}}
+	body := d.followSite(site{node: op.Node.Get("requestBody"), at: b.owner})
+	if m := b.chooseMedia(body.node.Get("content"), true); m != nil && m.encoding == ir.JSON {
+		w.payload = site{node: m.schema, at: body.at}
+	}
+	return w
+}
+
+// typedWebhooks returns the patterns for the webhooks whose payloads are lowered.
+func (d *Document) typedWebhooks(deliveries []delivery) []string {
+	root := d.root.Root
+	patterns, at := d.opts.Webhooks, root
+	if written := root.Get("x-tangram-webhooks"); written != nil && patterns == nil {
+		if isFalse(written) {
+			return nil
+		}
+		patterns, at = webhookPatterns(written), written
+	} else if patterns == nil {
+		if d.weighPayloads(deliveries) <= webhookBudget {
+			return []string{"*"}
+		}
+		d.note(cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks.untyped", "the payloads of the %d webhooks are too large to type unasked; "+
+			"name those that you receive in x-tangram-webhooks, such as [%q], or write true for all", len(deliveries), deliveries[0].Name)
+	}
+	var names []string
+	for _, w := range deliveries {
+		names = append(names, w.Name)
+	}
+	for _, pattern := range patterns {
+		if pattern != "*" && !slices.ContainsFunc(names, func(name string) bool { return ir.Glob(pattern, name) }) {
+			d.fail(at, "webhooks.pattern", "the pattern %q matches no webhook; write one such as %q", pattern, cmp.Or(ir.Nearest(pattern, names), "*"))
+		}
+	}
+	return patterns
+}
+
+func webhookPatterns(written *tree.Node) (patterns []string) {
+	switch {
+	case written.True():
+		return []string{"*"}
+	case !written.Is(tree.Array):
+		return []string{written.Written()}
+	}
+	for pattern := range written.Elements() {
+		patterns = append(patterns, pattern.Written())
+	}
+	return patterns
+}
+
+// weighPayloads counts, until it passes the budget, the values in those of the payloads' schemas that are not types yet.
+func (d *Document) weighPayloads(deliveries []delivery) (weight int) {
+	var pending []*tree.Node
+	for _, w := range deliveries {
+		if w.payload.node != nil {
+			pending = append(pending, w.payload.node)
+		}
+	}
+	seen := map[*tree.Node]bool{}
+	for ; len(pending) > 0 && weight <= webhookBudget; weight++ {
+		node := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		if ref := refOf(node); ref != nil {
+			if target := d.target(ref); target.node != nil && !seen[target.node] && d.types[target.at.id] == nil {
+				seen[target.node], pending = true, append(pending, target.node)
+			}
+		}
+		for i := range node.Items {
+			if key := node.Items[i].Key; key != "example" && key != "examples" && !strings.HasPrefix(key, "x-") {
+				pending = append(pending, &node.Items[i])
+			}
+		}
+	}
+	return weight
+}
