@@ -70,7 +70,7 @@ func TestAbsentNullAndZeroDiffer(t *testing.T) {
 		`"coupon":"","note":""`:        {Coupon: tangram.Ptr(""), Note: tangram.Value("")},
 		`"coupon":null,"discount":""`:  {Discount: tangram.Clear[int64]()},
 		`"coupon":null,"discount":0`:   {Discount: tangram.Set[int64](0)},
-		`"coupon":null,"to":["a","b"]`: {To: shop.OrderTo{Array: []string{"a", "b"}}},
+		`"coupon":null,"to":["a","b"]`: {To: shop.OrderTo{Strings: []string{"a", "b"}}},
 	} {
 		params.Payment = card
 		_, err := c.Orders.Create(t.Context(), params)
