@@ -15,6 +15,8 @@ require (
 	golang.org/x/tools v0.53.0
 )
 
+require github.com/theory/jsonpath v0.12.3 // indirect
+
 require (
 	github.com/dustin/go-humanize v1.1.0 // indirect
 	github.com/golang-jwt/jwt/v5 v5.3.1 // indirect

@@ -1,7 +1,7 @@
 package loader
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,21 +13,43 @@ import (
 // CodeOption is the code of a finding about the options and not the source.
 const CodeOption = "option.invalid"
 
-// adjust applies the options that act on a graph, so that they do the same to
-// a document and to the graph file built from it.
+// An adjuster applies the options that act on a graph, so that they do the same
+// to a document and to the graph file built from it.
+type adjuster struct {
+	*Source
+	opts Options
+	file string
+}
+
 func (s *Source) adjust(file string, opts Options) {
-	err := errors.Join(rename(s.Graph, opts.Name), s.setEffects(opts.Effects))
+	a := adjuster{s, opts, file}
+	a.check(Setting{"name", opts.Name}, rename(s.Graph, opts.Name))
+	a.setNames()
+	a.setEffects()
+	if len(opts.Overlays) > 0 && s.Kind != Document {
+		a.refuse(Setting{"overlays", opts.Overlays[0]}, "an overlay applies only to an OpenAPI document; change the package itself, or apply it when the graph is built")
+	}
 	if len(opts.CredentialParams) > 0 && s.Kind != Document {
-		err = errors.Join(err, errors.New("--credential-param applies only to an OpenAPI document; give it when the graph is built"))
+		a.refuse(Setting{"params", opts.CredentialParams[0]}, "--credential-param applies only to an OpenAPI document; give it when the graph is built")
 	}
-	if err == nil {
-		err = s.selectActions(opts)
-	}
+	s.Whole = s.Graph
+	a.selectActions()
+}
+
+func (a adjuster) refuse(setting Setting, format string, args ...any) {
+	a.Findings.Add(ir.Error, cmp.Or(a.opts.Places[setting], ir.Position{File: a.file}), CodeOption, format, args...)
+}
+
+func (a adjuster) check(setting Setting, err error) {
 	if err != nil {
-		for line := range strings.Lines(err.Error()) {
-			s.Findings.Add(ir.Error, ir.Position{File: file}, CodeOption, "%s", strings.TrimSpace(line))
-		}
+		a.refuse(setting, "%v", err)
 	}
+}
+
+func (a adjuster) match(option, pattern string) []ir.Target {
+	matched, err := a.Graph.Match(pattern)
+	a.check(Setting{option, pattern}, err)
+	return matched
 }
 
 func rename(g *ir.Graph, name string) error {
@@ -44,51 +66,62 @@ func rename(g *ir.Graph, name string) error {
 		return nil // a manifest's ids are its author's
 	}
 	g.Package.ID = "openapi/" + g.Name
+	deriveIDs(g)
+	return nil
+}
+
+func deriveIDs(g *ir.Graph) {
 	for t := range g.Targets() {
 		t.Action.ID = ir.ActionID(g.Package.ID, t.Action.Resource, t.Action.Name)
 		t.Binding.ID = ir.BindingID(t.Action.ID, t.Binding.OperationID)
 	}
-	return nil
 }
 
-func (s *Source) setEffects(rules []EffectRule) error {
-	if len(rules) > 0 && s.Graph.Provenance.Origin != ir.FromOpenAPI {
-		return errors.New("a manifest package declares its own effects; change them in api/resources.pkl instead of with --effect")
-	}
-	var errs []error
+func (a adjuster) setEffects() {
 	settled := map[string]bool{}
-	for _, rule := range rules {
-		if !slices.Contains(ir.Effects, rule.Effect) {
-			return fmt.Errorf("%q is not an effect; write Stateless, Reversible or Irreversible", rule.Effect)
+	for _, rule := range a.opts.Effects {
+		setting := Setting{"effects", rule.Pattern}
+		if a.Graph.Provenance.Origin != ir.FromOpenAPI {
+			a.refuse(setting, "a manifest package declares its own effects; change them in api/resources.pkl instead of with --effect")
+			return
 		}
-		matched, err := s.Graph.Match(rule.Pattern)
-		errs = append(errs, err)
-		for _, t := range matched {
+		if !slices.Contains(ir.Effects, rule.Effect) {
+			a.refuse(setting, "%q is not an effect; write Stateless, Reversible or Irreversible", rule.Effect)
+			continue
+		}
+		for _, t := range a.match(setting.Option, rule.Pattern) {
 			openapi.SetEffect(t.Action, rule.Effect)
 			settled[t.Binding.Route()] = true
 		}
 	}
-	s.Findings = slices.DeleteFunc(s.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && settled[f.Path] })
-	return errors.Join(errs...)
+	a.Findings = slices.DeleteFunc(a.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && settled[f.Path] })
 }
 
 func isAboutEffect(f ir.Finding) bool {
 	return f.Code == openapi.CodeMutatingRead || f.Code == openapi.CodeReadingPost
 }
 
-func (s *Source) selectActions(opts Options) error {
-	selected, err := s.Graph.Select(opts.Include, opts.Exclude)
-	if err != nil || selected == s.Graph {
-		return err
+func (a adjuster) selectActions() {
+	for _, pattern := range a.opts.Include {
+		a.match("include", pattern)
+	}
+	for _, pattern := range a.opts.Exclude {
+		a.match("exclude", pattern)
+	}
+	if a.Findings.Has(ir.Error) {
+		return
+	}
+	selected, err := a.Graph.Select(a.opts.Include, a.opts.Exclude)
+	if a.check(Setting{"name", a.opts.Name}, err); err != nil || selected == a.Graph {
+		return
 	}
 	dropped := map[string]bool{}
-	for t := range s.Graph.Targets() {
+	for t := range a.Graph.Targets() {
 		dropped[t.Binding.Route()] = true
 	}
 	for t := range selected.Targets() {
 		delete(dropped, t.Binding.Route())
 	}
-	s.Findings = slices.DeleteFunc(s.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && dropped[f.Path] })
-	s.Graph = selected
-	return nil
+	a.Findings = slices.DeleteFunc(a.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && dropped[f.Path] })
+	a.Graph = selected
 }

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
+	"github.com/tangram-gen/tangram-gen/loader/overlay"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -21,6 +23,10 @@ import (
 type Options struct {
 	// Name replaces the name that the source gives itself.
 	Name string
+	// Overlays are the files of OpenAPI overlays to apply to a bare document, in order.
+	Overlays []string
+	// Names rename parts of a bare document. The patterns below see the new names.
+	Names Names
 	// Include and Exclude are patterns that select actions.
 	Include, Exclude []string
 	// Effects override those of a bare document's actions. The last that matches wins.
@@ -30,6 +36,9 @@ type Options struct {
 	// Strict makes every warning an error.
 	Strict bool
 
+	// Places says where settings were written, for the findings about them.
+	Places map[Setting]ir.Position
+
 	// RefRoot is the folder that file references must stay under. The default is the source's own.
 	RefRoot string
 	// RemoteRefs lets references to http and https URLs be fetched.
@@ -38,7 +47,15 @@ type Options struct {
 	FetchPkl bool
 	// Stdin is what the path "-" reads. The default is [os.Stdin].
 	Stdin io.Reader
+	// HTTPClient fetches URLs. The default is [http.DefaultClient].
+	HTTPClient *http.Client
+	// KeepDocument fills [Source.Document].
+	KeepDocument bool
 }
+
+// A Setting is one value of an option, such as {"include", "Orders.*"}. Options
+// are named as in tangram-gen.yaml.
+type Setting struct{ Option, Value string }
 
 // An EffectRule gives an effect to the actions that a pattern matches.
 type EffectRule struct {
@@ -64,10 +81,19 @@ type Source struct {
 	Graph    *ir.Graph         // nil exactly when the findings hold an error
 	Package  *manifest.Package // of a valid Package
 	Findings ir.Findings
+	// Whole is the graph before selection. It is there even if an option was
+	// wrong, so that other mistakes can be found in the same run.
+	Whole *ir.Graph
+	// Document is the tree of a bare document, after its overlays and as OpenAPI 3.
+	Document *tree.File
+	// Referenced lists the files that the document's references named.
+	Referenced []string
 }
 
 // Load returns the graph of the source at path, and what there is to say about
 // it. The graph is nil exactly when the findings hold an error.
+//
+// The path may be "-", or an https URL that ends in "#sha256=" and the hash of its content.
 func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Findings) {
 	s := Open(ctx, path, opts)
 	return s.Graph, s.Findings
@@ -76,10 +102,12 @@ func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Finding
 // Open is Load for a caller that needs to know more of the source.
 func Open(ctx context.Context, path string, opts Options) *Source {
 	s := &Source{Kind: Unknown}
-	if path != "-" && manifest.Is(path) {
-		s.openPackage(ctx, path, opts)
-	} else {
-		s.openFile(ctx, path, opts)
+	switch local := s.localCopy(ctx, path, opts); {
+	case s.Findings.Has(ir.Error):
+	case path != "-" && manifest.Is(local):
+		s.openPackage(ctx, local, opts)
+	default:
+		s.openFile(ctx, path, s.read(local, opts), opts)
 	}
 	if s.Graph != nil {
 		s.adjust(displayName(path), opts)
@@ -99,6 +127,9 @@ func displayName(path string) string {
 	if path == "-" {
 		return "<stdin>"
 	}
+	if IsURL(path) {
+		return withoutSecrets(path)
+	}
 	return path
 }
 
@@ -109,8 +140,7 @@ func (s *Source) openPackage(ctx context.Context, path string, opts Options) {
 	}
 }
 
-func (s *Source) openFile(ctx context.Context, path string, opts Options) {
-	data := s.read(path, opts)
+func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Options) {
 	if s.Findings.Has(ir.Error) {
 		return
 	}
@@ -152,14 +182,20 @@ func (s *Source) read(path string, opts Options) (data []byte) {
 
 func (s *Source) openDocument(ctx context.Context, path string, file *tree.File, end ending, opts Options) {
 	s.Kind = Document
-	lowering, release, err := references(ctx, path, opts)
+	lowering, release, err := s.references(ctx, path, opts)
 	if err != nil {
 		s.Findings.Add(ir.Error, ir.Position{File: file.Name}, "source.read", "%v", err)
 		return
 	}
 	defer release()
 	lowering.CredentialParams = opts.CredentialParams
-	last := lastNode(file.Root) // before a Swagger document is rewritten
+	last := new(*lastNode(file.Root)) // before the document is rewritten
+	if !s.applyOverlays(file, opts.Overlays) {
+		return
+	}
+	if opts.KeepDocument {
+		s.Document = file
+	}
 	graph, findings := openapi.Lower(file, lowering)
 	if looksCutOff(file.Root, last, end, findings) {
 		s.Findings = nil
@@ -168,4 +204,21 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 		return
 	}
 	s.Graph, s.Findings = graph, slices.Concat(s.Findings, findings)
+}
+
+func (s *Source) applyOverlays(document *tree.File, paths []string) (ok bool) {
+	var overlays []*tree.File
+	for _, path := range paths {
+		data, findings := tree.ReadFile(path)
+		if !findings.Has(ir.Error) {
+			var file *tree.File
+			file, findings = tree.Parse(path, data)
+			overlays = append(overlays, file)
+		}
+		s.Findings = append(s.Findings, findings...)
+	}
+	if !s.Findings.Has(ir.Error) {
+		s.Findings = append(s.Findings, overlay.Apply(document, overlays...)...)
+	}
+	return !s.Findings.Has(ir.Error)
 }

@@ -4,21 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
-	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// references says where a document's references may lead. Standard input has
-// no folder of its own, so it reaches files only under RefRoot.
-func references(ctx context.Context, path string, opts Options) (lowering openapi.Options, release func(), err error) {
+// references says where a document's references may lead. Standard input and
+// a URL have no folder of their own, so they reach files only under RefRoot.
+func (s *Source) references(ctx context.Context, path string, opts Options) (lowering openapi.Options, release func(), err error) {
+	if IsURL(path) {
+		path = "-"
+	}
 	lowering.Path, release = filepath.Base(path), func() {}
 	if opts.RemoteRefs {
-		lowering.Fetch = func(url string) ([]byte, error) { return fetch(ctx, url) }
+		lowering.Fetch = func(url string) ([]byte, error) { return fetch(ctx, opts.HTTPClient, url, 30*time.Second) }
 	}
 	folder := opts.RefRoot
 	switch {
@@ -36,7 +38,7 @@ func references(ctx context.Context, path string, opts Options) (lowering openap
 		return lowering, release, fmt.Errorf("%w; give --ref-root a folder that exists", err)
 	}
 	if err == nil { // a folder that cannot be listed matters only if a reference needs it
-		lowering.FS, release = root.FS(), func() { _ = root.Close() }
+		lowering.FS, release = recorder{root.FS(), folder, &s.Referenced}, func() { _ = root.Close() }
 	}
 	return lowering, release, nil
 }
@@ -51,21 +53,14 @@ func pathUnder(folder, path string) (string, error) {
 	return filepath.ToSlash(relative), nil
 }
 
-func fetch(ctx context.Context, url string) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
-	if err != nil {
-		return nil, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %s", response.Status)
-	}
-	data, findings := tree.Read(url, response.Body)
-	return data, findings.Err()
+// A recorder notes the files that are looked for, whether or not they exist.
+type recorder struct {
+	fs.FS
+	folder string
+	paths  *[]string
+}
+
+func (r recorder) Stat(name string) (fs.FileInfo, error) {
+	*r.paths = append(*r.paths, filepath.Join(r.folder, name))
+	return fs.Stat(r.FS, name)
 }

@@ -1,0 +1,143 @@
+// Package config reads tangram-gen.yaml. The types in this file are the format:
+// their tags drive both the decoder and the JSON Schema for editors.
+package config
+
+import "github.com/tangram-gen/tangram-gen/ir"
+
+// A File is a whole configuration.
+type File struct {
+	Version Text         `key:"version" enum:"1" doc:"The version of this format."`
+	Runtime Runtime      `key:"runtime" doc:"How clients get their runtime."`
+	Sources Map[*Source] `key:"sources,required" doc:"The APIs, each under the name that its packages, ids and credential variables get."`
+}
+
+// Runtime says where clients find their runtime.
+type Runtime struct {
+	Mode Text `key:"mode,short" enum:"copy,import" doc:"Copy the runtime into the output, or import the installed one."`
+	Go   Path `key:"go" doc:"A folder for one copy that all Go clients share."`
+}
+
+// A Source is one API and what to make of it.
+type Source struct {
+	Source     Path   `key:"source,required" doc:"An OpenAPI or Swagger file, a Tangram package, a graph file or an https URL."`
+	SHA256     Text   `key:"sha256" doc:"The SHA-256 of what the URL serves."`
+	Overlays   []Path `key:"overlays" doc:"OpenAPI overlays to apply, in order."`
+	RefRoot    Path   `key:"ref-root" doc:"Let file references reach anywhere under this folder."`
+	RemoteRefs bool   `key:"remote-refs" doc:"Fetch references to URLs."`
+	FetchPkl   bool   `key:"fetch-pkl" doc:"Let Pkl download the dependencies that a package pins."`
+	Strict     bool   `key:"strict" doc:"Fail on warnings."`
+
+	Names       Names           `key:"names" doc:"Replace derived names. Every pattern sees the new ones."`
+	Include     []Text          `key:"include" doc:"Keep only the actions that match these patterns."`
+	Exclude     []Text          `key:"exclude" doc:"Leave out the actions that match these patterns."`
+	Effects     Map[Text]       `key:"effects" enum:"Stateless,Reversible,Irreversible" doc:"Effects by pattern. The last that matches wins."`
+	Pagination  Map[Pagination] `key:"pagination" doc:"How to get every page, by pattern. The last that matches wins."`
+	Success     *Success        `key:"success" doc:"How the API marks a success in the body of a 2xx answer."`
+	Credentials Credentials     `key:"credentials" doc:"Where credentials go and come from."`
+	Policy      *Policy         `key:"policy" doc:"The default policy of every target. Without one they are read-only."`
+
+	Go         *GoTarget     `key:"go" doc:"Write a Go client."`
+	Python     *ClientTarget `key:"python" doc:"Write a Python client."`
+	TypeScript *ClientTarget `key:"typescript" doc:"Write a TypeScript client."`
+	MCP        *MCPTarget    `key:"mcp" doc:"Write MCP definitions."`
+	Skill      *SkillTarget  `key:"skill" doc:"Write an agent skill."`
+}
+
+// Names replace derived names.
+type Names struct {
+	Resources Map[Text] `key:"resources" doc:"New names of resources."`
+	Actions   Map[Text] `key:"actions" doc:"New names of actions, as Action or Resource.Action, by operation id, route or derived name."`
+	Types     Map[Text] `key:"types" doc:"New names of schemas."`
+}
+
+// Pagination says how to walk the pages of an action.
+type Pagination struct {
+	Kind  Text `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
+	Items Text `key:"items" doc:"The dotted path of the items in the body."`
+	Input Text `key:"input" doc:"The input that takes the cursor, id, offset or page number."`
+	Next  Text `key:"next" doc:"The dotted path of the next cursor or URL in the body, or of the id in an item."`
+	More  Text `key:"more" doc:"The dotted path of a boolean that is false on the last page."`
+	Start *int `key:"start" doc:"The first offset or page number."`
+	Total Text `key:"total" doc:"The dotted path of the number of items."`
+	Pages Text `key:"pages" doc:"The dotted path of the number of pages."`
+}
+
+// Success is the test of a 2xx answer's body.
+type Success struct {
+	Path   Text     `key:"path,required" doc:"The dotted path of a value in the body."`
+	Equals ir.Value `key:"equals,required" doc:"What that value is in a success. Any other makes the call fail."`
+}
+
+// Credentials adds to what a source says of them.
+type Credentials struct {
+	Params []Text    `key:"params" doc:"Parameters and fields that are credentials, not inputs."`
+	Env    Map[Text] `key:"env" doc:"Another environment variable to read, by scheme or for \"token\"."`
+}
+
+// A Policy is patterns of actions.
+type Policy struct {
+	Allow     []Text `key:"allow" doc:"Allow these mutations."`
+	Confirmed []Text `key:"confirmed" doc:"Confirm these in advance. This does not allow them."`
+	Permit    []Text `key:"permit" doc:"Allow and confirm these."`
+	Deny      []Text `key:"deny" doc:"Refuse these, reads too, whatever allows them."`
+}
+
+// A Target is what all targets have.
+type Target struct {
+	Dir    Path    `key:"dir,short,required" doc:"The folder to write."`
+	Policy *Policy `key:"policy" doc:"Replaces what the source's policy allows and confirms, and adds to what it denies."`
+}
+
+// A GoTarget is a Go client.
+type GoTarget struct {
+	Target
+	Module  Text      `key:"module" doc:"The client's import path, if not that of its folder in the enclosing module."`
+	Types   Map[Text] `key:"types" doc:"Your own Go types, as import/path.Name, by schema."`
+	Formats Map[Text] `key:"formats" doc:"Your own Go types, as import/path.Name, by format."`
+}
+
+// A ClientTarget is a Python or TypeScript client.
+type ClientTarget struct {
+	Target
+	Bare bool `key:"bare" doc:"Write only the sources, for a folder in an existing project."`
+}
+
+// An MCPTarget is a folder of MCP definitions.
+type MCPTarget struct {
+	Target
+	Mode Text `key:"mode" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
+}
+
+// A SkillTarget is an agent skill.
+type SkillTarget struct {
+	Target
+	Backends []Text `key:"backends" doc:"Base URLs that the skill may call. The first replaces the source's server."`
+}
+
+// A Text is a string and where it was written. It is zero if it was not.
+type Text struct {
+	Value string
+	At    ir.Position
+}
+
+// A Path is a Text that has been resolved against the configuration's folder.
+type Path Text
+
+// A Map is a mapping with keys of the user's choice, in the order written.
+type Map[T any] []Entry[T]
+
+// An Entry is one member of a Map.
+type Entry[T any] struct {
+	Key   Text
+	Value T
+}
+
+func (Map[T]) isMap() {}
+
+// Values returns the strings of texts.
+func Values(texts []Text) (values []string) {
+	for _, text := range texts {
+		values = append(values, text.Value)
+	}
+	return values
+}

@@ -1,0 +1,78 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// Name is the usual name of a configuration.
+const Name = "tangram-gen.yaml"
+
+// Find returns the configuration in a folder, or "". It never looks further up,
+// so that a go:generate line cannot pick up another package's.
+func Find(dir string) string {
+	for _, name := range []string{Name, "tangram-gen.yml", "tangram-gen.json"} {
+		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+			return filepath.Join(dir, name)
+		}
+	}
+	return ""
+}
+
+// Load reads a configuration. Even with errors in the findings it returns what
+// could be read, so that one run can also report what is wrong with that.
+func Load(path string) (*File, ir.Findings) {
+	f := &File{}
+	data, findings := tree.ReadFile(path)
+	if findings.Has(ir.Error) {
+		return f, findings
+	}
+	file, findings := tree.Parse(path, data)
+	if file == nil {
+		return f, findings
+	}
+	d := &decoder{folder: filepath.Dir(path), findings: findings}
+	if file.Root.Get("openapi") != nil || file.Root.Get("swagger") != nil {
+		d.fail(file.Root.Position(), "this is an OpenAPI document, not a configuration; give it as SOURCE, or to `tangram-gen init`")
+		return f, d.findings
+	}
+	for i, finding := range findings {
+		if finding.Code == "source.duplicate_key" { // a second "deny" would hide the first
+			d.findings[i].Severity = ir.Error
+		}
+	}
+	d.decode(file.Root, reflect.ValueOf(f).Elem(), field{key: "the configuration"})
+	if len(f.Sources) == 0 && !d.findings.Has(ir.Error) {
+		d.fail(file.Root.Get("sources").Position(), "there is no source; add one, as `tangram-gen init SOURCE` does")
+	}
+	d.check(f)
+	slices.SortStableFunc(d.findings, func(a, b ir.Finding) int { return a.Line - b.Line })
+	return f, d.findings
+}
+
+func (d *decoder) check(f *File) {
+	if f.Runtime.Mode.Value == "import" && f.Runtime.Go.Value != "" {
+		d.fail(f.Runtime.Go.At, "an imported runtime is not copied anywhere; remove this or the mode")
+	}
+	written := map[[2]string]Text{}
+	for _, entry := range f.Sources {
+		s := entry.Value
+		if s.SHA256.Value != "" && (!loader.IsURL(s.Source.Value) || strings.Contains(s.Source.Value, loader.PinMark)) {
+			d.fail(s.SHA256.At, "sha256 pins a source that is a URL with no pin of its own; remove it")
+		}
+		for kind, t := range s.Targets() {
+			place := [2]string{kind, t.Dir.Value}
+			if other, taken := written[place]; taken && t.Dir.Value != "" {
+				d.fail(t.Dir.At, "the source %q writes its %s output to this folder too; give each a folder of its own", other.Value, kind)
+			}
+			written[place] = entry.Key
+		}
+	}
+}

@@ -1,0 +1,81 @@
+package config
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+type object = map[string]any
+
+// Schema returns the JSON Schema of the format, for editors.
+func Schema() []byte {
+	defs := object{}
+	root := mappingSchema(reflect.TypeFor[File](), defs)
+	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", Name, defs
+	data, _ := json.MarshalIndent(root, "", "  ") // maps of strings always encode
+	return append(data, '\n')
+}
+
+func schemaOf(t reflect.Type, enum []string, defs object) object {
+	switch t {
+	case reflect.TypeFor[ir.Value]():
+		return object{}
+	case reflect.TypeFor[Text](), reflect.TypeFor[Path]():
+		return textSchema(enum)
+	case reflect.TypeFor[bool]():
+		return object{"type": "boolean"}
+	case reflect.TypeFor[int]():
+		return object{"type": "integer"}
+	}
+	switch {
+	case t.Kind() == reflect.Pointer:
+		return schemaOf(t.Elem(), enum, defs)
+	case t.Kind() == reflect.Struct:
+		defs[t.Name()] = mappingSchema(t, defs)
+		// In this draft nothing may stand beside a reference, not even a description.
+		return object{"allOf": []object{{"$ref": "#/definitions/" + t.Name()}}}
+	case isMap(t):
+		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, enum, defs)}
+	}
+	return object{"type": []string{"array", "string", "null"}, "items": schemaOf(t.Elem(), enum, defs)}
+}
+
+func textSchema(enum []string) object {
+	if len(enum) == 0 {
+		return object{"type": "string", "minLength": 1}
+	}
+	var choices []any
+	for _, choice := range enum {
+		if choices = append(choices, choice); json.Valid([]byte(choice)) {
+			choices = append(choices, json.RawMessage(choice))
+		}
+	}
+	return object{"enum": choices}
+}
+
+func mappingSchema(t reflect.Type, defs object) object {
+	properties := object{}
+	schema := object{
+		"type": []string{"object", "null"}, "properties": properties,
+		"patternProperties": object{`^(x-|\$schema$)`: object{}}, "additionalProperties": false,
+	}
+	var required []string
+	var short object
+	for _, f := range fieldsOf(t) {
+		property := schemaOf(f.Type, f.enum, defs)
+		property["description"], properties[f.key] = f.Tag.Get("doc"), property
+		if f.required {
+			required = append(required, f.key)
+			schema["type"], schema["required"] = "object", required
+		}
+		if f.short {
+			short = property
+		}
+	}
+	if short != nil {
+		return object{"anyOf": []object{short, schema}}
+	}
+	return schema
+}

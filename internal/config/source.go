@@ -1,0 +1,110 @@
+package config
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+// Targets yields the targets that are asked for, each with its key.
+func (s *Source) Targets() iter.Seq2[string, *Target] {
+	return func(yield func(string, *Target) bool) {
+		_ = (s.Go == nil || yield("go", &s.Go.Target)) &&
+			(s.Python == nil || yield("python", &s.Python.Target)) &&
+			(s.TypeScript == nil || yield("typescript", &s.TypeScript.Target)) &&
+			(s.MCP == nil || yield("mcp", &s.MCP.Target)) &&
+			(s.Skill == nil || yield("skill", &s.Skill.Target))
+	}
+}
+
+// PolicyFor returns the policy of a target, or with nil the source's own.
+// What the source denies stays denied.
+func (s *Source) PolicyFor(t *Target) ir.Policy {
+	var p ir.Policy
+	layers := []*Policy{s.Policy}
+	if t != nil {
+		layers = append(layers, t.Policy)
+	}
+	for _, layer := range layers {
+		if layer != nil {
+			p.Allow = Values(slices.Concat(layer.Allow, layer.Permit))
+			p.Confirmed = Values(slices.Concat(layer.Confirmed, layer.Permit))
+			p.Deny = append(p.Deny, Values(layer.Deny)...)
+		}
+	}
+	return p
+}
+
+// CheckPolicies reports each pattern of a policy that matches nothing in g.
+func (s *Source) CheckPolicies(g *ir.Graph) (findings ir.Findings) {
+	policies := []*Policy{s.Policy}
+	for _, t := range s.Targets() {
+		policies = append(policies, t.Policy)
+	}
+	for _, p := range policies {
+		if p == nil {
+			continue
+		}
+		for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Permit, p.Deny) {
+			if _, err := g.Match(pattern.Value); err != nil && pattern.Value != "" {
+				findings.Add(ir.Error, pattern.At, CodeValue, "%v", err)
+			}
+		}
+	}
+	return findings
+}
+
+// places records where settings were written.
+type places map[loader.Setting]ir.Position
+
+func (p places) note(option string, text Text) string {
+	p[loader.Setting{Option: option, Value: text.Value}] = text.At
+	return text.Value
+}
+
+func (p places) list(option string, texts []Text) (values []string) {
+	for _, text := range texts {
+		if text.Value != "" { // else the decoder has reported it
+			values = append(values, p.note(option, text))
+		}
+	}
+	return values
+}
+
+func (p places) renames(option string, entries Map[Text]) (renames []loader.Rename) {
+	for _, entry := range entries {
+		if entry.Value.Value != "" {
+			renames = append(renames, loader.Rename{From: p.note(option, entry.Key), To: entry.Value.Value})
+		}
+	}
+	return renames
+}
+
+// Loading returns what to give the loader for the source with the given name.
+func (s *Source) Loading(name Text) (path string, opts loader.Options) {
+	p := places{}
+	opts = loader.Options{
+		Name: p.note("name", name), Places: p,
+		Names: loader.Names{
+			Resources: p.renames("resources", s.Names.Resources),
+			Actions:   p.renames("actions", s.Names.Actions),
+			Types:     p.renames("types", s.Names.Types),
+		},
+		Include: p.list("include", s.Include), Exclude: p.list("exclude", s.Exclude),
+		CredentialParams: p.list("params", s.Credentials.Params),
+		RefRoot:          s.RefRoot.Value, RemoteRefs: s.RemoteRefs, FetchPkl: s.FetchPkl, Strict: s.Strict,
+	}
+	for _, overlay := range s.Overlays {
+		opts.Overlays = append(opts.Overlays, p.list("overlays", []Text{Text(overlay)})...)
+	}
+	for _, rule := range p.renames("effects", s.Effects) {
+		opts.Effects = append(opts.Effects, loader.EffectRule{Pattern: rule.From, Effect: ir.Effect(rule.To)})
+	}
+	source := Text(s.Source)
+	if s.SHA256.Value != "" && loader.IsURL(source.Value) {
+		source = Text{source.Value + loader.PinMark + s.SHA256.Value, s.SHA256.At}
+	}
+	return p.note("source", source), opts
+}

@@ -1,0 +1,94 @@
+package console
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+)
+
+// completeWord is how the scripts ask for candidates, so they never go out of
+// date. Where there is none, they let the shell offer files.
+const completeWord = "__complete"
+
+var completionScripts = map[string]string{
+	"bash": `_FUNCTION() {
+	local IFS=$'\n'
+	COMPREPLY=($("${COMP_WORDS[0]}" __complete "${COMP_WORDS[@]:1:COMP_CWORD}" 2>/dev/null))
+}
+complete -o default -F _FUNCTION PROGRAM
+`,
+	"zsh": `#compdef PROGRAM
+_FUNCTION() {
+	local -a found
+	found=(${(f)"$(${words[1]} __complete "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+	if (( $#found )); then compadd -a found; else _files; fi
+}
+if [[ $funcstack[1] == _PROGRAM ]]; then _FUNCTION; else compdef _FUNCTION PROGRAM; fi
+`,
+	"fish": `function _FUNCTION
+	set -l words (commandline -opc)
+	set -l current (commandline -ct)
+	$words[1] __complete $words[2..] "$current" 2>/dev/null | string match -r '.+'
+end
+complete -c PROGRAM -n '_FUNCTION >/dev/null' -f -a '(_FUNCTION)'
+`,
+}
+
+var shells = []string{"bash", "zsh", "fish"}
+
+// choices are the values of the flags that have only a few, by flag or by command and flag.
+var choices = map[string][]string{
+	"findings": {"text", "github"}, "runtime": {"copy", "import"}, "error-bodies": {"show", "hide"},
+	"mcp-mode": {"tools", "catalog", "auto"}, "mcp mode": {"tools", "catalog", "auto"},
+	"build format": {"1", "2", "table"}, "inspect format": {"table", "mermaid", "json"},
+}
+
+func (con *Console) completionCommand() *cli.Command {
+	return &cli.Command{
+		Name:      "completion",
+		Usage:     "print a script that completes commands and flags",
+		ArgsUsage: "bash|zsh|fish",
+		Description: strings.ReplaceAll(`  source <(PROGRAM completion bash)
+  source <(PROGRAM completion zsh)
+  PROGRAM completion fish | source`, "PROGRAM", con.Program),
+		Action: func(c *cli.Context) error {
+			script, ok := completionScripts[c.Args().First()]
+			if !ok || c.NArg() != 1 {
+				return InvalidArguments("name one shell: %s", strings.Join(shells, ", "))
+			}
+			names := strings.NewReplacer("PROGRAM", con.Program, "FUNCTION", strings.ReplaceAll(con.Program, "-", "_"))
+			_, err := io.WriteString(con.Stdout, names.Replace(script))
+			return err
+		},
+	}
+}
+
+// complete returns what the last of words could become.
+func complete(app *cli.App, words []string) []string {
+	if len(words) == 0 {
+		return nil
+	}
+	before, partial := words[:len(words)-1], words[len(words)-1]
+	command := &cli.Command{Subcommands: app.Commands, Flags: app.Flags}
+	for _, word := range before {
+		if sub := command.Command(word); sub != nil {
+			command = sub
+		}
+	}
+	candidates := namesOf(command.VisibleCommands())
+	switch last := len(before) - 1; {
+	case last >= 0 && isFlag(before[last]) && takesValue(command, before[last]):
+		flag := strings.TrimLeft(before[last], "-")
+		candidates = slices.Concat(choices[flag], choices[command.Name+" "+flag])
+	case strings.HasPrefix(partial, "-"):
+		candidates = []string{"--help"}
+		for _, flag := range command.VisibleFlags() {
+			candidates = append(candidates, "--"+flag.Names()[0])
+		}
+	case command.Name == "completion":
+		candidates = slices.Clone(shells)
+	}
+	return slices.DeleteFunc(candidates, func(candidate string) bool { return !strings.HasPrefix(candidate, partial) })
+}

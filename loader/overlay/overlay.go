@@ -1,0 +1,140 @@
+// Package overlay applies OpenAPI Overlay 1.0 and 1.1 documents. It edits the
+// tree in place, so that order and digits survive and every value keeps the
+// position at which it was written, in the document or in the overlay.
+package overlay
+
+import (
+	"strings"
+
+	"github.com/theory/jsonpath"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+const (
+	codeInvalid   = "overlay.invalid"
+	codeVersion   = "overlay.version"
+	codePath      = "overlay.path"
+	codeUnmatched = "overlay.unmatched"
+	codeMerge     = "overlay.merge"
+)
+
+// An action is one step of an overlay.
+type action struct {
+	target query
+	remove bool
+	update *tree.Node
+	copy   query // its node is nil if there is none
+}
+
+// A query is a JSONPath and where it was written.
+type query struct {
+	*jsonpath.Path
+	node *tree.Node
+}
+
+// An overlay is one file being applied.
+type overlay struct {
+	legacy   bool // version 1.0
+	actions  []action
+	findings ir.Findings
+}
+
+// Apply changes document as the overlays say, in order, and uses them up. If the
+// findings hold an error, the document is only partly changed.
+func Apply(document *tree.File, overlays ...*tree.File) ir.Findings {
+	var findings ir.Findings
+	target := &subject{root: document.Root}
+	for _, file := range overlays {
+		o := read(file.Root)
+		// A "#/..." reference that the overlay adds means a part of the document.
+		file.Root = document.Root
+		if !o.findings.Has(ir.Error) {
+			for _, a := range o.actions {
+				o.apply(a, target)
+			}
+		}
+		findings = append(findings, o.findings...)
+	}
+	return findings
+}
+
+func (o *overlay) fail(at *tree.Node, code, format string, args ...any) {
+	o.findings.Add(ir.Error, at.Position(), code, format, args...)
+}
+
+func (o *overlay) warn(at *tree.Node, code, format string, args ...any) {
+	o.findings.Add(ir.Warning, at.Position(), code, format, args...)
+}
+
+func read(root *tree.Node) *overlay {
+	o := &overlay{}
+	version := root.Get("overlay")
+	if version == nil {
+		o.fail(root, codeInvalid, `this is not an overlay: it has no "overlay" field; check that it is the right file, or add "overlay: 1.1.0"`)
+		return o
+	}
+	major, rest, _ := strings.Cut(strings.TrimSpace(version.Str()), ".")
+	minor, _, _ := strings.Cut(rest, ".")
+	switch o.legacy = minor == "0" || minor == ""; {
+	case major != "1":
+		o.fail(version, codeVersion, "overlay version %s is not supported; write 1.0.0 or 1.1.0", version.JSON())
+	case !o.legacy && minor != "1":
+		o.warn(version, codeVersion, "overlay version %s is read as 1.1; update tangram-gen if something is missed", version.Text)
+	}
+	o.checkKeys(root, ir.Warning, "overlay", "info", "extends", "actions")
+	actions := root.Get("actions")
+	if !actions.Is(tree.Array) {
+		o.fail(version, codeInvalid, `the overlay has no list of "actions"; add one, each item with a target`)
+	}
+	for node := range actions.Elements() {
+		o.readAction(node)
+	}
+	return o
+}
+
+func (o *overlay) readAction(node *tree.Node) {
+	o.checkKeys(node, ir.Error, "target", "description", "update", "copy", "remove")
+	if node.Get("target") == nil {
+		o.fail(node, codeInvalid, "the action has no target; give it a JSONPath, such as $.info")
+		return
+	}
+	remove := node.Get("remove")
+	a := action{target: o.query(node.Get("target")), update: node.Get("update"), remove: remove.True()}
+	if node.Get("copy") != nil {
+		a.copy = o.query(node.Get("copy"))
+	}
+	switch {
+	case remove != nil && !a.remove && remove.Str() != "false":
+		o.fail(remove, codeInvalid, "remove is true or false, not %s", remove.JSON())
+	case a.remove:
+	case a.update != nil && a.copy.node != nil:
+		o.fail(a.copy.node, codeInvalid, "an action cannot both update and copy; split it in two")
+	case a.update == nil && a.copy.node == nil:
+		o.warn(node, codeInvalid, "the action does nothing; give it update, copy or remove: true")
+		return
+	}
+	o.actions = append(o.actions, a)
+}
+
+func (o *overlay) checkKeys(node *tree.Node, severity ir.Severity, known ...string) {
+	for member := range node.Members() {
+		switch nearest := ir.Nearest(member.Key, known); {
+		case nearest == member.Key || strings.HasPrefix(member.Key, "x-"):
+		case nearest != "":
+			o.findings.Add(severity, member.Position(), codeInvalid, "there is no field %q; did you mean %q?", member.Key, nearest)
+		default:
+			o.findings.Add(severity, member.Position(), codeInvalid, "there is no field %q; use %s", member.Key, strings.Join(known, ", "))
+		}
+	}
+}
+
+func (o *overlay) query(node *tree.Node) query {
+	path, err := jsonpath.Parse(strings.TrimSpace(node.Str()))
+	if err != nil {
+		o.fail(node, codePath, "%s is not an RFC 9535 JSONPath (%s); start with $, and quote a name that has signs in it, as in $.paths['/pets']['x-beta']",
+			node.JSON(), strings.TrimPrefix(err.Error(), "jsonpath: "))
+	}
+	return query{path, node}
+}

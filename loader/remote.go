@@ -1,0 +1,144 @@
+package loader
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// PinMark stands between a URL and the SHA-256 of its content.
+const PinMark = "#sha256="
+
+// IsURL reports whether a source is to be fetched.
+func IsURL(path string) bool {
+	scheme, _, ok := strings.Cut(path, "://")
+	return ok && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"))
+}
+
+// withoutSecrets drops the parts of a URL that may hold a credential.
+func withoutSecrets(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "<url>"
+	}
+	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
+}
+
+// localCopy returns the file that holds a source: for a URL, its copy in the cache.
+func (s *Source) localCopy(ctx context.Context, path string, opts Options) string {
+	if !IsURL(path) {
+		return path
+	}
+	local, err := cached(ctx, path, opts.HTTPClient)
+	if err != nil {
+		s.Findings.Add(ir.Error, cmp.Or(opts.Places[Setting{"source", path}], ir.Position{File: displayName(path)}), "source.fetch", "%v", err)
+	}
+	return local
+}
+
+func cached(ctx context.Context, pinned string, client *http.Client) (string, error) {
+	address, pin, _ := strings.Cut(pinned, PinMark)
+	pin = strings.TrimPrefix(strings.ToLower(pin), "sha256:")
+	if pin != "" && (len(pin) != 2*sha256.Size || strings.Trim(pin, "0123456789abcdef") != "") {
+		return "", fmt.Errorf("the pin %q is not 64 hexadecimal digits; leave it out to be told the right one", pin)
+	}
+	if pin != "" {
+		if data, findings := tree.ReadFile(cachePath(pin)); findings == nil && hashOf(data) == pin {
+			return cachePath(pin), nil
+		}
+	}
+	sum, err := download(ctx, address, client, pin)
+	if err == nil && pin == "" {
+		err = fmt.Errorf("a URL must be pinned, so that every run reads the same bytes; if you trust what it serves now, end it with %s%s", PinMark, sum)
+	}
+	return cachePath(sum), err
+}
+
+// Pin returns a URL with the hash of what it serves now. Anything else, and a
+// URL that is pinned already, it returns as it is.
+func Pin(ctx context.Context, path string, opts Options) (string, error) {
+	if !IsURL(path) || strings.Contains(path, PinMark) {
+		return path, nil
+	}
+	sum, err := download(ctx, path, opts.HTTPClient, "")
+	return path + PinMark + sum, err
+}
+
+// download puts a URL's content in the cache, unless it has another hash than the pin.
+func download(ctx context.Context, address string, client *http.Client, pin string) (sum string, err error) {
+	if !strings.HasPrefix(strings.ToLower(address), "https:") {
+		return "", errors.New("a source is fetched only over https; use its https address, or download it and name the file")
+	}
+	secure := *cmp.Or(client, http.DefaultClient)
+	secure.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
+		if next.URL.Scheme != "https" || len(earlier) > 5 {
+			return errors.New("it redirects away from https, or too often")
+		}
+		return nil
+	}
+	data, err := fetch(ctx, &secure, address, 5*time.Minute)
+	if err != nil {
+		return "", fmt.Errorf("the source cannot be fetched: %v; check the address and the network, or download it and name the file", err)
+	}
+	if sum = hashOf(data); pin != "" && sum != pin {
+		return "", fmt.Errorf("the source no longer matches its pin; if you trust what it serves now, change the pin to %s", sum)
+	}
+	if err := store(cachePath(sum), data); err != nil {
+		return "", fmt.Errorf("the source cannot be cached: %v; set TANGRAM_HOME to a folder that you can write to", err)
+	}
+	return sum, nil
+}
+
+func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
+
+func cachePath(sum string) string {
+	userHome, _ := os.UserHomeDir()
+	return filepath.Join(cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(userHome, ".tangram")), "cache", "sources", sum)
+}
+
+// store writes a file whole, since another run may be reading it.
+func store(path string, data []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	staged, err := os.CreateTemp(filepath.Dir(path), "partial-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(staged.Name()) }() // gone if all went well
+	_, err = staged.Write(data)
+	if err = errors.Join(err, staged.Close()); err != nil {
+		return err
+	}
+	return os.Rename(staged.Name(), path)
+}
+
+func fetch(ctx context.Context, client *http.Client, address string, limit time.Duration) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, errors.New("it is not a valid URL")
+	}
+	response, err := cmp.Or(client, http.DefaultClient).Do(request)
+	if err != nil {
+		return nil, cmp.Or(errors.Unwrap(err), err) // without the URL, which may hold a credential
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	data, findings := tree.Read(withoutSecrets(address), response.Body)
+	return data, findings.Err()
+}
