@@ -75,7 +75,7 @@ func (con *console) encode(c *cli.Context, source *loader.Source) ([]byte, error
 }
 
 func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
-	if source.Package == nil || c.IsSet("name") || c.IsSet("include") || c.IsSet("exclude") {
+	if source.Package == nil || c.IsSet("name") || c.IsSet("include") || c.IsSet("exclude") || c.IsSet("config") {
 		return nil, errors.New("format 1 holds only a whole manifest package, under its own name")
 	}
 	return source.Package.Format1()
@@ -96,7 +96,9 @@ func buildOutput(c *cli.Context) (string, error) {
 	source, output := c.Args().First(), c.String("output")
 	info, _ := os.Stat(source) // standard input has none
 	if output == "" {
-		if info == nil || !info.IsDir() {
+		if loader.IsURL(source) {
+			source = "."
+		} else if info == nil || !info.IsDir() {
 			source = filepath.Dir(source)
 		}
 		output = filepath.Join(source, "dist", "tangram-app.json")

@@ -80,6 +80,9 @@ func failingClasses(c *cli.Context) ([]diff.Class, error) {
 }
 
 func (con *console) openSide(c *cli.Context, arg string) (diff.Side, error) {
+	if c.IsSet("config") {
+		return diff.Side{}, invalidArguments("diff reads no configuration; compare the sources, or the folders generated from them")
+	}
 	opts, err := con.loaderOptions(c)
 	if err != nil {
 		return diff.Side{}, err

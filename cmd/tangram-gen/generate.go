@@ -15,21 +15,57 @@ func generateCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "generate",
 		Usage:     "write typed clients",
-		ArgsUsage: "SOURCE",
+		ArgsUsage: "[SOURCE]",
 		Description: `Touches only the files that changed, and never one that it did not write.
-A policy given here becomes the client's default.
+A policy given here becomes the client's default. Without SOURCE it reads
+tangram-gen.yaml.
 
   tangram-gen generate openapi.yaml --go ./shop
   tangram-gen generate ./orders --go ./client --permit Order.Create
+  tangram-gen generate --check
   //go:generate go tool tangram-gen generate openapi.yaml --go shop`,
 		Flags: sourceFlags(slices.Concat(targetFlags(), policyFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "force", Usage: "move edited files that are in the way to a backup folder, instead of stopping"},
+			&cli.BoolFlag{Name: "check", Usage: "write nothing; list the files that are not up to date, and exit 1 if there are any"},
+			&cli.BoolFlag{Name: "watch", Usage: "generate again whenever an input changes"},
 		})...),
 		Action: con.generate,
 	}
 }
 
 func (con *console) generate(c *cli.Context) error {
+	if c.Bool("watch") {
+		return con.watch(c)
+	}
+	return con.generateOnce(c, &generation{})
+}
+
+// A generation is what one run of generate has read and made.
+type generation struct {
+	inputs   []string // files and folders
+	findings ir.Findings
+	actions  int
+	outputs  []gen.Output
+}
+
+func (con *console) generateOnce(c *cli.Context, run *generation) error {
+	plan := con.planFromFlags
+	if usesConfiguration(c) {
+		plan = con.planFromConfiguration
+	}
+	if err := plan(c, run); err != nil {
+		return err
+	}
+	if c.Bool("check") {
+		return con.checkOutputs(c, run)
+	}
+	return con.writeOutputs(c, run)
+}
+
+func (con *console) planFromFlags(c *cli.Context, run *generation) error {
+	if !c.Args().Present() {
+		return invalidArguments("SOURCE is missing, and there is no tangram-gen.yaml here; name one, or start with `tangram-gen init SOURCE`")
+	}
 	if _, err := arguments(c, "SOURCE"); err != nil {
 		return err
 	}
@@ -38,23 +74,35 @@ func (con *console) generate(c *cli.Context) error {
 		return err
 	}
 	source, err := con.loadArgument(c, allFindings)
+	if source == nil {
+		return err
+	}
+	run.findings, run.inputs = source.Findings, slices.Concat([]string{c.Args().First()}, c.StringSlice("overlay"), source.Referenced)
 	if err != nil {
 		return err
 	}
 	if err := checkPolicy(source.Graph, policyOf(c)); err != nil {
 		return err
 	}
-	con.suggestSelection(c.Args().First(), source.Graph)
-	outputs, err := produce(source.Graph, requests)
-	if err != nil {
-		return err
+	return con.produceInto(run, c.Args().First(), source.Graph, requests)
+}
+
+func (con *console) produceInto(run *generation, path string, g *ir.Graph, requests []request) error {
+	con.suggestSelection(path, g)
+	defer con.Progress("Generating " + count(len(g.Actions), "action"))()
+	outputs, err := produce(g, requests)
+	run.outputs, run.actions = append(run.outputs, outputs...), run.actions+len(g.Actions)
+	return err
+}
+
+func (con *console) writeOutputs(c *cli.Context, run *generation) error {
+	for i := range run.outputs {
+		run.outputs[i].Force = c.Bool("force")
+		con.warnOfSkillFolder(run.outputs[i], folderName(run.outputs[i].Dir))
 	}
-	for i := range outputs {
-		outputs[i].Force = c.Bool("force")
-		con.warnOfSkillFolder(outputs[i], folderName(outputs[i].Dir))
-	}
-	report, err := gen.Write(outputs...)
-	if err != nil {
+	done := con.Progress("Writing")
+	report, err := gen.Write(run.outputs...)
+	if done(); err != nil {
 		return outputFailure(err)
 	}
 	for _, change := range report.Changes {
@@ -62,12 +110,50 @@ func (con *console) generate(c *cli.Context) error {
 			printf(con.stderr, "tangram-gen: moved %s to %s\n", change.Path, change.Backup)
 		}
 	}
-	data := map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": listed(source.Findings)}
-	return con.succeed(data, func(w io.Writer) {
-		if isTerminal(con.stdout) {
-			printf(w, "%s: %s changed, %d unchanged\n", count(len(source.Graph.Actions), "action"), count(len(report.Changes), "file"), report.Unchanged)
+	return con.succeed(run.data(report), func(w io.Writer) {
+		if isTerminal(con.stdout) || c.Bool("watch") {
+			printf(w, "%s: %s changed, %d unchanged\n", count(run.actions, "action"), count(len(report.Changes), "file"), report.Unchanged)
 		}
 	})
+}
+
+func (run *generation) data(report gen.Report) map[string]any {
+	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": listed(run.findings)}
+}
+
+// drifts are the code and the message of the finding for each way in which a file can differ.
+var drifts = map[gen.Status][2]string{
+	gen.Stale:    {"output.stale", "stale; generate again"},
+	gen.Missing:  {"output.missing", "missing; generate again"},
+	gen.LeftOver: {"output.left_over", "left over; generate again to remove it"},
+	gen.Edited:   {"output.edited", "edited since it was generated; move the change to a file of your own, and generate again with --force"},
+	gen.Foreign:  {"output.foreign", "in the way of a generated file, and not in the lock; move it"},
+	gen.Added:    {"output.added", "added to a sealed folder; move it"},
+}
+
+func (con *console) checkOutputs(c *cli.Context, run *generation) error {
+	report, err := gen.Check(run.outputs...)
+	if err != nil {
+		return outputFailure(err)
+	}
+	var drift ir.Findings
+	for _, change := range report.Changes {
+		drift.Add(ir.Error, ir.Position{File: change.Path}, drifts[change.Status][0], "%s", drifts[change.Status][1])
+	}
+	con.report(drift, c.Bool("verbose"))
+	data := run.data(report)
+	data["upToDate"] = report.Clean()
+	err = con.succeed(data, func(w io.Writer) {
+		if !report.Clean() {
+			printf(w, "Not up to date: %s\n", count(len(report.Changes), "file"))
+		} else if isTerminal(con.stdout) {
+			printf(w, "Up to date: %s\n", count(report.Unchanged, "file"))
+		}
+	})
+	if err == nil && !report.Clean() {
+		return exitStatus(1)
+	}
+	return err
 }
 
 func (con *console) suggestSelection(path string, g *ir.Graph) {

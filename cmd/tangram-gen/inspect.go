@@ -22,11 +22,12 @@ func inspectCommand(con *console) *cli.Command {
 		ArgsUsage: "SOURCE",
 		Description: `  tangram-gen inspect openapi.yaml
   tangram-gen inspect openapi.yaml --action Orders.Create
+  tangram-gen inspect openapi.yaml --format mermaid
   tangram-gen inspect ./orders --tools --json`,
 		Flags: sourceFlags(
 			&cli.StringFlag{Name: "action", Usage: "describe the action that `REF` names"},
 			&cli.BoolFlag{Name: "tools", Usage: "add every binding with its JSON Schemas"},
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: json, which is the same as --json"},
+			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: table, mermaid (a picture of resources and effects) or json", DefaultText: "table on a terminal, else json"},
 		),
 		Action: con.inspect,
 	}
@@ -36,15 +37,26 @@ func (con *console) inspect(c *cli.Context) error {
 	if c.IsSet("action") && c.Bool("tools") {
 		return invalidArguments("--action and --tools exclude each other; give one")
 	}
-	if format := c.String("format"); format != "" && format != "json" {
-		return invalidArguments("--format is json, not %q", format)
+	switch format := c.String("format"); {
+	case format == "mermaid" && (c.IsSet("action") || c.Bool("tools")):
+		return invalidArguments("the picture is of whole resources; choose them with --include, not --action or --tools")
+	case format == "json", format == "table", format == "mermaid":
+		con.Envelopes = format == "json" || c.Bool("json")
+	case format != "":
+		return invalidArguments("--format is table, mermaid or json, not %q", format)
 	}
-	con.envelopes = con.envelopes || c.String("format") == "json"
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
 		return err
 	}
 	g := source.Graph
+	if c.String("format") == "mermaid" {
+		picture, err := report.Mermaid(g)
+		if err != nil {
+			return invalidArguments("%v", err)
+		}
+		return con.succeed(map[string]string{"mermaid": picture}, func(w io.Writer) { printf(w, "%s", picture) })
+	}
 	data := report.Overview(g, source.Kind != loader.GraphFile)
 	if c.IsSet("action") {
 		t, err := lookup(g, c.String("action"))
@@ -60,9 +72,10 @@ func (con *console) inspect(c *cli.Context) error {
 	}
 	return con.succeed(data, func(w io.Writer) {
 		printOverview(w, source)
-		if c.Bool("tools") {
-			printf(w, "\n")
+		if printf(w, "\n"); c.Bool("tools") {
 			printActions(w, g)
+		} else {
+			printResources(w, g)
 		}
 	})
 }
@@ -87,12 +100,12 @@ func lookup(g *ir.Graph, ref string) (ir.Target, error) {
 func printOverview(w io.Writer, source *loader.Source) {
 	g := source.Graph
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "Package\t%s %s\nDigest\t%s\n", g.Package.ID, g.Package.Version, g.Package.Digest)
+	printf(table, "Package\t%s %s\nDigest\t%s\n", oneLine(g.Package.ID), oneLine(g.Package.Version), g.Package.Digest)
 	for _, s := range g.Servers {
-		printf(table, "Server\t%s\n", s.URL)
+		printf(table, "Server\t%s\n", strings.Join(strings.Fields(s.URL), " "))
 	}
 	for _, credential := range report.Credentials(g) {
-		printf(table, "Credential\t%s (%s): %s\n", credential.Scheme, credential.Kind, strings.Join(credential.Env, ", "))
+		printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
 	}
 	effects := map[ir.Effect]int{}
 	for _, a := range g.Actions {
@@ -105,6 +118,15 @@ func printOverview(w io.Writer, source *loader.Source) {
 		printf(table, "Blocked\t%s\n", reason)
 	}
 	printf(table, "Findings\t%s\n", cmp.Or(tally(source.Findings), "none"))
+	_ = table.Flush() // into memory
+}
+
+func printResources(w io.Writer, g *ir.Graph) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	printf(table, "RESOURCE\tSTATELESS\tREVERSIBLE\tIRREVERSIBLE\n")
+	for _, t := range report.Tallies(g) {
+		printf(table, "%s\t%d\t%d\t%d\n", oneLine(t.Resource), len(t.Actions[ir.Stateless]), len(t.Actions[ir.Reversible]), len(t.Actions[ir.Irreversible]))
+	}
 	_ = table.Flush() // into memory
 }
 

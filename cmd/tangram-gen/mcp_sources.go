@@ -69,7 +69,7 @@ func (con *console) openServed(c *cli.Context) ([]*served, error) {
 	for i, api := range apis {
 		api.given = cmp.Or(api.given, c.String("name"))
 		open := con.openSource
-		if mcp.IsFolder(api.path) {
+		if mcp.IsFolder(api.path) && !c.IsSet("config") {
 			open = openFolder
 		}
 		if err := open(c, api); err != nil {
@@ -84,12 +84,12 @@ func (con *console) openServed(c *cli.Context) ([]*served, error) {
 
 // checkSourceFlags makes sure that each pattern which changes how a source is read has one source to change.
 func checkSourceFlags(c *cli.Context, apis []*served) error {
-	for _, flag := range []string{"name", "credential-param"} {
+	for _, flag := range []string{"name", "credential-param", "overlay"} {
 		if c.IsSet(flag) && len(apis) > 1 {
 			return invalidArguments("--%s is for a single source; write NAME=SOURCE, or serve a folder from `generate --mcp --%s`", flag, flag)
 		}
 	}
-	for _, flag := range []string{"include", "exclude", "effect", "credential-param"} {
+	for _, flag := range []string{"include", "exclude", "effect", "credential-param", "overlay"} {
 		for _, value := range c.StringSlice(flag) {
 			i := slices.IndexFunc(apis, func(api *served) bool { return len(apis) == 1 || strings.HasPrefix(value, api.given+":") })
 			if i < 0 {

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	shared "github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -13,8 +15,21 @@ import (
 
 // sourceFlags are those of every command that reads a SOURCE.
 func sourceFlags(own ...cli.Flag) []cli.Flag {
-	const category = "Reading the source:"
-	return append(own,
+	const category = "Findings:"
+	return slices.Concat(own, readingFlags(), shared.FindingsFlags(category), []cli.Flag{
+		&cli.StringFlag{Category: readingCategory, Name: "config", Usage: "take the settings from the configuration `FILE`, and SOURCE as a name in it"},
+		&cli.BoolFlag{Category: category, Name: "strict", Usage: "fail on warnings"},
+		&cli.BoolFlag{Category: category, Name: "verbose", Usage: "list every finding"},
+	})
+}
+
+const readingCategory = "Reading the source:"
+
+// readingFlags are the sourceFlags that a configuration replaces.
+func readingFlags() []cli.Flag {
+	const category = readingCategory
+	return []cli.Flag{
+		&cli.StringSliceFlag{Category: category, Name: "overlay", Usage: "apply the OpenAPI overlay in `FILE`"},
 		&cli.StringFlag{Category: category, Name: "name", Usage: "the API's `NAME` in packages, ids and credential variables"},
 		&cli.StringSliceFlag{Category: category, Name: "include", Usage: "keep only the actions that match `PATTERN`"},
 		&cli.StringSliceFlag{Category: category, Name: "exclude", Usage: "leave out the actions that match `PATTERN`"},
@@ -23,14 +38,13 @@ func sourceFlags(own ...cli.Flag) []cli.Flag {
 		&cli.StringFlag{Category: category, Name: "ref-root", Usage: "let file references reach anywhere under `DIR`"},
 		&cli.BoolFlag{Category: category, Name: "remote-refs", Usage: "fetch references to URLs"},
 		&cli.BoolFlag{Category: category, Name: "fetch-pkl", Usage: "let Pkl download the dependencies that a package pins"},
-		&cli.BoolFlag{Category: category, Name: "strict", Usage: "fail on warnings"},
-		&cli.BoolFlag{Category: category, Name: "verbose", Usage: "list every finding"},
-	)
+	}
 }
 
 func (con *console) loaderOptions(c *cli.Context) (loader.Options, error) {
 	opts := loader.Options{
 		Name:             c.String("name"),
+		Overlays:         c.StringSlice("overlay"),
 		Include:          c.StringSlice("include"),
 		Exclude:          c.StringSlice("exclude"),
 		CredentialParams: c.StringSlice("credential-param"),
@@ -70,16 +84,34 @@ func (con *console) load(c *cli.Context, path string, v verbosity) (*loader.Sour
 }
 
 func (con *console) loadWith(c *cli.Context, path string, opts loader.Options, v verbosity) (*loader.Source, error) {
-	source := loader.Open(c.Context, path, opts)
-	findings := source.Findings
-	if v == onlyErrors && !c.Bool("verbose") {
-		findings = withSeverity(findings, ir.Error)
+	if c.IsSet("config") {
+		return con.loadConfigured(c, path, v)
 	}
-	con.report(findings, c.Bool("verbose"))
+	source := con.open(c, path, opts)
+	con.reportAs(c, source.Findings, v)
 	if source.Graph == nil {
 		return source, sourceFailure(source)
 	}
 	return source, nil
+}
+
+func (con *console) open(c *cli.Context, path string, opts loader.Options) *loader.Source {
+	doing := "Reading " + filepath.Base(path)
+	switch {
+	case path == "-": // a person may be typing
+		return loader.Open(c.Context, path, opts)
+	case loader.IsURL(path):
+		doing = "Fetching the source"
+	}
+	defer con.Progress(doing)()
+	return loader.Open(c.Context, path, opts)
+}
+
+func (con *console) reportAs(c *cli.Context, findings ir.Findings, v verbosity) {
+	if v == onlyErrors && !c.Bool("verbose") {
+		findings = withSeverity(findings, ir.Error)
+	}
+	con.report(findings, c.Bool("verbose"))
 }
 
 // loadArgument loads the command's one argument.

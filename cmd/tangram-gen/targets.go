@@ -35,6 +35,7 @@ type request struct {
 	importRuntime bool
 	goModule      string
 	skillBackends []string
+	goRuntime     string // the import path of a copy that clients share
 	mcpMode       mcp.Mode
 }
 

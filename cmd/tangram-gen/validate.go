@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -13,8 +14,9 @@ func validateCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "validate",
 		Usage:     "check a source, and say where and how to mend it",
-		ArgsUsage: "SOURCE",
-		Description: `Exits 2 if the source is not valid.
+		ArgsUsage: "[SOURCE]",
+		Description: `Exits 2 if the source is not valid. Without SOURCE it checks tangram-gen.yaml
+and all its sources.
 
   tangram-gen validate openapi.yaml
   tangram-gen validate ./orders --strict`,
@@ -24,19 +26,47 @@ func validateCommand(con *console) *cli.Command {
 }
 
 func (con *console) validate(c *cli.Context) error {
+	if usesConfiguration(c) {
+		return con.validateProject(c)
+	}
 	source, err := con.loadArgument(c, allFindings)
 	if f, ok := errors.AsType[*failure](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
 	}
-	valid := err == nil
-	err = con.succeed(map[string]any{"valid": valid, "findings": listed(source.Findings)}, func(w io.Writer) {
-		switch counts := tally(source.Findings); {
+	if err != nil {
+		return con.judge(source.Findings, 0)
+	}
+	return con.judge(source.Findings, len(source.Graph.Actions))
+}
+
+func (con *console) validateProject(c *cli.Context) error {
+	if err := refuseFlags(c, readingFlags()); err != nil {
+		return err
+	}
+	p, err := con.openProject(c, c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	con.reportAs(c, p.findings, allFindings)
+	actions := 0
+	for _, s := range p.sources {
+		if s.Graph != nil {
+			actions += len(s.Graph.Actions)
+		}
+	}
+	return con.judge(p.findings, actions)
+}
+
+func (con *console) judge(findings ir.Findings, actions int) error {
+	valid := !findings.Has(ir.Error)
+	err := con.succeed(map[string]any{"valid": valid, "findings": listed(findings)}, func(w io.Writer) {
+		switch counts := tally(findings); {
 		case !valid:
 			printf(w, "Not valid: %s\n", counts)
 		case counts != "":
-			printf(w, "Valid: %s, with %s\n", count(len(source.Graph.Actions), "action"), counts)
+			printf(w, "Valid: %s, with %s\n", count(actions, "action"), counts)
 		default:
-			printf(w, "Valid: %s\n", count(len(source.Graph.Actions), "action"))
+			printf(w, "Valid: %s\n", count(actions, "action"))
 		}
 	})
 	if err == nil && !valid {

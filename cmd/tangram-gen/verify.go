@@ -23,8 +23,12 @@ func verifyCommand(con *console) *cli.Command {
 the digest that this prints somewhere else, and give it with --digest.
 
   tangram-gen verify ./skills/shop
-  tangram-gen verify ./skills/shop --digest "$SHOP_SKILL_DIGEST"`,
-		Flags:  []cli.Flag{&cli.StringFlag{Name: "digest", Usage: "also require that the lock has this `DIGEST`"}},
+  tangram-gen verify ./skills/shop --digest "$SHOP_SKILL_DIGEST"
+  tangram-gen verify ./skills/shop --source openapi.yaml`,
+		Flags: sourceFlags(
+			&cli.StringFlag{Name: "digest", Usage: "also require that the lock has this `DIGEST`"},
+			&cli.StringFlag{Name: "source", Usage: "also require that an MCP folder or a skill was made from `SOURCE` as it is now"},
+		),
 		Action: con.verify,
 	}
 }
@@ -50,6 +54,9 @@ func (con *console) verify(c *cli.Context) error {
 	}
 	if !report.Clean() {
 		return stale("%s differs from its lock:\n%sremove any added file, and generate again", dir, listChanges(report.Changes))
+	}
+	if err := con.checkSource(c, report.Locks); err != nil {
+		return err
 	}
 	data := map[string]any{"files": report.Unchanged, "locks": report.Locks}
 	if len(report.Locks) == 1 {

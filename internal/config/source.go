@@ -37,8 +37,8 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 	return p
 }
 
-// CheckPolicies reports each pattern of a policy that matches nothing in g.
-func (s *Source) CheckPolicies(g *ir.Graph) (findings ir.Findings) {
+// Check reports what the policies and targets name that g does not have.
+func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
 	policies := []*Policy{s.Policy}
 	for _, t := range s.Targets() {
 		policies = append(policies, t.Policy)

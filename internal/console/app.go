@@ -1,11 +1,13 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -41,13 +43,14 @@ func (con *Console) Finish(app *cli.App) {
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError
 	app.DisableSliceFlagSeparator = true // a pattern may hold a comma
-	finishCommands(app.Commands)
+	app.Commands = append(app.Commands, con.completionCommand())
+	con.finishCommands(app.Commands)
 }
 
-func finishCommands(commands []*cli.Command) {
+func (con *Console) finishCommands(commands []*cli.Command) {
 	for _, command := range commands {
 		command.Flags = append(command.Flags, jsonFlag())
-		command.OnUsageError = usageError
+		command.OnUsageError, command.Before = usageError, con.readFindingsFlags
 		command.HideHelpCommand = true // a source may be named "help"
 		if command.Action == nil {
 			command.Action = withoutSubcommand
@@ -57,7 +60,7 @@ func finishCommands(commands []*cli.Command) {
 				toggle.DisableDefaultText = true
 			}
 		}
-		finishCommands(command.Subcommands)
+		con.finishCommands(command.Subcommands)
 	}
 }
 
@@ -75,17 +78,30 @@ func (con *Console) Run(ctx context.Context, app *cli.App, args []string) (statu
 			status = con.Fail(fmt.Errorf("%v", cause))
 		}
 	}()
-	if err := app.RunContext(ctx, append([]string{app.Name}, args...)); err != nil {
-		return con.Fail(err)
+	if len(args) > 0 && args[0] == completeWord {
+		for _, candidate := range complete(app, args[1:]) {
+			Printf(con.Stdout, "%s\n", candidate)
+		}
+		return 0
 	}
-	return con.finishHelp()
+	if err := app.RunContext(ctx, append([]string{app.Name}, args...)); err != nil {
+		status = con.Fail(err)
+	} else {
+		status = con.finishHelp()
+	}
+	if err := con.writeSARIF(); err != nil {
+		Printf(con.Stderr, "%s: --sarif: %s; name a file that can be written [%s]\n", con.Program, Printable(err.Error()), CodeOutputFailed)
+		return cmp.Or(status, 2)
+	}
+	return status
 }
 
 func (con *Console) withoutCommand(c *cli.Context) error {
 	switch {
 	case c.Bool("version"):
-		return con.Succeed(map[string]string{"version": Version(), "protocol": "1"}, func(w io.Writer) {
-			Printf(w, "%s %s\n", con.Program, Version())
+		platform := runtime.GOOS + "/" + runtime.GOARCH
+		return con.Succeed(map[string]string{"version": Version(), "protocol": "1", "go": runtime.Version(), "platform": platform}, func(w io.Writer) {
+			Printf(w, "%s %s (%s, %s)\n", con.Program, Version(), runtime.Version(), platform)
 		})
 	case c.Args().Present():
 		return unknownCommand(c.Args().First(), c.App.VisibleCommands())

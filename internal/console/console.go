@@ -14,6 +14,8 @@ import (
 	"unicode/utf16"
 
 	"golang.org/x/term"
+
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // A Console is where a command's results and complaints go. Standard output is
@@ -24,6 +26,9 @@ type Console struct {
 	Stdout, Stderr io.Writer
 	Envelopes      bool
 	help           bytes.Buffer
+	annotate       bool // findings are GitHub's workflow commands
+	sarifPath      string
+	reported       ir.Findings // for the SARIF log
 }
 
 // choose decides between text and envelopes before the flags are parsed, so

@@ -45,10 +45,10 @@ func (con *Console) Report(findings ir.Findings, all bool) {
 			shown, hidden = most, true
 		}
 		for _, f := range group[:shown] {
-			Printf(con.Stderr, "%s\n", Printable(strings.ReplaceAll(f.String(), "\n", `\n`)))
-			if IsTerminal(con.Stderr) {
-				con.excerpt(f.Position, excerpts)
-			}
+			con.print(f, excerpts)
+		}
+		if con.sarifPath != "" {
+			con.reported = append(con.reported, group...)
 		}
 		if shown < len(group) {
 			Printf(con.Stderr, "... and %d more [%s]\n", len(group)-shown, group[0].Code)
@@ -59,10 +59,24 @@ func (con *Console) Report(findings ir.Findings, all bool) {
 	}
 }
 
+func (con *Console) print(f ir.Finding, excerpts map[string]tree.Lines) {
+	if con.annotate {
+		Printf(con.Stderr, "%s\n", annotation(f))
+		return
+	}
+	Printf(con.Stderr, "%s: %s: %s [%s]\n", oneLine(f.Position.String()), con.paint(f.Severity, string(f.Severity)), oneLine(f.Message), f.Code)
+	if IsTerminal(con.Stderr) {
+		con.excerpt(f, excerpts)
+	}
+}
+
+func oneLine(text string) string { return Printable(strings.ReplaceAll(text, "\n", `\n`)) }
+
 // MostShown is how many findings of one kind are printed before the rest are counted.
 var MostShown = map[ir.Severity]int{ir.Error: 20, ir.Warning: 5, ir.Note: 3}
 
-func (con *Console) excerpt(at ir.Position, files map[string]tree.Lines) {
+func (con *Console) excerpt(f ir.Finding, files map[string]tree.Lines) {
+	at := f.Position
 	lines, read := files[at.File]
 	if info, err := os.Stat(at.File); !read && at.Line > 0 && err == nil && info.Mode().IsRegular() {
 		data, _ := tree.ReadFile(at.File) // without it there is just no excerpt
@@ -70,7 +84,7 @@ func (con *Console) excerpt(at ir.Position, files map[string]tree.Lines) {
 		files[at.File] = lines
 	}
 	if text, before := lines.Excerpt(at); text != "" {
-		Printf(con.Stderr, "    %s\n    %s^\n", text, strings.Repeat(" ", before))
+		Printf(con.Stderr, "    %s\n    %s%s\n", text, strings.Repeat(" ", before), con.paint(f.Severity, "^"))
 	}
 }
 

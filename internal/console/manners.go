@@ -11,7 +11,9 @@ import (
 var severityColours = map[ir.Severity]string{ir.Error: "1;31", ir.Warning: "1;33", ir.Note: "36"}
 
 // canSteer reports whether stream is a terminal that knows escape sequences.
-func canSteer(stream any) bool { return IsTerminal(stream) && os.Getenv("TERM") != "dumb" && enableEscapes(stream) }
+func canSteer(stream any) bool {
+	return IsTerminal(stream) && os.Getenv("TERM") != "dumb" && enableEscapes(stream)
+}
 
 // paint colours text for standard error, if a person who wants colour reads that.
 func (con *Console) paint(severity ir.Severity, text string) string {

@@ -1,0 +1,168 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+// usesConfiguration reports whether a command that can do without SOURCE is to read a configuration.
+func usesConfiguration(c *cli.Context) bool {
+	return c.IsSet("config") || !c.Args().Present() && config.Find(".") != ""
+}
+
+func configurationPath(c *cli.Context) string {
+	return cmp.Or(c.String("config"), config.Find("."), config.Name)
+}
+
+// A configuredSource is a source of a configuration, loaded.
+type configuredSource struct {
+	name   config.Text
+	config *config.Source
+	*loader.Source
+}
+
+// A project is a configuration with the sources that the arguments name, or all.
+type project struct {
+	file     *config.File
+	sources  []configuredSource
+	inputs   []string
+	findings ir.Findings
+}
+
+// openProject goes on after a fault for as long as it can, so that one run shows them all.
+func (con *console) openProject(c *cli.Context, names []string) (*project, error) {
+	path := configurationPath(c)
+	p := &project{inputs: []string{path}}
+	p.file, p.findings = config.Load(path)
+	entries, err := chooseSources(p.file, names)
+	if err != nil && !p.findings.Has(ir.Error) {
+		return p, err
+	}
+	for _, entry := range entries {
+		path, opts := entry.Value.Loading(entry.Key)
+		if path == "" {
+			continue
+		}
+		opts.Strict = opts.Strict || c.Bool("strict")
+		source := con.open(c, path, opts)
+		if source.Whole != nil {
+			source.Findings = append(source.Findings, entry.Value.Check(source.Whole)...)
+		}
+		if source.Kind == loader.Missing {
+			source.Findings = nil
+			source.Findings.Add(ir.Error, entry.Value.Source.At, config.CodeValue, "%s does not exist; paths are relative to this file", path)
+		}
+		p.sources = append(p.sources, configuredSource{entry.Key, entry.Value, source})
+		p.findings = append(p.findings, source.Findings...)
+		p.inputs = slices.Concat(p.inputs, []string{path}, opts.Overlays, source.Referenced)
+	}
+	return p, nil
+}
+
+func chooseSources(file *config.File, names []string) (chosen config.Map[*config.Source], err error) {
+	var known []string
+	for _, entry := range file.Sources {
+		if known = append(known, entry.Key.Value); len(names) == 0 || slices.Contains(names, entry.Key.Value) {
+			chosen = append(chosen, entry)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, invalidArguments("with --config, SOURCE is a name under \"sources\": %v", loader.NoSuch("source", name, known))
+		}
+	}
+	return chosen, nil
+}
+
+func (p *project) failure() error {
+	errs := withSeverity(p.findings, ir.Error)
+	if len(errs) == 0 {
+		return nil
+	}
+	return &failure{Code: codeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Shown: true}
+}
+
+// refuseFlags keeps a flag from seeming to change what the configuration settles.
+func refuseFlags(c *cli.Context, settled []cli.Flag) error {
+	for _, flag := range settled {
+		if name := flag.Names()[0]; c.IsSet(name) {
+			return invalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", name, configurationPath(c))
+		}
+	}
+	return nil
+}
+
+// loadConfigured loads the source of that name. Its policy joins that of the command's flags.
+func (con *console) loadConfigured(c *cli.Context, name string, v verbosity) (*loader.Source, error) {
+	if err := refuseFlags(c, readingFlags()); err != nil {
+		return nil, err
+	}
+	p, err := con.openProject(c, []string{name})
+	if err != nil {
+		return nil, err
+	}
+	if con.reportAs(c, p.findings, v); p.failure() != nil {
+		return &loader.Source{Findings: p.findings}, p.failure()
+	}
+	s := p.sources[0]
+	policy := s.config.PolicyFor(nil)
+	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny} {
+		for _, pattern := range patterns {
+			if pattern = s.Graph.Name + ":" + pattern; s.Graph.CheckPatterns(pattern) == nil {
+				_ = c.Set(flag, pattern) // fails only in a command that has no policy
+			}
+		}
+	}
+	return s.Source, nil
+}
+
+func (con *console) planFromConfiguration(c *cli.Context, run *generation) error {
+	if err := refuseFlags(c, slices.Concat(readingFlags(), targetFlags(), policyFlags())); err != nil {
+		return err
+	}
+	p, err := con.openProject(c, c.Args().Slice())
+	if run.inputs, run.findings = p.inputs, p.findings; err != nil {
+		return err
+	}
+	if con.reportAs(c, p.findings, allFindings); p.failure() != nil {
+		return p.failure()
+	}
+	base := request{importRuntime: p.file.Runtime.Mode.Value == "import", mcpMode: mcp.Auto}
+	if base.goRuntime, err = shareGoRuntime(p.file.Runtime.Go, run); err != nil {
+		return err
+	}
+	for _, s := range p.sources {
+		if err := con.produceInto(run, s.config.Source.Value, s.Graph, s.requests(base)); err != nil {
+			return invalidArguments("%s: %v", s.name.At, err)
+		}
+	}
+	if len(run.outputs) == 0 {
+		return invalidArguments("%s: say what to write: give the source a folder for go, python, typescript, mcp or skill", p.sources[0].name.At)
+	}
+	return nil
+}
+
+func (s configuredSource) requests(base request) (requests []request) {
+	for name, t := range s.config.Targets() {
+		r := base
+		r.target = targets[slices.IndexFunc(targets, func(t target) bool { return t.name == name })]
+		r.dir, r.name, r.policy = t.Dir.Value, s.name.Value, s.config.PolicyFor(t)
+		switch name {
+		case "go":
+			r.goModule = s.config.Go.Module.Value
+		case "skill":
+			r.skillBackends = config.Values(s.config.Skill.Backends)
+		case "mcp":
+			r.mcpMode = cmp.Or(mcp.Mode(s.config.MCP.Mode.Value), r.mcpMode)
+		}
+		requests = append(requests, r)
+	}
+	return requests
+}
