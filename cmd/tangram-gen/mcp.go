@@ -45,7 +45,7 @@ that "tangram-gen inspect SOURCE" lists.
 }
 
 func (con *console) mcp(c *cli.Context) error {
-	con.envelopes = false // standard output carries only the protocol
+	con.Envelopes = false // standard output carries only the protocol
 	opts := mcpserver.Options{Version: version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
 	if opts.ResultBytes < mcpserver.LeastResultBytes {
 		return invalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
