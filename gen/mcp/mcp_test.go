@@ -176,3 +176,16 @@ func TestShorten(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyPlainPatternsAreKeywords(t *testing.T) {
+	for pattern, plain := range map[string]bool{
+		`^[-\w\.]+(?:\d{2})$`: true, `^[\p{L}]*$`: false, `^(?!a)`: false, `(?<year>a)`: false, `[\w-.]`: false, `a**`: false,
+	} {
+		s := &ir.Schema{Kind: ir.String, Constraints: &ir.Constraints{Pattern: pattern}}
+		var got struct{ Pattern, Description string }
+		err := json.Unmarshal(View{Graph: &ir.Graph{}, Bytes: 1000}.Of(s, 0).Schema, &got)
+		if err != nil || (got.Pattern == pattern) != plain || strings.HasSuffix(got.Description, pattern) == plain {
+			t.Errorf("%s: got %+v, %v", pattern, got, err)
+		}
+	}
+}

@@ -90,6 +90,9 @@ func (w *schemaWriter) annotations(s *ir.Schema, at place, cut bool) {
 	if text := Shorten(s.Description, limit); text != "" && !at.silence {
 		parts = append(parts, text)
 	}
+	if s.Constraints != nil && len(s.Pattern) <= limit && !isPlainPattern(s.Pattern) {
+		parts = append(parts, "Pattern: "+s.Pattern)
+	}
 	if cut {
 		w.string("title", at.title)
 		parts = append(parts, More)
@@ -218,7 +221,7 @@ func (w *schemaWriter) constraints(s *ir.Schema) {
 			w.key(bound.Keyword).value(bound.Value.String())
 		}
 	}
-	if len(s.Pattern) <= w.text {
+	if len(s.Pattern) <= w.text && isPlainPattern(s.Pattern) {
 		w.string("pattern", s.Pattern)
 	}
 	if s.UniqueItems {

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"sync"
 	"unicode"
@@ -41,4 +42,19 @@ func visible(r rune) rune {
 		return -1
 	}
 	return r
+}
+
+// dialect matches what regular expression engines disagree on: most escaped letters,
+// special groups, a class as the end of a range, and a class that is empty.
+var dialect = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\[^dswDSW[:punct:]]|\(\?[^:]|\\[dswDSW]-[^\]]|[^\[]-\\[dswDSW]|\[\^?\]`)
+})
+
+// isPlainPattern reports whether any host can compile a pattern. One that cannot refuses the whole tool.
+func isPlainPattern(pattern string) bool {
+	if pattern == "" {
+		return true
+	}
+	_, err := syntax.Parse(pattern, syntax.Perl)
+	return err == nil && !dialect().MatchString(pattern)
 }
