@@ -21,7 +21,25 @@ func TestGoClientsMakeTypedCalls(t *testing.T) {
 	for _, e := range examples(t) {
 		graphs = append(graphs, e.graph)
 	}
-	testGoClients(t, "calls", graphs)
+	testGoClients(t, "calls", append(graphs, boundGraph(t)))
+}
+
+// policies are given at generation, by the graph's name.
+var policies = map[string]ir.Policy{
+	"bound": {Allow: []string{"Orders.Create", "Orders.Delete"}, Confirmed: []string{"Orders.Create"}},
+}
+
+// boundGraph has an action with two bindings.
+func boundGraph(t *testing.T) *ir.Graph {
+	graph, _ := load(t, "testdata/bound.yaml", "bound")
+	get, last := graph.Actions[1], len(graph.Actions)-1
+	byNumber := graph.Actions[last].Bindings[0]
+	byNumber.ID = ir.BindingID(get.ID, byNumber.OperationID)
+	get.Bindings, graph.Actions = append(get.Bindings, byNumber), graph.Actions[:last]
+	if err := graph.Check(); err != nil {
+		t.Fatal(err)
+	}
+	return graph
 }
 
 func TestGoClientsForGitHubAndStripe(t *testing.T) {
@@ -44,7 +62,7 @@ func testGoClients(t *testing.T, tests string, graphs []*ir.Graph) {
 	dir := t.TempDir()
 	write(t, dir, gen.File{Path: "go.mod", Data: []byte("module " + modulePath + "\n\ngo 1.24\n")})
 	for i, graph := range graphs {
-		opts := golang.Options{ImportPath: modulePath + "/" + graph.Name}
+		opts := golang.Options{ImportPath: modulePath + "/" + graph.Name, Policy: policies[graph.Name]}
 		if i > 0 {
 			opts.RuntimeImport = modulePath + "/" + graphs[0].Name + "/tangram"
 		}

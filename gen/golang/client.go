@@ -60,7 +60,7 @@ func (g *generator) emitResource(f *jen.File, r *model.Resource) {
 	})
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			g.emitMethod(g.methodDoc(a, m).above(f.Group), name, m)
+			g.emitMethods(f, name, a, m)
 			if len(m.Params) > 0 {
 				g.emitParams(f, name, m)
 			}
@@ -68,12 +68,17 @@ func (g *generator) emitResource(f *jen.File, r *model.Resource) {
 	}
 }
 
-func (g *generator) emitMethod(s *jen.Statement, receiver string, m *model.Method) {
-	signature, params := []jen.Code{jen.Id("ctx").Qual("context", "Context")}, jen.Nil()
+// signature returns a method's parameters, and its input as the runtime is given it.
+func (g *generator) signature(m *model.Method) (signature []jen.Code, params jen.Code) {
+	signature, params = []jen.Code{jen.Id("ctx").Qual("context", "Context")}, jen.Nil()
 	if len(m.Params) > 0 {
 		signature, params = append(signature, jen.Id("params").Id(g.names.params[m])), jen.Op("&").Id("params")
 	}
-	signature = append(signature, jen.Id("opts").Op("...").Add(g.tangram("Option")))
+	return append(signature, jen.Id("opts").Op("...").Add(g.tangram("Option"))), params
+}
+
+func (g *generator) emitMethod(s *jen.Statement, receiver string, m *model.Method) {
+	signature, params := g.signature(m)
 	invoke := func(result jen.Code) jen.Code {
 		return jen.Id("r").Dot("client").Dot("Invoke").Call(jen.Id("ctx"), jen.Lit(m.Key), params, result, jen.Id("opts"))
 	}
@@ -120,8 +125,9 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	}
 	doc = doc.quote(m.Doc)
 
-	notes := []string{g.effectNote(a)}
+	notes := append([]string{g.effectNote(a)}, g.iteratorNotes(m)...)
 	switch r := b.Result; {
+	case m.OnlyStreams():
 	case r != nil && r.Encoding == ir.Binary:
 		notes = append(notes, "The caller must close the result.")
 	case r != nil && r.Optional && r.Encoding == ir.JSON:

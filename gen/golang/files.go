@@ -44,7 +44,7 @@ func (g *generator) resourceJobs() []job {
 
 func (g *generator) typeJobs() []job {
 	files := map[string][]*model.Decl{}
-	spread(files, g.api.Decls, 1)
+	spread(files, slices.Concat(g.api.Decls, g.api.WebhookDecls), 1)
 	return jobsFor(g, files, g.emitDecl)
 }
 

@@ -1,6 +1,10 @@
 package golang
 
-import "github.com/tangram-gen/tangram-gen/gen/model"
+import (
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+)
 
 // heavy is the number of fields, at any depth, above which a struct is never
 // held by value. Without a bound, sizes can double at each level of nesting.
@@ -25,7 +29,7 @@ type node struct {
 
 func newLayout(api *model.API) *layout {
 	l := &layout{indirect: map[*model.Field]bool{}, nodes: map[*model.Decl]*node{}}
-	for _, d := range api.Decls {
+	for _, d := range slices.Concat(api.Decls, api.WebhookDecls) {
 		if d.Form == model.Struct {
 			l.visit(d)
 		}

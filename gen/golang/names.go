@@ -20,6 +20,10 @@ type identifiers struct {
 	actions   map[*model.Action]string
 	methods   map[*model.Method]string
 	params    map[*model.Method]string
+	iterators map[*model.Iterator]string
+	webhooks  map[*model.Webhook]string
+
+	parseWebhook string
 }
 
 // A batch collects names of several sorts that compete in one scope.
@@ -41,10 +45,12 @@ func (b *batch) settle(scope *model.Scope) {
 
 func settle(api *model.API) identifiers {
 	ids := identifiers{
-		map[*model.Decl]string{}, map[*model.Value]string{}, map[*model.Resource]string{}, map[*model.Resource]string{},
-		map[*model.Action]string{}, map[*model.Method]string{}, map[*model.Method]string{},
+		types: map[*model.Decl]string{}, values: map[*model.Value]string{},
+		resources: map[*model.Resource]string{}, fields: map[*model.Resource]string{},
+		actions: map[*model.Action]string{}, methods: map[*model.Method]string{}, params: map[*model.Method]string{},
+		iterators: map[*model.Iterator]string{}, webhooks: map[*model.Webhook]string{},
 	}
-	var global, fields, values batch
+	var global, fields batch
 	for _, d := range api.Decls {
 		claim(&global, ids.types, d, d.Name)
 	}
@@ -55,7 +61,14 @@ func settle(api *model.API) identifiers {
 	fields.settle(model.NewScope(exported, "Call", "Client"))
 	pkg := model.NewScope(exported, "Client", "NewClient")
 	global.settle(pkg)
-	for _, d := range api.Decls {
+	ids.settleValues(pkg, api.Decls)
+	ids.settleWebhooks(pkg, api)
+	return ids
+}
+
+func (ids *identifiers) settleValues(pkg *model.Scope, decls []*model.Decl) {
+	var values batch
+	for _, d := range decls {
 		for _, v := range d.Values {
 			name := v.Name
 			name.Prefix = ids.types[d]
@@ -63,7 +76,6 @@ func settle(api *model.API) identifiers {
 		}
 	}
 	values.settle(pkg)
-	return ids
 }
 
 // vetted are the methods to which go vet allows only the standard library's signature.
@@ -72,7 +84,7 @@ var vetted = []string{
 	"UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte",
 }
 
-func (ids identifiers) claimResource(global *batch, r *model.Resource) {
+func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 	parts := slices.Concat(r.Name.Parts, []string{"resource"})
 	claim(global, ids.resources, r, model.Name{Parts: parts, Kind: "methods", Rank: model.Derived})
 	var methods batch
@@ -82,6 +94,11 @@ func (ids identifiers) claimResource(global *batch, r *model.Resource) {
 		claim(global, ids.actions, a, constant)
 		for _, m := range a.Methods {
 			claim(&methods, ids.methods, m, m.Name)
+			for _, it := range m.Iterators() {
+				if it == m.All || !m.OnlyStreams() {
+					claim(&methods, ids.iterators, it, it.Name)
+				}
+			}
 			if len(m.Params) > 0 {
 				claim(global, ids.params, m, m.ParamsName)
 			}

@@ -113,6 +113,13 @@ func (g *generator) exampleCall(body *jen.Group, c *call) {
 	}
 	invoke := jen.Id("c").Dot(g.names.fields[c.resource]).Dot(g.names.methods[m]).Call(args...)
 	failed := jen.Qual("log", "Fatal").Call(jen.Err())
+	if m.OnlyStreams() {
+		body.For(jen.List(jen.Id("result"), jen.Err()).Op(":=").Range().Add(invoke)).Block(
+			jen.If(jen.Err().Op("!=").Nil()).Block(failed),
+			jen.Qual("fmt", "Printf").Call(jen.Lit("%+v\n"), jen.Id("result")),
+		)
+		return
+	}
 	if m.Binding.Result == nil {
 		body.If(jen.Err().Op(":=").Add(invoke), jen.Err().Op("!=").Nil()).Block(failed)
 		return

@@ -110,7 +110,7 @@ func TestResultsPickTheirVariants(t *testing.T) {
 	equal(t, *orders[0].To.String, "x")
 	equal(t, orders[0].Note.IsNull(), true)
 	equal(t, orders[1].Payment.Invoice.Days, 3)
-	equal(t, slices.Equal(orders[1].To.Array, []string{"x"}), true)
+	equal(t, slices.Equal(orders[1].To.Strings, []string{"x"}), true)
 	equal(t, orders[1].Note.IsNull(), false)
 	equal(t, string(orders[2].Payment.Unknown), `{"type":"gold"}`)
 }

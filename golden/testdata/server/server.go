@@ -1,4 +1,4 @@
-// Package server is a loopback server that records requests and gives one answer.
+// Package server is a loopback server that records requests.
 package server
 
 import (
@@ -14,15 +14,23 @@ type Request struct {
 	Line, ContentType, Authorization, Body string
 }
 
-// A Server answers every request alike.
+// A Server remembers what it was sent.
 type Server struct {
 	URL      string
 	mu       sync.Mutex
 	requests []Request
 }
 
-// New starts a server that lasts as long as the test.
+// New starts a server that answers every request alike, and lasts as long as the test.
 func New(t *testing.T, status int, contentType, body string) *Server {
+	return start(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", contentType)
+		w.WriteHeader(status)
+		io.WriteString(w, body)
+	})
+}
+
+func start(t *testing.T, answer http.HandlerFunc) *Server {
 	s := &Server{}
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		sent, _ := io.ReadAll(r.Body)
@@ -30,9 +38,7 @@ func New(t *testing.T, status int, contentType, body string) *Server {
 		defer s.mu.Unlock()
 		s.requests = append(s.requests,
 			Request{r.Method + " " + r.RequestURI, r.Header.Get("Content-Type"), r.Header.Get("Authorization"), string(sent)})
-		w.Header().Set("Content-Type", contentType)
-		w.WriteHeader(status)
-		io.WriteString(w, body)
+		answer(w, r)
 	}))
 	t.Cleanup(listener.Close)
 	s.URL = listener.URL

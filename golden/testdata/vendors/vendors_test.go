@@ -76,3 +76,38 @@ func TestCreateCustomer(t *testing.T) {
 		t.Errorf("got %+v", customer)
 	}
 }
+
+func TestGitHubPagesByLink(t *testing.T) {
+	// This operation declares no Link header, and wraps its items in an object.
+	s := server.Pages(t, map[string]server.Page{
+		"/search/issues?q=slow":        {Body: `{"total_count":2,"items":[{"number":1}]}`, Next: "/search/issues?q=slow&page=2"},
+		"/search/issues?q=slow&page=2": {Body: `{"total_count":2,"items":[{"number":2}]}`},
+	})
+	var numbers []int64
+	for issue, err := range github.NewClient(at(s)...).Search.IssuesAndPullRequestsAll(t.Context(), github.SearchIssuesAndPullRequestsParams{Q: "slow"}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		numbers = append(numbers, issue.Number)
+	}
+	if !reflect.DeepEqual(numbers, []int64{1, 2}) {
+		t.Errorf("got %v", numbers)
+	}
+}
+
+func TestStripePagesByLastID(t *testing.T) {
+	s := server.Pages(t, map[string]server.Page{
+		"/v1/customers":                      {Body: `{"data":[{"id":"cus_1"},{"id":"cus_2"}],"has_more":true}`},
+		"/v1/customers?starting_after=cus_2": {Body: `{"data":[{"id":"cus_3"}],"has_more":false}`},
+	})
+	var ids []string
+	for customer, err := range stripe.NewClient(at(s)...).Customers.ListAll(t.Context(), stripe.CustomersListParams{}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		ids = append(ids, customer.ID)
+	}
+	if !reflect.DeepEqual(ids, []string{"cus_1", "cus_2", "cus_3"}) {
+		t.Errorf("got %v", ids)
+	}
+}
