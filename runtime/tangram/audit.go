@@ -82,6 +82,13 @@ func (x *exchange) audit(err error) {
 	if len(x.auditors) == 0 {
 		return
 	}
+	event := x.auditEvent(err)
+	for _, record := range x.auditors {
+		record(event)
+	}
+}
+
+func (x *exchange) auditEvent(err error) AuditEvent {
 	event := AuditEvent{
 		Time:          time.Now(),
 		PrincipalID:   x.principal[0],
@@ -100,9 +107,7 @@ func (x *exchange) audit(err error) {
 		outcome, class := classify(err, x.decision)
 		event.Outcome, event.ErrorType = outcome, "tangram_app.errors."+class
 	}
-	for _, record := range x.auditors {
-		record(event)
-	}
+	return event
 }
 
 // classify returns the outcome of a failed call, and the class that Tangram raises for it.

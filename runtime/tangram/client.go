@@ -59,7 +59,7 @@ func (c *Client) Decide(ref string) (Decision, error) {
 	if err != nil {
 		return NotEvaluated, err
 	}
-	return c.config.policy.grant(e).decide(e), nil
+	return c.config.grant(e).decide(e), nil
 }
 
 // Call calls the action that ref names, with an input that is a JSON object or
@@ -106,7 +106,8 @@ type exchange struct {
 	decision Decision
 	key      string // for the operation's idempotency header
 	opened   []io.Closer
-	masked   bool // a dry run, which renders a stand-in for each credential
+	opener   func(json.RawMessage) (File, error) // a [Relay]'s, in the place of files
+	masked   bool                                // a dry run, which renders a stand-in for each credential
 
 	link string   // the next-page link that replaces the URL
 	url  *url.URL // where the last request went; a link is relative to it
@@ -160,7 +161,7 @@ func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
 func (x *exchange) run(ctx context.Context, read func(*Response) error) error {
 	defer x.closeFiles()
 	if x.rehearse != nil {
-		return x.rehearse(x)
+		return x.rehearse(ctx, x)
 	}
 	start := x.now()
 	err := x.stage("validate", start, x.prepare())

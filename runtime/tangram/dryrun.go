@@ -32,21 +32,21 @@ type Part struct {
 
 // DryRun validates a call and returns the policy's decision with the request. It sends
 // nothing, asks for no confirmation or token, reads no file and is not audited.
-func (c *Client) DryRun(_ context.Context, ref string, input json.RawMessage, opts ...Option) (*Preview, error) {
+func (c *Client) DryRun(ctx context.Context, ref string, input json.RawMessage, opts ...Option) (*Preview, error) {
 	x, err := c.beginUntyped(ref, input, opts)
 	if err != nil {
 		return nil, err
 	}
 	defer x.closeFiles()
-	return x.preview()
+	return x.preview(ctx)
 }
 
 // WithDryRun makes a typed call do as [Client.DryRun] does. It fills p, and
 // fails with CodeDryRun so that its empty result is not taken for an answer.
 func WithDryRun(p *Preview) Option {
 	return func(c *config) {
-		c.rehearse = func(x *exchange) error {
-			preview, err := x.preview()
+		c.rehearse = func(ctx context.Context, x *exchange) error {
+			preview, err := x.preview(ctx)
 			if err != nil {
 				return err
 			}
@@ -58,10 +58,17 @@ func WithDryRun(p *Preview) Option {
 	}
 }
 
-func (x *exchange) preview() (*Preview, error) {
+func (x *exchange) preview(ctx context.Context) (*Preview, error) {
 	if err := x.prepare(); err != nil {
 		return nil, err
 	}
+	if g, ok := x.transport.(*gateway); ok {
+		return x.gatewayPreview(ctx, g)
+	}
+	return x.renderPreview()
+}
+
+func (x *exchange) renderPreview() (*Preview, error) {
 	x.masked = true
 	r, err := x.render()
 	if err != nil {
@@ -70,7 +77,7 @@ func (x *exchange) preview() (*Preview, error) {
 	redactor := x.redactor()
 	show := func(text string) string { return strings.ReplaceAll(redactor.Replace(text), mask, redacted) }
 	p := &Preview{
-		BindingID: x.entry.ID, Effect: x.entry.Effect, Decision: x.policy.grant(x.entry).decide(x.entry),
+		BindingID: x.entry.ID, Effect: x.entry.Effect, Decision: x.grant(x.entry).decide(x.entry),
 		Method: r.method, URL: show(r.url.String()), Header: map[string]string{}, Body: show(string(r.data)),
 	}
 	for name := range r.header {

@@ -84,7 +84,8 @@ func (e *Error) As(target any) bool {
 // A PolicyError is a refusal by the policy. Nothing was sent.
 type PolicyError struct {
 	base
-	Reason string
+	Reason   string
+	Approval string // the id under which a gateway holds the call for its operator
 }
 
 // An InputError lists all that is wrong with an input. Nothing was sent.

@@ -40,7 +40,7 @@ func (c *Client) Download(ctx context.Context, ref string, input json.RawMessage
 // openFiles puts a File in the place of each {"file": name}.
 func (x *exchange) openFiles() error {
 	spec := x.entry.Body
-	if x.files == nil || spec == nil {
+	if x.files == nil && x.opener == nil || spec == nil {
 		return nil
 	}
 	var failures []Failure
@@ -87,6 +87,8 @@ func (x *exchange) open(value any) (_ any, err error) {
 	name, ok := memberOf(value, "file").(string)
 	if !ok {
 		return value, nil
+	} else if x.opener != nil {
+		return x.opener(appendJSON(nil, value))
 	}
 	file, err := x.files.Open(path.Clean(name))
 	if errors.Is(err, fs.ErrInvalid) {

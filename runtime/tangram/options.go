@@ -33,6 +33,7 @@ type config struct {
 
 	middleware Middleware
 	transport  Transport
+	gateway    gatewayOptions
 	httpClient *http.Client
 	network    network
 	pools      *sync.Map // network to *http.Transport
@@ -47,7 +48,7 @@ type config struct {
 	files          fs.FS
 	checks         []resultCheck
 	tracers        []func(context.Context, Trace)
-	rehearse       func(*exchange) error // replaces the call, in a dry run
+	rehearse       func(context.Context, *exchange) error // replaces the call, in a dry run
 }
 
 func defaultConfig() config {

@@ -119,7 +119,7 @@ func glob(pattern, name string) bool {
 }
 
 func (x *exchange) authorize(ctx context.Context) error {
-	g := x.policy.grant(x.entry)
+	g := x.grant(x.entry)
 	if x.decision = g.decide(x.entry); x.decision == Allowed {
 		return nil
 	}
@@ -150,7 +150,7 @@ func (x *exchange) confirm(ctx context.Context) error {
 }
 
 func (x *exchange) refuse(code, reason, remedy string, cause error) error {
-	e := &PolicyError{x.describe(code, "not sent: "+reason), reason}
+	e := &PolicyError{base: x.describe(code, "not sent: "+reason), Reason: reason}
 	e.Remedy, e.Err = remedy, cause
 	return e
 }
