@@ -27,12 +27,22 @@ type callVector struct {
 	Result   json.RawMessage
 	Error    failure
 	Audit    []string
+
+	Items, Preview        json.RawMessage
+	Curl                  string
+	Take                  int
+	More                  bool
+	Audits, Confirmations *int
+	trickle               bool // play each body one byte at a time
 }
 
 type options struct {
 	BaseURL                                 *string
 	ServerURLs, Credentials, Env, Headers   map[string]string
-	Token                                   string
+	Token, IdempotencyKey                   string
+	Retries                                 int
+	OAuth                                   *tangram.OAuth
+	asked                                   *int
 	Basic, Principal                        *[2]string
 	Limits                                  tangram.Limits
 	WithoutPrivateRedirects, CheckResponses bool
@@ -44,10 +54,10 @@ type options struct {
 }
 
 type response struct {
-	Status, Repeat int
-	Headers        map[string]string
-	Body, Suffix   string
-	Base64         []byte
+	Status, Repeat      int
+	Headers             map[string]string
+	Body, Suffix, Fault string
+	Base64              []byte
 }
 
 type request struct {
@@ -57,14 +67,15 @@ type request struct {
 }
 
 type failure struct {
-	Code            string
+	Code, Kind      string
+	MayHaveHappened bool
 	Status          int
 	Failures        [][2]string
 	Mentions, Omits []string
 }
 
 func (v callVector) run(t *testing.T, table, shared []byte) {
-	var o options
+	o := options{asked: new(int)}
 	decode(t, shared, &o)
 	decode(t, v.Options, &o)
 	var log bytes.Buffer
@@ -72,15 +83,16 @@ func (v callVector) run(t *testing.T, table, shared []byte) {
 	opts := append(o.list(t), tangram.WithHTTPClient(&http.Client{Transport: server}), tangram.WithAudit(tangram.NewAuditLog(&log).Record))
 	client := tangram.NewClient(tangram.NewTable(v.patch(t, table)), opts...)
 
-	result, err := client.Call(t.Context(), v.Ref, append(v.Input, v.InputText...))
+	result, err := v.call(t, client)
+	v.checkCounts(t, strings.Count(log.String(), "\n"), *o.asked)
 	v.Error.check(t, err)
 	if server.sent != len(v.Requests) {
 		t.Errorf("sent %d requests, want %d", server.sent, len(v.Requests))
 	}
-	if v.Result != nil {
+	if expected := slices.Concat(v.Result, v.Items, v.Preview); expected != nil {
 		var got, want any
 		decode(t, encode(t, result), &got)
-		decode(t, v.Result, &want)
+		decode(t, expected, &want)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("result %#v, want %#v", got, want)
 		}
@@ -110,7 +122,7 @@ func (v callVector) patch(t *testing.T, table []byte) string {
 }
 
 func (o options) list(t *testing.T) []tangram.Option {
-	opts := []tangram.Option{tangram.WithRetries(0), tangram.WithToken(o.Token), tangram.WithLimits(o.Limits)}
+	opts := []tangram.Option{tangram.WithRetries(o.Retries), tangram.WithBackoff(1, 1), tangram.WithToken(o.Token), tangram.WithLimits(o.Limits)}
 	for _, each := range []struct {
 		values map[string]string
 		option func(key, value string) tangram.Option
@@ -121,6 +133,12 @@ func (o options) list(t *testing.T) []tangram.Option {
 		for key, value := range each.values {
 			opts = append(opts, each.option(key, value))
 		}
+	}
+	if o.OAuth != nil {
+		opts = append(opts, tangram.WithOAuth(*o.OAuth))
+	}
+	if o.IdempotencyKey != "" {
+		opts = append(opts, tangram.WithIdempotencyKey(o.IdempotencyKey))
 	}
 	if o.BaseURL != nil {
 		opts = append(opts, tangram.WithBaseURL(*o.BaseURL))
@@ -143,7 +161,7 @@ func (o options) list(t *testing.T) []tangram.Option {
 	if p := o.Policy; p != nil {
 		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny}
 		if p.Confirm != nil {
-			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { return *p.Confirm, nil }
+			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { *o.asked++; return *p.Confirm, nil }
 		}
 		opts = append(opts, tangram.WithPolicy(policy))
 	}
@@ -155,11 +173,12 @@ type script struct {
 	t      *testing.T
 	vector callVector
 	sent   int
+	keys   []string
 }
 
 func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 	if s.sent < len(s.vector.Requests) {
-		s.vector.Requests[s.sent].check(s.t, req)
+		s.vector.Requests[s.sent].check(s.t, s.nameKeys(req))
 	}
 	r := response{Status: http.StatusNoContent}
 	if s.sent < len(s.vector.Responses) {
@@ -171,7 +190,11 @@ func (s *script) RoundTrip(req *http.Request) (*http.Response, error) {
 		header.Set(name, value)
 	}
 	body := strings.Repeat(r.Body, max(r.Repeat, 1)) + r.Suffix + string(r.Base64)
-	return &http.Response{StatusCode: r.Status, Header: header, Body: io.NopCloser(strings.NewReader(body)), ContentLength: -1}, nil
+	reader, err := r.play(body, s.vector.trickle)
+	if err != nil {
+		return nil, err
+	}
+	return &http.Response{StatusCode: r.Status, Header: header, Body: io.NopCloser(reader), ContentLength: -1}, nil
 }
 
 func (want request) check(t *testing.T, req *http.Request) {
@@ -207,6 +230,7 @@ func (want failure) check(t *testing.T, err error) {
 	if got := failuresOf(err); want.Failures != nil && !slices.Equal(got, want.Failures) {
 		t.Errorf("failures %v, want %v", got, want.Failures)
 	}
+	want.checkKind(t, err)
 	status := 0
 	if e := (*tangram.APIError)(nil); errors.As(err, &e) {
 		status = e.Status

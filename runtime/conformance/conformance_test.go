@@ -17,12 +17,13 @@ import (
 )
 
 type vectorFile struct {
-	About   string
-	Table   string
-	Options json.RawMessage
-	Calls   []callVector
-	Schemas []schemaVector
-	Hashes  []struct{ Name, InputText, Canonical, Hash string }
+	About    string
+	Table    string
+	Options  json.RawMessage
+	Calls    []callVector
+	Schemas  []schemaVector
+	Webhooks []webhookVector
+	Hashes   []struct{ Name, InputText, Canonical, Hash string }
 }
 
 type schemaVector struct {
@@ -51,7 +52,15 @@ func runFile(t *testing.T, path string) {
 	decode(t, read(t, path), &file)
 	count := len(file.Calls) + len(file.Hashes)
 	for _, v := range file.Calls {
-		t.Run(v.Name, func(t *testing.T) { v.run(t, read(t, filepath.Join(filepath.Dir(path), file.Table)), file.Options) })
+		run := func(t *testing.T) { v.run(t, read(t, filepath.Join(filepath.Dir(path), file.Table)), file.Options) }
+		if t.Run(v.Name, run); v.Items != nil {
+			v.trickle = true
+			t.Run(v.Name+", in pieces", run)
+		}
+	}
+	for _, v := range file.Webhooks {
+		count++
+		t.Run(v.Name, v.run)
 	}
 	for _, v := range file.Schemas {
 		count += len(v.Tests)

@@ -182,3 +182,16 @@ func (b *gzipBody) Read(p []byte) (int, error) {
 	}
 	return b.unpacked.Read(p)
 }
+
+// CloseIdleConnections closes the connections that are kept for later calls,
+// which clients without a TLS config of their own share.
+func (c *Client) CloseIdleConnections() {
+	if c.config.httpClient != nil {
+		c.config.httpClient.CloseIdleConnections()
+	}
+	for _, pools := range []*sync.Map{&sharedPools, c.config.pools} {
+		for _, pool := range pools.Range {
+			pool.(*http.Transport).CloseIdleConnections()
+		}
+	}
+}

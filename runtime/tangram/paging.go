@@ -45,7 +45,7 @@ func (x *exchange) walkPages(ctx context.Context, s *sink) error {
 		if err == nil { // before the items, to know whether they are the last
 			next, err = p.advance(x, current)
 		}
-		s.x, s.resp = x, current.resp
+		s.x, s.resp = x, cmp.Or(current.resp, s.resp)
 		for i, item := range current.items {
 			s.exhausted = next == nil && err == nil && i == len(current.items)-1
 			if err := s.put(item); err != nil || s.stopped {
