@@ -18,3 +18,8 @@ var Go embed.FS
 //
 //go:embed python/tangram_runtime/*.py
 var PythonCore embed.FS
+
+// TypeScript holds the TypeScript runtime's sources, under "typescript/src".
+//
+//go:embed typescript/src/*.ts
+var TypeScript embed.FS

@@ -21,6 +21,7 @@ type target struct {
 
 var targets = []target{
 	{"go", "write a Go client to `DIR`", generateGo},
+	{"typescript", "write a TypeScript client to `DIR`", generateTypeScript},
 	{"mcp", "write MCP definitions to `DIR`", generateMCP},
 	{"skill", "write an agent skill to `DIR`, whose name is the skill's", generateSkill},
 }

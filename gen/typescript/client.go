@@ -1,0 +1,59 @@
+package typescript
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+func (g *generator) title() model.Text {
+	return model.Text(cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg))
+}
+
+func (g *generator) emitClient(s *source) {
+	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	s.line(`import { table } from "./table.js";`, "\n")
+	s.comment("", comment{}.quote("A client for "+g.title().Sentence()))
+	s.line("export interface Client extends tangram.BaseClient {")
+	var resources []string
+	for _, r := range g.api.Resources {
+		s.comment("  ", comment{}.quote(r.Doc))
+		s.line("  readonly ", g.names.fields[r], `: import("./`, g.names.modules[r], `.js").Methods;`)
+		var methods []string
+		for _, m := range r.Methods() {
+			methods = append(methods, quote(g.names.methods[m])+":"+quote(m.Key))
+		}
+		resources = append(resources, quote(g.names.fields[r])+":{"+strings.Join(methods, ",")+"}")
+	}
+	s.line("}\n")
+	s.line("/** Returns a client. An action that changes anything is refused unless `options.policy` allows it. */")
+	s.line("export function createClient(options?: tangram.Options): Client {")
+	s.line("  return tangram.newClient(table, resources, options);\n}\n")
+	s.line("const resources = ", template("{\n"+strings.Join(resources, ",\n")+"\n}"), ";")
+}
+
+func (g *generator) emitCore(s *source) {
+	s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
+	s.line("export * from ", g.runtimeModule("index"), ";\n")
+	s.line("/** Returns what the functions of a resource's module take. A bundle then holds only those that it calls. */")
+	s.line("export function createCore(options?: tangram.CoreOptions): tangram.Core {")
+	s.line("  return tangram.newCore(", quote(ir.TableFormat), ", ", template(g.parts.API), ", options);\n}")
+}
+
+func (g *generator) emitActions(s *source) {
+	s.line("// The actions, as a policy names them.\n")
+	for _, r := range g.api.Resources {
+		for _, a := range r.Actions {
+			s.line("export const ", g.names.actions[a], " = ", quote(a.Ref()), ";")
+		}
+	}
+	if len(g.api.Resources) == 0 {
+		s.line("export {};")
+	}
+}
+
+func (g *generator) emitTesting(s *source) {
+	s.line("export * from ", g.runtimeModule("testing"), ";")
+}

@@ -1,0 +1,189 @@
+package typescript
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// emitTypes writes the one module of types, in pieces that are made side by side.
+func (g *generator) emitTypes(s *source) {
+	const declsPerPiece = 256
+	pieces := inParallel(g.api.Resources, func(r *model.Resource) []byte {
+		var piece source
+		for _, m := range r.Methods() {
+			g.emitParams(&piece, r, m)
+		}
+		return piece.Bytes()
+	})
+	pieces = append(pieces, inParallel(slices.Collect(slices.Chunk(g.api.Decls, declsPerPiece)), func(decls []*model.Decl) []byte {
+		var piece source
+		for _, d := range decls {
+			g.emitDecl(&piece, d)
+		}
+		return piece.Bytes()
+	})...)
+	if slices.ContainsFunc(pieces, func(piece []byte) bool { return bytes.Contains(piece, []byte("tangram.Upload")) }) {
+		s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
+	} else {
+		s.line("export {};") // a module, even with no types in it
+	}
+	s.Write(bytes.Join(pieces, nil))
+}
+
+func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
+	if len(m.Params) == 0 {
+		return
+	}
+	s.line("\n/** The input of `", g.names.fields[r], ".", g.names.methods[m], "`. */")
+	s.line("export interface ", g.names.params[m], " {")
+	for _, f := range m.Params {
+		in := m.Binding.Input(f.Wire)
+		u := use{input: true, parameter: in != nil && in.In != ir.InField && in.In != ir.InBody}
+		g.emitField(s, f, isDemanded(m, f), u)
+	}
+	s.line("}")
+}
+
+// isDemanded reports whether every caller must give an input. In a browser, a cookie is the browser's to send.
+func isDemanded(m *model.Method, f *model.Field) bool {
+	return f.Required && m.Binding.Input(f.Wire).In != ir.InCookie
+}
+
+func (g *generator) emitDecl(s *source, d *model.Decl) {
+	if isInlined(d) {
+		return
+	}
+	name, input := g.names.types[d], g.names.inputs[d]
+	g.declare(s, d, name, comment{}.quote(d.Doc), use{input: d.In && !d.Out})
+	if input != "" {
+		g.declare(s, d, input, comment{"{@link " + name + "} as a request takes it."}, use{input: true})
+	}
+}
+
+func (g *generator) declare(s *source, d *model.Decl, name string, doc comment, u use) {
+	s.line()
+	s.comment("", doc.deprecated(d.Deprecated))
+	switch d.Form {
+	case model.Struct:
+		g.emitInterface(s, d, name, u)
+	case model.Enum:
+		emitAlias(s, name, literals(d.Schema.Enum))
+	case model.Union:
+		var choices []string
+		for _, v := range d.Variants {
+			choices = append(choices, g.variant(d.Tag, v, u)...)
+		}
+		emitAlias(s, name, distinct(choices))
+	case model.Alias:
+		emitAlias(s, name, g.choices(d.Base, u))
+	}
+}
+
+func emitAlias(s *source, name string, choices []string) {
+	const widest = 100
+	if line := strings.Join(choices, " | "); len(name)+len(line) <= widest {
+		s.line("export type ", name, " = ", line, ";")
+	} else {
+		s.line("export type ", name, " =\n  | ", strings.Join(choices, "\n  | "), ";")
+	}
+}
+
+func distinct(texts []string) []string {
+	seen := make(map[string]bool, len(texts))
+	return slices.DeleteFunc(texts, func(text string) bool {
+		repeat := seen[text]
+		seen[text] = true
+		return repeat
+	})
+}
+
+// variant pins the tag of a union's member, unless its own type does, so that the union narrows.
+func (g *generator) variant(tag string, v *model.Variant, u use) []string {
+	choices := g.choices(v.Type, u)
+	if tag == "" || len(v.Tags) == 0 {
+		return choices
+	}
+	optional := ""
+	if v.Type.Kind == model.Named {
+		if i := slices.IndexFunc(v.Type.Decl.Fields, func(f *model.Field) bool { return f.Wire == tag }); i >= 0 {
+			f := v.Type.Decl.Fields[i]
+			if f.Type.Is(model.Enum) && len(f.Type.Decl.Values) == 1 {
+				return choices
+			}
+			if f.ReadOnly && u.input {
+				optional = "?"
+			}
+		}
+	}
+	tags := make([]string, len(v.Tags))
+	for i, value := range v.Tags {
+		tags[i] = quote(value)
+	}
+	choices[0] = "(" + choices[0] + " & { " + property(tag) + optional + ": " + strings.Join(tags, " | ") + " })"
+	return choices
+}
+
+func (g *generator) emitInterface(s *source, d *model.Decl, name string, u use) {
+	s.line("export interface ", name, " {")
+	for _, f := range d.Fields {
+		excused := f.ReadOnly && u.input || f.WriteOnly && !u.input
+		g.emitField(s, f, f.Required && !excused, u)
+	}
+	extra := d.Schema.AdditionalProperties
+	if extra != nil && extra.Kind != ir.Never || len(d.Schema.PatternProperties) > 0 {
+		s.line("  [key: string]: ", g.indexType(d, u), ";")
+	}
+	s.line("}")
+}
+
+// indexType returns the type of an open object's members, which must cover the declared ones too.
+func (g *generator) indexType(d *model.Decl, u use) string {
+	choices := g.choices(d.Extra, u)
+	for _, f := range d.Fields {
+		choices = append(choices, g.fieldChoices(f, f.Required && !f.ReadOnly && !f.WriteOnly, u)...)
+	}
+	if slices.Contains(choices, "unknown") {
+		return "unknown"
+	}
+	return strings.Join(distinct(choices), " | ")
+}
+
+func (g *generator) fieldChoices(f *model.Field, required bool, u use) []string {
+	choices := g.choices(f.Type, u)
+	if required || choices[0] == "unknown" {
+		return choices
+	}
+	// An object that leaves such a property out still inherits one, which the compiler holds against it.
+	if isInherited(f.Wire) && (u.input || f.WriteOnly) {
+		choices = append(choices, "globalThis.Object["+quote(f.Wire)+"]")
+	}
+	return append(choices, "undefined")
+}
+
+func isInherited(key string) bool {
+	switch key {
+	case "constructor", "hasOwnProperty", "isPrototypeOf", "propertyIsEnumerable", "toLocaleString", "toString", "valueOf":
+		return true
+	}
+	return false
+}
+
+func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
+	doc := comment{}.quote(f.Doc)
+	if f.ReadOnly && u.input {
+		doc = doc.say("The server sets this, so it is not sent.")
+	}
+	if f.Default != "" && u.input {
+		doc = doc.say("@defaultValue " + inert(string(f.Default)))
+	}
+	s.comment("  ", doc.deprecated(f.Deprecated))
+	colon := "?: "
+	if required {
+		colon = ": "
+	}
+	s.line("  ", property(f.Wire), colon, strings.Join(g.fieldChoices(f, required, u), " | "), ";")
+}

@@ -1,0 +1,156 @@
+package typescript
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+)
+
+// Words that a name may not be, separated by spaces.
+const (
+	// clientMembers are those of the runtime's client and of every object. With "then", a client would be a promise.
+	clientMembers = "call decide describe limits with then constructor hasOwnProperty isPrototypeOf " +
+		"propertyIsEnumerable toLocaleString toString valueOf"
+	// takenModules are our own, and the names that Windows keeps for devices.
+	takenModules = "actions client core index schemas table tangram testing types aux con nul prn " +
+		"com1 com2 com3 com4 com5 com6 com7 com8 com9 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9"
+	// notLocals can be exported, but not declared in a resource's module.
+	notLocals = " arguments await break case catch class const continue debugger default delete do else enum eval " +
+		"export exports extends false finally for function globalThis if implements import in instanceof interface " +
+		"let new null package private protected public require return static super switch this throw true try " +
+		"typeof undefined var void while with yield schemas tangram types "
+)
+
+// identifiers holds the names that one module declares and another uses.
+type identifiers struct {
+	types   map[*model.Decl]string
+	inputs  map[*model.Decl]string // of the types that differ in requests
+	params  map[*model.Method]string
+	methods map[*model.Method]string
+	actions map[*model.Action]string
+	fields  map[*model.Resource]string // of Client
+	modules map[*model.Resource]string
+}
+
+func settle(api *model.API) *identifiers {
+	ids := &identifiers{methods: map[*model.Method]string{}}
+	var actions []*model.Action
+	var withParams []*model.Method
+	for _, r := range api.Resources {
+		actions = append(actions, r.Actions...)
+		methods := r.Methods()
+		// A module that exports "then" is taken for a promise.
+		for i, name := range model.SettleEach(model.NewScope(camel, "then"), methods, methodName) {
+			ids.methods[methods[i]] = name
+		}
+		withParams = append(withParams, slices.DeleteFunc(methods, func(m *model.Method) bool { return len(m.Params) == 0 })...)
+	}
+	resourceName := func(r *model.Resource) model.Name { return r.Name }
+	ids.fields = named(model.NewScope(camel, strings.Fields(clientMembers)...), api.Resources, resourceName)
+	ids.modules = named(model.NewScope(kebab, strings.Fields(takenModules)...), api.Resources, resourceName)
+	ids.actions = named(model.NewScope(pascal), actions, func(a *model.Action) model.Name { return a.Constant })
+
+	types := model.NewScope(pascal)
+	declName := func(d *model.Decl) model.Name { return d.Name }
+	declared, anonymous := byRank(api.Decls)
+	ids.types = named(types, declared, declName)
+	ids.params = named(types, withParams, func(m *model.Method) model.Name { return m.ParamsName })
+	for i, name := range model.SettleEach(types, anonymous, declName) {
+		ids.types[anonymous[i]] = name
+	}
+	ids.inputs = named(types, twoFaced(api.Decls), func(d *model.Decl) model.Name {
+		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
+	})
+	return ids
+}
+
+func methodName(m *model.Method) model.Name { return m.Name }
+
+// byRank parts the types that beat a name of ours from those that yield to it.
+func byRank(decls []*model.Decl) (declared, anonymous []*model.Decl) {
+	for _, d := range decls {
+		switch {
+		case isInlined(d):
+		case d.Name.Rank == model.Declared:
+			declared = append(declared, d)
+		default:
+			anonymous = append(anonymous, d)
+		}
+	}
+	return declared, anonymous
+}
+
+func named[T comparable](scope *model.Scope, things []T, name func(T) model.Name) map[T]string {
+	names := make(map[T]string, len(things))
+	for i, identifier := range model.SettleEach(scope, things, name) {
+		names[things[i]] = identifier
+	}
+	return names
+}
+
+func pascal(prefix string, words []string) string { return join(prefix, words, unicode.ToUpper) }
+
+func camel(prefix string, words []string) string { return join(prefix, words, unicode.ToLower) }
+
+// join puts an underscore before a digit that would come first or run into another: "_2fa", "V1_2".
+func join(prefix string, words []string, firstCase func(rune) rune) string {
+	name := append(make([]byte, 0, 64), prefix...)
+	for _, word := range words {
+		first, size := utf8.DecodeRuneInString(word)
+		last, _ := utf8.DecodeLastRune(name)
+		if !unicode.IsLetter(first) && (len(name) == 0 || unicode.IsDigit(last)) {
+			name = append(name, '_')
+		}
+		if len(name) == 0 {
+			first = firstCase(first)
+		} else {
+			first = unicode.ToUpper(first)
+		}
+		name = append(utf8.AppendRune(name, first), word[size:]...)
+	}
+	return strings.ReplaceAll(string(name), "\u2e2f", "_") // the one letter that no identifier may hold
+}
+
+// kebab names a file in short ASCII, which every file system keeps as it is.
+// The last word is never dropped, since that is the one that settles a clash.
+func kebab(_ string, words []string) string {
+	const longest = 60
+	spell := func(text string) string {
+		var out []byte
+		for _, r := range text {
+			if r < utf8.RuneSelf {
+				out = append(out, byte(r))
+			} else {
+				out = fmt.Appendf(out, "u%x", r)
+			}
+		}
+		return strings.TrimRight(string(out[:min(len(out), longest)]), "-")
+	}
+	last := len(words) - 1
+	return strings.TrimPrefix(spell(strings.Join(words[:last], "-"))+"-"+spell(words[last]), "-")
+}
+
+// local returns the name under which a module declares the function that it exports as name.
+func local(name string) string {
+	if strings.Contains(notLocals, " "+name+" ") {
+		return name + "_"
+	}
+	return name
+}
+
+// property returns a key as an interface declares it.
+func property(key string) string {
+	for i := range len(key) {
+		if c := key[i]; !isWordByte(c) && c != '$' || i == 0 && '0' <= c && c <= '9' {
+			return quote(key)
+		}
+	}
+	if key == "" || key == "new" { // new(...) would declare a constructor
+		return quote(key)
+	}
+	return key
+}

@@ -1,0 +1,88 @@
+package typescript
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+)
+
+// Node would import its own module in place of a package with one of these names.
+const nodeModules = " assert buffer cluster console constants crypto dgram dns domain events fs http http2 https " +
+	"inspector module net os path process punycode querystring readline repl stream sys timers tls tty url util v8 vm wasi zlib "
+
+// packageName returns a name that npm accepts. It keeps a scope, as in "@acme/shop".
+func packageName(name string) string {
+	if scope, rest, ok := strings.Cut(name, "/"); ok && strings.HasPrefix(scope, "@") {
+		return "@" + npmWord(scope) + "/" + npmWord(rest)
+	}
+	name = npmWord(name)
+	if name == runtimePackage || strings.Contains(nodeModules, " "+name+" ") {
+		return name + "-client"
+	}
+	return name
+}
+
+func npmWord(text string) string {
+	const longest = 100
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return r > 'z' || !isWordByte(byte(r)) && r != '.' })
+	word := strings.Join(words, "-")
+	return cmp.Or(strings.Trim(word[:min(len(word), longest)], "-._"), "api")
+}
+
+// The exports are a pattern, because the file is written once and resources come and go.
+const packageJSON = `{
+  "name": %s,
+  "version": "0.1.0",
+  "description": %s,
+  "type": "module",
+  "sideEffects": false,
+  "engines": { "node": ">=20.3" },
+  "files": ["dist"],
+  "types": "./dist/index.d.ts",
+  "exports": {
+    ".": "./dist/index.js",
+    "./package.json": "./package.json",
+    "./*": "./dist/*.js"
+  },
+  "scripts": { "build": "tsc -p .", "prepack": "tsc -p ." },%s
+  "devDependencies": { "typescript": ">=5.4" }
+}
+`
+
+// Optional, so that npm does not look for it in a registry.
+const runtimePeer = `
+  "peerDependencies": { "` + runtimePackage + `": "*" },
+  "peerDependenciesMeta": { "` + runtimePackage + `": { "optional": true } },`
+
+const tsconfigJSON = `{
+  "compilerOptions": {
+    "target": "ES2022",
+    "module": "NodeNext",
+    "lib": ["ES2022", "DOM"],
+    "types": [],
+    "rootDir": "src",
+    "outDir": "dist",
+    "declaration": true,
+    "strict": true,
+    "skipLibCheck": true
+  },
+  "include": ["src"]
+}
+`
+
+func (g *generator) packageFiles() []gen.File {
+	if g.Bare {
+		return nil
+	}
+	peer := ""
+	if g.ImportRuntime {
+		peer = runtimePeer
+	}
+	manifest := fmt.Appendf(nil, packageJSON, quote(g.pkg), quote("A client for "+g.title().Line()), peer)
+	return []gen.File{
+		{Path: "package.json", Data: manifest, Seed: true},
+		{Path: "tsconfig.json", Data: []byte(tsconfigJSON), Seed: true},
+	}
+}

@@ -1,0 +1,134 @@
+package typescript
+
+import (
+	"bytes"
+	"strings"
+	"sync"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A source is TypeScript in the making. A document's text reaches it only
+// through quote, template or a comment.
+type source struct{ bytes.Buffer }
+
+func (s *source) line(pieces ...string) {
+	for _, piece := range pieces {
+		s.WriteString(piece)
+	}
+	s.WriteByte('\n')
+}
+
+// quote returns a string literal. JSON allows two characters that end a line in JavaScript.
+func quote(text string) string {
+	return escapeLineEnds(string(ir.ValueOf(text)))
+}
+
+func escapeLineEnds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\u2028", `\u2028`), "\u2029", `\u2029`)
+}
+
+// template returns a literal for JSON text, whose quotes and lines it leaves readable.
+func template[Text ~string | ~[]byte](json Text) string {
+	text := strings.ReplaceAll(string(json), `\`, `\\`)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "`", "\\`"), "${", `\${`)
+	return "`" + escapeLineEnds(text) + "`"
+}
+
+// A comment is the lines of a doc comment.
+type comment []string
+
+// say adds a paragraph of our own. Any of the document's text in it has been through inert.
+func (c comment) say(lines ...string) comment {
+	if len(c) > 0 {
+		c = append(c, "")
+	}
+	return append(c, lines...)
+}
+
+// quote adds the document's prose, as Markdown.
+func (c comment) quote(text model.Text) comment {
+	if text == "" {
+		return c
+	}
+	inList := false
+	for _, block := range text.Blocks() {
+		if !inList || block.Marker == "" {
+			c = c.say()
+		}
+		inList = block.Marker != ""
+		c = c.block(block)
+	}
+	return c
+}
+
+func (c comment) block(b model.Block) comment {
+	for i, line := range b.Lines {
+		switch {
+		case b.Code && line != "":
+			line = "    " + line
+		case b.Marker != "" && i == 0:
+			line = b.Marker + " " + line
+		case b.Marker != "":
+			line = "  " + line
+		}
+		c = append(c, disarm(line))
+	}
+	return c
+}
+
+func (c comment) deprecated(is bool) comment {
+	if is {
+		return c.say("@deprecated")
+	}
+	return c
+}
+
+// Bundlers act on these wherever they stand in a comment.
+var annotations = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("__PURE__", `_\_PURE__`, "__NO_SIDE_EFFECTS__", `_\_NO_SIDE_EFFECTS__`)
+})
+
+// disarm escapes, in Markdown's way, what would end a comment or be read as a tag or a directive.
+func disarm(line string) string {
+	line = strings.ReplaceAll(line, "*/", `*\/`)
+	if strings.Contains(line, "__") {
+		line = annotations().Replace(line)
+	}
+	if !strings.Contains(line, "@") {
+		return line
+	}
+	var out strings.Builder
+	for i := range len(line) {
+		// A tag cannot start inside a word, as in an address, or right after a backtick.
+		if line[i] == '@' && (i == 0 || !isWordByte(line[i-1]) && line[i-1] != '`') {
+			out.WriteByte('\\')
+		}
+		out.WriteByte(line[i])
+	}
+	return out.String()
+}
+
+func isWordByte(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' }
+
+// inert returns the document's text as it may stand inside a line of a comment.
+func inert(text string) string { return disarm(model.Text(text).Line()) }
+
+func (s *source) comment(indent string, c comment) {
+	switch len(c) {
+	case 0:
+	case 1:
+		s.line(indent, "/** ", c[0], " */")
+	default:
+		s.line(indent, "/**")
+		for _, line := range c {
+			if line == "" {
+				s.line(indent, " *")
+			} else {
+				s.line(indent, " * ", line)
+			}
+		}
+		s.line(indent, " */")
+	}
+}

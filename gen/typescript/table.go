@@ -1,0 +1,113 @@
+package typescript
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A client holds its call table twice. The module "table" has all of it in one
+// string, so that createClient loads a few modules however large the API is.
+// The functions of the resources' modules have it in parts, without the
+// responses, so that a bundle holds only what its calls need. Both are strings,
+// which cost the compiler and the engine next to nothing.
+
+func (g *generator) emitTable(s *source) {
+	s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
+	s.line("/** The API's call table. Each entry is parsed when a call first needs it. */")
+	s.line("export const table: tangram.Table = /* @__PURE__ */ tangram.embeddedTable(", template(g.graph.Table(g.Policy).JSON()), ");")
+}
+
+// parts is the call table that the resources' modules share out.
+type parts struct {
+	*ir.Table
+	bindings map[string]ir.TableEntry
+	names    map[string]string // of the schemas
+}
+
+func newParts(graph *ir.Graph, policy ir.Policy) *parts {
+	p := &parts{Table: withoutResponses(graph).Table(policy), bindings: map[string]ir.TableEntry{}}
+	for _, entry := range p.Bindings {
+		p.bindings[entry.Key] = entry
+	}
+	keys := make([]string, len(p.Schemas))
+	for i, entry := range p.Schemas {
+		keys[i] = entry.Key
+	}
+	p.names = named(model.NewScope(camel), keys, func(id string) model.Name {
+		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
+	})
+	return p
+}
+
+// withoutResponses returns a graph whose responses say only whether they are strings.
+func withoutResponses(graph *ir.Graph) *ir.Graph {
+	lean := *graph
+	lean.Actions = edited(graph.Actions, func(a *ir.Action) {
+		a.Bindings = edited(a.Bindings, func(b *ir.Binding) {
+			b.Responses = edited(b.Responses, func(r *ir.Response) {
+				if r.Schema != nil && graph.Resolve(r.Schema).Kind == ir.String {
+					r.Schema = &ir.Schema{Kind: ir.String}
+				} else {
+					r.Schema = nil
+				}
+			})
+		})
+	})
+	return &lean
+}
+
+// edited returns changed copies of things.
+func edited[T any](things []*T, edit func(*T)) []*T {
+	copies := make([]*T, len(things))
+	for i, thing := range things {
+		changed := *thing
+		edit(&changed)
+		copies[i] = &changed
+	}
+	return copies
+}
+
+func (g *generator) emitSchemas(s *source) {
+	if len(g.parts.Schemas) == 0 {
+		s.line("export {};")
+		return
+	}
+	s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
+	for _, entry := range g.parts.Schemas {
+		s.line()
+		g.parts.emit(s, "export const "+g.parts.names[entry.Key], entry, "")
+	}
+}
+
+// emit declares one part. Its features are the runtime's functions that it needs.
+func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string, features ...string) {
+	s.line(declaration, ": tangram.Part = () => ({")
+	s.line("  key: ", quote(entry.Key), ",")
+	s.line("  json: ", template(entry.JSON), ",")
+	if len(entry.Uses) > 0 {
+		uses := make([]string, len(entry.Uses))
+		for i, key := range entry.Uses {
+			uses[i] = qualifier + p.names[key]
+		}
+		s.line("  uses: [", strings.Join(uses, ", "), "],")
+	}
+	for _, feature := range features {
+		s.line("  ", feature, ": tangram.", feature, ",")
+	}
+	s.line("});")
+}
+
+// featuresOf names the runtime's functions that only some bindings need, if this one does.
+func featuresOf(b *ir.Binding, entry ir.TableEntry) []string {
+	var features []string
+	if strings.Contains(string(entry.JSON), `"dropsReadOnly":true`) {
+		features = append(features, "dropReadOnly")
+	}
+	if b.Body != nil && b.Body.Encoding == ir.Multipart {
+		features = append(features, "renderMultipart")
+	}
+	return features
+}

@@ -1,0 +1,201 @@
+import { damaged } from "./errors.js";
+import { parseJSON } from "./json.js";
+import type { renderMultipart } from "./multipart.js";
+import { parseTemplate, type Template } from "./path.js";
+import type { dropReadOnly } from "./readonly.js";
+import type { Schema } from "./schema.js";
+import { cached } from "./value.js";
+
+/** The format of the call tables that this runtime reads. */
+export type TableFormat = "1";
+
+export function checkFormat(format: unknown): void {
+  if (format !== "1") throw damaged(`its format is ${JSON.stringify(format) ?? "missing"} and this runtime reads "1"`);
+}
+
+export interface API {
+  name: string;
+  package: string;
+  digest: string;
+  origin: string;
+  server?: Server;
+  tokenEnv?: string;
+  schemes?: Scheme[];
+  blocked?: string;
+}
+
+/** Where the source says that requests go. */
+export interface Server {
+  url?: string;
+  placeholder?: boolean;
+  /** Set if it is not the root server's. */
+  host?: string;
+}
+
+export interface Scheme {
+  name?: string;
+  kind?: string;
+  token?: boolean;
+  env?: string;
+}
+
+/** Where a scheme's secret goes. */
+export interface Credential {
+  scheme: string;
+  in: string;
+  wire: string;
+  prefix?: string;
+}
+
+/** What a call may do to the system behind the API. */
+export type Effect = "Stateless" | "Reversible" | "Irreversible";
+
+/** One HTTP operation that carries out an action. */
+export interface Binding {
+  readonly id: string;
+  readonly actionId: string;
+  /** Resource.Action. */
+  readonly action: string;
+  readonly operationId: string;
+  readonly method: string;
+  readonly path: string;
+  readonly effect: Effect;
+  readonly idempotent: boolean;
+  readonly needsConfirmation: boolean;
+  readonly privileges: readonly string[];
+  /** The API's short name. */
+  readonly source: string;
+}
+
+export interface Serialization {
+  style?: string;
+  explode?: boolean;
+  allowReserved?: boolean;
+  contentType?: string;
+}
+
+export interface Input extends Serialization {
+  name: string;
+  in: "path" | "query" | "querystring" | "header" | "cookie" | "field" | "body" | "contentType";
+  wire: string;
+  required?: boolean;
+  schema?: Schema;
+  slash?: string;
+}
+
+export interface Body {
+  contentType?: string;
+  encoding: string;
+  required?: boolean;
+  schema?: Schema;
+  flat?: boolean;
+  fields?: Record<string, Serialization>;
+  files?: string[];
+}
+
+/** What a policy's lists say of one binding. */
+export interface Grant {
+  allow?: boolean;
+  confirmed?: boolean;
+  deny?: boolean;
+}
+
+/** A binding as the call table has it. */
+export interface RawEntry {
+  id: string;
+  action: string;
+  ref: string;
+  operationId: string;
+  method: string;
+  path: string;
+  template?: string;
+  effect: Effect;
+  idempotent?: boolean;
+  confirm?: boolean;
+  privileges?: string[];
+  policy?: Grant;
+  inputs?: Input[];
+  body?: Body;
+  readOnly?: string[];
+  dropsReadOnly?: boolean;
+  accept?: string;
+  result?: "json" | "text" | "binary";
+  responses?: Record<string, Schema>;
+  redirects?: number[];
+  server?: Server;
+  security?: Credential[][];
+}
+
+/** The code that only some bindings need. A binding brings it along, so that other bundles go without. */
+export interface Features {
+  dropReadOnly?: typeof dropReadOnly;
+  renderMultipart?: typeof renderMultipart;
+}
+
+/** All that a call needs to know of its binding. */
+export interface Entry extends RawEntry {
+  inputs: Input[];
+  byName: Map<string, Input>;
+  route: Template;
+  features: Features;
+  follow: (name: string) => Schema;
+}
+
+export function newEntry(raw: RawEntry, features: Features, follow: (name: string) => Schema): Entry {
+  const inputs = (raw.inputs ?? []).map((input) => {
+    const wire = input.wire || input.name;
+    return { ...input, wire: input.in === "header" ? wire.toLowerCase() : wire };
+  });
+  const byName = new Map(inputs.map((input) => [input.name, input]));
+  return { ...raw, inputs, byName, route: parseTemplate(raw.template ?? raw.path ?? ""), features, follow };
+}
+
+export function describe(api: API, e: Entry): Binding {
+  return {
+    id: e.id,
+    actionId: e.action,
+    action: e.ref,
+    operationId: e.operationId,
+    method: e.method,
+    path: e.path,
+    effect: e.effect,
+    idempotent: Boolean(e.idempotent),
+    needsConfirmation: Boolean(e.confirm),
+    privileges: [...(e.privileges ?? [])],
+    source: api.name,
+  };
+}
+
+/**
+ * One entry of the call table, with the schemas that it refers to. It is a function so that
+ * nothing is built at import, schemas can refer to each other, and a bundler keeps only those in use.
+ */
+export type Part = () => Features & { key: string; json: string; uses?: Part[] };
+
+const entries = /* @__PURE__ */ new WeakMap<Part, Entry>();
+
+export function entryOf(part: Part): Entry {
+  return cached(entries, part, () => {
+    const binding = part();
+    const reached = new Set(binding.uses);
+    const texts = new Map<string, string>();
+    for (const schema of reached) {
+      const { key, json, uses = [] } = schema();
+      texts.set(key, json);
+      for (const used of uses) reached.add(used);
+    }
+    const schemas = new Map<string, Schema>();
+    const follow = (name: string): Schema => cached(schemas, name, () => parseEntry(`schema ${name}`, texts.get(name)));
+    return newEntry(parseEntry(binding.key, binding.json), binding, follow);
+  });
+}
+
+/** Reads a piece of the table, which is JSON text or is parsed already. */
+export function parseEntry<T>(what: string, piece: unknown): T {
+  if (piece === undefined) throw damaged(`${what} is missing`);
+  try {
+    return (typeof piece === "string" ? parseJSON(piece) : piece) as T;
+  } catch {
+    throw damaged(`${what} is not JSON`);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Body } from "./binding.js";
+import { utf8 } from "./escape.js";
+import type { Exchange } from "./exchange.js";
+import { bodyPath } from "./input.js";
+import { writeJSON } from "./json.js";
+import { checkSize, type Draft, invalid } from "./render.js";
+import { essence } from "./result.js";
+import { PairList, plainText } from "./style.js";
+import { holds, isFile, type Value } from "./value.js";
+
+export const octetStream = "application/octet-stream";
+
+/** Returns the body, and sets its Content-Type. */
+export function renderBody(x: Exchange, r: Draft): string | Blob | null {
+  const { body: spec, features } = x.entry;
+  const { value } = r;
+  if (!spec || value === undefined) return null;
+  const chosen = x.config.headers.get("content-type") || r.contentType;
+  if (spec.encoding === "multipart" && features.renderMultipart) {
+    const [parts, mediaType] = features.renderMultipart(x, spec, value, chosen);
+    r.headers.set("content-type", mediaType);
+    return parts;
+  }
+  if (isFile(value)) {
+    r.headers.set("content-type", chosen || value.type || concreteType(spec.contentType, octetStream));
+    return value;
+  }
+  if (holds(value, isFile)) {
+    throw invalid(x, bodyPath(x, []), "encoding", `cannot hold a file, because it is sent as ${spec.contentType}`);
+  }
+  const [text, fallback] = encodeBody(value, spec);
+  const limit = x.config.limits.requestBytes;
+  if (text.length * 3 > limit) checkSize(x, "a body", utf8(text).length, limit); // a unit is at most three bytes
+  r.headers.set("content-type", chosen || concreteType(spec.contentType, fallback));
+  return text;
+}
+
+/** Also returns the media type to send if the declared one is a wildcard. */
+function encodeBody(value: Value, { encoding, fields }: Body): [text: string, mediaType: string] {
+  if (encoding === "json") return [writeJSON(value), "application/json"];
+  if (encoding !== "form") return [plainText(value), encoding === "text" ? "text/plain" : octetStream];
+  const form = new PairList(true);
+  form.writeForm(value, fields);
+  return [form.join(typeof value === "string" ? value : "", "&"), "application/x-www-form-urlencoded"];
+}
+
+/** Returns the declared media type, unless that is a wildcard or a list. */
+export function concreteType(declared: string | undefined, fallback: string): string {
+  return !declared || /[*,]/.test(essence(declared)) ? fallback : declared;
+}

@@ -1,0 +1,88 @@
+import { type Binding, describe, type Entry } from "./binding.js";
+import { Core, configOf } from "./core.js";
+import { badArgument, failure, InputError } from "./errors.js";
+import { run } from "./exchange.js";
+import { parseExactly, parseJSON } from "./json.js";
+import { type Config, newConfig, type Options, withOptions } from "./options.js";
+import { type Decision, decide, grantOf } from "./policy.js";
+import { readDeclared, readResult } from "./response.js";
+import type { Table } from "./table.js";
+import { cached } from "./value.js";
+
+function tableOf(client: BaseClient): Table {
+  return configOf(client).table as Table;
+}
+
+/** Calls the actions of one API by name. A generated client adds its resources to this. */
+export class BaseClient extends Core {
+  /**
+   * Calls the action that ref names: a binding id, an action id, an operation id, Resource.Action,
+   * an action's name or "METHOD /path", tried in that order. The input is an object or its JSON
+   * text. The result is the decoded JSON, the text, the bytes, or null for an empty body.
+   */
+  async call(ref: string, input?: object | string, options?: Options): Promise<unknown> {
+    const entry = tableOf(this).resolve(ref);
+    const config = withOptions(configOf(this), options);
+    return run(config, entry, typeof input === "string" ? parseInput(entry, input.trim(), config) : input, readResult);
+  }
+
+  /** Returns the binding that ref names. */
+  describe(ref: string): Binding {
+    return describe(configOf(this).api, tableOf(this).resolve(ref));
+  }
+
+  /** Returns what the policy says of ref. It sends nothing, and does not ask `confirm`. */
+  decide(ref: string): Decision {
+    const entry = tableOf(this).resolve(ref);
+    return decide(grantOf(configOf(this), entry), entry);
+  }
+}
+
+function parseInput(entry: Entry, text: string, { limits }: Config): unknown {
+  if (text === "") return undefined;
+  try {
+    parseJSON(text, limits.depth);
+  } catch (error) {
+    // The parser's message quotes the text, which is not ours to repeat.
+    if (!(error instanceof RangeError)) throw badArgument("the input is not JSON", entry.ref);
+    throw new InputError(entry.ref, [failure([], "limit", `nests deeper than the limit of ${limits.depth}`)]);
+  }
+  return parseExactly(text);
+}
+
+/** Returns a client for a call table, with no generated code. */
+export function clientFor(table: Table, options?: Options): BaseClient {
+  return new BaseClient(newConfig(table.api, table, options));
+}
+
+/** By name, the keys of a resource's bindings. */
+type Methods = Record<string, string>;
+
+const classes = /* @__PURE__ */ new WeakMap<Table, typeof BaseClient>();
+
+/** What a generated createClient calls. Resources is the JSON of each resource's methods. */
+export function newClient<Client extends BaseClient>(table: Table, resources: string, options?: Options): Client {
+  const config = newConfig(table.api, table, options);
+  return new (cached(classes, table, () => clientClass(JSON.parse(resources))))(config) as Client;
+}
+
+/** Returns a class whose resources are each built when they are first used. */
+function clientClass(resources: Record<string, Methods>): typeof BaseClient {
+  class Client extends BaseClient {}
+  for (const [name, methods] of Object.entries(resources)) {
+    const built = new WeakMap<Client, object>();
+    Object.defineProperty(Client.prototype, name, {
+      configurable: true,
+      get(this: Client): object {
+        return cached(built, this, () => resource(this, methods));
+      },
+    });
+  }
+  return Client;
+}
+
+function resource(client: BaseClient, methods: Methods): object {
+  const method = (key: string) => async (params?: object, options?: Options) =>
+    run(withOptions(configOf(client), options), tableOf(client).entry(key), params, readDeclared);
+  return Object.fromEntries(Object.entries(methods).map(([name, key]) => [name, method(key)]));
+}

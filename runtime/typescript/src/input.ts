@@ -1,0 +1,104 @@
+import type { Body, Entry, Input } from "./binding.js";
+import { hint } from "./collections.js";
+import { badArgument, failure, InputError, list } from "./errors.js";
+import type { Exchange } from "./exchange.js";
+import { pageURL } from "./hosts.js";
+import type { Schema } from "./schema.js";
+import { Validator, wrongType } from "./validate.js";
+import { isObject, itemsOf, type Members, membersOf, type Path, toValue, typeOf, type Value } from "./value.js";
+
+/** A call's valid inputs, ready to render. */
+export interface Arguments {
+  /** In the table's order. */
+  params: [Input, Value][];
+  body?: Value | undefined;
+}
+
+/** The input that gives a flattened body whole, or adds to it. */
+const wholeBody = "body";
+
+export function readInput(e: Entry, given: unknown, maxDepth: number): Members {
+  const input = toValue(given ?? {}, maxDepth, (path, code, message) => {
+    throw new InputError(e.ref, [failure(path, code, message)]);
+  });
+  if (!isObject(input)) throw badArgument(`the input must be an object, not ${typeOf(input)}`, e.ref);
+  return input;
+}
+
+/** Turns the input into arguments, or reports all that is wrong with it. */
+export function validate(x: Exchange): Arguments {
+  const e = x.entry;
+  const v = new Validator(e.follow);
+  const args: Arguments = { params: [] };
+  checkNames(x, v);
+  for (const input of e.inputs) {
+    if (input.in === "field" || isSuppliedElsewhere(x, input)) continue;
+    const value = x.input.get(input.name);
+    const body = input.in === "body" ? e.body : undefined;
+    const required = input.required || body?.required;
+    if (value === undefined) {
+      if (required) v.failures.push(failure([input.name], "required", "is required"));
+    } else if (body) {
+      const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
+      if (sent) args.body = take(e, v, body.schema, value, [input.name]);
+    } else if (required || (value !== null && itemsOf(value).length > 0)) {
+      args.params.push([input, take(e, v, input.schema, value, [input.name])]);
+    }
+  }
+  if (e.body?.flat) args.body = takeFlatBody(x, v, e.body);
+  if (v.failures.length > 0) throw new InputError(e.ref, v.report());
+  return args;
+}
+
+/** The program's header replaces an input, and in a browser the cookies are the browser's. */
+function isSuppliedElsewhere(x: Exchange, input: Input): boolean {
+  return Boolean(input.in === "header" ? x.config.headers.get(input.wire) : input.in === "cookie" && pageURL());
+}
+
+function checkNames({ entry: e, input }: Exchange, v: Validator): void {
+  for (const key of input.keys()) {
+    if (e.byName.has(key) || e.readOnly?.includes(key) || (key === wholeBody && e.body?.flat)) continue;
+    const names = [...e.byName.keys()];
+    const all = names.length > 0 && v.failures.length === 0 ? ` (the inputs are ${list(names)})` : "";
+    v.failures.push(failure([key], "additionalProperties", `is not an input${hint(v, key, names) || all}`));
+  }
+}
+
+/** Checks a value, and returns what is to be sent of it. */
+function take(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
+  const value = e.dropsReadOnly && e.features.dropReadOnly ? e.features.dropReadOnly(v, schema, given) : given;
+  v.validate(schema, value, path);
+  return value;
+}
+
+function extraFields(x: Exchange): Value {
+  return x.entry.byName.has(wholeBody) ? null : (x.input.get(wholeBody) ?? null);
+}
+
+function takeFlatBody(x: Exchange, v: Validator, spec: Body): Value | undefined {
+  const body: Members = new Map();
+  for (const input of x.entry.inputs) {
+    const value = x.input.get(input.name);
+    if (input.in === "field" && value !== undefined) body.set(input.wire, value);
+  }
+  const extra = extraFields(x);
+  if (extra !== null && !isObject(extra)) v.failures.push(failure([wholeBody], "type", wrongType(["object"], extra)));
+  for (const [key, value] of membersOf(extra)) {
+    if (body.has(key)) v.failures.push(failure([wholeBody, key], "encoding", "is also given as an input of its own"));
+    else if (!x.entry.readOnly?.includes(key)) body.set(key, value);
+  }
+  if (!spec.required && body.size === 0 && !isObject(extra)) return undefined;
+  v.locate = (path) => bodyPath(x, path);
+  return take(x.entry, v, spec.schema, body, []);
+}
+
+/** Turns a path in the body into the path that the caller wrote, or would write. */
+export function bodyPath(x: Exchange, path: Path): Path {
+  const [first, ...rest] = path;
+  for (const input of x.entry.inputs) {
+    if (input.in === "body") return [input.name, ...path];
+    if (input.in !== "field" || input.wire !== first) continue;
+    if (x.input.has(input.name) || !membersOf(extraFields(x)).has(first)) return [input.name, ...rest];
+  }
+  return path.length > 0 ? [wholeBody, ...path] : path;
+}

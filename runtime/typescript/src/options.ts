@@ -1,0 +1,172 @@
+import type { Auditor } from "./audit.js";
+import type { API } from "./binding.js";
+import { checkSecrets } from "./credentials.js";
+import { badArgument } from "./errors.js";
+import { controlFault, hasControl } from "./escape.js";
+import { type Endpoint, parseEndpoint } from "./hosts.js";
+import { defaultLimits, type Limits } from "./limits.js";
+import type { Policy } from "./policy.js";
+import { didYouMean } from "./suggest.js";
+import type { Table } from "./table.js";
+import type { Transport } from "./transport.js";
+
+type Texts = Readonly<Record<string, string | undefined>>;
+
+/** Configures a client or, given to a method, one call. An option that is undefined changes nothing. */
+export interface Options {
+  /** Replaces the API's server, and those of single operations on its host. A loopback URL replaces all. */
+  baseUrl?: string | URL | undefined;
+  /** By host, replaces the server of the operations that declare one of their own there. */
+  serverUrls?: Texts | undefined;
+
+  /** The API's one token: that of its only scheme, or else of its bearer schemes. */
+  token?: string | undefined;
+  /** Fills the API's basic schemes. If it declares none, this is sent with every call. */
+  basicAuth?: { user: string; password: string } | undefined;
+  /** By security scheme, its secret; for a basic scheme, "user:password". */
+  secrets?: Texts | undefined;
+  /** Variables, such as `process.env`, that hold the credentials which no other option sets. */
+  env?: Texts | undefined;
+  /** Passed to fetch: whether a browser sends its cookies. */
+  credentials?: "omit" | "same-origin" | "include" | undefined;
+
+  /** Replaces the policy, which is otherwise the one given at generation, or read-only. */
+  policy?: Policy | undefined;
+  /** Milliseconds from sending to the end of the response. Zero leaves the bound to `signal`. */
+  timeout?: number | undefined;
+  /** Aborts the call, which then throws a TransportError whose `cause` is the signal's reason. */
+  signal?: AbortSignal | undefined;
+  /** Changes the limits that it names. */
+  limits?: Partial<Limits> | undefined;
+
+  /** Request headers. Each replaces an input or a credential of the same name. */
+  headers?: Texts | undefined;
+  /** Asks for another media type than the one that the operation declares. */
+  accept?: string | undefined;
+  /** Sets the Idempotency-Key header. */
+  idempotencyKey?: string | undefined;
+
+  /** Replaces HTTP. Validation, the policy, limits on the response and audit still apply. */
+  transport?: Transport | undefined;
+  /** Replaces the global fetch, as for a proxy or a private CA. */
+  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /** Has the last word on a redirect to another origin. See `publicOnly`. */
+  allowRedirect?: ((to: URL) => boolean | Promise<boolean>) | undefined;
+
+  /** Sees the status and headers of each call's last response, success or not. */
+  onResponse?: ((response: { status: number; headers: Headers }) => void) | undefined;
+  /** Receives each call's outcome. See `auditTo`. */
+  audit?: Auditor | undefined;
+  /** Whether the message of an APIError quotes a 4xx body. It does, except for a manifest package. */
+  errorBodies?: boolean | undefined;
+  /** Checks each successful JSON response against its schema. A mismatch is a DecodeError with the `result`. */
+  checkResponses?: boolean | undefined;
+}
+
+/** A misspelt option, such as baseURL, would otherwise send a call to the real host. */
+const optionNames =
+  "baseUrl serverUrls token basicAuth secrets env credentials policy timeout signal limits headers accept " +
+  "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses";
+
+/** Options that have been checked and merged. */
+export interface Config extends Omit<Options, "baseUrl" | "serverUrls" | "secrets" | "headers" | "limits" | "onResponse" | "audit"> {
+  api: API;
+  /** A small bundle goes without. */
+  table: Table | undefined;
+  baseUrl?: Endpoint;
+  serverUrls: Map<string, Endpoint>;
+  secrets: Map<string, string>;
+  /** By lower-case name. */
+  headers: Map<string, string>;
+  limits: Limits;
+  observers: NonNullable<Options["onResponse"]>[];
+  auditors: Auditor[];
+}
+
+export function newConfig(api: API, table: Table | undefined, options: Options | undefined): Config {
+  const maps = { serverUrls: new Map(), secrets: new Map(), headers: new Map() };
+  return withOptions({ api, table, ...maps, limits: defaultLimits, observers: [], auditors: [] }, options);
+}
+
+export function withOptions(base: Config, options: Options | undefined): Config {
+  if (!options) return base;
+  const { baseUrl, serverUrls, secrets, headers, limits, policy, onResponse, audit, ...plain } = options;
+  const { token, timeout, accept, idempotencyKey, signal } = plain;
+  checkNames("an option", options, optionNames);
+  const c: Config = { ...base, ...Object.fromEntries(given(plain)) };
+  if (token) c.token = token.trim();
+  if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
+  if (serverUrls) c.serverUrls = withServerUrls(c, serverUrls);
+  if (secrets) c.secrets = new Map([...c.secrets, ...given(secrets)]);
+  if (headers || accept || idempotencyKey) {
+    c.headers = withHeaders(c, [...given(headers), ...given({ accept, "idempotency-key": idempotencyKey })]);
+  }
+  if (limits || timeout !== undefined) c.limits = withLimits(c, limits, timeout);
+  if (policy) c.policy = checkedPolicy(c, policy);
+  if (signal && base.signal) c.signal = AbortSignal.any([base.signal, signal]);
+  if (onResponse) c.observers = [...c.observers, onResponse];
+  if (audit) c.auditors = [...c.auditors, audit];
+  if (c.checkResponses && !c.table) throw badArgument("checkResponses needs createClient, or a core with the option table");
+  checkSecrets(c);
+  return c;
+}
+
+/** Returns the members that have a value. It reads a Headers or a Map too, where Object.entries would find nothing. */
+function given<T>(record: Readonly<Record<string, T | undefined>> = {}): [string, T][] {
+  const members = Symbol.iterator in record ? [...(record as unknown as Iterable<[string, T]>)] : Object.entries(record);
+  return members.filter((member): member is [string, T] => member[1] !== undefined && member[1] !== null);
+}
+
+function checkNames(what: string, record: object, names: string): void {
+  for (const name of Object.keys(record)) {
+    if (!` ${names} `.includes(` ${name} `)) throw badArgument(`"${name}" is not ${what}${didYouMean(name, names.split(" "))}`);
+  }
+}
+
+function endpoint(what: string, url: string | URL): Endpoint {
+  const parsed = parseEndpoint(String(url));
+  if (typeof parsed === "string") throw badArgument(`${what} ${parsed}`);
+  return parsed;
+}
+
+function withServerUrls(c: Config, urls: Texts): Map<string, Endpoint> {
+  const merged = new Map(c.serverUrls);
+  for (const [host, url] of given(urls)) {
+    c.table?.checkHost(host.toLowerCase());
+    merged.set(host.toLowerCase(), endpoint(`the URL for ${host}`, url));
+  }
+  return merged;
+}
+
+function withHeaders(c: Config, headers: [string, string][]): Map<string, string> {
+  const framing = /^(host|(proxy-)?connection|content-length|keep-alive|proxy-authorization|te|trailer|transfer-encoding|upgrade)$/i;
+  const merged = new Map(c.headers);
+  for (const [name, value] of headers) {
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw badArgument("a header name may hold only letters, digits and !#$%&'*+-.^_`|~");
+    if (framing.test(name)) throw badArgument(`the header ${name} belongs to the connection and cannot be set`);
+    if (hasControl(value)) throw badArgument(`the value of the header ${name} ${controlFault}`);
+    merged.set(name.toLowerCase(), String(value));
+  }
+  return merged;
+}
+
+function withLimits(c: Config, limits: Partial<Limits> = {}, timeout?: number): Limits {
+  checkNames("a limit", limits, Object.keys(defaultLimits).join(" "));
+  const changed = [...given(limits).filter(([, limit]) => limit !== 0), ...given({ timeout })];
+  for (const [name, limit] of changed) {
+    if (!(limit >= 0)) throw badArgument(`the limit ${name} must be a number that is not negative`);
+  }
+  return { ...c.limits, ...Object.fromEntries(changed) };
+}
+
+function checkedPolicy(c: Config, policy: Policy): Policy {
+  checkNames("part of a policy", policy, "allow confirmed deny confirm");
+  const copy = (patterns: readonly string[] = []): string[] => {
+    if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
+      throw badArgument("a policy's allow, confirmed and deny must be arrays of actions");
+    }
+    for (const pattern of patterns) c.table?.checkPattern(pattern);
+    return [...patterns];
+  };
+  return { allow: copy(policy.allow), confirmed: copy(policy.confirmed), deny: copy(policy.deny), confirm: policy.confirm };
+}

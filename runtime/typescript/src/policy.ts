@@ -1,0 +1,93 @@
+import type { Binding, Entry, Grant } from "./binding.js";
+import { messageOf, PolicyError } from "./errors.js";
+import type { Exchange } from "./exchange.js";
+import type { Config } from "./options.js";
+import { redactor } from "./redact.js";
+import { type Call, callOf } from "./transport.js";
+
+/**
+ * Says which calls may be sent; an empty one allows reads only. Each list holds generated
+ * constants, or patterns over Resource.Action, an action id, a binding id, an operation id or
+ * "METHOD /path". A pattern is case-sensitive, and `*` is its only wildcard.
+ */
+export interface Policy {
+  /** Mutations that may be sent. */
+  allow?: readonly string[] | undefined;
+  /** Actions that need no further confirmation. This never allows. */
+  confirmed?: readonly string[] | undefined;
+  /** Beats `allow`, and covers reads too. */
+  deny?: readonly string[] | undefined;
+  /** Asked about each allowed call that needs confirmation and is not in `confirmed`. Only `true` approves. */
+  confirm?: ((call: Call) => boolean | Promise<boolean>) | undefined;
+}
+
+/** What a policy says of a call. */
+export type Decision = "allow" | "deny" | "confirmation_required" | "not_evaluated";
+
+/** Returns the policy that allows and confirms everything. */
+export function allowAll(): Policy {
+  return permit("*");
+}
+
+/** Returns the policy that allows and confirms the given actions, besides reads. */
+export function permit(...actions: string[]): Policy {
+  return { allow: actions, confirmed: [...actions] };
+}
+
+/** Reports whether a constant or a pattern names a binding. */
+export function actionMatches(pattern: string, b: Binding): boolean {
+  return namesMatch(pattern, b.source, [b.id, b.actionId, b.operationId, b.action, `${b.method} ${b.path}`]);
+}
+
+export function namesMatch(pattern: string, source: string, names: string[]): boolean {
+  const rest = pattern.startsWith(`${source}:`) && pattern.slice(source.length + 1);
+  return names.some((name) => name && (glob(pattern, name) || (rest && glob(rest, name))));
+}
+
+function glob(pattern: string, name: string): boolean {
+  if (!pattern.includes("*")) return name === pattern;
+  const [first = "", ...literals] = pattern.split("*");
+  const last = literals.pop() ?? "";
+  let at = first.length;
+  for (const literal of literals) {
+    at = name.indexOf(literal, at);
+    if (at < 0) return false;
+    at += literal.length;
+  }
+  return name.startsWith(first) && name.slice(at).endsWith(last);
+}
+
+export function grantOf({ policy, api }: Config, e: Entry): Grant {
+  if (!policy) return e.policy ?? {};
+  const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
+  const listed = (patterns: readonly string[] = []): boolean => patterns.some((p) => namesMatch(p, api.name, names));
+  return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };
+}
+
+export function decide(grant: Grant, e: Entry): Decision {
+  if (grant.deny || (e.effect !== "Stateless" && !grant.allow)) return "deny";
+  return (e.confirm || e.effect === "Irreversible") && !grant.confirmed ? "confirmation_required" : "allow";
+}
+
+/** Asks about a call that the policy's lists do not allow outright, or refuses it. */
+export async function seekApproval(x: Exchange, grant: Grant): Promise<void> {
+  const { ref, effect } = x.entry;
+  const confirm = x.config.policy?.confirm;
+  const option = `the option policy: permit(${JSON.stringify(ref)})`;
+  if (grant.deny) {
+    throw new PolicyError("policy_denied", ref, "the policy denies it", "to call it, set a policy whose deny does not match it");
+  }
+  if (x.decision === "deny") {
+    throw new PolicyError("policy_denied", ref, `it is ${effect} and the policy does not allow it`, `permit it with ${option}`);
+  }
+  if (!confirm) {
+    throw new PolicyError("confirmation_required", ref, "it needs confirmation", `set policy.confirm, or ${option}`);
+  }
+  try {
+    x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";
+  } catch (cause) {
+    const reason = `it needs confirmation, and asking failed: ${redactor(x.config)(messageOf(cause))}`;
+    throw new PolicyError("confirmation_required", ref, reason, "", cause);
+  }
+  if (x.decision === "deny") throw new PolicyError("policy_denied", ref, "confirmation was declined");
+}

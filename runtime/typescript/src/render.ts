@@ -1,0 +1,125 @@
+import type { Input } from "./binding.js";
+import { renderBody } from "./body.js";
+import { addCredentials } from "./credentials.js";
+import { badArgument, type Failure, failure, InputError } from "./errors.js";
+import { byteString, controlFault, cookieOctets, hasControl, literally, reservedQuery, strictly, verbatim } from "./escape.js";
+import type { Exchange } from "./exchange.js";
+import { chooseEndpoint } from "./hosts.js";
+import { writeJSON } from "./json.js";
+import { headerBytes } from "./limits.js";
+import { countDotSegments, fill, pathFault, pathText } from "./path.js";
+import { isSecretHeader } from "./redact.js";
+import { expand, PairList, plainText } from "./style.js";
+import { holds, isFile, isObject, type Path, type Value } from "./value.js";
+
+/** An HTTP request in the making. */
+export interface Draft {
+  /** Of the path, escaped. */
+  variables: Map<string, string>;
+  /** From an input that is the whole query. */
+  rawQuery: string;
+  query: PairList;
+  cookies: PairList;
+  /** By lower-case name. */
+  headers: Map<string, string>;
+  contentType: string;
+  /** The body, before it is encoded. */
+  value: Value | undefined;
+  /** The credentials in the query, which a redirect must treat apart. */
+  secretQuery: [string, string][];
+  hasSecrets: boolean;
+}
+
+export interface Rendered {
+  url: string;
+  headers: [string, string][];
+  body: string | Blob | null;
+  secretQuery: [string, string][];
+}
+
+/** Turns the arguments and the credentials into a request. */
+export function render(x: Exchange): Rendered {
+  const r: Draft = {
+    variables: new Map(),
+    rawQuery: "",
+    query: new PairList(),
+    cookies: new PairList(false, cookieOctets),
+    headers: new Map(),
+    contentType: "",
+    value: x.args.body,
+    secretQuery: [],
+    hasSecrets: false,
+  };
+  if (x.entry.accept) r.headers.set("accept", x.entry.accept);
+  const failures: Failure[] = [];
+  for (const [input, value] of x.args.params) {
+    const fault = holds(value, isFile) ? "cannot be a file" : addArgument(r, input, value);
+    if (fault) failures.push(failure([input.name], "encoding", fault));
+  }
+  if (failures.length > 0) throw new InputError(x.entry.ref, failures);
+  addCredentials(x, r);
+  const body = renderBody(x, r);
+  const headers = renderHeaders(x, r);
+  return { url: renderURL(x, r), headers, body, secretQuery: r.secretQuery };
+}
+
+export function invalid(x: Exchange, path: Path, code: string, message: string): InputError {
+  return new InputError(x.entry.ref, [failure(path, code, message)]);
+}
+
+export function checkSize(x: Exchange, what: string, size: number, limit: number): void {
+  if (size > limit) throw invalid(x, [], "limit", `makes ${what} of ${size} bytes, over the limit of ${limit}`);
+}
+
+/** Adds one argument, and returns what is wrong with it. */
+function addArgument(r: Draft, input: Input, value: Value): string | undefined {
+  if (input.in === "path") {
+    r.variables.set(input.wire, pathText(input, value));
+    return pathFault(input, value);
+  }
+  if (input.in === "query") r.query.write(input.wire, value, input);
+  else if (input.in !== "querystring") return addHeaderText(r, input, value);
+  else if (input.style === "json") r.rawQuery = strictly(writeJSON(value));
+  else if (isObject(value)) r.query.writeForm(value);
+  else r.rawQuery = literally(plainText(value));
+  return undefined;
+}
+
+function addHeaderText(r: Draft, input: Input, value: Value): string | undefined {
+  const text = expand(input.wire, value, input, verbatim);
+  if (input.in === "header") r.headers.set(input.wire, text);
+  if (input.in === "cookie") r.cookies.write(input.wire, value, input);
+  if (input.in === "contentType") r.contentType = text;
+  return hasControl(text) ? controlFault : undefined;
+}
+
+function renderHeaders(x: Exchange, r: Draft): [string, string][] {
+  const { headers, cookies } = r;
+  for (const [name, value] of x.config.headers) {
+    if (name !== "content-type") headers.set(name, value); // the body has taken that one
+    r.hasSecrets ||= isSecretHeader(name);
+  }
+  if (cookies.pairs.length > 0) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
+  for (const [name, value] of headers) headers.set(name, byteString(value));
+  checkSize(x, "headers", headerBytes(headers), x.config.limits.headerBytes);
+  return [...headers];
+}
+
+function renderURL(x: Exchange, r: Draft): string {
+  const { route } = x.entry;
+  const base = chooseEndpoint(x, r.hasSecrets);
+  const variable = (name: string): string => r.variables.get(name) ?? missingVariable(x, name);
+  const path = fill(route.path, variable);
+  const fixed = fill(route.query, (name) => reservedQuery(variable(name)));
+  if (countDotSegments(path) > route.dots) throw invalid(x, [], "encoding", 'must not add up to "." or ".." as a path segment');
+  const query = r.query.join(fixed + (fixed && r.rawQuery && "&") + r.rawQuery, "&");
+  const url = base.prefix + path + (query && `?${query}`);
+  checkSize(x, "a URL", url.length, x.config.limits.urlBytes);
+  return url;
+}
+
+function missingVariable(x: Exchange, name: string): never {
+  const credential = x.entry.security?.flat().find((c) => c.in === "path" && c.wire === name);
+  if (!credential) throw invalid(x, [name], "required", "is required");
+  throw badArgument(`its path needs the credential ${credential.scheme}; set it with the option secrets`, x.entry.ref);
+}

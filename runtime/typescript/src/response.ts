@@ -1,0 +1,192 @@
+import type { Entry } from "./binding.js";
+import { type Answer, APIError, DecodeError, messageOf, summarize, TangramError, TransportError } from "./errors.js";
+import { utf8 } from "./escape.js";
+import type { Exchange } from "./exchange.js";
+import { parseJSON } from "./json.js";
+import { redactor } from "./redact.js";
+import { decodeLeniently, decodeText, type Kind, kindOf } from "./result.js";
+import type { Schema } from "./schema.js";
+import { fromParsed, Validator } from "./validate.js";
+
+/** Lets go of a body that nobody will read. */
+export function discard(response: Response): void {
+  response.body?.cancel().catch(() => {});
+}
+
+function contentTypeOf(response: Response): string {
+  return response.headers.get("content-type") ?? "";
+}
+
+/** Reads the body, and hands a failure to fault. If that returns, so does what was read. */
+async function readBody(x: Exchange, response: Response, fault: (cause: unknown) => void): Promise<Uint8Array> {
+  const limit = x.config.limits.responseBytes;
+  const reader = response.body?.getReader();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for (let next = await reader?.read(); next && !next.done; next = await reader?.read()) {
+      const room = limit - size;
+      if (next.value.length > room) {
+        chunks.push(next.value.subarray(0, room));
+        size = limit;
+        throw new Error(`the response is over the limit of ${limit} bytes`);
+      }
+      chunks.push(next.value);
+      size += next.value.length;
+    }
+  } catch (cause) {
+    reader?.cancel().catch(() => {});
+    fault(cause);
+  }
+  if (chunks.length === 1 && chunks[0]) return chunks[0];
+  const body = new Uint8Array(size);
+  let at = 0;
+  for (const chunk of chunks) {
+    body.set(chunk, at);
+    at += chunk.length;
+  }
+  return body;
+}
+
+/** Returns the body, as text unless it is binary or empty, and its kind. */
+async function readContent(x: Exchange, response: Response, fallback: Kind): Promise<[string | Uint8Array | null, Kind]> {
+  const body = await readBody(x, response, (cause) => {
+    throw transportError(x, cause);
+  });
+  const contentType = contentTypeOf(response);
+  const kind = kindOf(contentType) ?? fallback;
+  const content = (kind === "binary" ? undefined : decodeText(body, contentType, kind)) ?? body;
+  const empty = content.length === 0 || (kind === "json" && typeof content === "string" && !/\S/.test(content));
+  return [empty ? null : content, kind];
+}
+
+function asText(content: string | Uint8Array): string {
+  return typeof content === "string" ? content : decodeLeniently(content);
+}
+
+/** Reads the result of an untyped call, whose Content-Type says what it is. */
+export async function readResult(x: Exchange, response: Response): Promise<unknown> {
+  const declared = x.entry.result;
+  const fallback = contentTypeOf(response) && declared !== "text" ? "binary" : (declared ?? "text");
+  const [content, kind] = await readContent(x, response, fallback);
+  return content !== null && kind === "json" ? readJSON(x, response, asText(content)) : content;
+}
+
+/** Reads a typed result as it is declared, whatever its label, since its type can hold nothing else. */
+export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
+  const declared = x.entry.result;
+  if (!declared) return discard(response);
+  if (declared === "binary") return download(x, response);
+  const [content, kind] = await readContent(x, response, declared);
+  if (content === null) return declared === "text" ? "" : null;
+  const text = asText(content);
+  if (declared === "text") return kind === "json" && text[0] === '"' ? readJSON(x, response, text) : text;
+  return kind !== "json" && declaresString(x, response) ? text : readJSON(x, response, text);
+}
+
+/** Frameworks send a result that is declared as a JSON string as plain text, without its quotes. */
+function declaresString({ entry }: Exchange, response: Response): boolean {
+  let schema = schemaOf(entry, response);
+  if (typeof schema === "object" && schema.$ref) schema = entry.follow(schema.$ref);
+  return typeof schema === "object" && [schema.type].flat().includes("string");
+}
+
+function schemaOf({ responses = {} }: Entry, response: Response): Schema {
+  return responses[[String(response.status), "2XX", "default"].find((key) => key in responses) ?? ""];
+}
+
+function readJSON(x: Exchange, response: Response, text: string): unknown {
+  const { depth } = x.config.limits;
+  let result: unknown;
+  try {
+    result = parseJSON(text, depth);
+  } catch (error) {
+    throw decodeError(x, response, text, error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON");
+  }
+  if (x.config.checkResponses) checkResponse(x, response, text, result);
+  return result;
+}
+
+function checkResponse(x: Exchange, response: Response, text: string, result: unknown): void {
+  const v = new Validator(x.entry.follow);
+  v.response = true;
+  v.validate(schemaOf(x.entry, response), fromParsed(result), []);
+  if (v.failures.length === 0) return;
+  const redact = redactor(x.config);
+  const failures = v.report().map(({ path, code, message }) => ({ path: redact(path), code, message: redact(message) }));
+  const error = decodeError(x, response, text, `does not match its schema: ${summarize(failures)}`);
+  // The result is not redacted, so it stays out of what logging the error prints.
+  throw Object.defineProperty(Object.assign(error, { failures }), "result", { value: result });
+}
+
+/** Returns a body whose call lasts until it ends or is cancelled. */
+function download(x: Exchange, response: Response): ReadableStream<Uint8Array> {
+  const reader = response.body?.getReader();
+  const { finish } = x;
+  x.finish = () => {};
+  return new ReadableStream({
+    async pull(stream) {
+      const next = await reader?.read().catch((cause: unknown) => {
+        finish();
+        throw transportError(x, cause);
+      });
+      if (next && !next.done) return stream.enqueue(next.value);
+      finish();
+      stream.close();
+    },
+    cancel(reason) {
+      finish();
+      return reader?.cancel(reason);
+    },
+  });
+}
+
+export function transportError(x: Exchange, cause: unknown): TangramError {
+  if (cause instanceof TangramError) return cause;
+  const inner = (cause as Error | undefined)?.cause; // fetch says only "fetch failed"
+  const told = inner ? `${messageOf(cause)}: ${messageOf(inner) || (inner as { code?: string }).code}` : messageOf(cause);
+  const message = redactor(x.config)(told);
+  return new TransportError(x.entry.ref, message, message === told ? cause : undefined);
+}
+
+/** Returns the copy of a response that an error may hold, and its text. */
+function redacted(x: Exchange, response: Response, given: string): [Answer, string] {
+  const redact = redactor(x.config);
+  const headers = new Headers();
+  response.headers.forEach((value, name) => {
+    headers.append(name, redact(value));
+  });
+  const text = redact(given);
+  let body: unknown;
+  try {
+    body = parseJSON(text, x.config.limits.depth);
+  } catch {
+    body = text || null;
+  }
+  return [{ status: response.status, headers, body }, text];
+}
+
+function decodeError(x: Exchange, response: Response, text: string, fault: string): DecodeError {
+  const message = `the call succeeded with status ${response.status}, but the response ${fault}`;
+  return new DecodeError(x.entry.ref, message, redacted(x, response, text)[0]);
+}
+
+export async function apiError(x: Exchange, response: Response): Promise<APIError> {
+  const { status, statusText } = response;
+  const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
+  const [answer, text] = redacted(x, response, asText(decodeText(body, contentTypeOf(response), "json") ?? body));
+  const quote = (x.config.errorBodies ?? x.config.api.origin !== "manifest") && status >= 400 && status < 500;
+  const detail = x.note || (quote ? excerpt(text) : "");
+  const line = excerpt(redactor(x.config)(`HTTP ${status} ${statusText}`));
+  return new APIError(x.entry.ref, detail ? `${line}: ${detail}` : line, answer);
+}
+
+/** How many bytes of an error's body its message quotes. */
+const maxExcerpt = 2048;
+
+/** Cuts a text short and puts it on one line, with nothing that a terminal would obey. */
+function excerpt(text: string): string {
+  const bytes = utf8(text.trim().slice(0, maxExcerpt + 1));
+  const cut = new TextDecoder().decode(bytes.subarray(0, maxExcerpt), { stream: true }); // drops half a character
+  return cut.replace(/\p{Cc}/gu, " ") + (bytes.length > maxExcerpt ? "…" : "");
+}

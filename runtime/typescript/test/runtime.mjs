@@ -1,0 +1,11 @@
+// The compiled runtime: that in TANGRAM_RUNTIME_DIST, or else what `tsc -p runtime/typescript` wrote.
+import { pathToFileURL } from "node:url";
+
+const dist = process.env.TANGRAM_RUNTIME_DIST;
+const folder = dist ? pathToFileURL(`${dist}/`) : new URL("../dist/", import.meta.url);
+const load = (name) => import(new URL(name, folder));
+
+export const tangram = await load("index.js");
+export const { Fake } = await load("testing.js");
+export const { embeddedTable, newCore } = await load("generated.js");
+export const { parseExactly, parseJSON, writeJSON } = await load("json.js");
