@@ -34,6 +34,7 @@ type request struct {
 	name          string // as the user spelt it; the default is the graph's
 	policy        ir.Policy
 	importRuntime bool
+	bare          bool // the sources alone, for an existing project
 	goModule      string
 	skillBackends []string
 	goRuntime     string // the import path of a copy that clients share
@@ -49,6 +50,7 @@ func targetFlags() []cli.Flag {
 	return append(flags,
 		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
 		&cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"},
+		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
 		skillBackendFlag(category),
 		&cli.StringFlag{Category: category, Name: "mcp-mode", Value: string(mcp.Auto), Usage: modeUsage},
@@ -70,6 +72,7 @@ func requestsOf(c *cli.Context) ([]request, error) {
 		r := request{
 			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
 			importRuntime: runtime == "import", goModule: c.String("go-module"), skillBackends: c.StringSlice("skill-backend"), mcpMode: mode,
+			bare: c.Bool("bare"),
 		}
 		if r.dir == "" && c.String("out") != "" {
 			r.dir, r.underOut = filepath.Join(c.String("out"), t.name), true

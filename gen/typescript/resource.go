@@ -52,7 +52,7 @@ func (g *generator) emitFunction(s *source, m *model.Method, doc comment, signat
 		s.line("export { ", declared, " as ", name, " };")
 	}
 	s.line()
-	g.parts.emit(s, "const $"+name, entry, "schemas.", featuresOf(m.Binding, entry)...)
+	g.parts.emit(s, "const $"+name, entry, "schemas.")
 }
 
 // signature returns what follows a method's opening bracket. One without inputs

@@ -75,15 +75,15 @@ func (g *generator) emitSchemas(s *source) {
 		s.line("export {};")
 		return
 	}
-	s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
+	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
 	for _, entry := range g.parts.Schemas {
 		s.line()
 		g.parts.emit(s, "export const "+g.parts.names[entry.Key], entry, "")
 	}
 }
 
-// emit declares one part. Its features are the runtime's functions that it needs.
-func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string, features ...string) {
+// emit declares one part.
+func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string) {
 	s.line(declaration, ": tangram.Part = () => ({")
 	s.line("  key: ", quote(entry.Key), ",")
 	s.line("  json: ", template(entry.JSON), ",")
@@ -94,20 +94,24 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 		}
 		s.line("  uses: [", strings.Join(uses, ", "), "],")
 	}
-	for _, feature := range features {
-		s.line("  ", feature, ": tangram.", feature, ",")
+	for _, f := range features {
+		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(string(entry.JSON), mark) }) {
+			s.line("  ", f.name, ": tangram.", f.name, ",")
+		}
 	}
 	s.line("});")
 }
 
-// featuresOf names the runtime's functions that only some bindings need, if this one does.
-func featuresOf(b *ir.Binding, entry ir.TableEntry) []string {
-	var features []string
-	if strings.Contains(string(entry.JSON), `"dropsReadOnly":true`) {
-		features = append(features, "dropReadOnly")
-	}
-	if b.Body != nil && b.Body.Encoding == ir.Multipart {
-		features = append(features, "renderMultipart")
-	}
-	return features
+// features are the runtime's functions that only some entries need, each with
+// what shows that one does. The same text as a name would only add a spare function.
+var features = []struct {
+	name  string
+	marks []string
+}{
+	{"addSecurity", []string{`"security":[`}},
+	{"checkUnion", []string{`"anyOf":`, `"oneOf":`}},
+	{"download", []string{`"result":"binary"`}},
+	{"dropReadOnly", []string{`"dropsReadOnly":`}},
+	{"rareKeywords", []string{`"contains":`, `"multipleOf":`, `"uniqueItems":`}},
+	{"renderMultipart", []string{`"encoding":"multipart"`}},
 }

@@ -32,7 +32,10 @@ export interface Auditor {
  * Returns a value for the option `audit` that gives receive one event for each call, refused or
  * not. The call waits for it. Receive must not throw, since that cannot undo the call and would hide its outcome.
  */
-export function auditTo(receive: (event: AuditEvent) => unknown, principal = { id: "local-user", kind: "local-user" }): Auditor {
+export function auditTo(
+  receive: (event: AuditEvent) => unknown,
+  principal = { id: "local-user", kind: "local-user" },
+): Auditor {
   return {
     async record({ config, entry, input, decision }, error) {
       const [outcome, errorClass] = classify(error, decision);
@@ -59,7 +62,8 @@ function classify(error: unknown, decision: Decision): [AuditEvent["outcome"], s
   const code = error instanceof TangramError ? error.code : "";
   if (code === "policy_denied" || code === "confirmation_required") return ["denied"];
   if (code === "unsupported_requirement") return ["error", "UnsupportedRequirementError"];
-  if (code === "invalid_input") return ["invalid_input", decision === "allow" ? "RequestRenderError" : "InputValidationError"];
+  if (code === "invalid_input")
+    return ["invalid_input", decision === "allow" ? "RequestRenderError" : "InputValidationError"];
   if (error instanceof APIError) return ["error", "HttpResponseError"];
   return ["error", error instanceof DecodeError && error.failures.length > 0 ? "OutputValidationError" : "DriverError"];
 }

@@ -1,9 +1,14 @@
+import type { checkResponse } from "./check.js";
+import type { addSecurity } from "./credentials.js";
+import type { download } from "./download.js";
 import { damaged } from "./errors.js";
 import { parseJSON } from "./json.js";
 import type { renderMultipart } from "./multipart.js";
 import { parseTemplate, type Template } from "./path.js";
+import type { rareKeywords } from "./rare.js";
 import type { dropReadOnly } from "./readonly.js";
 import type { Schema } from "./schema.js";
+import type { checkUnion } from "./union.js";
 import { cached } from "./value.js";
 
 /** The format of the call tables that this runtime reads. */
@@ -130,6 +135,18 @@ export interface RawEntry {
 export interface Features {
   dropReadOnly?: typeof dropReadOnly;
   renderMultipart?: typeof renderMultipart;
+  addSecurity?: typeof addSecurity;
+  checkUnion?: typeof checkUnion;
+  rareKeywords?: typeof rareKeywords;
+  download?: typeof download;
+  /** Only a whole table has this, and the responses' schemas. */
+  checkResponse?: typeof checkResponse;
+}
+
+export function feature<Name extends keyof Features>(e: Entry, name: Name): NonNullable<Features[Name]> {
+  const found = e.features[name];
+  if (!found) throw damaged(`${e.ref} came without ${name}`);
+  return found;
 }
 
 /** All that a call needs to know of its binding. */
@@ -180,7 +197,8 @@ export function entryOf(part: Part): Entry {
     const reached = new Set(binding.uses);
     const texts = new Map<string, string>();
     for (const schema of reached) {
-      const { key, json, uses = [] } = schema();
+      const { key, json, uses = [], ...features } = schema();
+      Object.assign(binding, features);
       texts.set(key, json);
       for (const used of uses) reached.add(used);
     }

@@ -1,4 +1,4 @@
-import type { Body } from "./binding.js";
+import { type Body, feature } from "./binding.js";
 import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { bodyPath } from "./input.js";
@@ -12,12 +12,12 @@ export const octetStream = "application/octet-stream";
 
 /** Returns the body, and sets its Content-Type. */
 export function renderBody(x: Exchange, r: Draft): string | Blob | null {
-  const { body: spec, features } = x.entry;
+  const spec = x.entry.body;
   const { value } = r;
   if (!spec || value === undefined) return null;
   const chosen = x.config.headers.get("content-type") || r.contentType;
-  if (spec.encoding === "multipart" && features.renderMultipart) {
-    const [parts, mediaType] = features.renderMultipart(x, spec, value, chosen);
+  if (spec.encoding === "multipart") {
+    const [parts, mediaType] = feature(x.entry, "renderMultipart")(x, spec, value, chosen);
     r.headers.set("content-type", mediaType);
     return parts;
   }

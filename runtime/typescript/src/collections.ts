@@ -1,36 +1,17 @@
+import { feature } from "./binding.js";
 import { maxListed } from "./errors.js";
-import { writeJSON } from "./json.js";
-import { exactNumber } from "./number.js";
 import { type Keywords, memberSchemas } from "./schema.js";
-import { didYouMean } from "./suggest.js";
 import type { Validator } from "./validate.js";
-import { cached, isFile, type Members, type Value } from "./value.js";
+import type { Members, Value } from "./value.js";
 
 export function checkArray(v: Validator, s: Keywords, items: Value[]): boolean {
   let ok = v.checkCount("Items", items.length, "items", s.minItems, s.maxItems);
-  if (s.contains !== undefined) ok = checkContains(v, s, items) && ok;
+  if (s.contains !== undefined) ok = feature(v.entry, "rareKeywords").contains(v, s, items) && ok;
   for (let i = 0; i < items.length && (ok || v.explaining); i++) {
     const prefix = s.prefixItems?.[i];
     ok = v.checkChild(prefix === undefined ? "items" : "prefixItems", prefix ?? s.items, i, items[i] as Value) && ok;
   }
-  return (!s.uniqueItems || checkUnique(v, items)) && ok;
-}
-
-function checkContains(v: Validator, s: Keywords, items: Value[]): boolean {
-  const count = items.filter((item) => v.passes(s.contains, item)).length;
-  const min = s.minContains ?? 1;
-  if (count === 0 && min === 1) return v.fail("contains", () => "must have an item of the required kind");
-  return v.checkCount("Contains", count, "items of the required kind", min, s.maxContains);
-}
-
-function checkUnique(v: Validator, items: Value[]): boolean {
-  const seen = new Map<string, number>();
-  let ok = true;
-  items.forEach((item, i) => {
-    const first = isFile(item) ? i : cached(seen, writeJSON(item, exactNumber), () => i);
-    if (first < i) ok = v.fail("uniqueItems", () => `repeats item ${first}`, i);
-  });
-  return ok;
+  return (!s.uniqueItems || feature(v.entry, "rareKeywords").uniqueItems(v, items)) && ok;
 }
 
 export function checkObject(v: Validator, s: Keywords, members: Members): boolean {
@@ -64,12 +45,13 @@ function checkMember(v: Validator, s: Keywords, key: string, value: Value): bool
   }
   if (!v.passes(s.propertyNames, key)) ok = v.fail("propertyNames", () => "is not an allowed name", key);
   if (declared) return ok;
-  if (s.additionalProperties !== false) return v.checkChild("additionalProperties", s.additionalProperties, key, value) && ok;
+  if (s.additionalProperties !== false)
+    return v.checkChild("additionalProperties", s.additionalProperties, key, value) && ok;
   const message = (): string => `is not a known property${hint(v, key, Object.keys(s.properties ?? {}))}`;
   return v.fail("additionalProperties", message, key);
 }
 
 /** Suggests a name, for as many failures as a message lists. */
 export function hint(v: Validator, name: string, candidates: string[]): string {
-  return v.failures.length < maxListed ? didYouMean(name, candidates) : "";
+  return (v.failures.length < maxListed && v.didYouMean?.(name, candidates)) || "";
 }

@@ -1,15 +1,16 @@
-import { list, summarize } from "./errors.js";
-import { type Keywords, type Schema, tagged } from "./schema.js";
-import { fromParsed, Validator, wrongType } from "./validate.js";
-import { cached, type JSONType, typeOf, type Value } from "./value.js";
+import { feature } from "./binding.js";
+import type { Keywords, Schema } from "./schema.js";
+import type { Validator } from "./validate.js";
+import type { Value } from "./value.js";
 
 export function checkCombiners(v: Validator, s: Keywords, value: Value): boolean {
   let ok = true;
   if (s.allOf) for (const part of s.allOf) ok = v.check(part, value) && ok;
   if (s.$ref !== undefined) ok = v.checkNamed(s.$ref, value) && ok;
-  if (s.anyOf) ok = checkUnion(v, s, "anyOf", s.anyOf, value) && ok;
-  if (s.oneOf) ok = checkUnion(v, s, "oneOf", s.oneOf, value) && ok;
-  if (s.not !== undefined && v.passes(s.not, value)) ok = v.fail("not", () => "matches a schema that it must not match");
+  if (s.anyOf) ok = feature(v.entry, "checkUnion")(v, s, "anyOf", s.anyOf, value) && ok;
+  if (s.oneOf) ok = feature(v.entry, "checkUnion")(v, s, "oneOf", s.oneOf, value) && ok;
+  if (s.not !== undefined && v.passes(s.not, value))
+    ok = v.fail("not", () => "matches a schema that it must not match");
   return v.check(consequence(v, s, value), value) && ok;
 }
 
@@ -17,63 +18,4 @@ export function checkCombiners(v: Validator, s: Keywords, value: Value): boolean
 export function consequence(v: Validator, s: Keywords, value: Value): Schema {
   if (s.if === undefined) return undefined;
   return v.passes(s.if, value) ? s.then : s.else;
-}
-
-function checkUnion(v: Validator, s: Keywords, keyword: string, alternatives: Schema[], value: Value): boolean {
-  const chosen = tagged(s, alternatives, value);
-  if (chosen !== undefined) return v.check(chosen, value);
-  let matched = 0;
-  for (const alternative of alternatives) {
-    if (v.passes(alternative, value) && ++matched && keyword === "anyOf") break;
-  }
-  if (matched === 1 || !v.explaining) return matched === 1;
-  if (matched > 1) return v.fail(keyword, () => `must match exactly one alternative, not ${matched}`);
-  const fits = fitting(v, alternatives, value);
-  return fits.length === 1 ? v.check(fits[0], value) : v.fail(keyword, () => explainUnion(v, s, fits, value));
-}
-
-/** Bounds the alternatives whose failures a message quotes. */
-const maxExplained = 5;
-
-function explainUnion(v: Validator, s: Keywords, fits: Schema[], value: Value): string {
-  if (fits.length === 0) return wrongType(admits(v, s), value);
-  const message = `matches none of ${fits.length} alternatives`;
-  if (s.discriminator) {
-    const tags = Object.keys(s.discriminator.mapping).map((tag) => JSON.stringify(tag));
-    return `${message}: its ${s.discriminator.property} must be one of ${list(tags)}`;
-  }
-  if (v.terse) return message;
-  const reasons = fits.slice(0, maxExplained).map((alternative) => {
-    const { response, locate, verdicts } = v;
-    const inner = Object.assign(new Validator(v.follow), { response, locate, verdicts, terse: true });
-    inner.validate(alternative, value, v.path);
-    return summarize(inner.failures.slice(0, 1));
-  });
-  return `${message} (${[...new Set(reasons)].join(", or ")})`;
-}
-
-/** Returns the alternatives that admit the JSON type of value. */
-export function fitting(v: Validator, alternatives: Schema[], value: Value): Schema[] {
-  return alternatives.filter((s) => admits(v, s).includes(typeOf(value)));
-}
-
-const allTypes: JSONType[] = ["null", "boolean", "number", "string", "array", "object"];
-const admitted = /* @__PURE__ */ new WeakMap<Keywords, JSONType[]>();
-
-/** Returns the types that a valid value may have, counting integers as numbers. */
-function admits(v: Validator, s: Schema): JSONType[] {
-  if (typeof s !== "object") return s === false ? [] : allTypes;
-  return cached(admitted, s, () => {
-    const inner = (schema: Schema): JSONType[] => admits(v, schema);
-    const limits: (JSONType[] | undefined)[] = [
-      s.type && [s.type].flat().map((type) => (type === "integer" ? "number" : type)),
-      s.enum?.map(fromParsed).map(typeOf),
-      s.const === undefined ? undefined : [typeOf(fromParsed(s.const))],
-      s.$ref === undefined ? undefined : inner(v.follow(s.$ref)),
-      s.anyOf?.flatMap(inner),
-      s.oneOf?.flatMap(inner),
-      ...(s.allOf ?? []).map(inner),
-    ];
-    return allTypes.filter((type) => limits.every((types) => !types || types.includes(type)));
-  });
 }

@@ -45,11 +45,17 @@ export function newCore(format: TableFormat, api: string, { table, ...options }:
 }
 
 /** What a generated function calls. */
-export async function invoke<Result>(core: Core, part: Part, params: object | undefined, options?: Options): Promise<Result> {
+export async function invoke<Result>(
+  core: Core,
+  part: Part,
+  params: object | undefined,
+  options?: Options,
+): Promise<Result> {
   const config = withOptions(configOf(core), options);
   const own = entryOf(part);
   // One API's credentials must not go with another's action.
-  if (!own.id.startsWith(`${config.api.package}#`)) throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
+  if (!own.id.startsWith(`${config.api.package}#`))
+    throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
   const entry = config.checkResponses && config.table ? config.table.resolve(own.id) : own;
   return run(config, entry, params, readDeclared) as Promise<Result>;
 }

@@ -1,6 +1,6 @@
-import type { Credential, Scheme } from "./binding.js";
+import { type Credential, feature, type Scheme } from "./binding.js";
 import { badArgument, list } from "./errors.js";
-import { byteString, controlFault, encode, hasControl } from "./escape.js";
+import { byteString, controlFault, encode, hasControl, strictly } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import type { Config } from "./options.js";
 import type { Draft } from "./render.js";
@@ -28,7 +28,9 @@ export function checkSecrets({ api: { name, schemes = [] }, secrets, token, basi
 export function secretOf({ api, secrets, basicAuth, token, env }: Config, scheme: Scheme): string {
   const basic = isBasic(scheme);
   const given =
-    secrets.get(scheme.name ?? "") || (basic && basicAuth && `${basicAuth.user}:${basicAuth.password}`) || (scheme.token && token);
+    secrets.get(scheme.name ?? "") ||
+    (basic && basicAuth && `${basicAuth.user}:${basicAuth.password}`) ||
+    (scheme.token && token);
   if (given || !env) return given || "";
   // A secret that was read from a file often keeps its line end.
   const read = (name = ""): string => env[name]?.replace(/[\r\n]+$/, "") ?? "";
@@ -45,8 +47,14 @@ export function addCredentials(x: Exchange, r: Draft): void {
   const { config } = x;
   const schemes = config.api.schemes ?? [];
   const undeclared = undeclaredAuthorization(config, schemes);
-  if (undeclared) addCredential(x, r, { scheme: "token", in: "header", wire: "authorization" }, undeclared);
+  if (undeclared) r.headers.set("authorization", admit(x, r, "token", undeclared));
+  if (x.entry.security) feature(x.entry, "addSecurity")(x, r);
+}
 
+/** Adds the first of a binding's alternatives that is complete, else the first that has any value. */
+export function addSecurity(x: Exchange, r: Draft): void {
+  const { config } = x;
+  const schemes = config.api.schemes ?? [];
   const schemeOf = (c: Credential): Scheme => schemes.find((scheme) => scheme.name === c.scheme) ?? {};
   const isSet = (c: Credential): boolean => secretOf(config, schemeOf(c)) !== "";
   const started = x.entry.security?.filter((alternative) => alternative.some(isSet)) ?? [];
@@ -71,17 +79,30 @@ function undeclaredAuthorization(config: Config, schemes: Scheme[]): string {
   return token && `Bearer ${token}`;
 }
 
-function addCredential(x: Exchange, r: Draft, { scheme, in: place, wire }: Credential, value: string): void {
+/** Returns a credential that may be sent, and notes that the request has one. */
+function admit(x: Exchange, r: Draft, scheme: string, value: string): string {
   if (hasControl(value)) throw badArgument(`the credential ${scheme} ${controlFault}`, x.entry.ref);
   r.hasSecrets = true;
+  return value;
+}
+
+function addCredential(x: Exchange, r: Draft, { scheme, in: place, wire }: Credential, secret: string): void {
+  const value = admit(x, r, scheme, secret);
   if (place === "header") r.headers.set(wire, value);
   if (place === "cookie") r.cookies.set(wire, value);
   if (place === "path") r.variables.set(wire, encode(value, ":"));
   if (place === "query") {
     r.query.set(wire, value);
-    r.secretQuery.push([wire, value]);
+    const earlier = r.redirectQuery;
+    r.redirectQuery = (query, abroad) => redirectQuery(earlier?.(query, abroad) ?? query, wire, value, abroad);
   }
   if (place === "field" && x.entry.body && (r.value === undefined || isObject(r.value))) {
     r.value = new Map([...(r.value ?? [])].filter(([key]) => key !== wire)).set(wire, value);
   }
+}
+
+/** Gives a redirect's query a credential at home, and takes it out where a Location echoes it abroad. */
+function redirectQuery(query: string, key: string, value: string, abroad: boolean): string {
+  const others = query.split("&").filter((field) => field && new URLSearchParams(field).get(key) !== value);
+  return (abroad ? others : [...others, `${strictly(key)}=${strictly(value)}`]).join("&");
 }

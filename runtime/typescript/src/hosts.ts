@@ -36,7 +36,8 @@ export function parseURL(text: string, base?: string): URL | undefined {
 export function parseEndpoint(text: string): Endpoint | string {
   const page = pageURL();
   const url = text ? parseURL(text, page) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) return "must be an http or https URL, such as https://api.example.com/v1";
+  if (!url || !/^https?:$/.test(url.protocol))
+    return "must be an http or https URL, such as https://api.example.com/v1";
   if (url.username || url.password) return "must not hold a user or a password: give them as credentials";
   if (url.search || url.hash) return "must not have a query or a fragment";
   const loopback = /^(localhost|127(\.\d+){3}|\[::(1|ffff:7f..:\w+)\])$/.test(url.hostname);

@@ -9,13 +9,20 @@ export async function sendHTTP(x: Exchange): Promise<Response> {
   const { method, ref } = x.entry;
   if (!x.config.fetch && (isRead(method) ? request.body !== null : /^(TRAC[EK]|CONNECT)$/.test(method))) {
     const what = isRead(method) ? `a ${method} with a body` : method;
-    throw new TangramError("unsupported_requirement", `fetch cannot send ${what}; set the option fetch to one that can`, ref);
+    throw new TangramError(
+      "unsupported_requirement",
+      `fetch cannot send ${what}; set the option fetch to one that can`,
+      ref,
+    );
   }
   const response = await roundTrip(x, request);
   return isRedirect(response.status) ? followRedirects(x, request, response) : response;
 }
 
-export function roundTrip({ config, entry, controller }: Exchange, { url, headers, body }: Rendered): Promise<Response> {
+export function roundTrip(
+  { config, entry, controller }: Exchange,
+  { url, headers, body }: Rendered,
+): Promise<Response> {
   // A browser hides a redirect that it does not follow.
   const redirect = pageURL() ? "follow" : "manual";
   const init: RequestInit = { method: entry.method, headers, body, redirect, signal: controller.signal };

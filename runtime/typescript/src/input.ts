@@ -1,4 +1,4 @@
-import type { Body, Entry, Input } from "./binding.js";
+import { type Body, type Entry, feature, type Input } from "./binding.js";
 import { hint } from "./collections.js";
 import { badArgument, failure, InputError, list } from "./errors.js";
 import type { Exchange } from "./exchange.js";
@@ -28,7 +28,8 @@ export function readInput(e: Entry, given: unknown, maxDepth: number): Members {
 /** Turns the input into arguments, or reports all that is wrong with it. */
 export function validate(x: Exchange): Arguments {
   const e = x.entry;
-  const v = new Validator(e.follow);
+  const v = new Validator(e);
+  v.didYouMean = x.config.table?.didYouMean;
   const args: Arguments = { params: [] };
   checkNames(x, v);
   for (const input of e.inputs) {
@@ -66,7 +67,7 @@ function checkNames({ entry: e, input }: Exchange, v: Validator): void {
 
 /** Checks a value, and returns what is to be sent of it. */
 function take(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
-  const value = e.dropsReadOnly && e.features.dropReadOnly ? e.features.dropReadOnly(v, schema, given) : given;
+  const value = e.dropsReadOnly ? feature(e, "dropReadOnly")(v, schema, given) : given;
   v.validate(schema, value, path);
   return value;
 }

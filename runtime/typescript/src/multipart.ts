@@ -31,8 +31,13 @@ export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenTyp
   if (!isObject(value)) failures.push(failure(bodyPath(x, []), "type", "must be an object, to be sent as parts"));
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
 
-  const boundary = crypto.getRandomValues(new Uint8Array(26)).reduce((text, byte) => text + (byte % 32).toString(32), "");
-  const chunks = [...parts.flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]), `--${boundary}--\r\n`];
+  const boundary = crypto
+    .getRandomValues(new Uint8Array(26))
+    .reduce((text, byte) => text + (byte % 32).toString(32), "");
+  const chunks = [
+    ...parts.flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]),
+    `--${boundary}--\r\n`,
+  ];
   const buffered = chunks.reduce((size, chunk) => size + (isFile(chunk) ? 0 : utf8(chunk).length), 0);
   checkSize(x, "a body", buffered, x.config.limits.requestBytes);
   const declared = essence(chosenType || spec.contentType);
@@ -50,10 +55,13 @@ function partsOf(name: string, field: Value, s: Serialization, isFileField: bool
   }
   return itemsOf(field).flatMap((item): FormPart | [] => {
     if (item === null) return [];
-    if (isFile(item)) return { name, filename: fileName(item) || name, mediaType: item.type || typed(octetStream), content: item };
+    if (isFile(item))
+      return { name, filename: fileName(item) || name, mediaType: item.type || typed(octetStream), content: item };
     const content = plainText(item);
     if (isContainer(item)) return { name, mediaType: typed("application/json"), content };
-    return isFileField ? { name, filename: name, mediaType: typed(octetStream), content } : { name, mediaType: typed(""), content };
+    return isFileField
+      ? { name, filename: name, mediaType: typed(octetStream), content }
+      : { name, mediaType: typed(""), content };
   });
 }
 

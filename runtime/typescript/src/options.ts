@@ -6,7 +6,6 @@ import { controlFault, hasControl } from "./escape.js";
 import { type Endpoint, parseEndpoint } from "./hosts.js";
 import { defaultLimits, type Limits } from "./limits.js";
 import type { Policy } from "./policy.js";
-import { didYouMean } from "./suggest.js";
 import type { Table } from "./table.js";
 import type { Transport } from "./transport.js";
 
@@ -69,7 +68,8 @@ const optionNames =
   "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses";
 
 /** Options that have been checked and merged. */
-export interface Config extends Omit<Options, "baseUrl" | "serverUrls" | "secrets" | "headers" | "limits" | "onResponse" | "audit"> {
+export interface Config
+  extends Omit<Options, "baseUrl" | "serverUrls" | "secrets" | "headers" | "limits" | "onResponse" | "audit"> {
   api: API;
   /** A small bundle goes without. */
   table: Table | undefined;
@@ -92,7 +92,7 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (!options) return base;
   const { baseUrl, serverUrls, secrets, headers, limits, policy, onResponse, audit, ...plain } = options;
   const { token, timeout, accept, idempotencyKey, signal } = plain;
-  checkNames("an option", options, optionNames);
+  checkNames(base, "an option", options, optionNames);
   const c: Config = { ...base, ...Object.fromEntries(given(plain)) };
   if (token) c.token = token.trim();
   if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
@@ -106,20 +106,25 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (signal && base.signal) c.signal = AbortSignal.any([base.signal, signal]);
   if (onResponse) c.observers = [...c.observers, onResponse];
   if (audit) c.auditors = [...c.auditors, audit];
-  if (c.checkResponses && !c.table) throw badArgument("checkResponses needs createClient, or a core with the option table");
+  if (c.checkResponses && !c.table)
+    throw badArgument("checkResponses needs createClient, or a core with the option table");
   checkSecrets(c);
   return c;
 }
 
 /** Returns the members that have a value. It reads a Headers or a Map too, where Object.entries would find nothing. */
 function given<T>(record: Readonly<Record<string, T | undefined>> = {}): [string, T][] {
-  const members = Symbol.iterator in record ? [...(record as unknown as Iterable<[string, T]>)] : Object.entries(record);
+  const members =
+    Symbol.iterator in record ? [...(record as unknown as Iterable<[string, T]>)] : Object.entries(record);
   return members.filter((member): member is [string, T] => member[1] !== undefined && member[1] !== null);
 }
 
-function checkNames(what: string, record: object, names: string): void {
+function checkNames(c: Config, what: string, record: object, names: string): void {
   for (const name of Object.keys(record)) {
-    if (!` ${names} `.includes(` ${name} `)) throw badArgument(`"${name}" is not ${what}${didYouMean(name, names.split(" "))}`);
+    if (!` ${names} `.includes(` ${name} `))
+      throw badArgument(
+        `"${name}" is not ${what}${c.table?.didYouMean(name, names.split(" ")) || ` (there are: ${names})`}`,
+      );
   }
 }
 
@@ -139,10 +144,12 @@ function withServerUrls(c: Config, urls: Texts): Map<string, Endpoint> {
 }
 
 function withHeaders(c: Config, headers: [string, string][]): Map<string, string> {
-  const framing = /^(host|(proxy-)?connection|content-length|keep-alive|proxy-authorization|te|trailer|transfer-encoding|upgrade)$/i;
+  const framing =
+    /^(host|(proxy-)?connection|content-length|keep-alive|proxy-authorization|te|trailer|transfer-encoding|upgrade)$/i;
   const merged = new Map(c.headers);
   for (const [name, value] of headers) {
-    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name)) throw badArgument("a header name may hold only letters, digits and !#$%&'*+-.^_`|~");
+    if (!/^[\w!#$%&'*+.^`|~-]+$/.test(name))
+      throw badArgument("a header name may hold only letters, digits and !#$%&'*+-.^_`|~");
     if (framing.test(name)) throw badArgument(`the header ${name} belongs to the connection and cannot be set`);
     if (hasControl(value)) throw badArgument(`the value of the header ${name} ${controlFault}`);
     merged.set(name.toLowerCase(), String(value));
@@ -151,7 +158,7 @@ function withHeaders(c: Config, headers: [string, string][]): Map<string, string
 }
 
 function withLimits(c: Config, limits: Partial<Limits> = {}, timeout?: number): Limits {
-  checkNames("a limit", limits, Object.keys(defaultLimits).join(" "));
+  checkNames(c, "a limit", limits, Object.keys(defaultLimits).join(" "));
   const changed = [...given(limits).filter(([, limit]) => limit !== 0), ...given({ timeout })];
   for (const [name, limit] of changed) {
     if (!(limit >= 0)) throw badArgument(`the limit ${name} must be a number that is not negative`);
@@ -160,7 +167,7 @@ function withLimits(c: Config, limits: Partial<Limits> = {}, timeout?: number): 
 }
 
 function checkedPolicy(c: Config, policy: Policy): Policy {
-  checkNames("part of a policy", policy, "allow confirmed deny confirm");
+  checkNames(c, "part of a policy", policy, "allow confirmed deny confirm");
   const copy = (patterns: readonly string[] = []): string[] => {
     if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
       throw badArgument("a policy's allow, confirmed and deny must be arrays of actions");
@@ -168,5 +175,10 @@ function checkedPolicy(c: Config, policy: Policy): Policy {
     for (const pattern of patterns) c.table?.checkPattern(pattern);
     return [...patterns];
   };
-  return { allow: copy(policy.allow), confirmed: copy(policy.confirmed), deny: copy(policy.deny), confirm: policy.confirm };
+  return {
+    allow: copy(policy.allow),
+    confirmed: copy(policy.confirmed),
+    deny: copy(policy.deny),
+    confirm: policy.confirm,
+  };
 }

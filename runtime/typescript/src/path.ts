@@ -14,7 +14,8 @@ export interface Template {
 export function parseTemplate(text: string): Template {
   const [first = "", ...rest] = text.split("?");
   const path = first.replace(/^(?=[^/])/, "/");
-  const parse = (part: string): string[] => part.split(/\{([^}]*)\}/).map((piece, i) => (i % 2 ? piece : literally(piece)));
+  const parse = (part: string): string[] =>
+    part.split(/\{([^}]*)\}/).map((piece, i) => (i % 2 ? piece : literally(piece)));
   return { path: parse(path), query: parse(rest.join("?")), dots: countDotSegments(path) };
 }
 

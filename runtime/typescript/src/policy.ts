@@ -75,10 +75,20 @@ export async function seekApproval(x: Exchange, grant: Grant): Promise<void> {
   const confirm = x.config.policy?.confirm;
   const option = `the option policy: permit(${JSON.stringify(ref)})`;
   if (grant.deny) {
-    throw new PolicyError("policy_denied", ref, "the policy denies it", "to call it, set a policy whose deny does not match it");
+    throw new PolicyError(
+      "policy_denied",
+      ref,
+      "the policy denies it",
+      "to call it, set a policy whose deny does not match it",
+    );
   }
   if (x.decision === "deny") {
-    throw new PolicyError("policy_denied", ref, `it is ${effect} and the policy does not allow it`, `permit it with ${option}`);
+    throw new PolicyError(
+      "policy_denied",
+      ref,
+      `it is ${effect} and the policy does not allow it`,
+      `permit it with ${option}`,
+    );
   }
   if (!confirm) {
     throw new PolicyError("confirmation_required", ref, "it needs confirmation", `set policy.confirm, or ${option}`);

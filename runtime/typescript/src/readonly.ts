@@ -1,5 +1,6 @@
-import { consequence, fitting } from "./combine.js";
+import { consequence } from "./combine.js";
 import { type Keywords, memberSchemas, type Schema, tagged } from "./schema.js";
+import { fitting } from "./union.js";
 import { type Memo, remember, type Validator } from "./validate.js";
 import { isContainer, isObject, type Members, type Value } from "./value.js";
 
@@ -14,7 +15,7 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
     if (typeof s !== "object" || !isContainer(whole)) return whole;
     let value: Value = isObject(whole) ? pruneObject(s, whole) : pruneArray(s, whole);
     for (const part of s.allOf ?? []) value = prune(part, value);
-    if (s.$ref !== undefined) value = pruneNamed(v.follow(s.$ref), value);
+    if (s.$ref !== undefined) value = pruneNamed(v.entry.follow(s.$ref), value);
     for (const alternatives of [s.anyOf, s.oneOf]) {
       if (alternatives) value = pruneUnion(s, alternatives, value);
     }
@@ -38,7 +39,9 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
     let kept = members;
     for (const [key, value] of members) {
       const dropped = s.readOnlyProperties?.includes(key);
-      const pruned = dropped ? value : memberSchemas(s, key).reduce<Value>((rest, [, part]) => prune(part, rest), value);
+      const pruned = dropped
+        ? value
+        : memberSchemas(s, key).reduce<Value>((rest, [, part]) => prune(part, rest), value);
       if (!dropped && pruned === value) continue;
       if (kept === members) kept = new Map(members);
       if (dropped) kept.delete(key);

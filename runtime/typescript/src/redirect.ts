@@ -3,7 +3,6 @@ import { parseURL } from "./hosts.js";
 import { roundTrip } from "./http.js";
 import type { Rendered } from "./render.js";
 import { discard } from "./response.js";
-import { PairList } from "./style.js";
 
 const maxRedirects = 5;
 
@@ -27,7 +26,7 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
     }
     discard(response);
     abroad ||= to.origin !== new URL(request.url).origin;
-    if (request.secretQuery.length > 0) to.search = redirectQuery(to.search.slice(1), request.secretQuery, abroad);
+    if (request.redirectQuery) to.search = request.redirectQuery(to.search.slice(1), abroad);
     const headers = request.headers.filter(([name]) => !abroad || /^(accept(-encoding)?|range|user-agent)$/.test(name));
     request = { ...request, url: to.href, headers };
     response = await roundTrip(x, request);
@@ -36,26 +35,23 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
 }
 
 /** Returns where a redirect leads, or why it is not followed. */
-async function redirectTarget({ config, entry }: Exchange, request: Rendered, response: Response, hops: number): Promise<URL | string> {
+async function redirectTarget(
+  { config, entry }: Exchange,
+  request: Rendered,
+  response: Response,
+  hops: number,
+): Promise<URL | string> {
   const location = response.headers.get("location");
-  const to = location && parseURL(location, request.url);
+  const to = location ? parseURL(location, request.url) : undefined;
   if (config.api.origin === "manifest") return "calls to a manifest package follow none";
   if (!isRead(entry.method) || request.body !== null) return "only a GET or a HEAD without a body follows one";
   if (hops === maxRedirects) return "five came before it";
-  if (!to || !to.host || to.username || to.password || to.href.length > config.limits.urlBytes) {
+  if (!to?.host || to.username || to.password || to.href.length > config.limits.urlBytes) {
     return "its Location is not a usable URL";
   }
   if (to.origin === new URL(request.url).origin) return to;
-  if (!entry.redirects?.includes(response.status)) return "it leads to another origin and the operation does not declare it";
+  if (!entry.redirects?.includes(response.status))
+    return "it leads to another origin and the operation does not declare it";
   if (to.protocol !== "https:") return "it leads to another origin without https";
   return !config.allowRedirect || (await config.allowRedirect(new URL(to))) ? to : "allowRedirect refused it";
-}
-
-/** Gives the query its credentials at home, and takes out any that a Location echoes abroad. */
-function redirectQuery(query: string, credentials: [string, string][], abroad: boolean): string {
-  const isOurs = (field: string): boolean => credentials.some(([key, value]) => new URLSearchParams(field).get(key) === value);
-  const fields = query.split("&").filter((field) => field && !isOurs(field));
-  const ours = new PairList();
-  for (const [key, value] of abroad ? [] : credentials) ours.set(key, value);
-  return ours.join(fields.join("&"), "&");
 }

@@ -2,7 +2,16 @@ import type { Input } from "./binding.js";
 import { renderBody } from "./body.js";
 import { addCredentials } from "./credentials.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
-import { byteString, controlFault, cookieOctets, hasControl, literally, reservedQuery, strictly, verbatim } from "./escape.js";
+import {
+  byteString,
+  controlFault,
+  cookieOctets,
+  hasControl,
+  literally,
+  reservedQuery,
+  strictly,
+  verbatim,
+} from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { chooseEndpoint } from "./hosts.js";
 import { writeJSON } from "./json.js";
@@ -25,8 +34,8 @@ export interface Draft {
   contentType: string;
   /** The body, before it is encoded. */
   value: Value | undefined;
-  /** The credentials in the query, which a redirect must treat apart. */
-  secretQuery: [string, string][];
+  /** Set if the query holds credentials, which a redirect must treat apart. */
+  redirectQuery?: (query: string, abroad: boolean) => string;
   hasSecrets: boolean;
 }
 
@@ -34,7 +43,7 @@ export interface Rendered {
   url: string;
   headers: [string, string][];
   body: string | Blob | null;
-  secretQuery: [string, string][];
+  redirectQuery: Draft["redirectQuery"];
 }
 
 /** Turns the arguments and the credentials into a request. */
@@ -47,7 +56,6 @@ export function render(x: Exchange): Rendered {
     headers: new Map(),
     contentType: "",
     value: x.args.body,
-    secretQuery: [],
     hasSecrets: false,
   };
   if (x.entry.accept) r.headers.set("accept", x.entry.accept);
@@ -60,7 +68,7 @@ export function render(x: Exchange): Rendered {
   addCredentials(x, r);
   const body = renderBody(x, r);
   const headers = renderHeaders(x, r);
-  return { url: renderURL(x, r), headers, body, secretQuery: r.secretQuery };
+  return { url: renderURL(x, r), headers, body, redirectQuery: r.redirectQuery };
 }
 
 export function invalid(x: Exchange, path: Path, code: string, message: string): InputError {
@@ -111,7 +119,8 @@ function renderURL(x: Exchange, r: Draft): string {
   const variable = (name: string): string => r.variables.get(name) ?? missingVariable(x, name);
   const path = fill(route.path, variable);
   const fixed = fill(route.query, (name) => reservedQuery(variable(name)));
-  if (countDotSegments(path) > route.dots) throw invalid(x, [], "encoding", 'must not add up to "." or ".." as a path segment');
+  if (countDotSegments(path) > route.dots)
+    throw invalid(x, [], "encoding", 'must not add up to "." or ".." as a path segment');
   const query = r.query.join(fixed + (fixed && r.rawQuery && "&") + r.rawQuery, "&");
   const url = base.prefix + path + (query && `?${query}`);
   checkSize(x, "a URL", url.length, x.config.limits.urlBytes);

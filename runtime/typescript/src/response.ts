@@ -1,12 +1,11 @@
-import type { Entry } from "./binding.js";
-import { type Answer, APIError, DecodeError, messageOf, summarize, TangramError, TransportError } from "./errors.js";
+import { type Entry, feature } from "./binding.js";
+import { type Answer, APIError, DecodeError, messageOf, TangramError, TransportError } from "./errors.js";
 import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { parseJSON } from "./json.js";
 import { redactor } from "./redact.js";
 import { decodeLeniently, decodeText, type Kind, kindOf } from "./result.js";
 import type { Schema } from "./schema.js";
-import { fromParsed, Validator } from "./validate.js";
 
 /** Lets go of a body that nobody will read. */
 export function discard(response: Response): void {
@@ -49,7 +48,11 @@ async function readBody(x: Exchange, response: Response, fault: (cause: unknown)
 }
 
 /** Returns the body, as text unless it is binary or empty, and its kind. */
-async function readContent(x: Exchange, response: Response, fallback: Kind): Promise<[string | Uint8Array | null, Kind]> {
+async function readContent(
+  x: Exchange,
+  response: Response,
+  fallback: Kind,
+): Promise<[string | Uint8Array | null, Kind]> {
   const body = await readBody(x, response, (cause) => {
     throw transportError(x, cause);
   });
@@ -76,7 +79,7 @@ export async function readResult(x: Exchange, response: Response): Promise<unkno
 export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
   const declared = x.entry.result;
   if (!declared) return discard(response);
-  if (declared === "binary") return download(x, response);
+  if (declared === "binary") return feature(x.entry, "download")(x, response);
   const [content, kind] = await readContent(x, response, declared);
   if (content === null) return declared === "text" ? "" : null;
   const text = asText(content);
@@ -91,7 +94,7 @@ function declaresString({ entry }: Exchange, response: Response): boolean {
   return typeof schema === "object" && [schema.type].flat().includes("string");
 }
 
-function schemaOf({ responses = {} }: Entry, response: Response): Schema {
+export function schemaOf({ responses = {} }: Entry, response: Response): Schema {
   return responses[[String(response.status), "2XX", "default"].find((key) => key in responses) ?? ""];
 }
 
@@ -101,50 +104,23 @@ function readJSON(x: Exchange, response: Response, text: string): unknown {
   try {
     result = parseJSON(text, depth);
   } catch (error) {
-    throw decodeError(x, response, text, error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON");
+    throw decodeError(
+      x,
+      response,
+      text,
+      error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON",
+    );
   }
-  if (x.config.checkResponses) checkResponse(x, response, text, result);
+  if (x.config.checkResponses) feature(x.entry, "checkResponse")(x, response, text, result);
   return result;
-}
-
-function checkResponse(x: Exchange, response: Response, text: string, result: unknown): void {
-  const v = new Validator(x.entry.follow);
-  v.response = true;
-  v.validate(schemaOf(x.entry, response), fromParsed(result), []);
-  if (v.failures.length === 0) return;
-  const redact = redactor(x.config);
-  const failures = v.report().map(({ path, code, message }) => ({ path: redact(path), code, message: redact(message) }));
-  const error = decodeError(x, response, text, `does not match its schema: ${summarize(failures)}`);
-  // The result is not redacted, so it stays out of what logging the error prints.
-  throw Object.defineProperty(Object.assign(error, { failures }), "result", { value: result });
-}
-
-/** Returns a body whose call lasts until it ends or is cancelled. */
-function download(x: Exchange, response: Response): ReadableStream<Uint8Array> {
-  const reader = response.body?.getReader();
-  const { finish } = x;
-  x.finish = () => {};
-  return new ReadableStream({
-    async pull(stream) {
-      const next = await reader?.read().catch((cause: unknown) => {
-        finish();
-        throw transportError(x, cause);
-      });
-      if (next && !next.done) return stream.enqueue(next.value);
-      finish();
-      stream.close();
-    },
-    cancel(reason) {
-      finish();
-      return reader?.cancel(reason);
-    },
-  });
 }
 
 export function transportError(x: Exchange, cause: unknown): TangramError {
   if (cause instanceof TangramError) return cause;
   const inner = (cause as Error | undefined)?.cause; // fetch says only "fetch failed"
-  const told = inner ? `${messageOf(cause)}: ${messageOf(inner) || (inner as { code?: string }).code}` : messageOf(cause);
+  const told = inner
+    ? `${messageOf(cause)}: ${messageOf(inner) || (inner as { code?: string }).code}`
+    : messageOf(cause);
   const message = redactor(x.config)(told);
   return new TransportError(x.entry.ref, message, message === told ? cause : undefined);
 }
@@ -166,7 +142,7 @@ function redacted(x: Exchange, response: Response, given: string): [Answer, stri
   return [{ status: response.status, headers, body }, text];
 }
 
-function decodeError(x: Exchange, response: Response, text: string, fault: string): DecodeError {
+export function decodeError(x: Exchange, response: Response, text: string, fault: string): DecodeError {
   const message = `the call succeeded with status ${response.status}, but the response ${fault}`;
   return new DecodeError(x.entry.ref, message, redacted(x, response, text)[0]);
 }

@@ -39,33 +39,33 @@ const delimiters: Record<string, string> = { spaceDelimited: " ", pipeDelimited:
 export class PairList {
   /** Escaped keys and values. */
   pairs: [key: string, value: string][] = [];
-  private readonly keys: Escaping;
-  private readonly values: Escaping;
+  readonly #keys: Escaping;
+  readonly #values: Escaping;
   /** Makes null, and an empty array in brackets, "key=": a form's way to unset. */
-  private readonly clears: boolean;
+  readonly #clears: boolean;
 
   constructor(clears = false, values = strictly, keys = strictly) {
-    this.clears = clears;
-    this.values = values;
-    this.keys = keys;
+    this.#clears = clears;
+    this.#values = values;
+    this.#keys = keys;
   }
 
   /** Replaces whatever else has the key. */
   set(key: string, value: string): void {
-    this.pairs = this.pairs.filter(([other]) => other !== this.keys(key));
-    this.add(key, this.values(value));
+    this.pairs = this.pairs.filter(([other]) => other !== this.#keys(key));
+    this.#add(key, this.#values(value));
   }
 
   /** Adds a value in one of the styles of a query. */
   write(name: string, value: Value, { style = "", explode, allowReserved }: Serialization): void {
-    const write = allowReserved && this.values === strictly ? reservedQuery : this.values;
+    const write = allowReserved && this.#values === strictly ? reservedQuery : this.#values;
     const delimiter = own(delimiters, style);
-    if (style === "json") this.add(name, write(writeJSON(value)));
-    else if (!isContainer(value)) this.add(name, write(plainText(value)));
-    else if (style === "deepObject") this.writeDeep(name, value, write);
-    else if (!explode) this.add(name, pieces(value, false, write).join(delimiter ? write(delimiter) : ","));
-    else if (Array.isArray(value)) this.writeEach(name, value, write);
-    else for (const [key, item] of value) this.writeEach(key, item, write);
+    if (style === "json") this.#add(name, write(writeJSON(value)));
+    else if (!isContainer(value)) this.#add(name, write(plainText(value)));
+    else if (style === "deepObject") this.#writeDeep(name, value, write);
+    else if (!explode) this.#add(name, pieces(value, false, write).join(delimiter ? write(delimiter) : ","));
+    else if (Array.isArray(value)) this.#writeEach(name, value, write);
+    else for (const [key, item] of value) this.#writeEach(key, item, write);
   }
 
   /** Adds each member of an object as a field of a form. */
@@ -86,19 +86,19 @@ export class PairList {
     return this.pairs.reduce((text, [key, value]) => `${text}${text && separator}${key}=${value}`, start);
   }
 
-  private add(key: string, escapedValue: string): void {
-    this.pairs.push([this.keys(key), escapedValue]);
+  #add(key: string, escapedValue: string): void {
+    this.pairs.push([this.#keys(key), escapedValue]);
   }
 
-  private writeEach(key: string, value: Value, write: Escaping): void {
+  #writeEach(key: string, value: Value, write: Escaping): void {
     for (const item of itemsOf(value)) {
-      if (item !== null || this.clears) this.add(key, write(plainText(item)));
+      if (item !== null || this.#clears) this.#add(key, write(plainText(item)));
     }
   }
 
-  private writeDeep(key: string, value: Value, write: Escaping): void {
-    if (!isContainer(value)) this.writeEach(key, value, write);
-    else if (Array.isArray(value) && value.length === 0) this.writeEach(key, null, write);
-    else for (const [step, item] of value.entries()) this.writeDeep(`${key}[${step}]`, item, write);
+  #writeDeep(key: string, value: Value, write: Escaping): void {
+    if (!isContainer(value)) this.#writeEach(key, value, write);
+    else if (Array.isArray(value) && value.length === 0) this.#writeEach(key, null, write);
+    else for (const [step, item] of value.entries()) this.#writeDeep(`${key}[${step}]`, item, write);
   }
 }

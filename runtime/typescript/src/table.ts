@@ -1,10 +1,15 @@
-import { type API, checkFormat, type Entry, newEntry, parseEntry, type RawEntry } from "./binding.js";
+import { type API, checkFormat, type Entry, type Features, newEntry, parseEntry, type RawEntry } from "./binding.js";
+import { checkResponse } from "./check.js";
+import { addSecurity } from "./credentials.js";
+import { download } from "./download.js";
 import { badArgument, damaged, list, TangramError } from "./errors.js";
 import { renderMultipart } from "./multipart.js";
 import { namesMatch } from "./policy.js";
+import { rareKeywords } from "./rare.js";
 import { dropReadOnly } from "./readonly.js";
 import type { Schema } from "./schema.js";
 import { didYouMean } from "./suggest.js";
+import { checkUnion } from "./union.js";
 import { cached } from "./value.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -20,6 +25,16 @@ interface Sections {
 /** A binding's names, in the order that a REF tries them. */
 type Names = [id: string, actionId: string, operationId: string, ref: string, bareName: string, route: string];
 
+const features: Required<Features> = {
+  addSecurity,
+  checkResponse,
+  checkUnion,
+  rareKeywords,
+  download,
+  dropReadOnly,
+  renderMultipart,
+};
+
 /** An API's bindings and schemas. Each is parsed when a call first needs it. */
 export class Table {
   readonly #split: () => Sections;
@@ -28,6 +43,9 @@ export class Table {
   readonly #entries = new Map<string, Entry>();
   readonly #refs = new Map<string, Entry>();
   readonly #schemas = new Map<string, Schema>();
+
+  /** A small bundle goes without hints at misspelt names, which its types catch. */
+  readonly didYouMean = didYouMean;
 
   /** Use parseTable. */
   constructor(split: () => Sections) {
@@ -55,7 +73,7 @@ export class Table {
       if (!bindings.has(key)) throw this.#unknown(key);
       const follow = (name: string): Schema =>
         cached(this.#schemas, name, () => parseEntry(`schema ${name}`, schemas.get(name)));
-      return newEntry(parseEntry(key, bindings.get(key)), { dropReadOnly, renderMultipart }, follow);
+      return newEntry(parseEntry(key, bindings.get(key)), features, follow);
     });
   }
 
@@ -66,7 +84,10 @@ export class Table {
         const rows = this.#index.filter(([, names]) => names[column] === ref);
         if (rows.length > 1) {
           const ids = list(rows.map(([, [id]]) => id));
-          throw new TangramError("ambiguous_action", `${JSON.stringify(ref)} names ${rows.length} bindings: use one of ${ids}`);
+          throw new TangramError(
+            "ambiguous_action",
+            `${JSON.stringify(ref)} names ${rows.length} bindings: use one of ${ids}`,
+          );
         }
         if (rows[0]) return this.entry(rows[0][0]);
       }
@@ -77,8 +98,14 @@ export class Table {
   /** Refuses a pattern that matches nothing: a misspelt deny would otherwise fail open. */
   checkPattern(pattern: string): void {
     const source = this.api.name;
-    if (pattern === "*" || this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))) return;
-    throw badArgument(`the policy's pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`);
+    if (
+      pattern === "*" ||
+      this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))
+    )
+      return;
+    throw badArgument(
+      `the policy's pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`,
+    );
   }
 
   /** Refuses an override that replaces nothing, since its calls would go to the real host. */
@@ -91,11 +118,16 @@ export class Table {
     }
     if (hosts.has(host)) return;
     const known = list([...hosts].sort()) || "none";
-    throw badArgument(`no operation of ${this.api.name} has a server of its own on "${host}"; such hosts are: ${known}`);
+    throw badArgument(
+      `no operation of ${this.api.name} has a server of its own on "${host}"; such hosts are: ${known}`,
+    );
   }
 
   #unknown(ref: string): TangramError {
-    return new TangramError("unknown_binding", `${this.api.name} has no action ${JSON.stringify(ref)}${this.#suggest(ref)}`);
+    return new TangramError(
+      "unknown_binding",
+      `${this.api.name} has no action ${JSON.stringify(ref)}${this.#suggest(ref)}`,
+    );
   }
 
   #suggest(name: string): string {

@@ -32,7 +32,8 @@ export class Fake implements Transport {
   async send(call: Call): Promise<Response> {
     this.calls.push(call);
     const handler = this.#handlers.find(([action]) => actionMatches(action, call));
-    if (!handler) throw new Error(`the fake has no reply; set one with reply(${JSON.stringify(call.action)}, status, body)`);
+    if (!handler)
+      throw new Error(`the fake has no reply; set one with reply(${JSON.stringify(call.action)}, status, body)`);
     return handler[1](call);
   }
 }
@@ -42,5 +43,7 @@ function encodeReply(body: unknown): [content: string | Blob | null, contentType
   const value = toValue(body, 256, (path, _, message) => {
     throw new TypeError(`the reply at /${path.join("/")} ${message}`);
   });
-  return value instanceof Blob ? [value, value.type || "application/octet-stream"] : [writeJSON(value), "application/json"];
+  return value instanceof Blob
+    ? [value, value.type || "application/octet-stream"]
+    : [writeJSON(value), "application/json"];
 }

@@ -1,9 +1,11 @@
+import { type Entry, feature } from "./binding.js";
 import { checkArray, checkObject } from "./collections.js";
 import { checkCombiners } from "./combine.js";
 import { type Failure, failure, formatPath, list } from "./errors.js";
 import { writeJSON } from "./json.js";
-import { compare, exactNumber, isInteger, isMultiple } from "./number.js";
+import { compare, exactNumber, isInteger } from "./number.js";
 import { type Keywords, matches, type Schema } from "./schema.js";
+import type { didYouMean } from "./suggest.js";
 import { cached, isNumeric, isObject, type Numeric, type Path, toValue, typeOf, type Value } from "./value.js";
 
 /** What each named schema made of each value. */
@@ -19,13 +21,14 @@ export function remember<T>(memo: Memo<T>, schema: Schema, value: Value, make: (
  * value again to explain it.
  */
 export class Validator {
-  readonly follow: (name: string) => Schema;
+  readonly entry: Entry;
   /** Excuses writeOnly properties from `required`, and not readOnly ones. */
   response = false;
   failures: Failure[] = [];
   explaining = false;
   /** Does not explain each alternative of a union. */
   terse = false;
+  didYouMean: typeof didYouMean | undefined;
   path: Path = [];
   /** Leads from the checked value to the caller's input. */
   locate = (path: Path): Path => path;
@@ -34,8 +37,8 @@ export class Validator {
   verdicts: Memo<boolean> = new Map();
   explained: Memo<boolean> | undefined;
 
-  constructor(follow: (name: string) => Schema) {
-    this.follow = follow;
+  constructor(entry: Entry) {
+    this.entry = entry;
   }
 
   /** Adds the failures of value, which is at path. */
@@ -72,17 +75,17 @@ export class Validator {
     if (s.type && !hasType(value, s.type)) {
       return this.fail("type", () => wrongType([s.type ?? []].flat(), value));
     }
-    let ok = !s.enum || this.checkChoices("enum", s.enum, value);
-    if (s.const !== undefined) ok = this.checkChoices("const", [s.const], value) && ok;
-    if (typeof value === "string") ok = this.checkString(s, value) && ok;
-    else if (isNumeric(value)) ok = this.checkNumber(s, value) && ok;
+    let ok = !s.enum || this.#checkChoices("enum", s.enum, value);
+    if (s.const !== undefined) ok = this.#checkChoices("const", [s.const], value) && ok;
+    if (typeof value === "string") ok = this.#checkString(s, value) && ok;
+    else if (isNumeric(value)) ok = this.#checkNumber(s, value) && ok;
     else if (Array.isArray(value)) ok = checkArray(this, s, value) && ok;
     else if (isObject(value)) ok = checkObject(this, s, value) && ok;
     return (ok || this.explaining) && checkCombiners(this, s, value) && ok;
   }
 
   checkNamed(name: string, value: Value): boolean {
-    const schema = this.follow(name);
+    const schema = this.entry.follow(name);
     const check = (): boolean => this.check(schema, value);
     if (!this.explaining) return remember(this.verdicts, schema, value, check);
     this.explained ??= new Map();
@@ -99,13 +102,19 @@ export class Validator {
     return ok;
   }
 
-  checkCount(suffix: string, count: number, unit: string, min: number | bigint = 0, max: number | bigint = count): boolean {
+  checkCount(
+    suffix: string,
+    count: number,
+    unit: string,
+    min: number | bigint = 0,
+    max: number | bigint = count,
+  ): boolean {
     if (count >= min && count <= max) return true;
     const [end, limit] = count > max ? ["max", `most ${max}`] : ["min", `least ${min}`];
     return this.fail(end + suffix, () => `must have at ${limit} ${unit}, not ${count}`);
   }
 
-  private checkChoices(keyword: string, choices: unknown[], value: Value): boolean {
+  #checkChoices(keyword: string, choices: unknown[], value: Value): boolean {
     if (choices.includes(value)) return true;
     if (typeof value !== "string") {
       const text = writeJSON(value, exactNumber);
@@ -117,16 +126,17 @@ export class Validator {
     });
   }
 
-  private checkNumber(s: Keywords, n: Numeric): boolean {
+  #checkNumber(s: Keywords, n: Numeric): boolean {
     let ok = true;
     for (const [keyword, relation, holds] of numberKeywords) {
       const limit = s[keyword];
       if (limit !== undefined && !holds(n, limit)) ok = this.fail(keyword, () => `must be ${relation} ${limit}`);
     }
-    return ok;
+    if (s.multipleOf === undefined || feature(this.entry, "rareKeywords").multipleOf(n, s.multipleOf)) return ok;
+    return this.fail("multipleOf", () => `must be a multiple of ${s.multipleOf}`);
   }
 
-  private checkString(s: Keywords, text: string): boolean {
+  #checkString(s: Keywords, text: string): boolean {
     // A character is one or two units, so most texts need no counting.
     const fits = text.length / 2 >= (s.minLength ?? 0) && text.length <= (s.maxLength ?? text.length);
     const ok = fits || this.checkCount("Length", characters(text), "characters", s.minLength, s.maxLength);
@@ -135,14 +145,13 @@ export class Validator {
   }
 }
 
-type NumberKeyword = "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf";
+type NumberKeyword = "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum";
 
 const numberKeywords: [NumberKeyword, string, (n: Numeric, limit: Numeric) => boolean][] = [
   ["minimum", "at least", (n, limit) => compare(n, limit) >= 0],
   ["maximum", "at most", (n, limit) => compare(n, limit) <= 0],
   ["exclusiveMinimum", "more than", (n, limit) => compare(n, limit) > 0],
   ["exclusiveMaximum", "less than", (n, limit) => compare(n, limit) < 0],
-  ["multipleOf", "a multiple of", isMultiple],
 ];
 
 function characters(text: string): number {

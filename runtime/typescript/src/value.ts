@@ -76,7 +76,11 @@ export function own<T>(record: Readonly<Record<string, T>> | undefined, key: str
 }
 
 /** Returns what map holds under key, making it on first use. */
-export function cached<K, V>(map: { get(key: K): V | undefined; set(key: K, value: V): unknown }, key: K, make: () => V): V {
+export function cached<K, V>(
+  map: { get(key: K): V | undefined; set(key: K, value: V): unknown },
+  key: K,
+  make: () => V,
+): V {
   let value = map.get(key);
   if (value === undefined) {
     value = make();

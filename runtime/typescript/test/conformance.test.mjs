@@ -20,7 +20,8 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
     const { about: _, table, options, calls = [], schemas = [], hashes = [], ...unknown } = file;
     assert.deepEqual(unknown, {});
     const tableText = table && readFileSync(join(dirname(path), table), "utf8");
-    for (const [i, v] of calls.entries()) await t.test(v.name, () => runCall(v, exact.get("calls")[i], tableText, options));
+    for (const [i, v] of calls.entries())
+      await t.test(v.name, () => runCall(v, exact.get("calls")[i], tableText, options));
     for (const [i, v] of schemas.entries()) await t.test(v.name, () => runSchema(v, exact.get("schemas")[i]));
     for (const v of hashes) await t.test(v.name, () => runHash(v));
     const count = calls.length + hashes.length + schemas.flatMap((v) => v.tests).length;
@@ -30,21 +31,38 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
 }
 
 async function runCall(vector, exact, tableText, shared) {
-  const { name: _, ref, input, inputText, api, options, responses = [], requests = [], result, error, audit, ...unknown } = vector;
+  const {
+    name: _,
+    ref,
+    input,
+    inputText,
+    api,
+    options,
+    responses = [],
+    requests = [],
+    result,
+    error,
+    audit,
+    ...unknown
+  } = vector;
   assert.deepEqual(unknown, {});
   const table = parseExactly(tableText);
   for (const [key, value] of api ? exact.get("api") : []) table.get("api").set(key, value);
   const [sent, lines] = [[], []];
   const fetch = async (url, init) => play(responses[sent.push({ url, ...init }) - 1]);
   const outcome = await settle(async () => {
-    const client = tangram.clientFor(tangram.parseTable(writeJSON(table)), { ...convert({ ...shared, ...options }, lines), fetch });
+    const client = tangram.clientFor(tangram.parseTable(writeJSON(table)), {
+      ...convert({ ...shared, ...options }, lines),
+      fetch,
+    });
     return client.call(ref, input === undefined ? inputText : writeJSON(exact.get("input")));
   });
   checkError(outcome.error, error);
   assert.equal(sent.length, requests.length, "requests sent");
   for (const [i, want] of requests.entries()) await checkRequest(sent[i], want);
   const got = outcome.error ? outcome.error.result : outcome.result;
-  if (result !== undefined) assert.deepEqual(got instanceof Uint8Array ? Buffer.from(got).toString("base64") : got, result);
+  if (result !== undefined)
+    assert.deepEqual(got instanceof Uint8Array ? Buffer.from(got).toString("base64") : got, result);
   if (audit) assert.deepEqual(lines, audit);
 }
 
@@ -83,7 +101,11 @@ async function checkRequest(got, { url, method, headers = {}, body, ...unknown }
   const boundary = sent.get("content-type")?.split("boundary=")[1];
   const fixed = (text) => (boundary ? text.replaceAll(boundary, "BOUNDARY") : text);
   for (const [name, value] of Object.entries(headers)) {
-    assert.equal(sent.has(name) ? fixed(Buffer.from(sent.get(name), "latin1").toString()) : null, value, `the header ${name}`);
+    assert.equal(
+      sent.has(name) ? fixed(Buffer.from(sent.get(name), "latin1").toString()) : null,
+      value,
+      `the header ${name}`,
+    );
   }
   if (body !== undefined) assert.equal(fixed(await new Blob([got.body ?? ""]).text()), body);
 }

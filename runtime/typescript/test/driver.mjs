@@ -20,7 +20,9 @@ async function render(line) {
     return request;
   } catch (error) {
     if (!(error instanceof tangram.TangramError)) throw error;
-    return error.failures ? { failures: error.failures.map(({ path, code }) => ({ path, code })) } : { error: error.code };
+    return error.failures
+      ? { failures: error.failures.map(({ path, code }) => ({ path, code })) }
+      : { error: error.code };
   }
 }
 

@@ -7,5 +7,5 @@ const load = (name) => import(new URL(name, folder));
 
 export const tangram = await load("index.js");
 export const { Fake } = await load("testing.js");
-export const { embeddedTable, newCore } = await load("generated.js");
+export const { addSecurity, embeddedTable, invoke, newClient, newCore } = await load("generated.js");
 export const { parseExactly, parseJSON, writeJSON } = await load("json.js");

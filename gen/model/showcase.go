@@ -1,0 +1,55 @@
+package model
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Showcase is a method that a README shows, with what it belongs to.
+type Showcase struct {
+	Resource *Resource
+	Action   *Action
+	Method   *Method
+}
+
+// Showcase returns the method that is easiest to try among actions that are at
+// least as strong as effect, or nil: a read before a change, then the one with
+// the fewest required inputs and the shortest path.
+func (api *API) Showcase(effect ir.Effect) *Showcase {
+	var all []*Showcase
+	for _, r := range api.Resources {
+		for _, a := range r.Actions {
+			for _, m := range a.Methods {
+				if slices.Index(ir.Effects, a.Effect) >= slices.Index(ir.Effects, effect) {
+					all = append(all, &Showcase{r, a, m})
+				}
+			}
+		}
+	}
+	if len(all) == 0 {
+		return nil
+	}
+	return slices.MinFunc(all, func(x, y *Showcase) int {
+		xCost, yCost := x.cost(), y.cost()
+		return slices.Compare(xCost[:], yCost[:])
+	})
+}
+
+func (s *Showcase) cost() [5]int {
+	m := s.Method
+	var deprecated, required, untyped int
+	if m.Binding.Deprecated {
+		deprecated = 1
+	}
+	if m.Result == nil {
+		untyped = 1
+	}
+	for _, f := range m.Params {
+		if f.Required {
+			required++
+		}
+	}
+	return [...]int{slices.Index(ir.Effects, s.Action.Effect), deprecated, required, untyped, strings.Count(m.Binding.Path, "/")}
+}

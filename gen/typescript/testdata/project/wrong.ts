@@ -1,0 +1,33 @@
+// Compiled and never run. The compiler fails on a directive whose next line has no error.
+import { createClient, createCore, type Order } from "./shop/index.js";
+import * as orders from "./shop/orders.js";
+
+const client = createClient();
+const payment = { type: "card", last4: "4242" } as const;
+
+// @ts-expect-error a missing field
+await client.orders.create({ note: "n" });
+// @ts-expect-error a missing field of a variant
+await client.orders.create({ payment: { type: "invoice" } });
+// @ts-expect-error a field of the other variant
+await client.orders.create({ payment: { type: "invoice", last4: "4242" } });
+// @ts-expect-error no parameters at all
+await client.orders.get();
+// @ts-expect-error a wrong type
+await client.orders.get({ id: "1" });
+// @ts-expect-error the same, in the small form
+await orders.get(createCore(), { id: "1" });
+// @ts-expect-error a misspelt parameter
+await client.orders.create({ payment, noet: "n" });
+// @ts-expect-error a value outside the enum
+await client.orders.list({ status: "opne" });
+// @ts-expect-error an option among the parameters
+await client.logo.download({ timeout: 1 });
+// @ts-expect-error a misspelt option
+createClient({ baseURL: "http://localhost" });
+
+const order: Order = await client.orders.get({ id: 1n });
+// @ts-expect-error a union that has not been narrowed
+console.log(order.payment.last4);
+if (order.payment.type === "invoice") console.log(order.payment.days + 1);
+if (order.status === "on_hold") await client.orders.create({ ...order, note: null });
