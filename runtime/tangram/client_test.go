@@ -44,7 +44,7 @@ func shopTable() *tangram.Table { return tangram.NewTable(shopText()) }
 func serve(t testing.TB, handler http.HandlerFunc, opts ...tangram.Option) (*tangram.Client, *httptest.Server) {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return tangram.NewClient(shopTable(), tangram.WithBaseURL(server.URL), tangram.WithPolicy(tangram.AllowAll())).With(opts...), server
+	return tangram.NewClient(shopTable(), tangram.WithBaseURL(server.URL), tangram.WithPolicy(tangram.AllowAll()), tangram.WithBackoff(1, 1)).With(opts...), server
 }
 
 func TestConcurrentCallsKeepTheirOwnOptions(t *testing.T) {

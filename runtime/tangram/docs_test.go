@@ -7,16 +7,23 @@ import (
 )
 
 func TestManualQuotesTheExamples(t *testing.T) {
-	manual, manualErr := os.ReadFile("../../docs/runtime.md")
-	examples, examplesErr := os.ReadFile("example_test.go")
-	blocks := strings.Split(string(manual), "```go\n")
-	if manualErr != nil || examplesErr != nil || len(blocks) < 2 {
-		t.Fatal("no examples to compare:", manualErr, examplesErr)
+	read := func(path string) string {
+		data, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(data)
 	}
-	for _, block := range blocks[1:] {
-		code, _, _ := strings.Cut(block, "```")
-		if !strings.Contains(strings.ReplaceAll(string(examples), "\n\t", "\n"), code) {
-			t.Errorf("example_test.go does not run:\n%s", code)
+	examples := strings.ReplaceAll(read("example_test.go")+read("example_production_test.go"), "\n\t", "\n")
+	for _, page := range []string{"runtime", "retries", "paging", "streams", "auth", "webhooks", "testing", "observing"} {
+		blocks := strings.Split(read("../../docs/"+page+".md"), "```go\n")
+		if len(blocks) < 2 {
+			t.Errorf("%s.md has no example", page)
+		}
+		for _, block := range blocks[1:] {
+			if code, _, _ := strings.Cut(block, "```"); !strings.Contains(examples, code) {
+				t.Errorf("no example runs this, from %s.md:\n%s", page, code)
+			}
 		}
 	}
 }

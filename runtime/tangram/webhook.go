@@ -1,6 +1,7 @@
 package tangram
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -45,6 +47,10 @@ func (v Verifier) Read(r *http.Request, payload any) error {
 	}
 	if _, err := v.Verify(r.Context(), r.Header, body); err != nil {
 		return err
+	}
+	if form, ok := bytes.CutPrefix(body, []byte("payload=")); ok { // how GitHub sends it, unless told to send JSON
+		text, _ := url.QueryUnescape(string(form)) // what cannot be read is not JSON either
+		body = []byte(text)
 	}
 	if err := unmarshal(body, payload, defaultLimits().Depth); err != nil {
 		return &Error{Code: CodeInvalidInput, Message: "the delivery is genuine, but is not the declared JSON: " + err.Error()}
