@@ -2,6 +2,7 @@ package tangram_test
 
 import (
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -25,5 +26,22 @@ func TestManualQuotesTheExamples(t *testing.T) {
 				t.Errorf("no example runs this, from %s.md:\n%s", page, code)
 			}
 		}
+	}
+}
+
+func TestOpenTelemetryExample(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it downloads OpenTelemetry")
+	}
+	// A copy of go.mod may follow the versions that this module requires.
+	const example = "../../examples/opentelemetry"
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(example)); err != nil {
+		t.Fatal(err)
+	}
+	cmd := exec.Command("go", "test", "-mod=mod", "-modfile="+dir+"/go.mod", ".")
+	cmd.Dir = example
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
 	}
 }
