@@ -21,9 +21,10 @@ func shop() *ir.Graph {
 	} {
 		b := &ir.Binding{ID: row[0] + "@" + row[1], Method: row[1], Path: row[2], Summary: row[3]}
 		a := &ir.Action{Resource: "Orders", Name: row[0], Effect: ir.Irreversible, Bindings: []*ir.Binding{b}}
-		if b.Method == "GET" {
+		switch a.Name {
+		case "List", "Get":
 			a.Effect = ir.Stateless
-		} else if b.Method == "PATCH" {
+		case "Update":
 			b.Inputs = []*ir.Input{{Name: "state", In: ir.InField, Schema: &ir.Schema{Enum: []ir.Value{`"open"`, `"shipped"`}}}}
 		}
 		g.Actions = append(g.Actions, a)
