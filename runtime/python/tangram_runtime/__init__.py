@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from .options import Options
     from .policy import Policy
     from .result import Result
+    from .sdk.client import AsyncClient, Client
+    from .sdk.download import AsyncDownload, Download
     from .stdlib import StdlibClient
     from .table import Table
     from .transport import Call, Response, Transport
@@ -34,11 +36,15 @@ if TYPE_CHECKING:
 
 __all__ = [
     "APIError",
+    "AsyncClient",
+    "AsyncDownload",
     "AuditEvent",
     "AuditLog",
     "Binding",
     "Call",
+    "Client",
     "DecodeError",
+    "Download",
     "Failure",
     "File",
     "InputError",
@@ -64,6 +70,8 @@ _HOMES = {
     "options": "Options",
     "policy": "Policy",
     "result": "Result",
+    "sdk.client": "AsyncClient Client",
+    "sdk.download": "AsyncDownload Download",
     "stdlib": "StdlibClient",
     "table": "Table",
     "transport": "Call Response Transport",

@@ -101,7 +101,7 @@ class BaseClient:
     def with_options(self, **options: Unpack[Options]) -> Self:
         """Return a client that has this one's options and then the given ones, and shares its connections."""
         derived = object.__new__(type(self))
-        # The public attributes are resources, which belong to this client.
+        # The resources that this client has cached hold its own options.
         vars(derived).update({name: value for name, value in vars(self).items() if not hasattr(type(self), name)})
         derived._config = self._config.derive(self._table, options)
         return derived

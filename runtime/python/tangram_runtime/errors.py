@@ -80,7 +80,7 @@ class APIError(TangramError):
 
         text = to_utf8(self.body, self.headers.get("content-type", ""), "json") or b""
         value = parse_plain(text.decode("utf-8", "replace"))
-        return value if model is None else model.model_validate(value)
+        return value if model is None else getattr(model, "model_read", model.model_validate)(value)
 
 
 class DecodeError(TangramError):

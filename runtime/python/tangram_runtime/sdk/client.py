@@ -1,0 +1,90 @@
+"""The clients over httpx2, which generated ones extend."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from ..client import AwaitingClient, BlockingClient
+
+if TYPE_CHECKING:
+    import httpx2
+    from typing_extensions import Self, Unpack
+
+    from ..http import Request
+    from ..options import Options
+    from ..table import Table
+
+
+class _LazyDriver:
+    """Imports httpx2 with the first request, which a client with a fake transport never makes."""
+
+    def __init__(self, kind: str, http_client: object) -> None:
+        self._kind, self._http_client = kind, http_client
+        if http_client is not None:
+            import httpx2
+
+            expected = httpx2.AsyncClient if kind == "AsyncNetwork" else httpx2.Client
+            if not isinstance(http_client, expected):
+                given = f"{type(http_client).__module__}.{type(http_client).__name__}"
+                raise TypeError(f"http_client must be an httpx2.{expected.__name__}, not {given}")
+
+    @cached_property
+    def network(self) -> Any:
+        from . import network
+
+        return getattr(network, self._kind)(self._http_client)
+
+    @property
+    def is_used(self) -> bool:
+        return "network" in vars(self)
+
+    def send(self, request: Request) -> Any:
+        return self.network.send(request)
+
+    def resolve(self, host: str) -> Any:
+        return self.network.resolve(host)
+
+
+class Client(BlockingClient):
+    """Calls the API that a table describes. Close it, or use it in a with statement.
+
+    Requests go through http_client if one is given, under this runtime's rules for redirects and
+    credentials. The proxy and tls options then have no effect, and closing it is left to the caller.
+    """
+
+    _driver: _LazyDriver
+
+    def __init__(self, table: Table, *, http_client: httpx2.Client | None = None, **options: Unpack[Options]) -> None:
+        super().__init__(table, _LazyDriver("SyncNetwork", http_client), options)
+
+    def close(self) -> None:
+        """Close the connections, which derived clients share. A later call opens new ones."""
+        if self._driver.is_used:
+            self._driver.network.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncClient(AwaitingClient):
+    """Like Client, for async code. Its connections belong to the event loop that made them."""
+
+    _driver: _LazyDriver
+
+    def __init__(self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]) -> None:
+        super().__init__(table, _LazyDriver("AsyncNetwork", http_client), options)
+
+    async def close(self) -> None:
+        """Close the connections, which derived clients share. A later call opens new ones."""
+        if self._driver.is_used:
+            await self._driver.network.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

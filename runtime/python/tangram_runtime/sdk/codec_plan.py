@@ -1,0 +1,187 @@
+"""Reading JSON into types, tolerantly.
+
+Pydantic reads a response that is as declared, at its own speed. One that is not has still
+happened, so it is read again piece by piece, and what does not fit stays as it came.
+"""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+from threading import RLock
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union, get_args, get_origin
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..json import parse_plain
+from ..limits import make_room
+from ..response import decode_json
+from .codec_union import choose
+from .models import DateTime, Deferred, Model, UnknownVariant
+from .time import parse_time
+
+if TYPE_CHECKING:
+    from ..response import Body
+
+_PYDANTIC_DEPTH = 201  # its parser refuses deeper JSON
+_SCALARS = (bool, int, float, str, DateTime)
+_HOLDS: dict[object, tuple[type, ...]] = {
+    bool: (bool,),
+    int: (int, float),
+    float: (int, float),
+    str: (str,),
+    DateTime: (str,),
+    list: (list,),
+    dict: (dict,),
+    Model: (dict,),
+}
+_MISFIT = object()
+_building = RLock()  # Pydantic's deferred building is not safe for threads
+
+
+class Property(NamedTuple):
+    name: str  # in Python
+    plan: Plan
+    required: bool
+
+
+class Plan:
+    """What a type says about reading a value. Each part is worked out when it is first needed."""
+
+    form: object  # one of _SCALARS, list, dict, Model, Deferred or Any
+    nullable = clearable = False
+    enum: tuple[object, ...] = ()
+
+    def __init__(self, annotation: Any) -> None:
+        self.annotation = annotation
+        members = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+        literals = [value for member in members if get_origin(member) is Literal for value in get_args(member)]
+        others = [member for member in members if member is not NoneType and get_origin(member) is not Literal]
+        self.type: Any = others[0] if others else Any
+        self.nullable, self.clearable = NoneType in members, "" in literals
+        self.enum = tuple(literals) if self.type in (str, int) and literals != [""] else ()
+        self.form = get_origin(self.type) or self.type
+        if isinstance(self.type, Deferred):
+            self.form = Deferred
+        elif isinstance(self.form, type) and issubclass(self.form, Model):
+            self.form = Model
+
+    @cached_property
+    def element(self) -> Plan:
+        return plan_of(get_args(self.type)[-1])
+
+    @cached_property
+    def variants(self) -> list[Plan]:
+        return [plan_of(variant) for variant in self.type.variants()]
+
+    @cached_property
+    def properties(self) -> dict[str, Property]:
+        """By name in JSON."""
+        self._build()
+        return {
+            name if field.alias is None else field.alias: Property(name, plan_of(field.annotation), field.is_required())
+            for name, field in self.type.model_fields.items()
+        }
+
+    @cached_property
+    def required(self) -> int:
+        return sum(p.required for p in self.properties.values())
+
+    def _build(self) -> None:
+        with _building:
+            self.type.model_rebuild(_parent_namespace_depth=0)
+
+    @cached_property
+    def validator(self) -> Any:
+        if self.form is Model:
+            self._build()
+            return self.type.__pydantic_validator__
+        with _building:
+            return TypeAdapter(self.annotation, _parent_depth=0).validator
+
+    def is_emptied_by(self, value: object) -> bool:
+        return (value is None and self.nullable) or (value == "" and self.clearable)
+
+    def admits(self, value: object) -> bool:
+        """Report whether the value is of the right JSON kind."""
+        if self.form is Deferred and not self.type.is_union:
+            return self.is_emptied_by(value) or self.variants[0].admits(value)
+        return self.form not in _HOLDS or type(value) in _HOLDS[self.form] or self.is_emptied_by(value)
+
+    def decode(self, body: Body, data: bytes) -> Any:
+        """Read a whole response."""
+        depth = body.x.config.limits.depth
+        if depth >= _PYDANTIC_DEPTH and self.form is not Deferred:
+            try:
+                return self.validator.validate_json(data)
+            except ValidationError:
+                pass
+            except RecursionError:
+                make_room(depth)
+        result = decode_json(body, data, lambda text: self._read_whole(parse_plain(text.decode("utf-8", "replace")), depth))
+        if result is _MISFIT:
+            from ..upstream import decode_error
+
+            raise decode_error(body, data, "cannot be read as the declared JSON")
+        return result
+
+    def _read_whole(self, value: Any, depth: int) -> Any:
+        if value is not None and not self.admits(value):
+            return _MISFIT
+        try:
+            return self.read(value)
+        except RecursionError:
+            make_room(depth)
+            return self.read(value)
+
+    def read(self, value: Any, *, hopeful: bool = True) -> Any:
+        """Read what fits of a value.
+
+        Below a model that Pydantic has refused, it is not tried again (hopeful is False), or
+        faults at every level would take exponential time.
+        """
+        form, kind = self.form, type(value)
+        if value is None or (form is kind and form in _SCALARS):
+            return value
+        if form is Deferred:
+            plan = choose(self, value) if self.type.is_union else self.variants[0]
+            return (plan or plan_of(UnknownVariant)).read(value, hopeful=hopeful)
+        if form is Model and kind is dict:
+            return self._read_model(value, hopeful)
+        if form is list and kind is list:
+            return [self.element.read(item, hopeful=hopeful) for item in value]
+        if form is dict and kind is dict:
+            return {key: self.element.read(item, hopeful=hopeful) for key, item in value.items()}
+        return self._read_scalar(value) if form in _SCALARS else value
+
+    def _read_scalar(self, value: Any) -> Any:
+        try:
+            return self.validator.validate_python(value)
+        except ValidationError:
+            return (parse_time(value) or value) if self.form is DateTime and type(value) is str else value
+
+    def _read_model(self, members: dict[str, Any], hopeful: bool) -> Any:
+        if hopeful:
+            try:
+                return self.validator.validate_python(members)
+            except ValidationError:
+                pass
+        properties = self.properties
+        fields = {p.name: p.plan.read(members.get(key), hopeful=False) for key, p in properties.items()}
+        model = self.type.__new__(self.type)
+        model.__setstate__(
+            {
+                "__dict__": fields,
+                "__pydantic_extra__": {key: value for key, value in members.items() if key not in properties},
+                "__pydantic_fields_set__": {properties[key].name if key in properties else key for key in members},
+                "__pydantic_private__": None,
+            }
+        )
+        return model
+
+
+@cache
+def plan_of(annotation: Any) -> Plan:
+    return Plan(annotation)
+
+

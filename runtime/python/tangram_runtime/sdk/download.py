@@ -1,0 +1,64 @@
+"""Results that are bytes, and are streamed."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from ..response import Body
+from ..steps import Driver, Flow, run, run_async
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class _Download:
+    def __init__(self, body: Body, driver: Driver) -> None:
+        self._body, self._driver = body, driver
+        self.status: int = body.status
+        self.headers: Mapping[str, str] = body.headers
+
+    def _read_all(self) -> Flow[bytes]:
+        return self._body.read_all(self._body.x.config.limits.response_bytes)
+
+
+class Download(_Download):
+    """An iterator of bytes. Use it in a with statement, or read it to the end; the timeout lasts until then."""
+
+    def __iter__(self) -> Iterator[bytes]:
+        while piece := run(self._body.read(), self._driver):
+            yield piece
+
+    def read(self) -> bytes:
+        """Return the rest at once, if that is within the limit on responses."""
+        return run(self._read_all(), self._driver)
+
+    def close(self) -> None:
+        run(self._body.close(), self._driver)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class AsyncDownload(_Download):
+    """Like Download, for async code."""
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while piece := await run_async(self._body.read(), self._driver):
+            yield piece
+
+    async def read(self) -> bytes:
+        """Return the rest at once, if that is within the limit on responses."""
+        return await run_async(self._read_all(), self._driver)
+
+    async def close(self) -> None:
+        await run_async(self._body.close(), self._driver)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()

@@ -1,0 +1,170 @@
+"""The drivers over httpx2."""
+
+from __future__ import annotations
+
+import ssl
+import weakref
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, Generic, TypeVar
+
+import httpx2
+
+from ..http import Request, time_left
+from ..transport import Headers, Response
+
+Pool = TypeVar("Pool", httpx2.HTTPTransport, httpx2.AsyncHTTPTransport)
+_LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=15)
+
+
+class _Pools(Generic[Pool]):
+    """Connections, for each set of settings that they must share.
+
+    The transports are used without a client, which would keep cookies and log URLs, keys and all.
+    """
+
+    def __init__(self, make: Callable[..., Pool]) -> None:
+        self._make: Callable[..., Pool] = make
+        self.open: dict[object, Pool] = {}
+
+    def of(self, request: Request) -> Pool:
+        proxy, secure = request.proxy(), request.origin.startswith("https:")
+        key = (proxy, secure, request.tls)
+        if key not in self.open:
+            # Plain HTTP is spared loading the trust store, which takes longer than a call.
+            verify = (request.tls or True) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            self.open.setdefault(key, self._make(verify=verify, proxy=proxy or None, limits=_LIMITS))
+        return self.open[key]
+
+
+def _convert(request: Request, content: Any, pins: bool) -> httpx2.Request:
+    left, url, headers = time_left(request.deadline), httpx2.URL(request.url), request.wire_headers()
+    extensions: dict[str, Any] = {"timeout": {"connect": left, "write": left, "read": left, "pool": left}}
+    headers.insert(0, (b"Host", url.netloc))
+    if pins and request.addresses and not request.proxy():
+        headers.append((b"Connection", b"close"))  # the pool would lend it to another name at that address
+        extensions["sni_hostname"] = url.raw_host.decode()
+        url = url.copy_with(host=request.addresses[0])
+    stream = httpx2.ByteStream(request.content) if isinstance(request.content, bytes) else content
+    return httpx2.Request(request.method, url, headers=headers, stream=stream, extensions=extensions)
+
+
+def _adopt(answer: httpx2.Response, request: Request, sent: httpx2.Request, body: Any) -> Response:
+    headers = Headers([(name.decode("latin-1"), value.decode("utf-8", "replace")) for name, value in answer.headers.raw])
+    if answer.is_stream_consumed:  # by a hook or a mock of the caller's client, which has unpacked it too
+        headers.lowered.pop("content-encoding", None)
+        return Response(answer.status_code, headers, answer.content)
+    return Response(answer.status_code, headers, body(answer, request.deadline, sent.extensions["timeout"]))
+
+
+class _Upload(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(self, request: Request) -> None:
+        self._request = request
+
+    def __iter__(self) -> Iterator[bytes]:
+        return self._request.chunks()
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        from anyio import to_thread
+
+        chunks = self._request.chunks()
+        while chunk := await to_thread.run_sync(next, chunks, b""):  # reading a file blocks
+            yield chunk
+
+
+class SyncNetwork:
+    def __init__(self, client: httpx2.Client | None) -> None:
+        self._client = client
+        self._pools = _Pools(httpx2.HTTPTransport)
+        weakref.finalize(self, _close_all, self._pools)
+
+    def send(self, request: Request) -> Response:
+        sent = _convert(request, _Upload(request), self._client is None)
+        try:
+            if self._client:
+                answer = self._client.send(sent, stream=True, follow_redirects=False)
+            else:
+                answer = self._pools.of(request).handle_request(sent)
+        except httpx2.TimeoutException as cause:
+            raise TimeoutError("the deadline passed") from cause
+        return _adopt(answer, request, sent, _SyncBody)
+
+    def resolve(self, host: str) -> list[str]:
+        from ..stdlib import resolve
+
+        return resolve(host)
+
+    def close(self) -> None:
+        _close_all(self._pools)
+
+
+def _close_all(pools: _Pools[httpx2.HTTPTransport]) -> None:
+    while pools.open:
+        pools.open.popitem()[1].close()
+
+
+class _SyncBody:
+    def __init__(self, answer: httpx2.Response, deadline: float | None, timeouts: dict[str, Any]) -> None:
+        stream: Any = answer.stream
+        self._answer, self._chunks = answer, filter(None, stream)
+        self._deadline, self._timeouts = deadline, timeouts
+
+    def read(self) -> bytes:
+        self._timeouts["read"] = time_left(self._deadline)
+        try:
+            return next(self._chunks, b"")
+        except httpx2.TimeoutException as cause:
+            raise TimeoutError("the deadline passed") from cause
+
+    def close(self) -> None:
+        self._answer.close()
+
+
+class AsyncNetwork:
+    def __init__(self, client: httpx2.AsyncClient | None) -> None:
+        self._client = client
+        self._pools = _Pools(httpx2.AsyncHTTPTransport)
+
+    async def send(self, request: Request) -> Response:
+        sent = _convert(request, _Upload(request), self._client is None)
+        sent.extensions["timeout"].clear()  # a cancel scope bounds the whole, not each operation
+        with _until(request.deadline):
+            if self._client:
+                answer = await self._client.send(sent, stream=True, follow_redirects=False)
+            else:
+                answer = await self._pools.of(request).handle_async_request(sent)
+        return _adopt(answer, request, sent, _AsyncBody)
+
+    async def resolve(self, host: str) -> list[str]:
+        from anyio import to_thread
+
+        from ..stdlib import resolve
+
+        return await to_thread.run_sync(resolve, host, abandon_on_cancel=True)
+
+    async def close(self) -> None:
+        while self._pools.open:
+            await self._pools.open.popitem()[1].aclose()
+
+
+def _until(deadline: float | None) -> Any:
+    from anyio import fail_after
+
+    return fail_after(time_left(deadline))
+
+
+class _AsyncBody:
+    def __init__(self, answer: httpx2.Response, deadline: float | None, _: object) -> None:
+        stream: Any = answer.stream
+        self._answer, self._chunks, self._deadline = answer, aiter(stream), deadline
+
+    async def read(self) -> bytes:
+        chunk: bytes | None = b""
+        with _until(self._deadline):
+            while chunk == b"":
+                chunk = await anext(self._chunks, None)
+        return chunk or b""
+
+    async def close(self) -> None:
+        await self._answer.aclose()
+        if close := getattr(self._chunks, "aclose", None):
+            await close()

@@ -1,0 +1,97 @@
+"""What generated methods call."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from ..client import BaseClient, Exchange
+from ..json import parse_plain
+from ..response import Body, check_response, decode_json, read_kind
+from ..steps import Flow, run, run_async
+from .download import AsyncDownload, Download
+
+if TYPE_CHECKING:
+    from ..binding import Entry
+    from .codec_plan import Plan
+
+__all__ = ["AsyncDownload", "AsyncResource", "Download", "Resource"]
+
+T = TypeVar("T")
+Params = Mapping[str, object]
+ResultType = Callable[[], object]  # a function, so that a model is imported only when it is needed
+
+_plans: dict[Entry, Plan] = {}
+
+
+class _BaseResource:
+    _wire_names: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    """By binding, the inputs whose keyword is not their name."""
+
+    def __init__(self, client: BaseClient) -> None:
+        # Not the client itself: without a cycle, one that is dropped closes its connections at once.
+        self._table, self._config, self._driver = client._table, client._config, client._driver
+
+    def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
+        if names := self._wire_names.get(key):
+            params = {names.get(keyword, keyword): value for keyword, value in params.items()}
+        return Exchange(self._table, self._config, self._table.entry(key), params, typed=True).run(read)
+
+
+class Resource(_BaseResource):
+    # T is whatever the generated method says that it returns.
+    def _json(self, key: str, params: Params, result: ResultType) -> T:  # type: ignore[type-var]
+        return run(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+
+    def _text(self, key: str, params: Params) -> str:
+        return run(self._flow(key, params, _read_text), self._driver)
+
+    def _nothing(self, key: str, params: Params) -> None:
+        run(self._flow(key, params, Body.discard), self._driver)
+
+    def _download(self, key: str, params: Params) -> Download:
+        return Download(run(self._flow(key, params, _keep_open), self._driver), self._driver)
+
+
+class AsyncResource(_BaseResource):
+    async def _json(self, key: str, params: Params, result: ResultType) -> T:
+        return await run_async(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+
+    async def _text(self, key: str, params: Params) -> str:
+        return await run_async(self._flow(key, params, _read_text), self._driver)
+
+    async def _nothing(self, key: str, params: Params) -> None:
+        await run_async(self._flow(key, params, Body.discard), self._driver)
+
+    async def _download(self, key: str, params: Params) -> AsyncDownload:
+        return AsyncDownload(await run_async(self._flow(key, params, _keep_open), self._driver), self._driver)
+
+
+def _keep_open(body: Body) -> Flow[Body]:
+    yield from ()
+    return body
+
+
+def _read_text(body: Body) -> Flow[str]:
+    data, kind = yield from read_kind(body, "text")
+    text = data.decode("utf-8", "replace")
+    if kind == "json" and text.startswith('"'):
+        text = decode_json(body, data, lambda _: parse_plain(text))
+    return text
+
+
+def _read_json(body: Body, result: ResultType) -> Flow[Any]:
+    """Read the body as JSON whatever its label, since the type can hold nothing else."""
+    data, kind = yield from read_kind(body, "json")
+    if kind == "empty":
+        return None
+    plan = _plans.get(body.x.entry)
+    if plan is None:
+        from .codec_plan import plan_of
+
+        plan = _plans[body.x.entry] = plan_of(result())
+    if kind != "json" and plan.form is str:
+        return data.decode("utf-8", "replace")
+    value = plan.decode(body, data)
+    check_response(body, data, value)
+    return value
