@@ -19,6 +19,11 @@ var Go embed.FS
 //go:embed python/tangram_runtime/*.py
 var PythonCore embed.FS
 
+// PythonSDK holds the rest of the Python runtime, which generated clients need too.
+//
+//go:embed python/tangram_runtime/sdk/*.py
+var PythonSDK embed.FS
+
 // TypeScript holds the TypeScript runtime's sources, under "typescript/src".
 //
 //go:embed typescript/src/*.ts

@@ -21,6 +21,7 @@ type target struct {
 
 var targets = []target{
 	{"go", "write a Go client to `DIR`", generateGo},
+	{"python", "write a Python client to `DIR`", generatePython},
 	{"typescript", "write a TypeScript client to `DIR`", generateTypeScript},
 	{"mcp", "write MCP definitions to `DIR`", generateMCP},
 	{"skill", "write an agent skill to `DIR`, whose name is the skill's", generateSkill},

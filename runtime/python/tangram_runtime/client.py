@@ -70,8 +70,8 @@ class Exchange:
             self.deadline = monotonic() + timeout
         try:
             response = (yield from send_http(self)) if transport is None else (yield Ask(transport.send, Call(self)))
-        except Exception as cause:
-            raise transport_error(self, cause)  # noqa: B904 - it chooses its own cause
+        except Exception as cause:  # noqa: BLE001 - a transport may raise anything
+            raise transport_error(self, cause)
         return (yield from receive(self, response))
 
     def _audit(self, error: BaseException | None) -> Flow[None]:

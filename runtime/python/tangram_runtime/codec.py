@@ -57,7 +57,7 @@ class Encoder:
         try:
             if type(value) is list:
                 items = []
-                for step, item in enumerate(value):  # noqa: B007 - the handler reads it
+                for step, item in enumerate(value):
                     items.append(self.encode(item, depth))
                 return items
             members = {}

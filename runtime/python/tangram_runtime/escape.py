@@ -10,9 +10,9 @@ Escape = Callable[[str], str]
 TOKEN_MARKS = "!#$%&'*+-.^_`|~"
 RESERVED_PATH = "!$&'()*+,;=:@"
 CONTROL_FAULT = "must not hold a line break or another control character"
-FRAMING_HEADERS = frozenset(
-    "Host Connection Content-Length Keep-Alive Proxy-Authorization Proxy-Connection "
-    "Te Trailer Transfer-Encoding Upgrade".split()
+FRAMING_HEADERS = (
+    *("Host", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection"),
+    *("Te", "Trailer", "Transfer-Encoding", "Upgrade"),
 )
 
 

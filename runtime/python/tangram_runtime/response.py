@@ -42,7 +42,7 @@ class Body:
         except BaseException as cause:
             yield from self.close()
             if isinstance(cause, Exception):
-                raise transport_error(self.x, cause)  # noqa: B904 - it chooses its own cause
+                raise transport_error(self.x, cause)
             raise
         if not piece:
             yield from self.close()

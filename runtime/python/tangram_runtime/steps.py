@@ -75,7 +75,7 @@ def run(flow: Flow[T], driver: Driver) -> T:
                 if hasattr(answer, "__await__"):
                     getattr(answer, "close", int)()  # spares a warning that it was never awaited
                     raise TypeError("an async function needs an async client")
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001 - the flow raises it again
                 step = flow.throw(error)
             else:
                 step = flow.send(answer)
@@ -92,7 +92,7 @@ async def run_async(flow: Flow[T], driver: Driver) -> T:
                 answer: Any = step.perform(driver)
                 if hasattr(answer, "__await__"):
                     answer = await answer
-            except BaseException as error:
+            except BaseException as error:  # noqa: BLE001 - the flow raises it again
                 step = flow.throw(error)
             else:
                 step = flow.send(answer)

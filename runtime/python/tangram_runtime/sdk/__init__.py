@@ -28,7 +28,7 @@ def lazy_exports(package: str, index: str) -> tuple[Callable[[str], object], Cal
         if at < 0:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module = index[index.rfind("\n", 0, at) + 1 : at].partition(" ")[0]
-        value = getattr(import_module("." + module, package), name)
+        value = getattr(import_module(module, package), name)
         setattr(sys.modules[package], name, value)
         return value
 

@@ -75,7 +75,9 @@ class AsyncClient(AwaitingClient):
 
     _driver: _LazyDriver
 
-    def __init__(self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]) -> None:
+    def __init__(
+        self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]
+    ) -> None:
         super().__init__(table, _LazyDriver("AsyncNetwork", http_client), options)
 
     async def close(self) -> None:

@@ -118,7 +118,9 @@ class Plan:
                 pass
             except RecursionError:
                 make_room(depth)
-        result = decode_json(body, data, lambda text: self._read_whole(parse_plain(text.decode("utf-8", "replace")), depth))
+        result = decode_json(
+            body, data, lambda text: self._read_whole(parse_plain(text.decode("utf-8", "replace")), depth)
+        )
         if result is _MISFIT:
             from ..upstream import decode_error
 
@@ -183,5 +185,3 @@ class Plan:
 @cache
 def plan_of(annotation: Any) -> Plan:
     return Plan(annotation)
-
-

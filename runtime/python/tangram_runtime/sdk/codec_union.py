@@ -32,7 +32,7 @@ Choice = tuple["Plan | None", Score | None]
 def choose(union: Plan, value: Any) -> Plan | None:
     if type(value) is str:  # spares importing the models that an id could have been expanded to
         for variant in union.variants:
-            if variant.form is DateTime:
+            if variant.form is DateTime or variant.enum:
                 break
             if variant.form is str:
                 return variant

@@ -78,6 +78,8 @@ def imported(package: str, module: str, name: str) -> Any:
     return deferred(name, lambda: getattr(import_module(module, package), name))
 
 
-def one_of(name: str, variants: Callable[[], Sequence[object]], tag: str = "", tags: Sequence[Sequence[str]] = ()) -> Any:
+def one_of(
+    name: str, variants: Callable[[], Sequence[object]], tag: str = "", tags: Sequence[Sequence[str]] = ()
+) -> Any:
     """Stand for a union. If a property tells the variants apart, tag names it and tags has its values for each."""
     return _defer(name, variants, tag=tag, tags=tags)

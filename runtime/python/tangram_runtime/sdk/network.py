@@ -49,7 +49,9 @@ def _convert(request: Request, content: Any, pins: bool) -> httpx2.Request:
 
 
 def _adopt(answer: httpx2.Response, request: Request, sent: httpx2.Request, body: Any) -> Response:
-    headers = Headers([(name.decode("latin-1"), value.decode("utf-8", "replace")) for name, value in answer.headers.raw])
+    headers = Headers(
+        [(name.decode("latin-1"), value.decode("utf-8", "replace")) for name, value in answer.headers.raw]
+    )
     if answer.is_stream_consumed:  # by a hook or a mock of the caller's client, which has unpacked it too
         headers.lowered.pop("content-encoding", None)
         return Response(answer.status_code, headers, answer.content)

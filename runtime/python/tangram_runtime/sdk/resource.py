@@ -41,7 +41,8 @@ class _BaseResource:
 class Resource(_BaseResource):
     # T is whatever the generated method says that it returns.
     def _json(self, key: str, params: Params, result: ResultType) -> T:  # type: ignore[type-var]
-        return run(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+        value: T = run(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+        return value
 
     def _text(self, key: str, params: Params) -> str:
         return run(self._flow(key, params, _read_text), self._driver)
@@ -55,7 +56,8 @@ class Resource(_BaseResource):
 
 class AsyncResource(_BaseResource):
     async def _json(self, key: str, params: Params, result: ResultType) -> T:
-        return await run_async(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+        value: T = await run_async(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+        return value
 
     async def _text(self, key: str, params: Params) -> str:
         return await run_async(self._flow(key, params, _read_text), self._driver)

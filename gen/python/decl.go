@@ -1,0 +1,149 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/model"
+)
+
+// A declWriter writes one module of types.
+type declWriter struct {
+	typeWriter
+	layout  *layout
+	module  *module
+	written map[*model.Decl]bool // false while what it uses is being written
+}
+
+func (l *layout) moduleFile(m *module) gen.File {
+	f := l.g.newFile(string(l.direction) + "/" + m.name + ".py")
+	f.declares = func(name string) bool { return l.g.names.classes[name] }
+	w := &declWriter{layout: l, module: m, written: map[*model.Decl]bool{}}
+	w.typeWriter = typeWriter{f, l.direction, w.reference}
+	for _, d := range m.decls {
+		w.writeAfterItsParts(d)
+	}
+	for _, method := range m.methods {
+		w.typedDict(l.g.names.params[method], doc{"The input of " + model.Text(method.Key).Line() + "."}, method.Params, keywords(method))
+	}
+	return f.finish()
+}
+
+func (w *declWriter) reference(d *model.Decl) string {
+	name, home := w.g.names.types[d], w.layout.homes[d]
+	if w.members[name] { // a key such as "Tags" hides the type of that name
+		return w.use(w.own(""), string(w.direction)) + "." + name
+	}
+	switch {
+	case home == w.module:
+	case w.module.imports(home):
+		w.imports[imported{module: "." + home.name, name: name}] = true
+	default:
+		w.useForChecking("."+home.name, name)
+		w.deferred[name+" = "+w.fromModels("imported")+"(__package__, "+quote("."+home.name)+", "+quote(name)+")"] = true
+	}
+	return name
+}
+
+func (w *declWriter) writeAfterItsParts(d *model.Decl) {
+	if _, started := w.written[d]; started || w.layout.homes[d] != w.module {
+		return
+	}
+	w.written[d] = false
+	early := false // it is part of a cycle, and names what comes later
+	for _, used := range w.layout.uses(d) {
+		w.writeAfterItsParts(used)
+		early = early || w.layout.homes[used] == w.module && !w.written[used]
+	}
+	w.write(d, early)
+	w.written[d] = true
+}
+
+func (w *declWriter) write(d *model.Decl, early bool) {
+	name, about := w.g.names.types[d], doc{}.quote(d.Doc).deprecated(d.Deprecated)
+	switch {
+	case d.Form == model.Struct && w.direction == received:
+		w.model(name, about, w.layout.fields(d))
+	case d.Form == model.Struct:
+		fields := w.layout.fields(d)
+		w.typedDict(name, about, fields, each(fields, func(f *model.Field) string { return f.Wire }))
+	case d.Form == model.Enum:
+		w.alias(name, about, strings.Join(w.enum(d), " | "))
+	case d.Form == model.Union && w.direction == received:
+		w.deferredAlias(name, about, w.union(d), w.chooser(name, d))
+	default:
+		value := w.union(d)
+		if early {
+			w.deferredAlias(name, about, value, w.fromModels("deferred")+"("+quote(name)+", lambda: "+value+")")
+		} else {
+			w.alias(name, about, value)
+		}
+	}
+}
+
+func (w *declWriter) alias(name string, about doc, value string) {
+	w.line("\n\n", name, ": ", w.use("typing", "TypeAlias"), " = ", value)
+	w.body.WriteString(about.render(""))
+}
+
+// deferredAlias shows checkers a type, and gives Python what stands for it.
+func (w *declWriter) deferredAlias(name string, about doc, value, standIn string) {
+	w.line("\n\nif ", w.use("typing", "TYPE_CHECKING"), ":\n    ", name, ": ", w.use("typing", "TypeAlias"), " = ", quoted(value))
+	w.line(about.render("    "), "else:\n    ", name, " = ", standIn)
+}
+
+// quoted returns an annotation as a string. One never holds an escape or a single quote.
+func quoted(annotation string) string {
+	if strings.Contains(annotation, `"`) {
+		return "'" + annotation + "'"
+	}
+	return `"` + annotation + `"`
+}
+
+// union writes a union's variants, or the one type that an alias has.
+func (w *declWriter) union(d *model.Decl) string {
+	if d.Form == model.Alias {
+		return w.annotation(d.Base)
+	}
+	var choices []string
+	nullable, hasObjects := false, false
+	for _, v := range d.Variants {
+		for _, choice := range w.choices(v.Type) {
+			if choice == "None" {
+				nullable = true
+			} else if !slices.Contains(choices, choice) {
+				choices = append(choices, choice)
+			}
+		}
+		hasObjects = hasObjects || v.Type.Is(model.Struct)
+	}
+	if w.direction == received && hasObjects {
+		choices = append(choices, w.fromModels("UnknownVariant"))
+	}
+	if nullable || len(choices) == 0 {
+		choices = append(choices, "None")
+	}
+	return strings.Join(choices, " | ")
+}
+
+func (w *declWriter) chooser(name string, d *model.Decl) string {
+	variants := each(d.Variants, func(v *model.Variant) string { return w.annotation(v.Type) })
+	arguments := []string{quote(name), "lambda: [" + strings.Join(variants, ", ") + "]"}
+	if d.Tag != "" {
+		tags := each(d.Variants, func(v *model.Variant) string { return "[" + strings.Join(each(v.Tags, quote), ", ") + "]" })
+		arguments = append(arguments, "tag="+quote(d.Tag), "tags=["+strings.Join(tags, ", ")+"]")
+	}
+	if line := strings.Join(arguments, ", "); len(name)+len(line) < lineWidth-16 {
+		return w.fromModels("one_of") + "(" + line + ")"
+	}
+	return w.fromModels("one_of") + bracketed("    ", "(", arguments, ")")
+}
+
+func each[T any](things []T, text func(T) string) []string {
+	texts := make([]string, len(things))
+	for i, thing := range things {
+		texts[i] = text(thing)
+	}
+	return texts
+}

@@ -1,0 +1,107 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/model"
+)
+
+// reexported are the runtime's names that a client's package has too.
+const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download Failure File InputError Limits
+	NoBaseURLError Options Policy PolicyError Response Result TangramError Transport TransportError`
+
+func (g *generator) packageFiles() []gen.File {
+	resources := g.newFile("resources/__init__.py")
+	resources.doc = doc{"The client's resources, each imported on first use."}
+	testing := g.newFile("testing.py")
+	testing.doc = doc{"A transport for testing code that uses the client."}
+	testing.line("\n__all__ = [", quote(testing.use(testing.runtime("testing"), "Fake")), "]")
+	return []gen.File{
+		g.initFile(), g.versionFile(), g.clientFile(), g.actionsFile(), resources.finish(), testing.finish(),
+		{Path: "py.typed", Data: []byte{}},
+	}
+}
+
+func (g *generator) initFile() gen.File {
+	f := g.newFile("__init__.py")
+	f.doc = doc{"A client for " + strings.TrimRight(g.title(), ".") + ". Start with `Client` or `AsyncClient`."}.
+		quote(model.Text(g.graph.Package.Description))
+	f.line("\nfrom . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
+	f.line("from . import models, params\nfrom ._actions import Action\nfrom ._client import AsyncClient, Client")
+	names := strings.Fields(reexported)
+	f.body.WriteString(fromImport("", f.runtime(""), names))
+	names = append(names, "Action", "AsyncClient", "Client", "models", "params")
+	slices.Sort(names)
+	f.line("\n__all__ = ", bracketed("", "[", each(names, quote), "]"))
+	return f.finish()
+}
+
+func (g *generator) versionFile() gen.File {
+	f := g.newFile("_version.py")
+	f.line("\n", f.use(f.runtime("sdk"), "require_interface"), "(", quote(g.pkg), ", ", runtimeInterface, ")")
+	return f.finish()
+}
+
+func (g *generator) clientFile() gen.File {
+	f := g.newFile("_client.py")
+	f.declares = func(name string) bool { return name == "Client" || name == "AsyncClient" }
+	f.imports[imported{module: "httpx2", checkOnly: true}] = true
+	members := append(each(g.api.Resources, func(r *model.Resource) string { return g.names.resources[r].attribute }), "__init__")
+	for _, kind := range flavours() {
+		about := doc{"A client for " + strings.TrimRight(g.title(), ".") + ", with an attribute for each resource."}.
+			say("An action that changes anything is refused unless the client's policy allows it.",
+				"`Options` describes the keywords. Close the client, or use it as a context manager.")
+		end := f.class(kind.prefix+"Client", f.use(f.runtime("sdk.client"), kind.prefix+"Client"), about, members)
+		options := f.useForChecking("typing_extensions", "Unpack") + "[" + f.use(f.runtime(""), "Options") + "]"
+		f.line("    def __init__(\n        self, *, http_client: httpx2.", kind.prefix, "Client | None = None, **options: ", options, "\n    ) -> None:")
+		f.line("        super().__init__(", f.use(f.own("_table"), "TABLE"), ", http_client=http_client, **options)")
+		for _, r := range g.api.Resources {
+			ids := g.names.resources[r]
+			module, class := f.own("resources."+ids.module), kind.prefix+ids.class
+			f.line("\n    @", f.use("functools", "cached_property"), "\n    def ", ids.attribute, "(self) -> ", f.useForChecking(module, class), ":")
+			f.line(doc{}.quote(r.Doc).render("        "), "        from ", module, " import ", class, "\n\n        return ", class, "(self)")
+		}
+		end()
+	}
+	return f.finish()
+}
+
+func (g *generator) actionsFile() gen.File {
+	f := g.newFile("_actions.py")
+	f.line("\n\nclass Action:\n    \"\"\"The actions, as a policy or a fake names them.\"\"\"")
+	for _, r := range g.api.Resources {
+		f.line()
+		for _, a := range r.Actions {
+			f.line("    ", g.names.actions[a], ": ", f.use("typing", "Final"), " = ", quote(a.Ref()))
+		}
+	}
+	return f.finish()
+}
+
+func (g *generator) pyproject() gen.File {
+	note := ""
+	if g.ImportRuntime {
+		note = "# The package also needs tangram_runtime, installed from tangram-gen's runtime/python.\n"
+	}
+	text := fmt.Appendf(nil, `[build-system]
+requires = ["flit_core>=3.9,<5"]
+build-backend = "flit_core.buildapi"
+
+[project]
+name = %q
+version = "0.1.0"
+description = %s
+requires-python = ">=3.10"
+%sdependencies = ["httpx2>=2.12,<3", "pydantic>=2.11,<3", "typing-extensions>=4.13"]
+
+[tool.flit.module]
+name = %[1]q
+
+[tool.ruff]
+target-version = "py310"
+`, g.pkg, quote("A client for "+g.title()), note)
+	return gen.File{Path: "pyproject.toml", Data: text, Seed: true}
+}

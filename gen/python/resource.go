@@ -1,0 +1,176 @@
+package python
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A flavour is what sets the async classes apart from the blocking ones.
+type flavour struct{ prefix, def, await string }
+
+func flavours() []flavour { return []flavour{{"", "def ", ""}, {"Async", "async def ", "await "}} }
+
+// A method is what both flavours share.
+type method struct {
+	*model.Method
+	name      string
+	keywords  []string
+	docstring string
+}
+
+func methodNames(r *model.Resource) []string {
+	casing := snakeAvoiding(func(string) bool { return false })
+	return model.SettleEach(model.NewScope(casing), r.Methods(), func(m *model.Method) model.Name { return m.Name })
+}
+
+func (g *generator) resourceFile(r *model.Resource) gen.File {
+	ids, names := g.names.resources[r], methodNames(r)
+	f := g.newFile("resources/" + ids.module + ".py")
+	f.declares = func(name string) bool { return name == ids.class || name == "Async"+ids.class }
+	var methods []method
+	for _, a := range r.Actions {
+		for _, m := range a.Methods {
+			words := keywords(m)
+			methods = append(methods, method{m, names[len(methods)], words, g.methodDoc(a, m, words).render("        ")})
+		}
+	}
+	renames := writeWireNames(f, methods)
+	for _, kind := range flavours() {
+		about := doc{fmt.Sprintf("The methods of `%sClient.%s`.", kind.prefix, ids.attribute)}.quote(r.Doc)
+		end := f.class(kind.prefix+ids.class, f.use(f.runtime("sdk.resource"), kind.prefix+"Resource"), about, names)
+		if renames {
+			f.line("    _wire_names = _WIRE_NAMES\n")
+		}
+		for i, m := range methods {
+			if i > 0 {
+				f.line()
+			}
+			writeMethod(f, kind, m)
+		}
+		end()
+	}
+	return f.finish()
+}
+
+// writeWireNames lists the inputs whose keyword is not their name, and reports whether there are any.
+func writeWireNames(f *file, methods []method) bool {
+	var entries []string
+	for _, m := range methods {
+		var pairs []string
+		for i, p := range m.Params {
+			if m.keywords[i] != p.Wire {
+				pairs = append(pairs, quote(m.keywords[i])+": "+quote(p.Wire))
+			}
+		}
+		if pairs != nil {
+			entries = append(entries, quote(m.Key)+": {"+strings.Join(pairs, ", ")+"}")
+		}
+	}
+	if entries != nil {
+		f.line("\n_WIRE_NAMES = ", bracketed("", "{", entries, "}"))
+	}
+	return entries != nil
+}
+
+func writeMethod(f *file, kind flavour, m method) {
+	signature, arguments := "self", quote(m.Key)+", {}"
+	if len(m.Params) > 0 {
+		params := f.use(f.own(""), "params") + "." + f.g.names.params[m.Method]
+		signature = "self, **kwargs: " + f.use("typing_extensions", "Unpack") + "[" + params + "]"
+		arguments = quote(m.Key) + ", kwargs"
+	}
+	var returns, reader string
+	switch r := m.Binding.Result; {
+	case r == nil:
+		returns, reader = "None", "_nothing"
+	case r.Encoding == ir.Text:
+		returns, reader = f.builtin("str"), "_text"
+	case m.Result == nil:
+		returns, reader = f.use(f.runtime("sdk.resource"), kind.prefix+"Download"), "_download"
+	default:
+		w := typeWriter{f, received, func(d *model.Decl) string { return f.use(f.own(""), "models") + "." + f.g.names.types[d] }}
+		returns, reader = w.annotation(m.Result), "_json"
+		if arguments += ", lambda: " + returns; r.Optional {
+			returns = w.optional(m.Result)
+		}
+	}
+	if len(m.name)+len(signature)+len(returns) > lineWidth-20 {
+		signature = "\n        " + signature + "\n    "
+	}
+	f.line("    ", kind.def, m.name, "(", signature, ") -> ", returns, ":")
+	if reader == "_nothing" {
+		f.line(m.docstring, "        ", kind.await, "self._nothing(", arguments, ")")
+	} else {
+		f.line(m.docstring, "        return ", kind.await, "self.", reader, "(", arguments, ")")
+	}
+}
+
+func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords []string) doc {
+	var about doc
+	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
+		about = about.quote(m.Summary.Sentence())
+	}
+	b := m.Binding
+	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), g.effectNote(a))}
+	if b.DocsURL != "" {
+		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
+	}
+	about = about.quote(m.Doc).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
+	if bodies := g.errorBodies(m); bodies != "" {
+		about = about.say("Raises:", "    APIError: Its body may be "+bodies+".")
+	}
+	return about
+}
+
+// argumentsDoc lists the parameters, since help() shows only **kwargs.
+func argumentsDoc(m *model.Method, keywords []string) []string {
+	if len(m.Params) == 0 {
+		return nil
+	}
+	lines := []string{"Args:"}
+	for i, p := range m.Params {
+		label, about := "    "+keywords[i]+":", []string{"Optional."}
+		if p.Required {
+			about[0] = "Required."
+		}
+		if blocks := p.Doc.Blocks(); len(blocks) > 0 && !blocks[0].Code { // the TypedDict has the rest
+			about = append([]string{about[0] + " " + blocks[0].Lines[0]}, blocks[0].Lines[1:]...)
+		}
+		lines = append(lines, hang(label+" ", "        ", about)...)
+	}
+	return lines
+}
+
+func (g *generator) effectNote(a *model.Action) string {
+	needs := "allow"
+	switch {
+	case a.Effect == ir.Stateless && !a.RequiresConfirmation:
+		return "It only reads."
+	case a.Effect == ir.Stateless:
+		needs = "confirm"
+	case a.RequiresConfirmation:
+		needs = "allow and confirm"
+	}
+	return fmt.Sprintf("It is %s: the policy must %s `Action.%s`.", a.Effect, needs, g.names.actions[a])
+}
+
+// errorBodies lists the models of a method's failures: "`models.Problem` (403, 404)".
+func (g *generator) errorBodies(m *model.Method) string {
+	var types []string
+	statuses := map[string][]string{}
+	for _, e := range m.Errors {
+		if name := g.names.types[e.Type.Decl]; e.Type.Is(model.Struct) {
+			if statuses[name] = append(statuses[name], model.Text(e.Status).Line()); !slices.Contains(types, name) {
+				types = append(types, name)
+			}
+		}
+	}
+	return strings.Join(each(types, func(name string) string {
+		return "`models." + name + "` (" + strings.Join(statuses[name], ", ") + ")"
+	}), " or ")
+}

@@ -1,0 +1,149 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A direction is the way that a value travels. It is also the package that holds such types.
+type direction string
+
+const (
+	sent     direction = "params" // TypedDicts, and enums that are closed
+	received direction = "models" // Pydantic models, and enums that are open
+)
+
+// A typeWriter writes annotations in one file.
+type typeWriter struct {
+	*file
+	direction direction
+	refer     func(*model.Decl) string
+}
+
+func (w typeWriter) annotation(t *model.Type) string { return strings.Join(w.choices(t), " | ") }
+
+// optional returns the annotation of what may also be None.
+func (w typeWriter) optional(t *model.Type) string {
+	if t.Nullable || t.Kind == model.Any {
+		return w.annotation(t)
+	}
+	return w.annotation(t) + " | None"
+}
+
+// choices returns the members of the union that a type is written as.
+func (w typeWriter) choices(t *model.Type) []string {
+	choices := w.bare(t)
+	if t.Clearable {
+		choices = append(choices, w.use("typing", "Literal")+`[""]`)
+	}
+	if t.Nullable {
+		choices = append(choices, "None")
+	}
+	return choices
+}
+
+func (w typeWriter) bare(t *model.Type) []string {
+	switch {
+	case t.Kind == model.Named && isInlined(t.Decl):
+		return w.enum(t.Decl)
+	case t.Is(model.Struct) && w.direction == sent && isOpen(t.Decl.Schema):
+		// A TypedDict has no way to take the keys that it does not declare.
+		return []string{w.refer(t.Decl), w.mapping(w.builtin("object"))}
+	case t.Kind == model.Named:
+		return []string{w.refer(t.Decl)}
+	case t.Kind == model.DateTime && w.direction == sent:
+		return []string{w.use("datetime", "datetime"), w.builtin("str")}
+	case t.Kind == model.Boolean:
+		return []string{w.builtin("bool")}
+	case t.Kind == model.Integer:
+		return []string{w.builtin("int")}
+	case t.Kind == model.Number:
+		return []string{w.builtin("float")}
+	case t.Kind == model.String:
+		return []string{w.builtin("str")}
+	case w.direction == sent:
+		return []string{w.input(t)}
+	}
+	return []string{w.output(t)}
+}
+
+func (w typeWriter) input(t *model.Type) string {
+	switch t.Kind {
+	case model.File:
+		return w.use(w.runtime("sdk.params"), "Upload")
+	case model.List:
+		return w.use(w.runtime("sdk.params"), "Items") + "[" + w.annotation(t.Elem) + "]"
+	case model.Map:
+		return w.mapping(w.annotation(t.Elem))
+	default:
+		return w.builtin("object")
+	}
+}
+
+func (w typeWriter) mapping(value string) string {
+	return w.use("collections.abc", "Mapping") + "[" + w.builtin("str") + ", " + value + "]"
+}
+
+func (w typeWriter) output(t *model.Type) string {
+	switch t.Kind {
+	case model.File:
+		return w.builtin("str")
+	case model.DateTime:
+		return w.fromModels("DateTime")
+	case model.List:
+		return w.builtin("list") + "[" + w.annotation(t.Elem) + "]"
+	case model.Map:
+		return w.builtin("dict") + "[" + w.builtin("str") + ", " + w.annotation(t.Elem) + "]"
+	default:
+		return w.fromModels("JsonValue")
+	}
+}
+
+func (f *file) fromModels(name string) string { return f.use(f.runtime("sdk.models"), name) }
+
+func isOpen(s *ir.Schema) bool {
+	return len(s.PatternProperties) > 0 || s.AdditionalProperties != nil && s.AdditionalProperties.Kind != ir.Never
+}
+
+// isInlined reports whether an enum is written out wherever it is used. It must
+// then be short, and fit to stand inside a quoted annotation.
+func isInlined(d *model.Decl) bool {
+	const most = 8
+	return d.Form == model.Enum && d.Name.Rank == model.Anonymous && len(d.Values) <= most &&
+		!slices.ContainsFunc(d.Values, func(v *model.Value) bool {
+			text, _ := v.JSON.Text()
+			return needsEscapes(text) || strings.Contains(text, "'")
+		})
+}
+
+func (w typeWriter) enum(d *model.Decl) []string {
+	literals := literalsOf(d)
+	if literals == nil {
+		return w.bare(d.Base)
+	}
+	list := "[" + strings.Join(literals, ", ") + "]"
+	if !isInlined(d) && len(list) > lineWidth*2/3 {
+		list = bracketed("", "[", literals, "]")
+	}
+	choices := []string{w.use("typing", "Literal") + list}
+	if w.direction == received {
+		choices = append(choices, w.bare(d.Base)...)
+	}
+	return choices
+}
+
+// literalsOf returns nil if some value is not one that Literal takes.
+func literalsOf(d *model.Decl) []string {
+	literals := make([]string, len(d.Values))
+	for i, v := range d.Values {
+		if text, ok := v.JSON.Text(); ok {
+			literals[i] = quote(text)
+		} else if literals[i] = string(v.JSON); d.Base.Kind != model.Integer || strings.Trim(literals[i], "-0123456789") != "" {
+			return nil
+		}
+	}
+	return literals
+}

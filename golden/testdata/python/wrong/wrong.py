@@ -1,0 +1,36 @@
+"""Checkers must report each line that is marked, and no other."""
+
+from pathlib import Path
+
+from app.hostile import Client as Hostile
+from shop import Action, AsyncClient, Client, models
+from typing_extensions import assert_type
+
+c = Client(token=None, timeout=5)
+addresses = ["a", "b"]
+order = c.orders.create(payment={"type": "card", "last4": "1"}, coupon=None, to=addresses, discount="", seats=None)
+assert_type(order, models.Order | None)
+assert_type(c.with_options(timeout=1).orders.list(status="open"), list[models.Order])
+assert_type(c.files.upload(file=Path("a")), str)
+Hostile().call_.import_(from_="a", x_trace_id="b", x2fa="'''", thing={"class": "c"}, keys={"items": (1, 2)})
+
+c.orders.get()  # wrong: a missing parameter
+c.orders.get(id="1")  # wrong: its type
+c.orders.get(id=1, idd=1)  # wrong: a misspelt parameter
+c.orders.list(status="opne")  # wrong: not of the enum
+c.orders.create(payment={"type": "card"}, coupon=None)  # wrong: a missing field
+c.orders.create(payment={"type": "card", "last4": 4}, coupon=None)  # wrong: a field's type
+c.orders.gte(id=1)  # wrong: a misspelt method
+c.orders.get(id=1).notes  # wrong: a misspelt field
+c.files.upload(file="a.txt")  # wrong: a str is not a path
+Hostile().call_.import_(from_=1)  # wrong: the type of a keyword that is not the wire name
+Hostile().call_.import_(thing={"class": 1})  # wrong: the type of a key that is a keyword
+Hostile().call_.import_(thing={"list": "a"})  # wrong: a str is not a list
+Client(tokn="t")  # wrong: a misspelt option
+Action.ORDERS_GTE  # wrong: a misspelt action
+models.Ordre  # wrong: a misspelt model
+
+
+async def read() -> None:
+    assert_type(await AsyncClient().orders.get(id=1), models.Order)
+    await AsyncClient().orders.get(id="1")  # wrong: its type
