@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/tangram-gen/tangram-gen/examples/library/server"
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
@@ -79,9 +81,15 @@ func pythonBlocks(markdown []byte) []byte {
 	return program
 }
 
-// TestPythonClients puts the small clients in one project, so that each tool runs once. Shop has
-// its own runtime; the others import the installed one, and "hostile" is bare source in a package.
 func TestPythonClients(t *testing.T) {
+	t.Setenv("MYPY_CACHE_DIR", t.TempDir()) // so that the libraries are read once
+	t.Run("small", testSmallPythonClients)
+	t.Run("GitHub and Stripe", testVendorsPythonClients)
+}
+
+// testSmallPythonClients puts the small clients in one project, so that each tool runs once. Shop has
+// its own runtime; the others import the installed one, and "hostile" is bare source in a package.
+func testSmallPythonClients(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(filepath.Join(dir, "tangram_runtime"), os.DirFS("../runtime/python/tangram_runtime")); err != nil {
 		t.Fatal(err)
@@ -136,7 +144,7 @@ func expectWrongCalls(t *testing.T, dir, report string, args ...string) {
 	}
 }
 
-func TestPythonClientsForGitHubAndStripe(t *testing.T) {
+func testVendorsPythonClients(t *testing.T) {
 	dir, project := t.TempDir(), t.TempDir()
 	for name, document := range map[string]string{"github": "github", "stripe": "stripe.com.json"} {
 		graph, _ := load(t, testenv.Document(t, document), name)
@@ -147,5 +155,21 @@ func TestPythonClientsForGitHubAndStripe(t *testing.T) {
 	}
 	copyPythonTests(t, project, "server", "vendors")
 	runPython(t, project, "-m", "pytest", "-q", "-W", "error", "test_vendors.py")
-	runPython(t, project, "-m", "mypy", "--strict", "--cache-dir", os.DevNull, "-p", "github", "-p", "stripe", "-m", "typed_calls")
+	runPython(t, project, "-m", "mypy", "--strict", "-p", "github", "-p", "stripe", "-m", "typed_calls")
+}
+
+func TestPythonExample(t *testing.T) {
+	service, dir := httptest.NewServer(server.New()), t.TempDir()
+	defer service.Close()
+	graph, _ := load(t, "../examples/library/openapi.yaml", "")
+	write(t, filepath.Join(dir, "library"), generatePython(t, graph, python.Options{Bare: true})...)
+	program, err := os.ReadFile("../examples/python/borrow.py")
+	if err != nil {
+		t.Fatal(err)
+	}
+	write(t, dir, gen.File{Path: "borrow.py", Data: program})
+	got := execute(t, dir, "env", "TANGRAM_LIBRARY_TOKEN="+server.Card, pinnedPython(t), "borrow.py", service.URL)
+	if want := "found: Moby-Dick on_shelf\nrefused: policy_denied\nborrowed: Moby-Dick on_loan\n"; got != want {
+		t.Errorf("printed\n%s\nwant\n%s", got, want)
+	}
 }

@@ -22,9 +22,11 @@ class Driver(Protocol):
 
     def send(self, request: Request) -> Response | Awaitable[Response]:
         """Send one request as it is: no redirect is followed, and the body is neither read nor unpacked."""
+        ...
 
     def resolve(self, host: str) -> list[str] | Awaitable[list[str]]:
         """Return the addresses of a host."""
+        ...
 
 
 class Step(Protocol):

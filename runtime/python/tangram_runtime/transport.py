@@ -42,6 +42,7 @@ class Stream(Protocol):
 
     def read(self) -> bytes | Awaitable[bytes]:
         """Return the next piece, or b"" at the end."""
+        ...
 
     def close(self) -> Awaitable[None] | None: ...
 

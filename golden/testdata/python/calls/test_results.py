@@ -1,3 +1,4 @@
+import json
 from datetime import datetime, timezone
 
 import awkward
@@ -92,7 +93,8 @@ def test_awkward_names_survive_a_round_trip():
 
 def test_the_best_variant_of_an_untagged_union_wins():
     values = ["all", "2026-01-02T03:04:05Z", "new", 1.0, 1.5, {"a": "x"}, {"b": 1}, {"a": "x", "b": 1}, {"z": 1}, True]
-    got = answering(hostile, values).call_.models()
+    got = [answering(hostile, json.dumps(value).encode()).call_.models() for value in values]
+    assert answering(hostile, values[:8]).call_.models() == got[:8]
     assert [type(item) for item in got[:5]] == [str, datetime, str, int, float]
     assert ["a" in type(item).model_fields for item in got[5:8]] == [True, False, True]
     assert got[8:] == [hostile.models.UnknownVariant(z=1), True]

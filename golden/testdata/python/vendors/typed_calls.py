@@ -9,7 +9,7 @@ def call_github(url: str) -> None:
     with Client(base_url=url, token="t0ken") as client:
         issue = client.issues.get(owner="o", repo="r", issue_number=7)
     assert issue.user and issue.user.login == "octocat" and issue.created_at.year == 2026
-    assert [label if isinstance(label, str) else type(label) for label in issue.labels] == ["bug", models.IssueLabel2]
+    assert [label if isinstance(label, str) else type(label) for label in issue.labels] == ["bug", models.IssueLabelsItemObject]
 
 
 def call_stripe(url: str) -> None:
