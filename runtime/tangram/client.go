@@ -10,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/url"
 	"sync"
 )
@@ -210,6 +211,7 @@ func (x *exchange) try(ctx context.Context, read func(*Response) error) error {
 	start := x.now()
 	resp, err := x.transport.Send(ctx, x.call())
 	if err != nil {
+		x.last.broken = x.last.broken || errors.As(err, new(*net.OpError)) && mayPass(err)
 		err = x.transportError(err)
 		x.last.unsent = x.last.unsent || !errors.As(err, new(*TransportError)) // a transport's own error says what happened
 		return x.stage("send", start, err)

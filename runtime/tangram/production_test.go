@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -322,5 +323,20 @@ func TestTypedCallsAreCheckedToo(t *testing.T) {
 	}
 	if preview.URL != "https://api.feed.test/v1/notes/1" || len(fake.Calls()) != 3 {
 		t.Errorf("got %v after %d calls", preview, len(fake.Calls()))
+	}
+}
+
+func TestAHandlerCanRehearseRetries(t *testing.T) {
+	fake := tangramtest.NewFake()
+	fake.Handle("*", func(_ context.Context, call tangram.Call) (*tangram.Response, error) {
+		if call.Attempt == 1 {
+			return nil, &net.OpError{Op: "read", Err: io.EOF}
+		}
+		return &tangram.Response{Status: 204}, nil
+	})
+	c, _ := feed(nil, tangram.WithTransport(fake), tangram.WithBackoff(1, 1))
+	_, err := c.Call(t.Context(), "Notes.Pay", []byte(`{"id":"1"}`))
+	if calls := fake.Calls(); err != nil || len(calls) != 2 || calls[1].Header().Get("X-Request-Key") == "" {
+		t.Errorf("got %v after %d calls", err, len(calls))
 	}
 }
