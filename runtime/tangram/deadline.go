@@ -105,7 +105,7 @@ func (x *exchange) download(resp *Response) io.ReadCloser {
 func (d *download) Read(p []byte) (int, error) {
 	d.x.deadline.restart()
 	n, err := d.body.Read(p)
-	if d.x.deadline.pause(); err != nil && err != io.EOF {
+	if d.x.deadline.pause(); err != nil && !isEnd(err) {
 		err = d.x.transportError(err)
 	}
 	return n, err
@@ -115,3 +115,6 @@ func (d *download) Close() error {
 	defer d.x.deadline.stop()
 	return d.body.Close()
 }
+
+// isEnd reports whether a body has ended as it should. An error that only wraps io.EOF is a body cut short.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above

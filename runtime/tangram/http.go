@@ -38,7 +38,7 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 	}
 	x.url, x.last.unsent = r.url, false
 	req := x.newRequest(ctx, r)
-	resp, err := x.roundTrip(req, false)
+	resp, err := x.roundTrip(req, false) //nolint:bodyclose // the Response takes it
 	if err != nil {
 		x.last.noteFailure(err)
 		return nil, err

@@ -96,9 +96,9 @@ func TestTheTimeoutBoundsSilenceNotLength(t *testing.T) {
 		c, _ := feed(nil, offline(func(req *http.Request) (*http.Response, error) {
 			if req.Body != nil {
 				_, _ = io.Copy(io.Discard, req.Body)
-				return &http.Response{StatusCode: 204, Body: http.NoBody}, req.Context().Err()
+				return &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}, req.Context().Err()
 			}
-			return &http.Response{StatusCode: 200, Body: io.NopCloser(drip(req.Context(), 5, time.Hour))}, req.Context().Err()
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(drip(req.Context(), 5, time.Hour))}, req.Context().Err()
 		}))
 		if err := c.Invoke(t.Context(), "Files.Put", map[string]any{"body": tangram.File{Body: drip(t.Context(), 5, 0)}}, nil, nil); err != nil {
 			t.Error(err)
@@ -125,7 +125,7 @@ func TestWaitsDoubleInsideOneDeadline(t *testing.T) {
 				}
 			}
 		}), offline(func(*http.Request) (*http.Response, error) {
-			return &http.Response{StatusCode: 503, Body: http.NoBody}, nil
+			return &http.Response{StatusCode: http.StatusServiceUnavailable, Body: http.NoBody}, nil
 		}))
 		start := time.Now()
 		if _, err := c.Call(t.Context(), "Pages.Link", nil); !errors.As(err, new(*tangram.APIError)) || time.Since(start) > time.Minute || len(waits) < 9 {
@@ -189,7 +189,7 @@ func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
 		hosts := ""
 		c, _ := feed(nil, tangram.WithOAuth(tangram.OAuth{ClientID: "app"}), offline(func(req *http.Request) (*http.Response, error) {
 			hosts += req.Host[:1]
-			return &http.Response{StatusCode: 200, Body: io.NopCloser(strings.NewReader(`{"access_token":"a","expires_in":100}`))}, nil
+			return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(`{"access_token":"a","expires_in":100}`))}, nil
 		}))
 		for range 3 {
 			_, _ = c.Call(t.Context(), "Auth.Read", nil)

@@ -32,7 +32,7 @@ func (x *exchange) followRedirects(r *request, req *http.Request, resp *http.Res
 		to.RawQuery = redirectQuery(to.RawQuery, r.secretQuery, abroad)
 		req.URL, req.Host, x.url = to, to.Host, to
 		var err error
-		if resp, err = x.roundTrip(req, abroad); err != nil {
+		if resp, err = x.roundTrip(req, abroad); err != nil { //nolint:bodyclose // the next turn or the Response takes it
 			x.last.broken = mayPass(err)
 			return nil, err
 		}

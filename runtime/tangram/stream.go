@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -44,7 +43,7 @@ func (x *exchange) walkEvents(ctx context.Context, s *sink) error {
 		next := spec.reader(body, resp.Header.Get("Content-Type"), x.limits.EventBytes)
 		for !s.stopped {
 			e, err := next()
-			if err == io.EOF || err == nil && spec.Sentinel != "" && string(bytes.TrimSpace(e.data)) == spec.Sentinel {
+			if isEnd(err) || err == nil && spec.Sentinel != "" && string(bytes.TrimSpace(e.data)) == spec.Sentinel {
 				break
 			}
 			if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -172,7 +171,7 @@ func (r *lineReader) serverSent() (event, error) {
 	var e event
 	for {
 		line, err := r.next()
-		if e.data != nil && (errors.Is(err, io.EOF) || err == nil && len(line) == 0) {
+		if e.data != nil && (isEnd(err) || err == nil && len(line) == 0) {
 			e.id, e.data = r.lastID, e.data[:len(e.data)-1]
 			return e, nil
 		}
