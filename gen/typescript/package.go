@@ -47,7 +47,7 @@ const packageJSON = `{
     "./*": "./dist/*.js"
   },
   "scripts": { "build": "tsc -p .", "prepack": "tsc -p ." },%s
-  "devDependencies": { "typescript": ">=5.4" }
+  "devDependencies": { "typescript": ">=5.9" }
 }
 `
 

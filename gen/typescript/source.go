@@ -110,7 +110,9 @@ func disarm(line string) string {
 	return out.String()
 }
 
-func isWordByte(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_' }
+func isWordByte(c byte) bool {
+	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
+}
 
 // inert returns the document's text as it may stand inside a line of a comment.
 func inert(text string) string { return disarm(model.Text(text).Line()) }
