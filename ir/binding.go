@@ -33,6 +33,8 @@ type Binding struct {
 	IdempotencyHeader string `json:"idempotencyHeader,omitempty"`
 	Retry             *Retry `json:"retry,omitempty"`
 
+	Adaptation *Adaptation `json:"adaptation,omitempty"`
+
 	Servers []Server `json:"servers,omitempty"` // replace the graph's
 	// Security lists alternatives, each a set of credentials sent together.
 	Security [][]Credential `json:"security,omitempty"`

@@ -21,6 +21,7 @@ func (e *CheckError) Error() string { return strings.Join(e.Path, ".") + ": " + 
 func (g *Graph) Check() error {
 	c := checker{g: g, ids: map[string]bool{}}
 	c.header()
+	c.at(c.connector, "connector")
 	for _, id := range slices.Sorted(maps.Keys(g.Types)) {
 		c.at(func() { c.namedType(id) }, "types", id)
 	}
@@ -169,6 +170,7 @@ func (c *checker) features(b *Binding) {
 	if b.Stream != nil {
 		c.at(func() { c.stream(b) }, "stream")
 	}
+	c.at(func() { c.adaptation(b) }, "adaptation")
 	if header := b.IdempotencyHeader; header != "" {
 		c.require(IsToken(header) && !IsReservedHeader(header), "the header %q cannot carry an idempotency key", header)
 	}

@@ -20,6 +20,7 @@ type Graph struct {
 	UI           Value        `json:"ui,omitempty"` // a manifest's root component
 	Servers      []Server     `json:"servers,omitempty"`
 	Schemes      []Scheme     `json:"schemes,omitempty"`
+	Connector    *Connector   `json:"connector,omitempty"`
 	Resources    []Resource   `json:"resources,omitempty"`
 	Actions      []*Action    `json:"actions"`
 	Success      *SuccessTest `json:"success,omitempty"`

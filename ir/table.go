@@ -134,6 +134,7 @@ func (w *tableWriter) api() {
 		w.literal("equals", string(g.Success.Equals))
 		w.close('}')
 	}
+	w.connector()
 	w.text("blocked", g.Blocked())
 	w.close('}')
 }
@@ -143,6 +144,9 @@ func (g *Graph) Blocked() string {
 	r := g.Requirements
 	if r.Backend == "agent" {
 		return "an Agent package runs only on the Tangram platform"
+	}
+	if g.Connector != nil {
+		return g.Connector.Unsupported // each call checks the values that it needs
 	}
 	if r.Backend == "" || r.Backend == "service" {
 		return "" // a service's own backend holds its settings
@@ -156,7 +160,7 @@ func (g *Graph) Blocked() string {
 	if len(needed) == 0 {
 		return ""
 	}
-	return "the package requires " + strings.Join(needed, ", ") + ", which only the Tangram platform supplies"
+	return "the package requires " + strings.Join(needed, ", ") + ", and this graph does not say where they go; use the package itself, or a graph built with --format 2"
 }
 
 // typesWithReadOnly finds the types that have a readOnly property, then those that reach them.

@@ -33,6 +33,7 @@ func (w *tableWriter) binding(t Target) {
 	w.retry(b)
 	w.paging(b.Paging)
 	w.stream(b.Stream)
+	w.adaptation(b.Adaptation)
 	w.close('}')
 }
 

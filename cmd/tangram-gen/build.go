@@ -84,7 +84,7 @@ func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
 // warnOfLoss goes to standard error alone, since the envelope's findings are those that Tangram gives.
 func (con *console) warnOfLoss(source *loader.Source, path string) {
 	lost := "type names, the order of properties, parameter descriptions and error responses"
-	if source.Package.Connector != nil {
+	if source.Graph.Connector != nil {
 		lost = "the connector's endpoint and authentication, " + lost
 	}
 	var warning ir.Findings

@@ -107,6 +107,9 @@ func printOverview(w io.Writer, source *loader.Source) {
 	for _, credential := range report.Credentials(g) {
 		printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
 	}
+	for _, setting := range report.Settings(g) {
+		printf(table, "Setting\t%s: %s\n", oneLine(setting.Name), setting.Env)
+	}
 	effects := map[ir.Effect]int{}
 	for _, a := range g.Actions {
 		effects[a.Effect]++

@@ -177,6 +177,9 @@ func (g *generator) credentialsSection() string {
 			fmt.Fprintf(&text, "| `%s` | The credential for %s |\n", env, name)
 		}
 	}
+	for _, v := range g.graph.Settings() {
+		fmt.Fprintf(&text, "| `%s` | The setting %s, which `tangram.WithSetting` also takes |\n", g.graph.ValueEnv(v), model.Text(v.Name).Markdown())
+	}
 	return text.String()
 }
 

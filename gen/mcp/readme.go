@@ -69,6 +69,9 @@ func credentialVariables(g *ir.Graph) []string {
 			variables = append(variables, variable+"_USERNAME", variable+"_PASSWORD")
 		}
 	}
+	for _, v := range g.Settings() {
+		variables = append(variables, g.ValueEnv(v))
+	}
 	slices.Sort(variables)
 	return slices.Compact(variables)
 }

@@ -20,6 +20,7 @@ func Overview(g *ir.Graph, fromSource bool) Object {
 		"ui":               g.UI,
 		"servers":          append([]ir.Server{}, g.Servers...),
 		"credentials":      Credentials(g),
+		"settings":         Settings(g),
 	}
 }
 
@@ -44,6 +45,21 @@ func Credentials(g *ir.Graph) []Credential {
 		credentials = append(credentials, Credential{s.Name, s.Kind, env})
 	}
 	return credentials
+}
+
+// A Setting is a connector's, with the environment variable that fills it.
+type Setting struct {
+	ir.ConnectorValue
+	Env string `json:"env"`
+}
+
+// Settings lists the settings that the graph's connector uses.
+func Settings(g *ir.Graph) []Setting {
+	settings := []Setting{}
+	for _, v := range g.Settings() {
+		settings = append(settings, Setting{v, g.ValueEnv(v)})
+	}
+	return settings
 }
 
 func common(a *ir.Action) Object {

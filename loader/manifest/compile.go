@@ -24,9 +24,6 @@ func (l *loader) compile() *Package {
 	if l.root != nil {
 		p.Dir, p.Files = l.prefix, os.DirFS(l.prefix)
 	}
-	if l.appType() == "Connector" && l.api.Node != nil {
-		p.Connector = decodeConnector(l.api)
-	}
 	p.format1 = format1.Source{
 		Package: ir.Package{ID: l.id(), Version: l.app.text("version"), Digest: digest, Description: l.app.text("description")},
 		Provenance: ir.Provenance{
@@ -46,8 +43,8 @@ func (l *loader) compile() *Package {
 		}
 	}
 	p.Graph = l.graph(p.format1)
-	if p.Connector != nil {
-		useEndpoint(p.Graph, p.Connector.Endpoint)
+	if l.connector != nil {
+		l.connector.attach(p.Graph, l.api.text("endpoint"))
 	}
 	return p
 }
@@ -148,6 +145,9 @@ func (l *loader) graph(s format1.Source) *ir.Graph {
 		}
 	}
 	l.findings = append(l.findings, doc.Finish(g)...)
+	for t := range g.Targets() {
+		l.adapt(g, t.Binding, operations[t.Binding.OperationID].Node)
+	}
 	return g
 }
 
@@ -164,19 +164,6 @@ func (l *loader) bind(doc *openapi.Document, operations map[string]*openapi.Oper
 		}
 	}
 	return action
-}
-
-// useEndpoint makes a connector's endpoint the only server. Its document's own
-// servers have not been held to the allowlist.
-func useEndpoint(g *ir.Graph, endpoint string) {
-	if g.Servers = nil; endpoint != "" {
-		g.Servers = []ir.Server{{URL: strings.TrimRight(endpoint, "/")}}
-	}
-	for _, a := range g.Actions {
-		for _, b := range a.Bindings {
-			b.Servers = nil
-		}
-	}
 }
 
 func graphName(packageID string) string {

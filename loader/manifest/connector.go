@@ -2,9 +2,14 @@ package manifest
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"slices"
 	"strconv"
-	"time"
+	"strings"
+	"unicode"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -15,49 +20,6 @@ type ConfigField struct {
 	Required    bool
 	Default     *string
 	Example     string
-}
-
-// A Connector says where a package's requests go and how they are authenticated.
-type Connector struct {
-	Endpoint            string // may be empty
-	EndpointOverridable bool
-	EndpointRequired    bool
-	HostAllowlist       []string
-	Headers             []Header // in declared order
-	OAuth               *OAuth
-}
-
-// A Header is sent with every request of a connector.
-type Header struct {
-	Name     string
-	Template string // such as "Bearer {{secrets.apiKey}}"
-}
-
-// OAuth is a connector's authorization code flow, with the schema's defaults filled in.
-type OAuth struct {
-	AuthorizationURL   string
-	TokenURL           string
-	RevocationURL      string
-	Scopes             []string
-	ClientIDSecret     string // the name of a secret, not its value
-	ClientSecretSecret string
-	TokenAuthMethod    string
-	AuthorizeParams    []AuthorizeParam
-	Tenant             *TenantSource
-	PKCE               bool
-	RefreshWindow      time.Duration
-}
-
-// An AuthorizeParam is added to the query of the authorization URL.
-type AuthorizeParam struct{ Name, Value string }
-
-// A TenantSource says where a connection's tenant comes from.
-type TenantSource struct {
-	Kind        string // CallbackParam, TokenResponseField, UserInfo or RequiredAtInstall
-	Name        string // CallbackParam
-	JSONPath    string // TokenResponseField and UserInfo
-	URL         string // UserInfo
-	SettingName string // RequiredAtInstall
 }
 
 func decodeConfig(list value) []ConfigField {
@@ -72,40 +34,160 @@ func decodeConfig(list value) []ConfigField {
 	return all
 }
 
-func decodeConnector(spec value) *Connector {
-	c := &Connector{
-		Endpoint:            spec.text("endpoint"),
-		EndpointOverridable: spec.Get("endpointOverridable").True(),
-		EndpointRequired:    spec.Get("endpointRequired").True(),
-		HostAllowlist:       spec.texts("endpointHostAllowlist"),
-	}
-	for header := range spec.Get("auth").Get("httpHeaders").Members() {
-		c.Headers = append(c.Headers, Header{header.Key, header.Get("template").Str()})
-	}
-	if oauth := spec.get("oauth"); oauth.Is(tree.Object) {
-		c.OAuth = decodeOAuth(oauth)
-	}
-	return c
+// A connector collects the values that a package's templates use.
+type connector struct {
+	ir.Connector
+	declared map[string]ir.ConnectorValue // by the name that templates use
 }
 
-func decodeOAuth(v value) *OAuth {
+const (
+	accessToken = "oauth.accessToken"
+	tenantID    = "oauth.tenantId"
+)
+
+// readConnector warns of the headers that cannot be filled.
+func (l *loader) readConnector() {
+	if l.appType() != "Connector" || l.api.Node == nil {
+		return
+	}
+	c := &connector{declared: map[string]ir.ConnectorValue{}}
+	c.Overridable = l.api.Get("endpointOverridable").True()
+	for _, host := range l.api.texts("endpointHostAllowlist") {
+		c.Hosts = append(c.Hosts, strings.ToLower(host))
+	}
+	oauth := l.api.get("oauth")
+	if oauth.Is(tree.Object) {
+		c.OAuth = decodeOAuth(oauth)
+	}
+	c.declare(l.settings, false)
+	c.declare(l.secrets, true)
+	c.declareOAuth(cmp.Or(oauth.Get("tenant").Get("settingName").Str(), "tenant"))
+	headers := l.api.get("auth").get("httpHeaders")
+	for member := range headers.Members() {
+		header := headers.get(member.Key)
+		if err := c.addHeader(member.Key, header.Node); err != nil {
+			fault := fmt.Sprintf("the header %q %v", member.Key, err)
+			l.warn(header.about("template"), "connector.header_template", "%s", fault)
+			c.Unsupported = cmp.Or(c.Unsupported, fault)
+		}
+	}
+	l.connector = c
+}
+
+func (c *connector) declare(list value, secret bool) {
+	for f := range list.items() {
+		v := ir.ConnectorValue{
+			Name: f.text("name"), Secret: secret, Description: f.text("description"),
+			Required: f.Get("required").True(), Default: f.text("default"),
+		}
+		c.declared[v.ID()] = v
+	}
+}
+
+// declareOAuth does not need a flow, since a token can also be given by hand.
+func (c *connector) declareOAuth(tenantSetting string) {
+	token := ir.ConnectorValue{Name: "token", Secret: true, Description: "The OAuth access token.", Required: true}
+	if _, taken := c.declared[token.ID()]; taken {
+		token.Name = accessToken
+	}
+	tenant := ir.ConnectorValue{Name: tenantSetting, Description: "The connection's tenant.", Required: true}
+	c.declared[accessToken], c.declared[tenantID] = token, cmp.Or(c.declared[tenant.ID()], tenant)
+	c.Tenant = tenantSetting
+}
+
+// use returns the id of the value that a template names.
+func (c *connector) use(name string) (string, error) {
+	v, ok := c.declared[name]
+	if !ok {
+		return "", fmt.Errorf("uses %s, which is not settings.NAME or secrets.NAME for a declared NAME, %s or %s; declare or correct it", name, accessToken, tenantID)
+	}
+	if !slices.Contains(c.Values, v) {
+		c.Values = append(c.Values, v)
+	}
+	return v.ID(), nil
+}
+
+func (c *connector) addHeader(name string, header *tree.Node) error {
+	template := cmp.Or(header.Get("template"), header)
+	switch {
+	case !ir.IsToken(name):
+		return errors.New("has a name that HTTP does not allow; correct it")
+	case !ir.IsConnectorHeader(name):
+		return errors.New("would change where or how the request is sent; remove it")
+	case !template.Is(tree.String):
+		return errors.New("has no template; make it a connector.HeaderTemplate")
+	case strings.ContainsFunc(template.Text, unicode.IsControl):
+		return errors.New("has a line break or another control character; remove it")
+	case strings.Contains(template.Text, "{%"):
+		return errors.New("has a {% statement %}; write only {{expressions}}")
+	}
+	fill := ir.Fill{In: ir.InHeader, Wire: name}
+	for text, expression := range splitExpressions(template.Text) {
+		if text != "" {
+			fill.Parts = append(fill.Parts, ir.Part{Text: text})
+		}
+		if expression != "" {
+			parts, err := parseExpression(expression, c.use)
+			if err != nil {
+				return err
+			}
+			fill.Parts = append(fill.Parts, parts...)
+		}
+	}
+	c.Headers = append(c.Headers, fill)
+	return nil
+}
+
+func decodeOAuth(v value) *ir.OAuth {
 	window, _ := strconv.Atoi(v.Get("refreshWindowSeconds").Str())
-	o := &OAuth{
-		AuthorizationURL:   v.text("authorizationUrl"),
-		TokenURL:           v.text("tokenUrl"),
-		RevocationURL:      v.text("revocationUrl"),
-		Scopes:             v.texts("scopes"),
-		ClientIDSecret:     v.text("clientIdSecret"),
-		ClientSecretSecret: v.text("clientSecretSecret"),
-		TokenAuthMethod:    cmp.Or(v.text("tokenAuthMethod"), "ClientSecretBasic"),
-		PKCE:               v.Get("pkce").Str() != "false",
-		RefreshWindow:      time.Duration(cmp.Or(window, 600)) * time.Second,
+	o := &ir.OAuth{
+		AuthorizationURL: v.text("authorizationUrl"),
+		TokenURL:         v.text("tokenUrl"),
+		Scopes:           v.texts("scopes"),
+		TokenAuthMethod:  cmp.Or(v.text("tokenAuthMethod"), "ClientSecretBasic"),
+		PKCE:             v.Get("pkce").Str() != "false",
+		RefreshSeconds:   cmp.Or(window, 600),
 	}
 	for p := range v.get("additionalAuthorizeParams").items() {
-		o.AuthorizeParams = append(o.AuthorizeParams, AuthorizeParam{p.text("name"), p.text("value")})
+		o.AuthorizeParams = append(o.AuthorizeParams, [2]string{p.text("name"), p.text("value")})
 	}
 	if t := v.get("tenant"); t.Node != nil {
-		o.Tenant = &TenantSource{t.text("kind"), t.text("name"), t.text("jsonPath"), t.text("url"), t.text("settingName")}
+		o.Tenant = &ir.TenantSource{Kind: t.text("kind"), Name: t.text("name"), JSONPath: t.text("jsonPath"), URL: t.text("url")}
 	}
 	return o
+}
+
+// attach replaces the document's servers, which were not held to the
+// allowlist, and its security schemes, if the templates have secrets of their own.
+func (c *connector) attach(g *ir.Graph, endpoint string) {
+	g.Connector, g.Servers = &c.Connector, nil
+	if endpoint != "" { // nothing is ever filled into it, so that no setting chooses a host
+		g.Servers = []ir.Server{{URL: strings.TrimRight(endpoint, "/"), Placeholder: strings.Contains(endpoint, "{")}}
+	}
+	schemes := c.schemes()
+	if schemes != nil {
+		g.Schemes = schemes
+	}
+	for t := range g.Targets() {
+		if t.Binding.Servers = nil; schemes != nil {
+			t.Binding.Security = nil
+		}
+	}
+	if !slices.Contains(c.Values, c.declared[tenantID]) {
+		c.Tenant = ""
+	}
+}
+
+// schemes gives the client's one token to the access token, or else to the only secret, or the only required one.
+func (c *connector) schemes() (schemes []ir.Scheme) {
+	secrets := slices.DeleteFunc(slices.Clone(c.Values), func(v ir.ConnectorValue) bool { return !v.Secret })
+	required := slices.DeleteFunc(slices.Clone(secrets), func(v ir.ConnectorValue) bool { return !v.Required })
+	for _, v := range secrets {
+		scheme := ir.Scheme{Name: v.Name, Kind: ir.APIKey, Description: v.Description, Token: len(secrets) == 1 || v.Required && len(required) == 1}
+		if v == c.declared[accessToken] {
+			scheme.Kind, scheme.Token = ir.Bearer, true
+		}
+		schemes = append(schemes, scheme)
+	}
+	return schemes
 }

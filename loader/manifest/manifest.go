@@ -37,9 +37,8 @@ type Package struct {
 	// Files holds the package, with manifests/ at its top.
 	Files fs.FS
 
-	Settings  []ConfigField
-	Secrets   []ConfigField
-	Connector *Connector // nil unless the package is a Connector with an API
+	Settings []ConfigField
+	Secrets  []ConfigField
 
 	format1 format1.Source
 }
@@ -91,6 +90,7 @@ type loader struct {
 	lock                                          value
 	app, types, settings, secrets, api, agent, ui value
 	document                                      document
+	connector                                     *connector // nil unless the package is a Connector with an API
 }
 
 // An entry is a module that Tangram evaluates.
@@ -167,7 +167,7 @@ func (l *loader) check() {
 	l.checkOldFields()
 	l.checkPermissions()
 	l.checkTargets()
-	l.checkHeaders()
+	l.readConnector()
 }
 
 func (l *loader) id() string      { return l.app.text("group") + "/" + l.app.text("name") }

@@ -3,11 +3,9 @@ package manifest_test
 import (
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -124,31 +122,6 @@ com.example/orders#Order.Cancel POST /orders/{order_id}/cancel Irreversible true
 	}
 	if g := pkg.Graph; g.Name != "orders" || g.Provenance.DevelopmentOnly || g.Provenance.Authority != "development" {
 		t.Errorf("got %s with %+v", g.Name, g.Provenance)
-	}
-}
-
-func TestConnector(t *testing.T) {
-	pkg := mustLoad(t, manifesttest.Named(t, "forge").Write(t))
-	want := &manifest.Connector{
-		Endpoint:      "https://api.forge.test/v3",
-		HostAllowlist: []string{"*.Forge.test"},
-		Headers:       []manifest.Header{{"Authorization", "Bearer {{oauth.accessToken}}"}, {"X-Version", "3"}},
-		OAuth: &manifest.OAuth{
-			AuthorizationURL: "https://forge.test/authorize", TokenURL: "https://forge.test/token", Scopes: []string{"issues"},
-			ClientIDSecret: "forgeId", ClientSecretSecret: "forgeSecret", TokenAuthMethod: "ClientSecretBasic",
-			AuthorizeParams: []manifest.AuthorizeParam{{"prompt", "consent"}},
-			Tenant:          &manifest.TenantSource{Kind: "UserInfo", URL: "https://forge.test/me", JSONPath: "$.org"},
-			PKCE:            true, RefreshWindow: 10 * time.Minute,
-		},
-	}
-	if !reflect.DeepEqual(pkg.Connector, want) {
-		t.Errorf("got %+v with %+v", pkg.Connector, pkg.Connector.OAuth)
-	}
-	if g := pkg.Graph; len(g.Servers) != 1 || g.Servers[0].URL != want.Endpoint || g.Actions[0].Bindings[0].Servers != nil {
-		t.Errorf("the document's servers outlived the endpoint: %v", g.Servers)
-	}
-	if servers := mustLoad(t, manifesttest.Named(t, "metrics").Write(t)).Graph.Servers; servers != nil {
-		t.Errorf("a connector without an endpoint has the servers %v", servers)
 	}
 }
 

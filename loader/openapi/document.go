@@ -126,6 +126,7 @@ func (b *binder) bind() {
 	b.binding.Security = b.securityOf(b.op, b.secrets)
 	b.idempotency()
 	b.retry()
+	b.checkExtensions(b.op.Node)
 }
 
 // Schema lowers a schema of the document. If it needs a name, path gives it.
@@ -147,6 +148,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 		*s = ir.Schema{Kind: ir.Never}
 	})
 	d.page(g)
+	d.checkExtensions(d.root.Root)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)
 	}

@@ -37,6 +37,8 @@ type callVector struct {
 }
 
 type options struct {
+	Settings                                map[string]string
+	AgentView                               bool
 	BaseURL                                 *string
 	ServerURLs, Credentials, Env, Headers   map[string]string
 	Token, IdempotencyKey                   string
@@ -127,6 +129,7 @@ func (o options) list(t *testing.T) []tangram.Option {
 		values map[string]string
 		option func(key, value string) tangram.Option
 	}{
+		{o.Settings, tangram.WithSetting},
 		{o.ServerURLs, tangram.WithServerURL}, {o.Credentials, tangram.WithCredential}, {o.Headers, tangram.WithHeader},
 		{o.Env, func(name, value string) tangram.Option { t.Setenv(name, value); return tangram.WithEnvCredentials() }},
 	} {
@@ -151,6 +154,9 @@ func (o options) list(t *testing.T) []tangram.Option {
 	}
 	if o.WithoutPrivateRedirects {
 		opts = append(opts, tangram.WithoutPrivateRedirects())
+	}
+	if o.AgentView {
+		opts = append(opts, tangram.WithAgentView())
 	}
 	if o.CheckResponses {
 		opts = append(opts, tangram.WithResponseCheck())

@@ -56,6 +56,7 @@ type entry struct {
 	Retry         retrySpec          `json:"retry"`
 	Paging        *pagingSpec        `json:"paging"`
 	Stream        *streamSpec        `json:"stream"`
+	Adaptation    adaptation         `json:"adaptation"`
 
 	byName   map[string]*input
 	template template

@@ -73,7 +73,9 @@ func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, op
 	}
 	var result *Result
 	err = x.run(ctx, func(resp *Response) (err error) {
-		result, err = x.readResult(resp)
+		if result, err = x.readResult(resp); result != nil && result.Kind == KindJSON {
+			result.Body = x.viewed(result.Body)
+		}
 		return err
 	})
 	return result, err

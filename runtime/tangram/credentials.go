@@ -216,7 +216,7 @@ const minSecret = 4
 func (x *exchange) secretTexts() []string {
 	a := &x.table.api
 	values := append(x.sourcedSecrets(), x.secrets.value(a, scheme{Token: true}))
-	values = append(values, basicSecrets(x.secrets.basic)...)
+	values = slices.Concat(values, basicSecrets(x.secrets.basic), x.derivedSecrets())
 	for _, scheme := range a.Schemes {
 		if value := x.secrets.value(a, scheme); isBasic(scheme) {
 			values = append(values, basicSecrets(value)...)

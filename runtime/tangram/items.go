@@ -36,7 +36,7 @@ func (c *Client) Collect(ctx context.Context, ref string, input json.RawMessage,
 		if count++; count > 1 {
 			body = append(body, ',')
 		}
-		body = append(body, item...)
+		body = append(body, s.x.viewed(item)...)
 		return count < limit && len(body) < s.x.limits.ResponseBytes
 	}
 	err := c.walkUntyped(ctx, ref, input, opts, s)

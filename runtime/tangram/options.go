@@ -24,6 +24,7 @@ type config struct {
 	baseURL    *endpoint
 	serverURLs map[string]*endpoint
 	secrets    secrets
+	settings   map[string]string
 	policy     *Policy // nil: the one in the table
 	limits     Limits
 	header     map[string]string
@@ -44,6 +45,7 @@ type config struct {
 	principal      [2]string // id, kind
 	observers      []func(status int, header http.Header)
 	checkResponses bool
+	agentView      bool
 	errorBodies    *bool // nil: by the table's origin
 	files          fs.FS
 	checks         []resultCheck
@@ -100,6 +102,9 @@ func (c *config) check(t *Table, checked *config) error {
 		if err := check.action.check(t, "the check's"); err != nil {
 			return err
 		}
+	}
+	if err := t.api.checkSettings(c.settings); err != nil {
+		return err
 	}
 	return c.secrets.check(&t.api)
 }

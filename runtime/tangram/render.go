@@ -56,6 +56,9 @@ func (x *exchange) render() (*request, error) {
 	if err := x.addCredentials(r); err != nil {
 		return nil, err
 	}
+	if err := x.adaptRequest(r); err != nil {
+		return nil, err
+	}
 	if err := x.renderBody(r); err != nil {
 		return nil, err
 	}

@@ -76,6 +76,9 @@ func (x *exchange) readJSONOrText(resp *Response, fallback Kind) ([]byte, Kind, 
 	if len(body) == 0 || kind == KindJSON && len(bytes.TrimSpace(body)) == 0 {
 		return nil, KindEmpty, nil
 	}
+	if kind == KindJSON && x.entry.Adaptation.MailText {
+		body = x.rewrite(body, addMailText)
+	}
 	return body, kind, nil
 }
 

@@ -85,7 +85,7 @@ func (x *exchange) fetchCredentials(ctx context.Context) error {
 	if len(a.Schemes) == 0 {
 		return x.fetch(ctx, scheme{Token: true}, credential{})
 	}
-	for _, c := range x.chooseCredentials() {
+	for _, c := range append(a.connectorCredentials(), x.chooseCredentials()...) {
 		if err := x.fetch(ctx, a.scheme(c.Scheme), c); err != nil {
 			return err
 		}

@@ -31,14 +31,15 @@ type Table struct {
 }
 
 type api struct {
-	Name     string       `json:"name"`
-	Digest   string       `json:"digest"`
-	Origin   string       `json:"origin"`
-	Server   server       `json:"server"`
-	TokenEnv string       `json:"tokenEnv"`
-	Schemes  []scheme     `json:"schemes"`
-	Blocked  string       `json:"blocked"`
-	Success  *successTest `json:"success"`
+	Name      string       `json:"name"`
+	Digest    string       `json:"digest"`
+	Origin    string       `json:"origin"`
+	Server    server       `json:"server"`
+	TokenEnv  string       `json:"tokenEnv"`
+	Schemes   []scheme     `json:"schemes"`
+	Blocked   string       `json:"blocked"`
+	Success   *successTest `json:"success"`
+	Connector *connector   `json:"connector"`
 }
 
 func (a *api) isManifest() bool { return a.Origin == "manifest" }

@@ -44,7 +44,7 @@ func Cases(t testing.TB) []Case {
 	t.Helper()
 	var cases []Case
 	known := map[string]map[string]string{}
-	for _, name := range []string{"apps", "connectors", "misfits", "broken", "warned"} {
+	for _, name := range []string{"apps", "connectors", "vendors", "misfits", "broken", "warned"} {
 		data, err := testdata.ReadFile("testdata/" + name + ".txtar")
 		if err != nil {
 			t.Fatal(err)
