@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -24,13 +26,15 @@ that "tangram-gen inspect SOURCE" lists.
 
   tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
   tangram-gen call openapi.yaml Orders.Create --allow-mutation --confirm < order.json
-  tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080`,
+  tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080
+  tangram-gen call openapi.yaml Orders.List --max-items 500
+  tangram-gen call openapi.yaml Reports.Get --files out --output report.pdf`,
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "input-json", Value: "-", Usage: "the input, a `JSON` object, or - to read it from standard input"},
 			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
 			&cli.BoolFlag{Category: policyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: policyCategory, Name: "confirm", Usage: "confirm the called action"},
-		}, policyFlags(), connectionFlags())...),
+		}, sendingFlags(), policyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
@@ -56,16 +60,8 @@ func (con *console) call(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	audit, closeAudit, err := con.openAudit(c)
-	if err != nil {
-		return err
-	}
-	defer closeAudit()
-	result, err := client.Call(c.Context, target.Binding.ID, input, audit...)
-	if err != nil {
-		return callFailure(err, target, source.Graph.Grant(policyOf(c), target).Deny)
-	}
-	return con.printResult(result)
+	s := &sending{console: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(policyOf(c), target).Deny}
+	return s.run()
 }
 
 // readInput returns the input object. Nothing at all, or a terminal that was
@@ -117,8 +113,8 @@ func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client,
 	return tangram.NewClient(tangram.NewTable(string(one.Table(policy).JSON())), opts...), nil
 }
 
-// callFailure puts the runtime's remedy in the words of the command line.
-func callFailure(err error, target ir.Target, denied bool) error {
+// failure puts the runtime's remedy in the words of the command line.
+func (s *sending) failure(err error) error {
 	base, ok := errors.AsType[*tangram.Error](err)
 	if !ok {
 		return err
@@ -130,10 +126,10 @@ func callFailure(err error, target ir.Target, denied bool) error {
 	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
 		f.Status = upstream.Status
 	}
-	switch {
-	case f.Code == tangram.CodePolicyDenied && denied:
+	switch stream := s.target.Binding.Stream; {
+	case f.Code == tangram.CodePolicyDenied && s.denied:
 		f.Message += "; remove the --deny pattern that matches it"
-	case f.Code == tangram.CodePolicyDenied && target.Action.RequiresConfirmation:
+	case f.Code == tangram.CodePolicyDenied && s.target.Action.RequiresConfirmation:
 		f.Message += "; to send it, add --allow-mutation --confirm"
 	case f.Code == tangram.CodePolicyDenied:
 		f.Message += "; to send it, add --allow-mutation"
@@ -141,6 +137,10 @@ func callFailure(err error, target ir.Target, denied bool) error {
 		f.Message += "; to send it, add --confirm"
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		f.Message += "; name the server with --backend URL"
+	case f.Code == tangram.CodeInvalidInput && s.folder == nil && bytes.Contains(s.input, []byte(`"file"`)):
+		f.Message += `; to send {"file": NAME} as a file, name its folder with --files DIR`
+	case errors.Is(err, context.DeadlineExceeded) && stream != nil && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
+		f.Message += "; to read a part of a stream, add --max-items N"
 	}
 	return f
 }
@@ -157,7 +157,7 @@ func (con *console) printResult(result *tangram.Result) error {
 		case tangram.KindText:
 			printf(w, "%s\n", result.Body)
 		case tangram.KindBinary:
-			printf(w, "%s of %s; --json gives them in base64\n", count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
+			printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
 		case tangram.KindEmpty:
 			printf(w, "Done (status %d)\n", result.Status)
 		}

@@ -176,6 +176,9 @@ func (g *generator) credentialsSection() string {
 		} else if env != token || !s.Token {
 			fmt.Fprintf(&text, "| `%s` | The credential for %s |\n", env, name)
 		}
+		if s.TokenURL != "" {
+			fmt.Fprintf(&text, "| `%s_CLIENT_ID`, `%[1]s_CLIENT_SECRET` | An OAuth 2 client that gets its own tokens for %s |\n", env, name)
+		}
 	}
 	for _, v := range g.graph.Settings() {
 		fmt.Fprintf(&text, "| `%s` | The setting %s, which `tangram.WithSetting` also takes |\n", g.graph.ValueEnv(v), model.Text(v.Name).Markdown())

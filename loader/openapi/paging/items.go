@@ -9,7 +9,7 @@ import (
 
 const (
 	itemNames    = "items data results value values records entries elements content"
-	wrapperNames = "data result results response embedded"
+	wrapperNames = "data result results response content embedded"
 	// asideNames are lists that come with a page and are not its items.
 	asideNames = "errors warnings links included includes facets sort failures responsemetadata"
 )
@@ -21,14 +21,16 @@ func findItems(g *ir.Graph, b *ir.Binding) (ir.Path, bool) {
 		return nil, true
 	}
 	members := membersOf(g, result, nil)
-	if list, some := chooseList(g, b, members); some {
+	wrappers := only(members, func(f field) bool {
+		return len(f.schema.Properties) > 0 && (among(f.key, wrapperNames) || len(members) == 1)
+	})
+	// Beside a wrapper, a list that is not named as items are holds remarks on it.
+	if list, some := chooseList(g, b, members); some && (len(wrappers) == 0 || among(list.key, itemNames)) {
 		return list.path, list.found()
 	}
-	for _, f := range members {
-		if among(f.key, wrapperNames) || len(members) == 1 {
-			if list, _ := chooseList(g, b, membersOf(g, f.schema, f.path)); list.found() {
-				return list.path, true
-			}
+	for _, f := range wrappers {
+		if list, _ := chooseList(g, b, membersOf(g, f.schema, f.path)); list.found() {
+			return list.path, true
 		}
 	}
 	return nil, false

@@ -110,7 +110,8 @@ func (s *shape) byNextURL() *ir.Paging {
 		return &ir.Paging{Kind: ir.ByNextURL, Next: next.path}
 	}
 	// The rest of a page as Django REST framework writes it vouches for a bare "next".
-	vouched := s.outputs.find(ir.String, "previous").found() && s.items.String() == "results"
+	vouched := s.outputs.find(ir.String, "previous").found() && s.items.String() == "results" &&
+		(s.outputs.find(ir.Integer, "count").found() || s.inputs.find(ir.String, "cursor").found())
 	for _, f := range s.outputs {
 		bare := among(f.key, "next nextpage") && (f.isURL() || vouched && f.holder == "")
 		if f.is(ir.String) && (bare || f.holder == "next" && among(f.key, "href url link")) {
@@ -150,7 +151,8 @@ func (s *shape) byOffset() *ir.Paging {
 		return nil
 	}
 	start, known := in.start()
-	if !known && !among(in.key, offsetNames) {
+	isRange := s.inputs.find(ir.Any, "end stop endat").found() // most often of times
+	if !among(in.key, offsetNames) && (!known || isRange) {
 		return nil
 	}
 	return &ir.Paging{Kind: ir.ByOffset, Input: in.path, Start: start, Total: s.total()}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/folder"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func sendingFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.IntFlag{Name: "max-items", Usage: "collect up to `N` items of all pages, or of a stream", DefaultText: "one response"},
+		&cli.StringFlag{Name: "files", Usage: "the `DIR` that holds the files that the input names as {\"file\": NAME}, and that --output writes to"},
+		&cli.StringFlag{Name: "output", Usage: "stream the response's body to the new file `NAME` in the --files folder"},
+		&cli.BoolFlag{Name: "dry-run", Usage: "show the policy's decision and the request, without credentials, and send nothing"},
+		&cli.BoolFlag{Name: "trace", Usage: "print each stage and attempt, with its duration, to standard error"},
+		&cli.IntFlag{Category: connectionCategory, Name: "retries", Value: 2, Usage: "repeat a call up to `N` times after a passing fault, if that is safe"},
+		&cli.StringFlag{Category: connectionCategory, Name: "idempotency-key", Usage: "the `KEY` by which the server recognises a repeated call"},
+	}
+}
+
+// A sending is one call, from when its action and input are known.
+type sending struct {
+	*console
+	c      *cli.Context
+	client *tangram.Client
+	target ir.Target
+	input  json.RawMessage
+	denied bool // by a --deny pattern
+
+	folder *folder.Folder
+	opts   []tangram.Option
+}
+
+func (s *sending) run() error {
+	if err := s.checkFlags(); err != nil {
+		return err
+	}
+	s.opts = s.flagOptions()
+	if s.c.IsSet("files") {
+		var err error
+		if s.folder, err = folder.Open(s.c.String("files")); err != nil {
+			return invalidArguments("--files must name a folder: %v", err)
+		}
+		defer s.folder.Close()
+		s.opts = append(s.opts, s.folder.Uploads())
+	}
+	if s.c.Bool("dry-run") {
+		return s.dryRun()
+	}
+	audit, closeAudit, err := s.openAudit(s.c)
+	if err != nil {
+		return err
+	}
+	defer closeAudit()
+	s.opts = append(s.opts, audit...)
+	switch {
+	case s.c.IsSet("max-items"):
+		return s.collect()
+	case s.c.IsSet("output"):
+		return s.download()
+	}
+	result, err := s.client.Call(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
+	if err != nil {
+		return s.failure(err)
+	}
+	return s.printResult(result)
+}
+
+func (s *sending) checkFlags() error {
+	c, b := s.c, s.target.Binding
+	switch collects := c.IsSet("max-items"); {
+	case collects && c.Int("max-items") < 1:
+		return invalidArguments("--max-items is at least 1, not %d", c.Int("max-items"))
+	case collects && b.Paging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
+		return invalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
+	case collects && c.IsSet("output"):
+		return invalidArguments("--output saves one response; leave it out, and redirect the items that --max-items prints")
+	case c.IsSet("output") && !c.IsSet("files"):
+		return invalidArguments("--output names a file in a folder; name that with --files DIR")
+	case c.Int("retries") < 0:
+		return invalidArguments("--retries is at least 0, not %d", c.Int("retries"))
+	case c.IsSet("idempotency-key") && c.String("idempotency-key") == "":
+		return invalidArguments("--idempotency-key is empty; give a key that is unique to this change")
+	}
+	return nil
+}
+
+func (s *sending) flagOptions() []tangram.Option {
+	opts := []tangram.Option{tangram.WithRetries(s.c.Int("retries"))}
+	if key := s.c.String("idempotency-key"); key != "" {
+		opts = append(opts, tangram.WithIdempotencyKey(key))
+	}
+	if s.c.Bool("trace") {
+		opts = append(opts, tangram.WithTrace(s.printTrace))
+	}
+	return opts
+}
+
+// collect also prints the items that came before a failure.
+func (s *sending) collect() error {
+	result, err := s.client.Collect(s.c.Context, s.target.Binding.ID, s.input, s.c.Int("max-items"), s.opts...)
+	if result == nil {
+		return s.failure(err)
+	}
+	data := map[string]any{"bindingId": result.BindingID, "result": result, "more": result.More}
+	if f, failed := errors.AsType[*failure](s.failure(err)); failed && s.envelopes {
+		if err := s.envelope(map[string]any{"ok": false, "error": f, "data": data}); err != nil {
+			return err
+		}
+		return exitStatus(3)
+	}
+	printErr := s.succeed(data, func(w io.Writer) {
+		if printJSON(w, result.Body); result.More && err == nil {
+			printf(w, "There may be more; raise --max-items\n")
+		}
+	})
+	if err != nil {
+		return s.failure(err)
+	}
+	return printErr
+}
+
+func (s *sending) download() error {
+	var result *tangram.Result
+	name := s.c.String("output")
+	err := s.folder.Save(name, func(w io.Writer) (err error) {
+		result, err = s.client.Download(s.c.Context, s.target.Binding.ID, s.input, w, s.opts...)
+		return err
+	})
+	if _, ok := errors.AsType[*folder.NameError](err); ok {
+		return invalidArguments("--output: %v", err)
+	} else if _, ok := errors.AsType[*tangram.Error](err); ok {
+		return s.failure(err)
+	} else if err != nil {
+		return &failure{Code: codeOutputFailed, Message: "the call was made, but its response could not be saved: " + err.Error()}
+	}
+	saved := map[string]any{"file": name, "bytes": result.Written, "contentType": result.Header.Get("Content-Type")}
+	return s.succeed(map[string]any{"bindingId": result.BindingID, "result": saved}, func(w io.Writer) {
+		printf(w, "Saved %s as %s\n", count(int(result.Written), "byte"), name)
+	})
+}

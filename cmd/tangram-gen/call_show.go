@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// dryRun succeeds whatever the policy decides: the decision is its result.
+func (s *sending) dryRun() error {
+	preview, err := s.client.DryRun(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
+	if err != nil {
+		return s.failure(err)
+	}
+	data := struct {
+		*tangram.Preview
+		DryRun bool   `json:"dryRun"`
+		Curl   string `json:"curl"`
+	}{preview, true, preview.Curl()}
+	return s.succeed(data, func(w io.Writer) {
+		verdict := "would refuse it"
+		switch preview.Decision {
+		case tangram.Allowed:
+			verdict = "would allow it"
+		case tangram.ConfirmationRequired:
+			verdict = "would refuse it without --confirm"
+		}
+		printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", s.target.Action.Ref(), preview.Effect, verdict, data.Curl)
+	})
+}
+
+func (s *sending) printTrace(_ context.Context, trace tangram.Trace) {
+	var text strings.Builder
+	printf(&text, "%s (%s %s) took %s\n", trace.Action, trace.Method, trace.Path, milliseconds(trace.Duration))
+	for _, stage := range trace.Stages {
+		printf(&text, "  %-11s %11s", stage.Name, milliseconds(stage.Duration))
+		if stage.Name == "send" {
+			printf(&text, "  attempt %d", stage.Attempt)
+			if stage.Status != 0 {
+				printf(&text, ", status %d", stage.Status)
+			}
+		}
+		if code := tangram.CodeOf(stage.Err); code != "" {
+			printf(&text, "  [%s]", code)
+		}
+		text.WriteByte('\n')
+	}
+	printf(s.stderr, "%s", printable(text.String()))
+}
+
+func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
