@@ -110,8 +110,8 @@ func (s *sending) collect() error {
 		return s.failure(err)
 	}
 	data := map[string]any{"bindingId": result.BindingID, "result": result, "more": result.More}
-	if f, failed := errors.AsType[*failure](s.failure(err)); failed && s.envelopes {
-		if err := s.envelope(map[string]any{"ok": false, "error": f, "data": data}); err != nil {
+	if f, failed := errors.AsType[*failure](s.failure(err)); failed && s.Envelopes {
+		if err := s.Envelope(map[string]any{"ok": false, "error": f, "data": data}); err != nil {
 			return err
 		}
 		return exitStatus(3)
