@@ -85,7 +85,7 @@ func (d *Document) typedWebhooks(deliveries []delivery) []string {
 			return []string{"*"}
 		}
 		d.note(cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks.untyped", "the payloads of the %d webhooks are too large to type unasked; "+
-			"name those that you receive in x-tangram-webhooks, such as [%q], or write true for all", len(deliveries), deliveries[0].Name)
+			"name those that you receive in x-tangram-webhooks, such as [%q], or write true for all; an overlay can add it", len(deliveries), deliveries[0].Name)
 	}
 	var names []string
 	for _, w := range deliveries {

@@ -3,6 +3,7 @@ package calls
 import (
 	"encoding/json"
 	"fmt"
+	"log"
 	"slices"
 	"testing"
 
@@ -21,7 +22,9 @@ func TestListAllFollowsCursors(t *testing.T) {
 	var posts []*feed.Post
 
 	for post, err := range c.Posts.ListAll(ctx, feed.PostsListParams{}) {
-		check(t, err)
+		if err != nil {
+			log.Fatal(err)
+		}
 		posts = append(posts, post)
 	}
 
