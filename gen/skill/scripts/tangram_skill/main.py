@@ -19,7 +19,7 @@ def run(files: dict[str, bytes], argv: list[str]) -> int:
         return failure.exit_status
     except KeyboardInterrupt:
         return 130
-    except Exception as cause:  # its text could hold a credential
+    except Exception as cause:  # noqa: BLE001 - no traceback, and no text, which could hold a credential
         emit({"ok": False, "error": {"code": "internal_error", "message": f"unexpected {type(cause).__name__}"}})
         return 1
     return 0
