@@ -20,7 +20,7 @@ func newConsole(stdin io.Reader, stdout, stderr io.Writer) *console {
 }
 
 // textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
-var textCommands = []string{"generate", "diff", "mcp"}
+var textCommands = []string{"init", "generate", "diff", "mcp"}
 
 func (con *console) succeed(data any, text func(io.Writer)) error { return con.Succeed(data, text) }
 func (con *console) report(findings ir.Findings, all bool)        { con.Report(findings, all) }

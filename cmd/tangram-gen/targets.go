@@ -42,13 +42,18 @@ type request struct {
 	mcpMode       mcp.Mode
 }
 
-func targetFlags() []cli.Flag {
-	const category = "What to write:"
-	var flags []cli.Flag
+const targetCategory = "What to write:"
+
+func folderFlags() (flags []cli.Flag) {
 	for _, t := range targets {
-		flags = append(flags, &cli.StringFlag{Category: category, Name: t.name, Usage: t.usage})
+		flags = append(flags, &cli.StringFlag{Category: targetCategory, Name: t.name, Usage: t.usage})
 	}
-	return append(flags,
+	return flags
+}
+
+func targetFlags() []cli.Flag {
+	const category = targetCategory
+	return append(folderFlags(),
 		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
 		&cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"},
 		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
