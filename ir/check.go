@@ -105,7 +105,10 @@ func (c *checker) header() {
 		oneOf(c, "authority", g.Provenance.Authority, "development", "publishing", "unknown")
 	}, "provenance")
 	for i, s := range g.Schemes {
-		c.at(func() { oneOf(c, "kind", s.Kind, Bearer, Basic, APIKey) }, "schemes", strconv.Itoa(i))
+		c.at(func() {
+			oneOf(c, "kind", s.Kind, Bearer, Basic, APIKey)
+			c.require(s.OtherEnv == "" || IsEnvName(s.OtherEnv), "otherEnv is not the name of a variable")
+		}, "schemes", strconv.Itoa(i))
 	}
 	if test := g.Success; test != nil {
 		c.at(func() { c.require(len(test.Path) > 0 && test.Equals != "", "the test needs a path and a value") }, "success")

@@ -9,6 +9,13 @@ func (g *Graph) TokenEnv() string { return g.env("token") }
 // A Basic scheme also reads it with "_USERNAME" and "_PASSWORD" appended.
 func (g *Graph) SchemeEnv(s Scheme) string { return g.env(s.Name) }
 
+// IsEnvName reports whether name is that of a variable by the usual convention, which few secrets fit.
+func IsEnvName(name string) bool {
+	const digits = "0123456789"
+	const letters = "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return name != "" && !strings.Contains(digits, name[:1]) && strings.Trim(name, letters+digits) == ""
+}
+
 func (g *Graph) env(suffix string) string {
 	parts := strings.FieldsFunc(strings.ToUpper(g.Name+"_"+suffix), func(r rune) bool {
 		return (r < 'A' || r > 'Z') && (r < '0' || r > '9')

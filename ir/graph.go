@@ -82,7 +82,8 @@ type Scheme struct {
 	Name        string     `json:"name"`
 	Kind        SchemeKind `json:"kind"`
 	Description string     `json:"description,omitempty"`
-	Token       bool       `json:"token,omitempty"` // the client's one token fills it
+	Token       bool       `json:"token,omitempty"`    // the client's one token fills it
+	OtherEnv    string     `json:"otherEnv,omitempty"` // a variable that is read if ours are not set
 	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
 	TokenURL   string `json:"tokenUrl,omitempty"`
 	RefreshURL string `json:"refreshUrl,omitempty"`

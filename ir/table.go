@@ -124,6 +124,7 @@ func (w *tableWriter) api() {
 		w.text("kind", string(s.Kind))
 		w.flag("token", s.Token)
 		w.text("env", g.SchemeEnv(s))
+		w.text("otherEnv", s.OtherEnv)
 		w.text("tokenUrl", s.TokenURL)
 		w.text("refreshUrl", s.RefreshURL)
 		w.close('}')

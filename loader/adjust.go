@@ -26,6 +26,11 @@ func (s *Source) adjust(file string, opts Options) {
 	a.check(Setting{"name", opts.Name}, rename(s.Graph, opts.Name))
 	a.setNames()
 	a.setEffects()
+	a.setPaging()
+	a.setCredentialEnv()
+	if opts.Success != nil {
+		s.Findings = append(s.Findings, openapi.SetSuccess(s.Graph, opts.Success)...)
+	}
 	if len(opts.Overlays) > 0 && s.Kind != Document {
 		a.refuse(Setting{"overlays", opts.Overlays[0]}, "an overlay applies only to an OpenAPI document; change the package itself, or apply it when the graph is built")
 	}
@@ -95,6 +100,49 @@ func (a adjuster) setEffects() {
 		}
 	}
 	a.Findings = slices.DeleteFunc(a.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && settled[f.Path] })
+}
+
+func (a adjuster) setPaging() {
+	settled := map[*ir.Binding]bool{}
+	for _, rule := range slices.Backward(a.opts.Paging) {
+		for _, t := range a.match("pagination", rule.Pattern) {
+			if !settled[t.Binding] {
+				settled[t.Binding] = true
+				a.Findings = append(a.Findings, openapi.SetPaging(a.Graph, t.Binding, rule.Written)...)
+			}
+		}
+	}
+}
+
+func (a adjuster) setCredentialEnv() {
+	// Someone else's graph file must not choose which of the user's secrets it is sent.
+	for i, scheme := range a.Graph.Schemes {
+		if scheme.OtherEnv != "" && len(a.opts.CredentialEnv) == 0 {
+			a.Findings.Add(ir.Warning, ir.Position{File: a.file}, "graph.other_env",
+				"a graph file cannot have %q read; name it under credentials.env in a configuration", scheme.OtherEnv)
+		}
+		a.Graph.Schemes[i].OtherEnv = ""
+	}
+	for _, r := range a.opts.CredentialEnv {
+		setting := Setting{"env", r.From}
+		// The message leaves the value out, since it may be the secret itself.
+		if !ir.IsEnvName(r.To) {
+			a.refuse(setting, "this is not the name of an environment variable; write one in capitals, such as SHOP_TOKEN, without $, and never the secret")
+			continue
+		}
+		var known []string
+		for i, scheme := range a.Graph.Schemes {
+			if known = append(known, scheme.Name); scheme.Token {
+				known = append(known, "token")
+			}
+			if scheme.Name == r.From || scheme.Token && r.From == "token" && scheme.OtherEnv == "" {
+				a.Graph.Schemes[i].OtherEnv = r.To
+			}
+		}
+		if !slices.Contains(known, r.From) {
+			a.check(setting, NoSuch("credential", r.From, known))
+		}
+	}
 }
 
 func isAboutEffect(f ir.Finding) bool {

@@ -33,6 +33,12 @@ type Options struct {
 	Effects []EffectRule
 	// CredentialParams name the parameters and fields of a bare document that are credentials.
 	CredentialParams []string
+	// CredentialEnv names another environment variable, To, for a scheme or "token", From.
+	CredentialEnv []Rename
+	// Paging overrides how actions are paged. The last that matches wins.
+	Paging []PagingRule
+	// Success replaces the API's success test. It is written as x-tangram-success is.
+	Success *tree.Node
 	// Strict makes every warning an error.
 	Strict bool
 
@@ -61,6 +67,12 @@ type Setting struct{ Option, Value string }
 type EffectRule struct {
 	Pattern string
 	Effect  ir.Effect
+}
+
+// A PagingRule pages the bindings that a pattern matches.
+type PagingRule struct {
+	Pattern string
+	Written *tree.Node // as x-tangram-pagination is
 }
 
 // A Kind is what a source turned out to be.

@@ -156,7 +156,7 @@ func (s configuredSource) requests(base request) (requests []request) {
 		r.dir, r.name, r.policy = t.Dir.Value, s.name.Value, s.config.PolicyFor(t)
 		switch name {
 		case "go":
-			r.goModule = s.config.Go.Module.Value
+			r.goModule, r.goTypes = s.config.Go.Module.Value, s.config.Go.OwnTypes()
 		case "skill":
 			r.skillBackends = config.Values(s.config.Skill.Backends)
 		case "mcp":

@@ -15,7 +15,7 @@ func generateGo(g *ir.Graph, r request) (gen.Output, error) {
 		return gen.Output{}, err
 	}
 	// A path that is not the folder's in the enclosing module starts a module of its own.
-	opts := golang.Options{Name: r.name, ImportPath: cmp.Or(r.goModule, enclosing), Policy: r.policy, RuntimeImport: r.goRuntime}
+	opts := golang.Options{Name: r.name, ImportPath: cmp.Or(r.goModule, enclosing), Policy: r.policy, RuntimeImport: r.goRuntime, OwnTypes: r.goTypes}
 	opts.WriteModule = enclosing == "" || opts.ImportPath != enclosing
 	if r.importRuntime {
 		opts.RuntimeImport = golang.RuntimeImport

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -37,6 +38,7 @@ type request struct {
 	importRuntime bool
 	bare          bool // the sources alone, for an existing project
 	goModule      string
+	goTypes       golang.OwnTypes
 	skillBackends []string
 	goRuntime     string // the import path of a copy that clients share
 	mcpMode       mcp.Mode

@@ -144,6 +144,8 @@ func (g *generator) bare(t *model.Type) *jen.Statement {
 		return jen.Index().Add(g.element(t.Elem))
 	case model.Map:
 		return jen.Map(jen.String()).Add(g.element(t.Elem))
+	case model.Own:
+		return g.own.code(t.Schema, g.importPath)
 	case model.Named:
 		return jen.Id(g.names.types[t.Decl])
 	}

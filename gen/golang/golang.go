@@ -33,6 +33,8 @@ type Options struct {
 	RuntimeImport string
 	// Policy is the client's default.
 	Policy ir.Policy
+	// OwnTypes stand in for generated ones.
+	OwnTypes OwnTypes
 }
 
 const (
@@ -51,6 +53,7 @@ type generator struct {
 	runtimePath string
 	names       identifiers
 	layout      *layout
+	own         ownTypes
 }
 
 // Generate returns the files of a client, sorted by path.
@@ -98,7 +101,8 @@ func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 			return nil, fmt.Errorf("%w; give one such as example.com/project/%s", err, defaultModule(g.pkg))
 		}
 	}
-	g.api = model.New(graph)
+	g.own = opts.OwnTypes.in(graph)
+	g.api = model.NewWithOwnTypes(graph, g.own.has)
 	g.names = settle(g.api)
 	g.layout = newLayout(g.api)
 	return g, nil
@@ -132,6 +136,7 @@ func (g *generator) source(path string, emit func(*jen.File)) job {
 		f := jen.NewFilePathName(g.importPath, g.pkg)
 		f.HeaderComment(generatedLine)
 		f.ImportName(g.runtimePath, "tangram")
+		g.own.aliasImports(f)
 		emit(f)
 		return render(f)
 	}}

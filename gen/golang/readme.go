@@ -176,6 +176,9 @@ func (g *generator) credentialsSection() string {
 		} else if env != token || !s.Token {
 			fmt.Fprintf(&text, "| `%s` | The credential for %s |\n", env, name)
 		}
+		if s.OtherEnv != "" {
+			fmt.Fprintf(&text, "| `%s` | The same, if the above is not set |\n", s.OtherEnv)
+		}
 		if s.TokenURL != "" {
 			fmt.Fprintf(&text, "| `%s_CLIENT_ID`, `%[1]s_CLIENT_SECRET` | An OAuth 2 client that gets its own tokens for %s |\n", env, name)
 		}

@@ -68,6 +68,9 @@ func credentialVariables(g *ir.Graph) []string {
 		if variables = append(variables, variable); s.Kind == ir.Basic {
 			variables = append(variables, variable+"_USERNAME", variable+"_PASSWORD")
 		}
+		if s.OtherEnv != "" {
+			variables = append(variables, s.OtherEnv)
+		}
 	}
 	for _, v := range g.Settings() {
 		variables = append(variables, g.ValueEnv(v))

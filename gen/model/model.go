@@ -80,11 +80,15 @@ type builder struct {
 	decls     map[string]*Decl
 	unfilled  []*Decl // a queue, since a chain of types can be as long as the document
 	recursive map[string]bool
+	own       func(*ir.Schema) bool
 }
 
 // New returns the model of a graph.
-func New(g *ir.Graph) *API {
-	b := &builder{graph: g, decls: map[string]*Decl{}, recursive: map[string]bool{}}
+func New(g *ir.Graph) *API { return NewWithOwnTypes(g, nil) }
+
+// NewWithOwnTypes is [New] for a user who has types of their own for some resolved schemas.
+func NewWithOwnTypes(g *ir.Graph, own func(*ir.Schema) bool) *API {
+	b := &builder{graph: g, own: own, decls: map[string]*Decl{}, recursive: map[string]bool{}}
 	api := &API{Resources: b.resources()}
 	api.Decls = b.fillAll()
 	api.Webhooks = b.webhooks()

@@ -21,6 +21,7 @@ const (
 	List
 	Map
 	Named
+	Own // the user's own type, in place of Schema
 )
 
 // A Type is what is written where a type is used.
@@ -43,7 +44,9 @@ func (b *builder) typeOf(s *ir.Schema) *Type {
 		s = &ir.Schema{}
 	}
 	var t *Type
-	if d := b.declOf(s.Ref); d != nil {
+	if resolved := b.graph.Resolve(s); b.own != nil && b.own(resolved) {
+		t = &Type{Kind: Own, Schema: resolved}
+	} else if d := b.declOf(s.Ref); d != nil {
 		t = &Type{Kind: Named, Decl: d, Schema: d.Schema}
 	} else {
 		t = b.inline(b.graph.Resolve(s))

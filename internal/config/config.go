@@ -2,7 +2,10 @@
 // their tags drive both the decoder and the JSON Schema for editors.
 package config
 
-import "github.com/tangram-gen/tangram-gen/ir"
+import (
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
 
 // A File is a whole configuration.
 type File struct {
@@ -52,21 +55,30 @@ type Names struct {
 
 // Pagination says how to walk the pages of an action.
 type Pagination struct {
-	Kind  Text `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
-	Items Text `key:"items" doc:"The dotted path of the items in the body."`
-	Input Text `key:"input" doc:"The input that takes the cursor, id, offset or page number."`
-	Next  Text `key:"next" doc:"The dotted path of the next cursor or URL in the body, or of the id in an item."`
-	More  Text `key:"more" doc:"The dotted path of a boolean that is false on the last page."`
-	Start *int `key:"start" doc:"The first offset or page number."`
-	Total Text `key:"total" doc:"The dotted path of the number of items."`
-	Pages Text `key:"pages" doc:"The dotted path of the number of pages."`
+	verbatim
+	Kind  Text   `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
+	Items []Text `key:"items" doc:"The dotted path of the items in the body."`
+	Input []Text `key:"input" doc:"The input that takes the cursor, id, offset or page number."`
+	Next  []Text `key:"next" doc:"The dotted path of the next cursor or URL in the body, or of the id in an item."`
+	More  []Text `key:"more" doc:"The dotted path of a boolean that is false on the last page."`
+	Start *int   `key:"start" doc:"The first offset or page number."`
+	Total []Text `key:"total" doc:"The dotted path of the number of items."`
+	Pages []Text `key:"pages" doc:"The dotted path of the number of pages."`
 }
 
 // Success is the test of a 2xx answer's body.
 type Success struct {
-	Path   Text     `key:"path,required" doc:"The dotted path of a value in the body."`
-	Equals ir.Value `key:"equals,required" doc:"What that value is in a success. Any other makes the call fail."`
+	verbatim
+	Path   []Text   `key:"path,short,required" doc:"The dotted path of a value in the body."`
+	Equals ir.Value `key:"equals" doc:"What that value is in a success, by default true. Any other makes the call fail."`
 }
+
+// verbatim marks a mapping that the loader reads, since a document can hold the same.
+type verbatim struct {
+	node *tree.Node // nil if it has a fault
+}
+
+func (v *verbatim) keep(node *tree.Node) { v.node = node }
 
 // Credentials adds to what a source says of them.
 type Credentials struct {

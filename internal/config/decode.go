@@ -30,7 +30,7 @@ type field struct {
 
 func fieldsOf(t reflect.Type) (fields []field) {
 	for _, f := range reflect.VisibleFields(t) {
-		if f.Anonymous {
+		if f.Anonymous || !f.IsExported() {
 			continue
 		}
 		tag := strings.Split(f.Tag.Get("key"), ",")
@@ -81,7 +81,11 @@ func (d *decoder) composite(n *tree.Node, v reflect.Value, f field) {
 		v.Set(reflect.New(v.Type().Elem()))
 		d.decode(n, v.Elem(), f)
 	case v.Kind() == reflect.Struct:
-		d.mapping(n, v, f)
+		faults := len(d.findings)
+		n = d.mapping(n, v, f)
+		if keeper, ok := v.Addr().Interface().(interface{ keep(*tree.Node) }); ok && len(d.findings) == faults {
+			keeper.keep(n)
+		}
 	case n.Is(tree.Null): // its entries have been commented out
 	case isMap(v.Type()):
 		if !n.Is(tree.Object) {
@@ -106,16 +110,18 @@ func grow(list reflect.Value) (added reflect.Value) {
 	return list.Index(list.Len() - 1)
 }
 
-func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) {
+// mapping fills a struct, and returns n in its long form.
+func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) *tree.Node {
 	fields := fieldsOf(v.Type())
 	if !n.Is(tree.Object) && !n.Is(tree.Null) {
-		if i := slices.IndexFunc(fields, func(f field) bool { return f.short }); i >= 0 {
-			owner.enum = fields[i].enum
-			d.decode(n, v.FieldByIndex(fields[i].Index), owner)
-		} else {
+		i := slices.IndexFunc(fields, func(f field) bool { return f.short })
+		if i < 0 {
 			d.fail(n.Position(), "%s is a mapping with keys such as %q, not %s", owner.key, fields[0].key, describe(n))
+			return n
 		}
-		return
+		long := &tree.Node{Kind: tree.Object, Key: n.Key, File: n.File, Line: n.Line, Column: n.Column}
+		long.Set(fields[i].key, *n)
+		n = long
 	}
 	keys := make([]string, len(fields))
 	for i, f := range fields {
@@ -135,6 +141,7 @@ func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) {
 			d.findings.Add(ir.Error, n.Position(), codeKey, "%s has no %q; add it", owner.key, f.key)
 		}
 	}
+	return n
 }
 
 // isRemark reports whether a key is for editors, or a place to keep YAML anchors.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 // Targets yields the targets that are asked for, each with its key.
@@ -39,6 +40,9 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 
 // Check reports what the policies and targets name that g does not have.
 func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
+	if s.Go != nil {
+		findings = s.Go.check(g)
+	}
 	policies := []*Policy{s.Policy}
 	for _, t := range s.Targets() {
 		policies = append(policies, t.Policy)
@@ -94,6 +98,7 @@ func (s *Source) Loading(name Text) (path string, opts loader.Options) {
 		},
 		Include: p.list("include", s.Include), Exclude: p.list("exclude", s.Exclude),
 		CredentialParams: p.list("params", s.Credentials.Params),
+		CredentialEnv:    p.renames("env", s.Credentials.Env),
 		RefRoot:          s.RefRoot.Value, RemoteRefs: s.RemoteRefs, FetchPkl: s.FetchPkl, Strict: s.Strict,
 	}
 	for _, overlay := range s.Overlays {
@@ -101,6 +106,18 @@ func (s *Source) Loading(name Text) (path string, opts loader.Options) {
 	}
 	for _, rule := range p.renames("effects", s.Effects) {
 		opts.Effects = append(opts.Effects, loader.EffectRule{Pattern: rule.From, Effect: ir.Effect(rule.To)})
+	}
+	for _, entry := range s.Pagination {
+		rule := loader.PagingRule{Pattern: p.note("pagination", entry.Key), Written: entry.Value.node}
+		if entry.Value.Kind.Value == "none" {
+			rule.Written = &tree.Node{Kind: tree.Bool, Text: "false"}
+		}
+		if rule.Written != nil {
+			opts.Paging = append(opts.Paging, rule)
+		}
+	}
+	if s.Success != nil {
+		opts.Success = s.Success.node
 	}
 	source := Text(s.Source)
 	if s.SHA256.Value != "" && loader.IsURL(source.Value) {

@@ -42,6 +42,9 @@ func Credentials(g *ir.Graph) []Credential {
 		if s.Token && !slices.Contains(env, g.TokenEnv()) {
 			env = append(env, g.TokenEnv())
 		}
+		if s.OtherEnv != "" {
+			env = append(env, s.OtherEnv)
+		}
 		credentials = append(credentials, Credential{s.Name, s.Kind, env})
 	}
 	return credentials

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -14,7 +15,8 @@ import (
 
 // open returns the file that a reference names, or nil after saying why not.
 func (r *resolver) open(ref *tree.Node, written string) *tree.File {
-	location, remote := locate(r.locations[ref.File], written)
+	// What an overlay added is a part of the root document.
+	location, remote := locate(cmp.Or(r.locations[ref.File], r.opts.Path), written)
 	file, seen := r.files[location]
 	if seen {
 		return file

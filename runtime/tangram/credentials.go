@@ -16,6 +16,7 @@ type scheme struct {
 	Kind       string `json:"kind"`
 	Token      bool   `json:"token"`
 	Env        string `json:"env"`
+	OtherEnv   string `json:"otherEnv"`
 	TokenURL   string `json:"tokenUrl"`
 	RefreshURL string `json:"refreshUrl"`
 }
@@ -93,7 +94,7 @@ func (s *secrets) value(a *api, scheme scheme) string {
 	if value = getenv(scheme.Env); value == "" && scheme.Token {
 		value = getenv(a.TokenEnv)
 	}
-	return value
+	return cmp.Or(value, getenv(scheme.OtherEnv))
 }
 
 // getenv drops the line end that a secret read from a file often keeps.

@@ -1,0 +1,54 @@
+package config
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/gen/golang"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+// OwnTypes returns the target's mappings, which [Source.Check] has accepted.
+func (t *GoTarget) OwnTypes() golang.OwnTypes {
+	parse := func(entries Map[Text]) map[string]golang.OwnType {
+		types := map[string]golang.OwnType{}
+		for _, entry := range entries {
+			types[entry.Key.Value], _ = golang.ParseOwnType(entry.Value.Value)
+		}
+		return types
+	}
+	return golang.OwnTypes{Schemas: parse(t.Types), Formats: parse(t.Formats)}
+}
+
+func (t *GoTarget) check(g *ir.Graph) (findings ir.Findings) {
+	check := func(what string, entries Map[Text], known func(*ir.Graph) []string) {
+		for _, entry := range entries {
+			_, err := golang.ParseOwnType(entry.Value.Value)
+			if names := known(g); !slices.Contains(names, entry.Key.Value) {
+				err = loader.NoSuch(what, entry.Key.Value, names)
+			}
+			if err != nil && entry.Value.Value != "" {
+				findings.Add(ir.Error, entry.Key.At, CodeValue, "%v", err)
+			}
+		}
+	}
+	check("schema", t.Types, loader.SchemaNames)
+	check("format", t.Formats, formatsOf)
+	return findings
+}
+
+// formatsOf lists the formats that can be mapped. A file is not a JSON value.
+func formatsOf(g *ir.Graph) []string {
+	formats := map[string]bool{}
+	note := func(s *ir.Schema) { formats[s.Format] = true }
+	for s := range g.Roots() {
+		s.Walk(note)
+	}
+	for _, t := range g.Types {
+		t.Schema.Walk(note)
+	}
+	delete(formats, "")
+	delete(formats, "binary")
+	return slices.Sorted(maps.Keys(formats))
+}
