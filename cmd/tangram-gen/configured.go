@@ -157,6 +157,10 @@ func (s configuredSource) requests(base request) (requests []request) {
 		switch name {
 		case "go":
 			r.goModule, r.goTypes = s.config.Go.Module.Value, s.config.Go.OwnTypes()
+		case "python":
+			r.bare = s.config.Python.Bare
+		case "typescript":
+			r.bare = s.config.TypeScript.Bare
 		case "skill":
 			r.skillBackends = config.Values(s.config.Skill.Backends)
 		case "mcp":

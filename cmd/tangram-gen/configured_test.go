@@ -86,6 +86,9 @@ func TestTheDocumentedConfigurationWorks(t *testing.T) {
 	if tools := textOf(t, "mcp/shop/tools.json"); !strings.Contains(tools, "create") || regexp.MustCompile(`(?i)admin|replace|"key"`).MatchString(tools) {
 		t.Errorf("the tools are %s", tools)
 	}
+	for _, path := range []string{"py/library/__init__.py", "web/library/package.json", "skills/shop/SKILL.md"} {
+		textOf(t, path)
+	}
 	if copies, _ := filepath.Glob("internal/*/tangram"); copies != nil {
 		t.Errorf("runtimes of their own: %v", copies)
 	}

@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -110,11 +112,24 @@ func (con *console) writeOutputs(c *cli.Context, run *generation) error {
 			printf(con.stderr, "tangram-gen: moved %s to %s\n", change.Path, change.Backup)
 		}
 	}
+	con.explainRemoval(report)
 	return con.succeed(run.data(report), func(w io.Writer) {
 		if isTerminal(con.stdout) || c.Bool("watch") {
 			printf(w, "%s: %s changed, %d unchanged\n", count(run.actions, "action"), count(len(report.Changes), "file"), report.Unchanged)
 		}
 	})
+}
+
+// explainRemoval forestalls a puzzling failure: `go generate ./...` lists every
+// file before it starts, and gives up on one that has gone when it gets there.
+func (con *console) explainRemoval(report gen.Report) {
+	i := slices.IndexFunc(report.Changes, func(c gen.Change) bool { return c.Status == gen.LeftOver && filepath.Ext(c.Path) == ".go" })
+	if i >= 0 && os.Getenv("GOFILE") != "" {
+		var note ir.Findings
+		note.Add(ir.Note, ir.Position{File: report.Changes[i].Path}, "output.removed",
+			"removed, as it is no longer needed; if go generate now stops at a missing file, run it again")
+		con.report(note, true)
+	}
 }
 
 func (run *generation) data(report gen.Report) map[string]any {

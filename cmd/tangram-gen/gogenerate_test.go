@@ -28,7 +28,8 @@ func newModule(t *testing.T, program string, version int) module {
 	putFile(t, m.dir+"/go.mod", "module example.com/app\n\ngo 1.24\n")
 	putFile(t, m.dir+"/api/wide/mine.go", "package wide\n\nconst Mine = 1\n")
 	m.setSource(version)
-	testenv.Run(t, m.dir+"/api", nil, program, "init", "wide.yaml", "--go", "wide", "--mcp", "tools")
+	putFile(t, m.dir+"/tools/doc.go", "package tools\n")
+	testenv.Run(t, m.dir+"/tools", nil, program, "init", "../api/wide.yaml", "--go", "../api/wide", "--mcp", "mcp")
 	return m
 }
 
@@ -43,8 +44,8 @@ func (m module) setSource(version int) {
 
 func (m module) generate() { testenv.Run(m, m.dir, m.env, "go", "generate", "./...") }
 
-func (m module) start() (*exec.Cmd, *strings.Builder) {
-	command, output := exec.Command("go", "generate", "./..."), new(strings.Builder)
+func (m module) start(packages string) (*exec.Cmd, *strings.Builder) {
+	command, output := exec.Command("go", "generate", packages), new(strings.Builder)
 	command.Dir, command.Env, command.Stderr = m.dir, append(os.Environ(), m.env...), output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := command.Start(); err != nil {
@@ -91,12 +92,25 @@ func TestGoGenerate(t *testing.T) {
 			t.Error("a file or a folder was touched")
 		}
 	})
+	t.Run("a line that comes before its output explains go's complaint", func(t *testing.T) {
+		m := newModule(t, program, 0)
+		m.generate()
+		putFile(t, m.dir+"/root.go", "package app\n\n//go:generate tangram-gen generate --config tools/tangram-gen.yaml\n")
+		m.setSource(1)
+		command, output := m.start("./...")
+		if _ = command.Wait(); !strings.Contains(output.String(), "[output.removed]") {
+			t.Error(output)
+		}
+		m.generate()
+	})
 	t.Run("two at once", func(t *testing.T) {
 		m := newModule(t, program, 0)
 		for _, version := range []int{0, 1} {
 			m.setSource(version)
-			other, output := m.start()
-			m.generate()
+			// With ./..., go itself would trip over a file that the other run removes.
+			packages := []string{"./...", "./tools"}[version]
+			other, output := m.start(packages)
+			testenv.Run(t, m.dir, m.env, "go", "generate", packages)
 			if err := other.Wait(); err != nil {
 				t.Fatal(err, output)
 			}
@@ -129,7 +143,7 @@ func (m module) killOnChangeOf(name string) {
 	if err != nil {
 		m.Fatal(err)
 	}
-	command, _ := m.start()
+	command, _ := m.start("./...")
 	defer func() {
 		_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // it may have finished
 		_ = command.Wait()

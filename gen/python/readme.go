@@ -99,5 +99,8 @@ func (g *generator) showCredentials(f *file) {
 		} else if env != token || !s.Token {
 			f.line("| `credentials`, under ", model.Text(quote(s.Name)).Markdown(), " | `", env, "` |")
 		}
+		if s.OtherEnv != "" {
+			f.line("| The same | `", s.OtherEnv, "`, if the above is not set |")
+		}
 	}
 }

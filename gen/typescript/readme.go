@@ -108,5 +108,8 @@ func (g *generator) showCredentials(s *source) {
 		case env != g.graph.TokenEnv() || !scheme.Token:
 			s.line("| `secrets`, under ", model.Text(quote(scheme.Name)).Markdown(), " | `", env, "` |")
 		}
+		if scheme.OtherEnv != "" {
+			s.line("| The same | `", scheme.OtherEnv, "`, if the above is not set |")
+		}
 	}
 }

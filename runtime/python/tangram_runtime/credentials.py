@@ -41,7 +41,7 @@ def secret_of(config: Config, api: Api, scheme: Scheme) -> str:
         return value
     if basic and (pair := f"{_getenv(scheme.env + '_USERNAME')}:{_getenv(scheme.env + '_PASSWORD')}") != ":":
         return pair
-    return _getenv(scheme.env) or _getenv(api.token_env) * scheme.token
+    return _getenv(scheme.env) or _getenv(api.token_env) * scheme.token or _getenv(scheme.other_env)
 
 
 def _getenv(name: str) -> str:

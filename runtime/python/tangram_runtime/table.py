@@ -23,6 +23,7 @@ class Scheme(NamedTuple):
     kind: str = ""
     token: bool = False
     env: str = ""
+    other_env: str = ""
 
 
 class Api:
@@ -34,7 +35,7 @@ class Api:
         self.token_env: str = source.get("tokenEnv", "")
         self.blocked: str = source.get("blocked", "")
         self.schemes = {
-            s["name"]: Scheme(s["name"], s.get("kind", ""), s.get("token", False), s.get("env", ""))
+            s["name"]: Scheme(s["name"], s.get("kind", ""), s.get("token", False), s.get("env", ""), s.get("otherEnv", ""))
             for s in source.get("schemes", ())
         }
 

@@ -42,6 +42,7 @@ export interface Scheme {
   kind?: string;
   token?: boolean;
   env?: string;
+  otherEnv?: string;
 }
 
 /** Where a scheme's secret goes. */

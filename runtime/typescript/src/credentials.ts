@@ -35,7 +35,8 @@ export function secretOf({ api, secrets, basicAuth, token, env }: Config, scheme
   // A secret that was read from a file often keeps its line end.
   const read = (name = ""): string => env[name]?.replace(/[\r\n]+$/, "") ?? "";
   const pair = basic ? `${read(`${scheme.env}_USERNAME`)}:${read(`${scheme.env}_PASSWORD`)}` : ":";
-  return pair === ":" ? read(scheme.env) || (scheme.token ? read(api.tokenEnv) : "") : pair;
+  if (pair !== ":") return pair;
+  return read(scheme.env) || (scheme.token && read(api.tokenEnv)) || read(scheme.otherEnv);
 }
 
 /** Takes a secret without a colon for a user name, as APIs with keys expect. */
