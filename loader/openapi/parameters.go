@@ -192,9 +192,10 @@ func (b *binder) nameInputs() {
 			continue
 		}
 		prefix := in.In
-		if prefix == ir.InField {
+		switch prefix {
+		case ir.InField:
 			prefix = ir.InBody
-		} else if prefix == ir.InContentType {
+		case ir.InContentType:
 			prefix = ir.InHeader
 		}
 		base := string(prefix) + "_" + in.Name
