@@ -35,7 +35,7 @@ func lastNode(node *tree.Node) *tree.Node {
 // have each of them.
 func looksCutOff(root, last *tree.Node, end ending, findings ir.Findings) bool {
 	ragged := end.afterKey && last.Is(tree.Null) || slices.ContainsFunc(findings, func(f ir.Finding) bool {
-		return f.Position.File == last.Position().File && f.Line >= last.Position().Line-1 &&
+		return f.File == last.Position().File && f.Line >= last.Position().Line-1 &&
 			slices.Contains([]string{"openapi.structure", "openapi.parameter", "schema.malformed", "schema.type"}, f.Code)
 	})
 	lostDefinitions := root.Get("components").Get("schemas") == nil && root.Get("definitions") == nil &&

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -92,7 +93,7 @@ func (p *project) failure() error {
 // refuseFlags keeps a flag from seeming to change what the configuration settles.
 func refuseFlags(c *cli.Context, settled []cli.Flag) error {
 	for _, flag := range settled {
-		if name := flag.Names()[0]; c.IsSet(name) {
+		if name := flag.Names()[0]; c.IsSet(name) && c.Value(name) != "" {
 			return invalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", name, configurationPath(c))
 		}
 	}
@@ -112,15 +113,22 @@ func (con *console) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 		return &loader.Source{Findings: p.findings}, p.failure()
 	}
 	s := p.sources[0]
-	policy := s.config.PolicyFor(nil)
+	addPolicy(c, s.Graph, s.config.PolicyFor(nil))
+	return s.Source, nil
+}
+
+// addPolicy adds patterns to the command's flags, for g alone and where they match what is left of it.
+func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
 	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny} {
 		for _, pattern := range patterns {
-			if pattern = s.Graph.Name + ":" + pattern; s.Graph.CheckPatterns(pattern) == nil {
+			if !strings.HasPrefix(pattern, g.Name+":") {
+				pattern = g.Name + ":" + pattern
+			}
+			if g.CheckPatterns(pattern) == nil {
 				_ = c.Set(flag, pattern) // fails only in a command that has no policy
 			}
 		}
 	}
-	return s.Source, nil
 }
 
 func (con *console) planFromConfiguration(c *cli.Context, run *generation) error {

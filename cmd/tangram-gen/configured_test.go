@@ -97,6 +97,10 @@ func TestTheDocumentedConfigurationWorks(t *testing.T) {
 func TestOtherCommandsReadTheConfiguration(t *testing.T) {
 	documentedProject(t)
 	url, requests := countingServer(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	// A deny may name its source, or an action that the selection has dropped.
+	putFile(t, "tangram-gen.yaml", strings.Replace(textOf(t, "tangram-gen.yaml"), "[Purchases.Delete]", `["shop:Purchases.Delete", "Admin.*"]`, 1))
+	mustExecute(t, "generate", "--config", "tangram-gen.yaml", "shop")
+	mustExecute(t, "skill", "generate", "shop", "--config", "tangram-gen.yaml", "--output", "new/shop")
 	call := []string{"call", "shop", "--config", "tangram-gen.yaml", "--backend", url}
 	mustExecute(t, append(call, "Purchases.Create", "--input-json", "{}")...)
 	if o := execute(t, "", append(call, "Purchases.Delete", "--permit", "*", "--input-json", `{"id":"1"}`)...); o.Error.Code != "policy_denied" || requests.Load() != 1 {

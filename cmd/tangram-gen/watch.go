@@ -28,7 +28,7 @@ func (con *console) watch(c *cli.Context) error {
 		run := &generation{}
 		if err := con.generateOnce(c, run); err != nil && run.inputs == nil {
 			return err // about the arguments, which no edit mends
-		} else if err != nil && c.Context.Err() == nil {
+		} else if err != nil && c.Err() == nil {
 			con.Fail(err)
 		}
 		inputs = run.inputs

@@ -42,6 +42,7 @@ var shells = []string{"bash", "zsh", "fish"}
 var choices = map[string][]string{
 	"findings": {"text", "github"}, "runtime": {"copy", "import"}, "error-bodies": {"show", "hide"},
 	"mcp-mode": {"tools", "catalog", "auto"}, "mcp mode": {"tools", "catalog", "auto"},
+	"diff format": {"text", "json", "markdown"}, "fail-on": {"breaking", "widening"},
 	"build format": {"1", "2", "table"}, "inspect format": {"table", "mermaid", "json"},
 }
 

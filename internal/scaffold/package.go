@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
@@ -131,7 +132,7 @@ func privilege(a *ir.Action) string {
 	switch {
 	case a.Effect == ir.Stateless:
 		return "Read"
-	case a.Bindings[0].Method == "DELETE":
+	case a.Bindings[0].Method == http.MethodDelete:
 		return "Delete"
 	case strings.HasPrefix(a.Name, "Create"):
 		return "Create"

@@ -14,7 +14,7 @@ import (
 	"github.com/apple/pkl-go/pkl"
 )
 
-const installAdvice = "install it from https://pkl-lang.org (`brew install pkl` or `mise use -g pkl`) " +
+const installAdvice = "run `tangram-gen doctor --fix`, or install it from https://pkl-lang.org " +
 	"and put it on PATH or in $TANGRAM_HOME/bin"
 
 // findProgram returns the named program, or else the pkl on PATH or in Tangram's home.
