@@ -95,3 +95,25 @@ type Grant struct {
 func (g *Graph) Grant(p Policy, t Target) Grant {
 	return Grant{g.matchesAny(p.Allow, t), g.matchesAny(p.Confirmed, t), g.matchesAny(p.Deny, t)}
 }
+
+// A Decision is what becomes of a call, in the audit log's words.
+type Decision string
+
+// The decisions.
+const (
+	Denied      Decision = "deny"
+	Unconfirmed Decision = "confirmation_required"
+	Allowed     Decision = "allow"
+)
+
+// Decide returns what becomes of a call of a under the grant. Confirming never
+// allows, and denying covers reads too.
+func (g Grant) Decide(a *Action) Decision {
+	switch {
+	case g.Deny || a.Effect != Stateless && !g.Allow:
+		return Denied
+	case a.RequiresConfirmation && !g.Confirmed:
+		return Unconfirmed
+	}
+	return Allowed
+}

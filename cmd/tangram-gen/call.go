@@ -64,8 +64,8 @@ func (con *console) call(c *cli.Context) error {
 	return s.run()
 }
 
-// readInput returns the input object. Nothing at all, or a terminal that was
-// not asked for, means no input.
+// readInput returns the input object. Without --input-json, a terminal or an
+// empty standard input means no input.
 func (con *console) readInput(c *cli.Context) (json.RawMessage, error) {
 	name, data := "--input-json", []byte(c.String("input-json"))
 	var findings ir.Findings
@@ -79,6 +79,9 @@ func (con *console) readInput(c *cli.Context) (json.RawMessage, error) {
 	}
 	file, findings := tree.ParseJSON(name, data)
 	switch {
+	case file == nil && findings[0].Code == "source.empty" && c.IsSet("input-json"):
+		// The command or variable that should have supplied it has probably failed.
+		return nil, invalidArguments("the input is empty; give a JSON object, or {} for no input")
 	case file == nil && findings[0].Code == "source.empty":
 		return json.RawMessage("{}"), nil
 	case file == nil:

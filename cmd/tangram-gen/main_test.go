@@ -26,6 +26,8 @@ func TestBadArguments(t *testing.T) {
 		"call DOC Books.Lst":             `did you mean "Books.List"?`,
 		"call DOC List --deny x":         "matches no action",
 		"call DOC List --input-json [":   "--input-json:1:",
+		"call DOC List --input-json -":   "the input is empty",
+		"call DOC List --input-json=":    "the input is empty",
 		"call DOC List --input-json [1]": "must be a JSON object",
 		"call DOC List":                  "--backend URL",
 		"generate DOC --json":            "say what to write",

@@ -76,7 +76,7 @@ func (m manual) description() string {
 		topics = append(topics, strings.Join(words.Split(r.name), " "))
 	}
 	verb := "look up"
-	if m.count(allowed, true) > 0 {
+	if m.count(ir.Allowed, true) > 0 {
 		verb = "look up or change"
 	}
 	about := inert(m.g.Package.Description, 200)
@@ -88,7 +88,7 @@ func (m manual) description() string {
 }
 
 // count returns how many of the reads, or of the mutations, meet a decision.
-func (m manual) count(d decision, mutations bool) (n int) {
+func (m manual) count(d ir.Decision, mutations bool) (n int) {
 	for t := range m.g.Targets() {
 		if (t.Action.Effect != ir.Stateless) == mutations && m.policy.decide(t) == d {
 			n++
@@ -102,10 +102,10 @@ func (m manual) policyInWords() string {
 		return "No action can be called from here, because the package needs what only the Tangram platform supplies. `search` and `inspect` still work."
 	}
 	share := func(mutations bool) string {
-		n := m.count(allowed, mutations)
-		return fmt.Sprintf("%d of %d", n, n+m.count(denied, mutations)+m.count(unconfirmed, mutations))
+		n := m.count(ir.Allowed, mutations)
+		return fmt.Sprintf("%d of %d", n, n+m.count(ir.Denied, mutations)+m.count(ir.Unconfirmed, mutations))
 	}
-	if m.count(allowed, true) == 0 {
+	if m.count(ir.Allowed, true) == 0 {
 		return "This skill is read-only. Reads allowed: " + share(false) + ". Every action that changes something is refused."
 	}
 	return "Reads allowed: " + share(false) + ". Actions that change something allowed: " + share(true) + ". A search result's `policy` is `allow` for those."
@@ -153,7 +153,7 @@ func (m manual) example() (best ir.Target, found bool) {
 	}
 	for t := range m.g.Targets() {
 		plain := isPlain(t.Key()) && !slices.ContainsFunc(required(t.Binding), func(name string) bool { return !isPlain(name) })
-		usable := t.Action.Effect == ir.Stateless && !t.Binding.Deprecated && m.policy.decide(t) == allowed
+		usable := t.Action.Effect == ir.Stateless && !t.Binding.Deprecated && m.policy.decide(t) == ir.Allowed
 		if plain && usable && (!found || cost(t) < cost(best)) {
 			best, found = t, true
 		}

@@ -64,24 +64,7 @@ func (p *policy) lock(backend string) {
 	}
 }
 
-// A decision is what becomes of a call, in the audit log's words.
-type decision string
-
-const (
-	allowed     decision = "allow"
-	denied      decision = "deny"
-	unconfirmed decision = "confirmation_required"
-)
-
-func (p *policy) decide(t ir.Target) decision {
-	switch said := p.grants[t.Key()]; {
-	case said.Deny || t.Action.Effect != ir.Stateless && !said.Allow:
-		return denied
-	case t.Action.RequiresConfirmation && !said.Confirmed:
-		return unconfirmed
-	}
-	return allowed
-}
+func (p *policy) decide(t ir.Target) ir.Decision { return p.grants[t.Key()].Decide(t.Action) }
 
 // encode writes one action to a line, so that a wider policy shows in review.
 func (p *policy) encode() []byte {

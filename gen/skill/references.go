@@ -70,7 +70,7 @@ func (m manual) reference(r *resource) []byte {
 
 func (m manual) standing(t ir.Target) string {
 	standing := string(t.Action.Effect)
-	if m.policy.decide(t) != allowed {
+	if m.policy.decide(t) != ir.Allowed {
 		standing += ", not permitted"
 	}
 	if t.Binding.Deprecated {

@@ -43,9 +43,9 @@ func (m manual) overview() []byte {
 
 func (m manual) refusal(t ir.Target) string {
 	switch m.policy.decide(t) {
-	case denied:
+	case ir.Denied:
 		return "the skill's policy does not allow it"
-	case unconfirmed:
+	case ir.Unconfirmed:
 		return "it needs confirmation"
 	default:
 		return m.g.Blocked()

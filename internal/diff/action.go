@@ -13,7 +13,7 @@ func (c *comparer) addedTarget(t ir.Target) {
 		return
 	}
 	c.add(Widening, "mutation.added", t.Key(), "%s is a new %s mutation", t.Binding.Route(), t.Action.Effect)
-	if verdict := c.next.verdict(t); verdict != refused {
+	if verdict := c.next.verdict(t); verdict != ir.Denied {
 		c.add(Widening, "policy.widened", t.Key(), "the policy already covers it: it is %s", verdicts[verdict])
 	}
 }
@@ -81,19 +81,13 @@ func (c *comparer) governance(place string, old, next ir.Target) {
 		c.add(Breaking, "privilege.added", place, "it now needs the privilege %s", privilege)
 	}
 	if before, after := c.old.verdict(old), c.next.verdict(next); before != after && c.old.grant(old) != c.next.grant(next) {
-		code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[after > before]
-		c.add(classOf(after > before), code, place, "it was %s and is %s", verdicts[before], verdicts[after])
+		widened := before == ir.Denied || after == ir.Allowed
+		code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[widened]
+		c.add(classOf(widened), code, place, "it was %s and is %s", verdicts[before], verdicts[after])
 	}
 }
 
-// What a policy does with a call, from the least power to the most.
-const (
-	refused = iota
-	asked
-	sent
-)
-
-var verdicts = [...]string{refused: "refused", asked: "sent once confirmed", sent: "sent without asking"}
+var verdicts = map[ir.Decision]string{ir.Denied: "refused", ir.Unconfirmed: "sent once confirmed", ir.Allowed: "sent without asking"}
 
 func (s *side) grant(t ir.Target) ir.Grant {
 	if s.Grant == nil {
@@ -102,15 +96,7 @@ func (s *side) grant(t ir.Target) ir.Grant {
 	return s.Grant(t)
 }
 
-func (s *side) verdict(t ir.Target) int {
-	switch grant := s.grant(t); {
-	case grant.Deny || t.Action.Effect != ir.Stateless && !grant.Allow:
-		return refused
-	case t.Action.RequiresConfirmation && !grant.Confirmed:
-		return asked
-	}
-	return sent
-}
+func (s *side) verdict(t ir.Target) ir.Decision { return s.grant(t).Decide(t.Action) }
 
 func (c *comparer) security(place string, old, next *ir.Binding) {
 	_, added := difference(scopes(old), scopes(next))
