@@ -68,7 +68,11 @@ type schemaWriter struct {
 	inlines  func(id string) bool
 	referred []string // the types written as "$ref", in order
 	seen     map[string]bool
+	beside   oneWay // of the schemas that apply to the same value as the one being written
 }
+
+// oneWay names the properties of an object that travel in only one direction.
+type oneWay struct{ readOnly, writeOnly []string }
 
 func (w *schemaWriter) schema(s *Schema) {
 	if s.Kind == Never && !s.OrNull && !s.OrBlank {
@@ -154,9 +158,12 @@ func (w *schemaWriter) assertions(s *Schema, orNull bool) {
 		enum = append(slices.Clip(enum), "null")
 	}
 	writeList(&w.jsonWriter, "enum", enum, func(v Value) { w.raw(string(v)) })
-	w.object(s)
+	beside := w.beside
+	w.beside = oneWay{}
+	own := w.object(s, beside)
 	w.list("prefixItems", s.PrefixItems)
 	w.child("items", s.Items)
+	w.beside = oneWay{slices.Concat(beside.readOnly, own.readOnly), slices.Concat(beside.writeOnly, own.writeOnly)}
 	if s.Union != nil {
 		w.union(s.Union)
 	}
@@ -164,6 +171,7 @@ func (w *schemaWriter) assertions(s *Schema, orNull bool) {
 		w.bounds(s.Constraints)
 		w.applicators(s.Constraints)
 	}
+	w.beside = beside
 }
 
 func (w *schemaWriter) reference(id string) {
@@ -180,9 +188,10 @@ func (w *schemaWriter) reference(id string) {
 	w.key("$ref").string(id)
 }
 
-func (w *schemaWriter) object(s *Schema) {
-	readOnly := s.propertyNames(func(p *Schema) bool { return p.ReadOnly })
-	writeOnly := s.propertyNames(func(p *Schema) bool { return p.WriteOnly })
+// object also excuses a required name that a schema beside s declares to be one-way.
+func (w *schemaWriter) object(s *Schema, beside oneWay) oneWay {
+	readOnly := s.withRequired(s.propertyNames(func(p *Schema) bool { return p.ReadOnly }), beside.readOnly)
+	writeOnly := s.withRequired(s.propertyNames(func(p *Schema) bool { return p.WriteOnly }), beside.writeOnly)
 	properties, required := s.Properties, s.Required
 	if w.dialect == forRuntime {
 		w.texts("readOnlyProperties", readOnly)
@@ -200,6 +209,17 @@ func (w *schemaWriter) object(s *Schema) {
 	if w.patternProperties(s.PatternProperties) {
 		w.child("additionalProperties", s.AdditionalProperties)
 	}
+	return oneWay{readOnly, writeOnly}
+}
+
+// withRequired adds to names those of the others that s requires.
+func (s *Schema) withRequired(names, others []string) []string {
+	for _, name := range others {
+		if s.Requires(name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (s *Schema) propertyNames(chosen func(*Schema) bool) []string {
@@ -272,14 +292,14 @@ func (w *schemaWriter) bounds(c *Constraints) {
 }
 
 func (w *schemaWriter) applicators(c *Constraints) {
-	w.child("contains", c.Contains)
-	w.child("propertyNames", c.PropertyNames)
+	w.apart("contains", c.Contains)
+	w.apart("propertyNames", c.PropertyNames)
 	w.members("dependentSchemas", c.DependentSchemas)
 	w.list("allOf", c.AllOf)
 	w.list("anyOf", c.AnyOf)
 	w.list("oneOf", c.OneOf)
-	w.child("not", c.Not)
-	w.child("if", c.If)
+	w.apart("not", c.Not)
+	w.apart("if", c.If)
 	w.child("then", c.Then)
 	w.child("else", c.Else)
 }
@@ -289,6 +309,14 @@ func (w *schemaWriter) child(key string, s *Schema) {
 		w.key(key)
 		w.schema(s)
 	}
+}
+
+// apart writes a child that is about another value, or that asks whether a property is there.
+func (w *schemaWriter) apart(key string, s *Schema) {
+	beside := w.beside
+	w.beside = oneWay{}
+	w.child(key, s)
+	w.beside = beside
 }
 
 func (w *schemaWriter) list(key string, schemas []*Schema) {

@@ -96,21 +96,34 @@ func (w *tableWriter) body(body *Body) {
 
 // fileFields returns the properties of a multipart body, or of its variants, that hold files.
 func (g *Graph) fileFields(body *Schema) []string {
-	s := g.Resolve(body)
-	names := s.propertyNames(g.holdsFile)
-	if s.Union != nil {
-		for _, v := range s.Union.Variants {
-			names = append(names, g.fileFields(v.Schema)...)
-		}
+	var names []string
+	for _, s := range g.withVariants(body) {
+		names = append(names, s.propertyNames(g.holdsFile)...)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 func (g *Graph) holdsFile(field *Schema) bool {
-	s := g.Resolve(field)
-	return s.Format == "binary" || s.Items != nil && g.Resolve(s.Items).Format == "binary" ||
-		s.Union != nil && slices.ContainsFunc(s.Union.Variants, func(v Variant) bool { return g.holdsFile(v.Schema) })
+	return slices.ContainsFunc(g.withVariants(field), func(s *Schema) bool {
+		return s.Format == "binary" || s.Items != nil && g.Resolve(s.Items).Format == "binary"
+	})
+}
+
+// withVariants returns s and its variants at any depth, resolved, and each once however many unions share it.
+func (g *Graph) withVariants(s *Schema) []*Schema {
+	all, seen := []*Schema{g.Resolve(s)}, map[*Schema]bool{}
+	for i := 0; i < len(all); i++ {
+		if all[i].Union == nil {
+			continue
+		}
+		for _, v := range all[i].Union.Variants {
+			if variant := g.Resolve(v.Schema); !seen[variant] {
+				seen[variant], all = true, append(all, variant)
+			}
+		}
+	}
+	return all
 }
 
 func (w *tableWriter) readOnly(b *Binding) {

@@ -13,13 +13,14 @@ type Casing func(prefix string, words []string) string
 
 // A Scope hands out identifiers that are distinct from one another.
 type Scope struct {
-	casing Casing
-	taken  map[string]bool
+	casing  Casing
+	taken   map[string]bool
+	repeats map[string]int // by plain identifier: the numbers tried
 }
 
 // NewScope returns a scope that never hands out a reserved identifier.
 func NewScope(casing Casing, reserved ...string) *Scope {
-	s := &Scope{casing: casing, taken: make(map[string]bool, len(reserved))}
+	s := &Scope{casing: casing, taken: make(map[string]bool, len(reserved)), repeats: map[string]int{}}
 	for _, identifier := range reserved {
 		s.taken[identifier] = true
 	}
@@ -103,8 +104,9 @@ func (s *Scope) firstFree(loser, winner Name) string {
 			return identifier
 		}
 	}
-	for n := 2; ; n++ {
-		if identifier, ok := s.take(loser.Prefix, append(plain, strconv.Itoa(n))); ok {
+	for wanted := s.casing(loser.Prefix, plain); ; {
+		s.repeats[wanted]++
+		if identifier, ok := s.take(loser.Prefix, append(plain, strconv.Itoa(s.repeats[wanted]+1))); ok {
 			return identifier
 		}
 	}

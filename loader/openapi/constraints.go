@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -91,17 +92,47 @@ func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f site, m *tree.Node)
 }
 
 // isCheckable reports whether a condition can be decided here. Dropping part of
-// one, as is done with a pattern left to the server, would refuse valid input.
+// one, as is done with a format or with a pattern left to the server, would
+// refuse valid input.
 func (l *lowerer) isCheckable(condition *tree.Node) bool {
-	if pattern := condition.Get("pattern"); pattern.Is(tree.String) && !l.checkPattern(pattern, pattern.Text) {
-		return false
-	}
-	for i := range condition.Items {
-		if !l.isCheckable(&condition.Items[i]) {
+	tested := append(slices.Collect(condition.Get("properties").Members()), condition)
+	for _, node := range tested {
+		if format := l.follow(node).Get("format"); turnsOnFormat(l.follow(node)) {
+			l.warn(condition, "schema.unsupported", "this condition is left to the server because the format %s is not checked; use a pattern instead", format.JSON())
 			return false
 		}
 	}
-	return l.follow(condition) != nil
+	return l.isWhole(condition)
+}
+
+func turnsOnFormat(node *tree.Node) bool {
+	kind := node.Get("type").Str()
+	return node.Get("format").Is(tree.String) && (kind == "" || kind == "string") && len(enumValues(node)) == 0 && node.Get("pattern") == nil
+}
+
+// isWhole reports whether all the references and patterns under node can be used.
+func (l *lowerer) isWhole(node *tree.Node) bool {
+	seen := map[*tree.Node]bool{}
+	for pending := []*tree.Node{node}; len(pending) > 0; {
+		node, pending = pending[len(pending)-1], pending[:len(pending)-1]
+		if pattern := node.Get("pattern"); pattern.Is(tree.String) && !l.checkPattern(pattern, pattern.Text) {
+			return false
+		}
+		if ref := refOf(node); ref != nil {
+			target := l.target(ref).node
+			if target == nil {
+				return false
+			}
+			if !seen[target] && !l.whole[target] {
+				seen[target], pending = true, append(pending, target)
+			}
+		}
+		for i := range node.Items {
+			pending = append(pending, &node.Items[i])
+		}
+	}
+	maps.Copy(l.whole, seen)
+	return true
 }
 
 func (l *lowerer) checkPattern(at *tree.Node, pattern string) bool {

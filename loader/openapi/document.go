@@ -50,6 +50,7 @@ func Open(file *tree.File, opts Options) *Document {
 		origins:  map[string]*tree.Node{},
 		lowered:  map[conjunctionKey]*lowering{},
 		declared: map[*ir.Union]bool{},
+		whole:    map[*tree.Node]bool{},
 	}}
 	d.readVersion()
 	d.servers = d.serversOf(file.Root)

@@ -20,9 +20,13 @@ func (b *binder) bodyInputs(body *ir.Body, description string) {
 		return
 	}
 	object := b.resolve(body.Schema)
+	undescribed := make(map[string]bool, len(object.Required)) // of the required names
+	for _, name := range object.Required {
+		undescribed[name] = true
+	}
 	add := func(name string, s *ir.Schema) {
 		b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
-			Name: name, In: ir.InField, Wire: name, Required: body.Required && object.Requires(name),
+			Name: name, In: ir.InField, Wire: name, Required: body.Required && undescribed[name],
 			Description: s.Description, Deprecated: s.Deprecated, Schema: s,
 		})
 	}
@@ -30,9 +34,10 @@ func (b *binder) bodyInputs(body *ir.Body, description string) {
 		if !p.Schema.ReadOnly {
 			add(p.Name, p.Schema)
 		}
+		delete(undescribed, p.Name)
 	}
 	for _, name := range object.Required {
-		if object.Property(name) == nil {
+		if undescribed[name] {
 			b.warn(b.origins[body.Schema.Ref], "schema.required", "%q is required but not described, so it is an untyped input; declare the property or stop requiring it", name)
 			add(name, &ir.Schema{})
 		}

@@ -161,6 +161,15 @@ func (l *lowerer) splitKinds(s *ir.Schema, at *place, c *conjunction, kinds []ir
 	s.Union = union
 }
 
+// limitKinds keeps a list of types that stands beside alternatives which name none.
+func limitKinds(s *ir.Schema, kinds []ir.Kind) {
+	limit := &ir.Constraints{}
+	for _, kind := range kinds {
+		limit.AnyOf = append(limit.AnyOf, &ir.Schema{Kind: kind})
+	}
+	constraintsOf(s).AllOf = append(constraintsOf(s).AllOf, &ir.Schema{Constraints: limit})
+}
+
 func bare(facets []site) []site {
 	sites := slices.Clone(facets)
 	for i := range sites {

@@ -43,10 +43,11 @@ func variantNames(p plan) []string {
 
 // numberRepeats makes names distinct where nothing else differs.
 func numberRepeats(names []string) []string {
-	taken := map[string]bool{}
-	for i := range names {
-		for n, base := 2, names[i]; taken[labelKey(names[i])]; n++ {
-			names[i] = base + " " + strconv.Itoa(n)
+	taken, repeats := map[string]bool{}, map[string]int{}
+	for i, base := range names {
+		for taken[labelKey(names[i])] {
+			repeats[base]++
+			names[i] = base + " " + strconv.Itoa(repeats[base]+1)
 		}
 		taken[labelKey(names[i])] = true
 	}

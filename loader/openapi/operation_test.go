@@ -39,6 +39,7 @@ func TestRequests(t *testing.T) {
 		},
 		{name: "any type with an object is JSON", paths: `/a: {post: {` + body("*/*", "{properties: {n: {}}}") + `}}`, input: `{"n":1}`, header: "Content-Type", want: `POST /a Content-Type=application/json {"n":1}`},
 		{name: "XML is text", paths: `/a: {post: {` + body("application/xml", "{properties: {n: {}}}") + `}}`, input: `{"body":"<n/>"}`, want: "POST /a <n/>", findings: "openapi.media_type"},
+		{name: "an unknown encoding is bytes", paths: `/a: {post: {` + body("multipart/mixed", "{properties: {n: {}}}") + `}}`, input: `{"body":"x"}`, want: "POST /a x", findings: "openapi.media_type"},
 		{name: "an open media range", paths: `/a: {put: {` + body("image/*", "{type: string, format: binary}") + `}}`, input: `{"body":"x","content_type":"image/png"}`, header: "Content-Type", want: "PUT /a Content-Type=image/png x"},
 		{
 			name: "patch types", input: `{"body":[],"content_type":"application/json-patch+json"}`, header: "Content-Type",

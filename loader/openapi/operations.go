@@ -16,7 +16,8 @@ type Operation struct {
 	Parameters       []*tree.Node // resolved, with the path's
 
 	item  *tree.Node
-	sites []site // of Parameters; only one that is shared has a place
+	sites []site               // of Parameters; only one that is shared has a place
+	index map[parameterKey]int // into both
 }
 
 func (op *Operation) route() string { return op.Method + " " + op.Path }
@@ -102,7 +103,7 @@ func (d *Document) listPath(path string, item *tree.Node) {
 }
 
 func (d *Document) addOperation(method, path string, item, written *tree.Node) {
-	op := &Operation{Method: method, Path: path, item: item, Node: d.follow(written)}
+	op := &Operation{Method: method, Path: path, item: item, Node: d.follow(written), index: map[parameterKey]int{}}
 	defer d.within(op)()
 	if op.Node == nil {
 		d.fail(written, "openapi.paths", "%s cannot be read; correct the reference", op.route())
@@ -127,15 +128,25 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 
 // addParameter lets a parameter replace, in place, an earlier one of the same name and location.
 func (op *Operation) addParameter(s site) {
-	in, name := locationOf(s.node), s.node.Get("name").Str()
-	i := slices.IndexFunc(op.Parameters, func(other *tree.Node) bool {
-		return locationOf(other) == in && sameName(in, other.Get("name").Str(), name)
-	})
-	if i < 0 {
-		op.Parameters, op.sites = append(op.Parameters, s.node), append(op.sites, s)
-	} else {
+	key := keyOfParameter(locationOf(s.node), s.node.Get("name").Str())
+	if i, replaces := op.index[key]; replaces {
 		op.Parameters[i], op.sites[i] = s.node, s
+		return
 	}
+	op.index[key] = len(op.Parameters)
+	op.Parameters, op.sites = append(op.Parameters, s.node), append(op.sites, s)
+}
+
+type parameterKey struct {
+	in   ir.Location
+	name string
+}
+
+func keyOfParameter(in ir.Location, name string) parameterKey {
+	if in == ir.InHeader {
+		name = strings.ToLower(name)
+	}
+	return parameterKey{in, name}
 }
 
 func locationOf(parameter *tree.Node) ir.Location {
@@ -148,10 +159,8 @@ func sameName(in ir.Location, a, b string) bool {
 
 // parameter returns the parameter with the given name and location, or nil.
 func (op *Operation) parameter(in ir.Location, name string) *tree.Node {
-	for _, p := range op.Parameters {
-		if locationOf(p) == in && p.Get("name").Str() == name {
-			return p
-		}
+	if i, ok := op.index[keyOfParameter(in, name)]; ok {
+		return op.Parameters[i]
 	}
 	return nil
 }

@@ -92,6 +92,9 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 		if media.encoding == ir.JSON {
 			in.Serialization = ir.Serialization{Style: "json"}
 		}
+		if encoding := media.node.Get("encoding"); encoding.Len() > 0 {
+			b.warn(encoding, "openapi.style", "a parameter's encoding is ignored, so its members have the default style; declare them as query parameters instead")
+		}
 	case node.Get("schema") != nil:
 		in.Schema = b.schema(site{node: node.Get("schema"), at: s.at})
 	case node.Get("type") != nil: // as Swagger 2.0 wrote it

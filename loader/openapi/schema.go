@@ -19,6 +19,8 @@ type lowerer struct {
 	unions   []pendingUnion
 	declared map[*ir.Union]bool    // those with a declared discriminator
 	heirs    map[*tree.Node][]site // by base schema: the named schemas that extend it
+	whole    map[*tree.Node]bool   // the targets of references that isWhole has passed
+	depth    int                   // of the lowerings under way
 	budget   budget
 }
 
@@ -80,9 +82,16 @@ func (l *lowerer) lowerAt(at *place, cores []site, only ir.Kind) *ir.Schema {
 	key := keyOf(at, cores)
 	low := l.lowered[key]
 	if low == nil {
+		const deepest = 20_000 // far beyond any real document, and well within the stack
+		if l.depth == deepest {
+			l.fail(cores[0].node, "source.limit", "more than %d schemas lead here, one inside the other; shorten the chain of references", deepest)
+			return &ir.Schema{}
+		}
 		low = &lowering{schema: &ir.Schema{}, at: at, node: cores[len(cores)-1].node}
 		l.lowered[key] = low
+		l.depth++
 		l.build(low.schema, at, l.gather(cores...), only)
+		l.depth--
 		low.done = true
 	}
 	if low.id == "" && (!low.done || at.declared || needsName(low.schema)) {
@@ -167,6 +176,9 @@ func (l *lowerer) build(s *ir.Schema, at *place, c *conjunction, only ir.Kind) {
 	l.constraints(s, c)
 	for _, plan := range plans {
 		l.applyChoice(s, at, c, plan)
+	}
+	if len(kinds) > 1 && s.Kind == ir.Any && s.Union == nil && len(plans) > 0 {
+		limitKinds(s, kinds)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
 )
 
@@ -159,6 +160,32 @@ func TestSchemas(t *testing.T) {
 			name:    "required but forbidden",
 			schemas: `{S: {additionalProperties: false, required: [typo], properties: {a: {}}}}`, good: []string{`{}`}, findings: "schema.required",
 		},
+		{
+			name: "a readOnly name that is required in a constraint",
+			schemas: `{S: {properties: {id: {readOnly: true}, a: {}, n: {required: [id]}}, anyOf: [{required: [id, a]}, {required: [id, n]}],
+				dependentRequired: {a: [id]}, if: {required: [a]}, then: {required: [id]}, not: {required: [id]}}}`,
+			good: []string{`{"a":1}`, `{"a":1,"id":1}`, `{"n":{"id":1}}`}, bad: []string{`{}`, `{"n":{}}`},
+		},
+		{
+			name:    "a readOnly name that is required beside a union",
+			schemas: `{S: {required: [id, a], anyOf: [{properties: {id: {readOnly: true}, a: {}}}, {properties: {id: {readOnly: true}, b: {}}}]}}`,
+			good:    []string{`{"a":1}`}, bad: []string{`{}`},
+		},
+		{
+			name: "variants borrow their parent's discriminator",
+			schemas: `{S: {oneOf: [` + ref("Cat") + `, ` + ref("Dog") + `]}, Pet: {properties: {t: {type: string}}, discriminator: {propertyName: t, mapping: {cat: Cat}}},
+				Cat: {allOf: [` + ref("Pet") + `, {required: [a], properties: {a: {}}}]}, Dog: {allOf: [` + ref("Pet") + `, {required: [b], properties: {b: {}}}]}}`,
+			types: types{"S": "t(Cat#cat=Cat | Dog#Dog=Dog)"},
+			good:  []string{`{"t":"cat","a":1,"b":1}`}, bad: []string{`{"t":"Dog","a":1}`},
+		},
+		{
+			name:    "alternatives that differ in format",
+			schemas: `{S: {oneOf: [{type: string, format: date, maxLength: 10}, {type: string, format: uuid, maxLength: 36}]}}`,
+			good:    []string{`"2030-01-02"`}, bad: []string{`1`}, findings: "schema.overlap",
+		},
+		{name: "a list of types beside constraints", schemas: `{S: {type: [array, object], anyOf: [{minItems: 1}, {minProperties: 1}]}}`, good: []string{`[1]`}, bad: []string{`1`}},
+		{name: "a format under not", schemas: `{S: {type: string, not: {format: email}}}`, good: []string{`"b"`}, findings: "schema.unsupported"},
+		{name: "a pattern behind not", schemas: `{S: {not: ` + ref("A") + `}, A: {pattern: '(?=a)'}}`, good: []string{`"b"`}, findings: "schema.pattern"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: many, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},
@@ -228,6 +255,30 @@ func TestSharedMembersAreMergedOnce(t *testing.T) {
 	g, _ := lower(t, withSchemas(v30, schemas+", S: "+ref("L200")+"}"))
 	if accepts(t, g, `1`) || !accepts(t, g, `"a"`) {
 		t.Error("the innermost type was lost")
+	}
+}
+
+func TestAnEndlessChainOfSchemasIsRefused(t *testing.T) {
+	var schemas strings.Builder
+	for i := range 20_001 {
+		fmt.Fprintf(&schemas, "\n    S%d: {items: %s}", i, ref(fmt.Sprint("S", i+1)))
+	}
+	g, findings := tryLower(t, withSchemas(v30, "\n    S: "+ref("S0")+schemas.String()), openapi.Options{})
+	if g != nil || codes(findings) != "source.limit" {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestUnionsThatShareVariantsAreSearchedOnceForFiles(t *testing.T) {
+	schemas := "{A0: {properties: {a: {}}}, B0: {properties: {b: {}}}"
+	for i := 1; i <= 60; i++ {
+		both := "{anyOf: [" + ref(fmt.Sprint("A", i-1)) + ", " + ref(fmt.Sprint("B", i-1)) + "]}"
+		schemas += fmt.Sprintf(", A%d: %s, B%d: %s", i, both, i, both)
+	}
+	document := withSchemas(v30, schemas+", S: {anyOf: ["+ref("A60")+", {type: string, format: binary}]}}")
+	g, _ := lower(t, strings.Replace(document, "application/json", "multipart/form-data", 1))
+	if table := string(g.Table(ir.Policy{}).JSON()); !strings.Contains(table, `"files":["v"]`) {
+		t.Error("the field is not a file")
 	}
 }
 

@@ -23,22 +23,56 @@ type pendingUnion struct {
 // settleUnions decides how the new unions' variants are told apart.
 func (l *lowerer) settleUnions() {
 	for _, p := range l.unions {
+		borrowed := false
 		if !p.constrains {
-			l.declared[p.union] = p.discriminator.property != ""
-			if !l.tagAsDeclared(p) {
-				l.inferTag(p.union)
-			}
+			borrowed = l.tag(p)
+			l.excuseReadOnly(p.owner, p.union)
 		}
-		if p.union.Exclusive && p.union.Tag == "" && l.overlaps(p.list, p.union) {
-			l.note(p.list, "schema.overlap", "every value of one of these alternatives can match another too, so oneOf is read as anyOf; "+
-				"add a discriminator or required properties to tell them apart")
-			p.union.Exclusive = false
+		if p.union.Exclusive && (p.union.Tag == "" || borrowed) && l.overlaps(p.list, p.union) {
+			if p.union.Exclusive = false; !borrowed {
+				l.note(p.list, "schema.overlap", "every value of one of these alternatives can match another too, so oneOf is read as anyOf; "+
+					"add a discriminator or required properties to tell them apart")
+			}
 		}
 		if p.constrains && p.union.Exclusive {
 			p.owner.OneOf, p.owner.AnyOf = p.owner.AnyOf, nil
 		}
 	}
 	l.unions = l.unions[:0]
+}
+
+// tag goes by the union's own discriminator, else by its variants' enums, else
+// by the discriminator of a parent that they all extend, and reports the last.
+func (l *lowerer) tag(p pendingUnion) (borrowed bool) {
+	l.declared[p.union] = p.discriminator.property != ""
+	if !l.tagAsDeclared(p) {
+		l.inferTag(p.union)
+	}
+	if p.union.Tag != "" || l.declared[p.union] {
+		return false
+	}
+	for _, parent := range p.shapes[0].facets {
+		if parent.node.Get("discriminator") != nil && !slices.ContainsFunc(p.shapes, func(o shape) bool { return !o.has(parent.node) }) {
+			p.discriminator = l.discriminatorOf(parent.node)
+			return l.tagAsDeclared(p)
+		}
+	}
+	return false
+}
+
+// excuseReadOnly stops demanding, beside a union, what its variants only have as readOnly.
+func (l *lowerer) excuseReadOnly(owner *ir.Schema, u *ir.Union) {
+	owner.Required = slices.DeleteFunc(owner.Required, func(name string) bool {
+		declared := false
+		for _, v := range u.Variants {
+			p := l.resolve(v.Schema).Property(name)
+			if p != nil && !p.ReadOnly {
+				return false
+			}
+			declared = declared || p != nil
+		}
+		return declared && owner.Property(name) == nil
+	})
 }
 
 // tagAsDeclared gives each variant the values that the mapping gives it, or
@@ -151,6 +185,9 @@ func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
 	}
 	if wide.Kind == ir.Array { // both hold the empty one
 		return !hasMinItems(wide) && !hasMinItems(narrow)
+	}
+	if wide.Format != "" && narrow.Format != "" && wide.Format != narrow.Format { // which is not asserted
+		return true
 	}
 	if !containsAll(narrow.Required, wide.Required) || isConstrained(wide) {
 		return false

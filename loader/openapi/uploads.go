@@ -17,7 +17,7 @@ func (b *binder) withFiles(s *ir.Schema, at *place, encodings *tree.Node, depth 
 	if target.Format == octets && target.Kind != ir.Array {
 		return &ir.Schema{Kind: ir.String, Format: "binary", Description: cmp.Or(s.Description, target.Description), OrNull: s.OrNull, ReadOnly: s.ReadOnly}
 	}
-	if depth == deepest {
+	if depth == deepest || !b.spend(b.op.Node, 1) {
 		return s
 	}
 	copied, changed := *target, false
