@@ -103,4 +103,7 @@ func (g *generator) showCredentials(f *file) {
 			f.line("| The same | `", s.OtherEnv, "`, if the above is not set |")
 		}
 	}
+	for _, v := range g.graph.Settings() {
+		f.line("| `settings`, under ", model.Text(quote(v.Name)).Markdown(), " | `", g.graph.ValueEnv(v), "` |")
+	}
 }

@@ -45,7 +45,7 @@ func (m manual) files() ([]gen.File, error) {
 func (m manual) instructions() ([]byte, error) {
 	values := map[string]string{
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
-		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(),
+		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(), "Settings": m.settings(),
 		"Query": "what to do", "Ref": "REF", "Input": "{}",
 	}
 	if t, ok := m.example(); ok {
@@ -127,13 +127,27 @@ func (m manual) backend() string {
 }
 
 func (m manual) variables() string {
-	const most = 8
 	var names []string
 	for _, credential := range report.Credentials(m.g) {
-		for _, name := range credential.Env {
-			if name = code(name); !slices.Contains(names, name) {
-				names = append(names, name)
-			}
+		names = append(names, credential.Env...)
+	}
+	return listVariables(names)
+}
+
+func (m manual) settings() string {
+	var names []string
+	for _, setting := range report.Settings(m.g) {
+		names = append(names, setting.Env)
+	}
+	return listVariables(names)
+}
+
+func listVariables(all []string) string {
+	const most = 8
+	var names []string
+	for _, name := range all {
+		if name = code(name); !slices.Contains(names, name) {
+			names = append(names, name)
 		}
 	}
 	if len(names) > most {

@@ -75,6 +75,7 @@ class Entry:
         self.binding = Binding._make((key, *names, *flags, tuple(source.get("privileges", ())), api.name))
         self.template = Template(source.get("template") or self.binding.path)
         self.policy: Mapping[str, bool] = source.get("policy", {})
+        self.adaptation: Mapping[str, Any] = source.get("adaptation", {})
         self.inputs = [Input(item) for item in source.get("inputs", ())]
         self.by_name = {item.name: item for item in self.inputs}
         self.parameters = [item for item in self.inputs if item.place != "field"]

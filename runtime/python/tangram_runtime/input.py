@@ -150,7 +150,7 @@ class Arguments:
                 return [item.name, *path[1:]]
         return [_WHOLE_BODY, *path]
 
-    def body_path(self, *field: str) -> str:
+    def body_path(self, *field: str | int) -> str:
         """Return the path of the body, or of one of its fields, in the input."""
         for item in self._entry.parameters:
             if item.place == "body":

@@ -35,6 +35,10 @@ class Options(TypedDict, total=False):
     """The user and password of the API's basic schemes. If it declares none, they go with every call."""
     env_credentials: bool | None
     """Read the credentials that no option sets from the environment, such as TANGRAM_SHOP_TOKEN."""
+    settings: Mapping[str, str] | None
+    """A connector's settings, such as its "tenant". Its secrets are credentials."""
+    agent_view: bool | None
+    """Trim the results of untyped calls as their x-tangram-agent-view says. Set it where an agent reads them."""
     policy: Policy | None
     """Replaces the policy, which is otherwise the one given at generation, or read-only."""
     limits: Limits | None
@@ -79,6 +83,8 @@ class Config:
     basic = ""  # user:password
     credentials: Mapping[str, str] = {}
     env_credentials = False
+    settings: Mapping[str, str] = {}
+    agent_view = False
     rules: Rules | None = None  # None: the policy in the table
     limits = Limits()
     headers: Mapping[str, str] = {}
@@ -120,6 +126,11 @@ class Config:
             self.token = value.strip()
         elif name == "credentials":
             self.credentials = {**self.credentials, **value}
+        elif name == "settings":
+            from .connector import check_settings
+
+            check_settings(table.api, value)
+            self.settings = {**self.settings, **value}
         elif name == "basic_auth":
             self.basic = _basic(*value)
         elif name == "policy":

@@ -33,6 +33,10 @@ def _secrets(x: Exchange) -> Iterator[str]:
     for scheme in api.schemes.values():
         value = secret_of(config, api, scheme)
         yield from _basic_secrets(value) if scheme.kind == "basic" else _with_last_word(value.strip())
+    if api.connector:
+        from .connector import derived_secrets
+
+        yield from derived_secrets(x)
     for name, value in config.headers.items():
         if is_secret_header(name):
             yield from _with_last_word(value)

@@ -82,6 +82,10 @@ def render(x: Exchange) -> Draft:
     if failures:
         raise invalid(x.entry, *failures)
     add_credentials(x, draft)
+    if x.table.api.connector or x.entry.adaptation:
+        from .connector import adapt_request
+
+        adapt_request(x, draft)
     if draft.has_body and x.entry.body:
         from .body import render_body
 

@@ -141,6 +141,10 @@ def read_kind(body: Body, fallback: str) -> Flow[tuple[bytes, str]]:
             data = text
         elif kind == "text":
             kind = "binary"
+    if kind == "json" and "mailText" in body.x.entry.adaptation:
+        from .view import with_mail_text
+
+        data = with_mail_text(body.x, data)
     return (b"", "empty") if not data or (kind == "json" and data.isspace()) else (data, kind)
 
 
@@ -157,6 +161,11 @@ def read_result(body: Body) -> Flow[Result]:
     result = Result(entry.binding.id, body.status, body.headers, kind, data, value)
     if kind == "json":
         check_response(body, data, value)
+        if body.x.config.agent_view and "view" in entry.adaptation:
+            from .view import viewed
+
+            data = viewed(body.x, data)
+            return result._replace(body=data, value=parse_plain(data.decode()))
     return result
 
 

@@ -33,6 +33,7 @@ class Api:
         self.is_manifest: bool = source.get("origin") == "manifest"
         self.server = Server(source.get("server", {}))
         self.token_env: str = source.get("tokenEnv", "")
+        self.connector: Mapping[str, Any] = source.get("connector", {})
         self.blocked: str = source.get("blocked", "")
         self.schemes = {
             s["name"]: Scheme(s["name"], s.get("kind", ""), s.get("token", False), s.get("env", ""), s.get("otherEnv", ""))

@@ -15,6 +15,7 @@ from tangram_runtime.json import EXACT, parse_plain, write_json
 from tangram_runtime.testing import Fake
 
 SHARED = sorted((Path(__file__).parents[2] / "conformance").glob("*.json"))
+SHARED += sorted((Path(__file__).parents[2] / "conformance/connectors").glob("*.json"))
 PATHS = SHARED + [Path(path) for path in os.environ.get("TANGRAM_EXTRA_VECTORS", "").split(os.pathsep) if path]
 FILES = {path: EXACT.decode(path.read_text("utf-8")) for path in PATHS}
 CALL_KEYS = {"name", "ref", "input", "inputText", "api", "options", "responses", "requests", "result", "error", "audit"}

@@ -32,6 +32,7 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     budget = arguments.count("max-bytes", MAX_BYTES)
     options = connection_options(arguments.flags, locked)
     options["policy"] = _policy_for(binding, locked["actions"])
+    options["agent_view"] = True
     given = read_input(arguments.flags.get("input-json"), sys.stdin)
     if "audit-path" in arguments.flags:
         options["audit"] = AuditFile(arguments.flags["audit-path"])
