@@ -17,7 +17,15 @@ const (
 // ResultFields is the argument that asks for only some fields of a result.
 const ResultFields = "result_fields"
 
-const fieldsHelp = "Keep only these fields of the result, such as id or owner.name. They apply to each item of a list."
+const fieldsHelp = "Keep only these fields of the result or its items, such as id or owner.name."
+
+// MaxItems is the argument that asks for the items of several pages, or of a stream.
+const MaxItems = "max_items"
+
+// MostItems bounds [MaxItems], and with it the requests that one call can cause.
+const MostItems = 1000
+
+const itemsHelp = "List up to this many items of all pages or a stream."
 
 // local marks the tools that send nothing.
 var local = Annotations{ReadOnly: true, Idempotent: true}
@@ -26,7 +34,8 @@ func catalogTools() []Tool {
 	const call = `{"type":"object","properties":{` +
 		`"action":{"type":"string","description":"A ref from search_actions."},` +
 		`"input":{"type":"object","additionalProperties":true,"description":"One flat object that fits the inputSchema from describe_action."},` +
-		`"` + ResultFields + `":{"type":"array","items":{"type":"string"},"description":"` + fieldsHelp + `"}` +
+		`"` + ResultFields + `":{"type":"array","items":{"type":"string"},"description":"` + fieldsHelp + `"},` +
+		`"` + MaxItems + `":{"type":"integer","description":"` + itemsHelp + `"}` +
 		`},"required":["action"],"additionalProperties":false}`
 	const search = `{"type":"object","properties":{` +
 		`"query":{"type":"string","description":"What you want to do, in a few plain words."},` +

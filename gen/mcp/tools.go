@@ -171,20 +171,24 @@ func Input(b *ir.Binding) *ir.Schema {
 	return object
 }
 
-// ToolInput returns the schema of the arguments of b's own tool: its input
-// and, where the result is JSON, the argument that [FieldsName] names.
+// ToolInput returns the schema of the arguments of b's own tool: its input and,
+// where they are of use, [ResultFields] and [MaxItems] under their [OwnName].
 func ToolInput(b *ir.Binding) *ir.Schema {
 	object := Input(b)
-	if b.Result != nil && b.Result.Encoding == ir.JSON {
+	hasItems := b.Paging != nil || b.Stream != nil
+	if hasItems || b.Result != nil && b.Result.Encoding == ir.JSON {
 		fields := &ir.Schema{Kind: ir.Array, Items: &ir.Schema{Kind: ir.String}, Description: fieldsHelp}
-		object.Properties = append(object.Properties, ir.Property{Name: FieldsName(b), Schema: fields})
+		object.Properties = append(object.Properties, ir.Property{Name: OwnName(b, ResultFields), Schema: fields})
+	}
+	if hasItems {
+		limit := &ir.Schema{Kind: ir.Integer, Description: itemsHelp}
+		object.Properties = append(object.Properties, ir.Property{Name: OwnName(b, MaxItems), Schema: limit})
 	}
 	return object
 }
 
-// FieldsName returns the argument of b's own tool that asks for only some fields of the result.
-func FieldsName(b *ir.Binding) string {
-	name := ResultFields
+// OwnName returns what b's own tool calls an argument of the server's, so that it hides no input.
+func OwnName(b *ir.Binding, name string) string {
 	for b.Input(name) != nil {
 		name += "_"
 	}

@@ -21,6 +21,12 @@ type Backend interface {
 	Call(ctx context.Context, call Call) (*tangram.Result, error)
 }
 
+// A Collector is a [Backend] that can follow pages and read streams.
+type Collector interface {
+	// Collect is like Call, and answers as [tangram.Client.Collect] does.
+	Collect(ctx context.Context, call Call, limit int) (*tangram.Result, error)
+}
+
 // An API is a graph that is being served. Keep it between requests, since it holds the search index.
 type API struct {
 	Graph *ir.Graph

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,17 +14,24 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-const fieldsRule = "a list of field names"
+// wishes are what a caller asks of a result.
+type wishes struct {
+	fields []string
+	items  *int // nil: one response
+}
+
+func (w *wishes) parameters() []parameter {
+	return []parameter{{mcp.ResultFields, &w.fields, "a list of field names"}, {mcp.MaxItems, &w.items, "a whole number"}}
+}
 
 // callAction serves the catalog's two calling tools.
 func (s *Server) callAction(ctx context.Context, req *sdk.CallToolRequest) (any, error) {
 	var (
-		ref    string
-		input  json.RawMessage
-		fields []string
+		ref   string
+		input json.RawMessage
+		want  wishes
 	)
-	err := bind(req.Params.Arguments,
-		parameter{"action", &ref, "an action's ref"}, parameter{"input", &input, ""}, parameter{mcp.ResultFields, &fields, fieldsRule})
+	err := bind(req.Params.Arguments, append([]parameter{{"action", &ref, "an action's ref"}, {"input", &input, ""}}, want.parameters()...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +46,7 @@ func (s *Server) callAction(ctx context.Context, req *sdk.CallToolRequest) (any,
 		return nil, refuse(tangram.CodePolicyDenied, "%s: not sent: it is %s, and %s only reads. %s",
 			apis.ref(a), a.Action.Effect, mcp.CallReadAction, s.contractOf(ctx, a).Next)
 	}
-	content, err := s.call(ctx, req, Call{Action: a, Input: input}, fields)
+	content, err := s.call(ctx, req, Call{Action: a, Input: input}, want)
 	if tangram.CodeOf(err) == tangram.CodeInvalidInput {
 		return nil, refuse(tangram.CodeInvalidInput, "%v. %s shows the inputs.", err, mcp.DescribeAction)
 	}
@@ -55,19 +63,22 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 	if err != nil {
 		return nil, err
 	}
-	var fields []string
-	if i := slices.Index(keysOf(members), mcp.FieldsName(a.Binding)); i >= 0 {
-		if err := (parameter{members[i].key, &fields, fieldsRule}).read(members[i].value); err != nil {
-			return nil, err
+	var want wishes
+	for _, p := range want.parameters() {
+		p.name = mcp.OwnName(a.Binding, p.name)
+		if i := slices.Index(keysOf(members), p.name); i >= 0 {
+			if err := p.read(members[i].value); err != nil {
+				return nil, err
+			}
+			members = slices.Delete(members, i, i+1)
 		}
-		members = slices.Delete(members, i, i+1)
 	}
 	r := renamer{g: a.API.Graph, aliases: map[string]string{}}
 	input := r.restore(mcp.Input(a.Binding), join('{', members), 0)
 	if r.err != nil {
 		return nil, r.err
 	}
-	content, err := s.call(ctx, req, Call{Action: a, Input: input}, fields)
+	content, err := s.call(ctx, req, Call{Action: a, Input: input}, want)
 	if tangram.CodeOf(err) == tangram.CodeInvalidInput {
 		return nil, refuse(tangram.CodeInvalidInput, "%s", r.inAliases(err.Error()))
 	}
@@ -75,24 +86,45 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 }
 
 // call returns the content of a success, or the result that puts a question to the user.
-func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call Call, fields []string) (any, error) {
+func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call Call, want wishes) (any, error) {
 	if err := s.limiter.Wait(ctx); err != nil {
 		return nil, refuse("rate_limited", "not sent: too many calls; try again shortly")
 	}
-	c := &confirmation{questions: s.questions, req: req, action: call.Action}
+	c := &confirmation{questions: s.questions, req: req, action: call.Action, items: want.items}
 	call.Confirm = c.confirm
-	result, err := s.backend.Call(ctx, call)
+	result, err := s.send(ctx, call, want.items)
 	switch {
 	case err == nil:
-		return s.shape(result, fields), nil
+		return s.shape(result, want.fields, nil), nil
+	case result != nil && result.More:
+		return s.shape(result, want.fields, advised(err, call.Action)), nil
 	case c.question != nil:
 		return c.question, nil
 	case c.refusal != nil:
 		return nil, c.refusal
 	}
+	return nil, advised(err, call.Action)
+}
+
+func (s *Server) send(ctx context.Context, call Call, items *int) (*tangram.Result, error) {
+	collector, collects := s.backend.(Collector)
+	switch b := call.Binding; {
+	case items == nil:
+		return s.backend.Call(ctx, call)
+	case *items < 1 || *items > mcp.MostItems:
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: %s is from 1 to %d, not %d", mcp.MaxItems, mcp.MostItems, *items)
+	case b.Paging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: %s has neither pages nor a stream; leave out %s", call.Action.Action.Ref(), mcp.MaxItems)
+	case !collects:
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: this server gives one page at a time; leave out %s, and page with the action's inputs", mcp.MaxItems)
+	}
+	return collector.Collect(ctx, call, *items)
+}
+
+func advised(err error, a Action) *failure {
 	f := *failureOf(err)
-	if remedy := advice(err, call.Action); remedy != "" {
+	if remedy := advice(err, a); remedy != "" {
 		f.Message = fmt.Sprintf("%s; %s", f.Message, remedy)
 	}
-	return nil, &f
+	return &f
 }

@@ -78,6 +78,7 @@ type confirmation struct {
 	questions *questions
 	req       *sdk.CallToolRequest
 	action    Action
+	items     *int // how many are to be collected, which may take a request for each page
 
 	question *sdk.CallToolResult
 	refusal  *failure
@@ -113,7 +114,7 @@ func (c *confirmation) subject(ctx context.Context, input json.RawMessage) [sha2
 	if caller := Caller(ctx); caller != nil {
 		user = caller.UserID
 	}
-	return sha256.Sum256(marshal([]any{user, c.req.Session.ID(), c.action.API.Graph.Name, c.action.Binding.ID, input}))
+	return sha256.Sum256(marshal([]any{user, c.req.Session.ID(), c.action.API.Graph.Name, c.action.Binding.ID, input, c.items}))
 }
 
 func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) error {
@@ -125,7 +126,11 @@ func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) err
 	if !ok {
 		return c.refuse(tangram.CodeConfirmationRequired, "too many questions await an answer; try again in a few minutes")
 	}
-	form := &sdk.ElicitParams{Mode: "form", Message: prompt(c.action, input), RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
+	message := prompt(c.action, input)
+	if c.items != nil && c.action.Binding.Paging != nil {
+		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", *c.items)
+	}
+	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
 	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
 	return errUnanswered
 }

@@ -36,6 +36,7 @@ type contract struct {
 	Idempotent  bool             `json:"idempotent"`
 	Privileges  []string         `json:"privileges"`
 	Decision    tangram.Decision `json:"decision"`
+	Items       string           `json:"items,omitempty"`
 	Next        string           `json:"next,omitempty"`
 }
 
@@ -106,6 +107,9 @@ func (s *Server) contractOf(ctx context.Context, a Action) *contract {
 		Method: a.Binding.Method, Path: a.Binding.Path, Summary: summary, Description: mcp.Shorten(text, 1500), Deprecated: a.Binding.Deprecated,
 		Effect: a.Action.Effect, Idempotent: a.Action.Idempotent, Privileges: append([]string{}, a.Action.Privileges...),
 		Decision: s.backend.Decide(ctx, a),
+	}
+	if _, collects := s.backend.(Collector); collects && (a.Binding.Paging != nil || a.Binding.Stream != nil) {
+		c.Items = "They come in pages or as a stream: " + mcp.MaxItems + " collects them."
 	}
 	switch {
 	case c.Decision == tangram.Denied:

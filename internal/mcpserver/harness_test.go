@@ -29,10 +29,12 @@ type shop struct {
 	sent   []string
 	status int
 	reply  string
+
+	handler http.HandlerFunc // answers in place of status and reply
 }
 
-func shopGraph(t *testing.T, name string) *ir.Graph {
-	g, findings := loader.Load(t.Context(), "testdata/shop.yaml", loader.Options{Name: name})
+func graphOf(t *testing.T, path, name string) *ir.Graph {
+	g, findings := loader.Load(t.Context(), path, loader.Options{Name: name})
 	if g == nil {
 		t.Fatal(findings.Err())
 	}
@@ -40,13 +42,17 @@ func shopGraph(t *testing.T, name string) *ir.Graph {
 }
 
 func newShop(t *testing.T, mode mcp.Mode, policy ir.Policy, opts Options, names ...string) *shop {
+	return serveDocument(t, "testdata/shop.yaml", mode, policy, opts, names...)
+}
+
+func serveDocument(t *testing.T, path string, mode mcp.Mode, policy ir.Policy, opts Options, names ...string) *shop {
 	s := &shop{t: t, capabilities: `{"elicitation":{}}`, status: http.StatusOK, reply: "{}"}
 	upstream := httptest.NewServer(s)
 	t.Cleanup(upstream.Close)
 	var sources []mcp.Source
 	var connections []Connection
 	for _, name := range append([]string{"shop"}, names...) {
-		g := shopGraph(t, name)
+		g := graphOf(t, path, name)
 		grants := mcp.GrantsOf(g, policy)
 		sources = append(sources, mcp.Source{Graph: g, Grants: grants})
 		connections = append(connections, Connection{func() (*ir.Graph, error) { return g, nil }, grants, []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
@@ -66,6 +72,10 @@ func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	s.sent = append(s.sent, strings.TrimSpace(fmt.Sprintf("%s %s %s", r.Method, r.URL, body)))
 	w.Header().Set("Content-Type", "application/json")
+	if s.handler != nil {
+		s.handler(w, r)
+		return
+	}
 	w.WriteHeader(s.status)
 	_, _ = io.WriteString(w, s.reply)
 }

@@ -62,8 +62,15 @@ func (l *local) Decide(_ context.Context, a Action) tangram.Decision {
 }
 
 func (l *local) Call(ctx context.Context, call Call) (*tangram.Result, error) {
-	link := l.links[call.API]
-	grant := link.grants.Of(call.Target)
+	return l.links[call.API].client().Call(ctx, call.Binding.ID, call.Input, l.options(call)...)
+}
+
+func (l *local) Collect(ctx context.Context, call Call, limit int) (*tangram.Result, error) {
+	return l.links[call.API].client().Collect(ctx, call.Binding.ID, call.Input, limit, l.options(call)...)
+}
+
+func (l *local) options(call Call) []tangram.Option {
+	grant := l.links[call.API].grants.Of(call.Target)
 	this := func(listed bool) []tangram.Action {
 		if listed {
 			return []tangram.Action{"*"} // the policy lasts for one call
@@ -71,5 +78,5 @@ func (l *local) Call(ctx context.Context, call Call) (*tangram.Result, error) {
 		return nil
 	}
 	policy := tangram.Policy{Allow: this(grant.Allow), Confirmed: this(grant.Confirmed), Deny: this(grant.Deny), Confirm: call.Confirm}
-	return link.client().Call(ctx, call.Binding.ID, call.Input, tangram.WithPolicy(policy))
+	return []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView()}
 }

@@ -10,6 +10,8 @@ import (
 // A success is a tool's structured content. It is an object because older clients take nothing else.
 type success struct {
 	Truncated   *truncation `json:"truncated,omitempty"` // first, where a reader cannot miss it
+	More        bool        `json:"more,omitempty"`      // there may be items after these
+	StoppedBy   *failure    `json:"stoppedBy,omitempty"` // what kept the rest of them from coming
 	Note        string      `json:"note,omitempty"`
 	Encoding    string      `json:"encoding,omitempty"`
 	ContentType string      `json:"contentType,omitempty"`
@@ -27,9 +29,12 @@ type truncation struct {
 const LeastResultBytes = 2000
 
 // shape keeps the fields that were asked for, within the server's size.
-func (s *Server) shape(result *tangram.Result, fields []string) success {
+func (s *Server) shape(result *tangram.Result, fields []string, stoppedBy *failure) success {
 	value := marshal(result)
-	var out success
+	out := success{More: result.More}
+	if stoppedBy != nil {
+		out.StoppedBy = &failure{stoppedBy.Code, mcp.Shorten(stoppedBy.Message, 300), stoppedBy.Status}
+	}
 	if result.Kind == tangram.KindBinary {
 		out.Encoding, out.ContentType = "base64", mcp.Shorten(result.Header.Get("Content-Type"), 100)
 	}

@@ -13,7 +13,7 @@ import (
 
 func TestAliasesAreMappedBack(t *testing.T) {
 	s := newShop(t, mcp.Tools, permitAll, Options{})
-	filter := mcp.Aliases(mcp.Input(shopGraph(t, "shop").Actions[0].Bindings[0]))["$filter"]
+	filter := mcp.Aliases(mcp.Input(graphOf(t, "testdata/shop.yaml", "shop").Actions[0].Bindings[0]))["$filter"]
 	s.call("orders_list", `{"ids":[9007199254740993],"`+filter+`":"a","filter":"b"}`)
 	s.call("orders_create", `{"parent":{"line_items":[{"kind":"book","unit_price":1},{"kind":"gift","unit_price":2}]}}`)
 	s.wantSent("GET /shop/orders?ids%5B%5D=9007199254740993&%24filter=a&filter=b",
