@@ -30,7 +30,8 @@ func isModelAttribute(name string) bool {
 
 func isClientAttribute(name string) bool {
 	switch name {
-	case "call", "call_result", "close", "decide", "describe", "limits", "with_options":
+	case "call", "call_result", "close", "decide", "describe", "limits", "with_options",
+		"collect_items", "download_to", "dry_run", "iter_items", "list_actions", "schemas_of":
 		return true
 	}
 	return false

@@ -13,9 +13,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .audit import AuditEvent, AuditLog
     from .binding import Binding
+    from .dryrun import Preview
     from .errors import (
         APIError,
         DecodeError,
+        DryRunError,
         Failure,
         InputError,
         NoBaseURLError,
@@ -23,7 +25,9 @@ if TYPE_CHECKING:
         TangramError,
         TransportError,
     )
+    from .http import Request
     from .limits import Limits
+    from .oauth import OAuth, Token
     from .options import Options
     from .policy import Policy
     from .result import Result
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
     from .sdk.download import AsyncDownload, Download
     from .stdlib import StdlibClient
     from .table import Table
+    from .trace import Stage, Trace
     from .transport import Call, Response, Transport
     from .value import File
 
@@ -45,19 +50,26 @@ __all__ = [
     "Client",
     "DecodeError",
     "Download",
+    "DryRunError",
     "Failure",
     "File",
     "InputError",
     "Limits",
     "NoBaseURLError",
+    "OAuth",
     "Options",
     "Policy",
     "PolicyError",
+    "Preview",
+    "Request",
     "Response",
     "Result",
+    "Stage",
     "StdlibClient",
     "Table",
     "TangramError",
+    "Token",
+    "Trace",
     "Transport",
     "TransportError",
 ]
@@ -65,8 +77,13 @@ __all__ = [
 _HOMES = {
     "audit": "AuditEvent AuditLog",
     "binding": "Binding",
-    "errors": "APIError DecodeError Failure InputError NoBaseURLError PolicyError TangramError TransportError",
+    "dryrun": "Preview",
+    "errors": (
+        "APIError DecodeError DryRunError Failure InputError NoBaseURLError PolicyError TangramError TransportError"
+    ),
+    "http": "Request",
     "limits": "Limits",
+    "oauth": "OAuth Token",
     "options": "Options",
     "policy": "Policy",
     "result": "Result",
@@ -74,6 +91,7 @@ _HOMES = {
     "sdk.download": "AsyncDownload Download",
     "stdlib": "StdlibClient",
     "table": "Table",
+    "trace": "Stage Trace",
     "transport": "Call Response Transport",
     "value": "File",
 }

@@ -66,6 +66,7 @@ class Credential(NamedTuple):
     place: str
     wire: str
     prefix: str
+    scopes: Sequence[str] = ()
 
 
 class Entry:
@@ -87,12 +88,15 @@ class Entry:
         self.result: str = source.get("result", "")
         self.responses: Mapping[str, Any] = source.get("responses", {})
         self.redirects: Sequence[int] = source.get("redirects", ())
+        self.key_header = header_key(source.get("idempotencyHeader", ""))
+        self.retry: Mapping[str, Any] = source.get("retry", {})
+        self.paging: Mapping[str, Any] = source.get("paging", {})
+        self.stream: Mapping[str, Any] = source.get("stream", {})
         self.server = Server(source["server"]) if "server" in source else api.server
         self.security = [[_credential(item) for item in alternative] for alternative in source.get("security", ())]
 
 
 def _credential(source: Mapping[str, Any]) -> Credential:
     place, wire = source.get("in", ""), source.get("wire", "")
-    return Credential(
-        source["scheme"], place, header_key(wire) if place == "header" else wire, source.get("prefix", "")
-    )
+    wire = header_key(wire) if place == "header" else wire
+    return Credential(source["scheme"], place, wire, source.get("prefix", ""), source.get("scopes", ()))

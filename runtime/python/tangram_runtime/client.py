@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from time import monotonic
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .errors import TangramError
+from .deadline import Deadline
+from .errors import TangramError, TransportError
 from .http import send_http
 from .input import Arguments, read_input, too_deep
 from .options import Config, Options
 from .policy import Decision, authorize, decide
 from .response import Body, read_result, receive, transport_error
 from .steps import Ask, Driver, Flow, run, run_async
-from .transport import Call
+from .transport import Attempt, Call
 from .value import replace_files
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
     from .binding import Binding, Entry
+    from .dryrun import Preview
+    from .files import Writer
     from .limits import Limits
     from .result import Result
+    from .sources import Fetched
     from .table import Table
+    from .trace import Stage
 
 T = TypeVar("T")
 CallInput = Mapping[str, Any] | str | bytes | None
@@ -33,22 +37,49 @@ class Exchange:
 
     arguments: Arguments  # what validation made of the input
     decision: Decision = "not_evaluated"
-    deadline: float | None = None
+    deadline = Deadline(None)
+    key = ""  # for the operation's idempotency header
+    link = ""  # the next-page link that replaces the URL
+    url = ""  # where the last request went; a link is relative to it
+    masked = False  # a dry run, which renders a stand-in for each credential
+    fetched: Sequence[Fetched] = ()
+    stages: Sequence[Stage] = ()
 
     def __init__(self, table: Table, config: Config, entry: Entry, given: object, typed: bool = False) -> None:
         self.table, self.config, self.entry = table, config, entry
-        self.action = entry.binding.action
+        self.action, self.last = entry.binding.action, Attempt(0)
         self.input, has_none = read_input(self, given)
         self.drops_none = typed and has_none  # in a typed method, None leaves out what cannot be null
 
+    @property
+    def has_sources(self) -> bool:
+        """Whether some credential may have to be fetched."""
+        return bool(self.config.sources) or (self.config.env_credentials and self.table.api.has_oauth)
+
+    def sequel(self) -> Exchange:
+        """Return a call that goes on from this one, with its input and the policy's decision."""
+        x = Exchange(self.table, self.config, self.entry, None)
+        x.input, x.drops_none, x.decision, x.url = self.input, self.drops_none, self.decision, self.url
+        return x
+
     def run(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         """Make the call, hand a successful response to read, and audit the outcome."""
+        if self.config.dry_run:
+            from .dryrun import rehearse
+
+            return rehearse(self)
+        if self.config.tracers:
+            from .trace import traced
+
+            return traced(self, self._run(read))
+        return self._run(read)
+
+    def _run(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         try:
-            self._validate()
-            self.decision = decide(self.config.rules, self.entry)
-            if self.decision != "allow":
-                yield from authorize(self)
-            result = yield from read((yield from self._send()))
+            yield from self.stage("validate", self.prepare())
+            if self.decision != "allow":  # which it is already for a later page
+                yield from self.stage("policy", self._authorize())
+            result = yield from self._send(read)
         except BaseException as error:
             yield from self._audit(error)
             raise
@@ -56,22 +87,67 @@ class Exchange:
             yield from self._audit(None)
         return result
 
-    def _validate(self) -> None:
+    def stage(self, name: str, flow: Flow[T]) -> Flow[T]:
+        if not self.config.tracers:
+            return flow
+        from .trace import staged
+
+        return staged(self, name, flow)
+
+    def prepare(self) -> Flow[None]:
+        yield from ()
         if reason := self.table.api.blocked:
             raise TangramError("unsupported_requirement", reason, self.action)
+        if self.config.files is not None and self.entry.body:
+            from .files import find_files
+
+            find_files(self, self.entry.body, self.config.files)
         try:
             self.arguments = Arguments(self)
         except RecursionError:
             raise too_deep(self) from None
+        if self.entry.key_header and not self.key:
+            from .idempotency import choose_key
 
-    def _send(self) -> Flow[Body]:
-        transport, timeout = self.config.transport, self.config.limits.timeout
-        if timeout:
-            self.deadline = monotonic() + timeout
+            self.key = choose_key(self)
+
+    def _authorize(self) -> Flow[None]:
+        self.decision = decide(self.config.rules, self.entry)
+        if self.decision != "allow":
+            yield from authorize(self)
+
+    def _send(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
+        self.deadline, self.last.number, rewind = Deadline(self.config.limits.timeout), 1, _no_files
+        if self.entry.body and self.entry.body.encoding != "json":
+            from .files import mark_files
+
+            rewind = mark_files(self)
+        try:
+            return (yield from self.attempt(read))
+        except TangramError as error:
+            failure = error
+        from .retry import persist
+
+        return (yield from persist(self, read, failure, rewind))
+
+    def attempt(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
+        body = yield from self.stage("send", self._transmit())
+        return (yield from self.stage("read", read(body)))
+
+    def _transmit(self) -> Flow[Body]:
+        transport, last = self.config.transport, self.last
         try:
             response = (yield from send_http(self)) if transport is None else (yield Ask(transport.send, Call(self)))
+            if transport is not None and isinstance(response, Generator):
+                response = yield from response
         except Exception as cause:  # noqa: BLE001 - a transport may raise anything
-            raise transport_error(self, cause)
+            error = transport_error(self, cause)
+            if transport is not None and isinstance(cause, ConnectionError):
+                from .retry import note_failure
+
+                note_failure(last, cause)
+            last.unsent = last.unsent or not isinstance(error, TransportError)  # its own error says what happened
+            raise error from error.__cause__
         return (yield from receive(self, response))
 
     def _audit(self, error: BaseException | None) -> Flow[None]:
@@ -89,6 +165,10 @@ class Exchange:
         from .redact import redactor
 
         return redactor(self)(text)
+
+
+def _no_files() -> bool:
+    return True
 
 
 class BaseClient:
@@ -123,8 +203,21 @@ class BaseClient:
         """Return what the policy says of ref. It sends nothing, and does not ask for confirmation."""
         return decide(self._config.rules, self._table.resolve(ref))
 
+    def list_actions(self) -> list[Binding]:
+        """Return every binding, in the order of their keys. It sends nothing."""
+        return [self._table.entry(key).binding for key in self._table.rows]
+
+    def schemas_of(self, ref: str) -> tuple[Any, Any]:
+        """Return self-contained JSON Schemas of an action's input, and of its JSON result or None."""
+        from .contract import schemas_of
+
+        return schemas_of(self._table, self._table.resolve(ref))
+
+    def _begin(self, ref: str, given: CallInput) -> Exchange:
+        return Exchange(self._table, self._config, self._table.resolve(ref), given)
+
     def _call(self, ref: str, given: CallInput) -> Flow[Result]:
-        return Exchange(self._table, self._config, self._table.resolve(ref), given).run(read_result)
+        return self._begin(ref, given).run(read_result)
 
 
 class BlockingClient(BaseClient):
@@ -139,6 +232,30 @@ class BlockingClient(BaseClient):
         """Like call, but return the status, the headers and the undecoded body too."""
         return run(self._call(ref, input), self._driver)
 
+    def iter_items(self, ref: str, input: CallInput = None) -> Generator[Any, None, None]:
+        """Yield the action's events if it streams, and else the items of all its pages."""
+        from .items import Sink, iterate, walk
+
+        return iterate(walk(self._begin(ref, input), Sink()), self._driver)
+
+    def collect_items(self, ref: str, input: CallInput = None, *, limit: int) -> Result:
+        """Return up to limit items as a JSON array. After a failure, the error's result has those so far."""
+        from .items import collect
+
+        return run(collect(self._begin(ref, input), limit), self._driver)
+
+    def download_to(self, file: Writer, ref: str, input: CallInput = None) -> Result:
+        """Like call_result, but stream a successful response's body to a binary file, whatever its size."""
+        from .files import download
+
+        return run(download(self._begin(ref, input), file), self._driver)
+
+    def dry_run(self, ref: str, input: CallInput = None) -> Preview:
+        """Validate a call, and return the policy's decision with the request. Nothing is sent, asked or audited."""
+        from .dryrun import preview
+
+        return run(preview(self._begin(ref, input)), self._driver)
+
 
 class AwaitingClient(BaseClient):
     async def call(self, ref: str, input: CallInput = None) -> Any:
@@ -151,3 +268,27 @@ class AwaitingClient(BaseClient):
     async def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
         return await run_async(self._call(ref, input), self._driver)
+
+    def iter_items(self, ref: str, input: CallInput = None) -> AsyncGenerator[Any, None]:
+        """Yield the action's events if it streams, and else the items of all its pages."""
+        from .items import Sink, iterate_async, walk
+
+        return iterate_async(walk(self._begin(ref, input), Sink()), self._driver)
+
+    async def collect_items(self, ref: str, input: CallInput = None, *, limit: int) -> Result:
+        """Return up to limit items as a JSON array. After a failure, the error's result has those so far."""
+        from .items import collect
+
+        return await run_async(collect(self._begin(ref, input), limit), self._driver)
+
+    async def download_to(self, file: Writer, ref: str, input: CallInput = None) -> Result:
+        """Like call_result, but stream a successful response's body to a binary file, whatever its size."""
+        from .files import download
+
+        return await run_async(download(self._begin(ref, input), file), self._driver)
+
+    async def dry_run(self, ref: str, input: CallInput = None) -> Preview:
+        """Validate a call, and return the policy's decision with the request. Nothing is sent, asked or audited."""
+        from .dryrun import preview
+
+        return await run_async(preview(self._begin(ref, input)), self._driver)

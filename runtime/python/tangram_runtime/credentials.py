@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .render import Draft
 
 THE_TOKEN = Scheme(token=True)
+MASK = "TANGRAM0REDACTED"  # stands for a credential in a dry run; no encoding changes it
 _SECRET_WORDS = ("auth", "cookie", "key", "token", "secret", "password", "session", "signature")
 in_path = escaping(":")
 
@@ -26,10 +27,14 @@ in_path = escaping(":")
 def check_secrets(config: Config, api: Api) -> None:
     """Refuse a secret that would never be sent."""
     schemes = join_some(list(api.schemes)) or "none"
-    if not config.credentials.keys() <= api.schemes.keys():
+    if not config.credentials.keys() | (config.sources.keys() - {""}) <= api.schemes.keys():
         message = f"{api.name} has no such security scheme as a credential was given for"
         raise bad_argument(f"{message}; its schemes are: {schemes}")
-    if config.token and api.schemes and not any(scheme.token for scheme in api.schemes.values()):
+    if (
+        (config.token or "" in config.sources)
+        and api.schemes
+        and not any(scheme.token for scheme in api.schemes.values())
+    ):
         raise bad_argument(f"{api.name} takes no single token: give a credential for one of its schemes: {schemes}")
 
 
@@ -39,12 +44,22 @@ def secret_of(config: Config, api: Api, scheme: Scheme) -> str:
     value = config.credentials.get(scheme.name) or config.basic * basic or config.token * scheme.token
     if value or not config.env_credentials:
         return value
-    if basic and (pair := f"{_getenv(scheme.env + '_USERNAME')}:{_getenv(scheme.env + '_PASSWORD')}") != ":":
+    if basic and (pair := f"{getenv(scheme.env + '_USERNAME')}:{getenv(scheme.env + '_PASSWORD')}") != ":":
         return pair
-    return _getenv(scheme.env) or _getenv(api.token_env) * scheme.token or _getenv(scheme.other_env)
+    return getenv(scheme.env) or getenv(api.token_env) * scheme.token or getenv(scheme.other_env)
 
 
-def _getenv(name: str) -> str:
+def secret_for(x: Exchange, scheme: Scheme) -> str:
+    """Return the secret that a call sends, or a stand-in for one that has yet to be fetched."""
+    if x.has_sources:
+        from .sources import source_of
+
+        if source_of(x, scheme):
+            return next((fetched.value for fetched in reversed(x.fetched) if fetched.scheme == scheme), MASK)
+    return secret_of(x.config, x.table.api, scheme)
+
+
+def getenv(name: str) -> str:
     """Drop the line end that a secret read from a file often keeps."""
     return os.environ.get(name, "").rstrip("\r\n")
 
@@ -55,7 +70,7 @@ def encode_basic(secret: str) -> str:
     return b2a_base64(pair.encode("utf-8", "surrogateescape"), newline=False).decode()
 
 
-def _choose(x: Exchange) -> Sequence[tuple[Credential, Scheme, str]]:
+def choose_credentials(x: Exchange) -> Sequence[tuple[Credential, Scheme, str]]:
     """Return the first alternative that is complete, else what there is of the first that has any value."""
     api = x.table.api
     partial: Sequence[tuple[Credential, Scheme, str]] = ()
@@ -63,7 +78,7 @@ def _choose(x: Exchange) -> Sequence[tuple[Credential, Scheme, str]]:
         have = []
         for credential in alternative:
             scheme = api.schemes.get(credential.scheme) or Scheme()
-            if value := secret_of(x.config, api, scheme):
+            if value := secret_for(x, scheme):
                 have.append((credential, scheme, value))
         if have and len(have) == len(alternative):
             return have
@@ -72,32 +87,32 @@ def _choose(x: Exchange) -> Sequence[tuple[Credential, Scheme, str]]:
 
 
 def add_credentials(x: Exchange, draft: Draft) -> None:
-    if authorization := _undeclared_authorization(x.config, x.table.api):
-        _add(x, draft, Credential("token", "header", "Authorization", ""), authorization)
+    prefix, value = _undeclared_authorization(x)
+    if value:
+        _add(x, draft, Credential("token", "header", "Authorization", ""), prefix, value)
     placed = set()
-    for credential, scheme, secret in _choose(x):
+    for credential, scheme, secret in choose_credentials(x):
         if (place := (credential.place, credential.wire)) not in placed:
             placed.add(place)
             value, prefix = secret.strip(), credential.prefix
             if scheme.kind == "basic":
                 value, prefix = encode_basic(secret), prefix or "Basic "
-            _add(x, draft, credential, prefix + value.removeprefix(prefix))
+            _add(x, draft, credential, prefix, value.removeprefix(prefix))
 
 
-def _undeclared_authorization(config: Config, api: Api) -> str:
-    """Return the header for a secret that the API has no scheme for."""
-    if config.basic and not any(scheme.kind == "basic" for scheme in api.schemes.values()):
-        return "Basic " + encode_basic(config.basic)
-    if not api.schemes and (token := secret_of(config, api, THE_TOKEN)):
-        return "Bearer " + token
-    return ""
+def _undeclared_authorization(x: Exchange) -> tuple[str, str]:
+    """Return the header's prefix and value for a secret that the API has no scheme for."""
+    schemes = x.table.api.schemes
+    if x.config.basic and not any(scheme.kind == "basic" for scheme in schemes.values()):
+        return "Basic ", encode_basic(x.config.basic)
+    return "Bearer ", "" if schemes else secret_for(x, THE_TOKEN)
 
 
-def _add(x: Exchange, draft: Draft, credential: Credential, value: str) -> None:
+def _add(x: Exchange, draft: Draft, credential: Credential, prefix: str, value: str) -> None:
     if has_control(value):
         raise TangramError("invalid_arguments", f"the credential {credential.scheme} {CONTROL_FAULT}", x.action)
     draft.has_secrets = True
-    _, place, wire, _ = credential
+    place, wire, value = credential.place, credential.wire, prefix + (MASK if x.masked else value)
     if place == "header":
         draft.headers[wire] = value
     elif place == "cookie":
@@ -107,7 +122,7 @@ def _add(x: Exchange, draft: Draft, credential: Credential, value: str) -> None:
     elif place == "query":
         draft.query.set(wire, value)
         draft.secret_query.append((wire, value))
-    elif place == "field" and x.entry.body and (not draft.has_body or type(draft.body) is dict):
+    elif place == "field" and x.entry.body and not x.link and (not draft.has_body or type(draft.body) is dict):
         others = {key: member for key, member in members_of(draft.body).items() if key != wire}
         draft.body, draft.has_body = {**others, wire: value}, True
 

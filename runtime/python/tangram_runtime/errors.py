@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 if TYPE_CHECKING:
     from .binding import Entry
+    from .dryrun import Preview
 
 T = TypeVar("T")
 MAX_LISTED = 20  # bounds the lists in a message
@@ -27,6 +28,11 @@ class Failure(NamedTuple):
 
 class TangramError(Exception):
     """The base of every error that a call raises. The set of codes is open: a transport may add its own."""
+
+    may_have_happened = False
+    """A mutation has left, and no answer says what became of it."""
+    result: Any = None
+    """What the call would have returned, if only a check failed; or the items collected so far."""
 
     def __init__(self, code: str, message: str, action: str = "", remedy: str = "") -> None:
         super().__init__(code, message)
@@ -84,14 +90,18 @@ class APIError(TangramError):
 
 
 class DecodeError(TangramError):
-    """A successful response that could not be read as declared, or failed check_responses. The call has happened."""
+    """A successful response that could not be read as declared, or failed a check. The call has happened."""
 
     status: int
     headers: Mapping[str, str]
     body: bytes
     failures: Sequence[Failure] = ()
-    result: Any = None
-    """What the call would have returned, if only the check failed."""
+
+
+class DryRunError(TangramError):
+    """How a call ends under the dry_run option. Nothing was sent."""
+
+    preview: Preview
 
 
 def bad_argument(message: str) -> TangramError:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from time import monotonic
-from typing import TYPE_CHECKING
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
+from .errors import bad_argument
 from .render import render
 from .steps import Flow, Send
 from .transport import Response
@@ -20,7 +20,7 @@ REDIRECTS = (301, 302, 303, 307, 308)
 
 
 class Request:
-    """One HTTP request, for a driver to send."""
+    """One HTTP request, for a driver to send. A middleware may change it."""
 
     content: bytes | Sequence[bytes | File] = b""
     length: int | None = 0
@@ -28,15 +28,21 @@ class Request:
     """If any, the only ones to dial: a name may resolve differently the second time."""
 
     def __init__(self, x: Exchange, origin: str, target: str, headers: dict[str, str]) -> None:
-        self.method = x.entry.binding.method
+        self.method = "GET" if x.link else x.entry.binding.method
         self.origin, self.target, self.headers = origin, target, headers
         self.deadline = x.deadline
+        self.middleware: Sequence[Middleware] = x.config.middleware
         self.use_proxy = x.config.proxy
         self.tls: SSLContext | None = x.config.tls
 
     @property
     def url(self) -> str:
         return self.origin + self.target
+
+    def copy(self) -> Request:
+        twin = object.__new__(Request)
+        vars(twin).update(vars(self), headers=dict(self.headers))
+        return twin
 
     def wire_headers(self) -> list[tuple[bytes, bytes]]:
         """Return the headers with those of the connection, all but Host."""
@@ -55,7 +61,8 @@ class Request:
         for piece in [self.content] if isinstance(self.content, bytes) else self.content:
             for chunk in piece.chunks() if isinstance(piece, File) else [piece]:
                 sent += len(chunk)
-                time_left(self.deadline)
+                if isinstance(piece, File):
+                    self.deadline.restart()
                 if self.length is not None and sent > self.length:
                     raise OSError("a file grew while it was sent")
                 if chunk:
@@ -72,20 +79,29 @@ class Request:
         return proxy_for(self.origin)
 
 
-def time_left(deadline: float | None) -> float | None:
-    """Return the seconds until the deadline, or raise TimeoutError."""
-    if deadline is None:
-        return None
-    if (left := deadline - monotonic()) <= 0:
-        raise TimeoutError("the deadline passed")
-    return left
+Middleware = Callable[[Request, Callable[[Request], Any]], Response | Awaitable[Response]]
+"""Takes a request and the function that sends it, whose result is awaitable with an async client."""
 
 
 def send_http(x: Exchange) -> Flow[Response]:
+    x.last.unsent = True
+    if x.has_sources:
+        from .sources import fetch_credentials
+
+        yield from fetch_credentials(x)
     draft = render(x)
     request = Request(x, draft.origin, draft.target, draft.headers)
     request.content, request.length = draft.content, draft.length
-    response: Response = yield Send(request)
+    x.url, x.last.unsent = request.url, False
+    try:
+        response = yield Send(request)
+    except Exception as cause:
+        from .retry import note_failure
+
+        note_failure(x.last, cause)
+        raise
+    if not isinstance(response, Response):
+        raise bad_argument("a middleware returned no Response")
     if response.status in REDIRECTS:
         from .redirect import follow_redirects
 

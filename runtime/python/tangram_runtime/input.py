@@ -90,6 +90,8 @@ class Arguments:
     def _take_parameter(self, item: Input, headers: Mapping[str, str]) -> None:
         if item.place == "header" and headers.get(item.wire):
             return  # the program's header replaces it
+        if item.place == "header" and item.wire == self._entry.key_header and self._given.get(item.name) is None:
+            return  # the runtime makes a key
         if item.name not in self._given:
             self._v.reject("required", "is required", item.name)
         elif (value := self._given[item.name]) not in (None, []) or item.required:

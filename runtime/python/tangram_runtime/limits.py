@@ -21,6 +21,8 @@ class Limits(NamedTuple):
     """Nested arrays and objects, each way."""
     timeout: float | None = 60
     """Seconds from sending to the end of the response. None or 0 sets no bound."""
+    event_bytes: int = 16 << 20
+    """Of one event or line of a stream."""
 
 
 class TooDeep(Exception):

@@ -30,7 +30,7 @@ def render_multipart(x: Exchange, draft: Draft, spec: BodySpec, media_type: str)
     ]
     if failures:
         raise invalid(x.entry, *failures)
-    draft.content = parts.finish()
+    draft.content, draft.parts = parts.finish(), parts.listed
     buffered = sum(len(piece) for piece in draft.content if isinstance(piece, bytes))
     if buffered > x.config.limits.request_bytes:
         raise over_limit(x.entry, "a body", buffered, x.config.limits.request_bytes)
@@ -43,6 +43,7 @@ def render_multipart(x: Exchange, draft: Draft, spec: BodySpec, media_type: str)
 class _Parts:
     def __init__(self) -> None:
         self.boundary = os.urandom(13).hex()
+        self.listed: list[tuple[str, str, str, str]] = []
         self._pieces: list[bytes | File] = []
         self._texts: list[str] = []  # since the last file
 
@@ -72,6 +73,7 @@ class _Parts:
         return ""
 
     def _add(self, name: str, filename: str, media_type: str, content: str | File) -> None:
+        self.listed.append((name, media_type, "" if isinstance(content, File) else content, filename))
         head = f"--{self.boundary}\r\nContent-Disposition: form-data; name={_quote(name)}"
         if filename:
             head += f"; filename={_quote(filename)}"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from .credentials import check_secrets
@@ -13,11 +13,20 @@ from .limits import Limits
 from .policy import Policy, Rules
 
 if TYPE_CHECKING:
+    from os import PathLike
     from ssl import SSLContext
 
     from .audit import AuditEvent
+    from .http import Middleware
+    from .oauth import OAuth
+    from .result import Result
+    from .sources import Source
     from .table import Table
+    from .trace import Trace
     from .transport import Transport
+
+Secret = str | Callable[[], str | Awaitable[str]]
+"""A credential, or a function that gives it before each attempt."""
 
 
 class Options(TypedDict, total=False):
@@ -27,12 +36,14 @@ class Options(TypedDict, total=False):
     """Replaces the API's server, and those of single operations on its host. A loopback URL replaces all."""
     server_urls: Mapping[str, str] | None
     """By host, replaces the server of the operations that declare one of their own there."""
-    token: str | None
+    token: Secret | None
     """The API's one token: that of its only scheme, or else of its bearer schemes."""
-    credentials: Mapping[str, str] | None
+    credentials: Mapping[str, Secret] | None
     """Secrets by security scheme; for a basic scheme, "user:password"."""
     basic_auth: tuple[str, str] | None
     """The user and password of the API's basic schemes. If it declares none, they go with every call."""
+    oauth: OAuth | None
+    """Gets access tokens when they are needed."""
     env_credentials: bool | None
     """Read the credentials that no option sets from the environment, such as TANGRAM_SHOP_TOKEN."""
     settings: Mapping[str, str] | None
@@ -45,12 +56,18 @@ class Options(TypedDict, total=False):
     """Replaces all the limits."""
     timeout: float | None
     """Seconds from sending to the end of the response."""
+    retries: int | None
+    """How often a call that is safe to repeat is sent again after a passing fault. The default is 2."""
+    backoff: tuple[float, float] | None
+    """The first wait between attempts in seconds, and the most that it doubles to. The default is (0.5, 8)."""
+    files: str | PathLike[str] | None
+    """The folder in which an input's {"file": name} is found. No name or link leads outside it."""
     headers: Mapping[str, str] | None
     """Adds request headers. Each replaces an input or a credential of the same name."""
     accept: str | None
     """Asks for another media type than the one that the operation declares."""
     idempotency_key: str | None
-    """Sets the Idempotency-Key header."""
+    """Sets the header that the operation declares for the key, or else Idempotency-Key."""
     transport: Transport | None
     """Replaces HTTP. Validation, the policy, limits on the response and audit still apply."""
     proxy: bool | None
@@ -68,9 +85,18 @@ class Options(TypedDict, total=False):
     principal: tuple[str, str] | None
     """The caller's id and kind in audit events. Both default to "local-user"."""
     on_response: Callable[[int, Mapping[str, str]], object] | None
-    """Adds a function that sees the status and headers of each call's last response, success or not."""
+    """Adds a function that sees the status and headers of each attempt's response, success or not."""
+    trace: Callable[[Trace], object] | None
+    """Adds a function that receives the stages of each call, and of each page, when it ends."""
+    middleware: Middleware | None
+    """Adds a function around each HTTP request, inside those added before. It sees credentials."""
+    checks: Mapping[str, Callable[[Result], object]] | None
+    """Adds, by action or pattern, tests that results must pass. One fails by raising or by returning False."""
+    dry_run: bool | None
+    """Each call sends nothing, and raises a DryRunError with its preview."""
 
 
+_LISTS = {"audit": "auditors", "on_response": "observers", "trace": "tracers", "middleware": "middleware"}
 _HEADER_OPTIONS = {"accept": "Accept", "idempotency_key": "Idempotency-Key"}
 
 
@@ -97,6 +123,18 @@ class Config:
     auditors: Sequence[Callable[[AuditEvent], object]] = ()
     principal = ("local-user", "local-user")
     observers: Sequence[Callable[[int, Mapping[str, str]], object]] = ()
+    sources: Mapping[str, Source] = {}  # by scheme; "" stands for the token
+    env_sources: dict[str, Source]  # OAuth clients that the environment names, shared with derived clients
+    retries = 2
+    backoff: tuple[float, float] | None = None  # None: the table's, or the default
+    files: str | PathLike[str] | None = None
+    tracers: Sequence[Callable[[Trace], object]] = ()
+    middleware: Sequence[Middleware] = ()
+    checks: Sequence[tuple[str, Callable[[Result], object]]] = ()
+    dry_run = False
+
+    def __init__(self) -> None:
+        self.env_sources = {}
 
     def derive(self, table: Table, options: Mapping[str, Any]) -> Config:
         for name in options.keys() - Options.__annotations__.keys():
@@ -112,6 +150,10 @@ class Config:
             config.limits = config.limits._replace(timeout=options["timeout"])
         if min(filter(None, config.limits), default=0) < 0:
             raise bad_argument(f"a limit is negative: {config.limits}")
+        if config.retries < 0:
+            raise bad_argument(f"the number of retries, {config.retries}, is negative")
+        if config.backoff and not 0 < config.backoff[0] <= config.backoff[1]:
+            raise bad_argument(f"a backoff must be a positive first wait and a longest one, unlike {config.backoff}")
         check_secrets(config, table.api)
         return config
 
@@ -123,9 +165,14 @@ class Config:
             check_server_urls(table, added)
             self.server_urls = {**self.server_urls, **added}
         elif name == "token":
-            self.token = value.strip()
+            self.token = self._take_secret("", value).strip()
         elif name == "credentials":
-            self.credentials = {**self.credentials, **value}
+            self.credentials = {**self.credentials, **{key: self._take_secret(key, v) for key, v in value.items()}}
+        elif name == "oauth":
+            self.sources = {**self.sources, value.scheme: value._source}
+        elif name == "checks":
+            Rules(Policy(deny=value), table)  # refuses a pattern that matches nothing
+            self.checks = (*self.checks, *value.items())
         elif name == "settings":
             from .connector import check_settings
 
@@ -138,12 +185,20 @@ class Config:
         elif name == "headers" or name in _HEADER_OPTIONS:
             given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
             self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}
-        elif name == "audit":
-            self.auditors = (*self.auditors, value)
-        elif name == "on_response":
-            self.observers = (*self.observers, value)
+        elif name in _LISTS:
+            setattr(self, _LISTS[name], (*getattr(self, _LISTS[name]), value))
         else:
             setattr(self, name, value)
+
+    def _take_secret(self, scheme: str, secret: Secret) -> str:
+        """Return a fixed secret, or keep a function as its scheme's source. The last option for a scheme wins."""
+        if not callable(secret):
+            self.sources = {name: source for name, source in self.sources.items() if name != scheme}
+            return secret
+        from .sources import Callback
+
+        self.sources = {**self.sources, scheme: Callback(secret)}
+        return ""
 
 
 def _endpoint(what: str, url: object) -> Endpoint:

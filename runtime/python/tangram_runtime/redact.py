@@ -37,9 +37,21 @@ def _secrets(x: Exchange) -> Iterator[str]:
         from .connector import derived_secrets
 
         yield from derived_secrets(x)
+    if x.has_sources:
+        yield from _sourced_secrets(x)
     for name, value in config.headers.items():
         if is_secret_header(name):
             yield from _with_last_word(value)
+
+
+def _sourced_secrets(x: Exchange) -> Iterator[str]:
+    from .sources import source_of
+
+    for scheme, value, _, _ in x.fetched:
+        yield from _basic_secrets(value) if scheme.kind == "basic" else _with_last_word(value)
+    for scheme in (*x.table.api.schemes.values(), THE_TOKEN):
+        if source := source_of(x, scheme):
+            yield from source.secrets()
 
 
 def _with_last_word(value: str) -> tuple[str, str]:

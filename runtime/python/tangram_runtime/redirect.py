@@ -48,9 +48,9 @@ def follow_redirects(x: Exchange, draft: Draft, request: Request, response: Resp
             raise
         yield from Body(x, response).discard()
         headers = {name: value for name, value in request.headers.items() if not abroad or name in _HARMLESS_HEADERS}
-        query = _query(literally(to.query), draft.secret_query, abroad)
+        query = redirect_query(literally(to.query), draft.secret_query, abroad)
         request = Request(x, f"{to.scheme}://{to.netloc}", literally(to.path) + (query and "?" + query), headers)
-        request.addresses = addresses
+        request.addresses, x.url = addresses, request.url
         response, hops = (yield Send(request)), hops + 1
     return response
 
@@ -102,7 +102,7 @@ def is_public(address: Any) -> bool:
     return address in ip_network("2000::/3") and address not in ip_network("2001::/32")
 
 
-def _query(query: str, credentials: list[tuple[str, str]], abroad: bool) -> str:
+def redirect_query(query: str, credentials: list[tuple[str, str]], abroad: bool) -> str:
     """Give the query its credentials at home, and take out any that a Location echoes abroad."""
     if not credentials:
         return query

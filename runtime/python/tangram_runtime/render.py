@@ -30,13 +30,14 @@ class Draft:
     origin = target = ""
     content: bytes | Sequence[bytes | File] = b""  # buffered, or streamed
     length: int | None = 0
+    parts: Sequence[tuple[str, str, str, str]] = ()  # of a multipart body: name, media type, text and file name
 
     def __init__(self, x: Exchange) -> None:
         self.variables: dict[str, str] = {}  # of the path
         self.query, self.cookies = Pairs(), Pairs(values=cookie_octets)
         self.secret_query: list[tuple[str, str]] = []  # the credentials in query, which a redirect treats apart
         self.headers = {"Accept": x.entry.accept} if x.entry.accept else {}
-        self.body, self.has_body = x.arguments.body, x.arguments.has_body
+        self.body, self.has_body = x.arguments.body, x.arguments.has_body and not x.link
 
     def add_argument(self, item: Input, value: Any) -> str:
         """Add a parameter, or say what is wrong with it."""
@@ -91,7 +92,12 @@ def render(x: Exchange) -> Draft:
 
         render_body(x, draft, x.entry.body)
     _render_headers(x, draft)
-    _render_url(x, draft)
+    if x.link:
+        from .link import render_link
+
+        render_link(x, draft)
+    else:
+        _render_url(x, draft)
     return draft
 
 
@@ -100,6 +106,9 @@ def _render_headers(x: Exchange, draft: Draft) -> None:
         if name != "Content-Type":  # the body has taken it
             draft.headers[name] = value
         draft.has_secrets = draft.has_secrets or is_secret_header(name)
+    if x.key:
+        draft.headers.pop("Idempotency-Key", None)
+        draft.headers[x.entry.key_header] = x.key
     if draft.cookies.pairs:
         draft.headers["Cookie"] = draft.cookies.join(draft.headers.get("Cookie", ""), "; ")
     if (size := header_bytes(draft.headers)) > x.config.limits.header_bytes:
@@ -125,7 +134,7 @@ def _render_url(x: Exchange, draft: Draft) -> None:
 
 def _missing_variable(x: Exchange, name: str) -> TangramError:
     for alternative in x.entry.security:
-        for scheme, place, wire, _ in alternative:
+        for scheme, place, wire, *_ in alternative:
             if place == "path" and wire == name:
                 remedy = f"set it with credentials={{{quote(scheme)}: value}}"
                 return TangramError("invalid_arguments", "its path needs the credential " + scheme, x.action, remedy)

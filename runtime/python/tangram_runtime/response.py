@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .errors import TangramError, TransportError
-from .http import time_left
 from .json import parse_plain
 from .limits import header_bytes, text_too_deep
 from .result import Result, kind_of, to_utf8
@@ -42,6 +41,7 @@ class Body:
         except BaseException as cause:
             yield from self.close()
             if isinstance(cause, Exception):
+                self.x.last.broken = True
                 raise transport_error(self.x, cause)
             raise
         if not piece:
@@ -53,7 +53,9 @@ class Body:
         if isinstance(source, bytes):
             self._source = b""
             return source
-        time_left(self.x.deadline)
+        if self.x.deadline.held:
+            self.x.deadline.restart()
+        self.x.deadline.left()
         piece: bytes = yield Ask(source.read)
         return piece
 
@@ -101,6 +103,7 @@ def receive(x: Exchange, response: object) -> Flow[Body]:
     """Return the body of a success. Any other response is an error."""
     if not isinstance(response, Response):
         raise TransportError("upstream_failed", "the transport returned no Response", x.action)
+    x.last.status, x.last.headers, x.last.final = response.status, response.headers, response.final
     size, limit = header_bytes(response.headers.lowered), x.config.limits.header_bytes
     body = Body(x, response)
     try:
@@ -156,20 +159,19 @@ def read_result(body: Body) -> Flow[Result]:
     if kind == "text":
         value = data.decode()
     elif kind == "json":
-        data = data if data.isascii() else _mend_utf8(data)
+        data = mend_utf8(data)
         value = decode_json(body, data, lambda text: parse_plain(text.decode()))
-    result = Result(entry.binding.id, body.status, body.headers, kind, data, value)
-    if kind == "json":
-        check_response(body, data, value)
-        if body.x.config.agent_view and "view" in entry.adaptation:
-            from .view import viewed
+        test_success(body, data)
+    yield from check_result(body, kind, data, value)
+    if kind == "json" and body.x.config.agent_view and "view" in entry.adaptation:
+        from .view import viewed
 
-            data = viewed(body.x, data)
-            return result._replace(body=data, value=parse_plain(data.decode()))
-    return result
+        data = viewed(body.x, data)
+        value = parse_plain(data.decode())
+    return Result(entry.binding.id, body.status, body.headers, kind, data, value)
 
 
-def _mend_utf8(data: bytes) -> bytes:
+def mend_utf8(data: bytes) -> bytes:
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -192,8 +194,16 @@ def decode_json(body: Body, data: bytes, decode: Callable[[bytes], Any]) -> Any:
     raise decode_error(body, data, fault)
 
 
-def check_response(body: Body, data: bytes, result: object) -> None:
-    if body.x.config.check_responses:
-        from .upstream import check_schema
+def test_success(body: Body, data: bytes) -> None:
+    if body.x.table.api.success:
+        from .checks import apply_success_test
 
-        check_schema(body, data, result)
+        apply_success_test(body, data)
+
+
+def check_result(body: Body, kind: str, data: bytes, delivered: object) -> Flow[None]:
+    """Run the checks that the caller asked for. The error of one holds what would have been delivered."""
+    if body.x.config.check_responses or body.x.config.checks:
+        from .checks import run_checks
+
+        yield from run_checks(body, kind, data, delivered)

@@ -24,6 +24,10 @@ class Result(NamedTuple):
     """JSON and text are in UTF-8, without a byte-order mark."""
     value: Any
     """None, the decoded JSON, the text or the bytes."""
+    more: bool = False
+    """collect_items stopped before the end."""
+    written: int = 0
+    """How many bytes download_to wrote."""
 
     def to_json(self) -> str:
         """Return JSON as it came, text as a string, bytes in base64, and null for an empty body."""

@@ -11,8 +11,9 @@ from urllib.parse import unquote, urlsplit
 from .client import BlockingClient
 from .credentials import encode_basic
 from .hosts import origin_of
-from .http import Request, time_left
-from .transport import Headers, Response
+from .http import Request
+from .steps import Threaded
+from .transport import Headers, NotConnected, Response
 from .value import CHUNK
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from typing_extensions import Unpack
 
+    from .deadline import Deadline
     from .options import Options
     from .table import Table
 
@@ -40,7 +42,7 @@ def resolve(host: str) -> list[str]:
     return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
-class StdlibDriver:
+class StdlibDriver(Threaded):
     resolve = staticmethod(resolve)
 
     def send(self, request: Request) -> Response:
@@ -48,6 +50,7 @@ class StdlibDriver:
 
         connection, target = _open(request)
         try:
+            _connect(connection)
             _write(connection, target, request)
             answer: Any = HTTPResponse(
                 cast(socket.socket, _Socket(connection.sock, request.deadline)), method=request.method
@@ -74,7 +77,7 @@ def _open(request: Request) -> tuple[HTTPConnection, str]:
     if proxy.scheme not in ("", "http"):
         raise OSError("only a proxy whose URL starts with http:// can be used")
     first = origin_of(proxy)[1:] if proxy.scheme else (host, port)
-    timeout = time_left(request.deadline)
+    timeout = request.deadline.left()
     connection: Any = (
         HTTPSConnection(*first, timeout=timeout, context=request.tls)
         if scheme == "https"
@@ -89,14 +92,21 @@ def _open(request: Request) -> tuple[HTTPConnection, str]:
     return connection, request.target or "/"
 
 
+def _connect(connection: HTTPConnection) -> None:
+    try:
+        connection.connect()
+    except OSError as cause:
+        raise NotConnected(str(cause)) from cause
+
+
 def _dial(request: Request, port: int) -> socket.socket:
     *others, last = request.addresses
     for address in others:
         try:
-            return socket.create_connection((address, port), time_left(request.deadline))
+            return socket.create_connection((address, port), request.deadline.left())
         except OSError:
             continue
-    return socket.create_connection((last, port), time_left(request.deadline))
+    return socket.create_connection((last, port), request.deadline.left())
 
 
 def _proxy_headers(request: Request) -> Iterator[tuple[str, str]]:
@@ -114,7 +124,7 @@ def _write(connection: HTTPConnection, target: str, request: Request) -> None:
     connection.endheaders()
     try:
         for chunk in request.chunks():
-            connection.sock.settimeout(time_left(request.deadline))
+            connection.sock.settimeout(request.deadline.left())
             connection.send(b"%x\r\n%b\r\n" % (len(chunk), chunk) if request.length is None else chunk)
         if request.length is None:
             connection.send(b"0\r\n\r\n")
@@ -125,14 +135,14 @@ def _write(connection: HTTPConnection, target: str, request: Request) -> None:
 class _Socket(io.RawIOBase):
     """Gives each read only the time that is left, so that a slow drip cannot outlast the deadline."""
 
-    def __init__(self, sock: socket.socket, deadline: float | None) -> None:
+    def __init__(self, sock: socket.socket, deadline: Deadline) -> None:
         self._sock, self._deadline = sock, deadline
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        self._sock.settimeout(time_left(self._deadline))
+        self._sock.settimeout(self._deadline.left())
         return self._sock.recv_into(buffer)
 
     def makefile(self, _: str) -> io.BufferedReader:

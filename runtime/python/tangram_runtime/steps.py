@@ -8,10 +8,12 @@ everything but the loops and the drivers is written once.
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Generator
+from functools import partial
+from time import sleep
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 if TYPE_CHECKING:
-    from .http import Request
+    from .http import Middleware, Request
     from .transport import Response
 
 T = TypeVar("T")
@@ -28,6 +30,25 @@ class Driver(Protocol):
         """Return the addresses of a host."""
         ...
 
+    def sleep(self, seconds: float) -> Awaitable[None] | None: ...
+
+    def spawn(self, flow: Flow[None]) -> Awaitable[None] | None:
+        """Run a flow beside the caller's, so that it outlives a caller that gives up."""
+        ...
+
+
+class Threaded:
+    """How the blocking drivers wait and spawn."""
+
+    def sleep(self, seconds: float) -> Any:
+        sleep(seconds)
+
+    def spawn(self: Any, flow: Flow[None]) -> Any:
+        from contextvars import copy_context
+        from threading import Thread
+
+        Thread(target=copy_context().run, args=(run, flow, self), daemon=True).start()
+
 
 class Step(Protocol):
     def perform(self, driver: Driver, /) -> object: ...
@@ -43,7 +64,32 @@ class Send:
         self.request = request
 
     def perform(self, driver: Driver) -> object:
-        return driver.send(self.request)
+        send: Callable[[Request], Any] = driver.send
+        if not self.request.middleware:
+            return send(self.request)
+        for middleware in reversed(self.request.middleware):
+            send = partial(_around, middleware, send)
+        return send(self.request.copy())
+
+
+def _around(middleware: Middleware, send: Callable[[Request], Any], request: Request) -> object:
+    return middleware(request, send)
+
+
+class Sleep:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+    def perform(self, driver: Driver) -> object:
+        return driver.sleep(self.seconds)
+
+
+class Spawn:
+    def __init__(self, flow: Flow[None]) -> None:
+        self.flow = flow
+
+    def perform(self, driver: Driver) -> object:
+        return driver.spawn(self.flow)
 
 
 class Resolve:

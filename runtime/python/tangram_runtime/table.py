@@ -24,6 +24,8 @@ class Scheme(NamedTuple):
     token: bool = False
     env: str = ""
     other_env: str = ""
+    token_url: str = ""
+    refresh_url: str = ""
 
 
 class Api:
@@ -35,10 +37,14 @@ class Api:
         self.token_env: str = source.get("tokenEnv", "")
         self.connector: Mapping[str, Any] = source.get("connector", {})
         self.blocked: str = source.get("blocked", "")
-        self.schemes = {
-            s["name"]: Scheme(s["name"], s.get("kind", ""), s.get("token", False), s.get("env", ""), s.get("otherEnv", ""))
-            for s in source.get("schemes", ())
-        }
+        self.success: Mapping[str, Any] = source.get("success", {})
+        self.schemes = {s["name"]: _scheme(s) for s in source.get("schemes", ())}
+        self.has_oauth = any(scheme.token_url for scheme in self.schemes.values())
+
+
+def _scheme(source: Mapping[str, Any]) -> Scheme:
+    texts = (source.get(key, "") for key in ("env", "otherEnv", "tokenUrl", "refreshUrl"))
+    return Scheme(source["name"], source.get("kind", ""), source.get("token", False), *texts)
 
 
 class Table:
@@ -74,7 +80,7 @@ class Table:
             self._parsed[section] = {key: value for piece in pieces for key, value in piece.items()}
         return dict(self._parsed[section])
 
-    def _find(self, section: str, key: str) -> Any:
+    def find(self, section: str, key: str) -> Any:
         if section in self._parsed:
             return self._parsed[section].get(key)
         start = f"\n{quote(key)}:"
@@ -87,7 +93,7 @@ class Table:
         """Return the binding with the given key."""
         if key not in self._entries:
             try:
-                if (source := self._find("bindings", key)) is None:
+                if (source := self.find("bindings", key)) is None:
                     raise self._unknown(key)
                 self._entries.setdefault(key, Entry(key, source, self.api))
             except _MALFORMED as fault:
@@ -97,7 +103,7 @@ class Table:
     def schema(self, name: str) -> Schema:
         if name not in self._schemas:
             try:
-                if (source := self._find("schemas", name)) is None:
+                if (source := self.find("schemas", name)) is None:
                     raise damaged(f"schema {name} is missing")
                 self._schemas.setdefault(name, Schema(source))
             except _MALFORMED as fault:

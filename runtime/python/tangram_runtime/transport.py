@@ -11,6 +11,7 @@ from .value import File, replace_files
 
 if TYPE_CHECKING:
     from .client import Exchange
+    from .steps import Flow
 
 
 class Headers(Mapping[str, str]):
@@ -50,22 +51,48 @@ class Stream(Protocol):
 class Response:
     """A transport's answer, whatever its status. The client closes the body."""
 
-    __slots__ = ("body", "headers", "note", "status")
+    __slots__ = ("body", "final", "headers", "note", "status")
 
-    def __init__(self, status: int, headers: Mapping[str, str] | None = None, body: bytes | Stream = b"") -> None:
+    def __init__(
+        self, status: int, headers: Mapping[str, str] | None = None, body: bytes | Stream = b"", *, final: bool = False
+    ) -> None:
         self.status, self.body = status, body
+        self.final = final
+        """The call is not to be retried."""
         self.headers = headers if type(headers) is Headers else Headers((headers or {}).items())
         self.note = ""  # why a redirect was not followed
+
+
+class NotConnected(ConnectionError):
+    """No connection was made, so the server cannot have seen the request."""
+
+
+class Attempt:
+    """What is known of one sending."""
+
+    status = 0  # without a response
+    headers: Mapping[str, str] = Headers()
+    final = False  # the transport wants no retry
+    unsent = False  # the server cannot have seen it
+    broken = False  # the connection failed in a way that may pass
+
+    def __init__(self, number: int, renewed: bool = False) -> None:
+        self.number = number
+        self.renewed = renewed  # this or an earlier attempt followed a rejected token
 
 
 class Call:
     """A binding with its validated input. It holds no credential that can be read."""
 
-    __slots__ = ("_x", "binding")
+    __slots__ = ("_x", "attempt", "binding", "link")
 
     def __init__(self, exchange: Exchange) -> None:
         self._x = exchange
         self.binding = exchange.entry.binding
+        self.attempt = exchange.last.number
+        """From 1."""
+        self.link = exchange.link
+        """The next-page link that the call follows, as the server wrote it, or ""."""
 
     def __repr__(self) -> str:
         return f"Call({self.action}, {self.input_json})"
@@ -106,6 +133,9 @@ class Call:
 
 
 class Transport(Protocol):
-    """Replaces HTTP. A TangramError that it raises reaches the caller unchanged, any other as a TransportError."""
+    """Replaces HTTP. A TangramError that it raises reaches the caller unchanged, any other as a TransportError.
 
-    def send(self, call: Call, /) -> Response | Awaitable[Response]: ...
+    A ConnectionError is retried as HTTP's would be. A transport that serves every client returns a flow.
+    """
+
+    def send(self, call: Call, /) -> Response | Awaitable[Response] | Flow[Response]: ...

@@ -18,25 +18,40 @@ from .transport import Headers
 from .validate import Validator
 
 if TYPE_CHECKING:
+    from .client import Exchange
     from .response import Body
 
 _MAX_EXCERPT = 2048  # how many bytes of an error's body its message quotes
 
 
 def api_error(body: Body) -> Flow[APIError]:
-    x, limit = body.x, body.x.config.limits.response_bytes
+    limit = body.x.config.limits.response_bytes
     try:
         data = yield from body.read_all(limit)
     except TangramError:  # the status matters more than a body cut short
         data = b"".join(body.pieces)[:limit]
-    redact, detail = redactor(x), body.note
-    quotes = not x.table.api.is_manifest if x.config.error_bodies is None else x.config.error_bodies
-    if not detail and quotes and body.status // 100 == 4:
-        text = to_utf8(data, body.headers.get("content-type", ""), "text") or data
-        detail = _excerpt(redact(text.decode("utf-8", "replace")))
+    detail = ": " + body.note if body.note else _quote(body, data) if body.status // 100 == 4 else ""
     phrase = next((" " + status.phrase for status in HTTPStatus if status == body.status), "")
-    error = APIError("upstream_failed", f"HTTP {body.status}{phrase}" + (detail and ": " + detail), x.action)
-    _attach(error, body, data, redact)
+    return _api_error(body, data, f"HTTP {body.status}{phrase}{detail}")
+
+
+def failed_success(body: Body, data: bytes, fault: str) -> APIError:
+    """Return the error for a 2xx response that says in its body that the call failed."""
+    return _api_error(body, data, f"HTTP {body.status}, but {fault}{_quote(body, data)}")
+
+
+def _quote(body: Body, data: bytes) -> str:
+    """Return what a message may show of an error's body, after a colon."""
+    x = body.x
+    if x.table.api.is_manifest if x.config.error_bodies is None else not x.config.error_bodies:
+        return ""
+    text = to_utf8(data, body.headers.get("content-type", ""), "text") or data
+    return f": {excerpt(x.redact(text.decode('utf-8', 'replace')))}".removesuffix(": ")
+
+
+def _api_error(body: Body, data: bytes, message: str) -> APIError:
+    error = APIError("upstream_failed", message, body.x.action)
+    _attach(error, body, data, redactor(body.x))
     error.request_id = _request_id(error.headers)
     return error
 
@@ -49,14 +64,16 @@ def decode_error(body: Body, data: bytes, fault: str) -> DecodeError:
     return error
 
 
-def check_schema(body: Body, data: bytes, result: object) -> None:
-    x, schemas = body.x, body.x.entry.responses
-    source = next((schemas[key] for key in (str(body.status), "2XX", "default") if key in schemas), None)
-    v = Validator(x.table, response=True)
+def schema_failures(x: Exchange, status: int, data: bytes) -> list[Failure]:
+    schemas, v = x.entry.responses, Validator(x.table, response=True)
+    source = next((schemas[key] for key in (str(status), "2XX", "default") if key in schemas), None)
     v.validate(Schema(source), Encoder(x.config.limits.depth).encode(EXACT.decode(data.decode("utf-8", "replace"))))
-    if v.failures:
-        redact = redactor(x)
-        failures = [Failure(redact(path), code, redact(message)) for path, code, message in v.report()]
+    redact = redactor(x) if v.failures else str
+    return [Failure(redact(path), code, redact(message)) for path, code, message in v.report()]
+
+
+def check_schema(body: Body, data: bytes, result: object) -> None:
+    if failures := schema_failures(body.x, body.status, data):
         error = decode_error(body, data, "does not match its schema: " + join_some(failures, "; "))
         error.failures, error.result = failures, result
         raise error
@@ -68,7 +85,7 @@ def _attach(error: APIError | DecodeError, body: Body, data: bytes, redact: Call
     error.body = redact(data.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
 
 
-def _excerpt(text: str) -> str:
+def excerpt(text: str) -> str:
     """Cut a text short and put it on one line, with nothing that a terminal would obey."""
     data = text.strip().encode()
     text = data[:_MAX_EXCERPT].decode("utf-8", "ignore") + "…" * (len(data) > _MAX_EXCERPT)

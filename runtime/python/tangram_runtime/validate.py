@@ -143,7 +143,7 @@ class Validator:
         return ok
 
     def _check_choices(self, keyword: str, choices: list[Any], value: Any) -> bool:
-        if value in choices if type(value) is str else any(_same(choice, value) for choice in choices):
+        if value in choices if type(value) is str else any(same(choice, value) for choice in choices):
             return True
         if not self.explaining:
             return False
@@ -187,14 +187,14 @@ def _is_integer(number: Any) -> bool:
     return type(number) is int or Exact(number).exponent >= 0
 
 
-def _same(a: Any, b: Any) -> bool:
+def same(a: Any, b: Any) -> bool:
     kind = type_of(a)
     if kind != type_of(b):
         return False
     if kind == NUMBER:
         return compare(a, b) == 0
     if kind == ARRAY:
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(same, a, b))
     if kind == OBJECT:
-        return a.keys() == b.keys() and all(_same(child, b[key]) for key, child in a.items())
+        return a.keys() == b.keys() and all(same(child, b[key]) for key, child in a.items())
     return bool(a == b)

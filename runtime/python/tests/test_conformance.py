@@ -12,6 +12,7 @@ import pytest
 from tangram_runtime import AuditLog, InputError, Limits, Policy, Response, Table, TangramError
 from tangram_runtime.client import BlockingClient
 from tangram_runtime.json import EXACT, parse_plain, write_json
+from tangram_runtime.steps import Threaded
 from tangram_runtime.testing import Fake
 
 SHARED = sorted((Path(__file__).parents[2] / "conformance").glob("*.json"))
@@ -33,7 +34,7 @@ def test_every_file_is_run():
         assert file.keys() <= {"about", "table", "options", "calls", "schemas", "hashes"}, path
 
 
-class Script:
+class Script(Threaded):
     """Stands in for the network: it keeps each request and plays the next response."""
 
     def __init__(self, responses):
@@ -43,7 +44,7 @@ class Script:
         self.requests.append((request, b"".join(request.chunks())))
         r = next(self.responses, {"status": 204})
         text = r.get("body", "") * r.get("repeat", 1) + r.get("suffix", "")
-        return Response(r["status"], r.get("headers"), text.encode() + base64.b64decode(r.get("base64", "")))
+        return Response(r.get("status", 0), r.get("headers"), text.encode() + base64.b64decode(r.get("base64", "")))
 
     def resolve(self, host):
         raise OSError("the vectors name no host that resolves")
@@ -54,7 +55,7 @@ def snake(name):
 
 
 def options_of(given, monkeypatch):
-    options = {snake(name): value for name, value in given.items()}
+    options = {"retries": 0} | {snake(name): value for name, value in given.items()}
     if "env" in options:
         for name, value in options.pop("env").items():
             monkeypatch.setenv(name, value)

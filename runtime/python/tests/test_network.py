@@ -78,7 +78,7 @@ def server():
 @pytest.fixture(params=["stdlib", "sync", "async"])
 def call(request, server):
     def call(ref="Orders.Get", input=(("id", "1"),), table=TABLE, **given):
-        options = {"base_url": server.url, "policy": Policy.allow_all(), **given}
+        options = {"base_url": server.url, "policy": Policy.allow_all(), "retries": 0, **given}
         if request.param == "stdlib":
             return StdlibClient(table, **options).call(ref, dict(input))
         if request.param == "sync":

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..client import AwaitingClient, BlockingClient
+from ..steps import Flow, Threaded, run_async
 
 if TYPE_CHECKING:
     import httpx2
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from ..table import Table
 
 
-class _LazyDriver:
+class _LazyDriver(Threaded):
     """Imports httpx2 with the first request, which a client with a fake transport never makes."""
 
     def __init__(self, kind: str, http_client: object) -> None:
@@ -44,6 +45,32 @@ class _LazyDriver:
 
     def resolve(self, host: str) -> Any:
         return self.network.resolve(host)
+
+
+class _AsyncDriver(_LazyDriver):
+    def __init__(self, http_client: object) -> None:
+        super().__init__("AsyncNetwork", http_client)
+        self._tasks: set[object] = set()  # an event loop holds its tasks only weakly
+
+    def sleep(self, seconds: float) -> Any:
+        import anyio
+
+        return anyio.sleep(seconds)
+
+    async def spawn(self, flow: Flow[None]) -> None:
+        import asyncio
+
+        import anyio
+
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:  # Trio has no task without a parent, so the caller stays
+            with anyio.CancelScope(shield=True):
+                await run_async(flow, self)
+        else:
+            task = loop.create_task(run_async(flow, self))
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
 
 
 class Client(BlockingClient):
@@ -78,7 +105,7 @@ class AsyncClient(AwaitingClient):
     def __init__(
         self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]
     ) -> None:
-        super().__init__(table, _LazyDriver("AsyncNetwork", http_client), options)
+        super().__init__(table, _AsyncDriver(http_client), options)
 
     async def close(self) -> None:
         """Close the connections, which derived clients share. A later call opens new ones."""

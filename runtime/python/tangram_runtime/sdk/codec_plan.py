@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union, get_args, get
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..json import parse_plain
+from ..json import parse_plain, write_json
 from ..limits import make_room
 from ..response import decode_json
 from .codec_union import choose
@@ -126,6 +126,16 @@ class Plan:
 
             raise decode_error(body, data, "cannot be read as the declared JSON")
         return result
+
+    def read_item(self, body: Body, value: Any) -> Any:
+        """Read an item of a page or of a stream."""
+        item = self._read_whole(value, body.x.config.limits.depth)
+        if item is _MISFIT:
+            from ..upstream import decode_error
+
+            data = write_json(value).encode("utf-8", "replace")
+            raise decode_error(body, data, "has an item that cannot be read as the declared JSON")
+        return item
 
     def _read_whole(self, value: Any, depth: int) -> Any:
         if value is not None and not self.admits(value):

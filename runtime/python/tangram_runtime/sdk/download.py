@@ -23,7 +23,7 @@ class _Download:
 
 
 class Download(_Download):
-    """An iterator of bytes. Use it in a with statement, or read it to the end; the timeout lasts until then."""
+    """An iterator of bytes. Use it in a with statement, or read it to the end; the timeout bounds each silence."""
 
     def __iter__(self) -> Iterator[bytes]:
         while piece := run(self._body.read(), self._driver):

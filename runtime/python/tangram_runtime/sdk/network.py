@@ -9,11 +9,14 @@ from typing import Any, Generic, TypeVar
 
 import httpx2
 
-from ..http import Request, time_left
-from ..transport import Headers, Response
+from ..deadline import Deadline
+from ..http import Request
+from ..transport import Headers, NotConnected, Response
+from .sockets import Backend, Timeout
 
 Pool = TypeVar("Pool", httpx2.HTTPTransport, httpx2.AsyncHTTPTransport)
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=15)
+_UNCONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
 
 
 class _Pools(Generic[Pool]):
@@ -37,7 +40,7 @@ class _Pools(Generic[Pool]):
 
 
 def _convert(request: Request, content: Any, pins: bool) -> httpx2.Request:
-    left, url, headers = time_left(request.deadline), httpx2.URL(request.url), request.wire_headers()
+    left, url, headers = Timeout.until(request.deadline), httpx2.URL(request.url), request.wire_headers()
     extensions: dict[str, Any] = {"timeout": {"connect": left, "write": left, "read": left, "pool": left}}
     headers.insert(0, (b"Host", url.netloc))
     if pins and request.addresses and not request.proxy():
@@ -59,6 +62,8 @@ def _adopt(answer: httpx2.Response, request: Request, sent: httpx2.Request, body
 
 
 class _Upload(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    scope: Any  # that bounds an async request, and follows the deadline as the upload moves it
+
     def __init__(self, request: Request) -> None:
         self._request = request
 
@@ -66,17 +71,25 @@ class _Upload(httpx2.SyncByteStream, httpx2.AsyncByteStream):
         return self._request.chunks()
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        from anyio import to_thread
+        from anyio import current_time, to_thread
 
         chunks = self._request.chunks()
         while chunk := await to_thread.run_sync(next, chunks, b""):  # reading a file blocks
+            if left := self._request.deadline.left():
+                self.scope.deadline = current_time() + left
             yield chunk
+
+
+def _blocking_pool(**settings: Any) -> httpx2.HTTPTransport:
+    transport = httpx2.HTTPTransport(**settings)
+    transport._pool._network_backend = Backend()  # httpx2 has no argument for it
+    return transport
 
 
 class SyncNetwork:
     def __init__(self, client: httpx2.Client | None) -> None:
         self._client = client
-        self._pools = _Pools(httpx2.HTTPTransport)
+        self._pools = _Pools(_blocking_pool)
         weakref.finalize(self, _close_all, self._pools)
 
     def send(self, request: Request) -> Response:
@@ -86,6 +99,8 @@ class SyncNetwork:
                 answer = self._client.send(sent, stream=True, follow_redirects=False)
             else:
                 answer = self._pools.of(request).handle_request(sent)
+        except _UNCONNECTED as cause:
+            raise NotConnected(str(cause)) from cause
         except httpx2.TimeoutException as cause:
             raise TimeoutError("the deadline passed") from cause
         return _adopt(answer, request, sent, _SyncBody)
@@ -105,13 +120,13 @@ def _close_all(pools: _Pools[httpx2.HTTPTransport]) -> None:
 
 
 class _SyncBody:
-    def __init__(self, answer: httpx2.Response, deadline: float | None, timeouts: dict[str, Any]) -> None:
+    def __init__(self, answer: httpx2.Response, deadline: Deadline, timeouts: dict[str, Any]) -> None:
         stream: Any = answer.stream
         self._answer, self._chunks = answer, filter(None, stream)
         self._deadline, self._timeouts = deadline, timeouts
 
     def read(self) -> bytes:
-        self._timeouts["read"] = time_left(self._deadline)
+        self._timeouts["read"] = Timeout.until(self._deadline)
         try:
             return next(self._chunks, b"")
         except httpx2.TimeoutException as cause:
@@ -127,13 +142,17 @@ class AsyncNetwork:
         self._pools = _Pools(httpx2.AsyncHTTPTransport)
 
     async def send(self, request: Request) -> Response:
-        sent = _convert(request, _Upload(request), self._client is None)
+        upload = _Upload(request)
+        sent = _convert(request, upload, self._client is None)
         sent.extensions["timeout"].clear()  # a cancel scope bounds the whole, not each operation
-        with _until(request.deadline):
-            if self._client:
-                answer = await self._client.send(sent, stream=True, follow_redirects=False)
-            else:
-                answer = await self._pools.of(request).handle_async_request(sent)
+        try:
+            with _until(request.deadline) as upload.scope:
+                if self._client:
+                    answer = await self._client.send(sent, stream=True, follow_redirects=False)
+                else:
+                    answer = await self._pools.of(request).handle_async_request(sent)
+        except _UNCONNECTED as cause:
+            raise NotConnected(str(cause)) from cause
         return _adopt(answer, request, sent, _AsyncBody)
 
     async def resolve(self, host: str) -> list[str]:
@@ -148,14 +167,14 @@ class AsyncNetwork:
             await self._pools.open.popitem()[1].aclose()
 
 
-def _until(deadline: float | None) -> Any:
+def _until(deadline: Deadline) -> Any:
     from anyio import fail_after
 
-    return fail_after(time_left(deadline))
+    return fail_after(deadline.left())
 
 
 class _AsyncBody:
-    def __init__(self, answer: httpx2.Response, deadline: float | None, _: object) -> None:
+    def __init__(self, answer: httpx2.Response, deadline: Deadline, _: object) -> None:
         stream: Any = answer.stream
         self._answer, self._chunks, self._deadline = answer, aiter(stream), deadline
 

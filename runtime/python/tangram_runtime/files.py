@@ -1,0 +1,97 @@
+"""Files that an input names, files that must be sent again, and downloads."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from .errors import Failure, invalid
+from .lookup import input_path, value_at, with_value_at
+from .result import Result
+from .steps import Ask, Flow
+from .transport import Call
+from .validate import format_path
+from .value import File, members_of
+
+if TYPE_CHECKING:
+    from .binding import BodySpec
+    from .client import Exchange
+    from .response import Body
+
+
+class Writer(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
+def find_files(x: Exchange, spec: BodySpec, folder: str | os.PathLike[str]) -> None:
+    """Put a File in the place of each {"file": name}."""
+    failures = []
+    for place in _file_places(x, spec):
+        try:
+            if (value := value_at(x.input, place)) is not None:
+                x.input = with_value_at(x.input, place, _find(value, folder))
+        except ValueError as fault:
+            failures.append(Failure(format_path(place[:1]), "encoding", f"names a file that cannot be read: {fault}"))
+    if failures:
+        raise invalid(x.entry, *failures)
+
+
+def _file_places(x: Exchange, spec: BodySpec) -> Iterator[Sequence[str]]:
+    for item in x.entry.inputs:
+        if item.place == "field" and item.wire in spec.files:
+            yield input_path(x, [item.name])
+        elif item.place == "body" and spec.encoding in ("binary", "text"):
+            yield [item.name]
+        elif item.place == "body":
+            yield from ([item.name, field] for field in spec.files)
+
+
+def _find(value: Any, folder: str | os.PathLike[str]) -> Any:
+    from pathlib import Path
+
+    if type(value) is list:
+        return [_find(item, folder) for item in value]
+    name, content_type = members_of(value).get("file"), members_of(value).get("contentType")
+    if type(name) is not str:
+        return value
+    root = os.path.realpath(folder)
+    path = Path(os.path.realpath(os.path.join(root, name)))
+    if os.path.isabs(name) or not path.is_relative_to(root):
+        raise ValueError("its name must be a relative path inside the folder")
+    if not os.path.isfile(path):
+        raise ValueError("it is a folder" if os.path.isdir(path) else "there is no such file")
+    return File(path, os.path.basename(os.path.normpath(name)), content_type if type(content_type) is str else "")
+
+
+def mark_files(x: Exchange) -> Callable[[], bool]:
+    """Return a function that puts each open file back where it is now, and reports whether it could."""
+    try:
+        marks = [(f.body, f.body.tell()) for f in Call(x).files if not isinstance(f.body, (bytes, os.PathLike))]
+    except (OSError, ValueError, AttributeError):
+        return lambda: False
+
+    def rewind() -> bool:
+        try:
+            for file, offset in marks:
+                file.seek(offset)
+        except (OSError, ValueError, AttributeError):
+            return False
+        return True
+
+    return rewind
+
+
+def download(x: Exchange, to: Writer) -> Flow[Result]:
+    def copy(body: Body) -> Flow[Result]:
+        x.deadline.held, written = True, 0
+        while piece := (yield from body.read()):
+            try:
+                yield Ask(to.write, piece)
+            except BaseException:
+                yield from body.close()
+                raise
+            written += len(piece)
+        return Result(x.entry.binding.id, body.status, body.headers, "empty", b"", None, written=written)
+
+    return x.run(copy)

@@ -1,0 +1,37 @@
+"""Values at paths of property names."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .value import members_of
+
+if TYPE_CHECKING:
+    from .client import Exchange
+
+
+def value_at(value: Any, path: Sequence[str], missing: object = None) -> Any:
+    for name in path:
+        value = members_of(value).get(name, missing)
+    return value
+
+
+def with_value_at(value: Any, path: Sequence[str], new: object) -> Any:
+    """Return a copy of value that has new at path."""
+    if not path:
+        return new
+    members = members_of(value)
+    return {**members, path[0]: with_value_at(members.get(path[0]), path[1:], new)}
+
+
+def set_input_at(x: Exchange, path: Sequence[str], value: object) -> None:
+    x.input = with_value_at(x.input, input_path(x, path), value)
+
+
+def input_path(x: Exchange, path: Sequence[str]) -> Sequence[str]:
+    """Lead into "body" if the caller gave a flattened field there."""
+    item = x.entry.by_name.get(path[0])
+    if item and item.place == "field" and "body" not in x.entry.by_name:
+        return path if value_at(x.input, ("body", item.wire)) is None else ("body", item.wire, *path[1:])
+    return path

@@ -1,0 +1,159 @@
+"""Server-sent events and JSON lines."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from .errors import DecodeError, TransportError
+from .json import EXACT, parse_plain
+from .lookup import set_input_at
+from .response import Body, decode_json
+from .result import essence, kind_of
+from .steps import Flow
+
+if TYPE_CHECKING:
+    from .client import Exchange
+    from .items import Sink
+
+
+class _Event:
+    """A server-sent event, or a JSON line as its data."""
+
+    name = id = ""
+    retry: int | None = None
+
+    def __init__(self, data: bytes = b"") -> None:
+        self.data = bytearray(data)
+
+
+def walk_events(x: Exchange, sink: Sink) -> Flow[None]:
+    """Make one call that lasts as long as its stream. It is not retried once it has an answer."""
+    spec = x.entry.stream
+    if "when" in spec:
+        set_input_at(x, spec["when"], True)
+    if "accept" in spec and not x.config.headers.get("Accept"):
+        x.config = x.config.derive(x.table, {"accept": spec["accept"]})
+
+    def read(body: Body) -> Flow[None]:
+        sink.body, x.deadline.held = body, True
+        next_event, sentinel = _Reader(body).for_kind(spec.get("kind", "")), spec.get("sentinel", "").encode()
+        try:
+            while not sink.stopped and (event := (yield from next_event())):
+                if sentinel and event.data.strip() == sentinel:
+                    break
+                yield from _deliver(event, spec.get("data", "json"), sink)
+        except GeneratorExit:  # the walk was dropped unfinished, and can take no more steps
+            raise
+        except BaseException:
+            yield from body.close()
+            raise
+        yield from body.close()
+
+    return x.run(read)
+
+
+def _deliver(event: _Event, form: str, sink: Sink) -> Flow[None]:
+    data, text = bytes(event.data), event.data.decode("utf-8", "replace")
+
+    def parse() -> Any:
+        return decode_json(sink.body, data, lambda _: EXACT.decode(text) if sink.exact else parse_plain(text))
+
+    if form in ("event", "jsonEvent"):
+        fields = {"event": event.name, "id": event.id, "retry": event.retry}
+        item = {name: value for name, value in fields.items() if value not in ("", None)} | {"data": text}
+        if form == "jsonEvent":
+            with suppress(DecodeError):
+                item["data"] = parse()
+        yield from sink.put(item)
+    elif event.name == "error":
+        from .upstream import failed_success
+
+        raise failed_success(sink.body, data, "the stream reported an error")
+    elif form == "text":
+        yield from sink.put(text)
+    elif data.strip():  # or it is a keep-alive
+        yield from sink.put(parse())
+
+
+class _Reader:
+    """Splits bytes, not characters, so a character may arrive in pieces."""
+
+    _started = _after_cr = False
+    _last_id = ""
+
+    def __init__(self, body: Body) -> None:
+        self._body, self._limit = body, body.x.config.limits.event_bytes
+        self._parts: deque[bytes] = deque()  # each with its line end, but perhaps the last
+
+    def for_kind(self, kind: str) -> Callable[[], Flow[_Event | None]]:
+        """Return what gives the next event, or None at the end."""
+        label = self._body.headers.get("content-type", "")
+        if essence(label) == "text/event-stream" or (kind == "sse" and kind_of(label) != "json"):
+            return self._server_sent
+        return self._whole if kind == "sse" else self._json_line
+
+    def _bound(self, data: bytearray) -> None:
+        if len(data) > self._limit:
+            message = f"an event is over the limit of {self._limit} bytes"
+            raise TransportError("upstream_failed", message, self._body.x.action)
+
+    def _line(self) -> Flow[bytes | None]:
+        """The last line needs no line end."""
+        line, ended = bytearray(), False
+        while not ended:
+            if not self._parts:
+                self._parts.extend((yield from self._body.read()).splitlines(keepends=True))
+            if not self._parts:
+                break
+            part = self._parts.popleft()
+            ended = part.endswith((b"\r", b"\n")) and not (self._after_cr and part == b"\n")
+            self._after_cr = part.endswith(b"\r")
+            line += part.rstrip(b"\r\n")
+            self._bound(line)
+        mark, self._started = b"" if self._started else b"\xef\xbb\xbf", True
+        return bytes(line).removeprefix(mark) if line or ended else None
+
+    def _json_line(self) -> Flow[_Event | None]:
+        while (line := (yield from self._line())) is not None:
+            if data := line.strip(b" \t\x1e"):  # application/json-seq starts a line with 0x1e
+                return _Event(data)
+        return None
+
+    def _whole(self) -> Flow[_Event | None]:
+        """Read the one JSON value of a server that chose not to stream."""
+        event = _Event()
+        while piece := (yield from self._body.read()):
+            event.data += piece
+            self._bound(event.data)
+        return event if event.data else None
+
+    def _server_sent(self) -> Flow[_Event | None]:
+        """Follow the HTML standard, but keep a last event that lacks its blank line."""
+        event = _Event()
+        while True:
+            if line := (yield from self._line()):
+                self._add_field(event, line)
+            elif event.data:
+                event.id, event.data = self._last_id, event.data[:-1]
+                return event
+            elif line is None:
+                return None
+            else:
+                event = _Event()
+
+    def _add_field(self, event: _Event, line: bytes) -> None:
+        name, _, value = line.partition(b":")
+        value = value.removeprefix(b" ")
+        if name == b"data":
+            event.data += value + b"\n"
+            self._bound(event.data)
+        elif name == b"event":
+            event.name = value.decode("utf-8", "replace")
+        elif name == b"id" and 0 not in value:
+            self._last_id = value.decode("utf-8", "replace")
+        elif name == b"retry" and value.isdigit():
+            with suppress(ValueError):  # too long for int()
+                event.retry = int(value)
