@@ -42,13 +42,13 @@ func TestConsoleExamples(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			if strings.Contains(session, "examples/orders") {
+			if strings.Contains(session, "examples/orders") || strings.Contains(session, "examples/connector") {
 				testenv.Pkl(t)
 			}
 			service := httptest.NewServer(server.New())
 			defer service.Close()
 			dir := t.TempDir()
-			for _, example := range []string{"examples/library", "examples/orders"} {
+			for _, example := range []string{"examples/connector", "examples/library", "examples/orders"} {
 				if err := os.CopyFS(filepath.Join(dir, example), os.DirFS(filepath.Join("..", example))); err != nil {
 					t.Fatal(err)
 				}

@@ -159,6 +159,8 @@ func (w *tableWriter) responses(b *Binding) {
 	if b.Result != nil {
 		w.text("accept", b.Result.Accept)
 		w.text("result", string(b.Result.Encoding))
+	} else if w.g.Provenance.Origin == FromManifest {
+		w.text("accept", "application/json") // as Tangram asks
 	}
 	writeMembers(&w.jsonWriter, "responses", b.checkedResponses(), func(r *Response) { w.child(r.Status, r.Schema) })
 	redirects := slices.DeleteFunc([]string{"301", "302", "303", "307", "308"}, func(status string) bool {

@@ -26,7 +26,7 @@ func (s *Source) openGraph(file *tree.File) {
 	s.Kind = GraphFile
 	if file.Root.Get("formatVersion").Str() == "1" {
 		g, findings := manifest.ReadFormat1(file)
-		s.Graph, s.Findings = g, append(s.Findings, findings...)
+		s.Graph, s.Findings, s.format1 = g, append(s.Findings, findings...), file.Root
 		return
 	}
 	g, err := ir.Decode([]byte(file.Root.JSON()))
@@ -45,6 +45,18 @@ func (s *Source) openGraph(file *tree.File) {
 	}
 	s.Findings.Add(ir.Error, nearest(file.Root, path).Position(), "graph.invalid",
 		"%v; build the graph again from its source, or update tangram-gen", err)
+}
+
+// Format1 returns the source as a graph in Tangram's format, or nil if it is neither one nor a package that fits one.
+func (s *Source) Format1() []byte {
+	if s.Package != nil {
+		data, _ := s.Package.Format1() // its error says why there is none
+		return data
+	}
+	if s.format1 == nil {
+		return nil
+	}
+	return []byte(s.format1.JSON())
 }
 
 // nearest follows a path for as long as it leads somewhere.

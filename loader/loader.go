@@ -1,5 +1,5 @@
 // Package loader turns a source into a capability graph. A source is a Tangram
-// manifest package, an OpenAPI or Swagger document, or a graph file.
+// manifest package, an OpenAPI or Swagger document, a graph file or a skill.
 package loader
 
 import (
@@ -100,6 +100,8 @@ type Source struct {
 	Document *tree.File
 	// Referenced lists the files that the document's references named.
 	Referenced []string
+
+	format1 *tree.Node // of a graph file in that format
 }
 
 // Load returns the graph of the source at path, and what there is to say about
@@ -116,6 +118,9 @@ func Open(ctx context.Context, path string, opts Options) *Source {
 	s := &Source{Kind: Unknown}
 	switch local := s.localCopy(ctx, path, opts); {
 	case s.Findings.Has(ir.Error):
+	case path != "-" && isSkill(local):
+		graph, data := s.readSkill(local)
+		s.openFile(ctx, graph, data, opts)
 	case path != "-" && manifest.Is(local):
 		s.openPackage(ctx, local, opts)
 	default:

@@ -18,7 +18,7 @@ func actionsCommand(con *console) *cli.Command {
 		ArgsUsage: "SOURCE",
 		Description: `  tangram-gen actions openapi.yaml
   tangram-gen actions openapi.yaml --include 'Orders.*'`,
-		Flags:  sourceFlags(),
+		Flags:  sourceFlags(&cli.BoolFlag{Name: "local", Hidden: true}), // Tangram's way to ask for what is always so here
 		Action: con.actions,
 	}
 }

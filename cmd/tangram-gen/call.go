@@ -34,6 +34,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
 			&cli.BoolFlag{Category: policyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: policyCategory, Name: "confirm", Usage: "confirm the called action"},
+			connectedFlag(), endpointFlag(), digestFlag(),
 		}, sendingFlags(), policyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
@@ -46,6 +47,9 @@ func (con *console) call(c *cli.Context) error {
 	}
 	source, err := con.load(c, args[0], onlyErrors)
 	if err != nil {
+		return err
+	}
+	if err := checkPackageDigest(c, source.Graph); err != nil {
 		return err
 	}
 	target, err := lookup(source.Graph, args[1])
@@ -61,6 +65,7 @@ func (con *console) call(c *cli.Context) error {
 		return err
 	}
 	s := &sending{console: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(policyOf(c), target).Deny}
+	s.endpoint = endpointOf(c, source.Graph)
 	return s.run()
 }
 
@@ -108,11 +113,15 @@ func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client,
 	if err != nil {
 		return nil, err
 	}
-	if c.IsSet("backend") {
+	connector, err := connectorOptions(c, g)
+	if err != nil {
+		return nil, err
+	}
+	if opts = append(opts, connector...); c.IsSet("backend") {
 		opts = append(opts, tangram.WithBaseURL(c.String("backend")))
 	}
 	one := *g
-	one.Actions = []*ir.Action{target.Action}
+	one.Actions, one.Connector = []*ir.Action{target.Action}, forBackend(g, c.String("backend"))
 	return tangram.NewClient(tangram.NewTable(string(one.Table(policy).JSON())), opts...), nil
 }
 
@@ -138,6 +147,8 @@ func (s *sending) failure(err error) error {
 		f.Message += "; to send it, add --allow-mutation"
 	case f.Code == tangram.CodeConfirmationRequired:
 		f.Message += "; to send it, add --confirm"
+	case errors.Is(err, tangram.ErrNoBaseURL) && s.c.Bool("connected"):
+		f.Message += "; name the server with --endpoint URL"
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		f.Message += "; name the server with --backend URL"
 	case f.Code == tangram.CodeInvalidInput && s.folder == nil && bytes.Contains(s.input, []byte(`"file"`)):
@@ -148,12 +159,15 @@ func (s *sending) failure(err error) error {
 	return f
 }
 
-func (con *console) printResult(result *tangram.Result) error {
+func (s *sending) printResult(result *tangram.Result) error {
 	data := map[string]any{"bindingId": result.BindingID, "result": result}
 	if result.Kind == tangram.KindBinary {
 		data["encoding"], data["contentType"] = "base64", result.Header.Get("Content-Type")
 	}
-	return con.succeed(data, func(w io.Writer) {
+	if s.endpoint != "" {
+		data["endpoint"] = s.endpoint
+	}
+	return s.succeed(data, func(w io.Writer) {
 		switch result.Kind {
 		case tangram.KindJSON:
 			printJSON(w, result.Body)

@@ -28,11 +28,12 @@ func sendingFlags() []cli.Flag {
 // A sending is one call, from when its action and input are known.
 type sending struct {
 	*console
-	c      *cli.Context
-	client *tangram.Client
-	target ir.Target
-	input  json.RawMessage
-	denied bool // by a --deny pattern
+	c        *cli.Context
+	client   *tangram.Client
+	target   ir.Target
+	input    json.RawMessage
+	denied   bool   // by a --deny pattern
+	endpoint string // of a connected call
 
 	folder *folder.Folder
 	opts   []tangram.Option

@@ -96,6 +96,12 @@ func errorBodyOptions(c *cli.Context) ([]tangram.Option, error) {
 }
 
 func tlsOptions(c *cli.Context) ([]tangram.Option, error) {
+	config, err := tlsConfig(c)
+	return []tangram.Option{tangram.WithTLSConfig(config)}, err
+}
+
+// tlsConfig returns nil if no flag asks for one.
+func tlsConfig(c *cli.Context) (*tls.Config, error) {
 	authorities, certificate, key := c.String("ca-cert"), c.String("client-cert"), c.String("client-key")
 	if authorities+certificate+key == "" {
 		return nil, nil
@@ -123,7 +129,7 @@ func tlsOptions(c *cli.Context) ([]tangram.Option, error) {
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}
-	return []tangram.Option{tangram.WithTLSConfig(config)}, nil
+	return config, nil
 }
 
 // openAudit opens the log before anything is sent, so that no call goes

@@ -28,6 +28,7 @@ func inspectCommand(con *console) *cli.Command {
 			&cli.StringFlag{Name: "action", Usage: "describe the action that `REF` names"},
 			&cli.BoolFlag{Name: "tools", Usage: "add every binding with its JSON Schemas"},
 			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: table, mermaid (a picture of resources and effects) or json", DefaultText: "table on a terminal, else json"},
+			digestFlag(),
 		),
 		Action: con.inspect,
 	}
@@ -50,6 +51,9 @@ func (con *console) inspect(c *cli.Context) error {
 		return err
 	}
 	g := source.Graph
+	if err := checkPackageDigest(c, g); err != nil {
+		return err
+	}
 	if c.String("format") == "mermaid" {
 		picture, err := report.Mermaid(g)
 		if err != nil {
@@ -59,16 +63,13 @@ func (con *console) inspect(c *cli.Context) error {
 	}
 	data := report.Overview(g, source.Kind != loader.GraphFile)
 	if c.IsSet("action") {
-		t, err := lookup(g, c.String("action"))
-		if err != nil {
-			return err
-		}
-		data["action"], data["tool"] = report.Action(g, t.Action), report.Tool(g, t)
-		return con.succeed(data, func(w io.Writer) { printAction(w, g, t) })
+		return con.inspectAction(source, c.String("action"), data)
 	}
 	data["findings"] = listed(source.Findings)
 	if c.Bool("tools") {
-		data["tools"] = report.Tools(g)
+		tools := report.Tools(g)
+		report.ReadFormat1(source.Format1()).Restate(g, tools...)
+		data["tools"] = tools
 	}
 	return con.succeed(data, func(w io.Writer) {
 		printOverview(w, source)
@@ -78,6 +79,23 @@ func (con *console) inspect(c *cli.Context) error {
 			printResources(w, g)
 		}
 	})
+}
+
+func (con *console) inspectAction(source *loader.Source, ref string, data report.Object) error {
+	g := source.Graph
+	t, err := lookup(g, ref)
+	if f, ok := errors.AsType[*failure](err); ok && f.Code == tangram.CodeInvalidArguments {
+		f.Code = tangram.CodeUnknownBinding // unlike call, as in Tangram
+	}
+	if err != nil {
+		return err
+	}
+	action, tool, theirs := report.Action(g, t.Action), report.Tool(g, t), report.ReadFormat1(source.Format1())
+	bindings, _ := action["bindings"].([]report.Object)
+	theirs.Restate(g, bindings...)
+	theirs.Restate(g, tool)
+	data["action"], data["tool"] = action, tool
+	return con.succeed(data, func(w io.Writer) { printAction(w, g, t) })
 }
 
 // lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.

@@ -38,6 +38,7 @@ manifest package or a graph file. Calls are read-only until you allow more.
 			inspectCommand(con), actionsCommand(con), callCommand(con),
 			diffCommand(con), mcpCommand(con),
 			searchCommand(con), skillCommand(con), verifyCommand(con),
+			connectCommand(con), disconnectCommand(con),
 			initCommand(con), doctorCommand(con), schemaCommand(con),
 		},
 	}

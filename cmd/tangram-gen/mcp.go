@@ -39,6 +39,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcpserver.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
 			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
+			connectedFlag(),
 		}, policyFlags(), connectionFlags())...),
 		Action: con.mcp,
 	}
@@ -129,6 +130,11 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mc
 		}
 		apis[i].Options = append(apis[i].Options, tangram.WithBaseURL(address))
 	}
+	if c.Bool("connected") {
+		if err := connectServed(c, apis); err != nil {
+			return nil, err
+		}
+	}
 	connections := make([]mcpserver.Connection, len(apis))
 	for i, api := range apis {
 		if err := checkConnection(c, api.Connection); err != nil {
@@ -142,7 +148,7 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mc
 // checkConnection tells the operator of a bad option now, rather than the agent later.
 func checkConnection(c *cli.Context, connection mcpserver.Connection) (err error) {
 	g := &ir.Graph{}
-	if c.IsSet("server") { // the only option that is checked against the actions
+	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
 		if g, err = connection.Graph(); err != nil {
 			return err
 		}

@@ -129,6 +129,8 @@ func sourceFailure(source *loader.Source) *failure {
 	switch {
 	case source.Kind == loader.Missing || slices.ContainsFunc(errs, isAboutArguments):
 		f.Code = tangram.CodeInvalidArguments
+	case errs[0].Code == loader.CodeStaleSkill:
+		f.Code = codeFolderStale
 	case source.Kind == loader.Package:
 		f.Code = codeManifestInvalid
 	case source.Kind == loader.GraphFile:
@@ -138,5 +140,5 @@ func sourceFailure(source *loader.Source) *failure {
 }
 
 func isAboutArguments(f ir.Finding) bool {
-	return slices.Contains([]string{loader.CodeOption, "layout.package_root", "layout.manifests"}, f.Code)
+	return slices.Contains([]string{loader.CodeOption, "layout.package_root"}, f.Code)
 }

@@ -33,6 +33,9 @@ func (con *console) validate(c *cli.Context) error {
 	if f, ok := errors.AsType[*failure](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
 	}
+	if source != nil && len(source.Findings) > 0 && source.Findings[0].Code == "layout.manifests" { // as in Tangram, where only validate says so
+		return &failure{Code: tangram.CodeInvalidArguments, Message: err.Error(), Shown: true}
+	}
 	if err != nil {
 		return con.judge(source.Findings, 0)
 	}

@@ -59,6 +59,8 @@ func advice(err error, a Action) string {
 		return "the server's operator must start it with --backend URL"
 	case tangram.CodeOf(err) == tangram.CodePolicyDenied:
 		return "do not try again: only the server's operator can change the policy"
+	case tangram.CodeOf(err) == tangram.CodeUnsupportedRequirement:
+		return "do not try again: only the server's operator can supply this"
 	case answered && upstream.Status == http.StatusUnauthorized:
 		return "credentials are never inputs: the server's operator must set one that the API accepts"
 	case answered && upstream.Header.Get("Retry-After") != "":

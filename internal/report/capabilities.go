@@ -29,19 +29,21 @@ func capabilityReport(g *ir.Graph, fromSource bool) Object {
 			"oauth":                {State: "unsupported"},
 			"uiSandbox":            {State: "unsupported"},
 			"audit":                {"delegated", "configure-on-bind"},
-			"settings":             requirement(needs.Backend, needs.Settings),
-			"secrets":              requirement(needs.Backend, needs.Secrets),
-			"infrastructureClaims": requirement(needs.Backend, needs.InfrastructureClaims),
+			"settings":             requirement(g, needs.Settings),
+			"secrets":              requirement(g, needs.Secrets),
+			"infrastructureClaims": requirement(g, needs.InfrastructureClaims),
 		},
 	}
 }
 
-func requirement(backend string, needs []ir.Requirement) capability {
+func requirement(g *ir.Graph, needs []ir.Requirement) capability {
 	switch {
 	case len(needs) == 0:
 		return capability{State: "not-required"}
-	case backend == "service":
+	case g.Requirements.Backend == "service":
 		return capability{"delegated", "app-backend"}
+	case g.Connector != nil:
+		return capability{"emulated", "environment"}
 	}
 	return capability{"unsupported", "unresolved"}
 }
@@ -52,9 +54,9 @@ func blockedActions(g *ir.Graph) []Object {
 	for _, a := range g.Actions {
 		switch {
 		case a.Effect != ir.Stateless:
-			gated = append(gated, Object{"action": a.ID, "reason": "a mutation must be allowed"})
+			gated = append(gated, Object{"action": a.ID, "reason": "mutations are disabled by local policy"})
 		case a.RequiresConfirmation:
-			gated = append(gated, Object{"action": a.ID, "reason": "it needs confirmation"})
+			gated = append(gated, Object{"action": a.ID, "reason": "per-call confirmation is unavailable"})
 		case g.Blocked() != "":
 			rest = append(rest, Object{"action": a.ID, "reason": g.Blocked()})
 		}

@@ -46,6 +46,9 @@ func (l *loader) adapt(g *ir.Graph, b *ir.Binding, operation *tree.Node) {
 			}
 		}
 	}
+	if b.Result != nil && b.Result.Accept == "application/json, */*" { // the document does not say
+		b.Result.Accept = "application/json"
+	}
 	if l.connector != nil {
 		a.queryDefaults(g)
 	}

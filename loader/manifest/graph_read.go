@@ -153,7 +153,7 @@ func operationOf(b value) tree.Node {
 func (r *graphReader) restore(lowered *ir.Binding, b value) *ir.Binding {
 	declared := b.get("inputBindings")
 	if lowered.Result != nil && !b.has("outputSchema") {
-		lowered.Result.Accept, lowered.Result.Optional = "application/json, */*", true // the graph does not say
+		lowered.Result.Accept, lowered.Result.Optional = "application/json", true // the graph does not say
 	}
 	names := map[[2]string]string{}
 	for in := range declared.Members() {

@@ -10,7 +10,7 @@ import (
 
 // bodyInputs makes the body's properties inputs, or else the body as a whole.
 func (b *binder) bodyInputs(body *ir.Body, description string) {
-	body.Flat = b.isFlat(body.Schema)
+	body.Flat = b.isFlat(body.Schema) && !b.renamesForTangram(body)
 	b.removeSecretFields(body)
 	if !body.Flat {
 		b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
@@ -50,6 +50,16 @@ func (b *binder) isFlat(body *ir.Schema) bool {
 	// A closed object without properties is how an empty body is declared.
 	return s.Kind == ir.Object && (len(s.Properties) > 0 || isClosed(s) && b.binding.Body.Encoding == ir.Form) &&
 		!open && !body.OrNull && !b.declared[s.Union]
+}
+
+// renamesForTangram reports whether flattening a body that Tangram keeps whole would break calls written for it.
+func (b *binder) renamesForTangram(body *ir.Body) bool {
+	s := b.resolve(body.Schema)
+	if b.opts.Origin != ir.FromManifest || body.Encoding != ir.JSON || body.Required && isClosed(s) {
+		return false
+	}
+	return s.Property("body") != nil ||
+		slices.ContainsFunc(b.binding.Inputs, func(in *ir.Input) bool { return in.Wire == "body" || s.Property(in.Wire) != nil })
 }
 
 func (b *binder) removeSecretFields(body *ir.Body) {

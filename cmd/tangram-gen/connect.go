@@ -1,0 +1,173 @@
+package main
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/pkg/browser"
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+func connectCommand(con *console) *cli.Command {
+	const category = "With --oauth:"
+	return &cli.Command{
+		Name:      "connect",
+		Usage:     "store a connector's token, for call --connected and mcp --connected",
+		ArgsUsage: "SOURCE",
+		Description: `  tangram-gen connect ./books --token - --tenant 42 < token.txt
+  tangram-gen connect ./books --oauth --client-id ID --client-secret -`,
+		Flags: sourceFlags(append([]cli.Flag{
+			&cli.StringFlag{Name: "token", Usage: "store `TOKEN`; - reads it from standard input, where other users cannot see it"},
+			&cli.BoolFlag{Name: "oauth", Usage: "get a token from the vendor, through the browser"},
+			&cli.StringFlag{Name: "tenant", Usage: "the `ID` that fills oauth.tenantId"},
+			&cli.StringFlag{Category: category, Name: "client-id", Usage: "the `ID` of your OAuth client", DefaultText: "the last one"},
+			&cli.StringFlag{Category: category, Name: "client-secret", Usage: "its `SECRET`, or - to read it from standard input"},
+			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open"},
+			&cli.IntFlag{Category: category, Name: "callback-port", Usage: "receive the answer on `PORT` of 127.0.0.1", DefaultText: "any free one"},
+			&cli.Float64Flag{Category: category, Name: "oauth-timeout", Value: 300, Usage: "wait `SECONDS` for the answer"},
+		}, flagsNamed(connectionFlags(), "proxy", "ca-cert", "client-cert", "client-key")...)...),
+		Action: con.connect,
+	}
+}
+
+func disconnectCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "disconnect",
+		Usage:     "delete a connector's stored token",
+		ArgsUsage: "SOURCE",
+		Description: `The vendor is not told: revoke the token there if it may have leaked.
+
+  tangram-gen disconnect ./books`,
+		Flags:  sourceFlags(),
+		Action: con.disconnect,
+	}
+}
+
+func (con *console) connect(c *cli.Context) error {
+	if c.IsSet("token") == c.Bool("oauth") {
+		return invalidArguments("give either --token or --oauth")
+	}
+	source, err := con.loadArgument(c, onlyErrors)
+	if err != nil {
+		return err
+	}
+	g := source.Graph
+	store, err := storeOf(g)
+	if err != nil {
+		return err
+	}
+	obtain := con.storeToken
+	if c.Bool("oauth") {
+		obtain = con.authorize
+	}
+	data, err := obtain(c, g, store)
+	if err != nil {
+		return invalidArguments("%v", err)
+	}
+	data["connected"] = g.Package.ID
+	return con.succeed(data, func(w io.Writer) {
+		printf(w, "Connected %s; the token is in %s\n", oneLine(g.Package.ID), store.Path())
+	})
+}
+
+func (con *console) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store) (map[string]any, error) {
+	token, err := con.readSecret(c, "token")
+	if err != nil {
+		return nil, err
+	}
+	if token == "" {
+		return nil, invalidArguments("the token is empty")
+	}
+	err = store.Save(c.Context, connect.Connection{Token: token, Tenant: c.String("tenant")})
+	return map[string]any{"mode": "token", "connection": store.Path()}, err
+}
+
+func (con *console) authorize(c *cli.Context, g *ir.Graph, store *connect.Store) (map[string]any, error) {
+	seconds := c.Float64("oauth-timeout")
+	switch {
+	case g.Connector.OAuth == nil:
+		return nil, invalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
+	case math.IsNaN(seconds) || seconds <= 0:
+		return nil, invalidArguments("--oauth-timeout is a positive number of seconds, not %v", seconds)
+	}
+	secret, secretErr := con.readSecret(c, "client-secret")
+	client, clientErr := store.Client(connect.Client{ID: c.String("client-id"), Secret: secret})
+	provider, providerErr := providerOf(c, g)
+	if err := cmp.Or(secretErr, clientErr, providerErr); err != nil {
+		return nil, err
+	}
+	got, scope, err := store.Authorize(c.Context, provider, connect.Authorization{
+		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"),
+		Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
+		Visit: func(url string) {
+			if printf(con.stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
+				browser.Stdout = os.Stderr               // standard output is the envelope's
+				go func() { _ = browser.OpenURL(url) }() // the URL has been printed
+			}
+		},
+	})
+	return map[string]any{
+		"mode": "oauth", "refreshToken": got.RefreshToken != "",
+		"expiresAt": orNull(got.ExpiresAt), "tenant": orNull(got.Tenant), "grantedScope": orNull(scope),
+	}, err
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// readSecret returns a flag's value or, for "-", standard input, which a terminal does not echo.
+func (con *console) readSecret(c *cli.Context, flag string) (string, error) {
+	data, err := []byte(c.String(flag)), error(nil)
+	if file, ok := con.stdin.(*os.File); string(data) == "-" && ok && isTerminal(file) {
+		printf(con.stderr, "Paste the %s: ", strings.ReplaceAll(flag, "-", " "))
+		data, err = term.ReadPassword(int(file.Fd()))
+		printf(con.stderr, "\n")
+	} else if string(data) == "-" {
+		var findings ir.Findings
+		if data, findings = tree.Read("<stdin>", con.stdin); findings.Has(ir.Error) {
+			err = findings.Err()
+		}
+	}
+	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if strings.ContainsFunc(secret, unicode.IsControl) {
+		return "", invalidArguments("--%s must be one line of UTF-8 text", flag)
+	}
+	return secret, err
+}
+
+func (con *console) disconnect(c *cli.Context) error {
+	source, err := con.loadArgument(c, onlyErrors)
+	if err != nil {
+		return err
+	}
+	id := source.Graph.Package.ID
+	store, err := connect.Open(id)
+	if err != nil {
+		return invalidArguments("%v", err)
+	}
+	removed, err := store.Remove(c.Context)
+	if err != nil {
+		return invalidArguments("%v", err)
+	}
+	return con.succeed(map[string]any{"disconnected": id, "removed": removed}, func(w io.Writer) {
+		if removed {
+			printf(w, "Disconnected %s\n", oneLine(id))
+		} else {
+			printf(w, "%s was not connected\n", oneLine(id))
+		}
+	})
+}

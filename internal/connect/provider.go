@@ -1,0 +1,163 @@
+package connect
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A Provider is a vendor's OAuth service.
+type Provider struct {
+	*ir.OAuth
+	Transport http.RoundTripper
+}
+
+func (p Provider) config(client Client) (*oauth2.Config, error) {
+	urls := []string{p.AuthorizationURL, p.TokenURL}
+	if p.Tenant != nil && p.Tenant.Kind == "UserInfo" {
+		urls = append(urls, p.Tenant.URL)
+	}
+	for _, address := range urls {
+		if u, err := url.Parse(address); err != nil || u.Scheme != "https" || u.Host == "" {
+			return nil, fmt.Errorf("the connector's OAuth URL %q is not https; correct it in api/spec.pkl", address)
+		}
+	}
+	config := &oauth2.Config{
+		ClientID: client.ID, ClientSecret: client.Secret, Scopes: p.Scopes,
+		Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizationURL, TokenURL: p.TokenURL, AuthStyle: oauth2.AuthStyleInParams},
+	}
+	switch p.TokenAuthMethod {
+	case "ClientSecretBasic":
+		if client.Secret != "" {
+			config.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
+		}
+	case "PrivateKeyJwt":
+		return nil, errors.New("the connector's tokenAuthMethod, PrivateKeyJwt, is not supported; get a token elsewhere, and connect with --token")
+	}
+	return config, nil
+}
+
+// A session makes requests to a provider. It follows no redirect, which would
+// carry secrets elsewhere, and keeps the last body, which may name the tenant.
+type session struct {
+	transport http.RoundTripper
+	body      []byte
+}
+
+func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
+	req = req.Clone(req.Context())
+	req.Header.Set("Accept", "application/json")
+	resp, err := s.transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	s.body, err = io.ReadAll(io.LimitReader(resp.Body, 1<<20))
+	if err := errors.Join(err, resp.Body.Close()); err != nil {
+		return nil, err
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(s.body))
+	return resp, nil
+}
+
+func (s *session) client() *http.Client {
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{Transport: s, CheckRedirect: stay, Timeout: time.Minute}
+}
+
+func (s *session) context(ctx context.Context) context.Context {
+	return context.WithValue(ctx, oauth2.HTTPClient, s.client())
+}
+
+// tokenError says why a token was refused, without the secrets that a provider may echo.
+func tokenError(err error, secrets ...string) error {
+	text := err.Error()
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+		text = strings.TrimSpace(fmt.Sprintf("the token endpoint answered %d %s %s", refusal.Response.StatusCode, refusal.ErrorCode, refusal.ErrorDescription))
+	}
+	for _, secret := range secrets {
+		if secret != "" {
+			text = strings.NewReplacer(secret, "[redacted]", url.QueryEscape(secret), "[redacted]").Replace(text)
+		}
+	}
+	return fmt.Errorf("%.500s", text)
+}
+
+func connectionOf(token *oauth2.Token, tenant string) Connection {
+	c := Connection{Token: token.AccessToken, RefreshToken: token.RefreshToken, Tenant: tenant}
+	if !token.Expiry.IsZero() {
+		c.ExpiresAt = timestamp(token.Expiry)
+	}
+	return c
+}
+
+func (c Connection) expiresWithin(d time.Duration) bool {
+	expiry, err := time.Parse(time.RFC3339, c.ExpiresAt)
+	return err == nil && time.Until(expiry) <= d
+}
+
+// Fresh returns the connection, refreshed if it is about to expire. Of the
+// processes that find it so, one asks the provider and the others use its answer.
+func (s *Store) Fresh(ctx context.Context, p Provider) (Connection, error) {
+	seen, err := s.Load()
+	if err != nil || p.OAuth == nil || seen.RefreshToken == "" || !seen.expiresWithin(time.Duration(p.RefreshSeconds)*time.Second) {
+		return seen, err
+	}
+	var current Connection
+	err = s.locked(ctx, func() (err error) {
+		if current, err = s.Load(); err != nil || current != seen {
+			return err
+		}
+		// A provider may have retired the old refresh token by the time the caller gives up.
+		next, err := s.refresh(context.WithoutCancel(ctx), p, current)
+		if err == nil {
+			current = next
+			return s.write(next)
+		}
+		if current.expiresWithin(0) {
+			return fmt.Errorf("the token has expired and was not refreshed: %w; connect again", err)
+		}
+		return nil // it still works, and the next call tries again
+	})
+	return current, err
+}
+
+func (s *Store) refresh(ctx context.Context, p Provider, c Connection) (Connection, error) {
+	client, err := s.Client(Client{})
+	if err != nil {
+		return c, err
+	}
+	config, err := p.config(client)
+	if err != nil {
+		return c, err
+	}
+	asking := &session{transport: p.Transport}
+	token, err := config.TokenSource(asking.context(ctx), &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
+	if err != nil {
+		return c, tokenError(err, client.Secret, c.RefreshToken)
+	}
+	return connectionOf(token, c.Tenant), nil
+}
+
+// Client fills what given lacks from the stored client, unless given is another one.
+func (s *Store) Client(given Client) (Client, error) {
+	var stored Client
+	err := readFile(s.clientPath(), &stored)
+	if given.ID == "" || given.ID == stored.ID {
+		given = Client{stored.ID, cmp.Or(given.Secret, stored.Secret)}
+	}
+	if given.ID == "" {
+		return given, cmp.Or(err, errors.New("no OAuth client is stored; register one with the vendor, and give it with --client-id"))
+	}
+	return given, nil
+}
