@@ -92,7 +92,7 @@ func (r *rival) compareCalls(t *testing.T, dirs, graphs map[string]string) {
 		{pkg: "scheduler", args: "Call", input: `{"id": "1"}`},
 		{pkg: "forge", args: "List", input: `{"page": 2, "repo": "r", "labels": ["a b", "c,d"], "If-None-Match": "x"}`, reply: `[]`, onPackage: connectorHeader},
 		{pkg: "forge", args: "Create" + permit, input: `{"repo": "r", "title": "t", "body": null}`, reply: `{}`, onPackage: connectorHeader},
-		{pkg: "sheets", args: "Create" + permit, input: `{"path_range": "A1:B2", "body_range": "q", "body_range_2": "b", "values": [[1]]}`, onPackage: connectorHeader},
+		{pkg: "sheets", args: "Create" + permit, input: `{"path_range": "A1:B2", "body_range": "q", "body_range_2": "b", "values": [[1]]}`, onPackage: []string{"requests.0.version", "requests.0.headers"}},
 		{pkg: "wiki", args: "List", input: `{"query_body": true, "body_body": {"text": "页"}}`, reply: `{}`, onPackage: connectorHeader},
 		{pkg: "wiki", args: "Create" + permit, input: `{"body": {"properties": {}}}`, reply: `{}`, onPackage: connectorHeader},
 		{pkg: "clashes", args: "Create" + permit, input: `{"id": "1", "body": {"id": "1", "body": "text"}}`},
