@@ -22,6 +22,7 @@ type folder struct {
 	root    *os.Root // nil if the folder does not exist
 	release func()
 	created []string // the folders made to reach it, innermost first
+	above   *folder  // see parent
 }
 
 // folders maps each Dir of a call to its folder. Two spellings may share one.
@@ -82,6 +83,9 @@ func (all folders) close() {
 		if f.root != nil {
 			_ = f.root.Close()
 		}
+		if f.above != nil {
+			_ = f.above.root.Close()
+		}
 	}
 	slices.Sort(created)
 	removeEmpty := func() {
@@ -139,6 +143,22 @@ func (f *folder) create() error {
 		f.created = append(f.created, dir)
 	}
 	return os.MkdirAll(f.real, 0o777)
+}
+
+// parent returns the folder that f is in, which is not held, and is closed with f.
+func (f *folder) parent() (*folder, error) {
+	if f.above != nil {
+		return f.above, nil
+	}
+	above := &folder{dir: filepath.Join(f.dir, ".."), real: filepath.Dir(f.real)}
+	var err error
+	if above.root, err = os.OpenRoot(above.real); err != nil {
+		return nil, err
+	}
+	if f.above = above; !above.isAt(above.dir) { // f was reached through a link
+		above.dir = above.real
+	}
+	return above, nil
 }
 
 func (f *folder) isAt(dir string) bool {

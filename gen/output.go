@@ -38,8 +38,8 @@ type Output struct {
 	Files  []File
 	Lock   string            // DefaultLock if empty, or SkillLock
 	Meta   map[string]string // further top-level keys of the lock
-	// Force moves Edited and Foreign files to a backup folder in Dir, where
-	// Write would otherwise refuse.
+	// Force moves Edited and Foreign files to a backup folder, where Write would
+	// otherwise refuse. It is in Dir or, under a SkillLock, beside it.
 	Force bool
 }
 
@@ -101,6 +101,6 @@ func (e *ConflictError) Error() string {
 	if more := len(e.Files) - shown; more > 0 {
 		fmt.Fprintf(&b, "  and %d more\n", more)
 	}
-	fmt.Fprintf(&b, "move them, choose another folder, or pass --force, which moves them to %s in the output folder", backupDir)
+	fmt.Fprintf(&b, "move them, choose another folder, or pass --force, which moves them to a folder named %s", backupDir)
 	return b.String()
 }

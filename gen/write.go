@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 )
@@ -62,7 +63,7 @@ type transaction struct {
 	targets    []*target // those with a work folder
 	entries    []*entry  // those to change
 	slots      map[*entry]string
-	backups    map[*folder]string
+	backups    map[[2]*folder]string
 	dirs       map[string]bool // known to exist
 	undo       []func() error
 	beforeStep func() error // lets tests fail, or look, between any two steps
@@ -71,7 +72,7 @@ type transaction struct {
 func newTransaction(p *plan, beforeStep func() error) *transaction {
 	tx := &transaction{
 		plan: p, beforeStep: beforeStep,
-		slots: map[*entry]string{}, backups: map[*folder]string{}, dirs: map[string]bool{},
+		slots: map[*entry]string{}, backups: map[[2]*folder]string{}, dirs: map[string]bool{},
 	}
 	staging := map[*target]string{}
 	for i, e := range p.entries {
@@ -154,22 +155,36 @@ func (tx *transaction) vacate(e *entry) error {
 	if !e.conflicts() {
 		return nil
 	}
-	for n := 1; tx.backups[f] == ""; n++ {
-		dir := backupDir + "/" + strconv.Itoa(n)
-		info, err := f.stat(dir)
+	return tx.backUp(e)
+}
+
+// backUp moves a file to a new numbered folder. That of a sealed folder is beside it, since inside it would break the seal.
+func (tx *transaction) backUp(e *entry) (err error) {
+	f := e.target.folder
+	home, name := f, "."
+	if e.target.lock.sealed() {
+		if home, err = f.parent(); err != nil {
+			return err
+		}
+		name = filepath.Base(f.real)
+	}
+	run := [2]*folder{home, f} // one number for all that a run moves from f to home
+	for n := 1; tx.backups[run] == ""; n++ {
+		dir := path.Join(backupDir, name, strconv.Itoa(n))
+		info, err := home.stat(dir)
 		if err != nil {
 			return err
 		}
 		if info == nil {
-			tx.backups[f] = dir
+			tx.backups[run] = dir
 		}
 	}
-	backup := tx.backups[f] + "/" + e.path
-	e.backup = f.show(backup)
-	if err := tx.makeDir(f, path.Dir(backup)); err != nil {
+	backup := tx.backups[run] + "/" + e.path
+	e.backup = home.show(backup)
+	if err := tx.makeDir(home, path.Dir(backup)); err != nil {
 		return err
 	}
-	return tx.move(f, e.path, backup)
+	return tx.move(home, path.Join(name, e.path), backup)
 }
 
 // prune removes the folders that held only files which are no longer needed.

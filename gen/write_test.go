@@ -265,3 +265,17 @@ func BenchmarkWrite(b *testing.B) {
 		}
 	})
 }
+
+func TestASealedFoldersBackupIsBesideIt(t *testing.T) {
+	skills := t.TempDir()
+	out := Output{Dir: filepath.Join(skills, "shop"), Target: "skill", Lock: SkillLock, Force: true, Files: []File{{Path: "a/b", Data: []byte("ours")}}}
+	mustWrite(t, out)
+	put(t, out.Dir, "a/b", "mine")
+	const kept = backupDir + "/shop/1/a/b"
+	if backup := mustWrite(t, out).Changes[0].Backup; backup != filepath.Join(skills, kept) || tree(t, skills)[kept] != "mine" {
+		t.Errorf("the backup is %s in %q", backup, tree(t, skills))
+	}
+	if report, err := Verify(out.Dir); err != nil || !report.Clean() {
+		t.Errorf("got %v, %v", report, err)
+	}
+}
