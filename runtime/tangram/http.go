@@ -44,7 +44,11 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 		return nil, err
 	}
 	if isRedirect(resp.StatusCode) {
-		return x.followRedirects(r, req, resp)
+		last, err := x.followRedirects(r, req, resp)
+		if err == nil && x.entry.Effect == Irreversible { // it has run, whatever the place that it led to says of the token
+			last.Final = true
+		}
+		return last, err
 	}
 	return newResponse(resp), nil
 }

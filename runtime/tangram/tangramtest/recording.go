@@ -59,6 +59,9 @@ type Recorder struct {
 	calls []recorded
 }
 
+// mostRecorded is the default limit on a buffered response.
+const mostRecorded = 64 << 20
+
 // NewRecorder returns a recorder for tangram.WithTransport.
 func NewRecorder() *Recorder { return new(Recorder) }
 
@@ -68,9 +71,11 @@ func (r *Recorder) Send(ctx context.Context, call tangram.Call) (*tangram.Respon
 	if err != nil {
 		return nil, err
 	}
-	body, err := io.ReadAll(resp.Body)
+	body, err := io.ReadAll(io.LimitReader(resp.Body, mostRecorded+1))
 	if _ = resp.Body.Close(); err != nil {
 		return nil, err
+	} else if len(body) > mostRecorded {
+		return nil, fmt.Errorf("a response of over %d bytes is too large to record", mostRecorded)
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 
