@@ -28,6 +28,7 @@ runs:
         TANGRAM_GEN_ARGS: ${{ inputs.args }}
       # xargs splits the words without running any of them, but hides the exit status, so it only splits.
       run: |
+        xargs true <<< "$TANGRAM_GEN_ARGS" # an open quote stops the step here, and does not drop the words after it
         words=()
         while IFS= read -r -d '' word; do words+=("$word"); done < <(xargs printf '%s\0' <<< "$TANGRAM_GEN_ARGS")
         "$RUNNER_TEMP/tangram-gen/tangram-gen" "${words[@]}"

@@ -19,11 +19,11 @@ import (
 func TestFindingsReachAPipelineAsText(t *testing.T) {
 	root := t.TempDir()
 	putFile(t, root+"/.git", "")
-	putFile(t, root+"/api/a,b: 100%.yaml", "sources:\n  \"x\\n::stop-commands::[y](z) 5%\": {source: \"no\\nfile\"}\n")
+	putFile(t, root+"/api/a,b: 100%.yaml", "sources:\n  \"x\\n::stop-commands::[y](z) 5%\": {source: \"no\\nfile{0}\"}\n")
 	t.Chdir(root + "/api")
 	t.Setenv("TANGRAM_FINDINGS", "github")
 	o := execute(t, "", "generate", "--config", "a,b: 100%.yaml", "--sarif", "out/log.sarif")
-	want := "::error file=api/a%2Cb%3A 100%25.yaml,line=2,col=37,title=config.value::a,b: 100%25.yaml:2:37: no%0Afile does not exist; paths are relative to this file\n"
+	want := "::error file=api/a%2Cb%3A 100%25.yaml,line=2,col=37,title=config.value::a,b: 100%25.yaml:2:37: no%0Afile{0} does not exist; paths are relative to this file\n"
 	if o.status != 2 || o.stderr != want {
 		t.Errorf("exit %d: %s", o.status, o.stderr)
 	}
@@ -35,7 +35,7 @@ func TestFindingsReachAPipelineAsText(t *testing.T) {
 	}
 	results, _ := json.Marshal(log.Runs[0].Results)
 	if want := `[{"level":"error","locations":[{"physicalLocation":{"artifactLocation":{"uri":"api/a,b:%20100%25.yaml"},"region":{"startColumn":37,"startLine":2}}}],` +
-		`"message":{"text":"no\nfile does not exist; paths are relative to this file"},"ruleId":"config.value"}]`; string(results) != want {
+		`"message":{"text":"no\nfile{{0}} does not exist; paths are relative to this file"},"ruleId":"config.value"}]`; string(results) != want {
 		t.Errorf("%s", results)
 	}
 	if mustExecute(t, "validate", libraryDocument(t), "--sarif", "out/log.sarif"); !strings.Contains(textOf(t, "out/log.sarif"), `"results": []`) {

@@ -99,8 +99,8 @@ func (con *Console) writeSARIF() error {
 		if !slices.Contains(codes, f.Code) {
 			codes, rules = append(codes, f.Code), append(rules, object{"id": f.Code})
 		}
-		// In SARIF's messages, square brackets make a link.
-		text := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`).Replace(f.Message)
+		// In SARIF's messages, square brackets make a link, and braces a placeholder.
+		text := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(f.Message)
 		results = append(results, object{"ruleId": f.Code, "level": f.Severity, "message": object{"text": text}, "locations": locations(f.Position)})
 	}
 	data, err := json.MarshalIndent(object{
