@@ -37,6 +37,7 @@ func (s *Source) adjust(file string, opts Options) {
 	if len(opts.CredentialParams) > 0 && s.Kind != Document {
 		a.refuse(Setting{"params", opts.CredentialParams[0]}, "--credential-param applies only to an OpenAPI document; give it when the graph is built")
 	}
+	a.checkWebhooks()
 	s.Whole = s.Graph
 	a.selectActions()
 }
@@ -57,14 +58,18 @@ func (a adjuster) match(option, pattern string) []ir.Target {
 	return matched
 }
 
+// PlainName returns the name that a graph gets from [Options.Name].
+func PlainName(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "-")
+}
+
 func rename(g *ir.Graph, name string) error {
 	if name == "" {
 		return nil
 	}
-	g.Name = strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
-		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "-")
-	if g.Name == "" {
+	if g.Name = PlainName(name); g.Name == "" {
 		return fmt.Errorf("the name %q has no ASCII letter or digit; choose one that has", name)
 	}
 	if g.Provenance.Origin != ir.FromOpenAPI {
@@ -141,6 +146,21 @@ func (a adjuster) setCredentialEnv() {
 		}
 		if !slices.Contains(known, r.From) {
 			a.check(setting, NoSuch("credential", r.From, known))
+		}
+	}
+}
+
+func (a adjuster) checkWebhooks() {
+	var names []string
+	for _, w := range a.Graph.Webhooks {
+		names = append(names, w.Name)
+	}
+	for _, pattern := range a.opts.Webhooks {
+		switch setting := (Setting{"webhooks", pattern}); {
+		case a.Kind != Document:
+			a.refuse(setting, "--webhooks applies only to an OpenAPI document; give it when the graph is built")
+		case pattern != "*" && !slices.ContainsFunc(names, func(name string) bool { return ir.Glob(pattern, name) }):
+			a.check(setting, NoSuch("webhook", pattern, names))
 		}
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Effects []EffectRule
 	// CredentialParams name the parameters and fields of a bare document that are credentials.
 	CredentialParams []string
+	// Webhooks are patterns for the webhooks of a bare document whose payloads get types.
+	Webhooks []string
 	// CredentialEnv names another environment variable, To, for a scheme or "token", From.
 	CredentialEnv []Rename
 	// Paging overrides how actions are paged. The last that matches wins.
@@ -205,7 +207,7 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 		return
 	}
 	defer release()
-	lowering.CredentialParams = opts.CredentialParams
+	lowering.CredentialParams, lowering.Webhooks = opts.CredentialParams, opts.Webhooks
 	last := new(*lastNode(file.Root)) // before the document is rewritten
 	if !s.applyOverlays(file, opts.Overlays) {
 		return

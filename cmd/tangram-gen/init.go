@@ -155,7 +155,7 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 	return []scaffold.Setting{
 		{Key: "source", Value: source}, {Key: "sha256", Value: pin}, {Key: "overlays", List: opts.Overlays},
 		{Key: "ref-root", Value: opts.RefRoot}, {Key: "remote-refs", Value: on[opts.RemoteRefs]}, {Key: "fetch-pkl", Value: on[opts.FetchPkl]},
-		{Key: "include", List: opts.Include}, {Key: "exclude", List: opts.Exclude}, {Key: "effects", Nested: effects},
+		{Key: "include", List: opts.Include}, {Key: "exclude", List: opts.Exclude}, {Key: "webhooks", List: opts.Webhooks}, {Key: "effects", Nested: effects},
 		{Key: "credentials", Nested: []scaffold.Setting{{Key: "params", List: opts.CredentialParams}}},
 		{Key: "policy", Nested: policy},
 	}

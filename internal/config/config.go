@@ -33,6 +33,7 @@ type Source struct {
 	Names       Names           `key:"names" doc:"Replace derived names. Every pattern sees the new ones."`
 	Include     []Text          `key:"include" doc:"Keep only the actions that match these patterns."`
 	Exclude     []Text          `key:"exclude" doc:"Leave out the actions that match these patterns."`
+	Webhooks    []Text          `key:"webhooks" doc:"Give types to the payloads of the webhooks that match these patterns, and to no others."`
 	Effects     Map[Text]       `key:"effects" enum:"Stateless,Reversible,Irreversible" doc:"Effects by pattern. The last that matches wins."`
 	Pagination  Map[Pagination] `key:"pagination" doc:"How to get every page, by pattern. The last that matches wins."`
 	Success     *Success        `key:"success" doc:"How the API marks a success in the body of a 2xx answer."`

@@ -70,6 +70,13 @@ func TestTheSchemaAndTheDecoderAgree(t *testing.T) {
 	}
 }
 
+func TestTwoSourcesCannotShareCredentials(t *testing.T) {
+	_, findings := load(t, "sources:\n  my-api: {source: a}\n  My_API: {source: b}\n")
+	if len(findings) != 1 || findings[0].Line != 3 || !strings.Contains(findings[0].Message, `"my-api" give the same credential variables`) {
+		t.Errorf("got %v", findings)
+	}
+}
+
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page := manual(t)
 	var walk func(reflect.Type)

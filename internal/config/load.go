@@ -15,10 +15,15 @@ import (
 // Name is the usual name of a configuration.
 const Name = "tangram-gen.yaml"
 
+var names = []string{Name, "tangram-gen.yml", "tangram-gen.json"}
+
+// IsNamed reports whether a file has one of the names that [Find] looks for.
+func IsNamed(path string) bool { return slices.Contains(names, filepath.Base(path)) }
+
 // Find returns the configuration in a folder, or "". It never looks further up,
 // so that a go:generate line cannot pick up another package's.
 func Find(dir string) string {
-	for _, name := range []string{Name, "tangram-gen.yml", "tangram-gen.json"} {
+	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return filepath.Join(dir, name)
 		}
@@ -61,9 +66,14 @@ func (d *decoder) check(f *File) {
 	if f.Runtime.Mode.Value == "import" && f.Runtime.Go.Value != "" {
 		d.fail(f.Runtime.Go.At, "an imported runtime is not copied anywhere; remove this or the mode")
 	}
-	written := map[[2]string]Text{}
+	written, named := map[[2]string]Text{}, map[string]Text{}
 	for _, entry := range f.Sources {
 		s := entry.Value
+		name := loader.PlainName(entry.Key.Value)
+		if other, taken := named[name]; taken {
+			d.fail(entry.Key.At, "this name and %q give the same credential variables, so each API would be sent the other's; rename one", other.Value)
+		}
+		named[name] = entry.Key
 		if s.SHA256.Value != "" && (!loader.IsURL(s.Source.Value) || strings.Contains(s.Source.Value, loader.PinMark)) {
 			d.fail(s.SHA256.At, "sha256 pins a source that is a URL with no pin of its own; remove it")
 		}

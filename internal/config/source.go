@@ -97,6 +97,7 @@ func (s *Source) Loading(name Text) (path string, opts loader.Options) {
 			Types:     p.renames("types", s.Names.Types),
 		},
 		Include: p.list("include", s.Include), Exclude: p.list("exclude", s.Exclude),
+		Webhooks:         p.list("webhooks", s.Webhooks),
 		CredentialParams: p.list("params", s.Credentials.Params),
 		CredentialEnv:    p.renames("env", s.Credentials.Env),
 		RefRoot:          s.RefRoot.Value, RemoteRefs: s.RemoteRefs, FetchPkl: s.FetchPkl, Strict: s.Strict,

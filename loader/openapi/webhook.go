@@ -74,26 +74,27 @@ func (d *Document) delivery(op *Operation) delivery {
 // typedWebhooks returns the patterns for the webhooks whose payloads are lowered.
 func (d *Document) typedWebhooks(deliveries []delivery) []string {
 	root := d.root.Root
-	patterns, at := d.opts.Webhooks, root
-	if written := root.Get("x-tangram-webhooks"); written != nil && patterns == nil {
-		if isFalse(written) {
-			return nil
-		}
-		patterns, at = webhookPatterns(written), written
-	} else if patterns == nil {
-		if d.weighPayloads(deliveries) <= webhookBudget {
-			return []string{"*"}
-		}
+	written := root.Get("x-tangram-webhooks")
+	switch {
+	case len(d.opts.Webhooks) > 0:
+		return d.opts.Webhooks // whoever gave them knows where, and so checks them
+	case written == nil && d.weighPayloads(deliveries) <= webhookBudget:
+		return []string{"*"}
+	case written == nil:
 		d.note(cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks.untyped", "the payloads of the %d webhooks are too large to type unasked; "+
-			"name those that you receive in x-tangram-webhooks, such as [%q], or write true for all; an overlay can add it", len(deliveries), deliveries[0].Name)
+			"name those that you receive with --webhooks or the configuration's webhooks, such as %q, or \"*\" for all", len(deliveries), deliveries[0].Name)
+		return nil
+	case isFalse(written):
+		return nil
 	}
+	patterns := webhookPatterns(written)
 	var names []string
 	for _, w := range deliveries {
 		names = append(names, w.Name)
 	}
 	for _, pattern := range patterns {
 		if pattern != "*" && !slices.ContainsFunc(names, func(name string) bool { return ir.Glob(pattern, name) }) {
-			d.fail(at, "webhooks.pattern", "the pattern %q matches no webhook; write one such as %q", pattern, cmp.Or(ir.Nearest(pattern, names), "*"))
+			d.fail(written, "webhooks.pattern", "the pattern %q matches no webhook; write one such as %q", pattern, cmp.Or(ir.Nearest(pattern, names), "*"))
 		}
 	}
 	return patterns
