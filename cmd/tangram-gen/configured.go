@@ -37,9 +37,12 @@ type project struct {
 	findings ir.Findings
 }
 
-// openProject goes on after a fault for as long as it can, so that one run shows them all.
 func (con *console) openProject(c *cli.Context, names []string) (*project, error) {
-	path := configurationPath(c)
+	return con.openProjectAt(c, configurationPath(c), names)
+}
+
+// openProjectAt goes on after a fault for as long as it can, so that one run shows them all.
+func (con *console) openProjectAt(c *cli.Context, path string, names []string) (*project, error) {
 	p := &project{inputs: []string{path}}
 	p.file, p.findings = config.Load(path)
 	entries, err := chooseSources(p.file, names)

@@ -2,17 +2,12 @@ package main
 
 import (
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/diff"
-	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/loader"
 )
 
 func diffCommand(con *console) *cli.Command {
@@ -20,8 +15,8 @@ func diffCommand(con *console) *cli.Command {
 		Name:      "diff",
 		Usage:     "sort the changes between two sources into breaking, widening and compatible",
 		ArgsUsage: "OLD NEW",
-		Description: `Each side is a source, or a generated MCP or skill folder, whose policy is
-compared too. git:REV:PATH reads either from the current repository.
+		Description: `Each side is a source, a generated MCP or skill folder, or a tangram-gen.yaml.
+Policies are compared too. git:REV:PATH reads a side from the current repository.
 
   tangram-gen diff v1.yaml v2.yaml
   tangram-gen diff git:main:openapi.yaml openapi.yaml --fail-on breaking
@@ -48,13 +43,19 @@ func (con *console) diff(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	var sides [2]diff.Side
+	if c.IsSet("config") {
+		return invalidArguments("diff takes configurations as OLD and NEW, such as git:main:tangram-gen.yaml tangram-gen.yaml")
+	}
+	var sides [2]map[string]diff.Side
 	for i, arg := range args {
-		if sides[i], err = con.openSide(c, arg); err != nil {
+		if sides[i], err = con.openSides(c, arg); err != nil {
 			return err
 		}
 	}
-	changes := diff.Compare(sides[0], sides[1])
+	if (sides[0][""].Graph == nil) != (sides[1][""].Graph == nil) {
+		return invalidArguments("a configuration can only be compared with another, such as git:main:tangram-gen.yaml")
+	}
+	changes := diff.CompareNamed(sides[0], sides[1])
 	counts := map[diff.Class]int{}
 	for _, class := range diff.Classes {
 		counts[class] = len(diff.Of(changes, class))
@@ -77,55 +78,4 @@ func failingClasses(c *cli.Context) ([]diff.Class, error) {
 		}
 	}
 	return classes, nil
-}
-
-func (con *console) openSide(c *cli.Context, arg string) (diff.Side, error) {
-	if c.IsSet("config") {
-		return diff.Side{}, invalidArguments("diff reads no configuration; compare the sources, or the folders generated from them")
-	}
-	opts, err := con.loaderOptions(c)
-	if err != nil {
-		return diff.Side{}, err
-	}
-	path, scratch := arg, ""
-	if name, inGit := strings.CutPrefix(arg, "git:"); inGit {
-		if scratch, err = os.MkdirTemp("", "tangram-gen-diff"); err != nil {
-			return diff.Side{}, err
-		}
-		defer os.RemoveAll(scratch)
-		if path, opts.RefRoot, err = diff.Checkout(c.Context, name, opts.RefRoot, scratch); err != nil {
-			return diff.Side{}, invalidArguments("%v", err)
-		}
-	}
-	if side, generated, err := generatedSide(path); generated {
-		return side, err
-	}
-	source := loader.Open(c.Context, path, opts)
-	if source.Graph != nil {
-		return diff.Side{Graph: source.Graph}, nil
-	}
-	for i, f := range source.Findings {
-		if inside, ok := strings.CutPrefix(f.File, scratch+string(filepath.Separator)); ok && scratch != "" {
-			revision, _, _ := strings.Cut(arg[len("git:"):], ":")
-			source.Findings[i].File = "git:" + revision + ":" + filepath.ToSlash(inside)
-		}
-	}
-	con.report(withSeverity(source.Findings, ir.Error), c.Bool("verbose"))
-	return diff.Side{}, sourceFailure(source)
-}
-
-// generatedSide reads a folder that holds a graph and a policy, if path is one.
-func generatedSide(path string) (side diff.Side, generated bool, err error) {
-	if !mcp.IsFolder(path) {
-		return side, false, nil
-	}
-	folder, err := mcp.Open(path)
-	if err == nil {
-		side.Graph, err = folder.Graph()
-		side.Grant = folder.Grants.Of
-	}
-	if err != nil {
-		return side, true, &failure{Code: codeFolderStale, Message: err.Error()}
-	}
-	return side, true, nil
 }

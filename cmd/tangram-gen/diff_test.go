@@ -23,13 +23,16 @@ func TestDiffAgainstARevision(t *testing.T) {
 	put("api/openapi.yaml", "openapi: 3.0.3\npaths: {/keys: {$ref: keys.yaml}}\n")
 	put("api/keys.yaml", "post: {parameters: [{name: a, in: query}]}\n")
 	put("api/broken.yaml", "openapi: [\n")
-	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools")
+	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools", "--skill", "keys")
+	const configuration = "sources:\n  keys:\n    source: api/openapi.yaml\n"
+	put("tangram-gen.yaml", configuration+"    skill: keys\n")
 	for _, args := range []string{"init -q", "add .", "-c user.name=test -c user.email=test@example.com commit -qm first"} {
 		if output, err := exec.Command("git", strings.Fields(args)...).CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v: %s", args, err, output)
 		}
 	}
-	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools", "--permit", "*")
+	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools", "--skill", "keys", "--skill-backend", "https://keys.test", "--permit", "*")
+	put("tangram-gen.yaml", configuration+"    skill: {dir: keys, policy: {allow: '*'}}\n  more: {source: api/openapi.yaml}\n")
 	put("api/keys.yaml", "post: {}\n")
 	t.Chdir("api")
 
@@ -41,6 +44,9 @@ func TestDiffAgainstARevision(t *testing.T) {
 		{"git:HEAD:api/openapi.yaml openapi.yaml --fail-on widening --format markdown", "| Keys", 0},
 		{"git:HEAD:openapi.yaml openapi.yaml --fail-on widening,breaking --json", `"counts":{"breaking":1,"compatible":0,"widening":0}`, 1},
 		{"git:HEAD:tools ../tools --fail-on widening", "it was refused and is sent without asking [policy.widened]", 1},
+		{"git:HEAD:keys ../keys --fail-on widening", "may go to https://keys.test [host.added]\nwidening: Keys.Create: it was refused and is sent without asking", 1},
+		{"git:HEAD:tangram-gen.yaml ../tangram-gen.yaml", "keys:Keys.Create: for skill, it was refused and is sent once confirmed [policy.widened]\nwidening: more:Keys.Create: POST /keys is a new", 0},
+		{"../tangram-gen.yaml openapi.yaml", "only be compared with another", 2},
 		{"git:HEAD:broken.yaml openapi.yaml", "git:HEAD:api/broken.yaml:", 2},
 		{"git:HEAD:absent.yaml openapi.yaml", "HEAD has no absent.yaml", 2},
 		{"git:--output=x:openapi.yaml openapi.yaml", "is not git:REV:PATH", 2},

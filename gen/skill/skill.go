@@ -62,12 +62,12 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	}
 	files := slices.Concat(pages, scripts, []gen.File{
 		{Path: ".gitattributes", Data: []byte("# The lock covers every byte, so git must not change line ends.\n* -text\n")},
-		{Path: "references/capability-graph.json", Data: graph},
+		{Path: graphFile, Data: graph},
 		{Path: "assets/call-table.json", Data: table},
 		{Path: "assets/search-index.json", Data: index},
 		{Path: "assets/tools.jsonl", Data: tools},
 		{Path: "assets/overview.json", Data: m.overview()},
-		{Path: "assets/policy.json", Data: policy.encode()},
+		{Path: policyFile, Data: policy.encode()},
 		{Path: "assets/lock-header.json", Data: line(meta)},
 	})
 	return gen.Output{Target: "skill", Files: files, Lock: gen.SkillLock, Meta: meta}, nil

@@ -13,9 +13,7 @@ func (c *comparer) addedTarget(t ir.Target) {
 		return
 	}
 	c.add(Widening, "mutation.added", t.Key(), "%s is a new %s mutation", t.Binding.Route(), t.Action.Effect)
-	if verdict := c.next.verdict(t); verdict != ir.Denied {
-		c.add(Widening, "policy.widened", t.Key(), "the policy already covers it: it is %s", verdicts[verdict])
-	}
+	c.addedGrants(t)
 }
 
 func (c *comparer) target(old, next ir.Target) {
@@ -23,9 +21,7 @@ func (c *comparer) target(old, next ir.Target) {
 	if old.Key() != place {
 		c.add(Breaking, "symbol.renamed", place, "it was named %s", old.Key())
 	}
-	if routeShape(old) != routeShape(next) {
-		c.add(Breaking, "route.changed", place, "%s is now %s", old.Binding.Route(), next.Binding.Route())
-	}
+	c.route(place, old, next)
 	if was, is := old.Binding.OperationID, next.Binding.OperationID; was != is && was != old.Binding.Route() {
 		c.add(Breaking, "operation_id.changed", place, "the operation id %s is now %s", was, is)
 	}
@@ -36,6 +32,8 @@ func (c *comparer) target(old, next ir.Target) {
 	}
 	c.inputs(place, old, next)
 	c.result(place, old.Binding, next.Binding)
+	c.paging(place, old.Binding.Paging, next.Binding.Paging)
+	c.stream(place, old.Binding.Stream, next.Binding.Stream)
 	if next.Binding.Deprecated && !old.Binding.Deprecated {
 		c.add(Compatible, "action.deprecated", place, "it is now deprecated")
 	}
@@ -80,23 +78,8 @@ func (c *comparer) governance(place string, old, next ir.Target) {
 	for _, privilege := range added {
 		c.add(Breaking, "privilege.added", place, "it now needs the privilege %s", privilege)
 	}
-	if before, after := c.old.verdict(old), c.next.verdict(next); before != after && c.old.grant(old) != c.next.grant(next) {
-		widened := before == ir.Denied || after == ir.Allowed
-		code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[widened]
-		c.add(classOf(widened), code, place, "it was %s and is %s", verdicts[before], verdicts[after])
-	}
+	c.grants(place, old, next)
 }
-
-var verdicts = map[ir.Decision]string{ir.Denied: "refused", ir.Unconfirmed: "sent once confirmed", ir.Allowed: "sent without asking"}
-
-func (s *side) grant(t ir.Target) ir.Grant {
-	if s.Grant == nil {
-		return ir.Grant{}
-	}
-	return s.Grant(t)
-}
-
-func (s *side) verdict(t ir.Target) ir.Decision { return s.grant(t).Decide(t.Action) }
 
 func (c *comparer) security(place string, old, next *ir.Binding) {
 	_, added := difference(scopes(old), scopes(next))

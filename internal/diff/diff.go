@@ -5,7 +5,7 @@ package diff
 import (
 	"cmp"
 	"fmt"
-	"net/url"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,7 +36,8 @@ type Change struct {
 // A Side is one of the two things compared.
 type Side struct {
 	Graph *ir.Graph
-	Grant func(ir.Target) ir.Grant // what its policy says; nil is read-only
+	// Policies holds the side's own under "", and those of its targets under their names.
+	Policies map[string]Policy
 }
 
 // Compare returns the changes from old to next, sorted by class.
@@ -53,10 +54,39 @@ func Compare(old, next Side) []Change {
 	for _, p := range pairs {
 		c.target(p.old, p.next)
 	}
-	slices.SortStableFunc(c.changes, func(a, b Change) int {
+	c.webhooks(old.Graph.Webhooks, next.Graph.Webhooks)
+	return sorted(c.changes)
+}
+
+// CompareNamed compares the sides that share a name, which starts each place.
+// One that has no twin is compared with an API that can do nothing.
+func CompareNamed(old, next map[string]Side) []Change {
+	changes := []Change{}
+	for _, name := range namesIn(old, next) {
+		was, is := old[name], next[name]
+		nothing := &ir.Graph{Name: cmp.Or(was.Graph, is.Graph).Name}
+		was.Graph, is.Graph = cmp.Or(was.Graph, nothing), cmp.Or(is.Graph, nothing)
+		for _, change := range Compare(was, is) {
+			if name != "" {
+				change.Place = strings.TrimSuffix(name+":"+change.Place, ":")
+			}
+			changes = append(changes, change)
+		}
+	}
+	return sorted(changes)
+}
+
+func namesIn[T any](old, next map[string]T) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func sorted(changes []Change) []Change {
+	slices.SortStableFunc(changes, func(a, b Change) int {
 		return cmp.Or(cmp.Compare(slices.Index(Classes, a.Class), slices.Index(Classes, b.Class)), cmp.Compare(a.Place, b.Place))
 	})
-	return slices.Compact(c.changes)
+	return slices.Compact(changes)
 }
 
 type comparer struct {
@@ -110,9 +140,10 @@ func difference[T ~string](old, next []T) (removed, added []T) {
 }
 
 // routeShape is the route without its variables' names, which are not sent.
-func routeShape(t ir.Target) string {
-	shape := t.Binding.Method + " "
-	for literal := range ir.SplitTemplate(t.Binding.Path) {
+func routeShape(t ir.Target) string { return shapeOf(t.Binding.Route()) }
+
+func shapeOf(template string) (shape string) {
+	for literal := range ir.SplitTemplate(template) {
 		shape += literal + "{}"
 	}
 	return shape
@@ -125,13 +156,8 @@ func (c *comparer) api() {
 	if old.Name != next.Name {
 		c.add(Breaking, "api.renamed", "", "the name %s is now %s, in packages and credential variables too", old.Name, next.Name)
 	}
-	removed, added := difference(origins(old), origins(next))
-	for _, origin := range added {
-		c.add(Widening, "host.added", "", "requests may go to %s", origin)
-	}
-	for _, origin := range removed {
-		c.add(Compatible, "host.removed", "", "requests no longer go to %s", origin)
-	}
+	c.reach()
+	c.success(old.Success, next.Success)
 	c.server("", old.Servers, next.Servers)
 	_, gone, _ := pair(old.Schemes, next.Schemes, func(s ir.Scheme) string { return s.Name + " " + string(s.Kind) })
 	for _, s := range gone {
@@ -157,21 +183,6 @@ func (c *comparer) server(place string, old, next []ir.Server) {
 		}
 		c.add(class, "server.changed", place, "the server was %s and is %s", was, is)
 	}
-}
-
-// origins returns the scheme and host of everything that a request may go to.
-func origins(g *ir.Graph) []string {
-	servers := slices.Clone(g.Servers)
-	for t := range g.Targets() {
-		servers = append(servers, t.Binding.Servers...)
-	}
-	var all []string
-	for _, s := range servers {
-		if u, err := url.Parse(s.URL); err == nil && u.Host != "" {
-			all = append(all, strings.ToLower(u.Scheme+"://"+u.Host))
-		}
-	}
-	return all
 }
 
 func required(g *ir.Graph) []string {

@@ -61,12 +61,15 @@ func TestSingleChanges(t *testing.T) {
 		{"Get one", "Fetch one", "compatible description.changed", "compatible description.changed"},
 		{"components:", "  /users: {get: {}}\ncomponents:", "compatible action.added", "breaking action.removed"},
 		{"components:", "  /users: {post: {}}\ncomponents:", "widening mutation.added", "breaking action.removed"},
-		{"/orders/{id}", "/v2/orders/{id}", "breaking route.changed", "breaking route.changed"},
+		{"/orders/{id}", "/v2/orders/{id}", "breaking route.changed, widening mutation.moved", "breaking route.changed, widening mutation.moved"},
 		{"getOrder", "showOrder", "breaking symbol.renamed, breaking operation_id.changed", "breaking symbol.renamed, breaking operation_id.changed"},
 		{"replaceOrder", "replaceOrder\n      x-tangram-effect: Stateless", "widening effect.changed, widening confirmation.removed",
 			"breaking effect.changed, breaking confirmation.added, widening mutation.added"},
 		{"shop.test'}", "shop.test'}, {url: 'https://other.test'}", "widening host.added", "compatible host.removed"},
 		{"[read]", "[read, write]", "widening scope.added", ""},
+		{"type: oauth2", "type: oauth2, flows: {clientCredentials: {tokenUrl: 'https://id.test/t', scopes: {}}}", "widening host.added", "compatible host.removed"},
+		{"components:", "x-tangram-success: {path: ok}\ncomponents:", "breaking success.changed", "breaking success.changed"},
+		{"components:", "webhooks: {paid: {post: {}}}\ncomponents:", "compatible webhook.added", "breaking webhook.removed"},
 		{"title: Shop", "title: Store", "breaking api.renamed", "breaking api.renamed"},
 
 		{"[{name: view,", "[{name: q, in: query}, {name: view,", "compatible input.added", "breaking input.removed"},
@@ -111,13 +114,52 @@ func TestSingleChanges(t *testing.T) {
 func TestPolicyAndPrivileges(t *testing.T) {
 	old, next := side(t, shop), side(t, shop)
 	old.Graph.Actions[0].Privileges = []string{"Order:Read"}
-	old.Grant = func(ir.Target) ir.Grant { return ir.Grant{Allow: true} }
-	next.Grant = func(ir.Target) ir.Grant { return ir.Grant{Allow: true, Confirmed: true} }
+	old.Policies = map[string]diff.Policy{"": {Grant: func(ir.Target) ir.Grant { return ir.Grant{Allow: true} }}}
+	next.Policies = map[string]diff.Policy{"": {Grant: func(ir.Target) ir.Grant { return ir.Grant{Allow: true, Confirmed: true} }}}
 	if got := diff.Compare(old, next); kinds(got) != "widening privilege.removed, widening policy.widened" {
 		t.Errorf("got %v", got)
 	}
 	if got := diff.Compare(next, old); kinds(got) != "breaking privilege.added, breaking policy.narrowed" {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestChangesToAGraph(t *testing.T) {
+	type edit func(*ir.Graph)
+	read := func(g *ir.Graph) *ir.Binding { return g.Actions[0].Bindings[0] }
+	connector := func(k ir.Connector) edit { return func(g *ir.Graph) { g.Connector = &k } }
+	paging := func(p *ir.Paging) edit {
+		return func(g *ir.Graph) { read(g).Paging, read(g).Result.Schema = p, &ir.Schema{} }
+	}
+	stream := func(s *ir.Stream) edit { return func(g *ir.Graph) { read(g).Stream = s } }
+	payload := func(s *ir.Schema) edit {
+		return func(g *ir.Graph) { g.Webhooks = []ir.Webhook{{Name: "paid", Payload: s}} }
+	}
+	upstream := func(path string) edit { return func(g *ir.Graph) { g.Actions[1].Bindings[0].Template = path } }
+	text, number, one := &ir.Schema{Kind: ir.String}, &ir.Schema{Kind: ir.Number}, []string{"a.test"}
+	for i, test := range []struct {
+		old, next         edit
+		forward, backward string
+	}{
+		{paging(nil), paging(&ir.Paging{Kind: ir.ByLink}), "compatible paging.added", "breaking paging.removed"},
+		{paging(&ir.Paging{}), paging(&ir.Paging{Items: ir.Path{"rows"}}), "breaking paging.changed", "breaking paging.changed"},
+		{stream(nil), stream(&ir.Stream{Item: text}), "compatible stream.added", "breaking stream.removed"},
+		{stream(nil), stream(&ir.Stream{Item: text, Only: true}), "breaking stream.changed", "breaking stream.removed"},
+		{stream(&ir.Stream{Item: text}), stream(&ir.Stream{Item: number}), "breaking type.changed", "breaking type.changed"},
+		{payload(nil), payload(text), "", "breaking webhook.untyped"},
+		{payload(number), payload(text), "breaking type.changed", "breaking type.changed"},
+		{upstream("/a/{id}"), upstream("/b/{id}"), "breaking route.changed, widening mutation.moved", "breaking route.changed, widening mutation.moved"},
+		{connector(ir.Connector{Hosts: one}), connector(ir.Connector{Hosts: one, Overridable: true}), "widening endpoint.override", "breaking endpoint.override"},
+		{connector(ir.Connector{Hosts: one, Overridable: true}), connector(ir.Connector{Overridable: true}), "widening endpoint.override", "breaking endpoint.override"},
+		{connector(ir.Connector{Hosts: one, Overridable: true}), connector(ir.Connector{Hosts: []string{"a.test", "*.b.test"}, Overridable: true}), "widening host.added", "breaking host.removed"},
+		{connector(ir.Connector{}), connector(ir.Connector{OAuth: &ir.OAuth{TokenURL: "https://{tenant}.test/t", Scopes: one}}), "widening host.added, widening scope.added", "compatible host.removed"},
+	} {
+		old, next := side(t, shop), side(t, shop)
+		test.old(old.Graph)
+		test.next(next.Graph)
+		if forward, backward := diff.Compare(old, next), diff.Compare(next, old); kinds(forward) != test.forward || kinds(backward) != test.backward {
+			t.Errorf("%d: got %v and back %v", i, forward, backward)
+		}
 	}
 }
 

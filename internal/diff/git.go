@@ -67,7 +67,8 @@ func needs(files []blob, source, folder string) []blob {
 		if !isFile {
 			return !under(f, source)
 		}
-		isDocument := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(f.path)))
+		isDocument := slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(f.path))) ||
+			strings.Contains("/"+f.path, "/manifests/") // a configuration may name a package
 		return f.path != source && (!isDocument || !under(f, folder))
 	})
 }

@@ -1,0 +1,106 @@
+package diff
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// reach compares where requests and secrets may go.
+func (c *comparer) reach() {
+	was, is := requestOrigins(c.old.Graph), requestOrigins(c.next.Graph)
+	c.hosts("", "requests", was, is)
+	c.hosts("", "OAuth secrets", oauthOrigins(c.old.Graph), oauthOrigins(c.next.Graph))
+	declared := slices.Concat(was, is) // so that none is reported twice
+	c.policies(func(whose string, old, next Policy) {
+		c.hosts(whose, "requests", slices.Concat(declared, origins(old.Backends)), slices.Concat(declared, origins(next.Backends)))
+	})
+	c.connector(connectorOf(c.old.Graph), connectorOf(c.next.Graph))
+}
+
+func (c *comparer) hosts(whose, what string, old, next []string) {
+	removed, added := difference(old, next)
+	for _, origin := range added {
+		c.add(Widening, "host.added", "", "%s%s may go to %s", whose, what, origin)
+	}
+	for _, origin := range removed {
+		c.add(Compatible, "host.removed", "", "%s%s no longer go to %s", whose, what, origin)
+	}
+}
+
+func requestOrigins(g *ir.Graph) []string {
+	servers := slices.Clone(g.Servers)
+	for t := range g.Targets() {
+		servers = append(servers, t.Binding.Servers...)
+	}
+	var urls []string
+	for _, s := range servers {
+		urls = append(urls, s.URL)
+	}
+	return origins(urls)
+}
+
+func oauthOrigins(g *ir.Graph) []string {
+	var urls []string
+	for _, s := range g.Schemes {
+		urls = append(urls, s.TokenURL, s.RefreshURL)
+	}
+	if flow := connectorOf(g).OAuth; flow != nil {
+		if urls = append(urls, flow.AuthorizationURL, flow.TokenURL); flow.Tenant != nil {
+			urls = append(urls, flow.Tenant.URL)
+		}
+	}
+	return origins(urls)
+}
+
+// origins returns the scheme and host of each URL that is not relative.
+func origins(urls []string) (all []string) {
+	for _, text := range urls {
+		if u, err := url.Parse(text); err == nil && u.Host != "" {
+			all = append(all, strings.ToLower(u.Scheme+"://"+u.Host))
+		} else if err != nil { // a template, such as https://{tenant}.example.com
+			all = append(all, text)
+		}
+	}
+	return all
+}
+
+func connectorOf(g *ir.Graph) *ir.Connector {
+	if g.Connector == nil {
+		return &ir.Connector{}
+	}
+	return g.Connector
+}
+
+func (c *comparer) connector(old, next *ir.Connector) {
+	anyHost := func(k *ir.Connector) bool { return k.Overridable && len(k.Hosts) == 0 }
+	removed, added := difference(old.Hosts, next.Hosts)
+	if len(added) > 0 && !anyHost(old) {
+		c.add(Widening, "host.added", "", "the allowlist admits %s", strings.Join(added, ", "))
+	}
+	switch {
+	case anyHost(next) && !anyHost(old):
+		c.add(Widening, "endpoint.override", "", "an operator may replace the endpoint by any host")
+	case next.Overridable && !old.Overridable:
+		c.add(Widening, "endpoint.override", "", "an operator may replace the endpoint")
+	case old.Overridable && !next.Overridable:
+		c.add(Breaking, "endpoint.override", "", "an operator may no longer replace the endpoint")
+	case anyHost(old) && !anyHost(next):
+		c.add(Breaking, "endpoint.override", "", "an endpoint must now be on the allowlist")
+	case next.Overridable && len(removed) > 0:
+		c.add(Breaking, "host.removed", "", "the allowlist no longer admits %s", strings.Join(removed, ", "))
+	}
+	_, added = difference(flowScopes(old), flowScopes(next))
+	for _, scope := range added {
+		c.add(Widening, "scope.added", "", "connecting asks for the scope %s", scope)
+	}
+}
+
+func flowScopes(k *ir.Connector) []string {
+	if k.OAuth == nil {
+		return nil
+	}
+	return k.OAuth.Scopes
+}
