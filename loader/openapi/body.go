@@ -8,6 +8,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 func (b *binder) body() {
@@ -16,7 +17,8 @@ func (b *binder) body() {
 		written = b.bodyFromParameters()
 	}
 	s := b.followSite(site{node: written, at: b.owner.withLeaf("body")})
-	media := b.media(s.node.Get("content"), true)
+	b.checkShapes(s.node)
+	media := b.media(b.contentOf(s.node), true)
 	if len(media) == 0 {
 		if s.node.Get("schema") == nil && (s.node != nil || written == nil) {
 			return
@@ -35,6 +37,19 @@ func (b *binder) body() {
 	if len(rivals) > 1 || body.Encoding == ir.Binary && !m.isConcrete() {
 		b.contentTypeInput(rivals)
 	}
+}
+
+// contentOf returns a body's content map, also if its author left out the key above it.
+func (b *binder) contentOf(body *tree.Node) *tree.Node {
+	if content := body.Get("content"); content != nil || body == nil {
+		return content
+	}
+	content := *body
+	content.Items = slices.DeleteFunc(slices.Clone(body.Items), func(m tree.Node) bool { return !strings.Contains(m.Key, "/") })
+	if content.Len() > 0 {
+		b.warn(body, "openapi.structure", "these media types are read as the body's `content`; put them under that key")
+	}
+	return &content
 }
 
 // preferUpload takes multipart over a URL-encoded form that would have to carry a file.

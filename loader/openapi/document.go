@@ -53,6 +53,7 @@ func Open(file *tree.File, opts Options) *Document {
 		whole:    map[*tree.Node]bool{},
 	}}
 	d.readVersion()
+	d.checkShapes(file.Root)
 	d.servers = d.serversOf(file.Root)
 	d.listOperations()
 	d.security = d.readSecurity()
@@ -117,6 +118,8 @@ type binder struct {
 }
 
 func (b *binder) bind() {
+	b.checkShapes(b.op.item)
+	b.checkShapes(b.op.Node)
 	if b.binding.Servers = b.serversOf(b.op.Node); b.binding.Servers == nil {
 		b.binding.Servers = b.serversOf(b.op.item)
 	}

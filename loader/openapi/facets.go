@@ -103,6 +103,7 @@ func (l *lowerer) members(s site) (members []site, sole choice) {
 	if l.ignoresSiblings(s.node) {
 		return members, sole
 	}
+	l.checkSchemaShapes(s.node)
 	all := s.node.Get("allOf")
 	for member := range all.Elements() {
 		if all.Len() > 1 && onlyAdmitsNull(member) { // nothing is both, so "or null" is meant

@@ -24,6 +24,10 @@ func (b *binder) media(content *tree.Node, request bool) []*medium {
 		m := &medium{node: b.follow(entry), contentType: strings.Join(strings.Fields(entry.Key), " ")}
 		essence, _, _ := strings.Cut(strings.ToLower(m.contentType), ";")
 		m.essence, m.schema = strings.TrimSpace(essence), m.node.Get("schema")
+		if m.schema == nil && (m.node.Get("type") != nil || m.node.Get("properties") != nil) {
+			b.warn(entry, "openapi.structure", "this is read as the media type's `schema`; put it under that key")
+			m.schema = entry
+		}
 		m.encoding = b.encodingOf(m, request)
 		if !m.isConcrete() {
 			m.contentType = defaultContentType(m, request)

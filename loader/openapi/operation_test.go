@@ -29,6 +29,10 @@ func TestRequests(t *testing.T) {
 		{name: "literal text is escaped", paths: `'/a b/é/%41/100%': {get: {}}`, want: "GET /a%20b/%C3%A9/%41/100%25"},
 		{name: "no leading slash", paths: `a: {GET: {}}`, want: "GET /a", findings: "openapi.path"},
 		{name: "a style out of place", paths: `/a: {get: {parameters: [{name: q, in: Query, style: matrix}]}}`, input: `{"q":"x"}`, want: "GET /a?q=x", findings: "openapi.style"},
+		{
+			name: "delimiters outside the query", version: "swagger: '2.0'\n", input: `{"p":["a","b"],"H":["c","d"]}`, header: "H", want: "GET /a%20b H=c|d",
+			paths: `'/{p}': {get: {parameters: [{name: p, in: path, type: array, collectionFormat: ssv}, {name: H, in: header, type: array, collectionFormat: pipes}]}}`,
+		},
 		{name: "a method override", paths: `/a: {get: {parameters: [{name: X-HTTP-Method-Override, in: header}]}}`, input: `{"X-HTTP-Method-Override":"DELETE"}`, want: "invalid_input"},
 		{name: "a header overridden in another case", paths: `/a: {parameters: [{name: x-a, in: header, required: true}], get: {parameters: [{name: X-A, in: header}]}}`, want: "GET /a"},
 		{name: "the QUERY method", version: v32, paths: `/a: {query: {` + body("application/json", "{type: integer}") + `}}`, input: `{"body":1}`, want: "QUERY /a 1"},
@@ -40,6 +44,10 @@ func TestRequests(t *testing.T) {
 		{name: "any type with an object is JSON", paths: `/a: {post: {` + body("*/*", "{properties: {n: {}}}") + `}}`, input: `{"n":1}`, header: "Content-Type", want: `POST /a Content-Type=application/json {"n":1}`},
 		{name: "XML is text", paths: `/a: {post: {` + body("application/xml", "{properties: {n: {}}}") + `}}`, input: `{"body":"<n/>"}`, want: "POST /a <n/>", findings: "openapi.media_type"},
 		{name: "an unknown encoding is bytes", paths: `/a: {post: {` + body("multipart/mixed", "{properties: {n: {}}}") + `}}`, input: `{"body":"x"}`, want: "POST /a x", findings: "openapi.media_type"},
+		{name: "no content key", paths: `/a: {post: {requestBody: {required: true, application/json: {schema: {properties: {n: {}}}}}}}`, input: `{"n":1}`, want: `POST /a {"n":1}`, findings: "openapi.structure"},
+		{name: "no schema key", paths: `/a: {post: {requestBody: {content: {application/json: {properties: {n: {}}}}}}}`, input: `{"n":1}`, want: `POST /a {"n":1}`, findings: "openapi.structure"},
+		{name: "a list of media types", paths: `/a: {post: {requestBody: {content: [application/json: {}]}}}`, want: "POST /a", findings: "openapi.structure"},
+		{name: "security without a dash", paths: `/a: {get: {security: {key: []}}}`, want: "GET /a", findings: "openapi.structure"},
 		{name: "an open media range", paths: `/a: {put: {` + body("image/*", "{type: string, format: binary}") + `}}`, input: `{"body":"x","content_type":"image/png"}`, header: "Content-Type", want: "PUT /a Content-Type=image/png x"},
 		{
 			name: "patch types", input: `{"body":[],"content_type":"application/json-patch+json"}`, header: "Content-Type",

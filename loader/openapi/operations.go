@@ -114,9 +114,8 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 	}
 	op.ID = strings.TrimSpace(op.Node.Get("operationId").Str())
 	for _, list := range []*tree.Node{item.Get("parameters"), op.Node.Get("parameters")} {
-		if list = d.follow(list); list.Is(tree.Object) && list.Len() > 0 {
-			d.warn(list, "openapi.structure", "`parameters` must be a list, and is ignored; start each parameter with a dash")
-		}
+		list = d.follow(list)
+		d.expect(list, tree.Array, "openapi.structure")
 		for written := range list.Elements() {
 			if s := d.followSite(site{node: written}); s.node != nil {
 				op.addParameter(s)

@@ -145,8 +145,11 @@ func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
 	}
 	style := p.Style
 	switch style {
-	case "tabDelimited":
-		p.Style = openapi3.SerializationSpaceDelimited
+	case "spaceDelimited", "pipeDelimited", "tabDelimited":
+		if in.In == ir.InPath || in.In == ir.InHeader { // where Swagger 2.0 allows them too
+			return ir.Serialization{Style: style}
+		}
+		p.Style = openapi3.SerializationSpaceDelimited // which stands for all three
 	case "cookie":
 		p.Style, style = "", ""
 	case openapi3.SerializationDeepObject:

@@ -18,6 +18,7 @@ type answer struct {
 }
 
 func (b *binder) responses() {
+	b.expect(b.op.Node.Get("responses"), tree.Object, "openapi.structure")
 	var answers []answer
 	for written := range b.follow(b.op.Node.Get("responses")).Members() {
 		if status, ok := statusOf(written.Key); ok {
@@ -61,6 +62,7 @@ func statusOf(key string) (string, bool) {
 
 func (b *binder) answer(status string, written *tree.Node) answer {
 	s := b.followSite(site{node: written})
+	b.checkShapes(s.node)
 	a := answer{Response: &ir.Response{Status: status, Description: s.node.Get("description").Str()}, site: site{at: s.at}}
 	if b.op.Method == http.MethodHead || status == "204" || status == "304" {
 		return a

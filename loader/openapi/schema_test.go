@@ -186,6 +186,8 @@ func TestSchemas(t *testing.T) {
 		{name: "a list of types beside constraints", schemas: `{S: {type: [array, object], anyOf: [{minItems: 1}, {minProperties: 1}]}}`, good: []string{`[1]`}, bad: []string{`1`}},
 		{name: "a format under not", schemas: `{S: {type: string, not: {format: email}}}`, good: []string{`"b"`}, findings: "schema.unsupported"},
 		{name: "a pattern behind not", schemas: `{S: {not: ` + ref("A") + `}, A: {pattern: '(?=a)'}}`, good: []string{`"b"`}, findings: "schema.pattern"},
+		{name: "allOf without a dash", schemas: `{S: {allOf: {type: string}}}`, good: []string{`1`}, findings: "schema.malformed"},
+		{name: "properties with a dash", schemas: `{S: {properties: [a: {}]}}`, good: []string{`{}`}, findings: "schema.malformed"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: many, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},

@@ -41,12 +41,12 @@ func pieces(v any, explode bool, e escaping) []string {
 	return texts
 }
 
-// expand writes a value in the styles of paths and headers: simple, label and matrix.
+// expand writes a value in the styles of paths and headers: simple, label, matrix and the delimited ones.
 func expand(name string, v any, s serialization, e escaping) string {
 	if s.Style == "json" {
 		return e.apply(string(appendJSON(nil, v)))
 	}
-	prefix, separator := "", ","
+	prefix, separator := "", delimiter(s.Style, e)
 	switch {
 	case s.Style == "label" && s.Explode:
 		prefix, separator = ".", "."

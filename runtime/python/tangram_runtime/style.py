@@ -44,11 +44,15 @@ def pieces(value: Any, explode: bool, escape: Escape) -> list[str]:
     return ["=".join(pair) for pair in pairs] if explode else [text for pair in pairs for text in pair]
 
 
+def _delimiter(style: str, escape: Escape) -> str:
+    return escape(_DELIMITERS[style]) if style in _DELIMITERS else ","
+
+
 def expand(name: str, value: Any, s: Serialization, escape: Escape) -> str:
-    """Write a value in the styles of paths and headers: simple, label and matrix."""
+    """Write a value in the styles of paths and headers: simple, label, matrix and the delimited ones."""
     if s.style == "json":
         return escape(write_json(value))
-    prefix, separator = "", ","
+    prefix, separator = "", _delimiter(s.style, escape)
     if s.style == "label":
         prefix, separator = ".", "." if s.explode else ","
     elif s.style == "matrix" and s.explode and type(value) is dict:
@@ -90,8 +94,7 @@ class Pairs:
         elif s.style == "deepObject":
             self._write_deep(name, value, escape)
         elif not s.explode:
-            delimiter = escape(_DELIMITERS[s.style]) if s.style in _DELIMITERS else ","
-            self.add(name, delimiter.join(pieces(value, False, escape)))
+            self.add(name, _delimiter(s.style, escape).join(pieces(value, False, escape)))
         elif type(value) is list:
             self._write_each(name, value, escape)
         else:

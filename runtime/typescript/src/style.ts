@@ -24,13 +24,14 @@ export function pieces(value: Value, explode: boolean | undefined, write: Escapi
   });
 }
 
-/** Writes a value in the styles of paths and headers: simple, label and matrix. */
+/** Writes a value in the styles of paths and headers: simple, label, matrix and the delimited ones. */
 export function expand(name: string, value: Value, { style, explode }: Serialization, write: Escaping): string {
   if (style === "json") return write(writeJSON(value));
   let prefix = "";
   if (style === "label") prefix = ".";
   if (style === "matrix") prefix = explode && isObject(value) ? ";" : `;${strictly(name)}=`;
-  return prefix + pieces(value, explode, write).join((explode && prefix) || ",");
+  const delimiter = own(delimiters, style ?? "");
+  return prefix + pieces(value, explode, write).join(delimiter ? write(delimiter) : (explode && prefix) || ",");
 }
 
 const delimiters: Record<string, string> = { spaceDelimited: " ", pipeDelimited: "|", tabDelimited: "\t" };
