@@ -126,6 +126,9 @@ func (b *binder) bind() {
 	b.parameters()
 	b.body()
 	b.nameInputs()
+	for _, in := range b.binding.Inputs {
+		b.spendText(b.op.Node, in.Description)
+	}
 	b.responses()
 	b.binding.Security = b.securityOf(b.op, b.secrets)
 	b.idempotency()

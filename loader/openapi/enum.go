@@ -29,7 +29,7 @@ func (l *lowerer) enum(s *ir.Schema, c *conjunction) {
 		if len(own) == 0 {
 			continue
 		}
-		l.spend(f.node, len(own)/16)
+		l.spend(f.node, len(own)/2)
 		common := intersectValues(s.Enum, own)
 		if len(common) == 0 && len(s.Enum) > 0 {
 			l.warn(f.node, "schema.conflict", "this enum shares no value with the one it is combined with, so only this one counts; make them agree")

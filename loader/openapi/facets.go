@@ -94,6 +94,15 @@ func (g *gatherer) visit(s site, whole bool) {
 // "$ref" before OpenAPI 3.1. Its annotations are still taken as meant.
 func (l *lowerer) ignoresSiblings(node *tree.Node) bool { return l.legacy && refOf(node) != nil }
 
+func (l *lowerer) noteIgnoredSiblings(node *tree.Node) {
+	for m := range node.Members() {
+		if isAssertion(m.Key) && !m.Is(tree.Bool) {
+			l.note(m, "schema.ref_sibling", "before OpenAPI 3.1, `%s` beside $ref is ignored; put both under allOf to have it count", m.Key)
+			return
+		}
+	}
+}
+
 // members returns the other schemas that apply wherever s does: its reference,
 // its allOf, and an alternative whose only rivals are null and "".
 func (l *lowerer) members(s site) (members []site, sole choice) {
@@ -101,6 +110,7 @@ func (l *lowerer) members(s site) (members []site, sole choice) {
 		members = append(members, l.target(ref))
 	}
 	if l.ignoresSiblings(s.node) {
+		l.noteIgnoredSiblings(s.node)
 		return members, sole
 	}
 	l.checkSchemaShapes(s.node)

@@ -20,6 +20,9 @@ func (b *binder) bodyInputs(body *ir.Body, description string) {
 		return
 	}
 	object := b.resolve(body.Schema)
+	if !b.spend(b.op.Node, len(object.Properties)) {
+		return
+	}
 	undescribed := make(map[string]bool, len(object.Required)) // of the required names
 	for _, name := range object.Required {
 		undescribed[name] = true

@@ -69,6 +69,7 @@ func (l *lowerer) lower(sites ...site) *ir.Schema {
 	}
 	annotate(s, &p.outer)
 	s.OrBlank = s.OrBlank && !admitsBlank(s)
+	l.spendText(sites[0].node, s.Description)
 	return s
 }
 
@@ -218,39 +219,4 @@ func formatOf(node *tree.Node) string {
 		return octets
 	}
 	return format
-}
-
-// A budget bounds the work of lowering, which merging can make exponential.
-type budget struct {
-	spent, limit int
-	sized        bool // the limit has been raised to fit the document
-}
-
-// spend reports whether there is room for more work.
-func (l *lowerer) spend(at *tree.Node, steps int) bool {
-	const free, perNode = 1_000_000, 4
-	b := &l.budget
-	if b.spent > free+b.limit && b.sized {
-		return false
-	}
-	if b.spent += steps; b.spent > free && !b.sized {
-		b.sized = true
-		for file := range l.locations {
-			b.limit += perNode * countNodes(file.Root)
-		}
-	}
-	if b.spent > free+b.limit {
-		l.fail(at, "source.limit", "merging the allOf, oneOf and anyOf lists around here multiplies out to more schemas than "+
-			"the document could describe; refer to shared schemas instead of combining them level by level")
-		return false
-	}
-	return true
-}
-
-func countNodes(node *tree.Node) int {
-	count := 1
-	for i := range node.Items {
-		count += countNodes(&node.Items[i])
-	}
-	return count
 }

@@ -188,6 +188,12 @@ func TestSchemas(t *testing.T) {
 		{name: "a pattern behind not", schemas: `{S: {not: ` + ref("A") + `}, A: {pattern: '(?=a)'}}`, good: []string{`"b"`}, findings: "schema.pattern"},
 		{name: "allOf without a dash", schemas: `{S: {allOf: {type: string}}}`, good: []string{`1`}, findings: "schema.malformed"},
 		{name: "properties with a dash", schemas: `{S: {properties: [a: {}]}}`, good: []string{`{}`}, findings: "schema.malformed"},
+		{
+			name:    "a closed object stays closed beside variants that add nothing",
+			schemas: `{S: {additionalProperties: false, properties: {a: {}}, anyOf: [` + ref("A") + `, {type: string}]}, A: {required: [a], properties: {a: {}}}}`,
+			good:    []string{`{"a":1}`, `"a"`}, bad: []string{`{"a":1,"b":1}`},
+		},
+		{name: "a bound beside an old reference", version: v30, schemas: `{S: {$ref: '#/components/schemas/A', maxLength: 1}, A: {type: string}}`, good: []string{`"ab"`}, findings: "schema.ref_sibling"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: many, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},
@@ -281,6 +287,19 @@ func TestUnionsThatShareVariantsAreSearchedOnceForFiles(t *testing.T) {
 	g, _ := lower(t, strings.Replace(document, "application/json", "multipart/form-data", 1))
 	if table := string(g.Table(ir.Policy{}).JSON()); !strings.Contains(table, `"files":["v"]`) {
 		t.Error("the field is not a file")
+	}
+}
+
+func TestRepeatingALargeSchemaIsBounded(t *testing.T) {
+	var heirs strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&heirs, "h%d: {allOf: [%s, {minProperties: 1}]}, ", i, ref("Base"))
+	}
+	for _, base := range []string{"{properties: {a: {description: " + strings.Repeat("x", 100_000) + "}}}", "{required: [" + strings.Repeat("a, ", 2000) + "]}"} {
+		schemas := "{Base: " + base + ", S: {properties: {" + heirs.String() + "}}}"
+		if _, findings := tryLower(t, withSchemas(v30, schemas), openapi.Options{}); codes(findings) != "source.limit" {
+			t.Errorf("%.20s: got %v", base, findings)
+		}
 	}
 }
 

@@ -98,6 +98,11 @@ func (p *plan) addsTypes(own ir.Kind) bool {
 	})
 }
 
+// addsMembers reports whether an option may have members that do not stand beside the choice.
+func (p *plan) addsMembers(o shape) bool {
+	return !containsAll(p.own, o.properties) || len(o.choices)+len(o.each("additionalProperties"))+len(o.each("patternProperties")) > 0 || len(p.own) == 0
+}
+
 // scalarKind returns the one scalar kind that all options have, or else Any.
 func (p *plan) scalarKind(own ir.Kind) ir.Kind {
 	common := ir.Any
@@ -127,7 +132,7 @@ func (l *lowerer) applyChoice(s *ir.Schema, at *place, c *conjunction, p plan) {
 	pending.constrains = !p.typed || s.Union != nil
 	if !pending.constrains {
 		s.Union = union
-		if isClosed(s) {
+		if isClosed(s) && slices.ContainsFunc(p.shapes, p.addsMembers) {
 			s.AdditionalProperties = nil // it would refuse what the variants add
 		}
 	} else if kind := p.scalarKind(s.Kind); kind != ir.Any {
