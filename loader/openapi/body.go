@@ -82,7 +82,9 @@ func rivalsOf(m *medium, media []*medium) []*medium {
 func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
 	switch m.encoding {
 	case ir.Binary:
-		if len(b.gather(site{node: m.schema, at: at}).each("properties")) > 0 {
+		if m.essence == "multipart/form-data" {
+			b.warn(m.node, "openapi.media_type", "a form's file needs a name, so this body is sent as it is given, without a boundary; make it a property of an object")
+		} else if len(b.gather(site{node: m.schema, at: at}).each("properties")) > 0 {
 			b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as bytes; declare a JSON form to have it typed", m.essence)
 		}
 		return &ir.Schema{Kind: ir.String, Format: "binary"}

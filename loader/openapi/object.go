@@ -61,7 +61,10 @@ func (l *lowerer) properties(maps []site, word func(name string) string) []ir.Pr
 		}
 	}
 	for i, p := range merged {
-		merged[i].Schema = l.lower(sites[p.Name]...)
+		all := sites[p.Name]
+		s := l.lower(all...)
+		s.OrNull = s.OrNull || isNullable(all[len(all)-1].node) // an heir may add it
+		merged[i].Schema = s
 	}
 	return merged
 }

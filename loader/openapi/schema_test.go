@@ -194,6 +194,11 @@ func TestSchemas(t *testing.T) {
 			good:    []string{`{"a":1}`, `"a"`}, bad: []string{`{"a":1,"b":1}`},
 		},
 		{name: "a bound beside an old reference", version: v30, schemas: `{S: {$ref: '#/components/schemas/A', maxLength: 1}, A: {type: string}}`, good: []string{`"ab"`}, findings: "schema.ref_sibling"},
+		{
+			name: "an heir makes a property nullable", version: v30, good: []string{`{"a":null}`}, bad: []string{`{"a":1}`},
+			schemas: `{S: {allOf: [{properties: {a: {type: string}}}, {properties: {a: {type: string, nullable: true}}}]}}`,
+		},
+		{name: "alternatives with the same bounds", schemas: `{S: {oneOf: [{type: integer, minimum: 0}, {type: number, minimum: 0}]}}`, good: []string{`1`}, bad: []string{`-1`}, findings: "schema.overlap"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: many, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},

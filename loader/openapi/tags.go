@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -189,7 +190,7 @@ func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
 	if wide.Format != "" && narrow.Format != "" && wide.Format != narrow.Format { // which is not asserted
 		return true
 	}
-	if !containsAll(narrow.Required, wide.Required) || isConstrained(wide) {
+	if !containsAll(narrow.Required, wide.Required) || isConstrained(wide) && !reflect.DeepEqual(wide.Constraints, narrow.Constraints) {
 		return false
 	}
 	for _, p := range narrow.Properties {
