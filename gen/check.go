@@ -131,6 +131,7 @@ func (l *lockFile) added(known func(name string) bool) ([]Change, error) {
 			return l.folder.failed("read", name, err)
 		case d.IsDir() && name == ".git":
 			return fs.SkipDir
+		case name == ".git": // a file, in a submodule or a work tree
 		case !d.IsDir() && name != l.name && !known(name) && !isDesktopLitter(d.Name()):
 			added = append(added, Change{Path: l.folder.show(name), Status: Added})
 		}

@@ -120,6 +120,16 @@ func TestALinkIsNotTheFile(t *testing.T) {
 	f.mustBeStale("SKILL.md was changed")
 }
 
+func TestASkillCanBeASubmodule(t *testing.T) {
+	t.Parallel()
+	f := notes(t, Options{})
+	f.put(".git", "gitdir: ../.git/modules/notes\n")
+	f.run("", "verify").expect(t, 0, "")
+	if report, err := gen.Verify(f.dir); err != nil || !report.Clean() {
+		t.Errorf("%+v, %v", report.Changes, err)
+	}
+}
+
 func TestOrdinaryUseLeavesASkillValid(t *testing.T) {
 	t.Parallel()
 	f, b := notes(t, Options{}), serve(t, "application/json", "[]")

@@ -35,8 +35,10 @@ def list_files(folder: str = "") -> "dict[str, bool]":
     found: dict[str, bool] = {}
     for entry in list(os.scandir(os.path.join(ROOT, folder))):
         path = folder + entry.name
+        if path == ".git":  # a file, in a submodule or a work tree
+            continue
         if entry.is_dir(follow_symlinks=False):
-            found.update({} if path == ".git" else list_files(path + "/"))
+            found.update(list_files(path + "/"))
         elif entry.name not in LITTER and not entry.name.startswith("._"):
             found[path] = entry.is_file(follow_symlinks=False)
     return found
