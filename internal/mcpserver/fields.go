@@ -11,6 +11,7 @@ import (
 )
 
 // project keeps the given fields of a value. Its note names those that it did not find.
+// If it finds none it keeps everything, since a write cannot be repeated for its result.
 func project(value json.RawMessage, fields []string) (kept json.RawMessage, note string) {
 	p := projector{found: map[string]bool{}, seen: map[string]bool{}}
 	wanted := make([]field, len(fields))
@@ -22,6 +23,9 @@ func project(value json.RawMessage, fields []string) (kept json.RawMessage, note
 	if len(missing) > 0 && len(p.seen) > 0 {
 		note = fmt.Sprintf("The result has no %s. Its fields include: %s",
 			mcp.Shorten(strings.Join(missing, ", "), 150), mcp.Shorten(strings.Join(slices.Sorted(maps.Keys(p.seen)), ", "), 500))
+	}
+	if len(missing) == len(fields) {
+		return value, note
 	}
 	return kept, note
 }

@@ -22,7 +22,7 @@ func TestFields(t *testing.T) {
 		"data[].user.name":         `{"result":{"data":[{"user":{"name":"a"}},{"user":null}]}}`,
 		"@odata.next":              `{"result":{"@odata.next":"n"}}`,
 		"data.user,data.user.name": `{"result":{"data":[{"user":{"name":"a","age":2}},{"user":null}]}}`,
-		"id":                       `{"note":"The result has no id. Its fields include: @odata.next, data","result":{}}`,
+		"id":                       `{"note":"The result has no id. Its fields include: @odata.next, data","result":` + page + `}`,
 	} {
 		if got := shaped(tangram.KindJSON, page, strings.Split(fields, ",")...); got != want {
 			t.Errorf("%s: got %s, want %s", fields, got, want)
