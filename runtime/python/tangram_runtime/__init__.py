@@ -25,6 +25,8 @@ if TYPE_CHECKING:
         TangramError,
         TransportError,
     )
+    from .gateway import Gateway
+    from .gateway_access import Access, GatewayEvent
     from .http import Request
     from .limits import Limits
     from .oauth import OAuth, Token
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "APIError",
+    "Access",
     "AsyncClient",
     "AsyncDownload",
     "AuditEvent",
@@ -53,6 +56,8 @@ __all__ = [
     "DryRunError",
     "Failure",
     "File",
+    "Gateway",
+    "GatewayEvent",
     "InputError",
     "Limits",
     "NoBaseURLError",
@@ -82,6 +87,8 @@ _HOMES = {
         "APIError DecodeError DryRunError Failure InputError NoBaseURLError PolicyError TangramError TransportError"
     ),
     "http": "Request",
+    "gateway": "Gateway",
+    "gateway_access": "Access GatewayEvent",
     "limits": "Limits",
     "oauth": "OAuth Token",
     "options": "Options",

@@ -84,6 +84,8 @@ def _form(part: Part) -> str:
 
 def preview(x: Exchange) -> Flow[Preview]:
     yield from x.prepare()
+    if x.config.gateway:
+        return (yield from x.config.gateway._preview(x))
     x.masked = True
     draft, redact, binding = render(x), redactor(x), x.entry.binding
 

@@ -55,6 +55,8 @@ class PolicyError(TangramError):
     """A refusal by the policy. Nothing was sent."""
 
     reason = ""
+    approval = ""
+    """The id under which a gateway keeps the call for its operator to approve."""
 
 
 class InputError(TangramError):

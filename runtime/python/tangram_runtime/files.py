@@ -20,11 +20,15 @@ if TYPE_CHECKING:
     from .response import Body
 
 
+Folder = str | os.PathLike[str] | Callable[[str, str], File]
+"""A folder, or what makes a File of a name and a content type."""
+
+
 class Writer(Protocol):
     def write(self, data: bytes, /) -> object: ...
 
 
-def find_files(x: Exchange, spec: BodySpec, folder: str | os.PathLike[str]) -> None:
+def find_files(x: Exchange, spec: BodySpec, folder: Folder) -> None:
     """Put a File in the place of each {"file": name}."""
     failures = []
     for place in _file_places(x, spec):
@@ -47,7 +51,7 @@ def _file_places(x: Exchange, spec: BodySpec) -> Iterator[Sequence[str]]:
             yield from ([item.name, field] for field in spec.files)
 
 
-def _find(value: Any, folder: str | os.PathLike[str]) -> Any:
+def _find(value: Any, folder: Folder) -> Any:
     from pathlib import Path
 
     if type(value) is list:
@@ -55,6 +59,8 @@ def _find(value: Any, folder: str | os.PathLike[str]) -> Any:
     name, content_type = members_of(value).get("file"), members_of(value).get("contentType")
     if type(name) is not str:
         return value
+    if callable(folder):
+        return folder(name, content_type if type(content_type) is str else "")
     root = os.path.realpath(folder)
     path = Path(os.path.realpath(os.path.join(root, name)))
     if os.path.isabs(name) or not path.is_relative_to(root):

@@ -26,6 +26,8 @@ class Request:
     length: int | None = 0
     addresses: Sequence[str] = ()
     """If any, the only ones to dial: a name may resolve differently the second time."""
+    socket = ""
+    """If set, the path of the Unix socket to dial instead."""
 
     def __init__(self, x: Exchange, origin: str, target: str, headers: dict[str, str]) -> None:
         self.method = "GET" if x.link else x.entry.binding.method

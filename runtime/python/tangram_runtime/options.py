@@ -13,10 +13,11 @@ from .limits import Limits
 from .policy import Policy, Rules
 
 if TYPE_CHECKING:
-    from os import PathLike
     from ssl import SSLContext
 
     from .audit import AuditEvent
+    from .files import Folder
+    from .gateway import Gateway
     from .http import Middleware
     from .oauth import OAuth
     from .result import Result
@@ -60,8 +61,8 @@ class Options(TypedDict, total=False):
     """How often a call that is safe to repeat is sent again after a passing fault. The default is 2."""
     backoff: tuple[float, float] | None
     """The first wait between attempts in seconds, and the most that it doubles to. The default is (0.5, 8)."""
-    files: str | PathLike[str] | None
-    """The folder in which an input's {"file": name} is found. No name or link leads outside it."""
+    files: Folder | None
+    """The folder in which an input's {"file": name} is found. No name or link leads outside it. Or Gateway.file."""
     headers: Mapping[str, str] | None
     """Adds request headers. Each replaces an input or a credential of the same name."""
     accept: str | None
@@ -70,6 +71,8 @@ class Options(TypedDict, total=False):
     """Sets the header that the operation declares for the key, or else Idempotency-Key."""
     transport: Transport | None
     """Replaces HTTP. Validation, the policy, limits on the response and audit still apply."""
+    approval: str | None
+    """Sends a call through a gateway again, under the PolicyError.approval that it was refused with."""
     proxy: bool | None
     """Whether HTTPS_PROXY, HTTP_PROXY and NO_PROXY are honoured."""
     tls: SSLContext | None
@@ -115,6 +118,9 @@ class Config:
     limits = Limits()
     headers: Mapping[str, str] = {}
     transport: Transport | None = None
+    gateway: Gateway | None = None  # the transport, if it is one
+    approval = ""
+    has_policy = False
     proxy = True
     tls: SSLContext | None = None
     private_redirects = True
@@ -127,7 +133,7 @@ class Config:
     env_sources: dict[str, Source]  # OAuth clients that the environment names, shared with derived clients
     retries = 2
     backoff: tuple[float, float] | None = None  # None: the table's, or the default
-    files: str | PathLike[str] | None = None
+    files: Folder | None = None
     tracers: Sequence[Callable[[Trace], object]] = ()
     middleware: Sequence[Middleware] = ()
     checks: Sequence[tuple[str, Callable[[Result], object]]] = ()
@@ -181,7 +187,11 @@ class Config:
         elif name == "basic_auth":
             self.basic = _basic(*value)
         elif name == "policy":
-            self.rules = Rules(value, table)
+            self.rules, self.has_policy = Rules(value, table), True
+        elif name == "transport":
+            self.transport, self.gateway = value, value if getattr(value, "_is_gateway", None) is True else None
+            if not self.has_policy:
+                self.rules = self.gateway._deferral(table) if self.gateway else None
         elif name == "headers" or name in _HEADER_OPTIONS:
             given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
             self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}

@@ -87,6 +87,8 @@ def _open(request: Request) -> tuple[HTTPConnection, str]:
         connection.set_tunnel(host, port, dict(_proxy_headers(request)))
     elif proxy.scheme:
         return connection, request.url
+    elif request.socket:
+        connection.connect = lambda: _dial_socket(connection, request)
     elif request.addresses:
         connection._create_connection = lambda *_: _dial(request, port)
     return connection, request.target or "/"
@@ -97,6 +99,14 @@ def _connect(connection: HTTPConnection) -> None:
         connection.connect()
     except OSError as cause:
         raise NotConnected(str(cause)) from cause
+
+
+def _dial_socket(connection: HTTPConnection, request: Request) -> None:
+    if not hasattr(socket, "AF_UNIX"):
+        raise OSError("this system has no Unix sockets")
+    connection.sock = socket.socket(socket.AF_UNIX)
+    connection.sock.settimeout(request.deadline.left())
+    connection.sock.connect(request.socket)
 
 
 def _dial(request: Request, port: int) -> socket.socket:

@@ -31,11 +31,12 @@ class _Pools(Generic[Pool]):
 
     def of(self, request: Request) -> Pool:
         proxy, secure = request.proxy(), request.origin.startswith("https:")
-        key = (proxy, secure, request.tls)
+        key = (proxy, secure, request.tls, request.socket)
         if key not in self.open:
             # Plain HTTP is spared loading the trust store, which takes longer than a call.
             verify = (request.tls or True) if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            self.open.setdefault(key, self._make(verify=verify, proxy=proxy or None, limits=_LIMITS))
+            pool = self._make(verify=verify, proxy=proxy or None, uds=request.socket or None, limits=_LIMITS)
+            self.open.setdefault(key, pool)
         return self.open[key]
 
 
@@ -95,7 +96,7 @@ class SyncNetwork:
     def send(self, request: Request) -> Response:
         sent = _convert(request, _Upload(request), self._client is None)
         try:
-            if self._client:
+            if self._client and not request.socket:
                 answer = self._client.send(sent, stream=True, follow_redirects=False)
             else:
                 answer = self._pools.of(request).handle_request(sent)
@@ -147,7 +148,7 @@ class AsyncNetwork:
         sent.extensions["timeout"].clear()  # a cancel scope bounds the whole, not each operation
         try:
             with _until(request.deadline) as upload.scope:
-                if self._client:
+                if self._client and not request.socket:
                     answer = await self._client.send(sent, stream=True, follow_redirects=False)
                 else:
                     answer = await self._pools.of(request).handle_async_request(sent)

@@ -35,6 +35,9 @@ class Backend(httpcore2.SyncBackend):
     def connect_tcp(self, *arguments: Any, **keywords: Any) -> httpcore2.NetworkStream:
         return _Stream(super().connect_tcp(*arguments, **keywords))
 
+    def connect_unix_socket(self, *arguments: Any, **keywords: Any) -> httpcore2.NetworkStream:
+        return _Stream(super().connect_unix_socket(*arguments, **keywords))
+
 
 class _Stream(httpcore2.NetworkStream):
     def __init__(self, inner: httpcore2.NetworkStream) -> None:

@@ -1,0 +1,143 @@
+"""Reaching a gateway, and reading its envelopes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from .deadline import Deadline
+from .errors import Failure, InputError, PolicyError, TangramError, TransportError, bad_argument
+from .escape import has_control
+from .hosts import Endpoint, is_loopback, split_url
+from .http import Request
+from .json import parse_plain
+from .steps import Ask, Flow, Send
+from .transport import Attempt, Response
+from .value import members_of
+
+if TYPE_CHECKING:
+    from .options import Config
+
+LONG_POLL = 25.0  # the most seconds that one request asks a gateway to wait for something
+
+
+class Link:
+    """A gateway's address, and the token for it."""
+
+    socket = ""  # the path, if it is not reached over TCP
+
+    def __init__(self, address: str, token: str) -> None:
+        if not token or has_control(token):
+            raise bad_argument("the gateway's token is empty or not on one line")
+        self.token = token
+        if address.startswith("unix:"):
+            self.socket = address.removeprefix("unix:")
+            address = "http://localhost" if self.socket else ""
+        elif "://" not in address and (url := split_url("//" + address)) and url.port and not url.path:
+            address = ("http://" if is_loopback(url.hostname or "") else "https://") + address
+        try:
+            self.endpoint = Endpoint(address)
+        except ValueError:
+            raise bad_argument("the gateway's address must be unix:PATH, HOST:PORT or an http or https URL") from None
+
+    def get(self, config: Config, path: str, query: Mapping[str, str], wait: float = 0) -> Flow[Any]:
+        """Return an envelope's data, which the gateway may hold back for wait seconds."""
+        request = GatewayRequest(self, config, "GET", f"{path}?{urlencode({**query, 'wait': f'{wait:.3f}'})}")
+        return (yield from ask(config, request, wait))
+
+
+class GatewayRequest(Request):
+    """It uses no proxy of the environment's, which would see the token."""
+
+    def __init__(self, link: Link, config: Config, method: str, target: str) -> None:
+        self.method, self.origin, self.target = method, link.endpoint.origin, link.endpoint.path + target
+        self.headers = {"Authorization": "Bearer " + link.token, "Accept-Encoding": "identity"}
+        self.socket, self.tls, self.use_proxy, self.deadline = link.socket, config.tls, False, Deadline(None)
+        self.middleware = config.middleware
+
+
+class Refusal(Exception):
+    """The error in a gateway's envelope."""
+
+    def __init__(self, error: Mapping[str, Any]) -> None:
+        self._error = error
+        self.code, self.approval = str(error["code"]), str(error.get("approval") or "")
+        self.retry_after = float(error.get("retryAfter") or 0)
+
+    def as_error(self, action: str = "") -> TangramError:
+        """Return the type that the same fault has in a direct call, with the gateway's message."""
+        message = str(self._error.get("message", ""))
+        error = _KINDS.get(self.code, TangramError)(self.code, message)
+        error.action, error.may_have_happened = action, self._error.get("mayHaveHappened") is True
+        if isinstance(error, InputError):
+            failures = map(members_of, self._error.get("failures") or ())
+            error.failures = [Failure._make(item.get(name, "") for name in Failure._fields) for item in failures]
+        elif isinstance(error, PolicyError):
+            error.reason, error.approval = message, self.approval
+            if self.approval:
+                error.remedy = "send it again with the option approval, or wait with Gateway(approval_wait=seconds)"
+        return error
+
+
+_KINDS: Mapping[str, type[TangramError]] = {
+    "invalid_input": InputError,
+    "policy_denied": PolicyError,
+    "confirmation_required": PolicyError,
+    "upstream_failed": TransportError,
+}
+
+
+def send(request: GatewayRequest, attempt: Attempt) -> Flow[Response]:
+    try:
+        response: Response = yield Send(request)
+    except Exception as cause:
+        from .retry import note_failure
+
+        note_failure(attempt, cause)
+        raise OSError(f"no answer from the gateway: {str(cause) or type(cause).__name__}") from cause
+    return response
+
+
+def ask(config: Config, request: GatewayRequest, wait: float = 0) -> Flow[Any]:
+    """Send a request with a deadline of its own, and return its envelope's data."""
+    if config.limits.timeout:
+        request.deadline = Deadline(wait + config.limits.timeout)
+    response = yield from send(request, Attempt(1))
+    envelope = yield from read_envelope(config, response)
+    if envelope.get("ok") is not True:
+        raise not_a_gateway(response)
+    return envelope.get("data")
+
+
+def read_envelope(config: Config, response: Response) -> Flow[dict[str, Any]]:
+    """Close the body, and raise the Refusal that it holds, if any."""
+    data = yield from _read(response, config.limits.response_bytes)
+    try:
+        envelope = members_of(parse_plain(data.decode()))
+        if not members_of(envelope.get("error")).get("code"):
+            return envelope
+        refusal = Refusal(envelope["error"])
+    except (ValueError, TypeError, RecursionError):
+        raise not_a_gateway(response) from None
+    raise refusal
+
+
+def _read(response: Response, limit: int) -> Flow[bytes]:
+    source, data = response.body, bytearray()
+    if isinstance(source, bytes):
+        return source
+    try:
+        while len(data) <= limit and (piece := (yield Ask(source.read))):
+            data += piece
+    except GeneratorExit:
+        raise
+    except BaseException:
+        yield Ask(source.close)
+        raise
+    yield Ask(source.close)
+    return bytes(data)
+
+
+def not_a_gateway(response: Response) -> OSError:
+    return OSError(f"HTTP {response.status} from the gateway's address is not a gateway's answer")
