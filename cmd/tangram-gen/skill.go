@@ -25,6 +25,7 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "output", Usage: "the skill's `DIR`, which must not exist"},
 			skillBackendFlag(""),
+			skillFilesFlag(""),
 		}, policyFlags())...),
 		Action: con.generateNewSkill,
 	}
@@ -55,7 +56,9 @@ func (con *console) generateNewSkill(c *cli.Context) error {
 	if err := checkPolicy(g, policyOf(c)); err != nil {
 		return err
 	}
-	output, err := skill.Generate(g, skill.Options{Name: name, Policy: policyOf(c), Backends: c.StringSlice("skill-backend")})
+	output, err := skill.Generate(g, skill.Options{
+		Name: name, Policy: policyOf(c), Backends: c.StringSlice("skill-backend"), Files: fromSkill(dir, c.String("skill-files")),
+	})
 	if err != nil {
 		return invalidArguments("%v", err)
 	}

@@ -15,12 +15,42 @@ func skillBackendFlag(category string) cli.Flag {
 	return &cli.StringSliceFlag{Category: category, Name: "skill-backend", Usage: "let the skill call the base `URL`; the first replaces the source's server"}
 }
 
+func skillFilesFlag(category string) cli.Flag {
+	return &cli.StringFlag{Category: category, Name: "skill-files", Usage: "let the skill upload files from `DIR`, and save new ones there"}
+}
+
+// fromSkill returns how the skill in dir finds a folder. A relative path stays
+// relative, so that both can be in a repository.
+func fromSkill(dir, folder string) string {
+	if folder == "" {
+		return ""
+	}
+	relative, err := filepath.Rel(realPath(dir), realPath(folder))
+	if err != nil || filepath.IsAbs(folder) && !filepath.IsLocal(relative) {
+		return realPath(folder)
+	}
+	return relative
+}
+
+// realPath follows the links in as much of path as exists.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	} else if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(realPath(parent), filepath.Base(path))
+	}
+	return path
+}
+
 func generateSkill(g *ir.Graph, r request) (gen.Output, error) {
 	dir := r.dir
 	if r.underOut {
 		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(skill.Name(g.Name), "api"))
 	}
-	output, err := skill.Generate(g, skill.Options{Name: folderName(dir), Policy: r.policy, Backends: r.skillBackends})
+	output, err := skill.Generate(g, skill.Options{Name: folderName(dir), Policy: r.policy, Backends: r.skillBackends, Files: fromSkill(dir, r.skillFiles)})
 	output.Dir = dir
 	return output, err
 }

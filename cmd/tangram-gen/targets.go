@@ -40,6 +40,7 @@ type request struct {
 	goModule      string
 	goTypes       golang.OwnTypes
 	skillBackends []string
+	skillFiles    string
 	goRuntime     string // the import path of a copy that clients share
 	mcpMode       mcp.Mode
 }
@@ -61,6 +62,7 @@ func targetFlags() []cli.Flag {
 		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
 		skillBackendFlag(category),
+		skillFilesFlag(category),
 		&cli.StringFlag{Category: category, Name: "mcp-mode", Value: string(mcp.Auto), Usage: modeUsage},
 	)
 }
@@ -80,7 +82,7 @@ func requestsOf(c *cli.Context) ([]request, error) {
 		r := request{
 			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
 			importRuntime: runtime == "import", goModule: c.String("go-module"), skillBackends: c.StringSlice("skill-backend"), mcpMode: mode,
-			bare: c.Bool("bare"),
+			bare: c.Bool("bare"), skillFiles: c.String("skill-files"),
 		}
 		if r.dir == "" && c.String("out") != "" {
 			r.dir, r.underOut = filepath.Join(c.String("out"), t.name), true

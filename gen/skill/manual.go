@@ -43,9 +43,9 @@ func (m manual) files() ([]gen.File, error) {
 // instructions fills SKILL.md. Every value is the generator's own, or has
 // passed inert or isPlain.
 func (m manual) instructions() ([]byte, error) {
-	values := map[string]string{
+	values := map[string]any{
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
-		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(), "Settings": m.settings(),
+		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(), "Settings": m.settings(), "Files": m.policy.files != "",
 		"Query": "what to do", "Ref": "REF", "Input": "{}",
 	}
 	if t, ok := m.example(); ok {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 type policy struct {
 	backend  string   // replaces the source's server, if set
 	backends []string // what --backend may name besides loopback
+	files    string   // the folder of uploads and downloads, if any
 	keys     []string // of grants, in the graph's order
 	grants   map[string]grant
 }
@@ -27,6 +29,11 @@ type grant struct {
 
 func newPolicy(g *ir.Graph, opts Options) (*policy, error) {
 	p := &policy{backends: []string{}, grants: map[string]grant{}}
+	if opts.Files != "" {
+		if p.files = filepath.ToSlash(filepath.Clean(opts.Files)); filepath.IsLocal(p.files) {
+			return nil, errors.New("the folder for files is inside the skill, whose lock a new file would break; choose another")
+		}
+	}
 	for _, backend := range opts.Backends {
 		if !isBaseURL(backend) {
 			return nil, errors.New("a skill's backend is an http or https URL with no user, query or fragment, such as https://api.example.org/v1")
@@ -68,7 +75,7 @@ func (p *policy) decide(t ir.Target) ir.Decision { return p.grants[t.Key()].Deci
 
 // encode writes one action to a line, so that a wider policy shows in review.
 func (p *policy) encode() []byte {
-	buf := fmt.Appendf(nil, "{\"backend\":%s,\n\"backends\":%s,\n\"actions\":{", compact(p.backend), compact(p.backends))
+	buf := fmt.Appendf(nil, "{\"backend\":%s,\n\"backends\":%s,\n\"files\":%s,\n\"actions\":{", compact(p.backend), compact(p.backends), compact(p.files))
 	for i, key := range p.keys {
 		if i > 0 {
 			buf = append(buf, ',')

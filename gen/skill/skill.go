@@ -30,6 +30,10 @@ type Options struct {
 	// Backends are base URLs that the runner may call besides the source's own
 	// servers and loopback. The first is its default.
 	Backends []string
+	// Files is the one folder that calls may upload from and save to: absolute,
+	// or relative to the skill's own. An agent chooses the runner's flags,
+	// variables and working folder, so it is named here or not at all.
+	Files string
 }
 
 // Generate returns the skill for g. The caller sets its Dir.

@@ -67,6 +67,9 @@ func toolLines(g *ir.Graph, p *policy) []byte {
 		if shown.Result != t.Binding.Result {
 			tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
 		}
+		if shown.Paging != nil || shown.Stream != nil {
+			tool["takesMaxItems"] = true
+		}
 		if shown.Deprecated {
 			tool["deprecated"] = true
 		}

@@ -13,6 +13,9 @@ USAGE = """tangram_agent.py COMMAND
       --max-bytes N         cut the answer to about N bytes (24000), or not at all with 0
   call REF         send one call; the input is a JSON object on standard input
       --input-json JSON     the input, instead of standard input
+      --dry-run             show the policy's decision and the request, and send nothing
+      --max-items N         collect up to N items of all pages, or of a stream
+      --output NAME         save the response as a new file in the skill's folder for files
       --fields A,B.C        keep only these fields of the result
       --max-bytes N         cut the result to N bytes (24000), or not at all with 0
       --backend URL         a loopback address, or a base URL that was locked into the skill
@@ -21,6 +24,9 @@ USAGE = """tangram_agent.py COMMAND
       --proxy               honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY
       --ca-cert FILE        also trust these certificate authorities
       --client-cert FILE    present this certificate, with its key or --client-key FILE
+      --approval ID         repeat a call that a gateway's operator has approved
+      --approval-wait SECONDS   wait this long for such an approval
+      --connection NAME     the gateway's connection, if several fit
   verify           only check the skill's files against its lock
       --digest D            also require that the lock has this digest
 """
@@ -31,7 +37,8 @@ _FLAGS = {
     "call": "input-json fields max-bytes backend timeout audit-path proxy ca-cert client-cert client-key",
     "verify": "digest",
 }
-_SWITCHES = ("json", "proxy")
+_FLAGS["call"] += " dry-run max-items output approval approval-wait connection"
+_SWITCHES = ("json", "proxy", "dry-run")
 _POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit")
 
 # Agents' shells show about 30,000 characters of a command's output.
@@ -63,6 +70,8 @@ class Arguments:
         known = _FLAGS[self.command].split()
         if name in _POLICY_FLAGS:
             raise invalid_arguments(f"there is no --{name}: a skill's policy is fixed when it is generated")
+        if name == "files":
+            raise invalid_arguments("there is no --files: the skill's owner names the folder, with --skill-files DIR")
         if name not in [*known, "json"]:
             raise invalid_arguments(f"{self.command} has no flag --{name}; it takes --{', --'.join(known)}")
         if has_value and name in _SWITCHES:

@@ -17,6 +17,7 @@ from .connection import AuditFile, connection_options
 from .envelope import size
 from .failure import CommandError, invalid_arguments
 from .lookup import find
+from .place import HAS_GATEWAY
 from .reading import read_input
 
 if TYPE_CHECKING:
@@ -36,16 +37,32 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     given = read_input(arguments.flags.get("input-json"), sys.stdin)
     if "audit-path" in arguments.flags:
         options["audit"] = AuditFile(arguments.flags["audit-path"])
+    if '"file"' in given:
+        from .folder import Folder
+
+        options["files"] = Folder(locked["files"]).uploads()
+    fields = arguments.flags.get("fields", "")
     try:
-        result = StdlibClient(table, **options).call_result(binding.id, given)
+        client = StdlibClient(table, **options)
+        if arguments.flags.keys() & {"dry-run", "max-items", "output"}:
+            from .manners import call_as_asked
+
+            outcome = call_as_asked(client, table.entry(binding.key), given, arguments, locked["files"])
+        else:
+            outcome = client.call_result(binding.id, given)
     except TangramError as error:
-        raise _failure(error, binding) from None
-    return _present(result, arguments.flags.get("fields", ""), budget)
+        failure = _failure(error, binding)
+        if error.result is not None and "max-items" in arguments.flags:
+            failure.data = _present(error.result, fields, budget, collected=True)
+        raise failure from None
+    return outcome if isinstance(outcome, dict) else _present(outcome, fields, budget, "max-items" in arguments.flags)
 
 
-def _policy_for(binding: Binding, grants: dict[str, dict[str, object]]) -> Policy:
+def _policy_for(binding: Binding, grants: dict[str, dict[str, object]]) -> Policy | None:
     """Returns the policy for one call. A grant holds only for the method and path that it was given to."""
     grant = grants.get(binding.key, {})
+    if HAS_GATEWAY and not grant.get("deny"):
+        return None  # the runtime defers to a gateway, and is read-only over any other transport
     same = (grant.get("method"), grant.get("path")) == (binding.method, binding.path)
     return Policy(
         allow=["*"] if same and grant.get("allow") else [],
@@ -61,16 +78,23 @@ def _failure(error: TangramError, binding: Binding) -> CommandError:
         details["failures"] = [failure._asdict() for failure in error.failures]
     elif isinstance(error, APIError):
         details["status"] = error.status
-    elif isinstance(error, PolicyError):
+    elif isinstance(error, PolicyError) and error.approval:
+        details["approval"] = error.approval
+        message += f"; once it is approved, repeat the call with --approval {error.approval}"
+    elif isinstance(error, PolicyError) and not HAS_GATEWAY:
         message += f"; only the skill's owner can change that, by generating it with --permit {binding.action}"
         message += " and no --deny that matches it"
     elif isinstance(error, NoBaseURLError):
         message += "; give --backend a loopback URL, or have the skill generated with --skill-backend URL"
+    if error.may_have_happened:
+        details["mayHaveHappened"] = True
     return CommandError(error.code, message, **details)
 
 
-def _present(result: Result, fields: str, budget: int) -> dict[str, Any]:
+def _present(result: Result, fields: str, budget: int, collected: bool) -> dict[str, Any]:
     data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
+    if collected:
+        data["more"] = result.more
     if result.kind == "binary":
         data.update(encoding="base64", contentType=result.headers.get("content-type", ""))
     if paths := [path.strip() for path in fields.split(",") if path.strip()]:

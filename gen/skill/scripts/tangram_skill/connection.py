@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from tangram_runtime.hosts import Endpoint
 
 from .failure import CommandError, invalid_arguments
+from .place import HAS_GATEWAY, SKILL, is_within
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -21,8 +22,31 @@ LONGEST_TIMEOUT = 2**21  # some systems' sockets take no more seconds
 
 
 def connection_options(flags: dict[str, str], locked: dict[str, Any]) -> Options:
+    if HAS_GATEWAY:
+        return {"timeout": _timeout(flags), "tls": _tls(flags), **_gateway_options(flags)}
+    if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
+        raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
     backend = _backend(flags["backend"], locked["backends"]) if "backend" in flags else locked["backend"]
     return {"base_url": backend or None, "timeout": _timeout(flags), "proxy": "proxy" in flags, "tls": _tls(flags)}
+
+
+def _gateway_options(flags: dict[str, str]) -> Options:
+    """The gateway knows where the API is, so --backend has no effect, and the same command serves both ways."""
+    from tangram_runtime.errors import TangramError
+    from tangram_runtime.gateway import Gateway
+
+    if "local-package" in flags:
+        raise invalid_arguments("TANGRAM_GATEWAY is set, so every call goes through it; leave out --local-package")
+    wait = _seconds(flags, "approval-wait") if "approval-wait" in flags else 0
+    try:
+        gateway = Gateway(connection=flags.get("connection", ""), approval_wait=wait, on_approval=_announce)
+    except TangramError as error:
+        raise CommandError(error.code, error.message) from None
+    return {"transport": gateway, "approval": flags.get("approval")}
+
+
+def _announce(approval: str) -> None:
+    print(f"waiting for the gateway's operator to approve {approval}", file=sys.stderr, flush=True)
 
 
 def _backend(url: str, locked: list[str]) -> str:
@@ -42,12 +66,16 @@ def _backend(url: str, locked: list[str]) -> str:
 
 
 def _timeout(flags: dict[str, str]) -> float:
+    return _seconds(flags, "timeout") if "timeout" in flags else 30
+
+
+def _seconds(flags: dict[str, str], name: str) -> float:
     try:
-        seconds = float(flags.get("timeout", 30))
+        seconds = float(flags[name])
     except ValueError:
         seconds = 0
     if seconds <= 0 or isnan(seconds):
-        raise invalid_arguments(f"--timeout is a positive number of seconds, not {flags['timeout']!r}")
+        raise invalid_arguments(f"--{name} is a positive number of seconds, not {flags[name]!r}")
     return min(seconds, LONGEST_TIMEOUT)
 
 
@@ -67,16 +95,27 @@ def _tls(flags: dict[str, str]) -> SSLContext | None:
     return context
 
 
+def _is_log(path: str) -> bool:
+    """The caller names this file, so it must not be a way to damage any other."""
+    if not os.access(path, os.R_OK):  # a log may be closed to its writers
+        return True
+    with open(path, "rb") as file:
+        line = file.readline(1 << 16)
+    return not line or (line.startswith(b"{") and b'"outcome"' in line)
+
+
 class AuditFile:
     """Opens the log before anything is sent, so that no call goes unrecorded for want of a file."""
 
     def __init__(self, path: str) -> None:
-        path, skill = os.path.realpath(path), os.path.dirname(os.path.dirname(os.path.realpath(sys.argv[0])))
-        if path.startswith(skill + os.sep):
+        path = os.path.realpath(path)
+        if is_within(path, SKILL):
             raise invalid_arguments(
                 "--audit-path is inside the skill, whose lock it would break; choose another folder"
             )
         try:
+            if os.path.isfile(path) and not _is_log(path):
+                raise invalid_arguments("--audit-path names a file that is not an audit log; choose another")
             os.makedirs(os.path.dirname(path), exist_ok=True)
             self._descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         except OSError as fault:

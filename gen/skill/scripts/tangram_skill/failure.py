@@ -6,6 +6,8 @@ EXIT_STATUSES = {"internal_error": 1, "invalid_arguments": 2, "graph_invalid": 2
 
 
 class CommandError(Exception):
+    data: object = None  # what came before the failure
+
     def __init__(self, code: str, message: str, **details: object) -> None:
         super().__init__(message)
         self.error = {"code": code, "message": message, **details}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from .arguments import MAX_BYTES, Arguments
 from .envelope import size
 from .failure import invalid_arguments
 from .lookup import find
+from .place import HAS_GATEWAY, locked_folder, standing
 from .ranking import Index
 
 Object = dict[str, Any]
@@ -28,22 +30,30 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     overview: Object = json.loads(files["assets/overview.json"])
     tools = files["assets/tools.jsonl"].splitlines()
     budget = arguments.count("max-bytes", MAX_BYTES) or float("inf")
+    if folder := locked_folder(json.loads(files["assets/policy.json"])["files"]):
+        overview["files"] = folder
+    if HAS_GATEWAY:
+        overview["capabilityReport"]["blockedActions"] = []
+    keys = [action[0] for action in Index(files["assets/search-index.json"]).actions]
+
+    def tool_at(place: int) -> Object:
+        tool: Object = EXACT.decode(tools[place].decode())
+        return {**tool, "policy": standing(files, keys[place], tool["policy"])}
+
     if not arguments.at_most(1):
         if "input" in arguments.flags:
             raise invalid_arguments("--input needs the REF of an action")
-        return _describe_api(overview, tools, budget)
+        return _describe_api(overview, tools, tool_at, budget)
 
-    key = find(Table(files["assets/call-table.json"]), arguments.words[0]).key
-    keys = [action[0] for action in Index(files["assets/search-index.json"]).actions]
-    tool = EXACT.decode(tools[keys.index(key)].decode())
+    tool = tool_at(keys.index(find(Table(files["assets/call-table.json"]), arguments.words[0]).key))
     if "input" in arguments.flags:
         tool["inputSchema"] = _only_input(tool["inputSchema"], arguments.flags["input"])
     return _describe_action(overview, tool, budget)
 
 
-def _describe_api(overview: Object, tools: list[bytes], budget: float) -> Object:
+def _describe_api(overview: Object, tools: list[bytes], tool_at: Callable[[int], Object], budget: float) -> Object:
     if size(overview) + sum(map(len, tools)) <= budget:
-        return {**overview, "tools": [EXACT.decode(tool.decode()) for tool in tools]}
+        return {**overview, "tools": list(map(tool_at, range(len(tools))))}
     left_out = f"the {len(tools)} tools"
     if size(overview) > budget:
         overview["capabilityReport"]["blockedActions"] = []

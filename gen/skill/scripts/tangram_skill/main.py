@@ -15,7 +15,7 @@ def run(files: dict[str, bytes], argv: list[str]) -> int:
     try:
         emit({"ok": True, "data": _dispatch(files, argv)})
     except CommandError as failure:
-        emit({"ok": False, "error": failure.error})
+        emit({"ok": False, "error": failure.error, **({"data": failure.data} if failure.data else {})})
         return failure.exit_status
     except KeyboardInterrupt:
         return 130

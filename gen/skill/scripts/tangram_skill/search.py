@@ -6,6 +6,7 @@ import json
 
 from .arguments import Arguments
 from .failure import invalid_arguments
+from .place import standing
 from .ranking import Index
 
 
@@ -18,5 +19,6 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     results = []
     for action, score in index.search(query)[:limit]:
         hit = dict(zip(("ref", "method", "path", "effect", "summary"), index.actions[action][1:], strict=False))
-        results.append({**hit, "score": score, "policy": json.loads(tools[action])["policy"]})
+        policy = standing(files, index.actions[action][0], json.loads(tools[action])["policy"])
+        results.append({**hit, "score": score, "policy": policy})
     return {"results": results}
