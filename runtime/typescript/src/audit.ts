@@ -1,3 +1,4 @@
+import { hex } from "./base64.js";
 import type { Effect } from "./binding.js";
 import { APIError, DecodeError, TangramError } from "./errors.js";
 import { utf8 } from "./escape.js";
@@ -70,7 +71,7 @@ function classify(error: unknown, decision: Decision): [AuditEvent["outcome"], s
 
 async function hashArguments(input: Members): Promise<string> {
   const sum = await crypto.subtle.digest("SHA-256", Uint8Array.from(utf8(writeJSON(input, hashedNumber))));
-  return `sha256:${Array.from(new Uint8Array(sum), (byte) => byte.toString(16).padStart(2, "0")).join("")}`;
+  return `sha256:${hex(new Uint8Array(sum))}`;
 }
 
 /** Writes a number as RFC 8785 does, but keeps every digit of an integer, or of one that no double can hold. */

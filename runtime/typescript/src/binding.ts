@@ -1,4 +1,17 @@
 import type { checkResponse } from "./check.js";
+import type { renderBody } from "./body.js";
+import type { checkCollection } from "./collections.js";
+import type { checkCombiners } from "./combine.js";
+import type { Adaptation, adaptRequest, Connector } from "./connector.js";
+import type { idempotency } from "./idempotency.js";
+import type { takeFlatBody } from "./input.js";
+import type { mail } from "./mail.js";
+import type { addEnvOAuth } from "./oauth.js";
+import type { Paging } from "./paging.js";
+import type { RetrySpec } from "./retry.js";
+import type { StreamSpec } from "./stream.js";
+import type { SuccessTest, testSuccess } from "./success.js";
+import type { upload } from "./upload.js";
 import type { addSecurity } from "./credentials.js";
 import type { download } from "./download.js";
 import { damaged } from "./errors.js";
@@ -27,6 +40,8 @@ export interface API {
   tokenEnv?: string;
   schemes?: Scheme[];
   blocked?: string;
+  success?: SuccessTest;
+  connector?: Connector;
 }
 
 /** Where the source says that requests go. */
@@ -42,6 +57,8 @@ export interface Scheme {
   kind?: string;
   token?: boolean;
   env?: string;
+  tokenUrl?: string;
+  refreshUrl?: string;
   otherEnv?: string;
 }
 
@@ -51,6 +68,7 @@ export interface Credential {
   in: string;
   wire: string;
   prefix?: string;
+  scopes?: string[];
 }
 
 /** What a call may do to the system behind the API. */
@@ -130,6 +148,11 @@ export interface RawEntry {
   redirects?: number[];
   server?: Server;
   security?: Credential[][];
+  idempotencyHeader?: string;
+  retry?: RetrySpec;
+  paging?: Paging;
+  stream?: StreamSpec;
+  adaptation?: Adaptation;
 }
 
 /** The code that only some bindings need. A binding brings it along, so that other bundles go without. */
@@ -140,6 +163,16 @@ export interface Features {
   checkUnion?: typeof checkUnion;
   rareKeywords?: typeof rareKeywords;
   download?: typeof download;
+  upload?: typeof upload;
+  renderBody?: typeof renderBody;
+  takeFlatBody?: typeof takeFlatBody;
+  checkCollection?: typeof checkCollection;
+  checkCombiners?: typeof checkCombiners;
+  idempotency?: typeof idempotency;
+  addEnvOAuth?: typeof addEnvOAuth;
+  testSuccess?: typeof testSuccess;
+  adaptRequest?: typeof adaptRequest;
+  mail?: typeof mail;
   /** Only a whole table has this, and the responses' schemas. */
   checkResponse?: typeof checkResponse;
 }
@@ -152,6 +185,7 @@ export function feature<Name extends keyof Features>(e: Entry, name: Name): NonN
 
 /** All that a call needs to know of its binding. */
 export interface Entry extends RawEntry {
+  key: string;
   inputs: Input[];
   byName: Map<string, Input>;
   route: Template;
@@ -159,13 +193,14 @@ export interface Entry extends RawEntry {
   follow: (name: string) => Schema;
 }
 
-export function newEntry(raw: RawEntry, features: Features, follow: (name: string) => Schema): Entry {
+export function newEntry(key: string, piece: unknown, features: Features, follow: (name: string) => Schema): Entry {
+  const raw = parseEntry<RawEntry>(key, piece);
   const inputs = (raw.inputs ?? []).map((input) => {
     const wire = input.wire || input.name;
     return { ...input, wire: input.in === "header" ? wire.toLowerCase() : wire };
   });
   const byName = new Map(inputs.map((input) => [input.name, input]));
-  return { ...raw, inputs, byName, route: parseTemplate(raw.template ?? raw.path ?? ""), features, follow };
+  return { ...raw, key, inputs, byName, route: parseTemplate(raw.template ?? raw.path ?? ""), features, follow };
 }
 
 export function describe(api: API, e: Entry): Binding {
@@ -205,7 +240,7 @@ export function entryOf(part: Part): Entry {
     }
     const schemas = new Map<string, Schema>();
     const follow = (name: string): Schema => cached(schemas, name, () => parseEntry(`schema ${name}`, texts.get(name)));
-    return newEntry(parseEntry(binding.key, binding.json), binding, follow);
+    return newEntry(binding.key, binding.json, binding, follow);
   });
 }
 

@@ -1,4 +1,6 @@
-import { summarize } from "./errors.js";
+import { describe } from "./binding.js";
+import { actionMatches } from "./policy.js";
+import { type DecodeError, messageOf, summarize } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { redactor } from "./redact.js";
 import { decodeError, schemaOf } from "./response.js";
@@ -15,6 +17,40 @@ export function checkResponse(x: Exchange, response: Response, text: string, res
     .report()
     .map(({ path, code, message }) => ({ path: redact(path), code, message: redact(message) }));
   const error = decodeError(x, response, text, `does not match its schema: ${summarize(failures)}`);
-  // The result is not redacted, so it stays out of what logging the error prints.
-  throw Object.defineProperty(Object.assign(error, { failures }), "result", { value: result });
+  throw withResult(Object.assign(error, { failures }), result);
+}
+
+/** The result is not redacted, so it stays out of what logging the error prints. */
+function withResult(error: DecodeError, result: unknown): DecodeError {
+  return Object.defineProperty(error, "result", { value: result, configurable: true });
+}
+
+/** A value for the option `checks`, from `checkResult`. */
+export interface ResultCheck {
+  readonly action: string;
+  run(x: Exchange, response: Response, result: unknown): Promise<void>;
+}
+
+/**
+ * Returns a value for the option `checks`: a test that the results of the matching actions, or each
+ * of their pages, must pass. If it throws or returns false, the call throws a DecodeError with the
+ * code check_failed and the `result`.
+ */
+export function checkResult<Result = unknown>(
+  action: string,
+  test: (result: Result, response: { status: number; headers: Headers }) => unknown,
+): ResultCheck {
+  return {
+    action,
+    async run(x, response, result) {
+      if (!actionMatches(action, describe(x.config.api, x.entry))) return;
+      try {
+        const { status, headers } = response;
+        if ((await test(result as Result, { status, headers })) === false) throw new Error("it returned false");
+      } catch (cause) {
+        const error = decodeError(x, response, "", `fails a check: ${redactor(x.config)(messageOf(cause))}`);
+        throw withResult(Object.assign(error, { code: "check_failed" }), result);
+      }
+    },
+  };
 }

@@ -1,7 +1,13 @@
 import { type Binding, describe, type Entry } from "./binding.js";
 import { Core, configOf } from "./core.js";
 import { badArgument, failure, InputError } from "./errors.js";
-import { run } from "./exchange.js";
+import { type Schemas, schemasOf } from "./contract.js";
+import { type Preview, preview } from "./dryrun.js";
+import { begin, type Exchange, run } from "./exchange.js";
+import { type Collected, collect, iterable, walk } from "./items.js";
+import { walkPages } from "./paging.js";
+import { walkEvents } from "./stream.js";
+import { viewed } from "./view.js";
 import { parseExactly, parseJSON } from "./json.js";
 import { type Config, newConfig, type Options, withOptions } from "./options.js";
 import { type Decision, decide, grantOf } from "./policy.js";
@@ -21,9 +27,37 @@ export class BaseClient extends Core {
    * text. The result is the decoded JSON, the text, the bytes, or null for an empty body.
    */
   async call(ref: string, input?: object | string, options?: Options): Promise<unknown> {
-    const entry = tableOf(this).resolve(ref);
-    const config = withOptions(configOf(this), options);
-    return run(config, entry, typeof input === "string" ? parseInput(entry, input.trim(), config) : input, readResult);
+    const x = beginUntyped(this, ref, input, options);
+    return viewed(x, await run(x, readResult));
+  }
+
+  /** Yields the events of the action that ref names if it streams, and else the items of all its pages. */
+  iterate(ref: string, input?: object | string, options?: Options): AsyncIterable<unknown> {
+    return iterable(() => walk(beginUntyped(this, ref, input, options)));
+  }
+
+  /** Returns up to limit of what `iterate` yields, and whether there may be more. */
+  async collect(ref: string, input: object | string | undefined, limit: number, options?: Options): Promise<Collected> {
+    return collect(beginUntyped(this, ref, input, options), limit);
+  }
+
+  /**
+   * Validates a call, and returns the policy's decision with the request. It sends nothing, asks
+   * for no confirmation or token, reads no file and is not audited.
+   */
+  async dryRun(ref: string, input?: object | string, options?: Options): Promise<Preview> {
+    return preview(beginUntyped(this, ref, input, options));
+  }
+
+  /** Returns every binding. It sends nothing. */
+  listActions(): Binding[] {
+    const table = tableOf(this);
+    return table.keys.map((key) => describe(table.api, table.entry(key)));
+  }
+
+  /** Returns self-contained JSON Schemas of the input of the action that ref names, and of its JSON result. */
+  schemasOf(ref: string): Schemas {
+    return schemasOf(tableOf(this).resolve(ref));
   }
 
   /** Returns the binding that ref names. */
@@ -36,6 +70,12 @@ export class BaseClient extends Core {
     const entry = tableOf(this).resolve(ref);
     return decide(grantOf(configOf(this), entry), entry);
   }
+}
+
+function beginUntyped(client: BaseClient, ref: string, input?: object | string, options?: Options): Exchange {
+  const entry = tableOf(client).resolve(ref);
+  const config = withOptions(configOf(client), options);
+  return begin(config, entry, typeof input === "string" ? parseInput(entry, input.trim(), config) : input);
 }
 
 function parseInput(entry: Entry, text: string, { limits }: Config): unknown {
@@ -55,8 +95,9 @@ export function clientFor(table: Table, options?: Options): BaseClient {
   return new BaseClient(newConfig(table.api, table, options));
 }
 
-/** By name, the keys of a resource's bindings. */
-type Methods = Record<string, string>;
+/** By name, the keys of a resource's bindings, and what those that are iterators walk through. */
+type Methods = Record<string, Method>;
+type Method = string | [key: string, walk: "pages" | "events"];
 
 const classes = /* @__PURE__ */ new WeakMap<Table, typeof BaseClient>();
 
@@ -82,7 +123,13 @@ function clientClass(resources: Record<string, Methods>): typeof BaseClient {
 }
 
 function resource(client: BaseClient, methods: Methods): object {
-  const method = (key: string) => async (params?: object, options?: Options) =>
-    run(withOptions(configOf(client), options), tableOf(client).entry(key), params, readDeclared);
-  return Object.fromEntries(Object.entries(methods).map(([name, key]) => [name, method(key)]));
+  return Object.fromEntries(Object.entries(methods).map(([name, spec]) => [name, method(client, spec)]));
+}
+
+function method(client: BaseClient, spec: Method): (params?: object, options?: Options) => unknown {
+  const start = (key: string, params?: object, options?: Options): Exchange =>
+    begin(withOptions(configOf(client), options), tableOf(client).entry(key), params);
+  if (typeof spec === "string") return async (params, options) => run(start(spec, params, options), readDeclared);
+  const walker = spec[1] === "pages" ? walkPages : walkEvents;
+  return (params, options) => iterable(() => walker(start(spec[0], params, options)));
 }

@@ -4,7 +4,11 @@ import { type Keywords, memberSchemas } from "./schema.js";
 import type { Validator } from "./validate.js";
 import type { Members, Value } from "./value.js";
 
-export function checkArray(v: Validator, s: Keywords, items: Value[]): boolean {
+export function checkCollection(v: Validator, s: Keywords, value: Value[] | Members): boolean {
+  return Array.isArray(value) ? checkArray(v, s, value) : checkObject(v, s, value);
+}
+
+function checkArray(v: Validator, s: Keywords, items: Value[]): boolean {
   let ok = v.checkCount("Items", items.length, "items", s.minItems, s.maxItems);
   if (s.contains !== undefined) ok = feature(v.entry, "rareKeywords").contains(v, s, items) && ok;
   for (let i = 0; i < items.length && (ok || v.explaining); i++) {
@@ -14,7 +18,7 @@ export function checkArray(v: Validator, s: Keywords, items: Value[]): boolean {
   return (!s.uniqueItems || feature(v.entry, "rareKeywords").uniqueItems(v, items)) && ok;
 }
 
-export function checkObject(v: Validator, s: Keywords, members: Members): boolean {
+function checkObject(v: Validator, s: Keywords, members: Members): boolean {
   let ok = v.checkCount("Properties", members.size, "properties", s.minProperties, s.maxProperties);
   const excused = v.response ? s.writeOnlyProperties : s.readOnlyProperties;
   const demand = (keyword: string, names: string[] | undefined, message: string): void => {

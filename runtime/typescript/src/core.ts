@@ -1,6 +1,6 @@
 import { type API, checkFormat, entryOf, type Part, parseEntry, type TableFormat } from "./binding.js";
 import { badArgument } from "./errors.js";
-import { run } from "./exchange.js";
+import { begin, type Exchange, run } from "./exchange.js";
 import type { Limits } from "./limits.js";
 import { type Config, newConfig, type Options, withOptions } from "./options.js";
 import { readDeclared } from "./response.js";
@@ -44,6 +44,16 @@ export function newCore(format: TableFormat, api: string, { table, ...options }:
   return new Core(newConfig(parseEntry<API>("api", api), table, options));
 }
 
+/** Starts the call that a generated function makes. */
+export function beginPart(core: Core, part: Part, params: object | undefined, options?: Options): Exchange {
+  const config = withOptions(configOf(core), options);
+  const own = entryOf(part);
+  // One API's credentials must not go with another's action.
+  if (!own.id.startsWith(`${config.api.package}#`))
+    throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
+  return begin(config, config.checkResponses && config.table ? config.table.resolve(own.id) : own, params);
+}
+
 /** What a generated function calls. */
 export async function invoke<Result>(
   core: Core,
@@ -51,11 +61,5 @@ export async function invoke<Result>(
   params: object | undefined,
   options?: Options,
 ): Promise<Result> {
-  const config = withOptions(configOf(core), options);
-  const own = entryOf(part);
-  // One API's credentials must not go with another's action.
-  if (!own.id.startsWith(`${config.api.package}#`))
-    throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
-  const entry = config.checkResponses && config.table ? config.table.resolve(own.id) : own;
-  return run(config, entry, params, readDeclared) as Promise<Result>;
+  return run(beginPart(core, part, params, options), readDeclared) as Promise<Result>;
 }

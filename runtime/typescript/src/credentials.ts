@@ -1,4 +1,4 @@
-import { type Credential, feature, type Scheme } from "./binding.js";
+import { type Credential, type Entry, feature, type Scheme } from "./binding.js";
 import { badArgument, list } from "./errors.js";
 import { byteString, controlFault, encode, hasControl, strictly } from "./escape.js";
 import type { Exchange } from "./exchange.js";
@@ -11,14 +11,14 @@ export function isBasic(scheme: Scheme): boolean {
 }
 
 /** Refuses a secret that would never be sent. */
-export function checkSecrets({ api: { name, schemes = [] }, secrets, token, basicAuth }: Config): void {
+export function checkSecrets({ api: { name, schemes = [] }, secrets, token, basicAuth, auth = [] }: Config): void {
   const names = (): string => list(schemes.map((scheme) => scheme.name ?? "")) || "none";
-  for (const key of secrets.keys()) {
-    if (!schemes.some((scheme) => scheme.name === key)) {
+  for (const key of [...secrets.keys(), ...auth.map((source) => source.scheme)]) {
+    if (key && !schemes.some((scheme) => scheme.name === key)) {
       throw badArgument(`${name} has no such security scheme as a secret was given for; its schemes are: ${names()}`);
     }
   }
-  if (token && schemes.length > 0 && !schemes.some((scheme) => scheme.token)) {
+  if ((token || auth.some((source) => !source.scheme)) && schemes.length > 0 && !schemes.some((scheme) => scheme.token)) {
     throw badArgument(`${name} takes no single token: give a secret for one of its schemes: ${names()}`);
   }
   if (basicAuth?.user.includes(":")) throw badArgument("the user name for basic authentication cannot hold a colon");
@@ -52,18 +52,24 @@ export function addCredentials(x: Exchange, r: Draft): void {
   if (x.entry.security) feature(x.entry, "addSecurity")(x, r);
 }
 
-/** Adds the first of a binding's alternatives that is complete, else the first that has any value. */
+export function schemeNamed({ api }: Config, name: string): Scheme {
+  return api.schemes?.find((scheme) => scheme.name === name) ?? {};
+}
+
+/** Returns the first of a binding's alternatives that is complete, else the first that has any value. */
+export function chooseCredentials(config: Config, { security = [] }: Entry): Credential[] {
+  const isSet = (c: Credential): boolean => secretOf(config, schemeNamed(config, c.scheme)) !== "";
+  const started = security.filter((alternative) => alternative.some(isSet));
+  return started.find((alternative) => alternative.every(isSet)) ?? started[0] ?? [];
+}
+
 export function addSecurity(x: Exchange, r: Draft): void {
   const { config } = x;
-  const schemes = config.api.schemes ?? [];
-  const schemeOf = (c: Credential): Scheme => schemes.find((scheme) => scheme.name === c.scheme) ?? {};
-  const isSet = (c: Credential): boolean => secretOf(config, schemeOf(c)) !== "";
-  const started = x.entry.security?.filter((alternative) => alternative.some(isSet)) ?? [];
   const placed = new Set<string>();
-  for (const c of started.find((alternative) => alternative.every(isSet)) ?? started[0] ?? []) {
+  for (const c of chooseCredentials(config, x.entry)) {
     const wire = c.in === "header" ? c.wire.toLowerCase() : c.wire;
     const place = `${c.in} ${wire}`;
-    const scheme = schemeOf(c);
+    const scheme = schemeNamed(config, c.scheme);
     const secret = secretOf(config, scheme);
     if (!secret || placed.has(place)) continue;
     placed.add(place);

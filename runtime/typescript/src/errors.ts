@@ -11,6 +11,11 @@ export type ErrorCode =
   | "confirmation_required"
   | "unsupported_requirement"
   | "upstream_failed"
+  | "credential_failed"
+  | "check_failed"
+  | "dry_run"
+  | "invalid_signature"
+  | "duplicate_delivery"
   | "internal_error"
   | (string & {});
 
@@ -29,6 +34,8 @@ export class TangramError extends Error {
   readonly code: ErrorCode;
   /** Resource.Action, if the call got as far as a binding. */
   readonly action: string | undefined;
+  /** Whether the server may have acted on a mutation that failed. */
+  mayHaveHappened = false;
 
   constructor(code: ErrorCode, message: string, action?: string, cause?: unknown) {
     super(action ? `${action}: ${message}` : message, cause === undefined ? undefined : { cause });
@@ -41,6 +48,8 @@ export class TangramError extends Error {
 export class PolicyError extends TangramError {
   override name = "PolicyError";
   readonly reason: string;
+  /** From a gateway: the id to send as the option `approval`, once the operator has approved it. */
+  declare approval?: string;
 
   constructor(code: ErrorCode, action: string, reason: string, remedy?: string, cause?: unknown) {
     super(code, `not sent: ${reason}${remedy ? `; ${remedy}` : ""}`, action, cause);
@@ -81,13 +90,13 @@ class AnswerError extends TangramError implements Answer {
   }
 }
 
-/** A response whose status is not 2xx. */
+/** A response whose status is not 2xx, or whose body says that the call failed. */
 export class APIError extends AnswerError {
   override name = "APIError";
   readonly requestId: string | undefined = requestId(this.headers);
 }
 
-/** A successful response that could not be read as declared, or failed `checkResponses`. The call has happened. */
+/** A successful response that could not be read as declared, or failed a check. The call has happened. */
 export class DecodeError extends AnswerError {
   override name = "DecodeError";
   failures: readonly Failure[] = [];

@@ -1,31 +1,52 @@
 import { TangramError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { pageURL } from "./hosts.js";
+import type { Config } from "./options.js";
 import { followRedirects, isRead, isRedirect } from "./redirect.js";
 import { type Rendered, render } from "./render.js";
 
-export async function sendHTTP(x: Exchange): Promise<Response> {
+/** The part of the standard fetch that the runtime uses. */
+export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+
+/**
+ * Stands around each HTTP request: every attempt, redirect and request for a token. It sees
+ * credentials, and may change init, which is its own copy.
+ */
+export type Middleware = (url: string, init: RequestInit & { headers: Headers }, next: Fetch) => Promise<Response>;
+
+export function sendHTTP(x: Exchange): Promise<Response> {
+  return x.config.auth?.[0]?.authorize(x, transmit) ?? transmit(x);
+}
+
+async function transmit(x: Exchange): Promise<Response> {
   const request = render(x);
-  const { method, ref } = x.entry;
+  const { method } = request;
   if (!x.config.fetch && (isRead(method) ? request.body !== null : /^(TRAC[EK]|CONNECT)$/.test(method))) {
     const what = isRead(method) ? `a ${method} with a body` : method;
     throw new TangramError(
       "unsupported_requirement",
       `fetch cannot send ${what}; set the option fetch to one that can`,
-      ref,
+      x.entry.ref,
     );
   }
   const response = await roundTrip(x, request);
   return isRedirect(response.status) ? followRedirects(x, request, response) : response;
 }
 
-export function roundTrip(
-  { config, entry, controller }: Exchange,
-  { url, headers, body }: Rendered,
-): Promise<Response> {
+export function roundTrip(x: Exchange, { method, url, headers, body }: Rendered): Promise<Response> {
+  const { config } = x;
   // A browser hides a redirect that it does not follow.
   const redirect = pageURL() ? "follow" : "manual";
-  const init: RequestInit = { method: entry.method, headers, body, redirect, signal: controller.signal };
+  const init: RequestInit = { method, headers, body, redirect, signal: x.controller.signal };
   if (config.credentials) init.credentials = config.credentials;
-  return (config.fetch ?? fetch)(url, init);
+  x.url = url;
+  return fetcher(config)(url, x.entry.features.upload?.(x, init) ?? init);
+}
+
+/** Returns the client's fetch, inside its middleware. */
+export function fetcher({ middleware = [], fetch: own }: Config): Fetch {
+  return middleware.reduceRight<Fetch>(
+    (next, around) => (url, init) => around(url, { ...init, headers: new Headers(init.headers) }, next),
+    own ?? fetch,
+  );
 }

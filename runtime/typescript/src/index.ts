@@ -13,6 +13,18 @@ export {
   TangramError,
   TransportError,
 } from "./errors.js";
+export { checkResult, type ResultCheck } from "./check.js";
+export type { Schemas } from "./contract.js";
+export { curl, type Preview, previewTo } from "./dryrun.js";
+export { type Gateway, type GatewayOptions, gateway } from "./gateway.js";
+export { type GatewayAccess, type GatewayEvent, gatewayAccess, gatewayEvents } from "./gateway-access.js";
+export type { Fetch, Middleware } from "./http.js";
+export type { Collected } from "./items.js";
+export { type OAuthOptions, type OAuthToken, oauth } from "./oauth.js";
+export { type CredentialSource, credentialFrom } from "./sources.js";
+export { type Trace, type TraceStage, traceTo } from "./trace.js";
+export { gatewayFile } from "./upload.js";
+export { type VerifierOptions, WebhookVerifier } from "./webhook.js";
 export type { Limits } from "./limits.js";
 export type { Options } from "./options.js";
 export { allowAll, type Decision, type Policy, permit } from "./policy.js";

@@ -15,7 +15,7 @@ export interface Arguments {
 }
 
 /** The input that gives a flattened body whole, or adds to it. */
-const wholeBody = "body";
+export const wholeBody = "body";
 
 export function readInput(e: Entry, given: unknown, maxDepth: number): Members {
   const input = toValue(given ?? {}, maxDepth, (path, code, message) => {
@@ -38,7 +38,7 @@ export function validate(x: Exchange): Arguments {
     const body = input.in === "body" ? e.body : undefined;
     const required = input.required || body?.required;
     if (value === undefined) {
-      if (required) v.failures.push(failure([input.name], "required", "is required"));
+      if (required && !e.features.idempotency?.isKey(e, input)) v.failures.push(failure([input.name], "required", "is required"));
     } else if (body) {
       const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
       if (sent) args.body = take(e, v, body.schema, value, [input.name]);
@@ -46,7 +46,7 @@ export function validate(x: Exchange): Arguments {
       args.params.push([input, take(e, v, input.schema, value, [input.name])]);
     }
   }
-  if (e.body?.flat) args.body = takeFlatBody(x, v, e.body);
+  if (e.body?.flat) args.body = feature(e, "takeFlatBody")(x, v, e.body);
   if (v.failures.length > 0) throw new InputError(e.ref, v.report());
   return args;
 }
@@ -76,7 +76,7 @@ function extraFields(x: Exchange): Value {
   return x.entry.byName.has(wholeBody) ? null : (x.input.get(wholeBody) ?? null);
 }
 
-function takeFlatBody(x: Exchange, v: Validator, spec: Body): Value | undefined {
+export function takeFlatBody(x: Exchange, v: Validator, spec: Body): Value | undefined {
   const body: Members = new Map();
   for (const input of x.entry.inputs) {
     const value = x.input.get(input.name);

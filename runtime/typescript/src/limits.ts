@@ -1,4 +1,4 @@
-/** What bounds a call. Uploads and downloads are streamed, and only the timeout bounds them. */
+/** What bounds a call. Uploads and downloads are streamed, and only their silences are bounded. */
 export interface Limits {
   /** 16 KiB. */
   readonly urlBytes: number;
@@ -8,9 +8,11 @@ export interface Limits {
   readonly requestBytes: number;
   /** 64 MiB of body, after decompression. */
   readonly responseBytes: number;
+  /** 16 MiB for one event of a stream. */
+  readonly eventBytes: number;
   /** 256 nested arrays and objects, each way. */
   readonly depth: number;
-  /** 60,000 milliseconds, from sending to the end of the response. */
+  /** 60,000 milliseconds, for all attempts together, or for one silence of a file or a stream. */
   readonly timeout: number;
 }
 
@@ -19,6 +21,7 @@ export const defaultLimits: Limits = {
   headerBytes: 65_536,
   requestBytes: 33_554_432,
   responseBytes: 67_108_864,
+  eventBytes: 16_777_216,
   depth: 256,
   timeout: 60_000,
 };

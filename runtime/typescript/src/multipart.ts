@@ -9,7 +9,7 @@ import { essence } from "./result.js";
 import { PairList, plainText } from "./style.js";
 import { fileName, holds, isContainer, isFile, isObject, itemsOf, membersOf, own, type Value } from "./value.js";
 
-interface FormPart {
+export interface FormPart {
   name: string;
   filename?: string;
   mediaType: string;
@@ -22,12 +22,11 @@ interface FormPart {
  */
 export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenType: string): [Blob, string] {
   const failures: Failure[] = [];
-  const parts = [...membersOf(value)].flatMap(([name, field]) => {
+  for (const [name, field] of membersOf(value)) {
     if (itemsOf(field).some((item) => !isFile(item) && holds(item, isFile))) {
       failures.push(failure(bodyPath(x, [name]), "encoding", "cannot hold a file inside another value"));
     }
-    return partsOf(name, field, own(spec.fields, name) ?? {}, spec.files?.includes(name) ?? false);
-  });
+  }
   if (!isObject(value)) failures.push(failure(bodyPath(x, []), "type", "must be an object, to be sent as parts"));
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
 
@@ -35,7 +34,7 @@ export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenTyp
     .getRandomValues(new Uint8Array(26))
     .reduce((text, byte) => text + (byte % 32).toString(32), "");
   const chunks = [
-    ...parts.flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]),
+    ...formParts(spec, value).flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]),
     `--${boundary}--\r\n`,
   ];
   const buffered = chunks.reduce((size, chunk) => size + (isFile(chunk) ? 0 : utf8(chunk).length), 0);
@@ -43,6 +42,12 @@ export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenTyp
   const declared = essence(chosenType || spec.contentType);
   const mediaType = concreteType(declared.startsWith("multipart/") ? declared : "", "multipart/form-data");
   return [new Blob(chunks), `${mediaType}; boundary=${boundary}`];
+}
+
+export function formParts(spec: Body, value: Value): FormPart[] {
+  return [...membersOf(value)].flatMap(([name, field]) =>
+    partsOf(name, field, own(spec.fields, name) ?? {}, spec.files?.includes(name) ?? false),
+  );
 }
 
 function partsOf(name: string, field: Value, s: Serialization, isFileField: boolean): FormPart[] {

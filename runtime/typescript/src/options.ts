@@ -7,6 +7,11 @@ import { type Endpoint, parseEndpoint } from "./hosts.js";
 import { defaultLimits, type Limits } from "./limits.js";
 import type { Policy } from "./policy.js";
 import type { Table } from "./table.js";
+import type { ResultCheck } from "./check.js";
+import type { Rehearsal } from "./dryrun.js";
+import type { Fetch, Middleware } from "./http.js";
+import type { CredentialSource } from "./sources.js";
+import type { Tracer } from "./trace.js";
 import type { Transport } from "./transport.js";
 
 type Texts = Readonly<Record<string, string | undefined>>;
@@ -24,6 +29,10 @@ export interface Options {
   basicAuth?: { user: string; password: string } | undefined;
   /** By security scheme, its secret; for a basic scheme, "user:password". */
   secrets?: Texts | undefined;
+  /** Gets credentials when they are needed. See `oauth` and `credentialFrom`. */
+  auth?: CredentialSource | readonly CredentialSource[] | undefined;
+  /** A connector's settings, such as its tenant. Its secrets are credentials. */
+  settings?: Texts | undefined;
   /** Variables, such as `process.env`, that hold the credentials which no other option sets. */
   env?: Texts | undefined;
   /** Passed to fetch: whether a browser sends its cookies. */
@@ -31,10 +40,14 @@ export interface Options {
 
   /** Replaces the policy, which is otherwise the one given at generation, or read-only. */
   policy?: Policy | undefined;
-  /** Milliseconds from sending to the end of the response. Zero leaves the bound to `signal`. */
+  /** Milliseconds for all attempts together, or for one silence of a file or a stream. Zero leaves the bound to `signal`. */
   timeout?: number | undefined;
   /** Aborts the call, which then throws a TransportError whose `cause` is the signal's reason. */
   signal?: AbortSignal | undefined;
+  /** How often a call that is safe to repeat is sent again after a passing fault. The default is 2. */
+  retries?: number | undefined;
+  /** The first wait between attempts, and the most that it doubles to. The defaults are 500 and 8,000 milliseconds. */
+  backoff?: { first: number; longest: number } | undefined;
   /** Changes the limits that it names. */
   limits?: Partial<Limits> | undefined;
 
@@ -42,20 +55,32 @@ export interface Options {
   headers?: Texts | undefined;
   /** Asks for another media type than the one that the operation declares. */
   accept?: string | undefined;
-  /** Sets the Idempotency-Key header. */
+  /** Sets the header that the operation declares for the key, or else Idempotency-Key. */
   idempotencyKey?: string | undefined;
 
   /** Replaces HTTP. Validation, the policy, limits on the response and audit still apply. */
   transport?: Transport | undefined;
-  /** Replaces the global fetch, as for a proxy or a private CA. */
-  fetch?: ((url: string, init: RequestInit) => Promise<Response>) | undefined;
+  /** Sends a call again under the `approval` of the PolicyError that a gateway refused it with. */
+  approval?: string | undefined;
+  /** Replaces the global fetch. For a proxy or a private CA, see `nodeFetch`. */
+  fetch?: Fetch | undefined;
+  /** Stands around each HTTP request, inside those given before it. */
+  middleware?: Middleware | readonly Middleware[] | undefined;
   /** Has the last word on a redirect to another origin. See `publicOnly`. */
   allowRedirect?: ((to: URL) => boolean | Promise<boolean>) | undefined;
 
-  /** Sees the status and headers of each call's last response, success or not. */
+  /** Sees the status and headers of each response, success or not. */
   onResponse?: ((response: { status: number; headers: Headers }) => void) | undefined;
   /** Receives each call's outcome. See `auditTo`. */
   audit?: Auditor | undefined;
+  /** Receives each call's stages. See `traceTo`. */
+  trace?: Tracer | undefined;
+  /** Sends nothing, and fails the call with the code dry_run. See `previewTo`. */
+  dryRun?: Rehearsal | undefined;
+  /** Tests that results must pass. See `checkResult`. */
+  checks?: ResultCheck | readonly ResultCheck[] | undefined;
+  /** Trims the results of untyped calls as a connector says. Set it where an agent reads them. */
+  agentView?: boolean | undefined;
   /** Whether the message of an APIError quotes a 4xx body. It does, except for a manifest package. */
   errorBodies?: boolean | undefined;
   /** Checks each successful JSON response against its schema. A mismatch is a DecodeError with the `result`. */
@@ -65,11 +90,14 @@ export interface Options {
 /** A misspelt option, such as baseURL, would otherwise send a call to the real host. */
 const optionNames =
   "baseUrl serverUrls token basicAuth secrets env credentials policy timeout signal limits headers accept " +
-  "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses";
+  "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses auth settings " +
+  "retries backoff approval middleware trace dryRun checks agentView";
+
+type Merged = "baseUrl" | "serverUrls" | "secrets" | "settings" | "headers" | "limits";
+type Listed = "onResponse" | "audit" | "trace" | "auth" | "middleware" | "checks";
 
 /** Options that have been checked and merged. */
-export interface Config
-  extends Omit<Options, "baseUrl" | "serverUrls" | "secrets" | "headers" | "limits" | "onResponse" | "audit"> {
+export interface Config extends Omit<Options, Merged | Listed> {
   api: API;
   /** A small bundle goes without. */
   table: Table | undefined;
@@ -79,21 +107,37 @@ export interface Config
   /** By lower-case name. */
   headers: Map<string, string>;
   limits: Limits;
-  observers: NonNullable<Options["onResponse"]>[];
-  auditors: Auditor[];
+  settings?: Map<string, string>;
+  /** Secrets that a call has fetched or derived, which must stay out of its errors. */
+  hidden?: string[];
+  onResponse?: NonNullable<Options["onResponse"]>[];
+  audit?: Auditor[];
+  trace?: Tracer[];
+  auth?: CredentialSource[];
+  middleware?: Middleware[];
+  checks?: ResultCheck[];
 }
 
 export function newConfig(api: API, table: Table | undefined, options: Options | undefined): Config {
   const maps = { serverUrls: new Map(), secrets: new Map(), headers: new Map() };
-  return withOptions({ api, table, ...maps, limits: defaultLimits, observers: [], auditors: [] }, options);
+  return withOptions({ api, table, ...maps, limits: defaultLimits }, options);
 }
 
 export function withOptions(base: Config, options: Options | undefined): Config {
   if (!options) return base;
-  const { baseUrl, serverUrls, secrets, headers, limits, policy, onResponse, audit, ...plain } = options;
-  const { token, timeout, accept, idempotencyKey, signal } = plain;
+  const { baseUrl, serverUrls, secrets, settings, headers, limits, policy, ...plain } = options;
+  const { token, timeout, accept, idempotencyKey, signal, retries = 0, backoff } = plain;
   checkNames(base, "an option", options, optionNames);
-  const c: Config = { ...base, ...Object.fromEntries(given(plain)) };
+  const c: Config = { ...base };
+  // The last option for a scheme wins.
+  if (c.auth) c.auth = c.auth.filter(({ scheme }) => !(scheme ? secrets?.[scheme] : token));
+  for (const [name, value] of given<unknown>(plain)) {
+    const addsUp = /^(onResponse|audit|trace|auth|middleware|checks)$/.test(name);
+    Object.assign(c, { [name]: addsUp ? [c[name as Listed] ?? [], value].flat() : value });
+  }
+  if (!(retries >= 0) || (backoff && !(backoff.first > 0 && backoff.longest >= backoff.first))) {
+    throw badArgument("retries must not be negative, and a backoff needs 0 < first <= longest");
+  }
   if (token) c.token = token.trim();
   if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
   if (serverUrls) c.serverUrls = withServerUrls(c, serverUrls);
@@ -104,8 +148,8 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (limits || timeout !== undefined) c.limits = withLimits(c, limits, timeout);
   if (policy) c.policy = checkedPolicy(c, policy);
   if (signal && base.signal) c.signal = AbortSignal.any([base.signal, signal]);
-  if (onResponse) c.observers = [...c.observers, onResponse];
-  if (audit) c.auditors = [...c.auditors, audit];
+  if (settings) c.settings = new Map([...(c.settings ?? []), ...given(settings)]);
+  c.table?.checkOptions(c, options);
   if (c.checkResponses && !c.table)
     throw badArgument("checkResponses needs createClient, or a core with the option table");
   checkSecrets(c);

@@ -57,8 +57,8 @@ function glob(pattern: string, name: string): boolean {
   return name.startsWith(first) && name.slice(at).endsWith(last);
 }
 
-export function grantOf({ policy, api }: Config, e: Entry): Grant {
-  if (!policy) return e.policy ?? {};
+export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
+  if (!policy) return { ...e.policy, ...(transport?.hasPolicy && { allow: true, confirmed: true }) };
   const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
   const listed = (patterns: readonly string[] = []): boolean => patterns.some((p) => namesMatch(p, api.name, names));
   return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };

@@ -16,6 +16,7 @@ export function redactor(config: Config): (text: string) => string {
     const secret = secretOf(config, scheme);
     return secret && isBasic(scheme) ? basicSecrets(secret) : secret.trim();
   });
+  secrets.push(...(config.hidden ?? []));
   for (const [name, value] of config.headers) {
     if (isSecretHeader(name)) secrets.push(value);
   }
@@ -27,7 +28,7 @@ export function redactor(config: Config): (text: string) => string {
   return (text) => text.replace(pattern, "[redacted]");
 }
 
-function basicSecrets(secret: string): string[] {
+export function basicSecrets(secret: string): string[] {
   const [user = ""] = secret.split(":");
   const password = secret.slice(user.length + 1);
   const userIsKey = password.length < minSecret || user.length >= 20;

@@ -25,8 +25,9 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
       break;
     }
     discard(response);
+    x.last.redirected = true;
     abroad ||= to.origin !== new URL(request.url).origin;
-    if (request.redirectQuery) to.search = request.redirectQuery(to.search.slice(1), abroad);
+    if (first.draft.redirectQuery) to.search = first.draft.redirectQuery(to.search.slice(1), abroad);
     const headers = request.headers.filter(([name]) => !abroad || /^(accept(-encoding)?|range|user-agent)$/.test(name));
     request = { ...request, url: to.href, headers };
     response = await roundTrip(x, request);
@@ -44,7 +45,7 @@ async function redirectTarget(
   const location = response.headers.get("location");
   const to = location ? parseURL(location, request.url) : undefined;
   if (config.api.origin === "manifest") return "calls to a manifest package follow none";
-  if (!isRead(entry.method) || request.body !== null) return "only a GET or a HEAD without a body follows one";
+  if (!isRead(request.method) || request.body !== null) return "only a GET or a HEAD without a body follows one";
   if (hops === maxRedirects) return "five came before it";
   if (!to?.host || to.username || to.password || to.href.length > config.limits.urlBytes) {
     return "its Location is not a usable URL";

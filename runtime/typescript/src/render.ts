@@ -1,5 +1,4 @@
-import type { Input } from "./binding.js";
-import { renderBody } from "./body.js";
+import { feature, type Input } from "./binding.js";
 import { addCredentials } from "./credentials.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import {
@@ -40,10 +39,11 @@ export interface Draft {
 }
 
 export interface Rendered {
+  method: string;
   url: string;
   headers: [string, string][];
   body: string | Blob | null;
-  redirectQuery: Draft["redirectQuery"];
+  draft: Draft;
 }
 
 /** Turns the arguments and the credentials into a request. */
@@ -66,9 +66,12 @@ export function render(x: Exchange): Rendered {
   }
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
   addCredentials(x, r);
-  const body = renderBody(x, r);
+  const { entry, link } = x;
+  if (x.config.api.connector || entry.adaptation) feature(entry, "adaptRequest")(x, r);
+  const body = entry.body && !link ? feature(entry, "renderBody")(x, r) : null;
   const headers = renderHeaders(x, r);
-  return { url: renderURL(x, r), headers, body, redirectQuery: r.redirectQuery };
+  const url = (link?.render ?? renderURL)(x, r);
+  return { method: link ? "GET" : entry.method, url, headers, body, draft: r };
 }
 
 export function invalid(x: Exchange, path: Path, code: string, message: string): InputError {
@@ -80,7 +83,7 @@ export function checkSize(x: Exchange, what: string, size: number, limit: number
 }
 
 /** Adds one argument, and returns what is wrong with it. */
-function addArgument(r: Draft, input: Input, value: Value): string | undefined {
+export function addArgument(r: Draft, input: Input, value: Value): string | undefined {
   if (input.in === "path") {
     r.variables.set(input.wire, pathText(input, value));
     return pathFault(input, value);
@@ -107,6 +110,7 @@ function renderHeaders(x: Exchange, r: Draft): [string, string][] {
     if (name !== "content-type") headers.set(name, value); // the body has taken that one
     r.hasSecrets ||= isSecretHeader(name);
   }
+  x.entry.features.idempotency?.addKey(x, headers);
   if (cookies.pairs.length > 0) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
   for (const [name, value] of headers) headers.set(name, byteString(value));
   checkSize(x, "headers", headerBytes(headers), x.config.limits.headerBytes);

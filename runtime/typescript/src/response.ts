@@ -12,7 +12,7 @@ export function discard(response: Response): void {
   response.body?.cancel().catch(() => {});
 }
 
-function contentTypeOf(response: Response): string {
+export function contentTypeOf(response: Response): string {
   return response.headers.get("content-type") ?? "";
 }
 
@@ -28,7 +28,7 @@ async function readBody(x: Exchange, response: Response, fault: (cause: unknown)
       if (next.value.length > room) {
         chunks.push(next.value.subarray(0, room));
         size = limit;
-        throw new Error(`the response is over the limit of ${limit} bytes`);
+        throw new RangeError(`the response is over the limit of ${limit} bytes`);
       }
       chunks.push(next.value);
       size += next.value.length;
@@ -48,12 +48,13 @@ async function readBody(x: Exchange, response: Response, fault: (cause: unknown)
 }
 
 /** Returns the body, as text unless it is binary or empty, and its kind. */
-async function readContent(
+export async function readContent(
   x: Exchange,
   response: Response,
   fallback: Kind,
 ): Promise<[string | Uint8Array | null, Kind]> {
   const body = await readBody(x, response, (cause) => {
+    x.last.broken = !(cause instanceof RangeError);
     throw transportError(x, cause);
   });
   const contentType = contentTypeOf(response);
@@ -63,7 +64,7 @@ async function readContent(
   return [empty ? null : content, kind];
 }
 
-function asText(content: string | Uint8Array): string {
+export function asText(content: string | Uint8Array): string {
   return typeof content === "string" ? content : decodeLeniently(content);
 }
 
@@ -78,7 +79,7 @@ export async function readResult(x: Exchange, response: Response): Promise<unkno
 /** Reads a typed result as it is declared, whatever its label, since its type can hold nothing else. */
 export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
   const declared = x.entry.result;
-  if (!declared) return discard(response);
+  if (!declared) return x.config.api.success ? void (await readResult(x, response)) : discard(response);
   if (declared === "binary") return feature(x.entry, "download")(x, response);
   const [content, kind] = await readContent(x, response, declared);
   if (content === null) return declared === "text" ? "" : null;
@@ -98,7 +99,7 @@ export function schemaOf({ responses = {} }: Entry, response: Response): Schema 
   return responses[[String(response.status), "2XX", "default"].find((key) => key in responses) ?? ""];
 }
 
-function readJSON(x: Exchange, response: Response, text: string): unknown {
+export function readJSON(x: Exchange, response: Response, text: string): unknown {
   const { depth } = x.config.limits;
   let result: unknown;
   try {
@@ -111,6 +112,8 @@ function readJSON(x: Exchange, response: Response, text: string): unknown {
       error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON",
     );
   }
+  if (x.entry.adaptation?.mailText) feature(x.entry, "mail").addText(result);
+  if (x.config.api.success) feature(x.entry, "testSuccess")(x, response, text, result);
   if (x.config.checkResponses) feature(x.entry, "checkResponse")(x, response, text, result);
   return result;
 }
@@ -150,10 +153,16 @@ export function decodeError(x: Exchange, response: Response, text: string, fault
 export async function apiError(x: Exchange, response: Response): Promise<APIError> {
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
-  const [answer, text] = redacted(x, response, asText(decodeText(body, contentTypeOf(response), "json") ?? body));
-  const quote = (x.config.errorBodies ?? x.config.api.origin !== "manifest") && status >= 400 && status < 500;
+  const text = asText(decodeText(body, contentTypeOf(response), "json") ?? body);
+  return answerError(x, response, text, `HTTP ${status} ${statusText}`);
+}
+
+/** Returns the error whose message starts with headline. */
+export function answerError(x: Exchange, response: Response, body: string, headline: string): APIError {
+  const [answer, text] = redacted(x, response, body);
+  const quote = (x.config.errorBodies ?? x.config.api.origin !== "manifest") && /^[24]/.test(`${response.status}`);
   const detail = x.note || (quote ? excerpt(text) : "");
-  const line = excerpt(redactor(x.config)(`HTTP ${status} ${statusText}`));
+  const line = excerpt(redactor(x.config)(headline));
   return new APIError(x.entry.ref, detail ? `${line}: ${detail}` : line, answer);
 }
 
@@ -161,7 +170,7 @@ export async function apiError(x: Exchange, response: Response): Promise<APIErro
 const maxExcerpt = 2048;
 
 /** Cuts a text short and puts it on one line, with nothing that a terminal would obey. */
-function excerpt(text: string): string {
+export function excerpt(text: string): string {
   const bytes = utf8(text.trim().slice(0, maxExcerpt + 1));
   const cut = new TextDecoder().decode(bytes.subarray(0, maxExcerpt), { stream: true }); // drops half a character
   return cut.replace(/\p{Cc}/gu, " ") + (bytes.length > maxExcerpt ? "…" : "");

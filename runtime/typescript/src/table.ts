@@ -1,15 +1,12 @@
 import { type API, checkFormat, type Entry, type Features, newEntry, parseEntry, type RawEntry } from "./binding.js";
 import { checkResponse } from "./check.js";
-import { addSecurity } from "./credentials.js";
-import { download } from "./download.js";
+import { checkSettings } from "./connector.js";
+import * as optional from "./features.js";
+import type { Config, Options } from "./options.js";
 import { badArgument, damaged, list, TangramError } from "./errors.js";
-import { renderMultipart } from "./multipart.js";
 import { namesMatch } from "./policy.js";
-import { rareKeywords } from "./rare.js";
-import { dropReadOnly } from "./readonly.js";
 import type { Schema } from "./schema.js";
 import { didYouMean } from "./suggest.js";
-import { checkUnion } from "./union.js";
 import { cached } from "./value.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -24,16 +21,6 @@ interface Sections {
 
 /** A binding's names, in the order that a REF tries them. */
 type Names = [id: string, actionId: string, operationId: string, ref: string, bareName: string, route: string];
-
-const features: Required<Features> = {
-  addSecurity,
-  checkResponse,
-  checkUnion,
-  rareKeywords,
-  download,
-  dropReadOnly,
-  renderMultipart,
-};
 
 /** An API's bindings and schemas. Each is parsed when a call first needs it. */
 export class Table {
@@ -66,6 +53,11 @@ export class Table {
     return this.#loaded.api;
   }
 
+  /** The bindings' keys, in order. */
+  get keys(): string[] {
+    return [...this.#loaded.index.keys()];
+  }
+
   /** Returns the binding with the given key. */
   entry(key: string): Entry {
     return cached(this.#entries, key, () => {
@@ -73,7 +65,8 @@ export class Table {
       if (!bindings.has(key)) throw this.#unknown(key);
       const follow = (name: string): Schema =>
         cached(this.#schemas, name, () => parseEntry(`schema ${name}`, schemas.get(name)));
-      return newEntry(parseEntry(key, bindings.get(key)), features, follow);
+      const features: Required<Features> = { ...optional, checkResponse };
+      return newEntry(key, bindings.get(key), features, follow);
     });
   }
 
@@ -96,7 +89,7 @@ export class Table {
   }
 
   /** Refuses a pattern that matches nothing: a misspelt deny would otherwise fail open. */
-  checkPattern(pattern: string): void {
+  checkPattern(pattern: string, owner = "policy"): void {
     const source = this.api.name;
     if (
       pattern === "*" ||
@@ -104,8 +97,14 @@ export class Table {
     )
       return;
     throw badArgument(
-      `the policy's pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`,
+      `the ${owner}'s pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`,
     );
+  }
+
+  /** Refuses a check or a setting that would have no effect. */
+  checkOptions(config: Config, { checks = [], settings }: Options): void {
+    for (const check of [checks].flat()) this.checkPattern(check.action, "check");
+    if (settings) checkSettings(config);
   }
 
   /** Refuses an override that replaces nothing, since its calls would go to the real host. */

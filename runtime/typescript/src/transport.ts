@@ -2,7 +2,7 @@ import { type Binding, describe } from "./binding.js";
 import { badArgument } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { sendHTTP } from "./http.js";
-import { isSecretHeader } from "./redact.js";
+import { isSecretHeader, redactor } from "./redact.js";
 import { toPlain } from "./value.js";
 
 /**
@@ -11,6 +11,8 @@ import { toPlain } from "./value.js";
  */
 export interface Transport {
   send(call: Call): Promise<Response>;
+  /** Set where the far side has a policy, as a gateway has. A client with none of its own defers to it. */
+  readonly hasPolicy?: boolean;
 }
 
 /** A binding with its validated input. It holds no credential. */
@@ -19,6 +21,10 @@ export interface Call extends Binding {
   readonly input: Record<string, unknown>;
   /** The headers that the program set with options, other than credentials. */
   readonly headers: Record<string, string>;
+  /** From 1; 0 while it awaits confirmation. */
+  readonly attempt: number;
+  /** The next-page link that the call fetches in place of its own URL, or "". Credentials are removed. */
+  readonly link: string;
   /** Aborted when the call is, or when its time is up. */
   readonly signal: AbortSignal;
 }
@@ -26,21 +32,29 @@ export interface Call extends Binding {
 const exchanges = /* @__PURE__ */ new WeakMap<Call, Exchange>();
 
 export function callOf(x: Exchange): Call {
+  const headers = new Map([...x.config.headers].filter(([name]) => !isSecretHeader(name)));
+  x.entry.features.idempotency?.addKey(x, headers);
   const call: Call = {
     ...describe(x.config.api, x.entry),
     input: toPlain(x.input) as Call["input"],
-    headers: Object.fromEntries([...x.config.headers].filter(([name]) => !isSecretHeader(name))),
+    headers: Object.fromEntries(headers),
+    attempt: x.last.number,
+    link: x.link ? redactor(x.config)(x.link.text) : "",
     signal: x.controller.signal,
   };
   exchanges.set(call, x);
   return call;
 }
 
+export function exchangeOf(call: Call): Exchange {
+  const x = exchanges.get(call);
+  if (!x) throw badArgument("a Call must come from a client");
+  return x;
+}
+
 /** The default transport, for another to wrap. It renders a call, adds credentials and sends it. */
 export const httpTransport: Transport = {
   async send(call) {
-    const x = exchanges.get(call);
-    if (!x) throw badArgument("a Call must come from a client");
-    return sendHTTP(x);
+    return sendHTTP(exchangeOf(call));
   },
 };

@@ -1,12 +1,10 @@
 import { type Entry, feature } from "./binding.js";
-import { checkArray, checkObject } from "./collections.js";
-import { checkCombiners } from "./combine.js";
 import { type Failure, failure, formatPath, list } from "./errors.js";
 import { writeJSON } from "./json.js";
 import { compare, exactNumber, isInteger } from "./number.js";
 import { type Keywords, matches, type Schema } from "./schema.js";
 import type { didYouMean } from "./suggest.js";
-import { cached, isNumeric, isObject, type Numeric, type Path, toValue, typeOf, type Value } from "./value.js";
+import { cached, isContainer, isNumeric, type Numeric, type Path, toValue, typeOf, type Value } from "./value.js";
 
 /** What each named schema made of each value. */
 export type Memo<T> = Map<Schema, Map<Value, T>>;
@@ -75,13 +73,13 @@ export class Validator {
     if (s.type && !hasType(value, s.type)) {
       return this.fail("type", () => wrongType([s.type ?? []].flat(), value));
     }
+    const { checkCollection, checkCombiners } = this.entry.features; // missing where no schema has their keywords
     let ok = !s.enum || this.#checkChoices("enum", s.enum, value);
     if (s.const !== undefined) ok = this.#checkChoices("const", [s.const], value) && ok;
     if (typeof value === "string") ok = this.#checkString(s, value) && ok;
     else if (isNumeric(value)) ok = this.#checkNumber(s, value) && ok;
-    else if (Array.isArray(value)) ok = checkArray(this, s, value) && ok;
-    else if (isObject(value)) ok = checkObject(this, s, value) && ok;
-    return (ok || this.explaining) && checkCombiners(this, s, value) && ok;
+    else if (checkCollection && isContainer(value)) ok = checkCollection(this, s, value) && ok;
+    return (ok || this.explaining) && (checkCombiners?.(this, s, value) ?? true) && ok;
   }
 
   checkNamed(name: string, value: Value): boolean {

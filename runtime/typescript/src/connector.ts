@@ -1,0 +1,152 @@
+import { feature } from "./binding.js";
+import { schemeNamed, secretOf } from "./credentials.js";
+import { badArgument, list, TangramError } from "./errors.js";
+import { byteString, controlFault, hasControl, strictly } from "./escape.js";
+import type { Exchange } from "./exchange.js";
+import { parseEndpoint } from "./hosts.js";
+import type { MailAdapter } from "./mail.js";
+import type { Config } from "./options.js";
+import { countDotSegments } from "./path.js";
+import { addArgument, type Draft } from "./render.js";
+import { hide } from "./sources.js";
+import { fromParsed } from "./validate.js";
+import { own } from "./value.js";
+import type { AgentView } from "./view.js";
+
+/** How a Tangram package's requests reach a vendor. */
+export interface Connector {
+  values?: Record<string, ConnectorValue>;
+  headers?: Fill[];
+  fixed?: boolean;
+  hosts?: string[];
+}
+
+/** A setting, or the secret of the scheme with its name. */
+interface ConnectorValue {
+  name: string;
+  secret?: boolean;
+  env?: string;
+  required?: boolean;
+  default?: string;
+}
+
+/** A header, or a variable of the path or the query, made of parts. */
+interface Fill {
+  in: "header" | "path" | "query";
+  wire: string;
+  parts?: FillPart[];
+}
+
+interface FillPart {
+  text?: string;
+  value?: string;
+  base64?: FillPart[];
+}
+
+/** How one operation differs from the vendor's. */
+export interface Adaptation {
+  unsupported?: string;
+  variables?: Fill[];
+  defaults?: { input: string; value: unknown }[];
+  mail?: MailAdapter;
+  mailText?: boolean;
+  view?: AgentView;
+}
+
+/** Refuses a setting that would never be sent. */
+export function checkSettings({ api, settings }: Config): void {
+  const names = Object.values(api.connector?.values ?? {}).flatMap((v) => (v.secret ? [] : v.name));
+  for (const name of settings?.keys() ?? []) {
+    if (names.includes(name)) continue;
+    throw badArgument(`${api.name} uses no setting "${name}"; its settings are: ${list(names.sort()) || "none"}`);
+  }
+}
+
+export function adaptRequest(x: Exchange, r: Draft): void {
+  const { entry } = x;
+  const { unsupported, variables = [], defaults = [], mail } = entry.adaptation ?? {};
+  const { connector } = x.config.api;
+  if (unsupported) throw new TangramError("unsupported_requirement", `not sent: ${unsupported}`, entry.ref);
+  if (!connector) return;
+  checkSettings(x.config);
+  const fault = overrideFault(x.config, connector);
+  if (fault) throw badArgument(fault, entry.ref);
+  addFills(x, r, [...(connector.headers ?? []), ...variables]);
+  for (const { input: name, value } of defaults) {
+    const input = entry.byName.get(name);
+    if (input && !x.args.params.some(([sent]) => sent === input)) addArgument(r, input, fromParsed(value));
+  }
+  if (mail && r.value !== undefined) r.value = feature(entry, "mail").adapt(x, mail, r.value);
+}
+
+/** Holds a base URL to the connector's rules. Loopback is exempt, for tests. */
+function overrideFault({ baseUrl, api }: Config, { fixed, hosts = [] }: Connector): string | undefined {
+  const declared = parseEndpoint(api.server?.url ?? "");
+  if (!baseUrl || baseUrl.loopback || (typeof declared !== "string" && declared.prefix === baseUrl.prefix)) return;
+  if (fixed) return "the connector's endpoint cannot be replaced, because endpointOverridable is false";
+  const { hostname, protocol } = new URL(baseUrl.prefix);
+  if (protocol !== "https:") return "a connector's endpoint must be https";
+  const allows = (host: string): boolean => hostname === host || (host.startsWith("*.") && hostname.endsWith(host.slice(1)));
+  return hosts.length === 0 || hosts.some(allows) ? undefined : `${hostname} is not among the connector's hosts: ${list(hosts)}`;
+}
+
+/** Names every missing value at once. */
+function addFills(x: Exchange, r: Draft, fills: Fill[]): void {
+  const missing = new Set<string>();
+  for (const fill of fills) {
+    const header = fill.in === "header" && fill.wire.toLowerCase();
+    if (header && x.config.headers.has(header)) continue;
+    const used: Used = { set: [], unset: [] };
+    const text = join(x, fill.parts ?? [], used);
+    for (const v of used.unset) if (v.required || fill.in === "path") missing.add(`${nameOf(v)} (${v.env})`);
+    if (missing.size > 0 || (header && used.set.length === 0 && used.unset.length > 0)) continue;
+    const fault = fillFault(fill, text);
+    if (fault) throw badArgument(`not sent: ${list(used.set.map(nameOf)) || fill.wire} ${fault}`, x.entry.ref);
+    r.hasSecrets ||= used.set.some((v) => v.secret);
+    if (header) r.headers.set(header, text);
+    else r.variables.set(fill.wire, strictly(text));
+  }
+  if (missing.size === 0) return;
+  const message = `not sent: set ${list([...missing])}; use the option secrets, settings or env`;
+  throw new TangramError("unsupported_requirement", message, x.entry.ref);
+}
+
+function fillFault(fill: Fill, text: string): string | undefined {
+  if (hasControl(text)) return controlFault;
+  const moves = fill.in === "path" && (/[/\\]/.test(text) || countDotSegments(text) > 0);
+  return moves ? 'goes in a path, so it must not be "." or "..", or hold a slash or a backslash' : undefined;
+}
+
+function nameOf(v: ConnectorValue): string {
+  return `the ${v.secret ? "secret" : "setting"} ${v.name}`;
+}
+
+/** What went into a fill. */
+interface Used {
+  set: ConnectorValue[];
+  unset: ConnectorValue[];
+}
+
+function join(x: Exchange, parts: FillPart[], used: Used): string {
+  const textOf = ({ text = "", value, base64 }: FillPart): string => {
+    const v = value && own(x.config.api.connector?.values, value);
+    if (v) {
+      const piece = textOfValue(x.config, v);
+      (piece ? used.set : used.unset).push(v);
+      return piece;
+    }
+    if (!base64) return text;
+    const before = used.set.length;
+    const encoded = btoa(byteString(join(x, base64, used)));
+    if (used.set.slice(before).some((each) => each.secret)) hide(x, [encoded]);
+    return encoded;
+  };
+  return parts.map(textOf).join("");
+}
+
+function textOfValue(config: Config, v: ConnectorValue): string {
+  const given = v.secret
+    ? secretOf(config, schemeNamed(config, v.name))
+    : config.settings?.get(v.name) || config.env?.[v.env ?? ""];
+  return String(given ?? "").trim() || (v.default ?? "");
+}

@@ -1,0 +1,43 @@
+import type { Exchange } from "./exchange.js";
+import { chooseEndpoint, parseURL } from "./hosts.js";
+import type { Draft } from "./render.js";
+import { transportError } from "./response.js";
+
+/** Returns the target whose rel is "next" in a Link header (RFC 8288), or "". */
+export function nextLink(header: string): string {
+  for (const [, target = "", params = ""] of header.matchAll(/<([^<>]*)>((?:[^",]|"(?:[^"\\]|\\.)*")*)/g)) {
+    for (const [param] of params.toLowerCase().matchAll(/(?:[^";]|"(?:[^"\\]|\\.)*")+/g)) {
+      const relations = /^\s*rel\s*=(.*)/.exec(param)?.[1]?.split(/["\s]+/);
+      if (relations?.includes("next")) return target.trim();
+    }
+  }
+  return "";
+}
+
+/** Returns the URL of a next-page link, which may not leave the origin. From is where the last page came from. */
+export function linkURL(x: Exchange, r: Draft, link: string, from: string | undefined): string {
+  const refuse = (fault: string): never => {
+    x.last.unsent = true;
+    throw transportError(x, `the link to the next page ${fault}`);
+  };
+  const { prefix } = chooseEndpoint(x, r.hasSecrets);
+  const given = parseURL(link, from ?? prefix);
+  if (!given || given.username || given.password || given.href.length > x.config.limits.urlBytes) {
+    return refuse("is not a usable URL");
+  }
+  const to = bringHome(x, given, prefix) ?? refuse("was not followed, because it leads to another origin");
+  to.hash = "";
+  if (r.redirectQuery) to.search = r.redirectQuery(to.search.slice(1), false);
+  return to.href;
+}
+
+/** A server behind a proxy links to its declared URL, or to its own host without https. */
+function bringHome({ entry, config }: Exchange, to: URL, prefix: string): URL | undefined {
+  const base = new URL(prefix);
+  if (to.origin === base.origin) return to;
+  if (to.protocol === "http:" && to.host === base.host) return new URL(base.origin + to.pathname + to.search);
+  const declared = parseURL((entry.server ?? config.api.server)?.url ?? "");
+  const path = declared?.pathname.replace(/\/+$/, "") ?? "";
+  if (to.origin !== declared?.origin || !to.pathname.startsWith(`${path}/`)) return undefined;
+  return new URL(prefix + to.pathname.slice(path.length) + to.search);
+}

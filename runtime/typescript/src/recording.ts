@@ -1,0 +1,126 @@
+import { fromBase64, toBase64 } from "./base64.js";
+import { badArgument } from "./errors.js";
+import type { Exchange } from "./exchange.js";
+import { wholeBody } from "./input.js";
+import { parseExactly, writeJSON } from "./json.js";
+import { valueAt } from "./lookup.js";
+import { exactNumber } from "./number.js";
+import { redactor } from "./redact.js";
+import { type Call, exchangeOf, httpTransport, type Transport } from "./transport.js";
+import { fromParsed } from "./validate.js";
+import { cached, isObject, itemsOf, type Members, membersOf, toPlain, type Value } from "./value.js";
+
+/** One call of the file, which every language's runtime reads and writes. */
+interface Recorded {
+  binding: string;
+  input: Value;
+  link?: string;
+  status: number;
+  headers?: Record<string, string>;
+  body?: string;
+  base64?: string;
+}
+
+/** Returns what identifies a call, without credentials. */
+function identify(call: Call): Pick<Recorded, "binding" | "input" | "link"> {
+  const x = exchangeOf(call);
+  const text = redactor(x.config)(writeJSON(writableInput(x)));
+  const input = isJSON(text) ? parseExactly(text) : text; // a credential may be the digits of a number
+  return { binding: x.entry.key, input, ...(call.link && { link: call.link }) };
+}
+
+function isJSON(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** Returns the input as the caller gave it, less its readOnly properties. */
+function writableInput({ entry, input, args }: Exchange): Members {
+  if (!entry.dropsReadOnly && !entry.readOnly) return input;
+  const body = membersOf(args.body);
+  const kept = (key: string, given: Value): Value | undefined => {
+    const spec = entry.byName.get(key);
+    if (spec?.in === "field") return body.get(spec.wire);
+    if (spec) return (spec.in === "body" ? args.body : args.params.find(([each]) => each === spec)?.[1]) ?? given;
+    return key === wholeBody && isObject(given) ? new Map([...body].filter(([name]) => given.has(name))) : undefined;
+  };
+  const members = [...input].map(([key, given]) => [key, kept(key, given)] as const);
+  return new Map(members.filter((member): member is [string, Value] => member[1] !== undefined));
+}
+
+/** Ignores the order of members. */
+function keyOf({ binding, input, link = "" }: ReturnType<typeof identify>): string {
+  return `${binding} ${writeJSON(input, exactNumber)} ${link}`.trim();
+}
+
+const droppedHeader =
+  /auth|cookie|key|token|secret|password|session|signature|^(date|content-(length|encoding)|transfer-encoding|connection|keep-alive)$/;
+
+/** A transport that sends calls over HTTP and keeps their responses, for `replay`. It holds each whole, so a stream must end. */
+export class Recorder implements Transport {
+  readonly #calls: Recorded[] = [];
+
+  async send(call: Call): Promise<Response> {
+    const response = await httpTransport.send(call);
+    const bytes = new Uint8Array(await response.arrayBuffer());
+    const redact = redactor(exchangeOf(call).config);
+    const headers: Record<string, string> = {};
+    response.headers.forEach((value, name) => {
+      if (!droppedHeader.test(name)) headers[name] = redact(value);
+    });
+    const entry: Recorded = { ...identify(call), status: response.status, headers, ...content(bytes, redact) };
+    // Only the last attempt of a call is kept.
+    const retried = this.#calls.filter((e) => call.attempt > 1 && e.status >= 400 && keyOf(e) === keyOf(entry)).at(-1);
+    if (retried) this.#calls[this.#calls.indexOf(retried)] = entry;
+    else this.#calls.push(entry);
+    return new Response(bytes.length > 0 ? bytes : null, response);
+  }
+
+  /** Returns the text of the file to save. */
+  text(): string {
+    return `${indent(fromParsed({ format: "1", calls: this.#calls }), "\n")}\n`;
+  }
+}
+
+function content(bytes: Uint8Array, redact: (text: string) => string): Pick<Recorded, "body" | "base64"> {
+  if (bytes.length === 0) return {};
+  try {
+    return { body: redact(new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes)) };
+  } catch {
+    return { base64: btoa(redact(atob(toBase64(bytes)))) };
+  }
+}
+
+/** Writes JSON as `JSON.stringify` indents it, with every digit of an integer. */
+function indent(value: Value, margin: string): string {
+  const inner = `${margin}  `;
+  const lines = Array.isArray(value)
+    ? value.map((item) => indent(item, inner))
+    : [...membersOf(value)].map(([key, item]) => `${JSON.stringify(key)}: ${indent(item, inner)}`);
+  const [open, close] = Array.isArray(value) ? "[]" : "{}";
+  return lines.length > 0 ? `${open}${inner}${lines.join(`,${inner}`)}${margin}${close}` : writeJSON(value);
+}
+
+/** Returns what answers calls from the text of a recording. */
+export function player(recording: string): (call: Call) => Response {
+  const text = recording.trim();
+  const file = isJSON(text) ? parseExactly(text) : null;
+  if (valueAt(file, ["format"]) !== "1") throw badArgument('the text is not a recording of format "1"; record it again');
+  const unused = new Map<string, Recorded[]>();
+  for (const given of itemsOf(valueAt(file, ["calls"]) ?? [])) {
+    const entry = { ...(toPlain(given) as Recorded), input: valueAt(given, ["input"]) };
+    cached(unused, keyOf(entry), () => []).push(entry);
+  }
+  return (call) => {
+    const key = keyOf(identify(call));
+    const entry = unused.get(key)?.shift();
+    if (!entry) throw badArgument(`the recording has no response left for ${key}; record it again`, call.action);
+    exchangeOf(call).last.final = true;
+    const { status, headers = {}, body, base64 } = entry;
+    return new Response(body || base64 ? new Blob([body ?? "", fromBase64(base64 ?? "") ?? ""]) : null, { status, headers });
+  };
+}
