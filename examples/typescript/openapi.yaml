@@ -12,6 +12,7 @@ paths:
       responses:
         "200":
           description: The orders
+          headers: {Link: {schema: {type: string}}}
           content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Order"}}}}
     post:
       operationId: createOrder
@@ -31,6 +32,12 @@ paths:
       operationId: deleteOrder
       tags: [orders]
       responses: {"204": {description: Gone}}
+  /updates:
+    get:
+      operationId: watchOrders
+      tags: [orders]
+      responses:
+        "200": {description: Each change, content: {text/event-stream: {schema: {$ref: "#/components/schemas/Order"}}}}
   /me:
     get:
       operationId: getAccount
@@ -51,6 +58,14 @@ paths:
           multipart/form-data:
             schema: {type: object, required: [file], properties: {file: {type: string, format: binary}, label: {type: string}}}
       responses: {"200": {description: Its name, content: {text/plain: {schema: {type: string}}}}}
+x-webhooks:
+  order.paid:
+    post:
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, required: [order], properties: {order: {$ref: "#/components/schemas/Order"}}}
+      responses: {"200": {description: Taken}}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}

@@ -23,7 +23,7 @@ func (g *generator) emitClient(s *source) {
 		s.line("  readonly ", g.names.fields[r], `: import("./`, g.names.modules[r], `.js").Methods;`)
 		var methods []string
 		for _, m := range r.Methods() {
-			methods = append(methods, quote(g.names.methods[m])+":"+quote(m.Key))
+			methods = append(methods, g.members(m)...)
 		}
 		resources = append(resources, quote(g.names.fields[r])+":{"+strings.Join(methods, ",")+"}")
 	}
@@ -32,6 +32,17 @@ func (g *generator) emitClient(s *source) {
 	s.line("export function createClient(options?: tangram.Options): Client {")
 	s.line("  return tangram.newClient(table, resources, options);\n}\n")
 	s.line("const resources = ", template("{\n"+strings.Join(resources, ",\n")+"\n}"), ";")
+}
+
+// members returns the JSON from which the runtime makes a binding's methods.
+func (g *generator) members(m *model.Method) (members []string) {
+	if !m.OnlyStreams() {
+		members = append(members, quote(g.names.methods[m])+":"+quote(m.Key))
+	}
+	for _, it := range m.Iterators() {
+		members = append(members, quote(g.names.iterators[it])+":["+quote(m.Key)+","+quote(walkOf(m, it))+"]")
+	}
+	return members
 }
 
 func (g *generator) emitCore(s *source) {
@@ -54,6 +65,7 @@ func (g *generator) emitActions(s *source) {
 	}
 }
 
-func (g *generator) emitTesting(s *source) {
-	s.line("export * from ", g.runtimeModule("testing"), ";")
+// reexport returns what emits a module that is the runtime's of the same name.
+func (g *generator) reexport(name string) func(*source) {
+	return func(s *source) { s.line("export * from ", g.runtimeModule(name), ";") }
 }

@@ -5,11 +5,13 @@ import (
 	"compress/gzip"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/gen/typescript"
+	"github.com/tangram-gen/tangram-gen/internal/faultserver"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -22,6 +24,9 @@ func TestRuntime(t *testing.T) {
 	save(t, filepath.Join(dist, "package.json"), `{"type": "module"}`)
 	run(t, runtimeDir, "tsc", "-p", ".", "--outDir", dist)
 	t.Setenv("TANGRAM_RUNTIME_DIST", dist)
+	t.Run("faults", func(t *testing.T) {
+		faultserver.Run(t, exec.Command(testenv.Tool(t, "node"), runtimeDir+"/test/fault-driver.mjs"))
+	})
 	tests, _ := filepath.Glob(runtimeDir + "/test/*.test.mjs")
 	if out := run(t, ".", "node", append([]string{"--test", "--test-reporter=tap"}, tests...)...); strings.Contains(out, "# pass 0") {
 		t.Errorf("no test ran:\n%s", out)
@@ -66,7 +71,9 @@ func TestManual(t *testing.T) {
 	for i, block := range append(examples, codeBlocks(t, filepath.Join(shop, "README.md"))...) {
 		save(t, filepath.Join(project, fmt.Sprintf("example%d.ts", i)), block)
 	}
-	save(t, filepath.Join(project, "process.d.ts"), "declare const process: { env: Record<string, string | undefined> };")
+	save(t, filepath.Join(project, "process.d.ts"), `declare const process: { env: Record<string, string | undefined> };
+declare module "node:fs" { export function readFileSync(path: string, encoding: "utf8"): string; }`)
+	save(t, filepath.Join(project, "shop.table.json"), string(load(t, shopAPI, "shop").Table(ir.Policy{}).JSON()))
 	compile(t, project)
 	for i := range examples {
 		checkOutput(t, project, fmt.Sprint("example", i))

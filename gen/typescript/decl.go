@@ -19,7 +19,8 @@ func (g *generator) emitTypes(s *source) {
 		}
 		return piece.Bytes()
 	})
-	pieces = append(pieces, inParallel(slices.Collect(slices.Chunk(g.api.Decls, declsPerPiece)), func(decls []*model.Decl) []byte {
+	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
+	pieces = append(pieces, inParallel(slices.Collect(slices.Chunk(decls, declsPerPiece)), func(decls []*model.Decl) []byte {
 		var piece source
 		for _, d := range decls {
 			g.emitDecl(&piece, d)
@@ -32,6 +33,20 @@ func (g *generator) emitTypes(s *source) {
 		s.line("export {};") // a module, even with no types in it
 	}
 	s.Write(bytes.Join(pieces, nil))
+	g.emitWebhooks(s)
+}
+
+func (g *generator) emitWebhooks(s *source) {
+	if len(g.api.Webhooks) == 0 {
+		return
+	}
+	s.line("\n/** By name, the payloads of the API's webhooks, as a `WebhookVerifier` reads them. */")
+	s.line("export interface ", g.names.webhooks, " {")
+	for _, w := range g.api.Webhooks {
+		s.comment("  ", comment{}.quote(w.Doc).deprecated(w.Deprecated))
+		s.line("  ", property(w.Wire), ": ", g.typeOf(w.Payload, use{}), ";")
+	}
+	s.line("}")
 }
 
 func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
@@ -48,9 +63,14 @@ func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
 	s.line("}")
 }
 
-// isDemanded reports whether every caller must give an input. In a browser, a cookie is the browser's to send.
+// isDemanded reports whether every caller must give an input. In a browser, a cookie is the browser's to send,
+// and a call makes its own idempotency key.
 func isDemanded(m *model.Method, f *model.Field) bool {
-	return f.Required && m.Binding.Input(f.Wire).In != ir.InCookie
+	if !f.Required {
+		return false
+	}
+	in := m.Binding.Input(f.Wire)
+	return in.In != ir.InCookie && (in.In != ir.InHeader || !strings.EqualFold(in.Wire, m.Binding.IdempotencyHeader))
 }
 
 func (g *generator) emitDecl(s *source, d *model.Decl) {

@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,10 +14,11 @@ import (
 // Words that a name may not be, separated by spaces.
 const (
 	// clientMembers are those of the runtime's client and of every object. With "then", a client would be a promise.
-	clientMembers = "call decide describe limits with then constructor hasOwnProperty isPrototypeOf " +
+	clientMembers = "call collect decide describe dryRun iterate limits listActions schemasOf with " +
+		"then constructor hasOwnProperty isPrototypeOf " +
 		"propertyIsEnumerable toLocaleString toString valueOf"
 	// takenModules are our own, and the names that Windows keeps for devices.
-	takenModules = "actions client core index schemas table tangram testing types aux con nul prn " +
+	takenModules = "actions client core index node schemas table tangram testing types aux con nul prn " +
 		"com1 com2 com3 com4 com5 com6 com7 com8 com9 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9"
 	// notLocals can be exported, but not declared in a resource's module.
 	notLocals = " arguments await break case catch class const continue debugger default delete do else enum eval " +
@@ -27,26 +29,25 @@ const (
 
 // identifiers holds the names that one module declares and another uses.
 type identifiers struct {
-	types   map[*model.Decl]string
-	inputs  map[*model.Decl]string // of the types that differ in requests
-	params  map[*model.Method]string
-	methods map[*model.Method]string
-	actions map[*model.Action]string
-	fields  map[*model.Resource]string // of Client
-	modules map[*model.Resource]string
+	types     map[*model.Decl]string
+	inputs    map[*model.Decl]string // of the types that differ in requests
+	params    map[*model.Method]string
+	methods   map[*model.Method]string
+	iterators map[*model.Iterator]string
+	webhooks  string // the type that maps each to its payload
+	actions   map[*model.Action]string
+	fields    map[*model.Resource]string // of Client
+	modules   map[*model.Resource]string
 }
 
 func settle(api *model.API) *identifiers {
-	ids := &identifiers{methods: map[*model.Method]string{}}
+	ids := &identifiers{methods: map[*model.Method]string{}, iterators: map[*model.Iterator]string{}}
 	var actions []*model.Action
 	var withParams []*model.Method
 	for _, r := range api.Resources {
 		actions = append(actions, r.Actions...)
 		methods := r.Methods()
-		// A module that exports "then" is taken for a promise.
-		for i, name := range model.SettleEach(model.NewScope(camel, "then"), methods, methodName) {
-			ids.methods[methods[i]] = name
-		}
+		ids.settleMethods(methods)
 		withParams = append(withParams, slices.DeleteFunc(methods, func(m *model.Method) bool { return len(m.Params) == 0 })...)
 	}
 	resourceName := func(r *model.Resource) model.Name { return r.Name }
@@ -65,7 +66,35 @@ func settle(api *model.API) *identifiers {
 	ids.inputs = named(types, twoFaced(api.Decls), func(d *model.Decl) model.Name {
 		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
 	})
+	ids.settleWebhooks(types, api)
 	return ids
+}
+
+// settleMethods names iterators last, so that they rename no action.
+func (ids *identifiers) settleMethods(methods []*model.Method) {
+	scope := model.NewScope(camel, "then") // a module that exports it is taken for a promise
+	maps.Copy(ids.methods, named(scope, methods, methodName))
+	var iterators []*model.Iterator
+	for _, m := range methods {
+		for _, it := range m.Iterators() {
+			if it == m.Stream && m.OnlyStreams() {
+				ids.iterators[it] = ids.methods[m]
+			} else {
+				iterators = append(iterators, it)
+			}
+		}
+	}
+	maps.Copy(ids.iterators, named(scope, iterators, func(it *model.Iterator) model.Name { return it.Name }))
+}
+
+// settleWebhooks comes after all other types, so that webhooks rename nothing.
+func (ids *identifiers) settleWebhooks(types *model.Scope, api *model.API) {
+	if len(api.Webhooks) == 0 {
+		return
+	}
+	ids.webhooks = types.Settle([]model.Name{{Parts: []string{"webhooks"}, Kind: "payloads"}})[0]
+	decls := slices.DeleteFunc(slices.Clone(api.WebhookDecls), isInlined)
+	maps.Copy(ids.types, named(types, decls, func(d *model.Decl) model.Name { return d.Name }))
 }
 
 func methodName(m *model.Method) model.Name { return m.Name }

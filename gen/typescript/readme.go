@@ -1,6 +1,7 @@
 package typescript
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,12 +54,16 @@ func (g *generator) showCalls(s *source, c *model.Showcase) {
 
 	s.line("\n## A first call\n\n```ts\nimport { createClient", imports, " } from ", g.specifier("index"), ";\n")
 	s.line("const client = createClient({ ", options, " });")
-	s.line("console.log(await client.", g.names.fields[c.Resource], ".", method, "(", params, "));\n```\n")
+	show := "console.log(await %s);\n```"
+	if c.Method.OnlyStreams() {
+		show = "for await (const item of %s) console.log(item);\n```"
+	}
+	s.line(fmt.Sprintf(show, "client."+g.names.fields[c.Resource]+"."+method+"("+params+")"), "\n")
 	s.line("`client.call(\"Resource.Action\", input)` makes the same calls without types. For a small bundle, import only what you call:\n")
 	s.line("```ts\nimport { createCore", imports, " } from ", g.specifier("core"), ";")
 	s.line("import * as resource from ", g.specifier(g.names.modules[c.Resource]), ";\n")
 	s.line("const core = createCore({ ", options, " });")
-	s.line("console.log(await resource.", method, "(core, ", params, "));\n```")
+	s.line(fmt.Sprintf(show, "resource."+method+"(core, "+params+")"))
 }
 
 // exampleObject returns a literal with the fields that a request must have.
@@ -111,5 +116,11 @@ func (g *generator) showCredentials(s *source) {
 		if scheme.OtherEnv != "" {
 			s.line("| The same | `", scheme.OtherEnv, "`, if the above is not set |")
 		}
+		if env := g.graph.SchemeEnv(scheme); scheme.TokenURL != "" {
+			s.line("| `auth: oauth(...)` | `", env, "_CLIENT_ID`, `", env, "_CLIENT_SECRET` |")
+		}
+	}
+	for _, v := range g.graph.Settings() {
+		s.line("| `settings`, under ", model.Text(quote(v.Name)).Markdown(), " | `", g.graph.ValueEnv(v), "` |")
 	}
 }

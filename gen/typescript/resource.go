@@ -15,14 +15,17 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 	var usesTypes, usesSchemas bool
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			doc, signature := g.methodDoc(a, m), g.signature(m)
-			if methods.Len() > 0 {
-				methods.line()
+			for _, f := range g.forms(a, m) {
+				if methods.Len() > 0 {
+					methods.line()
+				}
+				methods.comment("  ", f.doc)
+				methods.line("  ", property(f.name), "(", f.signature, ";")
+				emitFunction(&functions, f, "$"+g.names.methods[m])
+				usesTypes = usesTypes || strings.Contains(f.signature, "types.")
 			}
-			methods.comment("  ", doc)
-			methods.line("  ", property(g.names.methods[m]), "(", signature, ";")
-			g.emitFunction(&functions, m, doc, signature)
-			usesTypes = usesTypes || strings.Contains(signature, "types.")
+			functions.line()
+			g.parts.emit(&functions, "const $"+g.names.methods[m], g.parts.bindings[m.Key], "schemas.")
 			usesSchemas = usesSchemas || len(g.parts.bindings[m.Key].Uses) > 0
 		}
 	}
@@ -38,26 +41,57 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 	s.Write(functions.Bytes())
 }
 
-func (g *generator) emitFunction(s *source, m *model.Method, doc comment, signature string) {
-	name, entry := g.names.methods[m], g.parts.bindings[m.Key]
-	declared, export := local(name), "export "
-	if declared != name {
+// A form is one way to call a binding: for its result, for the items of its pages, or for its events.
+type form struct {
+	name      string
+	entry     string // the runtime's function
+	doc       comment
+	signature string
+}
+
+// walkOf returns the runtime's word for what an iterator walks through.
+func walkOf(m *model.Method, it *model.Iterator) string {
+	if it == m.All {
+		return "pages"
+	}
+	return "events"
+}
+
+func (g *generator) forms(a *model.Action, m *model.Method) (forms []form) {
+	name, doc := g.names.methods[m], g.methodDoc(a, m)
+	if !m.OnlyStreams() {
+		forms = append(forms, form{name, "invoke", doc, g.signature(m, "Promise<"+g.resultType(m)+">")})
+	}
+	for _, it := range m.Iterators() {
+		f := form{name: g.names.iterators[it], entry: walkOf(m, it), doc: doc}
+		f.signature = g.signature(m, "AsyncIterable<"+g.typeOf(it.Item, use{qualifier: "types."})+">")
+		if it == m.All {
+			f.doc = comment{"Yields the items of every page of `" + name + "`."}.deprecated(m.Binding.Deprecated)
+		} else if !m.OnlyStreams() {
+			f.doc = comment{"Calls `" + name + "` as a stream. Leaving the loop closes it."}.deprecated(m.Binding.Deprecated)
+		}
+		forms = append(forms, f)
+	}
+	return forms
+}
+
+func emitFunction(s *source, f form, part string) {
+	declared, export := local(f.name), "export "
+	if declared != f.name {
 		export = ""
 	}
 	s.line()
-	s.comment("", doc)
-	s.line(export, "function ", declared, "(core: tangram.Core, ", signature, " {")
-	s.line("  return tangram.invoke(core, $", name, ", params, options);\n}")
-	if declared != name {
-		s.line("export { ", declared, " as ", name, " };")
+	s.comment("", f.doc)
+	s.line(export, "function ", declared, "(core: tangram.Core, ", f.signature, " {")
+	s.line("  return tangram.", f.entry, "(core, ", part, ", params, options);\n}")
+	if declared != f.name {
+		s.line("export { ", declared, " as ", f.name, " };")
 	}
-	s.line()
-	g.parts.emit(s, "const $"+name, entry, "schemas.")
 }
 
 // signature returns what follows a method's opening bracket. One without inputs
 // still takes an empty object, so that its options stay in place when it gains one.
-func (g *generator) signature(m *model.Method) string {
+func (g *generator) signature(m *model.Method, result string) string {
 	params := "params?: Record<string, never>"
 	switch {
 	case len(demanded(m)) > 0:
@@ -65,7 +99,7 @@ func (g *generator) signature(m *model.Method) string {
 	case len(m.Params) > 0:
 		params = "params?: types." + g.names.params[m]
 	}
-	return params + ", options?: tangram.Options): Promise<" + g.resultType(m) + ">"
+	return params + ", options?: tangram.Options): " + result
 }
 
 func demanded(m *model.Method) []*model.Field {
@@ -94,6 +128,8 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	}
 	doc = doc.quote(m.Doc).say("`" + inert(b.Route()) + "`. " + g.effectNote(a))
 	switch r := b.Result; {
+	case m.OnlyStreams():
+		doc = append(doc, "Leaving the loop closes the stream.")
 	case r != nil && r.Encoding == ir.Binary:
 		doc = append(doc, "Read the result to its end, or cancel it.")
 	case r != nil && r.Optional && r.Encoding == ir.JSON:

@@ -50,5 +50,5 @@ func (g *generator) emitIndex(s *source, runtimeIndex []byte) {
 	s.line(`export { type Client, createClient } from "./client.js";`)
 	s.line(`export { createCore } from "./core.js";`)
 	s.line(`export type * from "./types.js";`, "\n")
-	s.Write(regexp.MustCompile(`"\./\w+\.js"`).ReplaceAllLiteral(runtimeIndex, []byte(g.runtimeModule("index"))))
+	s.Write(regexp.MustCompile(`"\./[\w-]+\.js"`).ReplaceAllLiteral(runtimeIndex, []byte(g.runtimeModule("index"))))
 }

@@ -94,8 +94,12 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 		}
 		s.line("  uses: [", strings.Join(uses, ", "), "],")
 	}
+	text := string(entry.JSON)
+	if _, isBinding := p.bindings[entry.Key]; isBinding {
+		text += string(p.API)
+	}
 	for _, f := range features {
-		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(string(entry.JSON), mark) }) {
+		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
 			s.line("  ", f.name, ": tangram.", f.name, ",")
 		}
 	}
@@ -103,15 +107,26 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 }
 
 // features are the runtime's functions that only some entries need, each with
-// what shows that one does. The same text as a name would only add a spare function.
+// what shows that one does, in it or, for a binding, in the table's api. The same
+// text as a name would only add a spare function.
 var features = []struct {
 	name  string
 	marks []string
 }{
+	{"adaptRequest", []string{`"connector":`, `"adaptation":`}},
+	{"addEnvOAuth", []string{`"tokenUrl":`}},
 	{"addSecurity", []string{`"security":[`}},
+	{"checkCollection", []string{`"items":`, `Items":`, `"contains":`, `roperties":`, `"propertyNames":`, `"required":[`, `"dependent`}},
+	{"checkCombiners", []string{`"$ref":`, `"allOf":`, `"anyOf":`, `"oneOf":`, `"not":`, `"if":`}},
 	{"checkUnion", []string{`"anyOf":`, `"oneOf":`}},
 	{"download", []string{`"result":"binary"`}},
 	{"dropReadOnly", []string{`"dropsReadOnly":`}},
+	{"idempotency", []string{`"idempotencyHeader":`}},
+	{"mail", []string{`"mail":{"`, `"mailText":`}},
 	{"rareKeywords", []string{`"contains":`, `"multipleOf":`, `"uniqueItems":`}},
+	{"renderBody", []string{`"encoding":"`}},
 	{"renderMultipart", []string{`"encoding":"multipart"`}},
+	{"takeFlatBody", []string{`"flat":true`}},
+	{"testSuccess", []string{`"success":{`}},
+	{"upload", []string{`"encoding":"multipart"`, `"encoding":"binary"`}},
 }

@@ -68,7 +68,8 @@ func (g *generator) modules() []gen.File {
 	}
 	jobs := []job{
 		{"types", g.emitTypes}, {"schemas", g.emitSchemas}, {"client", g.emitClient},
-		{"core", g.emitCore}, {"actions", g.emitActions}, {"testing", g.emitTesting},
+		{"core", g.emitCore}, {"actions", g.emitActions},
+		{"testing", g.reexport("testing")}, {"node", g.reexport("node")},
 	}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, job{g.names.modules[r], func(s *source) { g.emitResource(s, r) }})

@@ -1,27 +1,27 @@
-import type { checkResponse } from "./check.js";
 import type { renderBody } from "./body.js";
+import type { checkResponse } from "./check.js";
 import type { checkCollection } from "./collections.js";
 import type { checkCombiners } from "./combine.js";
 import type { Adaptation, adaptRequest, Connector } from "./connector.js";
-import type { idempotency } from "./idempotency.js";
-import type { takeFlatBody } from "./input.js";
-import type { mail } from "./mail.js";
-import type { addEnvOAuth } from "./oauth.js";
-import type { Paging } from "./paging.js";
-import type { RetrySpec } from "./retry.js";
-import type { StreamSpec } from "./stream.js";
-import type { SuccessTest, testSuccess } from "./success.js";
-import type { upload } from "./upload.js";
 import type { addSecurity } from "./credentials.js";
 import type { download } from "./download.js";
 import { damaged } from "./errors.js";
+import type { idempotency } from "./idempotency.js";
+import type { takeFlatBody } from "./input.js";
 import { parseJSON } from "./json.js";
+import type { mail } from "./mail.js";
 import type { renderMultipart } from "./multipart.js";
+import type { addEnvOAuth } from "./oauth.js";
+import type { Paging } from "./paging.js";
 import { parseTemplate, type Template } from "./path.js";
 import type { rareKeywords } from "./rare.js";
 import type { dropReadOnly } from "./readonly.js";
+import type { RetrySpec } from "./retry.js";
 import type { Schema } from "./schema.js";
+import type { StreamSpec } from "./stream.js";
+import type { SuccessTest, testSuccess } from "./success.js";
 import type { checkUnion } from "./union.js";
+import type { upload } from "./upload.js";
 import { cached } from "./value.js";
 
 /** The format of the call tables that this runtime reads. */

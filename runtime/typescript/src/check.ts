@@ -1,7 +1,7 @@
 import { describe } from "./binding.js";
-import { actionMatches } from "./policy.js";
 import { type DecodeError, messageOf, summarize } from "./errors.js";
 import type { Exchange } from "./exchange.js";
+import { actionMatches } from "./policy.js";
 import { redactor } from "./redact.js";
 import { decodeError, schemaOf } from "./response.js";
 import { fromParsed, Validator } from "./validate.js";

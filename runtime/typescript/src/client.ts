@@ -1,19 +1,19 @@
 import { type Binding, describe, type Entry } from "./binding.js";
-import { Core, configOf } from "./core.js";
-import { badArgument, failure, InputError } from "./errors.js";
 import { type Schemas, schemasOf } from "./contract.js";
+import { Core, configOf } from "./core.js";
 import { type Preview, preview } from "./dryrun.js";
+import { badArgument, failure, InputError } from "./errors.js";
 import { begin, type Exchange, run } from "./exchange.js";
 import { type Collected, collect, iterable, walk } from "./items.js";
-import { walkPages } from "./paging.js";
-import { walkEvents } from "./stream.js";
-import { viewed } from "./view.js";
 import { parseExactly, parseJSON } from "./json.js";
 import { type Config, newConfig, type Options, withOptions } from "./options.js";
+import { walkPages } from "./paging.js";
 import { type Decision, decide, grantOf } from "./policy.js";
 import { readDeclared, readResult } from "./response.js";
+import { walkEvents } from "./stream.js";
 import type { Table } from "./table.js";
 import { cached } from "./value.js";
+import { viewed } from "./view.js";
 
 function tableOf(client: BaseClient): Table {
   return configOf(client).table as Table;

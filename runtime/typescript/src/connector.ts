@@ -86,8 +86,11 @@ function overrideFault({ baseUrl, api }: Config, { fixed, hosts = [] }: Connecto
   if (fixed) return "the connector's endpoint cannot be replaced, because endpointOverridable is false";
   const { hostname, protocol } = new URL(baseUrl.prefix);
   if (protocol !== "https:") return "a connector's endpoint must be https";
-  const allows = (host: string): boolean => hostname === host || (host.startsWith("*.") && hostname.endsWith(host.slice(1)));
-  return hosts.length === 0 || hosts.some(allows) ? undefined : `${hostname} is not among the connector's hosts: ${list(hosts)}`;
+  const allows = (host: string): boolean =>
+    hostname === host || (host.startsWith("*.") && hostname.endsWith(host.slice(1)));
+  return hosts.length === 0 || hosts.some(allows)
+    ? undefined
+    : `${hostname} is not among the connector's hosts: ${list(hosts)}`;
 }
 
 /** Names every missing value at once. */

@@ -18,7 +18,9 @@ export function schemasOf(e: Entry): Schemas {
   const distinct = new Map(Object.values(e.responses ?? {}).map((s) => [writeJSON(fromParsed(s)), s]));
   const results = [...distinct.values()];
   const input = bundle(e, inputSchema(e));
-  return results.length > 0 ? { input, result: bundle(e, results.length > 1 ? { anyOf: results } : results[0]) } : { input };
+  return results.length > 0
+    ? { input, result: bundle(e, results.length > 1 ? { anyOf: results } : results[0]) }
+    : { input };
 }
 
 function inputSchema(e: Entry): Keywords {
@@ -30,7 +32,10 @@ function inputSchema(e: Entry): Keywords {
     let [schema, needed] = [input.schema, input.required && !idempotency.isKey(e, input)];
     if (input.in === "body") [schema, needed] = [e.body?.schema, needed || e.body?.required];
     if (input.in === "field") {
-      [schema, needed] = [own(fields.properties, input.wire), e.body?.required && fields.required?.includes(input.wire)];
+      [schema, needed] = [
+        own(fields.properties, input.wire),
+        e.body?.required && fields.required?.includes(input.wire),
+      ];
     }
     if (needed) required.push(input.name);
     return [input.name, schema ?? true];

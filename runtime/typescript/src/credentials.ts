@@ -18,7 +18,11 @@ export function checkSecrets({ api: { name, schemes = [] }, secrets, token, basi
       throw badArgument(`${name} has no such security scheme as a secret was given for; its schemes are: ${names()}`);
     }
   }
-  if ((token || auth.some((source) => !source.scheme)) && schemes.length > 0 && !schemes.some((scheme) => scheme.token)) {
+  if (
+    (token || auth.some((source) => !source.scheme)) &&
+    schemes.length > 0 &&
+    !schemes.some((scheme) => scheme.token)
+  ) {
     throw badArgument(`${name} takes no single token: give a secret for one of its schemes: ${names()}`);
   }
   if (basicAuth?.user.includes(":")) throw badArgument("the user name for basic authentication cannot hold a colon");

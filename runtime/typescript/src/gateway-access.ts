@@ -73,6 +73,8 @@ async function ask(client: Core, path: string, query: Record<string, string> = {
   try {
     return await transport.line.get(config, path, { ...query, ...about }, wait);
   } catch (error) {
-    throw error instanceof Refusal ? new TangramError(error.code, error.message) : new TransportError("", messageOf(error), error);
+    throw error instanceof Refusal
+      ? new TangramError(error.code, error.message)
+      : new TransportError("", messageOf(error), error);
   }
 }

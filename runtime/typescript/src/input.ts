@@ -38,7 +38,8 @@ export function validate(x: Exchange): Arguments {
     const body = input.in === "body" ? e.body : undefined;
     const required = input.required || body?.required;
     if (value === undefined) {
-      if (required && !e.features.idempotency?.isKey(e, input)) v.failures.push(failure([input.name], "required", "is required"));
+      if (required && !e.features.idempotency?.isKey(e, input))
+        v.failures.push(failure([input.name], "required", "is required"));
     } else if (body) {
       const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
       if (sent) args.body = take(e, v, body.schema, value, [input.name]);

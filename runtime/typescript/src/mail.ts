@@ -48,7 +48,9 @@ const headerNames = {
 
 function headers(fields: Value, demand: Demand): string {
   const lines = Object.entries(headerNames).map(([field, name]) => {
-    const values = itemsOf(valueAt(fields, [field])).map(plainText).filter(Boolean);
+    const values = itemsOf(valueAt(fields, [field]))
+      .map(plainText)
+      .filter(Boolean);
     let value = values.join(" ");
     if (hasControl(value)) demand(false, controlFault, field);
     else if (field === "subject") value = encodeWords(value);
@@ -112,7 +114,8 @@ function attachment(given: Value, i: number, demand: Demand): string {
   demand(!hasControl(name), controlFault, "attachments", i, "filename");
   demand(isPlainWords(contentType), "must be a media type", "attachments", i, "contentType");
   demand(data, "must be base64", "attachments", i, "contentBase64");
-  const parameter = isPlainWords(name) && !/["\\]/.test(name) ? `filename="${name}"` : `filename*=UTF-8''${strictly(name)}`;
+  const parameter =
+    isPlainWords(name) && !/["\\]/.test(name) ? `filename="${name}"` : `filename*=UTF-8''${strictly(name)}`;
   return `Content-Disposition: attachment; ${parameter}\r\n${part(contentType, data ?? new Uint8Array())}`;
 }
 
@@ -147,5 +150,8 @@ function textsOf(payload: unknown, mediaType: string): string[] {
   const data = essence(stringAt(payload, "mimeType")) === mediaType && fromBase64(stringAt(payload, "body", "data"));
   const text = data && decodeText(data, "charset=latin1", "json"); // UTF-8 if it is valid, else Windows-1252
   const children = resultAt(payload, ["parts"]);
-  return [...(text ? [text] : []), ...(Array.isArray(children) ? children.flatMap((child) => textsOf(child, mediaType)) : [])];
+  return [
+    ...(text ? [text] : []),
+    ...(Array.isArray(children) ? children.flatMap((child) => textsOf(child, mediaType)) : []),
+  ];
 }

@@ -19,7 +19,11 @@ export function proxyFromEnv(env: Readonly<Record<string, string | undefined>>, 
     const suffix = `.${entry.replace(/^\*?\./, "")}`;
     return entry === "*" || [`.${to.hostname}`, `.${to.hostname}:${port}`].some((name) => name.endsWith(suffix));
   };
-  const exempt = read("no_proxy").toLowerCase().split(/[,\s]+/).filter(Boolean).some(exempts);
+  const exempt = read("no_proxy")
+    .toLowerCase()
+    .split(/[,\s]+/)
+    .filter(Boolean)
+    .some(exempts);
   return !text || exempt || (typeof site !== "string" && site.loopback) ? undefined : parseProxy(text);
 }
 

@@ -47,8 +47,16 @@ export function nodeFetch(options: NodeFetchOptions = {}): Fetch {
     });
     const content = typeof body === "string" ? utf8(body) : body;
     const headers = headersOf(given, content);
-    const forwarded = proxy && first !== to && { path: to.href, headers: { ...headers, host: to.host, ...proxyHeaders(proxy) } };
-    const request = http.request(first, { method, headers, agent, socketPath, signal: signal ?? undefined, ...forwarded });
+    const forwarded = proxy &&
+      first !== to && { path: to.href, headers: { ...headers, host: to.host, ...proxyHeaders(proxy) } };
+    const request = http.request(first, {
+      method,
+      headers,
+      agent,
+      socketPath,
+      signal: signal ?? undefined,
+      ...forwarded,
+    });
     return responseOf(node, method, await exchange(node, request, content));
   };
 }

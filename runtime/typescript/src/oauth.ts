@@ -92,7 +92,8 @@ class TokenSource implements CredentialSource {
     this.scheme = scheme;
     this.#options = options;
     this.#refresh = token.refresh ?? "";
-    if (token.access) this.#grants.set("", { done: Promise.resolve(), access: token.access, renewAt: renewalTime(token) });
+    if (token.access)
+      this.#grants.set("", { done: Promise.resolve(), access: token.access, renewAt: renewalTime(token) });
   }
 
   async get(x: Exchange, wanted: Wanted): Promise<string> {

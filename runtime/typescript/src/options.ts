@@ -1,16 +1,16 @@
 import type { Auditor } from "./audit.js";
 import type { API } from "./binding.js";
+import type { ResultCheck } from "./check.js";
 import { checkSecrets } from "./credentials.js";
+import type { Rehearsal } from "./dryrun.js";
 import { badArgument } from "./errors.js";
 import { controlFault, hasControl } from "./escape.js";
 import { type Endpoint, parseEndpoint } from "./hosts.js";
+import type { Fetch, Middleware } from "./http.js";
 import { defaultLimits, type Limits } from "./limits.js";
 import type { Policy } from "./policy.js";
-import type { Table } from "./table.js";
-import type { ResultCheck } from "./check.js";
-import type { Rehearsal } from "./dryrun.js";
-import type { Fetch, Middleware } from "./http.js";
 import type { CredentialSource } from "./sources.js";
+import type { Table } from "./table.js";
 import type { Tracer } from "./trace.js";
 import type { Transport } from "./transport.js";
 

@@ -109,7 +109,8 @@ function indent(value: Value, margin: string): string {
 export function player(recording: string): (call: Call) => Response {
   const text = recording.trim();
   const file = isJSON(text) ? parseExactly(text) : null;
-  if (valueAt(file, ["format"]) !== "1") throw badArgument('the text is not a recording of format "1"; record it again');
+  if (valueAt(file, ["format"]) !== "1")
+    throw badArgument('the text is not a recording of format "1"; record it again');
   const unused = new Map<string, Recorded[]>();
   for (const given of itemsOf(valueAt(file, ["calls"]) ?? [])) {
     const entry = { ...(toPlain(given) as Recorded), input: valueAt(given, ["input"]) };
@@ -121,6 +122,9 @@ export function player(recording: string): (call: Call) => Response {
     if (!entry) throw badArgument(`the recording has no response left for ${key}; record it again`, call.action);
     exchangeOf(call).last.final = true;
     const { status, headers = {}, body, base64 } = entry;
-    return new Response(body || base64 ? new Blob([body ?? "", fromBase64(base64 ?? "") ?? ""]) : null, { status, headers });
+    return new Response(body || base64 ? new Blob([body ?? "", fromBase64(base64 ?? "") ?? ""]) : null, {
+      status,
+      headers,
+    });
   };
 }

@@ -1,9 +1,9 @@
 import { type API, checkFormat, type Entry, type Features, newEntry, parseEntry, type RawEntry } from "./binding.js";
 import { checkResponse } from "./check.js";
 import { checkSettings } from "./connector.js";
+import { badArgument, damaged, list, TangramError } from "./errors.js";
 import * as optional from "./features.js";
 import type { Config, Options } from "./options.js";
-import { badArgument, damaged, list, TangramError } from "./errors.js";
 import { namesMatch } from "./policy.js";
 import type { Schema } from "./schema.js";
 import { didYouMean } from "./suggest.js";

@@ -1,8 +1,8 @@
 import { checkResponse } from "./check.js";
 import { badArgument, DecodeError, summarize } from "./errors.js";
 import { parseJSON, writeJSON } from "./json.js";
-import { player } from "./recording.js";
 import { actionMatches } from "./policy.js";
+import { player } from "./recording.js";
 import { type Call, exchangeOf, type Transport } from "./transport.js";
 import { toValue } from "./value.js";
 

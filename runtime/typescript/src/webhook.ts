@@ -128,7 +128,8 @@ function readHeaders(scheme: string, headers: GivenHeaders): Delivery {
     const [id, timestamp] = [part("id"), part("timestamp")];
     return { id, timestamp, prefix: `${id}.${timestamp}.`, signatures: labelled(part("signature"), " ", "v1,") };
   }
-  if (scheme === "github") return { id: "", prefix: "", signatures: labelled(get("x-hub-signature-256"), ",", "sha256=") };
+  if (scheme === "github")
+    return { id: "", prefix: "", signatures: labelled(get("x-hub-signature-256"), ",", "sha256=") };
   if (scheme !== "stripe") throw badArgument(`the webhook scheme "${scheme}" is not standard, github or stripe`);
   const text = get("stripe-signature");
   const [timestamp = ""] = labelled(text, ",", "t=");

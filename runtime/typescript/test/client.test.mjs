@@ -14,7 +14,7 @@ import { embeddedTable, Fake, newClient, newCore, parseJSON, tangram } from "./r
 const tableText = readFileSync(new URL("../../conformance/tables/shop.json", import.meta.url), "utf8");
 const resources = '{"files":{"archive":"Files.Archive"}}';
 const shop = (options) =>
-  newClient(tangram.parseTable(tableText), resources, { policy: tangram.allowAll(), ...options });
+  newClient(tangram.parseTable(tableText), resources, { policy: tangram.allowAll(), retries: 0, ...options });
 const never = () => new Promise(() => {});
 
 async function serve(t, handler, options) {

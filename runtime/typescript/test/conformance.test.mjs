@@ -8,7 +8,11 @@ import { gunzipSync } from "node:zlib";
 import { Fake, parseExactly, parseJSON, tangram, writeJSON } from "./runtime.mjs";
 
 const folder = fileURLToPath(new URL("../../conformance", import.meta.url));
-const own = readdirSync(folder).filter((name) => name.endsWith(".json"));
+const own = ["", "production", "connectors"].flatMap((part) =>
+  readdirSync(join(folder, part))
+    .filter((name) => name.endsWith(".json"))
+    .map((name) => join(part, name)),
+);
 const extra = process.env.TANGRAM_EXTRA_VECTORS?.split(delimiter).filter(Boolean) ?? [];
 assert.ok(own.length > 0, "no vectors");
 
@@ -17,53 +21,63 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
     const text = readFileSync(path, "utf8");
     // The exact form keeps the order of members and the spelling of numbers.
     const [file, exact] = [parseJSON(text), parseExactly(text)];
-    const { about: _, table, options, calls = [], schemas = [], hashes = [], ...unknown } = file;
+    const { about: _, table, options, calls = [], schemas = [], hashes = [], webhooks = [], ...unknown } = file;
     assert.deepEqual(unknown, {});
     const tableText = table && readFileSync(join(dirname(path), table), "utf8");
-    for (const [i, v] of calls.entries())
-      await t.test(v.name, () => runCall(v, exact.get("calls")[i], tableText, options));
+    for (const [i, v] of calls.entries()) {
+      await t.test(v.name, async () => {
+        for (const trickle of v.items ? [false, true] : [false])
+          await runCall(v, exact.get("calls")[i], tableText, options, trickle);
+      });
+    }
+    for (const v of webhooks) await t.test(v.name, () => runWebhook(v));
     for (const [i, v] of schemas.entries()) await t.test(v.name, () => runSchema(v, exact.get("schemas")[i]));
     for (const v of hashes) await t.test(v.name, () => runHash(v));
-    const count = calls.length + hashes.length + schemas.flatMap((v) => v.tests).length;
+    const count = calls.length + webhooks.length + hashes.length + schemas.flatMap((v) => v.tests).length;
     assert.ok(count > 0, "the file has no vectors");
     t.diagnostic(`${basename(path)}: ${count} vectors`);
   });
 }
 
-async function runCall(vector, exact, tableText, shared) {
-  const {
-    name: _,
-    ref,
-    input,
-    inputText,
-    api,
-    options,
-    responses = [],
-    requests = [],
-    result,
-    error,
-    audit,
-    ...unknown
-  } = vector;
+async function runCall(vector, exact, tableText, shared = {}, trickle) {
+  const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...outcomes } = vector;
+  const { result, error, audit, items, take, more, preview, curl, audits, confirmations, ...unknown } = outcomes;
   assert.deepEqual(unknown, {});
   const table = parseExactly(tableText);
   for (const [key, value] of api ? exact.get("api") : []) table.get("api").set(key, value);
-  const [sent, lines] = [[], []];
-  const fetch = async (url, init) => play(responses[sent.push({ url, ...init }) - 1]);
+  const [sent, yielded, seen] = [[], [], { lines: [], asked: 0 }];
+  const fetch = async (url, init) => play(responses[sent.push({ url, ...init }) - 1], trickle);
+  const policy = shared.policy || options.policy ? { ...shared.policy, ...options.policy } : undefined;
   const outcome = await settle(async () => {
-    const client = tangram.clientFor(tangram.parseTable(writeJSON(table)), {
-      ...convert({ ...shared, ...options }, lines),
-      fetch,
-    });
-    return client.call(ref, input === undefined ? inputText : writeJSON(exact.get("input")));
+    const settings = { ...convert({ ...shared, ...options, policy }, seen), fetch };
+    const client = tangram.clientFor(tangram.parseTable(writeJSON(table)), settings);
+    const text = input === undefined ? inputText : writeJSON(exact.get("input"));
+    if (preview !== undefined) return client.dryRun(ref, text);
+    if (take) return client.collect(ref, text, take);
+    if (!items) return client.call(ref, text);
+    for await (const item of client.iterate(ref, text)) yielded.push(item);
   });
   checkError(outcome.error, error);
   assert.equal(sent.length, requests.length, "requests sent");
-  for (const [i, want] of requests.entries()) await checkRequest(sent[i], want);
-  const got = outcome.error ? outcome.error.result : outcome.result;
+  const keys = [];
+  for (const [i, want] of requests.entries()) await checkRequest(sent[i], want, keys);
+  const got = outcome.error ? outcome.error.result : take ? outcome.result.items : outcome.result;
   if (result !== undefined)
     assert.deepEqual(got instanceof Uint8Array ? Buffer.from(got).toString("base64") : got, result);
-  if (audit) assert.deepEqual(lines, audit);
+  if (items) assert.deepEqual(take ? got : yielded, items);
+  if (take && !error) assert.equal(outcome.result.more, Boolean(more));
+  if (preview) assert.deepEqual(got, preview);
+  if (curl) assert.equal(tangram.curl(got), curl);
+  if (audit) assert.deepEqual(seen.lines, audit);
+  assert.deepEqual([seen.lines.length, seen.asked], [audits ?? seen.lines.length, confirmations ?? seen.asked]);
+}
+
+async function runWebhook({ scheme, secrets, headers, body, now, seen = [], id, code }) {
+  const asked = [];
+  const isSeen = (given) => asked.push(given) && seen.includes(given);
+  const verifier = new tangram.WebhookVerifier({ scheme, secrets, now: () => now * 1000, seen: isSeen });
+  const { result, error } = await settle(() => verifier.verify(headers ?? {}, body ?? ""));
+  assert.deepEqual([result ?? asked[0], error && (error.code ?? error)], [id, code]);
 }
 
 function settle(call) {
@@ -74,30 +88,52 @@ function settle(call) {
 }
 
 /** An option that is not converted here goes through under its own name, and the runtime refuses one that it lacks. */
-function convert({ credentials, basic, principal, withoutPrivateRedirects, policy, ...same }, lines) {
-  const record = (event) => lines.push(JSON.stringify(event).replace(/\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}\+00:00/, "TIME"));
+function convert({ credentials, basic, principal, withoutPrivateRedirects, policy, oauth, ...same }, seen) {
+  const confirm = () => ++seen.asked && policy.confirm;
+  const record = (event) =>
+    seen.lines.push(JSON.stringify(event).replace(/\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}\+00:00/, "TIME"));
   return {
+    retries: 0,
+    backoff: { first: 1, longest: 1 },
     ...same,
+    auth: oauth && tangram.oauth(oauth),
     secrets: credentials,
     basicAuth: basic && { user: basic[0], password: basic[1] },
-    policy: policy && { ...policy, confirm: policy.confirm === undefined ? undefined : () => policy.confirm },
+    policy: policy && { ...policy, confirm: policy.confirm === undefined ? undefined : confirm },
     allowRedirect: withoutPrivateRedirects ? tangram.publicOnly(async () => []) : undefined,
     audit: tangram.auditTo(record, principal && { id: principal[0], kind: principal[1] }),
   };
 }
 
 /** Stands in for fetch, which unpacks a body by itself. */
-function play({ status, headers = {}, body = "", repeat = 1, suffix = "", base64 = "" } = { status: 204 }) {
+function play(
+  { status, headers = {}, body = "", repeat = 1, suffix = "", base64 = "", fault } = { status: 204 },
+  trickle = false,
+) {
+  const broken = (code) => new TypeError("fetch failed", { cause: Object.assign(new Error(code), { code }) });
+  if (fault === "refused" || fault === "reset") throw broken(fault === "reset" ? "ECONNRESET" : "ECONNREFUSED");
   const bytes = Buffer.concat([Buffer.from(body.repeat(repeat) + suffix), Buffer.from(base64, "base64")]);
   const content = headers["Content-Encoding"] === "gzip" ? gunzipSync(bytes) : bytes;
-  return new Response(content.length > 0 ? content : null, { status, headers });
+  const chunks = trickle ? [...content].map((byte) => Uint8Array.of(byte)) : [new Uint8Array(content)];
+  const pull = (stream) => {
+    if (chunks.length > 0) stream.enqueue(chunks.shift());
+    else if (fault === "cut") stream.error(broken("UND_ERR_SOCKET"));
+    else stream.close();
+  };
+  const stream = content.length > 0 || fault ? new ReadableStream({ pull }, { highWaterMark: 0 }) : null;
+  return new Response(stream, { status, headers });
 }
 
-async function checkRequest(got, { url, method, headers = {}, body, ...unknown }) {
+async function checkRequest(got, { url, method, headers = {}, body, ...unknown }, keys) {
   assert.deepEqual(unknown, {});
   assert.equal(new URL(got.url).href, new URL(url).href); // as fetch sends it
   if (method) assert.equal(got.method, method);
   const sent = new Headers(got.headers);
+  for (const [name, value] of [...sent]) {
+    if (!/^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/.test(value)) continue;
+    if (!keys.includes(value)) keys.push(value);
+    sent.set(name, `KEY${keys.indexOf(value) + 1}`);
+  }
   const boundary = sent.get("content-type")?.split("boundary=")[1];
   const fixed = (text) => (boundary ? text.replaceAll(boundary, "BOUNDARY") : text);
   for (const [name, value] of Object.entries(headers)) {
@@ -113,9 +149,10 @@ async function checkRequest(got, { url, method, headers = {}, body, ...unknown }
 function checkError(got, want) {
   if (!want || !(got instanceof tangram.TangramError)) assert.ifError(got);
   if (!want) return;
-  const { code, status, failures, mentions = [], omits = [], ...unknown } = want;
+  const { code, status, failures, mentions = [], omits = [], kind, mayHaveHappened = false, ...unknown } = want;
   assert.deepEqual(unknown, {});
   assert.equal(got?.code, code, got?.message);
+  if (kind) assert.deepEqual([got.name.toLowerCase(), got.mayHaveHappened], [`${kind}error`, mayHaveHappened]);
   if (status) assert.equal(got.status, status);
   if (failures) assert.deepEqual(pairsOf(got), failures);
   for (const text of mentions) assert.ok(got.message.includes(text), `${got.message} should mention ${text}`);

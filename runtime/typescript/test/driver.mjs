@@ -15,7 +15,12 @@ async function render(line) {
   };
   try {
     const table = tangram.parseTable(writeJSON(given.get("table")));
-    const client = tangram.clientFor(table, { baseUrl: "http://127.0.0.1:1", policy: tangram.allowAll(), fetch });
+    const client = tangram.clientFor(table, {
+      baseUrl: "http://127.0.0.1:1",
+      policy: tangram.allowAll(),
+      fetch,
+      retries: 0,
+    });
     await client.call(given.get("ref"), writeJSON(given.get("input") ?? null));
     return request;
   } catch (error) {
