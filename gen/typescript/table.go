@@ -115,7 +115,9 @@ var features = []struct {
 }{
 	{"adaptRequest", []string{`"connector":`, `"adaptation":`}},
 	{"addEnvOAuth", []string{`"tokenUrl":`}},
+	{"addQueryString", []string{`"in":"querystring"`}},
 	{"addSecurity", []string{`"security":[`}},
+	{"checkBounds", []string{`inimum":`, `aximum":`}},
 	{"checkCollection", []string{`"items":`, `Items":`, `"contains":`, `roperties":`, `"propertyNames":`, `"required":[`, `"dependent`}},
 	{"checkCombiners", []string{`"$ref":`, `"allOf":`, `"anyOf":`, `"oneOf":`, `"not":`, `"if":`}},
 	{"checkUnion", []string{`"anyOf":`, `"oneOf":`}},

@@ -1,27 +1,14 @@
-import type { renderBody } from "./body.js";
 import type { checkResponse } from "./check.js";
-import type { checkCollection } from "./collections.js";
-import type { checkCombiners } from "./combine.js";
-import type { Adaptation, adaptRequest, Connector } from "./connector.js";
-import type { addSecurity } from "./credentials.js";
-import type { download } from "./download.js";
+import type { Adaptation, Connector } from "./connector.js";
 import { damaged } from "./errors.js";
-import type { idempotency } from "./idempotency.js";
-import type { takeFlatBody } from "./input.js";
+import type * as optional from "./features.js";
 import { parseJSON } from "./json.js";
-import type { mail } from "./mail.js";
-import type { renderMultipart } from "./multipart.js";
-import type { addEnvOAuth } from "./oauth.js";
 import type { Paging } from "./paging.js";
 import { parseTemplate, type Template } from "./path.js";
-import type { rareKeywords } from "./rare.js";
-import type { dropReadOnly } from "./readonly.js";
 import type { RetrySpec } from "./retry.js";
 import type { Schema } from "./schema.js";
 import type { StreamSpec } from "./stream.js";
-import type { SuccessTest, testSuccess } from "./success.js";
-import type { checkUnion } from "./union.js";
-import type { upload } from "./upload.js";
+import type { SuccessTest } from "./success.js";
 import { cached } from "./value.js";
 
 /** The format of the call tables that this runtime reads. */
@@ -156,23 +143,7 @@ export interface RawEntry {
 }
 
 /** The code that only some bindings need. A binding brings it along, so that other bundles go without. */
-export interface Features {
-  dropReadOnly?: typeof dropReadOnly;
-  renderMultipart?: typeof renderMultipart;
-  addSecurity?: typeof addSecurity;
-  checkUnion?: typeof checkUnion;
-  rareKeywords?: typeof rareKeywords;
-  download?: typeof download;
-  upload?: typeof upload;
-  renderBody?: typeof renderBody;
-  takeFlatBody?: typeof takeFlatBody;
-  checkCollection?: typeof checkCollection;
-  checkCombiners?: typeof checkCombiners;
-  idempotency?: typeof idempotency;
-  addEnvOAuth?: typeof addEnvOAuth;
-  testSuccess?: typeof testSuccess;
-  adaptRequest?: typeof adaptRequest;
-  mail?: typeof mail;
+export interface Features extends Partial<typeof optional> {
   /** Only a whole table has this, and the responses' schemas. */
   checkResponse?: typeof checkResponse;
 }

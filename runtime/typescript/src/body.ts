@@ -1,6 +1,7 @@
 import { type Body, feature } from "./binding.js";
 import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
+import { writeForm } from "./form.js";
 import { bodyPath } from "./input.js";
 import { writeJSON } from "./json.js";
 import { checkSize, type Draft, invalid } from "./render.js";
@@ -40,7 +41,7 @@ function encodeBody(value: Value, { encoding, fields }: Body): [text: string, me
   if (encoding === "json") return [writeJSON(value), "application/json"];
   if (encoding !== "form") return [plainText(value), encoding === "text" ? "text/plain" : octetStream];
   const form = new PairList(true);
-  form.writeForm(value, fields);
+  writeForm(form, value, fields);
   return [form.join(typeof value === "string" ? value : "", "&"), "application/x-www-form-urlencoded"];
 }
 

@@ -74,7 +74,7 @@ export function adaptRequest(x: Exchange, r: Draft): void {
   addFills(x, r, [...(connector.headers ?? []), ...variables]);
   for (const { input: name, value } of defaults) {
     const input = entry.byName.get(name);
-    if (input && !x.args.params.some(([sent]) => sent === input)) addArgument(r, input, fromParsed(value));
+    if (input && !x.args.params.some(([sent]) => sent === input)) addArgument(x, r, input, fromParsed(value));
   }
   if (mail && r.value !== undefined) r.value = feature(entry, "mail").adapt(x, mail, r.value);
 }

@@ -1,24 +1,14 @@
 import { feature, type Input } from "./binding.js";
 import { addCredentials } from "./credentials.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
-import {
-  byteString,
-  controlFault,
-  cookieOctets,
-  hasControl,
-  literally,
-  reservedQuery,
-  strictly,
-  verbatim,
-} from "./escape.js";
+import { byteString, controlFault, cookieOctets, hasControl, reservedQuery, verbatim } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { chooseEndpoint } from "./hosts.js";
-import { writeJSON } from "./json.js";
 import { headerBytes } from "./limits.js";
 import { countDotSegments, fill, pathFault, pathText } from "./path.js";
 import { isSecretHeader } from "./redact.js";
-import { expand, PairList, plainText } from "./style.js";
-import { holds, isFile, isObject, type Path, type Value } from "./value.js";
+import { expand, PairList } from "./style.js";
+import { holds, isFile, type Path, type Value } from "./value.js";
 
 /** An HTTP request in the making. */
 export interface Draft {
@@ -61,7 +51,7 @@ export function render(x: Exchange): Rendered {
   if (x.entry.accept) r.headers.set("accept", x.entry.accept);
   const failures: Failure[] = [];
   for (const [input, value] of x.args.params) {
-    const fault = holds(value, isFile) ? "cannot be a file" : addArgument(r, input, value);
+    const fault = holds(value, isFile) ? "cannot be a file" : addArgument(x, r, input, value);
     if (fault) failures.push(failure([input.name], "encoding", fault));
   }
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
@@ -83,16 +73,14 @@ export function checkSize(x: Exchange, what: string, size: number, limit: number
 }
 
 /** Adds one argument, and returns what is wrong with it. */
-export function addArgument(r: Draft, input: Input, value: Value): string | undefined {
+export function addArgument(x: Exchange, r: Draft, input: Input, value: Value): string | undefined {
   if (input.in === "path") {
     r.variables.set(input.wire, pathText(input, value));
     return pathFault(input, value);
   }
   if (input.in === "query") r.query.write(input.wire, value, input);
-  else if (input.in !== "querystring") return addHeaderText(r, input, value);
-  else if (input.style === "json") r.rawQuery = strictly(writeJSON(value));
-  else if (isObject(value)) r.query.writeForm(value);
-  else r.rawQuery = literally(plainText(value));
+  else if (input.in === "querystring") feature(x.entry, "addQueryString")(r, input, value);
+  else return addHeaderText(r, input, value);
   return undefined;
 }
 

@@ -2,8 +2,7 @@ import type { Serialization } from "./binding.js";
 import { type Escaping, reservedQuery, strictly } from "./escape.js";
 import { writeJSON } from "./json.js";
 import { exactNumber } from "./number.js";
-import { kindOf } from "./result.js";
-import { holds, isContainer, isNumeric, isObject, itemsOf, membersOf, own, type Value } from "./value.js";
+import { isContainer, isNumeric, isObject, itemsOf, own, type Value } from "./value.js";
 
 /** Writes one value of a parameter. What a style has no form for is JSON. */
 export function plainText(value: Value): string {
@@ -67,19 +66,6 @@ export class PairList {
     else if (!explode) this.#add(name, pieces(value, false, write).join(delimiter ? write(delimiter) : ","));
     else if (Array.isArray(value)) this.#writeEach(name, value, write);
     else for (const [key, item] of value) this.#writeEach(key, item, write);
-  }
-
-  /** Adds each member of an object as a field of a form. */
-  writeForm(form: Value, fields?: Record<string, Serialization>): void {
-    for (const [key, value] of membersOf(form)) {
-      const s = { ...own(fields, key) };
-      if (!s.style) {
-        if (kindOf(s.contentType) === "json" && typeof value !== "string") s.style = "json";
-        else if (holds(value, isObject)) s.style = "deepObject";
-        else s.explode = true;
-      }
-      this.write(key, value, s);
-    }
   }
 
   /** Writes the pairs after a text that is already escaped. */

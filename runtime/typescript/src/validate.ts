@@ -1,7 +1,7 @@
 import { type Entry, feature } from "./binding.js";
 import { type Failure, failure, formatPath, list } from "./errors.js";
 import { writeJSON } from "./json.js";
-import { compare, exactNumber, isInteger } from "./number.js";
+import { exactNumber, isInteger } from "./number.js";
 import { type Keywords, matches, type Schema } from "./schema.js";
 import type { didYouMean } from "./suggest.js";
 import { cached, isContainer, isNumeric, type Numeric, type Path, toValue, typeOf, type Value } from "./value.js";
@@ -125,11 +125,7 @@ export class Validator {
   }
 
   #checkNumber(s: Keywords, n: Numeric): boolean {
-    let ok = true;
-    for (const [keyword, relation, holds] of numberKeywords) {
-      const limit = s[keyword];
-      if (limit !== undefined && !holds(n, limit)) ok = this.fail(keyword, () => `must be ${relation} ${limit}`);
-    }
+    const ok = this.entry.features.checkBounds?.(this, s, n) ?? true;
     if (s.multipleOf === undefined || feature(this.entry, "rareKeywords").multipleOf(n, s.multipleOf)) return ok;
     return this.fail("multipleOf", () => `must be a multiple of ${s.multipleOf}`);
   }
@@ -142,15 +138,6 @@ export class Validator {
     return this.fail("pattern", () => `must match the pattern ${s.patternSource ?? s.pattern}`);
   }
 }
-
-type NumberKeyword = "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum";
-
-const numberKeywords: [NumberKeyword, string, (n: Numeric, limit: Numeric) => boolean][] = [
-  ["minimum", "at least", (n, limit) => compare(n, limit) >= 0],
-  ["maximum", "at most", (n, limit) => compare(n, limit) <= 0],
-  ["exclusiveMinimum", "more than", (n, limit) => compare(n, limit) > 0],
-  ["exclusiveMaximum", "less than", (n, limit) => compare(n, limit) < 0],
-];
 
 function characters(text: string): number {
   return text.replace(/[\ud800-\udbff][\udc00-\udfff]/g, " ").length;
