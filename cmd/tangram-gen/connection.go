@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/tls"
-	"crypto/x509"
 	"math"
 	"os"
 	"path/filepath"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -106,28 +105,9 @@ func tlsConfig(c *cli.Context) (*tls.Config, error) {
 	if authorities+certificate+key == "" {
 		return nil, nil
 	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if authorities != "" {
-		pem, err := os.ReadFile(authorities)
-		if err != nil {
-			return nil, invalidArguments("--ca-cert: %v", err)
-		}
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		if !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, invalidArguments("--ca-cert: %s holds no certificate; give a PEM file", authorities)
-		}
-	}
-	if certificate+key != "" {
-		if key == "" {
-			key = certificate
-		}
-		pair, err := tls.LoadX509KeyPair(certificate, key)
-		if err != nil {
-			return nil, invalidArguments("--client-cert and --client-key must name PEM files of one pair: %v", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
+	config, err := tlsfiles.Client(authorities, certificate, key)
+	if err != nil {
+		return nil, invalidArguments("%v", err)
 	}
 	return config, nil
 }

@@ -43,21 +43,24 @@ const (
 	codeManifestInvalid = shared.CodeManifestInvalid
 	codeGraphInvalid    = shared.CodeGraphInvalid
 	codeOutputFailed    = shared.CodeOutputFailed
+	readingCategory     = shared.ReadingCategory
 	policyCategory      = shared.PolicyCategory
 )
 
 var (
-	arguments    = shared.Arguments
-	checkPolicy  = shared.CheckPolicy
-	count        = shared.Count
-	isTerminal   = shared.IsTerminal
-	listed       = shared.Listed
-	mostShown    = shared.MostShown
-	policyFlags  = shared.PolicyFlags
-	policyOf     = shared.PolicyOf
-	printable    = shared.Printable
-	printJSON    = shared.PrintJSON
-	tally        = shared.Tally
-	version      = shared.Version
-	withSeverity = shared.WithSeverity
+	arguments     = shared.Arguments
+	checkPolicy   = shared.CheckPolicy
+	count         = shared.Count
+	isTerminal    = shared.IsTerminal
+	listed        = shared.Listed
+	mostShown     = shared.MostShown
+	policyFlags   = shared.PolicyFlags
+	policyOf      = shared.PolicyOf
+	printable     = shared.Printable
+	printJSON     = shared.PrintJSON
+	readingFlags  = shared.ReadingFlags
+	sourceFailure = shared.SourceFailure
+	tally         = shared.Tally
+	version       = shared.Version
+	withSeverity  = shared.WithSeverity
 )

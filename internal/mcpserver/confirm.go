@@ -149,11 +149,11 @@ func prompt(a Action, input json.RawMessage) string {
 	var shown bytes.Buffer
 	_ = json.Indent(&shown, input, "", "  ") // the runtime wrote it
 	what := fmt.Sprintf("%s on %s (%s)", a.Action.Ref(), a.API.Graph.Name, a.Action.Effect)
-	return fmt.Sprintf("Allow %s?\n%s\n%s", mcp.Shorten(what, 1000), mcp.Shorten(a.Binding.Route(), 1000), escapeInvisible(shown.String()))
+	return fmt.Sprintf("Allow %s?\n%s\n%s", mcp.Shorten(what, 1000), mcp.Shorten(a.Binding.Route(), 1000), EscapeInvisible(shown.String()))
 }
 
-// escapeInvisible keeps JSON's meaning, and shows the characters that could hide or reorder it.
-func escapeInvisible(text string) string {
+// EscapeInvisible keeps JSON's meaning, and shows the characters that could hide or reorder it.
+func EscapeInvisible(text string) string {
 	var shown strings.Builder
 	for _, r := range text {
 		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {

@@ -101,7 +101,11 @@ func (x *exchange) sealLinks(resp *Response, seal func(string) string) error {
 
 // Read decodes and closes a successful response as [Client.Call] does.
 func (r *Relay) Read(status int, header http.Header, body io.ReadCloser) (*Result, error) {
-	return r.x.readResult(&Response{Status: status, Header: header, Body: body})
+	result, err := r.x.readResult(&Response{Status: status, Header: header, Body: body})
+	if result != nil && result.Kind == KindJSON {
+		result.Body = r.x.viewed(result.Body)
+	}
+	return result, err
 }
 
 // Audit returns the event of a call that was decided so and ended in err.

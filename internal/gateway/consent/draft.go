@@ -1,0 +1,127 @@
+package consent
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// An Offer is what an operator means to grant.
+type Offer struct {
+	Policy ir.Policy
+	// Needs, if there are any, are allowed, and take the place of "every read".
+	Needs             *Needs
+	Raw, PermittedRaw []string // "METHOD /path", with * in the path
+	Events            []string
+	Folder            string
+	Rate              store.Rate
+}
+
+// A Lack is something that an app needs and the grant would not give it.
+type Lack struct {
+	Need     string `json:"need"`
+	Message  string `json:"message"`
+	Blocking bool   `json:"blocking"` // the app cannot do without it, and the operator has not chosen to deny it
+}
+
+// A Draft is a grant that has not been made.
+type Draft struct {
+	Terms   store.Terms
+	Missing []Lack
+	Targets []ir.Target // those that it lets be called
+}
+
+// Draft settles what an offer says of each action of u as it is now, so that no later graph can widen it.
+func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
+	d := &Draft{Missing: []Lack{}, Terms: store.Terms{Rules: []store.Rule{}, Rate: o.Rate, Events: slices.Clone(o.Events)}}
+	if err := u.Graph.CheckPatterns(o.Policy.Patterns()...); err != nil {
+		return nil, err
+	}
+	if len(o.Events) > 0 && u.Webhook == "" {
+		return nil, fmt.Errorf("%s takes no webhooks; add it again with --replace and --webhook", u.Name)
+	}
+	reasons := d.match(u, o.Needs)
+	for t := range u.Graph.Targets() {
+		reason, needed := reasons[t.Key()]
+		said := u.Graph.Grant(o.Policy, t)
+		rule := store.Rule{Action: t.Key(), Method: t.Binding.Method, Path: t.Binding.Path, Effect: t.Action.Effect, Decision: tangram.Allowed, Reason: reason}
+		switch {
+		case said.Deny:
+			if rule.Decision = tangram.Denied; needed {
+				d.Missing = append(d.Missing, Lack{t.Key(), "--deny refuses it", false})
+			}
+		case !needed && !said.Allow && (o.Needs != nil || t.Action.Effect != ir.Stateless):
+			continue
+		case (t.Action.RequiresConfirmation || t.Action.Effect == ir.Irreversible) && !said.Confirmed:
+			rule.Decision = tangram.ConfirmationRequired
+		}
+		if d.Terms.Rules = append(d.Terms.Rules, rule); !said.Deny {
+			d.Targets = append(d.Targets, t)
+		}
+	}
+	return d, errors.Join(d.addRoutes(o.Raw, false), d.addRoutes(o.PermittedRaw, true), d.setFolder(o.Folder))
+}
+
+// match returns the reason for each action that is needed, and notes the needs that u cannot meet.
+func (d *Draft) match(u *upstream.Upstream, needs *Needs) map[string]string {
+	reasons := map[string]string{}
+	if needs == nil {
+		return reasons
+	}
+	for _, need := range needs.Actions {
+		targets, err := u.Graph.Match(need.Action)
+		if t, unknown := u.Lookup(need.Action); err != nil && unknown == nil {
+			targets, err = []ir.Target{t}, nil
+		}
+		if err == nil && need.Route != "" && slices.ContainsFunc(targets, func(t ir.Target) bool { return t.Binding.Route() != need.Route }) {
+			targets, err = nil, fmt.Errorf("in %s it is not %s", u.Name, need.Route)
+		}
+		if err != nil {
+			d.Missing = append(d.Missing, Lack{need.Action, err.Error(), !need.Optional})
+		}
+		for _, t := range targets {
+			reasons[t.Key()] = need.Reason
+		}
+	}
+	for _, need := range needs.Events {
+		if u.Webhook == "" {
+			d.Missing = append(d.Missing, Lack{need.Type, u.Name + " takes no webhooks", true})
+		} else {
+			d.Terms.Events = append(d.Terms.Events, need.Type)
+		}
+	}
+	return reasons
+}
+
+func (d *Draft) addRoutes(routes []string, confirmed bool) error {
+	for _, route := range routes {
+		method, path, _ := strings.Cut(route, " ")
+		if !slices.Contains(upstream.RawMethods, method) || !strings.HasPrefix(path, "/") {
+			return fmt.Errorf("a raw route is 'METHOD /path', with one of %s, not %q", strings.Join(upstream.RawMethods, ", "), route)
+		}
+		d.Terms.Routes = append(d.Terms.Routes, store.Route{Method: method, Path: path, Confirmed: confirmed})
+	}
+	return nil
+}
+
+// setFolder resolves links now, since the gateway follows none on the way to the folder.
+func (d *Draft) setFolder(folder string) (err error) {
+	if folder == "" {
+		return nil
+	}
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a folder; make it first", folder)
+	}
+	if folder, err = filepath.Abs(folder); err == nil {
+		d.Terms.Folder, err = filepath.EvalSymlinks(folder)
+	}
+	return err
+}

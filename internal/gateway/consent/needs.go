@@ -1,0 +1,150 @@
+// Package consent drafts a grant from flags and from what an app says it needs,
+// and puts grants and approvals into words that an operator can decide on.
+package consent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// Needs are what an app asks for. They cannot spare it an approval: only the operator can.
+type Needs struct {
+	App     string       `json:"app,omitempty"`
+	Actions []ActionNeed `json:"actions"`
+	Events  []EventNeed  `json:"events,omitempty"`
+}
+
+// An ActionNeed asks for the actions that a REF or a PATTERN names.
+type ActionNeed struct {
+	Action   string `json:"action"`
+	Route    string `json:"route,omitempty"` // the "METHOD /path" that it must have
+	Reason   string `json:"reason"`
+	Optional bool   `json:"optional,omitempty"`
+}
+
+// An EventNeed asks for the events whose type a pattern matches.
+type EventNeed struct {
+	Type   string `json:"type"`
+	Reason string `json:"reason"`
+}
+
+// ReadNeeds reads a needs file, or derives one from a generated skill or MCP folder.
+func ReadNeeds(path string) (*Needs, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return derive(path)
+	}
+	data, findings := tree.ReadFile(path)
+	if findings.Has(ir.Error) {
+		return nil, findings.Err()
+	}
+	file, findings := tree.Parse(path, data)
+	if file == nil {
+		return nil, findings.Err()
+	}
+	if err := checkNeeds(file.Root); err != nil {
+		return nil, err
+	}
+	needs := new(Needs)
+	return needs, json.Unmarshal([]byte(file.Root.JSON()), needs)
+}
+
+type field struct {
+	name     string
+	kind     tree.Kind
+	required bool
+}
+
+func checkNeeds(root *tree.Node) error {
+	errs := []error{checkFields(root, field{"app", tree.String, false}, field{"actions", tree.Array, false}, field{"events", tree.Array, false})}
+	reason := field{"reason", tree.String, true}
+	for need := range root.Get("actions").Elements() {
+		errs = append(errs, checkFields(need, field{"action", tree.String, true}, reason, field{"route", tree.String, false}, field{"optional", tree.Bool, false}))
+	}
+	for need := range root.Get("events").Elements() {
+		errs = append(errs, checkFields(need, field{"type", tree.String, true}, reason))
+	}
+	return errors.Join(errs...)
+}
+
+func checkFields(object *tree.Node, fields ...field) error {
+	kinds := map[tree.Kind]string{tree.String: "a text", tree.Array: "a list", tree.Bool: "true or false"}
+	var names []string
+	var errs []error
+	for _, f := range fields {
+		names = append(names, f.name)
+		switch value := object.Get(f.name); {
+		case value != nil && !value.Is(f.kind):
+			errs = append(errs, fmt.Errorf("%s: %q must be %s", value.Position(), f.name, kinds[f.kind]))
+		case f.required && strings.TrimSpace(value.Str()) == "":
+			errs = append(errs, fmt.Errorf("%s: this needs a %q", object.Position(), f.name))
+		}
+	}
+	if !object.Is(tree.Object) {
+		return fmt.Errorf("%s: write a mapping here, with the keys %s", object.Position(), strings.Join(names, ", "))
+	}
+	for member := range object.Members() {
+		if !slices.Contains(names, member.Key) {
+			errs = append(errs, fmt.Errorf("%s: there is no key %q; the keys are %s", member.Position(), member.Key, strings.Join(names, ", ")))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// derive asks for every action that the folder's own policy lets it call.
+func derive(dir string) (*Needs, error) {
+	open := openMCP
+	if _, err := os.Stat(filepath.Join(dir, gen.SkillLock)); err == nil {
+		open = openSkill
+	} else if !mcp.IsFolder(dir) {
+		return nil, fmt.Errorf("%s is neither a generated skill nor a generated MCP folder", dir)
+	}
+	g, refuses, err := open(dir)
+	if err != nil {
+		return nil, err
+	}
+	needs := &Needs{App: g.Name, Actions: []ActionNeed{}}
+	for t := range g.Targets() {
+		if !refuses(t) {
+			needs.Actions = append(needs.Actions, ActionNeed{Action: t.Key(), Route: t.Binding.Route(), Reason: "it was generated with this action"})
+		}
+	}
+	return needs, nil
+}
+
+func openMCP(dir string) (*ir.Graph, func(ir.Target) bool, error) {
+	folder, err := mcp.Open(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	g, err := folder.Graph()
+	return g, folder.Grants.Refuses, err
+}
+
+func openSkill(dir string) (*ir.Graph, func(ir.Target) bool, error) {
+	if report, err := gen.Verify(dir); err != nil {
+		return nil, nil, err
+	} else if !report.Clean() {
+		return nil, nil, fmt.Errorf("%s is %s; restore the skill, or generate it again", report.Changes[0].Path, report.Changes[0].Status)
+	}
+	var policy struct{ Actions map[string]ir.Grant }
+	graph, graphErr := os.ReadFile(filepath.Join(dir, "references", "capability-graph.json"))
+	rules, rulesErr := os.ReadFile(filepath.Join(dir, "assets", "policy.json"))
+	g, decodeErr := ir.Decode(graph)
+	if errors.Join(graphErr, rulesErr, decodeErr, json.Unmarshal(rules, &policy)) != nil {
+		return nil, nil, fmt.Errorf("%s is not a skill that this version of tangram-gen wrote; generate it again", dir)
+	}
+	return g, func(t ir.Target) bool {
+		said := policy.Actions[t.Key()]
+		return said.Deny || t.Action.Effect != ir.Stateless && !said.Allow
+	}, nil
+}

@@ -1,0 +1,135 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// Anyone can send a webhook, so those have bounds of their own.
+const (
+	mostHooks     = 64
+	mostHookBytes = 25 << 20 // the most that GitHub sends
+)
+
+// serveHook answers with a success only once the event is durable, so a sender repeats any other.
+func (g *Gateway) serveHook(w *reply, r *http.Request) error {
+	s, err := g.current(r.Context())
+	if err != nil {
+		return err
+	}
+	c := s.connections[r.PathValue("connection")]
+	if c == nil || c.Webhook == "" {
+		return notFound("no connection takes webhooks here")
+	}
+	w.connection = c.Name
+	select {
+	case g.hooks <- struct{}{}:
+		defer func() { <-g.hooks }()
+	case <-time.After(5 * time.Second):
+		return tooMany(time.Second, "too many webhooks are arriving")
+	}
+	delivery, payload, err := verify(&c.Connection, r)
+	if err != nil {
+		return err
+	}
+	err = g.store.AddEvent(r.Context(), c.Name, hashOf(delivery), typeOf(c.Webhook, r.Header, payload), payload)
+	if err != nil && !errors.Is(err, store.ErrDuplicate) {
+		return unavailable(err)
+	}
+	return w.succeed(map[string]bool{"duplicate": err != nil})
+}
+
+func verify(c *store.Connection, r *http.Request) (delivery string, payload []byte, err error) {
+	verifier, err := upstream.Verifier(c)
+	if err != nil {
+		return "", nil, unavailable(err)
+	}
+	verifier.MaxBytes = mostHookBytes
+	if payload, err = io.ReadAll(io.LimitReader(r.Body, mostHookBytes+1)); err != nil {
+		return "", nil, refuse(tangram.CodeInvalidInput, "the delivery broke off")
+	}
+	delivery, err = verifier.Verify(r.Context(), r.Header, payload)
+	if tangram.CodeOf(err) == tangram.CodeInvalidArguments { // the fault is in the secret
+		return "", nil, unavailable(err)
+	} else if err == nil && (!json.Valid(payload) || !utf8.Valid(payload)) {
+		err = refuse(tangram.CodeInvalidInput, "the delivery is genuine, but is not JSON; have it sent as application/json")
+	}
+	return delivery, payload, err
+}
+
+// typeOf returns a name such as "invoice.paid" or, from GitHub, "issues.opened".
+func typeOf(scheme string, header http.Header, payload []byte) string {
+	var fields struct{ Type, Event, Action string }
+	_ = json.Unmarshal(payload, &fields) // those that are absent or not text stay empty
+	name := cmp.Or(fields.Type, fields.Event)
+	if tangram.WebhookScheme(scheme) == tangram.GitHubWebhooks {
+		name = strings.Trim(header.Get("X-Github-Event")+"."+fields.Action, ".")
+	}
+	if name == "" || len(name) > 200 || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return "unknown"
+	}
+	return name
+}
+
+type eventPage struct {
+	Events []store.Event `json:"events"`
+	Cursor int64         `json:"cursor,string"`
+}
+
+func (g *Gateway) serveEvents(w *reply, r *http.Request, _ *caller) error {
+	query := r.URL.Query()
+	wait, waitErr := waitOf(r)
+	limit, limitErr := limitOf(r, 100)
+	if err := cmp.Or(waitErr, limitErr); err != nil {
+		return err
+	}
+	cursor, err := strconv.ParseInt(cmp.Or(query.Get("cursor"), "0"), 10, 64)
+	if err != nil {
+		return refuse(tangram.CodeInvalidArguments, "the cursor is not one that this route gave")
+	}
+	page := eventPage{Cursor: cursor}
+	err = g.poll(r.Context(), wait, func() (bool, error) {
+		who, err := g.authenticate(r) // each time, or a wait would outlast a revocation
+		if err == nil {
+			err = g.readEvents(r.Context(), who, choiceOf(query), limit, &page)
+		}
+		return len(page.Events) > 0 || page.Cursor != cursor, err
+	})
+	if err != nil {
+		return err
+	}
+	return w.succeed(page)
+}
+
+// readEvents moves the cursor past the events that the grant leaves out.
+func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limit int, page *eventPage) error {
+	a, err := who.choose(want)
+	if err != nil {
+		return err
+	} else if len(a.grant.Events) == 0 {
+		return refuse(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
+	}
+	events, err := g.store.Events(ctx, a.connection.Name, page.Cursor, limit)
+	if err != nil {
+		return unavailable(err)
+	}
+	if len(events) > 0 {
+		page.Cursor = events[len(events)-1].Number
+	}
+	page.Events = slices.DeleteFunc(events, func(e store.Event) bool { return !a.grant.events.MatchString(e.Type) })
+	return nil
+}

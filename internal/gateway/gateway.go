@@ -1,0 +1,171 @@
+// Package gateway serves calls to callers that hold a token and no credential.
+// The calls take the runtime's path; the gateway adds who is asking, what they
+// were granted, and a memory of what has been approved and done.
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// Options adjust a gateway. Each that is zero has its default.
+type Options struct {
+	Limits      tangram.Limits // of each call
+	StreamTime  time.Duration  // for the whole of a call with a stream or a file
+	UploadBytes int64          // of the files of one call
+	Concurrency int            // requests under way for one subject; four times as many for all
+	ApprovalTTL time.Duration  // from asking to using
+	Grace       time.Duration  // for calls under way to end at shutdown
+	Retention   store.Retention
+	Version     string
+	Log         *slog.Logger
+}
+
+// The defaults of the [Options] that are not the runtime's.
+const (
+	DefaultStreamTime  = time.Hour
+	DefaultUploadBytes = 1 << 30
+	DefaultConcurrency = 256
+	DefaultApprovalTTL = time.Hour
+	DefaultGrace       = 30 * time.Second
+)
+
+// A Gateway is one replica.
+type Gateway struct {
+	opts    Options
+	id      string
+	store   *store.Store
+	keys    *keyring.File
+	log     *slog.Logger
+	catalog catalog
+	crowd   crowd
+	hooks   chan struct{} // a place for each webhook that is being read
+	metrics *metrics
+
+	stopping chan struct{} // closed at shutdown, which ends long polls
+}
+
+// New returns a gateway for [Gateway.Serve].
+func New(s *store.Store, keys *keyring.File, opts Options) *Gateway {
+	opts.Limits = tangram.NewClient(nil, tangram.WithLimits(opts.Limits)).Limits()
+	opts.StreamTime = cmp.Or(opts.StreamTime, DefaultStreamTime)
+	opts.UploadBytes = cmp.Or(opts.UploadBytes, DefaultUploadBytes)
+	opts.Concurrency = cmp.Or(opts.Concurrency, DefaultConcurrency)
+	opts.ApprovalTTL = cmp.Or(opts.ApprovalTTL, DefaultApprovalTTL)
+	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
+	return &Gateway{
+		opts: opts, id: rand.Text(), store: s, keys: keys, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
+		crowd:   crowd{most: opts.Concurrency, bySubject: map[string]int{}},
+		hooks:   make(chan struct{}, mostHooks),
+		metrics: newMetrics(), stopping: make(chan struct{}),
+	}
+}
+
+// handler has no route that changes a connection, a grant or an approval: those need the store.
+func (g *Gateway) handler() http.Handler {
+	mux := http.NewServeMux()
+	for pattern, serve := range map[string]route{
+		"POST /v1/invoke":             g.withToken(g.serveInvoke),
+		"POST /v1/request":            g.withToken(g.serveRequest),
+		"GET /v1/approvals/{id}":      g.withToken(g.serveApproval),
+		"GET /v1/bootstrap":           g.withToken(g.serveBootstrap),
+		"GET /v1/search":              g.withToken(g.serveSearch),
+		"GET /v1/events":              g.withToken(g.serveEvents),
+		"/mcp":                        g.withToken(g.mcpRoute()),
+		"POST /v1/hooks/{connection}": g.serveHook,
+		"GET /healthz":                g.serveHealth,
+		"/":                           serveNothing,
+	} {
+		mux.Handle(pattern, g.observed(pattern, serve))
+	}
+	mux.Handle("GET /metrics", g.metrics.handler())
+	return mux
+}
+
+// A route returns an error only if it has written nothing.
+type route func(*reply, *http.Request) error
+
+type tokenRoute func(*reply, *http.Request, *caller) error
+
+func (g *Gateway) withToken(serve tokenRoute) route {
+	return func(w *reply, r *http.Request) error {
+		who, err := g.authenticate(r)
+		if err != nil {
+			return err
+		}
+		if w.subject = who.Subject; !g.crowd.enter(who.Subject) {
+			return tooMany(time.Second, "too many requests are under way")
+		}
+		defer g.crowd.leave(who.Subject)
+		return serve(w, r, who)
+	}
+}
+
+func (g *Gateway) serveHealth(w *reply, r *http.Request) error {
+	if _, err := g.current(r.Context()); err != nil {
+		return err
+	}
+	if _, err := g.keys.Ring(); err != nil {
+		return unavailable(err)
+	}
+	return w.succeed(map[string]string{"replica": g.id})
+}
+
+func serveNothing(*reply, *http.Request) error {
+	return notFound("the gateway has no such route; calls go to POST /v1/invoke")
+}
+
+// A crowd counts the requests under way, so that one subject cannot take every place.
+type crowd struct {
+	most      int
+	mu        sync.Mutex
+	all       int
+	bySubject map[string]int
+}
+
+func (c *crowd) enter(subject string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.bySubject[subject] >= c.most || c.all >= 4*c.most {
+		return false
+	}
+	c.all++
+	c.bySubject[subject]++
+	return true
+}
+
+func (c *crowd) leave(subject string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all--
+	if c.bySubject[subject]--; c.bySubject[subject] == 0 {
+		delete(c.bySubject, subject)
+	}
+}
+
+// poll calls look until it is done, or time is up, or the gateway stops. Another
+// process makes the change that is awaited, so there is nothing to be woken by.
+func (g *Gateway) poll(ctx context.Context, wait time.Duration, look func() (done bool, err error)) error {
+	end := time.Now().Add(wait)
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, 250*time.Millisecond) {
+		if done, err := look(); done || err != nil || !time.Now().Before(end) {
+			return err
+		}
+		select {
+		case <-time.After(min(pause, time.Until(end))):
+		case <-ctx.Done():
+			return nil
+		case <-g.stopping:
+			return nil
+		}
+	}
+}

@@ -1,0 +1,177 @@
+// Package keyring holds the gateway's keys, which sign tokens and seal what is
+// stored. They live in a file of their own, so a copy of the store opens nothing.
+package keyring
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/hkdf"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	idLength     = 8
+	secretLength = 32
+)
+
+// A Key is one generation of the ring.
+type Key struct {
+	ID        string    `json:"id"`
+	CreatedAt time.Time `json:"createdAt"`
+}
+
+type key struct {
+	Key
+	Secret []byte `json:"secret"`
+
+	signing, nonces []byte
+	sealing         cipher.AEAD
+}
+
+func newKey() *key {
+	k := &key{Key: Key{strings.ToLower(rand.Text()[:idLength]), time.Now().UTC().Truncate(time.Second)}, Secret: make([]byte, secretLength)}
+	_, _ = rand.Read(k.Secret) // never fails
+	return k
+}
+
+// derive gives each use a key of its own. Nothing here can fail at these lengths.
+func (k *key) derive() {
+	of := func(use string) []byte {
+		derived, _ := hkdf.Key(sha256.New, k.Secret, nil, "tangram-gateway "+use, secretLength)
+		return derived
+	}
+	block, _ := aes.NewCipher(of("sealing"))
+	k.signing, k.nonces = of("signing"), of("nonces")
+	k.sealing, _ = cipher.NewGCM(block)
+}
+
+// A Ring is the keys at one moment. The newest signs and seals, and all verify and open.
+type Ring struct {
+	keys []*key // the newest first
+	read fs.FileInfo
+
+	verified      sync.Map // token to *Claims
+	verifiedCount atomic.Int64
+}
+
+// Keys lists the ring, the newest first.
+func (r *Ring) Keys() (keys []Key) {
+	for _, k := range r.keys {
+		keys = append(keys, k.Key)
+	}
+	return keys
+}
+
+func (r *Ring) find(id string) *key {
+	if i := slices.IndexFunc(r.keys, func(k *key) bool { return k.ID == id }); i >= 0 {
+		return r.keys[i]
+	}
+	return nil
+}
+
+// A File is where a ring is kept. It is safe for concurrent use.
+type File struct {
+	path string
+	ring atomic.Pointer[Ring]
+}
+
+// Open reads a key file, and first makes it if it is absent.
+func Open(path string) (*File, error) {
+	f := &File{path: path}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		// A link, unlike a rename, loses to another process that is making the file.
+		if err := f.write([]*key{newKey()}, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+	}
+	_, err := f.Ring()
+	return f, err
+}
+
+// Ring returns the keys that the file holds now.
+func (f *File) Ring() (*Ring, error) {
+	info, err := os.Stat(f.path)
+	if err != nil {
+		return nil, err
+	}
+	if r := f.ring.Load(); r != nil && os.SameFile(r.read, info) && r.read.ModTime().Equal(info.ModTime()) && r.read.Size() == info.Size() {
+		return r, nil
+	}
+	if info.Mode().Perm()&0o007 != 0 && runtime.GOOS != "windows" {
+		return nil, fmt.Errorf("%s is open to every user, who could sign tokens with it; close it with chmod 600", f.path)
+	}
+	data, err := os.ReadFile(f.path)
+	if err != nil {
+		return nil, err
+	}
+	var stored struct{ Keys []*key }
+	damaged := func(k *key) bool { return k == nil || len(k.ID) != idLength || len(k.Secret) != secretLength }
+	if json.Unmarshal(data, &stored) != nil || len(stored.Keys) == 0 || slices.ContainsFunc(stored.Keys, damaged) {
+		return nil, fmt.Errorf("%s is not a key file of tangram-gateway; restore it, or name another", f.path)
+	}
+	r := &Ring{keys: stored.Keys, read: info}
+	for _, k := range r.keys {
+		k.derive()
+	}
+	f.ring.Store(r)
+	return r, nil
+}
+
+// Rotate adds a key, which signs and seals from now on.
+func (f *File) Rotate() (Key, error) {
+	r, err := f.Ring()
+	if err != nil {
+		return Key{}, err
+	}
+	k := newKey()
+	return k.Key, f.write(append([]*key{k}, r.keys...), os.Rename)
+}
+
+// Retire removes a key other than the newest. What it signed is then refused, and what it sealed is lost.
+func (f *File) Retire(id string) error {
+	r, err := f.Ring()
+	if err != nil {
+		return err
+	}
+	switch k := r.find(id); k {
+	case nil:
+		return fmt.Errorf("there is no key %q; `key list` shows them", id)
+	case r.keys[0]:
+		return fmt.Errorf("%s is the newest key; run `key rotate` first", id)
+	}
+	return f.write(slices.DeleteFunc(slices.Clone(r.keys), func(k *key) bool { return k.ID == id }), os.Rename)
+}
+
+// write puts a whole file in place, so that no reader sees part of one.
+func (f *File) write(keys []*key, place func(from, to string) error) error {
+	data, err := json.MarshalIndent(map[string]any{"keys": keys}, "", "  ")
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(f.path), ".keys")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(temp.Name()) }()
+	_, err = temp.Write(append(data, '\n'))
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
+		return err
+	}
+	return place(temp.Name(), f.path)
+}

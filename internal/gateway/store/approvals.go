@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A State is how far an approval has come.
+type State string
+
+// The states. Only an approval that is Pending or Approved can change.
+const (
+	Pending  State = "pending"
+	Approved State = "approved"
+	Denied   State = "denied"
+	Expired  State = "expired"
+	Used     State = "used"
+)
+
+// An Approval is a question to the operator about one exact call.
+type Approval struct {
+	ID        string    `json:"id"`
+	Digest    string    `json:"-"` // of all that it is bound to
+	Subject   string    `json:"subject"`
+	State     State     `json:"state"`
+	CreatedAt time.Time `json:"createdAt"`
+	ExpiresAt time.Time `json:"expiresAt"`
+	DecidedAt time.Time `json:"decidedAt,omitzero"`
+	DecidedBy string    `json:"decidedBy,omitempty"`
+	Request
+}
+
+// A Request is the call that an approval is about.
+type Request struct {
+	Connection string            `json:"connection"`
+	Action     string            `json:"action"`
+	Summary    string            `json:"summary,omitempty"`
+	Effect     ir.Effect         `json:"effect"`
+	Method     string            `json:"method"`
+	URL        string            `json:"url"`
+	Input      json.RawMessage   `json:"input"`
+	Headers    map[string]string `json:"headers,omitempty"`
+	Files      []File            `json:"files,omitempty"`
+	Cursor     string            `json:"cursor,omitempty"`
+}
+
+// A File is an upload of a [Request].
+type File struct {
+	Name        string `json:"name"`
+	ContentType string `json:"contentType,omitempty"`
+	Bytes       int64  `json:"bytes"`
+	Digest      string `json:"digest"`
+}
+
+// MostPending is how many of one subject's approvals may await a decision.
+const MostPending = 100
+
+// ErrTooManyPending says that a subject has [MostPending] approvals already.
+var ErrTooManyPending = errors.New("too many approvals are pending")
+
+// AskApproval returns the open approval of the call with the given digest, which it makes if there is none.
+func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Request, life time.Duration) (Approval, error) {
+	request, err := json.Marshal(r)
+	if err != nil {
+		return Approval{}, err
+	}
+	var id string
+	err = s.write(ctx, func(t *tx) error {
+		const open = "subject = $1 AND state IN ('pending', 'approved')"
+		t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
+		fresh := newID("apr")
+		t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request) VALUES ($1, $2, $3, 'pending', $4, $5, $6)
+			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
+			fresh, digest, subject, now(), now()+life.Microseconds(), request)
+		var pending int
+		if t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now()); id == fresh && pending > MostPending {
+			return ErrTooManyPending
+		}
+		return nil
+	})
+	if err != nil {
+		return Approval{}, err
+	}
+	return s.Approval(ctx, id)
+}
+
+// Decide makes a pending approval Approved or Denied, or denies one that is approved and unused.
+// It returns the approval as it then is, so a state other than the given one means that it was too late.
+func (s *Store) Decide(ctx context.Context, id string, state State, by string) (Approval, error) {
+	_, err := s.exec(ctx, `UPDATE approvals SET state = $1, decided_by = $2, decided_at = $3
+		WHERE id = $4 AND expires_at > $3 AND state IN ('pending', 'approved') AND state <> $1`, string(state), by, now(), id)
+	if err != nil {
+		return Approval{}, err
+	}
+	return s.Approval(ctx, id)
+}
+
+const selectApprovals = "SELECT id, digest, subject, state, created_at, expires_at, decided_at, decided_by, request FROM approvals "
+
+func scanApproval(row scanner, a *Approval) error {
+	err := row.Scan(&a.ID, &a.Digest, &a.Subject, &a.State, (*moment)(&a.CreatedAt), (*moment)(&a.ExpiresAt), (*moment)(&a.DecidedAt), &a.DecidedBy, document{&a.Request})
+	if (a.State == Pending || a.State == Approved) && !a.ExpiresAt.After(time.Now()) {
+		a.State = Expired
+	}
+	return err
+}
+
+// Approval returns the one with the given ID.
+func (s *Store) Approval(ctx context.Context, id string) (Approval, error) {
+	return one(ctx, s, scanApproval, selectApprovals+"WHERE id = $1", id)
+}
+
+// Approvals returns those that await a decision, or all that are kept, the oldest first.
+func (s *Store) Approvals(ctx context.Context, decidedToo bool) ([]Approval, error) {
+	return all(ctx, s, scanApproval, selectApprovals+"WHERE $1 OR state = 'pending' AND expires_at > $2 ORDER BY created_at", decidedToo, now())
+}

@@ -1,0 +1,147 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// A Grant is all that one subject may do with one connection. It can be revoked, but not changed.
+type Grant struct {
+	ID         string    `json:"id"`
+	Subject    string    `json:"subject"`
+	Connection string    `json:"connection"`
+	CreatedAt  time.Time `json:"createdAt"`
+	RevokedAt  time.Time `json:"revokedAt,omitzero"`
+	Terms
+}
+
+// Terms are what a grant says.
+type Terms struct {
+	GrantedBy string   `json:"grantedBy"`
+	Rules     []Rule   `json:"actions"` // an action without one is denied
+	Routes    []Route  `json:"raw,omitempty"`
+	Events    []string `json:"events,omitempty"` // patterns of types
+	Folder    string   `json:"folder,omitempty"`
+	Rate      Rate     `json:"rate,omitzero"`
+}
+
+// A Rule decides one action, for as long as it is the operation that it was.
+type Rule struct {
+	Action   string           `json:"action"` // its key in the call table
+	Method   string           `json:"method"`
+	Path     string           `json:"path"`
+	Effect   ir.Effect        `json:"effect"`
+	Decision tangram.Decision `json:"decision"`
+	Reason   string           `json:"reason,omitempty"`
+}
+
+// A Route admits raw requests.
+type Route struct {
+	Method    string `json:"method"`
+	Path      string `json:"path"` // a pattern
+	Confirmed bool   `json:"confirmed,omitempty"`
+}
+
+// A Rate is a number of calls that may come at once, and is won back evenly over a unit of time.
+type Rate struct {
+	Calls int64
+	Per   time.Duration
+}
+
+var rateUnits = []struct {
+	names []string
+	span  time.Duration
+}{
+	{[]string{"second", "sec", "s"}, time.Second},
+	{[]string{"minute", "min", "m"}, time.Minute},
+	{[]string{"hour", "hr", "h"}, time.Hour},
+	{[]string{"day", "d"}, 24 * time.Hour},
+}
+
+// UnmarshalText reads N/UNIT.
+func (r *Rate) UnmarshalText(text []byte) error {
+	const most = 1_000_000
+	number, name, _ := strings.Cut(string(text), "/")
+	calls, _ := strconv.ParseInt(number, 10, 64)
+	for _, unit := range rateUnits {
+		for _, known := range unit.names {
+			if name == known && calls >= 1 && calls <= most {
+				*r = Rate{calls, unit.span}
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("%q is not N/second, N/minute, N/hour or N/day, with N from 1 to %d", text, most)
+}
+
+// MarshalText writes N/UNIT.
+func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+
+func (r Rate) String() string {
+	for _, unit := range rateUnits {
+		if unit.span == r.Per {
+			return fmt.Sprintf("%d/%s", r.Calls, unit.names[0])
+		}
+	}
+	return ""
+}
+
+// AddGrant stores g and sets its ID. It revokes the subject's earlier grant of that connection, and returns its ID or "".
+func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err error) {
+	g.ID, g.CreatedAt = newID("grant"), time.UnixMicro(now()).UTC()
+	terms, err := json.Marshal(g.Terms)
+	if err != nil {
+		return "", err
+	}
+	err = s.revise(ctx, func(t *tx) error {
+		if !t.get(new(string), "SELECT id FROM connections WHERE name = $1", g.Connection) {
+			return ErrNotFound
+		}
+		t.get(&replaced, "UPDATE grants SET revoked_at = $1 WHERE subject = $2 AND connection = $3 AND revoked_at = 0 RETURNING id", now(), g.Subject, g.Connection)
+		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
+		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
+		t.exec("INSERT INTO rates VALUES ($1, 0)", g.ID)
+		return nil
+	})
+	return replaced, err
+}
+
+// RevokeGrants revokes the grants with the given IDs, or none if one of them is not in force.
+func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
+	return s.revise(ctx, func(t *tx) error {
+		for _, id := range ids {
+			if t.exec("UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0", now(), id) == 0 {
+				return ErrNotFound
+			}
+		}
+		return nil
+	})
+}
+
+const selectGrants = "SELECT id, subject, connection, created_at, revoked_at, terms FROM grants "
+
+func scanGrant(row scanner, g *Grant) error {
+	return row.Scan(&g.ID, &g.Subject, &g.Connection, (*moment)(&g.CreatedAt), (*moment)(&g.RevokedAt), document{&g.Terms})
+}
+
+// Grants returns those of a subject, or of all for "".
+func (s *Store) Grants(ctx context.Context, subject string, revokedToo bool) ([]Grant, error) {
+	return all(ctx, s, scanGrant, selectGrants+"WHERE ($1 = '' OR subject = $1) AND ($2 OR revoked_at = 0) ORDER BY subject, connection, created_at", subject, revokedToo)
+}
+
+// Grant returns the one with the given ID, revoked or not.
+func (s *Store) Grant(ctx context.Context, id string) (Grant, error) {
+	return one(ctx, s, scanGrant, selectGrants+"WHERE id = $1", id)
+}
+
+// LiveGrants returns the IDs of the grants that are in force.
+func (s *Store) LiveGrants(ctx context.Context) ([]string, error) {
+	return all(ctx, s, scanValue[string], "SELECT id FROM grants WHERE revoked_at = 0")
+}

@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+// migrations are applied in order, each once. Add to the end, and never change one that has been released.
+var migrations = []string{`
+CREATE TABLE revision (number BIGINT NOT NULL);
+INSERT INTO revision VALUES (1);
+
+CREATE TABLE connections (
+	name       TEXT PRIMARY KEY,
+	id         TEXT NOT NULL,
+	settings   {bytes} NOT NULL,
+	last_event BIGINT NOT NULL DEFAULT 0
+);
+CREATE TABLE graphs (connection_id TEXT PRIMARY KEY, graph {bytes} NOT NULL);
+CREATE TABLE oauth_tokens (
+	connection   TEXT PRIMARY KEY,
+	sealed       {bytes},
+	locked_until BIGINT NOT NULL
+);
+
+CREATE TABLE grants (
+	id         TEXT PRIMARY KEY,
+	subject    TEXT NOT NULL,
+	connection TEXT NOT NULL,
+	created_at BIGINT NOT NULL,
+	revoked_at BIGINT NOT NULL DEFAULT 0,
+	terms      {bytes} NOT NULL
+);
+CREATE UNIQUE INDEX live_grants ON grants (subject, connection) WHERE revoked_at = 0;
+CREATE TABLE rates (grant_id TEXT PRIMARY KEY, full_at BIGINT NOT NULL);
+
+CREATE TABLE approvals (
+	id         TEXT PRIMARY KEY,
+	digest     TEXT NOT NULL,
+	subject    TEXT NOT NULL,
+	state      TEXT NOT NULL,
+	created_at BIGINT NOT NULL,
+	expires_at BIGINT NOT NULL,
+	decided_at BIGINT NOT NULL DEFAULT 0,
+	decided_by TEXT NOT NULL DEFAULT '',
+	request    {bytes} NOT NULL
+);
+CREATE UNIQUE INDEX open_approvals ON approvals (subject, digest) WHERE state IN ('pending', 'approved');
+
+CREATE TABLE keyed_calls (
+	scoped_key TEXT PRIMARY KEY,
+	digest     TEXT NOT NULL,
+	replica    TEXT NOT NULL,
+	created_at BIGINT NOT NULL,
+	ends_by    BIGINT NOT NULL,
+	sealed     {bytes}
+);
+CREATE TABLE replicas (id TEXT PRIMARY KEY, host TEXT NOT NULL, address TEXT NOT NULL, seen_at BIGINT NOT NULL);
+
+CREATE TABLE events (
+	connection  TEXT NOT NULL,
+	number      BIGINT NOT NULL,
+	delivery    TEXT NOT NULL,
+	type        TEXT NOT NULL,
+	received_at BIGINT NOT NULL,
+	payload     {bytes} NOT NULL,
+	PRIMARY KEY (connection, number),
+	UNIQUE (connection, delivery)
+);
+
+CREATE TABLE audit (
+	number     {serial},
+	written_at BIGINT NOT NULL,
+	subject    TEXT NOT NULL,
+	connection TEXT NOT NULL,
+	line       TEXT NOT NULL
+);
+`}
+
+// migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.
+const migrationLock = 0x74616e6772616d
+
+func (s *Store) migrate(ctx context.Context, steps []string) error {
+	const current = "SELECT COALESCE(MAX(version), 0) FROM migrations"
+	if version, err := one(ctx, s, scanValue[int], current); err == nil && version == len(steps) {
+		return nil
+	}
+	types := strings.NewReplacer("{bytes}", "BLOB", "{serial}", "INTEGER PRIMARY KEY")
+	if s.postgres {
+		types = strings.NewReplacer("{bytes}", "BYTEA", "{serial}", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY")
+	}
+	return s.write(ctx, func(t *tx) error {
+		if s.postgres {
+			t.exec("SELECT pg_advisory_xact_lock($1)", migrationLock)
+		}
+		t.exec("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)")
+		var version int
+		if t.get(&version, current); version > len(steps) {
+			return fmt.Errorf("its tables are of version %d and this program knows %d; use a newer tangram-gateway", version, len(steps))
+		}
+		for ; version < len(steps); version++ {
+			t.exec(types.Replace(steps[version]))
+			t.exec("INSERT INTO migrations VALUES ($1, $2)", version+1, now())
+		}
+		return nil
+	})
+}

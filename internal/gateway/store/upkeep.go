@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Retention says how long things are kept. Zero is for ever.
+type Retention struct {
+	Audit  time.Duration
+	Events time.Duration
+	Calls  time.Duration // answers under an idempotency key, and approvals once they have expired
+}
+
+// Prune deletes what is older than r says, a little at a time, so that calls go on meanwhile.
+func (s *Store) Prune(ctx context.Context, r Retention) error {
+	for _, old := range []struct {
+		after time.Duration
+		rows  string
+	}{
+		{r.Audit, "audit WHERE written_at < $1 AND number IN (SELECT number FROM audit ORDER BY number LIMIT 5000)"},
+		{r.Events, "events WHERE (connection, number) IN (SELECT connection, number FROM events WHERE received_at < $1 LIMIT 500)"},
+		{r.Calls, "keyed_calls WHERE scoped_key IN (SELECT scoped_key FROM keyed_calls WHERE created_at < $1 AND (sealed IS NOT NULL OR ends_by < $1) LIMIT 500)"},
+		{r.Calls, "approvals WHERE id IN (SELECT id FROM approvals WHERE expires_at < $1 LIMIT 500)"},
+		{time.Hour, "replicas WHERE seen_at < $1"},
+	} {
+		for more := old.after > 0; more && ctx.Err() == nil; {
+			n, err := s.exec(ctx, "DELETE FROM "+old.rows, now()-old.after.Microseconds())
+			if err != nil {
+				return err
+			}
+			more = n > 0
+		}
+	}
+	return ctx.Err()
+}
+
+// Reseal replaces each sealed value with what change makes of it, unless that is nil.
+// Change is given the name of the value's connection, or its idempotency key.
+func (s *Store) Reseal(ctx context.Context, change func(name string, sealed []byte) []byte) error {
+	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key"} {
+		names, err := all(ctx, s, scanValue[string], "SELECT "+column+" FROM "+table+" WHERE sealed IS NOT NULL")
+		for i := 0; i < len(names) && err == nil; i++ {
+			err = s.write(ctx, func(t *tx) error {
+				var old []byte
+				if t.get(&old, "SELECT sealed FROM "+table+" WHERE "+column+" = $1", names[i]) {
+					if fresh := change(names[i], old); fresh != nil {
+						t.exec("UPDATE "+table+" SET sealed = $1 WHERE "+column+" = $2 AND sealed = $3", fresh, names[i], old)
+					}
+				}
+				return nil
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
