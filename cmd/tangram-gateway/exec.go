@@ -137,14 +137,15 @@ func (p *program) gatewayFor(s *session, child account) (address string, stop fu
 	if err != nil {
 		return "", nil, err
 	}
+	var stopServing func()
 	if err = os.Chmod(dir, 0o711); err == nil {
-		address, stop, err = p.serveChild(s, child, "unix:"+filepath.Join(dir, "socket"))
+		address, stopServing, err = p.serveChild(s, child, "unix:"+filepath.Join(dir, "socket"))
 	}
 	if err != nil {
 		_ = os.Remove(dir)
 		return "", nil, err
 	}
-	return address, func() { stop(); _ = os.Remove(dir) }, nil
+	return address, func() { stopServing(); _ = os.Remove(dir) }, nil
 }
 
 // serveChild prunes nothing, since the retention is for `serve` to say.

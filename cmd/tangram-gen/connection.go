@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"math"
 	"os"
 	"path/filepath"
