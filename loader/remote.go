@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/home"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -53,16 +54,20 @@ func cached(ctx context.Context, pinned string, client *http.Client) (string, er
 	if pin != "" && (len(pin) != 2*sha256.Size || strings.Trim(pin, "0123456789abcdef") != "") {
 		return "", fmt.Errorf("the pin %q is not 64 hexadecimal digits; leave it out to be told the right one", pin)
 	}
+	path, err := cachePath(pin)
+	if err != nil {
+		return "", fmt.Errorf("the source cannot be cached: %w", err)
+	}
 	if pin != "" {
-		if data, findings := tree.ReadFile(cachePath(pin)); findings == nil && hashOf(data) == pin {
-			return cachePath(pin), nil
+		if data, findings := tree.ReadFile(path); findings == nil && hashOf(data) == pin {
+			return path, nil
 		}
 	}
 	sum, err := download(ctx, address, client, pin)
 	if err == nil && pin == "" {
 		err = fmt.Errorf("a URL must be pinned, so that every run reads the same bytes; if you trust what it serves now, end it with %s%s", PinMark, sum)
 	}
-	return cachePath(sum), err
+	return path, err
 }
 
 // Pin returns a URL with the hash of what it serves now. Anything else, and a
@@ -94,7 +99,7 @@ func download(ctx context.Context, address string, client *http.Client, pin stri
 	if sum = hashOf(data); pin != "" && sum != pin {
 		return "", fmt.Errorf("the source no longer matches its pin; if you trust what it serves now, change the pin to %s", sum)
 	}
-	if err := store(cachePath(sum), data); err != nil {
+	if err := store(sum, data); err != nil {
 		return "", fmt.Errorf("the source cannot be cached: %v; set TANGRAM_HOME to a folder that you can write to", err)
 	}
 	return sum, nil
@@ -102,13 +107,14 @@ func download(ctx context.Context, address string, client *http.Client, pin stri
 
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
-func cachePath(sum string) string {
-	userHome, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(userHome, ".tangram")), "cache", "sources", sum)
-}
+func cachePath(sum string) (string, error) { return home.Path("cache", "sources", sum) }
 
-// store writes a file whole, since another run may be reading it.
-func store(path string, data []byte) error {
+// store writes a file of the cache whole, since another run may be reading it.
+func store(sum string, data []byte) error {
+	path, err := cachePath(sum)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -4,7 +4,6 @@ package connect
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 // A Connection is a stored token.
@@ -42,16 +43,12 @@ type Store struct{ id, home, name string }
 
 // Open returns the store of the package with the given id, under $TANGRAM_HOME.
 func Open(packageID string) (*Store, error) {
-	userHome, err := os.UserHomeDir()
-	if err != nil && os.Getenv("TANGRAM_HOME") == "" {
-		return nil, fmt.Errorf("%w; set TANGRAM_HOME", err)
-	}
 	name := strings.ReplaceAll(packageID, "/", "__")
 	if filepath.Base(name) != name || !filepath.IsLocal(name) {
 		return nil, fmt.Errorf("the id %q cannot name a file; rename the package", packageID)
 	}
-	home, err := filepath.Abs(cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(userHome, ".tangram")))
-	return &Store{packageID, home, name}, err
+	root, err := home.Path()
+	return &Store{packageID, root, name}, err
 }
 
 // Path returns the file that holds the connection.

@@ -2,16 +2,15 @@
 package doctor
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"time"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 // A Status says whether a program can be used.
@@ -52,10 +51,10 @@ type Result struct {
 	Remedy  string `json:"remedy,omitempty"`
 }
 
-// PklPath is where Pkl is installed, and where the loader looks after PATH.
+// PklPath is where Pkl is installed, or "" if there is no home.
 func PklPath() string {
-	userHome, _ := os.UserHomeDir()
-	return filepath.Join(cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(userHome, ".tangram")), "bin", "pkl")
+	path, _ := home.Pkl() // installing reports it
+	return path
 }
 
 // Check runs the program that would be used, to learn its version.

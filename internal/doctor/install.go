@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 const (
@@ -46,10 +48,14 @@ func ReleaseFor(platform string) (Release, error) {
 // Install downloads the release from base, which is laid out as [PklReleases],
 // to [PklPath]. Nothing becomes executable before its checksum has matched.
 func (r Release) Install(ctx context.Context, base string) error {
-	if err := os.MkdirAll(filepath.Dir(PklPath()), 0o755); err != nil {
+	path, err := home.Pkl()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return fmt.Errorf("%w; set TANGRAM_HOME to a folder that you can write to", err)
 	}
-	staged, err := os.CreateTemp(filepath.Dir(PklPath()), "pkl-partial-")
+	staged, err := os.CreateTemp(filepath.Dir(path), "pkl-partial-")
 	if err != nil {
 		return fmt.Errorf("%w; set TANGRAM_HOME to a folder that you can write to", err)
 	}
@@ -65,7 +71,7 @@ func (r Release) Install(ctx context.Context, base string) error {
 	if err := os.Chmod(staged.Name(), 0o755); err != nil {
 		return err
 	}
-	return os.Rename(staged.Name(), PklPath())
+	return os.Rename(staged.Name(), path)
 }
 
 func download(ctx context.Context, url string, to io.Writer) error {

@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"reflect"
 	"time"
 
 	"github.com/apple/pkl-go/pkl"
+
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 const installAdvice = "run `tangram-gen doctor --fix`, or install it from https://pkl-lang.org " +
@@ -26,9 +27,8 @@ func findProgram(name string) (string, error) {
 		}
 		return path, nil
 	}
-	userHome, _ := os.UserHomeDir()
-	home := cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(userHome, ".tangram"))
-	for _, candidate := range []string{"pkl", filepath.Join(home, "bin", "pkl")} {
+	installed, _ := home.Pkl() // without a home there is only PATH
+	for _, candidate := range []string{"pkl", installed} {
 		if path, err := exec.LookPath(candidate); err == nil {
 			return path, nil
 		}
