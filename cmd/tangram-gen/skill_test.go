@@ -108,3 +108,12 @@ func TestSearchCommand(t *testing.T) {
 	mustFailWith(t, 2, "invalid_arguments", "search", libraryDocument(t))
 	mustFailWith(t, 2, "invalid_arguments", "search", libraryDocument(t), "books", "--limit", "-1")
 }
+
+func TestASkillsFolderIsRelativeToIt(t *testing.T) {
+	document := libraryDocument(t)
+	t.Chdir(t.TempDir())
+	mustExecute(t, "generate", document, "--skill", "skills/library", "--skill-files", "work")
+	if policy, err := os.ReadFile("skills/library/assets/policy.json"); !strings.Contains(string(policy), `"files":"../../work"`) {
+		t.Errorf("%s, %v", policy, err)
+	}
+}
