@@ -23,6 +23,9 @@ var surfaces = map[string]surface{
 	"go":   viaGo,
 	"call": viaCall,
 	"mcp":  viaMCP,
+
+	"python": viaPython,
+	"skill":  viaSkill,
 }
 
 // A vendorCall's result is what vendor saw of it.
