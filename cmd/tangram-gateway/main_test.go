@@ -38,7 +38,7 @@ func TestMistakesNameTheirRemedy(t *testing.T) {
 	s := newSite(t, "")
 	source := s.example("library/openapi.yaml")
 	for line, remedy := range map[string]string{
-		"connection":                                            "needs one of add",
+		"connection add":                                        "NAME is missing",
 		"connection add library SOURCE":                         "--replace",
 		"connection add a/b SOURCE":                             "letters, digits",
 		"connection add x SOURCE --secret token=hunter2":        "never its value",
