@@ -258,3 +258,18 @@ func eventually(t *testing.T, what string, happened func() bool) {
 		}
 	}
 }
+
+func TestWebhooksAreChosenByFlagOrKey(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const payload = "{post: {requestBody: {content: {application/json: {schema: {properties: {id: {type: string}}}}}}}}"
+	putFile(t, "api.yaml", "openapi: 3.1.0\ninfo: {title: a}\npaths: {/a: {get: {}}}\nwebhooks: {paid: "+payload+", lost: "+payload+"}\n")
+	mustExecute(t, "init", "api.yaml", "--webhooks", "pa*", "--go", "client")
+	mustExecute(t, "generate")
+	if code := textOf(t, "client/webhooks.gen.go"); !strings.Contains(code, "WebhookPaid") || strings.Contains(code, "WebhookLost") {
+		t.Errorf("got %s", code)
+	}
+	putFile(t, "tangram-gen.yaml", "sources:\n  a:\n    source: api.yaml\n    webhooks: payd\n")
+	if o := execute(t, "", "validate"); !strings.Contains(o.stderr, `tangram-gen.yaml:4:5: error: there is no webhook "payd"; did you mean "paid"?`) {
+		t.Errorf("got %s", o.stderr)
+	}
+}
