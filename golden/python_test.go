@@ -1,6 +1,7 @@
 package golden
 
 import (
+	"bytes"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -17,6 +18,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
+	"github.com/tangram-gen/tangram-gen/internal/faultserver"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -102,7 +104,9 @@ func testSmallPythonClients(t *testing.T) {
 			}
 			write(t, dir, f)
 		}
-		generated = append(generated, e.name)
+		if generated = append(generated, e.name); e.name == "feed" {
+			write(t, dir, gen.File{Path: "table.json", Data: e.graph.Table(ir.Policy{}).JSON()})
+		}
 	}
 	hostile, _ := load(t, "testdata/python/hostile.yaml", "hostile")
 	write(t, filepath.Join(dir, "app", "hostile"), generatePython(t, hostile, python.Options{Bare: true, ImportRuntime: true})...)
@@ -110,12 +114,14 @@ func testSmallPythonClients(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	write(t, dir, gen.File{Path: "app/__init__.py"}, gen.File{Path: "manual.py", Data: pythonBlocks(manual)})
+	onShop, onFeed, _ := bytes.Cut(manual, []byte("\n## Retries\n"))
+	write(t, dir, gen.File{Path: "app/__init__.py"},
+		gen.File{Path: "manual.py", Data: pythonBlocks(onShop)}, gen.File{Path: "manual_feed.py", Data: pythonBlocks(onFeed)})
 	copyPythonTests(t, dir, "server", "calls", "wrong")
 
 	runPython(t, dir, slices.Concat([]string{"-m", "ruff", "check", "--no-cache", "app"}, generated)...)
 	runPython(t, dir, "-m", "pytest", "-q", "-W", "error")
-	checked := slices.Concat(generated, []string{"app", "manual.py", "readme_shop.py", "readme_shapes.py", "readme_awkward.py", "wrong.py"})
+	checked := slices.Concat(generated, []string{"app", "manual.py", "manual_feed.py", "readme_shop.py", "readme_shapes.py", "readme_awkward.py", "wrong.py"})
 	expectWrongCalls(t, dir, `(?m)^(\S+):(\d+): error`, slices.Concat([]string{"-m", "mypy", "--strict"}, checked)...)
 	expectWrongCalls(t, dir, `(?m)([^/\s]+):(\d+):\d+ - error`, slices.Concat([]string{"-m", "pyright", "--pythonpath", pinnedPython(t)}, checked)...)
 }
@@ -171,5 +177,13 @@ func TestPythonExample(t *testing.T) {
 	got := execute(t, dir, "env", "TANGRAM_LIBRARY_TOKEN="+server.Card, pinnedPython(t), "borrow.py", service.URL)
 	if want := "found: Moby-Dick on_shelf\nrefused: policy_denied\nborrowed: Moby-Dick on_loan\n"; got != want {
 		t.Errorf("printed\n%s\nwant\n%s", got, want)
+	}
+}
+
+func TestPythonSurvivesFaults(t *testing.T) {
+	for _, client := range []string{"sync", "async", "stdlib"} {
+		t.Run(client, func(t *testing.T) {
+			faultserver.Run(t, exec.CommandContext(t.Context(), pinnedPython(t), "../runtime/python/tests/fault_driver.py", client))
+		})
 	}
 }

@@ -33,12 +33,12 @@ type module struct {
 func (g *generator) newLayout(way direction) *layout {
 	l := &layout{g, way, map[string]*module{}, map[*model.Decl]*module{}}
 	owners := map[string]bool{}
-	for _, d := range g.api.Decls {
+	for _, d := range slices.Concat(g.api.Decls, g.api.WebhookDecls) {
 		if d.Name.Rank != model.Anonymous && len(d.Name.Parts) == 1 {
 			owners[d.Name.Parts[0]] = true
 		}
 	}
-	for _, d := range g.api.Decls {
+	for _, d := range slices.Concat(g.api.Decls, g.api.WebhookDecls) {
 		if !isInlined(d) && (way == sent && d.In || way == received && d.Out) {
 			depth := 2 // a resource and an action; no call imports what is sent, so that needs fewer modules
 			if len(d.Name.Parts) < depth || owners[d.Name.Parts[0]] || way == sent {

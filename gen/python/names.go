@@ -37,7 +37,9 @@ func settle(api *model.API) identifiers {
 		actions = append(actions, r.Actions...)
 		methods = append(methods, slices.DeleteFunc(r.Methods(), func(m *model.Method) bool { return len(m.Params) == 0 })...)
 	}
-	ids.settleClasses(api.Decls, methods)
+	classes := model.NewScope(pascal, "UnknownVariant")
+	ids.settleClasses(classes, api.Decls, methods)
+	ids.settleClasses(classes, api.WebhookDecls, nil) // last, so that webhooks rename nothing
 	ids.settleResources(api.Resources)
 	constants := model.SettleEach(model.NewScope(constant), actions, func(a *model.Action) model.Name { return a.Constant })
 	for i, a := range actions {
@@ -46,7 +48,7 @@ func settle(api *model.API) identifiers {
 	return ids
 }
 
-func (ids identifiers) settleClasses(decls []*model.Decl, methods []*model.Method) {
+func (ids identifiers) settleClasses(scope *model.Scope, decls []*model.Decl, methods []*model.Method) {
 	decls = slices.DeleteFunc(slices.Clone(decls), isInlined)
 	names := make([]model.Name, 0, len(decls)+len(methods))
 	for _, d := range decls {
@@ -55,7 +57,7 @@ func (ids identifiers) settleClasses(decls []*model.Decl, methods []*model.Metho
 	for _, m := range methods {
 		names = append(names, m.ParamsName)
 	}
-	for i, class := range model.NewScope(pascal, "UnknownVariant").Settle(names) {
+	for i, class := range scope.Settle(names) {
 		if ids.classes[class] = true; i < len(decls) {
 			ids.types[decls[i]] = class
 		} else {

@@ -10,15 +10,19 @@ import (
 )
 
 // reexported are the runtime's names that a client's package has too.
-const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download Failure File InputError Limits
-	NoBaseURLError Options Policy PolicyError Response Result TangramError Transport TransportError`
+const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download DryRunError Failure File InputError Limits
+	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
+
+// reexportedLazily are those that few programs need, and whose modules no call imports.
+const reexportedLazily = `OAuth Preview Stage Token Trace Verifier WebhookError`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")
 	resources.doc = doc{"The client's resources, each imported on first use."}
 	testing := g.newFile("testing.py")
-	testing.doc = doc{"A transport for testing code that uses the client."}
-	testing.line("\n__all__ = [", quote(testing.use(testing.runtime("testing"), "Fake")), "]")
+	testing.doc = doc{"Transports for testing code that uses the client."}
+	doubles := each([]string{"Fake", "Recorder", "Replay"}, func(name string) string { return quote(testing.use(testing.runtime("testing"), name)) })
+	testing.line("\n__all__ = [", strings.Join(doubles, ", "), "]")
 	return []gen.File{
 		g.initFile(), g.versionFile(), g.clientFile(), g.actionsFile(), resources.finish(), testing.finish(),
 		{Path: "py.typed", Data: []byte{}},
@@ -29,11 +33,14 @@ func (g *generator) initFile() gen.File {
 	f := g.newFile("__init__.py")
 	f.doc = doc{"A client for " + strings.TrimRight(g.title(), ".") + ". Start with `Client` or `AsyncClient`."}.
 		quote(model.Text(g.graph.Package.Description))
-	f.line("\nfrom . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
+	f.line("\nfrom typing import TYPE_CHECKING\n\nfrom . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
 	f.line("from . import models, params\nfrom ._actions import Action\nfrom ._client import AsyncClient, Client")
 	names := strings.Fields(reexported)
 	f.body.WriteString(fromImport("", f.runtime(""), names))
-	names = append(names, "Action", "AsyncClient", "Client", "models", "params")
+	lazy := strings.Fields(reexportedLazily)
+	f.line("\nif TYPE_CHECKING:\n", fromImport("    ", f.runtime(""), lazy), "else:\n    from ", f.runtime("sdk"), " import lazy_exports as _lazy\n")
+	f.line("    __getattr__, _ = _lazy(__name__, \"", f.runtime(""), " ", reexportedLazily, "\\n\")")
+	names = slices.Concat(names, lazy, []string{"Action", "AsyncClient", "Client", "models", "params"})
 	slices.Sort(names)
 	f.line("\n__all__ = ", bracketed("", "[", each(names, quote), "]"))
 	return f.finish()

@@ -41,7 +41,7 @@ type job func() []gen.File
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	g := &generator{Options: opts, graph: graph, api: model.New(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	g.names = settle(g.api)
-	jobs := []job{g.tableFiles, g.packageFiles}
+	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, func() []gen.File { return []gen.File{g.resourceFile(r)} })
 	}

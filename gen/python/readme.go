@@ -47,7 +47,9 @@ func (g *generator) showCall(f *file, c *model.Showcase) {
 	}
 	method := methodNames(c.Resource)[slices.Index(c.Resource.Methods(), c.Method)]
 	call := fmt.Sprintf("client.%s.%s(%s)", g.names.resources[c.Resource].attribute, method, strings.Join(arguments, ", "))
-	if r := c.Method.Binding.Result; r != nil && r.Encoding == ir.Binary {
+	if r := c.Method.Binding.Result; c.Method.OnlyStreams() {
+		call = "next(" + call + ", None)"
+	} else if r != nil && r.Encoding == ir.Binary {
 		call += ".read()"
 	}
 	f.line("\n## A first call\n\n```python\nfrom ", g.pkg, " import ", imports, "\n\nwith Client(", options, ") as client:")

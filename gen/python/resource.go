@@ -11,9 +11,11 @@ import (
 )
 
 // A flavour is what sets the async classes apart from the blocking ones.
-type flavour struct{ prefix, def, await string }
+type flavour struct{ prefix, def, await, generatorRest string }
 
-func flavours() []flavour { return []flavour{{"", "def ", ""}, {"Async", "async def ", "await "}} }
+func flavours() []flavour {
+	return []flavour{{"", "def ", "", ", None, None"}, {"Async", "async def ", "await ", ", None"}}
+}
 
 // A method is what both flavours share.
 type method struct {
@@ -21,11 +23,19 @@ type method struct {
 	name      string
 	keywords  []string
 	docstring string
+	iterator  *model.Iterator // if it yields items
 }
 
+// methodNames returns the names of r's methods, and then those of the iterators beside them.
 func methodNames(r *model.Resource) []string {
-	casing := snakeAvoiding(func(string) bool { return false })
-	return model.SettleEach(model.NewScope(casing), r.Methods(), func(m *model.Method) model.Name { return m.Name })
+	var own, others []model.Name
+	for _, m := range r.Methods() {
+		own = append(own, m.Name)
+		for _, it := range besides(m) {
+			others = append(others, it.Name)
+		}
+	}
+	return model.NewScope(snakeAvoiding(func(string) bool { return false })).Settle(append(own, others...))
 }
 
 func (g *generator) resourceFile(r *model.Resource) gen.File {
@@ -33,10 +43,11 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 	f := g.newFile("resources/" + ids.module + ".py")
 	f.declares = func(name string) bool { return name == ids.class || name == "Async"+ids.class }
 	var methods []method
+	own, others := names, names[len(r.Methods()):]
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			words := keywords(m)
-			methods = append(methods, method{m, names[len(methods)], words, g.methodDoc(a, m, words).render("        ")})
+			methods = append(methods, g.withIterators(a, m, own[0], others)...)
+			own, others = own[1:], others[len(besides(m)):]
 		}
 	}
 	renames := writeWireNames(f, methods)
@@ -71,6 +82,7 @@ func writeWireNames(f *file, methods []method) bool {
 			entries = append(entries, quote(m.Key)+": {"+strings.Join(pairs, ", ")+"}")
 		}
 	}
+	entries = slices.Compact(entries) // an iterator has its method's
 	if entries != nil {
 		f.line("\n_WIRE_NAMES = ", bracketed("", "{", entries, "}"))
 	}
@@ -86,6 +98,10 @@ func writeMethod(f *file, kind flavour, m method) {
 	}
 	var returns, reader string
 	switch r := m.Binding.Result; {
+	case m.iterator != nil:
+		var more string
+		returns, more = iteratorCall(f, kind, m)
+		reader, arguments, kind = "_items", arguments+more, flavour{def: "def "} // an async iterator is not awaited
 	case r == nil:
 		returns, reader = "None", "_nothing"
 	case r.Encoding == ir.Text:
@@ -93,7 +109,7 @@ func writeMethod(f *file, kind flavour, m method) {
 	case m.Result == nil:
 		returns, reader = f.use(f.runtime("sdk.resource"), kind.prefix+"Download"), "_download"
 	default:
-		w := typeWriter{f, received, func(d *model.Decl) string { return f.use(f.own(""), "models") + "." + f.g.names.types[d] }}
+		w := resultWriter(f)
 		returns, reader = w.annotation(m.Result), "_json"
 		if arguments += ", lambda: " + returns; r.Optional {
 			returns = w.optional(m.Result)
@@ -110,14 +126,19 @@ func writeMethod(f *file, kind flavour, m method) {
 	}
 }
 
-func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords []string) doc {
+// resultWriter writes the types of what is received, in a file outside models.
+func resultWriter(f *file) typeWriter {
+	return typeWriter{f, received, func(d *model.Decl) string { return f.use(f.own(""), "models") + "." + f.g.names.types[d] }}
+}
+
+func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords, more []string) doc {
 	var about doc
 	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
 		about = about.quote(m.Summary.Sentence())
 	}
 	b := m.Binding
 	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), g.effectNote(a))}
-	if b.DocsURL != "" {
+	if notes = append(notes, more...); b.DocsURL != "" {
 		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
 	}
 	about = about.quote(m.Doc).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)

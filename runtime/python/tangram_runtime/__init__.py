@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from .trace import Stage, Trace
     from .transport import Call, Response, Transport
     from .value import File
+    from .webhook import Verifier, WebhookError
 
 __all__ = [
     "APIError",
@@ -77,6 +78,8 @@ __all__ = [
     "Trace",
     "Transport",
     "TransportError",
+    "Verifier",
+    "WebhookError",
 ]
 
 _HOMES = {
@@ -101,6 +104,7 @@ _HOMES = {
     "trace": "Stage Trace",
     "transport": "Call Response Transport",
     "value": "File",
+    "webhook": "Verifier WebhookError",
 }
 
 if not TYPE_CHECKING:  # a checker must still catch a misspelt name

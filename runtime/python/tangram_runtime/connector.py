@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from .credentials import secret_of
+from .credentials import MASK, secret_for
 from .errors import TangramError, bad_argument, join_some
 from .escape import CONTROL_FAULT, has_control, header_key, strictly
 from .hosts import origin_of
@@ -146,7 +146,8 @@ class _Evaluation:
     def _value(self, value: Spec) -> tuple[str, bool]:
         config, api = self._x.config, self._x.table.api
         if value.get("secret"):
-            text = secret_of(config, api, api.schemes[value["name"]])
+            text = secret_for(self._x, api.schemes[value["name"]])
+            text = MASK if text and self._x.masked else text
         else:
             text = config.settings.get(value["name"]) or os.environ.get(value["env"], "") * config.env_credentials
         if text := text.strip() or value.get("default", ""):

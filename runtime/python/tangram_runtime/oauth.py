@@ -70,6 +70,7 @@ class OAuth:
     def __post_init__(self) -> None:
         if not self.client_id and not self.token.refresh:
             raise bad_argument("OAuth needs a client_id or a refresh token")
+        _ = self._source  # now, so that no two threads can each make one
 
     @cached_property
     def _source(self) -> TokenSource:

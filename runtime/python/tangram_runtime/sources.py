@@ -73,9 +73,10 @@ def source_of(x: Exchange, scheme: Scheme) -> Source | None:
 
 def fetch_credentials(x: Exchange) -> Flow[None]:
     """Ask the sources of the credentials that the attempt will send."""
-    wanted = [(credential, scheme) for credential, scheme, _ in choose_credentials(x)]
-    if not x.table.api.schemes:
-        wanted = [(Credential("", "", "", ""), THE_TOKEN)]
+    api, unplaced = x.table.api, Credential("", "", "", "")
+    secrets = [value["name"] for value in api.connector.get("values", {}).values() if value.get("secret")]
+    wanted = [(unplaced, api.schemes[name]) for name in secrets] if api.schemes else [(unplaced, THE_TOKEN)]
+    wanted += [(credential, scheme) for credential, scheme, _ in choose_credentials(x)]
     for credential, scheme in wanted:
         if source := source_of(x, scheme):
             yield from x.stage("credentials", _fetch(x, source, scheme, credential))

@@ -1,14 +1,19 @@
-"""A transport for testing code that uses a client."""
+"""Transports for testing code that uses a client."""
 
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 
 from .codec import Encoder
+from .errors import TangramError, join_some
 from .json import quote, write_json
 from .limits import Limits
 from .policy import names_binding
+from .recording import Recorder, Replay
 from .transport import Call, Response
+from .upstream import schema_failures
+
+__all__ = ["Fake", "Recorder", "Replay"]
 
 Handler = Callable[[Call], Response | Awaitable[Response]]
 
@@ -17,9 +22,11 @@ class Fake:
     """Answers calls with canned replies, and records them. A call that has no reply fails.
 
     It serves sync and async clients, and replaces only the transport: validation and the policy still run.
+    If it is strict, the successes given to reply are held against all of their schemas.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, strict: bool = False) -> None:
+        self._strict = strict
         self._handlers: list[tuple[str, Handler]] = []
         self.calls: list[Call] = []
         """The calls that reached the fake, in order."""
@@ -27,7 +34,9 @@ class Fake:
     def reply(self, action: str, status: int, body: object = None, headers: Mapping[str, str] | None = None) -> None:
         """Answer every call to an action, which may be a pattern. Of the replies that match, the last set wins.
 
-        A str is sent as text, bytes as they are, None as nothing, and anything else as JSON.
+        A str is sent as text, bytes as they are, None as nothing, and anything else as JSON. It is not retried.
+        A success may leave fields out and use new enum values, but the call fails if it has a value of the
+        wrong type. To test how such a response is taken, use handle.
         """
         if body is None or isinstance(body, bytes):
             content_type, data = "application/octet-stream", body or b""
@@ -36,10 +45,21 @@ class Fake:
         else:
             content_type, data = "application/json", write_json(Encoder(Limits().depth).encode(body)).encode()
         sent = {"content-type": content_type, **{name.lower(): value for name, value in (headers or {}).items()}}
-        self.handle(action, lambda _: Response(status, sent, data))
+
+        def answer(call: Call) -> Response:
+            if content_type == "application/json" and status // 100 == 2:
+                self._check(call, status, data)
+            return Response(status, sent, data, final=True)
+
+        self.handle(action, answer)
+
+    def _check(self, call: Call, status: int, data: bytes) -> None:
+        if faults := [f for f in schema_failures(call._x, status, data) if self._strict or f.code == "type"]:
+            message = "the fake's reply does not match the schema: " + join_some(faults, "; ")
+            raise TangramError("invalid_arguments", message, call.action)
 
     def handle(self, action: str, answer: Handler) -> None:
-        """Like reply, for an answer that depends on the call or raises."""
+        """Like reply, for an answer that depends on the call or raises. It is retried as HTTP would be."""
         self._handlers.append((action, answer))
 
     def send(self, call: Call) -> Response | Awaitable[Response]:

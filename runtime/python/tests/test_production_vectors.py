@@ -96,7 +96,7 @@ def test_call(path, vector, kind, size, monkeypatch):
     try:
         result = asyncio.run(call(client, vector, items))
     except TangramError as raised:
-        error, result = raised, getattr(raised.result, "value", raised.result or items)
+        error, result = raised, getattr(raised.result, "value", raised.result or (items if "items" in vector else None))
     want = dict(vector.get("error", {}))
     if "kind" in want:
         assert type(error) is getattr(runtime, KINDS[want.pop("kind")] + "Error"), error
@@ -112,3 +112,15 @@ def test_call(path, vector, kind, size, monkeypatch):
         assert result == json.loads(write_json(vector[key]))
     assert (len(audits), len(asked)) == (vector.get("audits", len(audits)), vector.get("confirmations", len(asked)))
     assert all(body.closed for body in script.bodies)
+
+
+@vectors("webhooks")
+def test_webhook(path, vector):
+    code = ""
+    try:
+        seen, now = vector.get("seen", []).__contains__, lambda: vector.get("now", 0)
+        verifier = runtime.Verifier(vector["scheme"], vector["secrets"], seen=seen, now=now)
+        delivery_id = verifier.verify(vector.get("headers", {}), vector["body"].encode())
+    except TangramError as error:
+        delivery_id, code = getattr(error, "delivery_id", ""), error.code
+    assert (delivery_id, code) == (vector.get("id", ""), vector.get("code", ""))

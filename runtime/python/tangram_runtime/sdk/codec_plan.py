@@ -119,7 +119,7 @@ class Plan:
             except RecursionError:
                 make_room(depth)
         result = decode_json(
-            body, data, lambda text: self._read_whole(parse_plain(text.decode("utf-8", "replace")), depth)
+            body, data, lambda text: self.read_whole(parse_plain(text.decode("utf-8", "replace")), depth)
         )
         if result is _MISFIT:
             from ..upstream import decode_error
@@ -129,7 +129,7 @@ class Plan:
 
     def read_item(self, body: Body, value: Any) -> Any:
         """Read an item of a page or of a stream."""
-        item = self._read_whole(value, body.x.config.limits.depth)
+        item = self.read_whole(value, body.x.config.limits.depth)
         if item is _MISFIT:
             from ..upstream import decode_error
 
@@ -137,7 +137,7 @@ class Plan:
             raise decode_error(body, data, "has an item that cannot be read as the declared JSON")
         return item
 
-    def _read_whole(self, value: Any, depth: int) -> Any:
+    def read_whole(self, value: Any, depth: int) -> Any:
         if value is not None and not self.admits(value):
             return _MISFIT
         try:
