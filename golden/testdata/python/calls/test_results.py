@@ -15,7 +15,8 @@ ORDER = {"id": 2**63 + 1, "payment": {"type": "card", "last4": "4242"}, "coupon"
 
 def answering(package, body, status=200, **options):
     fake = ShopFake() if package is shop else Fake()
-    fake.reply("*", status, body, {"Content-Type": "application/json"})
+    data = body if isinstance(body, bytes) else b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
+    fake.handle("*", lambda _: package.Response(status, {"Content-Type": "application/json"}, data))  # reply would check it
     return package.Client(transport=fake, policy=package.Policy.allow_all(), **options)
 
 

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import feed
 from app.hostile import Client as Hostile
+from feed import webhooks
 from shop import Action, AsyncClient, Client, models
 from typing_extensions import assert_type
 
@@ -12,8 +14,12 @@ order = c.orders.create(payment={"type": "card", "last4": "1"}, coupon=None, to=
 assert_type(order, models.Order | None)
 assert_type(c.with_options(timeout=1).orders.list(status="open"), list[models.Order])
 assert_type(c.files.upload(file=Path("a")), str)
+assert_type(next(feed.Client().posts.list_all()), feed.models.Post)
+assert_type(next(feed.Client().posts.draft_stream(topic="a")), feed.models.Post)
+assert_type(webhooks.POST_PUBLISHED.parse(b"{}").post, feed.models.Post | None)
 Hostile().call_.import_(from_="a", x_trace_id="b", x2fa="'''", thing={"class": "c"}, keys={"items": (1, 2)})
 
+next(feed.AsyncClient().posts.list_all())  # wrong: it is async
 c.orders.get()  # wrong: a missing parameter
 c.orders.get(id="1")  # wrong: its type
 c.orders.get(id=1, idd=1)  # wrong: a misspelt parameter
