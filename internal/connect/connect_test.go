@@ -188,3 +188,22 @@ func TestARefusedRefreshMattersOnceTheTokenHasExpired(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenWithNoStatedExpiryIsRefreshedByAge(t *testing.T) {
+	for _, c := range []struct {
+		age                time.Duration
+		refreshToken, want string
+	}{
+		{time.Minute, "rt_0", "at_0"},
+		{6 * time.Minute, "rt_0", "at_1"},
+		{24 * time.Hour, "spent", "at_0"}, // it may well still work
+	} {
+		store, m := setUp(t)
+		m.RefreshSeconds = 3600 // longer than the assumed lifetime
+		must(t, writeFile(store.clientPath(), client))
+		must(t, writeFile(store.Path(), Connection{Token: "at_0", RefreshToken: c.refreshToken, CreatedAt: timestamp(time.Now().Add(-c.age))}))
+		if got, err := store.Fresh(t.Context(), m.Provider); err != nil || got.Token != c.want {
+			t.Errorf("%+v: got %+v, %v", c, got, err)
+		}
+	}
+}

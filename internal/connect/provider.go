@@ -106,11 +106,22 @@ func (c Connection) expiresWithin(d time.Duration) bool {
 	return err == nil && time.Until(expiry) <= d
 }
 
+// assumedLifetime is for a token whose provider states none. It is the shortest session that Salesforce allows.
+const assumedLifetime = 15 * time.Minute
+
+// isDue reports whether the token can be refreshed, and may expire within the window.
+func (c Connection) isDue(window time.Duration) bool {
+	if issued, err := time.Parse(time.RFC3339, c.CreatedAt); c.ExpiresAt == "" && err == nil {
+		c.ExpiresAt, window = timestamp(issued.Add(assumedLifetime)), min(window, assumedLifetime*2/3)
+	}
+	return c.RefreshToken != "" && c.expiresWithin(window)
+}
+
 // Fresh returns the connection, refreshed if it is about to expire. Of the
 // processes that find it so, one asks the provider and the others use its answer.
 func (s *Store) Fresh(ctx context.Context, p Provider) (Connection, error) {
 	seen, err := s.Load()
-	if err != nil || p.OAuth == nil || seen.RefreshToken == "" || !seen.expiresWithin(time.Duration(p.RefreshSeconds)*time.Second) {
+	if err != nil || p.OAuth == nil || !seen.isDue(time.Duration(p.RefreshSeconds)*time.Second) {
 		return seen, err
 	}
 	var current Connection
