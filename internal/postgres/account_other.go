@@ -11,7 +11,7 @@ const shortTempDir = ""
 
 type account struct{}
 
-func serverAccount() (account, error) {
+func serverAccount(string) (account, error) {
 	return account{}, errors.New("a private PostgreSQL needs Linux or macOS; on Windows, use WSL")
 }
 

@@ -4,8 +4,10 @@ package postgres
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"os/user"
+	"path/filepath"
 	"strconv"
 	"syscall"
 )
@@ -19,9 +21,14 @@ type account struct {
 	credential *syscall.Credential
 }
 
-func serverAccount() (account, error) {
+func serverAccount(data string) (account, error) {
 	if os.Geteuid() != 0 {
 		return account{}, nil
+	}
+	if info, err := os.Stat(data); err == nil { // a user's cluster stays theirs
+		if owner := info.Sys().(*syscall.Stat_t); owner.Uid != 0 {
+			return account{strconv.Itoa(int(owner.Uid)), &syscall.Credential{Uid: owner.Uid, Gid: owner.Gid}}, nil
+		}
 	}
 	for _, name := range []string{"postgres", "nobody"} {
 		if u, err := user.Lookup(name); err == nil {
@@ -33,11 +40,23 @@ func serverAccount() (account, error) {
 	return account{}, errors.New("PostgreSQL does not run as root, and there is no user postgres or nobody; add one, or run as another user")
 }
 
+// adopt gives the account what root has made or copied at path.
 func (a account) adopt(path string) error {
-	if a.credential == nil {
-		return nil
+	info, err := os.Stat(path)
+	if a.credential == nil || err != nil || info.Sys().(*syscall.Stat_t).Uid != 0 {
+		return err
 	}
-	return os.Chown(path, int(a.credential.Uid), int(a.credential.Gid))
+	uid, gid := int(a.credential.Uid), int(a.credential.Gid)
+	err = filepath.WalkDir(path, func(inner string, _ fs.DirEntry, err error) error {
+		if err != nil || inner == path { // last, so that an adoption that is cut short is repeated
+			return err
+		}
+		return os.Lchown(inner, uid, gid)
+	})
+	if err != nil {
+		return err
+	}
+	return os.Chown(path, uid, gid)
 }
 
 // attributes put the server in a group of its own, so that an interrupt reaches its clients first.

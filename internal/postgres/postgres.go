@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,12 +45,14 @@ func Find(dirs ...string) (string, error) {
 // Options describe a server.
 type Options struct {
 	Programs string // the folder that [Find] gave
-	// Data is the cluster's folder, which is made if it is absent. PostgreSQL refuses to run
-	// as root, so root hands it to another account, which must be able to reach it.
+	// Data is the cluster's folder, which is made if it is absent. PostgreSQL refuses to run as
+	// root, so root hands it to another account, which outside Linux must be able to reach it.
 	Data     string
 	Log      string // the file that takes the server's output
 	User     string // the superuser of a new cluster
 	Password string // and the password that it needs on Port
+	Trust    bool   // or it needs none
+	Locale   string // of a new cluster; by default C
 	Port     int    // on 127.0.0.1; with 0 there is only the private socket
 	Scratch  bool   // the data need not survive a power cut, so nothing waits for the disk
 }
@@ -58,45 +61,79 @@ type Options struct {
 type Server struct {
 	opts    Options
 	sockets string
+	folder  *os.File // opts.Data
 	process *os.Process
 	exited  chan struct{}
 }
 
 // Start makes the cluster if there is none, and returns once the server accepts connections.
-func Start(ctx context.Context, opts Options) (_ *Server, err error) {
-	owner, err := serverAccount()
+func Start(ctx context.Context, opts Options) (*Server, error) {
+	s := &Server{opts: opts, exited: make(chan struct{})}
+	owner, err := s.prepare(ctx)
+	if err == nil {
+		err = s.launch(owner)
+	}
+	if err == nil {
+		err = s.awaitReady(ctx)
+	}
 	if err != nil {
+		s.Stop()
 		return nil, err
 	}
-	s := &Server{opts: opts, exited: make(chan struct{})}
-	if s.opts.Data, err = filepath.Abs(opts.Data); err != nil {
-		return nil, err
+	return s, nil
+}
+
+// Init makes the cluster if there is none, and starts nothing.
+func Init(ctx context.Context, opts Options) error {
+	s := &Server{opts: opts}
+	defer s.Stop()
+	_, err := s.prepare(ctx)
+	return err
+}
+
+func (s *Server) prepare(ctx context.Context) (owner account, err error) {
+	if s.opts.Data, err = filepath.Abs(s.opts.Data); err != nil {
+		return owner, err
+	}
+	if owner, err = serverAccount(s.opts.Data); err != nil {
+		return owner, err
 	}
 	if s.sockets, err = os.MkdirTemp(shortTempDir, "pg"); err != nil {
-		return nil, err
+		return owner, err
 	}
-	defer func() {
-		if err != nil {
-			s.Stop()
-		}
-	}()
-	if err := errors.Join(owner.adopt(s.sockets), os.MkdirAll(s.opts.Data, 0o700), owner.adopt(s.opts.Data)); err != nil {
-		return nil, err
+	data := s.opts.Data
+	if err := errors.Join(owner.adopt(s.sockets), os.MkdirAll(data, 0o700), os.Chmod(data, 0o700), owner.adopt(data)); err != nil {
+		return owner, err
 	}
-	if err := s.initialize(ctx, owner); err != nil {
-		return nil, err
+	if err := os.Symlink(data, filepath.Join(s.sockets, dataLink)); err != nil {
+		return owner, err
 	}
-	if err := s.launch(owner); err != nil {
-		return nil, err
+	if s.folder, err = os.Open(data); err != nil {
+		return owner, err
 	}
-	return s, s.awaitReady(ctx)
+	return owner, s.initialize(ctx, owner)
+}
+
+// command returns one of the programs, set to work on the cluster as its owner.
+func (s *Server) command(ctx context.Context, owner account, program string, args []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, filepath.Join(s.opts.Programs, program), append([]string{"-D", s.opts.Data}, args...)...)
+	cmd.Dir, cmd.SysProcAttr = s.sockets, owner.attributes()
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // initdb then cleans up
+	if owner != (account{}) && runtime.GOOS == "linux" {
+		// An open folder is within reach though those above it, such as root's home, are not.
+		cmd.ExtraFiles, cmd.Args[2] = []*os.File{s.folder}, "/proc/self/fd/3/."
+	}
+	return cmd
 }
 
 func (s *Server) initialize(ctx context.Context, owner account) error {
 	if _, err := os.Stat(filepath.Join(s.opts.Data, "PG_VERSION")); err == nil {
 		return nil
 	}
-	args := []string{"-D", s.opts.Data, "-U", s.opts.User, "--encoding=UTF8", "--locale=C", "--auth-local=trust", "--auth-host=reject"}
+	args := []string{"-U", s.opts.User, "--encoding=UTF8", "--locale=" + cmp.Or(s.opts.Locale, "C"), "--auth-local=trust", "--auth-host=reject"}
+	if s.opts.Trust {
+		args = append(args, "--auth-host=trust")
+	}
 	if s.opts.Password != "" {
 		file := filepath.Join(s.sockets, "password")
 		if err := errors.Join(os.WriteFile(file, []byte(s.opts.Password+"\n"), 0o600), owner.adopt(file)); err != nil {
@@ -107,9 +144,7 @@ func (s *Server) initialize(ctx context.Context, owner account) error {
 	if s.opts.Scratch {
 		args = append(args, "--no-sync")
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(s.opts.Programs, "initdb"), args...)
-	cmd.Dir, cmd.SysProcAttr = s.sockets, owner.attributes()
-	if out, err := cmd.CombinedOutput(); err != nil {
+	if out, err := s.command(ctx, owner, "initdb", args).CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb failed%s: %w\n%s", owner.hint(), err, out)
 	}
 	return nil
@@ -121,15 +156,15 @@ func (s *Server) launch(owner account) error {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	args := []string{"-D", s.opts.Data, "-k", s.sockets, "-p", s.port(), "-c", "listen_addresses="}
+	args := []string{"-k", s.sockets, "-p", s.port(), "-c", "listen_addresses="}
 	if s.opts.Port != 0 {
 		args[len(args)-1] += "127.0.0.1"
 	}
 	if s.opts.Scratch {
 		args = append(args, "-F")
 	}
-	cmd := exec.Command(filepath.Join(s.opts.Programs, "postgres"), args...)
-	cmd.Dir, cmd.SysProcAttr, cmd.Stdout, cmd.Stderr = s.sockets, owner.attributes(), log, log
+	cmd := s.command(context.Background(), owner, "postgres", args)
+	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -143,10 +178,8 @@ func (s *Server) launch(owner account) error {
 
 // awaitReady reads the state from the server's own lock file, as pg_ctl does.
 func (s *Server) awaitReady(ctx context.Context) error {
-	const pidLine, stateLine = 0, 7
 	for {
-		text, _ := os.ReadFile(filepath.Join(s.opts.Data, "postmaster.pid")) // absent at first
-		lines := strings.Split(string(text), "\n")
+		lines := readLockFile(s.opts.Data)
 		if len(lines) > stateLine && lines[pidLine] == strconv.Itoa(s.process.Pid) && strings.TrimSpace(lines[stateLine]) == "ready" {
 			return nil
 		}
@@ -183,5 +216,6 @@ func (s *Server) Stop() {
 			<-s.exited
 		}
 	}
+	_ = s.folder.Close() // it was only held
 	_ = os.RemoveAll(s.sockets)
 }
