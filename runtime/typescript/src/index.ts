@@ -1,6 +1,7 @@
 export { publicOnly } from "./addresses.js";
 export { type AuditEvent, type Auditor, auditTo } from "./audit.js";
 export type { Binding, Effect } from "./binding.js";
+export { bridgeTransport } from "./bridge.js";
 export { checkResult, type ResultCheck } from "./check.js";
 export { type BaseClient, clientFor } from "./client.js";
 export type { Schemas } from "./contract.js";
