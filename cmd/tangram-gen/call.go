@@ -35,7 +35,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.BoolFlag{Category: policyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: policyCategory, Name: "confirm", Usage: "confirm the called action"},
 			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), policyFlags(), connectionFlags())...),
+		}, sendingFlags(), localFlags(), policyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
@@ -66,6 +66,9 @@ func (con *console) call(c *cli.Context) error {
 	}
 	s := &sending{console: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(policyOf(c), target).Deny}
 	s.endpoint = endpointOf(c, source.Graph)
+	if c.Bool("local") {
+		return s.runLocally(source)
+	}
 	return s.run()
 }
 
@@ -161,6 +164,9 @@ func (s *sending) failure(err error) error {
 
 func (s *sending) printResult(result *tangram.Result) error {
 	data := map[string]any{"bindingId": result.BindingID, "result": result}
+	if s.attached {
+		data["session"] = "attached"
+	}
 	if result.Kind == tangram.KindBinary {
 		data["encoding"], data["contentType"] = "base64", result.Header.Get("Content-Type")
 	}

@@ -35,6 +35,8 @@ type sending struct {
 	denied   bool   // by a --deny pattern
 	endpoint string // of a connected call
 
+	attached bool // to an app that was running
+
 	folder *folder.Folder
 	opts   []tangram.Option
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	"github.com/tangram-gen/tangram-gen/internal/config"
 	"github.com/tangram-gen/tangram-gen/internal/diff"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -33,6 +34,9 @@ func (con *console) openSides(c *cli.Context, arg string) (map[string]diff.Side,
 	}
 	if side, generated, err := generatedSide(path); generated {
 		return map[string]diff.Side{"": side}, err
+	}
+	if path, err = store.Resolve(c.Context, path); err != nil {
+		return nil, invalidArguments("%v", err)
 	}
 	var source *loader.Source
 	if config.IsNamed(path) {

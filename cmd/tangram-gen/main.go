@@ -36,6 +36,7 @@ manifest package or a graph file. Calls are read-only until you allow more.
 		Commands: []*cli.Command{
 			generateCommand(con), validateCommand(con), buildCommand(con),
 			inspectCommand(con), actionsCommand(con), callCommand(con),
+			runCommand(con), openCommand(con), appCommand(con),
 			diffCommand(con), mcpCommand(con),
 			searchCommand(con), skillCommand(con), verifyCommand(con),
 			connectCommand(con), disconnectCommand(con),

@@ -32,7 +32,7 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
 	return &cli.Command{
 		Name:        "skill",
 		Usage:       "work with agent skills",
-		Subcommands: []*cli.Command{generate},
+		Subcommands: append([]*cli.Command{generate}, skillInstallCommands(con)...),
 		Action: func(*cli.Context) error {
 			return invalidArguments("say what to do: `tangram-gen skill generate SOURCE --output DIR`")
 		},

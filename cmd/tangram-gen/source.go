@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	shared "github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -46,6 +47,10 @@ func (con *console) load(c *cli.Context, path string, v verbosity) (*loader.Sour
 func (con *console) loadWith(c *cli.Context, path string, opts loader.Options, v verbosity) (*loader.Source, error) {
 	if c.IsSet("config") {
 		return con.loadConfigured(c, path, v)
+	}
+	path, err := store.Resolve(c.Context, path)
+	if err != nil {
+		return nil, invalidArguments("%v", err)
 	}
 	source := con.open(c, path, opts)
 	con.reportAs(c, source.Findings, v)

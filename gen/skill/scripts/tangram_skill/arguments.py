@@ -19,6 +19,8 @@ USAGE = """tangram_agent.py COMMAND
       --fields A,B.C        keep only these fields of the result
       --max-bytes N         cut the result to N bytes (24000), or not at all with 0
       --backend URL         a loopback address, or a base URL that was locked into the skill
+      --local-package DIR   start the app in DIR for this call, with tangram-gen from PATH
+      --startup-timeout SECONDS, --python PROGRAM   how long the app may take to start, and with what
       --timeout SECONDS     give up after this long (30)
       --audit-path FILE     append a line of metadata about the call
       --proxy               honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY
@@ -34,7 +36,8 @@ USAGE = """tangram_agent.py COMMAND
 _FLAGS = {
     "search": "limit",
     "inspect": "input max-bytes",
-    "call": "input-json fields max-bytes backend timeout audit-path proxy ca-cert client-cert client-key",
+    "call": "input-json fields max-bytes backend timeout audit-path proxy ca-cert client-cert client-key"
+    " local-package startup-timeout python",
     "verify": "digest",
 }
 _FLAGS["call"] += " dry-run max-items output approval approval-wait connection"

@@ -35,6 +35,10 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     options["policy"] = _policy_for(binding, locked["actions"])
     options["agent_view"] = True
     given = read_input(arguments.flags.get("input-json"), sys.stdin)
+    if "local-package" in arguments.flags:
+        from .local import run_locally
+
+        run_locally(options, arguments.flags, json.loads(files["assets/lock-header.json"])["packageDigest"])
     if "audit-path" in arguments.flags:
         options["audit"] = AuditFile(arguments.flags["audit-path"])
     if '"file"' in given:

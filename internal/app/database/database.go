@@ -1,0 +1,159 @@
+// Package database gives an app its own PostgreSQL, whose data lasts, and migrates it.
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/app/process"
+	"github.com/tangram-gen/tangram-gen/internal/app/state"
+	"github.com/tangram-gen/tangram-gen/internal/postgres"
+)
+
+// These are Tangram's, so that either program can use the other's data.
+const (
+	name   = "app"
+	user   = "tangram"
+	marker = ".tangram-initdb-ok"
+)
+
+// Claims reports whether the package at root claims a database, and what else it claims.
+// Like Tangram, it goes by the file's text, which only the platform can evaluate.
+func Claims(root string) (database bool, others []string, err error) {
+	text, err := os.ReadFile(filepath.Join(root, "manifests", "deployment", "dependencies.pkl"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return false, nil, err
+	}
+	stringCommentOrClaim := regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|//.*|(?s:/\*.*?\*/)|\b\w+\.([A-Z]\w*Claim)\b`)
+	for _, match := range stringCommentOrClaim.FindAllSubmatch(text, -1) {
+		switch claim := string(match[1]); claim {
+		case "", "InfraResourceClaim":
+		case "PostgresqlDatabaseClaim":
+			database = true
+		default:
+			others = append(others, claim)
+		}
+	}
+	return database, others, nil
+}
+
+// A Database is an app's running PostgreSQL.
+type Database struct {
+	*postgres.Server
+	opts postgres.Options
+}
+
+// Start starts the database of the package at root, whose lock the caller holds.
+func Start(ctx context.Context, root string, progress func(doing string) (done func())) (*Database, error) {
+	programs, err := findPrograms()
+	if err != nil {
+		return nil, err
+	}
+	preview := filepath.Join(root, state.Preview)
+	d := &Database{opts: postgres.Options{
+		Programs: programs, Data: filepath.Join(preview, "pgdata"), Log: filepath.Join(preview, "postgres.log"),
+		User: user, Trust: true, Locale: map[string]string{"linux": "C.UTF-8", "darwin": "en_US.UTF-8"}[runtime.GOOS],
+	}}
+	if err := d.create(ctx, progress); err != nil {
+		return nil, err
+	}
+	patience, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if err := postgres.Reclaim(patience, d.opts.Data); err != nil {
+		return nil, err
+	}
+	if d.opts.Port, err = state.FreePort(); err != nil {
+		return nil, err
+	}
+	if d.Server, err = postgres.Start(ctx, d.opts); err != nil {
+		return nil, fmt.Errorf("%w\nIf another version of PostgreSQL made the data, set TANGRAM_LOCAL_PG_BIN_DIR to that version's programs", err)
+	}
+	createIfAbsent := fmt.Sprintf("select 'create database %s' where not exists (select from pg_database where datname = '%[1]s') \\gexec", name)
+	cmd := d.psql("postgres")
+	cmd.Stdin = strings.NewReader(createIfAbsent)
+	if _, err := process.Run(ctx, cmd); err != nil {
+		d.Stop()
+		return nil, fmt.Errorf("the app's database cannot be made: %w", err)
+	}
+	return d, nil
+}
+
+func findPrograms() (dir string, err error) {
+	const remedy = "this app needs PostgreSQL: install it (apt install postgresql, brew install postgresql), " +
+		"or set TANGRAM_LOCAL_PG_BIN_DIR to the folder that holds initdb, postgres and psql"
+	if dir = os.Getenv("TANGRAM_LOCAL_PG_BIN_DIR"); dir != "" {
+		dir, err = filepath.Abs(dir)
+	} else {
+		dir, err = postgres.Find()
+	}
+	if err != nil {
+		return "", errors.New(remedy)
+	}
+	for _, program := range []string{"initdb", "postgres", "psql"} {
+		if _, err := exec.LookPath(filepath.Join(dir, program)); err != nil {
+			return "", fmt.Errorf("%s has no %s; %s", dir, program, remedy)
+		}
+	}
+	return dir, nil
+}
+
+// create makes the cluster if there is none. It does so under another name, so
+// that a start that is cut short leaves nothing that looks like data.
+func (d *Database) create(ctx context.Context, progress func(string) func()) error {
+	data := d.opts.Data
+	if info, err := os.Lstat(data); err == nil {
+		if _, err := os.Stat(filepath.Join(data, marker)); os.IsPermission(err) {
+			return fmt.Errorf("%s belongs to another user; run as that user, or take it over with chown -R", data)
+		} else if err != nil || !info.IsDir() {
+			return fmt.Errorf("%s is not a database that was made for this app; move it away to start afresh", data)
+		}
+		return nil
+	}
+	defer progress("Making the app's database")()
+	preview := filepath.Dir(data)
+	unfinished, _ := fs.Glob(os.DirFS(preview), "pgdata-new-*") // the pattern is well formed
+	for _, dir := range unfinished {
+		_ = os.RemoveAll(filepath.Join(preview, dir)) // its initdb may still be ending
+	}
+	fresh := d.opts
+	fresh.Data = data + "-new-" + strconv.Itoa(os.Getpid())
+	defer os.RemoveAll(fresh.Data)
+	if err := postgres.Init(ctx, fresh); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(fresh.Data, marker), []byte("ok"), 0o644); err != nil {
+		return err
+	}
+	return os.Rename(fresh.Data, data)
+}
+
+// psql returns a client that none of the user's settings can steer.
+func (d *Database) psql(database string, args ...string) *exec.Cmd {
+	quietly := []string{"--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--dbname=" + d.URL(database)}
+	cmd := exec.Command(filepath.Join(d.opts.Programs, "psql"), append(quietly, args...)...)
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PG") })
+	cmd.Env = append(cmd.Env, "PGCLIENTENCODING=UTF8", "PGOPTIONS=-c client_min_messages=error")
+	return cmd
+}
+
+// Log returns the path of the server's log.
+func (d *Database) Log() string { return d.opts.Log }
+
+// Environment returns the variables that lead a backend to the database.
+func (d *Database) Environment() []string {
+	return []string{
+		"TANGRAM_DB_HOST=127.0.0.1", "TANGRAM_DB_PORT=" + strconv.Itoa(d.opts.Port),
+		"TANGRAM_DB_NAME=" + name, "TANGRAM_DB_USER=" + user, "TANGRAM_DB_PASSWORD=" + user,
+	}
+}

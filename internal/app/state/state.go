@@ -1,0 +1,156 @@
+// Package state knows where local apps keep things, and who may touch them. The
+// places and the locks are those of Tangram's SDK, so the two exclude each other.
+package state
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+)
+
+// Preview is the folder, beside manifests/, that holds an app's data and logs.
+const Preview = ".preview"
+
+// ErrBusy says that another process holds a lock.
+var ErrBusy = errors.New("another process holds the lock")
+
+// Home returns the absolute path of the user's store.
+func Home() string {
+	user, _ := os.UserHomeDir() // without one, the working folder serves
+	home := cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(user, ".tangram"))
+	if abs, err := filepath.Abs(home); err == nil {
+		return abs
+	}
+	return home
+}
+
+// LockProject claims the package at root, or fails with [ErrBusy]. The system
+// releases a lock when its holder ends, however it ends, so none is ever stale.
+func LockProject(root string) (release func(), err error) {
+	if root, err = filepath.Abs(root); err != nil {
+		return nil, err
+	}
+	if root, err = filepath.EvalSymlinks(root); err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(root))
+	outer, err := tryLock(filepath.Join(Home(), "locks", fmt.Sprintf("%x.lock", sum[:16])))
+	if err != nil {
+		return nil, err
+	}
+	if err := prepare(filepath.Join(root, Preview)); err != nil {
+		outer()
+		return nil, err
+	}
+	if runtime.GOOS == "windows" { // an open file would keep the store from moving the folder
+		return outer, nil
+	}
+	inner, err := tryLock(filepath.Join(root, Preview, "runtime.lock")) // for a holder with another home
+	if err != nil {
+		outer()
+		return nil, err
+	}
+	return func() { inner(); outer() }, nil
+}
+
+func prepare(preview string) error {
+	info, err := os.Lstat(preview)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if err := os.MkdirAll(preview, 0o700); err != nil {
+			return err
+		}
+		return os.WriteFile(filepath.Join(preview, ".gitignore"), []byte("*\n"), 0o644)
+	case err == nil && !info.IsDir():
+		return fmt.Errorf("%s is a link or a file, and the app's data goes there; move it away", preview)
+	}
+	return err
+}
+
+// Lock waits for the lock on the file at path, which it makes if need be.
+func Lock(ctx context.Context, path string) (release func(), err error) {
+	for {
+		if release, err = tryLock(path); !errors.Is(err, ErrBusy) {
+			return release, err
+		}
+		if err := Pause(ctx); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func tryLock(path string) (release func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	if err := lockFile(file); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return func() { _ = file.Close() }, nil
+}
+
+// Pause is the wait between two looks at something that another process does.
+func Pause(ctx context.Context) error {
+	select {
+	case <-time.After(25 * time.Millisecond):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// Cached returns the folder that all apps share for a kind of tool and a key.
+// If there is no whole one yet, one process calls fill while the others wait.
+func Cached(ctx context.Context, kind string, key []string, fill func(dir string) error) (string, error) {
+	sum := sha256.Sum256([]byte(strings.Join(key, "\n")))
+	parent := filepath.Join(Home(), "cache", kind)
+	if err := os.MkdirAll(parent, 0o755); err != nil {
+		return "", err
+	}
+	parent, err := filepath.EvalSymlinks(parent) // installers write the path into what they install
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(parent, fmt.Sprintf("%x", sum[:8]))
+	release, err := Lock(ctx, dir+".lock")
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	whole := filepath.Join(dir, ".whole")
+	if _, err := os.Stat(whole); err == nil {
+		return dir, nil
+	}
+	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
+		return "", err
+	}
+	if err := fill(dir); err != nil {
+		_ = os.RemoveAll(dir)
+		return "", err
+	}
+	return dir, os.WriteFile(whole, nil, 0o644)
+}
+
+// FreePort returns a port of 127.0.0.1 on which nothing listens.
+func FreePort() (int, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	defer listener.Close()
+	return listener.Addr().(*net.TCPAddr).Port, nil
+}

@@ -1,0 +1,114 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/app/state"
+	"github.com/tangram-gen/tangram-gen/loader/manifest"
+)
+
+// Install copies a package into the store, whole or not at all. With replace, it
+// takes the place of an installed one and keeps that one's data.
+func Install(ctx context.Context, pkg *manifest.Package, source string, replace bool) (_ *Entry, err error) {
+	id := pkg.Graph.Package.ID
+	name := strings.Replace(id, "/", "__", 1)
+	if !filepath.IsLocal(name) || strings.ContainsAny(name, `/\`) {
+		return nil, fmt.Errorf("the id %q cannot name a folder; correct group and name in app.pkl", id)
+	}
+	e := &Entry{
+		ID: id, Version: pkg.Graph.Package.Version, Root: filepath.Join(appsDir(), name),
+		Source: source, InstalledAt: time.Now().UTC().Format(time.RFC3339),
+	}
+	release, err := hold(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	replacing := exists(e.Root)
+	if replacing {
+		if !replace {
+			return nil, fmt.Errorf("%s is already installed; add --force to replace it, which keeps its data", id)
+		}
+		unlock, err := lockApp(id, e.Root)
+		if err != nil {
+			return nil, err
+		}
+		defer unlock()
+	}
+	defer func() { err = errors.Join(err, settle()) }()
+	staged, aside := filepath.Join(workDir(), "new"), filepath.Join(workDir(), "replaced")
+	if err := stage(pkg.Files, e, staged); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.MkdirAll(aside, 0o755), os.MkdirAll(appsDir(), 0o755)); err != nil {
+		return nil, err
+	}
+	if replacing {
+		if err := os.Rename(e.Root, filepath.Join(aside, name)); err != nil {
+			return nil, err
+		}
+	}
+	return e, os.Rename(staged, e.Root)
+}
+
+// stage lists the files before it copies any, since the store may be among them.
+func stage(files fs.FS, e *Entry, dir string) error {
+	var names []string
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case slices.Contains([]string{state.Preview, ".git"}, entry.Name()):
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+		case entry.Type().IsRegular() && name != entryFile: // a link under manifests/ has failed validation
+			names = append(names, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		if err := copyFile(files, name, filepath.Join(dir, filepath.FromSlash(name))); err != nil {
+			return err
+		}
+	}
+	record, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, entryFile), record, 0o644)
+}
+
+func copyFile(files fs.FS, name, target string) error {
+	from, err := files.Open(name)
+	if err != nil {
+		return err
+	}
+	defer from.Close()
+	info, err := from.Stat()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	to, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600|info.Mode().Perm()&0o755)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(to, from)
+	return errors.Join(err, to.Close())
+}

@@ -1,0 +1,191 @@
+// Package store keeps the user's installed apps, in the layout of Tangram's SDK.
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/internal/app/state"
+)
+
+const entryFile = ".install.json"
+
+// An Entry describes an installed app.
+type Entry struct {
+	ID          string `json:"id"`
+	Version     string `json:"version"`
+	Root        string `json:"root"`
+	Source      string `json:"source"`
+	InstalledAt string `json:"installedAt"`
+}
+
+func appsDir() string { return filepath.Join(state.Home(), "apps") }
+
+// workDir holds what is on its way into or out of the store.
+func workDir() string { return filepath.Join(state.Home(), ".installing") }
+
+// List returns the installed apps, in the order of their folders.
+func List(ctx context.Context) ([]Entry, error) {
+	if exists(workDir()) { // wait for a change, or finish one that was cut short
+		release, err := hold(ctx)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+	}
+	folders, err := os.ReadDir(appsDir())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var entries []Entry
+	for _, folder := range folders {
+		var e Entry
+		root := filepath.Join(appsDir(), folder.Name())
+		if data, err := os.ReadFile(filepath.Join(root, entryFile)); err == nil && json.Unmarshal(data, &e) == nil && e.ID != "" {
+			e.Root = root // the store may have been moved
+			entries = append(entries, e)
+		}
+	}
+	return entries, nil
+}
+
+// Find returns the app with the given id, or the only one with that name, or nil.
+func Find(ctx context.Context, ref string) (*Entry, error) {
+	entries, err := List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var named []string
+	var found *Entry
+	for _, e := range entries {
+		if e.ID == ref {
+			return &e, nil
+		}
+		if path.Base(e.ID) == ref {
+			named, found = append(named, e.ID), &e
+		}
+	}
+	if len(named) > 1 {
+		return nil, fmt.Errorf("several installed apps are named %q; say which: %s", ref, strings.Join(named, ", "))
+	}
+	return found, nil
+}
+
+// Resolve returns the folder of the installed app that source names. A path
+// that exists, and anything else, is returned as it is.
+func Resolve(ctx context.Context, source string) (string, error) {
+	if source == "-" || exists(source) || strings.Count(source, "/") > 1 {
+		return source, nil
+	}
+	e, err := Find(ctx, source)
+	if e == nil {
+		return source, err
+	}
+	return e.Root, nil
+}
+
+// A Datum is a file or folder that an app's runs have left.
+type Datum struct {
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
+}
+
+// remade are the parts of an app's state that any run makes again.
+var remade = []string{".gitignore", "runtime.lock", "session.json", "backend.log", "postgres.log", "backend-sdk", "ui-bundle", "backend-venv", "ui-runtime"}
+
+// Data returns what uninstalling the app would lose for good.
+func (e *Entry) Data() []Datum {
+	preview := filepath.Join(e.Root, state.Preview)
+	children, _ := os.ReadDir(preview) // absent until the first run
+	data := []Datum{}
+	for _, child := range children {
+		if slices.Contains(remade, child.Name()) {
+			continue
+		}
+		d := Datum{Path: filepath.Join(preview, child.Name())}
+		_ = filepath.WalkDir(d.Path, func(path string, _ fs.DirEntry, _ error) error { // which never fails
+			if info, err := os.Lstat(path); err == nil && !info.IsDir() {
+				d.Bytes += info.Size()
+			}
+			return nil
+		})
+		data = append(data, d)
+	}
+	return data
+}
+
+// Uninstall removes an app that is not running, with its data, if agree returns no error.
+func (e *Entry) Uninstall(ctx context.Context, agree func([]Datum) error) error {
+	unlock, err := lockApp(e.ID, e.Root)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if err := agree(e.Data()); err != nil {
+		return err
+	}
+	release, err := hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	if err := os.MkdirAll(workDir(), 0o755); err != nil {
+		return err
+	}
+	if err := os.Rename(e.Root, filepath.Join(workDir(), "removed")); err != nil {
+		return err
+	}
+	return settle()
+}
+
+func lockApp(id, root string) (release func(), err error) {
+	if release, err = state.LockProject(root); errors.Is(err, state.ErrBusy) {
+		return nil, fmt.Errorf("%s is running; stop it first", id)
+	}
+	return release, err
+}
+
+// hold locks the store, and settles what an earlier holder left.
+func hold(ctx context.Context) (release func(), err error) {
+	if release, err = state.Lock(ctx, filepath.Join(state.Home(), "locks", "store.lock")); err != nil {
+		return nil, err
+	}
+	if err := settle(); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+// settle ends a change at whatever step it has got to. An app that was set aside
+// hands its data to its replacement, or goes back if that never arrived.
+func settle() error {
+	aside := filepath.Join(workDir(), "replaced")
+	folders, _ := os.ReadDir(aside) // usually absent
+	for _, folder := range folders {
+		from, to := filepath.Join(aside, folder.Name()), filepath.Join(appsDir(), folder.Name())
+		if exists(to) {
+			from, to = filepath.Join(from, state.Preview), filepath.Join(to, state.Preview)
+		}
+		if !exists(from) {
+			continue
+		}
+		if err := os.Rename(from, to); err != nil {
+			return fmt.Errorf("an installation was cut short, and the app's data is in %s; move it to %s: %w", from, to, err)
+		}
+	}
+	return os.RemoveAll(workDir())
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
