@@ -12,7 +12,6 @@ type console struct {
 	shared.Console
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	envelopes      bool
 }
 
 func newConsole(stdin io.Reader, stdout, stderr io.Writer) *console {
@@ -24,7 +23,6 @@ var textCommands = []string{"init", "generate", "diff", "mcp"}
 
 func (con *console) succeed(data any, text func(io.Writer)) error { return con.Succeed(data, text) }
 func (con *console) report(findings ir.Findings, all bool)        { con.Report(findings, all) }
-func (con *console) envelope(fields map[string]any) error         { return con.Envelope(fields) }
 
 func printf(w io.Writer, format string, args ...any) { shared.Printf(w, format, args...) }
 

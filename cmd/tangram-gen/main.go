@@ -18,7 +18,6 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	con := newConsole(stdin, stdout, stderr)
 	app := newApp(con)
 	args = con.Prepare(app, args, textCommands...)
-	con.envelopes = con.Envelopes
 	return con.Run(ctx, app, args)
 }
 
