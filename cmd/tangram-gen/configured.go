@@ -173,7 +173,7 @@ func (s configuredSource) requests(base request) (requests []request) {
 		case "typescript":
 			r.bare = s.config.TypeScript.Bare
 		case "skill":
-			r.skillBackends, r.skillFiles = config.Values(s.config.Skill.Backends), s.config.Skill.Files.Value
+			r.skillBackends, r.skillFiles = config.Values(s.config.Skill.Backends), configuredFolder(s.config.Skill.Files)
 		case "mcp":
 			r.mcpMode = cmp.Or(mcp.Mode(s.config.MCP.Mode.Value), r.mcpMode)
 		}

@@ -79,7 +79,7 @@ func skillSide(dir string) (diff.Side, error) {
 	if err != nil {
 		return diff.Side{}, err
 	}
-	return diff.Side{Graph: folder.Graph, Policies: map[string]diff.Policy{"": {Grant: folder.Grant, Backends: folder.Backends}}}, nil
+	return diff.Side{Graph: folder.Graph, Policies: map[string]diff.Policy{"": {Grant: folder.Grant, Backends: folder.Backends, Files: folder.Files}}}, nil
 }
 
 func mcpSide(dir string) (diff.Side, error) {
@@ -100,6 +100,7 @@ func (p *project) sides() map[string]diff.Side {
 			policy := diff.Policy{Grant: mcp.GrantsOf(s.Graph, s.config.PolicyFor(t)).Of}
 			if name == "skill" {
 				policy.Backends = config.Values(s.config.Skill.Backends)
+				policy.Files = fromSkill(t.Dir.Value, configuredFolder(s.config.Skill.Files))
 			}
 			policies[name] = policy
 		}

@@ -31,7 +31,7 @@ func TestDiffAgainstARevision(t *testing.T) {
 			t.Fatalf("git %s: %v: %s", args, err, output)
 		}
 	}
-	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools", "--skill", "keys", "--skill-backend", "https://keys.test", "--permit", "*")
+	mustExecute(t, "generate", "api/openapi.yaml", "--mcp", "tools", "--skill", "keys", "--skill-backend", "https://keys.test", "--skill-files", "work", "--permit", "*")
 	put("tangram-gen.yaml", configuration+"    skill: {dir: keys, policy: {allow: '*'}}\n  more: {source: api/openapi.yaml}\n")
 	put("api/keys.yaml", "post: {}\n")
 	t.Chdir("api")
@@ -44,7 +44,7 @@ func TestDiffAgainstARevision(t *testing.T) {
 		{"git:HEAD:api/openapi.yaml openapi.yaml --fail-on widening --format markdown", "| Keys", 0},
 		{"git:HEAD:openapi.yaml openapi.yaml --fail-on widening,breaking --json", `"counts":{"breaking":1,"compatible":0,"widening":0}`, 1},
 		{"git:HEAD:tools ../tools --fail-on widening", "it was refused and is sent without asking [policy.widened]", 1},
-		{"git:HEAD:keys ../keys --fail-on widening", "may go to https://keys.test [host.added]\nwidening: Keys.Create: it was refused and is sent without asking", 1},
+		{"git:HEAD:keys ../keys --fail-on widening", "may go to https://keys.test [host.added]\nwidening: calls may use the files in ../work [policy.widened]\nwidening: Keys.Create: it was refused and is sent without asking", 1},
 		{"git:HEAD:tangram-gen.yaml ../tangram-gen.yaml", "keys:Keys.Create: for skill, it was refused and is sent once confirmed [policy.widened]\nwidening: more:Keys.Create: POST /keys is a new", 0},
 		{"../tangram-gen.yaml openapi.yaml", "only be compared with another", 2},
 		{"git:HEAD:broken.yaml openapi.yaml", "git:HEAD:api/broken.yaml:", 2},

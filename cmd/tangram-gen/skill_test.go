@@ -112,8 +112,16 @@ func TestSearchCommand(t *testing.T) {
 func TestASkillsFolderIsRelativeToIt(t *testing.T) {
 	document := libraryDocument(t)
 	t.Chdir(t.TempDir())
-	mustExecute(t, "generate", document, "--skill", "skills/library", "--skill-files", "work")
-	if policy, err := os.ReadFile("skills/library/assets/policy.json"); !strings.Contains(string(policy), `"files":"../../work"`) {
-		t.Errorf("%s, %v", policy, err)
+	configuration, _ := filepath.Abs("tangram-gen.yaml")
+	text := fmt.Sprintf("sources:\n  library:\n    source: %q\n    skill: {dir: configured/library, files: work}\n", document)
+	if err := os.WriteFile(configuration, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	mustExecute(t, "generate", "--config", configuration)
+	mustExecute(t, "generate", document, "--skill", "flagged/library", "--skill-files", "work")
+	for _, dir := range []string{"configured", "flagged"} {
+		if policy, err := os.ReadFile(dir + "/library/assets/policy.json"); !strings.Contains(string(policy), `"files":"../../work"`) {
+			t.Errorf("%s: %s, %v", dir, policy, err)
+		}
 	}
 }

@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -30,6 +32,18 @@ func fromSkill(dir, folder string) string {
 		return realPath(folder)
 	}
 	return relative
+}
+
+// configuredFolder keeps a relative folder relative, however the configuration itself was named.
+func configuredFolder(written config.Text) string {
+	if written.Value == "" || filepath.IsAbs(written.Value) {
+		return written.Value
+	}
+	folder := realPath(filepath.Join(filepath.Dir(written.At.File), strings.ReplaceAll(written.Value, `\`, "/")))
+	if relative, err := filepath.Rel(realPath("."), folder); err == nil {
+		return relative
+	}
+	return folder
 }
 
 // realPath follows the links in as much of path as exists.

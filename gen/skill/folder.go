@@ -19,6 +19,7 @@ const (
 type Folder struct {
 	Graph    *ir.Graph        `json:"-"`
 	Backends []string         `json:"backends"`
+	Files    string           `json:"files"`
 	Actions  map[string]grant `json:"actions"`
 }
 

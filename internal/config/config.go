@@ -125,7 +125,7 @@ type MCPTarget struct {
 type SkillTarget struct {
 	Target
 	Backends []Text `key:"backends" doc:"Base URLs that the skill may call. The first replaces the source's server."`
-	Files    Path   `key:"files" doc:"The folder that the skill may upload files from, and save new ones to."`
+	Files    Text   `key:"files" doc:"The folder that the skill may upload files from, and save new ones to."`
 }
 
 // A Text is a string and where it was written. It is zero if it was not.

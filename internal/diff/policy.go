@@ -6,6 +6,7 @@ import "github.com/tangram-gen/tangram-gen/ir"
 type Policy struct {
 	Grant    func(ir.Target) ir.Grant
 	Backends []string // base URLs that it may call besides the source's
+	Files    string   // the folder that it may upload from and save to
 }
 
 func (p Policy) grant(t ir.Target) ir.Grant {

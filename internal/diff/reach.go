@@ -16,6 +16,9 @@ func (c *comparer) reach() {
 	declared := slices.Concat(was, is) // so that none is reported twice
 	c.policies(func(whose string, old, next Policy) {
 		c.hosts(whose, "requests", slices.Concat(declared, origins(old.Backends)), slices.Concat(declared, origins(next.Backends)))
+		if next.Files != old.Files && next.Files != "" {
+			c.add(Widening, "policy.widened", "", "%scalls may use the files in %s", whose, next.Files)
+		}
 	})
 	c.connector(connectorOf(c.old.Graph), connectorOf(c.next.Graph))
 }
