@@ -22,6 +22,8 @@ import (
 // Each agent finds Moby-Dick, prints the id of the approval that it waits for, and borrows
 // the book. Its function puts it in a folder that anyone can read, and returns its command.
 var agents = map[string]func(s *site, dir string) []string{
+	"python": pythonAgent,
+	"skill":  skillAgent,
 	"go": func(s *site, dir string) []string {
 		testenv.Run(s, s.example("gateway"), nil, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "agent"), ".")
 		return []string{filepath.Join(dir, "agent")}
