@@ -14,7 +14,7 @@ const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call Deco
 	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
-const reexportedLazily = `OAuth Preview Stage Token Trace Verifier WebhookError`
+const reexportedLazily = `Access Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")
