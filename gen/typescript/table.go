@@ -98,12 +98,20 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 	if _, isBinding := p.bindings[entry.Key]; isBinding {
 		text += string(p.API)
 	}
-	for _, f := range features {
-		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
-			s.line("  ", f.name, ": tangram.", f.name, ",")
-		}
+	for _, name := range neededBy(text) {
+		s.line("  ", name, ": tangram.", name, ",")
 	}
 	s.line("});")
+}
+
+// neededBy returns the features that the JSON of an entry asks for.
+func neededBy(text string) (names []string) {
+	for _, f := range features {
+		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
+			names = append(names, f.name)
+		}
+	}
+	return names
 }
 
 // features are the runtime's functions that only some entries need, each with

@@ -8,7 +8,7 @@ import { fetcher } from "./http.js";
 import { defaultLimits } from "./limits.js";
 import { resultAt, stringAt } from "./lookup.js";
 import type { Config } from "./options.js";
-import { asText, excerpt, readContent } from "./response.js";
+import { asText, excerpt, readWhole } from "./response.js";
 import { isPassing, mayPass } from "./retry.js";
 import { authorize, type CredentialSource, sourceOf, type Wanted } from "./sources.js";
 import { cached } from "./value.js";
@@ -175,8 +175,7 @@ class TokenSource implements CredentialSource {
     const signal = AbortSignal.timeout(defaultLimits.timeout);
     const response = await fetcher(x.config)(url, { method: "POST", headers, body, redirect: "manual", signal });
     const config: Config = { ...x.config, limits: { ...defaultLimits, responseBytes: 1 << 20 } };
-    const [content] = await readContent({ ...x, config, last: { ...x.last } }, response, "json");
-    return [response.status, asText(content ?? "")];
+    return [response.status, asText(await readWhole({ ...x, config, last: { ...x.last } }, response))];
   }
 }
 

@@ -6,6 +6,7 @@ import { parseExactly, writeJSON } from "./json.js";
 import { valueAt } from "./lookup.js";
 import { exactNumber } from "./number.js";
 import { redactor } from "./redact.js";
+import { readWhole } from "./response.js";
 import { type Call, exchangeOf, httpTransport, type Transport } from "./transport.js";
 import { fromParsed } from "./validate.js";
 import { cached, isObject, itemsOf, type Members, membersOf, toPlain, type Value } from "./value.js";
@@ -66,8 +67,9 @@ export class Recorder implements Transport {
 
   async send(call: Call): Promise<Response> {
     const response = await httpTransport.send(call);
-    const bytes = new Uint8Array(await response.arrayBuffer());
-    const redact = redactor(exchangeOf(call).config);
+    const x = exchangeOf(call);
+    const bytes = (await readWhole(x, response)).slice();
+    const redact = redactor(x.config);
     const headers: Record<string, string> = {};
     response.headers.forEach((value, name) => {
       if (!droppedHeader.test(name)) headers[name] = redact(value);

@@ -26,6 +26,7 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
     }
     discard(response);
     x.last.redirected = true;
+    x.last.final = x.entry.effect === "Irreversible"; // it has run, whatever the place that it led to says
     abroad ||= to.origin !== new URL(request.url).origin;
     if (first.draft.redirectQuery) to.search = first.draft.redirectQuery(to.search.slice(1), abroad);
     const headers = request.headers.filter(([name]) => !abroad || /^(accept(-encoding)?|range|user-agent)$/.test(name));

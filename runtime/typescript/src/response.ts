@@ -47,16 +47,21 @@ async function readBody(x: Exchange, response: Response, fault: (cause: unknown)
   return body;
 }
 
+/** Reads a body that must arrive whole, within the limit. */
+export function readWhole(x: Exchange, response: Response): Promise<Uint8Array> {
+  return readBody(x, response, (cause) => {
+    x.last.broken = !(cause instanceof RangeError);
+    throw transportError(x, cause);
+  });
+}
+
 /** Returns the body, as text unless it is binary or empty, and its kind. */
 export async function readContent(
   x: Exchange,
   response: Response,
   fallback: Kind,
 ): Promise<[string | Uint8Array | null, Kind]> {
-  const body = await readBody(x, response, (cause) => {
-    x.last.broken = !(cause instanceof RangeError);
-    throw transportError(x, cause);
-  });
+  const body = await readWhole(x, response);
   const contentType = contentTypeOf(response);
   const kind = kindOf(contentType) ?? fallback;
   const content = (kind === "binary" ? undefined : decodeText(body, contentType, kind)) ?? body;

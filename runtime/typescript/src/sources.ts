@@ -59,7 +59,7 @@ export async function authorize(x: Exchange, send: Send): Promise<Response> {
   const fetched = await fetchCredentials(x);
   const response = await send(x);
   const renewable = fetched.filter(([source]) => source.forget);
-  if (response.status !== 401 || renewable.length === 0 || renewed.has(x)) return response;
+  if (response.status !== 401 || renewable.length === 0 || renewed.has(x) || x.last.final) return response;
   renewed.add(x);
   discard(response);
   for (const [source, secret] of renewable) source.forget?.(secret);

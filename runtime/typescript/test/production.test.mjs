@@ -116,6 +116,13 @@ test("a refresh token is spent once however many calls wait, and the new one is 
   assert.equal(await client.call("Auth.Read", {}, { secrets: { oauth: "fixed" } }), "Bearer fixed");
 });
 
+test("an Irreversible call that was redirected is not sent again for a new token", async () => {
+  const answers = [new Response(null, { status: 302, headers: { location: "/done" } }), new Response(null, { status: 401 })];
+  const auth = tangram.oauth({ scheme: "bearer", tokenUrl: "/token", token: { access: "first", refresh: "again" } });
+  const client = feed({ auth, policy, fetch: async () => answers.shift() });
+  await assert.rejects(client.call("Notes.Revoke", { id: "1" }), { status: 401 });
+});
+
 test("a callback is asked before each attempt, its secrets are hidden, and the trace has each stage", async () => {
   let [count, stages] = [0];
   const client = feed({
