@@ -28,6 +28,12 @@ var agents = map[string]func(s *site, dir string) []string{
 		testenv.Run(s, s.example("gateway"), nil, "go", "build", "-ldflags=-s -w", "-o", filepath.Join(dir, "agent"), ".")
 		return []string{filepath.Join(dir, "agent")}
 	},
+	"typescript": func(s *site, dir string) []string {
+		testenv.Run(s, dir, nil, testenv.Program(s), "generate", s.example("library/openapi.yaml"), "--name", "library", "--typescript", "library-ts")
+		testenv.Run(s, dir, nil, testenv.Tool(s, "tsc"), "-p", "library-ts")
+		testenv.Run(s, dir, nil, "cp", s.example("gateway/agent.mjs"), ".")
+		return []string{testenv.Tool(s, "node"), filepath.Join(dir, "agent.mjs")}
+	},
 }
 
 // prelude shows what the agent's user can see and do, and then becomes the agent.

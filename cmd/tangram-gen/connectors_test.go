@@ -24,8 +24,9 @@ var surfaces = map[string]surface{
 	"call": viaCall,
 	"mcp":  viaMCP,
 
-	"python": viaPython,
-	"skill":  viaSkill,
+	"python":     viaPython,
+	"skill":      viaSkill,
+	"typescript": viaTypeScript,
 }
 
 // A vendorCall's result is what vendor saw of it.
@@ -140,6 +141,28 @@ func main() {
 		args = append(args, c.ref, c.input)
 	}
 	return strings.Split(testenv.Run(t, dir, env, "go", args...), "\n")
+}
+
+// viaTypeScript calls the resources' own functions, each of which must bring the connector's code along.
+func viaTypeScript(t *testing.T, graph, backend string, calls []vendorCall) []string {
+	testenv.NotQuick(t, "it compiles a client")
+	dir := t.TempDir()
+	mustExecute(t, "generate", graph, "--typescript", dir, "--permit", "*")
+	testenv.Run(t, dir, nil, testenv.Tool(t, "tsc"), "-p", ".")
+	const main = `import { createCore } from "./dist/core.js";
+const [baseUrl, ...args] = process.argv.slice(1);
+const core = createCore({ baseUrl, env: process.env });
+while (args.length > 0) {
+  const [resource, method] = args.shift().toLowerCase().split(".");
+  const functions = await import("./dist/" + resource + ".js");
+  const result = await functions[method](core, JSON.parse(args.shift()));
+  console.log(typeof result === "string" ? result.trim() : JSON.stringify(result));
+}`
+	args := []string{"--input-type=module", "--eval", main, backend}
+	for _, c := range calls {
+		args = append(args, c.ref, c.input)
+	}
+	return strings.Split(testenv.Run(t, dir, nil, testenv.Tool(t, "node"), args...), "\n")
 }
 
 func TestAConnectorSaysWhatToSetAndShowsNoSecret(t *testing.T) {

@@ -117,7 +117,10 @@ test("a refresh token is spent once however many calls wait, and the new one is 
 });
 
 test("an Irreversible call that was redirected is not sent again for a new token", async () => {
-  const answers = [new Response(null, { status: 302, headers: { location: "/done" } }), new Response(null, { status: 401 })];
+  const answers = [
+    new Response(null, { status: 302, headers: { location: "/done" } }),
+    new Response(null, { status: 401 }),
+  ];
   const auth = tangram.oauth({ scheme: "bearer", tokenUrl: "/token", token: { access: "first", refresh: "again" } });
   const client = feed({ auth, policy, fetch: async () => answers.shift() });
   await assert.rejects(client.call("Notes.Revoke", { id: "1" }), { status: 401 });
