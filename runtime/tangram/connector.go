@@ -201,7 +201,7 @@ func (x *exchange) connectorValue(v connectorValue) string {
 type evaluation struct {
 	set     []string
 	unset   []connectorValue
-	derived []string // encodings of secrets
+	derived []string // secrets, which may be defaults, and their encodings
 }
 
 // join returns the text of parts, and whether a secret went into it.
@@ -217,9 +217,10 @@ func (e *evaluation) join(x *exchange, parts []fillPart) (text string, secret bo
 			}
 		} else if p.Base64 != nil {
 			piece, hidden = e.join(x, p.Base64)
-			if piece = base64.StdEncoding.EncodeToString([]byte(piece)); hidden {
-				e.derived = append(e.derived, piece)
-			}
+			piece = base64.StdEncoding.EncodeToString([]byte(piece))
+		}
+		if hidden {
+			e.derived = append(e.derived, piece)
 		}
 		if hidden && x.masked {
 			piece = mask

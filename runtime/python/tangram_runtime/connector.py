@@ -51,7 +51,7 @@ def adapt_request(x: Exchange, draft: Draft) -> None:
 
 
 def derived_secrets(x: Exchange) -> Iterator[str]:
-    """Yield the encodings of secrets that the templates make."""
+    """Yield the secrets that the templates use, and the encodings that they make."""
     for fill in _fills(x):
         evaluation = _Evaluation(x)
         evaluation.join(fill["parts"])
@@ -125,11 +125,12 @@ class _Evaluation:
         self._x = x
         self.used: list[str] = []
         self.unset: list[Spec] = []
-        self.derived: list[str] = []  # encodings of secrets
+        self.derived: list[str] = []  # secrets, which may be defaults, and their encodings
 
     def join(self, parts: Sequence[Spec]) -> tuple[str, bool]:
         """Return the text of parts, and whether a secret went into it."""
         pieces = [self._piece(part) for part in parts]
+        self.derived += [text for text, secret in pieces if secret]
         return "".join(text for text, _ in pieces), any(secret for _, secret in pieces)
 
     def _piece(self, part: Spec) -> tuple[str, bool]:
@@ -139,8 +140,6 @@ class _Evaluation:
             return part.get("text", ""), False
         text, secret = self.join(part["base64"])
         text = b2a_base64(text.encode("utf-8", "surrogateescape"), newline=False).decode()
-        if secret:
-            self.derived.append(text)
         return text, secret
 
     def _value(self, value: Spec) -> tuple[str, bool]:

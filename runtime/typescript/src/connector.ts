@@ -135,6 +135,7 @@ function join(x: Exchange, parts: FillPart[], used: Used): string {
     const v = value && own(x.config.api.connector?.values, value);
     if (v) {
       const piece = textOfValue(x.config, v);
+      if (v.secret && piece) hide(x, [piece]); // it may be the default
       (piece ? used.set : used.unset).push(v);
       return piece;
     }
