@@ -100,7 +100,8 @@ func (p *program) warnIfExposed(s *session, child account, connections []store.C
 		console.Printf(p.Stderr, "%s: warning: the program runs as you or as root, so it can open the store, approve its own calls and read the secrets; give it another --user, or a container\n", p.Program)
 		return
 	}
-	private := []string{s.keysPath()}
+	keys, _ := s.keysPath() // they have been read, for the token
+	private := []string{keys}
 	if !store.IsURL(s.location) {
 		private = append(private, s.location)
 	}

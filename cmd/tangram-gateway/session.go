@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/user"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/internal/home"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -40,11 +40,14 @@ func onStore(command *cli.Command, act func(*session) error) *cli.Command {
 		&cli.StringFlag{Category: category, Name: "keys", EnvVars: []string{"TANGRAM_GATEWAY_KEYS"}, DefaultText: "$TANGRAM_HOME/gateway/keys.json", Usage: "the `FILE` of signing and encryption keys"},
 	)
 	command.Action = func(c *cli.Context) (err error) {
-		s := &session{Context: c, ctx: c.Context, args: c.Args().Slice(), location: cmp.Or(c.String("store"), inHome("store.db"))}
+		s := &session{Context: c, ctx: c.Context, args: c.Args().Slice()}
 		if !strings.Contains(command.ArgsUsage, "[") {
 			if _, err := console.Arguments(c, strings.Fields(command.ArgsUsage)...); err != nil {
 				return err
 			}
+		}
+		if s.location, err = s.place("store", "store.db"); err != nil {
+			return err
 		}
 		if s.store, err = store.Open(s.ctx, s.location); err != nil {
 			return console.InvalidArguments("the store cannot be opened: %v", err)
@@ -55,15 +58,26 @@ func onStore(command *cli.Command, act func(*session) error) *cli.Command {
 	return command
 }
 
-func inHome(name string) string {
-	home, _ := os.UserHomeDir() // without one, it is under the working folder
-	return filepath.Join(cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(home, ".tangram")), "gateway", name)
+// place returns a flag's value, or else the file with that name under $TANGRAM_HOME.
+func (s *session) place(flag, name string) (string, error) {
+	if given := s.String(flag); given != "" {
+		return given, nil
+	}
+	path, err := home.Path("gateway", name)
+	if err != nil {
+		return "", console.InvalidArguments("%v, or give --%s", err, flag)
+	}
+	return path, nil
 }
 
-func (s *session) keysPath() string { return cmp.Or(s.String("keys"), inHome("keys.json")) }
+func (s *session) keysPath() (string, error) { return s.place("keys", "keys.json") }
 
 func (s *session) keys() (*keyring.File, error) {
-	keys, err := keyring.Open(s.keysPath())
+	path, err := s.keysPath()
+	if err != nil {
+		return nil, err
+	}
+	keys, err := keyring.Open(path)
 	if err != nil {
 		return nil, console.InvalidArguments("the keys cannot be read: %v", err)
 	}
