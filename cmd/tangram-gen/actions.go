@@ -8,10 +8,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-func actionsCommand(con *console) *cli.Command {
+func actionsCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "actions",
 		Usage:     "list what can be called",
@@ -32,7 +33,7 @@ type actionSummary struct {
 	Bindings             []string  `json:"bindings"`
 }
 
-func (con *console) actions(c *cli.Context) error {
+func (con *program) actions(c *cli.Context) error {
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
 		return err
@@ -45,7 +46,7 @@ func (con *console) actions(c *cli.Context) error {
 			summaries[i].Bindings = append(summaries[i].Bindings, b.OperationID)
 		}
 	}
-	return con.succeed(map[string]any{"app": g.Package.ID, "actions": summaries}, func(w io.Writer) { printActions(w, g) })
+	return con.Succeed(map[string]any{"app": g.Package.ID, "actions": summaries}, func(w io.Writer) { printActions(w, g) })
 }
 
 // docOf returns a manifest's doc, or a document's summary, which is the one of its two texts that fits a list.
@@ -58,9 +59,9 @@ func docOf(g *ir.Graph, a *ir.Action) string {
 
 func printActions(w io.Writer, g *ir.Graph) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "ACTION\tEFFECT\tSUMMARY\n")
+	console.Printf(table, "ACTION\tEFFECT\tSUMMARY\n")
 	for _, a := range g.Actions {
-		printf(table, "%s\t%s\t%s\n", a.Ref(), a.Effect, cmp.Or(oneLine(docOf(g, a)), a.Bindings[0].Route()))
+		console.Printf(table, "%s\t%s\t%s\n", a.Ref(), a.Effect, cmp.Or(oneLine(docOf(g, a)), a.Bindings[0].Route()))
 	}
 	_ = table.Flush() // into memory
 }

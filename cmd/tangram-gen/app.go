@@ -9,10 +9,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/store"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-func appCommand(con *console) *cli.Command {
+func appCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:  "app",
 		Usage: "install, list and uninstall Tangram apps",
@@ -36,7 +37,7 @@ app's id, or its name, works wherever a SOURCE does.
 			Action: con.uninstallApp,
 		}},
 		Action: func(*cli.Context) error {
-			return invalidArguments("say what to do: `tangram-gen app install`, `list` or `uninstall`")
+			return console.InvalidArguments("say what to do: `tangram-gen app install`, `list` or `uninstall`")
 		},
 	}
 }
@@ -51,15 +52,15 @@ type appRow struct {
 
 func rowOf(e store.Entry) appRow { return appRow{e, "local", "installed", e} }
 
-func (con *console) installApp(c *cli.Context) error {
-	args, err := arguments(c, "FOLDER|ARCHIVE|URL")
+func (con *program) installApp(c *cli.Context) error {
+	args, err := console.Arguments(c, "FOLDER|ARCHIVE|URL")
 	if err != nil {
 		return err
 	}
 	done := con.Progress("Fetching the app")
 	fetched, err := store.Fetch(c.Context, args[0])
 	if done(); err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	defer fetched.Remove()
 	source, err := con.loadWith(c, fetched.Path, loader.Options{FetchPkl: c.Bool("fetch-pkl")}, onlyErrors)
@@ -67,49 +68,49 @@ func (con *console) installApp(c *cli.Context) error {
 		return err
 	}
 	if source.Package == nil {
-		return invalidArguments("%s is not a Tangram package; name a folder that holds manifests/, or an archive of one", fetched.Label)
+		return console.InvalidArguments("%s is not a Tangram package; name a folder that holds manifests/, or an archive of one", fetched.Label)
 	}
 	e, err := store.Install(c.Context, source.Package, fetched.Label, c.Bool("force"))
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
-	return con.succeed(map[string]any{"installed": rowOf(*e)}, func(w io.Writer) {
-		printf(w, "Installed %s %s in %s\n", e.ID, e.Version, e.Root)
+	return con.Succeed(map[string]any{"installed": rowOf(*e)}, func(w io.Writer) {
+		console.Printf(w, "Installed %s %s in %s\n", e.ID, e.Version, e.Root)
 	})
 }
 
-func (con *console) listApps(c *cli.Context) error {
-	if _, err := arguments(c); err != nil {
+func (con *program) listApps(c *cli.Context) error {
+	if _, err := console.Arguments(c); err != nil {
 		return err
 	}
 	entries, err := store.List(c.Context)
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	rows := []appRow{}
 	for _, e := range entries {
 		rows = append(rows, rowOf(e))
 	}
-	return con.succeed(map[string]any{"apps": rows}, func(w io.Writer) {
+	return con.Succeed(map[string]any{"apps": rows}, func(w io.Writer) {
 		for _, e := range entries {
-			printf(w, "%s %s\n", e.ID, e.Version)
+			console.Printf(w, "%s %s\n", e.ID, e.Version)
 		}
 		if len(entries) == 0 {
-			printf(w, "No app is installed; add one with `tangram-gen app install FOLDER`\n")
+			console.Printf(w, "No app is installed; add one with `tangram-gen app install FOLDER`\n")
 		}
 	})
 }
 
-func (con *console) uninstallApp(c *cli.Context) error {
-	args, err := arguments(c, "ID")
+func (con *program) uninstallApp(c *cli.Context) error {
+	args, err := console.Arguments(c, "ID")
 	if err != nil {
 		return err
 	}
 	e, err := store.Find(c.Context, args[0])
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	} else if e == nil {
-		return invalidArguments("no installed app is named %q; `tangram-gen app list` lists them", args[0])
+		return console.InvalidArguments("no installed app is named %q; `tangram-gen app list` lists them", args[0])
 	}
 	var removed []store.Datum
 	err = e.Uninstall(c.Context, func(data []store.Datum) error {
@@ -117,15 +118,15 @@ func (con *console) uninstallApp(c *cli.Context) error {
 		return con.agreeToLose(c, e.ID, data)
 	})
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
-	return con.succeed(map[string]any{"uninstalled": rowOf(*e), "removedData": removed}, func(w io.Writer) {
-		printf(w, "Uninstalled %s\n", e.ID)
+	return con.Succeed(map[string]any{"uninstalled": rowOf(*e), "removedData": removed}, func(w io.Writer) {
+		console.Printf(w, "Uninstalled %s\n", e.ID)
 	})
 }
 
 // agreeToLose says what data would go, and returns nil if it may.
-func (con *console) agreeToLose(c *cli.Context, id string, data []store.Datum) error {
+func (con *program) agreeToLose(c *cli.Context, id string, data []store.Datum) error {
 	if len(data) == 0 {
 		return nil
 	}
@@ -135,14 +136,14 @@ func (con *console) agreeToLose(c *cli.Context, id string, data []store.Datum) e
 	}
 	warning := fmt.Sprintf("uninstalling %s removes its data: %s", id, strings.Join(items, ", "))
 	if c.Bool("yes") {
-		printf(con.stderr, "tangram-gen: %s\n", printable(warning))
+		console.Printf(con.Stderr, "tangram-gen: %s\n", console.Printable(warning))
 		return nil
 	}
-	if isTerminal(con.stdin) && isTerminal(con.stderr) {
-		printf(con.stderr, "tangram-gen: %s\nRemove it? [y/N] ", printable(warning))
+	if console.IsTerminal(con.Stdin) && console.IsTerminal(con.Stderr) {
+		console.Printf(con.Stderr, "tangram-gen: %s\nRemove it? [y/N] ", console.Printable(warning))
 		typed := make(chan string, 1)
 		go func() {
-			answer, _ := bufio.NewReader(con.stdin).ReadString('\n') // no answer is a no
+			answer, _ := bufio.NewReader(con.Stdin).ReadString('\n') // no answer is a no
 			typed <- strings.ToLower(strings.TrimSpace(answer))
 		}()
 		select {

@@ -9,11 +9,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-func buildCommand(con *console) *cli.Command {
+func buildCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "build",
 		Usage:     "compile a source to a graph file or a call table",
@@ -30,7 +31,7 @@ func buildCommand(con *console) *cli.Command {
 	}
 }
 
-func (con *console) build(c *cli.Context) error {
+func (con *program) build(c *cli.Context) error {
 	source, err := con.loadArgument(c, allFindings)
 	if err != nil {
 		return err
@@ -44,15 +45,17 @@ func (con *console) build(c *cli.Context) error {
 		return err
 	}
 	if err := replaceFile(output, data); err != nil {
-		return &failure{Code: codeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
+		return &console.Failure{Code: console.CodeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
 	}
 	g := source.Graph
-	return con.succeed(map[string]any{
-		"authority": g.Provenance.Authority, "graph": output, "packageDigest": g.Package.Digest, "findings": listed(source.Findings),
-	}, func(w io.Writer) { printf(w, "Wrote %s to %s\n", count(len(g.Actions), "action"), output) })
+	return con.Succeed(map[string]any{
+		"authority": g.Provenance.Authority, "graph": output, "packageDigest": g.Package.Digest, "findings": console.Listed(source.Findings),
+	}, func(w io.Writer) {
+		console.Printf(w, "Wrote %s to %s\n", console.Count(len(g.Actions), "action"), output)
+	})
 }
 
-func (con *console) encode(c *cli.Context, source *loader.Source) ([]byte, error) {
+func (con *program) encode(c *cli.Context, source *loader.Source) ([]byte, error) {
 	switch format := c.String("format"); format {
 	case "", "1":
 		data, err := format1(c, source)
@@ -62,7 +65,7 @@ func (con *console) encode(c *cli.Context, source *loader.Source) ([]byte, error
 		case err != nil && format == "":
 			return source.Graph.Encode()
 		case err != nil:
-			return nil, &failure{Code: codeManifestInvalid, Message: fmt.Sprintf("%v; --format 2 holds everything", err)}
+			return nil, &console.Failure{Code: console.CodeManifestInvalid, Message: fmt.Sprintf("%v; --format 2 holds everything", err)}
 		}
 		return data, nil
 	case ir.Format:
@@ -70,7 +73,7 @@ func (con *console) encode(c *cli.Context, source *loader.Source) ([]byte, error
 	case "table":
 		return source.Graph.Table(ir.Policy{}).JSON(), nil
 	default:
-		return nil, invalidArguments("--format is 1, 2 or table, not %q", format)
+		return nil, console.InvalidArguments("--format is 1, 2 or table, not %q", format)
 	}
 }
 
@@ -82,14 +85,14 @@ func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
 }
 
 // warnOfLoss goes to standard error alone, since the envelope's findings are those that Tangram gives.
-func (con *console) warnOfLoss(source *loader.Source, path string) {
+func (con *program) warnOfLoss(source *loader.Source, path string) {
 	lost := "type names, the order of properties, parameter descriptions and error responses"
 	if source.Graph.Connector != nil {
 		lost = "the connector's endpoint and authentication, " + lost
 	}
 	var warning ir.Findings
 	warning.Add(ir.Warning, ir.Position{File: path}, "graph.lossy", "Tangram's format 1 leaves out %s; use --format 2 for a graph to generate from", lost)
-	con.report(warning, true)
+	con.Report(warning, true)
 }
 
 func buildOutput(c *cli.Context) (string, error) {
@@ -104,7 +107,7 @@ func buildOutput(c *cli.Context) (string, error) {
 		output = filepath.Join(source, "dist", "tangram-app.json")
 	}
 	if existing, err := os.Stat(output); err == nil && info != nil && os.SameFile(existing, info) {
-		return "", invalidArguments("%s is the source itself; choose another --output", output)
+		return "", console.InvalidArguments("%s is the source itself; choose another --output", output)
 	}
 	return filepath.Abs(output)
 }

@@ -10,12 +10,13 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-func callCommand(con *console) *cli.Command {
+func callCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "call",
 		Usage:     "validate an input and call one action",
@@ -32,16 +33,16 @@ that "tangram-gen inspect SOURCE" lists.
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "input-json", Value: "-", Usage: "the input, a `JSON` object, or - to read it from standard input"},
 			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
-			&cli.BoolFlag{Category: policyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
-			&cli.BoolFlag{Category: policyCategory, Name: "confirm", Usage: "confirm the called action"},
+			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
+			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
 			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), localFlags(), policyFlags(), connectionFlags())...),
+		}, sendingFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
 
-func (con *console) call(c *cli.Context) error {
-	args, err := arguments(c, "SOURCE", "REF")
+func (con *program) call(c *cli.Context) error {
+	args, err := console.Arguments(c, "SOURCE", "REF")
 	if err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (con *console) call(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	s := &sending{console: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(policyOf(c), target).Deny}
+	s := &sending{program: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(console.PolicyOf(c), target).Deny}
 	s.endpoint = endpointOf(c, source.Graph)
 	if c.Bool("local") {
 		return s.runLocally(source)
@@ -74,36 +75,36 @@ func (con *console) call(c *cli.Context) error {
 
 // readInput returns the input object. Without --input-json, a terminal or an
 // empty standard input means no input.
-func (con *console) readInput(c *cli.Context) (json.RawMessage, error) {
+func (con *program) readInput(c *cli.Context) (json.RawMessage, error) {
 	name, data := "--input-json", []byte(c.String("input-json"))
 	var findings ir.Findings
 	if string(data) == "-" {
-		if name, data = "<stdin>", nil; c.IsSet("input-json") || !isTerminal(con.stdin) {
-			data, findings = tree.Read(name, con.stdin)
+		if name, data = "<stdin>", nil; c.IsSet("input-json") || !console.IsTerminal(con.Stdin) {
+			data, findings = tree.Read(name, con.Stdin)
 		}
 	}
 	if findings.Has(ir.Error) {
-		return nil, invalidArguments("%v", findings.Err())
+		return nil, console.InvalidArguments("%v", findings.Err())
 	}
 	file, findings := tree.ParseJSON(name, data)
 	switch {
 	case file == nil && findings[0].Code == "source.empty" && c.IsSet("input-json"):
 		// The command or variable that should have supplied it has probably failed.
-		return nil, invalidArguments("the input is empty; give a JSON object, or {} for no input")
+		return nil, console.InvalidArguments("the input is empty; give a JSON object, or {} for no input")
 	case file == nil && findings[0].Code == "source.empty":
 		return json.RawMessage("{}"), nil
 	case file == nil:
-		return nil, invalidArguments("%v", findings.Err())
+		return nil, console.InvalidArguments("%v", findings.Err())
 	case !file.Root.Is(tree.Object):
-		return nil, invalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
+		return nil, console.InvalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
 	}
-	con.report(findings, true)
+	con.Report(findings, true)
 	return json.RawMessage(file.Root.JSON()), nil
 }
 
 func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client, error) {
-	policy := policyOf(c)
-	if err := checkPolicy(g, policy); err != nil {
+	policy := console.PolicyOf(c)
+	if err := console.CheckPolicy(g, policy); err != nil {
 		return nil, err
 	}
 	if c.Bool("allow-mutation") {
@@ -134,7 +135,7 @@ func (s *sending) failure(err error) error {
 	if !ok {
 		return err
 	}
-	f := &failure{Code: base.Code, Message: base.Message}
+	f := &console.Failure{Code: base.Code, Message: base.Message}
 	if input, ok := errors.AsType[*tangram.InputError](err); ok {
 		f.Failures = input.Failures
 	}
@@ -173,16 +174,16 @@ func (s *sending) printResult(result *tangram.Result) error {
 	if s.endpoint != "" {
 		data["endpoint"] = s.endpoint
 	}
-	return s.succeed(data, func(w io.Writer) {
+	return s.Succeed(data, func(w io.Writer) {
 		switch result.Kind {
 		case tangram.KindJSON:
-			printJSON(w, result.Body)
+			console.PrintJSON(w, result.Body)
 		case tangram.KindText:
-			printf(w, "%s\n", result.Body)
+			console.Printf(w, "%s\n", result.Body)
 		case tangram.KindBinary:
-			printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
+			console.Printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", console.Count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
 		case tangram.KindEmpty:
-			printf(w, "Done (status %d)\n", result.Status)
+			console.Printf(w, "Done (status %d)\n", result.Status)
 		}
 	})
 }

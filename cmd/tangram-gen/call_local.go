@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -34,7 +35,7 @@ func localFlags() []cli.Flag {
 	}, startFlags()...)
 }
 
-func (con *console) appOptions(c *cli.Context, source *loader.Source) (*manifest.Package, app.Options, error) {
+func (con *program) appOptions(c *cli.Context, source *loader.Source) (*manifest.Package, app.Options, error) {
 	seconds := c.Float64("startup-timeout")
 	opts := app.Options{
 		Python: c.String("python"), EnvFile: c.String("env-file"), Progress: con.slowStep,
@@ -42,38 +43,38 @@ func (con *console) appOptions(c *cli.Context, source *loader.Source) (*manifest
 	}
 	switch {
 	case math.IsNaN(seconds) || seconds <= 0:
-		return nil, opts, invalidArguments("--startup-timeout is a positive number of seconds, not %v", seconds)
+		return nil, opts, console.InvalidArguments("--startup-timeout is a positive number of seconds, not %v", seconds)
 	case source.Package == nil:
-		return nil, opts, invalidArguments("only a Tangram package can be run; name the folder that holds manifests/, or an installed app")
+		return nil, opts, console.InvalidArguments("only a Tangram package can be run; name the folder that holds manifests/, or an installed app")
 	case source.Package.Dir == "":
-		return nil, opts, invalidArguments("an archive has no place for the app's data; run `tangram-gen app install` on it, and then name the app")
+		return nil, opts, console.InvalidArguments("an archive has no place for the app's data; run `tangram-gen app install` on it, and then name the app")
 	}
 	return source.Package, opts, nil
 }
 
 // slowStep shows progress, in a log too.
-func (con *console) slowStep(doing string) (done func()) {
-	if !isTerminal(con.stderr) {
-		printf(con.stderr, "%s\n", doing)
+func (con *program) slowStep(doing string) (done func()) {
+	if !console.IsTerminal(con.Stderr) {
+		console.Printf(con.Stderr, "%s\n", doing)
 	}
 	return con.Progress(doing)
 }
 
 func localFailure(err error) error {
-	if _, said := errors.AsType[*failure](err); err == nil || said {
+	if _, said := errors.AsType[*console.Failure](err); err == nil || said {
 		return err
 	}
 	if _, unsupported := errors.AsType[app.UnsupportedError](err); unsupported {
-		return &failure{Code: tangram.CodeUnsupportedRequirement, Message: err.Error()}
+		return &console.Failure{Code: tangram.CodeUnsupportedRequirement, Message: err.Error()}
 	}
-	return &failure{Code: codeLocalRuntime, Message: err.Error()}
+	return &console.Failure{Code: codeLocalRuntime, Message: err.Error()}
 }
 
 // runLocally is run for call --local.
 func (s *sending) runLocally(source *loader.Source) error {
 	c := s.c
 	if c.IsSet("backend") || c.Bool("connected") {
-		return invalidArguments("--local calls the app itself; leave out --backend and --connected")
+		return console.InvalidArguments("--local calls the app itself; leave out --backend and --connected")
 	}
 	pkg, opts, err := s.appOptions(c, source)
 	if err != nil {
@@ -95,15 +96,15 @@ func (s *sending) runLocally(source *loader.Source) error {
 	}
 	switch {
 	case c.Err() != nil:
-		return &failure{Code: codeLocalRuntime, Message: "interrupted before the call was sent"}
+		return &console.Failure{Code: codeLocalRuntime, Message: "interrupted before the call was sent"}
 	case err != nil:
 		return localFailure(err)
 	case session.Digest != pkg.Graph.Package.Digest && session.Digest != "":
 		const stale = "the running app is another version of the package; restart it, or run it with --watch"
 		if c.IsSet("package-digest") {
-			return &failure{Code: codeStalePackage, Message: stale}
+			return &console.Failure{Code: codeStalePackage, Message: stale}
 		}
-		printf(s.stderr, "tangram-gen: %s\n", stale)
+		console.Printf(s.Stderr, "tangram-gen: %s\n", stale)
 	}
 	s.attached = own == nil
 	s.client = s.client.With(tangram.WithBaseURL(session.BackendURL))

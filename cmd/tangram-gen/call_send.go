@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/folder"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -27,7 +28,7 @@ func sendingFlags() []cli.Flag {
 
 // A sending is one call, from when its action and input are known.
 type sending struct {
-	*console
+	*program
 	c        *cli.Context
 	client   *tangram.Client
 	target   ir.Target
@@ -49,7 +50,7 @@ func (s *sending) run() error {
 	if s.c.IsSet("files") {
 		var err error
 		if s.folder, err = folder.Open(s.c.String("files")); err != nil {
-			return invalidArguments("--files must name a folder: %v", err)
+			return console.InvalidArguments("--files must name a folder: %v", err)
 		}
 		defer s.folder.Close()
 		s.opts = append(s.opts, s.folder.Uploads())
@@ -80,17 +81,17 @@ func (s *sending) checkFlags() error {
 	c, b := s.c, s.target.Binding
 	switch collects := c.IsSet("max-items"); {
 	case collects && c.Int("max-items") < 1:
-		return invalidArguments("--max-items is at least 1, not %d", c.Int("max-items"))
+		return console.InvalidArguments("--max-items is at least 1, not %d", c.Int("max-items"))
 	case collects && b.Paging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
-		return invalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
+		return console.InvalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
 	case collects && c.IsSet("output"):
-		return invalidArguments("--output saves one response; leave it out, and redirect the items that --max-items prints")
+		return console.InvalidArguments("--output saves one response; leave it out, and redirect the items that --max-items prints")
 	case c.IsSet("output") && !c.IsSet("files"):
-		return invalidArguments("--output names a file in a folder; name that with --files DIR")
+		return console.InvalidArguments("--output names a file in a folder; name that with --files DIR")
 	case c.Int("retries") < 0:
-		return invalidArguments("--retries is at least 0, not %d", c.Int("retries"))
+		return console.InvalidArguments("--retries is at least 0, not %d", c.Int("retries"))
 	case c.IsSet("idempotency-key") && c.String("idempotency-key") == "":
-		return invalidArguments("--idempotency-key is empty; give a key that is unique to this change")
+		return console.InvalidArguments("--idempotency-key is empty; give a key that is unique to this change")
 	}
 	return nil
 }
@@ -113,15 +114,15 @@ func (s *sending) collect() error {
 		return s.failure(err)
 	}
 	data := map[string]any{"bindingId": result.BindingID, "result": result, "more": result.More}
-	if f, failed := errors.AsType[*failure](s.failure(err)); failed && s.Envelopes {
+	if f, failed := errors.AsType[*console.Failure](s.failure(err)); failed && s.Envelopes {
 		if err := s.Envelope(map[string]any{"ok": false, "error": f, "data": data}); err != nil {
 			return err
 		}
-		return exitStatus(3)
+		return console.ExitStatus(3)
 	}
-	printErr := s.succeed(data, func(w io.Writer) {
-		if printJSON(w, result.Body); result.More && err == nil {
-			printf(w, "There may be more; raise --max-items\n")
+	printErr := s.Succeed(data, func(w io.Writer) {
+		if console.PrintJSON(w, result.Body); result.More && err == nil {
+			console.Printf(w, "There may be more; raise --max-items\n")
 		}
 	})
 	if err != nil {
@@ -138,14 +139,14 @@ func (s *sending) download() error {
 		return err
 	})
 	if _, ok := errors.AsType[*folder.NameError](err); ok {
-		return invalidArguments("--output: %v", err)
+		return console.InvalidArguments("--output: %v", err)
 	} else if _, ok := errors.AsType[*tangram.Error](err); ok {
 		return s.failure(err)
 	} else if err != nil {
-		return &failure{Code: codeOutputFailed, Message: "the call was made, but its response could not be saved: " + err.Error()}
+		return &console.Failure{Code: console.CodeOutputFailed, Message: "the call was made, but its response could not be saved: " + err.Error()}
 	}
 	saved := map[string]any{"file": name, "bytes": result.Written, "contentType": result.Header.Get("Content-Type")}
-	return s.succeed(map[string]any{"bindingId": result.BindingID, "result": saved}, func(w io.Writer) {
-		printf(w, "Saved %s as %s\n", count(int(result.Written), "byte"), name)
+	return s.Succeed(map[string]any{"bindingId": result.BindingID, "result": saved}, func(w io.Writer) {
+		console.Printf(w, "Saved %s as %s\n", console.Count(int(result.Written), "byte"), name)
 	})
 }

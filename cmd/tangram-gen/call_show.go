@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -21,7 +22,7 @@ func (s *sending) dryRun() error {
 		DryRun bool   `json:"dryRun"`
 		Curl   string `json:"curl"`
 	}{preview, true, preview.Curl()}
-	return s.succeed(data, func(w io.Writer) {
+	return s.Succeed(data, func(w io.Writer) {
 		verdict := "would refuse it"
 		switch preview.Decision {
 		case tangram.Allowed:
@@ -29,27 +30,27 @@ func (s *sending) dryRun() error {
 		case tangram.ConfirmationRequired:
 			verdict = "would refuse it without --confirm"
 		}
-		printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", s.target.Action.Ref(), preview.Effect, verdict, data.Curl)
+		console.Printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", s.target.Action.Ref(), preview.Effect, verdict, data.Curl)
 	})
 }
 
 func (s *sending) printTrace(_ context.Context, trace tangram.Trace) {
 	var text strings.Builder
-	printf(&text, "%s (%s %s) took %s\n", trace.Action, trace.Method, trace.Path, milliseconds(trace.Duration))
+	console.Printf(&text, "%s (%s %s) took %s\n", trace.Action, trace.Method, trace.Path, milliseconds(trace.Duration))
 	for _, stage := range trace.Stages {
-		printf(&text, "  %-11s %11s", stage.Name, milliseconds(stage.Duration))
+		console.Printf(&text, "  %-11s %11s", stage.Name, milliseconds(stage.Duration))
 		if stage.Name == "send" {
-			printf(&text, "  attempt %d", stage.Attempt)
+			console.Printf(&text, "  attempt %d", stage.Attempt)
 			if stage.Status != 0 {
-				printf(&text, ", status %d", stage.Status)
+				console.Printf(&text, ", status %d", stage.Status)
 			}
 		}
 		if code := tangram.CodeOf(stage.Err); code != "" {
-			printf(&text, "  [%s]", code)
+			console.Printf(&text, "  [%s]", code)
 		}
 		text.WriteByte('\n')
 	}
-	printf(s.stderr, "%s", printable(text.String()))
+	console.Printf(s.Stderr, "%s", console.Printable(text.String()))
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -37,12 +38,12 @@ type project struct {
 	findings ir.Findings
 }
 
-func (con *console) openProject(c *cli.Context, names []string) (*project, error) {
+func (con *program) openProject(c *cli.Context, names []string) (*project, error) {
 	return con.openProjectAt(c, configurationPath(c), names)
 }
 
 // openProjectAt goes on after a fault for as long as it can, so that one run shows them all.
-func (con *console) openProjectAt(c *cli.Context, path string, names []string) (*project, error) {
+func (con *program) openProjectAt(c *cli.Context, path string, names []string) (*project, error) {
 	p := &project{inputs: []string{path}}
 	p.file, p.findings = config.Load(path)
 	entries, err := chooseSources(p.file, names)
@@ -79,33 +80,33 @@ func chooseSources(file *config.File, names []string) (chosen config.Map[*config
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, invalidArguments("with --config, SOURCE is a name under \"sources\": %v", loader.NoSuch("source", name, known))
+			return nil, console.InvalidArguments("with --config, SOURCE is a name under \"sources\": %v", loader.NoSuch("source", name, known))
 		}
 	}
 	return chosen, nil
 }
 
 func (p *project) failure() error {
-	errs := withSeverity(p.findings, ir.Error)
+	errs := console.WithSeverity(p.findings, ir.Error)
 	if len(errs) == 0 {
 		return nil
 	}
-	return &failure{Code: codeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Shown: true}
+	return &console.Failure{Code: console.CodeSourceInvalid, Message: errs[:min(len(errs), console.MostShown[ir.Error])].Err().Error(), Shown: true}
 }
 
 // refuseFlags keeps a flag from seeming to change what the configuration settles.
 func refuseFlags(c *cli.Context, settled []cli.Flag) error {
 	for _, flag := range settled {
 		if name := flag.Names()[0]; c.IsSet(name) && c.Value(name) != "" {
-			return invalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", name, configurationPath(c))
+			return console.InvalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", name, configurationPath(c))
 		}
 	}
 	return nil
 }
 
 // loadConfigured loads the source of that name. Its policy joins that of the command's flags.
-func (con *console) loadConfigured(c *cli.Context, name string, v verbosity) (*loader.Source, error) {
-	if err := refuseFlags(c, readingFlags()); err != nil {
+func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*loader.Source, error) {
+	if err := refuseFlags(c, console.ReadingFlags()); err != nil {
 		return nil, err
 	}
 	p, err := con.openProject(c, []string{name})
@@ -134,8 +135,8 @@ func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
 	}
 }
 
-func (con *console) planFromConfiguration(c *cli.Context, run *generation) error {
-	if err := refuseFlags(c, slices.Concat(readingFlags(), targetFlags(), policyFlags())); err != nil {
+func (con *program) planFromConfiguration(c *cli.Context, run *generation) error {
+	if err := refuseFlags(c, slices.Concat(console.ReadingFlags(), targetFlags(), console.PolicyFlags())); err != nil {
 		return err
 	}
 	p, err := con.openProject(c, c.Args().Slice())
@@ -151,11 +152,11 @@ func (con *console) planFromConfiguration(c *cli.Context, run *generation) error
 	}
 	for _, s := range p.sources {
 		if err := con.produceInto(run, s.config.Source.Value, s.Graph, s.requests(base)); err != nil {
-			return invalidArguments("%s: %v", s.name.At, err)
+			return console.InvalidArguments("%s: %v", s.name.At, err)
 		}
 	}
 	if len(run.outputs) == 0 {
-		return invalidArguments("%s: say what to write: give the source a folder for go, python, typescript, mcp or skill", p.sources[0].name.At)
+		return console.InvalidArguments("%s: say what to write: give the source a folder for go, python, typescript, mcp or skill", p.sources[0].name.At)
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/tools/txtar"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 )
 
@@ -65,7 +66,7 @@ func TestTheDocumentedConfigurationWorks(t *testing.T) {
 		defer mutex.Unlock()
 		seen = append(seen, strings.TrimSpace(r.Method+" "+r.RequestURI+" "+r.Header.Get("Authorization")+" "+string(body)))
 		w.Header().Set("Content-Type", "application/json")
-		printf(w, "%s", map[string]string{
+		console.Printf(w, "%s", map[string]string{
 			"GET /orders":        `{"rows":[{"client":"192.0.2.1","total":{"cents":1},"state":"open"}],"meta":{"then":"b"}}`,
 			"GET /orders?from=b": `{"rows":[{"client":"::1","total":{"cents":2}}]}`,
 			"POST /orders":       `{"fine":false}`,

@@ -14,11 +14,12 @@ import (
 	"golang.org/x/term"
 
 	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-func connectCommand(con *console) *cli.Command {
+func connectCommand(con *program) *cli.Command {
 	const category = "With --oauth:"
 	return &cli.Command{
 		Name:      "connect",
@@ -40,7 +41,7 @@ func connectCommand(con *console) *cli.Command {
 	}
 }
 
-func disconnectCommand(con *console) *cli.Command {
+func disconnectCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "disconnect",
 		Usage:     "delete a connector's stored token",
@@ -53,9 +54,9 @@ func disconnectCommand(con *console) *cli.Command {
 	}
 }
 
-func (con *console) connect(c *cli.Context) error {
+func (con *program) connect(c *cli.Context) error {
 	if c.IsSet("token") == c.Bool("oauth") {
-		return invalidArguments("give either --token or --oauth")
+		return console.InvalidArguments("give either --token or --oauth")
 	}
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
@@ -72,33 +73,33 @@ func (con *console) connect(c *cli.Context) error {
 	}
 	data, err := obtain(c, g, store)
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	data["connected"] = g.Package.ID
-	return con.succeed(data, func(w io.Writer) {
-		printf(w, "Connected %s; the token is in %s\n", oneLine(g.Package.ID), store.Path())
+	return con.Succeed(data, func(w io.Writer) {
+		console.Printf(w, "Connected %s; the token is in %s\n", oneLine(g.Package.ID), store.Path())
 	})
 }
 
-func (con *console) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store) (map[string]any, error) {
+func (con *program) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store) (map[string]any, error) {
 	token, err := con.readSecret(c, "token")
 	if err != nil {
 		return nil, err
 	}
 	if token == "" {
-		return nil, invalidArguments("the token is empty")
+		return nil, console.InvalidArguments("the token is empty")
 	}
 	err = store.Save(c.Context, connect.Connection{Token: token, Tenant: c.String("tenant")})
 	return map[string]any{"mode": "token", "connection": store.Path()}, err
 }
 
-func (con *console) authorize(c *cli.Context, g *ir.Graph, store *connect.Store) (map[string]any, error) {
+func (con *program) authorize(c *cli.Context, g *ir.Graph, store *connect.Store) (map[string]any, error) {
 	seconds := c.Float64("oauth-timeout")
 	switch {
 	case g.Connector.OAuth == nil:
-		return nil, invalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
+		return nil, console.InvalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
 	case math.IsNaN(seconds) || seconds <= 0:
-		return nil, invalidArguments("--oauth-timeout is a positive number of seconds, not %v", seconds)
+		return nil, console.InvalidArguments("--oauth-timeout is a positive number of seconds, not %v", seconds)
 	}
 	secret, secretErr := con.readSecret(c, "client-secret")
 	client, clientErr := store.Client(connect.Client{ID: c.String("client-id"), Secret: secret})
@@ -110,7 +111,7 @@ func (con *console) authorize(c *cli.Context, g *ir.Graph, store *connect.Store)
 		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"),
 		Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
 		Visit: func(url string) {
-			if printf(con.stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
+			if console.Printf(con.Stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
 				browser.Stdout = os.Stderr               // standard output is the envelope's
 				go func() { _ = browser.OpenURL(url) }() // the URL has been printed
 			}
@@ -130,26 +131,26 @@ func orNull(text string) any {
 }
 
 // readSecret returns a flag's value or, for "-", standard input, which a terminal does not echo.
-func (con *console) readSecret(c *cli.Context, flag string) (string, error) {
+func (con *program) readSecret(c *cli.Context, flag string) (string, error) {
 	data, err := []byte(c.String(flag)), error(nil)
-	if file, ok := con.stdin.(*os.File); string(data) == "-" && ok && isTerminal(file) {
-		printf(con.stderr, "Paste the %s: ", strings.ReplaceAll(flag, "-", " "))
+	if file, ok := con.Stdin.(*os.File); string(data) == "-" && ok && console.IsTerminal(file) {
+		console.Printf(con.Stderr, "Paste the %s: ", strings.ReplaceAll(flag, "-", " "))
 		data, err = term.ReadPassword(int(file.Fd()))
-		printf(con.stderr, "\n")
+		console.Printf(con.Stderr, "\n")
 	} else if string(data) == "-" {
 		var findings ir.Findings
-		if data, findings = tree.Read("<stdin>", con.stdin); findings.Has(ir.Error) {
+		if data, findings = tree.Read("<stdin>", con.Stdin); findings.Has(ir.Error) {
 			err = findings.Err()
 		}
 	}
 	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
 	if strings.ContainsFunc(secret, unicode.IsControl) {
-		return "", invalidArguments("--%s must be one line of UTF-8 text", flag)
+		return "", console.InvalidArguments("--%s must be one line of UTF-8 text", flag)
 	}
 	return secret, err
 }
 
-func (con *console) disconnect(c *cli.Context) error {
+func (con *program) disconnect(c *cli.Context) error {
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
 		return err
@@ -157,17 +158,17 @@ func (con *console) disconnect(c *cli.Context) error {
 	id := source.Graph.Package.ID
 	store, err := connect.Open(id)
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	removed, err := store.Remove(c.Context)
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
-	return con.succeed(map[string]any{"disconnected": id, "removed": removed}, func(w io.Writer) {
+	return con.Succeed(map[string]any{"disconnected": id, "removed": removed}, func(w io.Writer) {
 		if removed {
-			printf(w, "Disconnected %s\n", oneLine(id))
+			console.Printf(w, "Disconnected %s\n", oneLine(id))
 		} else {
-			printf(w, "%s was not connected\n", oneLine(id))
+			console.Printf(w, "%s was not connected\n", oneLine(id))
 		}
 	})
 }

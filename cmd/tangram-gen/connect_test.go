@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
 )
 
@@ -26,7 +27,7 @@ func TestConnectCallRefreshServeAndDisconnect(t *testing.T) {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		n := issued.Add(1) // the first token is about to expire
-		printf(w, `{"access_token":"at_%d","refresh_token":"rt_%[1]d","expires_in":%d}`, n, (n-1)*3600+60)
+		console.Printf(w, `{"access_token":"at_%d","refresh_token":"rt_%[1]d","expires_in":%d}`, n, (n-1)*3600+60)
 	}))
 	defer provider.Close()
 	ca := tempFile(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw})))

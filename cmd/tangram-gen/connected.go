@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -29,9 +30,9 @@ func flagsNamed(flags []cli.Flag, names ...string) []cli.Flag {
 
 func notAConnector(g *ir.Graph) error {
 	if g.Requirements.Backend == "connector" && len(g.Actions) > 0 {
-		return invalidArguments("a format 1 graph has no endpoint or authentication; give the package itself, or build it with --format 2")
+		return console.InvalidArguments("a format 1 graph has no endpoint or authentication; give the package itself, or build it with --format 2")
 	}
-	return invalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
+	return console.InvalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
 }
 
 func storeOf(g *ir.Graph) (*connect.Store, error) {
@@ -40,7 +41,7 @@ func storeOf(g *ir.Graph) (*connect.Store, error) {
 	}
 	store, err := connect.Open(g.Package.ID)
 	if err != nil {
-		return nil, invalidArguments("%v", err)
+		return nil, console.InvalidArguments("%v", err)
 	}
 	return store, nil
 }
@@ -62,9 +63,9 @@ func connectedOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err e
 	}
 	first, err := store.Load()
 	if errors.Is(err, connect.ErrNotConnected) {
-		return nil, invalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
+		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
 	} else if err != nil {
-		return nil, invalidArguments("%v", err)
+		return nil, console.InvalidArguments("%v", err)
 	}
 	provider, err := providerOf(c, g)
 	if g.Connector.Tenant != "" && first.Tenant != "" {
@@ -83,12 +84,12 @@ func connectedOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err e
 func connectorOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
 	switch {
 	case c.IsSet("backend") && (c.Bool("connected") || c.IsSet("endpoint")):
-		return nil, invalidArguments("--backend excludes --connected and --endpoint; a connected call takes --endpoint")
+		return nil, console.InvalidArguments("--backend excludes --connected and --endpoint; a connected call takes --endpoint")
 	case !c.IsSet("endpoint"):
 	case g.Connector == nil:
 		return nil, notAConnector(g)
 	case !g.Connector.Overridable:
-		return nil, invalidArguments("%s does not let its endpoint be replaced; set endpointOverridable in api/spec.pkl", g.Package.ID)
+		return nil, console.InvalidArguments("%s does not let its endpoint be replaced; set endpointOverridable in api/spec.pkl", g.Package.ID)
 	default:
 		opts = append(opts, tangram.WithBaseURL(c.String("endpoint")))
 	}

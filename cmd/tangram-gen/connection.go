@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -37,7 +38,7 @@ func connectionFlags() []cli.Flag {
 func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
 	seconds := c.Float64("timeout")
 	if math.IsNaN(seconds) || seconds <= 0 {
-		return nil, invalidArguments("--timeout is a positive number of seconds, not %v", seconds)
+		return nil, console.InvalidArguments("--timeout is a positive number of seconds, not %v", seconds)
 	}
 	opts := []tangram.Option{
 		tangram.WithEnvCredentials(),
@@ -62,7 +63,7 @@ func serverOptions(c *cli.Context) (opts []tangram.Option, err error) {
 	for _, override := range c.StringSlice("server") {
 		host, url, ok := strings.Cut(override, "=")
 		if !ok {
-			return nil, invalidArguments("--server is HOST=URL; to replace the API's main server, use --backend")
+			return nil, console.InvalidArguments("--server is HOST=URL; to replace the API's main server, use --backend")
 		}
 		opts = append(opts, tangram.WithServerURL(host, url))
 	}
@@ -73,11 +74,11 @@ func headerOptions(c *cli.Context) (opts []tangram.Option, err error) {
 	for _, header := range c.StringSlice("header") {
 		name, value, ok := strings.Cut(header, ":")
 		if !ok {
-			return nil, invalidArguments("--header is 'NAME: VALUE', with a colon")
+			return nil, console.InvalidArguments("--header is 'NAME: VALUE', with a colon")
 		}
 		name = strings.TrimSpace(name)
 		if strings.EqualFold(name, "Authorization") {
-			return nil, invalidArguments("other users can see a flag's value; put the credential in the variable that `tangram-gen inspect` names")
+			return nil, console.InvalidArguments("other users can see a flag's value; put the credential in the variable that `tangram-gen inspect` names")
 		}
 		opts = append(opts, tangram.WithHeader(name, strings.TrimSpace(value)))
 	}
@@ -91,7 +92,7 @@ func errorBodyOptions(c *cli.Context) ([]tangram.Option, error) {
 	case "show", "hide":
 		return []tangram.Option{tangram.WithErrorBodies(choice == "show")}, nil
 	default:
-		return nil, invalidArguments("--error-bodies is show or hide, not %q", choice)
+		return nil, console.InvalidArguments("--error-bodies is show or hide, not %q", choice)
 	}
 }
 
@@ -108,14 +109,14 @@ func tlsConfig(c *cli.Context) (*tls.Config, error) {
 	}
 	config, err := tlsfiles.Client(authorities, certificate, key)
 	if err != nil {
-		return nil, invalidArguments("%v", err)
+		return nil, console.InvalidArguments("%v", err)
 	}
 	return config, nil
 }
 
 // openAudit opens the log before anything is sent, so that no call goes
 // unrecorded for want of a file. done warns if a line was lost all the same.
-func (con *console) openAudit(c *cli.Context) (opts []tangram.Option, done func(), err error) {
+func (con *program) openAudit(c *cli.Context) (opts []tangram.Option, done func(), err error) {
 	path := c.String("audit-path")
 	if path == "" {
 		return nil, func() {}, nil
@@ -123,13 +124,13 @@ func (con *console) openAudit(c *cli.Context) (opts []tangram.Option, done func(
 	_ = os.MkdirAll(filepath.Dir(path), 0o755) // opening says what is wrong
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
-		return nil, nil, invalidArguments("--audit-path: %v", err)
+		return nil, nil, console.InvalidArguments("--audit-path: %v", err)
 	}
 	log := tangram.NewAuditLog(file)
 	return []tangram.Option{tangram.WithAudit(log.Record)}, func() {
 		for _, err := range []error{log.Err(), file.Close()} {
 			if err != nil {
-				printf(con.stderr, "tangram-gen: the audit log is incomplete: %v\n", err)
+				console.Printf(con.Stderr, "tangram-gen: the audit log is incomplete: %v\n", err)
 			}
 		}
 	}, nil

@@ -7,10 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/diff"
 )
 
-func diffCommand(con *console) *cli.Command {
+func diffCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "diff",
 		Usage:     "sort the changes between two sources into breaking, widening and compatible",
@@ -29,14 +30,14 @@ Policies are compared too. git:REV:PATH reads a side from the current repository
 	}
 }
 
-func (con *console) diff(c *cli.Context) error {
-	args, err := arguments(c, "OLD", "NEW")
+func (con *program) diff(c *cli.Context) error {
+	args, err := console.Arguments(c, "OLD", "NEW")
 	if err != nil {
 		return err
 	}
 	render, known := map[string]func([]diff.Change) string{"text": diff.Text, "json": diff.Text, "markdown": diff.Markdown}[c.String("format")]
 	if !known {
-		return invalidArguments("--format is text, json or markdown, not %q", c.String("format"))
+		return console.InvalidArguments("--format is text, json or markdown, not %q", c.String("format"))
 	}
 	con.Envelopes = con.Envelopes || c.String("format") == "json"
 	failing, err := failingClasses(c)
@@ -44,7 +45,7 @@ func (con *console) diff(c *cli.Context) error {
 		return err
 	}
 	if c.IsSet("config") {
-		return invalidArguments("diff takes configurations as OLD and NEW, such as git:main:tangram-gen.yaml tangram-gen.yaml")
+		return console.InvalidArguments("diff takes configurations as OLD and NEW, such as git:main:tangram-gen.yaml tangram-gen.yaml")
 	}
 	var sides [2]map[string]diff.Side
 	for i, arg := range args {
@@ -53,16 +54,16 @@ func (con *console) diff(c *cli.Context) error {
 		}
 	}
 	if (sides[0][""].Graph == nil) != (sides[1][""].Graph == nil) {
-		return invalidArguments("a configuration can only be compared with another, such as git:main:tangram-gen.yaml")
+		return console.InvalidArguments("a configuration can only be compared with another, such as git:main:tangram-gen.yaml")
 	}
 	changes := diff.CompareNamed(sides[0], sides[1])
 	counts := map[diff.Class]int{}
 	for _, class := range diff.Classes {
 		counts[class] = len(diff.Of(changes, class))
 	}
-	err = con.succeed(map[string]any{"changes": changes, "counts": counts}, func(w io.Writer) { printf(w, "%s", render(changes)) })
+	err = con.Succeed(map[string]any{"changes": changes, "counts": counts}, func(w io.Writer) { console.Printf(w, "%s", render(changes)) })
 	if err == nil && slices.ContainsFunc(failing, func(class diff.Class) bool { return counts[class] > 0 }) {
-		return exitStatus(1)
+		return console.ExitStatus(1)
 	}
 	return err
 }
@@ -72,7 +73,7 @@ func failingClasses(c *cli.Context) ([]diff.Class, error) {
 	for _, list := range c.StringSlice("fail-on") {
 		for name := range strings.SplitSeq(list, ",") {
 			if class := diff.Class(name); class != diff.Breaking && class != diff.Widening {
-				return nil, invalidArguments("--fail-on is breaking or widening, not %q", name)
+				return nil, console.InvalidArguments("--fail-on is breaking or widening, not %q", name)
 			}
 			classes = append(classes, diff.Class(name))
 		}

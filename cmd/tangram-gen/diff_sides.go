@@ -11,14 +11,15 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/diff"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
 // openSides returns a configuration's sources by name, or else one side without a name.
-func (con *console) openSides(c *cli.Context, arg string) (map[string]diff.Side, error) {
-	opts, err := con.loaderOptions(c)
+func (con *program) openSides(c *cli.Context, arg string) (map[string]diff.Side, error) {
+	opts, err := con.LoaderOptions(c)
 	if err != nil {
 		return nil, err
 	}
@@ -29,14 +30,14 @@ func (con *console) openSides(c *cli.Context, arg string) (map[string]diff.Side,
 		}
 		defer os.RemoveAll(scratch)
 		if path, opts.RefRoot, err = diff.Checkout(c.Context, name, opts.RefRoot, scratch); err != nil {
-			return nil, invalidArguments("%v", err)
+			return nil, console.InvalidArguments("%v", err)
 		}
 	}
 	if side, generated, err := generatedSide(path); generated {
 		return map[string]diff.Side{"": side}, err
 	}
 	if path, err = store.Resolve(c.Context, path); err != nil {
-		return nil, invalidArguments("%v", err)
+		return nil, console.InvalidArguments("%v", err)
 	}
 	var source *loader.Source
 	if config.IsNamed(path) {
@@ -54,8 +55,8 @@ func (con *console) openSides(c *cli.Context, arg string) (map[string]diff.Side,
 			source.Findings[i].File = "git:" + revision + ":" + filepath.ToSlash(inside)
 		}
 	}
-	con.report(withSeverity(source.Findings, ir.Error), c.Bool("verbose"))
-	return nil, sourceFailure(source)
+	con.Report(console.WithSeverity(source.Findings, ir.Error), c.Bool("verbose"))
+	return nil, console.SourceFailure(source)
 }
 
 // generatedSide reads a folder that holds a graph and a policy, if path is one.

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -12,7 +13,7 @@ func digestFlag() cli.Flag {
 
 func checkPackageDigest(c *cli.Context, g *ir.Graph) error {
 	if want := c.String("package-digest"); want != "" && want != g.Package.Digest {
-		return invalidArguments("the source has changed: its digest is %s, not %s; review it, and update --package-digest", g.Package.Digest, want)
+		return console.InvalidArguments("the source has changed: its digest is %s, not %s; review it, and update --package-digest", g.Package.Digest, want)
 	}
 	return nil
 }

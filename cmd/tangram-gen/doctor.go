@@ -10,11 +10,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/doctor"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-func doctorCommand(con *console) *cli.Command {
+func doctorCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "doctor",
 		Usage:     "check Pkl, Python, Node and Go, and install Pkl",
@@ -32,7 +33,7 @@ that you name cannot be used.
 	}
 }
 
-func (con *console) doctor(c *cli.Context) error {
+func (con *program) doctor(c *cli.Context) error {
 	programs, err := programsNamed(c.Args().Slice())
 	if err != nil {
 		return err
@@ -46,14 +47,14 @@ func (con *console) doctor(c *cli.Context) error {
 	fixing := slices.IndexFunc(results, func(r doctor.Result) bool { return c.Bool("fix") && r.Name == "pkl" })
 	if fixing >= 0 && results[fixing].Fixable() {
 		if err := con.installPkl(c); err != nil {
-			return &failure{Code: "install_failed", Message: err.Error()}
+			return &console.Failure{Code: "install_failed", Message: err.Error()}
 		}
 		results[fixing] = programs[fixing].Check(c.Context)
 	}
 	healthy := !slices.ContainsFunc(results, func(r doctor.Result) bool { return r.Status != doctor.OK })
-	err = con.succeed(map[string]any{"healthy": healthy, "checks": results}, func(w io.Writer) { printChecks(w, results) })
+	err = con.Succeed(map[string]any{"healthy": healthy, "checks": results}, func(w io.Writer) { printChecks(w, results) })
 	if err == nil && (!healthy && c.Args().Present() || fixing >= 0 && results[fixing].Status != doctor.OK) {
-		return exitStatus(1)
+		return console.ExitStatus(1)
 	}
 	return err
 }
@@ -67,13 +68,13 @@ func programsNamed(names []string) (programs []doctor.Program, err error) {
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, invalidArguments("%v", loader.NoSuch("check", name, known))
+			return nil, console.InvalidArguments("%v", loader.NoSuch("check", name, known))
 		}
 	}
 	return programs, nil
 }
 
-func (con *console) installPkl(c *cli.Context) error {
+func (con *program) installPkl(c *cli.Context) error {
 	release, err := doctor.ReleaseFor(runtime.GOOS + "/" + runtime.GOARCH)
 	if err != nil {
 		return err
@@ -84,9 +85,9 @@ func (con *console) installPkl(c *cli.Context) error {
 
 func printChecks(w io.Writer, results []doctor.Result) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "PROGRAM\tSTATUS\tVERSION\tNEEDED FOR\tPATH OR REMEDY\n")
+	console.Printf(table, "PROGRAM\tSTATUS\tVERSION\tNEEDED FOR\tPATH OR REMEDY\n")
 	for _, r := range results {
-		printf(table, "%s %s+\t%s\t%s\t%s\t%s\n", r.Name, r.Oldest, r.Status, cmp.Or(r.Version, "-"), r.Purpose, cmp.Or(r.Remedy, r.Path))
+		console.Printf(table, "%s %s+\t%s\t%s\t%s\t%s\n", r.Name, r.Oldest, r.Status, cmp.Or(r.Version, "-"), r.Purpose, cmp.Or(r.Remedy, r.Path))
 	}
 	_ = table.Flush() // into memory
 }

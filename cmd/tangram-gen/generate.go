@@ -10,10 +10,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-func generateCommand(con *console) *cli.Command {
+func generateCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "generate",
 		Usage:     "write typed clients",
@@ -26,7 +27,7 @@ tangram-gen.yaml.
   tangram-gen generate ./orders --go ./client --permit Order.Create
   tangram-gen generate --check
   //go:generate go tool tangram-gen generate openapi.yaml --go shop`,
-		Flags: sourceFlags(slices.Concat(targetFlags(), policyFlags(), []cli.Flag{
+		Flags: sourceFlags(slices.Concat(targetFlags(), console.PolicyFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "force", Usage: "move edited files that are in the way to a backup folder, instead of stopping"},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; list the files that are not up to date, and exit 1 if there are any"},
 			&cli.BoolFlag{Name: "watch", Usage: "generate again whenever an input changes"},
@@ -35,7 +36,7 @@ tangram-gen.yaml.
 	}
 }
 
-func (con *console) generate(c *cli.Context) error {
+func (con *program) generate(c *cli.Context) error {
 	if c.Bool("watch") {
 		return con.watch(c)
 	}
@@ -50,7 +51,7 @@ type generation struct {
 	outputs  []gen.Output
 }
 
-func (con *console) generateOnce(c *cli.Context, run *generation) error {
+func (con *program) generateOnce(c *cli.Context, run *generation) error {
 	plan := con.planFromFlags
 	if usesConfiguration(c) {
 		plan = con.planFromConfiguration
@@ -64,11 +65,11 @@ func (con *console) generateOnce(c *cli.Context, run *generation) error {
 	return con.writeOutputs(c, run)
 }
 
-func (con *console) planFromFlags(c *cli.Context, run *generation) error {
+func (con *program) planFromFlags(c *cli.Context, run *generation) error {
 	if !c.Args().Present() {
-		return invalidArguments("SOURCE is missing, and there is no tangram-gen.yaml here; name one, or start with `tangram-gen init SOURCE`")
+		return console.InvalidArguments("SOURCE is missing, and there is no tangram-gen.yaml here; name one, or start with `tangram-gen init SOURCE`")
 	}
-	if _, err := arguments(c, "SOURCE"); err != nil {
+	if _, err := console.Arguments(c, "SOURCE"); err != nil {
 		return err
 	}
 	requests, err := requestsOf(c)
@@ -83,21 +84,21 @@ func (con *console) planFromFlags(c *cli.Context, run *generation) error {
 	if err != nil {
 		return err
 	}
-	if err := checkPolicy(source.Graph, policyOf(c)); err != nil {
+	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
 		return err
 	}
 	return con.produceInto(run, c.Args().First(), source.Graph, requests)
 }
 
-func (con *console) produceInto(run *generation, path string, g *ir.Graph, requests []request) error {
+func (con *program) produceInto(run *generation, path string, g *ir.Graph, requests []request) error {
 	con.suggestSelection(path, g)
-	defer con.Progress("Generating " + count(len(g.Actions), "action"))()
+	defer con.Progress("Generating " + console.Count(len(g.Actions), "action"))()
 	outputs, err := produce(g, requests)
 	run.outputs, run.actions = append(run.outputs, outputs...), run.actions+len(g.Actions)
 	return err
 }
 
-func (con *console) writeOutputs(c *cli.Context, run *generation) error {
+func (con *program) writeOutputs(c *cli.Context, run *generation) error {
 	for i := range run.outputs {
 		run.outputs[i].Force = c.Bool("force")
 		con.warnOfSkillFolder(run.outputs[i], folderName(run.outputs[i].Dir))
@@ -109,31 +110,31 @@ func (con *console) writeOutputs(c *cli.Context, run *generation) error {
 	}
 	for _, change := range report.Changes {
 		if change.Backup != "" {
-			printf(con.stderr, "tangram-gen: moved %s to %s\n", change.Path, change.Backup)
+			console.Printf(con.Stderr, "tangram-gen: moved %s to %s\n", change.Path, change.Backup)
 		}
 	}
 	con.explainRemoval(report)
-	return con.succeed(run.data(report), func(w io.Writer) {
-		if isTerminal(con.stdout) || c.Bool("watch") {
-			printf(w, "%s: %s changed, %d unchanged\n", count(run.actions, "action"), count(len(report.Changes), "file"), report.Unchanged)
+	return con.Succeed(run.data(report), func(w io.Writer) {
+		if console.IsTerminal(con.Stdout) || c.Bool("watch") {
+			console.Printf(w, "%s: %s changed, %d unchanged\n", console.Count(run.actions, "action"), console.Count(len(report.Changes), "file"), report.Unchanged)
 		}
 	})
 }
 
 // explainRemoval forestalls a puzzling failure: `go generate ./...` lists every
 // file before it starts, and gives up on one that has gone when it gets there.
-func (con *console) explainRemoval(report gen.Report) {
+func (con *program) explainRemoval(report gen.Report) {
 	i := slices.IndexFunc(report.Changes, func(c gen.Change) bool { return c.Status == gen.LeftOver && filepath.Ext(c.Path) == ".go" })
 	if i >= 0 && os.Getenv("GOFILE") != "" {
 		var note ir.Findings
 		note.Add(ir.Note, ir.Position{File: report.Changes[i].Path}, "output.removed",
 			"removed, as it is no longer needed; if go generate now stops at a missing file, run it again")
-		con.report(note, true)
+		con.Report(note, true)
 	}
 }
 
 func (run *generation) data(report gen.Report) map[string]any {
-	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": listed(run.findings)}
+	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": console.Listed(run.findings)}
 }
 
 // drifts are the code and the message of the finding for each way in which a file can differ.
@@ -146,7 +147,7 @@ var drifts = map[gen.Status][2]string{
 	gen.Added:    {"output.added", "added to a sealed folder; move it"},
 }
 
-func (con *console) checkOutputs(c *cli.Context, run *generation) error {
+func (con *program) checkOutputs(c *cli.Context, run *generation) error {
 	report, err := gen.Check(run.outputs...)
 	if err != nil {
 		return outputFailure(err)
@@ -155,36 +156,36 @@ func (con *console) checkOutputs(c *cli.Context, run *generation) error {
 	for _, change := range report.Changes {
 		drift.Add(ir.Error, ir.Position{File: change.Path}, drifts[change.Status][0], "%s", drifts[change.Status][1])
 	}
-	con.report(drift, c.Bool("verbose"))
+	con.Report(drift, c.Bool("verbose"))
 	data := run.data(report)
 	data["upToDate"] = report.Clean()
-	err = con.succeed(data, func(w io.Writer) {
+	err = con.Succeed(data, func(w io.Writer) {
 		if !report.Clean() {
-			printf(w, "Not up to date: %s\n", count(len(report.Changes), "file"))
-		} else if isTerminal(con.stdout) {
-			printf(w, "Up to date: %s\n", count(report.Unchanged, "file"))
+			console.Printf(w, "Not up to date: %s\n", console.Count(len(report.Changes), "file"))
+		} else if console.IsTerminal(con.Stdout) {
+			console.Printf(w, "Up to date: %s\n", console.Count(report.Unchanged, "file"))
 		}
 	})
 	if err == nil && !report.Clean() {
-		return exitStatus(1)
+		return console.ExitStatus(1)
 	}
 	return err
 }
 
-func (con *console) suggestSelection(path string, g *ir.Graph) {
+func (con *program) suggestSelection(path string, g *ir.Graph) {
 	const slowToCompile = 3000
 	if len(g.Actions) > slowToCompile {
 		var note ir.Findings
 		note.Add(ir.Note, ir.Position{File: path}, "generate.large",
 			"a client with %d actions is slow to compile; keep those you need with --include 'Resource.*'", len(g.Actions))
-		con.report(note, true)
+		con.Report(note, true)
 	}
 }
 
-func outputFailure(err error) *failure {
-	f := &failure{Code: codeOutputFailed, Message: err.Error()}
+func outputFailure(err error) *console.Failure {
+	f := &console.Failure{Code: console.CodeOutputFailed, Message: err.Error()}
 	if _, conflict := errors.AsType[*gen.ConflictError](err); conflict {
-		f = invalidArguments("%v", err) // as Tangram reports an existing output
+		f = console.InvalidArguments("%v", err) // as Tangram reports an existing output
 	}
 	return f
 }

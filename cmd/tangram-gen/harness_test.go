@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 )
 
@@ -20,7 +21,7 @@ type outcome struct {
 	status         int
 	stdout, stderr string
 	Data           map[string]any
-	Error          failure
+	Error          console.Failure
 }
 
 func execute(t testing.TB, stdin string, args ...string) outcome {

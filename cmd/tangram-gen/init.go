@@ -13,12 +13,13 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/scaffold"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-func initCommand(con *console) *cli.Command {
+func initCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "init",
 		Usage:     "write tangram-gen.yaml and a go:generate line, or a Tangram package",
@@ -28,7 +29,7 @@ func initCommand(con *console) *cli.Command {
   tangram-gen init openapi.yaml
   tangram-gen init openapi.yaml --go internal/shop --permit Orders.Create
   tangram-gen init openapi.yaml --package ./shop --group com.example`,
-		Flags: slices.Concat(folderFlags(), readingFlags(), policyFlags(), []cli.Flag{
+		Flags: slices.Concat(folderFlags(), console.ReadingFlags(), console.PolicyFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "package", Usage: "instead, make a Tangram package of the document in `DIR`"},
 			&cli.StringFlag{Name: "group", Value: "com.example", Usage: "the package's `GROUP`"},
 			&cli.BoolFlag{Name: "verbose", Usage: "list every finding"},
@@ -37,13 +38,13 @@ func initCommand(con *console) *cli.Command {
 	}
 }
 
-func schemaCommand(con *console) *cli.Command {
+func schemaCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:        "schema",
 		Usage:       "print the JSON Schema of tangram-gen.yaml, for editors",
 		Description: "  tangram-gen schema > tangram-gen.schema.json",
 		Action: func(c *cli.Context) error {
-			if _, err := arguments(c); err != nil {
+			if _, err := console.Arguments(c); err != nil {
 				return err
 			}
 			_, err := con.Stdout.Write(config.Schema())
@@ -52,43 +53,43 @@ func schemaCommand(con *console) *cli.Command {
 	}
 }
 
-func (con *console) start(c *cli.Context) error {
-	args, err := arguments(c, "SOURCE")
+func (con *program) start(c *cli.Context) error {
+	args, err := console.Arguments(c, "SOURCE")
 	if err != nil {
 		return err
 	}
-	opts, err := con.loaderOptions(c)
+	opts, err := con.LoaderOptions(c)
 	switch {
 	case err != nil:
 		return err
 	case c.IsSet("package"):
 		return con.startPackage(c, args[0], opts)
 	case config.Find(".") != "":
-		return invalidArguments("%s exists; add the source to it", config.Find("."))
+		return console.InvalidArguments("%s exists; add the source to it", config.Find("."))
 	case args[0] == "-":
-		return invalidArguments("a configuration cannot read standard input; save the source, and name its file")
+		return console.InvalidArguments("a configuration cannot read standard input; save the source, and name its file")
 	}
 	path, source, err := con.loadPinned(c, args[0], opts)
 	if err != nil {
 		return err
 	}
-	if err := checkPolicy(source.Graph, policyOf(c)); err != nil {
+	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
 		return err
 	}
 	return con.startProject(c, source.Graph, path, opts)
 }
 
-func (con *console) loadPinned(c *cli.Context, path string, opts loader.Options) (string, *loader.Source, error) {
+func (con *program) loadPinned(c *cli.Context, path string, opts loader.Options) (string, *loader.Source, error) {
 	done := con.Progress("Fetching the source")
 	path, err := loader.Pin(c.Context, path, opts)
 	if done(); err != nil {
-		return "", nil, &failure{Code: codeSourceInvalid, Message: err.Error()}
+		return "", nil, &console.Failure{Code: console.CodeSourceInvalid, Message: err.Error()}
 	}
 	source, err := con.loadWith(c, path, opts, onlyErrors)
 	return path, source, err
 }
 
-func (con *console) startProject(c *cli.Context, g *ir.Graph, path string, opts loader.Options) error {
+func (con *program) startProject(c *cli.Context, g *ir.Graph, path string, opts loader.Options) error {
 	folders := startingFolders(c, g)
 	text := scaffold.Configuration(cmp.Or(opts.Name, g.Name), slices.Concat(settingsOf(c, path, opts), folders))
 	if err := createFile(config.Name, text); err != nil {
@@ -107,9 +108,9 @@ func (con *console) startProject(c *cli.Context, g *ir.Graph, path string, opts 
 	return con.started(written, next)
 }
 
-func (con *console) started(written []string, next string) error {
-	return con.succeed(map[string]any{"written": written, "next": next}, func(w io.Writer) {
-		printf(w, "Wrote %s\nNext: %s\n", strings.Join(written, " and "), next)
+func (con *program) started(written []string, next string) error {
+	return con.Succeed(map[string]any{"written": written, "next": next}, func(w io.Writer) {
+		console.Printf(w, "Wrote %s\nNext: %s\n", strings.Join(written, " and "), next)
 	})
 }
 
@@ -148,7 +149,7 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 		effects = slices.DeleteFunc(effects, func(s scaffold.Setting) bool { return s.Key == rule.Pattern })
 		effects = append(effects, scaffold.Setting{Key: rule.Pattern, Value: string(rule.Effect)})
 	}
-	for _, flag := range policyFlags() {
+	for _, flag := range console.PolicyFlags() {
 		policy = append(policy, scaffold.Setting{Key: flag.Names()[0], List: c.StringSlice(flag.Names()[0])})
 	}
 	on := map[bool]string{true: "true"}
@@ -161,16 +162,16 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 	}
 }
 
-func (con *console) startPackage(c *cli.Context, path string, opts loader.Options) error {
-	for _, flag := range slices.Concat(folderFlags(), policyFlags()) {
+func (con *program) startPackage(c *cli.Context, path string, opts loader.Options) error {
+	for _, flag := range slices.Concat(folderFlags(), console.PolicyFlags()) {
 		if name := flag.Names()[0]; c.IsSet(name) {
-			return invalidArguments("--%s is for a configuration; make the package first, then run init on that", name)
+			return console.InvalidArguments("--%s is for a configuration; make the package first, then run init on that", name)
 		}
 	}
 	dir := cmp.Or(c.String("package"), ".")
 	manifests := filepath.Join(dir, "manifests")
 	if _, err := os.Lstat(manifests); err == nil {
-		return invalidArguments("%s exists; choose another folder", manifests)
+		return console.InvalidArguments("%s exists; choose another folder", manifests)
 	}
 	opts.KeepDocument = true
 	_, source, err := con.loadPinned(c, path, opts)
@@ -178,13 +179,13 @@ func (con *console) startPackage(c *cli.Context, path string, opts loader.Option
 	case err != nil:
 		return err
 	case source.Document == nil:
-		return invalidArguments("a package is made from an OpenAPI or Swagger document; name one")
+		return console.InvalidArguments("a package is made from an OpenAPI or Swagger document; name one")
 	case len(source.Referenced) > 0 || opts.RemoteRefs:
-		return invalidArguments("Tangram reads a document in one file; bundle this one first, for example with `redocly bundle`")
+		return console.InvalidArguments("Tangram reads a document in one file; bundle this one first, for example with `redocly bundle`")
 	}
 	files, err := scaffold.Package(source.Graph, source.Document, c.String("group"))
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	for name, data := range files {
 		if err := createFile(filepath.Join(manifests, name), data); err != nil {

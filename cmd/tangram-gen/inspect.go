@@ -9,13 +9,14 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-func inspectCommand(con *console) *cli.Command {
+func inspectCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "inspect",
 		Usage:     "show a source's servers, credentials and limits, or one action's inputs",
@@ -34,17 +35,17 @@ func inspectCommand(con *console) *cli.Command {
 	}
 }
 
-func (con *console) inspect(c *cli.Context) error {
+func (con *program) inspect(c *cli.Context) error {
 	if c.IsSet("action") && c.Bool("tools") {
-		return invalidArguments("--action and --tools exclude each other; give one")
+		return console.InvalidArguments("--action and --tools exclude each other; give one")
 	}
 	switch format := c.String("format"); {
 	case format == "mermaid" && (c.IsSet("action") || c.Bool("tools")):
-		return invalidArguments("the picture is of whole resources; choose them with --include, not --action or --tools")
+		return console.InvalidArguments("the picture is of whole resources; choose them with --include, not --action or --tools")
 	case format == "json", format == "table", format == "mermaid":
 		con.Envelopes = format == "json" || c.Bool("json")
 	case format != "":
-		return invalidArguments("--format is table, mermaid or json, not %q", format)
+		return console.InvalidArguments("--format is table, mermaid or json, not %q", format)
 	}
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
@@ -57,23 +58,23 @@ func (con *console) inspect(c *cli.Context) error {
 	if c.String("format") == "mermaid" {
 		picture, err := report.Mermaid(g)
 		if err != nil {
-			return invalidArguments("%v", err)
+			return console.InvalidArguments("%v", err)
 		}
-		return con.succeed(map[string]string{"mermaid": picture}, func(w io.Writer) { printf(w, "%s", picture) })
+		return con.Succeed(map[string]string{"mermaid": picture}, func(w io.Writer) { console.Printf(w, "%s", picture) })
 	}
 	data := report.Overview(g, source.Kind != loader.GraphFile)
 	if c.IsSet("action") {
 		return con.inspectAction(source, c.String("action"), data)
 	}
-	data["findings"] = listed(source.Findings)
+	data["findings"] = console.Listed(source.Findings)
 	if c.Bool("tools") {
 		tools := report.Tools(g)
 		report.ReadFormat1(source.Format1()).Restate(g, tools...)
 		data["tools"] = tools
 	}
-	return con.succeed(data, func(w io.Writer) {
+	return con.Succeed(data, func(w io.Writer) {
 		printOverview(w, source)
-		if printf(w, "\n"); c.Bool("tools") {
+		if console.Printf(w, "\n"); c.Bool("tools") {
 			printActions(w, g)
 		} else {
 			printResources(w, g)
@@ -81,10 +82,10 @@ func (con *console) inspect(c *cli.Context) error {
 	})
 }
 
-func (con *console) inspectAction(source *loader.Source, ref string, data report.Object) error {
+func (con *program) inspectAction(source *loader.Source, ref string, data report.Object) error {
 	g := source.Graph
 	t, err := lookup(g, ref)
-	if f, ok := errors.AsType[*failure](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errors.AsType[*console.Failure](err); ok && f.Code == tangram.CodeInvalidArguments {
 		f.Code = tangram.CodeUnknownBinding // unlike call, as in Tangram
 	}
 	if err != nil {
@@ -95,7 +96,7 @@ func (con *console) inspectAction(source *loader.Source, ref string, data report
 	theirs.Restate(g, bindings...)
 	theirs.Restate(g, tool)
 	data["action"], data["tool"] = action, tool
-	return con.succeed(data, func(w io.Writer) { printAction(w, g, t) })
+	return con.Succeed(data, func(w io.Writer) { printAction(w, g, t) })
 }
 
 // lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.
@@ -105,7 +106,7 @@ func lookup(g *ir.Graph, ref string) (ir.Target, error) {
 	if !failed {
 		return t, nil
 	}
-	f := invalidArguments("%v", err)
+	f := console.InvalidArguments("%v", err)
 	switch n := len(missed.Matches); {
 	case n > 0 && missed.Matches[0].Action == missed.Matches[n-1].Action:
 		f.Code = tangram.CodeAmbiguousAction
@@ -118,56 +119,56 @@ func lookup(g *ir.Graph, ref string) (ir.Target, error) {
 func printOverview(w io.Writer, source *loader.Source) {
 	g := source.Graph
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "Package\t%s %s\nDigest\t%s\n", oneLine(g.Package.ID), oneLine(g.Package.Version), g.Package.Digest)
+	console.Printf(table, "Package\t%s %s\nDigest\t%s\n", oneLine(g.Package.ID), oneLine(g.Package.Version), g.Package.Digest)
 	for _, s := range g.Servers {
-		printf(table, "Server\t%s\n", strings.Join(strings.Fields(s.URL), " "))
+		console.Printf(table, "Server\t%s\n", strings.Join(strings.Fields(s.URL), " "))
 	}
 	for _, credential := range report.Credentials(g) {
-		printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
+		console.Printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
 	}
 	for _, setting := range report.Settings(g) {
-		printf(table, "Setting\t%s: %s\n", oneLine(setting.Name), setting.Env)
+		console.Printf(table, "Setting\t%s: %s\n", oneLine(setting.Name), setting.Env)
 	}
 	effects := map[ir.Effect]int{}
 	for _, a := range g.Actions {
 		effects[a.Effect]++
 	}
 	for _, effect := range ir.Effects {
-		printf(table, "%s\t%s\n", effect, count(effects[effect], "action"))
+		console.Printf(table, "%s\t%s\n", effect, console.Count(effects[effect], "action"))
 	}
 	if reason := g.Blocked(); reason != "" {
-		printf(table, "Blocked\t%s\n", reason)
+		console.Printf(table, "Blocked\t%s\n", reason)
 	}
-	printf(table, "Findings\t%s\n", cmp.Or(tally(source.Findings), "none"))
+	console.Printf(table, "Findings\t%s\n", cmp.Or(console.Tally(source.Findings), "none"))
 	_ = table.Flush() // into memory
 }
 
 func printResources(w io.Writer, g *ir.Graph) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "RESOURCE\tSTATELESS\tREVERSIBLE\tIRREVERSIBLE\n")
+	console.Printf(table, "RESOURCE\tSTATELESS\tREVERSIBLE\tIRREVERSIBLE\n")
 	for _, t := range report.Tallies(g) {
-		printf(table, "%s\t%d\t%d\t%d\n", oneLine(t.Resource), len(t.Actions[ir.Stateless]), len(t.Actions[ir.Reversible]), len(t.Actions[ir.Irreversible]))
+		console.Printf(table, "%s\t%d\t%d\t%d\n", oneLine(t.Resource), len(t.Actions[ir.Stateless]), len(t.Actions[ir.Reversible]), len(t.Actions[ir.Irreversible]))
 	}
 	_ = table.Flush() // into memory
 }
 
 func printAction(w io.Writer, g *ir.Graph, t ir.Target) {
-	printf(w, "%s  %s  %s", t.Action.Ref(), t.Binding.Route(), t.Action.Effect)
+	console.Printf(w, "%s  %s  %s", t.Action.Ref(), t.Binding.Route(), t.Action.Effect)
 	if t.Action.RequiresConfirmation {
-		printf(w, ", needs confirmation")
+		console.Printf(w, ", needs confirmation")
 	}
-	printf(w, "\n")
+	console.Printf(w, "\n")
 	if doc := cmp.Or(t.Action.Description, t.Action.Summary); doc != "" {
-		printf(w, "\n%s\n", doc)
+		console.Printf(w, "\n%s\n", doc)
 	}
 	if len(t.Binding.Inputs) == 0 {
 		return
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "\nINPUT\tTYPE\tREQUIRED\tDESCRIPTION\n")
+	console.Printf(table, "\nINPUT\tTYPE\tREQUIRED\tDESCRIPTION\n")
 	for _, in := range t.Binding.Inputs {
 		required := map[bool]string{true: "yes", false: "no"}[in.Required]
-		printf(table, "%s\t%s\t%s\t%s\n", in.Name, oneLine(outline(g, in.Schema, 2)), required, oneLine(cmp.Or(in.Description, in.Schema.Description)))
+		console.Printf(table, "%s\t%s\t%s\t%s\n", in.Name, oneLine(outline(g, in.Schema, 2)), required, oneLine(cmp.Or(in.Description, in.Schema.Description)))
 	}
 	_ = table.Flush() // into memory
 }

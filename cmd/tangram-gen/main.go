@@ -8,20 +8,26 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	shared "github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 )
 
-func main() { shared.Main(run) }
+// A program is a console with tangram-gen's commands as its methods.
+type program struct{ console.Console }
+
+// textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
+var textCommands = []string{"init", "generate", "diff", "mcp"}
+
+func main() { console.Main(run) }
 
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	con := newConsole(stdin, stdout, stderr)
+	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
 	app := newApp(con)
 	args = con.Prepare(app, args, textCommands...)
 	return con.Run(ctx, app, args)
 }
 
-func newApp(con *console) *cli.App {
+func newApp(con *program) *cli.App {
 	app := &cli.App{
 		Name:      "tangram-gen",
 		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/testenv"
 )
 
@@ -54,7 +55,7 @@ func TestColourAndProgressOnATerminal(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		done := newConsole(nil, terminal, terminal).Progress("Thinking")
+		done := (&console.Console{Stdout: terminal, Stderr: terminal}).Progress("Thinking")
 		first := make([]byte, len("\r\x1b[K| Thinking"))
 		_, _ = io.ReadFull(screen, first)
 		done()
@@ -90,7 +91,7 @@ func TestDoctorRefusesAPklThatIsNotThePinnedOne(t *testing.T) {
 	if o := mustExecute(t, "doctor"); o.Data["healthy"] != false || execute(t, "", "doctor", "node").status != 1 {
 		t.Error(o.stdout)
 	}
-	mirror, requests := countingServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { printf(w, "not Pkl") }))
+	mirror, requests := countingServer(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { console.Printf(w, "not Pkl") }))
 	if o := execute(t, "", "doctor", "--fix", "--mirror", mirror); o.Error.Code != "install_failed" || requests.Load() != 1 {
 		t.Error(o.stdout)
 	}

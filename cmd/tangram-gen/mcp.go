@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -18,7 +19,7 @@ import (
 // mcpTokenEnv holds the token that HTTP clients must present. It never goes upstream.
 const mcpTokenEnv = "TANGRAM_GEN_MCP_TOKEN"
 
-func mcpCommand(con *console) *cli.Command {
+func mcpCommand(con *program) *cli.Command {
 	const category = "Serving:"
 	return &cli.Command{
 		Name:      "mcp",
@@ -40,16 +41,16 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
 			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
 			connectedFlag(),
-		}, policyFlags(), connectionFlags())...),
+		}, console.PolicyFlags(), connectionFlags())...),
 		Action: con.mcp,
 	}
 }
 
-func (con *console) mcp(c *cli.Context) error {
+func (con *program) mcp(c *cli.Context) error {
 	con.Envelopes = false // standard output carries only the protocol
-	opts := mcpserver.Options{Version: version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
+	opts := mcpserver.Options{Version: console.Version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
 	if opts.ResultBytes < mcpserver.LeastResultBytes {
-		return invalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
+		return console.InvalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
 	}
 	apis, err := con.openServed(c)
 	if err != nil {
@@ -60,7 +61,7 @@ func (con *console) mcp(c *cli.Context) error {
 		return err
 	}
 	if len(defs.Tools) == 0 {
-		printf(con.stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
+		console.Printf(con.Stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
 	}
 	audit, closeAudit, err := con.openAudit(c)
 	if err != nil {
@@ -75,11 +76,11 @@ func (con *console) mcp(c *cli.Context) error {
 	if c.IsSet("http") {
 		return con.serveHTTP(c, server)
 	}
-	if isTerminal(con.stdin) {
-		printf(con.stderr, "tangram-gen: waiting for an MCP client on standard input; register this command with your agent's host\n")
+	if console.IsTerminal(con.Stdin) {
+		console.Printf(con.Stderr, "tangram-gen: waiting for an MCP client on standard input; register this command with your agent's host\n")
 	}
-	if err := server.ServeStdio(c.Context, con.stdin, con.stdout); err != nil {
-		return invalidArguments("the session with the client broke: %v", err)
+	if err := server.ServeStdio(c.Context, con.Stdin, con.Stdout); err != nil {
+		return console.InvalidArguments("the session with the client broke: %v", err)
 	}
 	return nil
 }
@@ -112,7 +113,7 @@ func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
 func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mcpserver.Connection, error) {
 	for _, flag := range []string{"header", "server"} {
 		if c.IsSet(flag) && len(apis) > 1 {
-			return nil, invalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
+			return nil, console.InvalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
 		}
 	}
 	shared, err := connectionOptions(c)
@@ -126,7 +127,7 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mc
 		name, address := cutName(backend)
 		i := slices.IndexFunc(apis, func(api *served) bool { return api.answersTo(name) || name == "" && len(apis) == 1 })
 		if i < 0 {
-			return nil, invalidArguments("--backend is NAME=URL, where NAME is one of %s", namesOfServed(apis))
+			return nil, console.InvalidArguments("--backend is NAME=URL, where NAME is one of %s", namesOfServed(apis))
 		}
 		apis[i].Options = append(apis[i].Options, tangram.WithBaseURL(address))
 	}
@@ -154,30 +155,30 @@ func checkConnection(c *cli.Context, connection mcpserver.Connection) (err error
 		}
 	}
 	if err := tangram.NewClient(tangram.NewTable(string(g.Table(ir.Policy{}).JSON())), connection.Options...).Err(); err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	return nil
 }
 
-func (con *console) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
+func (con *program) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
 	token, set := os.LookupEnv(mcpTokenEnv)
 	guard := mcpserver.Guard{Token: strings.TrimSpace(token)}
 	if set && guard.Token == "" {
-		return invalidArguments("%s is empty; give it a long random value, or unset it", mcpTokenEnv)
+		return console.InvalidArguments("%s is empty; give it a long random value, or unset it", mcpTokenEnv)
 	}
 	for _, origin := range c.StringSlice("allow-origin") {
 		u, err := url.Parse(strings.ToLower(strings.TrimSuffix(origin, "/")))
 		if err != nil || u.Host == "" || u.String() != u.Scheme+"://"+u.Host {
-			return invalidArguments("--allow-origin is a scheme and a host, such as https://app.example.com, not %q", origin)
+			return console.InvalidArguments("--allow-origin is a scheme and a host, such as https://app.example.com, not %q", origin)
 		}
 		guard.Origins = append(guard.Origins, u.String())
 	}
 	listener, err := guard.Listen(c.String("http"))
 	if errors.Is(err, mcpserver.ErrExposed) {
-		return invalidArguments("other machines could reach %q; use 127.0.0.1:PORT, or set %s to a token that clients must present", c.String("http"), mcpTokenEnv)
+		return console.InvalidArguments("other machines could reach %q; use 127.0.0.1:PORT, or set %s to a token that clients must present", c.String("http"), mcpTokenEnv)
 	} else if err != nil {
-		return invalidArguments("--http needs a free HOST:PORT, such as 127.0.0.1:8931: %v", err)
+		return console.InvalidArguments("--http needs a free HOST:PORT, such as 127.0.0.1:8931: %v", err)
 	}
-	printf(con.stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcpserver.Path)
+	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcpserver.Path)
 	return server.ServeListener(c.Context, listener, guard)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -51,8 +52,8 @@ func cutName(arg string) (name, value string) {
 	return name, value
 }
 
-func (con *console) openServed(c *cli.Context) ([]*served, error) {
-	if _, err := arguments(c, "SOURCE"); !c.Args().Present() {
+func (con *program) openServed(c *cli.Context) ([]*served, error) {
+	if _, err := console.Arguments(c, "SOURCE"); !c.Args().Present() {
 		return nil, err
 	}
 	var apis []*served
@@ -76,38 +77,38 @@ func (con *console) openServed(c *cli.Context) ([]*served, error) {
 			return nil, err
 		}
 		if slices.ContainsFunc(apis[:i], func(other *served) bool { return other.name == api.name }) {
-			return nil, invalidArguments("two sources are named %s; name one with NAME=%s", api.name, api.path)
+			return nil, console.InvalidArguments("two sources are named %s; name one with NAME=%s", api.name, api.path)
 		}
 	}
-	return apis, applyPolicy(policyOf(c), apis)
+	return apis, applyPolicy(console.PolicyOf(c), apis)
 }
 
 // checkSourceFlags makes sure that each pattern which changes how a source is read has one source to change.
 func checkSourceFlags(c *cli.Context, apis []*served) error {
 	for _, flag := range []string{"name", "credential-param", "overlay"} {
 		if c.IsSet(flag) && len(apis) > 1 {
-			return invalidArguments("--%s is for a single source; write NAME=SOURCE, or serve a folder from `generate --mcp --%s`", flag, flag)
+			return console.InvalidArguments("--%s is for a single source; write NAME=SOURCE, or serve a folder from `generate --mcp --%s`", flag, flag)
 		}
 	}
 	for _, flag := range []string{"include", "exclude", "effect", "credential-param", "overlay"} {
 		for _, value := range c.StringSlice(flag) {
 			i := slices.IndexFunc(apis, func(api *served) bool { return len(apis) == 1 || strings.HasPrefix(value, api.given+":") })
 			if i < 0 {
-				return invalidArguments("--%s %s must say which source it is for: write NAME=SOURCE, and start the pattern with NAME:", flag, value)
+				return console.InvalidArguments("--%s %s must say which source it is for: write NAME=SOURCE, and start the pattern with NAME:", flag, value)
 			}
 			if mcp.IsFolder(apis[i].path) {
-				return invalidArguments("--%s cannot change the generated folder %s; generate it again with that flag, or narrow it with --deny", flag, apis[i].path)
+				return console.InvalidArguments("--%s cannot change the generated folder %s; generate it again with that flag, or narrow it with --deny", flag, apis[i].path)
 			}
 		}
 	}
 	return nil
 }
 
-func (con *console) openSource(c *cli.Context, api *served) error {
+func (con *program) openSource(c *cli.Context, api *served) error {
 	if api.path == "-" && !c.IsSet("http") {
-		return invalidArguments("standard input carries the protocol; name a file, or serve with --http")
+		return console.InvalidArguments("standard input carries the protocol; name a file, or serve with --http")
 	}
-	opts, err := con.loaderOptions(c)
+	opts, err := con.LoaderOptions(c)
 	if err != nil {
 		return err
 	}
@@ -144,7 +145,7 @@ func narrowTo(opts *loader.Options, prefix string) {
 func openFolder(_ *cli.Context, api *served) error {
 	folder, err := mcp.Open(api.path)
 	if err != nil {
-		return &failure{Code: codeFolderStale, Message: err.Error()}
+		return &console.Failure{Code: codeFolderStale, Message: err.Error()}
 	}
 	api.name, api.stored, api.Grants = folder.API, folder.Definitions, folder.Grants
 	if api.given != "" {
@@ -154,7 +155,7 @@ func openFolder(_ *cli.Context, api *served) error {
 	api.Graph = func() (*ir.Graph, error) {
 		g, err := folder.Graph()
 		if err != nil {
-			return nil, &failure{Code: codeGraphInvalid, Message: api.path + ": " + err.Error()}
+			return nil, &console.Failure{Code: console.CodeGraphInvalid, Message: api.path + ": " + err.Error()}
 		}
 		named := *g
 		named.Name = api.name
@@ -187,7 +188,7 @@ func applyPolicy(policy ir.Policy, apis []*served) error {
 		return nil
 	}
 	meant := max(0, slices.IndexFunc(graphs, func(g *ir.Graph) bool { return strings.HasPrefix(unmatched[0], g.Name+":") }))
-	return checkPolicy(graphs[meant], ir.Policy{Allow: unmatched})
+	return console.CheckPolicy(graphs[meant], ir.Policy{Allow: unmatched})
 }
 
 func (s *served) narrow(g *ir.Graph, policy ir.Policy) error {
@@ -198,7 +199,7 @@ func (s *served) narrow(g *ir.Graph, policy ir.Policy) error {
 			s.Grants.Deny(t)
 			s.adjusted = true
 		case asked.Allow && s.Grants.Refuses(t), asked.Confirmed && !stored.Confirmed && t.Action.RequiresConfirmation:
-			return invalidArguments("a flag would widen the policy stored in %s, for %s; generate the folder again with that flag", s.path, t.Key())
+			return console.InvalidArguments("a flag would widen the policy stored in %s, for %s; generate the folder again with that flag", s.path, t.Key())
 		}
 	}
 	return nil

@@ -15,11 +15,12 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 )
 
-func runCommand(con *console) *cli.Command {
+func runCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "run",
 		Usage:     "run a Tangram app from its source, until interrupted",
@@ -34,7 +35,7 @@ listen on loopback, and its data stays in APP/.preview.
 	}
 }
 
-func openCommand(con *console) *cli.Command {
+func openCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:        "open",
 		Usage:       "run a Tangram app, unless it is running, and show it in the browser",
@@ -55,7 +56,7 @@ func runFlags(own cli.Flag) []cli.Flag {
 	}, startFlags())
 }
 
-func (con *console) runApp(c *cli.Context) error {
+func (con *program) runApp(c *cli.Context) error {
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
 		return err
@@ -80,7 +81,7 @@ func (con *console) runApp(c *cli.Context) error {
 	case other != nil && c.Command.Name == "open":
 		return con.announce(c, pkg, *other)
 	case other != nil:
-		return &failure{Code: codeLocalRuntime, Message: pkg.Graph.Package.ID + " is already running at " + other.BackendURL + "; use `open` or `call --local`, or stop it first"}
+		return &console.Failure{Code: codeLocalRuntime, Message: pkg.Graph.Package.ID + " is already running at " + other.BackendURL + "; use `open` or `call --local`, or stop it first"}
 	default:
 		defer own.Stop()
 		err = con.keepRunning(c, own, pkg)
@@ -91,7 +92,7 @@ func (con *console) runApp(c *cli.Context) error {
 	return localFailure(err)
 }
 
-func (con *console) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Package) error {
+func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Package) error {
 	inputs := []string{pkg.Dir, filepath.Join(pkg.Dir, "libs"), c.String("env-file")}
 	seen := stampsOf(inputs)
 	if err := own.Load(c.Context, pkg); err != nil {
@@ -120,7 +121,7 @@ func (con *console) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Pack
 	}
 }
 
-func (con *console) reload(c *cli.Context, own *app.App, dir string) error {
+func (con *program) reload(c *cli.Context, own *app.App, dir string) error {
 	source, err := con.loadWith(c, dir, loader.Options{FetchPkl: c.Bool("fetch-pkl")}, onlyErrors)
 	if err != nil {
 		return err
@@ -128,20 +129,20 @@ func (con *console) reload(c *cli.Context, own *app.App, dir string) error {
 	if err := own.Load(c.Context, source.Package); err != nil {
 		return err
 	}
-	printf(con.stderr, "Reloaded %s\n", printable(source.Graph.Package.ID))
+	console.Printf(con.Stderr, "Reloaded %s\n", console.Printable(source.Graph.Package.ID))
 	return nil
 }
 
 // complain reports a fault that the next edit may mend.
-func (con *console) complain(c *cli.Context, err error) {
-	if f, isFailure := errors.AsType[*failure](err); err == nil || c.Err() != nil || isFailure && f.Shown {
+func (con *program) complain(c *cli.Context, err error) {
+	if f, isFailure := errors.AsType[*console.Failure](err); err == nil || c.Err() != nil || isFailure && f.Shown {
 		return
 	}
-	printf(con.stderr, "tangram-gen: %s\nWaiting for a change\n", printable(err.Error()))
+	console.Printf(con.Stderr, "tangram-gen: %s\nWaiting for a change\n", console.Printable(err.Error()))
 }
 
 // announce says where the app is and, for open, shows it.
-func (con *console) announce(c *cli.Context, pkg *manifest.Package, s app.Session) error {
+func (con *program) announce(c *cli.Context, pkg *manifest.Package, s app.Session) error {
 	root, err := filepath.Abs(pkg.Dir)
 	if err != nil {
 		return err
@@ -157,11 +158,11 @@ func (con *console) announce(c *cli.Context, pkg *manifest.Package, s app.Sessio
 	}
 	if c.Command.Name == "open" && !c.Bool("no-browser") {
 		if err := showInBrowser(page); err != nil {
-			printf(con.stderr, "tangram-gen: no browser could be started; open %s yourself\n", page)
+			console.Printf(con.Stderr, "tangram-gen: no browser could be started; open %s yourself\n", page)
 		}
 	}
-	return con.succeed(data, func(w io.Writer) {
-		printf(w, "%s is running\n  Page:    %s\n  Backend: %s\n  Log:     %s\n", id.ID, page, s.BackendURL, data["log"])
+	return con.Succeed(data, func(w io.Writer) {
+		console.Printf(w, "%s is running\n  Page:    %s\n  Backend: %s\n  Log:     %s\n", id.ID, page, s.BackendURL, data["log"])
 	})
 }
 

@@ -7,10 +7,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 )
 
-func searchCommand(con *console) *cli.Command {
+func searchCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "search",
 		Usage:     "find the actions that do something, best first",
@@ -22,33 +23,33 @@ func searchCommand(con *console) *cli.Command {
 	}
 }
 
-func (con *console) search(c *cli.Context) error {
+func (con *program) search(c *cli.Context) error {
 	query := strings.Join(c.Args().Tail(), " ")
 	switch {
 	case !c.Args().Present():
-		return invalidArguments("SOURCE is missing; see `%s --help`", c.Command.HelpName)
+		return console.InvalidArguments("SOURCE is missing; see `%s --help`", c.Command.HelpName)
 	case strings.TrimSpace(query) == "":
-		return invalidArguments(`QUERY is missing; say what you want to do, such as "list orders"`)
+		return console.InvalidArguments(`QUERY is missing; say what you want to do, such as "list orders"`)
 	case c.Int("limit") < 0:
-		return invalidArguments("--limit is a whole number from 0, not %d", c.Int("limit"))
+		return console.InvalidArguments("--limit is a whole number from 0, not %d", c.Int("limit"))
 	}
 	source, err := con.load(c, c.Args().First(), onlyErrors)
 	if err != nil {
 		return err
 	}
 	hits := search.Build(source.Graph).Search(query, c.Int("limit"))
-	return con.succeed(map[string]any{"results": hits}, func(w io.Writer) { printHits(w, hits) })
+	return con.Succeed(map[string]any{"results": hits}, func(w io.Writer) { printHits(w, hits) })
 }
 
 func printHits(w io.Writer, hits []search.Hit) {
 	if len(hits) == 0 {
-		printf(w, "No action matches; try other words, or list them all with `tangram-gen actions`.\n")
+		console.Printf(w, "No action matches; try other words, or list them all with `tangram-gen actions`.\n")
 		return
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	printf(table, "ACTION\tEFFECT\tROUTE\tSUMMARY\n")
+	console.Printf(table, "ACTION\tEFFECT\tROUTE\tSUMMARY\n")
 	for _, h := range hits {
-		printf(table, "%s\t%s\t%s %s\t%s\n", h.Ref, h.Effect, h.Method, h.Path, oneLine(h.Summary))
+		console.Printf(table, "%s\t%s\t%s %s\t%s\n", h.Ref, h.Effect, h.Method, h.Path, oneLine(h.Summary))
 	}
 	_ = table.Flush() // into memory
 }

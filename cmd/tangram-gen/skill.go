@@ -11,9 +11,10 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 )
 
-func skillCommand(con *console) *cli.Command {
+func skillCommand(con *program) *cli.Command {
 	generate := &cli.Command{
 		Name:      "generate",
 		Usage:     "write an agent skill to a new folder",
@@ -26,7 +27,7 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
 			&cli.StringFlag{Name: "output", Usage: "the skill's `DIR`, which must not exist"},
 			skillBackendFlag(""),
 			skillFilesFlag(""),
-		}, policyFlags())...),
+		}, console.PolicyFlags())...),
 		Action: con.generateNewSkill,
 	}
 	return &cli.Command{
@@ -34,12 +35,12 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
 		Usage:       "work with agent skills",
 		Subcommands: append([]*cli.Command{generate}, skillInstallCommands(con)...),
 		Action: func(*cli.Context) error {
-			return invalidArguments("say what to do: `tangram-gen skill generate SOURCE --output DIR`")
+			return console.InvalidArguments("say what to do: `tangram-gen skill generate SOURCE --output DIR`")
 		},
 	}
 }
 
-func (con *console) generateNewSkill(c *cli.Context) error {
+func (con *program) generateNewSkill(c *cli.Context) error {
 	name := c.String("name")
 	if err := c.Set("name", ""); err != nil { // ids and credential variables keep the source's name
 		return err
@@ -53,14 +54,14 @@ func (con *console) generateNewSkill(c *cli.Context) error {
 		return err
 	}
 	g := source.Graph
-	if err := checkPolicy(g, policyOf(c)); err != nil {
+	if err := console.CheckPolicy(g, console.PolicyOf(c)); err != nil {
 		return err
 	}
 	output, err := skill.Generate(g, skill.Options{
-		Name: name, Policy: policyOf(c), Backends: c.StringSlice("skill-backend"), Files: fromSkill(dir, c.String("skill-files")),
+		Name: name, Policy: console.PolicyOf(c), Backends: c.StringSlice("skill-backend"), Files: fromSkill(dir, c.String("skill-files")),
 	})
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	output.Dir = dir
 	report, err := gen.Write(output)
@@ -73,16 +74,18 @@ func (con *console) generateNewSkill(c *cli.Context) error {
 		"authority": g.Provenance.Authority, "skill": dir, "packageDigest": g.Package.Digest,
 		"bindings": bindings, "digest": digest,
 	}
-	return con.succeed(data, func(w io.Writer) { printf(w, "%s: %s\nDigest: %s\n", dir, count(bindings, "action"), digest) })
+	return con.Succeed(data, func(w io.Writer) {
+		console.Printf(w, "%s: %s\nDigest: %s\n", dir, console.Count(bindings, "action"), digest)
+	})
 }
 
 // newFolder returns the absolute form of a path at which nothing is.
 func newFolder(path string) (string, error) {
 	if path == "" {
-		return "", invalidArguments("--output is missing; name a folder that does not exist yet")
+		return "", console.InvalidArguments("--output is missing; name a folder that does not exist yet")
 	}
 	if _, err := os.Lstat(path); err == nil {
-		return "", invalidArguments("%s exists; choose a new folder, or update a skill with `tangram-gen generate SOURCE --skill DIR`", path)
+		return "", console.InvalidArguments("%s exists; choose a new folder, or update a skill with `tangram-gen generate SOURCE --skill DIR`", path)
 	}
 	return filepath.Abs(path)
 }

@@ -10,9 +10,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/authoring"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 )
 
-func skillInstallCommands(con *console) []*cli.Command {
+func skillInstallCommands(con *program) []*cli.Command {
 	flags := func() []cli.Flag {
 		return []cli.Flag{
 			&cli.StringFlag{Name: "project", Usage: "install into `DIR`/.claude/skills", DefaultText: "the working folder"},
@@ -26,7 +27,7 @@ func skillInstallCommands(con *console) []*cli.Command {
 		Description: "NAME is " + authoring.AppBuilder + " or " + authoring.ConnectorBuilder + ".",
 		Flags:       flags(),
 		Action: func(c *cli.Context) error {
-			args, err := arguments(c, "NAME")
+			args, err := console.Arguments(c, "NAME")
 			if err != nil {
 				return err
 			}
@@ -36,7 +37,7 @@ func skillInstallCommands(con *console) []*cli.Command {
 		Name: "install-builder", Usage: "install " + authoring.AppBuilder,
 		Flags: flags(),
 		Action: func(c *cli.Context) error {
-			if _, err := arguments(c); err != nil {
+			if _, err := console.Arguments(c); err != nil {
 				return err
 			}
 			return con.installSkill(c, authoring.AppBuilder)
@@ -44,20 +45,20 @@ func skillInstallCommands(con *console) []*cli.Command {
 	}}
 }
 
-func (con *console) installSkill(c *cli.Context, name string) error {
+func (con *program) installSkill(c *cli.Context, name string) error {
 	scope, skills, err := skillScope(c)
 	if err != nil {
 		return err
 	}
 	page, err := authoring.Install(name, skills, c.Bool("force"))
 	if err != nil {
-		return invalidArguments("%v", err)
+		return console.InvalidArguments("%v", err)
 	}
 	data := map[string]any{"skill": page, "scope": scope}
 	if scope == "codex" {
 		data["hint"] = "invoke as $" + name
 	}
-	return con.succeed(data, func(w io.Writer) { printf(w, "Installed %s\n", page) })
+	return con.Succeed(data, func(w io.Writer) { console.Printf(w, "Installed %s\n", page) })
 }
 
 func skillScope(c *cli.Context) (scope, skills string, err error) {
@@ -68,12 +69,12 @@ func skillScope(c *cli.Context) (scope, skills string, err error) {
 		}
 	}
 	if len(given) > 1 {
-		return "", "", invalidArguments("%s name different places; give one", strings.Join(given, " and "))
+		return "", "", console.InvalidArguments("%s name different places; give one", strings.Join(given, " and "))
 	}
 	base, agent := cmp.Or(c.String("project"), "."), ".claude"
 	if scope = cmp.Or(scope, "project"); scope != "project" {
 		if base, err = os.UserHomeDir(); err != nil {
-			return "", "", invalidArguments("%v; use --project DIR", err)
+			return "", "", console.InvalidArguments("%v; use --project DIR", err)
 		}
 	}
 	if scope == "codex" {

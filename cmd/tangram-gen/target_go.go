@@ -6,6 +6,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -31,10 +32,10 @@ func shareGoRuntime(dir config.Path, run *generation) (string, error) {
 	}
 	importPath, err := golang.FindImportPath(dir.Value)
 	if err != nil {
-		return "", invalidArguments("%s: %v", dir.At, err)
+		return "", console.InvalidArguments("%s: %v", dir.At, err)
 	}
 	if importPath == "" {
-		return "", invalidArguments("%s: a shared runtime must be inside a Go module; run `go mod init`, or remove this setting", dir.At)
+		return "", console.InvalidArguments("%s: a shared runtime must be inside a Go module; run `go mod init`, or remove this setting", dir.At)
 	}
 	files, err := golang.SharedRuntime(importPath)
 	run.outputs = append(run.outputs, gen.Output{Dir: dir.Value, Target: "go-runtime", Files: files})

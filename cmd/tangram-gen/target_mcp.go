@@ -5,6 +5,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -18,7 +19,7 @@ func generateMCP(g *ir.Graph, r request) (gen.Output, error) {
 func modeOf(c *cli.Context, flag string) (mcp.Mode, error) {
 	mode, ok := mcp.ParseMode(c.String(flag))
 	if !ok {
-		return "", invalidArguments("--%s is tools, catalog or auto, not %q", flag, mode)
+		return "", console.InvalidArguments("--%s is tools, catalog or auto, not %q", flag, mode)
 	}
 	return mode, nil
 }

@@ -79,11 +79,11 @@ func folderName(dir string) string {
 }
 
 // warnOfSkillFolder says so if hosts would pass over a skill for its folder's name.
-func (con *console) warnOfSkillFolder(output gen.Output, name string) {
+func (con *program) warnOfSkillFolder(output gen.Output, name string) {
 	if name = skill.Name(name); output.Lock == gen.SkillLock && name != folderName(output.Dir) {
 		var warning ir.Findings
 		warning.Add(ir.Warning, ir.Position{File: output.Dir}, "skill.folder",
 			"hosts expect a skill's folder to have the skill's name, in small letters, digits and hyphens; rename it to %q", name)
-		con.report(warning, true)
+		con.Report(warning, true)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -70,7 +71,7 @@ func targetFlags() []cli.Flag {
 func requestsOf(c *cli.Context) ([]request, error) {
 	runtime := c.String("runtime")
 	if runtime != "copy" && runtime != "import" {
-		return nil, invalidArguments("--runtime is copy or import, not %q", runtime)
+		return nil, console.InvalidArguments("--runtime is copy or import, not %q", runtime)
 	}
 	mode, err := modeOf(c, "mcp-mode")
 	if err != nil {
@@ -80,7 +81,7 @@ func requestsOf(c *cli.Context) ([]request, error) {
 	var flags []string
 	for _, t := range targets {
 		r := request{
-			target: t, dir: c.String(t.name), name: c.String("name"), policy: policyOf(c),
+			target: t, dir: c.String(t.name), name: c.String("name"), policy: console.PolicyOf(c),
 			importRuntime: runtime == "import", goModule: c.String("go-module"), skillBackends: c.StringSlice("skill-backend"), mcpMode: mode,
 			bare: c.Bool("bare"), skillFiles: c.String("skill-files"),
 		}
@@ -92,7 +93,7 @@ func requestsOf(c *cli.Context) ([]request, error) {
 		}
 	}
 	if len(requests) == 0 {
-		return nil, invalidArguments("say what to write: give a folder to %s or --out", strings.Join(flags, ", "))
+		return nil, console.InvalidArguments("say what to write: give a folder to %s or --out", strings.Join(flags, ", "))
 	}
 	return requests, nil
 }
@@ -104,7 +105,7 @@ func produce(g *ir.Graph, requests []request) ([]gen.Output, error) {
 	for i, r := range requests {
 		group.Go(func() (err error) {
 			if outputs[i], err = r.generate(g, r); err != nil {
-				return invalidArguments("--%s: %v", r.target.name, err)
+				return console.InvalidArguments("--%s: %v", r.target.name, err)
 			}
 			return nil
 		})

@@ -6,11 +6,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-func validateCommand(con *console) *cli.Command {
+func validateCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "validate",
 		Usage:     "check a source, and say where and how to mend it",
@@ -25,16 +26,16 @@ and all its sources.
 	}
 }
 
-func (con *console) validate(c *cli.Context) error {
+func (con *program) validate(c *cli.Context) error {
 	if usesConfiguration(c) {
 		return con.validateProject(c)
 	}
 	source, err := con.loadArgument(c, allFindings)
-	if f, ok := errors.AsType[*failure](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errors.AsType[*console.Failure](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
 	}
 	if source != nil && len(source.Findings) > 0 && source.Findings[0].Code == "layout.manifests" { // as in Tangram, where only validate says so
-		return &failure{Code: tangram.CodeInvalidArguments, Message: err.Error(), Shown: true}
+		return &console.Failure{Code: tangram.CodeInvalidArguments, Message: err.Error(), Shown: true}
 	}
 	if err != nil {
 		return con.judge(source.Findings, 0)
@@ -42,8 +43,8 @@ func (con *console) validate(c *cli.Context) error {
 	return con.judge(source.Findings, len(source.Graph.Actions))
 }
 
-func (con *console) validateProject(c *cli.Context) error {
-	if err := refuseFlags(c, readingFlags()); err != nil {
+func (con *program) validateProject(c *cli.Context) error {
+	if err := refuseFlags(c, console.ReadingFlags()); err != nil {
 		return err
 	}
 	p, err := con.openProject(c, c.Args().Slice())
@@ -60,20 +61,20 @@ func (con *console) validateProject(c *cli.Context) error {
 	return con.judge(p.findings, actions)
 }
 
-func (con *console) judge(findings ir.Findings, actions int) error {
+func (con *program) judge(findings ir.Findings, actions int) error {
 	valid := !findings.Has(ir.Error)
-	err := con.succeed(map[string]any{"valid": valid, "findings": listed(findings)}, func(w io.Writer) {
-		switch counts := tally(findings); {
+	err := con.Succeed(map[string]any{"valid": valid, "findings": console.Listed(findings)}, func(w io.Writer) {
+		switch counts := console.Tally(findings); {
 		case !valid:
-			printf(w, "Not valid: %s\n", counts)
+			console.Printf(w, "Not valid: %s\n", counts)
 		case counts != "":
-			printf(w, "Valid: %s, with %s\n", count(actions, "action"), counts)
+			console.Printf(w, "Valid: %s, with %s\n", console.Count(actions, "action"), counts)
 		default:
-			printf(w, "Valid: %s\n", count(actions, "action"))
+			console.Printf(w, "Valid: %s\n", console.Count(actions, "action"))
 		}
 	})
 	if err == nil && !valid {
-		return exitStatus(2)
+		return console.ExitStatus(2)
 	}
 	return err
 }

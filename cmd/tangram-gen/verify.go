@@ -12,9 +12,10 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 )
 
-func verifyCommand(con *console) *cli.Command {
+func verifyCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "verify",
 		Usage:     "check generated files against their lock, without the source",
@@ -33,14 +34,14 @@ the digest that this prints somewhere else, and give it with --digest.
 	}
 }
 
-func (con *console) verify(c *cli.Context) error {
-	args, err := arguments(c, "DIR")
+func (con *program) verify(c *cli.Context) error {
+	args, err := console.Arguments(c, "DIR")
 	if err != nil {
 		return err
 	}
 	dir := args[0]
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return invalidArguments("%s is not a folder; name one that tangram-gen generated", dir)
+		return console.InvalidArguments("%s is not a folder; name one that tangram-gen generated", dir)
 	}
 	report, err := gen.Verify(dir)
 	if err != nil {
@@ -62,10 +63,10 @@ func (con *console) verify(c *cli.Context) error {
 	if len(report.Locks) == 1 {
 		data["digest"] = report.Locks[0].Digest
 	}
-	return con.succeed(data, func(w io.Writer) {
-		printf(w, "Verified %s\n", count(report.Unchanged, "file"))
+	return con.Succeed(data, func(w io.Writer) {
+		console.Printf(w, "Verified %s\n", console.Count(report.Unchanged, "file"))
 		for _, lock := range report.Locks {
-			printf(w, "%s  %s\n", lock.Digest, lock.Path)
+			console.Printf(w, "%s  %s\n", lock.Digest, lock.Path)
 		}
 	})
 }
@@ -75,7 +76,7 @@ func (con *console) verify(c *cli.Context) error {
 func checkDigest(dir string, locks []gen.Lock, given string) error {
 	digits := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(given)), "sha256:")
 	if sum, err := hex.DecodeString(digits); err != nil || len(sum) != 32 {
-		return invalidArguments("--digest is sha256: and 64 hexadecimal digits, as `tangram-gen verify DIR` prints it, not %q", given)
+		return console.InvalidArguments("--digest is sha256: and 64 hexadecimal digits, as `tangram-gen verify DIR` prints it, not %q", given)
 	}
 	lock := locks[0]
 	switch {
@@ -93,14 +94,14 @@ func listChanges(changes []gen.Change) string {
 	const shown = 20
 	var list strings.Builder
 	for _, change := range changes[:min(shown, len(changes))] {
-		printf(&list, "  %s: %s\n", change.Path, change.Status)
+		console.Printf(&list, "  %s: %s\n", change.Path, change.Status)
 	}
 	if more := len(changes) - shown; more > 0 {
-		printf(&list, "  and %d more\n", more)
+		console.Printf(&list, "  and %d more\n", more)
 	}
 	return list.String()
 }
 
-func stale(format string, args ...any) *failure {
-	return &failure{Code: codeFolderStale, Message: fmt.Sprintf(format, args...)}
+func stale(format string, args ...any) *console.Failure {
+	return &console.Failure{Code: codeFolderStale, Message: fmt.Sprintf(format, args...)}
 }

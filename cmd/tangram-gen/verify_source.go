@@ -7,15 +7,16 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
 )
 
 // checkSource fails if the source that --source names has moved on since the
 // MCP folders and skills among the locks were made.
-func (con *console) checkSource(c *cli.Context, locks []gen.Lock) error {
+func (con *program) checkSource(c *cli.Context, locks []gen.Lock) error {
 	if !c.IsSet("source") {
-		for _, flag := range append(readingFlags(), &cli.StringFlag{Name: "config"}) {
+		for _, flag := range append(console.ReadingFlags(), &cli.StringFlag{Name: "config"}) {
 			if name := flag.Names()[0]; c.IsSet(name) {
-				return invalidArguments("--%s says how to read a source; name one with --source", name)
+				return console.InvalidArguments("--%s says how to read a source; name one with --source", name)
 			}
 		}
 		return nil
@@ -34,7 +35,7 @@ func (con *console) checkSource(c *cli.Context, locks []gen.Lock) error {
 		compared = compared || then != ""
 	}
 	if !compared {
-		return invalidArguments("--source is for an MCP folder or a skill; check a client with `tangram-gen generate --check`")
+		return console.InvalidArguments("--source is for an MCP folder or a skill; check a client with `tangram-gen generate --check`")
 	}
 	return nil
 }

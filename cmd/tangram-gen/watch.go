@@ -11,6 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -18,9 +19,9 @@ import (
 // editors that save by renaming, network drives, folders shared with a container.
 const pollInterval = 150 * time.Millisecond
 
-func (con *console) watch(c *cli.Context) error {
+func (con *program) watch(c *cli.Context) error {
 	if c.Bool("check") || c.IsSet("sarif") || c.Args().First() == "-" {
-		return invalidArguments("--watch goes with neither --check, --sarif nor standard input; leave one out")
+		return console.InvalidArguments("--watch goes with neither --check, --sarif nor standard input; leave one out")
 	}
 	var inputs []string
 	for {
