@@ -80,7 +80,7 @@ func (c *call) unapproved(ctx context.Context, binding string) error {
 	if a.State == store.Approved {
 		f = c.refuse(tangram.CodeConfirmationRequired, "not sent: it has been approved, but must be sent with the approval %s", a.ID)
 	}
-	if f.Approval = a.ID; c.anyApproval {
+	if f.Approval = a.ID; c.overMCP {
 		f.Message += "; once that is done, make the very same call again"
 	}
 	return f

@@ -25,12 +25,12 @@ type call struct {
 	grant    *grant
 	upstream *openConnection
 
-	target      ir.Target
-	input       json.RawMessage
-	decision    tangram.Decision
-	foreign     bool // the client was generated from another graph
-	anyApproval bool // the caller has no way to send an approval's id
-	files       files
+	target   ir.Target
+	input    json.RawMessage
+	decision tangram.Decision
+	foreign  bool // the client was generated from another graph
+	overMCP  bool // the caller is a model, with no way to send an approval's id
+	files    files
 
 	relay    *tangram.Relay
 	unarmed  error  // why the secrets cannot be read
@@ -149,6 +149,9 @@ func (c *call) begin() (err error) {
 	} else if c.IdempotencyKey != "" {
 		opts = append(opts, tangram.WithIdempotencyKey(c.scopedKey()))
 	}
+	if c.overMCP {
+		opts = append(opts, tangram.WithAgentView())
+	}
 	if c.link, err = c.openCursor(); err != nil {
 		return err
 	}
@@ -212,7 +215,7 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 func (c *call) claim() (store.Claim, error) {
 	claim := store.Claim{
 		Subject: c.who.Subject, Grant: c.grant.ID, Rate: c.grant.Rate,
-		NeedsApproval: c.decision == tangram.ConfirmationRequired, AnyApproval: c.anyApproval,
+		NeedsApproval: c.decision == tangram.ConfirmationRequired, AnyApproval: c.overMCP,
 	}
 	if isID(c.Approval) {
 		claim.Approval = c.Approval

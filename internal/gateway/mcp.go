@@ -69,7 +69,7 @@ func (b mcpBackend) Call(ctx context.Context, asked mcpserver.Call) (*tangram.Re
 	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
 	defer cancel()
 	defer c.files.close()
-	c.anyApproval = true
+	c.overMCP = true
 	_, result, err := c.run(ctx)
 	if err != nil && failureOf(err).cause != nil {
 		f := failureOf(err)

@@ -54,8 +54,15 @@ func (s *Store) revise(ctx context.Context, change func(*tx) error) error {
 // Revision returns a number that grows with each change to connections or grants. It is read after the call begins.
 func (s *Store) Revision(ctx context.Context) (int64, error) { return s.revisions.do(ctx, struct{}{}) }
 
-func (s *Store) readRevision([]struct{}) (int64, error) {
-	return one(context.Background(), s, scanValue[int64], "SELECT number FROM revision")
+func (s *Store) readRevision([]struct{}) (number int64, err error) {
+	ctx := context.Background() // SQLite's readers never wait, and a deadline would cost it two goroutines
+	if s.postgres {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	err = s.revision.QueryRowContext(ctx).Scan(&number)
+	return number, err
 }
 
 // AddConnection stores c with its graph file, and sets its ID. One that it replaces leaves it its grants and events.

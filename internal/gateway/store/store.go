@@ -31,6 +31,7 @@ type Store struct {
 	reads, writes *sql.DB
 	postgres      bool
 
+	revision  *sql.Stmt // every request runs it
 	revisions batcher[struct{}, int64]
 	lines     batcher[Line, struct{}]
 }
@@ -52,7 +53,11 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	if err := open(location); err != nil {
 		return nil, err
 	}
-	if err := s.migrate(ctx, migrations); err != nil {
+	err := s.migrate(ctx, migrations)
+	if err == nil {
+		s.revision, err = s.reads.PrepareContext(ctx, "SELECT number FROM revision")
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
