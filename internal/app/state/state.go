@@ -3,7 +3,6 @@
 package state
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -15,6 +14,8 @@ import (
 	"runtime"
 	"strings"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 // Preview is the folder, beside manifests/, that holds an app's data and logs.
@@ -22,16 +23,6 @@ const Preview = ".preview"
 
 // ErrBusy says that another process holds a lock.
 var ErrBusy = errors.New("another process holds the lock")
-
-// Home returns the absolute path of the user's store.
-func Home() string {
-	user, _ := os.UserHomeDir() // without one, the working folder serves
-	home := cmp.Or(os.Getenv("TANGRAM_HOME"), filepath.Join(user, ".tangram"))
-	if abs, err := filepath.Abs(home); err == nil {
-		return abs
-	}
-	return home
-}
 
 // LockProject claims the package at root, or fails with [ErrBusy]. The system
 // releases a lock when its holder ends, however it ends, so none is ever stale.
@@ -43,7 +34,11 @@ func LockProject(root string) (release func(), err error) {
 		return nil, err
 	}
 	sum := sha256.Sum256([]byte(root))
-	outer, err := tryLock(filepath.Join(Home(), "locks", fmt.Sprintf("%x.lock", sum[:16])))
+	path, err := home.Path("locks", fmt.Sprintf("%x.lock", sum[:16]))
+	if err != nil {
+		return nil, err
+	}
+	outer, err := tryLock(path)
 	if err != nil {
 		return nil, err
 	}
@@ -117,11 +112,14 @@ func Pause(ctx context.Context) error {
 // If there is no whole one yet, one process calls fill while the others wait.
 func Cached(ctx context.Context, kind string, key []string, fill func(dir string) error) (string, error) {
 	sum := sha256.Sum256([]byte(strings.Join(key, "\n")))
-	parent := filepath.Join(Home(), "cache", kind)
+	parent, err := home.Path("cache", kind)
+	if err != nil {
+		return "", err
+	}
 	if err := os.MkdirAll(parent, 0o755); err != nil {
 		return "", err
 	}
-	parent, err := filepath.EvalSymlinks(parent) // installers write the path into what they install
+	parent, err = filepath.EvalSymlinks(parent) // installers write the path into what they install
 	if err != nil {
 		return "", err
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/state"
+	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
 const entryFile = ".install.json"
@@ -27,10 +28,16 @@ type Entry struct {
 	InstalledAt string `json:"installedAt"`
 }
 
-func appsDir() string { return filepath.Join(state.Home(), "apps") }
+// inHome returns "" if there is no home. No app is found there, and hold refuses every change.
+func inHome(name string) string {
+	dir, _ := home.Path(name)
+	return dir
+}
+
+func appsDir() string { return inHome("apps") }
 
 // workDir holds what is on its way into or out of the store.
-func workDir() string { return filepath.Join(state.Home(), ".installing") }
+func workDir() string { return inHome(".installing") }
 
 // List returns the installed apps, in the order of their folders.
 func List(ctx context.Context) ([]Entry, error) {
@@ -155,7 +162,11 @@ func lockApp(id, root string) (release func(), err error) {
 
 // hold locks the store, and settles what an earlier holder left.
 func hold(ctx context.Context) (release func(), err error) {
-	if release, err = state.Lock(ctx, filepath.Join(state.Home(), "locks", "store.lock")); err != nil {
+	lock, err := home.Path("locks", "store.lock")
+	if err != nil {
+		return nil, err
+	}
+	if release, err = state.Lock(ctx, lock); err != nil {
 		return nil, err
 	}
 	if err := settle(); err != nil {
