@@ -46,7 +46,8 @@ func (m manual) instructions() ([]byte, error) {
 	values := map[string]any{
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
 		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(), "Settings": m.settings(), "Files": m.policy.files != "",
-		"Query": "what to do", "Ref": "REF", "Input": "{}",
+		"Runnable": m.g.Requirements.Backend == "service",
+		"Query":    "what to do", "Ref": "REF", "Input": "{}",
 	}
 	if t, ok := m.example(); ok {
 		values["Ref"], values["Input"] = t.Action.Ref(), exampleInput(t.Binding)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 def run_locally(options: Options, flags: dict[str, str], digest: str) -> None:
     if "backend" in flags:
         raise invalid_arguments("--backend and --local-package both say where to call; give one")
+    if "max-items" in flags:
+        raise invalid_arguments("--local-package makes one request; leave out --max-items, and ask for each page")
     program = shutil.which("tangram-gen")
     if not program:
         raise CommandError("local_runtime_failed", "--local-package needs tangram-gen; put it on PATH")
