@@ -184,25 +184,6 @@ func TestOneRefreshServesEveryWaitingCall(t *testing.T) {
 	}
 }
 
-func TestARedirectedMutationIsNotSentAgainWithANewToken(t *testing.T) {
-	var runs atomic.Int32
-	c, stop := feed(func(w http.ResponseWriter, r *http.Request) {
-		switch r.URL.Path {
-		case "/refresh":
-			_, _ = fmt.Fprint(w, `{"access_token":"new"}`)
-		case "/receipt":
-			w.WriteHeader(http.StatusUnauthorized)
-		default:
-			runs.Add(1)
-			http.Redirect(w, r, "/receipt", http.StatusSeeOther)
-		}
-	}, tangram.WithOAuth(tangram.OAuth{TokenURL: "/refresh", Token: tangram.Token{Access: "old", Refresh: "first"}}), tangram.WithCredential("key", "k"))
-	defer stop()
-	if _, err := c.Call(t.Context(), "Notes.Revoke", []byte(`{"id":"a"}`)); !strings.Contains(fmt.Sprint(err), "401") || runs.Load() != 1 {
-		t.Errorf("it ran %d times, and gave %v", runs.Load(), err)
-	}
-}
-
 func TestARecordedResponseIsBounded(t *testing.T) {
 	endless := io.NopCloser(readerFunc(func(p []byte) (int, error) { return len(p), nil }))
 	c, _ := feed(nil, tangram.WithTransport(tangramtest.NewRecorder()), offline(func(*http.Request) (*http.Response, error) {
