@@ -97,11 +97,11 @@ def _tls(flags: dict[str, str]) -> SSLContext | None:
 
 def _is_log(path: str) -> bool:
     """The caller names this file, so it must not be a way to damage any other."""
-    if not os.access(path, os.R_OK):  # a log may be closed to its writers
+    if path.endswith((".jsonl", ".ndjson", ".log")) or not os.access(path, os.R_OK):  # it may be closed to its writers
         return True
     with open(path, "rb") as file:
         line = file.readline(1 << 16)
-    return not line or (line.startswith(b"{") and b'"outcome"' in line)
+    return not line or (b'"outcome"' in line)
 
 
 class AuditFile:

@@ -40,6 +40,8 @@ class _Local:
         self._command = command
 
     def send(self, call: Call, /) -> Response:
+        if call.files:
+            raise TangramError("invalid_arguments", "--local-package passes on no file; run the app, and use --backend")
         command = [*self._command, call.binding.id]
         ended = subprocess.run(command, input=call.input_json.encode(), stdout=subprocess.PIPE, check=False)
         try:
