@@ -147,7 +147,7 @@ func (c *call) begin() (err error) {
 	if len(c.IdempotencyKey) > mostKeyBytes {
 		return refuse(tangram.CodeInvalidArguments, "not sent: an idempotency key has at most %d bytes", mostKeyBytes)
 	} else if c.IdempotencyKey != "" {
-		opts = append(opts, tangram.WithIdempotencyKey(c.scopedKey()))
+		opts = append(opts, tangram.WithIdempotencyKey(c.scopedKey(c.IdempotencyKey)))
 	}
 	if c.overMCP {
 		opts = append(opts, tangram.WithAgentView())
@@ -166,8 +166,13 @@ func (c *call) validate() error {
 	// The client has found this input valid, so the schemas differ.
 	if invalid, ok := errors.AsType[*tangram.InputError](err); ok && c.foreign && invalid.Failures[0].Code != "encoding" {
 		return staleClient(c.target.Key(), "refuses this input in the gateway's ("+invalid.Failures[0].String()+")")
+	} else if err != nil {
+		return err
 	}
-	return err
+	if c.IdempotencyKey == "" { // the input may hold one
+		c.relay.ScopeKey(c.scopedKey)
+	}
+	return nil
 }
 
 func (c *call) refuse(code, format string, args ...any) *failure {
@@ -221,7 +226,7 @@ func (c *call) claim() (store.Claim, error) {
 		claim.Approval = c.Approval
 	}
 	if c.IdempotencyKey != "" {
-		claim.Key, claim.Replica, claim.EndsBy = c.scopedKey(), c.g.id, time.Now().Add(c.g.opts.StreamTime)
+		claim.Key, claim.Replica, claim.EndsBy = c.scopedKey(c.IdempotencyKey), c.g.id, time.Now().Add(c.g.opts.StreamTime)
 	}
 	if c.target.Action.Effect != ir.Stateless {
 		claim.Line = c.lineAhead

@@ -143,6 +143,35 @@ func testIdempotency(w *world) {
 	}
 }
 
+func testKeysInTheInput(w *world) {
+	const summary = "summary: Place an order"
+	g := shopGraph(summary, summary+"\n      parameters: [{ name: Idempotency-Key, in: header, schema: { type: string } }]")
+	w.connect(store.Connection{}, g)
+	keys := make(chan string, 3)
+	w.shop.HandleFunc("POST /orders", func(out http.ResponseWriter, r *http.Request) {
+		keys <- r.Header.Get("Idempotency-Key")
+		fmt.Fprint(out, "{}")
+	})
+	var name string
+	for _, in := range must(g.Lookup("Orders.Create")).Binding.Inputs {
+		if in.In == ir.InHeader {
+			name = in.Name
+		}
+	}
+	send := func(token, key string) string {
+		if w.expect("", 1, token, `{"action":"Orders.Create","input":{%q:%q}}`, name, key); len(keys) == 0 {
+			w.FailNow()
+		}
+		return <-keys
+	}
+	token, stranger := w.grant("agent", permitAll), w.grant("stranger", permitAll)
+	own := send(token, "k")
+	w.equal("the same key again", send(token, "k"), own)
+	if send(stranger, "k") == own || send(stranger, own) == own {
+		w.Error("another subject sent the same key upstream")
+	}
+}
+
 func testRates(w *world) {
 	offer := allowAll
 	offer.Rate = store.Rate{Calls: 2, Per: time.Hour}

@@ -18,8 +18,8 @@ const mostKeyBytes = 255
 
 // scopedKey is the key for the store and for the upstream, where all subjects share one
 // credential and could otherwise be given each other's answers. It has a UUID's form.
-func (c *call) scopedKey() string {
-	h := hashOf(c.who.Subject, c.upstream.Name, c.IdempotencyKey)
+func (c *call) scopedKey(key string) string {
+	h := hashOf(c.who.Subject, c.upstream.Name, key)
 	return h[:8] + "-" + h[8:12] + "-4" + h[13:16] + "-8" + h[17:20] + "-" + h[20:32]
 }
 

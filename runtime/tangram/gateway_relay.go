@@ -35,6 +35,13 @@ func (r *Relay) Validate(open func(reference json.RawMessage) (File, error)) err
 	return r.x.prepare()
 }
 
+// ScopeKey replaces the key that the validated call has for the header that its operation declares.
+func (r *Relay) ScopeKey(scope func(key string) string) {
+	if r.x.key != "" {
+		r.x.key = scope(r.x.key)
+	}
+}
+
 // Input returns the validated input as [Call.Input] does.
 func (r *Relay) Input() json.RawMessage { return r.x.call().Input() }
 
