@@ -172,6 +172,11 @@ func (c *call) validate() error {
 	if c.IdempotencyKey == "" { // the input may hold one
 		c.relay.ScopeKey(c.scopedKey)
 	}
+	for _, other := range c.upstream.Spelled(c.target, c.relay.Input) {
+		if decision := c.grant.decide(other); decision != tangram.Allowed && c.decision != tangram.Denied {
+			c.decision = decision
+		}
+	}
 	return nil
 }
 

@@ -263,6 +263,15 @@ func testAudit(w *world) {
 	w.expect("", 1, token, `{"action":"Orders.List","idempotencyKey":"k"}`)
 }
 
+func testSpelledPaths(w *world) {
+	w.connect(store.Connection{}, shopGraph("/prices:", "/orders/prices:"))
+	const get = `{"action":"Orders.Get","input":{"id":%q}}`
+	token := w.grant("agent", consent.Offer{Policy: ir.Policy{Deny: []string{"Prices.*"}}})
+	w.expect("policy_denied", 0, token, get, "prices")
+	w.expect("", 1, token, get, "o1")
+	w.expect("", 1, w.grant("stranger", consent.Offer{}), get, "prices")
+}
+
 func testRawRequests(w *world) {
 	request := func(code string, sent int32, token, method, path, more string) answer {
 		w.Helper()

@@ -38,7 +38,7 @@ func TestGateway(t *testing.T) {
 		"rates": testRates, "concurrency": testConcurrency, "secrets": testSecrets, "oauth": testOAuth, "check": testCheck,
 		"paging": testPaging, "streams": testStreams, "uploads": testUploads, "folder": testFolder, "client policy": testClientPolicy,
 		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "triggers": testTriggers, "mcp": testMCP,
-		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput,
+		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}
