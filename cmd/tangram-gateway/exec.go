@@ -168,7 +168,12 @@ func (p *program) serveChild(s *session, child account, at string) (address stri
 		cancel()
 		return "", nil, err
 	}
-	return listener.Address, func() { cancel(); <-outcomes }, nil
+	return listener.Address, func() {
+		cancel()
+		if err := <-outcomes; err != nil {
+			console.Printf(p.Stderr, "%s: warning: the gateway stopped before the program did: %v\n", p.Program, err)
+		}
+	}, nil
 }
 
 // runChild passes signals on, and ends with the child's status.

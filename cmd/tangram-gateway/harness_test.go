@@ -96,7 +96,7 @@ func (s *site) run(args ...string) (o outcome) {
 	var stdout, stderr bytes.Buffer
 	o.status = run(s.Context(), append([]string{"--store", s.store, "--keys", s.path("keys")}, args...), strings.NewReader(""), &stdout, &stderr)
 	o.text = stdout.String() + stderr.String()
-	json.Unmarshal(stdout.Bytes(), &o)
+	_ = json.Unmarshal(stdout.Bytes(), &o)
 	return o
 }
 
@@ -151,13 +151,13 @@ func (s *site) serve(flags ...string) *replica {
 }
 
 func (r *replica) kill() {
-	r.Process.Kill()
-	r.Wait()
+	_ = r.Process.Kill()
+	_ = r.Wait()
 }
 
 // post returns the status 0 if there is no whole answer.
 func post(url, body string, header ...string) (o outcome) {
-	req := must(http.NewRequest("POST", url, strings.NewReader(body)))
+	req := must(http.NewRequest(http.MethodPost, url, strings.NewReader(body)))
 	for i := 0; i < len(header); i += 2 {
 		req.Header.Set(header[i], header[i+1])
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/x509"
 	"encoding/pem"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -121,7 +122,7 @@ func TestTLSKeysAndRevocation(t *testing.T) {
 		"--tls-key", s.write("key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))}))))
 	expect := func(token string, status int) {
 		t.Helper()
-		req := httptest.NewRequest("POST", r.address+"/v1/invoke", strings.NewReader(`{"action":"Books.List"}`))
+		req := httptest.NewRequest(http.MethodPost, r.address+"/v1/invoke", strings.NewReader(`{"action":"Books.List"}`))
 		req.RequestURI, req.Header["Authorization"] = "", []string{"Bearer " + token}
 		if resp := must(borrowed.Client().Do(req)); resp.StatusCode != status || resp.TLS == nil {
 			t.Errorf("status %d, want %d over TLS", resp.StatusCode, status)

@@ -55,7 +55,7 @@ func TestTwoReplicas(t *testing.T) {
 			t.Errorf("with the store down: %s", o.text)
 		}
 	}
-	if health := must(http.Get(c.address(0) + "/healthz")); health.StatusCode != 503 || c.deliver(0, 0).status != 503 {
+	if health := must(http.Get(c.address(0) + "/healthz")); health.StatusCode != http.StatusServiceUnavailable || c.deliver(0, 0).status != 503 {
 		t.Errorf("with the store down, health is %d or a webhook is taken", health.StatusCode)
 	}
 }
@@ -91,12 +91,12 @@ func (c *cluster) crashInMidCall() (check func()) {
 	c.mu.Lock()
 	c.library = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.Contains(r.URL.Path, "fatal") {
-			c.replicas[0].Load().Process.Kill()
-			io.Copy(io.Discard, r.Body)
+			_ = c.replicas[0].Load().Process.Kill()
+			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()
 		}
 		w.Header().Set("Content-Type", "application/json")
-		io.WriteString(w, "{}")
+		_, _ = io.WriteString(w, "{}")
 	})
 	c.mu.Unlock()
 	call := loan("fatal", `,"idempotencyKey":"fatal"`)

@@ -38,7 +38,7 @@ func benchmarkReads(b *testing.B, location string) {
 	const callers, turn = 64, 2000
 	w := newWorld(b, location)
 	order := `{"id":"o1","lines":[` + strings.Repeat(`{"item":"tea","count":2,"price":"3.50"},`, 25) + `null]}`
-	w.shop.HandleFunc("GET /orders/o1", func(out http.ResponseWriter, _ *http.Request) { io.WriteString(out, order) })
+	w.shop.HandleFunc("GET /orders/o1", func(out http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(out, order) })
 	w.stop()
 	w.serve(gateway.Options{Log: slog.New(slog.NewJSONHandler(io.Discard, nil))})
 	authorization := "Bearer " + w.grant("agent", consent.Offer{})
@@ -58,7 +58,7 @@ func benchmarkReads(b *testing.B, location string) {
 					req := must(http.NewRequest(method, url, strings.NewReader(body)))
 					req.Header.Set("Authorization", authorization)
 					resp := must(transport.RoundTrip(req))
-					if n, _ := io.Copy(io.Discard, resp.Body); resp.StatusCode != 200 || n < int64(len(order)) {
+					if n, _ := io.Copy(io.Discard, resp.Body); resp.StatusCode != http.StatusOK || n < int64(len(order)) {
 						b.Errorf("status %d with %d bytes", resp.StatusCode, n)
 					}
 					resp.Body.Close()

@@ -46,15 +46,15 @@ func testWaiting(w *world) {
 	c := w.client(w.grant("agent", allowAll))
 	decides := func(state store.State) tangram.Option {
 		return tangram.WithApprovalWait(time.Minute, func(id string) {
-			time.AfterFunc(30*time.Millisecond, func() { w.store.Decide(context.Background(), id, state, "operator") })
+			time.AfterFunc(30*time.Millisecond, func() { _, _ = w.store.Decide(context.Background(), id, state, "operator") })
 		})
 	}
-	w.call("policy_denied", c, "Orders.Create", "", decides(store.Denied))
+	_ = w.call("policy_denied", c, "Orders.Create", "", decides(store.Denied))
 	id := w.approvalOf(w.call("confirmation_required", c, "Orders.Create", "", tangram.WithApprovalWait(20*time.Millisecond, nil)))
 	w.equal("sent", w.sent.Load(), 0)
 	w.decide(id, store.Approved)
-	w.call("", c, "Orders.Create", "", tangram.WithApproval(id))
-	w.call("", c, "Orders.Create", "", decides(store.Approved))
+	_ = w.call("", c, "Orders.Create", "", tangram.WithApproval(id))
+	_ = w.call("", c, "Orders.Create", "", decides(store.Approved))
 	w.equal("sent", w.sent.Load(), 2)
 }
 
@@ -66,13 +66,13 @@ func testClientPolicy(w *world) {
 	})
 	token := w.grant("agent", consent.Offer{Policy: ir.Policy{Allow: []string{"Orders.Create"}, Confirmed: []string{"*"}}})
 	c := w.client(token, tangram.WithTimeout(30*time.Second))
-	w.call("", c, "Orders.Create", "")
-	w.call("policy_denied", c, "Orders.Delete", `{"id":"1"}`)
-	w.call("policy_denied", c, "Orders.Create", "", tangram.WithPolicy(tangram.Policy{}))
-	w.call("policy_denied", c, "Orders.Create", "", tangram.WithTransport(tangram.HTTPTransport()), tangram.WithBaseURL(w.shopURL))
-	w.call("policy_denied", clientOf(w.graph, ir.Policy{Deny: []string{"Orders.List"}}, tangram.WithGatewayAt(w.url, token)), "Orders.List", "")
-	w.call("invalid_arguments", c, "Orders.List", "", tangram.WithHeader("X-Act-As", "root"))
-	w.call("unauthenticated", w.client("wrong"), "Orders.List", "")
+	_ = w.call("", c, "Orders.Create", "")
+	_ = w.call("policy_denied", c, "Orders.Delete", `{"id":"1"}`)
+	_ = w.call("policy_denied", c, "Orders.Create", "", tangram.WithPolicy(tangram.Policy{}))
+	_ = w.call("policy_denied", c, "Orders.Create", "", tangram.WithTransport(tangram.HTTPTransport()), tangram.WithBaseURL(w.shopURL))
+	_ = w.call("policy_denied", clientOf(w.graph, ir.Policy{Deny: []string{"Orders.List"}}, tangram.WithGatewayAt(w.url, token)), "Orders.List", "")
+	_ = w.call("invalid_arguments", c, "Orders.List", "", tangram.WithHeader("X-Act-As", "root"))
+	_ = w.call("unauthenticated", w.client("wrong"), "Orders.List", "")
 	w.equal("a dry run", must(c.DryRun(w.Context(), "Orders.Delete", []byte(`{"id":"1"}`))).Decision, tangram.Denied)
 	w.equal("sent", w.sent.Load(), 1)
 
@@ -88,11 +88,11 @@ func testClientPolicy(w *world) {
 		[]any{"agent", 1000, "30s", "allow", ""})
 
 	w.connect(store.Connection{Name: "eu"}, w.graph)
-	w.call("", w.client(w.grantOf("eu", "abroad", consent.Offer{})), "Orders.List", "")
+	_ = w.call("", w.client(w.grantOf("eu", "abroad", consent.Offer{})), "Orders.List", "")
 	w.connect(store.Connection{Name: "us"}, w.graph)
 	both := w.client(w.grantOf("us", "abroad", consent.Offer{}))
-	w.call("invalid_arguments", both, "Orders.List", "")
-	w.call("", both, "Orders.List", "", tangram.WithConnection("us"))
+	_ = w.call("invalid_arguments", both, "Orders.List", "")
+	_ = w.call("", both, "Orders.List", "", tangram.WithConnection("us"))
 }
 
 func testPaging(w *world) {
@@ -223,9 +223,9 @@ func testOtherGraphs(w *world) {
 	w.expect("capability_graph_stale", 0, old, list)
 	token := w.token("agent")
 	for ref, input := range map[string]string{"Invoices.List": "", "Orders.Delete": `{"id":"1"}`, "Orders.Get": `{"id":"1"}`, "Orders.Create": `{"count":1}`} {
-		w.call("capability_graph_stale", w.client(token), ref, input)
+		_ = w.call("capability_graph_stale", w.client(token), ref, input)
 	}
-	w.call("", w.client(token), "Orders.List", "")
+	_ = w.call("", w.client(token), "Orders.List", "")
 	// The grant of "*" covers nothing that has come or moved since.
 	w.expect("policy_denied", 0, token, `{"action":"Invoices.List"}`)
 	w.expect("policy_denied", 0, token, `{"action":"Orders.Cancel","input":{"id":"1"}}`)

@@ -103,7 +103,7 @@ func newWorld(t testing.TB, location string) *world {
 	w.store, w.keys = must(store.Open(t.Context(), location)), must(keyring.Open(filepath.Join(w.dir, "keys")))
 	t.Cleanup(func() { w.store.Close() })
 	w.shop.HandleFunc("/", func(out http.ResponseWriter, r *http.Request) {
-		json.NewEncoder(out).Encode(map[string]any{"n": w.sent.Load(), "to": r.Method + " " + r.RequestURI, "body": string(must(io.ReadAll(r.Body)))})
+		_ = json.NewEncoder(out).Encode(map[string]any{"n": w.sent.Load(), "to": r.Method + " " + r.RequestURI, "body": string(must(io.ReadAll(r.Body)))})
 	})
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		w.sent.Add(1)
@@ -230,7 +230,7 @@ func (w *world) ask(token, path, body string, header ...string) (a answer) {
 	resp := must(http.DefaultClient.Do(req))
 	defer resp.Body.Close()
 	a.status, a.header, a.text = resp.StatusCode, resp.Header, string(must(io.ReadAll(resp.Body)))
-	json.Unmarshal([]byte(a.text), &a)
+	_ = json.Unmarshal([]byte(a.text), &a)
 	return a
 }
 
@@ -265,7 +265,7 @@ func (w *world) hold(pattern string) (arrived <-chan struct{}, release func()) {
 	w.shop.HandleFunc(pattern, func(out http.ResponseWriter, _ *http.Request) {
 		arrivals <- struct{}{}
 		<-released
-		io.WriteString(out, `"released"`)
+		_, _ = io.WriteString(out, `"released"`)
 	})
 	release = sync.OnceFunc(func() { close(released) })
 	w.Cleanup(release)

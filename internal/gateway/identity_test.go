@@ -80,7 +80,7 @@ func testRotation(w *world) {
 func testSecrets(w *world) {
 	w.shop.HandleFunc("GET /orders/{status}", func(out http.ResponseWriter, r *http.Request) {
 		var status int
-		fmt.Sscan(r.PathValue("status"), &status)
+		_, _ = fmt.Sscan(r.PathValue("status"), &status)
 		given := r.Header.Get("Authorization")
 		out.Header().Set("X-Request-Id", given)
 		out.Header().Set("Set-Cookie", "session=1")
@@ -174,7 +174,7 @@ func testCheck(w *world) {
 	status := 200
 	w.shop.HandleFunc("GET /orders", func(out http.ResponseWriter, _ *http.Request) {
 		out.WriteHeader(status)
-		io.WriteString(out, "[]")
+		_, _ = io.WriteString(out, "[]")
 	})
 	scoped := shopGraph("key: [] }]", "key: [read] }]", "type: http, scheme: bearer", "type: oauth2, flows: {implicit: {authorizationUrl: /a, scopes: {read: r}}}")
 	for _, test := range []struct {

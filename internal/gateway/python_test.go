@@ -53,7 +53,7 @@ func (w *world) stockShop() {
 	w.shop.HandleFunc("GET /invoices", func(out http.ResponseWriter, _ *http.Request) { http.Error(out, `{"why":"shut"}`, http.StatusGone) })
 	w.shop.HandleFunc("GET /prices", func(out http.ResponseWriter, _ *http.Request) {
 		out.Header().Set("Content-Type", "text/event-stream")
-		io.WriteString(out, "data: 1\n\ndata: 2\n\n")
+		_, _ = io.WriteString(out, "data: 1\n\ndata: 2\n\n")
 	})
 }
 

@@ -52,7 +52,9 @@ func (g *Gateway) Serve(ctx context.Context, l *Listener, ready func() error) er
 		g.log.Warn("calls were still under way at the end of the grace period")
 		_ = server.Close() // Shutdown has closed the listener, which is all that can fail
 	}
-	<-failed
+	if ended := <-failed; err == nil && !errors.Is(ended, http.ErrServerClosed) {
+		err = ended
+	}
 	g.log.Info("stopped")
 	return err
 }

@@ -181,7 +181,7 @@ func (g *gateway) invoke(ctx context.Context, x *exchange, in *invocation) (*Res
 	if err != nil {
 		return nil, err
 	}
-	resp, err := g.roundTrip(x.config, req)
+	resp, err := g.roundTrip(x.config, req) //nolint:bodyclose // the Response or readEnvelope takes it
 	if err != nil {
 		x.last.noteFailure(err)
 		return nil, err

@@ -103,7 +103,7 @@ func (g *gateway) ask(c *config, req *http.Request, wait time.Duration, data any
 		defer cancel()
 		req = req.WithContext(ctx)
 	}
-	resp, err := g.roundTrip(c, req)
+	resp, err := g.roundTrip(c, req) //nolint:bodyclose // readEnvelope does
 	if err != nil {
 		return err
 	}

@@ -146,7 +146,7 @@ func (b *redactedBody) Read(p []byte) (int, error) {
 			}
 		}
 		end := len(text)
-		if b.err != io.EOF {
+		if !isEnd(b.err) {
 			end = b.possibleStart(text)
 		}
 		b.ready, b.held = text[:end], bytes.Clone(text[end:])
