@@ -2,6 +2,7 @@ package naming
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strconv"
 
@@ -177,7 +178,7 @@ func byWords(link string, text func(*draft) string) distinction {
 // byMethod leaves the plain name to the method that suits the operation best.
 func byMethod(clash []*draft) func(*draft) []string {
 	rank := func(d *draft) int {
-		if d.Method == "GET" && Infer(d.Operation).Effect == ir.Stateless {
+		if d.Method == http.MethodGet && Infer(d.Operation).Effect == ir.Stateless {
 			return 4
 		}
 		return slices.Index([]string{"GET", "PUT", "POST", "PATCH"}, d.Method)

@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"net/http"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -97,7 +98,7 @@ func (d *draft) nameWithin(resource, nested []string) {
 	d.unabridged = slices.Insert(slices.Clone(name), verbLen(name), nested...)
 	d.action = trimObject(trimQualifiers(d.unabridged, resource), resource)
 	// "read_items" lists them, and leaves Read to "read_item".
-	if len(d.action) == 1 && isGetter(d.action[0]) && isPlural(name) && d.Method == "GET" && !d.route.isItem() {
+	if len(d.action) == 1 && isGetter(d.action[0]) && isPlural(name) && d.Method == http.MethodGet && !d.route.isItem() {
 		d.action = []string{"list"}
 	}
 }

@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -21,7 +22,7 @@ type Inference struct {
 // extensions play no part, so renaming an action never changes its effect.
 func Infer(op Operation) Inference {
 	switch op.Method {
-	case "GET", "HEAD", "OPTIONS", "QUERY":
+	case http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY":
 		if verb := derive(op).mutatingVerb(); verb != "" {
 			return Inference{Effect: ir.Irreversible, Verb: verb}
 		}

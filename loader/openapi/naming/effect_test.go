@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -87,7 +88,7 @@ func TestMutatingGETsOfRealDocuments(t *testing.T) {
 				t.Fatal("no operations")
 			}
 			for _, op := range ops {
-				safe := op.Method == "GET" || op.Method == "HEAD" || op.Method == "OPTIONS"
+				safe := op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == http.MethodOptions
 				if got := Infer(op); safe && (got.Effect == ir.Irreversible) != mutates(op) {
 					t.Errorf("%s %s: %+v", op.Method, op.Path, got)
 				}

@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (d *draft) endsInVerb(nested bool) bool {
 	end := d.route.end()
 	verb := verbOf(end.words)
 	switch {
-	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == "POST" || isVerb(verb)):
+	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == http.MethodPost || isVerb(verb)):
 		return true
 	case d.Method == "POST":
 		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !isSingleton(verb)
