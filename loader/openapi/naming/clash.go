@@ -181,7 +181,7 @@ func byMethod(clash []*draft) func(*draft) []string {
 		if d.Method == http.MethodGet && Infer(d.Operation).Effect == ir.Stateless {
 			return 4
 		}
-		return slices.Index([]string{"GET", "PUT", "POST", "PATCH"}, d.Method)
+		return slices.Index([]string{http.MethodGet, http.MethodPut, http.MethodPost, http.MethodPatch}, d.Method)
 	}
 	best := slices.MaxFunc(clash, func(a, b *draft) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.Method, a.Method))
@@ -190,7 +190,7 @@ func byMethod(clash []*draft) func(*draft) []string {
 		switch {
 		case d.Method == best:
 			return d.action
-		case d.Method == "PUT" && d.action[0] == "update":
+		case d.Method == http.MethodPut && d.action[0] == "update":
 			return slices.Concat([]string{"replace"}, d.action[1:])
 		}
 		return d.with("via", []string{methodWord(d.Method)})

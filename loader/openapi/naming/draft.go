@@ -131,7 +131,7 @@ func (d *draft) verbFirst(name []string, afterResource bool) []string {
 		return name
 	}
 	if isCRUD(verb) && (afterResource || singular(last(object)) == singular(last(end.words))) ||
-		d.Method == "POST" && end.isCommand() && slices.Equal(end.words, []string{verb}) {
+		d.Method == http.MethodPost && end.isCommand() && slices.Equal(end.words, []string{verb}) {
 		return slices.Concat(name[at:], object)
 	}
 	return name

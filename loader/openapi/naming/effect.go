@@ -27,9 +27,9 @@ func Infer(op Operation) Inference {
 			return Inference{Effect: ir.Irreversible, Verb: verb}
 		}
 		return Inference{Effect: ir.Stateless}
-	case "PUT", "PATCH":
+	case http.MethodPut, http.MethodPatch:
 		return Inference{Effect: ir.Reversible}
-	case "POST":
+	case http.MethodPost:
 		return Inference{Effect: ir.Irreversible, LooksLikeRead: derive(op).looksLikeRead()}
 	}
 	return Inference{Effect: ir.Irreversible}

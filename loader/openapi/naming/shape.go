@@ -39,12 +39,12 @@ func (d *draft) endsInVerb(nested bool) bool {
 	switch {
 	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == http.MethodPost || isVerb(verb)):
 		return true
-	case d.Method == "POST":
+	case d.Method == http.MethodPost:
 		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !isSingleton(verb)
 		return end.isCommand() && (nested || !isMostlyNoun(verb)) || unknownVerb
-	case d.Method == "GET":
+	case d.Method == http.MethodGet:
 		return end.isCommand() && (isReading(verb) || d.pathVerb() != "")
-	case d.Method == "DELETE":
+	case d.Method == http.MethodDelete:
 		return nested && (verb == "delete" || verb == "remove" || verb == "cancel")
 	}
 	return nested && end.isCommand() && !isReading(verb)
@@ -52,18 +52,18 @@ func (d *draft) endsInVerb(nested bool) bool {
 
 func (d *draft) crudVerb(nested bool) string {
 	switch d.Method {
-	case "GET":
+	case http.MethodGet:
 		if d.route.isCollection() || !d.route.isItem() && d.returnsArray() {
 			return "list"
 		}
-	case "POST":
+	case http.MethodPost:
 		if d.route.isItem() {
 			return "update"
 		}
 		if d.route.isCollection() || !nested {
 			return "create"
 		}
-	case "PUT", "PATCH":
+	case http.MethodPut, http.MethodPatch:
 		return "update"
 	}
 	return methodWord(d.Method)
