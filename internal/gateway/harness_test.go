@@ -39,6 +39,7 @@ func TestGateway(t *testing.T) {
 		"paging": testPaging, "streams": testStreams, "uploads": testUploads, "folder": testFolder, "client policy": testClientPolicy,
 		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "triggers": testTriggers, "mcp": testMCP,
 		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
+		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}
