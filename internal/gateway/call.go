@@ -210,6 +210,9 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 	switch {
 	case errors.Is(err, store.ErrNotApproved):
 		return nil, c.unapproved(ctx, claim.Binding)
+	case errors.Is(err, store.ErrRemoved):
+		c.decision = tangram.Denied
+		return nil, c.refuse(tangram.CodePolicyDenied, "not sent: the connection %s has been removed", c.upstream.Name)
 	case throttled:
 		return nil, tooMany(time.Duration(wait), "the grant allows "+c.grant.Rate.String())
 	case err != nil:
@@ -231,7 +234,8 @@ func (c *call) claim() (store.Claim, error) {
 		claim.Approval = c.Approval
 	}
 	if c.IdempotencyKey != "" {
-		claim.Key, claim.Replica, claim.EndsBy = c.scopedKey(c.IdempotencyKey), c.g.id, time.Now().Add(c.g.opts.StreamTime)
+		claim.Key, claim.Origin = hashOf(c.scopedKey(c.IdempotencyKey), c.upstream.Origin), c.upstream.Origin
+		claim.Replica, claim.EndsBy = c.g.id, time.Now().Add(c.g.opts.StreamTime)
 	}
 	if c.target.Action.Effect != ir.Stateless {
 		claim.Line = c.lineAhead
@@ -241,9 +245,9 @@ func (c *call) claim() (store.Claim, error) {
 		return claim, c.refuse(tangram.CodeInvalidInput, "not sent: %v", err).because(c.files.fault)
 	}
 	if exact {
-		// An approval lapses when the connection is replaced, and a key does not.
+		// An approval lapses when the connection or the grant is replaced, and a key does not.
 		claim.Digest = c.digest()
-		claim.Binding = hashOf(claim.Digest, c.upstream.ID)
+		claim.Binding = hashOf(claim.Digest, c.upstream.ID, c.grant.ID)
 	}
 	return claim, nil
 }

@@ -40,6 +40,7 @@ func TestGateway(t *testing.T) {
 		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "triggers": testTriggers, "mcp": testMCP,
 		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
 		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
+		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}

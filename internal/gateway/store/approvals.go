@@ -73,9 +73,9 @@ func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Reque
 		const open = "subject = $1 AND state IN ('pending', 'approved')"
 		t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
 		fresh := newID("apr")
-		t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request) VALUES ($1, $2, $3, 'pending', $4, $5, $6)
+		t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request, connection) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)
 			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
-			fresh, digest, subject, now(), now()+life.Microseconds(), request)
+			fresh, digest, subject, now(), now()+life.Microseconds(), request, r.Connection)
 		var pending int
 		if t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now()); id == fresh && pending > MostPending {
 			return ErrTooManyPending
@@ -86,6 +86,12 @@ func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Reque
 		return Approval{}, err
 	}
 	return s.Approval(ctx, id)
+}
+
+// lapseApprovals expires the open approvals whose grant has been revoked.
+func (t *tx) lapseApprovals() {
+	t.exec(`UPDATE approvals SET state = 'expired' WHERE state IN ('pending', 'approved') AND NOT EXISTS
+		(SELECT 1 FROM grants WHERE grants.subject = approvals.subject AND grants.connection = approvals.connection AND revoked_at = 0)`)
 }
 
 // Decide makes a pending approval Approved or Denied, or denies one that is approved and unused.

@@ -10,6 +10,7 @@ import (
 type Claim struct {
 	Key     string // its idempotency key, made unique among subjects and connections
 	Digest  string // of the call that the key is for
+	Origin  string // of the connection that the key goes with
 	Replica string
 	EndsBy  time.Time
 
@@ -36,6 +37,7 @@ type Ticket struct {
 // The reasons for which [Store.Begin] refuses, besides a [RateError].
 var (
 	ErrKeyTaken    = errors.New("the idempotency key has been used")
+	ErrRemoved     = errors.New("the connection has been removed")
 	ErrNotApproved = errors.New("the call has no approval that can be used")
 )
 
@@ -51,9 +53,13 @@ func (s *Store) Begin(ctx context.Context, c Claim) (Ticket, error) {
 		return ticket, nil
 	}
 	err := s.write(ctx, func(t *tx) error {
-		const take = "INSERT INTO keyed_calls (scoped_key, digest, replica, created_at, ends_by) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"
-		if c.Key != "" && t.exec(take, c.Key, c.Digest, c.Replica, now(), c.EndsBy.UnixMicro()) == 0 {
+		const take = "INSERT INTO keyed_calls (scoped_key, digest, replica, created_at, ends_by, origin) VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING"
+		if c.Key != "" && t.exec(take, c.Key, c.Digest, c.Replica, now(), c.EndsBy.UnixMicro(), c.Origin) == 0 {
 			return ErrKeyTaken
+		}
+		// The key may be free only because it went with its connection, after its call was sent.
+		if c.Key != "" && !t.get(new(string), "SELECT id FROM connections WHERE origin = $1", c.Origin) {
+			return ErrRemoved
 		}
 		const use = `UPDATE approvals SET state = 'used' WHERE subject = $1 AND digest = $2 AND ($3 OR id = $4)
 			AND state IN ('pending', 'approved') AND state = 'approved' AND expires_at > $5 RETURNING id`

@@ -12,6 +12,7 @@ import (
 // A Connection is an API that the gateway can call. It never changes: one that replaces it has another ID.
 type Connection struct {
 	ID        string    `json:"id"`
+	Origin    string    `json:"-"` // the ID that it had before it was ever replaced; set when it is read
 	Name      string    `json:"name"`
 	Owner     string    `json:"owner"`
 	CreatedAt time.Time `json:"createdAt"`
@@ -65,7 +66,7 @@ func (s *Store) readRevision([]struct{}) (number int64, err error) {
 	return number, err
 }
 
-// AddConnection stores c with its graph file, and sets its ID. One that it replaces leaves it its grants and events.
+// AddConnection stores c with its graph file, and sets its ID. One that it replaces leaves it its grants, events and idempotency keys.
 func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, replace bool) error {
 	c.ID, c.CreatedAt = newID("con"), time.Now().UTC().Truncate(time.Second)
 	settings, err := json.Marshal(c)
@@ -79,23 +80,26 @@ func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, 
 		}
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", old)
 		t.exec("INSERT INTO graphs VALUES ($1, $2)", c.ID, graph)
-		t.exec(`INSERT INTO connections (name, id, settings) VALUES ($1, $2, $3)
+		t.exec(`INSERT INTO connections (name, id, origin, settings) VALUES ($1, $2, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET id = excluded.id, settings = excluded.settings`, c.Name, c.ID, settings)
 		return nil
 	})
 }
 
-// RemoveConnection forgets a connection with its tokens and events, and returns how many grants that revoked.
+// RemoveConnection forgets a connection with its tokens, events and idempotency keys, and returns how many grants that revoked.
 func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int64, err error) {
 	err = s.revise(ctx, func(t *tx) error {
-		var id string
+		var id, origin string
+		t.get(&origin, "SELECT origin FROM connections WHERE name = $1", name)
 		if !t.get(&id, "DELETE FROM connections WHERE name = $1 RETURNING id", name) {
 			return ErrNotFound
 		}
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", id)
 		t.exec("DELETE FROM oauth_tokens WHERE connection = $1", name)
 		t.exec("DELETE FROM events WHERE connection = $1", name)
+		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
 		revoked = t.exec("UPDATE grants SET revoked_at = $1 WHERE connection = $2 AND revoked_at = 0", now(), name)
+		t.lapseApprovals()
 		return nil
 	})
 	return revoked, err
@@ -103,7 +107,8 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 
 // Connections returns them all, by name.
 func (s *Store) Connections(ctx context.Context) ([]Connection, error) {
-	return all(ctx, s, func(row scanner, c *Connection) error { return row.Scan(document{c}) }, "SELECT settings FROM connections ORDER BY name")
+	scan := func(row scanner, c *Connection) error { return row.Scan(document{c}, &c.Origin) }
+	return all(ctx, s, scan, "SELECT settings, origin FROM connections ORDER BY name")
 }
 
 // Graph returns the graph file of the connection with the given ID.

@@ -105,6 +105,7 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 			return ErrNotFound
 		}
 		t.get(&replaced, "UPDATE grants SET revoked_at = $1 WHERE subject = $2 AND connection = $3 AND revoked_at = 0 RETURNING id", now(), g.Subject, g.Connection)
+		t.lapseApprovals()
 		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
 		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
 		t.exec("INSERT INTO rates VALUES ($1, 0)", g.ID)
@@ -121,6 +122,7 @@ func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
 				return ErrNotFound
 			}
 		}
+		t.lapseApprovals()
 		return nil
 	})
 }

@@ -14,6 +14,7 @@ INSERT INTO revision VALUES (1);
 CREATE TABLE connections (
 	name       TEXT PRIMARY KEY,
 	id         TEXT NOT NULL,
+	origin     TEXT NOT NULL,
 	settings   {bytes} NOT NULL,
 	last_event BIGINT NOT NULL DEFAULT 0
 );
@@ -39,6 +40,7 @@ CREATE TABLE approvals (
 	id         TEXT PRIMARY KEY,
 	digest     TEXT NOT NULL,
 	subject    TEXT NOT NULL,
+	connection TEXT NOT NULL,
 	state      TEXT NOT NULL,
 	created_at BIGINT NOT NULL,
 	expires_at BIGINT NOT NULL,
@@ -50,6 +52,7 @@ CREATE UNIQUE INDEX open_approvals ON approvals (subject, digest) WHERE state IN
 
 CREATE TABLE keyed_calls (
 	scoped_key TEXT PRIMARY KEY,
+	origin     TEXT NOT NULL,
 	digest     TEXT NOT NULL,
 	replica    TEXT NOT NULL,
 	created_at BIGINT NOT NULL,
