@@ -71,10 +71,67 @@ func (b mcpBackend) Call(ctx context.Context, asked mcpserver.Call) (*tangram.Re
 	defer c.files.close()
 	c.overMCP = true
 	_, result, err := c.run(ctx)
-	if err != nil && failureOf(err).cause != nil {
-		f := failureOf(err)
-		b.g.log.Error("request", "route", "/mcp", "code", f.Code, "subject", c.who.Subject, "cause", f.cause.Error())
-		return nil, f
+	return result, b.shown(c.who, err)
+}
+
+// shown logs the cause of a failure, and returns what the caller may read of it.
+func (b mcpBackend) shown(who *caller, err error) error {
+	if err == nil || failureOf(err).cause == nil {
+		return err
 	}
-	return result, err
+	f := failureOf(err)
+	b.g.log.Error("request", "route", "/mcp", "code", f.Code, "subject", who.Subject, "cause", f.cause.Error())
+	return f
+}
+
+// Collect has the runtime walk the pages, each of which is a call of its own to the gateway.
+func (b mcpBackend) Collect(ctx context.Context, asked mcpserver.Call, limit int) (*tangram.Result, error) {
+	who := mcpCaller(ctx)
+	c, err := b.g.resolve(ctx, who, &invocation{manner: manner{Connection: asked.API.Graph.Name}, Action: asked.Key(), Input: asked.Input})
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
+	defer cancel()
+	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key()}
+	client, _ := c.upstream.Client() // a page reports a secret that cannot be read
+	result, err := client.Collect(ctx, asked.Binding.ID, asked.Input, limit,
+		tangram.WithTransport(pages), tangram.WithPolicy(tangram.AllowAll()), tangram.WithRetries(0), tangram.WithAgentView())
+	if err != nil && !pages.reached && c.begin() == nil { // an invalid input has its line too
+		c.decision = tangram.NotEvaluated
+		if lost := c.record(ctx, err); lost != nil {
+			err = unavailable(lost)
+		}
+	}
+	return result, b.shown(who, err)
+}
+
+// A pageTransport takes each request of a walk through the grant, the rate and the audit log.
+type pageTransport struct {
+	g                  *Gateway
+	who                caller
+	connection, action string
+	reached            bool
+}
+
+func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram.Response, err error) {
+	p.reached = true
+	// Each time, or a walk would outlast a revocation.
+	if p.who.accesses, err = p.g.accessesOf(ctx, p.who.Claims); err != nil {
+		return nil, err
+	} else if len(p.who.accesses) == 0 {
+		return nil, refuse(tangram.CodeUnauthenticated, "not sent: the token's grants have been revoked or replaced")
+	}
+	in := &invocation{manner: manner{Connection: p.connection, Cursor: page.Link(), Raw: true}, Action: p.action, Input: page.Input()}
+	if id := page.Header().Get("Last-Event-Id"); id != "" {
+		in.Headers = map[string]string{"Last-Event-Id": id}
+	}
+	c, err := p.g.resolve(ctx, &p.who, in)
+	if err != nil {
+		return nil, err
+	}
+	defer c.files.close()
+	c.overMCP = true
+	resp, _, err := c.run(ctx)
+	return resp, err
 }
