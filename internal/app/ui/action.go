@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -140,27 +139,33 @@ func ungroup(group string, value json.RawMessage, b *ir.Binding) (map[string]jso
 	return members, nil
 }
 
-// questions are the calls that the user has been asked about, by their hashes.
-// A confirmation counts only as the answer to one, and uses it up.
+// questions are the calls that the user has been asked about. A confirmation counts only
+// as the answer to one, and uses it up. A call that is made twice is two questions.
 type questions struct {
 	mu    sync.Mutex
-	asked map[[sha256.Size]byte]time.Time
+	asked []asked
 }
+
+type asked struct {
+	key [sha256.Size]byte // the call's hash
+	at  time.Time
+}
+
+func (a asked) expired() bool { return time.Since(a.at) > questionLife }
 
 func (q *questions) ask(key [sha256.Size]byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.asked == nil {
-		q.asked = map[[sha256.Size]byte]time.Time{}
-	}
-	maps.DeleteFunc(q.asked, func(_ [sha256.Size]byte, at time.Time) bool { return time.Since(at) > questionLife })
-	q.asked[key] = time.Now()
+	q.asked = append(slices.DeleteFunc(q.asked, asked.expired), asked{key, time.Now()})
 }
 
 func (q *questions) answer(key [sha256.Size]byte) (open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	at, open := q.asked[key]
-	delete(q.asked, key)
-	return open && time.Since(at) <= questionLife
+	i := slices.IndexFunc(q.asked, func(a asked) bool { return a.key == key && !a.expired() })
+	if i < 0 {
+		return false
+	}
+	q.asked = slices.Delete(q.asked, i, i+1)
+	return true
 }
