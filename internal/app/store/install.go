@@ -72,7 +72,7 @@ func stage(files fs.FS, e *Entry, dir string) error {
 			if entry.IsDir() {
 				return fs.SkipDir
 			}
-		case entry.Type().IsRegular() && name != entryFile: // a link under manifests/ has failed validation
+		case entry.Type().IsRegular() && name != entryFile && name != hashesFile: // a link under manifests/ has failed validation
 			names = append(names, name)
 		}
 		return nil
@@ -80,16 +80,23 @@ func stage(files fs.FS, e *Entry, dir string) error {
 	if err != nil {
 		return err
 	}
+	hashes := map[string]string{}
 	for _, name := range names {
-		if err := copyFile(files, name, filepath.Join(dir, filepath.FromSlash(name))); err != nil {
+		target := filepath.Join(dir, filepath.FromSlash(name))
+		if err := copyFile(files, name, target); err != nil {
 			return err
 		}
+		hashes[name] = hashOf(target)
 	}
-	record, err := json.Marshal(e)
+	return errors.Join(writeJSON(filepath.Join(dir, hashesFile), hashes), writeJSON(filepath.Join(dir, entryFile), e))
+}
+
+func writeJSON(path string, value any) error {
+	text, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, entryFile), record, 0o644)
+	return os.WriteFile(path, text, 0o644)
 }
 
 func copyFile(files fs.FS, name, target string) error {

@@ -110,14 +110,16 @@ var remade = []string{".gitignore", "runtime.lock", "session.json", "backend.log
 
 // Data returns what uninstalling the app would lose for good.
 func (e *Entry) Data() []Datum {
-	preview := filepath.Join(e.Root, state.Preview)
-	children, _ := os.ReadDir(preview) // absent until the first run
-	data := []Datum{}
+	names := written(e.Root)
+	children, _ := os.ReadDir(filepath.Join(e.Root, state.Preview)) // absent until the first run
 	for _, child := range children {
-		if slices.Contains(remade, child.Name()) {
-			continue
+		if !slices.Contains(remade, child.Name()) {
+			names = append(names, filepath.Join(state.Preview, child.Name()))
 		}
-		d := Datum{Path: filepath.Join(preview, child.Name())}
+	}
+	data := []Datum{}
+	for _, name := range names {
+		d := Datum{Path: filepath.Join(e.Root, name)}
 		_ = filepath.WalkDir(d.Path, func(path string, _ fs.DirEntry, _ error) error { // which never fails
 			if info, err := os.Lstat(path); err == nil && !info.IsDir() {
 				d.Bytes += info.Size()
@@ -182,18 +184,28 @@ func settle() error {
 	aside := filepath.Join(workDir(), "replaced")
 	folders, _ := os.ReadDir(aside) // usually absent
 	for _, folder := range folders {
-		from, to := filepath.Join(aside, folder.Name()), filepath.Join(appsDir(), folder.Name())
-		if exists(to) {
-			from, to = filepath.Join(from, state.Preview), filepath.Join(to, state.Preview)
+		old, root := filepath.Join(aside, folder.Name()), filepath.Join(appsDir(), folder.Name())
+		kept := []string{"."}
+		if exists(root) {
+			kept = append([]string{state.Preview}, written(old)...)
 		}
-		if !exists(from) {
-			continue
-		}
-		if err := os.Rename(from, to); err != nil {
-			return fmt.Errorf("an installation was cut short, and the app's data is in %s; move it to %s: %w", from, to, err)
+		for _, name := range kept {
+			if err := handOver(filepath.Join(old, name), filepath.Join(root, name)); err != nil {
+				return err
+			}
 		}
 	}
 	return os.RemoveAll(workDir())
+}
+
+func handOver(from, to string) error {
+	if !exists(from) {
+		return nil
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), os.Rename(from, to)); err != nil {
+		return fmt.Errorf("an installation was cut short, and the app's data is in %s; move it to %s: %w", from, to, err)
+	}
+	return nil
 }
 
 func exists(path string) bool {
