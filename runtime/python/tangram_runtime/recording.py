@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-import sys
 from base64 import b64decode, b64encode
 from pathlib import Path
 from threading import Lock
@@ -30,7 +29,7 @@ def _describe(call: Call) -> dict[str, Any]:
         given = EXACT.decode(text)
     except ValueError:  # a credential was the digits of a number
         given = text
-    return {"binding": call.binding.key, "input": given} | ({"link": redact(call.link)} if call.link else {})
+    return {"binding": call.binding.key, "input": given} | ({"link": call.link} if call.link else {})
 
 
 def _key(entry: dict[str, Any]) -> str:
@@ -39,7 +38,10 @@ def _key(entry: dict[str, Any]) -> str:
 
 
 class Recorder:
-    """A transport that sends calls over HTTP and keeps their responses. Each is held whole, so a stream must end."""
+    """A transport that sends calls over HTTP and keeps their responses.
+
+    Each is held whole, within the limit on responses, so a stream must end.
+    """
 
     def __init__(self) -> None:
         self._calls: list[dict[str, Any]] = []
@@ -47,7 +49,7 @@ class Recorder:
 
     def send(self, call: Call) -> Flow[Response]:
         response = yield from send_http(call._x)
-        response.body = data = yield from Body(call._x, response).read_all(sys.maxsize)
+        response.body = data = yield from Body(call._x, response).read_all(call._x.config.limits.response_bytes)
         redact = redactor(call._x)
         kept = {name: redact(text) for name, text in response.headers.items() if not re.search(_DROPPED_HEADER, name)}
         entry = _describe(call) | {"status": response.status, "headers": dict(sorted(kept.items()))}

@@ -91,8 +91,8 @@ class Call:
         self.binding = exchange.entry.binding
         self.attempt = exchange.last.number
         """From 1."""
-        self.link = exchange.link
-        """The next-page link that the call follows, as the server wrote it, or ""."""
+        self.link = exchange.link and exchange.redact(exchange.link)
+        """The next-page link that the call follows, or "". Credentials are removed."""
 
     def __repr__(self) -> str:
         return f"Call({self.action}, {self.input_json})"

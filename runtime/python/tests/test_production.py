@@ -204,6 +204,21 @@ def test_a_recording_has_the_last_attempt_and_no_credential(server, call, tmp_pa
         call("Notes.Get", NOTE, FEED, transport=replay)
 
 
+def test_a_recorder_keeps_to_the_limit_on_responses(server, call, tmp_path):
+    server.replies, recorder = [OK + b"\r\n" + b"1" * 101], Recorder()
+    with pytest.raises(t.TransportError, match="over the limit of 100 bytes"):
+        call(transport=recorder, limits=t.Limits(response_bytes=100))
+    recorder.save(path := tmp_path / "calls.json")
+    assert json.loads(path.read_text())["calls"] == []
+
+
+def test_a_transport_gets_no_credential_in_a_link():
+    fake = Fake()
+    fake.handle("*", lambda c: t.Response(200, {} if c.link else {"link": "</link?key=t0ken>; rel=next"}, b"[1]"))
+    assert list(t.Client(FEED, transport=fake, token="t0ken").iter_items("Pages.Link")) == [1, 1]
+    assert [call.link for call in fake.calls] == ["", "/link?key=[redacted]"]
+
+
 def test_the_shared_recording_is_replayed():
     replay = Replay(ROOT.parent / "conformance/tables/feed.recording.json")
     assert len(list(t.Client(FEED, transport=replay).iter_items("Pages.Link", {"tag": "a"}))) > 1
