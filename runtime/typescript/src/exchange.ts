@@ -144,11 +144,15 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
   const { status, headers } = response;
   x.last.status = status;
   x.last.headers = headers;
-  if (headerBytes(headers) > limits.headerBytes) {
+  try {
+    if (headerBytes(headers) > limits.headerBytes) {
+      throw transportError(x, `the response's headers are over the limit of ${limits.headerBytes} bytes`);
+    }
+    for (const observe of onResponse) observe({ status, headers });
+  } catch (error) {
     discard(response);
-    throw transportError(x, `the response's headers are over the limit of ${limits.headerBytes} bytes`);
+    throw error;
   }
-  for (const observe of onResponse) observe({ status, headers });
   if (status < 200 || status > 299) throw await apiError(x, response);
   x.mark?.("read");
   const result = await read(x, response);

@@ -173,3 +173,17 @@ test("the driver prints a request or the failures for each line", () => {
   assert.deepEqual([request.url, request.body], ["http://127.0.0.1:1/json", "[9007199254740993,1.0]"]);
   assert.deepEqual(refusal, { failures: [{ path: "$.x", code: "additionalProperties" }] });
 });
+
+test("an observer that throws leaves no body open", async () => {
+  let cancelled = false;
+  const cancel = () => {
+    cancelled = true;
+  };
+  const onResponse = () => {
+    throw new Error("the observer's own");
+  };
+  const fetch = async () => new Response(new ReadableStream({ cancel }));
+  const client = tangram.clientFor(tangram.parseTable(tableText), { baseUrl: "http://127.0.0.1:1", fetch, onResponse });
+  await assert.rejects(client.call("Orders.Get", { id: "o1" }), /observer's own/);
+  assert.ok(cancelled);
+});
