@@ -32,6 +32,7 @@ func pages(t *testing.T) map[string]string {
 // and a command that is shown printing nothing must succeed.
 func TestConsoleExamples(t *testing.T) {
 	blocks := regexp.MustCompile("(?ms)^```console\n(.*?)^```")
+	needsPkl := regexp.MustCompile(`examples/(orders|connector)|--package|pkl`)
 	path := strings.Join([]string{filepath.Dir(testenv.Program(t)), filepath.Join(testenv.Root(t), ".tools", "bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
 	for page, text := range pages(t) {
 		var session string
@@ -42,7 +43,7 @@ func TestConsoleExamples(t *testing.T) {
 			continue
 		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
-			if strings.Contains(session, "examples/orders") || strings.Contains(session, "examples/connector") {
+			if needsPkl.MatchString(session) {
 				testenv.Pkl(t)
 			}
 			service := httptest.NewServer(server.New())

@@ -10,11 +10,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/testenv"
 )
 
 const (
@@ -43,9 +44,8 @@ func Run(t testing.TB, driver *exec.Cmd) {
 	d := start(t, driver)
 	defer d.stop()
 
-	_, here, _, _ := runtime.Caller(0)
 	d.write(Setup{
-		Table:   filepath.Join(filepath.Dir(here), "../../runtime/conformance/tables/feed.json"),
+		Table:   filepath.Join(testenv.Root(t), "runtime/conformance/tables/feed.json"),
 		BaseURL: s.home.URL, Token: token, Credentials: map[string]string{"key": apiKey},
 		Retries: retries, BackoffMs: 1, Limits: map[string]int{"responseBytes": bodyLimit, "eventBytes": bodyLimit},
 	})
