@@ -139,17 +139,4 @@ func fits(v ir.Value, kind ir.Kind) bool {
 	return own != ir.Never && (kind == ir.Any || kind == own || kind == ir.Number && own == ir.Integer)
 }
 
-func commonKind(values []ir.Value) ir.Kind {
-	common := ir.Any
-	for i, v := range values {
-		switch kind := kindOf(v); {
-		case i == 0 || kind == common:
-			common = kind
-		case isNumeric(kind) && isNumeric(common):
-			common = ir.Number
-		default:
-			return ir.Any
-		}
-	}
-	return common
-}
+func commonKind(values []ir.Value) ir.Kind { return sharedKind(values, kindOf) }

@@ -44,6 +44,22 @@ func intersectKinds(a, b []ir.Kind) []ir.Kind {
 	return common
 }
 
+// sharedKind returns the one kind that holds all the items, or else Any.
+func sharedKind[T any](items []T, kindOf func(T) ir.Kind) ir.Kind {
+	common := ir.Any
+	for i, item := range items {
+		switch kind := kindOf(item); {
+		case i == 0 || kind == common:
+			common = kind
+		case isNumeric(kind) && isNumeric(common):
+			common = ir.Number
+		default:
+			return ir.Any
+		}
+	}
+	return common
+}
+
 func isNumeric(kind ir.Kind) bool { return kind == ir.Integer || kind == ir.Number }
 
 func (l *lowerer) declaredKinds(node *tree.Node) []ir.Kind {

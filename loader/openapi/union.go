@@ -105,20 +105,13 @@ func (p *plan) addsMembers(o shape) bool {
 
 // scalarKind returns the one scalar kind that all options have, or else Any.
 func (p *plan) scalarKind(own ir.Kind) ir.Kind {
-	common := ir.Any
-	for i, o := range p.shapes {
-		switch kind := cmp.Or(o.kind, own); {
-		case kind == ir.Any || kind == ir.Object || kind == ir.Array || len(o.choices) > 0:
-			return ir.Any
-		case i == 0 || kind == common:
-			common = kind
-		case isNumeric(kind) && isNumeric(common):
-			common = ir.Number
-		default:
+	return sharedKind(p.shapes, func(o shape) ir.Kind {
+		kind := cmp.Or(o.kind, own)
+		if kind == ir.Object || kind == ir.Array || len(o.choices) > 0 {
 			return ir.Any
 		}
-	}
-	return common
+		return kind
+	})
 }
 
 func containsAll(set, names []string) bool {
