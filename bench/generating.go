@@ -1,0 +1,89 @@
+package main
+
+// The entrants that more than one contest has.
+const (
+	ours              = "tangram-gen"
+	openapiTypeScript = "openapi-typescript"
+)
+
+func generating() []contest {
+	return []contest{
+		typeScript("typescript/github", github),
+		typeScript("typescript/stripe", stripe),
+		goClient("go/stripe", stripe),
+		python("python/github", github),
+		python("python/stripe", stripe),
+		everyTarget("out/github", github),
+		smallSource,
+		smallPackage,
+	}
+}
+
+func (l *lab) generate(name, source, flag string) entrant {
+	return l.program(name, l.generator(), "generate", source, flag, "client")
+}
+
+// node22 runs a Node peer on the Node that hey-api demands, which is also the faster.
+func (l *lab) node22(name, program string, args ...string) entrant {
+	return l.program(name, append([]string{l.tool("bin/node22"), l.tool("peers/node_modules/.bin/" + program)}, args...)...)
+}
+
+func (l *lab) openapiTypeScript(source string) entrant {
+	return l.node22(openapiTypeScript, "openapi-typescript", source, "--output", "client.ts")
+}
+
+func typeScript(name, document string) contest {
+	const heyAPI = "hey-api"
+	return contest{name, func(l *lab) []entrant {
+		source := l.document(document)
+		return []entrant{
+			l.generate(ours, source, "--typescript"),
+			l.openapiTypeScript(source),
+			l.node22(heyAPI, "openapi-ts", "--input", source, "--output", "client"),
+		}
+	}, []goal{{seconds, ours, openapiTypeScript, 1. / 3}, {seconds, ours, heyAPI, 1. / 10}}}
+}
+
+func goClient(name, document string) contest {
+	const peer = "oapi-codegen"
+	return contest{name, func(l *lab) []entrant {
+		source := l.document(document)
+		return []entrant{
+			l.generate(ours, source, "--go"),
+			l.program(peer, l.tool("peers/bin/"+peer), "-generate", "types,client", "-package", "client", "-o", "client.go", source),
+		}
+	}, []goal{{seconds, ours, peer, 1. / 5}}}
+}
+
+func python(name, document string) contest {
+	const peer = "openapi-python-client"
+	return contest{name, func(l *lab) []entrant {
+		source := l.document(document)
+		return []entrant{
+			l.generate(ours, source, "--python"),
+			l.program(peer, l.tool("peers/venv/bin/"+peer), "generate", "--path", source, "--output-path", "client"),
+		}
+	}, []goal{{seconds, ours, peer, 1. / 10}}}
+}
+
+func everyTarget(name, document string) contest {
+	return contest{name, func(l *lab) []entrant {
+		source := l.document(document)
+		return []entrant{l.generate(ours, source, "--out"), l.openapiTypeScript(source)}
+	}, []goal{{seconds, ours, openapiTypeScript, 1}, {memory, ours, openapiTypeScript, 2. / 3}}}
+}
+
+var smallSource = contest{"small/document", func(l *lab) (entrants []entrant) {
+	for _, flag := range []string{"--go", "--python", "--typescript", "--out"} {
+		entrants = append(entrants, l.generate(flag, l.file(smallDocument), flag))
+	}
+	return entrants
+}, []goal{{seconds, "--go", "", .030}, {seconds, "--python", "", .030}, {seconds, "--typescript", "", .030}, {seconds, "--out", "", .030}}}
+
+var smallPackage = contest{"small/package", func(l *lab) []entrant {
+	source := l.file("examples/orders")
+	return []entrant{
+		l.program(ours, l.generator(), "build", source, "--output", "graph.json"),
+		l.program("tangram-app", l.tool("venv/bin/tangram-app"), "build", source, "--output", "graph.json"),
+	}
+}, []goal{{seconds, ours, "tangram-app", 1. / 3}}}

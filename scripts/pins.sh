@@ -1,0 +1,31 @@
+# Sourced, from the repository's root, by the scripts that install into .tools.
+tools=$PWD/.tools
+
+# pin NAME PROOF PIN... runs install_NAME with the pins, unless it last
+# succeeded with the same ones and PROOF, a path under .tools, is still there.
+pin() {
+	local name=$1 proof=$tools/$2 stamp=$tools/pins/$1
+	shift 2
+	if [[ -e $proof && -f $stamp && $(<"$stamp") == "$*" ]]; then
+		return
+	fi
+	echo "Installing $*" >&2
+	mkdir -p "$tools/bin" "$tools/pins"
+	rm -f "$stamp"
+	"install_$name" "$@"
+	if [[ ! -e $proof ]]; then
+		echo "Installing $name did not produce $proof" >&2
+		exit 1
+	fi
+	echo "$*" >"$stamp"
+}
+
+# npm_install FOLDER PACKAGE@VERSION... installs into .tools/FOLDER.
+npm_install() {
+	local dir=$tools/$1
+	shift
+	mkdir -p "$dir"
+	echo '{"private": true}' >"$dir/package.json"
+	npm install --prefix "$dir" --save-exact --no-package-lock --ignore-scripts \
+		--no-audit --no-fund --loglevel=error "$@" >&2
+}
