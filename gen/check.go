@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
 // Check writes nothing, and lists how the disk differs from the outputs. An
@@ -88,7 +90,7 @@ func verifyLock(r *Report, dir, name string) error {
 			locked[file].claims = append(locked[file].claims, sums...)
 		}
 	}
-	if err := inParallel(slices.Collect(maps.Values(locked)), l.verify); err != nil {
+	if err := parallel.Each(slices.Collect(maps.Values(locked)), l.verify); err != nil {
 		return err
 	}
 	for _, e := range locked {

@@ -10,8 +10,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"syscall"
 )
 
@@ -218,27 +216,4 @@ func (f *folder) failed(verb, name string, err error) error {
 		err = cause
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, f.show(name), err)
-}
-
-// inParallel calls do for every item, and returns the earliest item's error.
-func inParallel[T any](items []T, do func(T) error) error {
-	errs := make([]error, len(items))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(items), runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(items); i = int(next.Add(1)) - 1 {
-				if errs[i] = do(items[i]); errs[i] != nil {
-					next.Store(int64(len(items)))
-				}
-			}
-		})
-	}
-	workers.Wait()
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
 // A target is one section of one lock, and the outputs that fill it.
@@ -79,7 +81,7 @@ func (p *plan) build(outputs []Output) error {
 	for _, t := range p.targets {
 		p.addClaims(t)
 	}
-	if err := inParallel(p.entries, (*entry).inspect); err != nil {
+	if err := parallel.Each(p.entries, (*entry).inspect); err != nil {
 		return err
 	}
 	if err := p.clearWays(); err != nil {

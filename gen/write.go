@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
 // Write makes the disk match the outputs, touching only files that differ. It
@@ -99,7 +101,7 @@ func (tx *transaction) run() error {
 			return t.folder.failed("write to", ".", err)
 		}
 	}
-	if err := inParallel(tx.entries, tx.stage); err != nil {
+	if err := parallel.Each(tx.entries, tx.stage); err != nil {
 		return err
 	}
 	for _, e := range tx.entries {

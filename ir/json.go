@@ -9,8 +9,12 @@ import (
 // demands and what is invisible or ends a line in some language.
 func AppendString(buf []byte, text string) []byte {
 	const hex = "0123456789abcdef"
-	buf = append(buf, '"')
-	for _, r := range text {
+	plain := 0
+	for plain < len(text) && isPlain(text[plain]) {
+		plain++
+	}
+	buf = append(append(buf, '"'), text[:plain]...)
+	for _, r := range text[plain:] {
 		switch {
 		case r == '"' || r == '\\':
 			buf = append(buf, '\\', byte(r))
@@ -24,6 +28,8 @@ func AppendString(buf []byte, text string) []byte {
 	}
 	return append(buf, '"')
 }
+
+func isPlain(c byte) bool { return ' ' <= c && c <= '~' && c != '"' && c != '\\' }
 
 // A jsonWriter builds compact JSON with its keys in the order they are written.
 // The methods that take a key leave out an empty value.

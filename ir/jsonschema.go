@@ -183,7 +183,7 @@ func (w *schemaWriter) reference(id string) {
 		w.referred = append(w.referred, id)
 	}
 	if w.dialect != forRuntime {
-		id = "#/$defs/" + url.PathEscape(strings.NewReplacer("~", "~0", "/", "~1").Replace(id))
+		id = "#/$defs/" + url.PathEscape(strings.ReplaceAll(strings.ReplaceAll(id, "~", "~0"), "/", "~1"))
 	}
 	w.key("$ref").string(id)
 }

@@ -54,11 +54,21 @@ func (g *Graph) Table(p Policy) *Table {
 
 // JSON returns the whole table, with one entry to a line.
 func (t *Table) JSON() []byte {
-	buf := fmt.Appendf(nil, "{\"format\":%q,\n\"api\":%s", TableFormat, t.API)
+	buf := fmt.Appendf(make([]byte, 0, t.size()), "{\"format\":%q,\n\"api\":%s", TableFormat, t.API)
 	buf = appendSection(buf, "index", t.Bindings, func(e TableEntry) Value { return e.Index })
 	buf = appendSection(buf, "bindings", t.Bindings, func(e TableEntry) Value { return e.JSON })
 	buf = appendSection(buf, "schemas", t.Schemas, func(e TableEntry) Value { return e.JSON })
 	return append(buf, "}\n"...)
+}
+
+// size is about the length of the table's JSON, which can be too large to grow by copying.
+func (t *Table) size() int {
+	const punctuation = 64
+	size := len(t.API) + punctuation
+	for _, entry := range slices.Concat(t.Bindings, t.Schemas) {
+		size += 2*len(entry.Key) + len(entry.JSON) + len(entry.Index) + punctuation
+	}
+	return size
 }
 
 func appendSection(buf []byte, name string, entries []TableEntry, value func(TableEntry) Value) []byte {

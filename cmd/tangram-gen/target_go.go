@@ -16,7 +16,7 @@ func generateGo(g *ir.Graph, r request) (gen.Output, error) {
 		return gen.Output{}, err
 	}
 	// A path that is not the folder's in the enclosing module starts a module of its own.
-	opts := golang.Options{Name: r.name, ImportPath: cmp.Or(r.goModule, enclosing), Policy: r.policy, RuntimeImport: r.goRuntime, OwnTypes: r.goTypes}
+	opts := golang.Options{Name: r.name, ImportPath: cmp.Or(r.goModule, enclosing), Policy: r.policy, RuntimeImport: r.goRuntime, OwnTypes: r.goTypes, Shared: r.shared}
 	opts.WriteModule = enclosing == "" || opts.ImportPath != enclosing
 	if r.importRuntime {
 		opts.RuntimeImport = golang.RuntimeImport

@@ -12,7 +12,7 @@ import (
 const modeUsage = "offer a tool for each action, or a catalog to search: `MODE` is tools, catalog or auto"
 
 func generateMCP(g *ir.Graph, r request) (gen.Output, error) {
-	files, err := mcp.Generate(g, mcp.Options{Mode: r.mcpMode, Policy: r.policy})
+	files, err := mcp.Generate(g, mcp.Options{Mode: r.mcpMode, Policy: r.policy, Shared: r.shared})
 	return r.output(files), err
 }
 

@@ -7,6 +7,6 @@ import (
 )
 
 func generatePython(g *ir.Graph, r request) (gen.Output, error) {
-	files, err := python.Generate(g, python.Options{Name: r.name, ImportRuntime: r.importRuntime, Bare: r.bare, Policy: r.policy})
+	files, err := python.Generate(g, python.Options{Name: r.name, ImportRuntime: r.importRuntime, Bare: r.bare, Policy: r.policy, Shared: r.shared})
 	return r.output(files), err
 }

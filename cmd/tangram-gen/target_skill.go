@@ -64,7 +64,9 @@ func generateSkill(g *ir.Graph, r request) (gen.Output, error) {
 	if r.underOut {
 		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(skill.Name(g.Name), "api"))
 	}
-	output, err := skill.Generate(g, skill.Options{Name: folderName(dir), Policy: r.policy, Backends: r.skillBackends, Files: fromSkill(dir, r.skillFiles)})
+	output, err := skill.Generate(g, skill.Options{
+		Name: folderName(dir), Policy: r.policy, Backends: r.skillBackends, Files: fromSkill(dir, r.skillFiles), Shared: r.shared,
+	})
 	output.Dir = dir
 	return output, err
 }

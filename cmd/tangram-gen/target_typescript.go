@@ -8,7 +8,7 @@ import (
 
 func generateTypeScript(g *ir.Graph, r request) (gen.Output, error) {
 	files, err := typescript.Generate(g, typescript.Options{
-		Name: r.name, Bare: r.bare, ImportRuntime: r.importRuntime, Policy: r.policy,
+		Name: r.name, Bare: r.bare, ImportRuntime: r.importRuntime, Policy: r.policy, Shared: r.shared,
 	})
 	return r.output(files), err
 }

@@ -44,6 +44,7 @@ type request struct {
 	skillFiles    string
 	goRuntime     string // the import path of a copy that clients share
 	mcpMode       mcp.Mode
+	shared        *gen.Shared
 }
 
 const targetCategory = "What to write:"
@@ -100,9 +101,10 @@ func requestsOf(c *cli.Context) ([]request, error) {
 
 // produce runs the back ends side by side.
 func produce(g *ir.Graph, requests []request) ([]gen.Output, error) {
-	outputs := make([]gen.Output, len(requests))
+	outputs, shared := make([]gen.Output, len(requests)), new(gen.Shared)
 	var group errgroup.Group
 	for i, r := range requests {
+		r.shared = shared
 		group.Go(func() (err error) {
 			if outputs[i], err = r.generate(g, r); err != nil {
 				return console.InvalidArguments("--%s: %v", r.target.name, err)

@@ -6,16 +6,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -35,6 +34,8 @@ type Options struct {
 	Policy ir.Policy
 	// OwnTypes stand in for generated ones.
 	OwnTypes OwnTypes
+	// Shared, if set, spares the back ends of one run from repeating work.
+	Shared *gen.Shared
 }
 
 const (
@@ -58,19 +59,21 @@ type generator struct {
 
 // Generate returns the files of a client, sorted by path.
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
+	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
+	go opts.Shared.TableJSON(graph, opts.Policy) // while naming keeps only one core busy
 	g, err := newGenerator(graph, opts)
 	if err != nil {
 		return nil, err
 	}
 	jobs := []job{
-		{tableFile, func() ([]byte, error) { return graph.Table(opts.Policy).JSON(), nil }},
+		{tableFile, func() ([]byte, error) { return opts.Shared.TableJSON(graph, opts.Policy), nil }},
 		{readmeFile, g.readme},
 		g.source("client.gen.go", g.emitClient),
 	}
 	if len(g.api.Webhooks) > 0 {
 		jobs = append(jobs, g.source("webhooks.gen.go", g.emitWebhooks))
 	}
-	files, err := run(slices.Concat(jobs, g.resourceJobs(), g.typeJobs()))
+	files, err := parallel.TryMap(slices.Concat(jobs, g.resourceJobs(), g.typeJobs()), job.run)
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +104,11 @@ func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 			return nil, fmt.Errorf("%w; give one such as example.com/project/%s", err, defaultModule(g.pkg))
 		}
 	}
-	g.own = opts.OwnTypes.in(graph)
-	g.api = model.NewWithOwnTypes(graph, g.own.has)
+	if g.own = opts.OwnTypes.in(graph); len(g.own.schemas)+len(g.own.formats) > 0 {
+		g.api = model.NewWithOwnTypes(graph, g.own.has)
+	} else {
+		g.api = opts.Shared.Model(graph)
+	}
 	g.names = settle(g.api)
 	g.layout = newLayout(g.api)
 	return g, nil
@@ -114,21 +120,12 @@ type job struct {
 	make func() ([]byte, error)
 }
 
-func run(jobs []job) ([]gen.File, error) {
-	files := make([]gen.File, len(jobs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, j := range jobs {
-		group.Go(func() error {
-			data, err := j.make()
-			if err != nil {
-				return fmt.Errorf("generating %s: %w", j.path, err)
-			}
-			files[i] = gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile}
-			return nil
-		})
+func (j job) run() (gen.File, error) {
+	data, err := j.make()
+	if err != nil {
+		return gen.File{}, fmt.Errorf("generating %s: %w", j.path, err)
 	}
-	return files, group.Wait()
+	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile}, nil
 }
 
 func (g *generator) source(path string, emit func(*jen.File)) job {

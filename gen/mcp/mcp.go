@@ -5,6 +5,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 
@@ -27,6 +28,8 @@ const format = "1"
 type Options struct {
 	Mode   Mode // Auto if empty
 	Policy ir.Policy
+	// Shared, if set, spares the back ends of one run from repeating work.
+	Shared *gen.Shared
 }
 
 type storedTools struct {
@@ -49,7 +52,7 @@ type storedPolicy struct {
 func Generate(g *ir.Graph, opts Options) ([]gen.File, error) {
 	grants := GrantsOf(g, opts.Policy)
 	defs := Define([]Source{{g, grants}}, opts.Mode)
-	graph, err := g.Encode()
+	graph, err := cmp.Or(opts.Shared, new(gen.Shared)).Encode(g)
 	if err != nil {
 		return nil, err
 	}

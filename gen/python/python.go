@@ -3,13 +3,11 @@ package python
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -23,6 +21,8 @@ type Options struct {
 	Bare bool
 	// Policy is the client's default.
 	Policy ir.Policy
+	// Shared, if set, spares the back ends of one run from repeating work.
+	Shared *gen.Shared
 }
 
 // A generator is complete before any file is emitted, so emitters only read it.
@@ -39,13 +39,16 @@ type job func() []gen.File
 
 // Generate returns the files of a client, sorted by path.
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
-	g := &generator{Options: opts, graph: graph, api: model.New(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
+	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
+	go opts.Shared.Table(graph, opts.Policy) // while naming keeps only one core busy
+	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	g.names = settle(g.api)
 	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, func() []gen.File { return []gen.File{g.resourceFile(r)} })
 	}
-	files := run(slices.Concat(jobs, g.newLayout(received).jobs(), g.newLayout(sent).jobs()))
+	jobs = slices.Concat(jobs, g.newLayout(received).jobs(), g.newLayout(sent).jobs())
+	files := slices.Concat(parallel.Map(jobs, func(j job) []gen.File { return j() })...)
 	if !opts.ImportRuntime {
 		copied, err := copyRuntime()
 		if err != nil {
@@ -61,20 +64,6 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	}
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
-}
-
-func run(jobs []job) []gen.File {
-	made := make([][]gen.File, len(jobs))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, makeFiles := range jobs {
-		group.Go(func() error {
-			made[i] = makeFiles()
-			return nil
-		})
-	}
-	_ = group.Wait() // no job fails
-	return slices.Concat(made...)
 }
 
 func (g *generator) title() string { return cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg) }

@@ -26,7 +26,7 @@ def _parts(section: str, key: str | None) -> Iterator[str]:
 `
 
 func (g *generator) tableFiles() []gen.File {
-	table := g.graph.Table(g.Policy)
+	table := g.Shared.Table(g.graph, g.Policy)
 	moduleOf, modules := map[string]string{}, map[string]string{}
 	for _, r := range g.api.Resources {
 		modules[r.Actions[0].Resource] = "bindings" + g.names.resources[r].module

@@ -34,6 +34,8 @@ type Options struct {
 	// or relative to the skill's own. An agent chooses the runner's flags,
 	// variables and working folder, so it is named here or not at all.
 	Files string
+	// Shared, if set, spares the back ends of one run from repeating work.
+	Shared *gen.Shared
 }
 
 // Generate returns the skill for g. The caller sets its Dir.
@@ -47,11 +49,12 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 		return gen.Output{}, err
 	}
 
+	shared := cmp.Or(opts.Shared, new(gen.Shared))
 	var graph, table, index, tools []byte
 	var group errgroup.Group
-	group.Go(func() (err error) { graph, err = g.Encode(); return err })
+	group.Go(func() (err error) { graph, err = shared.Encode(g); return err })
 	group.Go(func() error { tools = toolLines(g, policy); return nil })
-	group.Go(func() error { table, index = g.Table(ir.Policy{}).JSON(), search.Build(g).JSON(); return nil })
+	group.Go(func() error { table, index = shared.TableJSON(g, ir.Policy{}), search.Build(g).JSON(); return nil })
 	m := manual{g, name, policy, resourcesOf(g)}
 	pages, pagesErr := m.files()
 	scripts, scriptsErr := runnerFiles()

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/search"
@@ -54,30 +55,31 @@ func (m manual) refusal(t ir.Target) string {
 
 // toolLines describes each binding on a line, in the order of the search index.
 func toolLines(g *ir.Graph, p *policy) []byte {
-	var lines []byte
-	for t := range g.Targets() {
-		shown := *t.Binding
-		if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
-			shown.Inputs = clipInputs(g, shown.Inputs)
-		}
-		if r := shown.Result; r != nil && r.Schema != nil && !fits(g, wholeOutput, r.Schema) {
-			shown.Result = nil
-		}
-		tool := report.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
-		if shown.Result != t.Binding.Result {
-			tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
-		}
-		if shown.Paging != nil || shown.Stream != nil {
-			tool["takesMaxItems"] = true
-		}
-		if shown.Deprecated {
-			tool["deprecated"] = true
-		}
-		tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
-		tool["ref"], tool["policy"] = search.Ref(t), p.decide(t)
-		lines = append(lines, line(tool)...)
+	lines := parallel.Map(slices.Collect(g.Targets()), func(t ir.Target) []byte { return toolLine(g, p, t) })
+	return bytes.Join(lines, nil)
+}
+
+func toolLine(g *ir.Graph, p *policy, t ir.Target) []byte {
+	shown := *t.Binding
+	if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
+		shown.Inputs = clipInputs(g, shown.Inputs)
 	}
-	return lines
+	if r := shown.Result; r != nil && r.Schema != nil && !fits(g, wholeOutput, r.Schema) {
+		shown.Result = nil
+	}
+	tool := report.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
+	if shown.Result != t.Binding.Result {
+		tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
+	}
+	if shown.Paging != nil || shown.Stream != nil {
+		tool["takesMaxItems"] = true
+	}
+	if shown.Deprecated {
+		tool["deprecated"] = true
+	}
+	tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
+	tool["ref"], tool["policy"] = search.Ref(t), p.decide(t)
+	return line(tool)
 }
 
 func inputSchemas(inputs []*ir.Input) []*ir.Schema {

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // emitTypes writes the one module of types, in pieces that are made side by side.
 func (g *generator) emitTypes(s *source) {
 	const declsPerPiece = 256
-	pieces := inParallel(g.api.Resources, func(r *model.Resource) []byte {
+	pieces := parallel.Map(g.api.Resources, func(r *model.Resource) []byte {
 		var piece source
 		for _, m := range r.Methods() {
 			g.emitParams(&piece, r, m)
@@ -20,7 +21,7 @@ func (g *generator) emitTypes(s *source) {
 		return piece.Bytes()
 	})
 	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
-	pieces = append(pieces, inParallel(slices.Collect(slices.Chunk(decls, declsPerPiece)), func(decls []*model.Decl) []byte {
+	pieces = append(pieces, parallel.Map(slices.Collect(slices.Chunk(decls, declsPerPiece)), func(decls []*model.Decl) []byte {
 		var piece source
 		for _, d := range decls {
 			g.emitDecl(&piece, d)

@@ -30,10 +30,11 @@ func escapeLineEnds(text string) string {
 }
 
 // template returns a literal for JSON text, whose quotes and lines it leaves readable.
-func template[Text ~string | ~[]byte](json Text) string {
-	text := strings.ReplaceAll(string(json), `\`, `\\`)
-	text = strings.ReplaceAll(strings.ReplaceAll(text, "`", "\\`"), "${", `\${`)
-	return "`" + escapeLineEnds(text) + "`"
+func template[Text ~string](json Text) string { return "`" + escapeTemplate(string(json)) + "`" }
+
+func escapeTemplate(text string) string {
+	text = strings.ReplaceAll(text, `\`, `\\`)
+	return escapeLineEnds(strings.ReplaceAll(strings.ReplaceAll(text, "`", "\\`"), "${", `\${`))
 }
 
 // A comment is the lines of a doc comment.

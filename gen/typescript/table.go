@@ -1,6 +1,7 @@
 package typescript
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -17,7 +18,13 @@ import (
 func (g *generator) emitTable(s *source) {
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
 	s.line("/** The API's call table. Each entry is parsed when a call first needs it. */")
-	s.line("export const table: tangram.Table = /* @__PURE__ */ tangram.embeddedTable(", template(g.graph.Table(g.Policy).JSON()), ");")
+	s.WriteString("export const table: tangram.Table = /* @__PURE__ */ tangram.embeddedTable(`")
+	table := g.Shared.TableJSON(g.graph, g.Policy)
+	s.Grow(len(table) + len(table)/64) // with room for escapes: it can be too large to copy
+	for entry := range bytes.Lines(table) {
+		s.WriteString(escapeTemplate(string(entry)))
+	}
+	s.line("`);")
 }
 
 // parts is the call table that the resources' modules share out.
