@@ -9,6 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/heap"
 )
 
 // A program is a console with tangram-gen's commands as its methods.
@@ -17,7 +18,10 @@ type program struct{ console.Console }
 // textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
 var textCommands = []string{"init", "generate", "diff", "mcp"}
 
-func main() { console.Main(run) }
+func main() {
+	heap.Pace()
+	console.Main(run)
+}
 
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {

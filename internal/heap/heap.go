@@ -1,0 +1,38 @@
+// Package heap paces the garbage collector for a generator.
+//
+// By default a heap may double between collections. That collects too often
+// while it is small, and too seldom once it is mostly generated text, which
+// holds no pointers and so costs the collector nothing to keep.
+package heap
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+const (
+	leastHeadroom = 64 << 20
+	leastHeap     = 4 << 20 // what the runtime takes a smaller one for
+)
+
+// Pace lets the heap grow, between collections, by as much as a collection
+// has to scan. It leaves a user's own GOGC alone.
+func Pace() {
+	if os.Getenv("GOGC") == "" {
+		pace(struct{}{})
+	}
+}
+
+func pace(struct{}) {
+	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+	metrics.Read(samples)
+	debug.SetGCPercent(percent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
+	// The next collection finds this object unreachable. Its pointer keeps it out of a shared block.
+	runtime.AddCleanup(new(*byte), pace, struct{}{})
+}
+
+func percent(live, scanned uint64) int {
+	return int(100 * max(scanned, leastHeadroom) / max(live, leastHeap))
+}
