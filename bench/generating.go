@@ -61,7 +61,8 @@ func python(name, document string) contest {
 		source := l.document(document)
 		return []entrant{
 			l.generate(ours, source, "--python"),
-			l.program(peer, l.tool("peers/venv/bin/"+peer), "generate", "--path", source, "--output-path", "client"),
+			l.program(peer, l.tool("peers/venv/bin/"+peer), "generate", "--path", source, "--output-path", "client",
+				"--config", l.file("bench/peers/openapi-python-client.yaml")),
 		}
 	}, []goal{{seconds, ours, peer, 1. / 10}}}
 }

@@ -112,11 +112,11 @@ func (l *lab) run(dir string, argv ...string) {
 	}
 }
 
-// command finds Pkl, and the formatter that a peer runs, among the installed tools.
+// command finds Pkl among the installed tools, if it is nowhere else.
 func (l *lab) command(dir string, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(l.ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "PATH="+os.Getenv("PATH")+":"+l.tool("bin")+":"+l.tool("peers/venv/bin"))
+	cmd.Env = append(cmd.Environ(), "PATH="+os.Getenv("PATH")+":"+l.tool("bin"))
 	return cmd
 }
 

@@ -22,6 +22,8 @@ import (
 func contests() []contest {
 	return slices.Concat(
 		generating(),
+		growth(),
+		[]contest{firstListing},
 	)
 }
 
