@@ -9,7 +9,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/pkg/browser"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
@@ -33,7 +32,7 @@ func connectCommand(con *program) *cli.Command {
 			&cli.StringFlag{Name: "tenant", Usage: "the `ID` that fills oauth.tenantId"},
 			&cli.StringFlag{Category: category, Name: "client-id", Usage: "the `ID` of your OAuth client", DefaultText: "the last one"},
 			&cli.StringFlag{Category: category, Name: "client-secret", Usage: "its `SECRET`, or - to read it from standard input"},
-			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open"},
+			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open; otherwise $BROWSER may name the browser"},
 			&cli.IntFlag{Category: category, Name: "callback-port", Usage: "receive the answer on `PORT` of 127.0.0.1", DefaultText: "any free one"},
 			&cli.Float64Flag{Category: category, Name: "oauth-timeout", Value: 300, Usage: "wait `SECONDS` for the answer"},
 		}, flagsNamed(connectionFlags(), "proxy", "ca-cert", "client-cert", "client-key")...)...),
@@ -112,8 +111,7 @@ func (con *program) authorize(c *cli.Context, g *ir.Graph, store *connect.Store)
 		Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
 		Visit: func(url string) {
 			if console.Printf(con.Stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
-				browser.Stdout = os.Stderr               // standard output is the envelope's
-				go func() { _ = browser.OpenURL(url) }() // the URL has been printed
+				con.showInBrowser(url)
 			}
 		},
 	})

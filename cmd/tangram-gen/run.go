@@ -5,10 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -157,29 +154,9 @@ func (con *program) announce(c *cli.Context, pkg *manifest.Package, s app.Sessio
 		data["uiUrl"], page = s.UIURL, s.UIURL
 	}
 	if c.Command.Name == "open" && !c.Bool("no-browser") {
-		if err := showInBrowser(page); err != nil {
-			console.Printf(con.Stderr, "tangram-gen: no browser could be started; open %s yourself\n", page)
-		}
+		con.showInBrowser(page)
 	}
 	return con.Succeed(data, func(w io.Writer) {
 		console.Printf(w, "%s is running\n  Page:    %s\n  Backend: %s\n  Log:     %s\n", id.ID, page, s.BackendURL, data["log"])
 	})
-}
-
-func showInBrowser(url string) error {
-	command := []string{"xdg-open"}
-	switch chosen := os.Getenv("BROWSER"); {
-	case chosen != "":
-		command = []string{chosen}
-	case runtime.GOOS == "darwin":
-		command = []string{"open"}
-	case runtime.GOOS == "windows":
-		command = []string{"rundll32", "url.dll,FileProtocolHandler"}
-	}
-	browser := exec.Command(command[0], append(command[1:], url)...)
-	if err := browser.Start(); err != nil {
-		return err
-	}
-	go func() { _ = browser.Wait() }() // it is the user's now
-	return nil
 }
