@@ -8,11 +8,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/home"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -115,19 +114,7 @@ func store(sum string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	staged, err := os.CreateTemp(filepath.Dir(path), "partial-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(staged.Name()) }() // gone if all went well
-	_, err = staged.Write(data)
-	if err = errors.Join(err, staged.Close()); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
+	return atomicfile.Write(path, data, 0o600)
 }
 
 func fetch(ctx context.Context, client *http.Client, address string, limit time.Duration) ([]byte, error) {

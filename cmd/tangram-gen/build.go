@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -120,18 +121,5 @@ func replaceFile(path string, data []byte) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return os.WriteFile(path, data, 0o644) // a device or a pipe must not be renamed over
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	staged := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
-	err := os.WriteFile(staged, data, 0o644)
-	if err == nil {
-		err = os.Rename(staged, path)
-	}
-	if err != nil {
-		if removeErr := os.Remove(staged); !errors.Is(removeErr, os.ErrNotExist) {
-			err = errors.Join(err, removeErr)
-		}
-	}
-	return err
+	return atomicfile.Write(path, data, 0o644)
 }

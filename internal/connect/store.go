@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
@@ -114,18 +116,5 @@ func readFile(path string, v any) error {
 
 // writeFile replaces a file whole, by one that only its owner could ever read.
 func writeFile(path string, v any) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".staged-*")
-	if err != nil {
-		return err
-	}
-	if err = errors.Join(json.NewEncoder(file).Encode(v), file.Sync(), file.Close()); err == nil {
-		err = os.Rename(file.Name(), path)
-	}
-	if err != nil {
-		return errors.Join(err, os.Remove(file.Name()))
-	}
-	return nil
+	return atomicfile.Fill(path, 0o600, func(w io.Writer) error { return json.NewEncoder(w).Encode(v) })
 }

@@ -3,15 +3,14 @@ package doctor
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/home"
 )
 
@@ -52,26 +51,22 @@ func (r Release) Install(ctx context.Context, base string) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+	err = atomicfile.Fill(path, 0o755, func(w io.Writer) error { return r.fetch(ctx, base, w) })
+	if _, local := err.(*fs.PathError); local { //nolint:errorlint // the folder's own fault, not the cause of a download's
 		return fmt.Errorf("%w; set TANGRAM_HOME to a folder that you can write to", err)
 	}
-	staged, err := os.CreateTemp(filepath.Dir(path), "pkl-partial-")
-	if err != nil {
-		return fmt.Errorf("%w; set TANGRAM_HOME to a folder that you can write to", err)
-	}
-	defer func() { _ = os.Remove(staged.Name()) }() // gone if all went well
+	return err
+}
+
+func (r Release) fetch(ctx context.Context, base string, to io.Writer) error {
 	sum := sha256.New()
-	err = download(ctx, strings.TrimRight(base, "/")+"/"+PklVersion+"/"+r.File, io.MultiWriter(staged, sum))
-	if err = errors.Join(err, staged.Close()); err != nil {
+	if err := download(ctx, strings.TrimRight(base, "/")+"/"+PklVersion+"/"+r.File, io.MultiWriter(to, sum)); err != nil {
 		return fmt.Errorf("cannot download %s: %w; check the network, or name a --mirror", r.File, err)
 	}
 	if got := fmt.Sprintf("%x", sum.Sum(nil)); got != r.SHA256 {
 		return fmt.Errorf("%s has the SHA-256 %s and not the pinned %s, so it was not installed; check the mirror or the proxy", r.File, got, r.SHA256)
 	}
-	if err := os.Chmod(staged.Name(), 0o755); err != nil {
-		return err
-	}
-	return os.Rename(staged.Name(), path)
+	return nil
 }
 
 func download(ctx context.Context, url string, to io.Writer) error {

@@ -13,13 +13,14 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 )
 
 const (
@@ -92,8 +93,8 @@ type File struct {
 func Open(path string) (*File, error) {
 	f := &File{path: path}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		// A link, unlike a rename, loses to another process that is making the file.
-		if err := f.write([]*key{newKey()}, os.Link); err != nil && !errors.Is(err, fs.ErrExist) {
+		// Another process may be making it too, and only one of them must.
+		if err := f.write([]*key{newKey()}, atomicfile.Create); err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
 	}
@@ -137,7 +138,7 @@ func (f *File) Rotate() (Key, error) {
 		return Key{}, err
 	}
 	k := newKey()
-	return k.Key, f.write(append([]*key{k}, r.keys...), os.Rename)
+	return k.Key, f.write(append([]*key{k}, r.keys...), atomicfile.Write)
 }
 
 // Retire removes a key other than the newest. What it signed is then refused, and what it sealed is lost.
@@ -152,26 +153,13 @@ func (f *File) Retire(id string) error {
 	case r.keys[0]:
 		return fmt.Errorf("%s is the newest key; run `key rotate` first", id)
 	}
-	return f.write(slices.DeleteFunc(slices.Clone(r.keys), func(k *key) bool { return k.ID == id }), os.Rename)
+	return f.write(slices.DeleteFunc(slices.Clone(r.keys), func(k *key) bool { return k.ID == id }), atomicfile.Write)
 }
 
-// write puts a whole file in place, so that no reader sees part of one.
-func (f *File) write(keys []*key, place func(from, to string) error) error {
+func (f *File) write(keys []*key, put func(path string, data []byte, perm fs.FileMode) error) error {
 	data, err := json.MarshalIndent(map[string]any{"keys": keys}, "", "  ")
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(f.path), ".keys")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(temp.Name()) }()
-	_, err = temp.Write(append(data, '\n'))
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	return place(temp.Name(), f.path)
+	return put(f.path, append(data, '\n'), 0o600)
 }
