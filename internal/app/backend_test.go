@@ -61,6 +61,7 @@ func TestASkillStartsItsPackage(t *testing.T) {
 		t.Errorf("the result is %s: %+v\n%s", a.Data.Result, a.Error, a.stderr)
 	}
 	u.refused(call("Todo.Create", "--input-json", `{"title": "x"}`), "policy_denied")
+	u.refused(call("Todo.List", "--python", "false"), "invalid_arguments", "TANGRAM_LOCAL_PYTHON")
 	u.write(mainPy, u.read(mainPy)+"# edited\n")
 	u.refused(call("Todo.List"), "capability_graph_stale", "generate its skill again")
 }

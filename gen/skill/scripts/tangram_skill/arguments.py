@@ -20,7 +20,7 @@ USAGE = """tangram_agent.py COMMAND
       --max-bytes N         cut the result to N bytes (24000), or not at all with 0
       --backend URL         a loopback address, or a base URL that was locked into the skill
       --local-package DIR   start the app in DIR for this call, with tangram-gen from PATH
-      --startup-timeout SECONDS, --python PROGRAM   how long the app may take to start, and with what
+      --startup-timeout SECONDS   how long the app may take to start
       --timeout SECONDS     give up after this long (30)
       --audit-path FILE     append a line of metadata about the call
       --proxy               honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY
@@ -37,7 +37,7 @@ _FLAGS = {
     "search": "limit",
     "inspect": "input max-bytes",
     "call": "input-json fields max-bytes backend timeout audit-path proxy ca-cert client-cert client-key"
-    " local-package startup-timeout python",
+    " local-package startup-timeout",
     "verify": "digest",
 }
 _FLAGS["call"] += " dry-run max-items output approval approval-wait connection"
@@ -75,6 +75,8 @@ class Arguments:
             raise invalid_arguments(f"there is no --{name}: a skill's policy is fixed when it is generated")
         if name == "files":
             raise invalid_arguments("there is no --files: the skill's owner names the folder, with --skill-files DIR")
+        if name == "python":
+            raise invalid_arguments("there is no --python: the user names the interpreter, in TANGRAM_LOCAL_PYTHON")
         if name not in [*known, "json"]:
             raise invalid_arguments(f"{self.command} has no flag --{name}; it takes --{', --'.join(known)}")
         if has_value and name in _SWITCHES:

@@ -27,7 +27,7 @@ def run_locally(options: Options, flags: dict[str, str], digest: str) -> None:
     program = shutil.which("tangram-gen")
     if not program:
         raise CommandError("local_runtime_failed", "--local-package needs tangram-gen; put it on PATH")
-    passed = [f"--{name}={flags[name]}" for name in ("timeout", "startup-timeout", "python") if name in flags]
+    passed = [f"--{name}={flags[name]}" for name in ("timeout", "startup-timeout") if name in flags]
     grants = ["--allow-mutation", "--confirm"]  # a transport gets only what the policy has permitted
     command = [program, "call", "--json", "--local", f"--package-digest={digest}", *grants, *passed]
     options["transport"] = _Local([*command, "--", flags["local-package"]])
