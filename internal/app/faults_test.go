@@ -33,8 +33,14 @@ func TestMigrationsRunInOrderWholeAndOnce(t *testing.T) {
 	u.write(migrations+"V2__seed.sql", "\ufeffinsert into todos (title) values ('second') -- no semicolon")
 	u.write(migrations+"V10__more.sql", "insert into todos (title) values ('lost');\nselect * from nowhere;\n")
 	u.refused(failure(), "", "V10__more.sql failed and was rolled back; mend it", "V10__more.sql:2", `"nowhere" does not exist`)
+	u.write(migrations+"V10__more.sql", "begin;\ninsert into todos (title) values ('lost');\nselect * from nowhere;\ncommit;\n")
+	u.refused(failure(), "", "V10__more.sql failed and was rolled back")
+	for _, partial := range []string{"create table early (); commit;", "rollback; create table late ();"} {
+		u.write(migrations+"V10__more.sql", partial+"\nselect * from nowhere;\n")
+		u.refused(failure(), "", "what it committed stays", "safe to repeat", "V10__more.sql:2")
+	}
 
-	u.write(migrations+"V10__more.sql", "update todos set title = upper(title || ' é');\n")
+	u.write(migrations+"V10__more.sql", "begin;\ndrop table early, late;\nupdate todos set title = upper(title || ' é');\ncommit;\n")
 	first := u.read(migrations + "V1__todos.sql")
 	u.write(migrations+"V1__todos.sql", strings.ReplaceAll(first, "\n", "\r\n"))
 	if got, want := u.list("todo"), `[{"done":false,"id":1,"title":"SECOND \u00c9"}]`; got != want {

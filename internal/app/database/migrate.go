@@ -22,6 +22,8 @@ const (
 		" (version int primary key, checksum text not null, applied_at timestamptz not null default now())"
 	readLedger  = "select version, checksum from _tangram_app_migrations"
 	addToLedger = "reset all; insert into _tangram_app_migrations (version, checksum) values (%d, '%s')" // a dump clears the search path
+
+	countCommitsSince = "select count(*) from generate_series(%s + 1, txid_current() - 1) as id where txid_status(id) = 'committed'"
 )
 
 type migration struct {
@@ -56,13 +58,35 @@ func (d *Database) Migrate(ctx context.Context, root string) error {
 		}
 	}
 	for _, m := range pending {
-		cmd := d.psql(name, "--single-transaction", "--output", os.DevNull, "-f", m.file, "-c", fmt.Sprintf(addToLedger, m.version, m.checksum))
-		cmd.Dir = dir
-		if _, err := process.Run(ctx, cmd); err != nil {
-			return fmt.Errorf("the migration %s failed and was rolled back; mend it and start again: %w", m.file, err)
+		if err := d.apply(ctx, dir, m); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+// apply runs a migration in a transaction, which the file itself can end: packages that do so run
+// under Tangram. What a failure has left is therefore asked of the server, which has no other client now.
+func (d *Database) apply(ctx context.Context, dir string, m migration) error {
+	before, err := process.Run(ctx, d.psql(name, "-c", "select txid_current()"))
+	if err != nil {
+		return fmt.Errorf("the migration %s cannot be started: %w", m.file, err)
+	}
+	cmd := d.psql(name, "--single-transaction", "--output", os.DevNull, "-f", m.file, "-c", fmt.Sprintf(addToLedger, m.version, m.checksum))
+	cmd.Dir = dir
+	_, failure := process.Run(ctx, cmd)
+	if failure == nil {
+		return nil
+	}
+	committed, err := process.Run(ctx, d.psql(name, "-c", fmt.Sprintf(countCommitsSince, strings.TrimSpace(before))))
+	switch {
+	case err != nil:
+		return fmt.Errorf("the migration %s failed; mend it and start again: %w", m.file, failure)
+	case strings.TrimSpace(committed) == "0":
+		return fmt.Errorf("the migration %s failed and was rolled back; mend it and start again: %w", m.file, failure)
+	}
+	return fmt.Errorf("the migration %s failed after it had ended its own transaction, so what it committed stays; "+
+		"it will run again from its first line, so make that part safe to repeat, and mend the rest: %w", m.file, failure)
 }
 
 func readMigrations(dir string) ([]migration, error) {
