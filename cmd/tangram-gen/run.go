@@ -5,8 +5,10 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
@@ -54,6 +56,11 @@ func runFlags(own cli.Flag) []cli.Flag {
 }
 
 func (con *program) runApp(c *cli.Context) error {
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		var stop func()
+		c.Context, stop = signal.NotifyContext(c.Context, syscall.SIGHUP)
+		defer stop()
+	}
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {
 		return err

@@ -56,15 +56,15 @@ type App struct {
 
 // Claim takes the package in dir, and starts nothing yet. If that is running
 // already, it returns the other's session instead. It waits for one that is
-// starting, or that was started for a single call.
+// starting, or that was started for a single call. As for its own start, the
+// time that the other spends on installing and migrating does not count.
 func Claim(ctx context.Context, dir string, opts Options) (*App, *Session, error) {
 	root, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, opts.StartupTimeout)
-	defer cancel()
-	for {
+	deadline := time.Now().Add(opts.StartupTimeout)
+	for waited := false; ; waited = true {
 		unlock, err := state.LockProject(root)
 		if err == nil {
 			a := &App{root: root, opts: opts, unlock: unlock}
@@ -73,11 +73,19 @@ func Claim(ctx context.Context, dir string, opts Options) (*App, *Session, error
 		} else if !errors.Is(err, state.ErrBusy) {
 			return nil, nil, err
 		}
-		if other := liveSession(ctx, root); other != nil {
+		if other := liveSession(ctx, root, deadline); other != nil {
 			return nil, other, nil
 		}
-		if state.Pause(ctx) != nil {
+		if !waited {
+			defer opts.Progress("Waiting for another start of the app")()
+		}
+		if state.IsPreparing(root) {
+			deadline = time.Now().Add(opts.StartupTimeout)
+		} else if time.Now().After(deadline) {
 			return nil, nil, fmt.Errorf("another run has held %s for %v without serving it; stop that, or raise --startup-timeout", root, opts.StartupTimeout)
+		}
+		if err := state.Pause(ctx); err != nil {
+			return nil, nil, err
 		}
 	}
 }
@@ -88,6 +96,11 @@ func (a *App) Log() string { return backend.Log(a.root) }
 // Load starts the package, or puts it in the place of its earlier version. That
 // keeps running unless the fault shows only in the migrations or the new backend.
 func (a *App) Load(ctx context.Context, pkg *manifest.Package) error {
+	prepared, err := state.BeginPreparing(ctx, a.root)
+	if err != nil {
+		return err
+	}
+	defer prepared()
 	g := pkg.Graph
 	spec, err := backend.ReadSpec(a.root)
 	if err != nil {
@@ -120,6 +133,7 @@ func (a *App) Load(ctx context.Context, pkg *manifest.Package) error {
 		}
 		env = append(env, a.database.Environment()...)
 	}
+	prepared()
 	client, err := a.startBackend(ctx, spec, backend.Options{Graph: g, Python: python, Env: env, Timeout: a.opts.StartupTimeout})
 	if err != nil {
 		return err

@@ -1,12 +1,17 @@
 package app_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/testenv"
 )
 
 // A task is a process, which its start time tells from a later one with its id.
@@ -61,11 +66,12 @@ func (u *user) allEnd(tasks []task) {
 	})
 }
 
-// troubled gives the backend a child, and lets files make it hang at its start or crash.
+// troubled gives the backend a child, and a family in a session of its own. It lets files make the backend hang at its start or crash.
 const troubled = `
 import os, subprocess, threading, time
 
 subprocess.Popen(["sleep", "600"])
+subprocess.Popen(["sh", "-c", "tail -f /dev/null; true"], start_new_session=True)
 if os.path.exists("hang"):
     time.sleep(600)
 
@@ -88,11 +94,18 @@ func TestHoweverARunEndsNothingStraysAndNoDataIsLost(t *testing.T) {
 		if a := u.add("todo", title); a.Data.Session != "attached" {
 			t.Errorf("the call did not attach: %+v", a)
 		}
-		return run, run.family("postgres", "python", "sleep")
+		return run, run.family("postgres", "python", "sleep", "tail")
 	}
 
 	run, tasks := start("before the interrupt")
 	run.interrupt()
+	u.allEnd(tasks)
+
+	run, tasks = start("before the hang-up")
+	u.must(run.cmd.Process.Signal(syscall.SIGHUP))
+	if status := run.wait(); status != 0 {
+		t.Errorf("a hang-up gave status %d", status)
+	}
 	u.allEnd(tasks)
 
 	run, tasks = start("before the crash")
@@ -108,13 +121,14 @@ func TestHoweverARunEndsNothingStraysAndNoDataIsLost(t *testing.T) {
 	u.must(os.Remove(u.path("hang")))
 
 	run, tasks = start("before the kill")
+	sockets := strings.Split(u.read(".preview/pgdata/postmaster.pid"), "\n")[4]
 	u.must(run.cmd.Process.Kill())
 	run.wait()
-	u.contains(u.list("todo"), "the interrupt", "the crash", "the kill") // at once, while the old database may be ending
+	u.contains(u.list("todo"), "the interrupt", "the hang-up", "the crash", "the kill") // at once, while the old database may be ending
 	u.allEnd(tasks)
 
-	for _, stale := range []string{".preview/session.json", ".preview/pgdata/postmaster.pid"} {
-		if _, err := os.Stat(u.path(stale)); err == nil {
+	for _, stale := range []string{u.path(".preview/session.json"), u.path(".preview/pgdata/postmaster.pid"), sockets} {
+		if _, err := os.Stat(stale); err == nil {
 			t.Errorf("%s is left", stale)
 		}
 	}
@@ -137,4 +151,50 @@ func TestStartsAtOnceShareOneApp(t *testing.T) {
 	loser.status = runs[1].wait()
 	u.refused(loser, "", "already running at "+winner.Data.BackendURL)
 	u.contains(u.list("todo"), "left", "right")
+}
+
+func TestARunUnderNohupOutlastsAHangUp(t *testing.T) {
+	u := newUser(t)
+	u.withoutDatabase("[]")
+	run := u.launch("nohup", u.program, "run", "todo", "--no-ui")
+	run.ready()
+	u.must(run.cmd.Process.Signal(syscall.SIGHUP))
+	if a := u.succeeds("call", "todo", "Todo.List", "--local"); a.Data.Session != "attached" {
+		t.Errorf("the call did not attach: %+v", a)
+	}
+}
+
+func TestAStartWaitsForAnotherThatIsPreparingAndSaysSo(t *testing.T) {
+	u := newUser(t)
+	u.withoutDatabase("[]")
+	// The first start is held up where it would install: on its first use of Python.
+	u.write("python", fmt.Sprintf("#!/bin/sh\ntouch held\nwhile [ -e held ]; do sleep 0.05; done\nexec %q \"$@\"\n", testenv.Tool(t, "python3.12")))
+	u.must(os.Chmod(u.path("python"), 0o755))
+	first := u.start("run", "todo", "--no-ui", "--python", u.path("python"))
+	held := filepath.Join(u.dir, "held")
+	u.eventually("the first start was held up", func() bool { _, err := os.Stat(held); return err == nil })
+
+	hasty := u.start("call", "todo", "Todo.List", "--local", "--startup-timeout", "0.2")
+	patient := u.start("call", "todo", "Todo.List", "--local")
+	_, _ = hasty.stdin.Close(), patient.stdin.Close()
+	u.eventually("the wait was shown", func() bool { return strings.Contains(hasty.stderr(), "Waiting for another start") })
+	time.Sleep(time.Second)
+	if !slices.ContainsFunc(liveTasks(), func(t task) bool { return t.pid == strconv.Itoa(hasty.cmd.Process.Pid) }) {
+		t.Errorf("it gave up: %+v", hasty.finish().Error)
+	}
+
+	u.must(os.Remove(held))
+	first.ready()
+	if a := patient.finish(); a.Data.Session != "attached" {
+		t.Errorf("the call did not attach: %+v", a)
+	}
+}
+
+func TestAStartGivesUpOnAnotherThatNeverServes(t *testing.T) {
+	u := newUser(t)
+	u.withoutDatabase("[]")
+	u.write(mainPy, u.read(mainPy)+troubled)
+	u.write("hang", "")
+	u.start("run", "todo", "--no-ui", "--startup-timeout", "300").family("sleep")
+	u.refused(u.start("run", "todo", "--startup-timeout", "0.2").finish(), "", "another run has held", "--startup-timeout")
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
 	"github.com/tangram-gen/tangram-gen/internal/app/state"
@@ -36,7 +37,9 @@ func (a *App) announce(g *ir.Graph) error {
 }
 
 // liveSession returns the session of whoever holds the package's lock, if that answers.
-func liveSession(ctx context.Context, root string) *Session {
+func liveSession(ctx context.Context, root string, deadline time.Time) *Session {
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
 	var s Session
 	record, _ := os.ReadFile(sessionPath(root)) // absent until the app is up
 	if json.Unmarshal(record, &s) != nil || !isLoopback(s.BackendURL) || s.UIURL != "" && !isLoopback(s.UIURL) {

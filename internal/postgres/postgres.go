@@ -98,7 +98,7 @@ func (s *Server) prepare(ctx context.Context) (owner account, err error) {
 	if owner, err = serverAccount(s.opts.Data); err != nil {
 		return owner, err
 	}
-	if s.sockets, err = os.MkdirTemp(shortTempDir, "pg"); err != nil {
+	if s.sockets, err = os.MkdirTemp(shortTempDir, socketsPrefix); err != nil {
 		return owner, err
 	}
 	data := s.opts.Data

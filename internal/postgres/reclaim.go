@@ -1,11 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +16,11 @@ import (
 const (
 	lockFile = "postmaster.pid"
 	dataLink = "data" // beside a server's socket, it leads to the server's cluster
+
+	socketsPrefix = "pg"
 )
+
+var socketsName = regexp.MustCompile("^" + socketsPrefix + "[0-9]+$")
 
 // The lines of a lock file.
 const pidLine, dataLine, portLine, socketsLine, stateLine = 0, 1, 3, 4, 7
@@ -24,10 +30,39 @@ func readLockFile(data string) []string {
 	return strings.Split(string(text), "\n")
 }
 
-// Reclaim frees a cluster, which the caller alone has the right to use, from a server
-// whose starter was killed. The recorded process id may have gone to another program
-// since, so it is signalled only while the socket that was made for that server answers.
+// Reclaim frees a cluster, which the caller alone has the right to use, of what
+// a starter that was killed has left: its server, and the folder of that server's socket.
 func Reclaim(ctx context.Context, data string) error {
+	if err := endServer(ctx, data); err != nil {
+		return err
+	}
+	removeSockets(data)
+	return nil
+}
+
+// removeSockets knows the cluster's folders by their links, since a server that ends removes its lock file.
+func removeSockets(data string) {
+	ours, err := os.Stat(data)
+	if err != nil {
+		return
+	}
+	parent := cmp.Or(shortTempDir, os.TempDir())
+	entries, _ := os.ReadDir(parent) // what cannot be seen or removed does no harm
+	for _, entry := range entries {
+		if !entry.IsDir() || !socketsName.MatchString(entry.Name()) {
+			continue
+		}
+		link := filepath.Join(parent, entry.Name(), dataLink)
+		target, _ := os.Readlink(link) // or "", which leads nowhere
+		if cluster, err := os.Stat(target); err == nil && os.SameFile(cluster, ours) {
+			_ = os.RemoveAll(filepath.Dir(link))
+		}
+	}
+}
+
+// endServer signals the recorded process id only while the socket that was
+// made for that server answers, since the id may have gone to another program.
+func endServer(ctx context.Context, data string) error {
 	for asked := false; ; asked = true {
 		lines := readLockFile(data)
 		if len(lines) <= socketsLine || !filepath.IsAbs(lines[socketsLine]) {

@@ -39,9 +39,16 @@ func TestReclaimEndsOnlyTheClustersOwnServer(t *testing.T) {
 	if _, err := os.Stat(lockFile); err != nil {
 		t.Fatalf("reclaiming a copy ended the original's server: %v", err)
 	}
+	sockets := strings.Split(string(lock), "\n")[4]
+	if _, err := os.Stat(sockets); err != nil {
+		t.Fatalf("reclaiming a copy removed the original's socket: %v", err)
+	}
 
 	must(postgres.Reclaim(t.Context(), opts.Data))
 	<-server.Exited()
+	if _, err := os.Stat(sockets); err == nil {
+		t.Errorf("%s is left", sockets)
+	}
 
 	bystander := exec.Command("sleep", "60") // as if it had been given a dead server's id
 	must(bystander.Start())

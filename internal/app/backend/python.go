@@ -33,7 +33,7 @@ func (s *Spec) Prepare(ctx context.Context, chosen string, progress func(doing s
 		return "", err
 	}
 	key := slices.Concat([]string{base.path, base.version}, provided, slices.Sorted(slices.Values(s.dependencies)))
-	dir, err := state.Cached(ctx, "python", key, func(dir string) error {
+	dir, err := state.Cached(ctx, "python", key, progress, func(dir string) error {
 		defer progress("Installing the backend's Python libraries")()
 		return s.install(ctx, base, dir)
 	})

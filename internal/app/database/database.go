@@ -124,7 +124,9 @@ func (d *Database) create(ctx context.Context, progress func(string) func()) err
 	preview := filepath.Dir(data)
 	unfinished, _ := fs.Glob(os.DirFS(preview), "pgdata-new-*") // the pattern is well formed
 	for _, dir := range unfinished {
-		_ = os.RemoveAll(filepath.Join(preview, dir)) // its initdb may still be ending
+		// Its initdb may still be ending, and a failure harms nothing.
+		_ = postgres.Reclaim(ctx, filepath.Join(preview, dir))
+		_ = os.RemoveAll(filepath.Join(preview, dir))
 	}
 	fresh := d.opts
 	fresh.Data = data + "-new-" + strconv.Itoa(os.Getpid())

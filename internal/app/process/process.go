@@ -49,14 +49,19 @@ func (p *Process) Status() string { return p.cmd.ProcessState.String() }
 // Stop asks the program to end, then makes it, and returns when it has.
 func (p *Process) Stop() {
 	if p.cmd.Process.Signal(syscall.SIGTERM) == nil {
-		select {
-		case <-p.exited:
-		case <-time.After(grace):
-		}
+		p.await()
 	}
 	p.endAll()
-	_ = p.cmd.Process.Kill() // it may have left its group
+	p.await() // it may have left its group, to clear up after that
+	_ = p.cmd.Process.Kill()
 	<-p.exited
+}
+
+func (p *Process) await() {
+	select {
+	case <-p.exited:
+	case <-time.After(grace):
+	}
 }
 
 // Run runs cmd to its end and returns its standard output. If it fails, the error holds the end of what it printed.

@@ -71,6 +71,22 @@ func prepare(preview string) error {
 	return err
 }
 
+// BeginPreparing makes [IsPreparing] hold until done is first called, or this process ends.
+func BeginPreparing(ctx context.Context, root string) (done func(), err error) {
+	return Lock(ctx, preparingLock(root))
+}
+
+// IsPreparing reports whether the holder of the package at root is at steps that have no time limit.
+func IsPreparing(root string) bool {
+	release, err := tryLock(preparingLock(root))
+	if err == nil {
+		release()
+	}
+	return errors.Is(err, ErrBusy)
+}
+
+func preparingLock(root string) string { return filepath.Join(root, Preview, "preparing.lock") }
+
 // Lock waits for the lock on the file at path, which it makes if need be.
 func Lock(ctx context.Context, path string) (release func(), err error) {
 	for {
@@ -109,8 +125,8 @@ func Pause(ctx context.Context) error {
 }
 
 // Cached returns the folder that all apps share for a kind of tool and a key.
-// If there is no whole one yet, one process calls fill while the others wait.
-func Cached(ctx context.Context, kind string, key []string, fill func(dir string) error) (string, error) {
+// If there is no whole one yet, one process calls fill while the others wait, which they tell progress.
+func Cached(ctx context.Context, kind string, key []string, progress func(doing string) (done func()), fill func(dir string) error) (string, error) {
 	sum := sha256.Sum256([]byte(strings.Join(key, "\n")))
 	parent, err := home.Path("cache", kind)
 	if err != nil {
@@ -124,13 +140,22 @@ func Cached(ctx context.Context, kind string, key []string, fill func(dir string
 		return "", err
 	}
 	dir := filepath.Join(parent, fmt.Sprintf("%x", sum[:8]))
-	release, err := Lock(ctx, dir+".lock")
+	whole := filepath.Join(dir, ".whole")
+	isWhole := func() bool { _, err := os.Stat(whole); return err == nil }
+	if isWhole() {
+		return dir, nil
+	}
+	release, err := tryLock(dir + ".lock")
+	if errors.Is(err, ErrBusy) {
+		done := progress("Waiting for libraries that another start is installing")
+		release, err = Lock(ctx, dir+".lock")
+		done()
+	}
 	if err != nil {
 		return "", err
 	}
 	defer release()
-	whole := filepath.Join(dir, ".whole")
-	if _, err := os.Stat(whole); err == nil {
+	if isWhole() {
 		return dir, nil
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {

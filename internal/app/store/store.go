@@ -106,7 +106,7 @@ type Datum struct {
 }
 
 // remade are the parts of an app's state that any run makes again.
-var remade = []string{".gitignore", "runtime.lock", "session.json", "backend.log", "postgres.log", "backend-sdk", "ui-bundle", "backend-venv", "ui-runtime"}
+var remade = []string{".gitignore", "runtime.lock", "preparing.lock", "session.json", "backend.log", "postgres.log", "backend-sdk", "ui-bundle", "backend-venv", "ui-runtime"}
 
 // Data returns what uninstalling the app would lose for good.
 func (e *Entry) Data() []Datum {

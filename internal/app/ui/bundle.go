@@ -119,7 +119,7 @@ func librariesFor(sources string) []string {
 }
 
 func install(ctx context.Context, libraries []string, progress func(string) func()) (modules string, err error) {
-	dir, err := state.Cached(ctx, "ui", append([]string{runtime.GOOS, runtime.GOARCH}, libraries...), func(dir string) error {
+	dir, err := state.Cached(ctx, "ui", append([]string{runtime.GOOS, runtime.GOARCH}, libraries...), progress, func(dir string) error {
 		npm, err := exec.LookPath("npm")
 		if err != nil {
 			return errors.New("the app's page needs npm once, to install React and esbuild: install Node.js, or run without the page by adding --no-ui")

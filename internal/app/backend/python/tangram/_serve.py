@@ -11,6 +11,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from . import schedules
+from ._keeper import fork_under_keeper
 
 
 def for_this_machine(app: ASGIApp, port: int) -> ASGIApp:
@@ -30,6 +31,7 @@ def for_this_machine(app: ASGIApp, port: int) -> ASGIApp:
 
 
 def main() -> None:
+    fork_under_keeper()
     entry, port = os.environ["TANGRAM_ENTRY"], int(os.environ["TANGRAM_PORT"])
     app = getattr(import_module(entry), "app", None)
     if app is None:
