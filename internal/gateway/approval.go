@@ -23,7 +23,11 @@ func (c *call) digest() string {
 	decoder := json.NewDecoder(bytes.NewReader(c.relay.Input()))
 	decoder.UseNumber()
 	_ = decoder.Decode(&input) // the runtime wrote it
-	return hashOf(c.target.Key(), c.target.Binding.Route(), input, c.Headers, c.link, c.files.described())
+	parts := []any{c.target.Key(), c.target.Binding.Route(), input, c.Headers, c.link, c.files.described()}
+	if c.maxItems > 0 { // the approval of one request is not that of a walk
+		parts = append(parts, c.maxItems)
+	}
+	return hashOf(parts...)
 }
 
 func hashOf(parts ...any) string {
@@ -98,7 +102,7 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	summary, _ := mcp.Texts(c.target)
 	r := store.Request{
 		Connection: c.upstream.Name, Action: c.target.Key(), Summary: summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
-		Input: c.relay.Input(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor,
+		Input: c.relay.Input(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems,
 	}
 	if len(r.Input) > mostApprovalBytes {
 		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "not sent: an input that a person must approve has at most %d bytes, files apart", mostApprovalBytes)

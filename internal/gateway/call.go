@@ -32,6 +32,9 @@ type call struct {
 	overMCP  bool // the caller is a model, with no way to send an approval's id
 	files    files
 
+	maxItems     int    // of the gateway's own walk through pages, if the call is one of those
+	walkApproval string // what the walk's first page has used
+
 	relay    *tangram.Relay
 	unarmed  error  // why the secrets cannot be read
 	link     string // what the cursor holds
@@ -170,12 +173,15 @@ func (c *call) validate() error {
 		return err
 	}
 	if c.IdempotencyKey == "" { // the input may hold one
-		c.relay.ScopeKey(c.scopedKey)
+		c.relay.ScopeKey(c.scopedInputKey)
 	}
 	for _, other := range c.upstream.Spelled(c.target, c.relay.Input) {
 		if decision := c.grant.decide(other); decision != tangram.Allowed && c.decision != tangram.Denied {
 			c.decision = decision
 		}
+	}
+	if c.walkApproval != "" && c.decision == tangram.ConfirmationRequired {
+		c.decision = tangram.Allowed
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func TestGateway(t *testing.T) {
 		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
 		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
-		"mcp items": testMCPItems,
+		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +22,35 @@ const mostKeyBytes = 255
 func (c *call) scopedKey(key string) string {
 	h := hashOf(c.who.Subject, c.upstream.Name, key)
 	return h[:8] + "-" + h[8:12] + "-4" + h[13:16] + "-8" + h[17:20] + "-" + h[20:32]
+}
+
+// scopedInputKey is like scopedKey for a key in the input. A walk repeats its input
+// for each page, and the upstream would answer the same key with the same page.
+func (c *call) scopedInputKey(key string) string {
+	if page := c.link + c.position(); page != "" {
+		key = hashOf(key, page)
+	}
+	return c.scopedKey(key)
+}
+
+// position returns the JSON of the input that says which page is meant, or "".
+func (c *call) position() string {
+	b := c.target.Binding
+	if b.Paging == nil || len(b.Paging.Input) == 0 {
+		return ""
+	}
+	input, path := c.relay.Input(), b.Paging.Input
+	inWholeBody := append([]string{"body", b.Input(path[0]).Wire}, path[1:]...)
+	return cmp.Or(textAt(input, path), textAt(input, inWholeBody))
+}
+
+func textAt(value json.RawMessage, path []string) string {
+	for _, name := range path {
+		var members map[string]json.RawMessage
+		_ = json.Unmarshal(value, &members) // what is not an object has none
+		value = members[name]
+	}
+	return string(value)
 }
 
 // A keptAnswer is how a call with a key ended: with a response, a failure, or a response that is one.

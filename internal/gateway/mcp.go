@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 
@@ -93,7 +94,7 @@ func (b mcpBackend) Collect(ctx context.Context, asked mcpserver.Call, limit int
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
 	defer cancel()
-	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key()}
+	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key(), maxItems: limit}
 	client, _ := c.upstream.Client() // a page reports a secret that cannot be read
 	result, err := client.Collect(ctx, asked.Binding.ID, asked.Input, limit,
 		tangram.WithTransport(pages), tangram.WithPolicy(tangram.AllowAll()), tangram.WithRetries(0), tangram.WithAgentView())
@@ -107,11 +108,14 @@ func (b mcpBackend) Collect(ctx context.Context, asked mcpserver.Call, limit int
 }
 
 // A pageTransport takes each request of a walk through the grant, the rate and the audit log.
+// The first page's approval covers the others, since the gateway and not the caller makes them from it.
 type pageTransport struct {
 	g                  *Gateway
 	who                caller
 	connection, action string
+	maxItems           int
 	reached            bool
+	approval           string
 }
 
 func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram.Response, err error) {
@@ -131,7 +135,8 @@ func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram
 		return nil, err
 	}
 	defer c.files.close()
-	c.overMCP = true
+	c.overMCP, c.maxItems, c.walkApproval = true, p.maxItems, p.approval
 	resp, _, err := c.run(ctx)
+	p.approval = cmp.Or(p.approval, c.ticket.Approval)
 	return resp, err
 }

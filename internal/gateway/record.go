@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
@@ -24,6 +25,7 @@ func (c *call) lineAhead(approval string) store.Line {
 
 // line adds the gateway's keys to the runtime's.
 func (c *call) line(event tangram.AuditEvent, approval, code string) store.Line {
+	approval = cmp.Or(approval, c.walkApproval)
 	event.PrincipalID, event.PrincipalKind = c.who.Subject, "gateway-subject"
 	text, _ := event.MarshalJSON() // never fails
 	text = text[:len(text)-1]

@@ -105,6 +105,9 @@ func Question(a store.Approval) string {
 	if a.Cursor != "" {
 		text.WriteString("  It asks for a later page of this call.\n")
 	}
+	if a.MaxItems > 0 {
+		fmt.Fprintf(&text, "  It is sent again for each later page, until it has given %d items.\n", a.MaxItems)
+	}
 	for _, name := range slices.Sorted(maps.Keys(a.Headers)) {
 		fmt.Fprintf(&text, "  %s: %q\n", name, a.Headers[name])
 	}

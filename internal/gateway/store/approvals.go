@@ -46,6 +46,7 @@ type Request struct {
 	Headers    map[string]string `json:"headers,omitempty"`
 	Files      []File            `json:"files,omitempty"`
 	Cursor     string            `json:"cursor,omitempty"`
+	MaxItems   int               `json:"maxItems,omitempty"` // if the later pages are asked for too
 }
 
 // A File is an upload of a [Request].
