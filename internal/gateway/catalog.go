@@ -30,7 +30,8 @@ type connection struct {
 
 type openConnection struct {
 	*upstream.Upstream
-	api *mcpserver.API
+	api    *mcpserver.API
+	former lazy[formerGraphs]
 }
 
 // A lazy value is made at first use. Unlike sync.OnceValues, it tries again after a failure.
@@ -110,6 +111,6 @@ func (g *Gateway) open(ctx context.Context, c *connection) (*openConnection, err
 		if err != nil {
 			return nil, err
 		}
-		return &openConnection{u, mcpserver.NewAPI(u.Graph)}, nil
+		return &openConnection{Upstream: u, api: mcpserver.NewAPI(u.Graph)}, nil
 	})
 }

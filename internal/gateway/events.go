@@ -7,7 +7,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,9 +84,15 @@ func typeOf(scheme string, header http.Header, payload []byte) string {
 	return name
 }
 
+// A typedEvent names the graph's webhook, by which a client finds the payload's type.
+type typedEvent struct {
+	store.Event
+	Webhook string `json:"webhook,omitempty"`
+}
+
 type eventPage struct {
-	Events []store.Event `json:"events"`
-	Cursor int64         `json:"cursor,string"`
+	Events []typedEvent `json:"events"`
+	Cursor int64        `json:"cursor,string"`
 }
 
 func (g *Gateway) serveEvents(w *reply, r *http.Request, _ *caller) error {
@@ -123,13 +128,19 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	} else if len(a.grant.Events) == 0 {
 		return refuse(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
 	}
+	u, err := g.open(ctx, a.connection)
+	if err != nil {
+		return err
+	}
 	events, err := g.store.Events(ctx, a.connection.Name, page.Cursor, limit)
 	if err != nil {
 		return unavailable(err)
 	}
-	if len(events) > 0 {
-		page.Cursor = events[len(events)-1].Number
+	page.Events = []typedEvent{}
+	for _, e := range events {
+		if page.Cursor = e.Number; a.grant.events.MatchString(e.Type) {
+			page.Events = append(page.Events, typedEvent{e, u.WebhookOf(e.Type)})
+		}
 	}
-	page.Events = slices.DeleteFunc(events, func(e store.Event) bool { return !a.grant.events.MatchString(e.Type) })
 	return nil
 }

@@ -42,6 +42,7 @@ func TestGateway(t *testing.T) {
 		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
 		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
+		"other results": testOtherResults, "typed events": testTypedEvents,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}

@@ -8,7 +8,6 @@ import (
 	"io"
 	"mime/multipart"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -34,16 +33,6 @@ type invocation struct {
 	Action string          `json:"action"`
 	Input  json.RawMessage `json:"input"`
 	Client generatedFrom   `json:"client"`
-}
-
-// generatedFrom is what a generated client believes of the action that it calls.
-type generatedFrom struct {
-	API    string    `json:"api"`
-	Digest string    `json:"digest"`
-	Method string    `json:"method"`
-	Path   string    `json:"path"`
-	Effect ir.Effect `json:"effect"`
-	Inputs []string  `json:"inputs"`
 }
 
 // envelopeBytes is what a request may hold besides its input and files.
@@ -123,28 +112,11 @@ func (g *Gateway) resolve(ctx context.Context, who *caller, in *invocation) (*ca
 		return nil, refuse(tangram.CodeAmbiguousAction, "%.2000s", err)
 	case err != nil:
 		return nil, refuse(tangram.CodeUnknownBinding, "%.2000s", err)
-	case c.foreign && in.Client.differs(c.target) != "":
-		return nil, staleClient(in.Action, "has "+in.Client.differs(c.target)+" in the gateway's")
+	case c.foreign:
+		err = c.checkForeign(ctx, in.Client)
 	}
 	c.decision = c.grant.decide(c.target)
-	return c, nil
-}
-
-func (from generatedFrom) differs(t ir.Target) string {
-	declared := func(name string) bool { return t.Binding.Input(name) != nil }
-	switch {
-	case from.Method != t.Binding.Method || from.Path != t.Binding.Path:
-		return "another method or path"
-	case stronger(t.Action.Effect, from.Effect):
-		return "a stronger effect"
-	case len(from.Inputs) != len(t.Binding.Inputs) || slices.ContainsFunc(from.Inputs, func(name string) bool { return !declared(name) }):
-		return "other inputs"
-	}
-	return ""
-}
-
-func staleClient(action, fault string) error {
-	return refuse(tangram.CodeGraphStale, "%.200s: not sent: the client was generated from another graph, and the action %s; generate it again", action, fault)
+	return c, err
 }
 
 type rawRequest struct {

@@ -57,6 +57,7 @@ func (c *Client) GatewayAccess(ctx context.Context) (*Access, error) {
 type GatewayEvent struct {
 	Cursor     string // reading from it gives the events after this one
 	Type       string
+	Webhook    string // its name in the API, which ParseWebhook takes; empty if the API declares none that fits
 	ReceivedAt time.Time
 	Payload    json.RawMessage
 }

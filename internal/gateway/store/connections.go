@@ -74,16 +74,29 @@ func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, 
 		return err
 	}
 	return s.revise(ctx, func(t *tx) error {
-		var old string
-		if t.get(&old, "SELECT id FROM connections WHERE name = $1", c.Name) && !replace {
+		var old Connection
+		if t.get(document{&old}, "SELECT settings FROM connections WHERE name = $1", c.Name) && !replace {
 			return ErrExists
 		}
-		t.exec("DELETE FROM graphs WHERE connection_id = $1", old)
+		if old.ID != "" && old.Digest != c.Digest {
+			t.keepGraph(old)
+		}
+		t.exec("DELETE FROM graphs WHERE connection_id = $1", old.ID)
 		t.exec("INSERT INTO graphs VALUES ($1, $2)", c.ID, graph)
 		t.exec(`INSERT INTO connections (name, id, origin, settings) VALUES ($1, $2, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET id = excluded.id, settings = excluded.settings`, c.Name, c.ID, settings)
 		return nil
 	})
+}
+
+// keepGraph adds the graph of a connection that is being replaced to its last few.
+func (t *tx) keepGraph(c Connection) {
+	const mostFormerGraphs = 5
+	t.get(&c.Origin, "SELECT origin FROM connections WHERE name = $1", c.Name)
+	t.exec(`INSERT INTO former_graphs VALUES ($1, $2, $3, (SELECT graph FROM graphs WHERE connection_id = $4))
+		ON CONFLICT (origin, digest) DO UPDATE SET replaced_at = excluded.replaced_at, graph = excluded.graph`, c.Origin, c.Digest, now(), c.ID)
+	t.exec(`DELETE FROM former_graphs WHERE origin = $1 AND digest NOT IN
+		(SELECT digest FROM former_graphs WHERE origin = $1 ORDER BY replaced_at DESC LIMIT $2)`, c.Origin, mostFormerGraphs)
 }
 
 // RemoveConnection forgets a connection with its tokens, events and idempotency keys, and returns how many grants that revoked.
@@ -95,6 +108,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 			return ErrNotFound
 		}
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", id)
+		t.exec("DELETE FROM former_graphs WHERE origin = $1", origin)
 		t.exec("DELETE FROM oauth_tokens WHERE connection = $1", name)
 		t.exec("DELETE FROM events WHERE connection = $1", name)
 		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
@@ -114,6 +128,16 @@ func (s *Store) Connections(ctx context.Context) ([]Connection, error) {
 // Graph returns the graph file of the connection with the given ID.
 func (s *Store) Graph(ctx context.Context, id string) ([]byte, error) {
 	return one(ctx, s, scanValue[[]byte], "SELECT graph FROM graphs WHERE connection_id = $1", id)
+}
+
+// FormerDigests returns the digests of the last few sources that the connection with the given origin had before its present one.
+func (s *Store) FormerDigests(ctx context.Context, origin string) ([]string, error) {
+	return all(ctx, s, scanValue[string], "SELECT digest FROM former_graphs WHERE origin = $1", origin)
+}
+
+// FormerGraph returns the graph file for one of [Store.FormerDigests].
+func (s *Store) FormerGraph(ctx context.Context, origin, digest string) ([]byte, error) {
+	return one(ctx, s, scanValue[[]byte], "SELECT graph FROM former_graphs WHERE origin = $1 AND digest = $2", origin, digest)
 }
 
 // A document scans a column of JSON.

@@ -79,6 +79,14 @@ CREATE TABLE audit (
 	connection TEXT NOT NULL,
 	line       TEXT NOT NULL
 );
+`, `
+CREATE TABLE former_graphs (
+	origin      TEXT NOT NULL,
+	digest      TEXT NOT NULL,
+	replaced_at BIGINT NOT NULL,
+	graph       {bytes} NOT NULL,
+	PRIMARY KEY (origin, digest)
+);
 `}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.

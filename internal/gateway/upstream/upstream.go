@@ -26,12 +26,13 @@ type Upstream struct {
 	store.Connection
 	Graph *ir.Graph // it goes by the connection's name
 
-	targets map[string]ir.Target // by key
-	raw     map[string]ir.Target // by method
-	bare    func() *tangram.Client
-	index   func() *search.Index
-	armed   atomic.Pointer[armedClient]
-	vault   *vault
+	targets  map[string]ir.Target // by key
+	raw      map[string]ir.Target // by method
+	bare     func() *tangram.Client
+	index    func() *search.Index
+	webhooks func() webhookIndex
+	armed    atomic.Pointer[armedClient]
+	vault    *vault
 
 	overlaps map[*ir.Binding]func() []overlap
 }
@@ -110,6 +111,7 @@ func build(c store.Connection, g *ir.Graph, s *store.Store, keys *keyring.File, 
 	}
 	u.vault = &vault{store: s, keys: keys, connection: c.Name}
 	u.index = sync.OnceValue(func() *search.Index { return search.Build(u.Graph) })
+	u.webhooks = sync.OnceValue(func() webhookIndex { return indexWebhooks(g) })
 	u.bare = sync.OnceValue(func() *tangram.Client {
 		withRaw := named
 		withRaw.Actions = slices.Clone(g.Actions)

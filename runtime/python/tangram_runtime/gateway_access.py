@@ -40,6 +40,8 @@ class GatewayEvent(NamedTuple):
     type: str
     received_at: datetime
     payload: Any
+    webhook: str = ""
+    """Its name in the API, which webhooks.parse takes; empty if the API declares none that fits."""
 
 
 def read_access(gateway: Gateway, client: BaseClient) -> Flow[Access]:
@@ -60,7 +62,10 @@ def read_access(gateway: Gateway, client: BaseClient) -> Flow[Access]:
 
 def read_events(gateway: Gateway, client: BaseClient, cursor: str, wait: float) -> Flow[Sequence[GatewayEvent]]:
     page = yield from _get(gateway, client, "/v1/events", {"cursor": cursor}, wait)
-    return [GatewayEvent(e["cursor"], e["type"], _time(e["receivedAt"]), e["payload"]) for e in page["events"] or ()]
+    return [
+        GatewayEvent(e["cursor"], e["type"], _time(e["receivedAt"]), e["payload"], e.get("webhook", ""))
+        for e in page["events"] or ()
+    ]
 
 
 def _get(gateway: Gateway, client: BaseClient, path: str, query: dict[str, str], wait: float) -> Flow[Any]:

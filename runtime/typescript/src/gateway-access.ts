@@ -48,6 +48,8 @@ export interface GatewayEvent<Payload = unknown> {
   /** Reading from it gives the events after this one. */
   cursor: string;
   type: string;
+  /** Its name in the API, which is a key of Webhooks if its payload has a type; absent if the API declares none that fits. */
+  webhook?: string;
   receivedAt: string;
   payload: Payload;
 }
