@@ -31,6 +31,12 @@ func TestRuntime(t *testing.T) {
 	if out := run(t, ".", "node", append([]string{"--test", "--test-reporter=tap"}, tests...)...); strings.Contains(out, "# pass 0") {
 		t.Errorf("no test ran:\n%s", out)
 	}
+	t.Run("small bundles", func(t *testing.T) {
+		marks, err := typescript.FeatureMarks()
+		must(t, err)
+		t.Setenv("TANGRAM_FEATURE_MARKS", string(marks))
+		run(t, runtimeDir, "node", "test/conformance.test.mjs")
+	})
 }
 
 // TestBareClients puts two clients into a project that has the runtime's own, strictest, settings.

@@ -13,9 +13,12 @@ import (
 // The runtime skips these checks for a part that comes without them, so a missing mark would admit bad input.
 func TestEveryKeywordBringsItsCheck(t *testing.T) {
 	// These do nothing without another keyword.
-	dependent := []string{"then", "else"}
+	dependent := []string{"then", "else", "minContains", "maxContains", "patternSource"}
 	keywords := regexp.MustCompile(`\bs\.([$\w]+)|\["(\w+imum)",`)
-	for name, file := range map[string]string{"checkBounds": "bounds", "checkCollection": "collections", "checkCombiners": "combine"} {
+	for name, file := range map[string]string{
+		"checkBounds": "bounds", "checkChoices": "choices", "checkCollection": "collections", "checkCombiners": "combine",
+		"checkLength": "length", "checkPattern": "pattern", "rareKeywords": "rare",
+	} {
 		code, err := fs.ReadFile(runtime.TypeScript, runtimeSources+"/"+file+".ts")
 		found := keywords.FindAllStringSubmatch(string(code), -1)
 		if err != nil || len(found) == 0 {

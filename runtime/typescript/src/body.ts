@@ -1,12 +1,11 @@
-import { type Body, feature } from "./binding.js";
+import { type Body, type Entry, feature } from "./binding.js";
 import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
-import { writeForm } from "./form.js";
 import { bodyPath } from "./input.js";
 import { writeJSON } from "./json.js";
 import { checkSize, type Draft, invalid } from "./render.js";
 import { essence } from "./result.js";
-import { PairList, plainText } from "./style.js";
+import { plainText } from "./style.js";
 import { holds, isFile, type Value } from "./value.js";
 
 export const octetStream = "application/octet-stream";
@@ -29,7 +28,7 @@ export function renderBody(x: Exchange, r: Draft): string | Blob | null {
   if (holds(value, isFile)) {
     throw invalid(x, bodyPath(x, []), "encoding", `cannot hold a file, because it is sent as ${spec.contentType}`);
   }
-  const [text, fallback] = encodeBody(value, spec);
+  const [text, fallback] = encodeBody(x.entry, value, spec);
   const limit = x.config.limits.requestBytes;
   if (text.length * 3 > limit) checkSize(x, "a body", utf8(text).length, limit); // a unit is at most three bytes
   r.headers.set("content-type", chosen || concreteType(spec.contentType, fallback));
@@ -37,12 +36,10 @@ export function renderBody(x: Exchange, r: Draft): string | Blob | null {
 }
 
 /** Also returns the media type to send if the declared one is a wildcard. */
-function encodeBody(value: Value, { encoding, fields }: Body): [text: string, mediaType: string] {
+function encodeBody(e: Entry, value: Value, { encoding, fields }: Body): [text: string, mediaType: string] {
   if (encoding === "json") return [writeJSON(value), "application/json"];
-  if (encoding !== "form") return [plainText(value), encoding === "text" ? "text/plain" : octetStream];
-  const form = new PairList(true);
-  writeForm(form, value, fields);
-  return [form.join(typeof value === "string" ? value : "", "&"), "application/x-www-form-urlencoded"];
+  if (encoding === "form") return [feature(e, "renderForm")(value, fields), "application/x-www-form-urlencoded"];
+  return [plainText(value), encoding === "text" ? "text/plain" : octetStream];
 }
 
 /** Returns the declared media type, unless that is a wildcard or a list. */

@@ -1,6 +1,6 @@
 import { type Credential, type Entry, feature, type Scheme } from "./binding.js";
 import { badArgument, list } from "./errors.js";
-import { byteString, controlFault, encode, hasControl, strictly } from "./escape.js";
+import { byteString, controlFault, encode, hasControl } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import type { Config } from "./options.js";
 import type { Draft } from "./render.js";
@@ -100,20 +100,9 @@ function admit(x: Exchange, r: Draft, scheme: string, value: string): string {
 function addCredential(x: Exchange, r: Draft, { scheme, in: place, wire }: Credential, secret: string): void {
   const value = admit(x, r, scheme, secret);
   if (place === "header") r.headers.set(wire, value);
-  if (place === "cookie") r.cookies.set(wire, value);
+  if (place === "query" || place === "cookie") feature(x.entry, place).addSecret(r, wire, value);
   if (place === "path") r.variables.set(wire, encode(value, ":"));
-  if (place === "query") {
-    r.query.set(wire, value);
-    const earlier = r.redirectQuery;
-    r.redirectQuery = (query, abroad) => redirectQuery(earlier?.(query, abroad) ?? query, wire, value, abroad);
-  }
   if (place === "field" && x.entry.body && (r.value === undefined || isObject(r.value))) {
     r.value = new Map([...(r.value ?? [])].filter(([key]) => key !== wire)).set(wire, value);
   }
-}
-
-/** Gives a redirect's query a credential at home, and takes it out where a Location echoes it abroad. */
-function redirectQuery(query: string, key: string, value: string, abroad: boolean): string {
-  const others = query.split("&").filter((field) => field && new URLSearchParams(field).get(key) !== value);
-  return (abroad ? others : [...others, `${strictly(key)}=${strictly(value)}`]).join("&");
 }

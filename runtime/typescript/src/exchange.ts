@@ -7,7 +7,7 @@ import type { Config } from "./options.js";
 import { type Decision, decide, grantOf, seekApproval } from "./policy.js";
 import type { Draft } from "./render.js";
 import { apiError, discard, transportError } from "./response.js";
-import { type Attempt, noteFailure, persist, warnIfUncertain } from "./retry.js";
+import { type Attempt, noteFailure, persist } from "./retry.js";
 import { callOf } from "./transport.js";
 import type { Members } from "./value.js";
 
@@ -91,7 +91,7 @@ export async function run(x: Exchange, read: Reader): Promise<unknown> {
     });
   } catch (error) {
     failure = error;
-    warnIfUncertain(x, error);
+    entry.features.warnIfUncertain?.(x, error);
     throw error;
   } finally {
     if (!x.held) x.finish();

@@ -1,9 +1,6 @@
-import type { Input, Serialization } from "./binding.js";
-import { literally, strictly } from "./escape.js";
-import { writeJSON } from "./json.js";
-import type { Draft } from "./render.js";
+import type { Serialization } from "./binding.js";
 import { kindOf } from "./result.js";
-import { type PairList, plainText } from "./style.js";
+import { PairList } from "./style.js";
 import { holds, isObject, membersOf, own, type Value } from "./value.js";
 
 /** Adds each member of an object as a field of a form. */
@@ -19,9 +16,9 @@ export function writeForm(pairs: PairList, form: Value, fields?: Record<string, 
   }
 }
 
-/** Adds an input that is the whole query. */
-export function addQueryString(r: Draft, input: Input, value: Value): void {
-  if (input.style === "json") r.rawQuery = strictly(writeJSON(value));
-  else if (isObject(value)) writeForm(r.query, value);
-  else r.rawQuery = literally(plainText(value));
+/** Writes a body that is a form. */
+export function renderForm(value: Value, fields?: Record<string, Serialization>): string {
+  const form = new PairList(true);
+  writeForm(form, value, fields);
+  return form.join(typeof value === "string" ? value : "", "&");
 }

@@ -2,7 +2,7 @@ import { TangramError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { pageURL } from "./hosts.js";
 import type { Config } from "./options.js";
-import { followRedirects, isRead, isRedirect } from "./redirect.js";
+import { handleRedirect, isRead, isRedirect } from "./redirect.js";
 import { type Rendered, render } from "./render.js";
 
 /** The part of the standard fetch that the runtime uses. */
@@ -30,7 +30,7 @@ async function transmit(x: Exchange): Promise<Response> {
     );
   }
   const response = await roundTrip(x, request);
-  return isRedirect(response.status) ? followRedirects(x, request, response) : response;
+  return isRedirect(response.status) ? handleRedirect(x, request, response) : response;
 }
 
 export function roundTrip(x: Exchange, { method, url, headers, body }: Rendered): Promise<Response> {

@@ -1,4 +1,4 @@
-import type { Input } from "./binding.js";
+import type { Entry, Input } from "./binding.js";
 import { type Escaping, encode, literally, verbatim } from "./escape.js";
 import { expand, pieces } from "./style.js";
 import type { Value } from "./value.js";
@@ -40,8 +40,8 @@ export function pathFault(input: Input, value: Value): string | undefined {
   return input.slash === "refuse" && /[/\\]/.test(raw.join()) ? "must not hold a slash or a backslash" : undefined;
 }
 
-export function pathText(input: Input, value: Value): string {
+export function pathText(e: Entry, input: Input, value: Value): string {
   const marks = (input.allowReserved ? "!$&'()*+,;=:@" : "") + (input.slash === "keep" ? "/" : "");
   const write: Escaping = (text) => encode(text, marks);
-  return expand(input.wire, value, input, write);
+  return expand(e, input, value, write);
 }

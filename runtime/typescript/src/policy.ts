@@ -1,4 +1,4 @@
-import type { Binding, Entry, Grant } from "./binding.js";
+import { type Binding, type Entry, feature, type Grant } from "./binding.js";
 import { messageOf, PolicyError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import type { Config } from "./options.js";
@@ -70,25 +70,20 @@ export function decide(grant: Grant, e: Entry): Decision {
 }
 
 /** Asks about a call that the policy's lists do not allow outright, or refuses it. */
-export async function seekApproval(x: Exchange, grant: Grant): Promise<void> {
+export function seekApproval(x: Exchange, grant: Grant): Promise<void> {
+  if (!grant.deny) return feature(x.entry, "askToConfirm")(x);
+  const remedy = "to call it, set a policy whose deny does not match it";
+  throw new PolicyError("policy_denied", x.entry.ref, "the policy denies it", remedy);
+}
+
+/** Refuses a call that is not allowed, or that is not confirmed when asked about. */
+export async function askToConfirm(x: Exchange): Promise<void> {
   const { ref, effect } = x.entry;
   const confirm = x.config.policy?.confirm;
   const option = `the option policy: permit(${JSON.stringify(ref)})`;
-  if (grant.deny) {
-    throw new PolicyError(
-      "policy_denied",
-      ref,
-      "the policy denies it",
-      "to call it, set a policy whose deny does not match it",
-    );
-  }
   if (x.decision === "deny") {
-    throw new PolicyError(
-      "policy_denied",
-      ref,
-      `it is ${effect} and the policy does not allow it`,
-      `permit it with ${option}`,
-    );
+    const reason = `it is ${effect} and the policy does not allow it`;
+    throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
   }
   if (!confirm) {
     throw new PolicyError("confirmation_required", ref, "it needs confirmation", `set policy.confirm, or ${option}`);

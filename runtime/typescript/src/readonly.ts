@@ -1,8 +1,10 @@
-import { consequence } from "./combine.js";
-import { type Keywords, memberSchemas, type Schema, tagged } from "./schema.js";
+import { matches } from "./pattern.js";
+import { consequence } from "./rare.js";
+import { type Memo, remember } from "./reference.js";
+import type { Keywords, Schema } from "./schema.js";
 import { fitting } from "./union.js";
-import { type Memo, remember, type Validator } from "./validate.js";
-import { isContainer, isObject, type Members, type Value } from "./value.js";
+import type { Validator } from "./validate.js";
+import { isContainer, isObject, type Members, own, type Value } from "./value.js";
 
 /**
  * Drops the readOnly properties of a value, at any depth. It copies only what changes, since a
@@ -39,9 +41,7 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
     let kept = members;
     for (const [key, value] of members) {
       const dropped = s.readOnlyProperties?.includes(key);
-      const pruned = dropped
-        ? value
-        : memberSchemas(s, key).reduce<Value>((rest, [, part]) => prune(part, rest), value);
+      const pruned = dropped ? value : memberSchemas(s, key).reduce<Value>((rest, part) => prune(part, rest), value);
       if (!dropped && pruned === value) continue;
       if (kept === members) kept = new Map(members);
       if (dropped) kept.delete(key);
@@ -53,7 +53,7 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
   // Follows the discriminated alternative, else the first that is valid once pruned, else the one
   // whose failures will be reported.
   function pruneUnion(s: Keywords, alternatives: Schema[], value: Value): Value {
-    const chosen = tagged(s, alternatives, value);
+    const chosen = v.entry.features.discriminator?.tagged(s, alternatives, value);
     const fits = chosen === undefined ? fitting(v, alternatives, value) : [chosen];
     for (const alternative of fits) {
       const pruned = prune(alternative, value);
@@ -63,4 +63,14 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
   }
 
   return prune(schema, given);
+}
+
+/** Returns the schemas that govern a member. */
+function memberSchemas(s: Keywords, key: string): Schema[] {
+  const property = own(s.properties, key);
+  const found: Schema[] = property === undefined ? [] : [property];
+  for (const pattern in s.patternProperties) {
+    if (matches(pattern, key)) found.push(s.patternProperties[pattern]);
+  }
+  return found.length > 0 ? found : [s.additionalProperties];
 }

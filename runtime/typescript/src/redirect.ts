@@ -1,3 +1,4 @@
+import { feature } from "./binding.js";
 import type { Exchange } from "./exchange.js";
 import { parseURL } from "./hosts.js";
 import { roundTrip } from "./http.js";
@@ -15,15 +16,26 @@ export function isRead(method: string): boolean {
 }
 
 /** Returns the last response, which is a redirect if the rules forbid following it. */
+export function handleRedirect(x: Exchange, request: Rendered, response: Response): Response | Promise<Response> {
+  if (x.config.api.origin === "manifest") return stayAt(x, response, "calls to a manifest package follow none");
+  if (isRead(request.method) && request.body === null) return feature(x.entry, "followRedirects")(x, request, response);
+  return stayAt(x, response, "only a GET or a HEAD without a body follows one");
+}
+
+function stayAt(x: Exchange, response: Response, reason: string): Response {
+  x.note = `the redirect was not followed, because ${reason}`;
+  return response;
+}
+
 export async function followRedirects(x: Exchange, first: Rendered, answer: Response): Promise<Response> {
   let [request, response] = [first, answer];
   let abroad = false; // once the origin is left, nothing of the caller's is sent again
   for (let hops = 0; isRedirect(response.status); hops++) {
-    const to = await redirectTarget(x, request, response, hops);
-    if (typeof to === "string") {
-      x.note = `the redirect was not followed, because ${to}`;
-      break;
-    }
+    const to = await redirectTarget(x, request, response, hops).catch((error: unknown) => {
+      discard(response);
+      throw error;
+    });
+    if (typeof to === "string") return stayAt(x, response, to);
     discard(response);
     x.last.redirected = true;
     x.last.final = x.entry.effect === "Irreversible"; // it has run, whatever the place that it led to says
@@ -45,8 +57,6 @@ async function redirectTarget(
 ): Promise<URL | string> {
   const location = response.headers.get("location");
   const to = location ? parseURL(location, request.url) : undefined;
-  if (config.api.origin === "manifest") return "calls to a manifest package follow none";
-  if (!isRead(request.method) || request.body !== null) return "only a GET or a HEAD without a body follows one";
   if (hops === maxRedirects) return "five came before it";
   if (!to?.host || to.username || to.password || to.href.length > config.limits.urlBytes) {
     return "its Location is not a usable URL";

@@ -1,13 +1,13 @@
 import { feature, type Input } from "./binding.js";
 import { addCredentials } from "./credentials.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
-import { byteString, controlFault, cookieOctets, hasControl, reservedQuery, verbatim } from "./escape.js";
+import { byteString, controlFault, hasControl, reservedQuery, verbatim } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { chooseEndpoint } from "./hosts.js";
 import { headerBytes } from "./limits.js";
 import { countDotSegments, fill, pathFault, pathText } from "./path.js";
 import { isSecretHeader } from "./redact.js";
-import { expand, PairList } from "./style.js";
+import { expand, type PairList } from "./style.js";
 import { holds, isFile, type Path, type Value } from "./value.js";
 
 /** An HTTP request in the making. */
@@ -16,8 +16,8 @@ export interface Draft {
   variables: Map<string, string>;
   /** From an input that is the whole query. */
   rawQuery: string;
-  query: PairList;
-  cookies: PairList;
+  query: PairList | undefined;
+  cookies: PairList | undefined;
   /** By lower-case name. */
   headers: Map<string, string>;
   contentType: string;
@@ -41,8 +41,8 @@ export function render(x: Exchange): Rendered {
   const r: Draft = {
     variables: new Map(),
     rawQuery: "",
-    query: new PairList(),
-    cookies: new PairList(false, cookieOctets),
+    query: undefined,
+    cookies: undefined,
     headers: new Map(),
     contentType: "",
     value: x.args.body,
@@ -75,19 +75,19 @@ export function checkSize(x: Exchange, what: string, size: number, limit: number
 /** Adds one argument, and returns what is wrong with it. */
 export function addArgument(x: Exchange, r: Draft, input: Input, value: Value): string | undefined {
   if (input.in === "path") {
-    r.variables.set(input.wire, pathText(input, value));
+    r.variables.set(input.wire, pathText(x.entry, input, value));
     return pathFault(input, value);
   }
-  if (input.in === "query") r.query.write(input.wire, value, input);
+  if (input.in === "query") feature(x.entry, "query").addInput(r, input, value);
   else if (input.in === "querystring") feature(x.entry, "addQueryString")(r, input, value);
-  else return addHeaderText(r, input, value);
+  else return addHeaderText(x, r, input, value);
   return undefined;
 }
 
-function addHeaderText(r: Draft, input: Input, value: Value): string | undefined {
-  const text = expand(input.wire, value, input, verbatim);
+function addHeaderText(x: Exchange, r: Draft, input: Input, value: Value): string | undefined {
+  const text = expand(x.entry, input, value, verbatim);
   if (input.in === "header") r.headers.set(input.wire, text);
-  if (input.in === "cookie") r.cookies.write(input.wire, value, input);
+  if (input.in === "cookie") feature(x.entry, "cookie").addInput(r, input, value);
   if (input.in === "contentType") r.contentType = text;
   return hasControl(text) ? controlFault : undefined;
 }
@@ -99,7 +99,7 @@ function renderHeaders(x: Exchange, r: Draft): [string, string][] {
     r.hasSecrets ||= isSecretHeader(name);
   }
   x.entry.features.idempotency?.addKey(x, headers);
-  if (cookies.pairs.length > 0) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
+  if (cookies?.pairs.length) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
   for (const [name, value] of headers) headers.set(name, byteString(value));
   checkSize(x, "headers", headerBytes(headers), x.config.limits.headerBytes);
   return [...headers];
@@ -113,7 +113,8 @@ function renderURL(x: Exchange, r: Draft): string {
   const fixed = fill(route.query, (name) => reservedQuery(variable(name)));
   if (countDotSegments(path) > route.dots)
     throw invalid(x, [], "encoding", 'must not add up to "." or ".." as a path segment');
-  const query = r.query.join(fixed + (fixed && r.rawQuery && "&") + r.rawQuery, "&");
+  const given = fixed + (fixed && r.rawQuery && "&") + r.rawQuery;
+  const query = r.query?.join(given, "&") ?? given;
   const url = base.prefix + path + (query && `?${query}`);
   checkSize(x, "a URL", url.length, x.config.limits.urlBytes);
   return url;

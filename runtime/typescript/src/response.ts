@@ -84,17 +84,18 @@ export async function readResult(x: Exchange, response: Response): Promise<unkno
 /** Reads a typed result as it is declared, whatever its label, since its type can hold nothing else. */
 export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
   const declared = x.entry.result;
-  if (!declared) return x.config.api.success ? void (await readResult(x, response)) : discard(response);
+  if (!declared)
+    return x.config.api.success ? void (await feature(x.entry, "readResult")(x, response)) : discard(response);
   if (declared === "binary") return feature(x.entry, "download")(x, response);
   const [content, kind] = await readContent(x, response, declared);
   if (content === null) return declared === "text" ? "" : null;
   const text = asText(content);
   if (declared === "text") return kind === "json" && text[0] === '"' ? readJSON(x, response, text) : text;
-  return kind !== "json" && declaresString(x, response) ? text : readJSON(x, response, text);
+  return kind !== "json" && x.entry.features.declaresString?.(x, response) ? text : readJSON(x, response, text);
 }
 
 /** Frameworks send a result that is declared as a JSON string as plain text, without its quotes. */
-function declaresString({ entry }: Exchange, response: Response): boolean {
+export function declaresString({ entry }: Exchange, response: Response): boolean {
   let schema = schemaOf(entry, response);
   if (typeof schema === "object" && schema.$ref) schema = entry.follow(schema.$ref);
   return typeof schema === "object" && [schema.type].flat().includes("string");

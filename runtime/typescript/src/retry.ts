@@ -67,12 +67,19 @@ export async function persist(x: Exchange, attempt: () => Promise<unknown>): Pro
     try {
       return await attempt();
     } catch (error) {
-      const wait = backoff(x, retries);
-      if (retries >= (x.config.retries ?? defaultRetries) || !mayRetry(x) || !hasTime(x, wait)) throw error;
-      x.mark?.("wait", error);
-      await sleep(x, wait);
+      // It is missing where a call is never safe to repeat.
+      if (!(await x.entry.features.awaitRetry?.(x, retries, error))) throw error;
     }
   }
+}
+
+/** Waits for the next attempt, and reports whether there is to be one. */
+export async function awaitRetry(x: Exchange, retries: number, error: unknown): Promise<boolean> {
+  const wait = backoff(x, retries);
+  if (retries >= (x.config.retries ?? defaultRetries) || !mayRetry(x) || !hasTime(x, wait)) return false;
+  x.mark?.("wait", error);
+  await sleep(x, wait);
+  return true;
 }
 
 export function isPassing(status: number, statuses = ["408", "429", "500", "502", "503", "504"]): boolean {

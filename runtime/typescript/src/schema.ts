@@ -1,5 +1,4 @@
-import { damaged, messageOf } from "./errors.js";
-import { cached, isObject, type JSONType, own, type Value } from "./value.js";
+import type { JSONType } from "./value.js";
 
 /** A schema as the call table has it. A missing one admits everything. */
 export type Schema = Keywords | boolean | undefined;
@@ -52,32 +51,4 @@ export interface Keywords {
   then?: Schema;
   else?: Schema;
   discriminator?: { property: string; mapping: Record<string, number> };
-}
-
-/** Returns the alternative that the discriminator picks for value, if it picks one. */
-export function tagged({ discriminator }: Keywords, alternatives: Schema[], value: Value): Schema {
-  const tag = discriminator && isObject(value) && value.get(discriminator.property);
-  return typeof tag === "string" ? alternatives[own(discriminator?.mapping, tag) ?? -1] : undefined;
-}
-
-/** Returns the schemas that govern a member, each with its keyword. */
-export function memberSchemas(s: Keywords, key: string): [keyword: string, schema: Schema][] {
-  const property = own(s.properties, key);
-  const found: [string, Schema][] = property === undefined ? [] : [["properties", property]];
-  for (const pattern in s.patternProperties) {
-    if (matches(pattern, key)) found.push(["patternProperties", s.patternProperties[pattern]]);
-  }
-  return found.length > 0 ? found : [["additionalProperties", s.additionalProperties]];
-}
-
-const compiled = /* @__PURE__ */ new Map<string, RegExp>();
-
-export function matches(pattern: string, text: string): boolean {
-  return cached(compiled, pattern, () => {
-    try {
-      return new RegExp(pattern, "u");
-    } catch (error) {
-      throw damaged(messageOf(error));
-    }
-  }).test(text);
 }

@@ -1,4 +1,4 @@
-import type { Serialization } from "./binding.js";
+import type { Entry, Input, Serialization } from "./binding.js";
 import { type Escaping, reservedQuery, strictly } from "./escape.js";
 import { writeJSON } from "./json.js";
 import { exactNumber } from "./number.js";
@@ -23,12 +23,17 @@ export function pieces(value: Value, explode: boolean | undefined, write: Escapi
   });
 }
 
-/** Writes a value in the styles of paths and headers: simple, label, matrix and the delimited ones. */
-export function expand(name: string, value: Value, { style, explode }: Serialization, write: Escaping): string {
+/** Writes the value of a path's variable or of a header. */
+export function expand(e: Entry, input: Input, value: Value, write: Escaping): string {
+  return e.features.expandInStyle?.(input, value, write) ?? pieces(value, input.explode, write).join();
+}
+
+/** Knows the styles besides "simple": label, matrix, JSON and the delimited ones. */
+export function expandInStyle({ wire, style, explode }: Input, value: Value, write: Escaping): string {
   if (style === "json") return write(writeJSON(value));
   let prefix = "";
   if (style === "label") prefix = ".";
-  if (style === "matrix") prefix = explode && isObject(value) ? ";" : `;${strictly(name)}=`;
+  if (style === "matrix") prefix = explode && isObject(value) ? ";" : `;${strictly(wire)}=`;
   const delimiter = own(delimiters, style ?? "");
   return prefix + pieces(value, explode, write).join(delimiter ? write(delimiter) : (explode && prefix) || ",");
 }

@@ -1,10 +1,10 @@
-import { list, summarize } from "./errors.js";
-import { type Keywords, type Schema, tagged } from "./schema.js";
+import { summarize } from "./errors.js";
+import type { Keywords, Schema } from "./schema.js";
 import { fromParsed, Validator, wrongType } from "./validate.js";
 import { cached, type JSONType, typeOf, type Value } from "./value.js";
 
 export function checkUnion(v: Validator, s: Keywords, keyword: string, alternatives: Schema[], value: Value): boolean {
-  const chosen = tagged(s, alternatives, value);
+  const chosen = v.entry.features.discriminator?.tagged(s, alternatives, value);
   if (chosen !== undefined) return v.check(chosen, value);
   let matched = 0;
   for (const alternative of alternatives) {
@@ -22,10 +22,8 @@ const maxExplained = 5;
 function explainUnion(v: Validator, s: Keywords, fits: Schema[], value: Value): string {
   if (fits.length === 0) return wrongType(admits(v, s), value);
   const message = `matches none of ${fits.length} alternatives`;
-  if (s.discriminator) {
-    const tags = Object.keys(s.discriminator.mapping).map((tag) => JSON.stringify(tag));
-    return `${message}: its ${s.discriminator.property} must be one of ${list(tags)}`;
-  }
+  const remedy = v.entry.features.discriminator?.explain(s);
+  if (remedy) return `${message}: ${remedy}`;
   if (v.terse) return message;
   const reasons = fits.slice(0, maxExplained).map((alternative) => {
     const { response, locate, verdicts } = v;

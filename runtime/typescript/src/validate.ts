@@ -1,18 +1,10 @@
-import { type Entry, feature } from "./binding.js";
-import { type Failure, failure, formatPath, list } from "./errors.js";
-import { writeJSON } from "./json.js";
-import { exactNumber, isInteger } from "./number.js";
-import { type Keywords, matches, type Schema } from "./schema.js";
+import type { Entry } from "./binding.js";
+import { type Failure, failure } from "./errors.js";
+import { isInteger } from "./number.js";
+import type { Memo } from "./reference.js";
+import type { Schema } from "./schema.js";
 import type { didYouMean } from "./suggest.js";
-import { cached, isContainer, isNumeric, type Numeric, type Path, toValue, typeOf, type Value } from "./value.js";
-
-/** What each named schema made of each value. */
-export type Memo<T> = Map<Schema, Map<Value, T>>;
-
-export function remember<T>(memo: Memo<T>, schema: Schema, value: Value, make: () => T): T {
-  const known = cached(memo, schema, () => new Map<Value, T>());
-  return cached(known, value, make);
-}
+import { isContainer, isNumeric, type Path, toValue, typeOf, type Value } from "./value.js";
 
 /**
  * Checks values against schemas. It first seeks only the verdict, which is cheap, and walks a bad
@@ -73,74 +65,20 @@ export class Validator {
     if (s.type && !hasType(value, s.type)) {
       return this.fail("type", () => wrongType([s.type ?? []].flat(), value));
     }
-    const { checkCollection, checkCombiners } = this.entry.features; // missing where no schema has their keywords
-    let ok = !s.enum || this.#checkChoices("enum", s.enum, value);
-    if (s.const !== undefined) ok = this.#checkChoices("const", [s.const], value) && ok;
-    if (typeof value === "string") ok = this.#checkString(s, value) && ok;
-    else if (isNumeric(value)) ok = this.#checkNumber(s, value) && ok;
-    else if (checkCollection && isContainer(value)) ok = checkCollection(this, s, value) && ok;
-    return (ok || this.explaining) && (checkCombiners?.(this, s, value) ?? true) && ok;
-  }
-
-  checkNamed(name: string, value: Value): boolean {
-    const schema = this.entry.follow(name);
-    const check = (): boolean => this.check(schema, value);
-    if (!this.explaining) return remember(this.verdicts, schema, value, check);
-    this.explained ??= new Map();
-    return this.passes(schema, value) || remember(this.explained, schema, formatPath(this.locate(this.path)), check);
-  }
-
-  /** Checks an item or a member that the given keyword governs. */
-  checkChild(keyword: string, schema: Schema, step: string | number, value: Value): boolean {
-    if (!this.explaining) return this.check(schema, value);
-    if (schema === false) return this.fail(keyword, () => "is not allowed", step);
-    this.path.push(step);
-    const ok = this.check(schema, value);
-    this.path.pop();
-    return ok;
-  }
-
-  checkCount(
-    suffix: string,
-    count: number,
-    unit: string,
-    min: number | bigint = 0,
-    max: number | bigint = count,
-  ): boolean {
-    if (count >= min && count <= max) return true;
-    const [end, limit] = count > max ? ["max", `most ${max}`] : ["min", `least ${min}`];
-    return this.fail(end + suffix, () => `must have at ${limit} ${unit}, not ${count}`);
-  }
-
-  #checkChoices(keyword: string, choices: unknown[], value: Value): boolean {
-    if (choices.includes(value)) return true;
-    if (typeof value !== "string") {
-      const text = writeJSON(value, exactNumber);
-      if (choices.some((choice) => writeJSON(fromParsed(choice), exactNumber) === text)) return true;
+    const f = this.entry.features; // each is missing where no schema has its keywords
+    let ok = f.checkChoices?.(this, s, value) ?? true;
+    if (typeof value === "string") {
+      if (f.checkLength) ok = f.checkLength(this, s, value) && ok;
+      if (f.checkPattern) ok = f.checkPattern(this, s, value) && ok;
+    } else if (isNumeric(value)) {
+      if (f.checkBounds) ok = f.checkBounds(this, s, value) && ok;
+      if (f.rareKeywords) ok = f.rareKeywords.multipleOf(this, s, value) && ok;
+    } else if (isContainer(value)) {
+      if (f.checkLength) ok = f.checkLength(this, s, value) && ok;
+      if (f.checkCollection) ok = f.checkCollection(this, s, value) && ok;
     }
-    return this.fail(keyword, () => {
-      const texts = choices.map((choice) => writeJSON(fromParsed(choice)));
-      return `must be ${texts.length === 1 ? "" : "one of "}${list(texts)}`;
-    });
+    return (ok || this.explaining) && (f.checkCombiners?.(this, s, value) ?? true) && ok;
   }
-
-  #checkNumber(s: Keywords, n: Numeric): boolean {
-    const ok = this.entry.features.checkBounds?.(this, s, n) ?? true;
-    if (s.multipleOf === undefined || feature(this.entry, "rareKeywords").multipleOf(n, s.multipleOf)) return ok;
-    return this.fail("multipleOf", () => `must be a multiple of ${s.multipleOf}`);
-  }
-
-  #checkString(s: Keywords, text: string): boolean {
-    // A character is one or two units, so most texts need no counting.
-    const fits = text.length / 2 >= (s.minLength ?? 0) && text.length <= (s.maxLength ?? text.length);
-    const ok = fits || this.checkCount("Length", characters(text), "characters", s.minLength, s.maxLength);
-    if (!s.pattern || matches(s.pattern, text)) return ok;
-    return this.fail("pattern", () => `must match the pattern ${s.patternSource ?? s.pattern}`);
-  }
-}
-
-function characters(text: string): number {
-  return text.replace(/[\ud800-\udbff][\udc00-\udfff]/g, " ").length;
 }
 
 function hasType(value: Value, type: string | string[]): boolean {

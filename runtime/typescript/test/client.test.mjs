@@ -93,6 +93,16 @@ test("a download lasts until it ends, and leaves no listener", async (t) => {
   await assert.rejects(text(stream), tangram.TransportError);
 });
 
+test("a redirect's body is let go if allowRedirect throws", async () => {
+  let cancelled = 0;
+  const headers = { location: "https://files.test/archive" };
+  const fetch = async () => new Response(new ReadableStream({ cancel: () => cancelled++ }), { status: 302, headers });
+  for (const allowRedirect of [() => assert.fail("no answer"), async () => assert.fail("no answer")]) {
+    await assert.rejects(shop({ fetch, allowRedirect }).call("Files.Archive"), /no answer/);
+  }
+  assert.equal(cancelled, 2);
+});
+
 test("fetch follows no redirect by itself, and a packed body is bounded once unpacked", async (t) => {
   const packed = gzipSync(Buffer.alloc(1 << 20));
   const client = await serve(t, ({ url }, response) =>

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { Fake, parseExactly, parseJSON, tangram, writeJSON } from "./runtime.mjs";
+import { Fake, features, parseExactly, parseJSON, tangram, writeJSON } from "./runtime.mjs";
 
 const folder = fileURLToPath(new URL("../../conformance", import.meta.url));
 const own = ["", "production", "connectors"].flatMap((part) =>
@@ -39,6 +39,32 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
   });
 }
 
+/**
+ * With TANGRAM_FEATURE_MARKS, a binding has only the features that the generator would put in its
+ * small bundle. That variable holds, by feature, the texts that show a need for it.
+ */
+function tableOf(text) {
+  const table = tangram.parseTable(text);
+  const marks = JSON.parse(process.env.TANGRAM_FEATURE_MARKS ?? "null");
+  if (!marks) return table;
+  assert.deepEqual(Object.keys(marks).sort(), Object.keys(features).sort());
+  const { api, bindings, schemas = {} } = JSON.parse(text);
+  const whole = table.entry.bind(table);
+  table.entry = (key) => {
+    const entry = whole(key);
+    const pieces = new Set([JSON.stringify(api), JSON.stringify(bindings[key])]);
+    for (const piece of pieces) {
+      for (const [, name] of piece.matchAll(/"\$ref":(".*?")/g))
+        pieces.add(JSON.stringify(schemas[JSON.parse(name)] ?? {}));
+    }
+    for (const [name, texts] of Object.entries(marks)) {
+      if (!texts.some((mark) => [...pieces].some((piece) => piece.includes(mark)))) delete entry.features[name];
+    }
+    return entry;
+  };
+  return table;
+}
+
 async function runCall(vector, exact, tableText, shared = {}, trickle) {
   const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...outcomes } = vector;
   const { result, error, audit, items, take, more, preview, curl, audits, confirmations, ...unknown } = outcomes;
@@ -50,7 +76,7 @@ async function runCall(vector, exact, tableText, shared = {}, trickle) {
   const policy = shared.policy || options.policy ? { ...shared.policy, ...options.policy } : undefined;
   const outcome = await settle(async () => {
     const settings = { ...convert({ ...shared, ...options, policy }, seen), fetch };
-    const client = tangram.clientFor(tangram.parseTable(writeJSON(table)), settings);
+    const client = tangram.clientFor(tableOf(writeJSON(table)), settings);
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
     if (preview !== undefined) return client.dryRun(ref, text);
     if (take) return client.collect(ref, text, take);
@@ -168,7 +194,7 @@ function bodyClient(schema, schemas, options) {
   const table = `{"format":"1","api":{},"index":{"Check":["Check"]},"schemas":${schemas},"bindings":{"Check":{
     "id":"Check","effect":"Stateless","inputs":[{"name":"body","in":"body"}],
     "body":{"encoding":"json","required":true,"schema":${schema}}}}}`;
-  return tangram.clientFor(tangram.parseTable(table), { ...options, transport: new Fake().reply("*", 204) });
+  return tangram.clientFor(tableOf(table), { ...options, transport: new Fake().reply("*", 204) });
 }
 
 async function runSchema({ tests }, exact) {
