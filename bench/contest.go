@@ -75,6 +75,9 @@ func (c contest) hold(l *lab, s schedule) (outcome, error) {
 			}
 			o.runs[e.name] = append(o.runs[e.name], spent)
 		}
+		if o.runs[entrants[0].name][0][seconds] == 0 {
+			break // only times vary
+		}
 	}
 	return o, nil
 }

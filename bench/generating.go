@@ -1,5 +1,12 @@
 package main
 
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
+)
+
 // The entrants that more than one contest has.
 const (
 	ours              = "tangram-gen"
@@ -45,14 +52,10 @@ func typeScript(name, document string) contest {
 }
 
 func goClient(name, document string) contest {
-	const peer = "oapi-codegen"
 	return contest{name, func(l *lab) []entrant {
 		source := l.document(document)
-		return []entrant{
-			l.generate(ours, source, "--go"),
-			l.program(peer, l.tool("peers/bin/"+peer), "-generate", "types,client", "-package", "client", "-o", "client.go", source),
-		}
-	}, []goal{{seconds, ours, peer, 1. / 5}}}
+		return []entrant{l.program(ours, l.goGenerator(ours, source)...), l.program(oapiCodegen, l.goGenerator(oapiCodegen, source)...)}
+	}, []goal{{seconds, ours, oapiCodegen, 1. / 5}}}
 }
 
 func python(name, document string) contest {
@@ -82,9 +85,19 @@ var smallSource = contest{"small/document", func(l *lab) (entrants []entrant) {
 }, []goal{{seconds, "--go", "", .030}, {seconds, "--python", "", .030}, {seconds, "--typescript", "", .030}, {seconds, "--out", "", .030}}}
 
 var smallPackage = contest{"small/package", func(l *lab) []entrant {
-	source := l.file("examples/orders")
+	source := l.offlinePackage()
 	return []entrant{
 		l.program(ours, l.generator(), "build", source, "--output", "graph.json"),
 		l.program("tangram-app", l.tool("venv/bin/tangram-app"), "build", source, "--output", "graph.json"),
 	}
 }, []goal{{seconds, ours, "tangram-app", 1. / 3}}}
+
+// offlinePackage copies the example package, with its schema as a local dependency.
+func (l *lab) offlinePackage() string {
+	dir := l.folder()
+	l.check(os.CopyFS(filepath.Join(dir, "manifests"), os.DirFS(l.file("examples/orders/manifests"))))
+	for name, text := range manifesttest.Project() {
+		l.write(filepath.Join(dir, name), text)
+	}
+	return dir
+}

@@ -24,6 +24,10 @@ func contests() []contest {
 		generating(),
 		growth(),
 		[]contest{firstListing},
+		calls(),
+		startUp(),
+		[]contest{oneActionBundles()},
+		building(),
 	)
 }
 

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -201,24 +200,4 @@ func TestNames(t *testing.T) {
 		}
 		files[r.file] = true
 	}
-}
-
-// BenchmarkCall compares the processor time of a GitHub call, lock check
-// included, with that of a Python that only imports what any caller must.
-func BenchmarkCall(b *testing.B) {
-	f := write(b, load(b, testenv.Document(b, "github")), Options{})
-	url := serve(b, "application/json", `{"id": 1}`).url
-	cost := func(args ...string) time.Duration {
-		command := exec.Command(interpreter(b), append([]string{"-I", "-S"}, args...)...)
-		if out, err := command.CombinedOutput(); err != nil {
-			b.Fatalf("%v: %s", err, out)
-		}
-		return command.ProcessState.UserTime() + command.ProcessState.SystemTime()
-	}
-	var bare, call time.Duration
-	for b.Loop() {
-		bare += cost("-c", "import json, hashlib, http.client")
-		call += cost(f.path(entry), "call", "Repos.Get", "--backend", url, "--input-json", `{"owner": "o", "repo": "r"}`)
-	}
-	b.ReportMetric(float64(call)/float64(bare), "times-bare-python")
 }

@@ -4,14 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -238,47 +236,4 @@ func TestDamagedTables(t *testing.T) {
 			t.Errorf("%.20q: got %v", damaged, err)
 		}
 	}
-}
-
-// BenchmarkCall sets a typed call beside the same one written with net/http and encoding/json.
-func BenchmarkCall(b *testing.B) {
-	const item = `{"id":"o1","note":"Leave the parcel with the neighbour"}`
-	b.Run("object", func(b *testing.B) { compareCalls[order](b, item) })
-	b.Run("page", func(b *testing.B) { compareCalls[[]order](b, "["+strings.Repeat(item+",", 99)+item+"]") })
-}
-
-func compareCalls[T any](b *testing.B, body string) {
-	c, server := serve(b, func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		_, _ = fmt.Fprint(w, body)
-	}, tangram.WithToken("t0ken"))
-	var ours, theirs []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		err := c.Invoke(b.Context(), "Orders.Get", &orderID{"o1"}, new(T), nil)
-		middle := time.Now()
-		if err := errors.Join(err, getByHand(b.Context(), server, new(T))); err != nil {
-			b.Fatal(err)
-		}
-		ours, theirs = append(ours, middle.Sub(start)), append(theirs, time.Since(middle))
-	}
-	slices.Sort(ours)
-	slices.Sort(theirs)
-	b.ReportMetric(float64(ours[len(ours)/2])/float64(theirs[len(theirs)/2]), "median/by-hand")
-}
-
-func getByHand(ctx context.Context, server *httptest.Server, result any) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, server.URL+"/orders/o1", nil)
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Authorization", "Bearer t0ken")
-	req.Header.Set("Accept", "application/json")
-	resp, err := server.Client().Do(req)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(resp.Body)
-	return errors.Join(err, json.Unmarshal(data, result))
 }

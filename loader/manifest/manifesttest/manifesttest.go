@@ -71,7 +71,7 @@ func Named(t testing.TB, name string) Case {
 
 func parse(archive *txtar.Archive, known map[string]map[string]string) Case {
 	name, comment, _ := strings.Cut(string(archive.Comment), "\n")
-	c := Case{Name: name, Files: project()}
+	c := Case{Name: name, Files: Project()}
 	for line := range strings.Lines(comment) {
 		switch key, rest, _ := strings.Cut(strings.TrimSpace(line), ": "); key {
 		case "from":
@@ -98,9 +98,9 @@ func parse(archive *txtar.Archive, known map[string]map[string]string) Case {
 	return c
 }
 
-// project returns the files that make our schema a local dependency, since
+// Project returns the files that make our schema a local dependency, since
 // Tangram's SDK cannot fetch its own offline.
-func project() map[string]string {
+func Project() map[string]string {
 	files := map[string]string{
 		"manifests/PklProject": `amends "pkl:Project"
 dependencies { ["tangram-app-manifest"] = import("../schema/PklProject") }
