@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"runtime"
 	"sync"
 )
 
@@ -44,6 +45,9 @@ func (b *batcher[T, R]) do(ctx context.Context, item T) (result R, err error) {
 
 func (b *batcher[T, R]) run() {
 	for {
+		// A new goroutine runs ahead of those that are ready, and would leave without them.
+		// Unlike a pause, yielding does not hold up a lone caller.
+		runtime.Gosched()
 		b.mu.Lock()
 		t := b.next
 		b.next, b.running = nil, t != nil
