@@ -19,7 +19,7 @@ func testEnvelopes(w *world) {
 	w.shop.HandleFunc("GET /orders/gone", func(out http.ResponseWriter, _ *http.Request) { http.Error(out, "no such order", http.StatusNotFound) })
 	token := w.grant("agent", consent.Offer{Policy: ir.Policy{Deny: []string{"Prices.*"}}})
 	w.equal("a read", w.expect("", 1, token, list).text,
-		`{"data":{"bindingId":"openapi/shop#Orders.List@listOrders","result":{"body":"","n":1,"to":"GET /orders"}`+"\n"+`},"ok":true,"schemaVersion":"1"}`+"\n")
+		`{"data":{"bindingId":"openapi/shop#Orders.List@listOrders","result":{"body":"","n":1,"to":"GET /orders"}},"ok":true,"schemaVersion":"1"}`+"\n")
 	w.expect("policy_denied", 0, token, create, "")
 	w.expect("policy_denied", 0, token, `{"action":"Prices.Watch"}`)
 	w.contains(w.expect("unknown_binding", 0, token, `{"action":"Orders.Lst"}`).text, "Orders.List")
@@ -123,7 +123,7 @@ func testIdempotency(w *world) {
 	w.serve(gateway.Options{})
 	again := w.expect("", 0, token, create, key)
 	w.equal("the replay", []string{again.text, again.header.Get("Tangram-Replayed")}, []string{first.text, "true"})
-	w.contains(first.text, w.expect("", 0, token, create, key+`,"raw":true`).text)
+	w.contains(first.text, strings.TrimSpace(w.expect("", 0, token, create, key+`,"raw":true`).text))
 	w.expect("idempotency_conflict", 0, token, `{"action":"Orders.Create"%s}`, key)
 	w.expect("", 0, token, create, key)
 	w.expect("", 1, stranger, create, key)

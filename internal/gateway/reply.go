@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -64,7 +65,7 @@ func (w *reply) result(r *tangram.Result) error {
 	if cursor := r.Header.Get(cursorHeader); cursor != "" {
 		head = ir.AppendString(append(head, `,"cursor":`...), cursor)
 	}
-	w.envelope(http.StatusOK, "data", append(head, `,"result":`...), value, []byte("}"))
+	w.envelope(http.StatusOK, "data", append(head, `,"result":`...), bytes.TrimSpace(value), []byte("}"))
 	return nil
 }
 
