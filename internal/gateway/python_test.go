@@ -24,12 +24,8 @@ import (
 func TestPythonRuntime(t *testing.T) {
 	python := filepath.Join(filepath.Dir(testenv.Tool(t, "mypy")), "python")
 	w := newWorld(t, filepath.Join(t.TempDir(), "store.db"))
-	w.connect(store.Connection{Webhook: "github", Secrets: map[string]string{"webhook": "file:" + w.file("hook", "hook")}}, w.graph)
+	w.receivePayment()
 	w.stockShop()
-	const event = `{"action":"paid"}`
-	mac := hmac.New(sha256.New, []byte("hook"))
-	mac.Write([]byte(event))
-	w.ask("", "/v1/hooks/shop", event, "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Event", "order")
 
 	offer := consent.Offer{Policy: ir.Policy{Allow: []string{"Orders.Create", "Photos.*"}}, Events: []string{"*"}}
 	offer.Folder = filepath.Dir(w.file("granted/held.png", "held by the gateway"))
@@ -40,6 +36,17 @@ func TestPythonRuntime(t *testing.T) {
 		"PYTHONPATH=" + filepath.Join(testenv.Root(t), "runtime", "python"),
 	}
 	testenv.Run(t, "testdata", env, python, "-B", "-m", "pytest", "-q", "-W", "error", "-p", "no:cacheprovider", "test_python.py")
+}
+
+// receivePayment gives the shop the webhook orderPaid, and stores one event of it.
+func (w *world) receivePayment() {
+	const hook = "webhooks: {orderPaid: {post: {requestBody: {content: {application/json: {schema: {type: object}}}}}}}\n"
+	w.graph = shopGraph("components:", hook+"components:")
+	w.connect(store.Connection{Webhook: "github", Secrets: map[string]string{"webhook": "file:" + w.file("hook", "hook")}}, w.graph)
+	const event = `{"action":"paid"}`
+	mac := hmac.New(sha256.New, []byte("hook"))
+	mac.Write([]byte(event))
+	w.ask("", "/v1/hooks/shop", event, "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Event", "order")
 }
 
 func (w *world) stockShop() {

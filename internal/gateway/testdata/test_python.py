@@ -75,7 +75,8 @@ def test_calls(kind, address):
         await check_approvals(client, address)
         access = await done(gateway.access(client))
         assert (access.subject, access.decisions["Orders.Create"]) == ("agent", "confirmation_required")
-        assert [(e.type, e.payload) for e in await done(gateway.events(client))] == [("order.paid", {"action": "paid"})]
+        [event] = await done(gateway.events(client))
+        assert (event.type, event.webhook, event.payload) == ("order.paid", "orderPaid", {"action": "paid"})
         if kind is not StdlibClient:
             await done(client.close())
 
