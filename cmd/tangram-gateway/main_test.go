@@ -151,6 +151,6 @@ func TestManual(t *testing.T) {
 	for _, block := range regexp.MustCompile("(?ms)^```sh\n(#.*?)^```").FindAllStringSubmatch(manual, -1) {
 		script += block[1]
 	}
-	env := []string{"PATH=" + s.dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "TANGRAM_HOME=" + s.dir, "URL=" + s.backend, "LIBRARY_CARD=" + server.Card, "GORACE=atexit_sleep_ms=0"}
+	env := []string{"PATH=" + s.dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "TANGRAM_HOME=" + s.dir, "URL=" + s.backend, "TANGRAM_LIBRARY_TOKEN=" + server.Card, "GORACE=atexit_sleep_ms=0"}
 	s.contains(testenv.Run(t, s.dir, env, "bash", "-c", script), `"state":"ready"`, "Moby-Dick", `"outcome":"success"`, `"ref":"Books.Borrow"`)
 }
