@@ -15,10 +15,12 @@ import (
 const (
 	leastHeadroom = 64 << 20
 	leastHeap     = 4 << 20 // what the runtime takes a smaller one for
+	largeHeap     = 1 << 30 // beyond it, memory is dearer than time
 )
 
-// Pace lets the heap grow, between collections, by as much as a collection
-// has to scan. It leaves a user's own GOGC alone.
+// Pace lets the heap grow, between collections, by twice what a collection has
+// to scan or, once it is large, by just that. Only a small heap grows by more than
+// the default. It leaves a user's own GOGC alone.
 func Pace() {
 	if os.Getenv("GOGC") == "" {
 		pace(struct{}{})
@@ -34,5 +36,7 @@ func pace(struct{}) {
 }
 
 func percent(live, scanned uint64) int {
-	return int(100 * max(scanned, leastHeadroom) / max(live, leastHeap))
+	scanned = min(scanned, live) // the figure also counts what was allocated since the collection
+	generous := min(2*scanned, live, max(live, largeHeap)-live)
+	return int(100 * max(generous, scanned, leastHeadroom) / max(live, leastHeap))
 }
