@@ -16,7 +16,10 @@ function mayBeRounded(value: unknown, depth: number): boolean {
   if (Array.isArray(value)) {
     for (const item of value) found = mayBeRounded(item, depth - 1) || found;
   } else {
-    for (const key in value) found = mayBeRounded((value as Record<string, unknown>)[key], depth - 1) || found;
+    for (const key in value) {
+      const member = (value as Record<string, unknown>)[key];
+      if (typeof member !== "string") found = mayBeRounded(member, depth - 1) || found;
+    }
   }
   return found;
 }

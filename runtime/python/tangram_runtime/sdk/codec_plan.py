@@ -75,6 +75,20 @@ class Plan:
         return [plan_of(variant) for variant in self.type.variants()]
 
     @cached_property
+    def by_tag(self) -> dict[str, Plan]:
+        """The variants of a union that have a tag to themselves."""
+        owners: dict[str, list[Plan]] = {}
+        for variant, tags in zip(self.variants, self.type.tags, strict=False):  # a union without a tag has none
+            for tag in set(tags):
+                owners.setdefault(tag, []).append(variant)
+        return {tag: variants[0] for tag, variants in owners.items() if len(variants) == 1}
+
+    @cached_property
+    def target(self) -> Plan:
+        """What this stands for, if it is deferred and no union."""
+        return self.variants[0].target if self.form is Deferred and not self.type.is_union else self
+
+    @cached_property
     def properties(self) -> dict[str, Property]:
         """By name in JSON."""
         self._build()
@@ -165,6 +179,16 @@ class Plan:
         if form is dict and kind is dict:
             return {key: self.element.read(item, hopeful=hopeful) for key, item in value.items()}
         return self._read_scalar(value) if form in _SCALARS else value
+
+    def read_deferred(self, value: Any) -> Any:
+        """Do as read does, for Pydantic, with a short cut for an object whose model is plain to see."""
+        if type(value) is dict:
+            plan = self.target
+            if plan.form is Deferred and type(tag := value.get(plan.type.tag)) is str:
+                plan = plan.by_tag.get(tag, plan).target
+            if plan.form is Model:
+                return plan._read_model(value, True)
+        return self.read(value)
 
     def _read_scalar(self, value: Any) -> Any:
         try:

@@ -105,8 +105,7 @@ def _candidates(union: Plan, value: Any) -> tuple[list[Plan], bool]:
 
 
 def _surely_fits(plan: Plan, value: Any) -> bool:
-    while plan.form is Deferred and not plan.type.is_union:
-        plan = plan.variants[0]
+    plan = plan.target
     return plan.form is Model and type(value) is dict and not plan.properties.keys().isdisjoint(value)
 
 

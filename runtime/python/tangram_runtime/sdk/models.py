@@ -57,7 +57,7 @@ class Deferred(type):
     def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
         from .codec_plan import plan_of
 
-        return core_schema.no_info_after_validator_function(plan_of(cls).read, core_schema.any_schema())
+        return core_schema.no_info_after_validator_function(plan_of(cls).read_deferred, core_schema.any_schema())
 
     def __instancecheck__(cls, instance: object) -> bool:
         variants = [*cls.variants(), *[UnknownVariant] * cls.is_union]
