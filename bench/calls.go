@@ -79,7 +79,7 @@ func (l *lab) clientFile(name string) string {
 // each number on its input, a driver makes that many calls and prints how many
 // orders it read in the last.
 func (l *lab) caller(name string, j job, dir string, argv []string) entrant {
-	batch, warmUp := 500, 4000 // Node takes thousands of calls to settle
+	batch, warmUp := 100, 4000 // Node takes thousands of calls to settle
 	if l.smoke {
 		batch, warmUp = 1, 1
 	}

@@ -58,7 +58,7 @@ func run(ctx context.Context, only string, runs int, smoke bool) error {
 	defer l.close()
 
 	// Quick contests get more rounds, since noise is a larger part of them.
-	length := schedule{rounds: runs, atLeast: time.Duration(runs) * time.Second}
+	length := schedule{rounds: runs, atLeast: time.Duration(runs) * 2 * time.Second}
 	if smoke {
 		length = schedule{rounds: 1}
 	}
