@@ -85,6 +85,9 @@ func TestNeeds(t *testing.T) {
 	needs := s.write("needs.yaml", "actions:\n- {action: Books.Borrow, reason: \"For you.\\nIt can change nothing.\"}\n- {action: Books.Burn, reason: Warmth.}\n")
 	draft := s.ok(append(add, needs, "--dry-run")...)
 	s.contains(draft.text, `"granted":false`, `"need":"Books.Burn"`, "the variable CARD is not set")
+	if strings.Contains(draft.text, `"createdAt"`) || strings.Contains(draft.text, `"id":""`) {
+		t.Errorf("a draft has no id and no date, but shows them: %s", draft.text)
+	}
 	if want := "agent may use the connection library, which belongs to " + operator() + ".\nIt may do these, each time that you approve:\n" +
 		`  Books.Borrow: Borrow a book (cannot be undone). The app says: "For you. It can change nothing."` + "\n"; draft.Data.Summary != want {
 		t.Errorf("the summary is\n%swant\n%s", draft.Data.Summary, want)

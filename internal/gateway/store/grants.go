@@ -14,10 +14,10 @@ import (
 
 // A Grant is all that one subject may do with one connection. It can be revoked, but not changed.
 type Grant struct {
-	ID         string    `json:"id"`
+	ID         string    `json:"id,omitempty"` // with CreatedAt, set once it is stored
 	Subject    string    `json:"subject"`
 	Connection string    `json:"connection"`
-	CreatedAt  time.Time `json:"createdAt"`
+	CreatedAt  time.Time `json:"createdAt,omitzero"`
 	RevokedAt  time.Time `json:"revokedAt,omitzero"`
 	Terms
 }
