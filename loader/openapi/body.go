@@ -133,7 +133,7 @@ func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serializa
 		case e.Style != "" || e.Explode != nil || field.AllowReserved:
 			method := e.SerializationMethod()
 			field.Style = method.Style
-			field.Explode = method.Explode && (e.Style != "tabDelimited" || e.Explode != nil) || e.Style == "deepObject"
+			field.Explode = explodes(method, e.Explode) || e.Style == "deepObject"
 		case encoding == ir.Form && strings.Contains(contentType, "json"):
 			field.Style = "json"
 		}

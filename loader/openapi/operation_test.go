@@ -233,3 +233,27 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestADelimitedStyleExplodesOnlyIfItSaysSo(t *testing.T) {
+	for written, want := range map[string]string{
+		"style: form":                         "v=a&v=b",
+		"style: spaceDelimited":               "v=a%20b",
+		"style: pipeDelimited":                "v=a%7Cb",
+		"style: tabDelimited":                 "v=a%09b",
+		"style: pipeDelimited, explode: true": "v=a&v=b",
+	} {
+		g, _ := lower(t, v30+`paths:
+  /x:
+    get: {operationId: query, parameters: [{name: v, in: query, schema: &list {type: array, items: {type: string}}, `+written+`}]}
+    post:
+      operationId: form
+      requestBody: {content: {application/x-www-form-urlencoded: {schema: {properties: {v: *list}}, encoding: {v: {`+written+`}}}}}
+`)
+		if sent, _, code := send(t, g, "query", `{"v": ["a", "b"]}`); code != "" || sent.URL.RawQuery != want {
+			t.Errorf("%s: the request is %v (%s), want the query %s", written, sent, code, want)
+		}
+		if _, body, code := send(t, g, "form", `{"v": ["a", "b"]}`); body != want {
+			t.Errorf("%s: the form is %q (%s), want %s", written, body, code, want)
+		}
+	}
+}

@@ -160,7 +160,12 @@ func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
 		p.Style, style = "", ""
 	}
 	method, _ := p.SerializationMethod() // isInput has checked the location
-	return ir.Serialization{Style: cmp.Or(style, method.Style), Explode: method.Explode, AllowReserved: node.Get("allowReserved").True()}
+	return ir.Serialization{Style: cmp.Or(style, method.Style), Explode: explodes(method, p.Explode), AllowReserved: node.Get("allowReserved").True()}
+}
+
+// explodes mends kin-openapi's default: by the standard, a delimited style explodes only if it says so.
+func explodes(method *openapi3.SerializationMethod, written *bool) bool {
+	return method.Explode && (written != nil || !strings.HasSuffix(method.Style, "Delimited"))
 }
 
 var (
