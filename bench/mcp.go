@@ -10,8 +10,8 @@ import (
 	"time"
 )
 
-// FastMCP lists every operation as a tool. So do the "tools" entrants; left to
-// itself, tangram-gen offers a catalog for an API of this size.
+// FastMCP lists every operation as a tool. So do the "tools" entrants, a thousand
+// to a page. Left to itself, tangram-gen offers a catalog for an API of this size.
 var firstListing = contest{"mcp/github", func(l *lab) []entrant {
 	source, tools, catalog := l.document(github), l.folder(), l.folder()
 	l.run(l.root, l.generator(), "generate", source, "--mcp", tools, "--mcp-mode", "tools", "--permit", "*")
