@@ -16,7 +16,7 @@ from pydantic import TypeAdapter, ValidationError
 from ..json import parse_plain, write_json
 from ..limits import make_room
 from ..response import decode_json
-from .codec_union import choose
+from .codec_union import candidates_of, choose
 from .models import DateTime, Deferred, Model, UnknownVariant
 from .time import parse_time
 
@@ -75,13 +75,13 @@ class Plan:
         return [plan_of(variant) for variant in self.type.variants()]
 
     @cached_property
-    def by_tag(self) -> dict[str, Plan]:
-        """The variants of a union that have a tag to themselves."""
+    def by_tag(self) -> dict[str, list[Plan]]:
+        """The variants of a tagged union that have each tag."""
         owners: dict[str, list[Plan]] = {}
-        for variant, tags in zip(self.variants, self.type.tags, strict=False):  # a union without a tag has none
+        for variant, tags in zip(self.variants, self.type.tags, strict=True):
             for tag in set(tags):
                 owners.setdefault(tag, []).append(variant)
-        return {tag: variants[0] for tag, variants in owners.items() if len(variants) == 1}
+        return owners
 
     @cached_property
     def target(self) -> Plan:
@@ -184,8 +184,9 @@ class Plan:
         """Do as read does, for Pydantic, with a short cut for an object whose model is plain to see."""
         if type(value) is dict:
             plan = self.target
-            if plan.form is Deferred and type(tag := value.get(plan.type.tag)) is str:
-                plan = plan.by_tag.get(tag, plan).target
+            if plan.form is Deferred:
+                variants, tagged = candidates_of(plan, value)
+                plan = variants[0].target if tagged and len(variants) == 1 else plan
             if plan.form is Model:
                 return plan._read_model(value, True)
         return self.read(value)

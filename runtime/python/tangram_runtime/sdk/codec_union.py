@@ -45,7 +45,7 @@ class _Judge:
         self._choices: dict[tuple[Plan, int], Choice] = {}
 
     def choose(self, union: Plan, value: Any, scored: bool = True) -> Choice:
-        candidates, tagged = _candidates(union, value)
+        candidates, tagged = candidates_of(union, value)
         if tagged and len(candidates) == 1:
             return candidates[0], (self._judge(candidates[0], value) if scored else None) or (0, 0)
         candidates = [variant for variant in candidates if variant.admits(value)]
@@ -93,15 +93,14 @@ class _Judge:
         return None if value is None else self._choices[key][1]
 
 
-def _candidates(union: Plan, value: Any) -> tuple[list[Plan], bool]:
+def candidates_of(union: Plan, value: Any) -> tuple[list[Plan], bool]:
     """Return the variants that the value's tag leaves, and whether they have that tag."""
     tag = value.get(union.type.tag) if union.type.tag and type(value) is dict else None
     if type(tag) is not str:
         return union.variants, False
-    pairs = list(zip(union.variants, union.type.tags, strict=True))
-    if tagged := [variant for variant, tags in pairs if tag in tags]:
+    if tagged := union.by_tag.get(tag):
         return tagged, True
-    return [variant for variant, tags in pairs if not tags], False
+    return [variant for variant, tags in zip(union.variants, union.type.tags, strict=True) if not tags], False
 
 
 def _surely_fits(plan: Plan, value: Any) -> bool:
