@@ -99,12 +99,7 @@ require github.com/ogen-go/ogen v1.25.0`)
 // builder enters the build of a module, with an empty build cache and its dependencies downloaded.
 func (l *lab) builder(name, dir string) entrant {
 	l.run(dir, "go", "mod", "tidy")
-	return entrant{name, func() (cost, error) {
-		work, err := os.MkdirTemp(l.temp, "")
-		if err != nil {
-			return cost{}, err
-		}
-		defer func() { _ = os.RemoveAll(work) }()
+	return l.afresh(name, func(work string) (cost, error) {
 		program := filepath.Join(work, "program")
 		cmd := l.command(dir, "go", "build", "-trimpath", "-o", program)
 		if !l.smoke {
@@ -120,5 +115,5 @@ func (l *lab) builder(name, dir string) entrant {
 		}
 		spent[size] = float64(info.Size())
 		return spent, nil
-	}}
+	})
 }

@@ -121,15 +121,19 @@ func (l *lab) command(dir string, argv ...string) *exec.Cmd {
 	return cmd
 }
 
-// program enters a command that is timed from its start to its end. Each run
-// has a new working folder, so none finds the output of another.
+// program enters a command that is timed from its start to its end.
 func (l *lab) program(name string, argv ...string) entrant {
+	return l.afresh(name, func(dir string) (cost, error) { return timed(l.command(dir, argv...)) })
+}
+
+// afresh gives each run a new folder, so that none finds the output of another.
+func (l *lab) afresh(name string, run func(dir string) (cost, error)) entrant {
 	return entrant{name, func() (cost, error) {
 		dir, err := os.MkdirTemp(l.temp, "")
 		if err != nil {
 			return cost{}, err
 		}
 		defer func() { _ = os.RemoveAll(dir) }()
-		return timed(l.command(dir, argv...))
+		return run(dir)
 	}}
 }
