@@ -144,7 +144,7 @@ const (
 // An Encoding is how a body is written or read.
 type Encoding string
 
-// The encodings. A response is never Form or Multipart.
+// The encodings. A response is never Form or Multipart: a form with a schema is read into JSON.
 const (
 	JSON      Encoding = "json"
 	Form      Encoding = "form"
@@ -180,6 +180,8 @@ type Result struct {
 	Accept   string   `json:"accept"`
 	Schema   *Schema  `json:"schema,omitempty"`   // JSON only; a union where successes differ
 	Optional bool     `json:"optional,omitempty"` // another success has no body
+	// Mixed means that a success may be text or bytes in place of the JSON, whose type cannot hold them.
+	Mixed bool `json:"mixed,omitempty"`
 }
 
 // A Credential is where one scheme's secret goes in a binding's requests.

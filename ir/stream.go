@@ -10,6 +10,14 @@ type Stream struct {
 	Data     StreamData `json:"data,omitempty"`
 	Sentinel string     `json:"sentinel,omitempty"` // data that ends the stream and is no item
 	Item     *Schema    `json:"item"`
+
+	// Unwrap is the member of an event's data that is the item, where the data is an envelope.
+	Unwrap string `json:"unwrap,omitempty"`
+	// ErrorEvent is the name of an event that fails a stream of whole events.
+	ErrorEvent string `json:"errorEvent,omitempty"`
+	// ErrorKey is the member by which an event's data reports a failure: with ErrorAlone, only if it has no other.
+	ErrorKey   string `json:"errorKey,omitempty"`
+	ErrorAlone bool   `json:"errorAlone,omitempty"`
 }
 
 // A StreamKind is how a stream's items are framed.
@@ -49,5 +57,9 @@ func (w *tableWriter) stream(s *Stream) {
 	w.texts("when", s.When)
 	w.text("data", string(s.Data))
 	w.text("sentinel", s.Sentinel)
+	w.text("unwrap", s.Unwrap)
+	w.text("errorEvent", s.ErrorEvent)
+	w.text("errorKey", s.ErrorKey)
+	w.flag("errorAlone", s.ErrorAlone)
 	w.close('}')
 }

@@ -28,6 +28,7 @@ func (w *tableWriter) binding(t Target) {
 	}
 	w.readOnly(b)
 	w.responses(b)
+	w.reading(b)
 	w.server(b.Servers)
 	writeList(&w.jsonWriter, "security", b.Security, w.credentials)
 	w.retry(b)

@@ -48,7 +48,8 @@ type Method struct {
 	Params     []*Field // none: the method takes no parameters
 	ParamsName Name
 	// Result is nil unless a success has a JSON body. Binding.Result tells
-	// text and bytes from nothing at all.
+	// text and bytes from nothing at all. A result of any type, and one that is
+	// Binding.Result.Mixed, also holds the text or bytes that come in its place.
 	Result *Type
 	Errors []ErrorBody
 

@@ -39,6 +39,9 @@ type Type struct {
 // Is reports whether t refers to a declaration of the given form.
 func (t *Type) Is(form Form) bool { return t.Kind == Named && t.Decl.Form == form }
 
+// IsDecimal reports whether t is a number that must keep every digit.
+func (t *Type) IsDecimal() bool { return t.Kind == Number && t.Schema.Format == "decimal" }
+
 func (b *builder) typeOf(s *ir.Schema) *Type {
 	if s == nil {
 		s = &ir.Schema{}

@@ -156,6 +156,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	})
 	d.page(g)
 	d.checkExtensions(d.root.Root)
+	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)
 	}

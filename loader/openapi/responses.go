@@ -15,6 +15,7 @@ import (
 type answer struct {
 	*ir.Response
 	site
+	media []*medium // all that it may come in
 }
 
 func (b *binder) responses() {
@@ -48,7 +49,7 @@ func (b *binder) responses() {
 		}
 		a.Schema = b.schema(a.site)
 	}
-	b.binding.Result = b.result(successes)
+	b.binding.Result = b.result(successes, answers)
 }
 
 func statusOf(key string) (string, bool) {
@@ -67,7 +68,9 @@ func (b *binder) answer(status string, written *tree.Node) answer {
 	if b.op.Method == http.MethodHead || status == "204" || status == "304" {
 		return a
 	}
-	if m := b.chooseMedia(s.node.Get("content"), false); m != nil {
+	if a.media = b.media(s.node.Get("content"), false); len(a.media) > 0 {
+		m := a.media[0]
+		b.readAsSent(m)
 		a.ContentType, a.Encoding, a.node = m.contentType, m.encoding, m.schema
 	} else if s.node == nil || s.node.Get("schema") != nil { // it dangles, or is written as Swagger 2.0 would
 		a.ContentType, a.Encoding, a.node = "application/json", ir.JSON, s.node.Get("schema")
@@ -105,13 +108,13 @@ func statusName(status string) string {
 	return strings.ToLower(cmp.Or(strings.TrimSuffix(http.StatusText(code), " Error"), "status "+status))
 }
 
-func (b *binder) result(successes []*ir.Response) *ir.Result {
+func (b *binder) result(successes []*ir.Response, answers []answer) *ir.Result {
 	withBody := slices.DeleteFunc(slices.Clone(successes), func(r *ir.Response) bool { return r.Encoding == "" })
 	if len(withBody) == 0 {
 		return b.undeclaredResult(successes)
 	}
 	primary := withBody[max(0, slices.IndexFunc(withBody, func(r *ir.Response) bool { return r.Encoding == ir.JSON }))]
-	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes)}
+	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes) || b.seesOther()}
 	var accepted []string
 	for _, r := range slices.Insert(withBody, 0, primary) {
 		if !slices.Contains(accepted, r.ContentType) {
@@ -121,23 +124,9 @@ func (b *binder) result(successes []*ir.Response) *ir.Result {
 	result.Accept = strings.Join(accepted, ", ")
 	if result.Encoding == ir.JSON {
 		result.Schema = b.resultSchema(successes)
+		result.Mixed = b.isMixed(result.Schema, answers)
 	}
 	return result
-}
-
-// undeclaredResult keeps the body of a read whose document does not describe it.
-func (b *binder) undeclaredResult(successes []*ir.Response) *ir.Result {
-	if b.op.Method != http.MethodGet {
-		return nil
-	}
-	redirects := slices.ContainsFunc(b.binding.Responses, func(r *ir.Response) bool { return r.Status[0] == '3' && r.Status != "304" })
-	switch {
-	case len(successes) == 0 && redirects:
-		return &ir.Result{Encoding: ir.Binary, Accept: "*/*"}
-	case len(successes) > 0 && successes[0].Status == "204":
-		return nil
-	}
-	return &ir.Result{Encoding: ir.JSON, Accept: "application/json, */*", Schema: &ir.Schema{}, Optional: true}
 }
 
 // resultSchema returns the one schema of the JSON successes, or a union of them.

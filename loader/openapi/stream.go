@@ -32,6 +32,8 @@ func (b *binder) stream() {
 			s.Kind = ir.JSONLines
 		}
 		b.streamItems(s, streamed.node.Get("itemSchema"), streamed.schema)
+	case b.isGatewayStream():
+		b.gatewayStream(s)
 	case in != nil && plain != nil && strings.Contains(strings.ToLower(in.Description), "server-sent"):
 		s.Item = &ir.Schema{}
 	default:
@@ -46,7 +48,59 @@ func (b *binder) stream() {
 	if s.Kind == ir.ServerSentEvents && (s.Data == ir.JSONData || s.Data == ir.JSONEvent) {
 		s.Sentinel = cmp.Or(s.Sentinel, usualSentinel)
 	}
+	b.streamErrors(s)
 	b.binding.Stream = s
+}
+
+// isGatewayStream recognizes a streaming method as grpc-gateway describes it: as if it were one JSON value.
+func (b *binder) isGatewayStream() bool {
+	result := b.binding.Result
+	if result == nil || result.Schema == nil {
+		return false
+	}
+	return strings.HasPrefix(b.resolve(result.Schema).Title, "Stream result of ") ||
+		slices.ContainsFunc(b.binding.Successes(), func(r *ir.Response) bool { return strings.HasSuffix(r.Description, "(streaming responses)") })
+}
+
+// gatewayStream reads lines of {"result": item} or {"error": status}. Older documents describe only the item.
+func (b *binder) gatewayStream(s *ir.Stream) {
+	*s = ir.Stream{Kind: ir.JSONLines, Only: true, Item: b.binding.Result.Schema, Unwrap: "result", ErrorKey: errorName}
+	if line := b.resolve(s.Item); len(line.Properties) == 2 && line.Property(s.Unwrap) != nil && line.Property(errorName) != nil {
+		s.Item = line.Property(s.Unwrap)
+	}
+}
+
+// errorName is what servers call the event, or the member of its data, that ends a stream with a failure.
+const errorName = "error"
+
+// streamErrors settles which events fail the stream: errors that the document does not declare as items.
+func (b *binder) streamErrors(s *ir.Stream) {
+	sorts := []*ir.Schema{b.resolve(s.Item)}
+	for i := 0; i < len(sorts); i++ {
+		if sorts[i].Union == nil {
+			continue
+		}
+		for _, v := range sorts[i].Union.Variants {
+			if sort := b.resolve(v.Schema); !slices.Contains(sorts, sort) {
+				sorts = append(sorts, sort)
+			}
+		}
+	}
+	switch {
+	case s.Unwrap != "" || s.Data == ir.TextData:
+	case s.Data != ir.JSONData:
+		if !slices.ContainsFunc(sorts, b.isErrorEvent) {
+			s.ErrorEvent = errorName
+		}
+	case !slices.ContainsFunc(sorts, func(sort *ir.Schema) bool { return sort.Property(errorName) != nil }):
+		// Items that are not described, such as lines of a log, may have an error among their members.
+		s.ErrorKey, s.ErrorAlone = errorName, !slices.ContainsFunc(sorts, func(sort *ir.Schema) bool { return len(sort.Properties) > 0 })
+	}
+}
+
+func (b *binder) isErrorEvent(event *ir.Schema) bool {
+	name := event.Property("event")
+	return name != nil && slices.Contains(b.resolve(name).Enum, ir.ValueOf(errorName))
 }
 
 // successMedia returns the first of the successes' media types that is a stream, and the first that is not.

@@ -121,16 +121,30 @@ func impliedTag(node *tree.Node, name string, enum []string) []string {
 	return []string{name}
 }
 
-// inferTag looks for a property that every variant requires, with values that no other has.
+// inferTag looks for a property that every variant has, with values that no other has.
 func (l *lowerer) inferTag(u *ir.Union) {
-	for _, name := range l.resolve(u.Variants[0].Schema).Required {
+	first := l.resolve(u.Variants[0].Schema)
+	names := slices.Clone(first.Required)
+	for _, p := range first.Properties {
+		if !first.Requires(p.Name) {
+			names = append(names, p.Name)
+		}
+	}
+	for _, name := range names {
+		if slices.ContainsFunc(u.Variants, func(v ir.Variant) bool { return !l.alwaysHas(l.resolve(v.Schema), name) }) {
+			continue
+		}
 		enums := l.tagEnums(u, name)
-		lacking := slices.ContainsFunc(u.Variants, func(v ir.Variant) bool { return !l.resolve(v.Schema).Requires(name) }) ||
-			slices.ContainsFunc(enums, func(values []string) bool { return len(values) == 0 })
-		if !lacking && setTags(u, name, enums) {
+		if !slices.ContainsFunc(enums, func(values []string) bool { return len(values) == 0 }) && setTags(u, name, enums) {
 			return
 		}
 	}
+}
+
+// alwaysHas reports whether a property is required, or is a constant with a default, as Pydantic writes a tag.
+func (l *lowerer) alwaysHas(s *ir.Schema, name string) bool {
+	p := s.Property(name)
+	return s.Requires(name) || p != nil && len(l.resolve(p).Enum) == 1 && cmp.Or(p.Default, l.resolve(p).Default) != ""
 }
 
 // tagEnums returns, for each variant, the strings that its property is limited to.
