@@ -14,6 +14,11 @@ func (g *generator) title() model.Text {
 
 func (g *generator) emitClient(s *source) {
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	arguments := "table, resources, options"
+	if len(g.refined) > 0 {
+		s.line(`import { refiners } from "./`, refinersModule, `.js";`)
+		arguments += ", refiners"
+	}
 	s.line(`import { table } from "./table.js";`, "\n")
 	s.comment("", comment{}.quote("A client for "+g.title().Sentence()))
 	s.line("export interface Client extends tangram.BaseClient {")
@@ -30,7 +35,7 @@ func (g *generator) emitClient(s *source) {
 	s.line("}\n")
 	s.line("/** Returns a client. An action that changes anything is refused unless `options.policy` allows it. */")
 	s.line("export function createClient(options?: tangram.Options): Client {")
-	s.line("  return tangram.newClient(table, resources, options);\n}\n")
+	s.line("  return tangram.newClient(", arguments, ");\n}\n")
 	s.line("const resources = ", template("{\n"+strings.Join(resources, ",\n")+"\n}"), ";")
 }
 

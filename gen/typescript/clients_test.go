@@ -39,7 +39,7 @@ func TestRuntime(t *testing.T) {
 	})
 }
 
-// TestBareClients puts two clients into a project that has the runtime's own, strictest, settings.
+// TestBareClients puts clients into a project that has the runtime's own, strictest, settings.
 func TestBareClients(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS("testdata/project")))
@@ -51,10 +51,12 @@ func TestBareClients(t *testing.T) {
 	policy := ir.Policy{Allow: []string{"Orders.Delete"}, Confirmed: []string{"Orders.Delete"}}
 	generateInto(t, filepath.Join(dir, "shop"), shopAPI, typescript.Options{Name: "shop", Bare: true, Policy: policy})
 	generateInto(t, filepath.Join(dir, "awkward"), awkwardAPI, typescript.Options{Name: "awkward", Bare: true})
+	generateInto(t, filepath.Join(dir, "ledger"), "testdata/numbers.yaml", typescript.Options{Name: "ledger", Bare: true})
 	run(t, dir, "tsc", "-p", ".")
 
 	t.Run("TypeScript 5", func(t *testing.T) { run(t, dir, "tsc5", "-p", ".", "--noEmit") })
 	t.Run("calls", func(t *testing.T) { run(t, dir, "node", "calls.test.mjs") })
+	t.Run("numbers", func(t *testing.T) { run(t, dir, "node", "numbers.test.mjs") })
 	t.Run("example", func(t *testing.T) { checkOutput(t, dir, "main") })
 	t.Run("browser", func(t *testing.T) {
 		playwright := filepath.Join(filepath.Dir(testenv.Tool(t, "playwright-core")), "../playwright-core")

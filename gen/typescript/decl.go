@@ -28,7 +28,10 @@ func (g *generator) emitTypes(s *source) {
 		}
 		return piece.Bytes()
 	})...)
-	if slices.ContainsFunc(pieces, func(piece []byte) bool { return bytes.Contains(piece, []byte("tangram.Upload")) }) {
+	usesRuntime := func(piece []byte) bool {
+		return bytes.Contains(piece, []byte("tangram.Upload")) || bytes.Contains(piece, []byte("tangram.Decimal"))
+	}
+	if slices.ContainsFunc(pieces, usesRuntime) {
 		s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
 	} else {
 		s.line("export {};") // a module, even with no types in it

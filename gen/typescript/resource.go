@@ -12,7 +12,7 @@ import (
 // emitResource writes a function for each method, and the interface that a client has for them.
 func (g *generator) emitResource(s *source, r *model.Resource) {
 	var methods, functions source
-	var usesTypes, usesSchemas bool
+	var usesTypes, usesSchemas, usesRefiners bool
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
 			for _, f := range g.forms(a, m) {
@@ -25,11 +25,16 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 				usesTypes = usesTypes || strings.Contains(f.signature, "types.")
 			}
 			functions.line()
-			g.parts.emit(&functions, "const $"+g.names.methods[m], g.parts.bindings[m.Key], "schemas.")
+			refiners := g.refiners.ofMethod(m, refinersModule+".")
+			g.parts.emit(&functions, "const $"+g.names.methods[m], g.parts.bindings[m.Key], "schemas.", refiners...)
+			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
 			usesSchemas = usesSchemas || len(g.parts.bindings[m.Key].Uses) > 0
 		}
 	}
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	if usesRefiners {
+		s.line("import * as ", refinersModule, ` from "./`, refinersModule, `.js";`)
+	}
 	if usesSchemas {
 		s.line(`import * as schemas from "./schemas.js";`)
 	}

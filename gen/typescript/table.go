@@ -89,8 +89,8 @@ func (g *generator) emitSchemas(s *source) {
 	}
 }
 
-// emit declares one part.
-func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string) {
+// emit declares one part, with any more members.
+func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string, more ...string) {
 	s.line(declaration, ": tangram.Part = () => ({")
 	s.line("  key: ", quote(entry.Key), ",")
 	s.line("  json: ", template(entry.JSON), ",")
@@ -107,6 +107,9 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 	}
 	for _, name := range neededBy(text) {
 		s.line("  ", name, ": tangram.", name, ",")
+	}
+	for _, member := range more {
+		s.line("  ", member, ",")
 	}
 	s.line("});")
 }
@@ -159,6 +162,7 @@ var features = []struct {
 	{"renderBody", []string{`"encoding":"`}},
 	{"renderForm", []string{`"encoding":"form"`}},
 	{"renderMultipart", []string{`"encoding":"multipart"`}},
+	{"strictFetch", []string{`"result":"binary"`, `"result":"text"`, `"stream":`, `"responses":`}},
 	{"takeFlatBody", []string{`"flat":true`}},
 	{"testSuccess", []string{`"success":{`}},
 	{"upload", []string{`"encoding":"multipart"`, `"encoding":"binary"`}},

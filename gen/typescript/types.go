@@ -45,6 +45,9 @@ func (g *generator) bareChoices(t *model.Type, u use) []string {
 		}
 		return []string{"number"}
 	case model.Number:
+		if u.input && isDecimal(t) {
+			return []string{"number", "tangram.Decimal"}
+		}
 		return []string{"number"}
 	case model.File:
 		return []string{"tangram.Upload"}
@@ -84,6 +87,8 @@ func isContainer(v ir.Value) bool { return v[0] == '{' || v[0] == '[' }
 
 func isWide(t *model.Type) bool { return strings.HasSuffix(t.Schema.Format, "int64") }
 
+func isDecimal(t *model.Type) bool { return t.Kind == model.Number && t.Schema.Format == "decimal" }
+
 // isInlined reports whether d is a lone value without a name in the document, such as a tag.
 func isInlined(d *model.Decl) bool {
 	return d.Form == model.Enum && len(d.Values) == 1 && d.Name.Rank != model.Declared
@@ -99,13 +104,29 @@ func (g *generator) reference(d *model.Decl, u use) []string {
 	}
 	choices := []string{u.qualifier + name}
 	// A response may hold a new value, and a body may send it back. A lone value is a tag, which must narrow.
-	if len(d.Values) > 1 && d.Out && !u.parameter {
+	if len(d.Values) > 1 && !u.parameter && (d.Out || g.receivedEnums[valueSet(d)]) {
 		if d.Base.Kind == model.String {
 			return append(choices, "(string & {})")
 		}
 		return append(choices, "(number & {})")
 	}
 	return choices
+}
+
+// receivedEnums returns the sets of values that responses hold. A body's enum that
+// has one of them takes what a read returned, though the document declares it apart.
+func receivedEnums(api *model.API) map[string]bool {
+	sets := map[string]bool{}
+	for _, d := range slices.Concat(api.Decls, api.WebhookDecls) {
+		if d.Out && d.Form == model.Enum {
+			sets[valueSet(d)] = true
+		}
+	}
+	return sets
+}
+
+func valueSet(d *model.Decl) string {
+	return strings.Join(slices.Sorted(slices.Values(literals(d.Schema.Enum))), ",")
 }
 
 func literals(values []ir.Value) []string {
@@ -122,24 +143,26 @@ func literals(values []ir.Value) []string {
 	return texts
 }
 
-// twoFaced returns the types that travel both ways and are written differently
-// in each: for an integer, a readOnly or writeOnly property, or another such type.
+// twoFaced returns the types that travel both ways and are written differently in
+// each: for an integer, a decimal, a readOnly or writeOnly property, or another such type.
 func twoFaced(decls []*model.Decl) []*model.Decl {
+	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || !d.Out || d.Form == model.Enum })
+	oneWay := func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) }
+	takesMore := func(t *model.Type) bool { return t.Kind == model.Integer && !isWide(t) || isDecimal(t) }
+	return withHolders(both, func(d *model.Decl) bool {
+		return slices.ContainsFunc(d.Fields, oneWay) || slices.ContainsFunc(heldTypes(d), takesMore)
+	})
+}
+
+// withHolders returns those of decls that pass test, and then those that hold one of them at any depth.
+func withHolders(decls []*model.Decl, test func(*model.Decl) bool) []*model.Decl {
 	var found []*model.Decl
 	holders := map[*model.Decl][]*model.Decl{}
 	for _, d := range decls {
-		if !d.In || !d.Out || d.Form == model.Enum {
-			continue
-		}
-		differs := slices.ContainsFunc(d.Fields, func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) })
 		for _, t := range heldTypes(d) {
-			for t.Elem != nil {
-				t = t.Elem
-			}
-			differs = differs || t.Kind == model.Integer && !isWide(t)
 			holders[t.Decl] = append(holders[t.Decl], d)
 		}
-		if differs {
+		if test(d) {
 			found = append(found, d)
 		}
 	}
@@ -154,6 +177,7 @@ func twoFaced(decls []*model.Decl) []*model.Decl {
 	return all
 }
 
+// heldTypes returns the types that d is made of, without the lists and maps around them.
 func heldTypes(d *model.Decl) []*model.Type {
 	types := []*model.Type{d.Base, d.Extra}
 	for _, f := range d.Fields {
@@ -162,5 +186,16 @@ func heldTypes(d *model.Decl) []*model.Type {
 	for _, v := range d.Variants {
 		types = append(types, v.Type)
 	}
-	return slices.DeleteFunc(types, func(t *model.Type) bool { return t == nil })
+	types = slices.DeleteFunc(types, func(t *model.Type) bool { return t == nil })
+	for i, t := range types {
+		types[i] = innermost(t)
+	}
+	return types
+}
+
+func innermost(t *model.Type) *model.Type {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t
 }

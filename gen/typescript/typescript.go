@@ -38,6 +38,10 @@ type generator struct {
 	pkg   string
 	names *identifiers
 	parts *parts
+
+	refiners      *refiners
+	refined       []*model.Method // those that have a refiner
+	receivedEnums map[string]bool
 }
 
 // Generate returns the files of a client, sorted by path.
@@ -50,6 +54,9 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	preparing.Go(func() { g.parts = newParts(graph, opts.Policy) })
 	g.api = opts.Shared.Model(graph)
 	g.names = settle(g.api)
+	g.refiners = newRefiners(g.api, g.names)
+	g.refined = g.refinedMethods()
+	g.receivedEnums = receivedEnums(g.api)
 	preparing.Wait()
 
 	files, err := g.runtimeFiles()
@@ -70,6 +77,9 @@ func (g *generator) modules() []gen.File {
 		{"types", g.emitTypes}, {"schemas", g.emitSchemas}, {"client", g.emitClient},
 		{"core", g.emitCore}, {"actions", g.emitActions},
 		{"testing", g.reexport("testing")}, {"node", g.reexport("node")},
+	}
+	if len(g.refined) > 0 {
+		jobs = append(jobs, job{refinersModule, g.emitRefiners})
 	}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, job{g.names.modules[r], func(s *source) { g.emitResource(s, r) }})

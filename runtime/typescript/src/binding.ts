@@ -5,6 +5,7 @@ import type * as optional from "./features.js";
 import { parseJSON } from "./json.js";
 import type { Paging } from "./paging.js";
 import { parseTemplate, type Template } from "./path.js";
+import type { Refine } from "./refine.js";
 import type { RetrySpec } from "./retry.js";
 import type { Schema } from "./schema.js";
 import type { StreamSpec } from "./stream.js";
@@ -146,6 +147,9 @@ export interface RawEntry {
 export interface Features extends Partial<typeof optional> {
   /** Only a whole table has this, and the responses' schemas. */
   checkResponse?: typeof checkResponse;
+  /** Only a typed method has these, for its JSON result and for the items of its stream. */
+  refineResult?: Refine | undefined;
+  refineEvent?: Refine | undefined;
 }
 
 export function feature<Name extends keyof Features>(e: Entry, name: Name): NonNullable<Features[Name]> {
@@ -172,6 +176,11 @@ export function newEntry(key: string, piece: unknown, features: Features, follow
   });
   const byName = new Map(inputs.map((input) => [input.name, input]));
   return { ...raw, key, inputs, byName, route: parseTemplate(raw.template ?? raw.path ?? ""), features, follow };
+}
+
+/** Returns a copy of an entry that has more features. */
+export function withFeatures(e: Entry, more: Features): Entry {
+  return { ...e, features: { ...e.features, ...more } };
 }
 
 export function describe(api: API, e: Entry): Binding {

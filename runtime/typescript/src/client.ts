@@ -1,4 +1,4 @@
-import { type Binding, describe, type Entry } from "./binding.js";
+import { type Binding, describe, type Entry, type Features, withFeatures } from "./binding.js";
 import { type Schemas, schemasOf } from "./contract.js";
 import { Core, configOf } from "./core.js";
 import { type Preview, preview } from "./dryrun.js";
@@ -12,7 +12,7 @@ import { type Decision, decide, grantOf } from "./policy.js";
 import { readDeclared, readResult } from "./response.js";
 import { walkEvents } from "./stream.js";
 import type { Table } from "./table.js";
-import { cached } from "./value.js";
+import { cached, own } from "./value.js";
 import { viewed } from "./view.js";
 
 function tableOf(client: BaseClient): Table {
@@ -99,36 +99,52 @@ export function clientFor(table: Table, options?: Options): BaseClient {
 type Methods = Record<string, Method>;
 type Method = string | [key: string, walk: "pages" | "events"];
 
+/** By a binding's key, what refines its typed results. */
+export type Refiners = () => Record<string, Pick<Features, "refineResult" | "refineEvent">>;
+
 const classes = /* @__PURE__ */ new WeakMap<Table, typeof BaseClient>();
 
 /** What a generated createClient calls. Resources is the JSON of each resource's methods. */
-export function newClient<Client extends BaseClient>(table: Table, resources: string, options?: Options): Client {
+export function newClient<Client extends BaseClient>(
+  table: Table,
+  resources: string,
+  options?: Options,
+  refiners?: Refiners,
+): Client {
   const config = newConfig(table.api, table, options);
-  return new (cached(classes, table, () => clientClass(JSON.parse(resources))))(config) as Client;
+  const make = (): typeof BaseClient => clientClass(JSON.parse(resources), typedEntries(table, refiners?.()));
+  return new (cached(classes, table, make))(config) as Client;
+}
+
+type Entries = (key: string) => Entry;
+
+function typedEntries(table: Table, refiners: ReturnType<Refiners> = {}): Entries {
+  const entries = new Map<string, Entry>();
+  return (key) => cached(entries, key, () => withFeatures(table.entry(key), own(refiners, key) ?? {}));
 }
 
 /** Returns a class whose resources are each built when they are first used. */
-function clientClass(resources: Record<string, Methods>): typeof BaseClient {
+function clientClass(resources: Record<string, Methods>, entries: Entries): typeof BaseClient {
   class Client extends BaseClient {}
   for (const [name, methods] of Object.entries(resources)) {
     const built = new WeakMap<Client, object>();
     Object.defineProperty(Client.prototype, name, {
       configurable: true,
       get(this: Client): object {
-        return cached(built, this, () => resource(this, methods));
+        return cached(built, this, () => resource(this, methods, entries));
       },
     });
   }
   return Client;
 }
 
-function resource(client: BaseClient, methods: Methods): object {
-  return Object.fromEntries(Object.entries(methods).map(([name, spec]) => [name, method(client, spec)]));
+function resource(client: BaseClient, methods: Methods, entries: Entries): object {
+  return Object.fromEntries(Object.entries(methods).map(([name, spec]) => [name, method(client, spec, entries)]));
 }
 
-function method(client: BaseClient, spec: Method): (params?: object, options?: Options) => unknown {
+function method(client: BaseClient, spec: Method, entries: Entries): (params?: object, options?: Options) => unknown {
   const start = (key: string, params?: object, options?: Options): Exchange =>
-    begin(withOptions(configOf(client), options), tableOf(client).entry(key), params);
+    begin(withOptions(configOf(client), options), entries(key), params);
   if (typeof spec === "string") return async (params, options) => run(start(spec, params, options), readDeclared);
   const walker = spec[1] === "pages" ? walkPages : walkEvents;
   return (params, options) => iterable(() => walker(start(spec[0], params, options)));

@@ -1,4 +1,4 @@
-import { type API, checkFormat, entryOf, type Part, parseEntry, type TableFormat } from "./binding.js";
+import { type API, checkFormat, entryOf, type Part, parseEntry, type TableFormat, withFeatures } from "./binding.js";
 import { badArgument } from "./errors.js";
 import { begin, type Exchange, run } from "./exchange.js";
 import type { Limits } from "./limits.js";
@@ -51,7 +51,8 @@ export function beginPart(core: Core, part: Part, params: object | undefined, op
   // One API's credentials must not go with another's action.
   if (!own.id.startsWith(`${config.api.package}#`))
     throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
-  return begin(config, config.checkResponses && config.table ? config.table.resolve(own.id) : own, params);
+  const whole = config.checkResponses && config.table?.resolve(own.id);
+  return begin(config, whole ? withFeatures(whole, own.features) : own, params);
 }
 
 /** What a generated function calls. */

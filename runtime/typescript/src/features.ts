@@ -29,4 +29,5 @@ export { awaitRetry, warnIfUncertain } from "./retry.js";
 export { expandInStyle } from "./style.js";
 export { testSuccess } from "./success.js";
 export { checkUnion } from "./union.js";
+export { strictFetch } from "./unpack.js";
 export { upload } from "./upload.js";

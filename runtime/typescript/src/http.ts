@@ -35,18 +35,19 @@ async function transmit(x: Exchange): Promise<Response> {
 
 export function roundTrip(x: Exchange, { method, url, headers, body }: Rendered): Promise<Response> {
   const { config } = x;
+  const { features } = x.entry;
   // A browser hides a redirect that it does not follow.
   const redirect = pageURL() ? "follow" : "manual";
   const init: RequestInit = { method, headers, body, redirect, signal: x.controller.signal };
   if (config.credentials) init.credentials = config.credentials;
   x.url = url;
-  return fetcher(config)(url, x.entry.features.upload?.(x, init) ?? init);
+  return fetcher(config, features.strictFetch)(url, features.upload?.(x, init) ?? init);
 }
 
 /** Returns the client's fetch, inside its middleware. */
-export function fetcher({ middleware = [], fetch: own }: Config): Fetch {
+export function fetcher({ middleware = [], fetch: own }: Config, standard: Fetch = fetch): Fetch {
   return middleware.reduceRight<Fetch>(
     (next, around) => (url, init) => around(url, { ...init, headers: new Headers(init.headers) }, next),
-    own ?? fetch,
+    own ?? standard,
   );
 }

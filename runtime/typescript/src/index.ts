@@ -6,6 +6,7 @@ export { checkResult, type ResultCheck } from "./check.js";
 export { type BaseClient, clientFor } from "./client.js";
 export type { Schemas } from "./contract.js";
 export type { Core, CoreOptions } from "./core.js";
+export { decimal, digitsOf } from "./decimal.js";
 export { curl, type Preview, previewTo } from "./dryrun.js";
 export {
   APIError,

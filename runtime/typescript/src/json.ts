@@ -1,4 +1,4 @@
-import { fileName, isFile, isObject, type Members, Spelled, toPlain, type Value } from "./value.js";
+import { fileName, isFile, isObject, isUnsafe, type Members, Spelled, toPlain, type Value } from "./value.js";
 
 /** Reads JSON into plain values. An integer beyond 2^53 becomes a bigint. */
 export function parseJSON(text: string, maxDepth = 4096): unknown {
@@ -9,7 +9,7 @@ export function parseJSON(text: string, maxDepth = 4096): unknown {
 /** Walks the whole value, and throws a RangeError if it nests too deep. This beats scanning the text. */
 function mayBeRounded(value: unknown, depth: number): boolean {
   if (typeof value !== "object" || value === null) {
-    return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+    return isUnsafe(value);
   }
   if (depth < 1) throw new RangeError("too deep");
   let found = false;
@@ -54,7 +54,7 @@ export function parseExactly(text: string): Value {
 function scalar(text: string): Value {
   const value: number | boolean | null = JSON.parse(text);
   if (/^-?\d{16,}$/.test(text) && !Number.isSafeInteger(value)) return BigInt(text);
-  return String(value) === text ? value : new Spelled(text);
+  return String(value) === text && !isUnsafe(value) ? value : new Spelled(text);
 }
 
 /**

@@ -33,7 +33,7 @@ export interface Modules {
   http: HTTP;
   https: HTTP;
   tls: { connect(options: object): Socket; rootCertificates: string[] };
-  zlib: Record<"createGunzip" | "createInflate" | "createBrotliDecompress", () => Readable>;
+  zlib: Record<"createGunzip" | "createInflate" | "createInflateRaw" | "createBrotliDecompress", () => Readable>;
   stream: { pipeline(from: unknown, to: unknown, done: (error?: unknown) => void): void };
 }
 

@@ -4,7 +4,8 @@ import { utf8 } from "./escape.js";
 import { Gateway, type GatewayOptions } from "./gateway.js";
 import type { Fetch } from "./http.js";
 import { parseProxy, proxyFromEnv, proxyHeaders, tunnellingAgent } from "./node-proxy.js";
-import { type Agent, type Incoming, loadModules, type Modules, type Outgoing, type Readable } from "./node-types.js";
+import { type Agent, type Incoming, loadModules, type Modules, type Outgoing } from "./node-types.js";
+import { isPacked, unpack, webStream } from "./unpack.js";
 import { cached } from "./value.js";
 
 export interface NodeFetchOptions {
@@ -85,8 +86,6 @@ function exchange(node: Modules, request: Outgoing, content: unknown): Promise<I
   });
 }
 
-const unpackers = { gzip: "createGunzip", deflate: "createInflate", br: "createBrotliDecompress" } as const;
-
 function responseOf(node: Modules, method: string, incoming: Incoming): Response {
   const { statusCode: status, rawHeaders } = incoming;
   const headers = new Headers();
@@ -96,21 +95,7 @@ function responseOf(node: Modules, method: string, incoming: Incoming): Response
     incoming.resume();
     return new Response(null, init);
   }
-  const coding = headers.get("content-encoding")?.toLowerCase() ?? "";
-  if (status === 206 || !Object.hasOwn(unpackers, coding)) return new Response(webStream(incoming), init);
-  const unpacked = node.zlib[unpackers[coding as keyof typeof unpackers]]();
-  node.stream.pipeline(incoming, unpacked, () => {}); // its reader gets the error
-  return new Response(webStream(unpacked), init);
-}
-
-function webStream(source: Readable): ReadableStream<Uint8Array> {
-  const chunks = source[Symbol.asyncIterator]();
-  return new ReadableStream({
-    async pull(stream) {
-      const next = await chunks.next();
-      if (next.done) stream.close();
-      else stream.enqueue(new Uint8Array(next.value.buffer, next.value.byteOffset, next.value.length));
-    },
-    cancel: () => source.destroy(),
-  });
+  const coding = headers.get("content-encoding") ?? "";
+  const body = webStream(incoming, () => incoming.destroy());
+  return new Response(status !== 206 && isPacked(coding) ? unpack(node, coding, body) : body, init);
 }

@@ -121,7 +121,7 @@ export function readJSON(x: Exchange, response: Response, text: string): unknown
   if (x.entry.adaptation?.mailText) feature(x.entry, "mail").addText(result);
   if (x.config.api.success) feature(x.entry, "testSuccess")(x, response, text, result);
   if (x.config.checkResponses) feature(x.entry, "checkResponse")(x, response, text, result);
-  return result;
+  return x.entry.features.refineResult?.(result, text) ?? result;
 }
 
 export function transportError(x: Exchange, cause: unknown): TangramError {

@@ -68,7 +68,8 @@ async function* itemsOf(x: Exchange, response: Response, lines: Lines): AsyncGen
     if (sentinel && e.data.trim() === sentinel) return;
     const parse = (fallback: () => unknown): unknown => {
       try {
-        return parseJSON(e.data, depth);
+        const item = parseJSON(e.data, depth);
+        return x.entry.features.refineEvent?.(item, e.data) ?? item;
       } catch {
         return fallback();
       }

@@ -65,7 +65,7 @@ export class Table {
       if (!bindings.has(key)) throw this.#unknown(key);
       const follow = (name: string): Schema =>
         cached(this.#schemas, name, () => parseEntry(`schema ${name}`, schemas.get(name)));
-      const features: Required<Features> = { ...optional, checkResponse };
+      const features: Features = { ...optional, checkResponse };
       return newEntry(key, bindings.get(key), features, follow);
     });
   }

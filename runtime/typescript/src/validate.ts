@@ -4,7 +4,7 @@ import { isInteger } from "./number.js";
 import type { Memo } from "./reference.js";
 import type { Schema } from "./schema.js";
 import type { didYouMean } from "./suggest.js";
-import { isContainer, isNumeric, type Path, toValue, typeOf, type Value } from "./value.js";
+import { isContainer, isNumeric, isUnsafe, type Path, toValue, typeOf, type Value } from "./value.js";
 
 /**
  * Checks values against schemas. It first seeks only the verdict, which is cheap, and walks a bad
@@ -64,6 +64,9 @@ export class Validator {
     if (typeof s !== "object") return s !== false || this.fail("false", () => "is not allowed");
     if (s.type && !hasType(value, s.type)) {
       return this.fail("type", () => wrongType([s.type ?? []].flat(), value));
+    }
+    if (isUnsafe(value) && s.type && !hasType(0.5, s.type) && !this.response) {
+      return this.fail("type", () => "is beyond 2^53, where a number may be rounded already; give a bigint");
     }
     const f = this.entry.features; // each is missing where no schema has its keywords
     let ok = f.checkChoices?.(this, s, value) ?? true;

@@ -1,3 +1,5 @@
+import { exactNumber } from "./number.js";
+
 /**
  * A JSON value inside the runtime. An object is a Map, because a plain one moves integer-like
  * keys to the front and gives `__proto__` a meaning. A Blob is a file.
@@ -27,12 +29,27 @@ export class Spelled {
   }
 }
 
+/** Under this key, an object or an array of a result has the digits that its numbers have lost. A spread copies it. */
+export const digitsKey = /* @__PURE__ */ Symbol.for("tangram.digits");
+
+/** Returns a member as the server spelled it, if it lost digits and has not been changed since. */
+export function keptDigits(holder: object, key: string | number, item: unknown): Spelled | undefined {
+  if (typeof item !== "number") return undefined;
+  const kept = (holder as { [digitsKey]?: Map<string, Spelled> })[digitsKey]?.get(String(key));
+  return kept && Number(kept) === item ? new Spelled(kept.text) : undefined;
+}
+
 export function isObject(value: unknown): value is Members {
   return value instanceof Map;
 }
 
 export function isNumeric(value: unknown): value is Numeric {
   return typeof value === "number" || typeof value === "bigint" || value instanceof Spelled;
+}
+
+/** Reports whether value is a number so large that it may be a rounded integer. */
+export function isUnsafe(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
 }
 
 export function isFile(value: unknown): value is Blob {
@@ -98,18 +115,18 @@ type Reject = (path: Path, code: string, message: string) => never;
  */
 export function toValue(given: unknown, maxDepth: number, reject: Reject): Value {
   const path: Path = [];
-  const child = (step: string | number, item: unknown): Value => {
+  const child = (from: object, step: string | number, item: unknown): Value => {
     path.push(step);
-    const value = convert(item);
+    const value = keptDigits(from, step, item) ?? convert(item);
     path.pop();
     return value;
   };
   const container = (from: object): Value => {
     if (path.length >= maxDepth) reject([], "limit", `nests deeper than the limit of ${maxDepth}`);
-    if (Array.isArray(from) || from instanceof Set) return Array.from(from, (item, i) => child(i, item));
+    if (Array.isArray(from) || from instanceof Set) return Array.from(from, (item, i) => child(from, i, item));
     const members: Members = new Map();
     for (const [key, item] of isObject(from) ? from : Object.entries(from)) {
-      if (item !== undefined) members.set(String(key), child(String(key), item));
+      if (item !== undefined) members.set(String(key), child(from, String(key), item));
     }
     return members;
   };
@@ -130,7 +147,11 @@ export function toValue(given: unknown, maxDepth: number, reject: Reject): Value
 
 /** Returns a copy of value made of plain objects. */
 export function toPlain(value: Value): unknown {
-  if (value instanceof Spelled) return Number(value.text);
+  if (value instanceof Spelled) {
+    // An integer with ".0" after it is not rounded either.
+    const [, whole] = /^(-?\d{16,})\.0+$/.exec(value.text) ?? [];
+    return whole && exactNumber(Number(whole)) !== whole ? BigInt(whole) : Number(value.text);
+  }
   if (Array.isArray(value)) return value.map(toPlain);
   return isObject(value) ? Object.fromEntries([...value].map(([key, item]) => [key, toPlain(item)])) : value;
 }
