@@ -105,10 +105,18 @@ func (g *generator) resultType(m *model.Method) *jen.Statement {
 		return jen.String()
 	case m.Result == nil:
 		return jen.Qual("io", "ReadCloser")
-	case m.Result.Is(model.Struct), m.Result.Is(model.Union), !canBeNil(m.Result) && (r.Optional || m.Result.Nullable):
-		return jen.Op("*").Add(g.bare(m.Result))
+	case r.Mixed:
+		return g.tangram("Mixed").Types(g.jsonResultType(m))
 	}
-	return g.bare(m.Result)
+	return g.jsonResultType(m)
+}
+
+func (g *generator) jsonResultType(m *model.Method) *jen.Statement {
+	t := m.Result
+	if t.Is(model.Struct) || t.Is(model.Union) || !canBeNil(t) && (m.Binding.Result.Optional || t.Nullable) {
+		return jen.Op("*").Add(g.bare(t))
+	}
+	return g.bare(t)
 }
 
 func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
@@ -130,6 +138,8 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	case m.OnlyStreams():
 	case r != nil && r.Encoding == ir.Binary:
 		notes = append(notes, "The caller must close the result.")
+	case r != nil && r.Mixed:
+		notes = append(notes, "The result's Kind says whether it is JSON or a document.")
 	case r != nil && r.Optional && r.Encoding == ir.JSON:
 		notes = append(notes, "The result is nil if the response has no body.")
 	}

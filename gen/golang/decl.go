@@ -49,7 +49,7 @@ func describe(d *model.Decl) string {
 func (g *generator) emitStruct(fields *jen.Group, d *model.Decl) {
 	g.emitFields(fields, d.Fields, fieldNames(d.Fields, "Extra", "MarshalJSON", "UnmarshalJSON"))
 	fields.Line().Comment("// Extra holds the properties that no field does.")
-	fields.Id("Extra").Map(jen.String()).Add(g.element(d.Extra)).Tag(tags{"json": "-", "tangram": "extra"})
+	fields.Id("Extra").Map(jen.String()).Add(g.element(d.Extra)).Tag(withNullDepths(tags{"json": "-", "tangram": "extra"}, d.Extra))
 }
 
 func (g *generator) emitUnion(fields *jen.Group, d *model.Decl) {
@@ -82,7 +82,7 @@ func variantTags(v *model.Variant) tags {
 	if enum := v.Type.Schema.Enum; len(enum) > 0 {
 		t["enum"] = tagList(enum)
 	}
-	return t
+	return withNullDepths(t, elementOf(v.Type))
 }
 
 // tagList writes values with commas between them or, where that would be

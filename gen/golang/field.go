@@ -1,6 +1,7 @@
 package golang
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -110,7 +111,31 @@ func fieldTags(f *model.Field) tags {
 	if option != "" {
 		t["tangram"] = option
 	}
+	return withNullDepths(t, elementOf(f.Type))
+}
+
+// withNullDepths tells the runtime at which depths of a field's lists and maps a nil one is null, given the type at depth 1.
+func withNullDepths(t tags, element *model.Type) tags {
+	const deepest = 64 // which ends a list that contains itself
+	var depths []string
+	for depth := 1; element != nil && depth <= deepest; depth++ {
+		if element.Nullable && canBeNil(element) {
+			depths = append(depths, strconv.Itoa(depth))
+		}
+		element = elementOf(element)
+	}
+	if depths != nil {
+		t["null"] = strings.Join(depths, ",")
+	}
 	return t
+}
+
+// elementOf returns the type of a list's or a map's values, or nil.
+func elementOf(t *model.Type) *model.Type {
+	if t.Is(model.Alias) {
+		return t.Decl.Base.Elem
+	}
+	return t.Elem
 }
 
 // fitsJSONTag reports whether encoding/json reads name from a tag as it is.
@@ -133,6 +158,9 @@ func (g *generator) bare(t *model.Type) *jen.Statement {
 	case model.Integer:
 		return jen.Int64()
 	case model.Number:
+		if t.IsDecimal() {
+			return jen.Qual("encoding/json", "Number")
+		}
 		return jen.Float64()
 	case model.String:
 		return jen.String()

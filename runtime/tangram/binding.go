@@ -40,6 +40,7 @@ type Binding struct {
 // An entry is all that the table says of a binding.
 type entry struct {
 	Binding
+	resultSpec
 	Template      string             `json:"template"`
 	Policy        grant              `json:"policy"`
 	Inputs        []*input           `json:"inputs"`

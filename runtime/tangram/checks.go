@@ -35,12 +35,55 @@ type successTest struct {
 	Equals json.RawMessage `json:"equals"`
 }
 
-func (x *exchange) testSuccess(resp *Response, body []byte) error {
-	test := x.table.api.Success
-	if test == nil || textAt(body, test.Path) == nil || sameValue(parseAt(body, test.Path), parseAt(test.Equals, nil)) {
-		return nil
+// fails reports whether a body has the test's value, and it is not that of a success.
+func (t *successTest) fails(body []byte) bool {
+	if t == nil {
+		return false
 	}
-	return x.failedSuccess(resp, body, "the response says that the call failed")
+	value := textAt(body, t.Path)
+	return value != nil && !sameValue(parseAt(value, nil), parseAt(t.Equals, nil))
+}
+
+// failureSigns are the members by which a page without items shows that the call failed.
+type failureSigns struct {
+	Flags  []string `json:"flags"`
+	Errors []string `json:"errors"`
+}
+
+func (f *failureSigns) shownBy(body []byte, paging *pagingSpec) bool {
+	if f == nil || paging == nil || jsonTypeOf(body) != "object" || hasItemsAt(body, paging.Items) {
+		return false
+	}
+	members, _ := splitObject(body) // what is not JSON has none
+	return slices.ContainsFunc(f.Flags, func(name string) bool { return string(members[name]) == "false" }) ||
+		slices.ContainsFunc(f.Errors, func(name string) bool { return saysSomething(members[name]) })
+}
+
+// hasItemsAt reports whether an array that is not empty starts at path. It reads no further than that.
+func hasItemsAt(body []byte, path []string) bool {
+	s := newScanner(body, maxScanDepth)
+	for _, name := range path {
+		more := s.peek() == '{' && s.enter('}')
+		for ; more && string(s.key()) != name; more = s.next('}') {
+			s.skip()
+		}
+		if !more {
+			return false
+		}
+	}
+	return s.peek() == '[' && s.enter(']')
+}
+
+// saysSomething reports whether JSON text is more than what servers put where there is no error.
+func saysSomething(text []byte) bool {
+	return !slices.Contains([]string{"null", "false", "0", `""`, "[]", "{}"}, string(appendJSON(nil, parseAt(text, nil))))
+}
+
+func (x *exchange) testSuccess(resp *Response, body []byte) error {
+	if x.table.api.Success.fails(body) || x.entry.Failure.shownBy(body, x.entry.Paging) {
+		return x.failedSuccess(resp, body, "the response says that the call failed")
+	}
+	return nil
 }
 
 func (x *exchange) inspectsResults() bool { return len(x.checks) > 0 || x.table.api.Success != nil }

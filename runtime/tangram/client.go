@@ -83,7 +83,7 @@ func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, op
 
 // Invoke is what a generated method calls. Params is nil or points to the
 // binding's parameters. Result is nil to discard the response, a *string for
-// text, an *io.ReadCloser for a download, or else points to a value for JSON.
+// text, an *io.ReadCloser for a download, or else points to a value for JSON or to a [Mixed].
 func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
 	x, err := c.beginTyped(key, params, opts)
 	if err != nil {

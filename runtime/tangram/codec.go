@@ -10,7 +10,7 @@ import (
 // MarshalJSON methods.
 //
 // It follows [encoding/json], except that a nil slice or map is written as []
-// or {}, a union as its one variant, and the members of Extra as members of
+// or {} unless its schema admits null, a union as its one variant, and the members of Extra as members of
 // their struct. Where Extra holds the name of a declared field, that value is
 // written until the field is given another.
 func Marshal(v any) ([]byte, error) {
@@ -36,7 +36,7 @@ func toValue(v any) (any, error) {
 // and then leaves v alone. Names match exactly. A member that is undeclared, or
 // does not fit its field, goes to the Extra map of its struct. A slice or map
 // holds the elements that fit, and Extra the whole original if some did not.
-// A number in an interface value is a [encoding/json.Number].
+// A number may be in quotes. One in an interface value is a [encoding/json.Number].
 func Unmarshal(data []byte, v any) error {
 	return unmarshal(data, v, maxScanDepth)
 }

@@ -53,9 +53,21 @@ func (p *typePlan) admits(c byte) bool {
 	}
 }
 
+// holdsNumber reports whether p is a number, perhaps an optional one.
+func (p *typePlan) holdsNumber() bool {
+	switch p.form {
+	case asInt, asUint, asFloat, asNumber:
+		return true
+	case asPointer, asNullable:
+		return p.elem.get().holdsNumber()
+	default:
+		return false
+	}
+}
+
 // decode consumes one value, whether or not it fits v, which must be zero.
 func (d *valueDecoder) decode(p *typePlan, v reflect.Value) fitness {
-	if !p.admits(d.peek()) {
+	if first := d.peek(); !p.admits(first) && (first != '"' || !p.holdsNumber()) {
 		d.skip()
 		return fitsNot
 	}
@@ -65,7 +77,7 @@ func (d *valueDecoder) decode(p *typePlan, v reflect.Value) fitness {
 	case asString:
 		v.SetString(string(d.text()))
 	case asInt, asUint, asFloat, asNumber:
-		return fitsIf(setNumber(p.form, v, d.number()))
+		return fitsIf(d.numeric(p.form, v))
 	case asTime:
 		return fitsIf(setTime(v, d.text()))
 	case asRaw:
@@ -86,6 +98,15 @@ func (d *valueDecoder) decode(p *typePlan, v reflect.Value) fitness {
 		return d.foreign(v)
 	}
 	return fitsWholly
+}
+
+// numeric also reads a number in quotes, as protobuf's JSON has every 64-bit integer.
+func (d *valueDecoder) numeric(form goForm, v reflect.Value) bool {
+	if d.peek() != '"' {
+		return setNumber(form, v, d.number())
+	}
+	text := d.text()
+	return isNumber(string(text)) && setNumber(form, v, text)
 }
 
 func setNumber(form goForm, v reflect.Value, text []byte) bool {

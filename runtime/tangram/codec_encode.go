@@ -30,9 +30,10 @@ func (e *encodeError) Error() string {
 
 // A valueEncoder turns Go values into JSON values. Its first error sticks.
 type valueEncoder struct {
-	input bool // of a call: files may occur, and required unions must be set
-	depth int  // of arrays and objects
-	hops  int  // of all calls, since pointers alone can form a cycle
+	input bool       // of a call: files may occur, and required unions must be set
+	depth int        // of arrays and objects
+	hops  int        // of all calls, since pointers alone can form a cycle
+	nulls nullDepths // of the elements of the value at hand
 	err   *encodeError
 }
 
@@ -143,13 +144,22 @@ func (e *valueEncoder) indirect(p *typePlan, v reflect.Value) (value any) {
 	case p.form == asPointer && !v.IsNil():
 		value = e.encode(p.elem.get(), v.Elem())
 	case p.form == asNullable || p.form == asClearable:
-		held := v.Interface().(interface{ load() slot }).load()
-		if value = e.dynamic(reflect.ValueOf(held.value)); held.state == slotEmptied && p.form == asClearable {
-			value = ""
-		}
+		value = e.held(p, v.Interface().(interface{ load() slot }).load())
 	}
 	e.hops--
 	return value
+}
+
+// held encodes the content of a Nullable or a Clearable.
+func (e *valueEncoder) held(p *typePlan, held slot) any {
+	v := reflect.ValueOf(held.value)
+	switch {
+	case p.form == asClearable && held.state == slotEmptied:
+		return ""
+	case p.form == asNullable && v.Kind() == reflect.Map && v.IsNil():
+		return nil
+	}
+	return e.dynamic(v)
 }
 
 func (e *valueEncoder) container(p *typePlan, v reflect.Value) (value any) {
@@ -174,7 +184,7 @@ func (e *valueEncoder) container(p *typePlan, v reflect.Value) (value any) {
 func (e *valueEncoder) items(p *typePlan, v reflect.Value) []any {
 	items := make([]any, v.Len())
 	for i := range items {
-		if items[i] = e.encode(p, v.Index(i)); e.err != nil {
+		if items[i] = e.element(p, v.Index(i)); e.err != nil {
 			e.err.path = append(e.err.path, i)
 			break
 		}
@@ -182,8 +192,25 @@ func (e *valueEncoder) items(p *typePlan, v reflect.Value) []any {
 	return items
 }
 
-func (e *valueEncoder) addMember(o *object, name string, p *typePlan, v reflect.Value) {
-	if o.add(name, e.encode(p, v)); e.err != nil {
+// element encodes an element of a slice or map.
+func (e *valueEncoder) element(p *typePlan, v reflect.Value) any {
+	if e.nulls&1 != 0 && (p.form == asSlice || p.form == asMap) && v.IsNil() {
+		return nil
+	}
+	return e.encodeWith(e.nulls>>1, p, v)
+}
+
+func (e *valueEncoder) encodeWith(nulls nullDepths, p *typePlan, v reflect.Value) any {
+	outer := e.nulls
+	e.nulls = nulls
+	value := e.encode(p, v)
+	e.nulls = outer
+	return value
+}
+
+// addMember adds a value that has just been encoded, and names it in the error if that failed.
+func (e *valueEncoder) addMember(o *object, name string, value any) {
+	if o.add(name, value); e.err != nil {
 		e.err.path = append(e.err.path, name)
 	}
 }
@@ -194,7 +221,7 @@ func (e *valueEncoder) addEntries(o *object, p *typePlan, v reflect.Value, decla
 	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
 	for _, key := range keys {
 		if _, skip := declared[key.String()]; !skip && e.err == nil {
-			e.addMember(o, key.String(), p.elem.get(), v.MapIndex(key))
+			e.addMember(o, key.String(), e.element(p.elem.get(), v.MapIndex(key)))
 		}
 	}
 }
@@ -208,7 +235,7 @@ func (e *valueEncoder) fields(p *typePlan, v reflect.Value) *object {
 	for _, f := range p.fields {
 		field := v.Field(f.index)
 		if kept := f.keptIn(extra, field); kept.IsValid() {
-			e.addMember(o, f.name, p.rest.get().elem.get(), kept)
+			e.addMember(o, f.name, e.encodeWith(0, p.rest.get().elem.get(), kept))
 		} else {
 			e.addField(o, f, field)
 		}
@@ -217,6 +244,7 @@ func (e *valueEncoder) fields(p *typePlan, v reflect.Value) *object {
 		}
 	}
 	if extra.IsValid() {
+		e.nulls = p.rest.nulls // encodeWith, which every struct but the root is under, restores it
 		e.addEntries(o, p.rest.get(), extra, p.byName)
 	}
 	return o
@@ -230,7 +258,7 @@ func (e *valueEncoder) addField(o *object, f *fieldPlan, v reflect.Value) {
 	case !e.input && f.get().form == asUnion && v.IsZero():
 		// A result that lacked the member must still be fit to store or log.
 	default:
-		e.addMember(o, f.name, f.get(), v)
+		e.addMember(o, f.name, e.encodeWith(f.nulls, f.get(), v))
 	}
 }
 
@@ -289,7 +317,7 @@ func (e *valueEncoder) union(p *typePlan, v reflect.Value) any {
 	if chosen == nil {
 		return e.fail(fmt.Sprintf("no variant of %s is set; set one", v.Type()))
 	}
-	value := e.encode(chosen.get(), v.Field(chosen.index))
+	value := e.encodeWith(chosen.nulls, chosen.get(), v.Field(chosen.index))
 	if o, ok := value.(*object); ok && e.err == nil && p.tag != "" && len(chosen.tags) > 0 {
 		fillUnionTag(o, p.tag, chosen.tags[0])
 	}

@@ -55,3 +55,8 @@ func integerSpelling(number string) string {
 	}
 	return number[:len(number)-len(unsigned)] + significant + strings.Repeat("0", int(zeros))
 }
+
+func isNumber(text string) bool {
+	_, err := checkNumber(text)
+	return text != "" && err == nil
+}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -58,7 +59,23 @@ type fieldPlan struct {
 	omitEmpty bool // and also when it has no elements
 	nullable  bool // zero stands for null
 
+	nulls nullDepths
+
 	tags, enum []string // of a variant
+}
+
+// nullDepths says where in a field's nested slices and maps nil stands for null:
+// the lowest bit is for the field's elements, the next for theirs, and so on.
+type nullDepths uint64
+
+// readNullDepths reads a tag such as null:"1,3", which counts the field's elements as 1.
+func readNullDepths(tag reflect.StructTag) (depths nullDepths) {
+	for _, text := range tagList(tag, "null") {
+		if depth, err := strconv.Atoi(text); err == nil && depth > 0 {
+			depths |= 1 << (depth - 1)
+		}
+	}
+	return depths
 }
 
 // A planRef finds a plan on first use. So recursive types need no care, and a
@@ -168,7 +185,7 @@ func newStructPlan(t reflect.Type) *typePlan {
 }
 
 func (p *typePlan) addField(f reflect.StructField) {
-	field := &fieldPlan{planRef: planRef{typ: f.Type}, index: f.Index[0], name: f.Name}
+	field := &fieldPlan{planRef: planRef{typ: f.Type}, index: f.Index[0], name: f.Name, nulls: readNullDepths(f.Tag)}
 	switch role := f.Tag.Get("tangram"); {
 	case role == "extra" && formOfKind(f.Type) == asMap:
 		p.rest = field

@@ -8,9 +8,9 @@ import (
 
 // Every runtime picks the variant of a union by this rule.
 //
-// If the value is an object with a string in the union's tag property, the
-// candidates are the variants with that tag or, failing those, the variants
-// with no tags. Otherwise all are. A lone variant with the tag is taken as it
+// If the value is an object and the union has a tag property, the candidates
+// are the variants with the value's tag or, failing those, the variants with
+// no tags: none is given a tag that it lacks. Otherwise all are. A lone variant with the tag is taken as it
 // is. Among the candidates that fit, the fewest faults win, then the most
 // merits, then the first. If none fits, the value is Unknown.
 //
@@ -117,13 +117,13 @@ func (d *valueDecoder) choose(p *typePlan, span *jsonSpan) (best unionChoice) {
 // candidates returns the variants that the value's tag leaves, and whether
 // they have that tag.
 func (d *valueDecoder) candidates(p *typePlan, span *jsonSpan) (variants []*fieldPlan, tagged bool) {
-	tag, ok := d.tagOf(p, span)
-	if !ok {
+	if p.tag == "" || d.data[span.pos] != '{' {
 		return p.fields, false
 	}
+	tag, ok := d.tagOf(p, span)
 	var untagged []*fieldPlan
 	for _, f := range p.fields {
-		if slices.Contains(f.tags, tag) {
+		if ok && slices.Contains(f.tags, tag) {
 			variants = append(variants, f)
 		} else if len(f.tags) == 0 {
 			untagged = append(untagged, f)
@@ -136,9 +136,6 @@ func (d *valueDecoder) candidates(p *typePlan, span *jsonSpan) (variants []*fiel
 }
 
 func (d *valueDecoder) tagOf(p *typePlan, span *jsonSpan) (tag string, ok bool) {
-	if p.tag == "" || d.data[span.pos] != '{' {
-		return "", false
-	}
 	for _, part := range slices.Backward(d.split(span)) {
 		if string(part.name) == p.tag {
 			return d.at(part.pos).spelling(), d.data[part.pos] == '"'

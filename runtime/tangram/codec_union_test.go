@@ -56,8 +56,8 @@ func TestUnionByTag(t *testing.T) {
 		`{"type":"bill","last4":"1"}`:   "Invoice",
 		`{"type":"card","type":"bill"}`: "Invoice",
 		`{"type":"cash","days":1}`:      "Unknown",
-		`{"days":1}`:                    "Invoice",
-		`{"type":null,"last4":"1"}`:     "Card",
+		`{"days":1}`:                    "Unknown",
+		`{"type":null,"last4":"1"}`:     "Unknown",
 		`["a"]`:                         "Names",
 		`null`:                          "Unknown",
 	})

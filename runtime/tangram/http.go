@@ -2,7 +2,6 @@ package tangram
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -11,7 +10,6 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -162,29 +160,8 @@ func refusePrivate(_, address string, _ syscall.RawConn) error {
 }
 
 func newResponse(resp *http.Response) *Response {
-	// net/http has unpacked the body already, unless the caller set Accept-Encoding or Range.
-	if resp.StatusCode != http.StatusPartialContent && strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
-		resp.Header.Del("Content-Encoding")
-		resp.Header.Del("Content-Length")
-		resp.Body = &gzipBody{ReadCloser: resp.Body}
-	}
+	decompress(resp)
 	return &Response{Status: resp.StatusCode, Header: resp.Header, Body: resp.Body}
-}
-
-type gzipBody struct {
-	io.ReadCloser
-	unpacked *gzip.Reader
-	err      error
-}
-
-func (b *gzipBody) Read(p []byte) (int, error) {
-	if b.unpacked == nil && b.err == nil {
-		b.unpacked, b.err = gzip.NewReader(b.ReadCloser)
-	}
-	if b.err != nil {
-		return 0, b.err
-	}
-	return b.unpacked.Read(p)
 }
 
 // CloseIdleConnections closes the connections that are kept for later calls,

@@ -41,16 +41,17 @@ type config struct {
 	publicOnly bool
 	lookup     lookupFunc
 
-	auditors       []func(AuditEvent)
-	principal      [2]string // id, kind
-	observers      []func(status int, header http.Header)
-	checkResponses bool
-	agentView      bool
-	errorBodies    *bool // nil: by the table's origin
-	files          fs.FS
-	checks         []resultCheck
-	tracers        []func(context.Context, Trace)
-	rehearse       func(context.Context, *exchange) error // replaces the call, in a dry run
+	auditors          []func(AuditEvent)
+	principal         [2]string // id, kind
+	observers         []func(status int, header http.Header)
+	checkResponses    bool
+	agentView         bool
+	errorBodies       *bool // nil: by the table's origin
+	serverErrorBodies bool
+	files             fs.FS
+	checks            []resultCheck
+	tracers           []func(context.Context, Trace)
+	rehearse          func(context.Context, *exchange) error // replaces the call, in a dry run
 }
 
 func defaultConfig() config {
@@ -259,10 +260,16 @@ func WithoutPrivateRedirects() Option {
 	return func(c *config) { c.publicOnly = true }
 }
 
-// WithErrorBodies says whether the message of an [APIError] quotes a 4xx body.
+// WithErrorBodies says whether the message of an [APIError] quotes a 4xx body, and the URL of a 404.
 // By default it does, except for a manifest package.
 func WithErrorBodies(on bool) Option {
 	return func(c *config) { c.errorBodies = &on }
+}
+
+// WithServerErrorBodies has the message of an [APIError] quote a 5xx body wherever it would a 4xx one.
+// Such a body may hold a stack trace, so this is for a message that a person reads.
+func WithServerErrorBodies() Option {
+	return func(c *config) { c.serverErrorBodies = true }
 }
 
 // WithAudit adds a function that receives one event for each call, refused or not. See [AuditLog].

@@ -1,17 +1,15 @@
 package tangram
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 // receive turns a response that is not a success into an error, and closes it.
@@ -30,7 +28,10 @@ func (x *exchange) receive(resp *Response) error {
 	for _, observe := range x.observers {
 		observe(resp.Status, resp.Header)
 	}
-	if resp.Status < 200 || resp.Status > 299 {
+	if resp.Status == http.StatusSeeOther && !isRead(x.entry.Method) && slices.Contains(x.entry.Redirects, resp.Status) {
+		discard(resp.Body) // the write is done, and its body only points to the Location
+		resp.Body = http.NoBody
+	} else if resp.Status < 200 || resp.Status > 299 {
 		return x.apiError(resp)
 	}
 	return nil
@@ -57,89 +58,6 @@ func (x *exchange) readBody(resp *Response) ([]byte, error) {
 			return body, x.transportError(err)
 		}
 	}
-}
-
-// readJSONOrText returns the body, in UTF-8 unless it is binary, and its kind.
-func (x *exchange) readJSONOrText(resp *Response, fallback Kind) ([]byte, Kind, error) {
-	body, err := x.readBody(resp)
-	if err != nil {
-		return nil, "", err
-	}
-	contentType := resp.Header.Get("Content-Type")
-	kind := cmp.Or(kindOf(contentType), fallback)
-	if kind != KindBinary {
-		text, ok := decodeText(body, contentType, kind)
-		if body = text; !ok && kind == KindText {
-			kind = KindBinary
-		}
-	}
-	if len(body) == 0 || kind == KindJSON && len(bytes.TrimSpace(body)) == 0 {
-		return nil, KindEmpty, nil
-	}
-	if kind == KindJSON && x.entry.Adaptation.MailText {
-		body = x.rewrite(body, addMailText)
-	}
-	return body, kind, nil
-}
-
-func (x *exchange) readResult(resp *Response) (*Result, error) {
-	fallback := cmp.Or(x.entry.Result, KindText)
-	if resp.Header.Get("Content-Type") != "" && x.entry.Result != KindText {
-		fallback = KindBinary
-	}
-	return x.readResultAs(resp, fallback)
-}
-
-// readResultAs takes the body for fallback unless its label says otherwise.
-func (x *exchange) readResultAs(resp *Response, fallback Kind) (*Result, error) {
-	body, kind, err := x.readJSONOrText(resp, fallback)
-	if err != nil {
-		return nil, err
-	}
-	if kind == KindJSON {
-		if !utf8.Valid(body) {
-			body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
-		}
-		if textTooDeep(body, x.limits.Depth) {
-			return nil, x.decodeError(resp, body, fmt.Sprintf("nests deeper than the limit of %d", x.limits.Depth))
-		}
-		if !json.Valid(body) {
-			return nil, x.decodeError(resp, body, "is not JSON")
-		}
-		if err := x.testSuccess(resp, body); err != nil {
-			return nil, err
-		}
-	}
-	return x.newResult(resp, kind, body), x.checkResult(resp, kind, body)
-}
-
-func (x *exchange) newResult(resp *Response, kind Kind, body []byte) *Result {
-	return &Result{BindingID: x.entry.ID, Status: resp.Status, Header: resp.Header, Kind: kind, Body: body}
-}
-
-// readInto reads a typed result. It is read as JSON whatever its label, since the type can hold nothing else.
-func (x *exchange) readInto(resp *Response, result any) error {
-	if result == nil && !x.inspectsResults() {
-		discard(resp.Body)
-		return nil
-	}
-	body, kind, err := x.readJSONOrText(resp, cmp.Or(x.entry.Result, KindJSON))
-	if err == nil {
-		err = x.testSuccess(resp, body)
-	}
-	switch text, isText := result.(*string); {
-	case err != nil:
-		return err
-	case result == nil, kind == KindEmpty:
-	case isText && (kind != KindJSON || x.entry.Result == KindText && body[0] != '"'):
-		*text, kind = string(body), KindText
-	default:
-		if err := unmarshal(body, result, x.limits.Depth); err != nil {
-			return x.decodeError(resp, body, "cannot be read as the declared JSON: "+err.Error())
-		}
-		kind = KindJSON
-	}
-	return x.checkResult(resp, kind, body)
 }
 
 func (x *exchange) transportError(cause error) error {
@@ -189,9 +107,12 @@ const maxExcerpt = 2048
 func (x *exchange) apiError(resp *Response) error {
 	body, readErr := x.readBody(resp) // the status matters more than a body cut short
 	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.Status, http.StatusText(resp.Status)))
-	if resp.note != "" {
+	switch {
+	case resp.note != "":
 		message += ": " + resp.note
-	} else if resp.Status/100 == 4 {
+	case resp.Status == http.StatusNotFound && x.showsDetails():
+		message += x.askedFor() + x.quote(resp, body) + x.baseURLHint()
+	case resp.Status/100 == 4, resp.Status/100 == 5 && x.serverErrorBodies:
 		message += x.quote(resp, body)
 	}
 	e := x.newAPIError(resp, body, message)
@@ -211,9 +132,17 @@ func (x *exchange) newAPIError(resp *Response, body []byte, message string) *API
 	return e
 }
 
+// showsDetails reports whether the message of an APIError may say more than its status.
+func (x *exchange) showsDetails() bool {
+	if x.errorBodies != nil {
+		return *x.errorBodies
+	}
+	return !x.table.api.isManifest()
+}
+
 // quote returns what a message may show of an error's body, after a colon.
 func (x *exchange) quote(resp *Response, body []byte) string {
-	if x.errorBodies != nil && !*x.errorBodies || x.errorBodies == nil && x.table.api.isManifest() {
+	if !x.showsDetails() {
 		return ""
 	}
 	text, _ := decodeText(body, resp.Header.Get("Content-Type"), KindText)

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +19,11 @@ type streamSpec struct {
 	When     []string `json:"when"`
 	Data     string   `json:"data"`
 	Sentinel string   `json:"sentinel"`
+
+	Unwrap     string `json:"unwrap"`
+	ErrorEvent string `json:"errorEvent"`
+	ErrorKey   string `json:"errorKey"`
+	ErrorAlone bool   `json:"errorAlone"`
 }
 
 // An event is a server-sent event, or a JSON line as its data.
@@ -24,7 +31,13 @@ type event struct {
 	name, id string
 	retry    any
 	data     []byte
+	whole    bool // it is all of an answer that is no stream
 }
+
+// A notEvents is the start of a body that came in the place of events, such as a page to sign in.
+type notEvents []byte
+
+func (notEvents) Error() string { return "is not a stream of events" }
 
 // walkEvents makes one call that lasts as long as its stream. It is not retried once it has an answer.
 func (x *exchange) walkEvents(ctx context.Context, s *sink) error {
@@ -46,6 +59,9 @@ func (x *exchange) walkEvents(ctx context.Context, s *sink) error {
 			if isEnd(err) || err == nil && spec.Sentinel != "" && string(bytes.TrimSpace(e.data)) == spec.Sentinel {
 				break
 			}
+			if other := notEvents(nil); errors.As(err, &other) {
+				return x.decodeError(resp, other, other.Error()+x.quote(resp, other))
+			}
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return x.transportError(err)
 			}
@@ -58,17 +74,47 @@ func (x *exchange) walkEvents(ctx context.Context, s *sink) error {
 }
 
 func (spec *streamSpec) deliver(e event, s *sink) error {
+	if e.whole {
+		if err := s.x.testSuccess(s.resp, e.data); err != nil {
+			return err
+		}
+	}
 	switch {
-	case spec.Data == "event" || spec.Data == "jsonEvent":
-		return s.put(e.asObject(spec.Data == "jsonEvent"))
-	case e.name == "error":
+	case spec.reportsError(e):
 		return s.x.failedSuccess(s.resp, e.data, "the stream reported an error")
+	case spec.yieldsEvents():
+		return s.put(e.asObject(spec.Data == "jsonEvent"))
 	case spec.Data == "text":
 		return s.put(appendJSONString(nil, string(e.data)))
 	case len(bytes.TrimSpace(e.data)) == 0: // a keep-alive
 		return nil
 	}
-	return s.put(bytes.ToValidUTF8(e.data, []byte("\uFFFD")))
+	return s.put(bytes.ToValidUTF8(spec.unwrapped(e.data), []byte("\uFFFD")))
+}
+
+func (spec *streamSpec) yieldsEvents() bool { return spec.Data == "event" || spec.Data == "jsonEvent" }
+
+func (spec *streamSpec) reportsError(e event) bool {
+	switch {
+	case spec.yieldsEvents():
+		return e.name != "" && e.name == spec.ErrorEvent
+	case e.name == "error":
+		return true
+	case spec.ErrorKey == "" || !bytes.Contains(e.data, []byte(spec.ErrorKey)): // spares parsing an item twice
+		return false
+	}
+	members, _ := splitObject(e.data) // what is not an object has none
+	return saysSomething(members[spec.ErrorKey]) && (!spec.ErrorAlone || len(members) == 1)
+}
+
+func (spec *streamSpec) unwrapped(data []byte) []byte {
+	if spec.Unwrap == "" {
+		return data
+	}
+	if item := textAt(data, []string{spec.Unwrap}); item != nil {
+		return item
+	}
+	return data
 }
 
 func (e event) asObject(parse bool) []byte {
@@ -90,9 +136,9 @@ func (e event) asObject(parse bool) []byte {
 
 // reader returns a function that gives the next event, or io.EOF.
 func (spec *streamSpec) reader(body io.Reader, contentType string, limit int) func() (event, error) {
-	r := &lineReader{in: bufio.NewReader(body), limit: limit}
+	r := &lineReader{in: bufio.NewReader(body), limit: limit, labelled: essence(contentType) == "text/event-stream"}
 	switch {
-	case essence(contentType) == "text/event-stream", spec.Kind == "sse" && kindOf(contentType) != KindJSON:
+	case r.labelled, spec.Kind == "sse" && kindOf(contentType) != KindJSON:
 		return r.serverSent
 	case spec.Kind == "sse":
 		return r.whole
@@ -108,6 +154,9 @@ type lineReader struct {
 	started bool
 	afterCR bool // so a line feed that comes next ends no line
 	lastID  string
+
+	labelled bool // as server-sent events
+	vetted   bool // the first line has been seen to belong to an event
 }
 
 func (r *lineReader) tooLong() error {
@@ -163,7 +212,7 @@ func (r *lineReader) whole() (event, error) {
 	} else if len(data) == 0 && err == nil {
 		err = io.EOF
 	}
-	return event{data: data}, err
+	return event{data: data, whole: true}, err
 }
 
 // serverSent follows the HTML standard, except that it keeps a last event that lacks its blank line.
@@ -178,12 +227,30 @@ func (r *lineReader) serverSent() (event, error) {
 		if err != nil {
 			return e, err
 		}
+		if err := r.vet(line); err != nil {
+			return e, err
+		}
 		if len(line) == 0 {
 			e = event{}
 		} else if r.addField(&e, line); len(e.data) > r.limit {
 			return e, r.tooLong()
 		}
 	}
+}
+
+// vet refuses a body whose first line is no part of an event. By the standard alone it would be an empty stream.
+func (r *lineReader) vet(line []byte) error {
+	line = bytes.TrimSpace(line)
+	if r.vetted || len(line) == 0 {
+		return nil
+	}
+	name, _, _ := bytes.Cut(line, []byte(":"))
+	r.vetted = r.labelled && line[0] != '<' || slices.Contains([]string{"", "data", "event", "id", "retry"}, string(name))
+	if r.vetted {
+		return nil
+	}
+	rest, _ := io.ReadAll(io.LimitReader(r.in, maxExcerpt)) // only to quote it
+	return notEvents(slices.Concat(line, []byte("\n"), rest))
 }
 
 func (r *lineReader) addField(e *event, line []byte) {
