@@ -83,6 +83,7 @@ type Scheme struct {
 	Kind        SchemeKind `json:"kind"`
 	Description string     `json:"description,omitempty"`
 	Token       bool       `json:"token,omitempty"`    // the client's one token fills it
+	Modifier    bool       `json:"modifier,omitempty"` // it goes beside another credential, as a user to act as does
 	OtherEnv    string     `json:"otherEnv,omitempty"` // a variable that is read if ours are not set
 	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
 	TokenURL   string `json:"tokenUrl,omitempty"`

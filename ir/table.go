@@ -133,10 +133,15 @@ func (w *tableWriter) api() {
 		w.text("name", s.Name)
 		w.text("kind", string(s.Kind))
 		w.flag("token", s.Token)
+		w.flag("modifier", s.Modifier)
 		w.text("env", g.SchemeEnv(s))
 		w.text("otherEnv", s.OtherEnv)
 		w.text("tokenUrl", s.TokenURL)
 		w.text("refreshUrl", s.RefreshURL)
+		place := g.usualPlace(s)
+		w.text("in", string(place.In))
+		w.text("wire", place.Wire)
+		w.text("prefix", place.Prefix)
 		w.close('}')
 	})
 	if g.Success != nil {
@@ -148,6 +153,23 @@ func (w *tableWriter) api() {
 	w.connector()
 	w.text("blocked", g.Blocked())
 	w.close('}')
+}
+
+// usualPlace returns where a scheme's secret could go in any request to the API's own host, if it has such a place.
+func (g *Graph) usualPlace(s Scheme) Credential {
+	for t := range g.Targets() {
+		if host := hostOf(t.Binding.Servers); host != "" && host != hostOf(g.Servers) {
+			continue
+		}
+		for _, together := range t.Binding.Security {
+			for _, c := range together {
+				if c.Scheme == s.Name && c.In != InPath && c.In != InField {
+					return c
+				}
+			}
+		}
+	}
+	return Credential{}
 }
 
 // Blocked says why none of g's actions can be called, or returns "".

@@ -42,9 +42,7 @@ func (d *Document) readSecurity() *security {
 		s.schemes = []ir.Scheme{{Name: "token", Kind: ir.Bearer}}
 		s.unused = []ir.Credential{authorization("token", "Bearer ")}
 	}
-	for i, scheme := range s.schemes {
-		s.schemes[i].Token = len(s.schemes) == 1 || scheme.Kind == ir.Bearer || s.params[scheme.Name]
-	}
+	d.assignRoles(s)
 	return s
 }
 
@@ -74,7 +72,11 @@ func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
 		d.note(written, "openapi.security", "the credential is sent as it is given, after \"Authorization: %s\"", httpScheme)
 		return scheme, authorization(scheme.Name, httpScheme+" "), true
 	case kind == "apikey" && (in == ir.InHeader && ir.IsToken(wire) || (in == ir.InQuery || in == ir.InCookie) && wire != ""):
-		return scheme, ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}, true
+		place := ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}
+		if isAuthorization(place) {
+			place.Prefix = d.describedPrefix(written, node.Get("description").Str())
+		}
+		return scheme, place, true
 	case kind != "mutualtls" && node != nil: // a certificate is an option of the client
 		d.warn(written, "openapi.security", "the security scheme %s is ignored: %v; correct it", written.Key,
 			cmp.Or(err, fmt.Errorf("%q cannot be a header's name", wire)))

@@ -218,6 +218,9 @@ func (x *exchange) try(ctx context.Context, read func(*Response) error) error {
 		x.last.unsent = x.last.unsent || !errors.As(err, new(*TransportError)) // a transport's own error says what happened
 		return x.stage("send", start, err)
 	}
+	if x.redactAnswers && resp != nil {
+		x.redactAnswer(resp)
+	}
 	if err := x.stage("send", start, x.receive(resp)); err != nil {
 		return err
 	}

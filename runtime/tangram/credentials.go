@@ -3,49 +3,104 @@ package tangram
 import (
 	"cmp"
 	"encoding/base64"
-	"maps"
-	"net/http"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
 )
 
+// WithToken sets the API's one token: that of its only scheme, or else of those that take it in a header.
+func WithToken(token string) Option {
+	return func(c *config) {
+		if token := strings.TrimSpace(token); token != "" || c.secrets.token.from == nil {
+			c.secrets.token = secret{value: token, origin: "the token", level: c.secrets.level}
+		}
+	}
+}
+
+// WithCredential sets the secret of one security scheme; for a basic scheme, "user:password".
+func WithCredential(scheme, value string) Option {
+	return func(c *config) {
+		c.secrets.byScheme = withKey(c.secrets.byScheme, scheme, secret{value: value, origin: scheme, level: c.secrets.level})
+	}
+}
+
+// WithBasicAuth sets the user and password of the API's basic schemes. If it
+// declares none, they are sent with every call.
+func WithBasicAuth(user, password string) Option {
+	return func(c *config) {
+		if strings.Contains(user, ":") {
+			c.reject("the user name for basic authentication cannot hold a colon")
+		}
+		c.secrets.basic = secret{value: user + ":" + password, origin: "basic authentication", level: c.secrets.level}
+	}
+}
+
+// WithEnvCredentials reads credentials from the environment variables that the
+// table names, such as TANGRAM_SHOP_TOKEN. One that an option gives beats them.
+func WithEnvCredentials() Option {
+	sources := envOAuth()
+	return func(c *config) { c.secrets.fromEnv = sources }
+}
+
 type scheme struct {
 	Name       string `json:"name"`
 	Kind       string `json:"kind"`
 	Token      bool   `json:"token"`
+	Modifier   bool   `json:"modifier"`
 	Env        string `json:"env"`
 	OtherEnv   string `json:"otherEnv"`
 	TokenURL   string `json:"tokenUrl"`
 	RefreshURL string `json:"refreshUrl"`
+	// Where its secret goes in an operation that does not list it.
+	In     string `json:"in"`
+	Wire   string `json:"wire"`
+	Prefix string `json:"prefix"`
 }
 
-// A credential says where a scheme's secret goes.
-type credential struct {
-	Scheme string   `json:"scheme"`
-	In     string   `json:"in"`
-	Wire   string   `json:"wire"`
-	Prefix string   `json:"prefix"`
-	Scopes []string `json:"scopes"`
-}
+// These stand in for the schemes of an API that declares none of their kind.
+var (
+	tokenScheme = scheme{Token: true, In: inHeader, Wire: "Authorization", Prefix: "Bearer "}
+	basicScheme = scheme{Kind: "basic", In: inHeader, Wire: "Authorization"}
+)
 
-func (a *api) scheme(name string) scheme {
-	if i := slices.IndexFunc(a.Schemes, func(s scheme) bool { return s.Name == name }); i >= 0 {
-		return a.Schemes[i]
+func (a *api) scheme(name string) *scheme {
+	for i := range a.Schemes {
+		if a.Schemes[i].Name == name {
+			return &a.Schemes[i]
+		}
 	}
-	return scheme{}
+	return &scheme{}
 }
 
-func isBasic(s scheme) bool { return s.Kind == "basic" }
+func (s *scheme) isBasic() bool { return s.Kind == "basic" }
 
-// secrets are the values that options gave.
+// A secret is a credential's value, or the source that gives it.
+type secret struct {
+	value  string
+	from   source
+	origin string // the option or the variable that gave it
+	level  int    // 0 for the environment, 1 for a client, and one more for each derived client and for a call
+}
+
+func (s secret) isSet() bool { return s.value != "" || s.from != nil }
+
+// or returns other if it was given more directly than s.
+func (s secret) or(other secret) secret {
+	if !s.isSet() || other.isSet() && other.level > s.level {
+		return other
+	}
+	return s
+}
+
+// secrets are those that options gave.
 type secrets struct {
-	token    string
-	basic    string // user:password
-	byScheme map[string]string
-	sources  map[string]source   // by scheme; "" stands for the token
-	fromEnv  func(scheme) source // set if the environment is read; it finds an OAuth client there
+	level        int // of the options that are being applied
+	token, basic secret
+	byScheme     map[string]secret
+	headerLevels map[string]int       // a header that the program sets may be a credential
+	fromEnv      func(*scheme) source // set if the environment is read; it finds an OAuth client there
+	hasSources   bool
+	refreshStore RefreshStore
 }
 
 // check refuses a secret that would never be sent.
@@ -57,44 +112,47 @@ func (s *secrets) check(a *api) error {
 		}
 		return cmp.Or(list(names), "none")
 	}
-	names := slices.Collect(maps.Keys(s.byScheme))
-	for name := range s.sources {
-		if name != "" {
-			names = append(names, name)
-		}
-	}
-	for _, name := range names {
+	for name := range s.byScheme {
 		if a.scheme(name).Name == "" {
 			return badArgument("%s has no such security scheme as a credential was given for; its schemes are: %s", a.Name, schemes())
 		}
 	}
-	if (s.token != "" || s.sources[""] != nil) && len(a.Schemes) > 0 && !slices.ContainsFunc(a.Schemes, func(s scheme) bool { return s.Token }) {
+	if s.token.isSet() && len(a.Schemes) > 0 && !slices.ContainsFunc(a.Schemes, func(s scheme) bool { return s.Token }) {
 		return badArgument("%s takes no single token: give a credential for one of its schemes: %s", a.Name, schemes())
 	}
 	return nil
 }
 
-// value returns a scheme's secret. Options beat the environment, and in each the more specific wins.
-func (s *secrets) value(a *api, scheme scheme) string {
-	value := s.byScheme[scheme.Name]
-	if isBasic(scheme) {
-		value = cmp.Or(value, s.basic)
+// of returns a scheme's secret: the one given most directly, and of those the most specific.
+func (s *secrets) of(a *api, scheme *scheme) secret {
+	found := s.byScheme[scheme.Name]
+	if scheme.isBasic() {
+		found = found.or(s.basic)
 	}
 	if scheme.Token {
-		value = cmp.Or(value, s.token)
+		found = found.or(s.token)
 	}
-	if value != "" || s.fromEnv == nil {
-		return value
+	if found.isSet() || s.fromEnv == nil {
+		return found
 	}
-	if isBasic(scheme) {
-		if value = getenv(scheme.Env+"_USERNAME") + ":" + getenv(scheme.Env+"_PASSWORD"); value != ":" {
-			return value
+	if found = envSecret(a, scheme); !found.isSet() && scheme.TokenURL != "" {
+		found = secret{from: s.fromEnv(scheme), origin: scheme.Env}
+	}
+	return found
+}
+
+func envSecret(a *api, scheme *scheme) secret {
+	read := func(name string) secret { return secret{value: getenv(name), origin: name} }
+	if scheme.isBasic() && scheme.Env != "" {
+		if pair := getenv(scheme.Env+"_USERNAME") + ":" + getenv(scheme.Env+"_PASSWORD"); pair != ":" {
+			return secret{value: pair, origin: scheme.Env}
 		}
 	}
-	if value = getenv(scheme.Env); value == "" && scheme.Token {
-		value = getenv(a.TokenEnv)
+	found := read(scheme.Env)
+	if scheme.Token {
+		found = found.or(read(a.TokenEnv))
 	}
-	return cmp.Or(value, getenv(scheme.OtherEnv))
+	return found.or(read(scheme.OtherEnv))
 }
 
 // getenv drops the line end that a secret read from a file often keeps.
@@ -108,176 +166,10 @@ func encodeBasic(secret string) string {
 	return base64.StdEncoding.EncodeToString([]byte(secret))
 }
 
-// chooseCredentials returns the first alternative that is complete, else the first that has any value.
-func (x *exchange) chooseCredentials() []credential {
-	a := &x.table.api
-	var partial []credential
-	for _, alternative := range x.entry.Security {
-		have := 0
-		for _, c := range alternative {
-			if x.secret(a.scheme(c.Scheme)) != "" {
-				have++
-			}
-		}
-		if have > 0 && have == len(alternative) {
-			return alternative
-		}
-		if have > 0 && partial == nil {
-			partial = alternative
-		}
-	}
-	return partial
-}
-
-func (x *exchange) addCredentials(r *request) error {
-	a := &x.table.api
-	if prefix, value := x.undeclaredAuthorization(); value != "" {
-		if err := x.addCredential(r, credential{Scheme: "token", In: inHeader, Wire: "Authorization", Prefix: prefix}, value); err != nil {
-			return err
-		}
-	}
-	var placed []credential
-	for _, c := range x.chooseCredentials() {
-		scheme := a.scheme(c.Scheme)
-		value := x.secret(scheme)
-		if value == "" || slices.ContainsFunc(placed, c.samePlace) {
-			continue
-		}
-		if isBasic(scheme) {
-			value, c.Prefix = encodeBasic(value), cmp.Or(c.Prefix, "Basic ")
-		}
-		if err := x.addCredential(r, c, strings.TrimPrefix(strings.TrimSpace(value), c.Prefix)); err != nil {
-			return err
-		}
-		placed = append(placed, c)
-	}
-	return nil
-}
-
-func (c credential) samePlace(other credential) bool {
-	return c.In == other.In && (c.Wire == other.Wire || c.In == inHeader && strings.EqualFold(c.Wire, other.Wire))
-}
-
-// undeclaredAuthorization returns the header for a secret that the API has no scheme for.
-func (x *exchange) undeclaredAuthorization() (prefix, value string) {
-	a := &x.table.api
-	if x.secrets.basic != "" && !slices.ContainsFunc(a.Schemes, isBasic) {
-		return "Basic ", encodeBasic(x.secrets.basic)
-	}
-	if len(a.Schemes) == 0 {
-		return "Bearer ", x.secret(scheme{Token: true})
-	}
-	return "", ""
-}
-
-func (x *exchange) addCredential(r *request, c credential, value string) error {
-	if hasControl(value) {
-		return x.fail(CodeInvalidArguments, "the credential "+c.Scheme+" "+controlFault, "")
-	}
-	if x.masked {
-		value = mask
-	}
-	value, r.hasSecrets = c.Prefix+value, true
-	switch c.In {
-	case inHeader:
-		r.header.Set(c.Wire, value)
-	case inCookie:
-		r.cookies.set(c.Wire, value)
-	case inPath:
-		r.variables = slices.Insert(r.variables, 0, pair{c.Wire, escaping(":").apply(value)})
-	case inField:
-		if x.entry.Body != nil && x.link == "" && (!r.hasBody || typeOf(r.body) == typeObject) {
-			others := slices.DeleteFunc(slices.Clone(membersOf(r.body)), func(m member) bool { return m.key == c.Wire })
-			r.body, r.hasBody = &object{members: append(others, member{c.Wire, value})}, true
-		}
-	case inQuery:
-		r.query.set(c.Wire, value)
-		r.secretQuery = append(r.secretQuery, pair{c.Wire, value})
-	}
-	return nil
-}
-
 // isSecretHeader guesses whether a header that the program set holds a credential.
 func isSecretHeader(name string) bool {
 	name = strings.ToLower(name)
 	return !strings.Contains(name, "idempotency") && slices.ContainsFunc(
 		[]string{"auth", "cookie", "key", "token", "secret", "password", "session", "signature"},
 		func(word string) bool { return strings.Contains(name, word) })
-}
-
-const (
-	redacted = "[redacted]"
-	mask     = "TANGRAM0REDACTED" // stands for a credential in a dry run; no encoding changes it
-)
-
-// minSecret is the length below which a secret is not looked for in a text, which it would only garble.
-const minSecret = 4
-
-// secretTexts returns every form in which a secret could come back, longest first.
-func (x *exchange) secretTexts() []string {
-	a := &x.table.api
-	values := append(x.sourcedSecrets(), x.secrets.value(a, scheme{Token: true}))
-	values = slices.Concat(values, basicSecrets(x.secrets.basic), x.derivedSecrets())
-	for _, scheme := range a.Schemes {
-		if value := x.secrets.value(a, scheme); isBasic(scheme) {
-			values = append(values, basicSecrets(value)...)
-		} else {
-			values = append(values, strings.TrimSpace(value))
-		}
-	}
-	for name, value := range x.header {
-		if isSecretHeader(name) {
-			values = append(values, value)
-		}
-	}
-	for _, value := range values {
-		if _, bare, ok := strings.Cut(value, " "); ok { // without a prefix such as "Bearer"
-			values = append(values, bare)
-		}
-	}
-	var texts []string
-	for _, value := range values {
-		if len(value) >= minSecret {
-			quoted := string(appendCanonicalString(nil, value))
-			quoted = quoted[1 : len(quoted)-1]
-			texts = append(texts, value, quoted, strings.ReplaceAll(quoted, "/", `\/`),
-				strictly.apply(value), escaping(":").apply(value), cookieOctets.apply(value), url.QueryEscape(value))
-		}
-	}
-	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
-	return slices.Compact(texts)
-}
-
-func basicSecrets(secret string) []string {
-	if secret == "" {
-		return nil
-	}
-	user, password, _ := strings.Cut(secret, ":")
-	if len(password) < minSecret || len(user) >= 20 { // the user name is an API key
-		return []string{encodeBasic(secret), password, user}
-	}
-	return []string{encodeBasic(secret), password}
-}
-
-// redactor returns what removes this call's credentials from a text.
-func (x *exchange) redactor() *strings.Replacer {
-	var replacements []string
-	for _, text := range x.secretTexts() {
-		replacements = append(replacements, text, redacted)
-	}
-	return strings.NewReplacer(replacements...)
-}
-
-func (x *exchange) redact(text string) string { return x.redactor().Replace(text) }
-
-// redactResponse returns the copy of a response that an error may hold.
-func (x *exchange) redactResponse(header http.Header, body []byte) (http.Header, []byte) {
-	redactor := x.redactor()
-	header = header.Clone()
-	for _, values := range header {
-		for i, value := range values {
-			values[i] = redactor.Replace(value)
-		}
-	}
-	return header, []byte(redactor.Replace(string(body)))
 }

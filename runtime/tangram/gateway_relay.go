@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
-	"slices"
-	"strings"
 )
 
 // A Relay is the call path taken a step at a time, for a gateway, which makes
@@ -67,15 +65,8 @@ func (r *Relay) Send(ctx context.Context, link string, seal func(link string) st
 		if err := x.sealLinks(resp, absolute); err != nil {
 			return err
 		}
-		secrets := slices.DeleteFunc(x.secretTexts(), func(text string) bool { return len(text) < minRelayedSecret })
-		for _, values := range resp.Header {
-			for i := range values {
-				for _, secret := range secrets {
-					values[i] = strings.ReplaceAll(values[i], secret, redacted)
-				}
-			}
-		}
-		relayed = &Response{Status: resp.Status, Header: resp.Header, Body: &redactedBody{ReadCloser: x.download(resp), secrets: secrets}}
+		x.redactAnswer(resp)
+		relayed = &Response{Status: resp.Status, Header: resp.Header, Body: x.download(resp)}
 		return nil
 	})
 	return relayed, err
@@ -119,55 +110,4 @@ func (r *Relay) Read(status int, header http.Header, body io.ReadCloser) (*Resul
 func (r *Relay) Audit(decision Decision, err error) AuditEvent {
 	r.x.decision = decision
 	return r.x.auditEvent(err)
-}
-
-// minRelayedSecret is the length below which a secret is likelier to be in a success by chance than as an echo.
-const minRelayedSecret = 8
-
-// A redactedBody removes secrets as they pass. It holds back only bytes that may begin one, so a stream is not delayed.
-type redactedBody struct {
-	io.ReadCloser
-	secrets     []string // the longest first
-	ready, held []byte
-	err         error
-}
-
-func (b *redactedBody) Read(p []byte) (int, error) {
-	for len(b.ready) == 0 && b.err == nil && len(p) > 0 {
-		var n int
-		n, b.err = b.ReadCloser.Read(p)
-		text := p[:n]
-		if len(b.held) > 0 {
-			text = append(b.held, text...)
-		}
-		for _, secret := range b.secrets {
-			if bytes.Contains(text, []byte(secret)) {
-				text = bytes.ReplaceAll(text, []byte(secret), []byte(redacted))
-			}
-		}
-		end := len(text)
-		if !isEnd(b.err) {
-			end = b.possibleStart(text)
-		}
-		b.ready, b.held = text[:end], bytes.Clone(text[end:])
-	}
-	// Where ready lies in p it fits, so none of it is left there.
-	n := copy(p, b.ready)
-	if b.ready = b.ready[n:]; len(b.ready) > 0 {
-		return n, nil
-	}
-	return n, b.err
-}
-
-// possibleStart returns where the longest end of text that begins a secret starts, or its length.
-func (b *redactedBody) possibleStart(text []byte) int {
-	start := len(text)
-	for _, secret := range b.secrets {
-		for i := max(0, len(text)-len(secret)+1); i < start; i++ {
-			if text[i] == secret[0] && string(text[i:]) == secret[:len(text)-i] {
-				start = i
-			}
-		}
-	}
-	return start
 }

@@ -53,7 +53,7 @@ func TestRelayedBodiesAreRedactedHoweverTheyAreCut(t *testing.T) {
 			iotest.OneByteReader(strings.NewReader(text)),
 			iotest.DataErrReader(io.MultiReader(strings.NewReader(text[:cut]), strings.NewReader(text[cut:]))),
 		} {
-			got, err := io.ReadAll(&redactedBody{ReadCloser: io.NopCloser(source), secrets: []string{secret}})
+			got, err := io.ReadAll(newRedactedBody(io.NopCloser(source), newRedactor([]string{secret}, minSecretInAnswer)))
 			if want := strings.ReplaceAll(text, secret, redacted); string(got) != want || err != nil {
 				t.Fatalf("%q gives %q, %v; want %q", text, got, err, want)
 			}

@@ -48,10 +48,20 @@ func WithOAuth(o OAuth) Option {
 	}
 }
 
+// A RefreshStore keeps, between runs, the refresh token that has taken the place of first at a
+// token URL. It calls renew with that token, or with "" if it has none, and keeps the one that
+// renew returns. No two processes may renew at once, since a token may work only once.
+type RefreshStore func(ctx context.Context, tokenURL, first string, renew func(kept string) (next string)) error
+
+// WithRefreshStore is for a command whose refresh token is in the environment, where it cannot be replaced.
+func WithRefreshStore(store RefreshStore) Option {
+	return func(c *config) { c.secrets.refreshStore = store }
+}
+
 // envOAuth returns a function that gives each scheme whose client is named in the environment one source.
-func envOAuth() func(scheme) source {
+func envOAuth() func(*scheme) source {
 	var sources sync.Map
-	return func(s scheme) source {
+	return func(s *scheme) source {
 		id, secret := getenv(s.Env+"_CLIENT_ID"), getenv(s.Env+"_CLIENT_SECRET")
 		if id == "" {
 			return nil
@@ -112,7 +122,7 @@ func (g *tokenGrant) usable() bool {
 }
 
 func (s *tokenSource) get(ctx context.Context, x *exchange, c credential) (string, error) {
-	to, err := s.endpoint(x, x.table.api.scheme(c.Scheme))
+	to, err := s.endpoint(x, *x.table.api.scheme(c.Scheme))
 	if err != nil {
 		return "", err
 	}
@@ -129,7 +139,7 @@ func (s *tokenSource) get(ctx context.Context, x *exchange, c credential) (strin
 		g = &tokenGrant{done: make(chan struct{})}
 		s.grants[key] = g
 		// It outlives a caller that gives up, since others wait and the answer may hold the only refresh token.
-		go s.obtain(context.WithoutCancel(ctx), x.config, to, s.form(scopes), g)
+		go s.obtain(context.WithoutCancel(ctx), x.config, to, scopes, g)
 	}
 	s.mu.Unlock()
 	select {
@@ -175,8 +185,9 @@ func (s *tokenSource) endpoint(x *exchange, declared scheme) (string, error) {
 	return to.String(), nil
 }
 
-// form is called with the lock held.
 func (s *tokenSource) form(scopes []string) url.Values {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	form := url.Values{"grant_type": {"client_credentials"}}
 	if s.refresh != "" {
 		form = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.refresh}}
@@ -194,11 +205,35 @@ func (s *tokenSource) form(scopes []string) url.Values {
 	return form
 }
 
-func (s *tokenSource) obtain(ctx context.Context, c *config, to string, form url.Values, g *tokenGrant) {
+func (s *tokenSource) obtain(ctx context.Context, c *config, to string, scopes []string, g *tokenGrant) {
 	defer close(g.done)
 	ctx, cancel := context.WithTimeout(ctx, defaultLimits().Timeout)
 	defer cancel()
-	status, body, err := s.post(ctx, c, to, form)
+	store := c.secrets.refreshStore
+	if store == nil || s.Token.Refresh == "" {
+		s.request(ctx, c, to, scopes, g)
+		return
+	}
+	err := store(ctx, to, s.Token.Refresh, func(kept string) string {
+		s.rotate(kept)
+		s.request(ctx, c, to, scopes, g)
+		return s.rotate("")
+	})
+	g.err = cmp.Or(g.err, err)
+}
+
+// rotate takes next, unless it is empty, in the place of a refresh token, and returns the one in force.
+func (s *tokenSource) rotate(next string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.refresh != "" {
+		s.refresh = cmp.Or(next, s.refresh)
+	}
+	return s.refresh
+}
+
+func (s *tokenSource) request(ctx context.Context, c *config, to string, scopes []string, g *tokenGrant) {
+	status, body, err := s.post(ctx, c, to, s.form(scopes))
 	if err != nil {
 		g.err, g.mayPass = err, mayPass(err)
 		return
@@ -208,11 +243,7 @@ func (s *tokenSource) obtain(ctx context.Context, c *config, to string, form url
 		g.err, g.mayPass = err, new(retrySpec).lists(status)
 		return
 	}
-	if s.mu.Lock(); s.refresh != "" {
-		s.refresh = cmp.Or(token.Refresh, s.refresh)
-		token.Refresh = s.refresh
-	}
-	s.mu.Unlock()
+	token.Refresh = cmp.Or(s.rotate(token.Refresh), token.Refresh)
 	if g.accept(token); s.OnToken != nil {
 		g.err = s.OnToken(ctx, token)
 	}

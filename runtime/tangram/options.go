@@ -46,6 +46,7 @@ type config struct {
 	observers         []func(status int, header http.Header)
 	checkResponses    bool
 	agentView         bool
+	redactAnswers     bool
 	errorBodies       *bool // nil: by the table's origin
 	serverErrorBodies bool
 	files             fs.FS
@@ -67,6 +68,7 @@ func defaultConfig() config {
 
 func (c *config) with(opts []Option) config {
 	merged := *c
+	merged.secrets.level++
 	for _, opt := range opts {
 		if opt != nil {
 			opt(&merged)
@@ -138,42 +140,6 @@ func (c *config) endpoint(what, url string) *endpoint {
 	return e
 }
 
-// WithToken sets the API's one token: that of its only scheme, or else of its bearer schemes.
-func WithToken(token string) Option {
-	return func(c *config) {
-		c.secrets.token = strings.TrimSpace(token)
-		if c.secrets.token != "" {
-			c.secrets.setSource("", nil)
-		}
-	}
-}
-
-// WithCredential sets the secret of one security scheme; for a basic scheme, "user:password".
-func WithCredential(scheme, value string) Option {
-	return func(c *config) {
-		c.secrets.byScheme = withKey(c.secrets.byScheme, scheme, value)
-		c.secrets.setSource(scheme, nil)
-	}
-}
-
-// WithBasicAuth sets the user and password of the API's basic schemes. If it
-// declares none, they are sent with every call.
-func WithBasicAuth(user, password string) Option {
-	return func(c *config) {
-		if strings.Contains(user, ":") {
-			c.reject("the user name for basic authentication cannot hold a colon")
-		}
-		c.secrets.basic = user + ":" + password
-	}
-}
-
-// WithEnvCredentials reads the credentials that no other option sets from the
-// environment variables that the table names, such as TANGRAM_SHOP_TOKEN.
-func WithEnvCredentials() Option {
-	sources := envOAuth()
-	return func(c *config) { c.secrets.fromEnv = sources }
-}
-
 // WithPolicy replaces the policy, which is otherwise the one given at generation, or read-only.
 func WithPolicy(p Policy) Option {
 	p.Allow, p.Confirmed, p.Deny = slices.Clone(p.Allow), slices.Clone(p.Confirmed), slices.Clone(p.Deny)
@@ -201,7 +167,7 @@ func WithLimits(l Limits) Option {
 	}
 }
 
-// WithHeader sets a request header. It replaces an input or a credential of the same name.
+// WithHeader sets a request header. It replaces an input of the same name, or a credential that was given less directly.
 func WithHeader(name, value string) Option {
 	return func(c *config) {
 		key := http.CanonicalHeaderKey(name)
@@ -214,6 +180,7 @@ func WithHeader(name, value string) Option {
 			c.reject("the value of the header %s holds a line break or another control character", key)
 		}
 		c.header = withKey(c.header, key, value)
+		c.secrets.headerLevels = withKey(c.secrets.headerLevels, key, c.secrets.level)
 	}
 }
 

@@ -81,7 +81,7 @@ func redirectQuery(query string, credentials []pair, abroad bool) string {
 	}
 	fields := slices.DeleteFunc(strings.Split(query, "&"), func(field string) bool {
 		plain, _ := url.QueryUnescape(field) // what cannot be read is not ours
-		return field == "" || slices.ContainsFunc(credentials, func(c pair) bool { return plain == c.key+"="+c.value })
+		return field == "" || slices.ContainsFunc(credentials, func(c pair) bool { return plain == c.key+"="+c.value || plain == c.key+"="+redacted })
 	})
 	var own pairList
 	if !abroad {

@@ -25,6 +25,8 @@ type request struct {
 	secretQuery []pair // the credentials in query, which a redirect must treat apart
 	hasSecrets  bool
 
+	beatenHeaders []string // the program's, where a credential was given more directly
+
 	method string
 	url    *url.URL
 	data   []byte    // a buffered body
@@ -116,7 +118,7 @@ func (r *request) addQueryString(arg argument) {
 
 func (x *exchange) renderHeader(r *request) error {
 	for name, value := range x.header {
-		if name != "Content-Type" { // the body has taken it
+		if name != "Content-Type" && !slices.Contains(r.beatenHeaders, name) { // the body has taken the first
 			r.header[name] = []string{value}
 		}
 		r.hasSecrets = r.hasSecrets || isSecretHeader(name)

@@ -34,42 +34,33 @@ func (f callback) get(ctx context.Context, _ *exchange, _ credential) (string, e
 func (callback) forget(string) bool                                                   { return false }
 func (callback) secrets() []string                                                    { return nil }
 
-// setSource with nil removes a source, so that the last option for a scheme wins.
+// setSource replaces what an earlier option gave for a scheme, or for the token if that is "".
 func (s *secrets) setSource(scheme string, from source) {
-	if from != nil || s.sources[scheme] != nil {
-		s.sources = withKey(s.sources, scheme, from)
+	if scheme == "" {
+		s.token = secret{from: from, origin: "the token", level: s.level}
+	} else {
+		s.byScheme = withKey(s.byScheme, scheme, secret{from: from, origin: scheme, level: s.level})
 	}
-}
-
-// sourceOf returns nil if the scheme's secret is fixed or missing.
-func (x *exchange) sourceOf(s scheme) source {
-	switch {
-	case s.Name != "" && x.secrets.sources[s.Name] != nil:
-		return x.secrets.sources[s.Name]
-	case x.secrets.byScheme[s.Name] != "":
-		return nil
-	case s.Token && x.secrets.sources[""] != nil:
-		return x.secrets.sources[""]
-	case s.TokenURL != "" && x.secrets.fromEnv != nil && x.secrets.value(&x.table.api, s) == "":
-		return x.secrets.fromEnv(s)
-	}
-	return nil
+	s.hasSources = true
 }
 
 // A fetchedSecret is one that a source gave to this call.
 type fetchedSecret struct {
-	scheme, value string
-	from          source
-	attempt       int
+	scheme  *scheme
+	value   string
+	from    source
+	attempt int
 }
 
 // secret returns a scheme's secret, or a stand-in for one that has yet to be fetched.
-func (x *exchange) secret(s scheme) string {
-	if x.sourceOf(s) == nil {
-		return x.secrets.value(&x.table.api, s)
+func (x *exchange) secret(s *scheme) string { return x.valueOf(s, x.secrets.of(&x.table.api, s)) }
+
+func (x *exchange) valueOf(s *scheme, given secret) string {
+	if given.from == nil {
+		return given.value
 	}
 	for _, f := range slices.Backward(x.fetched) {
-		if f.scheme == s.Name {
+		if f.scheme.Name == s.Name {
 			return f.value
 		}
 	}
@@ -79,22 +70,20 @@ func (x *exchange) secret(s scheme) string {
 // fetchCredentials asks the sources of the credentials that the attempt will send.
 func (x *exchange) fetchCredentials(ctx context.Context) error {
 	a := &x.table.api
-	if len(x.secrets.sources) == 0 && x.secrets.fromEnv == nil {
+	if !x.secrets.hasSources && x.secrets.fromEnv == nil {
 		return nil
 	}
-	if len(a.Schemes) == 0 {
-		return x.fetch(ctx, scheme{Token: true}, credential{})
+	chosen, err := x.chooseCredentials()
+	for _, c := range a.connectorCredentials() {
+		chosen = x.offer(chosen, &c, a.scheme(c.Scheme))
 	}
-	for _, c := range append(a.connectorCredentials(), x.chooseCredentials()...) {
-		if err := x.fetch(ctx, a.scheme(c.Scheme), c); err != nil {
-			return err
-		}
+	for i := 0; err == nil && i < len(chosen); i++ {
+		err = x.fetch(ctx, chosen[i].scheme, *chosen[i].place, chosen[i].from)
 	}
-	return nil
+	return err
 }
 
-func (x *exchange) fetch(ctx context.Context, s scheme, c credential) error {
-	from := x.sourceOf(s)
+func (x *exchange) fetch(ctx context.Context, s *scheme, c credential, from source) error {
 	if from == nil {
 		return nil
 	}
@@ -104,7 +93,7 @@ func (x *exchange) fetch(ctx context.Context, s scheme, c credential) error {
 		err = errors.New("it is empty")
 	}
 	if err == nil {
-		x.fetched = append(x.fetched, fetchedSecret{s.Name, value, from, x.last.number})
+		x.fetched = append(x.fetched, fetchedSecret{s, value, from, x.last.number})
 		return x.stage("credentials", start, nil)
 	}
 	e := x.fail(CodeCredentialFailed, "not sent: getting a credential failed: ", "")
@@ -124,19 +113,4 @@ func (x *exchange) renewCredentials() bool {
 		}
 	}
 	return x.last.renewed
-}
-
-// sourcedSecrets returns the secrets that sources hold, and those that they gave to this call.
-func (x *exchange) sourcedSecrets() (values []string) {
-	for _, f := range x.fetched {
-		if values = append(values, f.value); isBasic(x.table.api.scheme(f.scheme)) {
-			values = append(values, basicSecrets(f.value)...)
-		}
-	}
-	for _, s := range append(slices.Clip(x.table.api.Schemes), scheme{Token: true}) {
-		if from := x.sourceOf(s); from != nil {
-			values = append(values, from.secrets()...)
-		}
-	}
-	return values
 }
