@@ -1,6 +1,9 @@
 package ir
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // TokenEnv returns the environment variable that holds the client's one token.
 func (g *Graph) TokenEnv() string { return g.env("token") }
@@ -8,6 +11,18 @@ func (g *Graph) TokenEnv() string { return g.env("token") }
 // SchemeEnv returns the environment variable that holds a scheme's credential.
 // A Basic scheme also reads it with "_USERNAME" and "_PASSWORD" appended.
 func (g *Graph) SchemeEnv(s Scheme) string { return g.env(s.Name) }
+
+// BasicEnv returns what "_USERNAME" and "_PASSWORD" are appended to where a document
+// declares no Basic scheme, as many that need one do not. Elsewhere it returns "".
+func (g *Graph) BasicEnv() string {
+	stem := g.env("")
+	if g.Provenance.Origin == FromManifest || slices.ContainsFunc(g.Schemes, func(s Scheme) bool {
+		return s.Kind == Basic || g.SchemeEnv(s) == stem+"_USERNAME" || g.SchemeEnv(s) == stem+"_PASSWORD"
+	}) {
+		return ""
+	}
+	return stem
+}
 
 // IsEnvName reports whether name is that of a variable by the usual convention, which few secrets fit.
 func IsEnvName(name string) bool {

@@ -128,6 +128,7 @@ func (w *tableWriter) api() {
 	w.text("origin", string(g.Provenance.Origin))
 	w.server(g.Servers)
 	w.text("tokenEnv", g.TokenEnv())
+	w.text("basicEnv", g.BasicEnv())
 	writeList(&w.jsonWriter, "schemes", g.Schemes, func(s Scheme) {
 		w.open('{')
 		w.text("name", s.Name)

@@ -47,6 +47,9 @@ func Credentials(g *ir.Graph) []Credential {
 		}
 		credentials = append(credentials, Credential{s.Name, s.Kind, env})
 	}
+	if stem := g.BasicEnv(); stem != "" {
+		credentials = append(credentials, Credential{"undeclared", ir.Basic, []string{stem + "_USERNAME", stem + "_PASSWORD"}})
+	}
 	return credentials
 }
 

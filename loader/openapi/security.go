@@ -182,7 +182,7 @@ func (b *binder) takeSecret(in ir.Location, wire string) bool {
 func (d *Document) securityOf(op *Operation, secrets []ir.Credential) [][]ir.Credential {
 	written := d.requirementsOf(op)
 	alternatives := d.alternatives(written)
-	if unused := d.security.unused; len(unused) > 0 && (!written.Is(tree.Array) || written.Len() > 0 || written != op.Node.Get("security")) {
+	if unused := d.security.unused; len(unused) > 0 && !d.isPublic(op) {
 		var fuller [][]ir.Credential
 		for _, together := range alternatives {
 			fuller = append(fuller, slices.Concat(together, unused))
@@ -193,6 +193,13 @@ func (d *Document) securityOf(op *Operation, secrets []ir.Credential) [][]ir.Cre
 		alternatives = d.security.with(alternatives, secret)
 	}
 	return alternatives
+}
+
+// isPublic reports whether an operation says that it takes no credential. A document
+// that declares no scheme says nothing by that: its generator has written it everywhere.
+func (d *Document) isPublic(op *Operation) bool {
+	own := op.Node.Get("security")
+	return own.Is(tree.Array) && own.Len() == 0 && len(d.security.declared) > 0
 }
 
 func (d *Document) alternatives(requirements *tree.Node) [][]ir.Credential {

@@ -19,6 +19,7 @@ import (
 
 type callVector struct {
 	Name, Ref, InputText string
+	CallOptions          *options
 	Input, Options       json.RawMessage
 	API                  map[string]json.RawMessage
 	Responses            []response
@@ -85,6 +86,9 @@ func (v callVector) run(t *testing.T, table, shared []byte) {
 	opts := append(o.list(t), tangram.WithHTTPClient(&http.Client{Transport: server}), tangram.WithAudit(tangram.NewAuditLog(&log).Record))
 	client := tangram.NewClient(tangram.NewTable(v.patch(t, table)), opts...)
 
+	if v.CallOptions != nil {
+		client = client.With(v.CallOptions.credentials()...)
+	}
 	result, err := v.call(t, client)
 	v.checkCounts(t, strings.Count(log.String(), "\n"), *o.asked)
 	v.Error.check(t, err)
@@ -170,6 +174,20 @@ func (o options) list(t *testing.T) []tangram.Option {
 			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { *o.asked++; return *p.Confirm, nil }
 		}
 		opts = append(opts, tangram.WithPolicy(policy))
+	}
+	return opts
+}
+
+// credentials returns only the options that say who calls.
+func (o options) credentials() (opts []tangram.Option) {
+	if o.Token != "" {
+		opts = append(opts, tangram.WithToken(o.Token))
+	}
+	for scheme, value := range o.Credentials {
+		opts = append(opts, tangram.WithCredential(scheme, value))
+	}
+	for name, value := range o.Headers {
+		opts = append(opts, tangram.WithHeader(name, value))
 	}
 	return opts
 }

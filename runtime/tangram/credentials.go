@@ -143,9 +143,9 @@ func (s *secrets) of(a *api, scheme *scheme) secret {
 
 func envSecret(a *api, scheme *scheme) secret {
 	read := func(name string) secret { return secret{value: getenv(name), origin: name} }
-	if scheme.isBasic() && scheme.Env != "" {
-		if pair := getenv(scheme.Env+"_USERNAME") + ":" + getenv(scheme.Env+"_PASSWORD"); pair != ":" {
-			return secret{value: pair, origin: scheme.Env}
+	if stem := cmp.Or(scheme.Env, a.BasicEnv); scheme.isBasic() && stem != "" {
+		if pair := getenv(stem+"_USERNAME") + ":" + getenv(stem+"_PASSWORD"); pair != ":" {
+			return secret{value: pair, origin: stem}
 		}
 	}
 	found := read(scheme.Env)

@@ -71,10 +71,7 @@ func (x *exchange) chooseCredentials() ([]offer, error) {
 	c := choice{x: x}
 	c.add(best, func(*offer) bool { return true })
 	c.add(listed, func(o *offer) bool { return o.scheme.Modifier || o.level == top && !c.sends(o) })
-	if x.secrets.basic.isSet() && !slices.ContainsFunc(x.table.api.Schemes, func(s scheme) bool { return s.isBasic() }) {
-		place := basicScheme.usualPlace()
-		c.add(x.offer(nil, &place, &basicScheme), func(*offer) bool { return true })
-	}
+	c.add(x.undeclaredBasic(), func(o *offer) bool { return o.level > 0 || max(top, given) <= 0 && x.entry.Server.Host == "" })
 	c.lenient = true // the operation has not asked for the rest, so they cannot clash
 	c.add(usual, func(o *offer) bool { return (o.scheme.Modifier || top < 0 && o.level == given) && !c.sends(o) })
 	return c.chosen, c.err
@@ -141,6 +138,16 @@ func (x *exchange) usualOffers() (offers []offer) {
 	return offers
 }
 
+// undeclaredBasic returns the offer of a user and a password that the API has no scheme for.
+func (x *exchange) undeclaredBasic() []offer {
+	a := &x.table.api
+	if slices.ContainsFunc(a.Schemes, func(s scheme) bool { return s.isBasic() }) || !x.secrets.of(a, &basicScheme).isSet() {
+		return nil
+	}
+	place := basicScheme.usualPlace()
+	return x.offer(nil, &place, &basicScheme)
+}
+
 func (x *exchange) lists(s *scheme) bool {
 	return slices.ContainsFunc(x.entry.Security, func(alternative []credential) bool {
 		return slices.ContainsFunc(alternative, func(c credential) bool { return c.Scheme == s.Name })
@@ -150,7 +157,7 @@ func (x *exchange) lists(s *scheme) bool {
 func (x *exchange) notTaken(usual []offer, level int) error {
 	i := slices.IndexFunc(usual, func(o offer) bool { return o.level == level && !o.scheme.Modifier })
 	return x.fail(CodeInvalidArguments, "not sent: it does not take "+usual[i].origin+", and a credential that was given less directly "+
-		"may be another user's; give one that it takes in the same place as that", "")
+		"may be another user's; give one that it takes together with it", "")
 }
 
 // A choice gathers offers, one for each place.

@@ -36,6 +36,7 @@ type api struct {
 	Origin    string       `json:"origin"`
 	Server    server       `json:"server"`
 	TokenEnv  string       `json:"tokenEnv"`
+	BasicEnv  string       `json:"basicEnv"`
 	Schemes   []scheme     `json:"schemes"`
 	Blocked   string       `json:"blocked"`
 	Success   *successTest `json:"success"`
