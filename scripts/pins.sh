@@ -29,3 +29,10 @@ npm_install() {
 	npm install --prefix "$dir" --save-exact --no-package-lock --ignore-scripts \
 		--no-audit --no-fund --loglevel=error "$@" >&2
 }
+
+# conda_install FOLDER PROGRAM PIN puts conda-forge's build in .tools/FOLDER.
+conda_install() {
+	rm -rf "${tools:?}/$1"
+	micromamba create -q -y -p "$tools/$1" --override-channels -c conda-forge "$3" >&2
+	ln -sf "../$1/bin/$2" "$tools/bin/$2"
+}
