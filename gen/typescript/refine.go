@@ -22,7 +22,7 @@ type refiners struct {
 }
 
 func newRefiners(api *model.API, names *identifiers) *refiners {
-	return &refiners{names.types, holders(api.Decls, mayBeQuoted), holders(api.Decls, isDecimal)}
+	return &refiners{names.types, holders(api.Decls, mayBeQuoted), holders(api.Decls, (*model.Type).IsDecimal)}
 }
 
 func mayBeQuoted(t *model.Type) bool { return t.Kind == model.Integer && isWide(t) }
@@ -56,7 +56,7 @@ func (r *refiners) whole(t *model.Type, qualifier string) string {
 		return ""
 	}
 	refiner := r.ofType(t, qualifier)
-	if inner := innermost(t); r.decimals[inner.Decl] || isDecimal(inner) && inner != t {
+	if inner := innermost(t); r.decimals[inner.Decl] || inner.IsDecimal() && inner != t {
 		return "tangram.withDigits(" + refiner + ")"
 	}
 	return refiner

@@ -122,7 +122,11 @@ func (g *generator) resultType(m *model.Method) string {
 	}
 	result := *m.Result
 	result.Nullable = result.Nullable || m.Binding.Result.Optional && result.Kind != model.Any
-	return g.typeOf(&result, use{qualifier: "types."})
+	choices := g.choices(&result, use{qualifier: "types."})
+	if m.Binding.Result.Mixed {
+		choices = distinct(append(choices, "string", "Uint8Array"))
+	}
+	return strings.Join(choices, " | ")
 }
 
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {

@@ -45,7 +45,7 @@ func (g *generator) bareChoices(t *model.Type, u use) []string {
 		}
 		return []string{"number"}
 	case model.Number:
-		if u.input && isDecimal(t) {
+		if u.input && t.IsDecimal() {
 			return []string{"number", "tangram.Decimal"}
 		}
 		return []string{"number"}
@@ -86,8 +86,6 @@ func looseChoices(t *model.Type) []string {
 func isContainer(v ir.Value) bool { return v[0] == '{' || v[0] == '[' }
 
 func isWide(t *model.Type) bool { return strings.HasSuffix(t.Schema.Format, "int64") }
-
-func isDecimal(t *model.Type) bool { return t.Kind == model.Number && t.Schema.Format == "decimal" }
 
 // isInlined reports whether d is a lone value without a name in the document, such as a tag.
 func isInlined(d *model.Decl) bool {
@@ -148,7 +146,7 @@ func literals(values []ir.Value) []string {
 func twoFaced(decls []*model.Decl) []*model.Decl {
 	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || !d.Out || d.Form == model.Enum })
 	oneWay := func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) }
-	takesMore := func(t *model.Type) bool { return t.Kind == model.Integer && !isWide(t) || isDecimal(t) }
+	takesMore := func(t *model.Type) bool { return t.Kind == model.Integer && !isWide(t) || t.IsDecimal() }
 	return withHolders(both, func(d *model.Decl) bool {
 		return slices.ContainsFunc(d.Fields, oneWay) || slices.ContainsFunc(heldTypes(d), takesMore)
 	})

@@ -38,6 +38,8 @@ export interface Server {
   placeholder?: boolean;
   /** Set if it is not the root server's. */
   host?: string;
+  /** What its path adds to the root server's. */
+  suffix?: string;
 }
 
 export interface Scheme {
@@ -84,6 +86,7 @@ export interface Serialization {
   explode?: boolean;
   allowReserved?: boolean;
   contentType?: string;
+  itemDelimiters?: string;
 }
 
 export interface Input extends Serialization {
@@ -93,6 +96,7 @@ export interface Input extends Serialization {
   required?: boolean;
   schema?: Schema;
   slash?: string;
+  inQuotes?: boolean;
 }
 
 export interface Body {
@@ -103,6 +107,9 @@ export interface Body {
   flat?: boolean;
   fields?: Record<string, Serialization>;
   files?: string[];
+  orMultipart?: boolean;
+  lines?: boolean;
+  mergePatch?: boolean;
 }
 
 /** What a policy's lists say of one binding. */
@@ -129,9 +136,15 @@ export interface RawEntry {
   inputs?: Input[];
   body?: Body;
   readOnly?: string[];
+  returned?: string[];
+  headers?: Record<string, string>;
   dropsReadOnly?: boolean;
   accept?: string;
   result?: "json" | "text" | "binary";
+  resultTypes?: string[];
+  resultForm?: Record<string, string>;
+  mixed?: boolean;
+  failure?: { flags?: string[]; errors?: string[] };
   responses?: Record<string, Schema>;
   redirects?: number[];
   server?: Server;

@@ -1,5 +1,4 @@
 import { type Body, type Entry, feature } from "./binding.js";
-import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { bodyPath } from "./input.js";
 import { writeJSON } from "./json.js";
@@ -16,7 +15,7 @@ export function renderBody(x: Exchange, r: Draft): string | Blob | null {
   const { value } = r;
   if (!spec || value === undefined) return null;
   const chosen = x.config.headers.get("content-type") || r.contentType;
-  if (spec.encoding === "multipart") {
+  if (isMultipart(spec, value)) {
     const [parts, mediaType] = feature(x.entry, "renderMultipart")(x, spec, value, chosen);
     r.headers.set("content-type", mediaType);
     return parts;
@@ -25,20 +24,29 @@ export function renderBody(x: Exchange, r: Draft): string | Blob | null {
     r.headers.set("content-type", chosen || value.type || concreteType(spec.contentType, octetStream));
     return value;
   }
-  if (holds(value, isFile)) {
-    throw invalid(x, bodyPath(x, []), "encoding", `cannot hold a file, because it is sent as ${spec.contentType}`);
-  }
+  const refuse = (fault: string): never => {
+    throw invalid(x, bodyPath(x, []), "encoding", fault);
+  };
+  if (holds(value, isFile)) refuse(`cannot hold a file, because it is sent as ${spec.contentType}`);
   const [text, fallback] = encodeBody(x.entry, value, spec);
+  const contentType = chosen || concreteType(spec.contentType, fallback);
+  const body = spec.encoding === "form" ? text : (x.entry.features.inCharset?.(text, contentType, refuse) ?? text);
   const limit = x.config.limits.requestBytes;
-  if (text.length * 3 > limit) checkSize(x, "a body", utf8(text).length, limit); // a unit is at most three bytes
-  r.headers.set("content-type", chosen || concreteType(spec.contentType, fallback));
-  return text;
+  if (text.length * 3 > limit) checkSize(x, "a body", new Blob([body]).size, limit); // a unit is at most three bytes
+  r.headers.set("content-type", contentType);
+  return body;
+}
+
+/** A body that may be JSON or parts is sent as parts only if it holds a file. */
+export function isMultipart(spec: Body, value: Value): boolean {
+  return spec.encoding === "multipart" || Boolean(spec.orMultipart && holds(value, isFile));
 }
 
 /** Also returns the media type to send if the declared one is a wildcard. */
-function encodeBody(e: Entry, value: Value, { encoding, fields }: Body): [text: string, mediaType: string] {
+function encodeBody(e: Entry, value: Value, { encoding, fields, lines }: Body): [text: string, mediaType: string] {
   if (encoding === "json") return [writeJSON(value), "application/json"];
   if (encoding === "form") return [feature(e, "renderForm")(value, fields), "application/x-www-form-urlencoded"];
+  if (lines && Array.isArray(value)) return [value.map((item) => `${writeJSON(item)}\n`).join(""), octetStream];
   return [plainText(value), encoding === "text" ? "text/plain" : octetStream];
 }
 

@@ -1,3 +1,4 @@
+import { readResult } from "./answer.js";
 import { type Binding, describe, type Entry, type Features, withFeatures } from "./binding.js";
 import { type Schemas, schemasOf } from "./contract.js";
 import { Core, configOf } from "./core.js";
@@ -9,7 +10,7 @@ import { parseExactly, parseJSON } from "./json.js";
 import { type Config, newConfig, type Options, withOptions } from "./options.js";
 import { walkPages } from "./paging.js";
 import { type Decision, decide, grantOf } from "./policy.js";
-import { readDeclared, readResult } from "./response.js";
+import { readDeclared } from "./response.js";
 import { walkEvents } from "./stream.js";
 import type { Table } from "./table.js";
 import { cached, own } from "./value.js";

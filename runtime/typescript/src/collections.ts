@@ -23,6 +23,7 @@ function checkObject(v: Validator, s: Keywords, members: Members): boolean {
   for (const [key, value] of members) {
     if (!ok && !v.explaining) return false;
     const property = own(s.properties, key);
+    if (property !== undefined && v.excuses?.(s, key, value)) continue;
     ok = checkChild(v, "properties", property, key, value) && ok;
     if (rare) ok = rare.member(v, s, key, value) && ok;
     if (property === undefined && !rare?.hasPattern(s, key)) ok = checkAdditional(v, s, key, value) && ok;

@@ -56,11 +56,15 @@ function bundle(e: Entry, root: Schema): JSONSchema {
   return defs.length > 0 ? { ...(plain as object), $defs: Object.fromEntries(defs) } : plain;
 }
 
+/** The table's keywords that JSON Schema lacks. */
+const ownKeywords = /^(patternSource|discriminator|(read|write)OnlyProperties|strayNulls|neverNull|quoted)$/;
+
 /** Turns a schema of the table, or a list of them, into a copy that is plain JSON Schema. */
 function standardize(s: unknown, refer: (name: string) => string): unknown {
   if (Array.isArray(s)) return s.map((item) => standardize(item, refer));
   if (typeof s !== "object" || s === null) return s;
-  const { patternSource: _p, discriminator: _d, readOnlyProperties, writeOnlyProperties, ...rest } = s as Keywords;
+  const { readOnlyProperties, writeOnlyProperties } = s as Keywords;
+  const rest = Object.fromEntries(Object.entries(s).filter(([key]) => !ownKeywords.test(key)));
   const oneWay = [...(readOnlyProperties ?? []), ...(writeOnlyProperties ?? [])];
   const member = (key: string, value: unknown): unknown => {
     if (key === "$ref") return refer(value as string);

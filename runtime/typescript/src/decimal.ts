@@ -2,7 +2,7 @@
 // hold stay on the object or the array that has it, from where they are sent back.
 
 import { badArgument } from "./errors.js";
-import { parseExactly } from "./json.js";
+import { isJSONNumber, parseExactly } from "./json.js";
 import { exactNumber } from "./number.js";
 import type { Refine } from "./refine.js";
 import { digitsKey, isContainer, keptDigits, Spelled, type Value } from "./value.js";
@@ -12,7 +12,7 @@ export type Decimal = Spelled;
 
 /** Returns the number that text spells, such as "12345678901234567.891", for an input. */
 export function decimal(text: string): Decimal {
-  if (!/^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(text)) throw badArgument('a decimal is written like "-12.50"');
+  if (!isJSONNumber(text)) throw badArgument('a decimal is written like "-12.50"');
   return new Spelled(text);
 }
 

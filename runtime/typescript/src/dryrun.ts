@@ -1,4 +1,5 @@
 import type { Effect } from "./binding.js";
+import { isMultipart } from "./body.js";
 import { secretOf } from "./credentials.js";
 import { TangramError } from "./errors.js";
 import { type Exchange, prepare } from "./exchange.js";
@@ -71,7 +72,7 @@ export async function preview(x: Exchange): Promise<Preview> {
     const secret = config.headers.get(name) && isSecretHeader(name);
     p.headers[name.replace(/(^|-)[a-z]/g, (start) => start.toUpperCase())] = secret ? "[redacted]" : show(text);
   }
-  if (body && entry.body?.encoding === "multipart") {
+  if (body && entry.body && isMultipart(entry.body, draft.value ?? null)) {
     p.headers["Content-Type"] = essence(p.headers["Content-Type"]);
     p.parts = formParts(entry.body, draft.value ?? null).map(({ name, mediaType, filename, content }) => ({
       name,

@@ -5,6 +5,7 @@ import { type Arguments, readInput, validate } from "./input.js";
 import { headerBytes } from "./limits.js";
 import type { Config } from "./options.js";
 import { type Decision, decide, grantOf, seekApproval } from "./policy.js";
+import { isRead } from "./redirect.js";
 import type { Draft } from "./render.js";
 import { apiError, discard, transportError } from "./response.js";
 import { type Attempt, noteFailure, persist } from "./retry.js";
@@ -153,7 +154,10 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     discard(response);
     throw error;
   }
-  if (status < 200 || status > 299) throw await apiError(x, response);
+  if (status === 303 && !isRead(x.entry.method) && x.entry.redirects?.includes(status)) {
+    discard(response); // the write is done, and its body only points to the Location
+    response = new Response(null, { status, headers });
+  } else if (status < 200 || status > 299) throw await apiError(x, response);
   x.mark?.("read");
   const result = await read(x, response);
   for (const check of x.held ? [] : checks) await check.run(x, response, result);

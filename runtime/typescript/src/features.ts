@@ -1,16 +1,18 @@
 // The code that only some bindings need. A generated part names what it needs, and a whole table takes all.
 
+export { readFitted, readResult } from "./answer.js";
 export { renderBody } from "./body.js";
 export { checkBounds } from "./bounds.js";
+export { inCharset } from "./charset.js";
 export { checkChoices } from "./choices.js";
 export { checkCollection } from "./collections.js";
 export { checkCombiners } from "./combine.js";
 export { adaptRequest } from "./connector.js";
 export { cookie } from "./cookie.js";
 export { addSecurity } from "./credentials.js";
-export { discriminator } from "./discriminator.js";
+export { discriminator, withDefaultTag } from "./discriminator.js";
 export { download } from "./download.js";
-export { renderForm } from "./form.js";
+export { parseForm, renderForm } from "./form.js";
 export { idempotency } from "./idempotency.js";
 export { takeFlatBody } from "./input.js";
 export { checkLength } from "./length.js";
@@ -24,9 +26,9 @@ export { rareKeywords } from "./rare.js";
 export { dropReadOnly } from "./readonly.js";
 export { followRedirects } from "./redirect.js";
 export { checkNamed } from "./reference.js";
-export { declaresString, readResult } from "./response.js";
 export { awaitRetry, warnIfUncertain } from "./retry.js";
-export { expandInStyle } from "./style.js";
+export { dropReturned, tolerateNulls, unquote } from "./sendback.js";
+export { expandInStyle, reshapeArgument } from "./style.js";
 export { testSuccess } from "./success.js";
 export { checkUnion } from "./union.js";
 export { strictFetch } from "./unpack.js";

@@ -50,8 +50,10 @@ const declared = /* @__PURE__ */ new WeakMap<Server, Endpoint | string>();
 export function chooseEndpoint({ config, entry }: Exchange, hasSecrets: boolean): Endpoint {
   const server = entry.server ?? config.api.server ?? {};
   const host = server.host?.toLowerCase();
-  const chosen = config.serverUrls.get(host ?? "") ?? (!host || config.baseUrl?.loopback ? config.baseUrl : undefined);
-  if (chosen) return chosen;
+  const { baseUrl } = config;
+  const override = config.serverUrls.get(host ?? "");
+  if (override) return override;
+  if (baseUrl && (!host || baseUrl.loopback)) return { ...baseUrl, prefix: baseUrl.prefix + (server.suffix ?? "") };
   const own = cached(declared, server, () => (server.placeholder ? "" : parseEndpoint(server.url || "/")));
   let reason = server.url ? `its server "${server.url}" is relative or a placeholder` : "the API names no server";
   if (typeof own !== "string") {

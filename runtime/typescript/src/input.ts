@@ -31,6 +31,7 @@ export function validate(x: Exchange): Arguments {
   const v = new Validator(e);
   v.didYouMean = x.config.table?.didYouMean;
   const args: Arguments = { params: [] };
+  e.features.dropReturned?.(x);
   checkNames(x, v);
   for (const input of e.inputs) {
     if (input.in === "field" || isSuppliedElsewhere(x, input)) continue;
@@ -43,7 +44,7 @@ export function validate(x: Exchange): Arguments {
     } else if (body) {
       const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
       if (sent) args.body = take(e, v, body.schema, value, [input.name]);
-    } else if (required || (value !== null && itemsOf(value).length > 0)) {
+    } else if (required || (value !== null && (itemsOf(value).length > 0 || input.style === "json"))) {
       args.params.push([input, take(e, v, input.schema, value, [input.name])]);
     }
   }
@@ -68,8 +69,12 @@ function checkNames({ entry: e, input }: Exchange, v: Validator): void {
 
 /** Checks a value, and returns what is to be sent of it. */
 function take(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
-  const value = e.dropsReadOnly ? feature(e, "dropReadOnly")(v, schema, given) : given;
-  v.validate(schema, value, path);
+  const writable = (): Value => (e.dropsReadOnly ? feature(e, "dropReadOnly")(v, schema, given) : given);
+  const report = (checked: Value): void => v.validate(schema, checked, path);
+  const value = writable();
+  if (v.check(schema, value)) return value;
+  if (e.features.tolerateNulls) return e.features.tolerateNulls(v, schema, writable, report);
+  report(value);
   return value;
 }
 

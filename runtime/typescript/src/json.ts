@@ -51,6 +51,10 @@ export function parseExactly(text: string): Value {
   return value(next());
 }
 
+export function isJSONNumber(text: string): boolean {
+  return /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(text);
+}
+
 function scalar(text: string): Value {
   const value: number | boolean | null = JSON.parse(text);
   if (/^-?\d{16,}$/.test(text) && !Number.isSafeInteger(value)) return BigInt(text);

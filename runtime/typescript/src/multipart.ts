@@ -1,12 +1,12 @@
 import type { Body, Serialization } from "./binding.js";
 import { concreteType, octetStream } from "./body.js";
-import { type Failure, failure, InputError } from "./errors.js";
 import { percent, utf8, verbatim } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { bodyPath } from "./input.js";
-import { checkSize } from "./render.js";
-import { essence } from "./result.js";
-import { PairList, plainText } from "./style.js";
+import { writeJSON } from "./json.js";
+import { checkSize, invalid } from "./render.js";
+import { essence, kindOf } from "./result.js";
+import { joinInner, PairList, plainText } from "./style.js";
 import { fileName, holds, isContainer, isFile, isObject, itemsOf, membersOf, own, type Value } from "./value.js";
 
 export interface FormPart {
@@ -21,20 +21,13 @@ export interface FormPart {
  * a part that is no file a type. A Blob knows its length and does not copy the files in it.
  */
 export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenType: string): [Blob, string] {
-  const failures: Failure[] = [];
-  for (const [name, field] of membersOf(value)) {
-    if (itemsOf(field).some((item) => !isFile(item) && holds(item, isFile))) {
-      failures.push(failure(bodyPath(x, [name]), "encoding", "cannot hold a file inside another value"));
-    }
-  }
-  if (!isObject(value)) failures.push(failure(bodyPath(x, []), "type", "must be an object, to be sent as parts"));
-  if (failures.length > 0) throw new InputError(x.entry.ref, failures);
-
+  if (!isObject(value)) throw invalid(x, bodyPath(x, []), "type", "must be an object, to be sent as parts");
   const boundary = crypto
     .getRandomValues(new Uint8Array(26))
     .reduce((text, byte) => text + (byte % 32).toString(32), "");
+  const parts = formParts(spec, value).map((part) => ({ ...part, content: contentOf(x, part) }));
   const chunks = [
-    ...formParts(spec, value).flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]),
+    ...parts.flatMap((part) => [`--${boundary}\r\n${head(part)}\r\n\r\n`, part.content, "\r\n"]),
     `--${boundary}--\r\n`,
   ];
   const buffered = chunks.reduce((size, chunk) => size + (isFile(chunk) ? 0 : utf8(chunk).length), 0);
@@ -44,9 +37,20 @@ export function renderMultipart(x: Exchange, spec: Body, value: Value, chosenTyp
   return [new Blob(chunks), `${mediaType}; boundary=${boundary}`];
 }
 
+/** Returns a part's content, with a text in the charset that its type names. */
+function contentOf(x: Exchange, { name, filename, mediaType, content }: FormPart): string | Blob {
+  if (isFile(content) || filename || kindOf(mediaType) === "json") return content;
+  const refuse = (fault: string): never => {
+    throw invalid(x, bodyPath(x, [name]), "encoding", fault);
+  };
+  return x.entry.features.inCharset?.(content, mediaType, refuse) ?? content;
+}
+
 export function formParts(spec: Body, value: Value): FormPart[] {
+  // Beside JSON, text for a file is what a read gave for it, such as its URL, and not its content.
+  const files = spec.orMultipart ? [] : (spec.files ?? []);
   return [...membersOf(value)].flatMap(([name, field]) =>
-    partsOf(name, field, own(spec.fields, name) ?? {}, spec.files?.includes(name) ?? false),
+    partsOf(name, field, own(spec.fields, name) ?? {}, files.includes(name)),
   );
 }
 
@@ -54,20 +58,31 @@ function partsOf(name: string, field: Value, s: Serialization, isFileField: bool
   const typed = (fallback: string): string => concreteType(s.contentType, fallback);
   if (s.style && !isFileField && field !== null && !holds(field, isFile)) {
     const styled = new PairList(true, verbatim, verbatim);
-    styled.write(name, field, s);
+    styled.write(name, joinInner(field, s.itemDelimiters), s);
     const mediaType = typed(s.style === "json" ? "application/json" : "");
     return styled.pairs.map(([key, content]) => ({ name: key, mediaType, content }));
   }
+  if (itemsOf(field).some((item) => isContainer(item) && holds(item, isFile))) return nestedParts(name, field);
   return itemsOf(field).flatMap((item): FormPart | [] => {
     if (item === null) return [];
-    if (isFile(item))
-      return { name, filename: fileName(item) || name, mediaType: item.type || typed(octetStream), content: item };
+    if (isFile(item)) return filePart(name, item, typed(octetStream));
     const content = plainText(item);
-    if (isContainer(item)) return { name, mediaType: typed("application/json"), content };
-    return isFileField
-      ? { name, filename: name, mediaType: typed(octetStream), content }
-      : { name, mediaType: typed(""), content };
+    if (isFileField && !isContainer(item)) return { name, filename: name, mediaType: typed(octetStream), content };
+    if (!isContainer(item) && kindOf(s.contentType) !== "json") return { name, mediaType: typed(""), content };
+    return { name, mediaType: typed("application/json"), content: writeJSON(item) };
   });
+}
+
+/** Gives each value in an object a part of its own, named as in the deepObject style. */
+function nestedParts(name: string, value: Value): FormPart[] {
+  if (isFile(value)) return [filePart(name, value, octetStream)];
+  if (!isContainer(value)) return [{ name, mediaType: "", content: plainText(value) }];
+  if (Array.isArray(value) && value.length === 0) return nestedParts(name, null);
+  return [...value.entries()].flatMap(([step, item]) => nestedParts(`${name}[${step}]`, item));
+}
+
+function filePart(name: string, file: Blob, fallbackType: string): FormPart {
+  return { name, filename: fileName(file) || name, mediaType: file.type || fallbackType, content: file };
 }
 
 function head({ name, filename, mediaType }: FormPart): string {

@@ -7,8 +7,8 @@ import type { Validator } from "./validate.js";
 import { isContainer, isObject, type Members, own, type Value } from "./value.js";
 
 /**
- * Drops the readOnly properties of a value, at any depth. It copies only what changes, since a
- * union tries several schemas on the original.
+ * Drops the readOnly properties of a value, at any depth, and fills in default tags. It copies only
+ * what changes, since a union tries several schemas on the original.
  */
 export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value {
   const memo: Memo<Value> = new Map();
@@ -54,6 +54,8 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
   // whose failures will be reported.
   function pruneUnion(s: Keywords, alternatives: Schema[], value: Value): Value {
     const chosen = v.entry.features.discriminator?.tagged(s, alternatives, value);
+    const filled = chosen === undefined && v.entry.features.withDefaultTag?.(v, s, alternatives, value, prune);
+    if (filled) return filled;
     const fits = chosen === undefined ? fitting(v, alternatives, value) : [chosen];
     for (const alternative of fits) {
       const pruned = prune(alternative, value);

@@ -49,6 +49,7 @@ export function render(x: Exchange): Rendered {
     hasSecrets: false,
   };
   if (x.entry.accept) r.headers.set("accept", x.entry.accept);
+  for (const [name, value] of Object.entries(x.entry.headers ?? {})) r.headers.set(name.toLowerCase(), value);
   const failures: Failure[] = [];
   for (const [input, value] of x.args.params) {
     const fault = holds(value, isFile) ? "cannot be a file" : addArgument(x, r, input, value);
@@ -73,7 +74,8 @@ export function checkSize(x: Exchange, what: string, size: number, limit: number
 }
 
 /** Adds one argument, and returns what is wrong with it. */
-export function addArgument(x: Exchange, r: Draft, input: Input, value: Value): string | undefined {
+export function addArgument(x: Exchange, r: Draft, input: Input, given: Value): string | undefined {
+  const value = x.entry.features.reshapeArgument?.(input, given) ?? given;
   if (input.in === "path") {
     r.variables.set(input.wire, pathText(x.entry, input, value));
     return pathFault(input, value);

@@ -3,6 +3,7 @@ import { type Answer, APIError, DecodeError, messageOf, TangramError, TransportE
 import { utf8 } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { parseJSON } from "./json.js";
+import { explainNotFound } from "./notfound.js";
 import { redactor } from "./redact.js";
 import { decodeLeniently, decodeText, type Kind, kindOf } from "./result.js";
 import type { Schema } from "./schema.js";
@@ -73,32 +74,19 @@ export function asText(content: string | Uint8Array): string {
   return typeof content === "string" ? content : decodeLeniently(content);
 }
 
-/** Reads the result of an untyped call, whose Content-Type says what it is. */
-export async function readResult(x: Exchange, response: Response): Promise<unknown> {
-  const declared = x.entry.result;
-  const fallback = contentTypeOf(response) && declared !== "text" ? "binary" : (declared ?? "text");
-  const [content, kind] = await readContent(x, response, fallback);
-  return content !== null && kind === "json" ? readJSON(x, response, asText(content)) : content;
-}
-
-/** Reads a typed result as it is declared, whatever its label, since its type can hold nothing else. */
+/** Reads a typed result as it is declared. */
 export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
-  const declared = x.entry.result;
-  if (!declared)
-    return x.config.api.success ? void (await feature(x.entry, "readResult")(x, response)) : discard(response);
-  if (declared === "binary") return feature(x.entry, "download")(x, response);
-  const [content, kind] = await readContent(x, response, declared);
-  if (content === null) return declared === "text" ? "" : null;
-  const text = asText(content);
-  if (declared === "text") return kind === "json" && text[0] === '"' ? readJSON(x, response, text) : text;
-  return kind !== "json" && x.entry.features.declaresString?.(x, response) ? text : readJSON(x, response, text);
+  const { entry, config } = x;
+  if (!entry.result)
+    return config.api.success ? void (await feature(entry, "readResult")(x, response)) : discard(response);
+  if (entry.result === "binary") return feature(entry, "download")(x, response);
+  return (entry.features.readFitted ?? readOnlyJSON)(x, response);
 }
 
-/** Frameworks send a result that is declared as a JSON string as plain text, without its quotes. */
-export function declaresString({ entry }: Exchange, response: Response): boolean {
-  let schema = schemaOf(entry, response);
-  if (typeof schema === "object" && schema.$ref) schema = entry.follow(schema.$ref);
-  return typeof schema === "object" && [schema.type].flat().includes("string");
+/** Reads JSON whatever its label, for a type that can hold nothing else. */
+export async function readOnlyJSON(x: Exchange, response: Response): Promise<unknown> {
+  const [content] = await readContent(x, response, "json");
+  return content === null ? null : readJSON(x, response, asText(content));
 }
 
 export function schemaOf({ responses = {} }: Entry, response: Response): Schema {
@@ -111,15 +99,16 @@ export function readJSON(x: Exchange, response: Response, text: string): unknown
   try {
     result = parseJSON(text, depth);
   } catch (error) {
-    throw decodeError(
-      x,
-      response,
-      text,
-      error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON",
-    );
+    const fault = error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON";
+    throw decodeError(x, response, text, fault);
   }
+  return acceptJSON(x, response, text, result);
+}
+
+/** Returns the result that decoded JSON gives, unless it shows a failure or fails the check. */
+export function acceptJSON(x: Exchange, response: Response, text: string, result: unknown): unknown {
   if (x.entry.adaptation?.mailText) feature(x.entry, "mail").addText(result);
-  if (x.config.api.success) feature(x.entry, "testSuccess")(x, response, text, result);
+  if (x.config.api.success || x.entry.failure) feature(x.entry, "testSuccess")(x, response, text, result);
   if (x.config.checkResponses) feature(x.entry, "checkResponse")(x, response, text, result);
   return x.entry.features.refineResult?.(result, text) ?? result;
 }
@@ -160,20 +149,30 @@ export async function apiError(x: Exchange, response: Response): Promise<APIErro
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
   const text = asText(decodeText(body, contentTypeOf(response), "json") ?? body);
-  return answerError(x, response, text, `HTTP ${status} ${statusText}`);
+  if (status !== 404 || !x.url || x.note || !showsDetails(x))
+    return answerError(x, response, text, `HTTP ${status} ${statusText}`);
+  const [request, hint] = explainNotFound(x, x.url);
+  const error = answerError(x, response, text, `HTTP 404 Not Found${request}`);
+  error.message += hint;
+  return error;
+}
+
+/** Reports whether the message of an error may say more of an answer than its status. */
+export function showsDetails({ config }: Exchange): boolean {
+  return config.errorBodies ?? config.api.origin !== "manifest";
 }
 
 /** Returns the error whose message starts with headline. */
 export function answerError(x: Exchange, response: Response, body: string, headline: string): APIError {
   const [answer, text] = redacted(x, response, body);
-  const quote = (x.config.errorBodies ?? x.config.api.origin !== "manifest") && /^[24]/.test(`${response.status}`);
+  const quote = showsDetails(x) && /^[24]/.test(`${response.status}`);
   const detail = x.note || (quote ? excerpt(text) : "");
   const line = excerpt(redactor(x.config)(headline));
   return new APIError(x.entry.ref, detail ? `${line}: ${detail}` : line, answer);
 }
 
 /** How many bytes of an error's body its message quotes. */
-const maxExcerpt = 2048;
+export const maxExcerpt = 2048;
 
 /** Cuts a text short and puts it on one line, with nothing that a terminal would obey. */
 export function excerpt(text: string): string {

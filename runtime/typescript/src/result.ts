@@ -6,7 +6,7 @@ export function essence(contentType = ""): string {
   return contentType.replace(/;.*/s, "").trim().toLowerCase();
 }
 
-function charsetOf(contentType: string): string {
+export function charsetOf(contentType: string): string {
   return /charset=\s*"?([^\s";]*)/.exec(contentType.toLowerCase())?.[1] ?? "";
 }
 
@@ -47,6 +47,6 @@ export function decodeLeniently(body: Uint8Array): string {
 }
 
 /** Reads Windows-1252, as browsers do for Latin-1 too. Some releases of Node get it wrong unless it is streamed. */
-function decodeWestern(body: Uint8Array): string {
+export function decodeWestern(body: Uint8Array): string {
   return new TextDecoder("windows-1252").decode(body, { stream: true });
 }

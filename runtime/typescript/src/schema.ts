@@ -8,6 +8,7 @@ type Limit = number | bigint;
 export interface Keywords {
   $ref?: string;
   type?: JSONType | "integer" | (JSONType | "integer")[];
+  quoted?: boolean;
   enum?: unknown[];
   const?: unknown;
 
@@ -42,6 +43,8 @@ export interface Keywords {
   dependentSchemas?: Record<string, Schema>;
   readOnlyProperties?: string[];
   writeOnlyProperties?: string[];
+  strayNulls?: boolean;
+  neverNull?: string[];
 
   allOf?: Schema[];
   anyOf?: Schema[];
@@ -50,5 +53,5 @@ export interface Keywords {
   if?: Schema;
   then?: Schema;
   else?: Schema;
-  discriminator?: { property: string; mapping: Record<string, number> };
+  discriminator?: { property: string; mapping: Record<string, number>; defaults?: string[] };
 }

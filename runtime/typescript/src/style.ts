@@ -29,13 +29,34 @@ export function expand(e: Entry, input: Input, value: Value, write: Escaping): s
 }
 
 /** Knows the styles besides "simple": label, matrix, JSON and the delimited ones. */
-export function expandInStyle({ wire, style, explode }: Input, value: Value, write: Escaping): string {
-  if (style === "json") return write(writeJSON(value));
+export function expandInStyle(input: Input, value: Value, write: Escaping): string {
+  const { wire, style, explode } = input;
+  if (style === "json") return write(input.in === "header" ? asciiJSON(value) : writeJSON(value));
   let prefix = "";
   if (style === "label") prefix = ".";
   if (style === "matrix") prefix = explode && isObject(value) ? ";" : `;${strictly(wire)}=`;
   const delimiter = own(delimiters, style ?? "");
   return prefix + pieces(value, explode, write).join(delimiter ? write(delimiter) : (explode && prefix) || ",");
+}
+
+/** Writes JSON for a header, whose bytes servers read as Latin-1 or refuse. */
+function asciiJSON(value: Value): string {
+  return writeJSON(value).replace(/[\x7f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+}
+
+/** Returns a parameter as its style takes it: with its inner arrays joined, or its apostrophes doubled within quotes. */
+export function reshapeArgument({ inQuotes, itemDelimiters }: Input, value: Value): Value {
+  return inQuotes && typeof value === "string" ? value.replaceAll("'", "''") : joinInner(value, itemDelimiters);
+}
+
+/** Turns the arrays inside an array into texts, with one of the separators for each level. */
+export function joinInner(value: Value, separators = ""): Value {
+  if (!separators || !Array.isArray(value)) return value;
+  return value.map((item) =>
+    itemsOf(joinInner(item, separators.slice(1)))
+      .map(plainText)
+      .join(separators[0]),
+  );
 }
 
 const delimiters: Record<string, string> = { spaceDelimited: " ", pipeDelimited: "|", tabDelimited: "\t" };

@@ -1,3 +1,4 @@
+import type { Entry } from "./binding.js";
 import type { Exchange } from "./exchange.js";
 import { writeJSON } from "./json.js";
 import { resultAt } from "./lookup.js";
@@ -11,10 +12,29 @@ export interface SuccessTest {
   equals?: unknown;
 }
 
+/** Throws if a result says that the call failed, by the API's own test or as a page without items does. */
 export function testSuccess(x: Exchange, response: Response, text: string, result: unknown): void {
-  const { path = [], equals = null } = x.config.api.success ?? {};
+  if (!failsTest(x.config.api.success, result) && !isFailedPage(x.entry, result)) return;
+  throw answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
+}
+
+function failsTest(test: SuccessTest | undefined, result: unknown): boolean {
+  if (!test) return false;
+  const { path = [], equals = null } = test;
   const found = resultAt(result, path);
   const canonical = (value: unknown): string => writeJSON(fromParsed(value), exactNumber);
-  if (found === undefined || found === equals || canonical(found) === canonical(equals)) return;
-  throw answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
+  return found !== undefined && found !== equals && canonical(found) !== canonical(equals);
+}
+
+function isFailedPage({ failure, paging }: Entry, result: unknown): boolean {
+  const items = resultAt(result, paging?.items ?? []);
+  if (!failure || !paging || (Array.isArray(items) && items.length > 0)) return false;
+  const { flags = [], errors = [] } = failure;
+  const member = (name: string): unknown => resultAt(result, [name]);
+  return flags.map(member).includes(false) || errors.map(member).some(saysSomething);
+}
+
+/** Reports whether a value is more than what servers put where there is no error. */
+export function saysSomething(value: unknown): boolean {
+  return Boolean(value) && (typeof value !== "object" || Object.keys(value as object).length > 0);
 }

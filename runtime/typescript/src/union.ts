@@ -1,7 +1,7 @@
 import { summarize } from "./errors.js";
 import type { Keywords, Schema } from "./schema.js";
 import { fromParsed, Validator, wrongType } from "./validate.js";
-import { cached, type JSONType, typeOf, type Value } from "./value.js";
+import { cached, isObject, type JSONType, typeOf, type Value } from "./value.js";
 
 export function checkUnion(v: Validator, s: Keywords, keyword: string, alternatives: Schema[], value: Value): boolean {
   const chosen = v.entry.features.discriminator?.tagged(s, alternatives, value);
@@ -11,6 +11,10 @@ export function checkUnion(v: Validator, s: Keywords, keyword: string, alternati
     if (v.passes(alternative, value) && ++matched && keyword === "anyOf") break;
   }
   if (matched === 1 || !v.explaining) return matched === 1;
+  const tag = s.discriminator?.property;
+  if (matched > 1 && tag && isObject(value) && !value.has(tag)) {
+    return v.fail("required", () => "is required, to choose among the alternatives", tag);
+  }
   if (matched > 1) return v.fail(keyword, () => `must match exactly one alternative, not ${matched}`);
   const fits = fitting(v, alternatives, value);
   return fits.length === 1 ? v.check(fits[0], value) : v.fail(keyword, () => explainUnion(v, s, fits, value));
@@ -26,8 +30,8 @@ function explainUnion(v: Validator, s: Keywords, fits: Schema[], value: Value): 
   if (remedy) return `${message}: ${remedy}`;
   if (v.terse) return message;
   const reasons = fits.slice(0, maxExplained).map((alternative) => {
-    const { response, locate, verdicts } = v;
-    const inner = Object.assign(new Validator(v.entry), { response, locate, verdicts, terse: true });
+    const { response, locate, verdicts, excuses } = v;
+    const inner = Object.assign(new Validator(v.entry), { response, locate, verdicts, excuses, terse: true });
     inner.validate(alternative, value, v.path);
     return summarize(inner.failures.slice(0, 1));
   });

@@ -2,7 +2,7 @@ import type { Entry } from "./binding.js";
 import { type Failure, failure } from "./errors.js";
 import { isInteger } from "./number.js";
 import type { Memo } from "./reference.js";
-import type { Schema } from "./schema.js";
+import type { Keywords, Schema } from "./schema.js";
 import type { didYouMean } from "./suggest.js";
 import { isContainer, isNumeric, isUnsafe, type Path, toValue, typeOf, type Value } from "./value.js";
 
@@ -19,6 +19,8 @@ export class Validator {
   /** Does not explain each alternative of a union. */
   terse = false;
   didYouMean: typeof didYouMean | undefined;
+  /** Says which declared properties pass whatever their schemas. */
+  excuses: ((s: Keywords, key: string, value: Value) => boolean) | undefined;
   path: Path = [];
   /** Leads from the checked value to the caller's input. */
   locate = (path: Path): Path => path;
@@ -60,15 +62,16 @@ export class Validator {
     return [...new Map(this.failures.map((f) => [JSON.stringify(f), f])).values()];
   }
 
-  check(s: Schema, value: Value): boolean {
+  check(s: Schema, given: Value): boolean {
     if (typeof s !== "object") return s !== false || this.fail("false", () => "is not allowed");
+    const f = this.entry.features; // each is missing where no schema has its keywords
+    const value = (s.quoted && f.unquote?.(given)) || given;
     if (s.type && !hasType(value, s.type)) {
       return this.fail("type", () => wrongType([s.type ?? []].flat(), value));
     }
     if (isUnsafe(value) && s.type && !hasType(0.5, s.type) && !this.response) {
       return this.fail("type", () => "is beyond 2^53, where a number may be rounded already; give a bigint");
     }
-    const f = this.entry.features; // each is missing where no schema has its keywords
     let ok = f.checkChoices?.(this, s, value) ?? true;
     if (typeof value === "string") {
       if (f.checkLength) ok = f.checkLength(this, s, value) && ok;
