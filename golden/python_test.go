@@ -90,7 +90,7 @@ func TestPythonClients(t *testing.T) {
 }
 
 // testSmallPythonClients puts the small clients in one project, so that each tool runs once. Shop has
-// its own runtime; the others import the installed one, and "hostile" is bare source in a package.
+// its own runtime; the others import the installed one, and those in app are bare source in a package.
 func testSmallPythonClients(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.CopyFS(filepath.Join(dir, "tangram_runtime"), os.DirFS("../runtime/python/tangram_runtime")); err != nil {
@@ -108,8 +108,10 @@ func testSmallPythonClients(t *testing.T) {
 			write(t, dir, gen.File{Path: "table.json", Data: e.graph.Table(ir.Policy{}).JSON()})
 		}
 	}
-	hostile, _ := load(t, "testdata/python/hostile.yaml", "hostile")
-	write(t, filepath.Join(dir, "app", "hostile"), generatePython(t, hostile, python.Options{Bare: true, ImportRuntime: true})...)
+	for _, name := range []string{"hostile", "ledger"} {
+		graph, _ := load(t, "testdata/python/"+name+".yaml", name)
+		write(t, filepath.Join(dir, "app", name), generatePython(t, graph, python.Options{Bare: true, ImportRuntime: true})...)
+	}
 	manual, err := os.ReadFile("../docs/python.md")
 	if err != nil {
 		t.Fatal(err)

@@ -118,7 +118,7 @@ func (w *declWriter) union(d *model.Decl) string {
 		}
 		hasObjects = hasObjects || v.Type.Is(model.Struct)
 	}
-	if w.direction == received && hasObjects {
+	if d.Out && hasObjects {
 		choices = append(choices, w.fromModels("UnknownVariant"))
 	}
 	if nullable || len(choices) == 0 {

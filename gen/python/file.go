@@ -136,7 +136,7 @@ func importLines(imports map[imported]bool, checkOnly bool, indent string) strin
 
 func section(module string) int {
 	switch module {
-	case "builtins", "collections.abc", "datetime", "functools", "importlib", "typing":
+	case "builtins", "collections.abc", "datetime", "decimal", "functools", "importlib", "typing":
 		return 0
 	}
 	if module[0] == '.' {

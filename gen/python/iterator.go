@@ -19,6 +19,9 @@ func (g *generator) withIterators(a *model.Action, m *model.Method, name string,
 	if m.OnlyStreams() {
 		own.iterator, notes = m.Stream, []string{"It yields a stream. " + closesStream}
 	}
+	if d := g.editable[m]; d != nil {
+		notes = append(notes, fmt.Sprintf("To send back a `models.%s`, give it as `body` in place of its fields.", g.names.types[d]))
+	}
 	methods := []method{own}
 	for i, it := range besides(m) {
 		about := doc{fmt.Sprintf("Like `%s`, but yield the items of every page, fetching each page when it is needed.", name)}
@@ -39,8 +42,9 @@ const closesStream = "Closing or dropping the generator closes the connection."
 // iteratorCall returns the type that an iterator's method returns, and what it adds to the runtime's arguments.
 func iteratorCall(f *file, kind flavour, m method) (returns, arguments string) {
 	item := resultWriter(f).annotation(m.iterator.Item)
+	arguments = ", lambda: " + item + f.g.decimals.argument(m.iterator.Item)
 	if m.iterator == m.All {
-		return f.use("collections.abc", kind.prefix+"Iterator") + "[" + item + "]", ", lambda: " + item
+		return f.use("collections.abc", kind.prefix+"Iterator") + "[" + item + "]", arguments
 	}
-	return f.use("collections.abc", kind.prefix+"Generator") + "[" + item + kind.generatorRest + "]", ", lambda: " + item + ", events=True"
+	return f.use("collections.abc", kind.prefix+"Generator") + "[" + item + kind.generatorRest + "]", arguments + ", events=True"
 }

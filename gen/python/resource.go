@@ -111,12 +111,22 @@ func writeMethod(f *file, kind flavour, m method) {
 	default:
 		w := resultWriter(f)
 		returns, reader = w.annotation(m.Result), "_json"
-		if arguments += ", lambda: " + returns; r.Optional {
+		arguments += ", lambda: " + returns + f.g.decimals.argument(m.Result)
+		if r.Optional {
 			returns = w.optional(m.Result)
+		}
+		if r.Mixed {
+			returns += " | " + f.builtin("str")
+		}
+		if r.Mixed || m.Result.Kind == model.Any {
+			returns += " | " + f.builtin("bytes")
 		}
 	}
 	if len(m.name)+len(signature)+len(returns) > lineWidth-20 {
 		signature = "\n        " + signature + "\n    "
+	}
+	if f.g.editable[m.Method] != nil && m.iterator == nil {
+		writeOverloads(f, kind, m, signature, returns)
 	}
 	f.line("    ", kind.def, m.name, "(", signature, ") -> ", returns, ":")
 	if reader == "_nothing" {

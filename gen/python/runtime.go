@@ -12,7 +12,7 @@ const (
 	installedRuntime = "tangram_runtime"
 	copiedRuntime    = "_tangram"
 	// runtimeInterface must be the runtime's sdk.INTERFACE, or a client refuses to be imported.
-	runtimeInterface = "1"
+	runtimeInterface = "2"
 )
 
 // copyRuntime returns the runtime's sources, which import one another relatively.

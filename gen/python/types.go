@@ -49,9 +49,8 @@ func (w typeWriter) bare(t *model.Type) []string {
 	switch {
 	case t.Kind == model.Named && isInlined(t.Decl):
 		return w.enum(t.Decl)
-	case t.Is(model.Struct) && w.direction == sent && isOpen(t.Decl.Schema):
-		// A TypedDict has no way to take the keys that it does not declare.
-		return []string{w.refer(t.Decl), w.mapping(w.builtin("object"))}
+	case t.Is(model.Struct) && w.direction == sent:
+		return w.sentObject(t.Decl)
 	case t.Kind == model.Named:
 		return []string{w.refer(t.Decl)}
 	case t.Kind == model.DateTime && w.direction == sent:
@@ -60,6 +59,10 @@ func (w typeWriter) bare(t *model.Type) []string {
 		return []string{w.builtin("bool")}
 	case t.Kind == model.Integer:
 		return []string{w.builtin("int")}
+	case t.Kind == model.Number && w.direction == sent:
+		return []string{w.builtin("float"), w.use("decimal", "Decimal")}
+	case t.IsDecimal():
+		return []string{w.fromModels("Decimal")}
 	case t.Kind == model.Number:
 		return []string{w.builtin("float")}
 	case t.Kind == model.String:
@@ -68,6 +71,18 @@ func (w typeWriter) bare(t *model.Type) []string {
 		return []string{w.input(t)}
 	}
 	return []string{w.output(t)}
+}
+
+// sentObject returns what may be given for an object: its TypedDict, and the model that a call returned.
+func (w typeWriter) sentObject(d *model.Decl) []string {
+	choices := []string{w.refer(d)}
+	if d.Out {
+		choices = append(choices, resultWriter(w.file).refer(d))
+	}
+	if isOpen(d.Schema) { // a TypedDict has no way to take the keys that it does not declare
+		choices = append(choices, w.mapping(w.builtin("object")))
+	}
+	return choices
 }
 
 func (w typeWriter) input(t *model.Type) string {
@@ -129,10 +144,15 @@ func (w typeWriter) enum(d *model.Decl) []string {
 		list = bracketed("", "[", literals, "]")
 	}
 	choices := []string{w.use("typing", "Literal") + list}
-	if w.direction == received {
-		choices = append(choices, w.bare(d.Base)...)
+	switch {
+	case !d.Out && w.direction == sent:
+		return choices
+	case !d.In: // never sent back, so a new value needs no type of its own
+		return append(choices, w.bare(d.Base)...)
+	case d.Base.Kind == model.Integer:
+		return append(choices, w.fromModels("UnknownInt"))
 	}
-	return choices
+	return append(choices, w.fromModels("UnknownStr"))
 }
 
 // literalsOf returns nil if some value is not one that Literal takes.

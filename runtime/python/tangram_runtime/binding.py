@@ -86,6 +86,11 @@ class Entry:
         self.drops_read_only: bool = source.get("dropsReadOnly", False)
         self.accept: str = source.get("accept", "")
         self.result: str = source.get("result", "")
+        self.result_types: Sequence[str] = source.get("resultTypes", ())  # none: any
+        self.result_form: Mapping[str, str] | None = source.get("resultForm")
+        self.mixed: bool = source.get("mixed", False)
+        self.failure: Mapping[str, Sequence[str]] = source.get("failure", {})
+        self.failure_keys = [f'"{name}"'.encode() for names in self.failure.values() for name in names]
         self.responses: Mapping[str, Any] = source.get("responses", {})
         self.redirects: Sequence[int] = source.get("redirects", ())
         self.key_header = header_key(source.get("idempotencyHeader", ""))

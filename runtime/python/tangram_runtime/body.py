@@ -31,7 +31,7 @@ def render_body(x: Exchange, draft: Draft, spec: BodySpec) -> None:
         if fault := file_fault(body):
             raise invalid(x.entry, Failure(x.arguments.body_path(), "encoding", fault))
         draft.content, draft.length = [body], body.size()
-        draft.headers["Content-Type"] = chosen or body.content_type or concrete_type(spec.content_type, OCTET_STREAM)
+        draft.headers["Content-Type"] = chosen or file_type(body, spec.content_type)
         return
     if holds(body, File):
         fault = "cannot hold a file, because it is sent as " + spec.content_type
@@ -59,6 +59,11 @@ def concrete_type(declared: str, fallback: str) -> str:
     """Return the declared media type, unless that is a wildcard or a list."""
     media_type = essence(declared)
     return fallback if not declared or "*" in media_type or "," in media_type else declared
+
+
+def file_type(file: File, declared: str) -> str:
+    """Return a file's media type: its own, else the one that is declared, else the one that its name suggests."""
+    return file.content_type or concrete_type(declared, "") or file.guess_type()
 
 
 def file_fault(file: File) -> str:

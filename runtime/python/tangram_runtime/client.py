@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .answer import read_result
 from .deadline import Deadline
 from .errors import TangramError, TransportError
 from .http import send_http
 from .input import Arguments, read_input, too_deep
 from .options import Config, Options
 from .policy import Decision, authorize, decide
-from .response import Body, read_result, receive, transport_error
+from .response import Body, receive, transport_error
 from .steps import Ask, Driver, Flow, run, run_async
 from .transport import Attempt, Call
 from .value import replace_files

@@ -10,7 +10,7 @@ from math import isfinite
 from typing import Any
 
 from .limits import SHALLOW, TooDeep, make_room
-from .number import MAX_DIGITS, Number
+from .number import MAX_DIGITS, Number, WrittenFloat
 from .value import File
 
 _LONG = 10**MAX_DIGITS
@@ -101,7 +101,9 @@ def _simplify(value: Any) -> Any:
         return dict(value)
     if isinstance(value, Sequence):
         return list(value)
-    if hasattr(value, "model_dump"):  # a result that is sent back, or the program's own Pydantic model
+    if hasattr(value, "_tangram_members"):  # a result that is sent back
+        return value._tangram_members()
+    if hasattr(value, "model_dump"):  # the program's own Pydantic model
         return value.model_dump(mode="json", by_alias=True, exclude_unset=True, warnings=False)
     if isinstance(value, io.TextIOBase):
         raise Unencodable('is a file opened as text: open it with "rb"')
@@ -115,6 +117,8 @@ def _simplify_scalar(value: Any) -> Any:
     from decimal import Decimal
     from uuid import UUID
 
+    if isinstance(value, WrittenFloat):
+        return Number(value.text)
     if isinstance(value, (int, float, Decimal)):
         if not Decimal(value).is_finite():
             raise Unencodable("is not a finite number")

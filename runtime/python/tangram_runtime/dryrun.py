@@ -92,8 +92,9 @@ def preview(x: Exchange) -> Flow[Preview]:
     def show(text: str) -> str:
         return redact(text).replace(MASK, "[redacted]")
 
+    given = {**x.config.default_headers(), **x.config.headers}
     headers = {
-        name: "[redacted]" if x.config.headers.get(name) and is_secret_header(name) else show(value)
+        name: "[redacted]" if given.get(name) and is_secret_header(name) else show(value)
         for name, value in draft.headers.items()
     }
     if draft.parts:

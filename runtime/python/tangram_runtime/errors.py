@@ -83,12 +83,13 @@ class APIError(TangramError):
     def decode(self, model: type[T]) -> T: ...
     def decode(self, model: Any = None) -> Any:
         """Read the JSON body, as plain values or as one of the API's models. Raises ValueError if it is not that."""
-        from .json import parse_plain
+        from .json import parse_digits, parse_plain
         from .result import to_utf8
 
-        text = to_utf8(self.body, self.headers.get("content-type", ""), "json") or b""
-        value = parse_plain(text.decode("utf-8", "replace"))
-        return value if model is None else getattr(model, "model_read", model.model_validate)(value)
+        text = (to_utf8(self.body, self.headers.get("content-type", ""), "json") or b"").decode("utf-8", "replace")
+        if model is None:
+            return parse_plain(text)
+        return getattr(model, "model_read", model.model_validate)(parse_digits(text))
 
 
 class DecodeError(TangramError):

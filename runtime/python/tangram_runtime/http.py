@@ -26,6 +26,8 @@ class Request:
     length: int | None = 0
     addresses: Sequence[str] = ()
     """If any, the only ones to dial: a name may resolve differently the second time."""
+    abroad = False
+    """A redirect has left the API's origin, so nothing of the caller's may be added."""
     socket = ""
     """If set, the path of the Unix socket to dial instead."""
 

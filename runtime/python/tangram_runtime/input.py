@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from .codec import Encoder, Unencodable
@@ -15,6 +14,7 @@ from .value import members_of, name_types, type_of
 if TYPE_CHECKING:
     from .binding import BodySpec, Input
     from .client import Exchange
+    from .options import Config
     from .schema import Schema
 
 _WHOLE_BODY = "body"  # the input that gives a flattened body whole, or adds to it
@@ -69,7 +69,7 @@ class Arguments:
             if item.place == "body":
                 self._take_whole_body(item)
             elif item.required or item.name in x.input:
-                self._take_parameter(item, x.config.headers)
+                self._take_parameter(item, x.config)
         if entry.body and entry.body.flat:
             self._take_flat_body(entry.body)
         if v.failures:
@@ -87,13 +87,14 @@ class Arguments:
                 hint = f" (the inputs are {join_some(list(entry.by_name))})"
             v.reject("additionalProperties", "is not an input" + hint, name)
 
-    def _take_parameter(self, item: Input, headers: Mapping[str, str]) -> None:
-        if item.place == "header" and headers.get(item.wire):
+    def _take_parameter(self, item: Input, config: Config) -> None:
+        if item.place == "header" and config.headers.get(item.wire):
             return  # the program's header replaces it
         if item.place == "header" and item.wire == self._entry.key_header and self._given.get(item.name) is None:
             return  # the runtime makes a key
         if item.name not in self._given:
-            self._v.reject("required", "is required", item.name)
+            if item.place != "header" or item.wire not in config.default_headers():
+                self._v.reject("required", "is required", item.name)
         elif (value := self._given[item.name]) not in (None, []) or item.required:
             self.parameters.append((item, self._take(item.schema, value, item.name)))
 

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from json.encoder import encode_basestring as quote
 from typing import Any, NoReturn
 
-from .number import MAX_DIGITS, Number
+from .number import MAX_DIGITS, Number, WrittenFloat
 from .value import File
 
-__all__ = ["EXACT", "canonical", "parse_plain", "quote", "write_json"]
+__all__ = ["EXACT", "canonical", "parse_digits", "parse_plain", "quote", "write_json"]
 
 
 def _refuse_constant(name: str) -> NoReturn:
@@ -21,7 +21,17 @@ def _exact_integer(text: str) -> int | Number:
     return int(text) if len(text) <= MAX_DIGITS and text != "-0" else Number(text)
 
 
-def _long_integer(text: str) -> int:
+def _written_float(text: str) -> float:
+    if repr(plain := float(text)) == text:
+        return plain
+    written = WrittenFloat(plain)
+    written.text = text
+    return written
+
+
+def _any_integer(text: str) -> int:
+    if len(text) <= MAX_DIGITS:
+        return int(text)
     from decimal import Decimal
 
     return int(Decimal(text))
@@ -39,7 +49,12 @@ def parse_plain(text: str) -> Any:
     except json.JSONDecodeError:
         raise
     except ValueError:  # perhaps an integer that is too long for int()
-        return json.loads(text, parse_int=_long_integer, parse_constant=_refuse_constant)
+        return json.loads(text, parse_int=_any_integer, parse_constant=_refuse_constant)
+
+
+def parse_digits(text: str) -> Any:
+    """Like parse_plain, but a number that a float would change is a WrittenFloat."""
+    return json.loads(text, parse_float=_written_float, parse_int=_any_integer, parse_constant=_refuse_constant)
 
 
 def write_json(value: Any) -> str:

@@ -6,7 +6,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
-from .body import OCTET_STREAM, concrete_type, file_fault
+from .body import OCTET_STREAM, concrete_type, file_fault, file_type
 from .errors import Failure, invalid, over_limit
 from .escape import percent, verbatim
 from .result import essence
@@ -62,7 +62,7 @@ class _Parts:
 
     def _add_item(self, name: str, item: Any, declared: str, is_file: bool) -> str:
         if type(item) is File:
-            self._add(name, item.name or name, item.content_type or concrete_type(declared, OCTET_STREAM), item)
+            self._add(name, item.name or name, file_type(item, declared), item)
             return file_fault(item)
         if holds(item, File):
             return "cannot hold a file inside another value"

@@ -18,6 +18,12 @@ class Number:
         return self.text
 
 
+class WrittenFloat(float):
+    """A float that remembers the digits it was read from, for a Decimal to take."""
+
+    text: str
+
+
 class Exact:
     """Digits times a power of ten. No operation costs more than the text is long, whatever the exponent."""
 

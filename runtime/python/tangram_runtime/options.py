@@ -80,7 +80,9 @@ class Options(TypedDict, total=False):
     private_redirects: bool | None
     """False refuses a redirect to another origin whose address is not public. Set it where an agent calls."""
     error_bodies: bool | None
-    """Whether an APIError's message quotes a 4xx body. By default it does, except for a manifest package."""
+    """Whether an APIError's message quotes a 4xx body and a 404's URL. It does, except for a manifest package."""
+    server_error_bodies: bool | None
+    """Quote a 5xx body too. It may hold a stack trace, so this is for a message that a person reads."""
     check_responses: bool | None
     """Check each successful JSON response against its schema. A mismatch is a DecodeError with the result."""
     audit: Callable[[AuditEvent], object] | None
@@ -117,6 +119,7 @@ class Config:
     rules: Rules | None = None  # None: the policy in the table
     limits = Limits()
     headers: Mapping[str, str] = {}
+    default_headers: Callable[[], Mapping[str, str]] = dict  # those of the caller's own HTTP client
     transport: Transport | None = None
     gateway: Gateway | None = None  # the transport, if it is one
     approval = ""
@@ -125,6 +128,7 @@ class Config:
     tls: SSLContext | None = None
     private_redirects = True
     error_bodies: bool | None = None  # None: by the table's origin
+    server_error_bodies = False
     check_responses = False
     auditors: Sequence[Callable[[AuditEvent], object]] = ()
     principal = ("local-user", "local-user")

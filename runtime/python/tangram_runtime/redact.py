@@ -39,7 +39,7 @@ def _secrets(x: Exchange) -> Iterator[str]:
         yield from derived_secrets(x)
     if x.has_sources:
         yield from _sourced_secrets(x)
-    for name, value in config.headers.items():
+    for name, value in (*config.headers.items(), *config.default_headers().items()):
         if is_secret_header(name):
             yield from _with_last_word(value)
 

@@ -50,7 +50,7 @@ def follow_redirects(x: Exchange, draft: Draft, request: Request, response: Resp
         headers = {name: value for name, value in request.headers.items() if not abroad or name in _HARMLESS_HEADERS}
         query = redirect_query(literally(to.query), draft.secret_query, abroad)
         request = Request(x, f"{to.scheme}://{to.netloc}", literally(to.path) + (query and "?" + query), headers)
-        request.addresses, x.url = addresses, request.url
+        request.addresses, request.abroad, x.url = addresses, abroad, request.url
         response, hops = (yield Send(request)), hops + 1
     return response
 

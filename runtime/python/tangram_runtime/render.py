@@ -111,6 +111,9 @@ def _render_headers(x: Exchange, draft: Draft) -> None:
         draft.headers[x.entry.key_header] = x.key
     if draft.cookies.pairs:
         draft.headers["Cookie"] = draft.cookies.join(draft.headers.get("Cookie", ""), "; ")
+    for name, value in x.config.default_headers().items():
+        draft.headers.setdefault(name, value)
+        draft.has_secrets = draft.has_secrets or is_secret_header(name)
     if (size := header_bytes(draft.headers)) > x.config.limits.header_bytes:
         raise over_limit(x.entry, "headers", size, x.config.limits.header_bytes)
 

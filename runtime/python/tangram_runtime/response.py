@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .errors import TangramError, TransportError
-from .json import parse_plain
 from .limits import header_bytes, text_too_deep
-from .result import Result, kind_of, to_utf8
+from .result import kind_of, to_utf8
 from .steps import Ask, Flow
 from .transport import Response
 from .value import CHUNK
@@ -17,11 +16,13 @@ from .value import CHUNK
 if TYPE_CHECKING:
     from .client import Exchange
 
+_ENCODINGS = ("gzip", "x-gzip", "deflate")
+
 
 class Body:
     """A response's body, unpacked a bounded piece at a time."""
 
-    _gzip: Any = None
+    _inflater: Any = None
     _packed = b""  # read, and not yet unpacked
 
     def __init__(self, x: Exchange, response: Response) -> None:
@@ -29,7 +30,8 @@ class Body:
         self._source = response.body
         self.pieces: list[bytes] = []  # what read_all has got so far
         headers = response.headers.lowered
-        self._is_packed = response.status != 206 and headers.get("content-encoding", "").lower() == "gzip"
+        self._encoding = headers.get("content-encoding", "").lower()
+        self._is_packed = response.status != 206 and self._encoding in _ENCODINGS
         if self._is_packed:
             del headers["content-encoding"]
             headers.pop("content-length", None)
@@ -64,15 +66,18 @@ class Body:
 
         while True:
             packed = self._packed or (yield from self._next())
-            if self._gzip is None or self._gzip.eof:  # gzip streams may follow one another
+            if self._inflater is None or self._inflater.eof:  # streams may follow one another
                 if not packed:
                     return b""
-                self._gzip = zlib.decompressobj(zlib.MAX_WBITS | 16)
-            piece: bytes = self._gzip.decompress(packed, CHUNK)
-            self._packed = self._gzip.unused_data if self._gzip.eof else self._gzip.unconsumed_tail
+                if len(packed) == 1:  # it takes two bytes to tell the forms of deflate apart
+                    packed += yield from self._next()
+                self._inflater = zlib.decompressobj(_window_bits(self._encoding, packed))
+            inflater = self._inflater
+            piece: bytes = inflater.decompress(packed, CHUNK)
+            self._packed = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             if piece:
                 return piece
-            if not packed and not self._gzip.eof:
+            if not packed and not inflater.eof:
                 raise EOFError("the compressed body is cut short")
 
     def read_all(self, limit: int) -> Flow[bytes]:
@@ -99,6 +104,13 @@ class Body:
             yield Ask(source.close)
 
 
+def _window_bits(encoding: str, start: bytes) -> int:
+    """Name a format to zlib. Servers send deflate both with zlib's header, as they should, and without."""
+    if encoding != "deflate":
+        return 31
+    return 15 if start[0] & 0x0F == 8 and int.from_bytes(start[:2], "big") % 31 == 0 else -15
+
+
 def receive(x: Exchange, response: object) -> Flow[Body]:
     """Return the body of a success. Any other response is an error."""
     if not isinstance(response, Response):
@@ -116,7 +128,10 @@ def receive(x: Exchange, response: object) -> Flow[Body]:
     except BaseException:
         yield from body.close()
         raise
-    if not 200 <= response.status <= 299:
+    if response.status == 303 and 303 in x.entry.redirects and x.entry.binding.method not in ("GET", "HEAD"):
+        yield from body.discard()  # the write is done, and its body only points to the Location
+        body.pieces.clear()
+    elif not 200 <= response.status <= 299:
         from .upstream import api_error
 
         raise (yield from api_error(body))
@@ -134,41 +149,35 @@ def transport_error(x: Exchange, cause: Exception) -> TangramError:
     return error
 
 
-def read_kind(body: Body, fallback: str) -> Flow[tuple[bytes, str]]:
-    """Return the content, in UTF-8 unless it is binary, and its kind."""
-    data = yield from body.read_all(body.x.config.limits.response_bytes)
+class Answer(NamedTuple):
+    """The body of a success, before it is known whether its label is true."""
+
+    label: str  # the kind that it claims to be, or "empty"
+    raw: bytes
+    text: bytes  # raw in UTF-8, as far as it can be converted
+
+
+def read_answer(body: Body, fallback: str) -> Flow[Answer]:
+    """Read the body, and take it for the fallback kind unless its label says otherwise."""
+    raw = yield from body.read_all(body.x.config.limits.response_bytes)
     content_type = body.headers.lowered.get("content-type", "")
-    kind = kind_of(content_type) or fallback
-    if kind != "binary":
-        if (text := to_utf8(data, content_type, kind)) is not None:
-            data = text
-        elif kind == "text":
-            kind = "binary"
-    if kind == "json" and "mailText" in body.x.entry.adaptation:
+    label = kind_of(content_type) or fallback
+    text = to_utf8(raw, content_type, label)
+    if text is None:
+        return Answer("json" if label == "json" else "binary", raw, raw)
+    if not (raw if label == "binary" else text) or (label == "json" and text.isspace()):
+        return Answer("empty", raw, b"")
+    if label == "json" and "mailText" in body.x.entry.adaptation:
         from .view import with_mail_text
 
-        data = with_mail_text(body.x, data)
-    return (b"", "empty") if not data or (kind == "json" and data.isspace()) else (data, kind)
+        text = with_mail_text(body.x, text)
+    return Answer(label, raw, text)
 
 
-def read_result(body: Body) -> Flow[Result]:
-    entry = body.x.entry
-    labelled = body.headers.get("content-type") and entry.result != "text"
-    data, kind = yield from read_kind(body, "binary" if labelled else entry.result or "text")
-    value: Any = data or None
-    if kind == "text":
-        value = data.decode()
-    elif kind == "json":
-        data = mend_utf8(data)
-        value = decode_json(body, data, lambda text: parse_plain(text.decode()))
-        test_success(body, data)
-    yield from check_result(body, kind, data, value)
-    if kind == "json" and body.x.config.agent_view and "view" in entry.adaptation:
-        from .view import viewed
-
-        data = viewed(body.x, data)
-        value = parse_plain(data.decode())
-    return Result(entry.binding.id, body.status, body.headers, kind, data, value)
+def read_kind(body: Body, fallback: str) -> Flow[tuple[bytes, str]]:
+    """Return the content, in UTF-8 unless it is binary, and the kind that its label claims."""
+    label, raw, text = yield from read_answer(body, fallback)
+    return raw if label == "binary" else text, label
 
 
 def mend_utf8(data: bytes) -> bytes:
@@ -195,7 +204,8 @@ def decode_json(body: Body, data: bytes, decode: Callable[[bytes], Any]) -> Any:
 
 
 def test_success(body: Body, data: bytes) -> None:
-    if body.x.table.api.success:
+    signs = body.x.entry.failure_keys  # few pages have such a member, and the others are not parsed twice
+    if body.x.table.api.success or (signs and any(sign in data for sign in signs)):
         from .checks import apply_success_test
 
         apply_success_test(body, data)

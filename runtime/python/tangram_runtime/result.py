@@ -71,14 +71,14 @@ def to_utf8(body: bytes, content_type: str, kind: str) -> bytes | None:
         body = body[3:]
     elif encoding := "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else _UTF16.get(charset):
         return None if len(body) % 2 else body.decode(encoding, "replace").encode()
-    elif charset in _WESTERN and (kind != "json" or not _is_utf8(body)):
+    elif charset in _WESTERN and (kind != "json" or not is_utf8(body)):
         # Browsers read Latin-1 as Windows-1252 too, and keep the five bytes that it lacks.
         high = {code: bytes([code]).decode("cp1252", "ignore") or code for code in range(0x80, 0xA0)}
         return body.decode("latin-1").translate(high).encode()
-    return body if kind == "json" or _is_utf8(body) else None
+    return body if kind == "json" or is_utf8(body) else None
 
 
-def _is_utf8(body: bytes) -> bool:
+def is_utf8(body: bytes) -> bool:
     try:
         body.decode()
     except UnicodeDecodeError:

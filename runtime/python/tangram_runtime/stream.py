@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from .errors import DecodeError, TransportError
 from .json import EXACT, parse_plain
 from .lookup import set_input_at
-from .response import Body, decode_json
+from .response import Body, decode_json, test_success
 from .result import essence, kind_of
 from .steps import Flow
+from .value import members_of
 
 if TYPE_CHECKING:
     from .client import Exchange
     from .items import Sink
+
+_WHOLE_EVENTS = ("event", "jsonEvent")  # the forms of item that have an event's name and id
+_FIELDS = (b"", b"data", b"event", b"id", b"retry")  # the first is a comment
 
 
 class _Event:
@@ -24,6 +28,7 @@ class _Event:
 
     name = id = ""
     retry: int | None = None
+    whole = False  # it is all of an answer that is no stream
 
     def __init__(self, data: bytes = b"") -> None:
         self.data = bytearray(data)
@@ -44,7 +49,7 @@ def walk_events(x: Exchange, sink: Sink) -> Flow[None]:
             while not sink.stopped and (event := (yield from next_event())):
                 if sentinel and event.data.strip() == sentinel:
                     break
-                yield from _deliver(event, spec.get("data", "json"), sink)
+                yield from _deliver(event, spec, sink)
         except GeneratorExit:  # the walk was dropped unfinished, and can take no more steps
             raise
         except BaseException:
@@ -55,33 +60,51 @@ def walk_events(x: Exchange, sink: Sink) -> Flow[None]:
     return x.run(read)
 
 
-def _deliver(event: _Event, form: str, sink: Sink) -> Flow[None]:
-    data, text = bytes(event.data), event.data.decode("utf-8", "replace")
+def _deliver(event: _Event, spec: Mapping[str, Any], sink: Sink) -> Flow[None]:
+    form, data, text = spec.get("data", "json"), bytes(event.data), event.data.decode("utf-8", "replace")
 
     def parse() -> Any:
         return decode_json(sink.body, data, lambda _: EXACT.decode(text) if sink.exact else parse_plain(text))
 
-    if form in ("event", "jsonEvent"):
+    if event.whole:
+        test_success(sink.body, data)
+    if _reports_error(event, spec):
+        from .upstream import failed_success
+
+        raise failed_success(sink.body, data, "the stream reported an error")
+    if form in _WHOLE_EVENTS:
         fields = {"event": event.name, "id": event.id, "retry": event.retry}
         item = {name: value for name, value in fields.items() if value not in ("", None)} | {"data": text}
         if form == "jsonEvent":
             with suppress(DecodeError):
                 item["data"] = parse()
         yield from sink.put(item)
-    elif event.name == "error":
-        from .upstream import failed_success
-
-        raise failed_success(sink.body, data, "the stream reported an error")
     elif form == "text":
         yield from sink.put(text)
     elif data.strip():  # or it is a keep-alive
-        yield from sink.put(parse())
+        value = parse()
+        yield from sink.put(members_of(value).get(spec["unwrap"], value) if "unwrap" in spec else value)
+
+
+def _reports_error(event: _Event, spec: Mapping[str, Any]) -> bool:
+    if spec.get("data") in _WHOLE_EVENTS:
+        return event.name == spec.get("errorEvent")
+    key = spec.get("errorKey", "")
+    if event.name == "error" or not key or key.encode() not in event.data:  # spares parsing an item twice
+        return event.name == "error"
+    try:
+        members = members_of(parse_plain(event.data.decode("utf-8", "replace")))
+    except (ValueError, RecursionError):
+        return False
+    return bool(members.get(key)) and (len(members) == 1 or not spec.get("errorAlone"))
 
 
 class _Reader:
     """Splits bytes, not characters, so a character may arrive in pieces."""
 
     _started = _after_cr = False
+    _labelled = False  # as server-sent events
+    _vetted = False  # the first line has been seen to belong to an event
     _last_id = ""
 
     def __init__(self, body: Body) -> None:
@@ -91,7 +114,8 @@ class _Reader:
     def for_kind(self, kind: str) -> Callable[[], Flow[_Event | None]]:
         """Return what gives the next event, or None at the end."""
         label = self._body.headers.get("content-type", "")
-        if essence(label) == "text/event-stream" or (kind == "sse" and kind_of(label) != "json"):
+        self._labelled = essence(label) == "text/event-stream"
+        if self._labelled or (kind == "sse" and kind_of(label) != "json"):
             return self._server_sent
         return self._whole if kind == "sse" else self._json_line
 
@@ -125,6 +149,7 @@ class _Reader:
     def _whole(self) -> Flow[_Event | None]:
         """Read the one JSON value of a server that chose not to stream."""
         event = _Event()
+        event.whole = True
         while piece := (yield from self._body.read()):
             event.data += piece
             self._bound(event.data)
@@ -135,6 +160,8 @@ class _Reader:
         event = _Event()
         while True:
             if line := (yield from self._line()):
+                if not self._vetted and line.strip():
+                    yield from self._vet(line.strip())
                 self._add_field(event, line)
             elif event.data:
                 event.id, event.data = self._last_id, event.data[:-1]
@@ -143,6 +170,19 @@ class _Reader:
                 return None
             else:
                 event = _Event()
+
+    def _vet(self, line: bytes) -> Flow[None]:
+        """Refuse a body whose first line is no part of an event. By the standard alone it would be an empty stream."""
+        self._vetted = (self._labelled and not line.startswith(b"<")) or line.partition(b":")[0] in _FIELDS
+        if self._vetted:
+            return
+        from .upstream import MAX_EXCERPT, decode_error, quote_body
+
+        start = b"".join([line, b"\n", *self._parts])
+        with suppress(TransportError):  # more is read only to quote it
+            while len(start) <= MAX_EXCERPT and (piece := (yield from self._body.read())):
+                start += piece
+        raise decode_error(self._body, start, "is not a stream of events" + quote_body(self._body, start))
 
     def _add_field(self, event: _Event, line: bytes) -> None:
         name, _, value = line.partition(b":")

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .client import Exchange
     from .response import Body
 
-_MAX_EXCERPT = 2048  # how many bytes of an error's body its message quotes
+MAX_EXCERPT = 2048  # how many bytes of an error's body its message quotes
 
 
 def api_error(body: Body) -> Flow[APIError]:
@@ -30,20 +30,36 @@ def api_error(body: Body) -> Flow[APIError]:
         data = yield from body.read_all(limit)
     except TangramError:  # the status matters more than a body cut short
         data = b"".join(body.pieces)[:limit]
-    detail = ": " + body.note if body.note else _quote(body, data) if body.status // 100 == 4 else ""
     phrase = next((" " + status.phrase for status in HTTPStatus if status == body.status), "")
-    return _api_error(body, data, f"HTTP {body.status}{phrase}{detail}")
+    return _api_error(body, data, f"HTTP {body.status}{phrase}{_detail(body, data)}")
+
+
+def _detail(body: Body, data: bytes) -> str:
+    x, family = body.x, body.status // 100
+    if body.note:
+        return ": " + body.note
+    if body.status == 404 and _shows_details(x):
+        from .notfound import asked_for, base_url_hint
+
+        request = asked_for(x)
+        return (request and " for " + excerpt(x.redact(request))) + quote_body(body, data) + base_url_hint(x)
+    return quote_body(body, data) if family == 4 or (family == 5 and x.config.server_error_bodies) else ""
 
 
 def failed_success(body: Body, data: bytes, fault: str) -> APIError:
     """Return the error for a 2xx response that says in its body that the call failed."""
-    return _api_error(body, data, f"HTTP {body.status}, but {fault}{_quote(body, data)}")
+    return _api_error(body, data, f"HTTP {body.status}, but {fault}{quote_body(body, data)}")
 
 
-def _quote(body: Body, data: bytes) -> str:
+def _shows_details(x: Exchange) -> bool:
+    """Report whether the message of an APIError may say more than its status."""
+    return not x.table.api.is_manifest if x.config.error_bodies is None else x.config.error_bodies
+
+
+def quote_body(body: Body, data: bytes) -> str:
     """Return what a message may show of an error's body, after a colon."""
     x = body.x
-    if x.table.api.is_manifest if x.config.error_bodies is None else not x.config.error_bodies:
+    if not _shows_details(x):
         return ""
     text = to_utf8(data, body.headers.get("content-type", ""), "text") or data
     return f": {excerpt(x.redact(text.decode('utf-8', 'replace')))}".removesuffix(": ")
@@ -88,7 +104,7 @@ def _attach(error: APIError | DecodeError, body: Body, data: bytes, redact: Call
 def excerpt(text: str) -> str:
     """Cut a text short and put it on one line, with nothing that a terminal would obey."""
     data = text.strip().encode()
-    text = data[:_MAX_EXCERPT].decode("utf-8", "ignore") + "…" * (len(data) > _MAX_EXCERPT)
+    text = data[:MAX_EXCERPT].decode("utf-8", "ignore") + "…" * (len(data) > MAX_EXCERPT)
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 

@@ -32,6 +32,13 @@ class File:
     def __repr__(self) -> str:
         return f"File(name={self.name!r})"
 
+    def guess_type(self) -> str:
+        """Return the media type that the name's extension stands for, or that of any bytes."""
+        from mimetypes import guess_type
+
+        media_type, compression = guess_type("file" + os.path.splitext(self.name)[1])
+        return media_type if media_type and not compression else "application/octet-stream"
+
     def size(self) -> int | None:
         """Return how much is left to read, if that is known. Many servers refuse an upload without it."""
         body = self.body

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import traceback
+import zlib
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -119,6 +120,22 @@ def test_uploads_are_streamed(server, call, tmp_path):
     assert [r.headers["Content-Length"] for r in server.requests] == ["256000", "256000", None]
 
 
+@pytest.mark.parametrize("packed", [zlib.compress(b"[1]"), zlib.compress(b"[1]")[2:-4]], ids=["zlib", "raw"])
+def test_deflate_is_read(server, call, packed):
+    chunks = b"".join(b"1\r\n%c\r\n" % byte for byte in packed)
+    server.replies = [OK + b"Content-Encoding: deflate\r\nTransfer-Encoding: chunked\r\n\r\n" + chunks + b"0\r\n\r\n"]
+    assert call() == [1]
+
+
+def test_a_path_is_sent_with_the_type_of_its_extension(server, call, tmp_path):
+    for name in ("a.png", "a.tar.gz"):
+        (tmp_path / name).write_bytes(b"1")
+    for file in (tmp_path / "a.png", File(tmp_path / "a.png", content_type="image/x-own"), tmp_path / "a.tar.gz"):
+        call("Bodies.Parts", {"body": {"scan": file}})
+    types = [request.body.partition(b"Content-Type: ")[2].split()[0] for request in server.requests]
+    assert types == [b"image/png", b"image/x-own", b"application/octet-stream"]
+
+
 def test_gzip_is_unpacked_within_the_limit(server, call):
     head = OK + b"Content-Encoding: gzip\r\n\r\n"
     server.replies = [head + gzip.compress(b"[1") + gzip.compress(b"]"), head + gzip.compress(b" " * 10**7)]
@@ -134,6 +151,8 @@ def test_gzip_is_unpacked_within_the_limit(server, call):
         b"junk\r\n\r\n",
         OK + b"Content-Length: 9\r\n\r\n12",
         OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"12")[:-4],
+        OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"12")[:1],
+        OK + b"Content-Encoding: deflate\r\n\r\n" + zlib.compress(b"12")[:-2],
     ],
 )
 def test_a_broken_response_is_a_transport_error(server, call, reply):
@@ -242,6 +261,39 @@ def test_the_callers_own_http_client_follows_no_redirect():
     )
     with httpx2.Client(transport=mock, follow_redirects=True) as own, pytest.raises(APIError, match="another origin"):
         Client(TABLE, http_client=own).call("Orders.Get", {"id": "1"})
+
+
+def test_the_headers_of_the_callers_own_client_are_sent_to_the_api_alone():
+    seen, defaults = [], {"X-Team": "a", "X-Desk": "b", "User-Agent": "mine", "X-Api-Key": "s3cret"}
+
+    def answer(request):
+        seen.append(request.headers)
+        if len(seen) == 1:
+            return httpx2.Response(302, headers={"Location": "https://cdn.test/z"})
+        return httpx2.Response(403, text="s3cret is refused")
+
+    with httpx2.Client(transport=httpx2.MockTransport(answer), headers=defaults, auth=("u", "p")) as own:
+        client = Client(TABLE, http_client=own, headers={"X-Desk": "c"})
+        with pytest.raises(APIError, match=r"\[redacted\] is refused"):
+            client.call("Files.Archive")
+    assert [seen[0][name] for name in defaults] == ["a", "c", "mine", "s3cret"] and "Authorization" in seen[0]
+    assert not {"x-team", "x-api-key", "authorization"} & seen[1].keys()
+
+
+def test_the_callers_own_async_client_times_out_by_itself():
+    """That is how it learns that an HTTP/2 connection is dead."""
+
+    async def stall(request):
+        await asyncio.sleep(request.extensions["timeout"]["read"])
+        raise httpx2.ReadTimeout("silence")
+
+    async def call():
+        async with httpx2.AsyncClient(transport=httpx2.MockTransport(stall)) as own:
+            await AsyncClient(TABLE, http_client=own, timeout=0.2, retries=0).call("Orders.Get", {"id": "1"})
+
+    with pytest.raises(TransportError, match="timed out") as raised:
+        asyncio.run(call())
+    assert isinstance(raised.value.__cause__.__cause__, httpx2.ReadTimeout)
 
 
 def test_only_true_confirms():

@@ -43,8 +43,9 @@ class Order(Model):
         ({"type": "bank", "number": 7}, Check),
         ({"type": "gift", "memo": "for you"}, Other),
         ({"type": "gift"}, UnknownVariant),
-        ({"type": ["card"], "number": 7}, Check),
-        ({"last4": "4242"}, Card),
+        ({"type": ["card"], "number": 7}, UnknownVariant),
+        ({"last4": "4242"}, UnknownVariant),  # its tag is not made up
+        ({"memo": "for you"}, Other),
         ("pm_1", str),
     ],
 )

@@ -1,8 +1,10 @@
 """Checkers must report each line that is marked, and no other."""
 
+from decimal import Decimal
 from pathlib import Path
 
 import feed
+from app import ledger
 from app.hostile import Client as Hostile
 from feed import webhooks
 from shop import Action, AsyncClient, Client, models
@@ -19,6 +21,21 @@ assert_type(next(feed.Client().posts.draft_stream(topic="a")), feed.models.Post)
 assert_type(webhooks.POST_PUBLISHED.parse(b"{}").post, feed.models.Post | None)
 Hostile().call_.import_(from_="a", x_trace_id="b", x2fa="'''", thing={"class": "c"}, keys={"items": (1, 2)})
 
+books = ledger.Client()
+entry = books.entries.get(id=1)
+assert_type(entry.amount, Decimal)
+assert_type(books.books.get_report(), ledger.models.Party | str | bytes)
+entry.state = "posted"
+books.entries.replace(id=entry.id, body=entry, if_match="1")
+books.entries.replace(id=1, amount=entry.amount, state=entry.state, booked_at=entry.booked_at, splits=entry.splits)
+books.entries.replace(id=1, amount=1.5, rate=Decimal(1), party=entry.party, means=entry.means, labels=entry.labels)
+books.entries.import_(body=[entry, {"amount": 1, "party": entry.party}])
+if entry.state == "a new value":
+    print(entry.state.upper())
+
+books.entries.replace(id=1, body=entry.party)  # wrong: another model
+books.entries.replace(id=1)  # wrong: neither the fields nor a model
+books.entries.replace(id=1, amount=1, state="psoted")  # wrong: not of the enum
 next(feed.AsyncClient().posts.list_all())  # wrong: it is async
 c.orders.get()  # wrong: a missing parameter
 c.orders.get(id="1")  # wrong: its type

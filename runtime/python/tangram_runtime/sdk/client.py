@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..client import AwaitingClient, BlockingClient
+from ..escape import FRAMING_HEADERS, header_key
 from ..steps import Flow, Threaded, run_async
 
 if TYPE_CHECKING:
@@ -73,17 +74,33 @@ class _AsyncDriver(_LazyDriver):
             task.add_done_callback(self._tasks.discard)
 
 
+def _default_headers(http_client: httpx2.Client | httpx2.AsyncClient) -> dict[str, str]:
+    """Return the headers that the caller gave a client, without httpx2's own and those of the connection."""
+    import httpx2
+
+    built_in = {"Accept": "*/*", "User-Agent": f"python-httpx2/{httpx2.__version__}"}
+    headers = {header_key(name): value for name, value in http_client.headers.items()}
+    return {
+        name: value
+        for name, value in headers.items()
+        if name not in (*FRAMING_HEADERS, "Accept-Encoding") and value != built_in.get(name)
+    }
+
+
 class Client(BlockingClient):
     """Calls the API that a table describes. Close it, or use it in a with statement.
 
     Requests go through http_client if one is given, under this runtime's rules for redirects and
-    credentials. The proxy and tls options then have no effect, and closing it is left to the caller.
+    credentials. Its headers are sent where a call has none of that name. The proxy and tls options
+    then have no effect, and closing it is left to the caller.
     """
 
     _driver: _LazyDriver
 
     def __init__(self, table: Table, *, http_client: httpx2.Client | None = None, **options: Unpack[Options]) -> None:
         super().__init__(table, _LazyDriver("SyncNetwork", http_client), options)
+        if http_client is not None:
+            self._config.default_headers = partial(_default_headers, http_client)
 
     def close(self) -> None:
         """Close the connections, which derived clients share. A later call opens new ones."""
@@ -106,6 +123,8 @@ class AsyncClient(AwaitingClient):
         self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]
     ) -> None:
         super().__init__(table, _AsyncDriver(http_client), options)
+        if http_client is not None:
+            self._config.default_headers = partial(_default_headers, http_client)
 
     async def close(self) -> None:
         """Close the connections, which derived clients share. A later call opens new ones."""

@@ -6,6 +6,7 @@ happened, so it is read again piece by piece, and what does not fit stays as it 
 
 from __future__ import annotations
 
+import decimal
 from functools import cache, cached_property
 from threading import RLock
 from types import NoneType, UnionType
@@ -13,29 +14,28 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Union, get_args, get
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..json import parse_plain, write_json
+from ..json import parse_digits, write_json
 from ..limits import make_room
-from ..response import decode_json
+from ..number import WrittenFloat
 from .codec_union import candidates_of, choose
-from .models import DateTime, Deferred, Model, UnknownVariant
+from .models import DateTime, Decimal, Deferred, Model, UnknownVariant
 from .time import parse_time
 
 if TYPE_CHECKING:
     from ..response import Body
 
 _PYDANTIC_DEPTH = 201  # its parser refuses deeper JSON
-_SCALARS = (bool, int, float, str, DateTime)
+_NUMBERS = (int, float, decimal.Decimal)
+_SCALARS = (bool, *_NUMBERS, str, DateTime)
 _HOLDS: dict[object, tuple[type, ...]] = {
     bool: (bool,),
-    int: (int, float),
-    float: (int, float),
+    **dict.fromkeys(_NUMBERS, (int, float, WrittenFloat)),
     str: (str,),
     DateTime: (str,),
     list: (list,),
     dict: (dict,),
     Model: (dict,),
 }
-_MISFIT = object()
 _building = RLock()  # Pydantic's deferred building is not safe for threads
 
 
@@ -63,6 +63,8 @@ class Plan:
         self.form = get_origin(self.type) or self.type
         if isinstance(self.type, Deferred):
             self.form = Deferred
+        elif self.type is decimal.Decimal or self.type == Decimal:  # a model's field has lost the annotation
+            self.form, self.annotation = decimal.Decimal, Decimal
         elif isinstance(self.form, type) and issubclass(self.form, Model):
             self.form = Model
 
@@ -122,38 +124,38 @@ class Plan:
             return self.is_emptied_by(value) or self.variants[0].admits(value)
         return self.form not in _HOLDS or type(value) in _HOLDS[self.form] or self.is_emptied_by(value)
 
-    def decode(self, body: Body, data: bytes) -> Any:
-        """Read a whole response."""
-        depth = body.x.config.limits.depth
-        if depth >= _PYDANTIC_DEPTH and self.form is not Deferred:
-            try:
-                return self.validator.validate_json(data)
-            except ValidationError:
-                pass
-            except RecursionError:
-                make_room(depth)
-        result = decode_json(
-            body, data, lambda text: self.read_whole(parse_plain(text.decode("utf-8", "replace")), depth)
-        )
-        if result is _MISFIT:
-            from ..upstream import decode_error
+    def holds(self, value: object) -> bool:
+        """Report whether the value can be a whole result or item. A number may come in quotes."""
+        if value is None or self.admits(value):
+            return True
+        return self.form in _NUMBERS and type(value) is str and type(self._read_scalar(value)) is not str
 
-            raise decode_error(body, data, "cannot be read as the declared JSON")
-        return result
+    def decode(self, data: bytes, depth: int) -> Any:
+        """Read a response that is as declared. Returns None for any other, and where Pydantic cannot tell."""
+        if depth < _PYDANTIC_DEPTH or self.form is Deferred:
+            return None
+        try:
+            return self.validator.validate_json(data)
+        except ValidationError:
+            return None
+        except RecursionError:
+            make_room(depth)
+            return None
 
     def read_item(self, body: Body, value: Any) -> Any:
         """Read an item of a page or of a stream."""
-        item = self.read_whole(value, body.x.config.limits.depth)
-        if item is _MISFIT:
+        if not self.holds(value):
             from ..upstream import decode_error
 
             data = write_json(value).encode("utf-8", "replace")
             raise decode_error(body, data, "has an item that cannot be read as the declared JSON")
-        return item
+        return self.read_whole(value, body.x.config.limits.depth)
+
+    def read_exact_item(self, body: Body, value: Any) -> Any:
+        """Like read_item, for a value whose numbers are still text."""
+        return self.read_item(body, parse_digits(write_json(value)))
 
     def read_whole(self, value: Any, depth: int) -> Any:
-        if value is not None and not self.admits(value):
-            return _MISFIT
         try:
             return self.read(value)
         except RecursionError:

@@ -1,9 +1,9 @@
 """Picking the variant of a union, by the rule that every runtime follows.
 
 If the value is an object with a string in the union's tag property, the candidates are the
-variants with that tag or, failing those, the variants with no tags. Otherwise all are. A lone
-variant with the tag is taken as it is. Among the candidates that fit, the fewest faults win, then
-the most merits, then the first. If none fits, the value is unknown.
+variants with that tag. Any other object can only be a variant with no tags. A lone variant with
+the tag is taken as it is. Among the candidates that fit, the fewest faults win, then the most
+merits, then the first. If none fits, the value is unknown.
 
 - A scalar fits a type that can hold it. An integer type earns a merit.
 - An enum earns two merits if it lists the value, and otherwise a fault.
@@ -95,10 +95,10 @@ class _Judge:
 
 def candidates_of(union: Plan, value: Any) -> tuple[list[Plan], bool]:
     """Return the variants that the value's tag leaves, and whether they have that tag."""
-    tag = value.get(union.type.tag) if union.type.tag and type(value) is dict else None
-    if type(tag) is not str:
+    if not union.type.tag or type(value) is not dict:
         return union.variants, False
-    if tagged := union.by_tag.get(tag):
+    tag = value.get(union.type.tag)
+    if type(tag) is str and (tagged := union.by_tag.get(tag)):
         return tagged, True
     return [variant for variant, tags in zip(union.variants, union.type.tags, strict=True) if not tags], False
 

@@ -2,24 +2,50 @@
 
 from __future__ import annotations
 
+import decimal
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, NewType
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 from pydantic_core import core_schema
+
+from ..number import WrittenFloat
+
+
+def _digits(value: object) -> object:
+    return value.text if type(value) is WrittenFloat else value
+
 
 if TYPE_CHECKING:
     from datetime import datetime as DateTime
 
     from pydantic import JsonValue
     from typing_extensions import Self
+
+    Decimal = decimal.Decimal
+    # A value that an enum does not list. A checker lets it be sent back, and still catches a misspelt literal.
+    UnknownStr = NewType("UnknownStr", str)
+    UnknownInt = NewType("UnknownInt", int)
 else:
     from pydantic import AwareDatetime as DateTime  # so that one without a zone is read leniently, as UTC
 
     JsonValue = Any  # what comes from JSON needs no checking
+    Decimal = Annotated[decimal.Decimal, BeforeValidator(_digits)]
+    UnknownStr, UnknownInt = str, int
 
-__all__ = ["DateTime", "JsonValue", "Model", "UnknownVariant", "deferred", "imported", "one_of"]
+__all__ = [
+    "DateTime",
+    "Decimal",
+    "JsonValue",
+    "Model",
+    "UnknownInt",
+    "UnknownStr",
+    "UnknownVariant",
+    "deferred",
+    "imported",
+    "one_of",
+]
 
 
 class Model(BaseModel):
@@ -36,6 +62,16 @@ class Model(BaseModel):
         if not isinstance(model, cls):
             raise ValueError(f"{cls.__name__} is read from a JSON object, not from {type(value).__name__}")  # noqa: TRY004
         return model
+
+    def _tangram_members(self) -> dict[str, Any]:
+        """Return what was received or assigned, under its names in JSON, to be sent."""
+        fields, given = type(self).model_fields, self.model_fields_set
+        declared = {
+            name if field.alias is None else field.alias: getattr(self, name)
+            for name, field in fields.items()
+            if name in given
+        }
+        return declared | (self.model_extra or {})
 
 
 class UnknownVariant(Model):

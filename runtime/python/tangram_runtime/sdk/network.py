@@ -17,6 +17,9 @@ from .sockets import Backend, Timeout
 Pool = TypeVar("Pool", httpx2.HTTPTransport, httpx2.AsyncHTTPTransport)
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=15)
 _UNCONNECTED = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError)
+# Seconds that the caller's async client gets to time out by itself. Only then does it drop a dead
+# HTTP/2 connection: a request that is cancelled leaves it in the pool.
+_GRACE = 0.25
 
 
 class _Pools(Generic[Pool]):
@@ -50,6 +53,11 @@ def _convert(request: Request, content: Any, pins: bool) -> httpx2.Request:
         url = url.copy_with(host=request.addresses[0])
     stream = httpx2.ByteStream(request.content) if isinstance(request.content, bytes) else content
     return httpx2.Request(request.method, url, headers=headers, stream=stream, extensions=extensions)
+
+
+def _send_options(request: Request) -> dict[str, Any]:
+    """Return how the caller's own client is to send a request. Its auth is for the API's origin alone."""
+    return {"stream": True, "follow_redirects": False, **({"auth": None} if request.abroad else {})}
 
 
 def _adopt(answer: httpx2.Response, request: Request, sent: httpx2.Request, body: Any) -> Response:
@@ -97,7 +105,7 @@ class SyncNetwork:
         sent = _convert(request, _Upload(request), self._client is None)
         try:
             if self._client and not request.socket:
-                answer = self._client.send(sent, stream=True, follow_redirects=False)
+                answer = self._client.send(sent, **_send_options(request))
             else:
                 answer = self._pools.of(request).handle_request(sent)
         except _UNCONNECTED as cause:
@@ -145,15 +153,19 @@ class AsyncNetwork:
     async def send(self, request: Request) -> Response:
         upload = _Upload(request)
         sent = _convert(request, upload, self._client is None)
-        sent.extensions["timeout"].clear()  # a cancel scope bounds the whole, not each operation
         try:
             with _until(request.deadline) as upload.scope:
                 if self._client and not request.socket:
-                    answer = await self._client.send(sent, stream=True, follow_redirects=False)
+                    upload.scope.deadline += _GRACE
+                    answer = await self._client.send(sent, **_send_options(request))
                 else:
+                    sent.extensions["timeout"].clear()  # the scope bounds the whole, not each operation
                     answer = await self._pools.of(request).handle_async_request(sent)
         except _UNCONNECTED as cause:
             raise NotConnected(str(cause)) from cause
+        except httpx2.TimeoutException as cause:
+            raise TimeoutError("the deadline passed") from cause
+        sent.extensions["timeout"].clear()
         return _adopt(answer, request, sent, _AsyncBody)
 
     async def resolve(self, host: str) -> list[str]:

@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import ClassVar, TypeVar
 
 from ..client import BaseClient, Exchange
-from ..json import parse_plain
-from ..response import Body, check_result, decode_json, read_kind, test_success
+from ..response import Body
 from ..steps import Flow, run, run_async
+from .answer import read_json, read_nothing, read_text
 from .download import AsyncDownload, Download
 
-if TYPE_CHECKING:
-    from ..binding import Entry
-    from .codec_plan import Plan
-
-__all__ = ["AsyncDownload", "AsyncResource", "Download", "Resource"]
+__all__ = ["AsyncDownload", "AsyncResource", "Download", "Resource", "also_takes_body"]
 
 T = TypeVar("T")
 Params = Mapping[str, object]
 ResultType = Callable[[], object]  # a function, so that a model is imported only when it is needed
 
-_plans: dict[Entry, Plan] = {}
+
+def also_takes_body(method: Callable[..., T]) -> Callable[..., T]:
+    """Tell checkers that a method's keywords are those of its overloads, one of which has the whole body."""
+    return method
 
 
 class _BaseResource:
@@ -40,96 +39,66 @@ class _BaseResource:
     def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         return self._begin(key, params).run(read)
 
-    def _walk(self, key: str, params: Params, item: ResultType, events: bool) -> Flow[None]:
+    def _walk(self, key: str, params: Params, item: ResultType, events: bool, decimals: bool) -> Flow[None]:
         from ..items import Sink
         from ..paging import walk_pages
         from ..stream import walk_events
         from .codec_plan import plan_of
 
-        return (walk_events if events else walk_pages)(self._begin(key, params), Sink(plan_of(item()).read_item))
+        plan = plan_of(item())
+        sink = Sink(plan.read_exact_item if decimals else plan.read_item)
+        sink.exact = decimals
+        return (walk_events if events else walk_pages)(self._begin(key, params), sink)
 
 
 class Resource(_BaseResource):
     # T is whatever the generated method says that it returns.
-    def _json(self, key: str, params: Params, result: ResultType) -> T:  # type: ignore[type-var]
-        value: T = run(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+    def _json(self, key: str, params: Params, result: ResultType, *, decimals: bool = False) -> T:  # type: ignore[type-var]
+        value: T = run(self._flow(key, params, lambda body: read_json(body, result, decimals)), self._driver)
         return value
 
     def _text(self, key: str, params: Params) -> str:
-        return run(self._flow(key, params, _read_text), self._driver)
+        return run(self._flow(key, params, read_text), self._driver)
 
     def _nothing(self, key: str, params: Params) -> None:
-        run(self._flow(key, params, _read_nothing), self._driver)
+        run(self._flow(key, params, read_nothing), self._driver)
 
     def _download(self, key: str, params: Params) -> Download:
         return Download(run(self._flow(key, params, _keep_open), self._driver), self._driver)
 
-    def _items(self, key: str, params: Params, item: ResultType, *, events: bool = False) -> Generator[T, None, None]:
+    def _items(
+        self, key: str, params: Params, item: ResultType, *, events: bool = False, decimals: bool = False
+    ) -> Generator[T, None, None]:
         from ..items import iterate
 
-        return iterate(self._walk(key, params, item, events), self._driver)
+        return iterate(self._walk(key, params, item, events, decimals), self._driver)
 
 
 class AsyncResource(_BaseResource):
-    async def _json(self, key: str, params: Params, result: ResultType) -> T:
-        value: T = await run_async(self._flow(key, params, lambda body: _read_json(body, result)), self._driver)
+    async def _json(self, key: str, params: Params, result: ResultType, *, decimals: bool = False) -> T:
+        value: T = await run_async(
+            self._flow(key, params, lambda body: read_json(body, result, decimals)), self._driver
+        )
         return value
 
     async def _text(self, key: str, params: Params) -> str:
-        return await run_async(self._flow(key, params, _read_text), self._driver)
+        return await run_async(self._flow(key, params, read_text), self._driver)
 
     async def _nothing(self, key: str, params: Params) -> None:
-        await run_async(self._flow(key, params, _read_nothing), self._driver)
+        await run_async(self._flow(key, params, read_nothing), self._driver)
 
     async def _download(self, key: str, params: Params) -> AsyncDownload:
         return AsyncDownload(await run_async(self._flow(key, params, _keep_open), self._driver), self._driver)
 
-    def _items(self, key: str, params: Params, item: ResultType, *, events: bool = False) -> AsyncGenerator[T, None]:
+    def _items(
+        self, key: str, params: Params, item: ResultType, *, events: bool = False, decimals: bool = False
+    ) -> AsyncGenerator[T, None]:
         from ..items import iterate_async
 
-        return iterate_async(self._walk(key, params, item, events), self._driver)
+        return iterate_async(self._walk(key, params, item, events, decimals), self._driver)
 
 
 def _keep_open(body: Body) -> Flow[Body]:
     yield from ()
     body.x.deadline.held = True
     return body
-
-
-def _read_nothing(body: Body) -> Flow[None]:
-    if not (body.x.config.checks or body.x.table.api.success):
-        yield from body.discard()
-        return
-    data, kind = yield from read_kind(body, "text")
-    test_success(body, data)
-    yield from check_result(body, kind, data, None)
-
-
-def _read_text(body: Body) -> Flow[str]:
-    data, kind = yield from read_kind(body, "text")
-    test_success(body, data)
-    text = data.decode("utf-8", "replace")
-    if kind == "json" and text.startswith('"'):
-        text = decode_json(body, data, lambda _: parse_plain(text))
-    yield from check_result(body, "text" if text else "empty", text.encode(), text)
-    return text
-
-
-def _read_json(body: Body, result: ResultType) -> Flow[Any]:
-    """Read the body as JSON whatever its label, since the type can hold nothing else."""
-    data, kind = yield from read_kind(body, "json")
-    test_success(body, data)
-    if kind == "empty":
-        yield from check_result(body, kind, data, None)
-        return None
-    plan = _plans.get(body.x.entry)
-    if plan is None:
-        from .codec_plan import plan_of
-
-        plan = _plans[body.x.entry] = plan_of(result())
-    if kind != "json" and plan.form is str:
-        kind, value = "text", data.decode("utf-8", "replace")
-    else:
-        kind, value = "json", plan.decode(body, data)
-    yield from check_result(body, kind, data, value)
-    return value

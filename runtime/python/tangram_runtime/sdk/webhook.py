@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, Generic, TypeVar
 from urllib.parse import unquote_to_bytes
 
-from ..json import parse_plain
+from ..json import parse_digits
 from ..limits import Limits, text_too_deep
 from ..webhook import WebhookError
 
@@ -45,6 +45,6 @@ def _parse_json(body: bytes) -> Any:
     try:
         if text_too_deep(body, Limits().depth):
             raise ValueError("it nests too deep")
-        return parse_plain(body.decode("utf-8-sig", "replace"))
+        return parse_digits(body.decode("utf-8-sig", "replace"))
     except ValueError as fault:
         raise WebhookError("invalid_input", f"the delivery is not JSON: {fault}") from None
