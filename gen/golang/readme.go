@@ -146,6 +146,8 @@ func (g *generator) exampleParams(m *model.Method) jen.Code {
 		switch t := f.Type; {
 		case t.Kind == model.String:
 			value = `"` + f.Name.Words()[0] + `"`
+		case t.IsDecimal():
+			value = `"1"`
 		case t.Kind == model.Integer, t.Kind == model.Number:
 			value = "1"
 		case t.Is(model.Enum):

@@ -256,3 +256,36 @@ func TestUnmarshalNullElementsKeepTheirPlace(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestUnmarshalQuotedNumbers(t *testing.T) {
+	type meter struct {
+		Size  int64           `json:"size"`
+		Limit *int64          `json:"limit,omitzero"`
+		Rate  Nullable[int64] `json:"rate,omitzero"`
+		Price json.Number     `json:"price"`
+		Code  int64           `json:"code"`
+		Extra rawMembers      `json:"-" tangram:"extra"`
+	}
+	got := mustUnmarshal[meter](t, `{"size":"9007199254740993","limit":"-1","rate":"2","price":"12345678901234567.890","code":"007"}`)
+	if back := mustMarshal(t, got); back != `{"size":9007199254740993,"limit":-1,"rate":2,"price":12345678901234567.890,"code":"007"}` {
+		t.Errorf("got %s", back)
+	}
+}
+
+func TestNilIsNullWhereTheSchemaAdmitsIt(t *testing.T) {
+	type labels = map[string]string
+	type shelf struct {
+		Rows  [][]labels          `json:"rows" null:"2"`
+		Plain []labels            `json:"plain"`
+		Lists map[string][]string `json:"lists" null:"1"`
+		Own   Nullable[labels]    `json:"own,omitzero"`
+		Extra map[string]labels   `json:"-" tangram:"extra" null:"1"`
+	}
+	got := mustMarshal(t, shelf{
+		Rows: [][]labels{nil, {nil, {}}}, Plain: []labels{nil}, Lists: map[string][]string{"a": nil, "b": {}},
+		Own: Value(labels(nil)), Extra: map[string]labels{"x": nil},
+	})
+	if want := `{"rows":[[],[null,{}]],"plain":[{}],"lists":{"a":null,"b":[]},"own":null,"x":null}`; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
