@@ -151,6 +151,7 @@ func (w *tableWriter) api() {
 		w.literal("equals", string(g.Success.Equals))
 		w.close('}')
 	}
+	writeList(&w.jsonWriter, "security", g.RawSecurity(), w.credentials)
 	w.connector()
 	w.text("blocked", g.Blocked())
 	w.close('}')

@@ -134,7 +134,7 @@ func (s *scene) spoil(a action, f fault, times int) {
 		s.Input = []byte(`{"id":"n1","text":"a body"}`)
 	}
 	s.want = Outcome{Error: f.kind, Status: f.status, MayHaveHappened: a.mutates && f.unknown}
-	if f.passing && (a.declaresAHeader || a.idempotent && (!a.irreversible || !f.unknown)) {
+	if f.passing && (f.status == 429 || a.declaresAHeader || a.idempotent && (!a.irreversible || !f.unknown)) {
 		if s.arrivals = min(times, retries) + 1; times <= retries {
 			s.want = Outcome{Result: []byte(answer)}
 		}

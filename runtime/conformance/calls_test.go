@@ -23,6 +23,8 @@ type callVector struct {
 	Input, Options       json.RawMessage
 	API                  map[string]json.RawMessage
 	Responses            []response
+	Request              *tangram.Request
+	Raw                  bool
 
 	Requests []request
 	Result   json.RawMessage
@@ -50,6 +52,10 @@ type options struct {
 	Limits                                  tangram.Limits
 	WithoutPrivateRedirects, CheckResponses bool
 	ErrorBodies                             *bool
+	Validate                                *bool
+	ExtraQuery                              map[string][]string
+	ExtraBody                               map[string]json.RawMessage
+	ContentType                             string
 	Policy                                  *struct {
 		Allow, Confirmed, Deny []tangram.Action
 		Confirm                *bool
@@ -141,6 +147,7 @@ func (o options) list(t *testing.T) []tangram.Option {
 			opts = append(opts, each.option(key, value))
 		}
 	}
+	opts = append(opts, o.extras()...)
 	if o.OAuth != nil {
 		opts = append(opts, tangram.WithOAuth(*o.OAuth))
 	}

@@ -33,6 +33,10 @@ func TestProductionVectors(t *testing.T) {
 func (v callVector) call(t *testing.T, client *tangram.Client) (any, error) {
 	input := append(v.Input, v.InputText...)
 	switch {
+	case v.Request != nil:
+		return client.Do(t.Context(), *v.Request)
+	case v.Raw:
+		return rawCall(t, client, v.Ref, input)
 	case v.Preview != nil:
 		preview, err := client.DryRun(t.Context(), v.Ref, input)
 		if err == nil && v.Curl != "" && preview.Curl() != v.Curl {

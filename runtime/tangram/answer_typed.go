@@ -122,6 +122,6 @@ func (x *exchange) unfit(a answer, cause error) error {
 		fault += ": " + cause.Error()
 	}
 	e := x.decodeError(a.resp, a.raw, fault)
-	e.Remedy = "the answer is in this error's Body, and Client.Call returns one of any kind"
+	e.Remedy = "the answer is in this error's Body, and Client.Call or tangram.WithRawResponse returns one of any kind"
 	return e
 }

@@ -97,7 +97,7 @@ func (x *exchange) auditEvent(err error) AuditEvent {
 		ActionID:      x.entry.ActionID,
 		BindingID:     x.entry.ID,
 		Effect:        x.entry.Effect,
-		ArgumentsHash: hashArguments(x.input),
+		ArgumentsHash: hashArguments(x.withExtras(x.input)),
 		Decision:      x.decision,
 		Outcome:       "success",
 	}

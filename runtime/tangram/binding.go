@@ -61,6 +61,7 @@ type entry struct {
 
 	byName   map[string]*input
 	template template
+	raw      bool // made for one request of [Client.Do]
 }
 
 // The places that an input or a credential goes to.

@@ -71,13 +71,21 @@ func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, op
 	if err != nil {
 		return nil, err
 	}
+	return x.result(ctx)
+}
+
+// result makes an untyped call.
+func (x *exchange) result(ctx context.Context) (*Result, error) {
 	var result *Result
-	err = x.run(ctx, func(resp *Response) (err error) {
+	err := x.run(ctx, x.orHandOver(func(resp *Response) (err error) {
 		if result, err = x.readResult(resp); result != nil && result.Kind == KindJSON {
 			result.Body = x.viewed(result.Body)
 		}
 		return err
-	})
+	}))
+	if err == nil && x.handsOver {
+		result = x.newResult(*x.rawResponse, KindEmpty, nil)
+	}
 	return result, err
 }
 
@@ -89,13 +97,13 @@ func (c *Client) Invoke(ctx context.Context, key string, params, result any, opt
 	if err != nil {
 		return err
 	}
-	return x.run(ctx, func(resp *Response) error {
+	return x.run(ctx, x.orHandOver(func(resp *Response) error {
 		if stream, ok := result.(*io.ReadCloser); ok {
 			*stream = x.download(resp)
 			return nil
 		}
 		return x.readInto(resp, result)
-	})
+	}))
 }
 
 // An exchange is the state of one call.
@@ -114,6 +122,8 @@ type exchange struct {
 
 	link string   // the next-page link that replaces the URL
 	url  *url.URL // where the last request went; a link is relative to it
+
+	handsOver bool // its one response goes to [WithRawResponse]
 
 	deadline deadline
 	last     attempt
@@ -187,7 +197,14 @@ func (x *exchange) prepare() error {
 	if err := x.openFiles(); err != nil {
 		return err
 	}
-	if err := x.validate(); err != nil {
+	check := x.validate
+	if x.entry.raw {
+		check = x.checkRequest
+	}
+	if err := check(); err != nil {
+		return err
+	}
+	if err := x.addExtras(); err != nil {
 		return err
 	}
 	x.chooseKey()

@@ -86,21 +86,28 @@ func (c *config) grant(e *entry) grant {
 	if _, deferred := c.transport.(*gateway); deferred && c.policy == nil {
 		return grant{Allow: true, Confirmed: true, Deny: e.Policy.Deny}
 	}
-	return c.policy.grant(e)
+	g := c.policy.grant(e)
+	g.Deny = g.Deny || e.raw && c.policy.deniesRoute(e)
+	return g
 }
 
-// An invocation is the body of POST /v1/invoke.
-type invocation struct {
+// A gatewayCall says how a gateway is to make a call, whatever it calls.
+type gatewayCall struct {
 	Connection     string            `json:"connection,omitempty"`
-	Action         string            `json:"action"`
-	Input          json.RawMessage   `json:"input"`
 	Headers        map[string]string `json:"headers,omitempty"`
 	IdempotencyKey string            `json:"idempotencyKey,omitempty"`
 	Approval       string            `json:"approval,omitempty"`
 	Cursor         string            `json:"cursor,omitempty"`
 	DryRun         bool              `json:"dryRun,omitempty"`
 	Raw            bool              `json:"raw"`
-	Client         generatedFrom     `json:"client"`
+}
+
+// An invocation is the body of POST /v1/invoke.
+type invocation struct {
+	gatewayCall
+	Action string          `json:"action"`
+	Input  json.RawMessage `json:"input"`
+	Client generatedFrom   `json:"client"`
 
 	uploads []File
 }
@@ -118,8 +125,9 @@ type generatedFrom struct {
 func (x *exchange) invocation() *invocation {
 	e := x.entry
 	in := &invocation{
-		Connection: x.gateway.connection, Action: e.Key, Approval: x.gateway.approval, Cursor: x.link, Raw: true,
-		Client: generatedFrom{x.table.api.Name, x.table.api.Digest, e.Method, e.Path, e.Effect, make([]string, len(e.Inputs))},
+		gatewayCall: gatewayCall{Connection: x.gateway.connection, Approval: x.gateway.approval, Cursor: x.link, Raw: true},
+		Action:      e.Key,
+		Client:      generatedFrom{x.table.api.Name, x.table.api.Digest, e.Method, e.Path, e.Effect, make([]string, len(e.Inputs))},
 	}
 	for i, input := range e.Inputs {
 		in.Client.Inputs[i] = input.Name
@@ -195,6 +203,9 @@ func (g *gateway) invoke(ctx context.Context, x *exchange, in *invocation) (*Res
 }
 
 func (g *gateway) newInvocation(ctx context.Context, x *exchange, in *invocation) (*http.Request, error) {
+	if x.entry.raw {
+		return g.newRawInvocation(ctx, x, in.gatewayCall)
+	}
 	text, err := json.Marshal(in)
 	if err != nil {
 		return nil, err
@@ -265,6 +276,9 @@ func (x *exchange) gatewayError(err error) error {
 	case CodePolicyDenied, CodeConfirmationRequired:
 		if x.decision = Denied; r.Code == CodeConfirmationRequired {
 			x.decision = ConfirmationRequired
+		}
+		if x.entry.raw && r.Code == CodePolicyDenied {
+			e.Remedy = "a raw request needs a grant with --raw 'METHOD /path'"
 		}
 		if r.Approval != "" {
 			e.Remedy = "send it again with tangram.WithApproval, or wait with tangram.WithApprovalWait"

@@ -43,7 +43,7 @@ func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
 	}
 	if isRedirect(resp.StatusCode) {
 		last, err := x.followRedirects(r, req, resp)
-		if err == nil && x.entry.Effect == Irreversible { // it has run, whatever the place that it led to says of the token
+		if err == nil && !x.entry.repeatable() { // it has run, whatever the place that it led to says of the token or the rate
 			last.Final = true
 		}
 		return last, err
@@ -71,8 +71,14 @@ func (x *exchange) newRequest(ctx context.Context, r *request) *http.Request {
 
 func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
+// userAgent replaces net/http's own, which some servers refuse.
+const userAgent = "tangram-go"
+
 // roundTrip sends one request. Abroad is for one that a redirect has led to another origin.
 func (c *config) roundTrip(req *http.Request, abroad bool) (*http.Response, error) {
+	if _, chosen := req.Header["User-Agent"]; !chosen {
+		req.Header["User-Agent"] = []string{userAgent}
+	}
 	if c.middleware == nil {
 		return c.transmit(req, abroad)
 	}
@@ -142,6 +148,8 @@ func (n network) newPool() *http.Transport {
 		MaxIdleConns:        256,
 		MaxIdleConnsPerHost: 64,
 		IdleConnTimeout:     90 * time.Second,
+		// Calls share one HTTP/2 connection, and their timeouts do not close it: only a ping finds it dead.
+		HTTP2: &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 5 * time.Second},
 	}
 	if !n.direct {
 		pool.Proxy = http.ProxyFromEnvironment

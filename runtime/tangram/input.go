@@ -77,6 +77,7 @@ func (x *exchange) validate() error {
 	v := &validator{table: x.table}
 	x.checkNames(v)
 	x.args.params = make([]argument, 0, len(x.input.members))
+	v.trusting = x.extras.unvalidated
 	for _, in := range x.entry.Inputs {
 		switch in.In {
 		case inField:
@@ -99,6 +100,9 @@ func (x *exchange) validate() error {
 }
 
 func (v *validator) reject(code, message string, path ...any) {
+	if v.trusting && code == "required" {
+		return
+	}
 	v.failures = append(v.failures, Failure{formatPath(path...), code, message})
 }
 

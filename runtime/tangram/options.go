@@ -29,6 +29,9 @@ type config struct {
 	limits     Limits
 	header     map[string]string
 
+	extras      extras
+	rawResponse **Response
+
 	retries                int
 	firstWait, longestWait time.Duration // zero: as the table says
 

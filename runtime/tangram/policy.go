@@ -70,7 +70,7 @@ func (g grant) decide(e *entry) Decision {
 // check refuses a pattern that matches nothing: a misspelt Deny would otherwise fail open.
 func (p *Policy) check(t *Table) error {
 	for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Deny) {
-		if err := pattern.check(t, "the policy's"); err != nil {
+		if err := pattern.check(t, "the policy's"); err != nil && !pattern.namesRawRequests(t) {
 			return err
 		}
 	}

@@ -51,6 +51,9 @@ func (x *exchange) ownSecrets(withModifiers bool) []string {
 			values = append(values, value)
 		}
 	}
+	if x.extras.query != nil && withModifiers {
+		values = append(values, secretValues(x.extras.query)...)
+	}
 	for _, value := range values {
 		if _, bare, ok := strings.Cut(value, " "); ok { // without a prefix such as "Bearer"
 			values = append(values, bare)

@@ -52,6 +52,8 @@ func (x *exchange) redirectTarget(r *request, req *http.Request, resp *http.Resp
 		return nil, "five came before it"
 	case location == "" || err != nil || to.User != nil || to.Hostname() == "" || len(to.String()) > x.limits.URLBytes:
 		return nil, "its Location is not a usable URL"
+	case x.leavesBase(to):
+		return nil, "it leads out of the base URL"
 	case sameOrigin(to, req.URL):
 		return to, ""
 	case !slices.Contains(x.entry.Redirects, resp.StatusCode):

@@ -67,10 +67,14 @@ func (x *exchange) render() (*request, error) {
 	if err := x.renderHeader(r); err != nil {
 		return nil, err
 	}
+	renderTarget := x.renderURL
 	if x.link != "" {
-		return r, x.renderLink(r)
+		renderTarget = x.renderLink
 	}
-	return r, x.renderURL(r)
+	if err := renderTarget(r); err != nil {
+		return nil, err
+	}
+	return r, x.renderExtraQuery(r)
 }
 
 const controlFault = "must not hold a line break or another control character"

@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-// WithRetries says how often a call that is safe to repeat is sent again after a passing fault. The default is 2.
+// WithRetries says how often a call that is safe to repeat is sent again after a passing fault,
+// and any call after a rate limit. The default is 2.
 func WithRetries(n int) Option {
 	return func(c *config) {
 		if n < 0 {
@@ -69,7 +70,7 @@ func (a *attempt) noteFailure(err error) {
 	a.unsent = errors.As(err, &certificate) || errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect")
 }
 
-// mayPass reports whether the failure of a request is one that waiting could mend.
+// mayPass reports whether the failure of a request is one that waiting could fix.
 func mayPass(err error) bool {
 	var op *net.OpError
 	var dns *net.DNSError
@@ -88,12 +89,12 @@ func (x *exchange) persist(ctx context.Context, read func(*Response) error) erro
 			return nil
 		}
 		uncertain = uncertain || x.last.uncertain()
-		if x.renewCredentials() && rewind() {
+		if (x.renewCredentials() || x.acceptAnyType()) && rewind() {
 			continue
 		}
 		wait, ok := x.backoff(retries)
 		if !ok || ctx.Err() != nil || !x.mayRetry(retries) || !rewind() {
-			return x.warnIf(uncertain, err)
+			return x.warnIf(uncertain, x.last.noteRateLimit(err))
 		}
 		if err := x.sleep(ctx, wait); err != nil {
 			return x.warnIf(uncertain, err)
@@ -107,6 +108,8 @@ func (x *exchange) mayRetry(retries int) bool {
 	switch {
 	case retries >= x.retries, e.Retry.Disabled, a.final, x.deadline.held:
 		return false
+	case a.rateLimited():
+		return e.Retry.lists(http.StatusTooManyRequests) || e.Retry.lists(a.status)
 	case !e.Retry.lists(a.status) && (!a.broken || a.status >= 300):
 		return false
 	case e.Effect == Stateless, e.KeyHeader != "":
@@ -114,6 +117,22 @@ func (x *exchange) mayRetry(retries int) bool {
 	}
 	// DELETE is idempotent, but a second one could remove what was made after the first.
 	return e.Idempotent && (e.Effect != Irreversible || !a.uncertain())
+}
+
+// repeatable reports whether a call may be sent again although the server has acted on it.
+func (e *entry) repeatable() bool {
+	return e.Effect == Stateless || e.Idempotent && e.Effect == Reversible
+}
+
+// acceptAnyType reports whether the server cannot produce the declared types, and then asks for any.
+// Some servers find that out only after they have acted.
+func (x *exchange) acceptAnyType() bool {
+	if x.last.status != http.StatusNotAcceptable || x.last.final || x.header["Accept"] != "" || !x.entry.repeatable() {
+		return false
+	}
+	own := x.with([]Option{WithAccept("*/*")})
+	x.config = &own
+	return true
 }
 
 func (r *retrySpec) lists(status int) bool {
@@ -125,7 +144,7 @@ func (r *retrySpec) lists(status int) bool {
 
 // backoff returns how long to wait, and whether there is time for that.
 func (x *exchange) backoff(retries int) (time.Duration, bool) {
-	if wait, ok := retryAfter(x.last.header); ok {
+	if wait, ok := x.last.askedWait(); ok {
 		return wait, wait <= maxRetryAfter && wait < x.deadline.left()
 	}
 	spec := &x.entry.Retry
@@ -136,18 +155,6 @@ func (x *exchange) backoff(retries int) (time.Duration, bool) {
 	}
 	wait = time.Duration(float64(min(wait, longest)) * (1 - rand.Float64()/4))
 	return wait, wait < x.deadline.left()
-}
-
-func retryAfter(header http.Header) (time.Duration, bool) {
-	text := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(text, 64); err == nil && seconds >= 0 {
-		return time.Duration(min(seconds, 1e6) * float64(time.Second)), true
-	}
-	then, err := http.ParseTime(text)
-	if now, err := http.ParseTime(header.Get("Date")); err == nil && !then.IsZero() { // the server's clock may differ from ours
-		return max(then.Sub(now), 0), true
-	}
-	return max(time.Until(then), 0), err == nil
 }
 
 func (x *exchange) sleep(ctx context.Context, wait time.Duration) (err error) {
@@ -162,12 +169,12 @@ func (x *exchange) sleep(ctx context.Context, wait time.Duration) (err error) {
 
 // markFiles returns a function that puts each file back where it is now, if all can seek.
 func (x *exchange) markFiles() (rewind func() bool) {
-	if body := x.entry.Body; body == nil || body.Encoding == "json" {
+	if !holdsFile(x.args.body) {
 		return func() bool { return true }
 	}
 	var seekers []io.Seeker
 	var offsets []int64
-	for _, file := range (Call{x: x}).Files() {
+	for _, file := range filesIn(x.args.body) {
 		seeker, ok := file.Body.(io.Seeker)
 		if !ok {
 			return func() bool { return false }

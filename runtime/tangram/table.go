@@ -31,16 +31,18 @@ type Table struct {
 }
 
 type api struct {
-	Name      string       `json:"name"`
-	Digest    string       `json:"digest"`
-	Origin    string       `json:"origin"`
-	Server    server       `json:"server"`
-	TokenEnv  string       `json:"tokenEnv"`
-	BasicEnv  string       `json:"basicEnv"`
-	Schemes   []scheme     `json:"schemes"`
-	Blocked   string       `json:"blocked"`
-	Success   *successTest `json:"success"`
-	Connector *connector   `json:"connector"`
+	Name      string         `json:"name"`
+	Package   string         `json:"package"`
+	Digest    string         `json:"digest"`
+	Origin    string         `json:"origin"`
+	Server    server         `json:"server"`
+	TokenEnv  string         `json:"tokenEnv"`
+	BasicEnv  string         `json:"basicEnv"`
+	Schemes   []scheme       `json:"schemes"`
+	Security  [][]credential `json:"security"` // of a raw request
+	Blocked   string         `json:"blocked"`
+	Success   *successTest   `json:"success"`
+	Connector *connector     `json:"connector"`
 }
 
 func (a *api) isManifest() bool { return a.Origin == "manifest" }
@@ -54,6 +56,7 @@ type row struct {
 const (
 	refColumn      = 3 // Resource.Action
 	bareNameColumn = 4
+	routeColumn    = 5 // METHOD /path
 )
 
 // NewTable returns the table with the given JSON text. Each part of the text is
@@ -209,7 +212,7 @@ func (t *Table) suggest(name string) string {
 		if strings.ContainsAny(name, "#") {
 			names = append(names, r.names[:2]...)
 		} else {
-			names = append(names, r.names[2], r.names[5])
+			names = append(names, r.names[2], r.names[routeColumn])
 		}
 	}
 	return didYouMean(name, names)

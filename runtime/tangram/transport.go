@@ -34,17 +34,20 @@ type Call struct {
 func (x *exchange) call() Call { return Call{x.entry.describe(), x.last.number, x} }
 
 // Input returns the input as the caller gave it, less its readOnly properties. A [File] appears as {"file": name}.
+// What [WithQuery] and [WithBodyField] add is under "$query" and "$body". A [Request] is its method, path and body.
 func (c Call) Input() json.RawMessage {
-	return appendJSON(nil, replaceFiles(c.x.writableInput(), describeFile))
+	return appendJSON(nil, replaceFiles(c.x.withExtras(c.x.writableInput()), describeFile))
 }
 
 // InputHash returns the hash of the input that audit events hold.
-func (c Call) InputHash() string { return hashArguments(c.x.input) }
+func (c Call) InputHash() string { return hashArguments(c.x.withExtras(c.x.input)) }
 
 // Files returns the uploads, in the order that Input names them.
-func (c Call) Files() []File {
+func (c Call) Files() []File { return filesIn(c.x.withExtras(c.x.writableInput())) }
+
+func filesIn(v any) []File {
 	var files []File
-	replaceFiles(c.x.writableInput(), func(f File) any {
+	replaceFiles(v, func(f File) any {
 		files = append(files, f)
 		return nil
 	})

@@ -15,6 +15,8 @@ type validator struct {
 	err      error // the table is damaged
 	failures []Failure
 
+	trusting bool // report nothing that only a schema demands
+
 	explaining bool
 	terse      bool // do not explain each alternative of a union
 	path       []any
@@ -57,7 +59,7 @@ func remember[V any](m *map[visit]V, key visit, value V) V {
 
 // validate adds the failures of value, which is at path.
 func (v *validator) validate(s *schema, value any, path ...any) {
-	if !v.check(s, value) {
+	if !v.trusting && !v.check(s, value) {
 		v.explaining, v.path = true, slices.Clone(path)
 		v.check(s, value)
 		v.explaining = false

@@ -2,7 +2,6 @@ package upstream
 
 import (
 	"net/http"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ func (u *Upstream) Raw(method string) (ir.Target, bool) {
 
 func rawTargets(g *ir.Graph) map[string]ir.Target {
 	const resource = "(raw)"
-	targets, security, text := map[string]ir.Target{}, rawSecurity(g), &ir.Schema{Kind: ir.String}
+	targets, security, text := map[string]ir.Target{}, g.RawSecurity(), &ir.Schema{Kind: ir.String}
 	for _, method := range RawMethods {
 		a := &ir.Action{ID: ir.ActionID(g.Package.ID, resource, method), Resource: resource, Name: method, Summary: "A raw request", Effect: ir.Stateless}
 		b := &ir.Binding{ID: a.ID, OperationID: a.ID, Method: method, Path: "/{path}", Security: security, Inputs: []*ir.Input{
@@ -42,23 +41,6 @@ func rawTargets(g *ir.Graph) map[string]ir.Target {
 		targets[method] = ir.Target{Action: a, Binding: b}
 	}
 	return targets
-}
-
-// rawSecurity returns each way in which an operation of g sends credentials that any request could use.
-func rawSecurity(g *ir.Graph) (security [][]ir.Credential) {
-	for t := range g.Targets() {
-		for _, alternative := range t.Binding.Security {
-			general := slices.Clone(alternative)
-			for i := range general {
-				general[i].Scopes = nil
-			}
-			if !slices.ContainsFunc(general, func(c ir.Credential) bool { return c.In == ir.InPath || c.In == ir.InField }) &&
-				!slices.ContainsFunc(security, func(known []ir.Credential) bool { return reflect.DeepEqual(known, general) }) {
-				security = append(security, general)
-			}
-		}
-	}
-	return security
 }
 
 // Reaches reports whether a raw request may be a call of b. It errs towards yes, as servers do.
