@@ -15,8 +15,10 @@ func (b *binder) readAsSent(m *medium) {
 		return
 	}
 	switch {
-	case !m.isConcrete() && b.describesByteString(m.schema), b.describesHTTPBody(m.schema):
+	case !m.isConcrete() && b.describesByteString(m.schema), b.describesFileHolder(m.schema):
 		m.encoding, m.contentType = ir.Binary, "*/*"
+	case !m.isConcrete() && m.encoding == ir.JSON && m.schema.Len() == 1 && m.schema.Get("type").Str() == "object":
+		m.schema = nil // Java's Object, which may be any value or a file
 	case m.essence == "text/plain":
 		kinds := b.kinds(b.gather(site{node: m.schema, at: b.owner}))
 		if len(kinds) == 1 && (isNumeric(kinds[0]) || kinds[0] == ir.Boolean) {
@@ -35,11 +37,13 @@ func (b *binder) describesByteString(schema *tree.Node) bool {
 	return node.Get("format").Str() == "byte" || b.follow(node.Get("items")).Get("format").Str() == "byte"
 }
 
-// describesHTTPBody recognizes protobuf's google.api.HttpBody, of which a gateway sends only the data.
-func (b *binder) describesHTTPBody(schema *tree.Node) bool {
+// describesFileHolder recognizes an object that a server holds a file in, and of which it sends
+// only the content: protobuf's HttpBody, or Spring's Resource.
+func (b *binder) describesFileHolder(schema *tree.Node) bool {
 	properties := b.follow(schema).Get("properties")
-	return properties.Len() == 3 && properties.Get("data").Get("format").Str() == "byte" && properties.Get("extensions") != nil &&
-		(properties.Get("contentType") != nil || properties.Get("content_type") != nil)
+	has := func(name string) bool { return properties.Get(name) != nil }
+	return has("inputStream") && has("readable") && has("open") ||
+		properties.Len() == 3 && properties.Get("data").Get("format").Str() == "byte" && has("extensions") && (has("contentType") || has("content_type"))
 }
 
 // undeclaredResult keeps the body of a success that the document does not describe.
