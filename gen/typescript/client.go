@@ -2,6 +2,8 @@ package typescript
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -21,7 +23,11 @@ func (g *generator) emitClient(s *source) {
 	}
 	s.line(`import { table } from "./table.js";`, "\n")
 	s.comment("", comment{}.quote("A client for "+g.title().Sentence()))
-	s.line("export interface Client extends tangram.BaseClient {")
+	base := "OpenClient"
+	if slices.Contains(slices.Collect(maps.Values(g.names.fields)), "request") {
+		base = "BaseClient" // the resource keeps its name
+	}
+	s.line("export interface Client extends tangram.", base, " {")
 	var resources []string
 	for _, r := range g.api.Resources {
 		s.comment("  ", comment{}.quote(r.Doc))

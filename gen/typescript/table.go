@@ -136,7 +136,6 @@ var features = []struct {
 	{"addQueryString", []string{`"in":"querystring"`}},
 	{"addSecurity", []string{`"security":[`}},
 	{"askToConfirm", []string{`"effect":"Reversible"`, `"effect":"Irreversible"`, `"confirm":true`}},
-	{"awaitRetry", []string{`"effect":"Stateless"`, `"idempotent":true`, `"idempotencyHeader":`}},
 	{"checkBounds", []string{`inimum":`, `aximum":`}},
 	{"checkChoices", []string{`"enum":`, `"const":`}},
 	{"checkCollection", []string{`"items":`, `Items":`, `"contains":`, `roperties":`, `"propertyNames":`, `"required":[`, `"dependent`}},

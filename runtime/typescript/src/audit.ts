@@ -42,7 +42,7 @@ export function auditTo(
       const [outcome, errorClass] = classify(error, decision);
       await receive({
         action_id: entry.action,
-        arguments_hash: await hashArguments(input),
+        arguments_hash: await hashArguments(config.extras?.shownIn(input) ?? input),
         binding_id: entry.id,
         decision,
         effect: entry.effect,

@@ -1,7 +1,9 @@
 import type { checkResponse } from "./check.js";
 import type { Adaptation, Connector } from "./connector.js";
 import { damaged } from "./errors.js";
+import type { Exchange } from "./exchange.js";
 import type * as optional from "./features.js";
+import type { Arguments } from "./input.js";
 import { parseJSON } from "./json.js";
 import type { Paging } from "./paging.js";
 import { parseTemplate, type Template } from "./path.js";
@@ -30,6 +32,8 @@ export interface API {
   blocked?: string;
   success?: SuccessTest;
   connector?: Connector;
+  /** Of a request that the document lacks. */
+  security?: Credential[][];
 }
 
 /** Where the source says that requests go. */
@@ -179,6 +183,8 @@ export interface Entry extends RawEntry {
   route: Template;
   features: Features;
   follow: (name: string) => Schema;
+  /** Set in one that is made for a request which the document lacks. */
+  raw?: { check(x: Exchange): Arguments; leavesBase(x: Exchange, to: URL): boolean };
 }
 
 export function newEntry(key: string, piece: unknown, features: Features, follow: (name: string) => Schema): Entry {

@@ -10,6 +10,7 @@ import { parseExactly, parseJSON } from "./json.js";
 import { type Config, newConfig, type Options, withOptions } from "./options.js";
 import { walkPages } from "./paging.js";
 import { type Decision, decide, grantOf } from "./policy.js";
+import { type RawRequest, request } from "./request.js";
 import { readDeclared } from "./response.js";
 import { walkEvents } from "./stream.js";
 import type { Table } from "./table.js";
@@ -73,6 +74,17 @@ export class BaseClient extends Core {
   }
 }
 
+/** A client that has `request` too. Where a resource has that name, there is the function `request`. */
+export class OpenClient extends BaseClient {
+  /**
+   * Sends a request that the document lacks, with the client's base URL, credentials, retries, limits and
+   * audit. A write needs a pattern in the policy, such as "POST /admin/*". The result is as that of `call`.
+   */
+  request(given: RawRequest, options?: Options): Promise<unknown> {
+    return request(this, given, options);
+  }
+}
+
 function beginUntyped(client: BaseClient, ref: string, input?: object | string, options?: Options): Exchange {
   const entry = tableOf(client).resolve(ref);
   const config = withOptions(configOf(client), options);
@@ -92,8 +104,8 @@ function parseInput(entry: Entry, text: string, { limits }: Config): unknown {
 }
 
 /** Returns a client for a call table, with no generated code. */
-export function clientFor(table: Table, options?: Options): BaseClient {
-  return new BaseClient(newConfig(table.api, table, options));
+export function clientFor(table: Table, options?: Options): OpenClient {
+  return new OpenClient(newConfig(table.api, table, options));
 }
 
 /** By name, the keys of a resource's bindings, and what those that are iterators walk through. */
@@ -126,7 +138,7 @@ function typedEntries(table: Table, refiners: ReturnType<Refiners> = {}): Entrie
 
 /** Returns a class whose resources are each built when they are first used. */
 function clientClass(resources: Record<string, Methods>, entries: Entries): typeof BaseClient {
-  class Client extends BaseClient {}
+  class Client extends OpenClient {}
   for (const [name, methods] of Object.entries(resources)) {
     const built = new WeakMap<Client, object>();
     Object.defineProperty(Client.prototype, name, {

@@ -16,7 +16,7 @@ import type { Members } from "./value.js";
 export interface Exchange {
   /** Replaced, never changed, as the call gains secrets. */
   config: Config;
-  readonly entry: Entry;
+  entry: Entry;
   /** As the caller gave it. */
   input: Members;
   /** What validation made of the input. */
@@ -46,7 +46,7 @@ export interface Exchange {
   mark?: (stage: string, error?: unknown) => void;
 }
 
-type Reader = (x: Exchange, response: Response) => Promise<unknown>;
+export type Reader = (x: Exchange, response: Response) => Promise<unknown>;
 
 const nothing = (): void => {};
 
@@ -69,7 +69,8 @@ export function begin(config: Config, entry: Entry, given: unknown): Exchange {
 export function prepare(x: Exchange): void {
   const { blocked } = x.config.api;
   if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
-  x.args = validate(x);
+  x.args = (x.entry.raw?.check ?? validate)(x);
+  x.config.extras?.addTo(x);
   x.entry.features.idempotency?.chooseKey(x);
   x.entry.features.addEnvOAuth?.(x);
 }
@@ -159,7 +160,7 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     response = new Response(null, { status, headers });
   } else if (status < 200 || status > 299) throw await apiError(x, response);
   x.mark?.("read");
-  const result = await read(x, response);
-  for (const check of x.held ? [] : checks) await check.run(x, response, result);
+  const result = await (x.config.reader ?? read)(x, response);
+  for (const check of x.held || x.config.reader ? [] : checks) await check.run(x, response, result);
   return result;
 }

@@ -26,7 +26,7 @@ export { rareKeywords } from "./rare.js";
 export { dropReadOnly } from "./readonly.js";
 export { followRedirects } from "./redirect.js";
 export { checkNamed } from "./reference.js";
-export { awaitRetry, warnIfUncertain } from "./retry.js";
+export { warnIfUncertain } from "./retry.js";
 export { dropReturned, tolerateNulls, unquote } from "./sendback.js";
 export { expandInStyle, reshapeArgument } from "./style.js";
 export { testSuccess } from "./success.js";

@@ -2,6 +2,7 @@ import type { Preview } from "./dryrun.js";
 import { badArgument, InputError, PolicyError, TangramError, TransportError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { GatewayLine, longPoll, notAGateway, Refusal, readEnvelope } from "./gateway-http.js";
+import { rawInvocation, refuseExtras, routeOf } from "./gateway-raw.js";
 import type { Fetch } from "./http.js";
 import { keyHeader, newKey } from "./idempotency.js";
 import { writeJSON } from "./json.js";
@@ -63,6 +64,7 @@ export class Gateway implements Transport {
   /** Repeats a call only after a refusal, of which the upstream has seen nothing. */
   async send(call: Call): Promise<Response> {
     const x = exchangeOf(call);
+    refuseExtras(x);
     let { approval } = x.config;
     let mayWait = Boolean(this.#options.approvalWait);
     for (let throttled = 0; ; ) {
@@ -86,9 +88,10 @@ export class Gateway implements Transport {
 
   /** Makes a dry run, in which the gateway renders. The stricter decision wins. */
   async preview(x: Exchange, own: Decision): Promise<Preview> {
+    refuseExtras(x);
     const [text] = this.#invocation(x, { dryRun: true });
     const init = { method: "POST", headers: { "content-type": "application/json" }, body: text };
-    const p = (await this.line.ask(x.config, "/v1/invoke", init).catch((error: unknown) => {
+    const p = (await this.line.ask(x.config, routeOf(x), init).catch((error: unknown) => {
       throw typedError(x, error);
     })) as Preview;
     return own === "deny" || p.decision === "allow" ? { ...p, decision: own } : p;
@@ -99,7 +102,7 @@ export class Gateway implements Transport {
     const init = { method: "POST", headers: { "content-type": contentType }, body, signal: x.controller.signal };
     init.signal.throwIfAborted();
     x.last.unsent = false;
-    const response = await this.line.request(x.config, "/v1/invoke", streamed(x, init));
+    const response = await this.line.request(x.config, routeOf(x), streamed(x, init));
     if (!response.headers.get("tangram-upstream")) {
       await readEnvelope(response);
       throw notAGateway(response);
@@ -108,8 +111,9 @@ export class Gateway implements Transport {
     return response;
   }
 
-  /** Returns the body of POST /v1/invoke, and the files that go with it. */
-  #invocation({ config, entry: e, input, key, link }: Exchange, more: object): [text: string, uploads: Blob[]] {
+  /** Returns the body of the request to the gateway, and the files that go with it. */
+  #invocation(x: Exchange, more: object): [text: string, uploads: Blob[]] {
+    const { config, entry: e, input, key, link } = x;
     const uploads: Blob[] = [];
     const describeFile = (file: Blob): Value => {
       const upload = isGatewayFile(file) ? undefined : uploads.push(file) - 1;
@@ -118,15 +122,14 @@ export class Gateway implements Transport {
     const keys = [keyHeader, e.idempotencyHeader?.toLowerCase()];
     const headers = new Map([...config.headers].filter(([name]) => !keys.includes(name) && !isSecretHeader(name)));
     const { name: api, digest } = config.api;
+    const client = { api, digest, method: e.method, path: e.path, effect: e.effect, inputs: [...e.byName.keys()] };
     const invocation = {
       connection: this.connection,
-      action: e.key,
-      input: replaceFiles(input, describeFile),
+      ...(e.raw ? rawInvocation(x) : { action: e.key, input: replaceFiles(input, describeFile), client }),
       headers: headers.size > 0 ? headers : undefined,
       idempotencyKey: e.effect === "Stateless" ? undefined : (key ?? config.headers.get(keyHeader)),
       cursor: link?.text,
       raw: true,
-      client: { api, digest, method: e.method, path: e.path, effect: e.effect, inputs: [...e.byName.keys()] },
       ...more,
     };
     return [writeJSON(fromParsed(invocation)), uploads];
@@ -175,6 +178,7 @@ function typedError(x: Exchange, refusal: unknown): TangramError {
     x.decision = code === "policy_denied" ? "deny" : code;
     error = Object.assign(new PolicyError(code, ref, message), approval && { approval });
   }
-  const remedy = approval ? "; send it again with the option approval, or wait with the gateway's approvalWait" : "";
+  let remedy = approval ? "; send it again with the option approval, or wait with the gateway's approvalWait" : "";
+  if (x.entry.raw && code === "policy_denied") remedy ||= "; a raw request needs a grant with --raw 'METHOD /path'";
   return Object.assign(error, { message: `${ref}: ${message}${remedy}`, mayHaveHappened });
 }

@@ -1,7 +1,7 @@
 // What generated code links against. Programs use index.js.
 
 export type { Part } from "./binding.js";
-export { type BaseClient, newClient, type Refiners } from "./client.js";
+export { type BaseClient, newClient, type OpenClient, type Refiners } from "./client.js";
 export { type Core, type CoreOptions, invoke, newCore } from "./core.js";
 export { type Decimal, withDigits } from "./decimal.js";
 export * from "./features.js";

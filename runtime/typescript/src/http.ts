@@ -38,7 +38,15 @@ export function roundTrip(x: Exchange, { method, url, headers, body }: Rendered)
   const { features } = x.entry;
   // A browser hides a redirect that it does not follow.
   const redirect = pageURL() ? "follow" : "manual";
-  const init: RequestInit = { method, headers, body, redirect, signal: x.controller.signal };
+  // In a browser, a User-Agent of ours would make every request ask the server's leave first.
+  const isNamed = pageURL() || headers.some(([name]) => name === "user-agent");
+  const init: RequestInit = {
+    method,
+    headers: isNamed ? headers : [...headers, ["user-agent", "tangram-typescript"]],
+    body,
+    redirect,
+    signal: x.controller.signal,
+  };
   if (config.credentials) init.credentials = config.credentials;
   x.url = url;
   return fetcher(config, features.strictFetch)(url, features.upload?.(x, init) ?? init);

@@ -18,6 +18,7 @@ export {
   TangramError,
   TransportError,
 } from "./errors.js";
+export { rawResponse, wayOut } from "./extras.js";
 export { type Gateway, type GatewayOptions, gateway } from "./gateway.js";
 export { type GatewayAccess, type GatewayEvent, gatewayAccess, gatewayEvents } from "./gateway-access.js";
 export type { Fetch, Middleware } from "./http.js";
@@ -26,6 +27,7 @@ export type { Limits } from "./limits.js";
 export { type OAuthOptions, type OAuthToken, oauth } from "./oauth.js";
 export type { Options } from "./options.js";
 export { allowAll, type Decision, type Policy, permit } from "./policy.js";
+export { request } from "./request.js";
 export { type CredentialSource, credentialFrom } from "./sources.js";
 export { parseTable, type Table } from "./table.js";
 export { type Trace, type TraceStage, traceTo } from "./trace.js";

@@ -30,6 +30,7 @@ export function validate(x: Exchange): Arguments {
   const e = x.entry;
   const v = new Validator(e);
   v.didYouMean = x.config.table?.didYouMean;
+  v.trusting = x.config.validate === false;
   const args: Arguments = { params: [] };
   e.features.dropReturned?.(x);
   checkNames(x, v);
@@ -39,7 +40,7 @@ export function validate(x: Exchange): Arguments {
     const body = input.in === "body" ? e.body : undefined;
     const required = input.required || body?.required;
     if (value === undefined) {
-      if (required && !e.features.idempotency?.isKey(e, input))
+      if (required && !v.trusting && !e.features.idempotency?.isKey(e, input))
         v.failures.push(failure([input.name], "required", "is required"));
     } else if (body) {
       const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));

@@ -5,6 +5,8 @@ import { checkSecrets } from "./credentials.js";
 import type { Rehearsal } from "./dryrun.js";
 import { badArgument } from "./errors.js";
 import { controlFault, hasControl } from "./escape.js";
+import type { Reader } from "./exchange.js";
+import type { Extras, Query, wayOut } from "./extras.js";
 import { type Endpoint, parseEndpoint } from "./hosts.js";
 import type { Fetch, Middleware } from "./http.js";
 import { defaultLimits, type Limits } from "./limits.js";
@@ -58,6 +60,19 @@ export interface Options {
   /** Sets the header that the operation declares for the key, or else Idempotency-Key. */
   idempotencyKey?: string | undefined;
 
+  /** False sends an input that its schemas refuse. Its names, path values and limits are still checked. */
+  validate?: boolean | undefined;
+  /** Query parameters, declared or not. Each replaces an input of its name, which null leaves out. */
+  extraQuery?: Query | undefined;
+  /** Top-level fields of the body, declared or not. An operation without a body gets one, unless it is a GET or a HEAD. */
+  extraBody?: Readonly<Record<string, unknown>> | undefined;
+  /** Sends the body as another media type. An object is encoded to suit it; a string or a file is sent as it is. */
+  contentType?: string | undefined;
+  /** A core needs `wayOut` here to take the three options above. A client has it already. */
+  wayOut?: typeof wayOut | undefined;
+  /** Takes a successful response in place of the call. Use `rawResponse`, which sets it. */
+  reader?: Reader | undefined;
+
   /** Replaces HTTP. Validation, the policy, limits on the response and audit still apply. */
   transport?: Transport | undefined;
   /** Sends a call again under the `approval` of the PolicyError that a gateway refused it with. */
@@ -91,7 +106,7 @@ export interface Options {
 const optionNames =
   "baseUrl serverUrls token basicAuth secrets env credentials policy timeout signal limits headers accept " +
   "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses auth settings " +
-  "retries backoff approval middleware trace dryRun checks agentView";
+  "retries backoff approval middleware trace dryRun checks agentView validate extraQuery extraBody contentType wayOut reader";
 
 type Merged = "baseUrl" | "serverUrls" | "secrets" | "settings" | "headers" | "limits";
 type Listed = "onResponse" | "audit" | "trace" | "auth" | "middleware" | "checks";
@@ -107,6 +122,7 @@ export interface Config extends Omit<Options, Merged | Listed> {
   /** By lower-case name. */
   headers: Map<string, string>;
   limits: Limits;
+  extras?: Extras;
   settings?: Map<string, string>;
   /** Secrets that a call has fetched or derived, which must stay out of its errors. */
   hidden?: string[];
@@ -149,6 +165,11 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (policy) c.policy = checkedPolicy(c, policy);
   if (signal && base.signal) c.signal = AbortSignal.any([base.signal, signal]);
   if (settings) c.settings = new Map([...(c.settings ?? []), ...given(settings)]);
+  if (plain.extraQuery || plain.extraBody || plain.contentType) {
+    const addExtras = c.wayOut ?? c.table?.wayOut;
+    if (!addExtras) throw badArgument("extras need createClient, or a core with the option wayOut");
+    addExtras(c, options);
+  }
   c.table?.checkOptions(c, options);
   if (c.checkResponses && !c.table)
     throw badArgument("checkResponses needs createClient, or a core with the option table");

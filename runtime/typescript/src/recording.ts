@@ -25,7 +25,7 @@ interface Recorded {
 /** Returns what identifies a call, without credentials. */
 function identify(call: Call): Pick<Recorded, "binding" | "input" | "link"> {
   const x = exchangeOf(call);
-  const text = redactor(x.config)(writeJSON(writableInput(x)));
+  const text = redactor(x.config)(writeJSON(x.config.extras?.shownIn(writableInput(x)) ?? writableInput(x)));
   const input = isJSON(text) ? parseExactly(text) : text; // a credential may be the digits of a number
   return { binding: x.entry.key, input, ...(call.link && { link: call.link }) };
 }

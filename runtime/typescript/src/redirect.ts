@@ -4,6 +4,7 @@ import { parseURL } from "./hosts.js";
 import { roundTrip } from "./http.js";
 import type { Rendered } from "./render.js";
 import { discard } from "./response.js";
+import { isRepeatable } from "./retry.js";
 
 const maxRedirects = 5;
 
@@ -38,7 +39,7 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
     if (typeof to === "string") return stayAt(x, response, to);
     discard(response);
     x.last.redirected = true;
-    x.last.final = x.entry.effect === "Irreversible"; // it has run, whatever the place that it led to says
+    x.last.final = !isRepeatable(x.entry); // it has run, whatever the place that it led to says
     abroad ||= to.origin !== new URL(request.url).origin;
     if (first.draft.redirectQuery) to.search = first.draft.redirectQuery(to.search.slice(1), abroad);
     const headers = request.headers.filter(([name]) => !abroad || /^(accept(-encoding)?|range|user-agent)$/.test(name));
@@ -49,18 +50,15 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
 }
 
 /** Returns where a redirect leads, or why it is not followed. */
-async function redirectTarget(
-  { config, entry }: Exchange,
-  request: Rendered,
-  response: Response,
-  hops: number,
-): Promise<URL | string> {
+async function redirectTarget(x: Exchange, request: Rendered, response: Response, hops: number): Promise<URL | string> {
+  const { config, entry } = x;
   const location = response.headers.get("location");
   const to = location ? parseURL(location, request.url) : undefined;
   if (hops === maxRedirects) return "five came before it";
   if (!to?.host || to.username || to.password || to.href.length > config.limits.urlBytes) {
     return "its Location is not a usable URL";
   }
+  if (entry.raw?.leavesBase(x, to)) return "it leads out of the base URL";
   if (to.origin === new URL(request.url).origin) return to;
   if (!entry.redirects?.includes(response.status))
     return "it leads to another origin and the operation does not declare it";

@@ -62,7 +62,7 @@ export function render(x: Exchange): Rendered {
   const body = entry.body && !link ? feature(entry, "renderBody")(x, r) : null;
   const headers = renderHeaders(x, r);
   const url = (link?.render ?? renderURL)(x, r);
-  return { method: link ? "GET" : entry.method, url, headers, body, draft: r };
+  return { method: link ? "GET" : entry.method, url: x.config.extras?.inURL(x, url) ?? url, headers, body, draft: r };
 }
 
 export function invalid(x: Exchange, path: Path, code: string, message: string): InputError {

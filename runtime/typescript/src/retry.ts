@@ -1,5 +1,7 @@
-import { TangramError, TransportError } from "./errors.js";
+import type { Entry } from "./binding.js";
+import { APIError, TangramError, TransportError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
+import { askedWait, isRateLimited } from "./ratelimit.js";
 
 export interface RetrySpec {
   disabled?: boolean;
@@ -41,7 +43,7 @@ function networkCode(error: unknown): string {
   return typeof found === "string" ? found : "";
 }
 
-/** Reports whether waiting could mend the failure of a request. */
+/** Reports whether waiting could fix the failure of a request. */
 export function mayPass(error: unknown): boolean {
   return !/CERT|SSL|TLS|VERIFY|NOTFOUND/.test(networkCode(error));
 }
@@ -59,7 +61,7 @@ export function noteFailure({ last, url }: Exchange, error: unknown): void {
 
 /** Makes attempts until one succeeds or none may follow. */
 export async function persist(x: Exchange, attempt: () => Promise<unknown>): Promise<unknown> {
-  for (let retries = 0; ; retries++) {
+  for (let retries = 0; ; ) {
     x.controller.signal.throwIfAborted(); // an approval may come after the caller gave up
     x.uncertain ||= isUncertain(x.last);
     x.last = { number: x.last.number + 1, status: 0 };
@@ -67,16 +69,21 @@ export async function persist(x: Exchange, attempt: () => Promise<unknown>): Pro
     try {
       return await attempt();
     } catch (error) {
-      // It is missing where a call is never safe to repeat.
-      if (!(await x.entry.features.awaitRetry?.(x, retries, error))) throw error;
+      if (acceptAnyType(x)) continue;
+      if (!(await awaitRetry(x, retries++, error))) throw error;
     }
   }
 }
 
 /** Waits for the next attempt, and reports whether there is to be one. */
-export async function awaitRetry(x: Exchange, retries: number, error: unknown): Promise<boolean> {
+async function awaitRetry(x: Exchange, retries: number, error: unknown): Promise<boolean> {
   const wait = backoff(x, retries);
-  if (retries >= (x.config.retries ?? defaultRetries) || !mayRetry(x) || !hasTime(x, wait)) return false;
+  if (retries >= (x.config.retries ?? defaultRetries) || !mayRetry(x) || !hasTime(x, wait)) {
+    const seconds = Math.ceil(askedWait(x.last) / 1000);
+    if (seconds && isRateLimited(x.last) && error instanceof APIError)
+      error.message += `; the rate limit is lifted in ${seconds} s`;
+    return false;
+  }
   x.mark?.("wait", error);
   await sleep(x, wait);
   return true;
@@ -87,18 +94,31 @@ export function isPassing(status: number, statuses = ["408", "429", "500", "502"
 }
 
 function mayRetry({ entry: e, last }: Exchange): boolean {
-  const passing = isPassing(last.status, e.retry?.statuses) || (last.broken && last.status < 300);
-  if (!passing || last.final || e.retry?.disabled) return false;
+  const listed = (status: number): boolean => isPassing(status, e.retry?.statuses);
+  if (last.final || e.retry?.disabled) return false;
+  if (isRateLimited(last)) return listed(429) || listed(last.status);
+  if (!listed(last.status) && !(last.broken && last.status < 300)) return false;
   if (e.effect === "Stateless" || e.idempotencyHeader) return true;
   // DELETE is idempotent, but a second one could remove what was made after the first.
   return Boolean(e.idempotent) && (e.effect !== "Irreversible" || !isUncertain(last));
 }
 
+/** Reports whether a call may be sent again although the server has acted on it. */
+export function isRepeatable({ effect, idempotent }: Entry): boolean {
+  return effect === "Stateless" || (effect === "Reversible" && Boolean(idempotent));
+}
+
+/** Asks for any type if the server cannot produce the declared ones. Some find that out only after they have acted. */
+function acceptAnyType(x: Exchange): boolean {
+  const { headers } = x.config;
+  if (x.last.status !== 406 || x.last.final || headers.get("accept") || !isRepeatable(x.entry)) return false;
+  x.config = { ...x.config, headers: new Map(headers).set("accept", "*/*") };
+  return true;
+}
+
 /** Returns how many milliseconds to wait: what the server asks for, or else more each time. */
-function backoff({ config, entry: { retry }, last: { headers } }: Exchange, retries: number): number {
-  const text = headers?.get("retry-after") ?? "";
-  const now = Date.parse(headers?.get("date") ?? "") || Date.now(); // the server's clock may differ from ours
-  const asked = text.includes(":") ? Math.max(Date.parse(text) - now, 0) : Number(text || "none") * 1000;
+function backoff({ config, entry: { retry }, last }: Exchange, retries: number): number {
+  const asked = askedWait(last);
   if (asked >= 0) return asked > maxRetryAfter ? Number.POSITIVE_INFINITY : asked;
   const { first = retry?.initialMs ?? 500, longest = retry?.maxMs ?? 8000 } = config.backoff ?? {};
   return Math.min(first * 2 ** retries, longest) * (1 - Math.random() / 4);

@@ -1,4 +1,5 @@
 import { download } from "./download.js";
+import { badArgument } from "./errors.js";
 import { type Exchange, run } from "./exchange.js";
 import { parseJSON } from "./json.js";
 import { linesOf, tooLong } from "./lines.js";
@@ -43,6 +44,7 @@ type Lines = ReturnType<typeof linesOf>;
 
 /** Makes one call that lasts as long as its stream. It is not retried once it has an answer. */
 export async function* walkEvents(x: Exchange): AsyncGenerator<unknown> {
+  if (x.config.reader) throw badArgument("a raw response is that of a plain call, not of a stream", x.entry.ref);
   const { when, accept } = x.entry.stream ?? {};
   if (when) x.input = inputWith(x, when, true);
   if (accept && !x.config.headers.get("accept")) x.config = withOptions(x.config, { accept });

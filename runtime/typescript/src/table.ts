@@ -2,9 +2,11 @@ import { type API, checkFormat, type Entry, type Features, newEntry, parseEntry,
 import { checkResponse } from "./check.js";
 import { checkSettings } from "./connector.js";
 import { badArgument, damaged, list, TangramError } from "./errors.js";
+import { wayOut } from "./extras.js";
 import * as optional from "./features.js";
 import type { Config, Options } from "./options.js";
 import { namesMatch } from "./policy.js";
+import { namesRawRequests } from "./route.js";
 import type { Schema } from "./schema.js";
 import { didYouMean } from "./suggest.js";
 import { cached } from "./value.js";
@@ -33,6 +35,8 @@ export class Table {
 
   /** A small bundle goes without hints at misspelt names, which its types catch. */
   readonly didYouMean = didYouMean;
+
+  readonly wayOut = wayOut;
 
   /** Use parseTable. */
   constructor(split: () => Sections) {
@@ -70,6 +74,11 @@ export class Table {
     });
   }
 
+  /** Returns the bindings whose method passes test. */
+  withMethod(test: (method: string) => boolean): Entry[] {
+    return this.#index.filter(([, names]) => test(names[5].replace(/ .*/s, ""))).map(([key]) => this.entry(key));
+  }
+
   /** Returns the one binding that a REF names. */
   resolve(ref: string): Entry {
     return cached(this.#refs, ref, () => {
@@ -96,6 +105,7 @@ export class Table {
       this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))
     )
       return;
+    if (owner === "policy" && namesRawRequests(this, pattern)) return;
     throw badArgument(
       `the ${owner}'s pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`,
     );

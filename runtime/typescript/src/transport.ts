@@ -17,7 +17,7 @@ export interface Transport {
 
 /** A binding with its validated input. It holds no credential. */
 export interface Call extends Binding {
-  /** A copy of the input as the caller gave it. */
+  /** A copy of the input as the caller gave it, with any extras under `$query` and `$body`. */
   readonly input: Record<string, unknown>;
   /** The headers that the program set with options, other than credentials. */
   readonly headers: Record<string, string>;
@@ -36,7 +36,7 @@ export function callOf(x: Exchange): Call {
   x.entry.features.idempotency?.addKey(x, headers);
   const call: Call = {
     ...describe(x.config.api, x.entry),
-    input: toPlain(x.input) as Call["input"],
+    input: toPlain(x.config.extras?.shownIn(x.input) ?? x.input) as Call["input"],
     headers: Object.fromEntries(headers),
     attempt: x.last.number,
     link: x.link ? redactor(x.config)(x.link.text) : "",

@@ -15,6 +15,8 @@ export class Validator {
   /** Excuses writeOnly properties from `required`, and not readOnly ones. */
   response = false;
   failures: Failure[] = [];
+  /** Reports nothing that only a schema demands. */
+  trusting = false;
   explaining = false;
   /** Does not explain each alternative of a union. */
   terse = false;
@@ -35,7 +37,7 @@ export class Validator {
 
   /** Adds the failures of value, which is at path. */
   validate(schema: Schema, value: Value, path: Path): void {
-    if (this.check(schema, value)) return;
+    if (this.trusting || this.check(schema, value)) return;
     this.explaining = true;
     this.path = [...path];
     this.check(schema, value);

@@ -67,7 +67,8 @@ function tableOf(text) {
 
 async function runCall(vector, exact, tableText, shared = {}, trickle) {
   const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...outcomes } = vector;
-  const { result, error, audit, items, take, more, preview, curl, audits, confirmations, ...unknown } = outcomes;
+  const { result, error, audit, items, take, more, preview, curl, audits, confirmations, request, raw, ...unknown } =
+    outcomes;
   assert.deepEqual(unknown, {});
   const table = parseExactly(tableText);
   for (const [key, value] of api ? exact.get("api") : []) table.get("api").set(key, value);
@@ -78,6 +79,8 @@ async function runCall(vector, exact, tableText, shared = {}, trickle) {
     const settings = { ...convert({ ...shared, ...options, policy }, seen), fetch };
     const client = tangram.clientFor(tableOf(writeJSON(table)), settings);
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
+    if (request) return sendRequest(client, { ...request, body: exact.get("request").get("body") }, preview);
+    if (raw) return readRaw(await tangram.rawResponse((own) => client.call(ref, text, own)));
     if (preview !== undefined) return client.dryRun(ref, text);
     if (take) return client.collect(ref, text, take);
     if (!items) return client.call(ref, text);
@@ -96,6 +99,19 @@ async function runCall(vector, exact, tableText, shared = {}, trickle) {
   if (curl) assert.equal(tangram.curl(got), curl);
   if (audit) assert.deepEqual(seen.lines, audit);
   assert.deepEqual([seen.lines.length, seen.asked], [audits ?? seen.lines.length, confirmations ?? seen.asked]);
+}
+
+async function sendRequest(client, request, preview) {
+  if (preview === undefined) return client.request(request);
+  const previews = [];
+  await assert.rejects(client.request(request, { dryRun: tangram.previewTo((p) => previews.push(p)) }), {
+    code: "dry_run",
+  });
+  return previews[0];
+}
+
+async function readRaw(response) {
+  return { status: response.status, body: await response.text() };
 }
 
 async function runWebhook({ scheme, secrets, headers, body, now, seen = [], id, code }) {

@@ -1,0 +1,182 @@
+// A program's ways around a document that is wrong about a request. They are added after validation,
+// so no schema sees them.
+
+import { type Body, withFeatures } from "./binding.js";
+import { renderBody } from "./body.js";
+import { inCharset } from "./charset.js";
+import { download } from "./download.js";
+import { badArgument, formatPath } from "./errors.js";
+import { hasControl, strictly } from "./escape.js";
+import type { Exchange } from "./exchange.js";
+import { renderForm } from "./form.js";
+import { bodyPath } from "./input.js";
+import { renderMultipart } from "./multipart.js";
+import type { Config, Options } from "./options.js";
+import { fieldName, formType, isOverrideName, overrideFault } from "./override.js";
+import { isSecretHeader } from "./redact.js";
+import { isRead } from "./redirect.js";
+import { checkSize, invalid } from "./render.js";
+import { discard } from "./response.js";
+import { essence } from "./result.js";
+import { plainText } from "./style.js";
+import { upload } from "./upload.js";
+import { holds, isFile, isObject, itemsOf, type Members, membersOf, toValue, type Value } from "./value.js";
+
+type Scalar = string | number | bigint | boolean | Date;
+
+/** Query parameters by name. A list is sent once for each item, and null or an empty list not at all. */
+export type Query = Readonly<Record<string, Scalar | readonly Scalar[] | null | undefined>> | URLSearchParams;
+
+/** What the options `extraQuery`, `extraBody` and `contentType` add to calls. */
+export class Extras {
+  readonly #query: Map<string, string[]>;
+  readonly #fields: Members;
+  readonly contentType: string;
+
+  constructor(earlier: Extras | undefined, { extraQuery, extraBody, contentType }: Options, depth: number) {
+    const [query, fields] = [queryOf(extraQuery), membersGiven("extraBody", extraBody, depth)];
+    for (const name of [...query.keys(), ...fields.keys()]) {
+      if (!name) throw badArgument("an extra query parameter or body field needs a name");
+      if (isOverrideName(name)) throw badArgument(`${JSON.stringify(name)} ${overrideFault}`);
+    }
+    if (contentType && !isMediaType(contentType)) throw badArgument(`the content type ${mediaTypeFault}`);
+    this.#query = new Map([...(earlier ? earlier.#query : []), ...query]);
+    this.#fields = new Map([...(earlier ? earlier.#fields : []), ...fields]);
+    this.contentType = contentType || earlier?.contentType || "";
+  }
+
+  /** The values of the parameters that are named as credentials are. */
+  get secrets(): string[] {
+    return [...this.#query].flatMap(([name, values]) => (isSecretHeader(name.toLowerCase()) ? values : []));
+  }
+
+  /** Changes the validated arguments of a call. */
+  addTo(x: Exchange): void {
+    if (!x.entry.raw) this.#protectQuery(x);
+    const { entry } = x;
+    let { body } = x.args;
+    const addsFields = this.#fields.size > 0 && (entry.body || !isRead(entry.method));
+    if (addsFields) {
+      if (!isObject(body ?? new Map()))
+        throw invalid(x, bodyPath(x, []), "type", "must be an object, to take more fields");
+      body = new Map([...membersOf(body), ...this.#fields]);
+    }
+    if (body === undefined || !(addsFields || this.contentType)) return;
+    const spec = entry.body && !this.contentType ? entry.body : sentAs(entry.body, this.contentType, body);
+    x.entry = { ...withFeatures(entry, { inCharset, renderBody, renderForm, renderMultipart, upload }), body: spec };
+    x.args = { ...x.args, body };
+  }
+
+  /** Some APIs route by the query in an operation's own path. */
+  #protectQuery({ entry }: Exchange): void {
+    const names = [...this.#query.keys()].map((name) => name.toLowerCase());
+    for (const field of splitQuery(entry.template ?? entry.path)[1]) {
+      const name = fieldName(field);
+      if (field.includes("{") || !names.includes(name.toLowerCase())) continue;
+      throw badArgument(
+        `the query parameter ${name} says which operation is called, and cannot be replaced`,
+        entry.ref,
+      );
+    }
+  }
+
+  /** Returns a rendered URL with the extra parameters. A next-page link keeps those that it has. */
+  inURL(x: Exchange, url: string): string {
+    if (this.#query.size === 0) return url;
+    const [start, given] = splitQuery(url);
+    const kept = x.link ? given : given.filter((field) => !this.#query.has(fieldName(field)));
+    const missing = [...this.#query].filter(([name]) => !kept.map(fieldName).includes(name));
+    const changed = joinQuery(start, [...kept, ...queryFields(missing)]);
+    checkSize(x, "a URL", changed.length, x.config.limits.urlBytes);
+    return changed;
+  }
+
+  /** Adds them to an input as "$query" and "$body", so that whoever confirms, records or audits a call sees them. */
+  shownIn(input: Members): Members {
+    const shown = new Map(input);
+    if (this.#query.size > 0) shown.set("$query", this.#query);
+    if (this.#fields.size > 0) shown.set("$body", this.#fields);
+    return shown;
+  }
+}
+
+/** A value for a core's option `wayOut`. It brings the code of `extraQuery`, `extraBody` and `contentType`. */
+export function wayOut(config: Config, options: Options): void {
+  config.extras = new Extras(config.extras, options, config.limits.depth);
+  config.hidden = [...(config.hidden ?? []), ...config.extras.secrets];
+}
+
+/**
+ * Returns the successful response of a call, unread, in place of its result. Read its body to the end,
+ * or cancel it; the timeout bounds each wait for it. Any other status is an APIError as usual.
+ *
+ * @example const response = await rawResponse((options) => client.orders.get({ id }, options));
+ */
+export async function rawResponse(call: (options: Options) => Promise<unknown>): Promise<Response> {
+  let raw: Response | undefined;
+  const reader = async (x: Exchange, response: Response): Promise<null> => {
+    const { status, statusText, headers, body } = response;
+    raw = new Response(body && download(x, response), { status, statusText, headers });
+    return null;
+  };
+  const result = await call({ reader });
+  if (raw && (result ?? null) === null) return raw;
+  if (raw) discard(raw);
+  throw badArgument("rawResponse needs a function that gives its options to one plain call, and returns that call");
+}
+
+function membersGiven(option: string, given: object | undefined, depth: number): Members {
+  const value = toValue(given ?? {}, depth, (path, _, message) => {
+    throw badArgument(`${formatPath(path).replace("$", option)} ${message}`);
+  });
+  if (!isObject(value)) throw badArgument(`${option} must be an object`);
+  return value;
+}
+
+/** Returns the texts of each parameter. */
+export function queryOf(given: Query | undefined): Map<string, string[]> {
+  const query = new Map<string, string[]>();
+  if (given instanceof URLSearchParams) {
+    given.forEach((_, name) => {
+      query.set(name, given.getAll(name));
+    });
+    return query;
+  }
+  for (const [name, value] of membersGiven("the query", given, 2)) {
+    const items = itemsOf(value).filter((item) => item !== null);
+    query.set(name, items.map(plainText));
+  }
+  return query;
+}
+
+export function queryFields(query: Iterable<[string, string[]]>): string[] {
+  return [...query].flatMap(([name, values]) => values.map((value) => `${strictly(name)}=${strictly(value)}`));
+}
+
+/** Returns what comes before a URL's query, and the query's fields. */
+export function splitQuery(url: string): [start: string, fields: string[]] {
+  const [start = "", ...rest] = url.split("?");
+  return [start, rest.join("?").split("&").filter(Boolean)];
+}
+
+export function joinQuery(start: string, fields: string[]): string {
+  return fields.length > 0 ? `${start}?${fields.join("&")}` : start;
+}
+
+export const mediaTypeFault = "is not a media type, such as application/json";
+
+export function isMediaType(text: string): boolean {
+  return /^[\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+$/.test(essence(text)) && !hasControl(text);
+}
+
+/** Returns a copy of spec for sending body as mediaType, which may be empty. */
+export function sentAs(spec: Body | undefined, mediaType: string, body: Value): Body {
+  return { ...spec, contentType: mediaType, encoding: encodingFor(essence(mediaType), body), orMultipart: false };
+}
+
+function encodingFor(mediaType: string, body: Value): string {
+  if (isFile(body)) return "binary";
+  if (typeof body === "string") return "text";
+  if (mediaType === formType) return "form";
+  return mediaType.startsWith("multipart/") || (!mediaType && holds(body, isFile)) ? "multipart" : "json";
+}
