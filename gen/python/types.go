@@ -90,6 +90,10 @@ func (w typeWriter) input(t *model.Type) string {
 	case model.File:
 		return w.use(w.runtime("sdk.params"), "Upload")
 	case model.List:
+		if kind := t.Elem.Kind; kind == model.Named || kind == model.List || kind == model.Map {
+			// Through a protocol, pyright does not take a dict display for a TypedDict.
+			return w.use("collections.abc", "Sequence") + "[" + w.annotation(t.Elem) + "]"
+		}
 		return w.use(w.runtime("sdk.params"), "Items") + "[" + w.annotation(t.Elem) + "]"
 	case model.Map:
 		return w.mapping(w.annotation(t.Elem))

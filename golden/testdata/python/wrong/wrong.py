@@ -25,13 +25,12 @@ books = ledger.Client()
 entry = books.entries.get(id=1)
 assert_type(entry.amount, Decimal)
 assert_type(books.books.get_report(), ledger.models.Party | str | bytes)
-entry.state = "posted"
 books.entries.replace(id=entry.id, body=entry, if_match="1")
 books.entries.replace(id=1, amount=entry.amount, state=entry.state, booked_at=entry.booked_at, splits=entry.splits)
 books.entries.replace(id=1, amount=1.5, rate=Decimal(1), party=entry.party, means=entry.means, labels=entry.labels)
 books.entries.import_(body=[entry, {"amount": 1, "party": entry.party}])
 if entry.state == "a new value":
-    print(entry.state.upper())
+    entry.state = "posted"
 
 books.entries.replace(id=1, body=entry.party)  # wrong: another model
 books.entries.replace(id=1)  # wrong: neither the fields nor a model
