@@ -29,6 +29,13 @@ type Binding struct {
 	Paging *Paging `json:"paging,omitempty"`
 	Stream *Stream `json:"stream,omitempty"`
 
+	// Headers are sent with every call: an Accept or a Content-Type that the source pins to one value.
+	Headers map[string]string `json:"headers,omitempty"`
+	// ReadOnly and Returned name properties that a read of the same resource has and the flattened
+	// body lacks: those that the read marks readOnly, and the others. Neither is sent.
+	ReadOnly []string `json:"readOnly,omitempty"`
+	Returned []string `json:"returned,omitempty"`
+
 	// IdempotencyHeader carries the key by which the server recognises a repeated call.
 	IdempotencyHeader string `json:"idempotencyHeader,omitempty"`
 	Retry             *Retry `json:"retry,omitempty"`
@@ -119,6 +126,8 @@ type Input struct {
 	Schema      *Schema `json:"schema"`
 	Serialization
 	Slash Slash `json:"slash,omitempty"` // InPath only
+	// InQuotes means that the path has the value between single quotes, so one in it is doubled.
+	InQuotes bool `json:"inQuotes,omitempty"`
 }
 
 // Serialization says how a parameter, or a field of a form or multipart body, is written.
@@ -129,6 +138,8 @@ type Serialization struct {
 	Explode       bool   `json:"explode,omitempty"`
 	AllowReserved bool   `json:"allowReserved,omitempty"`
 	ContentType   string `json:"contentType,omitempty"` // of a multipart part
+	// ItemDelimiters joins the arrays inside an array: one character for each level, the outermost first.
+	ItemDelimiters string `json:"itemDelimiters,omitempty"`
 }
 
 // Slash says what becomes of a "/" in a path value.
@@ -163,6 +174,10 @@ type Body struct {
 	// Fields holds, by property, how Form and Multipart fields are written
 	// where that is not the default.
 	Fields map[string]Serialization `json:"fields,omitempty"`
+	// Uploads are the paths at which a JSON body may hold files. With one it is sent as Multipart.
+	Uploads [][]string `json:"uploads,omitempty"`
+	// Lines means that a Binary body may also be a list, which is sent as JSON lines.
+	Lines bool `json:"lines,omitempty"`
 }
 
 // A Response is one declared answer.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // A CheckError says which of the graph's rules is broken, and where.
@@ -149,6 +150,7 @@ func (c *checker) binding(a *Action, b *Binding) {
 	}
 	if b.Body != nil {
 		oneOf(c, "encoding", b.Body.Encoding, JSON, Form, Multipart, Text, Binary)
+		c.require(!slices.ContainsFunc(b.Body.Uploads, func(path []string) bool { return len(path) == 0 }), "an upload has no path")
 		c.require(b.Body.Schema != nil, "the body has no schema")
 	}
 	if b.Result != nil {
@@ -174,6 +176,9 @@ func (c *checker) features(b *Binding) {
 		c.at(func() { c.stream(b) }, "stream")
 	}
 	c.at(func() { c.adaptation(b) }, "adaptation")
+	for name, value := range b.Headers {
+		c.require((name == "Accept" || name == "Content-Type") && !strings.ContainsFunc(value, unicode.IsControl), "the header %q cannot be pinned to %q", name, value)
+	}
 	if header := b.IdempotencyHeader; header != "" {
 		c.require(IsToken(header) && !IsReservedHeader(header), "the header %q cannot carry an idempotency key", header)
 	}

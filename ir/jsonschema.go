@@ -157,7 +157,12 @@ func (w *schemaWriter) assertions(s *Schema, orNull bool) {
 	if orNull && len(enum) > 0 {
 		enum = append(slices.Clip(enum), "null")
 	}
-	writeList(&w.jsonWriter, "enum", enum, func(v Value) { w.raw(string(v)) })
+	if !s.OpenEnum {
+		writeList(&w.jsonWriter, "enum", enum, func(v Value) { w.raw(string(v)) })
+	} else if w.dialect != forRuntime {
+		writeList(&w.jsonWriter, "examples", s.Enum, func(v Value) { w.raw(string(v)) })
+	}
+	w.flag("quoted", s.Quoted && w.dialect == forRuntime)
 	beside := w.beside
 	w.beside = oneWay{}
 	own := w.object(s, beside)
@@ -196,6 +201,7 @@ func (w *schemaWriter) object(s *Schema, beside oneWay) oneWay {
 	if w.dialect == forRuntime {
 		w.texts("readOnlyProperties", readOnly)
 		w.texts("writeOnlyProperties", writeOnly)
+		w.strayNulls(s)
 	} else {
 		hidden := readOnly
 		if w.dialect == forOutput {
@@ -272,6 +278,7 @@ func (w *schemaWriter) union(u *Union) {
 		}
 	}
 	w.close('}')
+	w.texts("defaults", w.g.defaultTags(u))
 	w.close('}')
 }
 

@@ -50,13 +50,19 @@ type Schema struct {
 	OrBlank   bool `json:"orBlank,omitempty"` // so is "", which clears the value
 	ReadOnly  bool `json:"readOnly,omitempty"`
 	WriteOnly bool `json:"writeOnly,omitempty"`
+	NeverNull bool `json:"neverNull,omitempty"` // the source says so in so many words
+	// StrayNulls lets a request have null for an optional property that is not NeverNull.
+	// It is set on objects that results hold too, since servers send such nulls.
+	StrayNulls bool `json:"strayNulls,omitempty"`
+	Quoted     bool `json:"quoted,omitempty"`   // an Integer may be written as a string of digits
+	OpenEnum   bool `json:"openEnum,omitempty"` // Enum lists the known values, and others are admitted
 
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 	Deprecated  bool   `json:"deprecated,omitempty"`
 	Default     Value  `json:"default,omitempty"`
 	// Format is never asserted. It is "binary" exactly where a file can be
-	// sent: in a Binary body and in the fields of a Multipart one. Elsewhere
+	// sent: in a Binary body, in a Multipart one and at Body.Uploads. Elsewhere
 	// a binary string's is "octets".
 	Format string `json:"format,omitempty"`
 

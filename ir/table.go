@@ -85,8 +85,8 @@ func appendSection(buf []byte, name string, entries []TableEntry, value func(Tab
 
 type tableWriter struct {
 	schemaWriter
-	policy      Policy
-	hasReadOnly map[string]bool // by type: some property in or under it is readOnly
+	policy    Policy
+	rewritten map[string]bool // by type: a request may differ from its input, in or under it
 }
 
 func newTableWriter(g *Graph, p Policy) *tableWriter {
@@ -99,7 +99,7 @@ func newTableWriter(g *Graph, p Policy) *tableWriter {
 	}
 	uses := g.countUses(roots)
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.typesWithReadOnly()}
+	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.rewrittenTypes()}
 }
 
 // entry returns what was written since the last one.
@@ -198,15 +198,15 @@ func (g *Graph) Blocked() string {
 	return "the package requires " + strings.Join(needed, ", ") + ", and this graph does not say where they go; use the package itself, or a graph built with --format 2"
 }
 
-// typesWithReadOnly finds the types that have a readOnly property, then those that reach them.
-func (g *Graph) typesWithReadOnly() map[string]bool {
+// rewrittenTypes finds the types that have a readOnly property or a default tag, then those that reach them.
+func (g *Graph) rewrittenTypes() map[string]bool {
 	found, users := map[string]bool{}, map[string][]string{}
 	var pending []string
 	for id, t := range g.Types {
 		t.Schema.Walk(func(s *Schema) {
 			if s.Ref != "" {
 				users[s.Ref] = append(users[s.Ref], id)
-			} else if s.declaresReadOnly() {
+			} else if g.rewrites(s) {
 				pending = append(pending, id)
 			}
 		})
@@ -218,8 +218,4 @@ func (g *Graph) typesWithReadOnly() map[string]bool {
 		}
 	}
 	return found
-}
-
-func (s *Schema) declaresReadOnly() bool {
-	return slices.ContainsFunc(s.Properties, func(p Property) bool { return p.Schema.ReadOnly })
 }

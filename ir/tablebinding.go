@@ -26,6 +26,7 @@ func (w *tableWriter) binding(t Target) {
 	if b.Body != nil {
 		w.body(b.Body)
 	}
+	writeMembers(&w.jsonWriter, "headers", slices.Sorted(maps.Keys(b.Headers)), func(name string) { w.text(name, b.Headers[name]) })
 	w.readOnly(b)
 	w.responses(b)
 	w.reading(b)
@@ -65,6 +66,7 @@ func (w *tableWriter) input(in *Input) {
 	}
 	w.serialization(in.Serialization)
 	w.text("slash", string(in.Slash))
+	w.flag("inQuotes", in.InQuotes)
 	w.close('}')
 }
 
@@ -75,68 +77,7 @@ func (w *tableWriter) serialization(s Serialization) {
 	w.flag("explode", s.Explode)
 	w.flag("allowReserved", s.AllowReserved)
 	w.text("contentType", s.ContentType)
-}
-
-func (w *tableWriter) body(body *Body) {
-	w.key("body").open('{')
-	w.text("contentType", body.ContentType)
-	w.text("encoding", string(body.Encoding))
-	w.flag("required", body.Required)
-	w.flag("flat", body.Flat)
-	w.child("schema", body.Schema)
-	writeMembers(&w.jsonWriter, "fields", slices.Sorted(maps.Keys(body.Fields)), func(name string) {
-		w.key(name).open('{')
-		w.serialization(body.Fields[name])
-		w.close('}')
-	})
-	if body.Encoding == Multipart {
-		w.texts("files", w.g.fileFields(body.Schema))
-	}
-	w.close('}')
-}
-
-// fileFields returns the properties of a multipart body, or of its variants, that hold files.
-func (g *Graph) fileFields(body *Schema) []string {
-	var names []string
-	for _, s := range g.withVariants(body) {
-		names = append(names, s.propertyNames(g.holdsFile)...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-func (g *Graph) holdsFile(field *Schema) bool {
-	return slices.ContainsFunc(g.withVariants(field), func(s *Schema) bool {
-		return s.Format == "binary" || s.Items != nil && g.Resolve(s.Items).Format == "binary"
-	})
-}
-
-// withVariants returns s and its variants at any depth, resolved, and each once however many unions share it.
-func (g *Graph) withVariants(s *Schema) []*Schema {
-	all, seen := []*Schema{g.Resolve(s)}, map[*Schema]bool{}
-	for i := 0; i < len(all); i++ {
-		if all[i].Union == nil {
-			continue
-		}
-		for _, v := range all[i].Union.Variants {
-			if variant := g.Resolve(v.Schema); !seen[variant] {
-				seen[variant], all = true, append(all, variant)
-			}
-		}
-	}
-	return all
-}
-
-func (w *tableWriter) readOnly(b *Binding) {
-	if b.Body != nil && b.Body.Flat {
-		names := w.g.Resolve(b.Body.Schema).propertyNames(func(p *Schema) bool { return p.ReadOnly })
-		w.texts("readOnly", slices.DeleteFunc(names, func(name string) bool { return b.Input(name) != nil }))
-	}
-	drops := false
-	for _, root := range b.requestSchemas() {
-		root.Walk(func(s *Schema) { drops = drops || w.hasReadOnly[s.Ref] || s.declaresReadOnly() })
-	}
-	w.flag("dropsReadOnly", drops)
+	w.text("itemDelimiters", s.ItemDelimiters)
 }
 
 func (b *Binding) requestSchemas() []*Schema {
@@ -181,7 +122,37 @@ func (w *tableWriter) server(servers []Server) {
 	if own, root := hostOf(servers), hostOf(w.g.Servers); own != root && root != "" {
 		w.text("host", own)
 	}
+	w.text("suffix", suffixOf(servers[0].URL, w.g.Servers))
 	w.close('}')
+}
+
+// suffixOf returns what the path of a server adds to that of the root server under which it lies, if any.
+func suffixOf(address string, roots []Server) string {
+	host, path := splitServer(address)
+	if host == "" && len(roots) == 0 {
+		roots = []Server{{URL: "/"}} // the standard's default
+	}
+	suffix, found := "", false
+	for _, root := range roots {
+		rootHost, rootPath := splitServer(root.URL)
+		rest, under := strings.CutPrefix(path+"/", rootPath+"/")
+		if under && (host == "" || strings.EqualFold(host, rootHost)) && (!found || len(rest) < len(suffix)) {
+			suffix, found = strings.TrimSuffix("/"+rest, "/"), true
+		}
+	}
+	if strings.ContainsAny(suffix, "{}?#") || HasDotSegment(suffix) {
+		return ""
+	}
+	return escapeTemplate(suffix)
+}
+
+// splitServer also reads a placeholder, which is no valid URL.
+func splitServer(address string) (host, path string) {
+	if _, rest, absolute := strings.Cut(address, "://"); absolute {
+		address = rest
+	}
+	host, path, _ = strings.Cut(address, "/")
+	return host, strings.TrimSuffix("/"+path, "/")
 }
 
 func hostOf(servers []Server) string {

@@ -153,7 +153,7 @@ func (w *schemaWriter) enum(s *ir.Schema, at place) {
 	}
 	values, whole := window(w, s.Enum, at)
 	keyword := "enum"
-	if !whole {
+	if !whole || s.OpenEnum {
 		keyword = "examples"
 	}
 	w.key(keyword).value("[")

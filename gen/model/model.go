@@ -191,7 +191,7 @@ func (b *builder) params(binding *ir.Binding) []*Field {
 		f.Deprecated = f.Deprecated || in.Deprecated
 		f.WriteOnly = false
 		switch {
-		case in.In == ir.InBody && binding.Body != nil && binding.Body.Encoding == ir.Binary:
+		case in.In == ir.InBody && binding.Body != nil && binding.Body.Encoding == ir.Binary && !binding.Body.Lines:
 			f.Type = &Type{Kind: File, Schema: in.Schema}
 		case in.In != ir.InField && in.In != ir.InBody && !in.Required:
 			f.Type.Nullable = false // null sends nothing, as leaving it out does

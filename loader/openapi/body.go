@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"mime"
 	"slices"
 	"strings"
 
@@ -28,11 +29,16 @@ func (b *binder) body() {
 		s.at = cmp.Or(s.at, b.owner)
 	}
 	m := b.preferUpload(media)
+	if m.encoding == ir.Text && !writesCharset(m.contentType) {
+		m.encoding = ir.Binary
+	}
 	body := &ir.Body{ContentType: m.contentType, Encoding: m.encoding, Required: s.node.Get("required").True()}
 	b.binding.Body = body
 	rivals := rivalsOf(m, media)
 	body.Schema = b.bodySchema(m, rivals, s.at)
 	body.Fields = b.fields(m, body.Encoding)
+	b.offerLines(body, m, s.at)
+	b.offerMultipart(body, media, s.at)
 	b.bodyInputs(body, s.node.Get("description").Str())
 	if len(rivals) > 1 || body.Encoding == ir.Binary && !m.isConcrete() {
 		b.contentTypeInput(rivals)
@@ -82,6 +88,9 @@ func rivalsOf(m *medium, media []*medium) []*medium {
 func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
 	switch m.encoding {
 	case ir.Binary:
+		if m.isLines() {
+			return &ir.Schema{Kind: ir.String, Format: "binary"}
+		}
 		if m.essence == "multipart/form-data" {
 			b.warn(m.node, "openapi.media_type", "a form's file needs a name, so this body is sent as it is given, without a boundary; make it a property of an object")
 		} else if len(b.gather(site{node: m.schema, at: at}).each("properties")) > 0 {
@@ -105,9 +114,41 @@ func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
 		return &ir.Schema{Kind: ir.Object}
 	}
 	if m.encoding == ir.Multipart {
-		s = b.withFiles(s, at, m.node.Get("encoding"), 0)
+		s = b.withFiles(s, at, m.node.Get("encoding"), position{})
 	}
 	return s
+}
+
+// writesCharset reports whether the runtimes can write text in the charset of a media type.
+func writesCharset(contentType string) bool {
+	_, parameters, _ := mime.ParseMediaType(contentType) // without parameters it is UTF-8
+	return slices.Contains([]string{
+		"", "utf-8", "utf8", "utf-16", "utf-16be", "utf-16le", "us-ascii", "ascii", "iso-8859-1", "latin1", "windows-1252", "cp1252",
+	}, strings.ToLower(parameters["charset"]))
+}
+
+// isLines reports whether m holds one JSON value on each line.
+func (m *medium) isLines() bool {
+	return isStream(m.essence) && !strings.HasSuffix(m.essence, "/event-stream") && !strings.HasSuffix(m.essence, "/json-seq")
+}
+
+// offerLines lets a body of JSON lines be a list too, if the document describes the list or one line.
+func (b *binder) offerLines(body *ir.Body, m *medium, at *place) {
+	if !m.isLines() {
+		return
+	}
+	var list *ir.Schema
+	written := site{node: cmp.Or(m.node.Get("itemSchema"), m.schema), at: at.child("line")}
+	switch kinds := b.kinds(b.gather(written)); {
+	case written.node == nil, written.node == m.schema && slices.Equal(kinds, []ir.Kind{ir.String}):
+		return
+	case written.node == m.schema && slices.Equal(kinds, []ir.Kind{ir.Array}):
+		list = b.schema(site{node: m.schema, at: at.child("lines")})
+	default:
+		list = &ir.Schema{Kind: ir.Array, Items: b.schema(written)}
+	}
+	either := &ir.Union{Variants: []ir.Variant{{Name: "lines", Schema: list}, {Name: "file", Schema: body.Schema}}}
+	body.Lines, body.Schema = true, b.refer(b.declare(b.owner.withLeaf("body"), &ir.Schema{Union: either}, b.op.Node))
 }
 
 func (b *binder) textSchema(m *medium, at *place) *ir.Schema {
@@ -137,6 +178,7 @@ func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serializa
 		case encoding == ir.Form && strings.Contains(contentType, "json"):
 			field.Style = "json"
 		}
+		field.ItemDelimiters = b.itemDelimiters(b.follow(m.schema).Get("properties").Get(written.Key))
 		if encoding == ir.Multipart && !strings.Contains(contentType, "*") {
 			field.ContentType = strings.Join(strings.Fields(contentType), " ")
 		}

@@ -86,7 +86,7 @@ func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f site, m *tree.Node)
 		if !evaluatesInPlace(c) {
 			l.warn(m, "schema.unsupported", "%s beside alternatives or conditions is left to the server; close each alternative instead", m.Key)
 		}
-	case "$dynamicRef", "$recursiveRef":
+	case "$recursiveRef":
 		l.warn(m, "schema.unsupported", "%s is not followed, so this value is untyped; use $ref", m.Key)
 	}
 }

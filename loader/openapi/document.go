@@ -47,6 +47,7 @@ func Open(file *tree.File, opts Options) *Document {
 	d := &Document{lowerer: &lowerer{
 		resolver: newResolver(file, opts, &report{made: map[ir.Finding]bool{}}),
 		types:    map[string]*ir.Type{},
+		copies:   map[string]string{},
 		origins:  map[string]*tree.Node{},
 		lowered:  map[conjunctionKey]*lowering{},
 		declared: map[*ir.Union]bool{},
@@ -125,6 +126,7 @@ func (b *binder) bind() {
 	}
 	b.parameters()
 	b.body()
+	b.pinHeaders()
 	b.nameInputs()
 	for _, in := range b.binding.Inputs {
 		b.spendText(b.op.Node, in.Description)
@@ -148,12 +150,15 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 		b.stream()
 	}
 	g.Webhooks = d.webhooks()
+	d.keepResourceNames()
 	g.Servers, g.Schemes, g.Types = d.servers, d.security.schemes, d.types
 	g.Types = g.ReachedTypes()
 	g.Cycles(func(s *ir.Schema) {
 		d.warn(d.origins[s.Ref], "schema.cycle", "%s is one of its own alternatives or conditions, which adds nothing and is ignored; remove the reference", s.Ref)
 		*s = ir.Schema{Kind: ir.Never}
 	})
+	d.allowSendingBack(g)
+	openMergePatches(g)
 	d.page(g)
 	d.checkExtensions(d.root.Root)
 	g.Success = inferSuccess(g)

@@ -41,6 +41,7 @@ func (l *lowerer) enum(s *ir.Schema, c *conjunction) {
 	if s.Kind == ir.Any {
 		s.Kind = commonKind(s.Enum)
 	}
+	s.OpenEnum = len(s.Enum) > 0 && slices.ContainsFunc(c.each("x-ms-enum"), func(mark site) bool { return mark.node.Get("modelAsString").True() })
 }
 
 func intersectValues(a, b []ir.Value) []ir.Value {

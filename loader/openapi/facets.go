@@ -171,7 +171,7 @@ func isAssertion(keyword string) bool {
 		"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern",
 		"minItems", "maxItems", "uniqueItems", "contains", "minProperties", "maxProperties", "propertyNames",
 		"dependentRequired", "dependentSchemas", "dependencies", "not", "if", "unevaluatedProperties", "unevaluatedItems",
-		"$dynamicRef", "$recursiveRef", "x-kubernetes-int-or-string":
+		"$recursiveRef", "x-kubernetes-int-or-string":
 		return true
 	}
 	return false

@@ -73,6 +73,8 @@ func (l *lowerer) declaredKinds(node *tree.Node) []ir.Kind {
 		return nil
 	case node.Get("format").Str() == "int-or-string" || node.Get("x-kubernetes-int-or-string").True():
 		return []ir.Kind{ir.Integer, ir.String}
+	case isQuotedInteger(node):
+		return []ir.Kind{ir.Integer}
 	}
 	var kinds []ir.Kind
 	for _, name := range typeNames(node) {

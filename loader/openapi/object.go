@@ -1,6 +1,8 @@
 package openapi
 
 import (
+	"cmp"
+	"reflect"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -20,7 +22,74 @@ func (l *lowerer) object(s *ir.Schema, c *conjunction) {
 		additional = append(additional, c.each("unevaluatedProperties")...)
 	}
 	s.AdditionalProperties = l.subschema(additional, "value")
+	if value := s.AdditionalProperties; value != nil && isBareObject(value) {
+		value.Kind = ir.Any // Java's tools write Map<String, Object> so, and their servers take any value
+	}
+	if s.Kind == ir.Object && (len(s.Properties) > 0 || s.AdditionalProperties == nil) {
+		l.conditionalProperties(s, c)
+	}
 	l.required(s, c)
+}
+
+func isBareObject(s *ir.Schema) bool {
+	return s.Kind == ir.Object && s.Ref == "" && s.AdditionalProperties == nil && len(s.PatternProperties) == 0 &&
+		len(s.Required) == 0 && s.Constraints == nil
+}
+
+// conditionalProperties declares the properties that only a condition describes, as optional ones.
+// The condition still holds their constraints; here they have just the type that its branches agree on.
+func (l *lowerer) conditionalProperties(s *ir.Schema, c *conjunction) {
+	own := len(s.Properties)
+	for _, branch := range l.branches(c) {
+		for _, p := range l.properties(branch.each("properties"), func(name string) string { return name }) {
+			i := slices.IndexFunc(s.Properties, func(q ir.Property) bool { return q.Name == p.Name })
+			p.Schema.Constraints = nil
+			switch {
+			case p.Schema.Kind == ir.Never: // the branch forbids it
+			case i < 0:
+				s.Properties = append(s.Properties, p)
+			case i >= own && !reflect.DeepEqual(s.Properties[i].Schema, p.Schema):
+				s.Properties[i].Schema = l.eitherOf(s.Properties[i].Schema, p.Schema)
+			}
+		}
+	}
+}
+
+// eitherOf returns a schema that admits what a or b does.
+func (l *lowerer) eitherOf(a, b *ir.Schema) *ir.Schema {
+	either := &ir.Schema{Description: cmp.Or(a.Description, b.Description), OrNull: a.OrNull || b.OrNull, OrBlank: a.OrBlank || b.OrBlank}
+	if a.Ref != "" && a.Ref == b.Ref {
+		either.Ref = a.Ref
+	} else if kind := l.resolve(a).Kind; kind == l.resolve(b).Kind {
+		either.Kind = kind
+	}
+	return either
+}
+
+// branches returns the schemas under then, else and dependentSchemas, and those under theirs.
+func (l *lowerer) branches(c *conjunction) []*conjunction {
+	all := []*conjunction{c}
+	var seen []*tree.Node
+	add := func(branch site) {
+		if branch.node.Is(tree.Object) && !slices.Contains(seen, branch.node) {
+			seen, all = append(seen, branch.node), append(all, l.gather(branch))
+		}
+	}
+	for i := 0; i < len(all); i++ {
+		for _, f := range all[i].facets {
+			for m := range f.node.Members() {
+				switch m.Key {
+				case "then", "else":
+					add(f.child(m, m.Key))
+				case "dependentSchemas", "dependencies":
+					for dependent := range m.Members() {
+						add(f.child(dependent, "with "+dependent.Key))
+					}
+				}
+			}
+		}
+	}
+	return all[1:]
 }
 
 // evaluatesInPlace reports whether merging leaves nothing else to evaluate a

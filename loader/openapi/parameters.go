@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/getkin/kin-openapi/openapi3"
 
@@ -107,6 +108,10 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 		in.Slash = b.slash(t.greedy[in.Wire] || in.AllowReserved ||
 			node.Get("x-multi-segment").True() || node.Get("x-ms-skip-url-encoding").True())
 		in.AllowReserved = false // a "?" or "#" would end the path
+		t.shape(in)
+	}
+	if in.Style != "json" {
+		in.ItemDelimiters = b.itemDelimiters(node.Get("schema"))
 	}
 	b.binding.Inputs = append(b.binding.Inputs, in)
 }
@@ -119,8 +124,43 @@ func (b *binder) undeclared(location ir.Location, name string, t template) {
 	in.Serialization = b.serialization(in, nil)
 	if location == ir.InPath {
 		in.Required, in.Slash = true, b.slash(t.greedy[name])
+		t.shape(in)
 	}
 	b.binding.Inputs = append(b.binding.Inputs, in)
+}
+
+// itemDelimiters reads the collectionFormat of each array inside an array, as Swagger 2.0 has it.
+func (b *binder) itemDelimiters(array *tree.Node) string {
+	const deepest = 8 // ends an array that holds itself
+	delimiters := ""
+	for items := b.follow(b.follow(array).Get("items")); items.Get("type").Str() == "array" && len(delimiters) < deepest; items = b.follow(items.Get("items")) {
+		format := items.Get("collectionFormat").Str()
+		if format == "" && !b.upgraded {
+			break
+		}
+		delimiters += cmp.Or(map[string]string{"ssv": " ", "tsv": "\t", "pipes": "|"}[format], ",")
+	}
+	return delimiters
+}
+
+// pinHeaders sends an Accept or a Content-Type that Swagger 2.0 declares as a parameter with one value.
+// OpenAPI 3 says to ignore such parameters.
+func (b *binder) pinHeaders() {
+	for _, name := range []string{"Accept", "Content-Type"} {
+		values := enumValues(b.follow(b.op.parameter(ir.InHeader, name).Get("schema")))
+		if !b.upgraded || len(values) != 1 {
+			continue
+		}
+		value := strings.Join(strings.FieldsFunc(values[0].Text, func(r rune) bool { return r == ' ' || unicode.IsControl(r) }), " ")
+		switch {
+		case value == "":
+		case name == "Content-Type" && b.binding.Body != nil: // the upgrade has made it the body's media type
+		case b.binding.Headers == nil:
+			b.binding.Headers = map[string]string{name: value}
+		default:
+			b.binding.Headers[name] = value
+		}
+	}
 }
 
 func (b *binder) slash(keep bool) ir.Slash {
@@ -163,7 +203,7 @@ func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
 	return ir.Serialization{Style: cmp.Or(style, method.Style), Explode: explodes(method, p.Explode), AllowReserved: node.Get("allowReserved").True()}
 }
 
-// explodes mends kin-openapi's default: by the standard, a delimited style explodes only if it says so.
+// explodes corrects kin-openapi's default: by the standard, a delimited style explodes only if it says so.
 func explodes(method *openapi3.SerializationMethod, written *bool) bool {
 	return method.Explode && (written != nil || !strings.HasSuffix(method.Style, "Delimited"))
 }

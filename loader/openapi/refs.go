@@ -19,11 +19,14 @@ type resolver struct {
 	targets   map[reference]site
 	indexes   map[*tree.Node]map[string]*tree.Node // indexes of large objects
 	anchors   map[*tree.File]map[string]*tree.Node
+	scopes    map[*tree.File]*scopes
 }
 
 type reference struct {
-	from *tree.File
-	text string
+	from    *tree.File
+	text    string
+	scope   *scope
+	dynamic bool
 }
 
 func newResolver(root *tree.File, opts Options, r *report) *resolver {
@@ -34,12 +37,16 @@ func newResolver(root *tree.File, opts Options, r *report) *resolver {
 		targets:   map[reference]site{},
 		indexes:   map[*tree.Node]map[string]*tree.Node{},
 		anchors:   map[*tree.File]map[string]*tree.Node{},
+		scopes:    map[*tree.File]*scopes{},
 	}
 }
 
-// refOf returns the "$ref" of a reference, and nil for any other node.
+// refOf returns the "$ref" or "$dynamicRef" of a reference, and nil for any other node.
 func refOf(node *tree.Node) *tree.Node {
 	if ref := node.Get("$ref"); ref.Is(tree.String) {
+		return ref
+	}
+	if ref := node.Get(dynamicRef); ref.Is(tree.String) {
 		return ref
 	}
 	return nil
@@ -63,7 +70,7 @@ func (r *resolver) followSite(s site) site {
 
 // target returns what the text of ref points at, one hop away.
 func (r *resolver) target(ref *tree.Node) site {
-	key := reference{ref.File, ref.Text}
+	key := reference{ref.File, ref.Text, r.scopesOf(ref.File).around[ref], ref.Key == dynamicRef}
 	found, ok := r.targets[key]
 	if !ok {
 		r.targets[key] = site{} // ends a pointer that passes through itself
@@ -75,6 +82,12 @@ func (r *resolver) target(ref *tree.Node) site {
 
 func (r *resolver) find(ref *tree.Node) site {
 	location, fragment, _ := strings.Cut(strings.TrimSpace(ref.Text), "#")
+	if found, decided := r.findDynamic(ref, fragment); decided {
+		return found
+	}
+	if found := r.findInScope(ref, location, fragment); found.node != nil {
+		return found
+	}
 	file := ref.File
 	if location != "" {
 		if found := r.byName(ref, location, fragment); found.node != nil {
@@ -205,6 +218,9 @@ func indexAnchors(node *tree.Node, index map[string]*tree.Node) {
 	}
 	for i := range node.Items {
 		switch m := &node.Items[i]; {
+		case m.Key == "$dynamicAnchor" && m.Is(tree.String):
+			add("$dynamicAnchor "+m.Text, node)
+			fallthrough
 		case m.Key == "$anchor" && m.Is(tree.String):
 			add(m.Text, node)
 		case m.Key == "$id" && m.Is(tree.String):

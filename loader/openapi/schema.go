@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -14,6 +15,7 @@ type lowerer struct {
 	*resolver
 	legacy   bool // before OpenAPI 3.1
 	types    map[string]*ir.Type
+	copies   map[string]string     // the type that each was copied from, for one operation's body
 	origins  map[string]*tree.Node // where each type is written
 	lowered  map[conjunctionKey]*lowering
 	unions   []pendingUnion
@@ -162,6 +164,7 @@ func (l *lowerer) build(s *ir.Schema, at *place, c *conjunction, only ir.Kind) {
 	if len(kinds) == 1 {
 		s.Kind = kinds[0]
 	}
+	s.Quoted = s.Kind == ir.Integer && slices.ContainsFunc(c.facets, func(f site) bool { return isQuotedInteger(f.node) })
 	plans := l.planChoices(s, at, c)
 	l.enum(s, c)
 	if len(kinds) > 1 && len(s.Enum) == 0 && len(plans) == 0 {
@@ -201,6 +204,8 @@ func annotate(s *ir.Schema, c *conjunction) {
 				s.ReadOnly = m.True()
 			case "writeOnly":
 				s.WriteOnly = m.True()
+			case "nullable", "x-nullable":
+				s.NeverNull = m.Is(tree.Bool) && !m.True()
 			case "default":
 				s.Default = m.JSON()
 			case "format", "type", "contentMediaType":

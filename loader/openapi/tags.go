@@ -219,7 +219,7 @@ func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
 // differ reports whether two schemas plainly share no value.
 func (l *lowerer) differ(a, b *ir.Schema) bool {
 	a, b = l.resolve(a), l.resolve(b)
-	return conflict(a.Kind, b.Kind) || len(a.Enum) > 0 && len(b.Enum) > 0 && len(intersectValues(a.Enum, b.Enum)) == 0
+	return conflict(a.Kind, b.Kind) || len(a.Enum) > 0 && len(b.Enum) > 0 && !a.OpenEnum && !b.OpenEnum && len(intersectValues(a.Enum, b.Enum)) == 0
 }
 
 func hasMinItems(s *ir.Schema) bool {

@@ -11,15 +11,16 @@ import (
 // A template is a path key with its dialects read.
 type template struct {
 	text      string
-	variables []string        // of the path, in order
-	greedy    map[string]bool // those that may hold slashes
-	query     []string        // the variables of "{?a,b}"
+	variables []string                    // of the path, in order
+	greedy    map[string]bool             // those that may hold slashes
+	styles    map[string]ir.Serialization // of those written "{;a}" or "{.a}"
+	query     []string                    // the variables of "{?a,b}"
 }
 
 // template reads the operation's path. Authors add "#..." and "?..." to tell
 // apart operations that share one, and borrow syntax from their routers.
 func (b *binder) template() template {
-	t := template{greedy: map[string]bool{}}
+	t := template{greedy: map[string]bool{}, styles: map[string]ir.Serialization{}}
 	var text strings.Builder
 	for literal, expression := range ir.SplitTemplate(b.withBraces(b.relativePath())) {
 		literal, _, cut := strings.Cut(literal, "#")
@@ -30,6 +31,8 @@ func (b *binder) template() template {
 		}
 		if strings.HasPrefix(expression, "?") || strings.HasPrefix(expression, "&") {
 			t.query = append(t.query, strings.Split(strings.ReplaceAll(expression[1:], "*", ""), ",")...)
+		} else if len(expression) > 1 && strings.Contains(";./", expression[:1]) && b.op.parameter(ir.InPath, expression) == nil {
+			text.WriteString(t.readOperator(expression[0], expression[1:]))
 		} else if expression != "" {
 			name, greedy := b.variable(expression)
 			t.greedy[name] = greedy
@@ -46,6 +49,34 @@ func (b *binder) template() template {
 		b.fail(b.op.item, "openapi.path", "a path with a . or .. segment could leave the base URL; give the operation a server of its own instead")
 	}
 	return t
+}
+
+// readOperator returns the plain template for RFC 6570's "{;a,b}", "{.a}" or "{/a}".
+func (t template) readOperator(operator byte, variables string) string {
+	var text strings.Builder
+	for variable := range strings.SplitSeq(variables, ",") {
+		name, explode := strings.CutSuffix(variable, "*")
+		switch operator {
+		case ';':
+			t.styles[name] = ir.Serialization{Style: "matrix", Explode: explode}
+		case '.':
+			t.styles[name] = ir.Serialization{Style: "label", Explode: explode}
+		default:
+			t.greedy[name] = explode
+			text.WriteByte('/')
+		}
+		text.WriteString("{" + name + "}")
+	}
+	return text.String()
+}
+
+// shape gives a path input what the text around its variable says of it.
+func (t template) shape(in *ir.Input) {
+	if s, ok := t.styles[in.Wire]; ok {
+		in.Style, in.Explode = s.Style, in.Explode || s.Explode
+	}
+	before, _, quoted := strings.Cut(t.text, "'{"+in.Wire+"}'")
+	in.InQuotes = quoted && strings.Count(before, "(") > strings.Count(before, ")") // as OData writes a key
 }
 
 func (b *binder) relativePath() string {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -41,6 +42,7 @@ type callVector struct {
 
 type options struct {
 	Settings                                map[string]string
+	Files                                   map[string]string
 	AgentView                               bool
 	BaseURL                                 *string
 	ServerURLs, Credentials, Env, Headers   map[string]string
@@ -73,6 +75,7 @@ type request struct {
 	Method, URL string
 	Headers     map[string]*string
 	Body        *string
+	Base64      []byte
 }
 
 type failure struct {
@@ -148,6 +151,13 @@ func (o options) list(t *testing.T) []tangram.Option {
 		}
 	}
 	opts = append(opts, o.extras()...)
+	if o.Files != nil {
+		folder := fstest.MapFS{}
+		for name, text := range o.Files {
+			folder[name] = &fstest.MapFile{Data: []byte(text)}
+		}
+		opts = append(opts, tangram.WithFiles(folder))
+	}
 	if o.OAuth != nil {
 		opts = append(opts, tangram.WithOAuth(*o.OAuth))
 	}
@@ -248,6 +258,9 @@ func (want request) check(t *testing.T, req *http.Request) {
 	}
 	if got := fixed.Replace(string(body)); want.Body != nil && got != *want.Body {
 		t.Errorf("body %q, want %q", got, *want.Body)
+	}
+	if want.Base64 != nil && string(body) != string(want.Base64) {
+		t.Errorf("body % x, want % x", body, want.Base64)
 	}
 	if req.ContentLength != int64(len(body)) {
 		t.Errorf("announced %d bytes and sent %d", req.ContentLength, len(body))

@@ -46,6 +46,8 @@ type entry struct {
 	Inputs        []*input           `json:"inputs"`
 	Body          *bodySpec          `json:"body"`
 	ReadOnly      []string           `json:"readOnly"`
+	Returned      []string           `json:"returned"`
+	Headers       map[string]string  `json:"headers"`
 	DropsReadOnly bool               `json:"dropsReadOnly"`
 	Accept        string             `json:"accept"`
 	Result        Kind               `json:"result"`
@@ -84,13 +86,15 @@ type input struct {
 	Required bool    `json:"required"`
 	Schema   *schema `json:"schema"`
 	Slash    string  `json:"slash"`
+	InQuotes bool    `json:"inQuotes"`
 }
 
 type serialization struct {
-	Style         string `json:"style"`
-	Explode       bool   `json:"explode"`
-	AllowReserved bool   `json:"allowReserved"`
-	ContentType   string `json:"contentType"`
+	Style          string `json:"style"`
+	Explode        bool   `json:"explode"`
+	AllowReserved  bool   `json:"allowReserved"`
+	ContentType    string `json:"contentType"`
+	ItemDelimiters string `json:"itemDelimiters"`
 }
 
 type bodySpec struct {
@@ -101,6 +105,10 @@ type bodySpec struct {
 	Flat        bool                     `json:"flat"`
 	Fields      map[string]serialization `json:"fields"`
 	Files       []string                 `json:"files"`
+	NestedFiles [][]string               `json:"nestedFiles"`
+	OrMultipart bool                     `json:"orMultipart"`
+	Lines       bool                     `json:"lines"`
+	MergePatch  bool                     `json:"mergePatch"`
 }
 
 func parseEntry(data []byte, api *api) (*entry, error) {

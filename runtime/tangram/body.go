@@ -15,6 +15,9 @@ func (x *exchange) renderBody(r *request) error {
 	if spec.Encoding == "multipart" {
 		return x.renderMultipart(r, cmp.Or(chosen, spec.ContentType))
 	}
+	if spec.OrMultipart && holdsFile(r.body) {
+		return x.renderMultipart(r, "multipart/form-data")
+	}
 	if file, ok := r.body.(File); ok {
 		if fault := file.fault(); fault != "" {
 			return x.invalid(Failure{x.bodyPath(), "encoding", fault})
@@ -27,11 +30,18 @@ func (x *exchange) renderBody(r *request) error {
 		return x.invalid(Failure{x.bodyPath(), "encoding", "cannot hold a file, because it is sent as " + spec.ContentType})
 	}
 	data, fallback := encodeBody(r.body, spec)
+	contentType := cmp.Or(chosen, concreteType(spec.ContentType, fallback))
+	if spec.Encoding != "form" { // which is ASCII already
+		var fault string
+		if data, fault = inCharset(data, contentType); fault != "" {
+			return x.invalid(Failure{x.bodyPath(), "encoding", fault})
+		}
+	}
 	if len(data) > x.limits.RequestBytes {
 		return x.overLimit("a body", len(data), x.limits.RequestBytes)
 	}
 	r.data, r.length = data, int64(len(data))
-	r.header["Content-Type"] = []string{cmp.Or(chosen, concreteType(spec.ContentType, fallback))}
+	r.header["Content-Type"] = []string{contentType}
 	return nil
 }
 
@@ -48,6 +58,12 @@ func encodeBody(v any, spec *bodySpec) (data []byte, mediaType string) {
 		return []byte(form.join(stringOf(v), "&")), "application/x-www-form-urlencoded"
 	case "text":
 		return []byte(plainText(v)), "text/plain"
+	}
+	if items, ok := v.([]any); ok && spec.Lines {
+		for _, item := range items {
+			data = append(appendJSON(data, item), '\n')
+		}
+		return data, octetStream
 	}
 	return []byte(plainText(v)), octetStream
 }

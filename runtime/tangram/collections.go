@@ -94,6 +94,9 @@ func (v *validator) checkPresent(s *schema, o *object, keyword string, names []s
 
 func (v *validator) checkMember(s *schema, m member) bool {
 	property, declared := s.properties[m.key]
+	if v.strayNulls && declared && s.isStrayNull(m) {
+		return true
+	}
 	ok := checkChild(v, "properties", property, m.key, m.value)
 	for _, p := range s.patternProperties {
 		if v.matches(p.pattern, m.key) {

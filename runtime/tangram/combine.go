@@ -52,6 +52,9 @@ func (v *validator) checkUnion(s *schema, keyword string, alternatives []*schema
 	if matched == 1 || !v.explaining {
 		return matched == 1
 	}
+	if matched > 1 && s.lacksTag(value) {
+		return v.failAt(s.tag, "required", func() string { return "is required, to choose among the alternatives" })
+	}
 	if matched > 1 {
 		return v.fail(keyword, func() string { return fmt.Sprintf("must match exactly one alternative, not %d", matched) })
 	}
@@ -82,7 +85,7 @@ func (v *validator) explainUnion(s *schema, fitting []*schema, value any) string
 	}
 	var reasons []string
 	for _, alternative := range fitting[:min(len(fitting), maxExplained)] {
-		inner := validator{table: v.table, response: v.response, locate: v.locate, verdicts: v.verdicts, terse: true, branches: 1}
+		inner := validator{table: v.table, response: v.response, locate: v.locate, verdicts: v.verdicts, strayNulls: v.strayNulls, terse: true, branches: 1}
 		if inner.validate(alternative, value, v.path...); len(inner.failures) > 0 {
 			reasons = append(reasons, inner.failures[0].String())
 		}

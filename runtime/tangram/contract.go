@@ -106,7 +106,7 @@ func standardize(s any, refer func(name string) string) any {
 	plain := new(object)
 	for _, m := range o.members {
 		switch m.key {
-		case "patternSource", "discriminator", "readOnlyProperties", "writeOnlyProperties":
+		case "patternSource", "discriminator", "readOnlyProperties", "writeOnlyProperties", "strayNulls", "neverNull", "quoted":
 		case "const", "enum", "dependentRequired":
 			plain.add(m.key, m.value)
 		case "$ref":

@@ -45,13 +45,15 @@ func (x *exchange) openFiles() error {
 	}
 	var failures []Failure
 	for _, place := range x.filePlaces(spec) {
-		if value := valueAt(x.input, place); value != nil {
-			opened, err := x.open(value)
-			if err != nil {
-				failures = append(failures, Failure{formatPath(place[0]), "encoding", "names a file that cannot be read: " + err.Error()})
-			}
-			x.input = withValueAt(x.input, place, opened).(*object)
+		value, _ := x.input.get(place[0])
+		if value == nil || spec.Lines && typeOf(value) == typeArray { // a line may have a property named "file"
+			continue
 		}
+		opened, err := x.openAt(value, place[1:])
+		if err != nil {
+			failures = append(failures, Failure{formatPath(place[0]), "encoding", "names a file that cannot be read: " + err.Error()})
+		}
+		x.input = withValueAt(x.input, place[:1], opened).(*object)
 	}
 	if failures != nil {
 		return x.invalid(failures...)
@@ -61,29 +63,47 @@ func (x *exchange) openFiles() error {
 
 // filePlaces returns the paths in the input at which a file may stand.
 func (x *exchange) filePlaces(spec *bodySpec) (places [][]string) {
+	inBodyAt := slices.Clone(spec.NestedFiles)
+	for _, field := range spec.Files {
+		inBodyAt = append(inBodyAt, []string{field})
+	}
+	if spec.Encoding == "binary" || spec.Encoding == "text" {
+		inBodyAt = [][]string{nil}
+	}
 	for _, in := range x.entry.Inputs {
-		switch {
-		case in.In == inField && slices.Contains(spec.Files, in.Wire):
-			places = append(places, x.inputPath([]string{in.Name}))
-		case in.In == inBody && (spec.Encoding == "binary" || spec.Encoding == "text"):
-			places = append(places, []string{in.Name})
-		case in.In == inBody:
-			for _, field := range spec.Files {
-				places = append(places, []string{in.Name, field})
+		for _, path := range inBodyAt {
+			switch {
+			case in.In == inBody:
+				places = append(places, slices.Concat([]string{in.Name}, path))
+			case in.In == inField && len(path) > 0 && path[0] == in.Wire:
+				places = append(places, x.inputPath(slices.Concat([]string{in.Name}, path[1:])))
 			}
 		}
 	}
 	return places
 }
 
-func (x *exchange) open(value any) (_ any, err error) {
+// openAt opens the files at a path in value. The path leads through every item of an array.
+func (x *exchange) openAt(value any, path []string) (_ any, err error) {
 	if items, ok := value.([]any); ok {
 		items = slices.Clone(items)
 		for i := 0; i < len(items) && err == nil; i++ {
-			items[i], err = x.open(items[i])
+			items[i], err = x.openAt(items[i], path)
 		}
 		return items, err
 	}
+	if len(path) == 0 {
+		return x.open(value)
+	}
+	inner := memberOf(value, path[0])
+	if inner == nil {
+		return value, nil
+	}
+	opened, err := x.openAt(inner, path[1:])
+	return withValueAt(value, path[:1], opened), err
+}
+
+func (x *exchange) open(value any) (any, error) {
 	name, ok := memberOf(value, "file").(string)
 	if !ok {
 		return value, nil

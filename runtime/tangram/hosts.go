@@ -18,7 +18,8 @@ import (
 type server struct {
 	URL         string `json:"url"`
 	Placeholder bool   `json:"placeholder"`
-	Host        string `json:"host"` // if that is not the root server's
+	Host        string `json:"host"`   // if that is not the root server's
+	Suffix      string `json:"suffix"` // what its path adds to the root server's
 
 	endpoint *endpoint // nil: a call needs a base URL
 }
@@ -50,6 +51,16 @@ func parseEndpoint(text string) (*endpoint, error) {
 		return nil, errors.New("must not have a query or a fragment")
 	}
 	return &endpoint{u, u.Scheme + "://" + u.Host, strings.TrimRight(u.EscapedPath(), "/"), isLoopback(u.Hostname())}, nil
+}
+
+// below returns e with an escaped path added to its own.
+func (e *endpoint) below(path string) *endpoint {
+	if path == "" {
+		return e
+	}
+	deeper := *e
+	deeper.url, deeper.path = e.url.JoinPath(path), e.path+path
+	return &deeper
 }
 
 func isLoopback(host string) bool {
@@ -85,7 +96,7 @@ func (x *exchange) chooseEndpoint(hasSecrets bool) (*endpoint, error) {
 		return override, nil
 	}
 	if x.baseURL != nil && (s.Host == "" || x.baseURL.loopback) {
-		return x.baseURL, nil
+		return x.baseURL.below(s.Suffix), nil
 	}
 	if s.endpoint != nil && (!hasSecrets || s.endpoint.url.Scheme == "https" || s.endpoint.loopback) {
 		return s.endpoint, nil

@@ -75,6 +75,7 @@ func (x *exchange) setInput(v any) error {
 // validate turns the input into arguments, or reports all that is wrong with it.
 func (x *exchange) validate() error {
 	v := &validator{table: x.table}
+	x.dropReturned()
 	x.checkNames(v)
 	x.args.params = make([]argument, 0, len(x.input.members))
 	v.trusting = x.extras.unvalidated
@@ -133,17 +134,33 @@ func (x *exchange) takeParameter(v *validator, in *input) {
 	case value == nil && in.In == inHeader && in.Wire == x.entry.KeyHeader: // the call makes its own
 	case !given && in.Required:
 		v.reject("required", "is required", in.Name)
-	case in.Required || value != nil && len(itemsOf(value)) > 0:
+	case in.Required || value != nil && (len(itemsOf(value)) > 0 || in.Style == "json"):
 		x.args.params = append(x.args.params, argument{in, x.take(v, in.Schema, value, in.Name)})
 	}
 }
 
 // take checks a value, and returns what is to be sent of it.
 func (x *exchange) take(v *validator, s *schema, value any, path ...any) any {
-	if x.entry.DropsReadOnly {
-		value = v.prune(s, value).value
+	sent := x.writable(v, s, value)
+	if v.check(s, sent) {
+		return sent
 	}
-	v.validate(s, value, path...)
+	// Tolerance comes second, because it can make a valid value match two alternatives.
+	v.tolerateNulls(true)
+	defer v.tolerateNulls(false)
+	sent = x.writable(v, s, value)
+	if body := x.entry.Body; body != nil && body.MergePatch && s == body.Schema {
+		v.validate(s, withoutNullMembers(sent), path...)
+	} else {
+		v.validate(s, sent, path...)
+	}
+	return sent
+}
+
+func (x *exchange) writable(v *validator, s *schema, value any) any {
+	if x.entry.DropsReadOnly {
+		return v.prune(s, value).value
+	}
 	return value
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -24,7 +25,9 @@ func (x *exchange) renderMultipart(r *request, mediaType string) error {
 	b := &multipartBody{boundary: rand.Text()}
 	spec := x.entry.Body
 	for _, m := range membersOf(r.body) {
-		if fault := b.addField(m, spec.Fields[m.key], slices.Contains(spec.Files, m.key)); fault != "" {
+		// Beside JSON, text for a file is what a read gave for it, such as its URL, and not its content.
+		isFile := !spec.OrMultipart && slices.Contains(spec.Files, m.key)
+		if fault := b.addField(m, spec.Fields[m.key], isFile); fault != "" {
 			r.failures = append(r.failures, Failure{x.bodyPath(m.key), "encoding", fault})
 		}
 	}
@@ -62,12 +65,42 @@ func (b *multipartBody) addField(m member, s serialization, isFile bool) (fault 
 		}
 		return ""
 	}
+	if nestsFile(m.value) {
+		return b.addNested(m.key, m.value)
+	}
 	for _, item := range itemsOf(m.value) {
 		if fault := b.addItem(m.key, item, s.ContentType, isFile); fault != "" {
 			return fault
 		}
 	}
 	return ""
+}
+
+// nestsFile reports whether a field holds a file other than as itself or as one of its items.
+func nestsFile(v any) bool {
+	return slices.ContainsFunc(itemsOf(v), func(item any) bool { return anyChild(item, holdsFile) })
+}
+
+// addNested gives each value in an object a part of its own, named as in the deepObject style.
+func (b *multipartBody) addNested(name string, v any) (fault string) {
+	switch v := v.(type) {
+	case *object:
+		for _, m := range v.members {
+			fault = cmp.Or(fault, b.addNested(name+"["+m.key+"]", m.value))
+		}
+	case []any:
+		if len(v) == 0 {
+			b.addText(name, "", "", "")
+		}
+		for i, item := range v {
+			fault = cmp.Or(fault, b.addNested(name+"["+strconv.Itoa(i)+"]", item))
+		}
+	case File:
+		return b.addItem(name, v, "", true)
+	default:
+		b.addText(name, "", "", plainText(v))
+	}
+	return fault
 }
 
 func (b *multipartBody) addItem(name string, item any, declared string, isFile bool) (fault string) {
@@ -78,14 +111,16 @@ func (b *multipartBody) addItem(name string, item any, declared string, isFile b
 	case ok:
 		b.addFile(name, file, concreteType(declared, octetStream))
 	case item == nil:
-	case holdsFile(item):
-		return "cannot hold a file inside another value"
 	case typeOf(item)&(typeArray|typeObject) != 0:
 		b.addText(name, "", concreteType(declared, "application/json"), plainText(item))
 	case isFile:
 		b.addText(name, name, concreteType(declared, octetStream), plainText(item))
+	case kindOf(declared) == KindJSON:
+		b.addText(name, "", concreteType(declared, "application/json"), string(appendJSON(nil, item)))
 	default:
-		b.addText(name, "", concreteType(declared, ""), plainText(item))
+		text, fault := inCharset([]byte(plainText(item)), declared)
+		b.addText(name, "", concreteType(declared, ""), string(text))
+		return fault
 	}
 	return ""
 }

@@ -68,7 +68,11 @@ func (r *request) addPathValue(arg argument) {
 	if arg.Slash == "keep" {
 		e += keepSlash
 	}
-	r.variables = append(r.variables, pair{arg.Wire, expand(arg.Wire, arg.value, arg.serialization, e)})
+	value := arg.value
+	if text, ok := value.(string); ok && arg.InQuotes {
+		value = strings.ReplaceAll(text, "'", "''")
+	}
+	r.variables = append(r.variables, pair{arg.Wire, expand(arg.Wire, value, arg.serialization, e)})
 }
 
 // fill writes a template with its variables, escaped further by e. It also

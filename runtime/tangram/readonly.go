@@ -2,8 +2,8 @@ package tangram
 
 import "slices"
 
-// A pruning is a value without its readOnly properties. The value is a copy
-// only if it changed, since a union tries several schemas on the original.
+// A pruning is a value without its readOnly properties, and with its default tags.
+// The value is a copy only if it changed, since a union tries several schemas on the original.
 type pruning struct {
 	value   any
 	changed bool
@@ -103,6 +103,11 @@ func (v *validator) pruneUnion(s *schema, alternatives []*schema, value any) pru
 	if chosen := s.tagged(alternatives, value); chosen != nil {
 		return v.prune(chosen, value)
 	}
+	if s.defaultTags != nil && s.lacksTag(value) {
+		if p := v.withDefaultTag(s, alternatives, value); p.changed {
+			return p
+		}
+	}
 	fitting := v.fitting(alternatives, value)
 	for _, alternative := range fitting {
 		if p := v.prune(alternative, value); len(fitting) == 1 || v.passes(alternative, p.value) {
@@ -110,6 +115,28 @@ func (v *validator) pruneUnion(s *schema, alternatives []*schema, value any) pru
 		}
 	}
 	return pruning{value: value}
+}
+
+// withDefaultTag fills in the tag of the only alternative that value can be, if that tag is its default.
+func (v *validator) withDefaultTag(s *schema, alternatives []*schema, value any) pruning {
+	filled := pruning{value: value}
+	var match *schema
+	for _, m := range s.tags.members {
+		tagged := &object{members: slices.Concat([]member{{s.tag, m.key}}, membersOf(value))}
+		alternative := s.tagged(alternatives, tagged)
+		candidate := v.prune(alternative, tagged).value
+		if alternative == nil || !v.passes(alternative, candidate) {
+			continue
+		}
+		if match != nil && match != alternative {
+			return pruning{value: value}
+		}
+		match = alternative
+		if slices.Contains(s.defaultTags, m.key) {
+			filled = pruning{candidate, true}
+		}
+	}
+	return filled
 }
 
 // writableInput returns the input in the shape that the caller gave it, with the values that validation pruned.

@@ -49,6 +49,9 @@ func (x *exchange) render() (*request, error) {
 	if x.entry.Accept != "" {
 		r.header["Accept"] = []string{x.entry.Accept}
 	}
+	for name, value := range x.entry.Headers {
+		r.header.Set(name, value)
+	}
 	for _, arg := range x.args.params {
 		r.addArgument(arg)
 	}
@@ -92,7 +95,11 @@ func (r *request) addArgument(arg argument) {
 	case inQueryString:
 		r.addQueryString(arg)
 	case inHeader:
-		r.header[arg.Wire] = []string{r.headerText(arg)}
+		if arg.Style == "json" {
+			r.header[arg.Wire] = []string{asciiJSON(arg.value)}
+		} else {
+			r.header[arg.Wire] = []string{r.headerText(arg)}
+		}
 	case inCookie:
 		r.headerText(arg)
 		r.cookies.write(arg.Wire, arg.value, arg.serialization)

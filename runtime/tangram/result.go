@@ -116,7 +116,7 @@ func isWestern(charset string) bool {
 
 // decodeWestern reads Windows-1252, as browsers do for Latin-1 too.
 func decodeWestern(body []byte) []byte {
-	high := []rune("€\u0081‚ƒ„…†‡ˆ‰Š‹Œ\u008dŽ\u008f\u0090‘’“”•–—˜™š›œ\u009džŸ")
+	high := []rune(windows1252)
 	text := make([]byte, 0, len(body)+len(body)/8)
 	for _, b := range body {
 		if b >= 0x80 && b < 0xa0 {

@@ -18,6 +18,7 @@ type schema struct {
 	admitted atomic.Uint32          // see validator.admits
 
 	types    typeSet // empty: any
+	quoted   bool    // a string of digits counts as the integer
 	enum     []any
 	constant []any // one value, if there is a const
 
@@ -44,13 +45,16 @@ type schema struct {
 	dependencies      []dependency
 	readOnly          []string
 	writeOnly         []string
+	strayNulls        bool
+	neverNull         []string
 
 	combines            bool // has a keyword of this group
 	allOf, anyOf, oneOf []*schema
 	not                 *schema
 	when, then, orElse  *schema
 	tag                 string
-	tags                *object // a value of tag to the index of its alternative
+	tags                *object  // a value of tag to the index of its alternative
+	defaultTags         []string // those that a request may leave out
 }
 
 type bound struct {
@@ -172,6 +176,8 @@ func (s *schema) compileValueKeyword(keyword string, v any) {
 				}
 			}
 		}
+	case "quoted":
+		s.quoted = v == true
 	case "enum":
 		s.enum = append([]any{}, itemsOf(v)...)
 	case "const":
@@ -249,6 +255,10 @@ func (s *schema) compileObjectKeyword(keyword string, v any) {
 		s.readOnly = mapItems(v, stringOf)
 	case "writeOnlyProperties":
 		s.writeOnly = mapItems(v, stringOf)
+	case "strayNulls":
+		s.strayNulls = v == true
+	case "neverNull":
+		s.neverNull = mapItems(v, stringOf)
 	}
 }
 
@@ -271,6 +281,9 @@ func (s *schema) compileCombiner(keyword string, v any) {
 	case "discriminator":
 		s.tag = stringOf(memberOf(v, "property"))
 		s.tags, _ = memberOf(v, "mapping").(*object)
+		if defaults := memberOf(v, "defaults"); defaults != nil {
+			s.defaultTags = mapItems(defaults, stringOf)
+		}
 	}
 }
 
@@ -285,6 +298,16 @@ func (s *schema) tagged(alternatives []*schema, v any) *schema {
 		}
 	}
 	return nil
+}
+
+// lacksTag reports whether s has a discriminator, and v is an object without that property.
+func (s *schema) lacksTag(v any) bool {
+	o, isObject := v.(*object)
+	if !isObject || s.tags == nil {
+		return false
+	}
+	_, present := o.get(s.tag)
+	return !present
 }
 
 func (s *schema) item(i int) *schema {

@@ -2,9 +2,11 @@ package tangram
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 )
 
 // plainText writes one value of a parameter. What a style has no form for is JSON.
@@ -18,6 +20,32 @@ func plainText(v any) string {
 		return exactNumber(v)
 	}
 	return string(appendJSON(nil, v))
+}
+
+// asciiJSON is JSON for a header, whose bytes servers read as Latin-1 or refuse.
+func asciiJSON(v any) string {
+	var text []byte
+	for _, unit := range utf16.Encode([]rune(string(appendJSON(nil, v)))) {
+		if unit < 0x7f {
+			text = append(text, byte(unit))
+		} else {
+			text = fmt.Appendf(text, `\u%04x`, unit)
+		}
+	}
+	return string(text)
+}
+
+// joinInner turns the arrays inside an array into texts, with one of the delimiters for each level.
+func joinInner(v any, delimiters string) any {
+	items, ok := v.([]any)
+	if !ok || delimiters == "" {
+		return v
+	}
+	joined := make([]any, len(items))
+	for i, item := range items {
+		joined[i] = strings.Join(mapItems(joinInner(item, delimiters[1:]), plainText), delimiters[:1])
+	}
+	return joined
 }
 
 // pieces returns the escaped items of an array, the keys and values of an
@@ -61,7 +89,7 @@ func expand(name string, v any, s serialization, e escaping) string {
 	case typeOf(v)&(typeArray|typeObject) == 0:
 		return e.apply(plainText(v))
 	}
-	return prefix + strings.Join(pieces(v, s.Explode, e), separator)
+	return prefix + strings.Join(pieces(joinInner(v, s.ItemDelimiters), s.Explode, e), separator)
 }
 
 // A pair is an escaped key and value.
@@ -92,6 +120,7 @@ func (l *pairList) write(name string, v any, s serialization) {
 	if s.AllowReserved && e == strictly {
 		e = reservedQuery
 	}
+	v = joinInner(v, s.ItemDelimiters)
 	switch {
 	case s.Style == "json":
 		l.add(name, e.apply(string(appendJSON(nil, v))))

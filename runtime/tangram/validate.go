@@ -15,7 +15,8 @@ type validator struct {
 	err      error // the table is damaged
 	failures []Failure
 
-	trusting bool // report nothing that only a schema demands
+	trusting   bool // report nothing that only a schema demands
+	strayNulls bool // see tolerateNulls
 
 	explaining bool
 	terse      bool // do not explain each alternative of a union
@@ -140,6 +141,9 @@ func (v *validator) check(s *schema, value any) bool {
 	}
 	if s.never {
 		return v.fail("false", func() string { return "is not allowed" })
+	}
+	if s.quoted {
+		value = unquoted(value)
 	}
 	if s.types != 0 && !hasType(value, s.types) {
 		return v.fail("type", func() string { return fmt.Sprintf("must be %v, not %v", s.types, typeOf(value)) })

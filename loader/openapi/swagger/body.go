@@ -30,6 +30,16 @@ func (u *upgrader) requestBody(payload []*tree.Node, consumes []string) tree.Nod
 	return out
 }
 
+// pinnedContentType returns the enum of a Content-Type parameter, if that has one value.
+func (u *upgrader) pinnedContentType(owner *tree.Node) *tree.Node {
+	for item := range u.resolve(owner.Get("parameters")).Elements() {
+		if p := u.resolve(item); word(p, "in") == "header" && word(p, "name") == "content-type" && p.Get("enum").Len() == 1 {
+			return p.Get("enum")
+		}
+	}
+	return nil
+}
+
 func (u *upgrader) leaveOut(parameters []*tree.Node) {
 	for _, p := range parameters {
 		u.findings.Add(ir.Warning, p.Position(), "swagger.body_conflict",

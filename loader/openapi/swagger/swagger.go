@@ -135,7 +135,8 @@ func (u *upgrader) operation(n, item *tree.Node, shared []*tree.Node) tree.Node 
 	}
 	payload := override(shared, u.takeParameters(&out))
 	if len(payload) > 0 && op.Get("requestBody") == nil {
-		out.Set("requestBody", u.requestBody(payload, texts(inherited("consumes"))))
+		consumes := cmp.Or(u.pinnedContentType(op), u.pinnedContentType(item), inherited("consumes"))
+		out.Set("requestBody", u.requestBody(payload, texts(consumes)))
 	}
 	if responses := u.resolve(op.Get("responses")); responses.Is(tree.Object) {
 		out.Set("responses", u.responses(responses, texts(inherited("produces")), op.Get("produces") != nil))

@@ -1,0 +1,90 @@
+package openapi
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// allowSendingBack makes requests admit what reads return, so that it can be edited and sent back.
+// A manifest package keeps Tangram's strict reading.
+func (d *Document) allowSendingBack(g *ir.Graph) {
+	if d.opts.Origin == ir.FromManifest {
+		return
+	}
+	var sent, received []*ir.Schema
+	reads := map[string]*ir.Schema{}
+	for t := range g.Targets() {
+		b := t.Binding
+		if b.Body != nil {
+			sent = append(sent, b.Body.Schema)
+		}
+		if b.Result != nil && b.Result.Schema != nil {
+			received = append(received, b.Result.Schema)
+			if b.Method == http.MethodGet {
+				reads[b.Path] = g.Resolve(b.Result.Schema)
+			}
+		}
+	}
+	returned := reachedFrom(g, received)
+	for id := range reachedFrom(g, sent) {
+		if returned[id] || returned[d.copies[id]] {
+			admitServerHabits(g.Types[id].Schema)
+		}
+	}
+	for t := range g.Targets() {
+		if read := reads[t.Binding.Path]; read != nil {
+			noteReturned(g, t.Binding, read)
+		}
+	}
+}
+
+// reachedFrom returns the ids of the types that the schemas refer to, at any depth.
+func reachedFrom(g *ir.Graph, schemas []*ir.Schema) map[string]bool {
+	reached := map[string]bool{}
+	for pending := slices.Clone(schemas); len(pending) > 0; {
+		s := pending[len(pending)-1]
+		pending = slices.AppendSeq(pending[:len(pending)-1], s.Children())
+		if s.Ref != "" && !reached[s.Ref] {
+			reached[s.Ref], pending = true, append(pending, g.Types[s.Ref].Schema)
+		}
+	}
+	return reached
+}
+
+// admitServerHabits admits what servers write without declaring it: null for no value, and 64-bit integers in quotes.
+func admitServerHabits(s *ir.Schema) {
+	s.StrayNulls = slices.ContainsFunc(s.Properties, func(p ir.Property) bool { return !p.Schema.OrNull && !s.Requires(p.Name) })
+	if s.Union != nil {
+		return // where a string is another variant
+	}
+	s.Walk(func(inner *ir.Schema) {
+		inner.Quoted = inner.Quoted || inner.Kind == ir.Integer && (inner.Format == "int64" || inner.Format == "uint64")
+	})
+}
+
+// noteReturned lists the properties of a read that the update of the same resource does not take.
+func noteReturned(g *ir.Graph, b *ir.Binding, read *ir.Schema) {
+	if b.Body == nil || !b.Body.Flat || b.Method != http.MethodPut && b.Method != http.MethodPatch && b.Method != http.MethodPost {
+		return
+	}
+	body := g.Resolve(b.Body.Schema)
+	shared := slices.DeleteFunc(slices.Clone(body.Properties), func(p ir.Property) bool { return read.Property(p.Name) == nil })
+	if 2*len(shared) <= len(body.Properties) || body.Union != nil {
+		return // they describe different things
+	}
+	for _, p := range read.Properties {
+		switch {
+		case body.Property(p.Name) != nil || b.Input(p.Name) != nil || p.Name == "body":
+		case p.Schema.ReadOnly:
+			b.ReadOnly = append(b.ReadOnly, p.Name)
+		default:
+			b.Returned = append(b.Returned, p.Name)
+		}
+	}
+	// A name that stands alone cannot tell a read that is sent back from an attempt to set it.
+	if len(b.Returned) == 1 && !namesID.MatchString(b.Returned[0]) {
+		b.Returned = nil
+	}
+}
