@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -29,14 +31,15 @@ that "tangram-gen inspect SOURCE" lists.
   tangram-gen call openapi.yaml Orders.Create --allow-mutation --confirm < order.json
   tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080
   tangram-gen call openapi.yaml Orders.List --max-items 500
-  tangram-gen call openapi.yaml Reports.Get --files out --output report.pdf`,
+  tangram-gen call openapi.yaml Reports.Get --files out --output report.pdf
+  tangram-gen call openapi.yaml 'GET /status?verbose=1' --raw`,
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "input-json", Value: "-", Usage: "the input, a `JSON` object, or - to read it from standard input"},
 			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
 			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
+		}, sendingFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
@@ -53,29 +56,63 @@ func (con *program) call(c *cli.Context) error {
 	if err := checkPackageDigest(c, source.Graph); err != nil {
 		return err
 	}
-	target, err := lookup(source.Graph, args[1])
-	if err != nil {
+	s := &sending{program: con, c: c, endpoint: endpointOf(c, source.Graph)}
+	choose := s.chooseAction
+	if c.Bool("raw") {
+		choose = s.chooseRequest
+	}
+	if err := choose(source.Graph, args[1]); err != nil {
 		return err
 	}
-	input, err := con.readInput(c)
-	if err != nil {
-		return err
-	}
-	client, err := callClient(c, source.Graph, target)
-	if err != nil {
-		return err
-	}
-	s := &sending{program: con, c: c, client: client, target: target, input: input, denied: source.Graph.Grant(console.PolicyOf(c), target).Deny}
-	s.endpoint = endpointOf(c, source.Graph)
 	if c.Bool("local") {
 		return s.runLocally(source)
 	}
 	return s.run()
 }
 
-// readInput returns the input object. Without --input-json, a terminal or an
-// empty standard input means no input.
-func (con *program) readInput(c *cli.Context) (json.RawMessage, error) {
+// chooseAction readies the call of the action that ref names.
+func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
+	if s.target, err = lookup(g, ref); err != nil {
+		if f, ok := errors.AsType[*console.Failure](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
+			f.Message += "; to send a request that the document lacks, add --raw"
+		}
+		return err
+	}
+	switch input, err := s.readInput(s.c); {
+	case err != nil:
+		return err
+	case input == nil:
+		s.input = json.RawMessage("{}")
+	case input.Is(tree.Object):
+		s.input = json.RawMessage(input.JSON())
+	default:
+		return console.InvalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
+	}
+	if err := console.CheckPolicy(g, console.PolicyOf(s.c)); err != nil {
+		return err
+	}
+	s.denied = g.Grant(console.PolicyOf(s.c), s.target).Deny
+	one := *g
+	one.Actions = []*ir.Action{s.target.Action}
+	s.client, err = callClient(s.c, &one)
+	return err
+}
+
+// chooseRequest readies a raw request, which the client holds against every action.
+func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
+	input, err := s.readInput(s.c)
+	if err != nil {
+		return err
+	}
+	if s.request, err = rawRequest(s.c, ref, input); err != nil {
+		return err
+	}
+	s.client, err = callClient(s.c, g, rawPolicy(callPolicy(s.c)))
+	return err
+}
+
+// readInput returns nil for no input, which without --input-json is a terminal or an empty standard input.
+func (con *program) readInput(c *cli.Context) (*tree.Node, error) {
 	name, data := "--input-json", []byte(c.String("input-json"))
 	var findings ir.Findings
 	if string(data) == "-" {
@@ -92,27 +129,26 @@ func (con *program) readInput(c *cli.Context) (json.RawMessage, error) {
 		// The command or variable that should have supplied it has probably failed.
 		return nil, console.InvalidArguments("the input is empty; give a JSON object, or {} for no input")
 	case file == nil && findings[0].Code == "source.empty":
-		return json.RawMessage("{}"), nil
+		return nil, nil
 	case file == nil:
 		return nil, console.InvalidArguments("%v", findings.Err())
-	case !file.Root.Is(tree.Object):
-		return nil, console.InvalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
 	}
 	con.Report(findings, true)
-	return json.RawMessage(file.Root.JSON()), nil
+	return file.Root, nil
 }
 
-func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client, error) {
+func callPolicy(c *cli.Context) ir.Policy {
 	policy := console.PolicyOf(c)
-	if err := console.CheckPolicy(g, policy); err != nil {
-		return nil, err
-	}
 	if c.Bool("allow-mutation") {
-		policy.Allow = []string{"*"} // the table has only the called action
+		policy.Allow = []string{"*"} // only one call is made
 	}
 	if c.Bool("confirm") {
 		policy.Confirmed = []string{"*"}
 	}
+	return policy
+}
+
+func callClient(c *cli.Context, g *ir.Graph, more ...tangram.Option) (*tangram.Client, error) {
 	opts, err := connectionOptions(c)
 	if err != nil {
 		return nil, err
@@ -121,12 +157,17 @@ func callClient(c *cli.Context, g *ir.Graph, target ir.Target) (*tangram.Client,
 	if err != nil {
 		return nil, err
 	}
-	if opts = append(opts, connector...); c.IsSet("backend") {
+	extras, err := extraOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	opts = slices.Concat(opts, connector, extras, more, []tangram.Option{tangram.WithServerErrorBodies()})
+	if c.IsSet("backend") {
 		opts = append(opts, tangram.WithBaseURL(c.String("backend")))
 	}
-	one := *g
-	one.Actions, one.Connector = []*ir.Action{target.Action}, forBackend(g, c.String("backend"))
-	return tangram.NewClient(tangram.NewTable(string(one.Table(policy).JSON())), opts...), nil
+	called := *g
+	called.Connector = forBackend(g, c.String("backend"))
+	return tangram.NewClient(tangram.NewTable(string(called.Table(callPolicy(c)).JSON())), opts...), nil
 }
 
 // failure puts the runtime's remedy in the words of the command line.
@@ -142,7 +183,9 @@ func (s *sending) failure(err error) error {
 	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
 		f.Status = upstream.Status
 	}
-	switch stream := s.target.Binding.Stream; {
+	switch streams := s.request == nil && s.target.Binding.Stream != nil; {
+	case f.Code == tangram.CodePolicyDenied && s.request != nil:
+		f.Message += s.rawRemedy()
 	case f.Code == tangram.CodePolicyDenied && s.denied:
 		f.Message += "; remove the --deny pattern that matches it"
 	case f.Code == tangram.CodePolicyDenied && s.target.Action.RequiresConfirmation:
@@ -157,7 +200,9 @@ func (s *sending) failure(err error) error {
 		f.Message += "; name the server with --backend URL"
 	case f.Code == tangram.CodeInvalidInput && s.folder == nil && bytes.Contains(s.input, []byte(`"file"`)):
 		f.Message += `; to send {"file": NAME} as a file, name its folder with --files DIR`
-	case errors.Is(err, context.DeadlineExceeded) && stream != nil && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
+	case f.Status == http.StatusNotAcceptable:
+		f.Message += "; to ask for another media type, add --header 'Accept: TYPE'"
+	case errors.Is(err, context.DeadlineExceeded) && streams && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
 		f.Message += "; to read a part of a stream, add --max-items N"
 	}
 	return f
@@ -174,6 +219,10 @@ func (s *sending) printResult(result *tangram.Result) error {
 	if s.endpoint != "" {
 		data["endpoint"] = s.endpoint
 	}
+	location := result.Header.Get("Location")
+	if location != "" && result.Kind == tangram.KindEmpty {
+		data["location"] = location
+	}
 	return s.Succeed(data, func(w io.Writer) {
 		switch result.Kind {
 		case tangram.KindJSON:
@@ -184,6 +233,9 @@ func (s *sending) printResult(result *tangram.Result) error {
 			console.Printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", console.Count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
 		case tangram.KindEmpty:
 			console.Printf(w, "Done (status %d)\n", result.Status)
+			if location != "" {
+				console.Printf(w, "Location: %s\n", location)
+			}
 		}
 	})
 }

@@ -118,7 +118,12 @@ func (s *sending) endsUnsent() bool {
 		s.client = unplaced
 		return true
 	}
-	_, err := unplaced.DryRun(s.c.Context, s.target.Binding.ID, s.input)
-	decision, _ := unplaced.Decide(s.target.Binding.ID) // the binding was looked up
+	preview, err := s.preview(unplaced)
+	decision := tangram.Allowed
+	if err == nil {
+		decision = preview.Decision
+	} else if s.request == nil {
+		decision, _ = unplaced.Decide(s.target.Binding.ID) // the binding was looked up
+	}
 	return decision != tangram.Allowed || tangram.CodeOf(err) == tangram.CodeInvalidInput && !s.c.IsSet("files")
 }

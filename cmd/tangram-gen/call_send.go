@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -21,7 +22,7 @@ func sendingFlags() []cli.Flag {
 		&cli.StringFlag{Name: "output", Usage: "stream the response's body to the new file `NAME` in the --files folder"},
 		&cli.BoolFlag{Name: "dry-run", Usage: "show the policy's decision and the request, without credentials, and send nothing"},
 		&cli.BoolFlag{Name: "trace", Usage: "print each stage and attempt, with its duration, to standard error"},
-		&cli.IntFlag{Category: connectionCategory, Name: "retries", Value: 2, Usage: "repeat a call up to `N` times after a passing fault, if that is safe"},
+		&cli.IntFlag{Category: connectionCategory, Name: "retries", Value: 2, Usage: "repeat a call up to `N` times after a rate limit, or a passing fault if that is safe"},
 		&cli.StringFlag{Category: connectionCategory, Name: "idempotency-key", Usage: "the `KEY` by which the server recognises a repeated call"},
 	}
 }
@@ -33,8 +34,9 @@ type sending struct {
 	client   *tangram.Client
 	target   ir.Target
 	input    json.RawMessage
-	denied   bool   // by a --deny pattern
-	endpoint string // of a connected call
+	request  *tangram.Request // of --raw, in the place of target and input
+	denied   bool             // by a --deny pattern
+	endpoint string           // of a connected call
 
 	attached bool // to an app that was running
 
@@ -69,12 +71,23 @@ func (s *sending) run() error {
 		return s.collect()
 	case s.c.IsSet("output"):
 		return s.download()
+	case s.c.Bool("raw-response"):
+		return s.printRawResponse()
 	}
-	result, err := s.client.Call(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
+	result, err := s.send()
 	if err != nil {
 		return s.failure(err)
 	}
 	return s.printResult(result)
+}
+
+// send makes a call with one response.
+func (s *sending) send(more ...tangram.Option) (*tangram.Result, error) {
+	opts := slices.Concat(s.opts, more)
+	if s.request != nil {
+		return s.client.Do(s.c.Context, *s.request, opts...)
+	}
+	return s.client.Call(s.c.Context, s.target.Binding.ID, s.input, opts...)
 }
 
 func (s *sending) checkFlags() error {
@@ -82,6 +95,10 @@ func (s *sending) checkFlags() error {
 	switch collects := c.IsSet("max-items"); {
 	case collects && c.Int("max-items") < 1:
 		return console.InvalidArguments("--max-items is at least 1, not %d", c.Int("max-items"))
+	case collects && s.request != nil:
+		return console.InvalidArguments("--raw sends one request; leave out --max-items")
+	case c.Bool("raw-response") && (collects || c.IsSet("output")):
+		return console.InvalidArguments("--raw-response prints one response; leave out --max-items and --output")
 	case collects && b.Paging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
 		return console.InvalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
 	case collects && c.IsSet("output"):
@@ -131,11 +148,26 @@ func (s *sending) collect() error {
 	return printErr
 }
 
+// saveTo makes the call, and streams the response's body to w.
+func (s *sending) saveTo(w io.Writer) (*tangram.Result, error) {
+	if s.request == nil {
+		return s.client.Download(s.c.Context, s.target.Binding.ID, s.input, w, s.opts...)
+	}
+	var resp *tangram.Response
+	result, err := s.send(tangram.WithRawResponse(&resp))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	result.Written, err = io.Copy(w, resp.Body)
+	return result, err
+}
+
 func (s *sending) download() error {
 	var result *tangram.Result
 	name := s.c.String("output")
 	err := s.folder.Save(name, func(w io.Writer) (err error) {
-		result, err = s.client.Download(s.c.Context, s.target.Binding.ID, s.input, w, s.opts...)
+		result, err = s.saveTo(w)
 		return err
 	})
 	if _, ok := errors.AsType[*folder.NameError](err); ok {

@@ -11,9 +11,22 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
+// preview returns what client would send.
+func (s *sending) preview(client *tangram.Client) (*tangram.Preview, error) {
+	if s.request == nil {
+		return client.DryRun(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
+	}
+	preview := new(tangram.Preview)
+	_, err := client.With(tangram.WithDryRun(preview)).Do(s.c.Context, *s.request, s.opts...)
+	if tangram.CodeOf(err) != tangram.CodeDryRun {
+		return nil, err
+	}
+	return preview, nil
+}
+
 // dryRun succeeds whatever the policy decides: the decision is its result.
 func (s *sending) dryRun() error {
-	preview, err := s.client.DryRun(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
+	preview, err := s.preview(s.client)
 	if err != nil {
 		return s.failure(err)
 	}
@@ -23,14 +36,17 @@ func (s *sending) dryRun() error {
 		Curl   string `json:"curl"`
 	}{preview, true, preview.Curl()}
 	return s.Succeed(data, func(w io.Writer) {
-		verdict := "would refuse it"
+		name, verdict := "The request", "would refuse it"
+		if s.request == nil {
+			name = s.target.Action.Ref()
+		}
 		switch preview.Decision {
 		case tangram.Allowed:
 			verdict = "would allow it"
 		case tangram.ConfirmationRequired:
 			verdict = "would refuse it without --confirm"
 		}
-		console.Printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", s.target.Action.Ref(), preview.Effect, verdict, data.Curl)
+		console.Printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", name, preview.Effect, verdict, data.Curl)
 	})
 }
 

@@ -24,11 +24,11 @@ func connectionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: category, Name: "server", Usage: "replace an operation's own server: `HOST=URL`"},
 		&cli.StringSliceFlag{Category: category, Name: "header", Usage: "add a header: `'NAME: VALUE'`"},
 		&cli.Float64Flag{Category: category, Name: "timeout", Value: 30, Usage: "give up after `SECONDS`"},
-		&cli.BoolFlag{Category: category, Name: "proxy", Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY"},
+		&cli.BoolFlag{Category: category, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
 		&cli.StringFlag{Category: category, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
 		&cli.StringFlag{Category: category, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
 		&cli.StringFlag{Category: category, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
-		&cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a 4xx answer", DefaultText: "show, except for a manifest package"},
+		&cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a failed answer", DefaultText: "show, except for a manifest package"},
 		&cli.BoolFlag{Category: category, Name: "check-response", Usage: "fail if a response does not fit its schema"},
 		&cli.StringFlag{Category: category, Name: "audit-path", Usage: "append a line of metadata for each call to `FILE`"},
 	}

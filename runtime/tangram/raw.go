@@ -119,6 +119,13 @@ func (x *exchange) convertRequest(req Request) error {
 			return x.tooDeep()
 		}
 	}
+	if x.files != nil && !strings.HasPrefix(essence(req.ContentType), "multipart/") {
+		var err error
+		if body, err = x.open(body); err != nil {
+			x.closeFiles()
+			return x.invalid(Failure{formatPath(wholeBody), "encoding", "names a file that cannot be read: " + err.Error()})
+		}
+	}
 	x.input.add(wholeBody, body)
 	x.entry.Body = x.entry.Body.sentAs(req.ContentType, body)
 	x.entry.Inputs = []*input{{Name: wholeBody, In: inBody}}
