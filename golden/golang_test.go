@@ -21,7 +21,8 @@ func TestGoClientsMakeTypedCalls(t *testing.T) {
 	for _, e := range examples(t) {
 		graphs = append(graphs, e.graph)
 	}
-	testGoClients(t, "calls", append(graphs, boundGraph(t)))
+	answers, _ := load(t, "testdata/answers.yaml", "answers")
+	testGoClients(t, "calls", append(graphs, boundGraph(t), answers))
 }
 
 // policies are given at generation, by the graph's name.

@@ -193,6 +193,8 @@ func (c *comparer) result(place string, oldBinding, nextBinding *ir.Binding) {
 		c.add(Breaking, "result.removed", place, "it no longer has a result")
 	case old.Encoding != next.Encoding:
 		c.add(Breaking, "result.media_type", at.place, "it was %s and is %s", old.Encoding, next.Encoding)
+	case old.Mixed != next.Mixed:
+		c.add(Breaking, "result.media_type", at.place, "a document beside its JSON was added or removed, which changes its type")
 	default:
 		c.requirement(at, !old.Optional, !next.Optional)
 		if old.Schema != nil {

@@ -143,6 +143,7 @@ func TestChangesToAGraph(t *testing.T) {
 	}{
 		{paging(nil), paging(&ir.Paging{Kind: ir.ByLink}), "compatible paging.added", "breaking paging.removed"},
 		{paging(&ir.Paging{}), paging(&ir.Paging{Items: ir.Path{"rows"}}), "breaking paging.changed", "breaking paging.changed"},
+		{stream(nil), func(g *ir.Graph) { read(g).Result.Mixed = true }, "breaking result.media_type", "breaking result.media_type"},
 		{stream(nil), stream(&ir.Stream{Item: text}), "compatible stream.added", "breaking stream.removed"},
 		{stream(nil), stream(&ir.Stream{Item: text, Only: true}), "breaking stream.changed", "breaking stream.removed"},
 		{stream(&ir.Stream{Item: text}), stream(&ir.Stream{Item: number}), "breaking type.changed", "breaking type.changed"},

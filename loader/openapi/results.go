@@ -95,7 +95,8 @@ func (b *binder) isDocument(m *medium, a answer) bool {
 	case b.inputOffers(format, m.essence):
 		return true
 	}
-	return m.isConcrete() && !slices.Contains(habitualFormats, format) && !sameTree(m.schema, a.node)
+	structured := m.schema != nil && slices.ContainsFunc(b.kinds(b.gather(site{node: m.schema, at: b.owner})), func(k ir.Kind) bool { return k != ir.String })
+	return m.isConcrete() && !slices.Contains(habitualFormats, format) && !structured && !sameTree(m.schema, a.node)
 }
 
 var habitualFormats = []string{"xml", "yaml", "html", "plain", "javascript", "urlencoded"}

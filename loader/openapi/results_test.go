@@ -41,6 +41,7 @@ func TestWhatAResultHolds(t *testing.T) {
 		{"get", "responses: {'200': {content: {application/zip: {}}}, '202': {content: {" + list + "}}}", "json [integer] mixed"},
 		{"get", okWith(list + ", application/xml: {schema: {type: string}}"), "json [integer]"},
 		{"get", okWith(list + ", text/csv: {schema: {type: array, items: {type: integer}}}"), "json [integer]"},
+		{"get", okWith(list + ", application/vnd.shop.object: {schema: {type: object}}"), "json [integer]"},
 		{"get", format + okWith(list+", text/csv: {schema: {type: array, items: {type: integer}}}"), "json [integer] mixed"},
 		{"get", okWith("application/json: {schema: {}}, application/pdf: {}"), "json any"},
 	} {
