@@ -134,7 +134,6 @@ var features = []struct {
 	{"adaptRequest", []string{`"connector":`, `"adaptation":`}},
 	{"addEnvOAuth", []string{`"tokenUrl":`}},
 	{"addQueryString", []string{`"in":"querystring"`}},
-	{"addSecurity", []string{`"security":[`}},
 	{"askToConfirm", []string{`"effect":"Reversible"`, `"effect":"Irreversible"`, `"confirm":true`}},
 	{"checkBounds", []string{`inimum":`, `aximum":`}},
 	{"checkChoices", []string{`"enum":`, `"const":`}},

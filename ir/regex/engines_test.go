@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,16 +25,23 @@ const (
 	nodeScript = `
 const trials = JSON.parse(require("fs").readFileSync(0, "utf8"));
 console.log(JSON.stringify(trials.map((t) => {
-  const re = process.argv[1] === "source" ? new RegExp(t.Source, t.Flags) : new RegExp(t.Portable, "u");
-  return t.Texts.map((text) => +re.test(text)).join("");
+  const test = process.argv[1] ? (text) => require(process.argv[1]).matches(t.Portable, text) : (text) => new RegExp(t.Source, t.Flags).test(text);
+  return t.Texts.map((text) => +test(text)).join("");
 })));`
 	pythonScript = `
-import json, re, sys
-def verdicts(t):
-    pattern = re.compile(t["Portable"].replace("$", r"\Z"), re.ASCII)
-    return "".join("1" if pattern.search(text) else "0" for text in t["Texts"])
-print(json.dumps([verdicts(t) for t in json.load(sys.stdin.buffer)]))`
+import json, sys
+sys.path.insert(0, "../../runtime/python")
+from tangram_runtime.pattern import matches
+print(json.dumps(["".join("01"[matches(t["Portable"], text)] for text in t["Texts"]) for t in json.load(sys.stdin.buffer)]))`
 )
+
+// runtimeVerdicts asks the matchers of the TypeScript and Python runtimes.
+func runtimeVerdicts(t *testing.T, trials []trial) (node, python []string) {
+	t.Helper()
+	bundle := filepath.Join(t.TempDir(), "pattern.cjs")
+	testenv.Run(t, ".", nil, testenv.Tool(t, "esbuild"), "../../runtime/typescript/src/pattern.ts", "--bundle", "--format=cjs", "--outfile="+bundle)
+	return ask(t, trials, "node", "-e", nodeScript, bundle), ask(t, trials, "python3", "-B", "-W", "error", "-c", pythonScript)
+}
 
 func ask(t *testing.T, trials []trial, program string, args ...string) (verdicts []string) {
 	t.Helper()
@@ -54,9 +62,8 @@ func ask(t *testing.T, trials []trial, program string, args ...string) (verdicts
 // compare holds each engine's reading of the translation to node's of the source.
 func compare(t *testing.T, trials []trial) {
 	t.Helper()
-	want := ask(t, trials, "node", "-e", nodeScript, "source")
-	node := ask(t, trials, "node", "-e", nodeScript)
-	python := ask(t, trials, "python3", "-W", "error", "-c", pythonScript)
+	want := ask(t, trials, "node", "-e", nodeScript)
+	node, python := runtimeVerdicts(t, trials)
 	for i, trial := range trials {
 		re := regexp.MustCompile(trial.Portable)
 		for j, text := range trial.Texts {
@@ -115,10 +122,7 @@ func TestEnginesAgree(t *testing.T) {
 		}
 		var err error
 		if trial.Portable, err = Translate("(?" + trial.Flags + ":" + trial.Source + ")"); err != nil {
-			if !strings.Contains(err.Error(), "exponential") {
-				t.Fatalf("%#q: %v", trial.Source, err)
-			}
-			continue
+			t.Fatalf("%#q: %v", trial.Source, err)
 		}
 		alphabet := slices.Concat(chars, dialect.chars)
 		for i := range 40 {
@@ -131,4 +135,23 @@ func TestEnginesAgree(t *testing.T) {
 		trials = append(trials, trial)
 	}
 	compare(t, trials)
+}
+
+// A backtracking engine would need years for these, and the test would time out.
+func TestAmbiguousPatternsAreCheckedOnLongTexts(t *testing.T) {
+	long := strings.Repeat("a", 200_000)
+	var trials []trial
+	for _, source := range []string{`(a*)(a*)(a*)(a*)b`, `^(a+)+b$`, `^(\w+\s?)*b$`, `[a-z]+b`, `(a|aa){1,50}b`, `a.{0,200}b`} {
+		portable, err := Translate(source)
+		if err != nil {
+			t.Fatal(err)
+		}
+		trials = append(trials, trial{Portable: portable, Texts: []string{long, long + "b"}})
+	}
+	node, python := runtimeVerdicts(t, trials)
+	for i, trial := range trials {
+		if node[i] != "01" || python[i] != "01" {
+			t.Errorf("%#q: node %s, Python %s; want 01", trial.Portable, node[i], python[i])
+		}
+	}
 }

@@ -89,7 +89,7 @@ func leading(text, chars string) string {
 }
 
 // alternation joins the alternatives that are one character into one set, so
-// that the common (.|\s)* does not backtrack.
+// that the common (.|\s)* has one place.
 func (p *parser) alternation() *node {
 	n := &node{op: opAlternate}
 	var chars *node

@@ -44,8 +44,8 @@ type node struct {
 }
 
 // Translate returns a portable pattern that finds a match in the same texts as
-// ecma. In it `$` is always the end of the text, so Python can replace each by
-// `\Z`. Groups capture nothing and repeats are greedy.
+// ecma. In it `$` is always the end of the text.
+// Groups capture nothing and repeats are greedy.
 //
 // The text of an error completes "the pattern is left to the server because".
 func Translate(ecma string) (string, error) {
@@ -59,9 +59,6 @@ func Translate(ecma string) (string, error) {
 	out := tree.appendTo(make([]byte, 0, 2*len(ecma)))
 	if len(out) > maxLength {
 		return "", errTooLarge
-	}
-	if backtracks(tree, false) {
-		return "", errors.New("a repeated group can match the same text in many ways, which could take Python and JavaScript exponential time")
 	}
 	portable := string(out)
 	if strings.Contains(portable, "{") {

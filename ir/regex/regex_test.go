@@ -56,7 +56,6 @@ var refusals = map[string][]string{
 	"UTF-8":            {"\xff"},
 	"nest":             {strings.Repeat("(", 101) + strings.Repeat(")", 101)},
 	"too large":        {strings.Repeat(`\p{L}`, 200)},
-	"exponential":      {`^(a+)+$`, `^(\w+\s?)*$`, `(a|aa)+b`, `^(a?b?)*$`, `^([a-z]+\.?){1,50}$`, `^(/.*)+$`, `((a*)*b)?`},
 }
 
 func TestRefusals(t *testing.T) {
@@ -70,6 +69,8 @@ func TestRefusals(t *testing.T) {
 }
 
 var ordinary = []string{
+	`^(a+)+$`,
+	`^([a-z]+\.?){1,50}$`,
 	`^[a-z0-9]+(-[a-z0-9]+)*$`,
 	`^([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]{2,}$`,
 	`^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$`,
@@ -80,7 +81,7 @@ var ordinary = []string{
 	`^([\p{L}\p{Z}\p{N}_.:/=+\-@]*)$`,
 }
 
-func TestNoFalseAlarm(t *testing.T) {
+func TestOrdinaryPatternsTranslate(t *testing.T) {
 	for _, pattern := range ordinary {
 		if _, err := Translate(pattern); err != nil {
 			t.Errorf("%#q: %v", pattern, err)

@@ -56,20 +56,6 @@ func (s set) negate() set {
 	return out
 }
 
-func (s set) overlaps(t set) bool {
-	for len(s) > 0 && len(t) > 0 {
-		switch {
-		case s[0].hi < t[0].lo:
-			s = s[1:]
-		case t[0].hi < s[0].lo:
-			t = t[1:]
-		default:
-			return true
-		}
-	}
-	return false
-}
-
 // cased lists, in order, the code points that have another case.
 var cased = sync.OnceValue(func() (all []rune) {
 	for _, sp := range tables(unicode.Ll, unicode.Lu, unicode.Lt, unicode.Other_Lowercase, unicode.Other_Uppercase) {

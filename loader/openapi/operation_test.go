@@ -145,16 +145,24 @@ func TestServers(t *testing.T) {
 
 func TestCredentials(t *testing.T) {
 	const (
-		key    = "key: {type: apiKey, in: query, name: k}"
-		bearer = "jwt: {type: http, scheme: Bearer}"
-		token  = "parameters: [{name: token, in: query, required: true}]"
+		key     = "key: {type: apiKey, in: query, name: k}"
+		bearer  = "jwt: {type: http, scheme: Bearer}"
+		inQuery = "q: {type: apiKey, in: query, name: token}"
+		either  = "security: [{q: []}, {h: []}]"
+		token   = "parameters: [{name: token, in: query, required: true}]"
 	)
 	for _, test := range []struct{ name, schemes, first, second, param, want string }{
 		{name: "none declared", want: "GET /a Authorization=Bearer T"},
 		{name: "the only scheme", schemes: "only: {type: apiKey, in: query, name: k}", want: "GET /a?k=T Authorization="},
 		{name: "an unused scheme joins a used one", schemes: key + ", " + bearer, first: "security: [{jwt: []}]", want: "GET /a?k=K Authorization=Bearer T"},
-		{name: "an operation opts out", schemes: key, first: "security: []", want: "GET /a Authorization="},
-		{name: "only another operation asks", schemes: bearer, second: "security: [{jwt: []}]", want: "GET /a Authorization="},
+		{name: "an operation opts out of a key that was given", schemes: key, first: "security: []", want: "GET /a?k=K Authorization="},
+		{name: "every operation opts out, with none declared", first: "security: []", second: "security: []", want: "GET /a Authorization=Bearer T"},
+		{name: "only another operation asks", schemes: bearer, second: "security: [{jwt: []}]", want: "GET /a Authorization=Bearer T"},
+		{name: "a header before the query", schemes: inQuery + ", h: {type: apiKey, in: header, name: Authorization}", first: either, want: "GET /a Authorization=T"},
+		{name: "a described prefix", schemes: inQuery + `, h: {type: apiKey, in: header, name: Authorization, description: 'Must be prepended with "token" and a space'}`, first: either, want: "GET /a Authorization=token T"},
+		{name: "a prefix by example", schemes: "h: {type: apiKey, in: header, name: Authorization, description: 'Send Authorization: Key <yours>'}", want: "GET /a Authorization=Key T"},
+		{name: "the start of a key is no prefix", schemes: `h: {type: apiKey, in: header, name: Authorization, description: 'Keys have the prefix "sk_"'}`, want: "GET /a Authorization=T"},
+		{name: "a modifier does not take the token", schemes: "q: {type: apiKey, in: query, name: q}, h: {type: apiKey, in: header, name: X-Act-As}", first: either, want: "invalid_arguments"},
 		{name: "a key declared as a parameter", schemes: key, first: "parameters: [{name: k, in: query, required: true}]", second: "security: [{key: []}]", want: "GET /a?k=K Authorization="},
 		{name: "a token on most operations", first: token, second: token, want: "GET /a?token=T Authorization="},
 		{name: "that token yields to a bearer", schemes: bearer, first: token, second: token, want: "GET /a Authorization=Bearer T"},

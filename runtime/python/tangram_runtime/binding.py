@@ -98,10 +98,12 @@ class Entry:
         self.paging: Mapping[str, Any] = source.get("paging", {})
         self.stream: Mapping[str, Any] = source.get("stream", {})
         self.server = Server(source["server"]) if "server" in source else api.server
-        self.security = [[_credential(item) for item in alternative] for alternative in source.get("security", ())]
+        self.overlaps: Sequence[str] = source.get("overlaps", ())
+        self.overlaps_any: bool = source.get("overlapsAny", False)
+        self.security = [[credential_of(item) for item in alternative] for alternative in source.get("security", ())]
 
 
-def _credential(source: Mapping[str, Any]) -> Credential:
+def credential_of(source: Mapping[str, Any]) -> Credential:
     place, wire = source.get("in", ""), source.get("wire", "")
     wire = header_key(wire) if place == "header" else wire
     return Credential(source["scheme"], place, wire, source.get("prefix", ""), source.get("scopes", ()))

@@ -11,7 +11,7 @@ from .errors import TangramError, TransportError
 from .http import send_http
 from .input import Arguments, read_input, too_deep
 from .options import Config, Options
-from .policy import Decision, authorize, decide
+from .policy import Decision, authorize, decide, decide_call
 from .response import Body, receive, transport_error
 from .steps import Ask, Driver, Flow, run, run_async
 from .transport import Attempt, Call
@@ -55,7 +55,7 @@ class Exchange:
     @property
     def has_sources(self) -> bool:
         """Whether some credential may have to be fetched."""
-        return bool(self.config.sources) or (self.config.env_credentials and self.table.api.has_oauth)
+        return self.config.has_sources or (self.config.env_credentials and self.table.api.has_oauth)
 
     def sequel(self) -> Exchange:
         """Return a call that goes on from this one, with its input and the policy's decision."""
@@ -113,9 +113,9 @@ class Exchange:
             self.key = choose_key(self)
 
     def _authorize(self) -> Flow[None]:
-        self.decision = decide(self.config.rules, self.entry)
+        self.decision, decisive = decide_call(self)
         if self.decision != "allow":
-            yield from authorize(self)
+            yield from authorize(self, decisive)
 
     def _send(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         self.deadline, self.last.number, rewind = Deadline(self.config.limits.timeout), 1, _no_files

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from .json import canonical
 from .number import exact_number
-from .schema import Schema, matches
+from .pattern import matches
+from .schema import Schema
 from .value import File, replace_files
 
 if TYPE_CHECKING:

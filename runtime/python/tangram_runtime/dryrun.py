@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .credentials import MASK, is_secret_header
 from .errors import DryRunError
 from .json import write_json
-from .policy import Decision, decide
+from .policy import Decision, decide_call
 from .redact import redactor
 from .render import render
 from .result import essence
@@ -102,7 +102,7 @@ def preview(x: Exchange) -> Flow[Preview]:
     return Preview(
         binding.id,
         binding.effect,
-        decide(x.config.rules, x.entry),
+        decide_call(x)[0],
         binding.method,
         show(draft.origin + draft.target),
         headers,

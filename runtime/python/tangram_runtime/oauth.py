@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import inf
@@ -31,6 +31,13 @@ if TYPE_CHECKING:
 _RENEWAL_MARGIN = 30  # seconds before its expiry that a token is replaced, or half its life if that is less
 _TIMEOUT, _MAX_BYTES = 60, 1 << 20
 _POLL = 0.005  # waiters may be threads, or tasks of several event loops, which share no way to be woken
+
+RefreshStore = Callable[[str, str], AbstractContextManager[list[str]]]
+"""Keeps, between runs, the refresh token that has taken the place of the first one at a token URL.
+
+Given those two, it yields a list of that token, or of "", and keeps what the list holds afterwards.
+No two processes may be inside at once, since a token may work only once.
+"""
 
 
 @dataclass(frozen=True)
@@ -160,10 +167,7 @@ class TokenSource:
 
     def _obtain(self, x: Exchange, url: str, scopes: Sequence[str], grant: _Grant) -> Flow[None]:
         try:
-            token = yield from self._post(x, url, scopes, grant)
-            if self._refresh:
-                self._refresh = token.refresh or self._refresh
-                token = Token(token.access, self._refresh, token.expiry)
+            token = yield from self._renew(x, url, scopes, grant)
             if self._oauth.on_token:
                 yield Ask(self._oauth.on_token, token)
             grant.accept(token)
@@ -174,6 +178,16 @@ class TokenSource:
             raise
         finally:
             grant.done = True
+
+    def _renew(self, x: Exchange, url: str, scopes: Sequence[str], grant: _Grant) -> Flow[Token]:
+        if not self._refresh:
+            return (yield from self._post(x, url, scopes, grant))
+        store = x.config.refresh_store
+        with store(url, self._oauth.token.refresh) if store else nullcontext([""]) as kept:
+            self._refresh = kept[0] or self._refresh
+            token = yield from self._post(x, url, scopes, grant)
+            self._refresh = kept[0] = token.refresh or self._refresh
+        return Token(token.access, self._refresh, token.expiry)
 
     def _post(self, x: Exchange, url: str, scopes: Sequence[str], grant: _Grant) -> Flow[Token]:
         """No redirect is followed, since that would take the secret elsewhere."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from .credentials import check_secrets
+from .credentials import UNSET, Given, check_secrets
 from .errors import bad_argument
 from .escape import CONTROL_FAULT, FRAMING_HEADERS, TOKEN_MARKS, has_control, header_key, is_token
 from .hosts import Endpoint, check_server_urls
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from .files import Folder
     from .gateway import Gateway
     from .http import Middleware
-    from .oauth import OAuth
+    from .oauth import OAuth, RefreshStore
     from .result import Result
     from .sources import Source
     from .table import Table
@@ -38,7 +38,7 @@ class Options(TypedDict, total=False):
     server_urls: Mapping[str, str] | None
     """By host, replaces the server of the operations that declare one of their own there."""
     token: Secret | None
-    """The API's one token: that of its only scheme, or else of its bearer schemes."""
+    """The API's one token: that of its only scheme, or else of those that take it in a header."""
     credentials: Mapping[str, Secret] | None
     """Secrets by security scheme; for a basic scheme, "user:password"."""
     basic_auth: tuple[str, str] | None
@@ -46,7 +46,11 @@ class Options(TypedDict, total=False):
     oauth: OAuth | None
     """Gets access tokens when they are needed."""
     env_credentials: bool | None
-    """Read the credentials that no option sets from the environment, such as TANGRAM_SHOP_TOKEN."""
+    """Read credentials from the environment, such as TANGRAM_SHOP_TOKEN. One that an option gives beats them."""
+    refresh_store: RefreshStore | None
+    """For a command whose refresh token is in the environment, where it cannot be replaced. It may block."""
+    redact_answers: bool | None
+    """Remove the caller's own credentials from successful answers too. Set it where an agent reads them."""
     settings: Mapping[str, str] | None
     """A connector's settings, such as its "tenant". Its secrets are credentials."""
     agent_view: bool | None
@@ -64,7 +68,7 @@ class Options(TypedDict, total=False):
     files: Folder | None
     """The folder in which an input's {"file": name} is found. No name or link leads outside it. Or Gateway.file."""
     headers: Mapping[str, str] | None
-    """Adds request headers. Each replaces an input or a credential of the same name."""
+    """Adds request headers. Each replaces an input of the same name, or a credential given less directly."""
     accept: str | None
     """Asks for another media type than the one that the operation declares."""
     idempotency_key: str | None
@@ -110,9 +114,13 @@ class Config:
 
     base_url: Endpoint | None = None
     server_urls: Mapping[str, Endpoint] = {}
-    token = ""
-    basic = ""  # user:password
-    credentials: Mapping[str, str] = {}
+    level = 0  # how many sets of options there have been
+    token = basic = UNSET
+    credentials: Mapping[str, Given] = {}
+    header_levels: Mapping[str, int] = {}  # a header that the program sets may be a credential
+    has_sources = False
+    refresh_store: RefreshStore | None = None
+    redact_answers = False
     env_credentials = False
     settings: Mapping[str, str] = {}
     agent_view = False
@@ -133,7 +141,6 @@ class Config:
     auditors: Sequence[Callable[[AuditEvent], object]] = ()
     principal = ("local-user", "local-user")
     observers: Sequence[Callable[[int, Mapping[str, str]], object]] = ()
-    sources: Mapping[str, Source] = {}  # by scheme; "" stands for the token
     env_sources: dict[str, Source]  # OAuth clients that the environment names, shared with derived clients
     retries = 2
     backoff: tuple[float, float] | None = None  # None: the table's, or the default
@@ -152,7 +159,7 @@ class Config:
 
             raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
         config = Config()
-        vars(config).update(vars(self))
+        vars(config).update(vars(self), level=self.level + 1)
         for name, value in options.items():
             if value is not None and name != "timeout":
                 config._set(table, name, value)
@@ -175,11 +182,12 @@ class Config:
             check_server_urls(table, added)
             self.server_urls = {**self.server_urls, **added}
         elif name == "token":
-            self.token = self._take_secret("", value).strip()
+            self._give("", value.strip() if isinstance(value, str) else value)
         elif name == "credentials":
-            self.credentials = {**self.credentials, **{key: self._take_secret(key, v) for key, v in value.items()}}
+            for scheme, secret in value.items():
+                self._give(scheme, secret)
         elif name == "oauth":
-            self.sources = {**self.sources, value.scheme: value._source}
+            self._give(value.scheme, "", value._source)
         elif name == "checks":
             Rules(Policy(deny=value), table)  # refuses a pattern that matches nothing
             self.checks = (*self.checks, *value.items())
@@ -189,7 +197,7 @@ class Config:
             check_settings(table.api, value)
             self.settings = {**self.settings, **value}
         elif name == "basic_auth":
-            self.basic = _basic(*value)
+            self.basic = Given(_basic(*value), None, "basic authentication", self.level)
         elif name == "policy":
             self.rules, self.has_policy = Rules(value, table), True
         elif name == "transport":
@@ -199,20 +207,24 @@ class Config:
         elif name == "headers" or name in _HEADER_OPTIONS:
             given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
             self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}
+            self.header_levels = {**self.header_levels, **dict.fromkeys(map(header_key, given), self.level)}
         elif name in _LISTS:
             setattr(self, _LISTS[name], (*getattr(self, _LISTS[name]), value))
         else:
             setattr(self, name, value)
 
-    def _take_secret(self, scheme: str, secret: Secret) -> str:
-        """Return a fixed secret, or keep a function as its scheme's source. The last option for a scheme wins."""
-        if not callable(secret):
-            self.sources = {name: source for name, source in self.sources.items() if name != scheme}
-            return secret
-        from .sources import Callback
+    def _give(self, scheme: str, secret: Secret, source: Source | None = None) -> None:
+        """Replace what an earlier option gave for a scheme, or for the token if that is ""."""
+        if callable(secret):
+            from .sources import Callback
 
-        self.sources = {**self.sources, scheme: Callback(secret)}
-        return ""
+            source, secret = Callback(secret), ""
+        given = Given(secret, source, scheme or "the token", self.level)
+        self.has_sources = self.has_sources or source is not None
+        if scheme:
+            self.credentials = {**self.credentials, scheme: given}
+        else:
+            self.token = given
 
 
 def _endpoint(what: str, url: object) -> Endpoint:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .table import Table
 
 Decision = Literal["allow", "deny", "confirmation_required", "not_evaluated"]
+_SEPARATORS = frozenset("/\\;%")
 
 
 class Policy:
@@ -31,9 +32,11 @@ class Policy:
         deny: Beats allow, and covers reads too.
         confirm: Asked about each allowed call that still needs confirmation; only True approves.
             It may be async with an async client.
+        decide: Takes the place of the three lists, for a program that keeps its own grants. It is
+            asked about the called binding, and about any other that the request could reach.
     """
 
-    __slots__ = ("allow", "confirm", "confirmed", "deny")
+    __slots__ = ("allow", "confirm", "confirmed", "decide", "deny")
 
     def __init__(
         self,
@@ -42,9 +45,10 @@ class Policy:
         confirmed: Iterable[str] = (),
         deny: Iterable[str] = (),
         confirm: Callable[[Call], bool | Awaitable[bool]] | None = None,
+        decide: Callable[[Binding], Decision] | None = None,
     ) -> None:
         self.allow, self.confirmed, self.deny = _patterns(allow), _patterns(confirmed), _patterns(deny)
-        self.confirm = confirm
+        self.confirm, self.decide = confirm, decide
 
     @classmethod
     def permit(cls, *actions: str) -> Policy:
@@ -69,7 +73,7 @@ class Rules:
     """A policy, as it stood when a client took it, applied to one table."""
 
     def __init__(self, policy: Policy, table: Table) -> None:
-        self.confirm = policy.confirm
+        self.confirm, self.decide = policy.confirm, policy.decide
         self._lists = {name: _patterns(getattr(policy, name)) for name in ("allow", "confirmed", "deny")}
         self._grants: dict[str, Mapping[str, bool]] = {}
         source = table.api.name
@@ -99,14 +103,17 @@ def names_binding(pattern: str, b: Binding) -> bool:
 
 def _matches(pattern: str, source: str, names: Sequence[str]) -> bool:
     for candidate in {pattern, pattern.removeprefix(source + ":")}:
-        literals = candidate.split("*")
-        if candidate in names if len(literals) == 1 else any(_glob(literals, name) for name in names):
+        if any(name and glob(candidate, name) for name in names) if "*" in candidate else candidate in names:
             return candidate != ""
     return False
 
 
-def _glob(literals: list[str], name: str) -> bool:
-    if not name or not name.startswith(literals[0]):
+def glob(pattern: str, name: str) -> bool:
+    """Report whether name matches a pattern in which "*" stands for any text."""
+    literals = pattern.split("*")
+    if len(literals) == 1:
+        return pattern == name
+    if not name.startswith(literals[0]):
         return False
     rest = name[len(literals[0]) :]
     for literal in literals[1:-1]:
@@ -121,6 +128,9 @@ def _grant(rules: Rules | None, entry: Entry) -> Mapping[str, bool]:
 
 
 def decide(rules: Rules | None, entry: Entry) -> Decision:
+    if rules and rules.decide:
+        decision = rules.decide(entry.binding)
+        return decision if decision in ("allow", "confirmation_required") else "deny"
     grant, binding = _grant(rules, entry), entry.binding
     if grant.get("deny") or (binding.effect != "Stateless" and not grant.get("allow")):
         return "deny"
@@ -129,31 +139,63 @@ def decide(rules: Rules | None, entry: Entry) -> Decision:
     return "allow"
 
 
-def authorize(x: Exchange) -> Flow[None]:
+def decide_call(x: Exchange) -> tuple[Decision, Entry]:
+    """Return the strictest decision, and whose it is, of a call's binding and any whose path its arguments spell."""
+    entry, rules = x.entry, x.config.rules
+    decision, decisive = decide(rules, entry), entry
+    any_path = entry.overlaps_any
+    for item, value in x.arguments.parameters:
+        any_path = any_path or (item.place == "path" and _may_leave_segment(value))
+    if decision != "deny" and (any_path or entry.overlaps):
+        from .overlap import spelled
+
+        for other in spelled(x, any_path):
+            its = decide(rules, other)
+            if its == "deny":
+                return its, other
+            if decision == "allow" and its != "allow":
+                decision, decisive = its, other
+    return decision, decisive
+
+
+def _may_leave_segment(value: object) -> bool:
+    """Report whether some server could read a path value as more or less than one segment."""
+    if type(value) is str:
+        return not (_SEPARATORS.isdisjoint(value) and value.strip().strip("."))
+    return type(value) in (list, dict)
+
+
+def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
     """Get a call that is not simply allowed confirmed, or refuse it."""
-    rules, permit = x.config.rules, f"policy=Policy.permit({quote(x.action)})"
-    if _grant(rules, x.entry).get("deny"):
-        raise _refuse(
+    rules, permit = x.config.rules, f"policy=Policy.permit({quote(decisive.binding.action)})"
+    why = "it needs confirmation"
+    if decisive is not x.entry:
+        spelling = f"its arguments spell the path of {decisive.binding.action}"
+        why = spelling + ", which needs confirmation"
+        if x.decision == "deny":
+            raise refuse(x, "policy_denied", spelling + ", which the policy does not allow")
+    if x.decision == "deny" and (_grant(rules, x.entry).get("deny") or x.entry.binding.effect == "Stateless"):
+        raise refuse(
             x, "policy_denied", "the policy denies it", "to call it, set a policy whose deny does not match it"
         )
     if x.decision == "deny":
         reason = f"it is {x.entry.binding.effect} and the policy does not allow it"
-        raise _refuse(x, "policy_denied", reason, "permit it with " + permit)
+        raise refuse(x, "policy_denied", reason, "permit it with " + permit)
     if rules is None or rules.confirm is None:
         remedy = "give the policy a confirm function, or confirm it beforehand with " + permit
-        raise _refuse(x, "confirmation_required", "it needs confirmation", remedy)
+        raise refuse(x, "confirmation_required", why, remedy)
     try:
         approved = yield Ask(rules.confirm, Call(x))
     except Exception as cause:
         reason = "it needs confirmation, and asking failed: " + x.redact(str(cause))
-        raise _refuse(x, "confirmation_required", reason) from cause
+        raise refuse(x, "confirmation_required", reason) from cause
     if approved is not True:  # the "n" that input() returns is truthy
         x.decision = "deny"
-        raise _refuse(x, "policy_denied", "confirmation was declined")
+        raise refuse(x, "policy_denied", "confirmation was declined")
     x.decision = "allow"
 
 
-def _refuse(x: Exchange, code: str, reason: str, remedy: str = "") -> PolicyError:
+def refuse(x: Exchange, code: str, reason: str, remedy: str = "") -> PolicyError:
     error = PolicyError(code, "not sent: " + reason, x.action, remedy)
     error.reason = reason
     return error

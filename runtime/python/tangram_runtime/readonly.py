@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .combine import admits, consequence, fitting
-from .schema import Schema, matches
+from .pattern import matches
+from .schema import Schema
 from .validate import Validator
 from .value import NULL, is_container, members_of
 

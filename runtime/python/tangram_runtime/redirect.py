@@ -9,6 +9,7 @@ from urllib.parse import SplitResult, unquote_plus, urljoin, urlsplit
 from .escape import has_control, literally
 from .hosts import is_loopback, origin_of, parse_address, split_url
 from .http import REDIRECTS, Request
+from .overlap import barred_at
 from .response import Body
 from .steps import Flow, Resolve, Send
 from .style import Pairs
@@ -69,6 +70,8 @@ def _target(x: Exchange, draft: Draft, request: Request, response: Response, hop
         to = None
     if to is None or "@" in to.netloc or len(to.geturl()) > x.config.limits.url_bytes:
         raise _Refusal("its Location is not a usable URL")
+    if action := barred_at(x, request.method, to.geturl()):
+        raise _Refusal(f"it leads to {action}, which the policy does not allow")
     return to
 
 
@@ -106,7 +109,7 @@ def redirect_query(query: str, credentials: list[tuple[str, str]], abroad: bool)
     """Give the query its credentials at home, and take out any that a Location echoes abroad."""
     if not credentials:
         return query
-    ours, own = {"=".join(pair) for pair in credentials}, Pairs()
+    ours, own = {f"{key}={text}" for key, value in credentials for text in (value, "[redacted]")}, Pairs()
     for key, value in () if abroad else credentials:
         own.set(key, value)
     return own.join("&".join(field for field in query.split("&") if field and unquote_plus(field) not in ours), "&")

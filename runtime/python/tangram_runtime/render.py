@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from .credentials import add_credentials, is_secret_header
+from .credentials import is_secret_header
 from .errors import Failure, TangramError, invalid, over_limit
 from .escape import CONTROL_FAULT, cookie_octets, has_control, literally, reserved_query, strictly, verbatim
 from .hosts import choose_endpoint
 from .json import quote, write_json
 from .limits import header_bytes
 from .path import count_dot_segments, fill, path_fault
+from .security import add_credentials
 from .style import Pairs, expand, plain_text
 from .validate import format_path
 from .value import File, holds
@@ -27,6 +28,7 @@ class Draft:
     raw_query = ""  # from an input that is the whole query
     content_type = ""
     has_secrets = False
+    beaten_headers: Sequence[str] = ()  # where a credential was given more directly than any header of the program's
     origin = target = ""
     content: bytes | Sequence[bytes | File] = b""  # buffered, or streamed
     length: int | None = 0
@@ -94,8 +96,10 @@ def render(x: Exchange) -> Draft:
     _render_headers(x, draft)
     if x.link:
         from .link import render_link
+        from .overlap import check_link
 
         render_link(x, draft)
+        check_link(x, draft.origin + draft.target)
     else:
         _render_url(x, draft)
     return draft
@@ -103,7 +107,7 @@ def render(x: Exchange) -> Draft:
 
 def _render_headers(x: Exchange, draft: Draft) -> None:
     for name, value in x.config.headers.items():
-        if name != "Content-Type":  # the body has taken it
+        if name != "Content-Type" and name not in draft.beaten_headers:  # the body has taken the first
             draft.headers[name] = value
         draft.has_secrets = draft.has_secrets or is_secret_header(name)
     if x.key:

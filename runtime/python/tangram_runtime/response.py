@@ -117,7 +117,12 @@ def receive(x: Exchange, response: object) -> Flow[Body]:
         raise TransportError("upstream_failed", "the transport returned no Response", x.action)
     x.last.status, x.last.headers, x.last.final = response.status, response.headers, response.final
     size, limit = header_bytes(response.headers.lowered), x.config.limits.header_bytes
-    body = Body(x, response)
+    if x.config.redact_answers:
+        from .redact import redacted_body
+
+        body = redacted_body(x, response)
+    else:
+        body = Body(x, response)
     try:
         if size > limit:
             raise TransportError(

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Mapping, Sequence
-from functools import cache
 from typing import Any
 
-from .errors import damaged
 from .value import INTEGER, NUMBER, TYPE_NAMES, items_of
 
 Span = tuple[int, int]
@@ -152,17 +149,3 @@ class Schema:
     def own_types(self) -> int:
         """Return the types that "type" lists, counting integers as numbers."""
         return self.types | NUMBER if self.types & INTEGER else self.types
-
-
-def matches(pattern: str, text: str) -> bool:
-    return _compile_pattern(pattern).search(text) is not None
-
-
-@cache
-def _compile_pattern(pattern: str) -> re.Pattern[str]:
-    # Python's "$" also matches before a last line break.
-    strict = re.sub(r"(\\.|\[(?:\\.|[^\]\\])*\])|\$", lambda match: match[1] or r"\Z", pattern, flags=re.DOTALL)
-    try:
-        return re.compile(strict, re.ASCII)
-    except re.error as fault:
-        raise damaged(fault) from None

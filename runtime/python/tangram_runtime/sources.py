@@ -6,8 +6,9 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from .binding import Credential
-from .credentials import THE_TOKEN, choose_credentials, getenv, secret_of
+from .credentials import given_for
 from .errors import TangramError
+from .security import choose_credentials
 from .steps import Ask, Flow
 
 if TYPE_CHECKING:
@@ -31,8 +32,11 @@ class Callback:
     def __init__(self, function: Callable[[], str | Awaitable[str]]) -> None:
         self._function = function
 
+    def __call__(self) -> object:
+        return self._function()
+
     def get(self, *_: object) -> Flow[str]:
-        secret: str = yield Ask(self._function)
+        secret: str = yield Ask(self)
         return secret
 
     def forget(self, _: str) -> bool:
@@ -51,35 +55,16 @@ class Fetched(NamedTuple):
     attempt: int
 
 
-def source_of(x: Exchange, scheme: Scheme) -> Source | None:
-    """Return None if the scheme's secret is fixed or missing."""
-    config = x.config
-    if scheme.name and scheme.name in config.sources:
-        return config.sources[scheme.name]
-    if config.credentials.get(scheme.name):
-        return None
-    if scheme.token and "" in config.sources:
-        return config.sources[""]
-    if not (scheme.token_url and config.env_credentials) or secret_of(config, x.table.api, scheme):
-        return None
-    if not (client_id := getenv(scheme.env + "_CLIENT_ID")):
-        return None
-    from .oauth import OAuth, Token, TokenSource
-
-    token = Token(refresh=getenv(scheme.env + "_REFRESH_TOKEN"))
-    oauth = OAuth(client_id=client_id, client_secret=getenv(scheme.env + "_CLIENT_SECRET"), token=token)
-    return config.env_sources.setdefault(scheme.env, TokenSource(oauth))
-
-
 def fetch_credentials(x: Exchange) -> Flow[None]:
     """Ask the sources of the credentials that the attempt will send."""
     api, unplaced = x.table.api, Credential("", "", "", "")
-    secrets = [value["name"] for value in api.connector.get("values", {}).values() if value.get("secret")]
-    wanted = [(unplaced, api.schemes[name]) for name in secrets] if api.schemes else [(unplaced, THE_TOKEN)]
-    wanted += [(credential, scheme) for credential, scheme, _ in choose_credentials(x)]
-    for credential, scheme in wanted:
-        if source := source_of(x, scheme):
-            yield from x.stage("credentials", _fetch(x, source, scheme, credential))
+    values = api.connector.get("values", {}).values()
+    templated = [api.schemes[value["name"]] for value in values if value.get("secret")]
+    wanted = [(given_for(x.config, api, scheme), scheme, unplaced) for scheme in templated]
+    wanted += [(offer.given, offer.scheme, offer.credential) for offer in choose_credentials(x)]
+    for given, scheme, credential in wanted:
+        if given.source:
+            yield from x.stage("credentials", _fetch(x, given.source, scheme, credential))
 
 
 def _fetch(x: Exchange, source: Source, scheme: Scheme, credential: Credential) -> Flow[None]:

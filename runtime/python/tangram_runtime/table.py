@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .binding import Entry
+from .binding import Credential, Entry, credential_of
 from .errors import TangramError, damaged, join_some
 from .hosts import Server
 from .json import EXACT, quote
@@ -26,6 +26,8 @@ class Scheme(NamedTuple):
     other_env: str = ""
     token_url: str = ""
     refresh_url: str = ""
+    modifier: bool = False
+    usual: Credential = Credential("", "", "", "")  # where it goes in an operation that does not list it
 
 
 class Api:
@@ -35,6 +37,7 @@ class Api:
         self.is_manifest: bool = source.get("origin") == "manifest"
         self.server = Server(source.get("server", {}))
         self.token_env: str = source.get("tokenEnv", "")
+        self.basic_env: str = source.get("basicEnv", "")
         self.connector: Mapping[str, Any] = source.get("connector", {})
         self.blocked: str = source.get("blocked", "")
         self.success: Mapping[str, Any] = source.get("success", {})
@@ -44,7 +47,9 @@ class Api:
 
 def _scheme(source: Mapping[str, Any]) -> Scheme:
     texts = (source.get(key, "") for key in ("env", "otherEnv", "tokenUrl", "refreshUrl"))
-    return Scheme(source["name"], source.get("kind", ""), source.get("token", False), *texts)
+    usual = credential_of({**source, "scheme": source["name"]})
+    scheme = Scheme(source["name"], source.get("kind", ""), source.get("token", False), *texts)
+    return scheme._replace(modifier=source.get("modifier", False), usual=usual)
 
 
 class Table:

@@ -9,7 +9,8 @@ from .collections import check_array, check_object
 from .errors import MAX_LISTED, Failure, join_some
 from .json import quote, write_json
 from .number import Exact, compare
-from .schema import Schema, Span, matches
+from .pattern import matches
+from .schema import Schema, Span
 from .value import ARRAY, INTEGER, NUMBER, OBJECT, TYPE_OF, name_types, type_of
 
 if TYPE_CHECKING:

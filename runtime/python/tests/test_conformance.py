@@ -105,12 +105,13 @@ def check_error(want, error):
 
 @vectors("calls")
 def test_call(path, vector, monkeypatch):
-    assert vector.keys() <= CALL_KEYS
+    assert vector.keys() <= CALL_KEYS | {"callOptions"}
     script, log, result, error = Script(vector.get("responses", ())), io.StringIO(), None, None
     options = options_of({**FILES[path].get("options", {}), **vector.get("options", {})}, monkeypatch)
     try:
         table = table_of(path.parent / FILES[path]["table"], vector.get("api"))
         client = BlockingClient(table, script, {**options, "audit": AuditLog(log)})
+        client = client.with_options(**vector.get("callOptions", {}))
         text = write_json(vector["input"]) if "input" in vector else vector.get("inputText")
         result = parse_plain(client.call_result(vector["ref"], text).to_json())
     except TangramError as raised:

@@ -28,6 +28,9 @@ export interface API {
   origin: string;
   server?: Server;
   tokenEnv?: string;
+  basicEnv?: string;
+  /** The policy that was given at generation denies some action. */
+  denies?: boolean;
   schemes?: Scheme[];
   blocked?: string;
   success?: SuccessTest;
@@ -54,6 +57,11 @@ export interface Scheme {
   tokenUrl?: string;
   refreshUrl?: string;
   otherEnv?: string;
+  modifier?: boolean;
+  /** Where its secret goes in an operation that does not list it. */
+  in?: string;
+  wire?: string;
+  prefix?: string;
 }
 
 /** Where a scheme's secret goes. */
@@ -153,6 +161,8 @@ export interface RawEntry {
   redirects?: number[];
   server?: Server;
   security?: Credential[][];
+  overlaps?: string[];
+  overlapsAny?: boolean;
   idempotencyHeader?: string;
   retry?: RetrySpec;
   paging?: Paging;
@@ -164,6 +174,8 @@ export interface RawEntry {
 export interface Features extends Partial<typeof optional> {
   /** Only a whole table has this, and the responses' schemas. */
   checkResponse?: typeof checkResponse;
+  /** Only a part has these: the entries of its overlaps, with no more than the policy needs. */
+  outlines?: string[];
   /** Only a typed method has these, for its JSON result and for the items of its stream. */
   refineResult?: Refine | undefined;
   refineEvent?: Refine | undefined;

@@ -1,108 +1,86 @@
-import { type Credential, type Entry, feature, type Scheme } from "./binding.js";
+// The secrets that options and the environment give, and which of them fills a scheme.
+
+import type { Scheme } from "./binding.js";
 import { badArgument, list } from "./errors.js";
-import { byteString, controlFault, encode, hasControl } from "./escape.js";
-import type { Exchange } from "./exchange.js";
-import type { Config } from "./options.js";
-import type { Draft } from "./render.js";
-import { isObject } from "./value.js";
+import { byteString } from "./escape.js";
+import type { Config, Options } from "./options.js";
+import type { CredentialSource } from "./sources.js";
+
+/** A credential's value, or the source that gives it. */
+export interface Given {
+  /** The option or the variable that gave it. */
+  origin: string;
+  /** 0 for the environment, 1 for a client, and one more for each derived client and for a call. */
+  level: number;
+  value?: string;
+  source?: CredentialSource;
+}
+
+/** The origins that are not a scheme's name. */
+export const theToken = "the token";
+export const theBasic = "basic authentication";
+export const theHeader = "the header ";
+
+/** Stands for a credential that has not been fetched, or must not be shown. No encoding changes it. */
+export const mask = "TANGRAM0REDACTED";
 
 export function isBasic(scheme: Scheme): boolean {
   return scheme.kind === "basic";
 }
 
-/** Refuses a secret that would never be sent. */
-export function checkSecrets({ api: { name, schemes = [] }, secrets, token, basicAuth, auth = [] }: Config): void {
-  const names = (): string => list(schemes.map((scheme) => scheme.name ?? "")) || "none";
-  for (const key of [...secrets.keys(), ...auth.map((source) => source.scheme)]) {
-    if (key && !schemes.some((scheme) => scheme.name === key)) {
-      throw badArgument(`${name} has no such security scheme as a secret was given for; its schemes are: ${names()}`);
+/** Adds the secrets of one set of options to a config that is being made, and refuses one that would never be sent. */
+export function addSecrets(c: Config, { token, basicAuth, auth = [] }: Options, secrets: [string, string][]): void {
+  const { name, schemes = [] } = c.api;
+  const refuse = (fault: string): never => {
+    throw badArgument(`${name} ${fault}: ${list(schemes.map((scheme) => scheme.name ?? "")) || "none"}`);
+  };
+  const add = (scheme: string, secret: Partial<Given>): void => {
+    if (scheme && !schemeNamed(c, scheme).name)
+      refuse("has no such security scheme as a secret was given for; its schemes are");
+    if (!scheme && (secret.value || secret.source) && schemes.length > 0 && !schemes.some((each) => each.token)) {
+      refuse("takes no single token: give a secret for one of its schemes");
     }
-  }
-  if (
-    (token || auth.some((source) => !source.scheme)) &&
-    schemes.length > 0 &&
-    !schemes.some((scheme) => scheme.token)
-  ) {
-    throw badArgument(`${name} takes no single token: give a secret for one of its schemes: ${names()}`);
-  }
+    give(c, scheme || theToken, secret);
+  };
+  if (token || (token === "" && !c.given.get(theToken)?.source)) add("", { value: token.trim() });
+  for (const [scheme, value] of secrets) add(scheme, { value });
+  for (const source of [auth].flat()) add(source.scheme, { source });
   if (basicAuth?.user.includes(":")) throw badArgument("the user name for basic authentication cannot hold a colon");
+  if (basicAuth) give(c, theBasic, { value: `${basicAuth.user}:${basicAuth.password}` });
 }
 
-/** Returns a scheme's secret. Options beat the environment, and in each the more specific wins. */
-export function secretOf({ api, secrets, basicAuth, token, env }: Config, scheme: Scheme): string {
-  const basic = isBasic(scheme);
-  const given =
-    secrets.get(scheme.name ?? "") ||
-    (basic && basicAuth && `${basicAuth.user}:${basicAuth.password}`) ||
-    (scheme.token && token);
-  if (given || !env) return given || "";
-  // A secret that was read from a file often keeps its line end.
-  const read = (name = ""): string => env[name]?.replace(/[\r\n]+$/, "") ?? "";
-  const pair = basic ? `${read(`${scheme.env}_USERNAME`)}:${read(`${scheme.env}_PASSWORD`)}` : ":";
-  if (pair !== ":") return pair;
-  return read(scheme.env) || (scheme.token && read(api.tokenEnv)) || read(scheme.otherEnv);
-}
-
-/** Takes a secret without a colon for a user name, as APIs with keys expect. */
-export function encodeBasic(secret: string): string {
-  return btoa(byteString(secret.includes(":") ? secret : `${secret}:`));
-}
-
-export function addCredentials(x: Exchange, r: Draft): void {
-  const { config } = x;
-  const schemes = config.api.schemes ?? [];
-  const undeclared = undeclaredAuthorization(config, schemes);
-  if (undeclared) r.headers.set("authorization", admit(x, r, "token", undeclared));
-  if (x.entry.security) feature(x.entry, "addSecurity")(x, r);
+export function give(c: Config, origin: string, secret?: Partial<Given>): void {
+  c.given = new Map(c.given).set(origin, { origin, level: c.level, ...secret });
 }
 
 export function schemeNamed({ api }: Config, name: string): Scheme {
   return api.schemes?.find((scheme) => scheme.name === name) ?? {};
 }
 
-/** Returns the first of a binding's alternatives that is complete, else the first that has any value. */
-export function chooseCredentials(config: Config, { security = [] }: Entry): Credential[] {
-  const isSet = (c: Credential): boolean => secretOf(config, schemeNamed(config, c.scheme)) !== "";
-  const started = security.filter((alternative) => alternative.some(isSet));
-  return started.find((alternative) => alternative.every(isSet)) ?? started[0] ?? [];
-}
-
-export function addSecurity(x: Exchange, r: Draft): void {
-  const { config } = x;
-  const placed = new Set<string>();
-  for (const c of chooseCredentials(config, x.entry)) {
-    const wire = c.in === "header" ? c.wire.toLowerCase() : c.wire;
-    const place = `${c.in} ${wire}`;
-    const scheme = schemeNamed(config, c.scheme);
-    const secret = secretOf(config, scheme);
-    if (!secret || placed.has(place)) continue;
-    placed.add(place);
-    const prefix = c.prefix || (isBasic(scheme) ? "Basic " : "");
-    const value = isBasic(scheme) ? encodeBasic(secret) : secret.trim();
-    addCredential(x, r, { ...c, wire }, value.startsWith(prefix) ? value : prefix + value);
+/** Returns a scheme's secret: the one given most directly, and of those the most specific. */
+export function givenFor({ api, given, env }: Config, scheme: Scheme): Given | undefined {
+  let found: Given | undefined;
+  for (const origin of [scheme.name, isBasic(scheme) && theBasic, scheme.token && theToken]) {
+    const each = origin ? given.get(origin) : undefined;
+    if ((each?.value || each?.source) && each.level > (found?.level ?? -1)) found = each;
   }
+  if (found || !env) return found;
+  // A secret that was read from a file often keeps its line end.
+  const read = (name: string): string => env[name]?.replace(/[\r\n]+$/, "") ?? "";
+  const stem = isBasic(scheme) && (scheme.env ?? api.basicEnv);
+  const pair = stem && `${read(`${stem}_USERNAME`)}:${read(`${stem}_PASSWORD`)}`;
+  if (pair && pair !== ":") return { origin: stem, level: 0, value: pair };
+  const origin = [scheme.env, scheme.token && api.tokenEnv, scheme.otherEnv].find((name) => name && read(name));
+  return origin ? { origin, level: 0, value: read(origin) } : undefined;
 }
 
-/** Returns the header for a secret that the API has no scheme for. */
-function undeclaredAuthorization(config: Config, schemes: Scheme[]): string {
-  if (config.basicAuth && !schemes.some(isBasic)) return `Basic ${encodeBasic(secretOf(config, { kind: "basic" }))}`;
-  const token = schemes.length === 0 ? secretOf(config, { token: true }) : "";
-  return token && `Bearer ${token}`;
+/** Returns the secret that a call sends for a scheme, or a stand-in for one that it has not fetched or may not show. */
+export function secretOf(config: Config, scheme: Scheme, given = givenFor(config, scheme)): string {
+  if (!given) return "";
+  return (!config.masked && (given.source ? config.fetched?.get(given.source) : given.value)) || mask;
 }
 
-/** Returns a credential that may be sent, and notes that the request has one. */
-function admit(x: Exchange, r: Draft, scheme: string, value: string): string {
-  if (hasControl(value)) throw badArgument(`the credential ${scheme} ${controlFault}`, x.entry.ref);
-  r.hasSecrets = true;
-  return value;
-}
-
-function addCredential(x: Exchange, r: Draft, { scheme, in: place, wire }: Credential, secret: string): void {
-  const value = admit(x, r, scheme, secret);
-  if (place === "header") r.headers.set(wire, value);
-  if (place === "query" || place === "cookie") feature(x.entry, place).addSecret(r, wire, value);
-  if (place === "path") r.variables.set(wire, encode(value, ":"));
-  if (place === "field" && x.entry.body && (r.value === undefined || isObject(r.value))) {
-    r.value = new Map([...(r.value ?? [])].filter(([key]) => key !== wire)).set(wire, value);
-  }
+/** Takes a secret without a colon for a user name, as APIs with keys expect. */
+export function encodeBasic(secret: string): string {
+  return btoa(byteString(secret.includes(":") ? secret : `${secret}:`));
 }

@@ -1,15 +1,12 @@
 import type { Effect } from "./binding.js";
 import { isMultipart } from "./body.js";
-import { secretOf } from "./credentials.js";
 import { TangramError } from "./errors.js";
 import { type Exchange, prepare } from "./exchange.js";
 import { formParts } from "./multipart.js";
-import type { Config } from "./options.js";
-import { type Decision, decide, grantOf } from "./policy.js";
+import { type Decision, decideCall } from "./policy.js";
 import { isSecretHeader, redactor } from "./redact.js";
 import { render } from "./render.js";
 import { decodeLeniently, essence } from "./result.js";
-import { mask, withStandIns } from "./sources.js";
 import { fileName, isFile } from "./value.js";
 
 /** What a call would send, with "[redacted]" for each credential. */
@@ -59,10 +56,10 @@ export function previewTo(receive: (preview: Preview) => unknown): Rehearsal {
 export async function preview(x: Exchange): Promise<Preview> {
   prepare(x);
   const { config, entry } = x;
-  const decision = decide(grantOf(config, entry), entry);
+  const [decision] = decideCall(x);
   const remote = (config.transport as Previewer | undefined)?.preview?.(x, decision);
   if (remote) return remote;
-  x.config = masked(config);
+  x.config = { ...config, masked: true }; // so that even a short credential is not shown
   const { method, url, headers, body, draft } = render(x);
   const [hideMasks, hideSecrets] = [redactor(x.config), redactor(config)];
   const show = (text: string): string => hideSecrets(hideMasks(text));
@@ -83,18 +80,6 @@ export async function preview(x: Exchange): Promise<Preview> {
   } else if (isFile(body)) p.file = fileName(body) || "body";
   else if (body) p.body = show(body);
   return p;
-}
-
-/** Returns a config that has a stand-in for each credential, so that even a short one is not shown. */
-function masked(real: Config): Config {
-  const config = withStandIns(real);
-  const isSet = (config.api.schemes ?? []).filter((scheme) => secretOf(config, scheme));
-  return {
-    ...config,
-    secrets: new Map(isSet.map(({ name = "" }) => [name, mask])),
-    token: secretOf(config, { token: true }) && mask,
-    basicAuth: config.basicAuth && { user: mask, password: mask },
-  };
 }
 
 /** Returns a preview's request as a command for a POSIX shell. */

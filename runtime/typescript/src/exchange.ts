@@ -4,7 +4,7 @@ import { sendHTTP } from "./http.js";
 import { type Arguments, readInput, validate } from "./input.js";
 import { headerBytes } from "./limits.js";
 import type { Config } from "./options.js";
-import { type Decision, decide, grantOf, seekApproval } from "./policy.js";
+import { type Decision, decideCall, seekApproval } from "./policy.js";
 import { isRead } from "./redirect.js";
 import type { Draft } from "./render.js";
 import { apiError, discard, transportError } from "./response.js";
@@ -84,10 +84,10 @@ export async function run(x: Exchange, read: Reader): Promise<unknown> {
   try {
     prepare(x);
     x.mark?.("policy");
-    const grant = grantOf(config, entry);
-    if (x.decision !== "allow") x.decision = decide(grant, entry); // a later page is allowed already
+    const [decision, decisive] = x.decision === "allow" ? [x.decision, entry] : decideCall(x); // a later page is allowed already
+    x.decision = decision;
     return await abortably(x, async () => {
-      if (x.decision !== "allow") await seekApproval(x, grant);
+      if (x.decision !== "allow") await seekApproval(x, decisive);
       x.clock(true);
       return persist(x, () => attempt(x, read));
     });

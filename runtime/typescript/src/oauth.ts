@@ -1,5 +1,5 @@
 import type { Scheme } from "./binding.js";
-import { encodeBasic, schemeNamed, secretOf } from "./credentials.js";
+import { encodeBasic, give, givenFor, schemeNamed } from "./credentials.js";
 import { badArgument } from "./errors.js";
 import { strictly } from "./escape.js";
 import type { Exchange } from "./exchange.js";
@@ -10,7 +10,7 @@ import { resultAt, stringAt } from "./lookup.js";
 import type { Config } from "./options.js";
 import { asText, excerpt, readWhole } from "./response.js";
 import { isPassing, mayPass } from "./retry.js";
-import { authorize, type CredentialSource, sourceOf, type Wanted } from "./sources.js";
+import { authorize, type CredentialSource, type Wanted } from "./sources.js";
 import { cached } from "./value.js";
 
 /** How to get OAuth 2 access tokens: with a refresh token if there is one, and else with the client's credentials. */
@@ -55,12 +55,13 @@ export function addEnvOAuth(x: Exchange): void {
   for (const scheme of api.schemes ?? []) {
     const read = (suffix: string): string | undefined => env[`${scheme.env}_${suffix}`]?.trim();
     const clientId = scheme.tokenUrl && read("CLIENT_ID");
-    if (!clientId || sourceOf(x.config, scheme) || secretOf(x.config, scheme)) continue;
+    if (!clientId || givenFor(x.config, scheme)) continue;
     const token = { refresh: read("REFRESH_TOKEN") };
     const options = { scheme: scheme.name, clientId, clientSecret: read("CLIENT_SECRET"), token };
     const sources = cached(fromEnv, env, () => new Map<string, CredentialSource>());
     const source = cached(sources, JSON.stringify([scheme.env, options]), () => oauth(options));
     x.config = { ...x.config, auth: [...(x.config.auth ?? []), source] };
+    give(x.config, scheme.name ?? "", { source, level: 0 });
   }
 }
 

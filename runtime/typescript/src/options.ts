@@ -1,7 +1,7 @@
 import type { Auditor } from "./audit.js";
 import type { API } from "./binding.js";
 import type { ResultCheck } from "./check.js";
-import { checkSecrets } from "./credentials.js";
+import { addSecrets, type Given, give, theHeader } from "./credentials.js";
 import type { Rehearsal } from "./dryrun.js";
 import { badArgument } from "./errors.js";
 import { controlFault, hasControl } from "./escape.js";
@@ -25,7 +25,7 @@ export interface Options {
   /** By host, replaces the server of the operations that declare one of their own there. */
   serverUrls?: Texts | undefined;
 
-  /** The API's one token: that of its only scheme, or else of its bearer schemes. */
+  /** The API's one token: that of its only scheme, or else of those that take it in a header. */
   token?: string | undefined;
   /** Fills the API's basic schemes. If it declares none, this is sent with every call. */
   basicAuth?: { user: string; password: string } | undefined;
@@ -35,7 +35,7 @@ export interface Options {
   auth?: CredentialSource | readonly CredentialSource[] | undefined;
   /** A connector's settings, such as its tenant. Its secrets are credentials. */
   settings?: Texts | undefined;
-  /** Variables, such as `process.env`, that hold the credentials which no other option sets. */
+  /** Variables, such as `process.env`, that hold credentials. One that another option gives beats them. */
   env?: Texts | undefined;
   /** Passed to fetch: whether a browser sends its cookies. */
   credentials?: "omit" | "same-origin" | "include" | undefined;
@@ -53,7 +53,7 @@ export interface Options {
   /** Changes the limits that it names. */
   limits?: Partial<Limits> | undefined;
 
-  /** Request headers. Each replaces an input or a credential of the same name. */
+  /** Request headers. Each replaces an input of the same name, or a credential that was given less directly. */
   headers?: Texts | undefined;
   /** Asks for another media type than the one that the operation declares. */
   accept?: string | undefined;
@@ -118,7 +118,14 @@ export interface Config extends Omit<Options, Merged | Listed> {
   table: Table | undefined;
   baseUrl?: Endpoint;
   serverUrls: Map<string, Endpoint>;
-  secrets: Map<string, string>;
+  /** How many sets of options there have been. */
+  level: number;
+  /** The secrets and the headers that options gave, by origin. */
+  given: Map<string, Given>;
+  /** What sources have given to a call. */
+  fetched?: Map<CredentialSource, string>;
+  /** A dry run renders a stand-in for each credential. */
+  masked?: boolean;
   /** By lower-case name. */
   headers: Map<string, string>;
   limits: Limits;
@@ -135,18 +142,16 @@ export interface Config extends Omit<Options, Merged | Listed> {
 }
 
 export function newConfig(api: API, table: Table | undefined, options: Options | undefined): Config {
-  const maps = { serverUrls: new Map(), secrets: new Map(), headers: new Map() };
-  return withOptions({ api, table, ...maps, limits: defaultLimits }, options);
+  const maps = { serverUrls: new Map(), given: new Map(), headers: new Map() };
+  return withOptions({ api, table, level: 0, ...maps, limits: defaultLimits }, options);
 }
 
 export function withOptions(base: Config, options: Options | undefined): Config {
   if (!options) return base;
   const { baseUrl, serverUrls, secrets, settings, headers, limits, policy, ...plain } = options;
-  const { token, timeout, accept, idempotencyKey, signal, retries = 0, backoff } = plain;
+  const { timeout, accept, idempotencyKey, signal, retries = 0, backoff } = plain;
   checkNames(base, "an option", options, optionNames);
-  const c: Config = { ...base };
-  // The last option for a scheme wins.
-  if (c.auth) c.auth = c.auth.filter(({ scheme }) => !(scheme ? secrets?.[scheme] : token));
+  const c: Config = { ...base, level: base.level + 1 };
   for (const [name, value] of given<unknown>(plain)) {
     const addsUp = /^(onResponse|audit|trace|auth|middleware|checks)$/.test(name);
     Object.assign(c, { [name]: addsUp ? [c[name as Listed] ?? [], value].flat() : value });
@@ -154,10 +159,8 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (!(retries >= 0) || (backoff && !(backoff.first > 0 && backoff.longest >= backoff.first))) {
     throw badArgument("retries must not be negative, and a backoff needs 0 < first <= longest");
   }
-  if (token) c.token = token.trim();
   if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
   if (serverUrls) c.serverUrls = withServerUrls(c, serverUrls);
-  if (secrets) c.secrets = new Map([...c.secrets, ...given(secrets)]);
   if (headers || accept || idempotencyKey) {
     c.headers = withHeaders(c, [...given(headers), ...given({ accept, "idempotency-key": idempotencyKey })]);
   }
@@ -173,7 +176,7 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   c.table?.checkOptions(c, options);
   if (c.checkResponses && !c.table)
     throw badArgument("checkResponses needs createClient, or a core with the option table");
-  checkSecrets(c);
+  addSecrets(c, options, given(secrets));
   return c;
 }
 
@@ -218,6 +221,7 @@ function withHeaders(c: Config, headers: [string, string][]): Map<string, string
     if (framing.test(name)) throw badArgument(`the header ${name} belongs to the connection and cannot be set`);
     if (hasControl(value)) throw badArgument(`the value of the header ${name} ${controlFault}`);
     merged.set(name.toLowerCase(), String(value));
+    give(c, theHeader + name.toLowerCase()); // it may be a credential
   }
   return merged;
 }

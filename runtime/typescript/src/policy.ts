@@ -1,5 +1,5 @@
 import { type Binding, type Entry, feature, type Grant } from "./binding.js";
-import { messageOf, PolicyError } from "./errors.js";
+import { badArgument, messageOf, PolicyError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import type { Config } from "./options.js";
 import { redactor } from "./redact.js";
@@ -44,7 +44,8 @@ export function namesMatch(pattern: string, source: string, names: string[]): bo
   return names.some((name) => name && (glob(pattern, name) || (rest && glob(rest, name))));
 }
 
-function glob(pattern: string, name: string): boolean {
+/** Reports whether name matches a pattern in which `*` stands for any text. */
+export function glob(pattern: string, name: string): boolean {
   if (!pattern.includes("*")) return name === pattern;
   const [first = "", ...literals] = pattern.split("*");
   const last = literals.pop() ?? "";
@@ -69,24 +70,62 @@ export function decide(grant: Grant, e: Entry): Decision {
   return (e.confirm || e.effect === "Irreversible") && !grant.confirmed ? "confirmation_required" : "allow";
 }
 
+/** Returns the code for overlapping paths, which a part brings only if it has overlaps. */
+export function overlapOf({ entry, config }: Exchange): Entry["features"]["overlap"] {
+  return entry.features.overlap ?? config.table?.overlap;
+}
+
+/** Finds the text of a path value that some server could read as more or less than one segment. An object counts. */
+const leavesSegment = /[/\\;%]|^[\s.]*$|^\[object Map/;
+
+/** Returns the strictest decision on a call's binding and on any other whose path its arguments spell, and whose it is. */
+export function decideCall(x: Exchange): [Decision, Entry] {
+  const { config, entry } = x;
+  let verdict: [Decision, Entry] = [decide(grantOf(config, entry), entry), entry];
+  const odd = x.args.params.filter(([input, value]) => input.in === "path" && leavesSegment.test(String(value)));
+  if (verdict[0] === "deny" || !(odd.length > 0 || entry.overlaps || entry.overlapsAny)) return verdict;
+  const denies = config.policy ? config.policy.deny?.length : config.api.denies;
+  if (denies && !config.table && (entry.overlapsAny || odd.some(([input]) => input.slash !== "keep"))) {
+    throw badArgument(
+      "not sent: to tell whether its path is a denied action's, the core needs the option table",
+      entry.ref,
+    );
+  }
+  for (const other of overlapOf(x)?.spelled(x, odd.length > 0 || Boolean(entry.overlapsAny)) ?? []) {
+    const its = decide(grantOf(config, other), other);
+    if (its !== "allow" && its !== verdict[0] && verdict[0] !== "deny") verdict = [its, other];
+  }
+  return verdict;
+}
+
 /** Asks about a call that the policy's lists do not allow outright, or refuses it. */
-export function seekApproval(x: Exchange, grant: Grant): Promise<void> {
-  if (!grant.deny) return feature(x.entry, "askToConfirm")(x);
+export function seekApproval(x: Exchange, decisive: Entry): Promise<void> {
+  if (decisive !== x.entry && x.decision === "deny") {
+    const reason = `its arguments spell the path of ${decisive.ref}, which the policy does not allow`;
+    throw new PolicyError("policy_denied", x.entry.ref, reason);
+  }
+  if (!grantOf(x.config, x.entry).deny) return feature(x.entry, "askToConfirm")(x, decisive.ref);
   const remedy = "to call it, set a policy whose deny does not match it";
   throw new PolicyError("policy_denied", x.entry.ref, "the policy denies it", remedy);
 }
 
 /** Refuses a call that is not allowed, or that is not confirmed when asked about. */
-export async function askToConfirm(x: Exchange): Promise<void> {
+export async function askToConfirm(x: Exchange, decisive: string): Promise<void> {
   const { ref, effect } = x.entry;
   const confirm = x.config.policy?.confirm;
-  const option = `the option policy: permit(${JSON.stringify(ref)})`;
+  const option = `the option policy: permit(${JSON.stringify(decisive)})`;
   if (x.decision === "deny") {
     const reason = `it is ${effect} and the policy does not allow it`;
     throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
   }
   if (!confirm) {
-    throw new PolicyError("confirmation_required", ref, "it needs confirmation", `set policy.confirm, or ${option}`);
+    const what = decisive === ref ? "it" : `its arguments spell the path of ${decisive}, which`;
+    throw new PolicyError(
+      "confirmation_required",
+      ref,
+      `${what} needs confirmation`,
+      `set policy.confirm, or ${option}`,
+    );
   }
   try {
     x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";

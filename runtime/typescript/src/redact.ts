@@ -1,6 +1,6 @@
 import { encodeBasic, isBasic, secretOf } from "./credentials.js";
-import { cookieOctets, encode, strictly } from "./escape.js";
 import type { Config } from "./options.js";
+import { needlesOf, replaceNeedles } from "./spellings.js";
 
 /** Guesses whether a header that the program set holds a credential. */
 export function isSecretHeader(name: string): boolean {
@@ -18,26 +18,17 @@ export function redactor(config: Config): (text: string) => string {
   });
   secrets.push(...(config.hidden ?? []));
   for (const [name, value] of config.headers) {
-    if (isSecretHeader(name)) secrets.push(value);
+    if (isSecretHeader(name) || config.api.schemes?.some((s) => !s.modifier && s.wire?.toLowerCase() === name))
+      secrets.push(value);
   }
   const bare = secrets.map((secret) => secret.slice(secret.indexOf(" ") + 1)); // without a prefix such as "Bearer"
-  const forms = [...secrets, ...bare].filter((secret) => secret.length >= minSecret).flatMap(formsOf);
-  if (forms.length === 0) return (text) => text;
-  const longestFirst = forms.sort((a, b) => b.length - a.length).map((form) => form.replace(/[^\w]/g, "\\$&"));
-  const pattern = new RegExp(longestFirst.join("|"), "g");
-  return (text) => text.replace(pattern, "[redacted]");
+  const needles = new Set([...secrets, ...bare].flatMap((secret) => needlesOf(secret, minSecret)));
+  return (text) => (needles.size > 0 ? replaceNeedles(text, needles) : text);
 }
 
 export function basicSecrets(secret: string): string[] {
   const [user = ""] = secret.split(":");
   const password = secret.slice(user.length + 1);
-  const userIsKey = password.length < minSecret || user.length >= 20;
+  const userIsKey = (password.length < minSecret || user.length >= 20) && !user.includes("@");
   return [encodeBasic(secret), password, userIsKey ? user : ""];
-}
-
-function formsOf(secret: string): string[] {
-  const quoted = JSON.stringify(secret).slice(1, -1);
-  const escaped = strictly(secret);
-  const inURLs = [escaped, escaped.replaceAll("%20", "+"), encode(secret, ":")];
-  return [secret, quoted, quoted.replaceAll("/", "\\/"), cookieOctets(secret), ...inURLs];
 }

@@ -2,6 +2,7 @@ import { feature } from "./binding.js";
 import type { Exchange } from "./exchange.js";
 import { parseURL } from "./hosts.js";
 import { roundTrip } from "./http.js";
+import { overlapOf } from "./policy.js";
 import type { Rendered } from "./render.js";
 import { discard } from "./response.js";
 import { isRepeatable } from "./retry.js";
@@ -59,6 +60,8 @@ async function redirectTarget(x: Exchange, request: Rendered, response: Response
     return "its Location is not a usable URL";
   }
   if (entry.raw?.leavesBase(x, to)) return "it leads out of the base URL";
+  const barred = overlapOf(x)?.barredAt(x, request.method, to);
+  if (barred) return `it leads to ${barred}, which the policy does not allow`;
   if (to.origin === new URL(request.url).origin) return to;
   if (!entry.redirects?.includes(response.status))
     return "it leads to another origin and the operation does not declare it";

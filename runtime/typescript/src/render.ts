@@ -1,12 +1,13 @@
 import { feature, type Input } from "./binding.js";
-import { addCredentials } from "./credentials.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import { byteString, controlFault, hasControl, reservedQuery, verbatim } from "./escape.js";
 import type { Exchange } from "./exchange.js";
 import { chooseEndpoint } from "./hosts.js";
 import { headerBytes } from "./limits.js";
 import { countDotSegments, fill, pathFault, pathText } from "./path.js";
+import { overlapOf } from "./policy.js";
 import { isSecretHeader } from "./redact.js";
+import { addCredentials } from "./security.js";
 import { expand, type PairList } from "./style.js";
 import { holds, isFile, type Path, type Value } from "./value.js";
 
@@ -26,6 +27,8 @@ export interface Draft {
   /** Set if the query holds credentials, which a redirect must treat apart. */
   redirectQuery?: (query: string, abroad: boolean) => string;
   hasSecrets: boolean;
+  /** Where a credential was given more directly than any header of the program's. */
+  beatenHeaders?: string[];
 }
 
 export interface Rendered {
@@ -62,6 +65,7 @@ export function render(x: Exchange): Rendered {
   const body = entry.body && !link ? feature(entry, "renderBody")(x, r) : null;
   const headers = renderHeaders(x, r);
   const url = (link?.render ?? renderURL)(x, r);
+  if (link) overlapOf(x)?.checkLink(x, url);
   return { method: link ? "GET" : entry.method, url: x.config.extras?.inURL(x, url) ?? url, headers, body, draft: r };
 }
 
@@ -97,7 +101,7 @@ function addHeaderText(x: Exchange, r: Draft, input: Input, value: Value): strin
 function renderHeaders(x: Exchange, r: Draft): [string, string][] {
   const { headers, cookies } = r;
   for (const [name, value] of x.config.headers) {
-    if (name !== "content-type") headers.set(name, value); // the body has taken that one
+    if (name !== "content-type" && !r.beatenHeaders?.includes(name)) headers.set(name, value); // the body has taken the first
     r.hasSecrets ||= isSecretHeader(name);
   }
   x.entry.features.idempotency?.addKey(x, headers);

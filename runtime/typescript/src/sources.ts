@@ -1,10 +1,10 @@
-import type { Credential, Scheme } from "./binding.js";
-import { chooseCredentials, isBasic, schemeNamed } from "./credentials.js";
+import type { Credential } from "./binding.js";
+import { givenFor, isBasic } from "./credentials.js";
 import { messageOf, TangramError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
-import type { Config } from "./options.js";
 import { basicSecrets, redactor } from "./redact.js";
 import { discard } from "./response.js";
+import { chooseCredentials } from "./security.js";
 
 type Send = (x: Exchange) => Promise<Response>;
 
@@ -30,24 +30,6 @@ export function credentialFrom(get: (signal: AbortSignal) => string | Promise<st
   return { scheme, get: async (x) => get(x.controller.signal), authorize };
 }
 
-/** Stands for a credential that has not been fetched, or must not be shown. No encoding changes it. */
-export const mask = "TANGRAM0REDACTED";
-
-/** Returns nothing if the scheme's secret is fixed or missing. */
-export function sourceOf({ auth = [], secrets }: Config, { name, token }: Scheme): CredentialSource | undefined {
-  const last = (scheme?: string): CredentialSource | undefined => auth.filter((s) => s.scheme === scheme).at(-1);
-  return last(name) ?? (token && !secrets.get(name ?? "") ? last("") : undefined);
-}
-
-function withSecret(config: Config, { scheme }: CredentialSource, secret: string): Config {
-  return scheme ? { ...config, secrets: new Map(config.secrets).set(scheme, secret) } : { ...config, token: secret };
-}
-
-/** Returns a config in which each source's scheme counts as set. */
-export function withStandIns(config: Config): Config {
-  return (config.auth ?? []).reduce((c, source) => withSecret(c, source, mask), config);
-}
-
 export function hide(x: Exchange, secrets: string[]): void {
   x.config = { ...x.config, hidden: [...(x.config.hidden ?? []), ...secrets] };
 }
@@ -71,19 +53,19 @@ export async function authorize(x: Exchange, send: Send): Promise<Response> {
 /** Asks the sources of the credentials that the attempt will send. */
 async function fetchCredentials(x: Exchange): Promise<[CredentialSource, string][]> {
   const { schemes = [], connector } = x.config.api;
-  x.config = withStandIns(x.config);
-  const templated = connector ? schemes.map(({ name = "" }) => ({ scheme: name })) : [];
-  const wanted = schemes.length > 0 ? [...templated, ...chooseCredentials(x.config, x.entry)] : [{ scheme: "" }];
   const fetched: [CredentialSource, string][] = [];
   x.last.unsent = true;
-  for (const credential of wanted) {
-    const scheme = schemes.length > 0 ? schemeNamed(x.config, credential.scheme) : { token: true };
-    const source = sourceOf(x.config, scheme);
+  const templated = (connector ? schemes : []).map((scheme) => ({
+    source: givenFor(x.config, scheme)?.source,
+    scheme,
+    place: { scheme: scheme.name ?? "" },
+  }));
+  for (const { source, scheme, place } of [...templated, ...chooseCredentials(x)]) {
     if (!source || fetched.some(([done]) => done === source)) continue;
     x.mark?.("credentials");
-    const secret = await fetchOne(x, source, credential);
+    const secret = await fetchOne(x, source, place);
     hide(x, isBasic(scheme) ? basicSecrets(secret) : [secret]);
-    x.config = withSecret(x.config, source, secret);
+    x.config = { ...x.config, fetched: new Map(x.config.fetched).set(source, secret) };
     fetched.push([source, secret]);
   }
   x.controller.signal.throwIfAborted();

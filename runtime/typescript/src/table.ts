@@ -37,6 +37,8 @@ export class Table {
   readonly didYouMean = didYouMean;
 
   readonly wayOut = wayOut;
+  /** For the calls of a core whose actions came without it. */
+  readonly overlap = optional.overlap;
 
   /** Use parseTable. */
   constructor(split: () => Sections) {
@@ -60,6 +62,11 @@ export class Table {
   /** The bindings' keys, in order. */
   get keys(): string[] {
     return [...this.#loaded.index.keys()];
+  }
+
+  /** Each binding's key with its "METHOD /path". */
+  get routes(): [key: string, route: string][] {
+    return this.#index.map(([key, names]) => [key, names[5]]);
   }
 
   /** Returns the binding with the given key. */

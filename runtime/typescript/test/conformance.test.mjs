@@ -66,7 +66,8 @@ function tableOf(text) {
 }
 
 async function runCall(vector, exact, tableText, shared = {}, trickle) {
-  const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...outcomes } = vector;
+  const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...rest } = vector;
+  const { callOptions, ...outcomes } = rest;
   const { result, error, audit, items, take, more, preview, curl, audits, confirmations, request, raw, ...unknown } =
     outcomes;
   assert.deepEqual(unknown, {});
@@ -77,7 +78,8 @@ async function runCall(vector, exact, tableText, shared = {}, trickle) {
   const policy = shared.policy || options.policy ? { ...shared.policy, ...options.policy } : undefined;
   const outcome = await settle(async () => {
     const settings = { ...convert({ ...shared, ...options, policy }, seen), fetch };
-    const client = tangram.clientFor(tableOf(writeJSON(table)), settings);
+    const { credentials: secrets, ...derived } = callOptions ?? {};
+    const client = tangram.clientFor(tableOf(writeJSON(table)), settings).with({ ...derived, secrets });
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
     if (request) return sendRequest(client, { ...request, body: exact.get("request").get("body") }, preview);
     if (raw) return readRaw(await tangram.rawResponse((own) => client.call(ref, text, own)));

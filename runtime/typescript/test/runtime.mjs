@@ -8,6 +8,6 @@ const load = (name) => import(new URL(name, folder));
 export const tangram = await load("index.js");
 export const { Fake, Recorder, replay } = await load("testing.js");
 export const node = await load("node.js");
-export const { addSecurity, embeddedTable, invoke, newClient, newCore } = await load("generated.js");
+export const { embeddedTable, invoke, newClient, newCore } = await load("generated.js");
 export const { parseExactly, parseJSON, writeJSON } = await load("json.js");
 export const features = await load("features.js");

@@ -1,0 +1,153 @@
+// Which other actions a path may reach, as /notes/{id} reaches /notes/export.
+
+import { type Entry, newEntry } from "./binding.js";
+import { PolicyError } from "./errors.js";
+import type { Exchange } from "./exchange.js";
+import { chooseEndpoint } from "./hosts.js";
+import { fill, pathText } from "./path.js";
+import { decide, glob, grantOf } from "./policy.js";
+import type { Table } from "./table.js";
+import { cached } from "./value.js";
+
+export const overlap = { spelled, barredAt, checkLink, reached };
+
+/** Leaves what is not UTF-8. */
+function decodePath(text: string): string {
+  return text.replace(/(%[\da-f]{2})+/gi, (run) => {
+    try {
+      return decodeURIComponent(run);
+    } catch {
+      return run.replace(/%[0-7]./g, decodeURIComponent);
+    }
+  });
+}
+
+/** Splits a path as the most lenient server does: in lower case, decoded, without ";" parameters, blanks or dots. */
+function segmentsOf(text: string): string[] {
+  const segments: string[] = [];
+  for (const piece of text.split("/")) {
+    const segment = decodePath(decodePath(piece)).replace(/;.*/s, "").trim().toLowerCase();
+    if (segment === "..") segments.pop();
+    else if (segment && segment !== ".") segments.push(segment);
+  }
+  return segments;
+}
+
+/**
+ * Returns the segments that servers may see in a path. They differ in whether they decode it
+ * before they split it, and some take /export.json for /export.
+ */
+function readingsOf(escaped: string): string[][] {
+  const once = decodePath(escaped);
+  return [...new Set([escaped, once, decodePath(once).replaceAll("\\", "/")])].flatMap((text) => {
+    const segments = segmentsOf(text);
+    const last = segments.at(-1) ?? "";
+    const dot = last.lastIndexOf(".");
+    return dot > 0 ? [segments, [...segments.slice(0, -1), last.slice(0, dot)]] : [segments];
+  });
+}
+
+/** Returns the entry's path with "*" for each variable, and "**" for one that keeps slashes. */
+function patternOf(e: Entry): string {
+  return e.route.path.reduce((pattern, part, i) => {
+    if (i % 2 === 0) return pattern + part;
+    if (e.inputs.some((input) => input.slash === "keep" && input.wire === part)) return `${pattern}**`;
+    return pattern.endsWith("*") ? pattern : `${pattern}*`;
+  }, "");
+}
+
+function match(pattern: string[], segments: string[]): boolean {
+  for (const [i, wanted] of pattern.entries()) {
+    const segment = segments[i];
+    if (segment === undefined) return false;
+    if (wanted.includes("**")) return glob(pattern.slice(i).join("/"), segments.slice(i).join("/"));
+    if (!glob(wanted, segment)) return false;
+  }
+  return pattern.length === segments.length;
+}
+
+function fits(e: Entry, readings: string[][]): boolean {
+  const pattern = segmentsOf(patternOf(e));
+  return readings.some((segments) => match(pattern, segments));
+}
+
+/** Reports whether every path of other is one of e too. A server then prefers other. */
+function covers(e: Entry, other: Entry): boolean {
+  return fits(e, readingsOf(patternOf(other).replaceAll("**", "\0/\0").replaceAll("*", "\0")));
+}
+
+const roughRoutes = /* @__PURE__ */ new WeakMap<Table, [key: string, method: string, pattern: string][]>();
+
+/** Returns the bindings that are worth parsing, by patterns in which any variable may keep slashes. */
+function candidates(table: Table, method: string, readings: string[][]): Entry[] {
+  const routes = cached(roughRoutes, table, () =>
+    table.routes.map(([key, route]): [string, string, string] => {
+      const [, its = "", written = ""] = /^(\S*) ?([^?#]*)/.exec(route) ?? [];
+      const pattern = table.api.connector ? "" : segmentsOf(written.replace(/\{[^}]*\}/g, "*")).join("/");
+      return [key, its, `${pattern}*`]; // a connector may send to another path than the one that is written
+    }),
+  );
+  const texts = readings.map((segments) => segments.join("/"));
+  return routes
+    .filter(([, its]) => its === method || (its === "GET" && method === "HEAD"))
+    .filter(([, , pattern]) => texts.some((text) => glob(pattern, text)))
+    .map(([key]) => table.entry(key));
+}
+
+/**
+ * Returns the bindings that a server may take a request for, and errs towards more. The path is escaped, and
+ * lies below the server's URL. Own is left out, and so are the bindings that a server would prefer it to.
+ */
+function reached(table: Table, method: string, escaped: string, own?: Entry): Entry[] {
+  const readings = readingsOf(escaped);
+  const found = candidates(table, method, readings).filter((e) => fits(e, readings));
+  const others = found.filter((e) => e.action !== own?.action);
+  if (own && fits(own, readings)) return others.filter((e) => !covers(e, own));
+  const exact = found.filter((e) => match(patternOf(e).split("/"), escaped.split("/")));
+  return others.filter((e) => !exact.some((better) => covers(e, better) && !covers(better, e)));
+}
+
+const outlined = /* @__PURE__ */ new WeakMap<Entry, Entry[]>();
+
+/** Returns those of a binding's own overlaps that a path fits. A core without a table has their outlines. */
+function listed({ config: { table }, entry }: Exchange, escaped: string): Entry[] {
+  const readings = readingsOf(escaped);
+  const parse = (): Entry[] => (entry.features.outlines ?? []).map((json) => newEntry("", json, {}, entry.follow));
+  const all = table ? (entry.overlaps ?? []).map((key) => table.entry(key)) : cached(outlined, entry, parse);
+  return all.filter((e) => fits(e, readings));
+}
+
+/** Returns the other bindings whose paths a call's arguments spell: among its overlaps, or else among all. */
+function spelled(x: Exchange, anyPath: boolean): Entry[] {
+  const { config, entry, args } = x;
+  const escaped = fill(entry.route.path, (name) => {
+    const given = args.params.find(([input]) => input.in === "path" && input.wire === name);
+    return given ? pathText(entry, ...given) : "\0"; // a credential or a setting fills it
+  });
+  return anyPath && config.table ? reached(config.table, entry.method, escaped, entry) : listed(x, escaped);
+}
+
+/** Returns an action that a link or a redirect leads to, and that the policy does not simply allow. */
+function barredAt(x: Exchange, method: string, to: URL): string | undefined {
+  const { config, entry } = x;
+  const base = new URL(chooseEndpoint(x, false).prefix);
+  const stays = x.url && to.pathname === new URL(x.url, base).pathname && method === entry.method;
+  const escaped = to.origin === base.origin && !stays && pathBelow(base.pathname.replace(/\/$/, ""), to.pathname);
+  if (!escaped) return undefined;
+  const found = config.table ? reached(config.table, method, escaped, entry) : listed(x, escaped);
+  return found.find((e) => decide(grantOf(config, e), e) !== "allow")?.ref;
+}
+
+/** Refuses a link to the next page that leads to an action which the policy does not allow. */
+function checkLink(x: Exchange, url: string): void {
+  const barred = barredAt(x, "GET", new URL(url));
+  const reason = `the link to the next page leads to ${barred}, which the policy does not allow`;
+  if (barred) throw new PolicyError("policy_denied", x.entry.ref, reason);
+}
+
+/** Returns what follows base in an escaped path, however that spells it. */
+function pathBelow(base: string, escaped: string): string | false {
+  if (escaped.startsWith(`${base}/`)) return escaped.slice(base.length);
+  const [prefix, segments] = [segmentsOf(base), segmentsOf(decodePath(escaped))];
+  return prefix.every((each, i) => each === segments[i]) && `/${segments.slice(prefix.length).join("/")}`;
+}
