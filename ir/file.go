@@ -98,5 +98,6 @@ func Decode(data []byte) (*Graph, error) {
 	for _, a := range file.Actions {
 		a.RequiresConfirmation = a.RequiresConfirmation || a.Effect == Irreversible
 	}
+	file.MarkSecrets()
 	return file.Graph, nil
 }

@@ -125,6 +125,7 @@ type Action struct {
 	Idempotent           bool       `json:"idempotent,omitempty"`
 	RequiresConfirmation bool       `json:"requiresConfirmation,omitempty"`
 	Privileges           []string   `json:"privileges,omitempty"`
+	Secrets              SecretRole `json:"secrets,omitempty"`
 	Bindings             []*Binding `json:"bindings"`
 }
 

@@ -79,21 +79,23 @@ func (g *Graph) CheckPatterns(patterns ...string) error {
 // A Policy is the patterns given at generation. The zero Policy is read-only.
 type Policy struct {
 	Allow, Confirmed, Deny []string
+	Reveal                 []string // the actions whose secrets an agent may see
 }
 
 // Patterns returns all of p's patterns.
-func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny) }
+func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal) }
 
 // A Grant is what a policy's patterns say of one binding.
 type Grant struct {
 	Allow     bool `json:"allow,omitempty"`
 	Confirmed bool `json:"confirmed,omitempty"`
 	Deny      bool `json:"deny,omitempty"`
+	Reveal    bool `json:"reveal,omitempty"`
 }
 
 // Grant returns what p says of t.
 func (g *Graph) Grant(p Policy, t Target) Grant {
-	return Grant{g.matchesAny(p.Allow, t), g.matchesAny(p.Confirmed, t), g.matchesAny(p.Deny, t)}
+	return Grant{g.matchesAny(p.Allow, t), g.matchesAny(p.Confirmed, t), g.matchesAny(p.Deny, t), g.matchesAny(p.Reveal, t)}
 }
 
 // A Decision is what becomes of a call, in the audit log's words.
@@ -116,4 +118,13 @@ func (g Grant) Decide(a *Action) Decision {
 		return Unconfirmed
 	}
 	return Allowed
+}
+
+// DecideForAgent is like Decide, but also denies an action that would mint a
+// credential which the agent may not see, and which would thus be lost.
+func (g Grant) DecideForAgent(a *Action) Decision {
+	if a.Mints() && !g.Reveal {
+		return Denied
+	}
+	return g.Decide(a)
 }

@@ -56,6 +56,8 @@ type Schema struct {
 	StrayNulls bool `json:"strayNulls,omitempty"`
 	Quoted     bool `json:"quoted,omitempty"`   // an Integer may be written as a string of digits
 	OpenEnum   bool `json:"openEnum,omitempty"` // Enum lists the known values, and others are admitted
+	Secret     bool `json:"secret,omitempty"`   // agents do not see it; see Graph.MarkSecrets
+	Public     bool `json:"public,omitempty"`   // its source says that it is no secret, whatever its name
 
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`

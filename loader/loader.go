@@ -128,6 +128,9 @@ func Open(ctx context.Context, path string, opts Options) *Source {
 	default:
 		s.openFile(ctx, path, s.read(local, opts), opts)
 	}
+	if s.Graph != nil && (s.Kind == Package || s.format1 != nil) { // the others are marked as they are read
+		s.Graph.MarkSecrets()
+	}
 	if s.Graph != nil {
 		s.adjust(displayName(path), opts)
 	}

@@ -36,7 +36,7 @@ func (p *program) grantCommand() *cli.Command {
 				&cli.StringSliceFlag{Name: "permit-raw", Usage: "allow raw requests that match `'METHOD /path/*'`, without approval"},
 				&cli.BoolFlag{Name: "dry-run", Usage: "show the summary and what is missing, and grant nothing"},
 				&cli.BoolFlag{Name: "yes", Usage: "on a terminal, do not ask"},
-			}, console.PolicyFlags()...),
+			}, console.AgentPolicyFlags()...),
 		}, p.addGrant),
 		onStore(&cli.Command{Name: "list", ArgsUsage: "[SUBJECT]", Usage: "list the grants in force", Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Usage: "list revoked ones too"},

@@ -123,20 +123,20 @@ func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 
 // addPolicy adds patterns to the command's flags, for g alone and where they match what is left of it.
 func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
-	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny} {
+	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny, "reveal": policy.Reveal} {
 		for _, pattern := range patterns {
 			if !strings.HasPrefix(pattern, g.Name+":") {
 				pattern = g.Name + ":" + pattern
 			}
 			if g.CheckPatterns(pattern) == nil {
-				_ = c.Set(flag, pattern) // fails only in a command that has no policy
+				_ = c.Set(flag, pattern) // fails only in a command without that flag
 			}
 		}
 	}
 }
 
 func (con *program) planFromConfiguration(c *cli.Context, run *generation) error {
-	if err := refuseFlags(c, slices.Concat(console.ReadingFlags(), targetFlags(), console.PolicyFlags())); err != nil {
+	if err := refuseFlags(c, slices.Concat(console.ReadingFlags(), targetFlags(), console.AgentPolicyFlags())); err != nil {
 		return err
 	}
 	p, err := con.openProject(c, c.Args().Slice())

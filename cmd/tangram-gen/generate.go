@@ -27,7 +27,7 @@ tangram-gen.yaml.
   tangram-gen generate ./orders --go ./client --permit Order.Create
   tangram-gen generate --check
   //go:generate go tool tangram-gen generate openapi.yaml --go shop`,
-		Flags: sourceFlags(slices.Concat(targetFlags(), console.PolicyFlags(), []cli.Flag{
+		Flags: sourceFlags(slices.Concat(targetFlags(), console.AgentPolicyFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "force", Usage: "move edited files that are in the way to a backup folder, instead of stopping"},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; list the files that are not up to date, and exit 1 if there are any"},
 			&cli.BoolFlag{Name: "watch", Usage: "generate again whenever an input changes"},

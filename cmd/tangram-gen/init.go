@@ -29,7 +29,7 @@ func initCommand(con *program) *cli.Command {
   tangram-gen init openapi.yaml
   tangram-gen init openapi.yaml --go internal/shop --permit Orders.Create
   tangram-gen init openapi.yaml --package ./shop --group com.example`,
-		Flags: slices.Concat(folderFlags(), console.ReadingFlags(), console.PolicyFlags(), []cli.Flag{
+		Flags: slices.Concat(folderFlags(), console.ReadingFlags(), console.AgentPolicyFlags(), []cli.Flag{
 			&cli.StringFlag{Name: "package", Usage: "instead, make a Tangram package of the document in `DIR`"},
 			&cli.StringFlag{Name: "group", Value: "com.example", Usage: "the package's `GROUP`"},
 			&cli.BoolFlag{Name: "verbose", Usage: "list every finding"},
@@ -149,7 +149,7 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 		effects = slices.DeleteFunc(effects, func(s scaffold.Setting) bool { return s.Key == rule.Pattern })
 		effects = append(effects, scaffold.Setting{Key: rule.Pattern, Value: string(rule.Effect)})
 	}
-	for _, flag := range console.PolicyFlags() {
+	for _, flag := range console.AgentPolicyFlags() {
 		policy = append(policy, scaffold.Setting{Key: flag.Names()[0], List: c.StringSlice(flag.Names()[0])})
 	}
 	on := map[bool]string{true: "true"}
@@ -163,7 +163,7 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 }
 
 func (con *program) startPackage(c *cli.Context, path string, opts loader.Options) error {
-	for _, flag := range slices.Concat(folderFlags(), console.PolicyFlags()) {
+	for _, flag := range slices.Concat(folderFlags(), console.AgentPolicyFlags()) {
 		if name := flag.Names()[0]; c.IsSet(name) {
 			return console.InvalidArguments("--%s is for a configuration; make the package first, then run init on that", name)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/folder"
 	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -40,8 +41,9 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcpserver.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
 			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
+			&cli.StringFlag{Category: category, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
 			connectedFlag(),
-		}, console.PolicyFlags(), connectionFlags())...),
+		}, console.AgentPolicyFlags(), connectionFlags())...),
 		Action: con.mcp,
 	}
 }
@@ -55,6 +57,16 @@ func (con *program) mcp(c *cli.Context) error {
 	apis, err := con.openServed(c)
 	if err != nil {
 		return err
+	}
+	if c.IsSet("files") {
+		files, err := folder.Open(c.String("files"))
+		if err != nil {
+			return console.InvalidArguments("--files must name a folder: %v", err)
+		}
+		defer files.Close()
+		for _, api := range apis {
+			api.Files, api.adjusted = files, true
+		}
 	}
 	defs, err := definitionsOf(c, apis)
 	if err != nil {
@@ -105,7 +117,7 @@ func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
 		if err != nil {
 			return nil, err
 		}
-		sources[i] = mcp.Source{Graph: g, Grants: api.Grants}
+		sources[i] = mcp.Source{Graph: g, Grants: api.Grants, Files: api.Files != nil}
 	}
 	return mcp.Define(sources, mode), nil
 }

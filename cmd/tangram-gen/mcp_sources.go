@@ -198,7 +198,7 @@ func (s *served) narrow(g *ir.Graph, policy ir.Policy) error {
 		case asked.Deny:
 			s.Grants.Deny(t)
 			s.adjusted = true
-		case asked.Allow && s.Grants.Refuses(t), asked.Confirmed && !stored.Confirmed && t.Action.RequiresConfirmation:
+		case asked.Allow && stored.Decide(t.Action) == ir.Denied, asked.Reveal && !stored.Reveal, asked.Confirmed && !stored.Confirmed && t.Action.RequiresConfirmation:
 			return console.InvalidArguments("a flag would widen the policy stored in %s, for %s; generate the folder again with that flag", s.path, t.Key())
 		}
 	}

@@ -27,7 +27,7 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
 			&cli.StringFlag{Name: "output", Usage: "the skill's `DIR`, which must not exist"},
 			skillBackendFlag(""),
 			skillFilesFlag(""),
-		}, console.PolicyFlags())...),
+		}, console.AgentPolicyFlags())...),
 		Action: con.generateNewSkill,
 	}
 	return &cli.Command{

@@ -55,7 +55,7 @@ func (gs Grants) Of(t ir.Target) ir.Grant { return gs[operationOf(t)] }
 func (gs Grants) Deny(t ir.Target) { gs[operationOf(t)] = ir.Grant{Deny: true} }
 
 // Refuses reports whether no call of t can be sent.
-func (gs Grants) Refuses(t ir.Target) bool { return gs.Of(t).Decide(t.Action) == ir.Denied }
+func (gs Grants) Refuses(t ir.Target) bool { return gs.Of(t).DecideForAgent(t.Action) == ir.Denied }
 
 // Asks reports whether each call of t needs a person's confirmation.
-func (gs Grants) Asks(t ir.Target) bool { return gs.Of(t).Decide(t.Action) == ir.Unconfirmed }
+func (gs Grants) Asks(t ir.Target) bool { return gs.Of(t).DecideForAgent(t.Action) == ir.Unconfirmed }

@@ -51,7 +51,7 @@ type storedPolicy struct {
 // Generate returns the files of a folder that [Open] reads.
 func Generate(g *ir.Graph, opts Options) ([]gen.File, error) {
 	grants := GrantsOf(g, opts.Policy)
-	defs := Define([]Source{{g, grants}}, opts.Mode)
+	defs := Define([]Source{{Graph: g, Grants: grants}}, opts.Mode)
 	graph, err := cmp.Or(opts.Shared, new(gen.Shared)).Encode(g)
 	if err != nil {
 		return nil, err

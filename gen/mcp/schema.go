@@ -46,6 +46,9 @@ func (w *schemaWriter) schema(use *ir.Schema, at place) {
 	s := *w.Graph.Resolve(use)
 	s.OrNull, s.OrBlank, s.Deprecated = s.OrNull || use.OrNull, s.OrBlank || use.OrBlank, s.Deprecated || use.Deprecated
 	s.Description, s.Default = cmp.Or(use.Description, s.Description), cmp.Or(use.Default, s.Default)
+	if s.Format == "binary" && !w.Result {
+		s = fileSchema(s)
+	}
 	cut := w.cuts(&s, at) || use.Ref != "" && slices.Contains(w.open, use.Ref)
 	if cut {
 		w.cut = append(w.cut, at.path)
@@ -63,6 +66,15 @@ func (w *schemaWriter) schema(use *ir.Schema, at place) {
 	w.annotations(&s, at, cut)
 	w.end("}")
 	w.open = w.open[:len(w.open)-1]
+}
+
+// fileSchema returns how an agent gives the file that s stands for.
+func fileSchema(s ir.Schema) ir.Schema {
+	name := &ir.Schema{Kind: ir.String, Description: "Its name in the server's folder for files."}
+	return ir.Schema{
+		Kind: ir.Object, OrNull: s.OrNull, Deprecated: s.Deprecated, Description: s.Description, Required: []string{"file"},
+		Properties: []ir.Property{{Name: "file", Schema: name}, {Name: "contentType", Schema: &ir.Schema{Kind: ir.String}}},
+	}
 }
 
 func (w *schemaWriter) cuts(s *ir.Schema, at place) bool {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -36,6 +37,7 @@ const (
 type Source struct {
 	Graph  *ir.Graph
 	Grants Grants
+	Files  bool // the server has a folder for uploads and downloads
 }
 
 // Definitions are all that a server says before its first call.
@@ -80,7 +82,7 @@ func Define(sources []Source, mode Mode) *Definitions {
 		}
 	}
 	if defs.Mode == Catalog {
-		defs.Tools = catalogTools()
+		defs.Tools = catalogTools(slices.ContainsFunc(sources, func(s Source) bool { return s.Files }))
 	} else {
 		defs.addTools(sources)
 	}
@@ -118,7 +120,12 @@ func (d *Definitions) addTools(sources []Source) {
 
 // tool also reports whether its schema leaves some structure out.
 func (s Source) tool(name string, t ir.Target) (Tool, bool) {
-	view := View{Graph: s.Graph, Bytes: toolSchemaBytes, Aliased: true}.Of(ToolInput(t.Binding), 0)
+	input := ToolInput(t.Binding)
+	if s.Files && t.Binding.Result != nil {
+		name := &ir.Schema{Kind: ir.String, Description: saveHelp}
+		input.Properties = append(input.Properties, ir.Property{Name: OwnName(t.Binding, SaveAs), Schema: name})
+	}
+	view := View{Graph: s.Graph, Bytes: toolSchemaBytes, Aliased: true}.Of(input, 0)
 	cut := len(view.Cut) > 0 || view.Next > 0
 	summary, description := Texts(t)
 	paragraphs := []string{summary, Shorten(description, toolTextBytes), s.facts(t)}

@@ -71,7 +71,7 @@ func (p *policy) lock(backend string) {
 	}
 }
 
-func (p *policy) decide(t ir.Target) ir.Decision { return p.grants[t.Key()].Decide(t.Action) }
+func (p *policy) decide(t ir.Target) ir.Decision { return p.grants[t.Key()].DecideForAgent(t.Action) }
 
 // encode writes one action to a line, so that a wider policy shows in review.
 func (p *policy) encode() []byte {

@@ -71,6 +71,7 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 		{Path: ".gitattributes", Data: []byte("# The lock covers every byte, so git must not change line ends.\n* -text\n")},
 		{Path: graphFile, Data: graph},
 		{Path: "assets/call-table.json", Data: table},
+		{Path: "assets/guards.json", Data: line(g.Guards())},
 		{Path: "assets/search-index.json", Data: index},
 		{Path: "assets/tools.jsonl", Data: tools},
 		{Path: "assets/overview.json", Data: m.overview()},

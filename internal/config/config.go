@@ -93,12 +93,13 @@ type Policy struct {
 	Confirmed []Text `key:"confirmed" doc:"Confirm these in advance. This does not allow them."`
 	Permit    []Text `key:"permit" doc:"Allow and confirm these."`
 	Deny      []Text `key:"deny" doc:"Refuse these, reads too, whatever allows them."`
+	Reveal    []Text `key:"reveal" doc:"Show agents the secrets in the results of these, and let those that are allowed mint one."`
 }
 
 // A Target is what all targets have.
 type Target struct {
 	Dir    Path    `key:"dir,short,required" doc:"The folder to write."`
-	Policy *Policy `key:"policy" doc:"Replaces what the source's policy allows and confirms, and adds to what it denies."`
+	Policy *Policy `key:"policy" doc:"Replaces what the source's policy allows, confirms and reveals, and adds to what it denies."`
 }
 
 // A GoTarget is a Go client.

@@ -32,6 +32,7 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 		if layer != nil {
 			p.Allow = Values(slices.Concat(layer.Allow, layer.Permit))
 			p.Confirmed = Values(slices.Concat(layer.Confirmed, layer.Permit))
+			p.Reveal = Values(layer.Reveal)
 			p.Deny = append(p.Deny, Values(layer.Deny)...)
 		}
 	}
@@ -51,7 +52,7 @@ func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
 		if p == nil {
 			continue
 		}
-		for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Permit, p.Deny) {
+		for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Permit, p.Deny, p.Reveal) {
 			if _, err := g.Match(pattern.Value); err != nil && pattern.Value != "" {
 				findings.Add(ir.Error, pattern.At, CodeValue, "%v", err)
 			}

@@ -21,13 +21,21 @@ func PolicyFlags() []cli.Flag {
 	}
 }
 
-// PolicyOf reads the PolicyFlags.
+// AgentPolicyFlags are the PolicyFlags and --reveal, for a command that sets up an agent's surface.
+func AgentPolicyFlags() []cli.Flag {
+	return append(PolicyFlags(), &cli.StringSliceFlag{
+		Category: PolicyCategory, Name: "reveal", Usage: "show agents the secrets in the results of the actions that match `PATTERN`; this does not allow them",
+	})
+}
+
+// PolicyOf reads the PolicyFlags or the AgentPolicyFlags.
 func PolicyOf(c *cli.Context) ir.Policy {
 	permitted := c.StringSlice("permit")
 	return ir.Policy{
 		Allow:     slices.Concat(c.StringSlice("allow"), permitted),
 		Confirmed: slices.Concat(c.StringSlice("confirmed"), permitted),
 		Deny:      c.StringSlice("deny"),
+		Reveal:    c.StringSlice("reveal"),
 	}
 }
 

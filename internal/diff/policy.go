@@ -45,5 +45,8 @@ func (c *comparer) grants(place string, old, next ir.Target) {
 			code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[widened]
 			c.add(classOf(widened), code, place, "%sit was %s and is %s", whose, verdicts[before], verdicts[after])
 		}
+		if is.Reveal && !was.Reveal {
+			c.add(Widening, "policy.widened", place, "%sits secrets were hidden and are revealed", whose)
+		}
 	})
 }

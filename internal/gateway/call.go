@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -31,6 +32,8 @@ type call struct {
 	foreign  bool // the client was generated from another graph
 	overMCP  bool // the caller is a model, with no way to send an approval's id
 	files    files
+	guard    agent.Guard
+	denial   *failure // why the guard denies the call, if it does
 
 	maxItems     int    // of the gateway's own walk through pages, if the call is one of those
 	walkApproval string // what the walk's first page has used
@@ -78,7 +81,12 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 	} else if !c.Raw {
 		return w.result(result)
 	}
-	w.relay(resp)
+	c.guard.HideHeader(resp.Header)
+	if w.code != "" { // run has hidden the secrets of an error
+		w.relay(resp, c.upstream.api.Guard(c.target, true))
+	} else {
+		w.relay(resp, c.guard)
+	}
 	return nil
 }
 
@@ -116,7 +124,9 @@ func (c *call) run(ctx context.Context) (resp *tangram.Response, result *tangram
 		c.decision = tangram.NotEvaluated
 	} else if resp, err = c.perform(ctx); err == nil && !c.Raw {
 		result, err = c.relay.Read(resp.Status, resp.Header, resp.Body)
+		c.guard.HideResult(result)
 	}
+	c.guard.HideError(err)
 	switch lost := c.record(ctx, err); {
 	case lost != nil && c.traced: // what has been done is better told than withheld
 		c.g.log.Error("the outcome of a call was not recorded", "subject", c.who.Subject, "action", c.target.Key(), "cause", lost.Error())
@@ -176,6 +186,7 @@ func (c *call) validate() error {
 		c.relay.ScopeKey(c.scopedInputKey)
 	}
 	for _, other := range c.upstream.Spelled(c.target, c.relay.Input) {
+		c.guard = c.guard.Reaching(other)
 		if decision := c.grant.decide(other); decision != tangram.Allowed && c.decision != tangram.Denied {
 			c.decision = decision
 		}
@@ -183,7 +194,7 @@ func (c *call) validate() error {
 	if c.walkApproval != "" && c.decision == tangram.ConfirmationRequired {
 		c.decision = tangram.Allowed
 	}
-	return nil
+	return c.checkGuard()
 }
 
 func (c *call) refuse(code, format string, args ...any) *failure {
@@ -193,6 +204,9 @@ func (c *call) refuse(code, format string, args ...any) *failure {
 }
 
 func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
+	if c.denial != nil {
+		return nil, c.denial
+	}
 	if c.decision == tangram.Denied {
 		return nil, c.refuse(tangram.CodePolicyDenied, "not sent: the grant of %s to %s does not allow it, and only the gateway's operator can widen that", c.upstream.Name, c.who.Subject)
 	}

@@ -47,6 +47,9 @@ func (g *grant) decide(t ir.Target) tangram.Decision {
 	if !ok || rule.Method != t.Binding.Method || rule.Path != t.Binding.Path || stronger(t.Action.Effect, rule.Effect) {
 		return tangram.Denied
 	}
+	if t.Action.Mints() && !rule.Reveal {
+		return tangram.Denied
+	}
 	return rule.Decision
 }
 

@@ -88,7 +88,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 		kept.Failure = failureOf(err)
 	}
 	if kept.worthKeeping() {
-		maps.DeleteFunc(kept.Header, func(name string, _ []string) bool { return !isSafeHeader(name) })
+		maps.DeleteFunc(kept.Header, func(name string, _ []string) bool { return !isSafeHeader(name) && name != "Location" })
 		text, _ := json.Marshal(kept) // it is plain data
 		c.keep = c.who.ring.Seal(claim.Key, text)
 	}

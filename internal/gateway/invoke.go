@@ -115,7 +115,7 @@ func (g *Gateway) resolve(ctx context.Context, who *caller, in *invocation) (*ca
 	case c.foreign:
 		err = c.checkForeign(ctx, in.Client)
 	}
-	c.decision = c.grant.decide(c.target)
+	c.decision, c.guard = c.grant.decide(c.target), c.upstream.api.Guard(c.target, c.grant.reveals(c.target))
 	return c, err
 }
 
@@ -145,6 +145,7 @@ func (g *Gateway) serveRequest(w *reply, r *http.Request, who *caller) error {
 		return err
 	}
 	c.decision = c.grant.decideRaw(c.upstream.Graph, in.Method, in.Path)
+	c.guardRaw(in.Method, in.Path)
 	return c.serve(r.Context(), w)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -94,10 +95,12 @@ func (b mcpBackend) Collect(ctx context.Context, asked mcpserver.Call, limit int
 	}
 	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
 	defer cancel()
-	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key(), maxItems: limit}
+	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key(), maxItems: limit, guard: c.guard}
 	client, _ := c.upstream.Client() // a page reports a secret that cannot be read
 	result, err := client.Collect(ctx, asked.Binding.ID, asked.Input, limit,
 		tangram.WithTransport(pages), tangram.WithPolicy(tangram.AllowAll()), tangram.WithRetries(0), tangram.WithAgentView())
+	pages.guard.HideItems(result)
+	pages.guard.HideError(err)
 	if err != nil && !pages.reached && c.begin() == nil { // an invalid input has its line too
 		c.decision = tangram.NotEvaluated
 		if lost := c.record(ctx, err); lost != nil {
@@ -116,6 +119,7 @@ type pageTransport struct {
 	maxItems           int
 	reached            bool
 	approval           string
+	guard              agent.Guard // of the last page; the items are hidden once the walk has read them
 }
 
 func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram.Response, err error) {
@@ -137,6 +141,6 @@ func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram
 	defer c.files.close()
 	c.overMCP, c.maxItems, c.walkApproval = true, p.maxItems, p.approval
 	resp, _, err := c.run(ctx)
-	p.approval = cmp.Or(p.approval, c.ticket.Approval)
+	p.approval, p.guard = cmp.Or(p.approval, c.ticket.Approval), c.guard
 	return resp, err
 }

@@ -3,12 +3,14 @@ package gateway
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -65,19 +67,22 @@ func (w *reply) result(r *tangram.Result) error {
 	if cursor := r.Header.Get(cursorHeader); cursor != "" {
 		head = ir.AppendString(append(head, `,"cursor":`...), cursor)
 	}
+	if location := r.Header.Get("Location"); location != "" && r.Kind == tangram.KindEmpty && locatesResult(r.Status) {
+		head = ir.AppendString(append(head, `,"location":`...), location)
+	}
 	w.envelope(http.StatusOK, "data", append(head, `,"result":`...), bytes.TrimSpace(value), []byte("}"))
 	return nil
 }
 
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
-// relay passes the upstream's response on as it arrives.
-func (w *reply) relay(resp *tangram.Response) {
+// relay passes the upstream's response on as it arrives, less the secrets that guard hides.
+func (w *reply) relay(resp *tangram.Response, guard agent.Guard) {
 	defer func() { _ = resp.Body.Close() }()
 	header := w.Header()
 	header["Content-Type"] = nil // or net/http would guess one
 	for name, values := range resp.Header {
-		if isSafeHeader(name) {
+		if isSafeHeader(name) || name == "Location" && locatesResult(resp.Status) {
 			header[name] = values
 		}
 	}
@@ -85,19 +90,30 @@ func (w *reply) relay(resp *tangram.Response) {
 	w.WriteHeader(resp.Status)
 	buffer, out := buffers.Get().(*[32 << 10]byte), http.NewResponseController(w.ResponseWriter)
 	defer buffers.Put(buffer)
+	body := guard.Filter(w, resp.Header, true)
 	for flowing := resp.Header["Content-Length"] == nil && resp.Status != http.StatusNoContent; ; {
 		if flowing {
 			_ = out.Flush() // the next write reports a caller that has left
 		}
 		n, err := resp.Body.Read(buffer[:])
-		if _, gone := w.Write(buffer[:n]); gone != nil || err == io.EOF {
-			return
-		} else if err != nil {
+		_, unwritten := body.Write(buffer[:n])
+		switch {
+		case errors.Is(unwritten, agent.ErrTooLarge), unwritten == nil && err != nil && err != io.EOF:
 			w.code = tangram.CodeUpstreamFailed
 			_ = out.Flush()
 			panic(http.ErrAbortHandler) // so that a part is not taken for the whole
+		case unwritten != nil: // the caller has left
+			return
+		case err == io.EOF:
+			_ = body.Close()
+			return
 		}
 	}
+}
+
+// locatesResult reports whether the Location of a response is that of what the call made.
+func locatesResult(status int) bool {
+	return status == http.StatusCreated || status == http.StatusAccepted || status == http.StatusSeeOther
 }
 
 // isSafeHeader lists what may pass, since any other header may hold a session or a signed URL.

@@ -14,14 +14,19 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// wishes are what a caller asks of a result.
-type wishes struct {
+// resultOptions are what a caller asks of a result.
+type resultOptions struct {
 	fields []string
 	items  *int // nil: one response
+	saveAs string
 }
 
-func (w *wishes) parameters() []parameter {
-	return []parameter{{mcp.ResultFields, &w.fields, "a list of field names"}, {mcp.MaxItems, &w.items, "a whole number"}}
+func (w *resultOptions) parameters() []parameter {
+	return []parameter{
+		{mcp.ResultFields, &w.fields, "a list of field names"},
+		{mcp.MaxItems, &w.items, "a whole number"},
+		{mcp.SaveAs, &w.saveAs, "a file's name"},
+	}
 }
 
 // callAction serves the catalog's two calling tools.
@@ -29,7 +34,7 @@ func (s *Server) callAction(ctx context.Context, req *sdk.CallToolRequest) (any,
 	var (
 		ref   string
 		input json.RawMessage
-		want  wishes
+		want  resultOptions
 	)
 	err := bind(req.Params.Arguments, append([]parameter{{"action", &ref, "an action's ref"}, {"input", &input, ""}}, want.parameters()...)...)
 	if err != nil {
@@ -63,7 +68,7 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 	if err != nil {
 		return nil, err
 	}
-	var want wishes
+	var want resultOptions
 	for _, p := range want.parameters() {
 		p.name = mcp.OwnName(a.Binding, p.name)
 		if i := slices.Index(keysOf(members), p.name); i >= 0 {
@@ -86,27 +91,32 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 }
 
 // call returns the content of a success, or the result that puts a question to the user.
-func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call Call, want wishes) (any, error) {
+func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call Call, want resultOptions) (any, error) {
 	if err := s.limiter.Wait(ctx); err != nil {
 		return nil, refuse("rate_limited", "not sent: too many calls; try again shortly")
 	}
 	c := &confirmation{questions: s.questions, req: req, action: call.Action, items: want.items}
 	call.Confirm = c.confirm
-	result, err := s.send(ctx, call, want.items)
+	result, err := s.send(ctx, call, want)
+	fields := selection{want.fields, call.API.Guard(call.Target, false).ItemsPath(), want.items != nil}
 	switch {
 	case err == nil:
-		return s.shape(result, want.fields, nil), nil
+		return s.shape(result, fields, nil), nil
 	case result != nil && result.More:
-		return s.shape(result, want.fields, advised(err, call.Action)), nil
+		return s.shape(result, fields, advised(err)), nil
 	case c.question != nil:
 		return c.question, nil
 	case c.refusal != nil:
 		return nil, c.refusal
 	}
-	return nil, advised(err, call.Action)
+	return nil, advised(err)
 }
 
-func (s *Server) send(ctx context.Context, call Call, items *int) (*tangram.Result, error) {
+func (s *Server) send(ctx context.Context, call Call, want resultOptions) (*tangram.Result, error) {
+	if want.saveAs != "" {
+		return s.save(ctx, call, want)
+	}
+	items := want.items
 	collector, collects := s.backend.(Collector)
 	switch b := call.Binding; {
 	case items == nil:
@@ -121,9 +131,20 @@ func (s *Server) send(ctx context.Context, call Call, items *int) (*tangram.Resu
 	return collector.Collect(ctx, call, *items)
 }
 
-func advised(err error, a Action) *failure {
+func (s *Server) save(ctx context.Context, call Call, want resultOptions) (*tangram.Result, error) {
+	saver, saves := s.backend.(Saver)
+	switch {
+	case !saves:
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: this server saves no files; leave out %s", mcp.SaveAs)
+	case want.items != nil || len(want.fields) > 0:
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: %s saves one whole response; leave out %s and %s", mcp.SaveAs, mcp.MaxItems, mcp.ResultFields)
+	}
+	return saver.Save(ctx, call, want.saveAs)
+}
+
+func advised(err error) *failure {
 	f := *failureOf(err)
-	if remedy := advice(err, a); remedy != "" {
+	if remedy := advice(err); remedy != "" {
 		f.Message = fmt.Sprintf("%s; %s", f.Message, remedy)
 	}
 	return &f

@@ -84,7 +84,10 @@ type confirmation struct {
 	refusal  *failure
 }
 
-const questionKey = "confirm"
+const questionKey, answerKey = "confirm", "allow"
+
+// formSchema has a required answer and no default, since some hosts accept an empty form without asking anyone.
+const formSchema = `{"type":"object","properties":{"` + answerKey + `":{"type":"boolean","title":"Allow this call"}},"required":["` + answerKey + `"]}`
 
 var errUnanswered = errors.New("the user has not answered")
 
@@ -100,9 +103,12 @@ func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, er
 	}
 	answer, _ := params.InputResponses[questionKey].(*sdk.ElicitResult)
 	switch {
-	case answer != nil && answer.Action == "accept":
+	case answer != nil && answer.Action == "accept" && answer.Content[answerKey] == true:
 		return true, nil
-	case answer != nil && answer.Action == "decline":
+	case answer != nil && answer.Action == "accept" && answer.Content[answerKey] != false:
+		return false, c.refuse(tangram.CodeConfirmationRequired, "the form came back without an answer, so the user may not have seen it; "+
+			"they can use a client that shows forms, or the server's operator can confirm it in advance with --confirmed")
+	case answer != nil && (answer.Action == "decline" || answer.Action == "accept"):
 		_ = c.refuse(tangram.CodePolicyDenied, "the user declined; do not try again unless they ask")
 		return false, nil
 	}
@@ -130,7 +136,7 @@ func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) err
 	if c.items != nil && c.action.Binding.Paging != nil {
 		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", *c.items)
 	}
-	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`)}
+	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(formSchema)}
 	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
 	return errUnanswered
 }

@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"crypto/sha256"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -18,7 +19,7 @@ const (
 )
 
 func answer(ticket, action string) string {
-	return fmt.Sprintf(`"requestState":%q,"inputResponses":{"confirm":{"action":%q}},`, ticket, action)
+	return fmt.Sprintf(`"requestState":%q,"inputResponses":{"confirm":{"action":%q,"content":{"allow":true}}},`, ticket, action)
 }
 
 func TestConfirmationShowsTheCallAndWorksOnce(t *testing.T) {
@@ -47,6 +48,8 @@ func TestBadAnswersSendNothing(t *testing.T) {
 		"altered input":  {"shop_orders_delete", `{"id":9007199254740992}`, answer(ticket(), "accept"), "confirmation_required", "another call"},
 		"another action": {"shop_orders_create", order, answer(ticket(), "accept"), "confirmation_required", "another call"},
 		"another API":    {"other_orders_delete", order, answer(ticket(), "accept"), "confirmation_required", "another call"},
+		"empty form":     {"shop_orders_delete", order, strings.Replace(answer(ticket(), "accept"), `"allow":true`, "", 1), "confirmation_required", "without an answer"},
+		"answered no":    {"shop_orders_delete", order, strings.Replace(answer(ticket(), "accept"), "true", "false", 1), "policy_denied", "declined"},
 		"no answer":      {"shop_orders_delete", order, fmt.Sprintf(`"requestState":%q,`, ticket()), "confirmation_required", "without answering"},
 		"cancelled":      {"shop_orders_delete", order, answer(ticket(), "cancel"), "confirmation_required", "without answering"},
 		"declined":       {"shop_orders_delete", order, answer(ticket(), "decline"), "policy_denied", "declined"},

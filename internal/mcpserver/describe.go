@@ -112,6 +112,8 @@ func (s *Server) contractOf(ctx context.Context, a Action) *contract {
 		c.Items = "They come in pages or as a stream: " + mcp.MaxItems + " collects them."
 	}
 	switch {
+	case c.Decision == tangram.Denied && a.Action.Mints():
+		c.Next = "It makes a credential, so it cannot be called unless the server's operator allows it and reveals it."
 	case c.Decision == tangram.Denied:
 		c.Next = "It cannot be called unless the server's operator allows it."
 	case s.defs.Mode == mcp.Tools:

@@ -16,6 +16,8 @@ type failure struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 	Status  int    `json:"status,omitempty"` // the upstream's
+
+	MayHaveHappened bool `json:"mayHaveHappened,omitempty"`
 }
 
 func (f *failure) Error() string { return f.Message }
@@ -32,7 +34,7 @@ func failureOf(err error) *failure {
 	}
 	f := &failure{Code: tangram.CodeOf(err), Message: err.Error()}
 	if base, ok := errors.AsType[*tangram.Error](err); ok {
-		f.Message = base.Message // its remedy is for a Go program
+		f.Message, f.MayHaveHappened = base.Message, base.MayHaveHappened // its remedy is for a Go program
 	}
 	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
 		f.Status = upstream.Status
@@ -51,8 +53,7 @@ func failed(err error) *sdk.CallToolResult {
 }
 
 // advice says what an agent can do about a failed call, or returns "".
-func advice(err error, a Action) string {
-	_, unanswered := errors.AsType[*tangram.TransportError](err)
+func advice(err error) string {
 	upstream, answered := errors.AsType[*tangram.APIError](err)
 	switch {
 	case errors.Is(err, tangram.ErrNoBaseURL):
@@ -65,8 +66,6 @@ func advice(err error, a Action) string {
 		return "credentials are never inputs: the server's operator must set one that the API accepts"
 	case answered && upstream.Header.Get("Retry-After") != "":
 		return fmt.Sprintf("wait before trying again (Retry-After: %.40s)", upstream.Header.Get("Retry-After"))
-	case !a.Action.Idempotent && (unanswered || answered && upstream.Status >= http.StatusInternalServerError):
-		return "the call may have happened, so check before sending it again"
 	}
 	return ""
 }

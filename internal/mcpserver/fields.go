@@ -8,15 +8,31 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// project keeps the given fields of a value. Its note names those that it did not find.
+// A selection is the fields that a caller wants. A path names the same field of a list's
+// items whether they come in their page or are collected, and with or without the way to them.
+type selection struct {
+	paths     []string
+	items     ir.Path // where a page has its items
+	collected bool
+}
+
+// apply keeps the selected fields of a value. Its note names those that it did not find.
 // If it finds none it keeps everything, since a write cannot be repeated for its result.
-func project(value json.RawMessage, fields []string) (kept json.RawMessage, note string) {
-	p := projector{found: map[string]bool{}, seen: map[string]bool{}}
-	wanted := make([]field, len(fields))
-	for i, path := range fields {
-		wanted[i] = field{path, strings.Trim(strings.NewReplacer("[]", "", "[*]", "", "$.", "").Replace(path), ".")}
+func (s selection) apply(value json.RawMessage) (kept json.RawMessage, note string) {
+	p, fields := newProjector(), s.paths
+	var wanted []field
+	for _, path := range fields {
+		plain := strings.Trim(strings.NewReplacer("[]", "", "[*]", "", "$.", "").Replace(path), ".")
+		if s.collected && len(s.items) > 0 && plain == s.items.String() {
+			return value, ""
+		}
+		wanted = append(wanted, field{path, plain})
+		if other := (field{path, s.otherSpelling(plain)}); other.rest != "" && has(value, other.rest) {
+			wanted = append(wanted, other)
+		}
 	}
 	kept = p.keep(value, wanted)
 	missing := slices.DeleteFunc(slices.Clone(fields), func(path string) bool { return p.found[path] })
@@ -30,6 +46,26 @@ func project(value json.RawMessage, fields []string) (kept json.RawMessage, note
 	return kept, note
 }
 
+// otherSpelling returns the path of the same field in the other form of a list, or "".
+func (s selection) otherSpelling(path string) string {
+	if len(s.items) == 0 {
+		return ""
+	}
+	if !s.collected {
+		return s.items.String() + "." + path
+	}
+	if rest, found := strings.CutPrefix(path, s.items.String()+"."); found {
+		return rest
+	}
+	return ""
+}
+
+func has(value json.RawMessage, path string) bool {
+	p := newProjector()
+	p.keep(value, []field{{path, path}})
+	return p.found[path]
+}
+
 // A field is a path that was asked for, and what remains of it.
 type field struct{ path, rest string }
 
@@ -37,6 +73,8 @@ type projector struct {
 	found map[string]bool // by path
 	seen  map[string]bool // the keys beside those that were asked for
 }
+
+func newProjector() *projector { return &projector{map[string]bool{}, map[string]bool{}} }
 
 func (p *projector) keep(value json.RawMessage, wanted []field) json.RawMessage {
 	kind := kindOf(value)

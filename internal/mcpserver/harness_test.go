@@ -55,7 +55,7 @@ func serveDocument(t *testing.T, path string, mode mcp.Mode, policy ir.Policy, o
 		g := graphOf(t, path, name)
 		grants := mcp.GrantsOf(g, policy)
 		sources = append(sources, mcp.Source{Graph: g, Grants: grants})
-		connections = append(connections, Connection{func() (*ir.Graph, error) { return g, nil }, grants, []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
+		connections = append(connections, Connection{Graph: func() (*ir.Graph, error) { return g, nil }, Grants: grants, Options: []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
 	}
 	s.Server = New(mcp.Define(sources, mode), Local(connections...), opts)
 	requests, in := io.Pipe()

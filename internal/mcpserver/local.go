@@ -1,10 +1,17 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net/http"
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/folder"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -14,6 +21,7 @@ type Connection struct {
 	Graph   func() (*ir.Graph, error)
 	Grants  mcp.Grants
 	Options []tangram.Option
+	Files   *folder.Folder // of uploads and downloads, or nil
 }
 
 // Local returns the backend that calls the APIs directly, under one policy for
@@ -30,7 +38,7 @@ type local struct {
 }
 
 type link struct {
-	grants mcp.Grants
+	Connection
 	client func() *tangram.Client
 }
 
@@ -42,7 +50,7 @@ func (l *local) open(connections []Connection) ([]*API, error) {
 			return nil, refuse(tangram.CodeGraphInvalid, "the graph cannot be read: %v; the operator must generate it again", err)
 		}
 		apis[i] = NewAPI(g)
-		l.links[apis[i]] = link{c.Grants, sync.OnceValue(func() *tangram.Client {
+		l.links[apis[i]] = link{c, sync.OnceValue(func() *tangram.Client {
 			return tangram.NewClient(tangram.NewTable(string(g.Table(ir.Policy{}).JSON())), c.Options...)
 		})}
 	}
@@ -52,7 +60,7 @@ func (l *local) open(connections []Connection) ([]*API, error) {
 func (l *local) APIs(context.Context) ([]*API, error) { return l.apis() }
 
 func (l *local) Decide(_ context.Context, a Action) tangram.Decision {
-	switch grants := l.links[a.API].grants; {
+	switch grants := l.links[a.API].Grants; {
 	case grants.Refuses(a.Target):
 		return tangram.Denied
 	case grants.Asks(a.Target):
@@ -62,21 +70,111 @@ func (l *local) Decide(_ context.Context, a Action) tangram.Decision {
 }
 
 func (l *local) Call(ctx context.Context, call Call) (*tangram.Result, error) {
-	return l.links[call.API].client().Call(ctx, call.Binding.ID, call.Input, l.options(call)...)
+	c := l.begin(call)
+	result, err := c.client.Call(ctx, call.Binding.ID, call.Input, c.options...)
+	c.guard.HideResult(result)
+	return result, c.shown(err)
 }
 
 func (l *local) Collect(ctx context.Context, call Call, limit int) (*tangram.Result, error) {
-	return l.links[call.API].client().Collect(ctx, call.Binding.ID, call.Input, limit, l.options(call)...)
+	c := l.begin(call)
+	result, err := c.client.Collect(ctx, call.Binding.ID, call.Input, limit, c.options...)
+	c.guard.HideItems(result)
+	return result, c.shown(err)
 }
 
-func (l *local) options(call Call) []tangram.Option {
-	grant := l.links[call.API].grants.Of(call.Target)
+func (l *local) Save(ctx context.Context, call Call, name string) (*tangram.Result, error) {
+	files := l.links[call.API].Files
+	if files == nil {
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: %v", errNoFolder)
+	}
+	c, saved := l.begin(call), savedFile{File: name}
+	err := files.Save(name, func(file io.Writer) error { return c.download(ctx, call, file, &saved) })
+	if misnamed, ok := errors.AsType[*folder.NameError](err); ok {
+		return nil, refuse(tangram.CodeInvalidArguments, "not sent: %s: %v", mcp.SaveAs, misnamed)
+	} else if tangram.CodeOf(err) == tangram.CodeInternalError {
+		return nil, refuse("output_failed", "the call was made, but its response could not be saved: %v", err)
+	} else if err != nil {
+		return nil, c.shown(err)
+	}
+	return &tangram.Result{Kind: tangram.KindJSON, Body: marshal(saved)}, nil
+}
+
+// A savedFile is the result of a call whose response went to a file.
+type savedFile struct {
+	File        string `json:"file"`
+	Bytes       int64  `json:"bytes"`
+	ContentType string `json:"contentType"`
+	Hidden      int    `json:"hidden,omitempty"` // how many secrets the file lacks
+}
+
+// A localCall is one call with all that applies to it.
+type localCall struct {
+	client  *tangram.Client
+	options []tangram.Option
+	guard   agent.Guard
+	refusal *agent.Refusal
+}
+
+// begin leaves a refused call to the runtime as a denied one, so that it is validated and audited like any other.
+func (l *local) begin(call Call) *localCall {
+	link := l.links[call.API]
+	grant := link.Grants.Of(call.Target)
+	c := &localCall{client: link.client(), guard: call.API.Guard(call.Target, grant.Reveal)}
+	if grant.Decide(call.Action.Action) != ir.Denied {
+		c.refusal = cmp.Or(c.guard.Check(call.Input), c.guard.CheckFiles(call.Input))
+	}
 	this := func(listed bool) []tangram.Action {
 		if listed {
 			return []tangram.Action{"*"} // the policy lasts for one call
 		}
 		return nil
 	}
-	policy := tangram.Policy{Allow: this(grant.Allow), Confirmed: this(grant.Confirmed), Deny: this(grant.Deny), Confirm: call.Confirm}
-	return []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView()}
+	policy := tangram.Policy{Allow: this(grant.Allow), Confirmed: this(grant.Confirmed), Deny: this(grant.Deny || c.refusal != nil), Confirm: call.Confirm}
+	uploads := tangram.WithFiles(noFolder{})
+	if link.Files != nil {
+		uploads = link.Files.Uploads()
+	}
+	c.options = []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), uploads}
+	return c
 }
+
+// shown returns err as the agent may read it.
+func (c *localCall) shown(err error) error {
+	if c.refusal != nil && tangram.CodeOf(err) == tangram.CodePolicyDenied {
+		return c.refusal
+	}
+	c.guard.HideError(err)
+	return err
+}
+
+func (c *localCall) download(ctx context.Context, call Call, file io.Writer, saved *savedFile) error {
+	var body struct{ *agent.Filter } // which depends on the response's type
+	start := tangram.OnResponse(func(_ int, header http.Header) {
+		body.Filter, saved.ContentType = c.guard.Filter(countingWriter{file, &saved.Bytes}, header, false), header.Get("Content-Type")
+	})
+	if _, err := c.client.Download(ctx, call.Binding.ID, call.Input, &body, append(c.options, start)...); err != nil {
+		return err
+	}
+	err := body.Close()
+	saved.Hidden = body.Hidden()
+	return err
+}
+
+type countingWriter struct {
+	to      io.Writer
+	written *int64
+}
+
+func (w countingWriter) Write(data []byte) (int, error) {
+	n, err := w.to.Write(data)
+	*w.written += int64(n)
+	return n, err
+}
+
+var errNoFolder = errors.New("this server has no folder for files; its operator can start it with --files DIR")
+
+// noFolder answers an upload with what it lacks.
+type noFolder struct{}
+
+func (noFolder) Open(string) (fs.File, error) { return nil, errNoFolder }

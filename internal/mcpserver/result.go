@@ -12,6 +12,7 @@ type success struct {
 	Truncated   *truncation `json:"truncated,omitempty"` // first, where a reader cannot miss it
 	More        bool        `json:"more,omitempty"`      // there may be items after these
 	StoppedBy   *failure    `json:"stoppedBy,omitempty"` // what kept the rest of them from coming
+	Location    string      `json:"location,omitempty"`  // of what an answer without a body points to
 	Note        string      `json:"note,omitempty"`
 	Encoding    string      `json:"encoding,omitempty"`
 	ContentType string      `json:"contentType,omitempty"`
@@ -29,17 +30,20 @@ type truncation struct {
 const LeastResultBytes = 2000
 
 // shape keeps the fields that were asked for, within the server's size.
-func (s *Server) shape(result *tangram.Result, fields []string, stoppedBy *failure) success {
+func (s *Server) shape(result *tangram.Result, fields selection, stoppedBy *failure) success {
 	value := marshal(result)
 	out := success{More: result.More}
 	if stoppedBy != nil {
-		out.StoppedBy = &failure{stoppedBy.Code, mcp.Shorten(stoppedBy.Message, 300), stoppedBy.Status}
+		out.StoppedBy = &failure{stoppedBy.Code, mcp.Shorten(stoppedBy.Message, 300), stoppedBy.Status, stoppedBy.MayHaveHappened}
+	}
+	if result.Kind == tangram.KindEmpty {
+		out.Location = result.Header.Get("Location")
 	}
 	if result.Kind == tangram.KindBinary {
 		out.Encoding, out.ContentType = "base64", mcp.Shorten(result.Header.Get("Content-Type"), 100)
 	}
-	if len(fields) > 0 && result.Kind == tangram.KindJSON {
-		value, out.Note = project(value, fields)
+	if len(fields.paths) > 0 && result.Kind == tangram.KindJSON {
+		value, out.Note = fields.apply(value)
 	}
 	out.Result = json.RawMessage("0")
 	if len(marshal(out))-1+len(value) <= s.resultBytes {
@@ -49,7 +53,7 @@ func (s *Server) shape(result *tangram.Result, fields []string, stoppedBy *failu
 	out.Truncated = &truncation{LimitBytes: s.resultBytes, FullBytes: len(value),
 		Advice: "The call succeeded. To see the rest of a read, ask for less: " + mcp.ResultFields + ", a filter or a smaller page. Do not repeat a write."}
 	if result.Kind == tangram.KindBinary {
-		out.Result, out.Truncated.Cuts = nil, []string{"$: left out, since part of a file is of no use"}
+		out.Result, out.Truncated.Cuts = nil, []string{"$: left out, since part of a file is of no use; a server with a folder for files takes " + mcp.SaveAs}
 		return out
 	}
 	var c cutter

@@ -12,7 +12,7 @@ import (
 
 func shaped(kind tangram.Kind, body string, fields ...string) string {
 	s := &Server{resultBytes: LeastResultBytes}
-	return string(marshal(s.shape(&tangram.Result{Kind: kind, Body: []byte(body)}, fields, nil)))
+	return string(marshal(s.shape(&tangram.Result{Kind: kind, Body: []byte(body)}, selection{paths: fields}, nil)))
 }
 
 func TestFields(t *testing.T) {

@@ -61,6 +61,11 @@ func (l *loader) readConnector() {
 	}
 	c.declare(l.settings, false)
 	c.declare(l.secrets, true)
+	for secret := range l.secrets.items() {
+		if secret.text("default") != "" {
+			l.warn(secret.about("default"), "connector.secret_default", "a secret's default is not used, since it would be in every generated file; give the value as a credential")
+		}
+	}
 	c.declareOAuth(cmp.Or(oauth.Get("tenant").Get("settingName").Str(), "tenant"))
 	headers := l.api.get("auth").get("httpHeaders")
 	for member := range headers.Members() {

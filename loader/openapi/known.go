@@ -14,7 +14,7 @@ const extensionPrefix = "x-tangram-"
 func (d *Document) checkExtensions(node *tree.Node) {
 	ofPackages := []string{"upstream", "request-adapter", "response-adapter", "agent-view"}
 	known := append([]string{
-		"action", "resource", "effect", "idempotency-header", "pagination", "retry", "success", "webhooks", "swagger-paths",
+		"action", "resource", "effect", "idempotency-header", "pagination", "retry", "secret", "success", "webhooks", "swagger-paths",
 		"search", // the platform's search across apps, which changes no call
 	}, ofPackages...)
 	for m := range node.Members() {

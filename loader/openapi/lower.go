@@ -49,7 +49,7 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	if findings.Has(ir.Error) {
 		return nil, findings
 	}
-	return g, findings
+	return g, append(findings, d.markSecrets(g)...)
 }
 
 func (d *Document) header() *ir.Graph {

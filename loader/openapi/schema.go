@@ -212,6 +212,8 @@ func annotate(s *ir.Schema, c *conjunction) {
 				if s.Ref == "" {
 					s.Format = cmp.Or(formatOf(node), s.Format)
 				}
+			default:
+				readSecrecy(s, m)
 			}
 		}
 	}

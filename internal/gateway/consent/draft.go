@@ -52,13 +52,18 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	for t := range u.Graph.Targets() {
 		reason, needed := reasons[t.Key()]
 		said := u.Graph.Grant(o.Policy, t)
-		rule := store.Rule{Action: t.Key(), Method: t.Binding.Method, Path: t.Binding.Path, Effect: t.Action.Effect, Decision: tangram.Allowed, Reason: reason}
+		rule := store.Rule{Action: t.Key(), Method: t.Binding.Method, Path: t.Binding.Path, Effect: t.Action.Effect, Decision: tangram.Allowed, Reveal: said.Reveal, Reason: reason}
 		switch {
 		case said.Deny:
 			if rule.Decision = tangram.Denied; needed {
 				d.Missing = append(d.Missing, Lack{t.Key(), "--deny refuses it", false})
 			}
 		case !needed && !said.Allow && (o.Needs != nil || t.Action.Effect != ir.Stateless):
+			continue
+		case t.Action.Mints() && !said.Reveal:
+			if needed {
+				d.Missing = append(d.Missing, Lack{t.Key(), "it makes a credential, and so needs --reveal", false})
+			}
 			continue
 		case (t.Action.RequiresConfirmation || t.Action.Effect == ir.Irreversible) && !said.Confirmed:
 			rule.Decision = tangram.ConfirmationRequired

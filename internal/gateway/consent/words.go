@@ -53,6 +53,7 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	section(&text, "It may read, without asking", reads)
 	section(&text, "It may change things, without asking", changes)
 	section(&text, "It may do these, each time that you approve", asked)
+	section(&text, "It may see the secrets in the results of these", d.revealed())
 	section(&text, "It may read the events of these types", d.Terms.Events)
 	section(&text, "It is denied", denied)
 	if len(changes)+len(asked) == 0 {
@@ -65,6 +66,15 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 		fmt.Fprintf(&text, "Its calls are limited to %v.\n", d.Terms.Rate)
 	}
 	return text.String()
+}
+
+func (d *Draft) revealed() (actions []string) {
+	for _, rule := range d.Terms.Rules {
+		if rule.Reveal && rule.Decision != tangram.Denied {
+			actions = append(actions, oneLine(rule.Action))
+		}
+	}
+	return actions
 }
 
 func section(text *strings.Builder, heading string, lines []string) {

@@ -39,6 +39,7 @@ type Rule struct {
 	Path     string           `json:"path"`
 	Effect   ir.Effect        `json:"effect"`
 	Decision tangram.Decision `json:"decision"`
+	Reveal   bool             `json:"reveal,omitempty"` // the subject sees its secrets
 	Reason   string           `json:"reason,omitempty"`
 }
 

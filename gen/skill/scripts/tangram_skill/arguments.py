@@ -23,7 +23,6 @@ USAGE = """tangram_agent.py COMMAND
       --startup-timeout SECONDS   how long the app may take to start
       --timeout SECONDS     give up after this long (30)
       --audit-path FILE     append a line of metadata about the call
-      --proxy               honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY
       --ca-cert FILE        also trust these certificate authorities
       --client-cert FILE    present this certificate, with its key or --client-key FILE
       --approval ID         repeat a call that a gateway's operator has approved
@@ -42,7 +41,7 @@ _FLAGS = {
 }
 _FLAGS["call"] += " dry-run max-items output approval approval-wait connection"
 _SWITCHES = ("json", "proxy", "dry-run")
-_POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit")
+_POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit", "reveal")
 
 # Agents' shells show about 30,000 characters of a command's output.
 MAX_BYTES = 24_000

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tangram_runtime.errors import APIError, InputError, NoBaseURLError, PolicyError, TangramError
+from tangram_runtime.errors import APIError, DecodeError, InputError, NoBaseURLError, PolicyError, TangramError
 from tangram_runtime.json import EXACT
 from tangram_runtime.policy import Policy
 from tangram_runtime.stdlib import StdlibClient
@@ -16,6 +17,8 @@ from .arguments import MAX_BYTES, Arguments
 from .connection import AuditFile, connection_options
 from .envelope import size
 from .failure import CommandError, invalid_arguments
+from .guard import Guard
+from .hiding import Hider
 from .lookup import find
 from .place import HAS_GATEWAY
 from .reading import read_input
@@ -32,9 +35,14 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     binding = find(table, arguments.words[0])
     budget = arguments.count("max-bytes", MAX_BYTES)
     options = connection_options(arguments.flags, locked)
-    options["policy"] = _policy_for(binding, locked["actions"])
-    options["agent_view"] = True
     given = read_input(arguments.flags.get("input-json"), sys.stdin)
+    guard = Guard(files["assets/guards.json"], table.entry(binding.key), _reveals(binding, locked["actions"]))
+    hider, refusal = Hider(guard), guard.check(given)
+    if refusal and "dry-run" in arguments.flags and refusal.error["code"] != "policy_denied":
+        raise refusal
+    # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
+    options["policy"] = Policy(deny=["*"]) if refusal else _policy_for(binding, locked["actions"])
+    options["agent_view"] = True
     if "local-package" in arguments.flags:
         from .local import run_locally
 
@@ -45,21 +53,28 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
         from .folder import Folder
 
         options["files"] = Folder(locked["files"]).uploads()
-    fields = arguments.flags.get("fields", "")
+    view = _View(hider, arguments.flags.get("fields", ""), guard.rules.get("items", ()), budget)
     try:
         client = StdlibClient(table, **options)
         if arguments.flags.keys() & {"dry-run", "max-items", "output"}:
             from .manners import call_as_asked
 
-            outcome = call_as_asked(client, table.entry(binding.key), given, arguments, locked["files"])
+            outcome = call_as_asked(client, guard.entry, given, arguments, locked["files"], hider)
         else:
             outcome = client.call_result(binding.id, given)
     except TangramError as error:
-        failure = _failure(error, binding)
+        failure = refusal if refusal and isinstance(error, PolicyError) else _failure(error, binding, hider)
         if error.result is not None and "max-items" in arguments.flags:
-            failure.data = _present(error.result, fields, budget, collected=True)
+            failure.data = view.present(error.result, collected=True)
         raise failure from None
-    return outcome if isinstance(outcome, dict) else _present(outcome, fields, budget, "max-items" in arguments.flags)
+    return outcome if isinstance(outcome, dict) else view.present(outcome, "max-items" in arguments.flags)
+
+
+def _reveals(binding: Binding, grants: dict[str, dict[str, object]]) -> bool:
+    """A gateway hides what its own grant does not reveal."""
+    grant = grants.get(binding.key, {})
+    same = (grant.get("method"), grant.get("path")) == (binding.method, binding.path)
+    return HAS_GATEWAY or (same and bool(grant.get("reveal")))
 
 
 def _policy_for(binding: Binding, grants: dict[str, dict[str, object]]) -> Policy | None:
@@ -75,9 +90,11 @@ def _policy_for(binding: Binding, grants: dict[str, dict[str, object]]) -> Polic
     )
 
 
-def _failure(error: TangramError, binding: Binding) -> CommandError:
+def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandError:
     """Puts the remedy in the words of a skill."""
     message, details = error.message, dict[str, object]()
+    if isinstance(error, (APIError, DecodeError)):
+        message = hider.message(message)
     if isinstance(error, InputError):
         details["failures"] = [failure._asdict() for failure in error.failures]
     elif isinstance(error, APIError):
@@ -95,18 +112,30 @@ def _failure(error: TangramError, binding: Binding) -> CommandError:
     return CommandError(error.code, message, **details)
 
 
-def _present(result: Result, fields: str, budget: int, collected: bool) -> dict[str, Any]:
-    data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
-    if collected:
-        data["more"] = result.more
-    if result.kind == "binary":
-        data.update(encoding="base64", contentType=result.headers.get("content-type", ""))
-    if paths := [path.strip() for path in fields.split(",") if path.strip()]:
-        from .trimming import keep_fields
+class _View(NamedTuple):
+    """What an agent gets to see of a result: no secret, the fields that it asked for, and no more than fits."""
 
-        keep_fields(data, paths)
-    if budget and size(data["result"]) > budget:
-        from .trimming import cut_result
+    hider: Hider
+    fields: str
+    items: Sequence[str]
+    """Where a page has its items."""
+    budget: int
 
-        cut_result(data, budget)
-    return data
+    def present(self, result: Result, collected: bool) -> dict[str, Any]:
+        result = self.hider.result(result, collected)
+        data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
+        if collected:
+            data["more"] = result.more
+        if result.kind == "empty" and (location := result.headers.get("location")):
+            data["location"] = self.hider.message(location)
+        if result.kind == "binary":
+            data.update(encoding="base64", contentType=result.headers.get("content-type", ""))
+        if paths := [path.strip() for path in self.fields.split(",") if path.strip()]:
+            from .trimming import keep_fields
+
+            keep_fields(data, paths, ".".join(self.items), collected)
+        if self.budget and size(data["result"]) > self.budget:
+            from .trimming import cut_result
+
+            cut_result(data, self.budget)
+        return data

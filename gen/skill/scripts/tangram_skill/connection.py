@@ -27,7 +27,7 @@ def connection_options(flags: dict[str, str], locked: dict[str, Any]) -> Options
     if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
         raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
     backend = _backend(flags["backend"], locked["backends"]) if "backend" in flags else locked["backend"]
-    return {"base_url": backend or None, "timeout": _timeout(flags), "proxy": "proxy" in flags, "tls": _tls(flags)}
+    return {"base_url": backend or None, "timeout": _timeout(flags), "proxy": True, "tls": _tls(flags)}
 
 
 def _gateway_options(flags: dict[str, str]) -> Options:

@@ -6,6 +6,7 @@ import json
 from typing import TYPE_CHECKING, Any
 
 from .failure import invalid_arguments
+from .hiding import Filter, Hider
 
 if TYPE_CHECKING:
     from tangram_runtime.binding import Entry
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def call_as_asked(
-    client: StdlibClient, entry: Entry, given: str, arguments: Arguments, folder: str
+    client: StdlibClient, entry: Entry, given: str, arguments: Arguments, folder: str, hider: Hider
 ) -> Result | dict[str, Any]:
     """Returns the items as a result, or else the envelope's data."""
     binding, flags = entry.binding, arguments.flags
@@ -29,8 +30,12 @@ def call_as_asked(
     from .folder import Folder
 
     with Folder(folder).create(flags["output"]) as file:
-        result = client.download_to(file, binding.id, given)
-    saved = {"file": flags["output"], "bytes": result.written, "contentType": result.headers.get("content-type", "")}
+        body = Filter(hider, file)
+        result = client.with_options(on_response=body.start).download_to(body, binding.id, given)
+        body.finish()
+        saved = {"file": flags["output"], "bytes": file.tell(), "contentType": result.headers.get("content-type", "")}
+    if body.scanner.hidden:
+        saved["hidden"] = body.scanner.hidden
     return {"bindingId": binding.id, "result": saved}
 
 

@@ -13,14 +13,30 @@ _SMALLEST_SHARE = 80
 _MAX_CUTS = 20
 
 
-def keep_fields(data: dict[str, Any], paths: list[str]) -> None:
-    """Narrows data's result to some fields. A misspelt one is reported, since the call has happened."""
+def keep_fields(data: dict[str, Any], paths: list[str], items: str, collected: bool) -> None:
+    """Narrows data's result to some fields. A misspelt one is reported, since the call has happened.
+
+    A path names the same field of a list's items whether they come in their page, at the dotted
+    path items, or are collected, and with or without the way to them.
+    """
+    spellings = {path: _spellings(path, items, collected) for path in paths}
+    if collected and items and any(items == each[1] for each in spellings.values()):
+        return
     found: set[str] = set()
-    narrowed = _select(data["result"], paths, found)
+    _select(data["result"], [spelling for each in spellings.values() for spelling in each], found)
     if found:
-        data["result"] = narrowed
-    if missing := [path for path in paths if path not in found]:
+        wanted = [*found, *(each[1] for each in spellings.values())]
+        data["result"] = _select(data["result"], wanted, set())
+    if missing := [path for path in paths if found.isdisjoint(spellings[path])]:
         data["missingFields"] = missing
+
+
+def _spellings(path: str, items: str, collected: bool) -> tuple[str, str, str]:
+    """Returns a path as it was given, in its plain form, and as it is in the other form of a list."""
+    plain = path.replace("[]", "").replace("[*]", "").replace("$.", "").strip(".")
+    if not items:
+        return path, plain, plain
+    return path, plain, plain.removeprefix(items + ".") if collected else f"{items}.{plain}"
 
 
 def cut_result(data: dict[str, Any], budget: int) -> None:

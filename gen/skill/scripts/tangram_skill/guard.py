@@ -1,0 +1,109 @@
+"""What is refused before a call and hidden after it. This is the twin of the Go package internal/agent."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote_plus
+
+from .failure import CommandError
+
+if TYPE_CHECKING:
+    from tangram_runtime.binding import Entry, Input
+
+# What frameworks read as the method. PHP takes a dot for an underscore.
+_OVERRIDE = r"(?i) *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|\Z)"
+# A marker as a whole value, or where hiding puts one inside a text.
+_MARKER = r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</'
+# One word or URL, a line that is a path or ends in an extension, and lines of base64.
+_NOT_CONTENT = (
+    r"(?a)[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*"
+)
+
+
+class Guard:
+    """Applies the rules of assets/guards.json to calls of one action."""
+
+    def __init__(self, guards: bytes, entry: Entry, reveal: bool) -> None:
+        self.table: dict[str, Any] = json.loads(guards)
+        self.rules: dict[str, Any] = self.table["bindings"].get(entry.binding.key, {})
+        self.entry, self.reveal = entry, reveal
+
+    def check(self, given: str) -> CommandError | None:
+        """Refuses a call that would mint a secret nobody can see, change its method, or overwrite a secret."""
+        if self.rules.get("mints") and not self.reveal:
+            reason = "it makes a credential, which would be hidden and so lost"
+            return self._refuse("policy_denied", f"{reason}; the skill's owner can generate it with --reveal")
+        members = _members(given)
+        if place := self._find_override(members):
+            reason = f"{place} could make the server take the request for another method"
+            return self._refuse("invalid_input", f"{reason}; leave it out, and call the action that has that method")
+        if self.entry.binding.effect != "Stateless" and (place := _find_marker(members, "$")):
+            reason = f"{place} holds the marker of a secret that was hidden, and would overwrite the secret"
+            return self._refuse("invalid_input", f"{reason}; leave that field out")
+        for path in self.rules.get("files", ()):
+            if _misnames_file(members, path):
+                reason = f"$.{'.'.join(path)} takes a file, and this text would be stored as its content"
+                remedy = 'give {"file": NAME} for one in the skill\'s folder for files'
+                return self._refuse("invalid_input", f"{reason}; {remedy}")
+        return None
+
+    def _refuse(self, code: str, reason: str) -> CommandError:
+        return CommandError(code, f"{self.entry.binding.action}: not sent: {reason}")
+
+    def _find_override(self, members: dict[str, Any]) -> str:
+        """Returns the place of a name that would reach the top of the query, the headers or the body."""
+        for name, value in sorted(members.items()):
+            item = self.entry.by_name.get(name)
+            if value is None or (item.place == "path" if item else name != "body"):
+                continue
+            if item and re.match(_OVERRIDE, item.wire) and str(value).upper() != self.entry.binding.method:
+                return f"$.{name}"
+            for inner in self._fields_of(item, value):
+                if re.match(_OVERRIDE, inner):
+                    return f"$.{name}.{inner}"
+        return ""
+
+    def _fields_of(self, item: Input | None, value: object) -> Iterable[str]:
+        """Returns those members of an input that become fields of the request."""
+        if item is None or item.place in ("body", "querystring"):
+            return _names_in_text(value) if isinstance(value, str) else sorted(value) if isinstance(value, dict) else ()
+        in_query = item.place == "query" and item.explode and item.style != "deepObject"
+        in_form = item.place == "field" and self.entry.body is not None and self.entry.body.encoding != "json"
+        return sorted(value) if isinstance(value, dict) and (in_query or in_form) else ()
+
+
+def _members(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text.strip().lstrip("\ufeff"), parse_int=float)
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def _names_in_text(text: str) -> list[str]:
+    """Returns the fields of a body that was given as the text of JSON, a form or parts."""
+    names = re.findall(r"(?:^|[&;?])([^&;=?]{1,80})=", text)
+    names += re.findall(r'(?i)form-data; *name="?([^";\r\n]{1,80})', text)
+    return [*sorted(_members(text)), *map(unquote_plus, names)]
+
+
+def _find_marker(value: object, place: str) -> str:
+    if isinstance(value, str):
+        return place if re.search(_MARKER, value) else ""
+    parts: list[tuple[str, object]] = []
+    if isinstance(value, list):
+        parts = [(f"{place}[{index}]", item) for index, item in enumerate(value)]
+    elif isinstance(value, dict):
+        parts = [(f"{place}.{name}", value[name]) for name in sorted(value)]
+    return next(filter(None, (_find_marker(part, at) for at, part in parts)), "")
+
+
+def _misnames_file(value: object, path: Sequence[str]) -> bool:
+    if isinstance(value, str):
+        return not path and re.fullmatch(_NOT_CONTENT, value) is not None
+    if isinstance(value, list):
+        return any(_misnames_file(item, path) for item in value)
+    return isinstance(value, dict) and bool(path) and _misnames_file(value.get(path[0]), path[1:])

@@ -1,0 +1,213 @@
+package agent
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func (g Guard) scanner(shapes ...int) *scanner {
+	return &scanner{all: g.all, root: g.all.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
+}
+
+// HideResult hides the secrets in the result of one call, which may be nil.
+func (g Guard) HideResult(result *tangram.Result) {
+	if g.reveal || result == nil {
+		return
+	}
+	g.HideHeader(result.Header)
+	if result.Kind == tangram.KindEmpty {
+		return
+	}
+	if g.isAllSecret(result.Body) {
+		result.Kind, result.Body = tangram.KindText, []byte(Marker)
+		return
+	}
+	if result.Kind == tangram.KindJSON {
+		result.Body = g.scanner(g.rules.Result).scan(make([]byte, 0, len(result.Body)), result.Body, true)
+	} else if syntax := g.syntaxOf(result.Header); syntax != opaque {
+		result.Body = g.scanner(g.rules.Result).scanWhole(result.Body, syntax)
+	}
+}
+
+// HideHeader hides the secrets in the query of a response's Location.
+func (g Guard) HideHeader(header http.Header) {
+	if location := header.Get("Location"); location != "" && !g.reveal {
+		header.Set("Location", string(g.scanner().scanWhole([]byte(location), labelled)))
+	}
+}
+
+// HideItems hides the secrets in the items that a walk has collected, which may be nil.
+func (g Guard) HideItems(result *tangram.Result) {
+	if !g.reveal && result != nil {
+		result.Body = g.scanner(g.rules.Item).scan(make([]byte, 0, len(result.Body)), result.Body, true)
+	}
+}
+
+// HideError hides the secrets that err quotes or holds from a response. It changes err in place.
+func (g Guard) HideError(err error) {
+	base, ok := errors.AsType[*tangram.Error](err)
+	if g.reveal || !ok {
+		return
+	}
+	hide := func(text []byte, typed bool) []byte {
+		s := g.scanner(g.rules.Result)
+		s.prose, s.typed = true, typed
+		return s.scanWhole(text, labelled)
+	}
+	if answer, ok := errors.AsType[*tangram.APIError](err); ok {
+		answer.Body = hide(answer.Body, true)
+	} else if _, ok := errors.AsType[*tangram.DecodeError](err); !ok {
+		return
+	}
+	base.Message = string(hide([]byte(base.Message), false))
+}
+
+// isAllSecret reports whether a body is the secret itself: a read of one, answered without any fields.
+func (g Guard) isAllSecret(start []byte) bool {
+	if !g.rules.Holds || g.target.Action.Effect != ir.Stateless {
+		return false
+	}
+	start = bytes.TrimSpace(bytes.TrimPrefix(start, []byte("\ufeff")))
+	return len(start) > 0 && !structured.Match(start)
+}
+
+var structured = regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true|false)$)`)
+
+// A syntax says how a body's fields can be found.
+type syntax int
+
+const (
+	opaque   syntax = iota // a file, which is passed on as it is
+	jsonLike               // JSON, alone or in lines or events
+	labelled               // XML or a form, and any JSON in it
+)
+
+func (g Guard) syntaxOf(header http.Header) syntax {
+	mediaType, _, _ := strings.Cut(strings.ToLower(header.Get("Content-Type")), ";")
+	declared := g.target.Binding.Result
+	switch {
+	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
+		return labelled
+	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
+		return jsonLike
+	case g.rules.Holds:
+		return labelled
+	case mediaType == "text/plain" && (declared == nil || declared.Encoding == ir.JSON):
+		return jsonLike
+	}
+	return opaque
+}
+
+var labelledText = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+
+// scanWhole also finds the elements of XML and the fields of a form, by their names alone.
+func (s *scanner) scanWhole(text []byte, in syntax) []byte {
+	text = s.scan(nil, text, true)
+	if in != labelled {
+		return text
+	}
+	var out []byte
+	copied := 0
+	for _, match := range labelledText.FindAllSubmatchIndex(text, -1) {
+		match = match[2:]
+		if match[0] < 0 { // a form's field
+			match = match[4:]
+		}
+		kind := s.all.names.judge(string(text[match[0]:match[1]]))
+		if kind&isListed != 0 || kind&isOwned != 0 && s.root.owners > 0 {
+			out, copied = append(append(out, text[copied:match[2]]...), Marker...), match[3]
+			s.hidden++
+		}
+	}
+	return append(out, text[copied:]...)
+}
+
+// mostHeld bounds what a Filter keeps in memory: one string, or a whole body that is not JSON.
+const mostHeld, mostOpen = 64 << 20, 10000
+
+// ErrTooLarge is the failure of a Filter that would have to keep too much in memory.
+var ErrTooLarge = errors.New("the response is too large or too deep to be checked for secrets; the operator can let it pass with --reveal")
+
+// A Filter hides the secrets in a successful response as it is written. Close writes what it has held back.
+type Filter struct {
+	guard   Guard
+	to      io.Writer
+	syntax  syntax
+	scanner *scanner
+	whole   []byte // of a body that cannot be judged in pieces
+	buffers bool
+	started bool
+	out     []byte
+}
+
+// Filter returns a writer that passes a body on to w. With typed, a secret that is not
+// plain text is replaced by what a generated client can decode: base64, or null.
+func (g Guard) Filter(w io.Writer, header http.Header, typed bool) *Filter {
+	f := &Filter{guard: g, to: w, scanner: g.scanner(g.rules.Result)}
+	f.scanner.typed = typed
+	if !g.reveal {
+		f.syntax = g.syntaxOf(header)
+	}
+	return f
+}
+
+func (f *Filter) Write(piece []byte) (int, error) {
+	if f.syntax == opaque {
+		return f.to.Write(piece)
+	}
+	if !f.started && len(bytes.TrimSpace(piece)) > 0 {
+		f.started, f.buffers = true, f.syntax == labelled || f.guard.isAllSecret(piece)
+	}
+	if len(f.whole)+len(f.scanner.held) > mostHeld || len(f.scanner.open) > mostOpen {
+		return 0, ErrTooLarge
+	}
+	if f.buffers {
+		f.whole = append(f.whole, piece...)
+		return len(piece), nil
+	}
+	f.out = f.scanner.scan(f.out[:0], piece, false)
+	_, err := f.to.Write(f.out)
+	return len(piece), err
+}
+
+// Close does not close the writer underneath.
+func (f *Filter) Close() error {
+	var rest []byte
+	switch {
+	case !f.buffers:
+		rest = f.scanner.scan(nil, nil, true)
+	case !f.guard.isAllSecret(f.whole):
+		rest = f.scanner.scanWhole(f.whole, f.syntax)
+	case f.syntax == jsonLike:
+		rest, f.scanner.hidden = []byte(`"`+Marker+`"`), 1
+	default:
+		rest, f.scanner.hidden = []byte(Marker), 1
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	_, err := f.to.Write(rest)
+	return err
+}
+
+// Hidden returns how many values have been replaced.
+func (f *Filter) Hidden() int { return f.scanner.hidden }
+
+// unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
+var unreadable = regexp.MustCompile(`(?i)yaml|toml|csv|proto|msgpack|cbor|bson|smile`)
+
+// CheckAccept refuses to ask for a result with secrets in a format that they cannot be hidden in.
+func (g Guard) CheckAccept(accept string) *Refusal {
+	declared := g.target.Binding.Result
+	if g.reveal || g.rules.Result == 0 && len(g.reached) == 0 || declared != nil && accept == declared.Accept || !unreadable.MatchString(accept) {
+		return nil
+	}
+	return g.refuse(tangram.CodePolicyDenied, "secrets cannot be hidden in that format; ask for JSON, or have the operator grant the action with --reveal")
+}

@@ -1,0 +1,320 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"sync"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// Marker stands in the place of a secret.
+const Marker = "[hidden]"
+
+const markerBase64 = "W2hpZGRlbl0="
+
+// A scanner hides the secrets in the JSON that passes through it, and copies all else byte for
+// byte. It asks for no valid document, so it also serves for events, for lines, and for a
+// message that quotes the start of a body.
+type scanner struct {
+	all   *Guards
+	root  place
+	typed bool // put in what a typed client can decode
+	prose bool // it is an error, where a secret's name may lead to a complaint about it
+	depth int  // how many strings this JSON is inside
+
+	open   []container
+	held   []byte // a string or a number that has not ended
+	probed int    // how much of a held string is known not to end it
+	hidden int    // how many values were replaced
+}
+
+// A place is what is known of a value before it is read.
+type place struct {
+	shapes []int
+	mark   ir.Mark
+	named  bool // its name makes it a secret if it is text
+	spread bool // and makes secrets of its members that are text
+	owners int  // for how many levels of objects the owned names count
+}
+
+type container struct {
+	place
+	isObject bool
+	wantsKey bool
+	next     place // of the member whose key was read
+	key      nameKind
+	labelled bool // its "name" or "key" is a secret's, which makes its "value" one
+}
+
+// ownerLevels reach the items of a page, and the object of an event.
+const ownerLevels = 2
+
+func (gs *Guards) placeOf(holds bool, shapes ...int) place {
+	var p place
+	for _, shape := range shapes {
+		p.shapes = ir.ExpandShapes(gs.table.Shapes, p.shapes, shape)
+	}
+	if p.mark = gs.markOf(p.shapes); holds {
+		p.owners = ownerLevels
+	}
+	return p
+}
+
+func (gs *Guards) markOf(shapes []int) ir.Mark {
+	rank := 0
+	for _, shape := range shapes {
+		rank = max(rank, slices.Index(ir.Marks, gs.table.Shapes[shape].Mark))
+	}
+	return ir.Marks[rank]
+}
+
+func (p place) isSecret() bool {
+	return p.mark == ir.SecretText || p.mark == ir.SecretBytes || p.mark == ir.SecretOther
+}
+
+// scan appends to out what it makes of the next piece of text.
+func (s *scanner) scan(out, piece []byte, last bool) []byte {
+	text := piece
+	if len(s.held) > 0 {
+		text = append(s.held, piece...)
+	}
+	s.held = nil
+	copied := 0
+	for i := 0; i < len(text); {
+		end := s.tokenEnd(text, i)
+		if end > len(text) && !last {
+			s.held = text[i:]
+			if len(text) == len(piece) { // which is the caller's
+				s.held = bytes.Clone(s.held)
+			}
+			return append(out, text[copied:i]...)
+		}
+		end = min(end, len(text))
+		if replacement := s.take(text[i:end]); replacement != nil {
+			out, copied = append(append(out, text[copied:i]...), replacement...), end
+			s.hidden++
+		}
+		i = end
+	}
+	return append(out, text[copied:]...)
+}
+
+// tokenEnd returns where the token at i ends, which is beyond the text if it may go on.
+func (s *scanner) tokenEnd(text []byte, i int) int {
+	switch c := text[i]; {
+	case len(s.open) == 0:
+	case c == '"':
+		return s.stringEnd(text, i)
+	case c == '-' || '0' <= c && c <= '9':
+		rest := bytes.TrimLeft(text[i:], "0123456789+-.eE")
+		if len(rest) == 0 {
+			return len(text) + 1
+		}
+		return len(text) - len(rest)
+	}
+	return i + 1
+}
+
+// stringEnd also stops at a line's end, so that a stray quote in prose swallows no more.
+func (s *scanner) stringEnd(text []byte, start int) int {
+	i := start + max(1, s.probed)
+	for s.probed = 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case '"':
+			return i + 1
+		case '\n':
+			return i
+		}
+	}
+	s.probed = i - start
+	return len(text) + 1
+}
+
+// take returns what replaces a token, or nil.
+func (s *scanner) take(token []byte) []byte {
+	c := token[0]
+	if c == '{' || c == '[' {
+		s.open = append(s.open, container{place: s.current(), isObject: c == '{', wantsKey: c == '{'})
+		return nil
+	}
+	if len(s.open) == 0 {
+		return nil
+	}
+	switch top := &s.open[len(s.open)-1]; {
+	case c == '}' || c == ']':
+		s.open = s.open[:len(s.open)-1]
+	case c == ',':
+		top.wantsKey = top.isObject
+	case c == '"' && top.wantsKey:
+		s.enter(top, token)
+	case c == '"':
+		if top.key&isLabel != 0 && s.all.names.kindOf(token)&isListed != 0 {
+			top.labelled = true
+		}
+		return s.hideString(s.current(), token)
+	case (c == '-' || '0' <= c && c <= '9') && !top.wantsKey && s.current().isSecret():
+		return s.standIn(ir.SecretOther)
+	}
+	return nil
+}
+
+// current returns the place of the value that comes next.
+func (s *scanner) current() place {
+	if len(s.open) == 0 {
+		return s.root
+	}
+	top := &s.open[len(s.open)-1]
+	if top.isObject {
+		return top.next
+	}
+	item := top.place
+	item.spread = false
+	return item
+}
+
+func (s *scanner) enter(object *container, key []byte) {
+	kind := s.all.names.kindOf(key)
+	object.wantsKey, object.key = false, kind
+	if object.isSecret() || object.mark == ir.Kept {
+		object.next = place{mark: object.mark}
+		return
+	}
+	next := place{owners: max(0, object.owners-1)}
+	if len(object.shapes) > 0 {
+		next.shapes = ir.MemberShapes(s.all.table.Shapes, object.shapes, unquote(key))
+		next.mark = s.all.markOf(next.shapes)
+	}
+	if next.mark != ir.Plain {
+		next.spread = object.owners > 0 && kind&isOwned != 0
+		next.named = next.spread || object.spread || kind&isListed != 0 || object.labelled && kind&isValue != 0
+	}
+	if kind&isListed != 0 {
+		next.owners = max(next.owners, 1)
+	}
+	object.next = next
+}
+
+var (
+	publicKey   = regexp.MustCompile(`^"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)`)
+	secretValue = regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?$)`)
+	urlPassword = regexp.MustCompile(`^("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@`)
+)
+
+// hideString takes a string with its quotes. Where the place says nothing, the text may.
+func (s *scanner) hideString(at place, token []byte) []byte {
+	const shortest = len(`"a://:b@c"`)
+	switch {
+	case at.mark == ir.Kept || len(token) <= len(`""`):
+		return nil
+	case at.isSecret() || at.named:
+		if publicKey.Match(token) || s.prose && bytes.IndexByte(token, ' ') > 0 && !secretValue.Match(token) {
+			return nil
+		}
+		return s.standIn(at.mark)
+	case len(token) < shortest:
+		return nil
+	case token[1] == '{' || token[1] == '[':
+		return s.hideNested(token)
+	case (token[1] == '-' || token[1] == 'B') && secretValue.Match(token):
+		return s.standIn(ir.SecretText)
+	case bytes.IndexByte(token, '@') > 0 && urlPassword.Match(token):
+		return urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
+	}
+	return nil
+}
+
+// hideNested looks into JSON that is kept as text, such as an object's earlier version.
+func (s *scanner) hideNested(token []byte) []byte {
+	const deepest = 3
+	if s.depth == deepest {
+		return nil
+	}
+	inner := scanner{all: s.all, root: place{owners: s.root.owners}, prose: s.prose, depth: s.depth + 1}
+	text := inner.scan(nil, []byte(unquote(token)), true)
+	if inner.hidden == 0 {
+		return nil
+	}
+	return ir.AppendString(nil, string(text))
+}
+
+func (s *scanner) standIn(mark ir.Mark) []byte {
+	switch {
+	case s.typed && mark == ir.SecretOther:
+		return []byte("null")
+	case s.typed && mark == ir.SecretBytes:
+		return []byte(`"` + markerBase64 + `"`)
+	}
+	return []byte(`"` + Marker + `"`)
+}
+
+// unquote returns the text of a string, also of one that was cut off.
+func unquote(token []byte) string {
+	inner := bytes.TrimSuffix(token[1:], []byte(`"`))
+	if bytes.IndexByte(inner, '\\') < 0 {
+		return string(inner)
+	}
+	var text string
+	if json.Unmarshal(token, &text) != nil {
+		return string(bytes.ReplaceAll(inner, []byte(`\"`), []byte(`"`)))
+	}
+	return text
+}
+
+// A nameKind is a set of what a name can be.
+type nameKind uint8
+
+const (
+	isListed nameKind = 1 << iota
+	isOwned
+	isLabel
+	isValue
+)
+
+// A nameCache remembers the names that it has judged, since results repeat them.
+type nameCache struct {
+	list  *ir.SecretNames
+	mu    sync.RWMutex
+	known map[string]nameKind
+}
+
+// kindOf takes a name with its quotes.
+func (c *nameCache) kindOf(token []byte) nameKind {
+	const mostKnown, longestKnown = 10000, 100
+	c.mu.RLock()
+	kind, known := c.known[string(token)]
+	c.mu.RUnlock()
+	if known {
+		return kind
+	}
+	kind = c.judge(unquote(token))
+	if len(token) <= longestKnown {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if len(c.known) == mostKnown {
+			clear(c.known)
+		}
+		c.known[string(token)] = kind
+	}
+	return kind
+}
+
+func (c *nameCache) judge(name string) (kind nameKind) {
+	if c.list.IsSecret(name) {
+		kind |= isListed
+	}
+	if c.list.IsOwned(name) {
+		kind |= isOwned
+	}
+	switch ir.Fold(name) {
+	case "name", "key":
+		kind |= isLabel
+	case "value":
+		kind |= isValue
+	}
+	return kind
+}

@@ -1,0 +1,338 @@
+package ir
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Guards are the part of the call table that only agent surfaces read, so no client carries it.
+// docs/call-table.md describes the JSON.
+type Guards struct {
+	Names SecretNames `json:"names"`
+	// Shapes refer to each other by index. The first is empty, and stands for none.
+	Shapes   []Shape          `json:"shapes"`
+	Bindings map[string]Guard `json:"bindings"` // by key, without those that are zero
+}
+
+// A Guard is what an agent surface must know of one binding.
+type Guard struct {
+	Result int    `json:"result,omitempty"` // the shape of a response, a success or not
+	Item   int    `json:"item,omitempty"`   // the shape of an item of its pages or its stream
+	Holds  bool   `json:"holds,omitempty"`  // see HoldsSecret
+	Mints  bool   `json:"mints,omitempty"`  // see Action.Mints
+	Items  Path   `json:"items,omitempty"`  // where a page has its items
+	Files  []Path `json:"files,omitempty"`  // the places in the input that take a file; lists are looked into
+}
+
+// A Shape says where a value has secrets. A list has the shape of its items.
+type Shape struct {
+	Mark    Mark           `json:"mark,omitempty"`
+	Members map[string]int `json:"members,omitempty"`
+	Others  int            `json:"others,omitempty"` // the shape of any other member
+	Also    []int          `json:"also,omitempty"`   // shapes that the same value may have
+}
+
+// A Mark says what becomes of a value.
+type Mark string
+
+// The marks. The three kinds of secret differ in what a typed client can decode in their place.
+const (
+	Plain       Mark = "plain" // its name does not make it a secret, although it may have one inside
+	SecretText  Mark = "text"
+	SecretBytes Mark = "bytes" // in base64
+	SecretOther Mark = "other"
+	Kept        Mark = "kept" // nothing in it is hidden
+)
+
+// Marks lists the marks. Where a value has several, the last of these wins.
+var Marks = []Mark{"", Plain, SecretText, SecretBytes, SecretOther, Kept}
+
+// Guards derives them from the marks of [Graph.MarkSecrets].
+func (g *Graph) Guards() *Guards {
+	b := shapeBuilder{g: g, shapes: []Shape{{}}, byType: map[string]int{}, byMark: map[Mark]int{}}
+	b.findMarkedTypes()
+	guards := &Guards{Names: secretNames, Bindings: map[string]Guard{}}
+	for t := range g.Targets() {
+		guard := Guard{Holds: t.Action.Secrets != "", Mints: t.Action.Mints(), Items: g.itemsPath(t.Binding), Files: g.filePlaces(t.Binding)}
+		guard.Item = b.item(t.Binding, guard.Items)
+		guard.Result = b.result(t.Binding)
+		if guard.Result+guard.Item+len(guard.Items)+len(guard.Files) > 0 || guard.Holds {
+			guards.Bindings[t.Key()] = guard
+		}
+	}
+	guards.Shapes = b.shapes
+	return guards
+}
+
+// itemsPath returns the declared path of a page's items, or else the name of the result's only list.
+func (g *Graph) itemsPath(b *Binding) Path {
+	if b.Paging != nil && len(b.Paging.Items) > 0 {
+		return b.Paging.Items
+	}
+	if b.Result == nil || b.Result.Schema == nil {
+		return nil
+	}
+	lists := g.Resolve(b.Result.Schema).propertyNames(func(p *Schema) bool { return g.Resolve(p).Kind == Array })
+	if len(lists) != 1 {
+		return nil
+	}
+	return lists
+}
+
+func (g *Graph) filePlaces(b *Binding) (places []Path) {
+	if b.Body == nil || b.Body.Encoding != Binary && b.Body.Encoding != Multipart {
+		return nil
+	}
+	for _, in := range b.Inputs {
+		if in.isBody() {
+			places = append(places, g.filesUnder(in.Schema, Path{in.Name})...)
+		}
+	}
+	if b.Body.Flat && b.Input("body") == nil {
+		places = append(places, g.filesUnder(b.Body.Schema, Path{"body"})...)
+	}
+	return places
+}
+
+func (g *Graph) filesUnder(s *Schema, at Path) (places []Path) {
+	const deepest = 4
+	if g.holdsFile(s) {
+		return []Path{at}
+	}
+	if len(at) == deepest {
+		return nil
+	}
+	for _, variant := range g.withVariants(s) {
+		if variant.Items != nil {
+			variant = g.Resolve(variant.Items)
+		}
+		for _, p := range variant.Properties {
+			places = append(places, g.filesUnder(p.Schema, append(slices.Clip(at), p.Name))...)
+		}
+	}
+	return places
+}
+
+type shapeBuilder struct {
+	g      *Graph
+	shapes []Shape
+	marked map[string]bool // by type: something in or under it has a mark
+	byType map[string]int
+	byMark map[Mark]int
+}
+
+// findMarkedTypes finds the types that have a mark, then those that reach them.
+func (b *shapeBuilder) findMarkedTypes() {
+	b.marked = map[string]bool{}
+	users := map[string][]string{}
+	var pending []string
+	for id, t := range b.g.Types {
+		t.Schema.Walk(func(s *Schema) {
+			if s.Ref != "" {
+				users[s.Ref] = append(users[s.Ref], id)
+			}
+			if b.markOf(s) != "" || slices.ContainsFunc(s.Properties, func(p Property) bool { return b.isPlain(s, p) }) {
+				pending = append(pending, id)
+			}
+		})
+	}
+	for i := 0; i < len(pending); i++ {
+		if id := pending[i]; !b.marked[id] {
+			b.marked[id] = true
+			pending = append(pending, users[id]...)
+		}
+	}
+}
+
+func (b *shapeBuilder) markOf(s *Schema) Mark {
+	if s.Public {
+		return Kept
+	}
+	if !s.Secret && s.Format != "password" || !b.g.isDeclaredSecret(s) {
+		return ""
+	}
+	if !b.g.holdsText(s, 0) {
+		return SecretOther
+	}
+	mark := SecretText
+	b.g.Resolve(s).Walk(func(inner *Schema) {
+		switch format := b.g.Resolve(inner).Format; {
+		case format == "byte":
+			mark = SecretBytes
+		case format == "decimal", strings.HasSuffix(format, "int64"):
+			mark = SecretOther
+		}
+	})
+	return mark
+}
+
+// isPlain reports whether a field is declared to be something else than its name suggests.
+func (b *shapeBuilder) isPlain(object *Schema, p Property) bool {
+	s := b.g.Resolve(p.Schema)
+	if s.Items != nil {
+		s = b.g.Resolve(s.Items)
+	}
+	if len(s.Enum) > 0 || s.Format == "date-time" || s.Format == "date" {
+		return secretNames.IsOwned(p.Name) || secretNames.IsSecret(p.Name)
+	}
+	return (len(s.Properties) > 0 || isLabel(object, p.Name)) && secretNames.IsOwned(p.Name) && !p.Schema.Secret
+}
+
+func (b *shapeBuilder) add(shape Shape) int {
+	b.shapes = append(b.shapes, shape)
+	return len(b.shapes) - 1
+}
+
+func (b *shapeBuilder) leaf(mark Mark) int {
+	if b.byMark[mark] == 0 {
+		b.byMark[mark] = b.add(Shape{Mark: mark})
+	}
+	return b.byMark[mark]
+}
+
+// anyOf returns the shape of a value that may have any of the given ones.
+func (b *shapeBuilder) anyOf(shapes ...int) int {
+	switch shapes = distinctShapes(shapes); len(shapes) {
+	case 0:
+		return 0
+	case 1:
+		return shapes[0]
+	}
+	return b.add(Shape{Also: shapes})
+}
+
+func distinctShapes(shapes []int) []int {
+	slices.Sort(shapes)
+	return slices.DeleteFunc(slices.Compact(shapes), func(shape int) bool { return shape == 0 })
+}
+
+func (b *shapeBuilder) of(s *Schema) int {
+	switch {
+	case s == nil:
+		return 0
+	case b.markOf(s) != "":
+		return b.leaf(b.markOf(s))
+	case s.Ref != "":
+		return b.ofType(s.Ref)
+	}
+	shape := b.describe(s)
+	if len(shape.Members) == 0 && shape.Others == 0 {
+		return b.anyOf(shape.Also...)
+	}
+	return b.add(shape)
+}
+
+func (b *shapeBuilder) ofType(id string) int {
+	if b.marked[id] && b.byType[id] == 0 {
+		s := b.g.Types[id].Schema
+		b.byType[id] = b.add(Shape{}) // before its parts, which may refer back to it
+		shape := b.describe(s)
+		shape.Mark = b.markOf(s)
+		b.shapes[b.byType[id]] = shape
+	}
+	return b.byType[id]
+}
+
+func (b *shapeBuilder) describe(s *Schema) Shape {
+	shape := Shape{Members: map[string]int{}}
+	for _, p := range s.Properties {
+		shape.Members[p.Name] = b.of(p.Schema)
+		if b.isPlain(s, p) {
+			shape.Members[p.Name] = b.anyOf(shape.Members[p.Name], b.leaf(Plain))
+		}
+	}
+	others := []int{b.of(s.AdditionalProperties)}
+	for _, p := range s.PatternProperties {
+		others = append(others, b.of(p.Schema))
+	}
+	if shape.Others = b.anyOf(others...); shape.Others == 0 {
+		maps.DeleteFunc(shape.Members, func(_ string, member int) bool { return member == 0 })
+	}
+	for _, inner := range slices.AppendSeq(append([]*Schema{s.Items}, s.PrefixItems...), s.Applied()) {
+		shape.Also = append(shape.Also, b.of(inner))
+	}
+	shape.Also = distinctShapes(shape.Also)
+	return shape
+}
+
+// result covers every response and event, and keeps what leads to the next page.
+func (b *shapeBuilder) result(binding *Binding) int {
+	var shapes []int
+	for _, r := range binding.Responses {
+		shapes = append(shapes, b.of(r.Schema))
+	}
+	if binding.Stream != nil {
+		shapes = append(shapes, b.of(binding.Stream.Item))
+		if binding.Stream.Data == JSONEvent { // on the wire, an event's data stands alone
+			shapes = append(shapes, b.of(b.g.SchemaAt(binding.Stream.Item, Path{"data"})))
+		}
+	}
+	for _, cursor := range binding.cursors() {
+		shape := b.leaf(Kept)
+		for _, name := range slices.Backward(cursor) {
+			shape = b.add(Shape{Members: map[string]int{name: shape}})
+		}
+		shapes = append(shapes, shape)
+	}
+	return b.anyOf(shapes...)
+}
+
+// cursors returns the paths in a response of what the caller is to send back for the next page.
+func (b *Binding) cursors() (paths []Path) {
+	if b.Paging != nil && b.Paging.Kind != ByLastID && len(b.Paging.Next) > 0 {
+		paths = append(paths, b.Paging.Next)
+	}
+	return paths
+}
+
+func (b *shapeBuilder) item(binding *Binding, items Path) int {
+	var shapes []int
+	if binding.Stream != nil {
+		shapes = append(shapes, b.of(binding.Stream.Item))
+	}
+	for _, r := range binding.Successes() {
+		shapes = append(shapes, b.itemsOf(b.of(r.Schema), items)...)
+	}
+	return b.anyOf(shapes...)
+}
+
+// itemsOf follows a path from a page's shape. Without one, the items are the page or any member of it.
+func (b *shapeBuilder) itemsOf(page int, path Path) []int {
+	shapes := ExpandShapes(b.shapes, nil, page)
+	if len(path) == 0 {
+		members := []int{page}
+		for _, shape := range shapes {
+			members = slices.AppendSeq(members, maps.Values(b.shapes[shape].Members))
+		}
+		return slices.DeleteFunc(members, func(shape int) bool { return b.shapes[shape].Mark != "" && shape != page })
+	}
+	for _, name := range path {
+		shapes = MemberShapes(b.shapes, shapes, name)
+	}
+	return slices.DeleteFunc(shapes, func(shape int) bool { return b.shapes[shape].Mark == Plain })
+}
+
+// ExpandShapes adds to set a shape and those that it may also be.
+func ExpandShapes(all []Shape, set []int, shape int) []int {
+	if shape == 0 || slices.Contains(set, shape) {
+		return set
+	}
+	set = append(set, shape)
+	for _, also := range all[shape].Also {
+		set = ExpandShapes(all, set, also)
+	}
+	return set
+}
+
+// MemberShapes returns the expanded shapes of one member of an object that has the shapes in set.
+func MemberShapes(all []Shape, set []int, name string) (members []int) {
+	for _, shape := range set {
+		member, declared := all[shape].Members[name]
+		if !declared {
+			member = all[shape].Others
+		}
+		members = ExpandShapes(all, members, member)
+	}
+	return members
+}

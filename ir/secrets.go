@@ -1,0 +1,215 @@
+package ir
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir/words"
+)
+
+// MarkSecrets sets [Schema.Secret] on every field and input that holds a secret, and
+// [Action.Secrets] on every action that is about one, and drops each secret's default.
+// It returns the reads that turned out to mint a credential, which are now Irreversible.
+//
+// Loaders and [Decode] call it before they return a graph. A second call changes nothing.
+func (g *Graph) MarkSecrets() (minting []Target) {
+	m := secretMarker{g, map[string]bool{}}
+	for _, t := range g.Types {
+		m.markFields(t.Schema, words.Split(strings.Join(t.Path, " ")))
+	}
+	for t := range g.Targets() {
+		m.markInputs(t.Binding)
+		a := t.Action
+		if a.Secrets != MintsSecret {
+			a.Secrets = cmp.Or(g.secretRole(t.Binding), a.Secrets)
+		}
+		if a.Secrets == MintsSecret && a.Effect == Stateless && a.EffectInferred {
+			a.Effect, a.RequiresConfirmation, a.Idempotent = Irreversible, true, false
+			minting = append(minting, t)
+		}
+	}
+	if g.Connector != nil {
+		for i, v := range g.Connector.Values {
+			if v.Secret {
+				g.Connector.Values[i].Default = ""
+			}
+		}
+	}
+	return minting
+}
+
+type secretMarker struct {
+	g      *Graph
+	listed map[string]bool // what isListed has said, since a large API repeats its names
+}
+
+func (m secretMarker) isListed(name string) bool {
+	listed, known := m.listed[name]
+	if !known {
+		listed = secretNames.IsSecret(name)
+		m.listed[name] = listed
+	}
+	return listed
+}
+
+// markFields marks the properties of a type, whose name has the given words.
+func (m secretMarker) markFields(s *Schema, owner []string) {
+	m.dropSecretDefault(s)
+	for i, p := range s.Properties {
+		s.Properties[i].Schema = m.marked(p.Schema, m.isListed(p.Name) || isSecretByOwner(s, owner, p))
+	}
+	for applied := range s.Applied() {
+		m.markFields(applied, owner)
+	}
+}
+
+func (m secretMarker) markInputs(b *Binding) {
+	for _, in := range b.Inputs {
+		name := Fold(in.Wire)
+		in.Schema = m.marked(in.Schema, m.isListed(in.Wire) || name == "authorization" || name == "token" && !b.pagesBy(in))
+		if in.In == InField && b.Body != nil {
+			if field := m.g.Resolve(b.Body.Schema).Property(in.Wire); field != nil && (field.Secret || in.Schema.Secret) {
+				in.Schema = m.marked(in.Schema, true)
+				m.dropDefaults(field)
+			}
+		}
+		if in.Schema.Secret && b.Adaptation != nil {
+			b.Adaptation.Defaults = slices.DeleteFunc(b.Adaptation.Defaults, func(d QueryDefault) bool { return d.Input == in.Name })
+		}
+	}
+}
+
+func (b *Binding) pagesBy(in *Input) bool {
+	return b.Paging != nil && len(b.Paging.Input) > 0 && b.Paging.Input[0] == in.Name
+}
+
+// marked returns s, or a marked copy if its source or its name says that it is a secret.
+func (m secretMarker) marked(s *Schema, named bool) *Schema {
+	m.dropSecretDefault(s)
+	if s.Public || m.g.Resolve(s).Public || !m.g.isDeclaredSecret(s) && (!named || !m.g.holdsText(s, 0)) {
+		return s
+	}
+	secret := *s
+	secret.Secret = true
+	m.dropDefaults(&secret)
+	return &secret
+}
+
+// dropDefaults also reaches the type that s refers to, since generated code documents that.
+func (m secretMarker) dropDefaults(s *Schema) {
+	s.Walk(func(inner *Schema) {
+		inner.Default = ""
+		m.g.Resolve(inner).Default = ""
+	})
+}
+
+// dropSecretDefault drops a default that is a secret, or an object with one in it.
+func (m secretMarker) dropSecretDefault(s *Schema) {
+	if s.Default == "" {
+		return
+	}
+	var value any
+	_ = json.Unmarshal([]byte(s.Default), &value) // a Value is JSON
+	if m.g.isDeclaredSecret(s) || m.hasSecretMember(s, value) {
+		s.Default = ""
+	}
+}
+
+func (m secretMarker) hasSecretMember(s *Schema, value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return m.hasSecretMember(orAny(m.g.Resolve(s).Items), item) })
+	case map[string]any:
+		for name, member := range value {
+			field := orAny(m.g.Resolve(s).Property(name))
+			if m.isListed(name) || m.g.isDeclaredSecret(field) || m.hasSecretMember(field, member) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func orAny(s *Schema) *Schema {
+	if s == nil {
+		return &Schema{}
+	}
+	return s
+}
+
+// isDeclaredSecret reports whether the source itself says so. A flag or a choice is no secret, and
+// a writeOnly object is only a part of a request, whose fields are judged one by one.
+func (g *Graph) isDeclaredSecret(s *Schema) bool {
+	target := g.Resolve(s)
+	if s.Public || target.Public || target.Kind == Boolean || len(target.Enum) > 0 {
+		return false
+	}
+	return s.Secret || target.Secret || target.Format == "password" || s.WriteOnly && g.holdsText(s, 0)
+}
+
+// holdsText reports whether s may be free text, or a list or a map of that.
+func (g *Graph) holdsText(s *Schema, depth int) bool {
+	const deepest = 3
+	switch s = g.Resolve(s); {
+	case depth > deepest, len(s.Enum) > 0, len(s.Properties) > 0, s.Format == "date-time", s.Format == "date", s.Format == "binary":
+		return false
+	case s.Union != nil:
+		isRecord := func(v Variant) bool { return len(g.Resolve(v.Schema).Properties) > 0 }
+		return !slices.ContainsFunc(s.Union.Variants, isRecord) &&
+			slices.ContainsFunc(s.Union.Variants, func(v Variant) bool { return g.holdsText(v.Schema, depth+1) })
+	case s.Items != nil:
+		return g.holdsText(s.Items, depth+1)
+	case s.AdditionalProperties != nil:
+		return g.holdsText(s.AdditionalProperties, depth+1)
+	}
+	return s.Kind == String
+}
+
+var (
+	// wrapperWords end a type's name without saying what it is.
+	wrapperWords = wordSet("response request result reply output input body dto model item items list object info details " +
+		"status spec create created update new read out public private data value version versions 200 201")
+	// accessWords, near a field named "token", say that it lets its holder in.
+	accessWords = wordSet("auth authentication authenticate authenticated authorization authorize oauth oauth2 bearer jwt access secret " +
+		"credential credentials login signin session api webhook hook runner registration invite invitation user account bot integration")
+	positionWords = wordSet("page pages paging pagination next cursor continuation")
+)
+
+func wordSet(text string) func(string) bool {
+	set := strings.Fields(text)
+	return func(word string) bool { return slices.Contains(set, word) }
+}
+
+// isSecretByOwner judges a field whose name, such as "value", says nothing by itself.
+func isSecretByOwner(object *Schema, owner []string, p Property) bool {
+	if p.Name == "number" { // a payment card's
+		return object.Property("cvc") != nil || object.Property("cvv") != nil
+	}
+	if !secretNames.IsOwned(p.Name) || isLabel(object, p.Name) {
+		return false
+	}
+	subject := owner
+	for len(subject) > 1 && wrapperWords(subject[len(subject)-1]) {
+		subject = subject[:len(subject)-1]
+	}
+	if Fold(p.Name) != "token" {
+		return namesSecret(subject)
+	}
+	about := words.Split(p.Schema.Description)
+	return !slices.ContainsFunc(about, positionWords) &&
+		(namesSecret(subject) || slices.ContainsFunc(owner, accessWords) || slices.ContainsFunc(about, accessWords))
+}
+
+// isLabel reports whether a field is the "key" that names the "value" beside it.
+func isLabel(object *Schema, name string) bool {
+	return Fold(name) == "key" && slices.ContainsFunc(object.Properties, func(p Property) bool { return Fold(p.Name) == "value" })
+}
+
+// namesSecret reports whether a phrase, such as "runner registration tokens", ends in a kind of secret.
+func namesSecret(phrase []string) bool {
+	const longestName = 2 // words
+	name := strings.TrimSuffix(strings.Join(phrase[max(0, len(phrase)-longestName):], ""), "s")
+	return name == "token" || secretNames.IsSecret(name)
+}
