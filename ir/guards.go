@@ -80,35 +80,22 @@ func (g *Graph) itemsPath(b *Binding) Path {
 	return lists
 }
 
+// filePlaces returns each path in b's input at which only a file can stand.
 func (g *Graph) filePlaces(b *Binding) (places []Path) {
 	if b.Body == nil || b.Body.Encoding != Binary && b.Body.Encoding != Multipart {
 		return nil
 	}
-	for _, in := range b.Inputs {
-		if in.isBody() {
-			places = append(places, g.filesUnder(in.Schema, Path{in.Name})...)
-		}
+	whole := "body"
+	if i := slices.IndexFunc(b.Inputs, func(in *Input) bool { return in.In == InBody }); i >= 0 {
+		whole = b.Inputs[i].Name
 	}
-	if b.Body.Flat && b.Input("body") == nil {
-		places = append(places, g.filesUnder(b.Body.Schema, Path{"body"})...)
+	if b.Body.Encoding == Binary {
+		return []Path{{whole}}
 	}
-	return places
-}
-
-func (g *Graph) filesUnder(s *Schema, at Path) (places []Path) {
-	const deepest = 4
-	if g.holdsFile(s) {
-		return []Path{at}
-	}
-	if len(at) == deepest {
-		return nil
-	}
-	for _, variant := range g.withVariants(s) {
-		if variant.Items != nil {
-			variant = g.Resolve(variant.Items)
-		}
-		for _, p := range variant.Properties {
-			places = append(places, g.filesUnder(p.Schema, append(slices.Clip(at), p.Name))...)
+	for _, path := range g.FilePaths(b.Body.Schema) {
+		places = append(places, slices.Concat(Path{whole}, path))
+		if i := slices.IndexFunc(b.Inputs, func(in *Input) bool { return in.In == InField && in.Wire == path[0] }); i >= 0 {
+			places = append(places, slices.Concat(Path{b.Inputs[i].Name}, path[1:]))
 		}
 	}
 	return places

@@ -71,7 +71,7 @@ func TestRealToolsFitEveryHost(t *testing.T) {
 		if g == nil {
 			t.Fatal(findings.Err())
 		}
-		defs := Define([]Source{{g, GrantsOf(g, ir.Policy{Allow: []string{"*"}})}}, Tools)
+		defs := Define([]Source{{Graph: g, Grants: GrantsOf(g, ir.Policy{Allow: []string{"*"}})}}, Tools)
 		if checkTools(t, defs.Tools); len(defs.Routes) != len(g.Actions) {
 			t.Errorf("%s: %d tools for %d actions", document, len(defs.Routes), len(g.Actions))
 		}
@@ -104,10 +104,10 @@ func TestAwkwardNames(t *testing.T) {
 
 func TestModesAndAnnotations(t *testing.T) {
 	many := graphOf(ir.Reversible, numbered("Orders.Put%d", 40)...)
-	if defs := Define([]Source{{many, GrantsOf(many, ir.Policy{Allow: []string{"*"}})}}, Auto); defs.Mode != Catalog {
+	if defs := Define([]Source{{Graph: many, Grants: GrantsOf(many, ir.Policy{Allow: []string{"*"}})}}, Auto); defs.Mode != Catalog {
 		t.Errorf("40 actions are served as %s", defs.Mode)
 	}
-	defs := Define([]Source{{many, GrantsOf(many, ir.Policy{Allow: []string{"*.Put1*"}, Deny: []string{"*.Put1"}})}}, Auto)
+	defs := Define([]Source{{Graph: many, Grants: GrantsOf(many, ir.Policy{Allow: []string{"*.Put1*"}, Deny: []string{"*.Put1"}})}}, Auto)
 	if len(defs.Tools) != 10 || defs.Tools[0].Name != "orders_put10" || defs.Tools[0].Annotations != (Annotations{Destructive: true, OpenWorld: true}) {
 		t.Errorf("got %+v", defs.Tools)
 	}

@@ -43,6 +43,7 @@ func TestGateway(t *testing.T) {
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
 		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
 		"other results": testOtherResults, "typed events": testTypedEvents,
+		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}

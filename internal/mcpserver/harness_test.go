@@ -24,6 +24,7 @@ type shop struct {
 	in           io.Writer
 	out          *bufio.Reader
 	capabilities string
+	upstream     *httptest.Server
 
 	mu     sync.Mutex
 	sent   []string
@@ -57,13 +58,20 @@ func serveDocument(t *testing.T, path string, mode mcp.Mode, policy ir.Policy, o
 		sources = append(sources, mcp.Source{Graph: g, Grants: grants})
 		connections = append(connections, Connection{Graph: func() (*ir.Graph, error) { return g, nil }, Grants: grants, Options: []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
 	}
-	s.Server = New(mcp.Define(sources, mode), Local(connections...), opts)
+	s.upstream = upstream
+	s.start(New(mcp.Define(sources, mode), Local(connections...), opts))
+	return s
+}
+
+// start serves the shop's client on stdio.
+func (s *shop) start(server *Server) {
+	t := s.t
+	s.Server = server
 	requests, in := io.Pipe()
 	out, replies := io.Pipe()
 	s.in, s.out = in, bufio.NewReader(out)
 	go func() { replies.CloseWithError(s.ServeStdio(t.Context(), requests, replies)) }()
 	t.Cleanup(func() { _ = in.Close() })
-	return s
 }
 
 func (s *shop) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -135,7 +135,7 @@ func (l *local) begin(call Call) *localCall {
 	if link.Files != nil {
 		uploads = link.Files.Uploads()
 	}
-	c.options = []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), uploads}
+	c.options = []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), tangram.WithRedactedAnswers(), uploads}
 	return c
 }
 

@@ -1,0 +1,100 @@
+openapi: 3.1.0
+info: {title: vault, version: "1"}
+servers: [{url: "https://vault.test"}]
+security: [{bearer: []}]
+paths:
+  /hosts:
+    get:
+      operationId: listHosts
+      parameters:
+        - {name: token, in: query, schema: {type: string}}
+        - {name: filter, in: query, schema: {type: object}}
+      x-tangram-pagination: {kind: cursor, items: hosts, input: token, next: scan_token}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema:
+                type: object
+                properties:
+                  hosts: {type: array, items: {$ref: "#/components/schemas/Host"}}
+                  scan_token: {type: string}
+  /hosts/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getHost
+      responses:
+        "200": &host
+          description: A host.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Host"}}}
+    post:
+      operationId: updateHost
+      requestBody:
+        content: {application/json: {schema: {$ref: "#/components/schemas/Host"}}}
+      responses: {"200": *host}
+  /hosts/{id}/events:
+    get:
+      operationId: watchHost
+      x-tangram-resource: Hosts
+      x-tangram-action: Watch
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: Changes.
+          content: {text/event-stream: {schema: {$ref: "#/components/schemas/Host"}}}
+  /secrets/{name}:
+    get:
+      operationId: getSecret
+      parameters: [{name: name, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: Whatever was stored.
+          content: {application/json: {schema: {type: object}}}
+  /runners/registration-token:
+    get:
+      operationId: getRegistrationToken
+      x-tangram-resource: Runners
+      x-tangram-action: GetToken
+      responses:
+        "200":
+          description: A new token.
+          content: {application/json: {schema: {type: object, properties: {token: {type: string}}}}}
+  /notes:
+    post:
+      operationId: createNote
+      requestBody:
+        content:
+          application/x-www-form-urlencoded:
+            schema: {type: object, properties: {title: {type: string}}}
+      responses: {"201": {description: Made.}}
+  /covers:
+    post:
+      operationId: createCover
+      requestBody:
+        content:
+          multipart/form-data:
+            schema: {type: object, properties: {image: {type: string, format: binary}}}
+      responses: {"201": {description: Made.}}
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+  schemas:
+    Host:
+      type: object
+      properties:
+        name: {type: string}
+        pin: {type: string, format: password, default: S3CRET}
+        seed: {type: string, writeOnly: true}
+        door: {type: integer, x-sensitive: true}
+        blob: {type: string, format: byte, x-ms-secret: true}
+        shown_secret: {type: string, x-tangram-secret: false}
+        credentials: {type: string, enum: [include, omit]}
+        parent: {$ref: "#/components/schemas/Host"}
+        mounted: {$ref: "#/components/schemas/Secret"}
+    Secret:
+      type: object
+      properties:
+        key: {type: string}
+        value: {type: string}
+        data: {type: object, additionalProperties: {type: string}}
