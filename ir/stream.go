@@ -53,7 +53,7 @@ func (w *tableWriter) stream(s *Stream) {
 	}
 	w.key("stream").open('{')
 	w.text("kind", string(s.Kind))
-	w.text("accept", s.Accept)
+	w.text("accept", s.accept())
 	w.texts("when", s.When)
 	w.text("data", string(s.Data))
 	w.text("sentinel", s.Sentinel)

@@ -28,6 +28,7 @@ func (w *tableWriter) binding(t Target) {
 	}
 	writeMembers(&w.jsonWriter, "headers", slices.Sorted(maps.Keys(b.Headers)), func(name string) { w.text(name, b.Headers[name]) })
 	w.readOnly(b)
+	w.text("accept", t.accept(w.g.Provenance.Origin))
 	w.responses(b)
 	w.reading(b)
 	w.server(b.Servers)
@@ -99,10 +100,7 @@ func (b *Binding) checkedResponses() []*Response {
 
 func (w *tableWriter) responses(b *Binding) {
 	if b.Result != nil {
-		w.text("accept", b.Result.Accept)
 		w.text("result", string(b.Result.Encoding))
-	} else if w.g.Provenance.Origin == FromManifest {
-		w.text("accept", "application/json") // as Tangram asks
 	}
 	writeMembers(&w.jsonWriter, "responses", b.checkedResponses(), func(r *Response) { w.child(r.Status, r.Schema) })
 	redirects := slices.DeleteFunc([]string{"301", "302", "303", "307", "308"}, func(status string) bool {

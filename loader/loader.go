@@ -109,7 +109,8 @@ type Source struct {
 // Load returns the graph of the source at path, and what there is to say about
 // it. The graph is nil exactly when the findings hold an error.
 //
-// The path may be "-", or an https URL that ends in "#sha256=" and the hash of its content.
+// The path may be "-", an https URL that ends in "#sha256=" and the hash of its content,
+// or an http URL on this machine, which needs no pin.
 func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Findings) {
 	s := Open(ctx, path, opts)
 	return s.Graph, s.Findings
@@ -120,6 +121,8 @@ func Open(ctx context.Context, path string, opts Options) *Source {
 	s := &Source{Kind: Unknown}
 	switch local := s.localCopy(ctx, path, opts); {
 	case s.Findings.Has(ir.Error):
+	case IsLive(path):
+		s.openLive(ctx, path, opts)
 	case path != "-" && isSkill(local):
 		graph, data := s.readSkill(local)
 		s.openFile(ctx, graph, data, opts)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -26,6 +27,18 @@ func IsURL(path string) bool {
 	return ok && (strings.EqualFold(scheme, "https") || strings.EqualFold(scheme, "http"))
 }
 
+// IsLive reports whether a source is an http URL on this machine with no pin. That is
+// a development server's document, which is read afresh by every run and never cached.
+func IsLive(path string) bool { return isLocalHTTP(path) && !strings.Contains(path, PinMark) }
+
+func isLocalHTTP(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme == "http" && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
+}
+
+// ReadLive returns what a source for which [IsLive] holds serves now.
+func ReadLive(ctx context.Context, path string) ([]byte, error) { return get(ctx, path, nil) }
+
 // withoutSecrets drops the parts of a URL that may hold a credential.
 func withoutSecrets(address string) string {
 	u, err := url.Parse(address)
@@ -35,15 +48,26 @@ func withoutSecrets(address string) string {
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path}).String()
 }
 
-// localCopy returns the file that holds a source: for a URL, its copy in the cache.
-func (s *Source) localCopy(ctx context.Context, path string, opts Options) string {
-	if !IsURL(path) {
-		return path
-	}
-	local, err := cached(ctx, path, opts.HTTPClient)
+// openLive reads the document of a development server.
+func (s *Source) openLive(ctx context.Context, path string, opts Options) {
+	data, err := get(ctx, path, opts.HTTPClient)
+	s.reportFetch(path, opts, err)
+	s.openFile(ctx, path, data, opts)
+}
+
+func (s *Source) reportFetch(path string, opts Options, err error) {
 	if err != nil {
 		s.Findings.Add(ir.Error, cmp.Or(opts.Places[Setting{"source", path}], ir.Position{File: displayName(path)}), "source.fetch", "%v", err)
 	}
+}
+
+// localCopy returns the file that holds a source: for a pinned URL, its copy in the cache.
+func (s *Source) localCopy(ctx context.Context, path string, opts Options) string {
+	if !IsURL(path) || IsLive(path) {
+		return path
+	}
+	local, err := cached(ctx, path, opts.HTTPClient)
+	s.reportFetch(path, opts, err)
 	return local
 }
 
@@ -70,9 +94,9 @@ func cached(ctx context.Context, pinned string, client *http.Client) (string, er
 }
 
 // Pin returns a URL with the hash of what it serves now. Anything else, and a
-// URL that is pinned already, it returns as it is.
+// URL that is live or pinned already, it returns as it is.
 func Pin(ctx context.Context, path string, opts Options) (string, error) {
-	if !IsURL(path) || strings.Contains(path, PinMark) {
+	if !IsURL(path) || IsLive(path) || strings.Contains(path, PinMark) {
 		return path, nil
 	}
 	sum, err := download(ctx, path, opts.HTTPClient, "")
@@ -81,19 +105,9 @@ func Pin(ctx context.Context, path string, opts Options) (string, error) {
 
 // download puts a URL's content in the cache, unless it has another hash than the pin.
 func download(ctx context.Context, address string, client *http.Client, pin string) (sum string, err error) {
-	if !strings.HasPrefix(strings.ToLower(address), "https:") {
-		return "", errors.New("a source is fetched only over https; use its https address, or download it and name the file")
-	}
-	secure := *cmp.Or(client, http.DefaultClient)
-	secure.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
-		if next.URL.Scheme != "https" || len(earlier) > 5 {
-			return errors.New("it redirects away from https, or too often")
-		}
-		return nil
-	}
-	data, err := fetch(ctx, &secure, address, 5*time.Minute)
+	data, err := get(ctx, address, client)
 	if err != nil {
-		return "", fmt.Errorf("the source cannot be fetched: %v; check the address and the network, or download it and name the file", err)
+		return "", err
 	}
 	if sum = hashOf(data); pin != "" && sum != pin {
 		return "", fmt.Errorf("the source no longer matches its pin; if you trust what it serves now, change the pin to %s", sum)
@@ -103,6 +117,30 @@ func download(ctx context.Context, address string, client *http.Client, pin stri
 	}
 	return sum, nil
 }
+
+// get fetches a source over https, or over http from this machine. No redirect changes which.
+func get(ctx context.Context, address string, client *http.Client) ([]byte, error) {
+	stays, where, remedy := isHTTPS, "https", "check the address and the network, or download it and name the file"
+	if isLocalHTTP(address) {
+		stays, where, remedy = isLocalHTTP, "this machine", "check the address, and that the server is running"
+	} else if !isHTTPS(address) {
+		return nil, errors.New("a source on another machine is fetched only over https; use its https address, or download it and name the file")
+	}
+	confined := *cmp.Or(client, http.DefaultClient)
+	confined.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
+		if !stays(next.URL.String()) || len(earlier) > 5 {
+			return fmt.Errorf("it redirects away from %s, or too often", where)
+		}
+		return nil
+	}
+	data, err := fetch(ctx, &confined, address, 5*time.Minute)
+	if err != nil {
+		return nil, fmt.Errorf("the source cannot be fetched: %v; %s", err, remedy)
+	}
+	return data, nil
+}
+
+func isHTTPS(address string) bool { return strings.HasPrefix(strings.ToLower(address), "https:") }
 
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 

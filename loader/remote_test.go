@@ -31,7 +31,7 @@ func TestASourceAtAURL(t *testing.T) {
 
 	for path, want := range map[string]string{
 		url: "end it with #sha256=" + sum, url + wrong: "change the pin to " + sum, url + loader.PinMark + "../x": "64 hexadecimal digits",
-		server.URL + "/gone" + wrong: "404", server.URL + "/moved" + wrong: "away from https", plain.URL + wrong: "only over https",
+		server.URL + "/gone" + wrong: "404", server.URL + "/moved" + wrong: "away from https", "http://api.example.test/a" + wrong: "only over https",
 	} {
 		g, findings := loader.Load(t.Context(), path, opts)
 		if text := fmt.Sprint(findings); g != nil || !strings.Contains(text, want) || strings.Contains(text, "s3cret") {
@@ -51,7 +51,40 @@ func TestASourceAtAURL(t *testing.T) {
 	requests.Store(0)
 	for range 2 {
 		if g, findings := loader.Load(t.Context(), pinned, opts); g == nil || g.Name != "far" || requests.Load() != 1 {
-			t.Fatalf("%v after %d requests; want one, to mend the cache", findings, requests.Load())
+			t.Fatalf("%v after %d requests; want one, to repair the cache", findings, requests.Load())
+		}
+	}
+}
+
+func TestADevelopmentServersDocumentNeedsNoPin(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("TANGRAM_HOME", home)
+	var version atomic.Int32
+	routes := http.NewServeMux()
+	routes.Handle("/moved", http.RedirectHandler("/api", http.StatusFound))
+	routes.Handle("/away", http.RedirectHandler("http://api.example.test/api", http.StatusFound))
+	routes.HandleFunc("/api", func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, "openapi: 3.1.0\ninfo: {title: take%d}\npaths: {/a: {get: {}}}\n", version.Add(1))
+	})
+	server := httptest.NewServer(routes)
+	defer server.Close()
+
+	for i, path := range []string{"/api", "/moved"} {
+		if g, findings := loader.Load(t.Context(), server.URL+path, loader.Options{}); g == nil || g.Package.Title != fmt.Sprint("take", i+1) {
+			t.Errorf("%s was not read afresh: %v", path, findings)
+		}
+	}
+	if cached, _ := os.ReadDir(home); len(cached) > 0 {
+		t.Errorf("it was cached in %v", cached)
+	}
+	if pinned, err := loader.Pin(t.Context(), server.URL+"/api", loader.Options{}); pinned != server.URL+"/api" || err != nil {
+		t.Errorf("pinned as %s: %v", pinned, err)
+	}
+	for path, want := range map[string]string{
+		"/away": "away from this machine", "/gone": "404", "/api" + loader.PinMark + strings.Repeat("0", 64): "no longer matches its pin",
+	} {
+		if g, findings := loader.Load(t.Context(), server.URL+path, loader.Options{}); g != nil || !strings.Contains(fmt.Sprint(findings), want) {
+			t.Errorf("%s: got %v, want %q", path, findings, want)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -57,6 +59,7 @@ func (con *program) call(c *cli.Context) error {
 		return err
 	}
 	s := &sending{program: con, c: c, endpoint: endpointOf(c, source.Graph)}
+	s.ownServer = servedBeside(args[0], source.Graph)
 	choose := s.chooseAction
 	if c.Bool("raw") {
 		choose = s.chooseRequest
@@ -68,6 +71,20 @@ func (con *program) call(c *cli.Context) error {
 		return s.runLocally(source)
 	}
 	return s.run()
+}
+
+// servedBeside returns the base URL of a development server whose document names no
+// server, or a relative one: OpenAPI resolves that against the document's URL. Otherwise it returns nil.
+func servedBeside(source string, g *ir.Graph) tangram.Option {
+	declared := "/"
+	if len(g.Servers) > 0 {
+		declared = g.Servers[0].URL
+	}
+	document, err := url.Parse(source)
+	if err != nil || !loader.IsLive(source) || !strings.HasPrefix(declared, "/") || strings.HasPrefix(declared, "//") {
+		return nil
+	}
+	return tangram.WithBaseURL("http://" + document.Host + declared)
 }
 
 // chooseAction readies the call of the action that ref names.
@@ -94,7 +111,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 	s.denied = g.Grant(console.PolicyOf(s.c), s.target).Deny
 	one := *g
 	one.Actions = []*ir.Action{s.target.Action}
-	s.client, err = callClient(s.c, &one)
+	s.client, err = callClient(s.c, &one, s.ownServer)
 	return err
 }
 
@@ -107,7 +124,7 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if s.request, err = rawRequest(s.c, ref, input); err != nil {
 		return err
 	}
-	s.client, err = callClient(s.c, g, rawPolicy(callPolicy(s.c)))
+	s.client, err = callClient(s.c, g, s.ownServer, rawPolicy(callPolicy(s.c)))
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 )
 
@@ -69,6 +70,42 @@ func TestCallRefusesWhatGoesAroundThePolicy(t *testing.T) {
 	}
 	if requests.Load() != 0 {
 		t.Errorf("%d requests were sent", requests.Load())
+	}
+}
+
+func TestCallEarnsNo406(t *testing.T) {
+	const document = `openapi: 3.1.0
+info: {title: Reports}
+paths:
+  /report:
+    get: {operationId: get, responses: {"200": {content: {text/csv: {}}}}}
+    post: {operationId: make, responses: {"200": {content: {text/csv: {}}}}}
+    delete: {operationId: drop, responses: {"204": {}}}
+  /events:
+    get: {operationId: watch, responses: {"200": {content: {application/jsonl: {}}}}}
+`
+	var asked atomic.Value
+	url, requests := countingServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		accept := r.Header.Get("Accept")
+		asked.Store(accept)
+		if accept != "*/*" && !strings.Contains(accept, "application/json;") { // as a framework whose one renderer is JSON
+			w.WriteHeader(http.StatusNotAcceptable)
+		}
+		_, _ = io.WriteString(w, "1\n")
+	}))
+	source := tempFile(t, "reports.yaml", document)
+	for _, test := range []struct {
+		args, accept string
+		requests     int32
+	}{
+		{"get", "*/*", 2}, {"make", "text/csv, application/json;q=0.1", 1}, {"drop", "*/*", 1},
+		{"watch --max-items=1", "application/jsonl, application/json;q=0.1", 1},
+	} {
+		requests.Store(0)
+		mustExecute(t, append([]string{"call", source, "--backend", url, "--permit=*"}, strings.Fields(test.args)...)...)
+		if asked.Load() != test.accept || requests.Load() != test.requests {
+			t.Errorf("%s: %d requests, the last with Accept: %s", test.args, requests.Load(), asked.Load())
+		}
 	}
 }
 

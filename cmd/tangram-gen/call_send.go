@@ -38,7 +38,8 @@ type sending struct {
 	denied   bool             // by a --deny pattern
 	endpoint string           // of a connected call
 
-	attached bool // to an app that was running
+	ownServer tangram.Option // the base URL that the source's own address gives, if any
+	attached  bool           // to an app that was running
 
 	folder *folder.Folder
 	opts   []tangram.Option

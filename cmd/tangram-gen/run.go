@@ -98,7 +98,7 @@ func (con *program) runApp(c *cli.Context) error {
 
 func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Package) error {
 	inputs := []string{pkg.Dir, filepath.Join(pkg.Dir, "libs"), c.String("env-file")}
-	seen := stampsOf(inputs)
+	seen := stampsOf(c.Context, inputs)
 	if err := own.Load(c.Context, pkg); err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Pack
 		if c.Err() != nil {
 			return nil
 		}
-		seen = stampsOf(inputs)
+		seen = stampsOf(c.Context, inputs)
 		con.complain(c, con.reload(c, own, pkg.Dir))
 	}
 }

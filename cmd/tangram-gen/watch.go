@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -17,7 +19,10 @@ import (
 
 // Inputs are few, so they are polled. That also sees what notifications miss:
 // editors that save by renaming, network drives, folders shared with a container.
-const pollInterval = 150 * time.Millisecond
+const (
+	pollInterval     = 150 * time.Millisecond
+	livePollInterval = time.Second // a development server logs each request
+)
 
 func (con *program) watch(c *cli.Context) error {
 	if c.Bool("check") || c.IsSet("sarif") || c.Args().First() == "-" {
@@ -25,20 +30,20 @@ func (con *program) watch(c *cli.Context) error {
 	}
 	var inputs []string
 	for {
-		before, started := stampsOf(inputs), time.Now()
+		before, started := stampsOf(c.Context, inputs), time.Now()
 		run := &generation{}
 		if err := con.generateOnce(c, run); err != nil && run.inputs == nil {
-			return err // about the arguments, which no edit mends
+			return err // about the arguments, which no edit fixes
 		} else if err != nil && c.Err() == nil {
 			con.Fail(err)
 		}
 		inputs = run.inputs
-		seen := stampsOf(inputs)
+		seen := stampsOf(c.Context, inputs)
 		// What was saved while it was being read must count as a change.
 		for path, now := range seen {
 			if earlier, known := before[path]; known {
 				seen[path] = earlier
-			} else if now.modified.After(started.Add(-pollInterval)) {
+			} else if now.modified.After(started.Add(-pollInterval)) || loader.IsLive(path) {
 				delete(seen, path)
 			}
 		}
@@ -50,13 +55,17 @@ func (con *program) watch(c *cli.Context) error {
 
 // awaitChange waits until the inputs differ from seen and have stopped changing.
 func awaitChange(ctx context.Context, inputs []string, seen map[string]stamp) (changed bool) {
+	interval := pollInterval
+	if slices.ContainsFunc(inputs, loader.IsLive) {
+		interval = livePollInterval
+	}
 	for {
 		select {
 		case <-ctx.Done():
 			return false
-		case <-time.After(pollInterval):
+		case <-time.After(interval):
 		}
-		now := stampsOf(inputs)
+		now := stampsOf(ctx, inputs)
 		if still := maps.Equal(now, seen); still && changed {
 			return true
 		} else if !still {
@@ -65,13 +74,13 @@ func awaitChange(ctx context.Context, inputs []string, seen map[string]stamp) (c
 	}
 }
 
-// A stamp changes when a file does.
+// A stamp changes when a file or a live document does.
 type stamp struct {
 	modified time.Time
 	shape    string
 }
 
-func stampsOf(inputs []string) map[string]stamp {
+func stampsOf(ctx context.Context, inputs []string) map[string]stamp {
 	stamps := map[string]stamp{}
 	add := func(path string, _ fs.DirEntry, _ error) error {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() {
@@ -80,8 +89,12 @@ func stampsOf(inputs []string) map[string]stamp {
 		return nil
 	}
 	for _, input := range inputs {
+		if loader.IsLive(input) {
+			data, _ := loader.ReadLive(ctx, input) // a server that is down has changed too, and the next run says how
+			stamps[input] = stamp{shape: fmt.Sprintf("%x", sha256.Sum256(data))}
+		}
 		if loader.IsURL(input) {
-			continue // it is pinned
+			continue // any other is pinned
 		}
 		// Of a package only manifests/ is read. The rest may well hold the output.
 		if manifests := filepath.Join(input, "manifests"); isFolder(manifests) {

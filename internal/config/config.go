@@ -22,7 +22,7 @@ type Runtime struct {
 
 // A Source is one API and what to make of it.
 type Source struct {
-	Source     Path   `key:"source,required" doc:"An OpenAPI or Swagger file, a Tangram package, a graph file or an https URL."`
+	Source     Path   `key:"source,required" doc:"An OpenAPI or Swagger file, a Tangram package, a graph file, an https URL, or an http URL on this machine."`
 	SHA256     Text   `key:"sha256" doc:"The SHA-256 of what the URL serves."`
 	Overlays   []Path `key:"overlays" doc:"OpenAPI overlays to apply, in order."`
 	RefRoot    Path   `key:"ref-root" doc:"Let file references reach anywhere under this folder."`
