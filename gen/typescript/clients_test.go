@@ -28,13 +28,19 @@ func TestRuntime(t *testing.T) {
 		faultserver.Run(t, exec.Command(testenv.Tool(t, "node"), runtimeDir+"/test/fault-driver.mjs"))
 	})
 	tests, _ := filepath.Glob(runtimeDir + "/test/*.test.mjs")
-	if out := run(t, ".", "node", append([]string{"--test", "--test-reporter=tap"}, tests...)...); strings.Contains(out, "# pass 0") {
-		t.Errorf("no test ran:\n%s", out)
-	}
+	t.Run("whole", func(t *testing.T) {
+		if out := run(t, ".", "node", append([]string{"--test", "--test-reporter=tap"}, tests...)...); strings.Contains(out, "# pass 0") {
+			t.Errorf("no test ran:\n%s", out)
+		}
+	})
 	t.Run("small bundles", func(t *testing.T) {
-		marks, err := typescript.FeatureMarks()
+		folder, err := filepath.Abs("../../runtime/conformance/tables")
 		must(t, err)
-		t.Setenv("TANGRAM_FEATURE_MARKS", string(marks))
+		tables, _ := filepath.Glob(filepath.Join(folder, "*.json"))
+		needs, err := typescript.Needs(tables)
+		must(t, err)
+		t.Setenv("TANGRAM_FEATURE_NEEDS", filepath.Join(dist, "needs.json"))
+		save(t, filepath.Join(dist, "needs.json"), string(needs))
 		run(t, runtimeDir, "node", "test/conformance.test.mjs")
 	})
 }

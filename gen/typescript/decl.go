@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
+
+// runtimeType finds a use of one of the runtime's types.
+var runtimeType = regexp.MustCompile(`tangram\.(Upload|Decimal|Patch)`)
 
 // emitTypes writes the one module of types, in pieces that are made side by side.
 func (g *generator) emitTypes(s *source) {
@@ -28,10 +32,7 @@ func (g *generator) emitTypes(s *source) {
 		}
 		return piece.Bytes()
 	})...)
-	usesRuntime := func(piece []byte) bool {
-		return bytes.Contains(piece, []byte("tangram.Upload")) || bytes.Contains(piece, []byte("tangram.Decimal"))
-	}
-	if slices.ContainsFunc(pieces, usesRuntime) {
+	if slices.ContainsFunc(pieces, runtimeType.Match) {
 		s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
 	} else {
 		s.line("export {};") // a module, even with no types in it
@@ -62,9 +63,20 @@ func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
 	for _, f := range m.Params {
 		in := m.Binding.Input(f.Wire)
 		u := use{input: true, parameter: in != nil && in.In != ir.InField && in.In != ir.InBody}
+		u.patch = !u.parameter && m.Binding.Body != nil && m.Binding.Body.IsMergePatch()
+		if u.patch && !f.Required && in != nil && in.In == ir.InField {
+			f = nullable(f)
+		}
 		g.emitField(s, f, isDemanded(m, f), u)
 	}
 	s.line("}")
+}
+
+func nullable(f *model.Field) *model.Field {
+	field, t := *f, *f.Type
+	t.Nullable = t.Kind != model.Any
+	field.Type = &t
+	return &field
 }
 
 // isDemanded reports whether every caller must give an input. In a browser, a cookie is the browser's to send,

@@ -25,7 +25,9 @@ func newRefiners(api *model.API, names *identifiers) *refiners {
 	return &refiners{names.types, holders(api.Decls, mayBeQuoted), holders(api.Decls, (*model.Type).IsDecimal)}
 }
 
-func mayBeQuoted(t *model.Type) bool { return t.Kind == model.Integer && isWide(t) }
+func mayBeQuoted(t *model.Type) bool {
+	return t.Kind == model.Integer && (isWide(t) || t.Schema.Quoted)
+}
 
 // holders returns the types of results that hold, at any depth, a type that passes test.
 func holders(decls []*model.Decl, test func(*model.Type) bool) map[*model.Decl]bool {

@@ -31,11 +31,12 @@ func (g *generator) emitTable(s *source) {
 type parts struct {
 	*ir.Table
 	bindings map[string]ir.TableEntry
-	names    map[string]string // of the schemas
+	features map[string][]string // by binding
+	names    map[string]string   // of the schemas
 }
 
 func newParts(graph *ir.Graph, policy ir.Policy) *parts {
-	p := &parts{Table: withoutResponses(graph).Table(policy), bindings: map[string]ir.TableEntry{}}
+	p := &parts{Table: withoutResponses(graph).Table(policy), bindings: map[string]ir.TableEntry{}, features: bindingFeatures(graph)}
 	for _, entry := range p.Bindings {
 		p.bindings[entry.Key] = entry
 	}
@@ -49,15 +50,13 @@ func newParts(graph *ir.Graph, policy ir.Policy) *parts {
 	return p
 }
 
-// withoutResponses returns a graph whose responses say only whether they are strings.
+// withoutResponses returns a graph whose responses have no schemas, unless they are forms, which are read by theirs.
 func withoutResponses(graph *ir.Graph) *ir.Graph {
 	lean := *graph
 	lean.Actions = edited(graph.Actions, func(a *ir.Action) {
 		a.Bindings = edited(a.Bindings, func(b *ir.Binding) {
 			b.Responses = edited(b.Responses, func(r *ir.Response) {
-				if r.Schema != nil && graph.Resolve(r.Schema).Kind == ir.String {
-					r.Schema = &ir.Schema{Kind: ir.String}
-				} else {
+				if !isForm(r) {
 					r.Schema = nil
 				}
 			})
@@ -101,75 +100,13 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 		}
 		s.line("  uses: [", strings.Join(uses, ", "), "],")
 	}
-	text := string(entry.JSON)
-	if _, isBinding := p.bindings[entry.Key]; isBinding {
-		text += string(p.API)
-	}
-	for _, name := range neededBy(text) {
+	features := append(schemaFeatures(string(entry.JSON)), p.features[entry.Key]...)
+	slices.Sort(features)
+	for _, name := range slices.Compact(features) {
 		s.line("  ", name, ": tangram.", name, ",")
 	}
 	for _, member := range more {
 		s.line("  ", member, ",")
 	}
 	s.line("});")
-}
-
-// neededBy returns the features that the JSON of an entry asks for.
-func neededBy(text string) (names []string) {
-	for _, f := range features {
-		if slices.ContainsFunc(f.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
-			names = append(names, f.name)
-		}
-	}
-	return names
-}
-
-// features are the runtime's functions that only some entries need, each with
-// what shows that one does, in it or, for a binding, in the table's api. The same
-// text as a name would only add a spare function.
-var features = []struct {
-	name  string
-	marks []string
-}{
-	{"adaptRequest", []string{`"connector":`, `"adaptation":`}},
-	{"addEnvOAuth", []string{`"tokenUrl":`}},
-	{"addQueryString", []string{`"in":"querystring"`}},
-	{"askToConfirm", []string{`"effect":"Reversible"`, `"effect":"Irreversible"`, `"confirm":true`}},
-	{"checkBounds", []string{`inimum":`, `aximum":`}},
-	{"checkChoices", []string{`"enum":`, `"const":`}},
-	{"checkCollection", []string{`"items":`, `Items":`, `"contains":`, `roperties":`, `"propertyNames":`, `"required":[`, `"dependent`}},
-	{"checkCombiners", []string{`"$ref":`, `"allOf":`, `"anyOf":`, `"oneOf":`, `"not":`, `"if":`}},
-	{"checkLength", []string{`Length":`, `"minItems":`, `"maxItems":`, `"minProperties":`, `"maxProperties":`}},
-	{"checkNamed", []string{`"$ref":`}},
-	{"checkPattern", []string{`"pattern":`}},
-	{"checkUnion", []string{`"anyOf":`, `"oneOf":`}},
-	{"cookie", []string{`"in":"cookie"`}},
-	{"dropReturned", []string{`"returned":`}},
-	{"inCharset", []string{`charset=`, `"encoding":"text"`, `"encoding":"binary"`, `"in":"contentType"`}},
-	{"parseForm", []string{`"resultForm":`}},
-	{"readFitted", []string{`"result":`}},
-	{"reshapeArgument", []string{`"inQuotes":`, `"itemDelimiters":`}},
-	{"tolerateNulls", []string{`"strayNulls":`, `"mergePatch":`}},
-	{"unquote", []string{`"quoted":`}},
-	{"withDefaultTag", []string{`"defaults":["`}},
-	{"discriminator", []string{`"discriminator":`}},
-	{"download", []string{`"result":"binary"`}},
-	{"dropReadOnly", []string{`"dropsReadOnly":`}},
-	{"expandInStyle", []string{`"style":"label"`, `"style":"matrix"`, `"style":"json"`, `Delimited"`}},
-	{"followRedirects", []string{`"method":"GET"`, `"method":"HEAD"`, `"paging":`}},
-	{"idempotency", []string{`"idempotencyHeader":`}},
-	{"mail", []string{`"mail":{"`, `"mailText":`}},
-	{"query", []string{`"in":"query"`}},
-	{"rareKeywords", []string{
-		`"contains":`, `"dependent`, `"if":`, `"multipleOf":`, `"not":`, `"patternProperties":`, `"propertyNames":`, `"uniqueItems":`,
-	}},
-	{"readResult", []string{`"success":{`}},
-	{"renderBody", []string{`"encoding":"`}},
-	{"renderForm", []string{`"encoding":"form"`}},
-	{"renderMultipart", []string{`"orMultipart":`, `"encoding":"multipart"`}},
-	{"strictFetch", []string{`"result":"binary"`, `"result":"text"`, `"stream":`, `"responses":`}},
-	{"takeFlatBody", []string{`"flat":true`}},
-	{"testSuccess", []string{`"success":{`, `"failure":{`}},
-	{"upload", []string{`"orMultipart":`, `"encoding":"multipart"`, `"encoding":"binary"`}},
-	{"warnIfUncertain", []string{`"effect":"Reversible"`, `"effect":"Irreversible"`}},
 }

@@ -26,12 +26,12 @@ func TestEveryKeywordBringsItsCheck(t *testing.T) {
 		}
 		for _, match := range found {
 			keyword := match[1] + match[2]
-			if !slices.Contains(dependent, keyword) && !slices.Contains(neededBy(`{"`+keyword+`":[]}`), name) {
+			if !slices.Contains(dependent, keyword) && !slices.Contains(schemaFeatures(`{"`+keyword+`":[]}`), name) {
 				t.Errorf("a schema with %s comes without %s", keyword, name)
 			}
 		}
 	}
-	if needed := neededBy(`{"type":"string"}`); needed != nil {
+	if needed := schemaFeatures(`{"type":"string"}`); needed != nil {
 		t.Errorf("a plain string brings %s", strings.Join(needed, ", "))
 	}
 }

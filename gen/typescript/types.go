@@ -13,6 +13,7 @@ import (
 type use struct {
 	input     bool   // in a request
 	parameter bool   // outside its body, where nothing that was fetched is sent back
+	patch     bool   // a member of a merge patch
 	qualifier string // that leads to the module of types
 }
 
@@ -23,7 +24,12 @@ func (g *generator) typeOf(t *model.Type, u use) string {
 
 // choices returns the members of the union that t is; most types have one.
 func (g *generator) choices(t *model.Type, u use) []string {
+	isPatched := u.patch
+	u.patch = false
 	choices := g.bareChoices(t, u)
+	if isPatched && (t.Kind == model.Map || t.Kind == model.Named && !t.Is(model.Enum)) {
+		choices[0] = "tangram.Patch<" + choices[0] + ">"
+	}
 	if t.Clearable {
 		choices = append(choices, `""`)
 	}
@@ -40,6 +46,9 @@ func (g *generator) bareChoices(t *model.Type, u use) []string {
 	case model.String, model.DateTime:
 		return []string{"string"}
 	case model.Integer:
+		if u.input && t.Schema.Quoted && !isWide(t) {
+			return []string{"number", "bigint", "string"}
+		}
 		if u.input || isWide(t) {
 			return []string{"number", "bigint"}
 		}
@@ -89,7 +98,7 @@ func isWide(t *model.Type) bool { return strings.HasSuffix(t.Schema.Format, "int
 
 // isInlined reports whether d is a lone value without a name in the document, such as a tag.
 func isInlined(d *model.Decl) bool {
-	return d.Form == model.Enum && len(d.Values) == 1 && d.Name.Rank != model.Declared
+	return d.Form == model.Enum && len(d.Values) == 1 && !d.Schema.OpenEnum && d.Name.Rank != model.Declared
 }
 
 func (g *generator) reference(d *model.Decl, u use) []string {
@@ -102,7 +111,7 @@ func (g *generator) reference(d *model.Decl, u use) []string {
 	}
 	choices := []string{u.qualifier + name}
 	// A response may hold a new value, and a body may send it back. A lone value is a tag, which must narrow.
-	if len(d.Values) > 1 && !u.parameter && (d.Out || g.receivedEnums[valueSet(d)]) {
+	if d.Schema.OpenEnum || len(d.Values) > 1 && !u.parameter && (d.Out || g.receivedEnums[valueSet(d)]) {
 		if d.Base.Kind == model.String {
 			return append(choices, "(string & {})")
 		}
@@ -146,7 +155,9 @@ func literals(values []ir.Value) []string {
 func twoFaced(decls []*model.Decl) []*model.Decl {
 	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || !d.Out || d.Form == model.Enum })
 	oneWay := func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) }
-	takesMore := func(t *model.Type) bool { return t.Kind == model.Integer && !isWide(t) || t.IsDecimal() }
+	takesMore := func(t *model.Type) bool {
+		return t.Kind == model.Integer && !isWide(t) || t.IsDecimal()
+	}
 	return withHolders(both, func(d *model.Decl) bool {
 		return slices.ContainsFunc(d.Fields, oneWay) || slices.ContainsFunc(heldTypes(d), takesMore)
 	})

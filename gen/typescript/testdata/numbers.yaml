@@ -41,6 +41,29 @@ paths:
                 state: {type: string, enum: [open, closed]}
       responses:
         "204": {description: Saved}
+    patch:
+      operationId: patchAccount
+      tags: [accounts]
+      requestBody:
+        required: true
+        content: {application/merge-patch+json: {schema: {$ref: "#/components/schemas/Account"}}}
+      responses:
+        "204": {description: Saved}
+  /requests:
+    get:
+      operationId: countRequests
+      tags: [request]
+      parameters:
+        - name: tier
+          in: query
+          schema: {type: string, enum: [free, paid], x-ms-enum: {name: Tier, modelAsString: true}}
+      responses:
+        "200":
+          description: How many there were
+          content:
+            application/json:
+              schema: {type: object, properties: {count: {type: integer}}}
+            text/csv: {schema: {type: string}}
   /changes:
     get:
       operationId: watchAccounts

@@ -30,7 +30,11 @@ export function renderBody(x: Exchange, r: Draft): string | Blob | null {
   if (holds(value, isFile)) refuse(`cannot hold a file, because it is sent as ${spec.contentType}`);
   const [text, fallback] = encodeBody(x.entry, value, spec);
   const contentType = chosen || concreteType(spec.contentType, fallback);
-  const body = spec.encoding === "form" ? text : (x.entry.features.inCharset?.(text, contentType, refuse) ?? text);
+  const { inCharset } = x.entry.features;
+  const isASCII = spec.encoding === "form";
+  if (!isASCII && !inCharset && /charset=(?!"?utf-?8)/i.test(chosen))
+    refuse("needs the option contentType for its charset");
+  const body = isASCII || !inCharset ? text : inCharset(text, contentType, refuse);
   const limit = x.config.limits.requestBytes;
   if (text.length * 3 > limit) checkSize(x, "a body", new Blob([body]).size, limit); // a unit is at most three bytes
   r.headers.set("content-type", contentType);

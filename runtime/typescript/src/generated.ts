@@ -9,4 +9,4 @@ export { events, pages } from "./items.js";
 export type { Options } from "./options.js";
 export { lazily, quotedInteger, type Refine, refineEach, refineFields, refineUnion } from "./refine.js";
 export { embeddedTable, type Table } from "./table.js";
-export type { Upload } from "./value.js";
+export type { Patch, Upload } from "./value.js";

@@ -51,7 +51,9 @@ export function refineUnion(tag: string, variants: Variant[]): Refine {
     const type = Array.isArray(value) ? "array" : record ? "object" : typeof value;
     const tagged = variants.filter(({ tags }) => tags?.includes(own(record, tag) as string));
     const fits = (v: Variant): boolean =>
-      (v.type === type || v.type === "any") && (v.required ?? []).every((name) => own(record, name) !== undefined);
+      !v.tags &&
+      (v.type === type || v.type === "any") &&
+      (v.required ?? []).every((name) => own(record, name) !== undefined);
     const [only, other] = tagged.length > 0 ? tagged : variants.filter(fits);
     return only?.refine && !other ? only.refine(value) : value;
   };

@@ -11,6 +11,11 @@ export type Numeric = number | bigint | Spelled;
 /** A file to send. Give a `File` to name it; text is sent as a file's content. */
 export type Upload = Blob | Uint8Array | string;
 
+/** A value in a JSON merge patch, where null removes a member at any depth. An array is replaced whole. */
+export type Patch<T> = T extends string | number | readonly unknown[] | Spelled
+  ? T
+  : { [Key in keyof T]: Patch<T[Key]> | null };
+
 /** The way from a value to a part of it. */
 export type Path = (string | number)[];
 

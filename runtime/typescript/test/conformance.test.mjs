@@ -14,6 +14,8 @@ const own = ["", "production", "connectors"].flatMap((part) =>
     .map((name) => join(part, name)),
 );
 const extra = process.env.TANGRAM_EXTRA_VECTORS?.split(delimiter).filter(Boolean) ?? [];
+const needsFile = process.env.TANGRAM_FEATURE_NEEDS;
+const needs = needsFile && JSON.parse(readFileSync(needsFile, "utf8"));
 assert.ok(own.length > 0, "no vectors");
 
 for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
@@ -23,11 +25,12 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
     const [file, exact] = [parseJSON(text), parseExactly(text)];
     const { about: _, table, options, calls = [], schemas = [], hashes = [], webhooks = [], ...unknown } = file;
     assert.deepEqual(unknown, {});
-    const tableText = table && readFileSync(join(dirname(path), table), "utf8");
+    const tablePath = table && join(dirname(path), table);
+    const source = table && { text: readFileSync(tablePath, "utf8"), features: needs?.tables?.[tablePath] };
     for (const [i, v] of calls.entries()) {
       await t.test(v.name, async () => {
         for (const trickle of v.items ? [false, true] : [false])
-          await runCall(v, exact.get("calls")[i], tableText, options, trickle);
+          await runCall(v, exact.get("calls")[i], source, options, trickle);
       });
     }
     for (const v of webhooks) await t.test(v.name, () => runWebhook(v));
@@ -40,51 +43,55 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
 }
 
 /**
- * With TANGRAM_FEATURE_MARKS, a binding has only the features that the generator would put in its
- * small bundle. That variable holds, by feature, the texts that show a need for it.
+ * With the generator's needs, a binding has only the features that its small bundle would: those of its
+ * schemas' keywords, and those listed for it. Without such a list it keeps all that no keyword stands for.
  */
-function tableOf(text) {
+function tableOf(text, listed) {
   const table = tangram.parseTable(text);
-  const marks = JSON.parse(process.env.TANGRAM_FEATURE_MARKS ?? "null");
-  if (!marks) return table;
-  assert.deepEqual(Object.keys(marks).sort(), Object.keys(features).sort());
-  const { api, bindings, schemas = {} } = JSON.parse(text);
+  if (!needs) return table;
+  const { bindings, schemas = {} } = JSON.parse(text);
   const whole = table.entry.bind(table);
   table.entry = (key) => {
     const entry = whole(key);
-    const pieces = new Set([JSON.stringify(api), JSON.stringify(bindings[key])]);
+    const pieces = new Set([JSON.stringify(bindings[key])]);
     for (const piece of pieces) {
       for (const [, name] of piece.matchAll(/"\$ref":(".*?")/g))
         pieces.add(JSON.stringify(schemas[JSON.parse(name)] ?? {}));
     }
-    for (const [name, texts] of Object.entries(marks)) {
-      if (!texts.some((mark) => [...pieces].some((piece) => piece.includes(mark)))) delete entry.features[name];
+    const own = listed?.[key] ?? Object.keys(features).filter((name) => !needs.keywords[name]);
+    for (const name of [...own, ...Object.keys(needs.keywords)]) assert.ok(name in features, `no feature ${name}`);
+    const isNamed = (name) => needs.keywords[name]?.some((word) => [...pieces].some((piece) => piece.includes(word)));
+    for (const name of Object.keys(features)) {
+      if (!own.includes(name) && !isNamed(name)) delete entry.features[name];
     }
     return entry;
   };
   return table;
 }
 
-async function runCall(vector, exact, tableText, shared = {}, trickle) {
+async function runCall(vector, exact, source, shared = {}, trickle) {
   const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...rest } = vector;
   const { callOptions, ...outcomes } = rest;
   const { result, error, audit, items, take, more, preview, curl, audits, confirmations, request, raw, ...unknown } =
     outcomes;
   assert.deepEqual(unknown, {});
-  const table = parseExactly(tableText);
+  const table = parseExactly(source.text);
   for (const [key, value] of api ? exact.get("api") : []) table.get("api").set(key, value);
+  const isDeclared = !api && !options.headers?.["Content-Type"]?.includes("charset"); // so the generator can know
   const [sent, yielded, seen] = [[], [], { lines: [], asked: 0 }];
   const fetch = async (url, init) => play(responses[sent.push({ url, ...init }) - 1], trickle);
   const policy = shared.policy || options.policy ? { ...shared.policy, ...options.policy } : undefined;
   const outcome = await settle(async () => {
-    const settings = { ...convert({ ...shared, ...options, policy }, seen), fetch };
+    const { files, ...given } = { ...shared, ...options, policy };
     const { credentials: secrets, ...derived } = callOptions ?? {};
-    const client = tangram.clientFor(tableOf(writeJSON(table)), settings).with({ ...derived, secrets });
+    const lean = tableOf(writeJSON(table), isDeclared ? source.features : undefined);
+    const client = tangram.clientFor(lean, { ...convert(given, seen), fetch }).with({ ...derived, secrets });
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
     if (request) return sendRequest(client, { ...request, body: exact.get("request").get("body") }, preview);
     if (raw) return readRaw(await tangram.rawResponse((own) => client.call(ref, text, own)));
     if (preview !== undefined) return client.dryRun(ref, text);
     if (take) return client.collect(ref, text, take);
+    if (files && !isLines(table, ref, input)) return client.call(ref, withFiles(exact.get("input"), files));
     if (!items) return client.call(ref, text);
     for await (const item of client.iterate(ref, text)) yielded.push(item);
   });
@@ -110,6 +117,20 @@ async function sendRequest(client, request, preview) {
     code: "dry_run",
   });
   return previews[0];
+}
+
+/** A line's property "file" names no file. */
+function isLines(table, ref, input) {
+  return Array.isArray(input.body) && table.get("bindings").get(ref).get("body").get("lines");
+}
+
+/** Puts a File in the place of each {"file": NAME} that names one. */
+function withFiles(value, files) {
+  if (Array.isArray(value)) return value.map((item) => withFiles(item, files));
+  if (!(value instanceof Map)) return value;
+  const name = value.get("file");
+  if (Object.hasOwn(files, name)) return new File([files[name]], name, { type: value.get("contentType") });
+  return new Map([...value].map(([key, item]) => [key, withFiles(item, files)]));
 }
 
 async function readRaw(response) {
@@ -168,7 +189,7 @@ function play(
   return new Response(stream, { status, headers });
 }
 
-async function checkRequest(got, { url, method, headers = {}, body, ...unknown }, keys) {
+async function checkRequest(got, { url, method, headers = {}, body, base64, ...unknown }, keys) {
   assert.deepEqual(unknown, {});
   assert.equal(new URL(got.url).href, new URL(url).href); // as fetch sends it
   if (method) assert.equal(got.method, method);
@@ -188,6 +209,7 @@ async function checkRequest(got, { url, method, headers = {}, body, ...unknown }
     );
   }
   if (body !== undefined) assert.equal(fixed(await new Blob([got.body ?? ""]).text()), body);
+  if (base64) assert.equal(Buffer.from(await new Blob([got.body]).arrayBuffer()).toString("base64"), base64);
 }
 
 function checkError(got, want) {

@@ -97,3 +97,38 @@ test("with keeps the resources, and an action does not go with another API's cor
   assert.equal(received.headers.authorization, "Bearer other");
   await assert.rejects(orders.get(awkward.createCore(options), { id: 1 }), { code: "invalid_arguments" });
 });
+
+test("a typed call goes around its document, and a core does once it has wayOut", async () => {
+  answer = ["application/json", "{not json"];
+  const around = { validate: false, extraQuery: { debug: [1, true], gone: null }, extraBody: { rush: 2n } };
+  const [client, core] = [shop.createClient(options), shop.createCore({ ...options, wayOut: shop.wayOut })];
+  const ways = [
+    (raw) => client.with(around).orders.create({ note: 1 }, raw),
+    (raw) => orders.create(core, { note: 1 }, { ...around, ...raw }),
+  ];
+  for (const way of ways) {
+    const response = await shop.rawResponse(way);
+    assert.deepEqual([response.status, await response.text()], [200, "{not json"]);
+    assert.deepEqual([received.line, received.body], ["POST /orders?debug=1&debug=true", '{"note":1,"rush":2}']);
+    assert.equal(received.headers["user-agent"], "tangram-typescript");
+  }
+  assert.throws(() => shop.createCore(around), /option wayOut/);
+  await assert.rejects(
+    shop.rawResponse((raw) => client.collect("Orders.List", {}, 1, raw)),
+    { code: "invalid_arguments" },
+  );
+});
+
+test("request takes the platform's forms", async () => {
+  answer = ["text/plain", "done"];
+  const client = shop.createClient(options);
+  const form = new URLSearchParams("a=1&a=b c");
+  assert.equal(await client.request({ method: "post", path: "/beta", query: form, body: form }), "done");
+  assert.deepEqual([received.line, received.body], ["POST /beta?a=1&a=b%20c", "a=1&a=b+c"]);
+  assert.equal(received.headers["content-type"], "application/x-www-form-urlencoded");
+  const body = new FormData();
+  body.append("file", new File(["PNG"], "a.png"));
+  await client.request({ method: "PUT", path: "/beta", body });
+  assert.equal(received.body, `${file}--BOUNDARY--\r\n`);
+  await assert.rejects(client.request("/beta"), { code: "invalid_arguments" });
+});

@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import * as accounts from "./dist/ledger/accounts.js";
 import * as ledger from "./dist/ledger/index.js";
-import { sendBack, sendExactly } from "./dist/numbers.js";
+import { count, remove, sendBack, sendExactly } from "./dist/numbers.js";
 
-function answering(text) {
+function answering(text, type = "application/json") {
   const sent = [];
   const fetch = async (_, { method, body }) => {
-    if (method === "GET") return new Response(text, { headers: { "content-type": "application/json" } });
+    if (method === "GET") return new Response(text, { headers: { "content-type": type } });
     sent.push(body);
     return new Response(null, { status: 204 });
   };
@@ -67,4 +67,25 @@ test("a decimal that was read is sent back with every digit, unless it was chang
     '{"balance":0.10000000000000000001}',
   ]);
   assert.throws(() => ledger.decimal("1,5"), { code: "invalid_arguments" });
+});
+
+test("a merge patch has null at any depth, in a type that results have too", async () => {
+  const { client, sent } = answering("");
+  await remove(client);
+  assert.deepEqual(sent, [
+    '{"id":1,"code":null,"parent":{"id":2,"code":null,"parent":{"id":3,"totals":{"old":null}}}}',
+  ]);
+});
+
+test("a typed method gives the JSON or the document that comes, and a resource keeps the name request", async () => {
+  assert.equal(await count(answering('{"count":3}').client), 3);
+  assert.equal(await count(answering("count\n3\n", "text/csv").client), "count\n3\n");
+  assert.deepEqual(await count(answering("PK", "application/zip").client), Uint8Array.of(80, 75));
+  assert.deepEqual(await ledger.request(answering("[1]").client, { path: "/beta" }), [1]);
+});
+
+test("a string of digits is still a string's variant in a request", async () => {
+  const { client, sent } = answering("");
+  await client.accounts.patch({ path_id: 1, body_id: 1, key: "3" });
+  assert.deepEqual(sent, ['{"id":1,"key":"3"}']);
 });

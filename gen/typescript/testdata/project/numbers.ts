@@ -10,3 +10,14 @@ export async function sendBack(client: Client): Promise<void> {
 export function sendExactly(client: Client): Promise<unknown> {
   return client.accounts.update({ id: 1, balance: decimal("0.10000000000000000001") });
 }
+
+export function remove(client: Client): Promise<unknown> {
+  const parent = { id: 2, code: null, parent: { id: 3, totals: { old: null } } };
+  return client.accounts.patch({ path_id: 1, body_id: 1, code: null, parent });
+}
+
+/** The resource keeps the name `request`, and a tier that the document lacks is admitted. */
+export async function count(client: Client): Promise<number | string | Uint8Array | undefined> {
+  const answer = await client.request.count({ tier: "trial" });
+  return typeof answer === "string" || answer instanceof Uint8Array ? answer : answer.count;
+}
