@@ -149,6 +149,8 @@ func (w typeWriter) enum(d *model.Decl) []string {
 	}
 	choices := []string{w.use("typing", "Literal") + list}
 	switch {
+	case d.Schema.OpenEnum:
+		return append(choices, w.bare(d.Base)...)
 	case !d.Out && w.direction == sent:
 		return choices
 	case !d.In: // never sent back, so a new value needs no type of its own

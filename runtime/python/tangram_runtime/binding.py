@@ -45,6 +45,7 @@ class Input(Serialization):
         self.required: bool = source.get("required", False)
         self.schema = Schema(source.get("schema"))
         self.slash: str = source.get("slash", "")
+        self.in_quotes: bool = source.get("inQuotes", False)
         self.escape = escaping(RESERVED_PATH * self.allow_reserved + "/" * (self.slash == "keep"))  # in a path
 
 
@@ -57,6 +58,10 @@ class BodySpec:
         self.flat: bool = source.get("flat", False)
         self.fields = {name: Serialization(field) for name, field in source.get("fields", {}).items()}
         self.files: Sequence[str] = source.get("files", ())
+        self.nested_files: Sequence[Sequence[str]] = source.get("nestedFiles", ())
+        self.or_multipart: bool = source.get("orMultipart", False)
+        self.lines: bool = source.get("lines", False)
+        self.merge_patch: bool = source.get("mergePatch", False)
 
 
 class Credential(NamedTuple):
@@ -83,8 +88,11 @@ class Entry:
         self.fields = [item for item in self.inputs if item.place == "field"]
         self.body = BodySpec(source["body"]) if "body" in source else None
         self.read_only: Sequence[str] = source.get("readOnly", ())
+        self.returned: Sequence[str] = source.get("returned", ())
         self.drops_read_only: bool = source.get("dropsReadOnly", False)
         self.accept: str = source.get("accept", "")
+        self.headers = {"Accept": self.accept} if self.accept else {}  # sent with every call
+        self.headers.update((header_key(name), value) for name, value in source.get("headers", {}).items())
         self.result: str = source.get("result", "")
         self.result_types: Sequence[str] = source.get("resultTypes", ())  # none: any
         self.result_form: Mapping[str, str] | None = source.get("resultForm")

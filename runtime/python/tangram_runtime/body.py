@@ -22,10 +22,10 @@ OCTET_STREAM = "application/octet-stream"
 
 def render_body(x: Exchange, draft: Draft, spec: BodySpec) -> None:
     chosen, body = x.config.headers.get("Content-Type") or draft.content_type, draft.body
-    if spec.encoding == "multipart":
+    if spec.encoding == "multipart" or (spec.or_multipart and holds(body, File)):
         from .multipart import render_multipart
 
-        render_multipart(x, draft, spec, chosen or spec.content_type)
+        render_multipart(x, draft, spec, (chosen or spec.content_type) if spec.encoding == "multipart" else "")
         return
     if type(body) is File:
         if fault := file_fault(body):
@@ -37,11 +37,23 @@ def render_body(x: Exchange, draft: Draft, spec: BodySpec) -> None:
         fault = "cannot hold a file, because it is sent as " + spec.content_type
         raise invalid(x.entry, Failure(x.arguments.body_path(), "encoding", fault))
     text, fallback = _encode(body, spec)
-    draft.content = text.encode("utf-8", "replace")
+    content_type = chosen or concrete_type(spec.content_type, fallback)
+    draft.content = _to_bytes(x, text, "" if spec.encoding == "form" else content_type)  # a form is ASCII already
     draft.length = len(draft.content)
     if draft.length > x.config.limits.request_bytes:
         raise over_limit(x.entry, "a body", draft.length, x.config.limits.request_bytes)
-    draft.headers["Content-Type"] = chosen or concrete_type(spec.content_type, fallback)
+    draft.headers["Content-Type"] = content_type
+
+
+def _to_bytes(x: Exchange, text: str, content_type: str) -> bytes:
+    if ";" not in content_type:
+        return text.encode("utf-8", "replace")
+    from .charset import in_charset
+
+    try:
+        return in_charset(text, content_type)
+    except ValueError as fault:
+        raise invalid(x.entry, Failure(x.arguments.body_path(), "encoding", str(fault))) from None
 
 
 def _encode(value: Any, spec: BodySpec) -> tuple[str, str]:
@@ -52,6 +64,8 @@ def _encode(value: Any, spec: BodySpec) -> tuple[str, str]:
         form = Pairs(clears=True)
         form.write_form(value, spec.fields)
         return form.join(value if type(value) is str else "", "&"), "application/x-www-form-urlencoded"
+    if spec.lines and type(value) is list:
+        return "".join(write_json(item) + "\n" for item in value), OCTET_STREAM
     return plain_text(value), "text/plain" if spec.encoding == "text" else OCTET_STREAM
 
 

@@ -119,7 +119,7 @@ class Exchange:
 
     def _send(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         self.deadline, self.last.number, rewind = Deadline(self.config.limits.timeout), 1, _no_files
-        if self.entry.body and self.entry.body.encoding != "json":
+        if self.entry.body and (self.entry.body.encoding != "json" or self.entry.body.or_multipart):
             from .files import mark_files
 
             rewind = mark_files(self)

@@ -78,6 +78,8 @@ def _check_present(v: Validator, s: Schema, members: dict[str, Any], names: Sequ
 
 def _check_member(v: Validator, s: Schema, key: str, value: Any) -> bool:
     declared = key in s.properties
+    if value is None and v.stray_nulls and declared and s.may_be_stray_null(key):
+        return True
     ok = not declared or v.check_child("properties", s.properties[key], key, value)
     for pattern, schema in s.pattern_properties:
         if matches(pattern, key):

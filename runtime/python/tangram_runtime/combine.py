@@ -50,6 +50,8 @@ def _check_union(v: Validator, s: Schema, keyword: str, alternatives: Sequence[S
             break
     if matched == 1 or not v.explaining:
         return matched == 1
+    if matched > 1 and s.lacks_tag(value):
+        return v.fail("required", "is required, to choose among the alternatives", s.tag)
     if matched > 1:
         return v.fail(keyword, f"must match exactly one alternative, not {matched}")
     candidates = fitting(v, alternatives, value)
@@ -70,6 +72,7 @@ def _explain_union(v: Validator, s: Schema, candidates: list[Schema], value: Any
     for alternative in candidates[:_MAX_EXPLAINED]:
         inner = Validator(v.table, v.response)
         inner.locate, inner.verdicts, inner.terse, inner.branches = v.locate, v.verdicts, True, 1
+        inner.stray_nulls = v.stray_nulls
         inner.validate(alternative, value, *v.path)
         reasons += map(str, inner.failures[:1])
     return f"{message} ({', or '.join(reason for reason, _ in groupby(reasons))})"

@@ -15,7 +15,15 @@ if TYPE_CHECKING:
     from .binding import Entry
     from .table import Table
 
-_OURS = ("patternSource", "discriminator", "readOnlyProperties", "writeOnlyProperties")
+_OURS = (
+    "patternSource",
+    "discriminator",
+    "readOnlyProperties",
+    "writeOnlyProperties",
+    "strayNulls",
+    "neverNull",
+    "quoted",
+)
 
 
 def schemas_of(table: Table, entry: Entry) -> tuple[Any, Any]:

@@ -12,7 +12,7 @@ from .json import write_json
 from .policy import Decision, decide_call
 from .redact import redactor
 from .render import render
-from .result import essence
+from .result import essence, to_utf8
 from .steps import Flow
 from .value import File
 
@@ -106,10 +106,14 @@ def preview(x: Exchange) -> Flow[Preview]:
         binding.method,
         show(draft.origin + draft.target),
         headers,
-        show(draft.content.decode()) if isinstance(draft.content, bytes) else "",
+        show(_body_text(draft.content, headers)) if isinstance(draft.content, bytes) else "",
         draft.body.name if type(draft.body) is File else "",
         [Part(name, media_type, show(text), file) for name, media_type, text, file in draft.parts],
     )
+
+
+def _body_text(content: bytes, headers: Mapping[str, str]) -> str:
+    return (to_utf8(content, headers.get("Content-Type", ""), "text") or content).decode("utf-8", "replace")
 
 
 def rehearse(x: Exchange) -> Flow[Any]:

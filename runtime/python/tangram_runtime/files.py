@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .errors import Failure, invalid
-from .lookup import input_path, value_at, with_value_at
+from .lookup import input_path
 from .result import Result
 from .steps import Ask, Flow
 from .transport import Call
@@ -31,31 +31,42 @@ class Writer(Protocol):
 def find_files(x: Exchange, spec: BodySpec, folder: Folder) -> None:
     """Put a File in the place of each {"file": name}."""
     failures = []
-    for place in _file_places(x, spec):
+    for name, *path in _file_places(x, spec):
+        value = x.input.get(name)
+        if value is None or (spec.lines and type(value) is list):  # a line may have a property named "file"
+            continue
         try:
-            if (value := value_at(x.input, place)) is not None:
-                x.input = with_value_at(x.input, place, _find(value, folder))
+            x.input = {**x.input, name: find_at(value, path, folder)}
         except ValueError as fault:
-            failures.append(Failure(format_path(place[:1]), "encoding", f"names a file that cannot be read: {fault}"))
+            failures.append(Failure(format_path([name]), "encoding", f"names a file that cannot be read: {fault}"))
     if failures:
         raise invalid(x.entry, *failures)
 
 
 def _file_places(x: Exchange, spec: BodySpec) -> Iterator[Sequence[str]]:
+    """Yield the paths in the input at which a file may stand."""
+    paths: list[Sequence[str]] = [*spec.nested_files, *([field] for field in spec.files)]
     for item in x.entry.inputs:
-        if item.place == "field" and item.wire in spec.files:
-            yield input_path(x, [item.name])
-        elif item.place == "body" and spec.encoding in ("binary", "text"):
-            yield [item.name]
-        elif item.place == "body":
-            yield from ([item.name, field] for field in spec.files)
+        for path in [()] if spec.encoding in ("binary", "text") else paths:
+            if item.place == "body":
+                yield [item.name, *path]
+            elif item.place == "field" and path and path[0] == item.wire:
+                yield input_path(x, [item.name, *path[1:]])
+
+
+def find_at(value: Any, path: Sequence[str], folder: Folder) -> Any:
+    """Find the files at a path that leads through every item of an array. Raises ValueError for one that is missing."""
+    if type(value) is list:
+        return [find_at(item, path, folder) for item in value]
+    if not path:
+        return _find(value, folder)
+    inner = members_of(value).get(path[0])
+    return value if inner is None else {**value, path[0]: find_at(inner, path[1:], folder)}
 
 
 def _find(value: Any, folder: Folder) -> Any:
     from pathlib import Path
 
-    if type(value) is list:
-        return [_find(item, folder) for item in value]
     name, content_type = members_of(value).get("file"), members_of(value).get("contentType")
     if type(name) is not str:
         return value

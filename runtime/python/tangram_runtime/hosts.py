@@ -31,6 +31,10 @@ class Endpoint:
         self.loopback = is_loopback(url.hostname or "")
         self.safe_for_secrets = self.loopback or url.scheme == "https"
 
+    def below(self, path: str) -> Endpoint:
+        """Return this endpoint with an escaped path added to its own."""
+        return Endpoint(self.origin + self.path + path) if path else self
+
 
 class Server:
     """Where the source says that requests go."""
@@ -38,6 +42,7 @@ class Server:
     def __init__(self, source: Mapping[str, Any]) -> None:
         self.url: str = source.get("url", "")
         self.host: str = source.get("host", "").lower()  # if that is not the root server's
+        self.suffix: str = source.get("suffix", "")  # what its path adds to the root server's
         try:
             self.endpoint = None if source.get("placeholder") else Endpoint(self.url)
         except ValueError:  # missing or relative: a call needs a base URL
@@ -90,7 +95,7 @@ def choose_endpoint(x: Exchange, has_secrets: bool) -> Endpoint:
     if override := x.config.server_urls.get(server.host):
         return override
     if base and (not server.host or base.loopback):
-        return base
+        return base.below(server.suffix)
     if server.endpoint and (not has_secrets or server.endpoint.safe_for_secrets):
         return server.endpoint
     reason = "the API names no server"

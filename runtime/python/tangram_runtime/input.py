@@ -60,7 +60,11 @@ class Arguments:
 
     def __init__(self, x: Exchange) -> None:
         entry = self._entry = x.entry
-        self._given, self._drops_none = x.input, x.drops_none
+        if entry.returned:
+            from .sendback import without_returned
+
+            x.input = without_returned(x.input, entry.returned)
+        self._given, self._drops_none, self._validates = x.input, x.drops_none, x.config.validate
         self._v = v = Validator(x.table)
         self.parameters: list[tuple[Input, Any]] = []  # in the table's order
         if not x.input.keys() <= entry.by_name.keys():
@@ -94,22 +98,40 @@ class Arguments:
             return  # the runtime makes a key
         if item.name not in self._given:
             if item.place != "header" or item.wire not in config.default_headers():
-                self._v.reject("required", "is required", item.name)
-        elif (value := self._given[item.name]) not in (None, []) or item.required:
+                self._demand(item.name)
+        elif (
+            (value := self._given[item.name]) not in (None, [])
+            or item.required
+            or (value == [] and item.style == "json")
+        ):
             self.parameters.append((item, self._take(item.schema, value, item.name)))
 
-    def _take(self, schema: Schema, value: Any, *path: str) -> Any:
-        """Check a value, and return what is to be sent of it."""
-        value = self._prune(schema, value)
-        self._v.validate(schema, value, *path)
-        return value
+    def _take(self, schema: Schema, value: Any, *path: str, is_patch: bool = False) -> Any:
+        """Check a value, and return what is to be sent of it. In a merge patch, null removes a member."""
+        v, sent = self._v, self._prune(schema, value, is_patch)
+        if v.check(schema, sent):
+            return sent
+        from .sendback import without_null_members
 
-    def _prune(self, schema: Schema, value: Any) -> Any:
-        if not (self._entry.drops_read_only or self._drops_none):
+        # Tolerance comes second, because it can make a valid value match two alternatives.
+        v.tolerate_nulls(True)
+        sent = self._prune(schema, value, is_patch)
+        if self._validates:
+            v.validate(schema, without_null_members(sent) if is_patch else sent, *path)
+        v.tolerate_nulls(False)
+        return sent
+
+    def _prune(self, schema: Schema, value: Any, is_patch: bool) -> Any:
+        drops_none = self._drops_none and not is_patch
+        if not (self._entry.drops_read_only or drops_none):
             return value
         from .readonly import Pruner
 
-        return Pruner(self._v, self._drops_none).prune(schema, value)
+        return Pruner(self._v, drops_none).prune(schema, value)
+
+    def _demand(self, name: str) -> None:
+        if self._validates:
+            self._v.reject("required", "is required", name)
 
     def _take_whole_body(self, item: Input) -> None:
         spec = self._entry.body
@@ -118,9 +140,9 @@ class Arguments:
         required, value = item.required or spec.required, self._given.get(item.name)
         if item.name not in self._given:
             if required:
-                self._v.reject("required", "is required", item.name)
+                self._demand(item.name)
         elif value is not None or required or (spec.encoding == "json" and self._v.passes(spec.schema, None)):
-            self.body, self.has_body = self._take(spec.schema, value, item.name), True
+            self.body, self.has_body = self._take(spec.schema, value, item.name, is_patch=spec.merge_patch), True
 
     def _take_flat_body(self, spec: BodySpec) -> None:
         given = self._given
@@ -128,11 +150,10 @@ class Arguments:
         extra = None if _WHOLE_BODY in self._entry.by_name else given.get(_WHOLE_BODY)
         if extra is not None:
             self._add_extra_fields(body, extra)
-        pruned = self._prune(spec.schema, body)
-        if spec.required or type(extra) is dict or (pruned if self._drops_none else body):
+        wanted = spec.required or type(extra) is dict
+        if wanted or (self._prune(spec.schema, body, spec.merge_patch) if self._drops_none else body):
             self._v.locate = self._locate_field
-            self._v.validate(spec.schema, pruned)
-            self.body, self.has_body = pruned, True
+            self.body, self.has_body = self._take(spec.schema, body, is_patch=spec.merge_patch), True
 
     def _add_extra_fields(self, body: dict[str, Any], extra: Any) -> None:
         if type(extra) is not dict:

@@ -7,9 +7,11 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from .body import OCTET_STREAM, concrete_type, file_fault, file_type
+from .charset import in_charset
 from .errors import Failure, invalid, over_limit
 from .escape import percent, verbatim
-from .result import essence
+from .json import write_json
+from .result import essence, kind_of
 from .style import UNSTYLED, Pairs, Serialization, plain_text
 from .value import File, holds, is_container, items_of, members_of
 
@@ -23,10 +25,12 @@ def render_multipart(x: Exchange, draft: Draft, spec: BodySpec, media_type: str)
     if type(draft.body) is not dict:
         raise invalid(x.entry, Failure(x.arguments.body_path(), "type", "must be an object, to be sent as parts"))
     parts = _Parts()
+    # Beside JSON, text for a file is what a read gave for it, such as its URL, and not its content.
+    files = () if spec.or_multipart else spec.files
     failures = [
         Failure(x.arguments.body_path(name), "encoding", fault)
         for name, value in members_of(draft.body).items()
-        if (fault := parts.add_field(name, value, spec.fields.get(name, UNSTYLED), name in spec.files))
+        if (fault := parts.add_field(name, value, spec.fields.get(name, UNSTYLED), name in files))
     ]
     if failures:
         raise invalid(x.entry, *failures)
@@ -45,7 +49,7 @@ class _Parts:
         self.boundary = os.urandom(13).hex()
         self.listed: list[tuple[str, str, str, str]] = []
         self._pieces: list[bytes | File] = []
-        self._texts: list[str] = []  # since the last file
+        self._texts: list[bytes] = []  # since the last file
 
     def add_field(self, name: str, value: Any, s: Serialization, is_file: bool) -> str:
         """Add the parts of one field, or say what is wrong with it."""
@@ -55,44 +59,63 @@ class _Parts:
             for key, text in pairs.pairs:
                 self._add(key, "", concrete_type(s.content_type, "application/json" * (s.style == "json")), text)
             return ""
+        if any(is_container(item) and holds(item, File) for item in items_of(value)):
+            return self._add_nested(name, value)
         for item in items_of(value):
             if fault := self._add_item(name, item, s.content_type, is_file):
                 return fault
         return ""
 
+    def _add_nested(self, name: str, value: Any) -> str:
+        """Give each value in an object that holds a file a part of its own, named as in the deepObject style."""
+        if type(value) is File:
+            return self._add_item(name, value, "", True)
+        if not is_container(value) or value == []:
+            self._add(name, "", "", "" if value == [] else plain_text(value))
+            return ""
+        children = value.items() if type(value) is dict else enumerate(value)
+        faults = [self._add_nested(f"{name}[{step}]", child) for step, child in children]
+        return next(filter(None, faults), "")
+
     def _add_item(self, name: str, item: Any, declared: str, is_file: bool) -> str:
         if type(item) is File:
             self._add(name, item.name or name, file_type(item, declared), item)
             return file_fault(item)
-        if holds(item, File):
-            return "cannot hold a file inside another value"
-        if is_container(item):
-            self._add(name, "", concrete_type(declared, "application/json"), plain_text(item))
-        elif item is not None:
-            self._add(name, name * is_file, concrete_type(declared, OCTET_STREAM * is_file), plain_text(item))
+        if item is None:
+            return ""
+        if is_container(item) or (kind_of(declared) == "json" and not is_file):
+            self._add(name, "", concrete_type(declared, "application/json"), write_json(item))
+        elif is_file:
+            self._add(name, name, concrete_type(declared, OCTET_STREAM), plain_text(item))
+        else:
+            try:
+                self._add(name, "", concrete_type(declared, ""), plain_text(item), written_as=declared)
+            except ValueError as fault:
+                return str(fault)
         return ""
 
-    def _add(self, name: str, filename: str, media_type: str, content: str | File) -> None:
+    def _add(self, name: str, filename: str, media_type: str, content: str | File, written_as: str = "") -> None:
+        """Add one part. Text is written in the charset of the media type written_as."""
         self.listed.append((name, media_type, "" if isinstance(content, File) else content, filename))
         head = f"--{self.boundary}\r\nContent-Disposition: form-data; name={_quote(name)}"
         if filename:
             head += f"; filename={_quote(filename)}"
         if media_type:
             head += f"\r\nContent-Type: {media_type}"
-        self._texts.append(head + "\r\n\r\n")
+        self._texts.append(f"{head}\r\n\r\n".encode("utf-8", "replace"))
         if isinstance(content, File):
             self._flush()
             self._pieces.append(content)
         else:
-            self._texts.append(content)
-        self._texts.append("\r\n")
+            self._texts.append(in_charset(content, written_as))
+        self._texts.append(b"\r\n")
 
     def _flush(self) -> None:
-        self._pieces.append("".join(self._texts).encode("utf-8", "replace"))
+        self._pieces.append(b"".join(self._texts))
         self._texts.clear()
 
     def finish(self) -> list[bytes | File]:
-        self._texts.append(f"--{self.boundary}--\r\n")
+        self._texts.append(f"--{self.boundary}--\r\n".encode())
         self._flush()
         return self._pieces
 

@@ -149,6 +149,7 @@ class Config:
     middleware: Sequence[Middleware] = ()
     checks: Sequence[tuple[str, Callable[[Result], object]]] = ()
     dry_run = False
+    validate = True
 
     def __init__(self) -> None:
         self.env_sources = {}

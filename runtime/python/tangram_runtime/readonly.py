@@ -1,4 +1,4 @@
-"""Dropping what a request leaves out."""
+"""Dropping what a request leaves out, and filling in its default tags."""
 
 from __future__ import annotations
 
@@ -74,9 +74,25 @@ class Pruner:
         """Follow the discriminated alternative, else the first that is valid once pruned, else the only one."""
         if chosen := s.tagged(alternatives, value):
             return self.prune(chosen, value)
+        if s.default_tags and s.lacks_tag(value) and (tagged := self._with_default_tag(s, alternatives, value)):
+            return tagged
         candidates = fitting(self.v, alternatives, value)
         for alternative in candidates:
             pruned = self.prune(alternative, value)
             if len(candidates) == 1 or self.v.passes(alternative, pruned):
                 return pruned
         return value
+
+    def _with_default_tag(self, s: Schema, alternatives: Sequence[Schema], members: dict[str, Any]) -> Any:
+        """Fill in the tag of the only alternative that an object can be, if that is its default. Else return None."""
+        match = filled = None
+        for tag in s.tags:
+            tagged = {s.tag: tag, **members}
+            alternative = s.tagged(alternatives, tagged)
+            candidate = self.prune(alternative, tagged)
+            if alternative is None or not self.v.passes(alternative, candidate):
+                continue
+            if match not in (None, alternative):
+                return None
+            match, filled = alternative, candidate if tag in s.default_tags else filled
+        return filled

@@ -13,7 +13,7 @@ from .json import quote, write_json
 from .limits import header_bytes
 from .path import count_dot_segments, fill, path_fault
 from .security import add_credentials
-from .style import Pairs, expand, plain_text
+from .style import Pairs, ascii_json, expand, plain_text
 from .validate import format_path
 from .value import File, holds
 
@@ -38,7 +38,7 @@ class Draft:
         self.variables: dict[str, str] = {}  # of the path
         self.query, self.cookies = Pairs(), Pairs(values=cookie_octets)
         self.secret_query: list[tuple[str, str]] = []  # the credentials in query, which a redirect treats apart
-        self.headers = {"Accept": x.entry.accept} if x.entry.accept else {}
+        self.headers = dict(x.entry.headers)
         self.body, self.has_body = x.arguments.body, x.arguments.has_body and not x.link
 
     def add_argument(self, item: Input, value: Any) -> str:
@@ -46,7 +46,8 @@ class Draft:
         if holds(value, File):
             return "cannot be a file"
         if item.place == "path":
-            self.variables.setdefault(item.wire, expand(item.wire, value, item, item.escape))
+            written = value.replace("'", "''") if item.in_quotes and type(value) is str else value
+            self.variables.setdefault(item.wire, expand(item.wire, written, item, item.escape))
             return path_fault(item, value)
         if item.place == "query":
             self.query.write(item.wire, value, item)
@@ -57,7 +58,8 @@ class Draft:
         return ""
 
     def _add_to_headers(self, item: Input, value: Any) -> str:
-        text = expand(item.wire, value, item, verbatim)
+        is_json = item.place == "header" and item.style == "json"
+        text = ascii_json(value) if is_json else expand(item.wire, value, item, verbatim)
         if item.place == "header":
             self.headers[item.wire] = text
         elif item.place == "cookie":

@@ -46,7 +46,7 @@ def essence(content_type: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _charset_of(content_type: str) -> str:
+def charset_of(content_type: str) -> str:
     return essence(content_type.lower().partition("charset=")[2]).strip('"')
 
 
@@ -57,7 +57,7 @@ def kind_of(content_type: str) -> str:
     syntax = subtype.rpartition("+")[2].removeprefix("x-")
     if syntax in _JSON:
         return "json"
-    labelled = subtype.startswith("vnd.") and _charset_of(content_type) not in ("", "binary")
+    labelled = subtype.startswith("vnd.") and charset_of(content_type) not in ("", "binary")
     return "text" if syntax in _TEXT or family == "text" or labelled else ""
 
 
@@ -66,7 +66,7 @@ def to_utf8(body: bytes, content_type: str, kind: str) -> bytes | None:
 
     A byte-order mark beats the label, and JSON that is valid UTF-8 is taken as such.
     """
-    charset = _charset_of(content_type)
+    charset = charset_of(content_type)
     if body.startswith(b"\xef\xbb\xbf"):
         body = body[3:]
     elif encoding := "utf-16" if body.startswith((b"\xff\xfe", b"\xfe\xff")) else _UTF16.get(charset):

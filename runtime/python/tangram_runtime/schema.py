@@ -42,6 +42,9 @@ _VERBATIM = {
     "required": "required",
     "readOnlyProperties": "read_only",
     "writeOnlyProperties": "write_only",
+    "quoted": "quoted",
+    "strayNulls": "stray_nulls",
+    "neverNull": "never_null",
 }
 
 
@@ -54,6 +57,7 @@ class Schema:
     admitted: int | None = None  # see combine.admits
 
     types = 0  # none: any
+    quoted = False  # a string of digits counts as the integer
     enum: list[Any] | None = None
     constant: list[Any] | None = None  # one value
 
@@ -80,6 +84,8 @@ class Schema:
     dependencies: Sequence[tuple[str, Sequence[str], Schema | None]] = ()
     read_only: Sequence[str] = ()
     write_only: Sequence[str] = ()
+    stray_nulls = False
+    never_null: Sequence[str] = ()
 
     combines = False  # has a keyword of this group
     all_of: Sequence[Schema] = ()
@@ -91,6 +97,7 @@ class Schema:
     or_else: Schema | None = None
     tag = ""
     tags: Mapping[str, int] = {}  # a value of tag to the index of its alternative
+    default_tags: Sequence[str] = ()  # those that a request may leave out
 
     def __init__(self, source: Any) -> None:
         if type(source) is not dict:
@@ -134,6 +141,7 @@ class Schema:
             self.dependencies = [*self.dependencies, *((name, (), Schema(child)) for name, child in value.items())]
         elif keyword == "discriminator":
             self.tag, self.tags = value.get("property", ""), value.get("mapping", {})
+            self.default_tags = value.get("defaults", ())
 
     def tagged(self, alternatives: Sequence[Schema], value: Any) -> Schema | None:
         """Return the alternative that the discriminator picks for the value, if it picks one."""
@@ -142,6 +150,14 @@ class Schema:
             if index < len(alternatives):
                 return alternatives[index]
         return None
+
+    def lacks_tag(self, value: Any) -> bool:
+        """Report whether there is a discriminator, and the value is an object without that property."""
+        return bool(self.tags) and type(value) is dict and self.tag not in value
+
+    def may_be_stray_null(self, key: str) -> bool:
+        """Report whether the server may have sent null for a property, whatever its schema admits."""
+        return self.stray_nulls and key not in self.required and key not in self.never_null
 
     def item(self, i: int) -> Schema | None:
         return self.prefix_items[i] if i < len(self.prefix_items) else self.items

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ class Serialization:
         self.explode: bool = source.get("explode", False)
         self.allow_reserved: bool = source.get("allowReserved", False)
         self.content_type: str = source.get("contentType", "")
+        self.item_delimiters: str = source.get("itemDelimiters", "")
 
 
 UNSTYLED = Serialization({})
@@ -44,6 +46,22 @@ def pieces(value: Any, explode: bool, escape: Escape) -> list[str]:
     return ["=".join(pair) for pair in pairs] if explode else [text for pair in pairs for text in pair]
 
 
+def ascii_json(value: Any) -> str:
+    """Write JSON for a header, whose bytes servers read as Latin-1 or refuse."""
+    return re.sub(r"[^\x00-\x7e]", _unicode_escape, write_json(value))
+
+
+def _unicode_escape(match: re.Match[str]) -> str:
+    return "\\u" + match[0].encode("utf-16-be", "surrogatepass").hex(" ", 2).replace(" ", "\\u")
+
+
+def _join_inner(value: Any, delimiters: str) -> Any:
+    """Turn the arrays inside an array into texts, with one of the delimiters for each level."""
+    if not delimiters or type(value) is not list:
+        return value
+    return [delimiters[0].join(map(plain_text, items_of(_join_inner(item, delimiters[1:])))) for item in value]
+
+
 def _delimiter(style: str, escape: Escape) -> str:
     return escape(_DELIMITERS[style]) if style in _DELIMITERS else ","
 
@@ -62,7 +80,7 @@ def expand(name: str, value: Any, s: Serialization, escape: Escape) -> str:
         separator = prefix if s.explode else ","
     elif not is_container(value):
         return escape(plain_text(value))
-    return prefix + separator.join(pieces(value, s.explode, escape))
+    return prefix + separator.join(pieces(_join_inner(value, s.item_delimiters), s.explode, escape))
 
 
 class Pairs:
@@ -87,6 +105,7 @@ class Pairs:
     def write(self, name: str, value: Any, s: Serialization) -> None:
         """Add a value in one of the styles of a query."""
         escape = reserved_query if s.allow_reserved and self.values is strictly else self.values
+        value = _join_inner(value, s.item_delimiters)
         if s.style == "json":
             self.add(name, escape(write_json(value)))
         elif not is_container(value):
@@ -131,4 +150,6 @@ def _default_style(s: Serialization, value: Any) -> Serialization:
     style = "deepObject" if holds(value, dict) else "form"
     if s.content_type and kind_of(s.content_type) == "json" and type(value) is not str:
         style = "json"
-    return Serialization({"style": style, "explode": True, "allowReserved": s.allow_reserved})
+    return Serialization(
+        {"style": style, "explode": True, "allowReserved": s.allow_reserved, "itemDelimiters": s.item_delimiters}
+    )

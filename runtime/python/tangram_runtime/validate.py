@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .collections import check_array, check_object
 from .errors import MAX_LISTED, Failure, join_some
 from .json import quote, write_json
-from .number import Exact, compare
+from .number import Exact, Number, compare
 from .pattern import matches
 from .schema import Schema, Span
 from .value import ARRAY, INTEGER, NUMBER, OBJECT, TYPE_OF, name_types, type_of
@@ -33,6 +34,7 @@ class Validator:
     terse = False  # do not explain each alternative of a union
     locate: Callable[[Path], Path] | None = None  # from the checked value to the caller's input
     branches = 0
+    stray_nulls = False  # see tolerate_nulls
 
     def __init__(self, table: Table, response: bool = False) -> None:
         self.table = table
@@ -51,6 +53,10 @@ class Validator:
             self.explaining, self.path = True, list(path)
             self.check(schema, value)
             self.explaining = False
+
+    def tolerate_nulls(self, on: bool) -> None:
+        """Say whether stray nulls pass, and forget what was decided under the other rule."""
+        self.stray_nulls, self.verdicts = on, {}
 
     def passes(self, schema: Schema | None, value: Any) -> bool:
         """Return the verdict alone."""
@@ -89,6 +95,8 @@ class Validator:
             return True
         if s.never:
             return self.fail("false", "is not allowed")
+        if s.quoted and type(value) is str and re.fullmatch("-?(0|[1-9][0-9]*)", value):
+            value = Number(value)
         kind, types = TYPE_OF[type(value)], s.types
         if types and not types & kind and not (kind == NUMBER and types & INTEGER and _is_integer(value)):
             return self.explaining and self.fail("type", f"must be {name_types(types)}, not {name_types(kind)}")

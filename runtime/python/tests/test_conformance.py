@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tangram_runtime import AuditLog, InputError, Limits, Policy, Response, Table, TangramError
+from tangram_runtime import AuditLog, File, InputError, Limits, Policy, Response, Table, TangramError
 from tangram_runtime.client import BlockingClient
 from tangram_runtime.json import EXACT, parse_plain, write_json
 from tangram_runtime.steps import Threaded
@@ -65,6 +65,8 @@ def options_of(given, monkeypatch):
         options["policy"] = Policy(**{**policy, "confirm": None if answer is None else lambda _: answer})
     elif "policy" in options:
         options["policy"] = Policy()
+    if texts := options.get("files"):
+        options["files"] = lambda name, content_type: File(texts[name].encode(), name, content_type)
     options["basic_auth"] = options.pop("basic", None)
     options["private_redirects"] = not options.pop("without_private_redirects", False)
     options["limits"] = Limits(**{snake(name): value for name, value in options.get("limits", {}).items()})
@@ -90,6 +92,8 @@ def check_request(want, request, body):
         assert headers.get(name.lower()) == value, name
     if "body" in want:
         assert body.decode().replace(boundary, "BOUNDARY") == want["body"]
+    if "base64" in want:
+        assert body == base64.b64decode(want["base64"])
 
 
 def check_error(want, error):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from ..client import BaseClient, Exchange
 from ..response import Body
@@ -34,7 +34,13 @@ class _BaseResource:
     def _begin(self, key: str, params: Params) -> Exchange:
         if names := self._wire_names.get(key):
             params = {names.get(keyword, keyword): value for keyword, value in params.items()}
-        return Exchange(self._table, self._config, self._table.entry(key), params, typed=True)
+        entry = self._table.entry(key)
+        body: Any = params.get("body")
+        if hasattr(body, "_tangram_members") and "body" not in entry.by_name:
+            from ..sendback import spread
+
+            params = spread(entry, body._tangram_members()) | {k: v for k, v in params.items() if k != "body"}
+        return Exchange(self._table, self._config, entry, params, typed=True)
 
     def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         return self._begin(key, params).run(read)
