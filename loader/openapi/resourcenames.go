@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"regexp"
-	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -12,8 +11,10 @@ import (
 var (
 	// leadingVariable matches a path whose first variable follows the API's version, where a collection's name would be.
 	leadingVariable = regexp.MustCompile(`^(?:/[^/{}]+)*/v\d[^/{}]*/\{([^{}]+)\}(?:$|[/:])`)
-	// showsResourceName matches prose such as "shelves/{shelf}", "shelves/*" or "the resource name of".
-	showsResourceName = regexp.MustCompile("(?:^|[\\s`\"'(*])[a-z][A-Za-z]*s/[{*\\[<]|(?i:resource name)")
+	// showsResourceName matches prose such as "shelves/{shelf}", "shelves/1/books", "{shelf}/books" or "the resource name".
+	showsResourceName = regexp.MustCompile(`(?:^|[^\w/.])[a-z][A-Za-z]*s/(?:[{*\[<]|[\w-]+/[a-z])|(?:^|\s)\{\w+\}/[a-z]|(?i:resource name|name of the [\w' ]*resource)`)
+	// customMethod matches the end of "/v1/{name}:cancel", a form that goes with resource names.
+	customMethod = regexp.MustCompile(`\}:[A-Za-z]+$`)
 	// namesID matches "id", "shelfId" and "shelf_id", which are the last segment of a name and not the whole.
 	namesID = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|Id$|ID$`)
 	// startsWithCollection matches a pattern such as "^shelves/[^/]+$".
@@ -24,6 +25,7 @@ var (
 // Documents describe only some of them as such, so one that does speaks for the others in the same position.
 func (d *Document) keepResourceNames() {
 	var leading []*ir.Input
+	shown := false
 	for _, b := range d.binders {
 		match := leadingVariable.FindStringSubmatch(b.op.Path)
 		for _, in := range b.binding.Inputs {
@@ -36,10 +38,11 @@ func (d *Document) keepResourceNames() {
 				}
 			case match != nil && match[1] == in.Wire && !namesID.MatchString(in.Wire):
 				leading = append(leading, in)
+				shown = shown || customMethod.MatchString(b.op.Path) || showsResourceName.MatchString(in.Description)
 			}
 		}
 	}
-	if slices.ContainsFunc(leading, func(in *ir.Input) bool { return showsResourceName.MatchString(in.Description) }) {
+	if shown {
 		for _, in := range leading {
 			in.Slash = ir.KeepSlash
 		}
