@@ -189,3 +189,7 @@ func TestPythonSurvivesFaults(t *testing.T) {
 		})
 	}
 }
+
+func TestPythonWalksGiveEveryItemOrFail(t *testing.T) {
+	faultserver.RunWalks(t, exec.CommandContext(t.Context(), pinnedPython(t), "../runtime/python/tests/fault_driver.py", "stdlib"))
+}

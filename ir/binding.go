@@ -27,7 +27,9 @@ type Binding struct {
 	// Result is the type of a typed call's result. Nil means that no success has a body.
 	Result *Result `json:"result,omitempty"`
 	Paging *Paging `json:"paging,omitempty"`
-	Stream *Stream `json:"stream,omitempty"`
+	// UnknownPaging describes a list that may come in parts, where nothing says how to get the next.
+	UnknownPaging *Paging `json:"unknownPaging,omitempty"`
+	Stream        *Stream `json:"stream,omitempty"`
 
 	// Headers are sent with every call: an Accept or a Content-Type that the source pins to one value.
 	Headers map[string]string `json:"headers,omitempty"`

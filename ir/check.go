@@ -172,6 +172,9 @@ func (c *checker) features(b *Binding) {
 	if b.Paging != nil {
 		c.at(func() { c.passes(c.g.CheckPaging(b, b.Paging)) }, "paging")
 	}
+	if b.UnknownPaging != nil {
+		c.at(func() { oneOf(c, "kind", b.UnknownPaging.Kind, ByUnknown) }, "unknownPaging")
+	}
 	if b.Stream != nil {
 		c.at(func() { c.stream(b) }, "stream")
 	}

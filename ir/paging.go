@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,14 +16,34 @@ func (p Path) String() string { return strings.Join(p, ".") }
 
 // Paging says how to get the items of all of a binding's pages.
 type Paging struct {
-	Kind  PagingKind `json:"kind"`
-	Items Path       `json:"items,omitempty"` // in the body; empty if that is the list
-	Input Path       `json:"input,omitempty"` // takes the cursor, id, offset or page number
-	Next  Path       `json:"next,omitempty"`  // the cursor or URL in the body, or the id in an item
-	More  Path       `json:"more,omitempty"`  // a boolean that is false on the last page
-	Start int64      `json:"start,omitempty"` // the first offset or page number
-	Total Path       `json:"total,omitempty"` // the number of items
-	Pages Path       `json:"pages,omitempty"` // the number of pages
+	Kind PagingKind `json:"kind"`
+	// Items is where the body has the list. If it is empty, the body is the list or is searched for it.
+	Items    Path `json:"items,omitempty"`
+	Required bool `json:"required,omitempty"` // a page that lacks Items is not an empty one
+
+	Input Path  `json:"input,omitempty"` // takes the cursor, id, offset or page number
+	Back  Path  `json:"back,omitempty"`  // takes a cursor or id that leads the other way
+	Start int64 `json:"start,omitempty"` // the first offset or page number
+	// Positions are the other inputs with which a caller starts elsewhere than at the first item.
+	Positions []Path `json:"positions,omitempty"`
+	// StartUnknown means that pages count from 0 or from 1, and a walk must find out which.
+	StartUnknown bool  `json:"startUnknown,omitempty"`
+	Size         Path  `json:"size,omitempty"` // takes the number of items in a page
+	DefaultSize  int64 `json:"defaultSize,omitempty"`
+
+	// Next is the cursor or URL in the body, or the id in an item. A cursor
+	// without it or Header is looked for under [NextNames].
+	Next   Path   `json:"next,omitempty"`
+	Header string `json:"header,omitempty"` // holds the cursor or URL
+	// UnderBase means that the URL is a path under the base URL's.
+	UnderBase bool `json:"underBase,omitempty"`
+	// Linked means that a link to the next page, where one comes, is better than counting.
+	Linked bool `json:"linked,omitempty"`
+
+	More  Path `json:"more,omitempty"`  // a boolean that is false on the last page
+	Last  Path `json:"last,omitempty"`  // a boolean that is true on it
+	Total Path `json:"total,omitempty"` // the number of items
+	Pages Path `json:"pages,omitempty"` // the number of pages
 
 	Inferred bool `json:"inferred,omitempty"`
 }
@@ -38,6 +59,8 @@ const (
 	ByPage    PagingKind = "page"
 	ByNextURL PagingKind = "nextUrl"
 	ByLink    PagingKind = "link"
+	// ByUnknown is the kind of [Binding.UnknownPaging] alone.
+	ByUnknown PagingKind = "unknown"
 )
 
 // SchemaAt returns the schema of what a path leads to in values of s. That is
@@ -97,7 +120,27 @@ func alike(x, y *Schema) bool {
 
 // PageItem returns the schema of the items of a paged binding.
 func (g *Graph) PageItem(b *Binding) *Schema {
-	return g.ItemOf(g.SchemaAt(b.Result.Schema, b.Paging.Items))
+	if item := g.pageItem(b, b.Paging); item != nil {
+		return item
+	}
+	return &Schema{}
+}
+
+// pageItem returns nil where the result's schema shows no list at p.Items.
+func (g *Graph) pageItem(b *Binding, p *Paging) *Schema {
+	list := g.SchemaAt(b.ResultSchema(), p.Items)
+	if list == nil {
+		return nil
+	}
+	return g.ItemOf(list)
+}
+
+// ResultSchema returns the schema of a JSON result, which is the zero Schema where the source gives none.
+func (b *Binding) ResultSchema() *Schema {
+	if b.Result == nil || b.Result.Schema == nil {
+		return &Schema{}
+	}
+	return b.Result.Schema
 }
 
 // CheckPaging reports why p cannot page b, if it cannot.
@@ -105,20 +148,26 @@ func (g *Graph) CheckPaging(b *Binding, p *Paging) error {
 	switch {
 	case !slices.Contains([]PagingKind{ByCursor, ByLastID, ByOffset, ByPage, ByNextURL, ByLink}, p.Kind):
 		return fmt.Errorf("the kind is %q, and must be cursor, lastId, offset, page, nextUrl or link", p.Kind)
-	case b.Result == nil || b.Result.Schema == nil:
+	case b.Result != nil && b.Result.Encoding != JSON && !p.Inferred:
 		return errors.New("the operation has no JSON result")
-	case len(p.Next) == 0 && (p.Kind == ByCursor || p.Kind == ByNextURL):
+	case len(p.Next) == 0 && p.Header == "" && (p.Kind == ByCursor && !p.Inferred || p.Kind == ByNextURL):
 		return fmt.Errorf("nothing says where a response has the %s", p.Kind)
 	case len(p.Input) == 0 && p.Kind != ByNextURL && p.Kind != ByLink:
 		return fmt.Errorf("nothing says which input takes the %s", p.Kind)
-	}
-	if list := g.SchemaAt(b.Result.Schema, p.Items); list == nil || g.ItemOf(list) == nil {
-		if len(p.Items) == 0 {
-			return errors.New("the result is not a list, and nothing says where its items are")
-		}
+	case p.Header != "" && !IsToken(p.Header):
+		return fmt.Errorf("%q is not the name of a header", p.Header)
+	case g.pageItem(b, p) != nil, len(p.Items) == 0 && p.Inferred:
+	case len(p.Items) == 0:
+		return errors.New("the result is not a list, and nothing says where its items are")
+	case g.Resolve(b.ResultSchema()).describesAll(p.Items[0]):
 		return fmt.Errorf("the result has no list at %q", p.Items)
 	}
 	return b.checkInputPath(p.Input)
+}
+
+// describesAll reports whether s leaves no room for a list under name that it does not show.
+func (s *Schema) describesAll(name string) bool {
+	return s.Property(name) != nil || s.AdditionalProperties == nil || s.AdditionalProperties.Kind == Never
 }
 
 func (b *Binding) checkInputPath(path Path) error {
@@ -128,17 +177,35 @@ func (b *Binding) checkInputPath(path Path) error {
 	return fmt.Errorf("no input is named %q", path[0])
 }
 
-func (w *tableWriter) paging(p *Paging) {
+func (w *tableWriter) paging(b *Binding) {
+	p := cmp.Or(b.Paging, b.UnknownPaging)
 	if p == nil {
 		return
 	}
 	w.key("paging").open('{')
 	w.text("kind", string(p.Kind))
+	w.flag("declared", !p.Inferred)
 	w.texts("items", p.Items)
+	w.flag("required", p.Required)
 	w.texts("input", p.Input)
-	w.texts("next", p.Next)
-	w.texts("more", p.More)
+	w.texts("back", p.Back)
+	writeList(&w.jsonWriter, "positions", p.Positions, func(path Path) {
+		w.open('[')
+		for _, name := range path {
+			w.string(name)
+		}
+		w.close(']')
+	})
 	w.number("start", p.Start)
+	w.flag("startUnknown", p.StartUnknown)
+	w.texts("size", p.Size)
+	w.number("defaultSize", p.DefaultSize)
+	w.texts("next", p.Next)
+	w.text("header", p.Header)
+	w.flag("underBase", p.UnderBase)
+	w.flag("linked", p.Linked)
+	w.texts("more", p.More)
+	w.texts("last", p.Last)
 	w.texts("total", p.Total)
 	w.texts("pages", p.Pages)
 	w.close('}')

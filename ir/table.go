@@ -152,6 +152,7 @@ func (w *tableWriter) api() {
 		w.close('}')
 	}
 	writeList(&w.jsonWriter, "security", g.RawSecurity(), w.credentials)
+	w.pageNames()
 	w.connector()
 	w.text("blocked", g.Blocked())
 	w.close('}')

@@ -34,7 +34,7 @@ func (w *tableWriter) binding(t Target) {
 	w.server(b.Servers)
 	writeList(&w.jsonWriter, "security", b.Security, w.credentials)
 	w.retry(b)
-	w.paging(b.Paging)
+	w.paging(b)
 	w.stream(b.Stream)
 	w.adaptation(b.Adaptation)
 	w.close('}')

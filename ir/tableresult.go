@@ -15,7 +15,7 @@ func (w *tableWriter) reading(b *Binding) {
 	if i := slices.IndexFunc(b.Successes(), (*Response).isForm); i >= 0 {
 		w.resultForm(w.g.Resolve(b.Successes()[i].Schema))
 	}
-	if b.Paging != nil {
+	if b.Paging != nil || b.UnknownPaging != nil {
 		w.key("failure").raw(pageFailure)
 	}
 }

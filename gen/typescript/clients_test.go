@@ -27,6 +27,9 @@ func TestRuntime(t *testing.T) {
 	t.Run("faults", func(t *testing.T) {
 		faultserver.Run(t, exec.Command(testenv.Tool(t, "node"), runtimeDir+"/test/fault-driver.mjs"))
 	})
+	t.Run("walks", func(t *testing.T) {
+		faultserver.RunWalks(t, exec.Command(testenv.Tool(t, "node"), runtimeDir+"/test/fault-driver.mjs"))
+	})
 	tests, _ := filepath.Glob(runtimeDir + "/test/*.test.mjs")
 	t.Run("whole", func(t *testing.T) {
 		if out := run(t, ".", "node", append([]string{"--test", "--test-reporter=tap"}, tests...)...); strings.Contains(out, "# pass 0") {

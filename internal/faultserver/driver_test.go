@@ -34,6 +34,8 @@ func driver(kind string) *exec.Cmd {
 
 func TestGoRuntime(t *testing.T) { Run(t, driver("careful")) }
 
+func TestGoWalksGiveEveryItemOrFail(t *testing.T) { RunWalks(t, driver("careful")) }
+
 type recorder struct {
 	testing.TB
 	errors strings.Builder

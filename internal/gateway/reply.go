@@ -120,10 +120,9 @@ func locatesResult(status int) bool {
 func isSafeHeader(name string) bool {
 	switch name {
 	case "Content-Type", "Content-Language", "Content-Disposition", "Content-Range", "Date", "Etag", "Last-Modified",
-		"Retry-After", "Deprecation", "Sunset", "Link", cursorHeader, "X-Correlation-Id",
-		"X-Total", "X-Total-Count", "X-Total-Pages", "X-Page", "X-Per-Page", "X-Next-Page":
+		"Retry-After", "Deprecation", "Sunset", "Link", cursorHeader, "X-Correlation-Id", "X-Per-Page":
 		return true
 	}
 	plain := strings.ReplaceAll(strings.ToLower(name), "-", "")
-	return strings.Contains(plain, "ratelimit") || strings.HasSuffix(plain, "requestid")
+	return strings.Contains(plain, "ratelimit") || strings.HasSuffix(plain, "requestid") || ir.IsPageHeader(name)
 }

@@ -18,7 +18,7 @@ const codePaging = "pagination.invalid"
 // x-tangram-pagination is. False clears it.
 func SetPaging(g *ir.Graph, b *ir.Binding, written *tree.Node) ir.Findings {
 	if isFalse(written) {
-		b.Paging = nil
+		b.Paging, b.UnknownPaging = nil, &ir.Paging{Kind: ir.ByUnknown} // declared, so no size or total is taken for a sign
 		return nil
 	}
 	p, fault := ownPaging(b, written)
@@ -31,16 +31,19 @@ func SetPaging(g *ir.Graph, b *ir.Binding, written *tree.Node) ir.Findings {
 }
 
 func ownPaging(b *ir.Binding, written *tree.Node) (*ir.Paging, *misread) {
-	if fault := checkKeys(written, "kind", "items", "input", "next", "more", "start", "total", "pages"); fault != nil {
+	if fault := checkKeys(written, "kind", "items", "input", "next", "header", "more", "last", "start", "size", "total", "pages"); fault != nil {
 		return nil, fault
 	}
 	path := func(key string) ir.Path { return pathOf(written.Get(key)) }
 	p := &ir.Paging{
 		Kind: ir.PagingKind(written.Get("kind").Str()), Items: path("items"), Input: path("input"),
-		Next: path("next"), More: path("more"), Total: path("total"), Pages: path("pages"), Start: paging.Unsaid,
+		Next: path("next"), Header: written.Get("header").Str(), More: path("more"), Last: path("last"),
+		Size: path("size"), Total: path("total"), Pages: path("pages"), Start: paging.Unsaid,
 	}
-	if len(p.Input) > 0 && b.Input(p.Input[0]) == nil {
-		p.Input = inputPath(b, p.Input, anyInput)
+	for _, input := range []*ir.Path{&p.Input, &p.Size} {
+		if len(*input) > 0 && b.Input((*input)[0]) == nil {
+			*input = inputPath(b, *input, anyInput)
+		}
 	}
 	if start := written.Get("start"); start != nil {
 		n, err := strconv.ParseUint(start.Str(), 10, 31)
@@ -59,23 +62,32 @@ func (d *Document) page(g *ir.Graph) {
 		if written := b.op.Node.Get("x-tangram-pagination"); written != nil {
 			d.findings = append(d.findings, SetPaging(g, b.binding, d.follow(written))...)
 		} else if !b.foreignPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
-			b.binding.Paging = paging.Infer(g, b.binding, paging.Links{Here: b.declaresLink(), Elsewhere: linked})
+			paging.Infer(g, b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked})
 		}
 		done()
 	}
 }
 
 func (b *binder) declaresLink() bool {
-	for response := range b.follow(b.op.Node.Get("responses")).Members() {
-		if strings.HasPrefix(response.Key, "2") {
-			for header := range b.follow(response).Get("headers").Members() {
-				if strings.EqualFold(header.Key, "Link") {
-					return b.op.Method == http.MethodGet
-				}
-			}
+	for name := range b.successHeaders() {
+		if strings.EqualFold(name, "Link") {
+			return b.op.Method == http.MethodGet
 		}
 	}
 	return false
+}
+
+// successHeaders returns the description of each header that a success declares.
+func (b *binder) successHeaders() map[string]string {
+	headers := map[string]string{}
+	for response := range b.follow(b.op.Node.Get("responses")).Members() {
+		if strings.HasPrefix(response.Key, "2") {
+			for header := range b.follow(response).Get("headers").Members() {
+				headers[header.Key] = header.Get("description").Str()
+			}
+		}
+	}
+	return headers
 }
 
 // foreignPaging reads another generator's extension, and reports whether one has settled the matter.
@@ -162,6 +174,7 @@ func (b *binder) fernPaging(written *tree.Node) *ir.Paging {
 		}
 	default:
 		p.Kind, p.Next = ir.ByNextURL, fernPath(cmp.Or(written.Get("next_uri"), written.Get("next_path")))
+		p.UnderBase = written.Get("next_uri") == nil
 	}
 	return p
 }

@@ -43,19 +43,28 @@ func TestPagingIsInferred(t *testing.T) {
 		{"get", "cursor={type: string, description: 'The `next_cursor` of `response_metadata`.'}", "members: $list", "kind:cursor,items:[members],input:[cursor],next:[response_metadata,next_cursor]"},
 		{"get", "after=$str", "data: $list, has_more: $bool", "kind:lastId,items:[data],input:[after],more:[has_more]"},
 		{"get", "", "value: $list, '@odata.nextLink': $str", "kind:nextUrl,items:[value],next:[@odata.nextLink]"},
-		{"get", "page=$int", "count: $int, next: $str, previous: $str, results: $list", "kind:nextUrl,items:[results],next:[next]"},
+		{"get", "page=$int", "count: $int, next: $str, previous: $str, results: $list", "kind:nextUrl,items:[results],positions:[[page]],next:[next],total:[count]"},
 		{"get", "page=$from1", "$list", "kind:page,input:[page],start:1"},
 		{"get", "page={type: integer, description: Zero-based.}", "content: $list, totalPages: $int", "kind:page,items:[content],input:[page],pages:[totalPages]"},
-		{"get", "offset=$int; limit=$int", "messages: $list, data: {properties: {rows: $list, total: $int}}", "kind:offset,items:[data,rows],input:[offset],total:[data,total]"},
+		{"get", "offset=$int; limit=$int", "messages: $list, data: {properties: {rows: $list, total: $int}}", "kind:offset,items:[data,rows],input:[offset],size:[limit],total:[data,total]"},
+		{"get", "page=$int", "$list", "kind:page,input:[page],startUnknown:true"},
+		{"get", "page={type: integer, minimum: 0}", "$list", "kind:page,input:[page],startUnknown:true"},
+		{"get", "page=$from1", "things: $list, total: {type: integer, description: The number of pages.}", "kind:page,items:[things],input:[page],start:1,pages:[total]"},
+		{"get", "startAt=$int; maxResults={type: integer, default: 50}", "startAt: $int, values: $list, isLast: $bool", "kind:offset,items:[values],input:[startAt],size:[maxResults],defaultSize:50,last:[isLast]"},
+		{"get", "offset=$str", "data: $list, next_page: {properties: {offset: $str}}", "kind:cursor,items:[data],input:[offset],next:[next_page,offset]"},
+		{"get", "cursor=$str", "items: $list, a: {properties: {b: {properties: {next_cursor: $str}}}}", "kind:cursor,items:[items],input:[cursor],next:[a,b,next_cursor]"},
+		{"get", "cursor=$str", "items: $list, owner: {properties: {id: $str, next_cursor: $str}}", "kind:cursor,items:[items],input:[cursor]"},
+		{"get", "cursor=$str", "ok: $bool", "kind:cursor,input:[cursor]"},
+		{"get", "cursor=$str", "hits: $list, results: $list, next_cursor: $str}, required: [hits], x: {", "kind:cursor,items:[hits],required:true,input:[cursor],next:[next_cursor]"},
+		{"get", "after=$str; before=$str", "data: $list, has_more: $bool", "kind:lastId,items:[data],input:[after],back:[before],positions:[[before]],more:[has_more]"},
+		{"post", "offset=$int; limit=$int", "offset: $int, rows: $list", "kind:offset,items:[rows],input:[offset],size:[limit]"},
 
-		{"get", "page=$int", "$list", "null"},                                                         // it may count from 0 or from 1
 		{"get", "offset=$int", "$list", "null"},                                                       // it may be a time zone's
 		{"get", "start={type: integer, default: 0}; end=$int; limit=$int", "$list", "null"},           // a range of times
 		{"get", "cursor=$str", "a: $list, b: $list, next_cursor: $str", "null"},                       // either list
 		{"get", "page=$from1; limit=$int", "id: $str, tags: $list", "null"},                           // a thing with a list
 		{"get", "after=$str", "data: $list", "null"},                                                  // a filter
 		{"get", "", "next: $str, previous: $str, results: $list", "null"},                             // a cursor or a URL
-		{"get", "cursor=$str", "items: $list, owner: {properties: {next_cursor: $str}}", "null"},      // another list's
 		{"post", "offset=$int; limit=$int", "$list", "null"},                                          // it may change things
 		{"delete", "continue=$str", "items: $list, metadata: {properties: {continue: $str}}", "null"}, // it does
 	} {
@@ -71,9 +80,23 @@ func TestALinkHeaderSpeaksForTheDocumentsOtherLists(t *testing.T) {
   /linked: {get: {responses: {200: {headers: {link: {}}, content: {application/json: {schema: {type: array}}}}}}}
   /whole: {get: {responses: {200: {content: {application/json: {schema: {type: array}}}}}}}
 `)
-	for i, want := range []string{"kind:link,items:[things]", "kind:link", "null"} {
+	for i, want := range []string{"kind:page,items:[things],input:[page],start:1,linked:true,total:[total]", "kind:link", "null"} {
 		if got := brief(g.Actions[i].Bindings[0].Paging); got != want {
 			t.Errorf("%s: got %s, want %s", g.Actions[i].Ref(), got, want)
+		}
+	}
+}
+
+func TestAListThatMayBePartialIsMarked(t *testing.T) {
+	for _, test := range [][4]string{
+		{"get", "limit=$int", "$list", "kind:unknown,size:[limit]"},
+		{"post", "", "rows: $list, more: $bool", "kind:unknown,items:[rows],more:[more]"},
+		{"get", "", "$list", "null"},
+		{"get", "limit=$int", "id: $str, tags: $list", "null"},
+	} {
+		g, _ := lower(t, listing(test[0], test[1], test[2], ""))
+		if got := brief(g.Actions[0].Bindings[0].UnknownPaging); got != test[3] {
+			t.Errorf("%s\n got %s\nwant %s", test[:3], got, test[3])
 		}
 	}
 }
@@ -87,11 +110,13 @@ func TestPagingIsDeclared(t *testing.T) {
 	for extension, want := range map[string]string{
 		"x-tangram-pagination: false":                                                                                                         "null",
 		"x-tangram-pagination: {kind: cursor, input: body_at, next: m.to}":                                                                    "kind:cursor,items:[rows],input:[body_at],next:[m,to]",
-		"x-tangram-pagination: {kind: page, input: n}":                                                                                        "kind:page,items:[rows],input:[n],start:1",
+		"x-tangram-pagination: {kind: page, input: n}":                                                                                        "kind:page,items:[rows],input:[n],startUnknown:true",
 		"x-tangram-pagination: {kind: page, input: n, start: 0}":                                                                              "kind:page,items:[rows],input:[n]",
 		"x-ms-pageable: {nextLinkName: odata.nextLink, itemName: rows}":                                                                       "kind:nextUrl,items:[rows],next:[odata.nextLink]",
+		"x-tangram-pagination: {kind: nextUrl, header: Onward, last: m.to}":                                                                   "kind:nextUrl,items:[rows],header:Onward,last:[m,to]",
+		"x-fern-pagination: {next_path: $response.m.to}":                                                                                      "kind:nextUrl,items:[rows],next:[m,to],underBase:true",
 		"x-ms-pageable: {nextLinkName: null}":                                                                                                 "null",
-		"x-fern-pagination: {offset: $request.n, results: $response.rows}":                                                                    "kind:page,items:[rows],input:[n],start:1",
+		"x-fern-pagination: {offset: $request.n, results: $response.rows}":                                                                    "kind:page,items:[rows],input:[n],startUnknown:true",
 		"x-fern-pagination: {offset: $request.n, step: $request.limit}":                                                                       "kind:offset,items:[rows],input:[n]",
 		"x-fern-pagination: {cursor: $request.n, next_cursor: $response.x}":                                                                   "kind:cursor,items:[rows],input:[n],next:[x]",
 		"x-speakeasy-pagination: {type: url, outputs: {nextUrl: \"$['m'].to\"}}":                                                              "kind:nextUrl,items:[rows],next:[m,to]",
@@ -100,7 +125,11 @@ func TestPagingIsDeclared(t *testing.T) {
 		"x-speakeasy-pagination: {type: cursor}":                                                                                              "kind:page,items:[rows],input:[page],start:1", // ignored for what is inferred
 	} {
 		g, _ := lower(t, declaring(extension))
-		if got := brief(g.Actions[0].Bindings[0].Paging); got != want {
+		p := g.Actions[0].Bindings[0].Paging
+		if p != nil {
+			p.Size, p.Positions = nil, nil // which follow from the inputs, whatever is declared
+		}
+		if got := brief(p); got != want {
 			t.Errorf("%s\n got %s\nwant %s", extension, got, want)
 		}
 	}
@@ -136,7 +165,7 @@ func TestAGraphFileKeepsAndChecksPaging(t *testing.T) {
 		t.Fatal(err)
 	}
 	table := string(again.Table(ir.Policy{}).JSON())
-	for _, want := range []string{`"success":{"path":["ok"],"equals":true}`, `"paging":{"kind":"page","items":["rows"],"input":["page"],"start":1}`} {
+	for _, want := range []string{`"success":{"path":["ok"],"equals":true}`, `"paging":{"kind":"page","items":["rows"],"input":["page"],"start":1,"size":["limit"]}`} {
 		if !strings.Contains(table, want) {
 			t.Errorf("the table lacks %s:\n%s", want, table)
 		}

@@ -59,7 +59,11 @@ func (v callVector) call(t *testing.T, client *tangram.Client) (any, error) {
 		}
 		return items, nil
 	}
-	return client.Call(t.Context(), v.Ref, input)
+	result, err := client.Call(t.Context(), v.Ref, input)
+	if err == nil && result.More != v.More {
+		t.Errorf("more is %v", result.More)
+	}
+	return result, err
 }
 
 func (v callVector) checkCounts(t *testing.T, audits, confirmations int) {

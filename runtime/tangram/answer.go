@@ -131,7 +131,11 @@ func isJSONLines(text []byte) bool {
 }
 
 func (x *exchange) readResult(resp *Response) (*Result, error) {
-	return x.readResultAs(resp, x.fallbackKind(resp))
+	result, err := x.readResultAs(resp, x.fallbackKind(resp))
+	if result != nil {
+		x.noteMore(result)
+	}
+	return result, err
 }
 
 // readResultAs takes the body for fallback unless its label says otherwise.

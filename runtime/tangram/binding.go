@@ -128,7 +128,7 @@ func parseEntry(data []byte, api *api) (*entry, error) {
 		e.byName[in.Name] = in
 	}
 	e.KeyHeader = http.CanonicalHeaderKey(e.KeyHeader)
-	e.Paged, e.Streamed = e.Paging != nil, e.Stream != nil
+	e.Paged, e.Streamed = e.Paging != nil && e.Paging.Kind != "unknown", e.Stream != nil
 	e.template = parseTemplate(cmp.Or(e.Template, e.Path))
 	if e.Server == nil {
 		e.Server = &api.Server

@@ -2,10 +2,13 @@ package tangram
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 )
 
 // A Relay is the call path taken a step at a time, for a gateway, which makes
@@ -55,7 +58,8 @@ func (r *Relay) Send(ctx context.Context, link string, seal func(link string) st
 	x := r.x
 	x.link = link
 	absolute := func(link string) string {
-		if to, err := x.url.Parse(link); err == nil {
+		underBase := x.entry.Paging != nil && x.entry.Paging.UnderBase // the call that follows it resolves it
+		if to, err := x.url.Parse(link); err == nil && !underBase {
 			link = to.String()
 		}
 		return seal(link)
@@ -72,28 +76,40 @@ func (r *Relay) Send(ctx context.Context, link string, seal func(link string) st
 	return relayed, err
 }
 
-// sealLinks also names the sealed link in the header Tangram-Cursor.
+// sealLinks puts the sealed link to the next page in Link and in Tangram-Cursor, and where the
+// body is declared to have it. A cursor in a header of the API's own gets a name that a gateway passes on.
 func (x *exchange) sealLinks(resp *Response, seal func(string) string) error {
-	link := nextLink(resp.Header.Values("Link"))
-	resp.Header.Del("Link")
-	if resp.Header.Del("Tangram-Cursor"); link != "" {
-		resp.Header.Set("Tangram-Cursor", seal(link))
-		resp.Header.Set("Link", "<"+resp.Header.Get("Tangram-Cursor")+`>; rel="next"`)
+	p := x.newPager()
+	var body []byte
+	mayBeInBody := p.Kind == "unknown" || p.Kind == "cursor" && !p.saysWhere()
+	buffers := p.Kind == "nextUrl" || mayBeInBody && kindOf(resp.Header.Get("Content-Type")) == KindJSON
+	if buffers {
+		var err error
+		if body, err = x.readBody(resp); err != nil {
+			return err
+		}
 	}
-	paging := x.entry.Paging
-	if paging == nil || paging.Kind != "nextUrl" {
-		return nil
+	text := bytes.TrimSpace(bytes.TrimPrefix(body, []byte(utf8Mark)))
+	pg, _ := p.readPage(resp, text) // the caller reports what is no page
+	link := cmp.Or(pg.link, nextLink(resp.Header.Values("Link")))
+	maps.DeleteFunc(resp.Header, func(name string, values []string) bool {
+		return name == "Link" || name == "Tangram-Cursor" || p.names.Next.has(headerKey(name)) && slices.ContainsFunc(values, isLink)
+	})
+	if p.Header != "" && pg.cursor != nil {
+		resp.Header.Set("X-Next-Cursor", plainText(pg.cursor))
 	}
-	body, err := x.readBody(resp)
-	if err != nil {
-		return err
+	if link != "" {
+		sealed := seal(link)
+		resp.Header.Set("Tangram-Cursor", sealed)
+		resp.Header.Set("Link", "<"+sealed+`>; rel="next"`)
+		if p.Kind == "nextUrl" && leadsOn(pg.at(p.Next)) {
+			page, _ := parseJSON(text, x.limits.Depth)
+			body = appendJSON(nil, withValueAt(page, p.Next, sealed))
+		}
 	}
-	page, _ := parseJSON(bytes.TrimPrefix(body, []byte(utf8Mark)), x.limits.Depth) // the caller reports what is not JSON
-	if link = stringOf(valueAt(page, paging.Next)); link != "" {
-		resp.Header.Set("Tangram-Cursor", seal(link))
-		body = appendJSON(nil, withValueAt(page, paging.Next, resp.Header.Get("Tangram-Cursor")))
+	if buffers {
+		resp.Body = io.NopCloser(bytes.NewReader(body))
 	}
-	resp.Body = io.NopCloser(bytes.NewReader(body))
 	return nil
 }
 

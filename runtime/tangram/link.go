@@ -7,8 +7,11 @@ import (
 	"strings"
 )
 
-// nextLink returns the target whose rel is "next" in Link headers (RFC 8288), or "".
-func nextLink(headers []string) string {
+func nextLink(headers []string) string { return findLink(headers, "next") }
+
+// findLink returns the first target in Link headers (RFC 8288) that has one of some relations, or "".
+func findLink(headers []string, relations ...string) string {
+	wanted := func(relation string) bool { return slices.Contains(relations, relation) }
 	rest := strings.Join(headers, ",")
 	for {
 		_, after, found := strings.Cut(rest, "<")
@@ -22,7 +25,7 @@ func nextLink(headers []string) string {
 			var param string
 			param, params = cutUnquoted(params, ';')
 			name, value, _ := strings.Cut(strings.ToLower(param), "=")
-			if strings.TrimSpace(name) == "rel" && slices.Contains(strings.Fields(strings.Trim(value, "\" \t")), "next") {
+			if strings.TrimSpace(name) == "rel" && slices.ContainsFunc(strings.Fields(strings.Trim(value, "\" \t")), wanted) {
 				return strings.TrimSpace(target)
 			}
 		}
@@ -55,7 +58,7 @@ func (x *exchange) renderLink(r *request) error {
 	if from == nil { // another transport answered the last page
 		from = base.url
 	}
-	to, err := from.Parse(x.link)
+	to, err := from.Parse(x.underBase(x.link, base))
 	if err != nil || to.User != nil || len(to.String()) > x.limits.URLBytes {
 		return x.transportError(errors.New("the link to the next page is not a usable URL"))
 	}
@@ -65,6 +68,19 @@ func (x *exchange) renderLink(r *request) error {
 	to.Fragment, to.RawQuery = "", redirectQuery(strings.ReplaceAll(to.RawQuery, " ", "%20"), r.secretQuery, false)
 	r.url = to
 	return nil
+}
+
+// underBase puts the base URL's path before a link that is a path under it, unless the link has it already.
+func (x *exchange) underBase(link string, base *endpoint) string {
+	path := "/" + strings.TrimPrefix(link, "/")
+	isPath := !strings.Contains(strings.SplitN(link, "?", 2)[0], "//") && !strings.HasPrefix(link, "?")
+	switch {
+	case x.entry.Paging == nil || !x.entry.Paging.UnderBase || !isPath:
+		return link
+	case strings.HasPrefix(path, base.path+"/"):
+		return path
+	}
+	return base.path + path
 }
 
 // bringHome returns a link at base's origin, or nil. A server behind a proxy

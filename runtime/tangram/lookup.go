@@ -24,6 +24,13 @@ func withValueAt(v any, path []string, value any) any {
 	return o
 }
 
+// withoutValueAt returns a copy of v that has nothing at path.
+func withoutValueAt(v any, path []string) any {
+	last := len(path) - 1
+	others := slices.DeleteFunc(slices.Clone(membersOf(valueAt(v, path[:last]))), func(m member) bool { return m.key == path[last] })
+	return withValueAt(v, path[:last], &object{members: others})
+}
+
 // setInputAt sets a value in the input, wherever the caller put its field.
 func (x *exchange) setInputAt(path []string, value any) {
 	x.input = withValueAt(x.input, x.inputPath(path), value).(*object)

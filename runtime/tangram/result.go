@@ -29,8 +29,11 @@ type Result struct {
 	Header    http.Header
 	Kind      Kind
 	Body      []byte // JSON and text are in UTF-8, without a byte-order mark
-	More      bool   // [Client.Collect] stopped before the end
-	Written   int64  // how many bytes [Client.Download] wrote
+	// More says that a list may have items after these: [Client.Collect] stopped before the end, or the
+	// one page of [Client.Call] has a cursor, a link, a flag or a total that says so, or is full.
+	More    bool
+	Total   int64 // beside More, how many items the server says that there are in all, or 0
+	Written int64 // how many bytes [Client.Download] wrote
 }
 
 // MarshalJSON returns JSON as it came, text as a string, bytes in base64, and null for an empty body.

@@ -42,6 +42,7 @@ type api struct {
 	Security  [][]credential `json:"security"` // of a raw request
 	Blocked   string         `json:"blocked"`
 	Success   *successTest   `json:"success"`
+	PageNames pageNames      `json:"pageNames"`
 	Connector *connector     `json:"connector"`
 }
 

@@ -3,6 +3,7 @@ package paging
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -17,6 +18,7 @@ type field struct {
 	schema      *ir.Schema
 	fallback    ir.Value
 	description string
+	required    bool // of a list
 }
 
 type fields []field
@@ -29,6 +31,9 @@ func newField(g *ir.Graph, path ir.Path, s *ir.Schema, description string) field
 	}
 	if len(path) > 1 {
 		f.holder = keyOf(path[len(path)-2])
+	}
+	if among(f.holder, "next nextpage") {
+		f.key = "next" + f.key
 	}
 	return f
 }
@@ -56,14 +61,11 @@ func (all fields) find(kind ir.Kind, keys string) field {
 
 // start returns the first page number or offset, if the input says.
 func (f field) start() (first int64, known bool) {
-	said := []string{strings.Trim(string(f.fallback), `"`)}
-	if f.schema.Constraints != nil {
-		said = append(said, string(f.schema.Minimum))
+	if number := strings.Trim(string(f.fallback), `"`); number == "0" || number == "1" {
+		return int64(number[0] - '0'), true
 	}
-	for _, number := range said {
-		if number == "0" || number == "1" {
-			return int64(number[0] - '0'), true
-		}
+	if f.minimum() == "1" { // a minimum of 0 only allows it
+		return 1, true
 	}
 	says := func(digit, word string) bool {
 		text := " " + keyWords(f.description) + " "
@@ -79,6 +81,19 @@ func (f field) start() (first int64, known bool) {
 	return 0, zero && !one
 }
 
+func (f field) minimum() string {
+	if f.schema.Constraints == nil {
+		return ""
+	}
+	return string(f.schema.Minimum)
+}
+
+// defaultNumber returns the default, if that is a positive whole number, and else 0.
+func (f field) defaultNumber() int64 {
+	n, _ := strconv.ParseUint(strings.Trim(string(f.fallback), `"`), 10, 31)
+	return int64(n)
+}
+
 func keyWords(text string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), " ")
 }
@@ -86,40 +101,57 @@ func keyWords(text string) string {
 // inputsOf puts the body's properties first: where a name is in both, the query's is a leftover.
 func inputsOf(g *ir.Graph, b *ir.Binding) fields {
 	var all fields
-	for _, location := range []ir.Location{ir.InField, ir.InQuery} {
+	for _, location := range []ir.Location{ir.InField, ir.InBody, ir.InQuery} {
 		for _, in := range b.Inputs {
 			if in.In != location {
 				continue
 			}
 			f := newField(g, ir.Path{in.Name}, in.Schema, in.Description)
 			f.key = keyOf(in.Wire)
-			all = append(all, f)
-			if strings.HasPrefix(f.key, "pag") {
-				all = append(all, membersOf(g, f.schema, f.path)...)
+			if inner := keyOf(in.Wire[strings.LastIndexAny(in.Wire, "[.")+1:]); strings.Contains(inner, "page") {
+				f.key = inner // as in "criteria[pageSize]"
 			}
+			all = append(all, f)
 		}
 	}
-	return all
+	return expand(g, all, func(f field) bool {
+		return strings.HasPrefix(f.key, "pag") || f.key == "options" || len(f.path) == 1 && b.Input(f.path[0]).In == ir.InBody
+	})
 }
 
 func membersOf(g *ir.Graph, object *ir.Schema, at ir.Path) (all fields) {
 	for _, p := range object.Properties {
-		all = append(all, newField(g, append(slices.Clip(at), p.Name), p.Schema, ""))
+		f := newField(g, append(slices.Clip(at), p.Name), p.Schema, "")
+		f.required = g.ItemOf(f.schema) != nil && object.Requires(p.Name)
+		all = append(all, f)
 	}
 	return all
 }
 
 func isAboutPage(key string) bool {
-	return containsAny(key, "meta", "paging", "paginat", "pageinfo", "cursor") || among(key, "links link page pages next")
+	return containsAny(key, "meta", "paging", "paginat", "pageinfo", "pagedetail", "cursor") || among(key, "links link page pages next nextpage")
 }
 
 // outputsOf lists, the shallowest first, what stands beside the items or in an object that is about the page.
 func outputsOf(g *ir.Graph, result *ir.Schema, items ir.Path) fields {
-	const deepest = 3
-	all := membersOf(g, g.Resolve(result), nil)
+	return expand(g, membersOf(g, g.Resolve(result), nil), func(f field) bool {
+		return isAboutPage(f.key) || len(items) > len(f.path) && slices.Equal(f.path, items[:len(f.path)])
+	})
+}
+
+// deepOutputsOf also looks in the other objects, unless they have an id or a list of their own.
+func deepOutputsOf(g *ir.Graph, result *ir.Schema) fields {
+	return expand(g, membersOf(g, g.Resolve(result), nil), func(f field) bool {
+		return !slices.ContainsFunc(f.schema.Properties, func(p ir.Property) bool { return p.Name == "id" || isList(g, p.Schema) })
+	})
+}
+
+// expand appends the members of the fields that open, and theirs. It opens each type once, so recursion ends.
+func expand(g *ir.Graph, all fields, opens func(field) bool) fields {
+	opened := map[*ir.Schema]bool{}
 	for i := 0; i < len(all); i++ {
-		f := all[i]
-		if wraps := len(items) > 1 && slices.Equal(f.path, items[:1]); len(f.path) < deepest && (isAboutPage(f.key) || wraps) {
+		if f := all[i]; len(f.schema.Properties) > 0 && !opened[f.schema] && opens(f) {
+			opened[f.schema] = true
 			all = append(all, membersOf(g, f.schema, f.path)...)
 		}
 	}

@@ -1,9 +1,10 @@
 // Package paging recognises how an operation is paged from the names and types
-// of its inputs and its result. A wrong guess would lose items in silence, so it
-// answers only where the shape is unmistakable.
+// of its inputs, its result and its headers. Where a list may come in parts and
+// nothing shows how to get the next, it says so, and a walk then fails rather than end early.
 package paging
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,33 +13,69 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
-// Links says where a document declares a Link header on the response to a GET.
-type Links struct {
-	Here, Elsewhere bool
+// Headers are what a document declares of the headers of its successes.
+type Headers struct {
+	Here          map[string]string // this operation's, with their descriptions
+	LinkElsewhere bool              // some GET has a Link
 }
 
-// Infer returns how b is paged, or nil.
-func Infer(g *ir.Graph, b *ir.Binding, links Links) *ir.Paging {
-	if b.Result == nil || b.Result.Schema == nil || b.Method != http.MethodGet && b.Method != http.MethodPost && b.Method != "QUERY" {
-		return nil
+// Infer sets b.Paging or b.UnknownPaging, if b is a list that may come in parts.
+func Infer(g *ir.Graph, b *ir.Binding, headers Headers) {
+	if b.Method != http.MethodGet && b.Method != http.MethodPost && b.Method != "QUERY" || b.Stream != nil && b.Stream.Only {
+		return
 	}
-	items, ok := findItems(g, b)
-	if !ok {
-		return nil
+	items, found := findItems(g, b)
+	s := newShape(g, b, items, headers)
+	if s.undescribed = !found; s.undescribed && !mayHideItems(g, b) {
+		return
 	}
-	s := &shape{g: g, b: b, items: items, links: links, inputs: inputsOf(g, b), outputs: outputsOf(g, b.Result.Schema, items)}
+	if p := s.infer(); p != nil {
+		b.Paging = s.complete(p)
+	} else if s.mayBePartial() {
+		b.UnknownPaging = s.complete(&ir.Paging{Kind: ir.ByUnknown})
+	}
+}
+
+func (s *shape) infer() *ir.Paging {
 	rules := []func() *ir.Paging{s.byCursor}
-	if b.Method == http.MethodGet { // the others would send a change again for want of a plain end
-		rules = append(rules, s.byLastID, s.byNextURL, s.byLink, s.byPage, s.byOffset)
+	if s.b.Method == http.MethodGet { // a link is followed with a GET, so it is a POST's last resort
+		rules = append(rules, s.byLastID, s.byNextURL, s.byHeader, s.byLink)
 	}
-	for _, rule := range rules {
+	if s.b.Method != http.MethodPost || s.searches() { // counting would send a change again, for want of a plain end
+		rules = append(rules, s.byPage, s.byOffset, s.byNextURL, s.byUndeclaredCursor)
+	}
+	for _, rule := range append(rules, s.byLinkElsewhere) {
 		if p := rule(); p != nil {
-			p.Items, p.Inferred = items, true
-			p.More = s.outputs.find(ir.Boolean, moreNames).path
 			return p
 		}
 	}
 	return nil
+}
+
+// complete adds what every inferred kind has.
+func (s *shape) complete(p *ir.Paging) *ir.Paging {
+	p.Items, p.Inferred = s.items, true
+	p.Total, p.Pages = s.totals()
+	s.addCommon(p)
+	return p
+}
+
+func (s *shape) addCommon(p *ir.Paging) {
+	p.Required = isRequired(s.g, s.b.ResultSchema(), p.Items)
+	if p.More == nil && p.Last == nil {
+		p.More, p.Last = s.outputs.find(ir.Boolean, ir.MoreNames).path, s.outputs.find(ir.Boolean, ir.LastNames).path
+	}
+	if size := s.size(); p.Size == nil && size.found() && !slices.Equal(size.path, p.Input) {
+		p.Size, p.DefaultSize = size.path, size.defaultNumber()
+	}
+	if p.Back == nil && (p.Kind == ir.ByCursor || p.Kind == ir.ByLastID) {
+		p.Back = s.backOf(p.Input)
+	}
+	for _, in := range s.inputs {
+		if among(in.key, positionNames) && !slices.Equal(in.path, p.Input) {
+			p.Positions = append(p.Positions, in.path)
+		}
+	}
 }
 
 // Unsaid is the Start of a declared paging that leaves it to [Set].
@@ -46,33 +83,28 @@ const Unsaid = -1
 
 // Set gives b a declared paging, completed from b's schemas, unless it does not fit.
 func Set(g *ir.Graph, b *ir.Binding, p *ir.Paging) error {
-	if len(p.Items) == 0 && b.Result != nil && b.Result.Schema != nil {
+	if len(p.Items) == 0 {
 		p.Items, _ = findItems(g, b)
 	}
 	if err := g.CheckPaging(b, p); err != nil {
 		return err
 	}
 	if p.Start == Unsaid {
-		p.Start = usualStart(g, b, p)
+		p.Start, p.StartUnknown = saidStart(g, b, p)
 	}
-	b.Paging = p
+	newShape(g, b, p.Items, Headers{}).addCommon(p)
+	b.Paging, b.UnknownPaging = p, nil
 	return nil
 }
 
-func usualStart(g *ir.Graph, b *ir.Binding, p *ir.Paging) int64 {
+func saidStart(g *ir.Graph, b *ir.Binding, p *ir.Paging) (start int64, unknown bool) {
 	if p.Kind != ir.ByPage && p.Kind != ir.ByOffset {
-		return 0
+		return 0, false
 	}
 	in := b.Input(p.Input[0])
-	if s := g.SchemaAt(in.Schema, p.Input[1:]); s != nil {
-		if start, known := newField(g, p.Input, s, in.Description).start(); known {
-			return start
-		}
-	}
-	if p.Kind == ir.ByPage {
-		return 1
-	}
-	return 0
+	s := cmp.Or(g.SchemaAt(in.Schema, p.Input[1:]), &ir.Schema{})
+	start, known := newField(g, p.Input, s, in.Description).start()
+	return start, !known && p.Kind == ir.ByPage
 }
 
 // CountsItems reports whether an input that may be either is an offset and not a page number.
@@ -81,7 +113,7 @@ func CountsItems(input ir.Path, otherwise bool) bool {
 		return otherwise
 	}
 	key := keyOf(input[len(input)-1])
-	return among(key, offsetNames) || otherwise && !among(key, pageNames)
+	return among(key, offsetNames) || otherwise && !among(key, ir.NumberNames)
 }
 
 // A shape is what the rules look at.
@@ -89,8 +121,13 @@ type shape struct {
 	g               *ir.Graph
 	b               *ir.Binding
 	items           ir.Path
-	links           Links
+	undescribed     bool // the result's schema does not show the items
+	headers         Headers
 	inputs, outputs fields
+}
+
+func newShape(g *ir.Graph, b *ir.Binding, items ir.Path, headers Headers) *shape {
+	return &shape{g: g, b: b, items: items, headers: headers, inputs: inputsOf(g, b), outputs: outputsOf(g, b.ResultSchema(), items)}
 }
 
 // keyOf makes the spellings of a name alike: "page[size]", "pageSize" and "page_size".

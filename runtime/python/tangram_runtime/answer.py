@@ -34,12 +34,17 @@ def read_result(body: Body) -> Flow[Result]:
     if kind == "json":
         test_success(body, data)
     yield from check_result(body, kind, data, value)
+    result = Result(x.entry.binding.id, body.status, body.headers, kind, data, value)
+    if kind == "json" and (x.entry.paging or (x.entry.binding.method == "GET" and b"[" in data)):
+        from .paging import with_more
+
+        result = with_more(x, result)
     if kind == "json" and x.config.agent_view and "view" in x.entry.adaptation:
         from .view import viewed
 
         data = viewed(x, data)
-        value = parse_plain(data.decode())
-    return Result(x.entry.binding.id, body.status, body.headers, kind, data, value)
+        return result._replace(body=data, value=parse_plain(data.decode()))
+    return result
 
 
 def fallback_kind(body: Body) -> str:

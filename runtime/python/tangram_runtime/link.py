@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 _QUOTED = r'"(?:[^"\\]|\\.)*"?'
 
 
-def next_link(header: str) -> str:
-    """Return the target whose rel is "next" in a Link header (RFC 8288), or ""."""
+def find_link(header: str, *relations: str) -> str:
+    """Return the first target in a Link header (RFC 8288) that has one of some relations, or ""."""
     for target, parameters in re.findall(f'<([^>]*)>?((?:[^,"]|{_QUOTED})*)', header):
         for parameter in re.findall(f'(?:[^;"]|{_QUOTED})+', parameters.lower()):
             name, _, value = parameter.partition("=")
-            if name.strip() == "rel" and "next" in value.strip('" \t').split():
+            if name.strip() == "rel" and not set(relations).isdisjoint(value.strip('" \t').split()):
                 return str(target.strip())
     return ""
 
@@ -33,7 +33,7 @@ def render_link(x: Exchange, draft: Draft) -> None:
 
     base = choose_endpoint(x, draft.has_secrets)
     try:  # there is no URL if another transport answered the last page
-        to = None if has_control(x.link) else split_url(urljoin(x.url or base.origin + base.path, x.link))
+        to = None if has_control(x.link) else split_url(urljoin(x.url or base.origin + base.path, _under_base(x, base)))
     except ValueError:
         to = None
     if to is None or "@" in to.netloc or len(to.geturl()) > x.config.limits.url_bytes:
@@ -43,6 +43,14 @@ def render_link(x: Exchange, draft: Draft) -> None:
         raise TransportError("upstream_failed", message, x.action)
     query = redirect_query(literally(to.query), draft.secret_query, False)
     draft.origin, draft.target = base.origin, path + (query and "?" + query)
+
+
+def _under_base(x: Exchange, base: Endpoint) -> str:
+    """Put the base URL's path before a link that is a path under it, unless the link has it already."""
+    if not (x.entry.paging or {}).get("underBase") or x.link.startswith("?") or "//" in x.link.partition("?")[0]:
+        return x.link
+    path = "/" + x.link.removeprefix("/")
+    return path if path.startswith(base.path + "/") else base.path + path
 
 
 def _path_at_home(to: SplitResult, base: Endpoint, declared: Endpoint | None) -> str | None:

@@ -25,6 +25,12 @@ def with_value_at(value: Any, path: Sequence[str], new: object) -> Any:
     return {**members, path[0]: with_value_at(members.get(path[0]), path[1:], new)}
 
 
+def without_value_at(value: Any, path: Sequence[str]) -> Any:
+    """Return a copy of value that has nothing at path."""
+    others = {name: member for name, member in members_of(value_at(value, path[:-1])).items() if name != path[-1]}
+    return with_value_at(value, path[:-1], others)
+
+
 def set_input_at(x: Exchange, path: Sequence[str], value: object) -> None:
     x.input = with_value_at(x.input, input_path(x, path), value)
 

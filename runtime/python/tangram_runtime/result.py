@@ -25,9 +25,11 @@ class Result(NamedTuple):
     value: Any
     """None, the decoded JSON, the text or the bytes."""
     more: bool = False
-    """collect_items stopped before the end."""
+    """A list may have items after these: collect_items stopped before the end, or one page says so or is full."""
     written: int = 0
     """How many bytes download_to wrote."""
+    total: int = 0
+    """Beside more, how many items the server says that there are in all."""
 
     def to_json(self) -> str:
         """Return JSON as it came, text as a string, bytes in base64, and null for an empty body."""

@@ -40,6 +40,7 @@ class Api:
         self.basic_env: str = source.get("basicEnv", "")
         self.connector: Mapping[str, Any] = source.get("connector", {})
         self.blocked: str = source.get("blocked", "")
+        self.page_names: Mapping[str, Any] = source.get("pageNames", {})
         self.success: Mapping[str, Any] = source.get("success", {})
         self.schemes = {s["name"]: _scheme(s) for s in source.get("schemes", ())}
         self.has_oauth = any(scheme.token_url for scheme in self.schemes.values())

@@ -66,7 +66,9 @@ async def call(client, vector, items):
         assert result.more == vector.get("more", False)
         return result.value
     if "items" not in vector:
-        return json.loads((await settled(client.call_result(*arguments))).to_json())
+        result = await settled(client.call_result(*arguments))
+        assert result.more == vector.get("more", False)
+        return json.loads(result.to_json())
     if isinstance(client, BlockingClient):
         items.extend(client.iter_items(*arguments))
     else:

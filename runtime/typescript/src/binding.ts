@@ -5,7 +5,7 @@ import type { Exchange } from "./exchange.js";
 import type * as optional from "./features.js";
 import type { Arguments } from "./input.js";
 import { parseJSON } from "./json.js";
-import type { Paging } from "./paging.js";
+import type { PageNames, Paging } from "./page.js";
 import { parseTemplate, type Template } from "./path.js";
 import type { Refine } from "./refine.js";
 import type { RetrySpec } from "./retry.js";
@@ -34,6 +34,7 @@ export interface API {
   schemes?: Scheme[];
   blocked?: string;
   success?: SuccessTest;
+  pageNames?: PageNames;
   connector?: Connector;
   /** Of a request that the document lacks. */
   security?: Credential[][];

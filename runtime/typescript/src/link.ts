@@ -3,12 +3,12 @@ import { chooseEndpoint, parseURL } from "./hosts.js";
 import type { Draft } from "./render.js";
 import { transportError } from "./response.js";
 
-/** Returns the target whose rel is "next" in a Link header (RFC 8288), or "". */
-export function nextLink(header: string): string {
+/** Returns the first target in a Link header (RFC 8288) that has one of some relations, or "". */
+export function findLink(header: string, ...wanted: string[]): string {
   for (const [, target = "", params = ""] of header.matchAll(/<([^<>]*)>((?:[^",]|"(?:[^"\\]|\\.)*")*)/g)) {
     for (const [param] of params.toLowerCase().matchAll(/(?:[^";]|"(?:[^"\\]|\\.)*")+/g)) {
       const relations = /^\s*rel\s*=(.*)/.exec(param)?.[1]?.split(/["\s]+/);
-      if (relations?.includes("next")) return target.trim();
+      if (relations?.some((relation) => wanted.includes(relation))) return target.trim();
     }
   }
   return "";
@@ -21,7 +21,7 @@ export function linkURL(x: Exchange, r: Draft, link: string, from: string | unde
     throw transportError(x, `the link to the next page ${fault}`);
   };
   const { prefix } = chooseEndpoint(x, r.hasSecrets);
-  const given = parseURL(link, from ?? prefix);
+  const given = parseURL(x.entry.paging?.underBase ? underBase(link, prefix) : link, from ?? prefix);
   if (!given || given.username || given.password || given.href.length > x.config.limits.urlBytes) {
     return refuse("is not a usable URL");
   }
@@ -29,6 +29,13 @@ export function linkURL(x: Exchange, r: Draft, link: string, from: string | unde
   to.hash = "";
   if (r.redirectQuery) to.search = r.redirectQuery(to.search.slice(1), false);
   return to.href;
+}
+
+/** Puts the base URL's path before a link that is a path under it, unless the link has it already. */
+function underBase(link: string, prefix: string): string {
+  if (/^\?|^[^?]*\/\//.test(link)) return link;
+  const [path, base] = [link.replace(/^\/?/, "/"), new URL(prefix).pathname.replace(/\/+$/, "")];
+  return path.startsWith(`${base}/`) ? path : base + path;
 }
 
 /** A server behind a proxy links to its declared URL, or to its own host without https. */

@@ -1,89 +1,151 @@
-import { DecodeError } from "./errors.js";
+// Walking through the pages of a call. A walk ends only where nothing shows more items.
+
+import { APIError, DecodeError, InputError, TangramError } from "./errors.js";
 import { begin, type Exchange, run } from "./exchange.js";
 import { newKey } from "./idempotency.js";
-import { linkURL, nextLink } from "./link.js";
-import { inputPath, inputWith, isRecord, resultAt, valueAt } from "./lookup.js";
-import type { Config } from "./options.js";
-import { asText, decodeError, readContent, readJSON } from "./response.js";
+import { validate } from "./input.js";
+import { findLink, linkURL } from "./link.js";
+import { inputPath, inputWith, resultAt, valueAt, withValueAt } from "./lookup.js";
+import { leadsOn, type Page, PageReader, type Paging, textOf, wholeNumber } from "./page.js";
+import { redactor } from "./redact.js";
+import { asText, decodeError, excerpt, readContent, readJSON, showsDetails, transportError } from "./response.js";
 import { plainText } from "./style.js";
-import { fromParsed, Validator } from "./validate.js";
-import { isNumeric, type Value } from "./value.js";
-
-export interface Paging {
-  kind: "cursor" | "lastId" | "offset" | "page" | "nextUrl" | "link";
-  items?: string[];
-  input?: string[];
-  next?: string[];
-  more?: string[];
-  start?: number;
-  total?: string[];
-  pages?: string[];
-}
-
-/** One response of a paged call. */
-interface Page {
-  response: Response;
-  text: string;
-  body: unknown;
-  items: unknown[];
-}
+import { fromParsed } from "./validate.js";
+import { type Members, membersOf, toPlain, type Value } from "./value.js";
 
 /** Says whether the item that was yielded last is known to be the very last. */
 export interface Progress {
   exhausted?: boolean;
 }
 
+/** How a walk has come to a page, where that is not by counting. */
+type Lead = "cursor" | "link" | "";
+
+const maxEmptyPages = 1000;
+const declare = "; declare how it is paged with x-tangram-pagination, in the document or an overlay";
+
 /** Asks the policy once. Each page then has its own deadline, retries and audit event. */
 export async function* walkPages(first: Exchange, progress: Progress = {}): AsyncGenerator<unknown> {
   const pager = new Pager(first);
+  let items: unknown[] = [];
   for (let x: Exchange | undefined = first; x; ) {
-    const current: Exchange = x;
-    const fetched: { page?: Page } = {};
     const failures: unknown[] = [];
-    try {
-      await run(current, (_, response) => pager.read(current, response, fetched));
-      x = fetched.page && pager.advance(current, fetched.page); // before the items, to know whether they are the last
-    } catch (error) {
-      failures.push(error);
-    }
-    const items = fetched.page?.items ?? [];
+    x = await pager.step(x).catch((error: unknown) => void failures.push(error));
+    const fresh = pager.takeItems();
+    const waits = items.length === 0 || fresh.length === 0;
+    items = items.concat(fresh);
+    if (x && pager.likelyEnd && waits) continue; // to know whether these items are the last
     for (const [i, item] of items.entries()) {
-      progress.exhausted = !x && i === items.length - 1;
+      progress.exhausted = !x && failures.length === 0 && i === items.length - 1;
       yield item;
     }
     if (failures.length > 0) throw failures[0];
+    items = [];
   }
 }
 
-/** The state of a walk through pages. */
+/** A response as a step has read it. */
+interface Fetched {
+  page: Page;
+  inLinkHeader: boolean;
+  fail: (fault: string) => DecodeError;
+}
+
+/** The state of a walk. */
 class Pager {
+  /** The next request only confirms the end, since totals are often wrong. */
+  likelyEnd = false;
   readonly #spec: Paging;
-  readonly #config: Config;
-  /** Cursors, links and, where pages are counted, their items. */
+  readonly #reader: PageReader;
+  readonly #usualSizes: number[];
+  readonly #size: number;
+  readonly #backward: boolean;
   readonly #seen = new Set<string>();
+  #previous = "";
+  #fetched: Fetched | undefined;
+  #start: number;
   /** The offset or the number of the current page. */
   #position: number;
+  /** The pages up to and with the current one, and their items. */
+  #index = 0;
   #count = 0;
+  #largest = 0;
+  /** The caller chose where to begin, so the index and the count are not the server's. */
+  #midway: boolean;
+  #led: Lead = "";
+  /** Page 0, or one without a number, until page 1 shows whether they are the same. */
+  #first: Page | undefined;
+  /** Items that were yielded with that page and come again. */
+  #skip = 0;
+  #emptyPages = 0;
+  #emptySince = 0;
 
   constructor(x: Exchange) {
-    this.#spec = x.entry.paging ?? { kind: "link" };
-    this.#config = x.config;
-    const first = this.#spec.input ? valueAt(x.input, inputPath(x, this.#spec.input)) : null;
-    this.#position = first === null ? (this.#spec.start ?? 0) : (wholeNumber(first) ?? 0);
-    if (first !== null) this.#repeats(plainText(first));
+    const spec: Paging = x.entry.paging ?? { kind: "link" };
+    const names = x.config.api.pageNames ?? {};
+    const first = given(x, spec.input);
+    this.#spec = spec;
+    this.#reader = new PageReader(spec, names);
+    this.#usualSizes = names.sizes ?? [];
+    this.#size = Math.max(wholeNumber(plainText(given(x, spec.size))) ?? 0, 0) || (spec.defaultSize ?? 0);
+    this.#position = this.#start = spec.start ?? 0;
+    this.#midway = !!spec.positions?.some((path) => leadsOn(toPlain(given(x, path))));
+    this.#backward = first === null && spec.kind === "lastId" && given(x, spec.back) !== null;
+    if (first === null) {
+      // Without its number, some servers answer the first page with everything.
+      if (spec.kind === "page" && spec.input && !spec.startUnknown) x.input = fitted(x, spec.input, this.#start);
+    } else if (this.#counts) {
+      this.#position = wholeNumber(plainText(first)) ?? 0;
+      if (spec.startUnknown) this.#start = Math.min(this.#position, 1);
+    } else {
+      this.#midway = true;
+      this.#seen.add(fingerprint(`next ${plainText(first)}`));
+    }
   }
 
-  /** Keeps a page that only fails a check, so that its items come before the error. */
-  async read(x: Exchange, response: Response, fetched: { page?: Page }): Promise<unknown> {
+  /** Fetches a page, and returns the call for the next. */
+  async step(x: Exchange): Promise<Exchange | undefined> {
+    try {
+      await run(x, (_, response) => this.#read(x, response));
+    } catch (error) {
+      if (this.likelyEnd && isPastTheEnd(error)) return undefined;
+      throw error;
+    }
+    return this.#fetched && this.#advance(x, this.#fetched);
+  }
+
+  /** Returns the new items of the last step, which a page that only fails a check has too. */
+  takeItems(): unknown[] {
+    const items = this.#fetched?.page.items ?? [];
+    const fresh = items.slice(this.#skip);
+    this.#skip -= items.length - fresh.length;
+    this.#fetched = undefined;
+    return fresh;
+  }
+
+  get #counts(): boolean {
+    return this.#spec.kind === "offset" || this.#spec.kind === "page";
+  }
+
+  /** The source says where a response leads on, so its absence is an end. */
+  get #saysWhere(): boolean {
+    const { kind, linked, next, header } = this.#spec;
+    return (kind === "link" && !linked) || (kind !== "lastId" && !!(next ?? header));
+  }
+
+  async #read(x: Exchange, response: Response): Promise<unknown> {
     const [content] = await readContent(x, response, "json");
     const text = content === null ? "" : asText(content);
+    const fail = (fault: string): DecodeError => decodeError(x, response, text, fault);
     const keep = (body: unknown): unknown => {
-      const items = findItems(body, this.#spec.items);
-      if (typeof items === "string") throw decodeError(x, response, text, items);
-      if (this.#counted && items.length > 0 && this.#repeats(plainText(fromParsed(items)))) {
-        throw decodeError(x, response, text, "repeats an earlier page, so paging would never end");
-      }
-      fetched.page = { response, text, body, items };
+      const page = this.#reader.read(
+        body,
+        response.headers,
+        this.#led === "cursor" && this.#spec.kind === "cursor" && !!this.#spec.next,
+      );
+      if (page.fault) throw fail(page.fault + (showsDetails(x) ? `: ${excerpt(redactor(x.config)(text))}` : ""));
+      const inLinkHeader = page.link === findLink(response.headers.get("link") ?? "", "next");
+      if (!this.#repeats(page, fail)) this.#fetched = { page, inLinkHeader, fail };
       return body;
     };
     try {
@@ -94,75 +156,180 @@ class Pager {
     }
   }
 
-  /** Returns the call for the next page, if there is one. */
-  advance(x: Exchange, page: Page): Exchange | undefined {
-    const { more: morePath, input, kind } = this.#spec;
-    const more = morePath && resultAt(page.body, morePath);
-    const value = fromParsed(this.#nextValue(page, more === true) ?? null);
-    const text = plainText(value);
-    if (more === false || (!text && more !== true)) return undefined;
-    const fail = (fault: string): DecodeError => decodeError(x, page.response, page.text, fault);
-    if (!text) throw fail("says that there is another page and not how to get it");
-    if (this.#repeats(text)) throw fail("leads back to an earlier page, so paging would never end");
-    const byLink = !input || kind === "link" || kind === "nextUrl";
-    const next = begin(this.#config, x.entry, byLink ? x.input : inputWith(x, input, fitInput(x, input, value)));
+  /** Reports whether a page is the last one again, as servers answer past the end. Any other repeat is an error. */
+  #repeats(page: Page, fail: Fetched["fail"]): boolean {
+    const keys = this.#reader.identities(page, this.#counts);
+    if (this.#first && this.#isSamePage(this.#first, page, keys)) {
+      [this.#start, this.#skip, this.#count, this.#largest] = [1, this.#first.items.length, 0, 0];
+      this.#seen.delete(this.#previous);
+    }
+    this.#first = undefined;
+    if (keys.length === 0) return false;
+    const mark = fingerprint(`page ${keys.join("\0")}`);
+    if (this.#seen.has(mark)) {
+      if (this.likelyEnd && mark === this.#previous) return true;
+      throw fail(`repeats an earlier page, so paging would never end${declare}`);
+    }
+    this.#seen.add(mark);
+    this.#previous = mark;
+    return false;
+  }
+
+  /** Goes by the pages' own numbers, or else by whether most items of the second are in the first. */
+  #isSamePage(first: Page, second: Page, keys: string[]): boolean {
+    const known = new Set(this.#reader.identities(first, true));
+    const shared = keys.filter((key) => known.has(key)).length;
+    return (first.number >= 0 && first.number === second.number) || 2 * shared > keys.length;
+  }
+
+  /** Reports whether a page of n items may have been cut short by its size. */
+  #isFull(n: number): boolean {
+    return n > 0 && [this.#size, this.#largest, ...this.#usualSizes].includes(n);
+  }
+
+  /** Counts a page. Where the caller began at a later number, the items before it are estimated. */
+  #add({ items, number }: Page): void {
+    const isFirst = this.#index++ === 0;
+    if (this.#spec.kind === "offset" && !this.#led) {
+      if (isFirst && this.#position === 0 && number === 1) this.#start = this.#position = 1; // items count from 1
+      this.#count = this.#position - this.#start;
+    } else if (this.#spec.kind === "page" && !this.#led) {
+      this.#index = this.#position - this.#start + 1;
+      if (isFirst && this.#index > 1) {
+        const each = this.#isFull(items.length) ? items.length : this.#size;
+        this.#count = (this.#index - 1) * each;
+        this.#midway ||= each === 0;
+      }
+    }
+    this.#count += items.length;
+  }
+
+  /** Says what in a page, other than its total and its size, shows that another follows. */
+  #pointsOn(page: Page): string {
+    const complete = page.items.length === 0 && this.#counts && page.total === this.#count;
+    if (page.more) return "says that there is another page";
+    if ((page.cursor !== undefined || page.link) && !complete) return "has a cursor or a link to another page";
+    const pagesRemain = !this.#midway && page.pages > this.#index && page.total !== this.#count && this.#count > 0;
+    return pagesRemain ? `is page ${this.#index} of ${page.pages}` : "";
+  }
+
+  /** Says what shows that there are items after a page's. */
+  #signOfMore(page: Page): string {
+    const sign = this.#pointsOn(page);
+    if (sign) return sign;
+    if (!this.#midway && page.total > this.#count) return `ends after ${this.#count} of ${page.total} items`;
+    const unpaged = this.#spec.declared && this.#spec.kind === "unknown";
+    const ends = this.#saysEnd(page) || this.#saysWhere || this.#led || unpaged || !this.#isFull(page.items.length);
+    return ends ? "" : `has ${page.items.length} items, which may be a full page`;
+  }
+
+  #saysEnd(page: Page): boolean {
+    return page.closed || (!this.#midway && (page.total === this.#count || page.pages === this.#index));
+  }
+
+  #advance(x: Exchange, fetched: Fetched): Exchange | undefined {
+    const { page, fail } = fetched;
+    this.#add(page);
+    if (page.last) return undefined;
+    const sign = this.#signOfMore(page);
+    const [value, how] = this.#nextValue(x, fetched);
+    const n = page.items.length;
+    const isShort = Math.max(this.#size, this.#largest) > 0 && !this.#isFull(n);
+    this.likelyEnd = !how && !sign && (n === 0 || this.#saysEnd(page) || isShort);
+    this.#largest = Math.max(this.#largest, n);
+    if (value === undefined || value === null) {
+      if (sign) throw fail(`${sign}, and nothing says how to get the rest${declare}`);
+      return undefined;
+    }
+    const mark = fingerprint(`next ${textOf(value)}`);
+    if (this.#seen.has(mark)) throw fail("leads back to an earlier page, so paging would never end");
+    this.#seen.add(mark);
+    this.#led = how;
+    this.#checkProgress(x, fetched);
+    return this.#nextCall(x, fromParsed(value));
+  }
+
+  /** Bounds a run of empty pages, by their number and by the time that one call may take. */
+  #checkProgress(x: Exchange, { page, fail }: Fetched): void {
+    const { timeout } = x.config.limits;
+    this.#emptyPages = page.items.length > 0 ? 0 : this.#emptyPages + 1;
+    if (this.#emptyPages <= 1) this.#emptySince = performance.now();
+    else if (this.#emptyPages >= maxEmptyPages) {
+      throw fail(`is the last of ${maxEmptyPages} empty pages in a row, so paging may never end`);
+    } else if (timeout && performance.now() - this.#emptySince > timeout) {
+      throw transportError(x, `timed out: ${this.#emptyPages} pages in a row were empty`);
+    }
+  }
+
+  /** Returns the cursor, link, id or number of the next page. */
+  #nextValue(x: Exchange, { page, inLinkHeader }: Fetched): [unknown, Lead] {
+    const { kind, linked, next } = this.#spec;
+    // A link is fetched with a GET, so only a Link header or a declared one can stand for another method.
+    const follows = page.link && (x.entry.method === "GET" || kind === "nextUrl" || inLinkHeader);
+    if (this.#led !== "link" && !(linked && follows)) {
+      const position = this.#nextPosition(page);
+      if (position !== undefined || (this.#counts && !this.#pointsOn(page))) return [position, ""];
+      if (kind === "lastId") return [resultAt(page.items.at(this.#backward ? 0 : -1), next ?? ["id"]), "cursor"];
+      if (kind === "cursor" && page.cursor !== undefined) return [page.cursor, "cursor"];
+    }
+    return follows ? [page.link, "link"] : [undefined, ""];
+  }
+
+  /** Goes on until a page is empty, since servers cap the size that was asked for and miscount their totals. */
+  #nextPosition(page: Page): number | undefined {
+    const { kind } = this.#spec;
+    const n = page.items.length;
+    if (kind === "page" && this.#position === 0) this.#first = page;
+    else if (!this.#counts || (n === 0 && (kind === "offset" || !this.#pointsOn(page)))) return undefined;
+    this.#position += kind === "offset" ? n : 1;
+    return this.#position;
+  }
+
+  #nextCall(x: Exchange, value: Value): Exchange {
+    const { kind, input = [], back } = this.#spec;
+    let members = this.#led === "link" ? x.input : fitted(x, (this.#backward && back) || input, value);
+    if (this.#led !== "link" && kind === "cursor" && back && given(x, back) !== null) {
+      members = without(members, inputPath(x, back)); // the two cursors exclude each other
+    }
+    const next = begin(x.config, x.entry, members);
     next.decision = x.decision;
     if (x.key) next.key = newKey(); // with the last page's key, the server would answer with the last page
-    const from = x.url;
-    if (byLink) next.link = { text, render: (linked, r) => linkURL(linked, r, text, from) };
+    const [text, from] = [plainText(value), x.url];
+    if (this.#led === "link") next.link = { text, render: (linked, r) => linkURL(linked, r, text, from) };
     return next;
   }
-
-  get #counted(): boolean {
-    return this.#spec.kind === "offset" || this.#spec.kind === "page";
-  }
-
-  #repeats(text: string): boolean {
-    const before = this.#seen.size;
-    return this.#seen.add(fingerprint(text)).size === before;
-  }
-
-  #nextValue(page: Page, more: boolean): unknown {
-    const { kind, next } = this.#spec;
-    if (this.#counted) return this.#nextPosition(page, more);
-    if (kind === "link") return nextLink(page.response.headers.get("link") ?? "");
-    if (kind === "lastId") return resultAt(page.items.at(-1), next ?? ["id"]);
-    const value = resultAt(page.body, next ?? []);
-    return value === false ? null : value;
-  }
-
-  /** Does not take a short page for the last, since servers cap the size that was asked for. */
-  #nextPosition({ body, items }: Page, more: boolean): number | null {
-    const { kind, start = 0, total, pages } = this.#spec;
-    const reached = (n: number, path?: string[]): boolean =>
-      !more && n >= ((path && wholeNumber(fromParsed(resultAt(body, path) ?? null))) ?? Number.POSITIVE_INFINITY);
-    this.#position += kind === "offset" ? items.length : 1;
-    this.#count = kind === "offset" ? this.#position - start : this.#count + items.length;
-    const lastPage = kind === "page" && reached(this.#position - start, pages);
-    return items.length === 0 || reached(this.#count, total) || lastPage ? null : this.#position;
-  }
 }
 
-/** Returns a page's items, or what is wrong. Servers leave out an array that is empty, or send null. */
-function findItems(body: unknown, path: string[] = []): unknown[] | string {
-  const list = resultAt(body, path) ?? [];
-  if (Array.isArray(list)) return list;
-  if (path.length > 0 || !isRecord(list)) return `has no array of items at ${["$", ...path].join(".")}`;
-  const [only, other] = Object.values(list).filter(Array.isArray);
-  if (other) return "has several arrays, and the API does not say which holds the items";
-  return only ?? "has no array of items";
+function given(x: Exchange, path: string[] | undefined): Value {
+  return path ? valueAt(x.input, inputPath(x, path)) : null;
 }
 
-function wholeNumber(value: Value): number | undefined {
+function without(input: Members, path: readonly string[]): Members {
+  const others = new Map(membersOf(valueAt(input, path.slice(0, -1))));
+  others.delete(path.at(-1) ?? "");
+  return withValueAt(input, path.slice(0, -1), others) as Members;
+}
+
+/** Reports whether this is how a server, a schema or a recording refuses a page that does not exist. */
+function isPastTheEnd(error: unknown): boolean {
+  if (error instanceof APIError) return [400, 404, 416, 422].includes(error.status);
+  return error instanceof TangramError && ["invalid_input", "invalid_arguments"].includes(error.code);
+}
+
+/** Returns the input with a value set, as a string for a number or the reverse where the input demands that. */
+function fitted(x: Exchange, path: string[], value: Value): Members {
   const text = plainText(value);
-  return /^[-+]?\d+$/.test(text) ? Number(text) : undefined;
-}
-
-/** Turns a number into a string or back, where a response and a parameter disagree. */
-function fitInput({ entry }: Exchange, [name = "", ...rest]: string[], value: Value): Value {
-  if (rest.length > 0 || new Validator(entry).passes(entry.byName.get(name)?.schema, value)) return value;
-  if (isNumeric(value)) return plainText(value);
-  return wholeNumber(value) === undefined ? value : BigInt(plainText(value));
+  const other = typeof value === "string" && wholeNumber(text) !== undefined ? BigInt(text) : text;
+  const [plain, converted] = [inputWith(x, path, value), inputWith(x, path, other)];
+  const faults = (input: Members): number => {
+    try {
+      validate({ ...x, input });
+      return 0;
+    } catch (error) {
+      return error instanceof InputError ? error.failures.length : 0;
+    }
+  };
+  return faults(plain) > faults(converted) ? converted : plain;
 }
 
 /** Stands for a text, so that a long walk does not keep its pages. */
