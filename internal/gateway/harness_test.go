@@ -37,7 +37,7 @@ func TestGateway(t *testing.T) {
 		"approvals": testApprovals, "approval limits": testApprovalLimits, "waiting": testWaiting, "idempotency": testIdempotency,
 		"rates": testRates, "concurrency": testConcurrency, "secrets": testSecrets, "oauth": testOAuth, "check": testCheck,
 		"paging": testPaging, "streams": testStreams, "uploads": testUploads, "folder": testFolder, "client policy": testClientPolicy,
-		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "triggers": testTriggers, "mcp": testMCP,
+		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "a client's way out": testWayOut, "triggers": testTriggers, "mcp": testMCP,
 		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
 		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,

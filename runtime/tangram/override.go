@@ -13,7 +13,7 @@ const overrideFault = "would override the request's method; send that method its
 // PHP turns a dot into "_", and drops leading spaces.
 func isOverrideName(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(strings.TrimSpace(name)), "[")
-	return name == "_method" || name == ".method" || isOverrideHeader(name)
+	return name == "_method" || name == ".method" || name == "$httpmethod" || isOverrideHeader(name)
 }
 
 func isOverrideHeader(name string) bool {
