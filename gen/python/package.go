@@ -14,7 +14,7 @@ const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call Deco
 	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
-const reexportedLazily = `Access Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError`
+const reexportedLazily = `Access Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")
@@ -61,14 +61,20 @@ func (g *generator) clientFile() gen.File {
 		about := doc{"A client for " + strings.TrimRight(g.title(), ".") + ", with an attribute for each resource."}.
 			say("An action that changes anything is refused unless the client's policy allows it.",
 				"`Options` describes the keywords. Close the client, or use it as a context manager.")
-		end := f.class(kind.prefix+"Client", f.use(f.runtime("sdk.client"), kind.prefix+"Client"), about, members)
+		base := f.use(f.runtime("sdk.client"), kind.prefix+"Client")
+		end := f.class(kind.prefix+"Client", base, about, members)
 		options := f.useForChecking("typing_extensions", "Unpack") + "[" + f.use(f.runtime(""), "Options") + "]"
 		f.line("    def __init__(\n        self, *, http_client: httpx2.", kind.prefix, "Client | None = None, **options: ", options, "\n    ) -> None:")
 		f.line("        super().__init__(", f.use(f.own("_table"), "TABLE"), ", http_client=http_client, **options)")
 		for _, r := range g.api.Resources {
 			ids := g.names.resources[r]
 			module, class := f.own("resources."+ids.module), kind.prefix+ids.class
-			f.line("\n    @", f.use("functools", "cached_property"), "\n    def ", ids.attribute, "(self) -> ", f.useForChecking(module, class), ":")
+			remark := ""
+			if ids.attribute == "request" { // the resource has the name, and the runtime's method moves aside
+				f.line("\n    request_ = ", base, ".request")
+				remark = "  # type: ignore[override]"
+			}
+			f.line("\n    @", f.use("functools", "cached_property"), "\n    def ", ids.attribute, "(self) -> ", f.useForChecking(module, class), ":", remark)
 			f.line(doc{}.quote(r.Doc).render("        "), "        from ", module, " import ", class, "\n\n        return ", class, "(self)")
 		}
 		end()

@@ -40,7 +40,7 @@ paths:
         content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
       responses: {"204": {description: Stored}}
     patch:
-      operationId: patchEntry
+      operationId: amendEntry
       tags: [entries]
       requestBody:
         required: true
@@ -74,6 +74,28 @@ paths:
             application/json: {schema: {$ref: "#/components/schemas/Party"}}
             text/csv: {schema: {type: string}}
             application/pdf: {schema: {type: string, format: binary}}
+  /requests:
+    get:
+      operationId: listRequests
+      tags: [request]
+      responses: {"200": {description: Their names, content: {application/json: {schema: {type: array, items: {type: string}}}}}}
+  /parties/{id}:
+    parameters: [{name: id, in: path, required: true, schema: {type: integer}}]
+    get:
+      operationId: getParty
+      tags: [parties]
+      responses:
+        "200":
+          description: The party
+          content:
+            application/json:
+              schema: {type: object, properties: {id: {type: integer}, name: {type: string}, since: {type: string}}}
+    patch:
+      operationId: updateParty
+      tags: [parties]
+      requestBody:
+        content: {application/json: {schema: {type: object, additionalProperties: false, properties: {name: {type: string}}}}}
+      responses: {"204": {description: Stored}}
 components:
   schemas:
     Party: {type: object, properties: {name: {type: string}, city: {type: string}}}

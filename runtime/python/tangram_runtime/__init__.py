@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from .result import Result
     from .sdk.client import AsyncClient, Client
     from .sdk.download import AsyncDownload, Download
+    from .sdk.raw import raw_response
     from .stdlib import StdlibClient
     from .table import Table
     from .trace import Stage, Trace
@@ -80,6 +81,7 @@ __all__ = [
     "TransportError",
     "Verifier",
     "WebhookError",
+    "raw_response",
 ]
 
 _HOMES = {
@@ -99,6 +101,7 @@ _HOMES = {
     "result": "Result",
     "sdk.client": "AsyncClient Client",
     "sdk.download": "AsyncDownload Download",
+    "sdk.raw": "raw_response",
     "stdlib": "StdlibClient",
     "table": "Table",
     "trace": "Stage Trace",

@@ -75,6 +75,8 @@ class Credential(NamedTuple):
 
 
 class Entry:
+    raw = False  # it is made for one request that the document lacks
+
     def __init__(self, key: str, source: Mapping[str, Any], api: Api) -> None:
         names = (source.get(name, "") for name in ("id", "action", "ref", "operationId", "method", "path", "effect"))
         flags = (source.get("idempotent", False), source.get("confirm", False))
@@ -109,6 +111,11 @@ class Entry:
         self.overlaps: Sequence[str] = source.get("overlaps", ())
         self.overlaps_any: bool = source.get("overlapsAny", False)
         self.security = [[credential_of(item) for item in alternative] for alternative in source.get("security", ())]
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether a call may be sent again although the server has acted on it."""
+        return self.binding.effect == "Stateless" or (self.binding.idempotent and self.binding.effect == "Reversible")
 
 
 def credential_of(source: Mapping[str, Any]) -> Credential:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 CallInput = Mapping[str, Any] | str | bytes | None
+Query = Mapping[str, object] | None
+NOT_PLAIN = "a raw response is that of one plain call, not of a walk through pages or events"
 
 
 class Exchange:
@@ -43,6 +45,7 @@ class Exchange:
     link = ""  # the next-page link that replaces the URL
     url = ""  # where the last request went; a link is relative to it
     masked = False  # a dry run, which renders a stand-in for each credential
+    hands_over = False  # its one response goes to the program unread
     fetched: Sequence[Fetched] = ()
     stages: Sequence[Stage] = ()
 
@@ -75,6 +78,13 @@ class Exchange:
             return traced(self, self._run(read))
         return self._run(read)
 
+    def run_plain(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
+        """Like run, for a call with one response, which the program may have asked for raw."""
+        if self.config.take_raw is None:
+            return self.run(read)
+        self.hands_over = True
+        return self.run(self.config.take_raw)
+
     def _run(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         try:
             yield from self.stage("validate", self.prepare())
@@ -103,14 +113,28 @@ class Exchange:
             from .files import find_files
 
             find_files(self, self.entry.body, self.config.files)
-        try:
-            self.arguments = Arguments(self)
-        except RecursionError:
-            raise too_deep(self) from None
+        if self.config.take_raw and not self.hands_over:
+            raise TangramError("invalid_arguments", NOT_PLAIN, self.action)
+        self._validate()
+        if self.config.has_extras:
+            from .extras import add_extras
+
+            add_extras(self)
         if self.entry.key_header and not self.key:
             from .idempotency import choose_key
 
             self.key = choose_key(self)
+
+    def _validate(self) -> None:
+        if self.entry.raw:
+            from .raw import check_request
+
+            check_request(self)
+            return
+        try:
+            self.arguments = Arguments(self)
+        except RecursionError:
+            raise too_deep(self) from None
 
     def _authorize(self) -> Flow[None]:
         self.decision, decisive = decide_call(self)
@@ -119,7 +143,7 @@ class Exchange:
 
     def _send(self, read: Callable[[Body], Flow[T]]) -> Flow[T]:
         self.deadline, self.last.number, rewind = Deadline(self.config.limits.timeout), 1, _no_files
-        if self.entry.body and (self.entry.body.encoding != "json" or self.entry.body.or_multipart):
+        if (spec := self.arguments.body_spec) and (spec.encoding != "json" or spec.or_multipart):
             from .files import mark_files
 
             rewind = mark_files(self)
@@ -159,8 +183,13 @@ class Exchange:
             for record in self.config.auditors:
                 yield Ask(record, event)
 
+    def whole_input(self) -> dict[str, Any]:
+        """Return the input with what options add, so that whoever confirms or audits a call sees all that it sends."""
+        extras = {"$query": dict(self.config.extra_query), "$body": dict(self.config.extra_body)}
+        return self.input | {name: members for name, members in extras.items() if members}
+
     def described_input(self) -> dict[str, Any]:
-        return dict(replace_files(self.input, lambda file: {"file": file.name}))
+        return dict(replace_files(self.whole_input(), lambda file: {"file": file.name}))
 
     def redact(self, text: str) -> str:
         from .redact import redactor
@@ -218,7 +247,13 @@ class BaseClient:
         return Exchange(self._table, self._config, self._table.resolve(ref), given)
 
     def _call(self, ref: str, given: CallInput) -> Flow[Result]:
-        return self._begin(ref, given).run(read_result)
+        return self._begin(ref, given).run_plain(read_result)
+
+    def _request(self, method: str, path: str, query: Query, body: object, content_type: str | None) -> Flow[Result]:
+        from .raw import begin_request
+
+        config = self._config.derive(self._table, {"content_type": content_type}) if content_type else self._config
+        return begin_request(self._table, config, method, path, query, body).run_plain(read_result)
 
 
 class BlockingClient(BaseClient):
@@ -232,6 +267,19 @@ class BlockingClient(BaseClient):
     def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
         return run(self._call(ref, input), self._driver)
+
+    def request(
+        self, method: str, path: str, *, query: Query = None, body: object = None, content_type: str | None = None
+    ) -> Result:
+        """Send a request that the document lacks, with the client's base URL, credentials, retries and limits.
+
+        The path lies below the base URL. A str, bytes or a file is sent as it is; any other body is
+        encoded to suit content_type, by default as JSON.
+
+        The policy applies. A request that may reach a declared action is decided as that action. Any
+        other GET or HEAD is a read, and the rest need a pattern such as "POST /admin/*" that permits them.
+        """
+        return run(self._request(method, path, query, body, content_type), self._driver)
 
     def iter_items(self, ref: str, input: CallInput = None) -> Generator[Any, None, None]:
         """Yield the action's events if it streams, and else the items of all its pages."""
@@ -269,6 +317,19 @@ class AwaitingClient(BaseClient):
     async def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
         return await run_async(self._call(ref, input), self._driver)
+
+    async def request(
+        self, method: str, path: str, *, query: Query = None, body: object = None, content_type: str | None = None
+    ) -> Result:
+        """Send a request that the document lacks, with the client's base URL, credentials, retries and limits.
+
+        The path lies below the base URL. A str, bytes or a file is sent as it is; any other body is
+        encoded to suit content_type, by default as JSON.
+
+        The policy applies. A request that may reach a declared action is decided as that action. Any
+        other GET or HEAD is a read, and the rest need a pattern such as "POST /admin/*" that permits them.
+        """
+        return await run_async(self._request(method, path, query, body, content_type), self._driver)
 
     def iter_items(self, ref: str, input: CallInput = None) -> AsyncGenerator[Any, None]:
         """Yield the action's events if it streams, and else the items of all its pages."""

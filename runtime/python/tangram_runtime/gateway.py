@@ -143,6 +143,9 @@ class _Deferral(Rules):
     def grant(self, binding: Binding) -> Mapping[str, bool]:
         return {"allow": True, "confirmed": True, "deny": self._table.entry(binding.key).policy.get("deny", False)}
 
+    def grant_undeclared(self, binding: Binding) -> Mapping[str, bool]:
+        return {"allow": True, "confirmed": True}
+
 
 def _or_variable(given: str | None, name: str) -> str:
     if given is None and not (given := os.environ.get(name, "").strip()):
@@ -163,7 +166,10 @@ def _may_wait(x: Exchange, refusal: Refusal, throttled: int) -> bool:
 def _refused(x: Exchange, refusal: Refusal) -> Exception:
     if refusal.code in ("policy_denied", "confirmation_required"):
         x.decision = "deny" if refusal.code == "policy_denied" else "confirmation_required"
-    return refusal.as_error(x.action)
+    error = refusal.as_error(x.action)
+    if x.entry.raw and refusal.code == "policy_denied":
+        error.remedy = "a raw request needs a grant with --raw 'METHOD /path'"
+    return error
 
 
 class _HeldByGateway(BytesIO):
@@ -172,12 +178,12 @@ class _HeldByGateway(BytesIO):
 
 
 class _Invocation:
-    """The body of POST /v1/invoke."""
+    """The body of POST /v1/invoke, or for a raw request of POST /v1/request."""
 
     def __init__(self, gateway: Gateway, x: Exchange) -> None:
         self._link, self._x = gateway._link, x
         self._uploads: list[File] = []
-        api, binding, headers = x.table.api, x.entry.binding, x.config.headers
+        binding, headers = x.entry.binding, x.config.headers
         keys = ("Idempotency-Key", x.entry.key_header)
         optional = {
             "connection": gateway.connection,
@@ -186,10 +192,18 @@ class _Invocation:
             "idempotencyKey": binding.effect != "Stateless" and (x.key or headers.get("Idempotency-Key")),
             "headers": {name: text for name, text in headers.items() if not (name in keys or is_secret_header(name))},
         }
-        self.members: dict[str, Any] = {
+        self.members: dict[str, Any] = {**self._what(), "raw": True, **{k: v for k, v in optional.items() if v}}
+
+    def _what(self) -> dict[str, Any]:
+        x = self._x
+        if x.entry.raw:
+            from .gateway_raw import describe_request
+
+            return describe_request(x)
+        api, binding = x.table.api, x.entry.binding
+        return {
             "action": binding.key,
             "input": replace_files(_checked_input(x), self._describe),
-            "raw": True,
             "client": {
                 "api": api.name,
                 "digest": api.digest,
@@ -198,7 +212,6 @@ class _Invocation:
                 "path": binding.path,
                 "effect": binding.effect,
             },
-            **{name: value for name, value in optional.items() if value},
         }
 
     def _describe(self, file: File) -> dict[str, Any]:
@@ -229,7 +242,9 @@ class _Invocation:
         return response
 
     def _request(self) -> GatewayRequest:
-        request = GatewayRequest(self._link, self._x.config, "POST", "/v1/invoke")
+        request = GatewayRequest(
+            self._link, self._x.config, "POST", "/v1/request" if self._x.entry.raw else "/v1/invoke"
+        )
         text = write_json(self.members).encode("utf-8", "replace")
         if not self._uploads:
             request.headers["Content-Type"], request.content, request.length = "application/json", text, len(text)

@@ -110,5 +110,5 @@ def send_http(x: Exchange) -> Flow[Response]:
         from .redirect import follow_redirects
 
         response = yield from follow_redirects(x, draft, request, response)
-        response.final = x.entry.binding.effect == "Irreversible"  # it has run, whatever a later 401 says
+        response.final = not x.entry.is_repeatable  # it has run, whatever a later 401 or 429 says
     return response

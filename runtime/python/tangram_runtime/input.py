@@ -65,6 +65,7 @@ class Arguments:
 
             x.input = without_returned(x.input, entry.returned)
         self._given, self._drops_none, self._validates = x.input, x.drops_none, x.config.validate
+        self.body_spec = entry.body  # how the body is sent, which an option may change
         self._v = v = Validator(x.table)
         self.parameters: list[tuple[Input, Any]] = []  # in the table's order
         if not x.input.keys() <= entry.by_name.keys():

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from .gateway import Gateway
     from .http import Middleware
     from .oauth import OAuth, RefreshStore
+    from .response import Body
     from .result import Result
     from .sources import Source
+    from .steps import Flow
     from .table import Table
     from .trace import Trace
     from .transport import Transport
@@ -62,7 +64,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     """Seconds from sending to the end of the response."""
     retries: int | None
-    """How often a call that is safe to repeat is sent again after a passing fault. The default is 2."""
+    """How often a call is sent again after a rate limit or, if that is safe, a passing fault. The default is 2."""
     backoff: tuple[float, float] | None
     """The first wait between attempts in seconds, and the most that it doubles to. The default is (0.5, 8)."""
     files: Folder | None
@@ -73,6 +75,14 @@ class Options(TypedDict, total=False):
     """Asks for another media type than the one that the operation declares."""
     idempotency_key: str | None
     """Sets the header that the operation declares for the key, or else Idempotency-Key."""
+    validate: bool | None
+    """False sends an input that its schemas refuse. Names, path values and limits are still checked."""
+    extra_query: Mapping[str, object] | None
+    """Adds or replaces query parameters, unchecked. A list repeats one, and None leaves it out."""
+    extra_body: Mapping[str, object] | None
+    """Adds or replaces top-level fields of the body, unchecked. A GET that declares none stays without."""
+    content_type: str | None
+    """Sends the body as another media type. An object is encoded to suit it: as JSON, a form or multipart parts."""
     transport: Transport | None
     """Replaces HTTP. Validation, the policy, limits on the response and audit still apply."""
     approval: str | None
@@ -150,6 +160,11 @@ class Config:
     checks: Sequence[tuple[str, Callable[[Result], object]]] = ()
     dry_run = False
     validate = True
+    extra_query: Mapping[str, list[str]] = {}
+    extra_body: Mapping[str, Any] = {}
+    content_type = ""
+    has_extras = False  # one of the four above is set
+    take_raw: Callable[[Body], Flow[Any]] | None = None  # in place of what reads the response of a plain call
 
     def __init__(self) -> None:
         self.env_sources = {}
@@ -172,6 +187,7 @@ class Config:
             raise bad_argument(f"the number of retries, {config.retries}, is negative")
         if config.backoff and not 0 < config.backoff[0] <= config.backoff[1]:
             raise bad_argument(f"a backoff must be a positive first wait and a longest one, unlike {config.backoff}")
+        config.has_extras = not config.validate or any((config.extra_query, config.extra_body, config.content_type))
         check_secrets(config, table.api)
         return config
 
@@ -209,10 +225,23 @@ class Config:
             given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
             self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}
             self.header_levels = {**self.header_levels, **dict.fromkeys(map(header_key, given), self.level)}
+        elif name in ("extra_query", "extra_body", "content_type"):
+            self._set_extra(name, value)
         elif name in _LISTS:
             setattr(self, _LISTS[name], (*getattr(self, _LISTS[name]), value))
         else:
             setattr(self, name, value)
+
+    def _set_extra(self, name: str, value: object) -> None:
+        from .extras import checked_fields, checked_media_type, query_texts
+
+        if name == "content_type":
+            self.content_type = checked_media_type(value)
+        elif name == "extra_body":
+            self.extra_body = {**self.extra_body, **checked_fields(name, value, self.limits.depth)}
+        else:
+            fields = checked_fields(name, value, self.limits.depth)
+            self.extra_query = {**self.extra_query, **query_texts(name, fields, self.limits.depth)}
 
     def _give(self, scheme: str, secret: Secret, source: Source | None = None) -> None:
         """Replace what an earlier option gave for a scheme, or for the token if that is ""."""

@@ -20,20 +20,20 @@ if TYPE_CHECKING:
 Readings = Sequence[Sequence[str]]
 
 
-def _readings(escaped: str) -> Readings:
+def readings_of(escaped: str) -> Readings:
     """Return the segments that servers may see in a path.
 
     They differ in whether they decode it before they split it, and some take /export.json for /export.
     """
     once, readings = unquote(escaped), []
     for text in dict.fromkeys((escaped, once, unquote(once).replace("\\", "/"))):
-        readings.append(segments := _segments(text))
+        readings.append(segments := segments_of(text))
         if segments and (stem := segments[-1].rpartition(".")[0]):
             readings.append([*segments[:-1], stem])
     return readings
 
 
-def _segments(text: str) -> list[str]:
+def segments_of(text: str) -> list[str]:
     """Split a path as the most lenient server does: in lower case, decoded, without ";" parameters, blanks or dots."""
     segments: list[str] = []
     for piece in text.split("/"):
@@ -66,14 +66,15 @@ def _match(pattern: Sequence[str], segments: Sequence[str]) -> bool:
     return len(pattern) == len(segments)
 
 
-def _fits(entry: Entry, readings: Readings) -> bool:
-    pattern = _segments(_pattern(entry))
+def fits(entry: Entry, readings: Readings, prefix: str = "") -> bool:
+    """Report whether some reading of a path is one of the entry's, below a prefix."""
+    pattern = segments_of(prefix + _pattern(entry))
     return any(_match(pattern, segments) for segments in readings)
 
 
 def _covers(entry: Entry, other: Entry) -> bool:
     """Report whether every path of other is one of entry too. A server then prefers other."""
-    return _fits(entry, _readings(_pattern(other).replace("**", "\0/\0").replace("*", "\0")))
+    return fits(entry, readings_of(_pattern(other).replace("**", "\0/\0").replace("*", "\0")))
 
 
 def reached(table: Table, method: str, escaped: str, own: Entry | None = None) -> list[Entry]:
@@ -82,12 +83,12 @@ def reached(table: Table, method: str, escaped: str, own: Entry | None = None) -
     The path is escaped, and lies below the server's URL. Own is left out, and so are the bindings
     that a server would prefer it to.
     """
-    readings = _readings(escaped)
+    readings = readings_of(escaped)
     texts, methods = {"/".join(segments) for segments in readings}, (method, "GET" if method == "HEAD" else method)
     keys = [key for key, its, rough in _rough_routes(table) if its in methods and any(glob(rough, t) for t in texts)]
-    found = [entry for entry in map(table.entry, keys) if _fits(entry, readings)]
+    found = [entry for entry in map(table.entry, keys) if fits(entry, readings)]
     others = [entry for entry in found if not own or entry.binding.action_id != own.binding.action_id]
-    if own and _fits(own, readings):
+    if own and fits(own, readings):
         return [entry for entry in others if not _covers(entry, own)]
     exact = [entry for entry in found if _match(_pattern(entry).split("/"), escaped.split("/"))]
     return [entry for entry in others if not any(_covers(entry, e) and not _covers(e, entry) for e in exact)]
@@ -99,7 +100,7 @@ def _rough_routes(table: Table) -> list[tuple[str, str, str]]:
     routes = []
     for key, names in table.rows.items():
         method, _, written = names[5].partition(" ")
-        pattern = "/".join(_segments(re.sub(r"\{[^}]*\}", "*", re.split("[?#]", written)[0])))
+        pattern = "/".join(segments_of(re.sub(r"\{[^}]*\}", "*", re.split("[?#]", written)[0])))
         routes.append((key, method, "*" if table.api.connector else pattern + "*"))  # a connector may change the path
     return routes
 
@@ -117,8 +118,8 @@ def spelled(x: Exchange, any_path: bool) -> list[Entry]:
             escaped += "\0"  # a credential or a setting fills it
     if any_path:
         return reached(x.table, x.entry.binding.method, escaped, x.entry)
-    readings = _readings(escaped)
-    return [entry for entry in map(x.table.entry, x.entry.overlaps) if _fits(entry, readings)]
+    readings = readings_of(escaped)
+    return [entry for entry in map(x.table.entry, x.entry.overlaps) if fits(entry, readings)]
 
 
 def barred_at(x: Exchange, method: str, url: str) -> str:
@@ -130,7 +131,7 @@ def barred_at(x: Exchange, method: str, url: str) -> str:
         return ""
     escaped = to.path.removeprefix(base.path)
     if not to.path.startswith(base.path + "/"):  # it may spell the base in another way
-        prefix, segments = _segments(base.path), _segments(unquote(to.path))
+        prefix, segments = segments_of(base.path), segments_of(unquote(to.path))
         if segments[: len(prefix)] != prefix:
             return ""
         escaped = "/" + "/".join(segments[len(prefix) :])

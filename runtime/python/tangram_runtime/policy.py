@@ -24,7 +24,7 @@ class Policy:
 
     An action is a generated constant, or a pattern over Resource.Action, an action id, a binding
     id, an operation id or "METHOD /path", after an optional "name:" of the API. A pattern is
-    case-sensitive and * is its only wildcard.
+    case-sensitive and * is its only wildcard. A route that no action has names raw requests.
 
     Args:
         allow: Mutations that may be sent.
@@ -72,25 +72,34 @@ def _patterns(actions: Iterable[str]) -> tuple[str, ...]:
 class Rules:
     """A policy, as it stood when a client took it, applied to one table."""
 
+    denied: Sequence[str] = ()
+
     def __init__(self, policy: Policy, table: Table) -> None:
         self.confirm, self.decide = policy.confirm, policy.decide
         self._lists = {name: _patterns(getattr(policy, name)) for name in ("allow", "confirmed", "deny")}
         self._grants: dict[str, Mapping[str, bool]] = {}
-        source = table.api.name
+        source, self.denied = table.api.name, self._lists["deny"]
         # A pattern that matches nothing is refused: a misspelt deny would fail open.
         for pattern in dict.fromkeys(pattern for patterns in self._lists.values() for pattern in patterns):
-            if pattern != "*" and not _matches(pattern, source, _all_names(table)):
+            if pattern != "*" and not _matches(pattern, source, _all_names(table)) and not _names_raw(pattern, table):
                 hint = table.suggest(pattern)
                 raise bad_argument(f"the policy's pattern {quote(pattern)} matches no action of {source}{hint}")
 
     def grant(self, binding: Binding) -> Mapping[str, bool]:
         """Return which of the lists name a binding."""
         if binding.key not in self._grants:
-            self._grants[binding.key] = {
-                name: any(names_binding(pattern, binding) for pattern in patterns)
-                for name, patterns in self._lists.items()
-            }
+            self._grants[binding.key] = self.grant_undeclared(binding)
         return self._grants[binding.key]
+
+    def grant_undeclared(self, binding: Binding) -> Mapping[str, bool]:
+        """Like grant, for a binding that need not be the table's."""
+        return {name: any(names_binding(p, binding) for p in patterns) for name, patterns in self._lists.items()}
+
+
+def _names_raw(pattern: str, table: Table) -> bool:
+    from .route import names_raw_requests
+
+    return names_raw_requests(pattern, table)
 
 
 def _all_names(table: Table) -> list[str]:
@@ -123,15 +132,16 @@ def glob(pattern: str, name: str) -> bool:
     return rest.endswith(literals[-1])
 
 
-def _grant(rules: Rules | None, entry: Entry) -> Mapping[str, bool]:
-    return rules.grant(entry.binding) if rules else entry.policy
+def grant_of(rules: Rules | None, entry: Entry) -> Mapping[str, bool]:
+    """Return which of the policy's lists name a binding. A raw request has been given its own."""
+    return rules.grant(entry.binding) if rules and not entry.raw else entry.policy
 
 
 def decide(rules: Rules | None, entry: Entry) -> Decision:
     if rules and rules.decide:
         decision = rules.decide(entry.binding)
         return decision if decision in ("allow", "confirmation_required") else "deny"
-    grant, binding = _grant(rules, entry), entry.binding
+    grant, binding = grant_of(rules, entry), entry.binding
     if grant.get("deny") or (binding.effect != "Stateless" and not grant.get("allow")):
         return "deny"
     if (binding.needs_confirmation or binding.effect == "Irreversible") and not grant.get("confirmed"):
@@ -174,7 +184,7 @@ def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
         why = spelling + ", which needs confirmation"
         if x.decision == "deny":
             raise refuse(x, "policy_denied", spelling + ", which the policy does not allow")
-    if x.decision == "deny" and (_grant(rules, x.entry).get("deny") or x.entry.binding.effect == "Stateless"):
+    if x.decision == "deny" and (grant_of(rules, x.entry).get("deny") or x.entry.binding.effect == "Stateless"):
         raise refuse(
             x, "policy_denied", "the policy denies it", "to call it, set a policy whose deny does not match it"
         )

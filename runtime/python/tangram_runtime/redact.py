@@ -51,6 +51,8 @@ def _given_secrets(x: Exchange, with_modifiers: bool) -> Iterator[str]:
         yield from derived_secrets(x)
     declared = {scheme.usual.wire for scheme in api.schemes.values() if not scheme.modifier}
     headers = (*config.headers.items(), *config.default_headers().items())
+    if with_modifiers:
+        yield from (text for name, texts in config.extra_query.items() if is_secret_header(name) for text in texts)
     yield from (value for name, value in headers if name in declared or is_secret_header(name))
 
 

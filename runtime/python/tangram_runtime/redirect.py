@@ -70,6 +70,11 @@ def _target(x: Exchange, draft: Draft, request: Request, response: Response, hop
         to = None
     if to is None or "@" in to.netloc or len(to.geturl()) > x.config.limits.url_bytes:
         raise _Refusal("its Location is not a usable URL")
+    if x.entry.raw:
+        from .raw import leaves_base
+
+        if leaves_base(x, to):
+            raise _Refusal("it leads out of the base URL")
     if action := barred_at(x, request.method, to.geturl()):
         raise _Refusal(f"it leads to {action}, which the policy does not allow")
     return to

@@ -91,10 +91,10 @@ def render(x: Exchange) -> Draft:
         from .connector import adapt_request
 
         adapt_request(x, draft)
-    if draft.has_body and x.entry.body:
+    if draft.has_body and x.arguments.body_spec:
         from .body import render_body
 
-        render_body(x, draft, x.entry.body)
+        render_body(x, draft, x.arguments.body_spec)
     _render_headers(x, draft)
     if x.link:
         from .link import render_link
@@ -104,6 +104,10 @@ def render(x: Exchange) -> Draft:
         check_link(x, draft.origin + draft.target)
     else:
         _render_url(x, draft)
+    if x.config.extra_query:
+        from .extras import render_extra_query
+
+        render_extra_query(x, draft)
     return draft
 
 

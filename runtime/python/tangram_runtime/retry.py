@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import socket
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from math import ceil
 from random import random
-from time import time
 from typing import TYPE_CHECKING, TypeVar
 
 from .errors import APIError, DecodeError, TangramError
+from .ratelimit import asked_wait, is_rate_limited
 from .steps import Flow, Sleep
 from .transport import Attempt, NotConnected
 
@@ -27,9 +28,10 @@ def persist(x: Exchange, read: Callable[[Body], Flow[T]], error: TangramError, r
     retries, uncertain = 0, False
     while True:
         uncertain = uncertain or _is_uncertain(x.last)
-        if not (_renew_credentials(x) and rewind()):
+        if not ((_renew_credentials(x) or _accept_any_type(x)) and rewind()):
             wait = _backoff(x, retries) if _may_retry(x, retries) else None
             if wait is None or not rewind():
+                _note_rate_limit(x.last, error)
                 raise _warn(x, error) if uncertain else error
             yield from x.stage("wait", _sleep(wait))
             retries += 1
@@ -55,7 +57,7 @@ def note_failure(last: Attempt, cause: Exception) -> None:
 
 
 def may_pass(cause: BaseException) -> bool:
-    """Report whether the failure of a request is one that waiting could mend."""
+    """Report whether the failure of a request is one that waiting could fix."""
     return not isinstance(cause, (TangramError, TypeError)) and not any(map(_lasts, _chain(cause)))
 
 
@@ -85,13 +87,25 @@ def _renew_credentials(x: Exchange) -> bool:
     return last.renewed
 
 
+def _accept_any_type(x: Exchange) -> bool:
+    """Report whether the server cannot produce the declared types, and then ask for any.
+
+    Some servers find that out only after they have acted.
+    """
+    if x.last.status != 406 or x.last.final or x.config.headers.get("Accept") or not x.entry.is_repeatable:
+        return False
+    x.config = x.config.derive(x.table, {"accept": "*/*"})
+    return True
+
+
 def _may_retry(x: Exchange, retries: int) -> bool:
     entry, last = x.entry, x.last
     if retries >= x.config.retries or entry.retry.get("disabled") or last.final or x.deadline.held:
         return False
-    if not lists(entry.retry.get("statuses", PASSING_STATUSES), last.status) and (
-        not last.broken or last.status >= 300
-    ):
+    statuses = entry.retry.get("statuses", PASSING_STATUSES)
+    if is_rate_limited(last):
+        return lists(statuses, 429) or lists(statuses, last.status)
+    if not lists(statuses, last.status) and (not last.broken or last.status >= 300):
         return False
     if entry.binding.effect == "Stateless" or entry.key_header:
         return True
@@ -105,7 +119,7 @@ def lists(statuses: Sequence[str], status: int) -> bool:
 
 def _backoff(x: Exchange, retries: int) -> float | None:
     """Return how long to wait, if there is time for that."""
-    wait = _retry_after(x.last.headers)
+    wait = asked_wait(x.last)
     if wait is None:
         spec = x.entry.retry
         first, longest = x.config.backoff or (spec.get("initialMs", 500) / 1000, spec.get("maxMs", 8000) / 1000)
@@ -115,24 +129,10 @@ def _backoff(x: Exchange, retries: int) -> float | None:
     return wait if x.deadline.allows(wait) else None
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    if not (text := headers.get("retry-after")):
-        return None
-    try:
-        return seconds if (seconds := float(text)) >= 0 else None
-    except ValueError:
-        then = _parse_date(text)
-    now = _parse_date(headers.get("date", "")) or time()  # the server's clock may differ from ours
-    return None if then is None else max(then - now, 0)
-
-
-def _parse_date(text: str) -> float | None:
-    from email.utils import mktime_tz, parsedate_tz
-
-    try:
-        return mktime_tz(parts) if (parts := parsedate_tz(text)) else None
-    except (ValueError, OverflowError, IndexError):
-        return None
+def _note_rate_limit(last: Attempt, error: TangramError) -> None:
+    """Make the error of a call that ends at a rate limit say when that is lifted."""
+    if isinstance(error, APIError) and is_rate_limited(last) and (wait := asked_wait(last)):
+        error.message += f"; the rate limit is lifted in {ceil(wait)} s"
 
 
 def _warn(x: Exchange, error: TangramError) -> TangramError:

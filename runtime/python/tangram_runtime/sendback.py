@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .binding import Entry
+    from .schema import Schema
+    from .table import Table
 
 
 def without_returned(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
@@ -18,17 +20,23 @@ def without_returned(given: dict[str, Any], names: Sequence[str]) -> dict[str, A
     return kept if 2 * (len(given) - len(kept)) > len(names) else given
 
 
-def spread(entry: Entry, members: Mapping[str, object]) -> dict[str, object]:
-    """Return the inputs that send a result as a flattened body. What the write does not declare goes under "body"."""
+def spread(table: Table, entry: Entry, members: Mapping[str, object]) -> dict[str, object]:
+    """Return the inputs that send a result as a flattened body.
+
+    A property that neither the read nor the write declares goes along, unless the write takes no others.
+    """
     names = {item.wire: item.name for item in entry.fields}
     inputs = {names[key]: value for key, value in members.items() if key in names}
-    known = {
-        *names,
-        *entry.returned,
-        *entry.read_only,
-        *(item.wire for item in entry.parameters if item.place == "path"),
-    }
-    return inputs | {"body": {key: value for key, value in members.items() if key not in known}}
+    in_path = (item.wire for item in entry.parameters if item.place == "path")
+    known = {*names, *entry.returned, *entry.read_only, *in_path}
+    is_open = entry.body is not None and _takes_others(table, entry.body.schema)
+    return inputs | {"body": {key: value for key, value in members.items() if is_open and key not in known}}
+
+
+def _takes_others(table: Table, schema: Schema) -> bool:
+    if schema.ref:
+        return _takes_others(table, table.schema(schema.ref))
+    return bool(schema.pattern_properties) or not (schema.additional and schema.additional.never)
 
 
 def without_null_members(patch: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -33,6 +33,8 @@ class Scheme(NamedTuple):
 class Api:
     def __init__(self, source: Mapping[str, Any]) -> None:
         self.name: str = source.get("name", "")
+        self.package: str = source.get("package", "")
+        self.security: Sequence[Any] = source.get("security", ())  # of a raw request
         self.digest: str = source.get("digest", "")
         self.is_manifest: bool = source.get("origin") == "manifest"
         self.server = Server(source.get("server", {}))

@@ -104,7 +104,10 @@ class Call:
 
     @property
     def input(self) -> dict[str, Any]:
-        """A copy of the input, under wire names. A file appears as {"file": name}."""
+        """A copy of the input, under wire names. A file appears as {"file": name}.
+
+        What extra_query and extra_body add is under "$query" and "$body". A raw request is its method, path and body.
+        """
         return dict(parse_plain(self.input_json))
 
     @property
@@ -123,7 +126,7 @@ class Call:
     def files(self) -> list[File]:
         """The uploads, in the order that the input names them."""
         files: list[File] = []
-        replace_files(self._x.input, files.append)
+        replace_files(self._x.whole_input(), files.append)
         return files
 
     @property

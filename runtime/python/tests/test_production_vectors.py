@@ -17,7 +17,7 @@ from tangram_runtime.transport import NotConnected
 
 FOLDER = Path(__file__).parents[2] / "conformance/production"
 FILES = {path: EXACT.decode(path.read_text("utf-8")) for path in sorted(FOLDER.glob("*.json"))}
-KEYS = CALL_KEYS | {"items", "take", "more", "preview", "curl", "audits", "confirmations"}
+KEYS = CALL_KEYS | {"items", "take", "more", "preview", "curl", "audits", "confirmations", "request", "raw"}
 KINDS = {"policy": "Policy", "input": "Input", "api": "API", "transport": "Transport", "decode": "Decode"}
 UUID = re.compile("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}")
 
@@ -56,7 +56,14 @@ async def call(client, vector, items):
     async def settled(value):
         return await value if hasattr(value, "__await__") else value
 
+    if request := vector.get("request"):
+        keywords = {snake(name): value for name, value in request.items()}
+        return json.loads((await settled(client.request(**keywords))).to_json())
     arguments = vector["ref"], write_json(vector["input"]) if "input" in vector else vector.get("inputText")
+    if vector.get("raw"):
+        response = await settled(runtime.raw_response(client.call, *arguments))
+        pieces = list(response) if isinstance(client, BlockingClient) else [piece async for piece in response]
+        return {"status": response.status, "body": b"".join(pieces).decode()}
     if "preview" in vector:
         preview = await settled(client.dry_run(*arguments))
         assert preview.curl() == vector.get("curl", preview.curl())
@@ -79,11 +86,12 @@ async def call(client, vector, items):
 
 def production_options(file, vector, monkeypatch, asked):
     shared, own = file.get("options", {}), vector.get("options", {})
-    options = options_of({**shared, **own, "policy": shared.get("policy", {}) | own.get("policy", {})}, monkeypatch)
+    policy = shared.get("policy", {}) | own.get("policy", {})
+    options = options_of({**shared, **own, **({"policy": policy} if policy else {})}, monkeypatch)
     if oauth := options.get("oauth"):
         given = {snake(name): value for name, value in oauth.items()}
         options["oauth"] = OAuth(**given | {"token": Token(**oauth.get("token", {}))})
-    if confirm := options["policy"].confirm:
+    if confirm := policy and options["policy"].confirm:
         options["policy"].confirm = lambda call: asked.append(call) or confirm(call)
     return options | {"backoff": (1e-6, 1e-6)}
 
@@ -94,8 +102,8 @@ def test_call(path, vector, kind, size, monkeypatch):
     assert vector.keys() <= KEYS
     script, audits, asked, items, error = FaultyScript(vector.get("responses", ()), size), [], [], [], None
     options = production_options(FILES[path], vector, monkeypatch, asked) | {"audit": audits.append}
-    client = kind(table_of(path.parent / FILES[path]["table"], vector.get("api")), script, options)
     try:
+        client = kind(table_of(path.parent / FILES[path]["table"], vector.get("api")), script, options)
         result = asyncio.run(call(client, vector, items))
     except TangramError as raised:
         error, result = raised, getattr(raised.result, "value", raised.result or (items if "items" in vector else None))
@@ -113,6 +121,8 @@ def test_call(path, vector, kind, size, monkeypatch):
     for key in vector.keys() & {"result", "items", "preview"}:
         assert result == json.loads(write_json(vector[key]))
     assert (len(audits), len(asked)) == (vector.get("audits", len(audits)), vector.get("confirmations", len(asked)))
+    if "audit" in vector:
+        assert [event._replace(timestamp="TIME").to_json() for event in audits] == vector["audit"]
     assert all(body.closed for body in script.bodies)
 
 

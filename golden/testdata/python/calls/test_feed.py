@@ -22,6 +22,9 @@ PRINTED = """True Posts.Draft: HTTP 503 Service Unavailable; it may have happene
 Hi
 gh
 6
+a
+200 application/json 53
+[]
 ['Bearer granted']
 ['Bearer from-the-vault']
 a
@@ -40,10 +43,11 @@ class Feed(BaseHTTPRequestHandler):
         answers = {
             "/posts": {"posts": [{"id": 1}, {"id": 2}], "next_cursor": "a"},
             "/posts?cursor=a": {"posts": [{"id": 3}]},
+            "/tags?unused=true": [],
             "/tags": [self.headers["Authorization"]],
             "/token": {"access_token": "granted"},
         }
-        label, body = "application/json", json.dumps(answers[self.path])
+        label, body = "application/json", json.dumps(answers[self.path.removesuffix("?preview=true")])
         if b'"stream":true' in sent:
             label, body = "text/event-stream", 'data: {"id":1,"text":"Hi"}\n\ndata: {"id":1,"text":"gh"}\n\n'
         self.send_response(503 if b"outage" in sent else 200)

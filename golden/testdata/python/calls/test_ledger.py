@@ -54,6 +54,48 @@ def test_a_stray_null_does_not_stop_a_result_from_being_sent_back():
     assert json.loads(sent[1]) == {"amount": 2, "party": {}}
 
 
+def test_what_only_the_read_has_is_left_out():
+    client, sent = answering('{"id":1,"name":"Ada","since":"May"}')
+    party = client.parties.get(id=1)
+    client.parties.update(id=party.id, body=party)
+    assert sent[1] == '{"name":"Ada"}'
+
+
+def test_none_is_null_at_any_depth_of_a_merge_patch():
+    client, sent = answering("")
+    patch = {"memo": None, "party": {"city": None}, "labels": {"old": None, "new": "a"}}
+    client.entries.amend(id=1, **patch)
+    assert json.loads(sent[0]) == patch
+
+
+def test_a_typed_method_has_ways_out():
+    client, sent = answering("")
+    client.with_options(validate=False, extra_body={"memo": None}).entries.replace(id=1, state="void")
+    assert json.loads(sent[0]) == {"state": "void", "memo": None}
+
+
+def test_the_raw_response_of_a_typed_method():
+    client, _ = answering("{not json")
+    with ledger.raw_response(client.entries.get, id=1) as response:
+        assert (response.status, response.headers["Content-Type"], response.read()) == (200, "application/json", b"{not json")
+    assert ledger.raw_response(client.entries.amend, id=1).read() == b"{not json"
+    with pytest.raises(ledger.DecodeError):  # the client itself is unchanged
+        client.entries.get(id=1)
+    with pytest.raises(ledger.TangramError, match="one plain call"):
+        ledger.raw_response(client.entries.list_all)
+
+    async def read():
+        client, _ = answering("{not json", kind=ledger.AsyncClient)
+        return await (await ledger.raw_response(client.entries.get, id=1)).read()
+
+    assert asyncio.run(read()) == b"{not json"
+
+
+def test_a_resource_keeps_the_name_request():
+    client, _ = answering('["a"]')
+    assert client.request.list() == client.request_("GET", "/queue").value == ["a"]
+
+
 def test_an_async_method_takes_a_model_too():
     client, sent = answering("", kind=ledger.AsyncClient)
     asyncio.run(client.entries.replace(id=1, body=models.Entry(id=1, amount=Decimal("1.10"))))

@@ -61,7 +61,7 @@ def test_bad_input_is_refused_before_sending():
         (lambda: client.orders.create(payment=None, coupon=None), "$.payment must be object, not null"),
         (lambda: client.orders.create(payment={"a": [{1}]}, coupon=None), "$.payment.a[0] is of type set"),
         (lambda: client.files.upload(file=io.StringIO("a")), "$.file is a file opened as text"),
-        (lambda: client.call("Orders.Create", {"payment": CARD, "coupon": None, "seats": None}), "$.seats must be integer"),
+        (lambda: client.call("Orders.Create", {"payment": CARD, "coupon": None, "seats": "2"}), "$.seats must be integer"),
     ]:
         with pytest.raises(shop.InputError) as raised:
             call()

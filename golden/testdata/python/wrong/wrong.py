@@ -29,10 +29,15 @@ books.entries.replace(id=entry.id, body=entry, if_match="1")
 books.entries.replace(id=1, amount=entry.amount, state=entry.state, booked_at=entry.booked_at, splits=entry.splits)
 books.entries.replace(id=1, amount=1.5, rate=Decimal(1), party=entry.party, means=entry.means, labels=entry.labels)
 books.entries.import_(body=[entry, {"amount": 1, "party": entry.party}])
+books.entries.amend(id=1, memo=None, party={"city": None}, labels={"old": None})
+assert_type(ledger.raw_response(books.entries.get, id=1), ledger.Download)
+assert_type(books.request.list(), list[str])
+assert_type(books.request_("GET", "/queue", query={"page": 2}), ledger.Result)
 if entry.state == "a new value":
     entry.state = "posted"
 
 books.entries.replace(id=1, body=entry.party)  # wrong: another model
+ledger.raw_response(books.entries.get, id="1")  # wrong: the type of a keyword that is passed on
 books.entries.replace(id=1)  # wrong: neither the fields nor a model
 books.entries.replace(id=1, amount=1, state="psoted")  # wrong: not of the enum
 next(feed.AsyncClient().posts.list_all())  # wrong: it is async
@@ -55,4 +60,5 @@ models.Ordre  # wrong: a misspelt model
 
 async def read() -> None:
     assert_type(await AsyncClient().orders.get(id=1), models.Order)
+    assert_type(await ledger.raw_response(ledger.AsyncClient().entries.get, id=1), ledger.AsyncDownload)
     await AsyncClient().orders.get(id="1")  # wrong: its type

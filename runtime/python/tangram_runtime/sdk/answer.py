@@ -89,5 +89,5 @@ def _unfit(body: Body, answer: Answer) -> Exception:
     if label and answer.label != "json":
         fault = f"is {excerpt(label)} and {fault}"
     error = decode_error(body, answer.raw, fault)
-    error.remedy = "the answer is in this error's body, and the client's call method returns one of any kind"
+    error.remedy = "the answer is in this error's body, and the client's call or raw_response returns one of any kind"
     return error

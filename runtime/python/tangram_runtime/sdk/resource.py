@@ -39,11 +39,13 @@ class _BaseResource:
         if hasattr(body, "_tangram_members") and "body" not in entry.by_name:
             from ..sendback import spread
 
-            params = spread(entry, body._tangram_members()) | {k: v for k, v in params.items() if k != "body"}
+            params = spread(self._table, entry, body._tangram_members()) | {
+                k: v for k, v in params.items() if k != "body"
+            }
         return Exchange(self._table, self._config, entry, params, typed=True)
 
     def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
-        return self._begin(key, params).run(read)
+        return self._begin(key, params).run_plain(read)
 
     def _walk(self, key: str, params: Params, item: ResultType, events: bool, decimals: bool) -> Flow[None]:
         from ..items import Sink
