@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -67,8 +68,8 @@ func (g *Graph) Guards() *Guards {
 
 // itemsPath returns the declared path of a page's items, or else the name of the result's only list.
 func (g *Graph) itemsPath(b *Binding) Path {
-	if b.Paging != nil && len(b.Paging.Items) > 0 {
-		return b.Paging.Items
+	if paging := cmp.Or(b.Paging, b.UnknownPaging); paging != nil && len(paging.Items) > 0 {
+		return paging.Items
 	}
 	if b.Result == nil || b.Result.Schema == nil {
 		return nil
@@ -255,22 +256,14 @@ func (b *shapeBuilder) result(binding *Binding) int {
 			shapes = append(shapes, b.of(b.g.SchemaAt(binding.Stream.Item, Path{"data"})))
 		}
 	}
-	for _, cursor := range binding.cursors() {
+	if paging := binding.Paging; paging != nil && paging.Kind != ByLastID && len(paging.Next) > 0 {
 		shape := b.leaf(Kept)
-		for _, name := range slices.Backward(cursor) {
+		for _, name := range slices.Backward(paging.Next) {
 			shape = b.add(Shape{Members: map[string]int{name: shape}})
 		}
 		shapes = append(shapes, shape)
 	}
 	return b.anyOf(shapes...)
-}
-
-// cursors returns the paths in a response of what the caller is to send back for the next page.
-func (b *Binding) cursors() (paths []Path) {
-	if b.Paging != nil && b.Paging.Kind != ByLastID && len(b.Paging.Next) > 0 {
-		paths = append(paths, b.Paging.Next)
-	}
-	return paths
 }
 
 func (b *shapeBuilder) item(binding *Binding, items Path) int {

@@ -71,7 +71,7 @@ func TestRealToolsFitEveryHost(t *testing.T) {
 		if g == nil {
 			t.Fatal(findings.Err())
 		}
-		defs := Define([]Source{{Graph: g, Grants: GrantsOf(g, ir.Policy{Allow: []string{"*"}})}}, Tools)
+		defs := Define([]Source{{Graph: g, Grants: GrantsOf(g, ir.Policy{Allow: []string{"*"}, Reveal: []string{"*"}})}}, Tools)
 		if checkTools(t, defs.Tools); len(defs.Routes) != len(g.Actions) {
 			t.Errorf("%s: %d tools for %d actions", document, len(defs.Routes), len(g.Actions))
 		}

@@ -44,7 +44,7 @@ type container struct {
 	place
 	isObject bool
 	wantsKey bool
-	next     place // of the member whose key was read
+	next     place // of an item, or of the member whose key was read
 	key      nameKind
 	labelled bool // its "name" or "key" is a secret's, which makes its "value" one
 }
@@ -71,8 +71,17 @@ func (gs *Guards) markOf(shapes []int) ir.Mark {
 	return ir.Marks[rank]
 }
 
-func (p place) isSecret() bool {
+func (p *place) isSecret() bool {
 	return p.mark == ir.SecretText || p.mark == ir.SecretBytes || p.mark == ir.SecretOther
+}
+
+var startsToken, inNumber = byteSet(`{}[],"-0123456789`), byteSet("0123456789+-.eE")
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
 }
 
 // scan appends to out what it makes of the next piece of text.
@@ -84,6 +93,10 @@ func (s *scanner) scan(out, piece []byte, last bool) []byte {
 	s.held = nil
 	copied := 0
 	for i := 0; i < len(text); {
+		if !startsToken[text[i]] {
+			i++
+			continue
+		}
 		end := s.tokenEnd(text, i)
 		if end > len(text) && !last {
 			s.held = text[i:]
@@ -108,12 +121,14 @@ func (s *scanner) tokenEnd(text []byte, i int) int {
 	case len(s.open) == 0:
 	case c == '"':
 		return s.stringEnd(text, i)
-	case c == '-' || '0' <= c && c <= '9':
-		rest := bytes.TrimLeft(text[i:], "0123456789+-.eE")
-		if len(rest) == 0 {
-			return len(text) + 1
+	case inNumber[c]:
+		for i < len(text) && inNumber[text[i]] {
+			i++
 		}
-		return len(text) - len(rest)
+		if i == len(text) {
+			return i + 1
+		}
+		return i
 	}
 	return i + 1
 }
@@ -139,7 +154,7 @@ func (s *scanner) stringEnd(text []byte, start int) int {
 func (s *scanner) take(token []byte) []byte {
 	c := token[0]
 	if c == '{' || c == '[' {
-		s.open = append(s.open, container{place: s.current(), isObject: c == '{', wantsKey: c == '{'})
+		s.begin(c == '{')
 		return nil
 	}
 	if len(s.open) == 0 {
@@ -156,25 +171,23 @@ func (s *scanner) take(token []byte) []byte {
 		if top.key&isLabel != 0 && s.all.names.kindOf(token)&isListed != 0 {
 			top.labelled = true
 		}
-		return s.hideString(s.current(), token)
-	case (c == '-' || '0' <= c && c <= '9') && !top.wantsKey && s.current().isSecret():
+		return s.hideString(&top.next, token)
+	case inNumber[c] && !top.wantsKey && top.next.isSecret():
 		return s.standIn(ir.SecretOther)
 	}
 	return nil
 }
 
-// current returns the place of the value that comes next.
-func (s *scanner) current() place {
-	if len(s.open) == 0 {
-		return s.root
+func (s *scanner) begin(isObject bool) {
+	c := container{place: s.root, isObject: isObject, wantsKey: isObject}
+	if len(s.open) > 0 {
+		c.place = s.open[len(s.open)-1].next
 	}
-	top := &s.open[len(s.open)-1]
-	if top.isObject {
-		return top.next
+	if !isObject {
+		c.next = c.place
+		c.next.spread = false
 	}
-	item := top.place
-	item.spread = false
-	return item
+	s.open = append(s.open, c)
 }
 
 func (s *scanner) enter(object *container, key []byte) {
@@ -206,7 +219,7 @@ var (
 )
 
 // hideString takes a string with its quotes. Where the place says nothing, the text may.
-func (s *scanner) hideString(at place, token []byte) []byte {
+func (s *scanner) hideString(at *place, token []byte) []byte {
 	const shortest = len(`"a://:b@c"`)
 	switch {
 	case at.mark == ir.Kept || len(token) <= len(`""`):

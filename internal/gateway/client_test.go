@@ -277,7 +277,7 @@ func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 func testMCP(w *world) {
 	token := w.grant("agent", consent.Offer{Policy: ir.Policy{Allow: []string{"Orders.Create"}}})
 	agrees := &sdk.ClientOptions{ElicitationHandler: func(context.Context, *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-		return &sdk.ElicitResult{Action: "accept"}, nil
+		return &sdk.ElicitResult{Action: "accept", Content: map[string]any{"allow": true}}, nil
 	}}
 	transport := &sdk.StreamableClientTransport{Endpoint: w.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(token)}}
 	session := must(sdk.NewClient(&sdk.Implementation{Name: "test"}, agrees).Connect(w.Context(), transport, nil))

@@ -67,6 +67,12 @@ func (w *reply) result(r *tangram.Result) error {
 	if cursor := r.Header.Get(cursorHeader); cursor != "" {
 		head = ir.AppendString(append(head, `,"cursor":`...), cursor)
 	}
+	if r.More {
+		head = append(head, `,"more":true`...)
+	}
+	if r.Total > 0 {
+		head = strconv.AppendInt(append(head, `,"total":`...), r.Total, 10)
+	}
 	if location := r.Header.Get("Location"); location != "" && r.Kind == tangram.KindEmpty && locatesResult(r.Status) {
 		head = ir.AppendString(append(head, `,"location":`...), location)
 	}

@@ -52,6 +52,7 @@ func TestOnlyWhatWasSentMayHaveHappened(t *testing.T) {
 	if text := s.call("orders_create", order).text(); strings.Count(text, "may have happened") != 1 || !strings.Contains(text, `"mayHaveHappened":true`) {
 		t.Errorf("after a 500: %s", text)
 	}
+	s = newShop(t, mcp.Tools, permitAll, Options{}) // with no connection to use again
 	s.upstream.Close()
 	if text := s.call("orders_create", order).text(); strings.Contains(text, "may have happened") || !strings.Contains(text, "upstream_failed") {
 		t.Errorf("with nothing listening: %s", text)

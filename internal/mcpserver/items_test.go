@@ -64,7 +64,7 @@ func TestMaxItemsInToolsMode(t *testing.T) {
 	s.wantSent("GET /shop/posts/live")
 
 	accept := func(asked reply) string {
-		return fmt.Sprintf(`"requestState":%q,"inputResponses":{"confirm":{"action":"accept"}},`, asked.RequestState)
+		return fmt.Sprintf(`"requestState":%q,"inputResponses":{"confirm":{"action":"accept","content":{"allow":true}}},`, asked.RequestState)
 	}
 	const three = `{"max_items":2,"max_items_":3}`
 	asked := s.call("posts_search", three)

@@ -11,6 +11,7 @@ import (
 type success struct {
 	Truncated   *truncation `json:"truncated,omitempty"` // first, where a reader cannot miss it
 	More        bool        `json:"more,omitempty"`      // there may be items after these
+	Total       int64       `json:"total,omitempty"`     // how many there are in all, if the API says so
 	StoppedBy   *failure    `json:"stoppedBy,omitempty"` // what kept the rest of them from coming
 	Location    string      `json:"location,omitempty"`  // of what an answer without a body points to
 	Note        string      `json:"note,omitempty"`
@@ -32,7 +33,7 @@ const LeastResultBytes = 2000
 // shape keeps the fields that were asked for, within the server's size.
 func (s *Server) shape(result *tangram.Result, fields selection, stoppedBy *failure) success {
 	value := marshal(result)
-	out := success{More: result.More}
+	out := success{More: result.More, Total: result.Total}
 	if stoppedBy != nil {
 		out.StoppedBy = &failure{stoppedBy.Code, mcp.Shorten(stoppedBy.Message, 300), stoppedBy.Status, stoppedBy.MayHaveHappened}
 	}

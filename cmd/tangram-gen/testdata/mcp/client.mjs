@@ -17,7 +17,7 @@ const client = new Client({ name: "test", version: "1" }, { capabilities: { elic
 const asked = [];
 client.setRequestHandler("elicitation/create", (request) => {
   asked.push(request.params.message);
-  return { action: "accept", content: {} };
+  return { action: "accept", content: { allow: true } };
 });
 await client.connect(transport);
 const { tools } = await client.listTools();

@@ -16,7 +16,7 @@ async def main(revision, target, *args):
 
     async def confirm(context, params):
         asked.append(params.message)
-        return ElicitResult(action="accept", content={})
+        return ElicitResult(action="accept", content={"allow": True})
 
     if args:
         server = StdioServerParameters(command=target, args=list(args), env=dict(os.environ))

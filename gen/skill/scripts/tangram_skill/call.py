@@ -42,7 +42,7 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
         raise refusal
     # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
     options["policy"] = Policy(deny=["*"]) if refusal else _policy_for(binding, locked["actions"])
-    options["agent_view"] = True
+    options["agent_view"] = options["redact_answers"] = True
     if "local-package" in arguments.flags:
         from .local import run_locally
 
@@ -124,8 +124,10 @@ class _View(NamedTuple):
     def present(self, result: Result, collected: bool) -> dict[str, Any]:
         result = self.hider.result(result, collected)
         data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
-        if collected:
+        if collected or result.more:
             data["more"] = result.more
+        if result.total:
+            data["total"] = result.total
         if result.kind == "empty" and (location := result.headers.get("location")):
             data["location"] = self.hider.message(location)
         if result.kind == "binary":

@@ -35,7 +35,7 @@ class Guard:
         """Refuses a call that would mint a secret nobody can see, change its method, or overwrite a secret."""
         if self.rules.get("mints") and not self.reveal:
             reason = "it makes a credential, which would be hidden and so lost"
-            return self._refuse("policy_denied", f"{reason}; the skill's owner can generate it with --reveal")
+            return self._refuse("policy_denied", f"{reason}; the skill's owner must give it --permit and --reveal")
         members = _members(given)
         if place := self._find_override(members):
             reason = f"{place} could make the server take the request for another method"
