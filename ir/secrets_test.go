@@ -126,6 +126,15 @@ components:
 	}
 }
 
+func TestNoCursorsNameIsASecrets(t *testing.T) {
+	names := new(ir.Graph).Guards().Names
+	for name := range strings.FieldsSeq(ir.NextNames) {
+		if names.IsSecret(name) {
+			t.Errorf("%s would be hidden from a walk", name)
+		}
+	}
+}
+
 func TestTheManualListsTheSecretNames(t *testing.T) {
 	page, err := os.ReadFile("../docs/secrets.md")
 	if err != nil {

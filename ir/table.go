@@ -27,6 +27,7 @@ type TableEntry struct {
 
 // Table derives the call table, with p as the default policy.
 func (g *Graph) Table(p Policy) *Table {
+	p.Reveal = nil // a client hides nothing
 	w := newTableWriter(g, p)
 	w.api()
 	table := &Table{API: w.take()}

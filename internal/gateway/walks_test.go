@@ -37,7 +37,11 @@ func (w *world) addSearch(effect ir.Effect) {
 	w.shop.HandleFunc("POST /found", func(out http.ResponseWriter, r *http.Request) {
 		asked, _ := strconv.Atoi(r.FormValue("page"))
 		page, _ := answered.LoadOrStore(r.Header.Get("Idempotency-Key"), max(asked, 1))
-		_, _ = fmt.Fprintf(out, `{"items":[%d],"pages":3}`, page)
+		items := ""
+		if page.(int) <= 3 {
+			items = fmt.Sprint(page)
+		}
+		_, _ = fmt.Fprintf(out, `{"items":[%s],"pages":3}`, items)
 	})
 }
 
@@ -70,9 +74,9 @@ func testApprovedWalks(w *world) {
 
 	w.contains(search(`,"max_items":10`), "[1,2,3]")
 	w.contains(search(`,"max_items":10`), "confirmation_required")
-	w.equal("sent", w.sent.Load(), 3)
+	w.equal("sent", w.sent.Load(), 4) // an empty page confirms the end
 	lines := must(json.Marshal(must(w.store.AuditLines(w.Context(), store.AuditQuery{}, 100))))
-	w.equal("lines under the approval", strings.Count(string(lines), walk.ID), 3)
+	w.equal("lines under the approval", strings.Count(string(lines), walk.ID), 4)
 }
 
 func testKeysOfPages(w *world) {

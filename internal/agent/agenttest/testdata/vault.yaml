@@ -9,7 +9,7 @@ paths:
       parameters:
         - {name: token, in: query, schema: {type: string}}
         - {name: filter, in: query, schema: {type: object}}
-      x-tangram-pagination: {kind: cursor, items: hosts, input: token, next: scan_token}
+      x-tangram-pagination: {kind: cursor, items: hosts, input: token, next: scan_token, total: count}
       responses:
         "200":
           description: A page.
@@ -20,6 +20,7 @@ paths:
                 properties:
                   hosts: {type: array, items: {$ref: "#/components/schemas/Host"}}
                   scan_token: {type: string}
+                  count: {type: integer}
   /hosts/{id}:
     parameters: [{name: id, in: path, required: true, schema: {type: string}}]
     get:
