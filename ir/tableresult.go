@@ -15,7 +15,9 @@ func (w *tableWriter) reading(b *Binding) {
 	if i := slices.IndexFunc(b.Successes(), (*Response).isForm); i >= 0 {
 		w.resultForm(w.g.Resolve(b.Successes()[i].Schema))
 	}
-	if b.Paging != nil || b.UnknownPaging != nil {
+	result := w.g.Resolve(b.Result.Schema)
+	isList := b.UnknownPaging != nil && (result.Kind == Array || len(b.UnknownPaging.Items) > 0 && result.Property("id") == nil)
+	if b.Paging != nil || isList { // a thing, such as a job, may have an error of its own
 		w.key("failure").raw(pageFailure)
 	}
 }

@@ -29,6 +29,7 @@ import (
 type totals struct {
 	documents, failed, operations int
 	described, raw                int // inputs and results whose source has a schema, and those of them that are raw JSON
+	walked, unknown               int // operations with an input for a page's size or position, by whether their paging is known
 }
 
 func main() {
@@ -50,6 +51,7 @@ func main() {
 	})
 	fmt.Printf("%d documents, %d failed, %d operations; raw JSON for %d of %d inputs and results that have a schema (%.2f%%)\n",
 		sum.documents, sum.failed, sum.operations, sum.raw, sum.described, 100*float64(sum.raw)/float64(max(sum.described, 1)))
+	fmt.Printf("of the operations with paging inputs, %d are walked and %d have no known way to the next page\n", sum.walked, sum.unknown)
 	if err != nil || sum.failed > 0 || sum.documents == 0 {
 		log.Fatal("the sweep failed: ", err)
 	}
@@ -65,12 +67,24 @@ func (sum *totals) add(path string) error {
 		return fmt.Errorf("%d actions for %d operations", len(g.Actions), written)
 	}
 	sum.countRaw(g, findings)
+	sum.countPaging(g)
 	_, goErr := golang.Generate(g, golang.Options{WriteModule: true})
 	_, pythonErr := python.Generate(g, python.Options{})
 	_, typescriptErr := typescript.Generate(g, typescript.Options{})
 	_, mcpErr := mcp.Generate(g, mcp.Options{})
 	_, skillErr := skill.Generate(g, skill.Options{Name: g.Name})
 	return errors.Join(g.Check(), goErr, pythonErr, typescriptErr, mcpErr, skillErr)
+}
+
+func (sum *totals) countPaging(g *ir.Graph) {
+	hasInputs := func(p *ir.Paging) bool { return p != nil && len(p.Input)+len(p.Size)+len(p.Positions) > 0 }
+	for t := range g.Targets() {
+		if hasInputs(t.Binding.Paging) {
+			sum.walked++
+		} else if hasInputs(t.Binding.UnknownPaging) {
+			sum.unknown++
+		}
+	}
 }
 
 // countOperations counts without the loader's help.

@@ -92,7 +92,8 @@ func TestAListThatMayBePartialIsMarked(t *testing.T) {
 		{"get", "limit=$int", "$list", "kind:unknown,size:[limit]"},
 		{"post", "", "rows: $list, more: $bool", "kind:unknown,items:[rows],more:[more]"},
 		{"get", "", "$list", "null"},
-		{"get", "limit=$int", "id: $str, tags: $list", "null"},
+		{"get", "limit=$int", "id: $str, tags: $list", "kind:unknown,items:[tags],size:[limit]"},
+		{"get", "", "id: $str, lines: $list, total: $int", "null"},
 	} {
 		g, _ := lower(t, listing(test[0], test[1], test[2], ""))
 		if got := brief(g.Actions[0].Bindings[0].UnknownPaging); got != test[3] {

@@ -105,12 +105,13 @@ func (s *shape) searches() bool {
 
 // mayBePartial reports whether an input or an output shows that a response may not hold all the items.
 func (s *shape) mayBePartial() bool {
-	if !s.isEnvelope() {
+	if s.b.Result != nil && s.b.Result.Encoding != ir.JSON {
 		return false
 	}
 	total, pages := s.totals()
-	flagged := s.outputs.find(ir.Boolean, ir.MoreNames+" "+ir.LastNames).found()
+	isPage := !s.undescribed && !s.outputs.find(ir.Any, "id").found()
+	flagged := isPage && s.outputs.find(ir.Boolean, ir.MoreNames+" "+ir.LastNames).found()
 	limited := s.size().found() || s.takesPosition()
 	reads := s.b.Method != "POST" || s.searches()
-	return flagged || reads && (limited || !s.undescribed && (total != nil || pages != nil) && !s.outputs.find(ir.Any, "id").found())
+	return flagged || reads && (limited || isPage && (total != nil || pages != nil))
 }

@@ -26,10 +26,12 @@ func Infer(g *ir.Graph, b *ir.Binding, headers Headers) {
 	}
 	items, found := findItems(g, b)
 	s := newShape(g, b, items, headers)
-	if s.undescribed = !found; s.undescribed && !mayHideItems(g, b) {
-		return
+	s.undescribed = !found
+	var p *ir.Paging
+	if found || mayHideItems(g, b) {
+		p = s.infer()
 	}
-	if p := s.infer(); p != nil {
+	if p != nil {
 		b.Paging = s.complete(p)
 	} else if s.mayBePartial() {
 		b.UnknownPaging = s.complete(&ir.Paging{Kind: ir.ByUnknown})
