@@ -28,10 +28,11 @@ func pages(t *testing.T) map[string]string {
 }
 
 // A page's console blocks run in order, in a folder that holds a copy of the
-// examples. What follows a command is what it prints, with "..." for any text,
+// examples and the overlays that the page shows. What follows a command is what it prints, with "..." for any text,
 // and a command that is shown printing nothing must succeed.
 func TestConsoleExamples(t *testing.T) {
 	blocks := regexp.MustCompile("(?ms)^```console\n(.*?)^```")
+	overlays := regexp.MustCompile("(?ms)^```yaml\n(# (\\w+\\.yaml)\noverlay: .*?)^```")
 	needsPkl := regexp.MustCompile(`examples/(orders|connector)|--package|pkl`)
 	path := strings.Join([]string{filepath.Dir(testenv.Program(t)), filepath.Join(testenv.Root(t), ".tools", "bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
 	for page, text := range pages(t) {
@@ -53,6 +54,9 @@ func TestConsoleExamples(t *testing.T) {
 				if err := os.CopyFS(filepath.Join(dir, example), os.DirFS(filepath.Join("..", example))); err != nil {
 					t.Fatal(err)
 				}
+			}
+			for _, file := range overlays.FindAllStringSubmatch(text, -1) {
+				save(t, dir, file[2], file[1])
 			}
 			env := []string{"PATH=" + path, "URL=" + service.URL, "TANGRAM_LIBRARY_TOKEN=" + server.Card, "TANGRAM_HOME=" + t.TempDir()}
 			for _, step := range strings.Split("\n"+session, "\n$ ")[1:] {

@@ -225,6 +225,21 @@ func (s *sending) failure(err error) error {
 	return f
 }
 
+// printMore tells a person that a result is one page of a longer list.
+func (s *sending) printMore(w io.Writer, result *tangram.Result) {
+	if !result.More {
+		return
+	}
+	note := "There may be more"
+	if result.Total > 0 {
+		note = "There are " + console.Count(int(result.Total), "item") + " in all"
+	}
+	if s.request == nil {
+		note += "; to collect them, add --max-items N"
+	}
+	console.Printf(w, "%s\n", note)
+}
+
 func (s *sending) printResult(result *tangram.Result) error {
 	data := map[string]any{"bindingId": result.BindingID, "result": result}
 	if s.attached {
@@ -236,6 +251,12 @@ func (s *sending) printResult(result *tangram.Result) error {
 	if s.endpoint != "" {
 		data["endpoint"] = s.endpoint
 	}
+	if result.More {
+		data["more"] = true
+	}
+	if result.Total > 0 {
+		data["total"] = result.Total
+	}
 	location := result.Header.Get("Location")
 	if location != "" && result.Kind == tangram.KindEmpty {
 		data["location"] = location
@@ -244,6 +265,7 @@ func (s *sending) printResult(result *tangram.Result) error {
 		switch result.Kind {
 		case tangram.KindJSON:
 			console.PrintJSON(w, result.Body)
+			s.printMore(w, result)
 		case tangram.KindText:
 			console.Printf(w, "%s\n", result.Body)
 		case tangram.KindBinary:

@@ -73,6 +73,20 @@ func TestCallRefusesWhatGoesAroundThePolicy(t *testing.T) {
 	}
 }
 
+func TestAPlainCallSaysThatThereIsMore(t *testing.T) {
+	call, _ := depot(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		pages := map[string]string{"": `{"crates":[1,2],"next_cursor":"a","total":3}`, "a": `{"crates":[3]}`}
+		_, _ = io.WriteString(w, pages[r.FormValue("cursor")])
+	})
+	if o := call("", "list"); o.Data["more"] != true || o.Data["total"] != 3.0 {
+		t.Errorf("the first page: %s", o.stdout)
+	}
+	if o := call(`{"cursor":"a"}`, "list"); o.status != 0 || o.Data["more"] != nil || o.Data["total"] != nil {
+		t.Errorf("the last page: %s", o.stdout)
+	}
+}
+
 func TestCallEarnsNo406(t *testing.T) {
 	const document = `openapi: 3.1.0
 info: {title: Reports}

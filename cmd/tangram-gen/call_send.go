@@ -100,7 +100,7 @@ func (s *sending) checkFlags() error {
 		return console.InvalidArguments("--raw sends one request; leave out --max-items")
 	case c.Bool("raw-response") && (collects || c.IsSet("output")):
 		return console.InvalidArguments("--raw-response prints one response; leave out --max-items and --output")
-	case collects && b.Paging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
+	case collects && b.Paging == nil && b.UnknownPaging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
 		return console.InvalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
 	case collects && c.IsSet("output"):
 		return console.InvalidArguments("--output saves one response; leave it out, and redirect the items that --max-items prints")

@@ -129,6 +129,26 @@ func (x *exchange) checkExtraQuery() error {
 	return nil
 }
 
+// protectPaging refuses an extra that replaces what a walk sets at one of paths, since each page would be the same.
+func (x *exchange) protectPaging(paths ...[]string) error {
+	for _, path := range paths {
+		if len(path) == 0 || x.entry.byName[path[0]] == nil {
+			continue
+		}
+		in := x.entry.byName[path[0]]
+		name, extra := in.Wire, x.extras.fields
+		if in.In == inBody && len(path) > 1 {
+			name = path[1]
+		} else if in.In != inField {
+			extra = x.extras.query
+		}
+		if extra != nil && slices.ContainsFunc(extra.members, func(m member) bool { return m.key == name }) {
+			return x.fail(CodeInvalidArguments, "a walk sets "+name+" for each page; give its first value as an input, not as an extra", "")
+		}
+	}
+	return nil
+}
+
 func (x *exchange) addExtraBody() error {
 	e, body := *x.entry, x.args.body
 	addsFields := x.extras.fields != nil && (e.Body != nil || !isRead(e.Method))

@@ -65,6 +65,9 @@ type pager struct {
 // walkPages asks the policy once. Each page then has its own deadline, retries and audit event.
 func (x *exchange) walkPages(ctx context.Context, s *sink) error {
 	p := x.newPager()
+	if err := x.protectPaging(p.Input, p.Back); err != nil {
+		return err
+	}
 	if p.Kind == "page" && !p.StartUnknown && x.given(p.Input) == nil { // without it, some servers answer with everything
 		x.setInputAt(p.Input, x.fitInput(p.Input, numberOf(p.Start)))
 	}

@@ -28,6 +28,7 @@ func New() http.Handler {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /books", l.list)
 	routes.HandleFunc("POST /books/{id}/borrow", l.borrow)
+	routes.HandleFunc("GET /hours", hours)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+Card {
 			http.Error(w, "show a library card", http.StatusUnauthorized)
@@ -38,6 +39,11 @@ func New() http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		routes.ServeHTTP(w, r)
 	})
+}
+
+// hours is missing from the document on purpose, for the manual's page on wrong documents.
+func hours(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(map[string]string{"opens": "09:00"})
 }
 
 func (l *library) list(w http.ResponseWriter, r *http.Request) {

@@ -81,6 +81,18 @@ def _protect_own_query(x: Exchange) -> None:
             raise TangramError("invalid_arguments", message, x.action)
 
 
+def protect_paging(x: Exchange) -> None:
+    """Refuse an extra that replaces what a walk sets, since each page would be the same."""
+    paging = x.entry.paging or {}
+    for path in (paging.get("input"), paging.get("back")):
+        if not path or not (item := x.entry.by_name.get(path[0])):
+            continue
+        name = path[1] if item.place == "body" and len(path) > 1 else item.wire
+        if name in (x.config.extra_body if item.place in ("body", "field") else x.config.extra_query):
+            message = f"a walk sets {name} for each page; give its first value as an input, not as an extra"
+            raise TangramError("invalid_arguments", message, x.action)
+
+
 def _add_extra_body(x: Exchange) -> None:
     config, arguments = x.config, x.arguments
     body, spec = arguments.body, arguments.body_spec

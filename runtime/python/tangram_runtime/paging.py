@@ -30,6 +30,10 @@ _DECLARE = "; declare how it is paged with x-tangram-pagination, in the document
 
 def walk_pages(first: Exchange, sink: Sink) -> Flow[None]:
     """The policy is asked once. Each page then has its own deadline, retries and audit event."""
+    if first.config.has_extras:
+        from .extras import protect_paging
+
+        protect_paging(first)
     walk = _Walk(first, sink)
     x: Exchange | None = first
     items: list[Any] = []

@@ -80,6 +80,20 @@ export class Extras {
     }
   }
 
+  /** Refuses an extra that replaces what a walk sets, since each page would be the same. */
+  protectPaging({ entry }: Exchange): void {
+    for (const [first = "", second] of [entry.paging?.input ?? [], entry.paging?.back ?? []]) {
+      const input = entry.byName.get(first);
+      if (!input) continue;
+      const name = (input.in === "body" && second) || input.wire;
+      if (!(input.in === "body" || input.in === "field" ? this.#fields : this.#query).has(name)) continue;
+      throw badArgument(
+        `a walk sets ${name} for each page; give its first value as an input, not as an extra`,
+        entry.ref,
+      );
+    }
+  }
+
   /** Returns a rendered URL with the extra parameters. A next-page link keeps those that it has. */
   inURL(x: Exchange, url: string): string {
     if (this.#query.size === 0) return url;

@@ -26,6 +26,7 @@ const declare = "; declare how it is paged with x-tangram-pagination, in the doc
 
 /** Asks the policy once. Each page then has its own deadline, retries and audit event. */
 export async function* walkPages(first: Exchange, progress: Progress = {}): AsyncGenerator<unknown> {
+  first.config.extras?.protectPaging(first);
   const pager = new Pager(first);
   let items: unknown[] = [];
   for (let x: Exchange | undefined = first; x; ) {
