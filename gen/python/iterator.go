@@ -19,7 +19,7 @@ func (g *generator) withIterators(a *model.Action, m *model.Method, name string,
 	if m.OnlyStreams() {
 		own.iterator, notes = m.Stream, []string{"It yields a stream. " + closesStream}
 	}
-	if d := g.editable[m]; d != nil {
+	if d := g.trips.bodies[m]; d != nil {
 		notes = append(notes, fmt.Sprintf("To send back a `models.%s`, give it as `body` in place of its fields.", g.names.types[d]))
 	}
 	methods := []method{own}

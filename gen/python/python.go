@@ -34,7 +34,8 @@ type generator struct {
 	names identifiers
 
 	decimals decimalSet
-	editable map[*model.Method]*model.Decl
+	trips    roundTrips
+	patched  patchedMaps
 }
 
 // A job makes some of the package's files.
@@ -45,7 +46,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
 	go opts.Shared.Table(graph, opts.Policy) // while naming keeps only one core busy
 	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
-	g.names, g.decimals, g.editable = settle(g.api), findDecimals(g.api.Decls), findEditable(g.api)
+	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
 	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, func() []gen.File { return []gen.File{g.resourceFile(r)} })

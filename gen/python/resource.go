@@ -125,7 +125,7 @@ func writeMethod(f *file, kind flavour, m method) {
 	if len(m.name)+len(signature)+len(returns) > lineWidth-20 {
 		signature = "\n        " + signature + "\n    "
 	}
-	if f.g.editable[m.Method] != nil && m.iterator == nil {
+	if f.g.trips.bodies[m.Method] != nil && m.iterator == nil {
 		writeOverloads(f, kind, m, signature, returns)
 	}
 	f.line("    ", kind.def, m.name, "(", signature, ") -> ", returns, ":")

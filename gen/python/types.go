@@ -49,7 +49,7 @@ func (w typeWriter) bare(t *model.Type) []string {
 	switch {
 	case t.Kind == model.Named && isInlined(t.Decl):
 		return w.enum(t.Decl)
-	case t.Is(model.Struct) && w.direction == sent:
+	case (t.Is(model.Struct) || t.Is(model.Union)) && w.direction == sent:
 		return w.sentObject(t.Decl)
 	case t.Kind == model.Named:
 		return []string{w.refer(t.Decl)}
@@ -73,13 +73,16 @@ func (w typeWriter) bare(t *model.Type) []string {
 	return []string{w.output(t)}
 }
 
-// sentObject returns what may be given for an object: its TypedDict, and the model that a call returned.
+// sentObject returns what may be given for an object or a union: its own type, and what a call returned for it.
 func (w typeWriter) sentObject(d *model.Decl) []string {
 	choices := []string{w.refer(d)}
-	if d.Out {
+	if d.Out && d.Form == model.Struct {
 		choices = append(choices, resultWriter(w.file).refer(d))
 	}
-	if isOpen(d.Schema) { // a TypedDict has no way to take the keys that it does not declare
+	for _, read := range w.g.trips.models[d] {
+		choices = append(choices, resultWriter(w.file).refer(read))
+	}
+	if d.Form == model.Struct && isOpen(d.Schema) { // a TypedDict has no way to take the keys that it does not declare
 		choices = append(choices, w.mapping(w.builtin("object")))
 	}
 	return choices
@@ -96,6 +99,9 @@ func (w typeWriter) input(t *model.Type) string {
 		}
 		return w.use(w.runtime("sdk.params"), "Items") + "[" + w.annotation(t.Elem) + "]"
 	case model.Map:
+		if w.g.patched[t] {
+			return w.mapping(w.optional(t.Elem))
+		}
 		return w.mapping(w.annotation(t.Elem))
 	default:
 		return w.builtin("object")
@@ -148,13 +154,11 @@ func (w typeWriter) enum(d *model.Decl) []string {
 		list = bracketed("", "[", literals, "]")
 	}
 	choices := []string{w.use("typing", "Literal") + list}
-	switch {
-	case d.Schema.OpenEnum:
+	switch sentBack := d.In && d.Out || w.g.trips.enums[d]; {
+	case d.Schema.OpenEnum, !sentBack && w.direction == received:
 		return append(choices, w.bare(d.Base)...)
-	case !d.Out && w.direction == sent:
+	case !sentBack:
 		return choices
-	case !d.In: // never sent back, so a new value needs no type of its own
-		return append(choices, w.bare(d.Base)...)
 	case d.Base.Kind == model.Integer:
 		return append(choices, w.fromModels("UnknownInt"))
 	}

@@ -28,6 +28,7 @@ func TestPythonRuntime(t *testing.T) {
 	w.stockShop()
 
 	offer := consent.Offer{Policy: ir.Policy{Allow: []string{"Orders.Create", "Photos.*"}}, Events: []string{"*"}}
+	offer.Raw, offer.PermittedRaw = []string{"POST /notes"}, []string{"POST /notes"}
 	offer.Folder = filepath.Dir(w.file("granted/held.png", "held by the gateway"))
 	env := []string{
 		"TANGRAM_GATEWAY=" + w.url, "TANGRAM_GATEWAY_TOKEN=" + w.grant("agent", offer), "SOCKET=" + w.serveSocket(), "SHOP=" + w.shopURL,
@@ -56,6 +57,9 @@ func (w *world) stockShop() {
 			out.Header().Set("Link", `<?page=2>; rel="next"`)
 		}
 		fmt.Fprintf(out, "[%d]", len(r.URL.RawQuery))
+	})
+	w.shop.HandleFunc("POST /notes", func(out http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(out, "%s %s", r.URL.RawQuery, must(io.ReadAll(r.Body)))
 	})
 	w.shop.HandleFunc("GET /invoices", func(out http.ResponseWriter, _ *http.Request) { http.Error(out, `{"why":"shut"}`, http.StatusGone) })
 	w.shop.HandleFunc("GET /prices", func(out http.ResponseWriter, _ *http.Request) {

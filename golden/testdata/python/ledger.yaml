@@ -89,12 +89,24 @@ paths:
           description: The party
           content:
             application/json:
-              schema: {type: object, properties: {id: {type: integer}, name: {type: string}, since: {type: string}}}
+              schema: {type: object, properties: {id: {type: integer}, name: {type: string}, since: {type: string},
+                role: {type: string, enum: [buyer, seller]},
+                seat: {type: object, properties: {city: {type: string}}},
+                pays: {anyOf: [{$ref: "#/components/schemas/Cash"}, {$ref: "#/components/schemas/Wire"}]}}}
     patch:
       operationId: updateParty
       tags: [parties]
       requestBody:
-        content: {application/json: {schema: {type: object, additionalProperties: false, properties: {name: {type: string}}}}}
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                name: {type: string}
+                role: {type: string, enum: [buyer, seller]}
+                seat: {type: object, properties: {city: {type: string, minLength: 1}}}
+                pays: {anyOf: [{$ref: "#/components/schemas/Wire"}, {$ref: "#/components/schemas/Cash"}]}
       responses: {"204": {description: Stored}}
 components:
   schemas:

@@ -88,6 +88,15 @@ def test_a_typed_none_is_left_out():
     assert r'"body":"{\"item\":\"tea\"}"' in Resource(client)._text("Orders.Create", {"item": "tea", "count": None})
 
 
+def test_the_way_out_needs_the_operators_grant():
+    client = StdlibClient(TABLE, transport=Gateway(), extra_query={"v": 2})
+    assert client.request("POST", "/notes?a=1", body={"text": "tea"}).value == 'a=1&v=2 {"text":"tea"}'
+    for call in (lambda: client.request("GET", "/notes"), lambda: client.call("Orders.List")):
+        with pytest.raises(TangramError, match="--raw") as raised:
+            call()
+        assert raised.value.code == "policy_denied"
+
+
 def test_a_rate_is_waited_for():
     client = StdlibClient(TABLE, transport=Gateway(token=os.environ["SLOW_TOKEN"]))
     assert [client.call("Orders.List") for _ in range(2)] == [[0], [0]]

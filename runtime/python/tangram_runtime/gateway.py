@@ -138,7 +138,7 @@ class _Deferral(Rules):
     """The rules of a gateway's client that has no policy: only what was denied at generation."""
 
     def __init__(self, table: Table) -> None:
-        self.confirm, self._table = None, table
+        self.confirm, self.decide, self._table = None, None, table
 
     def grant(self, binding: Binding) -> Mapping[str, bool]:
         return {"allow": True, "confirmed": True, "deny": self._table.entry(binding.key).policy.get("deny", False)}

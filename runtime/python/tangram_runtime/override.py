@@ -16,7 +16,7 @@ OVERRIDE_FAULT = "would override the request's method; send that method itself"
 def is_override_name(name: str) -> bool:
     """Report whether a server may read a query parameter or a field as _method. PHP turns a dot into "_"."""
     name = name.strip().lower().partition("[")[0]
-    return name in ("_method", ".method") or is_override_header(name)
+    return name in ("_method", ".method", "$httpmethod") or is_override_header(name)
 
 
 def is_override_header(name: str) -> bool:

@@ -179,12 +179,6 @@ def read_answer(body: Body, fallback: str) -> Flow[Answer]:
     return Answer(label, raw, text)
 
 
-def read_kind(body: Body, fallback: str) -> Flow[tuple[bytes, str]]:
-    """Return the content, in UTF-8 unless it is binary, and the kind that its label claims."""
-    label, raw, text = yield from read_answer(body, fallback)
-    return raw if label == "binary" else text, label
-
-
 def mend_utf8(data: bytes) -> bytes:
     try:
         data.decode()

@@ -95,8 +95,8 @@ class Validator:
             return True
         if s.never:
             return self.fail("false", "is not allowed")
-        if s.quoted and type(value) is str and re.fullmatch("-?(0|[1-9][0-9]*)", value):
-            value = Number(value)
+        if s.quoted:
+            value = _unquoted(value)
         kind, types = TYPE_OF[type(value)], s.types
         if types and not types & kind and not (kind == NUMBER and types & INTEGER and _is_integer(value)):
             return self.explaining and self.fail("type", f"must be {name_types(types)}, not {name_types(kind)}")
@@ -190,6 +190,11 @@ def _format_step(step: str | int) -> str:
     if isinstance(step, int):
         return f"[{step}]"
     return f".{step}" if step.isascii() and step.isidentifier() else f"[{quote(step)}]"
+
+
+def _unquoted(value: Any) -> Any:
+    """Return the integer that a string spells, and any other value as it is."""
+    return Number(value) if type(value) is str and re.fullmatch("-?(0|[1-9][0-9]*)", value) else value
 
 
 def _is_integer(number: Any) -> bool:

@@ -29,6 +29,8 @@ books.entries.replace(id=entry.id, body=entry, if_match="1")
 books.entries.replace(id=1, amount=entry.amount, state=entry.state, booked_at=entry.booked_at, splits=entry.splits)
 books.entries.replace(id=1, amount=1.5, rate=Decimal(1), party=entry.party, means=entry.means, labels=entry.labels)
 books.entries.import_(body=[entry, {"amount": 1, "party": entry.party}])
+party = books.parties.get(id=1)  # its types are not those of the write
+books.parties.update(id=1, role=party.role, seat=party.seat, pays=party.pays)
 books.entries.amend(id=1, memo=None, party={"city": None}, labels={"old": None})
 assert_type(ledger.raw_response(books.entries.get, id=1), ledger.Download)
 assert_type(books.request.list(), list[str])

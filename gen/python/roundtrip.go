@@ -1,0 +1,149 @@
+package python
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// roundTrips say where a request takes what a read returned, so that checkers let it be edited and sent back.
+type roundTrips struct {
+	// bodies has the model that a method takes as `body`, in place of the fields of a flattened body.
+	bodies map[*model.Method]*model.Decl
+	// models has, for an object or a union of a write, the types that the read of the same resource has in its place.
+	models map[*model.Decl][]*model.Decl
+	// enums are those on either side of such a pair.
+	enums map[*model.Decl]bool
+}
+
+func findRoundTrips(api *model.API) roundTrips {
+	trips := roundTrips{map[*model.Method]*model.Decl{}, map[*model.Decl][]*model.Decl{}, map[*model.Decl]bool{}}
+	received, readAt := map[string]*model.Decl{}, map[string]*model.Type{}
+	for _, d := range api.Decls {
+		if d.Form == model.Struct && d.Out {
+			received[d.ID] = d
+		}
+	}
+	var writes []*model.Method
+	for _, r := range api.Resources {
+		for _, m := range r.Methods() {
+			if m.Binding.Method == http.MethodGet {
+				readAt[m.Binding.Path] = m.Result
+			} else if body := m.Binding.Body; body != nil && body.Schema != nil {
+				writes = append(writes, m)
+			}
+		}
+	}
+	for _, m := range writes {
+		trips.addWrite(m, received[m.Binding.Body.Schema.Ref], readAt[m.Binding.Path])
+	}
+	return trips
+}
+
+// addWrite takes the model of the write's own body and the result of the read at its path. Either may be nil.
+func (trips roundTrips) addWrite(m *model.Method, own *model.Decl, result *model.Type) {
+	var read *model.Decl
+	if result != nil && result.Is(model.Struct) {
+		read = result.Decl
+	}
+	if m.Binding.Method != http.MethodPut && m.Binding.Method != http.MethodPatch && (own == nil || own != read) {
+		return
+	}
+	for _, p := range m.Params {
+		switch placeOf(m, p) {
+		case ir.InBody:
+			trips.pair(p.Type, result)
+		case ir.InField:
+			trips.pair(p.Type, fieldType(read, p.Wire))
+		}
+	}
+	if own == nil && read != nil && hasRequiredFields(read, m.Binding) {
+		own = read
+	}
+	if own != nil && takesBody(m) {
+		trips.bodies[m] = own
+	}
+}
+
+// pair notes that a value of the type read may be given for the type written, at every depth.
+func (trips roundTrips) pair(written, read *model.Type) {
+	written, read = unaliased(written), unaliased(read)
+	switch {
+	case written == nil || read == nil || written.Kind != read.Kind:
+	case written.Kind != model.Named:
+		if written.Elem != nil && !written.Elem.Is(model.Alias) { // an alias may hold itself
+			trips.pair(written.Elem, read.Elem)
+		}
+	case written.Decl == read.Decl || written.Decl.Form != read.Decl.Form || slices.Contains(trips.models[written.Decl], read.Decl):
+	case written.Is(model.Enum):
+		trips.enums[written.Decl], trips.enums[read.Decl] = true, true
+	default:
+		trips.models[written.Decl] = append(trips.models[written.Decl], read.Decl)
+		for _, f := range written.Decl.Fields {
+			if !f.ReadOnly {
+				trips.pair(f.Type, fieldType(read.Decl, f.Wire))
+			}
+		}
+	}
+}
+
+func unaliased(t *model.Type) *model.Type {
+	if t != nil && t.Is(model.Alias) {
+		return t.Decl.Base
+	}
+	return t
+}
+
+// fieldType returns the type of a property that d is received with, or nil.
+func fieldType(d *model.Decl, wire string) *model.Type {
+	if d == nil {
+		return nil
+	}
+	for _, f := range d.Fields {
+		if f.Wire == wire && !f.WriteOnly {
+			return f.Type
+		}
+	}
+	return nil
+}
+
+// placeOf returns where a parameter goes, or "" for the one that adds to a flattened body.
+func placeOf(m *model.Method, p *model.Field) ir.Location {
+	if in := m.Binding.Input(p.Wire); in != nil {
+		return in.In
+	}
+	return ""
+}
+
+// takesBody reports whether a method has a flattened body, and the keyword `body` is free.
+func takesBody(m *model.Method) bool {
+	return m.Binding.Body.Flat && len(m.Params) > 0 && !m.OnlyStreams() && !slices.Contains(keywords(m), "body")
+}
+
+func hasRequiredFields(d *model.Decl, b *ir.Binding) bool {
+	return !slices.ContainsFunc(b.Inputs, func(in *ir.Input) bool {
+		return in.In == ir.InField && in.Required && fieldType(d, in.Wire) == nil
+	})
+}
+
+// writeOverloads shows checkers a method's two forms: with the body's fields, and with a model as the body.
+func writeOverloads(f *file, kind flavour, m method, signature, returns string) {
+	inputs := typeWriter{f, sent, func(d *model.Decl) string { return f.use(f.own(""), "params") + "." + f.g.names.types[d] }}
+	others := []string{"self", "*", "body: " + resultWriter(f).refer(f.g.trips.bodies[m.Method])}
+	for i, p := range m.Params {
+		switch {
+		case placeOf(m.Method, p) == ir.InField:
+		case p.Required:
+			others = append(others, m.keywords[i]+": "+inputs.annotation(p.Type))
+		default:
+			others = append(others, m.keywords[i]+": "+inputs.optional(p.Type)+" = ...")
+		}
+	}
+	for _, parameters := range []string{signature, "\n        " + strings.Join(others, ", ") + "\n    "} {
+		f.line("    @", f.use("typing", "overload"), "\n    ", kind.def, m.name, "(", parameters, ") -> ", returns, ": ...")
+	}
+	f.line("    @", f.use(f.runtime("sdk.resource"), "also_takes_body"))
+}
