@@ -181,7 +181,7 @@ func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Op
 			s.Kind = GraphFile
 		}
 	case openapi.Is(file):
-		s.openDocument(ctx, path, file, endOf(data), opts)
+		s.openDocument(ctx, path, file, endOf(file.Root, data), opts)
 	case file.Root.Get("formatVersion") != nil:
 		s.openGraph(file)
 	default:
@@ -214,7 +214,6 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 	}
 	defer release()
 	lowering.CredentialParams, lowering.Webhooks = opts.CredentialParams, opts.Webhooks
-	last := new(*lastNode(file.Root)) // before the document is rewritten
 	if !s.applyOverlays(file, opts.Overlays) {
 		return
 	}
@@ -222,10 +221,9 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 		s.Document = file
 	}
 	graph, findings := openapi.Lower(file, lowering)
-	if looksCutOff(file.Root, last, end, findings) {
+	if sign := end.signOfCut(file.Root, findings); sign != "" {
 		s.Findings = nil
-		s.Findings.Add(ir.Error, last.Position(), "source.truncated",
-			"the file looks cut off here; get the whole file or, if this is all of it, end it with a line break and see the other findings")
+		s.Findings.Add(ir.Error, end.at, "source.truncated", "the file looks cut off here; get the whole file or, if this is all of it, %s", sign)
 		return
 	}
 	s.Graph, s.Findings = graph, slices.Concat(s.Findings, findings)

@@ -18,7 +18,7 @@ func ReadFormat1(file *tree.File) (*ir.Graph, ir.Findings) {
 		return nil, r.findings
 	}
 	g := r.header()
-	doc := openapi.Open(&tree.File{Name: file.Name, Root: r.document()}, openapi.Options{Origin: ir.FromManifest})
+	doc := openapi.Open(&tree.File{Name: file.Name, Root: r.document()}, openapi.Options{Origin: ir.FromManifest, Derived: true})
 	operations := doc.Operations()
 	for a := range r.root.get("actions").items() {
 		action := r.action(a)

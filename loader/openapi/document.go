@@ -1,6 +1,6 @@
 // Package openapi lowers OpenAPI 3.0, 3.1 and 3.2 and Swagger 2.0 documents to
 // the capability graph. It carries on, with a finding, wherever a document is
-// invalid but its meaning is plain.
+// invalid but its meaning is plain, and stops where a slip would change the API.
 package openapi
 
 import (
@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/swagger"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -19,6 +20,7 @@ type Options struct {
 	Fetch func(url string) ([]byte, error) // nil leaves remote references unread
 
 	Origin           ir.Origin
+	Derived          bool     // a program made the document from a graph, so it has no slips to look for
 	CredentialParams []string // parameters and fields that are credentials, not inputs
 	// Webhooks are patterns for the webhooks whose payloads get types, whatever their size.
 	// They replace the document's x-tangram-webhooks.
@@ -53,6 +55,10 @@ func Open(file *tree.File, opts Options) *Document {
 		declared: map[*ir.Union]bool{},
 		whole:    map[*tree.Node]bool{},
 	}}
+	if !opts.Derived {
+		d.checker = &structure.Checker{Report: d.add, InPackage: opts.Origin == ir.FromManifest}
+		d.checker.Document(file)
+	}
 	d.readVersion()
 	d.checkShapes(file.Root)
 	d.servers = d.serversOf(file.Root)
@@ -135,7 +141,6 @@ func (b *binder) bind() {
 	b.binding.Security = b.securityOf(b.op, b.secrets)
 	b.idempotency()
 	b.retry()
-	b.checkExtensions(b.op.Node)
 }
 
 // Schema lowers a schema of the document. If it needs a name, path gives it.
@@ -160,7 +165,6 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	d.allowSendingBack(g)
 	openMergePatches(g)
 	d.page(g)
-	d.checkExtensions(d.root.Root)
 	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)

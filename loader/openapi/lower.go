@@ -91,7 +91,8 @@ func (d *Document) checkOperations() {
 
 func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Inference) {
 	defer d.within(op)()
-	if written := op.Node.Get("x-tangram-effect"); written != nil {
+	const extension = "x-tangram-effect"
+	if written := cmp.Or(op.Node.Get(extension), op.item.Get(extension)); written != nil {
 		effect, ok := ir.ParseEffect(written.Text)
 		if !ok {
 			d.fail(written, "effect.unknown", "%s is not an effect; write Stateless, Reversible or Irreversible", written.JSON())

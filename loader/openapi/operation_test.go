@@ -46,8 +46,6 @@ func TestRequests(t *testing.T) {
 		{name: "an unknown encoding is bytes", paths: `/a: {post: {` + body("multipart/mixed", "{properties: {n: {}}}") + `}}`, input: `{"body":"x"}`, want: "POST /a x", findings: "openapi.media_type"},
 		{name: "no content key", paths: `/a: {post: {requestBody: {required: true, application/json: {schema: {properties: {n: {}}}}}}}`, input: `{"n":1}`, want: `POST /a {"n":1}`, findings: "openapi.structure"},
 		{name: "no schema key", paths: `/a: {post: {requestBody: {content: {application/json: {properties: {n: {}}}}}}}`, input: `{"n":1}`, want: `POST /a {"n":1}`, findings: "openapi.structure"},
-		{name: "a list of media types", paths: `/a: {post: {requestBody: {content: [application/json: {}]}}}`, want: "POST /a", findings: "openapi.structure"},
-		{name: "security without a dash", paths: `/a: {get: {security: {key: []}}}`, want: "GET /a", findings: "openapi.structure"},
 		{name: "a form that is only a file", paths: `/a: {post: {` + body("multipart/form-data", "{format: binary}") + `}}`, input: `{"body":"x"}`, want: "POST /a x", findings: "openapi.media_type"},
 		{name: "an open media range", paths: `/a: {put: {` + body("image/*", "{type: string, format: binary}") + `}}`, input: `{"body":"x","content_type":"image/png"}`, header: "Content-Type", want: "PUT /a Content-Type=image/png x"},
 		{

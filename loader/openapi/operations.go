@@ -51,8 +51,8 @@ func (d *Document) pathSections() []string {
 
 // pathItem returns a path's members together with those it refers to.
 func (d *Document) pathItem(path *tree.Node) *tree.Node {
-	if !path.Is(tree.Object) && !path.Is(tree.Null) {
-		d.warn(path, "openapi.structure", "%s must hold methods such as `get`, and is ignored; check its indentation", path.Key)
+	if path.Is(tree.Null) {
+		d.warn(path, "openapi.structure", "%s has no methods such as `get`; add them, or check their indentation", path.Key)
 	}
 	if refOf(path) == nil {
 		return path
@@ -92,11 +92,6 @@ func (d *Document) listPath(path string, item *tree.Node) {
 		case "additionaloperations":
 			for additional := range m.Members() {
 				add(additional)
-			}
-		case "$ref", "summary", "description", "servers", "parameters":
-		default:
-			if m.Get("responses") != nil && !strings.HasPrefix(m.Key, "x-") {
-				d.warn(m, "openapi.structure", "%q looks like an operation but is no method, and is ignored; correct it, or move it under additionalOperations", m.Key)
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -20,6 +21,7 @@ type resolver struct {
 	indexes   map[*tree.Node]map[string]*tree.Node // indexes of large objects
 	anchors   map[*tree.File]map[string]*tree.Node
 	scopes    map[*tree.File]*scopes
+	checker   *structure.Checker // nil if nothing is checked
 }
 
 type reference struct {
@@ -76,8 +78,17 @@ func (r *resolver) target(ref *tree.Node) site {
 		r.targets[key] = site{} // ends a pointer that passes through itself
 		found = r.find(ref)
 		r.targets[key] = found
+		if r.checker != nil && found.node != nil && r.isOtherFile(found.node.File) {
+			r.checker.Target(ref, found.node)
+		}
 	}
 	return found
+}
+
+// isOtherFile reports whether a file was read for a reference, and is neither the root nor an overlay.
+func (r *resolver) isOtherFile(file *tree.File) bool {
+	_, read := r.locations[file]
+	return read && file != r.root
 }
 
 func (r *resolver) find(ref *tree.Node) site {

@@ -186,8 +186,7 @@ func TestSchemas(t *testing.T) {
 		{name: "a list of types beside constraints", schemas: `{S: {type: [array, object], anyOf: [{minItems: 1}, {minProperties: 1}]}}`, good: []string{`[1]`}, bad: []string{`1`}},
 		{name: "a format under not", schemas: `{S: {type: string, not: {format: email}}}`, good: []string{`"b"`}, findings: "schema.unsupported"},
 		{name: "a pattern behind not", schemas: `{S: {not: ` + ref("A") + `}, A: {pattern: '(?=a)'}}`, good: []string{`"b"`}, findings: "schema.pattern"},
-		{name: "allOf without a dash", schemas: `{S: {allOf: {type: string}}}`, good: []string{`1`}, findings: "schema.malformed"},
-		{name: "properties with a dash", schemas: `{S: {properties: [a: {}]}}`, good: []string{`{}`}, findings: "schema.malformed"},
+		{name: "the remains of a merged list", schemas: `{S: {allOf: {"1": {type: string}}}}`, good: []string{`1`}, findings: "schema.malformed"},
 		{
 			name:    "a closed object stays closed beside variants that add nothing",
 			schemas: `{S: {additionalProperties: false, properties: {a: {}}, anyOf: [` + ref("A") + `, {type: string}]}, A: {required: [a], properties: {a: {}}}}`,
@@ -200,7 +199,7 @@ func TestSchemas(t *testing.T) {
 		},
 		{name: "alternatives with the same bounds", schemas: `{S: {oneOf: [{type: integer, minimum: 0}, {type: number, minimum: 0}]}}`, good: []string{`1`}, bad: []string{`-1`}, findings: "schema.overlap"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
-		{name: "a bad bound", schemas: `{S: {minLength: many, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
+		{name: "a bad bound", schemas: `{S: {minLength: -1, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},
 		{name: "a Swagger pointer", schemas: `{S: {items: {$ref: '#/definitions/A'}}, A: {type: string}}`, types: types{"S": "[A]"}, findings: "openapi.reference_mended"},
 		{name: "an anchor", schemas: `{S: {items: {$ref: '#n'}}, A: {$anchor: n, type: integer}}`, bad: []string{`["a"]`}},

@@ -14,7 +14,7 @@ func readSecrecy(s *ir.Schema, keyword *tree.Node) {
 		return
 	}
 	switch name := strings.ReplaceAll(strings.ToLower(keyword.Key), "_", "-"); {
-	case name == extensionPrefix+"secret":
+	case name == "x-tangram-secret":
 		s.Secret, s.Public = keyword.True(), !keyword.True()
 	case strings.HasSuffix(name, "-sensitive") && !strings.HasSuffix(name, "-case-sensitive"), strings.HasSuffix(name, "-secret"):
 		s.Secret = s.Secret || keyword.True() && !s.Public

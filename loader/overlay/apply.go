@@ -12,6 +12,8 @@ const mostCopied = 2_000_000
 func (o *overlay) apply(a action, s *subject) {
 	matches := s.find(a.target.Path)
 	switch {
+	case len(matches) == 0 && protects(a.update):
+		o.fail(a.target.node, codeUnmatched, "the target matches nothing, so an effect or a secret would stay unmarked; correct or remove the action%s", s.hint(a.target.Path))
 	case len(matches) == 0:
 		o.warn(a.target.node, codeUnmatched, "the target matches nothing, so the action changes nothing; correct or remove it%s", s.hint(a.target.Path))
 	case a.remove && len(matches[0]) == 0:
@@ -23,6 +25,12 @@ func (o *overlay) apply(a action, s *subject) {
 	default:
 		o.change(a, s, matches)
 	}
+}
+
+// protects reports whether an update holds an extension that policy or the hiding of secrets depends on.
+func protects(update *tree.Node) bool {
+	return update != nil && (update.Key == "x-tangram-effect" || update.Key == "x-tangram-secret" ||
+		slices.ContainsFunc(update.Items, func(item tree.Node) bool { return protects(&item) }))
 }
 
 func (o *overlay) change(a action, s *subject, matches []route) {

@@ -67,6 +67,10 @@ func (b *builder) distinct(members []Node) ([]Node, *fault) {
 		default:
 			b.warn(placeOf(member), codeDuplicate, "the key %s is also at %s, with another value; the one at %s is used, so remove or rename the other",
 				quote(member.Key), placeOf(earlier), placeOf(member))
+			if b.file.replaced == nil {
+				b.file.replaced = map[place]*Node{}
+			}
+			b.file.replaced[placeOf(member)] = new(*earlier)
 			*earlier = *member
 		}
 	}

@@ -28,6 +28,7 @@ type File struct {
 	Root *Node
 
 	spellings map[place]string // of the YAML numbers and booleans that JSON spells otherwise
+	replaced  map[place]*Node  // by the member that repeats their key
 }
 
 // A Node is a JSON value. A nil Node stands for a missing one, and every
@@ -86,6 +87,14 @@ func (n *Node) Len() int {
 	return len(n.Items)
 }
 
+// Last returns the innermost value that n ends in, which is n if it has no items.
+func (n *Node) Last() *Node {
+	for n.Len() > 0 {
+		n = &n.Items[len(n.Items)-1]
+	}
+	return n
+}
+
 // Str returns the text of a string, number or boolean, and "" for anything
 // else, since an author who writes `version: 1.0` means the text.
 func (n *Node) Str() string {
@@ -102,6 +111,14 @@ func (n *Node) Written() string {
 		return cmp.Or(n.File.spellings[placeOf(n)], n.Text)
 	}
 	return n.Str()
+}
+
+// Replaced returns the earlier member with n's key and another value, which is not in the tree, or nil.
+func (n *Node) Replaced() *Node {
+	if n == nil || n.File == nil {
+		return nil
+	}
+	return n.File.replaced[placeOf(n)]
 }
 
 // True reports whether n is true, quoted or not.

@@ -31,7 +31,20 @@ func (b *builder) yaml(text string) (*Node, *fault) {
 		}
 		roots = append(roots, root)
 	}
+	if len(roots) > 0 && lacksLastValue(text, &roots[len(roots)-1]) {
+		return nil, syntax(placeOf(roots[len(roots)-1].Last()), "the text looks cut off: it ends before this value; get a complete copy, or write the value (null for none)")
+	}
 	return b.choose(roots)
+}
+
+// lacksLastValue reports whether text ends in a key or a dash. YAML reads a null there, which hides that the rest is lost.
+func lacksLastValue(text string, root *Node) bool {
+	text = strings.TrimRight(text, " \t\n")
+	last := root.Last()
+	if last == root || !last.Is(Null) || !strings.HasSuffix(text, ":") && !strings.HasSuffix(text, "-") {
+		return false
+	}
+	return int(last.Line) == strings.Count(text, "\n")+1 && !strings.Contains(lineAt(text, last.Line), " #")
 }
 
 // estimateValues counts the marks that can each announce a value.
@@ -85,6 +98,10 @@ func (b *builder) choose(roots []Node) (*Node, *fault) {
 		return &roots[0], nil
 	}
 	descriptions := slices.DeleteFunc(slices.Clone(roots), func(root Node) bool { return !isDescription(&root) })
+	splitOff := slices.IndexFunc(roots, func(root Node) bool { return !isDescription(&root) && holdsAPI(&root) })
+	if len(descriptions) == 1 && splitOff >= 0 {
+		return nil, newFault(placeOf(&roots[splitOff]), codeDocuments, `a "---" line splits this part from the rest of the document; remove that line`)
+	}
 	if len(descriptions) == 1 {
 		root := &descriptions[0]
 		b.warn(placeOf(root), codeDocuments, `the file holds %d YAML documents, and only this one is read; remove the others, or the "---" lines between them if they belong to it`, len(roots))
@@ -94,4 +111,11 @@ func (b *builder) choose(roots []Node) (*Node, *fault) {
 		return nil, wrongKind(placeOf(&roots[0]), what, remedy)
 	}
 	return nil, newFault(placeOf(&roots[1]), codeDocuments, `a second YAML document starts here, after "---"; put each in a file of its own`)
+}
+
+// holdsAPI reports whether a YAML document has a section or a path of an API description.
+func holdsAPI(root *Node) bool {
+	return slices.ContainsFunc(root.Items, func(m Node) bool {
+		return m.Len() > 0 && hasAnyPrefix(m.Key, "/", "paths", "components", "definitions", "security", "servers")
+	})
 }

@@ -1,0 +1,154 @@
+package structure
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// otherKey judges a key that holder, an object of kind k, does not have.
+func (c *Checker) otherKey(m, holder *tree.Node, k kind) {
+	if s, ok := borrowedField(m, holder, k); ok {
+		c.value(m, s)
+		return
+	}
+	meant, s := misspelling(m, holder, k)
+	switch {
+	case isPath(m) || strings.HasPrefix(m.Key, "/") && m.Get("$ref") != nil:
+		c.strayPath(m)
+	case isEmpty(m):
+	case meant != "" && matters(meant, s):
+		c.fail(m, codeKey, "there is no key %q in %s; did you mean %q?", m.Key, k, meant)
+	case belongsElsewhere(m, holder, k):
+		c.misplaced(m, k)
+	case k == schema && (m.Get("type").Is(tree.String) || m.Get("$ref").Is(tree.String)):
+		c.fail(m, codeKey, "%q looks like a property, and is not under `properties`; check its indentation", m.Key)
+	case m.Get("responses").Len() > 0:
+		c.fail(m, codeKey, "%q looks like an operation, and is no method of a path; correct it, or move it under additionalOperations", m.Key)
+	case k == schema || k == information: // JSON Schema allows any keyword
+	case meant != "":
+		c.Report(ir.Warning, m, codeKey, "there is no key %q in %s, so it is ignored; did you mean %q?", m.Key, k, meant)
+	default:
+		c.Report(ir.Warning, m, codeKey, "there is no key %q in %s, so it is ignored; remove it, or start its name with x-", m.Key, k)
+	}
+}
+
+// borrowedField returns the shape of a key that the loader reads although a level is left out above it.
+func borrowedField(m, holder *tree.Node, k kind) (shape, bool) {
+	if k == body && holder.Get("content") == nil && strings.Contains(m.Key, "/") && !isPath(m) {
+		return one(mediaType), true
+	}
+	s, ok := grammar()[schema][m.Key]
+	isSchema := holder.Get("schema") == nil && (holder.Get("type") != nil || holder.Get("properties") != nil)
+	return s, ok && isSchema && (k == parameter || k == mediaType)
+}
+
+// misspelling returns the field that holder lacks and that m's key and value both resemble, if any.
+func misspelling(m, holder *tree.Node, k kind) (string, shape) {
+	known := grammar()[k]
+	if key, _, _ := strings.Cut(m.Key, ":"); isNear(key, "$ref") && strings.Contains(m.Key+m.Text, "#/") {
+		return "$ref", one(text)
+	}
+	for _, name := range known.names() {
+		if isNear(m.Key, name) && holder.Get(name) == nil && (k != schema || fits(m, known[name])) {
+			return name, known[name]
+		}
+	}
+	return "", shape{}
+}
+
+// isNear reports whether key is name in other capitals, or with a slip of the finger.
+func isNear(key, name string) bool {
+	key, name = bare(key), bare(name)
+	const shortest, long = 4, 10 // among shorter words, one letter makes another word
+	if len(name) < shortest {
+		return key == name
+	}
+	edits := 1
+	if len(name) >= long {
+		edits = 2
+	}
+	return within(key, name, edits)
+}
+
+func bare(key string) string {
+	return strings.Map(func(r rune) rune {
+		if strings.ContainsRune("-_$ \u00a0\u200b\ufeff", r) {
+			return -1
+		}
+		return r
+	}, strings.ToLower(key))
+}
+
+// within reports whether a becomes b by so many letters added, dropped, changed or swapped with the next.
+func within(a, b string, edits int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	if a == "" || b == "" || edits == 0 {
+		return len(a)+len(b) <= edits
+	}
+	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
+	return within(a[1:], b, edits-1) || within(a, b[1:], edits-1) || within(a[1:], b[1:], edits-1) ||
+		swapped && within(a[2:], b[2:], edits-1)
+}
+
+// fits reports whether a value could be that of a field.
+func fits(n *tree.Node, s shape) bool {
+	switch {
+	case s.container != tree.Null:
+		return n.Kind == s.container
+	case s.kind == flag:
+		return n.Is(tree.Bool)
+	case s.kind == number:
+		return isNumber(n)
+	case s.kind == schema:
+		return n.Is(tree.Object) || n.Is(tree.Bool)
+	}
+	return true
+}
+
+// belongsElsewhere reports whether m is a field that matters in another kind of object.
+func belongsElsewhere(m, holder *tree.Node, k kind) bool {
+	switch k {
+	case schema, discriminator, information: // where a plain value, such as a name, is more likely an annotation
+		return m.Len() > 0 && owners(m.Key) != nil
+	case parameter, mediaType:
+		if holder.Get("schema").Get(m.Key) != nil {
+			return false // it is said twice
+		}
+	}
+	return owners(m.Key) != nil || m.Get("schema") != nil && strings.Contains(m.Key, "/") || isStatus(m.Key) && m.Is(tree.Object)
+}
+
+// isStrayField reports whether an entry among responses or media types, k, is a field of what is above or below them.
+func isStrayField(n *tree.Node, k kind) bool {
+	if owners(n.Key) == nil || isEmpty(n) {
+		return false
+	}
+	onlyRemarks := n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return grammar()[k][m.Key].kind != remark })
+	return !onlyRemarks
+}
+
+func isStatus(key string) bool { return len(key) == 3 && key[0] >= '1' && key[0] <= '5' }
+
+// isPath reports whether a member is a path with an operation.
+func isPath(n *tree.Node) bool {
+	return strings.HasPrefix(n.Key, "/") && slices.ContainsFunc(n.Items, func(m tree.Node) bool {
+		return grammar()[pathItem][strings.ToLower(m.Key)].kind == operation
+	})
+}
+
+func (c *Checker) strayPath(n *tree.Node) {
+	c.fail(n, codeKey, "the path %s is not directly under `paths`; line it up with the other paths", n.Key)
+}
+
+func (c *Checker) misplaced(n *tree.Node, in kind) {
+	if kinds := owners(n.Key); kinds != nil {
+		c.fail(n, codeKey, "`%s` means nothing in %s, and belongs in %s; check its indentation", n.Key, in, strings.Join(kinds, " or "))
+	} else {
+		c.fail(n, codeKey, "`%s` means nothing in %s; check its indentation, and that no key is missing above it", n.Key, in)
+	}
+}

@@ -1,0 +1,210 @@
+// Package structure finds the slips that would make a document describe another API than its
+// author meant: a key that is misspelt, misplaced or repeated, and a value of the wrong form.
+// A slip that loses an operation, an input or a constraint is an error.
+package structure
+
+import (
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+const (
+	codeStructure = "openapi.structure"
+	codeKey       = "openapi.key"
+	codeReference = "openapi.reference_empty"
+	codeExtension = "openapi.extension"
+)
+
+// A Reporter takes one finding.
+type Reporter func(severity ir.Severity, at *tree.Node, code, format string, args ...any)
+
+// A Checker checks one document, and the parts of other files that it refers to.
+// Where a flag is written as in YAML 1.1, such as `required: yes`, it makes the node a boolean.
+type Checker struct {
+	Report    Reporter
+	InPackage bool // the document is a Tangram package's
+
+	root     *tree.File
+	expected map[reference]shape // what the references that may lead to other files stand for
+}
+
+type reference struct {
+	from *tree.File
+	text string
+}
+
+// Document checks a document as it was written, without following its references.
+func (c *Checker) Document(file *tree.File) {
+	c.root, c.expected = file, map[reference]shape{}
+	c.object(file.Root, document)
+}
+
+// Target checks what a reference has led to in another file.
+func (c *Checker) Target(ref, target *tree.Node) {
+	if s, ok := c.expected[reference{ref.File, ref.Text}]; ok {
+		c.value(target, s)
+	}
+}
+
+func (c *Checker) fail(at *tree.Node, code, format string, args ...any) {
+	c.Report(ir.Error, at, code, format, args...)
+}
+
+func (c *Checker) value(n *tree.Node, s shape) {
+	switch {
+	case s.kind == remark || n.Is(tree.Null):
+	case s.container == tree.Null:
+		c.single(n, s.kind)
+	case n.Get("$ref").Is(tree.String) || n.Len() == 1 && n.Get("$ref").Is(tree.Null):
+		c.reference(n.Get("$ref"), s)
+	case n.Kind != s.container:
+		c.wrongContainer(n, s)
+	case s.container == tree.Array:
+		for item := range n.Elements() {
+			c.value(item, one(s.kind))
+		}
+	default:
+		for entry := range n.Members() {
+			c.entry(entry, n, s.kind)
+		}
+	}
+}
+
+func (c *Checker) wrongContainer(n *tree.Node, s shape) {
+	switch {
+	case isEmpty(n) || s.kind == information:
+	case n.Key == "required" && readFlag(n): // as a parameter says it
+	case s.container == tree.Array && isIndexed(n): // the loader warns of it
+	case s.container == tree.Array:
+		c.fail(n, codeStructure, "`%s` must be a list; start each item with a dash and a space", n.Key)
+	default:
+		c.fail(n, codeStructure, "`%s` must be a map; write each entry as `name: ...`, without a dash", n.Key)
+	}
+}
+
+func (c *Checker) single(n *tree.Node, k kind) {
+	switch k {
+	case anything:
+	case text:
+		if n.Len() > 0 {
+			c.fail(n, codeStructure, "%s must be text; put it in quotes, or check the indentation", nameOf(n))
+		}
+	case flag:
+		if !readFlag(n) && !isEmpty(n) {
+			c.fail(n, codeStructure, "`%s` is true or false, not %s; correct it", n.Key, brief(n))
+		}
+	case number:
+		if !isNumber(n) && !isEmpty(n) && (!strings.HasPrefix(n.Key, "exclusive") || !readFlag(n)) {
+			c.fail(n, codeStructure, "`%s` is a number, not %s; write only its digits, with a point before any decimals", n.Key, brief(n))
+		}
+	default:
+		if n.Is(tree.Object) {
+			c.object(n, k)
+		} else {
+			c.notObject(n, k)
+		}
+	}
+}
+
+// notObject judges a list or a plain value that stands where an object belongs.
+func (c *Checker) notObject(n *tree.Node, k kind) {
+	switch {
+	case isEmpty(n) || k == information:
+	case k == schema && readFlag(n):
+	case k == schema && n.Key == "items" && n.Is(tree.Array): // a tuple, as older drafts write it
+		c.value(n, listOf(schema))
+	case k == discriminator && n.Is(tree.String): // as Swagger 2.0 writes it
+	case strings.Contains(n.Text, "#/"):
+		c.fail(n, codeStructure, "%s is text, and not a reference; write `$ref: '#/...'` under it, with a space after the colon", nameOf(n))
+	case n.Is(tree.Array):
+		c.fail(n, codeStructure, "%s must be %s, and is a list; remove the dashes, or check the indentation", nameOf(n), k)
+	default:
+		c.fail(n, codeStructure, "%s must be %s, and is %s; write its keys below it, each with a colon and a space", nameOf(n), k, brief(n))
+	}
+}
+
+// entry checks a member of a map, whose key is its author's choice.
+func (c *Checker) entry(n, holder *tree.Node, k kind) {
+	extensible := k == pathItem || k == response || !n.Is(tree.Object)
+	switch {
+	case extensible && c.extension(n, kind("`"+holder.Key+"`")):
+	case k != pathItem && isPath(n):
+		c.strayPath(n)
+	case k == text && n.Is(tree.Null):
+		c.emptyReference(n)
+	case (k == response || k == mediaType) && isStrayField(n, k):
+		c.misplaced(n, kind("`"+holder.Key+"`"))
+	case k == schema && !n.Is(tree.Object) && grammar()[schema][n.Key].kind == remark: // the loader warns of it
+	default:
+		c.repeated(n)
+		c.value(n, one(k))
+	}
+}
+
+func (c *Checker) object(n *tree.Node, k kind) {
+	known := grammar()[k]
+	for m := range n.Members() {
+		s, ok := known[m.Key]
+		if !ok && k == pathItem {
+			s, ok = known[strings.ToLower(m.Key)]
+			ok = ok && s.kind == operation
+		}
+		switch {
+		case ok && s.kind == remark:
+		case ok:
+			c.repeated(m)
+			c.value(m, s)
+		case m.Key == "$ref":
+			c.reference(m, one(k))
+		case !c.extension(m, k):
+			c.otherKey(m, n, k)
+		}
+	}
+	if k == parameter {
+		c.parameter(n)
+	}
+}
+
+func (c *Checker) reference(ref *tree.Node, s shape) {
+	switch {
+	case ref.Is(tree.Null):
+		c.emptyReference(ref)
+	case !ref.Is(tree.String):
+		c.fail(ref, codeStructure, "`$ref` must be text, such as '#/components/schemas/Name'; correct it")
+	case ref.File != c.root || !strings.HasPrefix(ref.Text, "#"):
+		c.expected[reference{ref.File, ref.Text}] = s
+	}
+}
+
+func (c *Checker) emptyReference(n *tree.Node) {
+	c.fail(n, codeReference, "`%s` has no value; put the reference in quotes, since YAML takes `#` for the start of a comment", n.Key)
+}
+
+// repeated reports a key whose earlier value the parser has dropped.
+func (c *Checker) repeated(n *tree.Node) {
+	if earlier := n.Replaced(); !isEmpty(earlier) {
+		c.fail(n, codeKey, "this `%s` would replace the one at line %d; join the two, or check the indentation", n.Key, earlier.Line)
+	}
+}
+
+func (c *Checker) parameter(n *tree.Node) {
+	if n.Get("$ref") != nil || n.Len() == 0 {
+		return
+	}
+	in := strings.ToLower(n.Get("in").Str())
+	switch in {
+	case "body":
+		return
+	case "path", "query", "querystring", "header", "cookie", "formdata":
+	default:
+		c.fail(n, codeStructure, "this parameter needs `in`: path, query, header or cookie; correct it, and check that only its first key has a dash")
+	}
+	if n.Get("name") == nil {
+		c.fail(n, codeStructure, "this parameter has no `name`; give it one, and check that only its first key has a dash")
+	}
+	if inner := n.Get("schema").Get("required"); inner.True() && n.Get("required") == nil && in != "path" {
+		c.fail(inner, codeKey, "`required: true` means nothing in a parameter's schema; line it up with the parameter's `name`")
+	}
+}
