@@ -121,7 +121,8 @@ type Input struct {
 	In   Location `json:"in"`
 	Wire string   `json:"wire,omitempty"` // the parameter's or property's own name
 	// Required is false for every field of an optional body, whose schema
-	// demands them only once the body is sent.
+	// demands them only once the body is sent. If it is false for the whole
+	// of a required body, that is {} unless it is given.
 	Required    bool    `json:"required,omitempty"`
 	Description string  `json:"description,omitempty"`
 	Deprecated  bool    `json:"deprecated,omitempty"`

@@ -24,7 +24,7 @@ func (w *tableWriter) binding(t Target) {
 	w.governance(t)
 	writeList(&w.jsonWriter, "inputs", b.Inputs, w.input)
 	if b.Body != nil {
-		w.body(b.Body)
+		w.body(b)
 	}
 	writeMembers(&w.jsonWriter, "headers", slices.Sorted(maps.Keys(b.Headers)), func(name string) { w.text(name, b.Headers[name]) })
 	w.readOnly(b)

@@ -12,11 +12,14 @@ func (b *Body) IsMergePatch() bool {
 	return b.Encoding == JSON && strings.Contains(strings.ToLower(b.ContentType), "merge-patch")
 }
 
-func (w *tableWriter) body(body *Body) {
+func (w *tableWriter) body(b *Binding) {
+	body := b.Body
+	orEmpty := body.Required && slices.ContainsFunc(b.Inputs, func(in *Input) bool { return in.In == InBody && !in.Required })
 	w.key("body").open('{')
 	w.text("contentType", body.ContentType)
 	w.text("encoding", string(body.Encoding))
-	w.flag("required", body.Required)
+	w.flag("required", body.Required && !orEmpty)
+	w.flag("orEmpty", orEmpty)
 	w.flag("flat", body.Flat)
 	w.flag("orMultipart", len(body.Uploads) > 0)
 	w.flag("lines", body.Lines)

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -14,7 +15,7 @@ func (b *binder) bodyInputs(body *ir.Body, description string) {
 	b.removeSecretFields(body)
 	if !body.Flat {
 		b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
-			Name: "body", In: ir.InBody, Required: body.Required, Schema: body.Schema,
+			Name: "body", In: ir.InBody, Required: body.Required && !b.isEmptyMessage(body), Schema: body.Schema,
 			Description: cmp.Or(description, body.Schema.Description),
 		})
 		return
@@ -45,6 +46,17 @@ func (b *binder) bodyInputs(body *ir.Body, description string) {
 			add(name, &ir.Schema{})
 		}
 	}
+}
+
+// isEmptyMessage reports whether a body is an object with nothing to give, as an RPC without arguments has.
+// Only a POST counts: elsewhere a forgotten body would replace a resource with nothing.
+func (b *binder) isEmptyMessage(body *ir.Body) bool {
+	s := *b.resolve(body.Schema)
+	if isClosed(&s) {
+		s.AdditionalProperties = nil
+	}
+	return b.op.Method == http.MethodPost && b.opts.Origin != ir.FromManifest && body.Encoding == ir.JSON &&
+		isBareObject(&s) && len(s.Properties) == 0 && s.Union == nil && !body.Schema.OrNull
 }
 
 func (b *binder) isFlat(body *ir.Schema) bool {

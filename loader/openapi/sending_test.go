@@ -63,6 +63,8 @@ func TestWhatIsSent(t *testing.T) {
 		{"a server under the root", head31 + "servers: [{url: 'https://{t}.a.test/v1'}]\npaths: {/a: {get: {servers: [{url: 'https://{t}.a.test/v1/old'}]}}}", `{}`, "", "GET /old/a"},
 		{"a server beside the root", head31 + "servers: [{url: 'https://a.test/v1'}]\npaths: {/a: {get: {servers: [{url: 'https://a.test/v10'}]}}}", `{}`, "", "GET /a"},
 		{"a server under the default root", head31 + "paths: {/a: {get: {servers: [{url: /old}]}}}", `{}`, "", "GET /old/a"},
+		{"an empty message", head31 + "paths: {/a: {post: {requestBody: {required: true, content: {application/json: {schema: {type: object}}}}}}}", `{}`, "", "POST /a {}"},
+		{"a forgotten replacement", head31 + "paths: {/a: {put: {requestBody: {required: true, content: {application/json: {schema: {type: object}}}}}}}", `{}`, "", "invalid_input"},
 		{"lines described by one of them", withContent("application/jsonl: {schema: {properties: {n: {type: integer}}}}"), `{"body":[{"n":1},{"n":2}]}`, "", "POST /a {\"n\":1}\n{\"n\":2}"},
 		{"lines by itemSchema", withContent("application/jsonl: {itemSchema: {type: integer}}"), `{"body":["a"]}`, "", "invalid_input"},
 	}

@@ -107,6 +107,7 @@ type bodySpec struct {
 	Files       []string                 `json:"files"`
 	NestedFiles [][]string               `json:"nestedFiles"`
 	OrMultipart bool                     `json:"orMultipart"`
+	OrEmpty     bool                     `json:"orEmpty"`
 	Lines       bool                     `json:"lines"`
 	MergePatch  bool                     `json:"mergePatch"`
 }

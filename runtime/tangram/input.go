@@ -170,6 +170,9 @@ func (x *exchange) takeWholeBody(v *validator, in *input) {
 		return
 	}
 	value, given := x.input.get(in.Name)
+	if value == nil && body.OrEmpty {
+		value, given = new(object), true
+	}
 	switch required := in.Required || body.Required; {
 	case !given && required:
 		v.reject("required", "is required", in.Name)
