@@ -23,6 +23,8 @@ type TableEntry struct {
 	JSON  Value
 	Index Value    // a binding's row of the index
 	Uses  []string // the keys of the schemas that JSON refers to
+
+	Overlaps []string // the keys of the bindings whose paths this one can spell
 }
 
 // Table derives the call table, with p as the default policy.
@@ -35,7 +37,7 @@ func (g *Graph) Table(p Policy) *Table {
 	for t := range g.Targets() {
 		w.binding(t)
 		entry := w.entry(t.Key())
-		entry.Index = w.indexRow(t)
+		entry.Index, entry.Overlaps = w.indexRow(t), w.overlaps[t.Binding].keys
 		table.Bindings = append(table.Bindings, entry)
 		pending = append(pending, entry.Uses...)
 	}
@@ -88,6 +90,7 @@ type tableWriter struct {
 	schemaWriter
 	policy    Policy
 	rewritten map[string]bool // by type: a request may differ from its input, in or under it
+	overlaps  map[*Binding]overlaps
 }
 
 func newTableWriter(g *Graph, p Policy) *tableWriter {
@@ -100,7 +103,7 @@ func newTableWriter(g *Graph, p Policy) *tableWriter {
 	}
 	uses := g.countUses(roots)
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.rewrittenTypes()}
+	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.rewrittenTypes(), g.findOverlaps()}
 }
 
 // entry returns what was written since the last one.
@@ -155,6 +158,7 @@ func (w *tableWriter) api() {
 	writeList(&w.jsonWriter, "security", g.RawSecurity(), w.credentials)
 	w.pageNames()
 	w.connector()
+	w.flag("denies", len(w.policy.Deny) > 0)
 	w.text("blocked", g.Blocked())
 	w.close('}')
 }

@@ -10,18 +10,9 @@ import (
 )
 
 func (w *tableWriter) binding(t Target) {
-	a, b := t.Action, t.Binding
+	b := t.Binding
 	w.open('{')
-	w.text("id", b.ID)
-	w.text("action", a.ID)
-	w.text("ref", a.Ref())
-	w.text("operationId", b.OperationID)
-	w.text("method", b.Method)
-	w.text("path", b.Path)
-	if template := escapeTemplate(cmp.Or(b.Template, b.Path)); template != b.Path {
-		w.text("template", template)
-	}
-	w.governance(t)
+	w.identity(t)
 	writeList(&w.jsonWriter, "inputs", b.Inputs, w.input)
 	if b.Body != nil {
 		w.body(b)
@@ -32,12 +23,29 @@ func (w *tableWriter) binding(t Target) {
 	w.responses(b)
 	w.reading(b)
 	w.server(b.Servers)
+	w.texts("overlaps", w.overlaps[b].keys)
+	w.flag("overlapsAny", w.overlaps[b].tooMany)
 	writeList(&w.jsonWriter, "security", b.Security, w.credentials)
 	w.retry(b)
 	w.paging(b)
 	w.stream(b.Stream)
 	w.adaptation(b.Adaptation)
 	w.close('}')
+}
+
+// identity writes a binding's names, its path, and what a policy needs.
+func (w *tableWriter) identity(t Target) {
+	a, b := t.Action, t.Binding
+	w.text("id", b.ID)
+	w.text("action", a.ID)
+	w.text("ref", a.Ref())
+	w.text("operationId", b.OperationID)
+	w.text("method", b.Method)
+	w.text("path", b.Path)
+	if template := escapeTemplate(cmp.Or(b.Template, b.Path)); template != b.Path {
+		w.text("template", template)
+	}
+	w.governance(t)
 }
 
 func (w *tableWriter) governance(t Target) {

@@ -109,9 +109,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 		return err
 	}
 	s.denied = g.Grant(console.PolicyOf(s.c), s.target).Deny
-	one := *g
-	one.Actions = []*ir.Action{s.target.Action}
-	s.client, err = callClient(s.c, &one, s.ownServer)
+	s.client, err = callClient(s.c, g, s.target.Action, s.ownServer)
 	return err
 }
 
@@ -124,7 +122,7 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if s.request, err = rawRequest(s.c, ref, input); err != nil {
 		return err
 	}
-	s.client, err = callClient(s.c, g, s.ownServer, rawPolicy(callPolicy(s.c)))
+	s.client, err = callClient(s.c, g, nil, s.ownServer, rawPolicy(callPolicy(s.c, "*")))
 	return err
 }
 
@@ -154,18 +152,20 @@ func (con *program) readInput(c *cli.Context) (*tree.Node, error) {
 	return file.Root, nil
 }
 
-func callPolicy(c *cli.Context) ir.Policy {
+// callPolicy has --allow-mutation and --confirm name what is called, and no action whose path its arguments spell.
+func callPolicy(c *cli.Context, called string) ir.Policy {
 	policy := console.PolicyOf(c)
 	if c.Bool("allow-mutation") {
-		policy.Allow = []string{"*"} // only one call is made
+		policy.Allow = append(slices.Clip(policy.Allow), called)
 	}
 	if c.Bool("confirm") {
-		policy.Confirmed = []string{"*"}
+		policy.Confirmed = append(slices.Clip(policy.Confirmed), called)
 	}
 	return policy
 }
 
-func callClient(c *cli.Context, g *ir.Graph, more ...tangram.Option) (*tangram.Client, error) {
+// callClient returns a client for one action, or for a raw request if that is nil.
+func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, more ...tangram.Option) (*tangram.Client, error) {
 	opts, err := connectionOptions(c)
 	if err != nil {
 		return nil, err
@@ -184,7 +184,13 @@ func callClient(c *cli.Context, g *ir.Graph, more ...tangram.Option) (*tangram.C
 	}
 	called := *g
 	called.Connector = forBackend(g, c.String("backend"))
-	return tangram.NewClient(tangram.NewTable(string(called.Table(callPolicy(c)).JSON())), opts...), nil
+	table := func() *ir.Table {
+		if action == nil {
+			return called.Table(callPolicy(c, "*"))
+		}
+		return called.TableFor(callPolicy(c, action.ID), action)
+	}
+	return tangram.NewClient(tangram.NewTable(string(table().JSON())), opts...), nil
 }
 
 // failure puts the runtime's remedy in the words of the command line.
@@ -201,6 +207,8 @@ func (s *sending) failure(err error) error {
 		f.Status = upstream.Status
 	}
 	switch streams := s.request == nil && s.target.Binding.Stream != nil; {
+	case errors.Is(err, tangram.ErrOtherAction):
+		f.Message += "; to reach that action, call it by its name"
 	case f.Code == tangram.CodePolicyDenied && s.request != nil:
 		f.Message += s.rawRemedy()
 	case f.Code == tangram.CodePolicyDenied && s.denied:

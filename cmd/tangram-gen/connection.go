@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -42,6 +43,7 @@ func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
 	}
 	opts := []tangram.Option{
 		tangram.WithEnvCredentials(),
+		tangram.WithRefreshStore(signin.KeepRefreshToken),
 		tangram.WithoutPrivateRedirects(),
 		tangram.WithProxy(c.Bool("proxy")),
 		tangram.WithTimeout(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))),

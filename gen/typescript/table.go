@@ -31,12 +31,17 @@ func (g *generator) emitTable(s *source) {
 type parts struct {
 	*ir.Table
 	bindings map[string]ir.TableEntry
-	features map[string][]string // by binding
-	names    map[string]string   // of the schemas
+	features map[string][]string        // by binding
+	outlines map[string]func() ir.Value // by binding
+	names    map[string]string          // of the schemas
 }
 
 func newParts(graph *ir.Graph, policy ir.Policy) *parts {
 	p := &parts{Table: withoutResponses(graph).Table(policy), bindings: map[string]ir.TableEntry{}, features: bindingFeatures(graph)}
+	p.outlines = map[string]func() ir.Value{}
+	for t := range graph.Targets() {
+		p.outlines[t.Key()] = func() ir.Value { return graph.Outline(policy, t) }
+	}
 	for _, entry := range p.Bindings {
 		p.bindings[entry.Key] = entry
 	}
@@ -101,6 +106,14 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 		s.line("  uses: [", strings.Join(uses, ", "), "],")
 	}
 	features := append(schemaFeatures(string(entry.JSON)), p.features[entry.Key]...)
+	if len(entry.Overlaps) > 0 { // a core has no other way to know those actions
+		outlines := make([]string, len(entry.Overlaps))
+		for i, key := range entry.Overlaps {
+			outlines[i] = template(p.outlines[key]())
+		}
+		s.line("  outlines: [", strings.Join(outlines, ", "), "],")
+		features = append(features, "overlap")
+	}
 	slices.Sort(features)
 	for _, name := range slices.Compact(features) {
 		s.line("  ", name, ": tangram.", name, ",")

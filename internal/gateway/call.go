@@ -26,14 +26,15 @@ type call struct {
 	grant    *grant
 	upstream *openConnection
 
-	target   ir.Target
-	input    json.RawMessage
-	decision tangram.Decision
-	foreign  bool // the client was generated from another graph
-	overMCP  bool // the caller is a model, with no way to send an approval's id
-	files    files
-	guard    agent.Guard
-	denial   *failure // why the guard denies the call, if it does
+	target     ir.Target
+	input      json.RawMessage
+	decision   tangram.Decision
+	undeclared bool // it is a raw request
+	foreign    bool // the client was generated from another graph
+	overMCP    bool // the caller is a model, with no way to send an approval's id
+	files      files
+	guard      agent.Guard
+	denial     *failure // why the guard denies the call, if it does
 
 	maxItems     int    // of the gateway's own walk through pages, if the call is one of those
 	walkApproval string // what the walk's first page has used
@@ -143,7 +144,7 @@ func (c *call) run(ctx context.Context) (resp *tangram.Response, result *tangram
 var callerHeaders = []string{"Accept", "If-Match", "If-None-Match", "If-Modified-Since", "If-Unmodified-Since", "Last-Event-Id"}
 
 func (c *call) begin() (err error) {
-	var opts []tangram.Option
+	opts := []tangram.Option{tangram.WithPolicy(tangram.Policy{Decide: c.decideReached})}
 	given := c.Headers
 	c.Headers = nil
 	for name, value := range given {
@@ -185,11 +186,8 @@ func (c *call) validate() error {
 	if c.IdempotencyKey == "" { // the input may hold one
 		c.relay.ScopeKey(c.scopedInputKey)
 	}
-	for _, other := range c.upstream.Spelled(c.target, c.relay.Input) {
-		c.guard = c.guard.Reaching(other)
-		if decision := c.grant.decide(other); decision != tangram.Allowed && c.decision != tangram.Denied {
-			c.decision = decision
-		}
+	if err := c.decideSpelled(); err != nil {
+		return err
 	}
 	if c.walkApproval != "" && c.decision == tangram.ConfirmationRequired {
 		c.decision = tangram.Allowed

@@ -55,12 +55,9 @@ func (g *grant) decide(t ir.Target) tangram.Decision {
 
 // decideRaw keeps a raw request from being a way around what the graph knows: it may
 // not reach an action that the grant denies, nor a mutation that looks like a read.
-func (g *grant) decideRaw(graph *ir.Graph, method, path string) tangram.Decision {
-	for t := range graph.Targets() {
-		barred := g.rules[t.Key()].Decision == tangram.Denied || upstream.IsRead(method) && t.Action.Effect != ir.Stateless
-		if barred && upstream.Reaches(method, path, t.Binding) {
-			return tangram.Denied
-		}
+func (g *grant) decideRaw(reached []ir.Target, method, path string) tangram.Decision {
+	if slices.ContainsFunc(reached, func(t ir.Target) bool { return g.barsRaw(method, t) }) {
+		return tangram.Denied
 	}
 	decision := tangram.Denied
 	for i, route := range g.Routes {
@@ -73,4 +70,8 @@ func (g *grant) decideRaw(graph *ir.Graph, method, path string) tangram.Decision
 		}
 	}
 	return decision
+}
+
+func (g *grant) barsRaw(method string, t ir.Target) bool {
+	return g.rules[t.Key()].Decision == tangram.Denied || upstream.IsRead(method) && t.Action.Effect != ir.Stateless
 }

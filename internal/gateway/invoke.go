@@ -144,8 +144,12 @@ func (g *Gateway) serveRequest(w *reply, r *http.Request, who *caller) error {
 	if c.input, err = in.input(); err != nil {
 		return err
 	}
-	c.decision = c.grant.decideRaw(c.upstream.Graph, in.Method, in.Path)
-	c.guardRaw(in.Method, in.Path)
+	reached, err := c.upstream.Reached(in.Method, in.Path)
+	if err != nil {
+		return err
+	}
+	c.decision, c.undeclared = c.grant.decideRaw(reached, in.Method, in.Path), true
+	c.guardRaw(reached)
 	return c.serve(r.Context(), w)
 }
 

@@ -2,8 +2,8 @@ package gateway
 
 import (
 	"cmp"
+	"slices"
 
-	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -14,18 +14,9 @@ func (g *grant) reveals(t ir.Target) bool {
 }
 
 // guardRaw has a raw request guarded as each action that it may be a call of, unless that is revealed.
-func (c *call) guardRaw(method, path string) {
-	var hidden []ir.Target
-	known := false
-	for t := range c.upstream.Graph.Targets() {
-		if upstream.Reaches(method, path, t.Binding) {
-			known = true
-			if !c.grant.reveals(t) {
-				hidden = append(hidden, t)
-			}
-		}
-	}
-	c.guard = c.upstream.api.Guard(c.target, known && len(hidden) == 0)
+func (c *call) guardRaw(reached []ir.Target) {
+	hidden := slices.DeleteFunc(slices.Clone(reached), c.grant.reveals)
+	c.guard = c.upstream.api.Guard(c.target, len(reached) > 0 && len(hidden) == 0)
 	for _, t := range hidden {
 		c.guard = c.guard.Reaching(t)
 	}

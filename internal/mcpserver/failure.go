@@ -58,6 +58,8 @@ func advice(err error) string {
 	switch {
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		return "the server's operator must start it with --backend URL"
+	case errors.Is(err, tangram.ErrOtherAction):
+		return "if you mean that action, call it by its name"
 	case tangram.CodeOf(err) == tangram.CodePolicyDenied:
 		return "do not try again: only the server's operator can change the policy"
 	case tangram.CodeOf(err) == tangram.CodeUnsupportedRequirement:

@@ -124,13 +124,16 @@ func (l *local) begin(call Call) *localCall {
 	if grant.Decide(call.Action.Action) != ir.Denied {
 		c.refusal = cmp.Or(c.guard.Check(call.Input), c.guard.CheckFiles(call.Input))
 	}
-	this := func(listed bool) []tangram.Action {
-		if listed {
-			return []tangram.Action{"*"} // the policy lasts for one call
+	policy := tangram.Policy{Confirm: call.Confirm, Decide: func(b tangram.Binding) tangram.Decision {
+		if b.ID == call.Binding.ID && c.refusal == nil {
+			return tangram.Decision(grant.Decide(call.Action.Action))
 		}
-		return nil
-	}
-	policy := tangram.Policy{Allow: this(grant.Allow), Confirmed: this(grant.Confirmed), Deny: this(grant.Deny || c.refusal != nil), Confirm: call.Confirm}
+		other, err := call.API.Graph.Lookup(b.ID)
+		if err != nil || c.refusal != nil || !c.guard.MayReach(other, link.Grants.Of(other).Reveal) {
+			return tangram.Denied
+		}
+		return tangram.Decision(link.Grants.Of(other).DecideForAgent(other.Action))
+	}}
 	uploads := tangram.WithFiles(noFolder{})
 	if link.Files != nil {
 		uploads = link.Files.Uploads()

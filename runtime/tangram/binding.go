@@ -41,6 +41,7 @@ type Binding struct {
 type entry struct {
 	Binding
 	resultSpec
+	overlapSpec
 	Template      string             `json:"template"`
 	Policy        grant              `json:"policy"`
 	Inputs        []*input           `json:"inputs"`

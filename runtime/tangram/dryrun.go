@@ -74,10 +74,14 @@ func (x *exchange) renderPreview() (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
+	decision, _, err := x.decideCall()
+	if err != nil {
+		return nil, err
+	}
 	redactor := x.redactor()
 	show := func(text string) string { return strings.ReplaceAll(redactor.Replace(text), mask, redacted) }
 	p := &Preview{
-		BindingID: x.entry.ID, Effect: x.entry.Effect, Decision: x.grant(x.entry).decide(x.entry),
+		BindingID: x.entry.ID, Effect: x.entry.Effect, Decision: decision,
 		Method: r.method, URL: show(r.url.String()), Header: map[string]string{}, Body: show(string(r.data)),
 	}
 	for name := range r.header {

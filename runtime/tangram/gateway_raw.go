@@ -29,7 +29,7 @@ func (g *gateway) newRawInvocation(ctx context.Context, x *exchange, how gateway
 	if strings.Contains(strings.ToUpper(x.entry.Path), "%2F") {
 		return nil, x.invalid(Failure{"$.path", "encoding", "cannot hold an escaped slash, to pass through a gateway"})
 	}
-	in := rawInvocation{gatewayCall: how, Method: x.entry.Method, Path: unescapePath(x.entry.Path), Query: r.url.Query()}
+	in := rawInvocation{gatewayCall: how, Method: x.entry.Method, Path: decodePath(x.entry.Path), Query: r.url.Query()}
 	if x.args.hasBody {
 		if x.entry.Body.Encoding == "multipart" || holdsFile(x.args.body) {
 			return nil, x.invalid(Failure{formatPath(wholeBody), "encoding", "cannot be a file or in parts, to pass through a gateway"})

@@ -19,6 +19,9 @@ type Policy struct {
 	Deny      []Action // beats Allow, and covers reads too
 	// Confirm is asked about each allowed call that needs confirmation and is not in Confirmed.
 	Confirm func(context.Context, Call) (bool, error)
+	// Decide takes the place of the three lists, for a program that keeps its own grants. It is
+	// asked about the called binding, and about any other that the request could reach.
+	Decide func(Binding) Decision
 }
 
 // AllowAll returns the policy that allows and confirms everything.
@@ -45,11 +48,16 @@ type grant struct {
 	Allow     bool `json:"allow"`
 	Confirmed bool `json:"confirmed"`
 	Deny      bool `json:"deny"`
+	ask       bool // it needs confirmation, whatever the table says
 }
 
 func (p *Policy) grant(e *entry) grant {
 	if p == nil {
 		return e.Policy
+	}
+	if p.Decide != nil {
+		d := p.Decide(e.describe())
+		return grant{Allow: true, Confirmed: d == Allowed, Deny: d != Allowed && d != ConfirmationRequired, ask: true}
 	}
 	listed := func(patterns []Action) bool {
 		return slices.ContainsFunc(patterns, func(a Action) bool { return a.matches(e.source, &e.names) })
@@ -61,7 +69,7 @@ func (g grant) decide(e *entry) Decision {
 	switch {
 	case g.Deny, e.Effect != Stateless && !g.Allow:
 		return Denied
-	case (e.NeedsConfirmation || e.Effect == Irreversible) && !g.Confirmed:
+	case (g.ask || e.NeedsConfirmation || e.Effect == Irreversible) && !g.Confirmed:
 		return ConfirmationRequired
 	}
 	return Allowed
@@ -118,20 +126,45 @@ func glob(pattern, name string) bool {
 	return false
 }
 
-func (x *exchange) authorize(ctx context.Context) error {
-	g := x.grant(x.entry)
-	if x.decision = g.decide(x.entry); x.decision == Allowed {
-		return nil
+// decideCall returns the strictest decision, and whose it is, of the call's binding and any whose path its arguments spell.
+func (x *exchange) decideCall() (Decision, *entry, error) {
+	decision, decisive := x.grant(x.entry).decide(x.entry), x.entry
+	if decision == Denied {
+		return decision, decisive, nil
 	}
-	permit := fmt.Sprintf("tangram.WithPolicy(tangram.Permit(%q))", x.entry.Action)
+	others, err := x.spelled()
+	if err != nil {
+		return NotEvaluated, nil, err
+	}
+	for _, other := range others {
+		if its := x.grant(other).decide(other); its == Denied {
+			return its, other, nil
+		} else if its != Allowed && decision == Allowed {
+			decision, decisive = its, other
+		}
+	}
+	return decision, decisive, nil
+}
+
+func (x *exchange) authorize(ctx context.Context) error {
+	decision, decisive, err := x.decideCall()
+	if x.decision = decision; err != nil || decision == Allowed {
+		return err
+	}
+	permit, subject := fmt.Sprintf("tangram.WithPolicy(tangram.Permit(%q))", decisive.Action), "it"
+	if decisive != x.entry {
+		subject = fmt.Sprintf("its arguments spell the path of %s, which", decisive.Action)
+	}
 	switch {
-	case g.Deny:
+	case decision == Denied && decisive != x.entry:
+		return x.refuse(CodePolicyDenied, subject+" the policy does not allow", "", ErrOtherAction)
+	case x.grant(x.entry).Deny:
 		return x.refuse(CodePolicyDenied, "the policy denies it", "to call it, set a policy whose Deny does not match it", nil)
-	case x.decision == Denied:
+	case decision == Denied:
 		reason := fmt.Sprintf("it is %s and the policy does not allow it", x.entry.Effect)
 		return x.refuse(CodePolicyDenied, reason, "permit it with "+permit, nil)
 	case x.policy == nil || x.policy.Confirm == nil:
-		return x.refuse(CodeConfirmationRequired, "it needs confirmation", "set Policy.Confirm, or confirm it beforehand with "+permit, nil)
+		return x.refuse(CodeConfirmationRequired, subject+" needs confirmation", "set Policy.Confirm, or confirm it beforehand with "+permit, nil)
 	}
 	return x.confirm(ctx)
 }

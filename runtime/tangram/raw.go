@@ -70,7 +70,7 @@ func (x *exchange) rawEntry(req Request) (*entry, error) {
 
 // undeclared describes a request that reaches no action. Its ids leave out the path, which may hold arguments.
 func undeclared(a *api, method, path string) Binding {
-	id, route := a.Package+"#(raw)."+method, method+" "+unescapePath(path)
+	id, route := a.Package+"#(raw)."+method, method+" "+decodePath(path)
 	b := Binding{Key: route, ID: id, ActionID: id, Action: Action(excerpt(route)), Effect: Irreversible, source: a.Name}
 	b.names[routeColumn] = route
 	if b.Idempotent = isRead(method) || method == http.MethodPut || method == http.MethodDelete; isRead(method) {
@@ -137,7 +137,7 @@ func (x *exchange) convertRequest(req Request) error {
 func (x *exchange) checkRequest() error {
 	target := stringOf(memberOf(x.input, "path"))
 	path, query, _ := strings.Cut(target, "?")
-	decoded := unescapePath(x.entry.Path)
+	decoded := decodePath(x.entry.Path)
 	body, hasBody := x.input.get(wholeBody)
 	switch method := x.entry.Method; {
 	case !isMethod(method) || method == http.MethodConnect || method == http.MethodTrace:
@@ -146,7 +146,7 @@ func (x *exchange) checkRequest() error {
 		return x.invalid(Failure{"$.path", "encoding", `must be a path below the base URL: it starts with a slash, and has no "//", backslash or "#"`})
 	case hasControl(target) || hasControl(decoded):
 		return x.invalid(Failure{"$.path", "encoding", controlFault})
-	case countDotSegments(decoded) > 0 || countDotSegments(unescapePath(decoded)) > 0: // a proxy may decode it once more
+	case countDotSegments(decoded) > 0 || countDotSegments(decodePath(decoded)) > 0: // a proxy may decode it once more
 		return x.invalid(Failure{"$.path", "encoding", `must not have "." or ".." as a path segment`})
 	case overridesInForm(query):
 		return x.invalid(Failure{"$.path", "encoding", "has a query that " + overrideFault})

@@ -55,7 +55,7 @@ func (x *exchange) redirectTarget(r *request, req *http.Request, resp *http.Resp
 	case x.leavesBase(to):
 		return nil, "it leads out of the base URL"
 	case sameOrigin(to, req.URL):
-		return to, ""
+		return to, x.redirectRefusal(req.Method, to)
 	case !slices.Contains(x.entry.Redirects, resp.StatusCode):
 		return nil, "it leads to another origin and the operation does not declare it"
 	case to.Scheme != "https":
@@ -64,6 +64,17 @@ func (x *exchange) redirectTarget(r *request, req *http.Request, resp *http.Resp
 		return nil, "it does not lead to a public address"
 	}
 	return to, ""
+}
+
+// redirectRefusal says why the policy forbids a redirect within the origin, or returns "".
+func (x *exchange) redirectRefusal(method string, to *url.URL) string {
+	action, err := x.barredAt(method, to)
+	if err != nil {
+		return err.Error()
+	} else if action != "" {
+		return "it leads to " + string(action) + ", which the policy does not allow"
+	}
+	return ""
 }
 
 func harmlessHeaders(header http.Header) http.Header {

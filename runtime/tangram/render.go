@@ -77,6 +77,11 @@ func (x *exchange) render() (*request, error) {
 	if err := renderTarget(r); err != nil {
 		return nil, err
 	}
+	if x.link != "" {
+		if err := x.checkLink(r.url); err != nil {
+			return nil, err
+		}
+	}
 	return r, x.renderExtraQuery(r)
 }
 

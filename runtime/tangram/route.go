@@ -3,7 +3,6 @@ package tangram
 import (
 	"net/http"
 	"net/url"
-	"path"
 	"slices"
 	"strings"
 )
@@ -13,50 +12,6 @@ func routesTo(method, declared string) bool {
 	return method == declared || method == http.MethodHead && declared == http.MethodGet
 }
 
-// pathSpellings returns the paths that servers may take an escaped path for: with "%2F" as a slash or
-// not, and with or without a suffix such as ".json". Each is folded as by foldPath.
-func pathSpellings(escaped string) []string {
-	whole := strings.NewReplacer("%2F", "%252F", "%2f", "%252F", "%5C", "%255C", "%5c", "%255C").Replace(escaped)
-	var all []string
-	for _, folded := range []string{foldPath(escaped), foldPath(whole)} {
-		all = append(all, folded, strings.TrimSuffix(folded, path.Ext(folded)))
-	}
-	return all
-}
-
-// foldPath removes what some servers ignore: escapes, case, ";parameters" and empty segments.
-func foldPath(escaped string) string {
-	var folded strings.Builder
-	for segment := range strings.FieldsFuncSeq(strings.ToLower(unescapePath(escaped)), func(c rune) bool { return c == '/' || c == '\\' }) {
-		if segment, _, _ = strings.Cut(segment, ";"); segment != "" {
-			folded.WriteString("/" + segment)
-		}
-	}
-	return folded.String()
-}
-
-func unescapePath(escaped string) string {
-	if decoded, err := url.PathUnescape(escaped); err == nil {
-		return decoded
-	}
-	return escaped
-}
-
-// matchesPath reports whether one of a path's spellings fits e's template, put after prefix.
-func (e *entry) matchesPath(prefix string, spelt []string) bool {
-	for _, part := range e.template.path {
-		if prefix += part.literal; part.variable != "" {
-			prefix += "*"
-		}
-	}
-	pattern := foldPath(prefix)
-	spans := slices.ContainsFunc(e.Inputs, func(in *input) bool { return in.Slash == "keep" })
-	return slices.ContainsFunc(spelt, func(path string) bool {
-		// With as many slashes on each side, no variable can take one.
-		return (spans || strings.Count(path, "/") == strings.Count(pattern, "/")) && glob(pattern, path)
-	})
-}
-
 // reachedBy returns the bindings that a server may route a request to. It errs towards yes.
 // The path is escaped, and below base, or the API's server if that is nil.
 func (t *Table) reachedBy(method, path string, base *endpoint) ([]*entry, error) {
@@ -64,9 +19,9 @@ func (t *Table) reachedBy(method, path string, base *endpoint) ([]*entry, error)
 	if err != nil {
 		return nil, err
 	}
-	relative, absolute := pathSpellings(path), pathSpellings(t.api.Server.path()+path)
+	relative, absolute := readings(path), readings(t.api.Server.path()+path)
 	if base != nil {
-		absolute = append(absolute, pathSpellings(base.path+path)...)
+		absolute = append(absolute, readings(base.path+path)...)
 	}
 	var reached []*entry
 	for _, r := range rows {
@@ -78,7 +33,7 @@ func (t *Table) reachedBy(method, path string, base *endpoint) ([]*entry, error)
 			return nil, err
 		}
 		elsewhere := e.Server.Host != "" && (base == nil || !base.loopback && !strings.EqualFold(base.url.Hostname(), e.Server.Host))
-		if !elsewhere && (e.matchesPath("", relative) || e.matchesPath(e.Server.path(), absolute)) {
+		if !elsewhere && (e.fits(relative) || e.fitsBelow(e.Server.path(), absolute)) {
 			reached = append(reached, e)
 		}
 	}
@@ -118,6 +73,8 @@ func (p *Policy) deniesRoute(e *entry) bool {
 	return p != nil && slices.ContainsFunc(p.Deny, func(a Action) bool {
 		method, pattern, ok := a.route(e.source)
 		return ok && (glob(method, e.Method) || routesTo(e.Method, method)) &&
-			slices.ContainsFunc(pathSpellings(e.Path), func(path string) bool { return glob(foldPath(pattern), path) })
+			slices.ContainsFunc(readings(e.Path), func(segments []string) bool {
+				return glob("/"+strings.Join(segmentsOf(pattern), "/"), "/"+strings.Join(segments, "/"))
+			})
 	})
 }

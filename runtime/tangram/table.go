@@ -25,6 +25,7 @@ type Table struct {
 	bindings map[string][]byte
 	schemas  map[string][]byte
 
+	rough    roughIndex
 	entries  sync.Map // key to *entry
 	refs     sync.Map // REF to key
 	compiled sync.Map // name to *schema

@@ -2,8 +2,8 @@ package upstream
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -43,21 +43,18 @@ func rawTargets(g *ir.Graph) map[string]ir.Target {
 	return targets
 }
 
-// Reaches reports whether a raw request may be a call of b. It errs towards yes, as servers do.
-func Reaches(method, path string, b *ir.Binding) bool {
-	if method != b.Method && (method != http.MethodHead || b.Method != http.MethodGet) {
-		return false
-	}
-	template := b.Path[:strings.IndexAny(b.Path+"#", "?#")]
-	given, declared := strings.Split(strings.Trim(path, "/"), "/"), strings.Split(strings.Trim(template, "/"), "/")
-	spans := slices.ContainsFunc(b.Inputs, func(in *ir.Input) bool { return in.Slash == ir.KeepSlash })
-	for i, segment := range declared {
-		variable := strings.Contains(segment, "{")
-		if i == len(given) || !variable && !strings.EqualFold(segment, given[i]) {
-			return false
-		} else if variable && spans {
-			return true
+// Reached returns the actions that a raw request may be a call of. It errs towards more, as servers do.
+func (u *Upstream) Reached(method, path string) ([]ir.Target, error) {
+	keys, err := u.bare().Reached(method, (&url.URL{Path: path}).EscapedPath())
+	return u.Targets(keys...), err
+}
+
+// Targets returns the declared actions among keys of the call table.
+func (u *Upstream) Targets(keys ...string) (targets []ir.Target) {
+	for _, key := range keys {
+		if t, declared := u.targets[key]; declared {
+			targets = append(targets, t)
 		}
 	}
-	return len(given) == len(declared)
+	return targets
 }

@@ -33,8 +33,6 @@ type Upstream struct {
 	webhooks func() webhookIndex
 	armed    atomic.Pointer[armedClient]
 	vault    *vault
-
-	overlaps map[*ir.Binding]func() []overlap
 }
 
 // An armedClient holds the secrets as they were when it was made.
@@ -104,10 +102,8 @@ func build(c store.Connection, g *ir.Graph, s *store.Store, keys *keyring.File, 
 	named := *g
 	named.Name = c.Name
 	u := &Upstream{Connection: c, Graph: &named, targets: map[string]ir.Target{}, raw: rawTargets(g)}
-	u.overlaps = map[*ir.Binding]func() []overlap{}
 	for t := range named.Targets() {
 		u.targets[t.Key()] = t
-		u.overlaps[t.Binding] = sync.OnceValue(func() []overlap { return overlapsOf(g, t.Binding) })
 	}
 	u.vault = &vault{store: s, keys: keys, connection: c.Name}
 	u.index = sync.OnceValue(func() *search.Index { return search.Build(u.Graph) })

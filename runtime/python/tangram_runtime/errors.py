@@ -54,6 +54,8 @@ class NoBaseURLError(TangramError):
 class PolicyError(TangramError):
     """A refusal by the policy. Nothing was sent."""
 
+    other_action = ""
+    """Set if the call is allowed itself, and its arguments or its next page lead to this action, which is not."""
     reason = ""
     approval = ""
     """The id under which a gateway keeps the call for its operator to approve."""

@@ -74,7 +74,8 @@ def fits(entry: Entry, readings: Readings, prefix: str = "") -> bool:
 
 def _covers(entry: Entry, other: Entry) -> bool:
     """Report whether every path of other is one of entry too. A server then prefers other."""
-    return fits(entry, readings_of(_pattern(other).replace("**", "\0/\0").replace("*", "\0")))
+    theirs = _pattern(other)
+    return ("**" not in theirs or "**" in _pattern(entry)) and fits(entry, readings_of(theirs.replace("*", "\0")))
 
 
 def reached(table: Table, method: str, escaped: str, own: Entry | None = None) -> list[Entry]:
@@ -143,4 +144,4 @@ def check_link(x: Exchange, url: str) -> None:
     """Refuse a link to the next page that leads to an action which the policy does not allow."""
     if action := barred_at(x, "GET", url):
         reason = f"the link to the next page leads to {action}, which the policy does not allow"
-        raise refuse(x, "policy_denied", reason)
+        raise refuse(x, "policy_denied", reason, other=action)

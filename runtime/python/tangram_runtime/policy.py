@@ -183,7 +183,9 @@ def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
         spelling = f"its arguments spell the path of {decisive.binding.action}"
         why = spelling + ", which needs confirmation"
         if x.decision == "deny":
-            raise refuse(x, "policy_denied", spelling + ", which the policy does not allow")
+            raise refuse(
+                x, "policy_denied", spelling + ", which the policy does not allow", other=decisive.binding.action
+            )
     if x.decision == "deny" and (grant_of(rules, x.entry).get("deny") or x.entry.binding.effect == "Stateless"):
         raise refuse(
             x, "policy_denied", "the policy denies it", "to call it, set a policy whose deny does not match it"
@@ -205,7 +207,7 @@ def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
     x.decision = "allow"
 
 
-def refuse(x: Exchange, code: str, reason: str, remedy: str = "") -> PolicyError:
+def refuse(x: Exchange, code: str, reason: str, remedy: str = "", other: str = "") -> PolicyError:
     error = PolicyError(code, "not sent: " + reason, x.action, remedy)
-    error.reason = reason
+    error.reason, error.other_action = reason, other
     return error

@@ -73,7 +73,8 @@ function fits(e: Entry, readings: string[][]): boolean {
 
 /** Reports whether every path of other is one of e too. A server then prefers other. */
 function covers(e: Entry, other: Entry): boolean {
-  return fits(e, readingsOf(patternOf(other).replaceAll("**", "\0/\0").replaceAll("*", "\0")));
+  const theirs = patternOf(other);
+  return (!theirs.includes("**") || patternOf(e).includes("**")) && fits(e, readingsOf(theirs.replaceAll("*", "\0")));
 }
 
 const roughRoutes = /* @__PURE__ */ new WeakMap<Table, [key: string, method: string, pattern: string][]>();

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tangram_runtime.errors import APIError, DecodeError, InputError, NoBaseURLError, PolicyError, TangramError
 from tangram_runtime.json import EXACT
-from tangram_runtime.policy import Policy
+from tangram_runtime.policy import Decision, Policy
 from tangram_runtime.stdlib import StdlibClient
 from tangram_runtime.table import Table
 
@@ -41,7 +41,7 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     if refusal and "dry-run" in arguments.flags and refusal.error["code"] != "policy_denied":
         raise refusal
     # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
-    options["policy"] = Policy(deny=["*"]) if refusal else _policy_for(binding, locked["actions"])
+    options["policy"] = Policy(deny=["*"]) if refusal else _policy_for(guard, locked["actions"])
     options["agent_view"] = options["redact_answers"] = True
     if "local-package" in arguments.flags:
         from .local import run_locally
@@ -77,17 +77,23 @@ def _reveals(binding: Binding, grants: dict[str, dict[str, object]]) -> bool:
     return HAS_GATEWAY or (same and bool(grant.get("reveal")))
 
 
-def _policy_for(binding: Binding, grants: dict[str, dict[str, object]]) -> Policy | None:
+def _policy_for(guard: Guard, grants: dict[str, dict[str, object]]) -> Policy:
     """Returns the policy for one call. A grant holds only for the method and path that it was given to."""
-    grant = grants.get(binding.key, {})
-    if HAS_GATEWAY and not grant.get("deny"):
-        return None  # the runtime defers to a gateway, and is read-only over any other transport
-    same = (grant.get("method"), grant.get("path")) == (binding.method, binding.path)
-    return Policy(
-        allow=["*"] if same and grant.get("allow") else [],
-        confirmed=["*"] if same and grant.get("confirmed") else [],
-        deny=["*"] if grant.get("deny") else [],
-    )
+
+    def decide(binding: Binding) -> Decision:
+        grant = grants.get(binding.key, {})
+        if grant.get("deny") or HAS_GATEWAY:  # a gateway decides the rest
+            return "deny" if grant.get("deny") else "allow"
+        if (grant.get("method"), grant.get("path")) != (binding.method, binding.path):
+            grant = {}
+        if binding.effect != "Stateless" and not grant.get("allow"):
+            return "deny"
+        if binding.key != guard.entry.binding.key and not guard.may_reach(binding, bool(grant.get("reveal"))):
+            return "deny"
+        needs_confirmation = binding.needs_confirmation or binding.effect == "Irreversible"
+        return "confirmation_required" if needs_confirmation and not grant.get("confirmed") else "allow"
+
+    return Policy(decide=decide)
 
 
 def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandError:
@@ -102,6 +108,8 @@ def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandErro
     elif isinstance(error, PolicyError) and error.approval:
         details["approval"] = error.approval
         message += f"; once it is approved, repeat the call with --approval {error.approval}"
+    elif isinstance(error, PolicyError) and error.other_action:
+        message += "; if you mean that action, call it by its name"
     elif isinstance(error, PolicyError) and not HAS_GATEWAY:
         message += f"; only the skill's owner can change that, by generating it with --permit {binding.action}"
         message += " and no --deny that matches it"

@@ -13,6 +13,7 @@ from .failure import CommandError, invalid_arguments
 from .place import HAS_GATEWAY, SKILL, is_within
 
 if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
     from ssl import SSLContext
 
     from tangram_runtime.audit import AuditEvent
@@ -27,7 +28,14 @@ def connection_options(flags: dict[str, str], locked: dict[str, Any]) -> Options
     if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
         raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
     backend = _backend(flags["backend"], locked["backends"]) if "backend" in flags else locked["backend"]
-    return {"base_url": backend or None, "timeout": _timeout(flags), "proxy": True, "tls": _tls(flags)}
+    network: Options = {"base_url": backend or None, "timeout": _timeout(flags), "proxy": True, "tls": _tls(flags)}
+    return {**network, "refresh_store": _keep_refresh_token}
+
+
+def _keep_refresh_token(token_url: str, first: str) -> AbstractContextManager[list[str]]:
+    from .tokens import keep_refresh_token
+
+    return keep_refresh_token(token_url, first)
 
 
 def _gateway_options(flags: dict[str, str]) -> Options:

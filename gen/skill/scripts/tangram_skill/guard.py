@@ -11,7 +11,7 @@ from urllib.parse import unquote_plus
 from .failure import CommandError
 
 if TYPE_CHECKING:
-    from tangram_runtime.binding import Entry, Input
+    from tangram_runtime.binding import Binding, Entry, Input
 
 # What frameworks read as the method. PHP takes a dot for an underscore.
 _OVERRIDE = r"(?i) *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|\Z)"
@@ -30,6 +30,14 @@ class Guard:
         self.table: dict[str, Any] = json.loads(guards)
         self.rules: dict[str, Any] = self.table["bindings"].get(entry.binding.key, {})
         self.entry, self.reveal = entry, reveal
+
+    def may_reach(self, other: Binding, revealed: bool) -> bool:
+        """Says whether the call may end at another allowed action: no read becomes a mutation, and no secret shows."""
+        if self.entry.binding.effect == "Stateless" and other.effect != "Stateless":
+            return False
+        theirs = self.table["bindings"].get(other.key, {})
+        hidden = [kind for kind in ("result", "holds", "mints") if theirs.get(kind)]
+        return revealed or not hidden or (not self.reveal and all(theirs[k] == self.rules.get(k) for k in hidden))
 
     def check(self, given: str) -> CommandError | None:
         """Refuses a call that would mint a secret nobody can see, change its method, or overwrite a secret."""

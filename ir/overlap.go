@@ -1,0 +1,280 @@
+package ir
+
+import (
+	"cmp"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+// One binding overlaps another if its arguments can spell the other's path, as those of
+// /notes/{id} can spell /notes/export, and a server could then prefer the other.
+
+// Beyond these bounds a binding's overlaps are not listed, and a runtime searches the whole
+// table. They keep the table's size, and the time to derive it, linear in the number of paths.
+const (
+	maxOverlaps     = 24
+	maxOverlapSteps = 2000
+)
+
+// A route is a path as the most lenient server reads it: in lower case, decoded, and without
+// empty segments or ";" parameters. "*" stands for a variable, and "**" for one that keeps slashes.
+type route struct {
+	Target
+	segments []string
+}
+
+func newRoute(t Target) *route {
+	template, _, _ := strings.Cut(cmp.Or(t.Binding.Template, t.Binding.Path), "?")
+	var pattern string
+	for literal, name := range SplitTemplate(template) {
+		if decoded, err := url.PathUnescape(literal); err == nil {
+			literal = decoded
+		}
+		pattern += strings.ToLower(literal)
+		if slices.ContainsFunc(t.Binding.Inputs, func(in *Input) bool { return in.Slash == KeepSlash && in.Wire == name }) {
+			pattern += "**"
+		} else if name != "" && !strings.HasSuffix(pattern, "*") {
+			pattern += "*"
+		}
+	}
+	r := &route{Target: t}
+	for segment := range strings.SplitSeq(pattern, "/") {
+		if segment, _, _ = strings.Cut(segment, ";"); segment != "" {
+			r.segments = append(r.segments, segment)
+		}
+	}
+	return r
+}
+
+func spansSegments(segment string) bool { return strings.Contains(segment, "**") }
+
+// withoutExtension is for the servers that read /export.json as /export.
+func withoutExtension(text string) string {
+	return cmp.Or(strings.TrimSuffix(text, path.Ext(text)), text)
+}
+
+// covers reports whether every path of other is one of r too. A server then prefers other.
+func (r *route) covers(other *route) bool {
+	if slices.ContainsFunc(other.segments, spansSegments) && !slices.ContainsFunc(r.segments, spansSegments) {
+		return false
+	}
+	sample := strings.ReplaceAll(strings.Join(other.segments, "/"), "*", "\x00")
+	return r.matches(sample) || r.matches(withoutExtension(sample))
+}
+
+func (r *route) matches(text string) bool {
+	for i, segment := range r.segments {
+		if text == "" {
+			return false
+		} else if spansSegments(segment) {
+			return Glob(strings.Join(r.segments[i:], "/"), text)
+		}
+		first, rest, _ := strings.Cut(text, "/")
+		if !Glob(segment, first) {
+			return false
+		}
+		text = rest
+	}
+	return text == ""
+}
+
+// mayMeet reports whether some text could match both patterns.
+func mayMeet(a, b string) bool {
+	if !strings.Contains(a, "*") {
+		return Glob(b, a)
+	} else if !strings.Contains(b, "*") {
+		return Glob(a, b)
+	}
+	headA, tailA := a[:strings.Index(a, "*")], a[strings.LastIndex(a, "*")+1:]
+	headB, tailB := b[:strings.Index(b, "*")], b[strings.LastIndex(b, "*")+1:]
+	return (strings.HasPrefix(headA, headB) || strings.HasPrefix(headB, headA)) &&
+		(strings.HasSuffix(tailA, tailB) || strings.HasSuffix(tailB, tailA))
+}
+
+// A routeTree holds the routes of one method, a segment to a level.
+type routeTree struct {
+	segment  string
+	children []*routeTree
+	variable []*routeTree // those of children that have a variable
+	named    map[string]*routeTree
+	ends     []*route // the routes that end here
+	spans    []*route // those whose next segment keeps slashes
+}
+
+func (n *routeTree) add(r *route) {
+	for _, segment := range r.segments {
+		if spansSegments(segment) {
+			n.spans = append(n.spans, r)
+			return
+		}
+		n = n.child(segment)
+	}
+	n.ends = append(n.ends, r)
+}
+
+func (n *routeTree) child(segment string) *routeTree {
+	if n.named == nil {
+		n.named = map[string]*routeTree{}
+	}
+	child := n.named[segment]
+	if child == nil {
+		child = &routeTree{segment: segment}
+		n.named[segment], n.children = child, append(n.children, child)
+		if strings.Contains(segment, "*") {
+			n.variable = append(n.variable, child)
+		}
+	}
+	return child
+}
+
+// An overlapSearch finds the overlaps of one route.
+type overlapSearch struct {
+	own   *route
+	found []*route
+	steps int
+}
+
+func (s *overlapSearch) gaveUp() bool { return s.steps > maxOverlapSteps || len(s.found) > maxOverlaps }
+
+// walk searches n, which own's segments before depth have led to.
+func (s *overlapSearch) walk(n *routeTree, depth int) {
+	rest := s.own.segments[depth:]
+	if len(rest) == 0 {
+		s.consider(n.ends, depth)
+		return
+	}
+	s.consider(n.spans, depth)
+	if spansSegments(rest[0]) {
+		s.walkBelow(n, depth)
+		return
+	}
+	spellings, candidates := []string{rest[0]}, n.children
+	if stem := withoutExtension(rest[0]); len(rest) == 1 && stem != rest[0] {
+		spellings = append(spellings, stem)
+	}
+	if !strings.Contains(rest[0], "*") {
+		candidates = n.variable
+		for _, text := range spellings {
+			if child := n.named[text]; child != nil {
+				s.walk(child, depth+1)
+			}
+		}
+	}
+	for _, child := range candidates {
+		if s.steps++; s.gaveUp() {
+			return
+		}
+		if slices.ContainsFunc(spellings, func(text string) bool { return mayMeet(text, child.segment) }) {
+			s.walk(child, depth+1)
+		}
+	}
+}
+
+// walkBelow considers every route under n, for a variable that keeps slashes.
+func (s *overlapSearch) walkBelow(n *routeTree, depth int) {
+	for _, child := range n.children {
+		if s.steps++; s.gaveUp() {
+			return
+		}
+		s.consider(child.ends, depth)
+		s.consider(child.spans, depth)
+		s.walkBelow(child, depth)
+	}
+}
+
+// consider takes routes that can meet own before depth.
+func (s *overlapSearch) consider(routes []*route, depth int) {
+	for _, other := range routes {
+		if s.steps++; s.gaveUp() {
+			return
+		}
+		ours, theirs := strings.Join(s.own.segments[depth:], "/"), strings.Join(other.segments[depth:], "/")
+		if other.Action != s.own.Action && (mayMeet(ours, theirs) || mayMeet(withoutExtension(ours), theirs)) && !other.covers(s.own) {
+			s.found = append(s.found, other)
+		}
+	}
+}
+
+// overlaps are those of one binding.
+type overlaps struct {
+	keys    []string
+	tooMany bool
+}
+
+// findOverlaps returns the overlaps of each binding that has any.
+func (g *Graph) findOverlaps() map[*Binding]overlaps {
+	var routes []*route
+	trees := map[string]*routeTree{"GET": {}}
+	for t := range g.Targets() {
+		r, method := newRoute(t), t.Binding.Method
+		trees[method] = cmp.Or(trees[method], &routeTree{})
+		trees[method].add(r)
+		routes = append(routes, r)
+	}
+	all := map[*Binding]overlaps{}
+	for _, r := range routes {
+		if !slices.ContainsFunc(r.Binding.Inputs, func(in *Input) bool { return in.In == InPath }) {
+			continue
+		}
+		s := overlapSearch{own: r}
+		s.walk(trees[r.Binding.Method], 0)
+		if r.Binding.Method == "HEAD" { // servers answer it with the code for GET
+			s.walk(trees["GET"], 0)
+		}
+		if s.gaveUp() {
+			all[r.Binding] = overlaps{tooMany: true}
+			continue
+		}
+		for _, other := range s.found {
+			all[r.Binding] = overlaps{keys: append(all[r.Binding].keys, other.Key())}
+		}
+	}
+	return all
+}
+
+// TableFor derives a table that can call only a. Every other binding is an outline, which costs little.
+func (g *Graph) TableFor(p Policy, a *Action) *Table {
+	lean := *g
+	lean.Actions = make([]*Action, len(g.Actions))
+	for i, action := range g.Actions {
+		if lean.Actions[i] = action; action != a {
+			lean.Actions[i] = action.outline()
+		}
+	}
+	return lean.Table(p)
+}
+
+func (a *Action) outline() *Action {
+	lean := *a
+	lean.Bindings = nil
+	for _, b := range a.Bindings {
+		lean.Bindings = append(lean.Bindings, &Binding{
+			ID: b.ID, OperationID: b.OperationID, Method: b.Method, Path: b.Path, Template: b.Template,
+			Inputs: b.spanningInputs(), Servers: b.Servers, Security: b.Security,
+		})
+	}
+	return &lean
+}
+
+// spanningInputs returns the inputs that keep slashes, without their schemas.
+func (b *Binding) spanningInputs() (inputs []*Input) {
+	for _, in := range b.Inputs {
+		if in.Slash == KeepSlash {
+			inputs = append(inputs, &Input{Name: in.Name, In: in.In, Wire: in.Wire, Slash: in.Slash})
+		}
+	}
+	return inputs
+}
+
+// Outline returns a binding's entry with only what tells whether a request reaches it and what
+// policy p says of it. It stands for a binding that a bundle has no other use for.
+func (g *Graph) Outline(p Policy, t Target) Value {
+	w := &tableWriter{schemaWriter: schemaWriter{g: g}, policy: p}
+	w.open('{')
+	w.identity(t)
+	writeList(&w.jsonWriter, "inputs", t.Binding.spanningInputs(), w.input)
+	w.close('}')
+	return w.take()
+}
