@@ -13,7 +13,11 @@ import (
 // bindingFeatures returns, by key, the features that each binding needs, apart from those of its schemas.
 func bindingFeatures(g *ir.Graph) map[string][]string {
 	secretsIn := map[ir.Location]bool{} // a credential that was given is sent with any operation
+	guarded := map[string]bool{}        // by method, since a call's arguments may spell another action's path
 	for t := range g.Targets() {
+		if t.Action.Effect != ir.Stateless || t.Action.RequiresConfirmation {
+			guarded[t.Binding.Method] = true
+		}
 		for _, c := range slices.Concat(t.Binding.Security...) {
 			secretsIn[c.In] = true
 		}
@@ -21,7 +25,7 @@ func bindingFeatures(g *ir.Graph) map[string][]string {
 	features := map[string][]string{}
 	for t := range g.Targets() {
 		b, key := t.Binding, t.Key()
-		for _, needs := range []map[string]bool{callNeeds(g, t), inputNeeds(b, secretsIn), bodyNeeds(b), resultNeeds(g, b)} {
+		for _, needs := range []map[string]bool{callNeeds(g, t, guarded), inputNeeds(b, secretsIn), bodyNeeds(b), resultNeeds(g, b)} {
 			for name, needed := range needs {
 				if needed {
 					features[key] = append(features[key], name)
@@ -32,16 +36,16 @@ func bindingFeatures(g *ir.Graph) map[string][]string {
 	return features
 }
 
-func callNeeds(g *ir.Graph, t ir.Target) map[string]bool {
-	b, mutates := t.Binding, t.Action.Effect != ir.Stateless
+func callNeeds(g *ir.Graph, t ir.Target, guarded map[string]bool) map[string]bool {
+	b := t.Binding
 	return map[string]bool{
 		"adaptRequest":    g.Connector != nil || b.Adaptation != nil,
 		"addEnvOAuth":     slices.ContainsFunc(g.Schemes, func(s ir.Scheme) bool { return s.TokenURL != "" }),
-		"askToConfirm":    mutates || t.Action.RequiresConfirmation,
+		"askToConfirm":    guarded[b.Method] || b.Method == "HEAD" && guarded["GET"],
 		"followRedirects": b.Method == "GET" || b.Method == "HEAD" || b.Paging != nil,
 		"idempotency":     b.IdempotencyHeader != "",
 		"mail":            b.Adaptation != nil && (b.Adaptation.Mail != nil || b.Adaptation.MailText),
-		"warnIfUncertain": mutates,
+		"warnIfUncertain": t.Action.Effect != ir.Stateless,
 	}
 }
 

@@ -28,7 +28,7 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 			refiners := g.refiners.ofMethod(m, refinersModule+".")
 			g.parts.emit(&functions, "const $"+g.names.methods[m], g.parts.bindings[m.Key], "schemas.", refiners...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
-			usesSchemas = usesSchemas || len(g.parts.bindings[m.Key].Uses) > 0
+			usesSchemas = usesSchemas || m.All != nil || len(g.parts.bindings[m.Key].Uses) > 0
 		}
 	}
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
@@ -88,7 +88,11 @@ func emitFunction(s *source, f form, part string) {
 	s.line()
 	s.comment("", f.doc)
 	s.line(export, "function ", declared, "(core: tangram.Core, ", f.signature, " {")
-	s.line("  return tangram.", f.entry, "(core, ", part, ", params, options);\n}")
+	arguments := "core, " + part + ", params, options"
+	if f.entry == "pages" {
+		arguments += ", schemas.$pageNames"
+	}
+	s.line("  return tangram.", f.entry, "(", arguments, ");\n}")
 	if declared != f.name {
 		s.line("export { ", declared, " as ", f.name, " };")
 	}

@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ type parts struct {
 	features map[string][]string        // by binding
 	outlines map[string]func() ir.Value // by binding
 	names    map[string]string          // of the schemas
+
+	pageNames string // the JSON that is taken out of API, since only walks need it
 }
 
 func newParts(graph *ir.Graph, policy ir.Policy) *parts {
@@ -42,6 +45,7 @@ func newParts(graph *ir.Graph, policy ir.Policy) *parts {
 	for t := range graph.Targets() {
 		p.outlines[t.Key()] = func() ir.Value { return graph.Outline(policy, t) }
 	}
+	p.takePageNames()
 	for _, entry := range p.Bindings {
 		p.bindings[entry.Key] = entry
 	}
@@ -53,6 +57,13 @@ func newParts(graph *ir.Graph, policy ir.Policy) *parts {
 		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
 	})
 	return p
+}
+
+func (p *parts) takePageNames() {
+	var api struct{ PageNames json.RawMessage }
+	_ = json.Unmarshal([]byte(p.API), &api) // the table's writer makes valid JSON
+	p.pageNames = string(api.PageNames)
+	p.API = ir.Value(strings.Replace(string(p.API), `,"pageNames":`+p.pageNames, "", 1))
 }
 
 // withoutResponses returns a graph whose responses have no schemas, unless they are forms, which are read by theirs.
@@ -82,11 +93,10 @@ func edited[T any](things []*T, edit func(*T)) []*T {
 }
 
 func (g *generator) emitSchemas(s *source) {
-	if len(g.parts.Schemas) == 0 {
-		s.line("export {};")
-		return
+	if len(g.parts.Schemas) > 0 {
+		s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
 	}
-	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	s.line("export const $pageNames = ", template(g.parts.pageNames), ";")
 	for _, entry := range g.parts.Schemas {
 		s.line()
 		g.parts.emit(s, "export const "+g.parts.names[entry.Key], entry, "")

@@ -120,6 +120,7 @@ export interface Body {
   flat?: boolean;
   fields?: Record<string, Serialization>;
   files?: string[];
+  orEmpty?: boolean;
   orMultipart?: boolean;
   lines?: boolean;
   mergePatch?: boolean;

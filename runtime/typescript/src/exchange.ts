@@ -1,4 +1,4 @@
-import type { Entry } from "./binding.js";
+import type { API, Entry } from "./binding.js";
 import { TangramError } from "./errors.js";
 import { sendHTTP } from "./http.js";
 import { type Arguments, readInput, validate } from "./input.js";
@@ -38,6 +38,8 @@ export interface Exchange {
   key?: string;
   /** The next-page link that replaces the URL. */
   link?: { text: string; render: (x: Exchange, r: Draft) => string };
+  /** For a walk by a core, whose API goes without them. */
+  pageNames?: API["pageNames"];
   /** Where the last request went. */
   url?: string;
   /** Why a redirect was not followed. */

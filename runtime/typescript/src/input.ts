@@ -36,8 +36,9 @@ export function validate(x: Exchange): Arguments {
   checkNames(x, v);
   for (const input of e.inputs) {
     if (input.in === "field" || isSuppliedElsewhere(x, input)) continue;
-    const value = x.input.get(input.name);
     const body = input.in === "body" ? e.body : undefined;
+    const given = x.input.get(input.name);
+    const value = body?.orEmpty ? (given ?? new Map()) : given;
     const required = input.required || body?.required;
     if (value === undefined) {
       if (required && !v.trusting && !e.features.idempotency?.isKey(e, input))

@@ -19,9 +19,15 @@ export function iterable<Item>(start: () => AsyncGenerator<unknown>): AsyncItera
   };
 }
 
-/** What a generated function that yields the items of every page calls. */
-export function pages<Item>(core: Core, part: Part, params?: object, options?: Options): AsyncIterable<Item> {
-  return iterable(() => walkPages(beginPart(core, part, params, options)));
+/** What a generated function that yields the items of every page calls. Names is the JSON of the table's `pageNames`. */
+export function pages<Item>(
+  core: Core,
+  part: Part,
+  params?: object,
+  options?: Options,
+  names = "{}",
+): AsyncIterable<Item> {
+  return iterable(() => walkPages({ ...beginPart(core, part, params, options), pageNames: JSON.parse(names) }));
 }
 
 /** What a generated streaming function calls. */

@@ -10,7 +10,7 @@ export const overrideFault = "would override the request's method; send that met
 /** Reports whether a server may read a query parameter or a field as _method. PHP turns a dot into "_". */
 export function isOverrideName(name: string): boolean {
   const [bare = ""] = name.trim().split("[");
-  return /^[._]method$/i.test(bare) || isOverrideHeader(bare);
+  return /^([._]|\$http)method$/i.test(bare) || isOverrideHeader(bare);
 }
 
 export function isOverrideHeader(name: string): boolean {

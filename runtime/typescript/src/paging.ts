@@ -83,7 +83,7 @@ class Pager {
 
   constructor(x: Exchange) {
     const spec: Paging = x.entry.paging ?? { kind: "link" };
-    const names = x.config.api.pageNames ?? {};
+    const names = x.config.api.pageNames ?? x.pageNames ?? {};
     const first = given(x, spec.input);
     this.#spec = spec;
     this.#reader = new PageReader(spec, names);

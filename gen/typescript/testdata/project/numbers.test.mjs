@@ -89,3 +89,9 @@ test("a string of digits is still a string's variant in a request", async () => 
   await client.accounts.patch({ path_id: 1, body_id: 1, key: "3" });
   assert.deepEqual(sent, ['{"id":1,"key":"3"}']);
 });
+
+test("a core's walk knows the signs of more items, as a client's does", async () => {
+  const { client, core } = answering('{"items":[{"id":1}],"has_more":true}');
+  for (const walk of [client.accounts.listAll(), accounts.listAll(core)])
+    await assert.rejects(all(walk), ledger.DecodeError);
+});
