@@ -190,10 +190,11 @@ func (l *listing) answer(w http.ResponseWriter, position string) {
 	}
 	p.total = map[string]any{"right": l.rows, "page": to - from, "pages": len(l.starts) - 1, "less": l.rows / 2, "more": l.rows + 3}[l.total]
 	if styles[l.path].by == "page" && from == l.rows && page > 0 {
-		if l.pastEnd == "refuse" {
+		switch l.pastEnd {
+		case "refuse":
 			w.WriteHeader(http.StatusNotFound)
 			return
-		} else if l.pastEnd == "null" {
+		case "null":
 			p.items = nil
 		}
 	}

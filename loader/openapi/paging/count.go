@@ -1,6 +1,7 @@
 package paging
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -53,11 +54,15 @@ func (s *shape) byOffset() *ir.Paging {
 	total, _ := s.totals()
 	start, known := in.start()
 	described := in.mentions("skip", "offset", "pagina", "first item", "first result")
-	isRange := s.inputs.find(ir.Any, "end stop endat to last").found() && !described // most often of times
-	switch {
-	case !s.size().found() && total == nil && !(among(in.key, offsetNames) && in.mentions("skip", "pagina")):
-		return nil // it may be a time zone's
-	case !among(in.key, offsetNames) && (isRange || !known && in.minimum() != "0" && !s.echoes(in) && !(described && in.is(ir.Integer))):
+	var vouched bool
+	if among(in.key, offsetNames) {
+		vouched = s.size().found() || total != nil || in.mentions("skip", "pagina") // it may be a time zone's
+	} else {
+		isRange := s.inputs.find(ir.Any, "end stop endat to last").found() && !described // most often of times
+		counts := known || in.minimum() == "0" || s.echoes(in) || described && in.is(ir.Integer)
+		vouched = counts && !isRange && (s.size().found() || total != nil)
+	}
+	if !vouched {
 		return nil
 	}
 	return &ir.Paging{Kind: ir.ByOffset, Input: in.path, Start: start, Linked: s.linked()}
@@ -112,6 +117,6 @@ func (s *shape) mayBePartial() bool {
 	isPage := !s.undescribed && !s.outputs.find(ir.Any, "id").found()
 	flagged := isPage && s.outputs.find(ir.Boolean, ir.MoreNames+" "+ir.LastNames).found()
 	limited := s.size().found() || s.takesPosition()
-	reads := s.b.Method != "POST" || s.searches()
+	reads := s.b.Method != http.MethodPost || s.searches()
 	return flagged || reads && (limited || isPage && (total != nil || pages != nil))
 }

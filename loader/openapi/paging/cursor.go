@@ -2,6 +2,7 @@ package paging
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -218,7 +219,7 @@ func (s *shape) byLinkElsewhere() *ir.Paging {
 	return nil
 }
 
-func (s *shape) linked() bool { return s.headers.LinkElsewhere && s.b.Method == "GET" }
+func (s *shape) linked() bool { return s.headers.LinkElsewhere && s.b.Method == http.MethodGet }
 
 func (s *shape) takesPosition() bool {
 	return s.inputs.find(ir.Any, ir.NumberNames+" "+offsetNames+" "+cursorNames+" "+lastIDNames).found()
