@@ -122,6 +122,7 @@ type Action struct {
 	Description          string     `json:"description,omitempty"`
 	Effect               Effect     `json:"effect"`
 	EffectInferred       bool       `json:"effectInferred,omitempty"`
+	LikelyRead           bool       `json:"likelyRead,omitempty"` // a POST that looks like a read, and is a mutation until the user accepts that
 	Idempotent           bool       `json:"idempotent,omitempty"`
 	RequiresConfirmation bool       `json:"requiresConfirmation,omitempty"`
 	Privileges           []string   `json:"privileges,omitempty"`

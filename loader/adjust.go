@@ -89,6 +89,12 @@ func deriveIDs(g *ir.Graph) {
 
 func (a adjuster) setEffects() {
 	settled := map[string]bool{}
+	for t := range a.Graph.Targets() {
+		if a.opts.AcceptLikelyReads && t.Action.LikelyRead && !t.Action.Mints() {
+			openapi.SetEffect(t.Action, ir.Stateless)
+			settled[t.Binding.Route()] = true
+		}
+	}
 	for _, rule := range a.opts.Effects {
 		setting := Setting{"effects", rule.Pattern}
 		if a.Graph.Provenance.Origin != ir.FromOpenAPI {

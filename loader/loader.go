@@ -31,6 +31,8 @@ type Options struct {
 	Include, Exclude []string
 	// Effects override those of a bare document's actions. The last that matches wins.
 	Effects []EffectRule
+	// AcceptLikelyReads makes Stateless the POSTs that look like reads. Effects overrule it.
+	AcceptLikelyReads bool
 	// CredentialParams name the parameters and fields of a bare document that are credentials.
 	CredentialParams []string
 	// Webhooks are patterns for the webhooks of a bare document whose payloads get types.

@@ -157,6 +157,7 @@ func settingsOf(c *cli.Context, path string, opts loader.Options) []scaffold.Set
 		{Key: "source", Value: source}, {Key: "sha256", Value: pin}, {Key: "overlays", List: opts.Overlays},
 		{Key: "ref-root", Value: opts.RefRoot}, {Key: "remote-refs", Value: on[opts.RemoteRefs]}, {Key: "fetch-pkl", Value: on[opts.FetchPkl]},
 		{Key: "include", List: opts.Include}, {Key: "exclude", List: opts.Exclude}, {Key: "webhooks", List: opts.Webhooks}, {Key: "effects", Nested: effects},
+		{Key: "accept-likely-reads", Value: on[opts.AcceptLikelyReads]},
 		{Key: "credentials", Nested: []scaffold.Setting{{Key: "params", List: opts.CredentialParams}}},
 		{Key: "policy", Nested: policy},
 	}

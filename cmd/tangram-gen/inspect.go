@@ -67,6 +67,10 @@ func (con *program) inspect(c *cli.Context) error {
 		return con.inspectAction(source, c.String("action"), data)
 	}
 	data["findings"] = console.Listed(source.Findings)
+	likely := report.LikelyReads(g)
+	if len(likely) > 0 {
+		data["likelyReads"] = likely
+	}
 	if c.Bool("tools") {
 		tools := report.Tools(g)
 		report.ReadFormat1(source.Format1()).Restate(g, tools...)
@@ -79,6 +83,7 @@ func (con *program) inspect(c *cli.Context) error {
 		} else {
 			printResources(w, g)
 		}
+		printLikelyReads(w, likely)
 	})
 }
 
@@ -150,6 +155,19 @@ func printResources(w io.Writer, g *ir.Graph) {
 		console.Printf(table, "%s\t%d\t%d\t%d\n", oneLine(t.Resource), len(t.Actions[ir.Stateless]), len(t.Actions[ir.Reversible]), len(t.Actions[ir.Irreversible]))
 	}
 	_ = table.Flush() // into memory
+}
+
+func printLikelyReads(w io.Writer, reads []report.LikelyRead) {
+	if len(reads) == 0 {
+		return
+	}
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	console.Printf(table, "\nLIKELY READ\tROUTE\tSUMMARY\n")
+	for _, read := range reads {
+		console.Printf(table, "%s\t%s\t%s\n", oneLine(read.Action), oneLine(read.Route), oneLine(read.Summary))
+	}
+	_ = table.Flush() // into memory
+	console.Printf(w, "\nThese count as Irreversible. --accept-likely-reads makes them Stateless, and --effect REF=Irreversible keeps one out.\n")
 }
 
 func printAction(w io.Writer, g *ir.Graph, t ir.Target) {

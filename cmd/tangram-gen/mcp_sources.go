@@ -90,6 +90,11 @@ func checkSourceFlags(c *cli.Context, apis []*served) error {
 			return console.InvalidArguments("--%s is for a single source; write NAME=SOURCE, or serve a folder from `generate --mcp --%s`", flag, flag)
 		}
 	}
+	for _, api := range apis {
+		if c.Bool("accept-likely-reads") && mcp.IsFolder(api.path) {
+			return console.InvalidArguments("--accept-likely-reads cannot change the generated folder %s; generate it again with that flag", api.path)
+		}
+	}
 	for _, flag := range []string{"include", "exclude", "effect", "credential-param", "overlay"} {
 		for _, value := range c.StringSlice(flag) {
 			i := slices.IndexFunc(apis, func(api *served) bool { return len(apis) == 1 || strings.HasPrefix(value, api.given+":") })

@@ -35,6 +35,7 @@ type Source struct {
 	Exclude     []Text          `key:"exclude" doc:"Leave out the actions that match these patterns."`
 	Webhooks    []Text          `key:"webhooks" doc:"Give types to the payloads of the webhooks that match these patterns, and to no others."`
 	Effects     Map[Text]       `key:"effects" enum:"Stateless,Reversible,Irreversible" doc:"Effects by pattern. The last that matches wins."`
+	LikelyReads bool            `key:"accept-likely-reads" doc:"Count as Stateless the POSTs that look like reads, which inspect lists. Effects overrule it."`
 	Pagination  Map[Pagination] `key:"pagination" doc:"How to get every page, by pattern. The last that matches wins."`
 	Success     *Success        `key:"success" doc:"How the API marks a success in the body of a 2xx answer."`
 	Credentials Credentials     `key:"credentials" doc:"Where credentials go and come from."`

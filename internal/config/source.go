@@ -102,6 +102,7 @@ func (s *Source) Loading(name Text) (path string, opts loader.Options) {
 		CredentialParams: p.list("params", s.Credentials.Params),
 		CredentialEnv:    p.renames("env", s.Credentials.Env),
 		RefRoot:          s.RefRoot.Value, RemoteRefs: s.RemoteRefs, FetchPkl: s.FetchPkl, Strict: s.Strict,
+		AcceptLikelyReads: s.LikelyReads,
 	}
 	for _, overlay := range s.Overlays {
 		opts.Overlays = append(opts.Overlays, p.list("overlays", []Text{Text(overlay)})...)

@@ -23,6 +23,7 @@ func ReadingFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: category, Name: "include", Usage: "keep only the actions that match `PATTERN`"},
 		&cli.StringSliceFlag{Category: category, Name: "exclude", Usage: "leave out the actions that match `PATTERN`"},
 		&cli.StringSliceFlag{Category: category, Name: "effect", Usage: "override inferred effects: `PATTERN=EFFECT`, with Stateless, Reversible or Irreversible"},
+		&cli.BoolFlag{Category: category, Name: "accept-likely-reads", Usage: "count as Stateless the POSTs that look like reads; inspect lists them"},
 		&cli.StringSliceFlag{Category: category, Name: "credential-param", Usage: "treat the parameter or field `NAME` as a credential, not an input"},
 		&cli.StringSliceFlag{Category: category, Name: "webhooks", Usage: "give types only to the payloads of the webhooks that match `PATTERN`"},
 		&cli.StringFlag{Category: category, Name: "ref-root", Usage: "let file references reach anywhere under `DIR`"},
@@ -34,17 +35,18 @@ func ReadingFlags() []cli.Flag {
 // LoaderOptions reads the ReadingFlags.
 func (con *Console) LoaderOptions(c *cli.Context) (loader.Options, error) {
 	opts := loader.Options{
-		Name:             c.String("name"),
-		Overlays:         c.StringSlice("overlay"),
-		Include:          c.StringSlice("include"),
-		Exclude:          c.StringSlice("exclude"),
-		CredentialParams: c.StringSlice("credential-param"),
-		Webhooks:         c.StringSlice("webhooks"),
-		Strict:           c.Bool("strict"),
-		RefRoot:          c.String("ref-root"),
-		RemoteRefs:       c.Bool("remote-refs"),
-		FetchPkl:         c.Bool("fetch-pkl"),
-		Stdin:            con.Stdin,
+		Name:              c.String("name"),
+		Overlays:          c.StringSlice("overlay"),
+		Include:           c.StringSlice("include"),
+		Exclude:           c.StringSlice("exclude"),
+		CredentialParams:  c.StringSlice("credential-param"),
+		Webhooks:          c.StringSlice("webhooks"),
+		AcceptLikelyReads: c.Bool("accept-likely-reads"),
+		Strict:            c.Bool("strict"),
+		RefRoot:           c.String("ref-root"),
+		RemoteRefs:        c.Bool("remote-refs"),
+		FetchPkl:          c.Bool("fetch-pkl"),
+		Stdin:             con.Stdin,
 	}
 	for _, rule := range c.StringSlice("effect") {
 		at := strings.LastIndexByte(rule, '=')

@@ -114,6 +114,8 @@ func (s *Server) contractOf(ctx context.Context, a Action) *contract {
 	switch {
 	case c.Decision == tangram.Denied && a.Action.Mints():
 		c.Next = "It makes a credential, so it cannot be called unless the server's operator allows it and reveals it."
+	case c.Decision == tangram.Denied && a.Action.LikelyRead:
+		c.Next = "It looks like a read, but cannot be called unless the server's operator allows it, or accepts all such with --accept-likely-reads."
 	case c.Decision == tangram.Denied:
 		c.Next = "It cannot be called unless the server's operator allows it."
 	case s.defs.Mode == mcp.Tools:

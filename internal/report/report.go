@@ -4,6 +4,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -22,6 +23,24 @@ func Overview(g *ir.Graph, fromSource bool) Object {
 		"credentials":      Credentials(g),
 		"settings":         Settings(g),
 	}
+}
+
+// A LikelyRead is a POST that looks like a read, for the user to review.
+type LikelyRead struct {
+	Action  string `json:"action"`
+	Route   string `json:"route"`
+	Summary string `json:"summary"`
+}
+
+// LikelyReads lists those that have not been accepted or given an effect.
+func LikelyReads(g *ir.Graph) (reads []LikelyRead) {
+	for t := range g.Targets() {
+		if t.Action.LikelyRead {
+			summary, _, _ := strings.Cut(cmp.Or(t.Action.Summary, t.Action.Description), ". ")
+			reads = append(reads, LikelyRead{t.Action.Ref(), t.Binding.Route(), summary})
+		}
+	}
+	return reads
 }
 
 // A Credential is a scheme with the environment variables that fill it.

@@ -49,7 +49,8 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	if findings.Has(ir.Error) {
 		return nil, findings
 	}
-	return g, append(findings, d.markSecrets(g)...)
+	findings = append(findings, d.markSecrets(g)...)
+	return g, append(findings, d.noteLikelyReads(g)...)
 }
 
 func (d *Document) header() *ir.Graph {
@@ -105,16 +106,26 @@ func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Infere
 	if inferred.Verb != "" {
 		d.warn(op.Node, CodeMutatingRead, "%s counts as Irreversible although it is a %s, because of the verb %q; "+
 			"settle it with x-tangram-effect or --effect '%s=EFFECT'", a.Ref(), op.Method, inferred.Verb, a.Ref())
-	} else if inferred.LooksLikeRead {
-		d.note(op.Node, CodeReadingPost, "%s is a %s and so counts as Irreversible; if it only reads, "+
-			"say so with x-tangram-effect or --effect '%s=Stateless'", a.Ref(), op.Method, a.Ref())
 	}
+	a.LikelyRead = inferred.LooksLikeRead
+}
+
+// noteLikelyReads follows the marking of secrets, since a POST that gets a secret may well be minting it.
+func (d *Document) noteLikelyReads(g *ir.Graph) (findings ir.Findings) {
+	for i, a := range g.Actions {
+		if a.LikelyRead = a.LikelyRead && a.Secrets == ""; a.LikelyRead {
+			findings.Add(ir.Note, d.operations[i].Node.Position(), CodeReadingPost, "%s looks like a read, but is a POST and so counts as Irreversible; "+
+				"`tangram-gen inspect` lists all such, and --accept-likely-reads makes them Stateless", a.Ref())
+			findings[len(findings)-1].Path = d.operations[i].route()
+		}
+	}
+	return findings
 }
 
 // SetEffect gives an action of a bare document an effect, and what follows from it.
 func SetEffect(a *ir.Action, effect ir.Effect) {
 	method := a.Bindings[0].Method
-	a.Effect, a.EffectInferred = effect, false
+	a.Effect, a.EffectInferred, a.LikelyRead = effect, false, false
 	a.RequiresConfirmation = effect != ir.Stateless
 	a.Idempotent = effect == ir.Stateless || method == http.MethodPut || method == http.MethodDelete
 }

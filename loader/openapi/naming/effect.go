@@ -14,7 +14,7 @@ type Inference struct {
 	Effect ir.Effect
 	// Verb is the mutating verb that made a safe method Irreversible.
 	Verb string
-	// LooksLikeRead marks a POST whose verb is a reading one. It stays Irreversible.
+	// LooksLikeRead marks a POST that is named and answers as a read does. It stays Irreversible.
 	LooksLikeRead bool
 }
 
@@ -33,12 +33,6 @@ func Infer(op Operation) Inference {
 		return Inference{Effect: ir.Irreversible, LooksLikeRead: derive(op).looksLikeRead()}
 	}
 	return Inference{Effect: ir.Irreversible}
-}
-
-func (d *draft) looksLikeRead() bool {
-	// "getOrCreate" and "checkIn" start like reads.
-	return isReading(verbOf(d.action)) && !slices.Contains(d.action, "or") && !slices.Contains(d.action, "and") &&
-		last(d.action) != "in" && last(d.action) != "out"
 }
 
 // mutatingVerb returns the operation's own verb if it is a mutating one.
