@@ -262,7 +262,7 @@ func (a *Action) outline() *Action {
 func (b *Binding) spanningInputs() (inputs []*Input) {
 	for _, in := range b.Inputs {
 		if in.Slash == KeepSlash {
-			inputs = append(inputs, &Input{Name: in.Name, In: in.In, Wire: in.Wire, Slash: in.Slash})
+			inputs = append(inputs, &Input{Name: in.Name, In: in.In, Wire: in.Wire, Slash: in.Slash, Schema: &Schema{Kind: Any}})
 		}
 	}
 	return inputs

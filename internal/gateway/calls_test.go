@@ -268,6 +268,8 @@ func testSpelledPaths(w *world) {
 	const get = `{"action":"Orders.Get","input":{"id":%q}}`
 	token := w.grant("agent", consent.Offer{Policy: ir.Policy{Deny: []string{"Prices.*"}}})
 	w.expect("policy_denied", 0, token, get, "prices")
+	w.expect("policy_denied", 0, token, get, "Prices.json")
+	w.expect("policy_denied", 0, token, get, "prices/")
 	w.expect("", 1, token, get, "o1")
 	w.expect("", 1, w.grant("stranger", consent.Offer{}), get, "prices")
 }

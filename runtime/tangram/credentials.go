@@ -3,6 +3,7 @@ package tangram
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -121,6 +122,25 @@ func (s *secrets) check(a *api) error {
 		return badArgument("%s takes no single token: give a credential for one of its schemes: %s", a.Name, schemes())
 	}
 	return nil
+}
+
+// checkGatewaySecrets refuses a credential among the latest options of a gateway's client. The gateway beats earlier ones.
+func (c *config) checkGatewaySecrets() {
+	if _, viaGateway := c.transport.(*gateway); !viaGateway {
+		return
+	}
+	s := &c.secrets
+	const fault = "a gateway calls with its own credentials, so %s would not be sent; leave it out"
+	for _, given := range slices.AppendSeq([]secret{s.token, s.basic}, maps.Values(s.byScheme)) {
+		if given.isSet() && given.level == s.level {
+			c.reject(fault, given.origin)
+		}
+	}
+	for name, level := range s.headerLevels {
+		if level == s.level && isSecretHeader(name) {
+			c.reject(fault, "the header "+name)
+		}
+	}
 }
 
 // of returns a scheme's secret: the one given most directly, and of those the most specific.

@@ -77,6 +77,7 @@ func (c *config) with(opts []Option) config {
 			opt(&merged)
 		}
 	}
+	merged.checkGatewaySecrets()
 	return merged
 }
 

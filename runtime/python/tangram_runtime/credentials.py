@@ -41,6 +41,14 @@ def check_secrets(config: Config, api: Api) -> None:
         raise bad_argument(f"{message}; its schemes are: {schemes}")
     if config.token and api.schemes and not any(scheme.token for scheme in api.schemes.values()):
         raise bad_argument(f"{api.name} takes no single token: give a credential for one of its schemes: {schemes}")
+    if config.gateway:  # it beats the credentials of earlier options
+        headers = [
+            Given("set", None, "the header " + k, v) for k, v in config.header_levels.items() if is_secret_header(k)
+        ]
+        for given in (config.token, config.basic, *config.credentials.values(), *headers):
+            if given and given.level == config.level:
+                fault = f"a gateway calls with its own credentials, so {given.origin} would not be sent"
+                raise bad_argument(fault + "; leave it out")
 
 
 def given_for(config: Config, api: Api, scheme: Scheme) -> Given:

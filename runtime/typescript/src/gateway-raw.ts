@@ -4,8 +4,8 @@ import { isMultipart, renderBody } from "./body.js";
 import { PolicyError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { queryOf, splitQuery } from "./extras.js";
+import { unescapePath } from "./overlap.js";
 import { type Draft, invalid } from "./render.js";
-import { unescapePath } from "./route.js";
 
 /** Returns the gateway's path for a call. */
 export function routeOf({ entry }: Exchange): string {

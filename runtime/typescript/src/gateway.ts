@@ -1,3 +1,4 @@
+import { theHeader } from "./credentials.js";
 import type { Preview } from "./dryrun.js";
 import { badArgument, InputError, PolicyError, TangramError, TransportError } from "./errors.js";
 import type { Exchange } from "./exchange.js";
@@ -7,6 +8,7 @@ import type { Fetch } from "./http.js";
 import { keyHeader, newKey } from "./idempotency.js";
 import { writeJSON } from "./json.js";
 import { replaceFiles, stringAt } from "./lookup.js";
+import type { Config } from "./options.js";
 import type { Decision } from "./policy.js";
 import { isSecretHeader } from "./redact.js";
 import { transportError } from "./response.js";
@@ -59,6 +61,16 @@ export class Gateway implements Transport {
 
   get connection(): string | undefined {
     return this.#options.connection;
+  }
+
+  /** Refuses a credential among the latest options. The gateway beats earlier ones. */
+  checkOptions(config: Config): void {
+    for (const { origin, level, value, source } of config.given.values()) {
+      const isSecret = origin.startsWith(theHeader) ? isSecretHeader(origin.slice(theHeader.length)) : value || source;
+      if (isSecret && level === config.level) {
+        throw badArgument(`a gateway calls with its own credentials, so ${origin} would not be sent; leave it out`);
+      }
+    }
   }
 
   /** Repeats a call only after a refusal, of which the upstream has seen nothing. */

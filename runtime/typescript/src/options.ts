@@ -177,6 +177,7 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   if (c.checkResponses && !c.table)
     throw badArgument("checkResponses needs createClient, or a core with the option table");
   addSecrets(c, options, given(secrets));
+  c.transport?.checkOptions?.(c);
   return c;
 }
 

@@ -11,22 +11,19 @@ import { cached } from "./value.js";
 
 export const overlap = { spelled, barredAt, checkLink, reached };
 
-/** Leaves what is not UTF-8. */
-function decodePath(text: string): string {
-  return text.replace(/(%[\da-f]{2})+/gi, (run) => {
-    try {
-      return decodeURIComponent(run);
-    } catch {
-      return run.replace(/%[0-7]./g, decodeURIComponent);
-    }
-  });
+/** Decodes each escape, also beside one that is broken or is not UTF-8. */
+export function unescapePath(escaped: string): string {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const bytesOf = (run: string): Uint8Array =>
+    Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16));
+  return escaped.replace(/(%[\da-f]{2})+/gi, (run) => decoder.decode(bytesOf(run)));
 }
 
 /** Splits a path as the most lenient server does: in lower case, decoded, without ";" parameters, blanks or dots. */
-function segmentsOf(text: string): string[] {
+export function segmentsOf(text: string): string[] {
   const segments: string[] = [];
   for (const piece of text.split("/")) {
-    const segment = decodePath(decodePath(piece)).replace(/;.*/s, "").trim().toLowerCase();
+    const segment = unescapePath(unescapePath(piece)).replace(/;.*/s, "").trim().toLowerCase();
     if (segment === "..") segments.pop();
     else if (segment && segment !== ".") segments.push(segment);
   }
@@ -37,9 +34,9 @@ function segmentsOf(text: string): string[] {
  * Returns the segments that servers may see in a path. They differ in whether they decode it
  * before they split it, and some take /export.json for /export.
  */
-function readingsOf(escaped: string): string[][] {
-  const once = decodePath(escaped);
-  return [...new Set([escaped, once, decodePath(once).replaceAll("\\", "/")])].flatMap((text) => {
+export function readingsOf(escaped: string): string[][] {
+  const once = unescapePath(escaped);
+  return [...new Set([escaped, once, unescapePath(once).replaceAll("\\", "/")])].flatMap((text) => {
     const segments = segmentsOf(text);
     const last = segments.at(-1) ?? "";
     const dot = last.lastIndexOf(".");
@@ -66,8 +63,9 @@ function match(pattern: string[], segments: string[]): boolean {
   return pattern.length === segments.length;
 }
 
-function fits(e: Entry, readings: string[][]): boolean {
-  const pattern = segmentsOf(patternOf(e));
+/** Reports whether some reading of a path is one of a binding's, put after base. */
+export function fits(e: Entry, readings: string[][], base = ""): boolean {
+  const pattern = segmentsOf(base + patternOf(e));
   return readings.some((segments) => match(pattern, segments));
 }
 
@@ -149,6 +147,6 @@ function checkLink(x: Exchange, url: string): void {
 /** Returns what follows base in an escaped path, however that spells it. */
 function pathBelow(base: string, escaped: string): string | false {
   if (escaped.startsWith(`${base}/`)) return escaped.slice(base.length);
-  const [prefix, segments] = [segmentsOf(base), segmentsOf(decodePath(escaped))];
+  const [prefix, segments] = [segmentsOf(base), segmentsOf(unescapePath(escaped))];
   return prefix.every((each, i) => each === segments[i]) && `/${segments.slice(prefix.length).join("/")}`;
 }

@@ -20,6 +20,7 @@ import * as optional from "./features.js";
 import { chooseEndpoint } from "./hosts.js";
 import { type Arguments, wholeBody } from "./input.js";
 import { type Config, type Options, withOptions } from "./options.js";
+import { unescapePath } from "./overlap.js";
 import { formType, isOverrideHeader, overrideFault, overridesInBody, overridesInForm } from "./override.js";
 import { countDotSegments } from "./path.js";
 import { decide, grantOf } from "./policy.js";
@@ -27,7 +28,7 @@ import { isRead } from "./redirect.js";
 import { invalid } from "./render.js";
 import { excerpt } from "./response.js";
 import { essence, kindOf } from "./result.js";
-import { isMethod, namesRequest, reachedBy, unescapePath } from "./route.js";
+import { isMethod, namesRequest, reachedBy } from "./route.js";
 import type { Table } from "./table.js";
 import { cached, isFile, type Value } from "./value.js";
 

@@ -2,22 +2,22 @@
 
 import type { Entry, Server } from "./binding.js";
 import { type Endpoint, parseURL } from "./hosts.js";
-import { fill } from "./path.js";
-import { namesMatch } from "./policy.js";
+import { fits, readingsOf, segmentsOf } from "./overlap.js";
+import { glob } from "./policy.js";
 import type { Table } from "./table.js";
 
 /** Returns the bindings that a server may route a request to. The path is escaped, and below base or the API's server. */
 export function reachedBy(table: Table, method: string, path: string, base?: Endpoint): Entry[] {
   const baseURL = base && new URL(base.prefix);
-  const relative = spellings(path);
+  const relative = readingsOf(path);
   const absolute = [pathOf(table.api.server), baseURL?.pathname ?? []]
     .flat()
-    .flatMap((start) => spellings(start + path));
+    .flatMap((start) => readingsOf(start + path));
   const isHere = ({ server }: Entry): boolean =>
     !server?.host || Boolean(base?.loopback) || baseURL?.hostname === server.host.toLowerCase();
   return table
     .withMethod((declared) => routesTo(method, declared))
-    .filter((e) => isHere(e) && (fits(e, "", relative) || fits(e, pathOf(e.server ?? table.api.server), absolute)));
+    .filter((e) => isHere(e) && (fits(e, relative) || fits(e, absolute, pathOf(e.server ?? table.api.server))));
 }
 
 /** Reports whether a server may hand a request with one method to an operation with another. */
@@ -27,39 +27,6 @@ function routesTo(method: string, declared: string): boolean {
 
 function pathOf(server: Server | undefined): string {
   return parseURL(server?.url ?? "", "http://localhost")?.pathname ?? "";
-}
-
-/** Returns the paths that servers may take one for: with "%2F" as a slash or not, and with or without a suffix. */
-function spellings(escaped: string): string[] {
-  const whole = escaped.replace(/%(2F|5C)/gi, "%25$1");
-  return [foldPath(escaped), foldPath(whole)].flatMap((path) => [path, path.replace(/\.[^./]*$/, "")]);
-}
-
-/** Removes what some servers ignore: escapes, case, ";parameters" and empty segments. */
-function foldPath(escaped: string): string {
-  const segments = unescapePath(escaped).toLowerCase().split(/[/\\]/);
-  return segments.map((segment) => segment.replace(/;.*/s, "")).reduce((path, name) => path + (name && `/${name}`), "");
-}
-
-/** Decodes each escape, also beside one that is broken or is not UTF-8. */
-export function unescapePath(escaped: string): string {
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  const bytesOf = (run: string): Uint8Array =>
-    Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16));
-  return escaped.replace(/(%[\da-f]{2})+/gi, (run) => decoder.decode(bytesOf(run)));
-}
-
-/** Reports whether one of a path's spellings fits a binding's template, put after prefix. */
-function fits(e: Entry, prefix: string, spelt: string[]): boolean {
-  const pattern = foldPath(prefix + fill(e.route.path, () => "*"));
-  const spans = e.inputs.some((input) => input.slash === "keep");
-  // With as many slashes on each side, no variable can take one.
-  const isAsDeep = (path: string): boolean => path.split("/").length === pattern.split("/").length;
-  return spelt.some((path) => (spans || isAsDeep(path)) && matches(pattern, path));
-}
-
-function matches(pattern: string, text: string): boolean {
-  return pattern === text || namesMatch(pattern, "", [text]);
 }
 
 /** Splits a pattern of the form "METHOD /path", after any "name:" of the API. */
@@ -85,6 +52,6 @@ export function namesRawRequests(table: Table, pattern: string): boolean {
 /** Reports whether a pattern is a route that names a request, however either spells the path. */
 export function namesRequest(pattern: string, source: string, method: string, path: string): boolean {
   const route = routeOf(pattern, source);
-  if (!route || !(matches(route[0], method) || routesTo(method, route[0]))) return false;
-  return spellings(path).some((spelt) => matches(foldPath(route[1]), spelt));
+  if (!route || !(glob(route[0], method) || routesTo(method, route[0]))) return false;
+  return readingsOf(path).some((segments) => glob(`/${segmentsOf(route[1]).join("/")}`, `/${segments.join("/")}`));
 }

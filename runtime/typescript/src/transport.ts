@@ -2,6 +2,7 @@ import { type Binding, describe } from "./binding.js";
 import { badArgument } from "./errors.js";
 import type { Exchange } from "./exchange.js";
 import { sendHTTP } from "./http.js";
+import type { Config } from "./options.js";
 import { isSecretHeader, redactor } from "./redact.js";
 import { toPlain } from "./value.js";
 
@@ -13,6 +14,8 @@ export interface Transport {
   send(call: Call): Promise<Response>;
   /** Set where the far side has a policy, as a gateway has. A client with none of its own defers to it. */
   readonly hasPolicy?: boolean;
+  /** For the runtime's own transports: refuses an option that would have no effect. */
+  checkOptions?(config: Config): void;
 }
 
 /** A binding with its validated input. It holds no credential. */

@@ -1,0 +1,37 @@
+// What the vectors cannot show: a core that has no table, and a gateway's client.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { features, invoke, newCore, tangram } from "./runtime.mjs";
+
+const text = readFileSync(new URL("../../conformance/tables/notes.json", import.meta.url), "utf8");
+const { api, bindings } = JSON.parse(text);
+
+function getNote(id, options) {
+  const own = bindings["Notes.Get"];
+  const outlines = own.overlaps.map((key) => JSON.stringify(bindings[key]));
+  const part = () => ({ key: "Notes.Get", json: JSON.stringify(own), outlines, ...features });
+  const fetch = async () => new Response(null, { status: 204 });
+  return invoke(newCore("1", JSON.stringify(api), { fetch, ...options }), part, { id });
+}
+
+test("a core without a table knows a function's overlaps", async () => {
+  const policy = { deny: ["Notes.Export", "Notes.Keys"] };
+  await getNote("7", { policy });
+  await getNote("a/b", {});
+  await assert.rejects(getNote("export", { policy }), { code: "policy_denied", message: /Notes\.Export/ });
+  await assert.rejects(getNote("reset", {}), { code: "policy_denied", message: /Notes\.Reset/ });
+  await assert.rejects(getNote("7/keys", { policy }), { code: "invalid_arguments", message: /option table/ });
+  await assert.rejects(getNote("7/keys", { policy, table: tangram.parseTable(text) }), { code: "policy_denied" });
+});
+
+test("a gateway's client takes no credential", () => {
+  const transport = tangram.gateway({ address: "127.0.0.1:1", token: "t" });
+  for (const credential of [{ token: "mine" }, { headers: { Authorization: "mine" } }]) {
+    tangram.clientFor(tangram.parseTable(text), credential).with({ transport });
+    assert.throws(
+      () => tangram.clientFor(tangram.parseTable(text), { transport }).with(credential),
+      /its own credentials/,
+    );
+  }
+});
