@@ -44,7 +44,7 @@ var vendors = []struct {
 	}},
 	{"books", map[string]string{"TOKEN": "at_1234", "TENANT": "42"}, []vendorCall{
 		{"Company.Get", `{}`, "GET /v3/company/42/info/42 Bearer at_1234"},
-		{"Receipt.Upload", `{"metadata":{"FileName":"r.txt"},"content":"paid"}`, `POST /v3/company/42/upload Bearer at_1234 map[metadata:[{"FileName":"r.txt"}]] file paid`},
+		{"Receipt.Upload", `{"metadata":{"FileName":"r.txt"},"content":"paid in full"}`, `POST /v3/company/42/upload Bearer at_1234 map[metadata:[{"FileName":"r.txt"}]] file paid in full`},
 	}},
 }
 
@@ -83,6 +83,9 @@ func TestConnectorsOnEverySurface(t *testing.T) {
 				results := call(t, graph, backend, v.calls)
 				for i, c := range v.calls {
 					var got struct{ Seen string }
+					if name == "mcp" || name == "skill" { // an agent does not see its credential echoed
+						c.want = strings.ReplaceAll(c.want, "c2tfMTIzNDo=", "[redacted]")
+					}
 					if err := json.Unmarshal([]byte(results[i]), &got); err != nil || got.Seen != c.want {
 						t.Errorf("%s gave %s, want %s", c.ref, results[i], c.want)
 					}

@@ -32,7 +32,10 @@ func Open(dir string) (*Folder, error) {
 func (f *Folder) Close() { _ = f.root.Close() } // nothing is written through it
 
 // Uploads lets a call's input name one of the folder's files as {"file": name}.
-func (f *Folder) Uploads() tangram.Option { return tangram.WithFiles(f.root.FS()) }
+func (f *Folder) Uploads() tangram.Option { return tangram.WithFiles(f.FS()) }
+
+// FS returns the files of the folder.
+func (f *Folder) FS() fs.FS { return f.root.FS() }
 
 // A NameError says that no new file can have a name. Nothing has been asked for yet.
 type NameError struct {

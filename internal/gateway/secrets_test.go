@@ -37,12 +37,12 @@ func testAgentVectors(w *world) {
 		sessions[reveal] = must(sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(w.Context(), transport, nil))
 		defer func() { _ = sessions[reveal].Close() }()
 	}
-	vault.Run(w, func(v agenttest.Vector) bool { return v.SaveAs == "" }, func(v agenttest.Vector) agenttest.Outcome {
+	vault.Run(w, func(v agenttest.Vector) bool { return v.SaveAs == "" && !v.NeedsFolder }, func(v agenttest.Vector) agenttest.Outcome {
 		result := must(sessions[v.Reveal].CallTool(w.Context(), &sdk.CallToolParams{Name: "call_write_action", Arguments: v.ToolArguments()}))
 		return agenttest.ReadOutcome(result.Content[0].(*sdk.TextContent).Text)
 	})
 	isPlain := func(v agenttest.Vector) bool {
-		return v.SaveAs == "" && v.MaxItems == 0 && v.Fields == nil && !v.AgentsOnly
+		return v.SaveAs == "" && !v.NeedsFolder && v.MaxItems == 0 && v.Fields == nil && !v.AgentsOnly
 	}
 	vault.Run(w, isPlain, func(v agenttest.Vector) agenttest.Outcome {
 		return agenttest.ReadOutcome(w.ask(tokens[v.Reveal], "/v1/invoke", fmt.Sprintf(`{"action":%q,"input":%s}`, v.Action, v.Input)).text)

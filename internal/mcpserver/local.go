@@ -121,8 +121,12 @@ func (l *local) begin(call Call) *localCall {
 	link := l.links[call.API]
 	grant := link.Grants.Of(call.Target)
 	c := &localCall{client: link.client(), guard: call.API.Guard(call.Target, grant.Reveal)}
+	var files fs.FS = noFolder{}
+	if link.Files != nil {
+		files = link.Files.FS()
+	}
 	if grant.Decide(call.Action.Action) != ir.Denied {
-		c.refusal = cmp.Or(c.guard.Check(call.Input), c.guard.CheckFiles(call.Input))
+		c.refusal = cmp.Or(c.guard.Check(call.Input), c.guard.CheckFiles(call.Input), c.guard.CheckUploads(call.Input, files))
 	}
 	policy := tangram.Policy{Confirm: call.Confirm, Decide: func(b tangram.Binding) tangram.Decision {
 		if b.ID == call.Binding.ID && c.refusal == nil {
@@ -134,11 +138,7 @@ func (l *local) begin(call Call) *localCall {
 		}
 		return tangram.Decision(link.Grants.Of(other).DecideForAgent(other.Action))
 	}}
-	uploads := tangram.WithFiles(noFolder{})
-	if link.Files != nil {
-		uploads = link.Files.Uploads()
-	}
-	c.options = []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), tangram.WithRedactedAnswers(), uploads}
+	c.options = []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), tangram.WithRedactedAnswers(), tangram.WithFiles(files)}
 	return c
 }
 

@@ -41,6 +41,7 @@ type Vector struct {
 	MaxItems     int
 	Fields       []string
 	SaveAs       string
+	NeedsFolder  bool // it uploads what an earlier vector saved
 	AgentsOnly   bool // a program that calls a gateway may do this
 
 	Responses []response // one for each request that is to be sent

@@ -38,6 +38,11 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     given = read_input(arguments.flags.get("input-json"), sys.stdin)
     guard = Guard(files["assets/guards.json"], table.entry(binding.key), _reveals(binding, locked["actions"]))
     hider, refusal = Hider(guard), guard.check(given)
+    if '"file"' in given:
+        from .folder import Folder
+
+        folder = Folder(locked["files"])
+        options["files"], refusal = folder.uploads(), refusal or guard.check_uploads(given, folder.read_document)
     if refusal and "dry-run" in arguments.flags and refusal.error["code"] != "policy_denied":
         raise refusal
     # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
@@ -49,10 +54,6 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
         run_locally(options, arguments.flags, json.loads(files["assets/lock-header.json"])["packageDigest"])
     if "audit-path" in arguments.flags:
         options["audit"] = AuditFile(arguments.flags["audit-path"])
-    if '"file"' in given:
-        from .folder import Folder
-
-        options["files"] = Folder(locked["files"]).uploads()
     view = _View(hider, arguments.flags.get("fields", ""), guard.rules.get("items", ()), budget)
     try:
         client = StdlibClient(table, **options)

@@ -12,6 +12,8 @@ from tangram_runtime.value import File
 from .failure import CommandError, invalid_arguments
 from .place import HAS_GATEWAY, SKILL, is_within, locked_folder
 
+_LARGEST_READ = 64 << 20
+
 
 class Folder:
     def __init__(self, locked: str) -> None:
@@ -24,6 +26,16 @@ class Folder:
         from tangram_runtime.gateway import Gateway
 
         return Gateway.file
+
+    def read_document(self, name: str) -> str:
+        """Returns the text of a regular file that starts as JSON or XML does, and else ""."""
+        with suppress(OSError, ValueError):  # the call reports a file that cannot be read
+            if os.path.isfile(path := self._locate(name)):
+                with open(path, "rb") as file:
+                    start = file.read(64)
+                    if start.lstrip().startswith((b"{", b"[", b"<")):
+                        return (start + file.read(_LARGEST_READ)).decode("latin-1")
+        return ""
 
     def _locate(self, name: str) -> str:
         if not self.path:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote_plus
 
@@ -58,6 +58,14 @@ class Guard:
                 return self._refuse("invalid_input", f"{reason}; {remedy}")
         return None
 
+    def check_uploads(self, given: str, read: Callable[[str], str]) -> CommandError | None:
+        """Refuses a file that was saved with its secrets hidden."""
+        for name in _named_files(_members(given)) if self.entry.body else ():
+            if "[hidden]" in (text := read(name)) and re.search(_MARKER, text):
+                reason = f"the file {name} holds the marker of a secret that was hidden, and would overwrite the secret"
+                return self._refuse("invalid_input", f"{reason}; leave those fields out of it")
+        return None
+
     def _refuse(self, code: str, reason: str) -> CommandError:
         return CommandError(code, f"{self.entry.binding.action}: not sent: {reason}")
 
@@ -107,6 +115,15 @@ def _find_marker(value: object, place: str) -> str:
     elif isinstance(value, dict):
         parts = [(f"{place}.{name}", value[name]) for name in sorted(value)]
     return next(filter(None, (_find_marker(part, at) for at, part in parts)), "")
+
+
+def _named_files(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        if isinstance(name := value.get("file"), str):
+            yield name
+        value = [value[key] for key in sorted(value)]
+    for part in value if isinstance(value, list) else ():
+        yield from _named_files(part)
 
 
 def _misnames_file(value: object, path: Sequence[str]) -> bool:
