@@ -138,7 +138,7 @@ func copyPrintable(to io.Writer, from io.Reader) (written int64, err error) {
 			return written, writeErr
 		}
 	}
-	if err == io.EOF { //nolint:errorlint // an error that only wraps it is a body cut short
+	if err == io.EOF { // an error that only wraps it is a body cut short
 		return written, nil
 	}
 	return written, err
