@@ -28,8 +28,9 @@ func (d *Document) allowSendingBack(g *ir.Graph) {
 		}
 	}
 	returned := reachedFrom(g, received)
+	besideText := besideStrings(g)
 	for id := range reachedFrom(g, sent) {
-		if returned[id] || returned[d.copies[id]] {
+		if (returned[id] || returned[d.copies[id]]) && !besideText[id] {
 			admitServerHabits(g.Types[id].Schema)
 		}
 	}
@@ -51,6 +52,20 @@ func reachedFrom(g *ir.Graph, schemas []*ir.Schema) map[string]bool {
 		}
 	}
 	return reached
+}
+
+// besideStrings returns the ids of the integer types that a union offers beside a string. In quotes they would match both.
+func besideStrings(g *ir.Graph) map[string]bool {
+	ids := map[string]bool{}
+	isString := func(v ir.Variant) bool { return g.Resolve(v.Schema).Kind == ir.String }
+	for _, t := range g.Types {
+		if u := t.Schema.Union; u != nil && slices.ContainsFunc(u.Variants, isString) {
+			for _, v := range u.Variants {
+				ids[v.Schema.Ref] = g.Resolve(v.Schema).Kind == ir.Integer
+			}
+		}
+	}
+	return ids
 }
 
 // admitServerHabits admits what servers write without declaring it: null for no value, and 64-bit integers in quotes.
