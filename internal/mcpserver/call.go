@@ -128,6 +128,8 @@ func (s *Server) send(ctx context.Context, call Call, want resultOptions) (*tang
 	case !collects:
 		return nil, refuse(tangram.CodeInvalidArguments, "not sent: this server gives one page at a time; leave out %s, and page with the action's inputs", mcp.MaxItems)
 	}
+	ctx, cancel := untilHangUp(ctx)
+	defer cancel()
 	return collector.Collect(ctx, call, *items)
 }
 

@@ -26,9 +26,10 @@ func (s *Server) Handler() http.Handler {
 	sessions := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
+			r.Header.Del(postHeader) // only the server gives one
 			stateless.ServeHTTP(w, r)
 		} else {
-			sessions.ServeHTTP(w, r)
+			s.posts.serve(sessions, w, r)
 		}
 	})
 }

@@ -34,6 +34,7 @@ type Server struct {
 	resultBytes int
 	questions   *questions
 	limiter     *rate.Limiter
+	posts       openPosts
 }
 
 // A handler returns the structured content of a success.
@@ -93,7 +94,7 @@ func (s *Server) answer(handle handler) sdk.ToolHandler {
 		if req.Extra != nil && req.Extra.TokenInfo != nil {
 			ctx = context.WithValue(ctx, callerKey{}, req.Extra.TokenInfo)
 		}
-		content, err := handle(ctx, req)
+		content, err := handle(s.posts.attach(ctx, req), req)
 		if err != nil {
 			return failed(err), nil
 		}
