@@ -31,7 +31,7 @@ Its value is read by the gateway at each call, and never stored.`,
 		onStore(&cli.Command{Name: "list", Usage: "list the connections", Flags: []cli.Flag{
 			&cli.StringFlag{Name: "owner", Usage: "only those of `OWNER`"},
 		}}, p.listConnections),
-		onStore(&cli.Command{Name: "check", ArgsUsage: "[NAME...]", Usage: "read the secrets and make one Stateless call; exit 3 unless all are ready"}, p.checkConnections),
+		onStore(&cli.Command{Name: "check", ArgsUsage: "[NAME...]", Usage: "read the secrets and try them on a read that needs them; exit 3 unless all are ready"}, p.checkConnections),
 		onStore(&cli.Command{Name: "search", ArgsUsage: "QUERY", Usage: "find actions in all connections", Flags: []cli.Flag{
 			&cli.UintFlag{Name: "limit", Value: 10, Usage: "show at most `N`"},
 		}}, p.searchConnections),
@@ -44,7 +44,7 @@ func connectionFlags() []cli.Flag {
 	return append([]cli.Flag{
 		&cli.StringFlag{Name: "owner", Usage: "record that the credentials are `OWNER`'s", DefaultText: "you"},
 		&cli.BoolFlag{Name: "replace", Usage: "replace the connection of that name, and keep its grants"},
-		&cli.StringFlag{Name: "probe", Usage: "check the connection by calling `REF`", DefaultText: "the first plain read"},
+		&cli.StringFlag{Name: "probe", Usage: "check the connection by calling `REF`", DefaultText: "a read that needs the credential"},
 		&cli.StringFlag{Name: "webhook", Usage: "take webhooks signed by `SCHEME`: standard, github or stripe"},
 		&cli.StringSliceFlag{Category: secrets, Name: "secret", Usage: "where a secret is: `KEY=env:VAR` or KEY=file:PATH"},
 		&cli.StringSliceFlag{Category: secrets, Name: "scope", Usage: "the credential has, or OAuth is to ask for, `SCOPE`"},
@@ -154,7 +154,7 @@ func (p *program) checkConnections(s *session) error {
 	}
 	err = p.Succeed(map[string]any{"ready": ready, "connections": reports}, func(w io.Writer) {
 		for _, r := range reports {
-			console.Printf(w, "%s: %s (%s)\n", r.Name, strings.ReplaceAll(r.State, "_", " "), cmp.Or(r.Probe, "nothing")+" was called")
+			console.Printf(w, "%s: %s (%s)\n", r.Name, strings.ReplaceAll(r.State, "_", " "), probeSummary(r))
 			printProblems(w, r.Problems)
 		}
 	})
@@ -162,6 +162,18 @@ func (p *program) checkConnections(s *session) error {
 		return console.ExitStatus(3)
 	}
 	return err
+}
+
+func probeSummary(r upstream.Report) string {
+	switch {
+	case r.Probe == "":
+		return "nothing was called"
+	case r.CredentialTested:
+		return r.Probe + " accepted the credential"
+	case r.State == upstream.Ready:
+		return r.Probe + " was called, but no read was found that needs a credential"
+	}
+	return r.Probe + " was called"
 }
 
 func printProblems(w io.Writer, problems []upstream.Problem) {

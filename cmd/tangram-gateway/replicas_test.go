@@ -33,10 +33,18 @@ func loan(book, more string) string {
 }
 
 func TestTwoReplicas(t *testing.T) {
-	opts := postgrestest.Options(t)
-	database := must(postgres.Start(t.Context(), opts))
-	t.Cleanup(database.Stop)
-	c := &cluster{site: newSite(t, database.URL("postgres"))}
+	t.Run("postgres", func(t *testing.T) {
+		database := postgrestest.Start(t)
+		testTwoReplicas(t, database, database.URL("postgres"))
+	})
+	t.Run("pgbouncer", func(t *testing.T) {
+		database := postgrestest.Start(t)
+		testTwoReplicas(t, database, postgrestest.PgBouncer(t, database, "test")+"&user=test")
+	})
+}
+
+func testTwoReplicas(t *testing.T, database *postgres.Server, location string) {
+	c := &cluster{site: newSite(t, location)}
 	c.ok("grant", "add", "asks", "--connection", "library", "--allow", "Books.Borrow")
 	c.ok("grant", "add", "trusted", "--connection", "library", "--permit", "Books.Borrow")
 	c.asks, c.trusted = c.ok("token", "asks").Data.Token, c.ok("token", "trusted").Data.Token

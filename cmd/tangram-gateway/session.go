@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"os/user"
 	"slices"
@@ -72,13 +73,26 @@ func (s *session) place(flag, name string) (string, error) {
 
 func (s *session) keysPath() (string, error) { return s.place("keys", "keys.json") }
 
+// keys makes the key file only for a store that has never had one.
 func (s *session) keys() (*keyring.File, error) {
 	path, err := s.keysPath()
 	if err != nil {
 		return nil, err
 	}
-	keys, err := keyring.Open(path)
+	err = s.store.FirstKeys(s.ctx, func() error {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return nil // opening it says what is wrong
+		}
+		return keyring.Create(path)
+	})
 	if err != nil {
+		return nil, console.InvalidArguments("the keys cannot be set up: %v", err)
+	}
+	keys, err := keyring.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, console.InvalidArguments("the key file %s is missing, and the store has been used with keys; restore the file, or name it with --keys. "+
+			"If it is lost, `key create` makes new keys, which refuse every token and open no stored OAuth token or answer", path)
+	} else if err != nil {
 		return nil, console.InvalidArguments("the keys cannot be read: %v", err)
 	}
 	return keys, nil

@@ -67,7 +67,7 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 		}
 		return w.succeed(preview)
 	}
-	ctx, cancel := context.WithTimeout(ctx, c.g.opts.StreamTime)
+	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	defer c.files.close()
 	resp, result, err := c.run(ctx)

@@ -41,11 +41,11 @@ func (g *Gateway) serveHook(w *reply, r *http.Request) error {
 	case <-time.After(5 * time.Second):
 		return tooMany(time.Second, "too many webhooks are arriving")
 	}
-	delivery, payload, err := verify(&c.Connection, r)
+	id, payload, err := verify(&c.Connection, r)
 	if err != nil {
 		return err
 	}
-	err = g.store.AddEvent(r.Context(), c.Name, hashOf(delivery), typeOf(c.Webhook, r.Header, payload), payload)
+	err = g.store.AddEvent(r.Context(), c.Name, deliveryOf(c.Webhook, id, r.Header, payload))
 	if err != nil && !errors.Is(err, store.ErrDuplicate) {
 		return unavailable(err)
 	}
@@ -68,6 +68,19 @@ func verify(c *store.Connection, r *http.Request) (delivery string, payload []by
 		err = refuse(tangram.CodeInvalidInput, "the delivery is genuine, but is not JSON; have it sent as application/json")
 	}
 	return delivery, payload, err
+}
+
+// deliveryOf takes the id that the verifier found, which for GitHub is a hash of the body. GitHub's own
+// id tells deliveries of one body apart. It is not signed, so it never makes two bodies one event.
+func deliveryOf(scheme, id string, header http.Header, payload []byte) store.Delivery {
+	d := store.Delivery{Key: hashOf(id), Type: typeOf(scheme, header, payload), Payload: payload}
+	if tangram.WebhookScheme(scheme) == tangram.GitHubWebhooks {
+		d.BodyDigest = d.Key
+		if unsigned := header.Get("X-Github-Delivery"); unsigned != "" {
+			d.Key = hashOf(id, unsigned)
+		}
+	}
+	return d
 }
 
 // typeOf returns a name such as "invoice.paid" or, from GitHub, "issues.opened".

@@ -110,11 +110,15 @@ func (g *Gateway) withToken(serve tokenRoute) route {
 	}
 }
 
+// serveHealth needs no token, so it writes nothing itself: the heartbeat finds out whether the store can be written.
 func (g *Gateway) serveHealth(w *reply, r *http.Request) error {
 	if _, err := g.current(r.Context()); err != nil {
 		return err
 	}
 	if _, err := g.keys.Ring(); err != nil {
+		return unavailable(err)
+	}
+	if err := g.store.WriteFailure(); err != nil {
 		return unavailable(err)
 	}
 	return w.succeed(map[string]string{"replica": g.id})

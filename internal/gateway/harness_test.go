@@ -42,6 +42,8 @@ func TestGateway(t *testing.T) {
 		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
 		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
+		"health": testHealth, "repeated bodies": testRepeatedBodies, "probes": testProbes, "keys retired in mid-call": testKeysRetiredInMidCall,
+		"hanging up": testHangingUp, "revoked streams": testRevokedStreams, "pages in headers": testPagesInHeaders,
 		"other results": testOtherResults, "typed events": testTypedEvents,
 		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers,
 	} {
@@ -105,7 +107,7 @@ func shopGraph(replacements ...string) *ir.Graph {
 
 func newWorld(t testing.TB, location string) *world {
 	w := &world{TB: t, location: location, dir: t.TempDir(), graph: shopGraph(), shop: http.NewServeMux()}
-	w.store, w.keys = must(store.Open(t.Context(), location)), must(keyring.Open(filepath.Join(w.dir, "keys")))
+	w.store, w.keys = must(store.Open(t.Context(), location)), w.newKeys("keys")
 	t.Cleanup(func() { w.store.Close() })
 	w.shop.HandleFunc("/", func(out http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(out).Encode(map[string]any{"n": w.sent.Load(), "to": r.Method + " " + r.RequestURI, "body": string(must(io.ReadAll(r.Body)))})
@@ -120,6 +122,12 @@ func newWorld(t testing.TB, location string) *world {
 	w.connect(store.Connection{}, w.graph)
 	w.serve(gateway.Options{})
 	return w
+}
+
+func (w *world) newKeys(name string) *keyring.File {
+	path := filepath.Join(w.dir, name)
+	w.ok(keyring.Create(path))
+	return must(keyring.Open(path))
 }
 
 func (w *world) file(name, text string) string {

@@ -90,7 +90,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 	if kept.worthKeeping() {
 		maps.DeleteFunc(kept.Header, func(name string, _ []string) bool { return !isSafeHeader(name) && name != "Location" })
 		text, _ := json.Marshal(kept) // it is plain data
-		c.keep = c.who.ring.Seal(claim.Key, text)
+		c.keep = c.g.keys.Seal(c.who.ring, claim.Key, text)
 	}
 	if err != nil {
 		return nil, err
@@ -137,7 +137,11 @@ func (c *call) replay(ctx context.Context, claim store.Claim) (*tangram.Response
 	}
 	c.decision, c.replayed = tangram.Allowed, true
 	var kept keptAnswer
-	text, _ := c.who.ring.Unseal(claim.Key, first.Sealed) // an answer under a lost key is as unknown as none
+	ring, err := c.g.keys.Ring() // the answer may be under a key that was added during the wait
+	if err != nil {
+		return nil, unavailable(err)
+	}
+	text, _ := ring.Unseal(claim.Key, first.Sealed) // an answer under a lost key is as unknown as none
 	if json.Unmarshal(text, &kept) != nil {
 		f := c.refuse(tangram.CodeOutcomeUnknown, "the gateway has no answer to the first call with this idempotency key, and will not send it again; check whether it happened")
 		f.MayHaveHappened = true

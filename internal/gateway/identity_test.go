@@ -26,7 +26,7 @@ func testTokens(w *world) {
 	ring, encode := must(w.keys.Ring()), base64.RawURLEncoding.EncodeToString
 	grants, parts, later := must(ring.Verify(good)).Grants, strings.Split(good, "."), time.Now().Add(time.Hour)
 	header, claims := string(must(base64.RawURLEncoding.DecodeString(parts[0]))), string(must(base64.RawURLEncoding.DecodeString(parts[1])))
-	foreign := must(must(keyring.Open(filepath.Join(w.dir, "other keys"))).Ring())
+	foreign := must(w.newKeys("other keys").Ring())
 	for name, token := range map[string]string{
 		"none":                      "",
 		"not a token":               "abc",
@@ -61,18 +61,21 @@ func testTokens(w *world) {
 	w.expect("unauthenticated", 0, theirs, list)
 }
 
+func (w *world) retire(keys *keyring.File, id string) error {
+	return keys.Retire(w.Context(), id, func(r *keyring.Ring) error { return w.store.Reseal(w.Context(), r.Reseal) })
+}
+
 func testRotation(w *world) {
 	old, first := w.grant("agent", permitAll), must(w.keys.Ring()).Keys()[0].ID
 	w.expect("", 1, old, create, `,"idempotencyKey":"k"`)
 	operator := must(keyring.Open(filepath.Join(w.dir, "keys")))
-	if operator.Retire(first) == nil {
+	if w.retire(operator, first) == nil {
 		w.Error("the only key was retired")
 	}
-	must(operator.Rotate())
+	must(operator.Rotate(w.Context()))
 	fresh := w.token("agent")
 	w.expect("", 1, old, list)
-	w.ok(w.store.Reseal(w.Context(), must(operator.Ring()).Reseal))
-	w.ok(operator.Retire(first))
+	w.ok(w.retire(operator, first))
 	w.expect("unauthenticated", 0, old, list)
 	w.expect("", 0, fresh, create, `,"idempotencyKey":"k"`)
 }
@@ -172,7 +175,11 @@ func testOAuth(w *world) {
 
 func testCheck(w *world) {
 	status := 200
-	w.shop.HandleFunc("GET /orders", func(out http.ResponseWriter, _ *http.Request) {
+	w.shop.HandleFunc("GET /", func(out http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "" {
+			out.WriteHeader(http.StatusUnauthorized)
+			return
+		}
 		out.WriteHeader(status)
 		_, _ = io.WriteString(out, "[]")
 	})
@@ -195,5 +202,5 @@ func testCheck(w *world) {
 		w.equal("the state", report.State, test.state)
 		w.contains(fmt.Sprint(report.Problems), test.remedy)
 	}
-	w.equal("probes", w.sent.Load(), 2)
+	w.equal("probes", w.sent.Load(), 3)
 }

@@ -68,7 +68,7 @@ func (b mcpBackend) Call(ctx context.Context, asked mcpserver.Call) (*tangram.Re
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
+	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	defer c.files.close()
 	c.overMCP = true
@@ -93,7 +93,7 @@ func (b mcpBackend) Collect(ctx context.Context, asked mcpserver.Call, limit int
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.g.opts.StreamTime)
+	ctx, cancel := c.bound(ctx)
 	defer cancel()
 	pages := &pageTransport{g: b.g, who: *who, connection: c.upstream.Name, action: asked.Key(), maxItems: limit, guard: c.guard}
 	client, _ := c.upstream.Client() // a page reports a secret that cannot be read

@@ -86,7 +86,7 @@ func (g *Gateway) every(ctx context.Context, period time.Duration, name string, 
 	for failing := false; ; {
 		err := chore()
 		if err != nil && !failing && ctx.Err() == nil {
-			g.log.Error("the store cannot be reached", "during", name, "cause", err.Error())
+			g.log.Error("the store cannot be written", "during", name, "cause", err.Error())
 		}
 		failing = err != nil
 		select {

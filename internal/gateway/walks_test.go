@@ -86,3 +86,55 @@ func testKeysOfPages(w *world) {
 	result, err := w.client(token).Collect(w.Context(), "Orders.Search", json.RawMessage(`{"Idempotency-Key":"b"}`), 10)
 	w.equal("a client's items", string(must(result, err).Body), "[1,2,3]")
 }
+
+// The gateway passes on few of an API's headers, and a walk must not end for want of one.
+func testPagesInHeaders(w *world) {
+	w.graph = shopGraph("paths:\n", `paths:
+  /parcels:
+    get:
+      operationId: listParcels
+      tags: [parcels]
+      parameters: [{ name: cursor, in: query, schema: { type: string } }]
+      responses:
+        "200":
+          description: A page.
+          headers: { X-Continuation-Token: { schema: { type: string } } }
+          content: { application/json: { schema: { type: array, items: { type: integer } } } }
+  /crates:
+    get:
+      operationId: listCrates
+      tags: [crates]
+      parameters: [{ name: offset, in: query, schema: { type: integer } }, { name: limit, in: query, schema: { type: integer } }]
+      responses:
+        "200":
+          description: A page.
+          headers: { X-Total-Count: { schema: { type: integer } } }
+          content: { application/json: { schema: { type: array, items: { type: integer } } } }
+`)
+	w.connect(store.Connection{}, w.graph)
+	w.shop.HandleFunc("GET /{kind}", func(out http.ResponseWriter, r *http.Request) {
+		at, _ := strconv.Atoi(r.FormValue("at") + r.FormValue("cursor") + r.FormValue("offset"))
+		switch kind := r.PathValue("kind"); {
+		case kind == "crates":
+			out.Header().Set("X-Total-Count", "3")
+		case kind == "orders" && at < 2:
+			out.Header().Set("X-Next-Page", fmt.Sprintf("%s/orders?at=%d", w.shopURL, at+1))
+		case kind == "parcels" && at < 2:
+			out.Header().Set("X-Continuation-Token", strconv.Itoa(at+1))
+		}
+		_ = json.NewEncoder(out).Encode([]int{0, 1, 2}[min(at, 3):min(at+1, 3)])
+	})
+	token := w.grant("agent", consent.Offer{})
+	for _, action := range []string{"Orders.List", "Parcels.List", "Crates.List"} {
+		result, err := w.client(token).Collect(w.Context(), action, nil, 10)
+		w.equal(action+" through a client", string(must(result, err).Body), "[0,1,2]")
+		w.contains(w.callTool(token, "call_read_action", fmt.Sprintf(`{"action":%q,"max_items":10}`, action)), "[0,1,2]")
+		w.contains(w.expect("", 1, token, `{"action":%q}`, action).text, `"more":true`)
+		if raw := w.expect("", 1, token, `{"action":%q,"raw":true}`, action); strings.Contains(fmt.Sprint(raw.header), w.shopURL) {
+			w.Errorf("%s shows the API's address: %v", action, raw.header)
+		}
+	}
+	w.contains(w.expect("", 1, token, `{"action":"Crates.List"}`).text, `"total":3`)
+	w.equal("the total through a client", must(w.client(token).Call(w.Context(), "Crates.List", nil)).Total, 3)
+	w.equal("more after the last page", w.expect("", 1, token, `{"action":"Parcels.List","input":{"cursor":"2"}}`).Data["more"] != nil, false)
+}

@@ -3,13 +3,13 @@
 package keyring
 
 import (
+	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -19,6 +19,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 )
@@ -89,15 +91,14 @@ type File struct {
 	ring atomic.Pointer[Ring]
 }
 
-// Open reads a key file, and first makes it if it is absent.
+// Create makes a key file with one new key. It fails with [fs.ErrExist] if there is a file.
+func Create(path string) error {
+	return (&File{path: path}).write([]*key{newKey()}, atomicfile.Create)
+}
+
+// Open reads a key file. It fails with [fs.ErrNotExist] if there is none.
 func Open(path string) (*File, error) {
 	f := &File{path: path}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		// Another process may be making it too, and only one of them must.
-		if err := f.write([]*key{newKey()}, atomicfile.Create); err != nil && !errors.Is(err, fs.ErrExist) {
-			return nil, err
-		}
-	}
 	_, err := f.Ring()
 	return f, err
 }
@@ -132,28 +133,43 @@ func (f *File) Ring() (*Ring, error) {
 }
 
 // Rotate adds a key, which signs and seals from now on.
-func (f *File) Rotate() (Key, error) {
-	r, err := f.Ring()
-	if err != nil {
-		return Key{}, err
-	}
+func (f *File) Rotate(ctx context.Context) (Key, error) {
 	k := newKey()
-	return k.Key, f.write(append([]*key{k}, r.keys...), atomicfile.Write)
+	return k.Key, f.change(ctx, func(r *Ring) ([]*key, error) { return append([]*key{k}, r.keys...), nil })
 }
 
-// Retire removes a key other than the newest. What it signed is then refused, and what it sealed is lost.
-func (f *File) Retire(id string) error {
+// Retire removes a key other than the newest, so that what it signed is refused. It first
+// calls reseal, which must move all that is sealed under the newest key of the ring that it is given.
+func (f *File) Retire(ctx context.Context, id string, reseal func(*Ring) error) error {
+	return f.change(ctx, func(r *Ring) ([]*key, error) {
+		switch r.find(id) {
+		case nil:
+			return nil, fmt.Errorf("there is no key %q; `key list` shows them", id)
+		case r.keys[0]:
+			return nil, fmt.Errorf("%s is the newest key; run `key rotate` first", id)
+		}
+		return slices.DeleteFunc(slices.Clone(r.keys), func(k *key) bool { return k.ID == id }), reseal(r)
+	})
+}
+
+// change replaces the keys with what edit makes of them. Changes take turns, in all processes.
+func (f *File) change(ctx context.Context, edit func(*Ring) ([]*key, error)) error {
+	lock := flock.New(f.path + ".lock") // the key file itself is replaced, so it cannot hold a lock
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return fmt.Errorf("locking %s: %w", lock.Path(), err)
+	}
+	defer func() { _ = lock.Unlock() }() // ending the process releases it too
+	// Two quick changes can leave a file that looks like the one that was read.
+	f.ring.Store(nil)
 	r, err := f.Ring()
 	if err != nil {
 		return err
 	}
-	switch k := r.find(id); k {
-	case nil:
-		return fmt.Errorf("there is no key %q; `key list` shows them", id)
-	case r.keys[0]:
-		return fmt.Errorf("%s is the newest key; run `key rotate` first", id)
+	keys, err := edit(r)
+	if err != nil {
+		return err
 	}
-	return f.write(slices.DeleteFunc(slices.Clone(r.keys), func(k *key) bool { return k.ID == id }), atomicfile.Write)
+	return f.write(keys, atomicfile.Write)
 }
 
 func (f *File) write(keys []*key, put func(path string, data []byte, perm fs.FileMode) error) error {

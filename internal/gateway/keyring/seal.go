@@ -43,3 +43,13 @@ func (r *Ring) Reseal(place string, sealed []byte) []byte {
 	}
 	return r.Seal(place, value)
 }
+
+// Seal is [Ring.Seal] with the keys of this moment, for a value that is to be stored: those that
+// a long call began with may have been retired. If the file cannot be read it takes the earlier ones.
+func (f *File) Seal(earlier *Ring, place string, value []byte) []byte {
+	r, err := f.Ring()
+	if err != nil {
+		r = earlier
+	}
+	return r.Seal(place, value)
+}

@@ -22,10 +22,15 @@ func (s *Store) Audit(ctx context.Context, line Line) error {
 }
 
 func (s *Store) insertLines(lines []Line) (struct{}, error) {
+	insert := s.insertLinesInTurn
 	if s.postgres {
-		return struct{}{}, s.insertLinesAtOnce(lines)
+		insert = s.insertLinesAtOnce
 	}
-	return struct{}{}, s.write(context.Background(), func(t *tx) error {
+	return struct{}{}, s.noteWrite(insert(lines))
+}
+
+func (s *Store) insertLinesInTurn(lines []Line) error {
+	return s.write(context.Background(), func(t *tx) error {
 		insert, err := t.sql.PrepareContext(t.ctx, insertLine)
 		if err != nil {
 			return err
@@ -38,7 +43,7 @@ func (s *Store) insertLines(lines []Line) (struct{}, error) {
 	})
 }
 
-// insertLinesAtOnce makes one trip to the server.
+// insertLinesAtOnce makes one trip to the server, so the statement itself asks for a durable commit.
 func (s *Store) insertLinesAtOnce(lines []Line) error {
 	var subjects, connections, texts []string
 	for _, l := range lines {
@@ -47,7 +52,8 @@ func (s *Store) insertLinesAtOnce(lines []Line) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	_, err := s.writes.ExecContext(ctx, `INSERT INTO audit (written_at, subject, connection, line)
-		SELECT $1::bigint, * FROM unnest($2::text[], $3::text[], $4::text[])`, now(), subjects, connections, texts)
+		SELECT $1::bigint, lines.* FROM set_config('synchronous_commit', 'on', true), unnest($2::text[], $3::text[], $4::text[]) AS lines`,
+		now(), subjects, connections, texts)
 	return err
 }
 

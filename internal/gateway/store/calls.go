@@ -140,9 +140,30 @@ type Replica struct {
 	Address  string // empty if others are not meant to use it
 }
 
-// Beat says that a replica is alive.
+// Beat says that a replica is alive. After a [Store.WriteFailure] it also tries
+// the audit log, since a full disk may have room for an update and none for a line.
 func (s *Store) Beat(ctx context.Context, r Replica) error {
-	_, err := s.exec(ctx, "INSERT INTO replicas VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET seen_at = $4", r.ID, r.Host, r.Address, now())
+	return s.noteWrite(s.write(ctx, func(t *tx) error {
+		t.exec("INSERT INTO replicas VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET seen_at = $4", r.ID, r.Host, r.Address, now())
+		if s.WriteFailure() != nil {
+			var trial int64
+			t.get(&trial, insertLine+" RETURNING number", now(), "", "", "{}")
+			t.exec("DELETE FROM audit WHERE number = $1", trial)
+		}
+		return nil
+	}))
+}
+
+// WriteFailure returns the error of the latest heartbeat or audit line, or nil if that was written.
+func (s *Store) WriteFailure() error {
+	if err := s.writeFailure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+func (s *Store) noteWrite(err error) error {
+	s.writeFailure.Store(&err)
 	return err
 }
 

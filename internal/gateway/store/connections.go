@@ -55,14 +55,13 @@ func (s *Store) revise(ctx context.Context, change func(*tx) error) error {
 // Revision returns a number that grows with each change to connections or grants. It is read after the call begins.
 func (s *Store) Revision(ctx context.Context) (int64, error) { return s.revisions.do(ctx, struct{}{}) }
 
+const selectRevision = "SELECT number FROM revision"
+
 func (s *Store) readRevision([]struct{}) (number int64, err error) {
-	ctx := context.Background() // SQLite's readers never wait, and a deadline would cost it two goroutines
 	if s.postgres {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
-		defer cancel()
+		return one(context.Background(), s, scanValue[int64], selectRevision)
 	}
-	err = s.revision.QueryRowContext(ctx).Scan(&number)
+	err = s.revision.QueryRow().Scan(&number) // SQLite's readers never wait, and a deadline would cost it two goroutines
 	return number, err
 }
 
@@ -111,6 +110,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 		t.exec("DELETE FROM former_graphs WHERE origin = $1", origin)
 		t.exec("DELETE FROM oauth_tokens WHERE connection = $1", name)
 		t.exec("DELETE FROM events WHERE connection = $1", name)
+		t.exec("DELETE FROM event_bodies WHERE connection = $1", name)
 		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
 		revoked = t.exec("UPDATE grants SET revoked_at = $1 WHERE connection = $2 AND revoked_at = 0", now(), name)
 		t.lapseApprovals()

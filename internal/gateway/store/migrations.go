@@ -87,6 +87,15 @@ CREATE TABLE former_graphs (
 	graph       {bytes} NOT NULL,
 	PRIMARY KEY (origin, digest)
 );
+`, `
+-- Granting, serving and refreshing a token each made the key file.
+CREATE TABLE key_file (made BOOLEAN NOT NULL);
+INSERT INTO key_file SELECT EXISTS (SELECT 1 FROM grants) OR EXISTS (SELECT 1 FROM events) OR EXISTS (SELECT 1 FROM oauth_tokens);
+
+-- A delivery without a signed id was known by the digest of its body.
+ALTER TABLE events ADD COLUMN is_repeat BOOLEAN NOT NULL DEFAULT FALSE;
+CREATE TABLE event_bodies (connection TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (connection, digest));
+INSERT INTO event_bodies SELECT connection, delivery FROM events;
 `}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.

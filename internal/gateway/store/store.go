@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -31,9 +32,11 @@ type Store struct {
 	reads, writes *sql.DB
 	postgres      bool
 
-	revision  *sql.Stmt // every request runs it
+	revision  *sql.Stmt // every request runs it; only for SQLite
 	revisions batcher[struct{}, int64]
 	lines     batcher[Line, struct{}]
+
+	writeFailure atomic.Pointer[error] // see [Store.WriteFailure]
 }
 
 // IsURL reports whether a location names PostgreSQL and not an SQLite file.
@@ -54,8 +57,8 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, err
 	}
 	err := s.migrate(ctx, migrations)
-	if err == nil {
-		s.revision, err = s.reads.PrepareContext(ctx, "SELECT number FROM revision")
+	if err == nil && !s.postgres {
+		s.revision, err = s.reads.PrepareContext(ctx, selectRevision)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -63,15 +66,14 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	return s, nil
 }
 
+// openPostgres keeps nothing in a session: no setting, named statement, lock or listener.
+// A pooler such as PgBouncer may therefore give each transaction another connection.
 func (s *Store) openPostgres(location string) error {
 	config, err := pgx.ParseConfig(location)
 	if err != nil {
 		return errors.New("the URL cannot be read; write postgres://USER@HOST/DATABASE")
 	}
-	// What is acknowledged must be durable, and a replica that hangs must not keep its locks.
-	config.RuntimeParams["synchronous_commit"] = "on"
-	config.RuntimeParams["idle_in_transaction_session_timeout"] = "30s"
-	config.RuntimeParams["default_transaction_isolation"] = "read committed"
+	config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	s.reads = pooled(stdlib.OpenDB(*config), 16)
 	s.writes = s.reads
 	return nil
@@ -162,6 +164,11 @@ func (t *tx) get(into any, query string, args ...any) bool {
 	return err == nil
 }
 
+// transactionSettings begin each write to PostgreSQL. What is acknowledged
+// must be durable, and a replica that hangs must not keep its locks.
+const transactionSettings = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+	SET LOCAL synchronous_commit = on; SET LOCAL idle_in_transaction_session_timeout = '30s'`
+
 // write commits what change does, unless that or a statement fails. A caller
 // that gives up does not interrupt it, so the error says what became of it.
 func (s *Store) write(ctx context.Context, change func(*tx) error) error {
@@ -173,6 +180,9 @@ func (s *Store) write(ctx context.Context, change func(*tx) error) error {
 	}
 	defer func() { _ = begun.Rollback() }() // nothing, after a commit
 	t := &tx{ctx: ctx, sql: begun}
+	if s.postgres {
+		t.exec(transactionSettings)
+	}
 	if err = change(t); t.err != nil {
 		return t.err
 	} else if err != nil {

@@ -1,12 +1,14 @@
 package store
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store/storetest"
+	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
 )
 
 // The tests of internal/gateway use the rest of the store, on both databases.
@@ -41,6 +43,77 @@ func TestMigrations(t *testing.T) {
 			t.Errorf("opening a newer store: %v", err)
 		}
 	}})
+}
+
+func TestTheSecondVersionIsMigrated(t *testing.T) {
+	upgrade := func(t *testing.T, location, rows string) *Store {
+		old := &Store{postgres: IsURL(location)}
+		open := old.openSQLite
+		if old.postgres {
+			open = old.openPostgres
+		}
+		if err := open(location); err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(old.migrate(t.Context(), migrations[:2]), old.Close()); err != nil {
+			t.Fatal(err)
+		}
+		storetest.Exec(t, location, "INSERT INTO connections VALUES ('shop', 'c', 'c', '{}', 1);"+rows)
+		s, err := Open(t.Context(), location)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { s.Close() })
+		return s
+	}
+	keysMade := func(t *testing.T, s *Store) (made int) {
+		for range 2 {
+			if err := s.FirstKeys(t.Context(), func() error { made++; return nil }); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return made
+	}
+	storetest.Each(t, map[string]func(*testing.T, string){
+		"one with only a connection had no keys": func(t *testing.T, location string) {
+			if made := keysMade(t, upgrade(t, location, "")); made != 1 {
+				t.Errorf("keys were made %d times", made)
+			}
+		},
+		"one with a grant had keys": func(t *testing.T, location string) {
+			if made := keysMade(t, upgrade(t, location, "INSERT INTO grants VALUES ('g', 'agent', 'shop', 1, 0, '{}')")); made != 0 {
+				t.Errorf("keys were made %d times", made)
+			}
+		},
+		"its events are known bodies": func(t *testing.T, location string) {
+			s := upgrade(t, location, "INSERT INTO events VALUES ('shop', 1, 'digest', 'star', 1, '{}')")
+			added := s.AddEvent(t.Context(), "shop", Delivery{Key: "another", Type: "star", Payload: []byte("{}"), BodyDigest: "digest"})
+			events, err := s.Events(t.Context(), "shop", 0, 10)
+			if errors.Join(added, err) != nil || len(events) != 2 || events[0].Repeat || !events[1].Repeat {
+				t.Errorf("%+v, %v, %v", events, added, err)
+			}
+		},
+	})
+}
+
+func TestWritesOverrideTheRolesSettings(t *testing.T) {
+	server := postgrestest.Start(t)
+	storetest.Exec(t, server.URL("postgres"), "ALTER ROLE test SET synchronous_commit = off; ALTER ROLE test SET default_transaction_isolation = serializable")
+	s, err := Open(t.Context(), postgrestest.PgBouncer(t, server, "test")+"&user=test")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	var settings string
+	err = s.write(t.Context(), func(t *tx) error {
+		t.exec("ALTER TABLE audit ADD CHECK (current_setting('synchronous_commit') = 'on')")
+		t.get(&settings, `SELECT concat_ws(', ', current_setting('synchronous_commit'),
+			current_setting('transaction_isolation'), current_setting('idle_in_transaction_session_timeout'))`)
+		return nil
+	})
+	if err = errors.Join(err, s.Audit(t.Context(), Line{JSON: "{}"})); err != nil || settings != "on, read committed, 30s" {
+		t.Errorf("%s, %v", settings, err)
+	}
 }
 
 func TestABadURLIsNotQuoted(t *testing.T) {

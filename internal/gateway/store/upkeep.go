@@ -57,3 +57,17 @@ func (s *Store) Reseal(ctx context.Context, change func(name string, sealed []by
 	}
 	return nil
 }
+
+// FirstKeys calls create if the store has never been used with keys, and records that it
+// now has been. Of processes that come at once, one calls it, and the others wait for that.
+func (s *Store) FirstKeys(ctx context.Context, create func() error) error {
+	if made, err := one(ctx, s, scanValue[bool], "SELECT made FROM key_file"); made || err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *tx) error {
+		if t.exec("UPDATE key_file SET made = TRUE WHERE NOT made") == 0 {
+			return nil
+		}
+		return create()
+	})
+}

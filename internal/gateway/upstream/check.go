@@ -3,16 +3,12 @@ package upstream
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // The states of a connection.
@@ -36,15 +32,17 @@ type Problem struct {
 type Report struct {
 	Name     string    `json:"name"`
 	State    string    `json:"state"`           // that of its first problem
-	Probe    string    `json:"probe,omitempty"` // the action that was called
+	Probe    string    `json:"probe,omitempty"` // the action that the state rests on
 	Problems []Problem `json:"problems"`
+	// CredentialTested says that the API answered the probe with the credential, and refused it without.
+	CredentialTested bool `json:"credentialTested"`
 }
 
 // Check finds what would make calls of the targets fail, and if nothing would, calls a probe.
 func (u *Upstream) Check(ctx context.Context, targets []ir.Target) Report {
 	r := Report{Name: u.Name, State: Ready, Problems: u.Problems(targets)}
-	if probe, ok := u.probe(); ok && len(r.Problems) == 0 {
-		r.Probe, r.Problems = probe.Key(), append(r.Problems, u.try(ctx, probe)...)
+	if len(r.Problems) == 0 {
+		u.probe(ctx, &r)
 	}
 	if len(r.Problems) > 0 {
 		r.State = r.Problems[0].State
@@ -136,53 +134,4 @@ func (u *Upstream) fills(name string) bool {
 		return s.Name == name && (s.Token && (oauth || u.Secrets[token] != "") || oauth && name == oauthScheme(u.Graph) ||
 			s.Kind == ir.Basic && u.Secrets[username]+u.Secrets[password] != "")
 	})
-}
-
-func canProbe(t ir.Target) bool {
-	return t.Action.Effect == ir.Stateless && (t.Binding.Body == nil || !t.Binding.Body.Required) &&
-		!slices.ContainsFunc(t.Binding.Inputs, func(in *ir.Input) bool { return in.Required })
-}
-
-// probe returns the operator's choice, or else the first plain read that tests a credential, or any.
-func (u *Upstream) probe() (probe ir.Target, ok bool) {
-	if t, err := u.Lookup(u.Probe); err == nil {
-		return t, true
-	}
-	for t := range u.Graph.Targets() {
-		if !canProbe(t) || t.Binding.Method != http.MethodGet || t.Binding.Stream != nil || t.Binding.Deprecated {
-			continue
-		}
-		if len(t.Binding.Security) > 0 && len(u.lacks(t.Binding)) == 0 {
-			return t, true
-		} else if !ok {
-			probe, ok = t, true
-		}
-	}
-	return probe, ok
-}
-
-func (u *Upstream) try(ctx context.Context, probe ir.Target) []Problem {
-	client, err := u.Client()
-	if err == nil && probe.Binding.Result != nil && probe.Binding.Result.Encoding == ir.Binary {
-		_, err = client.Download(ctx, probe.Binding.ID, nil, io.Discard, tangram.WithRetries(0))
-	} else if err == nil {
-		_, err = client.Call(ctx, probe.Binding.ID, nil, tangram.WithRetries(0))
-	}
-	if err == nil {
-		return nil
-	}
-	p := Problem{ProbeFailed, err.Error(), "check the backend's address, or name another action with --probe"}
-	if base, ok := errors.AsType[*tangram.Error](err); ok {
-		p.Message = base.Message
-	}
-	answer, answered := errors.AsType[*tangram.APIError](err)
-	switch {
-	case errors.Is(err, tangram.ErrNoBaseURL):
-		p.Remedy = addAgain + "--backend URL"
-	case answered && strings.Contains(answer.Header.Get("Www-Authenticate"), "insufficient_scope"):
-		p.State, p.Remedy = MissingScope, "get a credential with the scope that the API asks for"
-	case answered && (answer.Status == http.StatusUnauthorized || answer.Status == http.StatusForbidden), tangram.CodeOf(err) == tangram.CodeCredentialFailed:
-		p.Remedy = "check the secret, which the API does not accept"
-	}
-	return []Problem{p}
 }

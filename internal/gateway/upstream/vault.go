@@ -87,7 +87,7 @@ func (v *vault) refresh(ctx context.Context, rejected string, renew func(string)
 	v.held.Token, v.held.Obtained = renewed, time.Now()
 	text, err := json.Marshal(v.held)
 	if err == nil {
-		sealed = ring.Seal(v.connection, text)
+		sealed = v.keys.Seal(ring, v.connection, text)
 	}
 	return true, err
 }

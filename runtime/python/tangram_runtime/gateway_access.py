@@ -42,6 +42,8 @@ class GatewayEvent(NamedTuple):
     payload: Any
     webhook: str = ""
     """Its name in the API, which webhooks.parse takes; empty if the API declares none that fits."""
+    repeat: bool = False
+    """An earlier delivery had the same body, and the sender signs no id, so it may be a replay."""
 
 
 def read_access(gateway: Gateway, client: BaseClient) -> Flow[Access]:
@@ -63,7 +65,9 @@ def read_access(gateway: Gateway, client: BaseClient) -> Flow[Access]:
 def read_events(gateway: Gateway, client: BaseClient, cursor: str, wait: float) -> Flow[Sequence[GatewayEvent]]:
     page = yield from _get(gateway, client, "/v1/events", {"cursor": cursor}, wait)
     return [
-        GatewayEvent(e["cursor"], e["type"], _time(e["receivedAt"]), e["payload"], e.get("webhook", ""))
+        GatewayEvent(
+            e["cursor"], e["type"], _time(e["receivedAt"]), e["payload"], e.get("webhook", ""), e.get("repeat", False)
+        )
         for e in page["events"] or ()
     ]
 

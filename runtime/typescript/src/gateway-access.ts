@@ -52,6 +52,8 @@ export interface GatewayEvent<Payload = unknown> {
   webhook?: string;
   receivedAt: string;
   payload: Payload;
+  /** An earlier delivery had the same body, and the sender signs no id, so it may be a replay. */
+  repeat?: boolean;
 }
 
 /** Yields this API's events after cursor, or from the oldest, and then waits for more until the client's signal aborts. */
