@@ -60,6 +60,7 @@ class BodySpec:
         self.files: Sequence[str] = source.get("files", ())
         self.nested_files: Sequence[Sequence[str]] = source.get("nestedFiles", ())
         self.or_multipart: bool = source.get("orMultipart", False)
+        self.or_empty: bool = source.get("orEmpty", False)
         self.lines: bool = source.get("lines", False)
         self.merge_patch: bool = source.get("mergePatch", False)
 

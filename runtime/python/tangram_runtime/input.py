@@ -139,7 +139,9 @@ class Arguments:
         if spec is None:
             return
         required, value = item.required or spec.required, self._given.get(item.name)
-        if item.name not in self._given:
+        if value is None and spec.or_empty:
+            self.body, self.has_body = self._take(spec.schema, {}, item.name), True
+        elif item.name not in self._given:
             if required:
                 self._demand(item.name)
         elif value is not None or required or (spec.encoding == "json" and self._v.passes(spec.schema, None)):
