@@ -2,8 +2,10 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -50,11 +52,22 @@ func (p *program) retireKey(s *session) error {
 	if err != nil {
 		return err
 	}
-	reseal := func(ring *keyring.Ring) error { return s.store.Reseal(s.ctx, ring.Reseal) }
-	if err := keys.Retire(s.ctx, s.args[0], reseal); err != nil {
+	if err := keys.Retire(s.ctx, s.args[0], s.reseal); err != nil {
 		return console.InvalidArguments("%v", err)
 	}
 	return p.listKeys(s)
+}
+
+// reseal moves the store's records under the newest key, once every replica can open them and seals with no other.
+func (s *session) reseal(ring *keyring.Ring) error {
+	hosts, err := s.store.HostsWithoutKey(s.ctx, ring.Keys()[0].ID)
+	if err != nil {
+		return err
+	}
+	if len(hosts) > 0 {
+		return fmt.Errorf("nothing was retired, because the gateway on %s has another newest key; copy the key file to every replica first", strings.Join(hosts, ", "))
+	}
+	return s.store.Reseal(s.ctx, ring.Reseal)
 }
 
 func (p *program) createKeys(s *session) error {

@@ -60,3 +60,13 @@ func TestKeyCommandsTakeTurns(t *testing.T) {
 		}
 	}
 }
+
+func TestRetiringWaitsForEveryReplica(t *testing.T) {
+	s := newSite(t, "")
+	old := s.keyIDs()[0]
+	s.serve("--listen", "127.0.0.1:0", "--keys", s.write("copy", string(must(os.ReadFile(s.path("keys"))))))
+	s.ok("key", "rotate")
+	s.contains(s.run("key", "retire", old).Error.Message, "copy the key file", must(os.Hostname()))
+	must(0, os.Rename(s.write("next", string(must(os.ReadFile(s.path("keys"))))), s.path("copy")))
+	s.ok("key", "retire", old)
+}

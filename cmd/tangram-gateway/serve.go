@@ -80,7 +80,7 @@ func (p *program) serverOptions(s *session) (gateway.Options, error) {
 		StreamTime: s.span("stream-timeout"), UploadBytes: s.Int64("max-upload-bytes"), Concurrency: s.Int("max-concurrency"),
 		ApprovalTTL: s.span("approval-ttl"), Grace: s.span("grace"),
 		Retention: store.Retention{Audit: s.span("keep-audit"), Events: s.span("keep-events"), Calls: s.span("keep-calls")},
-		Version:   console.Version(), Log: p.logger(level),
+		Version:   console.Version(), Log: p.logger(level), PrivateFiles: []string{s.String("tls-key")},
 	}, nil
 }
 

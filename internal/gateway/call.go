@@ -53,7 +53,7 @@ func (g *Gateway) newCall(ctx context.Context, who *caller, m manner, want choic
 	if err != nil {
 		return nil, err
 	}
-	c := &call{manner: m, g: g, who: who, grant: a.grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes}}
+	c := &call{manner: m, g: g, who: who, grant: a.grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes, isOwn: g.isOwnFile}}
 	c.upstream, err = g.open(ctx, a.connection)
 	return c, err
 }

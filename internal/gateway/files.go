@@ -24,9 +24,10 @@ const mostFiles = 64
 
 // files are the uploads of one call. None is read before the grant has admitted the call.
 type files struct {
-	folder string            // the one that the subject is granted, or ""
-	parts  *multipart.Reader // the rest of the request, or nil
-	room   int64             // how many more bytes there may be
+	folder string                 // the one that the subject is granted, or ""
+	parts  *multipart.Reader      // the rest of the request, or nil
+	room   int64                  // how many more bytes there may be
+	isOwn  func(fs.FileInfo) bool // the gateway's, and so never an upload
 
 	named   []*file
 	opened  []*os.File
@@ -60,6 +61,8 @@ func (fl *files) open(reference json.RawMessage) (tangram.File, error) {
 	return tangram.File{Name: ref.File, ContentType: ref.ContentType, Body: f}, nil
 }
 
+var errOwnFile = errors.New("it holds the gateway's own keys, records or secrets, which no grant covers")
+
 // openInFolder's errors say nothing of what lies outside the folder.
 func (fl *files) openInFolder(f *file) error {
 	if fl.folder == "" {
@@ -70,6 +73,10 @@ func (fl *files) openInFolder(f *file) error {
 		return errors.New("the granted folder is gone, or has become a link")
 	}
 	defer func() { _ = root.Close() }()
+	// Before opening it too, since closing the store's file would drop this process's locks on it.
+	if info, err := root.Stat(filepath.FromSlash(f.Name)); err == nil && fl.isOwn(info) {
+		return errOwnFile
+	}
 	opened, err := root.OpenFile(filepath.FromSlash(f.Name), os.O_RDONLY|withoutWaiting, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("the granted folder has no such file")
@@ -80,6 +87,9 @@ func (fl *files) openInFolder(f *file) error {
 	info, err := opened.Stat()
 	if err != nil || !info.Mode().IsRegular() || hasOtherNames(info) {
 		return errors.New("it must be a regular file with no other hard link")
+	}
+	if fl.isOwn(info) {
+		return errOwnFile
 	}
 	f.ReadSeeker, f.Bytes = io.NewSectionReader(opened, 0, info.Size()), info.Size()
 	return nil

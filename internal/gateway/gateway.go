@@ -19,15 +19,16 @@ import (
 
 // Options adjust a gateway. Each that is zero has its default.
 type Options struct {
-	Limits      tangram.Limits // of each call
-	StreamTime  time.Duration  // for the whole of a call with a stream or a file
-	UploadBytes int64          // of the files of one call
-	Concurrency int            // requests under way for one subject; four times as many for all
-	ApprovalTTL time.Duration  // from asking to using
-	Grace       time.Duration  // for calls under way to end at shutdown
-	Retention   store.Retention
-	Version     string
-	Log         *slog.Logger
+	Limits       tangram.Limits // of each call
+	StreamTime   time.Duration  // for the whole of a call with a stream or a file
+	UploadBytes  int64          // of the files of one call
+	Concurrency  int            // requests under way for one subject; four times as many for all
+	ApprovalTTL  time.Duration  // from asking to using
+	Grace        time.Duration  // for calls under way to end at shutdown
+	Retention    store.Retention
+	PrivateFiles []string // that no caller may upload, besides the keys, the store and the connections' secrets
+	Version      string
+	Log          *slog.Logger
 }
 
 // The defaults of the [Options] that are not the runtime's.

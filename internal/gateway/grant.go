@@ -54,7 +54,7 @@ func (g *grant) decide(t ir.Target) tangram.Decision {
 }
 
 // decideRaw keeps a raw request from being a way around what the graph knows: it may
-// not reach an action that the grant denies, nor a mutation that looks like a read.
+// not reach an action that the grant denies, a read that it leaves out, or a mutation that looks like a read.
 func (g *grant) decideRaw(reached []ir.Target, method, path string) tangram.Decision {
 	if slices.ContainsFunc(reached, func(t ir.Target) bool { return g.barsRaw(method, t) }) {
 		return tangram.Denied
@@ -73,5 +73,9 @@ func (g *grant) decideRaw(reached []ir.Target, method, path string) tangram.Deci
 }
 
 func (g *grant) barsRaw(method string, t ir.Target) bool {
-	return g.rules[t.Key()].Decision == tangram.Denied || upstream.IsRead(method) && t.Action.Effect != ir.Stateless
+	rule, listed := g.rules[t.Key()]
+	if t.Action.Effect == ir.Stateless {
+		return !listed || rule.Decision == tangram.Denied
+	}
+	return rule.Decision == tangram.Denied || upstream.IsRead(method)
 }

@@ -44,6 +44,7 @@ func TestGateway(t *testing.T) {
 		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
 		"health": testHealth, "repeated bodies": testRepeatedBodies, "probes": testProbes, "keys retired in mid-call": testKeysRetiredInMidCall,
 		"hanging up": testHangingUp, "revoked streams": testRevokedStreams, "pages in headers": testPagesInHeaders,
+		"own files in the folder": testOwnFilesInTheFolder, "raw requests beside needs": testRawRequestsBesideNeeds,
 		"other results": testOtherResults, "typed events": testTypedEvents,
 		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers,
 	} {

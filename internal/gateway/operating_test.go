@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -126,4 +128,30 @@ func testProbes(w *world) {
 		report := u.Check(w.Context(), nil)
 		w.equal(name, fmt.Sprint(report.State, " ", must(u.Lookup(report.Probe)).Binding.Path, " ", report.CredentialTested), test.want)
 	}
+}
+
+func testOwnFilesInTheFolder(w *world) {
+	w.file("photo", "tea")
+	w.ok(os.Symlink("keys", filepath.Join(w.dir, "alias")))
+	offer := permitAll
+	offer.Folder = filepath.Dir(w.dir) // which also holds an SQLite store
+	token := w.grant("agent", offer)
+	w.connect(store.Connection{Name: "other", Secrets: map[string]string{"token": "file:" + w.file("other", "other")}}, w.graph)
+	const upload = `{"action":"Photos.Add","input":{"photo":{"file":%q}}}`
+	name := func(path string) string { return must(filepath.Rel(offer.Folder, path)) }
+	w.expect("", 1, token, upload, name(filepath.Join(w.dir, "photo")))
+	own := []string{filepath.Join(w.dir, "keys"), filepath.Join(w.dir, "alias"), filepath.Join(w.dir, "secret"), filepath.Join(w.dir, "other")}
+	if !store.IsURL(w.location) {
+		own = append(own, w.location, w.location+"-wal")
+	}
+	for _, path := range own {
+		w.contains(w.expect("invalid_input", 0, token, upload, name(path)).text, "the gateway's own")
+	}
+}
+
+func testRawRequestsBesideNeeds(w *world) {
+	token := w.grant("agent", consent.Offer{Raw: []string{"GET /*"}, Needs: &consent.Needs{Actions: []consent.ActionNeed{{Action: "Orders.List"}}}})
+	w.expectAt("/v1/request", "", 1, token, `{"method":"GET","path":"/orders"}`)
+	w.expectAt("/v1/request", "", 1, token, `{"method":"GET","path":"/status"}`)
+	w.expectAt("/v1/request", "policy_denied", 0, token, `{"method":"GET","path":"/invoices"}`)
 }

@@ -65,12 +65,18 @@ func (g *Gateway) join(ctx context.Context, l *Listener) (leave func(), err erro
 	if self.Host, _ = os.Hostname(); l.Private { // without a name it is only not found
 		self.Address = ""
 	}
-	if err := g.store.Beat(ctx, self); err != nil {
+	beat := func(ctx context.Context) error {
+		if ring, err := g.keys.Ring(); err == nil { // health reports a failure
+			self.NewestKey = ring.Keys()[0].ID
+		}
+		return g.store.Beat(ctx, self)
+	}
+	if err := beat(ctx); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var chores sync.WaitGroup
-	chores.Go(func() { g.every(ctx, store.Heartbeat, "heartbeat", func() error { return g.store.Beat(ctx, self) }) })
+	chores.Go(func() { g.every(ctx, store.Heartbeat, "heartbeat", func() error { return beat(ctx) }) })
 	chores.Go(func() {
 		g.every(ctx, 10*time.Minute, "pruning", func() error { return g.store.Prune(ctx, g.opts.Retention) })
 	})

@@ -103,6 +103,9 @@ func Open(path string) (*File, error) {
 	return f, err
 }
 
+// Path returns where the file is.
+func (f *File) Path() string { return f.path }
+
 // Ring returns the keys that the file holds now.
 func (f *File) Ring() (*Ring, error) {
 	info, err := os.Stat(f.path)

@@ -91,6 +91,7 @@ CREATE TABLE former_graphs (
 -- Granting, serving and refreshing a token each made the key file.
 CREATE TABLE key_file (made BOOLEAN NOT NULL);
 INSERT INTO key_file SELECT EXISTS (SELECT 1 FROM grants) OR EXISTS (SELECT 1 FROM events) OR EXISTS (SELECT 1 FROM oauth_tokens);
+ALTER TABLE replicas ADD COLUMN newest_key TEXT NOT NULL DEFAULT '';
 
 -- A delivery without a signed id was known by the digest of its body.
 ALTER TABLE events ADD COLUMN is_repeat BOOLEAN NOT NULL DEFAULT FALSE;

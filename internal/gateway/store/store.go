@@ -31,6 +31,7 @@ type Store struct {
 	// SQLite has one writer, for which it is cheaper to queue here than on the file's lock.
 	reads, writes *sql.DB
 	postgres      bool
+	files         []string
 
 	revision  *sql.Stmt // every request runs it; only for SQLite
 	revisions batcher[struct{}, int64]
@@ -90,6 +91,9 @@ func (s *Store) openSQLite(location string) error {
 	if err := createPrivate(path); err != nil {
 		return err
 	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil { // SQLite keeps its journal beside the file itself
+		s.files = []string{resolved, resolved + "-wal", resolved + "-shm"}
+	}
 	file := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}
 	source := file.String() + "?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)"
 	reads, readErr := sql.Open("sqlite", source)
@@ -129,6 +133,9 @@ func pooled(db *sql.DB, size int) *sql.DB {
 	db.SetMaxIdleConns(size)
 	return db
 }
+
+// Files returns the paths of an SQLite store and its journal, or nil.
+func (s *Store) Files() []string { return s.files }
 
 // Close releases the store.
 func (s *Store) Close() error { return errors.Join(s.reads.Close(), s.writes.Close()) }
