@@ -12,12 +12,26 @@ inputs:
 runs:
   using: composite
   steps:
+    # The job's own Go is left as it is. From 1.21 on, it fetches the toolchain that the build needs.
+    - name: Look for Go
+      id: go
+      shell: bash
+      run: |
+        echo "GOTOOLCHAIN=${GOTOOLCHAIN-}" > "$RUNNER_TEMP/tangram-gen.env"
+        if [ -z "$(cd "$RUNNER_TEMP" && go env GOTOOLCHAIN 2> /dev/null)" ]; then echo "missing=true" >> "$GITHUB_OUTPUT"; fi
     - uses: actions/setup-go@v6
+      if: steps.go.outputs.missing
       with:
         go-version: "1.26"
         cache: false
+    - name: Restore GOTOOLCHAIN, which setup-go sets for the whole job
+      if: steps.go.outputs.missing
+      shell: bash
+      run: cat "$RUNNER_TEMP/tangram-gen.env" >> "$GITHUB_ENV"
     - name: Build tangram-gen
       shell: bash
+      env:
+        GOTOOLCHAIN: auto
       run: |
         go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tangram-gen/" ./cmd/tangram-gen
         echo "$RUNNER_TEMP/tangram-gen" >> "$GITHUB_PATH"

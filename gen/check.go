@@ -123,7 +123,7 @@ func (l *lockFile) verify(e *entry) error {
 // added lists the files of a sealed folder that are not known, leaving out
 // those that git and file managers drop everywhere.
 func (l *lockFile) added(known func(name string) bool) ([]Change, error) {
-	if !l.sealed() || l.folder.root == nil {
+	if !l.sealed() || l.retired || l.folder.root == nil {
 		return nil, nil
 	}
 	var added []Change

@@ -26,6 +26,7 @@ type lockFile struct {
 	data    []byte
 	exists  bool
 	damaged bool // targets holds only what could be salvaged
+	retired bool // it is to be removed, with its last target
 	targets map[string]claims
 	meta    map[string]string
 }

@@ -8,6 +8,8 @@ package gen
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 )
 
@@ -41,6 +43,19 @@ type Output struct {
 	// Force moves Edited and Foreign files to a backup folder, where Write would
 	// otherwise refuse. It is in Dir or, under a SkillLock, beside it.
 	Force bool
+
+	retired bool
+}
+
+// Retire returns the outputs that take a target's files, and its part of the lock, out of dir.
+// There are none if dir has no lock.
+func Retire(dir, target string) (outputs []Output) {
+	for _, lock := range []string{DefaultLock, SkillLock} {
+		if _, err := os.Stat(filepath.Join(dir, lock)); err == nil {
+			outputs = append(outputs, Output{Dir: dir, Target: target, Lock: lock, retired: true})
+		}
+	}
+	return outputs
 }
 
 // A Status says how a file on disk differs from what is expected.

@@ -19,6 +19,7 @@ type target struct {
 	name        string
 	meta        map[string]string
 	force       bool
+	wanted      bool // some output of it is not retired
 	claims      claims
 	files       []*entry // what its new section lists
 	interrupted bool     // a killed run left its work folder
@@ -100,7 +101,7 @@ func (p *plan) addOutput(out Output) error {
 	if err != nil {
 		return err
 	}
-	t.force = t.force || out.Force
+	t.force, t.wanted = t.force || out.Force, t.wanted || !out.retired
 	maps.Copy(t.meta, out.Meta)
 	for i := range out.Files {
 		file := &out.Files[i]
@@ -193,9 +194,17 @@ func (p *plan) addLock(l *lockFile) error {
 	e := &entry{path: l.name, isLock: true}
 	for _, t := range p.targets {
 		if t.lock == l {
-			e.target, sections[t.name] = t, t.section()
+			e.target = t
+		}
+		if t.lock == l && t.wanted {
+			sections[t.name] = t.section()
 			maps.Copy(meta, t.meta)
 		}
+	}
+	if len(sections) == 0 {
+		l.retired, e.status = true, LeftOver
+		p.entries = append(p.entries, e)
+		return nil
 	}
 	data, err := encodeLock(sections, meta)
 	if err != nil {

@@ -39,6 +39,11 @@ func write(outputs []Output, beforeStep func() error) (Report, error) {
 		// The output is whole, and the next run removes what this one cannot.
 		_ = t.folder.root.RemoveAll(t.workDir())
 	}
+	for _, l := range p.locks {
+		if l.retired {
+			l.folder.created = append(l.folder.created, l.folder.real) // so that it goes if it is empty
+		}
+	}
 	return p.report(), nil
 }
 

@@ -1,8 +1,11 @@
 package ir
 
 import (
+	"iter"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A Connector says how a package's requests reach a vendor. Its endpoint is the
@@ -51,14 +54,15 @@ type Part struct {
 
 // OAuth is a connector's authorization code flow.
 type OAuth struct {
-	AuthorizationURL string        `json:"authorizationUrl"`
-	TokenURL         string        `json:"tokenUrl"`
-	Scopes           []string      `json:"scopes,omitempty"`
-	TokenAuthMethod  string        `json:"tokenAuthMethod"`
-	AuthorizeParams  [][2]string   `json:"authorizeParams,omitempty"` // name and value
-	Tenant           *TenantSource `json:"tenant,omitempty"`
-	PKCE             bool          `json:"pkce,omitempty"`
-	RefreshSeconds   int           `json:"refreshSeconds"` // how long before it expires a token is refreshed
+	AuthorizationURL string           `json:"authorizationUrl"`
+	TokenURL         string           `json:"tokenUrl"`
+	Scopes           []string         `json:"scopes,omitempty"`
+	TokenAuthMethod  string           `json:"tokenAuthMethod"`
+	AuthorizeParams  [][2]string      `json:"authorizeParams,omitempty"` // name and value
+	Tenant           *TenantSource    `json:"tenant,omitempty"`
+	TenantSettings   []ConnectorValue `json:"tenantSettings,omitempty"` // the declared ones that the tenant's JSONPath uses
+	PKCE             bool             `json:"pkce,omitempty"`
+	RefreshSeconds   int              `json:"refreshSeconds"` // how long before it expires a token is refreshed
 }
 
 // A TenantSource says where a connection's tenant comes from.
@@ -67,6 +71,23 @@ type TenantSource struct {
 	Name     string `json:"name,omitempty"`     // CallbackParam
 	JSONPath string `json:"jsonPath,omitempty"` // TokenResponseField and UserInfo
 	URL      string `json:"url,omitempty"`      // UserInfo
+}
+
+var settingExpression = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{\{\s*settings\.([\pL\pN_.-]+)\s*\}\}`) })
+
+// SplitSettings yields the name in each "{{settings.NAME}}" of a tenant's JSONPath with
+// the text before it, and last the remaining text with "".
+func SplitSettings(path string) iter.Seq2[string, string] {
+	return func(yield func(text, name string) bool) {
+		done := 0
+		for _, at := range settingExpression().FindAllStringSubmatchIndex(path, -1) {
+			if !yield(path[done:at[0]], path[at[2]:at[3]]) {
+				return
+			}
+			done = at[1]
+		}
+		yield(path[done:], "")
+	}
 }
 
 // An Adaptation is how one of a package's operations differs from the vendor's.

@@ -74,7 +74,7 @@ func (con *program) installApp(c *cli.Context) error {
 	if err != nil {
 		return console.InvalidArguments("%v", err)
 	}
-	return con.Succeed(map[string]any{"installed": rowOf(*e)}, func(w io.Writer) {
+	return con.Succeed(con.withSavedEdits(e, map[string]any{"installed": rowOf(*e)}), func(w io.Writer) {
 		console.Printf(w, "Installed %s %s in %s\n", e.ID, e.Version, e.Root)
 	})
 }
@@ -120,9 +120,18 @@ func (con *program) uninstallApp(c *cli.Context) error {
 	if err != nil {
 		return console.InvalidArguments("%v", err)
 	}
-	return con.Succeed(map[string]any{"uninstalled": rowOf(*e), "removedData": removed}, func(w io.Writer) {
+	return con.Succeed(con.withSavedEdits(e, map[string]any{"uninstalled": rowOf(*e), "removedData": removed}), func(w io.Writer) {
 		console.Printf(w, "Uninstalled %s\n", e.ID)
 	})
+}
+
+// withSavedEdits says where the user's edits have been kept, if there were any, and adds that to data.
+func (con *program) withSavedEdits(e *store.Entry, data map[string]any) map[string]any {
+	if e.SavedEdits != "" {
+		data["savedEdits"] = e.SavedEdits
+		console.Printf(con.Stderr, "tangram-gen: the files that you edited in %s are kept in %s\n", console.Printable(e.ID), e.SavedEdits)
+	}
+	return data
 }
 
 // agreeToLose says what data would go, and returns nil if it may.

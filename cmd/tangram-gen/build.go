@@ -13,6 +13,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 func buildCommand(con *program) *cli.Command {
@@ -25,7 +26,7 @@ func buildCommand(con *program) *cli.Command {
   tangram-gen build ./orders
   tangram-gen build openapi.yaml --format 2 --output shop.graph.json`,
 		Flags: sourceFlags(
-			&cli.StringFlag{Name: "output", Usage: "write to `FILE`", DefaultText: "dist/tangram-app.json in the package, or beside the file"},
+			&cli.StringFlag{Name: "output", Usage: "write to `FILE`, which may be an earlier graph or table, and nothing else", DefaultText: "dist/tangram-app.json in the package, or beside the file"},
 			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: 1 (Tangram's), 2 (lossless) or table (what runtimes read)", DefaultText: "1 for a package that fits it, else 2"},
 		),
 		Action: con.build,
@@ -89,7 +90,7 @@ func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
 func (con *program) warnOfLoss(source *loader.Source, path string) {
 	lost := "type names, the order of properties, parameter descriptions and error responses"
 	if source.Graph.Connector != nil {
-		lost = "the connector's endpoint and authentication, " + lost
+		lost = "the connector's endpoint, paths and authentication, so tangram-gen makes no call from it"
 	}
 	var warning ir.Findings
 	warning.Add(ir.Warning, ir.Position{File: path}, "graph.lossy", "Tangram's format 1 leaves out %s; use --format 2 for a graph to generate from", lost)
@@ -110,7 +111,27 @@ func buildOutput(c *cli.Context) (string, error) {
 	if existing, err := os.Stat(output); err == nil && info != nil && os.SameFile(existing, info) {
 		return "", console.InvalidArguments("%s is the source itself; choose another --output", output)
 	}
+	if holdsOtherWork(output) {
+		return "", console.InvalidArguments("%s exists and is neither a graph nor a call table; choose another --output, or remove the file", output)
+	}
 	return filepath.Abs(output)
+}
+
+// holdsOtherWork reports whether path is a file with content that build did not write.
+func holdsOtherWork(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	data, _ := tree.ReadFile(path) // what cannot be read or parsed is not ours
+	file, _ := tree.ParseJSON(path, data)
+	if file == nil {
+		return true
+	}
+	has := func(key string) bool { return file.Root.Get(key) != nil }
+	isGraph := has("formatVersion") && has("package") && has("actions")
+	isTable := has("format") && has("api") && has("bindings")
+	return !isGraph && !isTable
 }
 
 // replaceFile writes a file whole or not at all.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/config"
 	"github.com/tangram-gen/tangram-gen/internal/console"
@@ -154,6 +155,12 @@ func (con *program) planFromConfiguration(c *cli.Context, run *generation) error
 		if err := con.produceInto(run, s.config.Source.Value, s.Graph, s.requests(base)); err != nil {
 			return console.InvalidArguments("%s: %v", s.name.At, err)
 		}
+	}
+	if run.record, err = p.file.ReadRecord(configurationPath(c)); err != nil {
+		return outputFailure(err)
+	}
+	for _, folder := range run.record.Departed {
+		run.outputs = append(run.outputs, gen.Retire(folder.Dir, folder.Target)...)
 	}
 	if len(run.outputs) == 0 {
 		return console.InvalidArguments("%s: say what to write: give the source a folder for go, python, typescript, mcp or skill", p.sources[0].name.At)

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -52,7 +54,17 @@ func providerOf(c *cli.Context, g *ir.Graph) (connect.Provider, error) {
 	if c.Bool("proxy") {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
-	return connect.Provider{OAuth: g.Connector.OAuth, Transport: transport}, err
+	setting := func(name string) connect.Setting {
+		value := ir.ConnectorValue{Name: name}
+		for _, declared := range g.Connector.OAuth.TenantSettings {
+			if declared.Name == name {
+				value = declared
+			}
+		}
+		env := g.ValueEnv(value)
+		return connect.Setting{Value: cmp.Or(os.Getenv(env), value.Default), Env: env}
+	}
+	return connect.Provider{OAuth: g.Connector.OAuth, Transport: transport, Setting: setting}, err
 }
 
 // connectedOptions read the store before each request, so that a server sees a refresh or a disconnect.

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/config"
 	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -49,6 +50,7 @@ type generation struct {
 	findings ir.Findings
 	actions  int
 	outputs  []gen.Output
+	record   *config.Record // nil without a configuration
 }
 
 func (con *program) generateOnce(c *cli.Context, run *generation) error {
@@ -101,10 +103,15 @@ func (con *program) produceInto(run *generation, path string, g *ir.Graph, reque
 func (con *program) writeOutputs(c *cli.Context, run *generation) error {
 	for i := range run.outputs {
 		run.outputs[i].Force = c.Bool("force")
-		con.warnOfSkillFolder(run.outputs[i], folderName(run.outputs[i].Dir))
+		if len(run.outputs[i].Files) > 0 {
+			con.warnOfSkillFolder(run.outputs[i], folderName(run.outputs[i].Dir))
+		}
 	}
 	done := con.Progress("Writing")
 	report, err := gen.Write(run.outputs...)
+	if err == nil && run.record != nil {
+		err = run.record.Write()
+	}
 	if done(); err != nil {
 		return outputFailure(err)
 	}
@@ -151,6 +158,13 @@ func (con *program) checkOutputs(c *cli.Context, run *generation) error {
 	report, err := gen.Check(run.outputs...)
 	if err != nil {
 		return outputFailure(err)
+	}
+	if r := run.record; r != nil && !r.Current() {
+		status := gen.Missing
+		if r.Exists {
+			status = gen.Stale
+		}
+		report.Changes = append(report.Changes, gen.Change{Path: r.Path, Status: status})
 	}
 	var drift ir.Findings
 	for _, change := range report.Changes {

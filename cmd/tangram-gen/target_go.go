@@ -38,6 +38,6 @@ func shareGoRuntime(dir config.Path, run *generation) (string, error) {
 		return "", console.InvalidArguments("%s: a shared runtime must be inside a Go module; run `go mod init`, or remove this setting", dir.At)
 	}
 	files, err := golang.SharedRuntime(importPath)
-	run.outputs = append(run.outputs, gen.Output{Dir: dir.Value, Target: "go-runtime", Files: files})
+	run.outputs = append(run.outputs, gen.Output{Dir: dir.Value, Target: config.SharedRuntime, Files: files})
 	return importPath, err
 }

@@ -57,6 +57,27 @@ func TestAnInstalledAppKeepsItsDataUntilItIsUninstalled(t *testing.T) {
 	}
 }
 
+func TestEditsOutliveAnUpgradeAndAnUninstall(t *testing.T) {
+	u := newUser(t)
+	root := u.succeeds("app", "install", "todo").Data.Installed.Root
+	if said := u.succeeds("app", "install", "todo", "--force").stderr; strings.Contains(said, "edited") {
+		t.Errorf("nothing was edited, and it says %s", said)
+	}
+	for note, command := range map[string][]string{"before the upgrade": {"app", "install", "todo", "--force"}, "before the end": {"app", "uninstall", "com.example/todo"}} {
+		u.succeeds("app", "install", "todo", "--force")
+		u.must(os.RemoveAll(filepath.Join(u.home, "edits")))
+		u.must(os.WriteFile(filepath.Join(root, "manifests", "app.pkl"), []byte(note), 0o644))
+		u.contains(u.succeeds(command...).stderr, filepath.Join(u.home, "edits"))
+		saved, _ := filepath.Glob(filepath.Join(u.home, "edits", "*", "*", "*"))
+		if len(saved) != 1 {
+			t.Fatalf("%v kept %v", command, saved)
+		}
+		if text, _ := os.ReadFile(saved[0]); string(text) != note {
+			t.Errorf("%v kept %q", command, text)
+		}
+	}
+}
+
 func TestInstallingFromAURL(t *testing.T) {
 	u := newUser(t)
 	var archive bytes.Buffer

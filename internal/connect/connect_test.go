@@ -122,16 +122,24 @@ func TestAuthorize(t *testing.T) {
 
 func TestTenants(t *testing.T) {
 	for source, want := range map[ir.TenantSource]string{
-		{Kind: "CallbackParam", Name: "realmId"}:                                   "42",
-		{Kind: "CallbackParam", Name: "other"}:                                     "the callback has no other",
-		{Kind: "TokenResponseField", JSONPath: "team.id"}:                          "12345678901234567890",
-		{Kind: "TokenResponseField", JSONPath: "$.team"}:                           "nothing at",
-		{Kind: "TokenResponseField", JSONPath: "$["}:                               "cannot be read",
-		{Kind: "UserInfo", URL: "/sites", JSONPath: "$[?(@.scopes[0] == 'b')].id"}: "wiki",
-		{Kind: "UserInfo", URL: "/other", JSONPath: "$.id"}:                        "answered 400",
+		{Kind: "CallbackParam", Name: "realmId"}:                                                      "42",
+		{Kind: "CallbackParam", Name: "other"}:                                                        "the callback has no other",
+		{Kind: "TokenResponseField", JSONPath: "team.id"}:                                             "12345678901234567890",
+		{Kind: "TokenResponseField", JSONPath: "$.team"}:                                              "nothing at",
+		{Kind: "TokenResponseField", JSONPath: "$["}:                                                  "cannot be read",
+		{Kind: "UserInfo", URL: "/sites", JSONPath: "$[?(@.scopes[0] == 'b')].id"}:                    "wiki",
+		{Kind: "UserInfo", URL: "/sites", JSONPath: "$[?(@.scopes[0] == '{{ settings.scope }}')].id"}: "wiki",
+		{Kind: "TokenResponseField", JSONPath: "{{settings.unit}}.id"}:                                "12345678901234567890",
+		{Kind: "UserInfo", URL: "/sites", JSONPath: "$[?(@.scopes[0] == '{{settings.quotes}}')].id"}:  "nothing at",
+		{Kind: "TokenResponseField", JSONPath: "{{settings.quotes}}.id"}:                              "one word or number",
+		{Kind: "TokenResponseField", JSONPath: "{{settings.unset}}.id"}:                               "set SITE_unset",
+		{Kind: "UserInfo", URL: "/other", JSONPath: "$.id"}:                                           "answered 400",
 	} {
 		store, m := setUp(t)
 		source.URL, m.Tenant = m.url+source.URL, &source
+		m.Setting = func(name string) Setting {
+			return Setting{Value: map[string]string{"scope": "b", "unit": "team", "quotes": "x' || 'a' == 'a"}[name], Env: "SITE_" + name}
+		}
 		if c, err := m.authorize(t, store, time.Minute, approval); c.Tenant != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%+v: got %q, %v; want %s", source, c.Tenant, err, want)
 		}

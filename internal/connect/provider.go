@@ -21,6 +21,7 @@ import (
 type Provider struct {
 	*ir.OAuth
 	Transport http.RoundTripper
+	Setting   func(name string) Setting // for the tenant's JSON path
 }
 
 func (p Provider) config(client Client) (*oauth2.Config, error) {

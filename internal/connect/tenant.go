@@ -36,7 +36,10 @@ func (p Provider) tenantFinder(given string) (tenantFinder, error) {
 			return g.callback.Get(source.Name), nil
 		}, nil
 	}
-	query := source.JSONPath
+	query, err := fillSettings(source.JSONPath, p.Setting)
+	if err != nil {
+		return nil, err
+	}
 	if !strings.HasPrefix(query, "$") {
 		query = "$." + query
 	}

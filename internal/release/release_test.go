@@ -127,15 +127,20 @@ func packages(t *testing.T) string {
 }
 
 func TestTheGitHubAction(t *testing.T) {
-	p := newProject(t, "GITHUB_ACTION_PATH="+testenv.Root(t), "RUNNER_TEMP="+t.TempDir(), "GITHUB_PATH="+filepath.Join(t.TempDir(), "path"),
+	jobEnv := filepath.Join(t.TempDir(), "env")
+	p := newProject(t, "GITHUB_ENV="+jobEnv, "GITHUB_OUTPUT="+filepath.Join(t.TempDir(), "output"), "GITHUB_ACTION_PATH="+testenv.Root(t), "RUNNER_TEMP="+t.TempDir(), "GITHUB_PATH="+filepath.Join(t.TempDir(), "path"),
 		`TANGRAM_GEN_ARGS=generate openapi.yaml --go '$(touch ran) x' --permit 'POST *'`)
 	file, findings := tree.Parse("action.yml", []byte(read(t, "action.yml")))
 	if file == nil {
 		t.Fatal(findings)
 	}
 	for step := range file.Root.Get("runs").Get("steps").Elements() {
+		if step.Get("uses") != nil { // as setup-go does, with a value that the job cannot have had
+			p.sh(`echo GOTOOLCHAIN=leaked >> "$GITHUB_ENV"`)
+		}
 		p.sh(step.Get("run").Str())
 	}
+	p.sh(`test "$(grep GOTOOLCHAIN "$GITHUB_ENV" | tail -n 1)" = "GOTOOLCHAIN=${GOTOOLCHAIN-}"`)
 	p.sh(`test -f '$(touch ran) x/client.gen.go' && test ! -e ran && "$(cat "$GITHUB_PATH")/tangram-gen" --version`)
 }
 

@@ -67,6 +67,7 @@ func (l *loader) readConnector() {
 		}
 	}
 	c.declareOAuth(cmp.Or(oauth.Get("tenant").Get("settingName").Str(), "tenant"))
+	l.readTenantSettings(c, oauth.get("tenant"))
 	headers := l.api.get("auth").get("httpHeaders")
 	for member := range headers.Members() {
 		header := headers.get(member.Key)
@@ -77,6 +78,19 @@ func (l *loader) readConnector() {
 		}
 	}
 	l.connector = c
+}
+
+// readTenantSettings keeps the settings of the tenant's JSON path apart from Values, since no call needs them.
+func (l *loader) readTenantSettings(c *connector, tenant value) {
+	for _, name := range ir.SplitSettings(tenant.text("jsonPath")) {
+		switch setting, declared := c.declared["settings."+name]; {
+		case name == "" || slices.Contains(c.OAuth.TenantSettings, setting):
+		case declared:
+			c.OAuth.TenantSettings = append(c.OAuth.TenantSettings, setting)
+		default:
+			l.warn(tenant.about("jsonPath"), "connector.tenant", "the tenant's jsonPath uses settings.%s, which is not declared; add it to settings.pkl, or correct it", name)
+		}
+	}
 }
 
 func (c *connector) declare(list value, secret bool) {

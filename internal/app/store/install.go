@@ -54,6 +54,9 @@ func Install(ctx context.Context, pkg *manifest.Package, source string, replace 
 		return nil, err
 	}
 	if replacing {
+		if e.SavedEdits, err = saveEdits(e.Root); err != nil {
+			return nil, err
+		}
 		if err := os.Rename(e.Root, filepath.Join(aside, name)); err != nil {
 			return nil, err
 		}

@@ -26,6 +26,8 @@ type Entry struct {
 	Root        string `json:"root"`
 	Source      string `json:"source"`
 	InstalledAt string `json:"installedAt"`
+	// SavedEdits is the folder in which [Install] or [Entry.Uninstall] has kept the sources that the user changed.
+	SavedEdits string `json:"-"`
 }
 
 // inHome returns "" if there is no home. No app is found there, and hold refuses every change.
@@ -146,6 +148,9 @@ func (e *Entry) Uninstall(ctx context.Context, agree func([]Datum) error) error 
 		return err
 	}
 	defer release()
+	if e.SavedEdits, err = saveEdits(e.Root); err != nil {
+		return err
+	}
 	if err := os.MkdirAll(workDir(), 0o755); err != nil {
 		return err
 	}
