@@ -1,6 +1,7 @@
 package typescript
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -41,8 +42,8 @@ func callNeeds(g *ir.Graph, t ir.Target, guarded map[string]bool) map[string]boo
 	return map[string]bool{
 		"adaptRequest":    g.Connector != nil || b.Adaptation != nil,
 		"addEnvOAuth":     slices.ContainsFunc(g.Schemes, func(s ir.Scheme) bool { return s.TokenURL != "" }),
-		"askToConfirm":    guarded[b.Method] || b.Method == "HEAD" && guarded["GET"],
-		"followRedirects": b.Method == "GET" || b.Method == "HEAD" || b.Paging != nil,
+		"askToConfirm":    guarded[b.Method] || b.Method == http.MethodHead && guarded[http.MethodGet],
+		"followRedirects": b.Method == http.MethodGet || b.Method == http.MethodHead || b.Paging != nil,
 		"idempotency":     b.IdempotencyHeader != "",
 		"mail":            b.Adaptation != nil && (b.Adaptation.Mail != nil || b.Adaptation.MailText),
 		"warnIfUncertain": t.Action.Effect != ir.Stateless,
