@@ -98,8 +98,4 @@ func noteReturned(g *ir.Graph, b *ir.Binding, read *ir.Schema) {
 			b.Returned = append(b.Returned, p.Name)
 		}
 	}
-	// A name that stands alone cannot tell a read that is sent back from an attempt to set it.
-	if len(b.Returned) == 1 && !namesID.MatchString(b.Returned[0]) {
-		b.Returned = nil
-	}
 }

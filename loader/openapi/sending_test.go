@@ -193,6 +193,18 @@ func TestAReadCanBeSentBack(t *testing.T) {
 	}
 }
 
+func TestAReadWithOneMorePropertyCanBeSentBack(t *testing.T) {
+	g, _ := lower(t, strings.Replace(notebook, "made: {}, ", "", 1))
+	for fields, want := range map[string]string{
+		`"url":"u","text":"t","by":{}`: `{"text":"t","by":{}}`,
+		`"url":"u"`:                    tangram.CodeInvalidInput,
+	} {
+		if _, body, code := send(t, g, "put", `{"key":"k",`+fields+`}`); body+code != want {
+			t.Errorf("%s: got %s, want %s", fields, body+code, want)
+		}
+	}
+}
+
 func TestAMergePatchChangesOnlyItsOwnTypes(t *testing.T) {
 	g, _ := lower(t, notebook)
 	if !g.Types["Look"].Schema.Property("font").OrNull {

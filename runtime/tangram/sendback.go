@@ -13,13 +13,27 @@ import (
 // One or two alone are an attempt to set what cannot be set, which must not pass in silence.
 func (x *exchange) dropReturned() {
 	names := x.entry.Returned
-	if len(names) == 0 {
+	if len(names) == 0 || len(names) == 1 && !x.hasMostFields() {
 		return
 	}
 	kept := slices.DeleteFunc(slices.Clone(x.input.members), func(m member) bool { return slices.Contains(names, m.key) })
 	if dropped := len(x.input.members) - len(kept); 2*dropped > len(names) {
 		x.input = &object{members: kept}
 	}
+}
+
+// hasMostFields tells a read from an attempt to set a property, where only one is not the write's.
+func (x *exchange) hasMostFields() bool {
+	fields, given := 0, 0
+	for _, in := range x.entry.Inputs {
+		if in.In == inField {
+			fields++
+			if _, ok := x.input.get(in.Name); ok {
+				given++
+			}
+		}
+	}
+	return 2*given > fields
 }
 
 // tolerateNulls says whether stray nulls pass, and forgets what was decided under the other rule.

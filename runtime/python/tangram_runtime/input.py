@@ -63,7 +63,7 @@ class Arguments:
         if entry.returned:
             from .sendback import without_returned
 
-            x.input = without_returned(x.input, entry.returned)
+            x.input = without_returned(x.input, entry)
         self._given, self._drops_none, self._validates = x.input, x.drops_none, x.config.validate
         self.body_spec = entry.body  # how the body is sent, which an option may change
         self._v = v = Validator(x.table)

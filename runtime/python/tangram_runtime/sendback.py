@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -11,11 +11,15 @@ if TYPE_CHECKING:
     from .table import Table
 
 
-def without_returned(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+def without_returned(given: dict[str, Any], entry: Entry) -> dict[str, Any]:
     """Remove the properties that only the read has, if the input holds most of them.
 
     One or two alone are an attempt to set what cannot be set, which must not pass in silence.
+    Where there is only one, the input must also hold most of the write's own fields.
     """
+    names = entry.returned
+    if len(names) == 1 and 2 * sum(field.name in given for field in entry.fields) <= len(entry.fields):
+        return given
     kept = {name: value for name, value in given.items() if name not in names}
     return kept if 2 * (len(given) - len(kept)) > len(names) else given
 

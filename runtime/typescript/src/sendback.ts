@@ -8,11 +8,14 @@ import { isObject, Spelled, type Value } from "./value.js";
 
 /**
  * Removes the properties that only the read has, if the input holds most of them. One or two alone
- * are an attempt to set what cannot be set, which must not pass in silence.
+ * are an attempt to set what cannot be set, which must not pass in silence. Where there is only one,
+ * the input must also hold most of the write's own fields.
  */
 export function dropReturned(x: Exchange): void {
   const names = x.entry.returned ?? [];
-  if (2 * names.filter((name) => x.input.has(name)).length <= names.length) return;
+  const fields = (x.entry.inputs ?? []).filter((input) => input.in === "field").map((input) => input.name);
+  const hasMost = (some: string[]): boolean => 2 * some.filter((name) => x.input.has(name)).length > some.length;
+  if (!hasMost(names) || (names.length === 1 && !hasMost(fields))) return;
   x.input = new Map([...x.input].filter(([name]) => !names.includes(name)));
 }
 
