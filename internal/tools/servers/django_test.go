@@ -10,7 +10,7 @@ import (
 func TestDjango(t *testing.T) {
 	dir := begin(t)
 	address, _ := freeAddress(t)
-	s := &server{name: "django", url: "http://" + address, jobs: djangoJobs, notJSON: map[string]string{"/api/books/export/": "text/csv"}}
+	s := &server{name: "django", url: "http://" + address, jobs: djangoJobs, misdeclared: []string{"/api/books/export/"}}
 	must(t, os.CopyFS(dir, os.DirFS(testdata(t, "django/app"))))
 	django := program{path: installed(t, "servers/bin/django-admin"), dir: dir, env: []string{
 		"PYTHONPATH=" + dir, "DJANGO_SETTINGS_MODULE=settings", "DJANGO_SUPERUSER_PASSWORD=" + password,

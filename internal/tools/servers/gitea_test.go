@@ -35,7 +35,7 @@ const repo = "/repos/" + username + "/demo"
 func TestGitea(t *testing.T) {
 	dir := begin(t)
 	address, port := freeAddress(t)
-	s := &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs}
+	s := &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}
 	writeFile(t, dir+"/custom/conf/app.ini", fmt.Appendf(nil, giteaSettings, os.Geteuid() == 0, port, address))
 	gitea := program{path: installed(t, "gitea/bin/gitea"), dir: dir, env: []string{"GITEA_WORK_DIR=" + dir, "GITEA_CUSTOM=" + dir + "/custom"}}
 	gitea.run(t, "migrate")
@@ -57,7 +57,6 @@ func TestGitea(t *testing.T) {
 func seedGitea(h *plain) {
 	h.post("/user/repos", object{"name": "demo", "auto_init": true})
 	h.post("/user/repos", object{"name": "inbox"})
-	h.post("/orgs", object{"username": "team"})
 	files := []object{{"operation": "create", "path": "docs/a b.png", "content": photo("")}}
 	for i := range 65 {
 		h.post(repo+"/issues", object{"title": fmt.Sprint("issue ", i)})

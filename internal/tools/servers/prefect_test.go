@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 )
@@ -20,7 +21,13 @@ func TestPrefect(t *testing.T) {
 		"PREFECT_SERVER_ANALYTICS_ENABLED=false",
 		"PREFECT_SERVER_UI_ENABLED=false",
 		"PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL=0.2",
+		"PREFECT_SERVER_DATABASE_TIMEOUT=120",
+		"PREFECT_SERVER_DATABASE_CONNECTION_TIMEOUT=120",
 	}}
+	// On a busy machine, the services that no job needs would keep SQLite locked.
+	for service := range strings.FieldsSeq("CANCELLATION_CLEANUP CLEANUP_RECONCILER FOREMAN LATE_RUNS PAUSE_EXPIRATIONS REPOSSESSOR SCHEDULER TASK_RUN_RECORDER TRIGGERS") {
+		prefect.env = append(prefect.env, "PREFECT_SERVER_SERVICES_"+service+"_ENABLED=false")
+	}
 	prefect.serve(t, s.url+"/health", "server", "start", "--host", "127.0.0.1", "--port", port)
 
 	h := s.plain(t, "")

@@ -41,9 +41,9 @@ type server struct {
 
 	postReads *regexp.Regexp // the paths whose POST only reads
 
-	// notJSON has the reads for which the document declares an object, and the server sends
-	// another media type. No typed method can return that, so it must fail and say so.
-	notJSON map[string]string
+	// misdeclared are the paths of reads whose answer is of another kind than the document says.
+	// A typed method that cannot return it must fail, and point to the raw response.
+	misdeclared []string
 }
 
 // A job is one thing that a user does. Each typed program prints what it saw under the job's name.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -94,6 +95,8 @@ func mutations(t *testing.T, w *workspace) (ids []string) {
 	return ids
 }
 
+var pointsToRawResponse = regexp.MustCompile(`succeeded.*(?i:raw_?response)`)
+
 // sweep holds what a surface saw of each read, by path, against plain HTTP just before and after.
 func (s *server) sweep(t *testing.T, surface string, reads []read, see func(*testing.T) map[string]any) {
 	t.Run("sweep", func(t *testing.T) {
@@ -107,9 +110,9 @@ func (s *server) sweep(t *testing.T, surface string, reads []read, see func(*tes
 				t.Errorf("%s: no method made this call", r.ref)
 			case status >= 400 && !strings.Contains(string(message), strconv.Itoa(status)):
 				t.Errorf("%s: saw %s, want a failure that says %d", r.ref, brief(saw), status)
-			case s.notJSON[r.route] != "" && slices.Contains(typed, surface):
-				if !strings.Contains(string(message), s.notJSON[r.route]) {
-					t.Errorf("%s: saw %s, want a failure that names %s", r.ref, brief(saw), s.notJSON[r.route])
+			case failed && slices.Contains(typed, surface) && slices.Contains(s.misdeclared, r.route):
+				if !pointsToRawResponse.MatchString(string(message)) {
+					t.Errorf("%s: the failure lacks the remedy: %s", r.ref, message)
 				}
 			case status < 400 && failed:
 				t.Errorf("%s: it failed: %s", r.ref, message)

@@ -136,6 +136,9 @@ func (c *comparison) equal(saw, truth any) bool {
 	sawText, text := fmt.Sprint(saw), fmt.Sprint(truth)
 	if sawTime, err := time.Parse(time.RFC3339, sawText); err == nil {
 		instant, err := time.Parse(time.RFC3339, text)
+		if c.surface == "python" { // datetime holds no more
+			instant = instant.Truncate(time.Microsecond)
+		}
 		return err == nil && sawTime.Equal(instant)
 	}
 	sawNumber, sawOne := new(big.Rat).SetString(sawText)

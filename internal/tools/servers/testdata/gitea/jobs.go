@@ -15,7 +15,7 @@ func main() {
 	options := []tangram.Option{tangram.WithBaseURL(url), tangram.WithPolicy(tangram.AllowAll())}
 	token := report.Must(api.NewClient(options...).User.CreateToken(ctx,
 		api.UserCreateTokenParams{Username: username, Name: tangram.Ptr("go"), Scopes: []string{"all"}}, tangram.WithBasicAuth(username, password)))
-	c := api.NewClient(append(options, tangram.WithToken(*token.Sha1))...)
+	c := api.NewClient(append(options, tangram.WithToken(*token.SHA1))...)
 	owner, repo := username, "demo"
 
 	report.Job("create", func() (any, error) {
