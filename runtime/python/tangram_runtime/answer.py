@@ -27,7 +27,12 @@ class Content(NamedTuple):
     value: Any
 
 
-def read_result(body: Body) -> Flow[Result]:
+def read_value(body: Body) -> Flow[Result]:
+    """Like read_result, for a caller that takes only the value, and is spared the search for more items."""
+    return read_result(body, seeks_more=False)
+
+
+def read_result(body: Body, seeks_more: bool = True) -> Flow[Result]:
     """Read the answer to an untyped call."""
     x = body.x
     kind, data, value = classify(body, (yield from read_answer(body, fallback_kind(body))))
@@ -35,7 +40,7 @@ def read_result(body: Body) -> Flow[Result]:
         test_success(body, data)
     yield from check_result(body, kind, data, value)
     result = Result(x.entry.binding.id, body.status, body.headers, kind, data, value)
-    if kind == "json" and (x.entry.paging or (x.entry.binding.method == "GET" and b"[" in data)):
+    if seeks_more and kind == "json" and (x.entry.paging or (x.entry.binding.method == "GET" and b"[" in data)):
         from .paging import with_more
 
         result = with_more(x, result)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Callable, Generator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from .answer import read_result
+from .answer import read_result, read_value
 from .deadline import Deadline
 from .errors import TangramError, TransportError
 from .http import send_http
@@ -262,7 +262,7 @@ class BlockingClient(BaseClient):
 
         Returns the decoded JSON, the text, the bytes, or None for an empty body.
         """
-        return self.call_result(ref, input).value
+        return run(self._begin(ref, input).run_plain(read_value), self._driver).value
 
     def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
@@ -312,7 +312,7 @@ class AwaitingClient(BaseClient):
 
         Returns the decoded JSON, the text, the bytes, or None for an empty body.
         """
-        return (await self.call_result(ref, input)).value
+        return (await run_async(self._begin(ref, input).run_plain(read_value), self._driver)).value
 
     async def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
