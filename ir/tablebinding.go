@@ -50,6 +50,7 @@ func (w *tableWriter) identity(t Target) {
 
 func (w *tableWriter) governance(t Target) {
 	w.text("effect", string(t.Action.Effect))
+	w.flag("likelyRead", t.Action.LikelyRead)
 	w.flag("idempotent", t.Action.Idempotent)
 	w.flag("confirm", t.Action.RequiresConfirmation)
 	w.texts("privileges", t.Action.Privileges)

@@ -206,7 +206,7 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 		return nil, c.denial
 	}
 	if c.decision == tangram.Denied {
-		return nil, c.refuse(tangram.CodePolicyDenied, "not sent: the grant of %s to %s does not allow it, and only the gateway's operator can widen that", c.upstream.Name, c.who.Subject)
+		return nil, c.notGranted()
 	}
 	if c.unarmed != nil {
 		return nil, c.refuse(tangram.CodeCredentialFailed, "not sent: the gateway cannot read a secret of %s; its operator can see why with `connection check`", c.upstream.Name).because(c.unarmed)
@@ -240,6 +240,14 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 		return c.sendAndKeep(ctx, claim)
 	}
 	return c.relay.Send(ctx, c.link, c.sealCursor)
+}
+
+func (c *call) notGranted() error {
+	f := c.refuse(tangram.CodePolicyDenied, "not sent: the grant of %s to %s does not allow it, and only the gateway's operator can widen that", c.upstream.Name, c.who.Subject)
+	if c.target.Action != nil && c.target.Action.LikelyRead {
+		f.Message += " (it looks like a read: see the connection's --accept-likely-reads)"
+	}
+	return f
 }
 
 // claim says what the store must grant before the call is sent. It reads the call's files.

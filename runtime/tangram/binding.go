@@ -43,6 +43,7 @@ type entry struct {
 	resultSpec
 	overlapSpec
 	Template      string             `json:"template"`
+	LikelyRead    bool               `json:"likelyRead"`
 	Policy        grant              `json:"policy"`
 	Inputs        []*input           `json:"inputs"`
 	Body          *bodySpec          `json:"body"`

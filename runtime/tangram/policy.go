@@ -162,6 +162,9 @@ func (x *exchange) authorize(ctx context.Context) error {
 		return x.refuse(CodePolicyDenied, "the policy denies it", "to call it, set a policy whose Deny does not match it", nil)
 	case decision == Denied:
 		reason := fmt.Sprintf("it is %s and the policy does not allow it", x.entry.Effect)
+		if x.entry.LikelyRead {
+			reason += " (it looks like a read: see tangram-gen's --accept-likely-reads)"
+		}
 		return x.refuse(CodePolicyDenied, reason, "permit it with "+permit, nil)
 	case x.policy == nil || x.policy.Confirm == nil:
 		return x.refuse(CodeConfirmationRequired, subject+" needs confirmation", "set Policy.Confirm, or confirm it beforehand with "+permit, nil)

@@ -83,6 +83,7 @@ class Entry:
         flags = (source.get("idempotent", False), source.get("confirm", False))
         self.binding = Binding._make((key, *names, *flags, tuple(source.get("privileges", ())), api.name))
         self.template = Template(source.get("template") or self.binding.path)
+        self.likely_read: bool = source.get("likelyRead", False)
         self.policy: Mapping[str, bool] = source.get("policy", {})
         self.adaptation: Mapping[str, Any] = source.get("adaptation", {})
         self.inputs = [Input(item) for item in source.get("inputs", ())]

@@ -192,6 +192,8 @@ def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
         )
     if x.decision == "deny":
         reason = f"it is {x.entry.binding.effect} and the policy does not allow it"
+        if x.entry.likely_read:
+            reason += " (it looks like a read: see tangram-gen's --accept-likely-reads)"
         raise refuse(x, "policy_denied", reason, "permit it with " + permit)
     if rules is None or rules.confirm is None:
         remedy = "give the policy a confirm function, or confirm it beforehand with " + permit

@@ -143,6 +143,7 @@ export interface RawEntry {
   path: string;
   template?: string;
   effect: Effect;
+  likelyRead?: boolean;
   idempotent?: boolean;
   confirm?: boolean;
   privileges?: string[];

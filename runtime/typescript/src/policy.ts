@@ -115,7 +115,8 @@ export async function askToConfirm(x: Exchange, decisive: string): Promise<void>
   const confirm = x.config.policy?.confirm;
   const option = `the option policy: permit(${JSON.stringify(decisive)})`;
   if (x.decision === "deny") {
-    const reason = `it is ${effect} and the policy does not allow it`;
+    const hint = x.entry.likelyRead ? " (it looks like a read: see tangram-gen's --accept-likely-reads)" : "";
+    const reason = `it is ${effect} and the policy does not allow it${hint}`;
     throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
   }
   if (!confirm) {
