@@ -145,8 +145,9 @@ func (c *checker) binding(a *Action, b *Binding) {
 	if !c.require(!slices.Contains(b.Inputs, nil) && !slices.Contains(b.Responses, nil), "an input or response is null") {
 		return
 	}
+	named := b.InputIndex()
 	for i, in := range b.Inputs {
-		c.at(func() { c.input(b, in) }, "inputs", strconv.Itoa(i))
+		c.at(func() { c.input(b, in, named(in.Name) == in) }, "inputs", strconv.Itoa(i))
 	}
 	if b.Body != nil {
 		oneOf(c, "encoding", b.Body.Encoding, JSON, Form, Multipart, Text, Binary)
@@ -187,11 +188,11 @@ func (c *checker) features(b *Binding) {
 	}
 }
 
-func (c *checker) input(b *Binding, in *Input) {
+func (c *checker) input(b *Binding, in *Input, firstOfItsName bool) {
 	oneOf(c, "location", in.In, InPath, InQuery, InQueryString, InHeader, InCookie, InField, InBody, InContentType)
 	oneOf(c, "slash", in.Slash, EscapeSlash, RefuseSlash, KeepSlash)
 	c.require(in.Schema != nil, "the input has no schema")
-	c.require(b.Input(in.Name) == in, "the input %q is declared twice", in.Name)
+	c.require(firstOfItsName, "the input %q is declared twice", in.Name)
 	c.require(b.Body != nil || !in.isBody() && in.In != InContentType, "the input belongs to a body, and there is none")
 	c.require(in.In != InHeader || !IsReservedHeader(in.Wire), "the header %q can never be an input", in.Wire)
 }

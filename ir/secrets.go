@@ -66,14 +66,17 @@ func (m secretMarker) markFields(s *Schema, owner []string) {
 }
 
 func (m secretMarker) markInputs(b *Binding) {
+	body := &Schema{}
+	if b.Body != nil {
+		body = m.g.Resolve(b.Body.Schema)
+	}
+	property := body.PropertyIndex()
 	for _, in := range b.Inputs {
 		name := Fold(in.Wire)
 		in.Schema = m.marked(in.Schema, m.isListed(in.Wire) || name == "authorization" || name == "token" && !b.pagesBy(in))
-		if in.In == InField && b.Body != nil {
-			if field := m.g.Resolve(b.Body.Schema).Property(in.Wire); field != nil && (field.Secret || in.Schema.Secret) {
-				in.Schema = m.marked(in.Schema, true)
-				m.dropDefaults(field)
-			}
+		if field := property(in.Wire); in.In == InField && field != nil && (field.Secret || in.Schema.Secret) {
+			in.Schema = m.marked(in.Schema, true)
+			m.dropDefaults(field)
 		}
 		if in.Schema.Secret && b.Adaptation != nil {
 			b.Adaptation.Defaults = slices.DeleteFunc(b.Adaptation.Defaults, func(d QueryDefault) bool { return d.Input == in.Name })

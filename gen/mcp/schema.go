@@ -184,8 +184,9 @@ func (w *schemaWriter) enum(s *ir.Schema, at place) {
 func (w *schemaWriter) object(s *ir.Schema, at place) {
 	all := w.View.properties(s)
 	if !at.member { // where some are left out, it is the optional ones
-		required := slices.DeleteFunc(slices.Clone(all), func(p ir.Property) bool { return !s.Requires(p.Name) })
-		all = append(required, slices.DeleteFunc(all, func(p ir.Property) bool { return s.Requires(p.Name) })...)
+		requires := s.RequiredIndex()
+		required := slices.DeleteFunc(slices.Clone(all), func(p ir.Property) bool { return !requires(p.Name) })
+		all = append(required, slices.DeleteFunc(all, func(p ir.Property) bool { return requires(p.Name) })...)
 	}
 	properties, whole := window(w, all, at)
 	if len(properties) > 0 || s.Kind == ir.Object && !at.member {
@@ -202,7 +203,7 @@ func (w *schemaWriter) object(s *ir.Schema, at place) {
 
 func (w *schemaWriter) properties(s *ir.Schema, properties []ir.Property, at place) {
 	var required []string
-	aliases := w.aliases(s)
+	aliases, requires := w.aliases(s), s.RequiredIndex()
 	w.key("properties").value("{")
 	for _, p := range properties {
 		name := cmp.Or(aliases[p.Name], p.Name)
@@ -211,7 +212,7 @@ func (w *schemaWriter) properties(s *ir.Schema, properties []ir.Property, at pla
 			inside.wire = p.Name
 		}
 		w.key(name).schema(p.Schema, inside)
-		if s.Requires(p.Name) {
+		if requires(p.Name) {
 			required = append(required, string(ir.ValueOf(name)))
 		}
 	}

@@ -40,7 +40,8 @@ type Decl struct {
 // A Field is a property of an object or an input of a method.
 type Field struct {
 	Name       Name
-	Wire       string // its key in JSON
+	Wire       string    // its key in JSON
+	Input      *ir.Input // of a method's parameter; nil for the one that adds to a flattened body
 	Type       *Type
 	Doc        Text
 	Default    ir.Value
@@ -112,8 +113,9 @@ func (b *builder) fill(d *Decl) {
 	s := d.Schema
 	switch d.Form {
 	case Struct:
+		requires := s.RequiredIndex()
 		for _, p := range s.Properties {
-			if f := b.field(p.Name, p.Schema, s.Requires(p.Name)); f != nil {
+			if f := b.field(p.Name, p.Schema, requires(p.Name)); f != nil {
 				d.Fields = append(d.Fields, f)
 			}
 		}

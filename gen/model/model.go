@@ -196,6 +196,7 @@ func (b *builder) params(binding *ir.Binding) []*Field {
 		case in.In != ir.InField && in.In != ir.InBody && !in.Required:
 			f.Type.Nullable = false // null sends nothing, as leaving it out does
 		}
+		f.Input = in
 		fields = append(fields, f)
 	}
 	if b.needsRest(binding) {

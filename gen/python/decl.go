@@ -1,7 +1,6 @@
 package python
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
@@ -107,13 +106,14 @@ func (w *declWriter) union(d *model.Decl) string {
 		return w.annotation(d.Base)
 	}
 	var choices []string
+	listed := map[string]bool{}
 	nullable, hasObjects := false, false
 	for _, v := range d.Variants {
 		for _, choice := range w.choices(v.Type) {
 			if choice == "None" {
 				nullable = true
-			} else if !slices.Contains(choices, choice) {
-				choices = append(choices, choice)
+			} else if !listed[choice] {
+				listed[choice], choices = true, append(choices, choice)
 			}
 		}
 		hasObjects = hasObjects || v.Type.Is(model.Struct)

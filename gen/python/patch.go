@@ -16,7 +16,7 @@ func findPatchedMaps(api *model.API) patchedMaps {
 				continue
 			}
 			for _, p := range m.Params {
-				if place := placeOf(m, p); place == ir.InField || place == ir.InBody {
+				if place := placeOf(p); place == ir.InField || place == ir.InBody {
 					patched.add(p.Type)
 				}
 			}

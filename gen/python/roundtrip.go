@@ -52,15 +52,16 @@ func (trips roundTrips) addWrite(m *model.Method, own *model.Decl, result *model
 	if m.Binding.Method != http.MethodPut && m.Binding.Method != http.MethodPatch && (own == nil || own != read) {
 		return
 	}
+	received := receivedTypes(read)
 	for _, p := range m.Params {
-		switch placeOf(m, p) {
+		switch placeOf(p) {
 		case ir.InBody:
 			trips.pair(p.Type, result)
 		case ir.InField:
-			trips.pair(p.Type, fieldType(read, p.Wire))
+			trips.pair(p.Type, received[p.Wire])
 		}
 	}
-	if own == nil && read != nil && hasRequiredFields(read, m.Binding) {
+	if own == nil && read != nil && hasRequiredFields(received, m.Binding) {
 		own = read
 	}
 	if own != nil && takesBody(m) {
@@ -82,9 +83,10 @@ func (trips roundTrips) pair(written, read *model.Type) {
 		trips.enums[written.Decl], trips.enums[read.Decl] = true, true
 	default:
 		trips.models[written.Decl] = append(trips.models[written.Decl], read.Decl)
+		received := receivedTypes(read.Decl)
 		for _, f := range written.Decl.Fields {
 			if !f.ReadOnly {
-				trips.pair(f.Type, fieldType(read.Decl, f.Wire))
+				trips.pair(f.Type, received[f.Wire])
 			}
 		}
 	}
@@ -97,23 +99,24 @@ func unaliased(t *model.Type) *model.Type {
 	return t
 }
 
-// fieldType returns the type of a property that d is received with, or nil.
-func fieldType(d *model.Decl, wire string) *model.Type {
+// receivedTypes returns the types of the properties that d, which may be nil, is received with.
+func receivedTypes(d *model.Decl) map[string]*model.Type {
 	if d == nil {
 		return nil
 	}
+	types := make(map[string]*model.Type, len(d.Fields))
 	for _, f := range d.Fields {
-		if f.Wire == wire && !f.WriteOnly {
-			return f.Type
+		if !f.WriteOnly {
+			types[f.Wire] = f.Type
 		}
 	}
-	return nil
+	return types
 }
 
 // placeOf returns where a parameter goes, or "" for the one that adds to a flattened body.
-func placeOf(m *model.Method, p *model.Field) ir.Location {
-	if in := m.Binding.Input(p.Wire); in != nil {
-		return in.In
+func placeOf(p *model.Field) ir.Location {
+	if p.Input != nil {
+		return p.Input.In
 	}
 	return ""
 }
@@ -123,9 +126,9 @@ func takesBody(m *model.Method) bool {
 	return m.Binding.Body.Flat && len(m.Params) > 0 && !m.OnlyStreams() && !slices.Contains(keywords(m), "body")
 }
 
-func hasRequiredFields(d *model.Decl, b *ir.Binding) bool {
+func hasRequiredFields(received map[string]*model.Type, b *ir.Binding) bool {
 	return !slices.ContainsFunc(b.Inputs, func(in *ir.Input) bool {
-		return in.In == ir.InField && in.Required && fieldType(d, in.Wire) == nil
+		return in.In == ir.InField && in.Required && received[in.Wire] == nil
 	})
 }
 
@@ -135,7 +138,7 @@ func writeOverloads(f *file, kind flavour, m method, signature, returns string) 
 	others := []string{"self", "*", "body: " + resultWriter(f).refer(f.g.trips.bodies[m.Method])}
 	for i, p := range m.Params {
 		switch {
-		case placeOf(m.Method, p) == ir.InField:
+		case placeOf(p) == ir.InField:
 		case p.Required:
 			others = append(others, m.keywords[i]+": "+inputs.annotation(p.Type))
 		default:

@@ -61,7 +61,7 @@ func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
 	s.line("\n/** The input of `", g.names.fields[r], ".", g.names.methods[m], "`. */")
 	s.line("export interface ", g.names.params[m], " {")
 	for _, f := range m.Params {
-		in := m.Binding.Input(f.Wire)
+		in := f.Input
 		u := use{input: true, parameter: in != nil && in.In != ir.InField && in.In != ir.InBody}
 		u.patch = !u.parameter && m.Binding.Body != nil && m.Binding.Body.IsMergePatch()
 		if u.patch && !f.Required && in != nil && in.In == ir.InField {
@@ -85,7 +85,7 @@ func isDemanded(m *model.Method, f *model.Field) bool {
 	if !f.Required {
 		return false
 	}
-	in := m.Binding.Input(f.Wire)
+	in := f.Input
 	return in.In != ir.InCookie && (in.In != ir.InHeader || !strings.EqualFold(in.Wire, m.Binding.IdempotencyHeader))
 }
 

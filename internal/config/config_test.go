@@ -57,7 +57,7 @@ func TestTheSchemaAndTheDecoderAgree(t *testing.T) {
 		"success: ok": true, "success: {equals: 1}": false, "effects: {a: Stateless}": true, "effects: {a: Safe}": false, "effects: a": false,
 		"policy: ": true, "policy: {alow: a}": false, "policy: a": false,
 	} {
-		cases["sources:\n  a:\n    source: f\n    "+setting] = valid
+		cases["sources:\n  a:\n    source: f\n    "+setting+"\nversion: 1"] = valid
 	}
 	for text, valid := range cases {
 		file, _ := tree.Parse(Name, []byte(text))

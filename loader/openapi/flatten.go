@@ -84,8 +84,9 @@ func (b *binder) removeSecretFields(body *ir.Body) {
 	if len(without.Properties) == len(object.Properties) {
 		return
 	}
+	had, has := object.PropertyIndex(), without.PropertyIndex()
 	without.Required = slices.DeleteFunc(slices.Clone(object.Required), func(name string) bool {
-		return object.Property(name) != nil && without.Property(name) == nil
+		return had(name) != nil && has(name) == nil
 	})
 	body.Schema = b.replace(body.Schema, &without, b.owner.withLeaf("body"))
 	body.Required = body.Required || body.Flat && len(without.Required) == 0 // it must carry the credential

@@ -30,9 +30,9 @@ func openMergePatches(g *ir.Graph) {
 	settled := reachedFrom(g, others)
 	for _, b := range patches {
 		openPatch(g, b.Body.Schema, settled)
-		object := g.Resolve(b.Body.Schema)
+		requires := g.Resolve(b.Body.Schema).RequiredIndex()
 		for _, in := range b.Inputs {
-			if in.In == ir.InField && !object.Requires(in.Wire) {
+			if in.In == ir.InField && !requires(in.Wire) {
 				in.Schema = orNull(in.Schema)
 			}
 		}
@@ -47,8 +47,9 @@ func openPatch(g *ir.Graph, s *ir.Schema, settled map[string]bool) {
 	settled[s.Ref] = true
 	object := g.Resolve(s)
 	object.Properties = slices.Clone(object.Properties)
+	requires := object.RequiredIndex()
 	for i, p := range object.Properties {
-		if !object.Requires(p.Name) {
+		if !requires(p.Name) {
 			object.Properties[i].Schema = orNull(p.Schema)
 		}
 		openPatch(g, object.Properties[i].Schema, settled)

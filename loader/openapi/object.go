@@ -147,10 +147,11 @@ func (l *lowerer) required(s *ir.Schema, c *conjunction) {
 		}
 	}
 	closed := isClosed(s) && len(s.PatternProperties) == 0 && len(c.choices) == 0
+	property := s.PropertyIndex()
 	for _, list := range c.each("required") {
 		l.spend(list.node, list.node.Len()/2)
 		for name := range list.node.Elements() {
-			if closed && s.Property(name.Text) == nil {
+			if closed && property(name.Text) == nil {
 				l.warn(name, "schema.required", "%q is required but not allowed, so it is not demanded; declare the property or remove it here", name.Text)
 				continue
 			}

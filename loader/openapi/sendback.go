@@ -70,7 +70,8 @@ func besideStrings(g *ir.Graph) map[string]bool {
 
 // admitServerHabits admits what servers write without declaring it: null for no value, and 64-bit integers in quotes.
 func admitServerHabits(s *ir.Schema) {
-	s.StrayNulls = slices.ContainsFunc(s.Properties, func(p ir.Property) bool { return !p.Schema.OrNull && !s.Requires(p.Name) })
+	requires := s.RequiredIndex()
+	s.StrayNulls = slices.ContainsFunc(s.Properties, func(p ir.Property) bool { return !p.Schema.OrNull && !requires(p.Name) })
 	if s.Union != nil {
 		return // where a string is another variant
 	}
@@ -85,13 +86,14 @@ func noteReturned(g *ir.Graph, b *ir.Binding, read *ir.Schema) {
 		return
 	}
 	body := g.Resolve(b.Body.Schema)
-	shared := slices.DeleteFunc(slices.Clone(body.Properties), func(p ir.Property) bool { return read.Property(p.Name) == nil })
+	inRead, inBody, input := read.PropertyIndex(), body.PropertyIndex(), b.InputIndex()
+	shared := slices.DeleteFunc(slices.Clone(body.Properties), func(p ir.Property) bool { return inRead(p.Name) == nil })
 	if 2*len(shared) <= len(body.Properties) || body.Union != nil {
 		return // they describe different things
 	}
 	for _, p := range read.Properties {
 		switch {
-		case body.Property(p.Name) != nil || b.Input(p.Name) != nil || p.Name == "body":
+		case inBody(p.Name) != nil || input(p.Name) != nil || p.Name == "body":
 		case p.Schema.ReadOnly:
 			b.ReadOnly = append(b.ReadOnly, p.Name)
 		default:

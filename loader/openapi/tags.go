@@ -2,12 +2,10 @@ package openapi
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/regex"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -124,9 +122,15 @@ func impliedTag(node *tree.Node, name string, enum []string) []string {
 // inferTag looks for a property that every variant has, with values that no other has.
 func (l *lowerer) inferTag(u *ir.Union) {
 	first := l.resolve(u.Variants[0].Schema)
-	names := slices.Clone(first.Required)
+	var names []string // only an enum can be a tag
+	property, requires := first.PropertyIndex(), first.RequiredIndex()
+	for _, name := range first.Required {
+		if p := property(name); p != nil && len(l.resolve(p).Enum) > 0 {
+			names = append(names, name)
+		}
+	}
 	for _, p := range first.Properties {
-		if !first.Requires(p.Name) {
+		if !requires(p.Name) && len(l.resolve(p.Schema).Enum) > 0 {
 			names = append(names, p.Name)
 		}
 	}
@@ -176,63 +180,4 @@ func areDisjoint(sets [][]string) bool {
 	all := slices.Concat(sets...)
 	slices.Sort(all)
 	return len(all) == len(slices.Compact(all))
-}
-
-// overlaps reports whether some variant swallows another. Checked to the
-// letter, such a oneOf refuses the very values that its author meant to allow.
-func (l *lowerer) overlaps(at *tree.Node, u *ir.Union) bool {
-	for i, a := range u.Variants {
-		if !l.spend(at, len(u.Variants)/64) {
-			break
-		}
-		for j, b := range u.Variants {
-			if i != j && l.swallows(l.resolve(a.Schema), l.resolve(b.Schema)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
-	if conflict(wide.Kind, narrow.Kind) || len(wide.Enum) > 0 || wide.Union != nil {
-		return false
-	}
-	if wide.Kind == ir.Array { // both hold the empty one
-		return !hasMinItems(wide) && !hasMinItems(narrow)
-	}
-	if wide.Format != "" && narrow.Format != "" && wide.Format != narrow.Format { // which is not asserted
-		return true
-	}
-	if !containsAll(narrow.Required, wide.Required) || isConstrained(wide) && !reflect.DeepEqual(wide.Constraints, narrow.Constraints) {
-		return false
-	}
-	for _, p := range narrow.Properties {
-		own := wide.Property(p.Name)
-		if own == nil && isClosed(wide) || own != nil && narrow.Requires(p.Name) && l.differ(own, p.Schema) {
-			return false
-		}
-	}
-	return true
-}
-
-// differ reports whether two schemas plainly share no value.
-func (l *lowerer) differ(a, b *ir.Schema) bool {
-	a, b = l.resolve(a), l.resolve(b)
-	return conflict(a.Kind, b.Kind) || len(a.Enum) > 0 && len(b.Enum) > 0 && !a.OpenEnum && !b.OpenEnum && len(intersectValues(a.Enum, b.Enum)) == 0
-}
-
-func hasMinItems(s *ir.Schema) bool {
-	return s.Constraints != nil && s.MinItems != "" && s.MinItems != "0"
-}
-
-func isConstrained(s *ir.Schema) bool {
-	if s.Constraints == nil {
-		return false
-	}
-	if s.Pattern != "" {
-		_, err := regex.Translate(s.Pattern)
-		return err == nil
-	}
-	return true
 }

@@ -115,7 +115,15 @@ func (p *plan) scalarKind(own ir.Kind) ir.Kind {
 }
 
 func containsAll(set, names []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(set, name) })
+	const worthHashing = 32
+	if len(names) < worthHashing {
+		return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(set, name) })
+	}
+	held := make(map[string]bool, len(set))
+	for _, name := range set {
+		held[name] = true
+	}
+	return !slices.ContainsFunc(names, func(name string) bool { return !held[name] })
 }
 
 // applyChoice makes the first choice among types s's union. Any other only constrains it.

@@ -114,15 +114,17 @@ func inputsOf(g *ir.Graph, b *ir.Binding) fields {
 			all = append(all, f)
 		}
 	}
+	input := b.InputIndex()
 	return expand(g, all, func(f field) bool {
-		return strings.HasPrefix(f.key, "pag") || f.key == "options" || len(f.path) == 1 && b.Input(f.path[0]).In == ir.InBody
+		return strings.HasPrefix(f.key, "pag") || f.key == "options" || len(f.path) == 1 && input(f.path[0]).In == ir.InBody
 	})
 }
 
 func membersOf(g *ir.Graph, object *ir.Schema, at ir.Path) (all fields) {
+	requires := object.RequiredIndex()
 	for _, p := range object.Properties {
 		f := newField(g, append(slices.Clip(at), p.Name), p.Schema, "")
-		f.required = g.ItemOf(f.schema) != nil && object.Requires(p.Name)
+		f.required = g.ItemOf(f.schema) != nil && requires(p.Name)
 		all = append(all, f)
 	}
 	return all
