@@ -2,6 +2,7 @@ package ir
 
 import (
 	"cmp"
+	"net/http"
 	"net/url"
 	"path"
 	"slices"
@@ -206,7 +207,7 @@ type overlaps struct {
 // findOverlaps returns the overlaps of each binding that has any.
 func (g *Graph) findOverlaps() map[*Binding]overlaps {
 	var routes []*route
-	trees := map[string]*routeTree{"GET": {}}
+	trees := map[string]*routeTree{http.MethodGet: {}}
 	for t := range g.Targets() {
 		r, method := newRoute(t), t.Binding.Method
 		trees[method] = cmp.Or(trees[method], &routeTree{})
@@ -220,8 +221,8 @@ func (g *Graph) findOverlaps() map[*Binding]overlaps {
 		}
 		s := overlapSearch{own: r}
 		s.walk(trees[r.Binding.Method], 0)
-		if r.Binding.Method == "HEAD" { // servers answer it with the code for GET
-			s.walk(trees["GET"], 0)
+		if r.Binding.Method == http.MethodHead { // servers answer it with the code for GET
+			s.walk(trees[http.MethodGet], 0)
 		}
 		if s.gaveUp() {
 			all[r.Binding] = overlaps{tooMany: true}
