@@ -75,6 +75,7 @@ func (con *program) mcp(c *cli.Context) error {
 	if len(defs.Tools) == 0 {
 		console.Printf(con.Stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
 	}
+	con.mentionLikelyReads(apis)
 	audit, closeAudit, err := con.openAudit(c)
 	if err != nil {
 		return err
@@ -193,4 +194,24 @@ func (con *program) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
 	}
 	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcpserver.Path)
 	return server.ServeListener(c.Context, listener, guard)
+}
+
+// mentionLikelyReads tells the operator of the reads that get no tool, since no refusal will.
+func (con *program) mentionLikelyReads(apis []*served) {
+	for _, api := range apis {
+		if api.stored != nil {
+			continue // generate has said so
+		}
+		g, _ := api.Graph() // a source's is loaded already
+		refused := 0
+		for t := range g.Targets() {
+			if grant := api.Grants.Of(t); t.Action.LikelyRead && !grant.Allow && !grant.Deny {
+				refused++
+			}
+		}
+		if refused > 0 {
+			console.Printf(con.Stderr, "tangram-gen: %s has %s that the policy refuses; `tangram-gen inspect` lists them, and --accept-likely-reads allows them\n",
+				api.name, console.Count(refused, "likely read"))
+		}
+	}
 }

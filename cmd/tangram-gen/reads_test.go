@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -29,9 +28,10 @@ func TestLikelyReadsAreRefusedUntilTheyAreAccepted(t *testing.T) {
 		t.Errorf("inspect lists %s", listed)
 	}
 	for surface, said := range map[string]string{
-		"validate": mustExecute(t, "validate", "api.yaml").stderr,
-		"call":     execute(t, "", "call", "api.yaml", "Runs.Filter", "--backend", url).Error.Message,
-		"mcp":      fmt.Sprint(mcpSession(t, []string{"api.yaml", "--backend", url, "--mode", "catalog", "--allow", "Runs.Search"}, `call_write_action {"action":"Runs.Filter"}`)),
+		"validate":         mustExecute(t, "validate", "api.yaml").stderr,
+		"call":             execute(t, "", "call", "api.yaml", "Runs.Filter", "--backend", url).Error.Message,
+		"mcp":              mcpSession(t, []string{"api.yaml", "--backend", url, "--mode", "catalog", "--allow", "Runs.Search"}, `call_write_action {"action":"Runs.Filter"}`)[1].Content[0].Text,
+		"mcp at its start": execute(t, "", "mcp", "api.yaml").stderr,
 	} {
 		if !strings.Contains(said, flag) {
 			t.Errorf("%s does not name the flag: %s", surface, said)

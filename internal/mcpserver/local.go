@@ -116,6 +116,8 @@ type localCall struct {
 	refusal *agent.Refusal
 }
 
+const likelyReadRefusal = "it looks like a read, but counts as Irreversible until the server's operator accepts such reads with --accept-likely-reads"
+
 // begin leaves a refused call to the runtime as a denied one, so that it is validated and audited like any other.
 func (l *local) begin(call Call) *localCall {
 	link := l.links[call.API]
@@ -127,6 +129,9 @@ func (l *local) begin(call Call) *localCall {
 	}
 	if grant.Decide(call.Action.Action) != ir.Denied {
 		c.refusal = cmp.Or(c.guard.Check(call.Input), c.guard.CheckFiles(call.Input), c.guard.CheckUploads(call.Input, files))
+	}
+	if call.Action.Action.LikelyRead && !grant.Deny && !grant.Allow {
+		c.refusal = &agent.Refusal{Code: tangram.CodePolicyDenied, Message: call.Action.Action.Ref() + ": not sent: " + likelyReadRefusal}
 	}
 	policy := tangram.Policy{Confirm: call.Confirm, Decide: func(b tangram.Binding) tangram.Decision {
 		if b.ID == call.Binding.ID && c.refusal == nil {
