@@ -2,6 +2,7 @@ package ir
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -51,7 +52,7 @@ var Marks = []Mark{"", Plain, SecretText, SecretBytes, SecretOther, Kept}
 
 // Guards derives them from the marks of [Graph.MarkSecrets].
 func (g *Graph) Guards() *Guards {
-	b := shapeBuilder{g: g, shapes: []Shape{{}}, byType: map[string]int{}, byMark: map[Mark]int{}}
+	b := shapeBuilder{g: g, shapes: []Shape{{}}, byType: map[string]int{}, byValue: map[string]int{}}
 	b.findMarkedTypes()
 	guards := &Guards{Names: secretNames, Bindings: map[string]Guard{}}
 	for t := range g.Targets() {
@@ -103,11 +104,11 @@ func (g *Graph) filePlaces(b *Binding) (places []Path) {
 }
 
 type shapeBuilder struct {
-	g      *Graph
-	shapes []Shape
-	marked map[string]bool // by type: something in or under it has a mark
-	byType map[string]int
-	byMark map[Mark]int
+	g       *Graph
+	shapes  []Shape
+	marked  map[string]bool // by type: something in or under it has a mark
+	byType  map[string]int
+	byValue map[string]int // by the shape, written out
 }
 
 // findMarkedTypes finds the types that have a mark, then those that reach them.
@@ -167,17 +168,16 @@ func (b *shapeBuilder) isPlain(object *Schema, p Property) bool {
 	return (len(s.Properties) > 0 || isLabel(object, p.Name)) && secretNames.IsOwned(p.Name) && !p.Schema.Secret
 }
 
+// add gives equal shapes one index, by which a guard knows that it hides what another action would.
 func (b *shapeBuilder) add(shape Shape) int {
-	b.shapes = append(b.shapes, shape)
-	return len(b.shapes) - 1
+	key := fmt.Sprintf("%#v", shape)
+	if b.byValue[key] == 0 {
+		b.byValue[key], b.shapes = len(b.shapes), append(b.shapes, shape)
+	}
+	return b.byValue[key]
 }
 
-func (b *shapeBuilder) leaf(mark Mark) int {
-	if b.byMark[mark] == 0 {
-		b.byMark[mark] = b.add(Shape{Mark: mark})
-	}
-	return b.byMark[mark]
-}
+func (b *shapeBuilder) leaf(mark Mark) int { return b.add(Shape{Mark: mark}) }
 
 // anyOf returns the shape of a value that may have any of the given ones.
 func (b *shapeBuilder) anyOf(shapes ...int) int {
@@ -214,7 +214,7 @@ func (b *shapeBuilder) of(s *Schema) int {
 func (b *shapeBuilder) ofType(id string) int {
 	if b.marked[id] && b.byType[id] == 0 {
 		s := b.g.Types[id].Schema
-		b.byType[id] = b.add(Shape{}) // before its parts, which may refer back to it
+		b.byType[id], b.shapes = len(b.shapes), append(b.shapes, Shape{}) // before its parts, which may refer back to it
 		shape := b.describe(s)
 		shape.Mark = b.markOf(s)
 		b.shapes[b.byType[id]] = shape
