@@ -9,6 +9,10 @@ import (
 	"time"
 )
 
+// eventBatch is how many events Prefect stores at once. The seed fills one batch and the jobs do
+// not fill another, since an update that meets a write in the background gets a 503 from SQLite's lock.
+const eventBatch = 500
+
 func TestPrefect(t *testing.T) {
 	dir := begin(t)
 	address, port := freeAddress(t)
@@ -20,7 +24,8 @@ func TestPrefect(t *testing.T) {
 		"PREFECT_SERVER_API_AUTH_STRING=" + username + ":" + password,
 		"PREFECT_SERVER_ANALYTICS_ENABLED=false",
 		"PREFECT_SERVER_UI_ENABLED=false",
-		"PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL=0.2",
+		"PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL=86400",
+		fmt.Sprint("PREFECT_SERVER_SERVICES_EVENT_PERSISTER_BATCH_SIZE=", eventBatch),
 		"PREFECT_SERVER_DATABASE_TIMEOUT=120",
 		"PREFECT_SERVER_DATABASE_CONNECTION_TIMEOUT=120",
 	}}
@@ -44,15 +49,21 @@ func seedPrefect(h *plain) {
 		h.post("/flows/", object{"name": fmt.Sprint("flow ", i), "tags": []string{"seed"}})
 		when := time.Now().Add(time.Duration(-1-i) * time.Minute)
 		logs = append(logs, object{"name": "run", "level": 20, "message": fmt.Sprint("étape ", i), "timestamp": when, "flow_run_id": at(run, "id")})
+	}
+	for i := range eventBatch {
+		name := "filler"
+		if i < 35 {
+			name = fmt.Sprint("seed.", i)
+		}
 		events = append(events, object{
-			"id": fmt.Sprintf("00000000-0000-4000-8000-%012d", i), "event": fmt.Sprint("seed.", i), "occurred": when,
+			"id": fmt.Sprintf("00000000-0000-4000-8000-%012d", i), "event": name, "occurred": time.Now().Add(time.Duration(-1-i) * time.Second),
 			"resource": object{"prefect.resource.id": "seed"},
 		})
 	}
 	h.post("/logs/", logs)
 	h.post("/events", events)
 	// Events are stored in the background.
-	for deadline := time.Now().Add(time.Minute); len(pluck(seededEvents(h), "id")) < 35 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(5 * time.Minute); len(pluck(seededEvents(h), "id")) < 35 && time.Now().Before(deadline); {
 		time.Sleep(100 * time.Millisecond)
 	}
 }

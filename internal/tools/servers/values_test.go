@@ -7,7 +7,9 @@ import (
 	"maps"
 	"math/big"
 	"reflect"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -128,7 +130,7 @@ func (c *comparison) equal(saw, truth any) bool {
 		return true
 	}
 	if !slices.Contains(typed, c.surface) {
-		return saw == "[hidden]" && c.surface != "call"
+		return c.surface != "call" && hides(fmt.Sprint(saw), fmt.Sprint(truth))
 	}
 	if c.surface == "go" && truth == nil { // a required property has no pointer, so one that is missing is zero
 		return saw == ""
@@ -146,6 +148,12 @@ func (c *comparison) equal(saw, truth any) bool {
 	return sawOne && isOne && sawNumber.Cmp(number) == 0
 }
 
+// hides reports whether saw is the text with markers in place of some parts.
+func hides(saw, text string) bool {
+	pattern := strings.ReplaceAll(regexp.QuoteMeta(saw), regexp.QuoteMeta("[hidden]"), ".*")
+	return strings.Contains(saw, "[hidden]") && regexp.MustCompile(`(?s)\A`+pattern+`\z`).MatchString(text)
+}
+
 // The suite is worth only what its comparison notices.
 func TestDifferences(t *testing.T) {
 	for _, c := range []struct {
@@ -157,7 +165,7 @@ func TestDifferences(t *testing.T) {
 		{"call", `{"now": 2, "id": 2}`, `{"now": 1, "id": 1}`, `{"now": 3, "id": 1}`, 1},
 		{"call", `{}`, `{"a": null}`, `{"a": null}`, 1},
 		{"call", `[7, "[hidden]"]`, `["7", "key"]`, `["7", "key"]`, 2},
-		{"mcp", `"[hidden]"`, `"key"`, `"key"`, 0},
+		{"mcp", `["[hidden]", "a=[hidden]", "b=[hidden]"]`, `["key", "a=1", "a=1"]`, `["key", "a=1", "a=1"]`, 1},
 		{"go", `{"n": 7, "at": "2030-01-01T01:00:00+01:00"}`, `{"n": "7", "at": "2030-01-01T00:00:00Z", "a": null}`, `{"n": "7", "at": "2030-01-01T00:00:00Z"}`, 0},
 		{"go", `9007199254740992`, `"9007199254740993"`, `"9007199254740993"`, 1},
 		{"go", `null`, `[]`, `[]`, 1},
