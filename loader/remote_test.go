@@ -95,7 +95,7 @@ func TestAnOverlaysReferencesAreTheDocuments(t *testing.T) {
 		"api/main.yaml": "openapi: 3.1.0\ninfo: {title: A}\npaths: {/a: {get: {}}}\ncomponents: {parameters: {p: {name: near, in: query, schema: {}}}}\n",
 		"api/far.yaml":  "{name: far, in: query, schema: {}}\n",
 		"fix/o.yaml": "overlay: 1.0.0\nactions:\n- target: $.paths.*.get\n  update:\n    parameters:\n" +
-			"    - $ref: '#/components/parameters/p'\n    - $ref: far.yaml\n    - $ref: '#/gone'\n",
+			"    - $ref: '#/components/parameters/p'\n    - $ref: far.yaml\n    requestBody: {$ref: '#/gone'}\n",
 	} {
 		_ = os.Mkdir(filepath.Dir(name), 0o755)
 		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
@@ -103,7 +103,7 @@ func TestAnOverlaysReferencesAreTheDocuments(t *testing.T) {
 		}
 	}
 	g, findings := loader.Load(t.Context(), "api/main.yaml", loader.Options{Overlays: []string{"fix/o.yaml"}, RefRoot: "."})
-	if g == nil || !strings.Contains(fmt.Sprint(findings), `fix/o.yaml:8:7: warning: nothing is at "#/gone"`) {
+	if g == nil || !strings.Contains(fmt.Sprint(findings), `fix/o.yaml:8:19: warning: nothing is at "#/gone"`) {
 		t.Fatal(findings)
 	}
 	if b := g.Actions[0].Bindings[0]; b.Input("near") == nil || b.Input("far") == nil {

@@ -114,6 +114,8 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 		for written := range list.Elements() {
 			if s := d.followSite(site{node: written}); s.node != nil {
 				op.addParameter(s)
+			} else if ref := refOf(written); strings.HasPrefix(ref.Str(), "#") {
+				d.fail(ref, "openapi.reference_dangling", "the parameter at %q cannot be read, so it could never be sent; define it or correct the reference", ref.Text)
 			}
 		}
 	}

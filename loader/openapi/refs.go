@@ -119,6 +119,10 @@ func (r *resolver) find(ref *tree.Node) site {
 		r.warn(ref, "openapi.reference_mended", "nothing is at %q, so the schema named %s is used; correct the reference", ref.Text, name)
 		return found
 	}
+	if stray := file.Root.Get("components").Get(name); stray.Is(tree.Object) && strings.HasPrefix(fragment, "/components/") {
+		r.fail(stray, "openapi.reference_dangling", "%q is not where %q looks for it; indent it under its section, or correct the reference", name, ref.Text)
+		return site{}
+	}
 	r.warn(ref, "openapi.reference_dangling", "nothing is at %q, so what it describes is untyped; define it or correct the reference", ref.Text)
 	return site{}
 }

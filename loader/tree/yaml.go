@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -22,7 +23,7 @@ func (b *builder) yaml(text string) (*Node, *fault) {
 	if err != nil {
 		return nil, yamlFault(text, err)
 	}
-	c := converter{builder: b, mask: mask, allowance: aliasAllowance(text)}
+	c := converter{builder: b, mask: mask, lines: sync.OnceValue(func() []string { return strings.Split(text, "\n") }), allowance: aliasAllowance(text)}
 	var roots []Node
 	for _, document := range documents {
 		root := c.node(document)

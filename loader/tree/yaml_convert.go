@@ -12,6 +12,7 @@ import (
 type converter struct {
 	*builder
 	mask      mask
+	lines     func() []string
 	aliases   []*yaml.Node // being expanded, outermost first
 	allowance int          // how much more they may add, in bytes
 }
@@ -51,11 +52,25 @@ func (c *converter) value(n *Node, y *yaml.Node, depth int) (f *fault) {
 	default:
 		n.Kind, n.Items = Array, c.allocate(len(y.Content))
 		for i := 0; i < len(n.Items) && f == nil; i++ {
+			if c.swallowsNextItem(y.Content[i]) {
+				return syntax(place{int32(y.Content[i].Line + 1), 1}, "this item is indented further than the one above, so the two are read as one text; line up their dashes, or put the text in quotes")
+			}
 			n.Items[i] = c.node(y.Content[i])
 			f = c.value(&n.Items[i], y.Content[i], depth+1)
 		}
 	}
 	return f
+}
+
+// swallowsNextItem reports whether a list's unquoted item goes on in a line that starts with a dash.
+func (c *converter) swallowsNextItem(item *yaml.Node) bool {
+	if item.Kind != yaml.ScalarNode || item.Style != 0 || !strings.Contains(item.Value, " - ") || item.Line >= len(c.lines()) {
+		return false
+	}
+	const wrapWidth = 70 // a longer line was wrapped by a program
+	line, next := c.lines()[item.Line-1], strings.TrimSpace(c.lines()[item.Line])
+	_, own, _ := strings.Cut(line, "- ")
+	return len(line) < wrapWidth && strings.HasPrefix(next, "- ") && strings.HasPrefix(item.Value, strings.TrimSpace(own)+" - ")
 }
 
 func (c *converter) alias(n *Node, y *yaml.Node, depth int) *fault {

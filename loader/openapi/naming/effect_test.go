@@ -38,6 +38,9 @@ func TestInfer(t *testing.T) {
 		"POST /messages/{id}/read":                             changes,
 		"POST /repos/{id}/watch watchRepo":                     changes,
 		"POST /pets/{id}/delete getRidOfPet":                   changes,
+		"POST /hubs/{id}/listSas listSas":                      changes,
+		"POST /auth/portal getPortalLink":                      changes,
+		"POST /rpc listTokens":                                 postedRead,
 		"POST /rpc getTokenForDeveloper":                       changes,
 		"POST /rpc getCredentialsForIdentity":                  changes,
 

@@ -13,7 +13,8 @@ var (
 	isAlsoCommand = oneOf("check fetch head read select show view watch")
 	// isQueryWord marks the words that end the path of a query, besides the reading verbs.
 	isQueryWord  = oneOf("aggregate autocomplete exists history paginate statistics stats")
-	isCredential = oneOf("credential credentials jwt nonce otp password secret session token")
+	isCredential = oneOf("credential credentials jwt nonce otp password sas secret session token")
+	isSignIn     = oneOf("auth login oauth oauth2 sso")
 	isSurvey     = oneOf("count describe list search")
 	isJoiner     = oneOf("and or then")
 )
@@ -51,13 +52,17 @@ func (d *draft) namesAChange() bool {
 	checksIn := first(name) == "check" && (slices.Contains(name, "in") || slices.Contains(name, "out"))
 	described := describedVerb(d.Node)
 	return slices.ContainsFunc(name, isJoiner) || checksIn || isMutating(verbOf(name)) ||
-		changes(verbOf(end.words)) && !end.keyed || changes(described) || described == "generate"
+		changes(verbOf(end.words)) && !end.keyed || changes(described) || described == "generate" || described == "report"
 }
 
 // getsACredential reports whether the name asks for one, which a server often makes on request.
 func (d *draft) getsACredential() bool {
 	name := slices.Concat(d.unabridged, d.route.end().words)
-	return !isSurvey(verbOf(name)) && slices.ContainsFunc(name, func(word string) bool { return isCredential(singular(word)) })
+	if isSurvey(verbOf(name)) { // of the tokens that exist, unlike "listStreamingToken"
+		return isCredential(last(name))
+	}
+	return slices.ContainsFunc(name, func(word string) bool { return isCredential(word) || isCredential(singular(word)) }) ||
+		slices.ContainsFunc(d.route.segments, func(s segment) bool { return isSignIn(fold(s.words)) })
 }
 
 // describedVerb returns the first word of an operation's summary or description: "create" for "<p>Creates a table".

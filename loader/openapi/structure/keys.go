@@ -25,6 +25,9 @@ func (c *Checker) otherKey(m, holder *tree.Node, k kind) {
 		c.misplaced(m, k)
 	case k == schema && (m.Get("type").Is(tree.String) || m.Get("$ref").Is(tree.String)):
 		c.fail(m, codeKey, "%q looks like a property, and is not under `properties`; check its indentation", m.Key)
+	case k == components && isScheme(m):
+		c.fail(m, codeKey, "%q looks like a security scheme, and is not under `securitySchemes`; check its indentation", m.Key)
+	case (k == components || k == document) && isDefinition(m): // a reference may point anywhere
 	case m.Get("responses").Len() > 0:
 		c.fail(m, codeKey, "%q looks like an operation, and is no method of a path; correct it, or move it under additionalOperations", m.Key)
 	case k == schema || k == information: // JSON Schema allows any keyword
@@ -130,6 +133,14 @@ func isStrayField(n *tree.Node, k kind) bool {
 	}
 	onlyRemarks := n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return grammar()[k][m.Key].kind != remark })
 	return !onlyRemarks
+}
+
+func isScheme(n *tree.Node) bool {
+	return slices.Contains([]string{"apiKey", "http", "oauth2", "openIdConnect"}, n.Get("type").Str())
+}
+
+func isDefinition(n *tree.Node) bool {
+	return n.Get("type").Is(tree.String) || n.Get("in").Is(tree.String) || n.Get("properties").Len() > 0 || n.Get("content").Len() > 0
 }
 
 func isStatus(key string) bool { return len(key) == 3 && key[0] >= '1' && key[0] <= '5' }

@@ -58,7 +58,7 @@ func (c *Checker) value(n *tree.Node, s shape) {
 	case s.container == tree.Null:
 		c.single(n, s.kind)
 	case n.Get("$ref").Is(tree.String) || n.Len() == 1 && n.Get("$ref").Is(tree.Null):
-		c.reference(n.Get("$ref"), s)
+		c.reference(n.Get("$ref"), n, s)
 	case n.Kind != s.container:
 		c.wrongContainer(n, s)
 	case s.container == tree.Array:
@@ -157,7 +157,7 @@ func (c *Checker) object(n *tree.Node, k kind) {
 			c.repeated(m)
 			c.value(m, s)
 		case m.Key == "$ref":
-			c.reference(m, one(k))
+			c.reference(m, n, one(k))
 		case !c.extension(m, k):
 			c.otherKey(m, n, k)
 		}
@@ -167,8 +167,10 @@ func (c *Checker) object(n *tree.Node, k kind) {
 	}
 }
 
-func (c *Checker) reference(ref *tree.Node, s shape) {
-	switch {
+func (c *Checker) reference(ref, holder *tree.Node, s shape) {
+	switch above := emptyKeyAbove(ref, holder, s); {
+	case above != nil:
+		c.fail(ref, codeKey, "`%s` above has no value; if this reference is its value, indent it further", above.Key)
 	case ref.Is(tree.Null):
 		c.emptyReference(ref)
 	case !ref.Is(tree.String):
@@ -176,6 +178,18 @@ func (c *Checker) reference(ref *tree.Node, s shape) {
 	case ref.File != c.root || !strings.HasPrefix(ref.Text, "#"):
 		c.expected[reference{ref.File, ref.Text}] = s
 	}
+}
+
+// emptyKeyAbove returns the member before a reference, if that lacks a value which could be one.
+func emptyKeyAbove(ref, holder *tree.Node, s shape) *tree.Node {
+	for i := 1; i < holder.Len(); i++ {
+		above := &holder.Items[i-1]
+		takesObject := s.container == tree.Object || grammar()[grammar()[s.kind][above.Key].kind] != nil
+		if &holder.Items[i] == ref && above.Is(tree.Null) && takesObject {
+			return above
+		}
+	}
+	return nil
 }
 
 func (c *Checker) emptyReference(n *tree.Node) {
