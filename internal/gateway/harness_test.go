@@ -46,7 +46,7 @@ func TestGateway(t *testing.T) {
 		"hanging up": testHangingUp, "revoked streams": testRevokedStreams, "pages in headers": testPagesInHeaders,
 		"own files in the folder": testOwnFilesInTheFolder, "raw requests beside needs": testRawRequestsBesideNeeds,
 		"other results": testOtherResults, "typed events": testTypedEvents,
-		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers,
+		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "likely reads": testLikelyReads,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}
