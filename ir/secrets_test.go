@@ -151,12 +151,18 @@ func TestTheManualListsTheSecretNames(t *testing.T) {
 
 // An agent may follow a link to another action only if the first one's guard hides as much.
 func TestActionsWithOneResultShareItsShape(t *testing.T) {
-	page := func(item string) string {
-		return "{responses: {'200': {description: d, content: {application/json: {schema: {properties: " +
-			"{next_page: {type: string, format: uri}, events: {type: array, items: {properties: {" + item + "}}}}}}}}}}"
-	}
-	const pin, code = "pin: {type: string, format: password}", "code: {type: string, format: password}"
-	g, _ := loadText(t, fmt.Sprintf("paths: {/events: {get: %s}, /events/next: {get: %s}, /alarms: {get: %s}}", page(pin), page(pin), page(code)), loader.Options{})
+	g, _ := loadText(t, `paths:
+  /events: {get: {responses: {'200': {$ref: '#/components/responses/Events'}}}}
+  /events/next: {get: {responses: {'200': {$ref: '#/components/responses/Events'}}}}
+  /alarms: {get: {responses: {'200': {description: d, content: {application/json: {schema: {properties: {code: {format: password}}}}}}}}}
+components:
+  responses:
+    Events: {description: d, content: {application/json: {schema: {$ref: '#/components/schemas/Page'}}}}
+  schemas:
+    Page:
+      properties:
+        next_page: {type: string, format: uri}
+        events: {type: array, items: {properties: {pin: {type: string, format: password}}}}`, loader.Options{})
 	shapes := map[string]int{}
 	for target := range g.Targets() {
 		shapes[target.Binding.Path] = g.Guards().Bindings[target.Key()].Result
