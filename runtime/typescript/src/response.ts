@@ -86,20 +86,20 @@ export async function readDeclared(x: Exchange, response: Response): Promise<unk
 /** Reads JSON whatever its label, for a type that can hold nothing else. */
 export async function readOnlyJSON(x: Exchange, response: Response): Promise<unknown> {
   const [content] = await readContent(x, response, "json");
-  return content === null ? null : readJSON(x, response, asText(content));
+  return content === null ? null : readJSON(x, response, asText(content), "; rawResponse returns any kind");
 }
 
 export function schemaOf({ responses = {} }: Entry, response: Response): Schema {
   return responses[[String(response.status), "2XX", "default"].find((key) => key in responses) ?? ""];
 }
 
-export function readJSON(x: Exchange, response: Response, text: string): unknown {
+export function readJSON(x: Exchange, response: Response, text: string, remedy = ""): unknown {
   const { depth } = x.config.limits;
   let result: unknown;
   try {
     result = parseJSON(text, depth);
   } catch (error) {
-    const fault = error instanceof RangeError ? `nests deeper than the limit of ${depth}` : "is not JSON";
+    const fault = error instanceof RangeError ? `nests deeper than the limit of ${depth}` : `is not JSON${remedy}`;
     throw decodeError(x, response, text, fault);
   }
   return acceptJSON(x, response, text, result);

@@ -42,6 +42,7 @@ test("what the type cannot hold is a DecodeError with the body", async () => {
   for (const name of ["Object", "Number", "Form"]) {
     await assert.rejects(typed(name, "text/plain", "try later"), { name: "DecodeError", body: "try later" });
   }
+  await assert.rejects(typed("Object", "text/csv", "a,b"), { message: /succeeded.*rawResponse/ });
 });
 
 test("a gateway is sent a raw request as such, and no action with extras", async () => {
