@@ -41,7 +41,7 @@ func FuzzStream(f *testing.F) {
 		whole, wholeEnded := read(bytes.NewReader(data))
 		pieces, piecesEnded := read(iotest.OneByteReader(bytes.NewReader(data)))
 		if !reflect.DeepEqual(whole, pieces) || wholeEnded != piecesEnded {
-			t.Fatalf("whole: %q, %v\nbyte by byte: %q, %v", whole, wholeEnded, pieces, piecesEnded)
+			t.Fatalf("whole: %v, %v\nbyte by byte: %v, %v", whole, wholeEnded, pieces, piecesEnded)
 		}
 	})
 }
