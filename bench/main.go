@@ -3,7 +3,7 @@
 //
 //	go run ./bench [-only REGEXP] [-runs N] [-smoke]
 //
-// docs/performance.md has its figures and their method.
+// docs/reference/performance.md has its figures and their method.
 package main
 
 import (

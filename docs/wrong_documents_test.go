@@ -38,7 +38,7 @@ func main() {
 // Each language's example on the page must send the same three requests.
 func TestGoingAroundTheDocument(t *testing.T) {
 	testenv.NotQuick(t, "it compiles a client in each language")
-	page, program := pages(t)["wrong-documents.md"], testenv.Program(t)
+	page, program := pages(t)["guides/wrong-documents.md"], testenv.Program(t)
 	source := filepath.Join(testenv.Root(t), "examples/library/openapi.yaml")
 	for language, run := range map[string]func(t *testing.T, dir, url, code string) string{
 		"go": func(t *testing.T, dir, url, code string) string {

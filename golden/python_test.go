@@ -112,7 +112,7 @@ func testSmallPythonClients(t *testing.T) {
 		graph, _ := load(t, "testdata/python/"+name+".yaml", name)
 		write(t, filepath.Join(dir, "app", name), generatePython(t, graph, python.Options{Bare: true, ImportRuntime: true})...)
 	}
-	manual, err := os.ReadFile("../docs/python.md")
+	manual, err := os.ReadFile("../docs/guides/python.md")
 	if err != nil {
 		t.Fatal(err)
 	}

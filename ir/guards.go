@@ -9,7 +9,7 @@ import (
 )
 
 // Guards are the part of the call table that only agent surfaces read, so no client carries it.
-// docs/call-table.md describes the JSON.
+// docs/reference/call-table.md describes the JSON.
 type Guards struct {
 	Names SecretNames `json:"names"`
 	// Shapes refer to each other by index. The first is empty, and stands for none.

@@ -6,7 +6,7 @@ import (
 )
 
 // SecretNames is the one list of names by which a field counts as a secret.
-// A name is compared in its [Fold]ed form. docs/secrets.md has the same list.
+// A name is compared in its [Fold]ed form. docs/reference/secrets.md has the same list.
 type SecretNames struct {
 	// Secret are the endings of a secret's name, perhaps in the plural.
 	Secret []string `json:"secret"`

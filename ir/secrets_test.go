@@ -136,7 +136,7 @@ func TestNoCursorsNameIsASecrets(t *testing.T) {
 }
 
 func TestTheManualListsTheSecretNames(t *testing.T) {
-	page, err := os.ReadFile("../docs/secrets.md")
+	page, err := os.ReadFile("../docs/reference/secrets.md")
 	if err != nil {
 		t.Fatal(err)
 	}

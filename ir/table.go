@@ -10,7 +10,7 @@ import (
 const TableFormat = "1"
 
 // A Table is the call table, in parts, so that a back end can split it among
-// modules. docs/call-table.md describes the JSON.
+// modules. docs/reference/call-table.md describes the JSON.
 type Table struct {
 	API      Value
 	Bindings []TableEntry // in the graph's order

@@ -147,7 +147,7 @@ func TestTLSKeysAndRevocation(t *testing.T) {
 // The manual's shell blocks that begin with a comment run in order, against the example library.
 func TestManual(t *testing.T) {
 	testenv.NotQuick(t, "it starts the program many times")
-	s, manual := newSite(t, ""), string(must(os.ReadFile("../../docs/gateway.md")))
+	s, manual := newSite(t, ""), string(must(os.ReadFile("../../docs/guides/gateway.md")))
 	must(0, os.Symlink(must(os.Executable()), s.path("tangram-gateway")))
 	must(0, os.Symlink(s.example(""), s.path("examples")))
 	script := "set -e\n"

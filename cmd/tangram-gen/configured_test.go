@@ -45,7 +45,7 @@ func documentedProject(t *testing.T) {
 	for _, f := range txtar.Parse([]byte(textOf(t, root+"/cmd/tangram-gen/testdata/project.txtar"))).Files {
 		putFile(t, f.Name, string(f.Data))
 	}
-	for _, block := range regexp.MustCompile("(?s)```yaml\n(# (\\S+)\n.*?)```").FindAllStringSubmatch(textOf(t, root+"/docs/configuration.md"), -1) {
+	for _, block := range regexp.MustCompile("(?s)```yaml\n(# (\\S+)\n.*?)```").FindAllStringSubmatch(textOf(t, root+"/docs/reference/configuration.md"), -1) {
 		putFile(t, block[2], block[1])
 	}
 	putFile(t, "library.yaml", textOf(t, libraryDocument(t)))

@@ -194,7 +194,7 @@ func TestMCPServesGitHubAndStripe(t *testing.T) {
 }
 
 func mcpManualBlocks(t *testing.T, language string) (blocks []string) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "mcp.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "guides", "mcp.md"))
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllSubmatch(page, -1) {
 		blocks = append(blocks, string(match[1]))
 	}

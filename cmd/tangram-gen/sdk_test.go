@@ -10,7 +10,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
 )
 
-// Every difference that this test allows is in docs/from-tangram.md.
+// Every difference that this test allows is in docs/guides/from-tangram.md.
 func TestAgreesWithTangram(t *testing.T) {
 	r := startRival(t)
 	dirs, graphs := map[string]string{}, map[string]string{}

@@ -1,5 +1,5 @@
 // Command gateway borrows a book without ever holding the library card. Run it
-// under `tangram-gateway exec`, as docs/gateway.md shows.
+// under `tangram-gateway exec`, as docs/guides/gateway.md shows.
 package main
 
 import (

@@ -84,7 +84,7 @@ func TestManual(t *testing.T) {
 	generateInto(t, shop, shopAPI, typescript.Options{Name: "shop", ImportRuntime: true})
 	install(t, project, runtime, shop)
 
-	examples := codeBlocks(t, "../../docs/typescript.md")
+	examples := codeBlocks(t, "../../docs/guides/typescript.md")
 	for i, block := range append(examples, codeBlocks(t, filepath.Join(shop, "README.md"))...) {
 		save(t, filepath.Join(project, fmt.Sprintf("example%d.ts", i)), block)
 	}

@@ -142,7 +142,7 @@ func BenchmarkBuild(b *testing.B) {
 	b.ReportMetric(float64(len(Build(g).JSON())), "index-bytes")
 }
 
-// TestFigures measures what docs/search.md reports; -v prints it.
+// TestFigures measures what docs/reference/search.md reports; -v prints it.
 func TestFigures(t *testing.T) {
 	for file, least := range map[string]float64{"tuning.txt": 0.9, "held-out.txt": 0.85} {
 		queries := readQueries(t, file)

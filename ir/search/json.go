@@ -9,7 +9,7 @@ import (
 )
 
 // JSON returns all that another program needs to rank as x does, the stop
-// words and the stemmer's rules included. docs/search.md describes it.
+// words and the stemmer's rules included. docs/reference/search.md describes it.
 func (x *Index) JSON() []byte {
 	var steps [][][]any
 	for _, step := range suffixSteps {

@@ -10,7 +10,7 @@ import (
 )
 
 func TestManualExample(t *testing.T) {
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "manifests.md"))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "reference", "manifests.md"))
 	must(t, err)
 	_, example, _ := strings.Cut(string(page), "```pkl\n")
 	example, _, _ = strings.Cut(example, "```")

@@ -16,7 +16,7 @@ func TestManualQuotesTheExamples(t *testing.T) {
 		return string(data)
 	}
 	examples := strings.ReplaceAll(read("example_test.go")+read("example_production_test.go"), "\n\t", "\n")
-	for _, page := range []string{"runtime", "retries", "paging", "streams", "auth", "webhooks", "testing", "observing"} {
+	for _, page := range []string{"reference/runtime", "guides/retries", "guides/paging", "guides/streams", "guides/auth", "guides/webhooks", "guides/testing", "guides/observing"} {
 		blocks := strings.Split(read("../../docs/"+page+".md"), "```go\n")
 		if len(blocks) < 2 {
 			t.Errorf("%s.md has no example", page)

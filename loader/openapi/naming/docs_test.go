@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-const manual = "../../../docs/names.md"
+const manual = "../../../docs/reference/names.md"
 
 // block returns the first fenced block after a piece of text.
 func block(t *testing.T, after string) string {

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// These lists decide effects. docs/names.md repeats them.
+// These lists decide effects. docs/reference/names.md repeats them.
 const (
 	// mutatingVerbs change something, whatever the method that carries them.
 	mutatingVerbs = `abort accept acknowledge activate add allocate append apply approve archive

@@ -59,7 +59,7 @@ def fallback_kind(body: Body) -> str:
 
 
 def classify(body: Body, answer: Answer, parse: Parse = parse_plain) -> Content:
-    """Follow the rules of "Reading an answer" in docs/call-table.md."""
+    """Follow the rules of "Reading an answer" in docs/reference/call-table.md."""
     entry = body.x.entry
     if answer.label == "empty":
         return Content("empty", b"", None)

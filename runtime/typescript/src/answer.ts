@@ -1,4 +1,4 @@
-// Reads a success that need not be what its label or the document says. docs/call-table.md has the rules.
+// Reads a success that need not be what its label or the document says. docs/reference/call-table.md has the rules.
 
 import { toBase64 } from "./base64.js";
 import { type Entry, feature } from "./binding.js";
