@@ -30,11 +30,7 @@ type folders map[string]*folder
 func openFolders(dirs []string, write bool) (folders, error) {
 	var queue []*folder
 	for _, dir := range dirs {
-		abs, err := filepath.Abs(dir)
-		if err != nil {
-			return nil, err
-		}
-		queue = append(queue, &folder{dir: dir, real: resolve(abs)})
+		queue = append(queue, &folder{dir: dir, real: RealPath(dir)})
 	}
 	slices.SortStableFunc(queue, func(a, b *folder) int { return strings.Compare(fold(a.real), fold(b.real)) })
 	open := folders{}
@@ -52,15 +48,18 @@ func openFolders(dirs []string, write bool) (folders, error) {
 	return open, nil
 }
 
-// resolve follows the links in as much of an absolute path as exists.
-func resolve(abs string) string {
-	if resolved, err := filepath.EvalSymlinks(abs); err == nil {
+// RealPath returns path made absolute, with the links followed in as much of it as exists.
+func RealPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved
 	}
-	if parent := filepath.Dir(abs); parent != abs {
-		return filepath.Join(resolve(parent), filepath.Base(abs))
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
-	return abs
+	return path
 }
 
 func (all folders) find(dir string) *folder {

@@ -18,7 +18,8 @@ func (e *entry) inspect() error {
 		return nil
 	}
 	e.sum, e.status = hash(e.want.Data), e.wantedStatus(data)
-	if e.status == Foreign && e.want.Optional {
+	// Tools such as git lfs append to a .gitattributes, which makes it the user's.
+	if e.want.Optional && (e.status == Foreign || e.status == Edited && e.path == attributesFile) {
 		e.want, e.status = nil, ""
 	}
 	return nil
