@@ -12,7 +12,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/console"
 	"github.com/tangram-gen/tangram-gen/internal/folder"
-	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
+	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
-	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
+	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 )
 
 // A catalog is a copy of the store's connections and grants. Each request asks the

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/agent"
-	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
+	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 

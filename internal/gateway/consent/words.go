@@ -11,7 +11,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
-	"github.com/tangram-gen/tangram-gen/internal/mcpserver"
+	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )

@@ -1,6 +1,6 @@
-// Package mcpserver serves actions to agents over MCP. It speaks the protocol
+// Package mcp serves actions to agents over MCP. It speaks the protocol
 // and fits results to a model; a [Backend] describes, decides and calls.
-package mcpserver
+package mcp
 
 import (
 	"cmp"
