@@ -44,10 +44,8 @@ exec "$@"`
 
 func TestExampleAsAnotherUser(t *testing.T) {
 	testenv.NotQuick(t, "it builds the agents and needs root")
-	nobody, err := user.Lookup("nobody")
-	if err != nil || os.Geteuid() != 0 {
-		t.Fatal("this test runs agents as the user nobody, so it needs that user and root; run it in a container or under sudo")
-	}
+	testenv.NeedRoot(t)
+	nobody := must(user.Lookup("nobody"))
 	public := must(os.MkdirTemp("", "public"))
 	t.Cleanup(func() { os.RemoveAll(public) })
 	program := filepath.Join(public, "tangram-gateway")

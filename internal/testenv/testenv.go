@@ -6,15 +6,21 @@
 package testenv
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
 
 // toolDirs are the folders under .tools that hold pinned programs.
 var toolDirs = []string{"bin", "venv/bin", "node/node_modules/.bin"}
+
+// optionalTools are the programs that scripts/install-tools cannot get on every machine.
+var optionalTools = []string{"chromium", "pgbouncer"}
 
 // startDir is read before any test can change the working directory.
 var startDir, _ = os.Getwd()
@@ -58,6 +64,9 @@ func Tool(t testing.TB, name string) string {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
+		if slices.Contains(optionalTools, name) {
+			leaveOut(t, name+" on PATH")
+		}
 		missing(t, "the program "+name)
 	}
 	return path
@@ -76,6 +85,34 @@ func Document(t testing.TB, name string) string {
 		missing(t, "the document "+file)
 	}
 	return path
+}
+
+// NeedRoot ends a test that is not run by scripts/test --root, or otherwise as root.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	leaveOut(t, "scripts/test --root")
+	if os.Geteuid() != 0 {
+		t.Fatal("this test needs root; run it in a container, or run scripts/test, which leaves it out")
+	}
+}
+
+// leaveOut skips the test if scripts/test has given a file for the names of
+// such tests, which it prints at its end. Otherwise it does nothing.
+func leaveOut(t testing.TB, need string) {
+	t.Helper()
+	path := os.Getenv("TANGRAM_TEST_LEFT_OUT")
+	if path == "" {
+		return
+	}
+	list, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, err = fmt.Fprintf(list, "%s needs %s\n", t.Name(), need)
+	if err := errors.Join(err, list.Close()); err != nil {
+		t.Fatal(err)
+	}
+	t.Skipf("left out: it needs %s", need)
 }
 
 func missing(t testing.TB, what string) {

@@ -66,3 +66,22 @@ func TestMissingFailsUnlessShort(t *testing.T) {
 		}
 	}
 }
+
+func TestALeftOutTestIsNamed(t *testing.T) {
+	list := filepath.Join(t.TempDir(), "left-out")
+	if err := os.WriteFile(list, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("TANGRAM_TEST_LEFT_OUT", list)
+	r := &recorder{TB: t}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		testenv.NeedRoot(r)
+	}()
+	<-done
+	named, _ := os.ReadFile(list)
+	if !strings.HasPrefix(r.ending, "skip: ") || string(named) != t.Name()+" needs scripts/test --root\n" {
+		t.Errorf("ended with %q, and named %q", r.ending, named)
+	}
+}
