@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func pages(t *testing.T) map[string]string {

@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 const goAroundProgram = `package main

@@ -18,8 +18,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
-	"github.com/tangram-gen/tangram-gen/internal/faultserver"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/faultserver"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

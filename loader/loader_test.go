@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tangram-gen/tangram-gen/internal/report"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 )

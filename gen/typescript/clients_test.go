@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/gen/typescript"
-	"github.com/tangram-gen/tangram-gen/internal/faultserver"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/faultserver"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

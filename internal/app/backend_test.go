@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestABackendGetsItsSettingsAndLibrariesAndNoOtherVariable(t *testing.T) {

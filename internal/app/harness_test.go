@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/examples/todo"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // A task is a process, which its start time tells from a later one with its id.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 var screenshot = flag.String("screenshot", "", "the file in which to save the manual's picture")

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/examples/todo"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestAnInstalledAppKeepsItsDataUntilItIsUninstalled(t *testing.T) {

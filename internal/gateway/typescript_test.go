@@ -6,7 +6,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/typescript"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/consent"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestTypeScriptReadsItsAccessAndEvents(t *testing.T) {

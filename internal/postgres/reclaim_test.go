@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestReclaimEndsOnlyTheClustersOwnServer(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // A trial is a pattern and texts to look for it in. Each engine answers with a

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 )
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // poolerConfig has fewer connections than a client opens, and wipes each after every

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // Options returns those of a new scratch cluster, which is removed after the test.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // installed returns the path of a file that scripts/install-servers puts under .tools.

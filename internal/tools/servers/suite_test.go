@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // Every server has one account, and every client is generated under one name.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/testenv"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

@@ -1,4 +1,4 @@
-// The driver for internal/faultserver. runtime/conformance/README.md has the protocol.
+// The driver for internal/tools/faultserver. runtime/conformance/README.md has the protocol.
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";

@@ -1,0 +1,288 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func callCommand(con *program) *cli.Command {
+	return &cli.Command{
+		Name:      "call",
+		Usage:     "validate an input and call one action",
+		ArgsUsage: "SOURCE REF",
+		Description: `REF is Resource.Action, an operation id, an action's id or name, or
+'METHOD /path/{template}'. Credentials come from the environment variables
+that "tangram-gen inspect SOURCE" lists.
+
+  tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
+  tangram-gen call openapi.yaml Orders.Create --allow-mutation --confirm < order.json
+  tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080
+  tangram-gen call openapi.yaml Orders.List --max-items 500
+  tangram-gen call openapi.yaml Reports.Get --files out --output report.pdf
+  tangram-gen call openapi.yaml 'GET /status?verbose=1' --raw`,
+		Flags: sourceFlags(slices.Concat([]cli.Flag{
+			&cli.StringFlag{Name: "input-json", Value: "-", Usage: "the input, a `JSON` object, or - to read it from standard input"},
+			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
+			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
+			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
+			connectedFlag(), endpointFlag(), digestFlag(),
+		}, sendingFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
+		Action: con.call,
+	}
+}
+
+func (con *program) call(c *cli.Context) error {
+	args, err := console.Arguments(c, "SOURCE", "REF")
+	if err != nil {
+		return err
+	}
+	source, err := con.load(c, args[0], onlyErrors)
+	if err != nil {
+		return err
+	}
+	if err := checkPackageDigest(c, source.Graph); err != nil {
+		return err
+	}
+	s := &sending{program: con, c: c, endpoint: endpointOf(c, source.Graph)}
+	s.ownServer = servedBeside(args[0], source.Graph)
+	choose := s.chooseAction
+	if c.Bool("raw") {
+		choose = s.chooseRequest
+	}
+	if err := choose(source.Graph, args[1]); err != nil {
+		return err
+	}
+	if c.Bool("local") {
+		return s.runLocally(source)
+	}
+	return s.run()
+}
+
+// servedBeside returns the base URL of a development server whose document names no
+// server, or a relative one: OpenAPI resolves that against the document's URL. Otherwise it returns nil.
+func servedBeside(source string, g *ir.Graph) tangram.Option {
+	declared := "/"
+	if len(g.Servers) > 0 {
+		declared = g.Servers[0].URL
+	}
+	document, err := url.Parse(source)
+	if err != nil || !loader.IsLive(source) || !strings.HasPrefix(declared, "/") || strings.HasPrefix(declared, "//") {
+		return nil
+	}
+	return tangram.WithBaseURL("http://" + document.Host + declared)
+}
+
+// chooseAction readies the call of the action that ref names.
+func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
+	if s.target, err = lookup(g, ref); err != nil {
+		if f, ok := errors.AsType[*console.Failure](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
+			f.Message += "; to send a request that the document lacks, add --raw"
+		}
+		return err
+	}
+	switch input, err := s.readInput(s.c); {
+	case err != nil:
+		return err
+	case input == nil:
+		s.input = json.RawMessage("{}")
+	case input.Is(tree.Object):
+		s.input = json.RawMessage(input.JSON())
+	default:
+		return console.InvalidArguments(`the input must be a JSON object; a whole request body goes under "body"`)
+	}
+	if err := console.CheckPolicy(g, console.PolicyOf(s.c)); err != nil {
+		return err
+	}
+	s.denied = g.Grant(console.PolicyOf(s.c), s.target).Deny
+	s.client, err = callClient(s.c, g, s.target.Action, s.ownServer)
+	return err
+}
+
+// chooseRequest readies a raw request, which the client holds against every action.
+func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
+	input, err := s.readInput(s.c)
+	if err != nil {
+		return err
+	}
+	if s.request, err = rawRequest(s.c, ref, input); err != nil {
+		return err
+	}
+	s.client, err = callClient(s.c, g, nil, s.ownServer, rawPolicy(callPolicy(s.c, "*")))
+	return err
+}
+
+// readInput returns nil for no input, which without --input-json is a terminal or an empty standard input.
+func (con *program) readInput(c *cli.Context) (*tree.Node, error) {
+	name, data := "--input-json", []byte(c.String("input-json"))
+	var findings ir.Findings
+	if string(data) == "-" {
+		if name, data = "<stdin>", nil; c.IsSet("input-json") || !console.IsTerminal(con.Stdin) {
+			data, findings = tree.Read(name, con.Stdin)
+		}
+	}
+	if findings.Has(ir.Error) {
+		return nil, console.InvalidArguments("%v", findings.Err())
+	}
+	file, findings := tree.ParseJSON(name, data)
+	switch {
+	case file == nil && findings[0].Code == "source.empty" && c.IsSet("input-json"):
+		// The command or variable that should have supplied it has probably failed.
+		return nil, console.InvalidArguments("the input is empty; give a JSON object, or {} for no input")
+	case file == nil && findings[0].Code == "source.empty":
+		return nil, nil
+	case file == nil:
+		return nil, console.InvalidArguments("%v", findings.Err())
+	}
+	con.Report(findings, true)
+	return file.Root, nil
+}
+
+// callPolicy has --allow-mutation and --confirm name what is called, and no action whose path its arguments spell.
+func callPolicy(c *cli.Context, called string) ir.Policy {
+	policy := console.PolicyOf(c)
+	if c.Bool("allow-mutation") {
+		policy.Allow = append(slices.Clip(policy.Allow), called)
+	}
+	if c.Bool("confirm") {
+		policy.Confirmed = append(slices.Clip(policy.Confirmed), called)
+	}
+	return policy
+}
+
+// callClient returns a client for one action, or for a raw request if that is nil.
+func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, more ...tangram.Option) (*tangram.Client, error) {
+	opts, err := connectionOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := connectorOptions(c, g)
+	if err != nil {
+		return nil, err
+	}
+	extras, err := extraOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	opts = slices.Concat(opts, connector, extras, more, []tangram.Option{tangram.WithServerErrorBodies()})
+	if c.IsSet("backend") {
+		opts = append(opts, tangram.WithBaseURL(c.String("backend")))
+	}
+	called := *g
+	called.Connector = forBackend(g, c.String("backend"))
+	table := func() *ir.Table {
+		if action == nil {
+			return called.Table(callPolicy(c, "*"))
+		}
+		return called.TableFor(callPolicy(c, action.ID), action)
+	}
+	return tangram.NewClient(tangram.NewTable(string(table().JSON())), opts...), nil
+}
+
+// failure puts the runtime's remedy in the words of the command line.
+func (s *sending) failure(err error) error {
+	base, ok := errors.AsType[*tangram.Error](err)
+	if !ok {
+		return err
+	}
+	f := &console.Failure{Code: base.Code, Message: base.Message}
+	if input, ok := errors.AsType[*tangram.InputError](err); ok {
+		f.Failures = input.Failures
+	}
+	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
+		f.Status = upstream.Status
+	}
+	switch streams := s.request == nil && s.target.Binding.Stream != nil; {
+	case errors.Is(err, tangram.ErrOtherAction):
+		f.Message += "; to reach that action, call it by its name"
+	case f.Code == tangram.CodePolicyDenied && s.request != nil:
+		f.Message += s.rawRemedy()
+	case f.Code == tangram.CodePolicyDenied && s.denied:
+		f.Message += "; remove the --deny pattern that matches it"
+	case f.Code == tangram.CodePolicyDenied && s.target.Action.RequiresConfirmation:
+		f.Message += "; to send it, add --allow-mutation --confirm"
+	case f.Code == tangram.CodePolicyDenied:
+		f.Message += "; to send it, add --allow-mutation"
+	case f.Code == tangram.CodeConfirmationRequired:
+		f.Message += "; to send it, add --confirm"
+	case errors.Is(err, tangram.ErrNoBaseURL) && s.c.Bool("connected"):
+		f.Message += "; name the server with --endpoint URL"
+	case errors.Is(err, tangram.ErrNoBaseURL):
+		f.Message += "; name the server with --backend URL"
+	case f.Code == tangram.CodeInvalidInput && s.folder == nil && bytes.Contains(s.input, []byte(`"file"`)):
+		f.Message += `; to send {"file": NAME} as a file, name its folder with --files DIR`
+	case f.Status == http.StatusNotAcceptable:
+		f.Message += "; to ask for another media type, add --header 'Accept: TYPE'"
+	case errors.Is(err, context.DeadlineExceeded) && streams && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
+		f.Message += "; to read a part of a stream, add --max-items N"
+	}
+	return f
+}
+
+// printMore tells a person that a result is one page of a longer list.
+func (s *sending) printMore(w io.Writer, result *tangram.Result) {
+	if !result.More {
+		return
+	}
+	note := "There may be more"
+	if result.Total > 0 {
+		note = "There are " + console.Count(int(result.Total), "item") + " in all"
+	}
+	if s.request == nil {
+		note += "; to collect them, add --max-items N"
+	}
+	console.Printf(w, "%s\n", note)
+}
+
+func (s *sending) printResult(result *tangram.Result) error {
+	data := map[string]any{"bindingId": result.BindingID, "result": result}
+	if s.attached {
+		data["session"] = "attached"
+	}
+	if result.Kind == tangram.KindBinary {
+		data["encoding"], data["contentType"] = "base64", result.Header.Get("Content-Type")
+	}
+	if s.endpoint != "" {
+		data["endpoint"] = s.endpoint
+	}
+	if result.More {
+		data["more"] = true
+	}
+	if result.Total > 0 {
+		data["total"] = result.Total
+	}
+	location := result.Header.Get("Location")
+	if location != "" && result.Kind == tangram.KindEmpty {
+		data["location"] = location
+	}
+	return s.Succeed(data, func(w io.Writer) {
+		switch result.Kind {
+		case tangram.KindJSON:
+			console.PrintJSON(w, result.Body)
+			s.printMore(w, result)
+		case tangram.KindText:
+			console.Printf(w, "%s\n", result.Body)
+		case tangram.KindBinary:
+			console.Printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", console.Count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
+		case tangram.KindEmpty:
+			console.Printf(w, "Done (status %d)\n", result.Status)
+			if location != "" {
+				console.Printf(w, "Location: %s\n", location)
+			}
+		}
+	})
+}

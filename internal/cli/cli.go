@@ -1,0 +1,58 @@
+// Package cli holds the commands of tangram-gen. Each has a file, which reads
+// its flags, makes one call and prints the result.
+package cli
+
+import (
+	"context"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/heap"
+)
+
+// A program is a console with tangram-gen's commands as its methods.
+type program struct{ console.Console }
+
+// textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
+var textCommands = []string{"init", "generate", "diff", "mcp"}
+
+// Main runs tangram-gen as this process, and exits with its status.
+func Main() {
+	heap.Pace()
+	console.Main(run)
+}
+
+// run is the whole program, apart from its process.
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
+	app := newApp(con)
+	args = con.Prepare(app, args, textCommands...)
+	return con.Run(ctx, app, args)
+}
+
+func newApp(con *program) *cli.App {
+	app := &cli.App{
+		Name:      "tangram-gen",
+		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",
+		UsageText: "tangram-gen COMMAND SOURCE [options]",
+		Description: `SOURCE is an OpenAPI or Swagger file ("-" for standard input), a Tangram
+manifest package or a graph file. Calls are read-only until you allow more.
+
+  tangram-gen actions openapi.yaml
+  tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
+  tangram-gen generate openapi.yaml --go ./shop`,
+		Commands: []*cli.Command{
+			generateCommand(con), validateCommand(con), buildCommand(con),
+			inspectCommand(con), actionsCommand(con), callCommand(con),
+			runCommand(con), openCommand(con), appCommand(con),
+			diffCommand(con), mcpCommand(con),
+			searchCommand(con), skillCommand(con), verifyCommand(con),
+			connectCommand(con), disconnectCommand(con),
+			initCommand(con), doctorCommand(con), schemaCommand(con),
+		},
+	}
+	con.Finish(app)
+	return app
+}

@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+func connectCommand(con *program) *cli.Command {
+	const category = "With --oauth:"
+	return &cli.Command{
+		Name:      "connect",
+		Usage:     "store a connector's token, for call --connected and mcp --connected",
+		ArgsUsage: "SOURCE",
+		Description: `  tangram-gen connect ./books --token - --tenant 42 < token.txt
+  tangram-gen connect ./books --oauth --client-id ID --client-secret -`,
+		Flags: sourceFlags(append([]cli.Flag{
+			&cli.StringFlag{Name: "token", Usage: "store `TOKEN`; - reads it from standard input, where other users cannot see it"},
+			&cli.BoolFlag{Name: "oauth", Usage: "get a token from the vendor, through the browser"},
+			&cli.StringFlag{Name: "tenant", Usage: "the `ID` that fills oauth.tenantId"},
+			&cli.StringFlag{Category: category, Name: "client-id", Usage: "the `ID` of your OAuth client", DefaultText: "the last one"},
+			&cli.StringFlag{Category: category, Name: "client-secret", Usage: "its `SECRET`, or - to read it from standard input"},
+			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open; otherwise $BROWSER may name the browser"},
+			&cli.IntFlag{Category: category, Name: "callback-port", Usage: "receive the answer on `PORT` of 127.0.0.1", DefaultText: "any free one"},
+			&cli.Float64Flag{Category: category, Name: "oauth-timeout", Value: 300, Usage: "wait `SECONDS` for the answer"},
+		}, flagsNamed(connectionFlags(), "proxy", "ca-cert", "client-cert", "client-key")...)...),
+		Action: con.connect,
+	}
+}
+
+func disconnectCommand(con *program) *cli.Command {
+	return &cli.Command{
+		Name:      "disconnect",
+		Usage:     "delete a connector's stored token",
+		ArgsUsage: "SOURCE",
+		Description: `The vendor is not told: revoke the token there if it may have leaked.
+
+  tangram-gen disconnect ./books`,
+		Flags:  sourceFlags(),
+		Action: con.disconnect,
+	}
+}
+
+func (con *program) connect(c *cli.Context) error {
+	if c.IsSet("token") == c.Bool("oauth") {
+		return console.InvalidArguments("give either --token or --oauth")
+	}
+	source, err := con.loadArgument(c, onlyErrors)
+	if err != nil {
+		return err
+	}
+	g := source.Graph
+	store, err := storeOf(g)
+	if err != nil {
+		return err
+	}
+	obtain := con.storeToken
+	if c.Bool("oauth") {
+		obtain = con.authorize
+	}
+	data, err := obtain(c, g, store)
+	if err != nil {
+		return console.InvalidArguments("%v", err)
+	}
+	data["connected"] = g.Package.ID
+	return con.Succeed(data, func(w io.Writer) {
+		console.Printf(w, "Connected %s; the token is in %s\n", oneLine(g.Package.ID), store.Path())
+	})
+}
+
+func (con *program) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store) (map[string]any, error) {
+	token, err := con.readSecret(c, "token")
+	if err != nil {
+		return nil, err
+	}
+	if token == "" {
+		return nil, console.InvalidArguments("the token is empty")
+	}
+	err = store.Save(c.Context, connect.Connection{Token: token, Tenant: c.String("tenant")})
+	return map[string]any{"mode": "token", "connection": store.Path()}, err
+}
+
+func (con *program) authorize(c *cli.Context, g *ir.Graph, store *connect.Store) (map[string]any, error) {
+	seconds := c.Float64("oauth-timeout")
+	switch {
+	case g.Connector.OAuth == nil:
+		return nil, console.InvalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
+	case math.IsNaN(seconds) || seconds <= 0:
+		return nil, console.InvalidArguments("--oauth-timeout is a positive number of seconds, not %v", seconds)
+	}
+	secret, secretErr := con.readSecret(c, "client-secret")
+	client, clientErr := store.Client(connect.Client{ID: c.String("client-id"), Secret: secret})
+	provider, providerErr := providerOf(c, g)
+	if err := cmp.Or(secretErr, clientErr, providerErr); err != nil {
+		return nil, err
+	}
+	got, scope, err := store.Authorize(c.Context, provider, connect.Authorization{
+		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"),
+		Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
+		Visit: func(url string) {
+			if console.Printf(con.Stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
+				con.showInBrowser(url)
+			}
+		},
+	})
+	return map[string]any{
+		"mode": "oauth", "refreshToken": got.RefreshToken != "",
+		"expiresAt": orNull(got.ExpiresAt), "tenant": orNull(got.Tenant), "grantedScope": orNull(scope),
+	}, err
+}
+
+func orNull(text string) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// readSecret returns a flag's value or, for "-", standard input, which a terminal does not echo.
+func (con *program) readSecret(c *cli.Context, flag string) (string, error) {
+	data, err := []byte(c.String(flag)), error(nil)
+	if file, ok := con.Stdin.(*os.File); string(data) == "-" && ok && console.IsTerminal(file) {
+		console.Printf(con.Stderr, "Paste the %s: ", strings.ReplaceAll(flag, "-", " "))
+		data, err = term.ReadPassword(int(file.Fd()))
+		console.Printf(con.Stderr, "\n")
+	} else if string(data) == "-" {
+		var findings ir.Findings
+		if data, findings = tree.Read("<stdin>", con.Stdin); findings.Has(ir.Error) {
+			err = findings.Err()
+		}
+	}
+	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if strings.ContainsFunc(secret, unicode.IsControl) {
+		return "", console.InvalidArguments("--%s must be one line of UTF-8 text", flag)
+	}
+	return secret, err
+}
+
+func (con *program) disconnect(c *cli.Context) error {
+	source, err := con.loadArgument(c, onlyErrors)
+	if err != nil {
+		return err
+	}
+	id := source.Graph.Package.ID
+	store, err := connect.Open(id)
+	if err != nil {
+		return console.InvalidArguments("%v", err)
+	}
+	removed, err := store.Remove(c.Context)
+	if err != nil {
+		return console.InvalidArguments("%v", err)
+	}
+	return con.Succeed(map[string]any{"disconnected": id, "removed": removed}, func(w io.Writer) {
+		if removed {
+			console.Printf(w, "Disconnected %s\n", oneLine(id))
+		} else {
+			console.Printf(w, "%s was not connected\n", oneLine(id))
+		}
+	})
+}

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/pem"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
+)
+
+func TestConnectCallRefreshServeAndDisconnect(t *testing.T) {
+	usePackages(t)
+	var issued atomic.Int32
+	provider := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if id, secret, _ := r.BasicAuth(); id != "me" || secret != "hush" {
+			http.Error(w, "who?", http.StatusUnauthorized)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		n := issued.Add(1) // the first token is about to expire
+		console.Printf(w, `{"access_token":"at_%d","refresh_token":"rt_%[1]d","expires_in":%d}`, n, (n-1)*3600+60)
+	}))
+	defer provider.Close()
+	ca := tempFile(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: provider.Certificate().Raw})))
+	books := manifesttest.Named(t, "books")
+	books.Files["manifests/api/spec.pkl"] = strings.ReplaceAll(books.Files["manifests/api/spec.pkl"], "https://books.test", provider.URL)
+	graph := tempFile(t, "graph.json", "")
+	mustExecute(t, "build", books.Write(t), "--output", graph)
+
+	var stdout bytes.Buffer
+	printed, stderr := io.Pipe()
+	go consent(t, printed)
+	args := []string{"connect", graph, "--oauth", "--no-browser", "--client-id", "me", "--client-secret", "-", "--ca-cert", ca, "--oauth-timeout", "60"}
+	status := run(t.Context(), args, strings.NewReader("hush\r\n"), &stdout, stderr)
+	if _ = stderr.Close(); status != 0 || !strings.Contains(stdout.String(), `"refreshToken":true,"tenant":"42"`) || strings.Contains(stdout.String(), "t_1") {
+		t.Fatalf("exit %d: %s", status, &stdout)
+	}
+
+	backend, _ := countingServer(t, http.HandlerFunc(vendor))
+	const seen = "GET /v3/company/42/info/42 Bearer at_2"
+	call := []string{"call", graph, "Company.Get", "--connected", "--endpoint", backend, "--ca-cert", ca}
+	if mustExecute(t, append(call, "--dry-run")...); issued.Load() != 1 {
+		t.Error("a dry run refreshed the token")
+	}
+	if o := mustExecute(t, call...); fmt.Sprint(o.Data["result"]) != "map[icon:for people seen:"+seen+"]" || o.Data["endpoint"] != backend {
+		t.Errorf("got %s", o.stdout)
+	}
+	viewed := mcpResults(t, []string{graph, "--connected", "--backend", backend}, []vendorCall{{ref: "Company.Get", input: "{}"}})
+	if viewed[0] != `{"seen":"`+seen+`"}` {
+		t.Errorf("an agent got %s", viewed[0])
+	}
+	if o := mustExecute(t, "disconnect", graph); o.Data["removed"] != true {
+		t.Errorf("got %s", o.stdout)
+	}
+	if o := execute(t, "", call...); o.status != 2 || !strings.Contains(o.Error.Message, "tangram-gen connect") {
+		t.Errorf("got %s", o.stdout)
+	}
+	wantMCPRefusal(t, "is not connected", graph, "--connected")
+	wantMCPRefusal(t, "not a Connector", libraryDocument(t), "--connected")
+}
+
+// consent plays the browser, and the provider's page, for the URL that connect prints.
+func consent(t *testing.T, printed io.Reader) {
+	for lines := bufio.NewScanner(printed); lines.Scan(); {
+		page, err := url.Parse(strings.TrimPrefix(lines.Text(), "Open to authorize: "))
+		if err != nil {
+			t.Error(err)
+			continue
+		}
+		resp, err := http.Get(page.Query().Get("redirect_uri") + "?code=c&realmId=42&state=" + page.Query().Get("state"))
+		if err != nil || resp.Body.Close() != nil {
+			t.Error(err)
+		}
+	}
+}

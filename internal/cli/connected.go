@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+func connectedFlag() cli.Flag {
+	return &cli.BoolFlag{Category: connectionCategory, Name: "connected", Usage: "use the token that \"tangram-gen connect\" stored for a connector"}
+}
+
+func endpointFlag() cli.Flag {
+	return &cli.StringFlag{Category: connectionCategory, Name: "endpoint", Usage: "replace a connector's endpoint by `URL`, if it lets you"}
+}
+
+func flagsNamed(flags []cli.Flag, names ...string) []cli.Flag {
+	return slices.DeleteFunc(flags, func(f cli.Flag) bool { return !slices.Contains(names, f.Names()[0]) })
+}
+
+func notAConnector(g *ir.Graph) error {
+	if g.Requirements.Backend == "connector" && len(g.Actions) > 0 {
+		return console.InvalidArguments("a format 1 graph has no endpoint or authentication; give the package itself, or build it with --format 2")
+	}
+	return console.InvalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
+}
+
+func storeOf(g *ir.Graph) (*connect.Store, error) {
+	if g.Connector == nil {
+		return nil, notAConnector(g)
+	}
+	store, err := connect.Open(g.Package.ID)
+	if err != nil {
+		return nil, console.InvalidArguments("%v", err)
+	}
+	return store, nil
+}
+
+func providerOf(c *cli.Context, g *ir.Graph) (connect.Provider, error) {
+	config, err := tlsConfig(c)
+	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true} // requests are an hour apart
+	if c.Bool("proxy") {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
+	setting := func(name string) connect.Setting {
+		value := ir.ConnectorValue{Name: name}
+		for _, declared := range g.Connector.OAuth.TenantSettings {
+			if declared.Name == name {
+				value = declared
+			}
+		}
+		env := g.ValueEnv(value)
+		return connect.Setting{Value: cmp.Or(os.Getenv(env), value.Default), Env: env}
+	}
+	return connect.Provider{OAuth: g.Connector.OAuth, Transport: transport, Setting: setting}, err
+}
+
+// connectedOptions read the store before each request, so that a server sees a refresh or a disconnect.
+func connectedOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
+	store, err := storeOf(g)
+	if err != nil {
+		return nil, err
+	}
+	first, err := store.Load()
+	if errors.Is(err, connect.ErrNotConnected) {
+		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
+	} else if err != nil {
+		return nil, console.InvalidArguments("%v", err)
+	}
+	provider, err := providerOf(c, g)
+	if g.Connector.Tenant != "" && first.Tenant != "" {
+		opts = append(opts, tangram.WithSetting(g.Connector.Tenant, first.Tenant))
+	}
+	return append(opts, tangram.WithCredentialFunc("", func(ctx context.Context) (string, error) {
+		current, err := store.Fresh(ctx, provider)
+		if err == nil && current.Tenant != first.Tenant {
+			err = errors.New("the connection is now for another tenant; start the command again")
+		}
+		return current.Token, err
+	})), err
+}
+
+// connectorOptions are those of call's --connected and --endpoint.
+func connectorOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
+	switch {
+	case c.IsSet("backend") && (c.Bool("connected") || c.IsSet("endpoint")):
+		return nil, console.InvalidArguments("--backend excludes --connected and --endpoint; a connected call takes --endpoint")
+	case !c.IsSet("endpoint"):
+	case g.Connector == nil:
+		return nil, notAConnector(g)
+	case !g.Connector.Overridable:
+		return nil, console.InvalidArguments("%s does not let its endpoint be replaced; set endpointOverridable in api/spec.pkl", g.Package.ID)
+	default:
+		opts = append(opts, tangram.WithBaseURL(c.String("endpoint")))
+	}
+	if !c.Bool("connected") {
+		return opts, nil
+	}
+	connected, err := connectedOptions(c, g)
+	return append(opts, connected...), err
+}
+
+// endpointOf returns what the envelope of a connected call says of where it went.
+func endpointOf(c *cli.Context, g *ir.Graph) string {
+	if !c.Bool("connected") {
+		return ""
+	}
+	if c.IsSet("endpoint") || len(g.Servers) == 0 {
+		return c.String("endpoint")
+	}
+	return g.Servers[0].URL
+}
+
+// forBackend lets a stand-in on loopback be called without the OAuth values, as it can in Tangram.
+func forBackend(g *ir.Graph, backend string) *ir.Connector {
+	u, err := url.Parse(backend)
+	if g.Connector == nil || err != nil || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+		return g.Connector
+	}
+	relaxed := *g.Connector
+	relaxed.Values = slices.Clone(relaxed.Values)
+	for i, v := range relaxed.Values {
+		declared := g.Requirements.Settings
+		if v.Secret {
+			declared = g.Requirements.Secrets
+		}
+		relaxed.Values[i].Required = slices.Contains(declared, ir.Requirement{Name: v.Name, Required: true})
+	}
+	return &relaxed
+}
+
+func connectServed(c *cli.Context, apis []*served) error {
+	var last *ir.Graph
+	connected := false
+	for _, api := range apis {
+		g, err := api.Graph()
+		if err != nil {
+			return err
+		}
+		if last = g; g.Connector == nil {
+			continue
+		}
+		opts, err := connectedOptions(c, g)
+		if err != nil {
+			return err
+		}
+		api.Options, connected = append(api.Options, opts...), true
+	}
+	if !connected {
+		return notAConnector(last)
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"runtime"
+	"slices"
+	"sync"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/doctor"
+	"github.com/tangram-gen/tangram-gen/loader"
+)
+
+func doctorCommand(con *program) *cli.Command {
+	return &cli.Command{
+		Name:      "doctor",
+		Usage:     "check Pkl, Python, Node and Go, and install Pkl",
+		ArgsUsage: "[pkl|python|node|go]...",
+		Description: `Each is needed only for some sources or targets, so this exits 1 only if one
+that you name cannot be used.
+
+  tangram-gen doctor
+  tangram-gen doctor pkl --fix`,
+		Flags: []cli.Flag{
+			&cli.BoolFlag{Name: "fix", Usage: "install Pkl " + doctor.PklVersion + " in $TANGRAM_HOME/bin if there is none"},
+			&cli.StringFlag{Name: "mirror", Value: doctor.PklReleases, Usage: "download Pkl from under this `URL`; the checksum stays pinned"},
+		},
+		Action: con.doctor,
+	}
+}
+
+func (con *program) doctor(c *cli.Context) error {
+	programs, err := programsNamed(c.Args().Slice())
+	if err != nil {
+		return err
+	}
+	results := make([]doctor.Result, len(programs))
+	var checks sync.WaitGroup
+	for i, p := range programs {
+		checks.Go(func() { results[i] = p.Check(c.Context) })
+	}
+	checks.Wait()
+	fixing := slices.IndexFunc(results, func(r doctor.Result) bool { return c.Bool("fix") && r.Name == "pkl" })
+	if fixing >= 0 && results[fixing].Fixable() {
+		if err := con.installPkl(c); err != nil {
+			return &console.Failure{Code: "install_failed", Message: err.Error()}
+		}
+		results[fixing] = programs[fixing].Check(c.Context)
+	}
+	healthy := !slices.ContainsFunc(results, func(r doctor.Result) bool { return r.Status != doctor.OK })
+	err = con.Succeed(map[string]any{"healthy": healthy, "checks": results}, func(w io.Writer) { printChecks(w, results) })
+	if err == nil && (!healthy && c.Args().Present() || fixing >= 0 && results[fixing].Status != doctor.OK) {
+		return console.ExitStatus(1)
+	}
+	return err
+}
+
+func programsNamed(names []string) (programs []doctor.Program, err error) {
+	var known []string
+	for _, p := range doctor.Programs {
+		if known = append(known, p.Name); len(names) == 0 || slices.Contains(names, p.Name) {
+			programs = append(programs, p)
+		}
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, console.InvalidArguments("%v", loader.NoSuch("check", name, known))
+		}
+	}
+	return programs, nil
+}
+
+func (con *program) installPkl(c *cli.Context) error {
+	release, err := doctor.ReleaseFor(runtime.GOOS + "/" + runtime.GOARCH)
+	if err != nil {
+		return err
+	}
+	defer con.Progress("Downloading Pkl " + doctor.PklVersion)()
+	return release.Install(c.Context, c.String("mirror"))
+}
+
+func printChecks(w io.Writer, results []doctor.Result) {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	console.Printf(table, "PROGRAM\tSTATUS\tVERSION\tNEEDED FOR\tPATH OR REMEDY\n")
+	for _, r := range results {
+		console.Printf(table, "%s %s+\t%s\t%s\t%s\t%s\n", r.Name, r.Oldest, r.Status, cmp.Or(r.Version, "-"), r.Purpose, cmp.Or(r.Remedy, r.Path))
+	}
+	_ = table.Flush() // into memory
+}

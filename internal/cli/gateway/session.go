@@ -1,0 +1,156 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"os/user"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/internal/home"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// A session is one command with its store open.
+type session struct {
+	*cli.Context
+	ctx      context.Context
+	args     []string
+	store    *store.Store
+	location string
+}
+
+// onStore completes a command that acts on the store. Its ArgsUsage names its
+// arguments, unless that has a "[", and then the action checks them.
+func onStore(command *cli.Command, act func(*session) error) *cli.Command {
+	const category = "The gateway's state:"
+	command.Flags = append(command.Flags,
+		&cli.StringFlag{Category: category, Name: "store", EnvVars: []string{"TANGRAM_GATEWAY_STORE"}, DefaultText: "$TANGRAM_HOME/gateway/store.db", Usage: "an SQLite file or a postgres:// `URL`"},
+		&cli.StringFlag{Category: category, Name: "keys", EnvVars: []string{"TANGRAM_GATEWAY_KEYS"}, DefaultText: "$TANGRAM_HOME/gateway/keys.json", Usage: "the `FILE` of signing and encryption keys"},
+	)
+	command.Action = func(c *cli.Context) (err error) {
+		s := &session{Context: c, ctx: c.Context, args: c.Args().Slice()}
+		if !strings.Contains(command.ArgsUsage, "[") {
+			if _, err := console.Arguments(c, strings.Fields(command.ArgsUsage)...); err != nil {
+				return err
+			}
+		}
+		if s.location, err = s.place("store", "store.db"); err != nil {
+			return err
+		}
+		if s.store, err = store.Open(s.ctx, s.location); err != nil {
+			return console.InvalidArguments("the store cannot be opened: %v", err)
+		}
+		defer func() { _ = s.store.Close() }() // all that was written is committed
+		return act(s)
+	}
+	return command
+}
+
+// place returns a flag's value, or else the file with that name under $TANGRAM_HOME.
+func (s *session) place(flag, name string) (string, error) {
+	if given := s.String(flag); given != "" {
+		return given, nil
+	}
+	path, err := home.Path("gateway", name)
+	if err != nil {
+		return "", console.InvalidArguments("%v, or give --%s", err, flag)
+	}
+	return path, nil
+}
+
+func (s *session) keysPath() (string, error) { return s.place("keys", "keys.json") }
+
+// keys makes the key file only for a store that has never had one.
+func (s *session) keys() (*keyring.File, error) {
+	path, err := s.keysPath()
+	if err != nil {
+		return nil, err
+	}
+	err = s.store.FirstKeys(s.ctx, func() error {
+		if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return nil // opening it says what is wrong
+		}
+		return keyring.Create(path)
+	})
+	if err != nil {
+		return nil, console.InvalidArguments("the keys cannot be set up: %v", err)
+	}
+	keys, err := keyring.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, console.InvalidArguments("the key file %s is missing, and the store has been used with keys; restore the file, or name it with --keys. "+
+			"If it is lost, `key create` makes new keys, which refuse every token and open no stored OAuth token or answer", path)
+	} else if err != nil {
+		return nil, console.InvalidArguments("the keys cannot be read: %v", err)
+	}
+	return keys, nil
+}
+
+// upstreams opens the connections with the given names, or all.
+func (s *session) upstreams(names ...string) ([]*upstream.Upstream, error) {
+	connections, err := s.store.Connections(s.ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if !slices.ContainsFunc(connections, func(c store.Connection) bool { return c.Name == name }) {
+			return nil, noConnection(name)
+		}
+	}
+	keys, err := s.keys()
+	var opened []*upstream.Upstream
+	for _, c := range connections {
+		if err == nil && (len(names) == 0 || slices.Contains(names, c.Name)) {
+			var u *upstream.Upstream
+			u, err = upstream.Open(s.ctx, s.store, keys, c, tangram.Limits{})
+			opened = append(opened, u)
+		}
+	}
+	return opened, err
+}
+
+func noConnection(name string) error {
+	return console.InvalidArguments("there is no connection %q; `connection list` shows them, and `connection add` makes one", name)
+}
+
+// orElse puts a failure in the place of [store.ErrNotFound].
+func orElse(err, notFound error) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return notFound
+	}
+	return err
+}
+
+// operator is who the records say acted.
+func operator() string {
+	if u, err := user.Current(); err == nil {
+		return cmp.Or(os.Getenv("SUDO_USER"), u.Username)
+	}
+	return strconv.Itoa(os.Getuid())
+}
+
+// table prints rows in columns under a heading, or says that there are none.
+func table[T any](w io.Writer, none, heading string, items []T, row func(T) []string) {
+	if len(items) == 0 {
+		console.Printf(w, "%s\n", none)
+		return
+	}
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	console.Printf(columns, "%s\n", strings.ReplaceAll(heading, " ", "\t"))
+	for _, item := range items {
+		console.Printf(columns, "%s\n", strings.Join(row(item), "\t"))
+	}
+	_ = columns.Flush() // into a buffer
+}

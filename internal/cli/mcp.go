@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"errors"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/folder"
+	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// mcpTokenEnv holds the token that HTTP clients must present. It never goes upstream.
+const mcpTokenEnv = "TANGRAM_GEN_MCP_TOKEN"
+
+func mcpCommand(con *program) *cli.Command {
+	const category = "Serving:"
+	return &cli.Command{
+		Name:      "mcp",
+		Usage:     "serve actions to agents over MCP",
+		ArgsUsage: "[NAME=]SOURCE...",
+		Description: `Serves on standard input and output, or with --http. A SOURCE may also be a
+folder from "generate --mcp", which is checked against its lock and keeps the
+policy it was generated with. Credentials come from the environment variables
+that "tangram-gen inspect SOURCE" lists.
+
+  tangram-gen mcp openapi.yaml --allow Orders.Create
+  tangram-gen mcp shop=shop.yaml crm=crm.yaml --deny 'crm:Users.*'
+  tangram-gen mcp ./shop-mcp --http 127.0.0.1:8931`,
+		Flags: sourceFlags(slices.Concat([]cli.Flag{
+			&cli.StringFlag{Category: category, Name: "mode", Value: string(mcp.Auto), Usage: modeUsage},
+			&cli.StringFlag{Category: category, Name: "http", Usage: "serve streamable HTTP at `HOST:PORT`; clients present $" + mcpTokenEnv + ", which only loopback can do without"},
+			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
+			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcpserver.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
+			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
+			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
+			&cli.StringFlag{Category: category, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
+			connectedFlag(),
+		}, console.AgentPolicyFlags(), connectionFlags())...),
+		Action: con.mcp,
+	}
+}
+
+func (con *program) mcp(c *cli.Context) error {
+	con.Envelopes = false // standard output carries only the protocol
+	opts := mcpserver.Options{Version: console.Version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
+	if opts.ResultBytes < mcpserver.LeastResultBytes {
+		return console.InvalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
+	}
+	apis, err := con.openServed(c)
+	if err != nil {
+		return err
+	}
+	if c.IsSet("files") {
+		files, err := folder.Open(c.String("files"))
+		if err != nil {
+			return console.InvalidArguments("--files must name a folder: %v", err)
+		}
+		defer files.Close()
+		for _, api := range apis {
+			api.Files, api.adjusted = files, true
+		}
+	}
+	defs, err := definitionsOf(c, apis)
+	if err != nil {
+		return err
+	}
+	if len(defs.Tools) == 0 {
+		console.Printf(con.Stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
+	}
+	con.mentionLikelyReads(apis)
+	audit, closeAudit, err := con.openAudit(c)
+	if err != nil {
+		return err
+	}
+	defer closeAudit()
+	connections, err := connectionsOf(c, apis, audit)
+	if err != nil {
+		return err
+	}
+	server := mcpserver.New(defs, mcpserver.Local(connections...), opts)
+	if c.IsSet("http") {
+		return con.serveHTTP(c, server)
+	}
+	if console.IsTerminal(con.Stdin) {
+		console.Printf(con.Stderr, "tangram-gen: waiting for an MCP client on standard input; register this command with your agent's host\n")
+	}
+	if err := server.ServeStdio(c.Context, con.Stdin, con.Stdout); err != nil {
+		return console.InvalidArguments("the session with the client broke: %v", err)
+	}
+	return nil
+}
+
+// definitionsOf reads no graph where a folder's own definitions will do.
+func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
+	mode, err := modeOf(c, "mode")
+	if err != nil {
+		return nil, err
+	}
+	if stored := apis[0].stored; len(apis) == 1 && stored != nil {
+		if !c.IsSet("mode") {
+			mode = stored.Mode
+		}
+		if mode == stored.Mode && !apis[0].adjusted {
+			return stored, nil
+		}
+	}
+	sources := make([]mcp.Source, len(apis))
+	for i, api := range apis {
+		g, err := api.Graph()
+		if err != nil {
+			return nil, err
+		}
+		sources[i] = mcp.Source{Graph: g, Grants: api.Grants, Files: api.Files != nil}
+	}
+	return mcp.Define(sources, mode), nil
+}
+
+func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mcpserver.Connection, error) {
+	for _, flag := range []string{"header", "server"} {
+		if c.IsSet(flag) && len(apis) > 1 {
+			return nil, console.InvalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
+		}
+	}
+	shared, err := connectionOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	for _, api := range apis {
+		api.Options = slices.Concat(shared, audit)
+	}
+	for _, backend := range c.StringSlice("backend") {
+		name, address := cutName(backend)
+		i := slices.IndexFunc(apis, func(api *served) bool { return api.answersTo(name) || name == "" && len(apis) == 1 })
+		if i < 0 {
+			return nil, console.InvalidArguments("--backend is NAME=URL, where NAME is one of %s", namesOfServed(apis))
+		}
+		apis[i].Options = append(apis[i].Options, tangram.WithBaseURL(address))
+	}
+	if c.Bool("connected") {
+		if err := connectServed(c, apis); err != nil {
+			return nil, err
+		}
+	}
+	connections := make([]mcpserver.Connection, len(apis))
+	for i, api := range apis {
+		if err := checkConnection(c, api.Connection); err != nil {
+			return nil, err
+		}
+		connections[i] = api.Connection
+	}
+	return connections, nil
+}
+
+// checkConnection tells the operator of a bad option now, rather than the agent later.
+func checkConnection(c *cli.Context, connection mcpserver.Connection) (err error) {
+	g := &ir.Graph{}
+	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
+		if g, err = connection.Graph(); err != nil {
+			return err
+		}
+	}
+	if err := tangram.NewClient(tangram.NewTable(string(g.Table(ir.Policy{}).JSON())), connection.Options...).Err(); err != nil {
+		return console.InvalidArguments("%v", err)
+	}
+	return nil
+}
+
+func (con *program) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
+	token, set := os.LookupEnv(mcpTokenEnv)
+	guard := mcpserver.Guard{Token: strings.TrimSpace(token)}
+	if set && guard.Token == "" {
+		return console.InvalidArguments("%s is empty; give it a long random value, or unset it", mcpTokenEnv)
+	}
+	for _, origin := range c.StringSlice("allow-origin") {
+		u, err := url.Parse(strings.ToLower(strings.TrimSuffix(origin, "/")))
+		if err != nil || u.Host == "" || u.String() != u.Scheme+"://"+u.Host {
+			return console.InvalidArguments("--allow-origin is a scheme and a host, such as https://app.example.com, not %q", origin)
+		}
+		guard.Origins = append(guard.Origins, u.String())
+	}
+	listener, err := guard.Listen(c.String("http"))
+	if errors.Is(err, mcpserver.ErrExposed) {
+		return console.InvalidArguments("other machines could reach %q; use 127.0.0.1:PORT, or set %s to a token that clients must present", c.String("http"), mcpTokenEnv)
+	} else if err != nil {
+		return console.InvalidArguments("--http needs a free HOST:PORT, such as 127.0.0.1:8931: %v", err)
+	}
+	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcpserver.Path)
+	return server.ServeListener(c.Context, listener, guard)
+}
+
+// mentionLikelyReads tells the operator of the reads that get no tool, since no refusal will.
+func (con *program) mentionLikelyReads(apis []*served) {
+	for _, api := range apis {
+		if api.stored != nil {
+			continue // generate has said so
+		}
+		g, _ := api.Graph() // a source's is loaded already
+		refused := 0
+		for t := range g.Targets() {
+			if grant := api.Grants.Of(t); t.Action.LikelyRead && !grant.Allow && !grant.Deny {
+				refused++
+			}
+		}
+		if refused > 0 {
+			console.Printf(con.Stderr, "tangram-gen: %s has %s that the policy refuses; `tangram-gen inspect` lists them, and --accept-likely-reads allows them\n",
+				api.name, console.Count(refused, "likely read"))
+		}
+	}
+}
