@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"mime"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -187,4 +188,250 @@ func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serializa
 		}
 	}
 	return fields
+}
+
+// A medium is one entry of a content map.
+type medium struct {
+	node        *tree.Node
+	schema      *tree.Node
+	contentType string // what is sent or accepted
+	essence     string // the declared type in lower case, without parameters
+	encoding    ir.Encoding
+}
+
+// media reads a content map, with the most useful entry first.
+func (b *binder) media(content *tree.Node, request bool) []*medium {
+	var all []*medium
+	for entry := range b.follow(content).Members() {
+		m := &medium{node: b.follow(entry), contentType: strings.Join(strings.Fields(entry.Key), " ")}
+		essence, _, _ := strings.Cut(strings.ToLower(m.contentType), ";")
+		m.essence, m.schema = strings.TrimSpace(essence), m.node.Get("schema")
+		if m.schema == nil && (m.node.Get("type") != nil || m.node.Get("properties") != nil) {
+			b.warn(entry, "openapi.structure", "this is read as the media type's `schema`; put it under that key")
+			m.schema = entry
+		}
+		m.encoding = b.encodingOf(m, request)
+		if !m.isConcrete() {
+			m.contentType = defaultContentType(m, request)
+		}
+		all = append(all, m)
+	}
+	slices.SortStableFunc(all, func(x, y *medium) int { return x.rank() - y.rank() })
+	return all
+}
+
+func (b *binder) chooseMedia(content *tree.Node, request bool) *medium {
+	if all := b.media(content, request); len(all) > 0 {
+		return all[0]
+	}
+	return nil
+}
+
+func (m *medium) isConcrete() bool {
+	kind, subtype, _ := strings.Cut(m.essence, "/")
+	return ir.IsToken(kind) && ir.IsToken(subtype) && !strings.Contains(m.essence, "*")
+}
+
+func defaultContentType(m *medium, request bool) string {
+	switch {
+	case m.encoding == ir.JSON:
+		return "application/json"
+	case !request:
+		return "*/*"
+	case m.encoding == ir.Text:
+		return "text/plain"
+	}
+	return "application/octet-stream"
+}
+
+func (m *medium) rank() int {
+	switch {
+	case m.encoding != ir.JSON:
+		return 10 + slices.Index([]ir.Encoding{ir.Form, ir.Multipart, ir.Text, ir.Binary}, m.encoding)
+	case m.essence == "application/json":
+		return 0
+	case m.essence == "application/merge-patch+json":
+		return 1
+	case m.essence == jsonPatch || !strings.Contains(m.essence, "json"):
+		return 3
+	}
+	return 2
+}
+
+const jsonPatch = "application/json-patch+json"
+
+func (b *binder) encodingOf(m *medium, request bool) ir.Encoding {
+	switch essence := m.essence; {
+	case isStream(essence) || b.describesBytes(m.schema) && (request || !strings.HasPrefix(essence, "text/")):
+		return ir.Binary
+	case strings.HasSuffix(essence, "json") || strings.Contains(essence, "json") && m.schema != nil && !strings.Contains(essence, "jsonp"):
+		return ir.JSON
+	case request && essence == "application/x-www-form-urlencoded":
+		return ir.Form
+	case request && essence == "multipart/form-data":
+		return ir.Multipart
+	case !m.isConcrete() && m.schema != nil && !strings.HasPrefix(essence, "image/"):
+		if slices.Equal(b.kinds(b.gather(site{node: m.schema, at: b.owner})), []ir.Kind{ir.String}) {
+			return ir.Text
+		}
+		return ir.JSON
+	case isText(essence):
+		return ir.Text
+	}
+	return ir.Binary
+}
+
+func (b *binder) describesBytes(schema *tree.Node) bool {
+	node := b.follow(schema)
+	return node.Get("type").Str() == "file" || node.Get("format").Str() == "binary" && node.Get("properties") == nil
+}
+
+func isStream(essence string) bool {
+	_, subtype, _ := strings.Cut(essence, "/")
+	return slices.Contains([]string{"event-stream", "jsonl", "x-jsonl", "jsonlines", "x-jsonlines", "ndjson", "x-ndjson", "json-seq"}, subtype)
+}
+
+func isText(essence string) bool {
+	_, subtype, _ := strings.Cut(essence, "/")
+	suffix := subtype[strings.LastIndexAny(subtype, "+-")+1:]
+	return strings.HasPrefix(essence, "text/") ||
+		slices.Contains([]string{"xml", "yaml", "csv", "html", "javascript", "graphql", "sql", "jwt", "urlencoded"}, suffix)
+}
+
+// bodyInputs makes the body's properties inputs, or else the body as a whole.
+func (b *binder) bodyInputs(body *ir.Body, description string) {
+	body.Flat = b.isFlat(body.Schema) && !b.renamesForTangram(body)
+	b.removeSecretFields(body)
+	if !body.Flat {
+		b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
+			Name: "body", In: ir.InBody, Required: body.Required && !b.isEmptyMessage(body), Schema: body.Schema,
+			Description: cmp.Or(description, body.Schema.Description),
+		})
+		return
+	}
+	object := b.resolve(body.Schema)
+	if !b.spend(b.op.Node, len(object.Properties)) {
+		return
+	}
+	undescribed := make(map[string]bool, len(object.Required)) // of the required names
+	for _, name := range object.Required {
+		undescribed[name] = true
+	}
+	add := func(name string, s *ir.Schema) {
+		b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
+			Name: name, In: ir.InField, Wire: name, Required: body.Required && undescribed[name],
+			Description: s.Description, Deprecated: s.Deprecated, Schema: s,
+		})
+	}
+	for _, p := range object.Properties {
+		if !p.Schema.ReadOnly {
+			add(p.Name, p.Schema)
+		}
+		delete(undescribed, p.Name)
+	}
+	for _, name := range object.Required {
+		if undescribed[name] {
+			b.warn(b.origins[body.Schema.Ref], "schema.required", "%q is required but not described, so it is an untyped input; declare the property or stop requiring it", name)
+			add(name, &ir.Schema{})
+		}
+	}
+}
+
+// isEmptyMessage reports whether a body is an object with nothing to give, as an RPC without arguments has.
+// Only a POST counts: elsewhere a forgotten body would replace a resource with nothing.
+func (b *binder) isEmptyMessage(body *ir.Body) bool {
+	s := *b.resolve(body.Schema)
+	if isClosed(&s) {
+		s.AdditionalProperties = nil
+	}
+	return b.op.Method == http.MethodPost && b.opts.Origin != ir.FromManifest && body.Encoding == ir.JSON &&
+		isBareObject(&s) && len(s.Properties) == 0 && s.Union == nil && !body.Schema.OrNull
+}
+
+func (b *binder) isFlat(body *ir.Schema) bool {
+	s := b.resolve(body)
+	open := len(s.PatternProperties) > 0 || s.AdditionalProperties != nil && !isClosed(s)
+	// A closed object without properties is how an empty body is declared.
+	return s.Kind == ir.Object && (len(s.Properties) > 0 || isClosed(s) && b.binding.Body.Encoding == ir.Form) &&
+		!open && !body.OrNull && !b.declared[s.Union]
+}
+
+// renamesForTangram reports whether flattening a body that Tangram keeps whole would break calls written for it.
+func (b *binder) renamesForTangram(body *ir.Body) bool {
+	s := b.resolve(body.Schema)
+	if b.opts.Origin != ir.FromManifest || body.Encoding != ir.JSON || body.Required && isClosed(s) {
+		return false
+	}
+	return s.Property("body") != nil ||
+		slices.ContainsFunc(b.binding.Inputs, func(in *ir.Input) bool { return in.Wire == "body" || s.Property(in.Wire) != nil })
+}
+
+func (b *binder) removeSecretFields(body *ir.Body) {
+	object := b.resolve(body.Schema)
+	without := *object
+	without.Properties = slices.DeleteFunc(slices.Clone(object.Properties), func(p ir.Property) bool { return b.takeSecret(ir.InField, p.Name) })
+	if len(without.Properties) == len(object.Properties) {
+		return
+	}
+	had, has := object.PropertyIndex(), without.PropertyIndex()
+	without.Required = slices.DeleteFunc(slices.Clone(object.Required), func(name string) bool {
+		return had(name) != nil && has(name) == nil
+	})
+	body.Schema = b.replace(body.Schema, &without, b.owner.withLeaf("body"))
+	body.Required = body.Required || body.Flat && len(without.Required) == 0 // it must carry the credential
+}
+
+func (b *binder) contentTypeInput(rivals []*medium) {
+	s := &ir.Schema{Kind: ir.String, Default: ir.ValueOf(rivals[0].contentType)}
+	if !slices.ContainsFunc(rivals, func(m *medium) bool { return !m.isConcrete() }) {
+		for _, m := range rivals {
+			s.Enum = append(s.Enum, ir.ValueOf(m.contentType))
+		}
+		s.Enum = distinct(s.Enum)
+		s = b.refer(b.declare(b.owner.child("content type"), s, b.op.Node))
+	}
+	b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
+		Name: "content_type", In: ir.InContentType, Schema: s,
+		Description: "The media type of the body; " + rivals[0].contentType + " if left out.",
+	})
+}
+
+func isBodyParameter(parameter *tree.Node) bool {
+	in := locationOf(parameter)
+	return in == ir.InBody || in == "formdata"
+}
+
+// bodyFromParameters reads the body parameters of Swagger 2.0, where they were left in a later document.
+func (b *binder) bodyFromParameters() *tree.Node {
+	var fields, required []tree.Node
+	var first *tree.Node
+	for _, p := range b.op.Parameters {
+		if !isBodyParameter(p) {
+			continue
+		}
+		b.warn(p, "openapi.parameter", "OpenAPI 3 has no %s parameters, so this one is read as part of the request body; move it to requestBody", locationOf(p))
+		if locationOf(p) == ir.InBody {
+			return p
+		}
+		first = cmp.Or(first, p)
+		field := *cmp.Or(p.Get("schema"), p)
+		field.Key = p.Get("name").Str()
+		fields = append(fields, field)
+		if p.Get("required").True() {
+			required = append(required, tree.Node{Kind: tree.String, Text: field.Key})
+		}
+	}
+	if first == nil {
+		return nil
+	}
+	member := func(key string, kind tree.Kind, items ...tree.Node) tree.Node {
+		return tree.Node{Key: key, Kind: kind, Items: items, File: first.File, Line: first.Line, Column: first.Column}
+	}
+	schema := member("schema", tree.Object, member("properties", tree.Object, fields...), member("required", tree.Array, required...))
+	body := member("", tree.Object, member("content", tree.Object,
+		member("application/x-www-form-urlencoded", tree.Object, schema), member("multipart/form-data", tree.Object, schema)))
+	if len(required) > 0 {
+		body.Items = append(body.Items, tree.Node{Key: "required", Kind: tree.Bool, Text: "true"})
+	}
+	return &body
 }

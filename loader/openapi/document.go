@@ -171,3 +171,80 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	}
 	return d.findings
 }
+
+// A report collects findings, each once, although a shared node is lowered many times.
+type report struct {
+	findings ir.Findings
+	made     map[ir.Finding]bool
+	route    string // of the operation being lowered
+}
+
+func (r *report) add(severity ir.Severity, at *tree.Node, code, format string, args ...any) {
+	r.findings.Add(severity, at.Position(), code, format, args...)
+	last := len(r.findings) - 1
+	if r.made[r.findings[last]] {
+		r.findings = r.findings[:last]
+		return
+	}
+	r.made[r.findings[last]] = true
+	if r.route != "" {
+		r.findings[last].Path = r.route
+	}
+}
+
+func (r *report) note(at *tree.Node, code, format string, args ...any) {
+	r.add(ir.Note, at, code, format, args...)
+}
+
+func (r *report) warn(at *tree.Node, code, format string, args ...any) {
+	r.add(ir.Warning, at, code, format, args...)
+}
+
+func (r *report) fail(at *tree.Node, code, format string, args ...any) {
+	r.add(ir.Error, at, code, format, args...)
+}
+
+// within attributes findings to an operation until the returned function is called.
+func (r *report) within(op *Operation) (done func()) {
+	r.route = op.route()
+	return func() { r.route = "" }
+}
+
+// checkSchemaShapes warns of keywords that are ignored because a list stands
+// where a map belongs, or the reverse, which one dash too many or too few does.
+func (r *resolver) checkSchemaShapes(schema *tree.Node) {
+	for m := range schema.Members() {
+		switch m.Key {
+		case "allOf", "anyOf", "oneOf", "enum", "prefixItems":
+			r.expect(m, tree.Array, "schema.malformed")
+		case "properties", "patternProperties":
+			r.expect(m, tree.Object, "schema.malformed")
+		case "required":
+			if !m.True() && !isFalse(m) { // which is how a parameter says it
+				r.expect(m, tree.Array, "schema.malformed")
+			}
+		}
+	}
+}
+
+// checkShapes is checkSchemaShapes for a document, path, operation, body or response.
+func (r *resolver) checkShapes(node *tree.Node) {
+	for m := range node.Members() {
+		switch m.Key {
+		case "servers", "security":
+			r.expect(m, tree.Array, "openapi.structure")
+		case "requestBody", "content":
+			r.expect(m, tree.Object, "openapi.structure")
+		}
+	}
+}
+
+func (r *resolver) expect(member *tree.Node, kind tree.Kind, code string) {
+	switch {
+	case member.Is(kind) || member.Is(tree.Null) || member.Len() == 0 && member.Written() == "":
+	case kind == tree.Array:
+		r.warn(member, code, "`%s` must be a list, and is ignored; start each item with a dash", member.Key)
+	default:
+		r.warn(member, code, "`%s` must be a map, and is ignored; write each entry as `name: ...`, without a dash", member.Key)
+	}
+}

@@ -1,10 +1,16 @@
 package openapi
 
 import (
+	"cmp"
+	"errors"
+	"io/fs"
 	"net/url"
+	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -249,4 +255,198 @@ func indexAnchors(node *tree.Node, index map[string]*tree.Node) {
 			indexAnchors(m, index)
 		}
 	}
+}
+
+const dynamicRef = "$dynamicRef"
+
+// A scope is a schema with an "$id", against which the references inside it are resolved.
+type scope struct {
+	node *tree.Node
+	uri  *url.URL
+}
+
+// scopes are those of one file.
+type scopes struct {
+	byURI  map[string]*scope
+	around map[*tree.Node]*scope // the innermost one, for each reference that lies in any
+}
+
+func (r *resolver) scopesOf(file *tree.File) *scopes {
+	found := r.scopes[file]
+	if found == nil {
+		found = &scopes{byURI: map[string]*scope{}, around: map[*tree.Node]*scope{}}
+		r.scopes[file] = found
+		if file != nil {
+			found.index(file.Root, nil)
+		}
+	}
+	return found
+}
+
+func (s *scopes) index(node *tree.Node, outer *scope) {
+	if id := node.Get("$id"); id.Is(tree.String) && !strings.HasPrefix(id.Text, "#") {
+		if uri := outer.resolve(id.Text); uri != nil {
+			outer = &scope{node, uri}
+			s.byURI[uri.String()] = outer
+		}
+	}
+	for i := range node.Items {
+		switch m := &node.Items[i]; {
+		case len(m.Items) > 0:
+			s.index(m, outer)
+		case outer != nil && (m.Key == "$ref" || m.Key == dynamicRef):
+			s.around[m] = outer
+		}
+	}
+}
+
+// resolve returns the URI that a location names from inside s, which may be nil, without a fragment.
+func (s *scope) resolve(location string) *url.URL {
+	base := &url.URL{Path: "/"}
+	if s != nil {
+		base = s.uri
+	}
+	uri, err := base.Parse(location)
+	if err != nil {
+		return nil
+	}
+	uri.Fragment = ""
+	return uri
+}
+
+// findInScope resolves a reference against the "$id" around it. Authors often mean the
+// document all the same, so what is not found here is looked for there.
+func (r *resolver) findInScope(ref *tree.Node, location, fragment string) site {
+	all := r.scopesOf(ref.File)
+	target := all.around[ref]
+	if location != "" {
+		uri := target.resolve(location)
+		if uri == nil {
+			return site{}
+		}
+		target = all.byURI[uri.String()]
+	}
+	if target == nil || target.node == ref.File.Root {
+		return site{}
+	}
+	if decoded, err := url.PathUnescape(fragment); err == nil {
+		fragment = decoded
+	}
+	if fragment != "" && fragment[0] != '/' {
+		anchors := map[string]*tree.Node{}
+		indexAnchors(target.node, anchors)
+		return site{node: anchors[fragment], at: placeOf(ref.File.Name, []string{fragment})}
+	}
+	tokens := splitPointer(fragment)
+	return site{node: r.walk(target.node, tokens), at: placeOf("", append([]string{"schemas", target.node.Key}, tokens...))}
+}
+
+// findDynamic resolves a "$dynamicRef" to a "$dynamicAnchor". Any other is a plain reference, and is not decided here.
+func (r *resolver) findDynamic(ref *tree.Node, name string) (found site, decided bool) {
+	if ref.Key != dynamicRef {
+		return site{}, false
+	}
+	key := "$dynamicAnchor " + name
+	node := r.anchor(ref.File, key)
+	if _, declared := r.anchors[ref.File][key]; !declared {
+		return site{}, false
+	}
+	if node == nil {
+		r.warn(ref, "schema.unsupported", "several schemas have the $dynamicAnchor %q, so this value is left to the server; use $ref to have it typed", name)
+		return site{}, true
+	}
+	if named := r.definition(node.Key); named.node == node {
+		return named, true
+	}
+	return site{node: node, at: placeOf(ref.File.Name, []string{name})}, true
+}
+
+// open returns the file that a reference names, or nil after saying why not.
+func (r *resolver) open(ref *tree.Node, written string) *tree.File {
+	// What an overlay added is a part of the root document.
+	location, remote := locate(cmp.Or(r.locations[ref.File], r.opts.Path), written)
+	file, seen := r.files[location]
+	if seen {
+		return file
+	}
+	r.files[location] = nil
+	read, name := r.readFile, r.displayName(location)
+	if remote {
+		read, name = r.fetch, location
+	}
+	data, ok := read(ref, location)
+	if !ok {
+		return nil
+	}
+	file, findings := tree.Parse(name, data)
+	r.findings = append(r.findings, findings...)
+	if file != nil {
+		r.files[location], r.locations[file] = file, location
+		r.others = append(r.others, file)
+	}
+	return file
+}
+
+func locate(base, written string) (location string, remote bool) {
+	if u, err := url.Parse(written); err == nil {
+		if baseURL, err := url.Parse(base); err == nil && (u.Host != "" || baseURL.Host != "") {
+			return baseURL.ResolveReference(u).String(), true
+		}
+		written = u.Path
+		if u.Scheme != "" {
+			return "/" + u.Opaque + u.Path, false // file: and C: are never inside the folder
+		}
+	}
+	if written = strings.ReplaceAll(written, `\`, "/"); path.IsAbs(written) {
+		return written, false
+	}
+	return path.Join(path.Dir(base), written), false
+}
+
+// displayName names a file the way the user named the root document.
+func (r *resolver) displayName(location string) string {
+	relative, err := filepath.Rel(path.Dir(r.opts.Path), location)
+	if err != nil {
+		return location
+	}
+	return filepath.Join(filepath.Dir(r.root.Name), relative)
+}
+
+func (r *resolver) readFile(ref *tree.Node, location string) ([]byte, bool) {
+	if !fs.ValidPath(location) || r.opts.FS == nil {
+		r.fail(ref, "openapi.reference_outside", "%q is outside the source's folder; move the file, or name a folder that holds both with --ref-root", ref.Text)
+		return nil, false
+	}
+	info, err := fs.Stat(r.opts.FS, location)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		r.warn(ref, "openapi.reference_dangling", "there is no file %s, so what it describes is untyped; add the file or correct the reference", r.displayName(location))
+		return nil, false
+	case err == nil && !info.Mode().IsRegular():
+		err = errors.New("it is not a regular file")
+	}
+	var file fs.File
+	if err == nil {
+		file, err = r.opts.FS.Open(location)
+	}
+	if err != nil {
+		r.fail(ref, "openapi.reference_unreadable", "cannot read %q: %v; it must be a file under the source's folder, or under --ref-root", ref.Text, err)
+		return nil, false
+	}
+	defer func() { _ = file.Close() }()
+	data, findings := tree.Read(r.displayName(location), file)
+	r.findings = append(r.findings, findings...)
+	return data, !findings.Has(ir.Error)
+}
+
+func (r *resolver) fetch(ref *tree.Node, location string) ([]byte, bool) {
+	if r.opts.Fetch == nil {
+		r.warn(ref, "openapi.reference_remote", "%s is not fetched, so what it describes is untyped; save it beside the source, or pass --remote-refs", location)
+		return nil, false
+	}
+	data, err := r.opts.Fetch(location)
+	if err != nil {
+		r.fail(ref, "openapi.reference_unreadable", "cannot fetch %s: %v; correct the reference, or save the file beside the source", location, err)
+	}
+	return data, err == nil
 }

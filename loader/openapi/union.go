@@ -3,9 +3,156 @@ package openapi
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
+
+// A choice is a oneOf or anyOf list, or a discriminated parent's heirs, without
+// the options that only admit null or "".
+type choice struct {
+	holder    site
+	list      *tree.Node
+	options   []site
+	exclusive bool
+	orNull    bool
+	orBlank   bool
+}
+
+func (l *lowerer) choicesOf(s site) []choice {
+	if l.ignoresSiblings(s.node) {
+		return nil
+	}
+	var choices []choice
+	for m := range s.node.Members() {
+		if (m.Key == "oneOf" || m.Key == "anyOf") && m.Len() > 0 {
+			choices = append(choices, l.choice(s, m))
+		}
+	}
+	return choices
+}
+
+func (l *lowerer) choice(holder site, list *tree.Node) choice {
+	c := choice{holder: holder, list: list, exclusive: list.Key == "oneOf"}
+	var set []site // aside: null and ""
+	targets := map[*tree.Node]bool{}
+	var add func(list *tree.Node)
+	add = func(list *tree.Node) {
+		for node := range list.Elements() {
+			option := site{node: node, at: holder.at.withLeaf(holder.at.leaf)}
+			switch target := l.follow(node); {
+			case node.Len() == 1 && node.Get(list.Key).Len() > 0:
+				add(node.Get(list.Key))
+			case onlyAdmitsNull(target) || marksNullable(node, list):
+				c.orNull, set = true, append(set, option)
+			case onlyAdmitsBlank(target):
+				c.orBlank, set = true, append(set, option)
+			case node.Len() > 1 || !targets[target]:
+				targets[target] = true
+				c.options = append(c.options, option)
+			}
+		}
+	}
+	add(list)
+	if len(c.options) == 0 && len(set) > 0 {
+		c.options = set[:1]
+	}
+	return c
+}
+
+func onlyAdmitsNull(node *tree.Node) bool {
+	names, values := typeNames(node), enumValues(node)
+	return len(names) == 1 && isNullName(names[0]) || len(values) == 1 && values[0].Is(tree.Null) ||
+		node.Len() == 1 && isNullable(node)
+}
+
+// marksNullable recognises `anyOf: [$ref, {type: object, nullable: true}]`,
+// which is how OpenAPI 3.0, having no null type, makes a reference nullable.
+func marksNullable(node, list *tree.Node) bool {
+	return list.Len() == 2 && refOf(&list.Items[0]) != nil &&
+		node.Len() == 2 && isNullable(node) && node.Get("type").Str() == "object"
+}
+
+func onlyAdmitsBlank(node *tree.Node) bool {
+	values := enumValues(node)
+	return len(values) == 1 && values[0].Is(tree.String) && values[0].Text == ""
+}
+
+// A discriminator names the property that tells options apart.
+type discriminator struct {
+	property string
+	mapping  []mapped
+}
+
+type mapped struct {
+	tag    string
+	target site
+}
+
+func (l *lowerer) discriminatorOf(node *tree.Node) discriminator {
+	written := node.Get("discriminator")
+	d := discriminator{property: cmp.Or(written.Get("propertyName").Str(), written.Str())}
+	for m := range written.Get("mapping").Members() {
+		target := l.definition(m.Text)
+		if target.node == nil && strings.ContainsAny(m.Text, "#/.") {
+			target = l.target(m)
+		}
+		if target = l.followSite(target); target.node != nil {
+			d.mapping = append(d.mapping, mapped{m.Key, target})
+		}
+	}
+	return d
+}
+
+// inheritance returns the choice among the schemas that extend a discriminated
+// parent, if the conjunction is one. An heir does not inherit the choice.
+func (l *lowerer) inheritance(c *conjunction) (choice, bool) {
+	if len(c.choices) > 0 || len(c.facets) == 0 {
+		return choice{}, false
+	}
+	parent := c.facets[len(c.facets)-1]
+	d := l.discriminatorOf(parent.node)
+	if parent.bare || !parent.at.declared || d.property == "" {
+		return choice{}, false
+	}
+	found := choice{holder: parent, list: parent.node.Get("discriminator")}
+	seen := map[*tree.Node]bool{}
+	add := func(s site) {
+		if !seen[s.node] && !c.has(s.node) {
+			seen[s.node] = true
+			found.options = append(found.options, s)
+		}
+	}
+	for _, m := range d.mapping {
+		add(m.target)
+	}
+	for pending := slices.Clone(l.heirsOf(parent.node)); len(pending) > 0; pending = pending[1:] {
+		if heir := pending[0]; !seen[heir.node] && !c.has(heir.node) {
+			add(heir)
+			pending = append(pending, l.heirsOf(heir.node)...)
+		}
+	}
+	return found, len(found.options) > 0
+}
+
+func (l *lowerer) heirsOf(base *tree.Node) []site {
+	if l.heirs == nil {
+		l.heirs = map[*tree.Node][]site{}
+		for named := range l.definitions().Members() {
+			heir := l.followSite(l.definition(named.Key))
+			for member := range heir.node.Get("allOf").Elements() {
+				if ref := refOf(member); ref != nil {
+					parent := l.follow(member)
+					l.heirs[parent] = append(l.heirs[parent], heir)
+				}
+			}
+		}
+	}
+	return l.heirs[base]
+}
 
 // A plan is a choice with what its options say, read before any is lowered.
 type plan struct {
@@ -195,4 +342,106 @@ func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Uni
 		union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: variant})
 	}
 	return union
+}
+
+// variantNames gives each option the first of its labels that no other option has.
+func variantNames(p plan) []string {
+	labels := make([][]string, len(p.shapes))
+	for i, o := range p.shapes {
+		labels[i] = o.labels()
+	}
+	if p.inherited {
+		labels = append(labels, []string{"base", p.holder.at.id})
+	}
+	holders := map[string]int{}
+	for _, own := range labels {
+		keys := make([]string, len(own))
+		for i, label := range own {
+			keys[i] = labelKey(label)
+		}
+		slices.Sort(keys)
+		for _, key := range slices.Compact(keys) {
+			holders[key]++
+		}
+	}
+	names := make([]string, len(labels))
+	for i, own := range labels {
+		chosen := slices.IndexFunc(own, func(label string) bool { return holders[labelKey(label)] == 1 })
+		if i < len(p.shapes) && p.shapes[i].name != "" {
+			chosen = 0
+		}
+		names[i] = own[max(chosen, 0)]
+	}
+	return numberRepeats(names)
+}
+
+// numberRepeats makes names distinct where nothing else differs.
+func numberRepeats(names []string) []string {
+	taken, repeats := map[string]bool{}, map[string]int{}
+	for i, base := range names {
+		for taken[labelKey(names[i])] {
+			repeats[base]++
+			names[i] = base + " " + strconv.Itoa(repeats[base]+1)
+		}
+		taken[labelKey(names[i])] = true
+	}
+	return names
+}
+
+func labelKey(label string) string { return strings.Join(words.Split(label), "") }
+
+// labels returns what an option could be called, the most telling first.
+func (o shape) labels() []string {
+	var constants, titles, details, members, typedMembers []string
+	for _, properties := range o.each("properties") {
+		for p := range properties.node.Members() {
+			if values := enumValues(p); len(values) == 1 && values[0].Is(tree.String) {
+				constants = append(constants, values[0].Text)
+			}
+			members = append(members, "with "+p.Key)
+			typedMembers = append(typedMembers, "with "+p.Key+" "+typeLabel(p))
+		}
+	}
+	const longestTitle = 5 // words
+	for _, title := range slices.Backward(o.each("title")) {
+		if len(words.Split(title.node.Text)) <= longestTitle {
+			titles = append(titles, title.node.Text)
+		}
+	}
+	for _, f := range o.facets {
+		details = append(details, typeLabel(f.node), f.node.Get("format").Str())
+		if len(enumValues(f.node)) > 0 {
+			details = append(details, "enum")
+		}
+		for name := range f.node.Get("required").Elements() {
+			details = append(details, "with "+name.Text)
+		}
+	}
+	var lists []string
+	for _, items := range o.each("items") {
+		lists = append(lists, listLabel(items.node))
+	}
+	labels := slices.Concat([]string{o.name}, constants, titles, lists, []string{cmp.Or(string(o.kind), "value")}, details, members, typedMembers)
+	return slices.DeleteFunc(labels, func(label string) bool { return labelKey(label) == "" })
+}
+
+// listLabel returns "strings" or "pet array" for a list of the given items, or "" if they say nothing.
+func listLabel(items *tree.Node) string {
+	switch label := typeLabel(items); {
+	case label == "" || strings.HasPrefix(label, " "):
+		return ""
+	case refOf(items) == nil && items.Get("items") == nil:
+		return label + "s"
+	default:
+		return label + " array"
+	}
+}
+
+// typeLabel returns "string", "pet" or "pet array".
+func typeLabel(schema *tree.Node) string {
+	if items := schema.Get("items"); items != nil {
+		return typeLabel(items) + " array"
+	}
+	ref := refOf(schema).Str()
+	return cmp.Or(ref[strings.LastIndexByte(ref, '/')+1:], schema.Get("type").Str())
 }

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -90,4 +91,121 @@ func isDescription(n *Node) bool { return n.Get("openapi").Str() != "" || n.Get(
 
 func has(n *Node, keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return n.Get(key) == nil })
+}
+
+// This file recognizes what is neither JSON nor YAML.
+
+const (
+	convertIt = "convert it to OpenAPI, or ask the API's provider for its OpenAPI document"
+	unpackIt  = "unpack it and name the JSON or YAML file inside"
+	findIt    = `look for the API's OpenAPI document, often "openapi.json" or "swagger.json"`
+)
+
+const conflictMarker = "<<<<<<<"
+
+func wrongKind(at place, what, remedy string) *fault {
+	return newFault(at, codeKind, "%s", verdict(what, remedy))
+}
+
+func verdict(what, remedy string) string { return "this is " + what + "; " + remedy }
+
+// foreignSignature recognizes binary formats by their first bytes.
+func foreignSignature(data []byte) *fault {
+	for _, format := range []struct {
+		offset                  int
+		signature, what, remedy string
+	}{
+		{0, "%PDF-", "a PDF file", findIt},
+		{0, "PK\x03\x04", "a zip archive or an office document", unpackIt},
+		{0, "PK\x05\x06", "an empty zip archive", findIt},
+		{257, "ustar\x00", "a tar archive", unpackIt},
+		{257, "ustar  \x00", "a tar archive", unpackIt},
+		{4, "1AY&SY", "a bzip2 file", unpackIt},
+		{0, "\xfd7zXZ\x00", "an xz file", unpackIt},
+		{0, "\x28\xb5\x2f\xfd", "a Zstandard file", unpackIt},
+		{0, "7z\xbc\xaf", "a 7-Zip archive", unpackIt},
+		{0, "\x89PNG", "a PNG image", findIt},
+		{0, "\xff\xd8\xff", "a JPEG image", findIt},
+		{0, "\x7fELF", "a program", findIt},
+		{0, "\xd0\xcf\x11\xe0", "an office document", findIt},
+		{0, `{\rtf`, "rich text (RTF)", "save it again as plain text"},
+	} {
+		if len(data) > format.offset && bytes.HasPrefix(data[format.offset:], []byte(format.signature)) {
+			return wrongKind(place{}, format.what, format.remedy)
+		}
+	}
+	return nil
+}
+
+// foreignStart recognizes text formats by how they open.
+func foreignStart(text string) *fault {
+	text = strings.TrimLeft(text, " \t\n")
+	switch {
+	case strings.HasPrefix(text, "version https://git-lfs."):
+		return wrongKind(top, "a Git LFS pointer, not the file it stands for", `run "git lfs pull"`)
+	case strings.HasPrefix(text, "#%RAML"):
+		return wrongKind(top, "a RAML description", convertIt)
+	case strings.HasPrefix(text, "FORMAT: 1A"):
+		return wrongKind(top, "an API Blueprint description", convertIt)
+	case strings.HasPrefix(text, "HTTP/1.") || strings.HasPrefix(text, "HTTP/2 ") || strings.HasPrefix(text, "HTTP/3 "):
+		return wrongKind(top, "an HTTP response with its headers", `save only the body (with curl, leave out "-i")`)
+	case strings.HasPrefix(text, "```"):
+		return wrongKind(top, "a Markdown code block", "remove the lines of backticks around the document")
+	case strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "<<"):
+		return markup(text[:min(len(text), 8192)])
+	}
+	return nil
+}
+
+func markup(head string) *fault {
+	lower := strings.ToLower(head)
+	switch {
+	case containsAny(lower, "swagger-ui", "<redoc", "<rapi-doc"):
+		return wrongKind(top, "an HTML page that displays an API description", "download the JSON or YAML file that the page loads")
+	case containsAny(lower, "<!doctype html", "<html", "<head", "<body", "<title", "<h1", "<div"):
+		what := "an HTML page"
+		if _, rest, ok := strings.Cut(head, "<title>"); ok {
+			title, _, _ := strings.Cut(rest, "<")
+			what += " titled " + quote(strings.TrimSpace(title))
+		}
+		return wrongKind(top, what, "the download gave an error, sign-in or preview page, so fetch the raw JSON or YAML file")
+	case strings.Contains(lower, "/wsdl"):
+		return wrongKind(top, "a WSDL description of a SOAP service", convertIt)
+	case containsAny(lower, "<edmx:", "wadl"):
+		return wrongKind(top, "an OData or WADL description", convertIt)
+	}
+	return wrongKind(top, "XML, not JSON or YAML", findIt)
+}
+
+// foreignText recognizes formats by any line. That line could also stand in a
+// description, so this is only for text that did not parse.
+func foreignText(text string) *fault {
+	at := top
+	// Where there is a description, a broken line in it is a syntax error.
+	described := containsAny(text, "openapi", "swagger", "paths", "description:", `"description"`)
+	for line := range strings.Lines(text) {
+		opensBlock := strings.HasSuffix(strings.TrimSpace(line), "{")
+		switch {
+		case strings.HasPrefix(line, conflictMarker):
+			return newFault(at, codeSyntax, "a merge conflict starts here; resolve it and remove its markers")
+		case hasAnyPrefix(line, `syntax = "proto`, `edition = "20`):
+			return wrongKind(at, "a Protocol Buffers definition", convertIt)
+		case hasAnyPrefix(line, "module.exports", "export default", "export const ", "window.", "const ", "var "):
+			return wrongKind(at, "JavaScript, not JSON or YAML", "keep only the object in it, as JSON")
+		case !described && opensBlock && hasAnyPrefix(line, "type ", "schema ", "input ", "extend type "):
+			return wrongKind(at, "a GraphQL schema", convertIt)
+		case hasAnyPrefix(line, `amends "`, `import "@`):
+			return wrongKind(at, "a Pkl module", "for a Tangram package, name the folder that holds manifests/")
+		}
+		at.line++
+	}
+	return nil
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

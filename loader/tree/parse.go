@@ -2,6 +2,7 @@ package tree
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -85,4 +86,135 @@ func (b *builder) jsonOrFlow(text string) (*Node, *fault) {
 	// It began as JSON, so this may be a slip that YAML gives a meaning to.
 	b.warn(notJSON.at, codeSyntax, "the file is read as YAML, since it is not JSON: %s", notJSON.message)
 	return root, nil
+}
+
+// MaxSize is the most bytes that a source may have, also once decompressed.
+const MaxSize = 256 << 20
+
+const (
+	million     = 1_000_000
+	maxDepth    = 256
+	maxValues   = 8 * million // keeps a tree under 1 GiB
+	maxItems    = 2 * million
+	maxWarnings = 100
+)
+
+// A builder holds what reading JSON and reading YAML have in common.
+type builder struct {
+	file     *File
+	findings ir.Findings // none is an error
+	strict   bool        // a repeated key with another value is an error
+	values   int         // read so far
+	slab     []Node      // not yet handed out
+}
+
+func (b *builder) warn(at place, code, format string, args ...any) {
+	switch position := at.in(b.file.Name); {
+	case len(b.findings) < maxWarnings:
+		b.findings.Add(ir.Warning, position, code, format, args...)
+	case len(b.findings) == maxWarnings:
+		b.findings.Add(ir.Warning, position, code, "more warnings follow from here on; mend the first %d to see them", maxWarnings)
+	}
+}
+
+// allocate returns n zero nodes with no room to spare, so that appending to
+// one container never writes into its neighbor.
+func (b *builder) allocate(n int) []Node {
+	const slabSize = 2048
+	switch {
+	case n == 0:
+		return nil
+	case n > slabSize/16:
+		return make([]Node, n)
+	case n > len(b.slab):
+		b.slab = make([]Node, min(n+b.values, slabSize))
+	}
+	nodes := b.slab[:n:n]
+	b.slab = b.slab[n:]
+	return nodes
+}
+
+// distinct removes repeated keys from members, in place. As in JavaScript, a
+// key keeps its first rank and takes its last value.
+func (b *builder) distinct(members []Node) ([]Node, *fault) {
+	keys := newKeyIndex(members[:0], len(members))
+	for i := range members {
+		member := &members[i]
+		switch earlier := keys.find(member.Key); {
+		case earlier == nil:
+			keys.add(member)
+		case equal(earlier, member):
+		case b.strict:
+			return nil, newFault(placeOf(member), codeDuplicate, "the key %s is also at %s, with another value; keep one of them", quote(member.Key), placeOf(earlier))
+		default:
+			b.warn(placeOf(member), codeDuplicate, "the key %s is also at %s, with another value; the one at %s is used, so remove or rename the other",
+				quote(member.Key), placeOf(earlier), placeOf(member))
+			if b.file.replaced == nil {
+				b.file.replaced = map[place]*Node{}
+			}
+			b.file.replaced[placeOf(member)] = new(*earlier)
+			*earlier = *member
+		}
+	}
+	return slices.Clip(keys.members), nil
+}
+
+// A keyIndex collects members and finds them by key: by scanning while that is
+// the faster way, which it is for nearly every object.
+type keyIndex struct {
+	members []Node
+	ranks   map[string]int
+}
+
+func newKeyIndex(storage []Node, size int) keyIndex {
+	if size <= 32 {
+		return keyIndex{members: storage}
+	}
+	return keyIndex{storage, make(map[string]int, size)}
+}
+
+func (x *keyIndex) add(member *Node) {
+	if x.ranks != nil {
+		x.ranks[member.Key] = len(x.members)
+	}
+	x.members = append(x.members, *member)
+}
+
+func (x *keyIndex) find(key string) *Node {
+	if x.ranks != nil {
+		if i, ok := x.ranks[key]; ok {
+			return &x.members[i]
+		}
+		return nil
+	}
+	for i := range x.members {
+		if x.members[i].Key == key {
+			return &x.members[i]
+		}
+	}
+	return nil
+}
+
+// equal reports whether a and b are the same value, whatever their keys' order.
+func equal(a, b *Node) bool {
+	if b == nil || a.Kind != b.Kind || a.Text != b.Text || len(a.Items) != len(b.Items) {
+		return false
+	}
+	var keys keyIndex // built once the orders differ
+	for i := range a.Items {
+		mine, theirs := &a.Items[i], &b.Items[i]
+		if mine.Key != theirs.Key {
+			if keys.members == nil {
+				keys = newKeyIndex(nil, len(b.Items))
+				for member := range b.Members() {
+					keys.add(member)
+				}
+			}
+			theirs = keys.find(mine.Key)
+		}
+		if !equal(mine, theirs) {
+			return false
+		}
+	}
+	return true
 }

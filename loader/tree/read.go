@@ -2,10 +2,18 @@ package tree
 
 import (
 	"bytes"
+	"compress/gzip"
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -81,4 +89,180 @@ func unreadable(err error) *fault {
 		err = pathErr.Err // the finding names the path already
 	}
 	return newFault(place{}, codeRead, "the input cannot be read (%v); check the path, and try again", err)
+}
+
+// Decode returns the text of a file as UTF-8 with "\n" for every line break.
+// It reads UTF-8, UTF-16 and UTF-32 with or without a byte-order mark, takes
+// other bytes for Windows-1252 with a warning, unpacks gzip, and drops padding
+// at the end. A file that is not text gives one error.
+func Decode(name string, data []byte) (string, ir.Findings) {
+	b := builder{file: &File{Name: name}}
+	text, f := b.decode(data)
+	if f != nil {
+		return "", f.findings(name)
+	}
+	return text, b.findings
+}
+
+func (b *builder) decode(data []byte) (string, *fault) {
+	data, f := unpack(data)
+	if f != nil {
+		return "", f
+	}
+	if f := foreignSignature(data); f != nil {
+		return "", f
+	}
+	text := strings.TrimRight(strings.TrimLeft(narrow(data), "\ufeff"), "\x00\x1a")
+	if isBinary(text) {
+		return "", wrongKind(place{}, "binary data, not text", "check that it is the right file and that it was not encrypted or compressed")
+	}
+	if strings.Contains(text, "\r") {
+		// "\r\r\n" is what converting CRLF to CRLF leaves.
+		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
+	}
+	if !utf8.ValidString(text) {
+		text = b.fromWindows1252(text)
+	}
+	return text, nil
+}
+
+func unpack(data []byte) ([]byte, *fault) {
+	if len(data) > MaxSize {
+		return nil, tooLarge()
+	}
+	if !bytes.HasPrefix(data, []byte("\x1f\x8b")) {
+		return data, nil
+	}
+	r, err := gzip.NewReader(bytes.NewReader(data))
+	if err == nil {
+		data, err = readAll(r, 0)
+	}
+	switch {
+	case errors.Is(err, errTooLarge):
+		return nil, tooLarge()
+	case err != nil:
+		return nil, newFault(place{}, codeEncoding, "this gzip file is cut off or damaged (%v); get a complete copy", err)
+	}
+	return data, nil
+}
+
+// narrow converts UTF-16 and UTF-32 to UTF-8, and returns other data as it is.
+func narrow(data []byte) string {
+	width, order := codeUnits(data)
+	if width == 1 {
+		return string(data)
+	}
+	var out strings.Builder
+	out.Grow(len(data) / width)
+	for ; len(data) >= width; data = data[width:] {
+		r := rune(order.Uint16(data))
+		if width == 4 {
+			r = rune(order.Uint32(data))
+		} else if utf16.IsSurrogate(r) && len(data) >= 4 {
+			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r != utf8.RuneError {
+				data = data[2:]
+			}
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+// codeUnits tells the encoding from the first character, which is a byte-order
+// mark or else, in nearly every text, ASCII.
+func codeUnits(data []byte) (width int, order binary.ByteOrder) {
+	opens := func(r uint32) bool { return r == '\ufeff' || '\t' <= r && r < utf8.RuneSelf }
+	switch {
+	case len(data) >= 4 && opens(binary.LittleEndian.Uint32(data)):
+		return 4, binary.LittleEndian
+	case len(data) >= 4 && opens(binary.BigEndian.Uint32(data)):
+		return 4, binary.BigEndian
+	case len(data) >= 2 && opens(uint32(binary.LittleEndian.Uint16(data))):
+		return 2, binary.LittleEndian
+	case len(data) >= 2 && opens(uint32(binary.BigEndian.Uint16(data))):
+		return 2, binary.BigEndian
+	}
+	return 1, nil
+}
+
+// isBinary reports whether text opens with more control characters than could
+// be strays in a description. Random bytes have one in nine.
+func isBinary(text string) bool {
+	const sample, strays = 4096, 4
+	text = text[:min(len(text), sample)]
+	controls := 0
+	for _, c := range []byte(text) {
+		if c < ' ' && (c < '\t' || c > '\r') && c != '\x1b' {
+			controls++
+		}
+	}
+	return controls > strays+len(text)/32
+}
+
+// fromWindows1252 converts the bytes that are not UTF-8. The rest stays, since
+// a file that several people edited often holds both.
+func (b *builder) fromWindows1252(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	warned := false
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], "\ufffd") {
+			r = charmap.Windows1252.DecodeByte(text[i])
+			if !warned {
+				warned = true
+				b.warn(top.after(text[:i]), codeEncoding, "the file is not UTF-8, so bytes such as 0x%X here are read as Windows-1252 (%q); save it as UTF-8", text[i], r)
+			}
+		}
+		out.WriteRune(r)
+	}
+	return out.String()
+}
+
+// Lines holds a file's text, decoded as [Parse] decodes it, to quote from.
+type Lines []string
+
+// SplitLines returns the lines of a file, and none if it is not text.
+func SplitLines(data []byte) Lines {
+	text, _ := Decode("", data)
+	if text == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}
+
+// Excerpt returns the line of a position, safe to print on a terminal, and the
+// number of characters in it that precede the position. A long line is cut
+// around the position. The text is empty if there is no such line.
+func (l Lines) Excerpt(at ir.Position) (text string, before int) {
+	const width, ellipsis = 120, "..."
+	if at.Line < 1 || at.Line > len(l) {
+		return "", 0
+	}
+	before = max(at.Column-1, 0)
+	var out []rune
+	skip := 0
+	if before > width*3/4 {
+		skip = before - width/2
+		out, before = []rune(ellipsis), len(ellipsis)+width/2
+	}
+	for _, r := range l[at.Line-1] {
+		if skip--; skip >= 0 {
+			continue
+		}
+		if len(out) == width {
+			return string(out) + ellipsis, before
+		}
+		out = append(out, printable(r))
+	}
+	return string(out), min(before, len(out))
+}
+
+func printable(r rune) rune {
+	switch {
+	case r == '\t':
+		return ' '
+	case unicode.IsGraphic(r):
+		return r
+	}
+	return unicode.ReplacementChar
 }

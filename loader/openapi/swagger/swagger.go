@@ -8,6 +8,7 @@ package swagger
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -143,3 +144,200 @@ func (u *upgrader) operation(n, item *tree.Node, shared []*tree.Node) tree.Node 
 	}
 	return out
 }
+
+// addServers gives the root or an operation a server for each of its schemes.
+func (u *upgrader) addServers(owner, schemes *tree.Node) {
+	azure := u.root.Get("x-ms-parameterized-host")
+	host, basePath := cmp.Or(azure.Get("hostTemplate"), u.root.Get("host")), u.root.Get("basePath")
+	from := cmp.Or(host, basePath)
+	if from == nil || owner.Get("servers").Len() > 0 {
+		return
+	}
+	urls := serverURLs(host.Str(), basePath.Str(), texts(schemes), azure.Get("useSchemePrefix").Str() != "false")
+	servers := node(from, tree.Array)
+	for _, url := range urls {
+		server := object(from, text(from, "url", url))
+		if parameters := azure.Get("parameters"); parameters.Len() > 0 {
+			server.Set("variables", u.variables(parameters))
+		}
+		servers.Items = append(servers.Items, server)
+	}
+	if servers.Len() > 0 {
+		owner.Set("servers", servers)
+	}
+}
+
+func serverURLs(host, basePath string, schemes []string, needsScheme bool) []string {
+	host, basePath = strings.Trim(host, " /"), strings.Trim(basePath, " /")
+	address := strings.TrimSuffix(host+"/"+basePath, "/")
+	switch {
+	case strings.Contains(basePath, "://"):
+		return []string{basePath}
+	case address == "":
+		return nil
+	case host == "" || strings.Contains(host, "://") || !needsScheme:
+		return []string{address}
+	}
+	var urls []string
+	for _, scheme := range schemes {
+		if scheme = strings.ToLower(scheme); scheme == "http" || scheme == "https" {
+			urls = append(urls, scheme+"://"+address)
+		}
+	}
+	return orElse(urls, defaultScheme(host)+"://"+address)
+}
+
+// defaultScheme stands in for the scheme that the document was served by.
+func defaultScheme(host string) string {
+	name, port, _ := strings.Cut(host, ":")
+	if port == "80" || (name == "localhost" || name == "127.0.0.1") && !strings.HasSuffix(port, "443") {
+		return "http"
+	}
+	return "https"
+}
+
+// variables makes server variables of the parameters of Azure's host template.
+func (u *upgrader) variables(parameters *tree.Node) tree.Node {
+	out := object(parameters)
+	for item := range parameters.Elements() {
+		if p := u.resolve(item); p.Is(tree.Object) {
+			variable := pick(p, func(key string) bool { return key == "description" || key == "default" || key == "enum" })
+			if value := p.Get("x-ms-client-default"); value != nil {
+				variable.Set("default", *value)
+			}
+			out.Set(p.Get("name").Str(), variable)
+		}
+	}
+	return out
+}
+
+// addSecuritySchemes moves securityDefinitions to the new root's components.
+func (u *upgrader) addSecuritySchemes(root *tree.Node) {
+	definitions := u.resolve(u.root.Get("securityDefinitions"))
+	if definitions.Len() == 0 {
+		return
+	}
+	components := extensible(u.resolve(root.Get("components")), definitions)
+	schemes := extensible(u.resolve(components.Get("securitySchemes")), definitions)
+	for member := range definitions.Members() {
+		if definition := u.resolve(member); definition != nil {
+			addMissing(&schemes, keyed(member.Key, securityScheme(definition)))
+		}
+	}
+	components.Set("securitySchemes", schemes)
+	root.Set("components", components)
+}
+
+// extensible returns a copy of n to add members to, or a new object at from.
+func extensible(n, from *tree.Node) tree.Node {
+	if n.Is(tree.Object) {
+		return n.Without()
+	}
+	return object(from)
+}
+
+func securityScheme(definition *tree.Node) tree.Node {
+	switch kind := word(definition, "type"); {
+	case kind == "basic" || kind == "bearer":
+		out, from := definition.Without(), definition.Get("type")
+		out.Set("type", text(from, "", "http"))
+		out.Set("scheme", text(from, "", kind))
+		return out
+	case kind == "oauth2" && definition.Get("flows") == nil:
+		inFlow := func(key string) bool {
+			return key == "authorizationUrl" || key == "tokenUrl" || key == "refreshUrl" || key == "scopes"
+		}
+		out := pick(definition, func(key string) bool { return !inFlow(key) && key != "flow" })
+		from := cmp.Or(definition.Get("flow"), definition)
+		out.Set("flows", object(from, keyed(flowName(definition), pick(definition, inFlow))))
+		return out
+	}
+	return *definition
+}
+
+// flowName returns 3.0's name for a flow, going by its URLs where none is named.
+func flowName(definition *tree.Node) string {
+	switch flow := word(definition, "flow"); {
+	case flow == "implicit" || flow == "password":
+		return flow
+	case flow == "application" || flow == "clientcredentials":
+		return "clientCredentials"
+	case flow == "accesscode" || flow == "authorizationcode":
+		return "authorizationCode"
+	case definition.Get("tokenUrl") == nil:
+		return "implicit"
+	case definition.Get("authorizationUrl") == nil:
+		return "clientCredentials"
+	}
+	return "authorizationCode"
+}
+
+// node returns an empty node that has the position of from.
+func node(from *tree.Node, kind tree.Kind) tree.Node {
+	return tree.Node{Kind: kind, File: from.File, Line: from.Line, Column: from.Column}
+}
+
+func object(from *tree.Node, members ...tree.Node) tree.Node {
+	n := node(from, tree.Object)
+	n.Items = members
+	return n
+}
+
+func text(from *tree.Node, key, value string) tree.Node {
+	n := node(from, tree.String)
+	n.Key, n.Text = key, value
+	return n
+}
+
+func boolean(from *tree.Node, key string, value bool) tree.Node {
+	n := text(from, key, strconv.FormatBool(value))
+	n.Kind = tree.Bool
+	return n
+}
+
+func keyed(key string, n tree.Node) tree.Node {
+	n.Key = key
+	return n
+}
+
+// pick returns an object of the members of n whose keys are wanted.
+func pick(n *tree.Node, wanted func(key string) bool) tree.Node {
+	out := object(n)
+	for member := range n.Members() {
+		if wanted(member.Key) {
+			out.Items = append(out.Items, *member)
+		}
+	}
+	return out
+}
+
+// addMissing gives an object those of members that it lacks.
+func addMissing(n *tree.Node, members ...tree.Node) {
+	for _, member := range members {
+		if n.Get(member.Key) == nil {
+			n.Items = append(n.Items, member)
+		}
+	}
+}
+
+// texts returns the distinct strings of a list, or a lone one written in its place.
+func texts(n *tree.Node) []string {
+	var all []string
+	add := func(n *tree.Node) {
+		if s := strings.TrimSpace(n.Str()); s != "" && !slices.Contains(all, s) {
+			all = append(all, s)
+		}
+	}
+	add(n)
+	for item := range n.Elements() {
+		add(item)
+	}
+	return all
+}
+
+// word returns a member's text in lower case, for values that are keywords.
+func word(n *tree.Node, key string) string {
+	return strings.ToLower(strings.TrimSpace(n.Get(key).Str()))
+}
+
+func isExtension(key string) bool { return strings.HasPrefix(key, "x-") }
