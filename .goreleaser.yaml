@@ -22,7 +22,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [README.md, docs/*.md, docs/guides/*, docs/reference/*]
+    files: [LICENSE, README.md, CHANGELOG.md, CONTRIBUTING.md, docs/*.md, docs/guides/*, docs/reference/*]
 
 checksum:
   name_template: checksums.txt
