@@ -58,14 +58,17 @@ type Names struct {
 // Pagination says how to walk the pages of an action.
 type Pagination struct {
 	verbatim
-	Kind  Text   `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
-	Items []Text `key:"items" doc:"The dotted path of the items in the body."`
-	Input []Text `key:"input" doc:"The input that takes the cursor, id, offset or page number."`
-	Next  []Text `key:"next" doc:"The dotted path of the next cursor or URL in the body, or of the id in an item."`
-	More  []Text `key:"more" doc:"The dotted path of a boolean that is false on the last page."`
-	Start *int   `key:"start" doc:"The first offset or page number."`
-	Total []Text `key:"total" doc:"The dotted path of the number of items."`
-	Pages []Text `key:"pages" doc:"The dotted path of the number of pages."`
+	Kind   Text   `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
+	Items  []Text `key:"items" doc:"The dotted path of the items in the body."`
+	Input  []Text `key:"input" doc:"The input that takes the cursor, id, offset or page number."`
+	Next   []Text `key:"next" doc:"The dotted path of the next cursor or URL in the body, or of the id in an item."`
+	Header Text   `key:"header" doc:"The header that has the next cursor or URL, in place of next."`
+	More   []Text `key:"more" doc:"The dotted path of a boolean that is false on the last page."`
+	Last   []Text `key:"last" doc:"The dotted path of a boolean that is true on the last page."`
+	Size   []Text `key:"size" doc:"The input that takes the size of a page."`
+	Start  *int   `key:"start" doc:"The first offset or page number."`
+	Total  []Text `key:"total" doc:"The dotted path of the number of items."`
+	Pages  []Text `key:"pages" doc:"The dotted path of the number of pages."`
 }
 
 // Success is the test of a 2xx answer's body.

@@ -163,7 +163,10 @@ func (c *connector) declare(list value, secret bool) {
 	for f := range list.items() {
 		v := ir.ConnectorValue{
 			Name: f.text("name"), Secret: secret, Description: f.text("description"),
-			Required: f.Get("required").True(), Default: f.text("default"),
+			Required: f.Get("required").True(),
+		}
+		if !secret {
+			v.Default = f.text("default")
 		}
 		c.declared[v.ID()] = v
 	}

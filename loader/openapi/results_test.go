@@ -68,7 +68,7 @@ func TestTheTableSaysHowToReadAnAnswer(t *testing.T) {
 
 		okWith("text/event-stream: {schema: " + chunk + "}"):                                                                          `"sentinel":"[DONE]","errorKey":"error"}`,
 		okWith("application/jsonl: {schema: {}}"):                                                                                     `"errorKey":"error","errorAlone":true}`,
-		okWith("application/jsonl: {schema: {properties: {error: {}}}}"):                                                              `"accept":"application/jsonl"}`,
+		okWith("application/jsonl: {schema: {properties: {error: {}}}}"):                                                              `"accept":"application/jsonl, application/json;q=0.1"}`,
 		okWith("text/event-stream: {}"):                                                                                               `"data":"event","errorEvent":"error"}`,
 		okWith("text/event-stream: {itemSchema: " + fmt.Sprintf(event, "tick") + "}"):                                                 `"data":"event","errorEvent":"error"}`,
 		okWith("text/event-stream: {itemSchema: {oneOf: [" + fmt.Sprintf(event, "tick") + ", " + fmt.Sprintf(event, "error") + "]}}"): `"data":"event"}`,
