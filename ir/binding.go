@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -76,28 +75,6 @@ func (b *Binding) Successes() []*Response {
 		}
 	}
 	return nil
-}
-
-// SplitTemplate yields each "{name}" of a template with the literal text
-// before it, and last the remaining text with an empty name.
-func SplitTemplate(template string) iter.Seq2[string, string] {
-	return func(yield func(literal, name string) bool) {
-		start, open := 0, -1
-		for i := range len(template) {
-			switch {
-			case template[i] == '{':
-				open = i
-			case template[i] == '}' && open >= start && i > open+1:
-				if !yield(template[start:open], template[open+1:i]) {
-					return
-				}
-				start = i + 1
-			case template[i] == '}':
-				open = -1
-			}
-		}
-		yield(template[start:], "")
-	}
 }
 
 // A Location is the part of a request that a value goes to.
@@ -202,11 +179,92 @@ type Result struct {
 	Mixed bool `json:"mixed,omitempty"`
 }
 
-// A Credential is where one scheme's secret goes in a binding's requests.
-type Credential struct {
-	Scheme string   `json:"scheme"`
-	In     Location `json:"in"` // InHeader, InQuery, InCookie, InPath or InField
-	Wire   string   `json:"wire"`
-	Prefix string   `json:"prefix,omitempty"` // such as "Bearer "
-	Scopes []string `json:"scopes,omitempty"`
+func (in *Input) isBody() bool { return in.In == InField || in.In == InBody }
+
+// IsMergePatch reports whether a null in the body removes a property.
+func (b *Body) IsMergePatch() bool {
+	return b.Encoding == JSON && strings.Contains(strings.ToLower(b.ContentType), "merge-patch")
 }
+
+// MaxFileDepth is how many properties may lead to a file in a body.
+const MaxFileDepth = 3
+
+// FilePaths returns the sorted paths of properties at which a body holds files.
+// A path leads through the variants of a union and the items of an array.
+func (g *Graph) FilePaths(body *Schema) [][]string {
+	type visit struct {
+		schema *Schema
+		depth  int
+	}
+	known := map[visit][][]string{}
+	var under func(s *Schema, depth int) [][]string
+	under = func(s *Schema, depth int) [][]string {
+		key := visit{g.Resolve(s), depth}
+		paths, seen := known[key]
+		if seen || depth > MaxFileDepth {
+			return paths
+		}
+		for _, shape := range g.shapes(s, true) {
+			if shape.Format == "binary" && depth > 0 {
+				paths = append(paths, nil)
+			}
+			for _, p := range shape.Properties {
+				for _, rest := range under(p.Schema, depth+1) {
+					paths = append(paths, append([]string{p.Name}, rest...))
+				}
+			}
+		}
+		slices.SortFunc(paths, slices.Compare)
+		known[key] = slices.CompactFunc(paths, slices.Equal)
+		return known[key]
+	}
+	return under(body, 0)
+}
+
+// Retry is what a source says about trying a call again. What it leaves out is the runtime's default.
+type Retry struct {
+	Disabled  bool     `json:"disabled,omitempty"`
+	Statuses  []string `json:"statuses,omitempty"` // such as "429" and "5XX"
+	InitialMs int64    `json:"initialMs,omitempty"`
+	MaxMs     int64    `json:"maxMs,omitempty"`
+}
+
+// A Stream says how to read a binding's response item by item.
+type Stream struct {
+	Kind   StreamKind `json:"kind"`
+	Accept string     `json:"accept,omitempty"`
+	// Only means that the operation has no other way to answer.
+	Only     bool       `json:"only,omitempty"`
+	When     Path       `json:"when,omitempty"` // the boolean input that turns streaming on
+	Data     StreamData `json:"data,omitempty"`
+	Sentinel string     `json:"sentinel,omitempty"` // data that ends the stream and is no item
+	Item     *Schema    `json:"item,omitempty"`
+
+	// Unwrap is the member of an event's data that is the item, where the data is an envelope.
+	Unwrap string `json:"unwrap,omitempty"`
+	// ErrorEvent is the name of an event that fails a stream of whole events.
+	ErrorEvent string `json:"errorEvent,omitempty"`
+	// ErrorKey is the member by which an event's data reports a failure: with ErrorAlone, only if it has no other.
+	ErrorKey   string `json:"errorKey,omitempty"`
+	ErrorAlone bool   `json:"errorAlone,omitempty"`
+}
+
+// A StreamKind is how a stream's items are framed.
+type StreamKind string
+
+// The kinds of stream.
+const (
+	ServerSentEvents StreamKind = "sse"
+	JSONLines        StreamKind = "jsonl"
+)
+
+// StreamData says what of an event is an item.
+type StreamData string
+
+// The things that an item can be.
+const (
+	JSONData  StreamData = ""          // the event's data, parsed
+	TextData  StreamData = "text"      // the event's data
+	TextEvent StreamData = "event"     // an object of event, id, retry and data
+	JSONEvent StreamData = "jsonEvent" // the same, with its data parsed
+)

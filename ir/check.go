@@ -3,7 +3,6 @@ package ir
 import (
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -109,6 +108,7 @@ func (c *checker) header() {
 		c.at(func() {
 			oneOf(c, "kind", s.Kind, Bearer, Basic, APIKey)
 			c.require(s.OtherEnv == "" || IsEnvName(s.OtherEnv), "otherEnv is not the name of a variable")
+			c.require(s.Signer == "" || IsSignerName(s.Signer), "%q is not the name of a signer", s.Signer)
 		}, "schemes", strconv.Itoa(i))
 	}
 	if test := g.Success; test != nil {
@@ -222,21 +222,59 @@ func (c *checker) schema(s *Schema) {
 	}
 }
 
-// HasDotSegment reports whether a path could climb out of its base URL, also
-// behind backslashes or layers of percent-encoding.
-func HasDotSegment(path string) bool {
-	path, _, _ = strings.Cut(path, "?")
-	for range 8 {
-		for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
-			if segment == "." || segment == ".." {
-				return true
-			}
-		}
-		decoded, err := url.PathUnescape(path)
-		if err != nil || decoded == path {
-			return false
-		}
-		path = decoded
+func (c *checker) stream(b *Binding) {
+	oneOf(c, "kind", b.Stream.Kind, ServerSentEvents, JSONLines)
+	oneOf(c, "data", b.Stream.Data, JSONData, TextData, TextEvent, JSONEvent)
+	c.require(b.Stream.Item != nil, "the stream's items have no schema")
+	c.passes(b.checkInputPath(b.Stream.When))
+}
+
+func (c *checker) webhook(i int) {
+	w := c.g.Webhooks[i]
+	first := slices.IndexFunc(c.g.Webhooks, func(other Webhook) bool { return other.Name == w.Name })
+	if c.require(first == i, "the webhook %q is declared twice", w.Name) && w.Payload != nil {
+		c.schema(w.Payload)
 	}
-	return true
+}
+
+func (c *checker) connector() {
+	if c.g.Connector == nil {
+		return
+	}
+	for _, header := range c.g.Connector.Headers {
+		c.require(header.In == InHeader && IsConnectorHeader(header.Wire), "a connector cannot set the header %q", header.Wire)
+		c.parts(header.Parts)
+	}
+}
+
+func (c *checker) adaptation(b *Binding) {
+	a := b.Adaptation
+	if a == nil {
+		return
+	}
+	for _, variable := range a.Variables {
+		oneOf(c, "location", variable.In, InPath, InQuery)
+		c.parts(variable.Parts)
+	}
+	for _, d := range a.Defaults {
+		in := b.Input(d.Input)
+		c.require(in != nil && in.In == InQuery && d.Value != "", "a default needs a query input and a value")
+	}
+	if a.Mail != nil {
+		c.require(b.Body != nil && b.Body.Encoding == JSON && len(a.Mail.Target) > 0, "a mail adapter needs a JSON body and a target")
+		for _, each := range a.Mail.Copy {
+			c.require(len(each.From) > 0 && len(each.To) > 0, "a copy needs two paths")
+		}
+	}
+}
+
+func (c *checker) parts(parts []Part) {
+	for _, p := range parts {
+		c.require(p.Value == "" || c.g.hasValue(p.Value), "%q is not among the connector's values", p.Value)
+		c.parts(p.Base64)
+	}
+}
+
+func (g *Graph) hasValue(id string) bool {
+	return g.Connector != nil && slices.ContainsFunc(g.Connector.Values, func(v ConnectorValue) bool { return v.ID() == id })
 }

@@ -4,7 +4,6 @@ import (
 	"iter"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 )
 
@@ -144,10 +143,4 @@ func (g *Graph) ValueEnv(v ConnectorValue) string {
 		return g.env("setting_" + v.Name)
 	}
 	return env
-}
-
-// IsConnectorHeader reports whether a connector may set a header.
-func IsConnectorHeader(name string) bool {
-	open := []string{"authorization", "accept", "accept-encoding", "content-type"}
-	return IsToken(name) && (!IsReservedHeader(name) || slices.Contains(open, strings.ToLower(name)))
 }

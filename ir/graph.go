@@ -77,29 +77,6 @@ type Server struct {
 	Placeholder bool   `json:"placeholder,omitempty"` // such as example.com: never called
 }
 
-// A Scheme is a credential that the API accepts.
-type Scheme struct {
-	Name        string     `json:"name"`
-	Kind        SchemeKind `json:"kind"`
-	Description string     `json:"description,omitempty"`
-	Token       bool       `json:"token,omitempty"`    // the client's one token fills it
-	Modifier    bool       `json:"modifier,omitempty"` // it goes beside another credential, as a user to act as does
-	OtherEnv    string     `json:"otherEnv,omitempty"` // a variable that is read if ours are not set
-	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
-	TokenURL   string `json:"tokenUrl,omitempty"`
-	RefreshURL string `json:"refreshUrl,omitempty"`
-}
-
-// A SchemeKind says how a credential is written into a request.
-type SchemeKind string
-
-// The kinds of scheme. OAuth 2 and OpenID Connect access tokens are Bearer.
-const (
-	Bearer SchemeKind = "bearer"
-	Basic  SchemeKind = "basic"
-	APIKey SchemeKind = "key"
-)
-
 // A SuccessTest finds failures that come with a successful status: JSON bodies
 // that have a value at Path, and another one than Equals.
 type SuccessTest struct {
@@ -166,4 +143,29 @@ func (a *Action) Key(b *Binding) string {
 		return a.Ref()
 	}
 	return a.Ref() + "@" + b.OperationID
+}
+
+// Blocked says why none of g's actions can be called, or returns "".
+func (g *Graph) Blocked() string {
+	r := g.Requirements
+	if r.Backend == "agent" {
+		return "an Agent package runs only on the Tangram platform"
+	}
+	if g.Connector != nil {
+		return g.Connector.Unsupported // each call checks the values that it needs
+	}
+	if r.Backend == "" || r.Backend == "service" {
+		return "" // a service's own backend holds its settings
+	}
+	return "a connector's graph in format 1 lacks its endpoint, its paths at the vendor and its authentication; use the package itself, or a graph built with --format 2"
+}
+
+// A Webhook is a request that the API sends to its users.
+type Webhook struct {
+	Name        string `json:"name"`
+	Summary     string `json:"summary,omitempty"`
+	Description string `json:"description,omitempty"`
+	Deprecated  bool   `json:"deprecated,omitempty"`
+	// Payload is nil if the body is not JSON, or was left untyped for its size.
+	Payload *Schema `json:"payload,omitempty"`
 }

@@ -179,8 +179,8 @@ func TestAnEditedGraphFileIsChecked(t *testing.T) {
 func TestAPolicyIsStoredWithEachBinding(t *testing.T) {
 	table := load(t).Table(ir.Policy{Allow: []string{"Orders.*"}, Confirmed: []string{"createOrder"}, Deny: []string{"GET /users"}})
 	for i, want := range []string{`"policy":{"allow":true}`, `"policy":{"allow":true,"confirmed":true}`, `"policy":{"deny":true}`} {
-		if entry := table.Bindings[i]; !strings.Contains(string(entry.JSON), want) {
-			t.Errorf("no %s in %s", want, entry.JSON)
+		if entry := table.Bindings[i]; !strings.Contains(string(entry.JSON()), want) {
+			t.Errorf("no %s in %s", want, entry.JSON())
 		}
 	}
 }

@@ -1,7 +1,7 @@
 package ir
 
 import (
-	"strconv"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -34,7 +34,8 @@ func isPlain(c byte) bool { return ' ' <= c && c <= '~' && c != '"' && c != '\\'
 // A jsonWriter builds compact JSON with its keys in the order they are written.
 // The methods that take a key leave out an empty value.
 type jsonWriter struct {
-	buf []byte
+	buf  []byte
+	keys []string // each that key wrote, once
 }
 
 // next separates a value from the one before it.
@@ -61,8 +62,17 @@ func (w *jsonWriter) string(text string) {
 	w.buf = AppendString(w.buf, text)
 }
 
+// key starts a member that the format defines.
 func (w *jsonWriter) key(key string) *jsonWriter {
-	w.string(key)
+	if !slices.Contains(w.keys, key) {
+		w.keys = append(w.keys, key)
+	}
+	return w.name(key)
+}
+
+// name starts a member whose name is the source's.
+func (w *jsonWriter) name(name string) *jsonWriter {
+	w.string(name)
 	w.buf = append(w.buf, ':')
 	return w
 }
@@ -79,12 +89,6 @@ func (w *jsonWriter) literal(key, text string) {
 	}
 }
 
-func (w *jsonWriter) number(key string, n int64) {
-	if n != 0 {
-		w.key(key).raw(strconv.FormatInt(n, 10))
-	}
-}
-
 func (w *jsonWriter) flag(key string, set bool) {
 	if set {
 		w.key(key).raw("true")
@@ -92,13 +96,6 @@ func (w *jsonWriter) flag(key string, set bool) {
 }
 
 func (w *jsonWriter) texts(key string, texts []string) { writeList(w, key, texts, w.string) }
-
-// take returns what was written and starts afresh.
-func (w *jsonWriter) take() Value {
-	value := Value(w.buf)
-	w.buf = w.buf[:0]
-	return value
-}
 
 func writeList[T any](w *jsonWriter, key string, items []T, write func(T)) {
 	if len(items) == 0 {
@@ -109,16 +106,4 @@ func writeList[T any](w *jsonWriter, key string, items []T, write func(T)) {
 		write(item)
 	}
 	w.close(']')
-}
-
-// writeMembers writes an object, one member for each item.
-func writeMembers[T any](w *jsonWriter, key string, items []T, write func(T)) {
-	if len(items) == 0 {
-		return
-	}
-	w.key(key).open('{')
-	for _, item := range items {
-		write(item)
-	}
-	w.close('}')
 }

@@ -51,13 +51,13 @@ func (g *Graph) standalone(root *Schema, d dialect) Value {
 	if len(w.referred) > 0 {
 		w.key("$defs").open('{')
 		for i := 0; i < len(w.referred); i++ { // writing one may add more
-			w.key(w.referred[i])
+			w.name(w.referred[i])
 			w.schema(g.Types[w.referred[i]].Schema)
 		}
 		w.close('}')
 	}
 	w.close('}')
-	return w.take()
+	return Value(w.buf)
 }
 
 // A schemaWriter turns the normal form back into JSON Schema.
@@ -69,6 +69,14 @@ type schemaWriter struct {
 	referred []string // the types written as "$ref", in order
 	seen     map[string]bool
 	beside   oneWay // of the schemas that apply to the same value as the one being written
+}
+
+// take returns the schema that was written, and starts afresh.
+func (w *schemaWriter) take() TableSchema {
+	written := TableSchema{Value(w.buf), w.referred, slices.Clone(w.keys)}
+	w.buf, w.referred, w.keys = w.buf[:0], nil, w.keys[:0]
+	clear(w.seen)
+	return written
 }
 
 // oneWay names the properties of an object that travel in only one direction.
@@ -105,10 +113,15 @@ func (w *schemaWriter) keywords(s *Schema) {
 	w.assertions(s, false)
 	w.close('}')
 	if orNull {
-		w.raw(`{"type":"null"}`)
+		w.open('{')
+		w.text("type", string(Null))
+		w.close('}')
 	}
 	if orBlank {
-		w.raw(`{"type":"string","const":""}`)
+		w.open('{')
+		w.text("type", string(String))
+		w.literal("const", `""`)
+		w.close('}')
 	}
 	w.close(']')
 }
@@ -274,7 +287,7 @@ func (w *schemaWriter) union(u *Union) {
 	w.key("mapping").open('{')
 	for i, v := range u.Variants {
 		for _, tag := range v.Tags {
-			w.key(tag).raw(strconv.Itoa(i))
+			w.name(tag).raw(strconv.Itoa(i))
 		}
 	}
 	w.close('}')
@@ -331,5 +344,20 @@ func (w *schemaWriter) list(key string, schemas []*Schema) {
 }
 
 func (w *schemaWriter) members(key string, properties []Property) {
-	writeMembers(&w.jsonWriter, key, properties, func(p Property) { w.child(p.Name, p.Schema) })
+	if len(properties) == 0 {
+		return
+	}
+	w.key(key).open('{')
+	for _, p := range properties {
+		w.name(p.Name)
+		w.schema(p.Schema)
+	}
+	w.close('}')
+}
+
+func (w *schemaWriter) strayNulls(s *Schema) {
+	if s.StrayNulls {
+		w.flag("strayNulls", true)
+		w.texts("neverNull", s.propertyNames(func(p *Schema) bool { return p.NeverNull || w.g.Resolve(p).NeverNull }))
+	}
 }

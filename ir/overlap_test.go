@@ -62,7 +62,7 @@ func TestOverlapsDoNotGrowWithTheSquare(t *testing.T) {
 		paths = append(paths, fmt.Sprintf("/{x}/b%d", i), fmt.Sprintf("/a%d/{y}", i))
 	}
 	for _, entry := range routes(paths...).Table(ir.Policy{}).Bindings {
-		if len(entry.Overlaps) > 0 || !strings.Contains(string(entry.JSON), `"overlapsAny":true`) {
+		if len(entry.Overlaps) > 0 || !strings.Contains(string(entry.JSON()), `"overlapsAny":true`) {
 			t.Fatalf("%s lists %d overlaps, or does not say that it has too many", entry.Key, len(entry.Overlaps))
 		}
 	}
@@ -71,7 +71,7 @@ func TestOverlapsDoNotGrowWithTheSquare(t *testing.T) {
 func TestATableForOneActionKnowsTheOthersPaths(t *testing.T) {
 	g := routes("/a/{x}", "/a/b", "/{rest}/b")
 	whole, lean := g.Table(ir.Policy{}), g.TableFor(ir.Policy{}, g.Actions[0])
-	if !slices.Equal(lean.Bindings[0].Overlaps, []string{"R./{rest}/b", "R./a/b"}) || lean.Bindings[0].JSON != whole.Bindings[0].JSON {
-		t.Errorf("got %s, want %s", lean.Bindings[0].JSON, whole.Bindings[0].JSON)
+	if !slices.Equal(lean.Bindings[0].Overlaps, []string{"R./{rest}/b", "R./a/b"}) || lean.Bindings[0].JSON() != whole.Bindings[0].JSON() {
+		t.Errorf("got %s, want %s", lean.Bindings[0].JSON(), whole.Bindings[0].JSON())
 	}
 }

@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -177,36 +176,55 @@ func (b *Binding) checkInputPath(path Path) error {
 	return fmt.Errorf("no input is named %q", path[0])
 }
 
-func (w *tableWriter) paging(b *Binding) {
-	p := cmp.Or(b.Paging, b.UnknownPaging)
-	if p == nil {
-		return
-	}
-	w.key("paging").open('{')
-	w.text("kind", string(p.Kind))
-	w.flag("declared", !p.Inferred)
-	w.texts("items", p.Items)
-	w.flag("required", p.Required)
-	w.texts("input", p.Input)
-	w.texts("back", p.Back)
-	writeList(&w.jsonWriter, "positions", p.Positions, func(path Path) {
-		w.open('[')
-		for _, name := range path {
-			w.string(name)
-		}
-		w.close(']')
-	})
-	w.number("start", p.Start)
-	w.flag("startUnknown", p.StartUnknown)
-	w.texts("size", p.Size)
-	w.number("defaultSize", p.DefaultSize)
-	w.texts("next", p.Next)
-	w.text("header", p.Header)
-	w.flag("underBase", p.UnderBase)
-	w.flag("linked", p.Linked)
-	w.texts("more", p.More)
-	w.texts("last", p.Last)
-	w.texts("total", p.Total)
-	w.texts("pages", p.Pages)
-	w.close('}')
+// The names under which APIs describe their pages: in lower case, without
+// punctuation, the most telling first. The loader looks for them in schemas. The
+// call table carries them too, so that a runtime finds what a source leaves out.
+const (
+	// ItemNames are lists of a page's items, or objects that wrap one.
+	ItemNames = "items data results value values records entries elements content result response embedded"
+	// AsideNames are lists that come with a page and are not its items.
+	AsideNames = "errors warnings links included includes facets sort failures responsemetadata"
+	// HolderNames are parts of the names of objects that are about the page.
+	HolderNames = "meta pag cursor link next"
+	// NextNames hold the next page's cursor or URL. A member of an object named
+	// "next" or "next_page" counts as "next" followed by its own name.
+	NextNames = "nextpagetoken nextcursor nexttoken nextpagecursor endcursor nextmarker nextcontinuationtoken " +
+		"nextoffset nextafter nextpageoffset nextlink odatanextlink nexturl nextpageurl nextpageuri nextpagelink " +
+		"nexturi nexthref nextrecordsurl nextpage next continuationtoken continuation lastevaluatedkey"
+	// MoreNames are booleans that are false on the last page, and LastNames are true on it.
+	MoreNames = "hasmore hasnextpage hasnext hasmoreresults hasmoreitems istruncated more"
+	LastNames = "islast islastpage lastpage last"
+	// TotalNames count all items, and PagesNames all pages.
+	TotalNames = "totalcount totalresults totalitems totalelements totalrecords totalrecordcount totalentries totalobjects odatacount total"
+	PagesNames = "totalpages numpages pagecount pages lastpage"
+	// NumberNames hold the number of a page.
+	NumberNames = "page pagenumber pagenum pageno pageindex currentpage"
+)
+
+// IsPageHeader reports whether a runtime reads a response header with this name as a sign of other pages.
+func IsPageHeader(name string) bool {
+	key := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(name), "x-"), "-", "")
+	names := strings.Fields(strings.Join([]string{NextNames, MoreNames, LastNames, TotalNames, PagesNames, NumberNames}, " "))
+	return slices.Contains(names, key) || slices.Contains(names, strings.TrimPrefix(key, "pagination"))
+}
+
+// PageNames is the call table's copy of the names above. Each list has spaces between its names.
+type PageNames struct {
+	Items   string `json:"items"`
+	Aside   string `json:"aside"`
+	Holders string `json:"holders"`
+	Next    string `json:"next"`
+	More    string `json:"more"`
+	Last    string `json:"last"`
+	Total   string `json:"total"`
+	Pages   string `json:"pages"`
+	Number  string `json:"number"`
+	ID      string `json:"id"`
+	Sizes   []int  `json:"sizes"` // what servers commonly limit a page to, whatever was asked for
+}
+
+var pageNames = &PageNames{
+	Items: ItemNames, Aside: AsideNames, Holders: HolderNames, Next: NextNames, More: MoreNames, Last: LastNames,
+	Total: TotalNames, Pages: PagesNames, Number: NumberNames, ID: "id uuid gid",
+	Sizes: []int{10, 15, 20, 25, 30, 50, 60, 100, 200, 250, 500, 1000, 2000, 5000, 10000},
 }

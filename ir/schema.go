@@ -268,3 +268,29 @@ func yieldProperties(yield func(*Schema) bool, properties []Property) bool {
 	}
 	return true
 }
+
+// withVariants returns s and its variants at any depth, resolved, and each once however many unions share it.
+func (g *Graph) withVariants(s *Schema) []*Schema { return g.shapes(s, false) }
+
+// shapes is withVariants that can also take in the items of arrays.
+func (g *Graph) shapes(s *Schema, items bool) []*Schema {
+	var all []*Schema
+	seen := map[*Schema]bool{}
+	add := func(s *Schema) {
+		if s = g.Resolve(s); !seen[s] {
+			seen[s], all = true, append(all, s)
+		}
+	}
+	add(s)
+	for i := 0; i < len(all); i++ {
+		if items && all[i].Items != nil {
+			add(all[i].Items)
+		}
+		if all[i].Union != nil {
+			for _, v := range all[i].Union.Variants {
+				add(v.Schema)
+			}
+		}
+	}
+	return all
+}

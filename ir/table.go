@@ -1,218 +1,292 @@
 package ir
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// TableFormat is the format of the call tables that Table derives.
+// TableFormat is the format of the call tables that [Graph.Table] derives.
 const TableFormat = "1"
 
-// A Table is the call table, in parts, so that a back end can split it among
-// modules. docs/reference/call-table.md describes the JSON.
+// A Table is the call table: all that a runtime needs to make an API's calls.
+// docs/reference/call-table.md gives the meaning of each key.
+//
+// A table shares memory with its graph and with other readers. To vary an entry, change a copy.
 type Table struct {
-	API      Value
-	Bindings []TableEntry // in the graph's order
-	Schemas  []TableEntry // sorted by key
+	API      TableAPI
+	Bindings []*TableBinding        // in the graph's order
+	Schemas  map[string]TableSchema // by the key that "$ref" uses
 }
 
-// A TableEntry is one binding or one schema.
-type TableEntry struct {
-	Key   string
-	JSON  Value
-	Index Value    // a binding's row of the index
-	Uses  []string // the keys of the schemas that JSON refers to
-
-	Overlaps []string // the keys of the bindings whose paths this one can spell
+// A TableAPI holds what all of an API's bindings share.
+type TableAPI struct {
+	Name      string          `json:"name,omitempty"`
+	Package   string          `json:"package,omitempty"`
+	Digest    string          `json:"digest,omitempty"`
+	Origin    Origin          `json:"origin,omitempty"`
+	Server    *TableServer    `json:"server,omitempty"`
+	TokenEnv  string          `json:"tokenEnv,omitempty"`
+	BasicEnv  string          `json:"basicEnv,omitempty"`
+	Schemes   []TableScheme   `json:"schemes,omitempty"`
+	Success   *SuccessTest    `json:"success,omitempty"`
+	Security  [][]Credential  `json:"security,omitempty"` // of raw requests
+	PageNames *PageNames      `json:"pageNames,omitempty"`
+	Connector *TableConnector `json:"connector,omitempty"`
+	Denies    bool            `json:"denies,omitempty"` // the default policy denies some action
+	Blocked   string          `json:"blocked,omitempty"`
+	Parts     []string        `json:"parts,omitempty"` // those that any request may need, sorted
 }
 
-// Table derives the call table, with p as the default policy.
-func (g *Graph) Table(p Policy) *Table {
-	p.Reveal = nil // a client hides nothing
-	w := newTableWriter(g, p)
-	w.api()
-	table := &Table{API: w.take()}
-	var pending []string
-	for t := range g.Targets() {
-		w.binding(t)
-		entry := w.entry(t.Key())
-		entry.Index, entry.Overlaps = w.indexRow(t), w.overlaps[t.Binding].keys
-		table.Bindings = append(table.Bindings, entry)
-		pending = append(pending, entry.Uses...)
+// A TableServer is the preferred server of an API or of one binding.
+type TableServer struct {
+	URL         string `json:"url,omitempty"`
+	Placeholder bool   `json:"placeholder,omitempty"`
+	Host        string `json:"host,omitempty"`   // set if it is not the API's
+	Suffix      string `json:"suffix,omitempty"` // an escaped path to add to a base URL that replaces URL
+}
+
+// A TableScheme is a scheme without its description. In, Wire and Prefix place
+// its secret in an operation that does not list it.
+type TableScheme struct {
+	Scheme
+	Env    string   `json:"env,omitempty"`
+	In     Location `json:"in,omitempty"`
+	Wire   string   `json:"wire,omitempty"`
+	Prefix string   `json:"prefix,omitempty"`
+}
+
+// A TableConnector is what a call needs of a [Connector].
+type TableConnector struct {
+	Values  map[string]TableValue `json:"values,omitempty"` // by [ConnectorValue.ID]
+	Headers []Fill                `json:"headers,omitempty"`
+	Fixed   bool                  `json:"fixed,omitempty"` // only loopback may replace the server
+	Hosts   []string              `json:"hosts,omitempty"`
+}
+
+// A TableValue is a connector's value without its description.
+type TableValue struct {
+	ConnectorValue
+	Env string `json:"env,omitempty"`
+}
+
+// A TableBinding is the entry of one binding.
+type TableBinding struct {
+	Key string `json:"-"` // see [Target.Key]
+
+	ID          string `json:"id,omitempty"`
+	Action      string `json:"action,omitempty"`
+	Ref         string `json:"ref,omitempty"`
+	OperationID string `json:"operationId,omitempty"`
+	Method      string `json:"method,omitempty"`
+	Path        string `json:"path,omitempty"`
+	Template    string `json:"template,omitempty"` // escaped, and set only if it differs from Path
+
+	Effect     Effect      `json:"effect,omitempty"`
+	LikelyRead bool        `json:"likelyRead,omitempty"`
+	Idempotent bool        `json:"idempotent,omitempty"`
+	Confirm    bool        `json:"confirm,omitempty"`
+	Privileges []string    `json:"privileges,omitempty"`
+	Policy     TablePolicy `json:"policy,omitzero"`
+
+	Inputs        []TableInput      `json:"inputs,omitempty"`
+	Body          *TableBody        `json:"body,omitempty"`
+	Headers       map[string]string `json:"headers,omitempty"`
+	ReadOnly      []string          `json:"readOnly,omitempty"`
+	Returned      []string          `json:"returned,omitempty"`
+	DropsReadOnly bool              `json:"dropsReadOnly,omitempty"` // the input must be rewritten at depth
+
+	Accept      string                 `json:"accept,omitempty"`
+	Result      Encoding               `json:"result,omitempty"`
+	Responses   map[string]TableSchema `json:"responses,omitempty"` // the successes, by status
+	Redirects   []int                  `json:"redirects,omitempty"`
+	ResultTypes []Kind                 `json:"resultTypes,omitempty"` // empty if the result may be any value
+	Mixed       bool                   `json:"mixed,omitempty"`
+	ResultForm  map[string]string      `json:"resultForm,omitempty"`
+	Failure     *PageFailure           `json:"failure,omitempty"`
+
+	Server            *TableServer   `json:"server,omitempty"`
+	Overlaps          []string       `json:"overlaps,omitempty"`    // the keys of the bindings whose paths this one can spell
+	OverlapsAny       bool           `json:"overlapsAny,omitempty"` // there are too many to list
+	Security          [][]Credential `json:"security,omitempty"`
+	IdempotencyHeader string         `json:"idempotencyHeader,omitempty"`
+	Retry             *Retry         `json:"retry,omitempty"`
+	Paging            *TablePaging   `json:"paging,omitempty"`
+	Stream            *Stream        `json:"stream,omitempty"` // without Item and Only
+	Adaptation        *Adaptation    `json:"adaptation,omitempty"`
+
+	Parts []string `json:"parts,omitempty"` // those that it needs besides the API's, sorted
+
+	names names
+}
+
+// A TablePolicy is what the default policy says of one binding.
+type TablePolicy struct {
+	Allow     bool `json:"allow,omitempty"`
+	Confirmed bool `json:"confirmed,omitempty"`
+	Deny      bool `json:"deny,omitempty"`
+}
+
+// A TableInput is one member of a call's input.
+type TableInput struct {
+	Name     string      `json:"name"`
+	In       Location    `json:"in,omitempty"`
+	Wire     *string     `json:"wire,omitempty"` // nil for InBody and InContentType; elsewhere "" is a name
+	Required bool        `json:"required,omitempty"`
+	Schema   TableSchema `json:"schema,omitzero"` // zero for InField and InBody, which the body's schema checks
+	Serialization
+	Slash    Slash `json:"slash,omitempty"`
+	InQuotes bool  `json:"inQuotes,omitempty"`
+}
+
+// A TableBody is a request body.
+type TableBody struct {
+	ContentType string                   `json:"contentType,omitempty"`
+	Encoding    Encoding                 `json:"encoding,omitempty"`
+	Required    bool                     `json:"required,omitempty"`
+	OrEmpty     bool                     `json:"orEmpty,omitempty"` // it is sent as {} if it is left out
+	Flat        bool                     `json:"flat,omitempty"`
+	OrMultipart bool                     `json:"orMultipart,omitempty"` // JSON, unless it holds a file
+	Lines       bool                     `json:"lines,omitempty"`
+	MergePatch  bool                     `json:"mergePatch,omitempty"`
+	Schema      TableSchema              `json:"schema,omitzero"`
+	Fields      map[string]Serialization `json:"fields,omitempty"`
+	Files       []string                 `json:"files,omitempty"`
+	NestedFiles [][]string               `json:"nestedFiles,omitempty"`
+}
+
+// A TablePaging is a binding's paging, with Declared in place of Inferred.
+type TablePaging struct {
+	Paging
+	Declared bool `json:"declared,omitempty"`
+}
+
+// A PageFailure names the members by which a page without items shows that the call failed.
+type PageFailure struct {
+	Flags  []string `json:"flags"`  // false is a failure
+	Errors []string `json:"errors"` // anything but an empty value is one
+}
+
+// A TableSchema is a schema in the runtimes' dialect of JSON Schema. It is
+// encoded as its Value alone, so decoding one leaves the other fields empty.
+type TableSchema struct {
+	Value
+	// Uses holds the keys of the [Table.Schemas] that it refers to directly, each once.
+	Uses []string
+	// Keywords holds the keywords in it at any depth, each once. A discriminator's own, such as "defaults", count.
+	Keywords []string
+}
+
+// Parts returns the sorted names of the runtime's parts that the table needs, such as "codec/form".
+func (t *Table) Parts() []string {
+	parts := slices.Clone(t.API.Parts)
+	for _, b := range t.Bindings {
+		parts = append(parts, b.Parts...)
 	}
-	written := map[string]bool{}
-	for i := 0; i < len(pending); i++ {
-		if id := pending[i]; !written[id] {
-			written[id] = true
-			w.schema(g.Types[id].Schema)
-			entry := w.entry(id)
-			table.Schemas = append(table.Schemas, entry)
-			pending = append(pending, entry.Uses...)
+	return sortedSet(parts)
+}
+
+// RequestSchemas returns the schemas that a call's input is checked against.
+func (b *TableBinding) RequestSchemas() []TableSchema {
+	var schemas []TableSchema
+	for _, in := range b.Inputs {
+		if in.Schema.Value != "" {
+			schemas = append(schemas, in.Schema)
 		}
 	}
-	slices.SortFunc(table.Schemas, func(a, b TableEntry) int { return strings.Compare(a.Key, b.Key) })
-	return table
+	if b.Body != nil {
+		schemas = append(schemas, b.Body.Schema)
+	}
+	return schemas
+}
+
+// Outline returns b with only what tells whether a request reaches it and what
+// the policy says of it. It stands for a binding that is never called.
+func (b *TableBinding) Outline() *TableBinding {
+	outline := &TableBinding{
+		Key: b.Key, ID: b.ID, Action: b.Action, Ref: b.Ref, OperationID: b.OperationID, Method: b.Method, Path: b.Path, Template: b.Template,
+		Effect: b.Effect, LikelyRead: b.LikelyRead, Idempotent: b.Idempotent, Confirm: b.Confirm, Privileges: b.Privileges, Policy: b.Policy,
+		names: b.names,
+	}
+	for _, in := range b.Inputs {
+		if in.Slash == KeepSlash {
+			outline.Inputs = append(outline.Inputs, TableInput{Name: in.Name, In: in.In, Wire: in.Wire, Slash: in.Slash, Schema: TableSchema{Value: "{}"}})
+		}
+	}
+	return outline
 }
 
 // JSON returns the whole table, with one entry to a line.
 func (t *Table) JSON() []byte {
-	buf := fmt.Appendf(make([]byte, 0, t.size()), "{\"format\":%q,\n\"api\":%s", TableFormat, t.API)
-	buf = appendSection(buf, "index", t.Bindings, func(e TableEntry) Value { return e.Index })
-	buf = appendSection(buf, "bindings", t.Bindings, func(e TableEntry) Value { return e.JSON })
-	buf = appendSection(buf, "schemas", t.Schemas, func(e TableEntry) Value { return e.JSON })
-	return append(buf, "}\n"...)
+	const usualBinding = 1536
+	size := usualBinding * (len(t.Bindings) + 1) // a table can be too large to grow by copying
+	for key, s := range t.Schemas {
+		size += len(key) + len(s.Value) + len(`"":,`)
+	}
+	buf := fmt.Appendf(make([]byte, 0, size), "{\"format\":%q,\n\"api\":%s,\n\"index\":{", TableFormat, t.API.JSON())
+	for _, b := range t.Bindings {
+		buf = b.appendIndex(appendLineKey(buf, b.Key))
+	}
+	buf = append(buf, "\n},\n\"bindings\":{"...)
+	for _, b := range t.Bindings {
+		buf = appendEntry(appendLineKey(buf, b.Key), b)
+	}
+	buf = append(buf, "\n},\n\"schemas\":{"...)
+	for _, key := range slices.Sorted(maps.Keys(t.Schemas)) {
+		buf = append(appendLineKey(buf, key), t.Schemas[key].Value...)
+	}
+	return append(buf, "\n}}\n"...)
 }
 
-// size is about the length of the table's JSON, which can be too large to grow by copying.
-func (t *Table) size() int {
-	const punctuation = 64
-	size := len(t.API) + punctuation
-	for _, entry := range slices.Concat(t.Bindings, t.Schemas) {
-		size += 2*len(entry.Key) + len(entry.JSON) + len(entry.Index) + punctuation
+// JSON returns the table's "api".
+func (a TableAPI) JSON() Value { return Value(appendEntry(nil, a)) }
+
+// JSON returns b's entry in the table's "bindings".
+func (b *TableBinding) JSON() Value { return Value(appendEntry(nil, b)) }
+
+// Index returns b's row in the table's "index".
+func (b *TableBinding) Index() Value { return Value(b.appendIndex(nil)) }
+
+// JSON returns the table's "pageNames".
+func (n *PageNames) JSON() Value { return Value(appendEntry(nil, n)) }
+
+func (b *TableBinding) appendIndex(buf []byte) []byte {
+	separator := byte('[')
+	for _, name := range b.names {
+		buf = AppendString(append(buf, separator), name)
+		separator = ','
 	}
-	return size
+	return append(buf, ']')
 }
 
-func appendSection(buf []byte, name string, entries []TableEntry, value func(TableEntry) Value) []byte {
-	buf = append(AppendString(append(buf, ",\n"...), name), ":{"...)
-	for i, entry := range entries {
-		if i > 0 {
-			buf = append(buf, ',')
-		}
-		buf = append(AppendString(append(buf, '\n'), entry.Key), ':')
-		buf = append(buf, value(entry)...)
+func appendLineKey(buf []byte, key string) []byte {
+	if buf[len(buf)-1] != '{' {
+		buf = append(buf, ',')
 	}
-	return append(buf, "\n}"...)
+	return append(AppendString(append(buf, '\n'), key), ':')
 }
 
-type tableWriter struct {
-	schemaWriter
-	policy    Policy
-	rewritten map[string]bool // by type: a request may differ from its input, in or under it
-	overlaps  map[*Binding]overlaps
+// invisible escapes the characters that [AppendString] does and encoding/json does not.
+var invisible = strings.NewReplacer("\x7f", `\u007f`, "\u0085", `\u0085`, "\ufeff", `\ufeff`)
+
+func appendEntry(buf []byte, entry any) []byte {
+	out := bytes.NewBuffer(buf)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(entry); err != nil {
+		panic(err) // only a Value that is not JSON fails, and no loader makes one
+	}
+	text := out.Bytes()[len(buf) : out.Len()-1]
+	if slices.ContainsFunc(text, func(c byte) bool { return c > '~' }) {
+		return append(buf, invisible.Replace(string(text))...)
+	}
+	return out.Bytes()[:out.Len()-1]
 }
 
-func newTableWriter(g *Graph, p Policy) *tableWriter {
-	var roots []*Schema
-	for t := range g.Targets() {
-		roots = append(roots, t.Binding.requestSchemas()...)
-		for _, r := range t.Binding.checkedResponses() {
-			roots = append(roots, r.Schema)
-		}
-	}
-	uses := g.countUses(roots)
-	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableWriter{schemaWriter{g: g, inlines: inlines}, p, g.rewrittenTypes(), g.findOverlaps()}
-}
-
-// entry returns what was written since the last one.
-func (w *tableWriter) entry(key string) TableEntry {
-	entry := TableEntry{Key: key, JSON: w.take(), Uses: w.referred}
-	w.referred = nil
-	clear(w.seen)
-	return entry
-}
-
-func (w *tableWriter) indexRow(t Target) Value {
-	w.open('[')
-	for _, name := range t.names() {
-		w.string(name)
-	}
-	w.close(']')
-	return w.take()
-}
-
-func (w *tableWriter) api() {
-	g := w.g
-	w.open('{')
-	w.text("name", g.Name)
-	w.text("package", g.Package.ID)
-	w.text("digest", g.Package.Digest)
-	w.text("origin", string(g.Provenance.Origin))
-	w.server(g.Servers)
-	w.text("tokenEnv", g.TokenEnv())
-	w.text("basicEnv", g.BasicEnv())
-	writeList(&w.jsonWriter, "schemes", g.Schemes, func(s Scheme) {
-		w.open('{')
-		w.text("name", s.Name)
-		w.text("kind", string(s.Kind))
-		w.flag("token", s.Token)
-		w.flag("modifier", s.Modifier)
-		w.text("env", g.SchemeEnv(s))
-		w.text("otherEnv", s.OtherEnv)
-		w.text("tokenUrl", s.TokenURL)
-		w.text("refreshUrl", s.RefreshURL)
-		place := g.usualPlace(s)
-		w.text("in", string(place.In))
-		w.text("wire", place.Wire)
-		w.text("prefix", place.Prefix)
-		w.close('}')
-	})
-	if g.Success != nil {
-		w.key("success").open('{')
-		w.texts("path", g.Success.Path)
-		w.literal("equals", string(g.Success.Equals))
-		w.close('}')
-	}
-	writeList(&w.jsonWriter, "security", g.RawSecurity(), w.credentials)
-	w.pageNames()
-	w.connector()
-	w.flag("denies", len(w.policy.Deny) > 0)
-	w.text("blocked", g.Blocked())
-	w.close('}')
-}
-
-// usualPlace returns where a scheme's secret could go in any request to the API's own host, if it has such a place.
-func (g *Graph) usualPlace(s Scheme) Credential {
-	for t := range g.Targets() {
-		if host := hostOf(t.Binding.Servers); host != "" && host != hostOf(g.Servers) {
-			continue
-		}
-		for _, together := range t.Binding.Security {
-			for _, c := range together {
-				if c.Scheme == s.Name && c.In != InPath && c.In != InField {
-					return c
-				}
-			}
-		}
-	}
-	return Credential{}
-}
-
-// Blocked says why none of g's actions can be called, or returns "".
-func (g *Graph) Blocked() string {
-	r := g.Requirements
-	if r.Backend == "agent" {
-		return "an Agent package runs only on the Tangram platform"
-	}
-	if g.Connector != nil {
-		return g.Connector.Unsupported // each call checks the values that it needs
-	}
-	if r.Backend == "" || r.Backend == "service" {
-		return "" // a service's own backend holds its settings
-	}
-	return "a connector's graph in format 1 lacks its endpoint, its paths at the vendor and its authentication; use the package itself, or a graph built with --format 2"
-}
-
-// rewrittenTypes finds the types that have a readOnly property or a default tag, then those that reach them.
-func (g *Graph) rewrittenTypes() map[string]bool {
-	found, users := map[string]bool{}, map[string][]string{}
-	var pending []string
-	for id, t := range g.Types {
-		t.Schema.Walk(func(s *Schema) {
-			if s.Ref != "" {
-				users[s.Ref] = append(users[s.Ref], id)
-			} else if g.rewrites(s) {
-				pending = append(pending, id)
-			}
-		})
-	}
-	for i := 0; i < len(pending); i++ {
-		if id := pending[i]; !found[id] {
-			found[id] = true
-			pending = append(pending, users[id]...)
-		}
-	}
-	return found
+func sortedSet[T ~string](items []T) []T {
+	slices.Sort(items)
+	return slices.Compact(items)
 }

@@ -36,11 +36,11 @@ func (g *generator) tableFiles() []gen.File {
 	}
 	parts := map[string][]byte{"index": nil, "schemas": nil}
 	for _, e := range table.Bindings {
-		parts["index"] = appendEntry(parts["index"], e.Key, e.Index)
-		parts[moduleOf[e.Key]] = appendEntry(parts[moduleOf[e.Key]], e.Key, e.JSON)
+		parts["index"] = appendEntry(parts["index"], e.Key, e.Index())
+		parts[moduleOf[e.Key]] = appendEntry(parts[moduleOf[e.Key]], e.Key, e.JSON())
 	}
-	for _, e := range table.Schemas {
-		parts["schemas"] = appendEntry(parts["schemas"], e.Key, e.JSON)
+	for _, key := range slices.Sorted(maps.Keys(table.Schemas)) {
+		parts["schemas"] = appendEntry(parts["schemas"], key, table.Schemas[key].Value)
 	}
 	files := []gen.File{g.tableInit(table, modules)}
 	for module, entries := range parts {
@@ -90,7 +90,7 @@ func (g *generator) tableInit(table *ir.Table, modules map[string]string) gen.Fi
 	f.doc = doc{"The call table. Each part is imported, and each entry parsed, when a call first needs it."}
 	f.use("collections.abc", "Iterator")
 	f.use("importlib", "import_module")
-	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, ir.TableFormat, table.API))))
+	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, ir.TableFormat, table.API.JSON()))))
 	f.line("_BINDINGS: dict[str, str] = {")
 	for _, resource := range slices.Sorted(maps.Keys(modules)) {
 		f.line("    ", quote(resource), ": ", quote(modules[resource]), ",")

@@ -2,7 +2,7 @@ package typescript
 
 import (
 	"bytes"
-	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -30,40 +30,45 @@ func (g *generator) emitTable(s *source) {
 
 // parts is the call table that the resources' modules share out.
 type parts struct {
-	*ir.Table
-	bindings map[string]ir.TableEntry
-	features map[string][]string        // by binding
-	outlines map[string]func() ir.Value // by binding
-	names    map[string]string          // of the schemas
+	API      ir.Value
+	Schemas  []entry // sorted by key
+	bindings map[string]entry
+	features map[string][]string         // by binding
+	outlines map[string]*ir.TableBinding // by binding
+	names    map[string]string           // of the schemas
 
 	pageNames string // the JSON that is taken out of API, since only walks need it
 }
 
+// An entry is one binding or one schema.
+type entry struct {
+	Key            string
+	JSON           ir.Value
+	Uses, Overlaps []string
+}
+
 func newParts(graph *ir.Graph, policy ir.Policy) *parts {
-	p := &parts{Table: withoutResponses(graph).Table(policy), bindings: map[string]ir.TableEntry{}, features: bindingFeatures(graph)}
-	p.outlines = map[string]func() ir.Value{}
-	for t := range graph.Targets() {
-		p.outlines[t.Key()] = func() ir.Value { return graph.Outline(policy, t) }
+	table := withoutResponses(graph).Table(policy)
+	p := &parts{bindings: map[string]entry{}, features: bindingFeatures(graph), outlines: map[string]*ir.TableBinding{}}
+	p.pageNames, table.API.PageNames = string(table.API.PageNames.JSON()), nil
+	p.API = table.API.JSON()
+	for _, b := range table.Bindings {
+		var uses []string
+		for _, s := range slices.AppendSeq(b.RequestSchemas(), maps.Values(b.Responses)) {
+			uses = append(uses, s.Uses...)
+		}
+		slices.Sort(uses)
+		b.Parts = nil
+		p.bindings[b.Key], p.outlines[b.Key] = entry{b.Key, b.JSON(), slices.Compact(uses), b.Overlaps}, b
 	}
-	p.takePageNames()
-	for _, entry := range p.Bindings {
-		p.bindings[entry.Key] = entry
-	}
-	keys := make([]string, len(p.Schemas))
-	for i, entry := range p.Schemas {
-		keys[i] = entry.Key
+	keys := slices.Sorted(maps.Keys(table.Schemas))
+	for _, key := range keys {
+		p.Schemas = append(p.Schemas, entry{Key: key, JSON: table.Schemas[key].Value, Uses: table.Schemas[key].Uses})
 	}
 	p.names = named(model.NewScope(camel), keys, func(id string) model.Name {
 		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
 	})
 	return p
-}
-
-func (p *parts) takePageNames() {
-	var api struct{ PageNames json.RawMessage }
-	_ = json.Unmarshal([]byte(p.API), &api) // the table's writer makes valid JSON
-	p.pageNames = string(api.PageNames)
-	p.API = ir.Value(strings.Replace(string(p.API), `,"pageNames":`+p.pageNames, "", 1))
 }
 
 // withoutResponses returns a graph whose responses have no schemas, unless they are forms, which are read by theirs.
@@ -104,7 +109,7 @@ func (g *generator) emitSchemas(s *source) {
 }
 
 // emit declares one part, with any more members.
-func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifier string, more ...string) {
+func (p *parts) emit(s *source, declaration string, entry entry, qualifier string, more ...string) {
 	s.line(declaration, ": tangram.Part = () => ({")
 	s.line("  key: ", quote(entry.Key), ",")
 	s.line("  json: ", template(entry.JSON), ",")
@@ -119,7 +124,7 @@ func (p *parts) emit(s *source, declaration string, entry ir.TableEntry, qualifi
 	if len(entry.Overlaps) > 0 { // a core has no other way to know those actions
 		outlines := make([]string, len(entry.Overlaps))
 		for i, key := range entry.Overlaps {
-			outlines[i] = template(p.outlines[key]())
+			outlines[i] = template(p.outlines[key].Outline().JSON())
 		}
 		s.line("  outlines: [", strings.Join(outlines, ", "), "],")
 		features = append(features, "overlap")

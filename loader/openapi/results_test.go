@@ -74,7 +74,7 @@ func TestTheTableSaysHowToReadAnAnswer(t *testing.T) {
 		okWith("text/event-stream: {itemSchema: {oneOf: [" + fmt.Sprintf(event, "tick") + ", " + fmt.Sprintf(event, "error") + "]}}"): `"data":"event"}`,
 	} {
 		g, _ := lowerOperation(t, "get", operation)
-		if got := string(g.Table(ir.Policy{}).Bindings[0].JSON); !strings.Contains(got, want) {
+		if got := string(g.Table(ir.Policy{}).Bindings[0].JSON()); !strings.Contains(got, want) {
 			t.Errorf("%s:\ngot  %s\nwant %s", operation, got, want)
 		}
 	}

@@ -31,6 +31,7 @@ func (d *Document) readSecurity() *security {
 	for written := range d.follow(d.follow(d.root.Root.Get("components")).Get("securitySchemes")).Members() {
 		s.declared[written.Key] = true
 		if scheme, place, ok := d.scheme(written); ok {
+			scheme.Signer = d.signer(d.follow(written).Get("x-tangram-signer"))
 			s.schemes, s.places[scheme.Name] = append(s.schemes, scheme), place
 		}
 	}
@@ -47,6 +48,13 @@ func (d *Document) readSecurity() *security {
 	}
 	d.assignRoles(s)
 	return s
+}
+
+func (d *Document) signer(written *tree.Node) string {
+	if written != nil && !ir.IsSignerName(written.Str()) {
+		d.fail(written, "openapi.extension", "x-tangram-signer must be a signer's name: a small letter, then small letters and digits")
+	}
+	return written.Str()
 }
 
 func authorization(scheme, prefix string) ir.Credential {
