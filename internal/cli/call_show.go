@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 

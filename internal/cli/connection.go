@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"

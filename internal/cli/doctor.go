@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/internal/console"
-	"github.com/tangram-gen/tangram-gen/internal/doctor"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project/doctor"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 

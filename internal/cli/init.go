@@ -12,9 +12,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen/golang"
-	"github.com/tangram-gen/tangram-gen/internal/config"
-	"github.com/tangram-gen/tangram-gen/internal/console"
-	"github.com/tangram-gen/tangram-gen/internal/scaffold"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project/config"
+	"github.com/tangram-gen/tangram-gen/internal/project/scaffold"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/folder"
 	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"

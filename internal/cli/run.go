@@ -14,7 +14,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 )

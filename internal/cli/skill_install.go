@@ -10,7 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/authoring"
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 )
 
 func skillInstallCommands(con *program) []*cli.Command {

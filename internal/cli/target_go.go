@@ -5,8 +5,8 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
-	"github.com/tangram-gen/tangram-gen/internal/config"
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
-	"github.com/tangram-gen/tangram-gen/internal/config"
+	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/internal/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 )
 
 const day = 24 * time.Hour

@@ -29,7 +29,7 @@ func must(t *testing.T, err error) {
 }
 
 func manual(t *testing.T) string {
-	page, err := os.ReadFile("../../docs/reference/configuration.md")
+	page, err := os.ReadFile("../../../docs/reference/configuration.md")
 	must(t, err)
 	return string(page)
 }
