@@ -31,7 +31,7 @@ func TestTangramFindsAScaffoldedPackageValid(t *testing.T) {
 	pkl, sdk := filepath.Dir(testenv.Pkl(t)), testenv.Tool(t, "tangram-app")
 	t.Setenv("PATH", pkl+string(os.PathListSeparator)+os.Getenv("PATH"))
 	t.Setenv("TANGRAM_HOME", t.TempDir())
-	library, err := os.ReadFile("../../examples/library/openapi.yaml")
+	library, err := os.ReadFile("../../../examples/library/openapi.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
