@@ -79,7 +79,7 @@ func verifyLock(r *Report, dir, name string) error {
 		return err
 	}
 	if l.damaged || !l.exists {
-		return fmt.Errorf("%s is damaged or has a merge conflict; generate again to mend it", f.show(name))
+		return fmt.Errorf("%s is damaged or has a merge conflict; generate again to repair it", f.show(name))
 	}
 	locked := map[string]*entry{}
 	for _, files := range l.targets {
@@ -134,7 +134,7 @@ func (l *lockFile) added(known func(name string) bool) ([]Change, error) {
 		case d.IsDir() && name == ".git":
 			return fs.SkipDir
 		case name == ".git": // a file, in a submodule or a work tree
-		case !d.IsDir() && name != l.name && !known(name) && !isDesktopLitter(d.Name()):
+		case !d.IsDir() && name != l.name && !known(name) && !isFileManagerFile(d.Name()):
 			added = append(added, Change{Path: l.folder.show(name), Status: Added})
 		}
 		return nil
@@ -142,6 +142,6 @@ func (l *lockFile) added(known func(name string) bool) ([]Change, error) {
 	return added, err
 }
 
-func isDesktopLitter(name string) bool {
+func isFileManagerFile(name string) bool {
 	return name == ".DS_Store" || name == "Thumbs.db" || name == "desktop.ini" || strings.HasPrefix(name, "._")
 }

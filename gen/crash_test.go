@@ -39,7 +39,8 @@ func TestFailureAtAnyStepChangesNothing(t *testing.T) {
 	for failAt := 1; ; failAt++ {
 		steps := 0
 		_, err := write(outputs, func() error {
-			if steps++; steps == failAt {
+			steps++
+			if steps == failAt {
 				return errors.New("disk full")
 			}
 			return nil

@@ -1,7 +1,6 @@
 package gen
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,14 +10,16 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/gofrs/flock"
 )
 
-// A folder is an output folder, held against other runs until it is closed.
+// A folder is an output folder, locked against other runs until it is closed.
 type folder struct {
 	dir     string   // as the user wrote it
 	real    string   // absolute, with links resolved
 	root    *os.Root // nil if the folder does not exist
-	release func()
+	mutex   *flock.Flock
 	created []string // the folders made to reach it, innermost first
 	above   *folder  // see parent
 }
@@ -85,20 +86,12 @@ func (all folders) close() {
 		}
 	}
 	slices.Sort(created)
-	removeEmpty := func() {
-		for _, dir := range slices.Backward(created) {
-			_ = os.Remove(dir)
-		}
-	}
-	if runtime.GOOS == "windows" {
-		defer removeEmpty() // there the hold is itself a file in the folder
-	} else {
-		removeEmpty()
+	for _, dir := range slices.Backward(created) {
+		_ = os.Remove(dir)
 	}
 	for _, f := range all {
-		if f.release != nil {
-			f.release()
-			f.release = nil
+		if f.mutex != nil {
+			_ = f.mutex.Close()
 		}
 	}
 }
@@ -110,19 +103,16 @@ func (f *folder) open(write bool) error {
 				return err
 			}
 		}
-		root, err := os.OpenRoot(f.real)
+		var err error
+		f.root, err = os.OpenRoot(f.real)
 		if err == nil {
-			f.root = root
-			if f.release, err = hold(root, write); err == nil && f.isAt(f.real) {
+			f.mutex = lockFolder(f.real, write)
+			if f.isAt(f.real) {
 				return nil
 			}
-			if err == nil {
-				f.release()
-			}
-			_ = root.Close()
-			f.root, f.release = nil, nil
-		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			_, _ = f.mutex.Close(), f.root.Close()
+			f.root = nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		if !write {
@@ -130,6 +120,21 @@ func (f *folder) open(write bool) error {
 		}
 		// The run that we waited for made the folder, failed and removed it.
 	}
+}
+
+// lockFolder waits until no other run is writing to dir. It adds nothing to the
+// folder. A file system without locks, such as some NFS, is no reason to refuse to generate.
+func lockFolder(dir string, write bool) *flock.Flock {
+	mutex := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+	if runtime.GOOS == "windows" { // which locks only files
+		mutex = flock.New(filepath.Join(os.TempDir(), ownPrefix+"-"+shortHash(fold(dir))))
+	}
+	if write {
+		_ = mutex.Lock()
+	} else {
+		_ = mutex.RLock()
+	}
+	return mutex
 }
 
 func (f *folder) create() error {
@@ -142,20 +147,20 @@ func (f *folder) create() error {
 	return os.MkdirAll(f.real, 0o777)
 }
 
-// parent returns the folder that f is in, which is not held, and is closed with f.
+// parent returns the folder that f is in, which is not locked, and is closed with f.
 func (f *folder) parent() (*folder, error) {
 	if f.above != nil {
 		return f.above, nil
 	}
-	above := &folder{dir: filepath.Join(f.dir, ".."), real: filepath.Dir(f.real)}
-	var err error
-	if above.root, err = os.OpenRoot(above.real); err != nil {
+	root, err := os.OpenRoot(filepath.Dir(f.real))
+	if err != nil {
 		return nil, err
 	}
-	if f.above = above; !above.isAt(above.dir) { // f was reached through a link
-		above.dir = above.real
+	f.above = &folder{dir: filepath.Join(f.dir, ".."), real: root.Name(), root: root}
+	if !f.above.isAt(f.above.dir) { // f was reached through a link
+		f.above.dir = f.above.real
 	}
-	return above, nil
+	return f.above, nil
 }
 
 func (f *folder) isAt(dir string) bool {
@@ -196,14 +201,8 @@ func (f *folder) read(name string) (fs.FileInfo, []byte, error) {
 	if info == nil || !info.Mode().IsRegular() {
 		return info, nil, err
 	}
-	file, err := f.root.Open(name)
-	if err != nil {
-		return nil, nil, f.failed("read", name, err)
-	}
-	defer func() { _ = file.Close() }()
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = data.ReadFrom(file)
-	return info, data.Bytes(), f.failed("read", name, err)
+	data, err := f.root.ReadFile(name)
+	return info, data, f.failed("read", name, err)
 }
 
 // failed names the user's file in place of the system call and our work files.

@@ -3,7 +3,6 @@ package gen
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -32,9 +31,10 @@ type lockFile struct {
 }
 
 func hash(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hashPrefix + hex.EncodeToString(sum[:])
+	return fmt.Sprintf("%s%x", hashPrefix, sha256.Sum256(data))
 }
+
+func shortHash(text string) string { return hash([]byte(text))[len(hashPrefix):][:8] }
 
 // withLF undoes what git does to line ends on Windows.
 func withLF(data []byte) []byte {

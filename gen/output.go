@@ -1,5 +1,5 @@
-// Package gen puts the files that back ends produce on disk, and tells when
-// what is on disk has drifted from them.
+// Package gen defines what a back end is, a [Target], and is the one writer of
+// their files: [Write] puts them on disk, and [Check] and [Verify] report drift.
 //
 // A lock in each output folder records the hash of every file written there.
 // That is the only proof of ownership: a file is replaced or removed only while
@@ -87,7 +87,7 @@ type Lock struct {
 	Meta   map[string]string `json:"meta,omitempty"`
 }
 
-// A Report lists what differs or, after Write, what differed and was mended.
+// A Report lists what differs or, after Write, what differed and was repaired.
 type Report struct {
 	Changes   []Change `json:"changes"` // sorted by path
 	Unchanged int      `json:"unchanged"`
@@ -102,6 +102,7 @@ type ConflictError struct {
 	Files []Change
 }
 
+// Error lists the first few files, and what the user can do.
 func (e *ConflictError) Error() string {
 	const shown = 10
 	var b strings.Builder

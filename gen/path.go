@@ -43,7 +43,8 @@ func safeOnWindows(lower string) bool {
 		return false
 	}
 	stem, _, _ := strings.Cut(lower, ".")
-	switch stem = strings.TrimRight(stem, " "); stem {
+	stem = strings.TrimRight(stem, " ")
+	switch stem {
 	case "con", "prn", "aux", "nul", "conin$", "conout$":
 		return false
 	}

@@ -6,14 +6,16 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
-// A target is one section of one lock, and the outputs that fill it.
-type target struct {
+// A targetPlan is one section of one lock, and the outputs that fill it.
+type targetPlan struct {
 	folder      *folder
 	lock        *lockFile
 	name        string
@@ -22,12 +24,13 @@ type target struct {
 	wanted      bool // some output of it is not retired
 	claims      claims
 	files       []*entry // what its new section lists
+	workDir     string   // holds the journal and the staged files
 	interrupted bool     // a killed run left its work folder
 }
 
 // An entry is one path that is wanted, or was generated earlier, or both.
 type entry struct {
-	target *target
+	target *targetPlan
 	path   string
 	want   *File    // nil if the file is no longer needed
 	sum    string   // the hash of want
@@ -36,6 +39,7 @@ type entry struct {
 
 	disk   fs.FileInfo // nil if nothing is there
 	status Status      // empty if nothing is to be done
+	staged string      // where its new content waits in the work folder
 	backup string
 }
 
@@ -43,14 +47,14 @@ type entry struct {
 // keyed by absolute path, so a file can pass between nested targets.
 type plan struct {
 	folders folders
-	targets []*target
+	targets []*targetPlan
 	locks   []*lockFile
 	byKey   map[string]*entry
 	entries []*entry // the locks come last
 	written []Lock
 }
 
-// newPlan holds the outputs' folders until the caller closes p.folders.
+// newPlan locks the outputs' folders until the caller closes p.folders.
 func newPlan(outputs []Output, write bool) (*plan, error) {
 	outputs = slices.Clone(outputs)
 	dirs := make([]string, len(outputs))
@@ -85,7 +89,7 @@ func (p *plan) build(outputs []Output) error {
 	if err := parallel.Each(p.entries, (*entry).inspect); err != nil {
 		return err
 	}
-	if err := p.clearWays(); err != nil {
+	if err := p.resolveCollisions(); err != nil {
 		return err
 	}
 	for _, l := range p.locks {
@@ -123,7 +127,7 @@ func (p *plan) addOutput(out Output) error {
 	return nil
 }
 
-func (p *plan) targetOf(out Output) (*target, error) {
+func (p *plan) targetOf(out Output) (*targetPlan, error) {
 	f := p.folders[out.Dir]
 	i := slices.IndexFunc(p.locks, func(l *lockFile) bool { return l.folder == f && l.name == out.Lock })
 	if i < 0 {
@@ -137,13 +141,14 @@ func (p *plan) targetOf(out Output) (*target, error) {
 	if t := p.findTarget(l, out.Target); t != nil {
 		return t, nil
 	}
-	t := &target{folder: f, lock: l, name: out.Target, meta: map[string]string{}, claims: claims{}}
+	t := &targetPlan{folder: f, lock: l, name: out.Target, meta: map[string]string{}, claims: claims{}}
+	t.workDir = ownPrefix + "-" + shortHash(l.name+"\x00"+t.name) + ".tmp"
 	maps.Copy(t.claims, l.targets[t.name])
 	p.targets = append(p.targets, t)
 	return t, t.readJournal()
 }
 
-func (p *plan) findTarget(l *lockFile, name string) *target {
+func (p *plan) findTarget(l *lockFile, name string) *targetPlan {
 	for _, t := range p.targets {
 		if t.lock == l && t.name == name {
 			return t
@@ -152,7 +157,7 @@ func (p *plan) findTarget(l *lockFile, name string) *target {
 	return nil
 }
 
-func (p *plan) entryAt(t *target, path string) *entry {
+func (p *plan) entryAt(t *targetPlan, path string) *entry {
 	key := t.folder.key(path)
 	e := p.byKey[key]
 	if e == nil {
@@ -164,7 +169,7 @@ func (p *plan) entryAt(t *target, path string) *entry {
 
 // addClaims adds what the target wrote earlier, but for unwanted files that a
 // target outside this call still lists.
-func (p *plan) addClaims(t *target) {
+func (p *plan) addClaims(t *targetPlan) {
 	var others []claims
 	for name, files := range t.lock.targets {
 		if p.findTarget(t.lock, name) == nil {
@@ -187,7 +192,7 @@ func (p *plan) addLock(l *lockFile) error {
 	sections, meta := map[string]map[string]string{}, map[string]string{}
 	for name, files := range l.targets {
 		if p.findTarget(l, name) == nil {
-			sections[name] = settle(l.folder, files)
+			sections[name] = pickHashes(l.folder, files)
 			maps.Copy(meta, l.meta)
 		}
 	}
@@ -221,7 +226,7 @@ func (p *plan) addLock(l *lockFile) error {
 	return nil
 }
 
-func (t *target) section() map[string]string {
+func (t *targetPlan) section() map[string]string {
 	section := make(map[string]string, len(t.files))
 	for _, e := range t.files {
 		if e.want == nil {
@@ -236,8 +241,8 @@ func (t *target) section() map[string]string {
 	return section
 }
 
-// settle keeps one hash for each file: of a conflict's two, the one on disk.
-func settle(f *folder, files claims) map[string]string {
+// pickHashes keeps one hash for each file: of a conflict's two, the one on disk.
+func pickHashes(f *folder, files claims) map[string]string {
 	section := make(map[string]string, len(files))
 	for path, sums := range files {
 		section[path] = sums[0]
@@ -265,7 +270,7 @@ func (p *plan) report() Report {
 	}
 	for _, t := range p.targets {
 		if t.interrupted {
-			r.Changes = append(r.Changes, Change{Path: t.folder.show(t.workDir()), Status: LeftOver})
+			r.Changes = append(r.Changes, Change{Path: t.folder.show(t.workDir), Status: LeftOver})
 		}
 	}
 	sortChanges(r.Changes)
@@ -278,4 +283,124 @@ func (e *entry) change() Change {
 
 func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+}
+
+// inspect compares one entry with the disk.
+func (e *entry) inspect() error {
+	info, data, err := e.target.folder.read(e.path)
+	if err != nil {
+		return err
+	}
+	e.disk = info
+	if e.want == nil {
+		e.status = e.unwantedStatus(data)
+		return nil
+	}
+	e.sum, e.status = hash(e.want.Data), e.wantedStatus(data)
+	// Tools such as git lfs append to a .gitattributes, which makes it the user's.
+	if e.want.Optional && (e.status == Foreign || e.status == Edited && e.path == attributesFile) {
+		e.want, e.status = nil, ""
+	}
+	return nil
+}
+
+func (e *entry) unwantedStatus(data []byte) Status {
+	switch {
+	case e.disk == nil || !e.disk.Mode().IsRegular():
+		return ""
+	case e.owns(data):
+		return LeftOver
+	}
+	return Edited
+}
+
+func (e *entry) wantedStatus(data []byte) Status {
+	switch {
+	case e.disk == nil:
+		return Missing
+	case e.want.Seed:
+		return ""
+	case !e.disk.Mode().IsRegular():
+		return Foreign
+	case e.target.lock.same(data, e.want.Data):
+		if e.want.Executable && e.disk.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
+			return Stale
+		}
+		return ""
+	case e.owns(data) || matches(data, []string{e.sum}):
+		return Stale
+	case e.claims != nil:
+		return Edited
+	}
+	return Foreign
+}
+
+// owns reports whether the file is as we left it. An empty one counts: that is
+// what a power cut leaves of a file never synced, and it holds nothing to lose.
+func (e *entry) owns(data []byte) bool {
+	return e.claims != nil && (len(data) == 0 || matches(data, e.claims))
+}
+
+// resolveCollisions finds what one path cannot show by itself: a file that is where
+// a folder must go, the reverse, and a name that changes only in case.
+func (p *plan) resolveCollisions() error {
+	leaving := map[string]*entry{}
+	for key, e := range p.byKey {
+		if e.want == nil && e.status != "" {
+			leaving[fold(key)] = e
+		}
+	}
+	seen := map[string]bool{}
+	for _, e := range p.entries {
+		if e.want == nil {
+			continue
+		}
+		if e.disk != nil && len(leaving) > 0 {
+			if old := leaving[fold(e.target.folder.key(e.path))]; old != nil && os.SameFile(old.disk, e.disk) {
+				e.status = Missing
+			}
+		}
+		if e.status == Foreign && e.disk.IsDir() && p.holdsOnlyLeftOvers(e) {
+			e.status = Missing
+		}
+		if e.disk == nil {
+			if err := p.addBlocker(e, seen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (p *plan) holdsOnlyLeftOvers(e *entry) bool {
+	f := e.target.folder
+	return nil == fs.WalkDir(f.root.FS(), e.path, func(name string, d fs.DirEntry, err error) error {
+		if err != nil || d.IsDir() {
+			return err
+		}
+		if inner := p.byKey[f.key(name)]; inner == nil || inner.status != LeftOver {
+			return fs.ErrExist
+		}
+		return nil
+	})
+}
+
+// addBlocker notes someone else's file that is where one of e's folders must go.
+func (p *plan) addBlocker(e *entry, seen map[string]bool) error {
+	f := e.target.folder
+	for dir := range parents(e.path) {
+		key := f.key(dir)
+		if seen[key] {
+			break
+		}
+		seen[key] = true
+		info, err := f.stat(dir)
+		if err != nil {
+			return err
+		}
+		if info != nil && info.Mode().IsRegular() && p.byKey[key] == nil {
+			p.entryAt(e.target, dir).status = Foreign
+		}
+	}
+	return nil
 }

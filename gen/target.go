@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -59,3 +61,39 @@ func MarkGenerated(files []File) []File {
 
 // gitPattern escapes what checkPath allows in a name and git would read as syntax.
 var gitPattern = strings.NewReplacer(" ", "[[:space:]]", "[", `\[`)
+
+// Shared holds what several back ends derive from a graph, so that those of one
+// run derive it once. None of them may change what it returns. The zero value
+// is ready for concurrent use.
+type Shared struct{ derived sync.Map }
+
+type derivation struct {
+	graph *ir.Graph
+	what  string
+}
+
+func once[T any](s *Shared, g *ir.Graph, what string, derive func() (T, error)) (T, error) {
+	first, _ := s.derived.LoadOrStore(derivation{g, what}, sync.OnceValues(derive))
+	return first.(func() (T, error))()
+}
+
+// Model returns [model.New] of g.
+func (s *Shared) Model(g *ir.Graph) *model.API {
+	api, _ := once(s, g, "model", func() (*model.API, error) { return model.New(g), nil })
+	return api
+}
+
+// Table returns [ir.Graph.Table]. Tables under different policies share all else.
+func (s *Shared) Table(g *ir.Graph, p ir.Policy) *ir.Table {
+	table, _ := once(s, g, "table", func() (*ir.Table, error) { return g.Table(ir.Policy{}), nil })
+	return table.WithPolicy(p)
+}
+
+// TableJSON returns [ir.Table.JSON] of that table.
+func (s *Shared) TableJSON(g *ir.Graph, p ir.Policy) []byte {
+	text, _ := once(s, g, fmt.Sprintf("table JSON %q %q %q", p.Allow, p.Confirmed, p.Deny), func() ([]byte, error) { return s.Table(g, p).JSON(), nil })
+	return text
+}
+
+// Encode returns [ir.Graph.Encode].
+func (s *Shared) Encode(g *ir.Graph) ([]byte, error) { return once(s, g, "file", g.Encode) }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
@@ -37,7 +38,7 @@ func write(outputs []Output, beforeStep func() error) (Report, error) {
 	}
 	for _, t := range tx.targets {
 		// The output is whole, and the next run removes what this one cannot.
-		_ = t.folder.root.RemoveAll(t.workDir())
+		_ = t.folder.root.RemoveAll(t.workDir)
 	}
 	for _, l := range p.locks {
 		if l.retired {
@@ -67,9 +68,8 @@ func (p *plan) conflicts() error {
 // commits by renames that it can undo. The locks are renamed last.
 type transaction struct {
 	plan       *plan
-	targets    []*target // those with a work folder
-	entries    []*entry  // those to change
-	slots      map[*entry]string
+	targets    []*targetPlan // those with a work folder
+	entries    []*entry      // those to change
 	backups    map[[2]*folder]string
 	dirs       map[string]bool // known to exist
 	undo       []func() error
@@ -77,23 +77,15 @@ type transaction struct {
 }
 
 func newTransaction(p *plan, beforeStep func() error) *transaction {
-	tx := &transaction{
-		plan: p, beforeStep: beforeStep,
-		slots: map[*entry]string{}, backups: map[[2]*folder]string{}, dirs: map[string]bool{},
-	}
-	staging := map[*target]string{}
+	tx := &transaction{plan: p, beforeStep: beforeStep, backups: map[[2]*folder]string{}, dirs: map[string]bool{}}
 	for i, e := range p.entries {
-		if e.status == "" {
-			continue
+		if e.status != "" {
+			e.staged = e.target.staging() + "/" + strconv.Itoa(i)
+			tx.entries = append(tx.entries, e)
 		}
-		if staging[e.target] == "" {
-			staging[e.target] = e.target.staging()
-		}
-		tx.entries = append(tx.entries, e)
-		tx.slots[e] = staging[e.target] + "/" + strconv.Itoa(i)
 	}
 	for _, t := range p.targets {
-		if t.interrupted || staging[t] != "" {
+		if t.interrupted || slices.ContainsFunc(tx.entries, func(e *entry) bool { return e.target == t }) {
 			tx.targets = append(tx.targets, t)
 		}
 	}
@@ -110,7 +102,7 @@ func (tx *transaction) run() error {
 		return err
 	}
 	for _, e := range tx.entries {
-		if err := tx.vacate(e); err != nil {
+		if err := tx.moveAway(e); err != nil {
 			return e.target.folder.failed("remove", e.path, err)
 		}
 	}
@@ -123,7 +115,7 @@ func (tx *transaction) run() error {
 	return tx.beforeStep()
 }
 
-func (tx *transaction) prepare(t *target) error {
+func (tx *transaction) prepare(t *targetPlan) error {
 	if err := t.folder.root.RemoveAll(t.staging()); err != nil {
 		return err
 	}
@@ -139,30 +131,30 @@ func (tx *transaction) stage(e *entry) error {
 	if e.want == nil {
 		return nil
 	}
-	f, slot, mode := e.target.folder, tx.slots[e], fs.FileMode(0o666)
+	f, staged, mode := e.target.folder, e.staged, fs.FileMode(0o666)
 	if e.want.Executable {
 		mode = 0o777
 	}
-	err := f.root.WriteFile(slot, e.want.Data, mode)
-	if err == nil && e.status == Stale && f.root.Link(e.path, slot+".old") != nil {
+	err := f.root.WriteFile(staged, e.want.Data, mode)
+	if err == nil && e.status == Stale && f.root.Link(e.path, staged+".old") != nil {
 		var old []byte // the disk has no hard links
-		if old, err = f.root.ReadFile(e.path); err == nil {
-			err = f.root.WriteFile(slot+".old", old, mode)
+		old, err = f.root.ReadFile(e.path)
+		if err == nil {
+			err = f.root.WriteFile(staged+".old", old, mode)
 		}
 	}
 	return f.failed("write", e.path, err)
 }
 
-// vacate takes away a file that is left over, or one that is being forced aside.
-func (tx *transaction) vacate(e *entry) error {
-	f := e.target.folder
-	if e.status == LeftOver {
-		return tx.move(f, e.path, tx.slots[e]+".old")
+// moveAway takes away a file that is left over, or one that is being forced aside.
+func (tx *transaction) moveAway(e *entry) error {
+	switch {
+	case e.status == LeftOver:
+		return tx.move(e.target.folder, e.path, e.staged+".old")
+	case e.conflicts():
+		return tx.backUp(e)
 	}
-	if !e.conflicts() {
-		return nil
-	}
-	return tx.backUp(e)
+	return nil
 }
 
 // backUp moves a file to a new numbered folder. That of a sealed folder is beside it, since inside it would break the seal.
@@ -170,7 +162,8 @@ func (tx *transaction) backUp(e *entry) (err error) {
 	f := e.target.folder
 	home, name := f, "."
 	if e.target.lock.sealed() {
-		if home, err = f.parent(); err != nil {
+		home, err = f.parent()
+		if err != nil {
 			return err
 		}
 		name = filepath.Base(f.real)
@@ -219,11 +212,11 @@ func (tx *transaction) install(e *entry) error {
 	if e.want == nil {
 		return nil
 	}
-	f, slot := e.target.folder, tx.slots[e]
+	f, staged := e.target.folder, e.staged
 	if e.status == Stale {
 		return tx.step(
-			func() error { return f.root.Rename(slot, e.path) },
-			func() error { return f.root.Rename(slot+".old", e.path) })
+			func() error { return f.root.Rename(staged, e.path) },
+			func() error { return f.root.Rename(staged+".old", e.path) })
 	}
 	if e.disk != nil && e.disk.IsDir() {
 		_ = f.root.Remove(e.path) // an empty folder; the rename reports any other
@@ -231,7 +224,7 @@ func (tx *transaction) install(e *entry) error {
 	if err := tx.makeDir(f, path.Dir(e.path)); err != nil {
 		return err
 	}
-	return tx.move(f, slot, e.path)
+	return tx.move(f, staged, e.path)
 }
 
 func (tx *transaction) makeDir(f *folder, dir string) error {
@@ -280,11 +273,52 @@ func (tx *transaction) rollBack(cause error) error {
 		return fmt.Errorf("%w; the earlier output could not be restored (%w), so generate again to make it whole", cause, err)
 	}
 	for _, t := range tx.targets {
-		dir := t.workDir()
+		dir := t.workDir
 		if t.interrupted {
 			dir = t.staging() // the journal still speaks for the killed run's files
 		}
 		_ = t.folder.root.RemoveAll(dir)
 	}
 	return fmt.Errorf("%w; nothing was changed", cause)
+}
+
+// A target's work folder exists only while it is being written. The journal in
+// it lists each file, with its hash, before that file is touched, so the run
+// after a killed one knows the half-written output for its own.
+
+func (t *targetPlan) journal() string { return t.workDir + "/journal" }
+func (t *targetPlan) staging() string { return t.workDir + "/files" }
+
+// readJournal adds what killed runs may have written to the target's claims.
+func (t *targetPlan) readJournal() error {
+	info, err := t.folder.stat(t.workDir)
+	if info == nil {
+		return err
+	}
+	t.interrupted = true
+	_, data, err := t.folder.read(t.journal())
+	for line := range strings.Lines(string(data)) {
+		sum, rest, _ := strings.Cut(line, " ")
+		if file, whole := strings.CutSuffix(rest, "\t\n"); whole && checkPath(file) == nil {
+			t.claims[file] = append(t.claims[file], sum)
+		}
+	}
+	return err
+}
+
+// appendJournal ends each line with a tab, which tells it from a torn one.
+func (t *targetPlan) appendJournal(entries []*entry) error {
+	var lines strings.Builder
+	lines.WriteString("\n")
+	for _, e := range entries {
+		if e.target == t && !e.isLock && (e.want == nil || !e.want.Seed) {
+			lines.WriteString(e.sum + " " + e.path + "\t\n")
+		}
+	}
+	file, err := t.folder.root.OpenFile(t.journal(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(lines.String())
+	return errors.Join(err, file.Close())
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -277,5 +278,36 @@ func TestASealedFoldersBackupIsBesideIt(t *testing.T) {
 	}
 	if report, err := Verify(out.Dir); err != nil || !report.Clean() {
 		t.Errorf("got %v, %v", report, err)
+	}
+}
+
+func TestGeneratedFilesAreMarkedUnlessTheUserHasAttributes(t *testing.T) {
+	client := func(dir string) Output {
+		return Output{Dir: dir, Target: "go", Files: MarkGenerated([]File{
+			{Path: "a b/[c].go"}, {Path: "go.mod", Seed: true}, {Path: "README.md", Optional: true},
+		})}
+	}
+	dir := t.TempDir()
+	mustWrite(t, client(dir))
+	put(t, dir, "mine.go", "")
+	git := exec.Command("sh", "-c", `git init -q && git check-attr linguist-generated 'a b/[c].go' tangram-gen.lock go.mod README.md mine.go`)
+	git.Dir = dir
+	out, err := git.CombinedOutput()
+	must(t, err)
+	if got := strings.ReplaceAll(string(out), ": linguist-generated:", ""); got !=
+		"a b/[c].go set\ntangram-gen.lock set\ngo.mod unspecified\nREADME.md unspecified\nmine.go unspecified\n" {
+		t.Errorf("git says\n%s", got)
+	}
+	if !strings.Contains(tree(t, dir)[DefaultLock], attributesFile) {
+		t.Error("the attributes are not in the lock")
+	}
+
+	for _, dir := range []string{dir, t.TempDir()} { // edited, and there from the start
+		put(t, dir, attributesFile, "*.png filter=lfs\n")
+		mustWrite(t, client(dir))
+		report, err := Check(client(dir))
+		if got := tree(t, dir); err != nil || !report.Clean() || got[attributesFile] != "*.png filter=lfs\n" || strings.Contains(got[DefaultLock], attributesFile) {
+			t.Errorf("the user's attributes are %q under the lock %s: %+v, %v", got[attributesFile], got[DefaultLock], report, err)
+		}
 	}
 }

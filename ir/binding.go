@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -53,6 +54,8 @@ func BindingID(actionID, operationID string) string { return actionID + "@" + op
 
 // Route returns "METHOD /path/{template}".
 func (b *Binding) Route() string { return b.Method + " " + b.Path }
+
+func (b *Binding) sentPath() string { return cmp.Or(b.Template, b.Path) }
 
 // Input returns the input with the given name, or nil.
 func (b *Binding) Input(name string) *Input {
@@ -204,7 +207,7 @@ func (g *Graph) FilePaths(body *Schema) [][]string {
 		if seen || depth > MaxFileDepth {
 			return paths
 		}
-		for _, shape := range g.shapes(s, true) {
+		for _, shape := range g.alternatives(s, true) {
 			if shape.Format == "binary" && depth > 0 {
 				paths = append(paths, nil)
 			}
@@ -268,3 +271,15 @@ const (
 	TextEvent StreamData = "event"     // an object of event, id, retry and data
 	JSONEvent StreamData = "jsonEvent" // the same, with its data parsed
 )
+
+// InputIndex returns [Binding.Input] for a caller that asks about many names.
+func (b *Binding) InputIndex() func(name string) *Input {
+	inputs := b.Inputs
+	find := indexOf(inputs, func(in *Input) string { return in.Name })
+	return func(name string) *Input {
+		if i := find(name); i >= 0 {
+			return inputs[i]
+		}
+		return nil
+	}
+}

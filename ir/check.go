@@ -15,12 +15,13 @@ type CheckError struct {
 	Reason string
 }
 
+// Error returns "dotted.path: reason".
 func (e *CheckError) Error() string { return strings.Join(e.Path, ".") + ": " + e.Reason }
 
 // Check reports the first place where g breaks a rule that its readers rely on.
 func (g *Graph) Check() error {
 	c := checker{g: g, ids: map[string]bool{}}
-	c.header()
+	c.root()
 	c.at(c.connector, "connector")
 	for _, id := range slices.Sorted(maps.Keys(g.Types)) {
 		c.at(func() { c.namedType(id) }, "types", id)
@@ -85,7 +86,7 @@ func (c *checker) require(ok bool, format string, args ...any) bool {
 	return c.err == nil
 }
 
-func (c *checker) passes(err error) { c.require(err == nil, "%v", err) }
+func (c *checker) requireNil(err error) { c.require(err == nil, "%v", err) }
 
 func oneOf[T comparable](c *checker, what string, value T, allowed ...T) {
 	if !slices.Contains(allowed, value) {
@@ -93,7 +94,7 @@ func oneOf[T comparable](c *checker, what string, value T, allowed ...T) {
 	}
 }
 
-func (c *checker) header() {
+func (c *checker) root() {
 	g := c.g
 	c.at(func() { c.require(g.Name != "", "the name is empty") }, "name")
 	c.at(func() {
@@ -137,10 +138,7 @@ func (c *checker) action(a *Action) {
 func (c *checker) binding(a *Action, b *Binding) {
 	c.unique(b.ID, BindingID(a.ID, b.OperationID))
 	c.require(IsToken(b.Method) && b.Method == strings.ToUpper(b.Method), "%q is not an upper-case HTTP method", b.Method)
-	sent := b.Template
-	if sent == "" {
-		sent = b.Path
-	}
+	sent := b.sentPath()
 	c.require(strings.HasPrefix(sent, "/") && !HasDotSegment(sent), "the path %q must start with / and have no . or .. segment", sent)
 	if !c.require(!slices.Contains(b.Inputs, nil) && !slices.Contains(b.Responses, nil), "an input or response is null") {
 		return
@@ -171,7 +169,7 @@ func (c *checker) binding(a *Action, b *Binding) {
 
 func (c *checker) features(b *Binding) {
 	if b.Paging != nil {
-		c.at(func() { c.passes(c.g.CheckPaging(b, b.Paging)) }, "paging")
+		c.at(func() { c.requireNil(c.g.CheckPaging(b, b.Paging)) }, "paging")
 	}
 	if b.UnknownPaging != nil {
 		c.at(func() { oneOf(c, "kind", b.UnknownPaging.Kind, ByUnknown) }, "unknownPaging")
@@ -226,7 +224,7 @@ func (c *checker) stream(b *Binding) {
 	oneOf(c, "kind", b.Stream.Kind, ServerSentEvents, JSONLines)
 	oneOf(c, "data", b.Stream.Data, JSONData, TextData, TextEvent, JSONEvent)
 	c.require(b.Stream.Item != nil, "the stream's items have no schema")
-	c.passes(b.checkInputPath(b.Stream.When))
+	c.requireNil(b.checkInputPath(b.Stream.When))
 }
 
 func (c *checker) webhook(i int) {

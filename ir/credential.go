@@ -65,8 +65,9 @@ func (g *Graph) RawSecurity() (security [][]Credential) {
 
 // usualPlace returns where a scheme's secret could go in any request to the API's own host, if it has such a place.
 func (g *Graph) usualPlace(s Scheme) Credential {
+	root := hostOf(g.Servers)
 	for t := range g.Targets() {
-		if host := hostOf(t.Binding.Servers); host != "" && host != hostOf(g.Servers) {
+		if own := hostOf(t.Binding.Servers); own != "" && own != root {
 			continue
 		}
 		for _, together := range t.Binding.Security {

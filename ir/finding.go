@@ -14,7 +14,7 @@ type Severity string
 const (
 	OK      Severity = "ok"      // a check that passed; Tangram reports these
 	Note    Severity = "note"    // a decision taken for the user, with nothing lost
-	Warning Severity = "warning" // something mended or weakened; fails under --strict
+	Warning Severity = "warning" // something repaired or weakened; fails under --strict
 	Error   Severity = "error"
 )
 
@@ -72,6 +72,7 @@ func (fs Findings) Err() error {
 // An InvalidError lists the findings that make a source unusable.
 type InvalidError Findings
 
+// Error returns one finding to a line.
 func (e InvalidError) Error() string {
 	lines := make([]string, len(e))
 	for i, f := range e {

@@ -60,9 +60,11 @@ func (g *Graph) standalone(root *Schema, d dialect) Value {
 	return Value(w.buf)
 }
 
-// A schemaWriter turns the normal form back into JSON Schema.
+// A schemaWriter turns the normal form back into compact JSON Schema, with its keys in the
+// order they are written. The methods that take a key leave out an empty value.
 type schemaWriter struct {
-	jsonWriter
+	buf      []byte
+	keys     []string // the keywords written, each once
 	g        *Graph
 	dialect  dialect
 	inlines  func(id string) bool
@@ -171,9 +173,9 @@ func (w *schemaWriter) assertions(s *Schema, orNull bool) {
 		enum = append(slices.Clip(enum), "null")
 	}
 	if !s.OpenEnum {
-		writeList(&w.jsonWriter, "enum", enum, func(v Value) { w.raw(string(v)) })
+		writeList(w, "enum", enum, func(v Value) { w.raw(string(v)) })
 	} else if w.dialect != forRuntime {
-		writeList(&w.jsonWriter, "examples", s.Enum, func(v Value) { w.raw(string(v)) })
+		writeList(w, "examples", s.Enum, func(v Value) { w.raw(string(v)) })
 	}
 	w.flag("quoted", s.Quoted && w.dialect == forRuntime)
 	beside := w.beside
@@ -214,7 +216,10 @@ func (w *schemaWriter) object(s *Schema, beside oneWay) oneWay {
 	if w.dialect == forRuntime {
 		w.texts("readOnlyProperties", readOnly)
 		w.texts("writeOnlyProperties", writeOnly)
-		w.strayNulls(s)
+		if s.StrayNulls {
+			w.flag("strayNulls", true)
+			w.texts("neverNull", s.propertyNames(func(p *Schema) bool { return p.NeverNull || w.g.Resolve(p).NeverNull }))
+		}
 	} else {
 		hidden := readOnly
 		if w.dialect == forOutput {
@@ -278,7 +283,7 @@ func (w *schemaWriter) union(u *Union) {
 	if u.Exclusive {
 		keyword = "oneOf"
 	}
-	writeList(&w.jsonWriter, keyword, u.Variants, func(v Variant) { w.schema(v.Schema) })
+	writeList(w, keyword, u.Variants, func(v Variant) { w.schema(v.Schema) })
 	if u.Tag == "" || w.dialect != forRuntime {
 		return
 	}
@@ -312,14 +317,14 @@ func (w *schemaWriter) bounds(c *Constraints) {
 }
 
 func (w *schemaWriter) applicators(c *Constraints) {
-	w.apart("contains", c.Contains)
-	w.apart("propertyNames", c.PropertyNames)
+	w.isolated("contains", c.Contains)
+	w.isolated("propertyNames", c.PropertyNames)
 	w.members("dependentSchemas", c.DependentSchemas)
 	w.list("allOf", c.AllOf)
 	w.list("anyOf", c.AnyOf)
 	w.list("oneOf", c.OneOf)
-	w.apart("not", c.Not)
-	w.apart("if", c.If)
+	w.isolated("not", c.Not)
+	w.isolated("if", c.If)
 	w.child("then", c.Then)
 	w.child("else", c.Else)
 }
@@ -331,8 +336,8 @@ func (w *schemaWriter) child(key string, s *Schema) {
 	}
 }
 
-// apart writes a child that is about another value, or that asks whether a property is there.
-func (w *schemaWriter) apart(key string, s *Schema) {
+// isolated writes a child that is about another value, or that asks whether a property is there.
+func (w *schemaWriter) isolated(key string, s *Schema) {
 	beside := w.beside
 	w.beside = oneWay{}
 	w.child(key, s)
@@ -340,7 +345,7 @@ func (w *schemaWriter) apart(key string, s *Schema) {
 }
 
 func (w *schemaWriter) list(key string, schemas []*Schema) {
-	writeList(&w.jsonWriter, key, schemas, w.schema)
+	writeList(w, key, schemas, w.schema)
 }
 
 func (w *schemaWriter) members(key string, properties []Property) {
@@ -355,9 +360,72 @@ func (w *schemaWriter) members(key string, properties []Property) {
 	w.close('}')
 }
 
-func (w *schemaWriter) strayNulls(s *Schema) {
-	if s.StrayNulls {
-		w.flag("strayNulls", true)
-		w.texts("neverNull", s.propertyNames(func(p *Schema) bool { return p.NeverNull || w.g.Resolve(p).NeverNull }))
+// next separates a value from the one before it.
+func (w *schemaWriter) next() {
+	if n := len(w.buf); n > 0 && w.buf[n-1] != '{' && w.buf[n-1] != '[' && w.buf[n-1] != ':' {
+		w.buf = append(w.buf, ',')
 	}
+}
+
+func (w *schemaWriter) open(bracket byte) {
+	w.next()
+	w.buf = append(w.buf, bracket)
+}
+
+func (w *schemaWriter) close(bracket byte) { w.buf = append(w.buf, bracket) }
+
+func (w *schemaWriter) raw(text string) {
+	w.next()
+	w.buf = append(w.buf, text...)
+}
+
+func (w *schemaWriter) string(text string) {
+	w.next()
+	w.buf = AppendString(w.buf, text)
+}
+
+// key starts a keyword.
+func (w *schemaWriter) key(key string) *schemaWriter {
+	if !slices.Contains(w.keys, key) {
+		w.keys = append(w.keys, key)
+	}
+	return w.name(key)
+}
+
+// name starts a member whose name is the source's.
+func (w *schemaWriter) name(name string) *schemaWriter {
+	w.string(name)
+	w.buf = append(w.buf, ':')
+	return w
+}
+
+func (w *schemaWriter) text(key, text string) {
+	if text != "" {
+		w.key(key).string(text)
+	}
+}
+
+func (w *schemaWriter) literal(key, text string) {
+	if text != "" {
+		w.key(key).raw(text)
+	}
+}
+
+func (w *schemaWriter) flag(key string, set bool) {
+	if set {
+		w.key(key).raw("true")
+	}
+}
+
+func (w *schemaWriter) texts(key string, texts []string) { writeList(w, key, texts, w.string) }
+
+func writeList[T any](w *schemaWriter, key string, items []T, write func(T)) {
+	if len(items) == 0 {
+		return
+	}
+	w.key(key).open('[')
+	for _, item := range items {
+		write(item)
+	}
+	w.close(']')
 }

@@ -45,6 +45,7 @@ type LookupError struct {
 	Nearest string   // a name that was perhaps meant
 }
 
+// Error suggests a name, or lists a few of the matches.
 func (e *LookupError) Error() string {
 	if len(e.Matches) == 0 {
 		return fmt.Sprintf("no action is named %q%s", e.Ref, suggestion(e.Nearest))
@@ -52,7 +53,7 @@ func (e *LookupError) Error() string {
 	const most = 5
 	var ids []string
 	for _, t := range e.Matches[:min(most, len(e.Matches))] {
-		ids = append(ids, t.shortestRef())
+		ids = append(ids, t.Ref())
 	}
 	if len(e.Matches) > most {
 		ids = append(ids, "...")
@@ -60,7 +61,8 @@ func (e *LookupError) Error() string {
 	return fmt.Sprintf("%q names %d operations; use one of %s", e.Ref, len(e.Matches), strings.Join(ids, ", "))
 }
 
-func (t Target) shortestRef() string {
+// Ref returns the shortest REF that names t alone.
+func (t Target) Ref() string {
 	if len(t.Action.Bindings) > 1 {
 		return t.Binding.ID
 	}
@@ -103,4 +105,39 @@ func suggestion(nearest string) string {
 		return "; `tangram-gen actions SOURCE` lists them"
 	}
 	return fmt.Sprintf("; did you mean %q?", nearest)
+}
+
+// Nearest returns the candidate that name most likely misspells, or "".
+func Nearest(name string, candidates []string) string {
+	const mostEdits = 8
+	want := []rune(strings.ToLower(name))
+	best, limit := "", min(len(want)/3+1, mostEdits)
+	for _, candidate := range candidates {
+		have := []rune(strings.ToLower(candidate))
+		if max(len(have)-len(want), len(want)-len(have)) > limit {
+			continue
+		}
+		if d := editDistance(want, have); d <= limit {
+			best, limit = candidate, d-1
+		}
+	}
+	return best
+}
+
+func editDistance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
 }

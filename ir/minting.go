@@ -39,7 +39,7 @@ func subjectOf(path string) (subject []string, keyed bool) {
 	}
 	for _, segment := range slices.Backward(strings.Split(text.String(), "/")) {
 		subject = words.Split(segment)
-		for len(subject) > 0 && isAfterthought(subject[len(subject)-1]) {
+		for len(subject) > 0 && isTrailingWord(subject[len(subject)-1]) {
 			subject = subject[:len(subject)-1]
 		}
 		if len(subject) > 0 {
@@ -49,7 +49,7 @@ func subjectOf(path string) (subject []string, keyed bool) {
 	return subject, strings.HasSuffix(strings.TrimRight(path, "/"), "}")
 }
 
-func isAfterthought(word string) bool {
+func isTrailingWord(word string) bool {
 	return partWords(word) || mintingVerbs(word) || usingVerbs(word) || word == "get" || word == "json"
 }
 
@@ -124,7 +124,7 @@ func (g *Graph) secretFields(s *Schema, owned bool, levels int) (names []string)
 	if levels == 0 {
 		return nil
 	}
-	for _, variant := range g.withVariants(s) {
+	for _, variant := range g.alternatives(s, false) {
 		for _, p := range variant.Properties {
 			if p.Schema.Secret || owned && !p.Schema.Public && secretNames.IsOwned(p.Name) && !isLabel(variant, p.Name) && g.holdsText(p.Schema, 0) {
 				names = append(names, p.Name)

@@ -27,7 +27,7 @@ type route struct {
 }
 
 func newRoute(t Target) *route {
-	template, _, _ := strings.Cut(cmp.Or(t.Binding.Template, t.Binding.Path), "?")
+	template, _, _ := strings.Cut(t.Binding.sentPath(), "?")
 	var pattern string
 	for literal, name := range SplitTemplate(template) {
 		if decoded, err := url.PathUnescape(literal); err == nil {
@@ -42,7 +42,8 @@ func newRoute(t Target) *route {
 	}
 	r := &route{Target: t}
 	for segment := range strings.SplitSeq(pattern, "/") {
-		if segment, _, _ = strings.Cut(segment, ";"); segment != "" {
+		segment, _, _ = strings.Cut(segment, ";")
+		if segment != "" {
 			r.segments = append(r.segments, segment)
 		}
 	}
@@ -81,8 +82,8 @@ func (r *route) matches(text string) bool {
 	return text == ""
 }
 
-// mayMeet reports whether some text could match both patterns.
-func mayMeet(a, b string) bool {
+// mayMatchBoth reports whether some text could match both patterns.
+func mayMatchBoth(a, b string) bool {
 	if !strings.Contains(a, "*") {
 		return Glob(b, a)
 	} else if !strings.Contains(b, "*") {
@@ -139,6 +140,12 @@ type overlapSearch struct {
 
 func (s *overlapSearch) gaveUp() bool { return s.steps > maxOverlapSteps || len(s.found) > maxOverlaps }
 
+// step counts one step, and reports whether the search may go on.
+func (s *overlapSearch) step() bool {
+	s.steps++
+	return !s.gaveUp()
+}
+
 // walk searches n, which own's segments before depth have led to.
 func (s *overlapSearch) walk(n *routeTree, depth int) {
 	rest := s.own.segments[depth:]
@@ -164,10 +171,10 @@ func (s *overlapSearch) walk(n *routeTree, depth int) {
 		}
 	}
 	for _, child := range candidates {
-		if s.steps++; s.gaveUp() {
+		if !s.step() {
 			return
 		}
-		if slices.ContainsFunc(spellings, func(text string) bool { return mayMeet(text, child.segment) }) {
+		if slices.ContainsFunc(spellings, func(text string) bool { return mayMatchBoth(text, child.segment) }) {
 			s.walk(child, depth+1)
 		}
 	}
@@ -176,7 +183,7 @@ func (s *overlapSearch) walk(n *routeTree, depth int) {
 // walkBelow considers every route under n, for a variable that keeps slashes.
 func (s *overlapSearch) walkBelow(n *routeTree, depth int) {
 	for _, child := range n.children {
-		if s.steps++; s.gaveUp() {
+		if !s.step() {
 			return
 		}
 		s.consider(child.ends, depth)
@@ -188,11 +195,11 @@ func (s *overlapSearch) walkBelow(n *routeTree, depth int) {
 // consider takes routes that can meet own before depth.
 func (s *overlapSearch) consider(routes []*route, depth int) {
 	for _, other := range routes {
-		if s.steps++; s.gaveUp() {
+		if !s.step() {
 			return
 		}
 		ours, theirs := strings.Join(s.own.segments[depth:], "/"), strings.Join(other.segments[depth:], "/")
-		if other.Action != s.own.Action && (mayMeet(ours, theirs) || mayMeet(withoutExtension(ours), theirs)) && !other.covers(s.own) {
+		if other.Action != s.own.Action && (mayMatchBoth(ours, theirs) || mayMatchBoth(withoutExtension(ours), theirs)) && !other.covers(s.own) {
 			s.found = append(s.found, other)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 // call's input starts with an input's name.
 type Path []string
 
+// String joins the names with dots.
 func (p Path) String() string { return strings.Join(p, ".") }
 
 // Paging says how to get the items of all of a binding's pages.
@@ -67,7 +68,8 @@ const (
 // describes them and not this one.
 func (g *Graph) SchemaAt(s *Schema, path Path) *Schema {
 	for _, name := range path {
-		if s = g.member(s, name); s == nil {
+		s = g.member(s, name)
+		if s == nil {
 			break
 		}
 	}
@@ -89,7 +91,8 @@ func (g *Graph) member(s *Schema, name string) *Schema {
 
 // ItemOf returns the schema of a list's items, or nil if s is not a list's.
 func (g *Graph) ItemOf(s *Schema) *Schema {
-	switch s = g.Resolve(s); {
+	s = g.Resolve(s)
+	switch {
 	case s.Union != nil:
 		return g.common(s.Union, g.ItemOf)
 	case s.Items != nil:
@@ -106,24 +109,19 @@ func (g *Graph) common(u *Union, part func(*Schema) *Schema) *Schema {
 	for _, v := range u.Variants {
 		if s := part(v.Schema); found == nil {
 			found = s
-		} else if s != nil && !alike(s, found) {
+		} else if s != nil && !sameShape(s, found) {
 			return &Schema{}
 		}
 	}
 	return found
 }
 
-func alike(x, y *Schema) bool {
-	return x == y || x != nil && y != nil && x.Ref == y.Ref && x.Kind == y.Kind && alike(x.Items, y.Items)
+func sameShape(x, y *Schema) bool {
+	return x == y || x != nil && y != nil && x.Ref == y.Ref && x.Kind == y.Kind && sameShape(x.Items, y.Items)
 }
 
 // PageItem returns the schema of the items of a paged binding.
-func (g *Graph) PageItem(b *Binding) *Schema {
-	if item := g.pageItem(b, b.Paging); item != nil {
-		return item
-	}
-	return &Schema{}
-}
+func (g *Graph) PageItem(b *Binding) *Schema { return orAny(g.pageItem(b, b.Paging)) }
 
 // pageItem returns nil where the result's schema shows no list at p.Items.
 func (g *Graph) pageItem(b *Binding, p *Paging) *Schema {

@@ -1,7 +1,6 @@
 package ir
 
 import (
-	"bytes"
 	"encoding/json"
 	"iter"
 	"slices"
@@ -160,34 +159,6 @@ type Variant struct {
 	Schema *Schema  `json:"schema"`
 }
 
-// A Value is compact JSON text. It is empty where there is no value.
-type Value string
-
-// ValueOf returns the JSON text of a string.
-func ValueOf(text string) Value { return Value(AppendString(nil, text)) }
-
-// Text returns the string that v holds, if it holds one.
-func (v Value) Text() (text string, ok bool) {
-	ok = v != "" && v[0] == '"' && json.Unmarshal([]byte(v), &text) == nil
-	return text, ok
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (v Value) MarshalJSON() ([]byte, error) {
-	if v == "" {
-		return []byte("null"), nil
-	}
-	return []byte(v), nil
-}
-
-// UnmarshalJSON implements [json.Unmarshaler].
-func (v *Value) UnmarshalJSON(data []byte) error {
-	var compact bytes.Buffer
-	err := json.Compact(&compact, data)
-	*v = Value(compact.String())
-	return err
-}
-
 // Resolve returns the schema of the type that s refers to, or else s.
 func (g *Graph) Resolve(s *Schema) *Schema {
 	if s.Ref != "" {
@@ -269,15 +240,14 @@ func yieldProperties(yield func(*Schema) bool, properties []Property) bool {
 	return true
 }
 
-// withVariants returns s and its variants at any depth, resolved, and each once however many unions share it.
-func (g *Graph) withVariants(s *Schema) []*Schema { return g.shapes(s, false) }
-
-// shapes is withVariants that can also take in the items of arrays.
-func (g *Graph) shapes(s *Schema, items bool) []*Schema {
+// alternatives returns s and its variants at any depth, resolved, and each once
+// however many unions share it. With items, it also enters arrays.
+func (g *Graph) alternatives(s *Schema, items bool) []*Schema {
 	var all []*Schema
 	seen := map[*Schema]bool{}
 	add := func(s *Schema) {
-		if s = g.Resolve(s); !seen[s] {
+		s = g.Resolve(s)
+		if !seen[s] {
 			seen[s], all = true, append(all, s)
 		}
 	}
@@ -293,4 +263,43 @@ func (g *Graph) shapes(s *Schema, items bool) []*Schema {
 		}
 	}
 	return all
+}
+
+// RequiredIndex returns [Schema.Requires] for a caller that asks about many names.
+// Like the other indexes, it answers in constant time, and for s as it is now.
+func (s *Schema) RequiredIndex() func(name string) bool {
+	find := indexOf(s.Required, func(name string) string { return name })
+	return func(name string) bool { return find(name) >= 0 }
+}
+
+// PropertyIndex returns [Schema.Property] for a caller that asks about many names.
+func (s *Schema) PropertyIndex() func(name string) *Schema {
+	properties := s.Properties
+	find := indexOf(properties, func(p Property) string { return p.Name })
+	return func(name string) *Schema {
+		if i := find(name); i >= 0 {
+			return properties[i].Schema
+		}
+		return nil
+	}
+}
+
+// indexOf returns a function that finds the first item with a name, or -1. A short list is faster to scan than to hash.
+func indexOf[T any](items []T, nameOf func(T) string) func(name string) int {
+	const worthHashing = 32
+	if len(items) < worthHashing {
+		return func(name string) int {
+			return slices.IndexFunc(items, func(item T) bool { return nameOf(item) == name })
+		}
+	}
+	positions := make(map[string]int, len(items))
+	for i, item := range slices.Backward(items) {
+		positions[nameOf(item)] = i
+	}
+	return func(name string) int {
+		if i, ok := positions[name]; ok {
+			return i
+		}
+		return -1
+	}
 }

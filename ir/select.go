@@ -89,7 +89,8 @@ func (g *Graph) countUses(roots []*Schema) map[string]int {
 		s := pending[len(pending)-1]
 		pending = slices.AppendSeq(pending[:len(pending)-1], s.Children())
 		if s.Ref != "" {
-			if uses[s.Ref]++; uses[s.Ref] == 1 {
+			uses[s.Ref]++
+			if uses[s.Ref] == 1 {
 				pending = append(pending, g.Types[s.Ref].Schema)
 			}
 		}

@@ -20,6 +20,8 @@ type Table struct {
 	API      TableAPI
 	Bindings []*TableBinding        // in the graph's order
 	Schemas  map[string]TableSchema // by the key that "$ref" uses
+
+	graph *Graph
 }
 
 // A TableAPI holds what all of an API's bindings share.
@@ -120,7 +122,7 @@ type TableBinding struct {
 
 	Parts []string `json:"parts,omitempty"` // those that it needs besides the API's, sorted
 
-	names names
+	target Target
 }
 
 // A TablePolicy is what the default policy says of one binding.
@@ -180,6 +182,21 @@ type TableSchema struct {
 	Keywords []string
 }
 
+// WithPolicy returns a copy of a table that [Graph.Table] derived, with p as its default policy.
+func (t *Table) WithPolicy(p Policy) *Table {
+	g, with := t.graph, *t
+	with.API.Denies, with.Bindings = len(p.Deny) > 0, slices.Clone(t.Bindings)
+	for i, b := range t.Bindings {
+		policy := TablePolicy{g.matchesAny(p.Allow, b.target), g.matchesAny(p.Confirmed, b.target), g.matchesAny(p.Deny, b.target)}
+		if policy != b.Policy {
+			changed := *b
+			changed.Policy = policy
+			with.Bindings[i] = &changed
+		}
+	}
+	return &with
+}
+
 // Parts returns the sorted names of the runtime's parts that the table needs, such as "codec/form".
 func (t *Table) Parts() []string {
 	parts := slices.Clone(t.API.Parts)
@@ -209,7 +226,7 @@ func (b *TableBinding) Outline() *TableBinding {
 	outline := &TableBinding{
 		Key: b.Key, ID: b.ID, Action: b.Action, Ref: b.Ref, OperationID: b.OperationID, Method: b.Method, Path: b.Path, Template: b.Template,
 		Effect: b.Effect, LikelyRead: b.LikelyRead, Idempotent: b.Idempotent, Confirm: b.Confirm, Privileges: b.Privileges, Policy: b.Policy,
-		names: b.names,
+		target: b.target,
 	}
 	for _, in := range b.Inputs {
 		if in.Slash == KeepSlash {
@@ -255,7 +272,7 @@ func (n *PageNames) JSON() Value { return Value(appendEntry(nil, n)) }
 
 func (b *TableBinding) appendIndex(buf []byte) []byte {
 	separator := byte('[')
-	for _, name := range b.names {
+	for _, name := range b.target.names() {
 		buf = AppendString(append(buf, separator), name)
 		separator = ','
 	}

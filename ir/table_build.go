@@ -10,8 +10,8 @@ import (
 
 // Table derives the call table, with p as the default policy.
 func (g *Graph) Table(p Policy) *Table {
-	tb := newTableBuilder(g, p)
-	table := &Table{API: tb.api(), Schemas: map[string]TableSchema{}}
+	tb := newTableBuilder(g)
+	table := &Table{API: tb.api(), Schemas: map[string]TableSchema{}, graph: g}
 	for t := range g.Targets() {
 		table.Bindings = append(table.Bindings, tb.binding(t))
 	}
@@ -20,7 +20,7 @@ func (g *Graph) Table(p Policy) *Table {
 			table.Schemas[id] = tb.schema(g.Types[id].Schema)
 		}
 	}
-	return table
+	return table.WithPolicy(p)
 }
 
 // TableFor derives a table that can call only a. Every other binding is an outline, which costs little.
@@ -54,14 +54,13 @@ func (a *Action) outline() *Action {
 
 type tableBuilder struct {
 	g         *Graph
-	policy    Policy
 	writer    schemaWriter
 	used      []string        // the types that the schemas so far refer to, with repeats
 	rewritten map[string]bool // by type: a request may differ from its input, in or under it
 	overlaps  map[*Binding]overlaps
 }
 
-func newTableBuilder(g *Graph, p Policy) *tableBuilder {
+func newTableBuilder(g *Graph) *tableBuilder {
 	var roots []*Schema
 	for t := range g.Targets() {
 		roots = append(roots, t.Binding.requestSchemas()...)
@@ -71,7 +70,7 @@ func newTableBuilder(g *Graph, p Policy) *tableBuilder {
 	}
 	uses := g.countUses(roots)
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableBuilder{g: g, policy: p, writer: schemaWriter{g: g, inlines: inlines}, rewritten: g.rewrittenTypes(), overlaps: g.findOverlaps()}
+	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, rewritten: g.rewrittenTypes(), overlaps: g.findOverlaps()}
 }
 
 func (tb *tableBuilder) schema(s *Schema) TableSchema {
@@ -86,7 +85,7 @@ func (tb *tableBuilder) api() TableAPI {
 	api := TableAPI{
 		Name: g.Name, Package: g.Package.ID, Digest: g.Package.Digest, Origin: g.Provenance.Origin,
 		Server: g.tableServer(g.Servers), TokenEnv: g.TokenEnv(), BasicEnv: g.BasicEnv(), Success: g.Success, Security: g.RawSecurity(),
-		PageNames: pageNames, Connector: g.tableConnector(), Denies: len(tb.policy.Deny) > 0, Blocked: g.Blocked(),
+		PageNames: pageNames, Connector: g.tableConnector(), Blocked: g.Blocked(),
 	}
 	for _, s := range g.Schemes {
 		s.Description = ""
@@ -170,14 +169,13 @@ func (g *Graph) tableConnector() *TableConnector {
 func (tb *tableBuilder) binding(t Target) *TableBinding {
 	g, a, b := tb.g, t.Action, t.Binding
 	entry := &TableBinding{
-		Key: t.Key(), ID: b.ID, Action: a.ID, Ref: a.Ref(), OperationID: b.OperationID, Method: b.Method, Path: b.Path, names: t.names(),
+		Key: t.Key(), ID: b.ID, Action: a.ID, Ref: a.Ref(), OperationID: b.OperationID, Method: b.Method, Path: b.Path, target: t,
 		Effect: a.Effect, LikelyRead: a.LikelyRead, Idempotent: a.Idempotent, Confirm: a.RequiresConfirmation, Privileges: a.Privileges,
-		Policy: TablePolicy{g.matchesAny(tb.policy.Allow, t), g.matchesAny(tb.policy.Confirmed, t), g.matchesAny(tb.policy.Deny, t)},
 		Accept: t.accept(g.Provenance.Origin), Server: g.tableServer(b.Servers), Security: g.tableSecurity(b.Security),
 		Overlaps: tb.overlaps[b].keys, OverlapsAny: tb.overlaps[b].tooMany,
 		IdempotencyHeader: b.IdempotencyHeader, Retry: b.Retry, Adaptation: b.Adaptation,
 	}
-	if template := escapeTemplate(cmp.Or(b.Template, b.Path)); template != b.Path {
+	if template := escapeTemplate(b.sentPath()); template != b.Path {
 		entry.Template = template
 	}
 	if p := cmp.Or(b.Paging, b.UnknownPaging); p != nil {
@@ -322,7 +320,7 @@ func (r *Response) isForm() bool {
 // jsonTypes returns the types other than null that s admits, or nil if it admits any.
 func (g *Graph) jsonTypes(s *Schema) []Kind {
 	var types []Kind
-	for _, variant := range g.shapes(s, false) {
+	for _, variant := range g.alternatives(s, false) {
 		switch {
 		case variant.Union != nil:
 		case variant.Kind == Any:

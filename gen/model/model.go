@@ -149,7 +149,7 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 		Params:  b.params(binding),
 	}
 	if len(a.Bindings) > 1 {
-		m.Name.Parts = append(m.Name.Parts, distinction(a, binding)...)
+		m.Name.Parts = append(m.Name.Parts, distinguishingWords(a, binding)...)
 		m.Name.Rank = Derived
 	}
 	m.ParamsName = Name{
@@ -170,9 +170,9 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 
 func isFailure(status string) bool { return status >= "4" } // "default" too
 
-// distinction returns the words that tell one of an action's bindings from the
+// distinguishingWords returns the words that tell one of an action's bindings from the
 // others: those of its operation id that the action's name does not say already.
-func distinction(a *ir.Action, binding *ir.Binding) []string {
+func distinguishingWords(a *ir.Action, binding *ir.Binding) []string {
 	said := Name{Parts: []string{a.Resource, a.Name}}.Words()
 	return slices.DeleteFunc(Name{Parts: []string{binding.OperationID}}.Words(), func(word string) bool {
 		return slices.Contains(said, word) || slices.Contains(said, word+"s") ||
@@ -213,6 +213,56 @@ func (b *builder) params(binding *ir.Binding) []*Field {
 // needsRest reports whether a body has properties that flattening leaves out.
 func (b *builder) needsRest(binding *ir.Binding) bool {
 	body := binding.Body
-	return body != nil && body.Flat && b.graph.Resolve(body.Schema).Union != nil &&
-		!slices.ContainsFunc(binding.Inputs, func(in *ir.Input) bool { return in.Name == "body" })
+	return body != nil && body.Flat && b.graph.Resolve(body.Schema).Union != nil && binding.Input("body") == nil
+}
+
+// An Iterator is a method that yields items: those of all pages, or of a stream.
+type Iterator struct {
+	Name Name // within its resource; it yields to an action of the same name
+	Item *Type
+}
+
+// Iterators returns those of m.All and m.Stream that are set.
+func (m *Method) Iterators() []*Iterator {
+	return slices.DeleteFunc([]*Iterator{m.All, m.Stream}, func(it *Iterator) bool { return it == nil })
+}
+
+// OnlyStreams reports whether m.Stream takes the place of the plain method.
+func (m *Method) OnlyStreams() bool { return m.Stream != nil && m.Binding.Stream.Only }
+
+func (b *builder) addIterators(m *Method) {
+	beside := func(word, kind string) Name {
+		return Name{Parts: append(slices.Clip(m.Name.Parts), word), Kind: kind, Rank: Anonymous, ID: m.Key}
+	}
+	if m.Binding.Paging != nil {
+		m.All = &Iterator{beside("all", "items"), b.typeOf(b.graph.PageItem(m.Binding))}
+	}
+	if stream := m.Binding.Stream; stream != nil {
+		m.Stream = &Iterator{beside("stream", "events"), b.typeOf(stream.Item)}
+		if stream.Only {
+			m.Stream.Name = m.Name
+		}
+	}
+}
+
+// A Webhook is a delivery whose payload has a type.
+type Webhook struct {
+	Name       Name
+	Wire       string // its name in the source, by which a payload is parsed
+	Doc        Text
+	Deprecated bool
+	Payload    *Type
+}
+
+func (b *builder) webhooks() []*Webhook {
+	var webhooks []*Webhook
+	for _, w := range b.graph.Webhooks {
+		if w.Payload != nil {
+			webhooks = append(webhooks, &Webhook{
+				Name: Name{Parts: []string{w.Name}, Kind: "name", Rank: Member}, Wire: w.Name,
+				Doc: Text(cmp.Or(w.Description, w.Summary)), Deprecated: w.Deprecated, Payload: b.typeOf(w.Payload),
+			})
+		}
+	}
+	return webhooks
 }

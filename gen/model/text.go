@@ -1,6 +1,7 @@
 package model
 
 import (
+	"html"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -9,7 +10,7 @@ import (
 // Text is prose as the source has it, usually Markdown or HTML. It must reach
 // generated code only through its methods, which leave no character that is
 // invisible or that ends a line in some language. What closes a comment or
-// starts a directive is for each back end to disarm.
+// starts a directive is for each back end to escape.
 type Text string
 
 // A Block is a paragraph, an item of a list or a piece of code.
@@ -58,11 +59,11 @@ func (t Text) Blocks() []Block {
 		case line == "":
 			open = false
 		case isFence(line):
-			var code []string
-			if code, lines = cutCode(lines); len(code) > 0 {
+			code, after := cutCode(lines)
+			if len(code) > 0 {
 				blocks = append(blocks, Block{Code: true, Lines: code})
 			}
-			open = false
+			lines, open = after, false
 		case open && marker == "":
 			last := &blocks[len(blocks)-1]
 			last.Lines = wrap(last.Lines, line)
@@ -133,11 +134,103 @@ func wrap(lines []string, text string) []string {
 	for len(text) > width {
 		cut := strings.LastIndexByte(text[:width+1], ' ')
 		if cut < 0 {
-			if cut = strings.IndexByte(text, ' '); cut < 0 {
-				break
-			}
+			cut = strings.IndexByte(text, ' ')
+		}
+		if cut < 0 {
+			break
 		}
 		lines, text = append(lines, strings.TrimSpace(text[:cut])), strings.TrimSpace(text[cut:])
 	}
 	return append(lines, text)
+}
+
+// withoutHTML rewrites the common tags of a description as Markdown. Anything
+// else in angle brackets stays, since it is usually a placeholder: "Bearer <token>".
+func withoutHTML(text string) string {
+	if !strings.Contains(text, "</") && !strings.Contains(text, "<br") && !strings.Contains(text, "<p>") {
+		return text
+	}
+	var out strings.Builder
+	var link string
+	for {
+		start := strings.IndexAny(text, "<`")
+		if start < 0 {
+			return out.String() + html.UnescapeString(text)
+		}
+		out.WriteString(html.UnescapeString(text[:start]))
+		text = text[start:]
+		size := 1
+		if text[0] == '`' { // a tag inside code is an example
+			ticks := text[:len(text)-len(strings.TrimLeft(text, "`"))]
+			size = len(ticks)
+			if end := strings.Index(text[size:], ticks); end >= 0 {
+				size += end + len(ticks)
+			}
+		} else if end := strings.IndexAny(text[1:], "<>") + 1; end > 0 && text[end] == '>' {
+			if markdown, known := rewriteTag(text[1:end], &link); known {
+				text = text[end+1:]
+				if markdown == "\n- " { // an item's paragraph must not separate it from its marker
+					text = strings.TrimPrefix(strings.TrimSpace(text), "<p>")
+				}
+				out.WriteString(markdown)
+				continue
+			}
+		}
+		out.WriteString(text[:size])
+		text = text[size:]
+	}
+}
+
+// rewriteTag keeps the target of an open link in link until the link is closed.
+func rewriteTag(tag string, link *string) (markdown string, known bool) {
+	name, attributes, _ := strings.Cut(tag, " ")
+	name = strings.TrimSuffix(strings.ToLower(name), "/")
+	switch name {
+	case "li":
+		return "\n- ", true
+	case "a":
+		_, target, _ := strings.Cut(attributes, `href="`)
+		*link, _, _ = strings.Cut(target, `"`)
+		if !strings.HasPrefix(*link, "http") {
+			*link = ""
+		}
+		return "", true
+	case "/a":
+		if *link != "" {
+			markdown, *link = " ("+html.UnescapeString(*link)+")", ""
+		}
+		return markdown, true
+	}
+	switch strings.TrimPrefix(name, "/") {
+	case "p", "div", "ul", "ol", "dl", "note", "important", "h1", "h2", "h3", "h4":
+		return "\n\n", true
+	case "br", "dt", "dd":
+		return "\n", true
+	case "pre":
+		return "\n```\n", true
+	case "code", "tt":
+		return "`", true
+	case "b", "i", "em", "strong", "span", "li":
+		return "", true
+	}
+	return "", false
+}
+
+// PlainLinks rewrites Markdown's "[text](url)" as "text (url)", for a language
+// whose comments are not Markdown.
+func (t Text) PlainLinks() Text {
+	var out strings.Builder
+	text := string(t)
+	for {
+		before, after, found := strings.Cut(text, "](http")
+		if !found {
+			return Text(out.String() + text)
+		}
+		if open := strings.LastIndexByte(before, '['); open >= 0 {
+			out.WriteString(before[:open] + before[open+1:] + " (http")
+		} else {
+			out.WriteString(before + "](http")
+		}
+		text = after
+	}
 }

@@ -47,12 +47,13 @@ func (b *builder) typeOf(s *ir.Schema) *Type {
 		s = &ir.Schema{}
 	}
 	var t *Type
-	if resolved := b.graph.Resolve(s); b.own != nil && b.own(resolved) {
+	resolved := b.graph.Resolve(s)
+	if b.own != nil && b.own(resolved) {
 		t = &Type{Kind: Own, Schema: resolved}
 	} else if d := b.declOf(s.Ref); d != nil {
 		t = &Type{Kind: Named, Decl: d, Schema: d.Schema}
 	} else {
-		t = b.inline(b.graph.Resolve(s))
+		t = b.inline(resolved)
 	}
 	t.Nullable = s.OrNull && t.Kind != Any
 	t.Clearable = s.OrBlank && t.Kind != Any && t.Kind != String
@@ -119,7 +120,8 @@ func (b *builder) containsItself(id string) bool {
 		if s.Ref != "" {
 			seen[s.Ref], recursive = true, s.Ref == id
 		}
-		if s = b.graph.Resolve(s); formOf(s) != Alias {
+		s = b.graph.Resolve(s)
+		if formOf(s) != Alias {
 			break
 		}
 		s = element(s)

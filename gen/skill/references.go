@@ -62,7 +62,7 @@ func (m manual) reference(r *resource) []byte {
 	}
 	page = append(page, "The runner's `inspect REF` gives all of an action's inputs.\n\n"...)
 	for _, t := range r.targets {
-		page = fmt.Appendf(page, "- %s (%s): %s\n", code(search.Ref(t)), m.standing(t), cmp.Or(markdown(search.Summary(t), 200), "no summary"))
+		page = fmt.Appendf(page, "- %s (%s): %s\n", code(t.Ref()), m.standing(t), cmp.Or(markdown(search.Summary(t), 200), "no summary"))
 		page = fmt.Appendf(page, "  %s%s\n", code(t.Binding.Route()), requirements(t.Binding))
 	}
 	return page

@@ -9,7 +9,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/search"
 )
 
 // In some APIs every type reaches every other, so a schema is stored whole only
@@ -78,7 +77,7 @@ func toolLine(g *ir.Graph, p *policy, t ir.Target) []byte {
 		tool["deprecated"] = true
 	}
 	tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
-	tool["ref"], tool["policy"] = search.Ref(t), p.decide(t)
+	tool["ref"], tool["policy"] = t.Ref(), p.decide(t)
 	return line(tool)
 }
 

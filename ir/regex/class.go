@@ -95,11 +95,15 @@ func (p *parser) property() set {
 	var name string
 	if p.eat("{") {
 		var closed bool
-		if name, p.rest, closed = strings.Cut(p.rest, "}"); !closed {
+		name, p.rest, closed = strings.Cut(p.rest, "}")
+		if !closed {
 			p.malformed(`a \p{ is never closed`)
 		}
-	} else if name = string(p.next()); !strings.Contains("CLMNPSZ", name) {
-		p.malformed(`a \p names no property`)
+	} else {
+		name = string(p.next())
+		if !strings.Contains("CLMNPSZ", name) {
+			p.malformed(`a \p names no property`)
+		}
 	}
 	s := property(name)
 	if s == nil {

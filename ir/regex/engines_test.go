@@ -121,7 +121,8 @@ func TestEnginesAgree(t *testing.T) {
 			trial.Source = "^(?:" + trial.Source + ")$"
 		}
 		var err error
-		if trial.Portable, err = Translate("(?" + trial.Flags + ":" + trial.Source + ")"); err != nil {
+		trial.Portable, err = Translate("(?" + trial.Flags + ":" + trial.Source + ")")
+		if err != nil {
 			t.Fatalf("%#q: %v", trial.Source, err)
 		}
 		alphabet := slices.Concat(chars, dialect.chars)

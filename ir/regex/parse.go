@@ -179,7 +179,8 @@ func (p *parser) atom() *node {
 
 // folded applies the i flag. Every set passes through it, so it also counts them.
 func (p *parser) folded(s set) set {
-	if p.size += len(s); p.size > maxLength/4 {
+	p.size += len(s)
+	if p.size > maxLength/4 {
 		p.fail(errTooLarge)
 	}
 	if p.ignoreCase {
@@ -214,7 +215,8 @@ func (p *parser) group() *node {
 	default:
 		p.groups++
 	}
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		p.fail(fmt.Errorf("its groups nest over %d deep", maxDepth))
 	}
 	n := p.alternation()

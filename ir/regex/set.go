@@ -111,7 +111,8 @@ func (s set) appendTo(out []byte) []byte {
 	if len(s) > 0 && s[len(s)-1].hi == unicode.MaxRune {
 		s, open, ifEmpty = s.negate(), "[^", `[\s\S]`
 	}
-	if s = s.writable(); len(s) == 0 {
+	s = s.writable()
+	if len(s) == 0 {
 		return append(out, ifEmpty...)
 	}
 	// No character is written twice, so Python sees no && or || to warn of.

@@ -31,8 +31,8 @@ const (
 )
 
 const (
-	longPath    = 10
-	faintRarity = 1.5 // the most that one of faintWords has
+	longPath   = 10
+	weakRarity = 1.5 // the most that one of weakWords has
 )
 
 // Build indexes every binding of g.
@@ -72,10 +72,10 @@ func (b *builder) rarities(documents int) []float64 {
 	for id, t := range b.terms {
 		rarity[id] = math.Log(1 + float64(documents+moreDocuments)/(t.spread+moreUses))
 	}
-	for word := range strings.FieldsSeq(faintWords) {
+	for word := range strings.FieldsSeq(weakWords) {
 		for _, text := range []string{stem(word), exactMark + word} {
 			if id, ok := b.ids[text]; ok {
-				rarity[id] = min(rarity[id], faintRarity)
+				rarity[id] = min(rarity[id], weakRarity)
 			}
 		}
 	}
@@ -108,7 +108,7 @@ func hit(t ir.Target) Hit {
 	if !b.Deprecated {
 		points += forCurrent
 	}
-	return Hit{t.Key(), Ref(t), b.Method, b.Path, a.Effect, Summary(t), int(weigh(points))}
+	return Hit{t.Key(), t.Ref(), b.Method, b.Path, a.Effect, Summary(t), int(weigh(points))}
 }
 
 // weigh turns points into an integer weight.
@@ -118,15 +118,7 @@ func weigh(points float64) int32 { return round(10 * points) }
 // that must not tip an exact half, or generated files would differ too.
 func round(x float64) int32 { return int32(x + 0.500001) }
 
-// Ref returns the shortest REF that names t alone.
-func Ref(t ir.Target) string {
-	if len(t.Action.Bindings) > 1 {
-		return t.Binding.ID
-	}
-	return t.Action.Ref()
-}
-
-// faintWords say little in a query, however few actions have them.
-const faintWords = `all already also another am back different each every everything existing give how
+// weakWords say little in a query, however few actions have them.
+const weakWords = `all already also another am back different each every everything existing give how
 	inside look make many me more much my new now one only other out over own put right same see show
 	single someone something specific take tell up use using what when where which who`
