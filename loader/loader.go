@@ -185,7 +185,7 @@ func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Op
 		if bytes.Contains(data, []byte(`"formatVersion"`)) || bytes.Contains(data, []byte(`"inputBindings"`)) {
 			s.Kind = GraphFile
 		}
-	case openapi.Is(file):
+	case tree.IsOpenAPI(file.Root):
 		s.openDocument(ctx, path, file, endOf(file.Root, data), opts)
 	case file.Root.Get("formatVersion") != nil:
 		s.openGraph(file)

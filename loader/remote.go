@@ -36,8 +36,9 @@ func isLocalHTTP(address string) bool {
 	return err == nil && u.Scheme == "http" && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
 }
 
-// ReadLive returns what a source for which [IsLive] holds serves now.
-func ReadLive(ctx context.Context, path string) ([]byte, error) { return get(ctx, path, nil) }
+// Download returns what an https URL, or an http URL on this machine, serves now.
+// It checks no pin and caches nothing. Its errors leave out the URL, which may hold a credential.
+func Download(ctx context.Context, address string) ([]byte, error) { return get(ctx, address, nil) }
 
 // withoutSecrets drops the parts of a URL that may hold a credential.
 func withoutSecrets(address string) string {
@@ -86,7 +87,7 @@ func cached(ctx context.Context, pinned string, client *http.Client) (string, er
 			return path, nil
 		}
 	}
-	sum, err := download(ctx, address, client, pin)
+	sum, err := fillCache(ctx, address, client, pin)
 	if err == nil && pin == "" {
 		err = fmt.Errorf("a URL must be pinned, so that every run reads the same bytes; if you trust what it serves now, end it with %s%s", PinMark, sum)
 	}
@@ -99,12 +100,12 @@ func Pin(ctx context.Context, path string, opts Options) (string, error) {
 	if !IsURL(path) || IsLive(path) || strings.Contains(path, PinMark) {
 		return path, nil
 	}
-	sum, err := download(ctx, path, opts.HTTPClient, "")
+	sum, err := fillCache(ctx, path, opts.HTTPClient, "")
 	return path + PinMark + sum, err
 }
 
-// download puts a URL's content in the cache, unless it has another hash than the pin.
-func download(ctx context.Context, address string, client *http.Client, pin string) (sum string, err error) {
+// fillCache puts a URL's content in the cache, unless it has another hash than the pin.
+func fillCache(ctx context.Context, address string, client *http.Client, pin string) (sum string, err error) {
 	data, err := get(ctx, address, client)
 	if err != nil {
 		return "", err
@@ -112,7 +113,11 @@ func download(ctx context.Context, address string, client *http.Client, pin stri
 	if sum = hashOf(data); pin != "" && sum != pin {
 		return "", fmt.Errorf("the source no longer matches its pin; if you trust what it serves now, change the pin to %s", sum)
 	}
-	if err := store(sum, data); err != nil {
+	path, err := cachePath(sum)
+	if err == nil {
+		err = atomicfile.Write(path, data, 0o600) // another run may be reading it
+	}
+	if err != nil {
 		return "", fmt.Errorf("the source cannot be cached: %v; set TANGRAM_HOME to a folder that you can write to", err)
 	}
 	return sum, nil
@@ -145,15 +150,6 @@ func isHTTPS(address string) bool { return strings.HasPrefix(strings.ToLower(add
 func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 
 func cachePath(sum string) (string, error) { return home.Path("cache", "sources", sum) }
-
-// store writes a file of the cache whole, since another run may be reading it.
-func store(sum string, data []byte) error {
-	path, err := cachePath(sum)
-	if err != nil {
-		return err
-	}
-	return atomicfile.Write(path, data, 0o600)
-}
 
 func fetch(ctx context.Context, client *http.Client, address string, limit time.Duration) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, limit)

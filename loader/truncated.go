@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -37,7 +38,7 @@ func (end *ending) readPaths(paths *tree.Node) {
 	var operations []*tree.Node
 	for path := range paths.Members() {
 		for m := range path.Members() {
-			if isMethod(m.Key) && m.Get("$ref") == nil {
+			if structure.IsMethod(m.Key) && m.Get("$ref") == nil {
 				operations = append(operations, m)
 			}
 		}
@@ -51,10 +52,6 @@ func (end *ending) readPaths(paths *tree.Node) {
 	end.inPath = strings.HasPrefix(path.Key, "/") && path.Len() > 0 && !slices.ContainsFunc(path.Items, func(m tree.Node) bool {
 		return !slices.Contains([]string{"summary", "description", "parameters", "servers"}, m.Key)
 	})
-}
-
-func isMethod(key string) bool {
-	return slices.Contains([]string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}, strings.ToLower(key))
 }
 
 // signOfCut weighs the signs that a YAML document has lost its end, which often leaves it well-formed.

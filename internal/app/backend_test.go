@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
@@ -64,4 +66,18 @@ func TestASkillStartsItsPackage(t *testing.T) {
 	u.refused(call("Todo.List", "--python", "false"), "invalid_arguments", "TANGRAM_LOCAL_PYTHON")
 	u.write(mainPy, u.read(mainPy)+"# edited\n")
 	u.refused(call("Todo.List"), "capability_graph_stale", "generate its skill again")
+}
+
+func TestOnlyTheBackendCanOpenTheDatabase(t *testing.T) {
+	u := newUser(t)
+	const port = `__import__("os").environ["TANGRAM_DB_PORT"]`
+	u.write(mainPy, strings.Replace(u.read(mainPy), "-> list[Todo]:\n", "-> object:\n    return int("+port+")\n", 1))
+	u.start("run", "todo", "--no-ui").ready()
+	u.add("todo", "private")
+	for _, login := range []string{"tangram", "tangram:tangram"} {
+		_, err := pgx.Connect(t.Context(), "postgres://"+login+"@127.0.0.1:"+u.list("todo")+"/app")
+		if err == nil || !strings.Contains(err.Error(), "password authentication failed") {
+			t.Errorf("connecting as %s: %v", login, err)
+		}
+	}
 }

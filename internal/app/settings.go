@@ -8,6 +8,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 // settingsEnvironment returns the variables that carry a package's settings and secrets to
@@ -58,11 +59,12 @@ func readEnvFile(path string) (map[string]string, error) {
 	if path == "" {
 		return values, nil
 	}
-	text, err := os.ReadFile(path)
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("--env-file: %w", err)
 	}
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
+	text, findings := tree.Decode(path, data)
+	for i, line := range strings.Split(text, "\n") {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -76,5 +78,5 @@ func readEnvFile(path string) (map[string]string, error) {
 		}
 		values[strings.TrimSpace(name)] = value
 	}
-	return values, nil
+	return values, findings.Err()
 }

@@ -90,7 +90,7 @@ func stampsOf(ctx context.Context, inputs []string) map[string]stamp {
 	}
 	for _, input := range inputs {
 		if loader.IsLive(input) {
-			data, _ := loader.ReadLive(ctx, input) // a server that is down has changed too, and the next run says how
+			data, _ := loader.Download(ctx, input) // a server that is down has changed too, and the next run says how
 			stamps[input] = stamp{shape: fmt.Sprintf("%x", sha256.Sum256(data))}
 		}
 		if loader.IsURL(input) {

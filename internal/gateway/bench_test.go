@@ -14,11 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/consent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 )
 
 // BenchmarkReads sends the same reads through a bare reverse proxy and through the gateway, in

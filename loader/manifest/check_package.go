@@ -25,7 +25,7 @@ var removedFiles = []struct{ path, remedy string }{
 var requiredFiles = []struct{ path, remedy string }{
 	{appFile, "declare the package's group, name, version and appType in it"},
 	{projectFile, "declare the dependency on tangram-app-manifest in it"},
-	{lockFile, "run `pkl project resolve` in manifests/"},
+	{lockFile, relock},
 	{resourcesFile, "declare the resource types in it, or write `types = List()`"},
 }
 

@@ -105,26 +105,26 @@ func (r *graphReader) action(a value) *ir.Action {
 // document rewrites the bindings as an OpenAPI document, so that they are
 // lowered like any other. Each has a path item of its own, even if paths repeat.
 func (r *graphReader) document() *tree.Node {
-	paths := r.root.objectOf("paths")
+	paths := r.root.NewObject("paths")
 	for a := range r.root.get("actions").items() {
 		for b := range a.get("bindings").items() {
-			paths.Items = append(paths.Items, b.objectOf(b.text("path"), operationOf(b)))
+			paths.Items = append(paths.Items, b.NewObject(b.text("path"), operationOf(b)))
 		}
 	}
-	return new(r.root.objectOf("", r.root.scalar("openapi", tree.String, "3.1.0"), paths))
+	return new(r.root.NewObject("", r.root.NewString("openapi", "3.1.0"), paths))
 }
 
 func operationOf(b value) tree.Node {
 	schema := b.get("inputSchema")
 	required := schema.texts("required")
-	parameters, fields, demanded := b.scalar("parameters", tree.Array, ""), b.objectOf("properties"), b.scalar("required", tree.Array, "")
+	parameters, fields, demanded := b.NewArray("parameters"), b.NewObject("properties"), b.NewArray("required")
 	var body *tree.Node
 	bodyRequired := b.Get("bodyRequired").True()
 	for member := range b.Get("inputBindings").Members() {
 		in, isRequired := b.holding(member), slices.Contains(required, member.Key)
 		own := in.schemaOf(schema.Get("properties").Get(member.Key))
 		if in.text("location") != "body" {
-			p := in.objectOf("", in.scalar("in", tree.String, in.text("location")), *in.Get("name"), in.flag("required", isRequired), own)
+			p := in.NewObject("", in.NewString("in", in.text("location")), *in.Get("name"), in.NewBool("required", isRequired), own)
 			if explode := in.Get("explode"); explode != nil {
 				p.Items = append(p.Items, *explode)
 			}
@@ -137,16 +137,16 @@ func operationOf(b value) tree.Node {
 		}
 		own.Key = in.text("name")
 		if fields.Items = append(fields.Items, own); isRequired {
-			demanded.Items = append(demanded.Items, in.scalar("", tree.String, own.Key))
+			demanded.Items = append(demanded.Items, in.NewString("", own.Key))
 		}
 	}
 	if body == nil && (fields.Len() > 0 || bodyRequired) {
-		body = new(b.objectOf("schema", b.scalar("type", tree.String, "object"), fields, demanded, b.flag("additionalProperties", false)))
+		body = new(b.NewObject("schema", b.NewString("type", "object"), fields, demanded, b.NewBool("additionalProperties", false)))
 	}
-	success := b.objectOf("2XX", b.contentOf(b.schemaOf(b.about("outputSchema").Node)))
-	op := b.objectOf(b.text("method"), parameters, b.objectOf("responses", success))
+	success := b.NewObject("2XX", b.contentOf(b.schemaOf(b.about("outputSchema").Node)))
+	op := b.NewObject(b.text("method"), parameters, b.NewObject("responses", success))
 	if body != nil {
-		op.Items = append(op.Items, b.objectOf("requestBody", b.flag("required", bodyRequired), b.contentOf(*body)))
+		op.Items = append(op.Items, b.NewObject("requestBody", b.NewBool("required", bodyRequired), b.contentOf(*body)))
 	}
 	return op
 }
@@ -191,32 +191,15 @@ func withBody(inputs []*ir.Input, body *ir.Body, whole string) []*ir.Input {
 	return append(inputs, &ir.Input{Name: whole, In: ir.InBody, Required: body.Required, Description: body.Schema.Description, Schema: body.Schema})
 }
 
-// scalar and the functions below it make nodes that findings place at v.
-func (v value) scalar(key string, kind tree.Kind, text string) tree.Node {
-	return tree.Node{Key: key, Kind: kind, Text: text, File: v.File, Line: v.Line, Column: v.Column}
-}
-
-func (v value) flag(key string, on bool) tree.Node {
-	return v.scalar(key, tree.Bool, strconv.FormatBool(on))
-}
-
-func (v value) objectOf(key string, members ...tree.Node) tree.Node {
-	n := v.scalar(key, tree.Object, "")
-	n.Items = members
-	return n
-}
-
 func (v value) schemaOf(schema *tree.Node) tree.Node {
 	if schema == nil {
-		return v.objectOf("schema")
+		return v.NewObject("schema")
 	}
-	n := *schema
-	n.Key = "schema"
-	return n
+	return tree.Keyed("schema", *schema)
 }
 
 func (v value) contentOf(schema tree.Node) tree.Node {
-	return v.objectOf("content", v.objectOf("application/json", schema))
+	return v.NewObject("content", v.NewObject("application/json", schema))
 }
 
 // graphShape is the shape of a format 1 graph, apart from its actions.

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -71,11 +72,8 @@ func (e *expression) take(token string) bool {
 	return len(e.tokens) > 0 && e.tokens[0] == token && e.next() != ""
 }
 
-func (e *expression) fail(err error) {
-	if e.err == nil {
-		e.err = err
-	}
-}
+// fail records the first error.
+func (e *expression) fail(err error) { e.err = cmp.Or(e.err, err) }
 
 func (e *expression) unexpected(token string) {
 	const remedy = "write names and quoted text, joined by ~, with parentheses and the filter b64encode"

@@ -414,8 +414,7 @@ func (b *binder) bodyFromParameters() *tree.Node {
 			return p
 		}
 		first = cmp.Or(first, p)
-		field := *cmp.Or(p.Get("schema"), p)
-		field.Key = p.Get("name").Str()
+		field := tree.Keyed(p.Get("name").Str(), *cmp.Or(p.Get("schema"), p))
 		fields = append(fields, field)
 		if p.Get("required").True() {
 			required = append(required, tree.Node{Kind: tree.String, Text: field.Key})
@@ -424,12 +423,9 @@ func (b *binder) bodyFromParameters() *tree.Node {
 	if first == nil {
 		return nil
 	}
-	member := func(key string, kind tree.Kind, items ...tree.Node) tree.Node {
-		return tree.Node{Key: key, Kind: kind, Items: items, File: first.File, Line: first.Line, Column: first.Column}
-	}
-	schema := member("schema", tree.Object, member("properties", tree.Object, fields...), member("required", tree.Array, required...))
-	body := member("", tree.Object, member("content", tree.Object,
-		member("application/x-www-form-urlencoded", tree.Object, schema), member("multipart/form-data", tree.Object, schema)))
+	schema := first.NewObject("schema", first.NewObject("properties", fields...), first.NewArray("required", required...))
+	body := first.NewObject("", first.NewObject("content",
+		first.NewObject("application/x-www-form-urlencoded", schema), first.NewObject("multipart/form-data", schema)))
 	if len(required) > 0 {
 		body.Items = append(body.Items, tree.Node{Key: "required", Kind: tree.Bool, Text: "true"})
 	}

@@ -4,6 +4,7 @@
 package openapi
 
 import (
+	"cmp"
 	"io/fs"
 	"strings"
 
@@ -39,11 +40,6 @@ type Document struct {
 	plainEventID string
 }
 
-// Is reports whether a file claims to be an OpenAPI or Swagger document.
-func Is(file *tree.File) bool {
-	return file.Root.Get("openapi").Str() != "" || file.Root.Get("swagger").Str() != ""
-}
-
 // Open lists a document's operations. It rewrites a Swagger 2.0 file in place.
 func Open(file *tree.File, opts Options) *Document {
 	d := &Document{lowerer: &lowerer{
@@ -68,10 +64,7 @@ func Open(file *tree.File, opts Options) *Document {
 }
 
 func (d *Document) readVersion() {
-	version := d.root.Root.Get("openapi")
-	if version == nil {
-		version = d.root.Root.Get("swagger")
-	}
+	version := cmp.Or(d.root.Root.Get("openapi"), d.root.Root.Get("swagger"))
 	major, rest, _ := strings.Cut(strings.TrimLeft(version.Str(), "vV "), ".")
 	minor, _, _ := strings.Cut(rest, ".")
 	d.legacy = major == "2" || minor == "0" || minor == ""
@@ -94,10 +87,7 @@ func (d *Document) Operations() []*Operation { return d.operations }
 // Bind lowers an operation as a binding of the action.
 func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 	defer d.within(op)()
-	id := op.ID
-	if id == "" {
-		id = op.route()
-	}
+	id := cmp.Or(op.ID, op.route())
 	b := &ir.Binding{
 		ID: ir.BindingID(action.ID, id), OperationID: id, Method: op.Method, Path: op.Path,
 		Summary:     strings.Join(strings.Fields(op.annotation("summary")), " "),
@@ -143,11 +133,6 @@ func (b *binder) bind() {
 	b.retry()
 }
 
-// Schema lowers a schema of the document. If it needs a name, path gives it.
-func (d *Document) Schema(node *tree.Node, path ...string) *ir.Schema {
-	return d.schema(site{node: node, at: ownedBy(path...)})
-}
-
 // Finish gives g, which holds the bound actions, what they share, and returns all findings.
 func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	// These come last, so that their types take no id from an input's or a result's.
@@ -187,9 +172,7 @@ func (r *report) add(severity ir.Severity, at *tree.Node, code, format string, a
 		return
 	}
 	r.made[r.findings[last]] = true
-	if r.route != "" {
-		r.findings[last].Path = r.route
-	}
+	r.findings[last].Path = cmp.Or(r.route, r.findings[last].Path)
 }
 
 func (r *report) note(at *tree.Node, code, format string, args ...any) {

@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 	"slices"
@@ -243,9 +244,10 @@ func intersectValues(a, b []ir.Value) []ir.Value {
 	return slices.DeleteFunc(slices.Clone(a), func(v ir.Value) bool { return !inB[v] })
 }
 
-func distinct(values []ir.Value) []ir.Value {
-	seen := make(map[ir.Value]bool, len(values))
-	return slices.DeleteFunc(values, func(v ir.Value) bool {
+// distinct removes repeated values, in place, and keeps the order of the rest.
+func distinct[T comparable](values []T) []T {
+	seen := make(map[T]bool, len(values))
+	return slices.DeleteFunc(values, func(v T) bool {
 		repeated := seen[v]
 		seen[v] = true
 		return repeated
@@ -263,9 +265,7 @@ func (l *lowerer) valuesOfKind(written []*tree.Node, kind ir.Kind) []ir.Value {
 		}
 		value := canonical(node.JSON())
 		if !fits(value, kind) {
-			if misfit == nil {
-				misfit = node
-			}
+			misfit = cmp.Or(misfit, node)
 			value = convert(node, kind)
 		}
 		if fits(value, kind) {

@@ -138,14 +138,10 @@ func (d *Document) resources(actions []*ir.Action) []ir.Resource {
 		descriptions[words.Pascal(words.Split(tag.Get("name").Str()))] = tag.Get("description").Str()
 	}
 	var resources []ir.Resource
-	seen := map[string]bool{}
 	for _, a := range actions {
-		if !seen[a.Resource] {
-			seen[a.Resource] = true
-			resources = append(resources, ir.Resource{Name: a.Resource, Description: descriptions[a.Resource]})
-		}
+		resources = append(resources, ir.Resource{Name: a.Resource, Description: descriptions[a.Resource]})
 	}
-	return resources
+	return distinct(resources)
 }
 
 // digest covers what the files say and not how they were saved, so that line

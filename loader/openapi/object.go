@@ -139,13 +139,6 @@ func (l *lowerer) properties(maps []site, word func(name string) string) []ir.Pr
 }
 
 func (l *lowerer) required(s *ir.Schema, c *conjunction) {
-	seen := map[string]bool{}
-	require := func(name string) {
-		if !seen[name] {
-			seen[name] = true
-			s.Required = append(s.Required, name)
-		}
-	}
 	closed := isClosed(s) && len(s.PatternProperties) == 0 && len(c.choices) == 0
 	property := s.PropertyIndex()
 	for _, list := range c.each("required") {
@@ -155,17 +148,18 @@ func (l *lowerer) required(s *ir.Schema, c *conjunction) {
 				l.warn(name, "schema.required", "%q is required but not allowed, so it is not demanded; declare the property or remove it here", name.Text)
 				continue
 			}
-			require(name.Text)
+			s.Required = append(s.Required, name.Text)
 		}
 	}
 	for _, properties := range c.each("properties") {
 		for p := range properties.node.Members() {
 			if flag := p.Get("required"); flag.True() {
 				l.warn(flag, "schema.required", "`required: true` on a property is read as meant; list %q in the object's `required` instead", p.Key)
-				require(p.Key)
+				s.Required = append(s.Required, p.Key)
 			}
 		}
 	}
+	s.Required = distinct(s.Required)
 }
 
 func isClosed(s *ir.Schema) bool {

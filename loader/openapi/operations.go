@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -62,8 +63,7 @@ func (d *Document) pathItem(path *tree.Node) *tree.Node {
 	if target == nil {
 		d.fail(path, "openapi.paths", "the operations of %s cannot be read; correct the reference", path.Key)
 	}
-	merged := *path
-	merged.Items = slices.Clone(path.Items)
+	merged := path.Without()
 	for m := range target.Members() {
 		if path.Get(m.Key) == nil {
 			merged.Items = append(merged.Items, *m)
@@ -87,10 +87,9 @@ func (d *Document) listPath(path string, item *tree.Node) {
 		}
 	}
 	for m := range item.Members() {
-		switch strings.ToLower(m.Key) {
-		case "get", "put", "post", "delete", "options", "head", "patch", "trace", "query":
+		if structure.IsMethod(m.Key) {
 			add(m)
-		case "additionaloperations":
+		} else if strings.EqualFold(m.Key, "additionalOperations") {
 			for additional := range m.Members() {
 				add(additional)
 			}

@@ -117,11 +117,9 @@ func (b *binder) result(successes []*ir.Response, answers []answer) *ir.Result {
 	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes) || b.seesOther()}
 	var accepted []string
 	for _, r := range slices.Insert(withBody, 0, primary) {
-		if !slices.Contains(accepted, r.ContentType) {
-			accepted = append(accepted, r.ContentType)
-		}
+		accepted = append(accepted, r.ContentType)
 	}
-	result.Accept = strings.Join(accepted, ", ")
+	result.Accept = strings.Join(distinct(accepted), ", ")
 	if result.Encoding == ir.JSON {
 		result.Schema = b.resultSchema(successes)
 		result.Mixed = b.isMixed(result.Schema, answers)

@@ -245,7 +245,7 @@ func (l *lowerer) spend(at *tree.Node, steps int) bool {
 	if b.spent += steps; b.spent > free && !b.sized {
 		b.sized = true
 		for file := range l.locations {
-			b.limit += perNode * countNodes(file.Root)
+			b.limit += perNode * file.Root.Size()
 		}
 	}
 	if b.spent > free+b.limit {
@@ -260,12 +260,4 @@ func (l *lowerer) spend(at *tree.Node, steps int) bool {
 func (l *lowerer) spendText(at *tree.Node, text string) {
 	const bytesPerStep = 128
 	l.spend(at, len(text)/bytesPerStep)
-}
-
-func countNodes(node *tree.Node) int {
-	count := 1
-	for i := range node.Items {
-		count += countNodes(&node.Items[i])
-	}
-	return count
 }

@@ -163,9 +163,8 @@ func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree
 			}
 		}
 		if found != nil {
-			if uses++; uses == 1 {
-				first = found
-			}
+			uses++
+			first = cmp.Or(first, found)
 		}
 	}
 	return uses, first
@@ -338,12 +337,8 @@ func (d *Document) describedPrefix(at *tree.Node, description string) string {
 func tokenURLs(flows *tree.Node) (token, refresh string) {
 	for _, name := range []string{"clientCredentials", "authorizationCode", "password", "deviceAuthorization"} {
 		flow := flows.Get(name)
-		if token == "" {
-			token = endpoint(flow.Get("tokenUrl"))
-		}
-		if refresh == "" {
-			refresh = endpoint(flow.Get("refreshUrl"))
-		}
+		token = cmp.Or(token, endpoint(flow.Get("tokenUrl")))
+		refresh = cmp.Or(refresh, endpoint(flow.Get("refreshUrl")))
 	}
 	return token, refresh
 }

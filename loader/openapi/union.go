@@ -359,8 +359,7 @@ func variantNames(p plan) []string {
 		for i, label := range own {
 			keys[i] = labelKey(label)
 		}
-		slices.Sort(keys)
-		for _, key := range slices.Compact(keys) {
+		for _, key := range distinct(keys) {
 			holders[key]++
 		}
 	}

@@ -148,6 +148,8 @@ func (o *overlay) apply(a action, s *subject) {
 	switch {
 	case len(matches) == 0 && protects(a.update):
 		o.fail(a.target.node, codeUnmatched, "the target matches nothing, so an effect or a secret would stay unmarked; correct or remove the action%s", s.hint(a.target.Path))
+	case len(matches) == 0 && a.remove && a.target.Query().Singular() != nil: // a filter or a wildcard may rightly match nothing
+		o.fail(a.target.node, codeUnmatched, "the target matches nothing, so what it was to remove may still be there; correct or remove the action%s", s.hint(a.target.Path))
 	case len(matches) == 0:
 		o.warn(a.target.node, codeUnmatched, "the target matches nothing, so the action changes nothing; correct or remove it%s", s.hint(a.target.Path))
 	case a.remove && len(matches[0]) == 0:
@@ -183,7 +185,7 @@ func (o *overlay) change(a action, s *subject, matches []route) {
 		o.fail(a.target.node, codeMerge, "the target matches both %s and %s (at %s); narrow it to one kind", first, shapeOf(other), other.Position())
 		return
 	}
-	if size(value)*len(matches) > mostCopied {
+	if value.Size()*len(matches) > mostCopied {
 		o.fail(a.target.node, codeInvalid, "the action would add more than %d values; narrow its target, or add a $ref instead", mostCopied)
 		return
 	}
@@ -201,9 +203,7 @@ func (o *overlay) mergeInto(target, value *tree.Node) bool {
 	switch {
 	// Version 1.0 appends a list as one entry, which only a list of lists can have meant.
 	case target.Is(tree.Array) && (!value.Is(tree.Array) || o.legacy && slices.ContainsFunc(target.Items, isArray)):
-		entry := value.Clone()
-		entry.Key = ""
-		target.Items = append(slices.Clip(target.Items), entry)
+		target.Items = append(slices.Clip(target.Items), tree.Keyed("", value.Clone()))
 		return true
 	case shapeOf(target) != shapeOf(value):
 		return o.mismatch(target, value)
@@ -226,9 +226,7 @@ func (o *overlay) merge(target, value *tree.Node) bool {
 			}
 		}
 	default:
-		key := target.Key
-		*target = value.Clone()
-		target.Key = key
+		*target = tree.Keyed(target.Key, value.Clone())
 	}
 	return true
 }
@@ -246,12 +244,4 @@ func shapeOf(n *tree.Node) string {
 		return "a list"
 	}
 	return "a plain value"
-}
-
-func size(n *tree.Node) int {
-	total := 1
-	for i := range n.Items {
-		total += size(&n.Items[i])
-	}
-	return total
 }

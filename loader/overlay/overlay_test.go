@@ -57,7 +57,9 @@ func TestActions(t *testing.T) {
 
 func TestFindings(t *testing.T) {
 	for action, want := range map[string]string{
-		`{target: $.a.yy, remove: true}`:      `o.yaml:3:4: warning: the target matches nothing, so the action changes nothing; correct or remove it (there is no "yy"; did you mean "y"?)`,
+		`{target: $.a.yy, remove: true}`:      `o.yaml:3:4: error: the target matches nothing, so what it was to remove may still be there; correct or remove the action (there is no "yy"; did you mean "y"?)`,
+		`{target: $.a.yy.*, remove: true}`:    `o.yaml:3:4: warning: the target matches nothing`,
+		`{target: $.a.yy, update: 1}`:         `o.yaml:3:4: warning: the target matches nothing, so the action changes nothing; correct or remove it (there is no "yy"; did you mean "y"?)`,
 		`{target: $.a.x-y, remove: true}`:     `o.yaml:3:4: error: "$.a.x-y" is not an RFC 9535 JSONPath`,
 		`{target: $.a, updat: 1}`:             `did you mean "update"?`,
 		`{target: $.a, remove: yes}`:          `remove is true or false`,

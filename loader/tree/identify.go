@@ -32,7 +32,7 @@ func recognize(root *Node) (what, remedy string) {
 		return what, remedy
 	}
 	for member := range root.Members() {
-		if isDescription(member) {
+		if IsOpenAPI(member) {
 			return "an OpenAPI document wrapped in the field " + quote(member.Key), "save that field's value as a file of its own"
 		}
 	}
@@ -87,7 +87,8 @@ func otherFormat(root *Node) (what, remedy string) {
 	return "", ""
 }
 
-func isDescription(n *Node) bool { return n.Get("openapi").Str() != "" || n.Get("swagger").Str() != "" }
+// IsOpenAPI reports whether n claims to be an OpenAPI or Swagger document.
+func IsOpenAPI(n *Node) bool { return n.Get("openapi").Str() != "" || n.Get("swagger").Str() != "" }
 
 func has(n *Node, keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return n.Get(key) == nil })

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"iter"
 	"slices"
+	"strconv"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -33,7 +34,7 @@ type File struct {
 }
 
 // A Node is a JSON value. A nil Node stands for a missing one, and every
-// method accepts it, so that lookups can be chained.
+// method that only reads accepts it, so that lookups can be chained.
 type Node struct {
 	Key string // of an object's member
 	// Text is a string's value, "true" or "false", or a number as JSON text
@@ -86,6 +87,15 @@ func (n *Node) Len() int {
 		return 0
 	}
 	return len(n.Items)
+}
+
+// Size returns the number of values in n, which is one of them.
+func (n *Node) Size() int {
+	size := 1
+	for i := range n.Len() {
+		size += n.Items[i].Size()
+	}
+	return size
 }
 
 // Last returns the innermost value that n ends in, which is n if it has no items.
@@ -196,4 +206,28 @@ func (n *Node) Clone() Node {
 		clone.Items[i] = clone.Items[i].Clone()
 	}
 	return clone
+}
+
+// Keyed returns n as a member with another key.
+func Keyed(key string, n Node) Node {
+	n.Key = key
+	return n
+}
+
+// NewObject returns an object that findings place at n.
+func (n *Node) NewObject(key string, members ...Node) Node { return n.derive(key, Object, "", members) }
+
+// NewArray returns an array that findings place at n.
+func (n *Node) NewArray(key string, items ...Node) Node { return n.derive(key, Array, "", items) }
+
+// NewString returns a string that findings place at n.
+func (n *Node) NewString(key, text string) Node { return n.derive(key, String, text, nil) }
+
+// NewBool returns a boolean that findings place at n.
+func (n *Node) NewBool(key string, value bool) Node {
+	return n.derive(key, Bool, strconv.FormatBool(value), nil)
+}
+
+func (n *Node) derive(key string, kind Kind, text string, items []Node) Node {
+	return Node{Key: key, Kind: kind, Text: text, Items: items, File: n.File, Line: n.Line, Column: n.Column}
 }

@@ -3,17 +3,18 @@ package tree
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -112,7 +113,7 @@ func (b *builder) decode(data []byte) (string, *fault) {
 	if f := foreignSignature(data); f != nil {
 		return "", f
 	}
-	text := strings.TrimRight(strings.TrimLeft(narrow(data), "\ufeff"), "\x00\x1a")
+	text := strings.TrimRight(strings.TrimLeft(string(toUTF8(data)), "\ufeff"), "\x00\x1a")
 	if isBinary(text) {
 		return "", wrongKind(place{}, "binary data, not text", "check that it is the right file and that it was not encrypted or compressed")
 	}
@@ -146,43 +147,23 @@ func unpack(data []byte) ([]byte, *fault) {
 	return data, nil
 }
 
-// narrow converts UTF-16 and UTF-32 to UTF-8, and returns other data as it is.
-func narrow(data []byte) string {
-	width, order := codeUnits(data)
-	if width == 1 {
-		return string(data)
-	}
-	var out strings.Builder
-	out.Grow(len(data) / width)
-	for ; len(data) >= width; data = data[width:] {
-		r := rune(order.Uint16(data))
-		if width == 4 {
-			r = rune(order.Uint32(data))
-		} else if utf16.IsSurrogate(r) && len(data) >= 4 {
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); r != utf8.RuneError {
-				data = data[2:]
-			}
+// toUTF8 converts UTF-16 and UTF-32, and returns other data as it is. As YAML 1.2
+// prescribes, the first character tells them apart: it is a byte-order mark or ASCII.
+func toUTF8(data []byte) []byte {
+	for _, wide := range []struct {
+		encoding.Encoding
+		unit int
+	}{
+		{utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM), 4}, {utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM), 4},
+		{unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), 2}, {unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), 2},
+	} {
+		first, _ := wide.NewDecoder().Bytes(data[:min(len(data), wide.unit)]) // these decoders replace, and never fail
+		if r, _ := utf8.DecodeRune(first); r == '\ufeff' || '\t' <= r && r < utf8.RuneSelf {
+			text, _ := wide.NewDecoder().Bytes(data[:len(data)-len(data)%wide.unit])
+			return text
 		}
-		out.WriteRune(r)
 	}
-	return out.String()
-}
-
-// codeUnits tells the encoding from the first character, which is a byte-order
-// mark or else, in nearly every text, ASCII.
-func codeUnits(data []byte) (width int, order binary.ByteOrder) {
-	opens := func(r uint32) bool { return r == '\ufeff' || '\t' <= r && r < utf8.RuneSelf }
-	switch {
-	case len(data) >= 4 && opens(binary.LittleEndian.Uint32(data)):
-		return 4, binary.LittleEndian
-	case len(data) >= 4 && opens(binary.BigEndian.Uint32(data)):
-		return 4, binary.BigEndian
-	case len(data) >= 2 && opens(uint32(binary.LittleEndian.Uint16(data))):
-		return 2, binary.LittleEndian
-	case len(data) >= 2 && opens(uint32(binary.BigEndian.Uint16(data))):
-		return 2, binary.BigEndian
-	}
-	return 1, nil
+	return data
 }
 
 // isBinary reports whether text opens with more control characters than could
@@ -261,8 +242,8 @@ func printable(r rune) rune {
 	switch {
 	case r == '\t':
 		return ' '
-	case unicode.IsGraphic(r):
+	case strconv.IsGraphic(r):
 		return r
 	}
-	return unicode.ReplacementChar
+	return utf8.RuneError
 }

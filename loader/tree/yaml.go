@@ -98,8 +98,8 @@ func (b *builder) choose(roots []Node) (*Node, *fault) {
 	case 1:
 		return &roots[0], nil
 	}
-	descriptions := slices.DeleteFunc(slices.Clone(roots), func(root Node) bool { return !isDescription(&root) })
-	splitOff := slices.IndexFunc(roots, func(root Node) bool { return !isDescription(&root) && holdsAPI(&root) })
+	descriptions := slices.DeleteFunc(slices.Clone(roots), func(root Node) bool { return !IsOpenAPI(&root) })
+	splitOff := slices.IndexFunc(roots, func(root Node) bool { return !IsOpenAPI(&root) && holdsAPI(&root) })
 	if len(descriptions) == 1 && splitOff >= 0 {
 		return nil, newFault(placeOf(&roots[splitOff]), codeDocuments, `a "---" line splits this part from the rest of the document; remove that line`)
 	}

@@ -4,6 +4,7 @@ package database
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -18,9 +19,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/app/process"
 	"github.com/tangram-gen/tangram-gen/internal/app/state"
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
 )
 
 // These are Tangram's, so that either program can use the other's data.
@@ -53,7 +54,8 @@ func Claims(root string) (database bool, others []string, err error) {
 // A Database is an app's running PostgreSQL.
 type Database struct {
 	*postgres.Server
-	opts postgres.Options
+	opts     postgres.Options
+	password string // made anew for each run, and known only to the backend
 }
 
 // Start starts the database of the package at root, whose lock the caller holds.
@@ -63,9 +65,9 @@ func Start(ctx context.Context, root string, progress func(doing string) (done f
 		return nil, err
 	}
 	preview := filepath.Join(root, state.Preview)
-	d := &Database{opts: postgres.Options{
+	d := &Database{password: rand.Text(), opts: postgres.Options{
 		Programs: programs, Data: filepath.Join(preview, "pgdata"), Log: filepath.Join(preview, "postgres.log"),
-		User: user, Trust: true, Locale: map[string]string{"linux": "C.UTF-8", "darwin": "en_US.UTF-8"}[runtime.GOOS],
+		User: user, Locale: map[string]string{"linux": "C.UTF-8", "darwin": "en_US.UTF-8"}[runtime.GOOS],
 	}}
 	if err := d.create(ctx, progress); err != nil {
 		return nil, err
@@ -83,7 +85,7 @@ func Start(ctx context.Context, root string, progress func(doing string) (done f
 	}
 	createIfAbsent := fmt.Sprintf("select 'create database %s' where not exists (select from pg_database where datname = '%[1]s') \\gexec", name)
 	cmd := d.psql("postgres")
-	cmd.Stdin = strings.NewReader(createIfAbsent)
+	cmd.Stdin = strings.NewReader(createIfAbsent + fmt.Sprintf("\nalter role %s password '%s';", user, d.password))
 	if _, err := process.Run(ctx, cmd); err != nil {
 		d.Stop()
 		return nil, fmt.Errorf("the app's database cannot be made: %w", err)
@@ -158,7 +160,7 @@ func (d *Database) Log() string { return d.opts.Log }
 func (d *Database) Environment() []string {
 	return []string{
 		"TANGRAM_DB_HOST=127.0.0.1", "TANGRAM_DB_PORT=" + strconv.Itoa(d.opts.Port),
-		"TANGRAM_DB_NAME=" + name, "TANGRAM_DB_USER=" + user, "TANGRAM_DB_PASSWORD=" + user,
+		"TANGRAM_DB_NAME=" + name, "TANGRAM_DB_USER=" + user, "TANGRAM_DB_PASSWORD=" + d.password,
 	}
 }
 

@@ -3,13 +3,11 @@ package store
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,8 +16,8 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/state"
+	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
-	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 // Install copies a package into the store, whole or not at all. With replace, it
@@ -146,15 +144,24 @@ func Fetch(ctx context.Context, source string) (*Source, error) {
 	if err != nil || address.Scheme != "https" {
 		return nil, errors.New("only an https URL can be installed; download the archive and name the file")
 	}
+	label := (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}).String()
+	data, err := loader.Download(ctx, source)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", label, err)
+	}
+	sum := fmt.Sprintf("%x", sha256.Sum256(data))
+	if pin, pinned := strings.CutPrefix(address.Fragment, "sha256="); pinned && !strings.EqualFold(pin, sum) {
+		return nil, fmt.Errorf("%s cannot be used: its SHA-256 is %s, not the one in the URL; if you trust the change, put that there", label, sum)
+	}
 	file, err := os.CreateTemp("", "tangram-app-")
 	if err != nil {
 		return nil, err
 	}
-	label := url.URL{Scheme: address.Scheme, Host: address.Host, Path: address.Path}
-	s := &Source{Path: file.Name(), Label: label.String(), Remove: func() { _ = os.Remove(file.Name()) }}
-	if err := errors.Join(download(ctx, address, file), file.Close()); err != nil {
+	s := &Source{Path: file.Name(), Label: label, Remove: func() { _ = os.Remove(file.Name()) }}
+	_, err = file.Write(data)
+	if err := errors.Join(err, file.Close()); err != nil {
 		s.Remove()
-		return nil, fmt.Errorf("%s cannot be downloaded: %w", s.Label, err)
+		return nil, err
 	}
 	return s, nil
 }
@@ -166,38 +173,4 @@ func packageIn(dir string) string {
 		return dir
 	}
 	return filepath.Join(dir, inner[0], "..", "..")
-}
-
-func download(ctx context.Context, address *url.URL, w io.Writer) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return err
-	}
-	response, err := (&http.Client{Timeout: 5 * time.Minute, CheckRedirect: stayOnHTTPS}).Do(request)
-	if err != nil {
-		return errors.Unwrap(err) // the wrapper repeats the URL, with its query
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the server answered %d; check the address", response.StatusCode)
-	}
-	hash := sha256.New()
-	size, err := io.Copy(io.MultiWriter(w, hash), io.LimitReader(response.Body, tree.MaxSize+1))
-	pin, pinned := strings.CutPrefix(address.Fragment, "sha256=")
-	switch sum := hex.EncodeToString(hash.Sum(nil)); {
-	case err != nil:
-		return err
-	case size > tree.MaxSize:
-		return fmt.Errorf("it is larger than %d MiB; unpack it and install the folder", tree.MaxSize>>20)
-	case pinned && !strings.EqualFold(pin, sum):
-		return fmt.Errorf("its SHA-256 is %s, not the one in the URL; if you trust the change, put that there", sum)
-	}
-	return nil
-}
-
-func stayOnHTTPS(next *http.Request, earlier []*http.Request) error {
-	if next.URL.Scheme != "https" || len(earlier) > 5 {
-		return errors.New("it redirects away from https, or too often; download the archive and name the file")
-	}
-	return nil
 }

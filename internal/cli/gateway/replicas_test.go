@@ -13,9 +13,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 )
 
 // A cluster is two processes on one PostgreSQL.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store/storetest"
-	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 )
 
 // The tests of internal/gateway use the rest of the store, on both databases.

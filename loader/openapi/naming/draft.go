@@ -1,6 +1,7 @@
 package naming
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -248,10 +249,7 @@ func (d *draft) crudVerb(nested bool) string {
 // methodWord returns a method as one word, though a custom one may have
 // punctuation ("M-SEARCH") or nothing else.
 func methodWord(method string) string {
-	if word := strings.Join(words.Split(method), ""); word != "" {
-		return word
-	}
-	return "call"
+	return cmp.Or(strings.Join(words.Split(method), ""), "call")
 }
 
 func (d *draft) returnsArray() bool {

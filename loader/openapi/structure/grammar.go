@@ -66,6 +66,9 @@ func (f fields) names() []string { return slices.Sorted(maps.Keys(f)) }
 
 const methods = "get put post delete options head patch trace query"
 
+// IsMethod reports whether a path item's key, in any letter case, is that of an operation.
+func IsMethod(key string) bool { return grammar()[pathItem][strings.ToLower(key)].kind == operation }
+
 // grammar joins Swagger 2.0 and OpenAPI 3, since the loader reads either's spelling in both.
 var grammar = sync.OnceValue(func() map[kind]fields {
 	return map[kind]fields{

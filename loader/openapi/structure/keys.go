@@ -147,9 +147,7 @@ func isStatus(key string) bool { return len(key) == 3 && key[0] >= '1' && key[0]
 
 // isPath reports whether a member is a path with an operation.
 func isPath(n *tree.Node) bool {
-	return strings.HasPrefix(n.Key, "/") && slices.ContainsFunc(n.Items, func(m tree.Node) bool {
-		return grammar()[pathItem][strings.ToLower(m.Key)].kind == operation
-	})
+	return strings.HasPrefix(n.Key, "/") && slices.ContainsFunc(n.Items, func(m tree.Node) bool { return IsMethod(m.Key) })
 }
 
 func (c *Checker) strayPath(n *tree.Node) {

@@ -21,13 +21,11 @@ const (
 	codeExtension = "openapi.extension"
 )
 
-// A Reporter takes one finding.
-type Reporter func(severity ir.Severity, at *tree.Node, code, format string, args ...any)
-
 // A Checker checks one document, and the parts of other files that it refers to.
 // Where a flag is written as in YAML 1.1, such as `required: yes`, it makes the node a boolean.
 type Checker struct {
-	Report    Reporter
+	// Report is called with each finding.
+	Report    func(severity ir.Severity, at *tree.Node, code, format string, args ...any)
 	InPackage bool // the document is a Tangram package's
 
 	root     *tree.File
@@ -151,9 +149,8 @@ func (c *Checker) object(n *tree.Node, k kind) {
 	known := grammar()[k]
 	for m := range n.Members() {
 		s, ok := known[m.Key]
-		if !ok && k == pathItem {
-			s, ok = known[strings.ToLower(m.Key)]
-			ok = ok && s.kind == operation
+		if k == pathItem && IsMethod(m.Key) {
+			s, ok = one(operation), true
 		}
 		switch {
 		case ok && s.kind == remark:

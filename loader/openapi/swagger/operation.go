@@ -16,7 +16,7 @@ func (u *upgrader) takeParameters(owner *tree.Node) (payload []*tree.Node) {
 	if !list.Is(tree.Array) {
 		return nil
 	}
-	kept := node(list, tree.Array)
+	kept := list.NewArray("")
 	for item := range list.Elements() {
 		switch p := u.resolve(item); {
 		case p == nil:
@@ -24,7 +24,7 @@ func (u *upgrader) takeParameters(owner *tree.Node) (payload []*tree.Node) {
 			payload = append(payload, p)
 		default:
 			if _, ok := u.parameters[p]; !ok {
-				u.parameters[p] = keyed("", u.parameter(p, word(p, "in")))
+				u.parameters[p] = tree.Keyed("", u.parameter(p, word(p, "in")))
 			}
 			kept.Items = append(kept.Items, u.parameters[p])
 		}
@@ -57,10 +57,10 @@ func (u *upgrader) parameter(p *tree.Node, in string) tree.Node {
 	}
 	addMissing(&out, u.style(p, in)...)
 	if example := p.Get("x-example"); example != nil {
-		addMissing(&out, keyed("example", *example))
+		addMissing(&out, tree.Keyed("example", *example))
 	}
 	if raw := p.Get("x-ms-skip-url-encoding"); raw.True() {
-		addMissing(&out, keyed("allowReserved", *raw))
+		addMissing(&out, tree.Keyed("allowReserved", *raw))
 	}
 	return out
 }
@@ -82,13 +82,13 @@ func schemaOf(p *tree.Node) tree.Node {
 	if schema := p.Get("schema"); schema != nil && schema.Kind != tree.Null {
 		return *schema
 	}
-	schema := keyed("schema", pick(p, func(key string) bool { return isKeyword(key) || isExtension(key) }))
+	schema := tree.Keyed("schema", pick(p, func(key string) bool { return isKeyword(key) || isExtension(key) }))
 	// Choices written on an array are meant for its items: no array equals one.
 	enum, items := schema.Get("enum"), schema.Get("items")
 	if word(p, "type") != "array" || enum.Len() == 0 || enum.Items[0].Kind == tree.Array {
 		return schema
 	}
-	moved := object(enum)
+	moved := enum.NewObject("")
 	if items.Is(tree.Object) {
 		moved = items.Without()
 	}
@@ -124,7 +124,7 @@ func (u *upgrader) style(p *tree.Node, in string) []tree.Node {
 			"collectionFormat %q is unknown, so the values are joined by commas; use csv, ssv, tsv, pipes or multi", format.Text)
 	}
 	from := cmp.Or(format, p)
-	return []tree.Node{text(from, "style", style), boolean(from, "explode", explode)}
+	return []tree.Node{from.NewString("style", style), from.NewBool("explode", explode)}
 }
 
 const (
@@ -169,7 +169,7 @@ func (u *upgrader) leaveOut(parameters []*tree.Node) {
 // form makes a request body that is an object with a property for each field.
 func (u *upgrader) form(fields []*tree.Node, consumes []string) tree.Node {
 	from := fields[0]
-	properties, encoding, required := object(from), object(from), node(from, tree.Array)
+	properties, encoding, required := from.NewObject(""), from.NewObject(""), from.NewArray("")
 	hasFile := false
 	for _, p := range fields {
 		name := p.Get("name").Written()
@@ -179,23 +179,23 @@ func (u *upgrader) form(fields []*tree.Node, consumes []string) tree.Node {
 		}
 		schema := property(p)
 		if p.Get("required").True() && properties.Get(name) == nil {
-			required.Items = append(required.Items, text(p, "", name))
+			required.Items = append(required.Items, p.NewString("", name))
 		}
 		properties.Set(name, schema)
 		if u.isFile(&schema) || u.isFile(schema.Get("items")) {
 			hasFile = true
 		} else if style := u.style(p, "formdata"); style != nil {
-			encoding.Set(name, object(p, style...))
+			encoding.Set(name, p.NewObject("", style...))
 		}
 	}
-	out, schema := object(from), object(from, text(from, "type", "object"), keyed("properties", properties))
+	out, schema := from.NewObject(""), from.NewObject("", from.NewString("type", "object"), tree.Keyed("properties", properties))
 	if required.Len() > 0 {
 		schema.Set("required", required)
-		out.Set("required", boolean(from, "", true))
+		out.Set("required", from.NewBool("", true))
 	}
-	media := []tree.Node{keyed("schema", schema)}
+	media := []tree.Node{tree.Keyed("schema", schema)}
 	if encoding.Len() > 0 {
-		media = append(media, keyed("encoding", encoding))
+		media = append(media, tree.Keyed("encoding", encoding))
 	}
 	out.Set("content", content(from, formTypes(consumes, hasFile), media...))
 	return out
@@ -238,9 +238,9 @@ func (u *upgrader) isFile(schema *tree.Node) bool {
 
 // content returns a content map that gives each media type the same members.
 func content(from *tree.Node, mediaTypes []string, members ...tree.Node) tree.Node {
-	out := object(from)
+	out := from.NewObject("")
 	for _, media := range mediaTypes {
-		out.Items = append(out.Items, keyed(media, object(from, slices.Clip(members)...)))
+		out.Items = append(out.Items, from.NewObject(media, slices.Clip(members)...))
 	}
 	return out
 }
@@ -272,9 +272,9 @@ func (u *upgrader) responses(all *tree.Node, produces []string, own bool) tree.N
 		}
 		switch r := u.resolve(member); {
 		case r == nil:
-			*member = keyed(member.Key, object(member))
+			*member = member.NewObject(member.Key)
 		case r.Is(tree.Object):
-			*member = keyed(member.Key, u.response(r, member.Key, produces, own))
+			*member = tree.Keyed(member.Key, u.response(r, member.Key, produces, own))
 		}
 	}
 	return out
@@ -288,7 +288,7 @@ func (u *upgrader) response(r *tree.Node, status string, produces []string, own 
 	structured := slices.ContainsFunc(produces, func(media string) bool {
 		return isJSON(media) || strings.HasSuffix(media, "xml") || strings.HasPrefix(media, "*/*")
 	})
-	body := object(r)
+	body := r.NewObject("")
 	switch schema := r.Get("schema"); {
 	case schema != nil && schema.Kind != tree.Null:
 		// What a download produces is not what its errors come in.
@@ -301,16 +301,16 @@ func (u *upgrader) response(r *tree.Node, status string, produces []string, own 
 	}
 	addExamples(&body, r.Get("examples"))
 	if body.Len() > 0 {
-		addMissing(&out, keyed("content", body))
+		addMissing(&out, tree.Keyed("content", body))
 	}
 	return out
 }
 
 func (u *upgrader) headers(all *tree.Node) tree.Node {
-	out := object(all)
+	out := all.NewObject("")
 	for member := range all.Members() {
 		if header := u.resolve(member); header != nil {
-			out.Items = append(out.Items, keyed(member.Key, u.parameter(header, "header")))
+			out.Items = append(out.Items, tree.Keyed(member.Key, u.parameter(header, "header")))
 		}
 	}
 	return out
@@ -324,7 +324,7 @@ func addExamples(content, examples *tree.Node) {
 		if media := content.Get(example.Key); media != nil {
 			media.Set("example", *example)
 		} else if !declared && strings.Contains(example.Key, "/") {
-			content.Set(example.Key, object(example, keyed("example", *example)))
+			content.Set(example.Key, example.NewObject("", tree.Keyed("example", *example)))
 		}
 	}
 }

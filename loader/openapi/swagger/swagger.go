@@ -8,10 +8,10 @@ package swagger
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -30,7 +30,7 @@ func Upgrade(file *tree.File, resolve func(*tree.Node) *tree.Node) ir.Findings {
 		return nil
 	}
 	u := upgrader{root: root, resolver: resolve, parameters: map[*tree.Node]tree.Node{}}
-	out := object(root, text(cmp.Or(root.Get("swagger"), root), "openapi", "3.0.3"))
+	out := root.NewObject("", cmp.Or(root.Get("swagger"), root).NewString("openapi", "3.0.3"))
 	out.Items = append(out.Items, root.Without("swagger", "openapi", "host", "basePath", "schemes",
 		"consumes", "produces", "securityDefinitions", "x-ms-paths").Items...)
 	u.addServers(&out, root.Get("schemes"))
@@ -79,7 +79,7 @@ func (u *upgrader) addPaths(out *tree.Node) {
 	if !plain.Is(tree.Object) && !azure.Is(tree.Object) {
 		return
 	}
-	paths := object(cmp.Or(plain, azure))
+	paths := cmp.Or(plain, azure).NewObject("")
 	for item := range plain.Members() {
 		paths.Items = append(paths.Items, u.pathItem(item))
 	}
@@ -100,26 +100,20 @@ func (u *upgrader) pathItem(n *tree.Node) tree.Node {
 	item := n.Without("$ref")
 	if target := u.resolve(n); target != n {
 		for member := range target.Members() {
-			if item.Get(member.Key) == nil {
-				item.Items = append(item.Items, *member)
-			}
+			addMissing(&item, *member)
 		}
 	}
 	out := item.Without("consumes", "produces")
 	shared := u.takeParameters(&out)
 	for member := range out.Members() {
-		if method := strings.ToLower(member.Key); isMethod(method) {
+		if method := strings.ToLower(member.Key); structure.IsMethod(method) {
 			if out.Get(method) != nil {
 				method = member.Key
 			}
-			*member = keyed(method, u.operation(member, &item, shared))
+			*member = tree.Keyed(method, u.operation(member, &item, shared))
 		}
 	}
 	return out
-}
-
-func isMethod(key string) bool {
-	return slices.Contains([]string{"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}, key)
 }
 
 // operation upgrades an operation of a path item whose own body and form
@@ -154,9 +148,9 @@ func (u *upgrader) addServers(owner, schemes *tree.Node) {
 		return
 	}
 	urls := serverURLs(host.Str(), basePath.Str(), texts(schemes), azure.Get("useSchemePrefix").Str() != "false")
-	servers := node(from, tree.Array)
+	servers := from.NewArray("")
 	for _, url := range urls {
-		server := object(from, text(from, "url", url))
+		server := from.NewObject("", from.NewString("url", url))
 		if parameters := azure.Get("parameters"); parameters.Len() > 0 {
 			server.Set("variables", u.variables(parameters))
 		}
@@ -198,7 +192,7 @@ func defaultScheme(host string) string {
 
 // variables makes server variables of the parameters of Azure's host template.
 func (u *upgrader) variables(parameters *tree.Node) tree.Node {
-	out := object(parameters)
+	out := parameters.NewObject("")
 	for item := range parameters.Elements() {
 		if p := u.resolve(item); p.Is(tree.Object) {
 			variable := pick(p, func(key string) bool { return key == "description" || key == "default" || key == "enum" })
@@ -221,7 +215,7 @@ func (u *upgrader) addSecuritySchemes(root *tree.Node) {
 	schemes := extensible(u.resolve(components.Get("securitySchemes")), definitions)
 	for member := range definitions.Members() {
 		if definition := u.resolve(member); definition != nil {
-			addMissing(&schemes, keyed(member.Key, securityScheme(definition)))
+			addMissing(&schemes, tree.Keyed(member.Key, securityScheme(definition)))
 		}
 	}
 	components.Set("securitySchemes", schemes)
@@ -233,15 +227,15 @@ func extensible(n, from *tree.Node) tree.Node {
 	if n.Is(tree.Object) {
 		return n.Without()
 	}
-	return object(from)
+	return from.NewObject("")
 }
 
 func securityScheme(definition *tree.Node) tree.Node {
 	switch kind := word(definition, "type"); {
 	case kind == "basic" || kind == "bearer":
 		out, from := definition.Without(), definition.Get("type")
-		out.Set("type", text(from, "", "http"))
-		out.Set("scheme", text(from, "", kind))
+		out.Set("type", from.NewString("", "http"))
+		out.Set("scheme", from.NewString("", kind))
 		return out
 	case kind == "oauth2" && definition.Get("flows") == nil:
 		inFlow := func(key string) bool {
@@ -249,7 +243,7 @@ func securityScheme(definition *tree.Node) tree.Node {
 		}
 		out := pick(definition, func(key string) bool { return !inFlow(key) && key != "flow" })
 		from := cmp.Or(definition.Get("flow"), definition)
-		out.Set("flows", object(from, keyed(flowName(definition), pick(definition, inFlow))))
+		out.Set("flows", from.NewObject("", tree.Keyed(flowName(definition), pick(definition, inFlow))))
 		return out
 	}
 	return *definition
@@ -272,37 +266,9 @@ func flowName(definition *tree.Node) string {
 	return "authorizationCode"
 }
 
-// node returns an empty node that has the position of from.
-func node(from *tree.Node, kind tree.Kind) tree.Node {
-	return tree.Node{Kind: kind, File: from.File, Line: from.Line, Column: from.Column}
-}
-
-func object(from *tree.Node, members ...tree.Node) tree.Node {
-	n := node(from, tree.Object)
-	n.Items = members
-	return n
-}
-
-func text(from *tree.Node, key, value string) tree.Node {
-	n := node(from, tree.String)
-	n.Key, n.Text = key, value
-	return n
-}
-
-func boolean(from *tree.Node, key string, value bool) tree.Node {
-	n := text(from, key, strconv.FormatBool(value))
-	n.Kind = tree.Bool
-	return n
-}
-
-func keyed(key string, n tree.Node) tree.Node {
-	n.Key = key
-	return n
-}
-
 // pick returns an object of the members of n whose keys are wanted.
 func pick(n *tree.Node, wanted func(key string) bool) tree.Node {
-	out := object(n)
+	out := n.NewObject("")
 	for member := range n.Members() {
 		if wanted(member.Key) {
 			out.Items = append(out.Items, *member)

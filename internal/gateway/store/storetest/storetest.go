@@ -15,8 +15,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
+	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 )
 
 // Each runs every test on SQLite, on PostgreSQL and behind PgBouncer, each time with the location of an empty store.

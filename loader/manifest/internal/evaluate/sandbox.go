@@ -13,9 +13,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/apple/pkl-go/pkl"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/tangram-gen/tangram-gen/loader/manifest/schema"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -163,26 +160,19 @@ type moduleReader struct{ *sandbox }
 
 func (moduleReader) IsLocal() bool { return true }
 
+// Read returns a module as UTF-8. Pkl crashes on anything else, and takes a byte-order mark for a token.
 func (r moduleReader) Read(u url.URL) (string, error) {
 	data, err := r.read(u)
-	text := decodeText(data)
-	if name, ok := strings.CutPrefix(path.Clean(u.Path), "/package/"); ok && err == nil {
+	if err != nil {
+		return "", err
+	}
+	text, findings := tree.Decode(u.Path, data)
+	if name, ok := strings.CutPrefix(path.Clean(u.Path), "/package/"); ok {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.texts[name] = text
 	}
-	return text, err
-}
-
-// decodeText reads a module however it was saved. Pkl crashes on anything but
-// UTF-8, and takes a byte order mark for a token.
-func decodeText(data []byte) string {
-	unmarked := unicode.UTF8.NewDecoder()
-	if !utf8.Valid(data) {
-		unmarked = charmap.Windows1252.NewDecoder()
-	}
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data) // these decoders replace, and never fail
-	return strings.ToValidUTF8(string(text), "\ufffd")
+	return text, findings.Err()
 }
 
 // modules lists the author's modules that Pkl has read.

@@ -33,8 +33,7 @@ func (c *compiler) parameters(op operation) []input {
 			case in == "cookie":
 				c.refuse(&p, "the cookie parameter %q", name.Str())
 			case name.Is(tree.String) && (in == "path" || in == "query" || in == "header"):
-				p.Key = in + " " + name.Text
-				put(declared, p)
+				declared.Set(in+" "+name.Text, p)
 			}
 		}
 	}
@@ -215,7 +214,7 @@ func (c *compiler) schema(n *tree.Node, stack []string) *tree.Node {
 		c.rewriteBound(&out, "exclusiveMinimum", "minimum")
 		c.rewriteBound(&out, "exclusiveMaximum", "maximum")
 		if kind := out.Get("type"); isTrue(take(&out, "nullable")) && kind.Is(tree.String) {
-			put(&out, list("type", tree.Node{Kind: tree.String, Text: text(n.Get("type"))}, tree.Node{Kind: tree.String, Text: "null"}))
+			out.Set("type", n.NewArray("", n.NewString("", text(n.Get("type"))), n.NewString("", "null")))
 		}
 	}
 	return &out
@@ -229,9 +228,8 @@ func (c *compiler) inline(n, ref *tree.Node, stack []string) *tree.Node {
 	if c.is30 || n.Len() == 1 {
 		return target
 	}
-	siblings := *n
-	take(&siblings, "$ref")
-	return &tree.Node{Kind: tree.Object, Items: []tree.Node{list("allOf", *target, *c.schema(&siblings, stack))}}
+	siblings := n.Without("$ref")
+	return &tree.Node{Kind: tree.Object, Items: []tree.Node{n.NewArray("allOf", *target, *c.schema(&siblings, stack))}}
 }
 
 // keyword returns one member of a schema, with the schemas inside it lowered.
@@ -240,7 +238,7 @@ func (c *compiler) keyword(k tree.Node, stack []string) tree.Node {
 	switch k.Key {
 	case "items", "additionalProperties":
 		if k.Is(tree.Object) {
-			return named(k.Key, *c.schema(&k, stack))
+			return tree.Keyed(k.Key, *c.schema(&k, stack))
 		}
 		fits = true
 	case "properties":
@@ -269,7 +267,7 @@ func (c *compiler) keyword(k tree.Node, stack []string) tree.Node {
 func (c *compiler) children(schemas []tree.Node, stack []string) []tree.Node {
 	out := make([]tree.Node, len(schemas))
 	for i := range schemas {
-		out[i] = named(keyText(&schemas[i]), *c.schema(&schemas[i], stack))
+		out[i] = tree.Keyed(keyText(&schemas[i]), *c.schema(&schemas[i], stack))
 	}
 	return out
 }
@@ -280,7 +278,7 @@ func (c *compiler) rewriteBound(schema *tree.Node, exclusive, inclusive string) 
 		return
 	}
 	if bound := take(schema, inclusive); bound.Is(tree.Number) {
-		put(schema, named(exclusive, *bound))
+		schema.Set(exclusive, *bound)
 	} else {
 		c.refuse(schema, "%s without a numeric %s", exclusive, inclusive)
 	}
@@ -290,16 +288,7 @@ func (c *compiler) rewriteBound(schema *tree.Node, exclusive, inclusive string) 
 func take(parent *tree.Node, key string) *tree.Node {
 	member := parent.Get(key)
 	if member != nil {
-		parent.Items = slices.DeleteFunc(slices.Clone(parent.Items), func(n tree.Node) bool { return n.Key == key })
+		*parent = parent.Without(key)
 	}
 	return member
-}
-
-func named(key string, n tree.Node) tree.Node {
-	n.Key = key
-	return n
-}
-
-func list(key string, items ...tree.Node) tree.Node {
-	return tree.Node{Key: key, Kind: tree.Array, Items: items}
 }

@@ -276,11 +276,11 @@ func (c *compiler) resolve(n *tree.Node) *tree.Node {
 	merged := *n
 	merged.Items = nil
 	for member := range c.target(ref).Members() {
-		put(&merged, *member)
+		merged.Set(member.Key, *member)
 	}
 	for member := range n.Members() {
 		if member != ref {
-			put(&merged, *member)
+			merged.Set(member.Key, *member)
 		}
 	}
 	return &merged
@@ -304,15 +304,6 @@ func Lookup(root *tree.Node, ref string) *tree.Node {
 		root = root.Get(strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~"))
 	}
 	return root
-}
-
-// put sets a member of an object, in its earlier place if it had one.
-func put(parent *tree.Node, member tree.Node) {
-	if earlier := parent.Get(member.Key); earlier != nil {
-		*earlier = member
-	} else {
-		parent.Items = append(parent.Items, member)
-	}
 }
 
 // text returns a string's value, and "" for any other kind.

@@ -17,9 +17,6 @@ import (
 	"time"
 )
 
-// ErrNotInstalled says that [Find] found no server.
-var ErrNotInstalled = errors.New("PostgreSQL's initdb and postgres were not found; install PostgreSQL, or put the folder that holds them on PATH")
-
 // Find returns the folder that holds initdb and postgres: the first of dirs
 // that does, else the one on PATH, else the newest in a usual place.
 func Find(dirs ...string) (string, error) {
@@ -39,7 +36,7 @@ func Find(dirs ...string) (string, error) {
 			return dir, nil
 		}
 	}
-	return "", ErrNotInstalled
+	return "", errors.New("PostgreSQL's initdb and postgres were not found; install PostgreSQL, or put the folder that holds them on PATH")
 }
 
 // Options describe a server.
@@ -47,14 +44,12 @@ type Options struct {
 	Programs string // the folder that [Find] gave
 	// Data is the cluster's folder, which is made if it is absent. PostgreSQL refuses to run as
 	// root, so root hands it to another account, which outside Linux must be able to reach it.
-	Data     string
-	Log      string // the file that takes the server's output
-	User     string // the superuser of a new cluster
-	Password string // and the password that it needs on Port
-	Trust    bool   // or it needs none
-	Locale   string // of a new cluster; by default C
-	Port     int    // on 127.0.0.1; with 0 there is only the private socket
-	Scratch  bool   // the data need not survive a power cut, so nothing waits for the disk
+	Data    string
+	Log     string // the file that takes the server's output
+	User    string // the superuser of a new cluster
+	Locale  string // of a new cluster; by default C
+	Port    int    // on 127.0.0.1, where a role needs a password; with 0 there is only the private socket
+	Scratch bool   // the data need not survive a power cut, so nothing waits for the disk
 }
 
 // A Server is a running PostgreSQL. Its socket is in a folder that only its account can open.
@@ -130,17 +125,8 @@ func (s *Server) initialize(ctx context.Context, owner account) error {
 	if _, err := os.Stat(filepath.Join(s.opts.Data, "PG_VERSION")); err == nil {
 		return nil
 	}
-	args := []string{"-U", s.opts.User, "--encoding=UTF8", "--locale=" + cmp.Or(s.opts.Locale, "C"), "--auth-local=trust", "--auth-host=reject"}
-	if s.opts.Trust {
-		args = append(args, "--auth-host=trust")
-	}
-	if s.opts.Password != "" {
-		file := filepath.Join(s.sockets, "password")
-		if err := errors.Join(os.WriteFile(file, []byte(s.opts.Password+"\n"), 0o600), owner.adopt(file)); err != nil {
-			return err
-		}
-		args = append(args, "--auth-host=scram-sha-256", "--pwfile", file)
-	}
+	// Tangram's SDK needs the cluster's own rules to trust it. They never apply here: see accessRules.
+	args := []string{"-U", s.opts.User, "--encoding=UTF8", "--locale=" + cmp.Or(s.opts.Locale, "C"), "--auth=trust"}
 	if s.opts.Scratch {
 		args = append(args, "--no-sync")
 	}
@@ -150,13 +136,20 @@ func (s *Server) initialize(ctx context.Context, owner account) error {
 	return nil
 }
 
+// accessRules replace the cluster's pg_hba.conf. Any user of the machine can reach the port.
+const accessRules = "local all all trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
+
 func (s *Server) launch(owner account) error {
+	rules := filepath.Join(s.sockets, "pg_hba.conf")
+	if err := errors.Join(os.WriteFile(rules, []byte(accessRules), 0o600), owner.adopt(rules)); err != nil {
+		return err
+	}
 	log, err := os.OpenFile(s.opts.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = log.Close() }()
-	args := []string{"-k", s.sockets, "-p", s.port(), "-c", "listen_addresses="}
+	args := []string{"-k", s.sockets, "-p", s.port(), "-c", "hba_file=" + rules, "-c", "password_encryption=scram-sha-256", "-c", "listen_addresses="}
 	if s.opts.Port != 0 {
 		args[len(args)-1] += "127.0.0.1"
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 

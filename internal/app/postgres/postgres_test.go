@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
-	"github.com/tangram-gen/tangram-gen/internal/postgres/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
+	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 )
 
 func TestDataSurvivesARestartAndThePortNeedsThePassword(t *testing.T) {
@@ -18,7 +18,7 @@ func TestDataSurvivesARestartAndThePortNeedsThePassword(t *testing.T) {
 		t.Fatal(err)
 	}
 	opts := postgrestest.Options(t)
-	opts.Port, opts.Password = free.Addr().(*net.TCPAddr).Port, "right"
+	opts.Port = free.Addr().(*net.TCPAddr).Port
 	free.Close()
 	execute := func(url, sql string) error {
 		conn, err := pgx.Connect(t.Context(), url)
@@ -38,7 +38,7 @@ func TestDataSurvivesARestartAndThePortNeedsThePassword(t *testing.T) {
 	}
 
 	first := start()
-	if err := execute(first.URL("postgres"), "CREATE TABLE kept (n int)"); err != nil {
+	if err := execute(first.URL("postgres"), "CREATE TABLE kept (n int); ALTER ROLE test PASSWORD 'right'"); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := postgres.Start(t.Context(), opts); err == nil || !strings.Contains(err.Error(), "postmaster.pid") {
@@ -46,7 +46,7 @@ func TestDataSurvivesARestartAndThePortNeedsThePassword(t *testing.T) {
 	}
 	first.Stop()
 	start()
-	for password, admitted := range map[string]bool{"right": true, "wrong": false} {
+	for password, admitted := range map[string]bool{"right": true, "wrong": false, "": false} {
 		err := execute(fmt.Sprintf("postgres://test:%s@127.0.0.1:%d/postgres", password, opts.Port), "SELECT * FROM kept")
 		if (err == nil) != admitted {
 			t.Errorf("with the %s password: %v", password, err)

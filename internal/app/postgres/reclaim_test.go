@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/postgres"
+	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
