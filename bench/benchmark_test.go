@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// scripted enters one cost for each run, and logs its turns.
-func scripted(name string, turns *[]string, costs ...cost) entrant {
-	return entrant{name, func() (cost, error) {
+// scripted returns a candidate for one cost for each run, and logs its turns.
+func scripted(name string, turns *[]string, costs ...cost) candidate {
+	return candidate{name, func() (cost, error) {
 		*turns = append(*turns, name)
 		next := costs[0]
 		costs = costs[1:]
@@ -19,13 +19,13 @@ func scripted(name string, turns *[]string, costs ...cost) entrant {
 
 func TestReport(t *testing.T) {
 	var turns []string
-	c := contest{"sample", func(*lab) []entrant {
-		return []entrant{
+	c := benchmark{"sample", func(*workspace) []candidate {
+		return []candidate{
 			scripted("ours", &turns, cost{9, 80e6}, cost{.25, 90e6}, cost{.2, 100e6}),
 			scripted("theirs", &turns, cost{1, 100e6}, cost{1, 100e6}, cost{2, 1500e6}),
 		}
 	}, []goal{{seconds, "ours", "theirs", 1. / 3}, {memory, "ours", "theirs", 2. / 3}, {seconds, "ours", "", .3}, {size, "ours", "", 1000}}}
-	o, err := c.hold(&lab{}, schedule{rounds: 3})
+	o, err := c.measure(&workspace{}, schedule{rounds: 3})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -45,28 +45,28 @@ func TestReport(t *testing.T) {
 	}
 }
 
-func TestFailuresStopAContest(t *testing.T) {
-	broken := entrant{"ours", func() (cost, error) { return cost{}, errors.New("no such file") }}
-	for want, c := range map[string]contest{
-		"ours: no such file": {setUp: func(*lab) []entrant { return []entrant{broken} }},
-		`with "nobody"`:      {setUp: func(*lab) []entrant { return []entrant{broken} }, goals: []goal{{seconds, "ours", "nobody", 1}}},
-		"unknown command": {setUp: func(l *lab) []entrant {
-			l.run(t.TempDir(), "go", "no-such-command")
-			l.run(t.TempDir(), "go", "version")
-			return []entrant{broken}
+func TestFailuresStopABenchmark(t *testing.T) {
+	broken := candidate{"ours", func() (cost, error) { return cost{}, errors.New("no such file") }}
+	for want, c := range map[string]benchmark{
+		"ours: no such file": {setUp: func(*workspace) []candidate { return []candidate{broken} }},
+		`with "nobody"`:      {setUp: func(*workspace) []candidate { return []candidate{broken} }, goals: []goal{{seconds, "ours", "nobody", 1}}},
+		"unknown command": {setUp: func(w *workspace) []candidate {
+			w.run(t.TempDir(), "go", "no-such-command")
+			w.run(t.TempDir(), "go", "version")
+			return []candidate{broken}
 		}},
 	} {
-		if _, err := c.hold(&lab{ctx: t.Context()}, schedule{rounds: 1}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := c.measure(&workspace{ctx: t.Context()}, schedule{rounds: 1}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("error = %v, want one with %q", err, want)
 		}
 	}
 }
 
 func TestChoose(t *testing.T) {
-	if chosen, err := choose(contests(), "^typescript/"); err != nil || len(chosen) != 2 {
-		t.Errorf("chose %d contests, %v; want 2", len(chosen), err)
+	if chosen, err := choose(benchmarks(), "^typescript/"); err != nil || len(chosen) != 2 {
+		t.Errorf("chose %d benchmarks, %v; want 2", len(chosen), err)
 	}
-	if _, err := choose(contests(), "cobol"); err == nil || !strings.Contains(err.Error(), "go/stripe") {
-		t.Errorf("error = %v, want one that lists the contests", err)
+	if _, err := choose(benchmarks(), "cobol"); err == nil || !strings.Contains(err.Error(), "go/stripe") {
+		t.Errorf("error = %v, want one that lists the benchmarks", err)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 )
 
-// The entrants that are built.
+// The candidates that are built.
 const (
 	oapiCodegen = "oapi-codegen"
 	ogen        = "ogen"
@@ -16,8 +16,8 @@ const (
 // oneCall has, for each generator, statements that make a call with its package api and print the result.
 type oneCall map[string]string
 
-func building() []contest {
-	return []contest{
+func building() []benchmark {
+	return []benchmark{
 		coldBuild("build/autotask", autotask, oneCall{
 			ours: `fmt.Println(api.NewClient().Tickets.QueryItem(ctx, api.TicketsQueryItemParams{ID: 1}))`,
 			oapiCodegen: `c, _ := api.NewClientWithResponses("")
@@ -40,36 +40,36 @@ var smallCall = oneCall{
 	ogen:        `c, _ := api.NewClient("", nil); fmt.Println(c.ListBooks(ctx, api.ListBooksParams{}))`,
 }
 
-// coldBuild holds us against each peer that has a call. The others cannot compile the document.
-func coldBuild(name, document string, call oneCall) contest {
+// coldBuild compares us with each peer that has a call. The others cannot compile the document.
+func coldBuild(name, document string, call oneCall) benchmark {
 	var goals []goal
 	for _, peer := range []string{oapiCodegen, ogen} {
 		if call[peer] != "" {
 			goals = append(goals, goal{seconds, ours, peer, .5}, goal{size, ours, peer, .5})
 		}
 	}
-	return contest{name, func(l *lab) (entrants []entrant) {
+	return benchmark{name, func(w *workspace) (candidates []candidate) {
 		for _, generator := range []string{ours, oapiCodegen, ogen} {
 			statements := call[generator]
 			if statements == "" {
 				continue
-			} else if l.smoke {
+			} else if w.smoke {
 				statements = smallCall[generator]
 			}
-			dir := l.module(fmt.Sprintf(callingProgram, statements))
-			l.run(dir, l.goGenerator(generator, l.document(document))...)
-			entrants = append(entrants, l.builder(generator, dir))
+			dir := w.module(fmt.Sprintf(callingProgram, statements))
+			w.run(dir, w.goGenerator(generator, w.document(document))...)
+			candidates = append(candidates, w.builder(generator, dir))
 		}
-		return append(entrants, l.builder(netHTTP, l.module(plainProgram)))
+		return append(candidates, w.builder(netHTTP, w.module(plainProgram)))
 	}, goals}
 }
 
 // goGenerator is the command that writes a client to the folder api.
-func (l *lab) goGenerator(name, source string) []string {
+func (w *workspace) goGenerator(name, source string) []string {
 	return map[string][]string{
-		ours:        {l.generator(), "generate", source, "--name", "api", "--go", "api"},
-		oapiCodegen: {l.tool("peers/bin/oapi-codegen"), "-generate", "types,client", "-package", "api", "-o", "api/api.go", source},
-		ogen:        {l.tool("peers/bin/ogen"), "-config", l.file("bench/peers/ogen.yaml"), "-package", "api", "-target", "api", source},
+		ours:        {w.generator(), "generate", source, "--name", "api", "--go", "api"},
+		oapiCodegen: {w.tool("peers/bin/oapi-codegen"), "-generate", "types,client", "-package", "api", "-o", "api/api.go", source},
+		ogen:        {w.tool("peers/bin/ogen"), "-config", w.file("bench/peers/ogen.yaml"), "-package", "api", "-target", "api", source},
 	}[name]
 }
 
@@ -86,23 +86,23 @@ func main() {
 }`
 
 // module makes a module for a program, with the peers' runtimes pinned. Tidying drops those that it does not import.
-func (l *lab) module(program string) string {
-	dir := l.folder()
-	l.write(filepath.Join(dir, "main.go"), program)
-	l.write(filepath.Join(dir, "go.mod"), `module caller
+func (w *workspace) module(program string) string {
+	dir := w.folder()
+	w.write(filepath.Join(dir, "main.go"), program)
+	w.write(filepath.Join(dir, "go.mod"), `module caller
 go 1.26
 require github.com/oapi-codegen/runtime v1.10.1
 require github.com/ogen-go/ogen v1.25.0`)
 	return dir
 }
 
-// builder enters the build of a module, with an empty build cache and its dependencies downloaded.
-func (l *lab) builder(name, dir string) entrant {
-	l.run(dir, "go", "mod", "tidy")
-	return l.afresh(name, func(work string) (cost, error) {
+// builder returns a candidate for the build of a module, with an empty build cache and its dependencies downloaded.
+func (w *workspace) builder(name, dir string) candidate {
+	w.run(dir, "go", "mod", "tidy")
+	return w.inNewFolder(name, func(work string) (cost, error) {
 		program := filepath.Join(work, "program")
-		cmd := l.command(dir, "go", "build", "-trimpath", "-o", program)
-		if !l.smoke {
+		cmd := w.command(dir, "go", "build", "-trimpath", "-o", program)
+		if !w.smoke {
 			cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(work, "cache"))
 		}
 		spent, err := timed(cmd)

@@ -28,62 +28,62 @@ type job struct {
 	orders int
 }
 
-func calls() (all []contest) {
+func calls() (all []benchmark) {
 	for _, j := range []job{{"object", 1}, {"page", 100}} {
 		all = append(all,
-			typedCall("go", j, (*lab).goDriver),
-			typedCall("python", j, (*lab).pythonDriver),
-			typedCall("typescript", j, (*lab).typeScriptDriver, "by hand with a timeout"),
+			typedCall("go", j, (*workspace).goDriver),
+			typedCall("python", j, (*workspace).pythonDriver),
+			typedCall("typescript", j, (*workspace).typeScriptDriver, "by hand with a timeout"),
 		)
 	}
 	return all
 }
 
 // typedCall gives each way a process of its own, so that none collects another's garbage.
-func typedCall(language string, j job, build func(l *lab, dir string) []string, otherWays ...string) contest {
-	return contest{"call/" + language + "/" + j.name, func(l *lab) (entrants []entrant) {
-		dir, url := l.folder(), l.serveSamples()
-		l.run(dir, l.generator(), "generate", l.file(shopDocument), "--name", "shop", "--"+language, ".")
-		argv := build(l, dir)
+func typedCall(language string, j job, build func(w *workspace, dir string) []string, otherWays ...string) benchmark {
+	return benchmark{"call/" + language + "/" + j.name, func(w *workspace) (candidates []candidate) {
+		dir, url := w.folder(), w.serveSamples()
+		w.run(dir, w.generator(), "generate", w.file(shopDocument), "--name", "shop", "--"+language, ".")
+		argv := build(w, dir)
 		for _, way := range append([]string{generated, byHand}, otherWays...) {
-			entrants = append(entrants, l.caller(way, j, dir, append(argv, url, way, j.name)))
+			candidates = append(candidates, w.caller(way, j, dir, append(argv, url, way, j.name)))
 		}
-		return entrants
+		return candidates
 	}, []goal{{seconds, generated, byHand, 1.15}}}
 }
 
-func (l *lab) goDriver(dir string) []string {
-	l.write(filepath.Join(dir, "driver/calls.go"), l.clientFile("calls.go"))
-	l.run(dir, "go", "build", "-o", "calls", "driver/calls.go")
+func (w *workspace) goDriver(dir string) []string {
+	w.write(filepath.Join(dir, "driver/calls.go"), w.clientFile("calls.go"))
+	w.run(dir, "go", "build", "-o", "calls", "driver/calls.go")
 	return []string{filepath.Join(dir, "calls")}
 }
 
-func (l *lab) pythonDriver(dir string) []string {
-	l.write(filepath.Join(dir, "calls.py"), l.clientFile("calls.py"))
-	return []string{l.tool("venv/bin/python"), "calls.py"}
+func (w *workspace) pythonDriver(dir string) []string {
+	w.write(filepath.Join(dir, "calls.py"), w.clientFile("calls.py"))
+	return []string{w.tool("venv/bin/python"), "calls.py"}
 }
 
-func (l *lab) typeScriptDriver(dir string) []string {
-	l.write(filepath.Join(dir, "calls.mjs"), l.clientFile("calls.mjs"))
-	l.run(dir, l.tool("node/node_modules/.bin/tsc"), "-p", ".")
+func (w *workspace) typeScriptDriver(dir string) []string {
+	w.write(filepath.Join(dir, "calls.mjs"), w.clientFile("calls.mjs"))
+	w.run(dir, w.tool("node/node_modules/.bin/tsc"), "-p", ".")
 	return []string{"node", "calls.mjs"}
 }
 
-func (l *lab) clientFile(name string) string {
-	data, err := os.ReadFile(l.file("bench/clients/" + name))
-	l.check(err)
+func (w *workspace) clientFile(name string) string {
+	data, err := os.ReadFile(w.file("bench/clients/" + name))
+	w.check(err)
 	return string(data)
 }
 
-// caller enters a driver, whose cost is the mean time of a call in a batch. For
+// caller returns a candidate for a driver, whose cost is the mean time of a call in a batch. For
 // each number on its input, a driver makes that many calls and prints how many
 // orders it read in the last.
-func (l *lab) caller(name string, j job, dir string, argv []string) entrant {
-	batch, warmUp := 100, 4000 // Node takes thousands of calls to settle
-	if l.smoke {
+func (w *workspace) caller(name string, j job, dir string, argv []string) candidate {
+	batch, warmUp := 100, 4000 // Node takes thousands of calls to warm up
+	if w.smoke {
 		batch, warmUp = 1, 1
 	}
-	ask := l.converse(dir, argv)
+	ask := w.startDriver(dir, argv)
 	run := func(count int) (cost, error) {
 		start := time.Now()
 		answer, err := ask(strconv.Itoa(count))
@@ -92,23 +92,24 @@ func (l *lab) caller(name string, j job, dir string, argv []string) entrant {
 		}
 		return cost{seconds: time.Since(start).Seconds() / float64(count)}, err
 	}
-	if l.err == nil {
-		_, l.err = run(warmUp)
+	if w.err == nil {
+		_, w.err = run(warmUp)
 	}
-	return entrant{name, func() (cost, error) { return run(batch) }}
+	return candidate{name, func() (cost, error) { return run(batch) }}
 }
 
-// converse starts a program that answers each line with one, until the contest is over.
-func (l *lab) converse(dir string, argv []string) (ask func(line string) (string, error)) {
+// startDriver starts a program that answers each line with one, until the benchmark is over.
+func (w *workspace) startDriver(dir string, argv []string) (ask func(line string) (string, error)) {
 	var stderr bytes.Buffer
-	cmd := l.command(dir, argv...)
+	cmd := w.command(dir, argv...)
 	cmd.Stderr = &stderr
 	in, err := cmd.StdinPipe()
-	l.check(err)
+	w.check(err)
 	out, err := cmd.StdoutPipe()
-	if l.check(err); l.err == nil {
-		l.check(cmd.Start())
-		l.afterwards(func() { _, _ = in.Close(), cmd.Wait() })
+	w.check(err)
+	if w.err == nil {
+		w.check(cmd.Start())
+		w.cleanup(func() { _, _ = in.Close(), cmd.Wait() })
 	}
 	answers := bufio.NewScanner(out)
 	return func(line string) (string, error) {
@@ -122,26 +123,26 @@ func (l *lab) converse(dir string, argv []string) (ask func(line string) (string
 
 // serveSamples returns the URL of a server of the shop's orders and of one GitHub issue.
 // It does as little as it can, so that the clients' own time shows.
-func (l *lab) serveSamples() string {
-	order, routes := l.sample("order.json"), http.NewServeMux()
+func (w *workspace) serveSamples() string {
+	order, routes := w.sample("order.json"), http.NewServeMux()
 	for route, body := range map[string]string{
 		"GET /orders/o1":          order,
 		"GET /orders":             "[" + strings.Repeat(order+",", 99) + order + "]",
-		"GET /repos/o/r/issues/7": l.sample("issue.json"),
+		"GET /repos/o/r/issues/7": w.sample("issue.json"),
 	} {
-		routes.HandleFunc(route, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Content-Type", "application/json")
-			w.Header().Set("Content-Length", strconv.Itoa(len(body)))
-			_, _ = fmt.Fprint(w, body)
+		routes.HandleFunc(route, func(rw http.ResponseWriter, _ *http.Request) {
+			rw.Header().Set("Content-Type", "application/json")
+			rw.Header().Set("Content-Length", strconv.Itoa(len(body)))
+			_, _ = fmt.Fprint(rw, body)
 		})
 	}
 	server := httptest.NewServer(routes)
-	l.afterwards(server.Close)
+	w.cleanup(server.Close)
 	return server.URL
 }
 
-func (l *lab) sample(name string) string {
+func (w *workspace) sample(name string) string {
 	var compact bytes.Buffer
-	l.check(json.Compact(&compact, []byte(l.clientFile(name))))
+	w.check(json.Compact(&compact, []byte(w.clientFile(name))))
 	return compact.String()
 }

@@ -19,21 +19,21 @@ import (
 	"time"
 )
 
-func contests() []contest {
+func benchmarks() []benchmark {
 	return slices.Concat(
 		generating(),
 		growth(),
-		[]contest{firstListing},
+		[]benchmark{firstListing},
 		calls(),
 		startUp(),
-		[]contest{oneActionBundles()},
+		[]benchmark{oneActionBundles()},
 		building(),
 	)
 }
 
 func main() {
-	only := flag.String("only", "", "hold only the contests whose name matches `REGEXP`")
-	runs := flag.Int("runs", 5, "run each entrant at least `N` times")
+	only := flag.String("only", "", "run only the benchmarks whose name matches `REGEXP`")
+	runs := flag.Int("runs", 5, "run each candidate at least `N` times")
 	smoke := flag.Bool("smoke", false, "only check that everything runs: once, on a small document")
 	flag.Parse()
 
@@ -47,43 +47,44 @@ func main() {
 }
 
 func run(ctx context.Context, only string, runs int, smoke bool) error {
-	chosen, err := choose(contests(), only)
+	chosen, err := choose(benchmarks(), only)
 	if err != nil {
 		return err
 	}
-	l, err := openLab(ctx, smoke)
+	w, err := openWorkspace(ctx, smoke)
 	if err != nil {
 		return err
 	}
-	defer l.close()
+	defer w.close()
 
-	// Quick contests get more rounds, since noise is a larger part of them.
+	// Quick benchmarks get more rounds, since noise is a larger part of them.
 	length := schedule{rounds: runs, atLeast: time.Duration(runs) * 2 * time.Second}
 	if smoke {
 		length = schedule{rounds: 1}
 	}
 	var failures []error
 	for _, c := range chosen {
-		outcome, err := c.hold(l, length)
+		result, err := c.measure(w, length)
 		if ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", c.name, err))
 			continue
 		}
-		fmt.Println(outcome.report(!smoke))
+		fmt.Println(result.report(!smoke))
 	}
 	return errors.Join(failures...)
 }
 
-func choose(all []contest, only string) (chosen []contest, err error) {
+func choose(all []benchmark, only string) (chosen []benchmark, err error) {
 	pattern, err := regexp.Compile(only)
 	if err != nil {
 		return nil, fmt.Errorf("-only: %w", err)
 	}
 	var names []string
 	for _, c := range all {
-		if names = append(names, c.name); pattern.MatchString(c.name) {
+		names = append(names, c.name)
+		if pattern.MatchString(c.name) {
 			chosen = append(chosen, c)
 		}
 	}

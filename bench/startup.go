@@ -15,76 +15,76 @@ import (
 // A read is one action of an API, with an input that serveSamples answers.
 type read struct{ document, ref, input string }
 
-func (l *lab) oneRead() read {
-	if l.smoke {
-		return read{l.file(shopDocument), "Orders.Get", `{"id": "o1"}`}
+func (w *workspace) oneRead() read {
+	if w.smoke {
+		return read{w.file(shopDocument), "Orders.Get", `{"id": "o1"}`}
 	}
-	return read{l.document(github), "Issues.Get", `{"owner": "o", "repo": "r", "issue_number": 7}`}
+	return read{w.document(github), "Issues.Get", `{"owner": "o", "repo": "r", "issue_number": 7}`}
 }
 
-func startUp() []contest { return []contest{pythonStart(), skillStart()} }
+func startUp() []benchmark { return []benchmark{pythonStart(), skillStart()} }
 
-func pythonStart() contest {
+func pythonStart() benchmark {
 	const floor, peer = "httpx2 and one model", "githubkit"
-	return contest{"start/python", func(l *lab) []entrant {
-		dir, url, r := l.folder(), l.serveSamples(), l.oneRead()
-		python := l.tool("venv/bin/python")
-		l.run(dir, l.generator(), "generate", r.document, "--name", "api", "--python", ".")
-		l.run(dir, python, "-m", "compileall", "-q", "api") // as installing it would
-		script := func(name, python, text string) entrant {
+	return benchmark{"start/python", func(w *workspace) []candidate {
+		dir, url, r := w.folder(), w.serveSamples(), w.oneRead()
+		python := w.tool("venv/bin/python")
+		w.run(dir, w.generator(), "generate", r.document, "--name", "api", "--python", ".")
+		w.run(dir, python, "-m", "compileall", "-q", "api") // as installing it would
+		script := func(name, python, text string) candidate {
 			path := filepath.Join(dir, "start "+name+".py")
-			l.write(path, text)
-			return l.program(name, python, path)
+			w.write(path, text)
+			return w.program(name, python, path)
 		}
-		return []entrant{
+		return []candidate{
 			script(ours, python, fmt.Sprintf("import api\napi.Client(base_url=%q).%s(**%s).id", url, strings.ToLower(r.ref), r.input)),
 			script(floor, python, "import httpx2, pydantic\nclass One(pydantic.BaseModel):\n    id: int"),
-			script(peer, l.tool("peers/venv/bin/python"),
+			script(peer, w.tool("peers/venv/bin/python"),
 				fmt.Sprintf("import githubkit\nclient = githubkit.GitHub(base_url=%q)\nclient.rest.issues.get('o', 'r', 7).parsed_data.id", url)),
 		}
 	}, []goal{{seconds, ours, floor, 1.5}, {seconds, ours, peer, 1}}}
 }
 
-func skillStart() contest {
+func skillStart() benchmark {
 	const skill, floor = "skill", "three imports"
-	return contest{"start/skill", func(l *lab) []entrant {
-		dir, url, r := l.folder(), l.serveSamples(), l.oneRead()
-		python := l.tool("venv/bin/python")
-		l.run(dir, l.generator(), "generate", r.document, "--skill", "api")
+	return benchmark{"start/skill", func(w *workspace) []candidate {
+		dir, url, r := w.folder(), w.serveSamples(), w.oneRead()
+		python := w.tool("venv/bin/python")
+		w.run(dir, w.generator(), "generate", r.document, "--skill", "api")
 		agent := filepath.Join(dir, "api/scripts/tangram_agent.py")
-		return []entrant{
-			l.program(skill, python, "-I", "-S", agent, "call", r.ref, "--backend", url, "--input-json", r.input),
-			l.program(floor, python, "-I", "-S", "-c", "import json, hashlib, http.client"),
+		return []candidate{
+			w.program(skill, python, "-I", "-S", agent, "call", r.ref, "--backend", url, "--input-json", r.input),
+			w.program(floor, python, "-I", "-S", "-c", "import json, hashlib, http.client"),
 		}
 	}, []goal{{seconds, skill, floor, 3}}}
 }
 
-// FastMCP lists every operation as a tool. So do the "tools" entrants, a thousand
+// FastMCP lists every operation as a tool. So do the "tools" candidates, a thousand
 // to a page. Left to itself, tangram-gen offers a catalog for an API of this size.
-var firstListing = contest{"mcp/github", func(l *lab) []entrant {
-	source, tools, catalog := l.document(github), l.folder(), l.folder()
-	l.run(l.root, l.generator(), "generate", source, "--mcp", tools, "--mcp-mode", "tools", "--permit", "*")
-	l.run(l.root, l.generator(), "generate", source, "--mcp", catalog, "--mcp-mode", "catalog")
-	serve := func(name string, args ...string) entrant {
-		return l.server(name, append([]string{l.generator(), "mcp", "--backend", "http://127.0.0.1:9"}, args...)...)
+var firstListing = benchmark{"mcp/github", func(w *workspace) []candidate {
+	source, tools, catalog := w.document(github), w.folder(), w.folder()
+	w.run(w.root, w.generator(), "generate", source, "--mcp", tools, "--mcp-mode", "tools", "--permit", "*")
+	w.run(w.root, w.generator(), "generate", source, "--mcp", catalog, "--mcp-mode", "catalog")
+	serve := func(name string, args ...string) candidate {
+		return w.server(name, append([]string{w.generator(), "mcp", "--backend", "http://127.0.0.1:9"}, args...)...)
 	}
-	return []entrant{
+	return []candidate{
 		serve("source, tools", source, "--mode", "tools", "--permit", "*"),
 		serve("source, catalog", source, "--mode", "catalog"),
 		serve("generated, tools", tools),
 		serve("generated, catalog", catalog),
-		l.server("FastMCP", l.tool("peers/venv/bin/python"), l.file("bench/peers/fastmcp_server.py"), source),
+		w.server("FastMCP", w.tool("peers/venv/bin/python"), w.file("bench/peers/fastmcp_server.py"), source),
 	}
 }, []goal{
 	{seconds, "source, tools", "FastMCP", 1. / 4}, {seconds, "source, catalog", "FastMCP", 1. / 4},
 	{seconds, "generated, tools", "FastMCP", 1. / 15}, {seconds, "generated, catalog", "FastMCP", 1. / 15},
 }}
 
-// server enters an MCP server on stdio, timed from its start to its first listing.
-func (l *lab) server(name string, argv ...string) entrant {
-	return entrant{name, func() (cost, error) {
+// server returns a candidate for an MCP server on stdio, timed from its start to its first listing.
+func (w *workspace) server(name string, argv ...string) candidate {
+	return candidate{name, func() (cost, error) {
 		var log bytes.Buffer
-		cmd := l.command(l.temp, argv...)
+		cmd := w.command(w.temp, argv...)
 		cmd.Stderr = &log
 		spent, err := timeListing(cmd)
 		if err != nil {

@@ -13,19 +13,19 @@ import (
 	"time"
 )
 
-// A lab is where contests are set up. After a step has failed the rest do
+// A workspace is where benchmarks are set up. After a step has failed the rest do
 // nothing and err says why, so a set-up reads as a plain list of steps.
-type lab struct {
+type workspace struct {
 	ctx      context.Context
 	root     string // of the repository
 	temp     string
 	smoke    bool
 	err      error
-	cleanUps []func()
+	cleanups []func()
 }
 
-// openLab installs the peers and builds tangram-gen.
-func openLab(ctx context.Context, smoke bool) (*lab, error) {
+// openWorkspace installs the peers and builds tangram-gen.
+func openWorkspace(ctx context.Context, smoke bool) (*workspace, error) {
 	root, err := os.Getwd()
 	if err != nil {
 		return nil, err
@@ -37,42 +37,44 @@ func openLab(ctx context.Context, smoke bool) (*lab, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("installing the peers: %w", err)
 	}
-	l := &lab{ctx: ctx, root: root, smoke: smoke}
-	if l.temp, err = os.MkdirTemp("", "bench"); err != nil {
+	w := &workspace{ctx: ctx, root: root, smoke: smoke}
+	w.temp, err = os.MkdirTemp("", "bench")
+	if err != nil {
 		return nil, err
 	}
-	if l.run(root, "go", "build", "-o", l.generator(), "./cmd/tangram-gen"); l.err != nil {
-		defer l.close()
-		return nil, l.err
+	w.run(root, "go", "build", "-o", w.generator(), "./cmd/tangram-gen")
+	if w.err != nil {
+		defer w.close()
+		return nil, w.err
 	}
-	return l, nil
+	return w, nil
 }
 
-func (l *lab) close() {
-	l.clear()
-	_ = os.RemoveAll(l.temp)
+func (w *workspace) close() {
+	w.clear()
+	_ = os.RemoveAll(w.temp)
 }
 
-// clear readies the lab for the next contest.
-func (l *lab) clear() {
-	for _, cleanUp := range slices.Backward(l.cleanUps) {
-		cleanUp()
+// clear readies the workspace for the next benchmark.
+func (w *workspace) clear() {
+	for _, undo := range slices.Backward(w.cleanups) {
+		undo()
 	}
-	l.cleanUps, l.err = nil, nil
+	w.cleanups, w.err = nil, nil
 }
 
-// afterwards calls cleanUp when the contest is over.
-func (l *lab) afterwards(cleanUp func()) { l.cleanUps = append(l.cleanUps, cleanUp) }
+// cleanup calls undo when the benchmark is over.
+func (w *workspace) cleanup(undo func()) { w.cleanups = append(w.cleanups, undo) }
 
-func (l *lab) check(err error) { l.err = cmp.Or(l.err, err) }
+func (w *workspace) check(err error) { w.err = cmp.Or(w.err, err) }
 
-func (l *lab) generator() string { return filepath.Join(l.temp, "tangram-gen") }
+func (w *workspace) generator() string { return filepath.Join(w.temp, "tangram-gen") }
 
 // file is the path of one of the repository's files.
-func (l *lab) file(path string) string { return filepath.Join(l.root, path) }
+func (w *workspace) file(path string) string { return filepath.Join(w.root, path) }
 
 // tool is the path of something that the scripts installed.
-func (l *lab) tool(path string) string { return filepath.Join(l.root, ".tools", path) }
+func (w *workspace) tool(path string) string { return filepath.Join(w.root, ".tools", path) }
 
 // Documents, as paths under the packages that carry them.
 const (
@@ -86,52 +88,52 @@ const (
 // smallDocument stands in for every other in a smoke run.
 const smallDocument = "examples/library/openapi.yaml"
 
-func (l *lab) document(name string) string {
-	if l.smoke {
-		return l.file(smallDocument)
+func (w *workspace) document(name string) string {
+	if w.smoke {
+		return w.file(smallDocument)
 	}
-	return l.tool("documents/node_modules/" + name)
+	return w.tool("documents/node_modules/" + name)
 }
 
-// folder makes an empty folder that lasts for the contest.
-func (l *lab) folder() string {
-	dir, err := os.MkdirTemp(l.temp, "")
-	l.check(err)
-	l.afterwards(func() { _ = os.RemoveAll(dir) })
+// folder makes an empty folder that lasts for the benchmark.
+func (w *workspace) folder() string {
+	dir, err := os.MkdirTemp(w.temp, "")
+	w.check(err)
+	w.cleanup(func() { _ = os.RemoveAll(dir) })
 	return dir
 }
 
-func (l *lab) write(path, text string) {
-	if l.err == nil {
-		l.check(os.MkdirAll(filepath.Dir(path), 0o777))
-		l.check(os.WriteFile(path, []byte(text), 0o666))
+func (w *workspace) write(path, text string) {
+	if w.err == nil {
+		w.check(os.MkdirAll(filepath.Dir(path), 0o777))
+		w.check(os.WriteFile(path, []byte(text), 0o666))
 	}
 }
 
 // run runs a step of a set-up in dir.
-func (l *lab) run(dir string, argv ...string) {
-	if l.err == nil {
-		_, l.err = timed(l.command(dir, argv...))
+func (w *workspace) run(dir string, argv ...string) {
+	if w.err == nil {
+		_, w.err = timed(w.command(dir, argv...))
 	}
 }
 
 // command finds Pkl among the installed tools, if it is nowhere else.
-func (l *lab) command(dir string, argv ...string) *exec.Cmd {
-	cmd := exec.CommandContext(l.ctx, argv[0], argv[1:]...)
+func (w *workspace) command(dir string, argv ...string) *exec.Cmd {
+	cmd := exec.CommandContext(w.ctx, argv[0], argv[1:]...)
 	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "PATH="+os.Getenv("PATH")+":"+l.tool("bin"))
+	cmd.Env = append(cmd.Environ(), "PATH="+os.Getenv("PATH")+":"+w.tool("bin"))
 	return cmd
 }
 
-// program enters a command that is timed from its start to its end.
-func (l *lab) program(name string, argv ...string) entrant {
-	return l.afresh(name, func(dir string) (cost, error) { return timed(l.command(dir, argv...)) })
+// program returns a candidate for a command that is timed from its start to its end.
+func (w *workspace) program(name string, argv ...string) candidate {
+	return w.inNewFolder(name, func(dir string) (cost, error) { return timed(w.command(dir, argv...)) })
 }
 
-// afresh gives each run a new folder, so that none finds the output of another.
-func (l *lab) afresh(name string, run func(dir string) (cost, error)) entrant {
-	return entrant{name, func() (cost, error) {
-		dir, err := os.MkdirTemp(l.temp, "")
+// inNewFolder gives each run a new folder, so that none finds the output of another.
+func (w *workspace) inNewFolder(name string, run func(dir string) (cost, error)) candidate {
+	return candidate{name, func() (cost, error) {
+		dir, err := os.MkdirTemp(w.temp, "")
 		if err != nil {
 			return cost{}, err
 		}

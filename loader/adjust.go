@@ -71,7 +71,8 @@ func rename(g *ir.Graph, name string) error {
 	if name == "" {
 		return nil
 	}
-	if g.Name = PlainName(name); g.Name == "" {
+	g.Name = PlainName(name)
+	if g.Name == "" {
 		return fmt.Errorf("the name %q has no ASCII letter or digit; choose one that has", name)
 	}
 	if g.Provenance.Origin != ir.FromOpenAPI {
@@ -90,11 +91,11 @@ func deriveIDs(g *ir.Graph) {
 }
 
 func (a adjuster) setEffects() {
-	settled := map[string]bool{}
+	overridden := map[string]bool{}
 	for t := range a.Graph.Targets() {
 		if a.opts.AcceptLikelyReads && t.Action.LikelyRead && !t.Action.Mints() {
 			openapi.SetEffect(t.Action, ir.Stateless)
-			settled[t.Binding.Route()] = true
+			overridden[t.Binding.Route()] = true
 		}
 	}
 	for _, rule := range a.opts.Effects {
@@ -109,18 +110,18 @@ func (a adjuster) setEffects() {
 		}
 		for _, t := range a.match(setting.Option, rule.Pattern) {
 			openapi.SetEffect(t.Action, rule.Effect)
-			settled[t.Binding.Route()] = true
+			overridden[t.Binding.Route()] = true
 		}
 	}
-	a.Findings = slices.DeleteFunc(a.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && settled[f.Path] })
+	a.Findings = slices.DeleteFunc(a.Findings, func(f ir.Finding) bool { return isAboutEffect(f) && overridden[f.Path] })
 }
 
 func (a adjuster) setPaging() {
-	settled := map[*ir.Binding]bool{}
+	overridden := map[*ir.Binding]bool{}
 	for _, rule := range slices.Backward(a.opts.Paging) {
 		for _, t := range a.match("pagination", rule.Pattern) {
-			if !settled[t.Binding] {
-				settled[t.Binding] = true
+			if !overridden[t.Binding] {
+				overridden[t.Binding] = true
 				a.Findings = append(a.Findings, openapi.SetPaging(a.Graph, t.Binding, rule.Written)...)
 			}
 		}
@@ -145,7 +146,8 @@ func (a adjuster) setCredentialEnv() {
 		}
 		var known []string
 		for i, scheme := range a.Graph.Schemes {
-			if known = append(known, scheme.Name); scheme.Token {
+			known = append(known, scheme.Name)
+			if scheme.Token {
 				known = append(known, "token")
 			}
 			if scheme.Name == r.From || scheme.Token && r.From == "token" && scheme.OtherEnv == "" {
@@ -188,7 +190,8 @@ func (a adjuster) selectActions() {
 		return
 	}
 	selected, err := a.Graph.Select(a.opts.Include, a.opts.Exclude)
-	if a.check(Setting{"name", a.opts.Name}, err); err != nil || selected == a.Graph {
+	a.check(Setting{"name", a.opts.Name}, err)
+	if err != nil || selected == a.Graph {
 		return
 	}
 	dropped := map[string]bool{}
@@ -210,7 +213,7 @@ type Names struct {
 	Types     []Rename // from the name of a schema
 }
 
-// A Rename gives something another name.
+// A Rename gives the thing named From the name To.
 type Rename struct{ From, To string }
 
 // An actionName is a resource and a name within it.
@@ -238,7 +241,8 @@ func (a adjuster) setNames() {
 	for _, r := range names.Actions {
 		setting := Setting{"actions", r.From}
 		t, err := a.Graph.Lookup(r.From)
-		if a.check(setting, err); err != nil {
+		a.check(setting, err)
+		if err != nil {
 			continue
 		}
 		to := actionName{wanted[t.Action][0], r.To}
@@ -266,7 +270,8 @@ func (a adjuster) isName(setting Setting, name string) bool {
 func (a adjuster) actionsOf(r Rename) (actions []*ir.Action) {
 	var known []string
 	for _, action := range a.Graph.Actions {
-		if known = append(known, action.Resource); action.Resource == r.From {
+		known = append(known, action.Resource)
+		if action.Resource == r.From {
 			actions = append(actions, action)
 		}
 	}
@@ -282,11 +287,11 @@ func (a adjuster) actionsOf(r Rename) (actions []*ir.Action) {
 
 // refuseClashes ignores case, as the languages' identifiers and file names do.
 func (a adjuster) refuseClashes(wanted map[*ir.Action]actionName, causes map[*ir.Action]Setting) {
-	holders := map[string]*ir.Action{}
+	owners := map[string]*ir.Action{}
 	for _, action := range a.Graph.Actions {
 		ref := wanted[action][0] + "." + wanted[action][1]
-		other := holders[strings.ToLower(ref)]
-		holders[strings.ToLower(ref)] = action
+		other := owners[strings.ToLower(ref)]
+		owners[strings.ToLower(ref)] = action
 		cause, renamed := causes[action]
 		if !renamed {
 			cause, renamed = causes[other]
@@ -345,13 +350,15 @@ func SchemaNames(g *ir.Graph) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.Types)), func(id string) bool { return g.Types[id].Anonymous })
 }
 
-// NoSuch is the error for a setting that names something which is not among the known.
+// NoSuch returns the error for a name that is not among the known ones. It suggests
+// the nearest, or lists them if they are few. What is a noun, such as "resource".
 func NoSuch(what, name string, known []string) error {
 	const few = 12
 	if nearest := ir.Nearest(name, known); nearest != "" {
 		return fmt.Errorf("there is no %s %q; did you mean %q?", what, name, nearest)
 	}
-	if known = slices.Compact(slices.Sorted(slices.Values(known))); len(known) > 0 && len(known) <= few {
+	known = slices.Compact(slices.Sorted(slices.Values(known)))
+	if len(known) > 0 && len(known) <= few {
 		return fmt.Errorf("there is no %s %q; use one of %s", what, name, strings.Join(known, ", "))
 	}
 	return fmt.Errorf("there is no %s %q; correct or remove it", what, name)

@@ -29,7 +29,7 @@ const format1Seed = `{"formatVersion":"1","manifestSpecVersion":"v1","package":{
 	`"inputSchema":{"type":"object","properties":{"x":{"type":"string"},"y":{"enum":[1]}},"required":["x"]},"outputSchema":{},` +
 	`"inputBindings":{"x":{"location":"path","name":"x"},"y":{"location":"body","name":"y"}}}]}]}`
 
-// useSource demands that any bytes give either located errors or a graph that everything downstream can use.
+// useSource checks that any bytes give either located errors or a graph that everything downstream can use.
 func useSource(t *testing.T, data []byte) {
 	g, findings := loader.Load(t.Context(), "-", loader.Options{Stdin: bytes.NewReader(data)})
 	if (g == nil) != findings.Has(ir.Error) {

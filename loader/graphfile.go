@@ -16,9 +16,9 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// decodeIntact reads a graph file as it was written, without building a tree.
-// Anything else takes the slower way, which can say where a fault is.
-func decodeIntact(data []byte) (*ir.Graph, bool) {
+// decodeUnedited reads a graph file as it was written, without building a tree.
+// Anything else takes the slower way, which can say where an error is.
+func decodeUnedited(data []byte) (*ir.Graph, bool) {
 	if !bytes.HasPrefix(data, []byte("{\n \"formatVersion\": \""+ir.Format+`"`)) {
 		return nil, false
 	}
@@ -47,7 +47,7 @@ func (s *Source) openGraph(file *tree.File) {
 		field := strings.TrimPrefix(mistyped.Field, "Graph.")
 		path, err = strings.Split(field, "."), errors.New(field+" cannot be a JSON "+mistyped.Value)
 	}
-	s.Findings.Add(ir.Error, nearest(file.Root, path).Position(), "graph.invalid",
+	s.Findings.Add(ir.Error, closestNode(file.Root, path).Position(), "graph.invalid",
 		"%v; build the graph again from its source, or update tangram-gen", err)
 }
 
@@ -63,8 +63,8 @@ func (s *Source) Format1() []byte {
 	return []byte(s.format1.JSON())
 }
 
-// nearest follows a path for as long as it leads somewhere.
-func nearest(node *tree.Node, path []string) *tree.Node {
+// closestNode follows a path for as long as it leads somewhere.
+func closestNode(node *tree.Node, path []string) *tree.Node {
 	for _, step := range path {
 		next := node.Get(step)
 		if i, err := strconv.Atoi(step); err == nil && node.Is(tree.Array) && i < node.Len() {
@@ -92,7 +92,8 @@ func isSkill(dir string) bool {
 // readSkill returns the graph of a skill that either Tangram or we generated.
 func (s *Source) readSkill(dir string) (path string, data []byte) {
 	s.Kind, path = GraphFile, filepath.Join(dir, "references", "capability-graph.json")
-	if data, s.Findings = tree.ReadFile(path); s.Findings.Has(ir.Error) {
+	data, s.Findings = tree.ReadFile(path)
+	if s.Findings.Has(ir.Error) {
 		return path, nil
 	}
 	text, _ := tree.ReadFile(filepath.Join(dir, skillLock)) // a lock that cannot be read matches nothing

@@ -87,11 +87,11 @@ type Kind int
 
 // The kinds of source.
 const (
-	Missing Kind = iota
-	Unknown      // unreadable, or none of the others
-	Document
-	Package
-	GraphFile
+	Missing   Kind = iota // nothing is at the path
+	Unknown               // unreadable, or none of the others
+	Document              // OpenAPI or Swagger
+	Package               // a Tangram manifest package
+	GraphFile             // in either format, alone or in a skill
 )
 
 // A Source is all that loading found out.
@@ -99,7 +99,7 @@ type Source struct {
 	Kind     Kind
 	Graph    *ir.Graph         // nil exactly when the findings hold an error
 	Package  *manifest.Package // of a valid Package
-	Findings ir.Findings
+	Findings ir.Findings       // in the order in which they were found
 	// Whole is the graph before selection. It is there even if an option was
 	// wrong, so that other mistakes can be found in the same run.
 	Whole *ir.Graph
@@ -121,7 +121,7 @@ func Load(ctx context.Context, path string, opts Options) (*ir.Graph, ir.Finding
 	return s.Graph, s.Findings
 }
 
-// Open is Load for a caller that needs to know more of the source.
+// Open is [Load] for a caller that needs to know more of the source. It never returns nil.
 func Open(ctx context.Context, path string, opts Options) *Source {
 	s := &Source{Kind: Unknown}
 	switch local := s.localCopy(ctx, path, opts); {
@@ -165,7 +165,8 @@ func displayName(path string) string {
 
 func (s *Source) openPackage(ctx context.Context, path string, opts Options) {
 	s.Kind = Package
-	if s.Package, s.Findings = manifest.Load(ctx, path, manifest.Options{Fetch: opts.FetchPkl}); s.Package != nil {
+	s.Package, s.Findings = manifest.Load(ctx, path, manifest.Options{Fetch: opts.FetchPkl})
+	if s.Package != nil {
 		s.Graph = s.Package.Graph
 	}
 }
@@ -174,7 +175,7 @@ func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Op
 	if s.Findings.Has(ir.Error) {
 		return
 	}
-	if g, ok := decodeIntact(data); ok {
+	if g, ok := decodeUnedited(data); ok {
 		s.Kind, s.Graph = GraphFile, g
 		return
 	}
@@ -210,7 +211,7 @@ func (s *Source) read(path string, opts Options) (data []byte) {
 	return data
 }
 
-func (s *Source) openDocument(ctx context.Context, path string, file *tree.File, end ending, opts Options) {
+func (s *Source) openDocument(ctx context.Context, path string, file *tree.File, end fileEnd, opts Options) {
 	s.Kind = Document
 	lowering, release, err := s.references(ctx, path, opts)
 	if err != nil {
@@ -226,7 +227,7 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 		s.Document = file
 	}
 	graph, findings := openapi.Lower(file, lowering)
-	if sign := end.signOfCut(file.Root, findings); sign != "" {
+	if sign := end.truncationAdvice(file.Root, findings); sign != "" {
 		s.Findings = nil
 		s.Findings.Add(ir.Error, end.at, "source.truncated", "the file looks cut off here; get the whole file or, if this is all of it, %s", sign)
 		return
@@ -268,7 +269,8 @@ func (s *Source) references(ctx context.Context, path string, opts Options) (low
 	case folder == "":
 		folder = filepath.Dir(path)
 	case path != "-":
-		if lowering.Path, err = pathUnder(folder, path); err != nil {
+		lowering.Path, err = pathUnder(folder, path)
+		if err != nil {
 			return lowering, release, err
 		}
 	}
@@ -277,7 +279,7 @@ func (s *Source) references(ctx context.Context, path string, opts Options) (low
 		return lowering, release, fmt.Errorf("%w; give --ref-root a folder that exists", err)
 	}
 	if err == nil { // a folder that cannot be listed matters only if a reference needs it
-		lowering.FS, release = recorder{root.FS(), folder, &s.Referenced}, func() { _ = root.Close() }
+		lowering.FS, release = recordingFS{root.FS(), folder, &s.Referenced}, func() { _ = root.Close() }
 	}
 	return lowering, release, nil
 }
@@ -292,14 +294,14 @@ func pathUnder(folder, path string) (string, error) {
 	return filepath.ToSlash(relative), nil
 }
 
-// A recorder notes the files that are looked for, whether or not they exist.
-type recorder struct {
+// A recordingFS notes the files that are looked for, whether or not they exist.
+type recordingFS struct {
 	fs.FS
 	folder string
 	paths  *[]string
 }
 
-func (r recorder) Stat(name string) (fs.FileInfo, error) {
+func (r recordingFS) Stat(name string) (fs.FileInfo, error) {
 	*r.paths = append(*r.paths, filepath.Join(r.folder, name))
 	return fs.Stat(r.FS, name)
 }

@@ -74,7 +74,7 @@ func wantStop(t *testing.T, s *loader.Source, file string, line int, words strin
 	}
 }
 
-func TestSlipThatLosesSomethingStopsLoading(t *testing.T) {
+func TestAMistakeThatLosesSomethingStopsLoading(t *testing.T) {
 	before, plants, _ := strings.Cut(garden, "  /plants:")
 	plants = "  /plants:" + plants
 	with := func(old, replacement string) string { return strings.Replace(garden, old, replacement, 1) }
@@ -150,7 +150,7 @@ func TestUnknownKeyThatLosesNothingOnlyWarns(t *testing.T) {
 	}
 }
 
-func TestSlipInAnotherFileStopsLoading(t *testing.T) {
+func TestAMistakeInAnotherFileStopsLoading(t *testing.T) {
 	root := strings.Replace(garden, "#/components/schemas/Plant", "parts.yaml#/Seed", 1)
 	s := openFiles(t, loader.Options{}, "api.yaml", root, "parts.yaml", "Seed:\n  items:\n    $ref: '#/Kind'\nKind:\n  type: string\n  enmu: [pea]\n")
 	wantStop(t, s, "parts.yaml", 6, `did you mean "enum"`)

@@ -28,7 +28,7 @@ func IsURL(path string) bool {
 }
 
 // IsLive reports whether a source is an http URL on this machine with no pin. That is
-// a development server's document, which is read afresh by every run and never cached.
+// a development server's document, which is read again by every run and never cached.
 func IsLive(path string) bool { return isLocalHTTP(path) && !strings.Contains(path, PinMark) }
 
 func isLocalHTTP(address string) bool {
@@ -110,7 +110,8 @@ func fillCache(ctx context.Context, address string, client *http.Client, pin str
 	if err != nil {
 		return "", err
 	}
-	if sum = hashOf(data); pin != "" && sum != pin {
+	sum = hashOf(data)
+	if pin != "" && sum != pin {
 		return "", fmt.Errorf("the source no longer matches its pin; if you trust what it serves now, change the pin to %s", sum)
 	}
 	path, err := cachePath(sum)
@@ -125,15 +126,15 @@ func fillCache(ctx context.Context, address string, client *http.Client, pin str
 
 // get fetches a source over https, or over http from this machine. No redirect changes which.
 func get(ctx context.Context, address string, client *http.Client) ([]byte, error) {
-	stays, where, remedy := isHTTPS, "https", "check the address and the network, or download it and name the file"
+	allowed, where, remedy := isHTTPS, "https", "check the address and the network, or download it and name the file"
 	if isLocalHTTP(address) {
-		stays, where, remedy = isLocalHTTP, "this machine", "check the address, and that the server is running"
+		allowed, where, remedy = isLocalHTTP, "this machine", "check the address, and that the server is running"
 	} else if !isHTTPS(address) {
 		return nil, errors.New("a source on another machine is fetched only over https; use its https address, or download it and name the file")
 	}
 	confined := *cmp.Or(client, http.DefaultClient)
 	confined.CheckRedirect = func(next *http.Request, earlier []*http.Request) error {
-		if !stays(next.URL.String()) || len(earlier) > 5 {
+		if !allowed(next.URL.String()) || len(earlier) > 5 {
 			return fmt.Errorf("it redirects away from %s, or too often", where)
 		}
 		return nil

@@ -10,8 +10,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// An ending is how a document stops, as it was written.
-type ending struct {
+// A fileEnd is how a document stops, as it was written.
+type fileEnd struct {
 	at         ir.Position // of the last value
 	closed     bool        // by a bracket, as JSON is, so nothing is lost
 	midLine    bool        // without a line break
@@ -21,10 +21,10 @@ type ending struct {
 	finished   bool        // there are other operations, and all have their responses
 }
 
-func endOf(root *tree.Node, data []byte) ending {
+func endOf(root *tree.Node, data []byte) fileEnd {
 	tail := bytes.TrimRight(data, " \t\x00")
 	content := bytes.TrimRight(tail, " \t\r\n\x00")
-	end := ending{at: root.Last().Position(), closed: bytes.HasSuffix(content, []byte("}")), midLine: len(tail) == len(content)}
+	end := fileEnd{at: root.Last().Position(), closed: bytes.HasSuffix(content, []byte("}")), midLine: len(tail) == len(content)}
 	switch section := &root.Items[root.Len()-1]; {
 	case section.Key == "components" || section.Key == "definitions":
 		end.inSchemas = true
@@ -34,7 +34,7 @@ func endOf(root *tree.Node, data []byte) ending {
 	return end
 }
 
-func (end *ending) readPaths(paths *tree.Node) {
+func (end *fileEnd) readPaths(paths *tree.Node) {
 	var operations []*tree.Node
 	for path := range paths.Members() {
 		for m := range path.Members() {
@@ -54,13 +54,13 @@ func (end *ending) readPaths(paths *tree.Node) {
 	})
 }
 
-// signOfCut weighs the signs that a YAML document has lost its end, which often leaves it well-formed.
+// truncationAdvice weighs the signs that a YAML document has lost its end, which often leaves it well-formed.
 // It returns what the author of a whole file must do, or "" if the file looks whole.
-func (end ending) signOfCut(root *tree.Node, findings ir.Findings) string {
+func (end fileEnd) truncationAdvice(root *tree.Node, findings ir.Findings) string {
 	has := func(code string) bool {
 		return slices.ContainsFunc(findings, func(f ir.Finding) bool { return f.Code == code })
 	}
-	ragged := slices.ContainsFunc(findings, func(f ir.Finding) bool {
+	malformed := slices.ContainsFunc(findings, func(f ir.Finding) bool {
 		return f.File == end.at.File && f.Line >= end.at.Line-1 &&
 			slices.Contains([]string{"openapi.structure", "openapi.parameter", "schema.malformed", "schema.type"}, f.Code)
 	})
@@ -75,7 +75,7 @@ func (end ending) signOfCut(root *tree.Node, findings ir.Findings) string {
 		return "give the last operation its `responses`"
 	case dangles && lacksSchemas && refersToSchemas(root):
 		return "define the schemas that it refers to"
-	case end.midLine && (ragged || dangles && (lacksSchemas || end.inSchemas)):
+	case end.midLine && (malformed || dangles && (lacksSchemas || end.inSchemas)):
 		return "end it with a line break and see the other findings"
 	}
 	return ""

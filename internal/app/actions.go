@@ -23,8 +23,8 @@ type actionHost struct {
 	ready  atomic.Bool // the backend serves
 }
 
-// A refusal is an error as Tangram's backends know it.
-type refusal struct {
+// A hostError is an error as Tangram's backends know it.
+type hostError struct {
 	status    int
 	Code      string `json:"code"`
 	Message   string `json:"message"`
@@ -39,22 +39,22 @@ func (h *actionHost) environment() []string {
 
 func (h *actionHost) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/json")
-	result, refused := h.answer(r)
+	result, failure := h.invoke(r)
 	body := map[string]any{"result": result}
-	if refused != nil {
-		body = map[string]any{"error": refused}
-		w.WriteHeader(refused.status)
+	if failure != nil {
+		body = map[string]any{"error": failure}
+		w.WriteHeader(failure.status)
 	}
 	_ = json.NewEncoder(w).Encode(body) // the backend may have ended
 }
 
-// answer serves /actions/invoke, and /actions/check, which only says whether that would be allowed.
-func (h *actionHost) answer(r *http.Request) (*tangram.Result, *refusal) {
+// invoke serves /actions/invoke, and /actions/check, which only says whether that would be allowed.
+func (h *actionHost) invoke(r *http.Request) (*tangram.Result, *hostError) {
 	if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+h.token)) != 1 {
-		return nil, &refusal{http.StatusUnauthorized, "unauthenticated", "only the app's backend may call this", false}
+		return nil, &hostError{http.StatusUnauthorized, "unauthenticated", "only the app's backend may call this", false}
 	}
 	if r.URL.Path != "/actions/invoke" && r.URL.Path != "/actions/check" {
-		return nil, &refusal{http.StatusNotFound, "not_found", "there is nothing at this address", false}
+		return nil, &hostError{http.StatusNotFound, "not_found", "there is nothing at this address", false}
 	}
 	var call struct {
 		Resource string `json:"resource_type"`
@@ -62,24 +62,24 @@ func (h *actionHost) answer(r *http.Request) (*tangram.Result, *refusal) {
 		Args     json.RawMessage
 	}
 	if err := json.NewDecoder(r.Body).Decode(&call); err != nil {
-		return nil, &refusal{http.StatusBadRequest, "invalid_request", err.Error(), false}
+		return nil, &hostError{http.StatusBadRequest, "invalid_request", err.Error(), false}
 	}
 	ref := call.Resource + "." + call.Action
 	client := h.client.Load().With(tangram.WithPolicy(tangram.Policy{Allow: []tangram.Action{"*"}}))
 	decision, err := client.Decide(ref)
 	switch {
 	case err != nil:
-		return nil, &refusal{http.StatusBadRequest, "invalid_request", err.Error(), false}
+		return nil, &hostError{http.StatusBadRequest, "invalid_request", err.Error(), false}
 	case decision != tangram.Allowed:
-		return nil, &refusal{http.StatusForbidden, "confirmation_required_unattended", ref + " needs the user's confirmation, so a backend cannot call it", false}
+		return nil, &hostError{http.StatusForbidden, "confirmation_required_unattended", ref + " needs the user's confirmation, so a backend cannot call it", false}
 	case r.URL.Path == "/actions/check":
 		return nil, nil
 	case !h.awaitReady(r.Context()):
-		return nil, &refusal{http.StatusServiceUnavailable, "host_starting", "the backend does not serve yet; call it after its start", true}
+		return nil, &hostError{http.StatusServiceUnavailable, "host_starting", "the backend does not serve yet; call it after its start", true}
 	}
 	result, err := client.Call(r.Context(), ref, call.Args)
 	if err != nil {
-		return nil, &refusal{http.StatusBadRequest, "action_failed", err.Error(), false}
+		return nil, &hostError{http.StatusBadRequest, "action_failed", err.Error(), false}
 	}
 	return result, nil
 }

@@ -26,16 +26,16 @@ import (
 
 // Options say how an app is run.
 type Options struct {
-	Python         string // the interpreter, or "" to look for one
-	EnvFile        string // holds settings and secrets
-	StartupTimeout time.Duration
-	// Lasting says that the app stays up, so that others may attach to it and its schedules run.
-	Lasting bool
-	UI      bool // serve the page, if there is one
-	Watch   bool // open pages follow Load
+	Python         string        // the interpreter, or "" to look for one
+	EnvFile        string        // holds settings and secrets
+	StartupTimeout time.Duration // for the backend to answer; installing and migrating do not count
+	// Persistent says that the app stays up, so that others may attach to it and its schedules run.
+	Persistent bool
+	UI         bool // serve the page, if there is one
+	Watch      bool // open pages follow Load
 	// Calls are the options of the calls that the page and the backend make.
 	Calls []tangram.Option
-	// Progress announces a slow step.
+	// Progress announces a slow step, and must be set.
 	Progress func(doing string) (done func())
 }
 
@@ -70,7 +70,7 @@ func Claim(ctx context.Context, dir string, opts Options) (*App, *Session, error
 		unlock, err := state.LockProject(root)
 		if err == nil {
 			a := &App{root: root, opts: opts, unlock: unlock}
-			a.withdraw() // the session of a run that was killed
+			a.removeSession() // the session of a run that was killed
 			return a, nil, nil
 		} else if !errors.Is(err, state.ErrBusy) {
 			return nil, nil, err
@@ -96,7 +96,7 @@ func Claim(ctx context.Context, dir string, opts Options) (*App, *Session, error
 func (a *App) Log() string { return backend.Log(a.root) }
 
 // Load starts the package, or puts it in the place of its earlier version. That
-// keeps running unless the fault shows only in the migrations or the new backend.
+// keeps running unless the error shows only in the migrations or the new backend.
 func (a *App) Load(ctx context.Context, pkg *manifest.Package) error {
 	prepared, err := state.BeginPreparing(ctx, a.root)
 	if err != nil {
@@ -124,7 +124,8 @@ func (a *App) Load(ctx context.Context, pkg *manifest.Package) error {
 	}
 	var bundle *ui.Bundle
 	if entry := ui.Entry(g); a.opts.UI && entry != "" {
-		if bundle, err = ui.Compile(ctx, a.root, entry, a.opts.Progress); err != nil {
+		bundle, err = ui.Compile(ctx, a.root, entry, a.opts.Progress)
+		if err != nil {
 			return err
 		}
 	}
@@ -145,12 +146,13 @@ func (a *App) Load(ctx context.Context, pkg *manifest.Package) error {
 			return err
 		}
 	}
-	return a.announce(g)
+	return a.writeSession(g)
 }
 
 func (a *App) prepareDatabase(ctx context.Context) (err error) {
 	if a.database == nil {
-		if a.database, err = database.Start(ctx, a.root, a.opts.Progress); err != nil {
+		a.database, err = database.Start(ctx, a.root, a.opts.Progress)
+		if err != nil {
 			return err
 		}
 	}
@@ -164,7 +166,8 @@ func (a *App) startBackend(ctx context.Context, spec *backend.Spec, opts backend
 		}
 	}
 	if a.port == 0 {
-		if a.port, err = state.FreePort(); err != nil {
+		a.port, err = state.FreePort()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -173,8 +176,8 @@ func (a *App) startBackend(ctx context.Context, spec *backend.Spec, opts backend
 	client := tangram.NewClient(table, append(slices.Clone(a.opts.Calls), tangram.WithBaseURL(a.BackendURL), tangram.WithProxy(false))...)
 	a.actions.client.Store(client)
 	opts.Env = slices.Concat(opts.Env, a.actions.environment(), []string{"TANGRAM_LOCAL_SCHEDULES=" + filepath.Join(a.root, state.Preview, "schedules.json")})
-	if a.opts.Lasting {
-		opts.Env = append(opts.Env, "TANGRAM_LOCAL_LASTING=1")
+	if a.opts.Persistent {
+		opts.Env = append(opts.Env, "TANGRAM_LOCAL_PERSISTENT=1")
 	}
 	a.backend, err = spec.Start(ctx, opts)
 	a.actions.ready.Store(err == nil)
@@ -247,7 +250,7 @@ func (a *App) stopAll() {
 }
 
 func (a *App) stopBackend() {
-	a.withdraw()
+	a.removeSession()
 	if a.backend != nil {
 		a.actions.ready.Store(false)
 		a.backend.Stop()
@@ -255,7 +258,7 @@ func (a *App) stopBackend() {
 	}
 }
 
-func (a *App) withdraw() { _ = os.Remove(sessionPath(a.root)) } // usually absent
+func (a *App) removeSession() { _ = os.Remove(sessionPath(a.root)) } // usually absent
 
 // A Session says where a running app is. Tangram's SDK reads and writes the first two fields.
 type Session struct {
@@ -267,9 +270,9 @@ type Session struct {
 
 func sessionPath(root string) string { return filepath.Join(root, state.Preview, "session.json") }
 
-func (a *App) announce(g *ir.Graph) error {
+func (a *App) writeSession(g *ir.Graph) error {
 	a.PID, a.Digest = os.Getpid(), g.Package.Digest
-	if !a.opts.Lasting {
+	if !a.opts.Persistent {
 		return nil
 	}
 	record, err := json.Marshal(a.Session)
@@ -288,7 +291,7 @@ func liveSession(ctx context.Context, root string, deadline time.Time) *Session 
 	if json.Unmarshal(record, &s) != nil || !isLoopback(s.BackendURL) || s.UIURL != "" && !isLoopback(s.UIURL) {
 		return nil
 	}
-	if _, err := backend.Ask(ctx, s.BackendURL); err != nil {
+	if _, err := backend.FetchOperations(ctx, s.BackendURL); err != nil {
 		return nil
 	}
 	return &s

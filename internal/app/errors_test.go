@@ -32,7 +32,7 @@ func TestMigrationsRunInOrderWholeAndOnce(t *testing.T) {
 	u.write(migrations+".DS_Store", "")
 	u.write(migrations+"V2__seed.sql", "\ufeffinsert into todos (title) values ('second') -- no semicolon")
 	u.write(migrations+"V10__more.sql", "insert into todos (title) values ('lost');\nselect * from nowhere;\n")
-	u.refused(failure(), "", "V10__more.sql failed and was rolled back; mend it", "V10__more.sql:2", `"nowhere" does not exist`)
+	u.refused(failure(), "", "V10__more.sql failed and was rolled back; fix it", "V10__more.sql:2", `"nowhere" does not exist`)
 	u.write(migrations+"V10__more.sql", "begin;\ninsert into todos (title) values ('lost');\nselect * from nowhere;\ncommit;\n")
 	u.refused(failure(), "", "V10__more.sql failed and was rolled back")
 	for _, partial := range []string{"create table early (); commit;", "rollback; create table late ();"} {

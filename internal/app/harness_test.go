@@ -145,7 +145,8 @@ func (r *running) stderr() string {
 func (r *running) next() (a answer) {
 	r.Helper()
 	line, _ := r.stdout.ReadString('\n')
-	if a.stderr = r.stderr(); json.Unmarshal([]byte(line), &a) != nil {
+	a.stderr = r.stderr()
+	if json.Unmarshal([]byte(line), &a) != nil {
 		r.Fatalf("%v printed %q\n%s", r.cmd.Args, line, a.stderr)
 	}
 	return a
@@ -204,7 +205,8 @@ func (u *user) list(app string, flags ...string) string {
 // refused checks that a is a failure with the code, "" being that of the runtime, and a message that has the phrases.
 func (u *user) refused(a answer, code string, phrases ...string) {
 	u.Helper()
-	if code = cmp.Or(code, "local_runtime_failed"); a.status == 0 || a.Error.Code != code {
+	code = cmp.Or(code, "local_runtime_failed")
+	if a.status == 0 || a.Error.Code != code {
 		u.Errorf("status %d with %+v, want %s", a.status, a.Error, code)
 	}
 	u.contains(a.Error.Message, phrases...)

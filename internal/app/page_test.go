@@ -18,7 +18,8 @@ func send(t *testing.T, method, url, body string, headers ...[2]string) (status 
 	t.Helper()
 	request, _ := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body))
 	for _, header := range headers {
-		if request.Header.Set(header[0], header[1]); header[0] == "Host" {
+		request.Header.Set(header[0], header[1])
+		if header[0] == "Host" {
 			request.Host = header[1]
 		}
 	}

@@ -14,16 +14,16 @@ import (
 // settingsEnvironment returns the variables that carry a package's settings and secrets to
 // its backend. A value comes from the environment, else the file, else the declared default.
 func settingsEnvironment(pkg *manifest.Package, file string) ([]string, error) {
-	written, err := readEnvFile(file)
+	fromFile, err := readEnvFile(file)
 	if err != nil {
 		return nil, err
 	}
 	var env, missing []string
-	gather := func(carrier string, fields []manifest.ConfigField) {
+	add := func(jsonVariable string, fields []manifest.ConfigField) {
 		values := map[string]string{}
 		for _, field := range fields {
 			variable := pkg.Graph.SchemeEnv(ir.Scheme{Name: field.Name})
-			if value, found := valueOf(field, variable, written); found {
+			if value, found := valueOf(field, variable, fromFile); found {
 				values[field.Name] = value
 				env = append(env, variable+"="+value)
 			} else if field.Required {
@@ -31,18 +31,18 @@ func settingsEnvironment(pkg *manifest.Package, file string) ([]string, error) {
 			}
 		}
 		text, _ := json.Marshal(values) // strings always encode
-		env = append(env, carrier+"="+string(text))
+		env = append(env, jsonVariable+"="+string(text))
 	}
-	gather("TANGRAM_LOCAL_SETTINGS", pkg.Settings)
-	gather("TANGRAM_LOCAL_SECRETS", pkg.Secrets)
+	add("TANGRAM_LOCAL_SETTINGS", pkg.Settings)
+	add("TANGRAM_LOCAL_SECRETS", pkg.Secrets)
 	if len(missing) > 0 {
 		return nil, UnsupportedError{fmt.Errorf("the app needs settings or secrets: set %s, in the environment or in a file that --env-file names", strings.Join(missing, ", "))}
 	}
 	return env, nil
 }
 
-func valueOf(field manifest.ConfigField, variable string, written map[string]string) (value string, found bool) {
-	for _, value := range []string{os.Getenv(variable), written[variable], written[field.Name]} {
+func valueOf(field manifest.ConfigField, variable string, fromFile map[string]string) (value string, found bool) {
+	for _, value := range []string{os.Getenv(variable), fromFile[variable], fromFile[field.Name]} {
 		if value != "" {
 			return value, true
 		}
@@ -65,7 +65,8 @@ func readEnvFile(path string) (map[string]string, error) {
 	}
 	text, findings := tree.Decode(path, data)
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")

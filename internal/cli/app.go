@@ -112,8 +112,8 @@ func (con *program) uninstallApp(c *cli.Context) error {
 	} else if e == nil {
 		return console.InvalidArguments("no installed app is named %q; `tangram-gen app list` lists them", args[0])
 	}
-	var removed []store.Datum
-	err = e.Uninstall(c.Context, func(data []store.Datum) error {
+	var removed []store.DataFile
+	err = e.Uninstall(c.Context, func(data []store.DataFile) error {
 		removed = data
 		return con.agreeToLose(c, e.ID, data)
 	})
@@ -135,7 +135,7 @@ func (con *program) withSavedEdits(e *store.Entry, data map[string]any) map[stri
 }
 
 // agreeToLose says what data would go, and returns nil if it may.
-func (con *program) agreeToLose(c *cli.Context, id string, data []store.Datum) error {
+func (con *program) agreeToLose(c *cli.Context, id string, data []store.DataFile) error {
 	if len(data) == 0 {
 		return nil
 	}

@@ -69,7 +69,7 @@ func (con *program) runApp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	opts.Lasting, opts.UI, opts.Watch = true, !c.Bool("no-ui"), c.Bool("watch")
+	opts.Persistent, opts.UI, opts.Watch = true, !c.Bool("no-ui"), c.Bool("watch")
 	if opts.Calls, err = connectionOptions(c); err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func (r *rival) comparePackage(t *testing.T, c manifesttest.Case, dir, graph str
 	valid := r.compare(t, "", []string{"validate", dir}, deliberate...).status == 0
 	build := []string{"build", dir, "--output", graph}
 	switch {
-	case c.Misfit != "":
+	case c.Format1Error != "":
 		r.compare(t, "", build, "status", "envelope", "--output")
 		return
 	case !valid:

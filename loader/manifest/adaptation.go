@@ -41,7 +41,8 @@ func (l *loader) adapt(g *ir.Graph, b *ir.Binding, operation *tree.Node) {
 		if extension.blocks && l.connector == nil {
 			a.warnAt(node, "%s applies only to a Connector, and is ignored; remove it", extension.name)
 		} else if err := extension.read(node); err != nil {
-			if a.warnAt(node, "%s %v", extension.name, err); extension.blocks {
+			a.warnAt(node, "%s %v", extension.name, err)
+			if extension.blocks {
 				a.Unsupported = fmt.Sprintf("its %s %v", extension.name, err)
 			}
 		}
@@ -58,7 +59,7 @@ func (l *loader) adapt(g *ir.Graph, b *ir.Binding, operation *tree.Node) {
 }
 
 func (a *adapter) warnAt(node *tree.Node, format string, args ...any) {
-	a.warn(a.file(a.document.path).holding(node), "openapi.extension", format, args...)
+	a.warn(a.file(a.document.path).withNode(node), "openapi.extension", format, args...)
 }
 
 func (a *adapter) checkKeys(node *tree.Node, known ...string) {
@@ -78,7 +79,8 @@ func (a *adapter) upstream(node *tree.Node) error {
 		if err := a.checkParameters(text); err != nil {
 			return err
 		}
-		if template += text; expression == "" {
+		template += text
+		if expression == "" {
 			break
 		}
 		parts, err := parseExpression(expression, a.connector.use)
@@ -144,7 +146,8 @@ func dotted(path string) ir.Path { return strings.Split(strings.TrimPrefix(path,
 
 func (a *adapter) responseAdapter(node *tree.Node) error {
 	a.checkKeys(node, "name")
-	if a.MailText = node.Get("name").Str() == "mime-text-parts"; !a.MailText {
+	a.MailText = node.Get("name").Str() == "mime-text-parts"
+	if !a.MailText {
 		return fmt.Errorf("names the unknown adapter %q, and is ignored; the only one is mime-text-parts", node.Get("name").Str())
 	}
 	return nil
@@ -156,7 +159,7 @@ func (a *adapter) agentView(node *tree.Node) error {
 		return errors.New("must be an object, and is ignored; correct it")
 	}
 	a.checkKeys(node, "dropKeys", "textKeys", "textField", "dropEmpty", "mapKeys", "markdown")
-	v := value{}.holding(node)
+	v := value{}.withNode(node)
 	view := ir.AgentView{
 		DropKeys: v.texts("dropKeys"), TextKeys: v.texts("textKeys"), TextField: v.text("textField"),
 		DropEmpty: node.Get("dropEmpty").True(), MapKeys: v.texts("mapKeys"),

@@ -71,7 +71,7 @@ func saved(t *testing.T, data []byte) string {
 
 func TestEveryWayToNameAPackage(t *testing.T) {
 	c := manifesttest.Named(t, "untyped")
-	under := func(prefix, separator string) (entries []entry) {
+	withPath := func(prefix, separator string) (entries []entry) {
 		for name, text := range c.Files {
 			entries = append(entries, entry{strings.ReplaceAll(prefix+name, "/", separator), text})
 		}
@@ -82,10 +82,10 @@ func TestEveryWayToNameAPackage(t *testing.T) {
 	t.Chdir(filepath.Join(dir, "manifests"))
 	for _, path := range []string{
 		".", "..", "app.pkl", "PklProject", "api/resources.pkl", filepath.Join(dir, "manifests") + "/",
-		saved(t, zipOf(t, under("", "/")...)),
-		saved(t, zipOf(t, under("notes/", `\`)...)),
-		saved(t, tarOf(t, under("./", "/")...)),
-		saved(t, gzipped(t, tarOf(t, under("notes-1.0/", "/")...))),
+		saved(t, zipOf(t, withPath("", "/")...)),
+		saved(t, zipOf(t, withPath("notes/", `\`)...)),
+		saved(t, tarOf(t, withPath("./", "/")...)),
+		saved(t, gzipped(t, tarOf(t, withPath("notes-1.0/", "/")...))),
 	} {
 		pkg := mustLoad(t, path)
 		if _, err := fs.Stat(pkg.Files, "manifests/app.pkl"); err != nil || !manifest.Is(path) || !reflect.DeepEqual(pkg.Graph, want) {

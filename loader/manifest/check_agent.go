@@ -50,21 +50,21 @@ func (l *loader) eachObject(list value, code string, check func(value)) bool {
 func (l *loader) checkTool(tool value, names set) {
 	name := tool.text("name")
 	if !toolNamePattern().MatchString(name) {
-		l.fail(tool.about("name"), "agent.tool_name", "the tool name %q must be a lower-case letter, then such letters, digits or _", name)
-	} else if names.repeats(name) {
-		l.fail(tool.about("name"), "agent.tool_duplicate", "the tool %q is declared twice; remove or rename one", name)
+		l.fail(tool.child("name"), "agent.tool_name", "the tool name %q must be a lower-case letter, then such letters, digits or _", name)
+	} else if names.seenBefore(name) {
+		l.fail(tool.child("name"), "agent.tool_duplicate", "the tool %q is declared twice; remove or rename one", name)
 	}
 	if tool.blank("description") {
-		l.fail(tool.about("description"), "agent.tool_description", "the tool %q has no description; say what it does", name)
+		l.fail(tool.child("description"), "agent.tool_description", "the tool %q has no description; say what it does", name)
 	}
 	if tool.has("requiredPrivilege") && !privilegePattern().MatchString(tool.text("requiredPrivilege")) {
-		l.fail(tool.about("requiredPrivilege"), "agent.tool_privilege", `requiredPrivilege must look like "Order:Read"`)
+		l.fail(tool.child("requiredPrivilege"), "agent.tool_privilege", `requiredPrivilege must look like "Order:Read"`)
 	}
 	if !tool.has("requiresConfirmation") {
 		l.warn(tool, "agent.tool_confirmation", "the tool %q will ask for confirmation; set requiresConfirmation to say whether it should", name)
 	}
 	if tool.has("defaultBinding") {
-		l.checkToolBinding(tool.about("defaultBinding"))
+		l.checkToolBinding(tool.child("defaultBinding"))
 	}
 }
 
@@ -76,35 +76,35 @@ func (l *loader) checkToolBinding(b value) {
 	switch kind := b.text("kind"); kind {
 	case "AppAction":
 		if !appIDPattern().MatchString(b.text("app")) {
-			l.fail(b.about("app"), "agent.binding_app", `app must look like "com.example/orders"`)
+			l.fail(b.child("app"), "agent.binding_app", `app must look like "com.example/orders"`)
 		}
 		if b.blank("action") {
-			l.fail(b.about("action"), "agent.binding_action", `action is blank; name one, such as "Order.List"`)
+			l.fail(b.child("action"), "agent.binding_action", `action is blank; name one, such as "Order.List"`)
 		}
 	case "HttpEndpoint":
 		if !slices.Contains([]string{"GET", "POST", "PUT", "PATCH", "DELETE"}, strings.ToUpper(b.text("method"))) {
-			l.fail(b.about("method"), "agent.binding_method", "method must be GET, POST, PUT, PATCH or DELETE")
+			l.fail(b.child("method"), "agent.binding_method", "method must be GET, POST, PUT, PATCH or DELETE")
 		}
 		if scheme, _ := splitURL(b.text("url")); scheme != "http" && scheme != "https" {
-			l.fail(b.about("url"), "agent.binding_url", "url must be an http or https URL")
+			l.fail(b.child("url"), "agent.binding_url", "url must be an http or https URL")
 		}
 	case "Builtin":
 		if b.blank("name") {
-			l.fail(b.about("name"), "agent.binding_builtin", "name is blank; name the built-in tool")
+			l.fail(b.child("name"), "agent.binding_builtin", "name is blank; name the built-in tool")
 		}
 	default:
-		l.fail(b.about("kind"), "agent.binding_kind", "the kind %q must be AppAction, HttpEndpoint or Builtin", kind)
+		l.fail(b.child("kind"), "agent.binding_kind", "the kind %q must be AppAction, HttpEndpoint or Builtin", kind)
 	}
 }
 
 func (l *loader) checkSkill(skill value, seen set) {
 	for _, key := range []string{"name", "version"} {
 		if skill.blank(key) {
-			l.fail(skill.about(key), "agent.skill_"+key, "the skill's %s is blank; give it one", key)
+			l.fail(skill.child(key), "agent.skill_"+key, "the skill's %s is blank; give it one", key)
 		}
 	}
 	name, version := skill.Get("name"), skill.Get("version")
-	if name.Is(tree.String) && version.Is(tree.String) && seen.repeats(name.Text+"\x00"+version.Text) {
-		l.fail(skill.about("name"), "agent.skill_duplicate", "the skill %s@%s is listed twice; remove one", name.Text, version.Text)
+	if name.Is(tree.String) && version.Is(tree.String) && seen.seenBefore(name.Text+"\x00"+version.Text) {
+		l.fail(skill.child("name"), "agent.skill_duplicate", "the skill %s@%s is listed twice; remove one", name.Text, version.Text)
 	}
 }

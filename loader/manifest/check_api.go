@@ -20,7 +20,7 @@ type document struct {
 	path       string
 	data       []byte
 	file       *tree.File  // nil if there is none
-	mended     ir.Findings // what reading it found
+	warnings   ir.Findings // from parsing it
 	operations map[string]*operation
 }
 
@@ -56,7 +56,7 @@ func (l *loader) checkAPI() {
 	case escapes(name.Text):
 		l.fail(name, "path.traversal", "apiSpecFile leads outside manifests/api/; move the document there")
 	default:
-		l.readDocument(name.under("manifests/api/" + name.Text))
+		l.readDocument(name.withPath("manifests/api/" + name.Text))
 	}
 }
 
@@ -80,23 +80,26 @@ func isIntegerIn(v value, low, high int) bool {
 
 func (l *loader) readDocument(name value) {
 	d := &l.document
-	if d.path = path.Clean(name.path); !l.isFile(d.path) {
+	d.path = path.Clean(name.path)
+	if !l.isFile(d.path) {
 		l.fail(name, "openapi.file_missing", "there is no file %q in manifests/api/; add it, or correct apiSpecFile", name.Text)
 		return
 	}
-	place := l.file(name.path)
+	location := l.file(name.path)
 	var err error
-	if d.data, err = evaluate.ReadFile(l.fsys, d.path); err != nil {
-		l.fail(place, "openapi.parse", "the document cannot be read: %v", err)
+	d.data, err = evaluate.ReadFile(l.fsys, d.path)
+	if err != nil {
+		l.fail(location, "openapi.parse", "the document cannot be read: %v", err)
 		return
 	}
 	if len(bytes.TrimSpace(d.data)) == 0 {
-		l.fail(place, "openapi.document", "the file is empty; put an OpenAPI document in it")
+		l.fail(location, "openapi.document", "the file is empty; put an OpenAPI document in it")
 		return
 	}
-	if d.file, d.mended = tree.Parse(place.at.File, d.data); d.file == nil {
-		place.at = d.mended[0].Position
-		l.fail(place, "openapi.parse", "%s", d.mended[0].Message)
+	d.file, d.warnings = tree.Parse(location.at.File, d.data)
+	if d.file == nil {
+		location.at = d.warnings[0].Position
+		l.fail(location, "openapi.parse", "%s", d.warnings[0].Message)
 		return
 	}
 	l.indexDocument(l.module(name.path, "", d.file.Root))
@@ -119,7 +122,7 @@ func (l *loader) indexDocument(root value) {
 	for item := range paths.Members() {
 		for op := range item.Members() {
 			if format1.IsMethod(op.Key) {
-				l.indexOperation(item, root.holding(op).under(strings.ToUpper(op.Key)+" "+item.Key))
+				l.indexOperation(item, root.withNode(op).withPath(strings.ToUpper(op.Key)+" "+item.Key))
 			}
 		}
 	}
@@ -129,7 +132,7 @@ func (l *loader) indexDocument(root value) {
 var placeholderPattern = pattern(`\{([^}]+)\}`)
 
 func (l *loader) indexOperation(item *tree.Node, op value) {
-	switch id := op.about("operationId"); {
+	switch id := op.child("operationId"); {
 	case id.Node == nil:
 	case op.blank("operationId"):
 		l.fail(id, "openapi.operation_id", "operationId must be a string that is not blank")
@@ -142,7 +145,8 @@ func (l *loader) indexOperation(item *tree.Node, op value) {
 		}
 		for _, holder := range []*tree.Node{item, op.Node} {
 			for p := range holder.Get("parameters").Elements() {
-				if p = l.document.resolve(p); declared[p.Get("in").Str()] != nil {
+				p = l.document.resolve(p)
+				if declared[p.Get("in").Str()] != nil {
 					declared[p.Get("in").Str()][p.Get("name").Str()] = true
 				}
 			}
@@ -178,31 +182,31 @@ func (l *loader) checkMappings() {
 			if op := l.document.operations[id]; op != nil {
 				l.checkMapping(m, op)
 			} else {
-				l.fail(m.about("operationId"), "openapi.mapping_missing",
+				l.fail(m.child("operationId"), "openapi.mapping_missing",
 					"%s is mapped to %q, but no operation under the document's paths has that id; correct one of them", a.ref(), id)
 			}
 		}
 	}
 	if count > 0 {
-		l.report(ir.OK, l.types.under(resourcesFile), "openapi.mappings_checked", "checked %d mappings", count)
+		l.report(ir.OK, l.types.withPath(resourcesFile), "openapi.mappings_checked", "checked %d mappings", count)
 	}
 }
 
 func (l *loader) checkMapping(m value, op *operation) {
-	demand := func(at value, in, name, kind string) {
+	requireParameter := func(at value, in, name, kind string) {
 		if !op.parameters[in][name] {
 			l.fail(at, "openapi."+in+"_"+kind, "%s has no %s parameter %q; name one that it declares", m.text("operationId"), in, name)
 		}
 	}
 	for _, e := range extractors(m) {
 		if in, ok := strings.CutSuffix(extractorType(e), "Param"); ok {
-			demand(e.about("name"), strings.ToLower(in), e.text("name"), "parameter")
+			requireParameter(e.child("name"), strings.ToLower(in), e.text("name"), "parameter")
 		}
 	}
 	for _, key := range templateFields {
 		for _, in := range []string{"path", "query"} {
 			for _, name := range templateNames(m.text(key), in+"Params") {
-				demand(m.about(key), in, name, "template")
+				requireParameter(m.child(key), in, name, "template")
 			}
 		}
 	}
@@ -212,11 +216,11 @@ func (l *loader) checkMapping(m value, op *operation) {
 func extractors(m value) []value {
 	var all []value
 	for e := range m.get("resourceName").items() {
-		all = append(all, e.under(m.path))
+		all = append(all, e.withPath(m.path))
 	}
 	for _, key := range []string{"resourceId", "newName"} {
 		if m.has(key) {
-			all = append(all, m.about(key))
+			all = append(all, m.child(key))
 		}
 	}
 	return all
@@ -245,8 +249,8 @@ func (l *loader) checkTargets() {
 		var operations []*operation
 		ids := set{}
 		for _, m := range a.mappings() {
-			if id := m.text("operationId"); ids.repeats(id) {
-				l.warn(m.about("operationId"), "openapi.mapping_duplicate", "%s is mapped to %q twice; remove one mapping", a.ref(), id)
+			if id := m.text("operationId"); ids.seenBefore(id) {
+				l.warn(m.child("operationId"), "openapi.mapping_duplicate", "%s is mapped to %q twice; remove one mapping", a.ref(), id)
 			} else if op := l.document.operations[id]; op != nil {
 				operations = append(operations, op)
 				l.checkMappingTargets(m, op)
@@ -266,14 +270,14 @@ var fieldCodes = map[string]string{"BodyField": "openapi.body_field", "ResponseF
 func (l *loader) checkMappingTargets(m value, op *operation) {
 	id := m.text("operationId")
 	for _, e := range extractors(m) {
-		if code := fieldCodes[extractorType(e)]; code != "" && !l.document.offers(op, e) {
-			l.warn(e.about("path"), code, "%s declares no %s %q; correct the path, or the schema", id, extractorType(e), e.text("path"))
+		if code := fieldCodes[extractorType(e)]; code != "" && !l.document.canExtract(op, e) {
+			l.warn(e.child("path"), code, "%s declares no %s %q; correct the path, or the schema", id, extractorType(e), e.text("path"))
 		}
 	}
 	for _, key := range templateFields {
 		for _, name := range templateNames(m.text(key), "parameters") {
 			if !op.hasParameter(name) {
-				l.warn(m.about(key), "openapi.parameter_template", "%s has no parameter %q; name one that it declares", id, name)
+				l.warn(m.child(key), "openapi.parameter_template", "%s has no parameter %q; name one that it declares", id, name)
 			}
 		}
 	}
@@ -281,7 +285,7 @@ func (l *loader) checkMappingTargets(m value, op *operation) {
 
 func (l *loader) checkAdditionalPrivilege(extra value, operations []*operation) {
 	for _, e := range extractors(extra) {
-		if operations != nil && !slices.ContainsFunc(operations, func(op *operation) bool { return l.document.offers(op, e) }) {
+		if operations != nil && !slices.ContainsFunc(operations, func(op *operation) bool { return l.document.canExtract(op, e) }) {
 			l.warn(e, "action.additional_privilege", "no operation of the action has the %s %q; correct it",
 				extractorType(e), e.text("name")+e.text("path"))
 		}
@@ -301,9 +305,9 @@ func (l *loader) checkPresentation(p value, operations []*operation) {
 			l.warn(input, "presentation.input", "the component %q has no input %q; name one that it declares", p.text("component"), member.Key)
 		}
 		path := input.texts("path")
-		takes := func(op *operation) bool { return l.document.takes(op, path) }
-		if input.text("source") == "arg" && operations != nil && !slices.ContainsFunc(operations, takes) {
-			l.warn(input.about("path"), "presentation.argument",
+		hasArgument := func(op *operation) bool { return l.document.hasArgument(op, path) }
+		if input.text("source") == "arg" && operations != nil && !slices.ContainsFunc(operations, hasArgument) {
+			l.warn(input.child("path"), "presentation.argument",
 				"the action has no argument %s; give parameters or requestBody, then a declared name", strings.Join(path, "."))
 		}
 	}
@@ -318,19 +322,19 @@ func (op *operation) hasParameter(name string) bool {
 	return false
 }
 
-// takes reports whether a path may lead to an argument, as the platform nests them.
-func (d *document) takes(op *operation, path []string) bool {
+// hasArgument reports whether a path may lead to an argument, as the platform nests them.
+func (d *document) hasArgument(op *operation, path []string) bool {
 	switch {
 	case len(path) == 0:
 		return false
 	case path[0] == "parameters":
 		return len(path) == 1 || op.hasParameter(path[1])
 	}
-	return path[0] == "requestBody" && d.contentHolds(op.node.Get("requestBody"), path[1:])
+	return path[0] == "requestBody" && d.contentHasPath(op.node.Get("requestBody"), path[1:])
 }
 
-// offers reports whether an extractor may find something in a call to op.
-func (d *document) offers(op *operation, extractor value) bool {
+// canExtract reports whether an extractor may find something in a call to op.
+func (d *document) canExtract(op *operation, extractor value) bool {
 	steps := strings.FieldsFunc(strings.TrimPrefix(extractor.text("path"), "$."), func(r rune) bool { return strings.ContainsRune(".[]", r) })
 	switch extractorType(extractor) {
 	case "PathParam":
@@ -338,19 +342,19 @@ func (d *document) offers(op *operation, extractor value) bool {
 	case "QueryParam":
 		return op.parameters["query"][extractor.text("name")]
 	case "BodyField":
-		return d.contentHolds(op.node.Get("requestBody"), steps)
+		return d.contentHasPath(op.node.Get("requestBody"), steps)
 	}
 	for response := range op.node.Get("responses").Members() {
 		success := strings.HasPrefix(response.Key, "2") || response.Key == "default"
 		// A response that declares no content may well have some.
-		if success && (d.resolve(response).Get("content") == nil || d.contentHolds(response, steps)) {
+		if success && (d.resolve(response).Get("content") == nil || d.contentHasPath(response, steps)) {
 			return true
 		}
 	}
 	return false
 }
 
-func (d *document) contentHolds(body *tree.Node, steps []string) bool {
+func (d *document) contentHasPath(body *tree.Node, steps []string) bool {
 	body = d.resolve(body)
 	for media := range body.Get("content").Members() {
 		if found, described := d.search(media.Get("schema"), steps, map[*tree.Node]bool{}); found || !described {

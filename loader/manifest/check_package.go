@@ -59,19 +59,20 @@ func (l *loader) checkLayout() bool {
 const relock = "run `pkl project resolve` in manifests/"
 
 func (l *loader) readLock() bool {
-	place := l.file(lockFile)
+	location := l.file(lockFile)
 	data, err := evaluate.ReadFile(l.fsys, lockFile)
 	if err != nil {
-		l.fail(place, "layout.pkl_lock", "the lock cannot be read: %v", err)
+		l.fail(location, "layout.pkl_lock", "the lock cannot be read: %v", err)
 		return false
 	}
-	file, findings := tree.ParseJSON(place.at.File, data)
+	file, findings := tree.ParseJSON(location.at.File, data)
 	if file == nil {
-		place.at = findings[0].Position
-		l.fail(place, "layout.pkl_lock", "the lock is not JSON (%s); %s", findings[0].Message, relock)
+		location.at = findings[0].Position
+		l.fail(location, "layout.pkl_lock", "the lock is not JSON (%s); %s", findings[0].Message, relock)
 		return false
 	}
-	if l.lock = l.module(lockFile, "", file.Root); !l.lock.Is(tree.Object) {
+	l.lock = l.module(lockFile, "", file.Root)
+	if !l.lock.Is(tree.Object) {
 		l.fail(l.lock, "layout.pkl_lock", "the lock is not a JSON object; %s", relock)
 		return false
 	}
@@ -82,7 +83,7 @@ func (l *loader) checkLock() {
 	const key = "resolvedDependencies"
 	resolved := l.lock.get(key)
 	if l.lock.Get(key) != nil && !resolved.Is(tree.Object) {
-		l.fail(l.lock.about(key), "layout.pkl_lock_dependencies", "%s is not an object; %s", key, relock)
+		l.fail(l.lock.child(key), "layout.pkl_lock_dependencies", "%s is not an object; %s", key, relock)
 	}
 	for member := range resolved.Members() {
 		l.checkDependency(resolved.get(member.Key))
@@ -95,16 +96,16 @@ func (l *loader) checkDependency(d value) {
 		l.fail(d, "layout.pkl_lock_dependency", "the dependency is not an object; %s", relock)
 	case kind == "remote":
 		if !strings.HasPrefix(d.text("uri"), "projectpackage://") {
-			l.fail(d.about("uri"), "layout.pkl_lock_remote_uri", "the uri does not start with projectpackage://; %s", relock)
+			l.fail(d.child("uri"), "layout.pkl_lock_remote_uri", "the uri does not start with projectpackage://; %s", relock)
 		}
-		checksums := d.about("checksums")
+		checksums := d.child("checksums")
 		if sum, err := hex.DecodeString(checksums.text("sha256")); err != nil || len(sum) != 32 {
-			l.fail(checksums.about("sha256"), "layout.pkl_lock_remote_checksum", "checksums.sha256 is not 64 hex digits; %s", relock)
+			l.fail(checksums.child("sha256"), "layout.pkl_lock_remote_checksum", "checksums.sha256 is not 64 hex digits; %s", relock)
 		}
 	case kind != "local":
-		l.fail(d.about("type"), "layout.pkl_lock_dependency_type", `the type is neither "remote" nor "local"; %s`, relock)
+		l.fail(d.child("type"), "layout.pkl_lock_dependency_type", `the type is neither "remote" nor "local"; %s`, relock)
 	case !d.Get("path").Is(tree.String):
-		l.fail(d.about("path"), "layout.pkl_lock_local_path", "the local dependency has no path; %s", relock)
+		l.fail(d.child("path"), "layout.pkl_lock_local_path", "the local dependency has no path; %s", relock)
 	default:
 		l.warn(d, "layout.pkl_lock_local_development",
 			"a local dependency makes the graph development-only; depend on a released package before publishing")
@@ -128,7 +129,7 @@ func (l *loader) checkApp() {
 	}
 	identity := []string{"group", "name", "version"}
 	if i := slices.IndexFunc(identity, l.app.blank); i >= 0 {
-		l.fail(l.app.about(identity[i]), "application.identity", "%s is blank; a package needs a group, a name and a version", identity[i])
+		l.fail(l.app.child(identity[i]), "application.identity", "%s is blank; a package needs a group, a name and a version", identity[i])
 	}
 	if l.app.blank("description") {
 		l.warn(l.app.get("description"), "application.description", "the package has no description; add one for agents and catalogs")
@@ -143,13 +144,13 @@ func (l *loader) checkConfig(list value) {
 	for f := range list.items() {
 		name := f.text("name")
 		if f.blank("name") {
-			l.fail(f.about("name"), "config.name", "the field's name is blank; give it one")
+			l.fail(f.child("name"), "config.name", "the field's name is blank; give it one")
 		}
-		if names.repeats(name) {
-			l.fail(f.about("name"), "config.duplicate", "the field %q is declared twice; remove or rename one", name)
+		if names.seenBefore(name) {
+			l.fail(f.child("name"), "config.duplicate", "the field %q is declared twice; remove or rename one", name)
 		}
 		if f.blank("description") {
-			l.fail(f.about("description"), "config.description", "the field %q has a blank description; say what it is for", name)
+			l.fail(f.child("description"), "config.description", "the field %q has a blank description; say what it is for", name)
 		}
 	}
 }
@@ -157,7 +158,7 @@ func (l *loader) checkConfig(list value) {
 // checkAppType checks what only some types of package may or must have.
 func (l *loader) checkAppType() {
 	if l.appType() != "Agent" && l.exists(agentFile) {
-		l.fail(l.file(agentFile).holding(l.agent.Node), "agent.spec_unexpected", `only an Agent has this file; remove it, or set appType to "Agent"`)
+		l.fail(l.file(agentFile).withNode(l.agent.Node), "agent.spec_unexpected", `only an Agent has this file; remove it, or set appType to "Agent"`)
 	}
 	switch l.appType() {
 	case "Agent":
@@ -199,8 +200,8 @@ const (
 	declareActions = "actions that are mapped to operations"
 )
 
-// oldSpellings pairs what an error says of an earlier schema with what took its place.
-var oldSpellings = []struct{ sign, old, current string }{
+// oldSpellings pairs what an error says of an earlier schema with what replaced it.
+var oldSpellings = []struct{ marker, old, current string }{
 	{"core.pkl", "core.pkl", "@tangram-app-manifest/manifest.pkl, resources.pkl, connector.pkl, integration.pkl or ui.pkl"},
 	{"resource-types.pkl", "resource-types.pkl", "@tangram-app-manifest/resources.pkl"},
 	{"app-package.pkl", "app-package.pkl", "app.pkl and api/resources.pkl"},
@@ -227,7 +228,7 @@ var oldSpellings = []struct{ sign, old, current string }{
 // replacementFor returns a remark on the old spelling that caused an error, or "".
 func replacementFor(message string) string {
 	for _, s := range oldSpellings {
-		if strings.Contains(message, s.sign) {
+		if strings.Contains(message, s.marker) {
 			return " (" + s.old + " is from an older schema; use " + s.current + ")"
 		}
 	}
@@ -237,13 +238,13 @@ func replacementFor(message string) string {
 // checkOldFields warns of old fields in an untyped manifest, which Tangram ignores.
 func (l *loader) checkOldFields() {
 	for t := range l.types.items() {
-		l.warnOfOld(t, "sqlTable", "instanceKey", "includeCrud")
+		l.warnOldFields(t, "sqlTable", "instanceKey", "includeCrud")
 	}
 	for a := range l.actions() {
-		l.warnOfOld(a.value, "surface", "sqlMapping", "handlerMapping")
+		l.warnOldFields(a.value, "surface", "sqlMapping", "handlerMapping")
 		for _, m := range a.mappings() {
 			for _, e := range extractors(m) {
-				l.warnOfOld(e, "index")
+				l.warnOldFields(e, "index")
 			}
 		}
 	}
@@ -251,21 +252,21 @@ func (l *loader) checkOldFields() {
 		bindings := c.get("spec").get("bindings")
 		for b := range bindings.Members() {
 			if b.Get("type").Str() == "action" {
-				l.warnOfSpelling(bindings.get(b.Key), "ui.ActionBinding")
+				l.warnOldSpelling(bindings.get(b.Key), "ui.ActionBinding")
 			}
 		}
 	}
 }
 
-func (l *loader) warnOfOld(v value, keys ...string) {
+func (l *loader) warnOldFields(v value, keys ...string) {
 	for _, key := range keys {
 		if v.has(key) {
-			l.warnOfSpelling(v.about(key), key)
+			l.warnOldSpelling(v.child(key), key)
 		}
 	}
 }
 
-func (l *loader) warnOfSpelling(v value, old string) {
+func (l *loader) warnOldSpelling(v value, old string) {
 	for _, s := range oldSpellings {
 		if s.old == old {
 			l.warn(v, "manifest.old_spelling", "%s is from an older schema, and is ignored; use %s", old, s.current)

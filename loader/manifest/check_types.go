@@ -10,17 +10,17 @@ func (l *loader) checkTypes() {
 	names := set{}
 	for t := range l.types.items() {
 		name := t.text("name")
-		if names.repeats(name) {
-			l.fail(t.about("name"), "resource_type.duplicate", "the type %q is declared twice; remove or rename one", name)
+		if names.seenBefore(name) {
+			l.fail(t.child("name"), "resource_type.duplicate", "the type %q is declared twice; remove or rename one", name)
 		}
 		if t.get("versions").empty() {
-			l.fail(t.about("versions"), "resource_type.versions", "the type %q has no versions; declare one", name)
+			l.fail(t.child("versions"), "resource_type.versions", "the type %q has no versions; declare one", name)
 			continue
 		}
 		versions := set{}
 		for v := range t.get("versions").items() {
-			if versions.repeats(v.text("version")) {
-				l.fail(v.about("version"), "resource_version.duplicate", "%s has the version %q twice; remove or rename one", name, v.text("version"))
+			if versions.seenBefore(v.text("version")) {
+				l.fail(v.child("version"), "resource_version.duplicate", "%s has the version %q twice; remove or rename one", name, v.text("version"))
 			}
 			l.checkVersion(name, v)
 		}
@@ -32,27 +32,27 @@ func (l *loader) checkTypes() {
 
 func (l *loader) checkVersion(typeName string, v value) {
 	if v.get("actions").empty() {
-		l.warn(v.about("actions"), "resource_version.actions", "version %q of %s has no actions; declare some", v.text("version"), typeName)
+		l.warn(v.child("actions"), "resource_version.actions", "version %q of %s has no actions; declare some", v.text("version"), typeName)
 	}
 	actions, roles := set{}, set{}
 	for a := range v.get("actions").items() {
 		ref := typeName + "." + a.text("name")
-		if actions.repeats(ref) {
-			l.fail(a.about("name"), "action.duplicate", "the action %s is declared twice; remove or rename one", ref)
+		if actions.seenBefore(ref) {
+			l.fail(a.child("name"), "action.duplicate", "the action %s is declared twice; remove or rename one", ref)
 		}
 		if a.blank("doc") {
-			l.warn(a.about("doc"), "action.doc", "%s has no doc; say what it does, since agents choose by it", ref)
+			l.warn(a.child("doc"), "action.doc", "%s has no doc; say what it does, since agents choose by it", ref)
 		}
 		if !a.has("effect") {
-			l.fail(a.about("effect"), "action.effect", "%s has no effect; set it to Stateless, Reversible or Irreversible", ref)
+			l.fail(a.child("effect"), "action.effect", "%s has no effect; set it to Stateless, Reversible or Irreversible", ref)
 		}
 		if !a.has("idempotent") {
-			l.fail(a.about("idempotent"), "action.idempotent", "%s does not say whether it is idempotent; set that to true or false", ref)
+			l.fail(a.child("idempotent"), "action.idempotent", "%s does not say whether it is idempotent; set that to true or false", ref)
 		}
 	}
 	for r := range v.get("presetRoles").items() {
-		if roles.repeats(r.text("name")) {
-			l.fail(r.about("name"), "resource_role.duplicate", "%s has the role %q twice; remove or rename one", typeName, r.text("name"))
+		if roles.seenBefore(r.text("name")) {
+			l.fail(r.child("name"), "resource_role.duplicate", "%s has the role %q twice; remove or rename one", typeName, r.text("name"))
 		}
 	}
 }
@@ -122,9 +122,9 @@ func (l *loader) checkNames() {
 		}
 		resource := a.resource.text("name")
 		if owner, taken := owners[a.ref()]; taken && owner != resource {
-			l.fail(a.about("name"), "action.id", "the types %q and %q both give the id %s; rename one action", owner, resource, a.ref())
+			l.fail(a.child("name"), "action.id", "the types %q and %q both give the id %s; rename one action", owner, resource, a.ref())
 		} else if resource == "" || a.text("name") == "" {
-			l.fail(a.about("name"), "action.id", "%q lacks a name on one side of its dot; name the type and the action", a.ref())
+			l.fail(a.child("name"), "action.id", "%q lacks a name on one side of its dot; name the type and the action", a.ref())
 		}
 		owners[a.ref()] = resource
 	}

@@ -27,15 +27,15 @@ func (l *loader) checkUI() {
 func (l *loader) checkComponent(c value, names set) {
 	name, kind := c.text("name"), c.text("kind")
 	if !slugPattern().MatchString(name) {
-		l.fail(c.about("name"), "ui.component_name", "the component name %q must be lower-case letters and digits, with dashes between", name)
+		l.fail(c.child("name"), "ui.component_name", "the component name %q must be lower-case letters and digits, with dashes between", name)
 		return
 	}
-	if names.repeats(name) {
-		l.fail(c.about("name"), "ui.component_duplicate", "the component %q is declared twice; remove or rename one", name)
+	if names.seenBefore(name) {
+		l.fail(c.child("name"), "ui.component_duplicate", "the component %q is declared twice; remove or rename one", name)
 	}
 	switch {
 	case kind != "declarative" && kind != "sandboxed":
-		l.fail(c.about("kind"), "ui.component_kind", `the kind %q must be "declarative" or "sandboxed"`, kind)
+		l.fail(c.child("kind"), "ui.component_kind", `the kind %q must be "declarative" or "sandboxed"`, kind)
 	case kind == "declarative" && !c.has("spec"):
 		l.fail(c, "ui.component_spec", "the declarative component %q needs a spec", name)
 	case kind == "sandboxed" && !c.has("entry"):

@@ -130,7 +130,7 @@ func (l *loader) graph(s format1.Source) *ir.Graph {
 	if l.document.file == nil {
 		return g
 	}
-	l.findings = append(l.findings, l.document.mended...)
+	l.findings = append(l.findings, l.document.warnings...)
 	doc := openapi.Open(l.document.file, openapi.Options{FS: l.fsys, Path: l.document.path, Origin: ir.FromManifest})
 	operations := map[string]*openapi.Operation{}
 	for _, op := range slices.Backward(doc.Operations()) {
@@ -157,9 +157,9 @@ func (l *loader) bind(doc *openapi.Document, operations map[string]*openapi.Oper
 	bound := set{}
 	for _, id := range a.OperationIDs {
 		if op := operations[strings.TrimSpace(id)]; op == nil {
-			at := l.file(l.document.path).holding(l.document.operations[id].node)
+			at := l.file(l.document.path).withNode(l.document.operations[id].node)
 			l.fail(at, "openapi.mapping_missing", "%s is mapped to %q, which is not an operation that can be called", action.Ref(), id)
-		} else if !bound.repeats(id) {
+		} else if !bound.seenBefore(id) {
 			action.Bindings = append(action.Bindings, doc.Bind(op, action))
 		}
 	}

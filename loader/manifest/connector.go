@@ -27,14 +27,14 @@ func splitURL(url string) (scheme, host string) {
 	return "", ""
 }
 
-func (l *loader) demandHTTPS(spec value, key, code string) {
+func (l *loader) requireHTTPS(spec value, key, code string) {
 	if scheme, host := splitURL(spec.text(key)); spec.has(key) && (scheme != "https" || host == "") {
 		l.fail(spec.get(key), code, "%s must be an https URL with a host", key)
 	}
 }
 
 func (l *loader) checkConnector() {
-	l.demandHTTPS(l.api, "endpoint", "connector.endpoint")
+	l.requireHTTPS(l.api, "endpoint", "connector.endpoint")
 	allowlist := l.api.get("endpointHostAllowlist")
 	if !allowlist.empty() && !allowlist.Is(tree.Array) {
 		l.fail(allowlist, "connector.allowlist_pattern", "endpointHostAllowlist must be a list of hosts")
@@ -46,11 +46,11 @@ func (l *loader) checkConnector() {
 	}
 	_, host := splitURL(l.api.text("endpoint"))
 	allowed := l.api.texts("endpointHostAllowlist")
-	if host != "" && allowed != nil && !slices.ContainsFunc(allowed, func(entry string) bool { return admits(entry, host) }) {
+	if host != "" && allowed != nil && !slices.ContainsFunc(allowed, func(entry string) bool { return allowsHost(entry, host) }) {
 		l.fail(l.api.get("endpoint"), "connector.endpoint_allowlist", "%s is not in endpointHostAllowlist; add it there", host)
 	}
 	if l.api.Get("endpointRequired").JSON() == "true" && !l.api.has("endpoint") && l.api.get("endpointOverridable").empty() {
-		l.fail(l.api.about("endpointRequired"), "connector.endpoint_required",
+		l.fail(l.api.child("endpointRequired"), "connector.endpoint_required",
 			"an endpoint is required, but nobody can give one; set endpoint, or endpointOverridable")
 	}
 	if oauth := l.api.get("oauth"); oauth.Is(tree.Object) {
@@ -58,17 +58,17 @@ func (l *loader) checkConnector() {
 	}
 }
 
-// admits is the validator's rule, by which a wildcard covers its bare domain too.
-func admits(entry, host string) bool {
+// allowsHost is the validator's rule, by which a wildcard covers its bare domain too.
+func allowsHost(entry, host string) bool {
 	domain, wild := strings.CutPrefix(strings.ToLower(entry), "*.")
 	return host == domain || wild && strings.HasSuffix(host, "."+domain)
 }
 
 func (l *loader) checkOAuth(oauth value) {
 	for _, key := range []string{"authorizationUrl", "tokenUrl", "revocationUrl"} {
-		l.demandHTTPS(oauth, key, "connector.oauth_url")
+		l.requireHTTPS(oauth, key, "connector.oauth_url")
 	}
-	if secret := oauth.about("clientSecretSecret"); secret.JSON() == oauth.about("clientIdSecret").JSON() {
+	if secret := oauth.child("clientSecretSecret"); secret.JSON() == oauth.child("clientIdSecret").JSON() {
 		l.fail(secret, "connector.oauth_secrets", "clientIdSecret and clientSecretSecret must name two different secrets")
 	}
 	if want := "/api/core/v1/connector-oauth/callback/" + l.id(); oauth.text("callbackPath") != want {
@@ -81,17 +81,15 @@ func (l *loader) checkOAuth(oauth value) {
 
 // A ConfigField is a setting or a secret that a package declares.
 type ConfigField struct {
-	Name        string
-	Description string
-	Required    bool
-	Default     *string
-	Example     string
+	Name     string
+	Required bool
+	Default  *string // nil if there is none
 }
 
 func decodeConfig(list value) []ConfigField {
 	var all []ConfigField
 	for v := range list.items() {
-		f := ConfigField{Name: v.text("name"), Description: v.text("description"), Required: v.Get("required").True(), Example: v.text("example")}
+		f := ConfigField{Name: v.text("name"), Required: v.Get("required").True()}
 		if v.has("default") {
 			f.Default = new(v.text("default"))
 		}
@@ -129,7 +127,7 @@ func (l *loader) readConnector() {
 	c.declare(l.secrets, true)
 	for secret := range l.secrets.items() {
 		if secret.text("default") != "" {
-			l.warn(secret.about("default"), "connector.secret_default", "a secret's default is not used, since it would be in every generated file; give the value as a credential")
+			l.warn(secret.child("default"), "connector.secret_default", "a secret's default is not used, since it would be in every generated file; give the value as a credential")
 		}
 	}
 	c.declareOAuth(cmp.Or(oauth.Get("tenant").Get("settingName").Str(), "tenant"))
@@ -138,9 +136,9 @@ func (l *loader) readConnector() {
 	for member := range headers.Members() {
 		header := headers.get(member.Key)
 		if err := c.addHeader(member.Key, header.Node); err != nil {
-			fault := fmt.Sprintf("the header %q %v", member.Key, err)
-			l.warn(header.about("template"), "connector.header_template", "%s", fault)
-			c.Unsupported = cmp.Or(c.Unsupported, fault)
+			problem := fmt.Sprintf("the header %q %v", member.Key, err)
+			l.warn(header.child("template"), "connector.header_template", "%s", problem)
+			c.Unsupported = cmp.Or(c.Unsupported, problem)
 		}
 	}
 	l.connector = c
@@ -154,7 +152,7 @@ func (l *loader) readTenantSettings(c *connector, tenant value) {
 		case declared:
 			c.OAuth.TenantSettings = append(c.OAuth.TenantSettings, setting)
 		default:
-			l.warn(tenant.about("jsonPath"), "connector.tenant", "the tenant's jsonPath uses settings.%s, which is not declared; add it to settings.pkl, or correct it", name)
+			l.warn(tenant.child("jsonPath"), "connector.tenant", "the tenant's jsonPath uses settings.%s, which is not declared; add it to settings.pkl, or correct it", name)
 		}
 	}
 }
@@ -257,7 +255,8 @@ func (c *connector) attach(g *ir.Graph, endpoint string) {
 		g.Schemes = schemes
 	}
 	for t := range g.Targets() {
-		if t.Binding.Servers = nil; schemes != nil {
+		t.Binding.Servers = nil
+		if schemes != nil {
 			t.Binding.Security = nil
 		}
 	}

@@ -28,7 +28,8 @@ func publish(t *testing.T, name string) *registry {
 	content := zipOf(t, entry{"manifest.pkl", `TANGRAM_OS_GROUP_NAME = "from the registry"`})
 	var metadata []byte
 	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
-		if r.requests.Add(1); strings.HasSuffix(request.URL.Path, ".zip") {
+		r.requests.Add(1)
+		if strings.HasSuffix(request.URL.Path, ".zip") {
 			_, _ = w.Write(content)
 		} else {
 			_, _ = w.Write(metadata)

@@ -15,7 +15,7 @@ import (
 // ReadFormat1 reads a graph that any release of Tangram's SDK wrote, keeping
 // the names of its inputs. The graph is nil exactly when the findings hold an error.
 func ReadFormat1(file *tree.File) (*ir.Graph, ir.Findings) {
-	r := &graphReader{root: value{whole: true}.holding(file.Root)}
+	r := &graphReader{root: value{whole: true}.withNode(file.Root)}
 	if !r.check() {
 		return nil, r.findings
 	}
@@ -34,7 +34,8 @@ func ReadFormat1(file *tree.File) (*ir.Graph, ir.Findings) {
 			g.Resources = append(g.Resources, resource)
 		}
 	}
-	if r.findings = append(r.findings, doc.Finish(g)...); r.findings.Has(ir.Error) {
+	r.findings = append(r.findings, doc.Finish(g)...)
+	if r.findings.Has(ir.Error) {
 		return nil, r.findings
 	}
 	return g, r.findings
@@ -45,7 +46,7 @@ type graphReader struct {
 	findings ir.Findings
 }
 
-// check reports the first fault of the header, or else the first of each action.
+// check reports the first error of the header, or else the first of each action.
 func (r *graphReader) check() bool {
 	errs := []error{graphShape()(r.root)}
 	if errs[0] == nil {
@@ -117,11 +118,11 @@ func (r *graphReader) document() *tree.Node {
 func operationOf(b value) tree.Node {
 	schema := b.get("inputSchema")
 	required := schema.texts("required")
-	parameters, fields, demanded := b.NewArray("parameters"), b.NewObject("properties"), b.NewArray("required")
+	parameters, fields, requiredFields := b.NewArray("parameters"), b.NewObject("properties"), b.NewArray("required")
 	var body *tree.Node
 	bodyRequired := b.Get("bodyRequired").True()
 	for member := range b.Get("inputBindings").Members() {
-		in, isRequired := b.holding(member), slices.Contains(required, member.Key)
+		in, isRequired := b.withNode(member), slices.Contains(required, member.Key)
 		own := in.schemaOf(schema.Get("properties").Get(member.Key))
 		if in.text("location") != "body" {
 			p := in.NewObject("", in.NewString("in", in.text("location")), *in.Get("name"), in.NewBool("required", isRequired), own)
@@ -131,19 +132,21 @@ func operationOf(b value) tree.Node {
 			parameters.Items = append(parameters.Items, p)
 			continue
 		}
-		if bodyRequired = bodyRequired || isRequired; !in.has("name") {
+		bodyRequired = bodyRequired || isRequired
+		if !in.has("name") {
 			body = &own
 			continue
 		}
 		own.Key = in.text("name")
-		if fields.Items = append(fields.Items, own); isRequired {
-			demanded.Items = append(demanded.Items, in.NewString("", own.Key))
+		fields.Items = append(fields.Items, own)
+		if isRequired {
+			requiredFields.Items = append(requiredFields.Items, in.NewString("", own.Key))
 		}
 	}
 	if body == nil && (fields.Len() > 0 || bodyRequired) {
-		body = new(b.NewObject("schema", b.NewString("type", "object"), fields, demanded, b.NewBool("additionalProperties", false)))
+		body = new(b.NewObject("schema", b.NewString("type", "object"), fields, requiredFields, b.NewBool("additionalProperties", false)))
 	}
-	success := b.NewObject("2XX", b.contentOf(b.schemaOf(b.about("outputSchema").Node)))
+	success := b.NewObject("2XX", b.contentOf(b.schemaOf(b.child("outputSchema").Node)))
 	op := b.NewObject(b.text("method"), parameters, b.NewObject("responses", success))
 	if body != nil {
 		op.Items = append(op.Items, b.NewObject("requestBody", b.NewBool("required", bodyRequired), b.contentOf(*body)))
@@ -264,7 +267,7 @@ func inputsShape(inputs value) error {
 		if in.text("location") == "body" {
 			bodies++
 		}
-		clash := targets.repeats(target) || targets["body "] && bodies > 1
+		clash := targets.seenBefore(target) || targets["body "] && bodies > 1
 		err = cmp.Or(err, expect(in, member.Key != "" && !clash, "a named input for a part of the request that no other fills"))
 	}
 	return err
@@ -304,6 +307,6 @@ func isPackageID(v value) error {
 
 func isID(want string, ids set) shape {
 	return func(v value) error {
-		return cmp.Or(expect(v, v.Str() == want, strconv.Quote(want)), expect(v, !ids.repeats(want), "unique"))
+		return cmp.Or(expect(v, v.Str() == want, strconv.Quote(want)), expect(v, !ids.seenBefore(want), "unique"))
 	}
 }

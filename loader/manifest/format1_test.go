@@ -110,7 +110,7 @@ func TestReadKeepsCredentialsOutOfInputs(t *testing.T) {
 // TestReadWhatWeWrite reads back every case that fits, and expects the file's input names.
 func TestReadWhatWeWrite(t *testing.T) {
 	for _, c := range manifesttest.Cases(t) {
-		if c.Misfit != "" || c.Want != nil {
+		if c.Format1Error != "" || c.Want != nil {
 			continue
 		}
 		t.Run(c.Name, func(t *testing.T) {
@@ -134,7 +134,8 @@ func TestReadWhatWeWrite(t *testing.T) {
 					for _, in := range g.Actions[i].Bindings[j].Inputs {
 						got = append(got, in.Name)
 					}
-					if slices.Sort(got); !slices.Equal(got, slices.Sorted(maps.Keys(b.InputBindings))) {
+					slices.Sort(got)
+					if !slices.Equal(got, slices.Sorted(maps.Keys(b.InputBindings))) {
 						t.Errorf("got the inputs %v for %v", got, b.InputBindings)
 					}
 				}

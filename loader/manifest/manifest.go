@@ -37,8 +37,8 @@ type Package struct {
 	// Files holds the package, with manifests/ at its top.
 	Files fs.FS
 
-	Settings []ConfigField
-	Secrets  []ConfigField
+	Settings []ConfigField // from settings.pkl
+	Secrets  []ConfigField // from secrets.pkl
 
 	format1 format1.Source
 }
@@ -129,7 +129,7 @@ func (l *loader) evaluate(ctx context.Context, opts Options) bool {
 		return l.failToLoad(err)
 	}
 	if result.BuiltIn != nil {
-		l.report(ir.Note, l.lock.holding(result.BuiltIn), "pkl.builtin_schema",
+		l.report(ir.Note, l.lock.withNode(result.BuiltIn), "pkl.builtin_schema",
 			"the pinned schema is not in Pkl's cache, so the built-in one is used; fetch it to use the pinned one")
 	}
 	for _, e := range l.entries() {
@@ -145,9 +145,9 @@ func (l *loader) evaluate(ctx context.Context, opts Options) bool {
 }
 
 func (l *loader) failToLoad(err error) bool {
-	place := l.file("manifests/")
-	place.at = positionOf(err, place.at)
-	l.fail(place, "pkl.load", "%v%s", err, replacementFor(err.Error()))
+	location := l.file("manifests/")
+	location.at = positionOf(err, location.at)
+	l.fail(location, "pkl.load", "%v%s", err, replacementFor(err.Error()))
 	return false
 }
 
@@ -186,14 +186,14 @@ func (l *loader) warn(v value, code, format string, args ...any) {
 	l.report(ir.Warning, v, code, format, args...)
 }
 
-// file returns a place that stands for a file or folder of the package.
+// file returns a location that stands for a file or folder of the package.
 func (l *loader) file(path string) value {
 	return value{path: path, at: ir.Position{File: l.name(path)}}
 }
 
 // module returns the value of a whole file, or of one property of it.
 func (l *loader) module(path, property string, root *tree.Node) value {
-	v := l.file(path).holding(root)
+	v := l.file(path).withNode(root)
 	if property != "" {
 		v.path += "#" + property
 	} else {

@@ -73,8 +73,8 @@ func TestCases(t *testing.T) {
 				return
 			}
 			must(t, pkg.Graph.Check())
-			if _, err := pkg.Format1(); c.Misfit != "" {
-				wantText(t, err, c.Misfit)
+			if _, err := pkg.Format1(); c.Format1Error != "" {
+				wantText(t, err, c.Format1Error)
 			} else if err != nil {
 				t.Error(err)
 			}

@@ -82,7 +82,8 @@ func TestPklReadsOnlyThePackage(t *testing.T) {
 			`$OLD evaluatorSettings { allowedResources { ".*" }; allowedModules { ".*" }; env { ["TEST_SECRET"] = "classified" } }`)
 		must(t, os.Symlink(outside, filepath.Join(dir, "link")))
 		f := failure(t, dir, options(t))
-		if wantText(t, f, want); strings.Contains(f.Message, "classified") {
+		wantText(t, f, want)
+		if strings.Contains(f.Message, "classified") {
 			t.Errorf("%s leaked: %s", expression, f)
 		}
 		if connections.Swap(0) != 0 {

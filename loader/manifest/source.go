@@ -49,7 +49,8 @@ func (l *loader) open(path string) bool {
 		return false
 	case info.IsDir() || isPklFile(path):
 		l.prefix = rootOf(path, info.IsDir())
-		if l.root, err = os.OpenRoot(l.prefix); err != nil {
+		l.root, err = os.OpenRoot(l.prefix)
+		if err != nil {
 			l.fail(root, "layout.package_root", "the package cannot be opened: %v", err)
 			return false
 		}
@@ -58,7 +59,8 @@ func (l *loader) open(path string) bool {
 		l.fail(root, "layout.package_root", "this is neither a folder nor a tar or zip archive; name the folder that holds manifests/")
 		return false
 	default:
-		if l.source, err = openArchive(path); err != nil {
+		l.source, err = openArchive(path)
+		if err != nil {
 			l.fail(root, "layout.archive", "the archive cannot be used: %v", err)
 			return false
 		}
@@ -159,7 +161,7 @@ func isTar(head string) bool {
 }
 
 func openArchive(name string) (source, error) {
-	fsys, err := expand(name)
+	fsys, err := extract(name)
 	if err != nil {
 		return source{}, err
 	}
@@ -176,16 +178,16 @@ func openArchive(name string) (source, error) {
 	return source{fsys: fsys, prefix: filepath.Join(name, child)}, err
 }
 
-// expand copies an archive's files into an uncompressed zip in memory, which
+// extract copies an archive's files into an uncompressed zip in memory, which
 // the standard library can serve as a file system.
-func expand(name string) (fs.FS, error) {
+func extract(name string) (fs.FS, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
 	var buf bytes.Buffer
-	e := &expansion{out: zip.NewWriter(&buf), seen: set{}}
+	e := &extraction{out: zip.NewWriter(&buf), seen: set{}}
 	switch archiveKindOf(name) {
 	case zipArchive:
 		err = e.addZip(file)
@@ -203,14 +205,14 @@ func expand(name string) (fs.FS, error) {
 	return zip.NewReader(bytes.NewReader(buf.Bytes()), int64(buf.Len()))
 }
 
-type expansion struct {
+type extraction struct {
 	out     *zip.Writer
 	seen    set
 	size    int64
 	entries int
 }
 
-func (e *expansion) addZip(file *os.File) error {
+func (e *extraction) addZip(file *os.File) error {
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -231,7 +233,7 @@ func (e *expansion) addZip(file *os.File) error {
 	return nil
 }
 
-func (e *expansion) addGzip(file io.Reader) error {
+func (e *extraction) addGzip(file io.Reader) error {
 	plain, err := gzip.NewReader(file)
 	if err != nil {
 		return err
@@ -247,7 +249,7 @@ func (e *expansion) addGzip(file io.Reader) error {
 	return err
 }
 
-func (e *expansion) addTar(file io.Reader) error {
+func (e *extraction) addTar(file io.Reader) error {
 	archive := tar.NewReader(file)
 	for {
 		header, err := archive.Next()
@@ -268,7 +270,7 @@ func (e *expansion) addTar(file io.Reader) error {
 }
 
 // add copies one entry. Both formats' readers hold an entry to its declared size.
-func (e *expansion) add(name string, info fs.FileInfo, content io.Reader) error {
+func (e *extraction) add(name string, info fs.FileInfo, content io.Reader) error {
 	name = strings.ReplaceAll(name, `\`, "/") // as some Windows programs write it
 	size := info.Size() + int64(len(name))
 	e.entries++
@@ -279,14 +281,15 @@ func (e *expansion) add(name string, info fs.FileInfo, content io.Reader) error 
 		return fmt.Errorf("the entry %q leads outside it; make the archive from inside the package's folder", name)
 	}
 	e.size += size
-	if name = path.Clean(name); info.IsDir() {
+	name = path.Clean(name)
+	if info.IsDir() {
 		return nil
 	}
 	if !info.Mode().IsRegular() {
 		return notAFile(name)
 	}
-	if e.seen.repeats(name) {
-		return fmt.Errorf("it holds %q twice; make it afresh", name)
+	if e.seen.seenBefore(name) {
+		return fmt.Errorf("it holds %q twice; make the archive again", name)
 	}
 	header := &zip.FileHeader{Name: name}
 	header.SetMode(info.Mode().Perm())

@@ -115,7 +115,8 @@ func (e *expression) operand() []ir.Part {
 	case len(token) > 1:
 		if e.take("[") { // secrets['a name']
 			key := e.next()
-			if token += "." + strings.Trim(key, `'"`); !e.take("]") {
+			token += "." + strings.Trim(key, `'"`)
+			if !e.take("]") {
 				e.unexpected(key)
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A value is a part of a manifest, with the place that a finding about it
+// A value is a part of a manifest, with the location that a finding about it
 // names. Its node is nil if it is absent or null, which Tangram treats alike.
 type value struct {
 	*tree.Node
@@ -23,40 +23,42 @@ type value struct {
 	whole bool // path is a file's, with no "#" yet
 }
 
-// holding returns n under v's path. A missing n keeps v's position too.
-func (v value) holding(n *tree.Node) value {
+// withNode returns n under v's path. A missing n keeps v's position too.
+func (v value) withNode(n *tree.Node) value {
 	if n != nil {
 		v.at = n.Position()
 	}
-	if v.Node = n; n.Is(tree.Null) {
+	v.Node = n
+	if n.Is(tree.Null) {
 		v.Node = nil
 	}
 	return v
 }
 
-// about returns a member under v's own path, where Tangram reports on it.
-func (v value) about(key string) value { return v.holding(v.Get(key)) }
+// child returns a member under v's own path, where Tangram reports on it.
+func (v value) child(key string) value { return v.withNode(v.Get(key)) }
 
-// under returns v with another path.
-func (v value) under(path string) value {
+// withPath returns v with another path.
+func (v value) withPath(path string) value {
 	v.path = path
 	return v
 }
 
 // get returns a member.
 func (v value) get(key string) value {
-	member := v.about(key)
-	if member.whole = false; v.whole {
-		return member.under(v.path + "#" + key)
+	member := v.child(key)
+	member.whole = false
+	if v.whole {
+		return member.withPath(v.path + "#" + key)
 	}
-	return member.under(v.path + "." + key)
+	return member.withPath(v.path + "." + key)
 }
 
 // items yields the items of a list, and nothing for another kind.
 func (v value) items() iter.Seq[value] {
 	return func(yield func(value) bool) {
 		for i := 0; v.Is(tree.Array) && i < len(v.Items); i++ {
-			if !yield(v.holding(&v.Items[i]).under(v.path + "[" + strconv.Itoa(i) + "]")) {
+			if !yield(v.withNode(&v.Items[i]).withPath(v.path + "[" + strconv.Itoa(i) + "]")) {
 				return
 			}
 		}
@@ -80,7 +82,7 @@ func (v value) texts(key string) []string {
 	return texts
 }
 
-func (v value) has(key string) bool { return v.about(key).Node != nil }
+func (v value) has(key string) bool { return v.child(key).Node != nil }
 
 // blank reports whether a member is anything but a string with something in it.
 func (v value) blank(key string) bool { return strings.TrimSpace(v.text(key)) == "" }
@@ -94,8 +96,8 @@ func (v value) empty() bool {
 // A set holds the names seen so far.
 type set map[string]bool
 
-// repeats adds a name, and reports whether it was there already.
-func (s set) repeats(name string) bool {
+// seenBefore adds a name, and reports whether it was there already.
+func (s set) seenBefore(name string) bool {
 	seen := s[name]
 	s[name] = true
 	return seen

@@ -18,15 +18,15 @@ func (b *binder) body() {
 	if written == nil {
 		written = b.bodyFromParameters()
 	}
-	s := b.followSite(site{node: written, at: b.owner.withLeaf("body")})
-	b.checkShapes(s.node)
+	s := b.followRaw(rawSchema{node: written, at: b.owner.withLeaf("body")})
+	b.checkContainers(s.node)
 	media := b.media(b.contentOf(s.node), true)
 	if len(media) == 0 {
 		if s.node.Get("schema") == nil && (s.node != nil || written == nil) {
 			return
 		}
 		// Its reference dangles, or it is written as Swagger 2.0 would.
-		media = []*medium{{schema: s.node.Get("schema"), contentType: "application/json", encoding: ir.JSON}}
+		media = []*mediaType{{schema: s.node.Get("schema"), contentType: "application/json", encoding: ir.JSON}}
 		s.at = cmp.Or(s.at, b.owner)
 	}
 	m := b.preferUpload(media)
@@ -35,14 +35,14 @@ func (b *binder) body() {
 	}
 	body := &ir.Body{ContentType: m.contentType, Encoding: m.encoding, Required: s.node.Get("required").True()}
 	b.binding.Body = body
-	rivals := rivalsOf(m, media)
-	body.Schema = b.bodySchema(m, rivals, s.at)
+	alternatives := alternativesTo(m, media)
+	body.Schema = b.bodySchema(m, alternatives, s.at)
 	body.Fields = b.fields(m, body.Encoding)
 	b.offerLines(body, m, s.at)
 	b.offerMultipart(body, media, s.at)
 	b.bodyInputs(body, s.node.Get("description").Str())
-	if len(rivals) > 1 || body.Encoding == ir.Binary && !m.isConcrete() {
-		b.contentTypeInput(rivals)
+	if len(alternatives) > 1 || body.Encoding == ir.Binary && !m.isConcrete() {
+		b.contentTypeInput(alternatives)
 	}
 }
 
@@ -60,9 +60,9 @@ func (b *binder) contentOf(body *tree.Node) *tree.Node {
 }
 
 // preferUpload takes multipart over a URL-encoded form that would have to carry a file.
-func (b *binder) preferUpload(media []*medium) *medium {
+func (b *binder) preferUpload(media []*mediaType) *mediaType {
 	if len(media) > 1 && media[0].encoding == ir.Form && media[1].encoding == ir.Multipart {
-		for _, properties := range b.gather(site{node: media[1].schema, at: b.owner}).each("properties") {
+		for _, properties := range b.flatten(rawSchema{node: media[1].schema, at: b.owner}).each("properties") {
 			for p := range properties.node.Members() {
 				if b.describesBytes(p) || b.describesBytes(b.follow(p).Get("items")) {
 					return media[1]
@@ -73,37 +73,37 @@ func (b *binder) preferUpload(media []*medium) *medium {
 	return media[0]
 }
 
-// rivalsOf returns the media types, m first, among which the choice changes what a body means.
-func rivalsOf(m *medium, media []*medium) []*medium {
-	rivals := []*medium{m}
+// alternativesTo returns the media types, m first, among which the choice changes what a body means.
+func alternativesTo(m *mediaType, media []*mediaType) []*mediaType {
+	alternatives := []*mediaType{m}
 	for _, other := range media {
-		isPatch := m.encoding == ir.JSON && strings.Contains(m.essence, "patch") && strings.Contains(other.essence, "patch")
+		isPatch := m.encoding == ir.JSON && strings.Contains(m.baseType, "patch") && strings.Contains(other.baseType, "patch")
 		isOpaque := (m.encoding == ir.Text || m.encoding == ir.Binary) && other.encoding == m.encoding
 		if other != m && (isPatch || isOpaque) {
-			rivals = append(rivals, other)
+			alternatives = append(alternatives, other)
 		}
 	}
-	return rivals
+	return alternatives
 }
 
-func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
+func (b *binder) bodySchema(m *mediaType, alternatives []*mediaType, at *typeName) *ir.Schema {
 	switch m.encoding {
 	case ir.Binary:
 		if m.isLines() {
 			return &ir.Schema{Kind: ir.String, Format: "binary"}
 		}
-		if m.essence == "multipart/form-data" {
+		if m.baseType == "multipart/form-data" {
 			b.warn(m.node, "openapi.media_type", "a form's file needs a name, so this body is sent as it is given, without a boundary; make it a property of an object")
-		} else if len(b.gather(site{node: m.schema, at: at}).each("properties")) > 0 {
-			b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as bytes; declare a JSON form to have it typed", m.essence)
+		} else if len(b.flatten(rawSchema{node: m.schema, at: at}).each("properties")) > 0 {
+			b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as bytes; declare a JSON form to have it typed", m.baseType)
 		}
 		return &ir.Schema{Kind: ir.String, Format: "binary"}
 	case ir.Text:
 		return b.textSchema(m, at)
 	}
-	s := b.schema(site{node: m.schema, at: at})
+	s := b.schema(rawSchema{node: m.schema, at: at})
 	s.ReadOnly = false
-	if slices.ContainsFunc(rivals[1:], func(r *medium) bool { return r.essence == jsonPatch || r.schema.JSON() != m.schema.JSON() }) {
+	if slices.ContainsFunc(alternatives[1:], func(r *mediaType) bool { return r.baseType == jsonPatch || r.schema.JSON() != m.schema.JSON() }) {
 		b.note(m.node, "openapi.media_type", "the body's shape depends on its content_type, so it is left to the server")
 		return &ir.Schema{Description: s.Description}
 	}
@@ -111,11 +111,11 @@ func (b *binder) bodySchema(m *medium, rivals []*medium, at *place) *ir.Schema {
 		return s
 	}
 	if kind := b.resolve(s).Kind; kind != ir.Object && kind != ir.Any {
-		b.warn(m.node, "openapi.media_type", "%s needs an object's schema, so any fields are accepted; describe them", m.essence)
+		b.warn(m.node, "openapi.media_type", "%s needs an object's schema, so any fields are accepted; describe them", m.baseType)
 		return &ir.Schema{Kind: ir.Object}
 	}
 	if m.encoding == ir.Multipart {
-		s = b.withFiles(s, at, m.node.Get("encoding"), position{})
+		s = b.withFiles(s, at, m.node.Get("encoding"), nesting{})
 	}
 	return s
 }
@@ -129,22 +129,22 @@ func writesCharset(contentType string) bool {
 }
 
 // isLines reports whether m holds one JSON value on each line.
-func (m *medium) isLines() bool {
-	return isStream(m.essence) && !strings.HasSuffix(m.essence, "/event-stream") && !strings.HasSuffix(m.essence, "/json-seq")
+func (m *mediaType) isLines() bool {
+	return isStream(m.baseType) && !strings.HasSuffix(m.baseType, "/event-stream") && !strings.HasSuffix(m.baseType, "/json-seq")
 }
 
 // offerLines lets a body of JSON lines be a list too, if the document describes the list or one line.
-func (b *binder) offerLines(body *ir.Body, m *medium, at *place) {
+func (b *binder) offerLines(body *ir.Body, m *mediaType, at *typeName) {
 	if !m.isLines() {
 		return
 	}
 	var list *ir.Schema
-	written := site{node: cmp.Or(m.node.Get("itemSchema"), m.schema), at: at.child("line")}
-	switch kinds := b.kinds(b.gather(written)); {
+	written := rawSchema{node: cmp.Or(m.node.Get("itemSchema"), m.schema), at: at.child("line")}
+	switch kinds := b.kinds(b.flatten(written)); {
 	case written.node == nil, written.node == m.schema && slices.Equal(kinds, []ir.Kind{ir.String}):
 		return
 	case written.node == m.schema && slices.Equal(kinds, []ir.Kind{ir.Array}):
-		list = b.schema(site{node: m.schema, at: at.child("lines")})
+		list = b.schema(rawSchema{node: m.schema, at: at.child("lines")})
 	default:
 		list = &ir.Schema{Kind: ir.Array, Items: b.schema(written)}
 	}
@@ -152,18 +152,18 @@ func (b *binder) offerLines(body *ir.Body, m *medium, at *place) {
 	body.Lines, body.Schema = true, b.refer(b.declare(b.owner.withLeaf("body"), &ir.Schema{Union: either}, b.op.Node))
 }
 
-func (b *binder) textSchema(m *medium, at *place) *ir.Schema {
-	kinds := b.kinds(b.gather(site{node: m.schema, at: at}))
+func (b *binder) textSchema(m *mediaType, at *typeName) *ir.Schema {
+	kinds := b.kinds(b.flatten(rawSchema{node: m.schema, at: at}))
 	if slices.Equal(kinds, []ir.Kind{ir.String}) {
-		return b.schema(site{node: m.schema, at: at})
+		return b.schema(rawSchema{node: m.schema, at: at})
 	}
 	if slices.Contains(kinds, ir.Object) || slices.Contains(kinds, ir.Array) {
-		b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as text; declare a JSON form to have it typed", m.essence)
+		b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as text; declare a JSON form to have it typed", m.baseType)
 	}
 	return &ir.Schema{Kind: ir.String}
 }
 
-func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serialization {
+func (b *binder) fields(m *mediaType, encoding ir.Encoding) map[string]ir.Serialization {
 	fields := map[string]ir.Serialization{}
 	for written := range m.node.Get("encoding").Members() {
 		e := &openapi3.Encoding{Style: styleOf(written), Explode: explodeOf(written)}
@@ -190,22 +190,22 @@ func (b *binder) fields(m *medium, encoding ir.Encoding) map[string]ir.Serializa
 	return fields
 }
 
-// A medium is one entry of a content map.
-type medium struct {
+// A mediaType is one entry of a content map.
+type mediaType struct {
 	node        *tree.Node
 	schema      *tree.Node
 	contentType string // what is sent or accepted
-	essence     string // the declared type in lower case, without parameters
+	baseType    string // the declared type in lower case, without parameters
 	encoding    ir.Encoding
 }
 
 // media reads a content map, with the most useful entry first.
-func (b *binder) media(content *tree.Node, request bool) []*medium {
-	var all []*medium
+func (b *binder) media(content *tree.Node, request bool) []*mediaType {
+	var all []*mediaType
 	for entry := range b.follow(content).Members() {
-		m := &medium{node: b.follow(entry), contentType: strings.Join(strings.Fields(entry.Key), " ")}
-		essence, _, _ := strings.Cut(strings.ToLower(m.contentType), ";")
-		m.essence, m.schema = strings.TrimSpace(essence), m.node.Get("schema")
+		m := &mediaType{node: b.follow(entry), contentType: strings.Join(strings.Fields(entry.Key), " ")}
+		baseType, _, _ := strings.Cut(strings.ToLower(m.contentType), ";")
+		m.baseType, m.schema = strings.TrimSpace(baseType), m.node.Get("schema")
 		if m.schema == nil && (m.node.Get("type") != nil || m.node.Get("properties") != nil) {
 			b.warn(entry, "openapi.structure", "this is read as the media type's `schema`; put it under that key")
 			m.schema = entry
@@ -216,23 +216,23 @@ func (b *binder) media(content *tree.Node, request bool) []*medium {
 		}
 		all = append(all, m)
 	}
-	slices.SortStableFunc(all, func(x, y *medium) int { return x.rank() - y.rank() })
+	slices.SortStableFunc(all, func(x, y *mediaType) int { return x.rank() - y.rank() })
 	return all
 }
 
-func (b *binder) chooseMedia(content *tree.Node, request bool) *medium {
+func (b *binder) chooseMedia(content *tree.Node, request bool) *mediaType {
 	if all := b.media(content, request); len(all) > 0 {
 		return all[0]
 	}
 	return nil
 }
 
-func (m *medium) isConcrete() bool {
-	kind, subtype, _ := strings.Cut(m.essence, "/")
-	return ir.IsToken(kind) && ir.IsToken(subtype) && !strings.Contains(m.essence, "*")
+func (m *mediaType) isConcrete() bool {
+	kind, subtype, _ := strings.Cut(m.baseType, "/")
+	return ir.IsToken(kind) && ir.IsToken(subtype) && !strings.Contains(m.baseType, "*")
 }
 
-func defaultContentType(m *medium, request bool) string {
+func defaultContentType(m *mediaType, request bool) string {
 	switch {
 	case m.encoding == ir.JSON:
 		return "application/json"
@@ -244,15 +244,15 @@ func defaultContentType(m *medium, request bool) string {
 	return "application/octet-stream"
 }
 
-func (m *medium) rank() int {
+func (m *mediaType) rank() int {
 	switch {
 	case m.encoding != ir.JSON:
 		return 10 + slices.Index([]ir.Encoding{ir.Form, ir.Multipart, ir.Text, ir.Binary}, m.encoding)
-	case m.essence == "application/json":
+	case m.baseType == "application/json":
 		return 0
-	case m.essence == "application/merge-patch+json":
+	case m.baseType == "application/merge-patch+json":
 		return 1
-	case m.essence == jsonPatch || !strings.Contains(m.essence, "json"):
+	case m.baseType == jsonPatch || !strings.Contains(m.baseType, "json"):
 		return 3
 	}
 	return 2
@@ -260,22 +260,22 @@ func (m *medium) rank() int {
 
 const jsonPatch = "application/json-patch+json"
 
-func (b *binder) encodingOf(m *medium, request bool) ir.Encoding {
-	switch essence := m.essence; {
-	case isStream(essence) || b.describesBytes(m.schema) && (request || !strings.HasPrefix(essence, "text/")):
+func (b *binder) encodingOf(m *mediaType, request bool) ir.Encoding {
+	switch baseType := m.baseType; {
+	case isStream(baseType) || b.describesBytes(m.schema) && (request || !strings.HasPrefix(baseType, "text/")):
 		return ir.Binary
-	case strings.HasSuffix(essence, "json") || strings.Contains(essence, "json") && m.schema != nil && !strings.Contains(essence, "jsonp"):
+	case strings.HasSuffix(baseType, "json") || strings.Contains(baseType, "json") && m.schema != nil && !strings.Contains(baseType, "jsonp"):
 		return ir.JSON
-	case request && essence == "application/x-www-form-urlencoded":
+	case request && baseType == "application/x-www-form-urlencoded":
 		return ir.Form
-	case request && essence == "multipart/form-data":
+	case request && baseType == "multipart/form-data":
 		return ir.Multipart
-	case !m.isConcrete() && m.schema != nil && !strings.HasPrefix(essence, "image/"):
-		if slices.Equal(b.kinds(b.gather(site{node: m.schema, at: b.owner})), []ir.Kind{ir.String}) {
+	case !m.isConcrete() && m.schema != nil && !strings.HasPrefix(baseType, "image/"):
+		if slices.Equal(b.kinds(b.flatten(rawSchema{node: m.schema, at: b.owner})), []ir.Kind{ir.String}) {
 			return ir.Text
 		}
 		return ir.JSON
-	case isText(essence):
+	case isText(baseType):
 		return ir.Text
 	}
 	return ir.Binary
@@ -286,15 +286,15 @@ func (b *binder) describesBytes(schema *tree.Node) bool {
 	return node.Get("type").Str() == "file" || node.Get("format").Str() == "binary" && node.Get("properties") == nil
 }
 
-func isStream(essence string) bool {
-	_, subtype, _ := strings.Cut(essence, "/")
+func isStream(baseType string) bool {
+	_, subtype, _ := strings.Cut(baseType, "/")
 	return slices.Contains([]string{"event-stream", "jsonl", "x-jsonl", "jsonlines", "x-jsonlines", "ndjson", "x-ndjson", "json-seq"}, subtype)
 }
 
-func isText(essence string) bool {
-	_, subtype, _ := strings.Cut(essence, "/")
+func isText(baseType string) bool {
+	_, subtype, _ := strings.Cut(baseType, "/")
 	suffix := subtype[strings.LastIndexAny(subtype, "+-")+1:]
-	return strings.HasPrefix(essence, "text/") ||
+	return strings.HasPrefix(baseType, "text/") ||
 		slices.Contains([]string{"xml", "yaml", "csv", "html", "javascript", "graphql", "sql", "jwt", "urlencoded"}, suffix)
 }
 
@@ -369,7 +369,7 @@ func (b *binder) renamesForTangram(body *ir.Body) bool {
 func (b *binder) removeSecretFields(body *ir.Body) {
 	object := b.resolve(body.Schema)
 	without := *object
-	without.Properties = slices.DeleteFunc(slices.Clone(object.Properties), func(p ir.Property) bool { return b.takeSecret(ir.InField, p.Name) })
+	without.Properties = slices.DeleteFunc(slices.Clone(object.Properties), func(p ir.Property) bool { return b.takeCredential(ir.InField, p.Name) })
 	if len(without.Properties) == len(object.Properties) {
 		return
 	}
@@ -381,10 +381,10 @@ func (b *binder) removeSecretFields(body *ir.Body) {
 	body.Required = body.Required || body.Flat && len(without.Required) == 0 // it must carry the credential
 }
 
-func (b *binder) contentTypeInput(rivals []*medium) {
-	s := &ir.Schema{Kind: ir.String, Default: ir.ValueOf(rivals[0].contentType)}
-	if !slices.ContainsFunc(rivals, func(m *medium) bool { return !m.isConcrete() }) {
-		for _, m := range rivals {
+func (b *binder) contentTypeInput(alternatives []*mediaType) {
+	s := &ir.Schema{Kind: ir.String, Default: ir.ValueOf(alternatives[0].contentType)}
+	if !slices.ContainsFunc(alternatives, func(m *mediaType) bool { return !m.isConcrete() }) {
+		for _, m := range alternatives {
 			s.Enum = append(s.Enum, ir.ValueOf(m.contentType))
 		}
 		s.Enum = distinct(s.Enum)
@@ -392,7 +392,7 @@ func (b *binder) contentTypeInput(rivals []*medium) {
 	}
 	b.binding.Inputs = append(b.binding.Inputs, &ir.Input{
 		Name: "content_type", In: ir.InContentType, Schema: s,
-		Description: "The media type of the body; " + rivals[0].contentType + " if left out.",
+		Description: "The media type of the body; " + alternatives[0].contentType + " if left out.",
 	})
 }
 

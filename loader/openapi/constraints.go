@@ -17,7 +17,7 @@ import (
 // constraints merges the keywords that only the validator reads. Of two bounds
 // the tighter stays; what has no merged form goes under AllOf.
 func (l *lowerer) constraints(s *ir.Schema, c *conjunction) {
-	for _, f := range c.facets {
+	for _, f := range c.parts {
 		for m := range f.node.Members() {
 			if m.Is(tree.Null) {
 				continue
@@ -28,7 +28,7 @@ func (l *lowerer) constraints(s *ir.Schema, c *conjunction) {
 		}
 	}
 	if s.Default != "" && s.Default != "null" && !fits(canonical(s.Default), s.Kind) {
-		l.warn(c.notes[len(c.notes)-1], "schema.default", "the default is not of type %s and is ignored; correct it", s.Kind)
+		l.warn(c.annotated[len(c.annotated)-1], "schema.default", "the default is not of type %s and is ignored; correct it", s.Kind)
 		s.Default = ""
 	}
 }
@@ -40,8 +40,8 @@ func constraintsOf(s *ir.Schema) *ir.Constraints {
 	return s.Constraints
 }
 
-// slot returns the constraints of s if they are free to take a keyword, or else those of a new AllOf member.
-func slot(s *ir.Schema, free func(*ir.Constraints) bool) *ir.Constraints {
+// constraintsWithRoom returns the constraints of s if they are free to take a keyword, or else those of a new AllOf member.
+func constraintsWithRoom(s *ir.Schema, free func(*ir.Constraints) bool) *ir.Constraints {
 	own := constraintsOf(s)
 	if free(own) {
 		return own
@@ -51,7 +51,7 @@ func slot(s *ir.Schema, free func(*ir.Constraints) bool) *ir.Constraints {
 	return constraintsOf(extra)
 }
 
-func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f site, m *tree.Node) {
+func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f rawSchema, m *tree.Node) {
 	sub := func(keyword string) *ir.Schema {
 		if node := f.node.Get(keyword); node != nil {
 			return l.lower(f.child(node, keyword))
@@ -62,23 +62,23 @@ func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f site, m *tree.Node)
 	case "pattern":
 		if m.Text != "" && (s.Kind == ir.String || s.Kind == ir.Any) {
 			l.checkPattern(m, m.Text)
-			slot(s, func(k *ir.Constraints) bool { return k.Pattern == "" || k.Pattern == m.Text }).Pattern = m.Text
+			constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.Pattern == "" || k.Pattern == m.Text }).Pattern = m.Text
 		}
 	case "uniqueItems":
 		if m.True() {
 			constraintsOf(s).UniqueItems = true
 		}
 	case "contains":
-		slot(s, func(k *ir.Constraints) bool { return k.Contains == nil }).Contains = sub(m.Key)
+		constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.Contains == nil }).Contains = sub(m.Key)
 	case "propertyNames":
-		slot(s, func(k *ir.Constraints) bool { return k.PropertyNames == nil }).PropertyNames = sub(m.Key)
+		constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.PropertyNames == nil }).PropertyNames = sub(m.Key)
 	case "not":
 		if l.isCheckable(m) {
-			slot(s, func(k *ir.Constraints) bool { return k.Not == nil }).Not = sub(m.Key)
+			constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.Not == nil }).Not = sub(m.Key)
 		}
 	case "if":
 		if l.isCheckable(m) {
-			k := slot(s, func(k *ir.Constraints) bool { return k.If == nil })
+			k := constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.If == nil })
 			k.If, k.Then, k.Else = sub("if"), sub("then"), sub("else")
 		}
 	case "dependentRequired", "dependentSchemas", "dependencies":
@@ -98,21 +98,21 @@ func (l *lowerer) constraint(s *ir.Schema, c *conjunction, f site, m *tree.Node)
 func (l *lowerer) isCheckable(condition *tree.Node) bool {
 	tested := append(slices.Collect(condition.Get("properties").Members()), condition)
 	for _, node := range tested {
-		if format := l.follow(node).Get("format"); turnsOnFormat(l.follow(node)) {
+		if format := l.follow(node).Get("format"); dependsOnFormat(l.follow(node)) {
 			l.warn(condition, "schema.unsupported", "this condition is left to the server because the format %s is not checked; use a pattern instead", format.JSON())
 			return false
 		}
 	}
-	return l.isWhole(condition)
+	return l.isUsable(condition)
 }
 
-func turnsOnFormat(node *tree.Node) bool {
+func dependsOnFormat(node *tree.Node) bool {
 	kind := node.Get("type").Str()
 	return node.Get("format").Is(tree.String) && (kind == "" || kind == "string") && len(enumValues(node)) == 0 && node.Get("pattern") == nil
 }
 
-// isWhole reports whether all the references and patterns under node can be used.
-func (l *lowerer) isWhole(node *tree.Node) bool {
+// isUsable reports whether all the references and patterns under node can be used.
+func (l *lowerer) isUsable(node *tree.Node) bool {
 	seen := map[*tree.Node]bool{}
 	for pending := []*tree.Node{node}; len(pending) > 0; {
 		node, pending = pending[len(pending)-1], pending[:len(pending)-1]
@@ -124,7 +124,7 @@ func (l *lowerer) isWhole(node *tree.Node) bool {
 			if target == nil {
 				return false
 			}
-			if !seen[target] && !l.whole[target] {
+			if !seen[target] && !l.usable[target] {
 				seen[target], pending = true, append(pending, target)
 			}
 		}
@@ -132,7 +132,7 @@ func (l *lowerer) isWhole(node *tree.Node) bool {
 			pending = append(pending, &node.Items[i])
 		}
 	}
-	maps.Copy(l.whole, seen)
+	maps.Copy(l.usable, seen)
 	return true
 }
 
@@ -144,7 +144,7 @@ func (l *lowerer) checkPattern(at *tree.Node, pattern string) bool {
 	return err == nil
 }
 
-func (l *lowerer) dependents(s *ir.Schema, f site, keyword *tree.Node) {
+func (l *lowerer) dependents(s *ir.Schema, f rawSchema, keyword *tree.Node) {
 	for m := range keyword.Members() {
 		dependent := &ir.Schema{}
 		for name := range m.Elements() {
@@ -153,7 +153,7 @@ func (l *lowerer) dependents(s *ir.Schema, f site, keyword *tree.Node) {
 		if !m.Is(tree.Array) {
 			dependent = l.lower(f.child(m, "with "+m.Key))
 		}
-		k := slot(s, func(k *ir.Constraints) bool {
+		k := constraintsWithRoom(s, func(k *ir.Constraints) bool {
 			return !slices.ContainsFunc(k.DependentSchemas, func(p ir.Property) bool { return p.Name == m.Key })
 		})
 		k.DependentSchemas = append(k.DependentSchemas, ir.Property{Name: m.Key, Schema: dependent})
@@ -183,7 +183,7 @@ func (l *lowerer) bound(s *ir.Schema, holder, m *tree.Node) bool {
 	}
 	k := constraintsOf(s)
 	if keyword == "multipleOf" {
-		k = slot(s, func(k *ir.Constraints) bool { return k.MultipleOf == "" || k.MultipleOf == value })
+		k = constraintsWithRoom(s, func(k *ir.Constraints) bool { return k.MultipleOf == "" || k.MultipleOf == value })
 	}
 	for _, b := range k.Bounds() {
 		if b.Keyword == keyword && (*b.Value == "" || isTighter(keyword, value, *b.Value)) {
@@ -269,9 +269,9 @@ func matchesOnlyDigits(re *syntax.Regexp) bool {
 		!slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !matchesOnlyDigits(sub) })
 }
 
-// demands reports whether every match of re holds the character c.
-func demands(re *syntax.Regexp, c rune) bool {
-	has := func(sub *syntax.Regexp) bool { return demands(sub, c) }
+// alwaysContains reports whether every match of re holds the character c.
+func alwaysContains(re *syntax.Regexp, c rune) bool {
+	has := func(sub *syntax.Regexp) bool { return alwaysContains(sub, c) }
 	switch re.Op {
 	case syntax.OpLiteral:
 		return slices.Contains(re.Rune, c)

@@ -11,7 +11,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A pendingUnion waits until its variants are whole: one may be the very type
+// A pendingUnion waits until its variants are complete: one may be the very type
 // that was being lowered when the union was met.
 type pendingUnion struct {
 	plan
@@ -21,16 +21,17 @@ type pendingUnion struct {
 	constrains    bool // it is its owner's AnyOf or OneOf, not its Union
 }
 
-// settleUnions decides how the new unions' variants are told apart.
-func (l *lowerer) settleUnions() {
+// resolveUnions decides how the new unions' variants are told apart.
+func (l *lowerer) resolveUnions() {
 	for _, p := range l.unions {
-		borrowed := false
+		inherited := false
 		if !p.constrains {
-			borrowed = l.tag(p)
-			l.excuseReadOnly(p.owner, p.union)
+			inherited = l.tag(p)
+			l.unrequireReadOnly(p.owner, p.union)
 		}
-		if p.union.Exclusive && (p.union.Tag == "" || borrowed) && l.overlaps(p.list, p.union) {
-			if p.union.Exclusive = false; !borrowed {
+		if p.union.Exclusive && (p.union.Tag == "" || inherited) && l.overlaps(p.list, p.union) {
+			p.union.Exclusive = false
+			if !inherited {
 				l.note(p.list, "schema.overlap", "every value of one of these alternatives can match another too, so oneOf is read as anyOf; "+
 					"add a discriminator or required properties to tell them apart")
 			}
@@ -44,7 +45,7 @@ func (l *lowerer) settleUnions() {
 
 // tag goes by the union's own discriminator, else by its variants' enums, else
 // by the discriminator of a parent that they all extend, and reports the last.
-func (l *lowerer) tag(p pendingUnion) (borrowed bool) {
+func (l *lowerer) tag(p pendingUnion) (inherited bool) {
 	l.declared[p.union] = p.discriminator.property != ""
 	if !l.tagAsDeclared(p) {
 		l.inferTag(p.union)
@@ -52,8 +53,8 @@ func (l *lowerer) tag(p pendingUnion) (borrowed bool) {
 	if p.union.Tag != "" || l.declared[p.union] {
 		return false
 	}
-	for _, parent := range p.shapes[0].facets {
-		if parent.node.Get("discriminator") != nil && !slices.ContainsFunc(p.shapes, func(o shape) bool { return !o.has(parent.node) }) {
+	for _, parent := range p.infos[0].parts {
+		if parent.node.Get("discriminator") != nil && !slices.ContainsFunc(p.infos, func(o optionInfo) bool { return !o.has(parent.node) }) {
 			p.discriminator = l.discriminatorOf(parent.node)
 			return l.tagAsDeclared(p)
 		}
@@ -61,8 +62,8 @@ func (l *lowerer) tag(p pendingUnion) (borrowed bool) {
 	return false
 }
 
-// excuseReadOnly stops demanding, beside a union, what its variants only have as readOnly.
-func (l *lowerer) excuseReadOnly(owner *ir.Schema, u *ir.Union) {
+// unrequireReadOnly stops requiring, beside a union, what its variants only have as readOnly.
+func (l *lowerer) unrequireReadOnly(owner *ir.Schema, u *ir.Union) {
 	owner.Required = slices.DeleteFunc(owner.Required, func(name string) bool {
 		declared := false
 		for _, v := range u.Variants {
@@ -94,12 +95,14 @@ func (l *lowerer) tagAsDeclared(p pendingUnion) bool {
 	for i := range tags {
 		node, name := p.holder.node, p.holder.at.id
 		if i < len(p.options) {
-			node, name = l.follow(p.options[i].node), p.shapes[i].name
+			node, name = l.follow(p.options[i].node), p.infos[i].name
 		}
-		if tags[i] = byTarget[node]; tags[i] != nil {
+		tags[i] = byTarget[node]
+		if tags[i] != nil {
 			continue
 		}
-		if tags[i] = enums[i]; len(enums[i]) == 0 || !enumsDiffer && len(enums[i]) > 1 {
+		tags[i] = enums[i]
+		if len(enums[i]) == 0 || !enumsDiffer && len(enums[i]) > 1 {
 			tags[i] = impliedTag(node, name, enums[i])
 		}
 		tags[i] = slices.DeleteFunc(tags[i], func(tag string) bool { return taken[tag] })
@@ -184,35 +187,35 @@ func areDisjoint(sets [][]string) bool {
 	return len(all) == len(slices.Compact(all))
 }
 
-// overlaps reports whether some variant swallows another. Checked to the
+// overlaps reports whether some variant subsumes another. Checked to the
 // letter, such a oneOf refuses the very values that its author meant to allow.
 func (l *lowerer) overlaps(at *tree.Node, u *ir.Union) bool {
 	index := l.indexVariants(u)
 	for i, wide := range index.variants {
-		rivals := index.rivalsOf(wide)
-		if !l.spend(at, len(rivals)/64) {
+		candidates := index.candidatesFor(wide)
+		if !l.spend(at, len(candidates)/64) {
 			break
 		}
-		if slices.ContainsFunc(rivals, func(j int) bool { return i != j && l.swallows(wide, index.variants[j]) }) {
+		if slices.ContainsFunc(candidates, func(j int) bool { return i != j && l.subsumes(wide, index.variants[j]) }) {
 			return true
 		}
 	}
 	return false
 }
 
-// A variantIndex finds the few variants that another could swallow, so that a wide union is not compared pair by pair.
+// A variantIndex finds the few variants that another could subsume, so that a wide union is not compared pair by pair.
 // Its lists hold positions in variants.
 type variantIndex struct {
-	variants  []*ir.Schema
-	all       []int
-	formatted []int
-	requiring map[string][]int
-	opening   map[string][]int // by the name of their first property
-	bare      []int            // without properties
+	variants        []*ir.Schema
+	all             []int
+	formatted       []int
+	requiring       map[string][]int
+	byFirstProperty map[string][]int // by the name of their first property
+	bare            []int            // without properties
 }
 
 func (l *lowerer) indexVariants(u *ir.Union) *variantIndex {
-	x := &variantIndex{requiring: map[string][]int{}, opening: map[string][]int{}}
+	x := &variantIndex{requiring: map[string][]int{}, byFirstProperty: map[string][]int{}}
 	for i, v := range u.Variants {
 		s := l.resolve(v.Schema)
 		x.variants, x.all = append(x.variants, s), append(x.all, i)
@@ -225,39 +228,39 @@ func (l *lowerer) indexVariants(u *ir.Union) *variantIndex {
 		if len(s.Properties) == 0 {
 			x.bare = append(x.bare, i)
 		} else {
-			x.opening[s.Properties[0].Name] = append(x.opening[s.Properties[0].Name], i)
+			x.byFirstProperty[s.Properties[0].Name] = append(x.byFirstProperty[s.Properties[0].Name], i)
 		}
 	}
 	return x
 }
 
-// rivalsOf returns all the variants that wide swallows, and perhaps more.
-func (x *variantIndex) rivalsOf(wide *ir.Schema) []int {
+// candidatesFor returns all the variants that wide subsumes, and perhaps more.
+func (x *variantIndex) candidatesFor(wide *ir.Schema) []int {
 	if len(wide.Enum) > 0 || wide.Union != nil {
 		return nil
 	}
-	rivals := x.all
+	candidates := x.all
 	if wide.Kind == ir.Array {
-		return rivals
+		return candidates
 	}
-	for _, name := range wide.Required { // which a swallowed one requires too
-		if len(x.requiring[name]) < len(rivals) {
-			rivals = x.requiring[name]
+	for _, name := range wide.Required { // which a subsumed one requires too
+		if len(x.requiring[name]) < len(candidates) {
+			candidates = x.requiring[name]
 		}
 	}
-	if isClosed(wide) && len(wide.Required) == 0 { // a swallowed one has none but its properties
-		rivals = slices.Clone(x.bare)
+	if isClosed(wide) && len(wide.Required) == 0 { // a subsumed one has none but its properties
+		candidates = slices.Clone(x.bare)
 		for _, p := range wide.Properties {
-			rivals = append(rivals, x.opening[p.Name]...)
+			candidates = append(candidates, x.byFirstProperty[p.Name]...)
 		}
 	}
 	if wide.Format != "" {
-		return slices.Concat(rivals, x.formatted)
+		return slices.Concat(candidates, x.formatted)
 	}
-	return rivals
+	return candidates
 }
 
-func (l *lowerer) swallows(wide, narrow *ir.Schema) bool {
+func (l *lowerer) subsumes(wide, narrow *ir.Schema) bool {
 	if conflict(wide.Kind, narrow.Kind) || len(wide.Enum) > 0 || wide.Union != nil {
 		return false
 	}

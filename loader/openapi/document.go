@@ -1,6 +1,6 @@
 // Package openapi lowers OpenAPI 3.0, 3.1 and 3.2 and Swagger 2.0 documents to
 // the capability graph. It carries on, with a finding, wherever a document is
-// invalid but its meaning is plain, and stops where a slip would change the API.
+// invalid but its meaning is plain, and stops where a typo would change the API.
 package openapi
 
 import (
@@ -20,9 +20,9 @@ type Options struct {
 	Path  string                           // the document's own path in FS
 	Fetch func(url string) ([]byte, error) // nil leaves remote references unread
 
-	Origin           ir.Origin
-	Derived          bool     // a program made the document from a graph, so it has no slips to look for
-	CredentialParams []string // parameters and fields that are credentials, not inputs
+	Origin           ir.Origin // a manifest's document is read as strictly as Tangram reads it
+	Derived          bool      // a program made the document from a graph, so it has no typos to look for
+	CredentialParams []string  // parameters and fields that are credentials, not inputs
 	// Webhooks are patterns for the webhooks whose payloads get types, whatever their size.
 	// They replace the document's x-tangram-webhooks.
 	Webhooks []string
@@ -43,20 +43,20 @@ type Document struct {
 // Open lists a document's operations. It rewrites a Swagger 2.0 file in place.
 func Open(file *tree.File, opts Options) *Document {
 	d := &Document{lowerer: &lowerer{
-		resolver: newResolver(file, opts, &report{made: map[ir.Finding]bool{}}),
+		resolver: newResolver(file, opts, &report{reported: map[ir.Finding]bool{}}),
 		types:    map[string]*ir.Type{},
 		copies:   map[string]string{},
 		origins:  map[string]*tree.Node{},
 		lowered:  map[conjunctionKey]*lowering{},
 		declared: map[*ir.Union]bool{},
-		whole:    map[*tree.Node]bool{},
+		usable:   map[*tree.Node]bool{},
 	}}
 	if !opts.Derived {
 		d.checker = &structure.Checker{Report: d.add, InPackage: opts.Origin == ir.FromManifest}
 		d.checker.Document(file)
 	}
 	d.readVersion()
-	d.checkShapes(file.Root)
+	d.checkContainers(file.Root)
 	d.servers = d.serversOf(file.Root)
 	d.listOperations()
 	d.security = d.readSecurity()
@@ -84,7 +84,8 @@ func (d *Document) readVersion() {
 // Operations returns the document's operations, in order.
 func (d *Document) Operations() []*Operation { return d.operations }
 
-// Bind lowers an operation as a binding of the action.
+// Bind lowers an operation as the next binding of the action, to which the caller
+// adds it. [Document.Finish] completes it.
 func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 	defer d.within(op)()
 	id := cmp.Or(op.ID, op.route())
@@ -95,9 +96,9 @@ func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 		DocsURL:     op.Node.Get("externalDocs").Get("url").Str(),
 		Deprecated:  op.Node.Get("deprecated").True(),
 	}
-	owner := ownedBy(action.Resource, action.Name)
+	owner := newTypeName(action.Resource, action.Name)
 	if len(action.Bindings) > 0 {
-		owner = ownedBy(action.Resource, action.Name, id)
+		owner = newTypeName(action.Resource, action.Name, id)
 	}
 	binder := &binder{Document: d, op: op, binding: b, owner: owner}
 	binder.bind()
@@ -110,14 +111,15 @@ type binder struct {
 	*Document
 	op      *Operation
 	binding *ir.Binding
-	owner   *place
+	owner   *typeName
 	secrets []ir.Credential // parameters and fields that turned out to be credentials
 }
 
 func (b *binder) bind() {
-	b.checkShapes(b.op.item)
-	b.checkShapes(b.op.Node)
-	if b.binding.Servers = b.serversOf(b.op.Node); b.binding.Servers == nil {
+	b.checkContainers(b.op.item)
+	b.checkContainers(b.op.Node)
+	b.binding.Servers = b.serversOf(b.op.Node)
+	if b.binding.Servers == nil {
 		b.binding.Servers = b.serversOf(b.op.item)
 	}
 	b.parameters()
@@ -147,7 +149,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 		d.warn(d.origins[s.Ref], "schema.cycle", "%s is one of its own alternatives or conditions, which adds nothing and is ignored; remove the reference", s.Ref)
 		*s = ir.Schema{Kind: ir.Never}
 	})
-	d.allowSendingBack(g)
+	d.allowRoundTrips(g)
 	openMergePatches(g)
 	d.page(g)
 	g.Success = inferSuccess(g)
@@ -160,18 +162,18 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 // A report collects findings, each once, although a shared node is lowered many times.
 type report struct {
 	findings ir.Findings
-	made     map[ir.Finding]bool
+	reported map[ir.Finding]bool
 	route    string // of the operation being lowered
 }
 
 func (r *report) add(severity ir.Severity, at *tree.Node, code, format string, args ...any) {
 	r.findings.Add(severity, at.Position(), code, format, args...)
 	last := len(r.findings) - 1
-	if r.made[r.findings[last]] {
+	if r.reported[r.findings[last]] {
 		r.findings = r.findings[:last]
 		return
 	}
-	r.made[r.findings[last]] = true
+	r.reported[r.findings[last]] = true
 	r.findings[last].Path = cmp.Or(r.route, r.findings[last].Path)
 }
 
@@ -193,9 +195,9 @@ func (r *report) within(op *Operation) (done func()) {
 	return func() { r.route = "" }
 }
 
-// checkSchemaShapes warns of keywords that are ignored because a list stands
+// checkSchemaContainers warns of keywords that are ignored because a list stands
 // where a map belongs, or the reverse, which one dash too many or too few does.
-func (r *resolver) checkSchemaShapes(schema *tree.Node) {
+func (r *resolver) checkSchemaContainers(schema *tree.Node) {
 	for m := range schema.Members() {
 		switch m.Key {
 		case "allOf", "anyOf", "oneOf", "enum", "prefixItems":
@@ -210,8 +212,8 @@ func (r *resolver) checkSchemaShapes(schema *tree.Node) {
 	}
 }
 
-// checkShapes is checkSchemaShapes for a document, path, operation, body or response.
-func (r *resolver) checkShapes(node *tree.Node) {
+// checkContainers is checkSchemaContainers for a document, path, operation, body or response.
+func (r *resolver) checkContainers(node *tree.Node) {
 	for m := range node.Members() {
 		switch m.Key {
 		case "servers", "security":

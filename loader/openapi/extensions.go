@@ -12,39 +12,39 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A misread is a fault in an extension, with its place.
-type misread struct {
+// An extensionError says what is wrong with an extension, and where.
+type extensionError struct {
 	at     *tree.Node
 	reason string
 }
 
-func misreadAt(at *tree.Node, format string, args ...any) *misread {
-	return &misread{at, fmt.Sprintf(format, args...)}
+func extensionErrorf(at *tree.Node, format string, args ...any) *extensionError {
+	return &extensionError{at, fmt.Sprintf(format, args...)}
 }
 
-// asError returns the findings for a fault in one of our own extensions; m may be nil.
-func (m *misread) asError(code string) (findings ir.Findings) {
-	if m != nil {
-		findings.Add(ir.Error, m.at.Position(), code, "%s", m.reason)
+// findings returns the findings for an error in one of our own extensions; e may be nil.
+func (e *extensionError) findings(code string) (findings ir.Findings) {
+	if e != nil {
+		findings.Add(ir.Error, e.at.Position(), code, "%s", e.reason)
 	}
 	return findings
 }
 
 func isFalse(node *tree.Node) bool { return node.Str() == "false" }
 
-// checkKeys demands an object with none but the given keys.
-func checkKeys(node *tree.Node, keys ...string) *misread {
+// checkKeys requires an object with none but the given keys.
+func checkKeys(node *tree.Node, keys ...string) *extensionError {
 	if !node.Is(tree.Object) {
-		return misreadAt(node, "%s must be false, or an object with the keys %s", node.Key, strings.Join(keys, ", "))
+		return extensionErrorf(node, "%s must be false, or an object with the keys %s", node.Key, strings.Join(keys, ", "))
 	}
 	for m := range node.Members() {
 		if slices.Contains(keys, m.Key) {
 			continue
 		}
 		if nearest := ir.Nearest(m.Key, keys); nearest != "" {
-			return misreadAt(m, "%s has no key %q; did you mean %q?", node.Key, m.Key, nearest)
+			return extensionErrorf(m, "%s has no key %q; did you mean %q?", node.Key, m.Key, nearest)
 		}
-		return misreadAt(m, "%s has no key %q; its keys are %s", node.Key, m.Key, strings.Join(keys, ", "))
+		return extensionErrorf(m, "%s has no key %q; its keys are %s", node.Key, m.Key, strings.Join(keys, ", "))
 	}
 	return nil
 }
@@ -160,8 +160,8 @@ func (b *binder) ownRetry(written *tree.Node) *ir.Retry {
 	if isFalse(written) {
 		return &ir.Retry{Disabled: true}
 	}
-	if fault := checkKeys(written, "statuses", "initialMs", "maxMs"); fault != nil {
-		b.fail(fault.at, codeRetry, "%s", fault.reason)
+	if invalid := checkKeys(written, "statuses", "initialMs", "maxMs"); invalid != nil {
+		b.fail(invalid.at, codeRetry, "%s", invalid.reason)
 	}
 	return b.retryOf(ir.Error, written.Get("statuses"), written.Get("initialMs"), written.Get("maxMs"))
 }
@@ -198,17 +198,17 @@ func SetSuccess(g *ir.Graph, written *tree.Node) ir.Findings {
 		return nil
 	}
 	test := &ir.SuccessTest{Path: pathOf(written.Get("path")), Equals: cmp.Or(written.Get("equals").JSON(), "true")}
-	fault := checkKeys(written, "path", "equals")
-	if fault == nil && len(test.Path) == 0 {
-		fault = misreadAt(written, "%s does not say where a response tells of its success; add a path, such as `path: ok`", written.Key)
+	invalid := checkKeys(written, "path", "equals")
+	if invalid == nil && len(test.Path) == 0 {
+		invalid = extensionErrorf(written, "%s does not say where a response tells of its success; add a path, such as `path: ok`", written.Key)
 	}
-	if fault == nil {
+	if invalid == nil {
 		g.Success = test
 	}
-	return fault.asError("success.invalid")
+	return invalid.findings("success.invalid")
 }
 
-// inferSuccess finds the flag by which an API's answers say that a call failed, if its schemas show one.
+// inferSuccess finds the flag by which an API's responses say that a call failed, if its schemas show one.
 func inferSuccess(g *ir.Graph) *ir.SuccessTest {
 	for _, name := range []string{"ok", "success"} {
 		if useOfFlag(g, name).isConvention() {

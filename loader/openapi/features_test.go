@@ -36,7 +36,8 @@ func TestStreams(t *testing.T) {
 		if s := g.Actions[0].Bindings[0].Stream; s != nil {
 			got = fmt.Sprintln(s.Kind, map[bool]string{true: "only"}[s.Only], s.When, s.Data, s.Sentinel, outline(g, s.Item))
 		}
-		if got = strings.Join(strings.Fields(got), " "); got != test[2] {
+		got = strings.Join(strings.Fields(got), " ")
+		if got != test[2] {
 			t.Errorf("%s\n got %s\nwant %s", test[:2], got, test[2])
 		}
 	}

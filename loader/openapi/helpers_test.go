@@ -81,7 +81,8 @@ func (f roundTripper) RoundTrip(r *http.Request) (*http.Response, error) { retur
 func send(t testing.TB, g *ir.Graph, ref, input string, opts ...tangram.Option) (sent *http.Request, body, code string) {
 	t.Helper()
 	record := roundTripper(func(r *http.Request) (*http.Response, error) {
-		if sent = r; r.Body != nil {
+		sent = r
+		if r.Body != nil {
 			data, _ := io.ReadAll(r.Body)
 			body = string(data)
 		}

@@ -12,10 +12,10 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// kinds returns the types other than null that every facet admits, or nothing if any will do.
+// kinds returns the types other than null that every part admits, or nothing if any will do.
 func (l *lowerer) kinds(c *conjunction) []ir.Kind {
 	var kinds []ir.Kind
-	for _, f := range c.facets {
+	for _, f := range c.parts {
 		own := l.declaredKinds(f.node)
 		if slices.Equal(own, []ir.Kind{ir.Never}) {
 			return own
@@ -120,7 +120,7 @@ func (l *lowerer) kindNamed(name *tree.Node) ir.Kind {
 	case "file":
 		return ir.String
 	}
-	kind := foreignKinds[lower]
+	kind := typeAliases[lower]
 	if kind == ir.Any {
 		l.warn(name, "schema.type", "%q is not a JSON type, so this value is untyped; use string, number, integer, boolean, array or object", name.Text)
 	} else {
@@ -129,7 +129,7 @@ func (l *lowerer) kindNamed(name *tree.Node) ir.Kind {
 	return kind
 }
 
-var foreignKinds = map[string]ir.Kind{
+var typeAliases = map[string]ir.Kind{
 	"bool": ir.Boolean, "int": ir.Integer, "int32": ir.Integer, "int64": ir.Integer, "long": ir.Integer,
 	"float": ir.Number, "double": ir.Number, "decimal": ir.Number,
 	"str": ir.String, "text": ir.String, "date": ir.String, "datetime": ir.String, "date-time": ir.String, "uuid": ir.String,
@@ -138,7 +138,7 @@ var foreignKinds = map[string]ir.Kind{
 
 // impliedKinds reads the type that authors leave out because it goes without saying.
 func impliedKinds(c *conjunction) []ir.Kind {
-	for _, f := range c.facets {
+	for _, f := range c.parts {
 		for m := range f.node.Members() {
 			switch m.Key {
 			case "properties", "additionalProperties", "patternProperties":
@@ -151,10 +151,10 @@ func impliedKinds(c *conjunction) []ir.Kind {
 	return nil
 }
 
-// facetsAdmitNull reports whether some facet names null and none rules it out.
-func facetsAdmitNull(c *conjunction) bool {
+// partsAdmitNull reports whether some part names null and none rules it out.
+func partsAdmitNull(c *conjunction) bool {
 	named := false
-	for _, f := range c.facets {
+	for _, f := range c.parts {
 		if namesNull(f.node) || isNullable(f.node) {
 			named = true
 		} else if f.node.Get("type") != nil || f.node.Get("enum") != nil || f.node.Get("const") != nil {
@@ -174,10 +174,10 @@ func isNullName(name *tree.Node) bool {
 }
 
 // splitKinds makes s a union with a variant for each of its types.
-func (l *lowerer) splitKinds(s *ir.Schema, at *place, c *conjunction, kinds []ir.Kind) {
+func (l *lowerer) splitKinds(s *ir.Schema, at *typeName, c *conjunction, kinds []ir.Kind) {
 	union := &ir.Union{}
 	for _, kind := range kinds {
-		variant := l.lowerAt(at.child(string(kind)), bare(c.facets), kind)
+		variant := l.lowerAt(at.child(string(kind)), bare(c.parts), kind)
 		union.Variants = append(union.Variants, ir.Variant{Name: string(kind), Schema: variant})
 	}
 	s.Union = union
@@ -192,12 +192,12 @@ func limitKinds(s *ir.Schema, kinds []ir.Kind) {
 	constraintsOf(s).AllOf = append(constraintsOf(s).AllOf, &ir.Schema{Constraints: limit})
 }
 
-func bare(facets []site) []site {
-	sites := slices.Clone(facets)
-	for i := range sites {
-		sites[i].bare = true
+func bare(parts []rawSchema) []rawSchema {
+	schemas := slices.Clone(parts)
+	for i := range schemas {
+		schemas[i].bare = true
 	}
-	return sites
+	return schemas
 }
 
 func enumValues(node *tree.Node) []*tree.Node {
@@ -207,9 +207,9 @@ func enumValues(node *tree.Node) []*tree.Node {
 	return slices.Collect(node.Get("enum").Elements())
 }
 
-// enum sets the values that every facet admits, and the kind if they share one.
+// enum sets the values that every part admits, and the kind if they share one.
 func (l *lowerer) enum(s *ir.Schema, c *conjunction) {
-	for _, f := range c.facets {
+	for _, f := range c.parts {
 		written := enumValues(f.node)
 		if len(written) == 1 && written[0].Is(tree.Null) && s.Kind == ir.Any {
 			s.Kind = ir.Null
@@ -223,14 +223,15 @@ func (l *lowerer) enum(s *ir.Schema, c *conjunction) {
 		if len(common) == 0 && len(s.Enum) > 0 {
 			l.warn(f.node, "schema.conflict", "this enum shares no value with the one it is combined with, so only this one counts; make them agree")
 		}
-		if s.Enum = common; len(common) == 0 {
+		s.Enum = common
+		if len(common) == 0 {
 			s.Enum = own
 		}
 	}
 	if s.Kind == ir.Any {
 		s.Kind = commonKind(s.Enum)
 	}
-	s.OpenEnum = len(s.Enum) > 0 && slices.ContainsFunc(c.each("x-ms-enum"), func(mark site) bool { return mark.node.Get("modelAsString").True() })
+	s.OpenEnum = len(s.Enum) > 0 && slices.ContainsFunc(c.each("x-ms-enum"), func(mark rawSchema) bool { return mark.node.Get("modelAsString").True() })
 }
 
 func intersectValues(a, b []ir.Value) []ir.Value {
@@ -258,22 +259,22 @@ func distinct[T comparable](values []T) []T {
 // would refuse was meant in that type, as in `type: string, enum: [1, 2]`.
 func (l *lowerer) valuesOfKind(written []*tree.Node, kind ir.Kind) []ir.Value {
 	var values []ir.Value
-	var misfit *tree.Node
+	var mismatch *tree.Node
 	for _, node := range written {
 		if node.Is(tree.Null) {
 			continue
 		}
 		value := canonical(node.JSON())
 		if !fits(value, kind) {
-			misfit = cmp.Or(misfit, node)
+			mismatch = cmp.Or(mismatch, node)
 			value = convert(node, kind)
 		}
 		if fits(value, kind) {
 			values = append(values, value)
 		}
 	}
-	if misfit != nil {
-		l.warn(misfit, "schema.enum", "%s is not of type %s; such values are converted where that is plain and ignored otherwise; correct the enum or the type", misfit.JSON(), kind)
+	if mismatch != nil {
+		l.warn(mismatch, "schema.enum", "%s is not of type %s; such values are converted where that is plain and ignored otherwise; correct the enum or the type", mismatch.JSON(), kind)
 	}
 	return distinct(values)
 }

@@ -106,7 +106,7 @@ func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Infere
 	a.EffectInferred = true
 	if inferred.Verb != "" {
 		d.warn(op.Node, CodeMutatingRead, "%s counts as Irreversible although it is a %s, because of the verb %q; "+
-			"settle it with x-tangram-effect or --effect '%s=EFFECT'", a.Ref(), op.Method, inferred.Verb, a.Ref())
+			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", a.Ref(), op.Method, inferred.Verb, a.Ref())
 	}
 	a.LikelyRead = inferred.LooksLikeRead
 }
@@ -114,7 +114,8 @@ func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Infere
 // noteLikelyReads follows the marking of secrets, since a POST that gets a secret may well be minting it.
 func (d *Document) noteLikelyReads(g *ir.Graph) (findings ir.Findings) {
 	for i, a := range g.Actions {
-		if a.LikelyRead = a.LikelyRead && a.Secrets == ""; a.LikelyRead {
+		a.LikelyRead = a.LikelyRead && a.Secrets == ""
+		if a.LikelyRead {
 			findings.Add(ir.Note, d.operations[i].Node.Position(), CodeReadingPost, "%s looks like a read, but is a POST and so counts as Irreversible; "+
 				"`tangram-gen inspect` lists all such, and --accept-likely-reads makes them Stateless", a.Ref())
 			findings[len(findings)-1].Path = d.operations[i].route()
@@ -174,9 +175,9 @@ func hashOf(root *tree.Node) []byte {
 	return sum.Sum(nil)
 }
 
-// readSecrecy reads the keywords that call a value secret: x-sensitive, x-secret, and
+// readSecretMark reads the keywords that call a value secret: x-sensitive, x-secret, and
 // any extension that ends in either word. Only x-tangram-secret can say the opposite.
-func readSecrecy(s *ir.Schema, keyword *tree.Node) {
+func readSecretMark(s *ir.Schema, keyword *tree.Node) {
 	if !keyword.Is(tree.Bool) {
 		return
 	}
@@ -198,7 +199,7 @@ func (d *Document) markSecrets(g *ir.Graph) (findings ir.Findings) {
 	for _, t := range g.MarkSecrets() {
 		route, ref := t.Binding.Route(), t.Action.Ref()
 		findings.Add(ir.Note, nodes[route].Position(), CodeMutatingRead, "%s counts as Irreversible although it is a %s, because it mints a credential; "+
-			"settle it with x-tangram-effect or --effect '%s=EFFECT'", ref, t.Binding.Method, ref)
+			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", ref, t.Binding.Method, ref)
 		findings[len(findings)-1].Path = route
 	}
 	return findings
@@ -209,7 +210,7 @@ func markParameters(op *Operation, b *ir.Binding) {
 	for _, in := range b.Inputs {
 		marked := *in.Schema
 		for keyword := range op.parameter(in.In, in.Wire).Members() {
-			readSecrecy(&marked, keyword)
+			readSecretMark(&marked, keyword)
 		}
 		if marked.Secret != in.Schema.Secret || marked.Public != in.Schema.Public {
 			in.Schema = &marked

@@ -6,51 +6,53 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A site is a schema as it is written.
-type site struct {
+// A rawSchema is a schema as it is written, with the name that it would have as a type.
+type rawSchema struct {
 	node *tree.Node
-	at   *place
+	at   *typeName
 	// bare means that only the node's own keywords apply: what it refers to,
 	// its allOf members and its alternatives are accounted for elsewhere.
 	bare bool
 }
 
-func (s site) child(node *tree.Node, word string) site { return site{node: node, at: s.at.child(word)} }
+func (s rawSchema) child(node *tree.Node, word string) rawSchema {
+	return rawSchema{node: node, at: s.at.child(word)}
+}
 
-// A conjunction is a schema with its references and allOf members spelled out:
-// a list of facets, all of which a value must satisfy. Merging happens on this
+// A conjunction is a schema with its references and allOf members expanded:
+// a list of parts, all of which a value must satisfy. Merging happens on this
 // list and not on lowered schemas, so that a schema can extend one that it is
 // itself a part of.
 type conjunction struct {
-	facets  []site       // bases first
-	choices []choice     // the oneOf and anyOf lists with more than one option
-	notes   []*tree.Node // every node passed, for annotations; the most specific last
-	orNull  bool         // said in so many words, which overrides the facets
-	orBlank bool
+	parts     []rawSchema  // bases first
+	choices   []choice     // the oneOf and anyOf lists with more than one option
+	annotated []*tree.Node // every node passed, for annotations; the most specific last
+	orNull    bool         // stated outright, which overrides the parts
+	orBlank   bool
 }
 
-func (c *conjunction) has(node *tree.Node) bool { return slices.Contains(c.notes, node) }
+func (c *conjunction) has(node *tree.Node) bool { return slices.Contains(c.annotated, node) }
 
-// each returns every facet's value for a keyword.
-func (c *conjunction) each(keyword string) []site {
-	var found []site
-	for _, f := range c.facets {
+// each returns every part's value for a keyword.
+func (c *conjunction) each(keyword string) []rawSchema {
+	var found []rawSchema
+	for _, f := range c.parts {
 		if node := f.node.Get(keyword); node != nil && !node.Is(tree.Null) {
-			found = append(found, site{node: node, at: f.at})
+			found = append(found, rawSchema{node: node, at: f.at})
 		}
 	}
 	return found
 }
 
-// gather spells out the conjunction of some schemas.
-func (l *lowerer) gather(sites ...site) *conjunction {
-	g := gatherer{lowerer: l}
-	for _, s := range sites {
-		g.visit(s, len(sites) == 1)
+// flatten returns the conjunction of some schemas.
+func (l *lowerer) flatten(schemas ...rawSchema) *conjunction {
+	g := flattener{lowerer: l}
+	for _, s := range schemas {
+		g.visit(s, len(schemas) == 1)
 	}
 	// A variant that extends its own union has made that choice already.
 	g.choices = slices.DeleteFunc(g.choices, func(c choice) bool {
-		return slices.ContainsFunc(c.options, func(o site) bool {
+		return slices.ContainsFunc(c.options, func(o rawSchema) bool {
 			target := l.follow(o.node)
 			return target != c.holder.node && g.has(target)
 		})
@@ -58,15 +60,15 @@ func (l *lowerer) gather(sites ...site) *conjunction {
 	return &g.conjunction
 }
 
-type gatherer struct {
+type flattener struct {
 	*lowerer
 	conjunction
 	entered []*tree.Node
 }
 
 // visit adds s. Nullable holds for the whole if it is said of the whole, or
-// says nothing else; on a typed member it is only that member's opinion.
-func (g *gatherer) visit(s site, whole bool) {
+// says nothing else; on a typed member it holds only for that member.
+func (g *flattener) visit(s rawSchema, whole bool) {
 	if s.node == nil || slices.Contains(g.entered, s.node) || !g.spend(s.node, 1+len(g.entered)/64) {
 		return
 	}
@@ -74,7 +76,7 @@ func (g *gatherer) visit(s site, whole bool) {
 	if !s.bare {
 		members, sole := g.members(s)
 		for _, member := range members {
-			g.visit(member, whole && len(members) == 1 && g.weigh(s.node) == nothing)
+			g.visit(member, whole && len(members) == 1 && g.assertionsOf(s.node) == assertsNothing)
 		}
 		g.orNull, g.orBlank = g.orNull || sole.orNull, g.orBlank || sole.orBlank
 		for _, c := range g.choicesOf(s) {
@@ -84,9 +86,9 @@ func (g *gatherer) visit(s site, whole bool) {
 		}
 	}
 	g.orNull = g.orNull || isNullable(s.node) && (whole || s.node.Get("type") == nil)
-	g.notes = append(g.notes, s.node)
+	g.annotated = append(g.annotated, s.node)
 	if !g.ignoresSiblings(s.node) {
-		g.facets = append(g.facets, s)
+		g.parts = append(g.parts, s)
 	}
 }
 
@@ -104,8 +106,8 @@ func (l *lowerer) noteIgnoredSiblings(node *tree.Node) {
 }
 
 // members returns the other schemas that apply wherever s does: its reference,
-// its allOf, and an alternative whose only rivals are null and "".
-func (l *lowerer) members(s site) (members []site, sole choice) {
+// its allOf, and the one option of a choice whose others are null and "".
+func (l *lowerer) members(s rawSchema) (members []rawSchema, sole choice) {
 	if ref := refOf(s.node); ref != nil {
 		members = append(members, l.target(ref))
 	}
@@ -113,14 +115,14 @@ func (l *lowerer) members(s site) (members []site, sole choice) {
 		l.noteIgnoredSiblings(s.node)
 		return members, sole
 	}
-	l.checkSchemaShapes(s.node)
+	l.checkSchemaContainers(s.node)
 	all := s.node.Get("allOf")
 	for member := range all.Elements() {
 		if all.Len() > 1 && onlyAdmitsNull(member) { // nothing is both, so "or null" is meant
 			sole.orNull = true
 			continue
 		}
-		members = append(members, site{node: member, at: s.at.withLeaf(s.at.leaf)})
+		members = append(members, rawSchema{node: member, at: s.at.withLeaf(s.at.leaf)})
 	}
 	for _, c := range l.choicesOf(s) {
 		if len(c.options) == 1 {
@@ -131,35 +133,35 @@ func (l *lowerer) members(s site) (members []site, sole choice) {
 	return members, sole
 }
 
-// A weight is how much a node asserts by itself, apart from its members.
-type weight int
+// assertions say how much a node asserts by itself, apart from its members.
+type assertions int
 
 const (
-	nothing weight = iota
-	onlyType
-	substance
+	assertsNothing assertions = iota
+	assertsType
+	assertsMore
 )
 
-func (l *lowerer) weigh(node *tree.Node) weight {
+func (l *lowerer) assertionsOf(node *tree.Node) assertions {
 	if !node.Is(tree.Object) {
-		return substance
+		return assertsMore
 	}
-	w := nothing
+	w := assertsNothing
 	if l.ignoresSiblings(node) {
 		return w
 	}
 	for m := range node.Members() {
 		switch {
 		case m.Key == "type":
-			w = onlyType
+			w = assertsType
 		case m.Key == "required" && !m.Is(tree.Array):
 		case m.Key == "properties" && m.Len() == 0:
 		case m.Key == "oneOf" || m.Key == "anyOf":
-			if len(l.choice(site{node: node, at: &place{}}, m).options) > 1 {
-				return substance
+			if len(l.choice(rawSchema{node: node, at: &typeName{}}, m).options) > 1 {
+				return assertsMore
 			}
 		case isAssertion(m.Key):
-			return substance
+			return assertsMore
 		}
 	}
 	return w
@@ -181,22 +183,22 @@ func isNullable(node *tree.Node) bool {
 	return node.Get("nullable").True() || node.Get("x-nullable").True()
 }
 
-// A peeled schema is one without the wrappers that only annotate it, so that
+// An unwrapped schema is one without the wrappers that only annotate it, so that
 // `allOf: [$ref]` with a description is still the referred type.
-type peeled struct {
-	cores []site
-	typed []site      // wrappers that also name a type
+type unwrapped struct {
+	inner []rawSchema
+	typed []rawSchema // wrappers that also name a type
 	outer conjunction // the wrappers' notes and flags
 	seen  []*tree.Node
 }
 
-func (l *lowerer) peel(sites []site) *peeled {
-	p := &peeled{}
-	for _, s := range sites {
+func (l *lowerer) unwrapAll(schemas []rawSchema) *unwrapped {
+	p := &unwrapped{}
+	for _, s := range schemas {
 		l.unwrap(p, s)
 	}
-	if len(p.cores) != 1 || !l.saysType(p.cores[0], len(p.typed) > 0) {
-		p.cores = append(p.typed, p.cores...)
+	if len(p.inner) != 1 || !l.hasOwnType(p.inner[0], len(p.typed) > 0) {
+		p.inner = append(p.typed, p.inner...)
 		return p
 	}
 	for _, s := range p.typed {
@@ -205,34 +207,34 @@ func (l *lowerer) peel(sites []site) *peeled {
 	return p
 }
 
-// saysType reports whether a wrapper's "type" would only repeat the core.
-func (l *lowerer) saysType(core site, wrapped bool) bool {
+// hasOwnType reports whether a wrapper's "type" would only repeat the schema inside.
+func (l *lowerer) hasOwnType(schema rawSchema, wrapped bool) bool {
 	if !wrapped {
 		return true
 	}
-	c := l.gather(core)
+	c := l.flatten(schema)
 	return len(c.choices) > 0 || len(l.kinds(c)) > 0
 }
 
-func (l *lowerer) unwrap(p *peeled, s site) {
+func (l *lowerer) unwrap(p *unwrapped, s rawSchema) {
 	if s.node == nil || slices.Contains(p.seen, s.node) || !l.spend(s.node, 1+len(p.seen)/64) {
 		return
 	}
 	p.seen = append(p.seen, s.node)
-	w := l.weigh(s.node)
+	w := l.assertionsOf(s.node)
 	members, sole := l.members(s)
-	isAlias := w == nothing && len(members) == 1 && refOf(s.node) != nil
-	if s.bare || w == substance || s.at.declared && !isAlias {
-		p.cores = append(p.cores, s)
+	isAlias := w == assertsNothing && len(members) == 1 && refOf(s.node) != nil
+	if s.bare || w == assertsMore || s.at.declared && !isAlias {
+		p.inner = append(p.inner, s)
 		return
 	}
 	for _, member := range members {
 		l.unwrap(p, member)
 	}
-	if w == onlyType {
-		p.typed = append(p.typed, site{s.node, s.at, true})
+	if w == assertsType {
+		p.typed = append(p.typed, rawSchema{s.node, s.at, true})
 	}
-	p.outer.notes = append(p.outer.notes, s.node)
-	p.outer.orNull = p.outer.orNull || sole.orNull || isNullable(s.node) && (w == nothing || len(members) > 0)
+	p.outer.annotated = append(p.outer.annotated, s.node)
+	p.outer.orNull = p.outer.orNull || sole.orNull || isNullable(s.node) && (w == assertsNothing || len(members) > 0)
 	p.outer.orBlank = p.outer.orBlank || sole.orBlank
 }

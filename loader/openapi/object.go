@@ -70,13 +70,13 @@ func (l *lowerer) eitherOf(a, b *ir.Schema) *ir.Schema {
 func (l *lowerer) branches(c *conjunction) []*conjunction {
 	all := []*conjunction{c}
 	var seen []*tree.Node
-	add := func(branch site) {
+	add := func(branch rawSchema) {
 		if branch.node.Is(tree.Object) && !slices.Contains(seen, branch.node) {
-			seen, all = append(seen, branch.node), append(all, l.gather(branch))
+			seen, all = append(seen, branch.node), append(all, l.flatten(branch))
 		}
 	}
 	for i := 0; i < len(all); i++ {
-		for _, f := range all[i].facets {
+		for _, f := range all[i].parts {
 			for m := range f.node.Members() {
 				switch m.Key {
 				case "then", "else":
@@ -99,40 +99,40 @@ func evaluatesInPlace(c *conjunction) bool {
 }
 
 // subschema lowers the conjunction of a keyword's values, or returns nil if there is none.
-func (l *lowerer) subschema(values []site, word string) *ir.Schema {
+func (l *lowerer) subschema(values []rawSchema, word string) *ir.Schema {
 	if len(values) == 0 {
 		return nil
 	}
-	sites := make([]site, len(values))
+	schemas := make([]rawSchema, len(values))
 	for i, v := range values {
-		sites[i] = v.child(v.node, word)
+		schemas[i] = v.child(v.node, word)
 	}
-	return l.lower(sites...)
+	return l.lower(schemas...)
 }
 
 // properties merges maps of schemas, in the order in which the names first appear.
-func (l *lowerer) properties(maps []site, word func(name string) string) []ir.Property {
+func (l *lowerer) properties(maps []rawSchema, word func(name string) string) []ir.Property {
 	if len(maps) == 0 {
 		return nil
 	}
 	var merged []ir.Property
-	sites := map[string][]site{}
+	schemas := map[string][]rawSchema{}
 	for _, m := range maps {
 		for p := range l.follow(m.node).Members() {
 			if !p.Is(tree.Object) && !p.Is(tree.Bool) && !p.Is(tree.Null) {
 				l.warn(p, "schema.malformed", "the property %q is ignored because its value is not a schema; check its indentation", p.Key)
 				continue
 			}
-			if sites[p.Key] == nil {
+			if schemas[p.Key] == nil {
 				merged = append(merged, ir.Property{Name: p.Key})
 			}
-			sites[p.Key] = append(sites[p.Key], m.child(p, word(p.Key)))
+			schemas[p.Key] = append(schemas[p.Key], m.child(p, word(p.Key)))
 		}
 	}
 	for i, p := range merged {
-		all := sites[p.Name]
+		all := schemas[p.Name]
 		s := l.lower(all...)
-		s.OrNull = s.OrNull || isNullable(all[len(all)-1].node) // an heir may add it
+		s.OrNull = s.OrNull || isNullable(all[len(all)-1].node) // a subtype may add it
 		merged[i].Schema = s
 	}
 	return merged
@@ -145,7 +145,7 @@ func (l *lowerer) required(s *ir.Schema, c *conjunction) {
 		l.spend(list.node, list.node.Len()/2)
 		for name := range list.node.Elements() {
 			if closed && property(name.Text) == nil {
-				l.warn(name, "schema.required", "%q is required but not allowed, so it is not demanded; declare the property or remove it here", name.Text)
+				l.warn(name, "schema.required", "%q is required but not allowed, so it is not checked for; declare the property or remove it here", name.Text)
 				continue
 			}
 			s.Required = append(s.Required, name.Text)
@@ -167,14 +167,14 @@ func isClosed(s *ir.Schema) bool {
 }
 
 func (l *lowerer) array(s *ir.Schema, c *conjunction) {
-	var items []site
+	var items []rawSchema
 	tuples := c.each("prefixItems")
 	for _, v := range c.each("items") {
 		switch {
 		case !v.node.Is(tree.Array):
 			items = append(items, v)
 		case v.node.Len() == 1: // meant as "a list of these"
-			items = append(items, site{node: &v.node.Items[0], at: v.at})
+			items = append(items, rawSchema{node: &v.node.Items[0], at: v.at})
 		default: // a tuple, as drafts before 2020-12 wrote it
 			tuples = append(tuples, v)
 			items = append(items, c.each("additionalItems")...)
@@ -185,13 +185,13 @@ func (l *lowerer) array(s *ir.Schema, c *conjunction) {
 	}
 	s.Items = l.subschema(items, "item")
 	for i := 0; ; i++ {
-		tuples = slices.DeleteFunc(tuples, func(t site) bool { return !t.node.Is(tree.Array) || t.node.Len() <= i })
+		tuples = slices.DeleteFunc(tuples, func(t rawSchema) bool { return !t.node.Is(tree.Array) || t.node.Len() <= i })
 		if len(tuples) == 0 {
 			return
 		}
-		var nth []site
+		var nth []rawSchema
 		for _, t := range tuples {
-			nth = append(nth, site{node: &t.node.Items[i], at: t.at})
+			nth = append(nth, rawSchema{node: &t.node.Items[i], at: t.at})
 		}
 		s.PrefixItems = append(s.PrefixItems, l.subschema(nth, "element"))
 	}

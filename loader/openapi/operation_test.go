@@ -109,7 +109,8 @@ func TestResults(t *testing.T) {
 		g, _ := lower(t, v30+"paths: {/a: {get: {responses: "+responses+"}}}\ncomponents: {schemas: {A: {properties: {a: {}}}}}")
 		got := ""
 		if r := g.Actions[0].Bindings[0].Result; r != nil {
-			if got = string(r.Encoding); r.Schema != nil {
+			got = string(r.Encoding)
+			if r.Schema != nil {
 				got += " " + outline(g, g.Resolve(r.Schema))
 			}
 			if r.Optional {

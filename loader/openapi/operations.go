@@ -13,13 +13,13 @@ import (
 
 // An Operation is one method of one path.
 type Operation struct {
-	ID, Method, Path string
+	ID, Method, Path string // the id may be empty, and the method is in upper case
 	Node             *tree.Node
 	Parameters       []*tree.Node // resolved, with the path's
 
-	item  *tree.Node
-	sites []site               // of Parameters; only one that is shared has a place
-	index map[parameterKey]int // into both
+	item    *tree.Node
+	schemas []rawSchema          // of Parameters; only one that is shared has a type name
+	index   map[parameterKey]int // into both
 }
 
 func (op *Operation) route() string { return op.Method + " " + op.Path }
@@ -112,7 +112,7 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 		list = d.follow(list)
 		d.expect(list, tree.Array, "openapi.structure")
 		for written := range list.Elements() {
-			if s := d.followSite(site{node: written}); s.node != nil {
+			if s := d.followRaw(rawSchema{node: written}); s.node != nil {
 				op.addParameter(s)
 			} else if ref := refOf(written); strings.HasPrefix(ref.Str(), "#") {
 				d.fail(ref, "openapi.reference_dangling", "the parameter at %q cannot be read, so it could never be sent; define it or correct the reference", ref.Text)
@@ -123,14 +123,14 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 }
 
 // addParameter lets a parameter replace, in place, an earlier one of the same name and location.
-func (op *Operation) addParameter(s site) {
+func (op *Operation) addParameter(s rawSchema) {
 	key := keyOfParameter(locationOf(s.node), s.node.Get("name").Str())
 	if i, replaces := op.index[key]; replaces {
-		op.Parameters[i], op.sites[i] = s.node, s
+		op.Parameters[i], op.schemas[i] = s.node, s
 		return
 	}
 	op.index[key] = len(op.Parameters)
-	op.Parameters, op.sites = append(op.Parameters, s.node), append(op.sites, s)
+	op.Parameters, op.schemas = append(op.Parameters, s.node), append(op.schemas, s)
 }
 
 type parameterKey struct {

@@ -11,7 +11,7 @@ import (
 
 type object = map[string]any
 
-// A drawer draws schemas that need none of the loader's mending, and values near them.
+// A drawer draws schemas that need none of the loader's repairs, and values near them.
 type drawer struct{ *rand.Rand }
 
 func (d drawer) pick(options ...any) any { return options[d.IntN(len(options))] }
@@ -95,7 +95,8 @@ func TestTheNormalFormAgreesWithAnotherValidator(t *testing.T) {
 		for range 10 {
 			valueText, value := asJSON(t, d.value(kind, 1))
 			want := oracle.Validate(value) == nil
-			if verdicts[want]++; accepts(t, g, valueText) != want {
+			verdicts[want]++
+			if accepts(t, g, valueText) != want {
 				t.Fatalf("%s should be valid=%t for %s", valueText, want, text)
 			}
 		}

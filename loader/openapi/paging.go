@@ -21,24 +21,24 @@ func SetPaging(g *ir.Graph, b *ir.Binding, written *tree.Node) ir.Findings {
 		b.Paging, b.UnknownPaging = nil, &ir.Paging{Kind: ir.ByUnknown} // declared, so no size or total is taken for a sign
 		return nil
 	}
-	p, fault := ownPaging(b, written)
-	if fault == nil {
+	p, invalid := ownPaging(b, written)
+	if invalid == nil {
 		if err := paging.Set(g, b, p); err != nil {
-			fault = misreadAt(written, "%s cannot be paged like this: %v; correct %s", b.Route(), err, written.Key)
+			invalid = extensionErrorf(written, "%s cannot be paged like this: %v; correct %s", b.Route(), err, written.Key)
 		}
 	}
-	return fault.asError(codePaging)
+	return invalid.findings(codePaging)
 }
 
-func ownPaging(b *ir.Binding, written *tree.Node) (*ir.Paging, *misread) {
-	if fault := checkKeys(written, "kind", "items", "input", "next", "header", "more", "last", "start", "size", "total", "pages"); fault != nil {
-		return nil, fault
+func ownPaging(b *ir.Binding, written *tree.Node) (*ir.Paging, *extensionError) {
+	if invalid := checkKeys(written, "kind", "items", "input", "next", "header", "more", "last", "start", "size", "total", "pages"); invalid != nil {
+		return nil, invalid
 	}
 	path := func(key string) ir.Path { return pathOf(written.Get(key)) }
 	p := &ir.Paging{
 		Kind: ir.PagingKind(written.Get("kind").Str()), Items: path("items"), Input: path("input"),
 		Next: path("next"), Header: written.Get("header").Str(), More: path("more"), Last: path("last"),
-		Size: path("size"), Total: path("total"), Pages: path("pages"), Start: paging.Unsaid,
+		Size: path("size"), Total: path("total"), Pages: path("pages"), Start: paging.UnsetStart,
 	}
 	for _, input := range []*ir.Path{&p.Input, &p.Size} {
 		if len(*input) > 0 && b.Input((*input)[0]) == nil {
@@ -47,21 +47,22 @@ func ownPaging(b *ir.Binding, written *tree.Node) (*ir.Paging, *misread) {
 	}
 	if start := written.Get("start"); start != nil {
 		n, err := strconv.ParseUint(start.Str(), 10, 31)
-		if p.Start = int64(n); err != nil {
-			return nil, misreadAt(start, "%s cannot be the first offset or page; write 0 or 1", start.JSON())
+		p.Start = int64(n)
+		if err != nil {
+			return nil, extensionErrorf(start, "%s cannot be the first offset or page; write 0 or 1", start.JSON())
 		}
 	}
 	return p, nil
 }
 
-// page settles how each binding is paged.
+// page decides how each binding is paged.
 func (d *Document) page(g *ir.Graph) {
 	linked := slices.ContainsFunc(d.binders, (*binder).declaresLink)
 	for _, b := range d.binders {
 		done := d.within(b.op)
 		if written := b.op.Node.Get("x-tangram-pagination"); written != nil {
 			d.findings = append(d.findings, SetPaging(g, b.binding, d.follow(written))...)
-		} else if !b.foreignPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
+		} else if !b.thirdPartyPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
 			paging.Infer(g, b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked})
 		}
 		done()
@@ -90,8 +91,8 @@ func (b *binder) successHeaders() map[string]string {
 	return headers
 }
 
-// foreignPaging reads another generator's extension, and reports whether one has settled the matter.
-func (b *binder) foreignPaging(g *ir.Graph) bool {
+// thirdPartyPaging reads another generator's extension, and reports whether one applies.
+func (b *binder) thirdPartyPaging(g *ir.Graph) bool {
 	var p *ir.Paging
 	var written *tree.Node
 	for m := range b.op.Node.Members() {
@@ -116,7 +117,7 @@ func (b *binder) foreignPaging(g *ir.Graph) bool {
 
 func (b *binder) speakeasyPaging(written *tree.Node) *ir.Paging {
 	output := func(key string) ir.Path { return jsonPath(written.Get("outputs").Get(key).Str()) }
-	p := &ir.Paging{Kind: ir.PagingKind(written.Get("type").Str()), Items: output("results"), Pages: output("numPages"), Start: paging.Unsaid}
+	p := &ir.Paging{Kind: ir.PagingKind(written.Get("type").Str()), Items: output("results"), Pages: output("numPages"), Start: paging.UnsetStart}
 	if p.Kind == "url" {
 		p.Kind, p.Next = ir.ByNextURL, output("nextUrl")
 		return p
@@ -163,7 +164,7 @@ func (b *binder) fernPaging(written *tree.Node) *ir.Paging {
 		written = b.follow(b.root.Root.Get("x-fern-pagination"))
 	}
 	path := func(key string) ir.Path { return fernPath(written.Get(key)) }
-	p := &ir.Paging{Items: path("results"), More: path("has-next-page"), Start: paging.Unsaid}
+	p := &ir.Paging{Items: path("results"), More: path("has-next-page"), Start: paging.UnsetStart}
 	switch {
 	case written.Get("cursor") != nil:
 		p.Kind, p.Input, p.Next = ir.ByCursor, inputPath(b.binding, path("cursor"), anyInput), path("next_cursor")

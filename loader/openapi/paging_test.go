@@ -136,7 +136,7 @@ func TestPagingIsDeclared(t *testing.T) {
 	}
 }
 
-func TestAFaultInOurExtensionsIsAnError(t *testing.T) {
+func TestAMistakeInOurExtensionsIsAnError(t *testing.T) {
 	for extension, want := range map[string]string{
 		"x-tangram-pagination: true":                       "must be false, or an object",
 		"x-tangram-pagination: {kind: link, itmes: rows}":  `did you mean "items"`,

@@ -20,7 +20,7 @@ func (b *binder) parameters() {
 		b.binding.Template = t.text
 	}
 	unbound := slices.Clone(t.variables)
-	for _, s := range b.op.sites {
+	for _, s := range b.op.schemas {
 		in := &ir.Input{In: locationOf(s.node), Wire: s.node.Get("name").Str()}
 		if in.In == ir.InPath {
 			i := b.variableOf(s.node, unbound)
@@ -72,12 +72,12 @@ func (b *binder) isInput(in *ir.Input, node *tree.Node) bool {
 	case in.In == ir.InHeader && !ir.IsToken(in.Wire):
 		b.warn(node, "openapi.parameter", "this parameter is ignored because %q cannot be a header's name; correct it", in.Wire)
 	default:
-		return !b.takeSecret(in.In, in.Wire) && (in.In != ir.InHeader || !ir.IsReservedHeader(in.Wire))
+		return !b.takeCredential(in.In, in.Wire) && (in.In != ir.InHeader || !ir.IsReservedHeader(in.Wire))
 	}
 	return false
 }
 
-func (b *binder) parameter(in *ir.Input, s site, t template) {
+func (b *binder) parameter(in *ir.Input, s rawSchema, t template) {
 	node := s.node
 	in.Name = in.Wire
 	in.Required = in.In == ir.InPath || node.Get("required").True()
@@ -89,7 +89,7 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 	}
 	switch media := b.chooseMedia(node.Get("content"), false); {
 	case media != nil:
-		in.Schema = b.schema(site{node: media.schema, at: s.at})
+		in.Schema = b.schema(rawSchema{node: media.schema, at: s.at})
 		if media.encoding == ir.JSON {
 			in.Serialization = ir.Serialization{Style: "json"}
 		}
@@ -97,7 +97,7 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 			b.warn(encoding, "openapi.style", "a parameter's encoding is ignored, so its members have the default style; declare them as query parameters instead")
 		}
 	case node.Get("schema") != nil:
-		in.Schema = b.schema(site{node: node.Get("schema"), at: s.at})
+		in.Schema = b.schema(rawSchema{node: node.Get("schema"), at: s.at})
 	case node.Get("type") != nil: // as Swagger 2.0 wrote it
 		in.Schema = b.schema(s)
 	default:
@@ -108,7 +108,7 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 		in.Slash = b.slash(t.greedy[in.Wire] || in.AllowReserved ||
 			node.Get("x-multi-segment").True() || node.Get("x-ms-skip-url-encoding").True())
 		in.AllowReserved = false // a "?" or "#" would end the path
-		t.shape(in)
+		t.applyTo(in)
 	}
 	if in.Style != "json" {
 		in.ItemDelimiters = b.itemDelimiters(node.Get("schema"))
@@ -117,14 +117,14 @@ func (b *binder) parameter(in *ir.Input, s site, t template) {
 }
 
 func (b *binder) undeclared(location ir.Location, name string, t template) {
-	if b.takeSecret(location, name) {
+	if b.takeCredential(location, name) {
 		return
 	}
 	in := &ir.Input{Name: name, Wire: name, In: location, Schema: &ir.Schema{Kind: ir.String}}
 	in.Serialization = b.serialization(in, nil)
 	if location == ir.InPath {
 		in.Required, in.Slash = true, b.slash(t.greedy[name])
-		t.shape(in)
+		t.applyTo(in)
 	}
 	b.binding.Inputs = append(b.binding.Inputs, in)
 }
@@ -230,16 +230,16 @@ func explodeOf(node *tree.Node) *bool {
 
 // nameInputs gives every input that shares its name the prefix of its location.
 func (b *binder) nameInputs() {
-	holders := map[string]int{}
+	counts := map[string]int{}
 	for _, in := range b.binding.Inputs {
-		holders[in.Name]++
+		counts[in.Name]++
 	}
 	taken := map[string]bool{}
 	for _, in := range b.binding.Inputs {
-		taken[in.Name] = holders[in.Name] == 1
+		taken[in.Name] = counts[in.Name] == 1
 	}
 	for _, in := range b.binding.Inputs {
-		if holders[in.Name] == 1 {
+		if counts[in.Name] == 1 {
 			continue
 		}
 		prefix := in.In

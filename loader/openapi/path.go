@@ -71,8 +71,8 @@ func (t template) readOperator(operator byte, variables string) string {
 	return text.String()
 }
 
-// shape gives a path input what the text around its variable says of it.
-func (t template) shape(in *ir.Input) {
+// applyTo gives a path input what the text around its variable says of it.
+func (t template) applyTo(in *ir.Input) {
 	if s, ok := t.styles[in.Wire]; ok {
 		in.Style, in.Explode = s.Style, in.Explode || s.Explode
 	}
@@ -193,5 +193,5 @@ func isResourcePattern(pattern string) bool {
 		return false
 	}
 	re := parsePattern(pattern)
-	return re != nil && demands(re, '/')
+	return re != nil && alwaysContains(re, '/')
 }

@@ -23,7 +23,7 @@ type resolver struct {
 	files     map[string]*tree.File // by location; nil if it could not be read
 	locations map[*tree.File]string // a path in Options.FS, or a URL
 	others    []*tree.File          // in the order they were read
-	targets   map[reference]site
+	targets   map[reference]rawSchema
 	indexes   map[*tree.Node]map[string]*tree.Node // indexes of large objects
 	anchors   map[*tree.File]map[string]*tree.Node
 	scopes    map[*tree.File]*scopes
@@ -42,7 +42,7 @@ func newResolver(root *tree.File, opts Options, r *report) *resolver {
 		report: r, opts: opts, root: root,
 		files:     map[string]*tree.File{opts.Path: root},
 		locations: map[*tree.File]string{root: opts.Path},
-		targets:   map[reference]site{},
+		targets:   map[reference]rawSchema{},
 		indexes:   map[*tree.Node]map[string]*tree.Node{},
 		anchors:   map[*tree.File]map[string]*tree.Node{},
 		scopes:    map[*tree.File]*scopes{},
@@ -61,9 +61,9 @@ func refOf(node *tree.Node) *tree.Node {
 }
 
 // follow returns what node stands for, or nil if a reference leads nowhere.
-func (r *resolver) follow(node *tree.Node) *tree.Node { return r.followSite(site{node: node}).node }
+func (r *resolver) follow(node *tree.Node) *tree.Node { return r.followRaw(rawSchema{node: node}).node }
 
-func (r *resolver) followSite(s site) site {
+func (r *resolver) followRaw(s rawSchema) rawSchema {
 	const longestChain = 64
 	for range longestChain {
 		ref := refOf(s.node)
@@ -73,15 +73,15 @@ func (r *resolver) followSite(s site) site {
 		s = r.target(ref)
 	}
 	r.warn(s.node, "openapi.reference_cycle", "this reference leads only to other references; point it at a definition")
-	return site{}
+	return rawSchema{}
 }
 
 // target returns what the text of ref points at, one hop away.
-func (r *resolver) target(ref *tree.Node) site {
+func (r *resolver) target(ref *tree.Node) rawSchema {
 	key := reference{ref.File, ref.Text, r.scopesOf(ref.File).around[ref], ref.Key == dynamicRef}
 	found, ok := r.targets[key]
 	if !ok {
-		r.targets[key] = site{} // ends a pointer that passes through itself
+		r.targets[key] = rawSchema{} // ends a pointer that passes through itself
 		found = r.find(ref)
 		r.targets[key] = found
 		if r.checker != nil && found.node != nil && r.isOtherFile(found.node.File) {
@@ -97,7 +97,7 @@ func (r *resolver) isOtherFile(file *tree.File) bool {
 	return read && file != r.root
 }
 
-func (r *resolver) find(ref *tree.Node) site {
+func (r *resolver) find(ref *tree.Node) rawSchema {
 	location, fragment, _ := strings.Cut(strings.TrimSpace(ref.Text), "#")
 	if found, decided := r.findDynamic(ref, fragment); decided {
 		return found
@@ -110,8 +110,9 @@ func (r *resolver) find(ref *tree.Node) site {
 		if found := r.byName(ref, location, fragment); found.node != nil {
 			return found
 		}
-		if file = r.open(ref, location); file == nil {
-			return site{}
+		file = r.open(ref, location)
+		if file == nil {
+			return rawSchema{}
 		}
 	}
 	if found := r.point(file, fragment); found.node != nil {
@@ -119,18 +120,18 @@ func (r *resolver) find(ref *tree.Node) site {
 	}
 	name := fragment[strings.LastIndexByte(fragment, '/')+1:]
 	if node := r.anchor(file, strings.TrimPrefix(fragment, "/")); node != nil {
-		return site{node: node, at: placeOf(file.Name, []string{name})}
+		return rawSchema{node: node, at: typeNameOf(file.Name, []string{name})}
 	}
 	if found := r.definition(name); found.node != nil && isSchemaPointer(fragment) {
-		r.warn(ref, "openapi.reference_mended", "nothing is at %q, so the schema named %s is used; correct the reference", ref.Text, name)
+		r.warn(ref, "openapi.reference_repaired", "nothing is at %q, so the schema named %s is used; correct the reference", ref.Text, name)
 		return found
 	}
 	if stray := file.Root.Get("components").Get(name); stray.Is(tree.Object) && strings.HasPrefix(fragment, "/components/") {
 		r.fail(stray, "openapi.reference_dangling", "%q is not where %q looks for it; indent it under its section, or correct the reference", name, ref.Text)
-		return site{}
+		return rawSchema{}
 	}
 	r.warn(ref, "openapi.reference_dangling", "nothing is at %q, so what it describes is untyped; define it or correct the reference", ref.Text)
-	return site{}
+	return rawSchema{}
 }
 
 func isSchemaPointer(fragment string) bool {
@@ -139,16 +140,16 @@ func isSchemaPointer(fragment string) bool {
 }
 
 // byName resolves a location that is no file: a schema's "$id", or its bare name.
-func (r *resolver) byName(ref *tree.Node, location, fragment string) site {
+func (r *resolver) byName(ref *tree.Node, location, fragment string) rawSchema {
 	if found := r.definition(location); found.node != nil && fragment == "" && !strings.Contains(location, ".") {
 		return found
 	}
 	node := r.anchor(ref.File, "$id "+location)
 	if node == nil {
-		return site{}
+		return rawSchema{}
 	}
 	tokens := splitPointer(fragment)
-	return site{node: r.walk(node, tokens), at: placeOf("", append([]string{"schemas", node.Key}, tokens...))}
+	return rawSchema{node: r.walk(node, tokens), at: typeNameOf("", append([]string{"schemas", node.Key}, tokens...))}
 }
 
 // definitions returns the object that holds the document's named schemas.
@@ -159,12 +160,12 @@ func (r *resolver) definitions() *tree.Node {
 	return r.follow(r.root.Root.Get("definitions"))
 }
 
-func (r *resolver) definition(name string) site {
-	return site{node: r.member(r.definitions(), name), at: placeOf("", []string{"schemas", name})}
+func (r *resolver) definition(name string) rawSchema {
+	return rawSchema{node: r.member(r.definitions(), name), at: typeNameOf("", []string{"schemas", name})}
 }
 
 // point evaluates a JSON pointer, percent-encoded as the standard says or else as it stands.
-func (r *resolver) point(file *tree.File, fragment string) site {
+func (r *resolver) point(file *tree.File, fragment string) rawSchema {
 	spellings := []string{fragment}
 	if decoded, err := url.PathUnescape(fragment); err == nil && decoded != fragment {
 		spellings = []string{decoded, fragment}
@@ -172,14 +173,15 @@ func (r *resolver) point(file *tree.File, fragment string) site {
 	for _, pointer := range spellings {
 		tokens := splitPointer(pointer)
 		if node := r.walk(file.Root, tokens); node != nil {
-			return site{node: node, at: placeOf(r.locations[file], tokens)}
+			return rawSchema{node: node, at: typeNameOf(r.locations[file], tokens)}
 		}
 	}
-	return site{}
+	return rawSchema{}
 }
 
 func splitPointer(pointer string) []string {
-	if pointer = strings.TrimPrefix(pointer, "/"); pointer == "" {
+	pointer = strings.TrimPrefix(pointer, "/")
+	if pointer == "" {
 		return nil
 	}
 	tokens := strings.Split(pointer, "/")
@@ -316,18 +318,18 @@ func (s *scope) resolve(location string) *url.URL {
 
 // findInScope resolves a reference against the "$id" around it. Authors often mean the
 // document all the same, so what is not found here is looked for there.
-func (r *resolver) findInScope(ref *tree.Node, location, fragment string) site {
+func (r *resolver) findInScope(ref *tree.Node, location, fragment string) rawSchema {
 	all := r.scopesOf(ref.File)
 	target := all.around[ref]
 	if location != "" {
 		uri := target.resolve(location)
 		if uri == nil {
-			return site{}
+			return rawSchema{}
 		}
 		target = all.byURI[uri.String()]
 	}
 	if target == nil || target.node == ref.File.Root {
-		return site{}
+		return rawSchema{}
 	}
 	if decoded, err := url.PathUnescape(fragment); err == nil {
 		fragment = decoded
@@ -335,30 +337,30 @@ func (r *resolver) findInScope(ref *tree.Node, location, fragment string) site {
 	if fragment != "" && fragment[0] != '/' {
 		anchors := map[string]*tree.Node{}
 		indexAnchors(target.node, anchors)
-		return site{node: anchors[fragment], at: placeOf(ref.File.Name, []string{fragment})}
+		return rawSchema{node: anchors[fragment], at: typeNameOf(ref.File.Name, []string{fragment})}
 	}
 	tokens := splitPointer(fragment)
-	return site{node: r.walk(target.node, tokens), at: placeOf("", append([]string{"schemas", target.node.Key}, tokens...))}
+	return rawSchema{node: r.walk(target.node, tokens), at: typeNameOf("", append([]string{"schemas", target.node.Key}, tokens...))}
 }
 
 // findDynamic resolves a "$dynamicRef" to a "$dynamicAnchor". Any other is a plain reference, and is not decided here.
-func (r *resolver) findDynamic(ref *tree.Node, name string) (found site, decided bool) {
+func (r *resolver) findDynamic(ref *tree.Node, name string) (found rawSchema, decided bool) {
 	if ref.Key != dynamicRef {
-		return site{}, false
+		return rawSchema{}, false
 	}
 	key := "$dynamicAnchor " + name
 	node := r.anchor(ref.File, key)
 	if _, declared := r.anchors[ref.File][key]; !declared {
-		return site{}, false
+		return rawSchema{}, false
 	}
 	if node == nil {
 		r.warn(ref, "schema.unsupported", "several schemas have the $dynamicAnchor %q, so this value is left to the server; use $ref to have it typed", name)
-		return site{}, true
+		return rawSchema{}, true
 	}
 	if named := r.definition(node.Key); named.node == node {
 		return named, true
 	}
-	return site{node: node, at: placeOf(ref.File.Name, []string{name})}, true
+	return rawSchema{node: node, at: typeNameOf(ref.File.Name, []string{name})}, true
 }
 
 // open returns the file that a reference names, or nil after saying why not.
@@ -397,7 +399,8 @@ func locate(base, written string) (location string, remote bool) {
 			return "/" + u.Opaque + u.Path, false // file: and C: are never inside the folder
 		}
 	}
-	if written = strings.ReplaceAll(written, `\`, "/"); path.IsAbs(written) {
+	written = strings.ReplaceAll(written, `\`, "/")
+	if path.IsAbs(written) {
 		return written, false
 	}
 	return path.Join(path.Dir(base), written), false

@@ -11,45 +11,45 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// An answer is a response before its schema is lowered.
-type answer struct {
+// A rawResponse is a response before its schema is lowered.
+type rawResponse struct {
 	*ir.Response
-	site
-	media []*medium // all that it may come in
+	rawSchema
+	media []*mediaType // all that it may come in
 }
 
 func (b *binder) responses() {
 	b.expect(b.op.Node.Get("responses"), tree.Object, "openapi.structure")
-	var answers []answer
+	var responses []rawResponse
 	for written := range b.follow(b.op.Node.Get("responses")).Members() {
 		if status, ok := statusOf(written.Key); ok {
-			answers = append(answers, b.answer(status, written))
+			responses = append(responses, b.readResponse(status, written))
 		} else if !strings.HasPrefix(written.Key, "x-") {
 			b.warn(written, "openapi.status", "%q is not a status, so this response is ignored; write one such as 200, 4XX or default", written.Key)
 		}
 	}
-	slices.SortStableFunc(answers, func(x, y answer) int { return strings.Compare(x.Status, y.Status) })
-	answers = slices.CompactFunc(answers, func(x, y answer) bool { return x.Status == y.Status })
-	for _, a := range answers {
+	slices.SortStableFunc(responses, func(x, y rawResponse) int { return strings.Compare(x.Status, y.Status) })
+	responses = slices.CompactFunc(responses, func(x, y rawResponse) bool { return x.Status == y.Status })
+	for _, a := range responses {
 		b.binding.Responses = append(b.binding.Responses, a.Response)
 	}
 	successes := b.binding.Successes()
 	named := false
-	for i, a := range answers {
+	for i, a := range responses {
 		if a.Encoding != ir.JSON {
 			continue
 		}
-		if same := slices.IndexFunc(answers[:i], a.repeats); same >= 0 {
-			a.Schema = answers[same].Schema
+		if same := slices.IndexFunc(responses[:i], a.repeats); same >= 0 {
+			a.Schema = responses[same].Schema
 			continue
 		}
 		if success := slices.Contains(successes, a.Response); a.at == nil {
-			a.at = b.responsePlace(a.Status, success, named)
+			a.at = b.responseTypeName(a.Status, success, named)
 			named = named || success
 		}
-		a.Schema = b.schema(a.site)
+		a.Schema = b.schema(a.rawSchema)
 	}
-	b.binding.Result = b.result(successes, answers)
+	b.binding.Result = b.result(successes, responses)
 }
 
 func statusOf(key string) (string, bool) {
@@ -61,16 +61,17 @@ func statusOf(key string) (string, bool) {
 	return status, err == nil && len(status) == 3 && status[0] >= '1'
 }
 
-func (b *binder) answer(status string, written *tree.Node) answer {
-	s := b.followSite(site{node: written})
-	b.checkShapes(s.node)
-	a := answer{Response: &ir.Response{Status: status, Description: s.node.Get("description").Str()}, site: site{at: s.at}}
+func (b *binder) readResponse(status string, written *tree.Node) rawResponse {
+	s := b.followRaw(rawSchema{node: written})
+	b.checkContainers(s.node)
+	a := rawResponse{Response: &ir.Response{Status: status, Description: s.node.Get("description").Str()}, rawSchema: rawSchema{at: s.at}}
 	if b.op.Method == http.MethodHead || status == "204" || status == "304" {
 		return a
 	}
-	if a.media = b.media(s.node.Get("content"), false); len(a.media) > 0 {
+	a.media = b.media(s.node.Get("content"), false)
+	if len(a.media) > 0 {
 		m := a.media[0]
-		b.readAsSent(m)
+		b.correctEncoding(m)
 		a.ContentType, a.Encoding, a.node = m.contentType, m.encoding, m.schema
 	} else if s.node == nil || s.node.Get("schema") != nil { // it dangles, or is written as Swagger 2.0 would
 		a.ContentType, a.Encoding, a.node = "application/json", ir.JSON, s.node.Get("schema")
@@ -78,8 +79,8 @@ func (b *binder) answer(status string, written *tree.Node) answer {
 	return a
 }
 
-// repeats reports whether a spells out the same schema as an earlier answer of its class.
-func (a answer) repeats(earlier answer) bool {
+// repeats reports whether a spells out the same schema as an earlier response of its class.
+func (a rawResponse) repeats(earlier rawResponse) bool {
 	return earlier.Schema != nil && a.Status[0] == earlier.Status[0] && sameTree(a.node, earlier.node)
 }
 
@@ -91,7 +92,7 @@ func sameTree(a, b *tree.Node) bool {
 		slices.EqualFunc(a.Items, b.Items, func(x, y tree.Node) bool { return x.Key == y.Key && sameTree(&x, &y) })
 }
 
-func (b *binder) responsePlace(status string, success, resultIsNamed bool) *place {
+func (b *binder) responseTypeName(status string, success, resultIsNamed bool) *typeName {
 	switch {
 	case success && !resultIsNamed:
 		return b.owner.child("result")
@@ -108,13 +109,13 @@ func statusName(status string) string {
 	return strings.ToLower(cmp.Or(strings.TrimSuffix(http.StatusText(code), " Error"), "status "+status))
 }
 
-func (b *binder) result(successes []*ir.Response, answers []answer) *ir.Result {
+func (b *binder) result(successes []*ir.Response, responses []rawResponse) *ir.Result {
 	withBody := slices.DeleteFunc(slices.Clone(successes), func(r *ir.Response) bool { return r.Encoding == "" })
 	if len(withBody) == 0 {
 		return b.undeclaredResult(successes)
 	}
 	primary := withBody[max(0, slices.IndexFunc(withBody, func(r *ir.Response) bool { return r.Encoding == ir.JSON }))]
-	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes) || b.seesOther()}
+	result := &ir.Result{Encoding: primary.Encoding, Optional: len(withBody) < len(successes) || b.allowsSeeOther()}
 	var accepted []string
 	for _, r := range slices.Insert(withBody, 0, primary) {
 		accepted = append(accepted, r.ContentType)
@@ -122,7 +123,7 @@ func (b *binder) result(successes []*ir.Response, answers []answer) *ir.Result {
 	result.Accept = strings.Join(distinct(accepted), ", ")
 	if result.Encoding == ir.JSON {
 		result.Schema = b.resultSchema(successes)
-		result.Mixed = b.isMixed(result.Schema, answers)
+		result.Mixed = b.isMixed(result.Schema, responses)
 	}
 	return result
 }
@@ -157,23 +158,23 @@ func (b *binder) covers(x, y *ir.Schema) bool {
 	return shapeless && (y.Kind == ir.Any || y.Kind == x.Kind)
 }
 
-// readAsSent corrects the encoding of a response's medium where its schema says more than its type does.
-func (b *binder) readAsSent(m *medium) {
-	if m.schema == nil || isStream(m.essence) {
+// correctEncoding changes the encoding of a response's media type where its schema says more than its type does.
+func (b *binder) correctEncoding(m *mediaType) {
+	if m.schema == nil || isStream(m.baseType) {
 		return
 	}
 	switch {
-	case !m.isConcrete() && b.describesByteString(m.schema), b.describesFileHolder(m.schema):
+	case !m.isConcrete() && b.describesByteString(m.schema), b.describesFileWrapper(m.schema):
 		m.encoding, m.contentType = ir.Binary, "*/*"
 	case !m.isConcrete() && m.encoding == ir.JSON && m.schema.Len() == 1 && m.schema.Get("type").Str() == "object":
 		m.schema = nil // Java's Object, which may be any value or a file
-	case m.essence == "text/plain":
-		kinds := b.kinds(b.gather(site{node: m.schema, at: b.owner}))
+	case m.baseType == "text/plain":
+		kinds := b.kinds(b.flatten(rawSchema{node: m.schema, at: b.owner}))
 		if len(kinds) == 1 && (isNumeric(kinds[0]) || kinds[0] == ir.Boolean) {
 			m.encoding = ir.JSON
 		}
-	case m.essence == "application/x-www-form-urlencoded":
-		if len(propertyNames(b.gather(site{node: m.schema, at: b.owner}))) > 0 {
+	case m.baseType == "application/x-www-form-urlencoded":
+		if len(propertyNames(b.flatten(rawSchema{node: m.schema, at: b.owner}))) > 0 {
 			m.encoding = ir.JSON
 		}
 	}
@@ -185,9 +186,9 @@ func (b *binder) describesByteString(schema *tree.Node) bool {
 	return node.Get("format").Str() == "byte" || b.follow(node.Get("items")).Get("format").Str() == "byte"
 }
 
-// describesFileHolder recognizes an object that a server holds a file in, and of which it sends
+// describesFileWrapper recognizes an object that a server holds a file in, and of which it sends
 // only the content: protobuf's HttpBody, or Spring's Resource.
-func (b *binder) describesFileHolder(schema *tree.Node) bool {
+func (b *binder) describesFileWrapper(schema *tree.Node) bool {
 	properties := b.follow(schema).Get("properties")
 	has := func(name string) bool { return properties.Get(name) != nil }
 	return has("inputStream") && has("readable") && has("open") ||
@@ -210,44 +211,44 @@ func (b *binder) undeclaredResult(successes []*ir.Response) *ir.Result {
 
 func mayHaveBody(r *ir.Response) bool { return r.Status != "204" && r.Status != "205" }
 
-// seesOther reports whether a write may be answered with a 303, which is a success without a body.
-func (b *binder) seesOther() bool {
+// allowsSeeOther reports whether a write may be answered with a 303, which is a success without a body.
+func (b *binder) allowsSeeOther() bool {
 	return b.op.Method != http.MethodGet &&
 		slices.ContainsFunc(b.binding.Responses, func(r *ir.Response) bool { return r.Status == "303" || r.Status == "3XX" })
 }
 
 // isMixed reports whether a success may be a document, such as CSV or a PDF, that the type of the JSON result cannot hold.
-func (b *binder) isMixed(result *ir.Schema, answers []answer) bool {
+func (b *binder) isMixed(result *ir.Schema, responses []rawResponse) bool {
 	if s := b.resolve(result); s.Kind == ir.Any && s.Union == nil {
 		return false
 	}
 	successes := b.binding.Successes()
-	for _, a := range answers {
-		if slices.Contains(successes, a.Response) && slices.ContainsFunc(a.media, func(m *medium) bool { return b.isDocument(m, a) }) {
+	for _, a := range responses {
+		if slices.Contains(successes, a.Response) && slices.ContainsFunc(a.media, func(m *mediaType) bool { return b.isDocument(m, a) }) {
 			return true
 		}
 	}
 	return false
 }
 
-// isDocument leaves out what only spells the JSON in another way, and what authors list out of habit:
+// isDocument leaves out what only spells the JSON in another way, and what authors list as boilerplate:
 // a client that asks for JSON gets those only if an input chooses them.
-func (b *binder) isDocument(m *medium, a answer) bool {
-	_, subtype, _ := strings.Cut(m.essence, "/")
+func (b *binder) isDocument(m *mediaType, a rawResponse) bool {
+	_, subtype, _ := strings.Cut(m.baseType, "/")
 	format := subtype[strings.LastIndexAny(subtype, "+-.")+1:]
 	switch {
-	case m.encoding == ir.JSON || isStream(m.essence):
+	case m.encoding == ir.JSON || isStream(m.baseType):
 		return false
 	case a.Encoding != ir.JSON: // all that its status has
-		return m.schema != nil || m.isConcrete() && !slices.Contains(habitualFormats, format)
-	case b.inputOffers(format, m.essence):
+		return m.schema != nil || m.isConcrete() && !slices.Contains(boilerplateFormats, format)
+	case b.inputOffers(format, m.baseType):
 		return true
 	}
-	structured := m.schema != nil && slices.ContainsFunc(b.kinds(b.gather(site{node: m.schema, at: b.owner})), func(k ir.Kind) bool { return k != ir.String })
-	return m.isConcrete() && !slices.Contains(habitualFormats, format) && !structured && !sameTree(m.schema, a.node)
+	structured := m.schema != nil && slices.ContainsFunc(b.kinds(b.flatten(rawSchema{node: m.schema, at: b.owner})), func(k ir.Kind) bool { return k != ir.String })
+	return m.isConcrete() && !slices.Contains(boilerplateFormats, format) && !structured && !sameTree(m.schema, a.node)
 }
 
-var habitualFormats = []string{"xml", "yaml", "html", "plain", "javascript", "urlencoded"}
+var boilerplateFormats = []string{"xml", "yaml", "html", "plain", "javascript", "urlencoded"}
 
 // inputOffers reports whether an input's enum names a format or its media type.
 func (b *binder) inputOffers(format, mediaType string) bool {

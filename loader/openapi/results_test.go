@@ -48,7 +48,8 @@ func TestWhatAResultHolds(t *testing.T) {
 		g, b := lowerOperation(t, c.method, c.operation)
 		got := "nothing"
 		if r := b.Result; r != nil {
-			if got = string(r.Encoding); r.Schema != nil {
+			got = string(r.Encoding)
+			if r.Schema != nil {
 				got += " " + outline(g, r.Schema)
 			}
 			got += map[bool]string{true: " optional"}[r.Optional] + map[bool]string{true: " mixed"}[r.Mixed]

@@ -7,9 +7,9 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// allowSendingBack makes requests admit what reads return, so that it can be edited and sent back.
+// allowRoundTrips makes requests admit what reads return, so that it can be edited and sent back.
 // A manifest package keeps Tangram's strict reading.
-func (d *Document) allowSendingBack(g *ir.Graph) {
+func (d *Document) allowRoundTrips(g *ir.Graph) {
 	if d.opts.Origin == ir.FromManifest {
 		return
 	}
@@ -28,10 +28,10 @@ func (d *Document) allowSendingBack(g *ir.Graph) {
 		}
 	}
 	returned := reachedFrom(g, received)
-	besideText := besideStrings(g)
+	ambiguous := integersBesideStrings(g)
 	for id := range reachedFrom(g, sent) {
-		if (returned[id] || returned[d.copies[id]]) && !besideText[id] {
-			admitServerHabits(g.Types[id].Schema)
+		if (returned[id] || returned[d.copies[id]]) && !ambiguous[id] {
+			admitUndeclaredValues(g.Types[id].Schema)
 		}
 	}
 	for t := range g.Targets() {
@@ -54,8 +54,8 @@ func reachedFrom(g *ir.Graph, schemas []*ir.Schema) map[string]bool {
 	return reached
 }
 
-// besideStrings returns the ids of the integer types that a union offers beside a string. In quotes they would match both.
-func besideStrings(g *ir.Graph) map[string]bool {
+// integersBesideStrings returns the ids of the integer types that a union offers beside a string. In quotes they would match both.
+func integersBesideStrings(g *ir.Graph) map[string]bool {
 	ids := map[string]bool{}
 	isString := func(v ir.Variant) bool { return g.Resolve(v.Schema).Kind == ir.String }
 	for _, t := range g.Types {
@@ -68,8 +68,8 @@ func besideStrings(g *ir.Graph) map[string]bool {
 	return ids
 }
 
-// admitServerHabits admits what servers write without declaring it: null for no value, and 64-bit integers in quotes.
-func admitServerHabits(s *ir.Schema) {
+// admitUndeclaredValues admits what servers write without declaring it: null for no value, and 64-bit integers in quotes.
+func admitUndeclaredValues(s *ir.Schema) {
 	requires := s.RequiredIndex()
 	s.StrayNulls = slices.ContainsFunc(s.Properties, func(p ir.Property) bool { return !p.Schema.OrNull && !requires(p.Name) })
 	if s.Union != nil {
@@ -123,9 +123,9 @@ func openMergePatches(g *ir.Graph) {
 	if len(patches) == 0 {
 		return
 	}
-	settled := reachedFrom(g, others)
+	visited := reachedFrom(g, others)
 	for _, b := range patches {
-		openPatch(g, b.Body.Schema, settled)
+		openPatch(g, b.Body.Schema, visited)
 		requires := g.Resolve(b.Body.Schema).RequiredIndex()
 		for _, in := range b.Inputs {
 			if in.In == ir.InField && !requires(in.Wire) {
@@ -136,11 +136,11 @@ func openMergePatches(g *ir.Graph) {
 }
 
 // openPatch admits null in the objects under s. It does not enter arrays, which are replaced whole.
-func openPatch(g *ir.Graph, s *ir.Schema, settled map[string]bool) {
-	if s.Ref != "" && settled[s.Ref] {
+func openPatch(g *ir.Graph, s *ir.Schema, visited map[string]bool) {
+	if s.Ref != "" && visited[s.Ref] {
 		return
 	}
-	settled[s.Ref] = true
+	visited[s.Ref] = true
 	object := g.Resolve(s)
 	object.Properties = slices.Clone(object.Properties)
 	requires := object.RequiredIndex()
@@ -148,11 +148,11 @@ func openPatch(g *ir.Graph, s *ir.Schema, settled map[string]bool) {
 		if !requires(p.Name) {
 			object.Properties[i].Schema = orNull(p.Schema)
 		}
-		openPatch(g, object.Properties[i].Schema, settled)
+		openPatch(g, object.Properties[i].Schema, visited)
 	}
 	if object.AdditionalProperties != nil && !isClosed(object) {
 		object.AdditionalProperties = orNull(object.AdditionalProperties)
-		openPatch(g, object.AdditionalProperties, settled)
+		openPatch(g, object.AdditionalProperties, visited)
 	}
 }
 

@@ -19,10 +19,10 @@ type lowerer struct {
 	origins  map[string]*tree.Node // where each type is written
 	lowered  map[conjunctionKey]*lowering
 	unions   []pendingUnion
-	declared map[*ir.Union]bool    // those with a declared discriminator
-	heirs    map[*tree.Node][]site // by base schema: the named schemas that extend it
-	whole    map[*tree.Node]bool   // the targets of references that isWhole has passed
-	depth    int                   // of the lowerings under way
+	declared map[*ir.Union]bool         // those with a declared discriminator
+	subtypes map[*tree.Node][]rawSchema // by base schema: the named schemas that extend it
+	usable   map[*tree.Node]bool        // the targets of references that isUsable has passed
+	depth    int                        // of the lowerings under way
 	budget   budget
 }
 
@@ -35,16 +35,16 @@ type conjunctionKey struct {
 // A lowering is a schema that is done or under way.
 type lowering struct {
 	schema *ir.Schema
-	at     *place
+	at     *typeName
 	node   *tree.Node
 	id     string // set once it is a type
 	done   bool
 }
 
 // schema lowers a schema that stands outside any other.
-func (l *lowerer) schema(s site) *ir.Schema {
+func (l *lowerer) schema(s rawSchema) *ir.Schema {
 	lowered := l.lower(s)
-	l.settleUnions()
+	l.resolveUnions()
 	return lowered
 }
 
@@ -57,21 +57,21 @@ func (l *lowerer) resolve(s *ir.Schema) *ir.Schema {
 }
 
 // lower returns a schema, which the caller may change, for the conjunction of
-// some sites. If it needs a name of its own, it takes the last site's.
-func (l *lowerer) lower(sites ...site) *ir.Schema {
-	p := l.peel(sites)
+// some schemas. If it needs a name of its own, it takes the last one's.
+func (l *lowerer) lower(schemas ...rawSchema) *ir.Schema {
+	p := l.unwrapAll(schemas)
 	s := &ir.Schema{}
-	switch len(p.cores) {
+	switch len(p.inner) {
 	case 0:
 	case 1:
-		s = l.lowerAt(p.cores[0].at, p.cores, ir.Any)
+		s = l.lowerAt(p.inner[0].at, p.inner, ir.Any)
 	default:
-		at := sites[len(sites)-1].at
-		s = l.lowerAt(at.withLeaf(at.leaf), p.cores, ir.Any)
+		at := schemas[len(schemas)-1].at
+		s = l.lowerAt(at.withLeaf(at.leaf), p.inner, ir.Any)
 	}
 	annotate(s, &p.outer)
 	s.OrBlank = s.OrBlank && !admitsBlank(s)
-	l.spendText(sites[0].node, s.Description)
+	l.spendText(schemas[0].node, s.Description)
 	return s
 }
 
@@ -81,19 +81,19 @@ func admitsBlank(s *ir.Schema) bool {
 
 // lowerAt lowers a conjunction once, however often it is used. If only is set,
 // it lowers just that kind out of a list of types.
-func (l *lowerer) lowerAt(at *place, cores []site, only ir.Kind) *ir.Schema {
-	key := keyOf(at, cores)
+func (l *lowerer) lowerAt(at *typeName, inner []rawSchema, only ir.Kind) *ir.Schema {
+	key := keyOf(at, inner)
 	low := l.lowered[key]
 	if low == nil {
 		const deepest = 20_000 // far beyond any real document, and well within the stack
 		if l.depth == deepest {
-			l.fail(cores[0].node, "source.limit", "more than %d schemas lead here, one inside the other; shorten the chain of references", deepest)
+			l.fail(inner[0].node, "source.limit", "more than %d schemas lead here, one inside the other; shorten the chain of references", deepest)
 			return &ir.Schema{}
 		}
-		low = &lowering{schema: &ir.Schema{}, at: at, node: cores[len(cores)-1].node}
+		low = &lowering{schema: &ir.Schema{}, at: at, node: inner[len(inner)-1].node}
 		l.lowered[key] = low
 		l.depth++
-		l.build(low.schema, at, l.gather(cores...), only)
+		l.build(low.schema, at, l.flatten(inner...), only)
 		l.depth--
 		low.done = true
 	}
@@ -107,11 +107,11 @@ func (l *lowerer) lowerAt(at *place, cores []site, only ir.Kind) *ir.Schema {
 	return l.refer(low.id)
 }
 
-func keyOf(at *place, cores []site) conjunctionKey {
-	key := conjunctionKey{name: at.id, first: cores[0].node, rest: at.leaf}
-	if len(cores) > 1 || cores[0].bare {
-		for _, core := range cores {
-			key.rest += fmt.Sprintf(" %p%t", core.node, core.bare)
+func keyOf(at *typeName, inner []rawSchema) conjunctionKey {
+	key := conjunctionKey{name: at.id, first: inner[0].node, rest: at.leaf}
+	if len(inner) > 1 || inner[0].bare {
+		for _, schema := range inner {
+			key.rest += fmt.Sprintf(" %p%t", schema.node, schema.bare)
 		}
 	}
 	return key
@@ -128,7 +128,7 @@ func needsName(s *ir.Schema) bool {
 }
 
 // declare adds a type and returns its id.
-func (l *lowerer) declare(at *place, s *ir.Schema, origin *tree.Node) string {
+func (l *lowerer) declare(at *typeName, s *ir.Schema, origin *tree.Node) string {
 	name, path := at.name()
 	id := cmp.Or(name, "_")
 	for n := 2; l.types[id] != nil && l.spend(origin, 1); n++ {
@@ -153,18 +153,18 @@ func (l *lowerer) refer(id string) *ir.Schema {
 
 // build fills s. It sets the flags before it lowers any child, because a child
 // may refer back to s and copies them.
-func (l *lowerer) build(s *ir.Schema, at *place, c *conjunction, only ir.Kind) {
+func (l *lowerer) build(s *ir.Schema, at *typeName, c *conjunction, only ir.Kind) {
 	annotate(s, c)
 	kinds := l.kinds(c)
 	if only != ir.Any {
 		*s, kinds = ir.Schema{Format: s.Format}, []ir.Kind{only}
 	} else {
-		s.OrNull = s.OrNull || facetsAdmitNull(c)
+		s.OrNull = s.OrNull || partsAdmitNull(c)
 	}
 	if len(kinds) == 1 {
 		s.Kind = kinds[0]
 	}
-	s.Quoted = s.Kind == ir.Integer && slices.ContainsFunc(c.facets, func(f site) bool { return isQuotedInteger(f.node) })
+	s.Quoted = s.Kind == ir.Integer && slices.ContainsFunc(c.parts, func(f rawSchema) bool { return isQuotedInteger(f.node) })
 	plans := l.planChoices(s, at, c)
 	l.enum(s, c)
 	if len(kinds) > 1 && len(s.Enum) == 0 && len(plans) == 0 {
@@ -191,7 +191,7 @@ const octets = "octets"
 
 func annotate(s *ir.Schema, c *conjunction) {
 	s.OrNull, s.OrBlank = s.OrNull || c.orNull, s.OrBlank || c.orBlank
-	for _, node := range c.notes {
+	for _, node := range c.annotated {
 		for m := range node.Members() {
 			switch m.Key {
 			case "title":
@@ -213,7 +213,7 @@ func annotate(s *ir.Schema, c *conjunction) {
 					s.Format = cmp.Or(formatOf(node), s.Format)
 				}
 			default:
-				readSecrecy(s, m)
+				readSecretMark(s, m)
 			}
 		}
 	}
@@ -242,7 +242,8 @@ func (l *lowerer) spend(at *tree.Node, steps int) bool {
 	if b.spent > free+b.limit && b.sized {
 		return false
 	}
-	if b.spent += steps; b.spent > free && !b.sized {
+	b.spent += steps
+	if b.spent > free && !b.sized {
 		b.sized = true
 		for file := range l.locations {
 			b.limit += perNode * file.Root.Size()

@@ -110,7 +110,7 @@ func TestSchemas(t *testing.T) {
 			good:  []string{`{"t":"cat","n":1}`, `{"t":"Dog","n":1.5}`}, bad: []string{`{"t":"cat","n":1.5}`},
 		},
 		{
-			name: "a parent is the union of its heirs",
+			name: "a parent is the union of its subtypes",
 			schemas: `{S: {discriminator: {propertyName: t}, required: [t], properties: {t: {type: string}}},
 				Cat: {allOf: [` + ref("S") + `, {required: [n]}]}, Kitten: {allOf: [` + ref("Cat") + `]}}`,
 			types: types{"S": "t(Cat#Cat=Cat | Kitten#Kitten=Kitten | base#S=S/base)", "Cat": "{t:string}"},
@@ -194,14 +194,14 @@ func TestSchemas(t *testing.T) {
 		},
 		{name: "a bound beside an old reference", version: v30, schemas: `{S: {$ref: '#/components/schemas/A', maxLength: 1}, A: {type: string}}`, good: []string{`"ab"`}, findings: "schema.ref_sibling"},
 		{
-			name: "an heir makes a property nullable", version: v30, good: []string{`{"a":null}`}, bad: []string{`{"a":1}`},
+			name: "a subtype makes a property nullable", version: v30, good: []string{`{"a":null}`}, bad: []string{`{"a":1}`},
 			schemas: `{S: {allOf: [{properties: {a: {type: string}}}, {properties: {a: {type: string, nullable: true}}}]}}`,
 		},
 		{name: "alternatives with the same bounds", schemas: `{S: {oneOf: [{type: integer, minimum: 0}, {type: number, minimum: 0}]}}`, good: []string{`1`}, bad: []string{`-1`}, findings: "schema.overlap"},
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: -1, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},
-		{name: "a Swagger pointer", schemas: `{S: {items: {$ref: '#/definitions/A'}}, A: {type: string}}`, types: types{"S": "[A]"}, findings: "openapi.reference_mended"},
+		{name: "a Swagger pointer", schemas: `{S: {items: {$ref: '#/definitions/A'}}, A: {type: string}}`, types: types{"S": "[A]"}, findings: "openapi.reference_repaired"},
 		{name: "an anchor", schemas: `{S: {items: {$ref: '#n'}}, A: {$anchor: n, type: integer}}`, bad: []string{`["a"]`}},
 		{name: "an id", schemas: `{S: {items: {$ref: 'urn:n'}}, A: {$id: 'urn:n', type: integer}}`, bad: []string{`["a"]`}},
 		{name: "a pattern under not", schemas: `{S: {not: {pattern: '(?=a)'}}}`, good: []string{`"b"`}, findings: "schema.pattern"},
@@ -295,12 +295,12 @@ func TestUnionsThatShareVariantsAreSearchedOnceForFiles(t *testing.T) {
 }
 
 func TestRepeatingALargeSchemaIsBounded(t *testing.T) {
-	var heirs strings.Builder
+	var subtypes strings.Builder
 	for i := range 2000 {
-		fmt.Fprintf(&heirs, "h%d: {allOf: [%s, {minProperties: 1}]}, ", i, ref("Base"))
+		fmt.Fprintf(&subtypes, "h%d: {allOf: [%s, {minProperties: 1}]}, ", i, ref("Base"))
 	}
 	for _, base := range []string{"{properties: {a: {description: " + strings.Repeat("x", 100_000) + "}}}", "{required: [" + strings.Repeat("a, ", 2000) + "]}"} {
-		schemas := "{Base: " + base + ", S: {properties: {" + heirs.String() + "}}}"
+		schemas := "{Base: " + base + ", S: {properties: {" + subtypes.String() + "}}}"
 		if _, findings := tryLower(t, withSchemas(v30, schemas), openapi.Options{}); codes(findings) != "source.limit" {
 			t.Errorf("%.20s: got %v", base, findings)
 		}

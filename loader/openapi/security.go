@@ -19,26 +19,26 @@ import (
 
 // security is what a document says, and implies, about credentials.
 type security struct {
-	schemes  []ir.Scheme
-	places   map[string]ir.Credential // by scheme, where it has one place
-	declared map[string]bool
-	unused   []ir.Credential // of the schemes that nothing refers to, which apply to all
-	params   map[string]bool // the parameters and fields that are credentials; true if inferred
+	schemes     []ir.Scheme
+	credentials map[string]ir.Credential // by scheme, where it has one place
+	declared    map[string]bool
+	unused      []ir.Credential // of the schemes that nothing refers to, which apply to all
+	params      map[string]bool // the parameters and fields that are credentials; true if inferred
 }
 
 func (d *Document) readSecurity() *security {
-	s := &security{places: map[string]ir.Credential{}, declared: map[string]bool{}, params: map[string]bool{}}
+	s := &security{credentials: map[string]ir.Credential{}, declared: map[string]bool{}, params: map[string]bool{}}
 	for written := range d.follow(d.follow(d.root.Root.Get("components")).Get("securitySchemes")).Members() {
 		s.declared[written.Key] = true
-		if scheme, place, ok := d.scheme(written); ok {
+		if scheme, credential, ok := d.scheme(written); ok {
 			scheme.Signer = d.signer(d.follow(written).Get("x-tangram-signer"))
-			s.schemes, s.places[scheme.Name] = append(s.schemes, scheme), place
+			s.schemes, s.credentials[scheme.Name] = append(s.schemes, scheme), credential
 		}
 	}
 	referred := d.referredSchemes()
 	for _, scheme := range s.schemes {
 		if !referred[scheme.Name] {
-			s.unused = append(s.unused, s.places[scheme.Name])
+			s.unused = append(s.unused, s.credentials[scheme.Name])
 		}
 	}
 	d.addCredentialParams(s)
@@ -83,11 +83,11 @@ func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
 		d.note(written, "openapi.security", "the credential is sent as it is given, after \"Authorization: %s\"", httpScheme)
 		return scheme, authorization(scheme.Name, httpScheme+" "), true
 	case kind == "apikey" && (in == ir.InHeader && ir.IsToken(wire) || (in == ir.InQuery || in == ir.InCookie) && wire != ""):
-		place := ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}
-		if isAuthorization(place) {
-			place.Prefix = d.describedPrefix(written, node.Get("description").Str())
+		credential := ir.Credential{Scheme: scheme.Name, In: in, Wire: wire}
+		if isAuthorization(credential) {
+			credential.Prefix = d.describedPrefix(written, node.Get("description").Str())
 		}
-		return scheme, place, true
+		return scheme, credential, true
 	case kind != "mutualtls" && node != nil: // a certificate is an option of the client
 		d.warn(written, "openapi.security", "the security scheme %s is ignored: %v; correct it", written.Key,
 			cmp.Or(err, fmt.Errorf("%q cannot be a header's name", wire)))
@@ -143,7 +143,7 @@ func (d *Document) addCredentialParams(s *security) {
 
 // sends reports whether a declared scheme is sent under the given name.
 func (s *security) sends(name string) bool {
-	return slices.ContainsFunc(s.schemes, func(scheme ir.Scheme) bool { return s.places[scheme.Name].Wire == name })
+	return slices.ContainsFunc(s.schemes, func(scheme ir.Scheme) bool { return s.credentials[scheme.Name].Wire == name })
 }
 
 // countUses counts the operations with a parameter or field of the given name.
@@ -156,7 +156,7 @@ func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree
 			}
 		}
 		for m := range d.follow(op.Node.Get("requestBody")).Get("content").Members() {
-			for _, properties := range d.gather(site{node: m.Get("schema"), at: &place{}}).each("properties") {
+			for _, properties := range d.flatten(rawSchema{node: m.Get("schema"), at: &typeName{}}).each("properties") {
 				if field := properties.node.Get(name); field != nil {
 					found = field
 				}
@@ -170,16 +170,16 @@ func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree
 	return uses, first
 }
 
-// takeSecret reports whether a parameter or field is a credential, and records where it goes.
-func (b *binder) takeSecret(in ir.Location, wire string) bool {
+// takeCredential reports whether a parameter or field is a credential, and records where it goes.
+func (b *binder) takeCredential(in ir.Location, wire string) bool {
 	for _, scheme := range b.security.schemes {
-		place := b.security.places[scheme.Name]
+		credential := b.security.credentials[scheme.Name]
 		inferred, isParam := b.security.params[scheme.Name]
 		switch {
 		case isParam && sameName(in, scheme.Name, wire) && (!inferred || in != ir.InPath):
 			b.secrets = append(b.secrets, ir.Credential{Scheme: scheme.Name, In: in, Wire: wire})
-		case place.In == in && sameName(in, place.Wire, wire):
-			b.secrets = append(b.secrets, place)
+		case credential.In == in && sameName(in, credential.Wire, wire):
+			b.secrets = append(b.secrets, credential)
 		default:
 			continue
 		}
@@ -217,12 +217,12 @@ func (d *Document) alternatives(requirements *tree.Node) [][]ir.Credential {
 	for alternative := range requirements.Elements() {
 		var together []ir.Credential
 		for m := range alternative.Members() {
-			place, usable := d.security.places[m.Key]
+			credential, usable := d.security.credentials[m.Key]
 			for scope := range m.Elements() {
-				place.Scopes = append(place.Scopes, scope.Text)
+				credential.Scopes = append(credential.Scopes, scope.Text)
 			}
 			if usable {
-				together = append(together, place)
+				together = append(together, credential)
 			} else if !d.security.declared[m.Key] {
 				d.warn(m, "openapi.security", "no security scheme is named %s, so it is not sent; declare it or correct the name", m.Key)
 			}
@@ -255,7 +255,7 @@ func (s *security) with(alternatives [][]ir.Credential, secret ir.Credential) []
 func (d *Document) assignRoles(s *security) {
 	for i, scheme := range s.schemes {
 		s.schemes[i].Token = len(s.schemes) == 1 || scheme.Kind == ir.Bearer || s.params[scheme.Name]
-		s.schemes[i].Modifier = !s.schemes[i].Token && scheme.Kind == ir.APIKey && namesModifier(s.places[scheme.Name].Wire)
+		s.schemes[i].Modifier = !s.schemes[i].Token && scheme.Kind == ir.APIKey && namesModifier(s.credentials[scheme.Name].Wire)
 	}
 	if slices.ContainsFunc(s.schemes, func(scheme ir.Scheme) bool { return scheme.Kind == ir.Bearer }) {
 		return
@@ -278,13 +278,13 @@ func namesModifier(wire string) bool {
 func (d *Document) tokenHeader(s *security) int {
 	var headers []int
 	for i, scheme := range s.schemes {
-		if scheme.Kind == ir.APIKey && !scheme.Modifier && s.places[scheme.Name].In == ir.InHeader && d.standsAlone(scheme.Name) {
+		if scheme.Kind == ir.APIKey && !scheme.Modifier && s.credentials[scheme.Name].In == ir.InHeader && d.standsAlone(scheme.Name) {
 			headers = append(headers, i)
 		}
 	}
 	for _, fits := range []func(ir.Scheme) bool{
 		func(scheme ir.Scheme) bool { return strings.EqualFold(scheme.Name, "token") }, // it has the token's variable
-		func(scheme ir.Scheme) bool { return isAuthorization(s.places[scheme.Name]) },
+		func(scheme ir.Scheme) bool { return isAuthorization(s.credentials[scheme.Name]) },
 		func(ir.Scheme) bool { return len(s.params) == 0 },
 	} {
 		fitting := slices.DeleteFunc(slices.Clone(headers), func(i int) bool { return !fits(s.schemes[i]) })

@@ -15,7 +15,7 @@ const (
 	usualSentinel = "[DONE]"
 )
 
-// stream settles whether and how the operation's response is read item by item.
+// stream decides whether and how the operation's response is read item by item.
 func (b *binder) stream() {
 	defer b.within(b.op)()
 	streamed, plain := b.successMedia()
@@ -28,7 +28,7 @@ func (b *binder) stream() {
 	case fern.True() || fern.Is(tree.Object):
 		b.fernStream(s, fern, cmp.Or(streamed, plain))
 	case streamed != nil:
-		if streamed.essence != eventStream {
+		if streamed.baseType != eventStream {
 			s.Kind = ir.JSONLines
 		}
 		b.streamItems(s, streamed.node.Get("itemSchema"), streamed.schema)
@@ -73,28 +73,28 @@ func (b *binder) gatewayStream(s *ir.Stream) {
 // errorName is what servers call the event, or the member of its data, that ends a stream with a failure.
 const errorName = "error"
 
-// streamErrors settles which events fail the stream: errors that the document does not declare as items.
+// streamErrors decides which events fail the stream: errors that the document does not declare as items.
 func (b *binder) streamErrors(s *ir.Stream) {
-	sorts := []*ir.Schema{b.resolve(s.Item)}
-	for i := 0; i < len(sorts); i++ {
-		if sorts[i].Union == nil {
+	variants := []*ir.Schema{b.resolve(s.Item)}
+	for i := 0; i < len(variants); i++ {
+		if variants[i].Union == nil {
 			continue
 		}
-		for _, v := range sorts[i].Union.Variants {
-			if sort := b.resolve(v.Schema); !slices.Contains(sorts, sort) {
-				sorts = append(sorts, sort)
+		for _, v := range variants[i].Union.Variants {
+			if variant := b.resolve(v.Schema); !slices.Contains(variants, variant) {
+				variants = append(variants, variant)
 			}
 		}
 	}
 	switch {
 	case s.Unwrap != "" || s.Data == ir.TextData:
 	case s.Data != ir.JSONData:
-		if !slices.ContainsFunc(sorts, b.isErrorEvent) {
+		if !slices.ContainsFunc(variants, b.isErrorEvent) {
 			s.ErrorEvent = errorName
 		}
-	case !slices.ContainsFunc(sorts, func(sort *ir.Schema) bool { return sort.Property(errorName) != nil }):
+	case !slices.ContainsFunc(variants, func(variant *ir.Schema) bool { return variant.Property(errorName) != nil }):
 		// Items that are not described, such as lines of a log, may have an error among their members.
-		s.ErrorKey, s.ErrorAlone = errorName, !slices.ContainsFunc(sorts, func(sort *ir.Schema) bool { return len(sort.Properties) > 0 })
+		s.ErrorKey, s.ErrorAlone = errorName, !slices.ContainsFunc(variants, func(variant *ir.Schema) bool { return len(variant.Properties) > 0 })
 	}
 }
 
@@ -104,7 +104,7 @@ func (b *binder) isErrorEvent(event *ir.Schema) bool {
 }
 
 // successMedia returns the first of the successes' media types that is a stream, and the first that is not.
-func (b *binder) successMedia() (streamed, plain *medium) {
+func (b *binder) successMedia() (streamed, plain *mediaType) {
 	successes := b.binding.Successes()
 	for written := range b.follow(b.op.Node.Get("responses")).Members() {
 		status, _ := statusOf(written.Key)
@@ -112,7 +112,7 @@ func (b *binder) successMedia() (streamed, plain *medium) {
 			continue
 		}
 		for _, m := range b.media(b.follow(written).Get("content"), false) {
-			if isStream(m.essence) {
+			if isStream(m.baseType) {
 				streamed = cmp.Or(streamed, m)
 			} else {
 				plain = cmp.Or(plain, m)
@@ -132,11 +132,11 @@ func (b *binder) streamSwitch() *ir.Input {
 }
 
 // fernStream reads x-fern-streaming, under which a response that is declared as JSON may describe one item.
-func (b *binder) fernStream(s *ir.Stream, written *tree.Node, m *medium) {
+func (b *binder) fernStream(s *ir.Stream, written *tree.Node, m *mediaType) {
 	if m == nil {
-		m = &medium{}
+		m = &mediaType{}
 	}
-	if written.Get("format").Str() != "sse" && m.essence != eventStream {
+	if written.Get("format").Str() != "sse" && m.baseType != eventStream {
 		s.Kind = ir.JSONLines
 	}
 	s.Sentinel, s.Only = written.Get("terminator").Str(), true
@@ -148,7 +148,7 @@ func (b *binder) fernStream(s *ir.Stream, written *tree.Node, m *medium) {
 		}
 	}
 	if response := written.Get("response"); response != nil {
-		schema := b.schema(site{node: response, at: b.owner.child("result")})
+		schema := b.schema(rawSchema{node: response, at: b.owner.child("result")})
 		b.binding.Result = &ir.Result{Encoding: ir.JSON, Accept: "application/json", Schema: schema}
 	}
 	b.streamItems(s, cmp.Or(written.Get("response-stream"), m.node.Get("itemSchema")), m.schema)
@@ -157,17 +157,17 @@ func (b *binder) fernStream(s *ir.Stream, written *tree.Node, m *medium) {
 // streamItems types a stream from the schema of an item, or else from the media
 // type's own, which describes either one item or the list of them all.
 func (b *binder) streamItems(s *ir.Stream, item, whole *tree.Node) {
-	written := site{node: item, at: b.owner.child("event")}
+	written := rawSchema{node: item, at: b.owner.child("event")}
 	if item == nil {
 		written.node = whole
-		if lists := b.gather(written).each("items"); len(lists) > 0 {
+		if lists := b.flatten(written).each("items"); len(lists) > 0 {
 			written.node = lists[0].node
 			if lists[0].at.declared {
 				written.at = lists[0].at.child("item")
 			}
 		}
 	}
-	c := b.gather(written)
+	c := b.flatten(written)
 	opaque := item == nil && slices.Equal(b.kinds(c), []ir.Kind{ir.String}) || b.describesBytes(written.node)
 	switch {
 	case s.Kind == ir.JSONLines && opaque:
@@ -185,24 +185,24 @@ func (b *binder) streamItems(s *ir.Stream, item, whole *tree.Node) {
 	}
 }
 
-// An event is one sort of server-sent event that a document describes.
+// An event is one kind of server-sent event that a document describes.
 type event struct {
 	names []ir.Value // what its "event" is limited to
-	data  []site
+	data  []rawSchema
 	alone bool // nothing but its data is described
 }
 
 // eventsOf returns nil if the schema describes the events' data and not the events themselves.
-func (b *binder) eventsOf(c *conjunction, at *place) (events []event) {
-	sorts := []*conjunction{c}
+func (b *binder) eventsOf(c *conjunction, at *typeName) (events []event) {
+	variants := []*conjunction{c}
 	if len(c.choices) > 0 {
-		sorts = nil
+		variants = nil
 		for _, option := range c.choices[0].options {
-			sorts = append(sorts, b.gather(append(bare(c.facets), option)...))
+			variants = append(variants, b.flatten(append(bare(c.parts), option)...))
 		}
 	}
-	for _, sort := range sorts {
-		e, ok := b.eventOf(sort, at)
+	for _, variant := range variants {
+		e, ok := b.eventOf(variant, at)
 		if !ok {
 			return nil
 		}
@@ -214,13 +214,13 @@ func (b *binder) eventsOf(c *conjunction, at *place) (events []event) {
 	return events
 }
 
-func (b *binder) eventOf(c *conjunction, at *place) (e event, ok bool) {
+func (b *binder) eventOf(c *conjunction, at *typeName) (e event, ok bool) {
 	e.alone = true
 	for _, properties := range c.each("properties") {
 		for p := range properties.node.Members() {
 			switch p.Key {
 			case "data":
-				e.data = append(e.data, site{node: p, at: at})
+				e.data = append(e.data, rawSchema{node: p, at: at})
 			case "event":
 				if values := enumValues(b.follow(p)); len(values) > 0 {
 					e.names = b.valuesOfKind(values, ir.String)
@@ -237,13 +237,14 @@ func (b *binder) eventOf(c *conjunction, at *place) (e event, ok bool) {
 }
 
 // typeEvents makes the item an event's data if that is all there is, and else the event.
-func (b *binder) typeEvents(s *ir.Stream, events []event, at *place) {
+func (b *binder) typeEvents(s *ir.Stream, events []event, at *typeName) {
 	if i := slices.IndexFunc(events, b.isSentinel); i >= 0 && len(events) > 1 {
 		s.Sentinel, events = cmp.Or(s.Sentinel, usualSentinel), slices.Delete(events, i, i+1)
 	}
 	if len(events) == 1 && events[0].alone {
 		var isJSON bool
-		if s.Item, isJSON = b.eventData(events[0], at); !isJSON {
+		s.Item, isJSON = b.eventData(events[0], at)
+		if !isJSON {
 			s.Data = ir.TextData
 		}
 		return
@@ -261,20 +262,21 @@ func (b *binder) typeEvents(s *ir.Stream, events []event, at *place) {
 		}
 		union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: b.declareEvent(own, events[i].names, data)})
 	}
-	if s.Item = union.Variants[0].Schema; len(events) > 1 {
+	s.Item = union.Variants[0].Schema
+	if len(events) > 1 {
 		b.inferTag(union)
 		s.Item = b.refer(b.declare(at, &ir.Schema{Union: union}, b.op.Node))
 	}
 }
 
 func (b *binder) isSentinel(e event) bool {
-	return slices.ContainsFunc(e.data, func(data site) bool {
+	return slices.ContainsFunc(e.data, func(data rawSchema) bool {
 		values := enumValues(b.follow(data.node))
 		return len(values) == 1 && values[0].Text == usualSentinel
 	})
 }
 
-// eventNames names each sort of event after its "event", or else after the type of its data.
+// eventNames names each kind of event after its "event", or else after the type of its data.
 func (b *binder) eventNames(events []event) []string {
 	names := make([]string, len(events))
 	for i, e := range events {
@@ -291,22 +293,22 @@ func (b *binder) eventNames(events []event) []string {
 	return numberRepeats(names)
 }
 
-func (b *binder) eventData(e event, at *place) (s *ir.Schema, isJSON bool) {
-	c := b.gather(e.data...)
+func (b *binder) eventData(e event, at *typeName) (s *ir.Schema, isJSON bool) {
+	c := b.flatten(e.data...)
 	if content := c.each("contentSchema"); len(content) > 0 {
-		return b.schema(site{node: content[len(content)-1].node, at: at}), true
+		return b.schema(rawSchema{node: content[len(content)-1].node, at: at}), true
 	}
-	if slices.ContainsFunc(c.each("contentMediaType"), func(t site) bool { return strings.Contains(t.node.Str(), "json") }) {
+	if slices.ContainsFunc(c.each("contentMediaType"), func(t rawSchema) bool { return strings.Contains(t.node.Str(), "json") }) {
 		return &ir.Schema{}, true
 	}
 	if len(e.data) == 0 || slices.Equal(b.kinds(c), []ir.Kind{ir.String}) {
 		return &ir.Schema{Kind: ir.String}, false
 	}
-	return b.schema(site{node: e.data[len(e.data)-1].node, at: at}), true
+	return b.schema(rawSchema{node: e.data[len(e.data)-1].node, at: at}), true
 }
 
 // declareEvent declares the object that a runtime makes of an event.
-func (b *binder) declareEvent(at *place, names []ir.Value, data *ir.Schema) *ir.Schema {
+func (b *binder) declareEvent(at *typeName, names []ir.Value, data *ir.Schema) *ir.Schema {
 	name, required := &ir.Schema{Kind: ir.String}, []string{"data"}
 	if len(names) > 0 {
 		name.Enum = distinct(names)
@@ -326,7 +328,7 @@ func (b *binder) declareEvent(at *place, names []ir.Value, data *ir.Schema) *ir.
 // plainEvent returns the one type of all events that a document leaves undescribed.
 func (b *binder) plainEvent() *ir.Schema {
 	if b.plainEventID == "" {
-		b.plainEventID = b.declareEvent(ownedBy("server-sent event"), nil, &ir.Schema{Kind: ir.String}).Ref
+		b.plainEventID = b.declareEvent(newTypeName("server-sent event"), nil, &ir.Schema{Kind: ir.String}).Ref
 	}
 	return b.refer(b.plainEventID)
 }

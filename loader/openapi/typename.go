@@ -10,34 +10,34 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
-// A place is the name that a schema gets if it needs one: an owner, then the
+// A typeName is the name that a schema gets if it needs one: an owner, then the
 // way from it. It depends on where the schema is written and never on who
 // refers to it, so that adding an operation renames nothing.
-type place struct {
+type typeName struct {
 	path     []string
 	id       string
 	leaf     string // ends the schema's own name, but not its children's
 	declared bool   // the document gives it this name
 }
 
-func ownedBy(owner ...string) *place {
-	return &place{path: owner, id: strings.Join(owner, ".")}
+func newTypeName(owner ...string) *typeName {
+	return &typeName{path: owner, id: strings.Join(owner, ".")}
 }
 
-func (p *place) child(word string) *place {
-	return &place{path: append(slices.Clip(p.path), word), id: p.id + "/" + word}
+func (p *typeName) child(word string) *typeName {
+	return &typeName{path: append(slices.Clip(p.path), word), id: p.id + "/" + word}
 }
 
 // variant is child for a union's variant, without the words that its name repeats
 // from the end of p: "card_object" under "card" adds only "object".
-func (p *place) variant(name string) *place {
+func (p *typeName) variant(name string) *typeName {
 	child := p.child(name)
 	if len(p.path) == 0 {
 		return child
 	}
-	said, own := words.Split(p.path[len(p.path)-1]), words.Split(name)
-	for n := min(len(said), len(own)); n > 0; n-- {
-		if slices.Equal(said[len(said)-n:], own[:n]) {
+	parentWords, own := words.Split(p.path[len(p.path)-1]), words.Split(name)
+	for n := min(len(parentWords), len(own)); n > 0; n-- {
+		if slices.Equal(parentWords[len(parentWords)-n:], own[:n]) {
 			child.path[len(p.path)] = cmp.Or(strings.Join(own[n:], " "), "value")
 			break
 		}
@@ -45,38 +45,38 @@ func (p *place) variant(name string) *place {
 	return child
 }
 
-func (p *place) withLeaf(word string) *place {
-	return &place{path: p.path, id: p.id, leaf: word}
+func (p *typeName) withLeaf(word string) *typeName {
+	return &typeName{path: p.path, id: p.id, leaf: word}
 }
 
 // name returns the id and path of a type at p.
-func (p *place) name() (id string, path []string) {
+func (p *typeName) name() (id string, path []string) {
 	if p.leaf != "" {
 		p = p.child(p.leaf)
 	}
 	return p.id, p.path
 }
 
-// placeOf names the target of a reference from its file and its pointer's tokens.
-func placeOf(file string, tokens []string) *place {
+// typeNameOf names the target of a reference from its file and its pointer's tokens.
+func typeNameOf(file string, tokens []string) *typeName {
 	if i := lastDefinition(tokens); i >= 0 {
-		return descend(&place{path: tokens[i : i+1], id: tokens[i], declared: true}, tokens[i+1:])
+		return descend(&typeName{path: tokens[i : i+1], id: tokens[i], declared: true}, tokens[i+1:])
 	}
 	if len(tokens) > 0 && tokens[0] == "components" {
 		tokens = tokens[1:]
 	}
 	if len(tokens) > 1 {
 		if role, ok := componentRoles[tokens[0]]; ok {
-			return descend(ownedBy(tokens[1]).withLeaf(role), tokens[2:])
+			return descend(newTypeName(tokens[1]).withLeaf(role), tokens[2:])
 		}
 		if strings.HasSuffix(tokens[0], "paths") {
-			return descend(ownedBy(tokens[1]), tokens[2:])
+			return descend(newTypeName(tokens[1]), tokens[2:])
 		}
 	}
 	if len(tokens) == 0 || isStructural(tokens[0]) {
 		tokens = slices.Insert(tokens, 0, strings.TrimSuffix(path.Base(file), path.Ext(file)))
 	}
-	return descend(&place{path: tokens[:1], id: tokens[0], declared: true}, tokens[1:])
+	return descend(&typeName{path: tokens[:1], id: tokens[0], declared: true}, tokens[1:])
 }
 
 var componentRoles = map[string]string{
@@ -99,7 +99,7 @@ func lastDefinition(tokens []string) int {
 	return found
 }
 
-func descend(p *place, tokens []string) *place {
+func descend(p *typeName, tokens []string) *typeName {
 	for i := 0; i < len(tokens); i++ {
 		switch token := tokens[i]; {
 		case token == "properties" && i+1 < len(tokens):

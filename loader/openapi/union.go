@@ -11,18 +11,18 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A choice is a oneOf or anyOf list, or a discriminated parent's heirs, without
+// A choice is a oneOf or anyOf list, or a discriminated parent's subtypes, without
 // the options that only admit null or "".
 type choice struct {
-	holder    site
+	holder    rawSchema
 	list      *tree.Node
-	options   []site
+	options   []rawSchema
 	exclusive bool
 	orNull    bool
 	orBlank   bool
 }
 
-func (l *lowerer) choicesOf(s site) []choice {
+func (l *lowerer) choicesOf(s rawSchema) []choice {
 	if l.ignoresSiblings(s.node) {
 		return nil
 	}
@@ -35,21 +35,21 @@ func (l *lowerer) choicesOf(s site) []choice {
 	return choices
 }
 
-func (l *lowerer) choice(holder site, list *tree.Node) choice {
+func (l *lowerer) choice(holder rawSchema, list *tree.Node) choice {
 	c := choice{holder: holder, list: list, exclusive: list.Key == "oneOf"}
-	var set []site // aside: null and ""
+	var skipped []rawSchema // null and ""
 	targets := map[*tree.Node]bool{}
 	var add func(list *tree.Node)
 	add = func(list *tree.Node) {
 		for node := range list.Elements() {
-			option := site{node: node, at: holder.at.withLeaf(holder.at.leaf)}
+			option := rawSchema{node: node, at: holder.at.withLeaf(holder.at.leaf)}
 			switch target := l.follow(node); {
 			case node.Len() == 1 && node.Get(list.Key).Len() > 0:
 				add(node.Get(list.Key))
 			case onlyAdmitsNull(target) || marksNullable(node, list):
-				c.orNull, set = true, append(set, option)
+				c.orNull, skipped = true, append(skipped, option)
 			case onlyAdmitsBlank(target):
-				c.orBlank, set = true, append(set, option)
+				c.orBlank, skipped = true, append(skipped, option)
 			case node.Len() > 1 || !targets[target]:
 				targets[target] = true
 				c.options = append(c.options, option)
@@ -57,8 +57,8 @@ func (l *lowerer) choice(holder site, list *tree.Node) choice {
 		}
 	}
 	add(list)
-	if len(c.options) == 0 && len(set) > 0 {
-		c.options = set[:1]
+	if len(c.options) == 0 && len(skipped) > 0 {
+		c.options = skipped[:1]
 	}
 	return c
 }
@@ -84,12 +84,12 @@ func onlyAdmitsBlank(node *tree.Node) bool {
 // A discriminator names the property that tells options apart.
 type discriminator struct {
 	property string
-	mapping  []mapped
+	mapping  []mappingEntry
 }
 
-type mapped struct {
+type mappingEntry struct {
 	tag    string
-	target site
+	target rawSchema
 }
 
 func (l *lowerer) discriminatorOf(node *tree.Node) discriminator {
@@ -100,27 +100,28 @@ func (l *lowerer) discriminatorOf(node *tree.Node) discriminator {
 		if target.node == nil && strings.ContainsAny(m.Text, "#/.") {
 			target = l.target(m)
 		}
-		if target = l.followSite(target); target.node != nil {
-			d.mapping = append(d.mapping, mapped{m.Key, target})
+		target = l.followRaw(target)
+		if target.node != nil {
+			d.mapping = append(d.mapping, mappingEntry{m.Key, target})
 		}
 	}
 	return d
 }
 
 // inheritance returns the choice among the schemas that extend a discriminated
-// parent, if the conjunction is one. An heir does not inherit the choice.
+// parent, if the conjunction is one. A subtype does not inherit the choice.
 func (l *lowerer) inheritance(c *conjunction) (choice, bool) {
-	if len(c.choices) > 0 || len(c.facets) == 0 {
+	if len(c.choices) > 0 || len(c.parts) == 0 {
 		return choice{}, false
 	}
-	parent := c.facets[len(c.facets)-1]
+	parent := c.parts[len(c.parts)-1]
 	d := l.discriminatorOf(parent.node)
 	if parent.bare || !parent.at.declared || d.property == "" {
 		return choice{}, false
 	}
 	found := choice{holder: parent, list: parent.node.Get("discriminator")}
 	seen := map[*tree.Node]bool{}
-	add := func(s site) {
+	add := func(s rawSchema) {
 		if !seen[s.node] && !c.has(s.node) {
 			seen[s.node] = true
 			found.options = append(found.options, s)
@@ -129,66 +130,67 @@ func (l *lowerer) inheritance(c *conjunction) (choice, bool) {
 	for _, m := range d.mapping {
 		add(m.target)
 	}
-	for pending := slices.Clone(l.heirsOf(parent.node)); len(pending) > 0; pending = pending[1:] {
-		if heir := pending[0]; !seen[heir.node] && !c.has(heir.node) {
-			add(heir)
-			pending = append(pending, l.heirsOf(heir.node)...)
+	for pending := slices.Clone(l.subtypesOf(parent.node)); len(pending) > 0; pending = pending[1:] {
+		if subtype := pending[0]; !seen[subtype.node] && !c.has(subtype.node) {
+			add(subtype)
+			pending = append(pending, l.subtypesOf(subtype.node)...)
 		}
 	}
 	return found, len(found.options) > 0
 }
 
-func (l *lowerer) heirsOf(base *tree.Node) []site {
-	if l.heirs == nil {
-		l.heirs = map[*tree.Node][]site{}
+func (l *lowerer) subtypesOf(base *tree.Node) []rawSchema {
+	if l.subtypes == nil {
+		l.subtypes = map[*tree.Node][]rawSchema{}
 		for named := range l.definitions().Members() {
-			heir := l.followSite(l.definition(named.Key))
-			for member := range heir.node.Get("allOf").Elements() {
+			subtype := l.followRaw(l.definition(named.Key))
+			for member := range subtype.node.Get("allOf").Elements() {
 				if ref := refOf(member); ref != nil {
 					parent := l.follow(member)
-					l.heirs[parent] = append(l.heirs[parent], heir)
+					l.subtypes[parent] = append(l.subtypes[parent], subtype)
 				}
 			}
 		}
 	}
-	return l.heirs[base]
+	return l.subtypes[base]
 }
 
 // A plan is a choice with what its options say, read before any is lowered.
 type plan struct {
 	choice
-	shapes    []shape
+	infos     []optionInfo
 	own       []string // the properties that stand beside the choice
 	typed     bool     // the options are types, not mere constraints
 	inherited bool     // the options extend the holder, which is one more
 }
 
-// A shape is the outline of one option.
-type shape struct {
+// An optionInfo is the outline of one option.
+type optionInfo struct {
 	*conjunction
 	kind       ir.Kind // Any unless there is exactly one
 	properties []string
 	name       string // declared, if the option is a reference
 }
 
-// planChoices reads the conjunction's choices and settles what they imply for s itself.
-func (l *lowerer) planChoices(s *ir.Schema, at *place, c *conjunction) []plan {
+// planChoices reads the conjunction's choices and decides what they imply for s itself.
+func (l *lowerer) planChoices(s *ir.Schema, at *typeName, c *conjunction) []plan {
 	choices := c.choices
-	heirs, inherited := l.inheritance(c)
-	if inherited = inherited && at.declared; inherited {
-		choices = []choice{heirs}
+	subtypes, inherited := l.inheritance(c)
+	inherited = inherited && at.declared
+	if inherited {
+		choices = []choice{subtypes}
 	}
 	var plans []plan
 	for _, ch := range choices {
 		p := plan{choice: ch, own: propertyNames(c), inherited: inherited}
 		for _, option := range ch.options {
-			p.shapes = append(p.shapes, l.shapeOf(option))
+			p.infos = append(p.infos, l.infoOf(option))
 		}
 		p.typed = inherited || p.addsTypes(s.Kind)
-		s.OrNull = s.OrNull || p.orNull || !inherited && slices.ContainsFunc(p.shapes, shape.admitsNull)
+		s.OrNull = s.OrNull || p.orNull || !inherited && slices.ContainsFunc(p.infos, optionInfo.admitsNull)
 		s.OrBlank = s.OrBlank || p.orBlank
-		// `type: object` beside options that are not objects is a habit, not a constraint.
-		if slices.ContainsFunc(p.shapes, func(o shape) bool { return conflict(o.kind, s.Kind) }) {
+		// `type: object` beside options that are not objects is boilerplate, not a constraint.
+		if slices.ContainsFunc(p.infos, func(o optionInfo) bool { return conflict(o.kind, s.Kind) }) {
 			s.Kind = ir.Any
 		}
 		plans = append(plans, p)
@@ -200,30 +202,30 @@ func conflict(a, b ir.Kind) bool {
 	return a != ir.Any && b != ir.Any && a != b && (!isNumeric(a) || !isNumeric(b))
 }
 
-func (l *lowerer) shapeOf(option site) shape {
-	c := l.gather(option)
-	o := shape{conjunction: c, properties: propertyNames(c)}
+func (l *lowerer) infoOf(option rawSchema) optionInfo {
+	c := l.flatten(option)
+	o := optionInfo{conjunction: c, properties: propertyNames(c)}
 	kinds := l.kinds(c)
-	if len(kinds) == 0 && len(c.facets) > 0 {
-		kinds = []ir.Kind{commonKind(l.valuesOfKind(enumValues(c.facets[len(c.facets)-1].node), ir.Any))}
+	if len(kinds) == 0 && len(c.parts) > 0 {
+		kinds = []ir.Kind{commonKind(l.valuesOfKind(enumValues(c.parts[len(c.parts)-1].node), ir.Any))}
 	}
 	if len(kinds) == 1 {
 		o.kind = kinds[0]
 	}
-	if cores := l.peel([]site{option}).cores; len(cores) == 1 && cores[0].at.declared {
-		o.name = cores[0].at.path[0]
+	if inner := l.unwrapAll([]rawSchema{option}).inner; len(inner) == 1 && inner[0].at.declared {
+		o.name = inner[0].at.path[0]
 	}
 	return o
 }
 
 // needsSiblings reports whether the option is a whole type only together with
 // the properties and the kind that stand beside its choice.
-func (o shape) needsSiblings(properties []string, kind ir.Kind) bool {
+func (o optionInfo) needsSiblings(properties []string, kind ir.Kind) bool {
 	return !conflict(o.kind, ir.Object) && !containsAll(o.properties, properties) ||
 		o.kind == ir.Any && kind != ir.Any && len(o.choices) == 0
 }
 
-func (o shape) admitsNull() bool { return o.orNull || facetsAdmitNull(o.conjunction) }
+func (o optionInfo) admitsNull() bool { return o.orNull || partsAdmitNull(o.conjunction) }
 
 func propertyNames(c *conjunction) []string {
 	var names []string
@@ -239,20 +241,20 @@ func (p *plan) addsTypes(own ir.Kind) bool {
 	if p.scalarKind(own) != ir.Any {
 		return false
 	}
-	return slices.ContainsFunc(p.shapes, func(o shape) bool {
+	return slices.ContainsFunc(p.infos, func(o optionInfo) bool {
 		return len(o.choices) > 0 || !containsAll(p.own, o.properties) || len(o.each("items")) > 0 ||
 			o.name != "" && o.kind != ir.Any || o.kind != own && o.kind != ir.Any
 	})
 }
 
 // addsMembers reports whether an option may have members that do not stand beside the choice.
-func (p *plan) addsMembers(o shape) bool {
+func (p *plan) addsMembers(o optionInfo) bool {
 	return !containsAll(p.own, o.properties) || len(o.choices)+len(o.each("additionalProperties"))+len(o.each("patternProperties")) > 0 || len(p.own) == 0
 }
 
 // scalarKind returns the one scalar kind that all options have, or else Any.
 func (p *plan) scalarKind(own ir.Kind) ir.Kind {
-	return sharedKind(p.shapes, func(o shape) ir.Kind {
+	return sharedKind(p.infos, func(o optionInfo) ir.Kind {
 		kind := cmp.Or(o.kind, own)
 		if kind == ir.Object || kind == ir.Array || len(o.choices) > 0 {
 			return ir.Any
@@ -274,13 +276,13 @@ func containsAll(set, names []string) bool {
 }
 
 // applyChoice makes the first choice among types s's union. Any other only constrains it.
-func (l *lowerer) applyChoice(s *ir.Schema, at *place, c *conjunction, p plan) {
+func (l *lowerer) applyChoice(s *ir.Schema, at *typeName, c *conjunction, p plan) {
 	union := l.union(s, at, c, p)
 	pending := pendingUnion{union: union, plan: p, owner: s, discriminator: l.discriminatorOf(p.holder.node)}
 	pending.constrains = !p.typed || s.Union != nil
 	if !pending.constrains {
 		s.Union = union
-		if isClosed(s) && slices.ContainsFunc(p.shapes, p.addsMembers) {
+		if isClosed(s) && slices.ContainsFunc(p.infos, p.addsMembers) {
 			s.AdditionalProperties = nil // it would refuse what the variants add
 		}
 	} else if kind := p.scalarKind(s.Kind); kind != ir.Any {
@@ -320,21 +322,21 @@ func (l *lowerer) mergeEnums(s *ir.Schema, u *ir.Union) bool {
 	return true
 }
 
-func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Union {
+func (l *lowerer) union(s *ir.Schema, at *typeName, c *conjunction, p plan) *ir.Union {
 	union := &ir.Union{Exclusive: p.exclusive}
 	for i, name := range variantNames(p) {
 		if i == len(p.options) {
-			base := l.lowerAt(at.child(name), bare(c.facets), ir.Any)
+			base := l.lowerAt(at.child(name), bare(c.parts), ir.Any)
 			union.Variants = append(union.Variants, ir.Variant{Name: name, Schema: base})
 			break
 		}
-		option, o := p.options[i], p.shapes[i]
+		option, o := p.options[i], p.infos[i]
 		if !option.at.declared {
 			option.at = p.holder.at.variant(name)
 		}
 		var variant *ir.Schema
 		if p.typed && o.needsSiblings(p.own, s.Kind) {
-			variant = l.lowerAt(at.variant(name), append(bare(c.facets), option), ir.Any)
+			variant = l.lowerAt(at.variant(name), append(bare(c.parts), option), ir.Any)
 		} else {
 			variant = l.lower(option)
 		}
@@ -346,27 +348,27 @@ func (l *lowerer) union(s *ir.Schema, at *place, c *conjunction, p plan) *ir.Uni
 
 // variantNames gives each option the first of its labels that no other option has.
 func variantNames(p plan) []string {
-	labels := make([][]string, len(p.shapes))
-	for i, o := range p.shapes {
+	labels := make([][]string, len(p.infos))
+	for i, o := range p.infos {
 		labels[i] = o.labels()
 	}
 	if p.inherited {
 		labels = append(labels, []string{"base", p.holder.at.id})
 	}
-	holders := map[string]int{}
+	counts := map[string]int{}
 	for _, own := range labels {
 		keys := make([]string, len(own))
 		for i, label := range own {
 			keys[i] = labelKey(label)
 		}
 		for _, key := range distinct(keys) {
-			holders[key]++
+			counts[key]++
 		}
 	}
 	names := make([]string, len(labels))
 	for i, own := range labels {
-		chosen := slices.IndexFunc(own, func(label string) bool { return holders[labelKey(label)] == 1 })
-		if i < len(p.shapes) && p.shapes[i].name != "" {
+		chosen := slices.IndexFunc(own, func(label string) bool { return counts[labelKey(label)] == 1 })
+		if i < len(p.infos) && p.infos[i].name != "" {
 			chosen = 0
 		}
 		names[i] = own[max(chosen, 0)]
@@ -390,7 +392,7 @@ func numberRepeats(names []string) []string {
 func labelKey(label string) string { return strings.Join(words.Split(label), "") }
 
 // labels returns what an option could be called, the most telling first.
-func (o shape) labels() []string {
+func (o optionInfo) labels() []string {
 	var constants, titles, details, members, typedMembers []string
 	for _, properties := range o.each("properties") {
 		for p := range properties.node.Members() {
@@ -407,7 +409,7 @@ func (o shape) labels() []string {
 			titles = append(titles, title.node.Text)
 		}
 	}
-	for _, f := range o.facets {
+	for _, f := range o.parts {
 		details = append(details, typeLabel(f.node), f.node.Get("format").Str())
 		if len(enumValues(f.node)) > 0 {
 			details = append(details, "enum")

@@ -9,15 +9,15 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A position is how far inside a body a schema lies.
-type position struct {
+// A nesting is how far inside a body a schema lies.
+type nesting struct {
 	properties int // that lead to it
 	wrappers   int // variants and items since the last of those
 }
 
 // withFiles returns s with its binary strings as files. A type that has any is
 // copied, because elsewhere, in JSON, the same property is a string.
-func (b *binder) withFiles(s *ir.Schema, at *place, encodings *tree.Node, pos position) *ir.Schema {
+func (b *binder) withFiles(s *ir.Schema, at *typeName, encodings *tree.Node, pos nesting) *ir.Schema {
 	const mostWrappers = 3
 	target := b.resolve(s)
 	if target.Format == octets && target.Kind != ir.Array {
@@ -27,12 +27,12 @@ func (b *binder) withFiles(s *ir.Schema, at *place, encodings *tree.Node, pos po
 		return s
 	}
 	copied, changed := *target, false
-	convert := func(child *ir.Schema, word string, encodings *tree.Node, pos position) *ir.Schema {
+	convert := func(child *ir.Schema, word string, encodings *tree.Node, pos nesting) *ir.Schema {
 		converted := b.withFiles(child, at.child(word), encodings, pos)
 		changed = changed || converted != child
 		return converted
 	}
-	wrapped := position{pos.properties, pos.wrappers + 1}
+	wrapped := nesting{pos.properties, pos.wrappers + 1}
 	if target.Items != nil {
 		copied.Items = convert(target.Items, "item", nil, wrapped)
 	}
@@ -52,7 +52,7 @@ func (b *binder) withFiles(s *ir.Schema, at *place, encodings *tree.Node, pos po
 		}
 		isJSON := len(b.resolve(p.Schema).Properties) > 0 && strings.Contains(encoding.Get("contentType").Str(), "json")
 		if pos.properties < ir.MaxFileDepth && !isJSON {
-			copied.Properties[i].Schema = convert(p.Schema, p.Name, nil, position{properties: pos.properties + 1})
+			copied.Properties[i].Schema = convert(p.Schema, p.Name, nil, nesting{properties: pos.properties + 1})
 		}
 	}
 	if !changed {
@@ -77,18 +77,18 @@ func (b *binder) reachesOctets(s *ir.Schema, seen map[string]bool) bool {
 }
 
 // offerMultipart lets a JSON body hold the files that a multipart form of it takes.
-func (b *binder) offerMultipart(body *ir.Body, media []*medium, at *place) {
-	i := slices.IndexFunc(media, func(m *medium) bool { return m.encoding == ir.Multipart })
+func (b *binder) offerMultipart(body *ir.Body, media []*mediaType, at *typeName) {
+	i := slices.IndexFunc(media, func(m *mediaType) bool { return m.encoding == ir.Multipart })
 	if body.Encoding != ir.JSON || i < 0 {
 		return
 	}
 	m, graph := media[i], &ir.Graph{Types: b.types}
 	if m.schema.JSON() == media[0].schema.JSON() {
-		body.Schema = b.withFiles(body.Schema, at, m.node.Get("encoding"), position{})
+		body.Schema = b.withFiles(body.Schema, at, m.node.Get("encoding"), nesting{})
 		body.Uploads = append(graph.FilePaths(body.Schema), linkFields(b.resolve(body.Schema))...)
 	} else {
 		formAt := at.child("form")
-		form := b.withFiles(b.schema(site{node: m.schema, at: formAt}), formAt, m.node.Get("encoding"), position{})
+		form := b.withFiles(b.schema(rawSchema{node: m.schema, at: formAt}), formAt, m.node.Get("encoding"), nesting{})
 		body.Uploads = graph.FilePaths(form)
 		b.addFormFields(body, b.resolve(form), at)
 	}
@@ -110,7 +110,7 @@ func linkFields(object *ir.Schema) [][]string {
 }
 
 // addFormFields widens a JSON object by a form with files, so that it admits what either does.
-func (b *binder) addFormFields(body *ir.Body, form *ir.Schema, at *place) {
+func (b *binder) addFormFields(body *ir.Body, form *ir.Schema, at *typeName) {
 	merged := *b.resolve(body.Schema)
 	if len(body.Uploads) == 0 || len(merged.Properties) == 0 || merged.Union != nil {
 		return
@@ -130,12 +130,12 @@ func (b *binder) addFormFields(body *ir.Body, form *ir.Schema, at *place) {
 }
 
 // valueOrFile returns the schema of a property that is a value in JSON and holds a file in a form.
-func (b *binder) valueOrFile(value, file *ir.Schema, at *place) *ir.Schema {
+func (b *binder) valueOrFile(value, file *ir.Schema, at *typeName) *ir.Schema {
 	if b.reachesOctets(value, map[string]bool{}) {
 		return file
 	}
 	either := &ir.Union{Variants: []ir.Variant{{Name: "value", Schema: value}, {Name: "file", Schema: file}}}
-	return b.refer(b.declare(b.ownPlace(at), &ir.Schema{Union: either, OrNull: value.OrNull, Description: value.Description}, b.op.Node))
+	return b.refer(b.declare(b.ownTypeName(at), &ir.Schema{Union: either, OrNull: value.OrNull, Description: value.Description}, b.op.Node))
 }
 
 // isOpaquePart recognises how OpenAPI 3.1 describes a file: no type, and a media type that is not JSON or text.
@@ -145,7 +145,7 @@ func isOpaquePart(s *ir.Schema, encoding *tree.Node) bool {
 }
 
 // replace returns a schema like s for a changed copy of what s stood for.
-func (b *binder) replace(s, changed *ir.Schema, at *place) *ir.Schema {
+func (b *binder) replace(s, changed *ir.Schema, at *typeName) *ir.Schema {
 	if s.Ref == "" {
 		return changed
 	}
@@ -154,13 +154,13 @@ func (b *binder) replace(s, changed *ir.Schema, at *place) *ir.Schema {
 		old.Schema = changed // no other operation can see it
 		return &replaced
 	}
-	replaced.Ref = b.declare(b.ownPlace(at), changed, b.op.Node)
+	replaced.Ref = b.declare(b.ownTypeName(at), changed, b.op.Node)
 	b.copies[replaced.Ref] = cmp.Or(b.copies[s.Ref], s.Ref)
 	return &replaced
 }
 
-// ownPlace moves a place in a shared body under the operation, whose copy it names.
-func (b *binder) ownPlace(at *place) *place {
+// ownTypeName moves a type name in a shared body under the operation, whose copy it names.
+func (b *binder) ownTypeName(at *typeName) *typeName {
 	if strings.HasPrefix(at.id, b.owner.id) {
 		return at
 	}

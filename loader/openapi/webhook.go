@@ -15,17 +15,17 @@ import (
 // never receive one, and all would pay to generate and compile them.
 const webhookBudget = 20_000
 
-// A delivery is a webhook before its payload is lowered.
-type delivery struct {
+// A rawWebhook is a webhook before its payload is lowered.
+type rawWebhook struct {
 	ir.Webhook
-	payload site
+	payload rawSchema
 }
 
 func (d *Document) webhooks() []ir.Webhook {
-	deliveries := d.deliveries()
-	patterns := d.typedWebhooks(deliveries)
+	declared := d.readWebhooks()
+	patterns := d.typedWebhooks(declared)
 	var webhooks []ir.Webhook
-	for _, w := range deliveries {
+	for _, w := range declared {
 		if w.payload.node != nil && slices.ContainsFunc(patterns, func(pattern string) bool { return ir.Glob(pattern, w.Name) }) {
 			w.Payload = d.schema(w.payload)
 		}
@@ -34,7 +34,7 @@ func (d *Document) webhooks() []ir.Webhook {
 	return webhooks
 }
 
-func (d *Document) deliveries() (all []delivery) {
+func (d *Document) readWebhooks() (all []rawWebhook) {
 	seen := map[string]bool{}
 	for _, section := range []string{"webhooks", "x-webhooks"} {
 		for item := range d.follow(d.root.Root.Get(section)).Members() {
@@ -50,7 +50,7 @@ func (d *Document) deliveries() (all []delivery) {
 					op.Path = op.route()
 				}
 				if !seen[op.Path] {
-					seen[op.Path], all = true, append(all, d.delivery(op))
+					seen[op.Path], all = true, append(all, d.readWebhook(op))
 				}
 			}
 		}
@@ -58,38 +58,38 @@ func (d *Document) deliveries() (all []delivery) {
 	return all
 }
 
-func (d *Document) delivery(op *Operation) delivery {
-	b := &binder{Document: d, op: op, owner: ownedBy(op.Path, "payload")}
-	w := delivery{Webhook: ir.Webhook{
+func (d *Document) readWebhook(op *Operation) rawWebhook {
+	b := &binder{Document: d, op: op, owner: newTypeName(op.Path, "payload")}
+	w := rawWebhook{Webhook: ir.Webhook{
 		Name: op.Path, Summary: op.annotation("summary"), Description: op.annotation("description"),
 		Deprecated: op.Node.Get("deprecated").True(),
 	}}
-	body := d.followSite(site{node: op.Node.Get("requestBody"), at: b.owner})
+	body := d.followRaw(rawSchema{node: op.Node.Get("requestBody"), at: b.owner})
 	if m := b.chooseMedia(body.node.Get("content"), true); m != nil && m.encoding == ir.JSON {
-		w.payload = site{node: m.schema, at: body.at}
+		w.payload = rawSchema{node: m.schema, at: body.at}
 	}
 	return w
 }
 
 // typedWebhooks returns the patterns for the webhooks whose payloads are lowered.
-func (d *Document) typedWebhooks(deliveries []delivery) []string {
+func (d *Document) typedWebhooks(declared []rawWebhook) []string {
 	root := d.root.Root
 	written := root.Get("x-tangram-webhooks")
 	switch {
 	case len(d.opts.Webhooks) > 0:
 		return d.opts.Webhooks // whoever gave them knows where, and so checks them
-	case written == nil && d.weighPayloads(deliveries) <= webhookBudget:
+	case written == nil && d.payloadSize(declared) <= webhookBudget:
 		return []string{"*"}
 	case written == nil:
 		d.note(cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks.untyped", "the payloads of the %d webhooks are too large to type unasked; "+
-			"name those that you receive with --webhooks or the configuration's webhooks, such as %q, or \"*\" for all", len(deliveries), deliveries[0].Name)
+			"name those that you receive with --webhooks or the configuration's webhooks, such as %q, or \"*\" for all", len(declared), declared[0].Name)
 		return nil
 	case isFalse(written):
 		return nil
 	}
 	patterns := webhookPatterns(written)
 	var names []string
-	for _, w := range deliveries {
+	for _, w := range declared {
 		names = append(names, w.Name)
 	}
 	for _, pattern := range patterns {
@@ -113,16 +113,16 @@ func webhookPatterns(written *tree.Node) (patterns []string) {
 	return patterns
 }
 
-// weighPayloads counts, until it passes the budget, the values in those of the payloads' schemas that are not types yet.
-func (d *Document) weighPayloads(deliveries []delivery) (weight int) {
+// payloadSize counts, until it passes the budget, the values in those of the payloads' schemas that are not types yet.
+func (d *Document) payloadSize(declared []rawWebhook) (size int) {
 	var pending []*tree.Node
-	for _, w := range deliveries {
+	for _, w := range declared {
 		if w.payload.node != nil {
 			pending = append(pending, w.payload.node)
 		}
 	}
 	seen := map[*tree.Node]bool{}
-	for ; len(pending) > 0 && weight <= webhookBudget; weight++ {
+	for ; len(pending) > 0 && size <= webhookBudget; size++ {
 		node := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if ref := refOf(node); ref != nil {
@@ -136,5 +136,5 @@ func (d *Document) weighPayloads(deliveries []delivery) (weight int) {
 			}
 		}
 	}
-	return weight
+	return size
 }

@@ -12,15 +12,15 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// A subject is the document being changed. JSONPath runs on plain Go values, so
-// it keeps a mirror of the tree, which each edit mends where it made a change.
-type subject struct {
+// An indexedTree is the document being changed. JSONPath runs on plain Go values, so
+// it keeps a mirror of the tree, which each edit updates where it made a change.
+type indexedTree struct {
 	root   *tree.Node
 	mirror any // made on first use
 }
 
-// A route leads from the root to a node, by the index of each item on the way.
-type route []int
+// An indexPath leads from the root to a node, by the index of each item on the way.
+type indexPath []int
 
 func mirrorOf(n *tree.Node) any {
 	switch n.Kind {
@@ -47,13 +47,13 @@ func mirrorOf(n *tree.Node) any {
 }
 
 // find returns what a path matches, once each and in the document's order.
-func (s *subject) find(path *jsonpath.Path) []route {
+func (s *indexedTree) find(path *jsonpath.Path) []indexPath {
 	if s.mirror == nil {
 		s.mirror = mirrorOf(s.root)
 	}
-	var routes []route
+	var paths []indexPath
 	for steps := range path.SelectLocated(s.mirror).Paths() {
-		r, node := make(route, len(steps)), s.root
+		r, node := make(indexPath, len(steps)), s.root
 		for i, step := range steps {
 			switch step := step.(type) {
 			case spec.Index:
@@ -65,13 +65,13 @@ func (s *subject) find(path *jsonpath.Path) []route {
 			}
 			node = &node.Items[r[i]]
 		}
-		routes = append(routes, r)
+		paths = append(paths, r)
 	}
-	slices.SortFunc(routes, slices.Compare)
-	return slices.CompactFunc(routes, slices.Equal)
+	slices.SortFunc(paths, slices.Compare)
+	return slices.CompactFunc(paths, slices.Equal)
 }
 
-func (s *subject) at(r route) *tree.Node {
+func (s *indexedTree) at(r indexPath) *tree.Node {
 	node := s.root
 	for _, i := range r {
 		node = &node.Items[i]
@@ -79,7 +79,7 @@ func (s *subject) at(r route) *tree.Node {
 	return node
 }
 
-func (s *subject) mirrorAt(r route) any {
+func (s *indexedTree) mirrorAt(r indexPath) any {
 	node, value := s.root, s.mirror
 	for _, i := range r {
 		node = &node.Items[i]
@@ -92,7 +92,7 @@ func (s *subject) mirrorAt(r route) any {
 	return value
 }
 
-func (s *subject) setMirror(r route, value any) {
+func (s *indexedTree) setMirror(r indexPath, value any) {
 	if len(r) == 0 {
 		s.mirror = value
 		return
@@ -105,9 +105,9 @@ func (s *subject) setMirror(r route, value any) {
 	}
 }
 
-func (s *subject) refresh(r route) { s.setMirror(r, mirrorOf(s.at(r))) }
+func (s *indexedTree) refresh(r indexPath) { s.setMirror(r, mirrorOf(s.at(r))) }
 
-func (s *subject) remove(r route) {
+func (s *indexedTree) remove(r indexPath) {
 	above, i := r[:len(r)-1], r[len(r)-1]
 	parent := s.at(above)
 	switch mirror := s.mirrorAt(above).(type) {
@@ -119,8 +119,8 @@ func (s *subject) remove(r route) {
 	parent.Items = slices.Delete(parent.Items, i, i+1)
 }
 
-// hint says at which of a path's leading names it loses its way, if it does.
-func (s *subject) hint(path *jsonpath.Path) string {
+// hint says at which of a path's leading names it stops matching, if it does.
+func (s *indexedTree) hint(path *jsonpath.Path) string {
 	node := s.root
 	for _, segment := range path.Query().Segments() {
 		name, ok := segment.Selectors()[0].(spec.Name)

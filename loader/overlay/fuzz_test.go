@@ -7,7 +7,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// FuzzApply demands that an overlay is refused with a place, or leaves a document that is still JSON.
+// FuzzApply checks that an overlay is refused with a position, or leaves a document that is still JSON.
 func FuzzApply(f *testing.F) {
 	for _, action := range []string{
 		`{target: $.a, update: {b: 1, y: [4]}}`, `{target: "$.l[?@.k==1]", remove: true}`, `{target: $..k, update: 3}`,

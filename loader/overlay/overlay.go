@@ -42,11 +42,11 @@ type overlay struct {
 	findings ir.Findings
 }
 
-// Apply changes document as the overlays say, in order, and uses them up. If the
-// findings hold an error, the document is only partly changed.
+// Apply changes document as the overlays say, in order, and takes their nodes, so
+// they cannot be applied again. If the findings hold an error, the document is only partly changed.
 func Apply(document *tree.File, overlays ...*tree.File) ir.Findings {
 	var findings ir.Findings
-	target := &subject{root: document.Root}
+	target := &indexedTree{root: document.Root}
 	for _, file := range overlays {
 		o := read(file.Root)
 		// A "#/..." reference that the overlay adds means a part of the document.
@@ -78,7 +78,8 @@ func read(root *tree.Node) *overlay {
 	}
 	major, rest, _ := strings.Cut(strings.TrimSpace(version.Str()), ".")
 	minor, _, _ := strings.Cut(rest, ".")
-	switch o.legacy = minor == "0" || minor == ""; {
+	o.legacy = minor == "0" || minor == ""
+	switch {
 	case major != "1":
 		o.fail(version, codeVersion, "overlay version %s is not supported; write 1.0.0 or 1.1.0", version.JSON())
 	case !o.legacy && minor != "1":
@@ -140,13 +141,13 @@ func (o *overlay) query(node *tree.Node) query {
 	return query{path, node}
 }
 
-// mostCopied bounds the values that one action may add, since each copy can double a document.
-const mostCopied = 2_000_000
+// maxCopied bounds the values that one action may add, since each copy can double a document.
+const maxCopied = 2_000_000
 
-func (o *overlay) apply(a action, s *subject) {
+func (o *overlay) apply(a action, s *indexedTree) {
 	matches := s.find(a.target.Path)
 	switch {
-	case len(matches) == 0 && protects(a.update):
+	case len(matches) == 0 && setsSafetyMark(a.update):
 		o.fail(a.target.node, codeUnmatched, "the target matches nothing, so an effect or a secret would stay unmarked; correct or remove the action%s", s.hint(a.target.Path))
 	case len(matches) == 0 && a.remove && a.target.Query().Singular() != nil: // a filter or a wildcard may rightly match nothing
 		o.fail(a.target.node, codeUnmatched, "the target matches nothing, so what it was to remove may still be there; correct or remove the action%s", s.hint(a.target.Path))
@@ -163,13 +164,13 @@ func (o *overlay) apply(a action, s *subject) {
 	}
 }
 
-// protects reports whether an update holds an extension that policy or the hiding of secrets depends on.
-func protects(update *tree.Node) bool {
+// setsSafetyMark reports whether an update holds an extension that policy or the hiding of secrets depends on.
+func setsSafetyMark(update *tree.Node) bool {
 	return update != nil && (update.Key == "x-tangram-effect" || update.Key == "x-tangram-secret" ||
-		slices.ContainsFunc(update.Items, func(item tree.Node) bool { return protects(&item) }))
+		slices.ContainsFunc(update.Items, func(item tree.Node) bool { return setsSafetyMark(&item) }))
 }
 
-func (o *overlay) change(a action, s *subject, matches []route) {
+func (o *overlay) change(a action, s *indexedTree, matches []indexPath) {
 	value := a.update
 	if value == nil {
 		found := s.find(a.copy.Path)
@@ -179,19 +180,20 @@ func (o *overlay) change(a action, s *subject, matches []route) {
 		}
 		value = new(s.at(found[0]).Clone()) // the target may hold it
 	}
-	first := shapeOf(s.at(matches[0]))
-	if i := slices.IndexFunc(matches, func(m route) bool { return shapeOf(s.at(m)) != first }); i >= 0 {
+	first := describeKind(s.at(matches[0]))
+	if i := slices.IndexFunc(matches, func(m indexPath) bool { return describeKind(s.at(m)) != first }); i >= 0 {
 		other := s.at(matches[i])
-		o.fail(a.target.node, codeMerge, "the target matches both %s and %s (at %s); narrow it to one kind", first, shapeOf(other), other.Position())
+		o.fail(a.target.node, codeMerge, "the target matches both %s and %s (at %s); narrow it to one kind", first, describeKind(other), other.Position())
 		return
 	}
-	if value.Size()*len(matches) > mostCopied {
-		o.fail(a.target.node, codeInvalid, "the action would add more than %d values; narrow its target, or add a $ref instead", mostCopied)
+	if value.Size()*len(matches) > maxCopied {
+		o.fail(a.target.node, codeInvalid, "the action would add more than %d values; narrow its target, or add a $ref instead", maxCopied)
 		return
 	}
 	for _, m := range slices.Backward(matches) {
 		merged := o.mergeInto(s.at(m), value)
-		if s.refresh(m); !merged {
+		s.refresh(m)
+		if !merged {
 			return
 		}
 	}
@@ -205,7 +207,7 @@ func (o *overlay) mergeInto(target, value *tree.Node) bool {
 	case target.Is(tree.Array) && (!value.Is(tree.Array) || o.legacy && slices.ContainsFunc(target.Items, isArray)):
 		target.Items = append(slices.Clip(target.Items), tree.Keyed("", value.Clone()))
 		return true
-	case shapeOf(target) != shapeOf(value):
+	case describeKind(target) != describeKind(value):
 		return o.mismatch(target, value)
 	}
 	return o.merge(target, value)
@@ -213,7 +215,7 @@ func (o *overlay) mergeInto(target, value *tree.Node) bool {
 
 func (o *overlay) merge(target, value *tree.Node) bool {
 	switch {
-	case shapeOf(target) != shapeOf(value) && !o.legacy:
+	case describeKind(target) != describeKind(value) && !o.legacy:
 		return o.mismatch(target, value)
 	case target.Is(tree.Array) && value.Is(tree.Array):
 		target.Items = slices.Concat(target.Items, value.Clone().Items)
@@ -232,11 +234,11 @@ func (o *overlay) merge(target, value *tree.Node) bool {
 }
 
 func (o *overlay) mismatch(target, value *tree.Node) bool {
-	o.fail(value, codeMerge, "%s cannot be merged into %s (at %s); to replace it, remove it in an earlier action", shapeOf(value), shapeOf(target), target.Position())
+	o.fail(value, codeMerge, "%s cannot be merged into %s (at %s); to replace it, remove it in an earlier action", describeKind(value), describeKind(target), target.Position())
 	return false
 }
 
-func shapeOf(n *tree.Node) string {
+func describeKind(n *tree.Node) string {
 	switch n.Kind {
 	case tree.Object:
 		return "an object"

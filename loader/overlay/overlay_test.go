@@ -99,11 +99,12 @@ func TestMirrorFollowsEveryEdit(t *testing.T) {
 	values := []string{`1`, `[{"k":3}]`, `{"k":{"k":[]}}`, `{"a":{"y":[5]}}`}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		s, o := &subject{root: parse(t, "d.json", sample).Root}, &overlay{legacy: random.IntN(2) == 0}
+		s, o := &indexedTree{root: parse(t, "d.json", sample).Root}, &overlay{legacy: random.IntN(2) == 0}
 		for range 6 {
 			a := action{remove: random.IntN(4) == 0, update: parse(t, "o", values[random.IntN(len(values))]).Root}
 			a.target.Path = jsonpath.MustParse(targets[random.IntN(len(targets))])
-			if o.apply(a, s); !reflect.DeepEqual(s.mirror, mirrorOf(s.root)) {
+			o.apply(a, s)
+			if !reflect.DeepEqual(s.mirror, mirrorOf(s.root)) {
 				t.Fatalf("after %s: %v is not %s", a.target, s.mirror, s.root.JSON())
 			}
 		}

@@ -11,24 +11,25 @@ import (
 // "swagger" field: what it is instead, and what to do about it.
 func Identify(root *Node) string {
 	if what, remedy := recognize(root); what != "" {
-		return verdict(what, remedy)
+		return kindMessage(what, remedy)
 	}
 	switch {
 	case root.Is(Object):
 		return `this is not an OpenAPI document: it has no "openapi" or "swagger" field; check that it is the right file`
 	case root.Is(Array):
-		return verdict("a list, not an OpenAPI document", findIt)
+		return kindMessage("a list, not an OpenAPI document", adviceFind)
 	case root.Is(String) && hasAnyPrefix(root.Text, "{", "openapi:", "swagger:"):
-		return verdict("a document wrapped in a string", `decode it once more, for example with "jq -r ."`)
+		return kindMessage("a document wrapped in a string", `decode it once more, for example with "jq -r ."`)
 	case root.Is(String) && hasAnyPrefix(root.Text, "http://", "https://", "../", "./"):
-		return verdict("a link to "+quote(root.Text)+", not a document", "use the file that it points to")
+		return kindMessage("a link to "+quote(root.Text)+", not a document", "use the file that it points to")
 	}
-	return verdict("plain text ("+quote(cmp.Or(root.Str(), "null"))+"), not an OpenAPI document", "check the download or the command that wrote it")
+	return kindMessage("plain text ("+quote(cmp.Or(root.Str(), "null"))+"), not an OpenAPI document", "check the download or the command that wrote it")
 }
 
 // recognize names a known kind of document, or returns "".
 func recognize(root *Node) (what, remedy string) {
-	if what, remedy = otherFormat(root); what != "" {
+	what, remedy = otherFormat(root)
+	if what != "" {
 		return what, remedy
 	}
 	for member := range root.Members() {
@@ -58,25 +59,25 @@ func otherFormat(root *Node) (what, remedy string) {
 	case has(root, "info", "item") || has(root.Get("collection"), "info", "item") || has(root, "requests", "order"):
 		return "a Postman collection", "convert it to OpenAPI first, for example with postman-to-openapi"
 	case has(root, "_postman_variable_scope"):
-		return "a Postman environment", findIt
+		return "a Postman environment", adviceFind
 	case has(root, "__export_format") || strings.Contains(root.Get("type").Str(), ".insomnia.rest/"):
 		return "an Insomnia export", "export the design document as OpenAPI instead"
 	case has(root.Get("log"), "entries"):
-		return "a HAR recording of HTTP traffic", convertIt
+		return "a HAR recording of HTTP traffic", adviceConvert
 	case has(root, "asyncapi"):
-		return "an AsyncAPI document, which describes messages and not HTTP operations", findIt
+		return "an AsyncAPI document, which describes messages and not HTTP operations", adviceFind
 	case has(root, "swaggerVersion"):
 		return "a Swagger 1.x description", "convert it to Swagger 2.0 or OpenAPI 3, for example with api-spec-converter"
 	case has(root, "discoveryVersion") || strings.HasPrefix(root.Get("kind").Str(), "discovery#"):
-		return "a Google Discovery document", convertIt
+		return "a Google Discovery document", adviceConvert
 	case has(root, "openrpc"):
-		return "an OpenRPC document", convertIt
+		return "an OpenRPC document", adviceConvert
 	case has(root, "smithy") || has(root, "metadata", "operations", "shapes"):
-		return "a Smithy or AWS service model", convertIt
+		return "a Smithy or AWS service model", adviceConvert
 	case has(root, "__schema") || has(root.Get("data"), "__schema"):
-		return "a GraphQL schema", convertIt
+		return "a GraphQL schema", adviceConvert
 	case has(root, "title", "baseUri"):
-		return "a RAML description", convertIt
+		return "a RAML description", adviceConvert
 	case has(root, "overlay", "actions"):
 		return "an OpenAPI overlay", "name the document that it applies to as the source, and this file with --overlay"
 	case has(root, "arazzo"):
@@ -94,107 +95,105 @@ func has(n *Node, keys ...string) bool {
 	return !slices.ContainsFunc(keys, func(key string) bool { return n.Get(key) == nil })
 }
 
-// This file recognizes what is neither JSON nor YAML.
-
 const (
-	convertIt = "convert it to OpenAPI, or ask the API's provider for its OpenAPI document"
-	unpackIt  = "unpack it and name the JSON or YAML file inside"
-	findIt    = `look for the API's OpenAPI document, often "openapi.json" or "swagger.json"`
+	adviceConvert = "convert it to OpenAPI, or ask the API's provider for its OpenAPI document"
+	adviceUnpack  = "unpack it and name the JSON or YAML file inside"
+	adviceFind    = `look for the API's OpenAPI document, often "openapi.json" or "swagger.json"`
 )
 
 const conflictMarker = "<<<<<<<"
 
-func wrongKind(at place, what, remedy string) *fault {
-	return newFault(at, codeKind, "%s", verdict(what, remedy))
+func wrongKind(at position, what, remedy string) *parseError {
+	return newError(at, codeKind, "%s", kindMessage(what, remedy))
 }
 
-func verdict(what, remedy string) string { return "this is " + what + "; " + remedy }
+func kindMessage(what, remedy string) string { return "this is " + what + "; " + remedy }
 
-// foreignSignature recognizes binary formats by their first bytes.
-func foreignSignature(data []byte) *fault {
+// detectBySignature recognizes binary formats by their first bytes.
+func detectBySignature(data []byte) *parseError {
 	for _, format := range []struct {
 		offset                  int
 		signature, what, remedy string
 	}{
-		{0, "%PDF-", "a PDF file", findIt},
-		{0, "PK\x03\x04", "a zip archive or an office document", unpackIt},
-		{0, "PK\x05\x06", "an empty zip archive", findIt},
-		{257, "ustar\x00", "a tar archive", unpackIt},
-		{257, "ustar  \x00", "a tar archive", unpackIt},
-		{4, "1AY&SY", "a bzip2 file", unpackIt},
-		{0, "\xfd7zXZ\x00", "an xz file", unpackIt},
-		{0, "\x28\xb5\x2f\xfd", "a Zstandard file", unpackIt},
-		{0, "7z\xbc\xaf", "a 7-Zip archive", unpackIt},
-		{0, "\x89PNG", "a PNG image", findIt},
-		{0, "\xff\xd8\xff", "a JPEG image", findIt},
-		{0, "\x7fELF", "a program", findIt},
-		{0, "\xd0\xcf\x11\xe0", "an office document", findIt},
+		{0, "%PDF-", "a PDF file", adviceFind},
+		{0, "PK\x03\x04", "a zip archive or an office document", adviceUnpack},
+		{0, "PK\x05\x06", "an empty zip archive", adviceFind},
+		{257, "ustar\x00", "a tar archive", adviceUnpack},
+		{257, "ustar  \x00", "a tar archive", adviceUnpack},
+		{4, "1AY&SY", "a bzip2 file", adviceUnpack},
+		{0, "\xfd7zXZ\x00", "an xz file", adviceUnpack},
+		{0, "\x28\xb5\x2f\xfd", "a Zstandard file", adviceUnpack},
+		{0, "7z\xbc\xaf", "a 7-Zip archive", adviceUnpack},
+		{0, "\x89PNG", "a PNG image", adviceFind},
+		{0, "\xff\xd8\xff", "a JPEG image", adviceFind},
+		{0, "\x7fELF", "a program", adviceFind},
+		{0, "\xd0\xcf\x11\xe0", "an office document", adviceFind},
 		{0, `{\rtf`, "rich text (RTF)", "save it again as plain text"},
 	} {
 		if len(data) > format.offset && bytes.HasPrefix(data[format.offset:], []byte(format.signature)) {
-			return wrongKind(place{}, format.what, format.remedy)
+			return wrongKind(position{}, format.what, format.remedy)
 		}
 	}
 	return nil
 }
 
-// foreignStart recognizes text formats by how they open.
-func foreignStart(text string) *fault {
+// detectByPrefix recognizes text formats by how they open.
+func detectByPrefix(text string) *parseError {
 	text = strings.TrimLeft(text, " \t\n")
 	switch {
 	case strings.HasPrefix(text, "version https://git-lfs."):
-		return wrongKind(top, "a Git LFS pointer, not the file it stands for", `run "git lfs pull"`)
+		return wrongKind(fileStart, "a Git LFS pointer, not the file it stands for", `run "git lfs pull"`)
 	case strings.HasPrefix(text, "#%RAML"):
-		return wrongKind(top, "a RAML description", convertIt)
+		return wrongKind(fileStart, "a RAML description", adviceConvert)
 	case strings.HasPrefix(text, "FORMAT: 1A"):
-		return wrongKind(top, "an API Blueprint description", convertIt)
+		return wrongKind(fileStart, "an API Blueprint description", adviceConvert)
 	case strings.HasPrefix(text, "HTTP/1.") || strings.HasPrefix(text, "HTTP/2 ") || strings.HasPrefix(text, "HTTP/3 "):
-		return wrongKind(top, "an HTTP response with its headers", `save only the body (with curl, leave out "-i")`)
+		return wrongKind(fileStart, "an HTTP response with its headers", `save only the body (with curl, leave out "-i")`)
 	case strings.HasPrefix(text, "```"):
-		return wrongKind(top, "a Markdown code block", "remove the lines of backticks around the document")
+		return wrongKind(fileStart, "a Markdown code block", "remove the lines of backticks around the document")
 	case strings.HasPrefix(text, "<") && !strings.HasPrefix(text, "<<"):
-		return markup(text[:min(len(text), 8192)])
+		return detectMarkup(text[:min(len(text), 8192)])
 	}
 	return nil
 }
 
-func markup(head string) *fault {
+func detectMarkup(head string) *parseError {
 	lower := strings.ToLower(head)
 	switch {
 	case containsAny(lower, "swagger-ui", "<redoc", "<rapi-doc"):
-		return wrongKind(top, "an HTML page that displays an API description", "download the JSON or YAML file that the page loads")
+		return wrongKind(fileStart, "an HTML page that displays an API description", "download the JSON or YAML file that the page loads")
 	case containsAny(lower, "<!doctype html", "<html", "<head", "<body", "<title", "<h1", "<div"):
 		what := "an HTML page"
 		if _, rest, ok := strings.Cut(head, "<title>"); ok {
 			title, _, _ := strings.Cut(rest, "<")
 			what += " titled " + quote(strings.TrimSpace(title))
 		}
-		return wrongKind(top, what, "the download gave an error, sign-in or preview page, so fetch the raw JSON or YAML file")
+		return wrongKind(fileStart, what, "the download gave an error, sign-in or preview page, so fetch the raw JSON or YAML file")
 	case strings.Contains(lower, "/wsdl"):
-		return wrongKind(top, "a WSDL description of a SOAP service", convertIt)
+		return wrongKind(fileStart, "a WSDL description of a SOAP service", adviceConvert)
 	case containsAny(lower, "<edmx:", "wadl"):
-		return wrongKind(top, "an OData or WADL description", convertIt)
+		return wrongKind(fileStart, "an OData or WADL description", adviceConvert)
 	}
-	return wrongKind(top, "XML, not JSON or YAML", findIt)
+	return wrongKind(fileStart, "XML, not JSON or YAML", adviceFind)
 }
 
-// foreignText recognizes formats by any line. That line could also stand in a
+// detectByLine recognizes formats by any line. That line could also stand in a
 // description, so this is only for text that did not parse.
-func foreignText(text string) *fault {
-	at := top
+func detectByLine(text string) *parseError {
+	at := fileStart
 	// Where there is a description, a broken line in it is a syntax error.
 	described := containsAny(text, "openapi", "swagger", "paths", "description:", `"description"`)
 	for line := range strings.Lines(text) {
 		opensBlock := strings.HasSuffix(strings.TrimSpace(line), "{")
 		switch {
 		case strings.HasPrefix(line, conflictMarker):
-			return newFault(at, codeSyntax, "a merge conflict starts here; resolve it and remove its markers")
+			return newError(at, codeSyntax, "a merge conflict starts here; resolve it and remove its markers")
 		case hasAnyPrefix(line, `syntax = "proto`, `edition = "20`):
-			return wrongKind(at, "a Protocol Buffers definition", convertIt)
+			return wrongKind(at, "a Protocol Buffers definition", adviceConvert)
 		case hasAnyPrefix(line, "module.exports", "export default", "export const ", "window.", "const ", "var "):
 			return wrongKind(at, "JavaScript, not JSON or YAML", "keep only the object in it, as JSON")
 		case !described && opensBlock && hasAnyPrefix(line, "type ", "schema ", "input ", "extend type "):
-			return wrongKind(at, "a GraphQL schema", convertIt)
+			return wrongKind(at, "a GraphQL schema", adviceConvert)
 		case hasAnyPrefix(line, `amends "`, `import "@`):
 			return wrongKind(at, "a Pkl module", "for a Tangram package, name the folder that holds manifests/")
 		}

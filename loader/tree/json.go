@@ -14,38 +14,38 @@ type scanner struct {
 	src  string
 	pos  int
 	line int32
-	// margin is the offset of the line's start plus the UTF-8 continuation
+	// lineStart is the offset of the line's start plus the UTF-8 continuation
 	// bytes passed since, so that a column is one subtraction.
-	margin int
-	open   []bracket // the containers being read, outermost first
-	stack  []Node    // their items so far
+	lineStart int
+	open      []bracket // the containers being read, outermost first
+	stack     []Node    // their items so far
 }
 
-// A bracket is the place where an array or object opened.
+// A bracket is the position where an array or object opened.
 type bracket struct {
-	place
+	position
 	char byte
 }
 
-func (b *builder) json(src string) (*Node, *fault) {
+func (b *builder) json(src string) (*Node, *parseError) {
 	s := scanner{builder: b, src: src, line: 1}
 	s.peek()
 	root := s.node()
-	f := s.value(&root)
-	if f == nil && (s.peek() != 0 || s.pos < len(src)) {
-		f = s.trailing(&root)
+	perr := s.value(&root)
+	if perr == nil && (s.peek() != 0 || s.pos < len(src)) {
+		perr = s.trailing(&root)
 	}
-	if f != nil {
-		f.afterString = strings.Contains(src[:s.pos], `"`)
-		return nil, f
+	if perr != nil {
+		perr.afterString = strings.Contains(src[:s.pos], `"`)
+		return nil, perr
 	}
 	return &root, nil
 }
 
-func (s *scanner) here() place { return place{s.line, int32(s.pos - s.margin + 1)} }
+func (s *scanner) here() position { return position{s.line, int32(s.pos - s.lineStart + 1)} }
 
 func (s *scanner) node() Node {
-	return Node{File: s.file, Line: s.line, Column: int32(s.pos - s.margin + 1)}
+	return Node{File: s.file, Line: s.line, Column: int32(s.pos - s.lineStart + 1)}
 }
 
 // peek skips space and comments and returns the next byte, or 0 at the end.
@@ -55,10 +55,10 @@ func (s *scanner) peek() byte {
 		switch c := src[i]; {
 		case c == ' ' || c == '\t':
 		case c == '\n':
-			s.line, s.margin = s.line+1, i+1
+			s.line, s.lineStart = s.line+1, i+1
 		case c == '/' || c >= utf8.RuneSelf:
 			s.pos = i
-			n := fillerLength(src[i:])
+			n := ignorableLength(src[i:])
 			if n == 0 {
 				return c
 			}
@@ -73,9 +73,9 @@ func (s *scanner) peek() byte {
 	return 0
 }
 
-// fillerLength returns the length of the comment, or of the invisible
+// ignorableLength returns the length of the comment, or of the invisible
 // character pasted from a web page, that text starts with.
-func fillerLength(text string) int {
+func ignorableLength(text string) int {
 	switch r, size := utf8.DecodeRuneInString(text); {
 	case r == '\u00a0' || r == '\u200b' || r == '\ufeff':
 		return size
@@ -94,34 +94,34 @@ func fillerLength(text string) int {
 func (s *scanner) advance(n int) {
 	for end := s.pos + n; s.pos < end; s.pos++ {
 		if c := s.src[s.pos]; c == '\n' {
-			s.line, s.margin = s.line+1, s.pos+1
+			s.line, s.lineStart = s.line+1, s.pos+1
 		} else if !utf8.RuneStart(c) {
-			s.margin++
+			s.lineStart++
 		}
 	}
 }
 
-func (s *scanner) value(n *Node) (f *fault) {
+func (s *scanner) value(n *Node) (perr *parseError) {
 	switch c := s.peek(); c {
 	case '"':
 		n.Kind = String
-		n.Text, f = s.quoted()
+		n.Text, perr = s.quoted()
 	case '{':
 		n.Kind = Object
-		n.Items, f = s.container(c, '}')
-		if f == nil {
-			n.Items, f = s.distinct(n.Items)
+		n.Items, perr = s.container(c, '}')
+		if perr == nil {
+			n.Items, perr = s.dedupeKeys(n.Items)
 		}
 	case '[':
 		n.Kind = Array
-		n.Items, f = s.container(c, ']')
+		n.Items, perr = s.container(c, ']')
 	default:
-		f = s.literal(n)
+		perr = s.literal(n)
 	}
-	return f
+	return perr
 }
 
-func (s *scanner) container(opener, closer byte) ([]Node, *fault) {
+func (s *scanner) container(opener, closer byte) ([]Node, *parseError) {
 	if len(s.open) == maxDepth {
 		return nil, tooDeep(s.here())
 	}
@@ -129,8 +129,8 @@ func (s *scanner) container(opener, closer byte) ([]Node, *fault) {
 	s.pos++
 	base := len(s.stack)
 	for s.peek() != closer {
-		if f := s.item(opener == '{'); f != nil {
-			return nil, f
+		if perr := s.item(opener == '{'); perr != nil {
+			return nil, perr
 		}
 		if c := s.peek(); c == ',' {
 			s.pos++
@@ -146,31 +146,34 @@ func (s *scanner) container(opener, closer byte) ([]Node, *fault) {
 }
 
 // item reads an array's item or an object's member onto the stack.
-func (s *scanner) item(keyed bool) (f *fault) {
+func (s *scanner) item(keyed bool) (perr *parseError) {
 	n := s.node()
-	if s.values++; s.values > maxValues || len(s.stack) == maxItems {
+	s.values++
+	if s.values > maxValues || len(s.stack) == maxItems {
 		return tooMany(s.here())
 	}
 	if keyed {
 		if s.peek() != '"' {
 			return s.unexpected("a key in double quotes").orYAML()
 		}
-		if n.Key, f = s.quoted(); f != nil {
-			return f
+		n.Key, perr = s.quoted()
+		if perr != nil {
+			return perr
 		}
 		if s.peek() != ':' {
 			return s.unexpected(`":" after the key`)
 		}
 		s.pos++
 	}
-	if f = s.value(&n); f == nil {
+	perr = s.value(&n)
+	if perr == nil {
 		s.stack = append(s.stack, n)
 	}
-	return f
+	return perr
 }
 
 // literal reads a number, true, false or null.
-func (s *scanner) literal(n *Node) *fault {
+func (s *scanner) literal(n *Node) *parseError {
 	word := s.word()
 	switch {
 	case word == "true" || word == "false":
@@ -198,7 +201,7 @@ func (s *scanner) word() string {
 }
 
 // quoted reads the string at pos. Raw tabs and line breaks in it are kept.
-func (s *scanner) quoted() (string, *fault) {
+func (s *scanner) quoted() (string, *parseError) {
 	src, start, opened := s.src, s.pos+1, s.here()
 	escaped := false
 	for i := start; i < len(src); i++ {
@@ -210,7 +213,7 @@ func (s *scanner) quoted() (string, *fault) {
 		case c == '"':
 			s.pos = i + 1
 			if s.line != opened.line && !s.endsValue() {
-				return "", syntax(opened, "this string is not closed on its line; add the missing quotation mark")
+				return "", syntaxError(opened, "this string is not closed on its line; add the missing quotation mark")
 			}
 			if escaped {
 				return s.unescape(src[start:i], opened)
@@ -222,13 +225,13 @@ func (s *scanner) quoted() (string, *fault) {
 				i++
 			}
 		case c == '\n':
-			s.line, s.margin = s.line+1, i+1
+			s.line, s.lineStart = s.line+1, i+1
 		case !utf8.RuneStart(c):
-			s.margin++
+			s.lineStart++
 		}
 	}
 	s.pos = len(src)
-	return "", cutOff(src, "string", opened)
+	return "", truncated(src, "string", opened)
 }
 
 // endsValue reports whether what comes next may follow a value. After a string
@@ -238,8 +241,8 @@ func (s *scanner) endsValue() bool {
 	return strings.IndexByte(",]}\x00", ahead.peek()) >= 0
 }
 
-// unescape decodes the inside of a string that opened at the given place.
-func (s *scanner) unescape(raw string, opened place) (string, *fault) {
+// unescape decodes the inside of a string that opened at the given position.
+func (s *scanner) unescape(raw string, opened position) (string, *parseError) {
 	var out strings.Builder
 	out.Grow(len(raw))
 	for rest := raw; ; {
@@ -253,7 +256,7 @@ func (s *scanner) unescape(raw string, opened place) (string, *fault) {
 		r, size := escape(rest)
 		if size == 0 {
 			at := opened.after(`"` + raw[:len(raw)-len(rest)])
-			return "", syntax(at, `this backslash starts no JSON escape; write \\ for a backslash itself`)
+			return "", syntaxError(at, `this backslash starts no JSON escape; write \\ for a backslash itself`)
 		}
 		out.WriteRune(r)
 		rest = rest[size:]
@@ -276,7 +279,8 @@ func escape(text string) (r rune, size int) {
 		return r, unitLength
 	}
 	low, _ := codeUnit(text[unitLength:])
-	if r = utf16.DecodeRune(r, low); r == utf8.RuneError {
+	r = utf16.DecodeRune(r, low)
+	if r == utf8.RuneError {
 		return r, unitLength
 	}
 	return r, 2 * unitLength
@@ -293,18 +297,18 @@ func codeUnit(text string) (rune, bool) {
 }
 
 // unexpected reports that something other than want stands at pos.
-func (s *scanner) unexpected(want string) *fault {
+func (s *scanner) unexpected(want string) *parseError {
 	rest := s.src[s.pos:]
 	if strings.HasPrefix(rest, "/*") {
-		return cutOff(s.src, "comment", s.here())
+		return truncated(s.src, "comment", s.here())
 	}
 	if rest == "" {
 		return s.unclosed()
 	}
 	found, _ := utf8.DecodeRuneInString(rest)
-	f := syntax(s.here(), "expected %s but found %q; %s", want, found, s.remedy(want, found))
-	f.maybeYAML = found == '#'
-	return f
+	perr := syntaxError(s.here(), "expected %s but found %q; %s", want, found, s.remedy(want, found))
+	perr.maybeYAML = found == '#'
+	return perr
 }
 
 func (s *scanner) remedy(want string, found rune) string {
@@ -324,38 +328,38 @@ func (s *scanner) remedy(want string, found rune) string {
 }
 
 // notValue reports a word that is no JSON value.
-func (s *scanner) notValue(word string) *fault {
+func (s *scanner) notValue(word string) *parseError {
 	switch {
 	case word == "":
-		f := s.unexpected("a value")
-		f.maybeYAML = s.pos < len(s.src) && strings.IndexByte(",:]}", s.src[s.pos]) < 0
-		return f
+		perr := s.unexpected("a value")
+		perr.maybeYAML = s.pos < len(s.src) && strings.IndexByte(",:]}", s.src[s.pos]) < 0
+		return perr
 	case s.pos+len(word) == len(s.src) && len(s.open) > 0:
 		s.pos = len(s.src)
 		return s.unclosed()
 	}
-	return syntax(s.here(), "%s is not a JSON value; put text in double quotes, and write true, false, null or a plain decimal number otherwise", quote(word)).orYAML()
+	return syntaxError(s.here(), "%s is not a JSON value; put text in double quotes, and write true, false, null or a plain decimal number otherwise", quote(word)).orYAML()
 }
 
 // unclosed reports the end of the text inside the innermost container.
-func (s *scanner) unclosed() *fault {
+func (s *scanner) unclosed() *parseError {
 	if len(s.open) == 0 {
-		return empty("holds only comments")
+		return emptyError("holds only comments")
 	}
 	last := s.open[len(s.open)-1]
 	if last.char == '[' {
-		return cutOff(s.src, "array", last.place)
+		return truncated(s.src, "array", last.position)
 	}
-	return cutOff(s.src, "object", last.place)
+	return truncated(s.src, "object", last.position)
 }
 
 // trailing reports text after the root value.
-func (s *scanner) trailing(root *Node) *fault {
+func (s *scanner) trailing(root *Node) *parseError {
 	switch s.src[s.pos] {
 	case '{', '[':
-		return syntax(s.here(), "a second JSON value starts here; keep one value, or make them the items of an array")
+		return syntaxError(s.here(), "a second JSON value starts here; keep one value, or make them the items of an array")
 	case '}', ']', ',':
-		return syntax(s.here(), "the value that opens at %s is already closed here; remove the extra closing bracket or comma", placeOf(root))
+		return syntaxError(s.here(), "the value that opens at %s is already closed here; remove the extra closing bracket or comma", positionOf(root))
 	}
-	return syntax(s.here(), "text follows the end of the JSON value; remove it").orYAML()
+	return syntaxError(s.here(), "text follows the end of the JSON value; remove it").orYAML()
 }

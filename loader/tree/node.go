@@ -29,8 +29,8 @@ type File struct {
 	Name string // as findings print it
 	Root *Node
 
-	spellings map[place]string // of the YAML numbers and booleans that JSON spells otherwise
-	replaced  map[place]*Node  // by the member that repeats their key
+	spellings map[position]string // of the YAML numbers and booleans that JSON spells otherwise
+	replaced  map[position]*Node  // by the member that repeats their key
 }
 
 // A Node is a JSON value. A nil Node stands for a missing one, and every
@@ -119,7 +119,7 @@ func (n *Node) Str() string {
 // unquoted 007, +1 or True in YAML means that text where a string is expected.
 func (n *Node) Written() string {
 	if (n.Is(Number) || n.Is(Bool)) && n.File != nil {
-		return cmp.Or(n.File.spellings[placeOf(n)], n.Text)
+		return cmp.Or(n.File.spellings[positionOf(n)], n.Text)
 	}
 	return n.Str()
 }
@@ -129,7 +129,7 @@ func (n *Node) Replaced() *Node {
 	if n == nil || n.File == nil {
 		return nil
 	}
-	return n.File.replaced[placeOf(n)]
+	return n.File.replaced[positionOf(n)]
 }
 
 // True reports whether n is true, quoted or not.
@@ -179,7 +179,7 @@ func (n *Node) appendItems(buf []byte) []byte {
 	return buf
 }
 
-// Set gives the object n the member key, in the place of one that has that key
+// Set gives the object n the member key, replacing one that has that key
 // and otherwise last. Pointers to n's members may be stale afterwards.
 func (n *Node) Set(key string, value Node) {
 	value.Key = key

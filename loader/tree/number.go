@@ -40,7 +40,8 @@ func isJSONNumber(text string) bool {
 		return false
 	}
 	if after, ok := strings.CutPrefix(rest, "."); ok {
-		if rest = strings.TrimLeft(after, "0123456789"); rest == after {
+		rest = strings.TrimLeft(after, "0123456789")
+		if rest == after {
 			return false
 		}
 	}

@@ -24,23 +24,24 @@ func ParseJSON(name string, data []byte) (*File, ir.Findings) {
 	return b.parse(data, b.json)
 }
 
-func (b *builder) parse(data []byte, read func(string) (*Node, *fault)) (*File, ir.Findings) {
-	text, f := b.decode(data)
-	if text = unfenced(text); f == nil && strings.TrimSpace(text) == "" {
-		f = empty("is empty")
+func (b *builder) parse(data []byte, read func(string) (*Node, *parseError)) (*File, ir.Findings) {
+	text, perr := b.decode(data)
+	text = stripFence(text)
+	if perr == nil && strings.TrimSpace(text) == "" {
+		perr = emptyError("is empty")
 	}
-	if f == nil {
-		b.file.Root, f = read(text)
+	if perr == nil {
+		b.file.Root, perr = read(text)
 	}
-	if f != nil {
-		return nil, f.findings(b.file.Name)
+	if perr != nil {
+		return nil, perr.findings(b.file.Name)
 	}
 	return b.file, b.findings
 }
 
-// unfenced removes the Markdown fence that text was copied with. Its first line
+// stripFence removes the Markdown fence that text was copied with. Its first line
 // stays, empty, so that positions hold.
-func unfenced(text string) string {
+func stripFence(text string) string {
 	const fence = "```"
 	trimmed := strings.TrimSpace(text)
 	if !strings.HasPrefix(trimmed, fence) || !strings.HasSuffix(trimmed, "\n"+fence) {
@@ -51,25 +52,26 @@ func unfenced(text string) string {
 	return text[:start] + body[strings.IndexByte(body, '\n'):]
 }
 
-func (b *builder) jsonOrYAML(text string) (root *Node, f *fault) {
-	if f = foreignStart(text); f != nil {
-		return nil, f
+func (b *builder) jsonOrYAML(text string) (root *Node, perr *parseError) {
+	perr = detectByPrefix(text)
+	if perr != nil {
+		return nil, perr
 	}
 	ahead := scanner{src: text}
 	if c := ahead.peek(); c == '{' || c == '[' || c == 0 {
-		root, f = b.jsonOrFlow(text)
+		root, perr = b.jsonOrFlow(text)
 	} else {
-		root, f = b.yaml(text)
+		root, perr = b.yaml(text)
 	}
 	// YAML takes almost any text for one long string.
-	if root.Is(String) || f != nil && f.code == codeSyntax {
-		f = cmp.Or(foreignText(text), f)
+	if root.Is(String) || perr != nil && perr.code == codeSyntax {
+		perr = cmp.Or(detectByLine(text), perr)
 	}
-	return root, f
+	return root, perr
 }
 
 // jsonOrFlow reads text that opens with a bracket: JSON, or YAML's flow style.
-func (b *builder) jsonOrFlow(text string) (*Node, *fault) {
+func (b *builder) jsonOrFlow(text string) (*Node, *parseError) {
 	asYAML := *b
 	root, notJSON := b.json(text)
 	if notJSON == nil || !notJSON.maybeYAML || strings.Contains(text, "\n"+conflictMarker) {
@@ -83,7 +85,7 @@ func (b *builder) jsonOrFlow(text string) (*Node, *fault) {
 	case notYAML != nil:
 		return nil, notJSON
 	}
-	// It began as JSON, so this may be a slip that YAML gives a meaning to.
+	// It began as JSON, so this may be a typo that YAML gives a meaning to.
 	b.warn(notJSON.at, codeSyntax, "the file is read as YAML, since it is not JSON: %s", notJSON.message)
 	return root, nil
 }
@@ -108,12 +110,12 @@ type builder struct {
 	slab     []Node      // not yet handed out
 }
 
-func (b *builder) warn(at place, code, format string, args ...any) {
-	switch position := at.in(b.file.Name); {
+func (b *builder) warn(at position, code, format string, args ...any) {
+	switch where := at.in(b.file.Name); {
 	case len(b.findings) < maxWarnings:
-		b.findings.Add(ir.Warning, position, code, format, args...)
+		b.findings.Add(ir.Warning, where, code, format, args...)
 	case len(b.findings) == maxWarnings:
-		b.findings.Add(ir.Warning, position, code, "more warnings follow from here on; mend the first %d to see them", maxWarnings)
+		b.findings.Add(ir.Warning, where, code, "more warnings follow from here on; fix the first %d to see them", maxWarnings)
 	}
 }
 
@@ -134,9 +136,9 @@ func (b *builder) allocate(n int) []Node {
 	return nodes
 }
 
-// distinct removes repeated keys from members, in place. As in JavaScript, a
-// key keeps its first rank and takes its last value.
-func (b *builder) distinct(members []Node) ([]Node, *fault) {
+// dedupeKeys removes repeated keys from members, in place. As in JavaScript, a
+// key keeps its first position and takes its last value.
+func (b *builder) dedupeKeys(members []Node) ([]Node, *parseError) {
 	keys := newKeyIndex(members[:0], len(members))
 	for i := range members {
 		member := &members[i]
@@ -145,14 +147,14 @@ func (b *builder) distinct(members []Node) ([]Node, *fault) {
 			keys.add(member)
 		case equal(earlier, member):
 		case b.strict:
-			return nil, newFault(placeOf(member), codeDuplicate, "the key %s is also at %s, with another value; keep one of them", quote(member.Key), placeOf(earlier))
+			return nil, newError(positionOf(member), codeDuplicate, "the key %s is also at %s, with another value; keep one of them", quote(member.Key), positionOf(earlier))
 		default:
-			b.warn(placeOf(member), codeDuplicate, "the key %s is also at %s, with another value; the one at %s is used, so remove or rename the other",
-				quote(member.Key), placeOf(earlier), placeOf(member))
+			b.warn(positionOf(member), codeDuplicate, "the key %s is also at %s, with another value; the one at %s is used, so remove or rename the other",
+				quote(member.Key), positionOf(earlier), positionOf(member))
 			if b.file.replaced == nil {
-				b.file.replaced = map[place]*Node{}
+				b.file.replaced = map[position]*Node{}
 			}
-			b.file.replaced[placeOf(member)] = new(*earlier)
+			b.file.replaced[positionOf(member)] = new(*earlier)
 			*earlier = *member
 		}
 	}
@@ -163,7 +165,7 @@ func (b *builder) distinct(members []Node) ([]Node, *fault) {
 // the faster way, which it is for nearly every object.
 type keyIndex struct {
 	members []Node
-	ranks   map[string]int
+	indexes map[string]int
 }
 
 func newKeyIndex(storage []Node, size int) keyIndex {
@@ -174,15 +176,15 @@ func newKeyIndex(storage []Node, size int) keyIndex {
 }
 
 func (x *keyIndex) add(member *Node) {
-	if x.ranks != nil {
-		x.ranks[member.Key] = len(x.members)
+	if x.indexes != nil {
+		x.indexes[member.Key] = len(x.members)
 	}
 	x.members = append(x.members, *member)
 }
 
 func (x *keyIndex) find(key string) *Node {
-	if x.ranks != nil {
-		if i, ok := x.ranks[key]; ok {
+	if x.indexes != nil {
+		if i, ok := x.indexes[key]; ok {
 			return &x.members[i]
 		}
 		return nil

@@ -28,7 +28,8 @@ func wantFinding(t *testing.T, findings ir.Findings, want string) {
 	rest := findings[0].String()
 	for part := range strings.SplitSeq(want, "…") {
 		var ok bool
-		if _, rest, ok = strings.Cut(rest, part); !ok {
+		_, rest, ok = strings.Cut(rest, part)
+		if !ok {
 			t.Errorf("got  %v\nwant %s", findings[0], want)
 			return
 		}

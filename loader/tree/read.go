@@ -19,11 +19,11 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// ReadFile returns the bytes of a file of at most [MaxSize], or one error finding.
+// ReadFile returns the bytes of a file of at most [MaxSize] bytes, or one error finding.
 func ReadFile(path string) ([]byte, ir.Findings) {
-	data, f := readFile(path)
-	if f != nil {
-		return nil, f.findings(path)
+	data, perr := readFile(path)
+	if perr != nil {
+		return nil, perr.findings(path)
 	}
 	return data, nil
 }
@@ -32,29 +32,29 @@ func ReadFile(path string) ([]byte, ir.Findings) {
 func Read(name string, r io.Reader) ([]byte, ir.Findings) {
 	data, err := readAll(r, 0)
 	if err != nil {
-		return nil, unreadable(err).findings(name)
+		return nil, readError(err).findings(name)
 	}
 	return data, nil
 }
 
-func readFile(path string) ([]byte, *fault) {
+func readFile(path string) ([]byte, *parseError) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, readError(err)
 	}
 	defer func() { _ = file.Close() }() // only read from
 	info, err := file.Stat()
 	switch {
 	case err != nil:
-		return nil, unreadable(err)
+		return nil, readError(err)
 	case info.IsDir():
-		return nil, newFault(place{}, codeRead, "this is a folder, not a file; name the file inside it")
+		return nil, newError(position{}, codeRead, "this is a folder, not a file; name the file inside it")
 	case info.Size() > MaxSize:
 		return nil, tooLarge()
 	}
 	data, err := readAll(file, int(info.Size()))
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, readError(err)
 	}
 	return data, nil
 }
@@ -77,19 +77,19 @@ func readAll(r io.Reader, expected int) (data []byte, err error) {
 	return data, err
 }
 
-func unreadable(err error) *fault {
+func readError(err error) *parseError {
 	switch {
 	case errors.Is(err, errTooLarge):
 		return tooLarge()
 	case errors.Is(err, fs.ErrNotExist):
-		return newFault(place{}, codeRead, "the file does not exist; check the path and the folder that it is relative to")
+		return newError(position{}, codeRead, "the file does not exist; check the path and the folder that it is relative to")
 	case errors.Is(err, fs.ErrPermission):
-		return newFault(place{}, codeRead, "permission to read the file is denied; make it readable for this user")
+		return newError(position{}, codeRead, "permission to read the file is denied; make it readable for this user")
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err // the finding names the path already
 	}
-	return newFault(place{}, codeRead, "the input cannot be read (%v); check the path, and try again", err)
+	return newError(position{}, codeRead, "the input cannot be read (%v); check the path, and try again", err)
 }
 
 // Decode returns the text of a file as UTF-8 with "\n" for every line break.
@@ -98,24 +98,24 @@ func unreadable(err error) *fault {
 // at the end. A file that is not text gives one error.
 func Decode(name string, data []byte) (string, ir.Findings) {
 	b := builder{file: &File{Name: name}}
-	text, f := b.decode(data)
-	if f != nil {
-		return "", f.findings(name)
+	text, perr := b.decode(data)
+	if perr != nil {
+		return "", perr.findings(name)
 	}
 	return text, b.findings
 }
 
-func (b *builder) decode(data []byte) (string, *fault) {
-	data, f := unpack(data)
-	if f != nil {
-		return "", f
+func (b *builder) decode(data []byte) (string, *parseError) {
+	data, perr := gunzip(data)
+	if perr != nil {
+		return "", perr
 	}
-	if f := foreignSignature(data); f != nil {
-		return "", f
+	if perr := detectBySignature(data); perr != nil {
+		return "", perr
 	}
 	text := strings.TrimRight(strings.TrimLeft(string(toUTF8(data)), "\ufeff"), "\x00\x1a")
 	if isBinary(text) {
-		return "", wrongKind(place{}, "binary data, not text", "check that it is the right file and that it was not encrypted or compressed")
+		return "", wrongKind(position{}, "binary data, not text", "check that it is the right file and that it was not encrypted or compressed")
 	}
 	if strings.Contains(text, "\r") {
 		// "\r\r\n" is what converting CRLF to CRLF leaves.
@@ -127,7 +127,7 @@ func (b *builder) decode(data []byte) (string, *fault) {
 	return text, nil
 }
 
-func unpack(data []byte) ([]byte, *fault) {
+func gunzip(data []byte) ([]byte, *parseError) {
 	if len(data) > MaxSize {
 		return nil, tooLarge()
 	}
@@ -142,7 +142,7 @@ func unpack(data []byte) ([]byte, *fault) {
 	case errors.Is(err, errTooLarge):
 		return nil, tooLarge()
 	case err != nil:
-		return nil, newFault(place{}, codeEncoding, "this gzip file is cut off or damaged (%v); get a complete copy", err)
+		return nil, newError(position{}, codeEncoding, "this gzip file is cut off or damaged (%v); get a complete copy", err)
 	}
 	return data, nil
 }
@@ -169,7 +169,7 @@ func toUTF8(data []byte) []byte {
 // isBinary reports whether text opens with more control characters than could
 // be strays in a description. Random bytes have one in nine.
 func isBinary(text string) bool {
-	const sample, strays = 4096, 4
+	const sample, tolerated = 4096, 4
 	text = text[:min(len(text), sample)]
 	controls := 0
 	for _, c := range []byte(text) {
@@ -177,7 +177,7 @@ func isBinary(text string) bool {
 			controls++
 		}
 	}
-	return controls > strays+len(text)/32
+	return controls > tolerated+len(text)/32
 }
 
 // fromWindows1252 converts the bytes that are not UTF-8. The rest stays, since
@@ -191,7 +191,7 @@ func (b *builder) fromWindows1252(text string) string {
 			r = charmap.Windows1252.DecodeByte(text[i])
 			if !warned {
 				warned = true
-				b.warn(top.after(text[:i]), codeEncoding, "the file is not UTF-8, so bytes such as 0x%X here are read as Windows-1252 (%q); save it as UTF-8", text[i], r)
+				b.warn(fileStart.after(text[:i]), codeEncoding, "the file is not UTF-8, so bytes such as 0x%X here are read as Windows-1252 (%q); save it as UTF-8", text[i], r)
 			}
 		}
 		out.WriteRune(r)
@@ -227,7 +227,8 @@ func (l Lines) Excerpt(at ir.Position) (text string, before int) {
 		out, before = []rune(ellipsis), len(ellipsis)+width/2
 	}
 	for _, r := range l[at.Line-1] {
-		if skip--; skip >= 0 {
+		skip--
+		if skip >= 0 {
 			continue
 		}
 		if len(out) == width {

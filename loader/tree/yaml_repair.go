@@ -12,15 +12,15 @@ import (
 
 const noBreakSpace = "\u00a0"
 
-// composeMended is compose for text whose spacing an editor or a web page may
+// composeLenient is compose for text whose spacing an editor or a web page may
 // have changed.
-func (b *builder) composeMended(text string) ([]*yaml.Node, error) {
+func (b *builder) composeLenient(text string) ([]*yaml.Node, error) {
 	roots, err := compose(text)
-	if strings.Contains(text, noBreakSpace) && (err != nil || slices.ContainsFunc(roots, swallowsStructure)) {
-		mended, first := withPlainSpaces(text)
-		if mendedRoots, mendedErr := compose(mended); mended != text && (mendedErr == nil || err != nil) {
+	if strings.Contains(text, noBreakSpace) && (err != nil || slices.ContainsFunc(roots, hidesStructure)) {
+		repaired, first := withPlainSpaces(text)
+		if repairedRoots, repairedErr := compose(repaired); repaired != text && (repairedErr == nil || err != nil) {
 			b.warn(first, codeSyntax, "no-break spaces, as copied from a web page, are read as plain spaces around keys; replace them in the file")
-			text, roots, err = mended, mendedRoots, mendedErr
+			text, roots, err = repaired, repairedRoots, repairedErr
 		}
 	}
 	if err != nil && strings.Contains(text, "\t") {
@@ -29,12 +29,12 @@ func (b *builder) composeMended(text string) ([]*yaml.Node, error) {
 	return roots, err
 }
 
-// swallowsStructure reports whether a no-break space made indentation, a dash
+// hidesStructure reports whether a no-break space made indentation, a dash
 // or a key part of an unquoted scalar.
-func swallowsStructure(y *yaml.Node) bool {
+func hidesStructure(y *yaml.Node) bool {
 	for i, child := range y.Content {
 		startsLine := y.Kind != yaml.MappingNode || i%2 == 0 || child.Line > y.Content[i-1].Line
-		if startsLine && child.Style == 0 && strings.Contains(child.Value[:structureLength(child.Value)], noBreakSpace) || swallowsStructure(child) {
+		if startsLine && child.Style == 0 && strings.Contains(child.Value[:structureLength(child.Value)], noBreakSpace) || hidesStructure(child) {
 			return true
 		}
 	}
@@ -42,13 +42,13 @@ func swallowsStructure(y *yaml.Node) bool {
 }
 
 // withPlainSpaces replaces the no-break spaces that precede a line's value, and
-// returns the place of the first.
-func withPlainSpaces(text string) (mended string, first place) {
+// returns the position of the first.
+func withPlainSpaces(text string) (repaired string, first position) {
 	var out strings.Builder
 	for line := range strings.Lines(text) {
 		n := structureLength(line)
 		if i := strings.Index(line[:n], noBreakSpace); i >= 0 && first.line == 0 {
-			first = top.after(text[:out.Len()+i])
+			first = fileStart.after(text[:out.Len()+i])
 		}
 		out.WriteString(strings.ReplaceAll(line[:n], noBreakSpace, " "))
 		out.WriteString(line[n:])
@@ -123,26 +123,26 @@ func (s columnShifts) undo(nodes []*yaml.Node) {
 // positions hold. A mask maps those back.
 type mask map[rune]rune
 
-const firstStandIn = 0xF0000
+const firstPlaceholder = 0xF0000
 
 func applyMask(text string) (string, mask) {
 	start := nextHidden(text)
 	if start < 0 {
 		return text, nil
 	}
-	m, standIns, taken, next := mask{}, map[rune]rune{}, privateRunes(text), rune(firstStandIn)
+	m, placeholders, taken, next := mask{}, map[rune]rune{}, privateRunes(text), rune(firstPlaceholder)
 	var out strings.Builder
 	out.Grow(len(text))
 	for ; start >= 0; start = nextHidden(text) {
 		r, size := utf8.DecodeRuneInString(text[start:])
-		if standIns[r] == 0 {
+		if placeholders[r] == 0 {
 			for taken[next] {
 				next++
 			}
-			standIns[r], m[next], taken[next] = next, r, true
+			placeholders[r], m[next], taken[next] = next, r, true
 		}
 		out.WriteString(text[:start])
-		out.WriteRune(standIns[r])
+		out.WriteRune(placeholders[r])
 		text = text[start+size:]
 	}
 	out.WriteString(text)
@@ -173,7 +173,7 @@ func nextHidden(text string) int {
 	return -1
 }
 
-// privateRunes returns the possible stand-ins that text uses itself.
+// privateRunes returns the possible placeholders that text uses itself.
 func privateRunes(text string) map[rune]bool {
 	const escapeLength = len(`\U00000000`)
 	taken := map[rune]bool{}
@@ -182,23 +182,24 @@ func privateRunes(text string) map[rune]bool {
 			code, _ := strconv.ParseInt(text[i+2:i+escapeLength], 16, 32)
 			r = rune(code)
 		}
-		if r >= firstStandIn {
+		if r >= firstPlaceholder {
 			taken[r] = true
 		}
 	}
 	return taken
 }
 
-// lift restores a scalar's text. Escapes count only between double quotes.
-func (m mask) lift(text string, doubleQuoted bool) string {
-	if m == nil || !strings.ContainsFunc(text, func(r rune) bool { return r >= firstStandIn }) {
+// restore returns a scalar's text as it was before masking. Escapes count only between double quotes.
+func (m mask) restore(text string, doubleQuoted bool) string {
+	if m == nil || !strings.ContainsFunc(text, func(r rune) bool { return r >= firstPlaceholder }) {
 		return text
 	}
 	var out strings.Builder
 	for text != "" {
 		r, size := utf8.DecodeRuneInString(text)
 		if hidden, ok := m[r]; ok {
-			if r = hidden; r == '\\' && doubleQuoted {
+			r = hidden
+			if r == '\\' && doubleQuoted {
 				r, size = maskedEscape(text[:size], text[size:])
 			}
 		}
@@ -208,14 +209,14 @@ func (m mask) lift(text string, doubleQuoted bool) string {
 	return out.String()
 }
 
-// maskedEscape decodes the escape whose backslash is standIn and which goes on in
+// maskedEscape decodes the escape whose backslash is placeholder and which goes on in
 // rest, and returns its size in the masked text.
-func maskedEscape(standIn, rest string) (rune, int) {
+func maskedEscape(placeholder, rest string) (rune, int) {
 	const longestPair = 2*unitLength + utf8.UTFMax
-	r, size := escape(`\` + strings.Replace(rest[:min(len(rest), longestPair)], standIn, `\`, 1))
+	r, size := escape(`\` + strings.Replace(rest[:min(len(rest), longestPair)], placeholder, `\`, 1))
 	backslashes := 1
 	if size > unitLength {
 		backslashes = 2
 	}
-	return r, max(size, 1) + backslashes*(len(standIn)-1)
+	return r, max(size, 1) + backslashes*(len(placeholder)-1)
 }

@@ -57,9 +57,9 @@ func Log(root string) string { return filepath.Join(root, state.Preview, "backen
 
 // Start returns once the backend serves every operation of the graph.
 func (s *Spec) Start(ctx context.Context, opts Options) (*Backend, error) {
-	staged := filepath.Join(s.root, state.Preview, "backend-sdk")
+	sdkDir := filepath.Join(s.root, state.Preview, "backend-sdk")
 	files, _ := fs.Sub(module, "python") // the name is valid
-	if err := errors.Join(os.RemoveAll(staged), os.CopyFS(staged, files)); err != nil {
+	if err := errors.Join(os.RemoveAll(sdkDir), os.CopyFS(sdkDir, files)); err != nil {
 		return nil, err
 	}
 	b := &Backend{log: Log(s.root)}
@@ -68,12 +68,14 @@ func (s *Spec) Start(ctx context.Context, opts Options) (*Backend, error) {
 		return nil, err
 	}
 	defer log.Close()
-	if b.logStart, err = log.Seek(0, io.SeekEnd); err != nil {
+	b.logStart, err = log.Seek(0, io.SeekEnd)
+	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(opts.Python, "-P", "-m", "tangram._serve")
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.root, s.environment(opts, staged), log, log
-	if b.Process, err = process.Start(cmd); err != nil {
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.root, s.environment(opts, sdkDir), log, log
+	b.Process, err = process.Start(cmd)
+	if err != nil {
 		return nil, fmt.Errorf("the backend cannot be started; remove %s to have it made again: %w", filepath.Dir(filepath.Dir(opts.Python)), err)
 	}
 	served, err := b.awaitOperations(ctx, opts)
@@ -87,7 +89,7 @@ func (s *Spec) Start(ctx context.Context, opts Options) (*Backend, error) {
 	return b, nil
 }
 
-func (s *Spec) environment(opts Options, staged string) []string {
+func (s *Spec) environment(opts Options, sdkDir string) []string {
 	env := append([]string{}, opts.Env...) // of two with one name, the later wins
 	for _, name := range inherited {
 		if value, set := os.LookupEnv(name); set {
@@ -95,7 +97,7 @@ func (s *Spec) environment(opts Options, staged string) []string {
 		}
 	}
 	return append(env,
-		"PYTHONPATH="+staged+string(os.PathListSeparator)+s.sources, "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1",
+		"PYTHONPATH="+sdkDir+string(os.PathListSeparator)+s.sources, "PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1",
 		"TANGRAM_WORKSPACE=local", "TANGRAM_APP="+path.Base(opts.Graph.Package.ID), "TANGRAM_RUNTIME="+pythonRuntime,
 		"TANGRAM_ENTRY="+s.entry, "TANGRAM_PORT="+strconv.Itoa(opts.Port), "TANGRAM_LOCAL_SOURCE_DIR="+s.sources)
 }
@@ -104,7 +106,7 @@ func (b *Backend) awaitOperations(ctx context.Context, opts Options) (Operations
 	limited, cancel := context.WithTimeout(ctx, opts.Timeout)
 	defer cancel()
 	for {
-		served, err := Ask(limited, URL(opts.Port))
+		served, err := FetchOperations(limited, URL(opts.Port))
 		if err == nil {
 			return served, nil
 		}
@@ -114,24 +116,24 @@ func (b *Backend) awaitOperations(ctx context.Context, opts Options) (Operations
 		default:
 		}
 		if errors.Is(err, errNoDocument) {
-			return nil, b.explain("the backend %v; leave FastAPI's openapi_url as it is", err)
+			return nil, b.errorWithLog("the backend %v; leave FastAPI's openapi_url as it is", err)
 		}
 		if state.Pause(limited) != nil {
-			return nil, b.explain("the backend did not answer within %v; mend what holds it up, or raise --startup-timeout", opts.Timeout)
+			return nil, b.errorWithLog("the backend did not answer within %v; fix what holds it up, or raise --startup-timeout", opts.Timeout)
 		}
 	}
 }
 
 // Failure describes a backend that has ended by itself.
-func (b *Backend) Failure() error { return b.explain("the backend ended (%s)", b.Status()) }
+func (b *Backend) Failure() error { return b.errorWithLog("the backend ended (%s)", b.Status()) }
 
-// explain adds the end of the log to a complaint.
-func (b *Backend) explain(format string, args ...any) error {
+// errorWithLog adds the end of the log to a message.
+func (b *Backend) errorWithLog(format string, args ...any) error {
 	var output []byte
 	if log, err := os.Open(b.log); err == nil {
 		defer log.Close()
 		const enough = 16 << 10
-		size, _ := log.Seek(0, io.SeekEnd) // without a log, the complaint stands alone
+		size, _ := log.Seek(0, io.SeekEnd) // without a log, the message stands alone
 		output, _ = io.ReadAll(io.NewSectionReader(log, max(b.logStart, size-enough), enough))
 	}
 	if len(output) == 0 {
@@ -145,8 +147,8 @@ type Operations map[string][]string
 
 var errNoDocument = errors.New("does not serve an OpenAPI document at /openapi.json")
 
-// Ask reads the live document of the backend at url.
-func Ask(ctx context.Context, url string) (Operations, error) {
+// FetchOperations reads the live document of the backend at url.
+func FetchOperations(ctx context.Context, url string) (Operations, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/openapi.json", nil)
 	if err != nil {
 		return nil, err
@@ -177,20 +179,20 @@ func Ask(ctx context.Context, url string) (Operations, error) {
 }
 
 func (served Operations) check(g *ir.Graph) error {
-	var faults []string
+	var problems []string
 	for t := range g.Targets() {
 		id, route := t.Binding.OperationID, t.Binding.Route()
 		switch routes := served[id]; {
 		case len(routes) == 0:
-			faults = append(faults, fmt.Sprintf("%s: add the route %s with operation_id=%q", t.Action.Ref(), route, id))
+			problems = append(problems, fmt.Sprintf("%s: add the route %s with operation_id=%q", t.Action.Ref(), route, id))
 		case len(routes) > 1:
-			faults = append(faults, fmt.Sprintf("%s: %d routes have operation_id=%q; keep it only on %s", t.Action.Ref(), len(routes), id, route))
+			problems = append(problems, fmt.Sprintf("%s: %d routes have operation_id=%q; keep it only on %s", t.Action.Ref(), len(routes), id, route))
 		case routes[0] != route:
-			faults = append(faults, fmt.Sprintf("%s: %s is served as %s; make it %s", t.Action.Ref(), id, routes[0], route))
+			problems = append(problems, fmt.Sprintf("%s: %s is served as %s; make it %s", t.Action.Ref(), id, routes[0], route))
 		}
 	}
-	if len(faults) > 0 {
-		return errors.New("the backend does not serve what the manifest declares:\n  " + strings.Join(faults, "\n  "))
+	if len(problems) > 0 {
+		return errors.New("the backend does not serve what the manifest declares:\n  " + strings.Join(problems, "\n  "))
 	}
 	return nil
 }
@@ -224,8 +226,8 @@ func ReadSpec(root string) (*Spec, error) {
 		}
 	}
 	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &file); err != nil {
-		if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, column := fault.Position()
+		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, column := decodeErr.Position()
 			path += fmt.Sprintf(":%d:%d", line, column)
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)

@@ -72,15 +72,17 @@ func Start(ctx context.Context, root string, progress func(doing string) (done f
 	if err := d.create(ctx, progress); err != nil {
 		return nil, err
 	}
-	patience, cancel := context.WithTimeout(ctx, time.Minute)
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	if err := postgres.Reclaim(patience, d.opts.Data); err != nil {
+	if err := postgres.Reclaim(limited, d.opts.Data); err != nil {
 		return nil, err
 	}
-	if d.opts.Port, err = state.FreePort(); err != nil {
+	d.opts.Port, err = state.FreePort()
+	if err != nil {
 		return nil, err
 	}
-	if d.Server, err = postgres.Start(ctx, d.opts); err != nil {
+	d.Server, err = postgres.Start(ctx, d.opts)
+	if err != nil {
 		return nil, fmt.Errorf("%w\nIf another version of PostgreSQL made the data, set TANGRAM_LOCAL_PG_BIN_DIR to that version's programs", err)
 	}
 	createIfAbsent := fmt.Sprintf("select 'create database %s' where not exists (select from pg_database where datname = '%[1]s') \\gexec", name)
@@ -96,7 +98,8 @@ func Start(ctx context.Context, root string, progress func(doing string) (done f
 func findPrograms() (dir string, err error) {
 	const remedy = "this app needs PostgreSQL: install it (apt install postgresql, brew install postgresql), " +
 		"or set TANGRAM_LOCAL_PG_BIN_DIR to the folder that holds initdb, postgres and psql"
-	if dir = os.Getenv("TANGRAM_LOCAL_PG_BIN_DIR"); dir != "" {
+	dir = os.Getenv("TANGRAM_LOCAL_PG_BIN_DIR")
+	if dir != "" {
 		dir, err = filepath.Abs(dir)
 	} else {
 		dir, err = postgres.Find()
@@ -120,7 +123,7 @@ func (d *Database) create(ctx context.Context, progress func(string) func()) err
 		if _, err := os.Stat(filepath.Join(data, marker)); os.IsPermission(err) {
 			return fmt.Errorf("%s belongs to another user; run as that user, or take it over with chown -R", data)
 		} else if err != nil || !info.IsDir() {
-			return fmt.Errorf("%s is not a database that was made for this app; move it away to start afresh", data)
+			return fmt.Errorf("%s is not a database that was made for this app; move it away to start without data", data)
 		}
 		return nil
 	}
@@ -146,8 +149,8 @@ func (d *Database) create(ctx context.Context, progress func(string) func()) err
 
 // psql returns a client that none of the user's settings can steer.
 func (d *Database) psql(database string, args ...string) *exec.Cmd {
-	quietly := []string{"--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--dbname=" + d.URL(database)}
-	cmd := exec.Command(filepath.Join(d.opts.Programs, "psql"), append(quietly, args...)...)
+	common := []string{"--no-psqlrc", "--no-password", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1", "--dbname=" + d.URL(database)}
+	cmd := exec.Command(filepath.Join(d.opts.Programs, "psql"), append(common, args...)...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "PG") })
 	cmd.Env = append(cmd.Env, "PGCLIENTENCODING=UTF8", "PGOPTIONS=-c client_min_messages=error")
 	return cmd
@@ -165,10 +168,10 @@ func (d *Database) Environment() []string {
 }
 
 const (
-	createLedger = "create table if not exists _tangram_app_migrations" +
+	createHistory = "create table if not exists _tangram_app_migrations" +
 		" (version int primary key, checksum text not null, applied_at timestamptz not null default now())"
-	readLedger  = "select version, checksum from _tangram_app_migrations"
-	addToLedger = "reset all; insert into _tangram_app_migrations (version, checksum) values (%d, '%s')" // a dump clears the search path
+	readHistory  = "select version, checksum from _tangram_app_migrations"
+	addToHistory = "reset all; insert into _tangram_app_migrations (version, checksum) values (%d, '%s')" // a dump clears the search path
 
 	countCommitsSince = "select count(*) from generate_series(%s + 1, txid_current() - 1) as id where txid_status(id) = 'committed'"
 )
@@ -179,7 +182,7 @@ type migration struct {
 	checksum string
 }
 
-// Migrate applies the migrations that the package at root has and the ledger
+// Migrate applies the migrations that the package at root has and the history table
 // lacks, each in a transaction. It applies none if an earlier one has changed.
 func (d *Database) Migrate(ctx context.Context, root string) error {
 	dir := filepath.Join(root, "manifests", "deployment", "migrations", "main")
@@ -187,12 +190,12 @@ func (d *Database) Migrate(ctx context.Context, root string) error {
 	if err != nil {
 		return err
 	}
-	ledger, err := process.Run(ctx, d.psql(name, "-c", createLedger, "-c", readLedger))
+	history, err := process.Run(ctx, d.psql(name, "-c", createHistory, "-c", readHistory))
 	if err != nil {
 		return fmt.Errorf("the record of migrations cannot be read: %w", err)
 	}
 	applied := map[string]string{}
-	for row := range strings.FieldsSeq(ledger) {
+	for row := range strings.FieldsSeq(history) {
 		version, checksum, _ := strings.Cut(row, "|")
 		applied[version] = checksum
 	}
@@ -219,7 +222,7 @@ func (d *Database) apply(ctx context.Context, dir string, m migration) error {
 	if err != nil {
 		return fmt.Errorf("the migration %s cannot be started: %w", m.file, err)
 	}
-	cmd := d.psql(name, "--single-transaction", "--output", os.DevNull, "-f", m.file, "-c", fmt.Sprintf(addToLedger, m.version, m.checksum))
+	cmd := d.psql(name, "--single-transaction", "--output", os.DevNull, "-f", m.file, "-c", fmt.Sprintf(addToHistory, m.version, m.checksum))
 	cmd.Dir = dir
 	_, failure := process.Run(ctx, cmd)
 	if failure == nil {
@@ -228,12 +231,12 @@ func (d *Database) apply(ctx context.Context, dir string, m migration) error {
 	committed, err := process.Run(ctx, d.psql(name, "-c", fmt.Sprintf(countCommitsSince, strings.TrimSpace(before))))
 	switch {
 	case err != nil:
-		return fmt.Errorf("the migration %s failed; mend it and start again: %w", m.file, failure)
+		return fmt.Errorf("the migration %s failed; fix it and start again: %w", m.file, failure)
 	case strings.TrimSpace(committed) == "0":
-		return fmt.Errorf("the migration %s failed and was rolled back; mend it and start again: %w", m.file, failure)
+		return fmt.Errorf("the migration %s failed and was rolled back; fix it and start again: %w", m.file, failure)
 	}
 	return fmt.Errorf("the migration %s failed after it had ended its own transaction, so what it committed stays; "+
-		"it will run again from its first line, so make that part safe to repeat, and mend the rest: %w", m.file, failure)
+		"it will run again from its first line, so make that part safe to repeat, and fix the rest: %w", m.file, failure)
 }
 
 func readMigrations(dir string) ([]migration, error) {
@@ -241,15 +244,15 @@ func readMigrations(dir string) ([]migration, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	wellNamed := regexp.MustCompile(`^V([1-9][0-9]*)__.+\.sql$`)
+	namePattern := regexp.MustCompile(`^V([1-9][0-9]*)__.+\.sql$`)
 	var migrations []migration
 	for _, entry := range entries {
 		file := entry.Name()
 		if entry.IsDir() || strings.HasPrefix(file, ".") || strings.HasSuffix(file, "~") {
 			continue
 		}
-		version, err := strconv.ParseInt(wellNamed.ReplaceAllString(file, "$1"), 10, 32)
-		if err != nil || !wellNamed.MatchString(file) {
+		version, err := strconv.ParseInt(namePattern.ReplaceAllString(file, "$1"), 10, 32)
+		if err != nil || !namePattern.MatchString(file) {
 			return nil, fmt.Errorf("%s is not named as a migration; rename it like V1__create_tables.sql, or move it away", filepath.Join(dir, file))
 		}
 		if i := slices.IndexFunc(migrations, func(m migration) bool { return m.version == version }); i >= 0 {

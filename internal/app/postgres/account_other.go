@@ -15,6 +15,6 @@ func serverAccount(string) (account, error) {
 	return account{}, errors.New("a private PostgreSQL needs Linux or macOS; on Windows, use WSL")
 }
 
-func (account) adopt(string) error               { return nil }
+func (account) chown(string) error               { return nil }
 func (account) attributes() *syscall.SysProcAttr { return nil }
 func (account) hint() string                     { return "" }

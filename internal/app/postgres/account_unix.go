@@ -40,15 +40,15 @@ func serverAccount(data string) (account, error) {
 	return account{}, errors.New("PostgreSQL does not run as root, and there is no user postgres or nobody; add one, or run as another user")
 }
 
-// adopt gives the account what root has made or copied at path.
-func (a account) adopt(path string) error {
+// chown gives the account what root has made or copied at path.
+func (a account) chown(path string) error {
 	info, err := os.Stat(path)
 	if a.credential == nil || err != nil || info.Sys().(*syscall.Stat_t).Uid != 0 {
 		return err
 	}
 	uid, gid := int(a.credential.Uid), int(a.credential.Gid)
 	err = filepath.WalkDir(path, func(inner string, _ fs.DirEntry, err error) error {
-		if err != nil || inner == path { // last, so that an adoption that is cut short is repeated
+		if err != nil || inner == path { // last, so that a change that is cut short is repeated
 			return err
 		}
 		return os.Lchown(inner, uid, gid)

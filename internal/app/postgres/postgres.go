@@ -21,7 +21,8 @@ import (
 // that does, else the one on PATH, else the newest in a usual place.
 func Find(dirs ...string) (string, error) {
 	if path, err := exec.LookPath("initdb"); err == nil {
-		if path, err = filepath.EvalSymlinks(path); err == nil {
+		path, err = filepath.EvalSymlinks(path)
+		if err == nil {
 			dirs = append(dirs, filepath.Dir(path))
 		}
 	}
@@ -87,23 +88,27 @@ func Init(ctx context.Context, opts Options) error {
 }
 
 func (s *Server) prepare(ctx context.Context) (owner account, err error) {
-	if s.opts.Data, err = filepath.Abs(s.opts.Data); err != nil {
+	s.opts.Data, err = filepath.Abs(s.opts.Data)
+	if err != nil {
 		return owner, err
 	}
-	if owner, err = serverAccount(s.opts.Data); err != nil {
+	owner, err = serverAccount(s.opts.Data)
+	if err != nil {
 		return owner, err
 	}
-	if s.sockets, err = os.MkdirTemp(shortTempDir, socketsPrefix); err != nil {
+	s.sockets, err = os.MkdirTemp(shortTempDir, socketsPrefix)
+	if err != nil {
 		return owner, err
 	}
 	data := s.opts.Data
-	if err := errors.Join(owner.adopt(s.sockets), os.MkdirAll(data, 0o700), os.Chmod(data, 0o700), owner.adopt(data)); err != nil {
+	if err := errors.Join(owner.chown(s.sockets), os.MkdirAll(data, 0o700), os.Chmod(data, 0o700), owner.chown(data)); err != nil {
 		return owner, err
 	}
 	if err := os.Symlink(data, filepath.Join(s.sockets, dataLink)); err != nil {
 		return owner, err
 	}
-	if s.folder, err = os.Open(data); err != nil {
+	s.folder, err = os.Open(data)
+	if err != nil {
 		return owner, err
 	}
 	return owner, s.initialize(ctx, owner)
@@ -141,7 +146,7 @@ const accessRules = "local all all trust\nhost all all 127.0.0.1/32 scram-sha-25
 
 func (s *Server) launch(owner account) error {
 	rules := filepath.Join(s.sockets, "pg_hba.conf")
-	if err := errors.Join(os.WriteFile(rules, []byte(accessRules), 0o600), owner.adopt(rules)); err != nil {
+	if err := errors.Join(os.WriteFile(rules, []byte(accessRules), 0o600), owner.chown(rules)); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(s.opts.Log, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)

@@ -33,7 +33,7 @@ func readLockFile(data string) []string {
 // Reclaim frees a cluster, which the caller alone has the right to use, of what
 // a starter that was killed has left: its server, and the folder of that server's socket.
 func Reclaim(ctx context.Context, data string) error {
-	if err := endServer(ctx, data); err != nil {
+	if err := stopServer(ctx, data); err != nil {
 		return err
 	}
 	removeSockets(data)
@@ -60,9 +60,9 @@ func removeSockets(data string) {
 	}
 }
 
-// endServer signals the recorded process id only while the socket that was
+// stopServer signals the recorded process id only while the socket that was
 // made for that server answers, since the id may have gone to another program.
-func endServer(ctx context.Context, data string) error {
+func stopServer(ctx context.Context, data string) error {
 	for asked := false; ; asked = true {
 		lines := readLockFile(data)
 		if len(lines) <= socketsLine || !filepath.IsAbs(lines[socketsLine]) {
@@ -76,7 +76,7 @@ func endServer(ctx context.Context, data string) error {
 		if os.IsPermission(err) {
 			return fmt.Errorf("another user's PostgreSQL may be using %s; stop it, or run as that user", data)
 		} else if err != nil {
-			return disown(data, lines)
+			return markStale(data, lines)
 		}
 		_ = conn.Close()
 		if pid, _ := strconv.Atoi(lines[pidLine]); pid > 1 && !asked {
@@ -102,9 +102,9 @@ func isCopy(data string, lines []string) bool {
 	return err == nil && oursErr == nil && !os.SameFile(original, ours)
 }
 
-// disown puts this process's id in a dead server's lock file, which its child then takes
+// markStale puts this process's id in a dead server's lock file, which its child then takes
 // for stale. Unlike removing the file, that keeps the check for the dead server's workers.
-func disown(data string, lines []string) error {
+func markStale(data string, lines []string) error {
 	if len(lines) > stateLine && strings.TrimSpace(lines[stateLine]) == "stopping" {
 		time.Sleep(200 * time.Millisecond) // a server closes its socket just before it removes the file
 	}

@@ -13,28 +13,28 @@ import (
 	"time"
 )
 
-// grace is how long a program has to end by itself.
-const grace = 5 * time.Second
+// gracePeriod is how long a program has to end by itself.
+const gracePeriod = 5 * time.Second
 
 // A Process is a running program with its descendants.
 type Process struct {
-	cmd    *exec.Cmd
-	exited chan struct{}
-	err    error
-	endAll func()
+	cmd       *exec.Cmd
+	exited    chan struct{}
+	err       error
+	killGroup func()
 }
 
 // Start starts cmd. When that ends, so does all that it started.
 func Start(cmd *exec.Cmd) (*Process, error) {
 	cmd.WaitDelay = time.Second // a child may hold the output open
-	endAll, err := startTied(cmd)
+	killGroup, err := startInGroup(cmd)
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: cmd, exited: make(chan struct{}), endAll: sync.OnceFunc(endAll)}
+	p := &Process{cmd: cmd, exited: make(chan struct{}), killGroup: sync.OnceFunc(killGroup)}
 	go func() {
 		p.err = cmd.Wait()
-		p.endAll()
+		p.killGroup()
 		close(p.exited)
 	}()
 	return p, nil
@@ -51,7 +51,7 @@ func (p *Process) Stop() {
 	if p.cmd.Process.Signal(syscall.SIGTERM) == nil {
 		p.await()
 	}
-	p.endAll()
+	p.killGroup()
 	p.await() // it may have left its group, to clear up after that
 	_ = p.cmd.Process.Kill()
 	<-p.exited
@@ -60,7 +60,7 @@ func (p *Process) Stop() {
 func (p *Process) await() {
 	select {
 	case <-p.exited:
-	case <-time.After(grace):
+	case <-time.After(gracePeriod):
 	}
 }
 
@@ -86,7 +86,7 @@ func Run(ctx context.Context, cmd *exec.Cmd) (string, error) {
 
 // Tail returns the last lines of a program's output.
 func Tail(output string) string {
-	const mostBytes, mostLines = 4000, 30
-	lines := strings.Split(strings.TrimSpace(output[max(0, len(output)-mostBytes):]), "\n")
-	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-mostLines):], "\n"), "")
+	const maxBytes, maxLines = 4000, 30
+	lines := strings.Split(strings.TrimSpace(output[max(0, len(output)-maxBytes):]), "\n")
+	return strings.ToValidUTF8(strings.Join(lines[max(0, len(lines)-maxLines):], "\n"), "")
 }

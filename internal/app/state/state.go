@@ -30,10 +30,12 @@ var ErrBusy = errors.New("another process holds the lock")
 // LockProject claims the package at root, or fails with [ErrBusy]. The system
 // releases a lock when its holder ends, however it ends, so none is ever stale.
 func LockProject(root string) (release func(), err error) {
-	if root, err = filepath.Abs(root); err != nil {
+	root, err = filepath.Abs(root)
+	if err != nil {
 		return nil, err
 	}
-	if root, err = filepath.EvalSymlinks(root); err != nil {
+	root, err = filepath.EvalSymlinks(root)
+	if err != nil {
 		return nil, err
 	}
 	sum := sha256.Sum256([]byte(root))
@@ -93,7 +95,8 @@ func preparingLock(root string) string { return filepath.Join(root, Preview, "pr
 // Lock waits for the lock on the file at path, which it makes if need be.
 func Lock(ctx context.Context, path string) (release func(), err error) {
 	for {
-		if release, err = tryLock(path); !errors.Is(err, ErrBusy) {
+		release, err = tryLock(path)
+		if !errors.Is(err, ErrBusy) {
 			return release, err
 		}
 		if err := Pause(ctx); err != nil {
@@ -124,7 +127,7 @@ func Pause(ctx context.Context) error {
 }
 
 // Cached returns the folder that all apps share for a kind of tool and a key.
-// If there is no whole one yet, one process calls fill while the others wait, which they tell progress.
+// If there is no complete one yet, one process calls fill while the others wait, which they tell progress.
 func Cached(ctx context.Context, kind string, key []string, progress func(doing string) (done func()), fill func(dir string) error) (string, error) {
 	sum := sha256.Sum256([]byte(strings.Join(key, "\n")))
 	parent, err := home.Path("cache", kind)
@@ -139,9 +142,9 @@ func Cached(ctx context.Context, kind string, key []string, progress func(doing 
 		return "", err
 	}
 	dir := filepath.Join(parent, fmt.Sprintf("%x", sum[:8]))
-	whole := filepath.Join(dir, ".whole")
-	isWhole := func() bool { _, err := os.Stat(whole); return err == nil }
-	if isWhole() {
+	marker := filepath.Join(dir, ".whole")
+	isComplete := func() bool { _, err := os.Stat(marker); return err == nil }
+	if isComplete() {
 		return dir, nil
 	}
 	release, err := tryLock(dir + ".lock")
@@ -154,7 +157,7 @@ func Cached(ctx context.Context, kind string, key []string, progress func(doing 
 		return "", err
 	}
 	defer release()
-	if isWhole() {
+	if isComplete() {
 		return dir, nil
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o755)); err != nil {
@@ -164,7 +167,7 @@ func Cached(ctx context.Context, kind string, key []string, progress func(doing 
 		_ = os.RemoveAll(dir)
 		return "", err
 	}
-	return dir, os.WriteFile(whole, nil, 0o644)
+	return dir, os.WriteFile(marker, nil, 0o644)
 }
 
 // FreePort returns a port of 127.0.0.1 on which nothing listens.

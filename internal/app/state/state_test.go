@@ -20,7 +20,8 @@ func TestOneFillsTheCacheAndAnotherSaysThatItWaits(t *testing.T) {
 		<-waiting
 		return nil
 	})
-	if other.Wait(); err != nil || theirs != ours {
+	other.Wait()
+	if err != nil || theirs != ours {
 		t.Errorf("got %q and %q, %v", ours, theirs, err)
 	}
 }

@@ -28,9 +28,9 @@ func installedHashes(root string) (hashes map[string]string) {
 	return hashes
 }
 
-// written returns the files that were added to or changed in an app's folder, which is its backend's
+// dataFiles returns the files that were added to or changed in an app's folder, which is its backend's
 // working folder, since its installation. Of one that Tangram's SDK installed, nothing is known.
-func written(root string) (names []string) {
+func dataFiles(root string) (names []string) {
 	installed := installedHashes(root)
 	if installed == nil {
 		return nil
@@ -70,7 +70,7 @@ func hashOf(path string) string {
 // saveEdits copies what the user has changed in an app's sources to a new folder outside the store,
 // before they are replaced or removed. It returns that folder, or "" if nothing was changed.
 func saveEdits(root string) (string, error) {
-	names := edited(root)
+	names := editedSources(root)
 	if len(names) == 0 {
 		return "", nil
 	}
@@ -89,9 +89,9 @@ func saveEdits(root string) (string, error) {
 	return dir, nil
 }
 
-// edited returns the files among an app's sources that were added or changed since its installation.
+// editedSources returns the files among an app's sources that were added or changed since its installation.
 // Tangram's SDK records no hashes, so in an app that it installed any file that is newer counts.
-func edited(root string) (names []string) {
+func editedSources(root string) (names []string) {
 	installed := installedHashes(root)
 	receipt, _ := os.Stat(filepath.Join(root, entryFile)) // absent only in a folder that is no app
 	changed := func(name string, info fs.FileInfo) bool {

@@ -32,7 +32,7 @@ func Install(ctx context.Context, pkg *manifest.Package, source string, replace 
 		ID: id, Version: pkg.Graph.Package.Version, Root: filepath.Join(appsDir(), name),
 		Source: source, InstalledAt: time.Now().UTC().Format(time.RFC3339),
 	}
-	release, err := hold(ctx)
+	release, err := lockStore(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -48,19 +48,20 @@ func Install(ctx context.Context, pkg *manifest.Package, source string, replace 
 		}
 		defer unlock()
 	}
-	defer func() { err = errors.Join(err, settle()) }()
-	staged, aside := filepath.Join(workDir(), "new"), filepath.Join(workDir(), "replaced")
+	defer func() { err = errors.Join(err, finishChange()) }()
+	staged, replacedDir := filepath.Join(workDir(), "new"), filepath.Join(workDir(), "replaced")
 	if err := stage(pkg.Files, e, staged); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(os.MkdirAll(aside, 0o755), os.MkdirAll(appsDir(), 0o755)); err != nil {
+	if err := errors.Join(os.MkdirAll(replacedDir, 0o755), os.MkdirAll(appsDir(), 0o755)); err != nil {
 		return nil, err
 	}
 	if replacing {
-		if e.SavedEdits, err = saveEdits(e.Root); err != nil {
+		e.SavedEdits, err = saveEdits(e.Root)
+		if err != nil {
 			return nil, err
 		}
-		if err := os.Rename(e.Root, filepath.Join(aside, name)); err != nil {
+		if err := os.Rename(e.Root, filepath.Join(replacedDir, name)); err != nil {
 			return nil, err
 		}
 	}

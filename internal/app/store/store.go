@@ -30,7 +30,7 @@ type Entry struct {
 	SavedEdits string `json:"-"`
 }
 
-// inHome returns "" if there is no home. No app is found there, and hold refuses every change.
+// inHome returns "" if there is no home. No app is found there, and lockStore refuses every change.
 func inHome(name string) string {
 	dir, _ := home.Path(name)
 	return dir
@@ -44,7 +44,7 @@ func workDir() string { return inHome(".installing") }
 // List returns the installed apps, in the order of their folders.
 func List(ctx context.Context) ([]Entry, error) {
 	if exists(workDir()) { // wait for a change, or finish one that was cut short
-		release, err := hold(ctx)
+		release, err := lockStore(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -101,27 +101,27 @@ func Resolve(ctx context.Context, source string) (string, error) {
 	return e.Root, nil
 }
 
-// A Datum is a file or folder that an app's runs have left.
-type Datum struct {
+// A DataFile is a file or folder that an app's runs have left.
+type DataFile struct {
 	Path  string `json:"path"`
 	Bytes int64  `json:"bytes"`
 }
 
-// remade are the parts of an app's state that any run makes again.
-var remade = []string{".gitignore", "runtime.lock", "preparing.lock", "session.json", "backend.log", "postgres.log", "backend-sdk", "ui-bundle", "backend-venv", "ui-runtime"}
+// regenerated are the parts of an app's state that any run makes again.
+var regenerated = []string{".gitignore", "runtime.lock", "preparing.lock", "session.json", "backend.log", "postgres.log", "backend-sdk", "ui-bundle", "backend-venv", "ui-runtime"}
 
 // Data returns what uninstalling the app would lose for good.
-func (e *Entry) Data() []Datum {
-	names := written(e.Root)
+func (e *Entry) Data() []DataFile {
+	names := dataFiles(e.Root)
 	children, _ := os.ReadDir(filepath.Join(e.Root, state.Preview)) // absent until the first run
 	for _, child := range children {
-		if !slices.Contains(remade, child.Name()) {
+		if !slices.Contains(regenerated, child.Name()) {
 			names = append(names, filepath.Join(state.Preview, child.Name()))
 		}
 	}
-	data := []Datum{}
+	data := []DataFile{}
 	for _, name := range names {
-		d := Datum{Path: filepath.Join(e.Root, name)}
+		d := DataFile{Path: filepath.Join(e.Root, name)}
 		_ = filepath.WalkDir(d.Path, func(path string, _ fs.DirEntry, _ error) error { // which never fails
 			if info, err := os.Lstat(path); err == nil && !info.IsDir() {
 				d.Bytes += info.Size()
@@ -134,7 +134,7 @@ func (e *Entry) Data() []Datum {
 }
 
 // Uninstall removes an app that is not running, with its data, if agree returns no error.
-func (e *Entry) Uninstall(ctx context.Context, agree func([]Datum) error) error {
+func (e *Entry) Uninstall(ctx context.Context, agree func([]DataFile) error) error {
 	unlock, err := lockApp(e.ID, e.Root)
 	if err != nil {
 		return err
@@ -143,12 +143,13 @@ func (e *Entry) Uninstall(ctx context.Context, agree func([]Datum) error) error 
 	if err := agree(e.Data()); err != nil {
 		return err
 	}
-	release, err := hold(ctx)
+	release, err := lockStore(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if e.SavedEdits, err = saveEdits(e.Root); err != nil {
+	e.SavedEdits, err = saveEdits(e.Root)
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(workDir(), 0o755); err != nil {
@@ -157,45 +158,47 @@ func (e *Entry) Uninstall(ctx context.Context, agree func([]Datum) error) error 
 	if err := os.Rename(e.Root, filepath.Join(workDir(), "removed")); err != nil {
 		return err
 	}
-	return settle()
+	return finishChange()
 }
 
 func lockApp(id, root string) (release func(), err error) {
-	if release, err = state.LockProject(root); errors.Is(err, state.ErrBusy) {
+	release, err = state.LockProject(root)
+	if errors.Is(err, state.ErrBusy) {
 		return nil, fmt.Errorf("%s is running; stop it first", id)
 	}
 	return release, err
 }
 
-// hold locks the store, and settles what an earlier holder left.
-func hold(ctx context.Context) (release func(), err error) {
+// lockStore locks the store, and finishes what an earlier holder left.
+func lockStore(ctx context.Context) (release func(), err error) {
 	lock, err := home.Path("locks", "store.lock")
 	if err != nil {
 		return nil, err
 	}
-	if release, err = state.Lock(ctx, lock); err != nil {
+	release, err = state.Lock(ctx, lock)
+	if err != nil {
 		return nil, err
 	}
-	if err := settle(); err != nil {
+	if err := finishChange(); err != nil {
 		release()
 		return nil, err
 	}
 	return release, nil
 }
 
-// settle ends a change at whatever step it has got to. An app that was set aside
+// finishChange ends a change at whatever step it has got to. An app that was set aside
 // hands its data to its replacement, or goes back if that never arrived.
-func settle() error {
-	aside := filepath.Join(workDir(), "replaced")
-	folders, _ := os.ReadDir(aside) // usually absent
+func finishChange() error {
+	replacedDir := filepath.Join(workDir(), "replaced")
+	folders, _ := os.ReadDir(replacedDir) // usually absent
 	for _, folder := range folders {
-		old, root := filepath.Join(aside, folder.Name()), filepath.Join(appsDir(), folder.Name())
+		old, root := filepath.Join(replacedDir, folder.Name()), filepath.Join(appsDir(), folder.Name())
 		kept := []string{"."}
 		if exists(root) {
-			kept = append([]string{state.Preview}, written(old)...)
+			kept = append([]string{state.Preview}, dataFiles(old)...)
 		}
 		for _, name := range kept {
-			if err := handOver(filepath.Join(old, name), filepath.Join(root, name)); err != nil {
+			if err := moveData(filepath.Join(old, name), filepath.Join(root, name)); err != nil {
 				return err
 			}
 		}
@@ -203,7 +206,7 @@ func settle() error {
 	return os.RemoveAll(workDir())
 }
 
-func handOver(from, to string) error {
+func moveData(from, to string) error {
 	if !exists(from) {
 		return nil
 	}

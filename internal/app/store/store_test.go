@@ -47,12 +47,12 @@ func TestWhatABackendWritesInItsFolderIsData(t *testing.T) {
 	install(t, "second")
 
 	// As an installation leaves the store if it is killed between its two renames.
-	aside := filepath.Join(home, ".installing", "replaced")
-	write(t, filepath.Join(aside, "..", "new", "README.md"), "unfinished")
-	if err := os.Mkdir(aside, 0o755); err != nil {
+	replacedDir := filepath.Join(home, ".installing", "replaced")
+	write(t, filepath.Join(replacedDir, "..", "new", "README.md"), "unfinished")
+	if err := os.Mkdir(replacedDir, 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Rename(e.Root, filepath.Join(aside, filepath.Base(e.Root))); err != nil {
+	if err := os.Rename(e.Root, filepath.Join(replacedDir, filepath.Base(e.Root))); err != nil {
 		t.Fatal(err)
 	}
 	e = install(t, "third")

@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	maxRequest   = 32 << 20
-	questionLife = 10 * time.Minute
+	maxRequest          = 32 << 20
+	confirmationTimeout = 10 * time.Minute
 )
 
 // A request is the body of POST /action. One that needs confirmation is answered
@@ -30,15 +30,15 @@ type request struct {
 	Confirmed, Declined  bool
 }
 
-func (e *edition) act(w http.ResponseWriter, r *http.Request) {
+func (e *version) serveAction(w http.ResponseWriter, r *http.Request) {
 	var req request
 	if err := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequest)).Decode(&req); err != nil {
-		refuse(w, errors.New("the request must be JSON of at most 32 MiB, with resourceType, action and the object args"))
+		replyError(w, errors.New("the request must be JSON of at most 32 MiB, with resourceType, action and the object args"))
 		return
 	}
 	target, input, err := req.resolve(e.graph)
 	if err != nil {
-		refuse(w, err)
+		replyError(w, err)
 		return
 	}
 	key := sha256.Sum256(append([]byte(target.Binding.ID+"\n"), input...))
@@ -55,15 +55,15 @@ func (e *edition) act(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case asking:
 		e.pending.ask(key)
-		reply(w, http.StatusConflict, question(target.Action, input))
+		reply(w, http.StatusConflict, confirmationRequest(target.Action, input))
 	case err != nil:
-		refuse(w, err)
+		replyError(w, err)
 	default:
 		reply(w, http.StatusOK, map[string]any{"envelope": map[string]any{"ok": true, "data": result}})
 	}
 }
 
-func question(a *ir.Action, input json.RawMessage) map[string]any {
+func confirmationRequest(a *ir.Action, input json.RawMessage) map[string]any {
 	why := "This needs your confirmation."
 	if a.Effect == ir.Irreversible {
 		why = "This cannot be undone."
@@ -71,10 +71,10 @@ func question(a *ir.Action, input json.RawMessage) map[string]any {
 	return map[string]any{"code": "CONFIRMATION_REQUIRED", "action": a.Ref(), "error": strings.TrimSpace(a.Summary + " " + why), "input": string(input)}
 }
 
-func refuse(w http.ResponseWriter, err error) {
+func replyError(w http.ResponseWriter, err error) {
 	body := map[string]any{"error": err.Error(), "code": tangram.CodeInvalidArguments}
-	if fault, ok := errors.AsType[*tangram.Error](err); ok {
-		body["error"], body["code"] = fault.Message, fault.Code
+	if callErr, ok := errors.AsType[*tangram.Error](err); ok {
+		body["error"], body["code"] = callErr.Message, callErr.Code
 	}
 	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
 		body["status"] = upstream.Status
@@ -106,7 +106,8 @@ func flatten(args map[string]json.RawMessage, b *ir.Binding) (map[string]json.Ra
 		members := map[string]json.RawMessage{group: value}
 		if b.Input(group) == nil && (group == "parameters" || group == "requestBody") {
 			var err error
-			if members, err = ungroup(group, value, b); err != nil {
+			members, err = ungroup(group, value, b)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -139,33 +140,33 @@ func ungroup(group string, value json.RawMessage, b *ir.Binding) (map[string]jso
 	return members, nil
 }
 
-// questions are the calls that the user has been asked about. A confirmation counts only
+// confirmations are the calls that the user has been asked about. A confirmation counts only
 // as the answer to one, and uses it up. A call that is made twice is two questions.
-type questions struct {
-	mu    sync.Mutex
-	asked []asked
+type confirmations struct {
+	mu      sync.Mutex
+	pending []pendingCall
 }
 
-type asked struct {
+type pendingCall struct {
 	key [sha256.Size]byte // the call's hash
 	at  time.Time
 }
 
-func (a asked) expired() bool { return time.Since(a.at) > questionLife }
+func (a pendingCall) expired() bool { return time.Since(a.at) > confirmationTimeout }
 
-func (q *questions) ask(key [sha256.Size]byte) {
+func (q *confirmations) ask(key [sha256.Size]byte) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.asked = append(slices.DeleteFunc(q.asked, asked.expired), asked{key, time.Now()})
+	q.pending = append(slices.DeleteFunc(q.pending, pendingCall.expired), pendingCall{key, time.Now()})
 }
 
-func (q *questions) answer(key [sha256.Size]byte) (open bool) {
+func (q *confirmations) answer(key [sha256.Size]byte) (open bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	i := slices.IndexFunc(q.asked, func(a asked) bool { return a.key == key && !a.expired() })
+	i := slices.IndexFunc(q.pending, func(a pendingCall) bool { return a.key == key && !a.expired() })
 	if i < 0 {
 		return false
 	}
-	q.asked = slices.Delete(q.asked, i, i+1)
+	q.pending = slices.Delete(q.pending, i, i+1)
 	return true
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func TestEachQuestionTakesOneAnswer(t *testing.T) {
-	var q questions
+	var q confirmations
 	call, other := sha256.Sum256([]byte("call")), sha256.Sum256([]byte("other"))
 	q.ask(call)
 	q.ask(call) // as after a double click
@@ -19,7 +19,7 @@ func TestEachQuestionTakesOneAnswer(t *testing.T) {
 			t.Errorf("answer %d to two questions counts: %v, want %v", i+1, got, want)
 		}
 	}
-	q.asked = []asked{{call, time.Now().Add(-questionLife - time.Second)}}
+	q.pending = []pendingCall{{call, time.Now().Add(-confirmationTimeout - time.Second)}}
 	if q.answer(call) {
 		t.Error("an expired question is open")
 	}

@@ -21,8 +21,8 @@ import (
 
 // The libraries that Tangram offers a component. The large ones are installed only for one that names them.
 var (
-	always   = []string{"esbuild@0.27.7", "react@18", "react-dom@18"}
-	onDemand = []string{"@ant-design/icons@5", "antd@5", "dayjs@1", "recharts@2"}
+	baseLibraries     = []string{"esbuild@0.27.7", "react@18", "react-dom@18"}
+	optionalLibraries = []string{"@ant-design/icons@5", "antd@5", "dayjs@1", "recharts@2"}
 )
 
 // bootstrap renders the entry's default export. An entry without one renders itself.
@@ -80,7 +80,8 @@ func Compile(ctx context.Context, root, entry string, progress func(doing string
 func toolchain(ctx context.Context, sources string, progress func(string) func()) (esbuild, modules string, err error) {
 	esbuild, modules = os.Getenv("TANGRAM_ESBUILD_BIN"), os.Getenv("TANGRAM_COMPONENT_NODE_MODULES")
 	if modules == "" {
-		if modules, err = install(ctx, librariesFor(sources), progress); err != nil {
+		modules, err = install(ctx, librariesFor(sources), progress)
+		if err != nil {
 			return "", "", err
 		}
 	}
@@ -91,14 +92,17 @@ func toolchain(ctx context.Context, sources string, progress func(string) func()
 			pattern = "@esbuild/*/esbuild.exe"
 		}
 		native, _ := fs.Glob(os.DirFS(modules), pattern) // it is well formed
-		if esbuild = "esbuild"; len(native) > 0 {
+		esbuild = "esbuild"
+		if len(native) > 0 {
 			esbuild = filepath.Join(modules, native[0])
 		}
 	}
-	if esbuild, err = exec.LookPath(esbuild); err != nil {
+	esbuild, err = exec.LookPath(esbuild)
+	if err != nil {
 		return "", "", fmt.Errorf("set TANGRAM_ESBUILD_BIN to the esbuild program: %w", err)
 	}
-	if esbuild, err = filepath.Abs(esbuild); err != nil {
+	esbuild, err = filepath.Abs(esbuild)
+	if err != nil {
 		return "", "", err
 	}
 	modules, err = filepath.Abs(modules)
@@ -112,7 +116,7 @@ func librariesFor(sources string) []string {
 		text = append(text, content...)
 		return nil
 	})
-	return slices.Concat(always, slices.DeleteFunc(slices.Clone(onDemand), func(library string) bool {
+	return slices.Concat(baseLibraries, slices.DeleteFunc(slices.Clone(optionalLibraries), func(library string) bool {
 		name := library[:strings.LastIndexByte(library, '@')]
 		return !bytes.Contains(text, []byte(`"`+name)) && !bytes.Contains(text, []byte(`'`+name))
 	}))

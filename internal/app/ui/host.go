@@ -28,20 +28,20 @@ const (
 		"img-src data: blob:; font-src data:; base-uri 'none'; form-action 'none'; frame-ancestors %[1]s"
 )
 
-// A Host serves one app's page.
+// A Host serves one app's page. It is safe for concurrent use.
 type Host struct {
 	port  int
 	watch bool
-	shown atomic.Pointer[edition]
+	shown atomic.Pointer[version]
 }
 
-// An edition is one version of the app.
-type edition struct {
+// A version is what one call of [Host.Show] serves.
+type version struct {
 	id      string
 	bundle  *Bundle
 	graph   *ir.Graph
 	client  *tangram.Client
-	pending questions
+	pending confirmations
 }
 
 // NewHost returns the host for a loopback port. With watch, open pages follow [Host.Show].
@@ -49,21 +49,22 @@ func NewHost(port int, watch bool) *Host { return &Host{port: port, watch: watch
 
 // Show replaces what is served. It must be called before the first request.
 func (h *Host) Show(bundle *Bundle, g *ir.Graph, client *tangram.Client) {
-	h.shown.Store(&edition{id: rand.Text(), bundle: bundle, graph: g, client: client})
+	h.shown.Store(&version{id: rand.Text(), bundle: bundle, graph: g, client: client})
 }
 
+// ServeHTTP serves the page, its frame and its actions. It refuses other origins.
 func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	w.Header().Set("Referrer-Policy", "same-origin")
-	if !h.admits(r) {
+	if !h.allowsOrigin(r) {
 		reply(w, http.StatusForbidden, map[string]any{"error": "other origins may not call this app"})
 		return
 	}
 	e := h.shown.Load()
 	switch r.Method + " " + r.URL.Path {
 	case "POST /action":
-		e.act(w, r)
+		e.serveAction(w, r)
 	case "GET /", "GET /index.html":
 		w.Header().Set("Content-Security-Policy", pagePolicy)
 		h.servePage(w, e)
@@ -79,25 +80,25 @@ func (h *Host) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "GET /bundle.css":
 		send(w, "text/css", e.bundle.style)
 	case "GET /healthz":
-		reply(w, http.StatusOK, map[string]any{"ok": true, "edition": e.id})
+		reply(w, http.StatusOK, map[string]any{"ok": true, "version": e.id})
 	default:
 		reply(w, http.StatusNotFound, map[string]any{"error": "there is nothing at this address"})
 	}
 }
 
-// admits refuses another name that was pointed at loopback, and a call from any other origin, even a local one.
-func (h *Host) admits(r *http.Request) bool {
+// allowsOrigin refuses another name that was pointed at loopback, and a call from any other origin, even a local one.
+func (h *Host) allowsOrigin(r *http.Request) bool {
 	named := r.Host == fmt.Sprintf("127.0.0.1:%d", h.port) || r.Host == fmt.Sprintf("localhost:%d", h.port)
 	return named && new(http.CrossOriginProtection).Check(r) == nil
 }
 
-func (h *Host) servePage(w http.ResponseWriter, e *edition) {
+func (h *Host) servePage(w http.ResponseWriter, e *version) {
 	watched := ""
 	if h.watch {
 		watched = e.id
 	}
-	filler := strings.NewReplacer("APP_ID", html.EscapeString(e.graph.Package.ID), "EDITION", watched)
-	send(w, "text/html", []byte(filler.Replace(string(asset("page.html")))))
+	replacer := strings.NewReplacer("APP_ID", html.EscapeString(e.graph.Package.ID), "VERSION", watched)
+	send(w, "text/html", []byte(replacer.Replace(string(asset("page.html")))))
 }
 
 func asset(name string) []byte {

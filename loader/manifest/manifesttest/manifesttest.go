@@ -1,4 +1,4 @@
-// Package manifesttest holds small Tangram packages for tests, sound and broken.
+// Package manifesttest holds small Tangram packages for tests, valid and invalid.
 //
 // A file under testdata is a series of txtar archives, each after a line
 // "=== name". An archive's comment may hold these lines:
@@ -6,7 +6,7 @@
 //	from: NAME       start from a copy of an earlier case
 //	remove: PATH...  and leave out these files or folders
 //	want: CODE...    findings that have no line to be marked on
-//	misfit: TEXT     format 1 cannot hold the package, and its error says TEXT
+//	format1: TEXT    format 1 cannot hold the package, and its error says TEXT
 //
 // A comment "want CODE..." on a line of a file marks findings on that line.
 package manifesttest
@@ -35,8 +35,8 @@ type Case struct {
 	Files map[string]string
 	// Want lists the errors and warnings, as "CODE" or "CODE PATH:LINE", but for
 	// the warning of a local dependency, which every case has.
-	Want   []string
-	Misfit string
+	Want         []string
+	Format1Error string
 }
 
 // Cases returns every case.
@@ -44,7 +44,7 @@ func Cases(t testing.TB) []Case {
 	t.Helper()
 	var cases []Case
 	known := map[string]map[string]string{}
-	for _, name := range []string{"apps", "connectors", "vendors", "misfits", "broken", "warned"} {
+	for _, name := range []string{"apps", "connectors", "vendors", "format1", "broken", "warned"} {
 		data, err := testdata.ReadFile("testdata/" + name + ".txtar")
 		if err != nil {
 			t.Fatal(err)
@@ -82,8 +82,8 @@ func parse(archive *txtar.Archive, known map[string]map[string]string) Case {
 			}
 		case "want":
 			c.Want = append(c.Want, strings.Fields(rest)...)
-		case "misfit":
-			c.Misfit = rest
+		case "format1":
+			c.Format1Error = rest
 		}
 	}
 	for _, f := range archive.Files {

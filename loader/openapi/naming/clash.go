@@ -10,50 +10,50 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
-// A distinction proposes, for operations that want one name, an action for
+// A tiebreaker proposes, for operations that want one name, an action for
 // each that shows one way in which they may differ.
-type distinction func(clash []*draft) func(*draft) []string
+type tiebreaker func(clash []*draft) func(*draft) []string
 
-// settle makes the names distinct. A name that one operation alone wants is
-// its for good; the others try one distinction after another.
-func settle(drafts []*draft) {
-	holders := make(map[string]*draft, len(drafts))
-	claim(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return !d.declared }), holders)
-	clashes := claim(drafts, holders)
-	for _, distinguish := range []distinction{
-		byPatch, byUnabridged, byPath, byVersion, byCollection, byParams,
+// resolveClashes makes the names distinct. A name that one operation alone wants is
+// final; the others try one tiebreaker after another.
+func resolveClashes(drafts []*draft) {
+	owners := make(map[string]*draft, len(drafts))
+	claim(slices.DeleteFunc(slices.Clone(drafts), func(d *draft) bool { return !d.declared }), owners)
+	clashes := claim(drafts, owners)
+	for _, tiebreak := range []tiebreaker{
+		byPatch, byFullAction, byPath, byVersion, byCollection, byParams,
 		byWords("", func(d *draft) string { return d.route.query }),
 		byMethod,
 		byWords("via", func(d *draft) string { return d.Path }),
 		byWords("", func(d *draft) string { return d.writtenID() }),
 	} {
 		for _, clash := range clashes {
-			apply(clash, distinguish(clash))
+			apply(clash, tiebreak(clash))
 		}
-		clashes = claim(slices.Concat(clashes...), holders)
+		clashes = claim(slices.Concat(clashes...), owners)
 	}
-	number(slices.Concat(clashes...), holders)
+	number(slices.Concat(clashes...), owners)
 }
 
 func (d *draft) key() string { return fold(d.resource) + fold(d.action) }
 
-// claim settles each draft whose name no other wants or holds. It returns the
-// rest, grouped by name, each group with the name's holder if there is one.
-func claim(drafts []*draft, holders map[string]*draft) (clashes [][]*draft) {
+// claim marks as final each draft whose name no other wants or owns. It returns the
+// rest, grouped by name, each group with the name's owner if there is one.
+func claim(drafts []*draft, owners map[string]*draft) (clashes [][]*draft) {
 	groups := map[string][]*draft{}
 	for _, d := range drafts {
-		if !d.settled {
+		if !d.final {
 			key := d.key()
 			groups[key] = append(groups[key], d)
 		}
 	}
 	for key, group := range groups {
-		if holder := holders[key]; holder != nil {
-			clashes = append(clashes, append(group, holder))
+		if owner := owners[key]; owner != nil {
+			clashes = append(clashes, append(group, owner))
 		} else if len(group) > 1 {
 			clashes = append(clashes, group)
 		} else {
-			holders[key], group[0].settled = group[0], true
+			owners[key], group[0].final = group[0], true
 		}
 	}
 	return clashes
@@ -67,7 +67,7 @@ func apply(clash []*draft, propose func(*draft) []string) {
 		distinct[fold(d.resource)+fold(actions[i])] = true
 	}
 	for i, d := range clash {
-		if len(distinct) > 1 && !d.settled {
+		if len(distinct) > 1 && !d.final {
 			d.action = actions[i]
 		}
 	}
@@ -109,11 +109,11 @@ func byPatch([]*draft) func(*draft) []string {
 	}
 }
 
-// byUnabridged puts back the words that repeat the resource.
-func byUnabridged([]*draft) func(*draft) []string {
+// byFullAction puts back the words that repeat the resource.
+func byFullAction([]*draft) func(*draft) []string {
 	return func(d *draft) []string {
-		if len(d.unabridged) > len(d.action) {
-			return d.unabridged
+		if len(d.fullAction) > len(d.action) {
+			return d.fullAction
 		}
 		return d.action
 	}
@@ -168,7 +168,7 @@ func byParams(clash []*draft) func(*draft) []string {
 }
 
 // byWords adds the words of some text that not every operation has.
-func byWords(link string, text func(*draft) string) distinction {
+func byWords(link string, text func(*draft) string) tiebreaker {
 	return func(clash []*draft) func(*draft) []string {
 		own := unshared(clash, func(d *draft) [][]string { return slices.Collect(slices.Chunk(words.Split(text(d)), 1)) })
 		return func(d *draft) []string { return d.with(link, slices.Concat(own(d)...)) }
@@ -198,21 +198,21 @@ func byMethod(clash []*draft) func(*draft) []string {
 }
 
 // number is the last resort, for operations that no word tells apart.
-func number(drafts []*draft, holders map[string]*draft) {
+func number(drafts []*draft, owners map[string]*draft) {
 	slices.SortFunc(drafts, func(a, b *draft) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method),
 			cmp.Compare(a.writtenID(), b.writtenID()))
 	})
 	counts := map[string]int{}
 	for _, d := range drafts {
-		if d.settled {
+		if d.final {
 			continue
 		}
 		action, key := d.action, d.key()
-		for holders[d.key()] != nil {
+		for owners[d.key()] != nil {
 			counts[key]++
 			d.action = slices.Concat(action, []string{strconv.Itoa(counts[key] + 1)})
 		}
-		holders[d.key()] = d
+		owners[d.key()] = d
 	}
 }

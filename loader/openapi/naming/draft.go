@@ -21,9 +21,9 @@ type draft struct {
 	id    operationID
 
 	resource, action []string
-	unabridged       []string // the action with the resource's words left in
+	fullAction       []string // the action with the resource's words left in
 	declared         bool     // an extension gave the action
-	settled          bool
+	final            bool
 }
 
 func newDraft(op Operation, renames []rename) *draft {
@@ -32,7 +32,7 @@ func newDraft(op Operation, renames []rename) *draft {
 		d.nameWithin(resource, nil)
 	}
 	if action := declaredAction(op.Node, renames); action != nil {
-		d.action, d.unabridged, d.declared = action, action, true
+		d.action, d.fullAction, d.declared = action, action, true
 	}
 	return d
 }
@@ -57,14 +57,14 @@ func derive(op Operation) *draft {
 
 func firstTag(op *tree.Node) []string {
 	for tag := range op.Get("tags").Elements() {
-		if name := groupWords(tag.Str()); len(name) > 1 || len(name) == 1 && !isMount(name[0]) {
+		if name := groupWords(tag.Str()); len(name) > 1 || len(name) == 1 && !isAPIPrefix(name[0]) {
 			return name
 		}
 	}
 	return nil
 }
 
-var isModule = oneOf("api app controllers endpoints handlers main routes server views")
+var isModule = wordSet("api app controllers endpoints handlers main routes server views")
 
 // resourceGroups returns the groups of a qualified id that name its resource.
 // They start at the one that the tag or the path confirms; any before it name
@@ -93,20 +93,20 @@ func (d *draft) nameWithin(resource, nested []string) {
 	// An id that only repeats the resource adds nothing to the path.
 	if prefixLen(name, resource) == len(name) && !isVerb(first(name)) {
 		d.action = d.actionFromPath()
-		d.unabridged = d.action
+		d.fullAction = d.action
 		return
 	}
 	rest := trimLeading(name, resource)
 	name = d.verbFirst(rest, len(rest) < len(name))
-	d.unabridged = slices.Insert(slices.Clone(name), verbLen(name), nested...)
-	d.action = trimObject(trimQualifiers(d.unabridged, resource), resource)
+	d.fullAction = slices.Insert(slices.Clone(name), verbLen(name), nested...)
+	d.action = trimObject(trimQualifiers(d.fullAction, resource), resource)
 	// "read_items" lists them, and leaves Read to "read_item".
 	if len(d.action) == 1 && isGetter(d.action[0]) && isPlural(name) && d.Method == http.MethodGet && !d.route.isItem() {
 		d.action = []string{"list"}
 	}
 }
 
-var isGetter = oneOf("get read retrieve")
+var isGetter = wordSet("get read retrieve")
 
 // trimLeading removes the resource from the start of a name: "chat_postMessage".
 func trimLeading(name, resource []string) []string {
@@ -203,7 +203,7 @@ func (d *draft) actionFromPath() []string {
 	}
 	crud := d.crudVerb(len(object) > 0)
 	if crud == "create" {
-		object = one(object)
+		object = singularPhrase(object)
 	}
 	return trimObject(slices.Concat([]string{crud}, object), d.resource)
 }

@@ -71,15 +71,15 @@ func (d *draft) verblessMutation() string {
 	return ""
 }
 
-var isQuestion = oneOf("are can has is should")
+var isQuestion = wordSet("are can has is should")
 
 // takesAnyObject marks the nouns that are verbs whenever another word follows.
 func takesAnyObject(verb string) bool { return verb == "update" || verb == "set" }
 
-// idVerb judges an operation by its id, with the path as a witness where the
+// idVerb judges an operation by its id, with the path as evidence where the
 // id's verb could be a noun.
 func (d *draft) idVerb() string {
-	name, end := d.unabridged, d.route.end()
+	name, end := d.fullAction, d.route.end()
 	verb := verbOf(name)
 	switch {
 	case isQuestion(verb), !isMutating(verb) && slices.ContainsFunc(name, isReading):
@@ -125,13 +125,13 @@ func (d *draft) pathVerb() string {
 
 var (
 	// isAlsoCommand marks the reading verbs that as often change something: mark as read, watch a repository, fetch from a remote.
-	isAlsoCommand = oneOf("check fetch head read select show view watch")
+	isAlsoCommand = wordSet("check fetch head read select show view watch")
 	// isQueryWord marks the words that end the path of a query, besides the reading verbs.
-	isQueryWord  = oneOf("aggregate autocomplete exists history paginate statistics stats")
-	isCredential = oneOf("credential credentials jwt nonce otp password sas secret session token")
-	isSignIn     = oneOf("auth login oauth oauth2 sso")
-	isSurvey     = oneOf("count describe list search")
-	isJoiner     = oneOf("and or then")
+	isQueryWord   = wordSet("aggregate autocomplete exists history paginate statistics stats")
+	isCredential  = wordSet("credential credentials jwt nonce otp password sas secret session token")
+	isSignIn      = wordSet("auth login oauth oauth2 sso")
+	isListing     = wordSet("count describe list search")
+	isConjunction = wordSet("and or then")
 )
 
 // looksLikeRead reports whether a POST's name says that it reads, and nothing about it says otherwise.
@@ -140,7 +140,7 @@ func (d *draft) looksLikeRead() bool {
 }
 
 func (d *draft) isNamedAsRead() bool {
-	name := slices.DeleteFunc(slices.Clone(d.unabridged), func(word string) bool { return word == "transact" })
+	name := slices.DeleteFunc(slices.Clone(d.fullAction), func(word string) bool { return word == "transact" })
 	verb, end := verbOf(name), d.route.end()
 	endsInQuery := !end.keyed && (isQueryWord(last(end.words)) || isReading(last(end.words)) && !isAlsoCommand(last(end.words)))
 	switch {
@@ -162,18 +162,18 @@ func isCommandVerb(word string) bool {
 
 // namesAChange recognizes "getOrCreate", "checkIn", and a read's name on a path that ends in a mutating verb.
 func (d *draft) namesAChange() bool {
-	name, end := d.unabridged, d.route.end()
+	name, end := d.fullAction, d.route.end()
 	changes := func(verb string) bool { return isMutating(verb) && !isAlsoNoun(verb) && !isMostlyNoun(verb) }
 	checksIn := first(name) == "check" && (slices.Contains(name, "in") || slices.Contains(name, "out"))
 	described := describedVerb(d.Node)
-	return slices.ContainsFunc(name, isJoiner) || checksIn || isMutating(verbOf(name)) ||
+	return slices.ContainsFunc(name, isConjunction) || checksIn || isMutating(verbOf(name)) ||
 		changes(verbOf(end.words)) && !end.keyed || changes(described) || described == "generate" || described == "report"
 }
 
 // getsACredential reports whether the name asks for one, which a server often makes on request.
 func (d *draft) getsACredential() bool {
-	name := slices.Concat(d.unabridged, d.route.end().words)
-	if isSurvey(verbOf(name)) { // of the tokens that exist, unlike "listStreamingToken"
+	name := slices.Concat(d.fullAction, d.route.end().words)
+	if isListing(verbOf(name)) { // of the tokens that exist, unlike "listStreamingToken"
 		return isCredential(last(name))
 	}
 	return slices.ContainsFunc(name, func(word string) bool { return isCredential(word) || isCredential(singular(word)) }) ||

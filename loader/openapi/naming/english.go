@@ -54,21 +54,21 @@ const (
 )
 
 var (
-	isMutating    = oneOf(mutatingVerbs)
-	isAlsoNoun    = oneOf(alsoNouns)
-	isReading     = oneOf(readingVerbs)
-	isMostlyNoun  = oneOf(mostlyNouns)
-	isPlainVerb   = oneOf(plainVerbs)
-	isNounVerb    = oneOf(nounVerbs)
-	isCRUD        = oneOf(crudVerbs)
-	isAdverb      = oneOf(adverbs)
-	isPreposition = oneOf(prepositions)
-	isReport      = oneOf(reportNouns)
-	isSingleton   = oneOf(singletons)
+	isMutating    = wordSet(mutatingVerbs)
+	isAlsoNoun    = wordSet(alsoNouns)
+	isReading     = wordSet(readingVerbs)
+	isMostlyNoun  = wordSet(mostlyNouns)
+	isPlainVerb   = wordSet(plainVerbs)
+	isNounVerb    = wordSet(nounVerbs)
+	isCRUD        = wordSet(crudVerbs)
+	isAdverb      = wordSet(adverbs)
+	isPreposition = wordSet(prepositions)
+	isReport      = wordSet(reportNouns)
+	isSingleton   = wordSet(singletons)
 )
 
-// oneOf returns a test for the words of a list, which is indexed on first use.
-func oneOf(list string) func(word string) bool {
+// wordSet returns a test for the words of a list, which is indexed on first use.
+func wordSet(list string) func(word string) bool {
 	set := sync.OnceValue(func() map[string]bool {
 		set := map[string]bool{}
 		for word := range strings.FieldsSeq(list) {
@@ -115,8 +115,8 @@ func singular(word string) string {
 // isPlural reports whether a phrase names several things.
 func isPlural(phrase []string) bool { return singular(last(phrase)) != last(phrase) }
 
-// one returns a phrase in the singular.
-func one(phrase []string) []string {
+// singularPhrase returns a phrase in the singular.
+func singularPhrase(phrase []string) []string {
 	if !isPlural(phrase) {
 		return phrase
 	}
@@ -124,7 +124,7 @@ func one(phrase []string) []string {
 }
 
 // stem returns a key that two phrases share if they differ only in number.
-func stem(phrase []string) string { return strings.Join(one(phrase), "") }
+func stem(phrase []string) string { return strings.Join(singularPhrase(phrase), "") }
 
 // prefixLen returns how many words at the start of name spell phrase, in
 // either number and however they are divided, or 0.
@@ -134,7 +134,8 @@ func prefixLen(name, phrase []string) int {
 		if head+singular(word) == want {
 			return i + 1
 		}
-		if head += word; !strings.HasPrefix(want, head) {
+		head += word
+		if !strings.HasPrefix(want, head) {
 			break
 		}
 	}

@@ -14,7 +14,7 @@ type operationID struct {
 	words  []string   // empty if the id says nothing that method and path do not
 }
 
-var isArticle = oneOf("a an the")
+var isArticle = wordSet("a an the")
 
 func parseID(op Operation, r *route) operationID {
 	method := methodWord(op.Method)
@@ -77,7 +77,7 @@ func isOpaque(id string) bool {
 	return len(id) >= 12 && strings.Trim(id, "0123456789abcdefABCDEF-") == "" && strings.ContainsAny(id, "0123456789")
 }
 
-var isGlue = oneOf("api apis rest by id and json format")
+var isConnective = wordSet("api apis rest by id and json format")
 
 // restates reports whether an id is only the method and the path over again,
 // as "PostPaymentIntentsIntent" and "users_id_get" are.
@@ -95,16 +95,16 @@ func restates(id []string, method string, r *route) bool {
 	}
 	path := literals(r.segments)
 	known := slices.Concat(path, r.version, slices.Concat(r.params...))
-	return covers(id, path, func(string) bool { return false }) && covers(known, id, isGlue)
+	return covers(id, path, func(string) bool { return false }) && covers(known, id, isConnective)
 }
 
 // covers reports whether each wanted word is in have, in either number, or is excused.
-func covers(have, wanted []string, excused func(string) bool) bool {
+func covers(have, wanted []string, ignored func(string) bool) bool {
 	stems := make(map[string]bool, len(have))
 	for _, word := range have {
 		stems[singular(word)] = true
 	}
-	return !slices.ContainsFunc(wanted, func(word string) bool { return !stems[singular(word)] && !excused(word) })
+	return !slices.ContainsFunc(wanted, func(word string) bool { return !stems[singular(word)] && !ignored(word) })
 }
 
 // trimFramework removes what frameworks add to keep ids distinct.
@@ -157,7 +157,7 @@ func splitID(id, method string) []string {
 
 func startsUpper(text string) bool { return strings.IndexFunc(text, unicode.IsUpper) == 0 }
 
-var isGroupSuffix = oneOf("api apis controller")
+var isGroupSuffix = wordSet("api apis controller")
 
 // groupWords returns the words of a tag or an id's group that name a resource:
 // "pet" for "pet-controller", and none for "default" or "Version 3".

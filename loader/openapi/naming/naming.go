@@ -34,7 +34,7 @@ func Assign(root *tree.Node, ops []Operation) []Name {
 	for i, op := range ops {
 		drafts[i] = newDraft(op, renames)
 	}
-	settle(drafts)
+	resolveClashes(drafts)
 
 	// "Webhooks" and "WebHooks" are one resource, so they get one spelling.
 	names, spellings := make([]Name, len(ops)), map[string]string{}
@@ -59,10 +59,10 @@ func fold(name []string) string {
 const maxTitleWords = 3
 
 var (
-	isTitleFiller = oneOf(`a an and client definition description doc docs documentation for http json
+	isTitleFiller = wordSet(`a an and client definition description doc docs documentation for http json
 		of official public reference rest restful sdk swagger the version`)
 	// What follows one of these is a subtitle.
-	endsTitle = oneOf("api apis openapi spec specification")
+	endsTitle = wordSet("api apis openapi spec specification")
 )
 
 // DocumentName returns a short, lower-case, hyphenated ASCII name for the

@@ -28,8 +28,8 @@ type segment struct {
 }
 
 var (
-	isMount  = oneOf("api apis rest restapi")
-	isFormat = oneOf("json xml yaml php asp aspx cgi do jsp")
+	isAPIPrefix = wordSet("api apis rest restapi")
+	isFormat    = wordSet("json xml yaml php asp aspx cgi do jsp")
 )
 
 func parseRoute(path string) route {
@@ -98,7 +98,7 @@ func (r *route) addLiteral(text string) {
 		if len(name) == 0 {
 			continue
 		}
-		if len(r.segments) == 0 && !marked && isMount(name[0]) && (len(name) == 1 || isVersion(name[1])) {
+		if len(r.segments) == 0 && !marked && isAPIPrefix(name[0]) && (len(name) == 1 || isVersion(name[1])) {
 			r.version = append(r.version, name[1:]...)
 			continue
 		}
@@ -142,7 +142,7 @@ func literals(segments []segment) []string {
 // noun returns what a segment stands for: "/users/{id}" is one user.
 func (s segment) noun() []string {
 	if s.keyed {
-		return one(s.words)
+		return singularPhrase(s.words)
 	}
 	return s.words
 }
@@ -183,7 +183,8 @@ func (r *route) resource() []string {
 func (r *route) below(resource []string) []segment {
 	var before []string
 	for i, s := range r.segments {
-		if before = append(before, s.words...); stem(before) == stem(resource) {
+		before = append(before, s.words...)
+		if stem(before) == stem(resource) {
 			return r.segments[i+1:]
 		}
 	}

@@ -12,13 +12,13 @@ import (
 // A field is an input, or a member of a result that stands beside the items.
 // The zero field is one that was not found.
 type field struct {
-	path        ir.Path
-	key         string
-	holder      string // the key of the object that holds it, below the top
-	schema      *ir.Schema
-	fallback    ir.Value
-	description string
-	required    bool // of a list
+	path         ir.Path
+	key          string
+	parent       string // the key of the object that holds it, below the top
+	schema       *ir.Schema
+	defaultValue ir.Value
+	description  string
+	required     bool // of a list
 }
 
 type fields []field
@@ -26,13 +26,13 @@ type fields []field
 func newField(g *ir.Graph, path ir.Path, s *ir.Schema, description string) field {
 	resolved := g.Resolve(s)
 	f := field{
-		path: path, key: keyOf(path[len(path)-1]), schema: resolved, fallback: cmp.Or(s.Default, resolved.Default),
+		path: path, key: keyOf(path[len(path)-1]), schema: resolved, defaultValue: cmp.Or(s.Default, resolved.Default),
 		description: cmp.Or(description, s.Description, resolved.Description),
 	}
 	if len(path) > 1 {
-		f.holder = keyOf(path[len(path)-2])
+		f.parent = keyOf(path[len(path)-2])
 	}
-	if among(f.holder, "next nextpage") {
+	if among(f.parent, "next nextpage") {
 		f.key = "next" + f.key
 	}
 	return f
@@ -61,7 +61,7 @@ func (all fields) find(kind ir.Kind, keys string) field {
 
 // start returns the first page number or offset, if the input says.
 func (f field) start() (first int64, known bool) {
-	if number := strings.Trim(string(f.fallback), `"`); number == "0" || number == "1" {
+	if number := strings.Trim(string(f.defaultValue), `"`); number == "0" || number == "1" {
 		return int64(number[0] - '0'), true
 	}
 	if f.minimum() == "1" { // a minimum of 0 only allows it
@@ -90,7 +90,7 @@ func (f field) minimum() string {
 
 // defaultNumber returns the default, if that is a positive whole number, and else 0.
 func (f field) defaultNumber() int64 {
-	n, _ := strconv.ParseUint(strings.Trim(string(f.fallback), `"`), 10, 31)
+	n, _ := strconv.ParseUint(strings.Trim(string(f.defaultValue), `"`), 10, 31)
 	return int64(n)
 }
 
@@ -169,7 +169,7 @@ func findItems(g *ir.Graph, b *ir.Binding) (ir.Path, bool) {
 		return nil, true
 	}
 	members := membersOf(g, result, nil)
-	wrappers := only(members, func(f field) bool {
+	wrappers := filter(members, func(f field) bool {
 		return len(f.schema.Properties) > 0 && (among(f.key, wrapperNames) || len(members) == 1)
 	})
 	// Beside a wrapper, a list that is not named as items are holds remarks on it.
@@ -195,14 +195,15 @@ func mayHideItems(g *ir.Graph, b *ir.Binding) bool {
 		return f.schema.Kind == ir.Any && f.schema.Union == nil && among(f.key, ir.ItemNames)
 	}
 	members := membersOf(g, result, nil)
-	said := only(members, func(f field) bool { return !f.is(ir.Boolean) && !isAboutPage(f.key) })
-	return (result.Kind == ir.Any || result.Kind == ir.Object) && result.Union == nil && len(said) == 0 || slices.ContainsFunc(members, untyped)
+	payload := filter(members, func(f field) bool { return !f.is(ir.Boolean) && !isAboutPage(f.key) })
+	return (result.Kind == ir.Any || result.Kind == ir.Object) && result.Union == nil && len(payload) == 0 || slices.ContainsFunc(members, untyped)
 }
 
 // isRequired reports whether every value of s has something at path.
 func isRequired(g *ir.Graph, s *ir.Schema, path ir.Path) bool {
 	for _, name := range path {
-		if s = g.Resolve(s); !s.Requires(name) || s.Property(name) == nil {
+		s = g.Resolve(s)
+		if !s.Requires(name) || s.Property(name) == nil {
 			return false
 		}
 		s = s.Property(name)
@@ -211,7 +212,8 @@ func isRequired(g *ir.Graph, s *ir.Schema, path ir.Path) bool {
 }
 
 func isList(g *ir.Graph, s *ir.Schema) bool {
-	if s = g.Resolve(s); s.Union == nil {
+	s = g.Resolve(s)
+	if s.Union == nil {
 		return s.Kind == ir.Array
 	}
 	return !slices.ContainsFunc(s.Union.Variants, func(v ir.Variant) bool { return !isList(g, v.Schema) })
@@ -221,20 +223,20 @@ func isList(g *ir.Graph, s *ir.Schema) bool {
 // as items are, or as the operation's path ends, or that alone holds objects. It also reports whether there was any to choose from.
 func chooseList(g *ir.Graph, b *ir.Binding, members fields) (chosen field, some bool) {
 	subject := keyOf(b.Path[strings.LastIndexByte(b.Path, '/')+1:])
-	lists := only(members, func(f field) bool {
+	lists := filter(members, func(f field) bool {
 		return isList(g, f.schema) && (f.key == subject || !among(f.key, ir.AsideNames) && !strings.HasPrefix(f.key, "unreachable"))
 	})
 	holdsObjects := func(f field) bool { return !isScalar(g.Resolve(g.ItemOf(f.schema))) }
-	parts := only(members, func(f field) bool { return len(f.schema.Properties) > 0 && !isAboutPage(f.key) })
-	goesByRequired := len(parts) < 2 && !lists.find(ir.Any, subject).found() // a thing of many parts is no page
+	parts := filter(members, func(f field) bool { return len(f.schema.Properties) > 0 && !isAboutPage(f.key) })
+	useRequired := len(parts) < 2 && !lists.find(ir.Any, subject).found() // a thing of many parts is no page
 	for _, fits := range []func(field) bool{
 		func(field) bool { return true },
-		func(f field) bool { return f.required && holdsObjects(f) && !isAboutPage(f.key) && goesByRequired },
+		func(f field) bool { return f.required && holdsObjects(f) && !isAboutPage(f.key) && useRequired },
 		func(f field) bool { return among(f.key, ir.ItemNames) },
 		func(f field) bool { return f.key == subject },
 		holdsObjects,
 	} {
-		if fitting := only(lists, fits); len(fitting) == 1 {
+		if fitting := filter(lists, fits); len(fitting) == 1 {
 			return fitting[0], true
 		}
 	}
@@ -245,6 +247,6 @@ func isScalar(s *ir.Schema) bool {
 	return s.Kind != ir.Any && s.Kind != ir.Object && s.Kind != ir.Array
 }
 
-func only(all fields, keep func(field) bool) fields {
+func filter(all fields, keep func(field) bool) fields {
 	return slices.DeleteFunc(slices.Clone(all), func(f field) bool { return !keep(f) })
 }

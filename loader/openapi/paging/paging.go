@@ -25,7 +25,7 @@ func Infer(g *ir.Graph, b *ir.Binding, headers Headers) {
 		return
 	}
 	items, found := findItems(g, b)
-	s := newShape(g, b, items, headers)
+	s := newOperation(g, b, items, headers)
 	s.undescribed = !found
 	var p *ir.Paging
 	if found || mayHideItems(g, b) {
@@ -38,7 +38,7 @@ func Infer(g *ir.Graph, b *ir.Binding, headers Headers) {
 	}
 }
 
-func (s *shape) infer() *ir.Paging {
+func (s *operation) infer() *ir.Paging {
 	rules := []func() *ir.Paging{s.byCursor}
 	if s.b.Method == http.MethodGet { // a link is followed with a GET, so it is a POST's last resort
 		rules = append(rules, s.byLastID, s.byNextURL, s.byHeader, s.byLink)
@@ -55,14 +55,14 @@ func (s *shape) infer() *ir.Paging {
 }
 
 // complete adds what every inferred kind has.
-func (s *shape) complete(p *ir.Paging) *ir.Paging {
+func (s *operation) complete(p *ir.Paging) *ir.Paging {
 	p.Items, p.Inferred = s.items, true
 	p.Total, p.Pages = s.totals()
 	s.addCommon(p)
 	return p
 }
 
-func (s *shape) addCommon(p *ir.Paging) {
+func (s *operation) addCommon(p *ir.Paging) {
 	p.Required = isRequired(s.g, s.b.ResultSchema(), p.Items)
 	if p.More == nil && p.Last == nil {
 		p.More, p.Last = s.outputs.find(ir.Boolean, ir.MoreNames).path, s.outputs.find(ir.Boolean, ir.LastNames).path
@@ -80,8 +80,8 @@ func (s *shape) addCommon(p *ir.Paging) {
 	}
 }
 
-// Unsaid is the Start of a declared paging that leaves it to [Set].
-const Unsaid = -1
+// UnsetStart is the Start of a declared paging that leaves it to [Set].
+const UnsetStart = -1
 
 // Set gives b a declared paging, completed from b's schemas, unless it does not fit.
 func Set(g *ir.Graph, b *ir.Binding, p *ir.Paging) error {
@@ -91,15 +91,15 @@ func Set(g *ir.Graph, b *ir.Binding, p *ir.Paging) error {
 	if err := g.CheckPaging(b, p); err != nil {
 		return err
 	}
-	if p.Start == Unsaid {
-		p.Start, p.StartUnknown = saidStart(g, b, p)
+	if p.Start == UnsetStart {
+		p.Start, p.StartUnknown = declaredStart(g, b, p)
 	}
-	newShape(g, b, p.Items, Headers{}).addCommon(p)
+	newOperation(g, b, p.Items, Headers{}).addCommon(p)
 	b.Paging, b.UnknownPaging = p, nil
 	return nil
 }
 
-func saidStart(g *ir.Graph, b *ir.Binding, p *ir.Paging) (start int64, unknown bool) {
+func declaredStart(g *ir.Graph, b *ir.Binding, p *ir.Paging) (start int64, unknown bool) {
 	if p.Kind != ir.ByPage && p.Kind != ir.ByOffset {
 		return 0, false
 	}
@@ -118,8 +118,8 @@ func CountsItems(input ir.Path, otherwise bool) bool {
 	return among(key, offsetNames) || otherwise && !among(key, ir.NumberNames)
 }
 
-// A shape is what the rules look at.
-type shape struct {
+// An operation is what the rules look at.
+type operation struct {
 	g               *ir.Graph
 	b               *ir.Binding
 	items           ir.Path
@@ -128,8 +128,8 @@ type shape struct {
 	inputs, outputs fields
 }
 
-func newShape(g *ir.Graph, b *ir.Binding, items ir.Path, headers Headers) *shape {
-	return &shape{g: g, b: b, items: items, headers: headers, inputs: inputsOf(g, b), outputs: outputsOf(g, b.ResultSchema(), items)}
+func newOperation(g *ir.Graph, b *ir.Binding, items ir.Path, headers Headers) *operation {
+	return &operation{g: g, b: b, items: items, headers: headers, inputs: inputsOf(g, b), outputs: outputsOf(g, b.ResultSchema(), items)}
 }
 
 // keyOf makes the spellings of a name alike: "page[size]", "pageSize" and "page_size".

@@ -31,7 +31,7 @@ var backNames = map[string]string{
 }
 
 // byCursor pairs an input with what the response has to be sent back in it.
-func (s *shape) byCursor() *ir.Paging {
+func (s *operation) byCursor() *ir.Paging {
 	for key := range strings.FieldsSeq(cursorNames + " " + looseCursorNames) {
 		in := s.inputs.find(ir.Any, key)
 		if !in.found() || in.is(ir.Integer) && !among(key, cursorNames) {
@@ -54,7 +54,7 @@ func (s *shape) byCursor() *ir.Paging {
 }
 
 // byUndeclaredCursor leaves it to the runtime to find what the result's schema does not show.
-func (s *shape) byUndeclaredCursor() *ir.Paging {
+func (s *operation) byUndeclaredCursor() *ir.Paging {
 	in := s.inputs.find(ir.Any, cursorNames)
 	if loose := s.inputs.find(ir.String, "offset after page"); !in.found() && loose.found() && loose.isOpaque() {
 		in = loose
@@ -68,7 +68,7 @@ func (s *shape) byUndeclaredCursor() *ir.Paging {
 	return &ir.Paging{Kind: ir.ByCursor, Input: in.path}
 }
 
-func (s *shape) mayBeCredential(f field) bool {
+func (s *operation) mayBeCredential(f field) bool {
 	return s.b.Input(f.path[0]).Required || f.mentions("auth", "access", "api", "key")
 }
 
@@ -77,7 +77,7 @@ func (f field) isOpaque() bool { return f.is(ir.String) && f.mentions("token", "
 // quotedCursor finds a cursor that the result's schema leaves out in its input's
 // description, where that quotes both its name and the object that holds it.
 func quotedCursor(description string) ir.Path {
-	var holder, name string
+	var parent, name string
 	for i, quoted := range strings.Split(description, "`") {
 		for word := range strings.SplitSeq(quoted, ".") {
 			switch key := keyOf(word); {
@@ -85,18 +85,18 @@ func quotedCursor(description string) ir.Path {
 			case among(key, nextCursorNames):
 				name = word
 			case containsAny(key, "meta", "paging", "pagination", "pageinfo") && !among(key, cursorNames):
-				holder = word
+				parent = word
 			}
 		}
 	}
-	if holder == "" || name == "" {
+	if parent == "" || name == "" {
 		return nil
 	}
-	return ir.Path{holder, name}
+	return ir.Path{parent, name}
 }
 
-func (s *shape) cursorFor(in field) field {
-	outputs := only(s.outputs, func(f field) bool { return f.fits(in) })
+func (s *operation) cursorFor(in field) field {
+	outputs := filter(s.outputs, func(f field) bool { return f.fits(in) })
 	if next := outputs.find(ir.Any, "next"+in.key+" nextpage"+in.key); next.found() {
 		return next
 	}
@@ -106,21 +106,21 @@ func (s *shape) cursorFor(in field) field {
 			return next
 		}
 		if next := outputs.find(ir.Any, "next"); next.found() {
-			if containsAny(next.holder, "cursor") || next.mentions("cursor", "token") {
+			if containsAny(next.parent, "cursor") || next.mentions("cursor", "token") {
 				return next
 			}
-			return field{} // so the namesake is the current page's
+			return field{} // so the output of the same name is the current page's
 		}
 		if same.found() {
 			return same
 		}
-		return only(deepOutputsOf(s.g, s.b.ResultSchema()), func(f field) bool { return f.fits(in) }).find(ir.Any, nextCursorNames)
+		return filter(deepOutputsOf(s.g, s.b.ResultSchema()), func(f field) bool { return f.fits(in) }).find(ir.Any, nextCursorNames)
 	}
 	if in.key == "position" {
 		return same
 	}
 	if strings.HasSuffix(in.key, "after") {
-		if same.found() && same.holder != "" {
+		if same.found() && same.parent != "" {
 			return same
 		}
 		return outputs.find(ir.Any, "endcursor nextcursor")
@@ -137,7 +137,7 @@ func (f field) fits(in field) bool {
 }
 
 // backOf returns the input that leads the other way than forward does.
-func (s *shape) backOf(forward ir.Path) ir.Path {
+func (s *operation) backOf(forward ir.Path) ir.Path {
 	i := slices.IndexFunc(s.inputs, func(f field) bool { return slices.Equal(f.path, forward) })
 	if i < 0 {
 		return nil
@@ -150,11 +150,11 @@ func (s *shape) backOf(forward ir.Path) ir.Path {
 }
 
 func (f field) isURL() bool {
-	return among(f.schema.Format, "uri url uri-reference") || containsAny(f.holder, "link") ||
+	return among(f.schema.Format, "uri url uri-reference") || containsAny(f.parent, "link") ||
 		f.mentions("url", "link to", " uri") && !f.mentions("token", "cursor", "parameter")
 }
 
-func (s *shape) byLastID() *ir.Paging {
+func (s *operation) byLastID() *ir.Paging {
 	in := s.inputs.find(ir.String, lastIDNames)
 	if !in.found() || !s.outputs.find(ir.Boolean, ir.MoreNames).found() || s.undescribed || in.schema.Format == "date-time" {
 		return nil
@@ -167,15 +167,15 @@ func (s *shape) byLastID() *ir.Paging {
 	return &ir.Paging{Kind: ir.ByLastID, Input: in.path}
 }
 
-func (s *shape) byNextURL() *ir.Paging {
+func (s *operation) byNextURL() *ir.Paging {
 	if next := s.outputs.find(ir.String, nextURLNames); next.found() {
 		return &ir.Paging{Kind: ir.ByNextURL, Next: next.path}
 	}
-	// The rest of a page as Django REST framework writes it vouches for a bare "next".
-	vouched := s.outputs.find(ir.String, "previous").found() && s.items.String() == "results" &&
+	// The rest of a page as Django REST framework writes it confirms a bare "next".
+	confirmed := s.outputs.find(ir.String, "previous").found() && s.items.String() == "results" &&
 		(s.outputs.find(ir.Integer, "count").found() || s.inputs.find(ir.String, "cursor").found())
 	for _, f := range s.outputs {
-		bare := among(f.key, "next nextpage") && (f.isURL() || vouched && f.holder == "")
+		bare := among(f.key, "next nextpage") && (f.isURL() || confirmed && f.parent == "")
 		if f.is(ir.String) && (bare || f.key == "nextpath") {
 			return &ir.Paging{Kind: ir.ByNextURL, Next: f.path}
 		}
@@ -184,7 +184,7 @@ func (s *shape) byNextURL() *ir.Paging {
 }
 
 // header returns the name of the first declared header that fits, or "".
-func (s *shape) header(fits func(field) bool) string {
+func (s *operation) header(fits func(field) bool) string {
 	for _, name := range slices.Sorted(maps.Keys(s.headers.Here)) {
 		key := keyOf(strings.TrimPrefix(strings.ToLower(name), "x-"))
 		if fits(field{key: key, schema: &ir.Schema{}, description: s.headers.Here[name]}) && ir.IsToken(name) {
@@ -194,7 +194,7 @@ func (s *shape) header(fits func(field) bool) string {
 	return ""
 }
 
-func (s *shape) byHeader() *ir.Paging {
+func (s *operation) byHeader() *ir.Paging {
 	header := s.header(func(h field) bool {
 		return h.key != "link" && (among(h.key, nextURLNames) || (strings.Contains(h.key, "next") || h.mentions("next page")) && h.isURL())
 	})
@@ -204,7 +204,7 @@ func (s *shape) byHeader() *ir.Paging {
 	return &ir.Paging{Kind: ir.ByNextURL, Header: header}
 }
 
-func (s *shape) byLink() *ir.Paging {
+func (s *operation) byLink() *ir.Paging {
 	declared := s.header(func(h field) bool { return h.key == "link" }) != ""
 	if declared && (len(s.items) == 0 && !s.undescribed || s.size().found() || s.takesPosition()) {
 		return &ir.Paging{Kind: ir.ByLink}
@@ -213,16 +213,16 @@ func (s *shape) byLink() *ir.Paging {
 }
 
 // byLinkElsewhere trusts a document that declares the header on some of its lists and forgets it on others.
-func (s *shape) byLinkElsewhere() *ir.Paging {
+func (s *operation) byLinkElsewhere() *ir.Paging {
 	if s.linked() && (s.takesPosition() || s.inputs.find(ir.Any, "perpage").found()) {
 		return &ir.Paging{Kind: ir.ByLink, Linked: true}
 	}
 	return nil
 }
 
-func (s *shape) linked() bool { return s.headers.LinkElsewhere && s.b.Method == http.MethodGet }
+func (s *operation) linked() bool { return s.headers.LinkElsewhere && s.b.Method == http.MethodGet }
 
-func (s *shape) takesPosition() bool {
+func (s *operation) takesPosition() bool {
 	return s.inputs.find(ir.Any, ir.NumberNames+" "+offsetNames+" "+cursorNames+" "+lastIDNames).found()
 }
 
@@ -236,7 +236,7 @@ const (
 )
 
 // number returns an input that takes a whole number, though it may be typed as a string, or not at all.
-func (s *shape) number(keys string) field {
+func (s *operation) number(keys string) field {
 	if in := s.inputs.find(ir.Integer, keys); in.found() {
 		return in
 	}
@@ -247,23 +247,23 @@ func (s *shape) number(keys string) field {
 	return in
 }
 
-func (s *shape) size() field { return s.number(sizeNames) }
+func (s *operation) size() field { return s.number(sizeNames) }
 
 // byPage takes any page number of a list, since a walk can find out the first.
-func (s *shape) byPage() *ir.Paging {
+func (s *operation) byPage() *ir.Paging {
 	in := s.number(ir.NumberNames)
 	if !in.found() || !s.isEnvelope() {
 		return nil
 	}
 	total, pages := s.totals()
-	if vouched := total != nil || pages != nil || s.size().found(); !vouched && (s.undescribed || !in.is(ir.Integer)) {
+	if confirmed := total != nil || pages != nil || s.size().found(); !confirmed && (s.undescribed || !in.is(ir.Integer)) {
 		return nil
 	}
 	start, known := in.start()
 	return &ir.Paging{Kind: ir.ByPage, Input: in.path, Start: start, StartUnknown: !known, Linked: s.linked()}
 }
 
-func (s *shape) byOffset() *ir.Paging {
+func (s *operation) byOffset() *ir.Paging {
 	in := s.number(offsetNames + " " + looseOffsetNames)
 	if !in.found() || !s.isEnvelope() || in.mentions("page number", "pages to", "page offset", "page index", "which page") && !s.echoes(in) && !in.mentions("item") {
 		return nil
@@ -271,27 +271,27 @@ func (s *shape) byOffset() *ir.Paging {
 	total, _ := s.totals()
 	start, known := in.start()
 	described := in.mentions("skip", "offset", "pagina", "first item", "first result")
-	var vouched bool
+	var confirmed bool
 	if among(in.key, offsetNames) {
-		vouched = s.size().found() || total != nil || in.mentions("skip", "pagina") // it may be a time zone's
+		confirmed = s.size().found() || total != nil || in.mentions("skip", "pagina") // it may be a time zone's
 	} else {
 		isRange := s.inputs.find(ir.Any, "end stop endat to last").found() && !described // most often of times
 		counts := known || in.minimum() == "0" || s.echoes(in) || described && in.is(ir.Integer)
-		vouched = counts && !isRange && (s.size().found() || total != nil)
+		confirmed = counts && !isRange && (s.size().found() || total != nil)
 	}
-	if !vouched {
+	if !confirmed {
 		return nil
 	}
 	return &ir.Paging{Kind: ir.ByOffset, Input: in.path, Start: start, Linked: s.linked()}
 }
 
 // echoes reports whether the result repeats an input, as a page does its position.
-func (s *shape) echoes(in field) bool {
+func (s *operation) echoes(in field) bool {
 	return in.found() && s.outputs.find(ir.Integer, in.key).found()
 }
 
 // totals returns where the result counts its items and its pages.
-func (s *shape) totals() (items, pages ir.Path) {
+func (s *operation) totals() (items, pages ir.Path) {
 	total, pageCount := s.outputs.find(ir.Integer, ir.TotalNames), s.outputs.find(ir.Integer, ir.PagesNames)
 	if count := s.outputs.find(ir.Any, "count"); !total.found() && count.found() && s.countsAll(count) {
 		total = count
@@ -303,19 +303,19 @@ func (s *shape) totals() (items, pages ir.Path) {
 }
 
 // countsAll tells a count of all items from that of the page's.
-func (s *shape) countsAll(count field) bool {
+func (s *operation) countsAll(count field) bool {
 	beside := s.outputs.find(ir.String, "previous").found() || s.outputs.find(ir.Integer, ir.PagesNames).found()
-	return count.holder == "" && (beside || count.mentions("total", "within the range"))
+	return count.parent == "" && (beside || count.mentions("total", "within the range"))
 }
 
 // isEnvelope tells a page from a thing that has a list, which a count of pages might never exhaust.
-func (s *shape) isEnvelope() bool {
+func (s *operation) isEnvelope() bool {
 	total, pages := s.totals()
 	return total != nil || pages != nil || !s.outputs.find(ir.Any, "id name").found()
 }
 
 // searches reports whether a POST looks things up: it is named so, or answers with the position that it was given.
-func (s *shape) searches() bool {
+func (s *operation) searches() bool {
 	named := slices.ContainsFunc(words.Split(s.b.OperationID+" "+s.b.Path[strings.LastIndexByte(s.b.Path, '/')+1:]), func(word string) bool {
 		return among(word, searchWords)
 	})
@@ -326,7 +326,7 @@ func (s *shape) searches() bool {
 }
 
 // mayBePartial reports whether an input or an output shows that a response may not hold all the items.
-func (s *shape) mayBePartial() bool {
+func (s *operation) mayBePartial() bool {
 	if s.b.Result != nil && s.b.Result.Encoding != ir.JSON {
 		return false
 	}

@@ -14,11 +14,11 @@ type kind string
 
 // The kinds of plain value.
 const (
-	remark   kind = "a remark" // no call depends on it
-	anything kind = "a value"
-	text     kind = "text"
-	flag     kind = "true or false"
-	number   kind = "a number"
+	annotation kind = "an annotation" // no call depends on it
+	anything   kind = "a value"
+	text       kind = "text"
+	flag       kind = "true or false"
+	number     kind = "a number"
 )
 
 // The kinds of object.
@@ -76,40 +76,40 @@ var grammar = sync.OnceValue(func() map[kind]fields {
 			mapOf(pathItem): "paths x-ms-paths", one(components): "components", listOf(server): "servers", listOf(anything): "security",
 			mapOf(schema): "definitions", mapOf(parameter): "parameters", mapOf(response): "responses", mapOf(scheme): "securityDefinitions",
 			one(information): "info", listOf(information): "tags", one(anything): "host basePath webhooks",
-			one(remark): "openapi swagger $self $schema jsonSchemaDialect externalDocs schemes consumes produces",
+			one(annotation): "openapi swagger $self $schema jsonSchemaDialect externalDocs schemes consumes produces",
 		}),
 		components: fieldsOf(map[shape]string{
 			mapOf(schema): "schemas", mapOf(parameter): "parameters", mapOf(body): "requestBodies", mapOf(response): "responses",
 			mapOf(scheme): "securitySchemes", mapOf(pathItem): "pathItems", mapOf(mediaType): "mediaTypes",
-			one(remark): "examples headers links callbacks",
+			one(annotation): "examples headers links callbacks",
 		}),
 		information: fieldsOf(map[shape]string{
-			one(remark): "title name version summary description termsOfService contact license externalDocs parent kind",
+			one(annotation): "title name version summary description termsOfService contact license externalDocs parent kind",
 		}),
 		pathItem: fieldsOf(map[shape]string{
 			one(operation): methods, mapOf(operation): "additionalOperations", listOf(parameter): "parameters", listOf(server): "servers",
-			one(remark): "summary description consumes produces",
+			one(annotation): "summary description consumes produces",
 		}),
 		operation: fieldsOf(map[shape]string{
 			listOf(parameter): "parameters", one(body): "requestBody", mapOf(response): "responses",
 			listOf(server): "servers", listOf(anything): "security", one(text): "operationId", one(flag): "deprecated",
-			one(remark): "tags summary description externalDocs callbacks schemes consumes produces",
+			one(annotation): "tags summary description externalDocs callbacks schemes consumes produces",
 		}),
 		parameter: fieldsOf(map[shape]string{
 			one(text): "name in style collectionFormat", one(flag): "required deprecated explode allowReserved",
-			one(schema): "schema", mapOf(mediaType): "content", one(remark): "summary description example examples allowEmptyValue",
+			one(schema): "schema", mapOf(mediaType): "content", one(annotation): "summary description example examples allowEmptyValue",
 		}),
 		body: fieldsOf(map[shape]string{
-			mapOf(mediaType): "content", one(schema): "schema", one(flag): "required", one(remark): "summary description",
+			mapOf(mediaType): "content", one(schema): "schema", one(flag): "required", one(annotation): "summary description",
 		}),
 		response: fieldsOf(map[shape]string{
-			mapOf(mediaType): "content", one(schema): "schema", one(remark): "summary description headers links examples",
+			mapOf(mediaType): "content", one(schema): "schema", one(annotation): "summary description headers links examples",
 		}),
 		mediaType: fieldsOf(map[shape]string{
-			one(schema): "schema itemSchema", mapOf(encoding): "encoding", one(remark): "description example examples prefixEncoding itemEncoding",
+			one(schema): "schema itemSchema", mapOf(encoding): "encoding", one(annotation): "description example examples prefixEncoding itemEncoding",
 		}),
 		encoding: fieldsOf(map[shape]string{
-			one(text): "contentType style", one(flag): "explode allowReserved", one(remark): "headers encoding prefixEncoding itemEncoding",
+			one(text): "contentType style", one(flag): "explode allowReserved", one(annotation): "headers encoding prefixEncoding itemEncoding",
 		}),
 		schema: fieldsOf(map[shape]string{
 			one(schema): "items additionalProperties additionalItems unevaluatedProperties unevaluatedItems " +
@@ -120,27 +120,27 @@ var grammar = sync.OnceValue(func() map[kind]fields {
 			one(number): "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength " +
 				"minItems maxItems minContains maxContains minProperties maxProperties",
 			one(anything): "type const dependentRequired dependencies",
-			one(remark): "title description format default example examples xml externalDocs contentMediaType contentEncoding collectionFormat " +
+			one(annotation): "title description format default example examples xml externalDocs contentMediaType contentEncoding collectionFormat " +
 				"id $id $schema $comment $anchor $dynamicAnchor $dynamicRef $recursiveAnchor $recursiveRef $vocabulary",
 		}),
 		discriminator: fieldsOf(map[shape]string{one(text): "propertyName defaultMapping", mapOf(text): "mapping"}),
 		scheme: fieldsOf(map[shape]string{
 			one(text): "type name in scheme", one(anything): "flows",
-			one(remark): "description deprecated bearerFormat openIdConnectUrl oauth2MetadataUrl flow authorizationUrl tokenUrl scopes",
+			one(annotation): "description deprecated bearerFormat openIdConnectUrl oauth2MetadataUrl flow authorizationUrl tokenUrl scopes",
 		}),
-		server: fieldsOf(map[shape]string{one(text): "url", one(anything): "variables", one(remark): "name description"}),
+		server: fieldsOf(map[shape]string{one(text): "url", one(anything): "variables", one(annotation): "name description"}),
 	}
 })
 
-// matters reports whether a call depends on a field.
-func matters(key string, s shape) bool {
-	return s.kind != remark && s.kind != information && key != "deprecated"
+// affectsCalls reports whether a call depends on a field.
+func affectsCalls(key string, s shape) bool {
+	return s.kind != annotation && s.kind != information && key != "deprecated"
 }
 
 // owners returns the kinds of object in which key is a field that matters.
 func owners(key string) (kinds []string) {
 	for k, known := range grammar() {
-		if s, ok := known[key]; ok && matters(key, s) {
+		if s, ok := known[key]; ok && affectsCalls(key, s) {
 			kinds = append(kinds, string(k))
 		}
 	}

@@ -8,18 +8,18 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// otherKey judges a key that holder, an object of kind k, does not have.
+// otherKey checks a key that holder, an object of kind k, does not have.
 func (c *Checker) otherKey(m, holder *tree.Node, k kind) {
-	if s, ok := borrowedField(m, holder, k); ok {
+	if s, ok := hoistedField(m, holder, k); ok {
 		c.value(m, s)
 		return
 	}
 	meant, s := misspelling(m, holder, k)
 	switch {
 	case isPath(m) || strings.HasPrefix(m.Key, "/") && m.Get("$ref") != nil:
-		c.strayPath(m)
+		c.misplacedPath(m)
 	case isEmpty(m):
-	case meant != "" && matters(meant, s):
+	case meant != "" && affectsCalls(meant, s):
 		c.fail(m, codeKey, "there is no key %q in %s; did you mean %q?", m.Key, k, meant)
 	case belongsElsewhere(m, holder, k):
 		c.misplaced(m, k)
@@ -38,8 +38,8 @@ func (c *Checker) otherKey(m, holder *tree.Node, k kind) {
 	}
 }
 
-// borrowedField returns the shape of a key that the loader reads although a level is left out above it.
-func borrowedField(m, holder *tree.Node, k kind) (shape, bool) {
+// hoistedField returns the shape of a key that the loader reads although a level is left out above it.
+func hoistedField(m, holder *tree.Node, k kind) (shape, bool) {
 	if k == body && holder.Get("content") == nil && strings.Contains(m.Key, "/") && !isPath(m) {
 		return one(mediaType), true
 	}
@@ -62,9 +62,9 @@ func misspelling(m, holder *tree.Node, k kind) (string, shape) {
 	return "", shape{}
 }
 
-// isNear reports whether key is name in other capitals, or with a slip of the finger.
+// isNear reports whether key is name in other capitals, or with a typo.
 func isNear(key, name string) bool {
-	key, name = bare(key), bare(name)
+	key, name = normalizeKey(key), normalizeKey(name)
 	const shortest, long = 4, 10 // among shorter words, one letter makes another word
 	if len(name) < shortest {
 		return key == name
@@ -73,10 +73,10 @@ func isNear(key, name string) bool {
 	if len(name) >= long {
 		edits = 2
 	}
-	return within(key, name, edits)
+	return withinEdits(key, name, edits)
 }
 
-func bare(key string) string {
+func normalizeKey(key string) string {
 	return strings.Map(func(r rune) rune {
 		if strings.ContainsRune("-_$ \u00a0\u200b\ufeff", r) {
 			return -1
@@ -85,8 +85,8 @@ func bare(key string) string {
 	}, strings.ToLower(key))
 }
 
-// within reports whether a becomes b by so many letters added, dropped, changed or swapped with the next.
-func within(a, b string, edits int) bool {
+// withinEdits reports whether a becomes b by so many letters added, dropped, changed or swapped with the next.
+func withinEdits(a, b string, edits int) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -94,8 +94,8 @@ func within(a, b string, edits int) bool {
 		return len(a)+len(b) <= edits
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0]
-	return within(a[1:], b, edits-1) || within(a, b[1:], edits-1) || within(a[1:], b[1:], edits-1) ||
-		swapped && within(a[2:], b[2:], edits-1)
+	return withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1) ||
+		swapped && withinEdits(a[2:], b[2:], edits-1)
 }
 
 // fits reports whether a value could be that of a field.
@@ -126,13 +126,13 @@ func belongsElsewhere(m, holder *tree.Node, k kind) bool {
 	return owners(m.Key) != nil || m.Get("schema") != nil && strings.Contains(m.Key, "/") || isStatus(m.Key) && m.Is(tree.Object)
 }
 
-// isStrayField reports whether an entry among responses or media types, k, is a field of what is above or below them.
-func isStrayField(n *tree.Node, k kind) bool {
+// isMisplacedField reports whether an entry among responses or media types, k, is a field of what is above or below them.
+func isMisplacedField(n *tree.Node, k kind) bool {
 	if owners(n.Key) == nil || isEmpty(n) {
 		return false
 	}
-	onlyRemarks := n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return grammar()[k][m.Key].kind != remark })
-	return !onlyRemarks
+	onlyAnnotations := n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return grammar()[k][m.Key].kind != annotation })
+	return !onlyAnnotations
 }
 
 func isScheme(n *tree.Node) bool {
@@ -150,7 +150,7 @@ func isPath(n *tree.Node) bool {
 	return strings.HasPrefix(n.Key, "/") && slices.ContainsFunc(n.Items, func(m tree.Node) bool { return IsMethod(m.Key) })
 }
 
-func (c *Checker) strayPath(n *tree.Node) {
+func (c *Checker) misplacedPath(n *tree.Node) {
 	c.fail(n, codeKey, "the path %s is not directly under `paths`; line it up with the other paths", n.Key)
 }
 

@@ -1,6 +1,6 @@
-// Package structure finds the slips that would make a document describe another API than its
+// Package structure finds the mistakes that would make a document describe another API than its
 // author meant: a key that is misspelt, misplaced or repeated, and a value of the wrong form.
-// A slip that loses an operation, an input or a constraint is an error.
+// A mistake that loses an operation, an input or a constraint is an error.
 package structure
 
 import (
@@ -56,7 +56,7 @@ func (c *Checker) fail(at *tree.Node, code, format string, args ...any) {
 
 func (c *Checker) value(n *tree.Node, s shape) {
 	switch {
-	case s.kind == remark || n.Is(tree.Null):
+	case s.kind == annotation || n.Is(tree.Null):
 	case s.container == tree.Null:
 		c.single(n, s.kind)
 	case n.Get("$ref").Is(tree.String) || n.Len() == 1 && n.Get("$ref").Is(tree.Null):
@@ -110,7 +110,7 @@ func (c *Checker) single(n *tree.Node, k kind) {
 	}
 }
 
-// notObject judges a list or a plain value that stands where an object belongs.
+// notObject checks a list or a plain value that stands where an object belongs.
 func (c *Checker) notObject(n *tree.Node, k kind) {
 	switch {
 	case isEmpty(n) || k == information:
@@ -133,12 +133,12 @@ func (c *Checker) entry(n, holder *tree.Node, k kind) {
 	switch {
 	case extensible && c.extension(n, kind("`"+holder.Key+"`")):
 	case k != pathItem && isPath(n):
-		c.strayPath(n)
+		c.misplacedPath(n)
 	case k == text && n.Is(tree.Null):
 		c.emptyReference(n)
-	case (k == response || k == mediaType) && isStrayField(n, k):
+	case (k == response || k == mediaType) && isMisplacedField(n, k):
 		c.misplaced(n, kind("`"+holder.Key+"`"))
-	case k == schema && !n.Is(tree.Object) && grammar()[schema][n.Key].kind == remark: // the loader warns of it
+	case k == schema && !n.Is(tree.Object) && grammar()[schema][n.Key].kind == annotation: // the loader warns of it
 	default:
 		c.repeated(n)
 		c.value(n, one(k))
@@ -153,7 +153,7 @@ func (c *Checker) object(n *tree.Node, k kind) {
 			s, ok = one(operation), true
 		}
 		switch {
-		case ok && s.kind == remark:
+		case ok && s.kind == annotation:
 		case ok:
 			c.repeated(m)
 			c.value(m, s)

@@ -20,11 +20,11 @@ func (u *upgrader) takeParameters(owner *tree.Node) (payload []*tree.Node) {
 	for item := range list.Elements() {
 		switch p := u.resolve(item); {
 		case p == nil:
-		case isBody(p) || word(p, "in") == "formdata" || word(p, "in") == "form":
+		case isBody(p) || keywordOf(p, "in") == "formdata" || keywordOf(p, "in") == "form":
 			payload = append(payload, p)
 		default:
 			if _, ok := u.parameters[p]; !ok {
-				u.parameters[p] = tree.Keyed("", u.parameter(p, word(p, "in")))
+				u.parameters[p] = tree.Keyed("", u.parameter(p, keywordOf(p, "in")))
 			}
 			kept.Items = append(kept.Items, u.parameters[p])
 		}
@@ -33,7 +33,7 @@ func (u *upgrader) takeParameters(owner *tree.Node) (payload []*tree.Node) {
 	return payload
 }
 
-func isBody(p *tree.Node) bool { return word(p, "in") == "body" }
+func isBody(p *tree.Node) bool { return keywordOf(p, "in") == "body" }
 
 // override returns an operation's body and form parameters after those of its
 // path item that it does not replace. A body replaces a body of any name.
@@ -85,7 +85,7 @@ func schemaOf(p *tree.Node) tree.Node {
 	schema := tree.Keyed("schema", pick(p, func(key string) bool { return isKeyword(key) || isExtension(key) }))
 	// Choices written on an array are meant for its items: no array equals one.
 	enum, items := schema.Get("enum"), schema.Get("items")
-	if word(p, "type") != "array" || enum.Len() == 0 || enum.Items[0].Kind == tree.Array {
+	if keywordOf(p, "type") != "array" || enum.Len() == 0 || enum.Items[0].Kind == tree.Array {
 		return schema
 	}
 	moved := enum.NewObject("")
@@ -101,7 +101,7 @@ func schemaOf(p *tree.Node) tree.Node {
 // style returns "style" and "explode" for an array parameter.
 func (u *upgrader) style(p *tree.Node, in string) []tree.Node {
 	format := p.Get("collectionFormat")
-	isArray := word(p, "type") == "array" || format != nil && word(u.resolve(p.Get("schema")), "type") == "array"
+	isArray := keywordOf(p, "type") == "array" || format != nil && keywordOf(u.resolve(p.Get("schema")), "type") == "array"
 	if !isArray || p.Get("style") != nil {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (u *upgrader) style(p *tree.Node, in string) []tree.Node {
 	if in == "path" || in == "header" {
 		style = "simple"
 	}
-	switch word(p, "collectionFormat") {
+	switch keywordOf(p, "collectionFormat") {
 	case "", "csv":
 	case "multi":
 		explode = style == "form"
@@ -136,7 +136,7 @@ const (
 
 // requestBody makes a request body of an operation's body and form parameters.
 func (u *upgrader) requestBody(payload []*tree.Node, consumes []string) tree.Node {
-	bodies, fields := only(payload, isBody), only(payload, func(p *tree.Node) bool { return !isBody(p) })
+	bodies, fields := filter(payload, isBody), filter(payload, func(p *tree.Node) bool { return !isBody(p) })
 	if len(bodies) == 0 || len(fields) > 0 && slices.ContainsFunc(consumes, isForm) {
 		u.leaveOut(bodies)
 		return u.form(fields, consumes)
@@ -152,7 +152,7 @@ func (u *upgrader) requestBody(payload []*tree.Node, consumes []string) tree.Nod
 // pinnedContentType returns the enum of a Content-Type parameter, if that has one value.
 func (u *upgrader) pinnedContentType(owner *tree.Node) *tree.Node {
 	for item := range u.resolve(owner.Get("parameters")).Elements() {
-		if p := u.resolve(item); word(p, "in") == "header" && word(p, "name") == "content-type" && p.Get("enum").Len() == 1 {
+		if p := u.resolve(item); keywordOf(p, "in") == "header" && keywordOf(p, "name") == "content-type" && p.Get("enum").Len() == 1 {
 			return p.Get("enum")
 		}
 	}
@@ -218,7 +218,7 @@ func formTypes(consumes []string, hasFile bool) []string {
 	if hasFile {
 		carries, fallback = isMultipart, mediaMultipart
 	}
-	return orElse(only(consumes, carries), fallback)
+	return orElse(filter(consumes, carries), fallback)
 }
 
 // mediaTypes returns the declared media types that can carry a schema's
@@ -226,14 +226,14 @@ func formTypes(consumes []string, hasFile bool) []string {
 // document that says JSON at its root implies so.
 func (u *upgrader) mediaTypes(schema *tree.Node, declared []string) []string {
 	if u.isFile(schema) {
-		return orElse(only(declared, func(media string) bool { return !isJSON(media) }), mediaBytes)
+		return orElse(filter(declared, func(media string) bool { return !isJSON(media) }), mediaBytes)
 	}
 	return orElse(declared, mediaJSON)
 }
 
 func (u *upgrader) isFile(schema *tree.Node) bool {
 	schema = u.resolve(schema)
-	return word(schema, "type") == "file" || word(schema, "type") == "string" && word(schema, "format") == "binary"
+	return keywordOf(schema, "type") == "file" || keywordOf(schema, "type") == "string" && keywordOf(schema, "format") == "binary"
 }
 
 // content returns a content map that gives each media type the same members.
@@ -251,7 +251,7 @@ func isJSON(media string) bool      { return mentions(media, "json") }
 func isMultipart(media string) bool { return mentions(media, "multipart/") }
 func isForm(media string) bool      { return isMultipart(media) || mentions(media, mediaForm) }
 
-func only[T any](all []T, keep func(T) bool) []T {
+func filter[T any](all []T, keep func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !keep(v) })
 }
 
@@ -292,7 +292,7 @@ func (u *upgrader) response(r *tree.Node, status string, produces []string, own 
 	switch schema := r.Get("schema"); {
 	case schema != nil && schema.Kind != tree.Null:
 		// What a download produces is not what its errors come in.
-		if !structured && strings.IndexAny(status, "45") == 0 && word(u.resolve(schema), "type") != "string" {
+		if !structured && strings.IndexAny(status, "45") == 0 && keywordOf(u.resolve(schema), "type") != "string" {
 			produces = nil
 		}
 		body = content(schema, u.mediaTypes(schema, produces), *schema)

@@ -174,7 +174,8 @@ func serverURLs(host, basePath string, schemes []string, needsScheme bool) []str
 	}
 	var urls []string
 	for _, scheme := range schemes {
-		if scheme = strings.ToLower(scheme); scheme == "http" || scheme == "https" {
+		scheme = strings.ToLower(scheme)
+		if scheme == "http" || scheme == "https" {
 			urls = append(urls, scheme+"://"+address)
 		}
 	}
@@ -211,8 +212,8 @@ func (u *upgrader) addSecuritySchemes(root *tree.Node) {
 	if definitions.Len() == 0 {
 		return
 	}
-	components := extensible(u.resolve(root.Get("components")), definitions)
-	schemes := extensible(u.resolve(components.Get("securitySchemes")), definitions)
+	components := copyOrNew(u.resolve(root.Get("components")), definitions)
+	schemes := copyOrNew(u.resolve(components.Get("securitySchemes")), definitions)
 	for member := range definitions.Members() {
 		if definition := u.resolve(member); definition != nil {
 			addMissing(&schemes, tree.Keyed(member.Key, securityScheme(definition)))
@@ -222,8 +223,8 @@ func (u *upgrader) addSecuritySchemes(root *tree.Node) {
 	root.Set("components", components)
 }
 
-// extensible returns a copy of n to add members to, or a new object at from.
-func extensible(n, from *tree.Node) tree.Node {
+// copyOrNew returns a copy of n to add members to, or a new object at from.
+func copyOrNew(n, from *tree.Node) tree.Node {
 	if n.Is(tree.Object) {
 		return n.Without()
 	}
@@ -231,7 +232,7 @@ func extensible(n, from *tree.Node) tree.Node {
 }
 
 func securityScheme(definition *tree.Node) tree.Node {
-	switch kind := word(definition, "type"); {
+	switch kind := keywordOf(definition, "type"); {
 	case kind == "basic" || kind == "bearer":
 		out, from := definition.Without(), definition.Get("type")
 		out.Set("type", from.NewString("", "http"))
@@ -251,7 +252,7 @@ func securityScheme(definition *tree.Node) tree.Node {
 
 // flowName returns 3.0's name for a flow, going by its URLs where none is named.
 func flowName(definition *tree.Node) string {
-	switch flow := word(definition, "flow"); {
+	switch flow := keywordOf(definition, "flow"); {
 	case flow == "implicit" || flow == "password":
 		return flow
 	case flow == "application" || flow == "clientcredentials":
@@ -301,8 +302,8 @@ func texts(n *tree.Node) []string {
 	return all
 }
 
-// word returns a member's text in lower case, for values that are keywords.
-func word(n *tree.Node, key string) string {
+// keywordOf returns a member's text in lower case, for values that are keywords.
+func keywordOf(n *tree.Node, key string) string {
 	return strings.ToLower(strings.TrimSpace(n.Get(key).Str()))
 }
 

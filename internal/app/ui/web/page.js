@@ -65,10 +65,10 @@ addEventListener("message", async ({ source, data, ports: [port] }) => {
   port?.postMessage(await perform(data).catch(() => lost));
 });
 
-const { edition } = document.documentElement.dataset;
-if (edition) {
+const { version } = document.documentElement.dataset;
+if (version) {
   setInterval(async () => {
     const health = await fetch("/healthz").catch(() => undefined);
-    if (health && (await health.json()).edition !== edition) location.reload();
+    if (health && (await health.json()).version !== version) location.reload();
   }, 500);
 }

@@ -54,6 +54,7 @@ type Error struct {
 	Message string
 }
 
+// Error returns the message, without the position.
 func (e *Error) Error() string { return e.Message }
 
 // Run evaluates the project file and then all entries at once. No Pkl process
@@ -106,7 +107,8 @@ func (r *run) render(ctx context.Context) (texts []string, err error) {
 	}
 	if !sameDependencies(declared, implied) {
 		p.close()
-		if p, err = start(r.program, r.Memory, r.files.options, r.inProject(declared)); err != nil {
+		p, err = start(r.program, r.Memory, r.files.options, r.inProject(declared))
+		if err != nil {
 			return nil, err
 		}
 		defer p.close()
@@ -216,7 +218,7 @@ func (r *run) explain(err error, entry Entry) error {
 	if len(all) > 0 {
 		_, member, _ := strings.Cut(all[0].member, "#")
 		class, property, _ := strings.Cut(member, ".")
-		if at, ok := firstLacking(r.sources(entry.Path), class, property); ok {
+		if at, ok := findObjectWithout(r.sources(entry.Path), class, property); ok {
 			e.At = at
 		}
 	}

@@ -87,7 +87,8 @@ func (l locator) bestBlock(n *tree.Node) (best *block) {
 			if b.from < end { // it is a part of another object
 				continue
 			}
-			if end = b.to; b.declared(n) > most {
+			end = b.to
+			if b.declared(n) > most {
 				best, most = b, b.declared(n)
 			}
 		}
@@ -104,9 +105,11 @@ func (l locator) members(n *tree.Node, b *block, rest span) {
 		if isCall {
 			m = rest.amendment(child.Key)
 		}
-		switch inherit(child, n); {
+		inherit(child, n)
+		switch {
 		case m != nil:
-			if m.mark(child, m.from); !m.variable {
+			m.mark(child, m.from)
+			if !m.variable {
 				scope = m.span
 			}
 		case b.in != nil && b != b.in.blocks[0]:
@@ -190,8 +193,8 @@ func identity(n *tree.Node) *tree.Node {
 	return nil
 }
 
-// firstLacking finds the first object of a class that does not set a property.
-func firstLacking(sources []*source, class, property string) (ir.Position, bool) {
+// findObjectWithout finds the first object of a class that does not set a property.
+func findObjectWithout(sources []*source, class, property string) (ir.Position, bool) {
 	for _, s := range sources {
 		for _, b := range s.blocks[1:] {
 			if b.class == class && b.members[property] == nil {
@@ -367,7 +370,8 @@ func tokenize(text string) []token {
 			tokens = append(tokens, t)
 		}
 		for _, r := range text[:size] {
-			if column++; r == '\n' {
+			column++
+			if r == '\n' {
 				line, column = line+1, 1
 			}
 		}

@@ -57,7 +57,8 @@ func start(program string, memory int64, options ...func(*pkl.EvaluatorOptions))
 		return nil, fmt.Errorf("%s does not answer --version as Pkl does; %s", program, installAdvice)
 	}
 	// pkl-go cannot be closed safely after giving up on this short step.
-	if p.evaluator, err = p.manager.NewEvaluator(context.Background(), options...); p.evaluator == nil {
+	p.evaluator, err = p.manager.NewEvaluator(context.Background(), options...)
+	if p.evaluator == nil {
 		p.close()
 		return nil, cmp.Or(err, errStopped)
 	}
@@ -130,7 +131,7 @@ func (p *process) id() int {
 func (p *process) close() {
 	if id := p.id(); p.busy && id > 0 {
 		// pkl-go panics if a message, such as a trace, arrives while it closes.
-		silence(id)
+		suspend(id)
 	}
 	_ = p.manager.Close() // it fails only to kill what is already gone
 }

@@ -2,4 +2,4 @@
 
 package evaluate
 
-func silence(int) {}
+func suspend(int) {}

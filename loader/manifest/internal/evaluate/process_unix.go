@@ -7,9 +7,9 @@ import (
 	"time"
 )
 
-// silence suspends a process group, and returns once what it had sent has been
+// suspend stops a process group, and returns once what it had sent has been
 // read. The group resumes shortly after, to find its input closed.
-func silence(group int) {
+func suspend(group int) {
 	const pause = 100 * time.Millisecond
 	_ = syscall.Kill(-group, syscall.SIGSTOP)
 	time.Sleep(pause)

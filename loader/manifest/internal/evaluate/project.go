@@ -105,7 +105,7 @@ func (r *run) lock() (lock []byte, builtIn *tree.Node) {
 	var entries []string
 	for entry := range r.Lock.Get("resolvedDependencies").Members() {
 		text := entry.JSON()
-		if pin, ok := pinOf(entry); ok && isSchema(pin.uri) && !r.cache.holds(pin) {
+		if pin, ok := pinOf(entry); ok && isSchema(pin.uri) && !r.cache.has(pin) {
 			builtIn, text = entry, `{"type": "local", "path": "../../schema", "uri": `+ir.ValueOf(entry.Get("uri").Str())+`}`
 		}
 		entries = append(entries, string(ir.ValueOf(entry.Key)+": "+text))
@@ -161,9 +161,9 @@ func cacheAt(dir string) cache {
 	return cache(dir)
 }
 
-// holds reports whether the cache has the very package that is pinned. One
+// has reports whether the cache has the very package that is pinned. One
 // version of the schema has been published with several contents.
-func (c cache) holds(p pin) bool {
+func (c cache) has(p pin) bool {
 	if c == "" || !filepath.IsLocal(p.uri) {
 		return false
 	}
@@ -184,7 +184,7 @@ func (c cache) fetch(ctx context.Context, program string, lock *tree.Node) error
 	defer cancel()
 	for entry := range lock.Get("resolvedDependencies").Members() {
 		p, ok := pinOf(entry)
-		if !ok || c.holds(p) {
+		if !ok || c.has(p) {
 			continue
 		}
 		uri := "package://" + p.uri

@@ -51,19 +51,19 @@ func (s *sandbox) options(o *pkl.EvaluatorOptions) {
 	o.AllowedResources = []string{`prop:pkl\.`, "projectpackage:"}
 	pkl.WithModuleReader(moduleReader{s})(o)
 	pkl.WithResourceReader(resourceReader{s})(o)
-	for _, web := range append(spellings("http"), spellings("https")...) {
+	for _, web := range append(caseVariants("http"), caseVariants("https")...) {
 		o.ModuleReaders = append(o.ModuleReaders, blockedScheme(web))
 	}
 }
 
-// spellings returns a word in every mix of cases. Pkl's own readers match a
+// caseVariants returns a word in every mix of cases. Pkl's own readers match a
 // scheme in any, and ours only as written.
-func spellings(word string) []string {
+func caseVariants(word string) []string {
 	if word == "" {
 		return []string{""}
 	}
 	var all []string
-	for _, rest := range spellings(word[1:]) {
+	for _, rest := range caseVariants(word[1:]) {
 		all = append(all, word[:1]+rest, strings.ToUpper(word[:1])+rest)
 	}
 	return all

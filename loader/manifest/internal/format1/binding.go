@@ -31,7 +31,7 @@ func (c *compiler) parameters(op operation) []input {
 			p := *c.resolve(p)
 			switch in, name := text(p.Get("in")), p.Get("name"); {
 			case in == "cookie":
-				c.refuse(&p, "the cookie parameter %q", name.Str())
+				c.reject(&p, "the cookie parameter %q", name.Str())
 			case name.Is(tree.String) && (in == "path" || in == "query" || in == "header"):
 				declared.Set(in+" "+name.Text, p)
 			}
@@ -51,7 +51,8 @@ func (c *compiler) parameters(op operation) []input {
 func (c *compiler) managedHeaders() []string {
 	names := []string{"header authorization", "header proxy-authorization"}
 	for scheme := range c.root.Get("components").Get("securitySchemes").Members() {
-		if scheme = c.resolve(scheme); text(scheme.Get("type")) == "apiKey" && text(scheme.Get("in")) == "header" {
+		scheme = c.resolve(scheme)
+		if text(scheme.Get("type")) == "apiKey" && text(scheme.Get("in")) == "header" {
 			names = append(names, "header "+strings.ToLower(text(scheme.Get("name"))))
 		}
 	}
@@ -63,17 +64,17 @@ func (c *compiler) parameter(p *tree.Node) input {
 	style, explode, reserved := p.Get("style"), p.Get("explode"), p.Get("allowReserved")
 	switch {
 	case name == "" || !p.Get("schema").Is(tree.Object):
-		c.refuse(p, "the parameter %q, which lacks a name or a schema", name)
+		c.reject(p, "the parameter %q, which lacks a name or a schema", name)
 	case style != nil && text(style) != Style(in):
-		c.refuse(style, "the style %q of the parameter %q", style.Text, name)
+		c.reject(style, "the style %q of the parameter %q", style.Text, name)
 	case explode != nil && !explode.Is(tree.Bool):
-		c.refuse(explode, "an explode that is not a boolean")
+		c.reject(explode, "an explode that is not a boolean")
 	case reserved != nil && !isFalse(reserved):
-		c.refuse(reserved, "allowReserved on the parameter %q", name)
+		c.reject(reserved, "allowReserved on the parameter %q", name)
 	}
 	schema := c.schema(p.Get("schema"), nil)
 	if !isFlat(schema, false) {
-		c.refuse(p, "the parameter %q, which is neither a scalar nor a list of scalars", name)
+		c.reject(p, "the parameter %q, which is neither a scalar nor a list of scalars", name)
 	}
 	return input{name, schema, in == "path" || isTrue(p.Get("required")), object{
 		"location": in, "name": name, "style": Style(in), "explode": isTrue(explode) || explode == nil && in == "query",
@@ -83,7 +84,7 @@ func (c *compiler) parameter(p *tree.Node) input {
 // isFlat reports whether a schema declares only scalars or, unless it is an item, lists of them.
 func isFlat(schema *tree.Node, item bool) bool {
 	kind, items := schema.Get("type"), schema.Get("items")
-	kinds, ok := strs(kind)
+	kinds, ok := stringList(kind)
 	if kind == nil || kind.Is(tree.String) {
 		kinds, ok = []string{kind.Str()}, true
 	}
@@ -108,9 +109,9 @@ func (c *compiler) body(body *tree.Node) (inputs []input, required bool) {
 	media, content := jsonMedia(body), body.Get("content")
 	switch {
 	case media == nil && content.Len() > 0:
-		c.refuse(content, "a request body of type %s, only JSON", content.Items[0].Key)
+		c.reject(content, "a request body of type %s, only JSON", content.Items[0].Key)
 	case media != nil && !media.Get("schema").Is(tree.Object):
-		c.refuse(media, "a JSON request body without a schema")
+		c.reject(media, "a JSON request body without a schema")
 	}
 	if media == nil {
 		return nil, required
@@ -119,10 +120,10 @@ func (c *compiler) body(body *tree.Node) (inputs []input, required bool) {
 	if !required || !flattens(schema) {
 		return []input{{"", schema, required, object{"location": "body"}}}, required
 	}
-	names, _ := strs(schema.Get("required"))
+	names, _ := stringList(schema.Get("required"))
 	for p := range schema.Get("properties").Members() {
 		if p.Key == "" {
-			c.refuse(p, "a body property without a name")
+			c.reject(p, "a body property without a name")
 		}
 		inputs = append(inputs, input{p.Key, p, slices.Contains(names, p.Key), object{"location": "body", "name": p.Key}})
 	}
@@ -138,22 +139,22 @@ func flattens(schema *tree.Node) bool {
 		}
 	}
 	properties := schema.Get("properties")
-	required, _ := strs(schema.Get("required"))
+	required, _ := stringList(schema.Get("required"))
 	return text(schema.Get("type")) == "object" && properties.Len() > 0 && isFalse(schema.Get("additionalProperties")) &&
 		!slices.ContainsFunc(required, func(name string) bool { return properties.Get(name) == nil })
 }
 
-// expose names the inputs, and returns a binding's inputSchema and inputBindings.
-func expose(inputs []input) (schema, bindings object) {
-	holders := map[string]int{}
+// nameInputs names the inputs, and returns a binding's inputSchema and inputBindings.
+func nameInputs(inputs []input) (schema, bindings object) {
+	counts := map[string]int{}
 	for _, in := range inputs {
-		holders[cmp.Or(in.name, "body")]++
+		counts[cmp.Or(in.name, "body")]++
 	}
 	properties, bindings := object{}, object{}
 	var required []string
 	for _, in := range inputs {
 		stem := cmp.Or(in.name, "body")
-		if holders[stem] > 1 {
+		if counts[stem] > 1 {
 			location, _ := in.binding["location"].(string)
 			stem = location + "_" + stem
 		}
@@ -191,13 +192,14 @@ var plainKeywords = []string{
 // schema returns n with its references inlined and OpenAPI 3.0's keywords
 // rewritten. The stack holds the references that are being inlined.
 func (c *compiler) schema(n *tree.Node, stack []string) *tree.Node {
-	switch c.schemas++; {
+	c.schemas++
+	switch {
 	case !n.Is(tree.Object):
-		c.refuse(n, "a schema that is not an object")
+		c.reject(n, "a schema that is not an object")
 	case c.schemas > maxSchemas || len(stack) > maxDepth:
-		c.refuse(n, "this many schemas, once every reference is inlined")
+		c.reject(n, "this many schemas, once every reference is inlined")
 	case n.Get("$schema") != nil && !slices.Contains(dialects, text(n.Get("$schema"))):
-		c.refuse(n.Get("$schema"), "the schema dialect %q", n.Get("$schema").Text)
+		c.reject(n.Get("$schema"), "the schema dialect %q", n.Get("$schema").Text)
 	}
 	if c.err != nil {
 		return &tree.Node{Kind: tree.Object}
@@ -213,7 +215,7 @@ func (c *compiler) schema(n *tree.Node, stack []string) *tree.Node {
 	if c.is30 {
 		c.rewriteBound(&out, "exclusiveMinimum", "minimum")
 		c.rewriteBound(&out, "exclusiveMaximum", "maximum")
-		if kind := out.Get("type"); isTrue(take(&out, "nullable")) && kind.Is(tree.String) {
+		if kind := out.Get("type"); isTrue(removeMember(&out, "nullable")) && kind.Is(tree.String) {
 			out.Set("type", n.NewArray("", n.NewString("", text(n.Get("type"))), n.NewString("", "null")))
 		}
 	}
@@ -222,7 +224,7 @@ func (c *compiler) schema(n *tree.Node, stack []string) *tree.Node {
 
 func (c *compiler) inline(n, ref *tree.Node, stack []string) *tree.Node {
 	if slices.Contains(stack, ref.Text) {
-		c.refuse(ref, "the recursive schema %q", ref.Text)
+		c.reject(ref, "the recursive schema %q", ref.Text)
 	}
 	target := c.schema(c.target(ref), append(slices.Clip(stack), ref.Text))
 	if c.is30 || n.Len() == 1 {
@@ -234,32 +236,33 @@ func (c *compiler) inline(n, ref *tree.Node, stack []string) *tree.Node {
 
 // keyword returns one member of a schema, with the schemas inside it lowered.
 func (c *compiler) keyword(k tree.Node, stack []string) tree.Node {
-	var fits bool
+	var valid bool
 	switch k.Key {
 	case "items", "additionalProperties":
 		if k.Is(tree.Object) {
 			return tree.Keyed(k.Key, *c.schema(&k, stack))
 		}
-		fits = true
+		valid = true
 	case "properties":
-		fits = k.Is(tree.Object)
+		valid = k.Is(tree.Object)
 		k.Items = c.children(k.Items, stack)
 	case "allOf", "anyOf", "oneOf":
-		fits = k.Is(tree.Array)
+		valid = k.Is(tree.Array)
 		k.Items = c.children(k.Items, stack)
 	case "required":
-		_, fits = strs(&k)
+		_, valid = stringList(&k)
 	case "nullable":
-		fits = c.is30 && k.Is(tree.Bool)
+		valid = c.is30 && k.Is(tree.Bool)
 	case "exclusiveMinimum", "exclusiveMaximum":
-		fits = c.is30 && k.Is(tree.Bool) || !c.is30 && k.Is(tree.Number)
+		valid = c.is30 && k.Is(tree.Bool) || !c.is30 && k.Is(tree.Number)
 	default:
-		if fits = true; !slices.Contains(plainKeywords, k.Key) {
-			c.refuse(&k, "the schema keyword %q", keyText(&k))
+		valid = true
+		if !slices.Contains(plainKeywords, k.Key) {
+			c.reject(&k, "the schema keyword %q", keyText(&k))
 		}
 	}
-	if !fits {
-		c.refuse(&k, "%s as it is written here, in this version of OpenAPI", k.Key)
+	if !valid {
+		c.reject(&k, "%s as it is written here, in this version of OpenAPI", k.Key)
 	}
 	return k
 }
@@ -274,18 +277,18 @@ func (c *compiler) children(schemas []tree.Node, stack []string) []tree.Node {
 
 // rewriteBound turns OpenAPI 3.0's flag beside a bound into an exclusive bound.
 func (c *compiler) rewriteBound(schema *tree.Node, exclusive, inclusive string) {
-	if !isTrue(take(schema, exclusive)) {
+	if !isTrue(removeMember(schema, exclusive)) {
 		return
 	}
-	if bound := take(schema, inclusive); bound.Is(tree.Number) {
+	if bound := removeMember(schema, inclusive); bound.Is(tree.Number) {
 		schema.Set(exclusive, *bound)
 	} else {
-		c.refuse(schema, "%s without a numeric %s", exclusive, inclusive)
+		c.reject(schema, "%s without a numeric %s", exclusive, inclusive)
 	}
 }
 
-// take removes a member and returns it, leaving the items it was among untouched.
-func take(parent *tree.Node, key string) *tree.Node {
+// removeMember removes a member and returns it, leaving the items it was among untouched.
+func removeMember(parent *tree.Node, key string) *tree.Node {
 	member := parent.Get(key)
 	if member != nil {
 		*parent = parent.Without(key)

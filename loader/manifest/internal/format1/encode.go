@@ -15,7 +15,7 @@ import (
 // appendValue writes JSON as Python does with sorted keys and an indent of two.
 func (c *compiler) appendValue(buf []byte, v any, depth int) []byte {
 	if len(buf) > tree.MaxSize {
-		c.refuse(nil, "a graph of more than %d MiB", tree.MaxSize>>20)
+		c.reject(nil, "a graph of more than %d MiB", tree.MaxSize>>20)
 	}
 	if c.err != nil {
 		return buf
@@ -59,7 +59,7 @@ func (c *compiler) appendNode(buf []byte, n *tree.Node, depth int) []byte {
 		}
 		return c.appendValue(buf, members, depth)
 	}
-	c.refuse(n, "%s, which is not a JSON value in YAML 1.1 unless it is quoted", n.Text)
+	c.reject(n, "%s, which is not a JSON value in YAML 1.1 unless it is quoted", n.Text)
 	return buf
 }
 

@@ -43,7 +43,7 @@ func Write(s Source) ([]byte, error) {
 		c.open(s.DocumentName, s.Document)
 	}
 	if s.Provenance.ManifestSpecVersion == "" {
-		c.refuse(nil, "an empty manifestSpecVersion")
+		c.reject(nil, "an empty manifestSpecVersion")
 	}
 	actions := []any{}
 	for _, a := range s.Actions {
@@ -84,7 +84,7 @@ func requirements(list []ir.Requirement) []any {
 	return out
 }
 
-// A compiler lowers one document. After a refusal it carries on to no effect,
+// A compiler lowers one document. After a rejection it carries on to no effect,
 // so its methods return no errors.
 type compiler struct {
 	root       *tree.Node
@@ -95,8 +95,8 @@ type compiler struct {
 	err        error
 }
 
-// refuse records that format 1 cannot hold something, if nothing was refused before.
-func (c *compiler) refuse(at *tree.Node, format string, args ...any) {
+// reject records that format 1 cannot hold something, if nothing was rejected before.
+func (c *compiler) reject(at *tree.Node, format string, args ...any) {
 	if c.err != nil {
 		return
 	}
@@ -116,7 +116,7 @@ func (c *compiler) action(a Action) object {
 		c.operation = id
 		op, found := c.operations[id]
 		if !found || slices.Contains(a.OperationIDs[:i], id) {
-			c.refuse(op.node, "a mapping of %s that is repeated, or whose operationId is no string in YAML 1.1", a.Ref())
+			c.reject(op.node, "a mapping of %s that is repeated, or whose operationId is no string in YAML 1.1", a.Ref())
 			continue
 		}
 		bindings = append(bindings, c.binding(a.ID, id, op))
@@ -136,13 +136,14 @@ func (c *compiler) action(a Action) object {
 
 func (c *compiler) binding(actionID, operationID string, op operation) object {
 	if !IsSafePath(op.path) {
-		c.refuse(op.node, "the path %q", op.path)
+		c.reject(op.node, "the path %q", op.path)
 	}
 	b := object{"id": ir.BindingID(actionID, operationID), "operationId": operationID, "method": op.method, "path": op.path}
 	inputs := c.parameters(op)
 	body, required := c.body(op.node.Get("requestBody"))
-	schema, bindings := expose(append(inputs, body...))
-	if b["inputSchema"] = schema; len(bindings) > 0 {
+	schema, bindings := nameInputs(append(inputs, body...))
+	b["inputSchema"] = schema
+	if len(bindings) > 0 {
 		b["inputBindings"] = bindings
 	}
 	if required {
@@ -242,9 +243,9 @@ func (c *compiler) open(name string, data []byte) {
 	case strings.HasPrefix(text(version), "3.0."):
 		c.is30 = true
 	case !strings.HasPrefix(text(version), "3.1."):
-		c.refuse(version, "OpenAPI %s, only 3.0.x and 3.1.x", version.Str())
+		c.reject(version, "OpenAPI %s, only 3.0.x and 3.1.x", version.Str())
 	case dialect != nil && !dialect.Is(tree.Null) && !slices.Contains(dialects, dialect.Text):
-		c.refuse(dialect, "the schema dialect %q", dialect.Text)
+		c.reject(dialect, "the schema dialect %q", dialect.Text)
 	}
 	c.operations = map[string]operation{}
 	for item := range c.root.Get("paths").Members() {
@@ -260,7 +261,7 @@ func (c *compiler) index(path string, item *tree.Node) {
 		node := c.resolve(member)
 		id := text(node.Get("operationId"))
 		if _, taken := c.operations[id]; taken {
-			c.refuse(member, "two operations with the id %q", id)
+			c.reject(member, "two operations with the id %q", id)
 		} else if id != "" {
 			c.operations[id] = operation{strings.ToUpper(member.Key), path, item, node}
 		}
@@ -289,7 +290,7 @@ func (c *compiler) resolve(n *tree.Node) *tree.Node {
 func (c *compiler) target(ref *tree.Node) *tree.Node {
 	target := Lookup(c.root, ref.Text)
 	if !target.Is(tree.Object) {
-		c.refuse(ref, "the reference %q, only plain ones to objects in the same file", ref.Text)
+		c.reject(ref, "the reference %q, only plain ones to objects in the same file", ref.Text)
 	}
 	return target
 }
@@ -317,8 +318,8 @@ func text(n *tree.Node) string {
 func isTrue(n *tree.Node) bool  { return n.Is(tree.Bool) && n.Text == "true" }
 func isFalse(n *tree.Node) bool { return n.Is(tree.Bool) && n.Text == "false" }
 
-// strs returns the items of a list of strings, and whether n is one.
-func strs(n *tree.Node) ([]string, bool) {
+// stringList returns the items of a list of strings, and whether n is one.
+func stringList(n *tree.Node) ([]string, bool) {
 	var all []string
 	for item := range n.Elements() {
 		if !item.Is(tree.String) {

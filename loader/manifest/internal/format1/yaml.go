@@ -17,14 +17,14 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
-// notJSON is the kind of a date or of binary data. It is refused only if it reaches the graph.
+// notJSON is the kind of a date or of binary data. It is rejected only if it reaches the graph.
 const notJSON tree.Kind = math.MaxUint8
 
-// oddKey starts a key that is not a string in YAML 1.1, such as 200 or on. No
+// nonStringKey starts a key that is not a string in YAML 1.1, such as 200 or on. No
 // name finds it, as in Python, but it is written as Python prints it.
-const oddKey = "\x00"
+const nonStringKey = "\x00"
 
-func keyText(member *tree.Node) string { return strings.TrimPrefix(member.Key, oddKey) }
+func keyText(member *tree.Node) string { return strings.TrimPrefix(member.Key, nonStringKey) }
 
 // A yamlReader makes a tree by the rules of YAML 1.1.
 type yamlReader struct {
@@ -42,7 +42,7 @@ func (c *compiler) parseYAML(name string, data []byte) *tree.Node {
 		err = errors.New("more follows the first document")
 	}
 	if err != nil {
-		c.refuse(&tree.Node{File: r.file}, "a document that is neither strict JSON nor YAML 1.1 (%v)", err)
+		c.reject(&tree.Node{File: r.file}, "a document that is neither strict JSON nor YAML 1.1 (%v)", err)
 		return nil
 	}
 	return new(r.node(document.Content[0]))
@@ -55,7 +55,7 @@ func (r yamlReader) node(y *yaml.Node) tree.Node {
 		if target := r.anchored[y.Alias]; target != nil {
 			return *target
 		}
-		r.refuse(&n, "an alias inside its own anchor")
+		r.reject(&n, "an alias inside its own anchor")
 	case yaml.SequenceNode:
 		n.Kind = tree.Array
 		for _, item := range y.Content {
@@ -106,11 +106,11 @@ func keyOf(key tree.Node) string {
 	case tree.String:
 		return key.Text
 	case tree.Null:
-		return oddKey + "None"
+		return nonStringKey + "None"
 	case tree.Bool:
-		return oddKey + strings.ToUpper(key.Text[:1]) + key.Text[1:]
+		return nonStringKey + strings.ToUpper(key.Text[:1]) + key.Text[1:]
 	}
-	return oddKey + key.Text
+	return nonStringKey + key.Text
 }
 
 // scalarTypes gives a plain scalar its type, by the name of the group that matches.
@@ -162,7 +162,7 @@ func (r yamlReader) scalar(y *yaml.Node, n *tree.Node) {
 		n.Kind, n.Text, ok = notJSON, y.Value, kind == "timestamp" || kind == "binary" || kind == "value"
 	}
 	if !ok {
-		r.refuse(n, "%s, which YAML 1.1 cannot read unless it is quoted", y.Value)
+		r.reject(n, "%s, which YAML 1.1 cannot read unless it is quoted", y.Value)
 	}
 }
 

@@ -34,8 +34,8 @@ def context(request: Any = None) -> dict[str, str]:
         return place
     headers = getattr(request, "headers", None) or {}
     names = {key: key for key in ("workspace", "actor", "action", "effect")} | {"invocationId": "invocation-id"}
-    told = {key: value for key, name in names.items() if (value := headers.get(f"x-tangram-{name}"))}
-    return place | (told or {"actor": "anonymous"})
+    caller = {key: value for key, name in names.items() if (value := headers.get(f"x-tangram-{name}"))}
+    return place | (caller or {"actor": "anonymous"})
 
 
 class _Values:

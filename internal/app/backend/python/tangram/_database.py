@@ -1,4 +1,4 @@
-"""tangram.db"""
+"""tangram.db: the app's own PostgreSQL."""
 
 from __future__ import annotations
 

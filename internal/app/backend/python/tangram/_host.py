@@ -19,7 +19,7 @@ class ActionError(RuntimeError):
         self.code, self.retryable = code, retryable
 
 
-def ask(path: str, request: Mapping[str, object]) -> Any:
+def call_host(path: str, request: Mapping[str, object]) -> Any:
     connection = HTTPConnection(os.environ["TANGRAM_LOCAL_ACTIONS_URL"].removeprefix("http://"))
     try:
         token = os.environ["TANGRAM_LOCAL_ACTIONS_TOKEN"]
@@ -39,4 +39,4 @@ class Actions:
         """Returns an action's result. Nobody is there to confirm, so an action that needs it is refused."""
         if app:
             raise ActionError("cross_app_unsupported", "calling another app needs Tangram OS")
-        return ask("/actions/invoke", {"resource_type": resource_type, "action": action, "args": args or {}})
+        return call_host("/actions/invoke", {"resource_type": resource_type, "action": action, "args": args or {}})

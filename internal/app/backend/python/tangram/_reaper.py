@@ -13,15 +13,15 @@ from typing import NoReturn
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def fork_under_keeper() -> None:
+def fork_under_reaper() -> None:
     """Returns in a child. This process stays to inherit its orphans, and ends them once it has ended."""
     if sys.platform != "linux" or ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, *map(ctypes.c_ulong, (1, 0, 0, 0))):
         return
     if backend := os.fork():
-        os.setpgid(0, 0)  # the backend's group is killed as one, and the keeper's work comes after that
+        os.setpgid(0, 0)  # the backend's group is killed as one, and the reaper's work comes after that
         status = _wait_for(backend)
-        _end_orphans()
-        _end_like(status)
+        _kill_orphans()
+        _exit_with(status)
 
 
 def _wait_for(backend: int) -> int:
@@ -36,8 +36,8 @@ def _wait_for(backend: int) -> int:
     return os.waitstatus_to_exitcode(ended[1])
 
 
-def _end_orphans() -> None:
-    """Each one that ends hands its own children to the keeper."""
+def _kill_orphans() -> None:
+    """Each one that ends hands its own children to the reaper."""
     while killed := [pid for pid in _children() if _kill(pid)]:
         for pid in killed:
             os.waitpid(pid, 0)
@@ -61,7 +61,7 @@ def _kill(pid: int) -> bool:
     return True
 
 
-def _end_like(status: int) -> NoReturn:
+def _exit_with(status: int) -> NoReturn:
     if status < 0:
         with suppress(OSError):  # SIGKILL has no handler to reset
             signal.signal(-status, signal.SIG_DFL)

@@ -14,8 +14,8 @@ from typing import Any
 from uuid import uuid4
 from zoneinfo import ZoneInfo
 
-from ._cadence import due_after
-from ._host import ActionError, Actions, ask
+from ._host import ActionError, Actions, call_host
+from ._timing import due_after
 
 Record = dict[str, Any]
 Records = list[Record]
@@ -44,7 +44,7 @@ class Schedules:
         if len(cadence) != 1 or not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
             raise ActionError("invalid_request", "give a name such as daily-report, and one of cron, at and every")
         target = {"resource_type": resource_type, "action": action, "args": dict(args or {})}
-        ask("/actions/check", target)
+        call_host("/actions/check", target)
         schedule: Record = {"name": name, "timezone": timezone, **target, **cadence}
         _activate(schedule)
         with self._file() as file:
@@ -80,9 +80,9 @@ class Schedules:
             return [*reversed(_named(file, name)["runs"])][:limit]
 
     def start(self) -> None:
-        Thread(target=self._keep_time, daemon=True).start()
+        Thread(target=self._poll, daemon=True).start()
 
-    def _keep_time(self) -> None:
+    def _poll(self) -> None:
         while True:
             time.sleep(1)
             while claimed := self._claim():
@@ -142,8 +142,8 @@ def _activate(schedule: Record) -> None:
     try:
         ZoneInfo(schedule["timezone"])
         due = due_after(schedule, now)
-    except (ValueError, KeyError, OverflowError) as fault:
-        raise ActionError("invalid_request", str(fault)) from None
+    except (ValueError, KeyError, OverflowError) as error:
+        raise ActionError("invalid_request", str(error)) from None
     first = now if "every" in schedule else due
     schedule.update(state="active", consecutive_failures=0, next_fire=first.isoformat(), updated_at=now.isoformat())
 

@@ -11,10 +11,10 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from . import schedules
-from ._keeper import fork_under_keeper
+from ._reaper import fork_under_reaper
 
 
-def for_this_machine(app: ASGIApp, port: int) -> ASGIApp:
+def same_origin_only(app: ASGIApp, port: int) -> ASGIApp:
     """Any page that the user visits can send requests to loopback, and those would go around the policy."""
     hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
 
@@ -31,14 +31,14 @@ def for_this_machine(app: ASGIApp, port: int) -> ASGIApp:
 
 
 def main() -> None:
-    fork_under_keeper()
+    fork_under_reaper()
     entry, port = os.environ["TANGRAM_ENTRY"], int(os.environ["TANGRAM_PORT"])
     app = getattr(import_module(entry), "app", None)
     if app is None:
         raise SystemExit(f"the module {entry} has no app; add app = FastAPI()")
-    if os.environ.get("TANGRAM_LOCAL_LASTING"):
+    if os.environ.get("TANGRAM_LOCAL_PERSISTENT"):
         schedules.start()
-    uvicorn.run(for_this_machine(app, port), host="127.0.0.1", port=port, timeout_graceful_shutdown=3)
+    uvicorn.run(same_origin_only(app, port), host="127.0.0.1", port=port, timeout_graceful_shutdown=3)
 
 
 if __name__ == "__main__":

@@ -32,11 +32,11 @@ def _next_cron(line: str, now: datetime, zone: ZoneInfo) -> datetime:
     if len(fields) != len(_BOUNDS):
         raise ValueError("cron has five fields: minute, hour, day, month and weekday")
     minutes, hours, days, months, weekdays = (_values(f, *bounds) for f, bounds in zip(fields, _BOUNDS, strict=True))
-    agree = all if "*" in (fields[2], fields[4]) else any  # given both a day and a weekday, cron takes either
+    combine = all if "*" in (fields[2], fields[4]) else any  # given both a day and a weekday, cron takes either
     for ahead in range(_LEAP_DAY_GAP):
         day = now.astimezone(zone).date() + timedelta(days=ahead)
         weekday = day.isoweekday()
-        if day.month in months and agree([day.day in days, bool({weekday, weekday % 7} & weekdays)]):
+        if day.month in months and combine([day.day in days, bool({weekday, weekday % 7} & weekdays)]):
             times = (datetime.combine(day, time(h, m), zone).astimezone(UTC) for h in hours for m in minutes)
             if first := min((t for t in times if t > now), default=None):
                 return first
