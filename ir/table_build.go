@@ -61,16 +61,16 @@ type tableBuilder struct {
 }
 
 func newTableBuilder(g *Graph) *tableBuilder {
-	var roots []*Schema
+	var requests, responses []*Schema
 	for t := range g.Targets() {
-		roots = append(roots, t.Binding.requestSchemas()...)
+		requests = append(requests, t.Binding.requestSchemas()...)
 		for _, r := range t.Binding.checkedResponses() {
-			roots = append(roots, r.Schema)
+			responses = append(responses, r.Schema)
 		}
 	}
-	uses := g.countUses(roots)
+	uses := g.countUses(slices.Concat(requests, responses))
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, rewritten: g.rewrittenTypes(), overlaps: g.findOverlaps()}
+	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, rewritten: g.rewrittenTypes(requests), overlaps: g.findOverlaps()}
 }
 
 func (tb *tableBuilder) schema(s *Schema) TableSchema {
@@ -271,8 +271,9 @@ func (tb *tableBuilder) addResponses(entry *TableBinding, b *Binding) {
 		entry.Responses[r.Status] = tb.schema(r.Schema)
 	}
 	for _, status := range []int{301, 302, 303, 307, 308} {
-		text := strconv.Itoa(status)
-		if slices.ContainsFunc(b.Responses, func(r *Response) bool { return r.Status == text || r.Status == "3XX" }) {
+		if slices.ContainsFunc(b.Responses, func(r *Response) bool {
+			return r.Status == "3XX" || strings.HasPrefix(r.Status, "3") && r.Status == strconv.Itoa(status)
+		}) {
 			entry.Redirects = append(entry.Redirects, status)
 		}
 	}
@@ -351,12 +352,12 @@ func (g *Graph) resultForm(form *Schema) map[string]string {
 	return fields
 }
 
-// rewrittenTypes finds the types that have a readOnly property or a default tag, then those that reach them.
-func (g *Graph) rewrittenTypes() map[string]bool {
+// rewrittenTypes finds the requests' types that have a readOnly property or a default tag, then those that reach them.
+func (g *Graph) rewrittenTypes(requests []*Schema) map[string]bool {
 	found, users := map[string]bool{}, map[string][]string{}
 	var pending []string
-	for id, t := range g.Types {
-		t.Schema.Walk(func(s *Schema) {
+	for id := range g.countUses(requests) {
+		g.Types[id].Schema.Walk(func(s *Schema) {
 			if s.Ref != "" {
 				users[s.Ref] = append(users[s.Ref], id)
 			} else if g.rewrites(s) {
