@@ -26,6 +26,12 @@ require (
 )
 
 require (
+	github.com/fatih/color v1.19.0
+	github.com/mattn/go-colorable v0.1.16
+	github.com/skratchdot/open-golang v0.0.0-20200116055534-eef842397966
+)
+
+require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
 	github.com/dustin/go-humanize v1.1.0 // indirect

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
@@ -58,12 +57,9 @@ func docOf(g *ir.Graph, a *ir.Action) string {
 }
 
 func printActions(w io.Writer, g *ir.Graph) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "ACTION\tEFFECT\tSUMMARY\n")
-	for _, a := range g.Actions {
-		console.Printf(table, "%s\t%s\t%s\n", a.Ref(), a.Effect, cmp.Or(oneLine(docOf(g, a)), a.Bindings[0].Route()))
-	}
-	_ = table.Flush() // into memory
+	console.Table(w, "ACTION\tEFFECT\tSUMMARY", g.Actions, func(a *ir.Action) []string {
+		return []string{a.Ref(), string(a.Effect), cmp.Or(oneLine(docOf(g, a)), a.Bindings[0].Route())}
+	})
 }
 
 // oneLine shortens text to fit the last column of a table.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"fmt"
 	"io"
 	"strings"
@@ -36,9 +35,6 @@ app's id, or its name, works wherever a SOURCE does.
 			Flags:  []cli.Flag{&cli.BoolFlag{Name: "yes", Aliases: []string{"force"}, Usage: "remove the app's data without asking"}},
 			Action: con.uninstallApp,
 		}},
-		Action: func(*cli.Context) error {
-			return console.InvalidArguments("say what to do: `tangram-gen app install`, `list` or `uninstall`")
-		},
 	}
 }
 
@@ -53,13 +49,10 @@ type appRow struct {
 func rowOf(e store.Entry) appRow { return appRow{e, "local", "installed", e} }
 
 func (con *program) installApp(c *cli.Context) error {
-	args, err := console.Arguments(c, "FOLDER|ARCHIVE|URL")
-	if err != nil {
-		return err
-	}
 	done := con.Progress("Fetching the app")
-	fetched, err := store.Fetch(c.Context, args[0])
-	if done(); err != nil {
+	fetched, err := store.Fetch(c.Context, c.Args().First())
+	done()
+	if err != nil {
 		return console.InvalidArguments("%v", err)
 	}
 	defer fetched.Remove()
@@ -80,9 +73,6 @@ func (con *program) installApp(c *cli.Context) error {
 }
 
 func (con *program) listApps(c *cli.Context) error {
-	if _, err := console.Arguments(c); err != nil {
-		return err
-	}
 	entries, err := store.List(c.Context)
 	if err != nil {
 		return console.InvalidArguments("%v", err)
@@ -102,20 +92,16 @@ func (con *program) listApps(c *cli.Context) error {
 }
 
 func (con *program) uninstallApp(c *cli.Context) error {
-	args, err := console.Arguments(c, "ID")
-	if err != nil {
-		return err
-	}
-	e, err := store.Find(c.Context, args[0])
+	e, err := store.Find(c.Context, c.Args().First())
 	if err != nil {
 		return console.InvalidArguments("%v", err)
 	} else if e == nil {
-		return console.InvalidArguments("no installed app is named %q; `tangram-gen app list` lists them", args[0])
+		return console.InvalidArguments("no installed app is named %q; `tangram-gen app list` lists them", c.Args().First())
 	}
 	var removed []store.DataFile
 	err = e.Uninstall(c.Context, func(data []store.DataFile) error {
 		removed = data
-		return con.agreeToLose(c, e.ID, data)
+		return con.confirmDataLoss(c, e.ID, data)
 	})
 	if err != nil {
 		return console.InvalidArguments("%v", err)
@@ -129,13 +115,13 @@ func (con *program) uninstallApp(c *cli.Context) error {
 func (con *program) withSavedEdits(e *store.Entry, data map[string]any) map[string]any {
 	if e.SavedEdits != "" {
 		data["savedEdits"] = e.SavedEdits
-		console.Printf(con.Stderr, "tangram-gen: the files that you edited in %s are kept in %s\n", console.Printable(e.ID), e.SavedEdits)
+		con.Say("the files that you edited in %s are kept in %s", e.ID, e.SavedEdits)
 	}
 	return data
 }
 
-// agreeToLose says what data would go, and returns nil if it may.
-func (con *program) agreeToLose(c *cli.Context, id string, data []store.DataFile) error {
+// confirmDataLoss says what data would go, and returns nil if it may.
+func (con *program) confirmDataLoss(c *cli.Context, id string, data []store.DataFile) error {
 	if len(data) == 0 {
 		return nil
 	}
@@ -145,22 +131,13 @@ func (con *program) agreeToLose(c *cli.Context, id string, data []store.DataFile
 	}
 	warning := fmt.Sprintf("uninstalling %s removes its data: %s", id, strings.Join(items, ", "))
 	if c.Bool("yes") {
-		console.Printf(con.Stderr, "tangram-gen: %s\n", console.Printable(warning))
+		con.Say("%s", warning)
 		return nil
 	}
 	if console.IsTerminal(con.Stdin) && console.IsTerminal(con.Stderr) {
 		console.Printf(con.Stderr, "tangram-gen: %s\nRemove it? [y/N] ", console.Printable(warning))
-		typed := make(chan string, 1)
-		go func() {
-			answer, _ := bufio.NewReader(con.Stdin).ReadString('\n') // no answer is a no
-			typed <- strings.ToLower(strings.TrimSpace(answer))
-		}()
-		select {
-		case answer := <-typed:
-			if answer == "y" || answer == "yes" {
-				return nil
-			}
-		case <-c.Done():
+		if con.Agrees(c.Context) {
+			return nil
 		}
 	}
 	return fmt.Errorf("%s; nothing was removed, and --yes agrees to it", warning)

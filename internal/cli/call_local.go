@@ -2,8 +2,6 @@ package cli
 
 import (
 	"errors"
-	"math"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -25,7 +23,7 @@ func startFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Category: localCategory, Name: "python", Usage: "the Python 3.12 `PROGRAM` for the backend"},
 		&cli.StringFlag{Category: localCategory, Name: "env-file", Usage: "read settings and secrets from the NAME=VALUE lines of `FILE`"},
-		&cli.Float64Flag{Category: localCategory, Name: "startup-timeout", Value: 60, Usage: "give up on a backend that does not answer after `SECONDS`"},
+		console.SecondsFlag(localCategory, "startup-timeout", 60, "give up on a backend that does not answer after `SECONDS`"),
 	}
 }
 
@@ -36,14 +34,11 @@ func localFlags() []cli.Flag {
 }
 
 func (con *program) appOptions(c *cli.Context, source *loader.Source) (*manifest.Package, app.Options, error) {
-	seconds := c.Float64("startup-timeout")
 	opts := app.Options{
 		Python: c.String("python"), EnvFile: c.String("env-file"), Progress: con.slowStep,
-		StartupTimeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
+		StartupTimeout: console.Seconds(c, "startup-timeout"),
 	}
 	switch {
-	case math.IsNaN(seconds) || seconds <= 0:
-		return nil, opts, console.InvalidArguments("--startup-timeout is a positive number of seconds, not %v", seconds)
 	case source.Package == nil:
 		return nil, opts, console.InvalidArguments("only a Tangram package can be run; name the folder that holds manifests/, or an installed app")
 	case source.Package.Dir == "":

@@ -4,12 +4,15 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/heap"
+	"github.com/tangram-gen/tangram-gen/internal/project"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // A program is a console with tangram-gen's commands as its methods.
@@ -20,20 +23,18 @@ var textCommands = []string{"init", "generate", "diff", "mcp"}
 
 // Main runs tangram-gen as this process, and exits with its status.
 func Main() {
-	heap.Pace()
+	paceGC()
 	console.Main(run)
 }
 
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
-	app := newApp(con)
-	args = con.Prepare(app, args, textCommands...)
-	return con.Run(ctx, app, args)
+	return con.Run(ctx, newApp(con), args, textCommands...)
 }
 
 func newApp(con *program) *cli.App {
-	app := &cli.App{
+	return &cli.App{
 		Name:      "tangram-gen",
 		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",
 		UsageText: "tangram-gen COMMAND SOURCE [options]",
@@ -53,6 +54,22 @@ manifest package or a graph file. Calls are read-only until you allow more.
 			initCommand(con), doctorCommand(con), schemaCommand(con),
 		},
 	}
-	con.Finish(app)
-	return app
+}
+
+// failure gives its code to an error from the packages below. One that has no
+// type of its own is the fault of the arguments.
+func (con *program) failure(c *cli.Context, err error) error {
+	if invalid, ok := errors.AsType[project.InvalidError](err); ok {
+		con.ReportErrors(c, invalid.Source.Findings)
+		return console.SourceFailure(invalid.Source)
+	}
+	switch {
+	case err == nil, errors.As(err, new(*console.Failure)):
+		return err
+	case errors.As(err, new(project.StaleError)):
+		return &console.Failure{Code: tangram.CodeGraphStale, Message: err.Error()}
+	case errors.As(err, new(project.OutputError)) && !errors.As(err, new(*gen.ConflictError)): // to Tangram, a file in the way is a bad argument
+		return &console.Failure{Code: console.CodeOutputFailed, Message: err.Error()}
+	}
+	return console.InvalidArguments("%v", err)
 }

@@ -61,8 +61,8 @@ func TestFlagsWorkBeforeAndAfterArguments(t *testing.T) {
 
 func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 	for _, command := range newApp(&program{}).Commands {
-		o := mustExecute(t, command.Name, "--help", "--json")
-		if help := fmt.Sprint(o.stdout); !strings.Contains(help, "  tangram-gen "+command.Name+" ") {
+		o := mustExecute(t, command.Name, "--help")
+		if help := o.stdout; !strings.Contains(help, "  tangram-gen "+command.Name+" ") {
 			t.Errorf("%s: %s", command.Name, help)
 		}
 	}

@@ -19,12 +19,13 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func putFile(t testing.TB, path, text string) {
 	t.Helper()
-	if err := replaceFile(path, []byte(text)); err != nil {
+	if err := project.ReplaceFile(path, []byte(text)); err != nil {
 		t.Fatal(err)
 	}
 }

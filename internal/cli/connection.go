@@ -2,11 +2,9 @@ package cli
 
 import (
 	"crypto/tls"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -24,12 +22,12 @@ func connectionFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringSliceFlag{Category: category, Name: "server", Usage: "replace an operation's own server: `HOST=URL`"},
 		&cli.StringSliceFlag{Category: category, Name: "header", Usage: "add a header: `'NAME: VALUE'`"},
-		&cli.Float64Flag{Category: category, Name: "timeout", Value: 30, Usage: "give up after `SECONDS`"},
+		console.SecondsFlag(category, "timeout", 30, "give up after `SECONDS`"),
 		&cli.BoolFlag{Category: category, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
 		&cli.StringFlag{Category: category, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
 		&cli.StringFlag{Category: category, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
 		&cli.StringFlag{Category: category, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
-		&cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a failed answer", DefaultText: "show, except for a manifest package"},
+		console.Choice(cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a failed answer", DefaultText: "show, except for a manifest package"}, "show", "hide"),
 		&cli.BoolFlag{Category: category, Name: "check-response", Usage: "fail if a response does not fit its schema"},
 		&cli.StringFlag{Category: category, Name: "audit-path", Usage: "append a line of metadata for each call to `FILE`"},
 	}
@@ -37,31 +35,24 @@ func connectionFlags() []cli.Flag {
 
 // connectionOptions turns connectionFlags, apart from the audit log, into options.
 func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
-	seconds := c.Float64("timeout")
-	if math.IsNaN(seconds) || seconds <= 0 {
-		return nil, console.InvalidArguments("--timeout is a positive number of seconds, not %v", seconds)
+	config, err := tlsConfig(c)
+	if err != nil {
+		return nil, err
 	}
 	opts := []tangram.Option{
 		tangram.WithEnvCredentials(),
 		tangram.WithRefreshStore(signin.KeepRefreshToken),
 		tangram.WithoutPrivateRedirects(),
 		tangram.WithProxy(c.Bool("proxy")),
-		tangram.WithTimeout(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second))),
+		tangram.WithTimeout(console.Seconds(c, "timeout")),
+		tangram.WithTLSConfig(config),
 	}
 	if c.Bool("check-response") {
 		opts = append(opts, tangram.WithResponseCheck())
 	}
-	for _, read := range []func(*cli.Context) ([]tangram.Option, error){serverOptions, headerOptions, tlsOptions, errorBodyOptions} {
-		more, err := read(c)
-		if err != nil {
-			return nil, err
-		}
-		opts = append(opts, more...)
+	if choice := c.String("error-bodies"); choice != "" {
+		opts = append(opts, tangram.WithErrorBodies(choice == "show"))
 	}
-	return opts, nil
-}
-
-func serverOptions(c *cli.Context) (opts []tangram.Option, err error) {
 	for _, override := range c.StringSlice("server") {
 		host, url, ok := strings.Cut(override, "=")
 		if !ok {
@@ -69,10 +60,6 @@ func serverOptions(c *cli.Context) (opts []tangram.Option, err error) {
 		}
 		opts = append(opts, tangram.WithServerURL(host, url))
 	}
-	return opts, nil
-}
-
-func headerOptions(c *cli.Context) (opts []tangram.Option, err error) {
 	for _, header := range c.StringSlice("header") {
 		name, value, ok := strings.Cut(header, ":")
 		if !ok {
@@ -85,22 +72,6 @@ func headerOptions(c *cli.Context) (opts []tangram.Option, err error) {
 		opts = append(opts, tangram.WithHeader(name, strings.TrimSpace(value)))
 	}
 	return opts, nil
-}
-
-func errorBodyOptions(c *cli.Context) ([]tangram.Option, error) {
-	switch choice := c.String("error-bodies"); choice {
-	case "":
-		return nil, nil
-	case "show", "hide":
-		return []tangram.Option{tangram.WithErrorBodies(choice == "show")}, nil
-	default:
-		return nil, console.InvalidArguments("--error-bodies is show or hide, not %q", choice)
-	}
-}
-
-func tlsOptions(c *cli.Context) ([]tangram.Option, error) {
-	config, err := tlsConfig(c)
-	return []tangram.Option{tangram.WithTLSConfig(config)}, err
 }
 
 // tlsConfig returns nil if no flag asks for one.
@@ -132,7 +103,7 @@ func (con *program) openAudit(c *cli.Context) (opts []tangram.Option, done func(
 	return []tangram.Option{tangram.WithAudit(log.Record)}, func() {
 		for _, err := range []error{log.Err(), file.Close()} {
 			if err != nil {
-				console.Printf(con.Stderr, "tangram-gen: the audit log is incomplete: %v\n", err)
+				con.Say("the audit log is incomplete: %v", err)
 			}
 		}
 	}, nil

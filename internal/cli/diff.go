@@ -2,13 +2,14 @@ package cli
 
 import (
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/diff"
+	"github.com/tangram-gen/tangram-gen/internal/project"
+	"github.com/tangram-gen/tangram-gen/ir/diff"
 )
 
 func diffCommand(con *program) *cli.Command {
@@ -23,60 +24,45 @@ Policies are compared too. git:REV:PATH reads a side from the current repository
   tangram-gen diff git:main:openapi.yaml openapi.yaml --fail-on breaking
   tangram-gen diff git:main:skills/shop skills/shop --format markdown --fail-on widening`,
 		Flags: sourceFlags(
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json or markdown"},
-			&cli.StringSliceFlag{Name: "fail-on", Usage: "exit 1 if a change is of `CLASS`: breaking or widening"},
+			console.Choice(cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json or markdown"}, "text", "json", "markdown"),
+			console.Choices("fail-on", "exit 1 if a change is of `CLASS`: breaking or widening", "breaking", "widening"),
 		),
 		Action: con.diff,
 	}
 }
 
 func (con *program) diff(c *cli.Context) error {
-	args, err := console.Arguments(c, "OLD", "NEW")
-	if err != nil {
-		return err
-	}
-	render, known := map[string]func([]diff.Change) string{"text": diff.Text, "json": diff.Text, "markdown": diff.Markdown}[c.String("format")]
-	if !known {
-		return console.InvalidArguments("--format is text, json or markdown, not %q", c.String("format"))
-	}
 	con.Envelopes = con.Envelopes || c.String("format") == "json"
-	failing, err := failingClasses(c)
-	if err != nil {
-		return err
-	}
 	if c.IsSet("config") {
 		return console.InvalidArguments("diff takes configurations as OLD and NEW, such as git:main:tangram-gen.yaml tangram-gen.yaml")
 	}
-	var sides [2]map[string]diff.Side
-	for i, arg := range args {
-		if sides[i], err = con.openSides(c, arg); err != nil {
-			return err
+	opts, err := con.LoaderOptions(c)
+	paths := c.Args().Slice()
+	for i, path := range paths {
+		if err == nil && !strings.HasPrefix(path, project.GitPrefix) {
+			paths[i], err = store.Resolve(c.Context, path)
 		}
 	}
-	if (sides[0][""].Graph == nil) != (sides[1][""].Graph == nil) {
-		return console.InvalidArguments("a configuration can only be compared with another, such as git:main:tangram-gen.yaml")
+	if err != nil {
+		return con.failure(c, err)
 	}
-	changes := diff.CompareNamed(sides[0], sides[1])
+	changes, err := project.Diff(c.Context, paths[0], paths[1], opts, con)
+	if err != nil {
+		return con.failure(c, err)
+	}
+	render := project.ChangesText
+	if c.String("format") == "markdown" {
+		render = project.ChangesMarkdown
+	}
 	counts := map[diff.Class]int{}
 	for _, class := range diff.Classes {
 		counts[class] = len(diff.Of(changes, class))
 	}
 	err = con.Succeed(map[string]any{"changes": changes, "counts": counts}, func(w io.Writer) { console.Printf(w, "%s", render(changes)) })
-	if err == nil && slices.ContainsFunc(failing, func(class diff.Class) bool { return counts[class] > 0 }) {
-		return console.ExitStatus(1)
-	}
-	return err
-}
-
-func failingClasses(c *cli.Context) ([]diff.Class, error) {
-	var classes []diff.Class
-	for _, list := range c.StringSlice("fail-on") {
-		for name := range strings.SplitSeq(list, ",") {
-			if class := diff.Class(name); class != diff.Breaking && class != diff.Widening {
-				return nil, console.InvalidArguments("--fail-on is breaking or widening, not %q", name)
-			}
-			classes = append(classes, diff.Class(name))
+	for class := range strings.SplitSeq(strings.Join(c.StringSlice("fail-on"), ","), ",") {
+		if err == nil && counts[diff.Class(class)] > 0 {
+			return console.ExitStatus(1)
 		}
 	}
-	return classes, nil
+	return err
 }

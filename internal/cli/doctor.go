@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
@@ -62,7 +61,8 @@ func (con *program) doctor(c *cli.Context) error {
 func programsNamed(names []string) (programs []doctor.Program, err error) {
 	var known []string
 	for _, p := range doctor.Programs {
-		if known = append(known, p.Name); len(names) == 0 || slices.Contains(names, p.Name) {
+		known = append(known, p.Name)
+		if len(names) == 0 || slices.Contains(names, p.Name) {
 			programs = append(programs, p)
 		}
 	}
@@ -84,10 +84,7 @@ func (con *program) installPkl(c *cli.Context) error {
 }
 
 func printChecks(w io.Writer, results []doctor.Result) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "PROGRAM\tSTATUS\tVERSION\tNEEDED FOR\tPATH OR REMEDY\n")
-	for _, r := range results {
-		console.Printf(table, "%s %s+\t%s\t%s\t%s\t%s\n", r.Name, r.Oldest, r.Status, cmp.Or(r.Version, "-"), r.Purpose, cmp.Or(r.Remedy, r.Path))
-	}
-	_ = table.Flush() // into memory
+	console.Table(w, "PROGRAM\tSTATUS\tVERSION\tNEEDED FOR\tPATH OR REMEDY", results, func(r doctor.Result) []string {
+		return []string{r.Name + " " + r.Oldest + "+", string(r.Status), cmp.Or(r.Version, "-"), r.Purpose, cmp.Or(r.Remedy, r.Path)}
+	})
 }

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -11,7 +9,8 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/project/config"
+	"github.com/tangram-gen/tangram-gen/internal/project"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -37,141 +36,149 @@ tangram-gen.yaml.
 	}
 }
 
-func (con *program) generate(c *cli.Context) error {
-	if c.Bool("watch") {
-		return con.watch(c)
+const targetCategory = "What to write:"
+
+func folderFlags() (flags []cli.Flag) {
+	for _, t := range targets.All(targets.Options{}) {
+		flags = append(flags, &cli.StringFlag{Category: targetCategory, Name: t.Name(), Usage: t.Usage()})
 	}
-	return con.generateOnce(c, &generation{})
+	return flags
 }
 
-// A generation is what one run of generate has read and made.
-type generation struct {
-	inputs   []string // files and folders
-	findings ir.Findings
-	actions  int
-	outputs  []gen.Output
-	record   *config.Record // nil without a configuration
+func targetFlags() []cli.Flag {
+	const category = targetCategory
+	return slices.Concat(folderFlags(), skillFlags(category), []cli.Flag{
+		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
+		console.Choice(cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"}, "copy", "import"),
+		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
+		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
+		modeFlag(category, "mcp-mode"),
+	})
 }
 
-func (con *program) generateOnce(c *cli.Context, run *generation) error {
-	plan := con.planFromFlags
-	if usesConfiguration(c) {
-		plan = con.planFromConfiguration
-	}
-	if err := plan(c, run); err != nil {
-		return err
-	}
-	if c.Bool("check") {
-		return con.checkOutputs(c, run)
-	}
-	return con.writeOutputs(c, run)
+func modeFlag(category, name string) cli.Flag {
+	const usage = "offer a tool for each action, or a catalog to search: `MODE` is tools, catalog or auto"
+	return console.Choice(cli.StringFlag{Category: category, Name: name, Value: "auto", Usage: usage}, "tools", "catalog", "auto")
 }
 
-func (con *program) planFromFlags(c *cli.Context, run *generation) error {
-	if !c.Args().Present() {
-		return console.InvalidArguments("SOURCE is missing, and there is no tangram-gen.yaml here; name one, or start with `tangram-gen init SOURCE`")
-	}
-	if _, err := console.Arguments(c, "SOURCE"); err != nil {
-		return err
-	}
-	requests, err := requestsOf(c)
-	if err != nil {
-		return err
-	}
-	source, err := con.loadArgument(c, allFindings)
-	if source == nil {
-		return err
-	}
-	run.findings, run.inputs = source.Findings, slices.Concat([]string{c.Args().First()}, c.StringSlice("overlay"), source.Referenced)
-	if err != nil {
-		return err
-	}
-	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
-		return err
-	}
-	return con.produceInto(run, c.Args().First(), source.Graph, requests)
-}
-
-func (con *program) produceInto(run *generation, path string, g *ir.Graph, requests []request) error {
-	con.suggestSelection(path, g)
-	defer con.Progress("Generating " + console.Count(len(g.Actions), "action"))()
-	outputs, err := produce(g, requests)
-	run.outputs, run.actions = append(run.outputs, outputs...), run.actions+len(g.Actions)
-	return err
-}
-
-func (con *program) writeOutputs(c *cli.Context, run *generation) error {
-	for i := range run.outputs {
-		run.outputs[i].Force = c.Bool("force")
-		if len(run.outputs[i].Files) > 0 {
-			con.warnOfSkillFolder(run.outputs[i], folderName(run.outputs[i].Dir))
+func jobsOf(c *cli.Context) (jobs []project.Job) {
+	for _, t := range targets.All(targets.Options{
+		GoModule: c.String("go-module"), MCPMode: c.String("mcp-mode"),
+		SkillBackends: c.StringSlice("skill-backend"), SkillFiles: c.String("skill-files"),
+	}) {
+		r := gen.Request{
+			Dir: c.String(t.Name()), Name: c.String("name"), Policy: console.PolicyOf(c),
+			ImportRuntime: c.String("runtime") == "import", Bare: c.Bool("bare"),
+		}
+		if r.Dir == "" && c.String("out") != "" {
+			r.Dir, r.UnderOut = filepath.Join(c.String("out"), t.Name()), true
+		}
+		if r.Dir != "" {
+			jobs = append(jobs, project.Job{Target: t, Request: r})
 		}
 	}
-	done := con.Progress("Writing")
-	report, err := gen.Write(run.outputs...)
-	if err == nil && run.record != nil {
-		err = run.record.Write()
+	return jobs
+}
+
+func (con *program) generate(c *cli.Context) error {
+	once := con.generateFromFlags
+	if usesConfiguration(c) {
+		once = con.generateFromConfiguration
 	}
-	if done(); err != nil {
-		return outputFailure(err)
+	if !c.Bool("watch") {
+		_, err := once(c)
+		return err
+	}
+	if c.Bool("check") || c.IsSet("sarif") || c.Args().First() == "-" {
+		return console.InvalidArguments("--watch goes with neither --check, --sarif nor standard input; leave one out")
+	}
+	return project.Watch(c.Context, func() ([]string, error) {
+		inputs, err := once(c)
+		if inputs == nil {
+			return nil, err // about the arguments, which no edit fixes
+		}
+		if err != nil && c.Err() == nil {
+			con.Fail(err)
+		}
+		return inputs, nil
+	})
+}
+
+// generateFromFlags returns what it has read, also if it fails.
+func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err error) {
+	if !c.Args().Present() {
+		return nil, console.InvalidArguments("SOURCE is missing, and there is no tangram-gen.yaml here; name one, or start with `tangram-gen init SOURCE`")
+	}
+	if _, err := console.Arguments(c, "SOURCE"); err != nil {
+		return nil, err
+	}
+	path, jobs := c.Args().First(), jobsOf(c)
+	if len(jobs) == 0 {
+		return nil, console.InvalidArguments("say what to write: give a folder to %s or --out", targets.Names("--"))
+	}
+	source, err := con.load(c, path, allFindings)
+	if source == nil {
+		return nil, err
+	}
+	inputs = slices.Concat([]string{path}, c.StringSlice("overlay"), source.Referenced)
+	if err != nil {
+		return inputs, err
+	}
+	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
+		return inputs, err
+	}
+	run, err := project.Generate(path, source.Graph, jobs, con)
+	if err != nil {
+		return inputs, con.failure(c, err)
+	}
+	return inputs, con.writeOrCheck(c, run, source.Findings)
+}
+
+// generateFromConfiguration returns what it has read, also if it fails.
+func (con *program) generateFromConfiguration(c *cli.Context) (inputs []string, err error) {
+	p, err := con.openProject(c, c.Args().Slice(), allFindings, slices.Concat(console.ReadingFlags(), targetFlags(), console.AgentPolicyFlags()))
+	switch {
+	case p == nil:
+		return nil, err
+	case err != nil:
+		return p.Inputs, err
+	case p.Findings.Has(ir.Error):
+		return p.Inputs, console.FindingsFailure(p.Findings)
+	}
+	run, err := p.Generate(con)
+	if err != nil {
+		return p.Inputs, con.failure(c, err)
+	}
+	return p.Inputs, con.writeOrCheck(c, run, p.Findings)
+}
+
+func (con *program) writeOrCheck(c *cli.Context, run *project.Generation, findings ir.Findings) error {
+	if c.Bool("check") {
+		return con.checkFiles(c, run, findings)
+	}
+	report, err := run.Write(c.Bool("force"))
+	if err != nil {
+		return con.failure(c, err)
 	}
 	for _, change := range report.Changes {
 		if change.Backup != "" {
-			console.Printf(con.Stderr, "tangram-gen: moved %s to %s\n", change.Path, change.Backup)
+			con.Say("moved %s to %s", change.Path, change.Backup)
 		}
 	}
-	con.explainRemoval(report)
-	return con.Succeed(run.data(report), func(w io.Writer) {
+	return con.Succeed(generationData(report, findings), func(w io.Writer) {
 		if console.IsTerminal(con.Stdout) || c.Bool("watch") {
-			console.Printf(w, "%s: %s changed, %d unchanged\n", console.Count(run.actions, "action"), console.Count(len(report.Changes), "file"), report.Unchanged)
+			console.Printf(w, "%s: %s changed, %d unchanged\n", console.Count(run.Actions, "action"), console.Count(len(report.Changes), "file"), report.Unchanged)
 		}
 	})
 }
 
-// explainRemoval forestalls a puzzling failure: `go generate ./...` lists every
-// file before it starts, and gives up on one that has gone when it gets there.
-func (con *program) explainRemoval(report gen.Report) {
-	i := slices.IndexFunc(report.Changes, func(c gen.Change) bool { return c.Status == gen.LeftOver && filepath.Ext(c.Path) == ".go" })
-	if i >= 0 && os.Getenv("GOFILE") != "" {
-		var note ir.Findings
-		note.Add(ir.Note, ir.Position{File: report.Changes[i].Path}, "output.removed",
-			"removed, as it is no longer needed; if go generate now stops at a missing file, run it again")
-		con.Report(note, true)
-	}
-}
-
-func (run *generation) data(report gen.Report) map[string]any {
-	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": console.Listed(run.findings)}
-}
-
-// drifts are the code and the message of the finding for each way in which a file can differ.
-var drifts = map[gen.Status][2]string{
-	gen.Stale:    {"output.stale", "stale; generate again"},
-	gen.Missing:  {"output.missing", "missing; generate again"},
-	gen.LeftOver: {"output.left_over", "left over; generate again to remove it"},
-	gen.Edited:   {"output.edited", "edited since it was generated; move the change to a file of your own, and generate again with --force"},
-	gen.Foreign:  {"output.foreign", "in the way of a generated file, and not in the lock; move it"},
-	gen.Added:    {"output.added", "added to a sealed folder; move it"},
-}
-
-func (con *program) checkOutputs(c *cli.Context, run *generation) error {
-	report, err := gen.Check(run.outputs...)
+func (con *program) checkFiles(c *cli.Context, run *project.Generation, findings ir.Findings) error {
+	report, drift, err := run.Check()
 	if err != nil {
-		return outputFailure(err)
-	}
-	if r := run.record; r != nil && !r.Current() {
-		status := gen.Missing
-		if r.Exists {
-			status = gen.Stale
-		}
-		report.Changes = append(report.Changes, gen.Change{Path: r.Path, Status: status})
-	}
-	var drift ir.Findings
-	for _, change := range report.Changes {
-		drift.Add(ir.Error, ir.Position{File: change.Path}, drifts[change.Status][0], "%s", drifts[change.Status][1])
+		return con.failure(c, err)
 	}
 	con.Report(drift, c.Bool("verbose"))
-	data := run.data(report)
+	data := generationData(report, findings)
 	data["upToDate"] = report.Clean()
 	err = con.Succeed(data, func(w io.Writer) {
 		if !report.Clean() {
@@ -186,20 +193,6 @@ func (con *program) checkOutputs(c *cli.Context, run *generation) error {
 	return err
 }
 
-func (con *program) suggestSelection(path string, g *ir.Graph) {
-	const slowToCompile = 3000
-	if len(g.Actions) > slowToCompile {
-		var note ir.Findings
-		note.Add(ir.Note, ir.Position{File: path}, "generate.large",
-			"a client with %d actions is slow to compile; keep those you need with --include 'Resource.*'", len(g.Actions))
-		con.Report(note, true)
-	}
-}
-
-func outputFailure(err error) *console.Failure {
-	f := &console.Failure{Code: console.CodeOutputFailed, Message: err.Error()}
-	if _, conflict := errors.AsType[*gen.ConflictError](err); conflict {
-		f = console.InvalidArguments("%v", err) // as Tangram reports an existing output
-	}
-	return f
+func generationData(report gen.Report, findings ir.Findings) map[string]any {
+	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": console.Listed(findings)}
 }

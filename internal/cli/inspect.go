@@ -28,7 +28,7 @@ func inspectCommand(con *program) *cli.Command {
 		Flags: sourceFlags(
 			&cli.StringFlag{Name: "action", Usage: "describe the action that `REF` names"},
 			&cli.BoolFlag{Name: "tools", Usage: "add every binding with its JSON Schemas"},
-			&cli.StringFlag{Name: "format", Usage: "the `FORMAT`: table, mermaid (a picture of resources and effects) or json", DefaultText: "table on a terminal, else json"},
+			console.Choice(cli.StringFlag{Name: "format", Usage: "the `FORMAT`: table, mermaid (a picture of resources and effects) or json", DefaultText: "table on a terminal, else json"}, "table", "mermaid", "json"),
 			digestFlag(),
 		),
 		Action: con.inspect,
@@ -42,10 +42,8 @@ func (con *program) inspect(c *cli.Context) error {
 	switch format := c.String("format"); {
 	case format == "mermaid" && (c.IsSet("action") || c.Bool("tools")):
 		return console.InvalidArguments("the picture is of whole resources; choose them with --include, not --action or --tools")
-	case format == "json", format == "table", format == "mermaid":
-		con.Envelopes = format == "json" || c.Bool("json")
 	case format != "":
-		return console.InvalidArguments("--format is table, mermaid or json, not %q", format)
+		con.Envelopes = format == "json" || c.Bool("json")
 	}
 	source, err := con.loadArgument(c, onlyErrors)
 	if err != nil {

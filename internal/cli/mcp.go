@@ -35,7 +35,7 @@ that "tangram-gen inspect SOURCE" lists.
   tangram-gen mcp shop=shop.yaml crm=crm.yaml --deny 'crm:Users.*'
   tangram-gen mcp ./shop-mcp --http 127.0.0.1:8931`,
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
-			&cli.StringFlag{Category: category, Name: "mode", Value: string(mcp.Auto), Usage: modeUsage},
+			modeFlag(category, "mode"),
 			&cli.StringFlag{Category: category, Name: "http", Usage: "serve streamable HTTP at `HOST:PORT`; clients present $" + mcpTokenEnv + ", which only loopback can do without"},
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcpserver.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
@@ -44,12 +44,15 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.StringFlag{Category: category, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
 			connectedFlag(),
 		}, console.AgentPolicyFlags(), connectionFlags())...),
+		Before: func(*cli.Context) error {
+			con.Envelopes = false // standard output carries only the protocol
+			return nil
+		},
 		Action: con.mcp,
 	}
 }
 
 func (con *program) mcp(c *cli.Context) error {
-	con.Envelopes = false // standard output carries only the protocol
 	opts := mcpserver.Options{Version: console.Version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
 	if opts.ResultBytes < mcpserver.LeastResultBytes {
 		return console.InvalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
@@ -100,10 +103,7 @@ func (con *program) mcp(c *cli.Context) error {
 
 // definitionsOf reads no graph where a folder's own definitions will do.
 func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
-	mode, err := modeOf(c, "mode")
-	if err != nil {
-		return nil, err
-	}
+	mode := mcp.Mode(c.String("mode"))
 	if stored := apis[0].stored; len(apis) == 1 && stored != nil {
 		if !c.IsSet("mode") {
 			mode = stored.Mode

@@ -1,10 +1,8 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"io"
-	"maps"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -15,6 +13,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 )
@@ -49,7 +48,7 @@ func runFlags(own cli.Flag) []cli.Flag {
 	return slices.Concat([]cli.Flag{
 		own,
 		&cli.BoolFlag{Name: "watch", Usage: "reload when a file of the package changes"},
-		&cli.Float64Flag{Name: "timeout", Value: 30, Usage: "give up on a call after `SECONDS`"},
+		console.SecondsFlag("", "timeout", 30, "give up on a call after `SECONDS`"),
 		&cli.StringFlag{Name: "audit-path", Usage: "append a line of metadata for each call of the page or the backend to `FILE`"},
 		&cli.BoolFlag{Name: "fetch-pkl", Usage: "let Pkl download the dependencies that the package pins"},
 	}, startFlags())
@@ -97,8 +96,7 @@ func (con *program) runApp(c *cli.Context) error {
 }
 
 func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Package) error {
-	inputs := []string{pkg.Dir, filepath.Join(pkg.Dir, "libs"), c.String("env-file")}
-	seen := stampsOf(c.Context, inputs)
+	watcher := project.NewWatcher(c.Context, []string{pkg.Dir, filepath.Join(pkg.Dir, "libs"), c.String("env-file")})
 	if err := own.Load(c.Context, pkg); err != nil {
 		return err
 	}
@@ -108,21 +106,12 @@ func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Pack
 	if !c.Bool("watch") {
 		return own.Wait(c.Context)
 	}
-	for {
-		unchanged, changed := context.WithCancel(c.Context)
-		go func(seen map[string]stamp) {
-			defer changed()
-			awaitChange(unchanged, inputs, seen)
-		}(maps.Clone(seen))
-		for unchanged.Err() == nil {
-			con.complain(c, own.Wait(unchanged))
+	own.Follow(c.Context, watcher.Wait, func() error { return con.reload(c, own, pkg.Dir) }, func(err error) {
+		if f, ok := errors.AsType[*console.Failure](err); !ok || !f.Shown {
+			con.Say("%v\nWaiting for a change", err)
 		}
-		if c.Err() != nil {
-			return nil
-		}
-		seen = stampsOf(c.Context, inputs)
-		con.complain(c, con.reload(c, own, pkg.Dir))
-	}
+	})
+	return nil
 }
 
 func (con *program) reload(c *cli.Context, own *app.App, dir string) error {
@@ -135,14 +124,6 @@ func (con *program) reload(c *cli.Context, own *app.App, dir string) error {
 	}
 	console.Printf(con.Stderr, "Reloaded %s\n", console.Printable(source.Graph.Package.ID))
 	return nil
-}
-
-// complain reports a fault that the next edit may mend.
-func (con *program) complain(c *cli.Context, err error) {
-	if f, isFailure := errors.AsType[*console.Failure](err); err == nil || c.Err() != nil || isFailure && f.Shown {
-		return
-	}
-	console.Printf(con.Stderr, "tangram-gen: %s\nWaiting for a change\n", console.Printable(err.Error()))
 }
 
 // announce says where the app is and, for open, shows it.

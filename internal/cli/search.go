@@ -3,7 +3,6 @@ package cli
 import (
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
@@ -15,7 +14,7 @@ func searchCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "search",
 		Usage:     "find the actions that do something, best first",
-		ArgsUsage: "SOURCE QUERY",
+		ArgsUsage: "SOURCE QUERY...",
 		Description: `  tangram-gen search openapi.yaml "cancel an order"
   tangram-gen search openapi.yaml --limit 3 refund`,
 		Flags:  sourceFlags(&cli.IntFlag{Name: "limit", Value: 10, Usage: "list at most `N` actions, or all with 0"}),
@@ -46,10 +45,7 @@ func printHits(w io.Writer, hits []search.Hit) {
 		console.Printf(w, "No action matches; try other words, or list them all with `tangram-gen actions`.\n")
 		return
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "ACTION\tEFFECT\tROUTE\tSUMMARY\n")
-	for _, h := range hits {
-		console.Printf(table, "%s\t%s\t%s %s\t%s\n", h.Ref, h.Effect, h.Method, h.Path, oneLine(h.Summary))
-	}
-	_ = table.Flush() // into memory
+	console.Table(w, "ACTION\tEFFECT\tROUTE\tSUMMARY", hits, func(h search.Hit) []string {
+		return []string{h.Ref, string(h.Effect), h.Method + " " + h.Path, oneLine(h.Summary)}
+	})
 }

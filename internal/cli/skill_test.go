@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 )
 
 func mustFailWith(t *testing.T, status int, code string, args ...string) {
@@ -69,7 +71,7 @@ func TestADigestIsOfTheFolderNamed(t *testing.T) {
 func TestVerifyCoversEveryTargetUnderOut(t *testing.T) {
 	out := t.TempDir()
 	mustExecute(t, "generate", libraryDocument(t), "--out", out)
-	if locks := mustExecute(t, "verify", out).Data["locks"].([]any); len(locks) != len(targets) {
+	if locks := mustExecute(t, "verify", out).Data["locks"].([]any); len(locks) != len(targets.All(targets.Options{})) {
 		t.Errorf("verified %v", locks)
 	}
 	dir, _ := librarySkill(t)

@@ -1,13 +1,16 @@
 package cli
 
 import (
-	"path/filepath"
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project"
+	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -30,6 +33,19 @@ const (
 	onlyErrors  verbosity = false // for commands that use a source and do not judge it
 )
 
+func (con *program) reportAs(c *cli.Context, findings ir.Findings, v verbosity) {
+	if v == onlyErrors {
+		con.ReportErrors(c, findings)
+	} else {
+		con.Report(findings, c.Bool("verbose"))
+	}
+}
+
+// loadArgument loads the command's first argument.
+func (con *program) loadArgument(c *cli.Context, v verbosity) (*loader.Source, error) {
+	return con.load(c, c.Args().First(), v)
+}
+
 // load reads a source and reports its findings. With an invalid source it
 // returns both the source and the failure.
 func (con *program) load(c *cli.Context, path string, v verbosity) (*loader.Source, error) {
@@ -46,9 +62,9 @@ func (con *program) loadWith(c *cli.Context, path string, opts loader.Options, v
 	}
 	path, err := store.Resolve(c.Context, path)
 	if err != nil {
-		return nil, console.InvalidArguments("%v", err)
+		return nil, con.failure(c, err)
 	}
-	source := con.open(c, path, opts)
+	source := project.OpenSource(c.Context, path, opts, con)
 	con.reportAs(c, source.Findings, v)
 	if source.Graph == nil {
 		return source, console.SourceFailure(source)
@@ -56,30 +72,58 @@ func (con *program) loadWith(c *cli.Context, path string, opts loader.Options, v
 	return source, nil
 }
 
-func (con *program) open(c *cli.Context, path string, opts loader.Options) *loader.Source {
-	doing := "Reading " + filepath.Base(path)
-	switch {
-	case path == "-": // a person may be typing
-		return loader.Open(c.Context, path, opts)
-	case loader.IsURL(path):
-		doing = "Fetching the source"
-	}
-	defer con.Progress(doing)()
-	return loader.Open(c.Context, path, opts)
-}
-
-func (con *program) reportAs(c *cli.Context, findings ir.Findings, v verbosity) {
-	if v == onlyErrors && !c.Bool("verbose") {
-		findings = console.WithSeverity(findings, ir.Error)
-	}
-	con.Report(findings, c.Bool("verbose"))
-}
-
-// loadArgument loads the command's one argument.
-func (con *program) loadArgument(c *cli.Context, v verbosity) (*loader.Source, error) {
-	args, err := console.Arguments(c, "SOURCE")
+// loadConfigured loads the source of that name. Its policy joins that of the command's flags.
+func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*loader.Source, error) {
+	p, err := con.openProject(c, []string{name}, v, console.ReadingFlags())
 	if err != nil {
 		return nil, err
 	}
-	return con.load(c, args[0], v)
+	if p.Findings.Has(ir.Error) {
+		return &loader.Source{Findings: p.Findings}, console.FindingsFailure(p.Findings)
+	}
+	s := p.Sources[0]
+	addPolicy(c, s.Graph, s.Config.PolicyFor(nil))
+	return s.Source, nil
+}
+
+// addPolicy adds patterns to the command's flags, for g alone and where they match what is left of it.
+func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
+	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny, "reveal": policy.Reveal} {
+		for _, pattern := range patterns {
+			pattern = g.Name + ":" + strings.TrimPrefix(pattern, g.Name+":")
+			if g.CheckPatterns(pattern) == nil {
+				_ = c.Set(flag, pattern) // fails only in a command without that flag
+			}
+		}
+	}
+}
+
+// usesConfiguration reports whether a command that can do without SOURCE is to read a configuration.
+func usesConfiguration(c *cli.Context) bool {
+	return c.IsSet("config") || !c.Args().Present() && config.Find(".") != ""
+}
+
+// openProject loads the configuration and reports its findings. It refuses the
+// flags that would seem to change what the configuration settles. Only then is the project nil.
+func (con *program) openProject(c *cli.Context, names []string, v verbosity, settled []cli.Flag) (*project.Project, error) {
+	path := cmp.Or(c.String("config"), config.Find("."), config.Name)
+	if flag := console.FirstSet(c, settled); flag != "" {
+		return nil, console.InvalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", flag, path)
+	}
+	p, err := project.Open(c.Context, path, names, c.Bool("strict"), con)
+	if err == nil {
+		con.reportAs(c, p.Findings, v)
+	}
+	return p, con.failure(c, err)
+}
+
+func digestFlag() cli.Flag {
+	return &cli.StringFlag{Name: "package-digest", Usage: "fail unless the source's digest is `DIGEST`"}
+}
+
+func checkPackageDigest(c *cli.Context, g *ir.Graph) error {
+	if want := c.String("package-digest"); want != "" && want != g.Package.Digest {
+		return console.InvalidArguments("the source has changed: its digest is %s, not %s; review it, and update --package-digest", g.Package.Digest, want)
+	}
+	return nil
 }

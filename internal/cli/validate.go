@@ -14,7 +14,7 @@ import (
 func validateCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "validate",
-		Usage:     "check a source, and say where and how to mend it",
+		Usage:     "check a source, and say where and how to fix it",
 		ArgsUsage: "[SOURCE]",
 		Description: `Exits 2 if the source is not valid. Without SOURCE it checks tangram-gen.yaml
 and all its sources.
@@ -30,6 +30,9 @@ func (con *program) validate(c *cli.Context) error {
 	if usesConfiguration(c) {
 		return con.validateProject(c)
 	}
+	if _, err := console.Arguments(c, "SOURCE"); err != nil {
+		return err
+	}
 	source, err := con.loadArgument(c, allFindings)
 	if f, ok := errors.AsType[*console.Failure](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
@@ -38,30 +41,26 @@ func (con *program) validate(c *cli.Context) error {
 		return &console.Failure{Code: tangram.CodeInvalidArguments, Message: err.Error(), Shown: true}
 	}
 	if err != nil {
-		return con.judge(source.Findings, 0)
+		return con.printVerdict(source.Findings, 0)
 	}
-	return con.judge(source.Findings, len(source.Graph.Actions))
+	return con.printVerdict(source.Findings, len(source.Graph.Actions))
 }
 
 func (con *program) validateProject(c *cli.Context) error {
-	if err := refuseFlags(c, console.ReadingFlags()); err != nil {
-		return err
-	}
-	p, err := con.openProject(c, c.Args().Slice())
+	p, err := con.openProject(c, c.Args().Slice(), allFindings, console.ReadingFlags())
 	if err != nil {
 		return err
 	}
-	con.reportAs(c, p.findings, allFindings)
 	actions := 0
-	for _, s := range p.sources {
+	for _, s := range p.Sources {
 		if s.Graph != nil {
 			actions += len(s.Graph.Actions)
 		}
 	}
-	return con.judge(p.findings, actions)
+	return con.printVerdict(p.Findings, actions)
 }
 
-func (con *program) judge(findings ir.Findings, actions int) error {
+func (con *program) printVerdict(findings ir.Findings, actions int) error {
 	valid := !findings.Has(ir.Error)
 	err := con.Succeed(map[string]any{"valid": valid, "findings": console.Listed(findings)}, func(w io.Writer) {
 		switch counts := console.Tally(findings); {

@@ -2,10 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/project"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -41,16 +45,16 @@ func benchmarkWideSchema(b *testing.B, schema string) {
 	const content = `{"description":"","content":{"application/json":{"schema":{"$ref":"#/components/schemas/Wide"}}}}`
 	path := tempFile(b, "wide.json", `{"openapi":"3.1.0","info":{"title":"Wide"},"components":{"schemas":{"Wide":`+schema+`}},
 		"paths":{"/wide":{"get":{"responses":{"200":`+content+`}},"put":{"requestBody":`+content+`}}}}`)
-	var requests []request
-	for _, t := range targets {
-		requests = append(requests, request{target: t, dir: b.TempDir() + "/wide", goModule: "wide", mcpMode: mcp.Auto, policy: ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}})
+	var jobs []project.Job
+	for _, t := range targets.All(targets.Options{GoModule: "wide"}) {
+		jobs = append(jobs, project.Job{Target: t, Request: gen.Request{Dir: b.TempDir() + "/wide", Policy: ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}}})
 	}
 	for b.Loop() {
 		g, findings := loader.Load(b.Context(), path, loader.Options{})
 		if g == nil {
 			b.Fatal(findings)
 		}
-		if _, err := produce(g, requests); err != nil {
+		if _, err := project.Generate(path, g, jobs, &console.Console{Stderr: io.Discard}); err != nil {
 			b.Fatal(err)
 		}
 	}

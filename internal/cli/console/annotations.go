@@ -18,24 +18,20 @@ import (
 // FindingsFlags choose how a command's findings reach a pipeline.
 func FindingsFlags(category string) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{
+		Choice(cli.StringFlag{
 			Category: category, Name: "findings", EnvVars: []string{"TANGRAM_FINDINGS"}, DefaultText: "text",
 			Usage: "print findings in this `FORM`: text, or github for annotations",
-		},
+		}, "text", "github"),
 		&cli.StringFlag{Category: category, Name: "sarif", Usage: "also write every finding to a SARIF `FILE`"},
 	}
 }
 
 func (con *Console) readFindingsFlags(c *cli.Context) error {
-	form := c.String("findings")
-	if form != "" && form != "text" && form != "github" {
-		return InvalidArguments("--findings is text or github, not %q", form)
-	}
-	con.annotate, con.sarifPath = form == "github", c.String("sarif")
+	con.annotate, con.sarifPath = c.String("findings") == "github", c.String("sarif")
 	if con.sarifPath == "" {
 		return nil
 	}
-	// A slip such as `validate --sarif openapi.yaml` must not cost a file.
+	// A mistake such as `validate --sarif openapi.yaml` must not cost a file.
 	if old, _ := os.ReadFile(con.sarifPath); len(old) > 0 && !isSARIF(old) {
 		con.sarifPath = ""
 		return InvalidArguments("%s exists and is not a SARIF log; give --sarif another file", c.String("sarif"))
@@ -72,7 +68,8 @@ func annotation(f ir.Finding) string {
 	property := strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 	place := ""
 	if path, ok := repositoryPath(f.File); ok {
-		if place = "file=" + property.Replace(path) + ","; f.Line > 0 {
+		place = "file=" + property.Replace(path) + ","
+		if f.Line > 0 {
 			place += fmt.Sprintf("line=%d,col=%d,", f.Line, max(f.Column, 1))
 		}
 	}

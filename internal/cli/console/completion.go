@@ -38,14 +38,6 @@ complete -c PROGRAM -n '_FUNCTION >/dev/null' -f -a '(_FUNCTION)'
 
 var shells = []string{"bash", "zsh", "fish"}
 
-// choices are the values of the flags that have only a few, by flag or by command and flag.
-var choices = map[string][]string{
-	"findings": {"text", "github"}, "runtime": {"copy", "import"}, "error-bodies": {"show", "hide"},
-	"mcp-mode": {"tools", "catalog", "auto"}, "mcp mode": {"tools", "catalog", "auto"},
-	"diff format": {"text", "json", "markdown"}, "fail-on": {"breaking", "widening"},
-	"build format": {"1", "2", "table"}, "inspect format": {"table", "mermaid", "json"},
-}
-
 func (con *Console) completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
@@ -56,7 +48,7 @@ func (con *Console) completionCommand() *cli.Command {
   PROGRAM completion fish | source`, "PROGRAM", con.Program),
 		Action: func(c *cli.Context) error {
 			script, ok := completionScripts[c.Args().First()]
-			if !ok || c.NArg() != 1 {
+			if !ok {
 				return InvalidArguments("name one shell: %s", strings.Join(shells, ", "))
 			}
 			names := strings.NewReplacer("PROGRAM", con.Program, "FUNCTION", strings.ReplaceAll(con.Program, "-", "_"))
@@ -79,10 +71,13 @@ func complete(app *cli.App, words []string) []string {
 		}
 	}
 	candidates := namesOf(command.VisibleCommands())
-	switch last := len(before) - 1; {
-	case last >= 0 && isFlag(before[last]) && takesValue(command, before[last]):
-		flag := strings.TrimLeft(before[last], "-")
-		candidates = slices.Concat(choices[flag], choices[command.Name+" "+flag])
+	var pending cli.Flag // whose value partial is
+	if len(before) > 0 {
+		pending = valueFlag(command, before[len(before)-1])
+	}
+	switch {
+	case pending != nil:
+		candidates = choicesOf(pending)
 	case strings.HasPrefix(partial, "-"):
 		candidates = []string{"--help"}
 		for _, flag := range command.VisibleFlags() {
@@ -92,4 +87,14 @@ func complete(app *cli.App, words []string) []string {
 		candidates = slices.Clone(shells)
 	}
 	return slices.DeleteFunc(candidates, func(candidate string) bool { return !strings.HasPrefix(candidate, partial) })
+}
+
+func choicesOf(flag cli.Flag) []string {
+	switch f := flag.(type) {
+	case *choiceFlag:
+		return slices.Clone(f.choices)
+	case *choicesFlag:
+		return slices.Clone(f.choices)
+	}
+	return nil
 }

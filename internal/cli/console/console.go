@@ -7,13 +7,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 	"unicode/utf16"
-
-	"golang.org/x/term"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -24,17 +22,15 @@ type Console struct {
 	Program        string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	Envelopes      bool
-	help           bytes.Buffer
+	Envelopes      bool // results and failures are printed as JSON
 	annotate       bool // findings are GitHub's workflow commands
 	sarifPath      string
 	reported       ir.Findings // for the SARIF log
 }
 
-// choose decides between text and envelopes before the flags are parsed, so
-// that a bad flag is reported in the same form as anything else. The text
-// commands print an envelope only when asked.
-func (con *Console) choose(args []string, textCommands ...string) {
+// chooseOutput decides between text and envelopes before the flags are parsed,
+// so that a bad flag is reported in the same form as anything else.
+func (con *Console) chooseOutput(args, textCommands []string) {
 	if end := slices.Index(args, "--"); end >= 0 {
 		args = args[:end]
 	}
@@ -42,13 +38,7 @@ func (con *Console) choose(args []string, textCommands ...string) {
 	con.Envelopes = asked || !IsTerminal(con.Stdout) && (len(args) == 0 || !slices.Contains(textCommands, args[0]))
 }
 
-// IsTerminal reports whether a person is at the other end of stream.
-func IsTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// Succeed prints a command's result, as data or through text.
+// Succeed prints a command's result: data in an envelope, or else what text writes.
 func (con *Console) Succeed(data any, text func(io.Writer)) error {
 	if con.Envelopes {
 		return con.Envelope(map[string]any{"ok": true, "data": data})
@@ -57,17 +47,6 @@ func (con *Console) Succeed(data any, text func(io.Writer)) error {
 	text(&buf)
 	_, err := io.WriteString(con.Stdout, Printable(buf.String()))
 	return err
-}
-
-func (con *Console) finishHelp() int {
-	if con.help.Len() == 0 {
-		return 0
-	}
-	help := con.help.String()
-	if err := con.Succeed(map[string]string{"help": help}, func(w io.Writer) { Printf(w, "%s", help) }); err != nil {
-		return con.Fail(err)
-	}
-	return 0
 }
 
 // Envelope prints one line as Tangram does: compact, in ASCII, with sorted keys.
@@ -107,7 +86,7 @@ func escapeNonASCII(text string) []byte {
 	return escaped
 }
 
-// Printable keeps text from a source or a server from steering the terminal.
+// Printable replaces the control characters by which text from a source or a server could drive the terminal.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '\n' || r == '\t' || !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) {
@@ -117,7 +96,12 @@ func Printable(text string) string {
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
 }
 
-// Printf writes where a failure has nobody to be reported to.
+// Say prints a line to standard error, after the program's name.
+func (con *Console) Say(format string, args ...any) {
+	Printf(con.Stderr, "%s: %s\n", con.Program, Printable(fmt.Sprintf(format, args...)))
+}
+
+// Printf is [fmt.Fprintf] for a buffer, or a stream whose failure could be reported nowhere.
 func Printf(w io.Writer, format string, args ...any) { _, _ = fmt.Fprintf(w, format, args...) }
 
 // PrintJSON prints a value indented.
@@ -127,6 +111,18 @@ func PrintJSON(w io.Writer, value []byte) {
 		value = indented.Bytes()
 	}
 	Printf(w, "%s\n", value)
+}
+
+// Table prints a row for each item, in columns. A heading that is not empty comes first, with tabs between its cells.
+func Table[T any](w io.Writer, heading string, items []T, row func(T) []string) {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if heading != "" {
+		Printf(columns, "%s\n", heading)
+	}
+	for _, item := range items {
+		Printf(columns, "%s\n", strings.Join(row(item), "\t"))
+	}
+	_ = columns.Flush() // as in Printf
 }
 
 // Count returns "1 action" or "2 actions".

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -13,20 +15,24 @@ import (
 // severities are those that are printed, the worst first.
 var severities = []ir.Severity{ir.Error, ir.Warning, ir.Note}
 
+// mostShown is how many findings of one kind are printed before the rest are counted.
+var mostShown = map[ir.Severity]int{ir.Error: 20, ir.Warning: 5, ir.Note: 3}
+
 // groupFindings sorts findings into runs of one severity and code: the worst
 // first, and otherwise as they first appeared.
 func groupFindings(findings ir.Findings) []ir.Findings {
 	var groups []ir.Findings
 	index := map[[2]string]int{}
 	for _, f := range findings {
+		if f.Severity == ir.OK {
+			continue
+		}
 		key := [2]string{string(f.Severity), f.Code}
-		if _, ok := index[key]; !ok && f.Severity != ir.OK {
+		if _, ok := index[key]; !ok {
 			index[key] = len(groups)
 			groups = append(groups, nil)
 		}
-		if f.Severity != ir.OK {
-			groups[index[key]] = append(groups[index[key]], f)
-		}
+		groups[index[key]] = append(groups[index[key]], f)
 	}
 	slices.SortStableFunc(groups, func(a, b ir.Findings) int {
 		return cmp.Compare(slices.Index(severities, a[0].Severity), slices.Index(severities, b[0].Severity))
@@ -41,7 +47,7 @@ func (con *Console) Report(findings ir.Findings, all bool) {
 	hidden := false
 	for _, group := range groupFindings(findings) {
 		shown := len(group)
-		if most := MostShown[group[0].Severity]; !all && shown > most+1 {
+		if most := mostShown[group[0].Severity]; !all && shown > most+1 {
 			shown, hidden = most, true
 		}
 		for _, f := range group[:shown] {
@@ -59,23 +65,32 @@ func (con *Console) Report(findings ir.Findings, all bool) {
 	}
 }
 
-func (con *Console) print(f ir.Finding, excerpts map[string]tree.Lines) {
+// Notify reports one finding about a whole file.
+func (con *Console) Notify(severity ir.Severity, file, code, format string, args ...any) {
+	var one ir.Findings
+	one.Add(severity, ir.Position{File: file}, code, format, args...)
+	con.Report(one, true)
+}
+
+// ReportErrors reports the errors among findings, and the rest only with --verbose.
+func (con *Console) ReportErrors(c *cli.Context, findings ir.Findings) {
+	if !c.Bool("verbose") {
+		findings = withSeverity(findings, ir.Error)
+	}
+	con.Report(findings, c.Bool("verbose"))
+}
+
+// print adds, on a terminal, the line that f points at. It keeps the files that it reads in files.
+func (con *Console) print(f ir.Finding, files map[string]tree.Lines) {
 	if con.annotate {
 		Printf(con.Stderr, "%s\n", annotation(f))
 		return
 	}
-	Printf(con.Stderr, "%s: %s: %s [%s]\n", oneLine(f.Position.String()), con.paint(f.Severity, string(f.Severity)), oneLine(f.Message), f.Code)
-	if IsTerminal(con.Stderr) {
-		con.excerpt(f, excerpts)
+	w, paint := con.coloured(f.Severity)
+	Printf(w, "%s: %s: %s [%s]\n", escapeLine(f.Position.String()), paint(string(f.Severity)), escapeLine(f.Message), f.Code)
+	if !IsTerminal(con.Stderr) {
+		return
 	}
-}
-
-func oneLine(text string) string { return Printable(strings.ReplaceAll(text, "\n", `\n`)) }
-
-// MostShown is how many findings of one kind are printed before the rest are counted.
-var MostShown = map[ir.Severity]int{ir.Error: 20, ir.Warning: 5, ir.Note: 3}
-
-func (con *Console) excerpt(f ir.Finding, files map[string]tree.Lines) {
 	at := f.Position
 	lines, read := files[at.File]
 	if info, err := os.Stat(at.File); !read && at.Line > 0 && err == nil && info.Mode().IsRegular() {
@@ -84,23 +99,24 @@ func (con *Console) excerpt(f ir.Finding, files map[string]tree.Lines) {
 		files[at.File] = lines
 	}
 	if text, before := lines.Excerpt(at); text != "" {
-		Printf(con.Stderr, "    %s\n    %s%s\n", text, strings.Repeat(" ", before), con.paint(f.Severity, "^"))
+		Printf(w, "    %s\n    %s%s\n", text, strings.Repeat(" ", before), paint("^"))
 	}
 }
+
+func escapeLine(text string) string { return Printable(strings.ReplaceAll(text, "\n", `\n`)) }
 
 // Tally returns "1 error, 2 warnings", or "" if there is nothing to count.
 func Tally(findings ir.Findings) string {
 	var parts []string
 	for _, severity := range severities {
-		if n := len(WithSeverity(findings, severity)); n > 0 {
+		if n := len(withSeverity(findings, severity)); n > 0 {
 			parts = append(parts, Count(n, string(severity)))
 		}
 	}
 	return strings.Join(parts, ", ")
 }
 
-// WithSeverity returns the findings of one severity.
-func WithSeverity(findings ir.Findings, severity ir.Severity) ir.Findings {
+func withSeverity(findings ir.Findings, severity ir.Severity) ir.Findings {
 	return slices.DeleteFunc(slices.Clone(findings), func(f ir.Finding) bool { return f.Severity != severity })
 }
 

@@ -59,10 +59,16 @@ func (con *Console) LoaderOptions(c *cli.Context) (loader.Options, error) {
 	return opts, nil
 }
 
-// SourceFailure is the failure of a command whose source is invalid, and whose findings have been reported.
+// FindingsFailure is the failure of a command whose findings hold an error, and have been reported.
+func FindingsFailure(findings ir.Findings) *Failure {
+	errs := withSeverity(findings, ir.Error)
+	return &Failure{Code: CodeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Shown: true}
+}
+
+// SourceFailure is [FindingsFailure] with the code that Tangram gives for that kind of source.
 func SourceFailure(source *loader.Source) *Failure {
-	errs := WithSeverity(source.Findings, ir.Error)
-	f := &Failure{Code: CodeSourceInvalid, Message: errs[:min(len(errs), MostShown[ir.Error])].Err().Error(), Shown: true}
+	errs := withSeverity(source.Findings, ir.Error)
+	f := FindingsFailure(errs)
 	switch {
 	case source.Kind == loader.Missing || slices.ContainsFunc(errs, isAboutArguments):
 		f.Code = tangram.CodeInvalidArguments

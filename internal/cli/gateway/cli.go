@@ -34,8 +34,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 			p.approvalCommand(), p.auditCommand(), p.execCommand(), p.keyCommand(),
 		},
 	}
-	p.Finish(app)
-	return p.Run(ctx, app, p.Prepare(app, joinStoreFlags(args), "exec")) // the output of exec is its child's
+	return p.Run(ctx, app, joinStoreFlags(args), "exec") // the output of exec is its child's
 }
 
 // joinStoreFlags lets the flags that every command has stand before the command, where a value would be taken for one.

@@ -72,7 +72,8 @@ func (p *program) addConnection(s *session) error {
 		return err
 	}
 	source := loader.Open(s.ctx, s.args[1], opts)
-	if p.Report(console.WithSeverity(source.Findings, ir.Error), false); source.Graph == nil {
+	p.ReportErrors(s.Context, source.Findings)
+	if source.Graph == nil {
 		return console.SourceFailure(source)
 	}
 	c.ErrorBodies = s.String("error-bodies") == "show" || !s.IsSet("error-bodies") && source.Graph.Provenance.Origin != ir.FromManifest

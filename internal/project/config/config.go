@@ -41,11 +41,7 @@ type Source struct {
 	Credentials Credentials     `key:"credentials" doc:"Where credentials go and come from."`
 	Policy      *Policy         `key:"policy" doc:"The default policy of every target. Without one they are read-only."`
 
-	Go         *GoTarget     `key:"go" doc:"Write a Go client."`
-	Python     *ClientTarget `key:"python" doc:"Write a Python client."`
-	TypeScript *ClientTarget `key:"typescript" doc:"Write a TypeScript client."`
-	MCP        *MCPTarget    `key:"mcp" doc:"Write MCP definitions."`
-	Skill      *SkillTarget  `key:"skill" doc:"Write an agent skill."`
+	Targets []*Target // each under the name of its back end
 }
 
 // Names replace derived names.
@@ -100,37 +96,19 @@ type Policy struct {
 	Reveal    []Text `key:"reveal" doc:"Show agents the secrets in the results of these, and let those that are allowed mint one."`
 }
 
-// A Target is what all targets have.
+// A Target is one output. A key that has a "for" tag is only for the back ends named there.
 type Target struct {
+	Name   string  // the back end's
 	Dir    Path    `key:"dir,short,required" doc:"The folder to write."`
 	Policy *Policy `key:"policy" doc:"Replaces what the source's policy allows, confirms and reveals, and adds to what it denies."`
-}
 
-// A GoTarget is a Go client.
-type GoTarget struct {
-	Target
-	Module  Text      `key:"module" doc:"The client's import path, if not that of its folder in the enclosing module."`
-	Types   Map[Text] `key:"types" doc:"Your own Go types, as import/path.Name, by schema."`
-	Formats Map[Text] `key:"formats" doc:"Your own Go types, as import/path.Name, by format."`
-}
-
-// A ClientTarget is a Python or TypeScript client.
-type ClientTarget struct {
-	Target
-	Bare bool `key:"bare" doc:"Write only the sources, for a folder in an existing project."`
-}
-
-// An MCPTarget is a folder of MCP definitions.
-type MCPTarget struct {
-	Target
-	Mode Text `key:"mode" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
-}
-
-// A SkillTarget is an agent skill.
-type SkillTarget struct {
-	Target
-	Backends []Text `key:"backends" doc:"Base URLs that the skill may call. The first replaces the source's server."`
-	Files    Text   `key:"files" doc:"The folder that the skill may upload files from, and save new ones to."`
+	Module   Text      `key:"module" for:"go" doc:"The client's import path, if not that of its folder in the enclosing module."`
+	Types    Map[Text] `key:"types" for:"go" doc:"Your own Go types, as import/path.Name, by schema."`
+	Formats  Map[Text] `key:"formats" for:"go" doc:"Your own Go types, as import/path.Name, by format."`
+	Bare     bool      `key:"bare" for:"python,typescript" doc:"Write only the sources, for a folder in an existing project."`
+	Mode     Text      `key:"mode" for:"mcp" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
+	Backends []Text    `key:"backends" for:"skill" doc:"Base URLs that the skill may call. The first replaces the source's server."`
+	Files    Text      `key:"files" for:"skill" doc:"The folder that the skill may upload files from, and save new ones to."`
 }
 
 // A Text is a string and where it was written. It is zero if it was not.
@@ -153,8 +131,7 @@ type Entry[T any] struct {
 
 func (Map[T]) isMap() {}
 
-// Values returns the strings of texts.
-func Values(texts []Text) (values []string) {
+func valuesOf(texts []Text) (values []string) {
 	for _, text := range texts {
 		values = append(values, text.Value)
 	}

@@ -79,30 +79,30 @@ func TestTwoSourcesCannotShareCredentials(t *testing.T) {
 
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page := manual(t)
-	var walk func(reflect.Type)
-	walk = func(of reflect.Type) {
+	var walk func(of reflect.Type, key string)
+	walk = func(of reflect.Type, key string) {
 		switch {
 		case isMap(of):
-			walk(of.Elem().Field(1).Type)
-		case of.Kind() == reflect.Pointer:
-			walk(of.Elem())
+			walk(of.Elem().Field(1).Type, key)
+		case of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice:
+			walk(of.Elem(), key)
 		case of.Kind() == reflect.Struct && of != reflect.TypeFor[Text]() && of != reflect.TypeFor[Path]():
-			for _, f := range fieldsOf(of) {
-				if f.Tag.Get("doc") == "" || !strings.Contains(page, "`"+f.key+"`") && !strings.Contains(page, f.key+":") {
+			for _, f := range fieldsOf(of, key) {
+				if f.doc == "" || !strings.Contains(page, "`"+f.key+"`") && !strings.Contains(page, f.key+":") {
 					t.Errorf("%s.%s is not documented", of.Name(), f.Name)
 				}
-				walk(f.Type)
+				walk(f.Type, f.key)
 			}
 		}
 	}
-	walk(reflect.TypeFor[File]())
+	walk(reflect.TypeFor[File](), "")
 }
 
 func TestATargetsPolicyKeepsWhatTheSourceDenies(t *testing.T) {
 	f, findings := load(t, "sources: {a: {source: f, policy: {permit: p, deny: d}, go: g, skill: {dir: s, policy: {allow: q, deny: e}}}}")
 	must(t, findings.Err())
 	s := f.Sources[0].Value
-	got := []ir.Policy{s.PolicyFor(&s.Go.Target), s.PolicyFor(&s.Skill.Target)}
+	got := []ir.Policy{s.PolicyFor(s.Targets[0]), s.PolicyFor(s.Targets[1])}
 	want := []ir.Policy{{Allow: []string{"p"}, Confirmed: []string{"p"}, Deny: []string{"d"}}, {Allow: []string{"q"}, Deny: []string{"d", "e"}}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -22,20 +23,26 @@ const (
 // A field is a key of a mapping, as a struct's tags describe it.
 type field struct {
 	reflect.StructField
-	key      string
+	key, doc string
 	required bool
 	short    bool // a plain value may stand for a mapping with this key alone
 	enum     []string
 }
 
-func fieldsOf(t reflect.Type) (fields []field) {
+// fieldsOf lists the keys of the mapping that t stands for, where that is the value of the key owner.
+func fieldsOf(t reflect.Type, owner string) (fields []field) {
 	for _, f := range reflect.VisibleFields(t) {
-		if f.Anonymous || !f.IsExported() {
-			continue
+		tag := func(name string) []string {
+			return strings.FieldsFunc(f.Tag.Get(name), func(r rune) bool { return r == ',' })
 		}
-		tag := strings.Split(f.Tag.Get("key"), ",")
-		enum := strings.FieldsFunc(f.Tag.Get("enum"), func(r rune) bool { return r == ',' })
-		fields = append(fields, field{f, tag[0], slices.Contains(tag, "required"), slices.Contains(tag, "short"), enum})
+		switch key := tag("key"); {
+		case f.Type == reflect.TypeFor[[]*Target]():
+			for _, target := range targets.All(targets.Options{}) {
+				fields = append(fields, field{StructField: f, key: target.Name(), doc: target.Usage()})
+			}
+		case len(key) > 0 && (len(tag("for")) == 0 || slices.Contains(tag("for"), owner)):
+			fields = append(fields, field{f, key[0], f.Tag.Get("doc"), slices.Contains(key, "required"), slices.Contains(key, "short"), tag("enum")})
+		}
 	}
 	return fields
 }
@@ -61,8 +68,13 @@ func (d *decoder) decode(n *tree.Node, v reflect.Value, f field) {
 		*into = d.text(n, f)
 	case *Path:
 		*into = d.path(n, f)
+	case *[]*Target:
+		target := &Target{Name: f.key}
+		d.mapping(n, reflect.ValueOf(target).Elem(), f)
+		*into = append(*into, target)
 	case *bool:
-		if *into = n.True(); !*into && n.Str() != "false" {
+		*into = n.True()
+		if !*into && n.Str() != "false" {
 			d.fail(n.Position(), "%s is true or false, not %s", f.key, describe(n))
 		}
 	case *int:
@@ -112,7 +124,7 @@ func grow(list reflect.Value) (added reflect.Value) {
 
 // mapping fills a struct, and returns n in its long form.
 func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) *tree.Node {
-	fields := fieldsOf(v.Type())
+	fields := fieldsOf(v.Type(), owner.key)
 	if !n.Is(tree.Object) && !n.Is(tree.Null) {
 		i := slices.IndexFunc(fields, func(f field) bool { return f.short })
 		if i < 0 {
@@ -131,7 +143,7 @@ func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) *tree.Node
 	for member := range n.Members() {
 		if i := slices.Index(keys, member.Key); i >= 0 {
 			d.decode(member, v.FieldByIndex(fields[i].Index), fields[i])
-		} else if !isRemark(member.Key) {
+		} else if !isIgnored(member.Key) {
 			d.unknownKey(member, keys)
 		}
 		meant[ir.Nearest(member.Key, keys)] = true
@@ -144,8 +156,8 @@ func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) *tree.Node
 	return n
 }
 
-// isRemark reports whether a key is for editors, or a place to keep YAML anchors.
-func isRemark(key string) bool { return key == "$schema" || strings.HasPrefix(key, "x-") }
+// isIgnored reports whether a key is for editors, or a place to keep YAML anchors.
+func isIgnored(key string) bool { return key == "$schema" || strings.HasPrefix(key, "x-") }
 
 func (d *decoder) unknownKey(member *tree.Node, keys []string) {
 	if nearest := ir.Nearest(member.Key, keys); nearest != "" {
@@ -176,7 +188,8 @@ func (d *decoder) path(n *tree.Node, f field) Path {
 		return p
 	}
 	// A file that was written on Windows must work on a colleague's machine too.
-	if p.Value = filepath.FromSlash(strings.ReplaceAll(p.Value, `\`, "/")); !filepath.IsAbs(p.Value) {
+	p.Value = filepath.FromSlash(strings.ReplaceAll(p.Value, `\`, "/"))
+	if !filepath.IsAbs(p.Value) {
 		p.Value = filepath.Join(d.folder, p.Value)
 	}
 	return p

@@ -77,10 +77,10 @@ func (d *decoder) check(f *File) {
 		if s.SHA256.Value != "" && (!loader.IsURL(s.Source.Value) || strings.Contains(s.Source.Value, loader.PinMark)) {
 			d.fail(s.SHA256.At, "sha256 pins a source that is a URL with no pin of its own; remove it")
 		}
-		for kind, t := range s.Targets() {
-			place := [2]string{kind, t.Dir.Value}
+		for _, t := range s.Targets {
+			place := [2]string{t.Name, t.Dir.Value}
 			if other, taken := written[place]; taken && t.Dir.Value != "" {
-				d.fail(t.Dir.At, "the source %q writes its %s output to this folder too; give each a folder of its own", other.Value, kind)
+				d.fail(t.Dir.At, "the source %q writes its %s output to this folder too; give each a folder of its own", other.Value, t.Name)
 			}
 			written[place] = entry.Key
 		}

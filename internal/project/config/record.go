@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 )
 
 const recordHeader = "# Written by tangram-gen, so that it notices a target that leaves the configuration. Commit it.\n"
@@ -19,9 +20,9 @@ const SharedRuntime = "go-runtime"
 
 // A Record is the file beside a configuration that lists its targets as they were last generated.
 type Record struct {
-	Path     string
-	Exists   bool
-	Departed []Folder // listed, and no longer configured
+	Path    string
+	Exists  bool
+	Removed []Folder // listed, and no longer configured
 
 	have, want string
 }
@@ -45,19 +46,17 @@ func (f *File) ReadRecord(path string) (*Record, error) {
 	r.want = recordHeader + strings.Join(lines, "")
 	for line := range strings.Lines(r.have) {
 		target, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		if !isTarget(target) || slices.Contains(lines, recordLine(target, dir)) {
+		isTarget := target == SharedRuntime || targets.Named(target, targets.Options{}) != nil
+		if !isTarget || slices.Contains(lines, recordLine(target, dir)) {
 			continue // both sides of a merge conflict count, and its markers do not
 		}
-		if dir = filepath.FromSlash(dir); !filepath.IsAbs(dir) {
+		dir = filepath.FromSlash(dir)
+		if !filepath.IsAbs(dir) {
 			dir = filepath.Join(base, dir)
 		}
-		r.Departed = append(r.Departed, Folder{target, dir})
+		r.Removed = append(r.Removed, Folder{target, dir})
 	}
 	return r, nil
-}
-
-func isTarget(name string) bool {
-	return slices.Contains([]string{"go", "python", "typescript", "mcp", "skill", SharedRuntime}, name)
 }
 
 func recordLine(target, dir string) string { return target + " " + filepath.ToSlash(dir) + "\n" }
@@ -73,8 +72,8 @@ func (f *File) recordLines(base string) (lines []string) {
 		add(SharedRuntime, f.Runtime.Go.Value)
 	}
 	for _, source := range f.Sources {
-		for name, t := range source.Value.Targets() {
-			add(name, t.Dir.Value)
+		for _, t := range source.Value.Targets {
+			add(t.Name, t.Dir.Value)
 		}
 	}
 	slices.Sort(lines)
@@ -84,7 +83,7 @@ func (f *File) recordLines(base string) (lines []string) {
 // Current reports whether the file lists just the configured targets.
 func (r *Record) Current() bool { return r.have == r.want }
 
-// Write makes it do so.
+// Write makes the file list just the configured targets.
 func (r *Record) Write() error {
 	if r.Current() {
 		return nil

@@ -12,18 +12,20 @@ type object = map[string]any
 // Schema returns the JSON Schema of the format, for editors.
 func Schema() []byte {
 	defs := object{}
-	root := mappingSchema(reflect.TypeFor[File](), defs)
+	root := mappingSchema(reflect.TypeFor[File](), "", defs)
 	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", Name, defs
 	data, _ := json.MarshalIndent(root, "", "  ") // maps of strings always encode
 	return append(data, '\n')
 }
 
-func schemaOf(t reflect.Type, enum []string, defs object) object {
+func schemaOf(t reflect.Type, f field, defs object) object {
 	switch t {
 	case reflect.TypeFor[ir.Value]():
 		return object{}
 	case reflect.TypeFor[Text](), reflect.TypeFor[Path]():
-		return textSchema(enum)
+		return textSchema(f.enum)
+	case reflect.TypeFor[[]*Target]():
+		return mappingSchema(t.Elem().Elem(), f.key, defs)
 	case reflect.TypeFor[bool]():
 		return object{"type": "boolean"}
 	case reflect.TypeFor[int]():
@@ -31,15 +33,15 @@ func schemaOf(t reflect.Type, enum []string, defs object) object {
 	}
 	switch {
 	case t.Kind() == reflect.Pointer:
-		return schemaOf(t.Elem(), enum, defs)
+		return schemaOf(t.Elem(), f, defs)
 	case t.Kind() == reflect.Struct:
-		defs[t.Name()] = mappingSchema(t, defs)
+		defs[t.Name()] = mappingSchema(t, f.key, defs)
 		// In this draft nothing may stand beside a reference, not even a description.
 		return object{"allOf": []object{{"$ref": "#/definitions/" + t.Name()}}}
 	case isMap(t):
-		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, enum, defs)}
+		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, f, defs)}
 	}
-	return object{"type": []string{"array", "string", "null"}, "items": schemaOf(t.Elem(), enum, defs)}
+	return object{"type": []string{"array", "string", "null"}, "items": schemaOf(t.Elem(), f, defs)}
 }
 
 func textSchema(enum []string) object {
@@ -48,14 +50,15 @@ func textSchema(enum []string) object {
 	}
 	var choices []any
 	for _, choice := range enum {
-		if choices = append(choices, choice); json.Valid([]byte(choice)) {
+		choices = append(choices, choice)
+		if json.Valid([]byte(choice)) {
 			choices = append(choices, json.RawMessage(choice))
 		}
 	}
 	return object{"enum": choices}
 }
 
-func mappingSchema(t reflect.Type, defs object) object {
+func mappingSchema(t reflect.Type, key string, defs object) object {
 	properties := object{}
 	schema := object{
 		"type": []string{"object", "null"}, "properties": properties,
@@ -63,9 +66,9 @@ func mappingSchema(t reflect.Type, defs object) object {
 	}
 	var required []string
 	var short object
-	for _, f := range fieldsOf(t) {
-		property := schemaOf(f.Type, f.enum, defs)
-		property["description"], properties[f.key] = f.Tag.Get("doc"), property
+	for _, f := range fieldsOf(t, key) {
+		property := schemaOf(f.Type, f, defs)
+		property["description"], properties[f.key] = f.doc, property
 		if f.required {
 			required = append(required, f.key)
 			schema["type"], schema["required"] = "object", required

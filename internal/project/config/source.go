@@ -1,24 +1,12 @@
 package config
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
-
-// Targets yields the targets that are asked for, each with its key.
-func (s *Source) Targets() iter.Seq2[string, *Target] {
-	return func(yield func(string, *Target) bool) {
-		_ = (s.Go == nil || yield("go", &s.Go.Target)) &&
-			(s.Python == nil || yield("python", &s.Python.Target)) &&
-			(s.TypeScript == nil || yield("typescript", &s.TypeScript.Target)) &&
-			(s.MCP == nil || yield("mcp", &s.MCP.Target)) &&
-			(s.Skill == nil || yield("skill", &s.Skill.Target))
-	}
-}
 
 // PolicyFor returns the policy of a target, or with nil the source's own.
 // What the source denies stays denied.
@@ -30,10 +18,10 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 	}
 	for _, layer := range layers {
 		if layer != nil {
-			p.Allow = Values(slices.Concat(layer.Allow, layer.Permit))
-			p.Confirmed = Values(slices.Concat(layer.Confirmed, layer.Permit))
-			p.Reveal = Values(layer.Reveal)
-			p.Deny = append(p.Deny, Values(layer.Deny)...)
+			p.Allow = valuesOf(slices.Concat(layer.Allow, layer.Permit))
+			p.Confirmed = valuesOf(slices.Concat(layer.Confirmed, layer.Permit))
+			p.Reveal = valuesOf(layer.Reveal)
+			p.Deny = append(p.Deny, valuesOf(layer.Deny)...)
 		}
 	}
 	return p
@@ -41,11 +29,9 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 
 // Check reports what the policies and targets name that g does not have.
 func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
-	if s.Go != nil {
-		findings = s.Go.check(g)
-	}
 	policies := []*Policy{s.Policy}
-	for _, t := range s.Targets() {
+	for _, t := range s.Targets {
+		findings = append(findings, t.checkGoTypes(g)...)
 		policies = append(policies, t.Policy)
 	}
 	for _, p := range policies {
@@ -87,8 +73,8 @@ func (p places) renames(option string, entries Map[Text]) (renames []loader.Rena
 	return renames
 }
 
-// Loading returns what to give the loader for the source with the given name.
-func (s *Source) Loading(name Text) (path string, opts loader.Options) {
+// LoaderOptions returns what to give the loader for the source with the given name.
+func (s *Source) LoaderOptions(name Text) (path string, opts loader.Options) {
 	p := places{}
 	opts = loader.Options{
 		Name: p.note("name", name), Places: p,

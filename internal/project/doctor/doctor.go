@@ -86,7 +86,7 @@ func (p Program) Check(ctx context.Context) Result {
 	return r
 }
 
-// Fixable reports whether [Release.Install] would mend what r found.
+// Fixable reports whether [Release.Install] would fix what r found.
 func (r Result) Fixable() bool {
 	return r.Name == "pkl" && r.Status != OK && (r.Path == "" || r.Path == PklPath())
 }

@@ -4,6 +4,7 @@ package scaffold
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"go/parser"
 	"go/token"
@@ -13,58 +14,73 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tangram-gen/tangram-gen/ir"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-// A Setting is a key of a configuration with one value, a list or further settings.
-type Setting struct {
-	Key    string
-	Value  string
-	List   []string
-	Nested []Setting
+// Settings are what a configuration starts with.
+type Settings struct {
+	Source  string // a path, or a URL with its pin
+	Options loader.Options
+	Policy  map[string][]string // patterns, by the keys of a policy
+	Folders map[string]string   // by back end
 }
 
-func (s Setting) empty() bool {
-	return s.Value == "" && len(s.List) == 0 && !slices.ContainsFunc(s.Nested, func(n Setting) bool { return !n.empty() })
+// sourceKeys is a source as it is written.
+type sourceKeys struct {
+	Source      string              `yaml:"source"`
+	SHA256      string              `yaml:"sha256,omitempty"`
+	Overlays    []string            `yaml:"overlays,omitempty"`
+	RefRoot     string              `yaml:"ref-root,omitempty"`
+	RemoteRefs  bool                `yaml:"remote-refs,omitempty"`
+	FetchPkl    bool                `yaml:"fetch-pkl,omitempty"`
+	Include     []string            `yaml:"include,omitempty"`
+	Exclude     []string            `yaml:"exclude,omitempty"`
+	Webhooks    []string            `yaml:"webhooks,omitempty"`
+	Effects     *yaml.Node          `yaml:"effects,omitempty"`
+	LikelyReads bool                `yaml:"accept-likely-reads,omitempty"`
+	Credentials credentialKeys      `yaml:"credentials,omitempty"`
+	Policy      map[string][]string `yaml:"policy,omitempty"`
+	Folders     map[string]string   `yaml:",inline"`
 }
+
+type credentialKeys struct{ Params []string }
 
 // Configuration returns a tangram-gen.yaml with one source. Empty settings are left out.
-func Configuration(name string, settings []Setting) []byte {
-	var b bytes.Buffer
-	b.WriteString("# Read by `tangram-gen generate`. Paths are relative to this file.\nversion: 1\n")
-	Setting{Key: "sources", Nested: []Setting{{Key: name, Nested: settings}}}.write(&b, "")
-	if !slices.ContainsFunc(settings, func(s Setting) bool { return s.Key == "policy" && !s.empty() }) {
-		b.WriteString("    # Calls are read-only until you permit more:\n    # policy:\n    #   permit: [Resource.Action]\n")
+func Configuration(name string, s Settings) ([]byte, error) {
+	o := s.Options
+	source := sourceKeys{
+		Source: filepath.ToSlash(s.Source), Overlays: o.Overlays, RefRoot: o.RefRoot, RemoteRefs: o.RemoteRefs, FetchPkl: o.FetchPkl,
+		Include: o.Include, Exclude: o.Exclude, Webhooks: o.Webhooks, Effects: effectsNode(o.Effects), LikelyReads: o.AcceptLikelyReads,
+		Credentials: credentialKeys{o.CredentialParams}, Policy: s.Policy, Folders: s.Folders,
 	}
-	return b.Bytes()
+	if loader.IsURL(s.Source) {
+		source.Source, source.SHA256, _ = strings.Cut(s.Source, loader.PinMark)
+	}
+	text := bytes.NewBufferString("# Read by `tangram-gen generate`. Paths are relative to this file.\nversion: 1\n")
+	encoder := yaml.NewEncoder(text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(map[string]any{"sources": map[string]any{name: source}}), encoder.Close())
+	if len(s.Policy) == 0 {
+		text.WriteString("    # Calls are read-only until you permit more:\n    # policy:\n    #   permit: [Resource.Action]\n")
+	}
+	return text.Bytes(), err
 }
 
-func (s Setting) write(b *bytes.Buffer, indent string) {
-	if s.empty() {
-		return
+// effectsNode keeps the rules in order, since the last that matches wins, and only the last for each pattern.
+func effectsNode(rules []loader.EffectRule) *yaml.Node {
+	if len(rules) == 0 {
+		return nil
 	}
-	fmt.Fprintf(b, "%s%s:", indent, scalar(s.Key))
-	if s.Value != "" {
-		b.WriteString(" " + scalar(s.Value))
+	text := func(value string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value} }
+	mapping := &yaml.Node{Kind: yaml.MappingNode}
+	for i, rule := range rules {
+		if !slices.ContainsFunc(rules[i+1:], func(later loader.EffectRule) bool { return later.Pattern == rule.Pattern }) {
+			mapping.Content = append(mapping.Content, text(rule.Pattern), text(string(rule.Effect)))
+		}
 	}
-	b.WriteString("\n")
-	for _, item := range s.List {
-		fmt.Fprintf(b, "%s  - %s\n", indent, scalar(item))
-	}
-	for _, nested := range s.Nested {
-		nested.write(b, indent+"  ")
-	}
-}
-
-// scalar quotes any text that YAML could take for something else.
-func scalar(text string) string {
-	special := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._/-", r)
-	}
-	if text == "" || strings.ContainsFunc(text, special) || !unicode.IsLetter(rune(text[0])) && !strings.Contains(text, "/") || strings.EqualFold(text, "null") {
-		return string(ir.ValueOf(text))
-	}
-	return text
+	return mapping
 }
 
 // GenerateFile returns a new file for dir that holds a go:generate line. Its

@@ -33,16 +33,28 @@ type Change struct {
 	Message string `json:"message"`
 }
 
+// Of returns the changes of one class.
+func Of(changes []Change, class Class) []Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Class != class })
+}
+
 // A Side is one of the two things compared.
 type Side struct {
 	Graph *ir.Graph
 	// Policies holds the side's own under "", and those of its targets under their names.
 	Policies map[string]Policy
+	// The identifiers that generated clients have. Without them, a change of one goes unnoticed.
+	Types   Identifiers            // by type id
+	Members map[string]Identifiers // of each type, by its id
+	Params  map[string]Identifiers // of each binding, by its key
 }
+
+// Identifiers maps what a source calls some things to what a client does.
+type Identifiers map[string]string
 
 // Compare returns the changes from old to next, sorted by class.
 func Compare(old, next Side) []Change {
-	c := &comparer{old: newSide(old), next: newSide(next), seen: map[typePair]bool{}, changes: []Change{}}
+	c := &comparer{old: old, next: next, seen: map[typePair]bool{}, changes: []Change{}}
 	c.api()
 	pairs, removed, added := pair(slices.Collect(old.Graph.Targets()), slices.Collect(next.Graph.Targets()), routeShape, operationID, ir.Target.Key)
 	for _, t := range removed {
@@ -59,7 +71,7 @@ func Compare(old, next Side) []Change {
 }
 
 // CompareNamed compares the sides that share a name, which starts each place.
-// One that has no twin is compared with an API that can do nothing.
+// One that the other lacks is compared with an API that can do nothing.
 func CompareNamed(old, next map[string]Side) []Change {
 	changes := []Change{}
 	for _, name := range namesIn(old, next) {
@@ -90,7 +102,7 @@ func sorted(changes []Change) []Change {
 }
 
 type comparer struct {
-	old, next *side
+	old, next Side
 	seen      map[typePair]bool
 	changes   []Change
 }
@@ -99,11 +111,11 @@ func (c *comparer) add(class Class, code, place, format string, args ...any) {
 	c.changes = append(c.changes, Change{class, code, place, fmt.Sprintf(format, args...)})
 }
 
-type twins[T any] struct{ old, next T }
+type match[T any] struct{ old, next T }
 
 // pair matches the items of two lists by the first of the keys that they
 // share. An empty key matches nothing.
-func pair[T any](old, next []T, keys ...func(T) string) (pairs []twins[T], removed, added []T) {
+func pair[T any](old, next []T, keys ...func(T) string) (pairs []match[T], removed, added []T) {
 	removed, added = slices.Clone(old), slices.Clone(next)
 	for _, key := range keys {
 		waiting := map[string][]int{}
@@ -118,7 +130,7 @@ func pair[T any](old, next []T, keys ...func(T) string) (pairs []twins[T], remov
 			}
 			i := waiting[k][0]
 			waiting[k], taken[i] = waiting[k][1:], true
-			pairs = append(pairs, twins[T]{item, added[i]})
+			pairs = append(pairs, match[T]{item, added[i]})
 			return true
 		})
 		var left []T
@@ -156,7 +168,7 @@ func (c *comparer) api() {
 	if old.Name != next.Name {
 		c.add(Breaking, "api.renamed", "", "the name %s is now %s, in packages and credential variables too", old.Name, next.Name)
 	}
-	c.reach()
+	c.destinations()
 	c.success(old.Success, next.Success)
 	c.server("", old.Servers, next.Servers)
 	_, gone, _ := pair(old.Schemes, next.Schemes, func(s ir.Scheme) string { return s.Name + " " + string(s.Kind) })

@@ -1,9 +1,4 @@
-// Package heap paces the garbage collector for a generator.
-//
-// By default a heap may double between collections. That collects too often
-// while it is small, and too seldom once it is mostly generated text, which
-// holds no pointers and so costs the collector nothing to keep.
-package heap
+package cli
 
 import (
 	"os"
@@ -18,24 +13,28 @@ const (
 	largeHeap     = 1 << 30 // beyond it, memory is dearer than time
 )
 
-// Pace lets the heap grow, between collections, by twice what a collection has
+// paceGC lets the heap grow, between collections, by twice what a collection has
 // to scan or, once it is large, by just that. Only a small heap grows by more than
 // the default. It leaves a user's own GOGC alone.
-func Pace() {
+//
+// By default a heap may double between collections. That collects too often
+// while it is small, and too seldom once it is mostly generated text, which
+// holds no pointers and so costs the collector nothing to keep.
+func paceGC() {
 	if os.Getenv("GOGC") == "" {
-		pace(struct{}{})
+		adjustGC(struct{}{})
 	}
 }
 
-func pace(struct{}) {
+func adjustGC(struct{}) {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 	metrics.Read(samples)
-	debug.SetGCPercent(percent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
+	debug.SetGCPercent(gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
 	// The next collection finds this object unreachable. Its pointer keeps it out of a shared block.
-	runtime.AddCleanup(new(*byte), pace, struct{}{})
+	runtime.AddCleanup(new(*byte), adjustGC, struct{}{})
 }
 
-func percent(live, scanned uint64) int {
+func gcPercent(live, scanned uint64) int {
 	scanned = min(scanned, live) // the figure also counts what was allocated since the collection
 	generous := min(2*scanned, live, max(live, largeHeap)-live)
 	return int(100 * max(generous, scanned, leastHeadroom) / max(live, leastHeap))

@@ -26,7 +26,7 @@ func Main(run func(ctx context.Context, args []string, stdin io.Reader, stdout, 
 	os.Exit(status)
 }
 
-// Version is the version of the module that the program was built from.
+// Version returns the version of the module that the program was built from.
 func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
@@ -34,23 +34,57 @@ func Version() string {
 	return "(devel)"
 }
 
-// Finish gives app and its commands the flags and the manners that all share.
-func (con *Console) Finish(app *cli.App) {
+// Run runs the command of app that args name, and returns the exit status. The
+// text commands print an envelope only with --json, also when they are piped.
+func (con *Console) Run(ctx context.Context, app *cli.App, args []string, textCommands ...string) (status int) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			status = con.Fail(fmt.Errorf("%v", cause))
+		}
+	}()
+	con.setUp(app)
+	if len(args) > 0 && args[0] == completeWord {
+		for _, candidate := range complete(app, args[1:]) {
+			Printf(con.Stdout, "%s\n", candidate)
+		}
+		return 0
+	}
+	args = flagsFirst(app.Commands, args)
+	con.chooseOutput(args, textCommands)
+	if err := app.RunContext(ctx, append([]string{app.Name}, args...)); err != nil {
+		status = con.Fail(err)
+	}
+	if err := con.writeSARIF(); err != nil {
+		con.Say("--sarif: %s; name a file that can be written [%s]", err, CodeOutputFailed)
+		return cmp.Or(status, 2)
+	}
+	return status
+}
+
+// setUp gives app and its commands what all have in common.
+func (con *Console) setUp(app *cli.App) {
 	con.Program = app.Name
 	app.Flags = []cli.Flag{jsonFlag(), &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}}
 	app.Action = con.withoutCommand
-	app.Writer, app.ErrWriter = &con.help, con.Stderr
+	app.Writer, app.ErrWriter = con.Stdout, con.Stderr
 	app.ExitErrHandler = func(*cli.Context, error) {}
 	app.OnUsageError = usageError
 	app.DisableSliceFlagSeparator = true // a pattern may hold a comma
 	app.Commands = append(app.Commands, con.completionCommand())
-	con.finishCommands(app.Commands)
+	con.setUpCommands(app.Commands)
 }
 
-func (con *Console) finishCommands(commands []*cli.Command) {
+func (con *Console) setUpCommands(commands []*cli.Command) {
 	for _, command := range commands {
 		command.Flags = append(command.Flags, jsonFlag())
-		command.OnUsageError, command.Before = usageError, con.readFindingsFlags
+		own := command.Before
+		command.OnUsageError = usageError
+		command.Before = func(c *cli.Context) error {
+			if own != nil {
+				return cmp.Or(own(c), con.before(c))
+			}
+			return con.before(c)
+		}
 		command.HideHelpCommand = true // a source may be named "help"
 		if command.Action == nil {
 			command.Action = withoutSubcommand
@@ -60,40 +94,21 @@ func (con *Console) finishCommands(commands []*cli.Command) {
 				toggle.DisableDefaultText = true
 			}
 		}
-		con.finishCommands(command.Subcommands)
+		con.setUpCommands(command.Subcommands)
 	}
 }
 
-// Prepare chooses between text and envelopes, and returns args in the order that Run needs.
-func (con *Console) Prepare(app *cli.App, args []string, textCommands ...string) []string {
-	args = flagsFirst(app.Commands, args)
-	con.choose(args, textCommands...)
-	return args
-}
-
-// Run runs the command that the prepared args name, and returns the exit status.
-func (con *Console) Run(ctx context.Context, app *cli.App, args []string) (status int) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			status = con.Fail(fmt.Errorf("%v", cause))
-		}
-	}()
-	if len(args) > 0 && args[0] == completeWord {
-		for _, candidate := range complete(app, args[1:]) {
-			Printf(con.Stdout, "%s\n", candidate)
-		}
-		return 0
+// before checks a command's arguments against the names in its ArgsUsage. If
+// that has a "[" or "...", their number varies, and the command checks them.
+func (con *Console) before(c *cli.Context) error {
+	if err := con.readFindingsFlags(c); err != nil {
+		return err
 	}
-	if err := app.RunContext(ctx, append([]string{app.Name}, args...)); err != nil {
-		status = con.Fail(err)
-	} else {
-		status = con.finishHelp()
+	if len(c.Command.Subcommands) > 0 || strings.ContainsAny(c.Command.ArgsUsage, "[.") {
+		return nil
 	}
-	if err := con.writeSARIF(); err != nil {
-		Printf(con.Stderr, "%s: --sarif: %s; name a file that can be written [%s]\n", con.Program, Printable(err.Error()), CodeOutputFailed)
-		return cmp.Or(status, 2)
-	}
-	return status
+	_, err := Arguments(c, strings.Fields(c.Command.ArgsUsage)...)
+	return err
 }
 
 func (con *Console) withoutCommand(c *cli.Context) error {
@@ -106,10 +121,10 @@ func (con *Console) withoutCommand(c *cli.Context) error {
 	case c.Args().Present():
 		return unknownCommand(c.Args().First(), c.App.VisibleCommands())
 	}
+	c.App.Writer = con.Stderr
 	if err := cli.ShowAppHelp(c); err != nil {
 		return err
 	}
-	Printf(con.Stderr, "%s\n", con.help.String())
 	return InvalidArguments("name a command")
 }
 

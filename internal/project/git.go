@@ -1,4 +1,4 @@
-package diff
+package project
 
 import (
 	"bufio"
@@ -14,15 +14,11 @@ import (
 	"strings"
 )
 
-// Checkout writes what "REV:PATH" names in the current repository under dir,
-// together with the files that it may refer to: those under its own folder or,
-// if it is given, under refRoot. It returns where the source and refRoot went.
-// PATH is tried from the current folder, then from the top of the repository.
-func Checkout(ctx context.Context, name, refRoot, dir string) (source, root string, err error) {
-	rev, written, ok := strings.Cut(name, ":")
-	if !ok || rev == "" || strings.HasPrefix(rev, "-") {
-		return "", "", fmt.Errorf("git:%s is not git:REV:PATH, such as git:main:openapi.yaml", name)
-	}
+// checkout writes a source as it is at rev under dir, together with the files
+// that it may refer to: those under its own folder or, if it is given, under
+// refRoot. It returns where the source and refRoot went. The path is tried from
+// the working folder, then from the top of the repository.
+func checkout(ctx context.Context, rev, written, refRoot, dir string) (source, root string, err error) {
 	prefix, err := git(ctx, "", "rev-parse", "--show-prefix")
 	if err != nil {
 		return "", "", err
@@ -39,7 +35,7 @@ func Checkout(ctx context.Context, name, refRoot, dir string) (source, root stri
 			folder = path.Join(here, filepath.ToSlash(refRoot))
 			root = filepath.Join(dir, folder)
 		}
-		if wanted := needs(files, candidate, folder); len(wanted) > 0 {
+		if wanted := filesOfSource(files, candidate, folder); len(wanted) > 0 {
 			return filepath.Join(dir, candidate), root, extract(ctx, wanted, dir)
 		}
 	}
@@ -59,8 +55,8 @@ func regularFiles(listing string) []blob {
 	return files
 }
 
-// needs returns all of a source that is a folder, or a file with the documents around it.
-func needs(files []blob, source, folder string) []blob {
+// filesOfSource returns all of a source that is a folder, or a file with the documents around it.
+func filesOfSource(files []blob, source, folder string) []blob {
 	under := func(f blob, folder string) bool { return folder == "." || strings.HasPrefix(f.path, folder+"/") }
 	isFile := slices.ContainsFunc(files, func(f blob) bool { return f.path == source })
 	return slices.DeleteFunc(slices.Clone(files), func(f blob) bool {

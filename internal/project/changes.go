@@ -1,31 +1,26 @@
-package diff
+package project
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir/diff"
 )
 
-// Of returns the changes of one class.
-func Of(changes []Change, class Class) []Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c Change) bool { return c.Class != class })
-}
-
-func summary(changes []Change) string {
+func summary(changes []diff.Change) string {
 	if len(changes) == 0 {
 		return "No changes"
 	}
 	var counts []string
-	for _, class := range Classes {
-		counts = append(counts, fmt.Sprintf("%d %s", len(Of(changes, class)), class))
+	for _, class := range diff.Classes {
+		counts = append(counts, fmt.Sprintf("%d %s", len(diff.Of(changes, class)), class))
 	}
 	return strings.Join(counts, ", ")
 }
 
-// Text returns the changes one to a line, and their counts.
-func Text(changes []Change) string {
+// ChangesText returns the changes one to a line, and their counts.
+func ChangesText(changes []diff.Change) string {
 	var text strings.Builder
 	for _, c := range changes {
 		line := strings.TrimPrefix(c.Place+": "+c.Message, ": ")
@@ -34,18 +29,18 @@ func Text(changes []Change) string {
 	return text.String() + summary(changes) + "\n"
 }
 
-// Markdown returns the changes as a comment for a pull request, short enough to be posted as one.
-func Markdown(changes []Change) string {
+// ChangesMarkdown returns the changes as a comment for a pull request, short enough to be posted as one.
+func ChangesMarkdown(changes []diff.Change) string {
 	const bytesPerClass = 20_000
 	var page strings.Builder
 	fmt.Fprintf(&page, "### API changes\n\n%s.\n", summary(changes))
-	for _, class := range Classes {
-		rows := Of(changes, class)
+	for _, class := range diff.Classes {
+		rows := diff.Of(changes, class)
 		if len(rows) == 0 {
 			continue
 		}
 		state := " open"
-		if class == Compatible {
+		if class == diff.Compatible {
 			state = ""
 		}
 		fmt.Fprintf(&page, "\n<details%s><summary>%d %s</summary>\n\n| Where | What |\n|---|---|\n", state, len(rows), class)

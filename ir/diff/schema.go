@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math/big"
 	"slices"
 	"strings"
@@ -69,7 +70,8 @@ func (c *comparer) schema(at cursor, old, next *ir.Schema) {
 		if c.seen[key] {
 			return
 		}
-		if c.seen[key] = true; !c.next.Graph.Types[next.Ref].Anonymous {
+		c.seen[key] = true
+		if !c.next.Graph.Types[next.Ref].Anonymous {
 			at.place = fmt.Sprintf("%s (in %ss)", next.Ref, at.direction)
 		}
 		c.typeSymbols(old.Ref, next.Ref)
@@ -263,5 +265,24 @@ func (c *comparer) bound(at cursor, keyword string, was, is json.Number) {
 	if order := value(is).Cmp(value(was)); order != 0 {
 		isUpper := strings.Contains(strings.ToLower(keyword), "max")
 		c.resize(at, isUpper == (order > 0), "its %s was %s and is %s", keyword, was, is)
+	}
+}
+
+// typeSymbols reports a type, or a member of it, that goes by another name.
+func (c *comparer) typeSymbols(old, next string) {
+	was, is := c.old.Types[old], c.next.Types[next]
+	followsOwner := old != next && c.old.Graph.Types[old].Anonymous && c.next.Graph.Types[next].Anonymous
+	if was != "" && is != "" && was != is && !followsOwner {
+		c.add(Breaking, "symbol.renamed", next, "the generated type %s is now %s", was, is)
+	}
+	c.renames(next, c.old.Members[old], c.next.Members[next])
+}
+
+// renames reports the members that have lost their identifiers to new ones.
+func (c *comparer) renames(place string, old, next Identifiers) {
+	for _, key := range slices.Sorted(maps.Keys(old)) {
+		if is, kept := next[key]; kept && is != old[key] {
+			c.add(Breaking, "symbol.renamed", place, "%s was generated as %s and is now %s", key, old[key], is)
+		}
 	}
 }

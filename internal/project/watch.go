@@ -1,4 +1,4 @@
-package cli
+package project
 
 import (
 	"context"
@@ -11,9 +11,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -24,39 +21,48 @@ const (
 	livePollInterval = time.Second // a development server logs each request
 )
 
-func (con *program) watch(c *cli.Context) error {
-	if c.Bool("check") || c.IsSet("sarif") || c.Args().First() == "-" {
-		return console.InvalidArguments("--watch goes with neither --check, --sarif nor standard input; leave one out")
-	}
+// Watch calls run, and again whenever one of the inputs that it returns has
+// changed. It returns nil when ctx ends, and run's error if there is one.
+func Watch(ctx context.Context, run func() (inputs []string, err error)) error {
 	var inputs []string
 	for {
-		before, started := stampsOf(c.Context, inputs), time.Now()
-		run := &generation{}
-		if err := con.generateOnce(c, run); err != nil && run.inputs == nil {
-			return err // about the arguments, which no edit fixes
-		} else if err != nil && c.Err() == nil {
-			con.Fail(err)
+		before, started := stampsOf(ctx, inputs), time.Now()
+		var err error
+		inputs, err = run()
+		if err != nil {
+			return err
 		}
-		inputs = run.inputs
-		seen := stampsOf(c.Context, inputs)
+		w := NewWatcher(ctx, inputs)
 		// What was saved while it was being read must count as a change.
-		for path, now := range seen {
+		for path, now := range w.seen {
 			if earlier, known := before[path]; known {
-				seen[path] = earlier
+				w.seen[path] = earlier
 			} else if now.modified.After(started.Add(-pollInterval)) || loader.IsLive(path) {
-				delete(seen, path)
+				delete(w.seen, path)
 			}
 		}
-		if !awaitChange(c.Context, inputs, seen) {
+		if !w.Wait(ctx) {
 			return nil
 		}
 	}
 }
 
-// awaitChange waits until the inputs differ from seen and have stopped changing.
-func awaitChange(ctx context.Context, inputs []string, seen map[string]stamp) (changed bool) {
+// A Watcher notices changes to files, folders and a development server's documents.
+type Watcher struct {
+	inputs []string
+	seen   map[string]stamp
+}
+
+// NewWatcher notes how inputs are now.
+func NewWatcher(ctx context.Context, inputs []string) *Watcher {
+	return &Watcher{inputs, stampsOf(ctx, inputs)}
+}
+
+// Wait returns true once the inputs differ from what was last noted and have
+// stopped changing, or false when ctx ends.
+func (w *Watcher) Wait(ctx context.Context) (changed bool) {
 	interval := pollInterval
-	if slices.ContainsFunc(inputs, loader.IsLive) {
+	if slices.ContainsFunc(w.inputs, loader.IsLive) {
 		interval = livePollInterval
 	}
 	for {
@@ -65,11 +71,11 @@ func awaitChange(ctx context.Context, inputs []string, seen map[string]stamp) (c
 			return false
 		case <-time.After(interval):
 		}
-		now := stampsOf(ctx, inputs)
-		if still := maps.Equal(now, seen); still && changed {
+		now := stampsOf(ctx, w.inputs)
+		if !maps.Equal(now, w.seen) {
+			w.seen, changed = now, true
+		} else if changed {
 			return true
-		} else if !still {
-			seen, changed = now, true
 		}
 	}
 }
@@ -105,9 +111,4 @@ func stampsOf(ctx context.Context, inputs []string) map[string]stamp {
 		_ = filepath.WalkDir(input, add) // add never fails
 	}
 	return stamps
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -49,7 +49,7 @@ func TestFindingsReachAPipelineAsText(t *testing.T) {
 
 func TestColourAndProgressOnATerminal(t *testing.T) {
 	t.Setenv("TERM", "xterm")
-	for noColor, want := range map[string]string{"": ": \x1b[1;31merror\x1b[0m: ", "1": ": error: "} {
+	for noColor, want := range map[string]string{"": ": \x1b[1;31merror\x1b[22;0m: ", "1": ": error: "} {
 		t.Setenv("NO_COLOR", noColor)
 		screen, terminal, err := pty.Open()
 		if err != nil {

@@ -1,8 +1,8 @@
-package heap
+package cli
 
 import "testing"
 
-func TestPercent(t *testing.T) {
+func TestGCPercent(t *testing.T) {
 	const mb = 1 << 20
 	for _, c := range []struct {
 		name          string
@@ -17,7 +17,7 @@ func TestPercent(t *testing.T) {
 		{"nearly large", 800 * mb, 200 * mb, 28},
 		{"large", 2000 * mb, 200 * mb, 10},
 	} {
-		if got := percent(c.live, c.scanned); got != c.want {
+		if got := gcPercent(c.live, c.scanned); got != c.want {
 			t.Errorf("%s: percent = %d, want %d", c.name, got, c.want)
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// reach compares where requests and secrets may go.
-func (c *comparer) reach() {
+// destinations compares where requests and secrets may go.
+func (c *comparer) destinations() {
 	was, is := requestOrigins(c.old.Graph), requestOrigins(c.next.Graph)
 	c.hosts("", "requests", was, is)
 	c.hosts("", "OAuth secrets", oauthOrigins(c.old.Graph), oauthOrigins(c.next.Graph))
@@ -51,7 +51,8 @@ func oauthOrigins(g *ir.Graph) []string {
 		urls = append(urls, s.TokenURL, s.RefreshURL)
 	}
 	if flow := connectorOf(g).OAuth; flow != nil {
-		if urls = append(urls, flow.AuthorizationURL, flow.TokenURL); flow.Tenant != nil {
+		urls = append(urls, flow.AuthorizationURL, flow.TokenURL)
+		if flow.Tenant != nil {
 			urls = append(urls, flow.Tenant.URL)
 		}
 	}

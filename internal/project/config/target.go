@@ -2,15 +2,19 @@ package config
 
 import (
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-// OwnTypes returns the target's mappings, which [Source.Check] has accepted.
-func (t *GoTarget) OwnTypes() golang.OwnTypes {
+// Options returns the settings that are for t's back end alone. [Source.Check] has accepted them.
+func (t *Target) Options() targets.Options {
 	parse := func(entries Map[Text]) map[string]golang.OwnType {
 		types := map[string]golang.OwnType{}
 		for _, entry := range entries {
@@ -18,10 +22,25 @@ func (t *GoTarget) OwnTypes() golang.OwnTypes {
 		}
 		return types
 	}
-	return golang.OwnTypes{Schemas: parse(t.Types), Formats: parse(t.Formats)}
+	return targets.Options{
+		GoModule: t.Module.Value, GoTypes: golang.OwnTypes{Schemas: parse(t.Types), Formats: parse(t.Formats)},
+		MCPMode: t.Mode.Value, SkillBackends: valuesOf(t.Backends), SkillFiles: t.filesFolder(),
+	}
 }
 
-func (t *GoTarget) check(g *ir.Graph) (findings ir.Findings) {
+// filesFolder keeps a relative folder relative, however the configuration itself was named.
+func (t *Target) filesFolder() string {
+	if t.Files.Value == "" || filepath.IsAbs(t.Files.Value) {
+		return t.Files.Value
+	}
+	folder := gen.RealPath(filepath.Join(filepath.Dir(t.Files.At.File), strings.ReplaceAll(t.Files.Value, `\`, "/")))
+	if relative, err := filepath.Rel(gen.RealPath("."), folder); err == nil {
+		return relative
+	}
+	return folder
+}
+
+func (t *Target) checkGoTypes(g *ir.Graph) (findings ir.Findings) {
 	check := func(what string, entries Map[Text], known func(*ir.Graph) []string) {
 		for _, entry := range entries {
 			_, err := golang.ParseOwnType(entry.Value.Value)

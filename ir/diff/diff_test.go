@@ -5,8 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/diff"
+	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/diff"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -44,7 +45,7 @@ func side(t *testing.T, text string) diff.Side {
 	if g == nil {
 		t.Fatal(findings)
 	}
-	return diff.Side{Graph: g}
+	return project.NewSide(g, nil)
 }
 
 func kinds(changes []diff.Change) string {
@@ -176,10 +177,10 @@ func TestARecursiveListThatBecomesAUnion(t *testing.T) {
 
 func TestASourcesTextStaysText(t *testing.T) {
 	changes := []diff.Change{{Class: diff.Breaking, Code: "c", Place: "a|b", Message: "x\n# y @team </details>"}}
-	if page := diff.Markdown(changes); strings.Count(page, "</details>") != 1 || strings.Contains(page, "@team") || strings.Contains(page, "a|b") || strings.Contains(page, "\n# y") {
+	if page := project.ChangesMarkdown(changes); strings.Count(page, "</details>") != 1 || strings.Contains(page, "@team") || strings.Contains(page, "a|b") || strings.Contains(page, "\n# y") {
 		t.Errorf("got %s", page)
 	}
-	if text := diff.Text(changes); strings.Count(text, "\n") != 2 {
+	if text := project.ChangesText(changes); strings.Count(text, "\n") != 2 {
 		t.Errorf("got %s", text)
 	}
 }

@@ -42,7 +42,7 @@ func (c *comparer) target(old, next ir.Target) {
 	}
 }
 
-func (s *side) servers(t ir.Target) []ir.Server {
+func (s Side) servers(t ir.Target) []ir.Server {
 	if len(t.Binding.Servers) > 0 {
 		return t.Binding.Servers
 	}
@@ -140,7 +140,7 @@ func (c *comparer) inputs(place string, old, next ir.Target) {
 		c.add(Breaking, "input.removed", place, "the input %s is gone", in.Name)
 	}
 	for _, in := range added {
-		if demands(next, in.Input, c.next.Graph) {
+		if isRequired(next, in.Input, c.next.Graph) {
 			c.add(Breaking, "input.added", place, "the input %s is new and required", in.Name)
 		} else {
 			c.add(Compatible, "input.added", place, "the input %s is new", in.Name)
@@ -154,17 +154,17 @@ func (c *comparer) inputs(place string, old, next ir.Target) {
 		if p.old.where != p.next.where || p.old.Serialization != p.next.Serialization || p.old.Slash != p.next.Slash {
 			c.add(Breaking, "input.moved", at.place, "it is sent in another place or style")
 		}
-		c.requirement(at, demands(old, p.old.Input, c.old.Graph), demands(next, p.next.Input, c.next.Graph))
+		c.requirement(at, isRequired(old, p.old.Input, c.old.Graph), isRequired(next, p.next.Input, c.next.Graph))
 		c.schema(at, p.old.Schema, p.next.Schema)
 	}
-	c.renames(place, c.old.params[old.Key()], c.next.params[next.Key()])
+	c.renames(place, c.old.Params[old.Key()], c.next.Params[next.Key()])
 	if was, is := old.Binding.Body, next.Binding.Body; was != nil && is != nil {
 		c.body(cursor{place + " body", request}, was, is)
 	}
 }
 
-// demands reports whether a call needs the input, at least once it has a body.
-func demands(t ir.Target, in *ir.Input, g *ir.Graph) bool {
+// isRequired reports whether a call needs the input, at least once it has a body.
+func isRequired(t ir.Target, in *ir.Input, g *ir.Graph) bool {
 	return in.Required || in.In == ir.InField && g.Resolve(t.Binding.Body.Schema).Requires(in.Wire)
 }
 

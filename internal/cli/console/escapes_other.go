@@ -1,5 +1,0 @@
-//go:build !windows
-
-package console
-
-func enableEscapes(any) bool { return true }
