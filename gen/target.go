@@ -64,7 +64,7 @@ var gitPattern = strings.NewReplacer(" ", "[[:space:]]", "[", `\[`)
 
 // Shared holds what several back ends derive from a graph, so that those of one
 // run derive it once. None of them may change what it returns. The zero value
-// is ready for concurrent use.
+// is ready for concurrent use, and a nil *Shared derives anew each time.
 type Shared struct{ derived sync.Map }
 
 type derivation struct {
@@ -73,6 +73,9 @@ type derivation struct {
 }
 
 func once[T any](s *Shared, g *ir.Graph, what string, derive func() (T, error)) (T, error) {
+	if s == nil {
+		return derive()
+	}
 	first, _ := s.derived.LoadOrStore(derivation{g, what}, sync.OnceValues(derive))
 	return first.(func() (T, error))()
 }
