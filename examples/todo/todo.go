@@ -3,7 +3,7 @@ package todo
 
 import "embed"
 
-// Package holds the app, which is also the template of the app builder's skill.
+// Package holds the app, for the tests. The app builder's skill has a copy as its template.
 //
 //go:embed manifests
 var Package embed.FS

@@ -4,7 +4,6 @@ package authoring
 import (
 	"bytes"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -12,8 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-
-	"github.com/tangram-gen/tangram-gen/examples/todo"
+	"strings"
 )
 
 // The skills' names.
@@ -22,30 +20,24 @@ const (
 	ConnectorBuilder = "tangram-connector-builder"
 )
 
+// The app builder's template is a copy of examples/todo/manifests, and a test keeps it so.
+//
 //go:embed tangram-app-builder tangram-connector-builder
 var skills embed.FS
 
-// filesOf returns a skill's files by their paths. The app's template is the
-// to-do example, and the connector's takes its Pkl project from there.
+// filesOf returns a skill's files by their paths. The connector's template takes its Pkl project from the app's.
 func filesOf(name string) (map[string][]byte, error) {
-	borrowed := map[string]string{AppBuilder: "manifests", ConnectorBuilder: "manifests/PklProject*"}[name]
-	if borrowed == "" {
+	if name != AppBuilder && name != ConnectorBuilder {
 		return nil, fmt.Errorf("there is no skill %q; choose %s or %s", name, AppBuilder, ConnectorBuilder)
 	}
 	files := map[string][]byte{}
-	add := func(fsys fs.FS, root, under string) error {
-		return fs.WalkDir(fsys, root, func(file string, entry fs.DirEntry, err error) error {
-			if err == nil && !entry.IsDir() {
-				files[path.Join(under, file)], err = fs.ReadFile(fsys, file)
-			}
-			return err
-		})
-	}
-	roots, err := fs.Glob(todo.Package, borrowed)
-	for _, root := range roots {
-		err = errors.Join(err, add(todo.Package, root, name+"/template"))
-	}
-	return files, errors.Join(err, add(skills, name, ""))
+	return files, fs.WalkDir(skills, ".", func(file string, entry fs.DirEntry, err error) error {
+		skill, rest, _ := strings.Cut(file, "/")
+		if err == nil && !entry.IsDir() && (skill == name || strings.HasPrefix(entry.Name(), "PklProject")) {
+			files[path.Join(name, rest)], err = skills.ReadFile(file)
+		}
+		return err
+	})
 }
 
 // Install writes a skill into a folder of skills and returns the path of its
