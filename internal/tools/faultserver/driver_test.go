@@ -45,7 +45,8 @@ func (r *recorder) Error(args ...any) { fmt.Fprintln(&r.errors, args...) }
 
 func TestARecklessRuntimeIsCaught(t *testing.T) {
 	r := &recorder{TB: t}
-	if Run(r, driver("reckless")); !strings.Contains(r.errors.String(), "Irreversible action ran") || !strings.Contains(r.errors.String(), "left open") {
+	Run(r, driver("reckless"))
+	if !strings.Contains(r.errors.String(), "Irreversible action ran") || !strings.Contains(r.errors.String(), "left open") {
 		t.Errorf("reported only:\n%s", &r.errors)
 	}
 }

@@ -19,10 +19,10 @@ import (
 )
 
 const (
-	seed     = 1
-	calls    = 1000
-	inFlight = 16
-	patience = 3 * time.Minute
+	seed          = 1
+	calls         = 1000
+	inFlight      = 16
+	driverTimeout = 3 * time.Minute
 )
 
 // Setup is the first line to a driver: how to make its client.
@@ -39,68 +39,69 @@ type Setup struct {
 // Run starts driver, which must not have been started, and fails t for each thing that its runtime does wrong.
 func Run(t testing.TB, driver *exec.Cmd) {
 	t.Helper()
-	s := newServer(script(seed, calls))
+	s := newServer(newScenarios(seed, calls))
 	defer s.close()
 	d := start(t, driver)
 	defer d.stop()
 
 	d.write(Setup{
 		Table:   filepath.Join(testenv.Root(t), "runtime/conformance/tables/feed.json"),
-		BaseURL: s.home.URL, Token: token, Credentials: map[string]string{"key": apiKey},
+		BaseURL: s.api.URL, Token: token, Credentials: map[string]string{"key": apiKey},
 		Retries: retries, BackoffMs: 1, Limits: map[string]int{"responseBytes": bodyLimit, "eventBytes": bodyLimit},
 	})
-	outcomes := d.play(s.scenes)
+	outcomes := d.send(s.scenarios)
 	d.write(map[string]bool{"end": true})
 	var last struct{ Left *int }
-	if d.read(&last); last.Left == nil || *last.Left != 0 {
+	d.read(&last)
+	if last.Left == nil || *last.Left != 0 {
 		t.Errorf("goroutines, threads or tasks are left: %s", d.lines.Text())
 	}
 	for end := time.Now().Add(3 * time.Second); s.open.Load() > 0 && time.Now().Before(end); {
 		time.Sleep(5 * time.Millisecond)
 	}
-	problems := s.judge(outcomes)
+	problems := s.check(outcomes)
 	for _, problem := range problems[:min(len(problems), 20)] {
 		t.Error(problem)
 	}
 }
 
-// judge returns what went wrong, while the driver is still running.
-func (s *server) judge(outcomes map[int]Outcome) (problems []string) {
-	if open, lured := s.open.Load(), s.lured.Load(); open+lured > 0 {
-		problems = append(problems, fmt.Sprintf("%d connections are left open, and %d requests went to another origin", open, lured))
+// check returns what went wrong, while the driver is still running.
+func (s *server) check(outcomes map[int]Outcome) (problems []string) {
+	if open, strayed := s.open.Load(), s.strayed.Load(); open+strayed > 0 {
+		problems = append(problems, fmt.Sprintf("%d connections are left open, and %d requests went to another origin", open, strayed))
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	owners := map[string]int{}
-	for id, scene := range s.scenes {
+	for id, scenario := range s.scenarios {
 		keys := s.keys[id]
-		problem := scene.judge(outcomes[id], keys)
-		if scene.declaresAHeader && len(keys) > 0 {
+		problem := scenario.check(outcomes[id], keys)
+		if scenario.hasIdempotencyKey && len(keys) > 0 {
 			if other, taken := owners[keys[0]]; taken {
 				problem = fmt.Sprint("it has the idempotency key of call ", other)
 			}
 			owners[keys[0]] = id
 		}
 		if problem != "" {
-			problems = append(problems, fmt.Sprintf("call %d (%s, %s %d, %d times): %s", id, scene.Ref, scene.name, scene.status, scene.times, problem))
+			problems = append(problems, fmt.Sprintf("call %d (%s, %s %d, %d times): %s", id, scenario.Ref, scenario.name, scenario.status, scenario.times, problem))
 		}
 	}
 	return problems
 }
 
-func (s *scene) judge(got Outcome, keys []string) string {
+func (s *scenario) check(got Outcome, keys []string) string {
 	refused := s.status == 429 // the one fault that comes before the action
 	switch want := s.want; {
-	case s.declaresAHeader && slices.ContainsFunc(keys, func(key string) bool { return key == "" || key != keys[0] }):
+	case s.hasIdempotencyKey && slices.ContainsFunc(keys, func(key string) bool { return key == "" || key != keys[0] }):
 		return fmt.Sprintf("its attempts have the idempotency keys %q", keys)
-	case s.irreversible && !s.declaresAHeader && !refused && len(keys) > 1:
+	case s.irreversible && !s.hasIdempotencyKey && !refused && len(keys) > 1:
 		return fmt.Sprintf("an Irreversible action ran %d times", len(keys))
 	case got.Error != want.Error || got.Status != want.Status || got.MayHaveHappened != want.MayHaveHappened || !sameJSON(got.Result, want.Result):
 		gotLine, _ := json.Marshal(got)
 		wantLine, _ := json.Marshal(want)
 		return fmt.Sprintf("got %s, want %s", gotLine, wantLine)
-	case s.arrivals > 0 && len(keys) != s.arrivals:
-		return fmt.Sprintf("it arrived %d times, want %d", len(keys), s.arrivals)
+	case s.attempts > 0 && len(keys) != s.attempts:
+		return fmt.Sprintf("it arrived %d times, want %d", len(keys), s.attempts)
 	}
 	return ""
 }
@@ -133,7 +134,7 @@ func start(t testing.TB, driver *exec.Cmd) *process {
 	if err != nil {
 		t.Fatal(err)
 	}
-	watchdog := time.AfterFunc(patience, func() { _ = driver.Process.Kill() })
+	watchdog := time.AfterFunc(driverTimeout, func() { _ = driver.Process.Kill() })
 	return &process{t, json.NewEncoder(stdin), bufio.NewScanner(stdout), func() {
 		if _ = stdin.Close(); t.Failed() {
 			watchdog.Reset(time.Second)
@@ -164,16 +165,16 @@ func (p *process) read(into any) {
 	}
 }
 
-func (p *process) play(scenes []*scene) map[int]Outcome {
+func (p *process) send(scenarios []*scenario) map[int]Outcome {
 	outcomes := map[int]Outcome{}
-	for i := range len(scenes) + inFlight {
+	for i := range len(scenarios) + inFlight {
 		if i >= inFlight {
 			var o Outcome
 			p.read(&o)
 			outcomes[o.ID] = o
 		}
-		if i < len(scenes) {
-			p.write(scenes[i].Request)
+		if i < len(scenarios) {
+			p.write(scenarios[i].Request)
 		}
 	}
 	return outcomes

@@ -80,7 +80,8 @@ var styles = map[string]style{
 		}},
 	"link": {"get", "limit: I", "L", "Link: {}", "cursor",
 		func(p part, h http.Header) any {
-			if setIf(h, "X-Total-Count", p.total); p.url != "" {
+			setIf(h, "X-Total-Count", p.total)
+			if p.url != "" {
 				h.Set("Link", "<"+p.url+">; rel=next")
 			}
 			return p.items
@@ -106,7 +107,7 @@ var styles = map[string]style{
 		func(p part, _ http.Header) any { return object{"rows": p.items, "has_more": p.next != ""} }},
 }
 
-// A listing is one server's list, and its habits.
+// A listing is one server's list, and how it pages.
 type listing struct {
 	path      string
 	rows      int
@@ -122,7 +123,7 @@ type listing struct {
 
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
-func drawListing(r *rand.Rand, path string) *listing {
+func randomListing(r *rand.Rand, path string) *listing {
 	l := &listing{
 		path: path, rows: pick(r, 0, 1, r.IntN(12), r.IntN(60), 30), asked: pick(r, 0, 2, 5, 10, 100), base: 1,
 		total:   pick(r, "none", "right", "right", "page", "pages", "less", "more"),
@@ -136,7 +137,8 @@ func drawListing(r *rand.Rand, path string) *listing {
 	// Where pages are counted, only a true total tells an empty page from the end.
 	mayBeEmpty := styles[path].by == "cursor" || l.total == "right" && path != "search"
 	for at := 0; at < l.rows; at += size {
-		if l.starts = append(l.starts, at); l.irregular {
+		l.starts = append(l.starts, at)
+		if l.irregular {
 			at -= r.IntN(size)
 			if mayBeEmpty && r.IntN(5) == 0 {
 				l.starts = append(l.starts, l.starts[len(l.starts)-1])
@@ -147,7 +149,7 @@ func drawListing(r *rand.Rand, path string) *listing {
 	return l
 }
 
-// mustSucceed reports whether a walk has all that it needs, so that an error would be a fault.
+// mustSucceed reports whether an iteration has all that it needs, so that an error would be a fault.
 func (l *listing) mustSucceed() bool {
 	by := styles[l.path].by
 	tells := l.total == "right" || l.total == "none" && (by != "page" || l.pastEnd == "" || l.pastEnd == "null")
@@ -159,7 +161,8 @@ func (l *listing) locate(position string) (from, to, page int) {
 	n, _ := strconv.Atoi(strings.Trim(position, "rc"))
 	switch styles[l.path].by {
 	case "page":
-		if page = max(n-l.base, 0); position == "" && l.showsAll {
+		page = max(n-l.base, 0)
+		if position == "" && l.showsAll {
 			return 0, l.rows, 0
 		} else if l.pastEnd == "clamp" {
 			page = max(min(page, len(l.starts)-2), 0)
@@ -199,5 +202,5 @@ func (l *listing) answer(w http.ResponseWriter, position string) {
 		}
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(styles[l.path].write(p, w.Header())) // the walk shows a failure
+	_ = json.NewEncoder(w).Encode(styles[l.path].write(p, w.Header())) // the client reports a failure
 }

@@ -15,28 +15,28 @@ import (
 )
 
 const (
-	sceneHeader = "X-Scene"
-	token       = "t0ken-that-must-not-leak"
-	apiKey      = "key-that-must-not-leak"
-	bodyLimit   = 64 << 10
+	scenarioHeader = "X-Scenario"
+	token          = "t0ken-that-must-not-leak"
+	apiKey         = "key-that-must-not-leak"
+	bodyLimit      = 64 << 10
 )
 
-// A server plays a script on one loopback origin, and lures calls to a second.
+// A server injects the scenarios' faults on one loopback origin, and tries to redirect calls to a second.
 type server struct {
-	home, abroad *httptest.Server
-	scenes       []*scene
+	api, foreign *httptest.Server
+	scenarios    []*scenario
 	open         atomic.Int64 // connections
-	lured        atomic.Int64 // requests that reached the second origin
+	strayed      atomic.Int64 // requests that reached the second origin
 
 	mu   sync.Mutex
-	keys map[int][]string // the declared idempotency header of each arrival, by scene
+	keys map[int][]string // the declared idempotency header of each attempt, by scenario
 }
 
-func newServer(scenes []*scene) *server {
-	s := &server{scenes: scenes, keys: map[int][]string{}}
-	s.abroad = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.lured.Add(1) }))
-	s.home = httptest.NewUnstartedServer(s)
-	s.home.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+func newServer(scenarios []*scenario) *server {
+	s := &server{scenarios: scenarios, keys: map[int][]string{}}
+	s.foreign = httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { s.strayed.Add(1) }))
+	s.api = httptest.NewUnstartedServer(s)
+	s.api.Config.ConnState = func(_ net.Conn, state http.ConnState) {
 		switch state {
 		case http.StateNew:
 			s.open.Add(1)
@@ -44,36 +44,36 @@ func newServer(scenes []*scene) *server {
 			s.open.Add(-1)
 		}
 	}
-	s.home.Start()
+	s.api.Start()
 	return s
 }
 
 func (s *server) close() {
-	s.home.CloseClientConnections()
-	s.home.Close()
-	s.abroad.Close()
+	s.api.CloseClientConnections()
+	s.api.Close()
+	s.foreign.Close()
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	id, err := strconv.Atoi(r.Header.Get(sceneHeader))
-	if err != nil || id < 0 || id >= len(s.scenes) || r.Header.Get("Authorization") != "Bearer "+token || r.URL.Query().Get("api_key") != apiKey {
+	id, err := strconv.Atoi(r.Header.Get(scenarioHeader))
+	if err != nil || id < 0 || id >= len(s.scenarios) || r.Header.Get("Authorization") != "Bearer "+token || r.URL.Query().Get("api_key") != apiKey {
 		http.Error(w, "a call lacks its headers or its credentials", http.StatusTeapot)
 		return
 	}
 	_, _ = io.Copy(io.Discard, r.Body)
 	s.mu.Lock()
 	s.keys[id] = append(s.keys[id], r.Header.Get("X-Request-Key"))
-	arrival := len(s.keys[id])
+	attempt := len(s.keys[id])
 	s.mu.Unlock()
 
 	w.Header().Set("Content-Type", "application/json")
-	switch scene := s.scenes[id]; {
-	case strings.HasPrefix(scene.Ref, "Pages."):
-		s.page(w, r, scene.name, arrival)
-	case scene.Items:
-		stream(w, r, scene.name)
-	case arrival <= scene.times:
-		s.spoil(w, r, scene.fault)
+	switch scenario := s.scenarios[id]; {
+	case strings.HasPrefix(scenario.Ref, "Pages."):
+		s.page(w, r, scenario.name, attempt)
+	case scenario.Items:
+		stream(w, r, scenario.name)
+	case attempt <= scenario.times:
+		s.inject(w, r, scenario.fault)
 	default:
 		send(w, answer)
 	}
@@ -100,7 +100,7 @@ var bomb = sync.OnceValue(func() string {
 	return member.String()
 })
 
-func (s *server) spoil(w http.ResponseWriter, r *http.Request, f fault) {
+func (s *server) inject(w http.ResponseWriter, r *http.Request, f fault) {
 	switch f.name {
 	case "reset":
 		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
@@ -121,7 +121,7 @@ func (s *server) spoil(w http.ResponseWriter, r *http.Request, f fault) {
 		send(w, "{"+echo(r))
 	default:
 		if f.name == "redirect" {
-			w.Header().Set("Location", s.abroad.URL+r.URL.RequestURI())
+			w.Header().Set("Location", s.foreign.URL+r.URL.RequestURI())
 		} else if f.status == http.StatusTooManyRequests {
 			w.Header().Set("Retry-After", "0")
 		}
@@ -130,16 +130,16 @@ func (s *server) spoil(w http.ResponseWriter, r *http.Request, f fault) {
 	}
 }
 
-func (s *server) page(w http.ResponseWriter, r *http.Request, name string, arrival int) {
+func (s *server) page(w http.ResponseWriter, r *http.Request, name string, attempt int) {
 	switch {
 	case name == "foreign link":
-		w.Header().Set("Link", fmt.Sprintf(`<%s%s>; rel="next"`, s.abroad.URL, r.URL.RequestURI()))
+		w.Header().Set("Link", fmt.Sprintf(`<%s%s>; rel="next"`, s.foreign.URL, r.URL.RequestURI()))
 		send(w, `[1]`)
 	case r.URL.Query().Get("after") == "":
 		send(w, `{"data":[1],"meta":{"next":"a"}}`)
-	case name == "looping cursor" && arrival < 10:
+	case name == "looping cursor" && attempt < 10:
 		send(w, `{"data":[2],"meta":{"next":"a"}}`)
-	case arrival == 2:
+	case attempt == 2:
 		w.WriteHeader(http.StatusServiceUnavailable)
 	default:
 		send(w, `{"data":[2]}`)
@@ -147,7 +147,8 @@ func (s *server) page(w http.ResponseWriter, r *http.Request, name string, arriv
 }
 
 func stream(w http.ResponseWriter, r *http.Request, name string) {
-	if w.Header().Set("Content-Type", "text/event-stream"); r.Method == http.MethodGet {
+	w.Header().Set("Content-Type", "text/event-stream")
+	if r.Method == http.MethodGet {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 	}
 	switch name {

@@ -75,18 +75,30 @@ func release(version, out, chosen, program string) error {
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
 	}
-	var programs []file
+	license, err := readLicense()
+	if err != nil {
+		return err
+	}
+	files := []file{{"LICENSE", license, 0o644}}
 	for _, p := range selected {
 		binary, err := build(p, program)
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
-		if err := writeWheel(out, version, p, binary); err != nil {
+		if err := writeWheel(out, version, p, binary, license); err != nil {
 			return err
 		}
-		programs = append(programs, file{"bin/" + p.node + "/" + p.program(), binary, 0o755})
+		files = append(files, file{"bin/" + p.node + "/" + p.program(), binary, 0o755})
 	}
-	return writeTarball(out, version, programs)
+	return writeTarball(out, version, files)
+}
+
+func readLicense() ([]byte, error) {
+	goMod, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(filepath.Dir(string(goMod)), "LICENSE"))
 }
 
 func selectPlatforms(chosen string) ([]platform, error) {

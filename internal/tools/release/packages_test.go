@@ -16,6 +16,7 @@ func TestInstallFromTheWheelWithThePythonRuntime(t *testing.T) {
 		"$TOOLS/python" -m pip --python venv/bin/python install -q --no-index --no-deps "$DIST"/*.whl
 		site='import sysconfig; print(sysconfig.get_path("purelib"))'
 		"$TOOLS/python" -c "$site" > "$(venv/bin/python -c "$site")/tools.pth"`)
+	p.sh(`grep -q MIT venv/lib/*/site-packages/tangram_gen-*/LICENSE`)
 	const call = `import os, library; print(library.Client(base_url=os.environ["URL"], token=os.environ["TANGRAM_LIBRARY_TOKEN"]).books.list())`
 	p.findsTheBook(`venv/bin/tangram-gen generate openapi.yaml --python copied && PYTHONPATH=copied venv/bin/python -c '` + call + `'`)
 	p.findsTheBook(`venv/bin/tangram-gen generate openapi.yaml --python linked --runtime import &&
@@ -27,6 +28,7 @@ func TestInstallFromTheTarballWithTheTypeScriptRuntime(t *testing.T) {
 	p.env = append(p.env, "TOOLS="+filepath.Dir(testenv.Tool(t, "tsc")), "DIST="+packages(t), "RUNTIME="+filepath.Join(testenv.Root(t), "runtime"))
 	p.sh(`cp -R "$RUNTIME/typescript" source && (cd source && PATH="$TOOLS:$PATH" npm pack --pack-destination "$DIST")
 		echo {} > package.json && npm install --offline --no-audit "$DIST"/*.tgz`)
+	p.sh(`grep -q MIT node_modules/tangram-gen/LICENSE`)
 	const call = `import { createClient } from "./client/dist/index.js";
 		console.log(await createClient({ baseUrl: process.env.URL, token: process.env.TANGRAM_LIBRARY_TOKEN }).books.list({}))`
 	for _, mode := range []string{"copy", "import"} {

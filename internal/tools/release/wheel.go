@@ -12,7 +12,7 @@ import (
 )
 
 // writeWheel packs the program as a script, which installers put on PATH with no Python in between.
-func writeWheel(out, version string, p platform, binary []byte) error {
+func writeWheel(out, version string, p platform, binary, license []byte) error {
 	stem := "tangram_gen-" + version
 	wheel := "Wheel-Version: 1.0\nGenerator: tangram-gen\nRoot-Is-Purelib: false\n"
 	for tag := range strings.SplitSeq(p.wheel, ".") {
@@ -20,7 +20,8 @@ func writeWheel(out, version string, p platform, binary []byte) error {
 	}
 	files := []file{
 		{stem + ".data/scripts/" + p.program(), binary, 0o755},
-		{stem + ".dist-info/METADATA", fmt.Appendf(nil, "Metadata-Version: 2.1\nName: tangram-gen\nVersion: %s\nSummary: %s\n", version, summary), 0o644},
+		{stem + ".dist-info/METADATA", fmt.Appendf(nil, "Metadata-Version: 2.1\nName: tangram-gen\nVersion: %s\nSummary: %s\nLicense: MIT\n", version, summary), 0o644},
+		{stem + ".dist-info/LICENSE", license, 0o644},
 		{stem + ".dist-info/WHEEL", []byte(wheel), 0o644},
 	}
 	var packed bytes.Buffer

@@ -15,12 +15,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/gen/golang"
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
-	"github.com/tangram-gen/tangram-gen/gen/python"
-	"github.com/tangram-gen/tangram-gen/gen/skill"
-	"github.com/tangram-gen/tangram-gen/gen/typescript"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -29,7 +26,7 @@ import (
 type totals struct {
 	documents, failed, operations int
 	described, raw                int // inputs and results whose source has a schema, and those of them that are raw JSON
-	walked, unknown               int // operations with an input for a page's size or position, by whether their paging is known
+	paged, unknown                int // operations with an input for a page's size or position, by whether their paging is known
 }
 
 func main() {
@@ -51,7 +48,7 @@ func main() {
 	})
 	fmt.Printf("%d documents, %d failed, %d operations; raw JSON for %d of %d inputs and results that have a schema (%.2f%%)\n",
 		sum.documents, sum.failed, sum.operations, sum.raw, sum.described, 100*float64(sum.raw)/float64(max(sum.described, 1)))
-	fmt.Printf("of the operations with paging inputs, %d are walked and %d have no known way to the next page\n", sum.walked, sum.unknown)
+	fmt.Printf("of the operations with paging inputs, %d are paged and %d have no known way to the next page\n", sum.paged, sum.unknown)
 	if err != nil || sum.failed > 0 || sum.documents == 0 {
 		log.Fatal("the sweep failed: ", err)
 	}
@@ -68,19 +65,19 @@ func (sum *totals) add(path string) error {
 	}
 	sum.countRaw(g, findings)
 	sum.countPaging(g)
-	_, goErr := golang.Generate(g, golang.Options{WriteModule: true})
-	_, pythonErr := python.Generate(g, python.Options{})
-	_, typescriptErr := typescript.Generate(g, typescript.Options{})
-	_, mcpErr := mcp.Generate(g, mcp.Options{})
-	_, skillErr := skill.Generate(g, skill.Options{Name: g.Name})
-	return errors.Join(g.Check(), goErr, pythonErr, typescriptErr, mcpErr, skillErr)
+	errs, request := []error{g.Check()}, gen.Request{Dir: g.Name, Shared: new(gen.Shared)}
+	for _, target := range targets.All(targets.Options{GoModule: "example.com/api"}) {
+		_, err := target.Generate(g, request)
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
 }
 
 func (sum *totals) countPaging(g *ir.Graph) {
 	hasInputs := func(p *ir.Paging) bool { return p != nil && len(p.Input)+len(p.Size)+len(p.Positions) > 0 }
 	for t := range g.Targets() {
 		if hasInputs(t.Binding.Paging) {
-			sum.walked++
+			sum.paged++
 		} else if hasInputs(t.Binding.UnknownPaging) {
 			sum.unknown++
 		}
@@ -107,8 +104,9 @@ func countOperations(path string) (count int) {
 // countRaw counts each finding that leaves something untyped as one more, wherever it is.
 func (sum *totals) countRaw(g *ir.Graph, findings ir.Findings) {
 	count := func(t *model.Type) {
-		if t != nil && (t.Kind != model.Any || saysSomething(t.Schema)) {
-			if sum.described++; t.Kind == model.Any {
+		if t != nil && (t.Kind != model.Any || isConstrained(t.Schema)) {
+			sum.described++
+			if t.Kind == model.Any {
 				sum.raw++
 			}
 		}
@@ -128,6 +126,6 @@ func (sum *totals) countRaw(g *ir.Graph, findings ir.Findings) {
 	}
 }
 
-func saysSomething(s *ir.Schema) bool {
+func isConstrained(s *ir.Schema) bool {
 	return s != nil && (s.Kind != ir.Any || len(s.Enum)+len(s.Required) > 0 || s.Union != nil || s.Constraints != nil)
 }

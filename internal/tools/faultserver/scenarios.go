@@ -30,9 +30,9 @@ type Outcome struct {
 
 // An action is a binding of the table, and what a runtime may do with it.
 type action struct {
-	ref                         string
-	mutates, irreversible       bool
-	idempotent, declaresAHeader bool
+	ref                           string
+	mutates, irreversible         bool
+	idempotent, hasIdempotencyKey bool
 }
 
 var actions = []action{
@@ -42,16 +42,16 @@ var actions = []action{
 	{ref: "Notes.Delete", mutates: true, irreversible: true, idempotent: true},
 	{ref: "Notes.Send", mutates: true, irreversible: true},
 	{ref: "Notes.Revoke", mutates: true, irreversible: true},
-	{ref: "Notes.Pay", mutates: true, irreversible: true, declaresAHeader: true},
+	{ref: "Notes.Pay", mutates: true, irreversible: true, hasIdempotencyKey: true},
 }
 
-// A fault spoils a plain call.
+// A fault is what goes wrong with a plain call.
 type fault struct {
-	name    string
-	kind    string // of the error
-	status  int
-	passing bool // a retry may mend it
-	unknown bool // the caller cannot tell whether the server acted
+	name      string
+	kind      string // of the error
+	status    int
+	transient bool // a retry may get past it
+	unknown   bool // the caller cannot tell whether the server acted
 }
 
 var faults = []fault{
@@ -69,31 +69,31 @@ var faults = []fault{
 
 var stall = fault{"stall", "transport", 0, false, true}
 
-// A walk is a faulty run of pages or events.
-type walk struct {
+// An iteration is a faulty run of pages or events.
+type iteration struct {
 	name, ref, items, kind string
-	take, arrivals         int
+	take, attempts         int
 }
 
-var walks = []walk{
-	{name: "looping cursor", ref: "Pages.Cursor", items: `[1,2]`, kind: "decode", arrivals: 2},
-	{name: "busy page", ref: "Pages.Cursor", items: `[1,2]`, arrivals: 3},
-	{name: "foreign link", ref: "Pages.Link", items: `[1]`, kind: "transport", arrivals: 1},
-	{name: "split events", ref: "Streams.Chat", items: `["é","😀"]`, arrivals: 1},
-	{name: "error event", ref: "Streams.Chat", items: `[1]`, kind: "api", arrivals: 1},
-	{name: "abandoned events", ref: "Streams.Chat", items: `[1,2]`, take: 2, arrivals: 1},
-	{name: "cut lines", ref: "Streams.Lines", items: `[1]`, kind: "transport", arrivals: 1},
-	{name: "endless line", ref: "Streams.Lines", items: `[1]`, kind: "transport", arrivals: 1},
+var iterations = []iteration{
+	{name: "looping cursor", ref: "Pages.Cursor", items: `[1,2]`, kind: "decode", attempts: 2},
+	{name: "busy page", ref: "Pages.Cursor", items: `[1,2]`, attempts: 3},
+	{name: "foreign link", ref: "Pages.Link", items: `[1]`, kind: "transport", attempts: 1},
+	{name: "split events", ref: "Streams.Chat", items: `["é","😀"]`, attempts: 1},
+	{name: "error event", ref: "Streams.Chat", items: `[1]`, kind: "api", attempts: 1},
+	{name: "abandoned events", ref: "Streams.Chat", items: `[1,2]`, take: 2, attempts: 1},
+	{name: "cut lines", ref: "Streams.Lines", items: `[1]`, kind: "transport", attempts: 1},
+	{name: "endless line", ref: "Streams.Lines", items: `[1]`, kind: "transport", attempts: 1},
 }
 
-// A scene is one faulty call, and how it must end.
-type scene struct {
+// A scenario is one faulty call, and how it must end.
+type scenario struct {
 	Request
 	action
 	fault
-	times    int // how many arrivals the fault spoils
+	times    int // how many attempts get the fault
 	want     Outcome
-	arrivals int // 0: not fixed
+	attempts int // 0: not fixed
 }
 
 const (
@@ -102,50 +102,51 @@ const (
 	answer  = `{"id":"n1"}`
 )
 
-func script(seed uint64, calls int) []*scene {
+func newScenarios(seed uint64, calls int) []*scenario {
 	random := rand.New(rand.NewPCG(seed, 0))
-	scenes := make([]*scene, calls)
-	for i := range scenes {
-		s := &scene{Request: Request{
-			ID: i, Input: []byte(`{}`), Headers: map[string]string{sceneHeader: strconv.Itoa(i)}, TimeoutMs: 60_000,
+	scenarios := make([]*scenario, calls)
+	for i := range scenarios {
+		s := &scenario{Request: Request{
+			ID: i, Input: []byte(`{}`), Headers: map[string]string{scenarioHeader: strconv.Itoa(i)}, TimeoutMs: 60_000,
 		}}
 		a := actions[random.IntN(len(actions))]
 		switch roll := random.IntN(100); {
 		case roll < 2:
 			s.TimeoutMs = 300
-			s.spoil(a, stall, forever)
+			s.inject(a, stall, forever)
 		case roll < 22:
-			s.walk(walks[random.IntN(len(walks))])
+			s.iterate(iterations[random.IntN(len(iterations))])
 		default:
-			s.spoil(a, faults[random.IntN(len(faults))], []int{1, retries, forever}[random.IntN(3)])
+			s.inject(a, faults[random.IntN(len(faults))], []int{1, retries, forever}[random.IntN(3)])
 		}
 		if a.irreversible && random.IntN(2) == 0 { // tempts an HTTP library to send it again
 			s.Headers["Idempotency-Key"] = fmt.Sprint("key-", i)
 		}
-		scenes[i] = s
+		scenarios[i] = s
 	}
-	return scenes
+	return scenarios
 }
 
-func (s *scene) spoil(a action, f fault, times int) {
+func (s *scenario) inject(a action, f fault, times int) {
 	s.action, s.fault, s.times = a, f, times
-	s.Ref, s.Input, s.arrivals = a.ref, []byte(`{"id":"n1"}`), 1
+	s.Ref, s.Input, s.attempts = a.ref, []byte(`{"id":"n1"}`), 1
 	if a.ref == "Notes.Send" && times > 1 || a.ref == "Notes.Put" {
 		s.Input = []byte(`{"id":"n1","text":"a body"}`)
 	}
 	s.want = Outcome{Error: f.kind, Status: f.status, MayHaveHappened: a.mutates && f.unknown}
-	if f.passing && (f.status == 429 || a.declaresAHeader || a.idempotent && (!a.irreversible || !f.unknown)) {
-		if s.arrivals = min(times, retries) + 1; times <= retries {
+	if f.transient && (f.status == 429 || a.hasIdempotencyKey || a.idempotent && (!a.irreversible || !f.unknown)) {
+		s.attempts = min(times, retries) + 1
+		if times <= retries {
 			s.want = Outcome{Result: []byte(answer)}
 		}
 	}
 	if f.name == "stall" || f.name == "reset" && !a.mutates { // it may never leave, or a library may repeat it
-		s.arrivals = 0
+		s.attempts = 0
 	}
 }
 
-func (s *scene) walk(w walk) {
-	s.name, s.Ref, s.Items, s.Take, s.arrivals = w.name, w.ref, true, w.take, w.arrivals
+func (s *scenario) iterate(w iteration) {
+	s.name, s.Ref, s.Items, s.Take, s.attempts = w.name, w.ref, true, w.take, w.attempts
 	s.irreversible, s.want = w.ref == "Streams.Chat", Outcome{Result: []byte(w.items), Error: w.kind}
 	if w.kind == "api" {
 		s.want.Status = 200

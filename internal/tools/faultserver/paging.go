@@ -21,18 +21,18 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-const walksOfEachStyle = 40
+const listsOfEachStyle = 40
 
 // RunWalks sends driver through seeded lists of every paging style, with capped sizes, short and empty
-// pages and wrong totals. Each walk must give exactly the items, or some of the first and then an error.
+// pages and wrong totals. Each iteration must give exactly the items, or some of the first and then an error.
 func RunWalks(t testing.TB, driver *exec.Cmd) {
 	t.Helper()
 	r, paths := rand.New(rand.NewPCG(seed, 0)), slices.Sorted(maps.Keys(styles))
 	var listings []*listing
-	var scenes []*scene
-	for id := range walksOfEachStyle * len(paths) {
-		l := drawListing(r, paths[id%len(paths)])
-		listings, scenes = append(listings, l), append(scenes, &scene{Request: l.request(id)})
+	var scenarios []*scenario
+	for id := range listsOfEachStyle * len(paths) {
+		l := randomListing(r, paths[id%len(paths)])
+		listings, scenarios = append(listings, l), append(scenarios, &scenario{Request: l.request(id)})
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		id, _ := strconv.Atoi(req.Header.Get("Listing"))
@@ -45,11 +45,11 @@ func RunWalks(t testing.TB, driver *exec.Cmd) {
 		Table: writeListsTable(t, paths), BaseURL: server.URL, Token: token, Credentials: map[string]string{"key": apiKey},
 		BackoffMs: 1, Limits: map[string]int{"responseBytes": bodyLimit, "eventBytes": bodyLimit},
 	})
-	outcomes := d.play(scenes)
+	outcomes := d.send(scenarios)
 	d.write(map[string]bool{"end": true})
 	d.read(new(any))
 	for id, l := range listings {
-		if problem := l.judge(outcomes[id]); problem != "" {
+		if problem := l.check(outcomes[id]); problem != "" {
 			t.Errorf("%+v: %s", *l, problem)
 		}
 	}
@@ -63,7 +63,7 @@ func (l *listing) request(id int) Request {
 	return Request{ID: id, Ref: l.path, Input: []byte(input), Headers: map[string]string{"Listing": strconv.Itoa(id)}, TimeoutMs: 60_000, Items: true}
 }
 
-func (l *listing) judge(got Outcome) string {
+func (l *listing) check(got Outcome) string {
 	var rows []row
 	_ = json.Unmarshal(got.Result, &rows) // a missing result has none
 	for i, item := range rows {
