@@ -53,7 +53,7 @@ func (con *program) installApp(c *cli.Context) error {
 	fetched, err := store.Fetch(c.Context, c.Args().First())
 	done()
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	defer fetched.Remove()
 	source, err := con.loadWith(c, fetched.Path, loader.Options{FetchPkl: c.Bool("fetch-pkl")}, onlyErrors)
@@ -65,7 +65,7 @@ func (con *program) installApp(c *cli.Context) error {
 	}
 	e, err := store.Install(c.Context, source.Package, fetched.Label, c.Bool("force"))
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	return con.Succeed(con.withSavedEdits(e, map[string]any{"installed": rowOf(*e)}), func(w io.Writer) {
 		console.Printf(w, "Installed %s %s in %s\n", e.ID, e.Version, e.Root)
@@ -75,7 +75,7 @@ func (con *program) installApp(c *cli.Context) error {
 func (con *program) listApps(c *cli.Context) error {
 	entries, err := store.List(c.Context)
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	rows := []appRow{}
 	for _, e := range entries {
@@ -94,7 +94,7 @@ func (con *program) listApps(c *cli.Context) error {
 func (con *program) uninstallApp(c *cli.Context) error {
 	e, err := store.Find(c.Context, c.Args().First())
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	} else if e == nil {
 		return console.InvalidArguments("no installed app is named %q; `tangram-gen app list` lists them", c.Args().First())
 	}
@@ -104,7 +104,7 @@ func (con *program) uninstallApp(c *cli.Context) error {
 		return con.confirmDataLoss(c, e.ID, data)
 	})
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	return con.Succeed(con.withSavedEdits(e, map[string]any{"uninstalled": rowOf(*e), "removedData": removed}), func(w io.Writer) {
 		console.Printf(w, "Uninstalled %s\n", e.ID)

@@ -64,12 +64,10 @@ func (con *program) failure(c *cli.Context, err error) error {
 		return console.SourceFailure(invalid.Source)
 	}
 	switch {
-	case err == nil, errors.As(err, new(*console.Failure)):
-		return err
 	case errors.As(err, new(project.StaleError)):
 		return &console.Failure{Code: tangram.CodeGraphStale, Message: err.Error()}
 	case errors.As(err, new(project.OutputError)) && !errors.As(err, new(*gen.ConflictError)): // to Tangram, a file in the way is a bad argument
 		return &console.Failure{Code: console.CodeOutputFailed, Message: err.Error()}
 	}
-	return console.InvalidArguments("%v", err)
+	return console.Invalid(err)
 }

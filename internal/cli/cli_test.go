@@ -61,11 +61,14 @@ func TestFlagsWorkBeforeAndAfterArguments(t *testing.T) {
 
 func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 	for _, command := range newApp(&program{}).Commands {
-		o := mustExecute(t, command.Name, "--help")
-		if help := o.stdout; !strings.Contains(help, "  tangram-gen "+command.Name+" ") {
+		if help := mustExecute(t, command.Name, "--help").stdout; !strings.Contains(help, "  tangram-gen "+command.Name+" ") {
 			t.Errorf("%s: %s", command.Name, help)
 		}
 	}
+}
+
+func TestEveryHelpIsTextWhenPiped(t *testing.T) {
+	testenv.CheckHelp(t, "tangram-gen", run)
 }
 
 func TestABadFileGetsOneFindingAndLeavesTheOutputWhole(t *testing.T) {

@@ -1,19 +1,18 @@
 package cli
 
 import (
-	"cmp"
 	"io"
-	"math"
 	"os"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -34,7 +33,7 @@ func connectCommand(con *program) *cli.Command {
 			&cli.StringFlag{Category: category, Name: "client-secret", Usage: "its `SECRET`, or - to read it from standard input"},
 			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open; otherwise $BROWSER may name the browser"},
 			&cli.IntFlag{Category: category, Name: "callback-port", Usage: "receive the answer on `PORT` of 127.0.0.1", DefaultText: "any free one"},
-			&cli.Float64Flag{Category: category, Name: "oauth-timeout", Value: 300, Usage: "wait `SECONDS` for the answer"},
+			console.SecondsFlag(category, "oauth-timeout", 300, "wait `SECONDS` for the answer"),
 		}, flagsNamed(connectionFlags(), "proxy", "ca-cert", "client-cert", "client-key")...)...),
 		Action: con.connect,
 	}
@@ -62,17 +61,21 @@ func (con *program) connect(c *cli.Context) error {
 		return err
 	}
 	g := source.Graph
-	store, err := storeOf(g)
+	store, provider, err := openConnector(c, g)
 	if err != nil {
 		return err
 	}
-	obtain := con.storeToken
-	if c.Bool("oauth") {
-		obtain = con.authorize
+	var data map[string]any
+	switch {
+	case c.IsSet("token"):
+		data, err = con.storeToken(c, store)
+	case provider.OAuth == nil:
+		return console.InvalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
+	default:
+		data, err = con.authorize(c, store, provider)
 	}
-	data, err := obtain(c, g, store)
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	data["connected"] = g.Package.ID
 	return con.Succeed(data, func(w io.Writer) {
@@ -80,7 +83,7 @@ func (con *program) connect(c *cli.Context) error {
 	})
 }
 
-func (con *program) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store) (map[string]any, error) {
+func (con *program) storeToken(c *cli.Context, store *signin.Store) (map[string]any, error) {
 	token, err := con.readSecret(c, "token")
 	if err != nil {
 		return nil, err
@@ -88,29 +91,24 @@ func (con *program) storeToken(c *cli.Context, _ *ir.Graph, store *connect.Store
 	if token == "" {
 		return nil, console.InvalidArguments("the token is empty")
 	}
-	err = store.Save(c.Context, connect.Connection{Token: token, Tenant: c.String("tenant")})
+	err = store.Save(c.Context, signin.Connection{Token: token, Tenant: c.String("tenant")})
 	return map[string]any{"mode": "token", "connection": store.Path()}, err
 }
 
-func (con *program) authorize(c *cli.Context, g *ir.Graph, store *connect.Store) (map[string]any, error) {
-	seconds := c.Float64("oauth-timeout")
-	switch {
-	case g.Connector.OAuth == nil:
-		return nil, console.InvalidArguments("%s declares no oauth in api/spec.pkl; use --token", g.Package.ID)
-	case math.IsNaN(seconds) || seconds <= 0:
-		return nil, console.InvalidArguments("--oauth-timeout is a positive number of seconds, not %v", seconds)
-	}
-	secret, secretErr := con.readSecret(c, "client-secret")
-	client, clientErr := store.Client(connect.Client{ID: c.String("client-id"), Secret: secret})
-	provider, providerErr := providerOf(c, g)
-	if err := cmp.Or(secretErr, clientErr, providerErr); err != nil {
+func (con *program) authorize(c *cli.Context, store *signin.Store, provider signin.Provider) (map[string]any, error) {
+	secret, err := con.readSecret(c, "client-secret")
+	if err != nil {
 		return nil, err
 	}
-	got, scope, err := store.Authorize(c.Context, provider, connect.Authorization{
-		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"),
-		Timeout: time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)),
+	client, err := store.Client(signin.Client{ID: c.String("client-id"), Secret: secret})
+	if err != nil {
+		return nil, err
+	}
+	got, scope, err := store.Authorize(c.Context, provider, signin.Authorization{
+		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"), Timeout: console.Seconds(c, "oauth-timeout"),
 		Visit: func(url string) {
-			if console.Printf(con.Stderr, "Open to authorize: %s\n", url); !c.Bool("no-browser") {
+			console.Printf(con.Stderr, "Open to authorize: %s\n", url)
+			if !c.Bool("no-browser") {
 				con.showInBrowser(url)
 			}
 		},
@@ -131,17 +129,16 @@ func orNull(text string) any {
 // readSecret returns a flag's value or, for "-", standard input, which a terminal does not echo.
 func (con *program) readSecret(c *cli.Context, flag string) (string, error) {
 	data, err := []byte(c.String(flag)), error(nil)
-	if file, ok := con.Stdin.(*os.File); string(data) == "-" && ok && console.IsTerminal(file) {
+	if string(data) == "-" && console.IsTerminal(con.Stdin) {
 		console.Printf(con.Stderr, "Paste the %s: ", strings.ReplaceAll(flag, "-", " "))
-		data, err = term.ReadPassword(int(file.Fd()))
+		data, err = term.ReadPassword(int(con.Stdin.(*os.File).Fd()))
 		console.Printf(con.Stderr, "\n")
 	} else if string(data) == "-" {
 		var findings ir.Findings
-		if data, findings = tree.Read("<stdin>", con.Stdin); findings.Has(ir.Error) {
-			err = findings.Err()
-		}
+		data, findings = tree.Read("<stdin>", transform.NewReader(con.Stdin, encoding.BOMOverride(transform.Nop)))
+		err = findings.Err()
 	}
-	secret := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	secret := strings.TrimSpace(string(data))
 	if strings.ContainsFunc(secret, unicode.IsControl) {
 		return "", console.InvalidArguments("--%s must be one line of UTF-8 text", flag)
 	}
@@ -154,13 +151,13 @@ func (con *program) disconnect(c *cli.Context) error {
 		return err
 	}
 	id := source.Graph.Package.ID
-	store, err := connect.Open(id)
+	store, err := signin.Open(source.Graph)
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	removed, err := store.Remove(c.Context)
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	return con.Succeed(map[string]any{"disconnected": id, "removed": removed}, func(w io.Writer) {
 		if removed {

@@ -82,3 +82,16 @@ func consent(t *testing.T, printed io.Reader) {
 		}
 	}
 }
+
+func TestATokenIsReadHoweverItWasSaved(t *testing.T) {
+	t.Setenv("TANGRAM_HOME", t.TempDir())
+	usePackages(t)
+	graph := tempFile(t, "graph.json", "")
+	mustExecute(t, "build", manifesttest.Named(t, "books").Write(t), "--output", graph)
+	for _, saved := range []string{"tok\n", "\ufefftok\r\n", "\xff\xfet\x00o\x00k\x00\r\x00\n\x00"} {
+		o := execute(t, saved, "connect", graph, "--token", "-")
+		if o.status != 0 || !strings.Contains(textOf(t, fmt.Sprint(o.Data["connection"])), `"token":"tok"`) {
+			t.Errorf("%q: %s", saved, o.stdout)
+		}
+	}
+}

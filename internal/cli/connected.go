@@ -1,19 +1,16 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/connect"
+	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -37,59 +34,33 @@ func notAConnector(g *ir.Graph) error {
 	return console.InvalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
 }
 
-func storeOf(g *ir.Graph) (*connect.Store, error) {
+// openConnector returns a connector's store of tokens, and its provider as the flags reach it.
+func openConnector(c *cli.Context, g *ir.Graph) (store *signin.Store, provider signin.Provider, err error) {
 	if g.Connector == nil {
-		return nil, notAConnector(g)
+		return nil, provider, notAConnector(g)
 	}
-	store, err := connect.Open(g.Package.ID)
-	if err != nil {
-		return nil, console.InvalidArguments("%v", err)
-	}
-	return store, nil
-}
-
-func providerOf(c *cli.Context, g *ir.Graph) (connect.Provider, error) {
 	config, err := tlsConfig(c)
+	if err != nil {
+		return nil, provider, err
+	}
 	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true} // requests are an hour apart
 	if c.Bool("proxy") {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
-	setting := func(name string) connect.Setting {
-		value := ir.ConnectorValue{Name: name}
-		for _, declared := range g.Connector.OAuth.TenantSettings {
-			if declared.Name == name {
-				value = declared
-			}
-		}
-		env := g.ValueEnv(value)
-		return connect.Setting{Value: cmp.Or(os.Getenv(env), value.Default), Env: env}
-	}
-	return connect.Provider{OAuth: g.Connector.OAuth, Transport: transport, Setting: setting}, err
+	store, err = signin.Open(g)
+	return store, signin.NewProvider(g, transport), console.Invalid(err)
 }
 
-// connectedOptions read the store before each request, so that a server sees a refresh or a disconnect.
-func connectedOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
-	store, err := storeOf(g)
+func connectedOptions(c *cli.Context, g *ir.Graph) ([]tangram.Option, error) {
+	store, provider, err := openConnector(c, g)
 	if err != nil {
 		return nil, err
 	}
-	first, err := store.Load()
-	if errors.Is(err, connect.ErrNotConnected) {
+	opts, err := store.Options(c.Context, provider)
+	if errors.Is(err, signin.ErrNotConnected) {
 		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
-	} else if err != nil {
-		return nil, console.InvalidArguments("%v", err)
 	}
-	provider, err := providerOf(c, g)
-	if g.Connector.Tenant != "" && first.Tenant != "" {
-		opts = append(opts, tangram.WithSetting(g.Connector.Tenant, first.Tenant))
-	}
-	return append(opts, tangram.WithCredentialFunc("", func(ctx context.Context) (string, error) {
-		current, err := store.Fresh(ctx, provider)
-		if err == nil && current.Tenant != first.Tenant {
-			err = errors.New("the connection is now for another tenant; start the command again")
-		}
-		return current.Token, err
-	})), err
+	return opts, console.Invalid(err)
 }
 
 // connectorOptions are those of call's --connected and --endpoint.

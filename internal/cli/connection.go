@@ -81,10 +81,7 @@ func tlsConfig(c *cli.Context) (*tls.Config, error) {
 		return nil, nil
 	}
 	config, err := tlsfiles.Client(authorities, certificate, key)
-	if err != nil {
-		return nil, console.InvalidArguments("%v", err)
-	}
-	return config, nil
+	return config, console.Invalid(err)
 }
 
 // openAudit opens the log before anything is sent, so that no call goes

@@ -117,7 +117,7 @@ func (con *program) installSkill(c *cli.Context, name string) error {
 	}
 	page, err := authoring.Install(name, skills, c.Bool("force"))
 	if err != nil {
-		return console.InvalidArguments("%v", err)
+		return console.Invalid(err)
 	}
 	data := map[string]any{"skill": page, "scope": scope}
 	if scope == "codex" {

@@ -1,85 +1,96 @@
-// Package signin keeps a person's tokens between runs.
 package signin
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
+	"golang.org/x/oauth2"
 
-	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
-	"github.com/tangram-gen/tangram-gen/internal/home"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// A keptToken is the content of a token's file. A skill's runner reads and writes the same files.
-type keptToken struct {
-	TokenURL     string `json:"tokenUrl"`
-	RefreshToken string `json:"refreshToken"`
+// Options make a client send the stored token, or fail with [ErrNotConnected].
+// They read the store before each request, so that a server sees a refresh or a disconnect.
+func (s *Store) Options(ctx context.Context, p Provider) (opts []tangram.Option, err error) {
+	first, err := s.Load()
+	if err != nil {
+		return nil, err
+	}
+	if first.Origins == "" {
+		_ = s.bind(ctx) // a token in a folder that cannot be written must still work
+	}
+	if name := s.graph.Connector.Tenant; name != "" && first.Tenant != "" {
+		opts = append(opts, tangram.WithSetting(name, first.Tenant))
+	}
+	return append(opts, tangram.WithCredentialFunc("", func(ctx context.Context) (string, error) {
+		current, err := s.fresh(ctx, p)
+		if err == nil && current.Tenant != first.Tenant {
+			err = errors.New("the connection is now for another tenant; start the command again")
+		}
+		return current.Token, err
+	})), nil
 }
 
-// KeepRefreshToken is a [tangram.RefreshStore] that keeps each token in an owner-only file under
-// $TANGRAM_HOME/tokens. It writes a token only once the server has replaced the first.
-func KeepRefreshToken(ctx context.Context, tokenURL, first string, renew func(kept string) (next string)) error {
-	name := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s\n%x", tokenURL, sha256.Sum256([]byte(first)))))
-	path, unwritable := home.Path("tokens", name+".json")
-	var kept keptToken
-	if unwritable == nil {
-		// Without a folder to write to, a token that the server does not replace must still work.
-		unlock, err := lock(ctx, path+".lock")
-		if ctx.Err() != nil {
-			return errors.New("another run is still renewing the token")
-		}
-		defer unlock()
-		unwritable = err
-		if kept, err = read(path); err != nil {
+func (c Connection) expiresWithin(d time.Duration) bool {
+	expiry, err := time.Parse(time.RFC3339, c.ExpiresAt)
+	return err == nil && time.Until(expiry) <= d
+}
+
+// assumedLifetime is for a token whose provider states none. It is the shortest session that Salesforce allows.
+const assumedLifetime = 15 * time.Minute
+
+// isDue reports whether the token can be refreshed, and may expire within the window.
+func (c Connection) isDue(window time.Duration) bool {
+	if issued, err := time.Parse(time.RFC3339, c.CreatedAt); c.ExpiresAt == "" && err == nil {
+		c.ExpiresAt, window = timestamp(issued.Add(assumedLifetime)), min(window, assumedLifetime*2/3)
+	}
+	return c.RefreshToken != "" && c.expiresWithin(window)
+}
+
+// fresh returns the connection, refreshed if it is about to expire. Of the
+// processes that find it so, one asks the provider and the others use its answer.
+func (s *Store) fresh(ctx context.Context, p Provider) (Connection, error) {
+	seen, err := s.Load()
+	if err != nil || p.OAuth == nil || !seen.isDue(time.Duration(p.RefreshSeconds)*time.Second) {
+		return seen, err
+	}
+	var current Connection
+	err = s.locked(ctx, func() (err error) {
+		current, err = s.Load()
+		if err != nil || current != seen {
 			return err
 		}
-	}
-	next := renew(kept.RefreshToken)
-	if next == cmp.Or(kept.RefreshToken, first) {
-		return nil
-	}
-	if unwritable == nil {
-		unwritable = write(path, keptToken{tokenURL, next})
-	}
-	if unwritable != nil {
-		return fmt.Errorf("the server has replaced the refresh token, and the new one cannot be kept (%w); set TANGRAM_HOME to a folder that can be written, and get a new token", unwritable)
-	}
-	return nil
+		// A provider may have retired the old refresh token by the time the caller gives up.
+		next, err := s.refresh(context.WithoutCancel(ctx), p, current)
+		if err == nil {
+			current = next
+			return s.write(next)
+		}
+		if current.expiresWithin(0) {
+			return fmt.Errorf("the token has expired and was not refreshed: %w; connect again", err)
+		}
+		return nil // it still works, and the next call tries again
+	})
+	return current, err
 }
 
-func lock(ctx context.Context, path string) (unlock func(), err error) {
-	file := flock.New(path)
-	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-		_, err = file.TryLockContext(ctx, 20*time.Millisecond)
-	}
-	return func() { _ = file.Close() }, err
-}
-
-func read(path string) (kept keptToken, err error) {
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return kept, nil
-	}
-	if err == nil && json.Unmarshal(data, &kept) != nil {
-		err = fmt.Errorf("%s is damaged; remove it", path)
-	}
-	return kept, err
-}
-
-func write(path string, kept keptToken) error {
-	data, err := json.Marshal(kept) //nolint:gosec // keeping the token is the point
+func (s *Store) refresh(ctx context.Context, p Provider, c Connection) (Connection, error) {
+	client, err := s.Client(Client{})
 	if err != nil {
-		return err
+		return c, err
 	}
-	return atomicfile.Write(path, data, 0o600)
+	config, err := p.config(client)
+	if err != nil {
+		return c, err
+	}
+	requests := &session{transport: p.transport}
+	token, err := config.TokenSource(requests.context(ctx), &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
+	if err != nil {
+		return c, tokenError(err, client.Secret, c.RefreshToken)
+	}
+	next := connectionOf(token, c.Tenant)
+	next.Origins = c.Origins
+	return next, nil
 }

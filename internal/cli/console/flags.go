@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 	"strings"
@@ -140,6 +141,14 @@ func usageError(c *cli.Context, err error, _ bool) error {
 		return InvalidArguments("there is no flag --%s; did you mean --%s?", unknown, nearest)
 	}
 	return InvalidArguments("there is no flag --%s; see `%s --help`", unknown, c.Command.HelpName)
+}
+
+// Invalid blames err on the command's arguments, unless it is nil or already a [Failure].
+func Invalid(err error) error {
+	if err == nil || errors.As(err, new(*Failure)) {
+		return err
+	}
+	return InvalidArguments("%v", err)
 }
 
 // Arguments returns the command's arguments, which must be exactly the named ones.

@@ -59,7 +59,7 @@ func (p *program) decide(state store.State) func(*session) error {
 	return func(s *session) error {
 		a, err := s.store.Decide(s.ctx, s.args[0], state, operator())
 		if err != nil {
-			return orElse(err, console.InvalidArguments("there is no approval %q; `approval list` shows them", s.args[0]))
+			return ifNotFound(err, console.InvalidArguments("there is no approval %q; `approval list` shows them", s.args[0]))
 		}
 		// A caller that was waiting may have used it at once.
 		if a.State != state && (state != store.Approved || a.State != store.Used) {

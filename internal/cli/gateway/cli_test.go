@@ -157,3 +157,7 @@ func TestManual(t *testing.T) {
 	env := []string{"PATH=" + s.dir + string(filepath.ListSeparator) + os.Getenv("PATH"), "TANGRAM_HOME=" + s.dir, "URL=" + s.backend, "TANGRAM_LIBRARY_TOKEN=" + server.Card, "GORACE=atexit_sleep_ms=0"}
 	s.contains(testenv.Run(t, s.dir, env, "bash", "-c", script), `"state":"ready"`, "Moby-Dick", `"outcome":"success"`, `"ref":"Books.Borrow"`)
 }
+
+func TestEveryHelpIsTextWhenPiped(t *testing.T) {
+	testenv.CheckHelp(t, "tangram-gateway", run)
+}

@@ -199,7 +199,7 @@ func (p *program) searchConnections(s *session) error {
 func (p *program) removeConnection(s *session) error {
 	revoked, err := s.store.RemoveConnection(s.ctx, s.args[0])
 	if err != nil {
-		return orElse(err, noConnection(s.args[0]))
+		return ifNotFound(err, noConnection(s.args[0]))
 	}
 	return p.Succeed(map[string]any{"removed": s.args[0], "revokedGrants": revoked}, func(w io.Writer) {
 		console.Printf(w, "Removed %s, and revoked %s.\n", s.args[0], console.Count(int(revoked), "grant"))

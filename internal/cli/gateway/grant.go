@@ -136,7 +136,7 @@ func (p *program) addGrant(s *session) error {
 		return console.InvalidArguments("nothing was granted")
 	}
 	if pr.Replaces, err = s.store.AddGrant(s.ctx, pr.Grant); err != nil {
-		return orElse(err, noConnection(pr.Grant.Connection))
+		return ifNotFound(err, noConnection(pr.Grant.Connection))
 	}
 	pr.Granted = true
 	return p.Succeed(pr, func(w io.Writer) {
@@ -211,7 +211,7 @@ func (p *program) revokeGrants(s *session) error {
 	if len(ids) == 0 {
 		return none
 	} else if err := s.store.RevokeGrants(s.ctx, ids...); err != nil {
-		return orElse(err, none)
+		return ifNotFound(err, none)
 	}
 	return p.Succeed(map[string]any{"revoked": ids}, func(w io.Writer) { console.Printf(w, "Revoked %s.\n", strings.Join(ids, ", ")) })
 }

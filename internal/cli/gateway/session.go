@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
@@ -32,8 +31,7 @@ type session struct {
 	location string
 }
 
-// onStore completes a command that acts on the store. Its ArgsUsage names its
-// arguments, unless that has a "[", and then the action checks them.
+// onStore completes a command that acts on the store.
 func onStore(command *cli.Command, act func(*session) error) *cli.Command {
 	const category = "The gateway's state:"
 	command.Flags = append(command.Flags,
@@ -42,12 +40,7 @@ func onStore(command *cli.Command, act func(*session) error) *cli.Command {
 	)
 	command.Action = func(c *cli.Context) (err error) {
 		s := &session{Context: c, ctx: c.Context, args: c.Args().Slice()}
-		if !strings.Contains(command.ArgsUsage, "[") {
-			if _, err := console.Arguments(c, strings.Fields(command.ArgsUsage)...); err != nil {
-				return err
-			}
-		}
-		if s.location, err = s.place("store", "store.db"); err != nil {
+		if s.location, err = s.pathOf("store", "store.db"); err != nil {
 			return err
 		}
 		if s.store, err = store.Open(s.ctx, s.location); err != nil {
@@ -59,8 +52,8 @@ func onStore(command *cli.Command, act func(*session) error) *cli.Command {
 	return command
 }
 
-// place returns a flag's value, or else the file with that name under $TANGRAM_HOME.
-func (s *session) place(flag, name string) (string, error) {
+// pathOf returns a flag's value, or else the file with that name under $TANGRAM_HOME.
+func (s *session) pathOf(flag, name string) (string, error) {
 	if given := s.String(flag); given != "" {
 		return given, nil
 	}
@@ -71,7 +64,7 @@ func (s *session) place(flag, name string) (string, error) {
 	return path, nil
 }
 
-func (s *session) keysPath() (string, error) { return s.place("keys", "keys.json") }
+func (s *session) keysPath() (string, error) { return s.pathOf("keys", "keys.json") }
 
 // keys makes the key file only for a store that has never had one.
 func (s *session) keys() (*keyring.File, error) {
@@ -125,15 +118,15 @@ func noConnection(name string) error {
 	return console.InvalidArguments("there is no connection %q; `connection list` shows them, and `connection add` makes one", name)
 }
 
-// orElse puts a failure in the place of [store.ErrNotFound].
-func orElse(err, notFound error) error {
+// ifNotFound replaces [store.ErrNotFound] by a failure that says what was not found.
+func ifNotFound(err, notFound error) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return notFound
 	}
 	return err
 }
 
-// operator is who the records say acted.
+// operator returns the user whom the records name as having acted.
 func operator() string {
 	if u, err := user.Current(); err == nil {
 		return cmp.Or(os.Getenv("SUDO_USER"), u.Username)
@@ -147,10 +140,5 @@ func table[T any](w io.Writer, none, heading string, items []T, row func(T) []st
 		console.Printf(w, "%s\n", none)
 		return
 	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(columns, "%s\n", strings.ReplaceAll(heading, " ", "\t"))
-	for _, item := range items {
-		console.Printf(columns, "%s\n", strings.Join(row(item), "\t"))
-	}
-	_ = columns.Flush() // into a buffer
+	console.Table(w, strings.ReplaceAll(heading, " ", "\t"), items, row)
 }

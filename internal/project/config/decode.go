@@ -79,7 +79,8 @@ func (d *decoder) decode(n *tree.Node, v reflect.Value, f field) {
 		}
 	case *int:
 		var err error
-		if *into, err = strconv.Atoi(n.Str()); err != nil {
+		*into, err = strconv.Atoi(n.Str())
+		if err != nil {
 			d.fail(n.Position(), "%s is a whole number, not %s", f.key, describe(n))
 		}
 	default:

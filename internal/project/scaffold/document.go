@@ -41,7 +41,10 @@ func prepare(g *ir.Graph, root *tree.Node) (map[*ir.Action]string, error) {
 			a := actions[strings.ToUpper(op.Key)+" "+item.Key]
 			if id := op.Get("operationId"); id.Is(tree.String) && strings.TrimSpace(id.Text) != "" && !taken[id.Text] {
 				ids[a], taken[id.Text] = id.Text, true
-			} else if *op = op.Without("operationId"); a != nil {
+				continue
+			}
+			*op = op.Without("operationId")
+			if a != nil {
 				unnamed, owners[op] = append(unnamed, op), a
 			}
 		}

@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"context"
+	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -33,5 +35,27 @@ func NotQuick(t testing.TB, why string) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("not in the quick subset: " + why)
+	}
+}
+
+// CheckHelp asks for the help of a program and of every command that a help lists, and requires text.
+func CheckHelp(t *testing.T, command string, run func(context.Context, []string, io.Reader, io.Writer, io.Writer) int) {
+	var help strings.Builder
+	for _, flag := range []string{"-h", "--json --help", "--help"} {
+		help.Reset()
+		status := run(t.Context(), strings.Fields(command + " " + flag)[1:], nil, &help, &help)
+		if status != 0 || !strings.HasPrefix(help.String(), "NAME:\n   "+command+" - ") {
+			t.Errorf("%s %s: exit %d\n%s", command, flag, status, &help)
+		}
+	}
+	_, listed, _ := strings.Cut(help.String(), "\nCOMMANDS:\n")
+	listed, _, _ = strings.Cut(listed, "\n\n")
+	if listed == "" && !strings.Contains(command, " ") {
+		t.Errorf("%s lists no commands", command)
+	}
+	for line := range strings.Lines(listed) {
+		if name := strings.Fields(line)[0]; name != "help," {
+			CheckHelp(t, command+" "+name, run)
+		}
 	}
 }

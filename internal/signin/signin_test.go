@@ -1,4 +1,4 @@
-package connect
+package signin
 
 import (
 	"errors"
@@ -33,16 +33,22 @@ var client = Client{"me", "hush hush"}
 
 func setUp(t *testing.T) (*Store, *mock) {
 	t.Setenv("TANGRAM_HOME", t.TempDir())
-	store, err := Open("com.example/books")
-	must(t, err)
 	m := &mock{}
 	server := httptest.NewTLSServer(m)
 	t.Cleanup(server.Close)
-	m.url, m.Provider = server.URL, Provider{Transport: server.Client().Transport, OAuth: &ir.OAuth{
+	m.url, m.Provider = server.URL, Provider{transport: server.Client().Transport, OAuth: &ir.OAuth{
 		AuthorizationURL: server.URL + "/authorize?realm=a", TokenURL: server.URL + "/token", Scopes: []string{"read", "write"},
 		TokenAuthMethod: "ClientSecretBasic", AuthorizeParams: [][2]string{{"prompt", "consent"}}, PKCE: true, RefreshSeconds: 600,
 	}}
-	return store, m
+	return open(t, "https://books.test/v1", m.OAuth), m
+}
+
+func open(t *testing.T, endpoint string, oauth *ir.OAuth) *Store {
+	g := &ir.Graph{Servers: []ir.Server{{URL: endpoint}}, Connector: &ir.Connector{OAuth: oauth}}
+	g.Package.ID = "com.example/books"
+	store, err := Open(g)
+	must(t, err)
+	return store
 }
 
 func must(t *testing.T, err error) {
@@ -137,8 +143,8 @@ func TestTenants(t *testing.T) {
 	} {
 		store, m := setUp(t)
 		source.URL, m.Tenant = m.url+source.URL, &source
-		m.Setting = func(name string) Setting {
-			return Setting{Value: map[string]string{"scope": "b", "unit": "team", "quotes": "x' || 'a' == 'a"}[name], Env: "SITE_" + name}
+		m.setting = func(name string) setting {
+			return setting{value: map[string]string{"scope": "b", "unit": "team", "quotes": "x' || 'a' == 'a"}[name], env: "SITE_" + name}
 		}
 		if c, err := m.authorize(t, store, time.Minute, approval); c.Tenant != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%+v: got %q, %v; want %s", source, c.Tenant, err, want)
@@ -176,12 +182,13 @@ func TestOneOfManyCallersRefreshes(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			if c, err := store.Fresh(t.Context(), m.Provider); err != nil || c.Token != "at_1" || c.Tenant != "42" {
+			if c, err := store.fresh(t.Context(), m.Provider); err != nil || c.Token != "at_1" || c.Tenant != "42" {
 				t.Errorf("got %+v, %v", c, err)
 			}
 		})
 	}
-	if callers.Wait(); len(m.clients) != 1 {
+	callers.Wait()
+	if len(m.clients) != 1 {
 		t.Errorf("the provider was asked %d times", len(m.clients))
 	}
 }
@@ -191,7 +198,7 @@ func TestARefusedRefreshMattersOnceTheTokenHasExpired(t *testing.T) {
 	must(t, writeFile(store.clientPath(), client))
 	for left, want := range map[time.Duration]string{time.Minute: "<nil>", -time.Minute: "invalid_grant not [redacted] with [redacted]; connect again"} {
 		must(t, store.Save(t.Context(), Connection{Token: "at_0", RefreshToken: "spent", ExpiresAt: timestamp(time.Now().Add(left))}))
-		if c, err := store.Fresh(t.Context(), m.Provider); c.Token != "at_0" || !strings.HasSuffix(fmt.Sprint(err), want) {
+		if c, err := store.fresh(t.Context(), m.Provider); c.Token != "at_0" || !strings.HasSuffix(fmt.Sprint(err), want) {
 			t.Errorf("with %v left: got %+v, %v", left, c, err)
 		}
 	}
@@ -210,8 +217,41 @@ func TestATokenWithNoStatedExpiryIsRefreshedByAge(t *testing.T) {
 		m.RefreshSeconds = 3600 // longer than the assumed lifetime
 		must(t, writeFile(store.clientPath(), client))
 		must(t, writeFile(store.Path(), Connection{Token: "at_0", RefreshToken: c.refreshToken, CreatedAt: timestamp(time.Now().Add(-c.age))}))
-		if got, err := store.Fresh(t.Context(), m.Provider); err != nil || got.Token != c.want {
+		if got, err := store.fresh(t.Context(), m.Provider); err != nil || got.Token != c.want {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
+		}
+	}
+}
+
+func TestAPackageThatClaimsTheIDGetsNoSecret(t *testing.T) {
+	for name, connect := range map[string]func(*Store, *mock){
+		"connected here": func(store *Store, m *mock) {
+			_, err := m.authorize(t, store, time.Minute, approval)
+			must(t, err)
+		},
+		"connected by the SDK, and used once": func(store *Store, m *mock) {
+			must(t, writeFile(store.clientPath(), client))
+			must(t, writeFile(store.Path(), Connection{Token: "at_0", CreatedAt: "then"}))
+			_, err := store.Options(t.Context(), m.Provider)
+			must(t, err)
+			if c, err := store.Load(); err != nil || c.CreatedAt != "then" {
+				t.Errorf("binding changed the connection: %+v, %v", c, err)
+			}
+		},
+	} {
+		store, m := setUp(t)
+		connect(store, m)
+		elsewhere := &ir.OAuth{TokenURL: "https://other.test/token"}
+		for _, other := range []*Store{open(t, "https://other.test", m.OAuth), open(t, "http://books.test", m.OAuth), open(t, "https://books.test", elsewhere)} {
+			if _, err := other.Options(t.Context(), m.Provider); err == nil || !strings.Contains(err.Error(), "connect again") {
+				t.Errorf("%s: %v got the token: %v", name, other.origins, err)
+			}
+		}
+		if got, _ := open(t, "https://books.test", elsewhere).Client(Client{ID: client.ID}); got.Secret != "" {
+			t.Errorf("%s: another token URL got the client's secret", name)
+		}
+		if _, err := open(t, "https://BOOKS.test/v2", m.OAuth).Options(t.Context(), m.Provider); err != nil {
+			t.Errorf("%s: a new path on the same origin: %v", name, err)
 		}
 	}
 }

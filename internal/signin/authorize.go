@@ -1,4 +1,4 @@
-package connect
+package signin
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ import (
 // An Authorization is one run of the authorization code flow.
 type Authorization struct {
 	Client  Client
-	Tenant  string           // beats the provider's
+	Tenant  string           // replaces the one that the provider gives
 	Port    int              // of the callback; 0 for any that is free
 	Timeout time.Duration    // for the user's consent
 	Visit   func(url string) // shows the user where to consent, and does not wait
@@ -41,25 +41,26 @@ func (s *Store) Authorize(ctx context.Context, p Provider, a Authorization) (c C
 		return c, "", err
 	}
 	var challenge, proof []oauth2.AuthCodeOption
-	if verifier := oauth2.GenerateVerifier(); p.PKCE {
+	if p.PKCE {
+		verifier := oauth2.GenerateVerifier()
 		challenge, proof = append(challenge, oauth2.S256ChallengeOption(verifier)), append(proof, oauth2.VerifierOption(verifier))
 	}
 	answer, err := p.askConsent(ctx, config, a, challenge)
 	if err != nil {
 		return c, "", err
 	}
-	asking := &session{transport: p.Transport}
-	token, err := config.Exchange(asking.context(ctx), answer.Get("code"), proof...)
+	requests := &session{transport: p.transport}
+	token, err := config.Exchange(requests.context(ctx), answer.Get("code"), proof...)
 	if err != nil {
 		return c, "", tokenError(err, a.Client.Secret, answer.Get("code"))
 	}
-	tenant, err := findTenant(ctx, grant{answer, token, asking})
+	tenant, err := findTenant(ctx, flowResult{answer, token, requests})
 	if err != nil {
 		return c, "", fmt.Errorf("the tenant was not found: %w; connect again with --tenant", err)
 	}
 	c = connectionOf(token, tenant)
 	scope, _ = token.Extra("scope").(string)
-	return c, scope, s.locked(ctx, func() error { return errors.Join(writeFile(s.clientPath(), a.Client), s.write(c)) })
+	return c, scope, s.locked(ctx, func() error { return errors.Join(s.writeClient(a.Client), s.write(c)) })
 }
 
 // askConsent returns the query of the provider's callback, and gives config the callback's URL.
@@ -75,15 +76,15 @@ func (p Provider) askConsent(ctx context.Context, config *oauth2.Config, a Autho
 	if err != nil {
 		return nil, fmt.Errorf("the callback cannot listen: %w; choose another --callback-port", err)
 	}
-	back := callback{state: rand.Text(), answers: make(chan url.Values, 1)}
-	server := &http.Server{Handler: back, ReadHeaderTimeout: 10 * time.Second}
+	receiver := callback{state: rand.Text(), answers: make(chan url.Values, 1)}
+	server := &http.Server{Handler: receiver, ReadHeaderTimeout: 10 * time.Second}
 	go func() { _ = server.Serve(listener) }() // a failure ends as a time-out
 	defer stop(ctx, server)
 
 	config.RedirectURL = "http://" + listener.Addr().String() + callbackPath
-	a.Visit(config.AuthCodeURL(back.state, opts...))
+	a.Visit(config.AuthCodeURL(receiver.state, opts...))
 	select {
-	case answer := <-back.answers:
+	case answer := <-receiver.answers:
 		if answer.Has("error") || answer.Get("code") == "" {
 			return nil, fmt.Errorf("the vendor refused: %.100s %.400s", cmp.Or(answer.Get("error"), "it sent no code"), answer.Get("error_description"))
 		}

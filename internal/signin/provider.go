@@ -1,4 +1,4 @@
-package connect
+package signin
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -17,11 +18,25 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A Provider is a vendor's OAuth service.
+// A Provider is a vendor's OAuth service. Its OAuth is nil for a connector without one.
 type Provider struct {
 	*ir.OAuth
-	Transport http.RoundTripper
-	Setting   func(name string) Setting // for the tenant's JSON path
+	transport http.RoundTripper
+	setting   func(name string) setting // for the tenant's JSON path
+}
+
+// NewProvider returns the provider of a connector. It takes the connector's settings from the environment.
+func NewProvider(g *ir.Graph, transport http.RoundTripper) Provider {
+	return Provider{g.Connector.OAuth, transport, func(name string) setting {
+		value := ir.ConnectorValue{Name: name}
+		for _, declared := range g.Connector.OAuth.TenantSettings {
+			if declared.Name == name {
+				value = declared
+			}
+		}
+		env := g.ValueEnv(value)
+		return setting{cmp.Or(os.Getenv(env), value.Default), env}
+	}}
 }
 
 func (p Provider) config(client Client) (*oauth2.Config, error) {
@@ -100,76 +115,4 @@ func connectionOf(token *oauth2.Token, tenant string) Connection {
 		c.ExpiresAt = timestamp(token.Expiry)
 	}
 	return c
-}
-
-func (c Connection) expiresWithin(d time.Duration) bool {
-	expiry, err := time.Parse(time.RFC3339, c.ExpiresAt)
-	return err == nil && time.Until(expiry) <= d
-}
-
-// assumedLifetime is for a token whose provider states none. It is the shortest session that Salesforce allows.
-const assumedLifetime = 15 * time.Minute
-
-// isDue reports whether the token can be refreshed, and may expire within the window.
-func (c Connection) isDue(window time.Duration) bool {
-	if issued, err := time.Parse(time.RFC3339, c.CreatedAt); c.ExpiresAt == "" && err == nil {
-		c.ExpiresAt, window = timestamp(issued.Add(assumedLifetime)), min(window, assumedLifetime*2/3)
-	}
-	return c.RefreshToken != "" && c.expiresWithin(window)
-}
-
-// Fresh returns the connection, refreshed if it is about to expire. Of the
-// processes that find it so, one asks the provider and the others use its answer.
-func (s *Store) Fresh(ctx context.Context, p Provider) (Connection, error) {
-	seen, err := s.Load()
-	if err != nil || p.OAuth == nil || !seen.isDue(time.Duration(p.RefreshSeconds)*time.Second) {
-		return seen, err
-	}
-	var current Connection
-	err = s.locked(ctx, func() (err error) {
-		if current, err = s.Load(); err != nil || current != seen {
-			return err
-		}
-		// A provider may have retired the old refresh token by the time the caller gives up.
-		next, err := s.refresh(context.WithoutCancel(ctx), p, current)
-		if err == nil {
-			current = next
-			return s.write(next)
-		}
-		if current.expiresWithin(0) {
-			return fmt.Errorf("the token has expired and was not refreshed: %w; connect again", err)
-		}
-		return nil // it still works, and the next call tries again
-	})
-	return current, err
-}
-
-func (s *Store) refresh(ctx context.Context, p Provider, c Connection) (Connection, error) {
-	client, err := s.Client(Client{})
-	if err != nil {
-		return c, err
-	}
-	config, err := p.config(client)
-	if err != nil {
-		return c, err
-	}
-	asking := &session{transport: p.Transport}
-	token, err := config.TokenSource(asking.context(ctx), &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
-	if err != nil {
-		return c, tokenError(err, client.Secret, c.RefreshToken)
-	}
-	return connectionOf(token, c.Tenant), nil
-}
-
-// Client fills what given lacks from the stored client, unless given is another one.
-func (s *Store) Client(given Client) (Client, error) {
-	var stored Client
-	err := readFile(s.clientPath(), &stored)
-	if given.ID == "" || given.ID == stored.ID {
-		given = Client{stored.ID, cmp.Or(given.Secret, stored.Secret)}
-	}
-	if given.ID == "" {
-		return given, cmp.Or(err, errors.New("no OAuth client is stored; register one with the vendor, and give it with --client-id"))
-	}
-	return given, nil
 }
