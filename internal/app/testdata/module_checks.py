@@ -4,7 +4,7 @@ import time
 from datetime import datetime
 
 import tangram
-from tangram._cadence import due_after
+from tangram._timing import due_after
 
 
 def refusal(call, *args, **named):
