@@ -26,5 +26,5 @@ var PythonSDK embed.FS
 
 // TypeScript holds the TypeScript runtime's sources, under "typescript/src".
 //
-//go:embed typescript/src/*.ts
+//go:embed typescript/src
 var TypeScript embed.FS

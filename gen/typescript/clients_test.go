@@ -118,7 +118,7 @@ func TestGitHubAndStripe(t *testing.T) {
 	must(t, err)
 	must(t, zip.Close())
 	t.Logf("a bundle with one action: %d bytes", bundle.Len())
-	if bundle.Len() >= 19_000 {
-		t.Errorf("a bundle with one action is %d bytes, minified and gzipped; want under 19,000", bundle.Len())
+	if bundle.Len() >= 18_500 {
+		t.Errorf("a bundle with one action is %d bytes, minified and gzipped; want under 18,500", bundle.Len())
 	}
 }

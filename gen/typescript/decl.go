@@ -14,30 +14,30 @@ import (
 // runtimeType finds a use of one of the runtime's types.
 var runtimeType = regexp.MustCompile(`tangram\.(Upload|Decimal|Patch)`)
 
-// emitTypes writes the one module of types, in pieces that are made side by side.
+// emitTypes writes the one module of types, in chunks that are made side by side.
 func (g *generator) emitTypes(s *source) {
-	const declsPerPiece = 256
-	pieces := parallel.Map(g.api.Resources, func(r *model.Resource) []byte {
-		var piece source
+	const declsPerChunk = 256
+	chunks := parallel.Map(g.api.Resources, func(r *model.Resource) []byte {
+		var chunk source
 		for _, m := range r.Methods() {
-			g.emitParams(&piece, r, m)
+			g.emitParams(&chunk, r, m)
 		}
-		return piece.Bytes()
+		return chunk.Bytes()
 	})
 	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
-	pieces = append(pieces, parallel.Map(slices.Collect(slices.Chunk(decls, declsPerPiece)), func(decls []*model.Decl) []byte {
-		var piece source
+	chunks = append(chunks, parallel.Map(slices.Collect(slices.Chunk(decls, declsPerChunk)), func(decls []*model.Decl) []byte {
+		var chunk source
 		for _, d := range decls {
-			g.emitDecl(&piece, d)
+			g.emitDecl(&chunk, d)
 		}
-		return piece.Bytes()
+		return chunk.Bytes()
 	})...)
-	if slices.ContainsFunc(pieces, runtimeType.Match) {
+	if slices.ContainsFunc(chunks, runtimeType.Match) {
 		s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
 	} else {
 		s.line("export {};") // a module, even with no types in it
 	}
-	s.Write(bytes.Join(pieces, nil))
+	s.Write(bytes.Join(chunks, nil))
 	g.emitWebhooks(s)
 }
 
@@ -67,7 +67,7 @@ func (g *generator) emitParams(s *source, r *model.Resource, m *model.Method) {
 		if u.patch && !f.Required && in != nil && in.In == ir.InField {
 			f = nullable(f)
 		}
-		g.emitField(s, f, isDemanded(m, f), u)
+		g.emitField(s, f, isRequiredParam(m, f), u)
 	}
 	s.line("}")
 }
@@ -79,9 +79,9 @@ func nullable(f *model.Field) *model.Field {
 	return &field
 }
 
-// isDemanded reports whether every caller must give an input. In a browser, a cookie is the browser's to send,
+// isRequiredParam reports whether every caller must give an input. In a browser, a cookie is the browser's to send,
 // and a call makes its own idempotency key.
-func isDemanded(m *model.Method, f *model.Field) bool {
+func isRequiredParam(m *model.Method, f *model.Field) bool {
 	if !f.Required {
 		return false
 	}
@@ -155,11 +155,7 @@ func (g *generator) variant(tag string, v *model.Variant, u use) []string {
 			}
 		}
 	}
-	tags := make([]string, len(v.Tags))
-	for i, value := range v.Tags {
-		tags[i] = quote(value)
-	}
-	choices[0] = "(" + choices[0] + " & { " + property(tag) + optional + ": " + strings.Join(tags, " | ") + " })"
+	choices[0] = "(" + choices[0] + " & { " + property(tag) + optional + ": " + joinEach(v.Tags, quote, " | ") + " })"
 	return choices
 }
 
@@ -214,7 +210,7 @@ func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
 		doc = doc.say("The server sets this, so it is not sent.")
 	}
 	if f.Default != "" && u.input {
-		doc = doc.say("@defaultValue " + inert(string(f.Default)))
+		doc = doc.say("@defaultValue " + commentText(string(f.Default)))
 	}
 	s.comment("  ", doc.deprecated(f.Deprecated))
 	colon := "?: "

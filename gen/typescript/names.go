@@ -63,7 +63,7 @@ func settle(api *model.API) *identifiers {
 	for i, name := range model.SettleEach(types, anonymous, declName) {
 		ids.types[anonymous[i]] = name
 	}
-	ids.inputs = named(types, twoFaced(api.Decls), func(d *model.Decl) model.Name {
+	ids.inputs = named(types, withInputTwins(api.Decls), func(d *model.Decl) model.Name {
 		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
 	})
 	ids.settleWebhooks(types, api)

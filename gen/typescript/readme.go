@@ -50,7 +50,7 @@ func (g *generator) showCalls(s *source, c *model.Showcase) {
 	if c.Action.Effect != ir.Stateless || c.Action.RequiresConfirmation {
 		options, imports = options+", policy: permit("+quote(c.Action.Ref())+")", ", permit"
 	}
-	method, params := g.names.methods[c.Method], exampleObject(demanded(c.Method), 0)
+	method, params := g.names.methods[c.Method], exampleObject(requiredParams(c.Method), 0)
 
 	s.line("\n## A first call\n\n```ts\nimport { createClient", imports, " } from ", g.specifier("index"), ";\n")
 	s.line("const client = createClient({ ", options, " });")

@@ -88,7 +88,7 @@ func (r *refiners) ofDecl(d *model.Decl) string {
 		for i, v := range d.Variants {
 			variants[i] = r.ofVariant(v)
 		}
-		return "tangram.refineUnion(" + quote(d.Tag) + ", " + array(slices.DeleteFunc(variants, isEmpty)) + ")"
+		return "tangram.refineUnion(" + quote(d.Tag) + ", " + array(slices.DeleteFunc(variants, isEmpty), verbatim) + ")"
 	}
 	return r.ofType(d.Base, "")
 }
@@ -98,14 +98,14 @@ func (r *refiners) ofStruct(d *model.Decl) string {
 	for _, f := range d.Fields {
 		declared = append(declared, f.Wire)
 		if refiner := r.ofType(f.Type, ""); refiner != "" {
-			fields = append(fields, array([]string{quote(f.Wire), refiner}))
+			fields = append(fields, "["+quote(f.Wire)+", "+refiner+"]")
 		}
 	}
 	rest := r.ofType(d.Extra, "")
 	if rest != "" {
-		rest = ", tangram.refineEach(" + rest + ", " + quotedArray(declared) + ")"
+		rest = ", tangram.refineEach(" + rest + ", " + array(declared, quote) + ")"
 	}
-	return "tangram.refineFields(" + array(fields) + rest + ")"
+	return "tangram.refineFields(" + array(fields, verbatim) + rest + ")"
 }
 
 // ofVariant describes a choice of a union, unless it is of a kind that holds no text.
@@ -127,9 +127,9 @@ func (r *refiners) ofVariant(v *model.Variant) string {
 	}
 	members := []string{"type: " + quote(kind)}
 	if len(v.Tags) > 0 {
-		members = append(members, "tags: "+quotedArray(v.Tags))
+		members = append(members, "tags: "+array(v.Tags, quote))
 	} else if t.Is(model.Struct) && len(t.Schema.Required) > 0 {
-		members = append(members, "required: "+quotedArray(t.Schema.Required))
+		members = append(members, "required: "+array(t.Schema.Required, quote))
 	}
 	if refiner != "" {
 		members = append(members, "refine: "+refiner)
@@ -139,15 +139,7 @@ func (r *refiners) ofVariant(v *model.Variant) string {
 
 func isEmpty(text string) bool { return text == "" }
 
-func array(items []string) string { return "[" + strings.Join(items, ", ") + "]" }
-
-func quotedArray(texts []string) string {
-	items := make([]string, len(texts))
-	for i, text := range texts {
-		items[i] = quote(text)
-	}
-	return array(items)
-}
+func verbatim(expression string) string { return expression }
 
 // refinedMethods returns the methods that have a refiner.
 func (g *generator) refinedMethods() (methods []*model.Method) {

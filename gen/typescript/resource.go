@@ -12,6 +12,7 @@ import (
 // emitResource writes a function for each method, and the interface that a client has for them.
 func (g *generator) emitResource(s *source, r *model.Resource) {
 	var methods, functions source
+	var imported []string // the parts
 	var usesTypes, usesSchemas, usesRefiners bool
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
@@ -22,16 +23,22 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 				methods.comment("  ", f.doc)
 				methods.line("  ", property(f.name), "(", f.signature, ";")
 				emitFunction(&functions, f, "$"+g.names.methods[m])
+				if f.part != "" {
+					imported = append(imported, f.part)
+				}
 				usesTypes = usesTypes || strings.Contains(f.signature, "types.")
 			}
 			functions.line()
-			refiners := g.refiners.ofMethod(m, refinersModule+".")
-			g.parts.emit(&functions, "const $"+g.names.methods[m], g.parts.bindings[m.Key], "schemas.", refiners...)
+			b, refiners := g.pieces.bindings[m.Key], g.refiners.ofMethod(m, refinersModule+".")
+			parts := g.pieces.needs.parts(b)
+			g.pieces.emitBinding(&functions, "$"+g.names.methods[m], b, parts, refiners)
+			imported = append(imported, parts...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
-			usesSchemas = usesSchemas || m.All != nil || len(g.parts.bindings[m.Key].Uses) > 0
+			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(b.RequestSchemas(), refersToOthers)
 		}
 	}
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	g.importParts(s, sortedSet(imported))
 	if usesRefiners {
 		s.line("import * as ", refinersModule, ` from "./`, refinersModule, `.js";`)
 	}
@@ -46,10 +53,13 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 	s.Write(functions.Bytes())
 }
 
+func refersToOthers(s ir.TableSchema) bool { return len(s.Uses) > 0 }
+
 // A form is one way to call a binding: for its result, for the items of its pages, or for its events.
 type form struct {
 	name      string
 	entry     string // the runtime's function
+	part      string // that reads its pages or its events
 	doc       comment
 	signature string
 }
@@ -65,12 +75,14 @@ func walkOf(m *model.Method, it *model.Iterator) string {
 func (g *generator) forms(a *model.Action, m *model.Method) (forms []form) {
 	name, doc := g.names.methods[m], g.methodDoc(a, m)
 	if !m.OnlyStreams() {
-		forms = append(forms, form{name, "invoke", doc, g.signature(m, "Promise<"+g.resultType(m)+">")})
+		forms = append(forms, form{name, "invoke", "", doc, g.signature(m, "Promise<"+g.resultType(m)+">")})
 	}
 	for _, it := range m.Iterators() {
-		f := form{name: g.names.iterators[it], entry: walkOf(m, it), doc: doc}
+		f := form{name: g.names.iterators[it], entry: walkOf(m, it), part: eventsPart, doc: doc}
 		f.signature = g.signature(m, "AsyncIterable<"+g.typeOf(it.Item, use{qualifier: "types."})+">")
 		if it == m.All {
+			parts := g.pieces.bindings[m.Key].Parts
+			f.part = parts[slices.IndexFunc(parts, isPager)]
 			f.doc = comment{"Yields the items of every page of `" + name + "`."}.deprecated(m.Binding.Deprecated)
 		} else if !m.OnlyStreams() {
 			f.doc = comment{"Calls `" + name + "` as a stream. Leaving the loop closes it."}.deprecated(m.Binding.Deprecated)
@@ -80,7 +92,7 @@ func (g *generator) forms(a *model.Action, m *model.Method) (forms []form) {
 	return forms
 }
 
-func emitFunction(s *source, f form, part string) {
+func emitFunction(s *source, f form, piece string) {
 	declared, export := local(f.name), "export "
 	if declared != f.name {
 		export = ""
@@ -88,7 +100,10 @@ func emitFunction(s *source, f form, part string) {
 	s.line()
 	s.comment("", f.doc)
 	s.line(export, "function ", declared, "(core: tangram.Core, ", f.signature, " {")
-	arguments := "core, " + part + ", params, options"
+	arguments := "core, " + piece + ", params, options"
+	if f.part != "" {
+		arguments = "[" + arguments + "], " + partName(f.part)
+	}
 	if f.entry == "pages" {
 		arguments += ", schemas.$pageNames"
 	}
@@ -103,7 +118,7 @@ func emitFunction(s *source, f form, part string) {
 func (g *generator) signature(m *model.Method, result string) string {
 	params := "params?: Record<string, never>"
 	switch {
-	case len(demanded(m)) > 0:
+	case len(requiredParams(m)) > 0:
 		params = "params: types." + g.names.params[m]
 	case len(m.Params) > 0:
 		params = "params?: types." + g.names.params[m]
@@ -111,8 +126,8 @@ func (g *generator) signature(m *model.Method, result string) string {
 	return params + ", options?: tangram.Options): " + result
 }
 
-func demanded(m *model.Method) []*model.Field {
-	return slices.DeleteFunc(slices.Clone(m.Params), func(f *model.Field) bool { return !isDemanded(m, f) })
+func requiredParams(m *model.Method) []*model.Field {
+	return slices.DeleteFunc(slices.Clone(m.Params), func(f *model.Field) bool { return !isRequiredParam(m, f) })
 }
 
 func (g *generator) resultType(m *model.Method) string {
@@ -139,7 +154,7 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
 		doc = doc.quote(m.Summary.Sentence())
 	}
-	doc = doc.quote(m.Doc).say("`" + inert(b.Route()) + "`. " + g.effectNote(a))
+	doc = doc.quote(m.Doc).say("`" + commentText(b.Route()) + "`. " + g.effectNote(a))
 	switch r := b.Result; {
 	case m.OnlyStreams():
 		doc = append(doc, "Leaving the loop closes the stream.")
@@ -151,14 +166,14 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	var bodies []string
 	for _, e := range m.Errors {
 		if name := g.names.types[e.Type.Decl]; name != "" {
-			bodies = append(bodies, fmt.Sprintf("`%s` (%s)", name, inert(e.Status)))
+			bodies = append(bodies, fmt.Sprintf("`%s` (%s)", name, commentText(e.Status)))
 		}
 	}
 	if len(bodies) > 0 {
 		doc = append(doc, "Error bodies: "+strings.Join(bodies, ", ")+".")
 	}
 	if b.DocsURL != "" {
-		doc = doc.say("@see " + inert(b.DocsURL))
+		doc = doc.say("@see " + commentText(b.DocsURL))
 	}
 	return doc.deprecated(b.Deprecated)
 }

@@ -1,10 +1,13 @@
 package typescript
 
 import (
-	"io/fs"
+	"fmt"
+	"maps"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/runtime"
@@ -16,39 +19,161 @@ const (
 	runtimeSources = "typescript/src"
 )
 
-// runtimeModule returns the quoted specifier of one of the runtime's entry points.
+// runtimeModule returns the quoted specifier of an entry point of the runtime, or of a part such as "codec/form".
 func (g *generator) runtimeModule(name string) string {
 	if g.ImportRuntime {
 		return quote(strings.TrimSuffix(runtimePackage+"/"+name, "/index"))
 	}
-	return quote("./" + runtimeFolder + "/" + name + ".js")
+	return quote("./" + runtimeFolder + "/" + joinedName(name) + ".js")
 }
 
-// runtimeFiles returns the runtime's copy, if there is to be one, and the index that exports its names.
-func (g *generator) runtimeFiles() ([]gen.File, error) {
-	var files []gen.File
-	err := fs.WalkDir(runtime.TypeScript, runtimeSources, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+// joinedName returns the module of a client's copy that holds one of the runtime's: each folder becomes one file.
+func joinedName(name string) string {
+	folder, _, _ := strings.Cut(name, "/")
+	return folder
+}
+
+// specifiers finds the modules that a module of the runtime imports or exports from.
+var specifiers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`from "(\.[\w./-]+)\.js"`) })
+
+// A runtimeCopy collects the modules of the runtime that a client needs.
+type runtimeCopy struct {
+	texts map[string]string
+	order []string // each after those that it imports
+}
+
+// add reads a module and all that it imports. The module "parts" brings none of its own.
+func (c *runtimeCopy) add(name string) error {
+	if _, ok := c.texts[name]; ok {
+		return nil
+	}
+	data, err := runtime.TypeScript.ReadFile(runtimeSources + "/" + name + ".ts")
+	if err != nil {
+		return fmt.Errorf("the TypeScript runtime has no module %s", name)
+	}
+	c.texts[name] = string(data)
+	imports := specifiers().FindAllStringSubmatch(c.texts[name], -1)
+	if name == "parts" {
+		imports = nil
+	}
+	for _, match := range imports {
+		if err := c.add(path.Join(path.Dir(name), match[1])); err != nil {
 			return err
 		}
-		data, err := runtime.TypeScript.ReadFile(file)
-		name := strings.TrimSuffix(path.Base(file), ".ts")
-		if name == "index" {
-			files = append(files, g.module(name, func(s *source) { g.emitIndex(s, data) }))
+	}
+	c.order = append(c.order, name)
+	return nil
+}
+
+// runtimeFiles returns the index that exports the runtime's names, and the runtime's copy if there is to be one.
+func (g *generator) runtimeFiles(parts []string) ([]gen.File, error) {
+	c := runtimeCopy{texts: map[string]string{}}
+	for _, name := range append([]string{"index", "generated", "node", "testing"}, parts...) {
+		if err := c.add(name); err != nil {
+			return nil, err
 		}
-		if !g.ImportRuntime {
-			files = append(files, g.module(runtimeFolder+"/"+name, func(s *source) { s.Write(data) }))
+	}
+	files := []gen.File{g.module("index", func(s *source) { g.emitIndex(s, c.texts["index"]) })}
+	if g.ImportRuntime {
+		return files, nil
+	}
+	joined := map[string][]string{}
+	for _, name := range c.order {
+		joined[joinedName(name)] = append(joined[joinedName(name)], name)
+	}
+	for to, names := range joined {
+		emit := c.emitFolder
+		if to == names[0] {
+			emit = c.emitEntryPoint
 		}
-		return err
-	})
-	return files, err
+		files = append(files, g.module(runtimeFolder+"/"+to, func(s *source) { emit(s, names) }))
+	}
+	return files, nil
+}
+
+// emitEntryPoint writes a module that is in no folder, less what it exports of parts that the copy lacks.
+func (c *runtimeCopy) emitEntryPoint(s *source, names []string) {
+	for line := range strings.Lines(c.texts[names[0]]) {
+		match := specifiers().FindStringSubmatch(line)
+		if match == nil {
+			s.WriteString(line)
+		} else if from := path.Clean(match[1]); c.texts[from] != "" {
+			s.WriteString(strings.Replace(line, match[1], "./"+joinedName(from), 1))
+		}
+	}
+}
+
+// emitFolder writes the modules of one folder as one, under their merged imports.
+// A test keeps the runtime's top-level names distinct.
+func (c *runtimeCopy) emitFolder(s *source, names []string) {
+	imported := map[string]map[string]bool{} // by module, whether each name is a value
+	var bodies []string
+	for _, name := range names {
+		about, body, _ := strings.Cut(c.texts[name], "\n\n")
+		for strings.HasPrefix(body, "import ") {
+			var statement string
+			statement, body, _ = strings.Cut(body, ";\n")
+			clause, specifier, _ := strings.Cut(strings.TrimPrefix(statement, "import "), ` from "`)
+			from := joinedName(path.Join(path.Dir(name), strings.TrimSuffix(specifier, `.js"`)))
+			if from != joinedName(name) {
+				imported[from] = addImports(imported[from], clause)
+			}
+		}
+		bodies = append(bodies, "\n// ---- "+name+" ----\n"+about+"\n\n", strings.TrimPrefix(body, "\n"))
+	}
+	for _, from := range slices.Sorted(maps.Keys(imported)) {
+		s.line("import ", importClause(imported[from]), ` from "./`, from, `.js";`)
+	}
+	for _, text := range bodies {
+		s.WriteString(text)
+	}
+}
+
+// addImports adds the names in a clause such as "{ a, type B }", "type { B }" or "* as all".
+func addImports(isValue map[string]bool, clause string) map[string]bool {
+	if isValue == nil {
+		isValue = map[string]bool{}
+	}
+	clause, onlyTypes := strings.CutPrefix(clause, "type ")
+	for item := range strings.SplitSeq(strings.Trim(clause, "{},\n "), ",") {
+		name, isType := strings.CutPrefix(strings.TrimSpace(item), "type ")
+		isValue[name] = isValue[name] || !onlyTypes && !isType
+	}
+	return isValue
+}
+
+func importClause(isValue map[string]bool) string {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(isValue)) {
+		if strings.HasPrefix(name, "*") {
+			return name
+		}
+		if !isValue[name] {
+			name = "type " + name
+		}
+		lines.WriteString("  " + name + ",\n")
+	}
+	return "{\n" + lines.String() + "}"
 }
 
 // emitIndex exports the runtime's names one by one, so that they beat types of
 // the same name. Those keep their names, in their own module.
-func (g *generator) emitIndex(s *source, runtimeIndex []byte) {
+func (g *generator) emitIndex(s *source, runtimeIndex string) {
 	s.line(`export { type Client, createClient } from "./client.js";`)
 	s.line(`export { createCore } from "./core.js";`)
 	s.line(`export type * from "./types.js";`, "\n")
-	s.Write(regexp.MustCompile(`"\./[\w-]+\.js"`).ReplaceAllLiteral(runtimeIndex, []byte(g.runtimeModule("index"))))
+	s.WriteString(specifiers().ReplaceAllLiteralString(runtimeIndex, "from "+g.runtimeModule("index")))
+}
+
+// importParts imports parts, each as [partName] calls it.
+func (g *generator) importParts(s *source, parts []string) {
+	for _, part := range parts {
+		s.line("import { ", partName(part)[1:], " as ", partName(part), " } from ", g.runtimeModule(part), ";")
+	}
+}
+
+// partName returns "_codecForm" for "codec/form": the name that its file exports, made unlike any method's.
+func partName(part string) string {
+	kind, name, _ := strings.Cut(part, "/")
+	return "_" + kind + strings.ToUpper(name[:1]) + name[1:]
 }

@@ -37,10 +37,23 @@ func escapeTemplate(text string) string {
 	return escapeLineEnds(strings.ReplaceAll(strings.ReplaceAll(text, "`", "\\`"), "${", `\${`))
 }
 
+// array returns a literal with the expression that write makes of each item.
+func array(items []string, write func(string) string) string {
+	return "[" + joinEach(items, write, ", ") + "]"
+}
+
+func joinEach(items []string, write func(string) string, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = write(item)
+	}
+	return strings.Join(texts, separator)
+}
+
 // A comment is the lines of a doc comment.
 type comment []string
 
-// say adds a paragraph of our own. Any of the document's text in it has been through inert.
+// say adds a paragraph of our own. Any of the document's text in it has been through commentText.
 func (c comment) say(lines ...string) comment {
 	if len(c) > 0 {
 		c = append(c, "")
@@ -74,7 +87,7 @@ func (c comment) block(b model.Block) comment {
 		case b.Marker != "":
 			line = "  " + line
 		}
-		c = append(c, disarm(line))
+		c = append(c, escapeComment(line))
 	}
 	return c
 }
@@ -91,8 +104,8 @@ var annotations = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("__PURE__", `_\_PURE__`, "__NO_SIDE_EFFECTS__", `_\_NO_SIDE_EFFECTS__`)
 })
 
-// disarm escapes, in Markdown's way, what would end a comment or be read as a tag or a directive.
-func disarm(line string) string {
+// escapeComment escapes, in Markdown's way, what would end a comment or be read as a tag or a directive.
+func escapeComment(line string) string {
 	line = strings.ReplaceAll(line, "*/", `*\/`)
 	if strings.Contains(line, "__") {
 		line = annotations().Replace(line)
@@ -115,8 +128,8 @@ func isWordByte(c byte) bool {
 	return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || c == '_'
 }
 
-// inert returns the document's text as it may stand inside a line of a comment.
-func inert(text string) string { return disarm(model.Text(text).Line()) }
+// commentText returns the document's text as it may stand inside a line of a comment.
+func commentText(text string) string { return escapeComment(model.Text(text).Line()) }
 
 func (s *source) comment(indent string, c comment) {
 	switch len(c) {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -12,129 +11,106 @@ import (
 
 // A client holds its call table twice. The module "table" has all of it in one
 // string, so that createClient loads a few modules however large the API is.
-// The functions of the resources' modules have it in parts, without the
+// The functions of the resources' modules have it in pieces, without the
 // responses, so that a bundle holds only what its calls need. Both are strings,
 // which cost the compiler and the engine next to nothing.
 
 func (g *generator) emitTable(s *source) {
-	s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
-	s.line("/** The API's call table. Each entry is parsed when a call first needs it. */")
+	parts := g.Shared.Table(g.graph, g.Policy).Parts()
+	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
+	g.importParts(s, parts)
+	s.line("\n/** The API's call table. Each entry is parsed when a call first needs it. */")
 	s.WriteString("export const table: tangram.Table = /* @__PURE__ */ tangram.embeddedTable(`")
 	table := g.Shared.TableJSON(g.graph, g.Policy)
 	s.Grow(len(table) + len(table)/64) // with room for escapes: it can be too large to copy
 	for entry := range bytes.Lines(table) {
 		s.WriteString(escapeTemplate(string(entry)))
 	}
-	s.line("`);")
+	s.line("`, ", array(parts, partName), ");")
 }
 
-// parts is the call table that the resources' modules share out.
-type parts struct {
-	API      ir.Value
-	Schemas  []entry // sorted by key
-	bindings map[string]entry
-	features map[string][]string         // by binding
-	outlines map[string]*ir.TableBinding // by binding
-	names    map[string]string           // of the schemas
-
-	pageNames string // the JSON that is taken out of API, since only walks need it
+// pieces is the call table that the resources' modules share out.
+type pieces struct {
+	*ir.Table
+	needs    needs
+	bindings map[string]*ir.TableBinding
+	names    map[string]string // of the schemas that requests reach
 }
 
-// An entry is one binding or one schema.
-type entry struct {
-	Key            string
-	JSON           ir.Value
-	Uses, Overlaps []string
-}
-
-func newParts(graph *ir.Graph, policy ir.Policy) *parts {
-	table := withoutResponses(graph).Table(policy)
-	p := &parts{bindings: map[string]entry{}, features: bindingFeatures(graph), outlines: map[string]*ir.TableBinding{}}
-	p.pageNames, table.API.PageNames = string(table.API.PageNames.JSON()), nil
-	p.API = table.API.JSON()
-	for _, b := range table.Bindings {
-		var uses []string
-		for _, s := range slices.AppendSeq(b.RequestSchemas(), maps.Values(b.Responses)) {
-			uses = append(uses, s.Uses...)
+func newPieces(graph *ir.Graph, table *ir.Table) *pieces {
+	p := &pieces{Table: table, needs: newNeeds(table), bindings: map[string]*ir.TableBinding{}}
+	reached := map[string]bool{}
+	var reach func(ir.TableSchema)
+	reach = func(s ir.TableSchema) {
+		for _, key := range s.Uses {
+			if !reached[key] {
+				reached[key] = true
+				reach(table.Schemas[key])
+			}
 		}
-		slices.Sort(uses)
-		b.Parts = nil
-		p.bindings[b.Key], p.outlines[b.Key] = entry{b.Key, b.JSON(), slices.Compact(uses), b.Overlaps}, b
 	}
-	keys := slices.Sorted(maps.Keys(table.Schemas))
-	for _, key := range keys {
-		p.Schemas = append(p.Schemas, entry{Key: key, JSON: table.Schemas[key].Value, Uses: table.Schemas[key].Uses})
+	for _, b := range table.Bindings {
+		p.bindings[b.Key] = b
+		for _, s := range b.RequestSchemas() {
+			reach(s)
+		}
 	}
-	p.names = named(model.NewScope(camel), keys, func(id string) model.Name {
+	p.names = named(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
 		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
 	})
 	return p
 }
 
-// withoutResponses returns a graph whose responses have no schemas, unless they are forms, which are read by theirs.
-func withoutResponses(graph *ir.Graph) *ir.Graph {
-	lean := *graph
-	lean.Actions = edited(graph.Actions, func(a *ir.Action) {
-		a.Bindings = edited(a.Bindings, func(b *ir.Binding) {
-			b.Responses = edited(b.Responses, func(r *ir.Response) {
-				if !isForm(r) {
-					r.Schema = nil
-				}
-			})
-		})
-	})
-	return &lean
-}
-
-// edited returns changed copies of things.
-func edited[T any](things []*T, edit func(*T)) []*T {
-	copies := make([]*T, len(things))
-	for i, thing := range things {
-		changed := *thing
-		edit(&changed)
-		copies[i] = &changed
-	}
-	return copies
+// coreAPI returns the table's "api" without what only iterators, raw requests and generators read.
+func (p *pieces) coreAPI() ir.Value {
+	api := p.API
+	api.PageNames, api.Security, api.Parts = nil, nil, nil
+	return api.JSON()
 }
 
 func (g *generator) emitSchemas(s *source) {
-	if len(g.parts.Schemas) > 0 {
+	p := g.pieces
+	if len(p.names) > 0 {
 		s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")
 	}
-	s.line("export const $pageNames = ", template(g.parts.pageNames), ";")
-	for _, entry := range g.parts.Schemas {
-		s.line()
-		g.parts.emit(s, "export const "+g.parts.names[entry.Key], entry, "")
+	s.line("export const $pageNames = ", template(p.API.PageNames.JSON()), ";")
+	for _, key := range slices.Sorted(maps.Keys(p.names)) {
+		schema := p.Schemas[key]
+		s.line("\nexport const ", p.names[key], ": tangram.Piece = () => ({")
+		p.emitMembers(s, key, schema.Value, []ir.TableSchema{schema}, nil, "")
+		s.line("});")
 	}
 }
 
-// emit declares one part, with any more members.
-func (p *parts) emit(s *source, declaration string, entry entry, qualifier string, more ...string) {
-	s.line(declaration, ": tangram.Part = () => ({")
-	s.line("  key: ", quote(entry.Key), ",")
-	s.line("  json: ", template(entry.JSON), ",")
-	if len(entry.Uses) > 0 {
-		uses := make([]string, len(entry.Uses))
-		for i, key := range entry.Uses {
-			uses[i] = qualifier + p.names[key]
-		}
-		s.line("  uses: [", strings.Join(uses, ", "), "],")
+// emitBinding declares the piece of a binding, with its parts and any more members.
+func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
+	lean := *b
+	lean.Responses, lean.Parts = nil, nil
+	s.line("const ", name, ": tangram.Piece = () => ({")
+	p.emitMembers(s, b.Key, lean.JSON(), b.RequestSchemas(), p.needs.steps(b), "schemas.")
+	if len(b.Overlaps) > 0 { // a core has no other way to know those actions
+		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.bindings[key].Outline().JSON()) }), ",")
 	}
-	features := append(schemaFeatures(string(entry.JSON)), p.features[entry.Key]...)
-	if len(entry.Overlaps) > 0 { // a core has no other way to know those actions
-		outlines := make([]string, len(entry.Overlaps))
-		for i, key := range entry.Overlaps {
-			outlines[i] = template(p.outlines[key].Outline().JSON())
-		}
-		s.line("  outlines: [", strings.Join(outlines, ", "), "],")
-		features = append(features, "overlap")
-	}
-	slices.Sort(features)
-	for _, name := range slices.Compact(features) {
-		s.line("  ", name, ": tangram.", name, ",")
+	if len(parts) > 0 {
+		s.line("  parts: ", array(parts, partName), ",")
 	}
 	for _, member := range more {
 		s.line("  ", member, ",")
 	}
 	s.line("});")
+}
+
+// emitMembers writes an entry with its steps, and with what its schemas use and need.
+func (p *pieces) emitMembers(s *source, key string, json ir.Value, schemas []ir.TableSchema, steps []string, qualifier string) {
+	var uses []string
+	for _, schema := range schemas {
+		uses, steps = append(uses, schema.Uses...), append(steps, schemaSteps(schema)...)
+	}
+	s.line("  key: ", quote(key), ",\n  json: ", template(json), ",")
+	if len(uses) > 0 {
+		s.line("  uses: ", array(sortedSet(uses), func(key string) string { return qualifier + p.names[key] }), ",")
+	}
+	for _, name := range sortedSet(steps) {
+		s.line("  ", name, ": tangram.", name, ",")
+	}
 }

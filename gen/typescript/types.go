@@ -150,9 +150,9 @@ func literals(values []ir.Value) []string {
 	return texts
 }
 
-// twoFaced returns the types that travel both ways and are written differently in
+// withInputTwins returns the types that travel both ways and are written differently in
 // each: for an integer, a decimal, a readOnly or writeOnly property, or another such type.
-func twoFaced(decls []*model.Decl) []*model.Decl {
+func withInputTwins(decls []*model.Decl) []*model.Decl {
 	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || !d.Out || d.Form == model.Enum })
 	oneWay := func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) }
 	takesMore := func(t *model.Type) bool {

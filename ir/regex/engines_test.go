@@ -39,7 +39,7 @@ print(json.dumps(["".join("01"[matches(t["Portable"], text)] for text in t["Text
 func runtimeVerdicts(t *testing.T, trials []trial) (node, python []string) {
 	t.Helper()
 	bundle := filepath.Join(t.TempDir(), "pattern.cjs")
-	testenv.Run(t, ".", nil, testenv.Tool(t, "esbuild"), "../../runtime/typescript/src/pattern.ts", "--bundle", "--format=cjs", "--outfile="+bundle)
+	testenv.Run(t, ".", nil, testenv.Tool(t, "esbuild"), "../../runtime/typescript/src/core/schema-pattern.ts", "--bundle", "--format=cjs", "--outfile="+bundle)
 	return ask(t, trials, "node", "-e", nodeScript, bundle), ask(t, trials, "python3", "-B", "-W", "error", "-c", pythonScript)
 }
 

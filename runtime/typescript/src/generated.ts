@@ -1,12 +1,12 @@
 // What generated code links against. Programs use index.js.
 
-export type { Part } from "./binding.js";
-export { type BaseClient, newClient, type OpenClient, type Refiners } from "./client.js";
-export { type Core, type CoreOptions, invoke, newCore } from "./core.js";
-export { type Decimal, withDigits } from "./decimal.js";
-export * from "./features.js";
-export { events, pages } from "./items.js";
-export type { Options } from "./options.js";
-export { lazily, quotedInteger, type Refine, refineEach, refineFields, refineUnion } from "./refine.js";
-export { embeddedTable, type Table } from "./table.js";
-export type { Patch, Upload } from "./value.js";
+export type { Options, Refine } from "./core/call.js";
+export { type Core, invoke, newCore, type Piece } from "./core/client.js";
+export type { Patch, Upload } from "./core/value.js";
+export { type BaseClient, newClient, type OpenClient, type Refiners } from "./feature/client.js";
+export { events, pages } from "./feature/items.js";
+export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";
+export { embeddedTable, type Table } from "./feature/table.js";
+export type { CheckedCoreOptions, Decimal } from "./feature/typed.js";
+export { lazily, quotedInteger, refineEach, refineFields, refineUnion, withDigits } from "./feature/typed.js";
+export * from "./steps.js";

@@ -1,12 +1,12 @@
 // What only Node can do: a private CA, a client certificate, a proxy and a Unix socket.
 
-import { utf8 } from "./escape.js";
-import { Gateway, type GatewayOptions } from "./gateway.js";
-import type { Fetch } from "./http.js";
-import { parseProxy, proxyFromEnv, proxyHeaders, tunnellingAgent } from "./node-proxy.js";
-import { type Agent, type Incoming, loadModules, type Modules, type Outgoing } from "./node-types.js";
-import { isPacked, unpack, webStream } from "./unpack.js";
-import { cached } from "./value.js";
+import type { Fetch } from "./core/call.js";
+import { badArgument } from "./core/errors.js";
+import { parseEndpoint, parseURL } from "./core/table.js";
+import { byteString, utf8 } from "./core/text.js";
+import { cached } from "./core/value.js";
+import { Gateway, type GatewayOptions } from "./transport/gateway.js";
+import { isPacked, unpack, webStream, type Zlib } from "./transport/unpack.js";
 
 export interface NodeFetchOptions {
   /** Certificates in PEM to trust, besides Node's own. */
@@ -98,4 +98,106 @@ function responseOf(node: Modules, method: string, incoming: Incoming): Response
   const coding = headers.get("content-encoding") ?? "";
   const body = webStream(incoming, () => incoming.destroy());
   return new Response(status !== 206 && isPacked(coding) ? unpack(node, coding, body) : body, init);
+}
+
+function parseProxy(text: string): URL {
+  const url = parseURL(text.includes("://") ? text : `http://${text}`);
+  if (!url || !/^https?:$/.test(url.protocol)) throw badArgument("a proxy must be an http or https URL");
+  return url;
+}
+
+/** Returns the proxy that the variables name for a URL. Loopback never has one. */
+function proxyFromEnv(env: Readonly<Record<string, string | undefined>>, to: URL): URL | undefined {
+  const read = (name: string): string => env[name.toUpperCase()] || env[name] || "";
+  const text = read(`${to.protocol.slice(0, -1)}_proxy`);
+  const site = parseEndpoint(to.origin);
+  const port = to.port || (to.protocol === "https:" ? "443" : "80");
+  const exempts = (entry: string): boolean => {
+    const suffix = `.${entry.replace(/^\*?\./, "")}`;
+    return entry === "*" || [`.${to.hostname}`, `.${to.hostname}:${port}`].some((name) => name.endsWith(suffix));
+  };
+  const exempt = read("no_proxy")
+    .toLowerCase()
+    .split(/[,\s]+/)
+    .filter(Boolean)
+    .some(exempts);
+  return !text || exempt || (typeof site !== "string" && site.loopback) ? undefined : parseProxy(text);
+}
+
+function proxyHeaders({ username, password }: URL): Record<string, string> {
+  const pair = decodeURIComponent(`${username}:${password}`);
+  return pair === ":" ? {} : { "proxy-authorization": `Basic ${btoa(byteString(pair))}` };
+}
+
+/** How long, in milliseconds, a proxy may take to open a tunnel. */
+const tunnelTimeout = 30_000;
+
+/** Returns an agent whose TLS connections go through tunnels of a proxy. Trust is the CA that both are checked by. */
+function tunnellingAgent(node: Modules, proxy: URL, settings: object, trust: object): Agent {
+  const agent = new node.https.Agent(settings);
+  agent.createConnection = (options, done) => {
+    const path = `${options.host.includes(":") ? `[${options.host}]` : options.host}:${options.port}`;
+    const headers = { host: path, ...proxyHeaders(proxy) };
+    const request = (proxy.protocol === "https:" ? node.https : node.http).request(new URL(proxy.origin), {
+      ...trust,
+      method: "CONNECT",
+      path,
+      headers,
+      agent: false,
+      signal: AbortSignal.timeout(tunnelTimeout),
+    });
+    request.on("error", done).on("connect", ({ statusCode }: Incoming, socket: Socket) => {
+      if (statusCode === 200) return done(null, node.tls.connect({ ...options, socket }));
+      socket.destroy();
+      done(Object.assign(new Error(`the proxy answered HTTP ${statusCode}`), { code: "ECONNREFUSED" }));
+    });
+    request.end();
+  };
+  return agent;
+}
+
+// What follows is the little that this file uses of Node's modules, so that it compiles without @types/node.
+interface Emitter {
+  on(event: string, listener: (...args: never[]) => void): this;
+  destroy(error?: unknown): void;
+}
+
+type Socket = Emitter;
+
+interface Readable extends Emitter, AsyncIterable<Uint8Array> {}
+
+interface Incoming extends Readable {
+  statusCode: number;
+  statusMessage: string;
+  rawHeaders: string[];
+  resume(): void;
+}
+
+interface Outgoing extends Emitter {
+  end(body?: Uint8Array): void;
+}
+
+interface Agent {
+  createConnection(options: { host: string; port: number }, done: (error: unknown, socket?: Socket) => void): void;
+}
+
+interface HTTP {
+  Agent: new (options: object) => Agent;
+  request(url: URL, options: object): Outgoing;
+}
+
+interface Modules extends Zlib {
+  http: HTTP;
+  https: HTTP;
+  tls: { connect(options: object): Socket; rootCertificates: string[] };
+}
+
+/** The name is computed, so that neither the compiler nor a bundler looks for the module. */
+async function loadModules(): Promise<Modules> {
+  const names = ["http", "https", "tls", "zlib", "stream"];
+  const load = async (name: string): Promise<[string, unknown]> => {
+    const specifier = `node:${name}`;
+    return [name, await import(specifier)];
+  };
+  return Object.fromEntries(await Promise.all(names.map(load))) as unknown as Modules;
 }

@@ -5,7 +5,7 @@ import { basename, delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { gunzipSync } from "node:zlib";
-import { Fake, features, parseExactly, parseJSON, tangram, writeJSON } from "./runtime.mjs";
+import { Fake, parseExactly, parseJSON, signers, steps, tangram, writeJSON } from "./runtime.mjs";
 
 const folder = fileURLToPath(new URL("../../conformance", import.meta.url));
 const own = ["", "production", "connectors"].flatMap((part) =>
@@ -26,7 +26,7 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
     const { about: _, table, options, calls = [], schemas = [], hashes = [], webhooks = [], ...unknown } = file;
     assert.deepEqual(unknown, {});
     const tablePath = table && join(dirname(path), table);
-    const source = table && { text: readFileSync(tablePath, "utf8"), features: needs?.tables?.[tablePath] };
+    const source = table && { text: readFileSync(tablePath, "utf8"), needs: needs?.tables?.[tablePath] };
     for (const [i, v] of calls.entries()) {
       await t.test(v.name, async () => {
         for (const trickle of v.items ? [false, true] : [false])
@@ -43,11 +43,11 @@ for (const path of [...own.map((name) => join(folder, name)), ...extra]) {
 }
 
 /**
- * With the generator's needs, a binding has only the features that its small bundle would: those of its
- * schemas' keywords, and those listed for it. Without such a list it keeps all that no keyword stands for.
+ * With the generator's needs, a binding has only the steps and parts that its small bundle would: those of
+ * its schemas' keywords, and those listed for it. Without such a list it keeps all that no keyword stands for.
  */
 function tableOf(text, listed) {
-  const table = tangram.parseTable(text);
+  const table = tangram.parseTable(text, signers);
   if (!needs) return table;
   const { bindings, schemas = {} } = JSON.parse(text);
   const whole = table.entry.bind(table);
@@ -58,12 +58,17 @@ function tableOf(text, listed) {
       for (const [, name] of piece.matchAll(/"\$ref":(".*?")/g))
         pieces.add(JSON.stringify(schemas[JSON.parse(name)] ?? {}));
     }
-    const own = listed?.[key] ?? Object.keys(features).filter((name) => !needs.keywords[name]);
-    for (const name of [...own, ...Object.keys(needs.keywords)]) assert.ok(name in features, `no feature ${name}`);
-    const isNamed = (name) => needs.keywords[name]?.some((word) => [...pieces].some((piece) => piece.includes(word)));
-    for (const name of Object.keys(features)) {
-      if (!own.includes(name) && !isNamed(name)) delete entry.features[name];
+    const own = listed?.[key] ?? Object.keys(steps).filter((name) => !needs.keywords[name]);
+    for (const name of [...own, ...Object.keys(needs.keywords)]) {
+      assert.ok(name in steps || name.includes("/"), `no step ${name}`);
     }
+    const written = (keyword) => (keyword === "required" ? '"required":[' : `"${keyword}":`);
+    const isNamed = (name) =>
+      needs.keywords[name]?.some((k) => [...pieces].some((piece) => piece.includes(written(k))));
+    for (const name of Object.keys(steps)) {
+      if (!own.includes(name) && !isNamed(name)) delete entry.steps[name];
+    }
+    if (listed) entry.parts = entry.parts.filter(({ name }) => own.includes(name));
     return entry;
   };
   return table;
@@ -84,7 +89,7 @@ async function runCall(vector, exact, source, shared = {}, trickle) {
   const outcome = await settle(async () => {
     const { files, ...given } = { ...shared, ...options, policy };
     const { credentials: secrets, ...derived } = callOptions ?? {};
-    const lean = tableOf(writeJSON(table), isDeclared ? source.features : undefined);
+    const lean = tableOf(writeJSON(table), isDeclared ? source.needs : undefined);
     const client = tangram.clientFor(lean, { ...convert(given, seen), fetch }).with({ ...derived, secrets });
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
     if (request) return sendRequest(client, { ...request, body: exact.get("request").get("body") }, preview);

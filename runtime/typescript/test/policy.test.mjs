@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { features, invoke, newCore, tangram } from "./runtime.mjs";
+import { invoke, newCore, steps, tangram } from "./runtime.mjs";
 
 const text = readFileSync(new URL("../../conformance/tables/notes.json", import.meta.url), "utf8");
 const { api, bindings } = JSON.parse(text);
@@ -10,9 +10,9 @@ const { api, bindings } = JSON.parse(text);
 function getNote(id, options) {
   const own = bindings["Notes.Get"];
   const outlines = own.overlaps.map((key) => JSON.stringify(bindings[key]));
-  const part = () => ({ key: "Notes.Get", json: JSON.stringify(own), outlines, ...features });
+  const piece = () => ({ key: "Notes.Get", json: JSON.stringify(own), outlines, ...steps });
   const fetch = async () => new Response(null, { status: 204 });
-  return invoke(newCore("1", JSON.stringify(api), { fetch, ...options }), part, { id });
+  return invoke(newCore("1", JSON.stringify(api), { fetch, ...options }), piece, { id });
 }
 
 test("a core without a table knows a function's overlaps", async () => {

@@ -30,9 +30,12 @@ try {
   const answers = await page.evaluate(async () => {
     const client = (await import("/dist/shop/index.js")).createClient();
     const missing = await client.orders.get({ id: 1 }).catch((error) => `${error.name} ${error.status}`);
-    return [await client.account.get(), await client.account.get({}, { credentials: "omit" }), missing];
+    const keyed = await client.account.get({}, { headers: { "x-api-key": "k3y-k3y" } }).catch((error) => error.message);
+    const bearer = await client.account.get({}, { token: "t0ken" });
+    return [await client.account.get(), await client.account.get({}, { credentials: "omit" }), missing, bearer, keyed];
   });
-  assert.deepEqual(answers, ["session=ada", "nobody", "APIError 404"]);
+  assert.match(answers.pop(), /redirect was not followed/);
+  assert.deepEqual(answers, ["session=ada", "nobody", "APIError 404", "session=ada"]);
 } finally {
   await browser.close();
   server.close().closeAllConnections();

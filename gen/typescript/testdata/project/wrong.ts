@@ -1,6 +1,8 @@
 // Compiled and never run. The compiler fails on a directive whose next line has no error.
-import { createClient, createCore, type Order } from "./shop/index.js";
+import * as Action from "./shop/actions.js";
+import { createClient, createCore, type Order, type Policy } from "./shop/index.js";
 import * as orders from "./shop/orders.js";
+import { table } from "./shop/table.js";
 
 const client = createClient();
 const payment = { type: "card", last4: "4242" } as const;
@@ -25,6 +27,14 @@ await client.orders.list({ status: "opne" });
 await client.logo.download({ timeout: 1 });
 // @ts-expect-error a misspelt option
 createClient({ baseURL: "http://localhost" });
+// @ts-expect-error the same, for a core
+createCore({ baseURL: "http://localhost" });
+// @ts-expect-error a misspelt deny, which a core without the table would not notice
+createCore({ policy: { deny: [Action.OrdersGet, "Orders.Delet"] } });
+const policy: Policy = { deny: [String("Orders.Delete")] };
+createCore({ policy });
+createCore({ policy: { allow: ["createOrder"], deny: [Action.OrdersGet, "Orders.Delete", "Logo.*"] } });
+createCore({ table, policy: { deny: ["DELETE /orders/{id}"] } });
 
 const order: Order = await client.orders.get({ id: 1n });
 // @ts-expect-error a union that has not been narrowed

@@ -1,0 +1,153 @@
+package typescript
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A step is a function of the runtime that only some bindings need. A piece of
+// the table names its steps and its parts, so that a bundler drops the others.
+
+// needs knows what one binding needs because of the API's others.
+type needs struct {
+	api       ir.TableAPI
+	secretsIn map[ir.Location]bool // a credential that was given is sent with any operation
+	guarded   map[string]bool      // by method, since a call's arguments may spell another action's path
+}
+
+func newNeeds(t *ir.Table) needs {
+	n := needs{t.API, map[ir.Location]bool{}, map[string]bool{}}
+	for _, b := range t.Bindings {
+		n.guarded[b.Method] = n.guarded[b.Method] || b.Effect != ir.Stateless || b.Confirm
+		for _, c := range slices.Concat(b.Security...) {
+			n.secretsIn[c.In] = true
+		}
+	}
+	return n
+}
+
+// steps returns the steps that a binding needs, apart from those of its schemas.
+func (n needs) steps(b *ir.TableBinding) []string {
+	has := func(test func(ir.TableInput) bool) bool { return slices.ContainsFunc(b.Inputs, test) }
+	uses := func(place ir.Location) bool { return hasInputIn(b, place) || n.secretsIn[place] }
+	isStyled := func(in ir.TableInput) bool {
+		return (in.In == ir.InPath || in.In == ir.InHeader) && in.Style != "" && in.Style != "simple"
+	}
+	isRead := b.Method == http.MethodGet || b.Method == http.MethodHead
+	return chosen(map[string]bool{
+		"addQueryString":      uses(ir.InQueryString),
+		"rareSecrets":         n.secretsIn[ir.InPath] || n.secretsIn[ir.InField],
+		"bestAlternative":     len(b.Security) > 1,
+		"refuseIfFetchCannot": isRead && b.Body != nil || slices.Contains([]string{http.MethodTrace, "TRACK", http.MethodConnect}, b.Method),
+		"askToConfirm":        n.guarded[b.Method] || b.Method == http.MethodHead && n.guarded[http.MethodGet],
+		"cookie":              uses(ir.InCookie),
+		"dropReadOnly":        b.DropsReadOnly,
+		"dropReturned":        len(b.Returned) > 0,
+		"expandInStyle":       has(isStyled),
+		"followRedirects":     isRead || b.Paging != nil,
+		"headerInputs":        hasInputIn(b, ir.InHeader) || hasInputIn(b, ir.InCookie) || hasInputIn(b, ir.InContentType),
+		"idempotency":         b.IdempotencyHeader != "",
+		"overlap":             len(b.Overlaps) > 0,
+		"query":               uses(ir.InQuery),
+		"renderBody":          b.Body != nil,
+		"reshapeArgument":     has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" }),
+		"strictFetch":         b.Stream != nil || b.Result != "" && !returnsContainer(b), // a container shows that it is cut short
+		"takeFlatBody":        b.Body != nil && b.Body.Flat,
+		"testSuccess":         n.api.Success != nil || b.Failure != nil,
+		"tolerateNulls":       b.Body != nil && b.Body.MergePatch,
+		"warnIfUncertain":     b.Effect != ir.Stateless,
+	})
+}
+
+// parts returns the parts of a plain call: those that the table names, and the
+// codecs that a whole table always has. A function that iterates adds its own.
+func (n needs) parts(b *ir.TableBinding) []string {
+	named := slices.DeleteFunc(slices.Concat(n.api.Parts, b.Parts), func(part string) bool { return part == eventsPart || isPager(part) })
+	return sortedSet(append(named, chosen(map[string]bool{
+		"codec/bytes":   b.Result == ir.Binary,
+		"codec/charset": mayNeedCharset(b),
+		"codec/text":    b.Result == "" && n.api.Success != nil || b.Result != "" && b.Result != ir.Binary && !returnsContainer(b),
+		"codec/upload":  b.Body != nil && (b.Body.Encoding == ir.Binary || slices.Contains(named, "codec/multipart")),
+	})...))
+}
+
+const eventsPart = "codec/events"
+
+func isPager(part string) bool { return strings.HasPrefix(part, "pager/") }
+
+func hasInputIn(b *ir.TableBinding, place ir.Location) bool {
+	return slices.ContainsFunc(b.Inputs, func(in ir.TableInput) bool { return in.In == place })
+}
+
+// returnsContainer reports whether a result can only be a JSON object, an array or null.
+func returnsContainer(b *ir.TableBinding) bool {
+	isScalar := func(k ir.Kind) bool { return k != ir.Object && k != ir.Array }
+	return b.Result == ir.JSON && !b.Mixed && b.ResultForm == nil && len(b.ResultTypes) > 0 && !slices.ContainsFunc(b.ResultTypes, isScalar)
+}
+
+func mayNeedCharset(b *ir.TableBinding) bool {
+	if b.Body == nil {
+		return false
+	}
+	for _, field := range b.Body.Fields {
+		if namesCharset(field.ContentType) {
+			return true
+		}
+	}
+	return namesCharset(b.Body.ContentType) || b.Body.Encoding == ir.Text || b.Body.Encoding == ir.Binary || hasInputIn(b, ir.InContentType)
+}
+
+// namesCharset reports whether a media type has a charset other than UTF-8.
+func namesCharset(mediaType string) bool {
+	_, charset, found := strings.Cut(strings.ToLower(mediaType), "charset=")
+	return found && !strings.Contains(charset, "utf-8")
+}
+
+// schemaSteps returns the steps that a schema's keywords ask for.
+func schemaSteps(s ir.TableSchema) (steps []string) {
+	for step, keywords := range keywordSteps {
+		if slices.ContainsFunc(s.Keywords, func(keyword string) bool { return slices.Contains(keywords, keyword) }) {
+			steps = append(steps, step)
+		}
+	}
+	return steps
+}
+
+// keywordSteps holds, by step, the keywords that need it.
+var keywordSteps = map[string][]string{
+	"checkBounds":  {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"},
+	"checkChoices": {"enum", "const"},
+	"checkCollection": {
+		"items", "prefixItems", "uniqueItems", "contains", "properties", "patternProperties", "additionalProperties",
+		"propertyNames", "required", "readOnlyProperties", "writeOnlyProperties", "dependentRequired", "dependentSchemas",
+	},
+	"checkCombiners": {"$ref", "allOf", "anyOf", "oneOf", "not", "if"},
+	"checkLength":    {"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties"},
+	"checkNamed":     {"$ref"},
+	"checkPattern":   {"pattern"},
+	"checkUnion":     {"anyOf", "oneOf"},
+	"discriminator":  {"discriminator"},
+	"rareKeywords": {
+		"contains", "dependentRequired", "dependentSchemas", "if", "multipleOf", "not", "patternProperties", "propertyNames", "uniqueItems",
+	},
+	"tolerateNulls": {"strayNulls"},
+	"unquote":       {"quoted"},
+}
+
+// chosen returns the names that are marked true, in no order.
+func chosen(marks map[string]bool) (names []string) {
+	for name, marked := range marks {
+		if marked {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func sortedSet(names []string) []string {
+	slices.Sort(names)
+	return slices.Compact(names)
+}

@@ -1,0 +1,81 @@
+// Compares and writes numbers with every digit.
+
+export type Numeric = number | bigint | NumberText;
+
+/** A number from JSON text that a double would not write back as it was spelled. */
+export class NumberText {
+  readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+/**
+ * An exact number: digits times ten to the power exp, with no zero at either end of the digits.
+ * No operation costs more than the length of the text, however large the exponent.
+ */
+interface ExactNumber {
+  sign: number;
+  digits: string;
+  exp: number;
+}
+
+/** The most zeros that writing a number out in full may add. */
+const maxZeros = 400;
+
+function toDecimal(n: Numeric): ExactNumber {
+  const [, minus, whole = "", fraction = "", exp = 0] = /^(-?)(\d*)\.?(\d*)(?:e(.+))?/i.exec(String(n)) ?? [];
+  const text = (whole + fraction).replace(/^0+/, "");
+  let end = text.length;
+  while (text[end - 1] === "0") end--;
+  if (end === 0) return { sign: 0, digits: "", exp: 0 };
+  return { sign: minus ? -1 : 1, digits: text.slice(0, end), exp: Number(exp) - fraction.length + text.length - end };
+}
+
+export function isInteger(n: Numeric): boolean {
+  return typeof n === "number" ? Number.isInteger(n) : toDecimal(n).exp >= 0;
+}
+
+/** Returns a number with the sign of a - b. */
+export function compare(a: Numeric, b: Numeric): number {
+  const rough = Number(a) - Number(b);
+  if (rough || (typeof a === "number" && typeof b === "number")) return rough;
+  const [x, y] = [toDecimal(a), toDecimal(b)];
+  const magnitudes = x.digits.length + x.exp - y.digits.length - y.exp;
+  return x.sign - y.sign || x.sign * (magnitudes || Number(x.digits > y.digits) - Number(x.digits < y.digits));
+}
+
+export function isMultiple(n: Numeric, of: Numeric): boolean {
+  const [d, divisor] = [toDecimal(n), toDecimal(of)];
+  if (!d.sign || !divisor.sign) return true;
+  // Further tens cannot help once they cover the divisor's twos and fives.
+  const shift = Math.min(d.exp - divisor.exp, 4 * divisor.digits.length);
+  return shift >= 0 && BigInt(d.digits + "0".repeat(shift)) % BigInt(divisor.digits) === 0n;
+}
+
+/** Writes equal numbers alike, without an exponent where it can: 1.0 is 1, and 1e-3 is 0.001. */
+export function exactNumber(n: Numeric): string {
+  if (Number.isSafeInteger(n)) return String(n);
+  const { sign, digits, exp } = toDecimal(n);
+  const minus = sign < 0 ? "-" : "";
+  const point = digits.length + exp;
+  if (!sign) return "0";
+  if (exp > maxZeros || point < -maxZeros) return `${minus}${digits}e${exp}`;
+  if (exp >= 0) return minus + digits + "0".repeat(exp);
+  if (point > 0) return `${minus}${digits.slice(0, point)}.${digits.slice(point)}`;
+  return `${minus}0.${"0".repeat(-point)}${digits}`;
+}
+
+export function isNumeric(value: unknown): value is Numeric {
+  return typeof value === "number" || typeof value === "bigint" || value instanceof NumberText;
+}
+
+/** Reports whether value is a number so large that it may be a rounded integer. */
+export function isUnsafe(value: unknown): boolean {
+  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+}

@@ -1,0 +1,143 @@
+// Decides whether a call may be sent.
+
+import type { Call, Config, Decision, Entry, Exchange, Overlap, Policy } from "./call.js";
+import { badArgument, messageOf, PolicyError } from "./errors.js";
+import { isSecretHeader, redactor } from "./request-credentials.js";
+import { type Binding, describe, type Grant, stepOf } from "./table.js";
+import { toPlain } from "./value.js";
+
+/** Returns the policy that allows and confirms everything. */
+export function allowAll(): Policy {
+  return permit("*");
+}
+
+/** Returns the policy that allows and confirms the given actions, besides reads. */
+export function permit(...actions: string[]): Policy {
+  return { allow: actions, confirmed: [...actions] };
+}
+
+/** Reports whether a constant or a pattern names a binding. */
+export function actionMatches(pattern: string, b: Binding): boolean {
+  return namesMatch(pattern, b.source, [b.id, b.actionId, b.operationId, b.action, `${b.method} ${b.path}`]);
+}
+
+export function namesMatch(pattern: string, source: string, names: string[]): boolean {
+  const rest = pattern.startsWith(`${source}:`) && pattern.slice(source.length + 1);
+  return names.some((name) => name && (glob(pattern, name) || (rest && glob(rest, name))));
+}
+
+/** Reports whether name matches a pattern in which `*` stands for any text. */
+export function glob(pattern: string, name: string): boolean {
+  if (!pattern.includes("*")) return name === pattern;
+  const [first = "", ...literals] = pattern.split("*");
+  const last = literals.pop() ?? "";
+  let at = first.length;
+  for (const literal of literals) {
+    at = name.indexOf(literal, at);
+    if (at < 0) return false;
+    at += literal.length;
+  }
+  return name.startsWith(first) && name.slice(at).endsWith(last);
+}
+
+export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
+  if (!policy) return { ...e.policy, ...(transport?.hasPolicy && { allow: true, confirmed: true }) };
+  const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
+  const listed = (patterns: readonly string[] = []): boolean => patterns.some((p) => namesMatch(p, api.name, names));
+  return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };
+}
+
+export function decide(grant: Grant, e: Entry): Decision {
+  if (grant.deny || (e.effect !== "Stateless" && !grant.allow)) return "deny";
+  return (e.confirm || e.effect === "Irreversible") && !grant.confirmed ? "confirmation_required" : "allow";
+}
+
+/** Returns the code for overlapping paths, which a generated function brings only if it has overlaps. */
+export function overlapOf({ entry, config }: Exchange): Overlap | undefined {
+  return entry.steps.overlap ?? config.table?.overlap;
+}
+
+/** Finds the text of a path value that some server could read as more or less than one segment. An object counts. */
+const leavesSegment = /[/\\;%]|^[\s.]*$|^\[object Map/;
+
+/** Returns the strictest decision on a call's binding and on any other whose path its arguments spell, and whose it is. */
+export function decideCall(x: Exchange): [Decision, Entry] {
+  const { config, entry } = x;
+  let verdict: [Decision, Entry] = [decide(grantOf(config, entry), entry), entry];
+  const odd = x.args.params.filter(([input, value]) => input.in === "path" && leavesSegment.test(String(value)));
+  if (verdict[0] === "deny" || !(odd.length > 0 || entry.overlaps || entry.overlapsAny)) return verdict;
+  const denies = config.policy ? config.policy.deny?.length : config.api.denies;
+  if (denies && !config.table && (entry.overlapsAny || odd.some(([input]) => input.slash !== "keep"))) {
+    throw badArgument(
+      "not sent: to tell whether its path is a denied action's, the core needs the option table",
+      entry.ref,
+    );
+  }
+  for (const other of overlapOf(x)?.matched(x, odd.length > 0 || Boolean(entry.overlapsAny)) ?? []) {
+    const its = decide(grantOf(config, other), other);
+    if (its !== "allow" && its !== verdict[0] && verdict[0] !== "deny") verdict = [its, other];
+  }
+  return verdict;
+}
+
+/** Asks about a call that the policy's lists do not allow outright, or refuses it. */
+export function refuseOrConfirm(x: Exchange, decisive: Entry): Promise<void> {
+  if (decisive !== x.entry && x.decision === "deny") {
+    const reason = `its arguments spell the path of ${decisive.ref}, which the policy does not allow`;
+    throw new PolicyError("policy_denied", x.entry.ref, reason);
+  }
+  if (!grantOf(x.config, x.entry).deny) return stepOf(x.entry, "askToConfirm")(x, decisive.ref);
+  const remedy = "to call it, set a policy whose deny does not match it";
+  throw new PolicyError("policy_denied", x.entry.ref, "the policy denies it", remedy);
+}
+
+/** Refuses a call that is not allowed, or that is not confirmed when asked about. */
+export async function askToConfirm(x: Exchange, decisive: string): Promise<void> {
+  const { ref, effect } = x.entry;
+  const confirm = x.config.policy?.confirm;
+  const option = `the option policy: permit(${JSON.stringify(decisive)})`;
+  if (x.decision === "deny") {
+    const hint = x.entry.likelyRead ? " (it looks like a read: see tangram-gen's --accept-likely-reads)" : "";
+    const reason = `it is ${effect} and the policy does not allow it${hint}`;
+    throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
+  }
+  if (!confirm) {
+    const what = decisive === ref ? "it" : `its arguments spell the path of ${decisive}, which`;
+    throw new PolicyError(
+      "confirmation_required",
+      ref,
+      `${what} needs confirmation`,
+      `set policy.confirm, or ${option}`,
+    );
+  }
+  try {
+    x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";
+  } catch (cause) {
+    const reason = `it needs confirmation, and asking failed: ${redactor(x.config)(messageOf(cause))}`;
+    throw new PolicyError("confirmation_required", ref, reason, "", cause);
+  }
+  if (x.decision === "deny") throw new PolicyError("policy_denied", ref, "confirmation was declined");
+}
+
+const exchanges = /* @__PURE__ */ new WeakMap<Call, Exchange>();
+
+export function callOf(x: Exchange): Call {
+  const headers = new Map([...x.config.headers].filter(([name]) => !isSecretHeader(name)));
+  x.entry.steps.idempotency?.addKey(x, headers);
+  const call: Call = {
+    ...describe(x.config.api, x.entry),
+    input: toPlain(x.config.extras?.shownIn(x.input) ?? x.input) as Call["input"],
+    headers: Object.fromEntries(headers),
+    attempt: x.last.number,
+    link: x.link ? redactor(x.config)(x.link.text) : "",
+    signal: x.controller.signal,
+  };
+  exchanges.set(call, x);
+  return call;
+}
+
+export function exchangeOf(call: Call): Exchange {
+  const x = exchanges.get(call);
+  if (!x) throw badArgument("a Call must come from a client");
+  return x;
+}

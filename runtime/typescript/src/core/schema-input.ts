@@ -1,0 +1,101 @@
+// Turns a call's input into its arguments, or says all that is wrong with it.
+
+import type { Arguments, Entry, Exchange } from "./call.js";
+import { badArgument, failure, InputError, list } from "./errors.js";
+import { nameHint, Validator, wrongType } from "./schema.js";
+import { type Body, type Schema, stepOf } from "./table.js";
+import { isObject, itemsOf, type Members, membersOf, type Path, toValue, typeOf, type Value } from "./value.js";
+
+/** The input that gives a flattened body whole, or adds to it. */
+export const wholeBody = "body";
+
+export function readInput(e: Entry, given: unknown, maxDepth: number): Members {
+  const input = toValue(given ?? {}, maxDepth, (path, code, message) => {
+    throw new InputError(e.ref, [failure(path, code, message)]);
+  });
+  if (!isObject(input)) throw badArgument(`the input must be an object, not ${typeOf(input)}`, e.ref);
+  return input;
+}
+
+/** Turns the input into arguments, or reports all that is wrong with it. */
+export function validate(x: Exchange): Arguments {
+  const e = x.entry;
+  const v = new Validator(e);
+  v.didYouMean = x.config.table?.didYouMean;
+  v.skipsSchemas = x.config.validate === false;
+  const args: Arguments = { params: [] };
+  e.steps.dropReturned?.(x);
+  checkInputNames(x, v);
+  for (const input of e.inputs) {
+    if (input.in === "field" || e.steps.headerInputs?.isSupplied(x, input)) continue;
+    const body = input.in === "body" ? e.body : undefined;
+    const given = x.input.get(input.name);
+    const value = body?.orEmpty ? (given ?? new Map()) : given;
+    const required = input.required || body?.required;
+    if (value === undefined) {
+      if (required && !v.skipsSchemas && !e.steps.idempotency?.isKey(e, input))
+        v.failures.push(failure([input.name], "required", "is required"));
+    } else if (body) {
+      const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
+      if (sent) args.body = checkedValue(e, v, body.schema, value, [input.name]);
+    } else if (required || (value !== null && (itemsOf(value).length > 0 || input.style === "json"))) {
+      args.params.push([input, checkedValue(e, v, input.schema, value, [input.name])]);
+    }
+  }
+  if (e.body?.flat) args.body = stepOf(e, "takeFlatBody")(x, v, e.body);
+  if (v.failures.length > 0) throw new InputError(e.ref, v.report());
+  return args;
+}
+
+function checkInputNames({ entry: e, input }: Exchange, v: Validator): void {
+  for (const key of input.keys()) {
+    if (e.byName.has(key) || e.readOnly?.includes(key) || (key === wholeBody && e.body?.flat)) continue;
+    const names = [...e.byName.keys()];
+    const all = names.length > 0 && v.failures.length === 0 ? ` (the inputs are ${list(names)})` : "";
+    v.failures.push(failure([key], "additionalProperties", `is not an input${nameHint(v, key, names) || all}`));
+  }
+}
+
+/** Checks a value, and returns what is to be sent of it. */
+function checkedValue(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
+  const writable = (): Value => (e.dropsReadOnly ? stepOf(e, "dropReadOnly")(v, schema, given) : given);
+  const report = (checked: Value): void => v.validate(schema, checked, path);
+  const value = writable();
+  if (v.check(schema, value)) return value;
+  const isPatch = Boolean(e.body?.mergePatch && schema === e.body.schema);
+  if (e.steps.tolerateNulls) return e.steps.tolerateNulls(v, isPatch, writable, report);
+  report(value);
+  return value;
+}
+
+function extraFields(x: Exchange): Value {
+  return x.entry.byName.has(wholeBody) ? null : (x.input.get(wholeBody) ?? null);
+}
+
+export function takeFlatBody(x: Exchange, v: Validator, spec: Body): Value | undefined {
+  const body: Members = new Map();
+  for (const input of x.entry.inputs) {
+    const value = x.input.get(input.name);
+    if (input.in === "field" && value !== undefined) body.set(input.wire, value);
+  }
+  const extra = extraFields(x);
+  if (extra !== null && !isObject(extra)) v.failures.push(failure([wholeBody], "type", wrongType(["object"], extra)));
+  for (const [key, value] of membersOf(extra)) {
+    if (body.has(key)) v.failures.push(failure([wholeBody, key], "encoding", "is also given as an input of its own"));
+    else if (!x.entry.readOnly?.includes(key)) body.set(key, value);
+  }
+  if (!spec.required && body.size === 0 && !isObject(extra)) return undefined;
+  v.locate = (path) => bodyPath(x, path);
+  return checkedValue(x.entry, v, spec.schema, body, []);
+}
+
+/** Turns a path in the body into the path that the caller wrote, or would write. */
+export function bodyPath(x: Exchange, path: Path): Path {
+  const [first, ...rest] = path;
+  for (const input of x.entry.inputs) {
+    if (input.in === "body") return [input.name, ...path];
+    if (input.in !== "field" || input.wire !== first) continue;
+    if (x.input.has(input.name) || !membersOf(extraFields(x)).has(first)) return [input.name, ...rest];
+  }
+  return path.length > 0 ? [wholeBody, ...path] : path;
+}

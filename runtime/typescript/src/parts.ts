@@ -1,0 +1,12 @@
+// The parts that parseTable has without being given them. Generated code imports its parts by their files.
+
+export { codecEvents } from "./codec/events.js";
+export { codecForm } from "./codec/form.js";
+export { codecMail } from "./codec/mail.js";
+export { codecMultipart } from "./codec/multipart.js";
+export { pagerCursor } from "./pager/cursor.js";
+export { pagerLastid } from "./pager/lastid.js";
+export { pagerOffset } from "./pager/offset.js";
+export { pagerPage } from "./pager/page.js";
+export { signerConnector } from "./signer/connector.js";
+export { signerOauth } from "./signer/oauth.js";

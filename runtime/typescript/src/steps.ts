@@ -1,0 +1,26 @@
+// The steps of a call that only some bindings need. A generated function names its own, and a whole table takes all.
+
+export { askToConfirm } from "./core/policy.js";
+export { overlap } from "./core/policy-paths.js";
+export { addQueryString, cookie, headerInputs, idempotency, query } from "./core/request.js";
+export { renderBody } from "./core/request-body.js";
+export { bestAlternative, rareSecrets } from "./core/request-credentials.js";
+export { expandInStyle, reshapeArgument } from "./core/request-style.js";
+export { testSuccess } from "./core/response.js";
+export {
+  checkBounds,
+  checkChoices,
+  checkCollection,
+  checkCombiners,
+  checkLength,
+  checkNamed,
+  checkPattern,
+  checkUnion,
+  discriminator,
+  rareKeywords,
+  unquote,
+} from "./core/schema.js";
+export { takeFlatBody } from "./core/schema-input.js";
+export { warnIfUncertain } from "./core/send.js";
+export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
+export { strictFetch } from "./transport/unpack.js";
