@@ -181,7 +181,8 @@ func (b *shapeBuilder) leaf(mark Mark) int { return b.add(Shape{Mark: mark}) }
 
 // anyOf returns the shape of a value that may have any of the given ones.
 func (b *shapeBuilder) anyOf(shapes ...int) int {
-	switch shapes = distinctShapes(shapes); len(shapes) {
+	shapes = distinctShapes(shapes)
+	switch len(shapes) {
 	case 0:
 		return 0
 	case 1:
@@ -234,7 +235,8 @@ func (b *shapeBuilder) describe(s *Schema) Shape {
 	for _, p := range s.PatternProperties {
 		others = append(others, b.of(p.Schema))
 	}
-	if shape.Others = b.anyOf(others...); shape.Others == 0 {
+	shape.Others = b.anyOf(others...)
+	if shape.Others == 0 {
 		maps.DeleteFunc(shape.Members, func(_ string, member int) bool { return member == 0 })
 	}
 	for _, inner := range slices.AppendSeq(append([]*Schema{s.Items}, s.PrefixItems...), s.Applied()) {

@@ -32,7 +32,8 @@ func Glob(pattern, name string) bool {
 	}
 	name, ok := strings.CutPrefix(name, head)
 	for ok {
-		if head, rest, wild = strings.Cut(rest, "*"); !wild {
+		head, rest, wild = strings.Cut(rest, "*")
+		if !wild {
 			return strings.HasSuffix(name, head)
 		}
 		_, name, ok = strings.Cut(name, head)
@@ -74,57 +75,4 @@ func (g *Graph) CheckPatterns(patterns ...string) error {
 		errs = append(errs, err)
 	}
 	return errors.Join(errs...)
-}
-
-// A Policy is the patterns given at generation. The zero Policy is read-only.
-type Policy struct {
-	Allow, Confirmed, Deny []string
-	Reveal                 []string // the actions whose secrets an agent may see
-}
-
-// Patterns returns all of p's patterns.
-func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal) }
-
-// A Grant is what a policy's patterns say of one binding.
-type Grant struct {
-	Allow     bool `json:"allow,omitempty"`
-	Confirmed bool `json:"confirmed,omitempty"`
-	Deny      bool `json:"deny,omitempty"`
-	Reveal    bool `json:"reveal,omitempty"`
-}
-
-// Grant returns what p says of t.
-func (g *Graph) Grant(p Policy, t Target) Grant {
-	return Grant{g.matchesAny(p.Allow, t), g.matchesAny(p.Confirmed, t), g.matchesAny(p.Deny, t), g.matchesAny(p.Reveal, t)}
-}
-
-// A Decision is what becomes of a call, in the audit log's words.
-type Decision string
-
-// The decisions.
-const (
-	Denied      Decision = "deny"
-	Unconfirmed Decision = "confirmation_required"
-	Allowed     Decision = "allow"
-)
-
-// Decide returns what becomes of a call of a under the grant. Confirming never
-// allows, and denying covers reads too.
-func (g Grant) Decide(a *Action) Decision {
-	switch {
-	case g.Deny || a.Effect != Stateless && !g.Allow:
-		return Denied
-	case a.RequiresConfirmation && !g.Confirmed:
-		return Unconfirmed
-	}
-	return Allowed
-}
-
-// DecideForAgent is like Decide, but also denies an action that would mint a
-// credential which the agent may not see, and which would thus be lost.
-func (g Grant) DecideForAgent(a *Action) Decision {
-	if a.Mints() && !g.Reveal {
-		return Denied
-	}
-	return g.Decide(a)
 }

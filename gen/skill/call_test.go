@@ -34,7 +34,7 @@ func TestThePolicyIsFixed(t *testing.T) {
 	if log, err := os.ReadFile(audit); strings.Count(string(log), `"outcome":"denied"`) != 3 || strings.Count(string(log), "\n") != 4 {
 		t.Errorf("audit log: %s, %v", log, err)
 	}
-	if stored := f.read("assets/policy.json"); strings.Contains(stored, "*") || !strings.Contains(stored, `"Notes.Update":{"method":"PUT","path":"/notes/{id}","allow":true}`) {
+	if stored := f.read("assets/policy.json"); strings.Contains(stored, "*") || !strings.Contains(stored, "\n"+`{"action":"Notes.Update","method":"PUT","path":"/notes/{id}","effect":"Reversible","decision":"confirmation_required"}`) {
 		t.Errorf("the policy is not stored as the actions matched:\n%s", stored)
 	}
 }

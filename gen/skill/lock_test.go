@@ -104,8 +104,8 @@ def check_then_swap(victim=sys.argv[2]):
     return files
 agent["verified_files"], sys.argv[1:] = check_then_swap, ["verify"]
 sys.exit(agent["main"]())`
-	f.python("", "-I", "-S", "-c", swap, f.path(entry), f.path("scripts/tangram_skill/verify.py")).expect(t, 0, "")
-	f.mustBeStale("verify.py was changed")
+	f.python("", "-I", "-S", "-c", swap, f.path(entry), f.path("scripts/tangram_skill/command.py")).expect(t, 0, "")
+	f.mustBeStale("command.py was changed")
 }
 
 func TestALinkIsNotTheFile(t *testing.T) {

@@ -3,16 +3,19 @@ package skill
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
 	"text/template"
+	"unicode"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
-	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
+	"github.com/tangram-gen/tangram-gen/ir/search"
 	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
@@ -23,7 +26,7 @@ var instructions string
 type manual struct {
 	g         *ir.Graph
 	name      string
-	policy    *policy
+	policy    *gen.AgentPolicy
 	resources []*resource
 }
 
@@ -41,11 +44,11 @@ func (m manual) files() ([]gen.File, error) {
 }
 
 // instructions fills SKILL.md. Every value is the generator's own, or has
-// passed inert or isPlain.
+// passed safeText or isPlain.
 func (m manual) instructions() ([]byte, error) {
 	values := map[string]any{
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
-		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": m.variables(), "Settings": m.settings(), "Files": m.policy.files != "",
+		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": listVariables(describe.CredentialVariables(m.g)), "Settings": m.settings(), "Files": m.policy.Files != "",
 		"Runnable": m.g.Requirements.Backend == "service",
 		"Query":    "what to do", "Ref": "REF", "Input": "{}",
 	}
@@ -63,7 +66,7 @@ func (m manual) instructions() ([]byte, error) {
 }
 
 func (m manual) title(size int) string {
-	return cmp.Or(inert(m.g.Package.Title, size), shorten(m.name, size))
+	return cmp.Or(safeText(m.g.Package.Title, size), shorten(m.name, size))
 }
 
 // description is all that a host knows when it decides to load the skill, so
@@ -80,18 +83,18 @@ func (m manual) description() string {
 	if m.count(ir.Allowed, true) > 0 {
 		verb = "look up or change"
 	}
-	about := inert(m.g.Package.Description, 200)
+	about := safeText(m.g.Package.Description, 200)
 	if about != "" {
 		about = string(model.Text(about).Sentence()) + " "
 	}
 	return fmt.Sprintf("Calls %s. %sUse it when a task needs to %s data there, such as: %s.",
-		m.title(80), about, verb, strings.TrimRight(inert(strings.Join(topics, ", "), 400), ".,"))
+		m.title(80), about, verb, strings.TrimRight(safeText(strings.Join(topics, ", "), 400), ".,"))
 }
 
 // count returns how many of the reads, or of the mutations, meet a decision.
 func (m manual) count(d ir.Decision, mutations bool) (n int) {
 	for t := range m.g.Targets() {
-		if (t.Action.Effect != ir.Stateless) == mutations && m.policy.decide(t) == d {
+		if (t.Action.Effect != ir.Stateless) == mutations && m.policy.Decide(t) == d {
 			n++
 		}
 	}
@@ -104,7 +107,7 @@ func (m manual) policyInWords() string {
 	}
 	share := func(mutations bool) string {
 		n := m.count(ir.Allowed, mutations)
-		return fmt.Sprintf("%d of %d", n, n+m.count(ir.Denied, mutations)+m.count(ir.Unconfirmed, mutations))
+		return fmt.Sprintf("%d of %d", n, n+m.count(ir.Denied, mutations)+m.count(ir.ConfirmationRequired, mutations))
 	}
 	if m.count(ir.Allowed, true) == 0 {
 		return "This skill is read-only. Reads allowed: " + share(false) + ". Every action that changes something is refused."
@@ -114,7 +117,7 @@ func (m manual) policyInWords() string {
 
 // backend says where calls go by default, or is empty if nowhere.
 func (m manual) backend() string {
-	address := m.policy.backend
+	address := m.policy.Backend
 	if servers := m.g.Servers; address == "" && len(servers) > 0 && !servers[0].Placeholder && isBaseURL(servers[0].URL) {
 		address = servers[0].URL
 	}
@@ -127,34 +130,28 @@ func (m manual) backend() string {
 	return "the API's own server"
 }
 
-func (m manual) variables() string {
-	var names []string
-	for _, credential := range report.Credentials(m.g) {
-		names = append(names, credential.Env...)
-	}
-	return listVariables(names)
-}
-
 func (m manual) settings() string {
 	var names []string
-	for _, setting := range report.Settings(m.g) {
+	for _, setting := range describe.Settings(m.g) {
 		names = append(names, setting.Env)
 	}
 	return listVariables(names)
 }
 
-func listVariables(all []string) string {
-	const most = 8
-	var names []string
-	for _, name := range all {
-		if name = code(name); !slices.Contains(names, name) {
-			names = append(names, name)
-		}
+func listVariables(names []string) string {
+	const limit = 8
+	if len(names) > limit {
+		return codeList(names[:limit]) + ", and others that `inspect` lists"
 	}
-	if len(names) > most {
-		names = append(names[:most], "and others that `inspect` lists")
+	return codeList(names)
+}
+
+func codeList(names []string) string {
+	spans := make([]string, len(names))
+	for i, name := range names {
+		spans[i] = code(name)
 	}
-	return strings.Join(names, ", ")
+	return strings.Join(spans, ", ")
 }
 
 // example picks the plainest read that is allowed.
@@ -168,7 +165,7 @@ func (m manual) example() (best ir.Target, found bool) {
 	}
 	for t := range m.g.Targets() {
 		plain := isPlain(t.Key()) && !slices.ContainsFunc(required(t.Binding), func(name string) bool { return !isPlain(name) })
-		usable := t.Action.Effect == ir.Stateless && !t.Binding.Deprecated && m.policy.decide(t) == ir.Allowed
+		usable := t.Action.Effect == ir.Stateless && !t.Binding.Deprecated && m.policy.Decide(t) == ir.Allowed
 		if plain && usable && (!found || cost(t) < cost(best)) {
 			best, found = t, true
 		}
@@ -196,6 +193,137 @@ func exampleInput(b *ir.Binding) string {
 // codexInterface is how Codex lists the skill. Its short description has 25 to 64 characters.
 func (m manual) codexInterface() []byte {
 	return fmt.Appendf(nil, "interface:\n  display_name: %s\n  short_description: %s\n  default_prompt: %s\n",
-		compact(m.title(64)), compact("Find and call actions of "+m.title(39)),
-		compact("Use $"+m.name+" to find the right action and call it."))
+		ir.Marshal(m.title(64)), ir.Marshal("Find and call actions of "+m.title(39)),
+		ir.Marshal("Use $"+m.name+" to find the right action and call it."))
+}
+
+// A resource has a page of its own under references.
+type resource struct {
+	name, description string
+	file              string
+	targets           []ir.Target
+}
+
+func resourcesOf(g *ir.Graph) []*resource {
+	var all []*resource
+	byName, users := map[string]*resource{}, map[string]int{}
+	for t := range g.Targets() {
+		name := t.Action.Resource
+		if byName[name] == nil {
+			byName[name] = &resource{name: name, file: Name(strings.Join(words.Split(name), " "))}
+			all = append(all, byName[name])
+			users[byName[name].file]++
+		}
+		byName[name].targets = append(byName[name].targets, t)
+	}
+	for _, declared := range g.Resources {
+		if r := byName[declared.Name]; r != nil {
+			r.description = declared.Description
+		}
+	}
+	for _, r := range all {
+		if r.file == "" || users[r.file] > 1 {
+			r.file = strings.TrimPrefix(fmt.Sprintf("%s-%.4x", r.file, sha256.Sum256([]byte(r.name))), "-")
+		}
+		// The suffix keeps a resource from being named as a Windows device, or as a file that agents obey.
+		r.file = "resources/" + r.file + "-actions.md"
+	}
+	return all
+}
+
+func (m manual) contents() []byte {
+	page := fmt.Appendf(nil, "# Resources\n\nPackage %s, digest %s. Each page lists one resource's actions; the runner's `search` is quicker when you know what you want to do.\n\n",
+		code(m.g.Package.ID), code(m.g.Package.Digest))
+	page = append(page, "| Resource | Actions | About |\n|---|---|---|\n"...)
+	for _, r := range m.resources {
+		page = fmt.Appendf(page, "| [%s](%s) | %d | %s |\n", markdown(r.name, 100), r.file, len(r.targets), markdown(r.description, 100))
+	}
+	return page
+}
+
+func (m manual) reference(r *resource) []byte {
+	page := fmt.Appendf(nil, "# Actions of %s\n\n", code(r.name))
+	if about := markdown(r.description, 400); about != "" {
+		page = fmt.Appendf(page, "About: %s\n\n", about)
+	}
+	page = append(page, "The runner's `inspect REF` gives all of an action's inputs.\n\n"...)
+	for _, t := range r.targets {
+		page = fmt.Appendf(page, "- %s (%s): %s\n", code(t.Ref()), m.labels(t), cmp.Or(markdown(search.Summary(t), 200), "no summary"))
+		page = fmt.Appendf(page, "  %s%s\n", code(t.Binding.Route()), requirements(t.Binding))
+	}
+	return page
+}
+
+func (m manual) labels(t ir.Target) string {
+	labels := string(t.Action.Effect)
+	if m.policy.Decide(t) != ir.Allowed {
+		labels += ", not permitted"
+	}
+	if t.Binding.Deprecated {
+		labels += ", deprecated"
+	}
+	return labels
+}
+
+func requirements(b *ir.Binding) string {
+	names := required(b)
+	if len(names) == 0 {
+		return ""
+	}
+	return " needs " + codeList(names)
+}
+
+// safeText returns text that is safe inside a line of SKILL.md, cut to about size
+// characters. Hosts run, substitute or attach what follows "!", "$" and "@",
+// whatever Markdown's escapes say, and end front matter at any "---", so only
+// words and plain punctuation pass.
+func safeText(text string, size int) string {
+	kept := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) || strings.ContainsRune(".,;:'’()/+%?-、。", r) {
+			return r
+		}
+		return ' '
+	}, model.Text(text).Line())
+	for strings.Contains(kept, "--") {
+		kept = strings.ReplaceAll(kept, "--", "-")
+	}
+	return shorten(strings.Join(strings.Fields(kept), " "), size)
+}
+
+// shorten cuts text to at most size characters, after a sentence or a word if it can.
+func shorten(text string, size int) string {
+	runes := []rune(text)
+	if len(runes) <= size {
+		return text
+	}
+	text = string(runes[:size-len("...")])
+	if end := strings.LastIndex(text, ". "); end > len(text)/3 {
+		return text[:end+1]
+	}
+	if end := strings.LastIndexByte(text, ' '); end > len(text)/2 {
+		text = text[:end]
+	}
+	return text + "..."
+}
+
+// isPlain reports whether a name can stand as it is in a shell command and in SKILL.md.
+func isPlain(name string) bool {
+	return name != "" && name[0] != '-' && !strings.Contains(name, "--") && !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/:", r)
+	})
+}
+
+// code returns a name as a code span that it cannot leave.
+func code(name string) string {
+	return "`" + strings.Map(func(r rune) rune {
+		if r == '`' || !unicode.IsPrint(r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, name) + "`"
+}
+
+// markdown returns prose for a line of a reference page.
+func markdown(text string, size int) string {
+	return model.Text(shorten(model.Text(text).Line(), size)).Markdown()
 }

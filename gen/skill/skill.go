@@ -8,6 +8,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -69,13 +71,13 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	}
 	files := slices.Concat(pages, scripts, []gen.File{
 		{Path: ".gitattributes", Data: []byte("# The lock covers every byte, so git must not change line ends.\n* -text\n")},
-		{Path: graphFile, Data: graph},
+		{Path: gen.SkillGraph, Data: graph},
 		{Path: "assets/call-table.json", Data: table},
 		{Path: "assets/guards.json", Data: line(g.Guards())},
 		{Path: "assets/search-index.json", Data: index},
 		{Path: "assets/tools.jsonl", Data: tools},
 		{Path: "assets/overview.json", Data: m.overview()},
-		{Path: policyFile, Data: policy.encode()},
+		{Path: gen.SkillPolicy, Data: policy.JSON()},
 		{Path: "assets/lock-header.json", Data: line(meta)},
 	})
 	return gen.Output{Target: "skill", Files: files, Lock: gen.SkillLock, Meta: meta}, nil
@@ -87,4 +89,86 @@ func Name(text string) string {
 	parts := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	name := strings.Join(parts, "-")
 	return strings.TrimRight(name[:min(len(name), 63)], "-")
+}
+
+func newPolicy(g *ir.Graph, opts Options) (*gen.AgentPolicy, error) {
+	p := &gen.AgentPolicy{Backends: []string{}, Grant: *g.Grant(opts.Policy)}
+	if opts.Files != "" {
+		p.Files = filepath.ToSlash(filepath.Clean(opts.Files))
+		if filepath.IsLocal(p.Files) {
+			return nil, errors.New("the folder for files is inside the skill, whose lock a new file would break; choose another")
+		}
+	}
+	addBackend := func(address string) {
+		address = strings.TrimRight(address, "/")
+		if !slices.Contains(p.Backends, address) {
+			p.Backends = append(p.Backends, address)
+		}
+	}
+	for _, backend := range opts.Backends {
+		if !isBaseURL(backend) {
+			return nil, errors.New("a skill's backend is an http or https URL with no user, query or fragment, such as https://api.example.org/v1")
+		}
+		addBackend(backend)
+		p.Backend = p.Backends[0]
+	}
+	for _, s := range g.Servers {
+		// A plain HTTP server would let an agent send credentials in the clear.
+		if !s.Placeholder && isBaseURL(s.URL) && strings.HasPrefix(s.URL, "https:") {
+			addBackend(s.URL)
+		}
+	}
+	return p, nil
+}
+
+func isBaseURL(text string) bool {
+	u, err := url.Parse(text)
+	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" &&
+		u.User == nil && !strings.ContainsAny(text, "?# ")
+}
+
+// Target is the [gen.Target] of a skill, which is named after its folder.
+type Target struct {
+	Backends []string // see [Options]
+	Files    string   // as in [Options], but relative to the working folder
+}
+
+// Name implements [gen.Target].
+func (Target) Name() string { return "skill" }
+
+// Usage implements [gen.Target].
+func (Target) Usage() string { return "write an agent skill to `DIR`, whose name is the skill's" }
+
+// Generate implements [gen.Target].
+func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
+	dir := r.Dir
+	if r.UnderOut {
+		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(Name(g.Name), "api"))
+	}
+	output, err := Generate(g, Options{
+		Name: FolderName(dir), Policy: r.Policy, Backends: t.Backends, Files: RelativeFolder(dir, t.Files), Shared: r.Shared,
+	})
+	output.Dir = dir
+	return output, err
+}
+
+// FolderName returns the name of dir, also where dir is ".".
+func FolderName(dir string) string {
+	if absolute, err := filepath.Abs(dir); err == nil {
+		dir = absolute
+	}
+	return filepath.Base(dir)
+}
+
+// RelativeFolder returns the path by which the skill in dir finds a folder. A
+// relative path stays relative, so that both can be in a repository.
+func RelativeFolder(dir, folder string) string {
+	if folder == "" {
+		return ""
+	}
+	relative, err := filepath.Rel(gen.RealPath(dir), gen.RealPath(folder))
+	if err != nil || filepath.IsAbs(folder) && !filepath.IsLocal(relative) {
+		return gen.RealPath(folder)
+	}
+	return relative
 }

@@ -14,9 +14,9 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 )
 
@@ -75,11 +75,13 @@ func (f folder) mustRankAs(x *search.Index) {
 		queries = append(queries, string(match[1]))
 	}
 	const rank = `
-import json, runpy, sys
-index = runpy.run_path(sys.argv[1])["Index"](open(sys.argv[2], "rb").read())
+import json, sys
+sys.path.insert(0, sys.argv[1])
+from tangram_skill.search import Index
+index = Index(open(sys.argv[2], "rb").read())
 found = {q: [f"{index.actions[i][1]} {score}" for i, score in index.search(q)[:20]] for q in json.load(sys.stdin.buffer)}
 print(json.dumps({"data": found}))`
-	a := f.python(string(line(queries)), "-I", "-B", "-c", rank, f.path("scripts/tangram_skill/ranking.py"), f.path("assets/search-index.json"))
+	a := f.python(string(line(queries)), "-I", "-B", "-c", rank, f.path("scripts"), f.path("assets/search-index.json"))
 	for _, query := range queries {
 		var got, want []string
 		for _, hit := range x.Search(query, 20) {
@@ -99,7 +101,7 @@ func TestInspectAgreesWithTheCommand(t *testing.T) {
 	if err := json.Unmarshal(f.run("", "inspect").Data["tools"], &got); err != nil || len(got) != 2 {
 		t.Fatalf("%d tools, %v", len(got), err)
 	}
-	for i, tool := range report.Tools(g) {
+	for i, tool := range describe.Tools(g) {
 		var want map[string]any
 		_ = json.Unmarshal(line(tool), &want)
 		for key := range want {

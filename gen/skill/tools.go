@@ -2,13 +2,13 @@ package skill
 
 import (
 	"bytes"
-	"encoding/json"
 	"maps"
 	"slices"
 
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
-	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 // In some APIs every type reaches every other, so a schema is stored whole only
@@ -23,29 +23,29 @@ const maxResultFields = 120
 
 // overview returns what the runner's inspect says of the API as a whole.
 func (m manual) overview() []byte {
-	overview := report.Overview(m.g, false)
-	resources, blocked := map[string]int{}, []report.Object{}
+	overview := describe.Overview(m.g, false)
+	resources, blocked := map[string]int{}, []describe.Object{}
 	for _, a := range m.g.Actions {
 		resources[a.Resource]++
 		for _, b := range a.Bindings {
 			if reason := m.refusal(ir.Target{Action: a, Binding: b}); reason != "" {
-				blocked = append(blocked, report.Object{"action": a.ID, "reason": reason})
+				blocked = append(blocked, describe.Object{"action": a.ID, "reason": reason})
 				break
 			}
 		}
 	}
-	if capabilities, ok := overview["capabilityReport"].(report.Object); ok {
+	if capabilities, ok := overview["capabilityReport"].(describe.Object); ok {
 		capabilities["blockedActions"] = blocked
 	}
-	overview["resources"], overview["backends"] = resources, m.policy.backends
+	overview["resources"], overview["backends"] = resources, m.policy.Backends
 	return line(overview)
 }
 
 func (m manual) refusal(t ir.Target) string {
-	switch m.policy.decide(t) {
+	switch m.policy.Decide(t) {
 	case ir.Denied:
 		return "the skill's policy does not allow it"
-	case ir.Unconfirmed:
+	case ir.ConfirmationRequired:
 		return "it needs confirmation"
 	default:
 		return m.g.Blocked()
@@ -53,12 +53,12 @@ func (m manual) refusal(t ir.Target) string {
 }
 
 // toolLines describes each binding on a line, in the order of the search index.
-func toolLines(g *ir.Graph, p *policy) []byte {
+func toolLines(g *ir.Graph, p *gen.AgentPolicy) []byte {
 	lines := parallel.Map(slices.Collect(g.Targets()), func(t ir.Target) []byte { return toolLine(g, p, t) })
 	return bytes.Join(lines, nil)
 }
 
-func toolLine(g *ir.Graph, p *policy, t ir.Target) []byte {
+func toolLine(g *ir.Graph, p *gen.AgentPolicy, t ir.Target) []byte {
 	shown := *t.Binding
 	if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
 		shown.Inputs = clipInputs(g, shown.Inputs)
@@ -66,7 +66,7 @@ func toolLine(g *ir.Graph, p *policy, t ir.Target) []byte {
 	if r := shown.Result; r != nil && r.Schema != nil && !fits(g, wholeOutput, r.Schema) {
 		shown.Result = nil
 	}
-	tool := report.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
+	tool := describe.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
 	if shown.Result != t.Binding.Result {
 		tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
 	}
@@ -77,7 +77,7 @@ func toolLine(g *ir.Graph, p *policy, t ir.Target) []byte {
 		tool["deprecated"] = true
 	}
 	tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
-	tool["ref"], tool["policy"] = t.Ref(), p.decide(t)
+	tool["ref"], tool["policy"] = t.Ref(), p.Decide(t)
 	return line(tool)
 }
 
@@ -94,7 +94,8 @@ func fits(g *ir.Graph, parts int, pending ...*ir.Schema) bool {
 	seen := map[string]bool{}
 	for i := 0; i < len(pending) && parts >= 0; i++ {
 		pending[i].Walk(func(s *ir.Schema) {
-			if parts--; s.Ref != "" && !seen[s.Ref] {
+			parts--
+			if s.Ref != "" && !seen[s.Ref] {
 				seen[s.Ref] = true
 				pending = append(pending, g.Types[s.Ref].Schema)
 			}
@@ -187,13 +188,4 @@ func fieldsOf(g *ir.Graph, s *ir.Schema, depth int) map[string]*ir.Schema {
 	return fields
 }
 
-// line returns a value as one line of JSON.
-func line(value any) []byte {
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // the parts of a checked graph always encode
-	return buf.Bytes()
-}
-
-func compact(value any) []byte { return bytes.TrimSuffix(line(value), []byte("\n")) }
+func line(value any) []byte { return append(ir.Marshal(value), '\n') }

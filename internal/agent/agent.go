@@ -1,63 +1,72 @@
-// Package agent holds what MCP and the gateway do alike around a call: they refuse
-// what an agent must not send, and hide the secrets in what comes back.
+// Package agent is what MCP, the gateway and the call command share. They
+// translate their protocol to and from it, and supply a way to confirm.
 //
-// A skill's runner does the same in Python. The vectors in testdata hold the two together.
+//	catalog.go  find and describe the actions that a grant covers
+//	guard.go    decide a call, and refuse an input that must not be sent
+//	call.go     send it through a [Backend], and shape the answer
+//	hide.go     hide the secrets in what comes back
+//	result.go   select fields, cut to size, and wrap in an envelope
+//
+// A skill's runner has the same stages in Python. Package agenttest holds the two together.
 package agent
 
 import (
-	"fmt"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/search"
 )
 
-// Guards are the rules for all of one API's actions. They are safe for concurrent use.
-type Guards struct {
-	table *ir.Guards
-	names *nameCache
+// An API is a graph with what is derived from it on first use. Keep it between
+// calls. It is safe for concurrent use.
+type API struct {
+	Graph   *ir.Graph
+	targets func() map[string]ir.Target
+	index   func() *search.Index
+	secrets func() *secrets
 }
 
-// NewGuards derives the rules from g. That walks the whole graph, so keep them.
-func NewGuards(g *ir.Graph) *Guards {
-	table := g.Guards()
-	return &Guards{table, &nameCache{list: &table.Names, known: map[string]nameKind{}}}
+// NewAPI returns the API that goes by g's name.
+func NewAPI(g *ir.Graph) *API {
+	return &API{
+		Graph: g,
+		targets: sync.OnceValue(func() map[string]ir.Target {
+			targets := map[string]ir.Target{}
+			for t := range g.Targets() {
+				targets[t.Key()] = t
+			}
+			return targets
+		}),
+		index:   sync.OnceValue(func() *search.Index { return search.Build(g) }),
+		secrets: sync.OnceValue(func() *secrets { return &secrets{Guards: g.Guards(), known: map[string]nameKind{}} }),
+	}
 }
 
-// A Guard applies the rules to calls of one action.
-type Guard struct {
-	all    *Guards
-	rules  ir.Guard
-	target ir.Target
-	reveal bool
-
-	reached []int // the shapes of other actions that the call may reach
+// ByKey returns the binding with a key of the call table.
+func (api *API) ByKey(key string) (ir.Target, bool) {
+	t, ok := api.targets()[key]
+	return t, ok
 }
 
-// For returns the guard of t. With reveal it hides nothing, and lets t mint a credential.
-func (gs *Guards) For(t ir.Target, reveal bool) Guard {
-	return Guard{all: gs, rules: gs.table.Bindings[t.Key()], target: t, reveal: reveal}
+// Lookup returns the binding that a key of the call table or a REF names.
+func (api *API) Lookup(ref string) (ir.Target, error) {
+	if t, ok := api.ByKey(ref); ok {
+		return t, nil
+	}
+	return api.Graph.Lookup(ref)
 }
 
-// Reaching returns a guard that hides what a call of t would, for a request that may be one.
-func (g Guard) Reaching(t ir.Target) Guard {
-	other := g.all.table.Bindings[t.Key()]
-	g.rules.Holds, g.rules.Mints = g.rules.Holds || other.Holds, g.rules.Mints || other.Mints
-	g.reached = append(g.reached[:len(g.reached):len(g.reached)], other.Result)
-	return g
+// An Access is an API under one caller's grant.
+type Access struct {
+	*API
+	Grant *ir.Grant
 }
 
-// ItemsPath returns where a page has its items, if that is known and they are not the page itself.
-func (g Guard) ItemsPath() ir.Path { return g.rules.Items }
-
-// A Refusal says why a call is not sent, and what to do instead.
-type Refusal struct {
-	Code, Message string
+// A Target is one binding of an [Access].
+type Target struct {
+	Access
+	ir.Target
 }
 
-func (r *Refusal) Error() string { return r.Message }
-
-// ErrorCode returns r.Code, for [tangram.CodeOf].
-func (r *Refusal) ErrorCode() string { return r.Code }
-
-func (g Guard) refuse(code, format string, args ...any) *Refusal {
-	return &Refusal{code, g.target.Action.Ref() + ": not sent: " + fmt.Sprintf(format, args...)}
-}
+// Decide returns what the grant says of a call of t, whatever its input.
+func (t Target) Decide() ir.Decision { return t.Grant.Decide(t.Target) }

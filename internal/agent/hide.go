@@ -13,7 +13,7 @@ import (
 )
 
 func (g Guard) scanner(shapes ...int) *scanner {
-	return &scanner{all: g.all, root: g.all.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
+	return &scanner{secrets: g.secrets, root: g.secrets.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
 }
 
 // HideResult hides the secrets in the result of one call, which may be nil.
@@ -39,7 +39,7 @@ func (g Guard) HideResult(result *tangram.Result) {
 // HideHeader hides the secrets in the query of a response's Location.
 func (g Guard) HideHeader(header http.Header) {
 	if location := header.Get("Location"); location != "" && !g.reveal {
-		header.Set("Location", string(g.scanner().scanWhole([]byte(location), labelled)))
+		header.Set("Location", string(g.scanner().scanWhole([]byte(location), xmlOrForm)))
 	}
 }
 
@@ -59,7 +59,7 @@ func (g Guard) HideError(err error) {
 	hide := func(text []byte, typed bool) []byte {
 		s := g.scanner(g.rules.Result)
 		s.prose, s.typed = true, typed
-		return s.scanWhole(text, labelled)
+		return s.scanWhole(text, xmlOrForm)
 	}
 	if answer, ok := errors.AsType[*tangram.APIError](err); ok {
 		answer.Body = hide(answer.Body, true)
@@ -84,9 +84,9 @@ var structured = regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true
 type syntax int
 
 const (
-	opaque   syntax = iota // a file, which is passed on as it is
-	jsonLike               // JSON, alone or in lines or events
-	labelled               // XML or a form, and any JSON in it
+	opaque    syntax = iota // a file, which is passed on as it is
+	jsonLike                // JSON, alone or in lines or events
+	xmlOrForm               // XML or a form, and any JSON in it
 )
 
 func (g Guard) syntaxOf(header http.Header) syntax {
@@ -94,33 +94,33 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 	declared := g.target.Binding.Result
 	switch {
 	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
-		return labelled
+		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike
 	case g.rules.Holds:
-		return labelled
+		return xmlOrForm
 	case mediaType == "text/plain" && (declared == nil || declared.Encoding == ir.JSON):
 		return jsonLike
 	}
 	return opaque
 }
 
-var labelledText = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+var xmlOrFormField = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
 
 // scanWhole also finds the elements of XML and the fields of a form, by their names alone.
 func (s *scanner) scanWhole(text []byte, in syntax) []byte {
 	text = s.scan(nil, text, true)
-	if in != labelled {
+	if in != xmlOrForm {
 		return text
 	}
 	var out []byte
 	copied := 0
-	for _, match := range labelledText.FindAllSubmatchIndex(text, -1) {
+	for _, match := range xmlOrFormField.FindAllSubmatchIndex(text, -1) {
 		match = match[2:]
 		if match[0] < 0 { // a form's field
 			match = match[4:]
 		}
-		kind := s.all.names.judge(string(text[match[0]:match[1]]))
+		kind := s.secrets.classify(string(text[match[0]:match[1]]))
 		if kind&isListed != 0 || kind&isOwned != 0 && s.root.owners > 0 {
 			out, copied = append(append(out, text[copied:match[2]]...), Marker...), match[3]
 			s.hidden++
@@ -129,19 +129,19 @@ func (s *scanner) scanWhole(text []byte, in syntax) []byte {
 	return append(out, text[copied:]...)
 }
 
-// mostHeld bounds what a Filter keeps in memory: one string, or a whole body that is not JSON.
-const mostHeld, mostOpen = 64 << 20, 10000
+// maxBuffered bounds what a Filter keeps in memory: one string, or a whole body that is not JSON.
+const maxBuffered, maxDepth = 64 << 20, 10000
 
 // ErrTooLarge is the failure of a Filter that would have to keep too much in memory.
 var ErrTooLarge = errors.New("the response is too large or too deep to be checked for secrets; the operator can let it pass with --reveal")
 
-// A Filter hides the secrets in a successful response as it is written. Close writes what it has held back.
+// A Filter hides the secrets in a successful response as it is written.
 type Filter struct {
 	guard   Guard
 	to      io.Writer
 	syntax  syntax
 	scanner *scanner
-	whole   []byte // of a body that cannot be judged in pieces
+	whole   []byte // of a body that cannot be scanned in pieces
 	buffers bool
 	started bool
 	out     []byte
@@ -150,22 +150,23 @@ type Filter struct {
 // Filter returns a writer that passes a body on to w. With typed, a secret that is not
 // plain text is replaced by what a generated client can decode: base64, or null.
 func (g Guard) Filter(w io.Writer, header http.Header, typed bool) *Filter {
-	f := &Filter{guard: g, to: w, scanner: g.scanner(g.rules.Result)}
-	f.scanner.typed = typed
-	if !g.reveal {
-		f.syntax = g.syntaxOf(header)
+	if g.reveal {
+		return &Filter{to: w, scanner: new(scanner)}
 	}
+	f := &Filter{guard: g, to: w, scanner: g.scanner(g.rules.Result), syntax: g.syntaxOf(header)}
+	f.scanner.typed = typed
 	return f
 }
 
+// Write implements [io.Writer].
 func (f *Filter) Write(piece []byte) (int, error) {
 	if f.syntax == opaque {
 		return f.to.Write(piece)
 	}
 	if !f.started && len(bytes.TrimSpace(piece)) > 0 {
-		f.started, f.buffers = true, f.syntax == labelled || f.guard.isAllSecret(piece)
+		f.started, f.buffers = true, f.syntax == xmlOrForm || f.guard.isAllSecret(piece)
 	}
-	if len(f.whole)+len(f.scanner.held) > mostHeld || len(f.scanner.open) > mostOpen {
+	if len(f.whole)+len(f.scanner.held) > maxBuffered || len(f.scanner.open) > maxDepth {
 		return 0, ErrTooLarge
 	}
 	if f.buffers {
@@ -177,7 +178,7 @@ func (f *Filter) Write(piece []byte) (int, error) {
 	return len(piece), err
 }
 
-// Close does not close the writer underneath.
+// Close writes what was held back. It does not close the writer underneath.
 func (f *Filter) Close() error {
 	var rest []byte
 	switch {
@@ -195,19 +196,4 @@ func (f *Filter) Close() error {
 	}
 	_, err := f.to.Write(rest)
 	return err
-}
-
-// Hidden returns how many values have been replaced.
-func (f *Filter) Hidden() int { return f.scanner.hidden }
-
-// unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
-var unreadable = regexp.MustCompile(`(?i)yaml|toml|csv|proto|msgpack|cbor|bson|smile`)
-
-// CheckAccept refuses to ask for a result with secrets in a format that they cannot be hidden in.
-func (g Guard) CheckAccept(accept string) *Refusal {
-	declared := g.target.Binding.Result
-	if g.reveal || g.rules.Result == 0 && len(g.reached) == 0 || declared != nil && accept == declared.Accept || !unreadable.MatchString(accept) {
-		return nil
-	}
-	return g.refuse(tangram.CodePolicyDenied, "secrets cannot be hidden in that format; ask for JSON, or have the operator grant the action with --reveal")
 }

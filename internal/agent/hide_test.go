@@ -10,6 +10,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/agent/agenttest"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -19,7 +20,7 @@ func hostGuard(t testing.TB) agent.Guard {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return agent.NewGuards(g).For(target, false)
+	return agent.Target{Access: agent.Access{API: agent.NewAPI(g), Grant: g.Grant(ir.Policy{})}, Target: target}.Guard()
 }
 
 // However a body is cut into pieces, the same comes of it, and JSON stays JSON.

@@ -19,11 +19,11 @@ const markerBase64 = "W2hpZGRlbl0="
 // byte. It asks for no valid document, so it also serves for events, for lines, and for a
 // message that quotes the start of a body.
 type scanner struct {
-	all   *Guards
-	root  place
-	typed bool // put in what a typed client can decode
-	prose bool // it is an error, where a secret's name may lead to a complaint about it
-	depth int  // how many strings this JSON is inside
+	secrets *secrets
+	root    place
+	typed   bool // put in what a typed client can decode
+	prose   bool // it is an error, where a secret's name may lead to a complaint about it
+	depth   int  // how many strings this JSON is inside
 
 	open   []container
 	held   []byte // a string or a number that has not ended
@@ -52,21 +52,22 @@ type container struct {
 // ownerLevels reach the items of a page, and the object of an event.
 const ownerLevels = 2
 
-func (gs *Guards) placeOf(holds bool, shapes ...int) place {
+func (sc *secrets) placeOf(holds bool, shapes ...int) place {
 	var p place
 	for _, shape := range shapes {
-		p.shapes = ir.ExpandShapes(gs.table.Shapes, p.shapes, shape)
+		p.shapes = ir.ExpandShapes(sc.Shapes, p.shapes, shape)
 	}
-	if p.mark = gs.markOf(p.shapes); holds {
+	p.mark = sc.markOf(p.shapes)
+	if holds {
 		p.owners = ownerLevels
 	}
 	return p
 }
 
-func (gs *Guards) markOf(shapes []int) ir.Mark {
+func (sc *secrets) markOf(shapes []int) ir.Mark {
 	rank := 0
 	for _, shape := range shapes {
-		rank = max(rank, slices.Index(ir.Marks, gs.table.Shapes[shape].Mark))
+		rank = max(rank, slices.Index(ir.Marks, sc.Shapes[shape].Mark))
 	}
 	return ir.Marks[rank]
 }
@@ -168,12 +169,12 @@ func (s *scanner) take(token []byte) []byte {
 	case c == '"' && top.wantsKey:
 		s.enter(top, token)
 	case c == '"':
-		if top.key&isLabel != 0 && s.all.names.kindOf(token)&isListed != 0 {
+		if top.key&isLabel != 0 && s.secrets.kindOf(token)&isListed != 0 {
 			top.labelled = true
 		}
 		return s.hideString(&top.next, token)
 	case inNumber[c] && !top.wantsKey && top.next.isSecret():
-		return s.standIn(ir.SecretOther)
+		return s.placeholder(ir.SecretOther)
 	}
 	return nil
 }
@@ -191,7 +192,7 @@ func (s *scanner) begin(isObject bool) {
 }
 
 func (s *scanner) enter(object *container, key []byte) {
-	kind := s.all.names.kindOf(key)
+	kind := s.secrets.kindOf(key)
 	object.wantsKey, object.key = false, kind
 	if object.isSecret() || object.mark == ir.Kept {
 		object.next = place{mark: object.mark}
@@ -199,8 +200,8 @@ func (s *scanner) enter(object *container, key []byte) {
 	}
 	next := place{owners: max(0, object.owners-1)}
 	if len(object.shapes) > 0 {
-		next.shapes = ir.MemberShapes(s.all.table.Shapes, object.shapes, unquote(key))
-		next.mark = s.all.markOf(next.shapes)
+		next.shapes = ir.MemberShapes(s.secrets.Shapes, object.shapes, unquote(key))
+		next.mark = s.secrets.markOf(next.shapes)
 	}
 	if next.mark != ir.Plain {
 		next.spread = object.owners > 0 && kind&isOwned != 0
@@ -228,13 +229,13 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 		if publicKey.Match(token) || s.prose && bytes.IndexByte(token, ' ') > 0 && !secretValue.Match(token) {
 			return nil
 		}
-		return s.standIn(at.mark)
+		return s.placeholder(at.mark)
 	case len(token) < shortest:
 		return nil
 	case token[1] == '{' || token[1] == '[':
 		return s.hideNested(token)
 	case (token[1] == '-' || token[1] == 'B') && secretValue.Match(token):
-		return s.standIn(ir.SecretText)
+		return s.placeholder(ir.SecretText)
 	case bytes.IndexByte(token, '@') > 0 && urlPassword.Match(token):
 		return urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
 	}
@@ -243,11 +244,11 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 
 // hideNested looks into JSON that is kept as text, such as an object's earlier version.
 func (s *scanner) hideNested(token []byte) []byte {
-	const deepest = 3
-	if s.depth == deepest {
+	const maxNesting = 3
+	if s.depth == maxNesting {
 		return nil
 	}
-	inner := scanner{all: s.all, root: place{owners: s.root.owners}, prose: s.prose, depth: s.depth + 1}
+	inner := scanner{secrets: s.secrets, root: place{owners: s.root.owners}, prose: s.prose, depth: s.depth + 1}
 	text := inner.scan(nil, []byte(unquote(token)), true)
 	if inner.hidden == 0 {
 		return nil
@@ -255,7 +256,7 @@ func (s *scanner) hideNested(token []byte) []byte {
 	return ir.AppendString(nil, string(text))
 }
 
-func (s *scanner) standIn(mark ir.Mark) []byte {
+func (s *scanner) placeholder(mark ir.Mark) []byte {
 	switch {
 	case s.typed && mark == ir.SecretOther:
 		return []byte("null")
@@ -288,39 +289,39 @@ const (
 	isValue
 )
 
-// A nameCache remembers the names that it has judged, since results repeat them.
-type nameCache struct {
-	list  *ir.SecretNames
+// secrets says where an API's secrets lie, and caches the kinds of names, since results repeat them.
+type secrets struct {
+	*ir.Guards
 	mu    sync.RWMutex
 	known map[string]nameKind
 }
 
 // kindOf takes a name with its quotes.
-func (c *nameCache) kindOf(token []byte) nameKind {
-	const mostKnown, longestKnown = 10000, 100
-	c.mu.RLock()
-	kind, known := c.known[string(token)]
-	c.mu.RUnlock()
+func (sc *secrets) kindOf(token []byte) nameKind {
+	const maxCached, maxNameBytes = 10000, 100
+	sc.mu.RLock()
+	kind, known := sc.known[string(token)]
+	sc.mu.RUnlock()
 	if known {
 		return kind
 	}
-	kind = c.judge(unquote(token))
-	if len(token) <= longestKnown {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if len(c.known) == mostKnown {
-			clear(c.known)
+	kind = sc.classify(unquote(token))
+	if len(token) <= maxNameBytes {
+		sc.mu.Lock()
+		defer sc.mu.Unlock()
+		if len(sc.known) == maxCached {
+			clear(sc.known)
 		}
-		c.known[string(token)] = kind
+		sc.known[string(token)] = kind
 	}
 	return kind
 }
 
-func (c *nameCache) judge(name string) (kind nameKind) {
-	if c.list.IsSecret(name) {
+func (sc *secrets) classify(name string) (kind nameKind) {
+	if sc.Names.IsSecret(name) {
 		kind |= isListed
 	}
-	if c.list.IsOwned(name) {
+	if sc.Names.IsOwned(name) {
 		kind |= isOwned
 	}
 	switch ir.Fold(name) {

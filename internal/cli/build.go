@@ -7,10 +7,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 func buildCommand(con *program) *cli.Command {
@@ -44,7 +46,7 @@ func (con *program) build(c *cli.Context) error {
 		return con.failure(c, err)
 	}
 	if err := project.ReplaceFile(output, data); err != nil {
-		return &console.Failure{Code: console.CodeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
+		return &agent.Error{Code: tangram.CodeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
 	}
 	g := source.Graph
 	return con.Succeed(map[string]any{
@@ -67,7 +69,7 @@ func (con *program) encode(c *cli.Context, source *loader.Source) ([]byte, error
 	case err != nil && format == "":
 		return source.Graph.Encode()
 	case err != nil:
-		return nil, &console.Failure{Code: console.CodeManifestInvalid, Message: fmt.Sprintf("%v; --format 2 holds everything", err)}
+		return nil, &agent.Error{Code: console.CodeManifestInvalid, Message: fmt.Sprintf("%v; --format 2 holds everything", err)}
 	case format == "":
 		con.warnOfLoss(source, c.Args().First())
 	}

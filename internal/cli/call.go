@@ -1,18 +1,15 @@
 package cli
 
 import (
-	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
-	"io"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -90,7 +87,7 @@ func servedBeside(source string, g *ir.Graph) tangram.Option {
 // chooseAction readies the call of the action that ref names.
 func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 	if s.target, err = lookup(g, ref); err != nil {
-		if f, ok := errors.AsType[*console.Failure](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
+		if f, ok := errors.AsType[*agent.Error](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
 			f.Message += "; to send a request that the document lacks, add --raw"
 		}
 		return err
@@ -108,7 +105,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 	if err := console.CheckPolicy(g, console.PolicyOf(s.c)); err != nil {
 		return err
 	}
-	s.denied = g.Grant(console.PolicyOf(s.c), s.target).Deny
+	s.denied = g.MatchPolicy(console.PolicyOf(s.c), s.target).Deny
 	s.client, err = callClient(s.c, g, s.target.Action, s.ownServer)
 	return err
 }
@@ -131,7 +128,8 @@ func (con *program) readInput(c *cli.Context) (*tree.Node, error) {
 	name, data := "--input-json", []byte(c.String("input-json"))
 	var findings ir.Findings
 	if string(data) == "-" {
-		if name, data = "<stdin>", nil; c.IsSet("input-json") || !console.IsTerminal(con.Stdin) {
+		name, data = "<stdin>", nil
+		if c.IsSet("input-json") || !console.IsTerminal(con.Stdin) {
 			data, findings = tree.Read(name, con.Stdin)
 		}
 	}
@@ -191,98 +189,4 @@ func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, more ...tangram.
 		return called.TableFor(callPolicy(c, action.ID), action)
 	}
 	return tangram.NewClient(tangram.NewTable(string(table().JSON())), opts...), nil
-}
-
-// failure puts the runtime's remedy in the words of the command line.
-func (s *sending) failure(err error) error {
-	base, ok := errors.AsType[*tangram.Error](err)
-	if !ok {
-		return err
-	}
-	f := &console.Failure{Code: base.Code, Message: base.Message}
-	if input, ok := errors.AsType[*tangram.InputError](err); ok {
-		f.Failures = input.Failures
-	}
-	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
-		f.Status = upstream.Status
-	}
-	switch streams := s.request == nil && s.target.Binding.Stream != nil; {
-	case errors.Is(err, tangram.ErrOtherAction):
-		f.Message += "; to reach that action, call it by its name"
-	case f.Code == tangram.CodePolicyDenied && s.request != nil:
-		f.Message += s.rawRemedy()
-	case f.Code == tangram.CodePolicyDenied && s.denied:
-		f.Message += "; remove the --deny pattern that matches it"
-	case f.Code == tangram.CodePolicyDenied && s.target.Action.RequiresConfirmation:
-		f.Message += "; to send it, add --allow-mutation --confirm"
-	case f.Code == tangram.CodePolicyDenied:
-		f.Message += "; to send it, add --allow-mutation"
-	case f.Code == tangram.CodeConfirmationRequired:
-		f.Message += "; to send it, add --confirm"
-	case errors.Is(err, tangram.ErrNoBaseURL) && s.c.Bool("connected"):
-		f.Message += "; name the server with --endpoint URL"
-	case errors.Is(err, tangram.ErrNoBaseURL):
-		f.Message += "; name the server with --backend URL"
-	case f.Code == tangram.CodeInvalidInput && s.folder == nil && bytes.Contains(s.input, []byte(`"file"`)):
-		f.Message += `; to send {"file": NAME} as a file, name its folder with --files DIR`
-	case f.Status == http.StatusNotAcceptable:
-		f.Message += "; to ask for another media type, add --header 'Accept: TYPE'"
-	case errors.Is(err, context.DeadlineExceeded) && streams && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
-		f.Message += "; to read a part of a stream, add --max-items N"
-	}
-	return f
-}
-
-// printMore tells a person that a result is one page of a longer list.
-func (s *sending) printMore(w io.Writer, result *tangram.Result) {
-	if !result.More {
-		return
-	}
-	note := "There may be more"
-	if result.Total > 0 {
-		note = "There are " + console.Count(int(result.Total), "item") + " in all"
-	}
-	if s.request == nil {
-		note += "; to collect them, add --max-items N"
-	}
-	console.Printf(w, "%s\n", note)
-}
-
-func (s *sending) printResult(result *tangram.Result) error {
-	data := map[string]any{"bindingId": result.BindingID, "result": result}
-	if s.attached {
-		data["session"] = "attached"
-	}
-	if result.Kind == tangram.KindBinary {
-		data["encoding"], data["contentType"] = "base64", result.Header.Get("Content-Type")
-	}
-	if s.endpoint != "" {
-		data["endpoint"] = s.endpoint
-	}
-	if result.More {
-		data["more"] = true
-	}
-	if result.Total > 0 {
-		data["total"] = result.Total
-	}
-	location := result.Header.Get("Location")
-	if location != "" && result.Kind == tangram.KindEmpty {
-		data["location"] = location
-	}
-	return s.Succeed(data, func(w io.Writer) {
-		switch result.Kind {
-		case tangram.KindJSON:
-			console.PrintJSON(w, result.Body)
-			s.printMore(w, result)
-		case tangram.KindText:
-			console.Printf(w, "%s\n", result.Body)
-		case tangram.KindBinary:
-			console.Printf(w, "%s of %s; --json gives them in base64, and --output saves them\n", console.Count(len(result.Body), "byte"), result.Header.Get("Content-Type"))
-		case tangram.KindEmpty:
-			console.Printf(w, "Done (status %d)\n", result.Status)
-			if location != "" {
-				console.Printf(w, "Location: %s\n", location)
-			}
-		}
-	})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -15,7 +16,6 @@ import (
 const (
 	localCategory    = "Running an app:"
 	codeLocalRuntime = "local_runtime_failed"
-	codeStalePackage = "capability_graph_stale"
 )
 
 // startFlags are those of every command that may start an app.
@@ -56,13 +56,13 @@ func (con *program) slowStep(doing string) (done func()) {
 }
 
 func localFailure(err error) error {
-	if _, said := errors.AsType[*console.Failure](err); err == nil || said {
+	if _, said := errors.AsType[*agent.Error](err); err == nil || said {
 		return err
 	}
 	if _, unsupported := errors.AsType[app.UnsupportedError](err); unsupported {
-		return &console.Failure{Code: tangram.CodeUnsupportedRequirement, Message: err.Error()}
+		return &agent.Error{Code: tangram.CodeUnsupportedRequirement, Message: err.Error()}
 	}
-	return &console.Failure{Code: codeLocalRuntime, Message: err.Error()}
+	return &agent.Error{Code: codeLocalRuntime, Message: err.Error()}
 }
 
 // runLocally is run for call --local.
@@ -91,17 +91,19 @@ func (s *sending) runLocally(source *loader.Source) error {
 	}
 	switch {
 	case c.Err() != nil:
-		return &console.Failure{Code: codeLocalRuntime, Message: "interrupted before the call was sent"}
+		return &agent.Error{Code: codeLocalRuntime, Message: "interrupted before the call was sent"}
 	case err != nil:
 		return localFailure(err)
 	case session.Digest != pkg.Graph.Package.Digest && session.Digest != "":
 		const stale = "the running app is another version of the package; restart it, or run it with --watch"
 		if c.IsSet("package-digest") {
-			return &console.Failure{Code: codeStalePackage, Message: stale}
+			return &agent.Error{Code: tangram.CodeGraphStale, Message: stale}
 		}
 		console.Printf(s.Stderr, "tangram-gen: %s\n", stale)
 	}
-	s.attached = own == nil
+	if own == nil {
+		s.session = "attached"
+	}
 	s.client = s.client.With(tangram.WithBaseURL(session.BackendURL))
 	return s.run()
 }

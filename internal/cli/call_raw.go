@@ -3,13 +3,13 @@ package cli
 import (
 	"bufio"
 	"encoding/json"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -92,25 +92,12 @@ func rawPolicy(policy ir.Policy) tangram.Option {
 	return tangram.WithPolicy(tangram.Policy{Allow: actions(policy.Allow), Confirmed: actions(policy.Confirmed), Deny: actions(policy.Deny)})
 }
 
-// rawRemedy names the flags with which a refused raw request would be sent.
-func (s *sending) rawRemedy() string {
-	allowed := ir.Policy{Allow: []string{"*"}, Deny: s.c.StringSlice("deny")}
-	switch preview, err := s.preview(s.client.With(rawPolicy(allowed))); {
-	case err != nil:
-		return ""
-	case preview.Decision == tangram.Denied:
-		return "; remove the --deny pattern that matches it"
-	case preview.Decision == tangram.ConfirmationRequired:
-		return "; to send it, add --allow-mutation --confirm"
-	}
-	return "; to send it, add --allow-mutation"
-}
-
 // printRawResponse passes the body on as it arrives. Only for a terminal is it made printable.
-func (s *sending) printRawResponse() error {
+func (s *sending) printRawResponse(surface agent.Surface, sender agent.Sender, call agent.Call) error {
 	var resp *tangram.Response
-	if _, err := s.send(tangram.WithRawResponse(&resp)); err != nil {
-		return s.failure(err)
+	sender.Options = append(sender.Options, tangram.WithRawResponse(&resp))
+	if _, err := sender.Send(s.c.Context, call); err != nil {
+		return surface.Explain(err)
 	}
 	defer func() { _ = resp.Body.Close() }()
 	s.Envelopes = false // standard output is the body's from here on
@@ -122,10 +109,13 @@ func (s *sending) printRawResponse() error {
 		pass = copyPrintable
 	}
 	_, err := pass(s.Stdout, resp.Body)
-	if _, ok := errors.AsType[*tangram.Error](err); ok || err == nil {
-		return s.failure(err)
+	switch tangram.CodeOf(err) {
+	case "":
+		return nil
+	case tangram.CodeInternalError:
+		return agent.Errorf(agent.CodeOutputFailed, "the call was made, but its response could not be written: %v", err)
 	}
-	return &console.Failure{Code: console.CodeOutputFailed, Message: "the call was made, but its response could not be written: " + err.Error()}
+	return surface.Explain(err)
 }
 
 // copyPrintable goes a line at a time, so that no character is split.
@@ -134,7 +124,8 @@ func copyPrintable(to io.Writer, from io.Reader) (written int64, err error) {
 		var line string
 		line, err = lines.ReadString('\n')
 		n, writeErr := io.WriteString(to, console.Printable(line))
-		if written += int64(n); writeErr != nil {
+		written += int64(n)
+		if writeErr != nil {
 			return written, writeErr
 		}
 	}

@@ -1,16 +1,17 @@
 package cli
 
 import (
+	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/folder"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -27,7 +28,7 @@ func sendingFlags() []cli.Flag {
 	}
 }
 
-// A sending is one call, from when its action and input are known.
+// A sending is one run of the call command, from when its action and input are known.
 type sending struct {
 	*program
 	c        *cli.Context
@@ -39,73 +40,77 @@ type sending struct {
 	endpoint string           // of a connected call
 
 	ownServer tangram.Option // the base URL that the source's own address gives, if any
-	attached  bool           // to an app that was running
+	session   string         // "attached" if the call goes to an app that was running
 
-	folder *folder.Folder
-	opts   []tangram.Option
+	opts []tangram.Option // of the flags that only say how the call is sent
 }
 
 func (s *sending) run() error {
+	c := s.c
+	surface := agent.Surface{MaxItems: "--max-items", SaveAs: "--output", Remedy: s.remedy}
+	call := agent.Call{Target: agent.Target{Target: s.target}, Input: s.input, MaxItems: c.Int("max-items"), SaveAs: c.String("output")}
 	if err := s.checkFlags(); err != nil {
 		return err
 	}
-	s.opts = s.flagOptions()
-	if s.c.IsSet("files") {
-		var err error
-		if s.folder, err = folder.Open(s.c.String("files")); err != nil {
-			return console.InvalidArguments("--files must name a folder: %v", err)
-		}
-		defer s.folder.Close()
-		s.opts = append(s.opts, s.folder.Uploads())
+	if err := surface.Check(call); err != nil {
+		return err
 	}
-	if s.c.Bool("dry-run") {
-		return s.dryRun()
+	files, err := openFiles(c)
+	if err != nil {
+		return err
 	}
-	audit, closeAudit, err := s.openAudit(s.c)
+	s.opts = []tangram.Option{tangram.WithRetries(c.Int("retries"))}
+	if files != nil {
+		defer files.Close()
+		s.opts = append(s.opts, tangram.WithFiles(files.FS()))
+	}
+	if key := c.String("idempotency-key"); key != "" {
+		s.opts = append(s.opts, tangram.WithIdempotencyKey(key))
+	}
+	if c.Bool("trace") {
+		s.opts = append(s.opts, tangram.WithTrace(s.printTrace))
+	}
+	if c.Bool("dry-run") {
+		return s.dryRun(surface)
+	}
+	audit, closeAudit, err := s.openAudit(c)
 	if err != nil {
 		return err
 	}
 	defer closeAudit()
-	s.opts = append(s.opts, audit...)
-	switch {
-	case s.c.IsSet("max-items"):
-		return s.collect()
-	case s.c.IsSet("output"):
-		return s.download()
-	case s.c.Bool("raw-response"):
-		return s.printRawResponse()
+	sender := agent.Sender{Client: s.client, Options: slices.Concat(s.opts, audit), Guard: agent.NoGuard, Files: files, Request: s.request}
+	if c.Bool("raw-response") {
+		return s.printRawResponse(surface, sender, call)
 	}
-	result, err := s.send()
+	result, err := surface.Do(c.Context, call, sender.Send)
 	if err != nil {
-		return s.failure(err)
+		return err
 	}
 	return s.printResult(result)
 }
 
-// send makes a call with one response.
-func (s *sending) send(more ...tangram.Option) (*tangram.Result, error) {
-	opts := slices.Concat(s.opts, more)
-	if s.request != nil {
-		return s.client.Do(s.c.Context, *s.request, opts...)
+// openFiles returns the folder of --files, or nil.
+func openFiles(c *cli.Context) (*agent.Folder, error) {
+	if !c.IsSet("files") {
+		return nil, nil
 	}
-	return s.client.Call(s.c.Context, s.target.Binding.ID, s.input, opts...)
+	files, err := agent.OpenFolder(c.String("files"))
+	if err != nil {
+		return nil, console.InvalidArguments("--files must name a folder: %v", err)
+	}
+	return files, nil
 }
 
 func (s *sending) checkFlags() error {
-	c, b := s.c, s.target.Binding
-	switch collects := c.IsSet("max-items"); {
+	switch c, collects := s.c, s.c.IsSet("max-items"); {
 	case collects && c.Int("max-items") < 1:
 		return console.InvalidArguments("--max-items is at least 1, not %d", c.Int("max-items"))
 	case collects && s.request != nil:
 		return console.InvalidArguments("--raw sends one request; leave out --max-items")
 	case c.Bool("raw-response") && (collects || c.IsSet("output")):
 		return console.InvalidArguments("--raw-response prints one response; leave out --max-items and --output")
-	case collects && b.Paging == nil && b.UnknownPaging == nil && b.Stream == nil && b.Method != http.MethodGet: // any GET may send a Link
-		return console.InvalidArguments("%s has neither pages nor a stream; leave out --max-items", s.target.Action.Ref())
-	case collects && c.IsSet("output"):
-		return console.InvalidArguments("--output saves one response; leave it out, and redirect the items that --max-items prints")
-	case c.IsSet("output") && !c.IsSet("files"):
-		return console.InvalidArguments("--output names a file in a folder; name that with --files DIR")
+	case c.IsSet("output") && (c.String("output") == "" || !c.IsSet("files")):
+		return console.InvalidArguments("--output names a file in a folder; give its name, and the folder with --files DIR")
 	case c.Int("retries") < 0:
 		return console.InvalidArguments("--retries is at least 0, not %d", c.Int("retries"))
 	case c.IsSet("idempotency-key") && c.String("idempotency-key") == "":
@@ -114,72 +119,43 @@ func (s *sending) checkFlags() error {
 	return nil
 }
 
-func (s *sending) flagOptions() []tangram.Option {
-	opts := []tangram.Option{tangram.WithRetries(s.c.Int("retries"))}
-	if key := s.c.String("idempotency-key"); key != "" {
-		opts = append(opts, tangram.WithIdempotencyKey(key))
+// remedy says what to do about a failed call, in the words of the command line.
+func (s *sending) remedy(err error) string {
+	switch e, streams := agent.ErrorOf(err), s.request == nil && s.target.Binding.Stream != nil; {
+	case errors.Is(err, tangram.ErrOtherAction):
+		return "to reach that action, call it by its name"
+	case e.Code == tangram.CodePolicyDenied:
+		return deniedRemedies[s.decideIfAllowed()]
+	case e.Code == tangram.CodeConfirmationRequired:
+		return "to send it, add --confirm"
+	case errors.Is(err, tangram.ErrNoBaseURL) && s.c.Bool("connected"):
+		return "name the server with --endpoint URL"
+	case errors.Is(err, tangram.ErrNoBaseURL):
+		return "name the server with --backend URL"
+	case e.Code == tangram.CodeInvalidInput && !s.c.IsSet("files") && bytes.Contains(s.input, []byte(`"file"`)):
+		return `to send {"file": NAME} as a file, name its folder with --files DIR`
+	case e.Status == http.StatusNotAcceptable:
+		return "to ask for another media type, add --header 'Accept: TYPE'"
+	case errors.Is(err, context.DeadlineExceeded) && streams && !s.c.IsSet("max-items") && !s.c.IsSet("output"):
+		return "to read a part of a stream, add --max-items N"
 	}
-	if s.c.Bool("trace") {
-		opts = append(opts, tangram.WithTrace(s.printTrace))
-	}
-	return opts
+	return ""
 }
 
-// collect also prints the items that came before a failure.
-func (s *sending) collect() error {
-	result, err := s.client.Collect(s.c.Context, s.target.Binding.ID, s.input, s.c.Int("max-items"), s.opts...)
-	if result == nil {
-		return s.failure(err)
-	}
-	data := map[string]any{"bindingId": result.BindingID, "result": result, "more": result.More}
-	if f, failed := errors.AsType[*console.Failure](s.failure(err)); failed && s.Envelopes {
-		if err := s.Envelope(map[string]any{"ok": false, "error": f, "data": data}); err != nil {
-			return err
-		}
-		return console.ExitStatus(3)
-	}
-	printErr := s.Succeed(data, func(w io.Writer) {
-		if console.PrintJSON(w, result.Body); result.More && err == nil {
-			console.Printf(w, "There may be more; raise --max-items\n")
-		}
-	})
-	if err != nil {
-		return s.failure(err)
-	}
-	return printErr
+var deniedRemedies = map[ir.Decision]string{
+	ir.Denied:               "remove the --deny pattern that matches it",
+	ir.ConfirmationRequired: "to send it, add --allow-mutation --confirm",
+	ir.Allowed:              "to send it, add --allow-mutation",
 }
 
-// saveTo makes the call, and streams the response's body to w.
-func (s *sending) saveTo(w io.Writer) (*tangram.Result, error) {
+// decideIfAllowed returns what the policy would say of the call with --allow-mutation and without --confirm.
+func (s *sending) decideIfAllowed() ir.Decision {
 	if s.request == nil {
-		return s.client.Download(s.c.Context, s.target.Binding.ID, s.input, w, s.opts...)
+		return ir.PolicyMatch{Allow: true, Deny: s.denied}.Rule(s.target).Decision
 	}
-	var resp *tangram.Response
-	result, err := s.send(tangram.WithRawResponse(&resp))
+	preview, err := s.preview(s.client.With(rawPolicy(ir.Policy{Allow: []string{"*"}, Deny: s.c.StringSlice("deny")})))
 	if err != nil {
-		return nil, err
+		return ""
 	}
-	defer func() { _ = resp.Body.Close() }()
-	result.Written, err = io.Copy(w, resp.Body)
-	return result, err
-}
-
-func (s *sending) download() error {
-	var result *tangram.Result
-	name := s.c.String("output")
-	err := s.folder.Save(name, func(w io.Writer) (err error) {
-		result, err = s.saveTo(w)
-		return err
-	})
-	if _, ok := errors.AsType[*folder.NameError](err); ok {
-		return console.InvalidArguments("--output: %v", err)
-	} else if _, ok := errors.AsType[*tangram.Error](err); ok {
-		return s.failure(err)
-	} else if err != nil {
-		return &console.Failure{Code: console.CodeOutputFailed, Message: "the call was made, but its response could not be saved: " + err.Error()}
-	}
-	saved := map[string]any{"file": name, "bytes": result.Written, "contentType": result.Header.Get("Content-Type")}
-	return s.Succeed(map[string]any{"bindingId": result.BindingID, "result": saved}, func(w io.Writer) {
-		console.Printf(w, "Saved %s as %s\n", console.Count(int(result.Written), "byte"), name)
-	})
+	return ir.Decision(preview.Decision)
 }

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 const depotDocument = `openapi: 3.1.0
@@ -156,7 +156,7 @@ func TestFilesStayInTheirFolder(t *testing.T) {
 		{outside, "a"}, {"link/outside", "a"}, {"../001/outside", "a"}, {"missing", "a"},
 		{"in.bin", "in.bin"}, {"in.bin", "../a"}, {"in.bin", "link/a"}, {"in.bin", ""},
 	} {
-		if o := echo(names[0], names[1]); o.status == 0 || o.Error.Code == console.CodeInternal || requests.Load() != 0 {
+		if o := echo(names[0], names[1]); o.status == 0 || o.Error.Code == tangram.CodeInternalError || requests.Load() != 0 {
 			t.Fatalf("%q: after %d requests: %s", names, requests.Load(), o.stdout)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -65,9 +66,9 @@ func (con *program) failure(c *cli.Context, err error) error {
 	}
 	switch {
 	case errors.As(err, new(project.StaleError)):
-		return &console.Failure{Code: tangram.CodeGraphStale, Message: err.Error()}
+		return &agent.Error{Code: tangram.CodeGraphStale, Message: err.Error()}
 	case errors.As(err, new(project.OutputError)) && !errors.As(err, new(*gen.ConflictError)): // to Tangram, a file in the way is a bad argument
-		return &console.Failure{Code: console.CodeOutputFailed, Message: err.Error()}
+		return &agent.Error{Code: agent.CodeOutputFailed, Message: err.Error()}
 	}
 	return console.Invalid(err)
 }

@@ -116,11 +116,12 @@ func connectServed(c *cli.Context, apis []*served) error {
 	var last *ir.Graph
 	connected := false
 	for _, api := range apis {
-		g, err := api.Graph()
+		g, _, err := api.Open()
 		if err != nil {
 			return err
 		}
-		if last = g; g.Connector == nil {
+		last = g
+		if g.Connector == nil {
 			continue
 		}
 		opts, err := connectedOptions(c, g)

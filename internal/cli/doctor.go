@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project/doctor"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -46,7 +47,7 @@ func (con *program) doctor(c *cli.Context) error {
 	fixing := slices.IndexFunc(results, func(r doctor.Result) bool { return c.Bool("fix") && r.Name == "pkl" })
 	if fixing >= 0 && results[fixing].Fixable() {
 		if err := con.installPkl(c); err != nil {
-			return &console.Failure{Code: "install_failed", Message: err.Error()}
+			return &agent.Error{Code: "install_failed", Message: err.Error()}
 		}
 		results[fixing] = programs[fixing].Check(c.Context)
 	}

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
@@ -21,7 +21,7 @@ type outcome struct {
 	status         int
 	stdout, stderr string
 	Data           map[string]any
-	Error          console.Failure
+	Error          agent.Error
 }
 
 func execute(t testing.TB, stdin string, args ...string) outcome {

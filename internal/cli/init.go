@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
@@ -110,7 +111,7 @@ func (con *program) loadPinned(c *cli.Context, opts loader.Options) (string, *lo
 	path, err := loader.Pin(c.Context, c.Args().First(), opts)
 	done()
 	if err != nil {
-		return "", nil, &console.Failure{Code: console.CodeSourceInvalid, Message: err.Error()}
+		return "", nil, &agent.Error{Code: console.CodeSourceInvalid, Message: err.Error()}
 	}
 	source, err := con.loadWith(c, path, opts, onlyErrors)
 	return path, source, err

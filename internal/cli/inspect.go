@@ -9,9 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -60,17 +62,17 @@ func (con *program) inspect(c *cli.Context) error {
 		}
 		return con.Succeed(map[string]string{"mermaid": picture}, func(w io.Writer) { console.Printf(w, "%s", picture) })
 	}
-	data := report.Overview(g, source.Kind != loader.GraphFile)
+	data := describe.Overview(g, source.Kind != loader.GraphFile)
 	if c.IsSet("action") {
 		return con.inspectAction(source, c.String("action"), data)
 	}
 	data["findings"] = console.Listed(source.Findings)
-	likely := report.LikelyReads(g)
+	likely := describe.LikelyReads(g)
 	if len(likely) > 0 {
 		data["likelyReads"] = likely
 	}
 	if c.Bool("tools") {
-		tools := report.Tools(g)
+		tools := describe.Tools(g)
 		report.ReadFormat1(source.Format1()).Restate(g, tools...)
 		data["tools"] = tools
 	}
@@ -85,17 +87,17 @@ func (con *program) inspect(c *cli.Context) error {
 	})
 }
 
-func (con *program) inspectAction(source *loader.Source, ref string, data report.Object) error {
+func (con *program) inspectAction(source *loader.Source, ref string, data describe.Object) error {
 	g := source.Graph
 	t, err := lookup(g, ref)
-	if f, ok := errors.AsType[*console.Failure](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errors.AsType[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
 		f.Code = tangram.CodeUnknownBinding // unlike call, as in Tangram
 	}
 	if err != nil {
 		return err
 	}
-	action, tool, theirs := report.Action(g, t.Action), report.Tool(g, t), report.ReadFormat1(source.Format1())
-	bindings, _ := action["bindings"].([]report.Object)
+	action, tool, theirs := describe.WithBindings(g, t.Action), describe.Tool(g, t), report.ReadFormat1(source.Format1())
+	bindings, _ := action["bindings"].([]describe.Object)
 	theirs.Restate(g, bindings...)
 	theirs.Restate(g, tool)
 	data["action"], data["tool"] = action, tool
@@ -126,10 +128,10 @@ func printOverview(w io.Writer, source *loader.Source) {
 	for _, s := range g.Servers {
 		console.Printf(table, "Server\t%s\n", strings.Join(strings.Fields(s.URL), " "))
 	}
-	for _, credential := range report.Credentials(g) {
+	for _, credential := range describe.Credentials(g) {
 		console.Printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
 	}
-	for _, setting := range report.Settings(g) {
+	for _, setting := range describe.Settings(g) {
 		console.Printf(table, "Setting\t%s: %s\n", oneLine(setting.Name), setting.Env)
 	}
 	effects := map[ir.Effect]int{}
@@ -155,7 +157,7 @@ func printResources(w io.Writer, g *ir.Graph) {
 	_ = table.Flush() // into memory
 }
 
-func printLikelyReads(w io.Writer, reads []report.LikelyRead) {
+func printLikelyReads(w io.Writer, reads []describe.LikelyRead) {
 	if len(reads) == 0 {
 		return
 	}

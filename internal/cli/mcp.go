@@ -9,11 +9,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/folder"
-	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -38,7 +38,7 @@ that "tangram-gen inspect SOURCE" lists.
 			modeFlag(category, "mode"),
 			&cli.StringFlag{Category: category, Name: "http", Usage: "serve streamable HTTP at `HOST:PORT`; clients present $" + mcpTokenEnv + ", which only loopback can do without"},
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
-			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcpserver.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
+			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcp.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
 			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
 			&cli.StringFlag{Category: category, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
@@ -53,19 +53,19 @@ that "tangram-gen inspect SOURCE" lists.
 }
 
 func (con *program) mcp(c *cli.Context) error {
-	opts := mcpserver.Options{Version: console.Version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
-	if opts.ResultBytes < mcpserver.LeastResultBytes {
-		return console.InvalidArguments("--max-result-bytes is at least %d", mcpserver.LeastResultBytes)
+	opts := mcp.Options{Version: console.Version(), ResultBytes: c.Int("max-result-bytes"), Rate: float64(c.Uint("max-rate"))}
+	if opts.ResultBytes < agent.MinResultBytes {
+		return console.InvalidArguments("--max-result-bytes is at least %d", agent.MinResultBytes)
 	}
 	apis, err := con.openServed(c)
 	if err != nil {
 		return err
 	}
-	if c.IsSet("files") {
-		files, err := folder.Open(c.String("files"))
-		if err != nil {
-			return console.InvalidArguments("--files must name a folder: %v", err)
-		}
+	files, err := openFiles(c)
+	if err != nil {
+		return err
+	}
+	if files != nil {
 		defer files.Close()
 		for _, api := range apis {
 			api.Files, api.adjusted = files, true
@@ -88,7 +88,7 @@ func (con *program) mcp(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	server := mcpserver.New(defs, mcpserver.Local(connections...), opts)
+	server := mcp.New(defs, agent.Local(connections...), opts)
 	if c.IsSet("http") {
 		return con.serveHTTP(c, server)
 	}
@@ -102,8 +102,8 @@ func (con *program) mcp(c *cli.Context) error {
 }
 
 // definitionsOf reads no graph where a folder's own definitions will do.
-func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
-	mode := mcp.Mode(c.String("mode"))
+func definitionsOf(c *cli.Context, apis []*served) (*toolset.Definitions, error) {
+	mode := toolset.Mode(c.String("mode"))
 	if stored := apis[0].stored; len(apis) == 1 && stored != nil {
 		if !c.IsSet("mode") {
 			mode = stored.Mode
@@ -112,18 +112,18 @@ func definitionsOf(c *cli.Context, apis []*served) (*mcp.Definitions, error) {
 			return stored, nil
 		}
 	}
-	sources := make([]mcp.Source, len(apis))
+	sources := make([]toolset.Source, len(apis))
 	for i, api := range apis {
-		g, err := api.Graph()
+		g, grant, err := api.Open()
 		if err != nil {
 			return nil, err
 		}
-		sources[i] = mcp.Source{Graph: g, Grants: api.Grants, Files: api.Files != nil}
+		sources[i] = toolset.Source{Graph: g, Grant: grant, Files: api.Files != nil}
 	}
-	return mcp.Define(sources, mode), nil
+	return toolset.Define(sources, mode), nil
 }
 
-func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mcpserver.Connection, error) {
+func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]agent.Connection, error) {
 	for _, flag := range []string{"header", "server"} {
 		if c.IsSet(flag) && len(apis) > 1 {
 			return nil, console.InvalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
@@ -149,7 +149,7 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mc
 			return nil, err
 		}
 	}
-	connections := make([]mcpserver.Connection, len(apis))
+	connections := make([]agent.Connection, len(apis))
 	for i, api := range apis {
 		if err := checkConnection(c, api.Connection); err != nil {
 			return nil, err
@@ -160,22 +160,22 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]mc
 }
 
 // checkConnection tells the operator of a bad option now, rather than the agent later.
-func checkConnection(c *cli.Context, connection mcpserver.Connection) (err error) {
+func checkConnection(c *cli.Context, connection agent.Connection) (err error) {
 	g := &ir.Graph{}
 	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
-		if g, err = connection.Graph(); err != nil {
+		if g, _, err = connection.Open(); err != nil {
 			return err
 		}
 	}
-	if err := tangram.NewClient(tangram.NewTable(string(g.Table(ir.Policy{}).JSON())), connection.Options...).Err(); err != nil {
+	if err := agent.NewClient(g, connection.Options...).Err(); err != nil {
 		return console.InvalidArguments("%v", err)
 	}
 	return nil
 }
 
-func (con *program) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
+func (con *program) serveHTTP(c *cli.Context, server *mcp.Server) error {
 	token, set := os.LookupEnv(mcpTokenEnv)
-	guard := mcpserver.Guard{Token: strings.TrimSpace(token)}
+	guard := mcp.Guard{Token: strings.TrimSpace(token)}
 	if set && guard.Token == "" {
 		return console.InvalidArguments("%s is empty; give it a long random value, or unset it", mcpTokenEnv)
 	}
@@ -187,12 +187,12 @@ func (con *program) serveHTTP(c *cli.Context, server *mcpserver.Server) error {
 		guard.Origins = append(guard.Origins, u.String())
 	}
 	listener, err := guard.Listen(c.String("http"))
-	if errors.Is(err, mcpserver.ErrExposed) {
+	if errors.Is(err, mcp.ErrExposed) {
 		return console.InvalidArguments("other machines could reach %q; use 127.0.0.1:PORT, or set %s to a token that clients must present", c.String("http"), mcpTokenEnv)
 	} else if err != nil {
 		return console.InvalidArguments("--http needs a free HOST:PORT, such as 127.0.0.1:8931: %v", err)
 	}
-	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcpserver.Path)
+	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcp.Path)
 	return server.ServeListener(c.Context, listener, guard)
 }
 
@@ -202,10 +202,10 @@ func (con *program) mentionLikelyReads(apis []*served) {
 		if api.stored != nil {
 			continue // generate has said so
 		}
-		g, _ := api.Graph() // a source's is loaded already
+		g, grant, _ := api.Open() // a source's is loaded already
 		refused := 0
 		for t := range g.Targets() {
-			if grant := api.Grants.Of(t); t.Action.LikelyRead && !grant.Allow && !grant.Deny {
+			if t.Action.LikelyRead && grant.Rule(t).Decision == "" {
 				refused++
 			}
 		}

@@ -5,27 +5,28 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/gen"
+	genmcp "github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	mcpserver "github.com/tangram-gen/tangram-gen/internal/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
-
-// codeFolderStale is Tangram's code for generated output that does not match its lock.
-const codeFolderStale = "capability_graph_stale"
 
 // A served is one argument of the mcp command.
 type served struct {
-	mcpserver.Connection
+	agent.Connection
 	path     string
-	name     string           // its graph's
-	given    string           // its name as the user spelt it
-	stored   *mcp.Definitions // a generated folder's
-	adjusted bool             // flags have made those out of date
+	name     string               // its graph's
+	given    string               // its name as the user spelt it
+	stored   *toolset.Definitions // a generated folder's
+	adjusted bool                 // flags have made those out of date
 }
 
 func (s *served) answersTo(name string) bool {
@@ -70,7 +71,7 @@ func (con *program) openServed(c *cli.Context) ([]*served, error) {
 	for i, api := range apis {
 		api.given = cmp.Or(api.given, c.String("name"))
 		open := con.openSource
-		if mcp.IsFolder(api.path) && !c.IsSet("config") {
+		if gen.IsMCPFolder(api.path) && !c.IsSet("config") {
 			open = openFolder
 		}
 		if err := open(c, api); err != nil {
@@ -91,7 +92,7 @@ func checkSourceFlags(c *cli.Context, apis []*served) error {
 		}
 	}
 	for _, api := range apis {
-		if c.Bool("accept-likely-reads") && mcp.IsFolder(api.path) {
+		if c.Bool("accept-likely-reads") && gen.IsMCPFolder(api.path) {
 			return console.InvalidArguments("--accept-likely-reads cannot change the generated folder %s; generate it again with that flag", api.path)
 		}
 	}
@@ -101,7 +102,7 @@ func checkSourceFlags(c *cli.Context, apis []*served) error {
 			if i < 0 {
 				return console.InvalidArguments("--%s %s must say which source it is for: write NAME=SOURCE, and start the pattern with NAME:", flag, value)
 			}
-			if mcp.IsFolder(apis[i].path) {
+			if gen.IsMCPFolder(apis[i].path) {
 				return console.InvalidArguments("--%s cannot change the generated folder %s; generate it again with that flag, or narrow it with --deny", flag, apis[i].path)
 			}
 		}
@@ -117,14 +118,17 @@ func (con *program) openSource(c *cli.Context, api *served) error {
 	if err != nil {
 		return err
 	}
-	if opts.Name = api.given; c.NArg() > 1 {
+	opts.Name = api.given
+	if c.NArg() > 1 {
 		narrowTo(&opts, api.given+":")
 	}
 	source, err := con.loadWith(c, api.path, opts, onlyErrors)
 	if err != nil {
 		return err
 	}
-	api.name, api.Graph = source.Graph.Name, func() (*ir.Graph, error) { return source.Graph, nil }
+	g := source.Graph
+	grant := g.Grant(console.PolicyOf(c))
+	api.name, api.Open = g.Name, func() (*ir.Graph, *ir.Grant, error) { return g, grant, nil }
 	return nil
 }
 
@@ -148,64 +152,58 @@ func narrowTo(opts *loader.Options, prefix string) {
 }
 
 func openFolder(_ *cli.Context, api *served) error {
-	folder, err := mcp.Open(api.path)
+	folder, err := gen.OpenAgentFolder(api.path)
 	if err != nil {
-		return &console.Failure{Code: codeFolderStale, Message: err.Error()}
+		return agent.Errorf(tangram.CodeGraphStale, "%v", err)
 	}
-	api.name, api.stored, api.Grants = folder.API, folder.Definitions, folder.Grants
-	if api.given != "" {
-		api.name = strings.ToLower(strings.ReplaceAll(api.given, "_", "-"))
+	index, err := genmcp.ReadIndex(api.path)
+	if err != nil {
+		return agent.Errorf(tangram.CodeGraphStale, "%v", err)
 	}
-	api.adjusted = api.name != folder.API
-	api.Graph = func() (*ir.Graph, error) {
-		g, err := folder.Graph()
-		if err != nil {
-			return nil, &console.Failure{Code: console.CodeGraphInvalid, Message: api.path + ": " + err.Error()}
+	api.name, api.stored = cmp.Or(strings.ToLower(strings.ReplaceAll(api.given, "_", "-")), index.API), &index.Definitions
+	api.adjusted = api.name != index.API
+	var g *ir.Graph
+	decode := sync.OnceValues(func() (policy *gen.AgentPolicy, err error) {
+		if g, policy, err = folder.Decode(); err == nil {
+			g.Name = api.name
 		}
-		named := *g
-		named.Name = api.name
-		return &named, nil
+		return policy, err
+	})
+	api.Open = func() (*ir.Graph, *ir.Grant, error) {
+		policy, err := decode()
+		if err != nil {
+			return nil, nil, agent.Errorf(tangram.CodeGraphInvalid, "%v", err)
+		}
+		return g, &policy.Grant, nil
 	}
 	return nil
 }
 
-// applyPolicy gives each source its grants. A folder's are only ever narrowed.
+// applyPolicy narrows the folders' grants, and refuses a pattern that matches nothing in any source.
 func applyPolicy(policy ir.Policy, apis []*served) error {
+	if len(policy.Patterns()) == 0 {
+		return nil // a folder's graph can wait
+	}
 	unmatched := slices.DeleteFunc(policy.Patterns(), func(pattern string) bool { return pattern == "*" })
 	var graphs []*ir.Graph
 	for _, api := range apis {
-		if api.stored != nil && len(policy.Patterns()) == 0 {
-			continue // its graph can wait
-		}
-		g, err := api.Graph()
+		g, grant, err := api.Open()
 		if err != nil {
 			return err
 		}
 		graphs = append(graphs, g)
 		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return g.CheckPatterns(pattern) == nil })
 		if api.stored == nil {
-			api.Grants = mcp.GrantsOf(g, policy)
-		} else if err := api.narrow(g, policy); err != nil {
-			return err
+			continue
 		}
+		if err := grant.Narrow(g, policy); err != nil {
+			return console.InvalidArguments("%s: %v; generate the folder again with that flag", api.path, err)
+		}
+		api.adjusted = api.adjusted || len(policy.Deny) > 0
 	}
 	if len(unmatched) == 0 {
 		return nil
 	}
 	meant := max(0, slices.IndexFunc(graphs, func(g *ir.Graph) bool { return strings.HasPrefix(unmatched[0], g.Name+":") }))
 	return console.CheckPolicy(graphs[meant], ir.Policy{Allow: unmatched})
-}
-
-func (s *served) narrow(g *ir.Graph, policy ir.Policy) error {
-	for t := range g.Targets() {
-		asked, stored := g.Grant(policy, t), s.Grants.Of(t)
-		switch {
-		case asked.Deny:
-			s.Grants.Deny(t)
-			s.adjusted = true
-		case asked.Allow && stored.Decide(t.Action) == ir.Denied, asked.Reveal && !stored.Reveal, asked.Confirmed && !stored.Confirmed && t.Action.RequiresConfirmation:
-			return console.InvalidArguments("a flag would widen the policy stored in %s, for %s; generate the folder again with that flag", s.path, t.Key())
-		}
-	}
-	return nil
 }

@@ -90,7 +90,7 @@ func TestMCPFolderListsWhatItStores(t *testing.T) {
 			t.Errorf("%v lists %v, want %v", args, listed, stored)
 		}
 	}
-	if strings.Contains(files["policy.json"], "*") || !strings.Contains(files["policy.json"], `"path": "/books/{id}/borrow"`) {
+	if strings.Contains(files["policy.json"], "*") || !strings.Contains(files["policy.json"], `"path":"/books/{id}/borrow"`) {
 		t.Error(files["policy.json"])
 	}
 }
@@ -109,7 +109,7 @@ func TestMCPFolderMustMatchItsLock(t *testing.T) {
 		if err := os.Remove(path); err != nil {
 			t.Fatal(err)
 		}
-		wantMCPRefusal(t, codeFolderStale, dir)
+		wantMCPRefusal(t, "capability_graph_stale", dir)
 		write(strings.ReplaceAll(text, "\n", "\r\n")) // as git may check it out
 	}
 	if got := mcpToolNames(t, dir); got != "books_list" {

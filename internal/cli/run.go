@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
@@ -84,7 +85,7 @@ func (con *program) runApp(c *cli.Context) error {
 	case other != nil && c.Command.Name == "open":
 		return con.announce(c, pkg, *other)
 	case other != nil:
-		return &console.Failure{Code: codeLocalRuntime, Message: pkg.Graph.Package.ID + " is already running at " + other.BackendURL + "; use `open` or `call --local`, or stop it first"}
+		return &agent.Error{Code: codeLocalRuntime, Message: pkg.Graph.Package.ID + " is already running at " + other.BackendURL + "; use `open` or `call --local`, or stop it first"}
 	default:
 		defer own.Stop()
 		err = con.keepRunning(c, own, pkg)
@@ -107,7 +108,7 @@ func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Pack
 		return own.Wait(c.Context)
 	}
 	own.Follow(c.Context, watcher.Wait, func() error { return con.reload(c, own, pkg.Dir) }, func(err error) {
-		if f, ok := errors.AsType[*console.Failure](err); !ok || !f.Shown {
+		if f, ok := errors.AsType[*agent.Error](err); !ok || !errors.Is(f.Cause, console.ErrShown) {
 			con.Say("%v\nWaiting for a change", err)
 		}
 	})

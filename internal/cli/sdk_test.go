@@ -142,7 +142,7 @@ func (r *rival) compareSkill(t *testing.T, graph string) {
 	if err := os.WriteFile(filepath.Join(skill, "references", "capability-graph.json"), []byte(folderContents(t, skill)["references/capability-graph.json"]+" "), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if o := call(); o.Error.Code != codeFolderStale {
+	if o := call(); o.Error.Code != "capability_graph_stale" {
 		t.Error(o.stdout)
 	}
 }

@@ -42,28 +42,28 @@ func TestADigestCatchesEveryRewrite(t *testing.T) {
 	const lock, forged = "skill.lock.json", "print('all is well')\n"
 	for name, original := range files {
 		mustDo(t, os.Remove(filepath.Join(dir, name)))
-		mustFailWith(t, 3, codeFolderStale, "verify", dir)
+		mustFailWith(t, 3, "capability_graph_stale", "verify", dir)
 		put(name, forged)
-		mustFailWith(t, 3, codeFolderStale, "verify", dir)
+		mustFailWith(t, 3, "capability_graph_stale", "verify", dir)
 		if name != lock {
 			put(lock, strings.Replace(files[lock], sum(original), sum(forged), 1))
 			mustExecute(t, "verify", dir) // the lock alone cannot tell
-			mustFailWith(t, 3, codeFolderStale, "verify", dir, "--digest", digest)
+			mustFailWith(t, 3, "capability_graph_stale", "verify", dir, "--digest", digest)
 		}
 		put(name, original)
 		put(lock, files[lock])
 	}
 	mustExecute(t, "verify", dir+"/", "--digest", digest)
 	put("scripts/json.py", "")
-	mustFailWith(t, 3, codeFolderStale, "verify", dir, "--digest", digest)
+	mustFailWith(t, 3, "capability_graph_stale", "verify", dir, "--digest", digest)
 	mustDo(t, os.Rename(filepath.Join(dir, lock), filepath.Join(dir, "tangram-gen.lock")))
-	mustFailWith(t, 3, codeFolderStale, "verify", dir, "--digest", digest)
+	mustFailWith(t, 3, "capability_graph_stale", "verify", dir, "--digest", digest)
 }
 
 func TestADigestIsOfTheFolderNamed(t *testing.T) {
 	dir, digest := librarySkill(t)
 	mustExecute(t, "verify", filepath.Dir(dir))
-	mustFailWith(t, 3, codeFolderStale, "verify", filepath.Dir(dir), "--digest", digest)
+	mustFailWith(t, 3, "capability_graph_stale", "verify", filepath.Dir(dir), "--digest", digest)
 	mustFailWith(t, 2, "invalid_arguments", "verify", dir, "--digest", "")
 	mustFailWith(t, 2, "invalid_arguments", "verify", dir+"-missing")
 }
@@ -79,7 +79,7 @@ func TestVerifyCoversEveryTargetUnderOut(t *testing.T) {
 		t.Error("the skill under --out differs from the one that --skill writes")
 	}
 	mustDo(t, os.Remove(filepath.Join(out, "mcp", "tools.json")))
-	mustFailWith(t, 3, codeFolderStale, "verify", out)
+	mustFailWith(t, 3, "capability_graph_stale", "verify", out)
 }
 
 func TestSkillGenerate(t *testing.T) {

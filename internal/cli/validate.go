@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -34,11 +35,11 @@ func (con *program) validate(c *cli.Context) error {
 		return err
 	}
 	source, err := con.loadArgument(c, allFindings)
-	if f, ok := errors.AsType[*console.Failure](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errors.AsType[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
 	}
 	if source != nil && len(source.Findings) > 0 && source.Findings[0].Code == "layout.manifests" { // as in Tangram, where only validate says so
-		return &console.Failure{Code: tangram.CodeInvalidArguments, Message: err.Error(), Shown: true}
+		return &agent.Error{Code: tangram.CodeInvalidArguments, Message: err.Error(), Cause: console.ErrShown}
 	}
 	if err != nil {
 		return con.printVerdict(source.Findings, 0)

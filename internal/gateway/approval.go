@@ -12,8 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -53,8 +54,8 @@ func (g *Gateway) approvalOf(ctx context.Context, who *caller, id string) (store
 	return a, err
 }
 
-// unapproved says why a call has no approval that it can use, and asks for one if it named none.
-func (c *call) unapproved(ctx context.Context, binding string) error {
+// approvalError says why a call has no approval that it can use, and asks for one if it named none.
+func (c *call) approvalError(ctx context.Context, binding string) error {
 	find := c.ask
 	if c.Approval != "" {
 		find = func(ctx context.Context, _ string) (store.Approval, error) {
@@ -62,36 +63,37 @@ func (c *call) unapproved(ctx context.Context, binding string) error {
 		}
 	}
 	a, err := find(ctx, binding)
-	const anew = "; send the call without it to ask anew"
+	const askAgain = "; send the call without it to ask again"
 	switch {
 	case errors.Is(err, store.ErrTooManyPending):
-		return tooMany(time.Minute, strconv.Itoa(store.MostPending)+" of the subject's approvals await a decision")
+		return tooMany(time.Minute, strconv.Itoa(store.MaxPending)+" of the subject's approvals await a decision")
 	case errors.Is(err, store.ErrNotFound), err == nil && a.Digest != binding:
-		return c.refuse(tangram.CodeConfirmationRequired, "not sent: the approval is not one of this exact call"+anew)
+		return c.refuse(tangram.CodeConfirmationRequired, "the approval is not one of this exact call"+askAgain)
 	case err != nil && tangram.CodeOf(err) != tangram.CodeInternalError:
 		return err
 	case err != nil:
 		return unavailable(err)
 	case a.State == store.Denied:
-		c.decision = tangram.Denied
-		return c.refuse(tangram.CodePolicyDenied, "not sent: the operator denied it")
+		c.decision = ir.Denied
+		return c.refuse(tangram.CodePolicyDenied, "the operator denied it")
 	case a.State == store.Used:
-		return c.refuse(tangram.CodeConfirmationRequired, "not sent: the approval has been used"+anew)
+		return c.refuse(tangram.CodeConfirmationRequired, "the approval has been used"+askAgain)
 	case a.State == store.Expired:
-		return c.refuse(tangram.CodeConfirmationRequired, "not sent: the approval has expired"+anew)
+		return c.refuse(tangram.CodeConfirmationRequired, "the approval has expired"+askAgain)
 	}
-	f := c.refuse(tangram.CodeConfirmationRequired, "not sent: it needs approval, which the gateway's operator gives with `tangram-gateway approval approve %s`", a.ID)
+	f := c.refuse(tangram.CodeConfirmationRequired, "it needs approval, which the gateway's operator gives with `tangram-gateway approval approve %s`", a.ID)
 	if a.State == store.Approved {
-		f = c.refuse(tangram.CodeConfirmationRequired, "not sent: it has been approved, but must be sent with the approval %s", a.ID)
+		f = c.refuse(tangram.CodeConfirmationRequired, "it has been approved, but must be sent with the approval %s", a.ID)
 	}
-	if f.Approval = a.ID; c.overMCP {
+	f.Approval = a.ID
+	if c.overMCP {
 		f.Message += "; once that is done, make the very same call again"
 	}
 	return f
 }
 
-// mostApprovalBytes bounds what is stored for an operator to read.
-const mostApprovalBytes = 1 << 20
+// maxApprovalBytes bounds what is stored for an operator to read.
+const maxApprovalBytes = 1 << 20
 
 // ask renders the call first, so that nobody is asked about one that could not be sent.
 func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) {
@@ -99,13 +101,12 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	if err != nil {
 		return store.Approval{}, err
 	}
-	summary, _ := mcp.Texts(c.target)
 	r := store.Request{
-		Connection: c.upstream.Name, Action: c.target.Key(), Summary: summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
+		Connection: c.upstream.Name, Action: c.target.Key(), Summary: describe.Of(c.target.Target, 0).Summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
 		Input: c.relay.Input(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems,
 	}
-	if len(r.Input) > mostApprovalBytes {
-		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "not sent: an input that a person must approve has at most %d bytes, files apart", mostApprovalBytes)
+	if len(r.Input) > maxApprovalBytes {
+		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "an input that a person must approve has at most %d bytes, files apart", maxApprovalBytes)
 	}
 	return c.g.store.AskApproval(ctx, c.who.Subject, binding, r, c.g.opts.ApprovalTTL)
 }
@@ -129,11 +130,11 @@ func (g *Gateway) serveApproval(w *reply, r *http.Request, who *caller) error {
 }
 
 func waitOf(r *http.Request) (time.Duration, error) {
-	const longest = 30
+	const maxSeconds = 30
 	text := r.URL.Query().Get("wait")
 	seconds, err := strconv.ParseFloat(text, 64)
 	if text != "" && (err != nil || !(seconds >= 0)) {
-		return 0, refuse(tangram.CodeInvalidArguments, "wait is a number of seconds")
+		return 0, invalidArguments("wait is a number of seconds")
 	}
-	return time.Duration(min(seconds, longest) * float64(time.Second)), nil
+	return time.Duration(min(seconds, maxSeconds) * float64(time.Second)), nil
 }

@@ -6,21 +6,19 @@ import (
 	"strconv"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
-	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 type grantedConnection struct {
-	Name    string                      `json:"name"`
-	API     string                      `json:"api"`
-	Digest  string                      `json:"digest"`
-	Rate    store.Rate                  `json:"rate,omitzero"`
-	Actions map[string]tangram.Decision `json:"actions"`
-	Raw     []store.Route               `json:"raw"`
-	Events  []string                    `json:"events"`
-	Files   bool                        `json:"files"`
-	Stale   bool                        `json:"stale,omitempty"`
+	Name    string                 `json:"name"`
+	API     string                 `json:"api"`
+	Digest  string                 `json:"digest"`
+	Rate    store.Rate             `json:"rate,omitzero"`
+	Actions map[string]ir.Decision `json:"actions"`
+	Raw     []store.Route          `json:"raw"`
+	Events  []string               `json:"events"`
+	Files   bool                   `json:"files"`
+	Stale   bool                   `json:"stale,omitempty"`
 }
 
 func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
@@ -39,11 +37,11 @@ func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
 			return err
 		}
 		c := grantedConnection{
-			u.Name, u.API, u.Digest, a.grant.Rate, map[string]tangram.Decision{},
+			u.Name, u.Connection.API, u.Digest, a.grant.Rate, map[string]ir.Decision{},
 			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale,
 		}
 		for t := range u.Graph.Targets() {
-			if decision := a.grant.decide(t); decision != tangram.Denied && !a.stale {
+			if decision := a.grant.Decide(t); decision != ir.Denied && !a.stale {
 				c.Actions[t.Key()] = decision
 			}
 		}
@@ -65,32 +63,19 @@ func (g *Gateway) serveSearch(w *reply, r *http.Request, who *caller) error {
 	if err != nil {
 		return err
 	}
-	var upstreams []*upstream.Upstream
-	for _, a := range who.accesses {
-		u, err := g.open(r.Context(), a.connection)
-		if err != nil {
-			return err
-		}
-		upstreams = append(upstreams, u.Upstream)
+	catalog, err := g.catalog(r.Context(), who)
+	if err != nil {
+		return err
 	}
-	callable := func(u *upstream.Upstream, t ir.Target) bool { return who.decide(u.Name, t) != tangram.Denied }
-	return w.succeed(map[string]any{"results": upstream.Search(upstreams, r.URL.Query().Get("q"), limit, callable)})
+	hits, _ := catalog.Search(r.URL.Query().Get("q"), limit)
+	return w.succeed(map[string]any{"results": hits})
 }
 
-func (who *caller) decide(connection string, t ir.Target) tangram.Decision {
-	for _, a := range who.accesses {
-		if a.connection.Name == connection {
-			return a.grant.decide(t)
-		}
-	}
-	return tangram.Denied
-}
-
-func limitOf(r *http.Request, usual int) (int, error) {
-	const most = 1000
-	limit, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), strconv.Itoa(usual)))
-	if err != nil || limit < 1 || limit > most {
-		return 0, refuse(tangram.CodeInvalidArguments, "limit is a whole number from 1 to %d", most)
+func limitOf(r *http.Request, fallback int) (int, error) {
+	const maxLimit = 1000
+	limit, err := strconv.Atoi(cmp.Or(r.URL.Query().Get("limit"), strconv.Itoa(fallback)))
+	if err != nil || limit < 1 || limit > maxLimit {
+		return 0, invalidArguments("limit is a whole number from 1 to %d", maxLimit)
 	}
 	return limit, nil
 }

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -18,56 +19,62 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// A call is one on its way: validate, decide, claim, send, record.
+// A call takes these steps: begin, validate and decide, claim, send, record.
 type call struct {
-	manner
+	callOptions
 	g        *Gateway
 	who      *caller
-	grant    *grant
+	grant    *store.Grant
 	upstream *openConnection
 
-	target     ir.Target
+	target     agent.Target
 	input      json.RawMessage
-	decision   tangram.Decision
+	decision   ir.Decision
 	undeclared bool // it is a raw request
-	foreign    bool // the client was generated from another graph
+	otherGraph bool // the client was generated from another graph
 	overMCP    bool // the caller is a model, with no way to send an approval's id
 	files      files
 	guard      agent.Guard
-	denial     *failure // why the guard denies the call, if it does
+	denial     *agent.Error // why the guard denies the call, if it does
 
-	maxItems     int    // of the gateway's own walk through pages, if the call is one of those
-	walkApproval string // what the walk's first page has used
+	maxItems       int    // of the gateway's own walk through pages, if the call is one of those
+	pagingApproval string // what the walk's first page has used
 
-	relay    *tangram.Relay
-	unarmed  error  // why the secrets cannot be read
-	link     string // what the cursor holds
-	ticket   store.Ticket
-	traced   bool   // a line of the audit log has been written ahead
-	keep     []byte // the sealed answer for the idempotency key
-	replayed bool
+	relay        *tangram.Relay
+	secretErr    error  // why the secrets cannot be read
+	link         string // what the cursor holds
+	ticket       store.Ticket
+	auditedAhead bool   // a line of the audit log has been written ahead
+	keep         []byte // the sealed answer for the idempotency key
+	replayed     bool
 }
 
-func (g *Gateway) newCall(ctx context.Context, who *caller, m manner, want choice) (*call, error) {
+const notEvaluated = ir.Decision(tangram.NotEvaluated)
+
+func (g *Gateway) newCall(ctx context.Context, who *caller, opts callOptions, want choice) (*call, error) {
 	a, err := who.choose(want)
 	if err != nil {
 		return nil, err
 	}
-	c := &call{manner: m, g: g, who: who, grant: a.grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes, isOwn: g.isOwnFile}}
+	c := &call{callOptions: opts, g: g, who: who, grant: a.grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes, isOwn: g.isOwnFile}}
 	c.upstream, err = g.open(ctx, a.connection)
-	return c, err
+	if err != nil {
+		return nil, err
+	}
+	c.target.Access = agent.Access{API: c.upstream.API, Grant: &a.grant.Grant}
+	return c, nil
 }
 
 func (c *call) serve(ctx context.Context, w *reply) error {
 	w.connection, w.action = c.upstream.Name, c.target.Key()
 	if c.DryRun {
-		preview, err := c.rehearse()
+		preview, err := c.dryRun()
 		if err != nil {
 			return err
 		}
 		return w.succeed(preview)
 	}
-	ctx, cancel := c.bound(ctx)
+	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	defer c.files.close()
 	resp, result, err := c.run(ctx)
@@ -75,7 +82,7 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 		w.Header().Set("Tangram-Replayed", "true")
 	}
 	if refused, ok := errors.AsType[*tangram.APIError](err); ok && c.Raw {
-		w.code, resp, err = refused.Code, c.rawRefusal(refused), nil
+		w.code, resp, err = refused.Code, c.rawError(refused), nil
 	}
 	if err != nil {
 		return err
@@ -84,14 +91,14 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 	}
 	c.guard.HideHeader(resp.Header)
 	if w.code != "" { // run has hidden the secrets of an error
-		w.relay(resp, c.upstream.api.Guard(c.target, true))
+		w.relay(resp, agent.NoGuard)
 	} else {
 		w.relay(resp, c.guard)
 	}
 	return nil
 }
 
-func (c *call) rawRefusal(refused *tangram.APIError) *tangram.Response {
+func (c *call) rawError(refused *tangram.APIError) *tangram.Response {
 	resp := &tangram.Response{Status: refused.Status, Header: refused.Header, Body: http.NoBody}
 	delete(resp.Header, "Link") // only those of a success are sealed
 	delete(resp.Header, cursorHeader)
@@ -101,7 +108,7 @@ func (c *call) rawRefusal(refused *tangram.APIError) *tangram.Response {
 	return resp
 }
 
-func (c *call) rehearse() (*tangram.Preview, error) {
+func (c *call) dryRun() (*tangram.Preview, error) {
 	defer c.files.close()
 	if err := c.begin(); err != nil {
 		return nil, err
@@ -111,7 +118,7 @@ func (c *call) rehearse() (*tangram.Preview, error) {
 	}
 	preview, err := c.relay.Preview()
 	if err == nil {
-		preview.Decision = c.decision
+		preview.Decision = tangram.Decision(c.decision)
 	}
 	return preview, err
 }
@@ -122,14 +129,17 @@ func (c *call) run(ctx context.Context) (resp *tangram.Response, result *tangram
 		return nil, nil, err
 	}
 	if err = c.validate(); err != nil {
-		c.decision = tangram.NotEvaluated
-	} else if resp, err = c.perform(ctx); err == nil && !c.Raw {
+		c.decision = notEvaluated
+	} else {
+		resp, err = c.perform(ctx)
+	}
+	if err == nil && !c.Raw {
 		result, err = c.relay.Read(resp.Status, resp.Header, resp.Body)
 		c.guard.HideResult(result)
 	}
 	c.guard.HideError(err)
 	switch lost := c.record(ctx, err); {
-	case lost != nil && c.traced: // what has been done is better told than withheld
+	case lost != nil && c.auditedAhead: // what has been done is better told than withheld
 		c.g.log.Error("the outcome of a call was not recorded", "subject", c.who.Subject, "action", c.target.Key(), "cause", lost.Error())
 	case lost != nil:
 		if err == nil && c.Raw {
@@ -150,27 +160,28 @@ func (c *call) begin() (err error) {
 	for name, value := range given {
 		name = http.CanonicalHeaderKey(name)
 		if !slices.Contains(callerHeaders, name) && !slices.Contains(c.upstream.PassHeaders, name) {
-			return refuse(tangram.CodeInvalidArguments, "not sent: a caller may not set the header %.100q; the gateway's operator can admit one with --pass-header", name)
+			return invalidArguments("not sent: a caller may not set the header %.100q; the gateway's operator can admit one with --pass-header", name)
 		} else if _, twice := c.Headers[name]; twice {
-			return refuse(tangram.CodeInvalidArguments, "not sent: the header %s is given twice", name)
+			return invalidArguments("not sent: the header %s is given twice", name)
 		} else if c.Headers == nil {
 			c.Headers = map[string]string{}
 		}
 		c.Headers[name], opts = value, append(opts, tangram.WithHeader(name, value))
 	}
-	if len(c.IdempotencyKey) > mostKeyBytes {
-		return refuse(tangram.CodeInvalidArguments, "not sent: an idempotency key has at most %d bytes", mostKeyBytes)
+	if len(c.IdempotencyKey) > maxKeyBytes {
+		return invalidArguments("not sent: an idempotency key has at most %d bytes", maxKeyBytes)
 	} else if c.IdempotencyKey != "" {
 		opts = append(opts, tangram.WithIdempotencyKey(c.scopedKey(c.IdempotencyKey)))
 	}
 	if c.overMCP {
 		opts = append(opts, tangram.WithAgentView())
 	}
-	if c.link, err = c.openCursor(); err != nil {
+	c.link, err = c.openCursor()
+	if err != nil {
 		return err
 	}
 	var client *tangram.Client
-	client, c.unarmed = c.upstream.Client()
+	client, c.secretErr = c.upstream.Client()
 	c.relay, err = tangram.NewRelay(client, c.target.Key(), c.input, opts...)
 	return err
 }
@@ -178,7 +189,7 @@ func (c *call) begin() (err error) {
 func (c *call) validate() error {
 	err := c.relay.Validate(c.files.open)
 	// The client has found this input valid, so the schemas differ.
-	if invalid, ok := errors.AsType[*tangram.InputError](err); ok && c.foreign && invalid.Failures[0].Code != "encoding" {
+	if invalid, ok := errors.AsType[*tangram.InputError](err); ok && c.otherGraph && invalid.Failures[0].Code != "encoding" {
 		return staleClient(c.target.Key(), "refuses this input in the gateway's ("+invalid.Failures[0].String()+")")
 	} else if err != nil {
 		return err
@@ -189,27 +200,60 @@ func (c *call) validate() error {
 	if err := c.decideSpelled(); err != nil {
 		return err
 	}
-	if c.walkApproval != "" && c.decision == tangram.ConfirmationRequired {
-		c.decision = tangram.Allowed
+	if c.pagingApproval != "" && c.decision == ir.ConfirmationRequired {
+		c.decision = ir.Allowed
 	}
-	return c.checkGuard()
+	switch refusal := c.guard.Check(agent.Request{Input: c.input, Accept: c.Headers["Accept"], Model: c.overMCP}); {
+	case refusal == nil:
+	case refusal.Code == tangram.CodePolicyDenied: // a dry run shows it as the decision
+		c.decision, c.denial = ir.Denied, refusal
+	default:
+		return refusal
+	}
+	return nil
 }
 
-func (c *call) refuse(code, format string, args ...any) *failure {
-	f := refuse(code, format, args...)
-	f.Message = c.target.Action.Ref() + ": " + f.Message
-	return f
+// decideSpelled holds a call to the grant of each other action whose path its arguments spell.
+func (c *call) decideSpelled() error {
+	if c.undeclared { // it was held against every action at the start
+		return nil
+	}
+	keys, err := c.relay.Spelled()
+	for _, other := range c.upstream.Targets(keys...) {
+		c.guard = c.guard.Reaching(other)
+		if decision := c.guard.DecideReached(other); decision != ir.Allowed && c.decision != ir.Denied {
+			c.decision = decision
+		}
+	}
+	return err
+}
+
+// decideReached tells the runtime whether a link or a redirect may lead the call to b.
+func (c *call) decideReached(b tangram.Binding) tangram.Decision {
+	switch other, declared := c.upstream.ByKey(b.Key); {
+	case declared && !c.undeclared:
+		return tangram.Decision(c.guard.DecideReached(other))
+	case declared && (!c.guard.MayReach(other) || blocksRaw(c.grant, b.Method, other)):
+		return tangram.Denied
+	}
+	return tangram.Allowed
+}
+
+func (c *call) refuse(code, format string, args ...any) *agent.Error {
+	return agent.NotSent(c.target.Target, code, format, args...)
 }
 
 func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 	if c.denial != nil {
 		return nil, c.denial
 	}
-	if c.decision == tangram.Denied {
+	if c.decision == ir.Denied {
 		return nil, c.notGranted()
 	}
-	if c.unarmed != nil {
-		return nil, c.refuse(tangram.CodeCredentialFailed, "not sent: the gateway cannot read a secret of %s; its operator can see why with `connection check`", c.upstream.Name).because(c.unarmed)
+	if c.secretErr != nil {
+		e := c.refuse(tangram.CodeCredentialFailed, "the gateway cannot read a secret of %s; its operator can see why with `connection check`", c.upstream.Name)
+		e.Cause = c.secretErr
+		return nil, e
 	}
 	claim, err := c.claim()
 	if err != nil {
@@ -227,24 +271,25 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 	wait, throttled := errors.AsType[store.RateError](err)
 	switch {
 	case errors.Is(err, store.ErrNotApproved):
-		return nil, c.unapproved(ctx, claim.Binding)
+		return nil, c.approvalError(ctx, claim.Binding)
 	case errors.Is(err, store.ErrRemoved):
-		c.decision = tangram.Denied
-		return nil, c.refuse(tangram.CodePolicyDenied, "not sent: the connection %s has been removed", c.upstream.Name)
+		c.decision = ir.Denied
+		return nil, c.refuse(tangram.CodePolicyDenied, "the connection %s has been removed", c.upstream.Name)
 	case throttled:
 		return nil, tooMany(time.Duration(wait), "the grant allows "+c.grant.Rate.String())
 	case err != nil:
 		return nil, unavailable(err)
 	}
-	if c.decision, c.traced = tangram.Allowed, claim.Line != nil; claim.Key != "" {
+	c.decision, c.auditedAhead = ir.Allowed, claim.Line != nil
+	if claim.Key != "" {
 		return c.sendAndKeep(ctx, claim)
 	}
 	return c.relay.Send(ctx, c.link, c.sealCursor)
 }
 
 func (c *call) notGranted() error {
-	f := c.refuse(tangram.CodePolicyDenied, "not sent: the grant of %s to %s does not allow it, and only the gateway's operator can widen that", c.upstream.Name, c.who.Subject)
-	if c.target.Action != nil && c.target.Action.LikelyRead {
+	f := c.refuse(tangram.CodePolicyDenied, "the grant of %s to %s does not allow it, and only the gateway's operator can widen that", c.upstream.Name, c.who.Subject)
+	if c.target.Action.LikelyRead {
 		f.Message += " (it looks like a read: see the connection's --accept-likely-reads)"
 	}
 	return f
@@ -254,7 +299,7 @@ func (c *call) notGranted() error {
 func (c *call) claim() (store.Claim, error) {
 	claim := store.Claim{
 		Subject: c.who.Subject, Grant: c.grant.ID, Rate: c.grant.Rate,
-		NeedsApproval: c.decision == tangram.ConfirmationRequired, AnyApproval: c.overMCP,
+		NeedsApproval: c.decision == ir.ConfirmationRequired, AnyApproval: c.overMCP,
 	}
 	if isID(c.Approval) {
 		claim.Approval = c.Approval
@@ -268,7 +313,9 @@ func (c *call) claim() (store.Claim, error) {
 	}
 	exact := claim.NeedsApproval || claim.Key != ""
 	if err := c.files.gather(exact); err != nil {
-		return claim, c.refuse(tangram.CodeInvalidInput, "not sent: %v", err).because(c.files.fault)
+		e := c.refuse(tangram.CodeInvalidInput, "%v", err)
+		e.Cause = c.files.fault
+		return claim, e
 	}
 	if exact {
 		// An approval lapses when the connection or the grant is replaced, and a key does not.
@@ -283,14 +330,14 @@ const (
 	cursorHeader = "Tangram-Cursor"
 )
 
-// cursorPlace ties a cursor to who may follow it, and through which action.
-func (c *call) cursorPlace() string {
+// cursorScope ties a cursor to who may follow it, and through which action.
+func (c *call) cursorScope() string {
 	return strings.Join([]string{cursorPrefix, c.who.Subject, c.upstream.ID, c.target.Key()}, "\x00")
 }
 
 // sealCursor encrypts as well as signs, since a link may repeat a key from the query.
 func (c *call) sealCursor(link string) string {
-	return cursorPrefix + base64.RawURLEncoding.EncodeToString(c.who.ring.Seal(c.cursorPlace(), []byte(link)))
+	return cursorPrefix + base64.RawURLEncoding.EncodeToString(c.who.ring.Seal(c.cursorScope(), []byte(link)))
 }
 
 func (c *call) openCursor() (string, error) {
@@ -298,9 +345,40 @@ func (c *call) openCursor() (string, error) {
 		return "", nil
 	}
 	sealed, _ := base64.RawURLEncoding.DecodeString(strings.TrimPrefix(c.Cursor, cursorPrefix)) // what is not base64 does not open
-	link, err := c.who.ring.Unseal(c.cursorPlace(), sealed)
+	link, err := c.who.ring.Unseal(c.cursorScope(), sealed)
 	if err != nil {
-		return "", c.refuse(tangram.CodeInvalidArguments, "not sent: the cursor is not one that this action gave this subject; start at the first page")
+		return "", c.refuse(tangram.CodeInvalidArguments, "the cursor is not one that this action gave this subject; start at the first page")
 	}
 	return string(link), nil
+}
+
+// record writes the call's line of the audit log, with the answer that its key keeps.
+func (c *call) record(ctx context.Context, err error) error {
+	event := c.relay.Audit(tangram.Decision(c.decision), err)
+	c.g.metrics.calls.WithLabelValues(string(event.Effect), string(event.Decision), event.Outcome).Inc()
+	return c.g.store.Finish(ctx, c.ticket, c.line(event, c.ticket.Approval, tangram.CodeOf(err)), c.keep)
+}
+
+// lineAhead is what the log says of a mutation until it has ended, and for good if the gateway dies first.
+func (c *call) lineAhead(approval string) store.Line {
+	event := c.relay.Audit(tangram.Allowed, nil)
+	event.Outcome = "unknown"
+	return c.line(event, approval, "")
+}
+
+// line adds the gateway's keys to the runtime's.
+func (c *call) line(event tangram.AuditEvent, approval, code string) store.Line {
+	approval = cmp.Or(approval, c.pagingApproval)
+	event.PrincipalID, event.PrincipalKind = c.who.Subject, "gateway-subject"
+	text, _ := event.MarshalJSON() // never fails
+	text = text[:len(text)-1]
+	for _, pair := range [][2]string{{"connection", c.upstream.Name}, {"grant_id", c.grant.ID}, {"approval_id", approval}, {"error_code", code}} {
+		if pair[1] != "" {
+			text = ir.AppendString(append(ir.AppendString(append(text, ','), pair[0]), ':'), pair[1])
+		}
+	}
+	if c.replayed {
+		text = append(text, `,"replayed":true`...)
+	}
+	return store.Line{Subject: c.who.Subject, Connection: c.upstream.Name, JSON: string(append(text, '}'))}
 }

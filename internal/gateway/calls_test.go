@@ -107,7 +107,7 @@ func testApprovalLimits(w *world) {
 	if w.expect("confirmation_required", 0, token, create, "").Error.Approval == brief.ID {
 		w.Error("an expired approval was asked for again")
 	}
-	for i := range store.MostPending - 1 {
+	for i := range store.MaxPending - 1 {
 		must(w.store.AskApproval(w.Context(), "agent", strconv.Itoa(i), stored.Request, time.Hour))
 	}
 	w.expect("rate_limited", 0, token, `{"action":"Orders.Create"}`)

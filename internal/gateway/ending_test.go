@@ -82,6 +82,6 @@ func testRevokedStreams(w *world) {
 			w.revoke("agent")
 		}
 	}
-	w.equal("the events, and the caller's patience", []any{got, ctx.Err()}, []any{[]any{7, "", 0, "upstream_failed"}, nil})
+	w.equal("the events, and the caller's operationTimeout", []any{got, ctx.Err()}, []any{[]any{7, "", 0, "upstream_failed"}, nil})
 	w.await("the end of the API's stream", dropped)
 }

@@ -7,21 +7,24 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // Anyone can send a webhook, so those have bounds of their own.
 const (
-	mostHooks     = 64
-	mostHookBytes = 25 << 20 // the most that GitHub sends
+	maxHooks     = 64
+	maxHookBytes = 25 << 20 // the most that GitHub sends
 )
 
 // serveHook answers with a success only once the event is durable, so a sender repeats any other.
@@ -57,15 +60,16 @@ func verify(c *store.Connection, r *http.Request) (delivery string, payload []by
 	if err != nil {
 		return "", nil, unavailable(err)
 	}
-	verifier.MaxBytes = mostHookBytes
-	if payload, err = io.ReadAll(io.LimitReader(r.Body, mostHookBytes+1)); err != nil {
-		return "", nil, refuse(tangram.CodeInvalidInput, "the delivery broke off")
+	verifier.MaxBytes = maxHookBytes
+	payload, err = io.ReadAll(io.LimitReader(r.Body, maxHookBytes+1))
+	if err != nil {
+		return "", nil, agent.Errorf(tangram.CodeInvalidInput, "the delivery broke off")
 	}
 	delivery, err = verifier.Verify(r.Context(), r.Header, payload)
 	if tangram.CodeOf(err) == tangram.CodeInvalidArguments { // the fault is in the secret
 		return "", nil, unavailable(err)
 	} else if err == nil && (!json.Valid(payload) || !utf8.Valid(payload)) {
-		err = refuse(tangram.CodeInvalidInput, "the delivery is genuine, but is not JSON; have it sent as application/json")
+		err = agent.Errorf(tangram.CodeInvalidInput, "the delivery is genuine, but is not JSON; have it sent as application/json")
 	}
 	return delivery, payload, err
 }
@@ -117,7 +121,7 @@ func (g *Gateway) serveEvents(w *reply, r *http.Request, _ *caller) error {
 	}
 	cursor, err := strconv.ParseInt(cmp.Or(query.Get("cursor"), "0"), 10, 64)
 	if err != nil {
-		return refuse(tangram.CodeInvalidArguments, "the cursor is not one that this route gave")
+		return invalidArguments("the cursor is not one that this route gave")
 	}
 	page := eventPage{Cursor: cursor}
 	err = g.poll(r.Context(), wait, func() (bool, error) {
@@ -139,7 +143,7 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	if err != nil {
 		return err
 	} else if len(a.grant.Events) == 0 {
-		return refuse(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
+		return agent.Errorf(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
 	}
 	u, err := g.open(ctx, a.connection)
 	if err != nil {
@@ -151,7 +155,8 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	}
 	page.Events = []typedEvent{}
 	for _, e := range events {
-		if page.Cursor = e.Number; a.grant.events.MatchString(e.Type) {
+		page.Cursor = e.Number
+		if slices.ContainsFunc(a.grant.Events, func(pattern string) bool { return ir.Glob(pattern, e.Type) }) {
 			page.Events = append(page.Events, typedEvent{e, u.WebhookOf(e.Type)})
 		}
 	}

@@ -19,8 +19,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// mostFiles bounds the descriptors that one call holds.
-const mostFiles = 64
+// maxFiles bounds the descriptors that one call holds.
+const maxFiles = 64
 
 // files are the uploads of one call. None is read before the grant has admitted the call.
 type files struct {
@@ -29,10 +29,10 @@ type files struct {
 	room   int64                  // how many more bytes there may be
 	isOwn  func(fs.FileInfo) bool // the gateway's, and so never an upload
 
-	named   []*file
-	opened  []*os.File
-	spilled []string // what could not be unlinked while it is open
-	fault   error    // of the gateway's own disk
+	named    []*file
+	opened   []*os.File
+	leftover []string // what could not be unlinked while it is open
+	fault    error    // of the gateway's own disk
 }
 
 type file struct {
@@ -46,15 +46,16 @@ func (fl *files) open(reference json.RawMessage) (tangram.File, error) {
 		File, ContentType string
 		Upload            *uint8
 	}{}
-	if json.Unmarshal(reference, &ref) != nil || len(fl.named) == mostFiles {
-		return tangram.File{}, fmt.Errorf(`a call has at most %d files, each {"file": PATH} or {"file": NAME, "upload": NUMBER}`, mostFiles)
+	if json.Unmarshal(reference, &ref) != nil || len(fl.named) == maxFiles {
+		return tangram.File{}, fmt.Errorf(`a call has at most %d files, each {"file": PATH} or {"file": NAME, "upload": NUMBER}`, maxFiles)
 	}
 	f := &file{strings.NewReader(""), store.File{Name: ref.File, ContentType: ref.ContentType}, -1}
 	if ref.Upload != nil {
 		f.part = int(*ref.Upload)
-	} else if err := fl.openInFolder(f); err != nil {
-		return tangram.File{}, err
 	} else {
+		if err := fl.openInFolder(f); err != nil {
+			return tangram.File{}, err
+		}
 		ref.File = path.Base(ref.File)
 	}
 	fl.named = append(fl.named, f)
@@ -77,7 +78,7 @@ func (fl *files) openInFolder(f *file) error {
 	if info, err := root.Stat(filepath.FromSlash(f.Name)); err == nil && fl.isOwn(info) {
 		return errOwnFile
 	}
-	opened, err := root.OpenFile(filepath.FromSlash(f.Name), os.O_RDONLY|withoutWaiting, 0)
+	opened, err := root.OpenFile(filepath.FromSlash(f.Name), os.O_RDONLY|nonblocking, 0)
 	if errors.Is(err, fs.ErrNotExist) {
 		return errors.New("the granted folder has no such file")
 	} else if err != nil {
@@ -85,7 +86,7 @@ func (fl *files) openInFolder(f *file) error {
 	}
 	fl.opened = append(fl.opened, opened)
 	info, err := opened.Stat()
-	if err != nil || !info.Mode().IsRegular() || hasOtherNames(info) {
+	if err != nil || !info.Mode().IsRegular() || hasOtherLinks(info) {
 		return errors.New("it must be a regular file with no other hard link")
 	}
 	if fl.isOwn(info) {
@@ -144,14 +145,17 @@ func (fl *files) receive(f *file, number int) error {
 
 func (fl *files) spool(f *file, from io.Reader) error {
 	copied, err := os.CreateTemp("", "tangram-upload")
-	if fl.fault = err; err != nil {
+	if err != nil {
+		fl.fault = err
 		return errors.New("the gateway has no room for the file")
 	}
-	if fl.opened = append(fl.opened, copied); os.Remove(copied.Name()) != nil { // so that a crash leaves nothing behind
-		fl.spilled = append(fl.spilled, copied.Name())
+	fl.opened = append(fl.opened, copied)
+	if os.Remove(copied.Name()) != nil { // so that a crash leaves nothing behind
+		fl.leftover = append(fl.leftover, copied.Name())
 	}
 	hash := sha256.New()
-	if f.Bytes, err = io.Copy(io.MultiWriter(copied, hash), io.LimitReader(from, fl.room+1)); err != nil {
+	f.Bytes, err = io.Copy(io.MultiWriter(copied, hash), io.LimitReader(from, fl.room+1))
+	if err != nil {
 		fl.fault = err
 		return errors.New("a file broke off, or the gateway has no room for it")
 	}
@@ -171,7 +175,24 @@ func (fl *files) close() {
 	for _, f := range fl.opened {
 		_ = f.Close() // nothing in them is needed any more
 	}
-	for _, name := range fl.spilled {
+	for _, name := range fl.leftover {
 		_ = os.Remove(name)
 	}
+}
+
+// isOwnFile reports whether a file holds the gateway's keys or store, or a secret of any connection.
+func (g *Gateway) isOwnFile(file fs.FileInfo) bool {
+	paths := slices.Concat(g.opts.PrivateFiles, g.store.Files(), []string{g.keys.Path()})
+	for _, c := range g.snapshot.Load().connections { // authenticating the caller has loaded them
+		paths = append(paths, c.ClientCert, c.ClientKey) // the first may hold the key too
+		for _, reference := range c.Secrets {
+			if path, ok := strings.CutPrefix(reference, "file:"); ok {
+				paths = append(paths, path)
+			}
+		}
+	}
+	return slices.ContainsFunc(paths, func(path string) bool {
+		own, err := os.Stat(path)
+		return err == nil && os.SameFile(own, file)
+	})
 }

@@ -4,6 +4,6 @@ package gateway
 
 import "io/fs"
 
-const withoutWaiting = 0
+const nonblocking = 0
 
-func hasOtherNames(fs.FileInfo) bool { return false }
+func hasOtherLinks(fs.FileInfo) bool { return false }

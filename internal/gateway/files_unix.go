@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// withoutWaiting keeps a named pipe from holding up the call that opens it.
-const withoutWaiting = syscall.O_NONBLOCK
+// nonblocking keeps a named pipe from holding up the call that opens it.
+const nonblocking = syscall.O_NONBLOCK
 
-// hasOtherNames reports whether a file may also be one outside the folder.
-func hasOtherNames(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
+// hasOtherLinks reports whether a file may also be one outside the folder.
+func hasOtherLinks(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }

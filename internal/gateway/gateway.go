@@ -1,6 +1,6 @@
 // Package gateway serves calls to callers that hold a token and no credential.
-// The calls take the runtime's path; the gateway adds who is asking, what they
-// were granted, and a memory of what has been approved and done.
+// Package agent decides them and hides their secrets. The gateway adds who is
+// asking, and a record of what has been approved and done.
 package gateway
 
 import (
@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
@@ -47,10 +48,12 @@ type Gateway struct {
 	store   *store.Store
 	keys    *keyring.File
 	log     *slog.Logger
-	catalog catalog
-	crowd   crowd
-	hooks   chan struct{} // a place for each webhook that is being read
+	limiter limiter
+	hooks   chan struct{} // a slot for each webhook that is being read
 	metrics *metrics
+
+	snapshot  atomic.Pointer[snapshot] // see [Gateway.current]
+	reloading sync.Mutex
 
 	stopping chan struct{} // closed at shutdown, which ends long polls
 }
@@ -65,8 +68,8 @@ func New(s *store.Store, keys *keyring.File, opts Options) *Gateway {
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
 	return &Gateway{
 		opts: opts, id: rand.Text(), store: s, keys: keys, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
-		crowd:   crowd{most: opts.Concurrency, bySubject: map[string]int{}},
-		hooks:   make(chan struct{}, mostHooks),
+		limiter: limiter{limit: opts.Concurrency, bySubject: map[string]int{}},
+		hooks:   make(chan struct{}, maxHooks),
 		metrics: newMetrics(), stopping: make(chan struct{}),
 	}
 }
@@ -84,7 +87,7 @@ func (g *Gateway) handler() http.Handler {
 		"/mcp":                        g.withToken(g.mcpRoute()),
 		"POST /v1/hooks/{connection}": g.serveHook,
 		"GET /healthz":                g.serveHealth,
-		"/":                           serveNothing,
+		"/":                           serveNotFound,
 	} {
 		mux.Handle(pattern, g.observed(pattern, serve))
 	}
@@ -103,10 +106,11 @@ func (g *Gateway) withToken(serve tokenRoute) route {
 		if err != nil {
 			return err
 		}
-		if w.subject = who.Subject; !g.crowd.enter(who.Subject) {
+		w.subject = who.Subject
+		if !g.limiter.acquire(who.Subject) {
 			return tooMany(time.Second, "too many requests are under way")
 		}
-		defer g.crowd.leave(who.Subject)
+		defer g.limiter.release(who.Subject)
 		return serve(w, r, who)
 	}
 }
@@ -125,22 +129,22 @@ func (g *Gateway) serveHealth(w *reply, r *http.Request) error {
 	return w.succeed(map[string]string{"replica": g.id})
 }
 
-func serveNothing(*reply, *http.Request) error {
+func serveNotFound(*reply, *http.Request) error {
 	return notFound("the gateway has no such route; calls go to POST /v1/invoke")
 }
 
-// A crowd counts the requests under way, so that one subject cannot take every place.
-type crowd struct {
-	most      int
+// A limiter counts the requests under way, so that one subject cannot take every slot.
+type limiter struct {
+	limit     int // for one subject
 	mu        sync.Mutex
 	all       int
 	bySubject map[string]int
 }
 
-func (c *crowd) enter(subject string) bool {
+func (c *limiter) acquire(subject string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.bySubject[subject] >= c.most || c.all >= 4*c.most {
+	if c.bySubject[subject] >= c.limit || c.all >= 4*c.limit {
 		return false
 	}
 	c.all++
@@ -148,11 +152,12 @@ func (c *crowd) enter(subject string) bool {
 	return true
 }
 
-func (c *crowd) leave(subject string) {
+func (c *limiter) release(subject string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.all--
-	if c.bySubject[subject]--; c.bySubject[subject] == 0 {
+	c.bySubject[subject]--
+	if c.bySubject[subject] == 0 {
 		delete(c.bySubject, subject)
 	}
 }

@@ -41,9 +41,9 @@ func testOtherResults(w *world) {
 	for i := range 3 {
 		w.connect(store.Connection{}, withOrder(fmt.Sprintf("{maximum: %d}", i)))
 	}
-	w.equal("former graphs", len(must(w.store.FormerDigests(w.Context(), origin))), 5)
+	w.equal("previous graphs", len(must(w.store.PreviousDigests(w.Context(), origin))), 5)
 	must(w.store.RemoveConnection(w.Context(), "shop"))
-	w.equal("former graphs after a removal", must(w.store.FormerDigests(w.Context(), origin)), []string{})
+	w.equal("previous graphs after a removal", must(w.store.PreviousDigests(w.Context(), origin)), []string{})
 }
 
 func testTypedEvents(w *world) {

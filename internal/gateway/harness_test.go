@@ -163,7 +163,7 @@ func (w *world) serve(opts gateway.Options) {
 	if opts.Log == nil {
 		opts.Log = slog.New(slog.NewJSONHandler(&w.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	}
-	listener, own := must(gateway.Place{Address: "127.0.0.1:0"}.Listen()), must(store.Open(w.Context(), w.location))
+	listener, own := must(gateway.ListenConfig{Address: "127.0.0.1:0"}.Listen()), must(store.Open(w.Context(), w.location))
 	ctx, cancel := context.WithCancel(context.Background())
 	ready, ended := make(chan struct{}), make(chan error, 1)
 	go func() {

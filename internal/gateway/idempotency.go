@@ -11,11 +11,13 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-const mostKeyBytes = 255
+const maxKeyBytes = 255
 
 // scopedKey is the key for the store and for the upstream, where all subjects share one
 // credential and could otherwise be given each other's answers. It has a UUID's form.
@@ -53,15 +55,15 @@ func textAt(value json.RawMessage, path []string) string {
 	return string(value)
 }
 
-// A keptAnswer is how a call with a key ended: with a response, a failure, or a response that is one.
-type keptAnswer struct {
+// A storedAnswer is how a call with a key ended: with a response, a failure, or a response that is one.
+type storedAnswer struct {
 	Status  int
 	Header  http.Header
 	Body    []byte
-	Failure *failure
+	Failure *agent.Error
 }
 
-func (k *keptAnswer) open() (*tangram.Response, error) {
+func (k *storedAnswer) open() (*tangram.Response, error) {
 	switch {
 	case k.Failure == nil:
 		return &tangram.Response{Status: k.Status, Header: k.Header, Body: io.NopCloser(bytes.NewReader(k.Body))}, nil
@@ -77,10 +79,10 @@ func (k *keptAnswer) open() (*tangram.Response, error) {
 func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Response, error) {
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), claim.EndsBy)
 	defer cancel()
-	var kept keptAnswer
+	var kept storedAnswer
 	resp, err := c.relay.Send(ctx, c.link, c.sealCursor)
 	if refused, ok := errors.AsType[*tangram.APIError](err); ok {
-		kept = keptAnswer{Status: refused.Status, Header: refused.Header, Body: refused.Body}
+		kept = storedAnswer{Status: refused.Status, Header: refused.Header, Body: refused.Body}
 	} else if err == nil {
 		kept, err = c.buffer(resp)
 	}
@@ -89,8 +91,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 	}
 	if kept.worthKeeping() {
 		maps.DeleteFunc(kept.Header, func(name string, _ []string) bool { return !isSafeHeader(name) && name != "Location" })
-		text, _ := json.Marshal(kept) // it is plain data
-		c.keep = c.g.keys.Seal(c.who.ring, claim.Key, text)
+		c.keep = c.g.keys.Seal(c.who.ring, claim.Key, ir.Marshal(kept))
 	}
 	if err != nil {
 		return nil, err
@@ -99,21 +100,21 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 }
 
 // worthKeeping is false if nothing was done and a later try may fare better. The key is then free again.
-func (k *keptAnswer) worthKeeping() bool {
-	passing := k.Status == 0 || k.Status == http.StatusUnauthorized || k.Status == http.StatusRequestTimeout || k.Status == http.StatusTooManyRequests
-	return k.Failure == nil || k.Failure.MayHaveHappened || !passing
+func (k *storedAnswer) worthKeeping() bool {
+	transient := k.Status == 0 || k.Status == http.StatusUnauthorized || k.Status == http.StatusRequestTimeout || k.Status == http.StatusTooManyRequests
+	return k.Failure == nil || k.Failure.MayHaveHappened || !transient
 }
 
-func (c *call) buffer(resp *tangram.Response) (keptAnswer, error) {
+func (c *call) buffer(resp *tangram.Response) (storedAnswer, error) {
 	defer func() { _ = resp.Body.Close() }()
 	limit := c.g.opts.Limits.ResponseBytes
 	body, err := io.ReadAll(io.LimitReader(resp.Body, int64(limit)+1))
 	if err == nil && len(body) <= limit {
-		return keptAnswer{Status: resp.Status, Header: resp.Header, Body: body}, nil
+		return storedAnswer{Status: resp.Status, Header: resp.Header, Body: body}, nil
 	}
-	f := c.refuse(tangram.CodeUpstreamFailed, "the call succeeded with status %d, but its response broke off or is over the limit of %d bytes", resp.Status, limit)
+	f := agent.Errorf(tangram.CodeUpstreamFailed, "%s: the call succeeded with status %d, but its response broke off or is over the limit of %d bytes", c.target.Action.Ref(), resp.Status, limit)
 	f.MayHaveHappened = true
-	return keptAnswer{}, f
+	return storedAnswer{}, f
 }
 
 var errKeyFreed = errors.New("the call that had the key sent nothing")
@@ -131,19 +132,19 @@ func (c *call) replay(ctx context.Context, claim store.Claim) (*tangram.Response
 	case err != nil:
 		return nil, unavailable(err)
 	case first.Digest != claim.Digest:
-		return nil, c.refuse(tangram.CodeIdempotencyConflict, "not sent: the idempotency key was used for another action or other arguments; use a new key for a new call")
+		return nil, c.refuse(tangram.CodeIdempotencyConflict, "the idempotency key was used for another action or other arguments; use a new key for a new call")
 	case first.Running:
 		return nil, tooMany(time.Second, "the first call with this idempotency key is still under way")
 	}
-	c.decision, c.replayed = tangram.Allowed, true
-	var kept keptAnswer
+	c.decision, c.replayed = ir.Allowed, true
+	var kept storedAnswer
 	ring, err := c.g.keys.Ring() // the answer may be under a key that was added during the wait
 	if err != nil {
 		return nil, unavailable(err)
 	}
 	text, _ := ring.Unseal(claim.Key, first.Sealed) // an answer under a lost key is as unknown as none
 	if json.Unmarshal(text, &kept) != nil {
-		f := c.refuse(tangram.CodeOutcomeUnknown, "the gateway has no answer to the first call with this idempotency key, and will not send it again; check whether it happened")
+		f := agent.Errorf(tangram.CodeOutcomeUnknown, "%s: the gateway has no answer to the first call with this idempotency key, and will not send it again; check whether it happened", c.target.Action.Ref())
 		f.MayHaveHappened = true
 		return nil, f
 	}

@@ -1,24 +1,25 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime/multipart"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// A manner is how a call is to be made, whatever it calls.
-type manner struct {
+// callOptions say how a call is to be made, whatever it calls.
+type callOptions struct {
 	Connection     string            `json:"connection"`
 	Headers        map[string]string `json:"headers"`
 	IdempotencyKey string            `json:"idempotencyKey"`
@@ -29,7 +30,7 @@ type manner struct {
 }
 
 type invocation struct {
-	manner
+	callOptions
 	Action string          `json:"action"`
 	Input  json.RawMessage `json:"input"`
 	Client generatedFrom   `json:"client"`
@@ -65,11 +66,11 @@ func (g *Gateway) readInvocation(w *reply, r *http.Request, in *invocation) (*mu
 	r.Body = http.MaxBytesReader(w.ResponseWriter, r.Body, g.opts.UploadBytes+int64(g.opts.Limits.RequestBytes)+2*envelopeBytes)
 	parts, err := r.MultipartReader()
 	if err != nil {
-		return nil, refuse(tangram.CodeInvalidArguments, "the request cannot be read: %v", err)
+		return nil, invalidArguments("the request cannot be read: %v", err)
 	}
 	first, err := parts.NextPart()
 	if err != nil || first.FormName() != "request" {
-		return parts, refuse(tangram.CodeInvalidArguments, `the first part must be the JSON, under the name "request"`)
+		return parts, invalidArguments(`the first part must be the JSON, under the name "request"`)
 	}
 	return parts, g.readJSON(first, in)
 }
@@ -84,92 +85,98 @@ func (g *Gateway) readJSON(body io.Reader, into any) error {
 			err = errors.New("more follows it")
 		}
 	}
-	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return refuse(tangram.CodeInvalidArguments, "the request cannot have a JSON %s at $.%s", misfit.Value, strings.TrimPrefix(misfit.Field, "manner."))
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return invalidArguments("the request cannot have a JSON %s at $.%s", mistyped.Value, strings.TrimPrefix(mistyped.Field, "callOptions."))
 	} else if err != nil && limited.N == 0 {
-		return refuse(tangram.CodeInvalidInput, "the request is over the limit of %d bytes", g.opts.Limits.RequestBytes)
+		return agent.Errorf(tangram.CodeInvalidInput, "the request is over the limit of %d bytes", g.opts.Limits.RequestBytes)
 	} else if err != nil {
-		return refuse(tangram.CodeInvalidArguments, "the request must be one JSON object: %s", strings.TrimPrefix(err.Error(), "json: "))
+		return invalidArguments("the request must be one JSON object: %s", strings.TrimPrefix(err.Error(), "json: "))
 	}
 	return nil
 }
 
 // resolve finds what an invocation calls, and what the grant says of that.
 func (g *Gateway) resolve(ctx context.Context, who *caller, in *invocation) (*call, error) {
-	c, err := g.newCall(ctx, who, in.manner, choice{in.Connection, in.Client.API, in.Client.Digest})
+	c, err := g.newCall(ctx, who, in.callOptions, choice{in.Connection, in.Client.API, in.Client.Digest})
 	if err != nil {
 		return nil, err
 	}
-	c.input, c.foreign = in.Input, in.Client.Digest != "" && in.Client.Digest != c.upstream.Digest
-	c.target, err = c.upstream.Lookup(in.Action)
+	c.input, c.otherGraph = in.Input, in.Client.Digest != "" && in.Client.Digest != c.upstream.Digest
+	c.target.Target, err = c.upstream.Lookup(in.Action)
 	missed, _ := errors.AsType[*ir.LookupError](err)
 	switch {
 	case in.Action == "":
-		return nil, refuse(tangram.CodeInvalidArguments, `the request has no "action"`)
-	case err != nil && c.foreign:
+		return nil, invalidArguments(`the request has no "action"`)
+	case err != nil && c.otherGraph:
 		return nil, staleClient(in.Action, "is not in the gateway's")
 	case missed != nil && len(missed.Matches) > 1:
-		return nil, refuse(tangram.CodeAmbiguousAction, "%.2000s", err)
+		return nil, agent.Errorf(tangram.CodeAmbiguousAction, "%.2000s", err)
 	case err != nil:
-		return nil, refuse(tangram.CodeUnknownBinding, "%.2000s", err)
-	case c.foreign:
-		err = c.checkForeign(ctx, in.Client)
+		return nil, agent.Errorf(tangram.CodeUnknownBinding, "%.2000s", err)
+	case c.otherGraph:
+		err = c.checkOtherGraph(ctx, in.Client)
 	}
-	c.decision, c.guard = c.grant.decide(c.target), c.upstream.api.Guard(c.target, c.grant.reveals(c.target))
+	c.decision, c.guard = c.target.Decide(), c.target.Guard()
 	return c, err
 }
 
-type rawRequest struct {
-	manner
-	Method      string          `json:"method"`
-	Path        string          `json:"path"`
-	Query       json.RawMessage `json:"query"`
-	Body        json.RawMessage `json:"body"`
-	ContentType string          `json:"contentType"`
+// generatedFrom is what a generated client believes of the action that it calls.
+type generatedFrom struct {
+	API    string    `json:"api"`
+	Digest string    `json:"digest"`
+	Method string    `json:"method"`
+	Path   string    `json:"path"`
+	Effect ir.Effect `json:"effect"`
+	Inputs []string  `json:"inputs"`
 }
 
-func (g *Gateway) serveRequest(w *reply, r *http.Request, who *caller) error {
-	var in rawRequest
-	if err := g.readJSON(r.Body, &in); err != nil {
+// checkOtherGraph refuses a client of another graph that means something else by the action.
+func (c *call) checkOtherGraph(ctx context.Context, from generatedFrom) error {
+	if difference := from.differs(c.target.Target); difference != "" {
+		return staleClient(c.target.Key(), "has "+difference+" in the gateway's")
+	}
+	previous, err := c.g.previousGraph(ctx, c.upstream, from.Digest)
+	if previous == nil {
 		return err
 	}
-	c, err := g.newCall(r.Context(), who, in.manner, choice{connection: in.Connection})
-	if err != nil {
-		return err
+	if change := previous.ResultChange(c.target.Target); change != "" {
+		return staleClient(c.target.Key(), fmt.Sprintf("has another result in the gateway's (%.300s)", change))
 	}
-	var known bool
-	if c.target, known = c.upstream.Raw(in.Method); !known {
-		return refuse(tangram.CodeInvalidArguments, `"method" must be one of %s`, strings.Join(upstream.RawMethods, ", "))
-	}
-	if c.input, err = in.input(); err != nil {
-		return err
-	}
-	reached, err := c.upstream.Reached(in.Method, in.Path)
-	if err != nil {
-		return err
-	}
-	c.decision, c.undeclared = c.grant.decideRaw(reached, in.Method, in.Path), true
-	c.guardRaw(reached)
-	return c.serve(r.Context(), w)
+	return nil
 }
 
-// input refuses a path that a server could read otherwise than the grant's pattern does.
-func (in *rawRequest) input() (json.RawMessage, error) {
-	path, rooted := strings.CutPrefix(in.Path, "/")
-	if !rooted || strings.Contains(in.Path, "//") || strings.ContainsAny(path, `%\;?#`) || strings.ContainsFunc(path, unicode.IsControl) || ir.HasDotSegment(in.Path) {
-		return nil, refuse(tangram.CodeInvalidArguments, `"path" must start with a slash, and hold no empty, . or .. segment and none of %% \ ; ? #`)
+func (from generatedFrom) differs(t ir.Target) string {
+	declared := func(name string) bool { return t.Binding.Input(name) != nil }
+	switch {
+	case from.Method != t.Binding.Method || from.Path != t.Binding.Path:
+		return "another method or path"
+	case t.Action.Effect.StrongerThan(from.Effect):
+		return "a stronger effect"
+	case len(from.Inputs) != len(t.Binding.Inputs) || slices.ContainsFunc(from.Inputs, func(name string) bool { return !declared(name) }):
+		return "other inputs"
 	}
-	input := map[string]any{"path": path}
-	if in.Query != nil {
-		input["query"] = in.Query
-	}
-	if in.ContentType != "" {
-		input["contentType"] = in.ContentType
-	}
-	if in.Body != nil {
-		if input["body"] = string(in.Body); in.ContentType != "" && bytes.HasPrefix(in.Body, []byte(`"`)) {
-			input["body"] = in.Body
+	return ""
+}
+
+// previousGraphs are those that a connection had before it was replaced, by their sources' digests.
+type previousGraphs map[string]*lazy[upstream.PreviousGraph]
+
+// previousGraph returns nil if the store has no graph of the connection with that digest.
+func (g *Gateway) previousGraph(ctx context.Context, c *openConnection, digest string) (*upstream.PreviousGraph, error) {
+	known, err := c.previous.get(func() (*previousGraphs, error) {
+		digests, err := g.store.PreviousDigests(ctx, c.Origin)
+		known := previousGraphs{}
+		for _, digest := range digests {
+			known[digest] = new(lazy[upstream.PreviousGraph])
 		}
+		return &known, err
+	})
+	if err != nil || (*known)[digest] == nil {
+		return nil, err
 	}
-	return json.Marshal(input)
+	return (*known)[digest].get(func() (*upstream.PreviousGraph, error) { return c.OpenPrevious(ctx, g.store, digest) })
+}
+
+func staleClient(action, fault string) error {
+	return agent.Errorf(tangram.CodeGraphStale, "%.200s: not sent: the client was generated from another graph, and the action %s; generate it again", action, fault)
 }

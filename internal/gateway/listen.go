@@ -15,8 +15,8 @@ import (
 	"time"
 )
 
-// A Place says where to listen, and who may connect.
-type Place struct {
+// A ListenConfig says where to listen, and who may connect.
+type ListenConfig struct {
 	Address   string      // unix:PATH or HOST:PORT
 	TLS       *tls.Config // nil for plain HTTP
 	PlainHTTP bool        // beyond loopback too
@@ -27,7 +27,7 @@ type Place struct {
 // ErrExposed is the refusal to take tokens unencrypted from a network.
 var ErrExposed = errors.New("the address is not loopback, so tokens would cross the network unencrypted")
 
-// A Listener is open at a place.
+// A Listener is an open [ListenConfig].
 type Listener struct {
 	net.Listener
 	Address string // as a client is given it
@@ -35,8 +35,8 @@ type Listener struct {
 	tls     *tls.Config
 }
 
-// Listen opens the place.
-func (p Place) Listen() (*Listener, error) {
+// Listen opens the address.
+func (p ListenConfig) Listen() (*Listener, error) {
 	if path, ok := strings.CutPrefix(p.Address, "unix:"); ok {
 		return p.listenUnix(path)
 	}
@@ -65,35 +65,36 @@ func (p Place) Listen() (*Listener, error) {
 	return &Listener{Listener: l, Address: scheme + net.JoinHostPort(host, strconv.Itoa(l.Addr().(*net.TCPAddr).Port)), tls: p.TLS}, nil
 }
 
-// listenUnix makes the socket in a closed folder and then moves it, so that it is never open wider than was asked.
-func (p Place) listenUnix(path string) (_ *Listener, err error) {
-	const longestPath = 100 // of 104 or 108, with room for the closed folder's name
+// listenUnix makes the socket in a private folder and then moves it, so that it is never open wider than was asked.
+func (p ListenConfig) listenUnix(path string) (_ *Listener, err error) {
+	const maxPath = 100 // of 104 or 108, with room for the private folder's name
 	if path == "" || p.TLS != nil {
 		return nil, errors.New("a socket needs a path, and takes no TLS")
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return nil, err
-	} else if len(path) > longestPath || len(filepath.Dir(path)) > longestPath-12 {
-		return nil, fmt.Errorf("the path of a socket has at most %d bytes, and its folder's %d; choose a shorter one", longestPath, longestPath-12)
+	} else if len(path) > maxPath || len(filepath.Dir(path)) > maxPath-12 {
+		return nil, fmt.Errorf("the path of a socket has at most %d bytes, and its folder's %d; choose a shorter one", maxPath, maxPath-12)
 	}
-	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), checkVacant(path)); err != nil {
+	if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o755), checkUnused(path)); err != nil {
 		return nil, err
 	}
-	closed, err := os.MkdirTemp(filepath.Dir(path), ".")
+	private, err := os.MkdirTemp(filepath.Dir(path), ".")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = os.RemoveAll(closed) }()
-	draft := filepath.Join(closed, "s")
-	l, err := net.Listen("unix", draft)
+	defer func() { _ = os.RemoveAll(private) }()
+	staged := filepath.Join(private, "s")
+	l, err := net.Listen("unix", staged)
 	if err != nil {
 		return nil, err
 	}
-	if err = os.Chmod(draft, cmp.Or(p.Mode, 0o600)); err == nil && p.Owner != nil {
-		err = os.Chown(draft, p.Owner[0], p.Owner[1])
+	if err = os.Chmod(staged, cmp.Or(p.Mode, 0o600)); err == nil && p.Owner != nil {
+		err = os.Chown(staged, p.Owner[0], p.Owner[1])
 	}
 	if err == nil {
-		err = os.Rename(draft, path)
+		err = os.Rename(staged, path)
 	}
 	if err != nil {
 		return nil, errors.Join(err, l.Close())
@@ -101,8 +102,8 @@ func (p Place) listenUnix(path string) (_ *Listener, err error) {
 	return &Listener{Listener: socket{l, path}, Address: "unix:" + path}, nil
 }
 
-// checkVacant admits a socket that a gateway left behind when it was killed.
-func checkVacant(path string) error {
+// checkUnused admits a socket that a gateway left behind when it was killed.
+func checkUnused(path string) error {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return nil

@@ -12,7 +12,7 @@ import (
 
 func TestPlainHTTPIsForLoopback(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0"} {
-		if _, err := (gateway.Place{Address: address}).Listen(); !errors.Is(err, gateway.ErrExposed) {
+		if _, err := (gateway.ListenConfig{Address: address}).Listen(); !errors.Is(err, gateway.ErrExposed) {
 			t.Errorf("%s: %v", address, err)
 		}
 	}
@@ -25,15 +25,15 @@ func TestSockets(t *testing.T) {
 	dead.SetUnlinkOnClose(false)
 	dead.Close()
 	for given, want := range map[os.FileMode]string{0: "Srw-------", 0o660: "Srw-rw----"} {
-		l := must(gateway.Place{Address: "unix:" + path, Mode: given}.Listen())
+		l := must(gateway.ListenConfig{Address: "unix:" + path, Mode: given}.Listen())
 		w.equal("the mode", must(os.Stat(path)).Mode(), want)
-		if _, err := (gateway.Place{Address: "unix:" + path}).Listen(); err == nil {
+		if _, err := (gateway.ListenConfig{Address: "unix:" + path}).Listen(); err == nil {
 			t.Error("a live socket was taken over")
 		}
 		w.ok(l.Close())
 		w.equal("what is left", must(os.ReadDir(w.dir)), []any{})
 	}
-	if _, err := (gateway.Place{Address: "unix:" + w.file("socket", "mine")}).Listen(); err == nil || string(must(os.ReadFile(path))) != "mine" {
+	if _, err := (gateway.ListenConfig{Address: "unix:" + w.file("socket", "mine")}).Listen(); err == nil || string(must(os.ReadFile(path))) != "mine" {
 		t.Errorf("a file in the way: %v", err)
 	}
 }

@@ -18,7 +18,7 @@ type metrics struct {
 	registry *prometheus.Registry
 	requests *prometheus.CounterVec
 	seconds  *prometheus.HistogramVec
-	underWay prometheus.Gauge
+	inFlight prometheus.Gauge
 	calls    *prometheus.CounterVec
 }
 
@@ -28,10 +28,10 @@ func newMetrics() *metrics {
 		registry: prometheus.NewRegistry(),
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + "requests_total", Help: "Requests, by route and by error code or ok."}, []string{"route", "code"}),
 		seconds:  prometheus.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + "request_duration_seconds", Help: "Time from a request's headers to the end of its answer."}, []string{"route"}),
-		underWay: prometheus.NewGauge(prometheus.GaugeOpts{Name: prefix + "requests_in_flight", Help: "Requests under way."}),
+		inFlight: prometheus.NewGauge(prometheus.GaugeOpts{Name: prefix + "requests_in_flight", Help: "Requests under way."}),
 		calls:    prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + "calls_total", Help: "Audited calls."}, []string{"effect", "decision", "outcome"}),
 	}
-	m.registry.MustRegister(m.requests, m.seconds, m.underWay, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(m.requests, m.seconds, m.inFlight, m.calls, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return m
 }
 
@@ -46,17 +46,15 @@ func (g *Gateway) observed(pattern string, serve route) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
 		w, start := &reply{ResponseWriter: out}, time.Now()
 		var cause error
-		g.metrics.underWay.Inc()
+		g.metrics.inFlight.Inc()
 		defer func() {
-			g.metrics.underWay.Dec()
+			g.metrics.inFlight.Dec()
 			g.metrics.requests.WithLabelValues(pattern, cmp.Or(w.code, "ok")).Inc()
 			seconds.Observe(time.Since(start).Seconds())
 			g.logRequest(r, w, pattern, start, cause)
 		}()
 		if err := recovering(serve, w, r); err != nil {
-			f := failureOf(err)
-			w.code, cause = f.Code, f.cause
-			w.fail(f)
+			cause = w.fail(err)
 		}
 	})
 }

@@ -71,7 +71,7 @@ func (w *world) stockShop() {
 // serveSocket starts a replica on a Unix socket, whose path must be short.
 func (w *world) serveSocket() string {
 	dir := must(os.MkdirTemp("", "socket"))
-	listener := must(gateway.Place{Address: "unix:" + filepath.Join(dir, "s")}.Listen())
+	listener := must(gateway.ListenConfig{Address: "unix:" + filepath.Join(dir, "s")}.Listen())
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {

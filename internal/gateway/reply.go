@@ -2,13 +2,14 @@ package gateway
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"io"
 	"net/http"
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -22,61 +23,50 @@ type reply struct {
 	code                        string // of a failure that was not answered with an envelope
 }
 
-// envelope writes JSON text, given in pieces, as the value of key.
-func (w *reply) envelope(status int, key string, pieces ...[]byte) {
-	head, tail := `{"`+key+`":`, `,"ok":`+strconv.FormatBool(key == "data")+`,"schemaVersion":"1"}`+"\n"
+func (w *reply) write(status int, pieces ...[]byte) {
 	w.Header()["Content-Type"], w.Header()["Cache-Control"] = []string{"application/json"}, []string{"no-store"}
 	w.WriteHeader(status)
-	// A caller that has left cannot be told so.
-	_, _ = io.WriteString(w, head)
-	for _, piece := range pieces {
-		_, _ = w.Write(piece)
+	for _, piece := range append(pieces, []byte("\n")) {
+		_, _ = w.Write(piece) // a caller that has left cannot be told so
 	}
-	_, _ = io.WriteString(w, tail)
 }
 
+// succeed always returns nil, for a route to return.
 func (w *reply) succeed(data any) error {
-	text, err := json.Marshal(data)
-	if err == nil {
-		w.envelope(http.StatusOK, "data", text)
-	}
-	return err
+	w.write(http.StatusOK, ir.Marshal(agent.NewEnvelope(data, nil)))
+	return nil
 }
 
-func (w *reply) fail(f *failure) {
-	if f.RetryAfter > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(f.RetryAfter))
+// fail answers with an error, and returns its cause for the log.
+func (w *reply) fail(err error) (cause error) {
+	e := failureOf(err)
+	status := cmp.Or(httpStatuses[e.Code], http.StatusInternalServerError)
+	if errors.As(err, new(notFound)) {
+		status = http.StatusNotFound
 	}
-	if f.Code == tangram.CodeUnauthenticated {
+	if e.RetryAfter > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(e.RetryAfter))
+	}
+	if e.Code == tangram.CodeUnauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	text, _ := json.Marshal(f) // it has only strings and numbers
-	w.envelope(f.status(), "error", text)
+	w.code = e.Code
+	w.write(status, ir.Marshal(agent.NewEnvelope(nil, e)))
+	return e.Cause
 }
 
-// result writes the envelope of `tangram-gen call`, without encoding the result again.
-func (w *reply) result(r *tangram.Result) error {
-	value, err := r.MarshalJSON()
-	if err != nil {
-		return err
+// result is like succeed, but does not encode the answer's body again.
+func (w *reply) result(answer *tangram.Result) error {
+	r := agent.NewResult(answer)
+	r.BindingID, r.Cursor = answer.BindingID, answer.Header.Get(cursorHeader)
+	if !locatesResult(answer.Status) {
+		r.Location = ""
 	}
-	head := ir.AppendString([]byte(`{"bindingId":`), r.BindingID)
-	if r.Kind == tangram.KindBinary {
-		head = append(ir.AppendString(append(head, `,"contentType":`...), r.Header.Get("Content-Type")), `,"encoding":"base64"`...)
-	}
-	if cursor := r.Header.Get(cursorHeader); cursor != "" {
-		head = ir.AppendString(append(head, `,"cursor":`...), cursor)
-	}
-	if r.More {
-		head = append(head, `,"more":true`...)
-	}
-	if r.Total > 0 {
-		head = strconv.AppendInt(append(head, `,"total":`...), r.Total, 10)
-	}
-	if location := r.Header.Get("Location"); location != "" && r.Kind == tangram.KindEmpty && locatesResult(r.Status) {
-		head = ir.AppendString(append(head, `,"location":`...), location)
-	}
-	w.envelope(http.StatusOK, "data", append(head, `,"result":`...), bytes.TrimSpace(value), []byte("}"))
+	value := r.Value
+	r.Value = nil
+	text := ir.Marshal(agent.NewEnvelope(r, nil))
+	at := bytes.LastIndex(text, []byte("null"))
+	w.write(http.StatusOK, text[:at], value, text[at+len("null"):])
 	return nil
 }
 
@@ -97,18 +87,18 @@ func (w *reply) relay(resp *tangram.Response, guard agent.Guard) {
 	buffer, out := buffers.Get().(*[32 << 10]byte), http.NewResponseController(w.ResponseWriter)
 	defer buffers.Put(buffer)
 	body := guard.Filter(w, resp.Header, true)
-	for flowing := resp.Header["Content-Length"] == nil && resp.Status != http.StatusNoContent; ; {
-		if flowing {
+	for streaming := resp.Header["Content-Length"] == nil && resp.Status != http.StatusNoContent; ; {
+		if streaming {
 			_ = out.Flush() // the next write reports a caller that has left
 		}
 		n, err := resp.Body.Read(buffer[:])
-		_, unwritten := body.Write(buffer[:n])
+		_, writeErr := body.Write(buffer[:n])
 		switch {
-		case errors.Is(unwritten, agent.ErrTooLarge), unwritten == nil && err != nil && err != io.EOF:
+		case errors.Is(writeErr, agent.ErrTooLarge), writeErr == nil && err != nil && err != io.EOF:
 			w.code = tangram.CodeUpstreamFailed
 			_ = out.Flush()
 			panic(http.ErrAbortHandler) // so that a part is not taken for the whole
-		case unwritten != nil: // the caller has left
+		case writeErr != nil: // the caller has left
 			return
 		case err == io.EOF:
 			_ = body.Close()
@@ -131,4 +121,58 @@ func isSafeHeader(name string) bool {
 	}
 	plain := strings.ReplaceAll(strings.ToLower(name), "-", "")
 	return strings.Contains(plain, "ratelimit") || strings.HasSuffix(plain, "requestid") || ir.IsPageHeader(name)
+}
+
+// failureOf withholds the text of an error that was not written for a caller.
+func failureOf(err error) *agent.Error {
+	switch e := agent.ErrorOf(err); {
+	case errors.As(err, new(notFound)):
+		return invalidArguments("%v", err)
+	case e.Code == tangram.CodeInternalError:
+		return &agent.Error{Code: e.Code, Message: "the gateway failed unexpectedly; its log says more", Cause: err}
+	case errors.Is(err, tangram.ErrNoBaseURL):
+		e.Message += "; the gateway's operator must give the connection a --backend"
+		return e
+	default:
+		return e
+	}
+}
+
+// A notFound is an invalid_arguments that has the status 404.
+type notFound string
+
+func (e notFound) Error() string { return string(e) }
+
+func invalidArguments(format string, args ...any) *agent.Error {
+	return agent.Errorf(tangram.CodeInvalidArguments, format, args...)
+}
+
+func unavailable(cause error) *agent.Error {
+	return &agent.Error{Code: tangram.CodeGatewayUnavailable, Message: "the gateway cannot read or write its records, so it refuses calls; try again later", Cause: cause}
+}
+
+func tooMany(wait time.Duration, reason string) *agent.Error {
+	seconds := max(1, int((wait+time.Second-1)/time.Second))
+	f := agent.Errorf(tangram.CodeRateLimited, "not sent: %s; try again in %d s", reason, seconds)
+	f.RetryAfter = seconds
+	return f
+}
+
+var httpStatuses = map[string]int{
+	tangram.CodeInvalidArguments:       http.StatusBadRequest,
+	tangram.CodeInvalidInput:           http.StatusBadRequest,
+	tangram.CodeAmbiguousAction:        http.StatusBadRequest,
+	tangram.CodeUnauthenticated:        http.StatusUnauthorized,
+	tangram.CodeInvalidSignature:       http.StatusUnauthorized,
+	tangram.CodePolicyDenied:           http.StatusForbidden,
+	tangram.CodeConfirmationRequired:   http.StatusForbidden,
+	tangram.CodeUnknownBinding:         http.StatusNotFound,
+	tangram.CodeIdempotencyConflict:    http.StatusConflict,
+	tangram.CodeGraphStale:             http.StatusConflict,
+	tangram.CodeUnsupportedRequirement: http.StatusUnprocessableEntity,
+	tangram.CodeRateLimited:            http.StatusTooManyRequests,
+	tangram.CodeUpstreamFailed:         http.StatusBadGateway,
+	tangram.CodeCredentialFailed:       http.StatusBadGateway,
+	tangram.CodeOutcomeUnknown:         http.StatusBadGateway,
+	tangram.CodeGatewayUnavailable:     http.StatusServiceUnavailable,
 }

@@ -62,7 +62,8 @@ func (g *Gateway) Serve(ctx context.Context, l *Listener, ready func() error) er
 // join tells the other replicas that this one is alive until leave is called, and prunes the store meanwhile.
 func (g *Gateway) join(ctx context.Context, l *Listener) (leave func(), err error) {
 	self := store.Replica{ID: g.id, Address: l.Address}
-	if self.Host, _ = os.Hostname(); l.Private { // without a name it is only not found
+	self.Host, _ = os.Hostname()
+	if l.Private { // without a name it is only not found
 		self.Address = ""
 	}
 	beat := func(ctx context.Context) error {
@@ -75,22 +76,22 @@ func (g *Gateway) join(ctx context.Context, l *Listener) (leave func(), err erro
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var chores sync.WaitGroup
-	chores.Go(func() { g.every(ctx, store.Heartbeat, "heartbeat", func() error { return beat(ctx) }) })
-	chores.Go(func() {
+	var tasks sync.WaitGroup
+	tasks.Go(func() { g.every(ctx, store.Heartbeat, "heartbeat", func() error { return beat(ctx) }) })
+	tasks.Go(func() {
 		g.every(ctx, 10*time.Minute, "pruning", func() error { return g.store.Prune(ctx, g.opts.Retention) })
 	})
 	return func() {
 		cancel()
-		chores.Wait()
+		tasks.Wait()
 		_ = g.store.Leave(ctx, g.id) // or it is soon taken for dead
 	}, nil
 }
 
 // every logs only the first of a run of failures.
-func (g *Gateway) every(ctx context.Context, period time.Duration, name string, chore func() error) {
+func (g *Gateway) every(ctx context.Context, period time.Duration, name string, task func() error) {
 	for failing := false; ; {
-		err := chore()
+		err := task()
 		if err != nil && !failing && ctx.Err() == nil {
 			g.log.Error("the store cannot be written", "during", name, "cause", err.Error())
 		}

@@ -9,15 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -40,14 +39,14 @@ func newQuestions(lifetime time.Duration) *questions {
 
 // ask returns the ticket of a new question, unless too many are open.
 func (q *questions) ask(subject [sha256.Size]byte) (ticket string, ok bool) {
-	const mostOpen = 10000
+	const maxOpen = 10000
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	now := time.Now()
-	if len(q.open) >= mostOpen {
+	if len(q.open) >= maxOpen {
 		maps.DeleteFunc(q.open, func(_ string, old question) bool { return now.After(old.expires) })
 	}
-	if len(q.open) >= mostOpen {
+	if len(q.open) >= maxOpen {
 		return "", false
 	}
 	ticket = rand.Text()
@@ -77,11 +76,10 @@ func (q *questions) redeem(ticket string, subject [sha256.Size]byte) (fault stri
 type confirmation struct {
 	questions *questions
 	req       *sdk.CallToolRequest
-	action    Action
-	items     *int // how many are to be collected, which may take a request for each page
+	call      agent.Call
 
 	question *sdk.CallToolResult
-	refusal  *failure
+	refusal  *agent.Error
 }
 
 const questionKey, answerKey = "confirm", "allow"
@@ -120,7 +118,7 @@ func (c *confirmation) subject(ctx context.Context, input json.RawMessage) [sha2
 	if caller := Caller(ctx); caller != nil {
 		user = caller.UserID
 	}
-	return sha256.Sum256(marshal([]any{user, c.req.Session.ID(), c.action.API.Graph.Name, c.action.Binding.ID, input, c.items}))
+	return sha256.Sum256(ir.Marshal([]any{user, c.req.Session.ID(), c.call.Graph.Name, c.call.Binding.ID, input, c.call.MaxItems}))
 }
 
 func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) error {
@@ -132,9 +130,9 @@ func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) err
 	if !ok {
 		return c.refuse(tangram.CodeConfirmationRequired, "too many questions await an answer; try again in a few minutes")
 	}
-	message := prompt(c.action, input)
-	if c.items != nil && c.action.Binding.Paging != nil {
-		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", *c.items)
+	message := prompt(c.call.Target, input)
+	if c.call.MaxItems > 0 && (c.call.Binding.Paging != nil || c.call.Binding.UnknownPaging != nil) {
+		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", c.call.MaxItems)
 	}
 	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(formSchema)}
 	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
@@ -142,7 +140,7 @@ func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) err
 }
 
 func (c *confirmation) refuse(code, reason string) error {
-	c.refusal = refuse(code, "%s: not sent: %s", c.action.Action.Ref(), reason)
+	c.refusal = agent.NotSent(c.call.Target.Target, code, "%s", reason)
 	return c.refusal
 }
 
@@ -151,24 +149,9 @@ func canAsk(client *sdk.ClientCapabilities) bool {
 }
 
 // prompt shows the whole call, however long: what is left out is not confirmed.
-func prompt(a Action, input json.RawMessage) string {
+func prompt(t agent.Target, input json.RawMessage) string {
 	var shown bytes.Buffer
 	_ = json.Indent(&shown, input, "", "  ") // the runtime wrote it
-	what := fmt.Sprintf("%s on %s (%s)", a.Action.Ref(), a.API.Graph.Name, a.Action.Effect)
-	return fmt.Sprintf("Allow %s?\n%s\n%s", mcp.Shorten(what, 1000), mcp.Shorten(a.Binding.Route(), 1000), EscapeInvisible(shown.String()))
-}
-
-// EscapeInvisible keeps JSON's meaning, and shows the characters that could hide or reorder it.
-func EscapeInvisible(text string) string {
-	var shown strings.Builder
-	for _, r := range text {
-		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {
-			shown.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
-		}
-	}
-	return shown.String()
+	what := fmt.Sprintf("%s on %s (%s)", t.Action.Ref(), t.Graph.Name, t.Action.Effect)
+	return fmt.Sprintf("Allow %s?\n%s\n%s", describe.Shorten(what, 1000), describe.Shorten(t.Binding.Route(), 1000), describe.EscapeInvisible(shown.String()))
 }

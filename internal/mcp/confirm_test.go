@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 const (
@@ -23,7 +23,7 @@ func answer(ticket, action string) string {
 }
 
 func TestConfirmationShowsTheCallAndWorksOnce(t *testing.T) {
-	s := newShop(t, mcp.Tools, allowAll, Options{})
+	s := newShop(t, toolset.Tools, allowAll, Options{})
 	asked := s.call("orders_delete", order)
 	want := "Allow Orders.Delete on shop (Irreversible)?\nDELETE /orders/{id}\n{\n  \"id\": 9007199254740993\n}"
 	if got := asked.InputRequests[questionKey].Params.Message; got != want {
@@ -39,7 +39,7 @@ func TestConfirmationShowsTheCallAndWorksOnce(t *testing.T) {
 }
 
 func TestBadAnswersSendNothing(t *testing.T) {
-	s := newShop(t, mcp.Tools, allowAll, Options{}, "other")
+	s := newShop(t, toolset.Tools, allowAll, Options{}, "other")
 	ticket := func() string { return s.call("shop_orders_delete", order).RequestState }
 	for name, c := range map[string]struct{ tool, input, answer, code, reason string }{
 		"unasked":        {"shop_orders_delete", order, `"inputResponses":{"confirm":{"action":"accept"}},`, "confirmation_required", "never asked"},
@@ -65,7 +65,7 @@ func TestBadAnswersSendNothing(t *testing.T) {
 }
 
 func TestExpiredAnswerSendsNothing(t *testing.T) {
-	s := newShop(t, mcp.Tools, allowAll, Options{ConfirmFor: time.Millisecond})
+	s := newShop(t, toolset.Tools, allowAll, Options{ConfirmFor: time.Millisecond})
 	ticket := s.call("orders_delete", order).RequestState
 	time.Sleep(5 * time.Millisecond)
 	wantError(t, s.call("orders_delete", order, answer(ticket, "accept")), "confirmation_required", "too late")
@@ -90,7 +90,7 @@ func TestConcurrentAnswersCountOnce(t *testing.T) {
 }
 
 func TestOnlyValidAllowedCallsAreAskedAbout(t *testing.T) {
-	s := newShop(t, mcp.Catalog, ir.Policy{Allow: []string{"Orders.Delete"}, Confirmed: []string{"Orders.Create"}}, Options{})
+	s := newShop(t, toolset.Catalog, ir.Policy{Allow: []string{"Orders.Delete"}, Confirmed: []string{"Orders.Create"}}, Options{})
 	wantError(t, s.call("call_write_action", `{"action":"Orders.Delete","input":{"id":"x"}}`), "invalid_input")
 	wantError(t, s.call("call_write_action", `{"action":"Orders.Create"}`), "policy_denied", "operator")
 	for _, s.capabilities = range []string{`{}`, `{"elicitation":{"url":{}}}`} {
@@ -100,7 +100,7 @@ func TestOnlyValidAllowedCallsAreAskedAbout(t *testing.T) {
 }
 
 func TestPromptShowsInvisibleCharacters(t *testing.T) {
-	s := newShop(t, mcp.Tools, allowAll, Options{})
+	s := newShop(t, toolset.Tools, allowAll, Options{})
 	asked := s.call("orders_create", `{"note":"é\u202e\n\udb40\udc41"}`)
 	wantParts(t, asked.InputRequests[questionKey].Params.Message, `"é\u202e\n\udb40\udc41"`)
 }

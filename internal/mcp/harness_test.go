@@ -11,8 +11,9 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -42,24 +43,24 @@ func graphOf(t *testing.T, path, name string) *ir.Graph {
 	return g
 }
 
-func newShop(t *testing.T, mode mcp.Mode, policy ir.Policy, opts Options, names ...string) *shop {
+func newShop(t *testing.T, mode toolset.Mode, policy ir.Policy, opts Options, names ...string) *shop {
 	return serveDocument(t, "testdata/shop.yaml", mode, policy, opts, names...)
 }
 
-func serveDocument(t *testing.T, path string, mode mcp.Mode, policy ir.Policy, opts Options, names ...string) *shop {
+func serveDocument(t *testing.T, path string, mode toolset.Mode, policy ir.Policy, opts Options, names ...string) *shop {
 	s := &shop{t: t, capabilities: `{"elicitation":{}}`, status: http.StatusOK, reply: "{}"}
 	upstream := httptest.NewServer(s)
 	t.Cleanup(upstream.Close)
-	var sources []mcp.Source
-	var connections []Connection
+	var sources []toolset.Source
+	var connections []agent.Connection
 	for _, name := range append([]string{"shop"}, names...) {
 		g := graphOf(t, path, name)
-		grants := mcp.GrantsOf(g, policy)
-		sources = append(sources, mcp.Source{Graph: g, Grants: grants})
-		connections = append(connections, Connection{Graph: func() (*ir.Graph, error) { return g, nil }, Grants: grants, Options: []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
+		grant := g.Grant(policy)
+		sources = append(sources, toolset.Source{Graph: g, Grant: grant})
+		connections = append(connections, agent.Connection{Open: func() (*ir.Graph, *ir.Grant, error) { return g, grant, nil }, Options: []tangram.Option{tangram.WithBaseURL(upstream.URL + "/" + name)}})
 	}
 	s.upstream = upstream
-	s.start(New(mcp.Define(sources, mode), Local(connections...), opts))
+	s.start(New(toolset.Define(sources, mode), agent.Local(connections...), opts))
 	return s
 }
 
@@ -157,7 +158,7 @@ func wantParts(t *testing.T, text string, parts ...string) {
 
 func wantError(t *testing.T, r reply, code string, parts ...string) {
 	t.Helper()
-	var body struct{ Error failure }
+	var body struct{ Error agent.Error }
 	if err := json.Unmarshal([]byte(r.text()), &body); err != nil || !r.IsError || body.Error.Code != code {
 		t.Errorf("got %+v, want the error %s", r, code)
 	}

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -119,4 +121,36 @@ func (s *Server) ServeListener(ctx context.Context, listener net.Listener, guard
 		return server.Close()
 	}
 	return nil
+}
+
+// postHeader names a POST to the tool that it calls. In a session the SDK passes on
+// a request's headers and not its context, so a tool would not see its caller leave.
+const postHeader = "Tangram-Post"
+
+// openPosts holds the context of each POST of a session whose caller is waiting.
+type openPosts struct{ byID sync.Map }
+
+func (p *openPosts) serve(next http.Handler, w http.ResponseWriter, r *http.Request) {
+	id := rand.Text()
+	p.byID.Store(id, r.Context())
+	defer p.byID.Delete(id)
+	r = r.Clone(r.Context())
+	r.Header.Set(postHeader, id)
+	next.ServeHTTP(w, r)
+}
+
+// untilHangUp returns a context that also ends when the caller closes its connection. Revisions with
+// sessions do not count that as cancelling, so a single call goes on. But the server keeps no
+// answer for a caller that comes back, so more pages would be fetched for nobody.
+func (p *openPosts) untilHangUp(ctx context.Context, req *sdk.CallToolRequest) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if req.Extra == nil || req.Extra.Header.Get(postHeader) == "" {
+		return ctx, cancel
+	}
+	if post, open := p.byID.Load(req.Extra.Header.Get(postHeader)); open {
+		context.AfterFunc(post.(context.Context), cancel) // which ends with the POST at the latest
+	} else {
+		cancel()
+	}
+	return ctx, cancel
 }

@@ -13,8 +13,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 func post(t *testing.T, url, tool, message string, headers ...string) (int, string) {
@@ -35,7 +36,7 @@ func post(t *testing.T, url, tool, message string, headers ...string) (int, stri
 }
 
 func TestGuard(t *testing.T) {
-	s := newShop(t, mcp.Tools, ir.Policy{}, Options{})
+	s := newShop(t, toolset.Tools, ir.Policy{}, Options{})
 	server := httptest.NewServer(Guard{Token: "secret", Origins: []string{"https://app.test"}}.Protect(s.Handler()))
 	defer server.Close()
 	for _, c := range []struct {
@@ -82,17 +83,17 @@ func TestOnlyLoopbackWithoutAToken(t *testing.T) {
 }
 
 // perCaller shows its APIs to all callers but one.
-type perCaller struct{ Backend }
+type perCaller struct{ agent.Backend }
 
-func (b perCaller) APIs(ctx context.Context) ([]*API, error) {
+func (b perCaller) Catalog(ctx context.Context) (agent.Catalog, error) {
 	if Caller(ctx).UserID == "stranger" {
 		return nil, nil
 	}
-	return b.Backend.APIs(ctx)
+	return b.Backend.Catalog(ctx)
 }
 
 func TestBackendAndConfirmationsKnowTheCaller(t *testing.T) {
-	s := newShop(t, mcp.Catalog, allowAll, Options{})
+	s := newShop(t, toolset.Catalog, allowAll, Options{})
 	verify := func(_ context.Context, token string, _ *http.Request) (*auth.TokenInfo, error) {
 		return &auth.TokenInfo{UserID: token, Expiration: time.Now().Add(time.Hour)}, nil
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 func wantText(t *testing.T, r reply, want string) {
@@ -19,7 +19,7 @@ func wantText(t *testing.T, r reply, want string) {
 }
 
 func TestMaxItemsFollowsLinks(t *testing.T) {
-	s := newShop(t, mcp.Catalog, permitAll, Options{})
+	s := newShop(t, toolset.Catalog, permitAll, Options{})
 	lastStatus := http.StatusOK
 	s.handler = func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery == "" {
@@ -30,7 +30,7 @@ func TestMaxItemsFollowsLinks(t *testing.T) {
 		w.WriteHeader(lastStatus)
 		_, _ = io.WriteString(w, `[{"id":3}]`)
 	}
-	list := func(more string) reply { return s.call(mcp.CallReadAction, `{"action":"Orders.List",`+more+`}`) }
+	list := func(more string) reply { return s.call(toolset.CallReadAction, `{"action":"Orders.List",`+more+`}`) }
 
 	wantText(t, list(`"max_items":9,"result_fields":["id"]`), `{"result":[{"id":1},{"id":2},{"id":3}]}`)
 	s.wantSent("GET /shop/orders", "GET /shop/orders?page=2")
@@ -40,7 +40,7 @@ func TestMaxItemsFollowsLinks(t *testing.T) {
 	for _, limit := range []string{"0", "1001", `"all"`} {
 		wantError(t, list(`"max_items":`+limit), "invalid_arguments", "max_items")
 	}
-	wantError(t, s.call(mcp.CallWriteAction, `{"action":"Orders.Create","max_items":2}`), "invalid_arguments", "neither pages nor a stream")
+	wantError(t, s.call(toolset.CallWriteAction, `{"action":"Orders.Create","max_items":2}`), "invalid_arguments", "neither pages nor a stream")
 	s.wantSent()
 
 	s.mu.Lock()
@@ -50,7 +50,7 @@ func TestMaxItemsFollowsLinks(t *testing.T) {
 }
 
 func TestMaxItemsInToolsMode(t *testing.T) {
-	s := serveDocument(t, "testdata/feed.yaml", mcp.Tools, ir.Policy{Allow: []string{"*"}}, Options{})
+	s := serveDocument(t, "testdata/feed.yaml", toolset.Tools, ir.Policy{Allow: []string{"*"}}, Options{})
 	s.handler = func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
 			_, _ = fmt.Fprintf(w, `{"next":"%sx","posts":[1,2]}`, r.URL.Query().Get("cursor"))
@@ -59,7 +59,7 @@ func TestMaxItemsInToolsMode(t *testing.T) {
 		w.Header().Set("Content-Type", "application/x-ndjson")
 		_, _ = io.WriteString(w, strings.Repeat("{\"n\":1}\n", 3))
 	}
-	wantParts(t, string(marshal(s.defs.Tools)), `"max_items":{`, `"max_items_":{`)
+	wantParts(t, string(ir.Marshal(s.defs.Tools)), `"max_items":{`, `"max_items_":{`)
 	wantText(t, s.call("posts_watch", `{"max_items":2}`), `{"more":true,"result":[{"n":1},{"n":1}]}`)
 	s.wantSent("GET /shop/posts/live")
 

@@ -1,18 +1,21 @@
-// Package mcp serves actions to agents over MCP. It speaks the protocol
-// and fits results to a model; a [Backend] describes, decides and calls.
+// Package mcp serves actions to agents over MCP. It only speaks the protocol:
+// package agent describes, decides and calls.
 package mcp
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/time/rate"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 // DefaultResultBytes is below the size at which common hosts cut a result themselves.
@@ -21,20 +24,20 @@ const DefaultResultBytes = 32000
 // Options adjust a server. The zero value is ready to use.
 type Options struct {
 	Version     string
-	ResultBytes int           // the most JSON in one result
+	ResultBytes int           // the most JSON in one result; [DefaultResultBytes] by default
 	ConfirmFor  time.Duration // how long a user has to answer; five minutes by default
 	Rate        float64       // calls a second, beyond which they wait; 0 for no limit
 }
 
 // A Server offers one set of tools over any number of connections.
 type Server struct {
-	protocol    *sdk.Server
-	defs        *mcp.Definitions
-	backend     Backend
-	resultBytes int
-	questions   *questions
-	limiter     *rate.Limiter
-	posts       openPosts
+	protocol  *sdk.Server
+	defs      *toolset.Definitions
+	backend   agent.Backend
+	surface   agent.Surface
+	questions *questions
+	limiter   *rate.Limiter
+	posts     openPosts
 }
 
 // A handler returns the structured content of a success.
@@ -42,13 +45,16 @@ type handler func(context.Context, *sdk.CallToolRequest) (any, error)
 
 // New returns a server that lists defs. A backend whose policy differs between
 // callers needs the catalog's, which name no action.
-func New(defs *mcp.Definitions, backend Backend, opts Options) *Server {
+func New(defs *toolset.Definitions, backend agent.Backend, opts Options) *Server {
 	const burstSeconds = 10
 	s := &Server{
 		defs: defs, backend: backend,
-		resultBytes: cmp.Or(opts.ResultBytes, DefaultResultBytes),
-		questions:   newQuestions(cmp.Or(opts.ConfirmFor, 5*time.Minute)),
-		limiter:     rate.NewLimiter(cmp.Or(rate.Limit(opts.Rate), rate.Inf), 1+int(min(opts.Rate, 1e6)*burstSeconds)),
+		surface: agent.Surface{
+			Fields: toolset.ResultFields, MaxItems: toolset.MaxItems, SaveAs: toolset.SaveAs,
+			MaxBytes: cmp.Or(opts.ResultBytes, DefaultResultBytes), Remedy: remedy,
+		},
+		questions: newQuestions(cmp.Or(opts.ConfirmFor, 5*time.Minute)),
+		limiter:   rate.NewLimiter(cmp.Or(rate.Limit(opts.Rate), rate.Inf), 1+int(min(opts.Rate, 1e6)*burstSeconds)),
 	}
 	s.protocol = sdk.NewServer(&sdk.Implementation{Name: defs.Name, Version: cmp.Or(opts.Version, "(devel)")}, &sdk.ServerOptions{
 		Instructions: defs.Instructions,
@@ -62,7 +68,7 @@ func New(defs *mcp.Definitions, backend Backend, opts Options) *Server {
 	return s
 }
 
-func listed(tool mcp.Tool) *sdk.Tool {
+func listed(tool toolset.Tool) *sdk.Tool {
 	a := tool.Annotations
 	return &sdk.Tool{
 		Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema,
@@ -75,15 +81,15 @@ func (s *Server) handlerOf(tool string) handler {
 		return s.callTool
 	}
 	switch tool {
-	case mcp.SearchActions:
+	case toolset.SearchActions:
 		return s.search
-	case mcp.DescribeAction:
+	case toolset.DescribeAction:
 		return s.describe
 	}
 	return s.callAction
 }
 
-// answer makes every outcome a result, from which a model can mend its call.
+// answer makes every outcome a result, from which a model can fix its call.
 func (s *Server) answer(handle handler) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (result *sdk.CallToolResult, _ error) {
 		defer func() {
@@ -94,22 +100,32 @@ func (s *Server) answer(handle handler) sdk.ToolHandler {
 		if req.Extra != nil && req.Extra.TokenInfo != nil {
 			ctx = context.WithValue(ctx, callerKey{}, req.Extra.TokenInfo)
 		}
-		content, err := handle(s.posts.attach(ctx, req), req)
+		content, err := handle(ctx, req)
 		if err != nil {
 			return failed(err), nil
 		}
 		if question, ok := content.(*sdk.CallToolResult); ok {
 			return question, nil
 		}
-		text := marshal(content)
+		text := ir.Marshal(content)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: text}, nil
 	}
+}
+
+func failed(err error) *sdk.CallToolResult {
+	const maxBytes = 8000 // a message may quote an argument of any size
+	e := agent.ErrorOf(err)
+	if len(e.Message) > maxBytes {
+		e.Message = strings.ToValidUTF8(e.Message[:maxBytes], "") + "…"
+	}
+	text := ir.Marshal(map[string]*agent.Error{"error": e})
+	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
 }
 
 type callerKey struct{}
 
 // Caller returns what [auth.RequireBearerToken] found out about the request
-// that a [Backend] is serving, or nil. It is fresh for each request of a session.
+// that an [agent.Backend] is serving, or nil. It is fresh for each request of a session.
 func Caller(ctx context.Context) *auth.TokenInfo {
 	info, _ := ctx.Value(callerKey{}).(*auth.TokenInfo)
 	return info

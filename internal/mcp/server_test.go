@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 func TestAliasesAreMappedBack(t *testing.T) {
-	s := newShop(t, mcp.Tools, permitAll, Options{})
-	filter := mcp.Aliases(mcp.Input(graphOf(t, "testdata/shop.yaml", "shop").Actions[0].Bindings[0]))["$filter"]
+	s := newShop(t, toolset.Tools, permitAll, Options{})
+	filter := toolset.Aliases(describe.Input(graphOf(t, "testdata/shop.yaml", "shop").Actions[0].Bindings[0]))["$filter"]
 	s.call("orders_list", `{"ids":[9007199254740993],"`+filter+`":"a","filter":"b"}`)
 	s.call("orders_create", `{"parent":{"line_items":[{"kind":"book","unit_price":1},{"kind":"gift","unit_price":2}]}}`)
 	s.wantSent("GET /shop/orders?ids%5B%5D=9007199254740993&%24filter=a&filter=b",
@@ -27,7 +29,7 @@ func TestAliasesAreMappedBack(t *testing.T) {
 }
 
 func TestMistakesSayWhatToChange(t *testing.T) {
-	s := newShop(t, mcp.Catalog, permitAll, Options{})
+	s := newShop(t, toolset.Catalog, permitAll, Options{})
 	for _, c := range []struct{ tool, arguments, code, advice string }{
 		{"call_read_action", `{}`, "invalid_arguments", `"action" is required`},
 		{"call_read_action", `[]`, "invalid_arguments", "must be a JSON object"},
@@ -52,7 +54,7 @@ func TestMistakesSayWhatToChange(t *testing.T) {
 }
 
 func TestCatalogOfSeveralAPIs(t *testing.T) {
-	s := newShop(t, mcp.Auto, ir.Policy{Allow: []string{"other:Orders.Delete"}}, Options{}, "other")
+	s := newShop(t, toolset.Auto, ir.Policy{Allow: []string{"other:Orders.Delete"}}, Options{}, "other")
 	found := s.call("search_actions", `{"query":"delete an order"}`).text()
 	if wantParts(t, found, `"results":[{"ref":"other:Orders.Delete"`, "The policy denies"); strings.Contains(found, "shop:Orders.Delete") {
 		t.Errorf("a denied action is listed: %s", found)
@@ -66,15 +68,15 @@ func TestCatalogOfSeveralAPIs(t *testing.T) {
 }
 
 func TestDescribeLooksDeeper(t *testing.T) {
-	s := newShop(t, mcp.Catalog, ir.Policy{}, Options{})
-	wantParts(t, s.call("describe_action", `{"action":"Orders.Create"}`).text(), mcp.More, `such as \"parent.parent\"`)
+	s := newShop(t, toolset.Catalog, ir.Policy{}, Options{})
+	wantParts(t, s.call("describe_action", `{"action":"Orders.Create"}`).text(), describe.More, `such as \"parent.parent\"`)
 	wantParts(t, s.call("describe_action", `{"action":"Orders.Create","path":"parent.parent.line-items.unit-price"}`).text(), `"inputSchema":{"type":"integer","minimum":1}`)
 	wantParts(t, s.call("describe_action", `{"action":"Orders.List"}`).text(), `"resultFields":"id, note, line-items, parent"`)
 	wantParts(t, s.call("describe_action", `{"action":"Orders.List","part":"result"}`).text(), `"resultSchema":{"type":"array"`)
 }
 
 func TestResultsKeepEveryDigit(t *testing.T) {
-	s := newShop(t, mcp.Tools, ir.Policy{}, Options{})
+	s := newShop(t, toolset.Tools, ir.Policy{}, Options{})
 	s.answerWith(http.StatusOK, `[{"note": "a", "id": 123456789012345678901234567890}]`)
 	const want = `{"result":[{"id":123456789012345678901234567890}]}`
 	if r := s.call("orders_list", `{"result_fields":["id"]}`); r.text() != want || string(r.StructuredContent) != want {
@@ -84,7 +86,7 @@ func TestResultsKeepEveryDigit(t *testing.T) {
 }
 
 func TestBadLinesDoNotEndTheSession(t *testing.T) {
-	s := newShop(t, mcp.Tools, ir.Policy{}, Options{})
+	s := newShop(t, toolset.Tools, ir.Policy{}, Options{})
 	wantParts(t, s.exchange("{oops"), "-32700")
 	wantParts(t, s.exchange(`{"hello":1}`), "-32600")
 	wantParts(t, s.exchange(callMessage("{}", "orders_delete", order)), "-32602")
@@ -94,7 +96,7 @@ func TestBadLinesDoNotEndTheSession(t *testing.T) {
 
 func TestPipedRequestsAreAnswered(t *testing.T) {
 	var out bytes.Buffer
-	err := newShop(t, mcp.Tools, ir.Policy{}, Options{}).ServeStdio(t.Context(), strings.NewReader(callMessage("{}", "orders_list", "{}")), &out)
+	err := newShop(t, toolset.Tools, ir.Policy{}, Options{}).ServeStdio(t.Context(), strings.NewReader(callMessage("{}", "orders_list", "{}")), &out)
 	if wantParts(t, out.String(), `"structuredContent":{"result":{}}`); err != nil {
 		t.Error(err)
 	}
@@ -102,10 +104,10 @@ func TestPipedRequestsAreAnswered(t *testing.T) {
 
 func TestListingReadsNoGraph(t *testing.T) {
 	reads := 0
-	backend := Local(Connection{Graph: func() (*ir.Graph, error) { reads++; return nil, errors.New("torn") }})
+	backend := agent.Local(agent.Connection{Open: func() (*ir.Graph, *ir.Grant, error) { reads++; return nil, nil, errors.New("torn") }})
 	serve := func(line string) string {
 		var out bytes.Buffer
-		if err := New(mcp.Define(nil, mcp.Catalog), backend, Options{}).ServeStdio(t.Context(), strings.NewReader(line), &out); err != nil {
+		if err := New(toolset.Define(nil, toolset.Catalog), backend, Options{}).ServeStdio(t.Context(), strings.NewReader(line), &out); err != nil {
 			t.Error(err)
 		}
 		return out.String()

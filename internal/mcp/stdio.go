@@ -18,8 +18,8 @@ import (
 // ServeStdio serves one client until its input ends or ctx is done.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	replies := &lineWriter{out: out}
-	requests, sifted := io.Pipe()
-	go func() { sifted.CloseWithError(sift(in, sifted, replies)) }()
+	requests, valid := io.Pipe()
+	go func() { valid.CloseWithError(filterLines(in, valid, replies)) }()
 	err := s.protocol.Run(ctx, drainingTransport{&sdk.IOTransport{Reader: requests, Writer: replies}})
 	if ctx.Err() != nil || errors.Is(err, io.EOF) {
 		return nil
@@ -27,8 +27,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	return err
 }
 
-// sift passes on the lines that are messages and answers the others, any of which would end the SDK's session.
-func sift(in io.Reader, messages, replies io.Writer) error {
+// filterLines passes on the lines that are messages and answers the others, any of which would end the SDK's session.
+func filterLines(in io.Reader, messages, replies io.Writer) error {
 	const fault = `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"send one JSON-RPC 2.0 message to a line"}}` + "\n"
 	lines := bufio.NewScanner(in)
 	lines.Buffer(nil, sdk.DefaultMaxLineLength)

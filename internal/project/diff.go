@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir/diff"
@@ -68,10 +68,12 @@ func openRevision(ctx context.Context, name string, opts loader.Options, r Repor
 
 func openSides(ctx context.Context, path string, opts loader.Options, r Reporter) (sides, error) {
 	switch {
-	case skill.IsFolder(path):
-		return skillSide(path)
-	case mcp.IsFolder(path):
-		return mcpSide(path)
+	case gen.IsSkill(path), gen.IsMCPFolder(path):
+		g, policy, err := gen.ReadAgentFolder(path)
+		if err != nil {
+			return nil, StaleError{err}
+		}
+		return sides{"": NewSide(g, map[string]diff.Policy{"": {Grant: &policy.Grant, Backends: policy.Backends, Files: policy.Files}})}, nil
 	case config.IsNamed(path):
 		p, _ := Open(ctx, path, nil, opts.Strict, r) // only a name can make it fail
 		if p.Findings.Err() != nil {
@@ -86,35 +88,15 @@ func openSides(ctx context.Context, path string, opts loader.Options, r Reporter
 	return sides{"": NewSide(source.Graph, nil)}, nil
 }
 
-func skillSide(dir string) (sides, error) {
-	folder, err := skill.Open(dir)
-	if err != nil {
-		return nil, StaleError{err}
-	}
-	return sides{"": NewSide(folder.Graph, map[string]diff.Policy{"": {Grant: folder.Grant, Backends: folder.Backends, Files: folder.Files}})}, nil
-}
-
-func mcpSide(dir string) (sides, error) {
-	folder, err := mcp.Open(dir)
-	if err != nil {
-		return nil, StaleError{err}
-	}
-	g, err := folder.Graph()
-	if err != nil {
-		return nil, StaleError{err}
-	}
-	return sides{"": NewSide(g, map[string]diff.Policy{"": {Grant: folder.Grants.Of}})}, nil
-}
-
 // sides gives each source its own policy, which call and mcp use, and that of each target.
 func (p *Project) sides() sides {
 	all := sides{}
 	for _, s := range p.Sources {
-		policies := map[string]diff.Policy{"": {Grant: mcp.GrantsOf(s.Graph, s.Config.PolicyFor(nil)).Of}}
+		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.Config.PolicyFor(nil))}}
 		for _, t := range s.Config.Targets {
 			opts := t.Options()
 			policies[t.Name] = diff.Policy{
-				Grant:    mcp.GrantsOf(s.Graph, s.Config.PolicyFor(t)).Of,
+				Grant:    s.Graph.Grant(s.Config.PolicyFor(t)),
 				Backends: opts.SkillBackends, Files: skill.RelativeFolder(t.Dir.Value, opts.SkillFiles),
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -93,11 +92,7 @@ func sourceDigest(lock gen.Lock) string {
 	if digest := lock.Meta["packageDigest"]; digest != "" {
 		return digest
 	}
-	folder, err := mcp.Open(filepath.Dir(lock.Path))
-	if err != nil {
-		return ""
-	}
-	g, err := folder.Graph()
+	g, _, err := gen.ReadAgentFolder(filepath.Dir(lock.Path))
 	if err != nil {
 		return ""
 	}

@@ -1,3 +1,4 @@
+// Package report holds the parts of the inspect command that only it needs: Tangram's own schemas, and a picture.
 package report
 
 import (
@@ -5,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 // Format1 holds, by id, the bindings of a graph in Tangram's format. Where a
@@ -35,10 +37,10 @@ func ReadFormat1(data []byte) Format1 {
 }
 
 // Restate changes the descriptions of tools or bindings of g, where a call accepts what Tangram's schema describes.
-func (f Format1) Restate(g *ir.Graph, described ...Object) {
+func (f Format1) Restate(g *ir.Graph, described ...describe.Object) {
 	for t := range g.Targets() {
 		theirs, ok := f[t.Binding.ID]
-		i := slices.IndexFunc(described, func(o Object) bool { return o["id"] == t.Binding.ID })
+		i := slices.IndexFunc(described, func(o describe.Object) bool { return o["id"] == t.Binding.ID })
 		if !ok || i < 0 || !theirs.fits(t.Binding) {
 			continue
 		}

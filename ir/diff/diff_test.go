@@ -115,8 +115,8 @@ func TestSingleChanges(t *testing.T) {
 func TestPolicyAndPrivileges(t *testing.T) {
 	old, next := side(t, shop), side(t, shop)
 	old.Graph.Actions[0].Privileges = []string{"Order:Read"}
-	old.Policies = map[string]diff.Policy{"": {Grant: func(ir.Target) ir.Grant { return ir.Grant{Allow: true} }}}
-	next.Policies = map[string]diff.Policy{"": {Grant: func(ir.Target) ir.Grant { return ir.Grant{Allow: true, Confirmed: true} }}}
+	old.Policies = map[string]diff.Policy{"": {Grant: old.Graph.Grant(ir.Policy{Allow: []string{"*"}})}}
+	next.Policies = map[string]diff.Policy{"": {Grant: next.Graph.Grant(ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}})}}
 	if got := diff.Compare(old, next); kinds(got) != "widening privilege.removed, widening policy.widened" {
 		t.Errorf("got %v", got)
 	}

@@ -1,22 +1,24 @@
 package diff
 
-import "github.com/tangram-gen/tangram-gen/ir"
+import (
+	"cmp"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
 
 // A Policy is what one generated target may do. The zero value is read-only.
 type Policy struct {
-	Grant    func(ir.Target) ir.Grant
+	Grant    *ir.Grant
 	Backends []string // base URLs that it may call besides the source's
 	Files    string   // the folder that it may upload from and save to
 }
 
-func (p Policy) grant(t ir.Target) ir.Grant {
-	if p.Grant == nil {
-		return ir.Grant{}
-	}
-	return p.Grant(t)
-}
+func (p Policy) grant() *ir.Grant { return cmp.Or(p.Grant, &ir.Grant{AllReads: true}) }
 
-var verdicts = map[ir.Decision]string{ir.Denied: "refused", ir.Unconfirmed: "sent once confirmed", ir.Allowed: "sent without asking"}
+// decide is like [ir.Grant.Decide], whether or not the action mints a credential.
+func (p Policy) decide(t ir.Target) ir.Decision { return cmp.Or(p.grant().Rule(t).Decision, ir.Denied) }
+
+var verdicts = map[ir.Decision]string{ir.Denied: "refused", ir.ConfirmationRequired: "sent once confirmed", ir.Allowed: "sent without asking"}
 
 // policies calls compare with each policy that either side has, and the words that say whose it is.
 func (c *comparer) policies(compare func(whose string, old, next Policy)) {
@@ -31,7 +33,7 @@ func (c *comparer) policies(compare func(whose string, old, next Policy)) {
 
 func (c *comparer) addedGrants(t ir.Target) {
 	c.policies(func(whose string, _, next Policy) {
-		if verdict := next.grant(t).Decide(t.Action); verdict != ir.Denied {
+		if verdict := next.decide(t); verdict != ir.Denied {
 			c.add(Widening, "policy.widened", t.Key(), "%sthe policy already covers it: it is %s", whose, verdicts[verdict])
 		}
 	})
@@ -39,13 +41,16 @@ func (c *comparer) addedGrants(t ir.Target) {
 
 func (c *comparer) grants(place string, old, next ir.Target) {
 	c.policies(func(whose string, oldPolicy, nextPolicy Policy) {
-		was, is := oldPolicy.grant(old), nextPolicy.grant(next)
-		if before, after := was.Decide(old.Action), is.Decide(next.Action); before != after && was != is {
+		// Another decision that only follows from a change to the action is reported as that change.
+		was, is := oldPolicy.grant().Rules[old.Key()].Decision, nextPolicy.grant().Rules[next.Key()].Decision
+		sameAction := old.Action.Effect == next.Action.Effect && old.Action.RequiresConfirmation == next.Action.RequiresConfirmation
+		samePolicy := (was == "") == (is == "") && (was == ir.Denied) == (is == ir.Denied)
+		if before, after := oldPolicy.decide(old), nextPolicy.decide(next); before != after && (sameAction || !samePolicy) {
 			widened := before == ir.Denied || after == ir.Allowed
 			code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[widened]
 			c.add(classOf(widened), code, place, "%sit was %s and is %s", whose, verdicts[before], verdicts[after])
 		}
-		if is.Reveal && !was.Reveal {
+		if nextPolicy.grant().Reveals(next) && !oldPolicy.grant().Reveals(old) {
 			c.add(Widening, "policy.widened", place, "%sits secrets were hidden and are revealed", whose)
 		}
 	})

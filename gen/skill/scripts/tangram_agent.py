@@ -20,7 +20,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 LOCK = "skill.lock.json"
-LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+IGNORED = (".DS_Store", "Thumbs.db", "desktop.ini")
 OLDEST_PYTHON = (3, 10)
 
 
@@ -39,7 +39,7 @@ def list_files(folder: str = "") -> "dict[str, bool]":
             continue
         if entry.is_dir(follow_symlinks=False):
             found.update(list_files(path + "/"))
-        elif entry.name not in LITTER and not entry.name.startswith("._"):
+        elif entry.name not in IGNORED and not entry.name.startswith("._"):
             found[path] = entry.is_file(follow_symlinks=False)
     return found
 
@@ -109,7 +109,7 @@ def main() -> int:
         remedy = "ask its owner to remove any added file and generate it again"
         raise fail("capability_graph_stale", f"the skill differs from its lock: {fault}; {remedy}") from None
     sys.meta_path.insert(0, VerifiedImporter(files))
-    from tangram_skill.main import run
+    from tangram_skill import run
 
     return run(files, sys.argv[1:])
 

@@ -13,6 +13,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -41,7 +42,7 @@ func (con *Console) chooseOutput(args, textCommands []string) {
 // Succeed prints a command's result: data in an envelope, or else what text writes.
 func (con *Console) Succeed(data any, text func(io.Writer)) error {
 	if con.Envelopes {
-		return con.Envelope(map[string]any{"ok": true, "data": data})
+		return con.Envelope(data, nil)
 	}
 	var buf bytes.Buffer
 	text(&buf)
@@ -50,9 +51,8 @@ func (con *Console) Succeed(data any, text func(io.Writer)) error {
 }
 
 // Envelope prints one line as Tangram does: compact, in ASCII, with sorted keys.
-func (con *Console) Envelope(fields map[string]any) error {
-	fields["schemaVersion"] = "1"
-	unsorted, err := json.Marshal(fields)
+func (con *Console) Envelope(data any, failure *agent.Error) error {
+	unsorted, err := json.Marshal(agent.NewEnvelope(data, failure))
 	if err != nil {
 		return err
 	}

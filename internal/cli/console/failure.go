@@ -6,42 +6,22 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // The error codes that only the commands use. The runtime has the others.
 const (
-	CodeInternal        = "internal_error"
 	CodeSourceInvalid   = "source_invalid"
 	CodeManifestInvalid = "manifest_invalid"
-	CodeGraphInvalid    = "graph_invalid"
-	CodeOutputFailed    = "output_failed"
 )
 
-// A Failure is how a command ends when it does not succeed.
-type Failure struct {
-	Code     string            `json:"code"`
-	Message  string            `json:"message"`
-	Status   int               `json:"status,omitempty"`   // the upstream's
-	Failures []tangram.Failure `json:"failures,omitempty"` // what is wrong with an input
-	Shown    bool              `json:"-"`                  // standard error has said it all
-}
-
-func (f *Failure) Error() string { return f.Message }
-
-func (f *Failure) exitStatus() int {
-	switch f.Code {
-	case CodeInternal:
-		return 1
-	case tangram.CodeInvalidArguments, CodeSourceInvalid, CodeManifestInvalid, CodeGraphInvalid, CodeOutputFailed:
-		return 2
-	}
-	return 3
-}
+// ErrShown is the Cause of a failure that standard error has described already.
+var ErrShown = errors.New("the findings have been printed")
 
 // InvalidArguments is the failure of a command that was given something wrong.
-func InvalidArguments(format string, args ...any) *Failure {
-	return &Failure{Code: tangram.CodeInvalidArguments, Message: fmt.Sprintf(format, args...)}
+func InvalidArguments(format string, args ...any) *agent.Error {
+	return agent.Errorf(tangram.CodeInvalidArguments, format, args...)
 }
 
 // An ExitStatus ends a command that has printed its result.
@@ -54,17 +34,21 @@ func (con *Console) Fail(err error) int {
 	if status, ok := errors.AsType[ExitStatus](err); ok {
 		return int(status)
 	}
-	f, ok := errors.AsType[*Failure](err)
-	if usage, isUsage := errors.AsType[cli.ExitCoder](err); isUsage {
-		f = InvalidArguments("%v", usage)
-	} else if !ok {
-		f = &Failure{Code: CodeInternal, Message: "unexpected failure: " + err.Error()}
+	e := agent.ErrorOf(err)
+	if usage, ok := errors.AsType[cli.ExitCoder](err); ok {
+		e = InvalidArguments("%v", usage)
+	} else if e.Code == tangram.CodeInternalError {
+		e.Message = "unexpected failure: " + e.Message
 	}
-	if con.Envelopes && con.Envelope(map[string]any{"ok": false, "error": f}) == nil {
-		return f.exitStatus()
+	printed := con.Envelopes && con.Envelope(nil, e) == nil
+	if !printed && !errors.Is(e.Cause, ErrShown) {
+		Printf(con.Stderr, "%s: %s [%s]\n", con.Program, Printable(e.Message), e.Code)
 	}
-	if !f.Shown {
-		Printf(con.Stderr, "%s: %s [%s]\n", con.Program, Printable(f.Message), f.Code)
+	switch e.Code {
+	case tangram.CodeInternalError:
+		return 1
+	case tangram.CodeInvalidArguments, CodeSourceInvalid, CodeManifestInvalid, tangram.CodeGraphInvalid, agent.CodeOutputFailed:
+		return 2
 	}
-	return f.exitStatus()
+	return 3
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -145,7 +146,7 @@ func usageError(c *cli.Context, err error, _ bool) error {
 
 // Invalid blames err on the command's arguments, unless it is nil or already a [Failure].
 func Invalid(err error) error {
-	if err == nil || errors.As(err, new(*Failure)) {
+	if err == nil || errors.As(err, new(*agent.Error)) {
 		return err
 	}
 	return InvalidArguments("%v", err)

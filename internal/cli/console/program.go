@@ -14,6 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -55,7 +56,7 @@ func (con *Console) Run(ctx context.Context, app *cli.App, args []string, textCo
 		status = con.Fail(err)
 	}
 	if err := con.writeSARIF(); err != nil {
-		con.Say("--sarif: %s; name a file that can be written [%s]", err, CodeOutputFailed)
+		con.Say("--sarif: %s; name a file that can be written [%s]", err, agent.CodeOutputFailed)
 		return cmp.Or(status, 2)
 	}
 	return status

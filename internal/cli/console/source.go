@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -60,13 +61,13 @@ func (con *Console) LoaderOptions(c *cli.Context) (loader.Options, error) {
 }
 
 // FindingsFailure is the failure of a command whose findings hold an error, and have been reported.
-func FindingsFailure(findings ir.Findings) *Failure {
+func FindingsFailure(findings ir.Findings) *agent.Error {
 	errs := withSeverity(findings, ir.Error)
-	return &Failure{Code: CodeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Shown: true}
+	return &agent.Error{Code: CodeSourceInvalid, Message: errs[:min(len(errs), mostShown[ir.Error])].Err().Error(), Cause: ErrShown}
 }
 
 // SourceFailure is [FindingsFailure] with the code that Tangram gives for that kind of source.
-func SourceFailure(source *loader.Source) *Failure {
+func SourceFailure(source *loader.Source) *agent.Error {
 	errs := withSeverity(source.Findings, ir.Error)
 	f := FindingsFailure(errs)
 	switch {
@@ -77,7 +78,7 @@ func SourceFailure(source *loader.Source) *Failure {
 	case source.Kind == loader.Package:
 		f.Code = CodeManifestInvalid
 	case source.Kind == loader.GraphFile:
-		f.Code = CodeGraphInvalid
+		f.Code = tangram.CodeGraphInvalid
 	}
 	return f
 }

@@ -100,7 +100,7 @@ func TestNeeds(t *testing.T) {
 	policy := ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}, Deny: []string{"Books.List"}}
 	for name, output := range map[string]gen.Output{
 		"skill": must(skill.Generate(g, skill.Options{Policy: policy})),
-		"mcp":   {Target: "mcp", Files: must(mcp.Generate(g, mcp.Options{Policy: policy}))},
+		"mcp":   must(mcp.Target{}.Generate(g, gen.Request{Policy: policy})),
 	} {
 		output.Dir = s.path(name)
 		must(gen.Write(output))

@@ -13,6 +13,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
@@ -188,10 +189,15 @@ func (p *program) searchConnections(s *session) error {
 	if err != nil {
 		return err
 	}
-	hits := upstream.Search(upstreams, s.args[0], int(min(s.Uint("limit"), 1<<30)), func(*upstream.Upstream, ir.Target) bool { return true })
+	var catalog agent.Catalog
+	for _, u := range upstreams {
+		catalog = append(catalog, agent.Access{API: u.API})
+	}
+	hits := catalog.Rank(s.args[0])
+	hits = hits[:min(uint(len(hits)), s.Uint("limit"))]
 	return p.Succeed(map[string]any{"results": hits}, func(w io.Writer) {
-		table(w, "Nothing matches.", "CONNECTION ACTION EFFECT SUMMARY", hits, func(h upstream.Hit) []string {
-			return []string{h.Connection, h.Ref, string(h.Effect), h.Summary}
+		table(w, "Nothing matches.", "CONNECTION ACTION EFFECT SUMMARY", hits, func(h agent.Hit) []string {
+			return []string{h.API, h.Ref, string(h.Effect), h.Summary}
 		})
 	})
 }

@@ -155,7 +155,7 @@ func (p *program) serveChild(s *session, child account, at string) (address stri
 	if err != nil {
 		return "", nil, err
 	}
-	listener, err := listen(gateway.Place{Address: at, Owner: child.ids})
+	listener, err := listen(gateway.ListenConfig{Address: at, Owner: child.ids})
 	if err != nil {
 		return "", nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -13,12 +14,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/consent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 func (p *program) grantCommand() *cli.Command {
@@ -64,11 +65,26 @@ func offerOf(s *session) (offer consent.Offer, err error) {
 		}
 	}
 	if s.IsSet("needs") {
-		if offer.Needs, err = consent.ReadNeeds(s.String("needs")); err != nil {
+		if offer.Needs, err = readNeeds(s.String("needs")); err != nil {
 			return offer, console.InvalidArguments("%v", err)
 		}
 	}
 	return offer, checkSubject(s.args[0])
+}
+
+// readNeeds reads a needs file, or derives one from a generated skill or MCP folder.
+func readNeeds(path string) (*consent.Needs, error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return consent.ReadNeeds(path)
+	}
+	if !gen.IsSkill(path) && !gen.IsMCPFolder(path) {
+		return nil, fmt.Errorf("%s is neither a generated skill nor a generated MCP folder", path)
+	}
+	g, policy, err := gen.ReadAgentFolder(path)
+	if err != nil {
+		return nil, err
+	}
+	return consent.NeedsOf(g, &policy.Grant), nil
 }
 
 // A proposal is what `grant add` prints.
@@ -77,7 +93,7 @@ type proposal struct {
 	Grant    *store.Grant       `json:"grant"`
 	Replaces string             `json:"replaces,omitempty"`
 	Summary  string             `json:"summary"`
-	Missing  []consent.Lack     `json:"missing"`
+	Missing  []consent.Missing  `json:"missing"`
 	Problems []upstream.Problem `json:"problems"`
 }
 
@@ -128,7 +144,7 @@ func (p *program) addGrant(s *session) error {
 	} else if s.Bool("dry-run") {
 		return p.Succeed(pr, pr.print)
 	}
-	if i := slices.IndexFunc(pr.Missing, func(lack consent.Lack) bool { return lack.Blocking }); i >= 0 {
+	if i := slices.IndexFunc(pr.Missing, func(lack consent.Missing) bool { return lack.Blocking }); i >= 0 {
 		return console.InvalidArguments("nothing was granted, because the app needs %q: %s; --dry-run shows all that is missing", pr.Missing[i].Need, pr.Missing[i].Message)
 	}
 	asks := !p.Envelopes && console.IsTerminal(p.Stdin) && !s.Bool("yes")
@@ -181,11 +197,11 @@ func grantRow(g store.Grant) []string {
 	var reads, changes, asks int
 	for _, rule := range g.Rules {
 		switch {
-		case rule.Decision == tangram.ConfirmationRequired:
+		case rule.Decision == ir.ConfirmationRequired:
 			asks++
-		case rule.Decision == tangram.Allowed && rule.Effect == ir.Stateless:
+		case rule.Decision == ir.Allowed && rule.Effect == ir.Stateless:
 			reads++
-		case rule.Decision == tangram.Allowed:
+		case rule.Decision == ir.Allowed:
 			changes++
 		}
 	}
@@ -221,7 +237,7 @@ func (p *program) deriveNeeds(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	needs, err := consent.ReadNeeds(args[0])
+	needs, err := readNeeds(args[0])
 	if err != nil {
 		return console.InvalidArguments("%v", err)
 	}

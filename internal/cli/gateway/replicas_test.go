@@ -127,7 +127,7 @@ func (c *cluster) deliver(replica, n int) outcome {
 
 // killUnderLoad notes a text that the store must hold for each thing that is acknowledged.
 func (c *cluster) killUnderLoad() {
-	const workers, kills, mostRounds = 6, 6, 5000
+	const workers, kills, maxRounds = 6, 6, 5000
 	s := must(store.Open(c.Context(), c.store))
 	defer s.Close()
 	var acknowledged sync.Map
@@ -144,7 +144,7 @@ func (c *cluster) killUnderLoad() {
 	var load sync.WaitGroup
 	for range workers {
 		load.Go(func() {
-			for n := int(rounds.Add(1)); n <= mostRounds && !stop.Load(); n = int(rounds.Add(1)) {
+			for n := int(rounds.Add(1)); n <= maxRounds && !stop.Load(); n = int(rounds.Add(1)) {
 				title, book := fmt.Sprintf(`{"title":"%d"}`, n), fmt.Sprint("n", n)
 				note(invoke(c.address(n), c.trusted, `{"action":"Books.List","input":`+title+`}`), 200, audited(title))
 				note(c.deliver(n+1, n), 200, fmt.Sprintf(`{"n":%d}`, n))
@@ -165,7 +165,7 @@ func (c *cluster) killUnderLoad() {
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range kills {
-		for until := min(rounds.Load()+2*workers+random.Int32N(20), mostRounds); rounds.Load() < until; {
+		for until := min(rounds.Load()+2*workers+random.Int32N(20), maxRounds); rounds.Load() < until; {
 			time.Sleep(time.Millisecond)
 		}
 		victim := random.IntN(2)
@@ -182,7 +182,7 @@ func (c *cluster) killUnderLoad() {
 	for _, a := range must(s.Approvals(c.Context(), true)) {
 		kept[a.ID], kept[a.ID+" "+string(a.State)] = true, true
 	}
-	for _, e := range must(s.Events(c.Context(), "library", 0, mostRounds)) {
+	for _, e := range must(s.Events(c.Context(), "library", 0, maxRounds)) {
 		kept[string(e.Payload)] = true
 	}
 	total := 0

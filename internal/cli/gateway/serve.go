@@ -88,8 +88,8 @@ func (p *program) logger(level slog.Level) *slog.Logger {
 	return slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: level}))
 }
 
-func placeOf(s *session) (gateway.Place, error) {
-	place := gateway.Place{Address: s.String("listen"), PlainHTTP: s.Bool("insecure-http")}
+func placeOf(s *session) (gateway.ListenConfig, error) {
+	place := gateway.ListenConfig{Address: s.String("listen"), PlainHTTP: s.Bool("insecure-http")}
 	switch {
 	case place.Address == "":
 		return place, console.InvalidArguments("say where to serve, with --listen unix:PATH or --listen HOST:PORT")
@@ -122,7 +122,7 @@ func placeOf(s *session) (gateway.Place, error) {
 	return place, nil
 }
 
-func listen(place gateway.Place) (*gateway.Listener, error) {
+func listen(place gateway.ListenConfig) (*gateway.Listener, error) {
 	listener, err := place.Listen()
 	if errors.Is(err, gateway.ErrExposed) {
 		return nil, console.InvalidArguments("--listen %s: %v; use `serve` with --tls-cert and --tls-key, or with --insecure-http", place.Address, err)

@@ -11,7 +11,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // An Offer is what an operator means to grant.
@@ -25,8 +24,8 @@ type Offer struct {
 	Rate              store.Rate
 }
 
-// A Lack is something that an app needs and the grant would not give it.
-type Lack struct {
+// Missing is something that an app needs and the grant would not give it.
+type Missing struct {
 	Need     string `json:"need"`
 	Message  string `json:"message"`
 	Blocking bool   `json:"blocking"` // the app cannot do without it, and the operator has not chosen to deny it
@@ -35,13 +34,13 @@ type Lack struct {
 // A Draft is a grant that has not been made.
 type Draft struct {
 	Terms   store.Terms
-	Missing []Lack
+	Missing []Missing
 	Targets []ir.Target // those that it lets be called
 }
 
 // Draft settles what an offer says of each action of u as it is now, so that no later graph can widen it.
 func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
-	d := &Draft{Missing: []Lack{}, Terms: store.Terms{Rules: []store.Rule{}, Rate: o.Rate, Events: slices.Clone(o.Events)}}
+	d := &Draft{Missing: []Missing{}, Terms: store.Terms{Grant: ir.Grant{Rules: ir.Rules{}}, Rate: o.Rate, Events: slices.Clone(o.Events)}}
 	if err := u.Graph.CheckPatterns(o.Policy.Patterns()...); err != nil {
 		return nil, err
 	}
@@ -51,25 +50,23 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	reasons := d.match(u, o.Needs)
 	for t := range u.Graph.Targets() {
 		reason, needed := reasons[t.Key()]
-		said := u.Graph.Grant(o.Policy, t)
-		rule := store.Rule{Action: t.Key(), Method: t.Binding.Method, Path: t.Binding.Path, Effect: t.Action.Effect, Decision: tangram.Allowed, Reveal: said.Reveal, Reason: reason}
+		match := u.Graph.MatchPolicy(o.Policy, t)
+		match.Allow = match.Allow || needed
+		rule := match.Rule(t)
+		rule.Reason = reason
 		switch {
-		case said.Deny:
-			if rule.Decision = tangram.Denied; needed {
-				d.Missing = append(d.Missing, Lack{t.Key(), "--deny refuses it", false})
-			}
-		case !needed && !said.Allow && (o.Needs != nil || t.Action.Effect != ir.Stateless):
-			continue
-		case t.Action.Mints() && !said.Reveal:
+		case match.Deny:
+			d.Terms.Rules[t.Key()] = rule
 			if needed {
-				d.Missing = append(d.Missing, Lack{t.Key(), "it makes a credential, and so needs --reveal", false})
+				d.Missing = append(d.Missing, Missing{t.Key(), "--deny refuses it", false})
 			}
-			continue
-		case (t.Action.RequiresConfirmation || t.Action.Effect == ir.Irreversible) && !said.Confirmed:
-			rule.Decision = tangram.ConfirmationRequired
-		}
-		if d.Terms.Rules = append(d.Terms.Rules, rule); !said.Deny {
-			d.Targets = append(d.Targets, t)
+		case rule.Decision == "", o.Needs != nil && !match.Allow:
+		case t.Action.Mints() && !match.Reveal:
+			if needed {
+				d.Missing = append(d.Missing, Missing{t.Key(), "it makes a credential, and so needs --reveal", false})
+			}
+		default:
+			d.Terms.Rules[t.Key()], d.Targets = rule, append(d.Targets, t)
 		}
 	}
 	return d, errors.Join(d.addRoutes(o.Raw, false), d.addRoutes(o.PermittedRaw, true), d.setFolder(o.Folder))
@@ -90,7 +87,7 @@ func (d *Draft) match(u *upstream.Upstream, needs *Needs) map[string]string {
 			targets, err = nil, fmt.Errorf("in %s it is not %s", u.Name, need.Route)
 		}
 		if err != nil {
-			d.Missing = append(d.Missing, Lack{need.Action, err.Error(), !need.Optional})
+			d.Missing = append(d.Missing, Missing{need.Action, err.Error(), !need.Optional})
 		}
 		for _, t := range targets {
 			reasons[t.Key()] = need.Reason
@@ -98,7 +95,7 @@ func (d *Draft) match(u *upstream.Upstream, needs *Needs) map[string]string {
 	}
 	for _, need := range needs.Events {
 		if u.Webhook == "" {
-			d.Missing = append(d.Missing, Lack{need.Type, u.Name + " takes no webhooks", true})
+			d.Missing = append(d.Missing, Missing{need.Type, u.Name + " takes no webhooks", true})
 		} else {
 			d.Terms.Events = append(d.Terms.Events, need.Type)
 		}
@@ -125,7 +122,8 @@ func (d *Draft) setFolder(folder string) (err error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
 		return fmt.Errorf("%s is not a folder; make it first", folder)
 	}
-	if folder, err = filepath.Abs(folder); err == nil {
+	folder, err = filepath.Abs(folder)
+	if err == nil {
 		d.Terms.Folder, err = filepath.EvalSymlinks(folder)
 	}
 	return err

@@ -6,13 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/gen"
-	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -38,11 +34,19 @@ type EventNeed struct {
 	Reason string `json:"reason"`
 }
 
-// ReadNeeds reads a needs file, or derives one from a generated skill or MCP folder.
-func ReadNeeds(path string) (*Needs, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return derive(path)
+// NeedsOf asks for every action that a generated folder's own grant lets it call.
+func NeedsOf(g *ir.Graph, grant *ir.Grant) *Needs {
+	needs := &Needs{App: g.Name, Actions: []ActionNeed{}}
+	for t := range g.Targets() {
+		if grant.Decide(t) != ir.Denied {
+			needs.Actions = append(needs.Actions, ActionNeed{Action: t.Key(), Route: t.Binding.Route(), Reason: "it was generated with this action"})
+		}
 	}
+	return needs
+}
+
+// ReadNeeds reads a needs file in YAML or JSON. Its errors have the position of each fault.
+func ReadNeeds(path string) (*Needs, error) {
 	data, findings := tree.ReadFile(path)
 	if findings.Has(ir.Error) {
 		return nil, findings.Err()
@@ -98,53 +102,4 @@ func checkFields(object *tree.Node, fields ...field) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// derive asks for every action that the folder's own policy lets it call.
-func derive(dir string) (*Needs, error) {
-	open := openMCP
-	if _, err := os.Stat(filepath.Join(dir, gen.SkillLock)); err == nil {
-		open = openSkill
-	} else if !mcp.IsFolder(dir) {
-		return nil, fmt.Errorf("%s is neither a generated skill nor a generated MCP folder", dir)
-	}
-	g, refuses, err := open(dir)
-	if err != nil {
-		return nil, err
-	}
-	needs := &Needs{App: g.Name, Actions: []ActionNeed{}}
-	for t := range g.Targets() {
-		if !refuses(t) {
-			needs.Actions = append(needs.Actions, ActionNeed{Action: t.Key(), Route: t.Binding.Route(), Reason: "it was generated with this action"})
-		}
-	}
-	return needs, nil
-}
-
-func openMCP(dir string) (*ir.Graph, func(ir.Target) bool, error) {
-	folder, err := mcp.Open(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	g, err := folder.Graph()
-	return g, folder.Grants.Refuses, err
-}
-
-func openSkill(dir string) (*ir.Graph, func(ir.Target) bool, error) {
-	if report, err := gen.Verify(dir); err != nil {
-		return nil, nil, err
-	} else if !report.Clean() {
-		return nil, nil, fmt.Errorf("%s is %s; restore the skill, or generate it again", report.Changes[0].Path, report.Changes[0].Status)
-	}
-	var policy struct{ Actions map[string]ir.Grant }
-	graph, graphErr := os.ReadFile(filepath.Join(dir, "references", "capability-graph.json"))
-	rules, rulesErr := os.ReadFile(filepath.Join(dir, "assets", "policy.json"))
-	g, decodeErr := ir.Decode(graph)
-	if errors.Join(graphErr, rulesErr, decodeErr, json.Unmarshal(rules, &policy)) != nil {
-		return nil, nil, fmt.Errorf("%s is not a skill that this version of tangram-gen wrote; generate it again", dir)
-	}
-	return g, func(t ir.Target) bool {
-		said := policy.Actions[t.Key()]
-		return said.Deny || t.Action.Effect != ir.Stateless && !said.Allow
-	}, nil
 }

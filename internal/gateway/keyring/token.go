@@ -39,8 +39,8 @@ func (r *Ring) Verify(token string) (*Claims, error) {
 		if err != nil {
 			return nil, err
 		}
-		const mostRemembered = 10000
-		if r.verifiedCount.Add(1)%mostRemembered == 0 {
+		const maxRemembered = 10000
+		if r.verifiedCount.Add(1)%maxRemembered == 0 {
 			r.verified.Clear()
 		}
 		known, _ = r.verified.LoadOrStore(token, claims)

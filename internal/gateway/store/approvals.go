@@ -57,28 +57,25 @@ type File struct {
 	Digest      string `json:"digest"`
 }
 
-// MostPending is how many of one subject's approvals may await a decision.
-const MostPending = 100
+// MaxPending is how many of one subject's approvals may await a decision.
+const MaxPending = 100
 
-// ErrTooManyPending says that a subject has [MostPending] approvals already.
+// ErrTooManyPending says that a subject has [MaxPending] approvals already.
 var ErrTooManyPending = errors.New("too many approvals are pending")
 
 // AskApproval returns the open approval of the call with the given digest, which it makes if there is none.
-func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Request, life time.Duration) (Approval, error) {
-	request, err := json.Marshal(r)
-	if err != nil {
-		return Approval{}, err
-	}
+func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Request, ttl time.Duration) (Approval, error) {
 	var id string
-	err = s.write(ctx, func(t *tx) error {
+	err := s.write(ctx, func(t *tx) error {
 		const open = "subject = $1 AND state IN ('pending', 'approved')"
 		t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
 		fresh := newID("apr")
 		t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request, connection) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)
 			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
-			fresh, digest, subject, now(), now()+life.Microseconds(), request, r.Connection)
+			fresh, digest, subject, now(), now()+ttl.Microseconds(), []byte(ir.Marshal(r)), r.Connection)
 		var pending int
-		if t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now()); id == fresh && pending > MostPending {
+		t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now())
+		if id == fresh && pending > MaxPending {
 			return ErrTooManyPending
 		}
 		return nil
@@ -89,8 +86,8 @@ func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Reque
 	return s.Approval(ctx, id)
 }
 
-// lapseApprovals expires the open approvals whose grant has been revoked.
-func (t *tx) lapseApprovals() {
+// expireApprovals expires the open approvals whose grant has been revoked.
+func (t *tx) expireApprovals() {
 	t.exec(`UPDATE approvals SET state = 'expired' WHERE state IN ('pending', 'approved') AND NOT EXISTS
 		(SELECT 1 FROM grants WHERE grants.subject = approvals.subject AND grants.connection = approvals.connection AND revoked_at = 0)`)
 }
@@ -109,7 +106,7 @@ func (s *Store) Decide(ctx context.Context, id string, state State, by string) (
 const selectApprovals = "SELECT id, digest, subject, state, created_at, expires_at, decided_at, decided_by, request FROM approvals "
 
 func scanApproval(row scanner, a *Approval) error {
-	err := row.Scan(&a.ID, &a.Digest, &a.Subject, &a.State, (*moment)(&a.CreatedAt), (*moment)(&a.ExpiresAt), (*moment)(&a.DecidedAt), &a.DecidedBy, document{&a.Request})
+	err := row.Scan(&a.ID, &a.Digest, &a.Subject, &a.State, (*timestamp)(&a.CreatedAt), (*timestamp)(&a.ExpiresAt), (*timestamp)(&a.DecidedAt), &a.DecidedBy, jsonColumn{&a.Request})
 	if (a.State == Pending || a.State == Approved) && !a.ExpiresAt.After(time.Now()) {
 		a.State = Expired
 	}

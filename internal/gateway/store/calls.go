@@ -2,7 +2,9 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 )
 
@@ -44,6 +46,7 @@ var (
 // A RateError says how long it is until a grant admits another call.
 type RateError time.Duration
 
+// Error implements error.
 func (RateError) Error() string { return "the grant's rate is used up" }
 
 // Begin takes the key, uses the approval, counts the call and writes the line: all of that, or nothing.
@@ -79,7 +82,7 @@ func (s *Store) Begin(ctx context.Context, c Claim) (Ticket, error) {
 	return ticket, nil
 }
 
-// count keeps, for each grant, the time at which it will have won back all its calls.
+// count keeps, for each grant, the time at which it will have regained all its calls.
 func (t *tx) count(grant string, rate Rate) error {
 	if rate.Calls == 0 {
 		return nil
@@ -125,71 +128,70 @@ type KeyedCall struct {
 func (s *Store) KeyedCall(ctx context.Context, key string) (KeyedCall, error) {
 	scan := func(row scanner, c *KeyedCall) error { return row.Scan(&c.Digest, &c.Sealed, &c.Running) }
 	return one(ctx, s, scan, `SELECT digest, sealed, sealed IS NULL AND ends_by > $1 AND replica IN (SELECT id FROM replicas WHERE seen_at > $2)
-		FROM keyed_calls WHERE scoped_key = $3`, now(), now()-silence.Microseconds(), key)
+		FROM keyed_calls WHERE scoped_key = $3`, now(), now()-deadAfter.Microseconds(), key)
 }
 
-// Heartbeat is how often a replica calls [Store.Beat]. After a few that are missed it counts as dead.
-const (
-	Heartbeat = time.Second
-	silence   = 4 * Heartbeat
-)
-
-// A Replica is a running gateway.
-type Replica struct {
-	ID, Host  string
-	Address   string // empty if others are not meant to use it
-	NewestKey string // the ID of the key that it seals with
+// A Line is one entry of the audit log.
+type Line struct {
+	Subject, Connection string
+	JSON                string
 }
 
-// Beat says that a replica is alive. After a [Store.WriteFailure] it also tries
-// the audit log, since a full disk may have room for an update and none for a line.
-func (s *Store) Beat(ctx context.Context, r Replica) error {
-	return s.noteWrite(s.write(ctx, func(t *tx) error {
-		t.exec("INSERT INTO replicas VALUES ($1, $2, $3, $4, $5) ON CONFLICT (id) DO UPDATE SET seen_at = $4, newest_key = $5",
-			r.ID, r.Host, r.Address, now(), r.NewestKey)
-		if s.WriteFailure() != nil {
-			var trial int64
-			t.get(&trial, insertLine+" RETURNING number", now(), "", "", "{}")
-			t.exec("DELETE FROM audit WHERE number = $1", trial)
-		}
-		return nil
-	}))
-}
+const insertLine = "INSERT INTO audit (written_at, subject, connection, line) VALUES ($1, $2, $3, $4)"
 
-// WriteFailure returns the error of the latest heartbeat or audit line, or nil if that was written.
-func (s *Store) WriteFailure() error {
-	if err := s.writeFailure.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
-func (s *Store) noteWrite(err error) error {
-	s.writeFailure.Store(&err)
+// Audit returns once the line is durable. Concurrent callers share a commit.
+func (s *Store) Audit(ctx context.Context, line Line) error {
+	_, err := s.lines.do(context.WithoutCancel(ctx), line)
 	return err
 }
 
-// Leave says that a replica has stopped.
-func (s *Store) Leave(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, "DELETE FROM replicas WHERE id = $1", id)
+func (s *Store) insertLines(lines []Line) (struct{}, error) {
+	insert := s.insertLinesInTurn
+	if s.postgres {
+		insert = s.insertLinesAtOnce
+	}
+	return struct{}{}, s.noteWrite(insert(lines))
+}
+
+func (s *Store) insertLinesInTurn(lines []Line) error {
+	return s.write(context.Background(), func(t *tx) error {
+		insert, err := t.sql.PrepareContext(t.ctx, insertLine)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = insert.Close() }()
+		for i := 0; i < len(lines) && err == nil; i++ {
+			_, err = insert.Exec(now(), lines[i].Subject, lines[i].Connection, lines[i].JSON) // a context would cost a goroutine a row
+		}
+		return err
+	})
+}
+
+// insertLinesAtOnce makes one trip to the server, so the statement itself asks for a durable commit.
+func (s *Store) insertLinesAtOnce(lines []Line) error {
+	var subjects, connections, texts []string
+	for _, l := range lines {
+		subjects, connections, texts = append(subjects, l.Subject), append(connections, l.Connection), append(texts, l.JSON)
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), operationTimeout)
+	defer cancel()
+	_, err := s.writes.ExecContext(ctx, `INSERT INTO audit (written_at, subject, connection, line)
+		SELECT $1::bigint, lines.* FROM set_config('synchronous_commit', 'on', true), unnest($2::text[], $3::text[], $4::text[]) AS lines`,
+		now(), subjects, connections, texts)
 	return err
 }
 
-// HostsWithoutKey returns those of the live replicas that seal with another key than the given
-// one. It first gives them the time to report a new key file, or to be taken for dead.
-func (s *Store) HostsWithoutKey(ctx context.Context, id string) ([]string, error) {
-	const query = "SELECT DISTINCT host FROM replicas WHERE newest_key <> $1 AND seen_at > $2 ORDER BY host"
-	for end := time.Now().Add(silence); ; time.Sleep(Heartbeat / 10) {
-		last := time.Now().After(end)
-		hosts, err := all(ctx, s, scanValue[string], query, id, now()-silence.Microseconds())
-		if len(hosts) == 0 || last {
-			return hosts, err
-		}
-	}
+// An AuditQuery picks lines. Its zero fields pick all.
+type AuditQuery struct {
+	Subject, Connection string
+	Since               time.Time
 }
 
-// Replicas returns the live ones that serve on a host.
-func (s *Store) Replicas(ctx context.Context, host string) ([]Replica, error) {
-	scan := func(row scanner, r *Replica) error { return row.Scan(&r.ID, &r.Host, &r.Address) }
-	return all(ctx, s, scan, "SELECT id, host, address FROM replicas WHERE host = $1 AND address <> '' AND seen_at > $2 ORDER BY address", host, now()-silence.Microseconds())
+// AuditLines returns the last lines that q picks, at most limit of them, the oldest first.
+func (s *Store) AuditLines(ctx context.Context, q AuditQuery, limit int) ([]json.RawMessage, error) {
+	scan := func(row scanner, line *json.RawMessage) error { return row.Scan((*[]byte)(line)) }
+	lines, err := all(ctx, s, scan, `SELECT line FROM audit WHERE ($1 = '' OR subject = $1) AND ($2 = '' OR connection = $2) AND written_at >= $3
+		ORDER BY number DESC LIMIT $4`, q.Subject, q.Connection, q.Since.UnixMicro(), limit)
+	slices.Reverse(lines)
+	return lines, err
 }

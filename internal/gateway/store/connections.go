@@ -7,6 +7,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // A Connection is an API that the gateway can call. It never changes: one that replaces it has another ID.
@@ -68,13 +70,10 @@ func (s *Store) readRevision([]struct{}) (number int64, err error) {
 // AddConnection stores c with its graph file, and sets its ID. One that it replaces leaves it its grants, events and idempotency keys.
 func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, replace bool) error {
 	c.ID, c.CreatedAt = newID("con"), time.Now().UTC().Truncate(time.Second)
-	settings, err := json.Marshal(c)
-	if err != nil {
-		return err
-	}
+	settings := []byte(ir.Marshal(c))
 	return s.revise(ctx, func(t *tx) error {
 		var old Connection
-		if t.get(document{&old}, "SELECT settings FROM connections WHERE name = $1", c.Name) && !replace {
+		if t.get(jsonColumn{&old}, "SELECT settings FROM connections WHERE name = $1", c.Name) && !replace {
 			return ErrExists
 		}
 		if old.ID != "" && old.Digest != c.Digest {
@@ -90,12 +89,12 @@ func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, 
 
 // keepGraph adds the graph of a connection that is being replaced to its last few.
 func (t *tx) keepGraph(c Connection) {
-	const mostFormerGraphs = 5
+	const maxPreviousGraphs = 5
 	t.get(&c.Origin, "SELECT origin FROM connections WHERE name = $1", c.Name)
 	t.exec(`INSERT INTO former_graphs VALUES ($1, $2, $3, (SELECT graph FROM graphs WHERE connection_id = $4))
 		ON CONFLICT (origin, digest) DO UPDATE SET replaced_at = excluded.replaced_at, graph = excluded.graph`, c.Origin, c.Digest, now(), c.ID)
 	t.exec(`DELETE FROM former_graphs WHERE origin = $1 AND digest NOT IN
-		(SELECT digest FROM former_graphs WHERE origin = $1 ORDER BY replaced_at DESC LIMIT $2)`, c.Origin, mostFormerGraphs)
+		(SELECT digest FROM former_graphs WHERE origin = $1 ORDER BY replaced_at DESC LIMIT $2)`, c.Origin, maxPreviousGraphs)
 }
 
 // RemoveConnection forgets a connection with its tokens, events and idempotency keys, and returns how many grants that revoked.
@@ -113,7 +112,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 		t.exec("DELETE FROM event_bodies WHERE connection = $1", name)
 		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
 		revoked = t.exec("UPDATE grants SET revoked_at = $1 WHERE connection = $2 AND revoked_at = 0", now(), name)
-		t.lapseApprovals()
+		t.expireApprovals()
 		return nil
 	})
 	return revoked, err
@@ -121,7 +120,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 
 // Connections returns them all, by name.
 func (s *Store) Connections(ctx context.Context) ([]Connection, error) {
-	scan := func(row scanner, c *Connection) error { return row.Scan(document{c}, &c.Origin) }
+	scan := func(row scanner, c *Connection) error { return row.Scan(jsonColumn{c}, &c.Origin) }
 	return all(ctx, s, scan, "SELECT settings, origin FROM connections ORDER BY name")
 }
 
@@ -130,20 +129,20 @@ func (s *Store) Graph(ctx context.Context, id string) ([]byte, error) {
 	return one(ctx, s, scanValue[[]byte], "SELECT graph FROM graphs WHERE connection_id = $1", id)
 }
 
-// FormerDigests returns the digests of the last few sources that the connection with the given origin had before its present one.
-func (s *Store) FormerDigests(ctx context.Context, origin string) ([]string, error) {
+// PreviousDigests returns the digests of the last few sources that the connection with the given origin had before its present one.
+func (s *Store) PreviousDigests(ctx context.Context, origin string) ([]string, error) {
 	return all(ctx, s, scanValue[string], "SELECT digest FROM former_graphs WHERE origin = $1", origin)
 }
 
-// FormerGraph returns the graph file for one of [Store.FormerDigests].
-func (s *Store) FormerGraph(ctx context.Context, origin, digest string) ([]byte, error) {
+// PreviousGraph returns the graph file for one of [Store.PreviousDigests].
+func (s *Store) PreviousGraph(ctx context.Context, origin, digest string) ([]byte, error) {
 	return one(ctx, s, scanValue[[]byte], "SELECT graph FROM former_graphs WHERE origin = $1 AND digest = $2", origin, digest)
 }
 
-// A document scans a column of JSON.
-type document struct{ into any }
+// A jsonColumn scans a column of JSON.
+type jsonColumn struct{ into any }
 
-func (d document) Scan(value any) error {
+func (d jsonColumn) Scan(value any) error {
 	data, _ := value.([]byte)
 	return json.Unmarshal(data, d.into)
 }

@@ -50,7 +50,7 @@ func (s *Store) AddEvent(ctx context.Context, connection string, d Delivery) err
 func (s *Store) Events(ctx context.Context, connection string, after int64, limit int) ([]Event, error) {
 	const pageBytes = 8 << 20
 	scan := func(row scanner, e *Event) error {
-		return row.Scan(&e.Number, &e.Type, (*moment)(&e.ReceivedAt), (*[]byte)(&e.Payload), &e.Repeat)
+		return row.Scan(&e.Number, &e.Type, (*timestamp)(&e.ReceivedAt), (*[]byte)(&e.Payload), &e.Repeat)
 	}
 	return all(ctx, s, scan, `SELECT number, type, received_at, payload, is_repeat FROM events WHERE connection = $1 AND number IN (
 		SELECT number FROM (

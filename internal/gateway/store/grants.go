@@ -2,14 +2,13 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // A Grant is all that one subject may do with one connection. It can be revoked, but not changed.
@@ -25,22 +24,11 @@ type Grant struct {
 // Terms are what a grant says.
 type Terms struct {
 	GrantedBy string   `json:"grantedBy"`
-	Rules     []Rule   `json:"actions"` // an action without one is denied
+	ir.Grant           // it has a rule for each read too
 	Routes    []Route  `json:"raw,omitempty"`
 	Events    []string `json:"events,omitempty"` // patterns of types
 	Folder    string   `json:"folder,omitempty"`
 	Rate      Rate     `json:"rate,omitzero"`
-}
-
-// A Rule decides one action, for as long as it is the operation that it was.
-type Rule struct {
-	Action   string           `json:"action"` // its key in the call table
-	Method   string           `json:"method"`
-	Path     string           `json:"path"`
-	Effect   ir.Effect        `json:"effect"`
-	Decision tangram.Decision `json:"decision"`
-	Reveal   bool             `json:"reveal,omitempty"` // the subject sees its secrets
-	Reason   string           `json:"reason,omitempty"`
 }
 
 // A Route admits raw requests.
@@ -50,7 +38,7 @@ type Route struct {
 	Confirmed bool   `json:"confirmed,omitempty"`
 }
 
-// A Rate is a number of calls that may come at once, and is won back evenly over a unit of time.
+// A Rate is a number of calls that may come at once, and is refilled evenly over a unit of time.
 type Rate struct {
 	Calls int64
 	Per   time.Duration
@@ -68,23 +56,22 @@ var rateUnits = []struct {
 
 // UnmarshalText reads N/UNIT.
 func (r *Rate) UnmarshalText(text []byte) error {
-	const most = 1_000_000
+	const maxCalls = 1_000_000
 	number, name, _ := strings.Cut(string(text), "/")
 	calls, _ := strconv.ParseInt(number, 10, 64)
 	for _, unit := range rateUnits {
-		for _, known := range unit.names {
-			if name == known && calls >= 1 && calls <= most {
-				*r = Rate{calls, unit.span}
-				return nil
-			}
+		if slices.Contains(unit.names, name) && calls >= 1 && calls <= maxCalls {
+			*r = Rate{calls, unit.span}
+			return nil
 		}
 	}
-	return fmt.Errorf("%q is not N/second, N/minute, N/hour or N/day, with N from 1 to %d", text, most)
+	return fmt.Errorf("%q is not N/second, N/minute, N/hour or N/day, with N from 1 to %d", text, maxCalls)
 }
 
 // MarshalText writes N/UNIT.
 func (r Rate) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
 
+// String returns N/UNIT, or "" for no limit.
 func (r Rate) String() string {
 	for _, unit := range rateUnits {
 		if unit.span == r.Per {
@@ -97,16 +84,13 @@ func (r Rate) String() string {
 // AddGrant stores g and sets its ID. It revokes the subject's earlier grant of that connection, and returns its ID or "".
 func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err error) {
 	g.ID, g.CreatedAt = newID("grant"), time.UnixMicro(now()).UTC()
-	terms, err := json.Marshal(g.Terms)
-	if err != nil {
-		return "", err
-	}
+	terms := []byte(ir.Marshal(g.Terms))
 	err = s.revise(ctx, func(t *tx) error {
 		if !t.get(new(string), "SELECT id FROM connections WHERE name = $1", g.Connection) {
 			return ErrNotFound
 		}
 		t.get(&replaced, "UPDATE grants SET revoked_at = $1 WHERE subject = $2 AND connection = $3 AND revoked_at = 0 RETURNING id", now(), g.Subject, g.Connection)
-		t.lapseApprovals()
+		t.expireApprovals()
 		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
 		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
 		t.exec("INSERT INTO rates VALUES ($1, 0)", g.ID)
@@ -123,7 +107,7 @@ func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
 				return ErrNotFound
 			}
 		}
-		t.lapseApprovals()
+		t.expireApprovals()
 		return nil
 	})
 }
@@ -131,7 +115,7 @@ func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
 const selectGrants = "SELECT id, subject, connection, created_at, revoked_at, terms FROM grants "
 
 func scanGrant(row scanner, g *Grant) error {
-	return row.Scan(&g.ID, &g.Subject, &g.Connection, (*moment)(&g.CreatedAt), (*moment)(&g.RevokedAt), document{&g.Terms})
+	return row.Scan(&g.ID, &g.Subject, &g.Connection, (*timestamp)(&g.CreatedAt), (*timestamp)(&g.RevokedAt), jsonColumn{&g.Terms})
 }
 
 // Grants returns those of a subject, or of all for "".

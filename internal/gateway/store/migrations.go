@@ -117,7 +117,8 @@ func (s *Store) migrate(ctx context.Context, steps []string) error {
 		}
 		t.exec("CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY, applied_at BIGINT NOT NULL)")
 		var version int
-		if t.get(&version, current); version > len(steps) {
+		t.get(&version, current)
+		if version > len(steps) {
 			return fmt.Errorf("its tables are of version %d and this program knows %d; use a newer tangram-gateway", version, len(steps))
 		}
 		for ; version < len(steps); version++ {

@@ -1,4 +1,4 @@
-// Package store is the gateway's memory, in SQLite or PostgreSQL. Whatever must
+// Package store is the gateway's state, in SQLite or PostgreSQL. Whatever must
 // happen once happens in one of its transactions, so replicas need no other
 // agreement. It holds no secret that is not sealed.
 package store
@@ -11,7 +11,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -20,8 +22,8 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 )
 
-// patience bounds an operation, so that a store which hangs counts as down.
-const patience = 10 * time.Second
+// operationTimeout bounds an operation, so that a store which hangs counts as down.
+const operationTimeout = 10 * time.Second
 
 // ErrNotFound says that no record has the given name or id.
 var ErrNotFound = errors.New("not found")
@@ -103,7 +105,7 @@ func (s *Store) openSQLite(location string) error {
 	}
 	s.reads, s.writes = pooled(reads, 4), pooled(writes, 1)
 	// Changing the journal does not wait for another process that is opening the same new file.
-	for end := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
+	for end := time.Now().Add(operationTimeout); ; time.Sleep(10 * time.Millisecond) {
 		_, err = s.writes.Exec("PRAGMA journal_mode = WAL")
 		if err == nil {
 			return nil
@@ -153,7 +155,8 @@ func (t *tx) exec(query string, args ...any) (n int64) {
 		return 0
 	}
 	result, err := t.sql.ExecContext(t.ctx, query, args...)
-	if t.err = err; err == nil {
+	t.err = err
+	if err == nil {
 		n, t.err = result.RowsAffected()
 	}
 	return n
@@ -179,7 +182,7 @@ const transactionSettings = `SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
 // write commits what change does, unless that or a statement fails. A caller
 // that gives up does not interrupt it, so the error says what became of it.
 func (s *Store) write(ctx context.Context, change func(*tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), operationTimeout)
 	defer cancel()
 	begun, err := s.writes.BeginTx(ctx, nil)
 	if err != nil {
@@ -211,7 +214,7 @@ type scanner interface{ Scan(into ...any) error }
 
 // all returns what scan makes of each row of a query.
 func all[T any](ctx context.Context, s *Store, scan func(scanner, *T) error, query string, args ...any) ([]T, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, operationTimeout)
 	defer cancel()
 	rows, err := s.reads.QueryContext(ctx, query, args...)
 	if err != nil {
@@ -245,11 +248,65 @@ func scanValue[T any](row scanner, into *T) error { return row.Scan(into) }
 // Times are stored as microseconds since 1970, with 0 for none.
 func now() int64 { return time.Now().UnixMicro() }
 
-type moment time.Time
+type timestamp time.Time
 
-func (m *moment) Scan(value any) error {
+func (m *timestamp) Scan(value any) error {
 	if micros, _ := value.(int64); micros != 0 {
-		*m = moment(time.UnixMicro(micros).UTC())
+		*m = timestamp(time.UnixMicro(micros).UTC())
 	}
 	return nil
+}
+
+// A batcher lets concurrent callers share one round trip to the database. A caller
+// only ever joins a batch that has not begun, so it never gets a stale answer.
+type batcher[T, R any] struct {
+	flush func([]T) (R, error)
+
+	mu      sync.Mutex
+	next    *batch[T, R]
+	running bool
+}
+
+type batch[T, R any] struct {
+	items  []T
+	done   chan struct{}
+	result R
+	err    error
+}
+
+func (b *batcher[T, R]) do(ctx context.Context, item T) (result R, err error) {
+	b.mu.Lock()
+	if b.next == nil {
+		b.next = &batch[T, R]{done: make(chan struct{})}
+	}
+	joined := b.next
+	joined.items = append(joined.items, item)
+	if !b.running {
+		b.running = true
+		go b.run()
+	}
+	b.mu.Unlock()
+	select {
+	case <-joined.done:
+		return joined.result, joined.err
+	case <-ctx.Done():
+		return result, ctx.Err()
+	}
+}
+
+func (b *batcher[T, R]) run() {
+	for {
+		// A new goroutine runs ahead of those that are ready, and would leave without them.
+		// Unlike a pause, yielding does not hold up a lone caller.
+		runtime.Gosched()
+		b.mu.Lock()
+		t := b.next
+		b.next, b.running = nil, t != nil
+		b.mu.Unlock()
+		if t == nil {
+			return
+		}
+		t.result, t.err = b.flush(t.items)
+		close(t.done)
+	}
 }

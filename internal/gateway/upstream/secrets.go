@@ -42,7 +42,8 @@ func normalSecrets(given map[string]string, g *ir.Graph) (map[string]string, err
 		case normal[key] != "":
 			return nil, fmt.Errorf("the secret %s is given twice", key)
 		case kind == "file":
-			if where, err = filepath.Abs(where); err != nil {
+			where, err = filepath.Abs(where)
+			if err != nil {
 				return nil, err
 			}
 			reference = "file:" + where
@@ -58,7 +59,8 @@ func normalSecrets(given map[string]string, g *ir.Graph) (map[string]string, err
 func secretKey(name string, g *ir.Graph) (string, error) {
 	var keys []string
 	for _, s := range g.Schemes {
-		if keys = append(keys, s.Name); name == s.Name || name == g.SchemeEnv(s) {
+		keys = append(keys, s.Name)
+		if name == s.Name || name == g.SchemeEnv(s) {
 			return s.Name, nil
 		}
 	}
@@ -131,7 +133,7 @@ func (u *Upstream) credentials(secrets map[string]string) (opts []tangram.Option
 		if c := u.Graph.Connector; c != nil && c.OAuth != nil {
 			o.TokenURL, o.SecretInBody = cmp.Or(o.TokenURL, c.OAuth.TokenURL), !strings.Contains(strings.ToLower(c.OAuth.TokenAuthMethod), "basic")
 		}
-		opts = append(opts, tangram.WithTokenKeeper(o, u.vault.keeper(o)))
+		opts = append(opts, tangram.WithTokenKeeper(o, u.tokenCache.keeper(o)))
 	}
 	return opts
 }

@@ -3,40 +3,39 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"sync"
 	"sync/atomic"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/search"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // An Upstream is a connection that can be called. It is safe for concurrent use.
 type Upstream struct {
 	store.Connection
-	Graph *ir.Graph // it goes by the connection's name
+	*agent.API // its graph goes by the connection's name
 
-	targets  map[string]ir.Target // by key
-	raw      map[string]ir.Target // by method
-	bare     func() *tangram.Client
-	index    func() *search.Index
-	webhooks func() webhookIndex
-	armed    atomic.Pointer[armedClient]
-	vault    *vault
+	raw        map[string]ir.Target // by method
+	anonymous  func() *tangram.Client
+	webhooks   func() webhookIndex
+	cached     atomic.Pointer[clientWithSecrets]
+	tokenCache *tokenCache
 }
 
-// An armedClient holds the secrets as they were when it was made.
-type armedClient struct {
+// A clientWithSecrets holds the secrets as they were when it was made.
+type clientWithSecrets struct {
 	secrets map[string]string
 	client  *tangram.Client
 }
@@ -58,7 +57,8 @@ func Add(ctx context.Context, s *store.Store, c *store.Connection, g *ir.Graph, 
 type InvalidError struct{ error }
 
 func complete(c *store.Connection, g *ir.Graph) (err error) {
-	if c.Secrets, err = normalSecrets(c.Secrets, g); err != nil {
+	c.Secrets, err = normalSecrets(c.Secrets, g)
+	if err != nil {
 		return err
 	}
 	if err := checkWebhook(c); err != nil {
@@ -75,14 +75,14 @@ func complete(c *store.Connection, g *ir.Graph) (err error) {
 			return fmt.Errorf("the probe %s must be Stateless and need no input", t.Key())
 		}
 	}
-	standIns := map[string]string{}
+	placeholders := map[string]string{}
 	for key := range c.Secrets {
-		standIns[key] = "stand-in"
+		placeholders[key] = "placeholder"
 	}
 	if _, err := tlsConfig(c); err != nil {
 		return err
 	}
-	return u.bare().With(u.credentials(standIns)...).Err()
+	return u.anonymous().With(u.credentials(placeholders)...).Err()
 }
 
 // Open reads a connection's graph from the store.
@@ -101,20 +101,16 @@ func Open(ctx context.Context, s *store.Store, keys *keyring.File, c store.Conne
 func build(c store.Connection, g *ir.Graph, s *store.Store, keys *keyring.File, limits tangram.Limits) *Upstream {
 	named := *g
 	named.Name = c.Name
-	u := &Upstream{Connection: c, Graph: &named, targets: map[string]ir.Target{}, raw: rawTargets(g)}
-	for t := range named.Targets() {
-		u.targets[t.Key()] = t
-	}
-	u.vault = &vault{store: s, keys: keys, connection: c.Name}
-	u.index = sync.OnceValue(func() *search.Index { return search.Build(u.Graph) })
+	u := &Upstream{Connection: c, API: agent.NewAPI(&named), raw: rawTargets(g)}
+	u.tokenCache = &tokenCache{store: s, keys: keys, connection: c.Name}
 	u.webhooks = sync.OnceValue(func() webhookIndex { return indexWebhooks(g) })
-	u.bare = sync.OnceValue(func() *tangram.Client {
+	u.anonymous = sync.OnceValue(func() *tangram.Client {
 		withRaw := named
 		withRaw.Actions = slices.Clone(g.Actions)
 		for _, t := range u.raw {
 			withRaw.Actions = append(withRaw.Actions, t.Action)
 		}
-		return tangram.NewClient(tangram.NewTable(string(withRaw.Table(ir.Policy{}).JSON())), u.options(limits)...)
+		return agent.NewClient(&withRaw, u.options(limits)...)
 	})
 	return u
 }
@@ -139,30 +135,22 @@ func (u *Upstream) options(limits tangram.Limits) []tangram.Option {
 	return opts
 }
 
-// Lookup returns the target that a key of the call table or a REF names.
-func (u *Upstream) Lookup(ref string) (ir.Target, error) {
-	if t, ok := u.targets[ref]; ok {
-		return t, nil
-	}
-	return u.Graph.Lookup(ref)
-}
-
 // Client returns a client with the secrets as they are now. If they cannot be
 // read it returns why, beside a client without them that can still validate.
 func (u *Upstream) Client() (*tangram.Client, error) {
 	secrets, err := u.resolve()
 	if err != nil {
-		return u.bare(), err
+		return u.anonymous(), err
 	}
-	if armed := u.armed.Load(); armed != nil && maps.Equal(armed.secrets, secrets) {
-		return armed.client, nil
+	if cached := u.cached.Load(); cached != nil && maps.Equal(cached.secrets, secrets) {
+		return cached.client, nil
 	}
 	config, err := tlsConfig(&u.Connection)
 	if err != nil {
-		return u.bare(), err
+		return u.anonymous(), err
 	}
-	client := u.bare().With(append(u.credentials(secrets), tangram.WithTLSConfig(config))...)
-	u.armed.Store(&armedClient{secrets, client})
+	client := u.anonymous().With(append(u.credentials(secrets), tangram.WithTLSConfig(config))...)
+	u.cached.Store(&clientWithSecrets{secrets, client})
 	return client, nil
 }
 
@@ -174,22 +162,53 @@ func tlsConfig(c *store.Connection) (*tls.Config, error) {
 	return tlsfiles.Client(c.CACert, c.ClientCert, c.ClientKey)
 }
 
-// A Hit is an action that a search found.
-type Hit struct {
-	Connection string `json:"connection"`
-	search.Hit
+// RawMethods are those that a raw request may have.
+var RawMethods = []string{
+	http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
 }
 
-// Search returns the best of the upstreams' actions that keep admits.
-func Search(upstreams []*Upstream, query string, limit int, keep func(*Upstream, ir.Target) bool) []Hit {
-	hits := []Hit{}
-	for _, u := range upstreams {
-		for _, hit := range u.index().Search(query, 0) {
-			if keep(u, u.targets[hit.Key]) {
-				hits = append(hits, Hit{u.Name, hit})
-			}
+// IsRead reports whether a raw request with this method counts as Stateless.
+func IsRead(method string) bool { return slices.Contains(RawMethods[:3], method) }
+
+// Raw returns the action that stands for every raw request of a method, so that those
+// take the path of any other call. Its inputs are path, query, body and contentType.
+func (u *Upstream) Raw(method string) (ir.Target, bool) {
+	t, ok := u.raw[method]
+	return t, ok
+}
+
+func rawTargets(g *ir.Graph) map[string]ir.Target {
+	const resource = "(raw)"
+	targets, security, text := map[string]ir.Target{}, g.RawSecurity(), &ir.Schema{Kind: ir.String}
+	for _, method := range RawMethods {
+		a := &ir.Action{ID: ir.ActionID(g.Package.ID, resource, method), Resource: resource, Name: method, Summary: "A raw request", Effect: ir.Stateless}
+		b := &ir.Binding{ID: a.ID, OperationID: a.ID, Method: method, Path: "/{path}", Security: security, Inputs: []*ir.Input{
+			{Name: "path", In: ir.InPath, Wire: "path", Required: true, Schema: text, Serialization: ir.Serialization{Style: "simple"}, Slash: ir.KeepSlash},
+			{Name: "query", In: ir.InQueryString, Wire: "query", Schema: &ir.Schema{Kind: ir.Object}, Serialization: ir.Serialization{Style: "form", Explode: true}},
+		}}
+		if !IsRead(method) {
+			a.Effect = ir.Irreversible
+			b.Body = &ir.Body{ContentType: "application/json", Encoding: ir.Text, Schema: text}
+			b.Inputs = append(b.Inputs, &ir.Input{Name: "body", In: ir.InBody, Schema: text}, &ir.Input{Name: "contentType", In: ir.InContentType, Schema: text})
+		}
+		a.Bindings = []*ir.Binding{b}
+		targets[method] = ir.Target{Action: a, Binding: b}
+	}
+	return targets
+}
+
+// Reached returns the actions that a raw request may be a call of. It errs towards more, as servers do.
+func (u *Upstream) Reached(method, path string) ([]ir.Target, error) {
+	keys, err := u.anonymous().Reached(method, (&url.URL{Path: path}).EscapedPath())
+	return u.Targets(keys...), err
+}
+
+// Targets returns the declared actions among keys of the call table.
+func (u *Upstream) Targets(keys ...string) (targets []ir.Target) {
+	for _, key := range keys {
+		if t, declared := u.ByKey(key); declared {
+			targets = append(targets, t)
 		}
 	}
-	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
-	return hits[:min(len(hits), limit)]
+	return targets
 }

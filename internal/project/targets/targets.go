@@ -12,6 +12,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen/python"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/gen/typescript"
+	"github.com/tangram-gen/tangram-gen/ir/toolset"
 )
 
 // Options are the settings that only one back end has. The zero value gives the defaults.
@@ -30,7 +31,7 @@ func All(o Options) []gen.Target {
 		golang.Target{Module: o.GoModule, SharedRuntime: o.GoRuntime, OwnTypes: o.GoTypes},
 		python.Target{},
 		typescript.Target{},
-		mcp.Target{Mode: mcp.Mode(o.MCPMode)},
+		mcp.Target{Mode: toolset.Mode(o.MCPMode)},
 		skill.Target{Backends: o.SkillBackends, Files: o.SkillFiles},
 	}
 }

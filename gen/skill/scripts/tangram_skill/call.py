@@ -1,107 +1,124 @@
-"""The call command: the runtime's call path, under the policy that is locked into the skill."""
+"""The call command: the runtime's call path, under the grant that is locked into the skill."""
 
 from __future__ import annotations
 
+import codecs
 import json
+import os
+import re
 import sys
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 from tangram_runtime.errors import APIError, DecodeError, InputError, NoBaseURLError, PolicyError, TangramError
-from tangram_runtime.json import EXACT
-from tangram_runtime.policy import Decision, Policy
+from tangram_runtime.hosts import Endpoint
+from tangram_runtime.json import EXACT, canonical, write_json
+from tangram_runtime.number import Number
+from tangram_runtime.policy import Policy
 from tangram_runtime.stdlib import StdlibClient
 from tangram_runtime.table import Table
 
-from .arguments import MAX_BYTES, Arguments
-from .connection import AuditFile, connection_options
-from .envelope import size
-from .failure import CommandError, invalid_arguments
+from .command import MAX_BYTES, Arguments, CommandError, invalid_arguments, size
+from .grant import HAS_GATEWAY, Grant
 from .guard import Guard
-from .hiding import Hider
-from .lookup import find
-from .place import HAS_GATEWAY
-from .reading import read_input
+from .hide import Hider
 
 if TYPE_CHECKING:
-    from tangram_runtime.binding import Binding
+    from contextlib import AbstractContextManager
+
+    from tangram_runtime.binding import Entry
+    from tangram_runtime.options import Options
     from tangram_runtime.result import Result
+
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"
 
 
 def run(files: dict[str, bytes], arguments: Arguments) -> object:
     if not arguments.at_most(1):
         raise invalid_arguments("REF is missing; `search` finds actions")
-    table, locked = Table(files["assets/call-table.json"]), json.loads(files["assets/policy.json"])
-    binding = find(table, arguments.words[0])
-    budget = arguments.count("max-bytes", MAX_BYTES)
-    options = connection_options(arguments.flags, locked)
-    given = read_input(arguments.flags.get("input-json"), sys.stdin)
-    guard = Guard(files["assets/guards.json"], table.entry(binding.key), _reveals(binding, locked["actions"]))
-    hider, refusal = Hider(guard), guard.check(given)
-    if '"file"' in given:
+    table, grant, flags = Table(files["assets/call-table.json"]), Grant(files), arguments.flags
+    guard = Guard(files["assets/guards.json"], grant, table.entry(arguments.binding(table).key))
+    _check_options(guard.entry, arguments)
+    refusal = None
+    try:
+        options = _connection_options(files, grant, arguments)
+        given = _read_input(flags.get("input-json"), sys.stdin)
+        refusal = guard.check(given)
+        if '"file"' in given:
+            from .folder import Folder
+
+            folder = Folder(grant.folder)
+            options["files"], refusal = folder.uploads(), refusal or guard.check_uploads(given, folder.read_document)
+        if refusal and "dry-run" in flags and refusal.code != "policy_denied":
+            raise refusal
+        # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
+        options["policy"] = Policy(deny=["*"]) if refusal else Policy(decide=guard.decide)
+        options["agent_view"] = options["redact_answers"] = True
+        return _send(StdlibClient(table, **options), guard, given, arguments)
+    except TangramError as error:
+        failure = refusal if refusal and isinstance(error, PolicyError) else _explain(error, guard)
+        if error.result is not None and "max-items" in flags:
+            failure.data = _present(error.result, guard, arguments)
+        raise failure from None
+
+
+def _check_options(entry: Entry, arguments: Arguments) -> None:
+    arguments.count("max-bytes", MAX_BYTES)  # it is not read again before the call has been made
+    if "max-items" not in arguments.flags:
+        return
+    if arguments.count("max-items", 1) < 1:
+        raise invalid_arguments("--max-items is at least 1")
+    if not entry.paging and not entry.stream and entry.binding.method != "GET":  # any GET may send a Link
+        raise invalid_arguments(f"{entry.binding.action} has neither pages nor a stream; leave out --max-items")
+    if "output" in arguments.flags:
+        raise invalid_arguments("--output saves one response; leave it out, or leave out --max-items")
+
+
+def _send(client: StdlibClient, guard: Guard, given: str, arguments: Arguments) -> object:
+    binding_id, flags = guard.entry.binding.id, arguments.flags
+    if "dry-run" in flags:  # without the command's curl line, which would invite a way around the policy
+        return {**json.loads(client.dry_run(binding_id, given).to_json()), "dryRun": True}
+    if "output" in flags:
         from .folder import Folder
 
-        folder = Folder(locked["files"])
-        options["files"], refusal = folder.uploads(), refusal or guard.check_uploads(given, folder.read_document)
-    if refusal and "dry-run" in arguments.flags and refusal.error["code"] != "policy_denied":
-        raise refusal
-    # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
-    options["policy"] = Policy(deny=["*"]) if refusal else _policy_for(guard, locked["actions"])
-    options["agent_view"] = options["redact_answers"] = True
-    if "local-package" in arguments.flags:
-        from .local import run_locally
-
-        run_locally(options, arguments.flags, json.loads(files["assets/lock-header.json"])["packageDigest"])
-    if "audit-path" in arguments.flags:
-        options["audit"] = AuditFile(arguments.flags["audit-path"])
-    view = _View(hider, arguments.flags.get("fields", ""), guard.rules.get("items", ()), budget)
-    try:
-        client = StdlibClient(table, **options)
-        if arguments.flags.keys() & {"dry-run", "max-items", "output"}:
-            from .manners import call_as_asked
-
-            outcome = call_as_asked(client, guard.entry, given, arguments, locked["files"], hider)
-        else:
-            outcome = client.call_result(binding.id, given)
-    except TangramError as error:
-        failure = refusal if refusal and isinstance(error, PolicyError) else _failure(error, binding, hider)
-        if error.result is not None and "max-items" in arguments.flags:
-            failure.data = view.present(error.result, collected=True)
-        raise failure from None
-    return outcome if isinstance(outcome, dict) else view.present(outcome, "max-items" in arguments.flags)
+        saved = Folder(guard.grant.folder).save(flags["output"], client, binding_id, given, Hider(guard))
+        return {"bindingId": binding_id, "result": saved}
+    if "max-items" in flags:
+        return _present(
+            client.collect_items(binding_id, given, limit=arguments.count("max-items", 1)), guard, arguments
+        )
+    return _present(client.call_result(binding_id, given), guard, arguments)
 
 
-def _reveals(binding: Binding, grants: dict[str, dict[str, object]]) -> bool:
-    """A gateway hides what its own grant does not reveal."""
-    grant = grants.get(binding.key, {})
-    same = (grant.get("method"), grant.get("path")) == (binding.method, binding.path)
-    return HAS_GATEWAY or (same and bool(grant.get("reveal")))
+def _present(result: Result, guard: Guard, arguments: Arguments) -> dict[str, Any]:
+    """Returns what an agent gets to see: no secret, the fields that it asked for, and no more than fits."""
+    hider, collected = Hider(guard), "max-items" in arguments.flags
+    result = hider.result(result, collected)
+    data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
+    if collected or result.more:
+        data["more"] = result.more
+    if result.total:
+        data["total"] = result.total
+    if result.kind == "empty" and (location := result.headers.get("location")):
+        data["location"] = hider.message(location)
+    if result.kind == "binary":
+        data.update(encoding="base64", contentType=result.headers.get("content-type", ""))
+    if paths := [path.strip() for path in arguments.flags.get("fields", "").split(",") if path.strip()]:
+        from .result import select_fields
+
+        select_fields(data, paths, ".".join(guard.rules.get("items", ())), collected)
+    if (budget := arguments.count("max-bytes", MAX_BYTES)) and size(data["result"]) > budget:
+        from .result import cut
+
+        cut(data, budget)
+    return data
 
 
-def _policy_for(guard: Guard, grants: dict[str, dict[str, object]]) -> Policy:
-    """Returns the policy for one call. A grant holds only for the method and path that it was given to."""
-
-    def decide(binding: Binding) -> Decision:
-        grant = grants.get(binding.key, {})
-        if grant.get("deny") or HAS_GATEWAY:  # a gateway decides the rest
-            return "deny" if grant.get("deny") else "allow"
-        if (grant.get("method"), grant.get("path")) != (binding.method, binding.path):
-            grant = {}
-        if binding.effect != "Stateless" and not grant.get("allow"):
-            return "deny"
-        if binding.key != guard.entry.binding.key and not guard.may_reach(binding, bool(grant.get("reveal"))):
-            return "deny"
-        needs_confirmation = binding.needs_confirmation or binding.effect == "Irreversible"
-        return "confirmation_required" if needs_confirmation and not grant.get("confirmed") else "allow"
-
-    return Policy(decide=decide)
-
-
-def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandError:
+def _explain(error: TangramError, guard: Guard) -> CommandError:
     """Puts the remedy in the words of a skill."""
     message, details = error.message, dict[str, object]()
     if isinstance(error, (APIError, DecodeError)):
-        message = hider.message(message)
+        message = Hider(guard).message(message)
     if isinstance(error, InputError):
         details["failures"] = [failure._asdict() for failure in error.failures]
     elif isinstance(error, APIError):
@@ -112,8 +129,8 @@ def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandErro
     elif isinstance(error, PolicyError) and error.other_action:
         message += "; if you mean that action, call it by its name"
     elif isinstance(error, PolicyError) and not HAS_GATEWAY:
-        message += f"; only the skill's owner can change that, by generating it with --permit {binding.action}"
-        message += " and no --deny that matches it"
+        message += "; only the skill's owner can change that, by generating it with --permit "
+        message += guard.entry.binding.action + " and no --deny that matches it"
     elif isinstance(error, NoBaseURLError):
         message += "; give --backend a loopback URL, or have the skill generated with --skill-backend URL"
     if error.may_have_happened:
@@ -121,32 +138,109 @@ def _failure(error: TangramError, binding: Binding, hider: Hider) -> CommandErro
     return CommandError(error.code, message, **details)
 
 
-class _View(NamedTuple):
-    """What an agent gets to see of a result: no secret, the fields that it asked for, and no more than fits."""
+def _connection_options(files: dict[str, bytes], grant: Grant, arguments: Arguments) -> Options:
+    flags = arguments.flags
+    options: Options = {"timeout": arguments.seconds("timeout", 30)}
+    certificates = flags.keys() & {"ca-cert", "client-cert", "client-key"}
+    if not HAS_GATEWAY:
+        if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
+            raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
+        backend = _backend(flags["backend"], grant.backends) if "backend" in flags else grant.backend
+        options.update({"base_url": backend or None, "proxy": True, "refresh_store": _keep_refresh_token})
+    if HAS_GATEWAY or certificates or flags.keys() & {"local-package", "audit-path"}:
+        from .connection import AuditFile, gateway_options, local_options, tls_context
 
-    hider: Hider
-    fields: str
-    items: Sequence[str]
-    """Where a page has its items."""
-    budget: int
+        if HAS_GATEWAY:
+            options.update(gateway_options(arguments))
+        if certificates:
+            options["tls"] = tls_context(flags)
+        if "local-package" in flags:
+            options.update(local_options(flags, json.loads(files["assets/lock-header.json"])["packageDigest"]))
+        if "audit-path" in flags:
+            options["audit"] = AuditFile(flags["audit-path"])
+    return options
 
-    def present(self, result: Result, collected: bool) -> dict[str, Any]:
-        result = self.hider.result(result, collected)
-        data: dict[str, Any] = {"bindingId": result.binding_id, "result": EXACT.decode(result.to_json())}
-        if collected or result.more:
-            data["more"] = result.more
-        if result.total:
-            data["total"] = result.total
-        if result.kind == "empty" and (location := result.headers.get("location")):
-            data["location"] = self.hider.message(location)
-        if result.kind == "binary":
-            data.update(encoding="base64", contentType=result.headers.get("content-type", ""))
-        if paths := [path.strip() for path in self.fields.split(",") if path.strip()]:
-            from .trimming import keep_fields
 
-            keep_fields(data, paths, ".".join(self.items), collected)
-        if self.budget and size(data["result"]) > self.budget:
-            from .trimming import cut_result
+def _keep_refresh_token(token_url: str, first: str) -> AbstractContextManager[list[str]]:
+    from .connection import keep_refresh_token
 
-            cut_result(data, self.budget)
-        return data
+    return keep_refresh_token(token_url, first)
+
+
+def _backend(url: str, locked: list[str]) -> str:
+    """Admits loopback and what was locked. A path of the caller's own would turn an allowed action into another."""
+    try:
+        asked = Endpoint(url)
+    except ValueError as fault:
+        raise invalid_arguments(f"--backend {fault}") from None
+    if asked.loopback:
+        return url
+    on_origin = [known for known in locked if Endpoint(known).origin.lower() == asked.origin.lower()]
+    exact = [known for known in on_origin if Endpoint(known).path == asked.path]
+    if exact or (on_origin and not asked.path):
+        return (exact or on_origin)[0]
+    choices = " or ".join(["a loopback URL", *locked])
+    raise CommandError("upstream_failed", f"not sent: --backend must be {choices}")  # Tangram's code for it
+
+
+def _read_input(inline: str | None, stdin: TextIO | None) -> str:
+    """Returns the input as strict JSON. Nothing at all, or a terminal that was not asked for, is no input."""
+    name, data = "--input-json", os.fsencode(inline or "")
+    if stdin and (inline == "-" or (inline is None and not stdin.isatty())):
+        name, data = "<stdin>", stdin.buffer.read()
+    try:
+        value = _parse(data)
+    except json.JSONDecodeError as fault:
+        raise invalid_arguments(f"{name}:{fault.lineno}:{fault.colno}: the input is not JSON: {fault.msg}") from None
+    except RecursionError:
+        raise invalid_arguments(f"{name}: the input is nested too deeply") from None
+    if not isinstance(value, dict):
+        raise invalid_arguments('the input must be a JSON object; a whole request body goes under "body"')
+    return write_json(value)
+
+
+def _parse(data: bytes) -> object:
+    decoder = json.JSONDecoder(
+        parse_float=Number, parse_int=Number, parse_constant=_refuse, object_pairs_hook=_distinct, strict=False
+    )
+    try:
+        return decoder.decode(data.decode() or "{}")
+    except ValueError:
+        return decoder.decode(_strict_json(data).rstrip() or "{}")
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise invalid_arguments(f"JSON has no {constant}; give a number or null")
+
+
+def _distinct(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in members and canonical(members[key], repr) != canonical(value, repr):
+            raise invalid_arguments(f"the input has the key {key!r} twice, with different values; remove one")
+        members[key] = value
+    return members
+
+
+def _windows_1252(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeDecodeError):
+        raise error
+    return bytes(error.object[error.start : error.end]).decode("cp1252", "replace"), error.end
+
+
+def _strict_json(data: bytes) -> str:
+    """Takes JSON as shells, editors and models write it. It blanks comments and trailing commas, so positions hold."""
+    codecs.register_error("windows-1252", _windows_1252)
+    encoding = json.detect_encoding(data)
+    text = data.decode(encoding, "windows-1252" if encoding.startswith("utf-8") else "replace")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text.lstrip("\ufeff").rstrip("\0\x1a"))
+    if fenced := re.fullmatch(r"(\s*)```[^\n]*(.*\n)```\s*", text, re.DOTALL):
+        text = fenced[1] + fenced[2]
+    text = re.sub(f"({_STRING})|{_FILLER}", _keep_strings, text, flags=re.DOTALL)
+    return re.sub(rf"({_STRING}|[\[{{]\s*,)|,(?=\s*[\]}}])", lambda match: match[1] or " ", text, flags=re.DOTALL)
+
+
+def _keep_strings(match: re.Match[str]) -> str:
+    if match[1]:
+        return re.sub(r"\\(.)", lambda escape: "'" if escape[1] == "'" else escape[0], match[1])
+    return re.sub(r"[^\n]", " ", match[0])

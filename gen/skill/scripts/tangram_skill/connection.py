@@ -1,55 +1,42 @@
-"""How a call reaches the API."""
+"""What only some calls need to reach the API: a gateway, a local app, certificates, an audit log or a stored token."""
 
 from __future__ import annotations
 
+import base64
+import json
 import os
 import sys
-from math import isnan
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from tangram_runtime.hosts import Endpoint
+from tangram_runtime.errors import TangramError
+from tangram_runtime.json import parse_plain
+from tangram_runtime.transport import Call, Response
 
-from .failure import CommandError, invalid_arguments
-from .place import HAS_GATEWAY, SKILL, is_within
+from .command import LONGEST_TIMEOUT, Arguments, CommandError, invalid_arguments
+from .grant import SKILL, is_within
 
 if TYPE_CHECKING:
-    from contextlib import AbstractContextManager
     from ssl import SSLContext
 
     from tangram_runtime.audit import AuditEvent
     from tangram_runtime.options import Options
 
-LONGEST_TIMEOUT = 2**21  # some systems' sockets take no more seconds
+_LOCK_TIMEOUT = 60  # seconds to wait for another run
 
 
-def connection_options(flags: dict[str, str], locked: dict[str, Any]) -> Options:
-    if HAS_GATEWAY:
-        return {"timeout": _timeout(flags), "tls": _tls(flags), **_gateway_options(flags)}
-    if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
-        raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
-    backend = _backend(flags["backend"], locked["backends"]) if "backend" in flags else locked["backend"]
-    network: Options = {"base_url": backend or None, "timeout": _timeout(flags), "proxy": True, "tls": _tls(flags)}
-    return {**network, "refresh_store": _keep_refresh_token}
-
-
-def _keep_refresh_token(token_url: str, first: str) -> AbstractContextManager[list[str]]:
-    from .tokens import keep_refresh_token
-
-    return keep_refresh_token(token_url, first)
-
-
-def _gateway_options(flags: dict[str, str]) -> Options:
+def gateway_options(arguments: Arguments) -> Options:
     """The gateway knows where the API is, so --backend has no effect, and the same command serves both ways."""
-    from tangram_runtime.errors import TangramError
     from tangram_runtime.gateway import Gateway
 
+    flags = arguments.flags
     if "local-package" in flags:
         raise invalid_arguments("TANGRAM_GATEWAY is set, so every call goes through it; leave out --local-package")
-    wait = _seconds(flags, "approval-wait") if "approval-wait" in flags else 0
-    try:
-        gateway = Gateway(connection=flags.get("connection", ""), approval_wait=wait, on_approval=_announce)
-    except TangramError as error:
-        raise CommandError(error.code, error.message) from None
+    wait = arguments.seconds("approval-wait", 0)
+    gateway = Gateway(connection=flags.get("connection", ""), approval_wait=wait, on_approval=_announce)
     return {"transport": gateway, "approval": flags.get("approval")}
 
 
@@ -57,39 +44,53 @@ def _announce(approval: str) -> None:
     print(f"waiting for the gateway's operator to approve {approval}", file=sys.stderr, flush=True)
 
 
-def _backend(url: str, locked: list[str]) -> str:
-    """Admits loopback and what was locked. A path of the caller's own would turn an allowed action into another."""
-    try:
-        asked = Endpoint(url)
-    except ValueError as fault:
-        raise invalid_arguments(f"--backend {fault}") from None
-    if asked.loopback:
-        return url
-    on_origin = [known for known in locked if Endpoint(known).origin.lower() == asked.origin.lower()]
-    exact = [known for known in on_origin if Endpoint(known).path == asked.path]
-    if exact or (on_origin and not asked.path):
-        return (exact or on_origin)[0]
-    choices = " or ".join(["a loopback URL", *locked])
-    raise CommandError("upstream_failed", f"not sent: --backend must be {choices}")  # Tangram's code for it
+def local_options(flags: dict[str, str], digest: str) -> Options:
+    """Has tangram-gen start the app, make a call that has passed the skill's policy, and stop it."""
+    import shutil
+
+    if "backend" in flags:
+        raise invalid_arguments("--backend and --local-package both say where to call; give one")
+    if "max-items" in flags:
+        raise invalid_arguments("--local-package makes one request; leave out --max-items, and ask for each page")
+    program = shutil.which("tangram-gen")
+    if not program:
+        raise CommandError("local_runtime_failed", "--local-package needs tangram-gen; put it on PATH")
+    passed = [f"--{name}={flags[name]}" for name in ("timeout", "startup-timeout") if name in flags]
+    grants = ["--allow-mutation", "--confirm"]  # a transport gets only what the policy has permitted
+    command = [program, "call", "--json", "--local", f"--package-digest={digest}", *grants, *passed]
+    # tangram-gen retries, and times the call without the start.
+    return {"transport": _Local([*command, "--", flags["local-package"]]), "retries": 0, "timeout": LONGEST_TIMEOUT}
 
 
-def _timeout(flags: dict[str, str]) -> float:
-    return _seconds(flags, "timeout") if "timeout" in flags else 30
+class _Local:
+    def __init__(self, command: list[str]) -> None:
+        self._command = command
+
+    def send(self, call: Call, /) -> Response:
+        import subprocess
+
+        if call.files:
+            raise TangramError("invalid_arguments", "--local-package passes on no file; run the app, and use --backend")
+        command = [*self._command, call.binding.id]
+        ended = subprocess.run(command, input=call.input_json.encode(), stdout=subprocess.PIPE, check=False)
+        try:
+            envelope: Any = parse_plain(ended.stdout.decode())
+        except ValueError:
+            raise TangramError("local_runtime_failed", f"tangram-gen ended with status {ended.returncode}") from None
+        if not envelope["ok"]:
+            error = envelope["error"]
+            if "status" in error:
+                return Response(error["status"])
+            if "--package-digest" in error["message"]:
+                raise TangramError("capability_graph_stale", "the package has changed; generate its skill again")
+            raise TangramError(error["code"], error["message"])
+        data = envelope["data"]
+        if data.get("encoding") == "base64":
+            return Response(200, {"content-type": data["contentType"]}, base64.b64decode(data["result"]))
+        return Response(200, {"content-type": "application/json"}, json.dumps(data["result"]).encode())
 
 
-def _seconds(flags: dict[str, str], name: str) -> float:
-    try:
-        seconds = float(flags[name])
-    except ValueError:
-        seconds = 0
-    if seconds <= 0 or isnan(seconds):
-        raise invalid_arguments(f"--{name} is a positive number of seconds, not {flags[name]!r}")
-    return min(seconds, LONGEST_TIMEOUT)
-
-
-def _tls(flags: dict[str, str]) -> SSLContext | None:
-    if not flags.keys() & {"ca-cert", "client-cert", "client-key"}:
-        return None
+def tls_context(flags: dict[str, str]) -> SSLContext:
     import ssl
 
     context = ssl.create_default_context()
@@ -134,3 +135,66 @@ class AuditFile:
             os.write(self._descriptor, event.to_json().encode() + b"\n")
         except OSError as fault:
             print(f"the audit log is incomplete: {fault}", file=sys.stderr)
+
+
+@contextmanager
+def keep_refresh_token(token_url: str, first: str) -> Iterator[list[str]]:
+    """Keeps a refresh token once the server has replaced the first, in the files that `tangram-gen call` uses."""
+    home = os.environ.get("TANGRAM_HOME") or os.path.join(os.path.expanduser("~"), ".tangram")
+    name = sha256(f"{token_url}\n{sha256(first.encode()).hexdigest()}".encode()).hexdigest()
+    path = os.path.join(home, "tokens", name + ".json")
+    with ExitStack() as held:
+        # Without a folder to write to, a token that the server does not replace must still work.
+        with suppress(OSError):
+            os.makedirs(home, mode=0o700, exist_ok=True)
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            descriptor = os.open(path + ".lock", os.O_CREAT | os.O_RDWR, 0o600)
+            held.callback(os.close, descriptor)
+            _lock(descriptor)
+        before = _read(path)
+        kept = [before]
+        yield kept
+        if kept[0] != (before or first):
+            _write(path, {"tokenUrl": token_url, "refreshToken": kept[0]})
+
+
+def _lock(descriptor: int) -> None:
+    give_up = time.monotonic() + _LOCK_TIMEOUT
+    while time.monotonic() < give_up:
+        with suppress(BlockingIOError, PermissionError):
+            if sys.platform == "win32":
+                import msvcrt
+
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            else:
+                import fcntl
+
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
+        time.sleep(0.02)
+    raise RuntimeError("another run is still renewing the token")
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return str(json.load(file)["refreshToken"])
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    except (ValueError, KeyError, TypeError):
+        raise ValueError(f"{path} is damaged; remove it") from None
+
+
+def _write(path: str, content: dict[str, str]) -> None:
+    from tempfile import mkstemp
+
+    try:
+        descriptor, staged = mkstemp(prefix=".staged-", dir=os.path.dirname(path))  # only its owner can read it
+        with open(descriptor, "w", encoding="utf-8") as file:
+            json.dump(content, file)
+            file.flush()
+            os.fsync(descriptor)
+        os.replace(staged, path)
+    except OSError as fault:
+        message = f"the server has replaced the refresh token, and the new one cannot be kept ({fault})"
+        raise OSError(message + "; set TANGRAM_HOME to a folder that can be written, and get a new token") from None

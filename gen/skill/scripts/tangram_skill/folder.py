@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import BinaryIO, NoReturn
+from typing import TYPE_CHECKING, BinaryIO, NoReturn
 
 from tangram_runtime.value import File
 
-from .failure import CommandError, invalid_arguments
-from .place import HAS_GATEWAY, SKILL, is_within, locked_folder
+from .command import CommandError, invalid_arguments
+from .grant import HAS_GATEWAY, SKILL, is_within
+from .hide import MARKER, Hider, scan_whole, to_bytes, to_text
 
-_LARGEST_READ = 64 << 20
+if TYPE_CHECKING:
+    from tangram_runtime.stdlib import StdlibClient
+
+_MAX_READ = 64 << 20
 
 
 class Folder:
-    def __init__(self, locked: str) -> None:
-        self.path = locked_folder(locked)
+    def __init__(self, path: str) -> None:
+        self.path = path
 
     def uploads(self) -> str | Callable[[str, str], File]:
         """Returns where an input's files are found: here, or else in the folder that a gateway grants."""
@@ -34,7 +38,7 @@ class Folder:
                 with open(path, "rb") as file:
                     start = file.read(64)
                     if start.lstrip().startswith((b"{", b"[", b"<")):
-                        return (start + file.read(_LARGEST_READ)).decode("latin-1")
+                        return (start + file.read(_MAX_READ)).decode("latin-1")
         return ""
 
     def _locate(self, name: str) -> str:
@@ -45,8 +49,17 @@ class Folder:
             raise ValueError(f"its name must be a relative path inside {self.path}")
         return path
 
+    def save(self, name: str, client: StdlibClient, binding_id: str, given: str, hider: Hider) -> dict[str, object]:
+        """Makes a call whose response goes to a new file, and describes that file."""
+        with self._create(name) as file:
+            body = _Filter(hider, file)
+            result = client.with_options(on_response=body.start).download_to(body, binding_id, given)
+            body.finish()
+            saved = {"file": name, "bytes": file.tell(), "contentType": result.headers.get("content-type", "")}
+        return {**saved, "hidden": body.scanner.hidden} if body.scanner.hidden else saved
+
     @contextmanager
-    def create(self, name: str) -> Iterator[BinaryIO]:
+    def _create(self, name: str) -> Iterator[BinaryIO]:
         """Makes a new file, which appears only once it is whole and never replaces another."""
         try:
             path, file = self._begin(name)
@@ -84,3 +97,40 @@ def _publish(partial: str, path: str) -> None:
         raise
     except OSError:  # the file system has no links
         os.rename(partial, path)
+
+
+class _Filter:
+    """Hides the secrets in a response as it is written to a file. finish writes what it has held back."""
+
+    def __init__(self, hider: Hider, file: BinaryIO) -> None:
+        self._hider, self._file, self._syntax = hider, file, hider.syntax_of("")
+        self.scanner = hider.scanner()
+        self._pieces: list[bytes] = []  # that are not yet scanned
+        self._waiting = 0  # their size
+        self._buffers: bool | None = None  # the body cannot be scanned in pieces
+
+    def start(self, _: int, headers: Mapping[str, str]) -> None:
+        self._syntax = self._hider.syntax_of(headers.get("content-type", ""))
+
+    def write(self, piece: bytes) -> None:
+        if not self._syntax:
+            self._file.write(piece)
+            return
+        if self._buffers is None and piece.strip():
+            self._buffers = self._syntax == "xml_or_form" or self._hider.is_all_secret(to_text(piece))
+        self._pieces.append(piece)
+        self._waiting += len(piece)
+        if not self._buffers and self._waiting >= len(self.scanner.held):  # so a long string is scanned few times
+            self._file.write(to_bytes(self.scanner.scan(self._take(), last=False)))
+
+    def _take(self) -> str:
+        pieces, self._pieces, self._waiting = self._pieces, [], 0
+        return to_text(b"".join(pieces))
+
+    def finish(self) -> None:
+        text = self._take()
+        if self._buffers and self._hider.is_all_secret(text):
+            text, self.scanner.hidden = f'"{MARKER}"' if self._syntax == "json" else MARKER, 1
+        else:
+            text = scan_whole(self.scanner, text, self._syntax)
+        self._file.write(to_bytes(text))

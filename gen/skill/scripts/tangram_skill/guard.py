@@ -1,17 +1,19 @@
-"""What is refused before a call and hidden after it. This is the twin of the Go package internal/agent."""
+"""Decides a call, and refuses an input that must not be sent."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote_plus
 
-from .failure import CommandError
+from .command import CommandError
+from .grant import HAS_GATEWAY, Grant
 
 if TYPE_CHECKING:
     from tangram_runtime.binding import Binding, Entry, Input
+    from tangram_runtime.policy import Decision
 
 # What frameworks read as the method. PHP takes a dot for an underscore.
 _OVERRIDE = r"(?i) *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|\Z)"
@@ -24,20 +26,27 @@ _NOT_CONTENT = (
 
 
 class Guard:
-    """Applies the rules of assets/guards.json to calls of one action."""
+    """Applies the grant and assets/guards.json to a call: to its input, and to other actions that it could reach."""
 
-    def __init__(self, guards: bytes, entry: Entry, reveal: bool) -> None:
+    def __init__(self, guards: bytes, grant: Grant, entry: Entry) -> None:
         self.table: dict[str, Any] = json.loads(guards)
         self.rules: dict[str, Any] = self.table["bindings"].get(entry.binding.key, {})
-        self.entry, self.reveal = entry, reveal
+        self.grant, self.entry, self.reveal = grant, entry, grant.reveals(entry.binding)
 
-    def may_reach(self, other: Binding, revealed: bool) -> bool:
-        """Says whether the call may end at another allowed action: no read becomes a mutation, and no secret shows."""
+    def decide(self, binding: Binding) -> Decision:
+        """Answers the runtime about the called binding, and about any other that the request could reach."""
+        rules = self.table["bindings"].get(binding.key, {})
+        if binding.key != self.entry.binding.key and not HAS_GATEWAY and not self._may_reach(binding, rules):
+            return "deny"
+        return cast("Decision", self.grant.decide(binding, rules.get("mints", False)))
+
+    def _may_reach(self, other: Binding, theirs: dict[str, Any]) -> bool:
+        """A read may not become a mutation, and no secret that the other action would hide may come back."""
         if self.entry.binding.effect == "Stateless" and other.effect != "Stateless":
             return False
-        theirs = self.table["bindings"].get(other.key, {})
-        hidden = [kind for kind in ("result", "holds", "mints") if theirs.get(kind)]
-        return revealed or not hidden or (not self.reveal and all(theirs[k] == self.rules.get(k) for k in hidden))
+        hidden = [kind for kind in ("result", "holds") if theirs.get(kind)]
+        hides_them = not self.reveal and all(theirs[kind] == self.rules.get(kind) for kind in hidden)
+        return not hidden or hides_them or self.grant.reveals(other)
 
     def check(self, given: str) -> CommandError | None:
         """Refuses a call that would mint a secret nobody can see, change its method, or overwrite a secret."""

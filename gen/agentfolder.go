@@ -1,0 +1,152 @@
+package gen
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// The files that hold the graph and the policy of a skill and of an MCP folder.
+const (
+	SkillGraph  = "references/capability-graph.json"
+	SkillPolicy = "assets/policy.json"
+	MCPGraph    = "graph.json"
+	MCPPolicy   = "policy.json"
+)
+
+// An AgentPolicy is the policy file of a skill or an MCP folder. Only a skill has more than a grant.
+type AgentPolicy struct {
+	Backend  string   `json:"backend,omitempty"`  // replaces the source's server
+	Backends []string `json:"backends,omitempty"` // the base URLs that may be called besides loopback
+	Files    string   `json:"files,omitempty"`    // the folder of uploads and downloads
+	ir.Grant
+}
+
+// agentPolicyFormat is the version of a policy file.
+const agentPolicyFormat = "2"
+
+type agentPolicyFile struct {
+	Format string `json:"format"`
+	AgentPolicy
+}
+
+// JSON returns the file, with one rule to a line, so that a wider policy shows in review.
+func (p AgentPolicy) JSON() []byte {
+	const rule = `{"action":` // no string holds this, since its quotes would be escaped
+	text := ir.Marshal(agentPolicyFile{agentPolicyFormat, p})
+	text = bytes.ReplaceAll(bytes.TrimSuffix(text, []byte("]}")), []byte(rule), []byte("\n"+rule))
+	return append(text, "\n]}\n"...)
+}
+
+// An AgentFolder is a skill or an MCP folder that matched its lock.
+type AgentFolder struct {
+	dir           string
+	graph, policy []byte
+}
+
+// IsSkill reports whether path is a skill with a policy, which those of Tangram's SDK lack.
+func IsSkill(path string) bool { return holds(path, SkillLock) && holds(path, SkillPolicy) }
+
+// IsMCPFolder reports whether path is meant as an MCP folder, even if files are missing from it.
+func IsMCPFolder(path string) bool {
+	return !holds(path, "manifests") && (holds(path, "tools.json") || holds(path, MCPPolicy) || holds(path, DefaultLock))
+}
+
+func holds(dir, name string) bool {
+	_, err := os.Stat(filepath.Join(dir, name))
+	return err == nil
+}
+
+// OpenAgentFolder checks a skill or an MCP folder against its lock, and reads its graph and policy without decoding them.
+func OpenAgentFolder(dir string) (*AgentFolder, error) {
+	graphFile, policyFile := MCPGraph, MCPPolicy
+	if holds(dir, SkillLock) {
+		graphFile, policyFile = SkillGraph, SkillPolicy
+	} else if !holds(dir, DefaultLock) { // Verify would settle for a lock in some folder below
+		return nil, fmt.Errorf("%s has no %s; generate it again", dir, DefaultLock)
+	}
+	report, err := Verify(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !report.Clean() {
+		changes := make([]string, len(report.Changes))
+		for i, change := range report.Changes {
+			changes[i] = fmt.Sprintf("%s is %s", change.Path, change.Status)
+		}
+		return nil, fmt.Errorf("%s; restore the folder, or generate it again with --force", strings.Join(changes, ", "))
+	}
+	graph, graphErr := os.ReadFile(filepath.Join(dir, graphFile))
+	policy, policyErr := os.ReadFile(filepath.Join(dir, policyFile))
+	if graphErr != nil || policyErr != nil {
+		return nil, fmt.Errorf("%s is not a folder that `generate --mcp` or `generate --skill` wrote; name one, or a source", dir)
+	}
+	return &AgentFolder{dir, graph, policy}, nil
+}
+
+// ReadAgentFolder opens and decodes a folder.
+func ReadAgentFolder(dir string) (*ir.Graph, *AgentPolicy, error) {
+	f, err := OpenAgentFolder(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	return f.Decode()
+}
+
+// Decode returns the graph and the policy as they were when the folder was opened.
+func (f *AgentFolder) Decode() (*ir.Graph, *AgentPolicy, error) {
+	g, err := ir.Decode(f.graph)
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", f.dir, err)
+	}
+	var file agentPolicyFile
+	err = json.Unmarshal(f.policy, &struct{ Format *string }{&file.Format})
+	switch {
+	case err != nil:
+	case file.Format == agentPolicyFormat:
+		err = json.Unmarshal(f.policy, &file)
+	case file.Format == "1" || file.Format == "":
+		file.AgentPolicy, err = migratePolicy(g, f.policy)
+	default:
+		err = errors.New("another version of tangram-gen wrote it")
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("the policy of %s cannot be read: %w; generate it again", f.dir, err)
+	}
+	return g, &file.AgentPolicy, nil
+}
+
+// migratePolicy reads a file that says which lists named each action. An MCP
+// folder's has format 1 and a list of actions, and a skill's has them by key.
+func migratePolicy(g *ir.Graph, data []byte) (AgentPolicy, error) {
+	type entry struct {
+		Action, Method, Path string
+		ir.PolicyMatch
+	}
+	var file struct {
+		AgentPolicy
+		Actions json.RawMessage `json:"actions"`
+	}
+	err := json.Unmarshal(data, &file)
+	entries := map[string]entry{}
+	for _, member := range ir.Split(file.Actions) {
+		e := entry{Action: member.Key}
+		err = cmp.Or(err, json.Unmarshal(member.Value, &e))
+		entries[e.Action] = e
+	}
+	file.Grant = *ir.NewGrant(g, func(t ir.Target) ir.PolicyMatch {
+		e := entries[t.Key()]
+		if e.Method != t.Binding.Method || e.Path != t.Binding.Path {
+			return ir.PolicyMatch{Deny: e.Deny}
+		}
+		return e.PolicyMatch
+	})
+	return file.AgentPolicy, err
+}

@@ -1,0 +1,274 @@
+"""Hides the secrets in a result or an error and copies all else. It needs no valid JSON, so it serves for events."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .grant import HAS_GATEWAY
+
+if TYPE_CHECKING:
+    from tangram_runtime.result import Result
+
+    from .guard import Guard
+
+MARKER = "[hidden]"
+
+# Where a value has several marks, the last of these wins.
+_MARKS = ("", "plain", "text", "bytes", "other", "kept")
+_SECRET_MARKS = ("text", "bytes", "other")
+# These levels reach the items of a page, and the object of an event.
+_OWNER_LEVELS = 2
+_MAX_NESTING = 3
+_SHORTEST_SECRET = len('"a://:b@c"')
+
+_OPENING = re.compile(r"[{\[]")
+# A string also stops at a line's end, so that a stray quote in prose swallows no more.
+_TOKEN = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*("|\\\Z)?|[-0-9][-+.0-9eE]*|[{}\[\],]', re.DOTALL)
+_PUBLIC_KEY = r'"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)'
+_SECRET_VALUE = r'(?a)"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?\Z)'
+_URL_PASSWORD = r'(?a)("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@'
+_STRUCTURED = r"[{\[<:]|(data|event|id|retry):|(null|true|false)\Z"
+_XML_OR_FORM_FIELD = r'(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)'
+
+
+def to_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
+
+
+class Hider:
+    """Hides what one call brings back, unless its guard reveals it."""
+
+    def __init__(self, guard: Guard) -> None:
+        self._guard, self._rules = guard, Rules(guard.table)
+        self._holds: bool = guard.rules.get("holds", False)
+
+    def scanner(self, shape: str = "result", prose: bool = False) -> Scanner:
+        return Scanner(self._rules, self._rules.root(self._guard.rules.get(shape, 0), self._holds), prose)
+
+    def result(self, result: Result, collected: bool) -> Result:
+        """Returns a result whose body has no secret. Its value is kept only where to_json reads that."""
+        if HAS_GATEWAY and result.kind == "json":  # which hides bytes in a form that typed clients can decode
+            return result._replace(body=result.body.replace(b'"W2hpZGRlbl0="', f'"{MARKER}"'.encode()))
+        if self._guard.reveal or result.kind == "empty":
+            return result
+        text = to_text(result.body)
+        if not collected and self.is_all_secret(text):
+            return result._replace(kind="text", body=MARKER.encode(), value=MARKER)
+        if result.kind == "json":
+            text = self.scanner("item" if collected else "result").scan(text)
+        elif syntax := self.syntax_of(result.headers.get("content-type", "")):
+            text = scan_whole(self.scanner(), text, syntax)
+        return result._replace(body=to_bytes(text), value=text if result.kind == "text" else None)
+
+    def message(self, text: str) -> str:
+        """Hides what an error's message quotes of a response, or the query of a URL."""
+        return text if self._guard.reveal else scan_whole(self.scanner(prose=True), text, "xml_or_form")
+
+    def is_all_secret(self, body: str) -> bool:
+        """Reports whether a body is the secret itself: a read of one, answered without any fields."""
+        if not self._holds or self._guard.entry.binding.effect != "Stateless":
+            return False
+        body = body.lstrip("\ufeff").strip()
+        return bool(body) and not re.match(_STRUCTURED, body)
+
+    def syntax_of(self, content_type: str) -> str:
+        """Returns "json", "xml_or_form", or "" for a file that is passed on as it is."""
+        media_type = content_type.lower().partition(";")[0]
+        if self._guard.reveal:
+            return ""
+        if media_type.endswith(("/xml", "urlencoded")):
+            return "xml_or_form"
+        if "json" in media_type or media_type in ("text/event-stream", ""):
+            return "json"
+        if self._holds:
+            return "xml_or_form"
+        return "json" if media_type == "text/plain" and self._guard.entry.result in ("", "json") else ""
+
+
+def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
+    """Also finds the elements of XML and the fields of a form, by their names alone."""
+
+    def hide(match: re.Match[str]) -> str:
+        name, value = (match[1], match[2]) if match[1] else (match[3], match[4])
+        kind = scanner.rules.classify(name)
+        if not (kind.listed or (kind.owned and scanner.root.owners)):
+            return match[0]
+        scanner.hidden += 1
+        return match[0].removesuffix(value) + MARKER
+
+    text = scanner.scan(text)
+    return re.sub(_XML_OR_FORM_FIELD, hide, text) if syntax == "xml_or_form" else text
+
+
+class Name(NamedTuple):
+    """What a field's name says of it."""
+
+    listed: bool = False
+    owned: bool = False
+    folded: str = ""
+
+
+class Place(NamedTuple):
+    """What is known of a value before it is read."""
+
+    shapes: tuple[int, ...] = ()
+    mark: str = ""
+    named: bool = False
+    """Its name makes it a secret if it is text."""
+    spread: bool = False
+    """Its members that are text are secrets too."""
+    owners: int = 0
+    """For how many levels of objects the owned names count."""
+
+
+class Rules:
+    """The names and the shapes of assets/guards.json."""
+
+    def __init__(self, table: dict[str, Any]) -> None:
+        self._shapes: list[dict[str, Any]] = table["shapes"]
+        self._names: dict[str, tuple[str, ...]] = {kind: tuple(names) for kind, names in table["names"].items()}
+        self._known: dict[str, Name] = {}
+
+    def classify(self, name: str) -> Name:
+        if name not in self._known:
+            folded = re.sub("[^a-zA-Z0-9]", "", name).lower()
+            self._known[name] = Name(self._is_listed(folded), folded in self._names["owned"], folded)
+        return self._known[name]
+
+    def _is_listed(self, folded: str) -> bool:
+        name = folded.rstrip("0123456789")
+        stems = {name, *(name.removesuffix(form.rstrip("0123456789")) for form in self._names["forms"])}
+        return any(map(self._has_ending, stems)) and not any(word in name for word in self._names["public"])
+
+    def _has_ending(self, name: str) -> bool:
+        kind = name.removesuffix("token")
+        spared = kind in ("", name) or kind.endswith(self._names["spared"]) or kind.startswith("next")
+        return name.removesuffix("s").endswith(self._names["secret"]) or not spared
+
+    def place_of(self, shapes: Iterable[int], owners: int) -> Place:
+        found: set[int] = set()
+        pending = list(shapes)
+        while pending:
+            if (shape := pending.pop()) and shape not in found:
+                found.add(shape)
+                pending += self._shapes[shape].get("also", ())
+        mark = max((self._shapes[shape].get("mark", "") for shape in found), key=_MARKS.index, default="")
+        return Place(tuple(found), mark, owners=owners)
+
+    def root(self, shape: int, holds: bool) -> Place:
+        return self.place_of([shape], _OWNER_LEVELS if holds else 0)
+
+    def member(self, at: Place, key: str, labelled: bool) -> Place:
+        if at.mark in _SECRET_MARKS or at.mark == "kept":
+            return Place(mark=at.mark)
+        name, shapes = self.classify(key), [self._shapes[shape] for shape in at.shapes]
+        members = [shape.get("members", {}).get(key, shape.get("others", 0)) for shape in shapes]
+        place = self.place_of(members, max(at.owners - 1, int(name.listed)))
+        if place.mark == "plain":
+            return place
+        spread = at.owners > 0 and name.owned
+        named = spread or at.spread or name.listed or (labelled and name.folded == "value")
+        return place._replace(named=named, spread=spread)
+
+
+class _Container:
+    def __init__(self, place: Place, is_object: bool) -> None:
+        self.place, self.is_object, self.wants_key = place, is_object, is_object
+        self.next = Place() if is_object else place._replace(spread=False)
+        self.key = ""
+        self.labelled = False  # its "name" or "key" is a secret's, which makes its "value" one
+
+
+class Scanner:
+    """Takes a text in pieces. In prose, which an error is, a secret's name may lead to a complaint about it."""
+
+    def __init__(self, rules: Rules, root: Place, prose: bool = False, depth: int = 0) -> None:
+        self.rules, self.root, self._prose, self._depth = rules, root, prose, depth
+        self._open: list[_Container] = []
+        self._members: dict[tuple[Place, str, bool], Place] = {}
+        self.held = ""  # a string or a number that has not ended
+        self.hidden = 0  # how many values were replaced
+
+    def scan(self, piece: str, last: bool = True) -> str:
+        text, self.held = self.held + piece, ""
+        out: list[str] = []
+        copied = end = 0
+        while match := (_TOKEN if self._open else _OPENING).search(text, end):
+            token, end = match[0], match.end()
+            if not last and end == len(text) and token[0] not in "{}[]," and match[1] != '"':
+                self.held = token
+                return "".join(out) + text[copied : match.start()]
+            if replacement := self._take(token):
+                out += text[copied : match.start()], replacement
+                copied = end
+                self.hidden += 1
+        return "".join(out) + text[copied:]
+
+    def _take(self, token: str) -> str:
+        """Returns what replaces a token, or ""."""
+        first = token[0]
+        if first in "{[":
+            self._open.append(_Container(self._open[-1].next if self._open else self.root, first == "{"))
+            return ""
+        top = self._open[-1]
+        if first in "}]":
+            self._open.pop()
+        elif first == ",":
+            top.wants_key = top.is_object
+        elif first != '"':
+            return f'"{MARKER}"' if not top.wants_key and top.next.mark in _SECRET_MARKS else ""
+        elif top.wants_key:
+            self._enter(top, _unquote(token))
+        else:
+            if self.rules.classify(top.key).folded in ("name", "key") and self.rules.classify(_unquote(token)).listed:
+                top.labelled = True
+            return self._hide_string(top.next, token)
+        return ""
+
+    def _enter(self, top: _Container, key: str) -> None:
+        asked = (top.place, key, top.labelled)
+        if asked not in self._members:
+            self._members[asked] = self.rules.member(*asked)
+        top.wants_key, top.key, top.next = False, key, self._members[asked]
+
+    def _hide_string(self, at: Place, token: str) -> str:
+        """Takes a string with its quotes. Where the place says nothing, the text may."""
+        if at.mark == "kept" or len(token) <= len('""'):
+            return ""
+        if at.named or at.mark in _SECRET_MARKS:
+            complaint = self._prose and " " in token and not re.match(_SECRET_VALUE, token)
+            return "" if complaint or re.match(_PUBLIC_KEY, token) else f'"{MARKER}"'
+        if len(token) < _SHORTEST_SECRET:
+            return ""
+        if token[1] in "{[":
+            return self._hide_nested(token)
+        if token[1] in "-B" and re.match(_SECRET_VALUE, token):
+            return f'"{MARKER}"'
+        url = re.match(_URL_PASSWORD, token) if "@" in token else None
+        return f"{url[1]}{MARKER}@{token[url.end() :]}" if url else ""
+
+    def _hide_nested(self, token: str) -> str:
+        """Looks into JSON that is kept as text, such as an object's earlier version."""
+        if self._depth == _MAX_NESTING:
+            return ""
+        inner = Scanner(self.rules, Place(owners=self.root.owners), self._prose, self._depth + 1)
+        text = inner.scan(_unquote(token))
+        return json.dumps(text) if inner.hidden else ""
+
+
+def _unquote(token: str) -> str:
+    """Returns the text of a string, also of one that was cut off."""
+    inner = token[1:].removesuffix('"')
+    if "\\" not in inner:
+        return inner
+    try:
+        return str(json.loads(token))
+    except ValueError:
+        return inner.replace('\\"', '"')

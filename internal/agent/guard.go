@@ -1,0 +1,281 @@
+package agent
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"maps"
+	"net/url"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// A Guard applies a grant to one call: to its input, to the other actions that
+// it could reach, and to what comes back.
+type Guard struct {
+	target  Target
+	secrets *secrets
+	rules   ir.Guard
+	reveal  bool
+	reached []int // the shapes of other actions that the call may reach
+}
+
+// NoGuard hides nothing. It is for a person's own call, and for what has been hidden already.
+var NoGuard = Guard{reveal: true}
+
+// Guard returns the guard of a call of t.
+func (t Target) Guard() Guard {
+	secrets := t.secrets()
+	return Guard{target: t, secrets: secrets, rules: secrets.Bindings[t.Key()], reveal: t.Grant.Reveals(t.Target)}
+}
+
+// RawGuard returns the guard of a raw request that may be a call of any of the reached actions.
+// It hides what each of them would.
+func (t Target) RawGuard(reached []ir.Target) Guard {
+	g := t.Guard()
+	g.reveal = len(reached) > 0
+	for _, other := range reached {
+		if !t.Grant.Reveals(other) {
+			g = g.Reaching(other)
+			g.reveal = false
+		}
+	}
+	return g
+}
+
+// Reaching returns a guard that also hides what a call of other would.
+func (g Guard) Reaching(other ir.Target) Guard {
+	theirs := g.secrets.Bindings[other.Key()]
+	g.rules.Holds, g.rules.Mints = g.rules.Holds || theirs.Holds, g.rules.Mints || theirs.Mints
+	g.reached = append(slices.Clip(g.reached), theirs.Result)
+	return g
+}
+
+// MayReach reports whether the call may end at another action, through its arguments, a link
+// or a redirect, if the grant allows that action. A read may not become a mutation, and no
+// secret that the other action would hide may come back.
+func (g Guard) MayReach(other ir.Target) bool {
+	if g.target.Action.Effect == ir.Stateless && other.Action.Effect != ir.Stateless {
+		return false
+	}
+	theirs := g.secrets.Bindings[other.Key()]
+	hidesResult := theirs.Result == 0 || theirs.Result == g.rules.Result || slices.Contains(g.reached, theirs.Result)
+	hidesNothing := theirs.Result == 0 && !theirs.Holds
+	return hidesNothing || g.target.Grant.Reveals(other) || !g.reveal && hidesResult && (g.rules.Holds || !theirs.Holds)
+}
+
+// DecideReached returns what becomes of the call if it could end at another action.
+func (g Guard) DecideReached(other ir.Target) ir.Decision {
+	if !g.MayReach(other) {
+		return ir.Denied
+	}
+	return g.target.Grant.Decide(other)
+}
+
+// A Request is what [Guard.Check] looks at.
+type Request struct {
+	Input   json.RawMessage
+	Accept  string // the header, if the caller chose it
+	Model   bool   // a model wrote the input, and not a program
+	Uploads fs.FS  // where the files that the input names can be read, or nil
+}
+
+// Check refuses a call that would mint a secret nobody can see, change the request's method,
+// overwrite a secret, or bring one back unhidden. It leaves any other fault to validation.
+func (g Guard) Check(r Request) *Error {
+	if g.rules.Mints && !g.reveal {
+		return g.refuse(tangram.CodePolicyDenied, "it makes a credential, which would be hidden and so lost; the operator must allow it and name it with --reveal")
+	}
+	if len(r.Input) > len("{}") {
+		if refusal := g.checkInput(parseInput(r.Input), r); refusal != nil {
+			return refusal
+		}
+	}
+	declared := g.target.Binding.Result
+	hasSecrets := !g.reveal && (g.rules.Result != 0 || len(g.reached) > 0)
+	if hasSecrets && (declared == nil || r.Accept != declared.Accept) && unreadable.MatchString(r.Accept) {
+		return g.refuse(tangram.CodePolicyDenied, "secrets cannot be hidden in that format; ask for JSON, or have the operator grant the action with --reveal")
+	}
+	return nil
+}
+
+// unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
+var unreadable = regexp.MustCompile(`(?i)yaml|toml|csv|proto|msgpack|cbor|bson|smile`)
+
+func (g Guard) checkInput(input map[string]any, r Request) *Error {
+	const invalid, overwrites = tangram.CodeInvalidInput, "holds the marker of a secret that was hidden, and would overwrite the secret"
+	if place := findOverride(g.target.Binding, input); place != "" {
+		return g.refuse(invalid, "%s could make the server take the request for another method; leave it out, and call the action that has that method", place)
+	}
+	if g.target.Action.Effect != ir.Stateless {
+		if place := findMarker(input, "$"); place != "" {
+			return g.refuse(invalid, "%s %s; leave that field out", place, overwrites)
+		}
+	}
+	for _, path := range g.rules.Files {
+		// A model that means a file often gives its name or its base64. A program sends text on purpose.
+		if r.Model && misnamesFile(input, path) {
+			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, path)
+		}
+	}
+	if r.Uploads != nil && g.target.Binding.Body != nil {
+		for _, name := range namedFiles(input) {
+			if holdsMarker(r.Uploads, path.Clean(name)) {
+				return g.refuse(invalid, "the file %s %s; leave those fields out of it", name, overwrites)
+			}
+		}
+	}
+	return nil
+}
+
+func (g Guard) refuse(code, format string, args ...any) *Error {
+	return NotSent(g.target.Target, code, format, args...)
+}
+
+func parseInput(input json.RawMessage) (members map[string]any) {
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(bytes.TrimSpace(input), []byte("\ufeff"))))
+	decoder.UseNumber()
+	_ = decoder.Decode(&members) // validation reports what is not an object
+	return members
+}
+
+// findOverride returns the place of a name that would reach the top of the query, the headers or the body.
+func findOverride(b *ir.Binding, members map[string]any) string {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		in, value := b.Input(name), members[name]
+		if in == nil && name == "body" {
+			in = &ir.Input{In: ir.InBody}
+		}
+		if in == nil || in.In == ir.InPath || value == nil {
+			continue
+		}
+		if text, _ := value.(string); isOverride(in.Wire) && !strings.EqualFold(text, b.Method) {
+			return "$." + name
+		}
+		if inner := overrideIn(b, in, value); inner != "" {
+			return "$." + name + "." + inner
+		}
+	}
+	return ""
+}
+
+// overrideIn looks into the inputs whose own members become fields of the request.
+func overrideIn(b *ir.Binding, in *ir.Input, value any) string {
+	whole := in.In == ir.InBody || in.In == ir.InQueryString
+	spread := in.In == ir.InQuery && in.Explode && in.Style != "deepObject" || in.In == ir.InField && b.Body.Encoding != ir.JSON
+	var names []string
+	switch value := value.(type) {
+	case map[string]any:
+		if whole || spread {
+			names = slices.Sorted(maps.Keys(value))
+		}
+	case string:
+		if whole {
+			names = namesInText(value)
+		}
+	}
+	if i := slices.IndexFunc(names, isOverride); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
+
+var (
+	formName = regexp.MustCompile(`(?:^|[&;?])([^&;=?]{1,80})=`)
+	partName = regexp.MustCompile(`(?i)form-data; *name="?([^";\r\n]{1,80})`)
+)
+
+// namesInText returns the fields of a body that was given as the text of JSON, a form or parts.
+func namesInText(text string) []string {
+	names := slices.Sorted(maps.Keys(parseInput([]byte(text))))
+	for _, match := range slices.Concat(formName.FindAllStringSubmatch(text, -1), partName.FindAllStringSubmatch(text, -1)) {
+		if name, err := url.QueryUnescape(match[1]); err == nil {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
+var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</`)
+
+func findMarker(value any, place string) string {
+	switch value := value.(type) {
+	case string:
+		if sentMarker.MatchString(value) {
+			return place
+		}
+	case []any:
+		for i, item := range value {
+			if found := findMarker(item, place+"["+strconv.Itoa(i)+"]"); found != "" {
+				return found
+			}
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			if found := findMarker(value[name], place+"."+name); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
+
+func misnamesFile(value any, path ir.Path) bool {
+	switch value := value.(type) {
+	case string:
+		return len(path) == 0 && notContent.MatchString(value)
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return misnamesFile(item, path) })
+	case map[string]any:
+		return len(path) > 0 && misnamesFile(value[path[0]], path[1:])
+	}
+	return false
+}
+
+// notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
+var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
+
+var isOverride = regexp.MustCompile(`(?i)^ *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|$)`).MatchString
+
+func namedFiles(value any) (names []string) {
+	switch value := value.(type) {
+	case []any:
+		for _, item := range value {
+			names = append(names, namedFiles(item)...)
+		}
+	case map[string]any:
+		if name, ok := value["file"].(string); ok {
+			names = append(names, name)
+		}
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			names = append(names, namedFiles(value[key])...)
+		}
+	}
+	return names
+}
+
+// holdsMarker reads only a regular file that starts as JSON or XML does. The call reports one that cannot be read.
+func holdsMarker(folder fs.FS, name string) bool {
+	if info, err := fs.Stat(folder, name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := folder.Open(name)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }()
+	start, _ := io.ReadAll(io.LimitReader(file, 64))
+	if trimmed := bytes.TrimSpace(start); len(trimmed) == 0 || !bytes.ContainsAny(trimmed[:1], "{[<") {
+		return false
+	}
+	text, _ := io.ReadAll(io.MultiReader(bytes.NewReader(start), io.LimitReader(file, maxBuffered)))
+	return bytes.Contains(text, []byte(Marker)) && sentMarker.Match(text)
+}
