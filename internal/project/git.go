@@ -1,16 +1,16 @@
 package project
 
 import (
-	"bufio"
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -78,21 +78,15 @@ func extract(ctx context.Context, files []blob, dir string) error {
 	if err != nil {
 		return err
 	}
-	contents := bufio.NewReader(bytes.NewReader(batch))
 	for _, f := range files {
-		var size int
-		if _, err := fmt.Fscanln(contents, &size); err != nil {
+		line, rest, _ := bytes.Cut(batch, []byte("\n"))
+		size, err := strconv.Atoi(string(line))
+		if err != nil || size >= len(rest) {
 			return fmt.Errorf("git does not have %s; fetch the revision", f.path)
 		}
-		data := make([]byte, size+1) // a line break follows
-		if _, err := io.ReadFull(contents, data); err != nil {
-			return err
-		}
+		batch = rest[size+1:] // a line break follows
 		target := filepath.Join(dir, f.path)
-		if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(target, data[:size], 0o644); err != nil {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o755), os.WriteFile(target, rest[:size], 0o644)); err != nil {
 			return err
 		}
 	}

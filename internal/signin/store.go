@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -60,9 +59,10 @@ var ErrNotConnected = errors.New("no connection is stored")
 // Its files are named after the package's id, which any package can claim. So
 // they record the origins that they were made for, and open for no package that has others.
 type Store struct {
-	graph      *ir.Graph
-	home, name string
-	origins    []string
+	graph       *ir.Graph
+	home, name  string
+	origins     []string // where the package would send a token
+	tokenOrigin string   // of its token URL, or ""
 }
 
 // Open returns the store of g's package, under $TANGRAM_HOME.
@@ -72,43 +72,18 @@ func Open(g *ir.Graph) (*Store, error) {
 		return nil, fmt.Errorf("the id %q cannot name a file; rename the package", g.Package.ID)
 	}
 	root, err := home.Path()
-	return &Store{g, root, name, originsOf(g)}, err
+	s := &Store{graph: g, home: root, name: name, origins: g.ServerOrigins()}
+	if g.Connector != nil && g.Connector.OAuth != nil {
+		token := ir.Origins(g.Connector.OAuth.TokenURL)
+		s.origins, s.tokenOrigin = append(s.origins, token...), strings.Join(token, "")
+	}
+	return s, err
 }
 
 // Path returns the file that holds the connection.
 func (s *Store) Path() string { return filepath.Join(s.home, "connections", s.name+".json") }
 
 func (s *Store) clientPath() string { return filepath.Join(s.home, "oauth_clients", s.name+".json") }
-
-// originsOf lists where a package would send a token: its servers and its token URL.
-func originsOf(g *ir.Graph) []string {
-	origins := []string{tokenOrigin(g)}
-	servers := slices.Clone(g.Servers)
-	for t := range g.Targets() {
-		servers = append(servers, t.Binding.Servers...)
-	}
-	for _, server := range servers {
-		origins = append(origins, originOf(server.URL))
-	}
-	slices.Sort(origins)
-	return slices.DeleteFunc(slices.Compact(origins), func(origin string) bool { return origin == "" })
-}
-
-func tokenOrigin(g *ir.Graph) string {
-	if g.Connector == nil || g.Connector.OAuth == nil {
-		return ""
-	}
-	return originOf(g.Connector.OAuth.TokenURL)
-}
-
-// originOf returns a URL's scheme and host, or else all of it, escaped so that it holds no space.
-func originOf(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return url.PathEscape(address)
-	}
-	return strings.ToLower(u.Scheme + "://" + u.Host)
-}
 
 // Load returns the connection as it is stored, or [ErrNotConnected].
 // It fails if the package would send the token where it was not made for.
@@ -133,7 +108,7 @@ func (s *Store) Load() (Connection, error) {
 func (s *Store) Client(given Client) (Client, error) {
 	var stored storedClient
 	err := readFile(s.clientPath(), &stored)
-	if stored.Origin != "" && stored.Origin != tokenOrigin(s.graph) {
+	if stored.Origin != "" && stored.Origin != s.tokenOrigin {
 		stored = storedClient{}
 	}
 	if given.ID == "" || given.ID == stored.ID {
@@ -152,7 +127,7 @@ func (s *Store) bind(ctx context.Context) error {
 		if err != nil || c.Origins != "" {
 			return err
 		}
-		if client, err := s.Client(Client{}); err == nil && tokenOrigin(s.graph) != "" {
+		if client, err := s.Client(Client{}); err == nil && s.tokenOrigin != "" {
 			_ = s.writeClient(client) // the token matters more
 		}
 		c.Origins = s.joinedOrigins()
@@ -183,7 +158,7 @@ func (s *Store) write(c Connection) error {
 func (s *Store) joinedOrigins() string { return cmp.Or(strings.Join(s.origins, " "), "none") }
 
 func (s *Store) writeClient(c Client) error {
-	return writeFile(s.clientPath(), storedClient{c, tokenOrigin(s.graph)})
+	return writeFile(s.clientPath(), storedClient{c, s.tokenOrigin})
 }
 
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }

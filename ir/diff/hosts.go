@@ -1,7 +1,6 @@
 package diff
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -10,12 +9,12 @@ import (
 
 // destinations compares where requests and secrets may go.
 func (c *comparer) destinations() {
-	was, is := requestOrigins(c.old.Graph), requestOrigins(c.next.Graph)
+	was, is := c.old.Graph.ServerOrigins(), c.next.Graph.ServerOrigins()
 	c.hosts("", "requests", was, is)
 	c.hosts("", "OAuth secrets", oauthOrigins(c.old.Graph), oauthOrigins(c.next.Graph))
 	declared := slices.Concat(was, is) // so that none is reported twice
 	c.policies(func(whose string, old, next Policy) {
-		c.hosts(whose, "requests", slices.Concat(declared, origins(old.Backends)), slices.Concat(declared, origins(next.Backends)))
+		c.hosts(whose, "requests", slices.Concat(declared, ir.Origins(old.Backends...)), slices.Concat(declared, ir.Origins(next.Backends...)))
 		if next.Files != old.Files && next.Files != "" {
 			c.add(Widening, "policy.widened", "", "%scalls may use the files in %s", whose, next.Files)
 		}
@@ -33,18 +32,6 @@ func (c *comparer) hosts(whose, what string, old, next []string) {
 	}
 }
 
-func requestOrigins(g *ir.Graph) []string {
-	servers := slices.Clone(g.Servers)
-	for t := range g.Targets() {
-		servers = append(servers, t.Binding.Servers...)
-	}
-	var urls []string
-	for _, s := range servers {
-		urls = append(urls, s.URL)
-	}
-	return origins(urls)
-}
-
 func oauthOrigins(g *ir.Graph) []string {
 	var urls []string
 	for _, s := range g.Schemes {
@@ -56,19 +43,7 @@ func oauthOrigins(g *ir.Graph) []string {
 			urls = append(urls, flow.Tenant.URL)
 		}
 	}
-	return origins(urls)
-}
-
-// origins returns the scheme and host of each URL that is not relative.
-func origins(urls []string) (all []string) {
-	for _, text := range urls {
-		if u, err := url.Parse(text); err == nil && u.Host != "" {
-			all = append(all, strings.ToLower(u.Scheme+"://"+u.Host))
-		} else if err != nil { // a template, such as https://{tenant}.example.com
-			all = append(all, text)
-		}
-	}
-	return all
+	return ir.Origins(urls...)
 }
 
 func connectorOf(g *ir.Graph) *ir.Connector {
