@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/relay"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -40,7 +41,7 @@ type call struct {
 	maxItems       int    // of the gateway's own walk through pages, if the call is one of those
 	pagingApproval string // what the walk's first page has used
 
-	relay        *tangram.Relay
+	relay        relay.Relay
 	secretErr    error  // why the secrets cannot be read
 	link         string // what the cursor holds
 	ticket       store.Ticket
@@ -182,7 +183,7 @@ func (c *call) begin() (err error) {
 	}
 	var client *tangram.Client
 	client, c.secretErr = c.upstream.Client()
-	c.relay, err = tangram.NewRelay(client, c.target.Key(), c.input, opts...)
+	c.relay, err = relay.New(client, c.target.Key(), c.input, opts...)
 	return err
 }
 
@@ -218,7 +219,7 @@ func (c *call) decideSpelled() error {
 	if c.undeclared { // it was held against every action at the start
 		return nil
 	}
-	keys, err := c.relay.Spelled()
+	keys, err := c.relay.Overlapping()
 	for _, other := range c.upstream.Targets(keys...) {
 		c.guard = c.guard.Reaching(other)
 		if decision := c.guard.DecideReached(other); decision != ir.Allowed && c.decision != ir.Denied {
@@ -327,7 +328,7 @@ func (c *call) claim() (store.Claim, error) {
 
 const (
 	cursorPrefix = "tangram-cursor:"
-	cursorHeader = "Tangram-Cursor"
+	cursorHeader = relay.CursorHeader
 )
 
 // cursorScope ties a cursor to who may follow it, and through which action.

@@ -1,18 +1,13 @@
 package tangram
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"io"
-	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"sync"
 	"time"
-	"unicode/utf16"
 )
 
 // An AuditEvent records one call. It holds no argument, result or credential.
@@ -51,67 +46,43 @@ func (e AuditEvent) MarshalJSON() ([]byte, error) {
 	}}, exactNumber), nil
 }
 
-// An AuditLog writes events as JSON lines. Give its Record method to [WithAudit].
-type AuditLog struct {
-	mu  sync.Mutex
-	w   io.Writer
-	err error
-}
-
-// NewAuditLog returns a log that writes each line to w in one Write.
-func NewAuditLog(w io.Writer) *AuditLog { return &AuditLog{w: w} }
-
-// Record writes one event. It is safe for concurrent use.
-func (l *AuditLog) Record(e AuditEvent) {
-	line, _ := e.MarshalJSON() // never fails
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if _, err := l.w.Write(append(line, '\n')); l.err == nil {
-		l.err = err
+// audit reports the outcome of a call to the functions of [WithAudit] and [WithTrace].
+func audit(ctx context.Context, c *call, start time.Time, err error) {
+	if len(c.auditors) > 0 {
+		event := auditEvent(c, err)
+		for _, record := range c.auditors {
+			record(event)
+		}
+	}
+	for _, receive := range c.tracers {
+		receive(ctx, Trace{c.entry.describe(), start, time.Since(start), slices.Clone(c.stages), err})
 	}
 }
 
-// Err returns the first failure to write, which cannot undo the call that was being recorded.
-func (l *AuditLog) Err() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.err
-}
-
-func (x *exchange) audit(err error) {
-	if len(x.auditors) == 0 {
-		return
-	}
-	event := x.auditEvent(err)
-	for _, record := range x.auditors {
-		record(event)
-	}
-}
-
-func (x *exchange) auditEvent(err error) AuditEvent {
+func auditEvent(c *call, err error) AuditEvent {
 	event := AuditEvent{
 		Time:          time.Now(),
-		PrincipalID:   x.principal[0],
-		PrincipalKind: x.principal[1],
-		PackageDigest: x.table.api.Digest,
-		ActionID:      x.entry.ActionID,
-		BindingID:     x.entry.ID,
-		Effect:        x.entry.Effect,
-		ArgumentsHash: hashArguments(x.withExtras(x.input)),
-		Decision:      x.decision,
+		PrincipalID:   c.principal[0],
+		PrincipalKind: c.principal[1],
+		PackageDigest: c.table.api.Digest,
+		ActionID:      c.entry.ActionID,
+		BindingID:     c.entry.ID,
+		Effect:        c.entry.Effect,
+		ArgumentsHash: hashArguments(c.withExtras(c.input)),
+		Decision:      c.decision,
 		Outcome:       "success",
 	}
 	if code := CodeOf(err); code == CodePolicyDenied || code == CodeConfirmationRequired {
 		event.Outcome = "denied"
 	} else if err != nil {
-		outcome, class := classify(err, x.decision)
+		outcome, class := auditOutcome(err, c.decision)
 		event.Outcome, event.ErrorType = outcome, "tangram_app.errors."+class
 	}
 	return event
 }
 
-// classify returns the outcome of a failed call, and the class that Tangram raises for it.
-func classify(err error, decision Decision) (outcome, class string) {
+// auditOutcome returns the outcome of a failed call, and the class that Tangram raises for it.
+func auditOutcome(err error, decision Decision) (outcome, class string) {
 	switch CodeOf(err) {
 	case CodeUnsupportedRequirement:
 		return "error", "UnsupportedRequirementError"
@@ -144,64 +115,53 @@ func hashedNumber(n json.Number) string {
 		return string(n)
 	}
 	f, err := strconv.ParseFloat(string(n), 64)
-	switch size := math.Abs(f); {
-	case err != nil:
+	if err != nil {
 		return exactNumber(n)
-	case size == 0:
-		return "0"
-	case size < 1e-6 || size >= 1e21:
-		return strings.Replace(strconv.FormatFloat(f, 'e', -1, 64), "e-0", "e-", 1)
 	}
-	return strconv.FormatFloat(f, 'f', -1, 64)
+	text, _ := floatNumber(f, 64) // f is finite
+	return string(text)
 }
 
-// appendCanonical writes v in the form of RFC 8785, with the given way to write numbers.
-func appendCanonical(buf []byte, v any, number func(json.Number) string) []byte {
-	switch v := v.(type) {
-	case json.Number:
-		return append(buf, number(v)...)
-	case string:
-		return appendCanonicalString(buf, v)
-	case File:
-		return appendCanonical(buf, describeFile(v), number)
-	case []any:
-		buf = append(buf, '[')
-		for i, item := range v {
-			buf = appendCanonical(appendComma(buf, i), item, number)
-		}
-		return append(buf, ']')
-	case *object:
-		members := slices.Clone(v.members)
-		slices.SortFunc(members, func(a, b member) int {
-			return slices.Compare(utf16.Encode([]rune(a.key)), utf16.Encode([]rune(b.key)))
-		})
-		buf = append(buf, '{')
-		for i, m := range members {
-			buf = append(appendCanonicalString(appendComma(buf, i), m.key), ':')
-			buf = appendCanonical(buf, m.value, number)
-		}
-		return append(buf, '}')
-	}
-	return appendJSON(buf, v)
+// A Trace says how a call went. It holds no argument, result or credential, beyond what its errors quote.
+type Trace struct {
+	Binding
+	Start    time.Time
+	Duration time.Duration
+	Stages   []Stage
+	Err      error
 }
 
-func appendComma(buf []byte, i int) []byte {
-	if i > 0 {
-		return append(buf, ',')
-	}
-	return buf
+// A Stage is one step of a call.
+type Stage struct {
+	Name     string // validate, policy, send, read or wait; or credentials, which is part of the send after it
+	Attempt  int    // from 1; 0 before the first
+	Status   int    // of the attempt's response, once there is one
+	Start    time.Time
+	Duration time.Duration
+	Err      error
 }
 
-func appendCanonicalString(buf []byte, s string) []byte {
-	buf = append(buf, '"')
-	for i := range len(s) {
-		if c := s[i]; c >= ' ' && c != '"' && c != '\\' {
-			buf = append(buf, c)
-		} else if short := strings.IndexByte("\"\\\b\t\n\f\r", c); short >= 0 {
-			buf = append(buf, '\\', `"\btnfr`[short])
-		} else {
-			buf = fmt.Appendf(buf, `\u%04x`, c)
+// WithTrace adds a function that receives the trace of each call, and of each page, when it ends.
+func WithTrace(receive func(context.Context, Trace)) Option {
+	return func(c *config) {
+		if receive != nil {
+			c.tracers = append(slices.Clip(c.tracers), receive)
 		}
 	}
-	return append(buf, '"')
+}
+
+// now reads the clock only for a call that is traced.
+func (c *call) now() (t time.Time) {
+	if len(c.tracers) > 0 {
+		t = time.Now()
+	}
+	return t
+}
+
+// stage records a stage that has just ended with err, and returns err.
+func (c *call) stage(name string, start time.Time, err error) error {
+	if len(c.tracers) > 0 {
+		c.stages = append(c.stages, Stage{name, c.last.number, c.last.status, start, time.Since(start), err})
+	}
+	return err
 }

@@ -1,17 +1,17 @@
 // Package tangram is the runtime of the clients that tangram-gen generates.
 //
 // Every call takes one path: resolve the binding, validate the input, apply the
-// policy, send within limits, decode the response, and audit. A client is
-// read-only until it is given a [Policy] that says otherwise.
+// policy, render, sign and send a request within limits, decode the response, and
+// audit. A client is read-only until it is given a [Policy] that says otherwise.
+//
+// That path is the core, and compiles alone. Codecs, signers, pagers and transports
+// plug into it as parts (see [Part]). Features, such as typed values and dry runs, call it.
 package tangram
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"io"
-	"net"
-	"net/url"
+	"net/http"
 	"sync"
 )
 
@@ -30,7 +30,7 @@ func NewClient(t *Table, opts ...Option) *Client {
 
 // With returns a client that has c's options and then opts, and shares c's connections.
 func (c *Client) With(opts ...Option) *Client {
-	derived := &Client{table: c.table, config: c.config.with(opts)}
+	derived := &Client{table: c.table, config: *c.config.with(opts)}
 	derived.err = sync.OnceValue(func() error { return derived.config.check(derived.table, &config{}) })
 	return derived
 }
@@ -63,184 +63,87 @@ func (c *Client) Decide(ref string) (Decision, error) {
 	return c.config.grant(e).decide(e), nil
 }
 
-// Call calls the action that ref names, with an input that is a JSON object or
-// empty. If only a check of [WithResponseCheck] or [WithCheck] fails, it returns the
-// result beside the error.
-func (c *Client) Call(ctx context.Context, ref string, input json.RawMessage, opts ...Option) (*Result, error) {
-	x, err := c.beginUntyped(ref, input, opts)
-	if err != nil {
-		return nil, err
+// CloseIdleConnections closes the connections that are kept for later calls,
+// which clients without a TLS config of their own share.
+func (c *Client) CloseIdleConnections() {
+	if c.config.httpClient != nil {
+		c.config.httpClient.CloseIdleConnections()
 	}
-	return x.result(ctx)
-}
-
-// result makes an untyped call.
-func (x *exchange) result(ctx context.Context) (*Result, error) {
-	var result *Result
-	err := x.run(ctx, x.orHandOver(func(resp *Response) (err error) {
-		if result, err = x.readResult(resp); result != nil && result.Kind == KindJSON {
-			result.Body = x.viewed(result.Body)
+	for _, pools := range []*sync.Map{&sharedPools, c.config.pools} {
+		for _, pool := range pools.Range {
+			pool.(*http.Transport).CloseIdleConnections()
 		}
-		return err
-	}))
-	if err == nil && x.handsOver {
-		result = x.newResult(*x.rawResponse, KindEmpty, nil)
 	}
-	return result, err
 }
 
-// Invoke is what a generated method calls. Params is nil or points to the
-// binding's parameters. Result is nil to discard the response, a *string for
-// text, an *io.ReadCloser for a download, or else points to a value for JSON or to a [Mixed].
-func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
-	x, err := c.beginTyped(key, params, opts)
-	if err != nil {
-		return err
-	}
-	return x.run(ctx, x.orHandOver(func(resp *Response) error {
-		if stream, ok := result.(*io.ReadCloser); ok {
-			*stream = x.download(resp)
-			return nil
-		}
-		return x.readInto(resp, result)
-	}))
-}
-
-// An exchange is the state of one call.
-type exchange struct {
-	*config
-	table *Table
-	entry *entry
-
-	input    *object   // as the caller gave it
-	args     arguments // what validation made of it
-	decision Decision
-	key      string // for the operation's idempotency header
-	opened   []io.Closer
-	opener   func(json.RawMessage) (File, error) // a [Relay]'s, in the place of files
-	masked   bool                                // a dry run, which renders a stand-in for each credential
-
-	link string   // the next-page link that replaces the URL
-	url  *url.URL // where the last request went; a link is relative to it
-
-	handsOver bool // its one response goes to [WithRawResponse]
-
-	deadline deadline
-	last     attempt
-	fetched  []fetchedSecret
-	stages   []Stage
-}
-
-func (c *Client) beginUntyped(ref string, input json.RawMessage, opts []Option) (*exchange, error) {
-	e, err := c.table.resolve(ref)
-	if err != nil {
-		return nil, err
-	}
-	x, err := c.begin(e, opts)
-	if err != nil {
-		return nil, err
-	}
-	return x, x.parseInput(input)
-}
-
-func (c *Client) beginTyped(key string, params any, opts []Option) (*exchange, error) {
-	e, err := c.table.entry(key)
-	if err != nil {
-		return nil, err
-	}
-	x, err := c.begin(e, opts)
-	if err != nil {
-		return nil, err
-	}
-	return x, x.convertInput(params)
-}
-
-func (c *Client) begin(e *entry, opts []Option) (*exchange, error) {
+// begin starts a call, which has no input yet, under the client's options and then opts.
+func (c *Client) begin(e *entry, opts []Option) (*call, error) {
 	if err := c.Err(); err != nil {
 		return nil, err
 	}
-	x := &exchange{config: &c.config, table: c.table, entry: e, decision: NotEvaluated}
+	op := operation{&c.config, c.table, e}
 	if len(opts) > 0 {
-		merged := c.config.with(opts)
-		if err := merged.check(c.table, &c.config); err != nil {
+		op.config = c.config.with(opts)
+		if err := op.check(c.table, &c.config); err != nil {
 			return nil, err
 		}
-		x.config = &merged
 	}
-	return x, nil
+	return &call{operation: op, decision: NotEvaluated}, nil
 }
 
-// run makes the call, hands a successful response to read, and audits the outcome.
-func (x *exchange) run(ctx context.Context, read func(*Response) error) error {
-	defer x.closeFiles()
-	if x.rehearse != nil {
-		return x.rehearse(ctx, x)
+// run takes a call through every stage, and hands a successful response to read.
+func run(ctx context.Context, c *call, read func(*Response) error) error {
+	defer closeAll(&c.opened)
+	if c.dryRun != nil {
+		return c.dryRun(ctx, c)
 	}
-	start := x.now()
-	err := x.stage("validate", start, x.prepare())
-	if err == nil && x.decision != Allowed { // which it is already for a later page
-		asked := x.now()
-		err = x.stage("policy", asked, x.authorize(ctx))
+	start := c.now()
+	err := c.stage("validate", start, prepare(c))
+	if err == nil && c.decision != Allowed { // which it is already for a later page
+		asked := c.now()
+		c.decision, err = authorize(ctx, c)
+		err = c.stage("policy", asked, err)
 	}
 	if err == nil {
-		err = x.send(ctx, read)
+		err = send(ctx, c, read)
 	}
-	x.audit(err)
-	x.trace(ctx, start, err)
+	audit(ctx, c, start, err)
 	return err
 }
 
-func (x *exchange) prepare() error {
-	if reason := x.table.api.Blocked; reason != "" {
-		return x.fail(CodeUnsupportedRequirement, reason, "")
+// prepare does all that comes before the policy: it gives the call its arguments and its idempotency key.
+func prepare(c *call) (err error) {
+	if reason := c.table.api.Blocked; reason != "" {
+		return c.entry.fail(CodeUnsupportedRequirement, reason, "")
 	}
-	if err := x.openFiles(); err != nil {
-		return err
-	}
-	check := x.validate
-	if x.entry.raw {
-		check = x.checkRequest
-	}
-	if err := check(); err != nil {
-		return err
-	}
-	if err := x.addExtras(); err != nil {
-		return err
-	}
-	x.chooseKey()
-	return nil
-}
-
-func (x *exchange) send(ctx context.Context, read func(*Response) error) error {
-	ctx = x.deadline.begin(ctx, x.limits.Timeout)
-	defer func() {
-		if !x.deadline.held {
-			x.deadline.stop()
+	if c.openFiles != nil {
+		if err := c.openFiles(c); err != nil {
+			return err
 		}
-	}()
-	return x.persist(ctx, read)
-}
-
-// try makes one attempt.
-func (x *exchange) try(ctx context.Context, read func(*Response) error) error {
-	if err := ctx.Err(); err != nil {
-		x.last.unsent = true
-		return x.transportError(err)
 	}
-	start := x.now()
-	resp, err := x.transport.Send(ctx, x.call())
+	if c.entry.isRaw() {
+		c.args, err = c.entry.checkRaw(c)
+	} else {
+		c.input = c.entry.withoutReturned(c.input)
+		c.args, err = validate(c.operation, c.input)
+	}
 	if err != nil {
-		x.last.broken = x.last.broken || errors.As(err, new(*net.OpError)) && mayPass(err)
-		err = x.transportError(err)
-		x.last.unsent = x.last.unsent || !errors.As(err, new(*TransportError)) // a transport's own error says what happened
-		return x.stage("send", start, err)
-	}
-	if x.redactAnswers && resp != nil {
-		x.redactAnswer(resp)
-	}
-	if err := x.stage("send", start, x.receive(resp)); err != nil {
 		return err
 	}
-	start = x.now()
-	return x.stage("read", start, read(resp))
+	if c.rawResponse != nil && !c.single && c.dryRun == nil {
+		return c.entry.fail(CodeInvalidArguments, "a raw response is that of one plain call", "leave out tangram.WithRawResponse, or use the plain method or Client.Do")
+	}
+	if c.addExtras != nil {
+		err = c.addExtras(c)
+	}
+	if c.key == "" {
+		c.key = chooseKey(c.operation, c.args)
+	}
+	return err
+}
+
+func closeAll(files *[]io.Closer) {
+	for _, file := range *files {
+		_ = file.Close() // it was only read
+	}
 }

@@ -1,6 +1,7 @@
 package tangram
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -112,12 +113,6 @@ type APIError struct {
 	RequestID string
 }
 
-// Decode reads the JSON body into v, which points to one of the API's error types.
-func (e *APIError) Decode(v any) error {
-	text, _ := decodeText(e.Body, e.Header.Get("Content-Type"), KindJSON)
-	return Unmarshal(text, v)
-}
-
 // A TransportError is a call without a whole response: it failed on the way,
 // timed out, was cancelled or went over a limit. The server may have acted on it.
 type TransportError struct {
@@ -134,24 +129,39 @@ type DecodeError struct {
 	Failures []Failure
 }
 
-// describe returns the base of an error of this call.
-func (x *exchange) describe(code, message string) base {
-	return base{Code: code, Action: x.entry.Action, Message: string(x.entry.Action) + ": " + message}
+func badArgument(format string, args ...any) error {
+	return &Error{Code: CodeInvalidArguments, Message: fmt.Sprintf(format, args...)}
 }
 
-func (x *exchange) fail(code, message, remedy string) *Error {
-	e := x.describe(code, message)
-	e.Remedy = remedy
-	return &e
+// errorBase returns the base of an error of a call of e.
+func (e *entry) errorBase(code, message string) base {
+	return base{Code: code, Action: e.Action, Message: string(e.Action) + ": " + message}
 }
 
-func (x *exchange) invalid(failures ...Failure) error {
-	return &InputError{x.describe(CodeInvalidInput, "invalid input: "+summarize(failures)), failures}
+func (e *entry) fail(code, message, remedy string) *Error {
+	err := e.errorBase(code, message)
+	err.Remedy = remedy
+	return &err
 }
 
-func (x *exchange) overLimit(what string, size, limit int) error {
+func (e *entry) refuse(code, reason, remedy string, cause error) error {
+	err := &PolicyError{base: e.errorBase(code, "not sent: "+reason), Reason: reason}
+	err.Remedy, err.Err = remedy, cause
+	return err
+}
+
+// unencodable is the error for a value of the input that cannot be put in a request.
+func (e *entry) unencodable(path, message string) error {
+	return e.invalid(Failure{path, "encoding", message})
+}
+
+func (e *entry) invalid(failures ...Failure) error {
+	return &InputError{e.errorBase(CodeInvalidInput, "invalid input: "+summarize(failures)), failures}
+}
+
+func (e *entry) overLimit(what string, size, limit int) error {
 	message := fmt.Sprintf("makes %s of %d bytes, over the limit of %d", what, size, limit)
-	return x.invalid(Failure{"$", "limit", message})
+	return e.invalid(Failure{"$", "limit", message})
 }
 
 // maxListed bounds the lists in a message.
@@ -172,4 +182,97 @@ func joinSome(items []string, separator string) string {
 		return strings.Join(items, separator)
 	}
 	return fmt.Sprintf("%s%sand %d more", strings.Join(items[:maxListed], separator), separator, len(items)-maxListed)
+}
+
+func transportError(c *call, cause error) error {
+	var coded coder
+	if errors.As(cause, &coded) {
+		return cause
+	}
+	if c.deadline.expired() && !errors.Is(cause, context.DeadlineExceeded) { // a transport saw only a cancelled context
+		cause = context.DeadlineExceeded
+	}
+	message, cause := redactError(c, cause)
+	if errors.Is(cause, context.DeadlineExceeded) {
+		message = "timed out: " + message
+	}
+	e := &TransportError{c.entry.errorBase(CodeUpstreamFailed, message)}
+	e.Err = cause
+	return e
+}
+
+// redactError returns the text of err, and err or, if it held a secret, only what errors.Is is asked about.
+func redactError(c *call, err error) (string, error) {
+	if text := c.redact(err.Error()); text != err.Error() {
+		return text, contextError(err)
+	}
+	return err.Error(), err
+}
+
+func contextError(err error) error {
+	for _, known := range []error{context.Canceled, context.DeadlineExceeded} {
+		if errors.Is(err, known) {
+			return known
+		}
+	}
+	return nil
+}
+
+// maxExcerpt is how many bytes of an error's body its message quotes.
+const maxExcerpt = 2048
+
+// excerpt cuts a text short and puts it on one line, with nothing that a terminal would obey.
+func excerpt(text string) string {
+	text = strings.TrimSpace(text)
+	if len(text) > maxExcerpt {
+		text = strings.ToValidUTF8(text[:maxExcerpt], "") + "…"
+	}
+	return strings.Map(func(c rune) rune {
+		if isControl(c) || c >= 0x80 && c < 0xa0 {
+			return ' '
+		}
+		return c
+	}, text)
+}
+
+// didYouMean returns a hint at the candidate nearest to name, or "" if none is near.
+func didYouMean(name string, candidates []string) string {
+	folded := foldName(name)
+	best, bound := "", len(folded)/3+2
+	for _, candidate := range candidates {
+		other := foldName(candidate)
+		if len(folded) > 256 || len(other)-len(folded) >= bound || len(folded)-len(other) >= bound {
+			continue
+		}
+		if d := editDistance(folded, other); d < bound && d < max(len(folded), 1) {
+			best, bound = candidate, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (did you mean %q?)", best)
+}
+
+// foldName makes perPage, per_page and Per-Page the same.
+func foldName(name string) []rune {
+	return []rune(strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(name, "_", ""), "-", "")))
+}
+
+func editDistance(a, b []rune) int {
+	costs := make([]int, len(b)+1)
+	for j := range costs {
+		costs[j] = j
+	}
+	for i := range a {
+		diagonal := costs[0]
+		costs[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, costs[j+1] = costs[j+1], min(diagonal, costs[j]+1, costs[j+1]+1)
+		}
+	}
+	return costs[len(b)]
 }

@@ -74,7 +74,7 @@ func FuzzPage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte, header string) {
 		for _, items := range [][]string{nil, {"data", "items"}} {
-			p := &pager{pagingSpec: pagingSpec{Kind: "cursor", Items: items}, names: names}
+			p := &walk{pagingSpec: pagingSpec{Kind: "cursor", Items: items}, names: names}
 			pg, err := p.readPage(&Response{Header: http.Header{"X-Total": {header}, "Next": {header}}}, body)
 			keys, _ := p.identities(pg)
 			if err != nil && len(pg.items) > 0 || len(keys) != len(pg.items) {

@@ -15,13 +15,13 @@ func TestPublicHosts(t *testing.T) {
 		"0.0.0.0": false, "100.64.0.1": false, "169.254.0.1": false, "fd00::1": false, "fe80::1": false,
 		"::ffff:192.168.0.1": false, "64:ff9b::127.0.0.1": false, "2002:7f00:1::": false,
 	} {
-		x := exchange{config: &config{lookup: func(context.Context, string) (found []netip.Addr, _ error) {
+		c := config{lookup: func(context.Context, string, string) (found []netip.Addr, _ error) {
 			for _, addr := range strings.Fields(addrs) {
 				found = append(found, netip.MustParseAddr(addr))
 			}
 			return found, nil
-		}}}
-		if got := x.isPublicHost(t.Context(), "cdn.test"); got != want {
+		}}
+		if got := c.isPublicHost(t.Context(), "cdn.test"); got != want {
 			t.Errorf("%s: got %v", addrs, got)
 		}
 	}
@@ -30,9 +30,9 @@ func TestPublicHosts(t *testing.T) {
 func TestDialerRefusesAPrivateAddress(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("reached") }))
 	defer server.Close()
-	x := exchange{config: &config{publicOnly: true, network: network{direct: true}}}
+	c := config{publicOnly: true, network: network{direct: true}}
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, server.URL, nil)
-	resp, err := x.roundTrip(req, true)
+	resp, err := c.roundTrip(req, true)
 	if err == nil {
 		_ = resp.Body.Close()
 	}

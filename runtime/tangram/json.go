@@ -1,11 +1,220 @@
 package tangram
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
+	"io"
+	"math"
+	"math/big"
 	"slices"
 	"strconv"
+	"strings"
+	"unicode/utf16"
 	"unicode/utf8"
 )
+
+// Inside the runtime a JSON value is an any that holds nil, bool, string,
+// json.Number, []any, *object or, in an input, File.
+
+// An object is a JSON object that keeps the order of its members, because the
+// order is visible in paths, headers and forms.
+type object struct {
+	members []member
+}
+
+type member struct {
+	key   string
+	value any
+}
+
+func (o *object) get(key string) (any, bool) {
+	for _, m := range o.members {
+		if m.key == key {
+			return m.value, true
+		}
+	}
+	return nil, false
+}
+
+// add appends a member whose key the object does not have yet.
+func (o *object) add(key string, value any) {
+	o.members = append(o.members, member{key, value})
+}
+
+// A File is an upload. Its Body is streamed, and the caller closes it.
+type File struct {
+	Name        string
+	ContentType string // optional
+	Body        io.Reader
+}
+
+// A typeSet holds JSON types.
+type typeSet uint8
+
+const (
+	typeNull typeSet = 1 << iota
+	typeBoolean
+	typeInteger
+	typeNumber
+	typeString
+	typeArray
+	typeObject
+	anyType = typeObject<<1 - 1
+)
+
+var typeNames = [...]string{"null", "boolean", "integer", "number", "string", "array", "object"}
+
+// typeOf returns typeNumber for every number, and typeString for a file.
+func typeOf(v any) typeSet {
+	switch v.(type) {
+	case nil:
+		return typeNull
+	case bool:
+		return typeBoolean
+	case json.Number:
+		return typeNumber
+	case []any:
+		return typeArray
+	case *object:
+		return typeObject
+	}
+	return typeString
+}
+
+func (t typeSet) String() string {
+	text := ""
+	for i, name := range typeNames {
+		if t&(1<<i) != 0 {
+			text += " or " + name
+		}
+	}
+	return cmp.Or(text, " or nothing")[len(" or "):]
+}
+
+func membersOf(v any) []member {
+	if o, ok := v.(*object); ok {
+		return o.members
+	}
+	return nil
+}
+
+func memberOf(v any, key string) any {
+	if o, ok := v.(*object); ok {
+		v, _ = o.get(key)
+		return v
+	}
+	return nil
+}
+
+// itemsOf returns the items of an array, and any other value as the only item.
+func itemsOf(v any) []any {
+	if items, ok := v.([]any); ok {
+		return items
+	}
+	return []any{v}
+}
+
+func mapItems[T any](v any, convert func(any) T) []T {
+	var converted []T
+	for _, item := range itemsOf(v) {
+		converted = append(converted, convert(item))
+	}
+	return converted
+}
+
+func stringOf(v any) string {
+	s, _ := v.(string)
+	return s
+}
+
+// anyChild reports whether an item or a member of v passes test.
+func anyChild(v any, test func(any) bool) bool {
+	switch v := v.(type) {
+	case []any:
+		for _, item := range v {
+			if test(item) {
+				return true
+			}
+		}
+	case *object:
+		for _, m := range v.members {
+			if test(m.value) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func holdsFile(v any) bool {
+	_, ok := v.(File)
+	return ok || anyChild(v, holdsFile)
+}
+
+// valueTooDeep reports whether v nests more than limit arrays and objects.
+func valueTooDeep(v any, limit int) bool {
+	switch v.(type) {
+	case []any, *object:
+		return limit == 0 || anyChild(v, func(child any) bool { return valueTooDeep(child, limit-1) })
+	}
+	return false
+}
+
+func sameValue(a, b any) bool {
+	switch a := a.(type) {
+	case json.Number:
+		b, ok := b.(json.Number)
+		return ok && (a == b || parseDecimal(a) == parseDecimal(b))
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, sameValue)
+	case *object:
+		b, ok := b.(*object)
+		return ok && len(a.members) == len(b.members) && !slices.ContainsFunc(a.members, func(m member) bool {
+			other, ok := b.get(m.key)
+			return !ok || !sameValue(m.value, other)
+		})
+	}
+	return a == b
+}
+
+// valueAt returns the value at a path of property names, or nil.
+func valueAt(v any, path []string) any {
+	for _, name := range path {
+		v = memberOf(v, name)
+	}
+	return v
+}
+
+// withValueAt returns a copy of v that has value at path.
+func withValueAt(v any, path []string, value any) any {
+	if len(path) == 0 {
+		return value
+	}
+	o := &object{members: slices.Clone(membersOf(v))}
+	if i := slices.IndexFunc(o.members, func(m member) bool { return m.key == path[0] }); i >= 0 {
+		o.members[i].value = withValueAt(o.members[i].value, path[1:], value)
+	} else {
+		o.add(path[0], withValueAt(nil, path[1:], value))
+	}
+	return o
+}
+
+// textAt returns the JSON text at a path of property names, or nil.
+func textAt(data []byte, path []string) []byte {
+	for _, name := range path {
+		members, _ := splitObject(data) // what is not an object has none
+		data = members[name]
+	}
+	return data
+}
+
+// parseAt returns the value at a path in JSON text, or nil.
+func parseAt(data []byte, path []string) any {
+	v, _ := parseJSON(textAt(data, path), maxScanDepth)
+	return v
+}
 
 const (
 	// maxEncodeDepth bounds the nesting of a Go value, which also ends a cycle.
@@ -124,19 +333,13 @@ func appendJSON(buf []byte, v any) []byte {
 	case []any:
 		buf = append(buf, '[')
 		for i, item := range v {
-			if i > 0 {
-				buf = append(buf, ',')
-			}
-			buf = appendJSON(buf, item)
+			buf = appendJSON(appendComma(buf, i), item)
 		}
 		return append(buf, ']')
 	case *object:
 		buf = append(buf, '{')
 		for i, m := range v.members {
-			if i > 0 {
-				buf = append(buf, ',')
-			}
-			buf = append(appendJSONString(buf, m.key), ':')
+			buf = append(appendJSONString(appendComma(buf, i), m.key), ':')
 			buf = appendJSON(buf, m.value)
 		}
 		return append(buf, '}')
@@ -176,5 +379,172 @@ func appendEscapedRune(buf []byte, r rune) []byte {
 		return utf8.AppendRune(buf, r)
 	default:
 		return append(buf, '\\', 'u', '0', '0', hex[r>>4], hex[r&0xf])
+	}
+}
+
+func appendComma(buf []byte, i int) []byte {
+	if i > 0 {
+		return append(buf, ',')
+	}
+	return buf
+}
+
+// appendCanonical writes v in the form of RFC 8785, with the given way to write numbers.
+func appendCanonical(buf []byte, v any, number func(json.Number) string) []byte {
+	switch v := v.(type) {
+	case json.Number:
+		return append(buf, number(v)...)
+	case string:
+		return appendCanonicalString(buf, v)
+	case File:
+		return appendCanonical(buf, describeFile(v), number)
+	case []any:
+		buf = append(buf, '[')
+		for i, item := range v {
+			buf = appendCanonical(appendComma(buf, i), item, number)
+		}
+		return append(buf, ']')
+	case *object:
+		members := slices.Clone(v.members)
+		slices.SortFunc(members, func(a, b member) int {
+			return slices.Compare(utf16.Encode([]rune(a.key)), utf16.Encode([]rune(b.key)))
+		})
+		buf = append(buf, '{')
+		for i, m := range members {
+			buf = append(appendCanonicalString(appendComma(buf, i), m.key), ':')
+			buf = appendCanonical(buf, m.value, number)
+		}
+		return append(buf, '}')
+	}
+	return appendJSON(buf, v)
+}
+
+func appendCanonicalString(buf []byte, s string) []byte {
+	buf = append(buf, '"')
+	for i := range len(s) {
+		if c := s[i]; c >= ' ' && c != '"' && c != '\\' {
+			buf = append(buf, c)
+		} else if short := strings.IndexByte("\"\\\b\t\n\f\r", c); short >= 0 {
+			buf = append(buf, '\\', `"\btnfr`[short])
+		} else {
+			buf = fmt.Appendf(buf, `\u%04x`, c)
+		}
+	}
+	return append(buf, '"')
+}
+
+func describeFile(f File) any { return &object{members: []member{{"file", f.Name}}} }
+
+// A decimal is an exact number: digits times ten to the power exp. Its digits
+// have no zero at either end, so equal numbers are equal structs. No operation
+// costs more than the length of the text, however large the exponent.
+type decimal struct {
+	sign   int
+	digits string
+	exp    int64
+}
+
+// maxZeros is the most zeros that writing a number out in full may add.
+const maxZeros = 400
+
+func parseDecimal(n json.Number) decimal {
+	text, negative := strings.CutPrefix(string(n), "-")
+	var exp int64
+	if i := strings.IndexAny(text, "eE"); i >= 0 {
+		exp, _ = strconv.ParseInt(text[i+1:], 10, 62) // saturates, with room left to add a length
+		text = text[:i]
+	}
+	if whole, fraction, ok := strings.Cut(text, "."); ok {
+		text, exp = whole+fraction, exp-int64(len(fraction))
+	}
+	text = strings.TrimLeft(text, "0")
+	d := decimal{sign: 1, digits: strings.TrimRight(text, "0")}
+	if d.digits == "" {
+		return decimal{}
+	}
+	if negative {
+		d.sign = -1
+	}
+	d.exp = exp + int64(len(text)-len(d.digits))
+	return d
+}
+
+func (d decimal) isInteger() bool { return d.exp >= 0 }
+
+func (d decimal) magnitude() int64 { return int64(len(d.digits)) + d.exp }
+
+func (d decimal) compare(other decimal) int {
+	if d.sign != other.sign {
+		return cmp.Compare(d.sign, other.sign)
+	}
+	return d.sign * cmp.Or(cmp.Compare(d.magnitude(), other.magnitude()), cmp.Compare(d.digits, other.digits))
+}
+
+func (d decimal) isMultipleOf(divisor decimal) bool {
+	if d.sign == 0 || divisor.sign == 0 {
+		return true
+	}
+	shift := d.exp - divisor.exp
+	if shift < 0 {
+		return false // the digits would have to end in a zero
+	}
+	// Further tens cannot help once they cover the divisor's twos and fives.
+	digits := d.digits + strings.Repeat("0", int(min(shift, 4*int64(len(divisor.digits)))))
+	var modulus, rest, scratch big.Int
+	modulus.SetString(divisor.digits, 10)
+	for digits != "" {
+		chunk, scale := uint64(0), uint64(1)
+		for ; digits != "" && scale < 1e18; digits = digits[1:] {
+			chunk, scale = chunk*10+uint64(digits[0]-'0'), scale*10
+		}
+		rest.Mul(&rest, scratch.SetUint64(scale))
+		rest.Add(&rest, scratch.SetUint64(chunk))
+		rest.Mod(&rest, &modulus)
+	}
+	return rest.Sign() == 0
+}
+
+// String writes the number without an exponent where it can: 1.0 is 1, and 1e-3 is 0.001.
+func (d decimal) String() string {
+	sign := ""
+	if d.sign < 0 {
+		sign = "-"
+	}
+	switch point := d.magnitude(); {
+	case d.sign == 0:
+		return "0"
+	case d.exp > maxZeros || point < -maxZeros:
+		return sign + d.digits + "e" + strconv.FormatInt(d.exp, 10)
+	case d.exp >= 0:
+		return sign + d.digits + strings.Repeat("0", int(d.exp))
+	case point > 0:
+		return sign + d.digits[:point] + "." + d.digits[point:]
+	default:
+		return sign + "0." + strings.Repeat("0", int(-point)) + d.digits
+	}
+}
+
+// isPlainInteger reports whether n is written without a fraction or an exponent, and is not -0.
+func isPlainInteger(n json.Number) bool { return !strings.ContainsAny(string(n), ".eE") && n != "-0" }
+
+// exactNumber writes equal numbers alike.
+func exactNumber(n json.Number) string {
+	if isPlainInteger(n) && len(n) <= maxZeros {
+		return string(n)
+	}
+	return parseDecimal(n).String()
+}
+
+// floatNumber prints f as ECMAScript does, so that all runtimes send the same.
+func floatNumber(f float64, bits int) (json.Number, error) {
+	switch size := math.Abs(f); {
+	case math.IsNaN(f) || math.IsInf(f, 0):
+		return "", fmt.Errorf("%v is not a JSON number", f)
+	case size == 0:
+		return "0", nil
+	case size < 1e-6 || size >= 1e21:
+		return json.Number(strings.Replace(strconv.FormatFloat(f, 'e', -1, bits), "e-0", "e-", 1)), nil
+	default:
+		return json.Number(strconv.FormatFloat(f, 'f', -1, bits)), nil
 	}
 }

@@ -3,21 +3,12 @@ package tangram
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
 )
-
-// A syntaxError says where a text stops being JSON.
-type syntaxError struct {
-	offset int
-	reason string
-}
-
-func (e *syntaxError) Error() string {
-	return fmt.Sprintf("invalid JSON at byte %d: %s", e.offset, e.reason)
-}
 
 // A scanner reads JSON piece by piece. Its first error sticks and moves it to
 // the end of the data, so callers check once, in finish.
@@ -37,7 +28,7 @@ func newScanner(data []byte, maxDepth int) scanner {
 
 func (s *scanner) fail(reason string) {
 	if s.err == nil {
-		s.err = &syntaxError{s.pos, reason}
+		s.err = fmt.Errorf("invalid JSON at byte %d: %s", s.pos, reason)
 	}
 	s.pos = len(s.data)
 }
@@ -53,7 +44,8 @@ func (s *scanner) expected(what string) {
 
 // finish demands the end of the data and returns the first error.
 func (s *scanner) finish() error {
-	if s.peek(); s.pos < len(s.data) {
+	s.peek()
+	if s.pos < len(s.data) {
 		s.expected("the end")
 	}
 	return s.err
@@ -310,3 +302,49 @@ func (s *scanner) codeUnit() (r rune) {
 	}
 	return r
 }
+
+// textTooDeep reports whether JSON text nests more than limit arrays and objects.
+func textTooDeep(data []byte, limit int) bool {
+	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= limit {
+		return false
+	}
+	depth := 0
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+		case '{', '[':
+			depth++
+			if depth > limit {
+				return true
+			}
+		case '}', ']':
+			depth--
+		}
+	}
+	return false
+}
+
+// jsonTypeOf returns the type that text has if it is JSON, or "" for null and for what cannot be JSON.
+func jsonTypeOf(text []byte) string {
+	s := newScanner(text, 1)
+	switch c := s.peek(); {
+	case c == '{':
+		return "object"
+	case c == '[':
+		return "array"
+	case c == '"':
+		return "string"
+	case c == 't' || c == 'f':
+		return "boolean"
+	case c == '-' || isDecimalDigit(c):
+		return "number"
+	}
+	return ""
+}
+
+func isJSON(text []byte) bool { return json.Valid(text) && utf8.Valid(text) }

@@ -101,7 +101,7 @@ func TestRedirectsToPrivateAddresses(t *testing.T) {
 		{"203.0.113.1", "10.0.0.1:443", "may not lead to a private address"}, // the name's second answer differs
 	} {
 		c := shopClient(t, WithBaseURL(server.URL), WithTLSConfig(config), WithProxy(false), WithoutPrivateRedirects())
-		c.config.lookup = func(context.Context, string) ([]netip.Addr, error) {
+		c.config.lookup = func(context.Context, string, string) ([]netip.Addr, error) {
 			return []netip.Addr{netip.MustParseAddr(test.looked)}, nil
 		}
 		for _, publicOnly := range []bool{false, true} {

@@ -51,6 +51,17 @@ type grant struct {
 	ask       bool // it needs confirmation, whatever the table says
 }
 
+// grant returns what the client's policy says of e. A client that has none of its own, and
+// whose transport has one, keeps only the denials that were given at generation.
+func (c *config) grant(e *entry) grant {
+	if _, deferred := c.transport.(delegate); deferred && c.policy == nil {
+		return grant{Allow: true, Confirmed: true, Deny: e.Policy.Deny}
+	}
+	g := c.policy.grant(e)
+	g.Deny = g.Deny || e.isRaw() && c.policy.deniesRoute(e)
+	return g
+}
+
 func (p *Policy) grant(e *entry) grant {
 	if p == nil {
 		return e.Policy
@@ -118,7 +129,8 @@ func glob(pattern, name string) bool {
 	}
 	name, ok := strings.CutPrefix(name, literal)
 	for ok {
-		if literal, pattern, wild = strings.Cut(pattern, "*"); !wild {
+		literal, pattern, wild = strings.Cut(pattern, "*")
+		if !wild {
 			return strings.HasSuffix(name, literal)
 		}
 		_, name, ok = strings.Cut(name, literal)
@@ -126,18 +138,18 @@ func glob(pattern, name string) bool {
 	return false
 }
 
-// decideCall returns the strictest decision, and whose it is, of the call's binding and any whose path its arguments spell.
-func (x *exchange) decideCall() (Decision, *entry, error) {
-	decision, decisive := x.grant(x.entry).decide(x.entry), x.entry
+// decide returns the strictest decision, and whose it is, of a binding and any whose path its arguments spell.
+func decide(op operation, args arguments) (Decision, *entry, error) {
+	decision, decisive := op.grant(op.entry).decide(op.entry), op.entry
 	if decision == Denied {
 		return decision, decisive, nil
 	}
-	others, err := x.spelled()
+	others, err := op.table.overlapping(op.entry, args)
 	if err != nil {
 		return NotEvaluated, nil, err
 	}
 	for _, other := range others {
-		if its := x.grant(other).decide(other); its == Denied {
+		if its := op.grant(other).decide(other); its == Denied {
 			return its, other, nil
 		} else if its != Allowed && decision == Allowed {
 			decision, decisive = its, other
@@ -146,47 +158,41 @@ func (x *exchange) decideCall() (Decision, *entry, error) {
 	return decision, decisive, nil
 }
 
-func (x *exchange) authorize(ctx context.Context) error {
-	decision, decisive, err := x.decideCall()
-	if x.decision = decision; err != nil || decision == Allowed {
-		return err
+// authorize returns the decision on a validated call, after asking for any confirmation, and an error unless it is allowed.
+func authorize(ctx context.Context, c *call) (Decision, error) {
+	decision, decisive, err := decide(c.operation, c.args)
+	switch {
+	case err != nil || decision == Allowed:
+		return decision, err
+	case decision == Denied || c.policy == nil || c.policy.Confirm == nil:
+		return decision, policyError(c.operation, decision, decisive)
 	}
-	permit, subject := fmt.Sprintf("tangram.WithPolicy(tangram.Permit(%q))", decisive.Action), "it"
-	if decisive != x.entry {
+	approved, err := c.policy.Confirm(ctx, exportCall(c))
+	switch {
+	case err != nil:
+		return decision, c.entry.refuse(CodeConfirmationRequired, "it needs confirmation, and asking failed: "+c.redact(err.Error()), "", err)
+	case !approved:
+		return Denied, c.entry.refuse(CodePolicyDenied, "confirmation was declined", "", nil)
+	}
+	return Allowed, nil
+}
+
+func policyError(op operation, decision Decision, decisive *entry) error {
+	e, permit, subject := op.entry, fmt.Sprintf("tangram.WithPolicy(tangram.Permit(%q))", decisive.Action), "it"
+	if decisive != e {
 		subject = fmt.Sprintf("its arguments spell the path of %s, which", decisive.Action)
 	}
 	switch {
-	case decision == Denied && decisive != x.entry:
-		return x.refuse(CodePolicyDenied, subject+" the policy does not allow", "", ErrOtherAction)
-	case x.grant(x.entry).Deny:
-		return x.refuse(CodePolicyDenied, "the policy denies it", "to call it, set a policy whose Deny does not match it", nil)
-	case decision == Denied:
-		reason := fmt.Sprintf("it is %s and the policy does not allow it", x.entry.Effect)
-		if x.entry.LikelyRead {
-			reason += " (it looks like a read: see tangram-gen's --accept-likely-reads)"
-		}
-		return x.refuse(CodePolicyDenied, reason, "permit it with "+permit, nil)
-	case x.policy == nil || x.policy.Confirm == nil:
-		return x.refuse(CodeConfirmationRequired, subject+" needs confirmation", "set Policy.Confirm, or confirm it beforehand with "+permit, nil)
+	case decision != Denied:
+		return e.refuse(CodeConfirmationRequired, subject+" needs confirmation", "set Policy.Confirm, or confirm it beforehand with "+permit, nil)
+	case decisive != e:
+		return e.refuse(CodePolicyDenied, subject+" the policy does not allow", "", ErrOtherAction)
+	case op.grant(e).Deny:
+		return e.refuse(CodePolicyDenied, "the policy denies it", "to call it, set a policy whose Deny does not match it", nil)
 	}
-	return x.confirm(ctx)
-}
-
-func (x *exchange) confirm(ctx context.Context) error {
-	approved, err := x.policy.Confirm(ctx, x.call())
-	if err != nil {
-		return x.refuse(CodeConfirmationRequired, "it needs confirmation, and asking failed: "+x.redact(err.Error()), "", err)
+	reason := fmt.Sprintf("it is %s and the policy does not allow it", e.Effect)
+	if e.LikelyRead {
+		reason += " (it looks like a read: see tangram-gen's --accept-likely-reads)"
 	}
-	if !approved {
-		x.decision = Denied
-		return x.refuse(CodePolicyDenied, "confirmation was declined", "", nil)
-	}
-	x.decision = Allowed
-	return nil
-}
-
-func (x *exchange) refuse(code, reason, remedy string, cause error) error {
-	e := &PolicyError{base: x.describe(code, "not sent: "+reason), Reason: reason}
-	e.Remedy, e.Err = remedy, cause
-	return e
+	return e.refuse(CodePolicyDenied, reason, "permit it with "+permit, nil)
 }

@@ -1,7 +1,6 @@
 package tangram
 
 import (
-	"cmp"
 	"encoding/json"
 	"math"
 	"regexp"
@@ -82,49 +81,6 @@ type dependency struct {
 	name     string
 	required []string
 	schema   *schema
-}
-
-// A typeSet holds JSON types.
-type typeSet uint8
-
-const (
-	typeNull typeSet = 1 << iota
-	typeBoolean
-	typeInteger
-	typeNumber
-	typeString
-	typeArray
-	typeObject
-	anyType = typeObject<<1 - 1
-)
-
-var typeNames = [...]string{"null", "boolean", "integer", "number", "string", "array", "object"}
-
-// typeOf returns typeNumber for every number, and typeString for a file.
-func typeOf(v any) typeSet {
-	switch v.(type) {
-	case nil:
-		return typeNull
-	case bool:
-		return typeBoolean
-	case json.Number:
-		return typeNumber
-	case []any:
-		return typeArray
-	case *object:
-		return typeObject
-	}
-	return typeString
-}
-
-func (t typeSet) String() string {
-	text := ""
-	for i, name := range typeNames {
-		if t&(1<<i) != 0 {
-			text += " or " + name
-		}
-	}
-	return cmp.Or(text, " or nothing")[len(" or "):]
 }
 
 const maxSchemaDepth = 4096
@@ -319,42 +275,6 @@ func (s *schema) item(i int) *schema {
 
 func newPattern(expression string) *pattern {
 	return &pattern{expression, sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(expression) })}
-}
-
-func membersOf(v any) []member {
-	if o, ok := v.(*object); ok {
-		return o.members
-	}
-	return nil
-}
-
-func memberOf(v any, key string) any {
-	if o, ok := v.(*object); ok {
-		v, _ = o.get(key)
-		return v
-	}
-	return nil
-}
-
-// itemsOf returns the items of an array, and any other value as the only item.
-func itemsOf(v any) []any {
-	if items, ok := v.([]any); ok {
-		return items
-	}
-	return []any{v}
-}
-
-func mapItems[T any](v any, convert func(any) T) []T {
-	var converted []T
-	for _, item := range itemsOf(v) {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
-func stringOf(v any) string {
-	s, _ := v.(string)
-	return s
 }
 
 // countOf reads a count, which may be written as 2.0 or be beyond any int.

@@ -3,8 +3,11 @@ package tangram
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
+	"net/netip"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -16,16 +19,17 @@ const TableFormat1 = true
 
 // A Table describes an API's bindings and schemas. It is safe for concurrent use.
 type Table struct {
-	text string
-	once sync.Once
-	err  error
+	text  string
+	parts map[string]any // by name
+	once  sync.Once
+	err   error
 
 	api      api
 	index    func() ([]row, error)
 	bindings map[string][]byte
 	schemas  map[string][]byte
 
-	rough    roughIndex
+	coarse   coarseIndex
 	entries  sync.Map // key to *entry
 	refs     sync.Map // REF to key
 	compiled sync.Map // name to *schema
@@ -61,9 +65,18 @@ const (
 	routeColumn    = 5 // METHOD /path
 )
 
-// NewTable returns the table with the given JSON text. Each part of the text is
-// parsed when a call first needs it.
-func NewTable(json string) *Table { return &Table{text: json} }
+// NewTable returns the table with the given JSON text, and every [Part] that this copy
+// of the runtime has. Each entry is parsed when a call first needs it.
+func NewTable(json string) *Table { return &Table{text: json, parts: allParts} }
+
+// NewTableWith is like [NewTable], with only the given parts. Generated code calls it.
+func NewTableWith(json string, parts ...Part) *Table {
+	t := &Table{text: json, parts: make(map[string]any, len(parts))}
+	for _, part := range parts {
+		t.parts[part.name] = part.impl
+	}
+	return t
+}
 
 func (t *Table) load() error {
 	t.once.Do(func() {
@@ -87,7 +100,8 @@ func (t *Table) split() error {
 	}
 	t.api.Server.parse()
 	t.index = sync.OnceValues(func() ([]row, error) { return parseIndex(parts["index"]) })
-	if t.bindings, err = splitSection(parts["bindings"]); err != nil {
+	t.bindings, err = splitSection(parts["bindings"])
+	if err != nil {
 		return err
 	}
 	t.schemas, err = splitSection(parts["schemas"])
@@ -218,4 +232,77 @@ func (t *Table) suggest(name string) string {
 		}
 	}
 	return didYouMean(name, names)
+}
+
+// A server is where the source says that requests go.
+type server struct {
+	URL         string `json:"url"`
+	Placeholder bool   `json:"placeholder"`
+	Host        string `json:"host"`   // if that is not the root server's
+	Suffix      string `json:"suffix"` // what its path adds to the root server's
+
+	endpoint *endpoint // nil: a call needs a base URL
+}
+
+func (s *server) parse() {
+	s.Host = strings.ToLower(s.Host)
+	if !s.Placeholder {
+		s.endpoint, _ = parseEndpoint(s.URL) // a missing or relative URL gives none
+	}
+}
+
+// path returns the escaped path of the server's URL, which may be relative.
+func (s *server) path() string {
+	u, err := url.Parse(s.URL)
+	if err != nil {
+		return ""
+	}
+	return u.EscapedPath()
+}
+
+// An endpoint is a URL that paths are appended to.
+type endpoint struct {
+	url      *url.URL
+	origin   string
+	path     string // escaped, with no slash at its end
+	loopback bool
+}
+
+// parseEndpoint's errors do not quote the URL, which may hold a secret.
+func parseEndpoint(text string) (*endpoint, error) {
+	u, err := url.Parse(strings.TrimSpace(text))
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+		return nil, errors.New("must be an http or https URL, such as https://api.example.com/v1")
+	case u.User != nil:
+		return nil, errors.New("must not hold a user or a password: give them as credentials")
+	case u.RawQuery != "" || u.Fragment != "":
+		return nil, errors.New("must not have a query or a fragment")
+	}
+	return &endpoint{u, u.Scheme + "://" + u.Host, strings.TrimRight(u.EscapedPath(), "/"), isLoopback(u.Hostname())}, nil
+}
+
+// below returns e with an escaped path added to its own.
+func (e *endpoint) below(path string) *endpoint {
+	if path == "" {
+		return e
+	}
+	deeper := *e
+	deeper.url, deeper.path = e.url.JoinPath(path), e.path+path
+	return &deeper
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && addr.Unmap().IsLoopback()
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	port := func(u *url.URL) string {
+		if u.Scheme == "https" {
+			return cmp.Or(u.Port(), "443")
+		}
+		return cmp.Or(u.Port(), "80")
+	}
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }

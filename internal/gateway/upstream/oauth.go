@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/relay"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -38,7 +39,7 @@ func (k storedToken) usable(rejected string) bool {
 // refreshLease outlasts the runtime's limit on a request for a token.
 const refreshLease = 75 * time.Second
 
-func (v *tokenCache) keeper(o tangram.OAuth) tangram.TokenKeeper {
+func (v *tokenCache) keeper(o tangram.OAuth) relay.TokenKeeper {
 	lineage := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{o.ClientID, o.Token.Refresh, o.TokenURL}, o.Scopes...))))
 	return func(ctx context.Context, rejected string, renew func(string) (tangram.Token, error)) (tangram.Token, error) {
 		v.mu.Lock()

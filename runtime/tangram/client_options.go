@@ -1,0 +1,434 @@
+package tangram
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"maps"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// An Option configures a client or, given to a method, one call.
+type Option func(*config)
+
+// A config is copied for each call that has options, so an option replaces a
+// map or a slice and never changes it.
+type config struct {
+	err error // the first bad option
+
+	baseURL     *endpoint
+	serverURLs  map[string]*endpoint
+	secrets     secrets
+	settings    map[string]string
+	policy      *Policy // nil: the one in the table
+	limits      Limits
+	header      map[string]string
+	unvalidated bool
+	extras      extras
+
+	retries                int
+	firstWait, longestWait time.Duration // zero: as the table says
+
+	transport        Transport
+	wrapTransport    func(Transport) Transport
+	transportOptions any // what the options of a transport have set
+	middleware       Middleware
+	httpClient       *http.Client
+	network          network
+	pools            *sync.Map // network to *http.Transport
+	publicOnly       bool
+	lookup           func(ctx context.Context, network, host string) ([]netip.Addr, error)
+
+	rawResponse       **Response
+	checkResponses    bool
+	checks            []resultCheck
+	agentView         bool
+	errorBodies       *bool // nil: by the table's origin
+	serverErrorBodies bool
+
+	auditors  []func(AuditEvent)
+	principal [2]string // id, kind
+	observers []func(status int, header http.Header)
+	tracers   []func(context.Context, Trace)
+
+	hooks
+}
+
+// hooks are the steps that features add to a call. Each is nil until an option sets it.
+type hooks struct {
+	openFiles     func(*call) error                     // before validation
+	openFile      func(c *call, value any) (any, error) // what that does with each {"file": name}
+	addExtras     func(*call) error                     // after validation
+	addExtraQuery func(*call, *request) error           // once the URL is rendered
+	dryRun        func(context.Context, *call) error    // in place of the whole call
+}
+
+// extras are a program's ways around a document that is wrong about a request.
+// They are added after validation, so no schema sees them.
+type extras struct {
+	query       *object // name to a list of strings
+	fields      *object
+	contentType string
+}
+
+// withExtras returns input with the extra query and fields under "$query" and "$body", so
+// that whoever confirms, records or audits a call sees all that it sends.
+func (c *config) withExtras(input *object) *object {
+	if c.extras.query != nil {
+		input = withValueAt(input, []string{"$query"}, c.extras.query).(*object)
+	}
+	if c.extras.fields != nil {
+		input = withValueAt(input, []string{"$body"}, c.extras.fields).(*object)
+	}
+	return input
+}
+
+type resultCheck struct {
+	action Action
+	test   func(*Result) error
+}
+
+func defaultConfig() config {
+	return config{
+		limits:    defaultLimits(),
+		retries:   2,
+		transport: httpTransport{},
+		pools:     new(sync.Map),
+		lookup:    net.DefaultResolver.LookupNetIP,
+		principal: [2]string{"local-user", "local-user"},
+	}
+}
+
+func (c *config) with(opts []Option) *config {
+	merged := *c
+	merged.secrets.level++
+	for _, opt := range opts {
+		if opt != nil {
+			opt(&merged)
+		}
+	}
+	if d, ok := merged.transport.(delegate); ok {
+		d.checkOptions(&merged)
+	}
+	return &merged
+}
+
+func (c *config) reject(format string, args ...any) {
+	if c.err == nil {
+		c.err = badArgument(format, args...)
+	}
+}
+
+// check holds the options against the table, skipping the costly ones that are as in checked.
+func (c *config) check(t *Table, checked *config) error {
+	if c.err != nil {
+		return c.err
+	}
+	if err := t.load(); err != nil {
+		return err
+	}
+	if c.policy != checked.policy {
+		if err := c.policy.check(t); err != nil {
+			return err
+		}
+	}
+	if len(c.serverURLs) != len(checked.serverURLs) {
+		if err := checkServerURLs(t, c.serverURLs); err != nil {
+			return err
+		}
+	}
+	for _, check := range c.checks[len(checked.checks):] {
+		if err := check.action.check(t, "the check's"); err != nil {
+			return err
+		}
+	}
+	if err := t.api.checkSettings(c.settings); err != nil {
+		return err
+	}
+	return c.secrets.check(&t.api)
+}
+
+func (a *api) checkSettings(settings map[string]string) error {
+	if len(settings) == 0 {
+		return nil
+	}
+	var names []string
+	for _, v := range cmp.Or(a.Connector, &connector{}).Values {
+		if !v.Secret {
+			names = append(names, v.Name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.Contains(names, name) {
+			return badArgument("%s uses no setting %q; its settings are: %s", a.Name, name, cmp.Or(list(names), "none"))
+		}
+	}
+	return nil
+}
+
+// checkServerURLs refuses an override that replaces nothing, since its calls would go to the real host.
+func checkServerURLs(t *Table, overrides map[string]*endpoint) error {
+	declared := make(map[string]bool)
+	for key, data := range t.bindings {
+		if bytes.Contains(data, []byte(`"host"`)) { // spares parsing the rest
+			e, err := t.entry(key)
+			if err != nil {
+				return err
+			}
+			declared[e.Server.Host] = true
+		}
+	}
+	delete(declared, "")
+	for _, host := range slices.Sorted(maps.Keys(overrides)) {
+		if !declared[host] {
+			hosts := cmp.Or(list(slices.Sorted(maps.Keys(declared))), "none")
+			return badArgument("no operation of %s has a server of its own on %q; such hosts are: %s", t.api.Name, host, hosts)
+		}
+	}
+	return nil
+}
+
+func withKey[V any](m map[string]V, key string, value V) map[string]V {
+	changed := make(map[string]V, len(m)+1)
+	maps.Copy(changed, m)
+	changed[key] = value
+	return changed
+}
+
+// Limits bound a call. Uploads and downloads are streamed, and only Timeout bounds their silences.
+type Limits struct {
+	URLBytes      int           // 16 KiB
+	HeaderBytes   int           // 64 KiB each way, counting name + value + 4 for a header
+	RequestBytes  int           // 32 MiB of body, files apart
+	ResponseBytes int           // 64 MiB of body, after decompression
+	EventBytes    int           // 16 MiB for one event of a stream
+	Depth         int           // 256 nested arrays and objects, each way
+	Timeout       time.Duration // 60 s
+}
+
+func defaultLimits() Limits {
+	return Limits{
+		URLBytes: 16 << 10, HeaderBytes: 64 << 10, RequestBytes: 32 << 20, ResponseBytes: 64 << 20,
+		EventBytes: 16 << 20, Depth: 256, Timeout: 60 * time.Second,
+	}
+}
+
+func (l Limits) or(other Limits) Limits {
+	return Limits{
+		URLBytes:      cmp.Or(l.URLBytes, other.URLBytes),
+		HeaderBytes:   cmp.Or(l.HeaderBytes, other.HeaderBytes),
+		RequestBytes:  cmp.Or(l.RequestBytes, other.RequestBytes),
+		ResponseBytes: cmp.Or(l.ResponseBytes, other.ResponseBytes),
+		EventBytes:    cmp.Or(l.EventBytes, other.EventBytes),
+		Depth:         cmp.Or(l.Depth, other.Depth),
+		Timeout:       cmp.Or(l.Timeout, other.Timeout),
+	}
+}
+
+func (l Limits) negative() bool {
+	return min(l.URLBytes, l.HeaderBytes, l.RequestBytes, l.ResponseBytes, l.EventBytes, l.Depth) < 0 || l.Timeout < 0
+}
+
+// WithBaseURL replaces the API's server, and the servers of single operations
+// that are on its host. A loopback URL replaces every server. Its path is a prefix.
+func WithBaseURL(url string) Option {
+	return func(c *config) { c.baseURL = c.endpoint("the base URL", url) }
+}
+
+// WithServerURL replaces the server of the operations that declare one of their own on host.
+func WithServerURL(host, url string) Option {
+	return func(c *config) {
+		c.serverURLs = withKey(c.serverURLs, strings.ToLower(host), c.endpoint("the URL for "+host, url))
+	}
+}
+
+func (c *config) endpoint(what, url string) *endpoint {
+	e, err := parseEndpoint(url)
+	if err != nil {
+		c.reject("%s %v", what, err)
+	}
+	return e
+}
+
+// WithPolicy replaces the policy, which is otherwise the one given at generation, or read-only.
+func WithPolicy(p Policy) Option {
+	p.Allow, p.Confirmed, p.Deny = slices.Clone(p.Allow), slices.Clone(p.Confirmed), slices.Clone(p.Deny)
+	return func(c *config) { c.policy = &p }
+}
+
+// WithTimeout bounds a call, with its retries, from sending to the end of the response. For a file
+// or a stream it bounds each wait for more instead. Zero leaves the bound to the context.
+func WithTimeout(d time.Duration) Option {
+	return func(c *config) {
+		if d < 0 {
+			c.reject("the timeout %v is negative", d)
+		}
+		c.limits.Timeout = d
+	}
+}
+
+// WithLimits changes the limits that are not zero in l.
+func WithLimits(l Limits) Option {
+	return func(c *config) {
+		if l.negative() {
+			c.reject("a limit is negative: %+v", l)
+		}
+		c.limits = l.or(c.limits)
+	}
+}
+
+// WithHeader sets a request header. It replaces an input of the same name, or a credential that was given less directly.
+func WithHeader(name, value string) Option {
+	return func(c *config) {
+		key := http.CanonicalHeaderKey(name)
+		switch {
+		case !isToken(name):
+			c.reject("a header name may hold only letters, digits and %s", tokenMarks)
+		case isFramingHeader(key):
+			c.reject("the header %s belongs to the connection and cannot be set", key)
+		case hasControl(value):
+			c.reject("the value of the header %s holds a line break or another control character", key)
+		}
+		c.header = withKey(c.header, key, value)
+		c.secrets.headerLevels = withKey(c.secrets.headerLevels, key, c.secrets.level)
+	}
+}
+
+// WithAccept asks for another media type than the one that the operation declares.
+func WithAccept(mediaType string) Option { return WithHeader("Accept", mediaType) }
+
+// WithTransport replaces HTTP. Validation, the policy, limits on the response and audit still apply.
+func WithTransport(t Transport) Option {
+	return func(c *config) {
+		if t == nil {
+			c.reject("the transport is nil")
+		}
+		c.transport = t
+	}
+}
+
+// WithHTTPClient sends requests through client, under this package's rules for
+// redirects and credentials. WithProxy and WithTLSConfig then have no effect.
+func WithHTTPClient(client *http.Client) Option {
+	return func(c *config) {
+		c.httpClient = nil
+		if client != nil {
+			own := *client
+			own.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+			c.httpClient = &own
+		}
+	}
+}
+
+// WithProxy says whether HTTPS_PROXY, HTTP_PROXY and NO_PROXY are honoured, as they are by default.
+func WithProxy(on bool) Option {
+	return func(c *config) { c.network.direct = !on }
+}
+
+// WithTLSConfig sets private certificate authorities or a client certificate.
+// Connections are pooled for each config, so reuse it.
+func WithTLSConfig(tlsConfig *tls.Config) Option {
+	return func(c *config) { c.network.tls = tlsConfig }
+}
+
+// WithoutPrivateRedirects refuses a redirect to another origin whose address is
+// not public. Set it wherever an agent chooses the calls.
+func WithoutPrivateRedirects() Option {
+	return func(c *config) { c.publicOnly = true }
+}
+
+// WithErrorBodies says whether the message of an [APIError] quotes a 4xx body, and the URL of a 404.
+// By default it does, except for a manifest package.
+func WithErrorBodies(on bool) Option {
+	return func(c *config) { c.errorBodies = &on }
+}
+
+// WithServerErrorBodies has the message of an [APIError] quote a 5xx body wherever it would a 4xx one.
+// Such a body may hold a stack trace, so this is for a message that a person reads.
+func WithServerErrorBodies() Option {
+	return func(c *config) { c.serverErrorBodies = true }
+}
+
+// WithAudit adds a function that receives one event for each call, refused or not. See [AuditLog].
+func WithAudit(record func(AuditEvent)) Option {
+	return func(c *config) {
+		if record != nil {
+			c.auditors = append(slices.Clip(c.auditors), record)
+		}
+	}
+}
+
+// WithPrincipal names the caller in audit events. Both default to "local-user".
+func WithPrincipal(id, kind string) Option {
+	return func(c *config) { c.principal = [2]string{id, kind} }
+}
+
+// OnResponse adds a function that sees the status and headers of each call's last response, success or not.
+func OnResponse(observe func(status int, header http.Header)) Option {
+	return func(c *config) {
+		if observe != nil {
+			c.observers = append(slices.Clip(c.observers), observe)
+		}
+	}
+}
+
+// WithoutValidation sends an input that its schemas refuse, or that lacks a required value. What keeps
+// a request well formed is still checked: the names of inputs, path values, control characters and limits.
+func WithoutValidation() Option {
+	return func(c *config) { c.unvalidated = true }
+}
+
+// WithRetries says how often a call that is safe to repeat is sent again after a transient failure,
+// and any call after a rate limit. The default is 2.
+func WithRetries(n int) Option {
+	return func(c *config) {
+		if n < 0 {
+			c.reject("the number of retries, %d, is negative", n)
+		}
+		c.retries = n
+	}
+}
+
+// WithBackoff sets the first wait between attempts, and the most that it doubles to. The defaults are 0.5 s and 8 s.
+func WithBackoff(first, most time.Duration) Option {
+	return func(c *config) {
+		if first <= 0 || most < first {
+			c.reject("a backoff must be positive and its first wait no longer than its longest, unlike %v and %v", first, most)
+		}
+		c.firstWait, c.longestWait = first, most
+	}
+}
+
+const idempotencyKey = "Idempotency-Key"
+
+// WithIdempotencyKey sets the header that the operation declares for the key, or else
+// Idempotency-Key. Only a declared header makes a call safe to retry.
+func WithIdempotencyKey(key string) Option { return WithHeader(idempotencyKey, key) }
+
+// A Middleware stands around each HTTP request: every attempt, redirect and request for a token.
+// It sees credentials, and may change the request, which is its own copy.
+type Middleware func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error)
+
+// WithMiddleware adds a middleware, inside those added before it.
+func WithMiddleware(inner Middleware) Option {
+	return func(c *config) {
+		outer := c.middleware
+		switch {
+		case inner == nil:
+		case outer == nil:
+			c.middleware = inner
+		default:
+			c.middleware = func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+				return outer(req, func(req *http.Request) (*http.Response, error) { return inner(req, next) })
+			}
+		}
+	}
+}

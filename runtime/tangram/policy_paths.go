@@ -1,0 +1,298 @@
+package tangram
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// ErrOtherAction is the cause of a [PolicyError] for a call that is allowed itself, and
+// whose arguments or next page lead to an action that is not. The message names that action.
+var ErrOtherAction = errors.New("the request could reach another action")
+
+// overlapping returns the other bindings whose paths the arguments of e spell.
+func (t *Table) overlapping(e *entry, args arguments) ([]*entry, error) {
+	anyPath := e.OverlapsAny || slices.ContainsFunc(args.params, func(arg argument) bool { return arg.In == inPath && !staysInSegment(arg.value) })
+	if !anyPath && len(e.Overlaps) == 0 {
+		return nil, nil
+	}
+	var r request
+	for _, arg := range args.params {
+		if arg.In == inPath && !holdsFile(arg.value) {
+			r.addPathValue(arg)
+		}
+	}
+	for _, part := range e.template.path { // a credential or a setting fills the others
+		r.variables = append(r.variables, pair{part.variable, strings.Repeat("\x00", min(len(part.variable), 1))})
+	}
+	escaped, _ := r.fill(e.template.path, verbatim)
+	if anyPath {
+		return t.reached(e.Method, escaped, e)
+	}
+	return t.fitting(e.Overlaps, pathVariants(escaped))
+}
+
+// pathVariants returns the segments that servers may see in an escaped path. They differ in whether
+// they decode it before they split it, and some take /export.json for /export.
+func pathVariants(escaped string) (all [][]string) {
+	once := decodePath(escaped)
+	for _, text := range slices.Compact([]string{escaped, once, strings.ReplaceAll(decodePath(once), `\`, "/")}) {
+		segments := segmentsOf(text)
+		all = append(all, segments)
+		if last := len(segments) - 1; last >= 0 && strings.LastIndexByte(segments[last], '.') > 0 {
+			all = append(all, append(segments[:last:last], strings.TrimSuffix(segments[last], path.Ext(segments[last]))))
+		}
+	}
+	return all
+}
+
+// segmentsOf splits a path as the most lenient server does: in lower case, decoded,
+// and without ";" parameters or segments that are blank or dots.
+func segmentsOf(text string) (segments []string) {
+	for segment := range strings.SplitSeq(text, "/") {
+		segment, _, _ = strings.Cut(decodePath(decodePath(segment)), ";")
+		segment = strings.ToLower(strings.TrimSpace(segment))
+		switch segment {
+		case "", ".":
+		case "..":
+			segments = segments[:max(len(segments)-1, 0)]
+		default:
+			segments = append(segments, segment)
+		}
+	}
+	return segments
+}
+
+// decodePath leaves a "%" that starts no escape.
+func decodePath(text string) string {
+	if !strings.Contains(text, "%") {
+		return text
+	}
+	decoded, _ := url.PathUnescape(literally.apply(text)) // every "%" now starts one
+	return decoded
+}
+
+// pathPattern returns the entry's path with "*" for each variable, and "**" for one that keeps slashes.
+func (e *entry) pathPattern() (pattern string) {
+	for _, part := range e.template.path {
+		pattern += part.literal
+		if slices.ContainsFunc(e.Inputs, func(in *inputSpec) bool { return in.Slash == "keep" && in.Wire == part.variable }) {
+			pattern += "**"
+		} else if part.variable != "" && !strings.HasSuffix(pattern, "*") {
+			pattern += "*"
+		}
+	}
+	return pattern
+}
+
+func matchSegments(pattern, segments []string) bool {
+	for i, want := range pattern {
+		switch {
+		case i == len(segments):
+			return false
+		case strings.Contains(want, "**"):
+			return glob(strings.Join(pattern[i:], "/"), strings.Join(segments[i:], "/"))
+		case !glob(want, segments[i]):
+			return false
+		}
+	}
+	return len(pattern) == len(segments)
+}
+
+// fits reports whether some variant of a path is one of e's.
+func (e *entry) fits(pathVariants [][]string) bool { return e.fitsBelow("", pathVariants) }
+
+func (e *entry) fitsBelow(base string, pathVariants [][]string) bool {
+	pattern := segmentsOf(base + e.pathPattern())
+	return slices.ContainsFunc(pathVariants, func(segments []string) bool { return matchSegments(pattern, segments) })
+}
+
+// covers reports whether every path of other is one of e too. A server then prefers other.
+func (e *entry) covers(other *entry) bool {
+	theirs := other.pathPattern()
+	isWider := strings.Contains(theirs, "**") && !strings.Contains(e.pathPattern(), "**")
+	return !isWider && e.fits(pathVariants(strings.ReplaceAll(theirs, "*", "\x00")))
+}
+
+// reached returns the bindings that a server may take a request for, and errs towards more. The
+// path is escaped, and lies below the server's URL. Own is left out, and so are the
+// bindings that a server would prefer it to.
+func (t *Table) reached(method, escaped string, own *entry) ([]*entry, error) {
+	seen := pathVariants(escaped)
+	keys, err := t.candidates(method, seen)
+	if err != nil {
+		return nil, err
+	}
+	found, err := t.fitting(keys, seen)
+	if own.fits(seen) {
+		return slices.DeleteFunc(found, func(e *entry) bool { return e.ActionID == own.ActionID || e.covers(own) }), err
+	}
+	exact := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool {
+		return !matchSegments(strings.Split(e.pathPattern(), "/"), strings.Split(escaped, "/"))
+	})
+	return slices.DeleteFunc(found, func(e *entry) bool {
+		return e.ActionID == own.ActionID ||
+			slices.ContainsFunc(exact, func(better *entry) bool { return e.covers(better) && !better.covers(e) })
+	}), err
+}
+
+func (t *Table) fitting(keys []string, pathVariants [][]string) (found []*entry, err error) {
+	for _, key := range keys {
+		e, err := t.entry(key)
+		if err != nil {
+			return nil, err
+		}
+		if e.fits(pathVariants) {
+			found = append(found, e)
+		}
+	}
+	return found, nil
+}
+
+// A coarseRoute is a route of the index, as a pattern in which any variable may keep slashes.
+type coarseRoute struct{ key, method, pattern string }
+
+type coarseIndex struct {
+	once   sync.Once
+	routes []coarseRoute
+}
+
+// candidates returns the keys of the bindings that are worth parsing.
+func (t *Table) candidates(method string, pathVariants [][]string) (keys []string, err error) {
+	rows, err := t.rows()
+	t.coarse.once.Do(func() {
+		for _, r := range rows {
+			t.coarse.routes = append(t.coarse.routes, t.coarseRouteOf(r))
+		}
+	})
+	texts := make([]string, len(pathVariants))
+	for i, segments := range pathVariants {
+		texts[i] = strings.Join(segments, "/")
+	}
+	for _, r := range t.coarse.routes {
+		if routesTo(method, r.method) && slices.ContainsFunc(texts, func(text string) bool { return glob(r.pattern, text) }) {
+			keys = append(keys, r.key)
+		}
+	}
+	return keys, err
+}
+
+func (t *Table) coarseRouteOf(r row) coarseRoute {
+	method, written, _ := strings.Cut(r.names[routeColumn], " ")
+	if t.api.Connector != nil { // it may send to another path than the one that is written
+		return coarseRoute{r.key, method, "*"}
+	}
+	var pattern string
+	for _, part := range parseTemplateParts(written[:strings.IndexAny(written+"?", "?#")]) {
+		pattern += part.literal + "*"
+	}
+	return coarseRoute{r.key, method, cmp.Or(strings.Join(segmentsOf(strings.TrimSuffix(pattern, "/*")), "/"), "*") + "*"}
+}
+
+// staysInSegment reports whether every server reads a path value as one segment, or as part of one.
+func staysInSegment(value any) bool {
+	text, isText := value.(string)
+	if !isText {
+		return typeOf(value) != typeArray && typeOf(value) != typeObject
+	}
+	return !strings.ContainsAny(text, `/\;%`) && strings.Trim(strings.TrimSpace(text), ".") != ""
+}
+
+// deniedActionAt returns an action that a link or a redirect leads to, and that the policy does not simply allow.
+func deniedActionAt(c *call, method string, to *url.URL) (Action, error) {
+	base, err := chooseEndpoint(c.operation, false)
+	if err != nil || !sameOrigin(to, base.url) {
+		return "", err
+	}
+	escaped, ok := pathBelow(base.path, to.EscapedPath())
+	if !ok || c.url != nil && to.EscapedPath() == c.url.EscapedPath() && method == c.entry.Method {
+		return "", nil
+	}
+	reached, err := c.table.reached(method, escaped, c.entry)
+	for _, e := range reached {
+		if c.grant(e).decide(e) != Allowed {
+			return e.Action, nil
+		}
+	}
+	return "", err
+}
+
+// pathBelow returns what follows base in an escaped path, however that spells it.
+func pathBelow(base, escaped string) (string, bool) {
+	if rest, ok := strings.CutPrefix(escaped, base+"/"); ok {
+		return "/" + rest, true
+	}
+	want, segments := segmentsOf(base), segmentsOf(decodePath(escaped))
+	if len(segments) < len(want) || !slices.Equal(segments[:len(want)], want) {
+		return "", false
+	}
+	return "/" + strings.Join(segments[len(want):], "/"), true
+}
+
+// routesTo reports whether a server may hand a request with one method to an operation with another.
+func routesTo(method, declared string) bool {
+	return method == declared || method == http.MethodHead && declared == http.MethodGet
+}
+
+// reachedBy returns the bindings that a server may route a request to. It errs towards yes.
+// The path is escaped, and below base, or the API's server if that is nil.
+func (t *Table) reachedBy(method, path string, base *endpoint) ([]*entry, error) {
+	rows, err := t.rows()
+	if err != nil {
+		return nil, err
+	}
+	relative, absolute := pathVariants(path), pathVariants(t.api.Server.path()+path)
+	if base != nil {
+		absolute = append(absolute, pathVariants(base.path+path)...)
+	}
+	var reached []*entry
+	for _, r := range rows {
+		if declared, _, _ := strings.Cut(r.names[routeColumn], " "); !routesTo(method, declared) {
+			continue
+		}
+		e, err := t.entry(r.key)
+		if err != nil {
+			return nil, err
+		}
+		elsewhere := e.Server.Host != "" && (base == nil || !base.loopback && !strings.EqualFold(base.url.Hostname(), e.Server.Host))
+		if !elsewhere && (e.fits(relative) || e.fitsBelow(e.Server.path(), absolute)) {
+			reached = append(reached, e)
+		}
+	}
+	return reached, nil
+}
+
+// route splits a pattern of the form "METHOD /path", after any "name:" of the API.
+func (a Action) route(source string) (method, path string, ok bool) {
+	method, path, _ = strings.Cut(strings.TrimPrefix(string(a), source+":"), " ")
+	return method, path, isMethod(method) && strings.HasPrefix(path, "/")
+}
+
+func isMethod(method string) bool { return isToken(method) && method == strings.ToUpper(method) }
+
+// namesRawRequests reports whether a is a route that no action has. One with a {variable},
+// or that fills in an action's, would seem to name that action and do nothing.
+func (a Action) namesRawRequests(t *Table) bool {
+	method, path, ok := a.route(t.api.Name)
+	if !ok || strings.ContainsAny(path, "{}?") {
+		return false
+	}
+	reached, err := t.reachedBy(method, path, nil)
+	return err == nil && len(reached) == 0
+}
+
+// deniesRoute reports whether a route in Deny names a raw request, however either spells the path.
+func (p *Policy) deniesRoute(e *entry) bool {
+	return p != nil && slices.ContainsFunc(p.Deny, func(a Action) bool {
+		method, pattern, ok := a.route(e.source)
+		return ok && (glob(method, e.Method) || routesTo(e.Method, method)) &&
+			slices.ContainsFunc(pathVariants(e.Path), func(segments []string) bool {
+				return glob("/"+strings.Join(segmentsOf(pattern), "/"), "/"+strings.Join(segments, "/"))
+			})
+	})
+}
