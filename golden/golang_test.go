@@ -58,15 +58,14 @@ func TestGoClientBuildsInAnOlderModule(t *testing.T) {
 
 // testGoClients makes one module of the clients, their READMEs' programs and
 // the tests in a folder of testdata, so that each is compiled once. The clients
-// share the first one's runtime, which the tests import as "tangram".
+// share a runtime in the first one's folder, which the tests import as "tangram".
 func testGoClients(t *testing.T, tests string, graphs []*ir.Graph) {
 	dir := t.TempDir()
 	write(t, dir, gen.File{Path: "go.mod", Data: []byte("module " + modulePath + "\n\ngo 1.24\n")})
-	for i, graph := range graphs {
-		opts := golang.Options{ImportPath: modulePath + "/" + graph.Name, Policy: policies[graph.Name]}
-		if i > 0 {
-			opts.RuntimeImport = modulePath + "/" + graphs[0].Name + "/tangram"
-		}
+	shared := graphs[0].Name + "/tangram"
+	write(t, filepath.Join(dir, shared), golang.SharedRuntime(modulePath+"/"+shared)...)
+	for _, graph := range graphs {
+		opts := golang.Options{ImportPath: modulePath + "/" + graph.Name, RuntimeImport: modulePath + "/" + shared, Policy: policies[graph.Name]}
 		files := generateGo(t, graph, opts)
 		write(t, filepath.Join(dir, graph.Name), append(files, firstCall(t, files))...)
 	}

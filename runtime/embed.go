@@ -10,7 +10,7 @@ import "embed"
 
 // Go holds the Go runtime, without its tests, under "tangram".
 //
-//go:embed tangram/*[^t].go tangram/*[^s]t.go tangram/*[^t]est.go tangram/tangramtest/*[^t].go
+//go:embed tangram/*[^t].go tangram/*[^s]t.go tangram/*[^e]st.go tangram/*[^t]est.go tangram/tangramtest/*[^t].go
 var Go embed.FS
 
 // PythonCore holds, under "python/tangram_runtime", the part of the Python

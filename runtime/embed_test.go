@@ -30,6 +30,6 @@ func TestGoHoldsEverySourceAndNoTest(t *testing.T) {
 		return strings.HasSuffix(path, "_test.go") || strings.Contains(path, "/testdata/")
 	})
 	if got := goFiles(t, runtime.Go); !slices.Equal(got, want) {
-		t.Errorf("mend the patterns in embed.go:\nembedded %v\n on disk %v", got, want)
+		t.Errorf("fix the patterns in embed.go:\nembedded %v\n on disk %v", got, want)
 	}
 }

@@ -25,7 +25,12 @@ func (g *generator) emitClient(f *jen.File) {
 	f.Const().Id("_").Op("=").Add(g.tangram("TableFormat1")).Line()
 	f.Comment("//go:embed " + tableFile)
 	f.Var().Id("callTableJSON").String().Line()
-	f.Var().Id("callTable").Op("=").Add(g.tangram("NewTable")).Call(jen.Id("callTableJSON")).Line()
+	f.Var().Id("callTable").Op("=").Add(g.tangram("NewTableWith")).CallFunc(func(args *jen.Group) {
+		args.Id("callTableJSON")
+		for _, part := range g.parts {
+			args.Add(g.tangram(part))
+		}
+	}).Line()
 
 	comment{}.say("Client has a field for each of the API's resources. It is safe for concurrent use.").above(f.Group).
 		Type().Id("Client").StructFunc(func(fields *jen.Group) {

@@ -51,7 +51,7 @@ func indent(block model.Block, line int) string {
 	return "  " + block.Marker + " "
 }
 
-// inertLine disarms a line that a Go tool would act on.
+// inertLine changes a line that a Go tool would otherwise act on.
 func inertLine(line string, code bool) string {
 	line = strings.ReplaceAll(line, "+build", "+ build") // gofmt would make it a build constraint
 	if strings.Contains(line, "://") {

@@ -15,9 +15,11 @@ import (
 // no suffix that the go command reads. Things that get the same name share the file.
 
 const (
-	longestStem = 60
-	// crowded is the number of types above which a file is split by one more word.
-	crowded = 400
+	clientFile      = "client.gen.go"
+	longestStem     = 60
+	maxSmallActions = 50
+	// maxFileTypes is the number of types above which a file is split by one more word.
+	maxFileTypes = 400
 )
 
 func fileName(prefix string, words []string) string {
@@ -33,19 +35,35 @@ func fileName(prefix string, words []string) string {
 	return prefix + "-" + stem + ".gen.go"
 }
 
-func (g *generator) resourceJobs() []job {
-	files := map[string][]*model.Resource{}
-	for _, r := range g.api.Resources {
-		name := fileName("api", r.Name.Words())
-		files[name] = append(files[name], r)
+// sourceJobs gives a small API one file for its methods and one for its types. A
+// larger one has a file for each resource, and for the types that start with each word.
+func (g *generator) sourceJobs() (jobs []job) {
+	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
+	small := len(g.graph.Actions) <= maxSmallActions && len(decls) <= maxFileTypes
+	files := map[string][]func(*jen.File){clientFile: {g.emitClient}}
+	add := func(name, ifSmall string, emit func(*jen.File)) {
+		if small {
+			name = ifSmall
+		}
+		files[name] = append(files[name], emit)
 	}
-	return jobsFor(g, files, g.emitResource)
-}
-
-func (g *generator) typeJobs() []job {
-	files := map[string][]*model.Decl{}
-	spread(files, slices.Concat(g.api.Decls, g.api.WebhookDecls), 1)
-	return jobsFor(g, files, g.emitDecl)
+	for _, r := range g.api.Resources {
+		add(fileName("api", r.Name.Words()), clientFile, func(f *jen.File) { g.emitResource(f, r) })
+	}
+	if len(g.api.Webhooks) > 0 {
+		add("webhooks.gen.go", clientFile, g.emitWebhooks)
+	}
+	types := map[string][]*model.Decl{}
+	spread(types, decls, 1)
+	for _, name := range slices.Sorted(maps.Keys(types)) {
+		for _, d := range types[name] {
+			add(name, "types.gen.go", func(f *jen.File) { g.emitDecl(f, d) })
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		jobs = append(jobs, g.source(name, files[name]))
+	}
+	return jobs
 }
 
 // spread files types under the first words of their names, so that a type stands
@@ -59,22 +77,10 @@ func spread(files map[string][]*model.Decl, decls []*model.Decl, depth int) {
 		groups[name] = append(groups[name], d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		if group := groups[name]; len(group) > crowded && depth < deepest {
+		if group := groups[name]; len(group) > maxFileTypes && depth < deepest {
 			spread(files, group, depth+1)
 		} else {
 			files[name] = append(files[name], group...)
 		}
 	}
-}
-
-func jobsFor[T any](g *generator, files map[string][]T, emit func(*jen.File, T)) []job {
-	var jobs []job
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		jobs = append(jobs, g.source(name, func(f *jen.File) {
-			for _, thing := range files[name] {
-				emit(f, thing)
-			}
-		}))
-	}
-	return jobs
 }

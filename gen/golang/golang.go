@@ -55,6 +55,7 @@ type generator struct {
 	names       identifiers
 	layout      *layout
 	own         ownTypes
+	parts       []string // the runtime's variables for those that the table names
 }
 
 // Generate returns the files of a client, sorted by path.
@@ -65,24 +66,21 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if err != nil {
 		return nil, err
 	}
+	parts := opts.Shared.Table(graph, opts.Policy).Parts()
+	g.parts, err = partVariables(parts)
+	if err != nil {
+		return nil, err
+	}
 	jobs := []job{
 		{tableFile, func() ([]byte, error) { return opts.Shared.TableJSON(graph, opts.Policy), nil }},
 		{readmeFile, g.readme},
-		g.source("client.gen.go", g.emitClient),
 	}
-	if len(g.api.Webhooks) > 0 {
-		jobs = append(jobs, g.source("webhooks.gen.go", g.emitWebhooks))
-	}
-	files, err := parallel.TryMap(slices.Concat(jobs, g.resourceJobs(), g.typeJobs()), job.run)
+	files, err := parallel.TryMap(append(jobs, g.sourceJobs()...), job.run)
 	if err != nil {
 		return nil, err
 	}
 	if opts.RuntimeImport == "" {
-		copied, err := copyRuntime(g.runtimePath)
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, copied...)
+		files = append(files, copyRuntime(runtimeFolder, g.runtimePath, func(part string) bool { return slices.Contains(parts, part) })...)
 	}
 	if opts.WriteModule {
 		text := fmt.Appendf(nil, "module %s\n\ngo %s\n", modfile.AutoQuote(g.importPath), goVersion)
@@ -128,13 +126,15 @@ func (j job) run() (gen.File, error) {
 	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile}, nil
 }
 
-func (g *generator) source(path string, emit func(*jen.File)) job {
+func (g *generator) source(path string, emitters []func(*jen.File)) job {
 	return job{path, func() ([]byte, error) {
 		f := jen.NewFilePathName(g.importPath, g.pkg)
 		f.HeaderComment(generatedLine)
 		f.ImportName(g.runtimePath, "tangram")
 		g.own.aliasImports(f)
-		emit(f)
+		for _, emit := range emitters {
+			emit(f)
+		}
 		return render(f)
 	}}
 }

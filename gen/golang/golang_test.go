@@ -86,7 +86,7 @@ func TestStructsDoNotDoubleInSize(t *testing.T) {
 		if size *= 2; l.indirect[d.Fields[0]] {
 			size = 2
 		}
-		if size > 2*heavy {
+		if size > 2*maxValueFields {
 			t.Fatalf("struct %s holds %d fields by value", d.ID, size)
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
-// heavy is the number of fields, at any depth, above which a struct is never
+// maxValueFields is the number of fields, at any depth, above which a struct is never
 // held by value. Without a bound, sizes can double at each level of nesting.
-const heavy = 1000
+const maxValueFields = 1000
 
 // A layout finds the fields that would hold a struct by value, and cannot: the
 // struct contains the field's own, or is too big.
@@ -51,7 +51,7 @@ func (l *layout) visit(d *model.Decl) *node {
 		switch held := l.visit(f.Type.Decl); {
 		case !held.closed:
 			n.low, l.indirect[f] = min(n.low, held.low), true
-		case held.weight > heavy:
+		case held.weight > maxValueFields:
 			l.indirect[f] = true
 		default:
 			n.weight += held.weight

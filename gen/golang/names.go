@@ -78,8 +78,8 @@ func (ids *identifiers) settleValues(pkg *model.Scope, decls []*model.Decl) {
 	values.settle(pkg)
 }
 
-// vetted are the methods to which go vet allows only the standard library's signature.
-var vetted = []string{
+// standardMethods are the methods to which go vet allows only the standard library's signature.
+var standardMethods = []string{
 	"GobDecode", "GobEncode", "MarshalJSON", "MarshalXML", "ReadByte", "ReadRune",
 	"UnmarshalJSON", "UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte",
 }
@@ -104,7 +104,7 @@ func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 			}
 		}
 	}
-	methods.settle(model.NewScope(exported, vetted...))
+	methods.settle(model.NewScope(exported, standardMethods...))
 }
 
 // exported is Go's casing. An underscore keeps two numbers apart ("V1_2"), and an

@@ -1,8 +1,13 @@
 package golang
 
 import (
-	"bytes"
+	"fmt"
 	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/runtime"
@@ -13,26 +18,116 @@ const RuntimeImport = "github.com/tangram-gen/tangram-gen/runtime/tangram"
 
 const runtimeFolder = "tangram"
 
-// copyRuntime returns the runtime's sources as they must be at importPath.
-func copyRuntime(importPath string) ([]gen.File, error) {
-	var files []gen.File
-	err := fs.WalkDir(runtime.Go, runtimeFolder, func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := runtime.Go.ReadFile(path)
-		data = bytes.ReplaceAll(data, []byte(`"`+RuntimeImport), []byte(`"`+importPath))
-		files = append(files, gen.File{Path: path, Data: append(header(data), data...)})
-		return err
-	})
-	return files, err
+// optionParts are in every copy of the runtime, because options that work with any API use them.
+var optionParts = []string{"codec/form", "codec/multipart", "pager/link", "signer/oauth"}
+
+// A runtimeSource is one file of the runtime, cut so that it can be joined to others without parsing.
+type runtimeSource struct {
+	name, doc, body string
+	imports         []string
+	joinedAs        string // the file of a copy that holds it, or "" if none does
+	part, variable  string // if it declares a part
 }
 
-// header gives a source its language version through a build line, so that it
-// also compiles in a module whose go.mod names an older one.
-func header(source []byte) []byte {
-	if bytes.HasPrefix(source, []byte("//go:build")) {
-		return []byte(generatedLine + "\n\n")
+var runtimeSources = sync.OnceValue(func() (sources []runtimeSource) {
+	for _, pattern := range []string{"/*.go", "/tangramtest/*.go"} {
+		names, _ := fs.Glob(runtime.Go, runtimeFolder+pattern) // the patterns are valid, and the files embedded
+		for _, name := range names {
+			text, _ := runtime.Go.ReadFile(name)
+			sources = append(sources, cutSource(strings.TrimPrefix(name, runtimeFolder+"/"), string(text)))
+		}
 	}
-	return []byte(generatedLine + "\n\n//go:build go" + goVersion + "\n\n")
+	return sources
+})
+
+// cutSource relies on the layout that gofmt gives a file.
+func cutSource(name, text string) runtimeSource {
+	s := runtimeSource{name: name, joinedAs: joinedName(name)}
+	s.doc, text, _ = strings.Cut("\n"+text, "\npackage ")
+	_, s.body, _ = strings.Cut(text, "\n\n")
+	if block, ok := strings.CutPrefix(s.body, "import "); ok {
+		end := "\n\n"
+		if block[0] == '(' {
+			end = "\n)\n\n"
+		}
+		block, s.body, _ = strings.Cut(block, end)
+		s.imports = strings.FieldsFunc(strings.TrimPrefix(block, "("), func(r rune) bool { return r == '\n' || r == '\t' })
+	}
+	if before, after, ok := strings.Cut(s.body, ` = newPart("`); ok {
+		s.part, _, _ = strings.Cut(after, `"`)
+		s.variable = before[strings.LastIndexByte(before, ' ')+1:]
+	}
+	return s
+}
+
+func joinedName(name string) string {
+	switch prefix, _, _ := strings.Cut(name, "_"); {
+	case name == "feature_host.go":
+		return ""
+	case path.Dir(name) == "tangramtest":
+		return "tangramtest/tangramtest.go"
+	case prefix == "feature":
+		return "features.go"
+	case slices.Contains([]string{"codec", "signer", "pager", "transport"}, prefix):
+		return "parts.go"
+	}
+	return "core.go"
+}
+
+// partVariables returns the runtime's variables for the parts that a call table names.
+func partVariables(parts []string) ([]string, error) {
+	variables := make([]string, len(parts))
+	for i, part := range parts {
+		at := slices.IndexFunc(runtimeSources(), func(s runtimeSource) bool { return s.part == part })
+		if at < 0 {
+			return nil, fmt.Errorf("the API needs the part %s, and the Go runtime has no %s.go that declares it", part, strings.ReplaceAll(part, "/", "_"))
+		}
+		variables[i] = runtimeSources()[at].variable
+	}
+	return variables, nil
+}
+
+// SharedRuntime returns a copy of the runtime, with every part, for the folder with the
+// given import path. Several clients can then have it as their RuntimeImport.
+func SharedRuntime(importPath string) []gen.File {
+	return copyRuntime("", importPath, func(string) bool { return true })
+}
+
+// copyRuntime returns the runtime with the wanted parts, joined into a few files in folder, as it must be at importPath.
+func copyRuntime(folder, importPath string, wanted func(part string) bool) (files []gen.File) {
+	joined := map[string][]runtimeSource{}
+	for _, s := range runtimeSources() {
+		if s.joinedAs != "" && (s.part == "" || slices.Contains(optionParts, s.part) || wanted(s.part)) {
+			joined[s.joinedAs] = append(joined[s.joinedAs], s)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(joined)) {
+		pkg := path.Base(path.Dir(runtimeFolder + "/" + name))
+		files = append(files, gen.File{Path: path.Join(folder, name), Data: join(pkg, importPath, joined[name])})
+	}
+	return files
+}
+
+// join gives a file its language version through a build line, so that it
+// also compiles in a module whose go.mod names an older one.
+func join(pkg, importPath string, sources []runtimeSource) []byte {
+	var doc string
+	var imports []string
+	size := 0
+	for _, s := range sources {
+		doc, imports, size = doc+s.doc, append(imports, s.imports...), size+len(s.body)
+	}
+	slices.SortFunc(imports, func(a, b string) int { // by path, whatever name stands before it
+		return strings.Compare(a[strings.IndexByte(a, '"'):], b[strings.IndexByte(b, '"'):])
+	})
+	own := `"` + RuntimeImport + `"`
+	block := strings.Join(slices.DeleteFunc(slices.Compact(imports), func(line string) bool { return line == own }), "\n\t")
+	if pkg != runtimeFolder {
+		block += fmt.Sprintf("\n\n\t%q", importPath)
+	}
+	text := fmt.Appendf(make([]byte, 0, size+4096), "%s\n\n//go:build go%s\n%s\npackage %s\n\nimport (\n\t%s\n)\n", generatedLine, goVersion, doc, pkg, block)
+	for _, s := range sources {
+		text = append(fmt.Appendf(text, "\n// ---- %s ----\n\n", path.Base(s.name)), s.body...)
+	}
+	return text
 }

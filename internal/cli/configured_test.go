@@ -168,12 +168,12 @@ func TestCheckNamesEachKindOfDriftAndWritesNothing(t *testing.T) {
 	documentedProject(t)
 	mustExecute(t, "generate", "shop.yaml", "--go", "out")
 	putFile(t, "out/client.gen.go", "package mine\n")
-	if err := os.Remove("out/tangram/client.go"); err != nil {
+	if err := os.Remove("out/types.gen.go"); err != nil {
 		t.Fatal(err)
 	}
 	before := folderContents(t, ".")
-	o := execute(t, "", "generate", "shop.yaml", "--go", "out", "--exclude", "Admin.*", "--check")
-	for _, want := range []string{"client.gen.go: error: edited", "client.go: error: missing", "calls.gen.json: error: stale", "api-admin.gen.go: error: left over"} {
+	o := execute(t, "", "generate", "shop.yaml", "--go", "out", "--exclude", "Admin.*", "--runtime", "import", "--check")
+	for _, want := range []string{"client.gen.go: error: edited", "types.gen.go: error: missing", "calls.gen.json: error: stale", "core.go: error: left over"} {
 		if o.status != 1 || !strings.Contains(o.stderr, want) {
 			t.Errorf("exit %d, want 1 and %q in\n%s", o.status, want, o.stderr)
 		}
@@ -267,7 +267,7 @@ func TestWebhooksAreChosenByFlagOrKey(t *testing.T) {
 	putFile(t, "api.yaml", "openapi: 3.1.0\ninfo: {title: a}\npaths: {/a: {get: {}}}\nwebhooks: {paid: "+payload+", lost: "+payload+"}\n")
 	mustExecute(t, "init", "api.yaml", "--webhooks", "pa*", "--go", "client")
 	mustExecute(t, "generate")
-	if code := textOf(t, "client/webhooks.gen.go"); !strings.Contains(code, "WebhookPaid") || strings.Contains(code, "WebhookLost") {
+	if code := textOf(t, "client/client.gen.go"); !strings.Contains(code, "WebhookPaid") || strings.Contains(code, "WebhookLost") {
 		t.Errorf("got %s", code)
 	}
 	putFile(t, "tangram-gen.yaml", "sources:\n  a:\n    source: api.yaml\n    webhooks: payd\n")

@@ -113,9 +113,9 @@ func (run *Generation) addGoRuntime(dir string) (string, error) {
 	if importPath == "" {
 		return "", errors.New("a shared runtime must be inside a Go module; run `go mod init`, or remove this setting")
 	}
-	files, err := golang.SharedRuntime(importPath)
+	files := golang.SharedRuntime(importPath)
 	run.outputs = append(run.outputs, gen.Output{Dir: dir, Target: config.SharedRuntime, Files: gen.MarkGenerated(files)})
-	return importPath, err
+	return importPath, nil
 }
 
 // Write brings the folders up to date. A file in the way stops it with nothing

@@ -4,6 +4,7 @@
 package library
 
 import (
+	"context"
 	_ "embed"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -14,7 +15,7 @@ const _ = tangram.TableFormat1
 //go:embed calls.gen.json
 var callTableJSON string
 
-var callTable = tangram.NewTable(callTableJSON)
+var callTable = tangram.NewTableWith(callTableJSON)
 
 // Client has a field for each of the API's resources. It is safe for concurrent use.
 type Client struct {
@@ -29,4 +30,49 @@ func NewClient(opts ...tangram.Option) *Client {
 	c := &Client{Client: tangram.NewClient(callTable, opts...)}
 	c.Books.client = c.Client
 	return c
+}
+
+// BooksResource holds the methods of Client.Books.
+type BooksResource struct {
+	client *tangram.Client
+}
+
+// The actions of [BooksResource], as a policy names them.
+const (
+	ActionBooksList   tangram.Action = "Books.List"
+	ActionBooksBorrow tangram.Action = "Books.Borrow"
+)
+
+// List calls GET /books.
+//
+// Search the catalogue.
+//
+// It is Stateless: it only reads, and needs no allowing.
+func (r BooksResource) List(ctx context.Context, params BooksListParams, opts ...tangram.Option) ([]Book, error) {
+	var result []Book
+	err := r.client.Invoke(ctx, "Books.List", &params, &result, opts)
+	return result, err
+}
+
+// BooksListParams is the input of [BooksResource.List].
+type BooksListParams struct {
+	// Words that the title must hold.
+	Title *string `json:"title,omitzero"`
+}
+
+// Borrow calls POST /books/{id}/borrow.
+//
+// Borrow a book.
+//
+// It is Irreversible: the policy must allow and confirm [ActionBooksBorrow].
+func (r BooksResource) Borrow(ctx context.Context, params BooksBorrowParams, opts ...tangram.Option) (*Book, error) {
+	var result *Book
+	err := r.client.Invoke(ctx, "Books.Borrow", &params, &result, opts)
+	return result, err
+}
+
+// BooksBorrowParams is the input of [BooksResource.Borrow].
+type BooksBorrowParams struct {
+	ID   string `json:"id"`
+	Days int64  `json:"days"`
 }

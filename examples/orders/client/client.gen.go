@@ -6,6 +6,7 @@
 package orders
 
 import (
+	"context"
 	_ "embed"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -16,7 +17,7 @@ const _ = tangram.TableFormat1
 //go:embed calls.gen.json
 var callTableJSON string
 
-var callTable = tangram.NewTable(callTableJSON)
+var callTable = tangram.NewTableWith(callTableJSON)
 
 // Client has a field for each of the API's resources. It is safe for concurrent use.
 type Client struct {
@@ -31,4 +32,88 @@ func NewClient(opts ...tangram.Option) *Client {
 	c := &Client{Client: tangram.NewClient(callTable, opts...)}
 	c.Order.client = c.Client
 	return c
+}
+
+// OrderResource holds the methods of Client.Order.
+//
+// A customer's order for some quantity of one product.
+type OrderResource struct {
+	client *tangram.Client
+}
+
+// The actions of [OrderResource], as a policy names them.
+const (
+	ActionOrderList   tangram.Action = "Order.List"
+	ActionOrderGet    tangram.Action = "Order.Get"
+	ActionOrderCreate tangram.Action = "Order.Create"
+	ActionOrderCancel tangram.Action = "Order.Cancel"
+)
+
+// List calls GET /orders.
+//
+// List orders, oldest first.
+//
+// It is Stateless: it only reads, and needs no allowing.
+func (r OrderResource) List(ctx context.Context, params OrderListParams, opts ...tangram.Option) ([]Order, error) {
+	var result []Order
+	err := r.client.Invoke(ctx, "Order.List", &params, &result, opts)
+	return result, err
+}
+
+// OrderListParams is the input of [OrderResource.List].
+type OrderListParams struct {
+	// List only the orders with this status.
+	Status Status `json:"status,omitzero"`
+}
+
+// Get calls GET /orders/{order_id}.
+//
+// Get one order.
+//
+// It is Stateless: it only reads, and needs no allowing.
+func (r OrderResource) Get(ctx context.Context, params OrderGetParams, opts ...tangram.Option) (*Order, error) {
+	var result *Order
+	err := r.client.Invoke(ctx, "Order.Get", &params, &result, opts)
+	return result, err
+}
+
+// OrderGetParams is the input of [OrderResource.Get].
+type OrderGetParams struct {
+	OrderID string `json:"order_id"`
+}
+
+// Create calls POST /orders.
+//
+// Place an order.
+//
+// It is Reversible: the policy must allow and confirm [ActionOrderCreate].
+func (r OrderResource) Create(ctx context.Context, params OrderCreateParams, opts ...tangram.Option) (*Order, error) {
+	var result *Order
+	err := r.client.Invoke(ctx, "Order.Create", &params, &result, opts)
+	return result, err
+}
+
+// OrderCreateParams is the input of [OrderResource.Create].
+type OrderCreateParams struct {
+	// The product to order.
+	SKU      string `json:"sku"`
+	Quantity int64  `json:"quantity"`
+	// A message for whoever packs the order.
+	Note *string `json:"note,omitzero"`
+}
+
+// Cancel calls POST /orders/{order_id}/cancel.
+//
+// Cancel an order. It cannot be reopened.
+//
+// It is Irreversible: the policy must allow and confirm [ActionOrderCancel].
+func (r OrderResource) Cancel(ctx context.Context, params OrderCancelParams, opts ...tangram.Option) (*Order, error) {
+	var result *Order
+	err := r.client.Invoke(ctx, "Order.Cancel", &params, &result, opts)
+	return result, err
+}
+
+// OrderCancelParams is the input of [OrderResource.Cancel].
+type OrderCancelParams struct {
+	OrderID string `json:"order_id"`
 }

@@ -23,3 +23,13 @@ type Order struct {
 
 func (v Order) MarshalJSON() ([]byte, error)  { return tangram.Marshal(v) }
 func (v *Order) UnmarshalJSON(b []byte) error { return tangram.Unmarshal(b, v) }
+
+// Status is the schema Status.
+// A response may hold a value that has no constant.
+type Status string
+
+// The known values of [Status].
+const (
+	StatusOpen      Status = "open"
+	StatusCancelled Status = "cancelled"
+)
