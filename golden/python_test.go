@@ -40,7 +40,7 @@ func TestExpectedPython(t *testing.T) {
 	for _, e := range examples(t) {
 		got := &txtar.Archive{Comment: []byte("The Python client of ../" + e.name + ".txtar, without the runtime and the call table.\n\n")}
 		for _, f := range generatePython(t, e.graph, python.Options{}) {
-			if !strings.Contains(f.Path, "/_tangram/") && !strings.Contains(f.Path, "/_table/") {
+			if !strings.Contains(f.Path, "/_tangram/") && !strings.Contains(f.Path, "/_table") {
 				got.Files = append(got.Files, txtar.File{Name: f.Path, Data: f.Data})
 			}
 		}

@@ -13,16 +13,10 @@ import "embed"
 //go:embed tangram/*[^t].go tangram/*[^s]t.go tangram/*[^e]st.go tangram/*[^t]est.go tangram/tangramtest/*[^t].go
 var Go embed.FS
 
-// PythonCore holds, under "python/tangram_runtime", the part of the Python
-// runtime that needs only the standard library.
+// Python holds the Python runtime's sources, under "python/tangram_runtime".
 //
-//go:embed python/tangram_runtime/*.py
-var PythonCore embed.FS
-
-// PythonSDK holds the rest of the Python runtime, which generated clients need too.
-//
-//go:embed python/tangram_runtime/sdk/*.py
-var PythonSDK embed.FS
+//go:embed python/tangram_runtime/*.py python/tangram_runtime/*/*.py
+var Python embed.FS
 
 // TypeScript holds the TypeScript runtime's sources, under "typescript/src".
 //

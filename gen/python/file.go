@@ -85,7 +85,7 @@ func (f *file) runtime(module string) string {
 	if f.g.ImportRuntime {
 		return strings.TrimSuffix(installedRuntime+"."+module, ".")
 	}
-	return strings.TrimSuffix(f.own(copiedRuntime)+"."+module, ".")
+	return strings.TrimSuffix(f.own(copiedRuntime)+"."+copiedModule(module), ".")
 }
 
 func (f *file) finish() gen.File {
@@ -135,14 +135,14 @@ func importLines(imports map[imported]bool, checkOnly bool, indent string) strin
 }
 
 func section(module string) int {
-	switch module {
-	case "builtins", "collections.abc", "datetime", "decimal", "functools", "importlib", "typing":
-		return 0
-	}
-	if module[0] == '.' {
+	switch {
+	case module[0] == '.':
 		return 2
+	case slices.Contains([]string{"httpcore2", "httpx2", "pydantic", "pydantic_core", "typing_extensions"}, module),
+		strings.HasPrefix(module, installedRuntime):
+		return 1
 	}
-	return 1
+	return 0
 }
 
 func fromImport(indent, module string, names []string) string {

@@ -10,11 +10,11 @@ import (
 )
 
 // reexported are the runtime's names that a client's package has too.
-const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download DryRunError Failure File InputError Limits
+const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download Failure File InputError Limits
 	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
-const reexportedLazily = `Access Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
+const reexportedLazily = `Access DryRunError Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")
@@ -23,17 +23,21 @@ func (g *generator) packageFiles() []gen.File {
 	testing.doc = doc{"Transports for testing code that uses the client."}
 	doubles := each([]string{"Fake", "Recorder", "Replay"}, func(name string) string { return quote(testing.use(testing.runtime("testing"), name)) })
 	testing.line("\n__all__ = [", strings.Join(doubles, ", "), "]")
-	return []gen.File{
-		g.initFile(), g.versionFile(), g.clientFile(), g.actionsFile(), resources.finish(), testing.finish(),
-		{Path: "py.typed", Data: []byte{}},
+	files := []gen.File{g.initFile(), g.clientFile(), g.actionsFile(), resources.finish(), testing.finish(), {Path: "py.typed", Data: []byte{}}}
+	if g.ImportRuntime {
+		files = append(files, g.versionFile())
 	}
+	return files
 }
 
 func (g *generator) initFile() gen.File {
 	f := g.newFile("__init__.py")
 	f.doc = doc{"A client for " + strings.TrimRight(g.title(), ".") + ". Start with `Client` or `AsyncClient`."}.
 		quote(model.Text(g.graph.Package.Description))
-	f.line("\nfrom typing import TYPE_CHECKING\n\nfrom . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
+	f.line("\nfrom typing import TYPE_CHECKING\n")
+	if g.ImportRuntime {
+		f.line("from . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
+	}
 	f.line("from . import models, params\nfrom ._actions import Action\nfrom ._client import AsyncClient, Client")
 	names := strings.Fields(reexported)
 	f.body.WriteString(fromImport("", f.runtime(""), names))

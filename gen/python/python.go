@@ -53,21 +53,26 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	}
 	jobs = slices.Concat(jobs, g.newLayout(received).jobs(), g.newLayout(sent).jobs())
 	files := slices.Concat(parallel.Map(jobs, func(j job) []gen.File { return j() })...)
+	copied, err := copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules)
+	if err != nil {
+		return nil, err
+	}
 	if !opts.ImportRuntime {
-		copied, err := copyRuntime()
-		if err != nil {
-			return nil, err
-		}
-		files = append(files, copied...)
+		files = append(files, within(copiedRuntime, copied)...)
 	}
 	if !opts.Bare {
-		for i := range files {
-			files[i].Path = g.pkg + "/" + files[i].Path
-		}
-		files = append(files, g.readme(), g.pyproject())
+		files = append(within(g.pkg, files), g.readme(), g.pyproject())
 	}
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
+}
+
+// within moves files into a folder.
+func within(folder string, files []gen.File) []gen.File {
+	for i := range files {
+		files[i].Path = folder + "/" + files[i].Path
+	}
+	return files
 }
 
 func (g *generator) title() string { return cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg) }

@@ -1,10 +1,18 @@
 package python
 
 import (
+	"bytes"
+	"cmp"
+	"fmt"
 	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime"
 )
 
@@ -12,25 +20,196 @@ const (
 	installedRuntime = "tangram_runtime"
 	copiedRuntime    = "_tangram"
 	// runtimeInterface must be the runtime's sdk.INTERFACE, or a client refuses to be imported.
-	runtimeInterface = "2"
+	runtimeInterface = "3"
+
+	// A copy holds these modules, the table's parts, and all that they import.
+	skillModules  = "driver.stdlib transport.gateway"
+	clientModules = skillModules + " sdk sdk.client sdk.params sdk.resource sdk.webhook testing"
+	// commonParts are those that an option or an input can call for with any API.
+	commonParts = "codec/charset codec/file codec/form codec/multipart keyword/combine keyword/prune signer/oauth"
 )
 
-// copyRuntime returns the runtime's sources, which import one another relatively.
-func copyRuntime() ([]gen.File, error) {
-	const root = "python/" + installedRuntime
-	var files []gen.File
-	for _, sources := range []fs.FS{runtime.PythonCore, runtime.PythonSDK} {
-		err := fs.WalkDir(sources, root, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() {
-				return err
-			}
-			data, err := fs.ReadFile(sources, path)
-			files = append(files, gen.File{Path: copiedRuntime + strings.TrimPrefix(path, root), Data: append([]byte(header), data...)})
-			return err
-		})
-		if err != nil {
+// joinedModules lists the modules that share a file in a copy, because they are imported at about
+// the same time. The rest of the core is in "core" too, and any other module has a file of its own.
+func joinedModules() map[string]string {
+	return map[string]string{
+		"table":    "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
+		"core":     "feature.lookup feature.typed",
+		"client":   "client options driver.base feature.addresses feature.audit feature.redact signer.source",
+		"paging":   "feature.items feature.page feature.paging pager.base pager.link",
+		"features": "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
+		"gateway":  "transport.gateway transport.gateway_http",
+		"testing":  "testing transport.fake transport.recorder",
+		"webhook":  "feature.webhook sdk.webhook",
+		"sdk":      "sdk sdk.answer sdk.client sdk.download sdk.params sdk.resource",
+	}
+}
+
+// copiedModule returns the name that one of the runtime's modules has in a copy.
+func copiedModule(name string) string {
+	for joined, members := range joinedModules() {
+		if strings.Contains(" "+members+" ", " "+name+" ") {
+			return joined
+		}
+	}
+	if strings.HasPrefix(name, "core.") {
+		return "core"
+	}
+	return strings.ReplaceAll(name, ".", "_")
+}
+
+// partsOf returns the sorted names of the parts that calls to a table may use.
+func partsOf(table *ir.Table) []string {
+	parts := append(table.Parts(), strings.Fields(commonParts)...)
+	schemas := slices.Collect(maps.Values(table.Schemas))
+	for _, b := range table.Bindings {
+		schemas = slices.AppendSeq(append(schemas, b.RequestSchemas()...), maps.Values(b.Responses))
+	}
+	if slices.ContainsFunc(schemas, func(s ir.TableSchema) bool {
+		return slices.Contains(s.Keywords, "pattern") || slices.Contains(s.Keywords, "patternProperties")
+	}) {
+		parts = append(parts, "keyword/pattern")
+	}
+	slices.Sort(parts)
+	return slices.Compact(parts)
+}
+
+// StandaloneRuntime returns the package tangram_runtime for programs that call the table with only
+// Python's standard library. It joins modules, so such a program must pass through [RenameImports].
+func StandaloneRuntime(table *ir.Table) ([]gen.File, error) {
+	files, err := copyRuntime(table, skillModules)
+	return within(installedRuntime, files), err
+}
+
+// RenameImports gives the runtime's modules, in a program's imports, the names that they have in a copy.
+func RenameImports(program []byte) []byte {
+	const from = "from " + installedRuntime + "."
+	pieces := bytes.Split(program, []byte(from))
+	for i, piece := range pieces[1:] {
+		module, rest, _ := bytes.Cut(piece, []byte(" "))
+		pieces[i+1] = append([]byte(copiedModule(string(module))+" "), rest...)
+	}
+	return bytes.Join(pieces, []byte(from))
+}
+
+// A runtimeCopy gathers modules into the files of a copy.
+type runtimeCopy struct {
+	files map[string]*file
+	seen  map[string]bool
+	later []string // modules that are imported only on use, or only for checkers
+}
+
+// copyRuntime returns the given modules and the table's parts, with all that they import.
+func copyRuntime(table *ir.Table, modules string) ([]gen.File, error) {
+	c := &runtimeCopy{map[string]*file{}, map[string]bool{}, strings.Fields(modules)}
+	c.later = append(c.later, each(partsOf(table), func(part string) string { return strings.ReplaceAll(part, "/", ".") })...)
+	for i := 0; i < len(c.later); i++ {
+		if err := c.add(c.later[i]); err != nil {
 			return nil, err
 		}
 	}
-	return files, nil
+	// The package's own module names every other, and a program imports only those that it uses.
+	index, err := fs.ReadFile(runtime.Python, "python/"+installedRuntime+"/__init__.py")
+	index = regexp.MustCompile(`(from |")\.[a-z_.]+`).ReplaceAllFunc(index, func(match []byte) []byte {
+		start, module, _ := strings.Cut(string(match), ".")
+		return []byte(start + "." + copiedModule(module))
+	})
+	files := []gen.File{{Path: "__init__.py", Data: append([]byte(header), index...)}}
+	for _, name := range slices.Sorted(maps.Keys(c.files)) {
+		f := c.files[name]
+		maps.DeleteFunc(f.imports, func(i imported, _ bool) bool {
+			return i.module == "."+name || i.checkOnly && f.imports[imported{i.module, i.name, false}]
+		})
+		if !strings.Contains(f.body.String(), "TYPE_CHECKING") {
+			delete(f.imports, imported{module: "typing", name: "TYPE_CHECKING"}) // finish adds it if it is still needed
+		}
+		files = append(files, f.finish())
+	}
+	return files, err
+}
+
+// add appends a module to its file, after those that it imports at once.
+func (c *runtimeCopy) add(module string) error {
+	if c.seen[module] {
+		return nil
+	}
+	c.seen[module] = true
+	source, err := readModule(module)
+	if err != nil {
+		return err
+	}
+	name := copiedModule(module)
+	f := cmp.Or(c.files[name], new(generator).newFile(name+".py"))
+	c.files[name] = f
+	for _, i := range source.imports {
+		if i.module[0] == '.' {
+			if i.checkOnly {
+				c.later = append(c.later, source.resolve(i.module))
+			} else if err := c.add(source.resolve(i.module)); err != nil {
+				return err
+			}
+			i.module = "." + copiedModule(source.resolve(i.module))
+		}
+		f.imports[i] = true
+	}
+	f.line("\n\n# ---- ", source.path, " ----\n", strings.ReplaceAll("# "+strings.ReplaceAll(source.doc, "\n", "\n# ")+"\n", "# \n", "#\n"))
+	for line := range strings.Lines(source.body) {
+		if indent, rest, found := strings.Cut(line, " from ."); found && strings.TrimSpace(indent) == "" {
+			relative, names, _ := strings.Cut(rest, " ")
+			c.later = append(c.later, source.resolve("."+relative))
+			line = indent + " from ." + copiedModule(source.resolve("."+relative)) + " " + names
+		}
+		// A copy has no folders, so a part is found under another name.
+		f.body.WriteString(strings.Replace(line, `f".{kind}.{module}"`, `f".{kind}_{module}"`, 1))
+	}
+	return nil
+}
+
+// A runtimeModule is a source of the runtime, cut up as its formatter lays it out.
+type runtimeModule struct {
+	path, doc, body string
+	imports         []imported // those that follow the docstring
+}
+
+func readModule(module string) (runtimeModule, error) {
+	stem := strings.ReplaceAll(module, ".", "/")
+	for _, name := range []string{stem + ".py", stem + "/__init__.py"} {
+		if data, err := fs.ReadFile(runtime.Python, path.Join("python", installedRuntime, name)); err == nil {
+			m := runtimeModule{path: name}
+			m.doc, m.body, _ = strings.Cut(strings.TrimPrefix(string(data), `"""`), "\"\"\"\n")
+			m.doc = strings.TrimSpace(m.doc)
+			m.cutImports()
+			return m, nil
+		}
+	}
+	return runtimeModule{}, fmt.Errorf("the Python runtime has no part %s: there is no %s/%s.py", stem, installedRuntime, stem)
+}
+
+func (m *runtimeModule) cutImports() {
+	for m.body != "" {
+		line, rest, _ := strings.Cut(m.body, "\n")
+		if strings.HasSuffix(line, " import (") {
+			line, rest, _ = strings.Cut(m.body, ")\n")
+		}
+		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \n,(", r) })
+		switch {
+		case len(words) == 0, line == "if TYPE_CHECKING:", words[0] == "from" && words[1] == "__future__":
+		case words[0] == "import":
+			m.imports = append(m.imports, imported{words[1], "", line[0] == ' '})
+		case words[0] == "from":
+			for _, name := range words[3:] {
+				m.imports = append(m.imports, imported{words[1], name, line[0] == ' '})
+			}
+		default:
+			return
+		}
+		m.body = rest
+	}
+}
+
+// resolve returns the module that a relative import in m names.
+func (m *runtimeModule) resolve(relative string) string {
+	name := strings.TrimLeft(relative, ".")
+	folder := path.Join(path.Dir(m.path), strings.Repeat("../", len(relative)-len(name)-1))
+	return strings.ReplaceAll(path.Join(folder, name), "/", ".")
 }

@@ -12,11 +12,16 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// The call table is kept as text in modules, so that it travels wherever source
-// does. A call imports its resource's bindings and, if it needs them, the schemas.
+// A table within both of these bounds is one module.
+const (
+	smallTableBindings = 64
+	smallTableBytes    = 64 << 10
+)
+
+// tableLoader imports, of a larger table, a resource's bindings and, if a call needs them, the schemas.
 const tableLoader = `
 
-def _parts(section: str, key: str | None) -> Iterator[str]:
+def _pieces(section: str, key: str | None) -> Iterator[str]:
     if section != "bindings":
         modules = [section]
     else:
@@ -25,8 +30,17 @@ def _parts(section: str, key: str | None) -> Iterator[str]:
         yield import_module("." + module, __name__).TEXT
 `
 
+// tableFiles keeps the call table as text in modules, so that it travels wherever source does.
 func (g *generator) tableFiles() []gen.File {
 	table := g.Shared.Table(g.graph, g.Policy)
+	if len(table.Bindings) <= smallTableBindings {
+		if text := g.Shared.TableJSON(g.graph, g.Policy); len(text) <= smallTableBytes {
+			f := g.newFile("_table.py")
+			f.doc = doc{"The call table. Each entry is parsed when a call first needs it."}
+			f.line("\n_TEXT = ", string(appendRaw(nil, text)))
+			return []gen.File{f.finishTable("_TEXT", table)}
+		}
+	}
 	moduleOf, modules := map[string]string{}, map[string]string{}
 	for _, r := range g.api.Resources {
 		modules[r.Actions[0].Resource] = "bindings" + g.names.resources[r].module
@@ -34,16 +48,16 @@ func (g *generator) tableFiles() []gen.File {
 			moduleOf[m.Key] = modules[r.Actions[0].Resource]
 		}
 	}
-	parts := map[string][]byte{"index": nil, "schemas": nil}
+	pieces := map[string][]byte{"index": nil, "schemas": nil}
 	for _, e := range table.Bindings {
-		parts["index"] = appendEntry(parts["index"], e.Key, e.Index())
-		parts[moduleOf[e.Key]] = appendEntry(parts[moduleOf[e.Key]], e.Key, e.JSON())
+		pieces["index"] = appendEntry(pieces["index"], e.Key, e.Index())
+		pieces[moduleOf[e.Key]] = appendEntry(pieces[moduleOf[e.Key]], e.Key, e.JSON())
 	}
 	for _, key := range slices.Sorted(maps.Keys(table.Schemas)) {
-		parts["schemas"] = appendEntry(parts["schemas"], key, table.Schemas[key].Value)
+		pieces["schemas"] = appendEntry(pieces["schemas"], key, table.Schemas[key].Value)
 	}
 	files := []gen.File{g.tableInit(table, modules)}
-	for module, entries := range parts {
+	for module, entries := range pieces {
 		text := appendRaw([]byte(header+"\nTEXT = "), slices.Concat([]byte("{"), entries, []byte("\n}")))
 		files = append(files, gen.File{Path: "_table/" + module + ".py", Data: append(text, '\n')})
 	}
@@ -87,7 +101,7 @@ func appendEscaped(buf, text []byte) (extended, rest []byte) {
 
 func (g *generator) tableInit(table *ir.Table, modules map[string]string) gen.File {
 	f := g.newFile("_table/__init__.py")
-	f.doc = doc{"The call table. Each part is imported, and each entry parsed, when a call first needs it."}
+	f.doc = doc{"The call table. Each piece is imported, and each entry parsed, when a call first needs it."}
 	f.use("collections.abc", "Iterator")
 	f.use("importlib", "import_module")
 	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, ir.TableFormat, table.API.JSON()))))
@@ -95,6 +109,13 @@ func (g *generator) tableInit(table *ir.Table, modules map[string]string) gen.Fi
 	for _, resource := range slices.Sorted(maps.Keys(modules)) {
 		f.line("    ", quote(resource), ": ", quote(modules[resource]), ",")
 	}
-	f.line("}\n", tableLoader, "\n\nTABLE = ", f.use(f.runtime(""), "Table"), "(_HEAD, _parts)")
+	f.line("}\n", tableLoader)
+	return f.finishTable("_HEAD, _pieces", table)
+}
+
+// finishTable makes the table of the given arguments, and hands it the parts that its calls may use.
+func (f *file) finishTable(arguments string, table *ir.Table) gen.File {
+	f.line("\n_PARTS = ", bracketed("", "[", each(partsOf(table), quote), "]"))
+	f.line("\nTABLE = ", f.use(f.runtime(""), "Table"), "(", arguments, ", parts=_PARTS)")
 	return f.finish()
 }

@@ -21,14 +21,14 @@ import (
 
 const entry = "scripts/tangram_agent.py"
 
-// python is the interpreter itself: a version manager's shim costs more than a call.
-var python = sync.OnceValues(func() (string, error) {
+// pythonPath is the interpreter itself: a version manager's shim costs more than a call.
+var pythonPath = sync.OnceValues(func() (string, error) {
 	path, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
 	return string(path), err
 })
 
 func interpreter(t testing.TB) string {
-	path, err := python()
+	path, err := pythonPath()
 	if err != nil {
 		t.Fatalf("the tests need python3 on PATH: %v", err)
 	}

@@ -2,33 +2,32 @@ package skill
 
 import (
 	"embed"
-	"errors"
 	"io/fs"
-	"path"
 
 	"github.com/tangram-gen/tangram-gen/gen"
-	"github.com/tangram-gen/tangram-gen/runtime"
+	"github.com/tangram-gen/tangram-gen/gen/python"
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 //go:embed scripts/*.py scripts/tangram_skill/*.py
 var runner embed.FS
 
-// runnerFiles returns the entry script, its commands and the Python runtime's core.
-func runnerFiles() ([]gen.File, error) {
-	var files []gen.File
-	add := func(sources fs.FS, from, to string) error {
-		names, err := fs.Glob(sources, from+"/*.py")
-		for _, name := range names {
-			data, readErr := fs.ReadFile(sources, name)
-			files = append(files, gen.File{Path: path.Join(to, path.Base(name)), Data: data})
-			err = errors.Join(err, readErr)
-		}
-		return err
+// runnerFiles returns the entry script, its commands and what the table needs of the Python runtime.
+func runnerFiles(table *ir.Table) ([]gen.File, error) {
+	files, err := python.StandaloneRuntime(table)
+	if err != nil {
+		return nil, err
 	}
-	err := errors.Join(
-		add(runner, "scripts", "scripts"),
-		add(runner, "scripts/tangram_skill", "scripts/tangram_skill"),
-		add(runtime.PythonCore, "python/tangram_runtime", "scripts/tangram_runtime"),
-	)
+	for i := range files {
+		files[i].Path = "scripts/" + files[i].Path
+	}
+	err = fs.WalkDir(runner, "scripts", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := runner.ReadFile(path)
+		files = append(files, gen.File{Path: path, Data: python.RenameImports(data)})
+		return err
+	})
 	return files, err
 }

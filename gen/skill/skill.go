@@ -59,7 +59,7 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	group.Go(func() error { table, index = shared.TableJSON(g, ir.Policy{}), search.Build(g).JSON(); return nil })
 	m := manual{g, name, policy, resourcesOf(g)}
 	pages, pagesErr := m.files()
-	scripts, scriptsErr := runnerFiles()
+	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{}))
 	if err := errors.Join(group.Wait(), pagesErr, scriptsErr); err != nil {
 		return gen.Output{}, err
 	}

@@ -31,7 +31,7 @@ console.log(JSON.stringify(trials.map((t) => {
 	pythonScript = `
 import json, sys
 sys.path.insert(0, "../../runtime/python")
-from tangram_runtime.pattern import matches
+from tangram_runtime.keyword.pattern import matches
 print(json.dumps(["".join("01"[matches(t["Portable"], text)] for text in t["Texts"]) for t in json.load(sys.stdin.buffer)]))`
 )
 

@@ -3,21 +3,18 @@
 Every call takes one path: resolve the binding, validate the input, apply the policy, send within
 limits, decode the response, and audit. A client is read-only until its Policy says otherwise.
 
-The modules of this folder need only the standard library. Client and AsyncClient, in sdk/, need
-httpx2 and Pydantic. Each name is imported on first use.
+Client and AsyncClient need httpx2 and Pydantic, and all else only the standard library. Each name
+is imported on first use.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .audit import AuditEvent, AuditLog
-    from .binding import Binding
-    from .dryrun import Preview
-    from .errors import (
+    from .core.call import Call, Limits, Request, Response, Transport
+    from .core.errors import (
         APIError,
         DecodeError,
-        DryRunError,
         Failure,
         InputError,
         NoBaseURLError,
@@ -25,23 +22,20 @@ if TYPE_CHECKING:
         TangramError,
         TransportError,
     )
-    from .gateway import Gateway
-    from .gateway_access import Access, GatewayEvent
-    from .http import Request
-    from .limits import Limits
-    from .oauth import OAuth, Token
-    from .options import Options
-    from .policy import Policy
-    from .result import Result
+    from .core.json import File
+    from .core.response_decode import Result
+    from .core.table import Binding, Table
+    from .driver.stdlib import StdlibClient
+    from .feature.audit import AuditEvent, AuditLog
+    from .feature.dryrun import DryRunError, Preview
+    from .feature.trace import Stage, Trace
+    from .feature.webhook import Verifier, WebhookError
+    from .options import Options, Policy
     from .sdk.client import AsyncClient, Client
     from .sdk.download import AsyncDownload, Download
-    from .sdk.raw import raw_response
-    from .stdlib import StdlibClient
-    from .table import Table
-    from .trace import Stage, Trace
-    from .transport import Call, Response, Transport
-    from .value import File
-    from .webhook import Verifier, WebhookError
+    from .sdk.resource import raw_response
+    from .signer.oauth import OAuth, Token
+    from .transport.gateway import Access, Gateway, GatewayEvent
 
 __all__ = [
     "APIError",
@@ -84,36 +78,29 @@ __all__ = [
     "raw_response",
 ]
 
-_HOMES = {
-    "audit": "AuditEvent AuditLog",
-    "binding": "Binding",
-    "dryrun": "Preview",
-    "errors": (
-        "APIError DecodeError DryRunError Failure InputError NoBaseURLError PolicyError TangramError TransportError"
-    ),
-    "http": "Request",
-    "gateway": "Gateway",
-    "gateway_access": "Access GatewayEvent",
-    "limits": "Limits",
-    "oauth": "OAuth Token",
-    "options": "Options",
-    "policy": "Policy",
-    "result": "Result",
-    "sdk.client": "AsyncClient Client",
-    "sdk.download": "AsyncDownload Download",
-    "sdk.raw": "raw_response",
-    "stdlib": "StdlibClient",
-    "table": "Table",
-    "trace": "Stage Trace",
-    "transport": "Call Response Transport",
-    "value": "File",
-    "webhook": "Verifier WebhookError",
-}
+_HOMES = (
+    (".core.call", "Call Limits Request Response Transport"),
+    (".core.errors", "APIError DecodeError Failure InputError NoBaseURLError PolicyError TangramError TransportError"),
+    (".core.json", "File"),
+    (".core.response_decode", "Result"),
+    (".core.table", "Binding Table"),
+    (".driver.stdlib", "StdlibClient"),
+    (".feature.audit", "AuditEvent AuditLog"),
+    (".feature.dryrun", "DryRunError Preview"),
+    (".feature.trace", "Stage Trace"),
+    (".feature.webhook", "Verifier WebhookError"),
+    (".options", "Options Policy"),
+    (".sdk.client", "AsyncClient Client"),
+    (".sdk.download", "AsyncDownload Download"),
+    (".sdk.resource", "raw_response"),
+    (".signer.oauth", "OAuth Token"),
+    (".transport.gateway", "Access Gateway GatewayEvent"),
+)
 
 if not TYPE_CHECKING:  # a checker must still catch a misspelt name
 
     def __getattr__(name: str) -> object:
-        for module, names in _HOMES.items():
+        for module, names in _HOMES:
             if name in names.split():
-                return getattr(import_module("." + module, __name__), name)
+                return getattr(import_module(module, __name__), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

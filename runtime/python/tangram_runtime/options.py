@@ -1,35 +1,101 @@
-"""A client's options."""
+"""A client's options: how they are checked, and the features that they turn on."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from .credentials import UNSET, Given, check_secrets
-from .errors import bad_argument
-from .escape import CONTROL_FAULT, FRAMING_HEADERS, TOKEN_MARKS, has_control, header_key, is_token
-from .hosts import Endpoint, check_server_urls
-from .limits import Limits
-from .policy import Policy, Rules
+from .core.call import (
+    Call,
+    Config,
+    Decision,
+    Given,
+    Limits,
+    Request,
+    Response,
+    Rules,
+    Source,
+    Transport,
+    clone,
+    is_secret_header,
+)
+from .core.errors import bad_argument, did_you_mean, join_some
+from .core.json import quote, value_at
+from .core.policy import names_any
+from .core.response_decode import Result
+from .core.table import Api, Binding, Table
+from .core.urls import CONTROL_FAULT, TOKEN_MARKS, Endpoint, has_control, header_key, is_token
+from .feature.addresses import public_addresses
+from .feature.audit import AuditEvent, audit_call
+from .feature.redact import redacted_body
+from .signer.source import Callback, fetch_credentials
 
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from .audit import AuditEvent
-    from .files import Folder
-    from .gateway import Gateway
-    from .http import Middleware
-    from .oauth import OAuth, RefreshStore
-    from .response import Body
-    from .result import Result
-    from .sources import Source
-    from .steps import Flow
-    from .table import Table
-    from .trace import Trace
-    from .transport import Transport
+    from .feature.files import Folder
+    from .feature.trace import Trace
+    from .signer.oauth import OAuth, RefreshStore
 
 Secret = str | Callable[[], str | Awaitable[str]]
 """A credential, or a function that gives it before each attempt."""
+Middleware = Callable[[Request, Callable[[Request], Any]], Response | Awaitable[Response]]
+"""Takes a request and the function that sends it, whose result is awaitable with an async client."""
+FRAMING_HEADERS = (
+    *("Host", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection"),
+    *("Te", "Trailer", "Transfer-Encoding", "Upgrade"),
+)
+_HEADER_OPTIONS = {"accept": "Accept", "idempotency_key": "Idempotency-Key"}
+
+
+class Policy:
+    """Says which calls may be sent. With no arguments it allows reads only.
+
+    An action is a generated constant, or a pattern over Resource.Action, an action id, a binding
+    id, an operation id or "METHOD /path", after an optional "name:" of the API. A pattern is
+    case-sensitive and * is its only wildcard. A route that no action has names raw requests.
+
+    Args:
+        allow: Mutations that may be sent.
+        confirmed: Actions that need no further confirmation. This never allows.
+        deny: Beats allow, and covers reads too.
+        confirm: Asked about each allowed call that still needs confirmation; only True approves.
+            It may be async with an async client.
+        decide: Takes the place of the three lists, for a program that keeps its own grants. It is
+            asked about the called binding, and about any other that the request could reach.
+    """
+
+    __slots__ = ("allow", "confirm", "confirmed", "decide", "deny")
+
+    def __init__(
+        self,
+        *,
+        allow: Iterable[str] = (),
+        confirmed: Iterable[str] = (),
+        deny: Iterable[str] = (),
+        confirm: Callable[[Call], bool | Awaitable[bool]] | None = None,
+        decide: Callable[[Binding], Decision] | None = None,
+    ) -> None:
+        self.allow, self.confirmed, self.deny = _patterns(allow), _patterns(confirmed), _patterns(deny)
+        self.confirm, self.decide = confirm, decide
+
+    @classmethod
+    def permit(cls, *actions: str) -> Policy:
+        """Return the policy that allows and confirms the given actions, besides reads."""
+        return cls(allow=actions, confirmed=actions)
+
+    @classmethod
+    def allow_all(cls) -> Policy:
+        """Return the policy that allows and confirms everything."""
+        return cls.permit("*")
+
+    def __repr__(self) -> str:
+        return f"Policy(allow={self.allow}, confirmed={self.confirmed}, deny={self.deny})"
+
+
+def _patterns(actions: Iterable[str]) -> tuple[str, ...]:
+    # A lone string is one pattern: as characters, "Orders.*" would hold a "*".
+    return (actions,) if isinstance(actions, str) else tuple(actions)
 
 
 class Options(TypedDict, total=False):
@@ -64,7 +130,7 @@ class Options(TypedDict, total=False):
     timeout: float | None
     """Seconds from sending to the end of the response."""
     retries: int | None
-    """How often a call is sent again after a rate limit or, if that is safe, a passing fault. The default is 2."""
+    """How often a call is sent again after a rate limit or, if that is safe, a transient fault. The default is 2."""
     backoff: tuple[float, float] | None
     """The first wait between attempts in seconds, and the most that it doubles to. The default is (0.5, 8)."""
     files: Folder | None
@@ -115,146 +181,169 @@ class Options(TypedDict, total=False):
     """Each call sends nothing, and raises a DryRunError with its preview."""
 
 
-_LISTS = {"audit": "auditors", "on_response": "observers", "trace": "tracers", "middleware": "middleware"}
-_HEADER_OPTIONS = {"accept": "Accept", "idempotency_key": "Idempotency-Key"}
+def derive_config(base: Config, table: Table, options: Mapping[str, Any]) -> Config:
+    """Return a copy of base that has the options too."""
+    for name in options.keys() - Options.__annotations__.keys():
+        raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
+    config = clone(base, level=base.level + 1)
+    for name, value in options.items():
+        if value is not None and name != "timeout":
+            _set(config, table, name, value)
+    if "timeout" in options:
+        config.limits = config.limits._replace(timeout=options["timeout"])
+    if min(filter(None, config.limits), default=0) < 0:
+        raise bad_argument(f"a limit is negative: {config.limits}")
+    if config.retries < 0:
+        raise bad_argument(f"the number of retries, {config.retries}, is negative")
+    if config.backoff and not 0 < config.backoff[0] <= config.backoff[1]:
+        raise bad_argument(f"a backoff must be a positive first wait and a longest one, unlike {config.backoff}")
+    _check_secrets(config, table.api)
+    _plug_in_features(config, table.api)
+    return config
 
 
-class Config:
-    """Checked options. A derived client has a copy, so an option replaces a collection and never changes it."""
+def _set(config: Config, table: Table, name: str, value: Any) -> None:
+    if name == "base_url":
+        config.base_url = _endpoint("the base URL", value)
+    elif name == "server_urls":
+        config.server_urls = {**config.server_urls, **_checked_server_urls(table, value)}
+    elif name == "token":
+        _give(config, "", value.strip() if isinstance(value, str) else value)
+    elif name == "credentials":
+        for scheme, secret in value.items():
+            _give(config, scheme, secret)
+    elif name == "oauth":
+        _give(config, value.scheme, "", value._source)
+    elif name == "checks":
+        _check_patterns(table, value)
+        config.checks = (*config.checks, *value.items())
+    elif name == "settings":
+        _check_settings(table.api, value)
+        config.settings = {**config.settings, **value}
+    elif name == "basic_auth":
+        config.basic = Given(_basic(*value), None, "basic authentication", config.level)
+    elif name == "policy":
+        config.rules, config.has_policy = _rules_of(value, table), True
+    elif name == "transport":
+        config.transport, config.gateway = value, value if getattr(value, "_is_gateway", None) is True else None
+        if not config.has_policy:  # a gateway decides all that was not denied at generation
+            config.rules = Rules(allow=["*"], confirmed=["*"]) if config.gateway else None
+    elif name == "headers" or name in _HEADER_OPTIONS:
+        given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
+        config.headers = {**config.headers, **{_header(key, text): text for key, text in given.items()}}
+        config.header_levels = {**config.header_levels, **dict.fromkeys(map(header_key, given), config.level)}
+    elif name in ("extra_query", "extra_body", "content_type"):
+        from .feature.extras import set_extra
 
-    base_url: Endpoint | None = None
-    server_urls: Mapping[str, Endpoint] = {}
-    level = 0  # how many sets of options there have been
-    token = basic = UNSET
-    credentials: Mapping[str, Given] = {}
-    header_levels: Mapping[str, int] = {}  # a header that the program sets may be a credential
-    has_sources = False
-    refresh_store: RefreshStore | None = None
-    redact_answers = False
-    env_credentials = False
-    settings: Mapping[str, str] = {}
-    agent_view = False
-    rules: Rules | None = None  # None: the policy in the table
-    limits = Limits()
-    headers: Mapping[str, str] = {}
-    default_headers: Callable[[], Mapping[str, str]] = dict  # those of the caller's own HTTP client
-    transport: Transport | None = None
-    gateway: Gateway | None = None  # the transport, if it is one
-    approval = ""
-    has_policy = False
-    proxy = True
-    tls: SSLContext | None = None
-    private_redirects = True
-    error_bodies: bool | None = None  # None: by the table's origin
-    server_error_bodies = False
-    check_responses = False
-    auditors: Sequence[Callable[[AuditEvent], object]] = ()
-    principal = ("local-user", "local-user")
-    observers: Sequence[Callable[[int, Mapping[str, str]], object]] = ()
-    env_sources: dict[str, Source]  # OAuth clients that the environment names, shared with derived clients
-    retries = 2
-    backoff: tuple[float, float] | None = None  # None: the table's, or the default
-    files: Folder | None = None
-    tracers: Sequence[Callable[[Trace], object]] = ()
-    middleware: Sequence[Middleware] = ()
-    checks: Sequence[tuple[str, Callable[[Result], object]]] = ()
-    dry_run = False
-    validate = True
-    extra_query: Mapping[str, list[str]] = {}
-    extra_body: Mapping[str, Any] = {}
-    content_type = ""
-    has_extras = False  # one of the four above is set
-    take_raw: Callable[[Body], Flow[Any]] | None = None  # in place of what reads the response of a plain call
+        set_extra(config, name, value)
+    else:
+        adds = name in ("audit", "on_response", "trace", "middleware")
+        setattr(config, name, (*getattr(config, name), value) if adds else value)
 
-    def __init__(self) -> None:
-        self.env_sources = {}
 
-    def derive(self, table: Table, options: Mapping[str, Any]) -> Config:
-        for name in options.keys() - Options.__annotations__.keys():
-            from .suggest import did_you_mean
+def _plug_in_features(config: Config, api: Api) -> None:
+    """Import the features that the options ask for, and put them into the path of a call."""
+    config.in_place_of_call = config.after_validation = config.check_result = None
+    config.open_body = redacted_body if config.redact_answers else None
+    config.public_addresses = None if config.private_redirects else public_addresses
+    if config.has_sources or (config.env_credentials and api.has_oauth):
+        config.before_render = fetch_credentials
+    config.after_call = audit_call if config.audit else None
+    if config.trace:
+        from .feature.trace import trace_stage
 
-            raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
-        config = Config()
-        vars(config).update(vars(self), level=self.level + 1)
-        for name, value in options.items():
-            if value is not None and name != "timeout":
-                config._set(table, name, value)
-        if "timeout" in options:
-            config.limits = config.limits._replace(timeout=options["timeout"])
-        if min(filter(None, config.limits), default=0) < 0:
-            raise bad_argument(f"a limit is negative: {config.limits}")
-        if config.retries < 0:
-            raise bad_argument(f"the number of retries, {config.retries}, is negative")
-        if config.backoff and not 0 < config.backoff[0] <= config.backoff[1]:
-            raise bad_argument(f"a backoff must be a positive first wait and a longest one, unlike {config.backoff}")
-        config.has_extras = not config.validate or any((config.extra_query, config.extra_body, config.content_type))
-        check_secrets(config, table.api)
-        return config
+        config.around_stage = trace_stage
+    if config.dry_run:
+        from .feature.dryrun import fail_with_preview
 
-    def _set(self, table: Table, name: str, value: Any) -> None:
-        if name == "base_url":
-            self.base_url = _endpoint("the base URL", value)
-        elif name == "server_urls":
-            added = {host.lower(): _endpoint("the URL for " + host, url) for host, url in value.items()}
-            check_server_urls(table, added)
-            self.server_urls = {**self.server_urls, **added}
-        elif name == "token":
-            self._give("", value.strip() if isinstance(value, str) else value)
-        elif name == "credentials":
-            for scheme, secret in value.items():
-                self._give(scheme, secret)
-        elif name == "oauth":
-            self._give(value.scheme, "", value._source)
-        elif name == "checks":
-            Rules(Policy(deny=value), table)  # refuses a pattern that matches nothing
-            self.checks = (*self.checks, *value.items())
-        elif name == "settings":
-            from .connector import check_settings
+        config.in_place_of_call = fail_with_preview
+    if config.files is not None:
+        from .feature.files import find_files
 
-            check_settings(table.api, value)
-            self.settings = {**self.settings, **value}
-        elif name == "basic_auth":
-            self.basic = Given(_basic(*value), None, "basic authentication", self.level)
-        elif name == "policy":
-            self.rules, self.has_policy = Rules(value, table), True
-        elif name == "transport":
-            self.transport, self.gateway = value, value if getattr(value, "_is_gateway", None) is True else None
-            if not self.has_policy:
-                self.rules = self.gateway._deferral(table) if self.gateway else None
-        elif name == "headers" or name in _HEADER_OPTIONS:
-            given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
-            self.headers = {**self.headers, **{_header(key, text): text for key, text in given.items()}}
-            self.header_levels = {**self.header_levels, **dict.fromkeys(map(header_key, given), self.level)}
-        elif name in ("extra_query", "extra_body", "content_type"):
-            self._set_extra(name, value)
-        elif name in _LISTS:
-            setattr(self, _LISTS[name], (*getattr(self, _LISTS[name]), value))
-        else:
-            setattr(self, name, value)
+        config.before_validation = find_files
+    if not config.validate or config.extra_query or config.extra_body or config.content_type:
+        from .feature.extras import add_extras, with_extra_query
 
-    def _set_extra(self, name: str, value: object) -> None:
-        from .extras import checked_fields, checked_media_type, query_texts
+        config.after_validation, config.edit_query = add_extras, with_extra_query if config.extra_query else None
+    if config.checks or config.check_responses:
+        from .feature.checks import run_checks
 
-        if name == "content_type":
-            self.content_type = checked_media_type(value)
-        elif name == "extra_body":
-            self.extra_body = {**self.extra_body, **checked_fields(name, value, self.limits.depth)}
-        else:
-            fields = checked_fields(name, value, self.limits.depth)
-            self.extra_query = {**self.extra_query, **query_texts(name, fields, self.limits.depth)}
+        config.check_result = run_checks
 
-    def _give(self, scheme: str, secret: Secret, source: Source | None = None) -> None:
-        """Replace what an earlier option gave for a scheme, or for the token if that is ""."""
-        if callable(secret):
-            from .sources import Callback
 
-            source, secret = Callback(secret), ""
-        given = Given(secret, source, scheme or "the token", self.level)
-        self.has_sources = self.has_sources or source is not None
-        if scheme:
-            self.credentials = {**self.credentials, scheme: given}
-        else:
-            self.token = given
+def _rules_of(policy: Policy, table: Table) -> Rules:
+    rules = Rules(**{name: _patterns(getattr(policy, name)) for name in ("allow", "confirmed", "deny")})
+    rules.confirm, rules.decide = policy.confirm, policy.decide
+    _check_patterns(table, dict.fromkeys(pattern for patterns in rules.lists.values() for pattern in patterns))
+    return rules
+
+
+def _check_patterns(table: Table, patterns: Iterable[str]) -> None:
+    """Refuse a pattern that matches nothing: a misspelt deny would fail open."""
+    source = table.api.name
+    for pattern in patterns:
+        if pattern == "*" or names_any(pattern, source, _policy_names(table)):
+            continue
+        from .feature.raw import names_raw_requests
+
+        if not names_raw_requests(pattern, table):
+            hint = table.suggest(pattern)
+            raise bad_argument(f"the policy's pattern {quote(pattern)} matches no action of {source}{hint}")
+
+
+def _policy_names(table: Table) -> list[str]:
+    return [name for row in table.rows.values() for name in (*row[:4], row[5])]  # all but the bare action name
+
+
+def _checked_server_urls(table: Table, urls: Mapping[str, str]) -> dict[str, Endpoint]:
+    """Refuse an override that replaces nothing, since its calls would go to the real host."""
+    overrides = {host.lower(): _endpoint("the URL for " + host, url) for host, url in urls.items()}
+    hosts = {value_at(binding, ("server", "host"), "").lower() for binding in table.section("bindings").values()}
+    declared = sorted(hosts - {""})
+    for host in sorted(overrides.keys() - declared):
+        message = f"no operation of {table.api.name} has a server of its own on {quote(host)}"
+        raise bad_argument(f"{message}; such hosts are: {join_some(declared) or 'none'}")
+    return overrides
+
+
+def _check_settings(api: Api, settings: Mapping[str, str]) -> None:
+    names = sorted(value["name"] for value in api.connector.get("values", {}).values() if not value.get("secret"))
+    for name in sorted(settings):
+        if name not in names:
+            known = join_some(names) or "none"
+            raise bad_argument(f"{api.name} uses no setting {quote(name)}; its settings are: {known}")
+        if not isinstance(settings[name], str):
+            raise bad_argument(f"the setting {name} must be a string")
+
+
+def _check_secrets(config: Config, api: Api) -> None:
+    """Refuse a secret that would never be sent."""
+    schemes = join_some(list(api.schemes)) or "none"
+    if not config.credentials.keys() <= api.schemes.keys():
+        message = f"{api.name} has no such security scheme as a credential was given for"
+        raise bad_argument(f"{message}; its schemes are: {schemes}")
+    if config.token and api.schemes and not any(scheme.token for scheme in api.schemes.values()):
+        raise bad_argument(f"{api.name} takes no single token: give a credential for one of its schemes: {schemes}")
+    if config.gateway:  # it beats the credentials of earlier options
+        headers = [
+            Given("set", None, "the header " + k, v) for k, v in config.header_levels.items() if is_secret_header(k)
+        ]
+        for given in (config.token, config.basic, *config.credentials.values(), *headers):
+            if given and given.level == config.level:
+                fault = f"a gateway calls with its own credentials, so {given.origin} would not be sent"
+                raise bad_argument(fault + "; leave it out")
+
+
+def _give(config: Config, scheme: str, secret: Secret, source: Source | None = None) -> None:
+    """Replace what an earlier option gave for a scheme, or for the token if that is ""."""
+    if callable(secret):
+        source, secret = Callback(secret), ""
+    given = Given(secret, source, scheme or "the token", config.level)
+    config.has_sources = config.has_sources or source is not None
+    if scheme:
+        config.credentials = {**config.credentials, scheme: given}
+    else:
+        config.token = given
 
 
 def _endpoint(what: str, url: object) -> Endpoint:

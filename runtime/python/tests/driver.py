@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tangram_runtime import InputError, Policy, Response, Table, TangramError
 from tangram_runtime.client import BlockingClient
-from tangram_runtime.json import EXACT, write_json
+from tangram_runtime.core.json import EXACT, write_json
 
 
 class Recorder:

@@ -11,8 +11,8 @@ import pytest
 
 from tangram_runtime import AuditLog, File, InputError, Limits, Policy, Response, Table, TangramError
 from tangram_runtime.client import BlockingClient
-from tangram_runtime.json import EXACT, parse_plain, write_json
-from tangram_runtime.steps import Threaded
+from tangram_runtime.core.json import EXACT, parse_plain, write_json
+from tangram_runtime.driver.base import Threaded
 from tangram_runtime.testing import Fake
 
 SHARED = sorted((Path(__file__).parents[2] / "conformance").glob("*.json"))

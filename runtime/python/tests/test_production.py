@@ -13,7 +13,7 @@ from test_network import OK, ROOT, Handler, Unsized, call, no_names, server, ser
 
 import tangram_runtime as t
 from tangram_runtime.client import BlockingClient
-from tangram_runtime.steps import Threaded
+from tangram_runtime.driver.base import Threaded
 from tangram_runtime.testing import Fake, Recorder, Replay
 
 # ruff: noqa: F811
@@ -56,7 +56,7 @@ def test_each_read_has_only_the_time_that_is_left(server, monkeypatch):
 
 def test_only_silences_count_in_a_download(monkeypatch):
     now, written = [0], io.BytesIO()
-    monkeypatch.setattr("tangram_runtime.deadline.monotonic", lambda: now[0])
+    monkeypatch.setattr("tangram_runtime.core.call.monotonic", lambda: now[0])
 
     class Slow(io.BytesIO):
         def read(self):

@@ -12,8 +12,8 @@ from test_conformance import CALL_KEYS, Script, check_error, check_request, opti
 import tangram_runtime as runtime
 from tangram_runtime import OAuth, TangramError, Token
 from tangram_runtime.client import AwaitingClient, BlockingClient
-from tangram_runtime.json import EXACT, write_json
-from tangram_runtime.transport import NotConnected
+from tangram_runtime.core.call import NotConnected
+from tangram_runtime.core.json import EXACT, write_json
 
 FOLDER = Path(__file__).parents[2] / "conformance/production"
 FILES = {path: EXACT.decode(path.read_text("utf-8")) for path in sorted(FOLDER.glob("*.json"))}

@@ -5,11 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tangram_runtime.errors import TangramError
-from tangram_runtime.gateway import Gateway
-from tangram_runtime.stdlib import StdlibClient
-from tangram_runtime.table import Table
-from tangram_runtime.transport import Response
+from tangram_runtime import Gateway, Response, StdlibClient, Table, TangramError
 
 TABLE = Table((Path(__file__).parents[2] / "conformance/tables/forge.json").read_text())
 SECRET = "Hq4n/Zr8+Wp3=="

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tangram_runtime.sdk.codec_plan import plan_of
-from tangram_runtime.sdk.models import Model, UnknownVariant, deferred, one_of
+from tangram_runtime.sdk.models import Model, UnknownVariant, deferred, one_of, plan_of
 
 
 class Card(Model):

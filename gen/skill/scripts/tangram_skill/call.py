@@ -9,13 +9,20 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
-from tangram_runtime.errors import APIError, DecodeError, InputError, NoBaseURLError, PolicyError, TangramError
-from tangram_runtime.hosts import Endpoint
-from tangram_runtime.json import EXACT, canonical, write_json
-from tangram_runtime.number import Number
-from tangram_runtime.policy import Policy
-from tangram_runtime.stdlib import StdlibClient
-from tangram_runtime.table import Table
+from tangram_runtime import (
+    APIError,
+    DecodeError,
+    InputError,
+    NoBaseURLError,
+    Policy,
+    PolicyError,
+    StdlibClient,
+    Table,
+    TangramError,
+)
+from tangram_runtime.core.json import EXACT, canonical, write_json
+from tangram_runtime.core.number import Number
+from tangram_runtime.core.urls import Endpoint
 
 from .command import MAX_BYTES, Arguments, CommandError, invalid_arguments, size
 from .grant import HAS_GATEWAY, Grant
@@ -25,9 +32,8 @@ from .hide import Hider
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from tangram_runtime.binding import Entry
-    from tangram_runtime.options import Options
-    from tangram_runtime.result import Result
+    from tangram_runtime import Options, Result
+    from tangram_runtime.core.table import Entry
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"

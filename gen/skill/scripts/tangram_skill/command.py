@@ -8,8 +8,7 @@ import sys
 
 TYPE_CHECKING = False  # importing typing would slow a search
 if TYPE_CHECKING:
-    from tangram_runtime.binding import Binding
-    from tangram_runtime.table import Table
+    from tangram_runtime import Binding, Table
 
 USAGE = """tangram_agent.py COMMAND
 
@@ -131,7 +130,7 @@ class Arguments:
 
     def binding(self, table: Table) -> Binding:
         """Looks up the REF. As in `tangram-gen call`, a short one that fails is a fault in the arguments."""
-        from tangram_runtime.errors import TangramError
+        from tangram_runtime import TangramError
 
         ref = self.words[0]
         try:

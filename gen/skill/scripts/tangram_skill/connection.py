@@ -12,9 +12,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from tangram_runtime.errors import TangramError
-from tangram_runtime.json import parse_plain
-from tangram_runtime.transport import Call, Response
+from tangram_runtime import Call, Response, TangramError
+from tangram_runtime.core.json import parse_plain
 
 from .command import LONGEST_TIMEOUT, Arguments, CommandError, invalid_arguments
 from .grant import SKILL, is_within
@@ -22,15 +21,14 @@ from .grant import SKILL, is_within
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from tangram_runtime.audit import AuditEvent
-    from tangram_runtime.options import Options
+    from tangram_runtime import AuditEvent, Options
 
 _LOCK_TIMEOUT = 60  # seconds to wait for another run
 
 
 def gateway_options(arguments: Arguments) -> Options:
     """The gateway knows where the API is, so --backend has no effect, and the same command serves both ways."""
-    from tangram_runtime.gateway import Gateway
+    from tangram_runtime import Gateway
 
     flags = arguments.flags
     if "local-package" in flags:

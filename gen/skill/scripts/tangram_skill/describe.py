@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
-from tangram_runtime.json import EXACT
-from tangram_runtime.table import Table
+from tangram_runtime import Table
+from tangram_runtime.core.json import EXACT
 
 from .command import MAX_BYTES, Arguments, invalid_arguments, size
 from .grant import HAS_GATEWAY, Grant

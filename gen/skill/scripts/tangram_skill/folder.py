@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO, NoReturn
 
-from tangram_runtime.value import File
+from tangram_runtime import File
 
 from .command import CommandError, invalid_arguments
 from .grant import HAS_GATEWAY, SKILL, is_within
 from .hide import MARKER, Hider, scan_whole, to_bytes, to_text
 
 if TYPE_CHECKING:
-    from tangram_runtime.stdlib import StdlibClient
+    from tangram_runtime import StdlibClient
 
 _MAX_READ = 64 << 20
 
@@ -27,7 +27,7 @@ class Folder:
         """Returns where an input's files are found: here, or else in the folder that a gateway grants."""
         if self.path or not HAS_GATEWAY:
             return self.path or _no_folder
-        from tangram_runtime.gateway import Gateway
+        from tangram_runtime import Gateway
 
         return Gateway.file
 

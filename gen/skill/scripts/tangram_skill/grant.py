@@ -8,7 +8,7 @@ import sys
 
 TYPE_CHECKING = False  # importing typing would slow a search
 if TYPE_CHECKING:
-    from tangram_runtime.binding import Binding
+    from tangram_runtime import Binding
 
 SKILL = os.path.dirname(os.path.dirname(os.path.realpath(sys.argv[0])))
 HAS_GATEWAY = "TANGRAM_GATEWAY" in os.environ  # an empty one is a mistake, and must not lead to a direct call

@@ -12,8 +12,8 @@ from .command import CommandError
 from .grant import HAS_GATEWAY, Grant
 
 if TYPE_CHECKING:
-    from tangram_runtime.binding import Binding, Entry, Input
-    from tangram_runtime.policy import Decision
+    from tangram_runtime.core.call import Decision
+    from tangram_runtime.core.table import Binding, Entry, Input
 
 # What frameworks read as the method. PHP takes a dot for an underscore.
 _OVERRIDE = r"(?i) *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|\Z)"

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .grant import HAS_GATEWAY
 
 if TYPE_CHECKING:
-    from tangram_runtime.result import Result
+    from tangram_runtime import Result
 
     from .guard import Guard
 

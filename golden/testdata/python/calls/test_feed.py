@@ -104,7 +104,8 @@ class Answer:
     def send(self, call):
         return feed.Response(200, {}, b"{}")
 feed.Client(transport=Answer()).posts.list()
-features = "checks contract dryrun files items oauth paging retry sources stream trace webhook".split()
-assert not [name for name in features if "tangram_runtime." + name in sys.modules]
+features = "checks contract dryrun extras files items paging raw trace webhook".split()
+lazy = ["feature." + name for name in features] + ["codec.events", "signer.oauth", "transport.gateway"]
+assert not [name for name in lazy if "tangram_runtime." + name in sys.modules]
 """
     subprocess.run([sys.executable, "-c", program], check=True)

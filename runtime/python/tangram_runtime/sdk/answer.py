@@ -6,15 +6,26 @@ from binascii import b2a_base64
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from ..answer import Content, Parse, as_json, classify, fallback_kind
-from ..json import parse_digits, parse_plain
-from ..response import Answer, Body, check_result, read_answer, test_success
-from ..result import essence
-from ..steps import Flow
+from ..core.errors import excerpt
+from ..core.json import parse_digits, parse_plain
+from ..core.media import essence
+from ..core.response import Body, decode_error
+from ..core.response_decode import (
+    Answer,
+    Content,
+    Parse,
+    as_json,
+    check_result,
+    check_success,
+    classify,
+    fallback_kind,
+    read_answer,
+)
+from ..core.steps import Flow
+from ..core.table import Entry
 
 if TYPE_CHECKING:
-    from ..binding import Entry
-    from .codec_plan import Plan
+    from .models import Plan
 
 _plans: dict[Entry, Plan] = {}
 
@@ -24,13 +35,13 @@ def read_nothing(body: Body) -> Flow[None]:
         yield from body.discard()
         return
     answer = yield from read_answer(body, "text")
-    test_success(body, answer.text)
+    check_success(body, answer.text)
     yield from check_result(body, answer.label, answer.text, None)
 
 
 def read_text(body: Body) -> Flow[str]:
     answer = yield from read_answer(body, "text")
-    test_success(body, answer.text)
+    check_success(body, answer.text)
     text = answer.text.decode("utf-8", "replace")
     if answer.label == "json" and text.startswith('"') and (quoted := as_json(body, text.encode(), parse_plain)):
         text = quoted.value
@@ -41,7 +52,7 @@ def read_text(body: Body) -> Flow[str]:
 def read_json(body: Body, result: Callable[[], object], decimals: bool) -> Flow[Any]:
     """Read a result that is declared as JSON. With decimals, its numbers are parsed with every digit."""
     answer = yield from read_answer(body, fallback_kind(body))
-    test_success(body, answer.text)
+    check_success(body, answer.text)
     content = Content("empty", b"", None)
     if answer.label != "empty":
         plan = _plan(body.x.entry, result)
@@ -53,7 +64,7 @@ def read_json(body: Body, result: Callable[[], object], decimals: bool) -> Flow[
 
 def _plan(entry: Entry, result: Callable[[], object]) -> Plan:
     if entry not in _plans:
-        from .codec_plan import plan_of
+        from .models import plan_of
 
         _plans[entry] = plan_of(result())
     return _plans[entry]
@@ -83,8 +94,6 @@ def _fit(body: Body, answer: Answer, plan: Plan, parse: Parse) -> Content:
 
 
 def _unfit(body: Body, answer: Answer) -> Exception:
-    from ..upstream import decode_error, excerpt
-
     fault, label = "cannot be read as the declared JSON", essence(body.headers.get("content-type", ""))
     if label and answer.label != "json":
         fault = f"is {excerpt(label)} and {fault}"

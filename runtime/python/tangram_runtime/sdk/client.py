@@ -6,36 +6,38 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from ..client import AwaitingClient, BlockingClient
-from ..escape import FRAMING_HEADERS, header_key
-from ..steps import Flow, Threaded, run_async
+from ..core.call import Request
+from ..core.steps import Flow, run_async
+from ..core.table import Table
+from ..core.urls import header_key
+from ..driver.base import Threaded
+from ..options import FRAMING_HEADERS, Options
 
 if TYPE_CHECKING:
     import httpx2
     from typing_extensions import Self, Unpack
 
-    from ..http import Request
-    from ..options import Options
-    from ..table import Table
-
 
 class _LazyDriver(Threaded):
     """Imports httpx2 with the first request, which a client with a fake transport never makes."""
 
-    def __init__(self, kind: str, http_client: object) -> None:
-        self._kind, self._http_client = kind, http_client
+    _is_async = False
+
+    def __init__(self, http_client: Any) -> None:
+        self._http_client = http_client
         if http_client is not None:
             import httpx2
 
-            expected = httpx2.AsyncClient if kind == "AsyncNetwork" else httpx2.Client
+            expected = httpx2.AsyncClient if self._is_async else httpx2.Client
             if not isinstance(http_client, expected):
                 given = f"{type(http_client).__module__}.{type(http_client).__name__}"
                 raise TypeError(f"http_client must be an httpx2.{expected.__name__}, not {given}")
 
     @cached_property
     def network(self) -> Any:
-        from . import network
+        from ..driver.httpx import AsyncNetwork, SyncNetwork
 
-        return getattr(network, self._kind)(self._http_client)
+        return (AsyncNetwork if self._is_async else SyncNetwork)(self._http_client)
 
     @property
     def is_used(self) -> bool:
@@ -44,14 +46,18 @@ class _LazyDriver(Threaded):
     def send(self, request: Request) -> Any:
         return self.network.send(request)
 
-    def resolve(self, host: str) -> Any:
-        return self.network.resolve(host)
-
 
 class _AsyncDriver(_LazyDriver):
+    _is_async = True
+
     def __init__(self, http_client: object) -> None:
-        super().__init__("AsyncNetwork", http_client)
+        super().__init__(http_client)
         self._tasks: set[object] = set()  # an event loop holds its tasks only weakly
+
+    def resolve(self, host: str) -> Any:
+        from anyio import to_thread
+
+        return to_thread.run_sync(super().resolve, host, abandon_on_cancel=True)
 
     def sleep(self, seconds: float) -> Any:
         import anyio
@@ -67,9 +73,9 @@ class _AsyncDriver(_LazyDriver):
             loop = asyncio.get_running_loop()
         except RuntimeError:  # Trio has no task without a parent, so the caller stays
             with anyio.CancelScope(shield=True):
-                await run_async(flow, self)
+                await run_async(flow)
         else:
-            task = loop.create_task(run_async(flow, self))
+            task = loop.create_task(run_async(flow))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
@@ -95,10 +101,9 @@ class Client(BlockingClient):
     then have no effect, and closing it is left to the caller.
     """
 
-    _driver: _LazyDriver
-
     def __init__(self, table: Table, *, http_client: httpx2.Client | None = None, **options: Unpack[Options]) -> None:
-        super().__init__(table, _LazyDriver("SyncNetwork", http_client), options)
+        self._driver = _LazyDriver(http_client)
+        super().__init__(table, self._driver, options)
         if http_client is not None:
             self._config.default_headers = partial(_default_headers, http_client)
 
@@ -117,12 +122,11 @@ class Client(BlockingClient):
 class AsyncClient(AwaitingClient):
     """Like Client, for async code. Its connections belong to the event loop that made them."""
 
-    _driver: _LazyDriver
-
     def __init__(
         self, table: Table, *, http_client: httpx2.AsyncClient | None = None, **options: Unpack[Options]
     ) -> None:
-        super().__init__(table, _AsyncDriver(http_client), options)
+        self._driver = _AsyncDriver(http_client)
+        super().__init__(table, self._driver, options)
         if http_client is not None:
             self._config.default_headers = partial(_default_headers, http_client)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ..response import Body
-from ..steps import Driver, Flow, run, run_async
+from ..core.response import Body
+from ..core.steps import Flow, run, run_async
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
 class _Download:
-    def __init__(self, body: Body, driver: Driver) -> None:
-        self._body, self._driver = body, driver
+    def __init__(self, body: Body) -> None:
+        self._body = body
         self.status: int = body.status
         self.headers: Mapping[str, str] = body.headers
 
@@ -26,15 +26,15 @@ class Download(_Download):
     """An iterator of bytes. Use it in a with statement, or read it to the end; the timeout bounds each silence."""
 
     def __iter__(self) -> Iterator[bytes]:
-        while piece := run(self._body.read(), self._driver):
+        while piece := run(self._body.read()):
             yield piece
 
     def read(self) -> bytes:
         """Return the rest at once, if that is within the limit on responses."""
-        return run(self._read_all(), self._driver)
+        return run(self._read_all())
 
     def close(self) -> None:
-        run(self._body.close(), self._driver)
+        run(self._body.close())
 
     def __enter__(self) -> Self:
         return self
@@ -47,15 +47,15 @@ class AsyncDownload(_Download):
     """Like Download, for async code."""
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        while piece := await run_async(self._body.read(), self._driver):
+        while piece := await run_async(self._body.read()):
             yield piece
 
     async def read(self) -> bytes:
         """Return the rest at once, if that is within the limit on responses."""
-        return await run_async(self._read_all(), self._driver)
+        return await run_async(self._read_all())
 
     async def close(self) -> None:
-        await run_async(self._body.close(), self._driver)
+        await run_async(self._body.close())
 
     async def __aenter__(self) -> Self:
         return self

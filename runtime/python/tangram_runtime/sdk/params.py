@@ -6,10 +6,9 @@ import os
 from collections.abc import Iterator
 from typing import IO, Any, Protocol, TypeAlias, TypeVar
 
-from ..value import File
+from ..core.json import File
 
 T_co = TypeVar("T_co", covariant=True)
-
 Upload: TypeAlias = File | os.PathLike[str] | IO[bytes] | bytes
 
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic
 from urllib.parse import unquote_to_bytes
 
-from ..json import parse_digits
-from ..limits import Limits, text_too_deep
-from ..webhook import WebhookError
-
-T = TypeVar("T")
+from ..core.call import Limits
+from ..core.json import parse_digits, text_too_deep
+from ..core.steps import T
+from ..feature.webhook import WebhookError
 
 
 class Webhook(Generic[T]):
@@ -24,9 +23,9 @@ class Webhook(Generic[T]):
 
     def parse(self, body: bytes) -> T:
         """Read a delivery as tolerantly as a response. This does not check who sent it: a Verifier does."""
-        from .codec_plan import plan_of
+        from .models import plan_of
 
-        plan, value = plan_of(self._payload()), _parse_json(body)
+        plan, value = plan_of(self._payload()), _parse_delivery(body)
         if not plan.admits(value):
             raise WebhookError("invalid_input", f"the delivery is not the declared JSON of {self.name}")
         payload: T = plan.read_whole(value, Limits().depth)
@@ -36,10 +35,10 @@ class Webhook(Generic[T]):
 def parse_named(members: Iterable[object], name: str, body: bytes) -> Any:
     """Parse a delivery with the member of a module that is the named webhook, or else as plain JSON."""
     named = (member for member in members if isinstance(member, Webhook) and member.name == name)
-    return next((webhook.parse for webhook in named), _parse_json)(body)
+    return next((webhook.parse for webhook in named), _parse_delivery)(body)
 
 
-def _parse_json(body: bytes) -> Any:
+def _parse_delivery(body: bytes) -> Any:
     if body.startswith(b"payload="):  # how GitHub sends it, unless told to send JSON
         body = unquote_to_bytes(body.removeprefix(b"payload=").replace(b"+", b" "))
     try:

@@ -1,0 +1,1 @@
+"""Codecs turn a value into a body and back. JSON and text are in the core."""

@@ -1,0 +1,1 @@
+"""Drivers do the network's I/O for the core."""

@@ -1,0 +1,1 @@
+"""The keywords that only some schemas have, or only some inputs need."""

@@ -1,0 +1,1 @@
+"""Signers add credentials to a request. Keys, bearer tokens and basic authentication are in the core."""
