@@ -99,7 +99,7 @@ func (s *sending) runLocally(source *loader.Source) error {
 		if c.IsSet("package-digest") {
 			return &agent.Error{Code: tangram.CodeGraphStale, Message: stale}
 		}
-		console.Printf(s.Stderr, "tangram-gen: %s\n", stale)
+		s.Say("%s", stale)
 	}
 	if own == nil {
 		s.session = "attached"

@@ -247,7 +247,8 @@ func TestWatchFollowsEveryInputAndOutlivesAFault(t *testing.T) {
 			return strings.Contains(string(data), step[3])
 		})
 	}
-	if stop(); <-status != 0 {
+	stop()
+	if <-status != 0 {
 		t.Error(textOf(t, "log"))
 	}
 }

@@ -34,7 +34,7 @@ func connectCommand(con *program) *cli.Command {
 			&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open; otherwise $BROWSER may name the browser"},
 			&cli.IntFlag{Category: category, Name: "callback-port", Usage: "receive the answer on `PORT` of 127.0.0.1", DefaultText: "any free one"},
 			console.SecondsFlag(category, "oauth-timeout", 300, "wait `SECONDS` for the answer"),
-		}, flagsNamed(connectionFlags(), "proxy", "ca-cert", "client-cert", "client-key")...)...),
+		}, networkFlags()...)...),
 		Action: con.connect,
 	}
 }
@@ -109,7 +109,7 @@ func (con *program) authorize(c *cli.Context, store *signin.Store, provider sign
 		Visit: func(url string) {
 			console.Printf(con.Stderr, "Open to authorize: %s\n", url)
 			if !c.Bool("no-browser") {
-				con.showInBrowser(url)
+				con.ShowInBrowser(url)
 			}
 		},
 	})

@@ -48,7 +48,8 @@ func TestConnectCallRefreshServeAndDisconnect(t *testing.T) {
 	backend, _ := countingServer(t, http.HandlerFunc(vendor))
 	const seen = "GET /v3/company/42/info/42 Bearer at_2"
 	call := []string{"call", graph, "Company.Get", "--connected", "--endpoint", backend, "--ca-cert", ca}
-	if mustExecute(t, append(call, "--dry-run")...); issued.Load() != 1 {
+	mustExecute(t, append(call, "--dry-run")...)
+	if issued.Load() != 1 {
 		t.Error("a dry run refreshed the token")
 	}
 	if o := mustExecute(t, call...); fmt.Sprint(o.Data["result"]) != "map[icon:for people seen:"+seen+"]" || o.Data["endpoint"] != backend {

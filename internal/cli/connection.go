@@ -2,8 +2,13 @@ package cli
 
 import (
 	"crypto/tls"
+	"errors"
+	"net"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -11,26 +16,30 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 const connectionCategory = "Reaching the API:"
 
-// connectionFlags are the operator's say in how calls are sent.
+// networkFlags say how any server is reached.
+func networkFlags() []cli.Flag {
+	return append(console.TLSFlags(connectionCategory),
+		&cli.BoolFlag{Category: connectionCategory, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
+	)
+}
+
+// connectionFlags say how calls are sent.
 func connectionFlags() []cli.Flag {
 	const category = connectionCategory
-	return []cli.Flag{
+	return append(networkFlags(),
 		&cli.StringSliceFlag{Category: category, Name: "server", Usage: "replace an operation's own server: `HOST=URL`"},
 		&cli.StringSliceFlag{Category: category, Name: "header", Usage: "add a header: `'NAME: VALUE'`"},
 		console.SecondsFlag(category, "timeout", 30, "give up after `SECONDS`"),
-		&cli.BoolFlag{Category: category, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
-		&cli.StringFlag{Category: category, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
-		&cli.StringFlag{Category: category, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
-		&cli.StringFlag{Category: category, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
 		console.Choice(cli.StringFlag{Category: category, Name: "error-bodies", Usage: "`show` or hide the body of a failed answer", DefaultText: "show, except for a manifest package"}, "show", "hide"),
 		&cli.BoolFlag{Category: category, Name: "check-response", Usage: "fail if a response does not fit its schema"},
 		&cli.StringFlag{Category: category, Name: "audit-path", Usage: "append a line of metadata for each call to `FILE`"},
-	}
+	)
 }
 
 // connectionOptions turns connectionFlags, apart from the audit log, into options.
@@ -104,4 +113,121 @@ func (con *program) openAudit(c *cli.Context) (opts []tangram.Option, done func(
 			}
 		}
 	}, nil
+}
+
+func connectedFlag() cli.Flag {
+	return &cli.BoolFlag{Category: connectionCategory, Name: "connected", Usage: "use the token that \"tangram-gen connect\" stored for a connector"}
+}
+
+func endpointFlag() cli.Flag {
+	return &cli.StringFlag{Category: connectionCategory, Name: "endpoint", Usage: "replace a connector's endpoint by `URL`, if it lets you"}
+}
+
+func notAConnector(g *ir.Graph) error {
+	if g.Requirements.Backend == "connector" && len(g.Actions) > 0 {
+		return console.InvalidArguments("a format 1 graph has no endpoint or authentication; give the package itself, or build it with --format 2")
+	}
+	return console.InvalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
+}
+
+// openConnector returns a connector's store of tokens, and its provider, which is reached as the flags say.
+func openConnector(c *cli.Context, g *ir.Graph) (store *signin.Store, provider signin.Provider, err error) {
+	if g.Connector == nil {
+		return nil, provider, notAConnector(g)
+	}
+	config, err := tlsConfig(c)
+	if err != nil {
+		return nil, provider, err
+	}
+	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true} // requests are an hour apart
+	if c.Bool("proxy") {
+		transport.Proxy = http.ProxyFromEnvironment
+	}
+	store, err = signin.Open(g)
+	return store, signin.NewProvider(g, transport), console.Invalid(err)
+}
+
+func connectedOptions(c *cli.Context, g *ir.Graph) ([]tangram.Option, error) {
+	store, provider, err := openConnector(c, g)
+	if err != nil {
+		return nil, err
+	}
+	opts, err := store.Options(c.Context, provider)
+	if errors.Is(err, signin.ErrNotConnected) {
+		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
+	}
+	return opts, console.Invalid(err)
+}
+
+// connectorOptions are those of call's --connected and --endpoint.
+func connectorOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
+	switch {
+	case c.IsSet("backend") && (c.Bool("connected") || c.IsSet("endpoint")):
+		return nil, console.InvalidArguments("--backend excludes --connected and --endpoint; a connected call takes --endpoint")
+	case !c.IsSet("endpoint"):
+	case g.Connector == nil:
+		return nil, notAConnector(g)
+	case !g.Connector.Overridable:
+		return nil, console.InvalidArguments("%s does not let its endpoint be replaced; set endpointOverridable in api/spec.pkl", g.Package.ID)
+	default:
+		opts = append(opts, tangram.WithBaseURL(c.String("endpoint")))
+	}
+	if !c.Bool("connected") {
+		return opts, nil
+	}
+	connected, err := connectedOptions(c, g)
+	return append(opts, connected...), err
+}
+
+// endpointOf returns what the envelope of a connected call says of where it went.
+func endpointOf(c *cli.Context, g *ir.Graph) string {
+	if !c.Bool("connected") {
+		return ""
+	}
+	if c.IsSet("endpoint") || len(g.Servers) == 0 {
+		return c.String("endpoint")
+	}
+	return g.Servers[0].URL
+}
+
+// forBackend lets a stand-in on loopback be called without the OAuth values, as it can in Tangram.
+func forBackend(g *ir.Graph, backend string) *ir.Connector {
+	u, err := url.Parse(backend)
+	if g.Connector == nil || err != nil || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+		return g.Connector
+	}
+	relaxed := *g.Connector
+	relaxed.Values = slices.Clone(relaxed.Values)
+	for i, v := range relaxed.Values {
+		declared := g.Requirements.Settings
+		if v.Secret {
+			declared = g.Requirements.Secrets
+		}
+		relaxed.Values[i].Required = slices.Contains(declared, ir.Requirement{Name: v.Name, Required: true})
+	}
+	return &relaxed
+}
+
+func connectServed(c *cli.Context, apis []*served) error {
+	var last *ir.Graph
+	connected := false
+	for _, api := range apis {
+		g, _, err := api.Open()
+		if err != nil {
+			return err
+		}
+		last = g
+		if g.Connector == nil {
+			continue
+		}
+		opts, err := connectedOptions(c, g)
+		if err != nil {
+			return err
+		}
+		api.Options, connected = append(api.Options, opts...), true
+	}
+	if !connected {
+		return notAConnector(last)
+	}
+	return nil
 }

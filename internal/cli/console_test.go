@@ -39,10 +39,12 @@ func TestFindingsReachAPipelineAsText(t *testing.T) {
 		`"message":{"text":"no\nfile{{0}} does not exist; paths are relative to this file"},"ruleId":"config.value"}]`; string(results) != want {
 		t.Errorf("%s", results)
 	}
-	if mustExecute(t, "validate", libraryDocument(t), "--sarif", "out/log.sarif"); !strings.Contains(textOf(t, "out/log.sarif"), `"results": []`) {
+	mustExecute(t, "validate", libraryDocument(t), "--sarif", "out/log.sarif")
+	if !strings.Contains(textOf(t, "out/log.sarif"), `"results": []`) {
 		t.Error("a clean run did not empty the log")
 	}
-	if execute(t, "", "validate", "--sarif", "a,b: 100%.yaml"); !strings.HasPrefix(textOf(t, "a,b: 100%.yaml"), "sources") {
+	execute(t, "", "validate", "--sarif", "a,b: 100%.yaml")
+	if !strings.HasPrefix(textOf(t, "a,b: 100%.yaml"), "sources") {
 		t.Error("--sarif replaced a file that is no log")
 	}
 }

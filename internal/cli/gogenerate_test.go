@@ -88,7 +88,8 @@ func TestGoGenerate(t *testing.T) {
 		m := newModule(t, program, 0)
 		m.generate()
 		before := m.identities()
-		if m.generate(); !maps.Equal(before, m.identities()) {
+		m.generate()
+		if !maps.Equal(before, m.identities()) {
 			t.Error("a file or a folder was touched")
 		}
 	})

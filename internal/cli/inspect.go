@@ -1,17 +1,15 @@
 package cli
 
 import (
-	"cmp"
+	"encoding/json"
 	"errors"
 	"io"
-	"strings"
-	"text/tabwriter"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/internal/report"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -56,7 +54,7 @@ func (con *program) inspect(c *cli.Context) error {
 		return err
 	}
 	if c.String("format") == "mermaid" {
-		picture, err := report.Mermaid(g)
+		picture, err := mermaid(g)
 		if err != nil {
 			return console.InvalidArguments("%v", err)
 		}
@@ -73,12 +71,13 @@ func (con *program) inspect(c *cli.Context) error {
 	}
 	if c.Bool("tools") {
 		tools := describe.Tools(g)
-		report.ReadFormat1(source.Format1()).Restate(g, tools...)
+		readFormat1(source.Format1()).restate(g, tools...)
 		data["tools"] = tools
 	}
 	return con.Succeed(data, func(w io.Writer) {
 		printOverview(w, source)
-		if console.Printf(w, "\n"); c.Bool("tools") {
+		console.Printf(w, "\n")
+		if c.Bool("tools") {
 			printActions(w, g)
 		} else {
 			printResources(w, g)
@@ -96,115 +95,65 @@ func (con *program) inspectAction(source *loader.Source, ref string, data descri
 	if err != nil {
 		return err
 	}
-	action, tool, theirs := describe.WithBindings(g, t.Action), describe.Tool(g, t), report.ReadFormat1(source.Format1())
+	action, tool, theirs := describe.WithBindings(g, t.Action), describe.Tool(g, t), readFormat1(source.Format1())
 	bindings, _ := action["bindings"].([]describe.Object)
-	theirs.Restate(g, bindings...)
-	theirs.Restate(g, tool)
+	theirs.restate(g, bindings...)
+	theirs.restate(g, tool)
 	data["action"], data["tool"] = action, tool
 	return con.Succeed(data, func(w io.Writer) { printAction(w, g, t) })
 }
 
-// lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.
-func lookup(g *ir.Graph, ref string) (ir.Target, error) {
-	t, err := g.Lookup(ref)
-	missed, failed := errors.AsType[*ir.LookupError](err)
-	if !failed {
-		return t, nil
-	}
-	f := console.InvalidArguments("%v", err)
-	switch n := len(missed.Matches); {
-	case n > 0 && missed.Matches[0].Action == missed.Matches[n-1].Action:
-		f.Code = tangram.CodeAmbiguousAction
-	case n == 0 && strings.Contains(ref, "#"):
-		f.Code = tangram.CodeUnknownBinding
-	}
-	return t, f
+// format1Bindings holds, by id, the bindings of a graph in Tangram's format. Where a
+// source has one, its schemas are reported as Tangram reports them.
+type format1Bindings map[string]format1Binding
+
+type format1Binding struct {
+	ID            string                     `json:"id"`
+	InputSchema   json.RawMessage            `json:"inputSchema"`
+	OutputSchema  json.RawMessage            `json:"outputSchema"`
+	InputBindings map[string]json.RawMessage `json:"inputBindings"`
 }
 
-func printOverview(w io.Writer, source *loader.Source) {
-	g := source.Graph
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "Package\t%s %s\nDigest\t%s\n", oneLine(g.Package.ID), oneLine(g.Package.Version), g.Package.Digest)
-	for _, s := range g.Servers {
-		console.Printf(table, "Server\t%s\n", strings.Join(strings.Fields(s.URL), " "))
+// readFormat1 returns no bindings for what is not such a graph.
+func readFormat1(data []byte) format1Bindings {
+	var file struct {
+		Actions []struct{ Bindings []format1Binding }
 	}
-	for _, credential := range describe.Credentials(g) {
-		console.Printf(table, "Credential\t%s (%s): %s\n", oneLine(credential.Scheme), credential.Kind, strings.Join(credential.Env, ", "))
-	}
-	for _, setting := range describe.Settings(g) {
-		console.Printf(table, "Setting\t%s: %s\n", oneLine(setting.Name), setting.Env)
-	}
-	effects := map[ir.Effect]int{}
-	for _, a := range g.Actions {
-		effects[a.Effect]++
-	}
-	for _, effect := range ir.Effects {
-		console.Printf(table, "%s\t%s\n", effect, console.Count(effects[effect], "action"))
-	}
-	if reason := g.Blocked(); reason != "" {
-		console.Printf(table, "Blocked\t%s\n", reason)
-	}
-	console.Printf(table, "Findings\t%s\n", cmp.Or(console.Tally(source.Findings), "none"))
-	_ = table.Flush() // into memory
-}
-
-func printResources(w io.Writer, g *ir.Graph) {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "RESOURCE\tSTATELESS\tREVERSIBLE\tIRREVERSIBLE\n")
-	for _, t := range report.Tallies(g) {
-		console.Printf(table, "%s\t%d\t%d\t%d\n", oneLine(t.Resource), len(t.Actions[ir.Stateless]), len(t.Actions[ir.Reversible]), len(t.Actions[ir.Irreversible]))
-	}
-	_ = table.Flush() // into memory
-}
-
-func printLikelyReads(w io.Writer, reads []describe.LikelyRead) {
-	if len(reads) == 0 {
-		return
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "\nLIKELY READ\tROUTE\tSUMMARY\n")
-	for _, read := range reads {
-		console.Printf(table, "%s\t%s\t%s\n", oneLine(read.Action), oneLine(read.Route), oneLine(read.Summary))
-	}
-	_ = table.Flush() // into memory
-	console.Printf(w, "\nThese count as Irreversible. --accept-likely-reads makes them Stateless, and --effect REF=Irreversible keeps one out.\n")
-}
-
-func printAction(w io.Writer, g *ir.Graph, t ir.Target) {
-	console.Printf(w, "%s  %s  %s", t.Action.Ref(), t.Binding.Route(), t.Action.Effect)
-	if t.Action.RequiresConfirmation {
-		console.Printf(w, ", needs confirmation")
-	}
-	console.Printf(w, "\n")
-	if doc := cmp.Or(t.Action.Description, t.Action.Summary); doc != "" {
-		console.Printf(w, "\n%s\n", doc)
-	}
-	if len(t.Binding.Inputs) == 0 {
-		return
-	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	console.Printf(table, "\nINPUT\tTYPE\tREQUIRED\tDESCRIPTION\n")
-	for _, in := range t.Binding.Inputs {
-		required := map[bool]string{true: "yes", false: "no"}[in.Required]
-		console.Printf(table, "%s\t%s\t%s\t%s\n", in.Name, oneLine(outline(g, in.Schema, 2)), required, oneLine(cmp.Or(in.Description, in.Schema.Description)))
-	}
-	_ = table.Flush() // into memory
-}
-
-// outline describes a type in a few words.
-func outline(g *ir.Graph, s *ir.Schema, depth int) string {
-	var choices []string
-	switch s = g.Resolve(s); {
-	case s.Union != nil && depth > 0:
-		for _, v := range s.Union.Variants {
-			choices = append(choices, outline(g, v.Schema, depth-1))
+	all := format1Bindings{}
+	if json.Unmarshal(data, &file) == nil {
+		for _, a := range file.Actions {
+			for _, b := range a.Bindings {
+				all[b.ID] = b
+			}
 		}
-	case len(s.Enum) > 0:
-		for _, v := range s.Enum {
-			choices = append(choices, string(v))
-		}
-	case s.Items != nil && depth > 0:
-		return "[" + outline(g, s.Items, depth-1) + "]"
 	}
-	return cmp.Or(strings.Join(choices, " | "), string(s.Kind), "any")
+	return all
+}
+
+// restate changes the descriptions of tools or bindings of g, where a call accepts what Tangram's schema describes.
+func (f format1Bindings) restate(g *ir.Graph, described ...describe.Object) {
+	for t := range g.Targets() {
+		theirs, ok := f[t.Binding.ID]
+		i := slices.IndexFunc(described, func(o describe.Object) bool { return o["id"] == t.Binding.ID })
+		if !ok || i < 0 || !theirs.fits(t.Binding) {
+			continue
+		}
+		o := described[i]
+		o["inputSchema"], o["outputSchema"] = theirs.InputSchema, theirs.OutputSchema
+		if theirs.OutputSchema == nil {
+			delete(o, "outputSchema")
+		}
+		if o["inputBindings"] != nil {
+			o["inputBindings"] = theirs.InputBindings
+		}
+	}
+}
+
+func (theirs format1Binding) fits(b *ir.Binding) bool {
+	for name := range theirs.InputBindings {
+		if b.Input(name) == nil && (name != "body" || b.Body == nil || !b.Body.Flat) {
+			return false
+		}
+	}
+	return true
 }

@@ -48,7 +48,8 @@ func TestAProjectFollowsItsDevelopmentServer(t *testing.T) {
 		})
 		version.Add(1)
 	}
-	if stop(); <-status != 0 {
+	stop()
+	if <-status != 0 {
 		t.Error("--watch failed")
 	}
 }

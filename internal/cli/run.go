@@ -70,7 +70,8 @@ func (con *program) runApp(c *cli.Context) error {
 		return err
 	}
 	opts.Persistent, opts.UI, opts.Watch = true, !c.Bool("no-ui"), c.Bool("watch")
-	if opts.Calls, err = connectionOptions(c); err != nil {
+	opts.Calls, err = connectionOptions(c)
+	if err != nil {
 		return err
 	}
 	audit, closeAudit, err := con.openAudit(c)
@@ -143,7 +144,7 @@ func (con *program) announce(c *cli.Context, pkg *manifest.Package, s app.Sessio
 		data["uiUrl"], page = s.UIURL, s.UIURL
 	}
 	if c.Command.Name == "open" && !c.Bool("no-browser") {
-		con.showInBrowser(page)
+		con.ShowInBrowser(page)
 	}
 	return con.Succeed(data, func(w io.Writer) {
 		console.Printf(w, "%s is running\n  Page:    %s\n  Backend: %s\n  Log:     %s\n", id.ID, page, s.BackendURL, data["log"])

@@ -82,7 +82,8 @@ func (r *rival) answerWith(status int, reply string) {
 
 func parsed(text string) (v any) {
 	decoder := json.NewDecoder(strings.NewReader(text))
-	if decoder.UseNumber(); decoder.Decode(&v) != nil {
+	decoder.UseNumber()
+	if decoder.Decode(&v) != nil {
 		return text
 	}
 	return v
@@ -117,7 +118,8 @@ func (r *rival) observe(t *testing.T, status int, stdout string, args []string) 
 		if err = errors.Join(err, os.Remove(args[i+1])); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			t.Fatal(err)
 		}
-		if seen[flag] = string(data); flag == "--audit-path" {
+		seen[flag] = string(data)
+		if flag == "--audit-path" {
 			seen[flag] = parsed(string(data))
 		}
 	}

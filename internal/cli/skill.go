@@ -139,7 +139,8 @@ func skillScope(c *cli.Context) (scope, skills string, err error) {
 	base, agent := cmp.Or(c.String("project"), "."), ".claude"
 	scope = cmp.Or(scope, "project")
 	if scope != "project" {
-		if base, err = os.UserHomeDir(); err != nil {
+		base, err = os.UserHomeDir()
+		if err != nil {
 			return "", "", console.InvalidArguments("%v; use --project DIR", err)
 		}
 	}

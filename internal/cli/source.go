@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // sourceFlags are those of every command that reads a SOURCE.
@@ -126,4 +128,21 @@ func checkPackageDigest(c *cli.Context, g *ir.Graph) error {
 		return console.InvalidArguments("the source has changed: its digest is %s, not %s; review it, and update --package-digest", g.Package.Digest, want)
 	}
 	return nil
+}
+
+// lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.
+func lookup(g *ir.Graph, ref string) (ir.Target, error) {
+	t, err := g.Lookup(ref)
+	missed, failed := errors.AsType[*ir.LookupError](err)
+	if !failed {
+		return t, nil
+	}
+	f := console.InvalidArguments("%v", err)
+	switch n := len(missed.Matches); {
+	case n > 0 && missed.Matches[0].Action == missed.Matches[n-1].Action:
+		f.Code = tangram.CodeAmbiguousAction
+	case n == 0 && strings.Contains(ref, "#"):
+		f.Code = tangram.CodeUnknownBinding
+	}
+	return t, f
 }

@@ -3,14 +3,18 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/diff"
+	"github.com/tangram-gen/tangram-gen/ir/words"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -103,4 +107,93 @@ func (p *Project) sides() sides {
 		all[s.name.Value] = NewSide(s.Graph, policies)
 	}
 	return all
+}
+
+// NewSide returns g with the identifiers that its clients have, ready to be compared.
+// Languages differ in casing, but hardly in which names clash, so one stands for all.
+func NewSide(g *ir.Graph, policies map[string]diff.Policy) diff.Side {
+	api := model.New(g)
+	side := diff.Side{Graph: g, Policies: policies, Members: map[string]diff.Identifiers{}, Params: map[string]diff.Identifiers{}}
+	side.Types = identifiers(api.Decls, func(d *model.Decl) string { return d.ID }, func(d *model.Decl) model.Name { return d.Name })
+	for _, d := range api.Decls {
+		side.Members[d.ID] = fieldIdentifiers(d.Fields)
+		if d.Form == model.Enum {
+			side.Members[d.ID] = identifiers(d.Values, func(v *model.Value) string { return string(v.JSON) }, func(v *model.Value) model.Name { return v.Name })
+		}
+	}
+	for _, r := range api.Resources {
+		for _, m := range r.Methods() {
+			side.Params[m.Key] = fieldIdentifiers(m.Params)
+		}
+	}
+	return side
+}
+
+func fieldIdentifiers(fields []*model.Field) diff.Identifiers {
+	return identifiers(fields, func(f *model.Field) string { return f.Wire }, func(f *model.Field) model.Name { return f.Name })
+}
+
+func identifiers[T any](things []T, key func(T) string, name func(T) model.Name) diff.Identifiers {
+	pascal := func(prefix string, parts []string) string { return prefix + words.Pascal(parts) }
+	settled := diff.Identifiers{}
+	for i, identifier := range model.SettleEach(model.NewScope(pascal), things, name) {
+		settled[key(things[i])] = identifier
+	}
+	return settled
+}
+
+func summary(changes []diff.Change) string {
+	if len(changes) == 0 {
+		return "No changes"
+	}
+	var counts []string
+	for _, class := range diff.Classes {
+		counts = append(counts, fmt.Sprintf("%d %s", len(diff.Of(changes, class)), class))
+	}
+	return strings.Join(counts, ", ")
+}
+
+// ChangesText returns the changes one to a line, and their counts.
+func ChangesText(changes []diff.Change) string {
+	var text strings.Builder
+	for _, c := range changes {
+		line := strings.TrimPrefix(c.Place+": "+c.Message, ": ")
+		fmt.Fprintf(&text, "%s: %s [%s]\n", c.Class, model.Text(line).Line(), c.Code)
+	}
+	return text.String() + summary(changes) + "\n"
+}
+
+// ChangesMarkdown returns the changes as a comment for a pull request, short enough to be posted as one.
+func ChangesMarkdown(changes []diff.Change) string {
+	const bytesPerClass = 20_000
+	var page strings.Builder
+	fmt.Fprintf(&page, "### API changes\n\n%s.\n", summary(changes))
+	for _, class := range diff.Classes {
+		rows := diff.Of(changes, class)
+		if len(rows) == 0 {
+			continue
+		}
+		state := " open"
+		if class == diff.Compatible {
+			state = ""
+		}
+		fmt.Fprintf(&page, "\n<details%s><summary>%d %s</summary>\n\n| Where | What |\n|---|---|\n", state, len(rows), class)
+		for limit := page.Len() + bytesPerClass; len(rows) > 0 && page.Len() < limit; rows = rows[1:] {
+			fmt.Fprintf(&page, "| %s | %s |\n", cell(rows[0].Place), cell(rows[0].Message))
+		}
+		if len(rows) > 0 {
+			fmt.Fprintf(&page, "| | and %d more |\n", len(rows))
+		}
+		page.WriteString("\n</details>\n")
+	}
+	return page.String()
+}
+
+// cell keeps a source's text from being markup or from mentioning anyone.
+func cell(text string) string {
+	const longest = 300
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "..."
+	}
+	return strings.ReplaceAll(model.Text(text).Markdown(), "@", "@&#8203;")
 }

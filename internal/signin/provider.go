@@ -102,12 +102,7 @@ func tokenError(err error, secrets ...string) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		text = strings.TrimSpace(fmt.Sprintf("the token endpoint answered %d %s %s", refusal.Response.StatusCode, refusal.ErrorCode, refusal.ErrorDescription))
 	}
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.NewReplacer(secret, "[redacted]", url.QueryEscape(secret), "[redacted]").Replace(text)
-		}
-	}
-	return fmt.Errorf("%.500s", text)
+	return fmt.Errorf("%.500s", tangram.Redact(text, secrets...))
 }
 
 func connectionOf(token *oauth2.Token, tenant string) Connection {

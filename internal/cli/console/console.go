@@ -113,12 +113,10 @@ func PrintJSON(w io.Writer, value []byte) {
 	Printf(w, "%s\n", value)
 }
 
-// Table prints a row for each item, in columns. A heading that is not empty comes first, with tabs between its cells.
+// Table prints a row for each item, in columns. The heading has tabs between its cells.
 func Table[T any](w io.Writer, heading string, items []T, row func(T) []string) {
 	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if heading != "" {
-		Printf(columns, "%s\n", heading)
-	}
+	Printf(columns, "%s\n", heading)
 	for _, item := range items {
 		Printf(columns, "%s\n", strings.Join(row(item), "\t"))
 	}

@@ -74,6 +74,15 @@ func Seconds(c *cli.Context, name string) time.Duration {
 	return time.Duration(min(c.Float64(name), math.MaxInt32) * float64(time.Second))
 }
 
+// TLSFlags name the files of a client's TLS.
+func TLSFlags(category string) []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Category: category, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
+		&cli.StringFlag{Category: category, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
+		&cli.StringFlag{Category: category, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
+	}
+}
+
 // FirstSet returns the name of the first of flags that was given, or "".
 func FirstSet(c *cli.Context, flags []cli.Flag) string {
 	for _, flag := range flags {

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/fatih/color"
 	"github.com/mattn/go-colorable"
+	"github.com/skratchdot/open-golang/open"
 	"golang.org/x/term"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -84,5 +86,16 @@ func (con *Console) Agrees(ctx context.Context) bool {
 		return answer == "y" || answer == "yes"
 	case <-ctx.Done():
 		return false
+	}
+}
+
+// ShowInBrowser does not wait for the browser, whose output goes nowhere. $BROWSER may name it.
+func (con *Console) ShowInBrowser(url string) {
+	start := open.Start
+	if chosen := os.Getenv("BROWSER"); chosen != "" {
+		start = func(url string) error { return exec.Command(chosen, url).Start() }
+	}
+	if start(url) != nil {
+		con.Say("no browser could be started; open %s yourself", url)
 	}
 }

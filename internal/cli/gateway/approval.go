@@ -29,7 +29,8 @@ type question struct {
 func questionOf(a store.Approval) question { return question{a, consent.Question(a)} }
 
 func (q question) print(w io.Writer) {
-	if console.Printf(w, "%s is %s", q.ID, q.State); q.State == store.Pending || q.State == store.Approved {
+	console.Printf(w, "%s is %s", q.ID, q.State)
+	if q.State == store.Pending || q.State == store.Approved {
 		console.Printf(w, " until %s", local(q.ExpiresAt))
 	}
 	console.Printf(w, "\n%s", q.Text)

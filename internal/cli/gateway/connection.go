@@ -42,7 +42,7 @@ Its value is read by the gateway at each call, and never stored.`,
 
 func connectionFlags() []cli.Flag {
 	const reach, secrets = "Reaching the API:", "Credentials:"
-	return append([]cli.Flag{
+	return slices.Concat([]cli.Flag{
 		&cli.StringFlag{Name: "owner", Usage: "record that the credentials are `OWNER`'s", DefaultText: "you"},
 		&cli.BoolFlag{Name: "replace", Usage: "replace the connection of that name, and keep its grants"},
 		&cli.StringFlag{Name: "probe", Usage: "check the connection by calling `REF`", DefaultText: "a read that needs the credential"},
@@ -56,11 +56,8 @@ func connectionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: reach, Name: "header", Usage: "add a header that is no secret: `'NAME: VALUE'`"},
 		&cli.StringSliceFlag{Category: reach, Name: "pass-header", Usage: "let callers set the header `NAME`"},
 		&cli.BoolFlag{Category: reach, Name: "proxy", Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY"},
-		&cli.StringFlag{Category: reach, Name: "ca-cert", Usage: "also trust the certificate authorities in the PEM `FILE`"},
-		&cli.StringFlag{Category: reach, Name: "client-cert", Usage: "present the certificate in the PEM `FILE`"},
-		&cli.StringFlag{Category: reach, Name: "client-key", Usage: "the certificate's key, if it is in a PEM `FILE` of its own"},
-		&cli.StringFlag{Category: reach, Name: "error-bodies", Usage: "`show` callers the body of an error, or hide it", DefaultText: "show, except for a manifest package"},
-	}, console.ReadingFlags()...)
+		console.Choice(cli.StringFlag{Category: reach, Name: "error-bodies", Usage: "`show` callers the body of an error, or hide it", DefaultText: "show, except for a manifest package"}, "show", "hide"),
+	}, console.TLSFlags(reach), console.ReadingFlags())
 }
 
 func (p *program) addConnection(s *session) error {
@@ -77,7 +74,7 @@ func (p *program) addConnection(s *session) error {
 	if source.Graph == nil {
 		return console.SourceFailure(source)
 	}
-	c.ErrorBodies = s.String("error-bodies") == "show" || !s.IsSet("error-bodies") && source.Graph.Provenance.Origin != ir.FromManifest
+	c.ErrorBodies = s.String("error-bodies") == "show" || s.String("error-bodies") == "" && source.Graph.Provenance.Origin != ir.FromManifest
 	err = upstream.Add(s.ctx, s.store, c, source.Graph, s.Bool("replace"))
 	if errors.Is(err, store.ErrExists) {
 		return console.InvalidArguments("there is a connection %s already; --replace replaces it and keeps its grants", c.Name)
@@ -98,9 +95,6 @@ func connectionOf(s *session) (*store.Connection, error) {
 	}
 	if !regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}$`).MatchString(c.Name) {
 		return nil, console.InvalidArguments("a connection's name has up to 63 letters, digits, dots, hyphens and underscores, unlike %q", c.Name)
-	}
-	if bodies := s.String("error-bodies"); s.IsSet("error-bodies") && bodies != "show" && bodies != "hide" {
-		return nil, console.InvalidArguments("--error-bodies is show or hide, not %q", bodies)
 	}
 	for flag, path := range map[string]*string{"ca-cert": &c.CACert, "client-cert": &c.ClientCert, "client-key": &c.ClientKey} {
 		if s.String(flag) != "" {

@@ -97,7 +97,8 @@ func (s *site) borrowWith(agent []string) string {
 	for lines.Scan() {
 		printed.WriteString(lines.Text() + "\n")
 		if id := approval.FindString(lines.Text()); id != "" && !approved {
-			if approved = true; s.reached("POST /books/b1/borrow") != 0 {
+			approved = true
+			if s.reached("POST /books/b1/borrow") != 0 {
 				s.Error("the loan did not wait")
 			}
 			s.contains(s.ok("approval", "list").text, id, `"days":14`)
@@ -116,7 +117,8 @@ func TestExecWarnsAndEndsAsItsChildDoes(t *testing.T) {
 	for script, status := range map[string]int{"exit 7": 7, "kill -TERM $PPID; exec sleep 60": 128 + 15} {
 		command := s.command("exec", "agent", "--", "sh", "-c", script)
 		printed, _ := command.CombinedOutput()
-		if s.contains(string(printed), "warning", "can open the store"); command.ProcessState.ExitCode() != status {
+		s.contains(string(printed), "warning", "can open the store")
+		if command.ProcessState.ExitCode() != status {
 			t.Errorf("%s: exit %d, want %d", script, command.ProcessState.ExitCode(), status)
 		}
 	}

@@ -2,24 +2,18 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"log/slog"
-	"maps"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/child"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
-	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
-	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 func (p *program) execCommand() *cli.Command {
@@ -41,7 +35,7 @@ func (p *program) exec(s *session) error {
 	if len(s.args) < 2 {
 		return console.InvalidArguments("write `tangram-gateway exec SUBJECT -- COMMAND`")
 	}
-	child, err := accountOf(s.String("user"))
+	user, err := child.Lookup(s.String("user"))
 	if err != nil {
 		return console.InvalidArguments("--user: %v", err)
 	}
@@ -53,51 +47,25 @@ func (p *program) exec(s *session) error {
 	if err != nil {
 		return err
 	}
-	address, stop, err := p.gatewayFor(s, child)
+	address, stop, err := p.gatewayFor(s, user)
 	if err != nil {
 		return err
 	}
 	defer stop()
-	p.warnIfExposed(s, child, connections)
+	p.warnIfExposed(s, user, connections)
 	command := exec.Command(s.args[1], s.args[2:]...)
-	command.Stdin, command.Stdout, command.Stderr, command.SysProcAttr = p.Stdin, p.Stdout, p.Stderr, child.attributes()
-	command.Env = slices.Concat(withoutSecrets(os.Environ(), connections, s.location), child.env, []string{"TANGRAM_GATEWAY=" + address, "TANGRAM_GATEWAY_TOKEN=" + token})
-	return p.runChild(command)
+	command.Stdin, command.Stdout, command.Stderr = p.Stdin, p.Stdout, p.Stderr
+	command.Env = append(child.WithoutSecrets(os.Environ(), connections, s.location), "TANGRAM_GATEWAY="+address, "TANGRAM_GATEWAY_TOKEN="+token)
+	status, err := user.Run(command, console.IsTerminal(p.Stdin))
+	if err != nil {
+		return console.Invalid(err)
+	}
+	return console.ExitStatus(status)
 }
 
-// withoutSecrets drops the variables that lead to the store, those that a connection
-// or a client would read a credential from, and any other that holds a secret.
-func withoutSecrets(environ []string, connections []store.Connection, location string) []string {
-	prefixes, names, secrets := []string{"TANGRAM_GATEWAY"}, []string{}, []string{}
-	if store.IsURL(location) {
-		prefixes, secrets = append(prefixes, "PG"), append(secrets, location)
-	}
-	for _, c := range connections {
-		for _, api := range []string{c.Name, c.API} {
-			prefixes = append(prefixes, strings.TrimSuffix((&ir.Graph{Name: api}).TokenEnv(), "TOKEN"))
-		}
-		for _, reference := range c.Secrets {
-			if name, ok := strings.CutPrefix(reference, "env:"); ok {
-				names = append(names, name)
-			}
-			if secret, err := upstream.Resolve(reference); err == nil {
-				secrets = append(secrets, secret)
-			}
-		}
-	}
-	const longEnough = 8 // not to be part of another text by chance
-	return slices.DeleteFunc(environ, func(entry string) bool {
-		name, value, _ := strings.Cut(entry, "=")
-		return slices.Contains(names, name) || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
-			slices.ContainsFunc(secrets, func(secret string) bool {
-				return value == secret || len(secret) >= longEnough && strings.Contains(value, secret)
-			})
-	})
-}
-
-func (p *program) warnIfExposed(s *session, child account, connections []store.Connection) {
-	if child.isOperator() {
-		console.Printf(p.Stderr, "%s: warning: the program runs as you or as root, so it can open the store, approve its own calls and read the secrets; give it another --user, or a container\n", p.Program)
+func (p *program) warnIfExposed(s *session, user child.Account, connections []store.Connection) {
+	if user.IsOperator() {
+		p.Say("warning: the program runs as you or as root, so it can open the store, approve its own calls and read the secrets; give it another --user, or a container")
 		return
 	}
 	keys, _ := s.keysPath() // they have been read, for the token
@@ -105,31 +73,24 @@ func (p *program) warnIfExposed(s *session, child account, connections []store.C
 	if !store.IsURL(s.location) {
 		private = append(private, s.location)
 	}
-	for _, c := range connections {
-		for _, reference := range slices.Sorted(maps.Values(c.Secrets)) {
-			if path, ok := strings.CutPrefix(reference, "file:"); ok {
-				private = append(private, path)
-			}
-		}
-	}
-	for _, path := range private {
-		if child.can("-r", path) || child.can("-w", path) {
-			console.Printf(p.Stderr, "%s: warning: the program can open %s; close it with chmod 600\n", p.Program, console.Printable(path))
-		}
+	for _, path := range user.Exposed(private, connections) {
+		p.Say("warning: the program can open %s; close it with chmod 600", path)
 	}
 }
 
 // gatewayFor returns the address of the gateway that the child is to use.
-func (p *program) gatewayFor(s *session, child account) (address string, stop func(), err error) {
+func (p *program) gatewayFor(s *session, user child.Account) (address string, stop func(), err error) {
 	if s.IsSet("listen") {
-		return p.serveChild(s, child, s.String("listen"))
+		return p.serveChild(s, user, s.String("listen"))
 	}
-	if address = s.String("gateway"); address == "" {
-		if address, err = gateway.Find(s.ctx, s.store); err != nil {
-			return "", nil, err
-		}
+	address = s.String("gateway")
+	if address == "" {
+		address, err = gateway.Find(s.ctx, s.store)
 	}
-	if path, ok := strings.CutPrefix(address, "unix:"); ok && !child.isOperator() && !child.can("-w", path) {
+	if err != nil {
+		return "", nil, err
+	}
+	if path, ok := strings.CutPrefix(address, "unix:"); ok && !user.IsOperator() && !user.Can("-w", path) {
 		return "", nil, console.InvalidArguments("%s cannot open %s; serve it with --socket-group, in a folder that the user can reach", s.String("user"), path)
 	} else if address != "" {
 		return address, func() {}, nil
@@ -140,7 +101,7 @@ func (p *program) gatewayFor(s *session, child account) (address string, stop fu
 	}
 	var stopServing func()
 	if err = os.Chmod(dir, 0o711); err == nil {
-		address, stopServing, err = p.serveChild(s, child, "unix:"+filepath.Join(dir, "socket"))
+		address, stopServing, err = p.serveChild(s, user, "unix:"+filepath.Join(dir, "socket"))
 	}
 	if err != nil {
 		_ = os.Remove(dir)
@@ -150,12 +111,12 @@ func (p *program) gatewayFor(s *session, child account) (address string, stop fu
 }
 
 // serveChild prunes nothing, since the retention is for `serve` to say.
-func (p *program) serveChild(s *session, child account, at string) (address string, stop func(), err error) {
+func (p *program) serveChild(s *session, user child.Account, at string) (address string, stop func(), err error) {
 	keys, err := s.keys()
 	if err != nil {
 		return "", nil, err
 	}
-	listener, err := listen(gateway.ListenConfig{Address: at, Owner: child.ids})
+	listener, err := listen(gateway.ListenConfig{Address: at, Owner: user.IDs})
 	if err != nil {
 		return "", nil, err
 	}
@@ -171,32 +132,7 @@ func (p *program) serveChild(s *session, child account, at string) (address stri
 	return listener.Address, func() {
 		cancel()
 		if err := <-outcomes; err != nil {
-			console.Printf(p.Stderr, "%s: warning: the gateway stopped before the program did: %v\n", p.Program, err)
+			p.Say("warning: the gateway stopped before the program did: %v", err)
 		}
 	}, nil
-}
-
-// runChild passes signals on, and ends with the child's status.
-func (p *program) runChild(command *exec.Cmd) error {
-	signals := make(chan os.Signal, 4)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	defer func() { signal.Stop(signals); close(signals) }()
-	if err := command.Start(); err != nil {
-		return console.InvalidArguments("the program cannot be started: %v", err)
-	}
-	go func() {
-		for received := range signals {
-			if received != os.Interrupt || !console.IsTerminal(p.Stdin) { // a terminal sends it to both
-				_ = command.Process.Signal(received) // it may have ended
-			}
-		}
-	}()
-	err := command.Wait()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
-			return console.ExitStatus(128 + int(status.Signal()))
-		}
-		return console.ExitStatus(exit.ExitCode())
-	}
-	return err
 }

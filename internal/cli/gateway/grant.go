@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bufio"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -65,7 +64,8 @@ func offerOf(s *session) (offer consent.Offer, err error) {
 		}
 	}
 	if s.IsSet("needs") {
-		if offer.Needs, err = readNeeds(s.String("needs")); err != nil {
+		offer.Needs, err = readNeeds(s.String("needs"))
+		if err != nil {
 			return offer, console.InvalidArguments("%v", err)
 		}
 	}
@@ -151,7 +151,8 @@ func (p *program) addGrant(s *session) error {
 	if asks && !p.agrees(s, pr) {
 		return console.InvalidArguments("nothing was granted")
 	}
-	if pr.Replaces, err = s.store.AddGrant(s.ctx, pr.Grant); err != nil {
+	pr.Replaces, err = s.store.AddGrant(s.ctx, pr.Grant)
+	if err != nil {
 		return ifNotFound(err, noConnection(pr.Grant.Connection))
 	}
 	pr.Granted = true
@@ -164,20 +165,7 @@ func (p *program) addGrant(s *session) error {
 }
 
 func (p *program) agrees(s *session, pr *proposal) bool {
-	if p.Succeed(nil, func(w io.Writer) { pr.print(w); console.Printf(w, "Grant this? [y/N] ") }) != nil {
-		return false
-	}
-	answers := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(p.Stdin).ReadString('\n') // no answer is a no
-		answers <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case answer := <-answers:
-		return answer == "y" || answer == "yes"
-	case <-s.ctx.Done():
-		return false
-	}
+	return p.Succeed(nil, func(w io.Writer) { pr.print(w); console.Printf(w, "Grant this? [y/N] ") }) == nil && p.Agrees(s.ctx)
 }
 
 func (p *program) listGrants(s *session) error {
@@ -233,11 +221,7 @@ func (p *program) revokeGrants(s *session) error {
 }
 
 func (p *program) deriveNeeds(c *cli.Context) error {
-	args, err := console.Arguments(c, "DIR")
-	if err != nil {
-		return err
-	}
-	needs, err := readNeeds(args[0])
+	needs, err := readNeeds(c.Args().First())
 	if err != nil {
 		return console.InvalidArguments("%v", err)
 	}

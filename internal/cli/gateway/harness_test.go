@@ -46,7 +46,8 @@ type site struct {
 
 func newSite(t *testing.T, location string) *site {
 	s := &site{T: t, dir: t.TempDir(), store: location}
-	if s.restock(); location == "" {
+	s.restock()
+	if location == "" {
 		s.store = filepath.Join(s.dir, "store.db")
 	}
 	backend := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -138,7 +139,8 @@ func (s *site) serve(flags ...string) *replica {
 	stdout := must(r.StdoutPipe())
 	must(0, r.Start())
 	s.Cleanup(func() {
-		if r.kill(); strings.Contains(r.log.String(), "DATA RACE") {
+		r.kill()
+		if strings.Contains(r.log.String(), "DATA RACE") {
 			s.Error(r.log.String())
 		}
 	})

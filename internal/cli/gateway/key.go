@@ -16,10 +16,24 @@ import (
 func (p *program) keyCommand() *cli.Command {
 	return &cli.Command{Name: "key", Usage: "list, rotate and retire the keys that sign tokens and seal records", Subcommands: []*cli.Command{
 		onStore(&cli.Command{Name: "list", Usage: "list the keys, the one that signs first"}, p.listKeys),
-		onStore(&cli.Command{Name: "rotate", Usage: "add a key that signs from now on; older tokens still work"}, p.rotateKeys),
-		onStore(&cli.Command{Name: "retire", ArgsUsage: "ID", Usage: "remove an old key, and so refuse the tokens that it signed"}, p.retireKey),
+		onStore(&cli.Command{Name: "rotate", Usage: "add a key that signs from now on; older tokens still work"}, p.changeKeys(rotateKeys)),
+		onStore(&cli.Command{Name: "retire", ArgsUsage: "ID", Usage: "remove an old key, and so refuse the tokens that it signed"}, p.changeKeys(retireKey)),
 		onStore(&cli.Command{Name: "create", Usage: "make a key file in place of a lost one, giving up what that signed and sealed"}, p.createKeys),
 	}}
+}
+
+// changeKeys returns an action that makes a change to the key file, and then lists the keys.
+func (p *program) changeKeys(change func(*session, *keyring.File) error) func(*session) error {
+	return func(s *session) error {
+		keys, err := s.keys()
+		if err != nil {
+			return err
+		}
+		if err := change(s, keys); err != nil {
+			return console.Invalid(err)
+		}
+		return p.listKeys(s)
+	}
 }
 
 func (p *program) listKeys(s *session) error {
@@ -36,27 +50,12 @@ func (p *program) listKeys(s *session) error {
 	})
 }
 
-func (p *program) rotateKeys(s *session) error {
-	keys, err := s.keys()
-	if err != nil {
-		return err
-	}
-	if _, err := keys.Rotate(s.ctx); err != nil {
-		return console.InvalidArguments("%v", err)
-	}
-	return p.listKeys(s)
+func rotateKeys(s *session, keys *keyring.File) error {
+	_, err := keys.Rotate(s.ctx)
+	return err
 }
 
-func (p *program) retireKey(s *session) error {
-	keys, err := s.keys()
-	if err != nil {
-		return err
-	}
-	if err := keys.Retire(s.ctx, s.args[0], s.reseal); err != nil {
-		return console.InvalidArguments("%v", err)
-	}
-	return p.listKeys(s)
-}
+func retireKey(s *session, keys *keyring.File) error { return keys.Retire(s.ctx, s.args[0], s.reseal) }
 
 // reseal moves the store's records under the newest key, once every replica can open them and seals with no other.
 func (s *session) reseal(ring *keyring.Ring) error {

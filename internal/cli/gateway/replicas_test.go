@@ -136,7 +136,10 @@ func (c *cluster) killUnderLoad() {
 	note := func(o outcome, status int, text string) {
 		if o.status == status {
 			acknowledged.Store(text, true)
-		} else if cut.Add(1); o.status != 0 {
+			return
+		}
+		cut.Add(1)
+		if o.status != 0 {
 			c.Errorf("under load: %s", o.text)
 		}
 	}
@@ -149,7 +152,8 @@ func (c *cluster) killUnderLoad() {
 				note(invoke(c.address(n), c.trusted, `{"action":"Books.List","input":`+title+`}`), 200, audited(title))
 				note(c.deliver(n+1, n), 200, fmt.Sprintf(`{"n":%d}`, n))
 				asked := invoke(c.address(n), c.asks, loan(book, ""))
-				if note(asked, 403, asked.Error.Approval); asked.status == 0 {
+				note(asked, 403, asked.Error.Approval)
+				if asked.status == 0 {
 					time.Sleep(10 * time.Millisecond)
 					continue
 				}
@@ -187,7 +191,8 @@ func (c *cluster) killUnderLoad() {
 	}
 	total := 0
 	for text := range acknowledged.Range {
-		if total++; !kept[text] {
+		total++
+		if !kept[text] {
 			c.Errorf("%s was acknowledged, and is lost", text)
 		}
 	}
@@ -196,7 +201,8 @@ func (c *cluster) killUnderLoad() {
 			c.Errorf("one approval made %d loans", loans)
 		}
 	}
-	if c.Logf("%d acknowledged, %d cut off", total, cut.Load()); total < 30 || cut.Load() == 0 {
+	c.Logf("%d acknowledged, %d cut off", total, cut.Load())
+	if total < 30 || cut.Load() == 0 {
 		c.Error("the kills did not meet a load")
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package cli
+package console
 
 import (
 	"bytes"
@@ -9,16 +9,15 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-
-	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 )
 
 func TestTheChosenBrowserGetsTheURL(t *testing.T) {
 	const url = "http://127.0.0.1:1/?a=1&b=2"
 	var stderr bytes.Buffer
-	con, browser := &program{console.Console{Stderr: &stderr}}, filepath.Join(t.TempDir(), "browser")
+	con, browser := &Console{Stderr: &stderr}, filepath.Join(t.TempDir(), "browser")
 	t.Setenv("BROWSER", browser)
-	if con.showInBrowser(url); !strings.Contains(stderr.String(), "open "+url+" yourself") {
+	con.ShowInBrowser(url)
+	if !strings.Contains(stderr.String(), "open "+url+" yourself") {
 		t.Errorf("without the program: %s", &stderr)
 	}
 
@@ -29,7 +28,8 @@ func TestTheChosenBrowserGetsTheURL(t *testing.T) {
 	if err := os.WriteFile(browser, []byte("#!/bin/sh\nprintf %s \"$1\" > \"$0.seen\"\n"), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	if con.showInBrowser(url); stderr.Len() > 0 {
+	con.ShowInBrowser(url)
+	if stderr.Len() > 0 {
 		t.Fatal(&stderr)
 	}
 	if seen, err := os.ReadFile(browser + ".seen"); string(seen) != url {
