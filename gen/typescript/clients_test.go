@@ -14,6 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/tools/faultserver"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
 )
 
 const runtimeDir = "../../runtime/typescript"
@@ -61,6 +62,7 @@ func TestBareClients(t *testing.T) {
 	generateInto(t, filepath.Join(dir, "shop"), shopAPI, typescript.Options{Name: "shop", Bare: true, Policy: policy})
 	generateInto(t, filepath.Join(dir, "awkward"), awkwardAPI, typescript.Options{Name: "awkward", Bare: true})
 	generateInto(t, filepath.Join(dir, "ledger"), "testdata/numbers.yaml", typescript.Options{Name: "ledger", Bare: true})
+	generateInto(t, filepath.Join(dir, "mail"), manifesttest.Named(t, "mail").Write(t), typescript.Options{Name: "mail", Bare: true})
 	run(t, dir, "tsc", "-p", ".")
 
 	t.Run("TypeScript 5", func(t *testing.T) { run(t, dir, "tsc5", "-p", ".", "--noEmit") })

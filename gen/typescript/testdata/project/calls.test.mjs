@@ -4,6 +4,8 @@ import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import * as awkward from "./dist/awkward/index.js";
+import * as mail from "./dist/mail/index.js";
+import * as message from "./dist/mail/message.js";
 import * as account from "./dist/shop/account.js";
 import * as shop from "./dist/shop/index.js";
 import * as logo from "./dist/shop/logo.js";
@@ -131,4 +133,14 @@ test("request takes the platform's forms", async () => {
   await client.request({ method: "PUT", path: "/beta", body });
   assert.equal(received.body, `${file}--BOUNDARY--\r\n`);
   await assert.rejects(client.request("/beta"), { code: "invalid_arguments" });
+});
+
+test("a connector's client has the connector and mail parts, in both forms", async () => {
+  const input = { to: ["a@x.test"] };
+  const { body, headers } = await sameRequest([
+    () => mail.createClient(options).message.draft(input),
+    () => message.draft(mail.createCore(options), input),
+  ]);
+  assert.match(Buffer.from(JSON.parse(body).message.raw, "base64url").toString(), /^To: a@x.test\r\n/);
+  assert.equal(headers.authorization, "Bearer t0ken");
 });
