@@ -8,6 +8,7 @@ import { cached } from "./core/value.js";
 import { Gateway, type GatewayOptions } from "./transport/gateway.js";
 import { isPacked, unpack, webStream, type Zlib } from "./transport/unpack.js";
 
+/** How `nodeFetch` connects. */
 export interface NodeFetchOptions {
   /** Certificates in PEM to trust, besides Node's own. */
   ca?: string | Uint8Array | undefined;

@@ -12,6 +12,7 @@ import { isRead, sendHTTP } from "./send-http.js";
 import { type API, checkFormat, parseEntry, type Schema, type TableFormat } from "./table.js";
 import { cached } from "./value.js";
 
+/** The options of `createCore`. */
 export interface CoreOptions extends Options {
   /** The API's whole call table. With it a core checks patterns, hosts and responses, as a client does. */
   table?: CallTable | undefined;

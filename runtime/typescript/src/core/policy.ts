@@ -40,6 +40,7 @@ export function glob(pattern: string, name: string): boolean {
   return name.startsWith(first) && name.slice(at).endsWith(last);
 }
 
+/** Returns what the client's policy, or else the one given at generation, says of a binding. */
 export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
   if (!policy) return { ...e.policy, ...(transport?.hasPolicy && { allow: true, confirmed: true }) };
   const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];

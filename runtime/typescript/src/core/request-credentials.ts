@@ -41,6 +41,7 @@ export function addSecrets(c: Config, { token, basicAuth, auth = [] }: Options, 
   if (basicAuth) give(c, theBasic, { value: `${basicAuth.user}:${basicAuth.password}` });
 }
 
+/** Records a secret, or a header that may be one, at the config's level. */
 export function give(c: Config, origin: string, secret?: Partial<Given>): void {
   c.given = new Map(c.given).set(origin, { origin, level: c.level, ...secret });
 }

@@ -111,6 +111,7 @@ function missingVariable(x: Exchange, name: string): never {
 
 const declared = /* @__PURE__ */ new WeakMap<Server, Endpoint | string>();
 
+/** Returns the base URL of a call. It refuses one from the source that would take credentials unencrypted. */
 export function chooseEndpoint({ config, entry }: Exchange, hasSecrets: boolean): Endpoint {
   const server = entry.server ?? config.api.server ?? {};
   const host = server.host?.toLowerCase();

@@ -7,6 +7,7 @@ import { badArgument, TangramError } from "../core/errors.js";
 import { tryParseJSON } from "../core/json.js";
 import { decodeLeniently, utf8 } from "../core/text.js";
 
+/** How a `WebhookVerifier` checks deliveries. */
 export interface VerifierOptions {
   scheme: "standard" | "github" | "stripe";
   /** Any one may match, so that a secret can be rotated. */

@@ -37,6 +37,7 @@ export interface OAuthOptions {
   onToken?: ((token: OAuthToken) => unknown) | undefined;
 }
 
+/** The tokens to start with, or to store. */
 export interface OAuthToken {
   access?: string | undefined;
   refresh?: string | undefined;

@@ -13,6 +13,7 @@ export function credentialFrom(get: (signal: AbortSignal) => string | Promise<st
   return { scheme, get: async (x) => get(x.controller.signal), authorize };
 }
 
+/** Keeps more secrets out of the errors of a call. */
 export function hide(x: Exchange, secrets: string[]): void {
   x.config = { ...x.config, hidden: [...(x.config.hidden ?? []), ...secrets] };
 }

@@ -17,6 +17,7 @@ import { defaultRetries, hasTime, sleep } from "../core/send.js";
 import { fileName, fromParsed, type Value } from "../core/value.js";
 import { GatewayHTTP, longPoll, notAGateway, Refusal, readEnvelope } from "./gateway-http.js";
 
+/** Which gateway to use, and how to wait for its approvals. */
 export interface GatewayOptions {
   /** Such as HOST:PORT, https://HOST or unix:PATH. By default, the variable TANGRAM_GATEWAY. */
   address?: string | undefined;
