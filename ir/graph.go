@@ -157,7 +157,16 @@ func (g *Graph) Blocked() string {
 	if r.Backend == "" || r.Backend == "service" {
 		return "" // a service's own backend holds its settings
 	}
-	return "a connector's graph in format 1 lacks its endpoint, its paths at the vendor and its authentication; use the package itself, or a graph built with --format 2"
+	var needed []string
+	for _, need := range slices.Concat(r.Settings, r.Secrets, r.InfrastructureClaims) {
+		if need.Required {
+			needed = append(needed, need.Name)
+		}
+	}
+	if len(needed) == 0 {
+		return ""
+	}
+	return "the package requires " + strings.Join(needed, ", ") + ", and this graph does not say where they go; use the package itself, or a graph built with --format 2"
 }
 
 // A Webhook is a request that the API sends to its users.

@@ -87,7 +87,7 @@ func format1(c *cli.Context, source *loader.Source) ([]byte, error) {
 func (con *program) warnOfLoss(source *loader.Source, path string) {
 	lost := "type names, the order of properties, parameter descriptions and error responses"
 	if source.Graph.Connector != nil {
-		lost = "the connector's endpoint, paths and authentication, so tangram-gen makes no call from it"
+		lost = "the connector's endpoint and authentication, " + lost
 	}
 	con.Notify(ir.Warning, path, "graph.lossy", "Tangram's format 1 leaves out %s; use --format 2 for a graph to generate from", lost)
 }

@@ -59,7 +59,7 @@ func TestATargetThatLeavesTheConfigurationIsReportedAndRemoved(t *testing.T) {
 	}
 }
 
-func TestAConnectorsFormat1GraphMakesNoCall(t *testing.T) {
+func TestAConnectorsFormat1GraphCallsTheVendorsPath(t *testing.T) {
 	testenv.NotQuick(t, "it runs Pkl")
 	t.Setenv("PATH", filepath.Dir(testenv.Pkl(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	dir := t.TempDir()
@@ -68,10 +68,11 @@ func TestAConnectorsFormat1GraphMakesNoCall(t *testing.T) {
 	}
 	graph := filepath.Join(dir, "graph.json")
 	mustExecute(t, "build", dir, "--format", "1", "--output", graph)
-	putFile(t, graph, strings.ReplaceAll(textOf(t, graph), `"required": true`, `"required": false`)) // which would block it too
-	url, requests := countingServer(t, http.NotFoundHandler())
-	o := execute(t, "", "call", graph, "GET /search", "--backend", url)
-	if !strings.Contains(o.Error.Message, "--format 2") || requests.Load() > 0 {
-		t.Errorf("%d requests, and %s", requests.Load(), o.stdout)
-	}
+	putFile(t, graph, strings.ReplaceAll(textOf(t, graph), `"required": true`, `"required": false`)) // or it would be blocked
+	url, _ := countingServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/books" {
+			http.NotFound(w, r)
+		}
+	}))
+	mustExecute(t, "call", graph, "Book.Search", "--backend", url, "--input-json", "{}")
 }

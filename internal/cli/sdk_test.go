@@ -34,6 +34,9 @@ func (r *rival) comparePackage(t *testing.T, c manifesttest.Case, dir, graph str
 	valid := r.compare(t, "", []string{"validate", dir}, deliberate...).status == 0
 	build := []string{"build", dir, "--output", graph}
 	switch {
+	case c.Name == "mail" || c.Name == "extensions": // Tangram ignores their adapters, which format 1 cannot hold
+		r.compare(t, "", build, "--output")
+		return
 	case c.Format1Error != "":
 		r.compare(t, "", build, "status", "envelope", "--output")
 		return

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
 )
 
@@ -53,4 +54,16 @@ func TestConnectorTables(t *testing.T) {
 			t.Errorf("%s is out of date (%v); run this test with -update", path, err)
 		}
 	}
+}
+
+// A misspelt extension would send the call to another path.
+func TestAMisspeltExtensionIsAnError(t *testing.T) {
+	c := manifesttest.Named(t, "books")
+	const document = "manifests/api/open_api.yml"
+	c.Files[document] = strings.Replace(c.Files[document], "x-tangram-upstream", "x-tangram-upstrem", 1)
+	pkg, findings := manifest.Load(t.Context(), c.Write(t), options(t))
+	if pkg != nil {
+		t.Error("it loaded")
+	}
+	wantText(t, findings.Err(), "did you mean x-tangram-upstream?")
 }

@@ -80,7 +80,7 @@ func TestCreateCustomer(t *testing.T) {
 func TestGitHubPagesByLink(t *testing.T) {
 	// This operation declares no Link header, and wraps its items in an object.
 	s := server.Pages(t, map[string]server.Page{
-		"/search/issues?q=slow":        {Body: `{"total_count":2,"items":[{"number":1}]}`, Next: "/search/issues?q=slow&page=2"},
+		"/search/issues?q=slow&page=1": {Body: `{"total_count":2,"items":[{"number":1}]}`, Next: "/search/issues?q=slow&page=2"},
 		"/search/issues?q=slow&page=2": {Body: `{"total_count":2,"items":[{"number":2}]}`},
 	})
 	var numbers []int64

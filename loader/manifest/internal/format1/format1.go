@@ -38,7 +38,7 @@ type object = map[string]any
 
 // Write returns the graph, or an error that names the first thing that does not fit.
 func Write(s Source) ([]byte, error) {
-	c := &compiler{}
+	c := &compiler{connector: s.Requirements.Backend == "connector"}
 	if s.Document != nil {
 		c.open(s.DocumentName, s.Document)
 	}
@@ -87,6 +87,7 @@ func requirements(list []ir.Requirement) []any {
 // A compiler lowers one document. After a rejection it carries on to no effect,
 // so its methods return no errors.
 type compiler struct {
+	connector  bool // whether the extensions that adapt a request apply
 	root       *tree.Node
 	is30       bool
 	operations map[string]operation
@@ -135,10 +136,7 @@ func (c *compiler) action(a Action) object {
 }
 
 func (c *compiler) binding(actionID, operationID string, op operation) object {
-	if !IsSafePath(op.path) {
-		c.reject(op.node, "the path %q", op.path)
-	}
-	b := object{"id": ir.BindingID(actionID, operationID), "operationId": operationID, "method": op.method, "path": op.path}
+	b := object{"id": ir.BindingID(actionID, operationID), "operationId": operationID, "method": op.method, "path": c.path(op)}
 	inputs := c.parameters(op)
 	body, required := c.body(op.node.Get("requestBody"))
 	schema, bindings := nameInputs(append(inputs, body...))
@@ -153,6 +151,38 @@ func (c *compiler) binding(actionID, operationID string, op operation) object {
 		b["outputSchema"] = c.schema(output, nil)
 	}
 	return b
+}
+
+// path returns the path that is called. For a connector that is the vendor's,
+// which Tangram's SDK ignores. A request that takes more to adapt does not fit.
+func (c *compiler) path(op operation) string {
+	path := op.path
+	if c.connector {
+		if adapter := op.node.Get("x-tangram-request-adapter"); adapter.Is(tree.Object) {
+			c.reject(adapter, "a request adapter")
+		}
+		if upstream := op.node.Get("x-tangram-upstream"); upstream.Is(tree.Object) {
+			path = strings.TrimSpace(upstream.Get("path").Str())
+			if strings.ContainsAny(path, "?#") || strings.Contains(path, "{{") || !slices.Equal(pathNames(path), pathNames(op.path)) {
+				c.reject(upstream, "an upstream path with a query, a template or other parameters")
+			}
+		}
+	}
+	if !IsSafePath(path) || path != op.path && strings.HasPrefix(path, "//") {
+		c.reject(op.node, "the path %q", path)
+	}
+	return path
+}
+
+// pathNames returns the sorted names of a path's parameters.
+func pathNames(path string) (names []string) {
+	for _, name := range ir.SplitTemplate(path) {
+		if name != "" {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // success returns the one response whose schema a binding keeps.
