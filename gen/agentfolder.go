@@ -106,35 +106,31 @@ func (f *AgentFolder) Decode() (*ir.Graph, *AgentPolicy, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("%s: %w", f.dir, err)
 	}
-	var file agentPolicyFile
-	err = json.Unmarshal(f.policy, &struct{ Format *string }{&file.Format})
-	switch {
-	case err != nil:
-	case file.Format == agentPolicyFormat:
-		err = json.Unmarshal(f.policy, &file)
-	case file.Format == "1" || file.Format == "":
-		file.AgentPolicy, err = migratePolicy(g, f.policy)
-	default:
-		err = errors.New("another version of tangram-gen wrote it")
-	}
+	policy, err := decodePolicy(g, f.policy)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the policy of %s cannot be read: %w; generate it again", f.dir, err)
 	}
-	return g, &file.AgentPolicy, nil
+	return g, &policy, nil
 }
 
-// migratePolicy reads a file that says which lists named each action. An MCP
-// folder's has format 1 and a list of actions, and a skill's has them by key.
-func migratePolicy(g *ir.Graph, data []byte) (AgentPolicy, error) {
+// decodePolicy also migrates a file that says which of a policy's lists named each action.
+// An MCP folder's has format 1 and a list of actions, and a skill's has no format and has them by key.
+func decodePolicy(g *ir.Graph, data []byte) (AgentPolicy, error) {
 	type entry struct {
 		Action, Method, Path string
 		ir.PolicyMatch
 	}
 	var file struct {
-		AgentPolicy
+		agentPolicyFile
 		Actions json.RawMessage `json:"actions"`
 	}
 	err := json.Unmarshal(data, &file)
+	if file.Format == agentPolicyFormat {
+		err = cmp.Or(err, json.Unmarshal(file.Actions, &file.Rules))
+		return file.AgentPolicy, err
+	} else if file.Format != "1" && file.Format != "" {
+		return AgentPolicy{}, errors.New("another version of tangram-gen wrote it")
+	}
 	entries := map[string]entry{}
 	for _, member := range ir.Split(file.Actions) {
 		e := entry{Action: member.Key}

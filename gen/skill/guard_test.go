@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"testing"
@@ -25,6 +26,15 @@ func TestAgentVectors(t *testing.T) {
 		}
 		return agenttest.ReadOutcome(skills[v.Reveal].run(string(v.Input), args...).text)
 	})
+}
+
+func TestStageVectors(t *testing.T) {
+	f := write(t, agenttest.NewVault(t).Graph, Options{})
+	var got []json.RawMessage
+	if err := json.Unmarshal(f.python(string(agenttest.Stages), "-I", "-B", "testdata/stages.py", f.dir).Data["got"], &got); err != nil {
+		t.Fatal(err)
+	}
+	agenttest.CheckStages(t, got)
 }
 
 func TestNoFileHoldsASecretsDefault(t *testing.T) {

@@ -25,7 +25,28 @@ var (
 	document string
 	//go:embed testdata/vectors.json
 	vectors string
+	// Stages holds, as a JSON list, vectors for the single stages of a call: decide, search, describe,
+	// select, cut and envelope. Their actions are the [Vault]'s.
+	//
+	//go:embed testdata/stages.json
+	Stages []byte
 )
+
+// CheckStages compares what an implementation made of each of the [Stages] with what they want.
+func CheckStages(t testing.TB, got []json.RawMessage) {
+	var stages []struct {
+		Stage, Name string
+		Want        json.RawMessage
+	}
+	if err := json.Unmarshal(Stages, &stages); err != nil || len(got) != len(stages) {
+		t.Fatalf("%d answers to %d vectors: %v", len(got), len(stages), err)
+	}
+	for i, stage := range stages {
+		if !reflect.DeepEqual(parse(got[i]), parse(stage.Want)) {
+			t.Errorf("%s, %s: got %s, want %s", stage.Stage, stage.Name, got[i], stage.Want)
+		}
+	}
+}
 
 // Secret is in every value that no surface may show.
 const Secret = "S3CRET"
