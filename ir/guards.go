@@ -103,6 +103,29 @@ func (g *Graph) filePlaces(b *Binding) (places []Path) {
 	return places
 }
 
+// MarkOf returns what becomes of a value of s in an answer to an agent, or "" if s does not say.
+func (g *Graph) MarkOf(s *Schema) Mark {
+	if s.Public {
+		return Kept
+	}
+	if !s.Secret && s.Format != "password" || !g.isDeclaredSecret(s) {
+		return ""
+	}
+	if !g.holdsText(s, 0) {
+		return SecretOther
+	}
+	mark := SecretText
+	g.Resolve(s).Walk(func(inner *Schema) {
+		switch format := g.Resolve(inner).Format; {
+		case format == "byte":
+			mark = SecretBytes
+		case format == "decimal", strings.HasSuffix(format, "int64"):
+			mark = SecretOther
+		}
+	})
+	return mark
+}
+
 type shapeBuilder struct {
 	g       *Graph
 	shapes  []Shape
@@ -121,7 +144,7 @@ func (b *shapeBuilder) findMarkedTypes() {
 			if s.Ref != "" {
 				users[s.Ref] = append(users[s.Ref], id)
 			}
-			if b.markOf(s) != "" || slices.ContainsFunc(s.Properties, func(p Property) bool { return b.isPlain(s, p) }) {
+			if b.g.MarkOf(s) != "" || slices.ContainsFunc(s.Properties, func(p Property) bool { return b.isPlain(s, p) }) {
 				pending = append(pending, id)
 			}
 		})
@@ -132,28 +155,6 @@ func (b *shapeBuilder) findMarkedTypes() {
 			pending = append(pending, users[id]...)
 		}
 	}
-}
-
-func (b *shapeBuilder) markOf(s *Schema) Mark {
-	if s.Public {
-		return Kept
-	}
-	if !s.Secret && s.Format != "password" || !b.g.isDeclaredSecret(s) {
-		return ""
-	}
-	if !b.g.holdsText(s, 0) {
-		return SecretOther
-	}
-	mark := SecretText
-	b.g.Resolve(s).Walk(func(inner *Schema) {
-		switch format := b.g.Resolve(inner).Format; {
-		case format == "byte":
-			mark = SecretBytes
-		case format == "decimal", strings.HasSuffix(format, "int64"):
-			mark = SecretOther
-		}
-	})
-	return mark
 }
 
 // isPlain reports whether a field is declared to be something else than its name suggests.
@@ -200,8 +201,8 @@ func (b *shapeBuilder) of(s *Schema) int {
 	switch {
 	case s == nil:
 		return 0
-	case b.markOf(s) != "":
-		return b.leaf(b.markOf(s))
+	case b.g.MarkOf(s) != "":
+		return b.leaf(b.g.MarkOf(s))
 	case s.Ref != "":
 		return b.ofType(s.Ref)
 	}
@@ -217,7 +218,7 @@ func (b *shapeBuilder) ofType(id string) int {
 		s := b.g.Types[id].Schema
 		b.byType[id], b.shapes = len(b.shapes), append(b.shapes, Shape{}) // before its parts, which may refer back to it
 		shape := b.describe(s)
-		shape.Mark = b.markOf(s)
+		shape.Mark = b.g.MarkOf(s)
 		b.shapes[b.byType[id]] = shape
 	}
 	return b.byType[id]

@@ -230,7 +230,7 @@ type SecretNames struct {
 }
 
 var secretNames = SecretNames{
-	Secret: strings.Fields(`password passwd passphrase passcode secret credential jwt kubeconfig connectionstring
+	Secret: strings.Fields(`password passwd passphrase passcode secret credential jwt kubeconfig jitconfig credentialspec connectionstring
 		apikey accesskey secretkey privatekey signingkey encryptionkey masterkey sharedkey accountkey authkey clientkey licensekey streamkey
 		accesstoken refreshtoken authtoken apitoken authorizationheader recoverycode backupcode cvc cvv cardnumber`),
 	Forms: strings.Fields(`value data string text plaintext binary base64 pem hash material`),

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -118,6 +119,11 @@ func (g Guard) checkInput(input map[string]any, r Request) *Error {
 		if place := findMarker(input, "$"); place != "" {
 			return g.refuse(invalid, "%s %s; leave that field out", place, overwrites)
 		}
+		if !r.Model && !g.reveal && bytes.Contains(r.Input, []byte("null")) {
+			if place := findNullSecret(g.target.Graph, inputWithBody(g.target.Binding), input, "$", false); place != "" {
+				return g.refuse(invalid, "%s is null, as a hidden secret is for a typed client, and would clear the secret; leave that field out, or have the operator grant the action with --reveal", place)
+			}
+		}
 	}
 	for _, path := range g.rules.Files {
 		// A model that means a file often gives its name or its base64. A program sends text on purpose.
@@ -156,7 +162,7 @@ func findOverride(b *ir.Binding, members map[string]any) string {
 		if in == nil || in.In == ir.InPath || value == nil {
 			continue
 		}
-		if text, _ := value.(string); isOverride(in.Wire) && !strings.EqualFold(text, b.Method) {
+		if text, _ := value.(string); tangram.IsMethodOverride(in.Wire) && !strings.EqualFold(text, b.Method) {
 			return "$." + name
 		}
 		if inner := overrideIn(b, in, value); inner != "" {
@@ -181,7 +187,7 @@ func overrideIn(b *ir.Binding, in *ir.Input, value any) string {
 			names = namesInText(value)
 		}
 	}
-	if i := slices.IndexFunc(names, isOverride); i >= 0 {
+	if i := slices.IndexFunc(names, tangram.IsMethodOverride); i >= 0 {
 		return names[i]
 	}
 	return ""
@@ -204,7 +210,7 @@ func namesInText(text string) []string {
 }
 
 // sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
-var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</`)
+var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]`)
 
 func findMarker(value any, place string) string {
 	switch value := value.(type) {
@@ -228,6 +234,40 @@ func findMarker(value any, place string) string {
 	return ""
 }
 
+// inputWithBody returns the schema of b's input, in which the body may also be given whole.
+func inputWithBody(b *ir.Binding) *ir.Schema {
+	s := describe.Input(b)
+	if b.Body != nil && b.Body.Schema != nil && b.Input("body") == nil {
+		s.Properties = append(s.Properties, ir.Property{Name: "body", Schema: b.Body.Schema})
+	}
+	return s
+}
+
+// findNullSecret returns the place of a null in or under a secret that a [Filter] replaces by null.
+func findNullSecret(g *ir.Graph, s *ir.Schema, value any, place string, secret bool) string {
+	secret = secret || s != nil && g.MarkOf(s) == ir.SecretOther
+	switch value := value.(type) {
+	case nil:
+		if secret {
+			return place
+		}
+	case []any:
+		for i, item := range value {
+			if found := findNullSecret(g, s, item, place+"["+strconv.Itoa(i)+"]", secret); found != "" {
+				return found
+			}
+		}
+	case map[string]any:
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			member := describe.View{Graph: g}.Property(s, name)
+			if found := findNullSecret(g, member, value[name], place+"."+name, secret); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
+
 func misnamesFile(value any, path ir.Path) bool {
 	switch value := value.(type) {
 	case string:
@@ -242,8 +282,6 @@ func misnamesFile(value any, path ir.Path) bool {
 
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
 var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
-
-var isOverride = regexp.MustCompile(`(?i)^ *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|$)`).MatchString
 
 func namedFiles(value any) (names []string) {
 	switch value := value.(type) {

@@ -50,6 +50,12 @@ func (g Guard) HideItems(result *tangram.Result) {
 	}
 }
 
+// HidePayload returns the JSON of a webhook without the secrets that their names or values give away.
+func (api *API) HidePayload(payload []byte) []byte {
+	s := scanner{secrets: api.secrets()}
+	return s.scan(make([]byte, 0, len(payload)), payload, true)
+}
+
 // HideError hides the secrets that err quotes or holds from a response. It changes err in place.
 func (g Guard) HideError(err error) {
 	base, ok := errors.AsType[*tangram.Error](err)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -37,6 +38,7 @@ type place struct {
 	mark   ir.Mark
 	named  bool // its name makes it a secret if it is text
 	spread bool // and makes secrets of its members that are text
+	link   bool // its name is that of a URL, and not of a page's
 	owners int  // for how many levels of objects the owned names count
 }
 
@@ -198,7 +200,7 @@ func (s *scanner) enter(object *container, key []byte) {
 		object.next = place{mark: object.mark}
 		return
 	}
-	next := place{owners: max(0, object.owners-1)}
+	next := place{owners: max(0, object.owners-1), link: kind&isLink != 0}
 	if len(object.shapes) > 0 {
 		next.shapes = ir.MemberShapes(s.secrets.Shapes, object.shapes, unquote(key))
 		next.mark = s.secrets.markOf(next.shapes)
@@ -216,6 +218,9 @@ func (s *scanner) enter(object *container, key []byte) {
 var (
 	publicKey   = regexp.MustCompile(`^"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)`)
 	secretValue = regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?$)`)
+	queryValue  = regexp.MustCompile(`[?&][\w.%-]+=[^&#\s]+`)
+	linkName    = regexp.MustCompile(`(?i)url$`)
+	pageName    = regexp.MustCompile(`(?i)next|prev|first|last|page|^url$`)
 	urlPassword = regexp.MustCompile(`^("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@`)
 )
 
@@ -236,10 +241,30 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 		return s.hideNested(token)
 	case (token[1] == '-' || token[1] == 'B') && secretValue.Match(token):
 		return s.placeholder(ir.SecretText)
-	case bytes.IndexByte(token, '@') > 0 && urlPassword.Match(token):
-		return urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
 	}
-	return nil
+	var hidden []byte
+	if bytes.IndexByte(token, '@') > 0 && urlPassword.Match(token) {
+		hidden = urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
+		token = hidden
+	}
+	if bytes.HasPrefix(token, []byte(`"http`)) && bytes.IndexByte(token, '=') > 0 {
+		url := unquote(token)
+		if without := s.hideQuery(url, at.link); without != url {
+			hidden = ir.AppendString(nil, without)
+		}
+	}
+	return hidden
+}
+
+// hideQuery hides the values with a secret's name in a URL. A plain "token" is as often a cursor, so it counts only in a link.
+func (s *scanner) hideQuery(url string, link bool) string {
+	return queryValue.ReplaceAllStringFunc(url, func(pair string) string {
+		name, _, _ := strings.Cut(pair[1:], "=")
+		if s.secrets.Names.IsSecret(name) || link && name == "token" {
+			return pair[:1] + name + "=" + Marker
+		}
+		return pair
+	})
 }
 
 // hideNested looks into JSON that is kept as text, such as an object's earlier version.
@@ -287,6 +312,7 @@ const (
 	isOwned
 	isLabel
 	isValue
+	isLink
 )
 
 // secrets says where an API's secrets lie, and caches the kinds of names, since results repeat them.
@@ -323,6 +349,9 @@ func (sc *secrets) classify(name string) (kind nameKind) {
 	}
 	if sc.Names.IsOwned(name) {
 		kind |= isOwned
+	}
+	if linkName.MatchString(name) && !pageName.MatchString(name) {
+		kind |= isLink
 	}
 	switch ir.Fold(name) {
 	case "name", "key":

@@ -42,9 +42,9 @@ func benchmarkReads(b *testing.B, location string) {
 	w.stop()
 	w.serve(gateway.Options{Log: slog.New(slog.NewJSONHandler(io.Discard, nil))})
 	authorization := "Bearer " + w.grant("agent", consent.Offer{})
-	anonymous := httputil.NewSingleHostReverseProxy(must(url.Parse(w.shopURL)))
-	anonymous.Transport = &http.Transport{MaxIdleConnsPerHost: callers}
-	proxy, transport := httptest.NewServer(anonymous), &http.Transport{MaxIdleConnsPerHost: callers}
+	bare := httputil.NewSingleHostReverseProxy(must(url.Parse(w.shopURL)))
+	bare.Transport = &http.Transport{MaxIdleConnsPerHost: callers}
+	proxy, transport := httptest.NewServer(bare), &http.Transport{MaxIdleConnsPerHost: callers}
 	defer proxy.Close()
 	defer transport.CloseIdleConnections()
 

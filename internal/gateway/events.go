@@ -157,6 +157,7 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	for _, e := range events {
 		page.Cursor = e.Number
 		if slices.ContainsFunc(a.grant.Events, func(pattern string) bool { return ir.Glob(pattern, e.Type) }) {
+			e.Payload = u.HidePayload(e.Payload)
 			page.Events = append(page.Events, typedEvent{e, u.WebhookOf(e.Type)})
 		}
 	}

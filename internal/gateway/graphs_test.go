@@ -59,12 +59,13 @@ func testTypedEvents(w *world) {
 		"money.returned": "refund", "changed": "", "pull_request.closed": "",
 	}
 	for eventType := range want {
-		body, mac := fmt.Sprintf(`{"id":%q}`, eventType), hmac.New(sha256.New, []byte("hook"))
+		body, mac := fmt.Sprintf(`{"id":%q,"client_secret":"s"}`, eventType), hmac.New(sha256.New, []byte("hook"))
 		mac.Write([]byte(body))
 		w.ask("", "/v1/hooks/shop", body, "X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)), "X-GitHub-Event", eventType)
 	}
 	got := map[string]string{}
 	for event, err := range w.client(w.grant("agent", consent.Offer{Events: []string{"*"}})).GatewayEvents(w.Context(), "") {
+		w.contains(string(event.Payload), `"client_secret":"[hidden]"`)
 		if got[event.Type] = must(event, err).Webhook; len(got) == len(want) {
 			break
 		}

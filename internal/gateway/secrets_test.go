@@ -72,6 +72,13 @@ func testHiddenAnswers(w *world) {
 	w.equal("what a typed client decodes", []any{host.Name, host.Pin, host.Door, string(host.Blob)}, []any{"a", "[hidden]", nil, "[hidden]"})
 	w.expect("policy_denied", 0, tokens[false], `{"action":"Hosts.Get","input":{"id":"h1"},"headers":{"Accept":"application/yaml"}}`)
 
+	for _, input := range []string{`"door":null`, `"parent":{"door":null}`, `"body":{"door":null}`} {
+		write := `{"action":"Hosts.Update","input":{"id":"h1",` + input + `}}`
+		w.contains(w.expect("invalid_input", 0, tokens[false], "%s", write).text, "door is null")
+		w.expect("", 1, tokens[true], "%s", write)
+	}
+	w.expect("", 1, tokens[false], `{"action":"Hosts.Update","input":{"id":"h1","name":null}}`)
+
 	const rawRead = `{"method":"GET","path":"/hosts/h1"}`
 	if text := w.expectAt("/v1/request", "", 1, tokens[false], rawRead).text; strings.Contains(text, agenttest.Secret) {
 		w.Errorf("a raw request shows a secret: %s", text)

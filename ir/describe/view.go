@@ -1,6 +1,7 @@
 package describe
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -95,6 +96,12 @@ func noStep(path string, steps []ir.Property) error {
 		return fmt.Errorf("there is no %q at that place, which has no properties", name)
 	}
 	return fmt.Errorf("there is no %q at that place; it has %s", name, Shorten(strings.Join(names, ", "), 600))
+}
+
+// Property returns the first property with that name of s, its items or its variants, or nil.
+func (v View) Property(s *ir.Schema, name string) (found *ir.Schema) {
+	v.shapes(s, map[string]bool{}, func(shape *ir.Schema) { found = cmp.Or(found, shape.Property(name)) })
+	return found
 }
 
 // Fields returns the names of s's properties, or of those of its items or variants.

@@ -161,3 +161,15 @@ func TestManual(t *testing.T) {
 func TestEveryHelpIsTextWhenPiped(t *testing.T) {
 	testenv.CheckHelp(t, "tangram-gateway", run)
 }
+
+// net/http reads the variables once in a process, so this runs the program. The library stands in for the proxy.
+func TestAConnectionUsesTheProxyOfTheEnvironment(t *testing.T) {
+	s := newSite(t, "")
+	s.ok("connection", "add", "library", s.example("library/openapi.yaml"), "--backend", "http://library.invalid", "--replace")
+	s.env = append(s.env, "HTTP_PROXY="+s.backend)
+	s.ok("grant", "add", "agent", "--connection", "library")
+	invoke(s.serve("--listen", "127.0.0.1:0").address, s.ok("token", "agent").Data.Token, `{"action":"Books.List"}`)
+	if s.reached("GET /books") != 1 {
+		t.Errorf("the proxy got %v", s.requests)
+	}
+}

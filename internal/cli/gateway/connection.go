@@ -55,7 +55,7 @@ func connectionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: reach, Name: "setting", Usage: "one of a connector's settings: `NAME=VALUE`"},
 		&cli.StringSliceFlag{Category: reach, Name: "header", Usage: "add a header that is no secret: `'NAME: VALUE'`"},
 		&cli.StringSliceFlag{Category: reach, Name: "pass-header", Usage: "let callers set the header `NAME`"},
-		&cli.BoolFlag{Category: reach, Name: "proxy", Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY"},
+		&cli.BoolFlag{Category: reach, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
 		console.Choice(cli.StringFlag{Category: reach, Name: "error-bodies", Usage: "`show` callers the body of an error, or hide it", DefaultText: "show, except for a manifest package"}, "show", "hide"),
 	}, console.TLSFlags(reach), console.ReadingFlags())
 }
@@ -90,7 +90,7 @@ func (p *program) addConnection(s *session) error {
 
 func connectionOf(s *session) (*store.Connection, error) {
 	c := &store.Connection{
-		Name: s.args[0], Owner: cmp.Or(s.String("owner"), operator()), Backend: s.String("backend"), Proxy: s.Bool("proxy"),
+		Name: s.args[0], Owner: cmp.Or(s.String("owner"), operator()), Backend: s.String("backend"), NoProxy: !s.Bool("proxy"),
 		TokenURL: s.String("token-url"), Scopes: s.StringSlice("scope"), Probe: s.String("probe"), Webhook: s.String("webhook"),
 	}
 	if !regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}$`).MatchString(c.Name) {

@@ -28,7 +28,7 @@ type Connection struct {
 	Settings    map[string]string `json:"settings,omitempty"` // a connector's
 	Headers     map[string]string `json:"headers,omitempty"`
 	PassHeaders []string          `json:"passHeaders,omitempty"` // that callers may set
-	Proxy       bool              `json:"proxy,omitempty"`
+	NoProxy     bool              `json:"noProxy,omitempty"`
 	CACert      string            `json:"caCert,omitempty"`
 	ClientCert  string            `json:"clientCert,omitempty"`
 	ClientKey   string            `json:"clientKey,omitempty"`

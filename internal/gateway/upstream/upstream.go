@@ -118,7 +118,7 @@ func build(c store.Connection, g *ir.Graph, s *store.Store, keys *keyring.File, 
 func (u *Upstream) options(limits tangram.Limits) []tangram.Option {
 	opts := []tangram.Option{
 		tangram.WithLimits(limits), tangram.WithoutPrivateRedirects(),
-		tangram.WithProxy(u.Proxy), tangram.WithErrorBodies(u.ErrorBodies),
+		tangram.WithProxy(!u.NoProxy), tangram.WithErrorBodies(u.ErrorBodies),
 	}
 	if u.Backend != "" {
 		opts = append(opts, tangram.WithBaseURL(u.Backend))

@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from tangram_runtime.core.table import Binding, Entry, Input
 
 # What frameworks read as the method. PHP takes a dot for an underscore.
-_OVERRIDE = r"(?i) *([_.]method|\$httpmethod|x-http-method(-override)?|x-method-override)(\[|\Z)"
+_OVERRIDE = r"(?i)\s*([_.]method|\$httpmethod|x[-_]http[-_]method([-_]override)?|x[-_]method[-_]override)(\[|\s*\Z)"
 # A marker as a whole value, or where hiding puts one inside a text.
-_MARKER = r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</'
+_MARKER = r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]'
 # One word or URL, a line that is a path or ends in an extension, and lines of base64.
 _NOT_CONTENT = (
     r"(?a)[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*"

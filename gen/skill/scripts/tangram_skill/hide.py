@@ -30,6 +30,8 @@ _TOKEN = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*("|\\\Z)?|[-0-9][-+.0-9eE]*|[{}
 _PUBLIC_KEY = r'"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)'
 _SECRET_VALUE = r'(?a)"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?\Z)'
 _URL_PASSWORD = r'(?a)("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@'
+_QUERY_VALUE = r"(?a)([?&])([\w.%-]+)=[^&#\s]+"
+_PAGE_NAME = r"next|prev|first|last|page|\Aurl\Z"
 _STRUCTURED = r"[{\[<:]|(data|event|id|retry):|(null|true|false)\Z"
 _XML_OR_FORM_FIELD = r'(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)'
 
@@ -124,6 +126,8 @@ class Place(NamedTuple):
     """Its name makes it a secret if it is text."""
     spread: bool = False
     """Its members that are text are secrets too."""
+    link: bool = False
+    """Its name is that of a URL, and not of a page's."""
     owners: int = 0
     """For how many levels of objects the owned names count."""
 
@@ -171,6 +175,8 @@ class Rules:
         name, shapes = self.classify(key), [self._shapes[shape] for shape in at.shapes]
         members = [shape.get("members", {}).get(key, shape.get("others", 0)) for shape in shapes]
         place = self.place_of(members, max(at.owners - 1, int(name.listed)))
+        if name.folded.endswith("url") and not re.search(_PAGE_NAME, name.folded):
+            place = place._replace(link=True)
         if place.mark == "plain":
             return place
         spread = at.owners > 0 and name.owned
@@ -252,7 +258,21 @@ class Scanner:
         if token[1] in "-B" and re.match(_SECRET_VALUE, token):
             return f'"{MARKER}"'
         url = re.match(_URL_PASSWORD, token) if "@" in token else None
-        return f"{url[1]}{MARKER}@{token[url.end() :]}" if url else ""
+        hidden = f"{url[1]}{MARKER}@{token[url.end() :]}" if url else ""
+        if token.startswith('"http') and "=" in token:
+            text = _unquote(hidden or token)
+            if (without := self._hide_query(text, at.link)) != text:
+                return json.dumps(without)
+        return hidden
+
+    def _hide_query(self, url: str, link: bool) -> str:
+        """A plain "token" is as often a cursor, so it counts only in a link."""
+
+        def hide(pair: re.Match[str]) -> str:
+            secret = self.rules.classify(pair[2]).listed or (link and pair[2] == "token")
+            return f"{pair[1]}{pair[2]}={MARKER}" if secret else pair[0]
+
+        return re.sub(_QUERY_VALUE, hide, url)
 
     def _hide_nested(self, token: str) -> str:
         """Looks into JSON that is kept as text, such as an object's earlier version."""

@@ -84,10 +84,10 @@ components:
     Host:
       type: object
       properties:
-        name: {type: string}
+        name: {type: [string, "null"]}
         pin: {type: string, format: password, default: S3CRET}
         seed: {type: string, writeOnly: true}
-        door: {type: integer, x-sensitive: true}
+        door: {type: [integer, "null"], x-sensitive: true}
         blob: {type: string, format: byte, x-ms-secret: true}
         shown_secret: {type: string, x-tangram-secret: false}
         credentials: {type: string, enum: [include, omit]}
