@@ -5,9 +5,11 @@ package skill
 import (
 	"cmp"
 	"crypto/sha256"
+	"embed"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/python"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 )
@@ -171,4 +174,27 @@ func RelativeFolder(dir, folder string) string {
 		return gen.RealPath(folder)
 	}
 	return relative
+}
+
+//go:embed scripts/*.py scripts/tangram_skill/*.py
+var runner embed.FS
+
+// runnerFiles returns the entry script, its commands and what the table needs of the Python runtime.
+func runnerFiles(table *ir.Table) ([]gen.File, error) {
+	files, err := python.StandaloneRuntime(table)
+	if err != nil {
+		return nil, err
+	}
+	for i := range files {
+		files[i].Path = "scripts/" + files[i].Path
+	}
+	err = fs.WalkDir(runner, "scripts", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := runner.ReadFile(path)
+		files = append(files, gen.File{Path: path, Data: python.RenameImports(data)})
+		return err
+	})
+	return files, err
 }

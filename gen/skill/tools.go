@@ -2,7 +2,6 @@ package skill
 
 import (
 	"bytes"
-	"maps"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/gen"
@@ -18,8 +17,6 @@ const (
 	clippedInput = 150
 	wholeOutput  = 40
 )
-
-const maxResultFields = 120
 
 // overview returns what the runner's inspect says of the API as a whole.
 func (m manual) overview() []byte {
@@ -152,40 +149,22 @@ func clip(g *ir.Graph, s *ir.Schema, depth int) *ir.Schema {
 // resultFields names what the runner's --fields can pick: the result's own
 // fields and, where it is a small wrapper around a list, those of the items.
 func resultFields(g *ir.Graph, result *ir.Schema) []string {
-	const wrapperSize = 6
-	own, names := fieldsOf(g, result, 3), []string{}
-	for _, name := range slices.Sorted(maps.Keys(own)) {
-		var inner map[string]*ir.Schema
+	const wrapperSize, maxFields = 6, 120
+	view := describe.View{Graph: g, Result: true}
+	own, names := view.Fields(result), []string{}
+	for _, name := range slices.Sorted(slices.Values(own)) {
+		var inner []string
 		if len(own) <= wrapperSize {
-			inner = fieldsOf(g, own[name], 3)
+			inner = view.Fields(view.Property(result, name))
 		}
 		if len(inner) == 0 {
 			names = append(names, name)
 		}
-		for _, field := range slices.Sorted(maps.Keys(inner)) {
+		for _, field := range slices.Sorted(slices.Values(inner)) {
 			names = append(names, name+"."+field)
 		}
 	}
-	return names[:min(len(names), maxResultFields)]
-}
-
-// fieldsOf returns the properties of s, of its items or of its variants.
-func fieldsOf(g *ir.Graph, s *ir.Schema, depth int) map[string]*ir.Schema {
-	fields := map[string]*ir.Schema{}
-	if s == nil || depth == 0 {
-		return fields
-	}
-	s = g.Resolve(s)
-	for _, p := range s.Properties {
-		fields[p.Name] = p.Schema
-	}
-	maps.Copy(fields, fieldsOf(g, s.Items, depth-1))
-	if s.Union != nil {
-		for _, v := range s.Union.Variants {
-			maps.Copy(fields, fieldsOf(g, v.Schema, depth-1))
-		}
-	}
-	return fields
+	return names[:min(len(names), maxFields)]
 }
 
 func line(value any) []byte { return append(ir.Marshal(value), '\n') }

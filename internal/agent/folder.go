@@ -53,7 +53,7 @@ func (f *Folder) save(name string, write func(*os.File) error) error {
 
 func (f *Folder) begin(name string) (file *os.File, partial string, err error) {
 	if !filepath.IsLocal(name) {
-		return nil, "", errors.New("is not inside the folder; give a relative path without ..")
+		return nil, "", errors.New("is not inside the folder; give a relative path with no .. in it")
 	}
 	if _, err = f.root.Lstat(name); err == nil {
 		return nil, "", errors.New("exists; remove it or choose another name")

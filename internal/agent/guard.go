@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"io/fs"
@@ -94,14 +95,12 @@ func (g Guard) Check(r Request) *Error {
 	if g.rules.Mints && !g.reveal {
 		return g.refuse(tangram.CodePolicyDenied, "it makes a credential, which would be hidden and so lost; the operator must allow it and name it with --reveal")
 	}
-	if len(r.Input) > len("{}") {
-		if refusal := g.checkInput(parseInput(r.Input), r); refusal != nil {
-			return refusal
-		}
+	if refusal := g.checkInput(r); refusal != nil {
+		return refusal
 	}
 	declared := g.target.Binding.Result
 	hasSecrets := !g.reveal && (g.rules.Result != 0 || len(g.reached) > 0)
-	if hasSecrets && (declared == nil || r.Accept != declared.Accept) && unreadable.MatchString(r.Accept) {
+	if hasSecrets && r.Accept != "" && (declared == nil || r.Accept != declared.Accept) && unreadable.MatchString(r.Accept) {
 		return g.refuse(tangram.CodePolicyDenied, "secrets cannot be hidden in that format; ask for JSON, or have the operator grant the action with --reveal")
 	}
 	return nil
@@ -110,35 +109,60 @@ func (g Guard) Check(r Request) *Error {
 // unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
 var unreadable = regexp.MustCompile(`(?i)yaml|toml|csv|proto|msgpack|cbor|bson|smile`)
 
-func (g Guard) checkInput(input map[string]any, r Request) *Error {
-	const invalid, overwrites = tangram.CodeInvalidInput, "holds the marker of a secret that was hidden, and would overwrite the secret"
-	if place := findOverride(g.target.Binding, input); place != "" {
-		return g.refuse(invalid, "%s could make the server take the request for another method; leave it out, and call the action that has that method", place)
+func (g Guard) checkInput(r Request) *Error {
+	if len(r.Input) <= len("{}") {
+		return nil
 	}
-	if g.target.Action.Effect != ir.Stateless {
-		if place := findMarker(input, "$"); place != "" {
+	input := parseInput(r.Input)
+	if place := findOverride(g.target.Binding, input); place != "" {
+		return g.refuse(tangram.CodeInvalidInput, "%s could make the server take the request for another method; leave it out, and call the action that has that method", place)
+	}
+	return g.checkValue(input, "$", nil, r)
+}
+
+// checkValue looks at a value of the input and all that is in it. Keys lead to it, through any lists.
+func (g Guard) checkValue(value any, place string, keys ir.Path, r Request) (refusal *Error) {
+	const invalid, overwrites = tangram.CodeInvalidInput, "holds the marker of a secret that was hidden, and would overwrite the secret"
+	mutates := g.target.Action.Effect != ir.Stateless
+	switch value := value.(type) {
+	case nil:
+		if mutates && !r.Model && !g.reveal && g.hidesAsNull(keys) {
+			return g.refuse(invalid, "%s is null, as a hidden secret is for a typed client, and would clear the secret; leave that field out, or have the operator grant the action with --reveal", place)
+		}
+	case string:
+		if mutates && sentMarker.MatchString(value) {
 			return g.refuse(invalid, "%s %s; leave that field out", place, overwrites)
 		}
-		if !r.Model && !g.reveal && bytes.Contains(r.Input, []byte("null")) {
-			if place := findNullSecret(g.target.Graph, inputWithBody(g.target.Binding), input, "$", false); place != "" {
-				return g.refuse(invalid, "%s is null, as a hidden secret is for a typed client, and would clear the secret; leave that field out, or have the operator grant the action with --reveal", place)
-			}
-		}
-	}
-	for _, path := range g.rules.Files {
 		// A model that means a file often gives its name or its base64. A program sends text on purpose.
-		if r.Model && misnamesFile(input, path) {
-			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, path)
+		if r.Model && slices.ContainsFunc(g.rules.Files, func(file ir.Path) bool { return slices.Equal(file, keys) }) && notContent.MatchString(value) {
+			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, keys)
+		}
+	case []any:
+		for i := 0; i < len(value) && refusal == nil; i++ {
+			refusal = g.checkValue(value[i], place+"["+strconv.Itoa(i)+"]", keys, r)
+		}
+	case map[string]any:
+		if name, ok := value["file"].(string); ok && r.Uploads != nil && g.target.Binding.Body != nil && holdsMarker(r.Uploads, path.Clean(name)) {
+			return g.refuse(invalid, "the file %s %s; leave those fields out of it", name, overwrites)
+		}
+		for _, name := range slices.Sorted(maps.Keys(value)) {
+			refusal = cmp.Or(refusal, g.checkValue(value[name], place+"."+name, append(keys, name), r))
 		}
 	}
-	if r.Uploads != nil && g.target.Binding.Body != nil {
-		for _, name := range namedFiles(input) {
-			if holdsMarker(r.Uploads, path.Clean(name)) {
-				return g.refuse(invalid, "the file %s %s; leave those fields out of it", name, overwrites)
-			}
-		}
+	return refusal
+}
+
+// hidesAsNull reports whether a place in the input is in or under a secret that a [Filter] replaces by null.
+func (g Guard) hidesAsNull(keys ir.Path) bool {
+	b, view := g.target.Binding, describe.View{Graph: g.target.Graph}
+	s := describe.Input(b)
+	if b.Body != nil && b.Body.Schema != nil { // it may be given whole
+		s.Properties = append(s.Properties, ir.Property{Name: "body", Schema: b.Body.Schema})
 	}
-	return nil
+	return slices.ContainsFunc(keys, func(key string) bool {
+		s = view.Property(s, key)
+		return s != nil && view.Graph.MarkOf(s) == ir.SecretOther
+	})
 }
 
 func (g Guard) refuse(code, format string, args ...any) *Error {
@@ -212,93 +236,8 @@ func namesInText(text string) []string {
 // sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
 var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]`)
 
-func findMarker(value any, place string) string {
-	switch value := value.(type) {
-	case string:
-		if sentMarker.MatchString(value) {
-			return place
-		}
-	case []any:
-		for i, item := range value {
-			if found := findMarker(item, place+"["+strconv.Itoa(i)+"]"); found != "" {
-				return found
-			}
-		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if found := findMarker(value[name], place+"."+name); found != "" {
-				return found
-			}
-		}
-	}
-	return ""
-}
-
-// inputWithBody returns the schema of b's input, in which the body may also be given whole.
-func inputWithBody(b *ir.Binding) *ir.Schema {
-	s := describe.Input(b)
-	if b.Body != nil && b.Body.Schema != nil && b.Input("body") == nil {
-		s.Properties = append(s.Properties, ir.Property{Name: "body", Schema: b.Body.Schema})
-	}
-	return s
-}
-
-// findNullSecret returns the place of a null in or under a secret that a [Filter] replaces by null.
-func findNullSecret(g *ir.Graph, s *ir.Schema, value any, place string, secret bool) string {
-	secret = secret || s != nil && g.MarkOf(s) == ir.SecretOther
-	switch value := value.(type) {
-	case nil:
-		if secret {
-			return place
-		}
-	case []any:
-		for i, item := range value {
-			if found := findNullSecret(g, s, item, place+"["+strconv.Itoa(i)+"]", secret); found != "" {
-				return found
-			}
-		}
-	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			member := describe.View{Graph: g}.Property(s, name)
-			if found := findNullSecret(g, member, value[name], place+"."+name, secret); found != "" {
-				return found
-			}
-		}
-	}
-	return ""
-}
-
-func misnamesFile(value any, path ir.Path) bool {
-	switch value := value.(type) {
-	case string:
-		return len(path) == 0 && notContent.MatchString(value)
-	case []any:
-		return slices.ContainsFunc(value, func(item any) bool { return misnamesFile(item, path) })
-	case map[string]any:
-		return len(path) > 0 && misnamesFile(value[path[0]], path[1:])
-	}
-	return false
-}
-
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
 var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
-
-func namedFiles(value any) (names []string) {
-	switch value := value.(type) {
-	case []any:
-		for _, item := range value {
-			names = append(names, namedFiles(item)...)
-		}
-	case map[string]any:
-		if name, ok := value["file"].(string); ok {
-			names = append(names, name)
-		}
-		for _, key := range slices.Sorted(maps.Keys(value)) {
-			names = append(names, namedFiles(value[key])...)
-		}
-	}
-	return names
-}
 
 // holdsMarker reads only a regular file that starts as JSON or XML does. The call reports one that cannot be read.
 func holdsMarker(folder fs.FS, name string) bool {

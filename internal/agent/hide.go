@@ -43,7 +43,7 @@ func (g Guard) HideHeader(header http.Header) {
 	}
 }
 
-// HideItems hides the secrets in the items that a walk has collected, which may be nil.
+// HideItems hides the secrets in the items that were collected, which may be nil.
 func (g Guard) HideItems(result *tangram.Result) {
 	if !g.reveal && result != nil {
 		result.Body = g.scanner(g.rules.Item).scan(make([]byte, 0, len(result.Body)), result.Body, true)

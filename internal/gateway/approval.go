@@ -25,7 +25,7 @@ func (c *call) digest() string {
 	decoder.UseNumber()
 	_ = decoder.Decode(&input) // the runtime wrote it
 	parts := []any{c.target.Key(), c.target.Binding.Route(), input, c.Headers, c.link, c.files.described()}
-	if c.maxItems > 0 { // the approval of one request is not that of a walk
+	if c.maxItems > 0 { // the approval of one request is not that of all pages
 		parts = append(parts, c.maxItems)
 	}
 	return hashOf(parts...)

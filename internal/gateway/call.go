@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
-	"github.com/tangram-gen/tangram-gen/internal/gateway/relay"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -38,10 +37,10 @@ type call struct {
 	guard      agent.Guard
 	denial     *agent.Error // why the guard denies the call, if it does
 
-	maxItems       int    // of the gateway's own walk through pages, if the call is one of those
-	pagingApproval string // what the walk's first page has used
+	maxItems       int    // if the call is one of the pages that the gateway collects itself
+	pagingApproval string // what the first of those pages used
 
-	relay        relay.Relay
+	relay        *tangram.HostCall
 	secretErr    error  // why the secrets cannot be read
 	link         string // what the cursor holds
 	ticket       store.Ticket
@@ -161,7 +160,7 @@ func (c *call) begin() (err error) {
 	for name, value := range given {
 		name = http.CanonicalHeaderKey(name)
 		if !slices.Contains(callerHeaders, name) && !slices.Contains(c.upstream.PassHeaders, name) {
-			return invalidArguments("not sent: a caller may not set the header %.100q; the gateway's operator can admit one with --pass-header", name)
+			return invalidArguments("not sent: a caller may not set the header %.100q; the gateway's operator can allow one with --pass-header", name)
 		} else if _, twice := c.Headers[name]; twice {
 			return invalidArguments("not sent: the header %s is given twice", name)
 		} else if c.Headers == nil {
@@ -183,7 +182,7 @@ func (c *call) begin() (err error) {
 	}
 	var client *tangram.Client
 	client, c.secretErr = c.upstream.Client()
-	c.relay, err = relay.New(client, c.target.Key(), c.input, opts...)
+	c.relay, err = tangram.NewHostCall(client, c.target.Key(), c.input, opts...)
 	return err
 }
 
@@ -285,7 +284,24 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 	if claim.Key != "" {
 		return c.sendAndKeep(ctx, claim)
 	}
-	return c.relay.Send(ctx, c.link, c.sealCursor)
+	return c.send(ctx)
+}
+
+// send makes the call, or fetches the page that its cursor names. The response holds
+// no credential, and has a cursor in the place of its link to the next page.
+func (c *call) send(ctx context.Context) (*tangram.Response, error) {
+	return c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
+		sealed, cursor, err := c.relay.ReplaceNextLink(resp, c.sealCursor)
+		resp.Header.Del(cursorHeader)
+		if cursor != "" { // the API's own header may not be one that the gateway passes on
+			resp.Header.Set("X-Next-Cursor", cursor)
+		}
+		if sealed != "" {
+			resp.Header.Set(cursorHeader, sealed)
+			resp.Header.Set("Link", "<"+sealed+`>; rel="next"`)
+		}
+		return err
+	})
 }
 
 func (c *call) notGranted() error {
@@ -319,7 +335,7 @@ func (c *call) claim() (store.Claim, error) {
 		return claim, e
 	}
 	if exact {
-		// An approval lapses when the connection or the grant is replaced, and a key does not.
+		// An approval expires when the connection or the grant is replaced, and a key does not.
 		claim.Digest = c.digest()
 		claim.Binding = hashOf(claim.Digest, c.upstream.ID, c.grant.ID)
 	}
@@ -328,7 +344,7 @@ func (c *call) claim() (store.Claim, error) {
 
 const (
 	cursorPrefix = "tangram-cursor:"
-	cursorHeader = relay.CursorHeader
+	cursorHeader = "Tangram-Cursor"
 )
 
 // cursorScope ties a cursor to who may follow it, and through which action.

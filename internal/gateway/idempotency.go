@@ -26,7 +26,7 @@ func (c *call) scopedKey(key string) string {
 	return h[:8] + "-" + h[8:12] + "-4" + h[13:16] + "-8" + h[17:20] + "-" + h[20:32]
 }
 
-// scopedInputKey is like scopedKey for a key in the input. A walk repeats its input
+// scopedInputKey is like scopedKey for a key in the input. Paging repeats its input
 // for each page, and the upstream would answer the same key with the same page.
 func (c *call) scopedInputKey(key string) string {
 	if page := c.link + c.position(); page != "" {
@@ -80,7 +80,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), claim.EndsBy)
 	defer cancel()
 	var kept storedAnswer
-	resp, err := c.relay.Send(ctx, c.link, c.sealCursor)
+	resp, err := c.send(ctx)
 	if refused, ok := errors.AsType[*tangram.APIError](err); ok {
 		kept = storedAnswer{Status: refused.Status, Header: refused.Header, Body: refused.Body}
 	} else if err == nil {

@@ -102,7 +102,7 @@ func (p ListenConfig) listenUnix(path string) (_ *Listener, err error) {
 	return &Listener{Listener: socket{l, path}, Address: "unix:" + path}, nil
 }
 
-// checkUnused admits a socket that a gateway left behind when it was killed.
+// checkUnused accepts a socket that a gateway left behind when it was killed.
 func checkUnused(path string) error {
 	info, err := os.Lstat(path)
 	if err != nil {

@@ -95,19 +95,19 @@ func (c *call) collect(ctx context.Context) (*tangram.Result, error) {
 	return result, err
 }
 
-// A pageTransport takes each request of a walk through the grant, the rate and the audit log.
+// A pageTransport takes the request for each page through the grant, the rate and the audit log.
 // The first page's approval covers the others, since the gateway and not the caller makes them from it.
 type pageTransport struct {
 	first    *call
 	who      caller
 	reached  bool
 	approval string
-	guard    agent.Guard // of the last page; the items are hidden once the walk has read them
+	guard    agent.Guard // of the last page; the items are hidden once all are collected
 }
 
 func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram.Response, err error) {
 	p.reached = true
-	// Each time, or a walk would outlast a revocation.
+	// Each time, or paging would outlast a revocation.
 	p.who.accesses, err = p.first.g.accessesOf(ctx, p.who.Claims)
 	if err != nil {
 		return nil, err

@@ -97,7 +97,7 @@ func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, er
 		return false, c.ask(subject, input)
 	}
 	if fault := c.questions.redeem(params.RequestState, subject); fault != "" {
-		return false, c.refuse(tangram.CodeConfirmationRequired, "the confirmation "+fault+"; call again to ask the user anew")
+		return false, c.refuse(tangram.CodeConfirmationRequired, "the confirmation "+fault+"; call again to ask the user again")
 	}
 	answer, _ := params.InputResponses[questionKey].(*sdk.ElicitResult)
 	switch {

@@ -70,7 +70,7 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 			http.Error(w, "this origin may not call the server; its operator can allow it with --allow-origin", http.StatusForbidden)
 		case listed && r.Method == http.MethodOptions: // a browser's preflight has no token
 			w.WriteHeader(http.StatusNoContent)
-		case !g.admits(r):
+		case !g.authorized(r):
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "send the server's token as Authorization: Bearer TOKEN", http.StatusUnauthorized)
 		default:
@@ -93,7 +93,7 @@ func allowCrossOrigin(h http.Header, r *http.Request) {
 	h.Add("Vary", "Origin")
 }
 
-func (g Guard) admits(r *http.Request) bool {
+func (g Guard) authorized(r *http.Request) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	given, want := sha256.Sum256([]byte(strings.TrimSpace(token))), sha256.Sum256([]byte(g.Token))
 	return g.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], want[:]) == 1

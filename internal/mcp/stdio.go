@@ -73,25 +73,28 @@ type drainingTransport struct{ sdk.Transport }
 
 func (t drainingTransport) Connect(ctx context.Context) (sdk.Connection, error) {
 	conn, err := t.Transport.Connect(ctx)
-	return &drainingConn{Connection: conn, pending: map[jsonrpc.ID]bool{}, answered: make(chan struct{}, 1)}, err
+	return &drainingConn{Connection: conn}, err
 }
 
 type drainingConn struct {
 	sdk.Connection
-	mu       sync.Mutex
-	pending  map[jsonrpc.ID]bool
-	answered chan struct{}
+	pending sync.Map // for each request's ID, a channel that is closed once it is answered
 }
 
 func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := c.Connection.Read(ctx)
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != "subscriptions/listen" {
-		c.mu.Lock()
-		c.pending[request.ID] = true
-		c.mu.Unlock()
+		c.pending.LoadOrStore(request.ID, make(chan struct{}))
 	}
 	if errors.Is(err, io.EOF) {
-		c.drain(ctx)
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // a question to the user will never be answered now
+		defer cancel()
+		for _, answered := range c.pending.Range {
+			select {
+			case <-answered.(chan struct{}):
+			case <-ctx.Done():
+			}
+		}
 	}
 	return message, err
 }
@@ -99,30 +102,9 @@ func (c *drainingConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 func (c *drainingConn) Write(ctx context.Context, message jsonrpc.Message) error {
 	err := c.Connection.Write(ctx, message)
 	if response, ok := message.(*jsonrpc.Response); ok {
-		c.mu.Lock()
-		delete(c.pending, response.ID)
-		c.mu.Unlock()
-		select {
-		case c.answered <- struct{}{}:
-		default:
+		if answered, ok := c.pending.LoadAndDelete(response.ID); ok {
+			close(answered.(chan struct{}))
 		}
 	}
 	return err
-}
-
-func (c *drainingConn) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second) // a question to the user will never be answered now
-	defer cancel()
-	for !c.idle() && ctx.Err() == nil {
-		select {
-		case <-c.answered:
-		case <-ctx.Done():
-		}
-	}
-}
-
-func (c *drainingConn) idle() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return len(c.pending) == 0
 }

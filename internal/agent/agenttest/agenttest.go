@@ -144,15 +144,15 @@ func (v *Vault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, answer.Text+string(answer.JSON))
 }
 
-// Run makes the call of each vector that takes admits, and checks what comes of it. A nil takes admits all.
-func (v *Vault) Run(t testing.TB, takes func(Vector) bool, call func(Vector) Outcome) {
+// Run makes the call of each vector that filter accepts, or of all if it is nil, and checks what comes of it.
+func (v *Vault) Run(t testing.TB, filter func(Vector) bool, call func(Vector) Outcome) {
 	t.Helper()
 	var all []Vector
 	if err := json.Unmarshal([]byte(strings.ReplaceAll(vectors, "{filler}", strings.Repeat("x", 4000))), &all); err != nil {
 		t.Fatal(err)
 	}
 	for _, vector := range all {
-		if takes != nil && !takes(vector) {
+		if filter != nil && !filter(vector) {
 			continue
 		}
 		v.mu.Lock()

@@ -43,7 +43,7 @@ var (
 	ErrNotApproved = errors.New("the call has no approval that can be used")
 )
 
-// A RateError says how long it is until a grant admits another call.
+// A RateError says how long it is until a grant allows another call.
 type RateError time.Duration
 
 // Error implements error.

@@ -31,7 +31,7 @@ type Terms struct {
 	Rate      Rate     `json:"rate,omitzero"`
 }
 
-// A Route admits raw requests.
+// A Route allows raw requests.
 type Route struct {
 	Method    string `json:"method"`
 	Path      string `json:"path"` // a pattern

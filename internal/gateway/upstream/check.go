@@ -110,8 +110,8 @@ func some(names []string) string {
 }
 
 // lacks returns what is missing for the alternative of b's that is nearest to complete.
-func (u *Upstream) lacks(b *ir.Binding) (least [][2]string) {
-	leastWeight := 0
+func (u *Upstream) lacks(b *ir.Binding) (fewest [][2]string) {
+	fewestWeight := 0
 	for i, alternative := range b.Security {
 		var lacks [][2]string
 		weight := 0
@@ -126,11 +126,11 @@ func (u *Upstream) lacks(b *ir.Binding) (least [][2]string) {
 				}
 			}
 		}
-		if i == 0 || weight < leastWeight {
-			least, leastWeight = lacks, weight
+		if i == 0 || weight < fewestWeight {
+			fewest, fewestWeight = lacks, weight
 		}
 	}
-	return least
+	return fewest
 }
 
 func (u *Upstream) fills(name string) bool {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/internal/gateway/relay"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -134,7 +133,7 @@ func (u *Upstream) credentials(secrets map[string]string) (opts []tangram.Option
 		if c := u.Graph.Connector; c != nil && c.OAuth != nil {
 			o.TokenURL, o.SecretInBody = cmp.Or(o.TokenURL, c.OAuth.TokenURL), !strings.Contains(strings.ToLower(c.OAuth.TokenAuthMethod), "basic")
 		}
-		opts = append(opts, relay.WithTokenKeeper(o, u.tokenCache.keeper(o)))
+		opts = append(opts, tangram.WithTokenStore(o, &tokenStore{cache: u.tokenCache, oauth: o}))
 	}
 	return opts
 }

@@ -49,12 +49,13 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     try:
         options = _connection_options(files, grant, arguments)
         given = _read_input(flags.get("input-json"), sys.stdin)
-        refusal = guard.check(given)
+        read = None
         if '"file"' in given:
             from .folder import Folder
 
             folder = Folder(grant.folder)
-            options["files"], refusal = folder.uploads(), refusal or guard.check_uploads(given, folder.read_document)
+            options["files"], read = folder.uploads(), folder.read_document
+        refusal = guard.check(given, read)
         if refusal and "dry-run" in flags and refusal.code != "policy_denied":
             raise refusal
         # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
@@ -174,7 +175,7 @@ def _keep_refresh_token(token_url: str, first: str) -> AbstractContextManager[li
 
 
 def _backend(url: str, locked: list[str]) -> str:
-    """Admits loopback and what was locked. A path of the caller's own would turn an allowed action into another."""
+    """Accepts loopback and what was locked. A path of the caller's own would turn an allowed action into another."""
     try:
         asked = Endpoint(url)
     except ValueError as fault:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
 from urllib.parse import unquote_plus
 
@@ -18,11 +18,16 @@ if TYPE_CHECKING:
 # What frameworks read as the method. PHP takes a dot for an underscore.
 _OVERRIDE = r"(?i)\s*([_.]method|\$httpmethod|x[-_]http[-_]method([-_]override)?|x[-_]method[-_]override)(\[|\s*\Z)"
 # A marker as a whole value, or where hiding puts one inside a text.
-_MARKER = r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]'
+_MARKER = (
+    r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]'
+)
+_OVERWRITES = "holds the marker of a secret that was hidden, and would overwrite the secret"
 # One word or URL, a line that is a path or ends in an extension, and lines of base64.
 _NOT_CONTENT = (
     r"(?a)[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*"
 )
+
+_Reader = Callable[[str], str] | None  # gives the text of a file that the input names
 
 
 class Guard:
@@ -48,7 +53,7 @@ class Guard:
         hides_them = not self.reveal and all(theirs[kind] == self.rules.get(kind) for kind in hidden)
         return not hidden or hides_them or self.grant.reveals(other)
 
-    def check(self, given: str) -> CommandError | None:
+    def check(self, given: str, read: _Reader) -> CommandError | None:
         """Refuses a call that would mint a secret nobody can see, change its method, or overwrite a secret."""
         if self.rules.get("mints") and not self.reveal:
             reason = "it makes a credential, which would be hidden and so lost"
@@ -57,23 +62,26 @@ class Guard:
         if place := self._find_override(members):
             reason = f"{place} could make the server take the request for another method"
             return self._refuse("invalid_input", f"{reason}; leave it out, and call the action that has that method")
-        if self.entry.binding.effect != "Stateless" and (place := _find_marker(members, "$")):
-            reason = f"{place} holds the marker of a secret that was hidden, and would overwrite the secret"
-            return self._refuse("invalid_input", f"{reason}; leave that field out")
-        for path in self.rules.get("files", ()):
-            if _misnames_file(members, path):
-                reason = f"$.{'.'.join(path)} takes a file, and this text would be stored as its content"
+        return self._check_value(members, "$", [], read)
+
+    def _check_value(self, value: object, place: str, keys: list[str], read: _Reader) -> CommandError | None:
+        """Looks at a value of the input and all that is in it. Keys lead to it, through any lists."""
+        parts: list[tuple[object, str, list[str]]] = []
+        if isinstance(value, str):
+            if self.entry.binding.effect != "Stateless" and re.search(_MARKER, value):
+                return self._refuse("invalid_input", f"{place} {_OVERWRITES}; leave that field out")
+            if keys in self.rules.get("files", ()) and re.fullmatch(_NOT_CONTENT, value):
+                reason = f"$.{'.'.join(keys)} takes a file, and this text would be stored as its content"
                 remedy = 'give {"file": NAME} for one in the skill\'s folder for files'
                 return self._refuse("invalid_input", f"{reason}; {remedy}")
-        return None
-
-    def check_uploads(self, given: str, read: Callable[[str], str]) -> CommandError | None:
-        """Refuses a file that was saved with its secrets hidden."""
-        for name in _named_files(_members(given)) if self.entry.body else ():
-            if "[hidden]" in (text := read(name)) and re.search(_MARKER, text):
-                reason = f"the file {name} holds the marker of a secret that was hidden, and would overwrite the secret"
-                return self._refuse("invalid_input", f"{reason}; leave those fields out of it")
-        return None
+        elif isinstance(value, list):
+            parts = [(item, f"{place}[{index}]", keys) for index, item in enumerate(value)]
+        elif isinstance(value, dict):
+            text = read(name) if read and self.entry.body and isinstance(name := value.get("file"), str) else ""
+            if "[hidden]" in text and re.search(_MARKER, text):
+                return self._refuse("invalid_input", f"the file {name} {_OVERWRITES}; leave those fields out of it")
+            parts = [(value[key], f"{place}.{key}", [*keys, key]) for key in sorted(value)]
+        return next(filter(None, (self._check_value(*part, read) for part in parts)), None)
 
     def _refuse(self, code: str, reason: str) -> CommandError:
         return CommandError(code, f"{self.entry.binding.action}: not sent: {reason}")
@@ -113,31 +121,3 @@ def _names_in_text(text: str) -> list[str]:
     names = re.findall(r"(?:^|[&;?])([^&;=?]{1,80})=", text)
     names += re.findall(r'(?i)form-data; *name="?([^";\r\n]{1,80})', text)
     return [*sorted(_members(text)), *map(unquote_plus, names)]
-
-
-def _find_marker(value: object, place: str) -> str:
-    if isinstance(value, str):
-        return place if re.search(_MARKER, value) else ""
-    parts: list[tuple[str, object]] = []
-    if isinstance(value, list):
-        parts = [(f"{place}[{index}]", item) for index, item in enumerate(value)]
-    elif isinstance(value, dict):
-        parts = [(f"{place}.{name}", value[name]) for name in sorted(value)]
-    return next(filter(None, (_find_marker(part, at) for at, part in parts)), "")
-
-
-def _named_files(value: object) -> Iterator[str]:
-    if isinstance(value, dict):
-        if isinstance(name := value.get("file"), str):
-            yield name
-        value = [value[key] for key in sorted(value)]
-    for part in value if isinstance(value, list) else ():
-        yield from _named_files(part)
-
-
-def _misnames_file(value: object, path: Sequence[str]) -> bool:
-    if isinstance(value, str):
-        return not path and re.fullmatch(_NOT_CONTENT, value) is not None
-    if isinstance(value, list):
-        return any(_misnames_file(item, path) for item in value)
-    return isinstance(value, dict) and bool(path) and _misnames_file(value.get(path[0]), path[1:])
