@@ -203,7 +203,7 @@ func exclusiveIf(holder *tree.Node, inclusive, exclusive string) string {
 
 func boundValue(keyword, text string) (json.Number, bool) {
 	value, _ := strconv.ParseFloat(text, 64) // out of range is infinite
-	if !json.Valid([]byte(text)) || !isNumeric(kindOf(ir.Value(text))) || text != strings.TrimSpace(text) {
+	if !tree.IsJSONNumber(text) {
 		return "", false
 	}
 	switch {

@@ -38,7 +38,7 @@ func recognize(root *Node) (what, remedy string) {
 		}
 	}
 	message := cmp.Or(root.Get("message"), root.Get("error").Get("message"), root.Get("error"), root.Get("errors"), root.Get("detail"))
-	if root.Len() == 1 && root.Items[0].Kind == String && len(root.Items[0].Key) == 3 && isJSONNumber(root.Items[0].Key) {
+	if root.Len() == 1 && root.Items[0].Kind == String && len(root.Items[0].Key) == 3 && IsJSONNumber(root.Items[0].Key) {
 		message = &root.Items[0] // text such as "404: Not Found" is YAML too
 	}
 	switch {

@@ -179,7 +179,7 @@ func (s *scanner) literal(n *Node) *parseError {
 	case word == "true" || word == "false":
 		n.Kind, n.Text = Bool, word
 	case word == "null":
-	case isJSONNumber(word):
+	case IsJSONNumber(word):
 		n.Kind, n.Text = Number, word
 	default:
 		return s.notValue(word)

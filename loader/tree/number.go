@@ -2,83 +2,51 @@ package tree
 
 import (
 	"cmp"
+	"encoding/json"
 	"math/big"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-// cutDigits splits text after its leading digits.
-func cutDigits(text string) (digits, rest string) {
-	i := 0
-	for i < len(text) && isDigit(text[i]) {
-		i++
-	}
-	return text[:i], text[i:]
+// IsJSONNumber reports whether text is a number as JSON writes one, with no space around it.
+func IsJSONNumber(text string) bool {
+	return text != "" && (text[0] == '-' || isDigit(text[0])) && isDigit(text[len(text)-1]) && json.Valid([]byte(text))
 }
 
-func cutSign(text string) (sign, rest string) {
-	if text != "" && (text[0] == '-' || text[0] == '+') {
-		return text[:1], text[1:]
-	}
-	return "", text
-}
-
-// isExponent reports whether text is a number's exponent, or nothing.
-func isExponent(text string) bool {
-	if text == "" {
-		return true
-	}
-	_, unsigned := cutSign(text[1:])
-	digits, rest := cutDigits(unsigned)
-	return text[0]|0x20 == 'e' && digits != "" && rest == ""
-}
-
-func isJSONNumber(text string) bool {
-	whole, rest := cutDigits(strings.TrimPrefix(text, "-"))
-	if whole == "" || whole[0] == '0' && len(whole) > 1 {
-		return false
-	}
-	if after, ok := strings.CutPrefix(rest, "."); ok {
-		rest = strings.TrimLeft(after, "0123456789")
-		if rest == after {
-			return false
-		}
-	}
-	return isExponent(rest)
-}
+// yamlDecimal captures a decimal's minus sign, whole part, fraction with its point, and exponent.
+var yamlDecimal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\+|(-))?(\d*)(\.\d*)?([eE][-+]?\d+)?$`)
+})
 
 // yamlNumber returns a finite number of YAML 1.2's core schema as JSON text.
 func yamlNumber(text string) (string, bool) {
-	if isJSONNumber(text) {
+	switch {
+	case text == "" || !strings.Contains("+-.0123456789", text[:1]):
+		return "", false
+	case IsJSONNumber(text):
 		return text, true
+	case strings.HasPrefix(text, "0x"):
+		return decimal(text[2:], 16)
+	case strings.HasPrefix(text, "0o"):
+		return decimal(text[2:], 8)
 	}
-	if digits, ok := strings.CutPrefix(text, "0x"); ok {
-		return decimal(digits, 16)
-	}
-	if digits, ok := strings.CutPrefix(text, "0o"); ok {
-		return decimal(digits, 8)
-	}
-	sign, rest := cutSign(text)
-	whole, rest := cutDigits(rest)
-	fraction := ""
-	after, point := strings.CutPrefix(rest, ".")
-	if point {
-		fraction, rest = cutDigits(after)
-	}
-	if whole == "" && fraction == "" || !isExponent(rest) {
+	match := yamlDecimal().FindStringSubmatch(text)
+	if match == nil || match[2] == "" && len(match[3]) < 2 { // it has no digit
 		return "", false
 	}
-	number := strings.TrimPrefix(sign, "+") + cmp.Or(strings.TrimLeft(whole, "0"), "0")
-	if point {
-		number += "." + cmp.Or(fraction, "0")
+	sign, whole, fraction, exponent := match[1], match[2], match[3], match[4]
+	if fraction == "." {
+		fraction = ".0"
 	}
-	return number + rest, true
+	return sign + cmp.Or(strings.TrimLeft(whole, "0"), "0") + fraction + exponent, true
 }
 
 func decimal(digits string, base int) (string, bool) {
 	const longest = 1000 // conversion is not linear, and more than this is data
-	if sign, _ := cutSign(digits); sign != "" || len(digits) > longest {
+	if strings.ContainsAny(digits, "+-") || len(digits) > longest {
 		return "", false
 	}
 	n, ok := new(big.Int).SetString(digits, base)

@@ -4,7 +4,6 @@
 package structure
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -232,10 +231,8 @@ func isIndexed(n *tree.Node) bool {
 	return n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return strings.Trim(m.Key, "0123456789") != "" })
 }
 
-func isNumber(n *tree.Node) bool {
-	var value json.Number
-	return n.Is(tree.Number) || n.Is(tree.String) && json.Unmarshal([]byte(n.Text), &value) == nil && string(value) == n.Text
-}
+// isNumber reports whether n is a number, quoted or not.
+func isNumber(n *tree.Node) bool { return tree.IsJSONNumber(n.Text) }
 
 // readFlag reports whether n is true or false, and makes it a boolean if it is spelt in another way.
 func readFlag(n *tree.Node) bool {
