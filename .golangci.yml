@@ -13,6 +13,7 @@ linters:
     - gocheckcompilerdirectives
     - gochecknoinits
     - nolintlint
+    - revive
     - unconvert
     - usestdlibvars
     - wastedassign
@@ -22,6 +23,11 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    revive:
+      rules:
+        - name: package-comments
+        - name: exported
+          arguments: [disable-stuttering-check] # the manual's names stay as they are
   exclusions:
     presets:
       - std-error-handling
