@@ -26,14 +26,14 @@ func GraphPath(source, output string) (string, error) {
 	if existing, err := os.Stat(output); err == nil && os.SameFile(existing, info) {
 		return "", fmt.Errorf("%s is the source itself; choose another --output", output)
 	}
-	if holdsOtherWork(output) {
+	if isForeignFile(output) {
 		return "", fmt.Errorf("%s exists and is neither a graph nor a call table; choose another --output, or remove the file", output)
 	}
 	return filepath.Abs(output)
 }
 
-// holdsOtherWork reports whether path is a file with content that build did not write.
-func holdsOtherWork(path string) bool {
+// isForeignFile reports whether path is a file with content that build did not write.
+func isForeignFile(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false

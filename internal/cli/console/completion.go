@@ -41,8 +41,8 @@ var shells = []string{"bash", "zsh", "fish"}
 func (con *Console) completionCommand() *cli.Command {
 	return &cli.Command{
 		Name:      "completion",
-		Usage:     "print a script that completes commands and flags",
-		ArgsUsage: "bash|zsh|fish",
+		Usage:     "print a script that completes commands and flags in bash, zsh or fish",
+		ArgsUsage: "SHELL",
 		Description: strings.ReplaceAll(`  source <(PROGRAM completion bash)
   source <(PROGRAM completion zsh)
   PROGRAM completion fish | source`, "PROGRAM", con.Program),

@@ -17,7 +17,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A Console is where a command's results and complaints go. Standard output is
+// A Console is where a command's results and errors go. Standard output is
 // text for a person at a terminal, and one JSON envelope for anything else.
 type Console struct {
 	Program        string

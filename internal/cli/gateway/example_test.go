@@ -89,9 +89,9 @@ func TestExampleAsAnotherUser(t *testing.T) {
 // borrowWith runs an agent, approves its loan once it waits, and returns all that it printed.
 func (s *site) borrowWith(agent []string) string {
 	s.restock()
-	var printed, complaints bytes.Buffer
+	var printed, stderr bytes.Buffer
 	command := s.command(slices.Concat([]string{"exec", "agent", "--user", "nobody", "--", "sh", "-c", prelude, "sh"}, agent)...)
-	command.Stderr = &complaints
+	command.Stderr = &stderr
 	lines, approval, approved := bufio.NewScanner(must(command.StdoutPipe())), regexp.MustCompile(`apr_[a-z0-9]{20}`), false
 	must(0, command.Start())
 	for lines.Scan() {
@@ -106,9 +106,9 @@ func (s *site) borrowWith(agent []string) string {
 		}
 	}
 	if err := command.Wait(); err != nil || !approved {
-		s.Fatalf("%v, approved %v: %v\n%s%s", agent, approved, err, &printed, &complaints)
+		s.Fatalf("%v, approved %v: %v\n%s%s", agent, approved, err, &printed, &stderr)
 	}
-	return printed.String() + complaints.String()
+	return printed.String() + stderr.String()
 }
 
 func TestExecWarnsAndEndsAsItsChildDoes(t *testing.T) {

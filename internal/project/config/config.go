@@ -51,7 +51,7 @@ type Names struct {
 	Types     Map[Text] `key:"types" doc:"New names of schemas."`
 }
 
-// Pagination says how to walk the pages of an action.
+// Pagination says how to get every page of an action.
 type Pagination struct {
 	verbatim
 	Kind   Text   `key:"kind,short,required" enum:"cursor,lastId,offset,page,nextUrl,link,none" doc:"What leads to the next page."`
@@ -93,7 +93,7 @@ type Policy struct {
 	Confirmed []Text `key:"confirmed" doc:"Confirm these in advance. This does not allow them."`
 	Permit    []Text `key:"permit" doc:"Allow and confirm these."`
 	Deny      []Text `key:"deny" doc:"Refuse these, reads too, whatever allows them."`
-	Reveal    []Text `key:"reveal" doc:"Show agents the secrets in the results of these, and let those that are allowed mint one."`
+	Reveal    []Text `key:"reveal" doc:"Show agents the secrets in the results of these, and let those that are allowed create one."`
 }
 
 // A Target is one output. A key that has a "for" tag is only for the back ends named there.

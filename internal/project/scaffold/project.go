@@ -4,7 +4,6 @@ package scaffold
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"go/parser"
 	"go/token"
@@ -58,14 +57,12 @@ func Configuration(name string, s Settings) ([]byte, error) {
 	if loader.IsURL(s.Source) {
 		source.Source, source.SHA256, _ = strings.Cut(s.Source, loader.PinMark)
 	}
-	text := bytes.NewBufferString("# Read by `tangram-gen generate`. Paths are relative to this file.\nversion: 1\n")
-	encoder := yaml.NewEncoder(text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(map[string]any{"sources": map[string]any{name: source}}), encoder.Close())
+	sources, err := yaml.Dump(map[string]any{"sources": map[string]any{name: source}}, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
+	text := "# Read by `tangram-gen generate`. Paths are relative to this file.\nversion: 1\n" + string(sources)
 	if len(s.Policy) == 0 {
-		text.WriteString("    # Calls are read-only until you permit more:\n    # policy:\n    #   permit: [Resource.Action]\n")
+		text += "    # Calls are read-only until you permit more:\n    # policy:\n    #   permit: [Resource.Action]\n"
 	}
-	return text.Bytes(), err
+	return []byte(text), err
 }
 
 // effectsNode keeps the rules in order, since the last that matches wins, and only the last for each pattern.
