@@ -19,7 +19,7 @@ func publicPython(s *site, dir string) []string {
 }
 
 func pythonAgent(s *site, dir string) []string {
-	testenv.Run(s, dir, nil, testenv.Program(s), "generate", s.example("library/openapi.yaml"), "--python", "library", "--anonymous")
+	testenv.Run(s, dir, nil, testenv.Program(s), "generate", s.example("library/openapi.yaml"), "--python", "library", "--bare")
 	testenv.Run(s, dir, nil, "cp", s.example("gateway/agent.py"), ".")
 	return append(publicPython(s, dir), filepath.Join(dir, "agent.py"))
 }
