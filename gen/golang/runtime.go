@@ -68,7 +68,7 @@ func joinedName(name string) string {
 		return "tangramtest/tangramtest.go"
 	case prefix == "feature":
 		return "features.go"
-	case slices.Contains([]string{"codec", "signer", "pager", "transport"}, prefix):
+	case slices.Contains([]string{"codec", "signer", "pager", "transport", "keyword"}, prefix):
 		return "parts.go"
 	}
 	return "core.go"

@@ -74,12 +74,13 @@ func verify(c *store.Connection, r *http.Request) (delivery string, payload []by
 	return delivery, payload, err
 }
 
-// deliveryOf takes the id that the verifier found, which for GitHub is a hash of the body. GitHub's own
+// deliveryOf takes the id that the verifier found, which for GitHub ends in a hash of the body. GitHub's own
 // id tells deliveries of one body apart. It is not signed, so it never makes two bodies one event.
 func deliveryOf(scheme, id string, header http.Header, payload []byte) store.Delivery {
 	d := store.Delivery{Key: hashOf(id), Type: typeOf(scheme, header, payload), Payload: payload}
 	if tangram.WebhookScheme(scheme) == tangram.GitHubWebhooks {
-		d.BodyDigest = d.Key
+		id = id[strings.LastIndexByte(id, ':')+1:]
+		d.Key, d.BodyDigest = hashOf(id), hashOf(id)
 		if unsigned := header.Get("X-Github-Delivery"); unsigned != "" {
 			d.Key = hashOf(id, unsigned)
 		}

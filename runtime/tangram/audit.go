@@ -25,27 +25,6 @@ type AuditEvent struct {
 	ErrorType     string // Tangram's name for the kind of error; empty on success or denial
 }
 
-// MarshalJSON writes the event in Tangram's format: compact, with sorted keys.
-func (e AuditEvent) MarshalJSON() ([]byte, error) {
-	var errorType any
-	if e.ErrorType != "" {
-		errorType = e.ErrorType
-	}
-	return appendCanonical(nil, &object{members: []member{
-		{"action_id", e.ActionID},
-		{"arguments_hash", e.ArgumentsHash},
-		{"binding_id", e.BindingID},
-		{"decision", string(e.Decision)},
-		{"effect", string(e.Effect)},
-		{"error_type", errorType},
-		{"outcome", e.Outcome},
-		{"package_digest", e.PackageDigest},
-		{"principal_id", e.PrincipalID},
-		{"principal_kind", e.PrincipalKind},
-		{"timestamp", e.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00")},
-	}}, exactNumber), nil
-}
-
 // audit reports the outcome of a call to the functions of [WithAudit] and [WithTrace].
 func audit(ctx context.Context, c *call, start time.Time, err error) {
 	if len(c.auditors) > 0 {
@@ -139,15 +118,6 @@ type Stage struct {
 	Start    time.Time
 	Duration time.Duration
 	Err      error
-}
-
-// WithTrace adds a function that receives the trace of each call, and of each page, when it ends.
-func WithTrace(receive func(context.Context, Trace)) Option {
-	return func(c *config) {
-		if receive != nil {
-			c.tracers = append(slices.Clip(c.tracers), receive)
-		}
-	}
 }
 
 // now reads the clock only for a call that is traced.

@@ -165,16 +165,12 @@ func mailParts(subtype string, parts ...string) string {
 		strings.Join(parts, "--"+boundary+"\r\n") + "--" + boundary + "--\r\n"
 }
 
-// maxMailText is how many characters of each kind of text a message gains.
-const maxMailText = 1 << 16
-
 // decode gives a message the text and the HTML of its payload, under "decoded".
 func (mailCodec) decode(c *call, data []byte) ([]byte, bool) {
 	message, err := parseJSON(data, c.limits.Depth)
 	for _, kind := range [][2]string{{"text", "text/plain"}, {"html", "text/html"}} {
 		if texts := mailTexts(memberOf(message, "payload"), kind[1]); texts != nil {
-			text := []rune(strings.Join(texts, "\n"))
-			message = withValueAt(message, []string{"decoded", kind[0]}, string(text[:min(len(text), maxMailText)]))
+			message = withValueAt(message, []string{"decoded", kind[0]}, strings.Join(texts, "\n"))
 		}
 	}
 	return appendJSON(nil, message), err == nil

@@ -218,23 +218,6 @@ func contextError(err error) error {
 	return nil
 }
 
-// maxExcerpt is how many bytes of an error's body its message quotes.
-const maxExcerpt = 2048
-
-// excerpt cuts a text short and puts it on one line, with nothing that a terminal would obey.
-func excerpt(text string) string {
-	text = strings.TrimSpace(text)
-	if len(text) > maxExcerpt {
-		text = strings.ToValidUTF8(text[:maxExcerpt], "") + "…"
-	}
-	return strings.Map(func(c rune) rune {
-		if isControl(c) || c >= 0x80 && c < 0xa0 {
-			return ' '
-		}
-		return c
-	}, text)
-}
-
 // didYouMean returns a hint at the candidate nearest to name, or "" if none is near.
 func didYouMean(name string, candidates []string) string {
 	folded := foldName(name)
@@ -275,4 +258,30 @@ func editDistance(a, b []rune) int {
 		}
 	}
 	return costs[len(b)]
+}
+
+// redact returns text without the call's credentials.
+func (c *call) redact(text string) string { return c.replacer()(text) }
+
+func (c *call) replacer() func(string) string {
+	if c.redactor == nil {
+		return strings.Clone
+	}
+	return c.redactor(c)
+}
+
+// redactResponse returns the copy of a response that an error may hold.
+func redactResponse(c *call, header http.Header, body []byte) (http.Header, []byte) {
+	replace := c.replacer()
+	return redactHeader(header, replace), []byte(replace(string(body)))
+}
+
+func redactHeader(header http.Header, replace func(string) string) http.Header {
+	header = header.Clone()
+	for _, values := range header {
+		for i, value := range values {
+			values[i] = replace(value)
+		}
+	}
+	return header
 }

@@ -357,12 +357,12 @@ func checkSchema(c *call, resp *Response, body []byte) error {
 		return decodeError(c, resp, body, "is not JSON: "+err.Error())
 	}
 	schemas := c.entry.Responses
-	v := validator{table: c.table, response: true}
+	v := validator{table: c.table, stack: c.stack, response: true}
 	v.validate(cmp.Or(schemas[strconv.Itoa(resp.Status)], schemas["2XX"], schemas["default"]), value)
 	if v.err != nil || len(v.failures) == 0 {
 		return v.err
 	}
-	failures, redactor := v.report(), c.redactor()
+	failures, redactor := v.report(), redactorOf(c)
 	for i, f := range failures {
 		failures[i] = Failure{redactor.Replace(f.Path), f.Code, redactor.Replace(f.Message)}
 	}
@@ -374,4 +374,43 @@ func checkSchema(c *call, resp *Response, body []byte) error {
 // CheckResponse holds a successful JSON body against its schema. A mismatch is a [DecodeError].
 func (c Call) CheckResponse(status int, body []byte) error {
 	return checkSchema(c.state, &Response{Status: status}, body)
+}
+
+// A download is a response body whose call lasts until it is closed. Only the time spent in Read counts.
+type download struct {
+	body io.ReadCloser
+	call *call
+}
+
+func newDownload(c *call, resp *Response) io.ReadCloser {
+	c.deadline.held = true
+	c.deadline.pause()
+	return &download{resp.Body, c}
+}
+
+func (d *download) Read(p []byte) (int, error) {
+	d.call.deadline.restart()
+	n, err := d.body.Read(p)
+	d.call.deadline.pause()
+	if err != nil && !isEnd(err) {
+		err = transportError(d.call, err)
+	}
+	return n, err
+}
+
+func (d *download) Close() error {
+	defer d.call.deadline.stop()
+	return d.body.Close()
+}
+
+// isEnd reports whether a body has ended as it should. An error that only wraps io.EOF is a body cut short.
+func isEnd(err error) bool { return err == io.EOF } //nolint:errorlint // see above
+
+// valueTooDeep reports whether v nests more than limit arrays and objects.
+func valueTooDeep(v any, limit int) bool {
+	switch v.(type) {
+	case []any, *object:
+		return limit == 0 || anyChild(v, func(child any) bool { return valueTooDeep(child, limit-1) })
+	}
+	return false
 }

@@ -70,7 +70,7 @@ func renderPreview(c *call) (*Preview, error) {
 	if err != nil {
 		return nil, err
 	}
-	redactor := c.redactor()
+	redactor := redactorOf(c)
 	show := func(text string) string { return strings.ReplaceAll(redactor.Replace(text), mask, redacted) }
 	p := &Preview{
 		BindingID: c.entry.ID, Effect: c.entry.Effect, Decision: decision,

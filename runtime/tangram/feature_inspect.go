@@ -242,3 +242,24 @@ func (l *AuditLog) Err() error {
 	defer l.mu.Unlock()
 	return l.err
 }
+
+// MarshalJSON writes the event in Tangram's format: compact, with sorted keys.
+func (e AuditEvent) MarshalJSON() ([]byte, error) {
+	var errorType any
+	if e.ErrorType != "" {
+		errorType = e.ErrorType
+	}
+	return appendCanonical(nil, &object{members: []member{
+		{"action_id", e.ActionID},
+		{"arguments_hash", e.ArgumentsHash},
+		{"binding_id", e.BindingID},
+		{"decision", string(e.Decision)},
+		{"effect", string(e.Effect)},
+		{"error_type", errorType},
+		{"outcome", e.Outcome},
+		{"package_digest", e.PackageDigest},
+		{"principal_id", e.PrincipalID},
+		{"principal_kind", e.PrincipalKind},
+		{"timestamp", e.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00")},
+	}}, exactNumber), nil
+}

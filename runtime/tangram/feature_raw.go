@@ -65,7 +65,7 @@ func rawEntry(op operation, req Request) (*entry, error) {
 	}
 	e.Method, e.Path, e.Paged, e.Streamed = req.Method, path, false, false
 	e.Template = literally.apply(req.target())
-	e.template = parseTemplate(e.Template)
+	e.template, e.routeDenied = parseTemplate(e.Template), op.policy.deniesRoute(e)
 	return e, nil
 }
 

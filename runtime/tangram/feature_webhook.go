@@ -77,8 +77,8 @@ func (v Verifier) Verify(ctx context.Context, header http.Header, body []byte) (
 	if v.Scheme == StripeWebhooks {
 		id = stringOf(parseAt(body, []string{"id"}))
 	}
-	if id == "" || v.Scheme == GitHubWebhooks { // its delivery id is not signed, so a replay could change it
-		id = fmt.Sprintf("%x", sha256.Sum256(body))
+	if id == "" || v.Scheme == GitHubWebhooks { // it may send one body twice, and its own id is not signed
+		id = strings.TrimPrefix(fmt.Sprintf("%s:%x", id, sha256.Sum256(body)), ":")
 	}
 	if v.Seen == nil {
 		return id, nil
@@ -103,7 +103,7 @@ func (s WebhookScheme) read(header http.Header) (d delivery, err error) {
 		d = delivery{id: get("Id"), timestamp: get("Timestamp"), signatures: labelled(get("Signature"), " ", "v1,")}
 		d.prefix = d.id + "." + d.timestamp + "."
 	case GitHubWebhooks:
-		d.signatures = labelled(header.Get("X-Hub-Signature-256"), ",", "sha256=")
+		d = delivery{id: header.Get("X-Github-Delivery"), signatures: labelled(header.Get("X-Hub-Signature-256"), ",", "sha256=")}
 	case StripeWebhooks:
 		text := header.Get("Stripe-Signature")
 		d = delivery{timestamp: cmp.Or(labelled(text, ",", "t=")...), signatures: labelled(text, ",", "v1=")}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -152,15 +151,6 @@ func holdsFile(v any) bool {
 	return ok || anyChild(v, holdsFile)
 }
 
-// valueTooDeep reports whether v nests more than limit arrays and objects.
-func valueTooDeep(v any, limit int) bool {
-	switch v.(type) {
-	case []any, *object:
-		return limit == 0 || anyChild(v, func(child any) bool { return valueTooDeep(child, limit-1) })
-	}
-	return false
-}
-
 func sameValue(a, b any) bool {
 	switch a := a.(type) {
 	case json.Number:
@@ -179,14 +169,6 @@ func sameValue(a, b any) bool {
 	return a == b
 }
 
-// valueAt returns the value at a path of property names, or nil.
-func valueAt(v any, path []string) any {
-	for _, name := range path {
-		v = memberOf(v, name)
-	}
-	return v
-}
-
 // withValueAt returns a copy of v that has value at path.
 func withValueAt(v any, path []string, value any) any {
 	if len(path) == 0 {
@@ -199,21 +181,6 @@ func withValueAt(v any, path []string, value any) any {
 		o.add(path[0], withValueAt(nil, path[1:], value))
 	}
 	return o
-}
-
-// textAt returns the JSON text at a path of property names, or nil.
-func textAt(data []byte, path []string) []byte {
-	for _, name := range path {
-		members, _ := splitObject(data) // what is not an object has none
-		data = members[name]
-	}
-	return data
-}
-
-// parseAt returns the value at a path in JSON text, or nil.
-func parseAt(data []byte, path []string) any {
-	v, _ := parseJSON(textAt(data, path), maxScanDepth)
-	return v
 }
 
 const (
@@ -424,10 +391,8 @@ func appendCanonicalString(buf []byte, s string) []byte {
 	for i := range len(s) {
 		if c := s[i]; c >= ' ' && c != '"' && c != '\\' {
 			buf = append(buf, c)
-		} else if short := strings.IndexByte("\"\\\b\t\n\f\r", c); short >= 0 {
-			buf = append(buf, '\\', `"\btnfr`[short])
 		} else {
-			buf = fmt.Appendf(buf, `\u%04x`, c)
+			buf = appendEscapedRune(buf, rune(c))
 		}
 	}
 	return append(buf, '"')
@@ -478,30 +443,6 @@ func (d decimal) compare(other decimal) int {
 		return cmp.Compare(d.sign, other.sign)
 	}
 	return d.sign * cmp.Or(cmp.Compare(d.magnitude(), other.magnitude()), cmp.Compare(d.digits, other.digits))
-}
-
-func (d decimal) isMultipleOf(divisor decimal) bool {
-	if d.sign == 0 || divisor.sign == 0 {
-		return true
-	}
-	shift := d.exp - divisor.exp
-	if shift < 0 {
-		return false // the digits would have to end in a zero
-	}
-	// Further tens cannot help once they cover the divisor's twos and fives.
-	digits := d.digits + strings.Repeat("0", int(min(shift, 4*int64(len(divisor.digits)))))
-	var modulus, rest, scratch big.Int
-	modulus.SetString(divisor.digits, 10)
-	for digits != "" {
-		chunk, scale := uint64(0), uint64(1)
-		for ; digits != "" && scale < 1e18; digits = digits[1:] {
-			chunk, scale = chunk*10+uint64(digits[0]-'0'), scale*10
-		}
-		rest.Mul(&rest, scratch.SetUint64(scale))
-		rest.Add(&rest, scratch.SetUint64(chunk))
-		rest.Mod(&rest, &modulus)
-	}
-	return rest.Sign() == 0
 }
 
 // String writes the number without an exponent where it can: 1.0 is 1, and 1e-3 is 0.001.

@@ -3,7 +3,6 @@ package tangram
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"fmt"
 	"math/bits"
 	"unicode/utf16"
@@ -302,49 +301,3 @@ func (s *scanner) codeUnit() (r rune) {
 	}
 	return r
 }
-
-// textTooDeep reports whether JSON text nests more than limit arrays and objects.
-func textTooDeep(data []byte, limit int) bool {
-	if bytes.Count(data, []byte("{"))+bytes.Count(data, []byte("[")) <= limit {
-		return false
-	}
-	depth := 0
-	for i := 0; i < len(data); i++ {
-		switch data[i] {
-		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-		case '{', '[':
-			depth++
-			if depth > limit {
-				return true
-			}
-		case '}', ']':
-			depth--
-		}
-	}
-	return false
-}
-
-// jsonTypeOf returns the type that text has if it is JSON, or "" for null and for what cannot be JSON.
-func jsonTypeOf(text []byte) string {
-	s := newScanner(text, 1)
-	switch c := s.peek(); {
-	case c == '{':
-		return "object"
-	case c == '[':
-		return "array"
-	case c == '"':
-		return "string"
-	case c == 't' || c == 'f':
-		return "boolean"
-	case c == '-' || isDecimalDigit(c):
-		return "number"
-	}
-	return ""
-}
-
-func isJSON(text []byte) bool { return json.Valid(text) && utf8.Valid(text) }

@@ -2,6 +2,7 @@ package tangram
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,14 +23,6 @@ type Policy struct {
 	// Decide takes the place of the three lists, for a program that keeps its own grants. It is
 	// asked about the called binding, and about any other that the request could reach.
 	Decide func(Binding) Decision
-}
-
-// AllowAll returns the policy that allows and confirms everything.
-func AllowAll() Policy { return Permit("*") }
-
-// Permit returns the policy that allows and confirms the given actions, besides reads.
-func Permit(actions ...Action) Policy {
-	return Policy{Allow: slices.Clone(actions), Confirmed: slices.Clone(actions)}
 }
 
 // A Decision is what a policy says of a call.
@@ -58,7 +51,7 @@ func (c *config) grant(e *entry) grant {
 		return grant{Allow: true, Confirmed: true, Deny: e.Policy.Deny}
 	}
 	g := c.policy.grant(e)
-	g.Deny = g.Deny || e.isRaw() && c.policy.deniesRoute(e)
+	g.Deny = g.Deny || e.routeDenied
 	return g
 }
 
@@ -84,27 +77,6 @@ func (g grant) decide(e *entry) Decision {
 		return ConfirmationRequired
 	}
 	return Allowed
-}
-
-// check refuses a pattern that matches nothing: a misspelt Deny would otherwise fail open.
-func (p *Policy) check(t *Table) error {
-	for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Deny) {
-		if err := pattern.check(t, "the policy's"); err != nil && !pattern.namesRawRequests(t) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (a Action) check(t *Table, whose string) error {
-	if a == "*" {
-		return nil
-	}
-	rows, err := t.rows()
-	if err == nil && !slices.ContainsFunc(rows, func(r row) bool { return a.matches(t.api.Name, &r.names) }) {
-		return badArgument("%s pattern %q matches no action of %s%s", whose, a, t.api.Name, t.suggest(string(a)))
-	}
-	return err
 }
 
 // Matches reports whether a names b.
@@ -141,10 +113,10 @@ func glob(pattern, name string) bool {
 // decide returns the strictest decision, and whose it is, of a binding and any whose path its arguments spell.
 func decide(op operation, args arguments) (Decision, *entry, error) {
 	decision, decisive := op.grant(op.entry).decide(op.entry), op.entry
-	if decision == Denied {
+	if decision == Denied || op.overlapping == nil {
 		return decision, decisive, nil
 	}
-	others, err := op.table.overlapping(op.entry, args)
+	others, err := op.overlapping(op.table, op.entry, args)
 	if err != nil {
 		return NotEvaluated, nil, err
 	}
@@ -196,3 +168,7 @@ func policyError(op operation, decision Decision, decisive *entry) error {
 	}
 	return e.refuse(CodePolicyDenied, reason, "permit it with "+permit, nil)
 }
+
+// ErrOtherAction is the cause of a [PolicyError] for a call that is allowed itself, and
+// whose arguments or next page lead to an action that is not. The message names that action.
+var ErrOtherAction = errors.New("the request could reach another action")

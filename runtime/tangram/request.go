@@ -2,7 +2,7 @@ package tangram
 
 import (
 	"cmp"
-	"crypto/rand"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -38,12 +38,6 @@ type request struct {
 	length int64      // -1: unknown
 }
 
-// A signature is a signer, and the secret that it is to sign the finished request with.
-type signature struct {
-	signer
-	secret string
-}
-
 // A FormPart is one part of a multipart body: a text, or the name of a file.
 type FormPart struct {
 	Name        string `json:"name"`
@@ -61,7 +55,7 @@ func render(c *call) (*request, error) {
 		r.method, r.hasBody, renderTarget = http.MethodGet, false, c.renderLink
 	}
 	steps := [...]func(*call, *request) error{
-		renderArguments, addCredentials, adaptRequest, renderBody, renderHeader, renderTarget, c.addExtraQuery, signRequest,
+		renderArguments, c.addCredentials, renderBody, renderHeader, renderTarget, c.addExtraQuery, c.sign,
 	}
 	for _, step := range steps {
 		if step == nil {
@@ -82,7 +76,7 @@ func renderArguments(c *call, r *request) error {
 		r.header.Set(name, value)
 	}
 	for _, arg := range c.args.params {
-		r.addArgument(arg)
+		r.addArgument(arg, c.addStyled)
 	}
 	if len(r.failures) > 0 {
 		return c.entry.invalid(r.failures...)
@@ -90,80 +84,8 @@ func renderArguments(c *call, r *request) error {
 	return nil
 }
 
-const connectorPart = "signer/connector"
-
-func adaptRequest(c *call, r *request) error {
-	if reason := c.entry.Adaptation.Unsupported; reason != "" {
-		return c.entry.fail(CodeUnsupportedRequirement, "not sent: "+reason, "")
-	}
-	if c.table.api.Connector == nil {
-		return nil
-	}
-	connector, err := partOf[adapter](c.operation, connectorPart)
-	if err != nil {
-		return err
-	}
-	return connector.adapt(c, r)
-}
-
-func signRequest(c *call, r *request) error {
-	for _, s := range r.signatures {
-		if err := s.sign(r, s.secret); err != nil {
-			return credentialError(c, "signing", err)
-		}
-	}
-	return nil
-}
-
 func (r *request) reject(name, message string) {
 	r.failures = append(r.failures, Failure{formatPath(name), "encoding", message})
-}
-
-const controlFault = "must not hold a line break or another control character"
-
-func (r *request) addArgument(arg argument) {
-	if holdsFile(arg.value) {
-		r.reject(arg.Name, "cannot be a file")
-		return
-	}
-	switch arg.In {
-	case inPath:
-		r.addPathValue(arg)
-	case inQuery:
-		r.query.write(arg.Wire, arg.value, arg.serialization)
-	case inQueryString:
-		r.addQueryString(arg)
-	case inHeader:
-		if arg.Style == "json" {
-			r.header[arg.Wire] = []string{asciiJSON(arg.value)}
-		} else {
-			r.header[arg.Wire] = []string{r.headerText(arg)}
-		}
-	case inCookie:
-		r.headerText(arg)
-		r.cookies.write(arg.Wire, arg.value, arg.serialization)
-	case inContentType:
-		r.contentType = r.headerText(arg)
-	}
-}
-
-func (r *request) headerText(arg argument) string {
-	text := expand(arg.Wire, arg.value, arg.serialization, verbatim)
-	if hasControl(text) {
-		r.reject(arg.Name, controlFault)
-	}
-	return text
-}
-
-func (r *request) addQueryString(arg argument) {
-	switch {
-	case arg.Style == "json":
-		r.rawQuery = strictly.apply(string(appendJSON(nil, arg.value)))
-	case typeOf(arg.value) == typeObject:
-		r.query.writeForm(arg.value, nil)
-	default:
-		r.rawQuery = literally.apply(plainText(arg.value))
-	}
 }
 
 func renderHeader(c *call, r *request) error {
@@ -237,31 +159,6 @@ func countDotSegments(path string) int {
 	return count
 }
 
-// addPathValue expands one variable, unless its value could change the route.
-func (r *request) addPathValue(arg argument) {
-	raw := pieces(arg.value, false, verbatim)
-	switch {
-	case !slices.ContainsFunc(raw, func(s string) bool { return s != "" }):
-		r.reject(arg.Name, "must not be empty")
-	case slices.ContainsFunc(raw, func(s string) bool { return countDotSegments(s) > 0 }):
-		r.reject(arg.Name, `must not have "." or ".." as a path segment`)
-	case arg.Slash == "refuse" && slices.ContainsFunc(raw, func(s string) bool { return strings.ContainsAny(s, `/\`) }):
-		r.reject(arg.Name, "must not hold a slash or a backslash")
-	}
-	e := strictly
-	if arg.AllowReserved {
-		e = reservedPath
-	}
-	if arg.Slash == "keep" {
-		e += keepSlash
-	}
-	value := arg.value
-	if text, ok := value.(string); ok && arg.InQuotes {
-		value = strings.ReplaceAll(text, "'", "''")
-	}
-	r.variables = append(r.variables, pair{arg.Wire, expand(arg.Wire, value, arg.serialization, e)})
-}
-
 // fill writes a template with its variables, escaped further by e. It also
 // returns the name of a variable that has no value.
 func (r *request) fill(parts []templatePart, e escaping) (text, missing string) {
@@ -314,32 +211,6 @@ func headerBytes(header http.Header) int {
 	return size
 }
 
-// chooseKey returns the idempotency key that every attempt of a call sends, or "" if its operation takes none.
-func chooseKey(op operation, args arguments) string {
-	name := op.entry.KeyHeader
-	if name == "" {
-		return ""
-	}
-	key := cmp.Or(op.header[name], op.header[idempotencyKey])
-	for _, arg := range args.params {
-		if arg.In == inHeader && arg.Wire == name {
-			key = cmp.Or(key, plainText(arg.value))
-		}
-	}
-	if key == "" {
-		return newKey()
-	}
-	return key
-}
-
-// newKey returns a random UUID, the form that some servers insist on.
-func newKey() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // never fails
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
-}
-
 func addKey(c *call, header http.Header) {
 	if c.key != "" {
 		delete(header, idempotencyKey)
@@ -347,7 +218,153 @@ func addKey(c *call, header http.Header) {
 	}
 }
 
-// renderBody writes JSON, text and bytes itself, and leaves other encodings to their codecs.
+// A signature is a signer, and the secret that it is to sign the finished request with.
+type signature struct {
+	signer
+	secret string
+}
+
+// isSecretHeader guesses whether a header that the program set holds a credential.
+func isSecretHeader(name string) bool {
+	name = strings.ToLower(name)
+	return !strings.Contains(name, "idempotency") && slices.ContainsFunc(
+		[]string{"auth", "cookie", "key", "token", "secret", "password", "session", "signature"},
+		func(word string) bool { return strings.Contains(name, word) })
+}
+
+// addArgument writes a scalar in the usual style of a path or a query itself.
+func (r *request) addArgument(arg argument, addStyled func(*request, argument)) {
+	plain := typeOf(arg.value)&(typeArray|typeObject) == 0 && !arg.AllowReserved && !arg.InQuotes
+	switch {
+	case holdsFile(arg.value):
+		r.reject(arg.Name, "cannot be a file")
+	case plain && arg.In == inQuery && arg.Style == "form":
+		r.query.add(arg.Wire, strictly.apply(plainText(arg.value)))
+	case plain && arg.In == inPath && arg.Style == "simple" && arg.Slash != "keep":
+		text := plainText(arg.value)
+		r.checkPathValue(arg, text)
+		r.variables = append(r.variables, pair{arg.Wire, strictly.apply(text)})
+	case addStyled == nil:
+		r.reject(arg.Name, "has a style that the client lacks")
+	default:
+		addStyled(r, arg)
+	}
+}
+
+// checkPathValue refuses a value, given as its pieces, that could change the route.
+func (r *request) checkPathValue(arg argument, raw ...string) {
+	switch {
+	case !slices.ContainsFunc(raw, func(s string) bool { return s != "" }):
+		r.reject(arg.Name, "must not be empty")
+	case slices.ContainsFunc(raw, func(s string) bool { return countDotSegments(s) > 0 }):
+		r.reject(arg.Name, `must not have "." or ".." as a path segment`)
+	case arg.Slash == "refuse" && slices.ContainsFunc(raw, func(s string) bool { return strings.ContainsAny(s, `/\`) }):
+		r.reject(arg.Name, "must not hold a slash or a backslash")
+	}
+}
+
+// plainText writes one value of a parameter. What a style has no form for is JSON.
+func plainText(v any) string {
+	switch v := v.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case json.Number:
+		return exactNumber(v)
+	}
+	return string(appendJSON(nil, v))
+}
+
+// A pair is an escaped key and value.
+type pair struct{ key, value string }
+
+// A pairList collects a query, a form, cookies or the text parts of a multipart body.
+type pairList struct {
+	pairs        []pair
+	keys, values escaping
+	// clears makes null, and an empty array in brackets, "key=": a form's way to unset.
+	clears bool
+}
+
+func (l *pairList) add(key, escapedValue string) {
+	l.pairs = append(l.pairs, pair{l.keys.apply(key), escapedValue})
+}
+
+// join writes the pairs after a text that is already escaped.
+func (l *pairList) join(start, separator string) string {
+	size := len(start)
+	for _, p := range l.pairs {
+		size += len(separator) + len(p.key) + len("=") + len(p.value)
+	}
+	var text strings.Builder
+	text.Grow(size)
+	text.WriteString(start)
+	for _, p := range l.pairs {
+		if text.Len() > 0 {
+			text.WriteString(separator)
+		}
+		text.WriteString(p.key)
+		text.WriteByte('=')
+		text.WriteString(p.value)
+	}
+	return text.String()
+}
+
+// An escaping names the marks that percent-encoding leaves alone, besides
+// letters, digits and "-._~". A "%" in it keeps what is already encoded.
+type escaping string
+
+const (
+	strictly      escaping = ""
+	keepSlash     escaping = "/"
+	reservedPath  escaping = "!$&'()*+,;=:@"
+	reservedQuery escaping = "!$'()*,;=:@/?%" // "&", "+" and "#" would change the query's meaning
+	literally     escaping = "!$&'()*+,;=:@/?[]%"
+	cookieOctets  escaping = "!#$%&'()*+/:<=>?@[]^`{|}"
+	verbatim      escaping = "verbatim" // no encoding at all, for headers and parts
+)
+
+func (e escaping) apply(s string) string {
+	if e == verbatim {
+		return s
+	}
+	var out []byte
+	for i := range len(s) {
+		if !e.keeps(s, i) {
+			if out == nil {
+				out = append(make([]byte, 0, len(s)+16), s[:i]...)
+			}
+			out = appendPercent(out, s[i])
+		} else if out != nil {
+			out = append(out, s[i])
+		}
+	}
+	if out == nil {
+		return s
+	}
+	return string(out)
+}
+
+func (e escaping) keeps(s string, i int) bool {
+	c := s[i]
+	if isAlphanumeric(c) || c == '-' || c == '.' || c == '_' || c == '~' {
+		return true
+	}
+	if c == '%' && (i+2 >= len(s) || strings.Trim(s[i+1:i+3], "0123456789abcdefABCDEF") != "") {
+		return false
+	}
+	return strings.IndexByte(string(e), c) >= 0
+}
+
+func appendPercent(buf []byte, c byte) []byte {
+	const digits = "0123456789ABCDEF"
+	return append(buf, '%', digits[c>>4], digits[c&15])
+}
+
+func isAlphanumeric(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' }
+
+// renderBody writes JSON in UTF-8 itself, and leaves other bodies to their codecs.
 func renderBody(c *call, r *request) (err error) {
 	if !r.hasBody {
 		return nil
@@ -355,16 +372,17 @@ func renderBody(c *call, r *request) (err error) {
 	spec := c.entry.Body
 	r.contentType = cmp.Or(c.header["Content-Type"], r.contentType)
 	encoding, hasFile := spec.Encoding, holdsFile(r.body)
-	switch file, isFile := r.body.(File); {
+	asJSON := cmp.Or(r.contentType, concreteType(spec.ContentType, "application/json"))
+	switch _, isFile := r.body.(File); {
 	case encoding == "multipart":
 	case hasFile && spec.OrMultipart:
 		encoding, r.contentType = "multipart", "multipart/form-data"
-	case isFile:
-		return streamFile(c, r, file)
-	case hasFile:
+	case hasFile && !isFile:
 		return c.entry.unencodable(c.entry.bodyPath(c.input), "cannot hold a file, because it is sent as "+spec.ContentType)
-	case encoding == "json", encoding == "text", encoding == "binary", encoding == "":
-		return encodePlain(c, r)
+	case encoding == "json" && !isFile && !strings.Contains(asJSON, ";"):
+		return setData(c.operation, r, appendJSON(make([]byte, 0, 256), r.body), asJSON)
+	case c.encodeText != nil && (isFile || slices.Contains([]string{"json", "text", "binary", ""}, encoding)):
+		return c.encodeText(c, r)
 	}
 	codec := spec.codec
 	if codec == nil {
@@ -374,40 +392,6 @@ func renderBody(c *call, r *request) (err error) {
 		return err
 	}
 	return codec.encode(c, r)
-}
-
-const octetStream = "application/octet-stream"
-
-func streamFile(c *call, r *request, file File) error {
-	if fault := file.fault(); fault != "" {
-		return c.entry.unencodable(c.entry.bodyPath(c.input), fault)
-	}
-	r.reader, r.length = file.Body, sizeOf(file.Body)
-	r.header.Set("Content-Type", cmp.Or(r.contentType, file.ContentType, concreteType(c.entry.Body.ContentType, octetStream)))
-	return nil
-}
-
-func encodePlain(c *call, r *request) error {
-	var data []byte
-	spec, fallback := c.entry.Body, octetStream
-	switch items, isList := r.body.([]any); {
-	case spec.Encoding == "json":
-		data, fallback = appendJSON(make([]byte, 0, 256), r.body), "application/json"
-	case spec.Encoding == "text":
-		data, fallback = []byte(plainText(r.body)), "text/plain"
-	case isList && spec.Lines:
-		for _, item := range items {
-			data = append(appendJSON(data, item), '\n')
-		}
-	default:
-		data = []byte(plainText(r.body))
-	}
-	contentType := cmp.Or(r.contentType, concreteType(spec.ContentType, fallback))
-	data, fault := inCharset(data, contentType)
-	if fault != "" {
-		return c.entry.unencodable(c.entry.bodyPath(c.input), fault)
-	}
-	return setData(c.operation, r, data, contentType)
 }
 
 // setData gives a request its buffered body, if that is within the limit.
@@ -428,31 +412,10 @@ func concreteType(declared, fallback string) string {
 	return declared
 }
 
-func (f File) fault() string {
-	switch {
-	case f.Body == nil:
-		return "is a file without a Body"
-	case hasControl(f.ContentType):
-		return "has a ContentType that " + controlFault
-	}
-	return ""
+// baseMediaType returns a media type without its parameters, in lower case.
+func baseMediaType(contentType string) string {
+	mediaType, _, _ := strings.Cut(contentType, ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
-// sizeOf returns how much is left to read, or -1. Many servers refuse an upload of unknown length.
-func sizeOf(r io.Reader) int64 {
-	switch r := r.(type) {
-	case interface{ Len() int }:
-		return int64(r.Len())
-	case io.Seeker:
-		start, err := r.Seek(0, io.SeekCurrent)
-		if err != nil {
-			return -1
-		}
-		end, endErr := r.Seek(0, io.SeekEnd)
-		_, err = r.Seek(start, io.SeekStart)
-		if err == nil && endErr == nil && end > 0 { // a device or /proc says 0
-			return max(end-start, 0)
-		}
-	}
-	return -1
-}
+const idempotencyKey = "Idempotency-Key"

@@ -47,7 +47,7 @@ type schema struct {
 	strayNulls        bool
 	neverNull         []string
 
-	combines            bool // has a keyword of this group
+	rare                bool // has multipleOf, uniqueItems or a keyword of this group
 	allOf, anyOf, oneOf []*schema
 	not                 *schema
 	when, then, orElse  *schema
@@ -117,7 +117,7 @@ func (s *schema) compile(v any) {
 	if s.ref != "" && len(membersOf(v)) > 1 { // a second route to the value, as the validator must know
 		s.allOf, s.ref = append(s.allOf, compileSchema(&object{members: []member{{"$ref", s.ref}}})), ""
 	}
-	s.combines = s.allOf != nil || s.anyOf != nil || s.oneOf != nil || s.not != nil || s.when != nil
+	s.rare = s.multipleOf != nil || s.uniqueItems || s.allOf != nil || s.anyOf != nil || s.oneOf != nil || s.not != nil || s.when != nil
 }
 
 func (s *schema) compileValueKeyword(keyword string, v any) {
@@ -241,29 +241,6 @@ func (s *schema) compileCombiner(keyword string, v any) {
 			s.defaultTags = mapItems(defaults, stringOf)
 		}
 	}
-}
-
-// tagged returns the alternative that the discriminator picks for v, if it picks one.
-func (s *schema) tagged(alternatives []*schema, v any) *schema {
-	if s.tags == nil {
-		return nil
-	}
-	if tag, ok := memberOf(v, s.tag).(string); ok {
-		if index, ok := s.tags.get(tag); ok && countOf(index) < len(alternatives) {
-			return alternatives[countOf(index)]
-		}
-	}
-	return nil
-}
-
-// lacksTag reports whether s has a discriminator, and v is an object without that property.
-func (s *schema) lacksTag(v any) bool {
-	o, isObject := v.(*object)
-	if !isObject || s.tags == nil {
-		return false
-	}
-	_, present := o.get(s.tag)
-	return !present
 }
 
 func (s *schema) item(i int) *schema {

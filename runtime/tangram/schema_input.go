@@ -3,6 +3,7 @@ package tangram
 import (
 	"fmt"
 	"slices"
+	"sync"
 )
 
 // arguments are a call's valid inputs, ready to render.
@@ -29,9 +30,17 @@ type inputCheck struct {
 	args   arguments
 }
 
+// inputChecks spares each call an allocation: parts see the validator, so it cannot be on the stack.
+var inputChecks = sync.Pool{New: func() any { return new(inputCheck) }}
+
 // validate turns an input into arguments, or reports all that is wrong with it.
 func validate(op operation, input *object) (arguments, error) {
-	v := &inputCheck{validator: validator{table: op.table}, entry: op.entry, header: op.header, input: input}
+	v := inputChecks.Get().(*inputCheck)
+	defer func() {
+		*v = inputCheck{}
+		inputChecks.Put(v)
+	}()
+	v.table, v.stack, v.entry, v.header, v.input = op.table, op.stack, op.entry, op.header, input
 	v.checkNames()
 	v.args.params = make([]argument, 0, len(input.members))
 	v.skipSchemas = op.unvalidated
@@ -111,8 +120,8 @@ func (v *inputCheck) take(s *schema, value any, path ...any) any {
 }
 
 func (v *inputCheck) writable(s *schema, value any) any {
-	if v.entry.DropsReadOnly {
-		return v.prune(s, value).value
+	if v.entry.DropsReadOnly && v.stack.prune != nil {
+		return v.stack.prune(&v.validator, s, value)
 	}
 	return value
 }
@@ -152,8 +161,7 @@ func (v *inputCheck) takeFlatBody(spec *bodySpec) {
 	if !spec.Required && len(body.members) == 0 && typeOf(extra) != typeObject {
 		return
 	}
-	e, input := v.entry, v.input // so that v stays on the stack
-	v.locate = func(path []any) []any { return e.locateField(input, path, extra) }
+	v.locate = func(path []any) []any { return v.entry.locateField(v.input, path, extra) }
 	v.args.body, v.args.hasBody = v.take(spec.Schema, body), true
 }
 
@@ -198,34 +206,6 @@ func (e *entry) bodyPath(input *object, field ...any) string {
 	return formatPath(e.locateField(input, field, memberOf(input, wholeBody))...)
 }
 
-// withoutReturned lets what a read returned be edited and sent back. It removes the properties
-// that only the read has, if the input holds most of them. One or two alone are an attempt to
-// set what cannot be set, which must not pass in silence.
-func (e *entry) withoutReturned(input *object) *object {
-	if len(e.Returned) == 0 || len(e.Returned) == 1 && !e.hasMostFields(input) {
-		return input
-	}
-	kept := slices.DeleteFunc(slices.Clone(input.members), func(m member) bool { return slices.Contains(e.Returned, m.key) })
-	if dropped := len(input.members) - len(kept); 2*dropped > len(e.Returned) {
-		return &object{members: kept}
-	}
-	return input
-}
-
-// hasMostFields tells a read from an attempt to set a property, where only one is not the write's.
-func (e *entry) hasMostFields(input *object) bool {
-	fields, given := 0, 0
-	for _, in := range e.Inputs {
-		if in.In == inField {
-			fields++
-			if _, ok := input.get(in.Name); ok {
-				given++
-			}
-		}
-	}
-	return 2*given > fields
-}
-
 // withoutNullMembers returns what a merge patch sets, without what it removes.
 // An array replaces its target whole, so the nulls in it are values.
 func withoutNullMembers(patch any) any {
@@ -240,141 +220,4 @@ func withoutNullMembers(patch any) any {
 		}
 	}
 	return set
-}
-
-// A pruning is a value without its readOnly properties, and with its default tags.
-// The value is a copy only if it changed, since a union tries several schemas on the original.
-type pruning struct {
-	value   any
-	changed bool
-}
-
-func (p *pruning) update(next pruning) {
-	if next.changed {
-		*p = next
-	}
-}
-
-// prune drops the readOnly properties of value, at any depth.
-func (v *validator) prune(s *schema, value any) pruning {
-	p := pruning{value: value}
-	if s == nil || typeOf(value)&(typeArray|typeObject) == 0 {
-		return p
-	}
-	if o, ok := value.(*object); ok {
-		p.update(v.pruneObject(s, o))
-	} else {
-		p.update(v.pruneArray(s, itemsOf(value)))
-	}
-	if s.ref != "" {
-		p.update(v.pruneNamed(v.follow(s), p.value))
-	}
-	for _, part := range s.allOf {
-		p.update(v.prune(part, p.value))
-	}
-	p.update(v.pruneUnion(s, s.anyOf, p.value))
-	p.update(v.pruneUnion(s, s.oneOf, p.value))
-	p.update(v.prune(v.consequence(s, p.value), p.value))
-	for _, d := range s.dependencies {
-		if memberOf(p.value, d.name) != nil {
-			p.update(v.prune(d.schema, p.value))
-		}
-	}
-	return p
-}
-
-func (v *validator) pruneNamed(s *schema, value any) pruning {
-	key := visit{s, identity(value)}
-	if p, known := v.pruned[key]; known {
-		return p
-	}
-	return remember(&v.pruned, key, v.prune(s, value))
-}
-
-func (v *validator) pruneArray(s *schema, items []any) pruning {
-	changed := false
-	for i, item := range items {
-		if p := v.prune(s.item(i), item); p.changed {
-			if !changed {
-				items, changed = slices.Clone(items), true
-			}
-			items[i] = p.value
-		}
-	}
-	return pruning{items, changed}
-}
-
-func (v *validator) pruneObject(s *schema, o *object) pruning {
-	kept := o
-	for i, m := range o.members {
-		p := pruning{changed: true}
-		dropped := slices.Contains(s.readOnly, m.key)
-		if !dropped {
-			p = v.pruneMember(s, m)
-		}
-		if p.changed && kept == o {
-			kept = &object{members: slices.Clone(o.members[:i])}
-		}
-		if kept != o && !dropped {
-			kept.add(m.key, p.value)
-		}
-	}
-	return pruning{kept, kept != o}
-}
-
-func (v *validator) pruneMember(s *schema, m member) pruning {
-	property, declared := s.properties[m.key]
-	p := v.prune(property, m.value)
-	for _, candidate := range s.patternProperties {
-		if v.matches(candidate.pattern, m.key) {
-			declared = true
-			p.update(v.prune(candidate.schema, p.value))
-		}
-	}
-	if !declared {
-		p.update(v.prune(s.additional, p.value))
-	}
-	return p
-}
-
-// pruneUnion follows the discriminated alternative, else the first that is valid
-// once pruned, else the one whose failures will be reported.
-func (v *validator) pruneUnion(s *schema, alternatives []*schema, value any) pruning {
-	if chosen := s.tagged(alternatives, value); chosen != nil {
-		return v.prune(chosen, value)
-	}
-	if s.defaultTags != nil && s.lacksTag(value) {
-		if p := v.withDefaultTag(s, alternatives, value); p.changed {
-			return p
-		}
-	}
-	fitting := v.fitting(alternatives, value)
-	for _, alternative := range fitting {
-		if p := v.prune(alternative, value); len(fitting) == 1 || v.passes(alternative, p.value) {
-			return p
-		}
-	}
-	return pruning{value: value}
-}
-
-// withDefaultTag fills in the tag of the only alternative that value can be, if that tag is its default.
-func (v *validator) withDefaultTag(s *schema, alternatives []*schema, value any) pruning {
-	filled := pruning{value: value}
-	var match *schema
-	for _, m := range s.tags.members {
-		tagged := &object{members: slices.Concat([]member{{s.tag, m.key}}, membersOf(value))}
-		alternative := s.tagged(alternatives, tagged)
-		candidate := v.prune(alternative, tagged).value
-		if alternative == nil || !v.passes(alternative, candidate) {
-			continue
-		}
-		if match != nil && match != alternative {
-			return pruning{value: value}
-		}
-		match = alternative
-		if slices.Contains(s.defaultTags, m.key) {
-			filled = pruning{candidate, true}
-		}
-	}
-	return filled
 }

@@ -21,7 +21,7 @@ func (connectorSigner) adapt(c *call, r *request) error {
 	for _, d := range c.entry.Adaptation.Defaults {
 		in := c.entry.byName[d.Input]
 		if in != nil && !slices.ContainsFunc(c.args.params, func(arg argument) bool { return arg.inputSpec == in }) {
-			r.addArgument(argument{in, parseAt(d.Value, nil)})
+			r.addArgument(argument{in, parseAt(d.Value, nil)}, c.addStyled)
 		}
 	}
 	if c.entry.Adaptation.Mail == nil || !r.hasBody {

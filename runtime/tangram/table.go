@@ -183,37 +183,6 @@ func (t *Table) rows() ([]row, error) {
 	return t.index()
 }
 
-// resolve returns the one binding that a REF names.
-func (t *Table) resolve(ref string) (*entry, error) {
-	if key, ok := t.refs.Load(ref); ok {
-		return t.entry(key.(string))
-	}
-	rows, err := t.rows()
-	if err != nil {
-		return nil, err
-	}
-	for column := range len(row{}.names) {
-		var key string
-		var ids []string
-		for i := range rows {
-			if r := &rows[i]; ref != "" && r.names[column] == ref {
-				key, ids = r.key, append(ids, r.names[0])
-			}
-		}
-		if len(ids) == 1 {
-			t.refs.Store(ref, key)
-			return t.entry(key)
-		}
-		if len(ids) > 1 {
-			return nil, &Error{
-				Code:    CodeAmbiguousAction,
-				Message: fmt.Sprintf("%q names %d bindings: use one of %s", ref, len(ids), list(ids)),
-			}
-		}
-	}
-	return nil, t.unknown(ref)
-}
-
 func (t *Table) unknown(ref string) error {
 	message := fmt.Sprintf("%s has no action %q", t.api.Name, ref)
 	return &Error{Code: CodeUnknownBinding, Message: message + t.suggest(ref)}
@@ -249,15 +218,6 @@ func (s *server) parse() {
 	if !s.Placeholder {
 		s.endpoint, _ = parseEndpoint(s.URL) // a missing or relative URL gives none
 	}
-}
-
-// path returns the escaped path of the server's URL, which may be relative.
-func (s *server) path() string {
-	u, err := url.Parse(s.URL)
-	if err != nil {
-		return ""
-	}
-	return u.EscapedPath()
 }
 
 // An endpoint is a URL that paths are appended to.
@@ -297,12 +257,10 @@ func isLoopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || err == nil && addr.Unmap().IsLoopback()
 }
 
-func sameOrigin(a, b *url.URL) bool {
-	port := func(u *url.URL) string {
-		if u.Scheme == "https" {
-			return cmp.Or(u.Port(), "443")
-		}
-		return cmp.Or(u.Port(), "80")
-	}
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
+// A coarseRoute is a route of the index, as a pattern in which any variable may keep slashes.
+type coarseRoute struct{ key, method, pattern string }
+
+type coarseIndex struct {
+	once   sync.Once
+	routes []coarseRoute
 }

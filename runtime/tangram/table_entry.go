@@ -38,7 +38,7 @@ type Binding struct {
 	names  [6]string
 }
 
-// An entry is all that the table says of a binding.
+// An entry is all that the table says of a binding. Here and below, a field without a tag has the name of its key.
 type entry struct {
 	Binding
 	ResultTypes   []string // none: any
@@ -71,7 +71,8 @@ type entry struct {
 	byName   map[string]*inputSpec
 	template template
 	// checkRaw takes the place of validation in an entry that is made for one raw request.
-	checkRaw func(*call) (arguments, error)
+	checkRaw    func(*call) (arguments, error)
+	routeDenied bool // a route in the policy's Deny names that request
 }
 
 func parseEntry(data []byte, api *api) (*entry, error) {
@@ -313,4 +314,16 @@ func parseTemplateParts(text string) []templatePart {
 		parts, text = append(parts, templatePart{literally.apply(literal), variable}), rest
 	}
 	return parts
+}
+
+// A successTest tells a failure from a success where both have a 2xx status.
+type successTest struct {
+	Path   []string
+	Equals json.RawMessage
+}
+
+// failureMarkers are the members by which a page without items shows that the call failed.
+type failureMarkers struct {
+	Flags  []string
+	Errors []string
 }

@@ -30,7 +30,7 @@ func redactAnswer(c *call, resp *Response) {
 	if len(r) == 0 {
 		return
 	}
-	resp.Header = r.header(resp.Header)
+	resp.Header = redactHeader(resp.Header, r.Replace)
 	if resp.Body != nil {
 		resp.Body = newRedactedBody(resp.Body, r)
 	}

@@ -1,25 +1,68 @@
 package tangram
 
 import (
-	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 )
 
-// plainText writes one value of a parameter. What a style has no form for is JSON.
-func plainText(v any) string {
-	switch v := v.(type) {
-	case nil:
-		return ""
-	case string:
-		return v
-	case json.Number:
-		return exactNumber(v)
+// addStyled writes an argument in any place and any of OpenAPI's styles.
+func (r *request) addStyled(arg argument) {
+	switch arg.In {
+	case inPath:
+		r.addPathValue(arg)
+	case inQuery:
+		r.query.write(arg.Wire, arg.value, arg.serialization)
+	case inQueryString:
+		r.addQueryString(arg)
+	case inHeader:
+		if arg.Style == "json" {
+			r.header[arg.Wire] = []string{asciiJSON(arg.value)}
+		} else {
+			r.header[arg.Wire] = []string{r.headerText(arg)}
+		}
+	case inCookie:
+		r.headerText(arg)
+		r.cookies.write(arg.Wire, arg.value, arg.serialization)
+	case inContentType:
+		r.contentType = r.headerText(arg)
 	}
-	return string(appendJSON(nil, v))
+}
+
+func (r *request) addPathValue(arg argument) {
+	r.checkPathValue(arg, pieces(arg.value, false, verbatim)...)
+	e := strictly
+	if arg.AllowReserved {
+		e = reservedPath
+	}
+	if arg.Slash == "keep" {
+		e += keepSlash
+	}
+	value := arg.value
+	if text, ok := value.(string); ok && arg.InQuotes {
+		value = strings.ReplaceAll(text, "'", "''")
+	}
+	r.variables = append(r.variables, pair{arg.Wire, expand(arg.Wire, value, arg.serialization, e)})
+}
+
+func (r *request) headerText(arg argument) string {
+	text := expand(arg.Wire, arg.value, arg.serialization, verbatim)
+	if hasControl(text) {
+		r.reject(arg.Name, controlFault)
+	}
+	return text
+}
+
+func (r *request) addQueryString(arg argument) {
+	switch {
+	case arg.Style == "json":
+		r.rawQuery = strictly.apply(string(appendJSON(nil, arg.value)))
+	case typeOf(arg.value) == typeObject:
+		r.query.writeForm(arg.value, nil)
+	default:
+		r.rawQuery = literally.apply(plainText(arg.value))
+	}
 }
 
 // asciiJSON is JSON for a header, whose bytes servers read as Latin-1 or refuse.
@@ -91,28 +134,6 @@ func expand(name string, v any, s serialization, e escaping) string {
 		return e.apply(plainText(v))
 	}
 	return prefix + strings.Join(pieces(joinInner(v, s.ItemDelimiters), s.Explode, e), separator)
-}
-
-// A pair is an escaped key and value.
-type pair struct{ key, value string }
-
-// A pairList collects a query, a form, cookies or the text parts of a multipart body.
-type pairList struct {
-	pairs        []pair
-	keys, values escaping
-	// clears makes null, and an empty array in brackets, "key=": a form's way to unset.
-	clears bool
-}
-
-func (l *pairList) add(key, escapedValue string) {
-	l.pairs = append(l.pairs, pair{l.keys.apply(key), escapedValue})
-}
-
-// set replaces whatever else has the key.
-func (l *pairList) set(key, value string) {
-	escaped := l.keys.apply(key)
-	l.pairs = slices.DeleteFunc(l.pairs, func(p pair) bool { return p.key == escaped })
-	l.add(key, l.values.apply(value))
 }
 
 // write adds a value in one of the styles of a query.
@@ -197,100 +218,8 @@ func (l *pairList) writeForm(v any, fields map[string]serialization) {
 
 func holdsObject(v any) bool { return typeOf(v) == typeObject || anyChild(v, holdsObject) }
 
-// join writes the pairs after a text that is already escaped.
-func (l *pairList) join(start, separator string) string {
-	size := len(start)
-	for _, p := range l.pairs {
-		size += len(separator) + len(p.key) + len("=") + len(p.value)
-	}
-	var text strings.Builder
-	text.Grow(size)
-	text.WriteString(start)
-	for _, p := range l.pairs {
-		if text.Len() > 0 {
-			text.WriteString(separator)
-		}
-		text.WriteString(p.key)
-		text.WriteByte('=')
-		text.WriteString(p.value)
-	}
-	return text.String()
-}
-
-// An escaping names the marks that percent-encoding leaves alone, besides
-// letters, digits and "-._~". A "%" in it keeps what is already encoded.
-type escaping string
-
-const (
-	strictly      escaping = ""
-	keepSlash     escaping = "/"
-	reservedPath  escaping = "!$&'()*+,;=:@"
-	reservedQuery escaping = "!$'()*,;=:@/?%" // "&", "+" and "#" would change the query's meaning
-	literally     escaping = "!$&'()*+,;=:@/?[]%"
-	cookieOctets  escaping = "!#$%&'()*+/:<=>?@[]^`{|}"
-	verbatim      escaping = "verbatim" // no encoding at all, for headers and parts
-)
-
-func (e escaping) apply(s string) string {
-	if e == verbatim {
-		return s
-	}
-	var out []byte
-	for i := range len(s) {
-		if !e.keeps(s, i) {
-			if out == nil {
-				out = append(make([]byte, 0, len(s)+16), s[:i]...)
-			}
-			out = appendPercent(out, s[i])
-		} else if out != nil {
-			out = append(out, s[i])
-		}
-	}
-	if out == nil {
-		return s
-	}
-	return string(out)
-}
-
-func (e escaping) keeps(s string, i int) bool {
-	c := s[i]
-	if isAlphanumeric(c) || c == '-' || c == '.' || c == '_' || c == '~' {
-		return true
-	}
-	if c == '%' && (i+2 >= len(s) || strings.Trim(s[i+1:i+3], "0123456789abcdefABCDEF") != "") {
-		return false
-	}
-	return strings.IndexByte(string(e), c) >= 0
-}
-
-func appendPercent(buf []byte, c byte) []byte {
-	const digits = "0123456789ABCDEF"
-	return append(buf, '%', digits[c>>4], digits[c&15])
-}
-
-func isAlphanumeric(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' }
-
-func isControl(c rune) bool { return c < ' ' || c == 0x7f }
+const controlFault = "must not hold a line break or another control character"
 
 func hasControl(s string) bool { return strings.ContainsFunc(s, isControl) }
 
-const tokenMarks = "!#$%&'*+-.^_`|~"
-
-// isToken reports whether s can be the name of a header.
-func isToken(s string) bool {
-	for i := range len(s) {
-		if !isAlphanumeric(s[i]) && strings.IndexByte(tokenMarks, s[i]) < 0 {
-			return false
-		}
-	}
-	return s != ""
-}
-
-func isFramingHeader(name string) bool {
-	switch name {
-	case "Host", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection",
-		"Te", "Trailer", "Transfer-Encoding", "Upgrade":
-		return true
-	}
-	return false
-}
+func isControl(c rune) bool { return c < ' ' || c == 0x7f }

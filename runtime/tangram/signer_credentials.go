@@ -73,14 +73,6 @@ func (a *api) scheme(name string) *scheme {
 
 func (s *scheme) isBasic() bool { return s.Kind == "basic" }
 
-// A secret is a credential's value, or the source that gives it.
-type secret struct {
-	value  string
-	from   source
-	origin string // the option or the variable that gave it
-	level  int    // 0 for the environment, 1 for a client, and one more for each derived client and for a call
-}
-
 func (s secret) isSet() bool { return s.value != "" || s.from != nil }
 
 // or returns other if it was given more directly than s.
@@ -89,17 +81,6 @@ func (s secret) or(other secret) secret {
 		return other
 	}
 	return s
-}
-
-// secrets are those that options gave.
-type secrets struct {
-	level        int // of the options that are being applied
-	token, basic secret
-	byScheme     map[string]secret
-	headerLevels map[string]int               // a header that the program sets may be a credential
-	fromEnv      func(*Table, *scheme) secret // set if the environment is read
-	hasSources   bool
-	refreshStore func(ctx context.Context, tokenURL, first string, renew func(kept string) (next string)) error
 }
 
 // check refuses a secret that would never be sent.
@@ -128,14 +109,6 @@ func encodeBasic(secret string) string {
 		secret += ":"
 	}
 	return base64.StdEncoding.EncodeToString([]byte(secret))
-}
-
-// isSecretHeader guesses whether a header that the program set holds a credential.
-func isSecretHeader(name string) bool {
-	name = strings.ToLower(name)
-	return !strings.Contains(name, "idempotency") && slices.ContainsFunc(
-		[]string{"auth", "cookie", "key", "token", "secret", "password", "session", "signature"},
-		func(word string) bool { return strings.Contains(name, word) })
 }
 
 // of returns a scheme's secret: the one given most directly, and of those the most specific.
@@ -365,7 +338,10 @@ func addCredentials(c *call, r *request) error {
 			err = addCredential(c, r, o)
 		}
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return adaptRequest(c, r)
 }
 
 // text returns what goes in the candidate's place, in two parts. A prefix that the value has is not doubled.
@@ -415,14 +391,6 @@ func addCredential(c *call, r *request, o *candidate) error {
 		r.secretQuery = append(r.secretQuery, pair{wire, value})
 	}
 	return nil
-}
-
-// A fetchedSecret is one that a source gave to this call.
-type fetchedSecret struct {
-	scheme  *scheme
-	value   string
-	from    source
-	attempt int
 }
 
 // secretValue returns a scheme's secret, or a stand-in for one that has yet to be fetched.
@@ -489,4 +457,36 @@ func renewCredentials(c *call) bool {
 		}
 	}
 	return c.last.renewed
+}
+
+const connectorPart = "signer/connector"
+
+func adaptRequest(c *call, r *request) error {
+	if reason := c.entry.Adaptation.Unsupported; reason != "" {
+		return c.entry.fail(CodeUnsupportedRequirement, "not sent: "+reason, "")
+	}
+	if c.table.api.Connector == nil {
+		return nil
+	}
+	connector, err := partOf[adapter](c.operation, connectorPart)
+	if err != nil {
+		return err
+	}
+	return connector.adapt(c, r)
+}
+
+func signRequest(c *call, r *request) error {
+	for _, s := range r.signatures {
+		if err := s.sign(r, s.secret); err != nil {
+			return credentialError(c, "signing", err)
+		}
+	}
+	return nil
+}
+
+// set replaces whatever else has the key.
+func (l *pairList) set(key, value string) {
+	escaped := l.keys.apply(key)
+	l.pairs = slices.DeleteFunc(l.pairs, func(p pair) bool { return p.key == escaped })
+	l.add(key, l.values.apply(value))
 }

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/base64"
 	"iter"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
+
+// redactorOf returns what removes a call's credentials from an error.
+func redactorOf(c *call) redactor { return newRedactor(ownSecrets(c, true), minSecretInError) }
 
 const (
 	redacted = "[redacted]"
@@ -22,11 +24,6 @@ const (
 	minSecretInError  = 4
 	minSecretInAnswer = 8
 )
-
-// redactor returns what removes this call's credentials from an error.
-func (c *call) redactor() redactor { return newRedactor(ownSecrets(c, true), minSecretInError) }
-
-func (c *call) redact(text string) string { return c.redactor().Replace(text) }
 
 // ownSecrets returns all that the call knows of its credentials. A modifier names a user, whom answers may name too.
 func ownSecrets(c *call, withModifiers bool) []string {
@@ -89,12 +86,6 @@ func secretValues(query *object) (values []string) {
 	return values
 }
 
-// redactResponse returns the copy of a response that an error may hold.
-func redactResponse(c *call, header http.Header, body []byte) (http.Header, []byte) {
-	r := c.redactor()
-	return r.header(header), []byte(r.Replace(string(body)))
-}
-
 // A redactor finds secrets however they are spelt. It holds the texts to look for, and looks
 // for them in a text as it is and again each time that it has decoded a layer of escapes.
 type redactor [][]byte
@@ -128,16 +119,6 @@ func newRedactor(secrets []string, minLength int) redactor {
 		r = append(r, []byte(text))
 	}
 	return r
-}
-
-func (r redactor) header(header http.Header) http.Header {
-	header = header.Clone()
-	for _, values := range header {
-		for i, value := range values {
-			values[i] = r.Replace(value)
-		}
-	}
-	return header
 }
 
 // base64Stretches returns the characters that secret alone decides, at each of its three alignments and in both alphabets.

@@ -2,18 +2,81 @@ package tangram
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
 
-// baseMediaType returns a media type without its parameters, in lower case.
-func baseMediaType(contentType string) string {
-	mediaType, _, _ := strings.Cut(contentType, ";")
-	return strings.ToLower(strings.TrimSpace(mediaType))
+// encodeText streams a file, and writes any other body in the charset of its media type.
+func encodeText(c *call, r *request) error {
+	if file, ok := r.body.(File); ok {
+		return streamFile(c, r, file)
+	}
+	var data []byte
+	spec, fallback := c.entry.Body, octetStream
+	switch items, isList := r.body.([]any); {
+	case spec.Encoding == "json":
+		data, fallback = appendJSON(make([]byte, 0, 256), r.body), "application/json"
+	case spec.Encoding == "text":
+		data, fallback = []byte(plainText(r.body)), "text/plain"
+	case isList && spec.Lines:
+		for _, item := range items {
+			data = append(appendJSON(data, item), '\n')
+		}
+	default:
+		data = []byte(plainText(r.body))
+	}
+	contentType := cmp.Or(r.contentType, concreteType(spec.ContentType, fallback))
+	data, fault := inCharset(data, contentType)
+	if fault != "" {
+		return c.entry.unencodable(c.entry.bodyPath(c.input), fault)
+	}
+	return setData(c.operation, r, data, contentType)
+}
+
+const octetStream = "application/octet-stream"
+
+func streamFile(c *call, r *request, file File) error {
+	if fault := file.fault(); fault != "" {
+		return c.entry.unencodable(c.entry.bodyPath(c.input), fault)
+	}
+	r.reader, r.length = file.Body, sizeOf(file.Body)
+	r.header.Set("Content-Type", cmp.Or(r.contentType, file.ContentType, concreteType(c.entry.Body.ContentType, octetStream)))
+	return nil
+}
+
+func (f File) fault() string {
+	switch {
+	case f.Body == nil:
+		return "is a file without a Body"
+	case hasControl(f.ContentType):
+		return "has a ContentType that " + controlFault
+	}
+	return ""
+}
+
+// sizeOf returns how much is left to read, or -1. Many servers refuse an upload of unknown length.
+func sizeOf(r io.Reader) int64 {
+	switch r := r.(type) {
+	case interface{ Len() int }:
+		return int64(r.Len())
+	case io.Seeker:
+		start, err := r.Seek(0, io.SeekCurrent)
+		if err != nil {
+			return -1
+		}
+		end, endErr := r.Seek(0, io.SeekEnd)
+		_, err = r.Seek(start, io.SeekStart)
+		if err == nil && endErr == nil && end > 0 { // a device or /proc says 0
+			return max(end-start, 0)
+		}
+	}
+	return -1
 }
 
 func charsetOf(contentType string) string {

@@ -2,18 +2,12 @@ package tangram
 
 import (
 	"cmp"
-	"errors"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 )
-
-// ErrOtherAction is the cause of a [PolicyError] for a call that is allowed itself, and
-// whose arguments or next page lead to an action that is not. The message names that action.
-var ErrOtherAction = errors.New("the request could reach another action")
 
 // overlapping returns the other bindings whose paths the arguments of e spell.
 func (t *Table) overlapping(e *entry, args arguments) ([]*entry, error) {
@@ -154,14 +148,6 @@ func (t *Table) fitting(keys []string, pathVariants [][]string) (found []*entry,
 	return found, nil
 }
 
-// A coarseRoute is a route of the index, as a pattern in which any variable may keep slashes.
-type coarseRoute struct{ key, method, pattern string }
-
-type coarseIndex struct {
-	once   sync.Once
-	routes []coarseRoute
-}
-
 // candidates returns the keys of the bindings that are worth parsing.
 func (t *Table) candidates(method string, pathVariants [][]string) (keys []string, err error) {
 	rows, err := t.rows()
@@ -295,4 +281,13 @@ func (p *Policy) deniesRoute(e *entry) bool {
 				return glob("/"+strings.Join(segmentsOf(pattern), "/"), "/"+strings.Join(segments, "/"))
 			})
 	})
+}
+
+// path returns the escaped path of the server's URL, which may be relative.
+func (s *server) path() string {
+	u, err := url.Parse(s.URL)
+	if err != nil {
+		return ""
+	}
+	return u.EscapedPath()
 }

@@ -1,224 +1,21 @@
 package tangram
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
 	"maps"
-	"net"
 	"net/http"
-	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
-
-// An Option configures a client or, given to a method, one call.
-type Option func(*config)
-
-// A config is copied for each call that has options, so an option replaces a
-// map or a slice and never changes it.
-type config struct {
-	err error // the first bad option
-
-	baseURL     *endpoint
-	serverURLs  map[string]*endpoint
-	secrets     secrets
-	settings    map[string]string
-	policy      *Policy // nil: the one in the table
-	limits      Limits
-	header      map[string]string
-	unvalidated bool
-	extras      extras
-
-	retries                int
-	firstWait, longestWait time.Duration // zero: as the table says
-
-	transport        Transport
-	wrapTransport    func(Transport) Transport
-	transportOptions any // what the options of a transport have set
-	middleware       Middleware
-	httpClient       *http.Client
-	network          network
-	pools            *sync.Map // network to *http.Transport
-	publicOnly       bool
-	lookup           func(ctx context.Context, network, host string) ([]netip.Addr, error)
-
-	rawResponse       **Response
-	checkResponses    bool
-	checks            []resultCheck
-	agentView         bool
-	errorBodies       *bool // nil: by the table's origin
-	serverErrorBodies bool
-
-	auditors  []func(AuditEvent)
-	principal [2]string // id, kind
-	observers []func(status int, header http.Header)
-	tracers   []func(context.Context, Trace)
-
-	hooks
-}
-
-// hooks are the steps that features add to a call. Each is nil until an option sets it.
-type hooks struct {
-	openFiles     func(*call) error                     // before validation
-	openFile      func(c *call, value any) (any, error) // what that does with each {"file": name}
-	addExtras     func(*call) error                     // after validation
-	addExtraQuery func(*call, *request) error           // once the URL is rendered
-	dryRun        func(context.Context, *call) error    // in place of the whole call
-}
-
-// extras are a program's ways around a document that is wrong about a request.
-// They are added after validation, so no schema sees them.
-type extras struct {
-	query       *object // name to a list of strings
-	fields      *object
-	contentType string
-}
-
-// withExtras returns input with the extra query and fields under "$query" and "$body", so
-// that whoever confirms, records or audits a call sees all that it sends.
-func (c *config) withExtras(input *object) *object {
-	if c.extras.query != nil {
-		input = withValueAt(input, []string{"$query"}, c.extras.query).(*object)
-	}
-	if c.extras.fields != nil {
-		input = withValueAt(input, []string{"$body"}, c.extras.fields).(*object)
-	}
-	return input
-}
-
-type resultCheck struct {
-	action Action
-	test   func(*Result) error
-}
-
-func defaultConfig() config {
-	return config{
-		limits:    defaultLimits(),
-		retries:   2,
-		transport: httpTransport{},
-		pools:     new(sync.Map),
-		lookup:    net.DefaultResolver.LookupNetIP,
-		principal: [2]string{"local-user", "local-user"},
-	}
-}
-
-func (c *config) with(opts []Option) *config {
-	merged := *c
-	merged.secrets.level++
-	for _, opt := range opts {
-		if opt != nil {
-			opt(&merged)
-		}
-	}
-	if d, ok := merged.transport.(delegate); ok {
-		d.checkOptions(&merged)
-	}
-	return &merged
-}
-
-func (c *config) reject(format string, args ...any) {
-	if c.err == nil {
-		c.err = badArgument(format, args...)
-	}
-}
-
-// check holds the options against the table, skipping the costly ones that are as in checked.
-func (c *config) check(t *Table, checked *config) error {
-	if c.err != nil {
-		return c.err
-	}
-	if err := t.load(); err != nil {
-		return err
-	}
-	if c.policy != checked.policy {
-		if err := c.policy.check(t); err != nil {
-			return err
-		}
-	}
-	if len(c.serverURLs) != len(checked.serverURLs) {
-		if err := checkServerURLs(t, c.serverURLs); err != nil {
-			return err
-		}
-	}
-	for _, check := range c.checks[len(checked.checks):] {
-		if err := check.action.check(t, "the check's"); err != nil {
-			return err
-		}
-	}
-	if err := t.api.checkSettings(c.settings); err != nil {
-		return err
-	}
-	return c.secrets.check(&t.api)
-}
-
-func (a *api) checkSettings(settings map[string]string) error {
-	if len(settings) == 0 {
-		return nil
-	}
-	var names []string
-	for _, v := range cmp.Or(a.Connector, &connector{}).Values {
-		if !v.Secret {
-			names = append(names, v.Name)
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		if !slices.Contains(names, name) {
-			return badArgument("%s uses no setting %q; its settings are: %s", a.Name, name, cmp.Or(list(names), "none"))
-		}
-	}
-	return nil
-}
-
-// checkServerURLs refuses an override that replaces nothing, since its calls would go to the real host.
-func checkServerURLs(t *Table, overrides map[string]*endpoint) error {
-	declared := make(map[string]bool)
-	for key, data := range t.bindings {
-		if bytes.Contains(data, []byte(`"host"`)) { // spares parsing the rest
-			e, err := t.entry(key)
-			if err != nil {
-				return err
-			}
-			declared[e.Server.Host] = true
-		}
-	}
-	delete(declared, "")
-	for _, host := range slices.Sorted(maps.Keys(overrides)) {
-		if !declared[host] {
-			hosts := cmp.Or(list(slices.Sorted(maps.Keys(declared))), "none")
-			return badArgument("no operation of %s has a server of its own on %q; such hosts are: %s", t.api.Name, host, hosts)
-		}
-	}
-	return nil
-}
 
 func withKey[V any](m map[string]V, key string, value V) map[string]V {
 	changed := make(map[string]V, len(m)+1)
 	maps.Copy(changed, m)
 	changed[key] = value
 	return changed
-}
-
-// Limits bound a call. Uploads and downloads are streamed, and only Timeout bounds their silences.
-type Limits struct {
-	URLBytes      int           // 16 KiB
-	HeaderBytes   int           // 64 KiB each way, counting name + value + 4 for a header
-	RequestBytes  int           // 32 MiB of body, files apart
-	ResponseBytes int           // 64 MiB of body, after decompression
-	EventBytes    int           // 16 MiB for one event of a stream
-	Depth         int           // 256 nested arrays and objects, each way
-	Timeout       time.Duration // 60 s
-}
-
-func defaultLimits() Limits {
-	return Limits{
-		URLBytes: 16 << 10, HeaderBytes: 64 << 10, RequestBytes: 32 << 20, ResponseBytes: 64 << 20,
-		EventBytes: 16 << 20, Depth: 256, Timeout: 60 * time.Second,
-	}
 }
 
 func (l Limits) or(other Limits) Limits {
@@ -407,15 +204,9 @@ func WithBackoff(first, most time.Duration) Option {
 	}
 }
 
-const idempotencyKey = "Idempotency-Key"
-
 // WithIdempotencyKey sets the header that the operation declares for the key, or else
 // Idempotency-Key. Only a declared header makes a call safe to retry.
 func WithIdempotencyKey(key string) Option { return WithHeader(idempotencyKey, key) }
-
-// A Middleware stands around each HTTP request: every attempt, redirect and request for a token.
-// It sees credentials, and may change the request, which is its own copy.
-type Middleware func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error)
 
 // WithMiddleware adds a middleware, inside those added before it.
 func WithMiddleware(inner Middleware) Option {
@@ -430,5 +221,50 @@ func WithMiddleware(inner Middleware) Option {
 				return outer(req, func(req *http.Request) (*http.Response, error) { return inner(req, next) })
 			}
 		}
+	}
+}
+
+// WithTrace adds a function that receives the trace of each call, and of each page, when it ends.
+func WithTrace(receive func(context.Context, Trace)) Option {
+	return func(c *config) {
+		if receive != nil {
+			c.tracers = append(slices.Clip(c.tracers), receive)
+		}
+	}
+}
+
+const tokenMarks = "!#$%&'*+-.^_`|~"
+
+// isToken reports whether s can be the name of a header.
+func isToken(s string) bool {
+	for i := range len(s) {
+		if !isAlphanumeric(s[i]) && strings.IndexByte(tokenMarks, s[i]) < 0 {
+			return false
+		}
+	}
+	return s != ""
+}
+
+func isFramingHeader(name string) bool {
+	switch name {
+	case "Host", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection",
+		"Te", "Trailer", "Transfer-Encoding", "Upgrade":
+		return true
+	}
+	return false
+}
+
+// AllowAll returns the policy that allows and confirms everything.
+func AllowAll() Policy { return Permit("*") }
+
+// Permit returns the policy that allows and confirms the given actions, besides reads.
+func Permit(actions ...Action) Policy {
+	return Policy{Allow: slices.Clone(actions), Confirmed: slices.Clone(actions)}
+}
+
+func defaultLimits() Limits {
+	return Limits{
+		URLBytes: 16 << 10, HeaderBytes: 64 << 10, RequestBytes: 32 << 20, ResponseBytes: 64 << 20,
+		EventBytes: 16 << 20, Depth: 256, Timeout: 60 * time.Second,
 	}
 }

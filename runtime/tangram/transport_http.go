@@ -2,12 +2,11 @@ package tangram
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -21,61 +20,25 @@ import (
 	"time"
 )
 
-// HTTPTransport returns the default transport, for another to wrap. It renders
-// a call, adds credentials and sends it under the options of the call's client.
-func HTTPTransport() Transport { return httpTransport{} }
-
-type httpTransport struct{}
-
-func (httpTransport) Send(ctx context.Context, call Call) (*Response, error) {
-	c := call.state
-	if c == nil {
-		return nil, badArgument("a Call must come from a client")
+// deliver sends a request over the client's connections, and follows the redirects that the rules allow.
+func deliver(c *call, r *request, req *http.Request) (*Response, error) {
+	if c.entry.Effect != Stateless {
+		preventResending(req)
 	}
-	c.last.unsent = true
-	if err := fetchCredentials(ctx, c); err != nil {
-		return nil, err
-	}
-	r, err := render(c)
-	if err != nil {
-		return nil, err
-	}
-	c.url, c.last.unsent = r.url, false
-	req := newHTTPRequest(ctx, c, r)
 	resp, err := c.roundTrip(req, false) //nolint:bodyclose // the Response takes it
 	if err != nil {
 		c.last.noteFailure(err)
 		return nil, err
 	}
-	if isRedirect(resp.StatusCode) {
-		last, err := followRedirects(c, r, req, resp)
-		if err == nil && !c.entry.repeatable() { // it has run, whatever the place that it led to says of the token or the rate
-			last.Final = true
-		}
-		return last, err
+	if !isRedirect(resp.StatusCode) {
+		return newResponse(resp), nil
 	}
-	return newResponse(resp), nil
+	last, err := followRedirects(c, r, req, resp)
+	if err == nil && !c.entry.repeatable() { // it has run, whatever the place that it led to says of the token or the rate
+		last.Final = true
+	}
+	return last, err
 }
-
-func newHTTPRequest(ctx context.Context, c *call, r *request) *http.Request {
-	req := http.Request{
-		Method: r.method, URL: r.url, Host: r.url.Host, Header: r.header,
-		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1,
-	}
-	if len(r.data) > 0 {
-		req.Body, req.ContentLength = io.NopCloser(bytes.NewReader(r.data)), r.length
-		req.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(r.data)), nil }
-	} else if r.length != 0 {
-		c.last.upload = &upload{body: r.reader, deadline: &c.deadline}
-		req.Body, req.ContentLength = c.last.upload, r.length
-	}
-	if c.entry.Effect != Stateless {
-		preventResending(&req)
-	}
-	return req.WithContext(ctx)
-}
-
-func isRead(method string) bool { return method == http.MethodGet || method == http.MethodHead }
 
 // userAgent replaces net/http's own, which some servers refuse.
 const userAgent = "tangram-go"
@@ -109,13 +72,6 @@ func (c *config) transmit(req *http.Request, crossOrigin bool) (*http.Response, 
 		err = withURL.Err
 	}
 	return resp, err
-}
-
-// A network is the settings that connections must share to be pooled.
-type network struct {
-	direct     bool
-	publicOnly bool
-	tls        *tls.Config
 }
 
 // sharedPools serve every client without a TLS config, so that a short-lived client leaves nothing behind.
@@ -296,12 +252,6 @@ func redirectQuery(query string, credentials []pair, crossOrigin bool) string {
 	return own.join(strings.Join(fields, "&"), "&")
 }
 
-// discard reads what little a body should hold, so that its connection is kept.
-func discard(body io.ReadCloser) {
-	_, _ = io.CopyN(io.Discard, body, 64<<10)
-	_ = body.Close()
-}
-
 // leavesBase reports whether a raw request is being led out of the base URL.
 func leavesBase(op operation, to *url.URL) bool {
 	if !op.entry.isRaw() {
@@ -379,4 +329,14 @@ func (b *compressedBody) Read(p []byte) (int, error) {
 		return 0, b.err
 	}
 	return b.unpacked.Read(p)
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	port := func(u *url.URL) string {
+		if u.Scheme == "https" {
+			return cmp.Or(u.Port(), "443")
+		}
+		return cmp.Or(u.Port(), "80")
+	}
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
