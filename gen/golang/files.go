@@ -29,7 +29,8 @@ func fileName(prefix string, words []string) string {
 		}
 		return r
 	}, strings.Join(words, "-"))
-	if stem = strings.Trim(stem[:min(len(stem), longestStem)], "-"); stem == "" {
+	stem = strings.Trim(stem[:min(len(stem), longestStem)], "-")
+	if stem == "" {
 		stem = "other"
 	}
 	return prefix + "-" + stem + ".gen.go"

@@ -102,7 +102,8 @@ func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 			return nil, fmt.Errorf("%w; give one such as example.com/project/%s", err, defaultModule(g.pkg))
 		}
 	}
-	if g.own = opts.OwnTypes.in(graph); len(g.own.schemas)+len(g.own.formats) > 0 {
+	g.own = opts.OwnTypes.in(graph)
+	if len(g.own.schemas)+len(g.own.formats) > 0 {
 		g.api = model.NewWithOwnTypes(graph, g.own.has)
 	} else {
 		g.api = opts.Shared.Model(graph)

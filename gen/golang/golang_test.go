@@ -83,7 +83,8 @@ func TestStructsDoNotDoubleInSize(t *testing.T) {
 	}
 	l, size := newLayout(api), 1
 	for _, d := range api.Decls[1:] {
-		if size *= 2; l.indirect[d.Fields[0]] {
+		size *= 2
+		if l.indirect[d.Fields[0]] {
 			size = 2
 		}
 		if size > 2*maxValueFields {

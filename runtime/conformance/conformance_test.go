@@ -53,7 +53,8 @@ func runFile(t *testing.T, path string) {
 	count := len(file.Calls) + len(file.Hashes)
 	for _, v := range file.Calls {
 		run := func(t *testing.T) { v.run(t, read(t, filepath.Join(filepath.Dir(path), file.Table)), file.Options) }
-		if t.Run(v.Name, run); v.Items != nil {
+		t.Run(v.Name, run)
+		if v.Items != nil {
 			v.trickle = true
 			t.Run(v.Name+", in pieces", run)
 		}

@@ -315,26 +315,26 @@ func (p *typePlan) forget(f *fieldPlan, v reflect.Value) {
 // are the variants with the value's tag or, failing those, the variants with
 // no tags: none is given a tag that it lacks. Otherwise all are. A lone variant with the tag is taken as it
 // is. Among the candidates that fit, the fewest faults win, then the most
-// matches, then the first. If none fits, the value is Unknown.
+// points, then the first. If none fits, the value is Unknown.
 //
-//   - A scalar fits a type that can hold it. An integer type earns a match.
-//   - An enum earns two matches if it lists the value, and otherwise a fault.
+//   - A scalar fits a type that can hold it. An integer type earns a point.
+//   - An enum earns two points if it lists the value, and otherwise a fault.
 //   - An object earns a fault for each required property that it lacks, and a
-//     match for each declared one that is null or of the right JSON kind. With
+//     point for each declared one that is null or of the right JSON kind. With
 //     faults and no declared property at all, it does not fit.
-//   - An array fits if all its items do, and earns their faults and matches.
+//   - An array fits if all its items do, and earns their faults and points.
 //   - A map fits if all its values do, and earns nothing.
 //   - A union within a union counts as its own best variant.
 type unionScore struct {
-	fits            bool
-	faults, matches int
+	fits           bool
+	faults, points int
 }
 
 func (s unionScore) beats(other unionScore) bool {
 	if !s.fits || !other.fits {
 		return s.fits
 	}
-	return s.faults < other.faults || s.faults == other.faults && s.matches > other.matches
+	return s.faults < other.faults || s.faults == other.faults && s.points > other.points
 }
 
 type unionChoice struct {
@@ -463,7 +463,7 @@ func (d *valueDecoder) scoreVariant(f *fieldPlan, span *jsonSpan) unionScore {
 	score := d.scoreSpan(&f.planRef, span)
 	if score.fits && f.enum != nil {
 		if slices.Contains(f.enum, d.at(span.pos).spelling()) {
-			score.matches += 2
+			score.points += 2
 		} else {
 			score.faults++
 		}
@@ -495,7 +495,7 @@ func (d *valueDecoder) scoreSpan(r *planRef, span *jsonSpan) unionScore {
 	default:
 		score := unionScore{fits: d.at(span.pos).decode(p, reflect.New(r.typ).Elem()) != fitsNot}
 		if p.form == asInt || p.form == asUint {
-			score.matches = 1
+			score.points = 1
 		}
 		return score
 	}
@@ -510,7 +510,7 @@ func (d *valueDecoder) scoreParts(elem *planRef, span *jsonSpan) unionScore {
 			return score
 		}
 		total.faults += score.faults
-		total.matches += score.matches
+		total.points += score.points
 	}
 	return total
 }
@@ -528,7 +528,7 @@ func (d *valueDecoder) scoreFields(p *typePlan, span *jsonSpan) unionScore {
 			score.faults--
 		}
 		if first := d.data[part.pos]; first == 'n' || p.fields[i].get().admits(first) {
-			score.matches++
+			score.points++
 		}
 	}
 	return score

@@ -64,7 +64,8 @@ func TestAGibibyteEachWayInLittleMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	upErr := c.Invoke(t.Context(), "Files.Parts", map[string]any{"photo": tangram.File{Body: zeros()}}, new(string), nil)
 	result, err := c.Download(t.Context(), "Notes.Once", nil, io.Discard)
-	if runtime.ReadMemStats(&after); upErr != nil || err != nil || result.Written != size || after.TotalAlloc-before.TotalAlloc > 20<<20 {
+	runtime.ReadMemStats(&after)
+	if upErr != nil || err != nil || result.Written != size || after.TotalAlloc-before.TotalAlloc > 20<<20 {
 		t.Errorf("got %v, %v, %v", upErr, result, err)
 	}
 	t.Logf("allocated %d KB", (after.TotalAlloc-before.TotalAlloc)>>10)
@@ -82,7 +83,8 @@ func TestTheTimeoutBoundsSilenceNotLength(t *testing.T) {
 		drip := func(ctx context.Context, lines int, end time.Duration) io.Reader {
 			return readerFunc(func(p []byte) (int, error) {
 				wait, text, err := 50*time.Second, "1\n", error(nil)
-				if lines--; lines < 0 {
+				lines--
+				if lines < 0 {
 					wait, text, err = end, "", io.EOF
 				}
 				select {
@@ -179,7 +181,8 @@ func TestOneRefreshServesEveryWaitingCall(t *testing.T) {
 			}
 		})
 	}
-	if calls.Wait(); refreshes.Load() != 1 || stored.Refresh != "rotated" || time.Until(stored.Expiry) < time.Minute {
+	calls.Wait()
+	if refreshes.Load() != 1 || stored.Refresh != "rotated" || time.Until(stored.Expiry) < time.Minute {
 		t.Errorf("%d refreshes gave %v", refreshes.Load(), stored)
 	}
 }
@@ -270,7 +273,8 @@ func TestRecordAndReplay(t *testing.T) {
 	var arrivals atomic.Int32
 	recorder := tangramtest.NewRecorder()
 	c, stop := feed(func(w http.ResponseWriter, r *http.Request) {
-		switch w.Header().Set("Set-Cookie", "session=1"); arrivals.Add(1) {
+		w.Header().Set("Set-Cookie", "session=1")
+		switch arrivals.Add(1) {
 		case 1:
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case 2:

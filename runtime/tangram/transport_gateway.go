@@ -538,7 +538,7 @@ type GatewayEvent struct {
 	Webhook    string // its name in the API, which ParseWebhook takes; empty if the API declares none that fits
 	ReceivedAt time.Time
 	Payload    json.RawMessage
-	Repeat     bool // an earlier delivery had the same body, and the sender hints no id, so it may be a replay
+	Repeat     bool // an earlier delivery had the same body, and the sender signs no id, so it may be a replay
 }
 
 // Decode reads the payload into v, which points to one of the API's webhook types.

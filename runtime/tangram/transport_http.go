@@ -178,8 +178,8 @@ func followRedirects(c *call, r *request, req *http.Request, resp *http.Response
 		to.RawQuery = redirectQuery(to.RawQuery, r.secretQuery, crossOrigin)
 		req.URL, req.Host, c.url = to, to.Host, to
 		var err error
-		resp, err = c.roundTrip(req, crossOrigin)
-		if err != nil { //nolint:bodyclose // the next turn or the Response takes it
+		resp, err = c.roundTrip(req, crossOrigin) //nolint:bodyclose // the next turn or the Response takes it
+		if err != nil {
 			c.last.broken = isTransient(err)
 			return nil, err
 		}

@@ -116,7 +116,8 @@ func TestTheRuntimesAgree(t *testing.T) {
 		if err := json.NewEncoder(&lines).Encode(c); err != nil {
 			t.Fatal(err)
 		}
-		if want = append(want, answerOfGo(t, c)); want[len(want)-1].Method != "" {
+		want = append(want, answerOfGo(t, c))
+		if want[len(want)-1].Method != "" {
 			sent++
 		}
 	}
@@ -147,8 +148,10 @@ func compare(t *testing.T, calls []call, want []answer, answers *json.Decoder) {
 		if err := answers.Decode(&got); err != nil {
 			t.Fatalf("answer %d: %v", i, err)
 		}
-		if got = got.comparable(); !reflect.DeepEqual(got, want[i]) {
-			if differences++; differences <= 5 {
+		got = got.comparable()
+		if !reflect.DeepEqual(got, want[i]) {
+			differences++
+			if differences <= 5 {
 				_, entry, _ := strings.Cut(string(c.Table), `"inputs":`)
 				t.Errorf("input %s\n got %+v\n  Go %+v\n for %s", c.Input, got, want[i], entry)
 			}

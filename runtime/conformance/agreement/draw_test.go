@@ -67,7 +67,8 @@ func (d drawer) object(depth int) object {
 	for range 1 + d.IntN(3) {
 		name, s := pick(d, names...), d.schema(depth-1)
 		s["readOnly"] = d.IntN(8) == 0
-		if properties[name] = s; d.IntN(3) == 0 {
+		properties[name] = s
+		if d.IntN(3) == 0 {
 			required = append(required, name)
 		}
 	}
@@ -124,7 +125,8 @@ func (d drawer) operation() (document object, input func() object) {
 		mediaType := pick(d, "application/json", "application/json", "application/x-www-form-urlencoded", "multipart/form-data")
 		op["requestBody"] = object{"required": d.IntN(2) == 0, "content": object{mediaType: object{"schema": schemas["body"]}}}
 	default:
-		if schemas["p"] = d.schema(2); in == "path" {
+		schemas["p"] = d.schema(2)
+		if in == "path" {
 			path = "/x/{p}"
 		}
 		op["parameters"] = []any{object{

@@ -90,7 +90,8 @@ func convert(file string, g group) (v vector, err error) {
 		v.Tests = append(v.Tests, test{t.Description, string(t.Data), t.Valid})
 	}
 	if root, ok := g.Schema.(map[string]any); ok && root["$defs"] != nil {
-		if v.Schemas, err = lowerKeyword("properties", root["$defs"]); err != nil {
+		v.Schemas, err = lowerKeyword("properties", root["$defs"])
+		if err != nil {
 			return v, err
 		}
 		delete(root, "$defs")
@@ -110,7 +111,8 @@ func lower(schema any) (any, error) {
 		case "$schema", "$comment", "title", "description", "default":
 			delete(keywords, keyword)
 		default:
-			if keywords[keyword], err = lowerKeyword(keyword, value); err != nil {
+			keywords[keyword], err = lowerKeyword(keyword, value)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -110,7 +110,8 @@ var droppedHeader = sync.OnceValue(func() *regexp.Regexp {
 func keptHeaders(call tangram.Call, header http.Header) map[string]string {
 	kept := map[string]string{}
 	for name, values := range header {
-		if name = strings.ToLower(name); !droppedHeader().MatchString(name) {
+		name = strings.ToLower(name)
+		if !droppedHeader().MatchString(name) {
 			kept[name] = call.Redact(strings.Join(values, ", "))
 		}
 	}
