@@ -213,3 +213,9 @@ func overridesInBody(body any, mediaType string) bool {
 	}
 	return slices.ContainsFunc(membersOf(body), func(m member) bool { return isOverrideName(m.key) })
 }
+
+// WithoutValidation sends an input that its schemas refuse, or that lacks a required value. What keeps
+// a request well formed is still checked: the names of inputs, path values, control characters and limits.
+func WithoutValidation() Option {
+	return func(c *config) { c.unvalidated, c.addExtras = true, addExtras } // which refuses this through a gateway
+}

@@ -177,12 +177,6 @@ func OnResponse(observe func(status int, header http.Header)) Option {
 	}
 }
 
-// WithoutValidation sends an input that its schemas refuse, or that lacks a required value. What keeps
-// a request well formed is still checked: the names of inputs, path values, control characters and limits.
-func WithoutValidation() Option {
-	return func(c *config) { c.unvalidated = true }
-}
-
 // WithRetries says how often a call that is safe to repeat is sent again after a transient failure,
 // and any call after a rate limit. The default is 2.
 func WithRetries(n int) Option {
