@@ -143,7 +143,8 @@ func (s *componentSearch) visit(m *module) {
 	index, depth := s.count, len(s.stack)
 	m.seen, m.low, s.stack, s.count = true, index, append(s.stack, m), index+1
 	for _, other := range m.needs {
-		if s.visit(other); !other.closed {
+		s.visit(other)
+		if !other.closed {
 			m.low = min(m.low, other.low)
 		}
 	}

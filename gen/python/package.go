@@ -10,11 +10,11 @@ import (
 )
 
 // reexported are the runtime's names that a client's package has too.
-const reexported = `APIError AsyncDownload AuditEvent AuditLog Binding Call DecodeError Download Failure File InputError Limits
+const reexported = `APIError AsyncDownload Binding Call DecodeError Download Failure File InputError Limits
 	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
-const reexportedLazily = `Access DryRunError Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
+const reexportedLazily = `Access AuditEvent AuditLog DryRunError Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")
@@ -23,7 +23,7 @@ func (g *generator) packageFiles() []gen.File {
 	testing.doc = doc{"Transports for testing code that uses the client."}
 	doubles := each([]string{"Fake", "Recorder", "Replay"}, func(name string) string { return quote(testing.use(testing.runtime("testing"), name)) })
 	testing.line("\n__all__ = [", strings.Join(doubles, ", "), "]")
-	files := []gen.File{g.initFile(), g.clientFile(), g.actionsFile(), resources.finish(), testing.finish(), {Path: "py.typed", Data: []byte{}}}
+	files := []gen.File{g.initFile(), g.clientFile(), resources.finish(), testing.finish(), {Path: "py.typed", Data: []byte{}}}
 	if g.ImportRuntime {
 		files = append(files, g.versionFile())
 	}
@@ -38,7 +38,7 @@ func (g *generator) initFile() gen.File {
 	if g.ImportRuntime {
 		f.line("from . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
 	}
-	f.line("from . import models, params\nfrom ._actions import Action\nfrom ._client import AsyncClient, Client")
+	f.line("from . import models, params\nfrom ._client import Action, AsyncClient, Client")
 	names := strings.Fields(reexported)
 	f.body.WriteString(fromImport("", f.runtime(""), names))
 	lazy := strings.Fields(reexportedLazily)
@@ -83,11 +83,11 @@ func (g *generator) clientFile() gen.File {
 		}
 		end()
 	}
+	g.writeActions(f)
 	return f.finish()
 }
 
-func (g *generator) actionsFile() gen.File {
-	f := g.newFile("_actions.py")
+func (g *generator) writeActions(f *file) {
 	f.line("\n\nclass Action:\n    \"\"\"The actions, as a policy or a fake names them.\"\"\"")
 	for _, r := range g.api.Resources {
 		f.line()
@@ -95,7 +95,6 @@ func (g *generator) actionsFile() gen.File {
 			f.line("    ", g.names.actions[a], ": ", f.use("typing", "Final"), " = ", quote(a.Ref()))
 		}
 	}
-	return f.finish()
 }
 
 func (g *generator) pyproject() gen.File {
@@ -121,4 +120,24 @@ name = %[1]q
 target-version = "py310"
 `, g.pkg, quote("A client for "+g.title()), note)
 	return gen.File{Path: "pyproject.toml", Data: text, Seed: true}
+}
+
+// webhookFiles returns a module with a constant for each webhook, which only those who receive them import.
+func (g *generator) webhookFiles() []gen.File {
+	if len(g.api.Webhooks) == 0 {
+		return nil
+	}
+	f := g.newFile("webhooks.py")
+	f.doc = doc{"The API's webhooks. Check a delivery with a `Verifier` before you parse it."}
+	class, types := f.use(f.runtime("sdk.webhook"), "Webhook"), resultWriter(f)
+	names := model.SettleEach(model.NewScope(constant), g.api.Webhooks, func(w *model.Webhook) model.Name { return w.Name })
+	for i, w := range g.api.Webhooks {
+		payload := types.annotation(w.Payload)
+		f.line("\n", names[i], ": ", class, "[", payload, "] = ", class, "(\n    ", quote(w.Wire), ", lambda: ", payload, "\n)")
+		f.body.WriteString(doc{}.quote(w.Doc).deprecated(w.Deprecated).render(""))
+	}
+	f.line("\n\ndef parse(name: str, body: bytes) -> ", f.use("typing", "Any"), ":")
+	f.line(`    """Return the payload of the named webhook. For any other name, that is plain JSON."""`)
+	f.line("    return ", f.use(f.runtime("sdk.webhook"), "parse_named"), "(globals().values(), name, body)")
+	return []gen.File{f.finish()}
 }

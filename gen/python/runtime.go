@@ -35,13 +35,15 @@ func joinedModules() map[string]string {
 	return map[string]string{
 		"table":    "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
 		"core":     "feature.lookup feature.typed",
-		"client":   "client options driver.base feature.addresses feature.audit feature.redact signer.source",
+		"client":   "client options driver.base",
+		"hooks":    "feature.addresses feature.audit feature.redact signer.source",
 		"paging":   "feature.items feature.page feature.paging pager.base pager.link",
 		"features": "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
 		"gateway":  "transport.gateway transport.gateway_http",
 		"testing":  "testing transport.fake transport.recorder",
 		"webhook":  "feature.webhook sdk.webhook",
-		"sdk":      "sdk sdk.answer sdk.client sdk.download sdk.params sdk.resource",
+		"sdk":      "sdk sdk.client sdk.download sdk.params",
+		"resource": "sdk.answer sdk.resource",
 	}
 }
 

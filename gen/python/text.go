@@ -103,7 +103,8 @@ func (d doc) render(indent string) string {
 	text.WriteString(indent + `"""`)
 	for i, line := range d {
 		if i > 0 {
-			if text.WriteByte('\n'); line != "" {
+			text.WriteByte('\n')
+			if line != "" {
 				text.WriteString(indent)
 			}
 		}

@@ -169,11 +169,88 @@ func (w typeWriter) enum(d *model.Decl) []string {
 func literalsOf(d *model.Decl) []string {
 	literals := make([]string, len(d.Values))
 	for i, v := range d.Values {
-		if text, ok := v.JSON.Text(); ok {
+		text, isText := v.JSON.Text()
+		switch {
+		case isText:
 			literals[i] = quote(text)
-		} else if literals[i] = string(v.JSON); d.Base.Kind != model.Integer || strings.Trim(literals[i], "-0123456789") != "" {
+		case d.Base.Kind == model.Integer && strings.Trim(string(v.JSON), "-0123456789") == "":
+			literals[i] = string(v.JSON)
+		default:
 			return nil
 		}
 	}
 	return literals
+}
+
+// A decimalSet has the declarations that hold a decimal at some depth. Only a
+// result that does is parsed in the slower way that keeps every digit.
+type decimalSet map[*model.Decl]bool
+
+func findDecimals(decls []*model.Decl) decimalSet {
+	set := decimalSet{}
+	for grew := true; grew; {
+		grew = false
+		for _, d := range decls {
+			if !set[d] && set.holdsOne(d) {
+				set[d], grew = true, true
+			}
+		}
+	}
+	return set
+}
+
+func (set decimalSet) holdsOne(d *model.Decl) bool {
+	return set.reaches(d.Base) ||
+		slices.ContainsFunc(d.Fields, func(f *model.Field) bool { return set.reaches(f.Type) }) ||
+		slices.ContainsFunc(d.Variants, func(v *model.Variant) bool { return set.reaches(v.Type) })
+}
+
+func (set decimalSet) reaches(t *model.Type) bool {
+	return t != nil && (t.IsDecimal() || set[t.Decl] || set.reaches(t.Elem))
+}
+
+// argument returns what a method whose result has the type adds to its call of the runtime.
+func (set decimalSet) argument(t *model.Type) string {
+	if set.reaches(t) {
+		return ", decimals=True"
+	}
+	return ""
+}
+
+// patchedMaps are the types that a merge patch reaches outside arrays. In a map among them, None removes a key.
+type patchedMaps map[*model.Type]bool
+
+func findPatchedMaps(api *model.API) patchedMaps {
+	patched := patchedMaps{}
+	for _, r := range api.Resources {
+		for _, m := range r.Methods() {
+			if body := m.Binding.Body; body == nil || !body.IsMergePatch() {
+				continue
+			}
+			for _, p := range m.Params {
+				if place := placeOf(p); place == ir.InField || place == ir.InBody {
+					patched.add(p.Type)
+				}
+			}
+		}
+	}
+	return patched
+}
+
+func (patched patchedMaps) add(t *model.Type) {
+	if t == nil || patched[t] || t.Kind == model.List {
+		return
+	}
+	patched[t] = true
+	patched.add(t.Elem)
+	if t.Decl == nil {
+		return
+	}
+	patched.add(t.Decl.Base)
+	for _, f := range t.Decl.Fields {
+		patched.add(f.Type)
+	}
+	for _, v := range t.Decl.Variants {
+		patched.add(v.Type)
+	}
 }

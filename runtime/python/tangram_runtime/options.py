@@ -25,14 +25,11 @@ from .core.policy import names_any
 from .core.response_decode import Result
 from .core.table import Api, Binding, Table
 from .core.urls import CONTROL_FAULT, TOKEN_MARKS, Endpoint, has_control, header_key, is_token
-from .feature.addresses import public_addresses
-from .feature.audit import AuditEvent, audit_call
-from .feature.redact import redacted_body
-from .signer.source import Callback, fetch_credentials
 
 if TYPE_CHECKING:
     from ssl import SSLContext
 
+    from .feature.audit import AuditEvent
     from .feature.files import Folder
     from .feature.trace import Trace
     from .signer.oauth import OAuth, RefreshStore
@@ -183,10 +180,10 @@ class Options(TypedDict, total=False):
 
 def derive_config(base: Config, table: Table, options: Mapping[str, Any]) -> Config:
     """Return a copy of base that has the options too."""
-    for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
     config = clone(base, level=base.level + 1)
     for name, value in options.items():
+        if name not in Options.__annotations__:
+            raise TypeError(f"{name!r} is not an option{did_you_mean(name, Options.__annotations__)}")
         if value is not None and name != "timeout":
             _set(config, table, name, value)
     if "timeout" in options:
@@ -244,11 +241,23 @@ def _set(config: Config, table: Table, name: str, value: Any) -> None:
 def _plug_in_features(config: Config, api: Api) -> None:
     """Import the features that the options ask for, and put them into the path of a call."""
     config.in_place_of_call = config.after_validation = config.check_result = None
-    config.open_body = redacted_body if config.redact_answers else None
-    config.public_addresses = None if config.private_redirects else public_addresses
+    config.open_body = config.public_addresses = None
     if config.has_sources or (config.env_credentials and api.has_oauth):
+        from .signer.source import fetch_credentials
+
         config.before_render = fetch_credentials
-    config.after_call = audit_call if config.audit else None
+    if not config.private_redirects:
+        from .feature.addresses import public_addresses
+
+        config.public_addresses = public_addresses
+    if config.redact_answers:
+        from .feature.redact import redacted_body
+
+        config.open_body = redacted_body
+    if config.audit:
+        from .feature.audit import audit_call
+
+        config.after_call = audit_call
     if config.trace:
         from .feature.trace import trace_stage
 
@@ -337,6 +346,8 @@ def _check_secrets(config: Config, api: Api) -> None:
 def _give(config: Config, scheme: str, secret: Secret, source: Source | None = None) -> None:
     """Replace what an earlier option gave for a scheme, or for the token if that is ""."""
     if callable(secret):
+        from .signer.source import Callback
+
         source, secret = Callback(secret), ""
     given = Given(secret, source, scheme or "the token", config.level)
     config.has_sources = config.has_sources or source is not None

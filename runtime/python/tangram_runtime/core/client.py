@@ -14,7 +14,7 @@ from .schema_input import validate_input
 from .send import send_call
 from .steps import Flow, T
 
-NOT_PLAIN = "a raw response is that of one plain call, not of a walk through pages or events"
+NOT_PLAIN = "a raw response is that of one plain call, not of an iterator over pages or events"
 
 
 def run_call(x: Exchange, read: Callable[[Body], Flow[T]]) -> Flow[T]:
