@@ -274,4 +274,4 @@ def _protect_paging(x: Exchange) -> None:
         name = path[1] if item.place == "body" and len(path) > 1 else item.wire
         if name in (x.config.extra_body if item.place in ("body", "field") else x.config.extra_query):
             remedy = "give its first value as an input, not as an extra"
-            raise bad_argument(f"paging sets {name} for each page; {remedy}", x.action)
+            raise bad_argument(f"a walk sets {name} for each page; {remedy}", x.action)
