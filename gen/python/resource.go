@@ -107,7 +107,7 @@ func writeMethod(f *file, kind flavour, m method) {
 	case r.Encoding == ir.Text:
 		returns, reader = f.builtin("str"), "_text"
 	case m.Result == nil:
-		returns, reader = f.use(f.runtime("sdk.resource"), kind.prefix+"Download"), "_download"
+		returns, reader = f.use(f.runtime("sdk.download"), kind.prefix+"Download"), "_download"
 	default:
 		w := resultWriter(f)
 		returns, reader = w.annotation(m.Result), "_json"
