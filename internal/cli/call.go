@@ -86,7 +86,8 @@ func servedBeside(source string, g *ir.Graph) tangram.Option {
 
 // chooseAction readies the call of the action that ref names.
 func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
-	if s.target, err = lookup(g, ref); err != nil {
+	s.target, err = lookup(g, ref)
+	if err != nil {
 		if f, ok := errors.AsType[*agent.Error](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
 			f.Message += "; to send a request that the document lacks, add --raw"
 		}
@@ -116,7 +117,8 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if err != nil {
 		return err
 	}
-	if s.request, err = rawRequest(s.c, ref, input); err != nil {
+	s.request, err = rawRequest(s.c, ref, input)
+	if err != nil {
 		return err
 	}
 	s.client, err = callClient(s.c, g, nil, s.ownServer, rawPolicy(callPolicy(s.c, "*")))

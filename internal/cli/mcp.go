@@ -163,7 +163,8 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]ag
 func checkConnection(c *cli.Context, connection agent.Connection) (err error) {
 	g := &ir.Graph{}
 	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
-		if g, _, err = connection.Open(); err != nil {
+		g, _, err = connection.Open()
+		if err != nil {
 			return err
 		}
 	}

@@ -164,7 +164,8 @@ func openFolder(_ *cli.Context, api *served) error {
 	api.adjusted = api.name != index.API
 	var g *ir.Graph
 	decode := sync.OnceValues(func() (policy *gen.AgentPolicy, err error) {
-		if g, policy, err = folder.Decode(); err == nil {
+		g, policy, err = folder.Decode()
+		if err == nil {
 			g.Name = api.name
 		}
 		return policy, err
