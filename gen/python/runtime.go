@@ -24,7 +24,7 @@ const (
 
 	// A copy holds these modules, the table's parts, and all that they import.
 	skillModules  = "driver.stdlib transport.gateway"
-	clientModules = skillModules + " sdk sdk.client sdk.params sdk.resource sdk.webhook testing"
+	clientModules = "transport.gateway sdk sdk.client sdk.params sdk.resource sdk.webhook testing"
 	// commonParts are those that an option or an input can call for with any API.
 	commonParts = "codec/charset codec/file codec/form codec/multipart keyword/combine keyword/prune signer/oauth"
 )
@@ -37,7 +37,8 @@ func joinedModules() map[string]string {
 		"core":     "feature.lookup feature.typed",
 		"client":   "client options driver.base",
 		"hooks":    "feature.addresses feature.audit feature.redact signer.source",
-		"paging":   "feature.items feature.page feature.paging pager.base pager.link",
+		"paging":   "feature.items feature.paging",
+		"page":     "feature.page pager.base pager.link",
 		"features": "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
 		"gateway":  "transport.gateway transport.gateway_http",
 		"testing":  "testing transport.fake transport.recorder",
@@ -110,13 +111,8 @@ func copyRuntime(table *ir.Table, modules string) ([]gen.File, error) {
 			return nil, err
 		}
 	}
-	// The package's own module names every other, and a program imports only those that it uses.
-	index, err := fs.ReadFile(runtime.Python, "python/"+installedRuntime+"/__init__.py")
-	index = regexp.MustCompile(`(from |")\.[a-z_.]+`).ReplaceAllFunc(index, func(match []byte) []byte {
-		start, module, _ := strings.Cut(string(match), ".")
-		return []byte(start + "." + copiedModule(module))
-	})
-	files := []gen.File{{Path: "__init__.py", Data: append([]byte(header), index...)}}
+	index, err := c.index()
+	files := []gen.File{index}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
 		f := c.files[name]
 		maps.DeleteFunc(f.imports, func(i imported, _ bool) bool {
@@ -128,6 +124,24 @@ func copyRuntime(table *ir.Table, modules string) ([]gen.File, error) {
 		files = append(files, f.finish())
 	}
 	return files, err
+}
+
+// index returns the package's own module, without the names whose modules the copy lacks.
+func (c *runtimeCopy) index() (gen.File, error) {
+	source, err := fs.ReadFile(runtime.Python, "python/"+installedRuntime+"/__init__.py")
+	text, home := string(source), regexp.MustCompile(`(?m)^ +\("\.(.+)", "(.+)"\),\n`)
+	for _, match := range home.FindAllStringSubmatch(text, -1) {
+		line, module, names := match[0], match[1], strings.Fields(match[2])
+		edits := []string{`".` + module + `"`, `".` + copiedModule(module) + `"`, " ." + module + " ", " ." + copiedModule(module) + " "}
+		if !c.seen[module] {
+			edits = []string{line, "", fromImport("    ", "."+module, names), ""}
+			for _, name := range names {
+				edits = append(edits, "    "+quote(name)+",\n", "")
+			}
+		}
+		text = strings.NewReplacer(edits...).Replace(text)
+	}
+	return gen.File{Path: "__init__.py", Data: []byte(header + text)}, err
 }
 
 // add appends a module to its file, after those that it imports at once.

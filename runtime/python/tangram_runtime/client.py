@@ -45,7 +45,7 @@ def _read_with_more(body: Body) -> Flow[Result]:
     """Read the answer to an untyped call, and say whether a list has more items."""
     x, result = body.x, (yield from read_result(body))
     if result.kind == "json" and (x.entry.paging or (x.entry.binding.method == "GET" and b"[" in result.body)):
-        from .feature.paging import with_more
+        from .feature.page import with_more
 
         result = with_more(x, result)
     return _viewed(x, result)

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ..core.call import Exchange
 from ..core.json import members_of, value_at, write_json
 from ..core.request_style import plain_text
-from ..pager.base import Page, is_cursor, whole_number
+from ..core.response_decode import Result
+from ..pager.base import Page, Progress, is_cursor, whole_number
 from ..pager.link import find_link
 
 _MISSING = object()
@@ -184,3 +186,15 @@ class PageReader:
 
 def _first(found: Mapping[str, Any], names: Sequence[str], fits: Callable[[Any], bool]) -> Any:
     return next((found[name] for name in names if name in found and fits(found[name])), None)
+
+
+def with_more(x: Exchange, result: Result) -> Result:
+    """Say on the result of a call for one page whether there are other items."""
+    progress = Progress(x)
+    page = PageReader(progress.spec, x.table.api.page_names).read(result.value, result.headers, False)
+    if page.fault:  # it may be no list at all
+        leads = bool(x.entry.paging) and (page.more or page.cursor is not None)
+        return result._replace(more=leads or bool(find_link(result.headers.get("link", ""), "next")))
+    progress.add(page)
+    more = progress.doubts_total(page) or bool(progress.sign_of_more(page))
+    return result._replace(more=more, total=page.total if more and page.total > progress.count else 0)

@@ -14,7 +14,7 @@ from ..core.json import EXACT, parse_plain
 from ..core.request import new_key
 from ..core.request_style import plain_text
 from ..core.response import Body, decode_error, quote_body
-from ..core.response_decode import Result, as_json, check_result, check_success, classify, read_answer
+from ..core.response_decode import as_json, check_result, check_success, classify, read_answer
 from ..core.schema_input import validate_input
 from ..core.steps import Flow
 from ..pager.base import Page, Pager, Progress, whole_number
@@ -75,18 +75,6 @@ def walk_pages(first: Exchange, sink: Sink) -> Flow[None]:
         if failure:
             raise failure
         items = []
-
-
-def with_more(x: Exchange, result: Result) -> Result:
-    """Say on the result of a call for one page whether there are other items."""
-    progress = Progress(x)
-    page = PageReader(progress.spec, x.table.api.page_names).read(result.value, result.headers, False)
-    if page.fault:  # it may be no list at all
-        leads = bool(x.entry.paging) and (page.more or page.cursor is not None)
-        return result._replace(more=leads or bool(find_link(result.headers.get("link", ""), "next")))
-    progress.add(page)
-    more = progress.doubts_total(page) or bool(progress.sign_of_more(page))
-    return result._replace(more=more, total=page.total if more and page.total > progress.count else 0)
 
 
 class _Walk(Progress):
