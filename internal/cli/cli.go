@@ -39,8 +39,8 @@ func newApp(con *program) *cli.App {
 		Name:      "tangram-gen",
 		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",
 		UsageText: "tangram-gen COMMAND SOURCE [options]",
-		Description: `SOURCE is an OpenAPI or Swagger file ("-" for standard input), a Tangram
-manifest package or a graph file. Calls are read-only until you allow more.
+		Description: `SOURCE is an OpenAPI or Swagger file or URL ("-" for standard input), a
+Tangram package or a file from "build". Calls only read until you allow more.
 
   tangram-gen actions openapi.yaml
   tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
