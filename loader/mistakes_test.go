@@ -102,6 +102,7 @@ func TestAMistakeThatLosesSomethingStopsLoading(t *testing.T) {
 		"flag inside the schema":     {with("required: true\n          schema:", "schema:\n            required: true"), 25, "line it up"},
 		"bound outside the schema":   {with("type: boolean", "type: integer\n          maximum: 3"), 27, "belongs in a schema"},
 		"property outside":           {with("        height:", "      height:"), 14, "looks like a property"},
+		"union outside":              {with("        height:", "      width: {anyOf: [{type: integer}]}\n      x-height:"), 14, "looks like a property"},
 		"list without a dash":        {with("- name: sunny", "  name: sunny"), 21, "must be a list"},
 		"map with a dash":            {with("          application/json:", "        - application/json:"), 34, "must be a map"},
 		"security without a dash":    {with("operationId: listBeds", "security: {key: []}"), 20, "must be a list"},

@@ -23,7 +23,7 @@ func (c *Checker) otherKey(m, holder *tree.Node, k kind) {
 		c.fail(m, codeKey, "there is no key %q in %s; did you mean %q?", m.Key, k, meant)
 	case belongsElsewhere(m, holder, k):
 		c.misplaced(m, k)
-	case k == schema && (m.Get("type").Is(tree.String) || m.Get("$ref").Is(tree.String)):
+	case k == schema && isProperty(m):
 		c.fail(m, codeKey, "%q looks like a property, and is not under `properties`; check its indentation", m.Key)
 	case k == components && isScheme(m):
 		c.fail(m, codeKey, "%q looks like a security scheme, and is not under `securitySchemes`; check its indentation", m.Key)
@@ -133,6 +133,12 @@ func isMisplacedField(n *tree.Node, k kind) bool {
 	}
 	onlyAnnotations := n.Is(tree.Object) && !slices.ContainsFunc(n.Items, func(m tree.Node) bool { return grammar()[k][m.Key].kind != annotation })
 	return !onlyAnnotations
+}
+
+// isProperty reports whether a value is plainly one schema, and not a map of definitions.
+func isProperty(n *tree.Node) bool {
+	isList := func(key string) bool { return n.Get(key).Is(tree.Array) }
+	return n.Get("type").Is(tree.String) || n.Get("$ref").Is(tree.String) || slices.ContainsFunc([]string{"allOf", "anyOf", "oneOf"}, isList)
 }
 
 func isScheme(n *tree.Node) bool {
