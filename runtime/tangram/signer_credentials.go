@@ -13,7 +13,7 @@ import (
 // WithToken sets the API's one token: that of its only scheme, or else of those that take it in a header.
 func WithToken(token string) Option {
 	return func(c *config) {
-		if token := strings.TrimSpace(token); token != "" || c.secrets.token.from == nil {
+		if token := strings.TrimSpace(token); token != "" || c.secrets.token.from == nil || c.secrets.level > 1 {
 			c.secrets.token = secret{value: token, origin: "the token", level: c.secrets.level}
 		}
 	}
@@ -188,6 +188,9 @@ func chooseCredentials(op operation) ([]candidate, error) {
 	if top >= 0 && given > top {
 		return nil, op.entry.notTaken(usual, given)
 	}
+	if origin := op.secrets.emptyAbove(top); origin != "" {
+		return nil, op.entry.fail(CodeInvalidArguments, "not sent: "+origin+" is empty, and "+otherUser, "")
+	}
 	c := choice{op: op}
 	c.add(best, func(*candidate) bool { return true })
 	c.add(listed, func(o *candidate) bool { return o.scheme.Modifier || o.level == top && !c.sends(o) })
@@ -195,6 +198,25 @@ func chooseCredentials(op operation) ([]candidate, error) {
 	c.lenient = true // the operation has not asked for the rest, so they cannot clash
 	c.add(usual, func(o *candidate) bool { return (o.scheme.Modifier || top < 0 && o.level == given) && !c.sends(o) })
 	return c.chosen, c.err
+}
+
+const otherUser = "a credential that was given less directly may be another user's"
+
+// emptyAbove names an empty secret that a call or a derived client gave above a level that has one.
+func (s *secrets) emptyAbove(level int) string {
+	if level < 0 || s.level <= max(level, 1) {
+		return ""
+	}
+	isEmpty := func(given secret) bool { return !given.isSet() && given.level > max(level, 1) }
+	if isEmpty(s.token) {
+		return s.token.origin
+	}
+	for _, given := range s.byScheme {
+		if isEmpty(given) {
+			return given.origin
+		}
+	}
+	return ""
 }
 
 // listedCandidates returns the candidates for all the operation's alternatives, and those for the best one.
@@ -276,8 +298,8 @@ func (e *entry) listsScheme(s *scheme) bool {
 
 func (e *entry) notTaken(usual []candidate, level int) error {
 	i := slices.IndexFunc(usual, func(o candidate) bool { return o.level == level && !o.scheme.Modifier })
-	return e.fail(CodeInvalidArguments, "not sent: it does not take "+usual[i].origin+", and a credential that was given less directly "+
-		"may be another user's; give one that it takes together with it", "")
+	return e.fail(CodeInvalidArguments, "not sent: it does not take "+usual[i].origin+", and "+otherUser+
+		"; give one that it takes together with it", "")
 }
 
 // A choice gathers candidates, one for each place.

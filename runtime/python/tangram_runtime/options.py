@@ -350,6 +350,8 @@ def _give(config: Config, scheme: str, secret: Secret, source: Source | None = N
 
         source, secret = Callback(secret), ""
     given = Given(secret, source, scheme or "the token", config.level)
+    if not given and config.level > 1:
+        config.empty = given
     config.has_sources = config.has_sources or source is not None
     if scheme:
         config.credentials = {**config.credentials, scheme: given}

@@ -202,6 +202,7 @@ class Config:
     server_urls: Mapping[str, Endpoint] = {}
     level = 0  # how many sets of options there have been
     token = basic = UNSET
+    empty: Given | None = None  # the last empty secret that a derived client gave
     credentials: Mapping[str, Given] = {}
     headers: Mapping[str, str] = {}
     header_levels: Mapping[str, int] = {}  # a header that the program sets may be a credential

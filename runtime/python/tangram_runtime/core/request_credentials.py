@@ -20,6 +20,7 @@ _MIN_IN_ERROR = 4
 # These stand in for the schemes of an API that declares none of their kind.
 _THE_TOKEN = Scheme({"name": "", "token": True, "in": "header", "wire": "Authorization", "prefix": "Bearer "})
 _THE_BASIC = Scheme({"name": "", "kind": "basic", "in": "header", "wire": "Authorization"})
+_OTHER_USER = "a credential that was given less directly may be another user's"
 _in_path = escaping(":")
 
 
@@ -95,12 +96,14 @@ def _top_level(offers: Iterable[Offer]) -> int:
 def choose_credentials(x: Exchange) -> Sequence[Offer]:
     """Return the most direct credentials that the operation takes, what it needs beside them, and the modifiers."""
     (listed, best), usual = _listed_offers(x), _usual_offers(x)
+    if (empty := x.config.empty) is not None and 0 <= _top_level(listed) < empty.level:
+        raise bad_argument(f"not sent: {empty.origin} is empty, and {_OTHER_USER}", x.action)
     if len(listed) == 1 and not (usual or x.config.header_levels or x.config.basic or x.config.env_credentials):
         return listed
     top, given = _top_level(listed), _top_level(usual)
     if 0 <= top < given:
         origin = next(o.given.origin for o in usual if o.given.level == given and not o.scheme.modifier)
-        fault = f"it does not take {origin}, and a credential that was given less directly may be another user's"
+        fault = f"it does not take {origin}, and {_OTHER_USER}"
         raise bad_argument(f"not sent: {fault}; give one that it takes together with it", x.action)
     choice = _Choice(x)
     choice.add(best, again=True)

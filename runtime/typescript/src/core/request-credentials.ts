@@ -34,7 +34,7 @@ export function addSecrets(c: Config, { token, basicAuth, auth = [] }: Options, 
     }
     give(c, scheme || theToken, secret);
   };
-  if (token || (token === "" && !c.given.get(theToken)?.source)) add("", { value: token.trim() });
+  if (token || (token === "" && (c.level > 1 || !c.given.get(theToken)?.source))) add("", { value: token.trim() });
   for (const [scheme, value] of secrets) add(scheme, { value });
   for (const source of [auth].flat()) add(source.scheme, { source });
   if (basicAuth?.user.includes(":")) throw badArgument("the user name for basic authentication cannot hold a colon");
@@ -143,6 +143,9 @@ export function chooseCredentials(x: Exchange): Candidate[] {
   const listed = token.concat(...found);
   const usual = unlistedCandidates(x);
   const [top, given] = [topLevel(listed), topLevel(usual)];
+  const isEmptyAbove = (o: Given): boolean => o.value === "" && o.level > Math.max(top, 1);
+  const empty = top >= 0 && config.level > 1 && [...config.given.values()].find(isEmptyAbove);
+  if (empty) throw badArgument(`not sent: ${empty.origin} is empty, so it would be sent as another user`, entry.ref);
   if (top >= 0 && given > top) {
     const origin = usual.find((o) => o.level === given && !o.scheme.modifier)?.origin;
     const fault = `it does not take ${origin}, and a credential that was given less directly may be another user's`;
