@@ -181,20 +181,21 @@ const (
 	// ItemNames are lists of a page's items, or objects that wrap one.
 	ItemNames = "items data results value values records entries elements content result response embedded"
 	// AsideNames are lists that come with a page and are not its items.
-	AsideNames = "errors warnings links included includes facets sort failures responsemetadata"
+	AsideNames = "errors warnings link links included includes facets sort failures responsemetadata"
 	// HolderNames are parts of the names of objects that are about the page.
 	HolderNames = "meta pag cursor link next"
 	// NextNames hold the next page's cursor or URL. A member of an object named
 	// "next" or "next_page" counts as "next" followed by its own name.
 	NextNames = "nextpagetoken nextcursor nexttoken nextpagecursor endcursor nextmarker nextcontinuationtoken " +
 		"nextoffset nextafter nextpageoffset nextlink odatanextlink nexturl nextpageurl nextpageuri nextpagelink " +
-		"nexturi nexthref nextrecordsurl nextpage next continuationtoken continuation lastevaluatedkey"
+		"nexturi nexthref nextrecordsurl nextpage next continuationtoken continuation mscontinuation lastevaluatedkey"
 	// MoreNames are booleans that are false on the last page, and LastNames are true on it.
 	MoreNames = "hasmore hasnextpage hasnext hasmoreresults hasmoreitems istruncated more"
 	LastNames = "islast islastpage lastpage last"
 	// TotalNames count all items, and PagesNames all pages.
-	TotalNames = "totalcount totalresults totalitems totalelements totalrecords totalrecordcount totalentries totalobjects odatacount total"
-	PagesNames = "totalpages numpages pagecount pages lastpage"
+	TotalNames = "totalcount totalresults totalitems totalelements totalrecords totalrecordcount totalentries totalobjects odatacount " +
+		"numfound wptotal total"
+	PagesNames = "totalpages wptotalpages numpages pagecount pages lastpage"
 	// NumberNames hold the number of a page.
 	NumberNames = "page pagenumber pagenum pageno pageindex currentpage"
 )
@@ -203,7 +204,7 @@ const (
 func IsPageHeader(name string) bool {
 	key := strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(name), "x-"), "-", "")
 	names := strings.Fields(strings.Join([]string{NextNames, MoreNames, LastNames, TotalNames, PagesNames, NumberNames}, " "))
-	return slices.Contains(names, key) || slices.Contains(names, strings.TrimPrefix(key, "pagination"))
+	return key == "contentrange" || slices.Contains(names, key) || slices.Contains(names, strings.TrimPrefix(key, "pagination"))
 }
 
 // PageNames is the call table's copy of the names above. Each list has spaces between its names.

@@ -243,7 +243,7 @@ func (r *lineReader) checkFirstLine(line []byte) error {
 		return nil
 	}
 	name, _, _ := bytes.Cut(line, []byte(":"))
-	r.firstLineChecked = r.labelled && line[0] != '<' || slices.Contains([]string{"", "data", "event", "id", "retry"}, string(name))
+	r.firstLineChecked = r.labelled && !bytes.ContainsAny(line[:1], "<{[") || slices.Contains([]string{"", "data", "event", "id", "retry"}, string(name))
 	if r.firstLineChecked {
 		return nil
 	}

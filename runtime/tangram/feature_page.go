@@ -137,7 +137,25 @@ func (w *walk) findHints(header http.Header, body []byte, itemsPath []string) hi
 			}
 		}
 	}
+	unit, total, isRange := strings.Cut(header.Get("Content-Range"), "/")
+	if isRange && !strings.HasPrefix(unit, "bytes") && found["total"] == nil {
+		found["total"] = appendJSONString(nil, total)
+	}
 	return found
+}
+
+// addNextAmong takes the URL of the next page from a list of links, such as [{"rel": "next", "href": URL}].
+func (s hints) addNextAmong(list []byte) {
+	links, _ := splitArray(list)
+	for _, text := range links {
+		link, _ := splitObject(text)
+		isNext := string(link["rel"]) == `"next"` || string(link["relation"]) == `"next"`
+		for _, name := range []string{"href", "url"} {
+			if isNext && s["next"] == nil && link[name] != nil {
+				s["next"] = link[name]
+			}
+		}
+	}
 }
 
 func headerKey(name string) string {
@@ -161,6 +179,9 @@ func (w *walk) addHints(found hints, object []byte, prefix string, itemsPath []s
 		wanted := aboutPage && (!isRecord || key != "total") || key != "next" && w.names.Next.has(key)
 		if wanted && !taken && !isArrayText(members[name]) {
 			found[key] = members[name]
+		}
+		if aboutPage && strings.Contains(key, "link") && !slices.Contains(itemsPath, name) {
+			found.addNextAmong(members[name])
 		}
 	}
 	for _, name := range names {

@@ -61,6 +61,9 @@ type walk struct {
 	first     *page // page 0, or one without a number, until page 1 shows whether they are the same
 	skip      int   // items that were yielded with that page and come again
 
+	before [][]byte // the items of the page before
+	total  int64    // its total
+
 	seen       map[fingerprint]bool
 	previous   fingerprint
 	emptyPages int
@@ -246,11 +249,25 @@ func (w *walk) repeats(c *call, pg *page) (bool, error) {
 	switch {
 	case !w.seen[mark]:
 		w.seen[mark], w.previous = true, mark
+		if w.Kind == "offset" && byID {
+			w.skipOverlap(pg)
+		}
 		return false, nil
 	case w.likelyEnd && mark == w.previous:
 		return true, nil
 	}
 	return true, decodeError(c, pg.resp, pg.body, "repeats an earlier page, so paging would never end"+declarePaging)
+}
+
+// skipOverlap skips the items that the page before had too, as when offsets count from 1 or the server filters its pages.
+func (w *walk) skipOverlap(pg *page) {
+	for _, item := range pg.items {
+		if !slices.ContainsFunc(w.before, func(earlier []byte) bool { return bytes.Equal(earlier, item) }) {
+			break
+		}
+		w.skip++
+	}
+	w.before = pg.items
 }
 
 // isSamePage goes by the pages' own numbers, or else by whether most items of the second are in the first.
@@ -270,6 +287,10 @@ func (w *walk) isSamePage(first, second *page, keys []string) bool {
 // add counts a page. Where the caller began at a later number, the items before it are estimated.
 func (w *walk) add(pg *page) {
 	n, isFirst := int64(len(pg.items)), w.index == 0
+	if n == 0 && pg.total < 0 && !isFirst { // it may be no page at all
+		pg.total = w.total
+	}
+	w.total = pg.total
 	w.index++
 	switch {
 	case w.led != 0 || !w.counts():

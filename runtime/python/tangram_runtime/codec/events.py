@@ -153,7 +153,7 @@ class _Reader:
 
     def _check_start(self, line: bytes) -> Flow[None]:
         """Refuse a body whose first line is no part of an event. By the standard alone it would be an empty stream."""
-        self._checked = (self._labelled and not line.startswith(b"<")) or line.partition(b":")[0] in _FIELDS
+        self._checked = (self._labelled and line[:1] not in b"<{[") or line.partition(b":")[0] in _FIELDS
         if self._checked:
             return
         start = b"".join([line, b"\n", *self._parts])

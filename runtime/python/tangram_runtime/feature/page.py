@@ -44,6 +44,9 @@ class PageReader:
         for name, text in sorted(headers.items()):
             key = plain_name(name.lower().removeprefix("x-")).removeprefix("pagination")
             found.setdefault(key, {"true": True, "false": False}.get(text, text))
+        unit, _, total = headers.get("content-range", "").partition("/")
+        if total and not unit.startswith("bytes"):
+            found.setdefault("total", total)
         self._read_counts(page, found)
         self._read_flags(page, found)
         self._read_next(page, found, trusted)
@@ -99,8 +102,11 @@ class PageReader:
         is_thing = any(key in self._named("id") for _, key, _ in members)
         if depth > _DEEPEST or (not about_page and (is_thing or any(type(v) is list for _, _, v in members))):
             return
-        for _, name, member in members:
+        for written, name, member in members:
             key = prefix + name
+            is_links = about_page and type(member) is list and "link" in key and written not in items
+            if is_links and (link := _next_among(member)):
+                found.setdefault("next", link)
             wanted = (about_page and not (is_thing and key == "total")) or (
                 key != "next" and key in self._named("next")
             )
@@ -182,6 +188,14 @@ class PageReader:
         if len(set(keys)) == len(page.items):
             return keys
         return [write_json(item) for item in page.items] if as_text else []
+
+
+def _next_among(links: list[Any]) -> Any:
+    """Return the URL of the next page in a list of links, such as [{"rel": "next", "href": URL}]."""
+    for link in map(members_of, links):
+        if "next" in (link.get("rel"), link.get("relation")):
+            return link.get("href", link.get("url"))
+    return None
 
 
 def _first(found: Mapping[str, Any], names: Sequence[str], fits: Callable[[Any], bool]) -> Any:

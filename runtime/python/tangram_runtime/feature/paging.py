@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from hashlib import sha256
+from itertools import takewhile
 from time import monotonic
 from typing import Any
 
@@ -89,6 +90,8 @@ class _Walk(Progress):
         self._pager: Pager = Pager() if by_link else x.config.parts("pager/" + self.kind.lower())
         self.likely_end = False  # the next request only confirms the end, since totals are often wrong
         self._skip = 0  # items that were yielded with the first page and come again
+        self._before: list[Any] = []  # the items of the page before
+        self._total = -1  # its total
         self._seen: set[bytes] = set()
         self._previous = b""
         self._empty_pages, self._empty_since = 0, 0.0
@@ -114,6 +117,9 @@ class _Walk(Progress):
             raise
         if page is None:
             return None
+        if not page.items and page.total < 0:  # it may be no page at all
+            page.total = self._total
+        self._total = page.total
         self.add(page)
         return self._advance(x, page)
 
@@ -156,10 +162,19 @@ class _Walk(Progress):
         if mark not in self._seen:
             self._seen.add(mark)
             self._previous = mark
+            if self.kind == "offset":
+                self._skip_overlap(page)
             return False
         if self.likely_end and mark == self._previous:
             return True
         raise self._fault("repeats an earlier page, so paging would never end" + _DECLARE)
+
+    def _skip_overlap(self, page: Page) -> None:
+        """Skip the items that the page before had too, as when offsets count from 1 or the server filters its pages."""
+        overlap = len(list(takewhile(self._before.__contains__, page.items)))
+        if overlap and self.reader.identities(page, False):
+            self._skip = overlap
+        self._before = page.items
 
     def _is_same_page(self, first: Page, second: Page, keys: list[str]) -> bool:
         """Go by the pages' own numbers, or else by whether most items of the second are in the first."""

@@ -91,7 +91,7 @@ async function* checkedLines(x: Exchange, response: Response, lines: Lines, labe
   let seen = false;
   for await (const batch of lines) {
     const first: string | undefined = seen ? undefined : batch.find(([line]) => line.trim())?.[0].trim();
-    if (first && !/^(:|(data|event|id|retry)(:|$))/.test(first) && (!labelled || first.startsWith("<"))) {
+    if (first && !/^(:|(data|event|id|retry)(:|$))/.test(first) && (!labelled || /^[<{[]/.test(first))) {
       const text = await startOf(batch, lines);
       const quote = showsDetails(x) ? `: ${excerpt(redactor(x.config)(text))}` : "";
       throw decodeError(x, response, text, `is not a stream of events${quote}`);

@@ -62,6 +62,12 @@ function entriesOf(value: unknown): [string, unknown][] {
   return isRecord(value) ? Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)) : [];
 }
 
+/** Returns the URL of the next page in a list of links, such as [{"rel": "next", "href": URL}]. */
+function nextAmong(links: unknown[]): unknown {
+  const next = links.find((link) => (resultAt(link, ["rel"]) ?? resultAt(link, ["relation"])) === "next");
+  return resultAt(next, ["href"]) ?? resultAt(next, ["url"]);
+}
+
 /** Reads pages by a binding's paging, and by the table's names. */
 export class PageReader {
   readonly #spec: Paging;
@@ -83,6 +89,8 @@ export class PageReader {
       const key = plainName(name.replace(/^x-/, "")).replace(/^pagination/, "");
       if (!hints.has(key)) hints.set(key, text === "true" || (text !== "false" && text));
     });
+    const total = /^(?!bytes).*\/(.*)/.exec(headers.get("content-range") ?? "")?.[1];
+    if (total && !hints.has("total")) hints.set("total", total);
     const page = { ...found, ...this.#counts(body, hints), ...this.#flags(body, hints) };
     return { ...page, ...this.#next(body, headers, hints, trusted, page.closed) };
   }
@@ -149,6 +157,8 @@ export class PageReader {
       const key = prefix + plainName(name);
       const wanted = (aboutPage && !(isThing && key === "total")) || (key !== "next" && this.#is("next", key));
       if (wanted && !hints.has(key) && !Array.isArray(member)) hints.set(key, member);
+      const link = aboutPage && Array.isArray(member) && key.includes("link") && nextAmong(member);
+      if (link && name !== items[0] && !hints.has("next")) hints.set("next", link);
     }
     for (const [name, member] of members.filter(([, each]) => isRecord(each))) {
       const wraps = items.length > 1 && name === items[0];

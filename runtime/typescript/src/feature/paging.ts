@@ -76,6 +76,9 @@ class PageWalk {
   #first: ReadPage | undefined;
   /** Items that were yielded with that page and come again. */
   #skip = 0;
+  /** The items of the page before, by their ids, and its total. */
+  #before = new Map<string, unknown>();
+  #total = -1;
   #emptyPages = 0;
   #emptySince = 0;
 
@@ -172,7 +175,18 @@ class PageWalk {
     }
     this.#seen.add(mark);
     this.#previous = mark;
+    if (this.#spec.kind === "offset") this.#skipOverlap(page);
     return false;
+  }
+
+  /** Skips the items that the page before had too, as when offsets count from 1 or the server filters its pages. */
+  #skipOverlap(page: ReadPage): void {
+    const ids = this.#reader.identities(page, false);
+    for (const [i, id] of ids.entries()) {
+      if (!this.#before.has(id) || textOf(this.#before.get(id)) !== textOf(page.items[i])) break;
+      this.#skip++;
+    }
+    this.#before = new Map(ids.map((id, i) => [id, page.items[i]]));
   }
 
   /** Goes by the pages' own numbers, or else by whether most items of the second are in the first. */
@@ -229,6 +243,8 @@ class PageWalk {
 
   #advance(x: Exchange, fetched: Fetched): Exchange | undefined {
     const { page, fail } = fetched;
+    if (page.items.length === 0 && page.total < 0) page.total = this.#total; // it may be no page at all
+    this.#total = page.total;
     this.#add(page);
     if (page.last) return undefined;
     const sign = this.#signOfMore(page);
