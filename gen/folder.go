@@ -106,14 +106,17 @@ func (f *folder) open(write bool) error {
 		var err error
 		f.root, err = os.OpenRoot(f.real)
 		if err == nil {
-			f.mutex = lockFolder(f.real, write)
-			if f.isAt(f.real) {
-				return nil
-			}
+			err = f.lock(write)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		if err == nil && f.isAt(f.real) {
+			return nil
+		}
+		if f.root != nil {
 			_, _ = f.mutex.Close(), f.root.Close()
 			f.root = nil
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return err
 		}
 		if !write {
 			return nil
@@ -122,19 +125,22 @@ func (f *folder) open(write bool) error {
 	}
 }
 
-// lockFolder waits until no other run is writing to dir. It adds nothing to the
-// folder. A file system without locks, such as some NFS, is no reason to refuse to generate.
-func lockFolder(dir string, write bool) *flock.Flock {
-	mutex := flock.New(dir, flock.SetFlag(os.O_RDONLY))
+// lock waits until no other run is writing to the folder, and adds nothing to it.
+func (f *folder) lock(write bool) error {
+	f.mutex = flock.New(f.real, flock.SetFlag(os.O_RDONLY))
 	if runtime.GOOS == "windows" { // which locks only files
-		mutex = flock.New(filepath.Join(os.TempDir(), ownPrefix+"-"+shortHash(fold(dir))))
+		f.mutex = flock.New(filepath.Join(os.TempDir(), ownPrefix+"-"+shortHash(fold(f.real))))
 	}
+	lock := f.mutex.RLock
 	if write {
-		_ = mutex.Lock()
-	} else {
-		_ = mutex.RLock()
+		lock = f.mutex.Lock
 	}
-	return mutex
+	err := lock()
+	// A file system that cannot lock a folder, such as NFS, is no reason to refuse to generate.
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) || errors.Is(err, syscall.EBADF) {
+		return nil
+	}
+	return err
 }
 
 func (f *folder) create() error {
