@@ -97,6 +97,20 @@ func TestFilesStayInTheLockedFolder(t *testing.T) {
 	if left, _ := os.ReadDir(work.path("new")); len(left) != 1 || work.read("new/dog.png") != "\x89PNG\xff" {
 		t.Errorf("left %v", left)
 	}
+	// The folder "late" turns into a link once the name has been checked.
+	const swap = `import os, runpy, sys
+exists = os.path.lexists
+def swap(path):
+    if path.endswith("late/x.png") and not exists(os.path.dirname(path)):
+        os.symlink("..", os.path.dirname(path))
+    return exists(path)
+os.path.lexists = swap
+sys.argv.pop(0)
+runpy.run_path(sys.argv[0], run_name="__main__")`
+	f.python("", "-I", "-S", "-c", swap, f.path(entry), "call", "Photos.List", "--backend", b.url, "--output", "late/x.png").expect(t, 2, "invalid_arguments")
+	if _, err := os.Stat(work.path("../x.png")); err == nil {
+		t.Error("a file was saved outside the folder")
+	}
 	if _, err := Generate(load(t, "testdata/media.yaml"), Options{Files: "assets"}); err == nil {
 		t.Error("a folder inside the skill was accepted")
 	}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, BinaryIO, NoReturn
 
 from tangram_runtime import File
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tangram_runtime import StdlibClient
 
 _MAX_READ = 64 << 20
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 class Folder:
@@ -61,42 +62,58 @@ class Folder:
     @contextmanager
     def _create(self, name: str) -> Iterator[BinaryIO]:
         """Makes a new file, which appears only once it is whole and never replaces another."""
-        try:
-            path, file = self._begin(name)
-        except (OSError, ValueError) as fault:
-            raise invalid_arguments(f"--output: {fault}") from None
-        try:
-            with file:
-                yield file
-            _publish(file.name, path)
-        except OSError as fault:
-            message = f"the call was made, but its response could not be saved: {fault}"
-            raise CommandError("output_failed", message) from None
-        finally:
-            with suppress(OSError):
-                os.remove(file.name)
+        with ExitStack() as cleanup:
+            try:
+                folder, path = self._open_parent(name, cleanup)
+                partial = os.path.join(os.path.dirname(path), ".partial-" + os.urandom(8).hex())
+                created = os.open(partial, _NEW_FILE, 0o666, dir_fd=folder)
+            except (OSError, ValueError) as fault:
+                raise invalid_arguments(f"--output: {fault}") from None
+            try:
+                with open(created, "wb") as file:
+                    yield file
+                _publish(folder, partial, path)
+            except OSError as fault:
+                message = f"the call was made, but its response could not be saved: {fault}"
+                raise CommandError("output_failed", message) from None
+            finally:
+                with suppress(OSError):
+                    os.remove(partial, dir_fd=folder)
 
-    def _begin(self, name: str) -> tuple[str, BinaryIO]:
+    def _open_parent(self, name: str, cleanup: ExitStack) -> tuple[int | None, str]:
+        """Returns a descriptor of a new file's folder, which it makes if need be, and the file's path from there."""
         path = self._locate(name)
         if os.path.lexists(os.path.join(self.path, name)) or os.path.lexists(path):
             raise ValueError(f"{name} exists; choose another name")
         if is_within(path, SKILL):
             raise ValueError("it is inside the skill, whose lock it would break")
-        os.makedirs(os.path.dirname(path), exist_ok=True)
-        return path, open(os.path.join(os.path.dirname(path), ".partial-" + os.urandom(8).hex()), "xb")
+        if os.open not in os.supports_dir_fd:  # Windows
+            os.makedirs(os.path.dirname(path), exist_ok=True)
+            return None, path
+        os.makedirs(self.path, exist_ok=True)
+        *steps, last = os.path.relpath(path, self.path).split(os.sep)
+        as_folder = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
+        folder = os.open(self.path, as_folder)
+        cleanup.callback(os.close, folder)
+        for step in steps:  # one at a time, to refuse a link that has been put in the way since the check
+            with suppress(FileExistsError):
+                os.mkdir(step, dir_fd=folder)
+            folder = os.open(step, as_folder, dir_fd=folder)
+            cleanup.callback(os.close, folder)
+        return folder, last
 
 
 def _no_folder(*_: str) -> NoReturn:
     raise ValueError("this skill has no folder for files; its owner can generate it with --skill-files DIR")
 
 
-def _publish(partial: str, path: str) -> None:
+def _publish(folder: int | None, partial: str, path: str) -> None:
     try:
-        os.link(partial, path)
+        os.link(partial, path, src_dir_fd=folder, dst_dir_fd=folder)
     except FileExistsError:
         raise
     except OSError:  # the file system has no links
-        os.rename(partial, path)
+        os.rename(partial, path, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 class _Filter:
