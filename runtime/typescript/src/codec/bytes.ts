@@ -3,6 +3,7 @@
 import type { Codec, Exchange } from "../core/call.js";
 import { transportError } from "../core/response.js";
 
+/** Reads a result as a stream of bytes. */
 export const codecBytes: Codec = { name: "codec/bytes", read: async (x, response) => download(x, response) };
 
 /** Returns a body whose call lasts until it ends or is cancelled. Only the time spent waiting for it counts. */
@@ -47,6 +48,7 @@ export function fromBase64(text: string): Uint8Array<ArrayBuffer> | undefined {
   return Uint8Array.from(atob(bare.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
 }
 
+/** Returns bytes as lower-case hexadecimal. */
 export function hex(bytes: Uint8Array): string {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

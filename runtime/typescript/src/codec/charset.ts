@@ -4,6 +4,7 @@ import type { Codec } from "../core/call.js";
 import { refuseBody, writeBody } from "../core/request-body.js";
 import { charsetOf, concreteType, decodeWestern, kindOf } from "../core/text.js";
 
+/** Writes text in the charset that its media type names. */
 export const codecCharset: Codec = {
   name: "codec/charset",
   transcode: inCharset,

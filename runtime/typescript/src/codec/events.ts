@@ -19,6 +19,7 @@ interface StreamSpec {
   errorAlone?: boolean;
 }
 
+/** Reads a stream of server-sent events or of JSON lines. */
 export const codecEvents: Codec = {
   name: "codec/events",
   items: (x, response, body) => streamItems(x, response, linesOf(body, x.config.limits.eventBytes)),

@@ -8,12 +8,14 @@ import { concreteType } from "../core/text.js";
 import { cached, own, type Value } from "../core/value.js";
 import { isJSONNumber } from "./lookup.js";
 
+/** Writes and reads URL-encoded forms. */
 export const codecForm: Codec = {
   name: "codec/form",
   encode: renderForm,
   decode: (x, text) => parseForm(String(text), x.entry.resultForm ?? {}),
 };
 
+/** The media type of a URL-encoded form. */
 export const formType = "application/x-www-form-urlencoded";
 
 function renderForm(_: Exchange, spec: Body, value: Value, chosenType: string): Encoded {

@@ -3,6 +3,7 @@
 import { resultAt } from "../core/json.js";
 import { membersOf, type Value } from "../core/value.js";
 
+/** Returns the string at a path in a result, or "" if there is none. */
 export function stringAt(result: unknown, ...path: string[]): string {
   const value = resultAt(result, path);
   return typeof value === "string" ? value : "";
@@ -19,6 +20,7 @@ export function withValueAt(root: Value, [name, ...rest]: readonly string[], val
   return new Map(membersOf(root)).set(name, withValueAt(valueAt(root, [name]), rest, value));
 }
 
+/** Reports whether text is a number as JSON writes it. */
 export function isJSONNumber(text: string): boolean {
   return /^-?(0|[1-9]\d*)(\.\d+)?(e[-+]?\d+)?$/i.test(text);
 }

@@ -16,6 +16,7 @@ interface MailAdapter {
   copy?: { from: string[]; to: string[] }[];
 }
 
+/** Adapts the requests and results of a connector that sends or reads mail. */
 export const codecMail: Codec & Signer = {
   name: "codec/mail",
   prepare(x, r) {

@@ -10,6 +10,7 @@ import type { Body, Serialization } from "../core/table.js";
 import { concreteType, essence, kindOf, percent, utf8, verbatim } from "../core/text.js";
 import { fileName, holds, isContainer, isFile, isObject, itemsOf, membersOf, own, type Value } from "../core/value.js";
 
+/** Writes multipart bodies. */
 export const codecMultipart: Codec = { name: "codec/multipart", encode: renderMultipart };
 
 interface FormPart {
@@ -47,6 +48,7 @@ function contentOf(x: Exchange, { name, filename, mediaType, content }: FormPart
   return charset?.transcode?.(content, mediaType, (fault) => refuseBody(x, fault, name)) ?? content;
 }
 
+/** Returns the parts of a multipart body, in the order of the value's members. */
 export function formParts(spec: Body, value: Value): FormPart[] {
   // Beside JSON, text for a file is what a read gave for it, such as its URL, and not its content.
   const files = spec.orMultipart ? [] : (spec.files ?? []);

@@ -7,6 +7,7 @@ import { stepOf } from "../core/table.js";
 import { decodeLeniently, decodeText, type Kind, kindOf } from "../core/text.js";
 import { toBase64 } from "./bytes.js";
 
+/** Reads a typed result that may come as something other than JSON. */
 export const codecText: Codec = { name: "codec/text", read: readFitted };
 
 /** The body of a success, before it is known whether its label is true. */

@@ -5,6 +5,7 @@ import { badArgument } from "../core/errors.js";
 import { pageURL } from "../core/table.js";
 import { holds, isFile, type Value } from "../core/value.js";
 
+/** Streams a large request body, and refuses a gateway's file in a direct call. */
 export const codecUpload: Codec = { name: "codec/upload", stream: streamUpload };
 
 const held = /* @__PURE__ */ new WeakSet<Blob>();
@@ -16,6 +17,7 @@ export function gatewayFile(path: string, type = ""): Blob {
   return file;
 }
 
+/** Reports whether a value was made by `gatewayFile`. */
 export function isGatewayFile(value: Value): boolean {
   return isFile(value) && held.has(value);
 }

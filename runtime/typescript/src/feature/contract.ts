@@ -15,6 +15,7 @@ export interface Schemas {
   result?: JSONSchema;
 }
 
+/** Returns the JSON Schemas of a binding's input and result, each with its definitions. */
 export function schemasOf(e: Entry): Schemas {
   const distinct = new Map(Object.values(e.responses ?? {}).map((s) => [writeJSON(fromParsed(s)), s]));
   const results = [...distinct.values()];

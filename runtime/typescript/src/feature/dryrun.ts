@@ -52,6 +52,7 @@ export function previewTo(receive: (preview: Preview) => unknown): DryRunner {
   };
 }
 
+/** Validates a call, and returns the policy's decision with the request that it would send. */
 export async function preview(x: Exchange): Promise<Preview> {
   prepare(x);
   const { config, entry } = x;

@@ -152,6 +152,7 @@ export function queryOf(given: Query | undefined): Map<string, string[]> {
   return query;
 }
 
+/** Returns an escaped `name=value` for each value of a query. */
 export function queryFields(query: Iterable<[string, string[]]>): string[] {
   return [...query].flatMap(([name, values]) => values.map((value) => `${strictly(name)}=${strictly(value)}`));
 }
@@ -162,12 +163,15 @@ export function splitQuery(url: string): [start: string, fields: string[]] {
   return [start, rest.join("?").split("&").filter(Boolean)];
 }
 
+/** Appends fields from `queryFields` to a URL that has no query. */
 export function joinQuery(start: string, fields: string[]): string {
   return fields.length > 0 ? `${start}?${fields.join("&")}` : start;
 }
 
+/** What an error says of a value that `isMediaType` refuses. */
 export const mediaTypeFault = "is not a media type, such as application/json";
 
+/** Reports whether text is a media type that a header can carry. */
 export function isMediaType(text: string): boolean {
   return /^[\w!#$%&'*+.^`|~-]+\/[\w!#$%&'*+.^`|~-]+$/.test(essence(text)) && !hasControl(text);
 }

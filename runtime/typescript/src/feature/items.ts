@@ -53,6 +53,7 @@ export interface Collected {
   more: boolean;
 }
 
+/** Gathers a call's items until there are `limit`, or they fill a response. An error holds those before it. */
 export async function collect(x: Exchange, limit: number): Promise<Collected> {
   if (!(limit >= 1)) throw badArgument(`the number of items must be at least 1, not ${limit}`);
   const items: unknown[] = [];

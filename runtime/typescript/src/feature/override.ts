@@ -5,6 +5,7 @@ import { isRecord } from "../core/json.js";
 import { essence } from "../core/text.js";
 import { membersOf, type Value } from "../core/value.js";
 
+/** What an error says of an input that names another method. */
 export const overrideFault = "would override the request's method; send that method itself";
 
 /** Reports whether a server may read a query parameter or a field as _method. PHP turns a dot into "_". */
@@ -13,6 +14,7 @@ export function isOverrideName(name: string): boolean {
   return /^([._]|\$http)method$/i.test(bare) || isOverrideHeader(bare);
 }
 
+/** Reports whether servers take a header of this name for the method. */
 export function isOverrideHeader(name: string): boolean {
   return /^x-(http-method|http-method-override|method-override)$/i.test(name.replaceAll("_", "-"));
 }

@@ -43,10 +43,12 @@ function plainName(name = ""): string {
   return name.toLowerCase().replace(/[^a-z0-9]/g, "");
 }
 
+/** Returns a value of a result as plain text. */
 export function textOf(value: unknown): string {
   return plainText(fromParsed(value ?? null));
 }
 
+/** Returns the integer that text spells, if it spells one. */
 export function wholeNumber(text: string): number | undefined {
   return /^[-+]?\d+$/.test(text) ? Number(text) : undefined;
 }

@@ -74,6 +74,7 @@ function routeOf(pattern: string, source: string): [method: string, path: string
   return path && isMethod(method) ? [method, path] : undefined;
 }
 
+/** Reports whether text is an HTTP method in upper case. */
 export function isMethod(method: string): boolean {
   return /^[A-Z\d_!#$%&'*+.^`|~-]+$/.test(method);
 }

@@ -2,6 +2,7 @@
 
 import type { Pager } from "../core/call.js";
 
+/** Follows the cursor that each page gives. */
 export const pagerCursor: Pager = {
   name: "pager/cursor",
   next: (_, { cursor }) => (cursor === undefined ? undefined : [cursor, "cursor"]),

@@ -7,6 +7,7 @@ import { chooseEndpoint } from "../core/request.js";
 import { transportError } from "../core/response.js";
 import { parseURL } from "../core/table.js";
 
+/** Follows the URL that each page gives, in its body or its Link header. */
 export const pagerLink: Pager = {
   name: "pager/link",
   // A link is fetched with a GET, so only a Link header or a declared one can stand for another method.

@@ -2,6 +2,7 @@
 
 import type { Pager } from "../core/call.js";
 
+/** Advances an offset by the items of each page. */
 export const pagerOffset: Pager = {
   name: "pager/offset",
   next({ position, goesOn }, { items }) {

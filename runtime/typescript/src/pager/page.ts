@@ -2,6 +2,7 @@
 
 import type { Pager } from "../core/call.js";
 
+/** Counts pages up by one. */
 export const pagerPage: Pager = {
   name: "pager/page",
   // An empty page 0 may only mean that the numbers start at 1.

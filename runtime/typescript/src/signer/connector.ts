@@ -56,6 +56,7 @@ interface AgentView {
   mapKeys?: string[];
 }
 
+/** Rewrites a connector's request for its vendor, and trims the result to the declared view. */
 export const signerConnector: Signer & Codec = {
   name: "signer/connector",
   checkOptions: checkSettings,

@@ -15,6 +15,7 @@ import { decodeLeniently, strictly } from "../core/text.js";
 import { cached } from "../core/value.js";
 import { authorize } from "./source.js";
 
+/** Gets tokens for the OAuth clients that the environment names. */
 export const signerOauth: Signer = { name: "signer/oauth", configure: addEnvOAuth };
 
 /** How to get OAuth 2 access tokens: with a refresh token if there is one, and else with the client's credentials. */

@@ -71,6 +71,7 @@ export async function readEnvelope(response: Response): Promise<unknown> {
   return resultAt(envelope, ["data"]);
 }
 
+/** Returns the error for an answer that no gateway would give. */
 export function notAGateway({ status }: Response): Error {
   return new Error(`HTTP ${status} from the gateway's address is not a gateway's answer`);
 }
