@@ -88,9 +88,9 @@ func testClientPolicy(w *world) {
 		[]any{"agent", 1000, "30s", "allow", ""})
 
 	w.connect(store.Connection{Name: "eu"}, w.graph)
-	_ = w.call("", w.client(w.grantOf("eu", "abroad", consent.Offer{})), "Orders.List", "")
+	_ = w.call("", w.client(w.grantOf("eu", "remote", consent.Offer{})), "Orders.List", "")
 	w.connect(store.Connection{Name: "us"}, w.graph)
-	both := w.client(w.grantOf("us", "abroad", consent.Offer{}))
+	both := w.client(w.grantOf("us", "remote", consent.Offer{}))
 	_ = w.call("invalid_arguments", both, "Orders.List", "")
 	_ = w.call("", both, "Orders.List", "", tangram.WithConnection("us"))
 }

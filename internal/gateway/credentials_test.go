@@ -55,10 +55,10 @@ func testConnector(w *world) {
 	w.connect(store.Connection{Settings: settings, Secrets: secrets}, connectorGraph())
 	w.contains(check(), "ready")
 	var seen strings.Builder
-	for _, manner := range []string{``, `,"raw":true`, `,"dryRun":true`, `,"idempotencyKey":"ID"`} {
+	for _, options := range []string{``, `,"raw":true`, `,"dryRun":true`, `,"idempotencyKey":"ID"`} {
 		for _, id := range []string{"good", "bad"} {
-			a := w.ask(token, "/v1/invoke", strings.ReplaceAll(`{"action":"Orders.Get","input":{"id":"ID"}`+manner+`}`, "ID", id))
-			if w.contains(a.text, "[redacted]"); !strings.Contains(manner, "dryRun") {
+			a := w.ask(token, "/v1/invoke", strings.ReplaceAll(`{"action":"Orders.Get","input":{"id":"ID"}`+options+`}`, "ID", id))
+			if w.contains(a.text, "[redacted]"); !strings.Contains(options, "dryRun") {
 				w.contains(a.text, "acme is true")
 			}
 			fmt.Fprint(&seen, a.header, a.text)

@@ -93,9 +93,9 @@ func testSecrets(w *world) {
 	})
 	token := w.grant("agent", permitAll)
 	var seen strings.Builder
-	for i, manner := range []string{``, `,"raw":true`, `,"dryRun":true`, `,"idempotencyKey":"k%d"`, `,"raw":true,"idempotencyKey":"k%d"`} {
+	for i, options := range []string{``, `,"raw":true`, `,"dryRun":true`, `,"idempotencyKey":"k%d"`, `,"raw":true,"idempotencyKey":"k%d"`} {
 		for _, status := range []int{200, 400} {
-			a := w.ask(token, "/v1/invoke", fmt.Sprintf(`{"action":"Orders.Get","input":{"id":"%d"}%s}`, status, strings.ReplaceAll(manner, "%d", fmt.Sprint(i, status))))
+			a := w.ask(token, "/v1/invoke", fmt.Sprintf(`{"action":"Orders.Get","input":{"id":"%d"}%s}`, status, strings.ReplaceAll(options, "%d", fmt.Sprint(i, status))))
 			w.contains(a.text, "[redacted]")
 			w.equal("cookies", a.header["Set-Cookie"], []string{})
 			fmt.Fprint(&seen, a.header, a.text)

@@ -39,8 +39,8 @@ func testLapsedApprovals(w *world) {
 func testRemovedKeys(w *world) {
 	const key = `,"idempotencyKey":"k"`
 	w.connect(store.Connection{Name: "eu"}, w.graph)
-	abroad := w.grantOf("eu", "abroad", permitAll)
-	w.expect("", 1, abroad, create, key)
+	remote := w.grantOf("eu", "remote", permitAll)
+	w.expect("", 1, remote, create, key)
 	w.expect("", 1, w.grant("agent", permitAll), create, key)
 	w.revoke("agent")
 	w.connect(store.Connection{}, w.graph)
@@ -58,5 +58,5 @@ func testRemovedKeys(w *world) {
 	token := w.grant("agent", permitAll)
 	w.expect("", 1, token, create, key)
 	w.expect("", 0, token, create, key)
-	w.expect("", 0, abroad, create, key)
+	w.expect("", 0, remote, create, key)
 }
