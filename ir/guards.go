@@ -136,25 +136,9 @@ type shapeBuilder struct {
 
 // findMarkedTypes finds the types that have a mark, then those that reach them.
 func (b *shapeBuilder) findMarkedTypes() {
-	b.marked = map[string]bool{}
-	users := map[string][]string{}
-	var pending []string
-	for id, t := range b.g.Types {
-		t.Schema.Walk(func(s *Schema) {
-			if s.Ref != "" {
-				users[s.Ref] = append(users[s.Ref], id)
-			}
-			if b.g.MarkOf(s) != "" || slices.ContainsFunc(s.Properties, func(p Property) bool { return b.isPlain(s, p) }) {
-				pending = append(pending, id)
-			}
-		})
-	}
-	for i := 0; i < len(pending); i++ {
-		if id := pending[i]; !b.marked[id] {
-			b.marked[id] = true
-			pending = append(pending, users[id]...)
-		}
-	}
+	b.marked = b.g.typesReaching(maps.Keys(b.g.Types), func(s *Schema) bool {
+		return b.g.MarkOf(s) != "" || slices.ContainsFunc(s.Properties, func(p Property) bool { return b.isPlain(s, p) })
+	})
 }
 
 // isPlain reports whether a field is declared to be something else than its name suggests.

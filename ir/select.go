@@ -97,3 +97,26 @@ func (g *Graph) countUses(roots []*Schema) map[string]int {
 	}
 	return uses
 }
+
+// typesReaching returns those of the types that hold a schema that matches, or lead to one through the others.
+func (g *Graph) typesReaching(ids iter.Seq[string], matches func(*Schema) bool) map[string]bool {
+	found, users := map[string]bool{}, map[string][]string{}
+	var pending []string
+	for id := range ids {
+		g.Types[id].Schema.Walk(func(s *Schema) {
+			if s.Ref != "" {
+				users[s.Ref] = append(users[s.Ref], id)
+			}
+			if matches(s) {
+				pending = append(pending, id)
+			}
+		})
+	}
+	for i := 0; i < len(pending); i++ {
+		if id := pending[i]; !found[id] {
+			found[id] = true
+			pending = append(pending, users[id]...)
+		}
+	}
+	return found
+}

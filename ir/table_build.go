@@ -354,24 +354,7 @@ func (g *Graph) resultForm(form *Schema) map[string]string {
 
 // rewrittenTypes finds the requests' types that have a readOnly property or a default tag, then those that reach them.
 func (g *Graph) rewrittenTypes(requests []*Schema) map[string]bool {
-	found, users := map[string]bool{}, map[string][]string{}
-	var pending []string
-	for id := range g.countUses(requests) {
-		g.Types[id].Schema.Walk(func(s *Schema) {
-			if s.Ref != "" {
-				users[s.Ref] = append(users[s.Ref], id)
-			} else if g.rewrites(s) {
-				pending = append(pending, id)
-			}
-		})
-	}
-	for i := 0; i < len(pending); i++ {
-		if id := pending[i]; !found[id] {
-			found[id] = true
-			pending = append(pending, users[id]...)
-		}
-	}
-	return found
+	return g.typesReaching(maps.Keys(g.countUses(requests)), func(s *Schema) bool { return s.Ref == "" && g.rewrites(s) })
 }
 
 // rewrites reports whether s itself can make a request differ from its input.
