@@ -133,10 +133,7 @@ func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	b := m.Binding
 	doc := comment{}.say(fmt.Sprintf("%s calls %s.", g.names.methods[m], inert(b.Route())))
-	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
-		doc = doc.quote(m.Summary.Sentence())
-	}
-	doc = doc.quote(m.Doc)
+	doc = doc.quote(m.Summary).quote(m.Doc)
 
 	notes := append([]string{g.effectNote(a)}, g.iteratorNotes(m)...)
 	switch r := b.Result; {
@@ -158,17 +155,10 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 }
 
 func (g *generator) effectNote(a *model.Action) string {
-	var needs []string
-	if a.Effect != ir.Stateless {
-		needs = append(needs, "allow")
+	if a.Needs() == "" {
+		return "It is Stateless: it only reads, and needs no allowing."
 	}
-	if a.RequiresConfirmation {
-		needs = append(needs, "confirm")
-	}
-	if len(needs) == 0 {
-		return fmt.Sprintf("It is %s: it only reads, and needs no allowing.", a.Effect)
-	}
-	return fmt.Sprintf("It is %s: the policy must %s [%s].", a.Effect, strings.Join(needs, " and "), g.names.actions[a])
+	return a.EffectNote("[" + g.names.actions[a] + "]")
 }
 
 // errorBodies lists the types of a method's failures: "[Problem] (403, 404)".

@@ -15,7 +15,7 @@ import (
 
 func (g *generator) emitDecl(f *jen.File, d *model.Decl) {
 	name := g.names.types[d]
-	s := comment{}.say(name + " " + describe(d)).quote(d.Doc).deprecated(d.Deprecated).above(f.Group).Type().Id(name)
+	s := comment{}.say(name + " " + declDoc(d)).quote(d.Doc).deprecated(d.Deprecated).above(f.Group).Type().Id(name)
 	switch d.Form {
 	case model.Struct:
 		s.StructFunc(func(fields *jen.Group) { g.emitStruct(fields, d) })
@@ -31,8 +31,8 @@ func (g *generator) emitDecl(f *jen.File, d *model.Decl) {
 	}
 }
 
-// describe says where in the source a type comes from, and how it is used.
-func describe(d *model.Decl) string {
+// declDoc says where in the source a type comes from, and how it is used.
+func declDoc(d *model.Decl) string {
 	text := "is the schema " + inert(strings.Join(d.Name.Parts, ".")) + "."
 	if d.Name.Rank == model.Anonymous {
 		text = "is the type of " + inert(strings.Join(d.Name.Parts, ".")) + "."

@@ -15,10 +15,8 @@ func (g *generator) emitMethods(f *jen.File, receiver string, a *model.Action, m
 	} else {
 		g.emitMethod(s, receiver, m)
 	}
-	for _, it := range m.Iterators() {
-		if it == m.All || !m.OnlyStreams() {
-			g.emitIterator(g.iteratorDoc(receiver, m, it).above(f.Group), receiver, m, it)
-		}
+	for _, it := range m.Besides() {
+		g.emitIterator(g.iteratorDoc(receiver, m, it).above(f.Group), receiver, m, it)
 	}
 }
 

@@ -94,10 +94,8 @@ func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 		claim(global, ids.actions, a, constant)
 		for _, m := range a.Methods {
 			claim(&methods, ids.methods, m, m.Name)
-			for _, it := range m.Iterators() {
-				if it == m.All || !m.OnlyStreams() {
-					claim(&methods, ids.iterators, it, it.Name)
-				}
+			for _, it := range m.Besides() {
+				claim(&methods, ids.iterators, it, it.Name)
 			}
 			if len(m.Params) > 0 {
 				claim(global, ids.params, m, m.ParamsName)

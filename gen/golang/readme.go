@@ -9,18 +9,11 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
-// A call is a method with what it belongs to.
-type call struct {
-	resource *model.Resource
-	action   *model.Action
-	method   *model.Method
-}
-
 func (g *generator) readme() ([]byte, error) {
-	first := g.simplest(func(*model.Action) bool { return true })
-	program, err := render(g.example(first))
+	program, err := render(g.example(g.api.Showcase(ir.Stateless)))
 	if err != nil {
 		return nil, err
 	}
@@ -32,39 +25,7 @@ func (g *generator) readme() ([]byte, error) {
 	return append(text, g.credentialsSection()+g.policySection()...), nil
 }
 
-// simplest returns the call that is easiest to try, or nil: a read before a
-// change, then the one with the fewest required inputs and the shortest path.
-func (g *generator) simplest(fits func(*model.Action) bool) *call {
-	var best *call
-	var lowest []int
-	for _, r := range g.api.Resources {
-		for _, a := range r.Actions {
-			for _, m := range a.Methods {
-				cost := []int{
-					slices.Index(ir.Effects, a.Effect), count(m.Binding.Deprecated), len(required(m)),
-					count(m.Result == nil), strings.Count(m.Binding.Path, "/"),
-				}
-				if fits(a) && (best == nil || slices.Compare(cost, lowest) < 0) {
-					best, lowest = &call{r, a, m}, cost
-				}
-			}
-		}
-	}
-	return best
-}
-
-func count(is bool) int {
-	if is {
-		return 1
-	}
-	return 0
-}
-
-func required(m *model.Method) []*model.Field {
-	return slices.DeleteFunc(slices.Clone(m.Params), func(f *model.Field) bool { return !f.Required })
-}
-
-func (g *generator) example(c *call) *jen.File {
+func (g *generator) example(c *model.Showcase) *jen.File {
 	f := jen.NewFile("main")
 	f.ImportName(g.runtimePath, "tangram")
 	if slices.Contains([]string{"c", "context", "err", "fmt", "io", "log", "os", "result"}, g.pkg) {
@@ -89,29 +50,28 @@ func lines(open, end string) jen.Options {
 	return jen.Options{Open: open, Close: end, Separator: ",", Multi: true}
 }
 
-func (g *generator) exampleOptions(c *call) []jen.Code {
+func (g *generator) exampleOptions(c *model.Showcase) []jen.Code {
 	options := []jen.Code{g.tangram("WithEnvCredentials").Call()}
-	servers := g.graph.Servers
-	if c != nil && len(c.method.Binding.Servers) > 0 {
-		servers = c.method.Binding.Servers
+	if c == nil {
+		return options
 	}
-	if len(servers) == 0 || servers[0].Placeholder || !strings.HasPrefix(servers[0].URL, "http") {
+	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
 		options = append(options, g.tangram("WithBaseURL").Call(jen.Lit("http://localhost:8080")))
 	}
-	if c != nil && (c.action.Effect != ir.Stateless || c.action.RequiresConfirmation) {
-		permit := g.tangram("Permit").Call(jen.Qual(g.importPath, g.names.actions[c.action]))
+	if c.Action.Needs() != "" {
+		permit := g.tangram("Permit").Call(jen.Qual(g.importPath, g.names.actions[c.Action]))
 		options = append(options, g.tangram("WithPolicy").Call(permit))
 	}
 	return options
 }
 
-func (g *generator) exampleCall(body *jen.Group, c *call) {
-	m := c.method
+func (g *generator) exampleCall(body *jen.Group, c *model.Showcase) {
+	m := c.Method
 	args := []jen.Code{jen.Qual("context", "Background").Call()}
 	if len(m.Params) > 0 {
 		args = append(args, jen.Qual(g.importPath, g.names.params[m]).Add(g.exampleParams(m)))
 	}
-	invoke := jen.Id("c").Dot(g.names.fields[c.resource]).Dot(g.names.methods[m]).Call(args...)
+	invoke := jen.Id("c").Dot(g.names.fields[c.Resource]).Dot(g.names.methods[m]).Call(args...)
 	failed := jen.Qual("log", "Fatal").Call(jen.Err())
 	if m.OnlyStreams() {
 		body.For(jen.List(jen.Id("result"), jen.Err()).Op(":=").Range().Add(invoke)).Block(
@@ -167,23 +127,15 @@ func (g *generator) credentialsSection() string {
 	var text strings.Builder
 	text.WriteString("## Credentials\n\n`tangram.WithEnvCredentials()` reads these variables. " +
 		"`tangram.WithToken` and its neighbours take the values directly.\n\n| Variable | Holds |\n|---|---|\n")
-	token := g.graph.TokenEnv()
-	if len(g.graph.Schemes) == 0 || slices.ContainsFunc(g.graph.Schemes, func(s ir.Scheme) bool { return s.Token }) {
-		fmt.Fprintf(&text, "| `%s` | The token |\n", token)
-	}
-	for _, s := range g.graph.Schemes {
-		env, name := g.graph.SchemeEnv(s), model.Text(s.Name).Markdown()
-		if s.Kind == ir.Basic {
-			fmt.Fprintf(&text, "| `%s_USERNAME`, `%[1]s_PASSWORD` | The user and password for %s |\n", env, name)
-		} else if env != token || !s.Token {
-			fmt.Fprintf(&text, "| `%s` | The credential for %s |\n", env, name)
-		}
-		if s.OtherEnv != "" {
-			fmt.Fprintf(&text, "| `%s` | The same, if the above is not set |\n", s.OtherEnv)
-		}
-		if s.TokenURL != "" {
-			fmt.Fprintf(&text, "| `%s_CLIENT_ID`, `%[1]s_CLIENT_SECRET` | An OAuth 2 client that gets its own tokens for %s |\n", env, name)
-		}
+	for _, row := range model.VariableRows(g.graph) {
+		name := model.Text(row.Scheme).Markdown()
+		fmt.Fprintf(&text, "| %s | %s |\n", row.Names, map[describe.Role]string{
+			describe.Token:       "The token",
+			describe.Secret:      "The credential for " + name,
+			describe.UserPass:    "The user and password for basic authentication",
+			describe.Fallback:    "The same, if the above is not set",
+			describe.OAuthClient: "An OAuth 2 client that gets its own tokens for " + name,
+		}[row.Role])
 	}
 	for _, v := range g.graph.Settings() {
 		fmt.Fprintf(&text, "| `%s` | The setting %s, which `tangram.WithSetting` also takes |\n", g.graph.ValueEnv(v), model.Text(v.Name).Markdown())
@@ -192,11 +144,11 @@ func (g *generator) credentialsSection() string {
 }
 
 func (g *generator) policySection() string {
-	c := g.simplest(func(a *model.Action) bool { return a.Effect != ir.Stateless })
+	c := g.api.Showcase(ir.Reversible)
 	if c == nil {
 		return ""
 	}
 	return fmt.Sprintf("\n## Changing things\n\nAn action that changes anything is refused, and nothing is sent, "+
 		"unless the client's policy permits it:\n\n```go\nc := %s.NewClient(tangram.WithPolicy(tangram.Permit(%[1]s.%s)))\n```\n",
-		g.pkg, g.names.actions[c.action])
+		g.pkg, g.names.actions[c.Action])
 }

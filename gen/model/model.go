@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -37,12 +38,33 @@ type Action struct {
 	Methods  []*Method
 }
 
+// Needs says what a policy must do before the action is called: "allow", "confirm", "allow and confirm" or "".
+func (a *Action) Needs() string {
+	switch {
+	case a.Effect == ir.Stateless && a.RequiresConfirmation:
+		return "confirm"
+	case a.Effect == ir.Stateless:
+		return ""
+	case a.RequiresConfirmation:
+		return "allow and confirm"
+	}
+	return "allow"
+}
+
+// EffectNote tells a method's reader what the action does, and how a policy lets it.
+func (a *Action) EffectNote(constant string) string {
+	if a.Needs() == "" {
+		return "It only reads."
+	}
+	return "It is " + string(a.Effect) + ": the policy must " + a.Needs() + " " + constant + "."
+}
+
 // A Method calls one binding.
 type Method struct {
 	Name    Name // within its resource
 	Key     string
 	Binding *ir.Binding
-	Summary Text
+	Summary Text // as a sentence; empty if Doc starts with it
 	Doc     Text
 
 	Params     []*Field // none: the method takes no parameters
@@ -144,9 +166,11 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 		Name:    Name{Parts: []string{a.Name}, Kind: "action", ID: a.Key(binding)},
 		Key:     a.Key(binding),
 		Binding: binding,
-		Summary: Text(cmp.Or(binding.Summary, a.Summary)),
 		Doc:     Text(cmp.Or(binding.Description, a.Description)),
 		Params:  b.params(binding),
+	}
+	if summary := Text(cmp.Or(binding.Summary, a.Summary)); !strings.HasPrefix(m.Doc.Line(), summary.Line()) {
+		m.Summary = summary.Sentence()
 	}
 	if len(a.Bindings) > 1 {
 		m.Name.Parts = append(m.Name.Parts, distinguishingWords(a, binding)...)
@@ -225,6 +249,11 @@ type Iterator struct {
 // Iterators returns those of m.All and m.Stream that are set.
 func (m *Method) Iterators() []*Iterator {
 	return slices.DeleteFunc([]*Iterator{m.All, m.Stream}, func(it *Iterator) bool { return it == nil })
+}
+
+// Besides returns the iterators that are methods beside m's own.
+func (m *Method) Besides() []*Iterator {
+	return slices.DeleteFunc(m.Iterators(), func(it *Iterator) bool { return it == m.Stream && m.OnlyStreams() })
 }
 
 // OnlyStreams reports whether m.Stream takes the place of the plain method.

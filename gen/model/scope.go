@@ -73,6 +73,15 @@ func SettleEach[T any](s *Scope, things []T, name func(T) Name) []string {
 	return s.Settle(names)
 }
 
+// SettleMap is [SettleEach] with the identifiers by thing.
+func SettleMap[T comparable](s *Scope, things []T, name func(T) Name) map[T]string {
+	identifiers := make(map[T]string, len(things))
+	for i, identifier := range SettleEach(s, things, name) {
+		identifiers[things[i]] = identifier
+	}
+	return identifiers
+}
+
 // compare puts first the name with the better claim to an identifier.
 func compare(x, y Name) int {
 	xSymbols, xUpper, _ := x.spelling()

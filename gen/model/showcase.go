@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 // A Showcase is a method that a README shows, with what it belongs to.
@@ -52,4 +53,35 @@ func (s *Showcase) cost() [5]int {
 		}
 	}
 	return [...]int{slices.Index(ir.Effects, s.Action.Effect), deprecated, required, untyped, strings.Count(m.Binding.Path, "/")}
+}
+
+// NeedsBaseURL reports whether the first of the servers, which is the default, is none that can be called.
+func NeedsBaseURL(servers ...[]ir.Server) bool {
+	all := slices.Concat(servers...)
+	return len(all) == 0 || all[0].Placeholder || !strings.HasPrefix(all[0].URL, "http")
+}
+
+// A VariableRow is a line in a README's table of credentials.
+type VariableRow struct {
+	Role   describe.Role
+	Scheme string
+	Names  string // as Markdown
+}
+
+// VariableRows lists the variables that hold g's credentials: the token's first, and then each scheme's.
+func VariableRows(g *ir.Graph) (rows []VariableRow) {
+	hasToken := len(g.Schemes) == 0
+	for _, c := range describe.Credentials(g) {
+		for _, v := range c.Variables {
+			if v.Role == describe.Token {
+				hasToken = true
+			} else if v.Role != describe.Secret || c.Kind != ir.Basic { // the pair is easier to set
+				rows = append(rows, VariableRow{v.Role, c.Scheme, "`" + strings.Join(v.Names, "`, `") + "`"})
+			}
+		}
+	}
+	if hasToken {
+		rows = slices.Insert(rows, 0, VariableRow{Role: describe.Token, Names: "`" + g.TokenEnv() + "`"})
+	}
+	return rows
 }

@@ -28,8 +28,8 @@ type resourceNames struct{ attribute, class, module string }
 
 func settle(api *model.API) identifiers {
 	ids := identifiers{
-		map[*model.Decl]string{}, map[*model.Method]string{}, map[*model.Resource]resourceNames{},
-		map[*model.Action]string{}, map[string]bool{},
+		types: map[*model.Decl]string{}, params: map[*model.Method]string{},
+		resources: map[*model.Resource]resourceNames{}, classes: map[string]bool{},
 	}
 	var actions []*model.Action
 	var methods []*model.Method
@@ -41,10 +41,7 @@ func settle(api *model.API) identifiers {
 	ids.settleClasses(classes, api.Decls, methods)
 	ids.settleClasses(classes, api.WebhookDecls, nil) // last, so that webhooks rename nothing
 	ids.settleResources(api.Resources)
-	constants := model.SettleEach(model.NewScope(constant), actions, func(a *model.Action) model.Name { return a.Constant })
-	for i, a := range actions {
-		ids.actions[a] = constants[i]
-	}
+	ids.actions = model.SettleMap(model.NewScope(constant), actions, func(a *model.Action) model.Name { return a.Constant })
 	return ids
 }
 

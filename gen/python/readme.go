@@ -8,6 +8,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 func (g *generator) readme() gen.File {
@@ -32,11 +33,10 @@ func (g *generator) readme() gen.File {
 
 func (g *generator) showCall(f *file, c *model.Showcase) {
 	imports, options := "Client", "env_credentials=True"
-	if servers := slices.Concat(c.Method.Binding.Servers, g.graph.Servers); len(servers) == 0 ||
-		servers[0].Placeholder || !strings.HasPrefix(servers[0].URL, "http") {
+	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
 		options += `, base_url="http://localhost:8080"`
 	}
-	if c.Action.Effect != ir.Stateless || c.Action.RequiresConfirmation {
+	if c.Action.Needs() != "" {
 		imports, options = "Action, Client, Policy", options+", policy=Policy.permit(Action."+g.names.actions[c.Action]+")"
 	}
 	var arguments []string
@@ -91,19 +91,14 @@ func example(t *model.Type, word string, depth int) string {
 
 func (g *generator) showCredentials(f *file) {
 	f.line("\n## Credentials\n\nGive each to the client, or give `env_credentials=True` and set its variable.\n\n| Keyword | Variable |\n|---|---|")
-	token := g.graph.TokenEnv()
-	if len(g.graph.Schemes) == 0 || slices.ContainsFunc(g.graph.Schemes, func(s ir.Scheme) bool { return s.Token }) {
-		f.line("| `token` | `", token, "` |")
-	}
-	for _, s := range g.graph.Schemes {
-		if env := g.graph.SchemeEnv(s); s.Kind == ir.Basic {
-			f.line("| `basic_auth` | `", env, "_USERNAME`, `", env, "_PASSWORD` |")
-		} else if env != token || !s.Token {
-			f.line("| `credentials`, under ", model.Text(quote(s.Name)).Markdown(), " | `", env, "` |")
-		}
-		if s.OtherEnv != "" {
-			f.line("| The same | `", s.OtherEnv, "`, if the above is not set |")
-		}
+	for _, row := range model.VariableRows(g.graph) {
+		f.line("| ", map[describe.Role]string{
+			describe.Token:       "`token`",
+			describe.Secret:      "`credentials`, under " + model.Text(quote(row.Scheme)).Markdown(),
+			describe.UserPass:    "`basic_auth`",
+			describe.Fallback:    "The same, if the above is not set",
+			describe.OAuthClient: "`oauth`",
+		}[row.Role], " | ", row.Names, " |")
 	}
 	for _, v := range g.graph.Settings() {
 		f.line("| `settings`, under ", model.Text(quote(v.Name)).Markdown(), " | `", g.graph.ValueEnv(v), "` |")

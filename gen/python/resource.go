@@ -31,7 +31,7 @@ func methodNames(r *model.Resource) []string {
 	var own, others []model.Name
 	for _, m := range r.Methods() {
 		own = append(own, m.Name)
-		for _, it := range besides(m) {
+		for _, it := range m.Besides() {
 			others = append(others, it.Name)
 		}
 	}
@@ -47,7 +47,7 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
 			methods = append(methods, g.withIterators(a, m, own[0], others)...)
-			own, others = own[1:], others[len(besides(m)):]
+			own, others = own[1:], others[len(m.Besides()):]
 		}
 	}
 	renames := writeWireNames(f, methods)
@@ -142,17 +142,13 @@ func resultWriter(f *file) typeWriter {
 }
 
 func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords, more []string) doc {
-	var about doc
-	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
-		about = about.quote(m.Summary.Sentence())
-	}
 	b := m.Binding
-	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), g.effectNote(a))}
+	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), a.EffectNote("`Action."+g.names.actions[a]+"`"))}
 	notes = append(notes, more...)
 	if b.DocsURL != "" {
 		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
 	}
-	about = about.quote(m.Doc).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
+	about := doc{}.quote(m.Summary).quote(m.Doc).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
 	if bodies := g.errorBodies(m); bodies != "" {
 		about = about.say("Raises:", "    APIError: Its body may be "+bodies+".")
 	}
@@ -178,19 +174,6 @@ func argumentsDoc(m *model.Method, keywords []string) []string {
 	return lines
 }
 
-func (g *generator) effectNote(a *model.Action) string {
-	needs := "allow"
-	switch {
-	case a.Effect == ir.Stateless && !a.RequiresConfirmation:
-		return "It only reads."
-	case a.Effect == ir.Stateless:
-		needs = "confirm"
-	case a.RequiresConfirmation:
-		needs = "allow and confirm"
-	}
-	return fmt.Sprintf("It is %s: the policy must %s `Action.%s`.", a.Effect, needs, g.names.actions[a])
-}
-
 // errorBodies lists the models of a method's failures: "`models.Problem` (403, 404)".
 func (g *generator) errorBodies(m *model.Method) string {
 	var types []string
@@ -208,11 +191,6 @@ func (g *generator) errorBodies(m *model.Method) string {
 	}), " or ")
 }
 
-// besides returns the iterators that are methods beside m's own.
-func besides(m *model.Method) []*model.Iterator {
-	return slices.DeleteFunc(m.Iterators(), func(it *model.Iterator) bool { return it == m.Stream && m.OnlyStreams() })
-}
-
 // withIterators returns a binding's method, and those beside it, which have the given names.
 func (g *generator) withIterators(a *model.Action, m *model.Method, name string, others []string) []method {
 	own := method{Method: m, name: name, keywords: keywords(m)}
@@ -224,7 +202,7 @@ func (g *generator) withIterators(a *model.Action, m *model.Method, name string,
 		notes = append(notes, fmt.Sprintf("To send back a `models.%s`, give it as `body` in place of its fields.", g.names.types[d]))
 	}
 	methods := []method{own}
-	for i, it := range besides(m) {
+	for i, it := range m.Besides() {
 		about := doc{fmt.Sprintf("Like `%s`, but yield the items of every page, fetching each page when it is needed.", name)}
 		note := fmt.Sprintf("It returns one page; `%s` yields the items of all.", others[i])
 		if it == m.Stream {

@@ -51,19 +51,17 @@ func settle(api *model.API) *identifiers {
 		withParams = append(withParams, slices.DeleteFunc(methods, func(m *model.Method) bool { return len(m.Params) == 0 })...)
 	}
 	resourceName := func(r *model.Resource) model.Name { return r.Name }
-	ids.fields = named(model.NewScope(camel, strings.Fields(clientMembers)...), api.Resources, resourceName)
-	ids.modules = named(model.NewScope(kebab, strings.Fields(takenModules)...), api.Resources, resourceName)
-	ids.actions = named(model.NewScope(pascal), actions, func(a *model.Action) model.Name { return a.Constant })
+	ids.fields = model.SettleMap(model.NewScope(camel, strings.Fields(clientMembers)...), api.Resources, resourceName)
+	ids.modules = model.SettleMap(model.NewScope(kebab, strings.Fields(takenModules)...), api.Resources, resourceName)
+	ids.actions = model.SettleMap(model.NewScope(pascal), actions, func(a *model.Action) model.Name { return a.Constant })
 
 	types := model.NewScope(pascal)
 	declName := func(d *model.Decl) model.Name { return d.Name }
 	declared, anonymous := byRank(api.Decls)
-	ids.types = named(types, declared, declName)
-	ids.params = named(types, withParams, func(m *model.Method) model.Name { return m.ParamsName })
-	for i, name := range model.SettleEach(types, anonymous, declName) {
-		ids.types[anonymous[i]] = name
-	}
-	ids.inputs = named(types, withInputTwins(api.Decls), func(d *model.Decl) model.Name {
+	ids.types = model.SettleMap(types, declared, declName)
+	ids.params = model.SettleMap(types, withParams, func(m *model.Method) model.Name { return m.ParamsName })
+	maps.Copy(ids.types, model.SettleMap(types, anonymous, declName))
+	ids.inputs = model.SettleMap(types, withInputTwins(api.Decls), func(d *model.Decl) model.Name {
 		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
 	})
 	ids.settleWebhooks(types, api)
@@ -73,18 +71,15 @@ func settle(api *model.API) *identifiers {
 // settleMethods names iterators last, so that they rename no action.
 func (ids *identifiers) settleMethods(methods []*model.Method) {
 	scope := model.NewScope(camel, "then") // a module that exports it is taken for a promise
-	maps.Copy(ids.methods, named(scope, methods, methodName))
+	maps.Copy(ids.methods, model.SettleMap(scope, methods, methodName))
 	var iterators []*model.Iterator
 	for _, m := range methods {
-		for _, it := range m.Iterators() {
-			if it == m.Stream && m.OnlyStreams() {
-				ids.iterators[it] = ids.methods[m]
-			} else {
-				iterators = append(iterators, it)
-			}
+		iterators = append(iterators, m.Besides()...)
+		if m.OnlyStreams() {
+			ids.iterators[m.Stream] = ids.methods[m]
 		}
 	}
-	maps.Copy(ids.iterators, named(scope, iterators, func(it *model.Iterator) model.Name { return it.Name }))
+	maps.Copy(ids.iterators, model.SettleMap(scope, iterators, func(it *model.Iterator) model.Name { return it.Name }))
 }
 
 // settleWebhooks comes after all other types, so that webhooks rename nothing.
@@ -94,7 +89,7 @@ func (ids *identifiers) settleWebhooks(types *model.Scope, api *model.API) {
 	}
 	ids.webhooks = types.Settle([]model.Name{{Parts: []string{"webhooks"}, Kind: "payloads"}})[0]
 	decls := slices.DeleteFunc(slices.Clone(api.WebhookDecls), isInlined)
-	maps.Copy(ids.types, named(types, decls, func(d *model.Decl) model.Name { return d.Name }))
+	maps.Copy(ids.types, model.SettleMap(types, decls, func(d *model.Decl) model.Name { return d.Name }))
 }
 
 func methodName(m *model.Method) model.Name { return m.Name }
@@ -111,14 +106,6 @@ func byRank(decls []*model.Decl) (declared, anonymous []*model.Decl) {
 		}
 	}
 	return declared, anonymous
-}
-
-func named[T comparable](scope *model.Scope, things []T, name func(T) model.Name) map[T]string {
-	names := make(map[T]string, len(things))
-	for i, identifier := range model.SettleEach(scope, things, name) {
-		names[things[i]] = identifier
-	}
-	return names
 }
 
 func pascal(prefix string, words []string) string { return join(prefix, words, unicode.ToUpper) }

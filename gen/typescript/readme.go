@@ -2,12 +2,12 @@ package typescript
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 func (g *generator) readme() gen.File {
@@ -43,11 +43,10 @@ func (g *generator) specifier(module string) string {
 
 func (g *generator) showCalls(s *source, c *model.Showcase) {
 	options, imports := "env: process.env", ""
-	servers := slices.Concat(c.Method.Binding.Servers, g.graph.Servers)
-	if len(servers) == 0 || servers[0].Placeholder || !strings.HasPrefix(servers[0].URL, "http") {
+	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
 		options += `, baseUrl: "http://localhost:8080"`
 	}
-	if c.Action.Effect != ir.Stateless || c.Action.RequiresConfirmation {
+	if c.Action.Needs() != "" {
 		options, imports = options+", policy: permit("+quote(c.Action.Ref())+")", ", permit"
 	}
 	method, params := g.names.methods[c.Method], exampleObject(requiredParams(c.Method), 0)
@@ -103,22 +102,14 @@ func exampleValue(t *model.Type, word string, depth int) string {
 
 func (g *generator) showCredentials(s *source) {
 	s.line("\n## Credentials\n\nGive each as an option, or give `env: process.env` and set its variable.\n\n| Option | Variable |\n|---|---|")
-	if schemes := g.graph.Schemes; len(schemes) == 0 || slices.ContainsFunc(schemes, func(s ir.Scheme) bool { return s.Token }) {
-		s.line("| `token` | `", g.graph.TokenEnv(), "` |")
-	}
-	for _, scheme := range g.graph.Schemes {
-		switch env := g.graph.SchemeEnv(scheme); {
-		case scheme.Kind == ir.Basic:
-			s.line("| `basicAuth` | `", env, "_USERNAME`, `", env, "_PASSWORD` |")
-		case env != g.graph.TokenEnv() || !scheme.Token:
-			s.line("| `secrets`, under ", model.Text(quote(scheme.Name)).Markdown(), " | `", env, "` |")
-		}
-		if scheme.OtherEnv != "" {
-			s.line("| The same | `", scheme.OtherEnv, "`, if the above is not set |")
-		}
-		if env := g.graph.SchemeEnv(scheme); scheme.TokenURL != "" {
-			s.line("| `auth: oauth(...)` | `", env, "_CLIENT_ID`, `", env, "_CLIENT_SECRET` |")
-		}
+	for _, row := range model.VariableRows(g.graph) {
+		s.line("| ", map[describe.Role]string{
+			describe.Token:       "`token`",
+			describe.Secret:      "`secrets`, under " + model.Text(quote(row.Scheme)).Markdown(),
+			describe.UserPass:    "`basicAuth`",
+			describe.Fallback:    "The same, if the above is not set",
+			describe.OAuthClient: "`auth: oauth(...)`",
+		}[row.Role], " | ", row.Names, " |")
 	}
 	for _, v := range g.graph.Settings() {
 		s.line("| `settings`, under ", model.Text(quote(v.Name)).Markdown(), " | `", g.graph.ValueEnv(v), "` |")

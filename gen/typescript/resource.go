@@ -150,11 +150,7 @@ func (g *generator) resultType(m *model.Method) string {
 
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	b := m.Binding
-	var doc comment
-	if !strings.HasPrefix(m.Doc.Line(), m.Summary.Line()) {
-		doc = doc.quote(m.Summary.Sentence())
-	}
-	doc = doc.quote(m.Doc).say("`" + commentText(b.Route()) + "`. " + g.effectNote(a))
+	doc := comment{}.quote(m.Summary).quote(m.Doc).say("`" + commentText(b.Route()) + "`. " + a.EffectNote("`Action."+g.names.actions[a]+"`"))
 	switch r := b.Result; {
 	case m.OnlyStreams():
 		doc = append(doc, "Leaving the loop closes the stream.")
@@ -176,17 +172,4 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 		doc = doc.say("@see " + commentText(b.DocsURL))
 	}
 	return doc.deprecated(b.Deprecated)
-}
-
-func (g *generator) effectNote(a *model.Action) string {
-	need := "allow and confirm"
-	switch {
-	case a.Effect == ir.Stateless && !a.RequiresConfirmation:
-		return "It only reads."
-	case a.Effect == ir.Stateless:
-		need = "confirm"
-	case !a.RequiresConfirmation:
-		need = "allow"
-	}
-	return fmt.Sprintf("It is %s: the policy must %s `Action.%s`.", a.Effect, need, g.names.actions[a])
 }

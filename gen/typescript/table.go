@@ -55,7 +55,7 @@ func newPieces(graph *ir.Graph, table *ir.Table) *pieces {
 			reach(s)
 		}
 	}
-	p.names = named(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
+	p.names = model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
 		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
 	})
 	return p

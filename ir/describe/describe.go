@@ -55,31 +55,66 @@ func Input(b *ir.Binding) *ir.Schema {
 	return object
 }
 
+// A Role says what a [Variable] holds.
+type Role int
+
+// The roles of variables.
+const (
+	Token       Role = iota // for every scheme that takes the API's token
+	Secret                  // one scheme's own credential
+	UserPass                // a user and a password
+	Fallback                // a scheme's credential, if its own variable is not set
+	OAuthClient             // the id and secret of a client that gets its own tokens
+)
+
+// A Variable is an environment variable that holds a credential, or a pair that hold one together.
+type Variable struct {
+	Role  Role
+	Names []string
+}
+
 // A Credential is a scheme with the environment variables that fill it.
 type Credential struct {
 	Scheme string        `json:"scheme"`
 	Kind   ir.SchemeKind `json:"kind"`
-	Env    []string      `json:"env"`
+	// Env holds the names of the Variables, less an OAuth client's.
+	Env       []string   `json:"env"`
+	Variables []Variable `json:"-"`
+}
+
+func (c *Credential) add(role Role, names ...string) {
+	c.Variables = append(c.Variables, Variable{role, names})
+	if role != OAuthClient {
+		c.Env = append(c.Env, names...)
+	}
 }
 
 // Credentials lists the graph's schemes, and Basic authentication where that works undeclared.
 func Credentials(g *ir.Graph) []Credential {
 	credentials := []Credential{}
 	for _, s := range g.Schemes {
-		env := []string{g.SchemeEnv(s)}
-		if s.Kind == ir.Basic {
-			env = append(env, env[0]+"_USERNAME", env[0]+"_PASSWORD")
+		c, env := Credential{Scheme: s.Name, Kind: s.Kind}, g.SchemeEnv(s)
+		if !s.Token || env != g.TokenEnv() {
+			c.add(Secret, env)
 		}
-		if s.Token && !slices.Contains(env, g.TokenEnv()) {
-			env = append(env, g.TokenEnv())
+		if s.Kind == ir.Basic {
+			c.add(UserPass, env+"_USERNAME", env+"_PASSWORD")
+		}
+		if s.Token {
+			c.add(Token, g.TokenEnv())
 		}
 		if s.OtherEnv != "" {
-			env = append(env, s.OtherEnv)
+			c.add(Fallback, s.OtherEnv)
 		}
-		credentials = append(credentials, Credential{s.Name, s.Kind, env})
+		if s.TokenURL != "" {
+			c.add(OAuthClient, env+"_CLIENT_ID", env+"_CLIENT_SECRET")
+		}
+		credentials = append(credentials, c)
 	}
 	if stem := g.BasicEnv(); stem != "" {
-		credentials = append(credentials, Credential{"undeclared", ir.Basic, []string{stem + "_USERNAME", stem + "_PASSWORD"}})
+		c := Credential{Scheme: "undeclared", Kind: ir.Basic}
+		c.add(UserPass, stem+"_USERNAME", stem+"_PASSWORD")
+		credentials = append(credentials, c)
 	}
 	return credentials
 }
