@@ -95,7 +95,8 @@ func runStep(t *testing.T, dir string, env []string, step string) {
 	command := exec.CommandContext(t.Context(), "bash", "-c", line)
 	command.Dir, command.Env = dir, append(os.Environ(), env...)
 	printed, err := command.CombinedOutput()
-	if shown = strings.TrimSpace(shown); shown == "" {
+	shown = strings.TrimSpace(shown)
+	if shown == "" {
 		if err != nil {
 			t.Errorf("$ %s\n%v: %s", line, err, printed)
 		}

@@ -104,7 +104,8 @@ func testSmallPythonClients(t *testing.T) {
 			}
 			write(t, dir, f)
 		}
-		if generated = append(generated, e.name); e.name == "feed" {
+		generated = append(generated, e.name)
+		if e.name == "feed" {
 			write(t, dir, gen.File{Path: "table.json", Data: e.graph.Table(ir.Policy{}).JSON()})
 		}
 	}
@@ -147,7 +148,8 @@ func expectWrongCalls(t *testing.T, dir, report string, args ...string) {
 	for _, match := range regexp.MustCompile(report).FindAllStringSubmatch(string(out), -1) {
 		got = append(got, match[1]+":"+match[2])
 	}
-	if got = slices.Compact(got); len(want) == 0 || !slices.Equal(got, want) {
+	got = slices.Compact(got)
+	if len(want) == 0 || !slices.Equal(got, want) {
 		t.Errorf("%s reported %v, want %v:\n%s", args[1], got, want, out)
 	}
 }

@@ -153,7 +153,8 @@ func TestLargeResultsStayUsable(t *testing.T) {
 		!strings.Contains(string(a.Data["truncated"]), `{"kept":70,"of":200,"path":"$.items","unit":"items"}`) {
 		t.Errorf("%d items, next %q, truncated %s, %v", len(result.Items), result.Next, a.Data["truncated"], err)
 	}
-	if a = list(page, "--max-bytes", "0"); a.Data["truncated"] != nil || strings.Count(a.text, `"id":7`) != 200 {
+	a = list(page, "--max-bytes", "0")
+	if a.Data["truncated"] != nil || strings.Count(a.text, `"id":7`) != 200 {
 		t.Errorf("--max-bytes 0 cut it: %s", a.Data["truncated"])
 	}
 	a = list(page, "--fields", "items.owner.name, items.idd")

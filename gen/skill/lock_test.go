@@ -45,7 +45,8 @@ func TestEveryFileIsLocked(t *testing.T) {
 		original := f.read(name)
 		f.put(name, original+"\n")
 		f.mustBeStale(name + " was changed")
-		if f.remove(name); name != entry {
+		f.remove(name)
+		if name != entry {
 			f.mustBeStale(name)
 		}
 		f.put(name, original)

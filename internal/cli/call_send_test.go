@@ -59,7 +59,8 @@ func resultOf(o outcome) string {
 func TestCallCollectsPages(t *testing.T) {
 	call, requests := depot(t, func(w http.ResponseWriter, r *http.Request) {
 		page, ok := map[string]string{"": `{"crates":[1,2],"next_cursor":"a"}`, "a": `{"crates":[3]}`, "b": `{"crates":[4],"next_cursor":"gone"}`}[r.FormValue("cursor")]
-		if w.Header().Set("Content-Type", "application/json"); !ok {
+		w.Header().Set("Content-Type", "application/json")
+		if !ok {
 			w.WriteHeader(http.StatusGone)
 		}
 		_, _ = io.WriteString(w, page)

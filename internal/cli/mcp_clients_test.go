@@ -26,7 +26,8 @@ func serveMCP(t *testing.T, args ...string) string {
 	}()
 	t.Cleanup(func() {
 		_ = log.Close()
-		if stop(); <-status != 0 {
+		stop()
+		if <-status != 0 {
 			t.Error("the server did not stop cleanly")
 		}
 	})

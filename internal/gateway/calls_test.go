@@ -34,7 +34,8 @@ func testEnvelopes(w *world) {
 	w.equal("a hidden body", w.expect("", 1, token, gone, `,"raw":true`).text, "")
 
 	found := w.ask(token, "/v1/search?q=orders+prices", "").text
-	if w.contains(found, "Orders.List"); strings.Contains(found, "Orders.Create") || strings.Contains(found, "Prices") {
+	w.contains(found, "Orders.List")
+	if strings.Contains(found, "Orders.Create") || strings.Contains(found, "Prices") {
 		w.Errorf("the search shows what is denied: %s", found)
 	}
 	w.contains(w.ask("", "/metrics", "").text, `tangram_gateway_requests_total{code="policy_denied",route="POST /v1/invoke"} 2`)
@@ -159,7 +160,8 @@ func testKeysInTheInput(w *world) {
 		}
 	}
 	send := func(token, key string) string {
-		if w.expect("", 1, token, `{"action":"Orders.Create","input":{%q:%q}}`, name, key); len(keys) == 0 {
+		w.expect("", 1, token, `{"action":"Orders.Create","input":{%q:%q}}`, name, key)
+		if len(keys) == 0 {
 			w.FailNow()
 		}
 		return <-keys

@@ -141,7 +141,8 @@ func testStreams(w *world) {
 	})
 	var got []any
 	for price, err := range tangram.Events[int](w.Context(), w.client(w.grant("agent", consent.Offer{})), "Prices.Watch", nil, nil) {
-		if got = append(got, price, tangram.CodeOf(err)); err == nil {
+		got = append(got, price, tangram.CodeOf(err))
+		if err == nil {
 			received <- price
 		}
 	}
@@ -255,7 +256,8 @@ func testTriggers(w *world) {
 			ID int `json:"id"`
 		}
 		w.ok(must(event, err).Decode(&order))
-		if got = append(got, event.Type, order.ID); order.ID == 3 {
+		got = append(got, event.Type, order.ID)
+		if order.ID == 3 {
 			w.contains(w.ask(token, "/v1/events?cursor="+event.Cursor, "").text, `"events":[]`)
 			break
 		}

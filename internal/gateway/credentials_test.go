@@ -58,7 +58,8 @@ func testConnector(w *world) {
 	for _, options := range []string{``, `,"raw":true`, `,"dryRun":true`, `,"idempotencyKey":"ID"`} {
 		for _, id := range []string{"good", "bad"} {
 			a := w.ask(token, "/v1/invoke", strings.ReplaceAll(`{"action":"Orders.Get","input":{"id":"ID"}`+options+`}`, "ID", id))
-			if w.contains(a.text, "[redacted]"); !strings.Contains(options, "dryRun") {
+			w.contains(a.text, "[redacted]")
+			if !strings.Contains(options, "dryRun") {
 				w.contains(a.text, "acme is true")
 			}
 			fmt.Fprint(&seen, a.header, a.text)

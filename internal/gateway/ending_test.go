@@ -78,7 +78,8 @@ func testRevokedStreams(w *world) {
 	defer cancel()
 	var got []any
 	for price, err := range tangram.Events[int](ctx, w.client(w.grant("agent", consent.Offer{})), "Prices.Watch", nil, nil) {
-		if got = append(got, price, tangram.CodeOf(err)); err == nil {
+		got = append(got, price, tangram.CodeOf(err))
+		if err == nil {
 			w.revoke("agent")
 		}
 	}

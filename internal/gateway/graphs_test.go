@@ -66,7 +66,8 @@ func testTypedEvents(w *world) {
 	got := map[string]string{}
 	for event, err := range w.client(w.grant("agent", consent.Offer{Events: []string{"*"}})).GatewayEvents(w.Context(), "") {
 		w.contains(string(event.Payload), `"client_secret":"[hidden]"`)
-		if got[event.Type] = must(event, err).Webhook; len(got) == len(want) {
+		got[event.Type] = must(event, err).Webhook
+		if len(got) == len(want) {
 			break
 		}
 	}

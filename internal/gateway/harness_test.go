@@ -143,7 +143,8 @@ func (w *world) connect(c store.Connection, g *ir.Graph) {
 	if c.Name == "" {
 		c.Name, c.ErrorBodies = "shop", true
 	}
-	if c.Backend = w.shopURL; c.Secrets == nil {
+	c.Backend = w.shopURL
+	if c.Secrets == nil {
 		c.Secrets = map[string]string{"token": "file:" + w.file("secret", secret+"\r\n")}
 	}
 	w.ok(upstream.Add(w.Context(), w.store, &c, g, true))

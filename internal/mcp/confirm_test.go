@@ -84,7 +84,8 @@ func TestConcurrentAnswersCountOnce(t *testing.T) {
 			}
 		})
 	}
-	if group.Wait(); redeemed.Load() != 1 {
+	group.Wait()
+	if redeemed.Load() != 1 {
 		t.Errorf("redeemed %d times", redeemed.Load())
 	}
 }

@@ -68,7 +68,8 @@ func TestGuardChecksTheOriginOfEveryMethod(t *testing.T) {
 	} {
 		req, w := httptest.NewRequest(c.method, "http://rebound.test/mcp", nil), httptest.NewRecorder()
 		req.Header.Set("Origin", c.origin)
-		if guarded.ServeHTTP(w, req); w.Code != c.status {
+		guarded.ServeHTTP(w, req)
+		if w.Code != c.status {
 			t.Errorf("%+v: got %d", c, w.Code)
 		}
 	}

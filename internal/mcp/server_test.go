@@ -56,7 +56,8 @@ func TestMistakesSayWhatToChange(t *testing.T) {
 func TestCatalogOfSeveralAPIs(t *testing.T) {
 	s := newShop(t, toolset.Auto, ir.Policy{Allow: []string{"other:Orders.Delete"}}, Options{}, "other")
 	found := s.call("search_actions", `{"query":"delete an order"}`).text()
-	if wantParts(t, found, `"results":[{"ref":"other:Orders.Delete"`, "The policy denies"); strings.Contains(found, "shop:Orders.Delete") {
+	wantParts(t, found, `"results":[{"ref":"other:Orders.Delete"`, "The policy denies")
+	if strings.Contains(found, "shop:Orders.Delete") {
 		t.Errorf("a denied action is listed: %s", found)
 	}
 	wantParts(t, s.call("search_actions", `{"query":"zebra"}`).text(), `"results":[]`, "Orders")
@@ -97,7 +98,8 @@ func TestBadLinesDoNotEndTheSession(t *testing.T) {
 func TestPipedRequestsAreAnswered(t *testing.T) {
 	var out bytes.Buffer
 	err := newShop(t, toolset.Tools, ir.Policy{}, Options{}).ServeStdio(t.Context(), strings.NewReader(callMessage("{}", "orders_list", "{}")), &out)
-	if wantParts(t, out.String(), `"structuredContent":{"result":{}}`); err != nil {
+	wantParts(t, out.String(), `"structuredContent":{"result":{}}`)
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -113,7 +115,8 @@ func TestListingReadsNoGraph(t *testing.T) {
 		return out.String()
 	}
 	search := callMessage("{}", "search_actions", `{"query":"a"}`)
-	if wantParts(t, serve(strings.Replace(search, "tools/call", "tools/list", 1)), "call_write_action"); reads != 0 {
+	wantParts(t, serve(strings.Replace(search, "tools/call", "tools/list", 1)), "call_write_action")
+	if reads != 0 {
 		t.Error("the listing read the graph")
 	}
 	wantParts(t, serve(search), "graph_invalid", "torn")

@@ -28,7 +28,8 @@ func TryMap[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error)
 	for range min(len(inputs), runtime.GOMAXPROCS(0)) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < len(inputs); i = int(next.Add(1)) - 1 {
-				if outputs[i], errs[i] = work(inputs[i]); errs[i] != nil {
+				outputs[i], errs[i] = work(inputs[i])
+				if errs[i] != nil {
 					next.Store(int64(len(inputs)))
 				}
 			}

@@ -16,7 +16,8 @@ func Client(authorities, certificate, key string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("--ca-cert: %w", err)
 		}
-		if config.RootCAs, err = x509.SystemCertPool(); err != nil {
+		config.RootCAs, err = x509.SystemCertPool()
+		if err != nil {
 			config.RootCAs = x509.NewCertPool()
 		}
 		if !config.RootCAs.AppendCertsFromPEM(pem) {

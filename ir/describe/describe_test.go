@@ -23,7 +23,8 @@ func TestLongListsArePaged(t *testing.T) {
 		page := view.Of(s, 0)
 		all := string(page.Schema)
 		for page.Next > 0 {
-			if page = view.Of(s, page.Next); len(page.Schema) > view.Bytes || !json.Valid(page.Schema) {
+			page = view.Of(s, page.Next)
+			if len(page.Schema) > view.Bytes || !json.Valid(page.Schema) {
 				t.Fatalf("got %s", page.Schema)
 			}
 			all += string(page.Schema)

@@ -75,7 +75,8 @@ func TestRealToolsFitEveryHost(t *testing.T) {
 			t.Fatal(findings.Err())
 		}
 		defs := Define([]Source{{Graph: g, Grant: g.Grant(ir.Policy{Allow: []string{"*"}, Reveal: []string{"*"}})}}, Tools)
-		if checkTools(t, defs.Tools); len(defs.Routes) != len(g.Actions) {
+		checkTools(t, defs.Tools)
+		if len(defs.Routes) != len(g.Actions) {
 			t.Errorf("%s: %d tools for %d actions", document, len(defs.Routes), len(g.Actions))
 		}
 		view := describe.View{Graph: g, Bytes: toolSchemaBytes, Aliases: Aliases}

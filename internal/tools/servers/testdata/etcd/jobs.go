@@ -46,7 +46,8 @@ func main() {
 		var messages []*api.EtcdserverpbWatchResponse
 		watch := &api.EtcdserverpbWatchCreateRequest{Key: encode("seed/"), RangeEnd: encode("seed0"), StartRevision: tangram.Ptr("1")}
 		for message, err := range c.Watch.Watch(ctx, api.WatchWatchParams{CreateRequest: watch}) {
-			if messages = append(messages, message); err != nil || len(messages) == 2 {
+			messages = append(messages, message)
+			if err != nil || len(messages) == 2 {
 				return messages, err
 			}
 		}
