@@ -123,7 +123,7 @@ func (r *resolver) find(ref *tree.Node) rawSchema {
 		return rawSchema{node: node, at: typeNameOf(file.Name, []string{name})}
 	}
 	if found := r.definition(name); found.node != nil && isSchemaPointer(fragment) {
-		r.warn(ref, "openapi.reference_repaired", "nothing is at %q, so the schema named %s is used; correct the reference", ref.Text, name)
+		r.warn(ref, "openapi.reference_mended", "nothing is at %q, so the schema named %s is used; correct the reference", ref.Text, name)
 		return found
 	}
 	if stray := file.Root.Get("components").Get(name); stray.Is(tree.Object) && strings.HasPrefix(fragment, "/components/") {

@@ -201,7 +201,7 @@ func TestSchemas(t *testing.T) {
 		{name: "a foreign type", schemas: `{S: {type: int, default: x}}`, types: types{"S": "integer"}, findings: "schema.type schema.default"},
 		{name: "a bad bound", schemas: `{S: {minLength: -1, multipleOf: 0, maxLength: '2'}}`, good: []string{`3`}, bad: []string{`"abc"`}, findings: "schema.malformed"},
 		{name: "a dangling reference", schemas: `{S: {items: ` + ref("Gone") + `}}`, types: types{"S": "[any]"}, findings: "openapi.reference_dangling"},
-		{name: "a Swagger pointer", schemas: `{S: {items: {$ref: '#/definitions/A'}}, A: {type: string}}`, types: types{"S": "[A]"}, findings: "openapi.reference_repaired"},
+		{name: "a Swagger pointer", schemas: `{S: {items: {$ref: '#/definitions/A'}}, A: {type: string}}`, types: types{"S": "[A]"}, findings: "openapi.reference_mended"},
 		{name: "an anchor", schemas: `{S: {items: {$ref: '#n'}}, A: {$anchor: n, type: integer}}`, bad: []string{`["a"]`}},
 		{name: "an id", schemas: `{S: {items: {$ref: 'urn:n'}}, A: {$id: 'urn:n', type: integer}}`, bad: []string{`["a"]`}},
 		{name: "a pattern under not", schemas: `{S: {not: {pattern: '(?=a)'}}}`, good: []string{`"b"`}, findings: "schema.pattern"},
