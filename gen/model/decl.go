@@ -37,6 +37,50 @@ type Decl struct {
 	Base     *Type      // Alias: the List or Map. Enum: String, Integer or Number.
 }
 
+// IsOpen reports whether a struct's schema speaks of properties that it does not name.
+func (d *Decl) IsOpen() bool {
+	extra := d.Schema.AdditionalProperties
+	return len(d.Schema.PatternProperties) > 0 || extra != nil && extra.Kind != ir.Never
+}
+
+// Types returns the types of d's fields or variants, or its base. Extra is not among them.
+func (d *Decl) Types() (types []*Type) {
+	if d.Base != nil {
+		return []*Type{d.Base}
+	}
+	for _, f := range d.Fields {
+		types = append(types, f.Type)
+	}
+	for _, v := range d.Variants {
+		types = append(types, v.Type)
+	}
+	return types
+}
+
+// Holders returns those of decls that pass test, and those that hold one of them at any depth.
+// A declaration holds the types that held gives for it.
+func Holders(decls []*Decl, held func(*Decl) []*Type, test func(*Decl) bool) map[*Decl]bool {
+	var pending []*Decl
+	users := map[*Decl][]*Decl{}
+	for _, d := range decls {
+		for _, t := range held(d) {
+			if used := t.Innermost().Decl; used != nil {
+				users[used] = append(users[used], d)
+			}
+		}
+		if test(d) {
+			pending = append(pending, d)
+		}
+	}
+	found := map[*Decl]bool{}
+	for i := 0; i < len(pending); i++ {
+		if d := pending[i]; !found[d] {
+			found[d], pending = true, append(pending, users[d]...)
+		}
+	}
+	return found
+}
+
 // A Field is a property of an object or an input of a method.
 type Field struct {
 	Name       Name
@@ -167,18 +211,16 @@ func (b *builder) docOf(s *ir.Schema) Text {
 // markDirections sets In and Out on every declaration.
 func (api *API) markDirections() {
 	var sent, received []*Type
-	for _, r := range api.Resources {
-		for _, m := range r.Methods() {
-			for _, f := range m.Params {
-				sent = append(sent, f.Type)
-			}
-			received = append(received, m.Result)
-			for _, e := range m.Errors {
-				received = append(received, e.Type)
-			}
-			for _, it := range m.Iterators() {
-				received = append(received, it.Item)
-			}
+	for _, m := range api.Methods() {
+		for _, f := range m.Params {
+			sent = append(sent, f.Type)
+		}
+		received = append(received, m.Result)
+		for _, e := range m.Errors {
+			received = append(received, e.Type)
+		}
+		for _, it := range m.Iterators() {
+			received = append(received, it.Item)
 		}
 	}
 	for _, w := range api.Webhooks {

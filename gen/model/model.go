@@ -98,6 +98,14 @@ func (r *Resource) Methods() []*Method {
 	return methods
 }
 
+// Methods returns the methods of all resources.
+func (api *API) Methods() (methods []*Method) {
+	for _, r := range api.Resources {
+		methods = append(methods, r.Methods()...)
+	}
+	return methods
+}
+
 type builder struct {
 	graph     *ir.Graph
 	decls     map[string]*Decl

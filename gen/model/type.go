@@ -42,6 +42,14 @@ func (t *Type) Is(form Form) bool { return t.Kind == Named && t.Decl.Form == for
 // IsDecimal reports whether t is a number that must keep every digit.
 func (t *Type) IsDecimal() bool { return t.Kind == Number && t.Schema.Format == "decimal" }
 
+// Innermost returns t without the lists and maps around it.
+func (t *Type) Innermost() *Type {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t
+}
+
 func (b *builder) typeOf(s *ir.Schema) *Type {
 	if s == nil {
 		s = &ir.Schema{}

@@ -28,13 +28,11 @@ func findRoundTrips(api *model.API) roundTrips {
 		}
 	}
 	var writes []*model.Method
-	for _, r := range api.Resources {
-		for _, m := range r.Methods() {
-			if m.Binding.Method == http.MethodGet {
-				readAt[m.Binding.Path] = m.Result
-			} else if body := m.Binding.Body; body != nil && body.Schema != nil {
-				writes = append(writes, m)
-			}
+	for _, m := range api.Methods() {
+		if m.Binding.Method == http.MethodGet {
+			readAt[m.Binding.Path] = m.Result
+		} else if body := m.Binding.Body; body != nil && body.Schema != nil {
+			writes = append(writes, m)
 		}
 	}
 	for _, m := range writes {

@@ -82,7 +82,7 @@ func (w typeWriter) sentObject(d *model.Decl) []string {
 	for _, read := range w.g.trips.models[d] {
 		choices = append(choices, resultWriter(w.file).refer(read))
 	}
-	if d.Form == model.Struct && isOpen(d.Schema) { // a TypedDict has no way to take the keys that it does not declare
+	if d.Form == model.Struct && d.IsOpen() { // a TypedDict has no way to take the keys that it does not declare
 		choices = append(choices, w.mapping(w.builtin("object")))
 	}
 	return choices
@@ -128,10 +128,6 @@ func (w typeWriter) output(t *model.Type) string {
 }
 
 func (f *file) fromModels(name string) string { return f.use(f.runtime("sdk.models"), name) }
-
-func isOpen(s *ir.Schema) bool {
-	return len(s.PatternProperties) > 0 || s.AdditionalProperties != nil && s.AdditionalProperties.Kind != ir.Never
-}
 
 // isInlined reports whether an enum is written out wherever it is used. It must
 // then be short, and fit to stand inside a quoted annotation.
@@ -187,31 +183,14 @@ func literalsOf(d *model.Decl) []string {
 type decimalSet map[*model.Decl]bool
 
 func findDecimals(decls []*model.Decl) decimalSet {
-	set := decimalSet{}
-	for grew := true; grew; {
-		grew = false
-		for _, d := range decls {
-			if !set[d] && set.holdsOne(d) {
-				set[d], grew = true, true
-			}
-		}
-	}
-	return set
-}
-
-func (set decimalSet) holdsOne(d *model.Decl) bool {
-	return set.reaches(d.Base) ||
-		slices.ContainsFunc(d.Fields, func(f *model.Field) bool { return set.reaches(f.Type) }) ||
-		slices.ContainsFunc(d.Variants, func(v *model.Variant) bool { return set.reaches(v.Type) })
-}
-
-func (set decimalSet) reaches(t *model.Type) bool {
-	return t != nil && (t.IsDecimal() || set[t.Decl] || set.reaches(t.Elem))
+	return model.Holders(decls, (*model.Decl).Types, func(d *model.Decl) bool {
+		return slices.ContainsFunc(d.Types(), func(t *model.Type) bool { return t.Innermost().IsDecimal() })
+	})
 }
 
 // argument returns what a method whose result has the type adds to its call of the runtime.
 func (set decimalSet) argument(t *model.Type) string {
-	if set.reaches(t) {
+	if inner := t.Innermost(); inner.IsDecimal() || set[inner.Decl] {
 		return ", decimals=True"
 	}
 	return ""
@@ -222,15 +201,13 @@ type patchedMaps map[*model.Type]bool
 
 func findPatchedMaps(api *model.API) patchedMaps {
 	patched := patchedMaps{}
-	for _, r := range api.Resources {
-		for _, m := range r.Methods() {
-			if body := m.Binding.Body; body == nil || !body.IsMergePatch() {
-				continue
-			}
-			for _, p := range m.Params {
-				if place := placeOf(p); place == ir.InField || place == ir.InBody {
-					patched.add(p.Type)
-				}
+	for _, m := range api.Methods() {
+		if body := m.Binding.Body; body == nil || !body.IsMergePatch() {
+			continue
+		}
+		for _, p := range m.Params {
+			if place := placeOf(p); place == ir.InField || place == ir.InBody {
+				patched.add(p.Type)
 			}
 		}
 	}
@@ -243,14 +220,9 @@ func (patched patchedMaps) add(t *model.Type) {
 	}
 	patched[t] = true
 	patched.add(t.Elem)
-	if t.Decl == nil {
-		return
-	}
-	patched.add(t.Decl.Base)
-	for _, f := range t.Decl.Fields {
-		patched.add(f.Type)
-	}
-	for _, v := range t.Decl.Variants {
-		patched.add(v.Type)
+	if t.Decl != nil {
+		for _, held := range t.Decl.Types() {
+			patched.add(held)
+		}
 	}
 }

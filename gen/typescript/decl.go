@@ -165,8 +165,7 @@ func (g *generator) emitInterface(s *source, d *model.Decl, name string, u use) 
 		excused := f.ReadOnly && u.input || f.WriteOnly && !u.input
 		g.emitField(s, f, f.Required && !excused, u)
 	}
-	extra := d.Schema.AdditionalProperties
-	if extra != nil && extra.Kind != ir.Never || len(d.Schema.PatternProperties) > 0 {
+	if d.IsOpen() {
 		s.line("  [key: string]: ", g.indexType(d, u), ";")
 	}
 	s.line("}")

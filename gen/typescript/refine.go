@@ -32,11 +32,7 @@ func mayBeQuoted(t *model.Type) bool {
 // holders returns the types of results that hold, at any depth, a type that passes test.
 func holders(decls []*model.Decl, test func(*model.Type) bool) map[*model.Decl]bool {
 	received := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.Out || d.Form == model.Enum })
-	found := map[*model.Decl]bool{}
-	for _, d := range withHolders(received, func(d *model.Decl) bool { return slices.ContainsFunc(heldTypes(d), test) }) {
-		found[d] = true
-	}
-	return found
+	return model.Holders(received, heldTypes, func(d *model.Decl) bool { return slices.ContainsFunc(heldTypes(d), test) })
 }
 
 // ofMethod returns the members that give a method's binding its refiners.
@@ -58,7 +54,7 @@ func (r *refiners) whole(t *model.Type, qualifier string) string {
 		return ""
 	}
 	refiner := r.ofType(t, qualifier)
-	if inner := innermost(t); r.decimals[inner.Decl] || inner.IsDecimal() && inner != t {
+	if inner := t.Innermost(); r.decimals[inner.Decl] || inner.IsDecimal() && inner != t {
 		return "tangram.withDigits(" + refiner + ")"
 	}
 	return refiner
@@ -140,18 +136,6 @@ func (r *refiners) ofVariant(v *model.Variant) string {
 func isEmpty(text string) bool { return text == "" }
 
 func verbatim(expression string) string { return expression }
-
-// refinedMethods returns the methods that have a refiner.
-func (g *generator) refinedMethods() (methods []*model.Method) {
-	for _, r := range g.api.Resources {
-		for _, m := range r.Methods() {
-			if len(g.refiners.ofMethod(m, "")) > 0 {
-				methods = append(methods, m)
-			}
-		}
-	}
-	return methods
-}
 
 func (g *generator) emitRefiners(s *source) {
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";\n")

@@ -158,53 +158,20 @@ func withInputTwins(decls []*model.Decl) []*model.Decl {
 	takesMore := func(t *model.Type) bool {
 		return t.Kind == model.Integer && !isWide(t) || t.IsDecimal()
 	}
-	return withHolders(both, func(d *model.Decl) bool {
+	differ := model.Holders(both, heldTypes, func(d *model.Decl) bool {
 		return slices.ContainsFunc(d.Fields, oneWay) || slices.ContainsFunc(heldTypes(d), takesMore)
 	})
-}
-
-// withHolders returns those of decls that pass test, and then those that hold one of them at any depth.
-func withHolders(decls []*model.Decl, test func(*model.Decl) bool) []*model.Decl {
-	var found []*model.Decl
-	holders := map[*model.Decl][]*model.Decl{}
-	for _, d := range decls {
-		for _, t := range heldTypes(d) {
-			holders[t.Decl] = append(holders[t.Decl], d)
-		}
-		if test(d) {
-			found = append(found, d)
-		}
-	}
-	var all []*model.Decl
-	seen := map[*model.Decl]bool{}
-	for i := 0; i < len(found); i++ {
-		if d := found[i]; !seen[d] {
-			seen[d], all = true, append(all, d)
-			found = append(found, holders[d]...)
-		}
-	}
-	return all
+	return slices.DeleteFunc(both, func(d *model.Decl) bool { return !differ[d] })
 }
 
 // heldTypes returns the types that d is made of, without the lists and maps around them.
 func heldTypes(d *model.Decl) []*model.Type {
-	types := []*model.Type{d.Base, d.Extra}
-	for _, f := range d.Fields {
-		types = append(types, f.Type)
+	types := d.Types()
+	if d.Extra != nil {
+		types = append(types, d.Extra)
 	}
-	for _, v := range d.Variants {
-		types = append(types, v.Type)
-	}
-	types = slices.DeleteFunc(types, func(t *model.Type) bool { return t == nil })
 	for i, t := range types {
-		types[i] = innermost(t)
+		types[i] = t.Innermost()
 	}
 	return types
-}
-
-func innermost(t *model.Type) *model.Type {
-	for t.Elem != nil {
-		t = t.Elem
-	}
-	return t
 }

@@ -74,7 +74,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	g.api = opts.Shared.Model(graph)
 	g.names = settle(g.api)
 	g.refiners = newRefiners(g.api, g.names)
-	g.refined = g.refinedMethods()
+	g.refined = slices.DeleteFunc(g.api.Methods(), func(m *model.Method) bool { return len(g.refiners.ofMethod(m, "")) == 0 })
 	g.receivedEnums = receivedEnums(g.api)
 	preparing.Wait()
 	if err != nil {
