@@ -134,7 +134,7 @@ func (g Guard) checkValue(value any, place string, keys ir.Path, r Request) (ref
 			return g.refuse(invalid, "%s %s; leave that field out", place, overwrites)
 		}
 		// A model that means a file often gives its name or its base64. A program sends text on purpose.
-		if r.Model && slices.ContainsFunc(g.rules.Files, func(file ir.Path) bool { return slices.Equal(file, keys) }) && notContent.MatchString(value) {
+		if r.Model && g.takesFile(keys) && notContent.MatchString(strings.TrimSpace(value)) {
 			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, keys)
 		}
 	case []any:
@@ -145,11 +145,27 @@ func (g Guard) checkValue(value any, place string, keys ir.Path, r Request) (ref
 		if name, ok := value["file"].(string); ok && r.Uploads != nil && g.target.Binding.Body != nil && holdsMarker(r.Uploads, path.Clean(name)) {
 			return g.refuse(invalid, "the file %s %s; leave those fields out of it", name, overwrites)
 		}
+		if r.Model && g.isStrayFile(value, keys) {
+			return g.refuse(invalid, "$.%s is not declared as a file, so only the file's name would be sent; the operator can give it format: binary with an overlay", keys)
+		}
 		for _, name := range slices.Sorted(maps.Keys(value)) {
 			refusal = cmp.Or(refusal, g.checkValue(value[name], place+"."+name, append(keys, name), r))
 		}
 	}
 	return refusal
+}
+
+func (g Guard) takesFile(keys ir.Path) bool {
+	return slices.ContainsFunc(g.rules.Files, func(file ir.Path) bool { return slices.Equal(file, keys) })
+}
+
+// isStrayFile reports whether a value is {"file": NAME} in a part of a multipart body that takes no file.
+func (g Guard) isStrayFile(value map[string]any, keys ir.Path) bool {
+	body := g.target.Binding.Body
+	_, isNamed := value["file"].(string)
+	isFile := isNamed && (len(value) == 1 || len(value) == 2 && value["contentType"] != nil)
+	isPart := len(keys) > 1 || len(keys) == 1 && keys[0] != "body"
+	return isFile && isPart && body != nil && body.Encoding == ir.Multipart && !g.takesFile(keys) && !g.takesFile(append(slices.Clip(keys), "file"))
 }
 
 // hidesAsNull reports whether a place in the input is in or under a secret that a [Filter] replaces by null.
@@ -234,7 +250,7 @@ func namesInText(text string) []string {
 }
 
 // sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
-var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]`)
+var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|="\[hidden\]"|(?:^|[?&#"]|; ?)[\w.%-]+=\[hidden\]`)
 
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
 var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)

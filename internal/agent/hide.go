@@ -75,13 +75,18 @@ func (g Guard) HideError(err error) {
 	base.Message = string(hide([]byte(base.Message), false))
 }
 
-// isAllSecret reports whether a body is the secret itself: a read of one, answered without any fields.
+// isAllSecret reports whether a body is the secret itself: it is declared as one or a read of one, and has no fields.
 func (g Guard) isAllSecret(start []byte) bool {
-	if !g.rules.Holds || g.target.Action.Effect != ir.Stateless {
+	if (!g.rules.Holds || g.target.Action.Effect != ir.Stateless) && !g.isDeclaredSecret() {
 		return false
 	}
 	start = bytes.TrimSpace(bytes.TrimPrefix(start, []byte("\ufeff")))
 	return len(start) > 0 && !structured.Match(start)
+}
+
+func (g Guard) isDeclaredSecret() bool {
+	root := g.secrets.placeOf(false, g.rules.Result)
+	return root.isSecret()
 }
 
 var structured = regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true|false)$)`)
@@ -97,33 +102,45 @@ const (
 
 func (g Guard) syntaxOf(header http.Header) syntax {
 	mediaType, _, _ := strings.Cut(strings.ToLower(header.Get("Content-Type")), ";")
-	declared := g.target.Binding.Result
 	switch {
 	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
 		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike
-	case g.rules.Holds:
+	case g.rules.Holds || g.isDeclaredSecret():
 		return xmlOrForm
-	case mediaType == "text/plain" && (declared == nil || declared.Encoding == ir.JSON):
+	case mediaType == "text/plain" && g.expectsJSON():
 		return jsonLike
 	}
 	return opaque
 }
 
-var xmlOrFormField = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+func (g Guard) expectsJSON() bool {
+	declared := g.target.Binding.Result
+	return declared == nil || declared.Encoding == ir.JSON
+}
 
-// scanWhole also finds the elements of XML and the fields of a form, by their names alone.
+// Each alternative of these captures a name and its value. The second kind may lie inside the first.
+var (
+	elementOrField      = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|$)|[^<\s][^<]*))|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+	attributeOrFragment = regexp.MustCompile(`\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)`)
+)
+
+// scanWhole also finds the elements and attributes of XML and the fields of a form, by their names alone.
 func (s *scanner) scanWhole(text []byte, in syntax) []byte {
 	text = s.scan(nil, text, true)
 	if in != xmlOrForm {
 		return text
 	}
+	return s.hideFields(s.hideFields(text, elementOrField), attributeOrFragment)
+}
+
+func (s *scanner) hideFields(text []byte, field *regexp.Regexp) []byte {
 	var out []byte
 	copied := 0
-	for _, match := range xmlOrFormField.FindAllSubmatchIndex(text, -1) {
+	for _, match := range field.FindAllSubmatchIndex(text, -1) {
 		match = match[2:]
-		if match[0] < 0 { // a form's field
+		if match[0] < 0 { // the second alternative
 			match = match[4:]
 		}
 		kind := s.secrets.classify(string(text[match[0]:match[1]]))
@@ -149,6 +166,7 @@ type Filter struct {
 	scanner *scanner
 	whole   []byte // of a body that cannot be scanned in pieces
 	buffers bool
+	sniffs  bool // it is labelled as text or bytes, and its start will show whether it is the JSON that was expected
 	started bool
 	out     []byte
 }
@@ -160,12 +178,20 @@ func (g Guard) Filter(w io.Writer, header http.Header, typed bool) *Filter {
 		return &Filter{to: w, scanner: new(scanner)}
 	}
 	f := &Filter{guard: g, to: w, scanner: g.scanner(g.rules.Result), syntax: g.syntaxOf(header)}
+	label := strings.ToLower(header.Get("Content-Type"))
+	f.sniffs = f.syntax == opaque && g.expectsJSON() && (strings.HasPrefix(label, "text/") || strings.Contains(label, "/octet-stream"))
 	f.scanner.typed = typed
 	return f
 }
 
 // Write implements [io.Writer].
 func (f *Filter) Write(piece []byte) (int, error) {
+	if start := bytes.TrimSpace(piece); f.sniffs && len(start) > 0 {
+		f.sniffs = false
+		if start[0] == '{' || start[0] == '[' {
+			f.syntax = jsonLike
+		}
+	}
 	if f.syntax == opaque {
 		return f.to.Write(piece)
 	}

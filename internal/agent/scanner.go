@@ -217,8 +217,9 @@ func (s *scanner) enter(object *container, key []byte) {
 
 var (
 	publicKey   = regexp.MustCompile(`^"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)`)
-	secretValue = regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?$)`)
-	queryValue  = regexp.MustCompile(`[?&][\w.%-]+=[^&#\s]+`)
+	secretValue = regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|(Bearer|Basic) [\w.~+/\\=-]{16,}"?$)`)
+	setting     = regexp.MustCompile(`(?:^|; ?)([\w.-]+)=[^;=]`)
+	queryValue  = regexp.MustCompile(`[?&#][\w.%-]+=[^&#\s]+`)
 	linkName    = regexp.MustCompile(`(?i)url$`)
 	pageName    = regexp.MustCompile(`(?i)next|prev|first|last|page|^url$`)
 	urlPassword = regexp.MustCompile(`^("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@`)
@@ -247,13 +248,35 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 		hidden = urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
 		token = hidden
 	}
-	if bytes.HasPrefix(token, []byte(`"http`)) && bytes.IndexByte(token, '=') > 0 {
-		url := unquote(token)
-		if without := s.hideQuery(url, at.link); without != url {
-			hidden = ir.AppendString(nil, without)
-		}
+	equals, isURL := bytes.IndexByte(token, '='), bytes.HasPrefix(token, []byte(`"http`))
+	if equals < 0 || !isURL && equals > longestSetting {
+		return hidden
+	}
+	text := unquote(token)
+	without := s.hideSettings(text)
+	if isURL {
+		without = s.hideQuery(without, at.link)
+	}
+	if without != text {
+		return ir.AppendString(nil, without)
 	}
 	return hidden
+}
+
+// longestSetting bounds the name of the first setting in a text.
+const longestSetting = 100
+
+// hideSettings hides a line such as "DB_PASSWORD=p" or "Host=h;Password=p" from its first secret on, since that may hold a semicolon.
+func (s *scanner) hideSettings(text string) string {
+	if strings.Contains(text, "\n") {
+		return text
+	}
+	for _, match := range setting.FindAllStringSubmatchIndex(text, -1) {
+		if s.secrets.Names.IsSecret(text[match[2]:match[3]]) {
+			return text[:match[3]] + "=" + Marker
+		}
+	}
+	return text
 }
 
 // hideQuery hides the values with a secret's name in a URL. A plain "token" is as often a cursor, so it counts only in a link.

@@ -125,11 +125,15 @@ class _Filter:
         self._pieces: list[bytes] = []  # that are not yet scanned
         self._waiting = 0  # their size
         self._buffers: bool | None = None  # the body cannot be scanned in pieces
+        self._sniffs = False  # its start will show whether it is JSON
 
     def start(self, _: int, headers: Mapping[str, str]) -> None:
         self._syntax = self._hider.syntax_of(headers.get("content-type", ""))
+        self._sniffs = not self._syntax and self._hider.may_be_json(headers.get("content-type", ""))
 
     def write(self, piece: bytes) -> None:
+        if self._sniffs and (start := piece.lstrip()[:1]):
+            self._sniffs, self._syntax = False, "json" if start in b"{[" else ""
         if not self._syntax:
             self._file.write(piece)
             return

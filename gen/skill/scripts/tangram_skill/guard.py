@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 _OVERRIDE = r"(?i)\s*([_.]method|\$httpmethod|x[-_]http[-_]method([-_]override)?|x[-_]method[-_]override)(\[|\s*\Z)"
 # A marker as a whole value, or where hiding puts one inside a text.
 _MARKER = (
-    r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|[?&][\w.%-]+=\[hidden\]'
+    r'\A(\[hidden\]|\[redacted\]|W2hpZGRlbl0=)\Z|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</'
+    r'|="\[hidden\]"|(?:\A|[?&#"]|; ?)[\w.%-]+=\[hidden\]'
 )
 _OVERWRITES = "holds the marker of a secret that was hidden, and would overwrite the secret"
 # One word or URL, a line that is a path or ends in an extension, and lines of base64.
@@ -70,7 +71,7 @@ class Guard:
         if isinstance(value, str):
             if self.entry.binding.effect != "Stateless" and re.search(_MARKER, value):
                 return self._refuse("invalid_input", f"{place} {_OVERWRITES}; leave that field out")
-            if keys in self.rules.get("files", ()) and re.fullmatch(_NOT_CONTENT, value):
+            if keys in self.rules.get("files", ()) and re.fullmatch(_NOT_CONTENT, value.strip()):
                 reason = f"$.{'.'.join(keys)} takes a file, and this text would be stored as its content"
                 remedy = 'give {"file": NAME} for one in the skill\'s folder for files'
                 return self._refuse("invalid_input", f"{reason}; {remedy}")
@@ -80,8 +81,19 @@ class Guard:
             text = read(name) if read and self.entry.body and isinstance(name := value.get("file"), str) else ""
             if "[hidden]" in text and re.search(_MARKER, text):
                 return self._refuse("invalid_input", f"the file {name} {_OVERWRITES}; leave those fields out of it")
+            if self._is_stray_file(value, keys):
+                reason = f"$.{'.'.join(keys)} is not declared as a file, so only the file's name would be sent"
+                remedy = "the skill's owner can give it format: binary with an overlay"
+                return self._refuse("invalid_input", f"{reason}; {remedy}")
             parts = [(value[key], f"{place}.{key}", [*keys, key]) for key in sorted(value)]
         return next(filter(None, (self._check_value(*part, read) for part in parts)), None)
+
+    def _is_stray_file(self, value: dict[str, Any], keys: list[str]) -> bool:
+        """Reports whether a value is {"file": NAME} in a part of a multipart body that takes no file."""
+        body, files = self.entry.body, self.rules.get("files", ())
+        is_file = isinstance(value.get("file"), str) and value.keys() <= {"file", "contentType"}
+        is_part = body is not None and body.encoding == "multipart" and keys not in ([], ["body"])
+        return is_file and is_part and keys not in files and [*keys, "file"] not in files
 
     def _refuse(self, code: str, reason: str) -> CommandError:
         return CommandError(code, f"{self.entry.binding.action}: not sent: {reason}")

@@ -22,18 +22,25 @@ _SECRET_MARKS = ("text", "bytes", "other")
 # These levels reach the items of a page, and the object of an event.
 _OWNER_LEVELS = 2
 _MAX_NESTING = 3
+_LONGEST_SETTING = 100  # bounds the name of the first setting in a text
 _SHORTEST_SECRET = len('"a://:b@c"')
 
 _OPENING = re.compile(r"[{\[]")
 # A string also stops at a line's end, so that a stray quote in prose swallows no more.
 _TOKEN = re.compile(r'"[^"\\\n]*(?:\\.[^"\\\n]*)*("|\\\Z)?|[-0-9][-+.0-9eE]*|[{}\[\],]', re.DOTALL)
 _PUBLIC_KEY = r'"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)'
-_SECRET_VALUE = r'(?a)"(-----BEGIN [A-Z ]*PRIVATE KEY|Bearer [\w.~+/\\=-]{16,}"?\Z)'
+_SECRET_VALUE = r'(?a)"(-----BEGIN [A-Z ]*PRIVATE KEY|(Bearer|Basic) [\w.~+/\\=-]{16,}"?\Z)'
 _URL_PASSWORD = r'(?a)("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@'
-_QUERY_VALUE = r"(?a)([?&])([\w.%-]+)=[^&#\s]+"
+_SETTING = r"(?a)(?:\A|; ?)([\w.-]+)=[^;=]"
+_QUERY_VALUE = r"(?a)([?&#])([\w.%-]+)=[^&#\s]+"
 _PAGE_NAME = r"next|prev|first|last|page|\Aurl\Z"
 _STRUCTURED = r"[{\[<:]|(data|event|id|retry):|(null|true|false)\Z"
-_XML_OR_FORM_FIELD = r'(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*[^<\s][^<]*)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)'
+# Each alternative of these captures a name and its value. The second kind may lie inside the first.
+_ELEMENT_OR_FIELD = (
+    r"(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)|[^<\s][^<]*))"
+    r'|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)'
+)
+_ATTRIBUTE_OR_FRAGMENT = r'(?a)\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)'
 
 
 def to_text(data: bytes) -> str:
@@ -50,6 +57,8 @@ class Hider:
     def __init__(self, guard: Guard) -> None:
         self._guard, self._rules = guard, Rules(guard.table)
         self._holds: bool = guard.rules.get("holds", False)
+        self._is_secret = self._rules.root(guard.rules.get("result", 0), False).mark in _SECRET_MARKS
+        self._expects_json = guard.entry.result in ("", "json")
 
     def scanner(self, shape: str = "result", prose: bool = False) -> Scanner:
         return Scanner(self._rules, self._rules.root(self._guard.rules.get(shape, 0), self._holds), prose)
@@ -74,8 +83,8 @@ class Hider:
         return text if self._guard.reveal else scan_whole(self.scanner(prose=True), text, "xml_or_form")
 
     def is_all_secret(self, body: str) -> bool:
-        """Reports whether a body is the secret itself: a read of one, answered without any fields."""
-        if not self._holds or self._guard.entry.binding.effect != "Stateless":
+        """Reports whether a body is the secret itself: it is declared as one or a read of one, and has no fields."""
+        if not (self._is_secret or (self._holds and self._guard.entry.binding.effect == "Stateless")):
             return False
         body = body.lstrip("\ufeff").strip()
         return bool(body) and not re.match(_STRUCTURED, body)
@@ -89,13 +98,18 @@ class Hider:
             return "xml_or_form"
         if "json" in media_type or media_type in ("text/event-stream", ""):
             return "json"
-        if self._holds:
+        if self._holds or self._is_secret:
             return "xml_or_form"
-        return "json" if media_type == "text/plain" and self._guard.entry.result in ("", "json") else ""
+        return "json" if media_type == "text/plain" and self._expects_json else ""
+
+    def may_be_json(self, content_type: str) -> bool:
+        """Reports whether a body that is labelled as text or bytes may be the JSON that was expected."""
+        is_vague = content_type.lower().startswith("text/") or "/octet-stream" in content_type.lower()
+        return is_vague and self._expects_json and not self._guard.reveal
 
 
 def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
-    """Also finds the elements of XML and the fields of a form, by their names alone."""
+    """Also finds the elements and attributes of XML and the fields of a form, by their names alone."""
 
     def hide(match: re.Match[str]) -> str:
         name, value = (match[1], match[2]) if match[1] else (match[3], match[4])
@@ -106,7 +120,9 @@ def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
         return match[0].removesuffix(value) + MARKER
 
     text = scanner.scan(text)
-    return re.sub(_XML_OR_FORM_FIELD, hide, text) if syntax == "xml_or_form" else text
+    if syntax != "xml_or_form":
+        return text
+    return re.sub(_ATTRIBUTE_OR_FRAGMENT, hide, re.sub(_ELEMENT_OR_FIELD, hide, text))
 
 
 class Name(NamedTuple):
@@ -259,11 +275,21 @@ class Scanner:
             return f'"{MARKER}"'
         url = re.match(_URL_PASSWORD, token) if "@" in token else None
         hidden = f"{url[1]}{MARKER}@{token[url.end() :]}" if url else ""
-        if token.startswith('"http') and "=" in token:
-            text = _unquote(hidden or token)
-            if (without := self._hide_query(text, at.link)) != text:
-                return json.dumps(without)
-        return hidden
+        equals, is_url = token.find("="), token.startswith('"http')
+        if equals < 0 or (not is_url and equals > _LONGEST_SETTING):
+            return hidden
+        text = _unquote(hidden or token)
+        without = self._hide_settings(text)
+        if is_url:
+            without = self._hide_query(without, at.link)
+        return json.dumps(without) if without != text else hidden
+
+    def _hide_settings(self, text: str) -> str:
+        """Hides a line such as "Host=h;Password=p" from its first secret on, since that may hold a semicolon."""
+        for setting in () if "\n" in text else re.finditer(_SETTING, text):
+            if self.rules.classify(setting[1]).listed:
+                return f"{text[: setting.end(1)]}={MARKER}"
+        return text
 
     def _hide_query(self, url: str, link: bool) -> str:
         """A plain "token" is as often a cursor, so it counts only in a link."""

@@ -44,6 +44,16 @@ paths:
         "200":
           description: Changes.
           content: {text/event-stream: {schema: {$ref: "#/components/schemas/Host"}}}
+  /hosts/{id}/pin:
+    get:
+      operationId: getPin
+      x-tangram-resource: Hosts
+      x-tangram-action: GetPin
+      parameters: [{name: id, in: path, required: true, schema: {type: string}}]
+      responses:
+        "200":
+          description: The number.
+          content: {application/json: {schema: {type: string, format: password}}}
   /secrets/{name}:
     get:
       operationId: getSecret
@@ -75,7 +85,7 @@ paths:
       requestBody:
         content:
           multipart/form-data:
-            schema: {type: object, properties: {image: {type: string, format: binary}}}
+            schema: {type: object, properties: {image: {type: string, format: binary}, back: {}}}
       responses: {"201": {description: Made.}}
 components:
   securitySchemes:
