@@ -62,6 +62,7 @@ func TestBareClients(t *testing.T) {
 	generateInto(t, filepath.Join(dir, "shop"), shopAPI, typescript.Options{Name: "shop", Bare: true, Policy: policy})
 	generateInto(t, filepath.Join(dir, "awkward"), awkwardAPI, typescript.Options{Name: "awkward", Bare: true})
 	generateInto(t, filepath.Join(dir, "ledger"), "testdata/numbers.yaml", typescript.Options{Name: "ledger", Bare: true})
+	t.Setenv("PATH", filepath.Dir(testenv.Pkl(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	generateInto(t, filepath.Join(dir, "mail"), manifesttest.Named(t, "mail").Write(t), typescript.Options{Name: "mail", Bare: true})
 	run(t, dir, "tsc", "-p", ".")
 

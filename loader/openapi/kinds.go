@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -121,6 +122,11 @@ func (l *lowerer) kindNamed(name *tree.Node) ir.Kind {
 		return ir.String
 	}
 	kind := typeAliases[lower]
+	for _, meant := range []ir.Kind{ir.Boolean, ir.Integer, ir.Number, ir.String, ir.Array, ir.Object} {
+		if structure.Misspells(lower, string(meant)) {
+			kind = meant
+		}
+	}
 	if kind == ir.Any {
 		l.warn(name, "schema.type", "%q is not a JSON type, so this value is untyped; use string, number, integer, boolean, array or object", name.Text)
 	} else {

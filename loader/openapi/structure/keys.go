@@ -243,3 +243,8 @@ func (c *Checker) ownExtension(m *tree.Node, e extension, in kind) {
 		c.repeated(m)
 	}
 }
+
+// Misspells reports whether word is name with one letter wrong. A longer word, such as a plural, is not.
+func Misspells(word, name string) bool {
+	return !strings.HasPrefix(word, name) && withinEdits(word, name, 1)
+}

@@ -114,6 +114,7 @@ func (c *Checker) notObject(n *tree.Node, k kind) {
 	switch {
 	case isEmpty(n) || k == information:
 	case k == schema && readFlag(n):
+		n.Kind = tree.Bool // also where it was in quotes
 	case k == schema && n.Key == "items" && n.Is(tree.Array): // a tuple, as older drafts write it
 		c.value(n, listOf(schema))
 	case k == discriminator && n.Is(tree.String): // as Swagger 2.0 writes it
