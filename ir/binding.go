@@ -170,6 +170,7 @@ type Response struct {
 	ContentType string   `json:"contentType,omitempty"`
 	Encoding    Encoding `json:"encoding,omitempty"` // empty: no body
 	Schema      *Schema  `json:"schema,omitempty"`   // JSON only
+	Secret      bool     `json:"secret,omitempty"`   // it is not JSON, and is declared to be or to hold a secret
 }
 
 // A Result is what the successful responses of a binding hold, taken together.

@@ -22,6 +22,7 @@ type Guard struct {
 	Result int    `json:"result,omitempty"` // the shape of a response, a success or not
 	Item   int    `json:"item,omitempty"`   // the shape of an item of its pages or its stream
 	Holds  bool   `json:"holds,omitempty"`  // see HoldsSecret
+	Marked bool   `json:"marked,omitempty"` // a success is declared to have a secret in it
 	Mints  bool   `json:"mints,omitempty"`  // see Action.Mints
 	Items  Path   `json:"items,omitempty"`  // where a page has its items
 	Files  []Path `json:"files,omitempty"`  // the places in the input that take a file; lists are looked into
@@ -59,6 +60,7 @@ func (g *Graph) Guards() *Guards {
 		guard := Guard{Holds: t.Action.Secrets != "", Mints: t.Action.Mints(), Items: g.itemsPath(t.Binding), Files: g.filePlaces(t.Binding)}
 		guard.Item = b.item(t.Binding, guard.Items)
 		guard.Result = b.result(t.Binding)
+		guard.Marked = slices.ContainsFunc(t.Binding.Successes(), func(r *Response) bool { return b.hasSecret(b.ofResponse(r), map[int]bool{}) })
 		if guard.Result+guard.Item+len(guard.Items)+len(guard.Files) > 0 || guard.Holds {
 			guards.Bindings[t.Key()] = guard
 		}
@@ -231,11 +233,29 @@ func (b *shapeBuilder) describe(s *Schema) Shape {
 	return shape
 }
 
+func (b *shapeBuilder) ofResponse(r *Response) int {
+	if r.Secret {
+		return b.leaf(SecretText)
+	}
+	return b.of(r.Schema)
+}
+
+// hasSecret reports whether a shape, or one under it that has not been seen, is a secret's.
+func (b *shapeBuilder) hasSecret(index int, seen map[int]bool) bool {
+	shape := b.shapes[index]
+	if seen[index] || shape.Mark == Kept {
+		return false
+	}
+	seen[index] = true
+	inner := slices.AppendSeq(append([]int{shape.Others}, shape.Also...), maps.Values(shape.Members))
+	return shape.Mark != "" && shape.Mark != Plain || slices.ContainsFunc(inner, func(i int) bool { return b.hasSecret(i, seen) })
+}
+
 // result covers every response and event, and keeps what leads to the next page.
 func (b *shapeBuilder) result(binding *Binding) int {
 	var shapes []int
 	for _, r := range binding.Responses {
-		shapes = append(shapes, b.of(r.Schema))
+		shapes = append(shapes, b.ofResponse(r))
 	}
 	if binding.Stream != nil {
 		shapes = append(shapes, b.of(binding.Stream.Item))
@@ -259,7 +279,7 @@ func (b *shapeBuilder) item(binding *Binding, items Path) int {
 		shapes = append(shapes, b.of(binding.Stream.Item))
 	}
 	for _, r := range binding.Successes() {
-		shapes = append(shapes, b.itemsOf(b.of(r.Schema), items)...)
+		shapes = append(shapes, b.itemsOf(b.ofResponse(r), items)...)
 	}
 	return b.anyOf(shapes...)
 }

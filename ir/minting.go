@@ -29,7 +29,14 @@ var (
 	// partWords name a part of the subject that comes before them in a path.
 	partWords   = wordSet("value values data raw content versions version latest current self access reveal scoped")
 	signInWords = wordSet("login signin authenticate")
+
+	renewingVerbs  = wordSet("regenerate rotate")
+	accessKeyCalls = wordSet("listkeys regeneratekey regeneratekeys")
+	accessKeyNames = wordSet("primarykey secondarykey")
 )
+
+// ownedLevels is how deep in a body a secret is taken for the action's own.
+const ownedLevels = 2
 
 // subjectOf returns the words of the last part of a path that says what it is about, and whether the path ends in a variable.
 func subjectOf(path string) (subject []string, keyed bool) {
@@ -60,7 +67,7 @@ func (g *Graph) secretRole(b *Binding) SecretRole {
 	}
 	noun := subject[len(subject)-1]
 	signsIn := signInWords(noun) || signInWords(strings.Join(subject[max(0, len(subject)-2):], ""))
-	holds := namesSecret(subject) || signsIn
+	holds := namesSecret(subject) || signsIn || (noun == "key" || noun == "keys") && g.givesAccessKeys(b, subject)
 	switch {
 	case b.asksForNew(noun, keyed) && g.givesNewSecret(b, strings.TrimSuffix(noun, "s"), holds, signsIn):
 		return MintsSecret
@@ -70,9 +77,24 @@ func (g *Graph) secretRole(b *Binding) SecretRole {
 	return ""
 }
 
+// givesAccessKeys reports whether b lists or regenerates the pair of keys that open a service. A table's keys have the same names.
+func (g *Graph) givesAccessKeys(b *Binding, subject []string) bool {
+	if b.Result == nil || b.Result.Schema == nil || g.saysNoFields(b.Result.Schema) {
+		return b.Method == http.MethodPost && accessKeyCalls(strings.Join(subject, ""))
+	}
+	verbs := b.lastWords()
+	return (slices.Contains(verbs, "list") || slices.ContainsFunc(verbs, renewingVerbs)) &&
+		slices.ContainsFunc(g.secretFields(b.Result.Schema, true, ownedLevels), func(name string) bool { return accessKeyNames(Fold(name)) })
+}
+
+// lastWords returns those of the last segment of b's path.
+func (b *Binding) lastWords() []string {
+	return words.Split(b.Path[strings.LastIndexByte(strings.TrimRight(b.Path, "/"), '/')+1:])
+}
+
 // asksForNew reports whether b's method and verbs ask for something to be made.
 func (b *Binding) asksForNew(noun string, keyed bool) bool {
-	verbs := words.Split(b.Path[strings.LastIndexByte(strings.TrimRight(b.Path, "/"), '/')+1:])
+	verbs := b.lastWords()
 	if b.OperationID != b.Route() {
 		verbs = append(verbs, words.Split(b.OperationID)...)
 	}
@@ -93,7 +115,6 @@ func (b *Binding) asksForNew(noun string, keyed bool) bool {
 
 // givesNewSecret reports whether b's result has a secret that the caller did not supply.
 func (g *Graph) givesNewSecret(b *Binding, noun string, holds, signsIn bool) bool {
-	const levels = 2
 	var result *Schema
 	if b.Result != nil {
 		result = b.Result.Schema
@@ -102,9 +123,9 @@ func (g *Graph) givesNewSecret(b *Binding, noun string, holds, signsIn bool) boo
 		bodiless := !slices.ContainsFunc(b.Successes(), func(r *Response) bool { return r.Status != "204" })
 		return holds && !bodiless && (noun == "token" || noun == "key")
 	}
-	given := g.secretFields(result, holds, levels)
+	given := g.secretFields(result, holds, ownedLevels)
 	if b.Body != nil && noun != "token" {
-		supplied := g.secretFields(b.Body.Schema, holds, levels)
+		supplied := g.secretFields(b.Body.Schema, holds, ownedLevels)
 		given = slices.DeleteFunc(given, func(name string) bool { return slices.Contains(supplied, name) })
 	}
 	if noun == "session" {

@@ -239,8 +239,11 @@ var secretNames = SecretNames{
 		idempotency idempotence request change lock version sequence task upload job
 		network payment card source base quote eos bos pad stop`),
 	Public: strings.Fields(`public publishable`),
-	Owned:  strings.Fields(`value data stringdata token key content payload plaintext hash sha1 access refresh`),
+	Owned:  strings.Fields(`value data stringdata token key content payload plaintext hash sha1 access refresh primarykey secondarykey`),
 }
+
+// IsSecretName is [SecretNames.IsSecret] for the one list.
+func IsSecretName(name string) bool { return secretNames.IsSecret(name) }
 
 // Fold returns name in small ASCII letters and digits, without anything else.
 func Fold(name string) string {

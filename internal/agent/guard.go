@@ -56,6 +56,7 @@ func (t Target) RawGuard(reached []ir.Target) Guard {
 func (g Guard) Reaching(other ir.Target) Guard {
 	theirs := g.secrets.Bindings[other.Key()]
 	g.rules.Holds, g.rules.Mints = g.rules.Holds || theirs.Holds, g.rules.Mints || theirs.Mints
+	g.rules.Marked = g.rules.Marked || theirs.Marked
 	g.reached = append(slices.Clip(g.reached), theirs.Result)
 	return g
 }
@@ -107,7 +108,7 @@ func (g Guard) Check(r Request) *Error {
 }
 
 // unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
-var unreadable = regexp.MustCompile(`(?i)yaml|toml|csv|proto|msgpack|cbor|bson|smile`)
+var unreadable = regexp.MustCompile(`(?i)yaml|yml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile`)
 
 func (g Guard) checkInput(r Request) *Error {
 	if len(r.Input) <= len("{}") {
@@ -137,12 +138,15 @@ func (g Guard) checkValue(value any, place string, keys ir.Path, r Request) (ref
 		if r.Model && g.takesFile(keys) && notContent.MatchString(strings.TrimSpace(value)) {
 			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, keys)
 		}
+		if r.Model && g.isTextBody(keys) && isFile(r.Uploads, path.Clean(strings.TrimSpace(value))) {
+			return g.refuse(invalid, `%s is the name of a file, and would be sent in the place of its content; give {"file": NAME}`, place)
+		}
 	case []any:
 		for i := 0; i < len(value) && refusal == nil; i++ {
 			refusal = g.checkValue(value[i], place+"["+strconv.Itoa(i)+"]", keys, r)
 		}
 	case map[string]any:
-		if name, ok := value["file"].(string); ok && r.Uploads != nil && g.target.Binding.Body != nil && holdsMarker(r.Uploads, path.Clean(name)) {
+		if name, ok := value["file"].(string); ok && g.target.Binding.Body != nil && holdsMarker(r.Uploads, path.Clean(name)) {
 			return g.refuse(invalid, "the file %s %s; leave those fields out of it", name, overwrites)
 		}
 		if r.Model && g.isStrayFile(value, keys) {
@@ -159,13 +163,23 @@ func (g Guard) takesFile(keys ir.Path) bool {
 	return slices.ContainsFunc(g.rules.Files, func(file ir.Path) bool { return slices.Equal(file, keys) })
 }
 
+// isTextBody reports whether keys lead to the whole of a body that is text.
+func (g Guard) isTextBody(keys ir.Path) bool {
+	b := g.target.Binding
+	if b.Body == nil || b.Body.Encoding != ir.Text || len(keys) != 1 {
+		return false
+	}
+	in := b.Input(keys[0])
+	return in == nil || in.In == ir.InBody
+}
+
 // isStrayFile reports whether a value is {"file": NAME} in a part of a multipart body that takes no file.
 func (g Guard) isStrayFile(value map[string]any, keys ir.Path) bool {
 	body := g.target.Binding.Body
 	_, isNamed := value["file"].(string)
-	isFile := isNamed && (len(value) == 1 || len(value) == 2 && value["contentType"] != nil)
+	isReference := isNamed && (len(value) == 1 || len(value) == 2 && value["contentType"] != nil)
 	isPart := len(keys) > 1 || len(keys) == 1 && keys[0] != "body"
-	return isFile && isPart && body != nil && body.Encoding == ir.Multipart && !g.takesFile(keys) && !g.takesFile(append(slices.Clip(keys), "file"))
+	return isReference && isPart && body != nil && body.Encoding == ir.Multipart && !g.takesFile(keys) && !g.takesFile(append(slices.Clip(keys), "file"))
 }
 
 // hidesAsNull reports whether a place in the input is in or under a secret that a [Filter] replaces by null.
@@ -255,9 +269,18 @@ var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
 var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
 
+// isFile reports whether a folder, which may be nil, has a regular file of this name.
+func isFile(folder fs.FS, name string) bool {
+	if folder == nil {
+		return false
+	}
+	info, err := fs.Stat(folder, name)
+	return err == nil && info.Mode().IsRegular()
+}
+
 // holdsMarker reads only a regular file that starts as JSON or XML does. The call reports one that cannot be read.
 func holdsMarker(folder fs.FS, name string) bool {
-	if info, err := fs.Stat(folder, name); err != nil || !info.Mode().IsRegular() {
+	if !isFile(folder, name) {
 		return false
 	}
 	file, err := folder.Open(name)

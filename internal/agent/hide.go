@@ -25,13 +25,14 @@ func (g Guard) HideResult(result *tangram.Result) {
 	if result.Kind == tangram.KindEmpty {
 		return
 	}
-	if g.isAllSecret(result.Body) {
+	syntax := g.syntaxOf(result.Header)
+	if g.isAllSecret(result.Body) || syntax == unsearchable && result.Kind != tangram.KindJSON {
 		result.Kind, result.Body = tangram.KindText, []byte(Marker)
 		return
 	}
 	if result.Kind == tangram.KindJSON {
 		result.Body = g.scanner(g.rules.Result).scan(make([]byte, 0, len(result.Body)), result.Body, true)
-	} else if syntax := g.syntaxOf(result.Header); syntax != opaque {
+	} else if syntax != opaque {
 		result.Body = g.scanner(g.rules.Result).scanWhole(result.Body, syntax)
 	}
 }
@@ -56,6 +57,9 @@ func (api *API) HidePayload(payload []byte) []byte {
 	return s.scan(make([]byte, 0, len(payload)), payload, true)
 }
 
+// notJSON is followed, in an error of the runtime, by the start of a body that cannot be searched.
+const notJSON = "the response is not JSON: "
+
 // HideError hides the secrets that err quotes or holds from a response. It changes err in place.
 func (g Guard) HideError(err error) {
 	base, ok := errors.AsType[*tangram.Error](err)
@@ -71,6 +75,9 @@ func (g Guard) HideError(err error) {
 		answer.Body = hide(answer.Body, true)
 	} else if _, ok := errors.AsType[*tangram.DecodeError](err); !ok {
 		return
+	}
+	if before, _, quotes := strings.Cut(base.Message, notJSON); quotes && (g.rules.Holds || g.rules.Marked) {
+		base.Message = before + notJSON + Marker
 	}
 	base.Message = string(hide([]byte(base.Message), false))
 }
@@ -95,9 +102,10 @@ var structured = regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true
 type syntax int
 
 const (
-	opaque    syntax = iota // a file, which is passed on as it is
-	jsonLike                // JSON, alone or in lines or events
-	xmlOrForm               // XML or a form, and any JSON in it
+	opaque       syntax = iota // a file, which is passed on as it is
+	jsonLike                   // JSON, alone or in lines or events
+	xmlOrForm                  // XML or a form, and any JSON in it
+	unsearchable               // it has a secret that cannot be told from the rest, so all of it is hidden
 )
 
 func (g Guard) syntaxOf(header http.Header) syntax {
@@ -107,7 +115,9 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike
-	case g.rules.Holds || g.isDeclaredSecret():
+	case g.isDeclaredSecret(), (g.rules.Holds || g.rules.Marked) && unreadable.MatchString(mediaType):
+		return unsearchable
+	case g.rules.Holds:
 		return xmlOrForm
 	case mediaType == "text/plain" && g.expectsJSON():
 		return jsonLike
@@ -196,9 +206,9 @@ func (f *Filter) Write(piece []byte) (int, error) {
 		return f.to.Write(piece)
 	}
 	if !f.started && len(bytes.TrimSpace(piece)) > 0 {
-		f.started, f.buffers = true, f.syntax == xmlOrForm || f.guard.isAllSecret(piece)
+		f.started, f.buffers = true, f.syntax != jsonLike || f.guard.isAllSecret(piece)
 	}
-	if len(f.whole)+len(f.scanner.held) > maxBuffered || len(f.scanner.open) > maxDepth {
+	if len(f.whole)+len(f.scanner.held)+len(f.scanner.unsent) > maxBuffered || len(f.scanner.open) > maxDepth {
 		return 0, ErrTooLarge
 	}
 	if f.buffers {
@@ -216,7 +226,7 @@ func (f *Filter) Close() error {
 	switch {
 	case !f.buffers:
 		rest = f.scanner.scan(nil, nil, true)
-	case !f.guard.isAllSecret(f.whole):
+	case f.syntax != unsearchable && !f.guard.isAllSecret(f.whole):
 		rest = f.scanner.scanWhole(f.whole, f.syntax)
 	case f.syntax == jsonLike:
 		rest, f.scanner.hidden = []byte(`"`+Marker+`"`), 1

@@ -29,6 +29,7 @@ func FuzzFilter(f *testing.F) {
 		`{"pin":"a\"b\\","door":-1.5e3,"name":"é","x":[{"api_key":["k"]}]}`,
 		`{"a":"{\"password\":\"p\"}","b":"pg://u:p@h","parent":{"\u0070in":"1"}}`,
 		"data: {\"pin\":\ndata: \"1\"}\n\n: \"\n[\"", `{"password":"cut \`,
+		`[{"value":["a","b"],"x":{"value":"c"},"name":"password"},{"value":"d"},{"value":"e`,
 	} {
 		for size := range 4 {
 			f.Add([]byte(body), uint8(size))

@@ -30,7 +30,13 @@ type scanner struct {
 	held   []byte // a string or a number that has not ended
 	probed int    // how much of a held string is known not to end it
 	hidden int    // how many values were replaced
+
+	values []span // the strings that a later label in an open object would make secrets
+	unsent []byte // the output from the first of those on
 }
+
+// A span is a part of a scanner's output.
+type span struct{ start, end int }
 
 // A place is what is known of a value before it is read.
 type place struct {
@@ -39,6 +45,7 @@ type place struct {
 	named  bool // its name makes it a secret if it is text
 	spread bool // and makes secrets of its members that are text
 	link   bool // its name is that of a URL, and not of a page's
+	awaits bool // it is a "value" that no label has made a secret so far
 	owners int  // for how many levels of objects the owned names count
 }
 
@@ -49,6 +56,7 @@ type container struct {
 	next     place // of an item, or of the member whose key was read
 	key      nameKind
 	labelled bool // its "name" or "key" is a secret's, which makes its "value" one
+	first    int  // how many of the scanner's values came before it
 }
 
 // ownerLevels reach the items of a page, and the object of an event.
@@ -87,8 +95,11 @@ func byteSet(members string) (set [256]bool) {
 	return set
 }
 
-// scan appends to out what it makes of the next piece of text.
+// scan returns what it makes of the next piece of text. It may write to out, which is empty.
 func (s *scanner) scan(out, piece []byte, last bool) []byte {
+	if s.unsent != nil {
+		out, s.unsent = s.unsent, nil
+	}
 	text := piece
 	if len(s.held) > 0 {
 		text = append(s.held, piece...)
@@ -106,16 +117,59 @@ func (s *scanner) scan(out, piece []byte, last bool) []byte {
 			if len(text) == len(piece) { // which is the caller's
 				s.held = bytes.Clone(s.held)
 			}
-			return append(out, text[copied:i]...)
+			return s.release(append(out, text[copied:i]...))
 		}
 		end = min(end, len(text))
+		start, isKey := len(out)+i-copied, len(s.open) > 0 && s.open[len(s.open)-1].wantsKey
 		if replacement := s.take(text[i:end]); replacement != nil {
 			out, copied = append(append(out, text[copied:i]...), replacement...), end
 			s.hidden++
 		}
+		if text[i] == '"' && len(s.open) > 0 {
+			switch top := &s.open[len(s.open)-1]; {
+			case top.labelled && len(s.values) > top.first:
+				out, copied = s.hideValues(append(out, text[copied:end]...), top.first), end
+			case top.next.awaits && !isKey:
+				s.values = append(s.values, span{start, len(out) + end - copied})
+			}
+		}
 		i = end
 	}
-	return append(out, text[copied:]...)
+	if last {
+		s.values = nil
+	}
+	return s.release(append(out, text[copied:]...))
+}
+
+// release returns the output that no later label can change, and keeps the rest.
+func (s *scanner) release(out []byte) []byte {
+	if len(s.values) == 0 {
+		return out
+	}
+	ready := s.values[0].start
+	s.unsent = out[ready:]
+	if ready == 0 {
+		return nil
+	}
+	for i, value := range s.values {
+		s.values[i] = span{value.start - ready, value.end - ready}
+	}
+	return out[:ready:ready]
+}
+
+// hideValues hides the values from first on, whose label has come after them.
+func (s *scanner) hideValues(out []byte, first int) []byte {
+	var tail []byte
+	start := s.values[first].start
+	copied := start
+	for _, value := range s.values[first:] {
+		if hidden := s.hideString(&place{named: true}, out[value.start:value.end]); hidden != nil {
+			tail, copied = append(append(tail, out[copied:value.start]...), hidden...), value.end
+			s.hidden++
+		}
+	}
+	s.values, tail = s.values[:first], append(tail, out[copied:]...)
+	return append(out[:start], tail...)
 }
 
 // tokenEnd returns where the token at i ends, which is beyond the text if it may go on.
@@ -165,6 +219,9 @@ func (s *scanner) take(token []byte) []byte {
 	}
 	switch top := &s.open[len(s.open)-1]; {
 	case c == '}' || c == ']':
+		if top.isObject {
+			s.values = s.values[:top.first]
+		}
 		s.open = s.open[:len(s.open)-1]
 	case c == ',':
 		top.wantsKey = top.isObject
@@ -182,7 +239,7 @@ func (s *scanner) take(token []byte) []byte {
 }
 
 func (s *scanner) begin(isObject bool) {
-	c := container{place: s.root, isObject: isObject, wantsKey: isObject}
+	c := container{place: s.root, isObject: isObject, wantsKey: isObject, first: len(s.values)}
 	if len(s.open) > 0 {
 		c.place = s.open[len(s.open)-1].next
 	}
@@ -208,6 +265,7 @@ func (s *scanner) enter(object *container, key []byte) {
 	if next.mark != ir.Plain {
 		next.spread = object.owners > 0 && kind&isOwned != 0
 		next.named = next.spread || object.spread || kind&isListed != 0 || object.labelled && kind&isValue != 0
+		next.awaits = kind&isValue != 0 && !next.named && next.mark == ""
 	}
 	if kind&isListed != 0 {
 		next.owners = max(next.owners, 1)

@@ -37,6 +37,9 @@ func (b *binder) responses() {
 	named := false
 	for i, a := range responses {
 		if a.Encoding != ir.JSON {
+			// The secret fields of XML and of a stream are found one by one.
+			hasFields := strings.Contains(a.ContentType, "xml") || strings.Contains(a.ContentType, "json") || strings.Contains(a.ContentType, "event-stream")
+			a.Secret = !hasFields && slices.Contains(successes, a.Response) && b.declaresSecret("", a.node, map[*tree.Node]bool{})
 			continue
 		}
 		if same := slices.IndexFunc(responses[:i], a.repeats); same >= 0 {
@@ -50,6 +53,36 @@ func (b *binder) responses() {
 		a.Schema = b.schema(a.rawSchema)
 	}
 	b.binding.Result = b.result(successes, responses)
+}
+
+// declaresSecret reports whether a schema that is not lowered, or any part of it, is a secret by its keywords or its name.
+func (b *binder) declaresSecret(name string, written *tree.Node, seen map[*tree.Node]bool) bool {
+	node := b.follow(written)
+	var s ir.Schema
+	for keyword := range node.Members() {
+		readSecretMark(&s, keyword)
+	}
+	for keyword := range written.Members() {
+		readSecretMark(&s, keyword)
+	}
+	isNamed := ir.IsSecretName(name) && node.Get("type").Str() == "string" && node.Get("enum") == nil
+	if s.Public || s.Secret || isNamed || node.Get("format").Str() == "password" {
+		return !s.Public
+	}
+	if node == nil || seen[node] {
+		return false
+	}
+	seen[node] = true
+	for property := range node.Get("properties").Members() {
+		if b.declaresSecret(property.Key, property, seen) {
+			return true
+		}
+	}
+	parts := []*tree.Node{node.Get("items"), node.Get("additionalProperties")}
+	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
+		parts = slices.AppendSeq(parts, node.Get(keyword).Elements())
+	}
+	return slices.ContainsFunc(parts, func(part *tree.Node) bool { return b.declaresSecret(name, part, seen) })
 }
 
 func statusOf(key string) (string, bool) {

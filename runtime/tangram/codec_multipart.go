@@ -116,7 +116,7 @@ func (b *multipartBody) addItem(name string, item any, declared string, isFile b
 	case ok && file.fault() != "":
 		return file.fault()
 	case ok:
-		b.addFile(name, file, concreteType(declared, octetStream))
+		b.addFile(name, file, file.mediaType(declared))
 	case item == nil:
 	case typeOf(item)&(typeArray|typeObject) != 0:
 		b.addText(name, "", concreteType(declared, "application/json"), plainText(item))

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"mime"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf16"
@@ -46,8 +48,16 @@ func streamFile(c *call, r *request, file File) error {
 		return c.entry.unencodable(c.entry.bodyPath(c.input), fault)
 	}
 	r.reader, r.length = file.Body, sizeOf(file.Body)
-	r.header.Set("Content-Type", cmp.Or(r.contentType, file.ContentType, concreteType(c.entry.Body.ContentType, octetStream)))
+	r.header.Set("Content-Type", cmp.Or(r.contentType, file.mediaType(c.entry.Body.ContentType)))
 	return nil
+}
+
+// mediaType returns the file's own, else the one that is declared, else the one that its name suggests.
+func (f File) mediaType(declared string) string {
+	if known := cmp.Or(f.ContentType, concreteType(declared, "")); known != "" {
+		return known
+	}
+	return cmp.Or(baseMediaType(mime.TypeByExtension(path.Ext(f.Name))), octetStream)
 }
 
 func (f File) fault() string {

@@ -62,7 +62,7 @@ type Vector struct {
 	MaxItems     int
 	Fields       []string
 	SaveAs       string
-	NeedsFolder  bool // it uploads what an earlier vector saved
+	NeedsFolder  bool // it names a file in the caller's own folder
 	AgentsOnly   bool // a program that calls a gateway may do this
 
 	Responses []response // one for each request that is to be sent

@@ -50,7 +50,7 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
         options = _connection_options(files, grant, arguments)
         given = _read_input(flags.get("input-json"), sys.stdin)
         read = None
-        if '"file"' in given:
+        if '"file"' in given or (guard.entry.body and guard.entry.body.encoding == "text"):
             from .folder import Folder
 
             folder = Folder(grant.folder)

@@ -32,15 +32,16 @@ class Folder:
 
         return Gateway.file
 
-    def read_document(self, name: str) -> str:
-        """Returns the text of a regular file that starts as JSON or XML does, and else ""."""
+    def read_document(self, name: str) -> str | None:
+        """Returns the text of a regular file that starts as JSON or XML does, "" for any other, and None for none."""
         with suppress(OSError, ValueError):  # the call reports a file that cannot be read
             if os.path.isfile(path := self._locate(name)):
                 with open(path, "rb") as file:
                     start = file.read(64)
                     if start.lstrip().startswith((b"{", b"[", b"<")):
                         return (start + file.read(_MAX_READ)).decode("latin-1")
-        return ""
+                return ""
+        return None
 
     def _locate(self, name: str) -> str:
         if not self.path:
@@ -138,7 +139,7 @@ class _Filter:
             self._file.write(piece)
             return
         if self._buffers is None and piece.strip():
-            self._buffers = self._syntax == "xml_or_form" or self._hider.is_all_secret(to_text(piece))
+            self._buffers = self._syntax != "json" or self._hider.is_all_secret(to_text(piece))
         self._pieces.append(piece)
         self._waiting += len(piece)
         if not self._buffers and self._waiting >= len(self.scanner.held):  # so a long string is scanned few times
@@ -150,7 +151,7 @@ class _Filter:
 
     def finish(self) -> None:
         text = self._take()
-        if self._buffers and self._hider.is_all_secret(text):
+        if self._buffers and (self._syntax == "unsearchable" or self._hider.is_all_secret(text)):
             text, self.scanner.hidden = f'"{MARKER}"' if self._syntax == "json" else MARKER, 1
         else:
             text = scan_whole(self.scanner, text, self._syntax)

@@ -28,7 +28,7 @@ _NOT_CONTENT = (
     r"(?a)[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*"
 )
 
-_Reader = Callable[[str], str] | None  # gives the text of a file that the input names
+_Reader = Callable[[str], str | None] | None  # gives the text of a file that the input names, if there is one
 
 
 class Guard:
@@ -75,11 +75,14 @@ class Guard:
                 reason = f"$.{'.'.join(keys)} takes a file, and this text would be stored as its content"
                 remedy = 'give {"file": NAME} for one in the skill\'s folder for files'
                 return self._refuse("invalid_input", f"{reason}; {remedy}")
+            if read and self._is_text_body(keys) and read(value.strip()) is not None:
+                reason = f"{place} is the name of a file, and would be sent in the place of its content"
+                return self._refuse("invalid_input", reason + '; give {"file": NAME}')
         elif isinstance(value, list):
             parts = [(item, f"{place}[{index}]", keys) for index, item in enumerate(value)]
         elif isinstance(value, dict):
             text = read(name) if read and self.entry.body and isinstance(name := value.get("file"), str) else ""
-            if "[hidden]" in text and re.search(_MARKER, text):
+            if text and "[hidden]" in text and re.search(_MARKER, text):
                 return self._refuse("invalid_input", f"the file {name} {_OVERWRITES}; leave those fields out of it")
             if self._is_stray_file(value, keys):
                 reason = f"$.{'.'.join(keys)} is not declared as a file, so only the file's name would be sent"
@@ -87,6 +90,10 @@ class Guard:
                 return self._refuse("invalid_input", f"{reason}; {remedy}")
             parts = [(value[key], f"{place}.{key}", [*keys, key]) for key in sorted(value)]
         return next(filter(None, (self._check_value(*part, read) for part in parts)), None)
+
+    def _is_text_body(self, keys: list[str]) -> bool:
+        body, item = self.entry.body, self.entry.by_name.get(keys[0])
+        return body is not None and body.encoding == "text" and len(keys) == 1 and (not item or item.place == "body")
 
     def _is_stray_file(self, value: dict[str, Any], keys: list[str]) -> bool:
         """Reports whether a value is {"file": NAME} in a part of a multipart body that takes no file."""

@@ -35,6 +35,8 @@ _SETTING = r"(?a)(?:\A|; ?)([\w.-]+)=[^;=]"
 _QUERY_VALUE = r"(?a)([?&#])([\w.%-]+)=[^&#\s]+"
 _PAGE_NAME = r"next|prev|first|last|page|\Aurl\Z"
 _STRUCTURED = r"[{\[<:]|(data|event|id|retry):|(null|true|false)\Z"
+# The formats that hold the same fields as JSON, where no scanner finds them.
+_UNREADABLE = r"yaml|yml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile"
 # Each alternative of these captures a name and its value. The second kind may lie inside the first.
 _ELEMENT_OR_FIELD = (
     r"(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)|[^<\s][^<]*))"
@@ -57,6 +59,7 @@ class Hider:
     def __init__(self, guard: Guard) -> None:
         self._guard, self._rules = guard, Rules(guard.table)
         self._holds: bool = guard.rules.get("holds", False)
+        self._has_secret: bool = self._holds or guard.rules.get("marked", False)
         self._is_secret = self._rules.root(guard.rules.get("result", 0), False).mark in _SECRET_MARKS
         self._expects_json = guard.entry.result in ("", "json")
 
@@ -69,18 +72,23 @@ class Hider:
             return result._replace(body=result.body.replace(b'"W2hpZGRlbl0="', f'"{MARKER}"'.encode()))
         if self._guard.reveal or result.kind == "empty":
             return result
-        text = to_text(result.body)
-        if not collected and self.is_all_secret(text):
+        text, syntax = to_text(result.body), self.syntax_of(result.headers.get("content-type", ""))
+        if not collected and (self.is_all_secret(text) or (syntax == "unsearchable" and result.kind != "json")):
             return result._replace(kind="text", body=MARKER.encode(), value=MARKER)
         if result.kind == "json":
             text = self.scanner("item" if collected else "result").scan(text)
-        elif syntax := self.syntax_of(result.headers.get("content-type", "")):
+        elif syntax:
             text = scan_whole(self.scanner(), text, syntax)
         return result._replace(body=to_bytes(text), value=text if result.kind == "text" else None)
 
     def message(self, text: str) -> str:
         """Hides what an error's message quotes of a response, or the query of a URL."""
-        return text if self._guard.reveal else scan_whole(self.scanner(prose=True), text, "xml_or_form")
+        if self._guard.reveal:
+            return text
+        before, quotes, _ = text.partition("the response is not JSON: ")  # and so cannot be searched
+        if quotes and self._has_secret:
+            text = before + quotes + MARKER
+        return scan_whole(self.scanner(prose=True), text, "xml_or_form")
 
     def is_all_secret(self, body: str) -> bool:
         """Reports whether a body is the secret itself: it is declared as one or a read of one, and has no fields."""
@@ -90,7 +98,7 @@ class Hider:
         return bool(body) and not re.match(_STRUCTURED, body)
 
     def syntax_of(self, content_type: str) -> str:
-        """Returns "json", "xml_or_form", or "" for a file that is passed on as it is."""
+        """Returns "json", "xml_or_form", "unsearchable" for what is hidden whole, or "" for a file that is not read."""
         media_type = content_type.lower().partition(";")[0]
         if self._guard.reveal:
             return ""
@@ -98,7 +106,9 @@ class Hider:
             return "xml_or_form"
         if "json" in media_type or media_type in ("text/event-stream", ""):
             return "json"
-        if self._holds or self._is_secret:
+        if self._is_secret or (self._has_secret and re.search(_UNREADABLE, media_type)):
+            return "unsearchable"
+        if self._holds:
             return "xml_or_form"
         return "json" if media_type == "text/plain" and self._expects_json else ""
 
@@ -144,6 +154,8 @@ class Place(NamedTuple):
     """Its members that are text are secrets too."""
     link: bool = False
     """Its name is that of a URL, and not of a page's."""
+    awaits: bool = False
+    """It is a "value" that no label has made a secret so far."""
     owners: int = 0
     """For how many levels of objects the owned names count."""
 
@@ -197,7 +209,7 @@ class Rules:
             return place
         spread = at.owners > 0 and name.owned
         named = spread or at.spread or name.listed or (labelled and name.folded == "value")
-        return place._replace(named=named, spread=spread)
+        return place._replace(named=named, spread=spread, awaits=name.folded == "value" and not named and not place.mark)
 
 
 class _Container:
@@ -206,6 +218,7 @@ class _Container:
         self.next = Place() if is_object else place._replace(spread=False)
         self.key = ""
         self.labelled = False  # its "name" or "key" is a secret's, which makes its "value" one
+        self.values: list[int] = []  # where in the output the strings are that such a label would make secrets
 
 
 class Scanner:
@@ -217,21 +230,27 @@ class Scanner:
         self._members: dict[tuple[Place, str, bool], Place] = {}
         self.held = ""  # a string or a number that has not ended
         self.hidden = 0  # how many values were replaced
+        self._out: list[str] = []  # which is kept back while a string in it awaits a label
+        self._waiting = 0  # how many do
 
     def scan(self, piece: str, last: bool = True) -> str:
         text, self.held = self.held + piece, ""
-        out: list[str] = []
         copied = end = 0
         while match := (_TOKEN if self._open else _OPENING).search(text, end):
             token, end = match[0], match.end()
             if not last and end == len(text) and token[0] not in "{}[]," and match[1] != '"':
                 self.held = token
-                return "".join(out) + text[copied : match.start()]
-            if replacement := self._take(token):
-                out += text[copied : match.start()], replacement
+                break
+            waiting, replacement = self._waiting, self._take(token)
+            if replacement or self._waiting > waiting:
+                self._out += text[copied : match.start()], replacement or token
                 copied = end
-                self.hidden += 1
-        return "".join(out) + text[copied:]
+                self.hidden += bool(replacement)
+        self._out.append(text[copied : len(text) - len(self.held)])
+        if self._waiting and not last:
+            return ""
+        out, self._out = self._out, []
+        return "".join(out)
 
     def _take(self, token: str) -> str:
         """Returns what replaces a token, or ""."""
@@ -241,7 +260,11 @@ class Scanner:
             return ""
         top = self._open[-1]
         if first in "}]":
-            self._open.pop()
+            closed = self._open.pop()
+            if not closed.is_object and self._open:  # a list's strings await the label of the object around it
+                self._open[-1].values += closed.values
+            else:
+                self._waiting -= len(closed.values)
         elif first == ",":
             top.wants_key = top.is_object
         elif first != '"':
@@ -250,9 +273,21 @@ class Scanner:
             self._enter(top, _unquote(token))
         else:
             if self.rules.classify(top.key).folded in ("name", "key") and self.rules.classify(_unquote(token)).listed:
-                top.labelled = True
+                self._label(top)
+            if top.next.awaits:
+                top.values.append(len(self._out) + 1)  # scan adds the text before it, and then the string
+                self._waiting += 1
             return self._hide_string(top.next, token)
         return ""
+
+    def _label(self, top: _Container) -> None:
+        """Makes an object's "value" a secret, also if that came first."""
+        for at in top.values:
+            if hidden := self._hide_string(Place(named=True), self._out[at]):
+                self._out[at] = hidden
+                self.hidden += 1
+        self._waiting -= len(top.values)
+        top.labelled, top.values = True, []
 
     def _enter(self, top: _Container, key: str) -> None:
         asked = (top.place, key, top.labelled)

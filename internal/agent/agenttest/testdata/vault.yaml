@@ -71,6 +71,61 @@ paths:
         "200":
           description: A new token.
           content: {application/json: {schema: {type: object, properties: {token: {type: string}}}}}
+  /door:
+    get:
+      operationId: getDoor
+      x-tangram-resource: Doors
+      x-tangram-action: Get
+      responses:
+        "200":
+          description: Done.
+          content: {text/plain: {schema: {type: string, format: password}}}
+  /doors:
+    get:
+      operationId: exportDoors
+      x-tangram-resource: Doors
+      x-tangram-action: Export
+      responses:
+        "200":
+          description: Done.
+          content: {text/csv: {schema: {type: array, items: {$ref: "#/components/schemas/Host"}}}}
+  /broker/listKeys:
+    post:
+      operationId: listKeys
+      x-tangram-resource: Broker
+      x-tangram-action: ListKeys
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pair"}}}
+  /broker/regenerateKey:
+    post:
+      operationId: regenerateKey
+      x-tangram-resource: Broker
+      x-tangram-action: RegenerateKey
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pair"}}}
+  /table/keys:
+    get:
+      operationId: getTableKeys
+      x-tangram-resource: Table
+      x-tangram-action: GetKeys
+      responses:
+        "200":
+          description: Done.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Pair"}}}
+  /table/rows:
+    post:
+      operationId: importRows
+      x-tangram-resource: Table
+      x-tangram-action: Import
+      requestBody: {content: {text/csv: {schema: {type: string}}}}
+      responses:
+        "200":
+          description: Done.
+          content: {text/csv: {schema: {type: string}}}
   /notes:
     post:
       operationId: createNote
@@ -103,6 +158,11 @@ components:
         credentials: {type: string, enum: [include, omit]}
         parent: {$ref: "#/components/schemas/Host"}
         mounted: {$ref: "#/components/schemas/Secret"}
+    Pair:
+      type: object
+      properties:
+        primaryKey: {type: string}
+        secondaryKey: {type: string}
     Secret:
       type: object
       properties:
