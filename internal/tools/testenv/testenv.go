@@ -68,7 +68,7 @@ func Tool(t testing.TB, name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		if slices.Contains(optionalTools, name) {
-			leaveOut(t, name+" on PATH")
+			leaveOut(t, "TANGRAM_TEST_LEFT_OUT", name+" on PATH")
 		}
 		missing(t, "the program "+name)
 	}
@@ -93,17 +93,24 @@ func Document(t testing.TB, name string) string {
 // NeedRoot ends a test that is not run by scripts/test --root, or otherwise as root.
 func NeedRoot(t testing.TB) {
 	t.Helper()
-	leaveOut(t, "scripts/test --root")
+	leaveOut(t, "TANGRAM_TEST_LEFT_OUT", "scripts/test --root")
 	if os.Geteuid() != 0 {
 		t.Fatal("this test needs root; run it in a container, or run scripts/test, which leaves it out")
 	}
 }
 
-// leaveOut skips the test if scripts/test has given a file for the names of
-// such tests, which it prints at its end. Otherwise it does nothing.
-func leaveOut(t testing.TB, need string) {
+// NeedAll leaves a very slow test out of the quick subset, and out of scripts/test without --all.
+func NeedAll(t testing.TB) {
 	t.Helper()
-	path := os.Getenv("TANGRAM_TEST_LEFT_OUT")
+	NotQuick(t, "it is among the slowest")
+	leaveOut(t, "TANGRAM_TEST_NOT_ALL", "scripts/test --all")
+}
+
+// leaveOut skips the test if scripts/test has put in variable a file for the names
+// of such tests, which it prints at its end. Otherwise it does nothing.
+func leaveOut(t testing.TB, variable, need string) {
+	t.Helper()
+	path := os.Getenv(variable)
 	if path == "" {
 		return
 	}
