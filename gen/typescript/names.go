@@ -40,7 +40,8 @@ type identifiers struct {
 	modules   map[*model.Resource]string
 }
 
-func settle(api *model.API) *identifiers {
+// settle names everything. No resource gets the name of one of the optional modules.
+func settle(api *model.API, optional ...string) *identifiers {
 	ids := &identifiers{methods: map[*model.Method]string{}, iterators: map[*model.Iterator]string{}}
 	var actions []*model.Action
 	var withParams []*model.Method
@@ -52,7 +53,7 @@ func settle(api *model.API) *identifiers {
 	}
 	resourceName := func(r *model.Resource) model.Name { return r.Name }
 	ids.fields = model.SettleMap(model.NewScope(camel, strings.Fields(clientMembers)...), api.Resources, resourceName)
-	ids.modules = model.SettleMap(model.NewScope(kebab, strings.Fields(takenModules)...), api.Resources, resourceName)
+	ids.modules = model.SettleMap(model.NewScope(kebab, append(strings.Fields(takenModules), optional...)...), api.Resources, resourceName)
 	ids.actions = model.SettleMap(model.NewScope(pascal), actions, func(a *model.Action) model.Name { return a.Constant })
 
 	types := model.NewScope(pascal)

@@ -51,10 +51,22 @@ const packageJSON = `{
 }
 `
 
-// Optional, so that npm does not look for it in a registry.
-const runtimePeer = `
-  "peerDependencies": { "` + runtimePackage + `": "*" },
-  "peerDependenciesMeta": { "` + runtimePackage + `": { "optional": true } },`
+// peers returns the lines of package.json for what the user's project supplies.
+func (g *generator) peers() string {
+	var peers []string
+	var meta string
+	if g.ImportRuntime { // optional, so that npm does not look for it in a registry
+		peers = append(peers, quote(runtimePackage)+`: "*"`)
+		meta = "\n  " + `"peerDependenciesMeta": { "` + runtimePackage + `": { "optional": true } },`
+	}
+	for _, m := range g.wanted() {
+		peers = append(peers, quote(m.peer)+": "+quote(m.versions))
+	}
+	if len(peers) == 0 {
+		return ""
+	}
+	return "\n  " + `"peerDependencies": { ` + strings.Join(peers, ", ") + " }," + meta
+}
 
 const tsconfigJSON = `{
   "compilerOptions": {
@@ -76,11 +88,7 @@ func (g *generator) packageFiles() []gen.File {
 	if g.Bare {
 		return nil
 	}
-	peer := ""
-	if g.ImportRuntime {
-		peer = runtimePeer
-	}
-	manifest := fmt.Appendf(nil, packageJSON, quote(g.pkg), quote("A client for "+g.title().Line()), peer)
+	manifest := fmt.Appendf(nil, packageJSON, quote(g.pkg), quote("A client for "+g.title().Line()), g.peers())
 	return []gen.File{
 		{Path: "package.json", Data: manifest, Seed: true},
 		{Path: "tsconfig.json", Data: []byte(tsconfigJSON), Seed: true},

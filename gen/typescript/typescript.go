@@ -21,6 +21,8 @@ type Options struct {
 	// ImportRuntime links against the installed tangram-runtime. Otherwise the
 	// runtime is copied into the folder "tangram".
 	ImportRuntime bool
+	// With names the [OptionalModules] to add.
+	With []string
 	// Policy is the client's default.
 	Policy ir.Policy
 	// Shared, if set, spares the back ends of one run from repeating work.
@@ -28,7 +30,10 @@ type Options struct {
 }
 
 // Target is the [gen.Target] of a TypeScript client.
-type Target struct{}
+type Target struct {
+	// With is [Options.With].
+	With []string
+}
 
 // Name implements [gen.Target].
 func (Target) Name() string { return "typescript" }
@@ -38,7 +43,9 @@ func (Target) Usage() string { return "write a TypeScript client to `DIR`" }
 
 // Generate implements [gen.Target].
 func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
-	files, err := Generate(g, Options{Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, Policy: r.Policy, Shared: r.Shared})
+	files, err := Generate(g, Options{
+		Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, With: t.With, Policy: r.Policy, Shared: r.Shared,
+	})
 	return r.Output(t, gen.MarkGenerated(files)), err
 }
 
@@ -60,6 +67,9 @@ type generator struct {
 
 // Generate returns the files of a client, sorted by path.
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
+	if err := checkOptional(opts.With); err != nil {
+		return nil, err
+	}
 	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
 	g := &generator{Options: opts, graph: graph, pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	var table gen.File
@@ -72,7 +82,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 		files, err = g.runtimeFiles(g.pieces.Parts())
 	})
 	g.api = opts.Shared.Model(graph)
-	g.names = settle(g.api)
+	g.names = settle(g.api, opts.With...)
 	g.refiners = newRefiners(g.api, g.names)
 	g.refined = slices.DeleteFunc(g.api.Methods(), func(m *model.Method) bool { return len(g.refiners.ofMethod(m, "")) == 0 })
 	g.receivedEnums = receivedEnums(g.api)
@@ -97,6 +107,9 @@ func (g *generator) modules() []gen.File {
 	}
 	if len(g.refined) > 0 {
 		jobs = append(jobs, job{refinersModule, g.emitRefiners})
+	}
+	for _, m := range g.wanted() {
+		jobs = append(jobs, job{m.name, func(s *source) { m.emit(g, s) }})
 	}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, job{g.names.modules[r], func(s *source) { g.emitResource(s, r) }})

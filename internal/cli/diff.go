@@ -25,7 +25,7 @@ Policies are compared too. git:REV:PATH reads a side from the current repository
   tangram-gen diff git:main:skills/shop skills/shop --format markdown --fail-on widening`,
 		Flags: sourceFlags(
 			console.Choice(cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json or markdown"}, "text", "json", "markdown"),
-			console.Choices("fail-on", "exit 1 if a change is of `CLASS`: breaking or widening", "breaking", "widening"),
+			console.Choices(cli.StringSliceFlag{Name: "fail-on", Usage: "exit 1 if a change is of `CLASS`: breaking or widening"}, "breaking", "widening"),
 		),
 		Action: con.diff,
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/typescript"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/internal/project/targets"
@@ -52,6 +53,7 @@ func targetFlags() []cli.Flag {
 		console.Choice(cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"}, "copy", "import"),
 		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
+		console.Choices(cli.StringSliceFlag{Category: category, Name: "with", Usage: "add the optional `MODULES` zod or query to a TypeScript client"}, typescript.OptionalModules()...),
 		modeFlag(category, "mcp-mode"),
 	})
 }
@@ -63,7 +65,7 @@ func modeFlag(category, name string) cli.Flag {
 
 func jobsOf(c *cli.Context) (jobs []project.Job) {
 	for _, t := range targets.All(targets.Options{
-		GoModule: c.String("go-module"), MCPMode: c.String("mcp-mode"),
+		GoModule: c.String("go-module"), With: console.Chosen(c, "with"), MCPMode: c.String("mcp-mode"),
 		SkillBackends: c.StringSlice("skill-backend"), SkillFiles: c.String("skill-files"),
 	}) {
 		r := gen.Request{
@@ -115,6 +117,9 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	path, jobs := c.Args().First(), jobsOf(c)
 	if len(jobs) == 0 {
 		return nil, console.InvalidArguments("say what to write: give a folder to %s or --out", targets.Names("--"))
+	}
+	if c.IsSet("with") && c.String("typescript")+c.String("out") == "" {
+		return nil, console.InvalidArguments("--with adds to a TypeScript client; give a folder to --typescript")
 	}
 	source, err := con.load(c, path, allFindings)
 	if source == nil {

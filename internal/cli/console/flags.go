@@ -42,13 +42,22 @@ func Choice(flag cli.StringFlag, choices ...string) cli.Flag {
 }
 
 // Choices returns a flag that takes any of choices, repeated or with commas between.
-func Choices(name, usage string, choices ...string) cli.Flag {
-	return &choicesFlag{cli.StringSliceFlag{Name: name, Usage: usage, Action: func(_ *cli.Context, values []string) (err error) {
-		for value := range strings.SplitSeq(strings.Join(values, ","), ",") {
-			err = cmp.Or(err, checkChoice(name, value, choices))
+func Choices(flag cli.StringSliceFlag, choices ...string) cli.Flag {
+	flag.Action = func(c *cli.Context, _ []string) (err error) {
+		for _, value := range Chosen(c, flag.Name) {
+			err = cmp.Or(err, checkChoice(flag.Name, value, choices))
 		}
 		return err
-	}}, choices}
+	}
+	return &choicesFlag{flag, choices}
+}
+
+// Chosen returns the values of a flag that [Choices] made.
+func Chosen(c *cli.Context, name string) (values []string) {
+	for _, list := range c.StringSlice(name) {
+		values = append(values, strings.Split(list, ",")...)
+	}
+	return values
 }
 
 func checkChoice(name, value string, choices []string) error {

@@ -106,6 +106,7 @@ type Target struct {
 	Types    Map[Text] `key:"types" for:"go" doc:"Your own Go types, as import/path.Name, by schema."`
 	Formats  Map[Text] `key:"formats" for:"go" doc:"Your own Go types, as import/path.Name, by format."`
 	Bare     bool      `key:"bare" for:"python,typescript" doc:"Write only the sources, for a folder in an existing project."`
+	With     []Text    `key:"with" for:"typescript" enum:"zod,query" doc:"Optional modules: Zod schemas, and options for TanStack Query."`
 	Mode     Text      `key:"mode" for:"mcp" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
 	Backends []Text    `key:"backends" for:"skill" doc:"Base URLs that the skill may call. The first replaces the source's server."`
 	Files    Text      `key:"files" for:"skill" doc:"The folder that the skill may upload files from, and save new ones to."`

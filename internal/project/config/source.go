@@ -132,7 +132,7 @@ func (t *Target) Options() targets.Options {
 	}
 	return targets.Options{
 		GoModule: t.Module.Value, GoTypes: golang.OwnTypes{Schemas: parse(t.Types), Formats: parse(t.Formats)},
-		MCPMode: t.Mode.Value, SkillBackends: valuesOf(t.Backends), SkillFiles: t.filesFolder(),
+		With: valuesOf(t.With), MCPMode: t.Mode.Value, SkillBackends: valuesOf(t.Backends), SkillFiles: t.filesFolder(),
 	}
 }
 

@@ -20,6 +20,7 @@ type Options struct {
 	GoModule      string
 	GoRuntime     string // the import path of a copy that clients share
 	GoTypes       golang.OwnTypes
+	With          []string // the optional modules of a TypeScript client
 	MCPMode       string
 	SkillBackends []string
 	SkillFiles    string
@@ -30,7 +31,7 @@ func All(o Options) []gen.Target {
 	return []gen.Target{
 		golang.Target{Module: o.GoModule, SharedRuntime: o.GoRuntime, OwnTypes: o.GoTypes},
 		python.Target{},
-		typescript.Target{},
+		typescript.Target{With: o.With},
 		mcp.Target{Mode: toolset.Mode(o.MCPMode)},
 		skill.Target{Backends: o.SkillBackends, Files: o.SkillFiles},
 	}

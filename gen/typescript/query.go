@@ -1,0 +1,3 @@
+package typescript
+
+func (g *generator) emitQuery(s *source) { s.line("export {};") }

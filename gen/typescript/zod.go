@@ -1,0 +1,3 @@
+package typescript
+
+func (g *generator) emitZod(s *source) { s.line("export {};") }
