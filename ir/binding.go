@@ -107,6 +107,8 @@ type Input struct {
 	Description string  `json:"description,omitempty"`
 	Deprecated  bool    `json:"deprecated,omitempty"`
 	Schema      *Schema `json:"schema"`
+	// Example is a value that may be sent: the parameter's own, its part of the body's, or its schema's.
+	Example Value `json:"example,omitempty"`
 	Serialization
 	Slash Slash `json:"slash,omitempty"` // InPath only
 	// InQuotes means that the path has the value between single quotes, so one in it is doubled.
@@ -154,6 +156,8 @@ type Body struct {
 	Required    bool     `json:"required,omitempty"`
 	Schema      *Schema  `json:"schema"`
 	Flat        bool     `json:"flat,omitempty"` // its properties are InField inputs
+	// Example is a whole body that may be sent. If the body is Flat, each member is an input's Wire.
+	Example Value `json:"example,omitempty"`
 	// Fields holds, by property, how Form and Multipart fields are written
 	// where that is not the default.
 	Fields map[string]Serialization `json:"fields,omitempty"`
@@ -179,6 +183,7 @@ type Result struct {
 	Accept   string   `json:"accept"`
 	Schema   *Schema  `json:"schema,omitempty"`   // JSON only; a union where successes differ
 	Optional bool     `json:"optional,omitempty"` // another success has no body
+	Example  Value    `json:"example,omitempty"`  // JSON only
 	// Mixed means that a success may be text or bytes in place of the JSON, whose type cannot hold them.
 	Mixed bool `json:"mixed,omitempty"`
 }

@@ -62,6 +62,7 @@ type Schema struct {
 	Description string `json:"description,omitempty"`
 	Deprecated  bool   `json:"deprecated,omitempty"`
 	Default     Value  `json:"default,omitempty"`
+	Example     Value  `json:"example,omitempty"` // see Graph.ExampleOf
 	// Format is never asserted. It is "binary" exactly where a file can be
 	// sent: in a Binary body, in a Multipart one and at Body.Uploads. Elsewhere
 	// a binary string's is "octets".
