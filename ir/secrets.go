@@ -10,7 +10,7 @@ import (
 )
 
 // MarkSecrets sets [Schema.Secret] on every field and input that holds a secret, and
-// [Action.Secrets] on every action that is about one, and drops each secret's default.
+// [Action.Secrets] on every action that is about one, and drops each secret's default and examples.
 // It returns the reads that turned out to mint a credential, which are now Irreversible.
 //
 // Loaders and [Decode] call it before they return a graph. A second call changes nothing.
@@ -30,6 +30,7 @@ func (g *Graph) MarkSecrets() (minting []Target) {
 			minting = append(minting, t)
 		}
 	}
+	m.dropSecretExamples()
 	if g.Connector != nil {
 		for i, v := range g.Connector.Values {
 			if v.Secret {

@@ -34,7 +34,7 @@ func (b *binder) body() {
 		m.encoding = ir.Binary
 	}
 	body := &ir.Body{ContentType: m.contentType, Encoding: m.encoding, Required: s.node.Get("required").True()}
-	b.binding.Body = body
+	b.binding.Body, b.bodyMedia = body, m
 	alternatives := alternativesTo(m, media)
 	body.Schema = b.bodySchema(m, alternatives, s.at)
 	body.Fields = b.fields(m, body.Encoding)

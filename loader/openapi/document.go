@@ -113,6 +113,9 @@ type binder struct {
 	binding *ir.Binding
 	owner   *typeName
 	secrets []ir.Credential // parameters and fields that turned out to be credentials
+
+	bodyMedia   *mediaType   // in which the body is sent, or nil
+	resultMedia []*mediaType // of the JSON successes
 }
 
 func (b *binder) bind() {
@@ -151,6 +154,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	})
 	d.allowRoundTrips(g)
 	openMergePatches(g)
+	d.keepExamples(g)
 	d.page(g)
 	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {

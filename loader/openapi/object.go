@@ -2,7 +2,6 @@ package openapi
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -48,7 +47,7 @@ func (l *lowerer) conditionalProperties(s *ir.Schema, c *conjunction) {
 			case p.Schema.Kind == ir.Never: // the branch forbids it
 			case i < 0:
 				s.Properties = append(s.Properties, p)
-			case i >= own && !reflect.DeepEqual(s.Properties[i].Schema, p.Schema):
+			case i >= own && !sameButForExamples(s.Properties[i].Schema, p.Schema):
 				s.Properties[i].Schema = l.eitherOf(s.Properties[i].Schema, p.Schema)
 			}
 		}

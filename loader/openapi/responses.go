@@ -42,6 +42,9 @@ func (b *binder) responses() {
 			a.Secret = !hasFields && slices.Contains(successes, a.Response) && b.declaresSecret("", a.node, map[*tree.Node]bool{})
 			continue
 		}
+		if len(a.media) > 0 && slices.Contains(successes, a.Response) {
+			b.resultMedia = append(b.resultMedia, a.media[0])
+		}
 		if same := slices.IndexFunc(responses[:i], a.repeats); same >= 0 {
 			a.Schema = responses[same].Schema
 			continue

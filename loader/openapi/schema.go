@@ -208,6 +208,8 @@ func annotate(s *ir.Schema, c *conjunction) {
 				s.NeverNull = m.Is(tree.Bool) && !m.True()
 			case "default":
 				s.Default = m.JSON()
+			case "example", "examples", "x-example":
+				s.Example = cmp.Or(schemaExample(m), s.Example)
 			case "format", "type", "contentMediaType":
 				if s.Ref == "" {
 					s.Format = cmp.Or(formatOf(node), s.Format)

@@ -1,0 +1,216 @@
+package ir
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// An exampleCensor drops the examples that are or hold a secret. Authors paste real
+// credentials into examples, and scanners stop a push even for those that are made up.
+type exampleCensor struct {
+	secretMarker
+	credentials map[string]bool // the folded names of parameters and fields that carry one
+	dropped     map[string]bool // the secrets themselves, which another example may repeat
+	kept        []*Value
+	ownsSecret  bool // the place belongs to an action that is about a secret
+}
+
+// dropSecretExamples follows the marking of fields, inputs and actions.
+func (m secretMarker) dropSecretExamples() {
+	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}}
+	var aboutSecrets []*Schema
+	for t := range m.g.Targets() {
+		for _, credential := range slices.Concat(t.Binding.Security...) {
+			c.credentials[Fold(credential.Wire)] = true
+		}
+		if t.Action.Secrets != "" {
+			aboutSecrets = append(aboutSecrets, t.Binding.schemas()...)
+		}
+	}
+	for t := range m.g.Targets() {
+		c.ownsSecret = t.Action.Secrets != ""
+		c.binding(t.Binding)
+	}
+	owners := m.g.countUses(slices.DeleteFunc(aboutSecrets, func(s *Schema) bool { return s == nil }))
+	for id, t := range m.g.Types {
+		c.ownsSecret = owners[id] > 0
+		c.schema(t.Schema)
+	}
+	c.ownsSecret = false
+	for _, w := range m.g.Webhooks {
+		c.schema(w.Payload)
+	}
+	c.dropRepeats()
+}
+
+func (c *exampleCensor) binding(b *Binding) {
+	for _, in := range b.Inputs {
+		c.named(in.Wire, in.Schema)
+		c.judge(&in.Example, in.Schema, c.isSecret(in.Wire, in.Schema))
+	}
+	if b.Body != nil {
+		c.judge(&b.Body.Example, b.Body.Schema, c.isSecret("value", b.Body.Schema) && c.g.holdsText(b.Body.Schema, 0))
+	}
+	if b.Result != nil {
+		c.judge(&b.Result.Example, orAny(b.Result.Schema), c.ownsSecret)
+	}
+	for _, s := range b.schemas() {
+		c.schema(s)
+	}
+}
+
+func (c *exampleCensor) schema(root *Schema) {
+	if root == nil {
+		return
+	}
+	root.Walk(func(s *Schema) {
+		c.judge(&s.Example, s, false)
+		for _, p := range s.Properties {
+			c.named(p.Name, p.Schema)
+		}
+	})
+}
+
+// named drops all the examples of a secret, down to the types that it refers to, since generated code documents those.
+func (c *exampleCensor) named(name string, s *Schema) {
+	if !c.isSecret(name, s) {
+		return
+	}
+	seen := map[string]bool{}
+	var drop func(*Schema)
+	drop = func(inner *Schema) {
+		c.judge(&inner.Example, inner, true)
+		if inner.Ref != "" && !seen[inner.Ref] {
+			seen[inner.Ref] = true
+			c.g.Resolve(inner).Walk(drop)
+		}
+	}
+	s.Walk(drop)
+}
+
+// isSecret is wider than [Schema.Secret], since all that it costs is an example: a PIN may be a number.
+func (c *exampleCensor) isSecret(name string, s *Schema) bool {
+	target := c.g.Resolve(s)
+	switch {
+	case s.Public || target.Public || target.Kind == Boolean || len(target.Enum) > 0:
+		return false
+	case c.g.isDeclaredSecret(s):
+		return true
+	}
+	return len(target.Properties) == 0 && (c.isSecretName(name) || c.ownsSecret && secretNames.IsOwned(name))
+}
+
+func (c *exampleCensor) isSecretName(name string) bool {
+	if c.isListed(name) {
+		return true
+	}
+	name = Fold(name)
+	return name == "token" || name == "authorization" || c.credentials[name]
+}
+
+func (c *exampleCensor) judge(example *Value, s *Schema, secret bool) {
+	switch {
+	case *example == "":
+	case c.holdsSecret([]*Schema{s}, example.decode(), secret):
+		*example = ""
+	default:
+		c.kept = append(c.kept, example)
+	}
+}
+
+// holdsSecret looks through all of a value, to which each of the schemas may apply, and remembers the secrets.
+func (c *exampleCensor) holdsSecret(schemas []*Schema, value any, secret bool) bool {
+	const shortestRepeat = 8 // a shorter text is in other examples by chance
+	secret = secret || slices.ContainsFunc(schemas, c.g.isDeclaredSecret)
+	found := secret
+	switch value := value.(type) {
+	case string:
+		if secret && len(value) >= shortestRepeat {
+			c.dropped[strings.Trim(string(ValueOf(value)), `"`)] = true
+		}
+		return secret || c.quotesSecret(value)
+	case []any:
+		for i, item := range value {
+			found = c.holdsSecret(c.inside(schemas, func(s *Schema) []*Schema { return []*Schema{s.item(i)} }), item, secret) || found
+		}
+	case map[string]any:
+		for name, member := range value {
+			fields := c.inside(schemas, func(s *Schema) []*Schema { return s.mayDescribe(name) })
+			found = c.holdsSecret(fields, member, secret || c.isSecretMember(value, name, fields)) || found
+		}
+	}
+	return found
+}
+
+// isSecretMember also knows the value beside a label, as in {"name": "PASSWORD", "value": …}.
+func (c *exampleCensor) isSecretMember(object map[string]any, name string, fields []*Schema) bool {
+	if len(fields) == 0 {
+		fields = []*Schema{{}}
+	}
+	isLabel := func(key string) bool {
+		label, _ := object[key].(string)
+		return label != "" && c.isSecretName(label)
+	}
+	return slices.ContainsFunc(fields, func(s *Schema) bool { return c.isSecret(name, s) }) ||
+		Fold(name) == "value" && slices.ContainsFunc(slices.Collect(maps.Keys(object)), isLabel)
+}
+
+// inside returns the parts of the schemas, and of all others that apply to the same value.
+func (c *exampleCensor) inside(schemas []*Schema, parts func(*Schema) []*Schema) (found []*Schema) {
+	seen := map[*Schema]bool{nil: true}
+	for pending := slices.Clone(schemas); len(pending) > 0; pending = pending[1:] {
+		if s := c.g.Resolve(pending[0]); !seen[s] {
+			seen[s] = true
+			found, pending = append(found, parts(s)...), slices.AppendSeq(pending, s.Applied())
+		}
+	}
+	return slices.DeleteFunc(found, func(s *Schema) bool { return s == nil })
+}
+
+// mayDescribe returns the schemas that an object's member may have.
+func (s *Schema) mayDescribe(name string) []*Schema {
+	if p := s.Property(name); p != nil {
+		return []*Schema{p}
+	}
+	schemas := []*Schema{s.AdditionalProperties}
+	for _, p := range s.PatternProperties {
+		schemas = append(schemas, p.Schema)
+	}
+	return schemas
+}
+
+// quotesSecret reports whether text has a private key, a URL with a password, or a secret's name
+// with a value, as a query, a header, JSON or XML would write it.
+func (c *exampleCensor) quotesSecret(text string) bool {
+	_, address, _ := strings.Cut(text, "://")
+	authority, _, _ := strings.Cut(address, "/")
+	user, _, hasUser := strings.Cut(authority, "@")
+	if hasUser && strings.Contains(user, ":") || strings.Contains(text, "PRIVATE KEY") || strings.HasPrefix(text, "Bearer ") {
+		return true
+	}
+	for end := strings.IndexAny(text, "=:>"); end >= 0; end = strings.IndexAny(text, "=:>") {
+		before := strings.TrimRight(text[:end], `"' `)
+		start := strings.LastIndexFunc(before, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' })
+		if name := before[start+1:]; name != "" && c.isSecretName(name) {
+			return true
+		}
+		text = text[end+1:]
+	}
+	return false
+}
+
+// dropRepeats drops the examples that have a secret's text under another name, as a password's confirmation does.
+func (c *exampleCensor) dropRepeats() {
+	var pairs []string
+	for secret := range c.dropped {
+		pairs = append(pairs, secret, "")
+	}
+	remover := strings.NewReplacer(pairs...) // which looks for all of them at once
+	for _, example := range c.kept {
+		if len(pairs) > 0 && remover.Replace(string(*example)) != string(*example) {
+			*example = ""
+		}
+	}
+}

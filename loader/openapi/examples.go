@@ -1,0 +1,232 @@
+package openapi
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/loader/tree"
+)
+
+// The most bytes of JSON in an example. A longer one teaches no more than its schema does.
+const (
+	longestExample     = 200  // of a schema or an input
+	longestBodyExample = 1000 // of a whole request or result
+)
+
+// schemaExample returns the first of a schema's examples that is short enough. [Document.keepExamples] checks it.
+func schemaExample(keyword *tree.Node) ir.Value {
+	written := []*tree.Node{keyword}
+	if strings.HasSuffix(keyword.Key, "s") {
+		written = slices.Collect(keyword.Elements())
+		for named := range keyword.Members() { // as a parameter has them
+			written = append(written, named.Get("value"))
+		}
+	}
+	for _, node := range written {
+		if v := shortJSON(node, longestExample); v != "" {
+			return v
+		}
+	}
+	return ""
+}
+
+// shortJSON returns node's JSON, unless that is longer than limit, or shows nothing.
+func shortJSON(node *tree.Node, limit int) ir.Value {
+	if node == nil || node.Text == "" && node.Len() == 0 || roomAfter(node, limit) < 0 {
+		return ""
+	}
+	v := node.JSON()
+	if written := node.Written(); node.Is(tree.Number) && written != node.Text { // as YAML's 007, which is text
+		v = ir.ValueOf(written)
+	}
+	if len(v) > limit || v == "null" {
+		return ""
+	}
+	return v
+}
+
+// roomAfter subtracts the least size of node's JSON from room, and stops once that is used up.
+func roomAfter(node *tree.Node, room int) int {
+	room -= 1 + len(node.Text)
+	for i := 0; i < len(node.Items) && room >= 0; i++ {
+		room = roomAfter(&node.Items[i], room-len(node.Items[i].Key))
+	}
+	return room
+}
+
+// sameButForExamples reports whether two schemas are equal, apart from their own examples and their items'.
+func sameButForExamples(a, b *ir.Schema) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	x, y := *a, *b
+	x.Example, x.Items, x.AdditionalProperties = y.Example, y.Items, y.AdditionalProperties
+	return reflect.DeepEqual(x, y) && sameButForExamples(a.Items, b.Items) && sameButForExamples(a.AdditionalProperties, b.AdditionalProperties)
+}
+
+// examplesOf returns the examples of a parameter or a media type, in order.
+// Only references within the file are followed: an example is not worth a finding or a download.
+func (d *Document) examplesOf(holder *tree.Node) []*tree.Node {
+	all := []*tree.Node{holder.Get("example"), holder.Get("x-example")}
+	all = slices.AppendSeq(all, holder.Get("examples").Elements())
+	for named := range cmp.Or(holder.Get("examples"), holder.Get("x-examples")).Members() {
+		named = d.followExample(named)
+		all = append(all, cmp.Or(named.Get("dataValue"), named.Get("value")))
+	}
+	return slices.DeleteFunc(all, func(node *tree.Node) bool { return node == nil })
+}
+
+func (d *Document) followExample(example *tree.Node) *tree.Node {
+	const longestChain = 8
+	for range longestChain {
+		ref := refOf(example)
+		if ref == nil {
+			break
+		}
+		pointer, isLocal := strings.CutPrefix(ref.Text, "#")
+		if !isLocal || ref.File == nil {
+			return nil
+		}
+		example = d.point(ref.File, pointer).node
+	}
+	return example
+}
+
+// keepExamples gives each place the first of its examples that fits. It runs once the schemas are final.
+func (d *Document) keepExamples(g *ir.Graph) {
+	keep := func(s *ir.Schema) { keepSchemaExample(g, s) }
+	for _, t := range g.Types {
+		t.Schema.Walk(keep)
+	}
+	for s := range g.Roots() {
+		s.Walk(keep)
+	}
+	for _, b := range d.binders {
+		b.keepInputExamples(g)
+		b.keepResultExample(g)
+	}
+}
+
+func keepSchemaExample(g *ir.Graph, s *ir.Schema) {
+	if s.Example != "" {
+		s.Example = fitting(g, s, s.Example, func(s *ir.Schema, v ir.Value) bool { return g.CanSend(s, v) || g.CanReceive(s, v) })
+	}
+	if s.Constraints == nil {
+		return
+	}
+	for condition := range (&ir.Schema{Constraints: s.Constraints}).Children() { // which nothing documents, and diff compares whole
+		condition.Walk(func(inner *ir.Schema) { inner.Example = "" })
+	}
+}
+
+// fitting returns v, or what its author meant by it, if that fits s. Authors leave the quotes
+// off a string, put them around a number or an object, and give one item for a list.
+func fitting(g *ir.Graph, s *ir.Schema, v ir.Value, fits func(*ir.Schema, ir.Value) bool) ir.Value {
+	if v == "" || fits(s, v) {
+		return v
+	}
+	var meant []ir.Value
+	if text, isText := v.Text(); isText {
+		if file, _ := tree.ParseJSON("", []byte(text)); file != nil {
+			meant = append(meant, shortJSON(file.Root, len(v)))
+		}
+	} else if v[0] != '{' && v[0] != '[' {
+		meant = append(meant, ir.ValueOf(string(v)))
+	}
+	if g.Resolve(s).Kind == ir.Array && !strings.Contains(string(v), ",") {
+		meant = append(meant, "["+v+"]")
+	}
+	if i := slices.IndexFunc(meant, func(v ir.Value) bool { return fits(s, v) }); i >= 0 {
+		return meant[i]
+	}
+	return ""
+}
+
+// firstInput returns the first of the examples that can be sent for s.
+func firstInput(g *ir.Graph, s *ir.Schema, examples []*tree.Node, limit int) ir.Value {
+	for _, node := range examples {
+		if v := fitting(g, s, shortJSON(node, limit), g.CanSend); v != "" {
+			return v
+		}
+	}
+	return ""
+}
+
+func (b *binder) keepInputExamples(g *ir.Graph) {
+	bodies := b.bodyExamples(g)
+	if body := b.binding.Body; body != nil {
+		body.Example = firstInput(g, body.Schema, bodies, longestBodyExample)
+		// The fields of the example that is kept go together.
+		if i := slices.IndexFunc(bodies, func(node *tree.Node) bool { return shortJSON(node, len(body.Example)) == body.Example }); i > 0 {
+			bodies[0], bodies[i] = bodies[i], bodies[0]
+		}
+	}
+	for _, in := range b.binding.Inputs {
+		switch in.In {
+		case ir.InBody:
+			in.Example = b.binding.Body.Example
+		case ir.InField:
+			var members []*tree.Node
+			for _, body := range bodies {
+				members = append(members, body.Get(in.Wire))
+			}
+			in.Example = firstInput(g, in.Schema, members, longestExample)
+		default:
+			in.Example = firstInput(g, in.Schema, b.parameterExamples(in), longestExample)
+		}
+		if own := g.ExampleOf(in.Schema); in.Example == "" && g.CanSend(in.Schema, own) {
+			in.Example = own
+		}
+	}
+}
+
+func (b *binder) parameterExamples(in *ir.Input) []*tree.Node {
+	parameter := b.op.parameter(in.In, in.Wire)
+	all := b.examplesOf(parameter)
+	for media := range parameter.Get("content").Members() {
+		all = append(all, b.examplesOf(media)...)
+	}
+	return all
+}
+
+// bodyExamples returns those of the body's media type, then those of its schema.
+// A flat body's have only the members that are inputs.
+func (b *binder) bodyExamples(g *ir.Graph) (examples []*tree.Node) {
+	if b.bodyMedia == nil {
+		return nil
+	}
+	body := b.binding.Body
+	for _, node := range slices.Concat(b.examplesOf(b.bodyMedia.node), b.examplesOf(b.bodyMedia.schema), b.examplesOf(b.follow(b.bodyMedia.schema))) {
+		if node.Is(tree.String) && g.Resolve(body.Schema).Kind == ir.Object {
+			if file, _ := tree.ParseJSON("", []byte(node.Text)); file != nil {
+				node = file.Root
+			}
+		}
+		if body.Flat && node.Is(tree.Object) {
+			property := g.Resolve(body.Schema).PropertyIndex()
+			fields := node.Without()
+			fields.Items = slices.DeleteFunc(fields.Items, func(m tree.Node) bool { return property(m.Key) == nil || property(m.Key).ReadOnly })
+			node = &fields
+		}
+		examples = append(examples, node)
+	}
+	return examples
+}
+
+func (b *binder) keepResultExample(g *ir.Graph) {
+	result := b.binding.Result
+	if result == nil || result.Encoding != ir.JSON {
+		return
+	}
+	for _, m := range b.resultMedia {
+		for _, node := range b.examplesOf(m.node) {
+			result.Example = fitting(g, result.Schema, shortJSON(node, longestBodyExample), g.CanReceive)
+			if result.Example != "" {
+				return
+			}
+		}
+	}
+}
