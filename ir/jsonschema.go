@@ -21,6 +21,11 @@ const (
 
 // InputSchema returns the standard JSON Schema of b's input object.
 func (g *Graph) InputSchema(b *Binding) Value {
+	return g.standalone(b.InputObject(), forInput)
+}
+
+// InputObject returns the schema of an object that has b's inputs as its properties.
+func (b *Binding) InputObject() *Schema {
 	object := &Schema{Kind: Object, AdditionalProperties: &Schema{Kind: Never}}
 	for _, in := range b.Inputs {
 		s := *in.Schema
@@ -31,7 +36,15 @@ func (g *Graph) InputSchema(b *Binding) Value {
 			object.Required = append(object.Required, in.Name)
 		}
 	}
-	return g.standalone(object, forInput)
+	return object
+}
+
+// AnnotatedSchema returns s in the call table's dialect, with its descriptions, formats
+// and defaults. It refers to every type by its id.
+func (g *Graph) AnnotatedSchema(s *Schema) TableSchema {
+	w := &schemaWriter{g: g, annotates: true, inlines: func(string) bool { return false }}
+	w.schema(s)
+	return w.take()
 }
 
 // OutputSchema returns the standard JSON Schema of b's result, if that is JSON.
@@ -63,14 +76,15 @@ func (g *Graph) standalone(root *Schema, d dialect) Value {
 // A schemaWriter turns the normal form back into compact JSON Schema, with its keys in the
 // order they are written. The methods that take a key leave out an empty value.
 type schemaWriter struct {
-	buf      []byte
-	keys     []string // the keywords written, each once
-	g        *Graph
-	dialect  dialect
-	inlines  func(id string) bool
-	referred []string // the types written as "$ref", in order
-	seen     map[string]bool
-	beside   oneWay // of the schemas that apply to the same value as the one being written
+	buf       []byte
+	keys      []string // the keywords written, each once
+	g         *Graph
+	dialect   dialect
+	annotates bool // even for the runtime
+	inlines   func(id string) bool
+	referred  []string // the types written as "$ref", in order
+	seen      map[string]bool
+	beside    oneWay // of the schemas that apply to the same value as the one being written
 }
 
 // take returns the schema that was written, and starts afresh.
@@ -98,7 +112,7 @@ func (w *schemaWriter) keywords(s *Schema) {
 	if s.Ref != "" && w.inlines(s.Ref) {
 		s = w.inlined(s)
 	}
-	if w.dialect != forRuntime {
+	if w.annotates || w.dialect != forRuntime {
 		w.annotations(s)
 	}
 	orNull, orBlank := s.OrNull, s.OrBlank

@@ -11,12 +11,14 @@ type optionalModule struct {
 	name           string
 	peer, versions string // the library
 	emit           func(*generator, *source)
+	needs          []string                  // the modules of the runtime that only it imports
+	adapter        func(*generator, *source) // if set, writes the module that has its name after an underscore
 }
 
 func optionalModules() []optionalModule {
 	return []optionalModule{
-		{"zod", "zod", "^4.1", (*generator).emitZod},
-		{"query", "@tanstack/react-query", "^5", (*generator).emitQuery},
+		{name: "zod", peer: "zod", versions: "^4.1", emit: (*generator).emitZod, needs: []string{verdictModule}, adapter: (*generator).emitZodAdapter},
+		{name: "query", peer: "@tanstack/react-query", versions: "^5", emit: (*generator).emitQuery},
 	}
 }
 

@@ -79,7 +79,11 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	preparing.Go(func() { table = g.module("table", g.emitTable) })
 	preparing.Go(func() {
 		g.pieces = newPieces(graph, opts.Shared.Table(graph, opts.Policy))
-		files, err = g.runtimeFiles(g.pieces.Parts())
+		parts := g.pieces.Parts()
+		for _, m := range g.wanted() {
+			parts = append(parts, m.needs...)
+		}
+		files, err = g.runtimeFiles(parts)
 	})
 	g.api = opts.Shared.Model(graph)
 	g.names = settle(g.api, opts.With...)
@@ -110,6 +114,9 @@ func (g *generator) modules() []gen.File {
 	}
 	for _, m := range g.wanted() {
 		jobs = append(jobs, job{m.name, func(s *source) { m.emit(g, s) }})
+		if m.adapter != nil {
+			jobs = append(jobs, job{"_" + m.name, func(s *source) { m.adapter(g, s) }})
+		}
 	}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, job{g.names.modules[r], func(s *source) { g.emitResource(s, r) }})

@@ -59,7 +59,7 @@ func (con *program) diff(c *cli.Context) error {
 		counts[class] = len(diff.Of(changes, class))
 	}
 	err = con.Succeed(map[string]any{"changes": changes, "counts": counts}, func(w io.Writer) { console.Printf(w, "%s", render(changes)) })
-	for class := range strings.SplitSeq(strings.Join(c.StringSlice("fail-on"), ","), ",") {
+	for _, class := range console.Chosen(c, "fail-on") {
 		if err == nil && counts[diff.Class(class)] > 0 {
 			return console.ExitStatus(1)
 		}
