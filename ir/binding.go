@@ -30,6 +30,8 @@ type Binding struct {
 	// UnknownPaging describes a list that may come in parts, where nothing says how to get the next.
 	UnknownPaging *Paging `json:"unknownPaging,omitempty"`
 	Stream        *Stream `json:"stream,omitempty"`
+	// Polling is set if a call may only start the work.
+	Polling *Polling `json:"polling,omitempty"`
 
 	// Headers are sent with every call: an Accept or a Content-Type that the source pins to one value.
 	Headers map[string]string `json:"headers,omitempty"`

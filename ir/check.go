@@ -177,6 +177,7 @@ func (c *checker) features(b *Binding) {
 	if b.Stream != nil {
 		c.at(func() { c.stream(b) }, "stream")
 	}
+	c.at(func() { c.polling(b) }, "polling")
 	c.at(func() { c.adaptation(b) }, "adaptation")
 	for name, value := range b.Headers {
 		c.require((name == "Accept" || name == "Content-Type") && !strings.ContainsFunc(value, unicode.IsControl), "the header %q cannot be pinned to %q", name, value)

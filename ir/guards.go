@@ -263,6 +263,9 @@ func (b *shapeBuilder) result(binding *Binding) int {
 			shapes = append(shapes, b.of(b.g.SchemaAt(binding.Stream.Item, Path{"data"})))
 		}
 	}
+	if s := binding.Polling.resultSchema(); s != nil {
+		shapes = append(shapes, b.of(s))
+	}
 	if paging := binding.Paging; paging != nil && paging.Kind != ByLastID && len(paging.Next) > 0 {
 		shape := b.leaf(Kept)
 		for _, name := range slices.Backward(paging.Next) {

@@ -79,7 +79,7 @@ func (b *Binding) schemas() []*Schema {
 	if b.Stream != nil {
 		all = append(all, b.Stream.Item)
 	}
-	return all
+	return append(all, b.Polling.resultSchema())
 }
 
 // countUses counts the references to each type that the roots reach.

@@ -118,6 +118,7 @@ type TableBinding struct {
 	Retry             *Retry         `json:"retry,omitempty"`
 	Paging            *TablePaging   `json:"paging,omitempty"`
 	Stream            *Stream        `json:"stream,omitempty"` // without Item and Only
+	Polling           *TablePolling  `json:"polling,omitempty"`
 	Adaptation        *Adaptation    `json:"adaptation,omitempty"`
 
 	Parts []string `json:"parts,omitempty"` // those that it needs besides the API's, sorted

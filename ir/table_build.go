@@ -67,6 +67,9 @@ func newTableBuilder(g *Graph) *tableBuilder {
 		for _, r := range t.Binding.checkedResponses() {
 			responses = append(responses, r.Schema)
 		}
+		if s := t.Binding.Polling.resultSchema(); s != nil {
+			responses = append(responses, s)
+		}
 	}
 	uses := g.countUses(slices.Concat(requests, responses))
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
@@ -127,6 +130,7 @@ func (b *TableBinding) NeededParts() []string {
 	need("codec/multipart", b.Body != nil && (b.Body.Encoding == Multipart || b.Body.OrMultipart))
 	need("codec/mail", b.Adaptation != nil && (b.Adaptation.Mail != nil || b.Adaptation.MailText))
 	need("signer/connector", b.Adaptation != nil)
+	need("pager/polling", b.Polling != nil)
 	if b.Paging != nil {
 		parts = append(parts, b.Paging.Kind.part())
 	}
@@ -187,6 +191,7 @@ func (tb *tableBuilder) binding(t Target) *TableBinding {
 		stream.Accept, stream.Item, stream.Only = b.Stream.accept(), nil, false
 		entry.Stream = &stream
 	}
+	entry.Polling = tb.polling(b.Polling)
 	tb.addRequest(entry, b)
 	tb.addResponses(entry, b)
 	entry.Parts = entry.NeededParts()

@@ -222,6 +222,9 @@ func (api *API) markDirections() {
 		for _, it := range m.Iterators() {
 			received = append(received, it.Item)
 		}
+		if m.Wait != nil {
+			received = append(received, m.Wait.Result)
+		}
 	}
 	for _, w := range api.Webhooks {
 		received = append(received, w.Payload)

@@ -81,6 +81,8 @@ type Method struct {
 	// Stream is set if the binding can stream. With Binding.Stream.Only it takes
 	// the place of the plain method, and has its name; else it is a second one.
 	Stream *Iterator
+	// Wait is set if a call may only start the work.
+	Wait *Waiter
 }
 
 // An ErrorBody is the declared JSON body of a failure.
@@ -197,6 +199,7 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 		}
 	}
 	b.addIterators(m)
+	m.Wait = b.waiter(m)
 	return m
 }
 
