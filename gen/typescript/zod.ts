@@ -145,7 +145,7 @@ const subclasses = new Map<unknown, z.core.$constructor<z.ZodType, Definition>>(
 
 /** Returns a copy of a schema that parses with the validator. */
 function validated(original: z.ZodType, validator: () => Validate): z.ZodType {
-  const base = original._zod.constr as z.core.$constructor<z.ZodType>;
+  const base: z.core.$constructor<z.ZodType> = original._zod.constr as z.core.$constructor<z.ZodType>;
   const subclass =
     subclasses.get(base) ??
     z.core.$constructor<z.ZodType, Definition>(`Validated${base.name}`, (schema, def) => {
