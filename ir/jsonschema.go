@@ -30,7 +30,7 @@ func (b *Binding) InputObject() *Schema {
 	for _, in := range b.Inputs {
 		s := *in.Schema
 		s.Description = cmp.Or(in.Description, s.Description)
-		s.Deprecated = s.Deprecated || in.Deprecated
+		s.Deprecated, s.Example = s.Deprecated || in.Deprecated, in.Example
 		object.Properties = append(object.Properties, Property{in.Name, &s})
 		if in.Required {
 			object.Required = append(object.Required, in.Name)
@@ -150,6 +150,7 @@ func (w *schemaWriter) inlined(s *Schema) *Schema {
 	merged.Deprecated = merged.Deprecated || s.Deprecated
 	merged.Description = cmp.Or(s.Description, merged.Description)
 	merged.Default = cmp.Or(s.Default, merged.Default)
+	merged.Example = w.g.ExampleOf(s)
 	return &merged
 }
 
@@ -167,6 +168,9 @@ func (w *schemaWriter) annotations(s *Schema) {
 	w.flag("deprecated", s.Deprecated)
 	w.literal("default", string(s.Default))
 	w.text("format", s.Format)
+	if w.dialect == forInput && len(s.Enum) == 0 && w.g.CanSend(s, s.Example) {
+		w.literal("examples", "["+string(s.Example)+"]")
+	}
 }
 
 func (w *schemaWriter) assertions(s *Schema, orNull bool) {

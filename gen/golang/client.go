@@ -133,7 +133,7 @@ func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	b := m.Binding
 	doc := comment{}.say(fmt.Sprintf("%s calls %s.", g.names.methods[m], inert(b.Route())))
-	doc = doc.quote(m.Summary).quote(m.Doc)
+	doc = doc.quote(m.Summary).quote(m.Doc).quote(m.Example)
 
 	notes := append([]string{g.effectNote(a)}, g.iteratorNotes(m)...)
 	switch r := b.Result; {

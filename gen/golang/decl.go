@@ -15,7 +15,7 @@ import (
 
 func (g *generator) emitDecl(f *jen.File, d *model.Decl) {
 	name := g.names.types[d]
-	s := comment{}.say(name + " " + declDoc(d)).quote(d.Doc).deprecated(d.Deprecated).above(f.Group).Type().Id(name)
+	s := comment{}.say(name + " " + declDoc(d)).quote(d.Doc).quote(d.Example).deprecated(d.Deprecated).above(f.Group).Type().Id(name)
 	switch d.Form {
 	case model.Struct:
 		s.StructFunc(func(fields *jen.Group) { g.emitStruct(fields, d) })

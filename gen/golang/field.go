@@ -69,7 +69,7 @@ func fieldDoc(f *model.Field) comment {
 	if f.Default != "" && !f.Required && len(f.Default) <= longestDefault {
 		notes = append(notes, "The default is "+inert(string(f.Default))+".")
 	}
-	doc := comment{}.quote(f.Doc)
+	doc := comment{}.quote(f.Doc).quote(f.Example)
 	if len(notes) > 0 {
 		doc = doc.say(strings.Join(notes, " "))
 	}

@@ -23,6 +23,7 @@ type Decl struct {
 	Form       Form
 	Name       Name
 	Doc        Text
+	Example    Text // a paragraph to follow Doc, or empty
 	Deprecated bool
 	Schema     *ir.Schema
 	// In and Out say whether requests and responses can hold the type. Neither
@@ -88,6 +89,7 @@ type Field struct {
 	Input      *ir.Input // of a method's parameter; nil for the one that adds to a flattened body
 	Type       *Type
 	Doc        Text
+	Example    Text // a paragraph to follow Doc, or empty
 	Default    ir.Value
 	Required   bool
 	ReadOnly   bool
@@ -137,7 +139,7 @@ func (b *builder) declOf(id string) *Decl {
 	d := &Decl{
 		ID: id, Form: form, Schema: t.Schema, Deprecated: t.Schema.Deprecated,
 		Name: Name{Parts: t.Path, Kind: string(form), ID: id},
-		Doc:  Text(t.Schema.Description),
+		Doc:  Text(t.Schema.Description), Example: b.exampleNote("Example", t.Schema, t.Schema.Example),
 	}
 	if form == Alias {
 		d.Name.Kind = "map"
@@ -192,7 +194,7 @@ func (b *builder) field(name string, s *ir.Schema, required bool) *Field {
 	}
 	return &Field{
 		Name: Name{Parts: []string{name}, Kind: "field"},
-		Wire: name, Type: b.typeOf(s), Doc: b.docOf(s), Default: cmp.Or(s.Default, resolved.Default),
+		Wire: name, Type: b.typeOf(s), Doc: b.docOf(s), Example: b.fieldExample(s), Default: cmp.Or(s.Default, resolved.Default),
 		Required: required, ReadOnly: s.ReadOnly, WriteOnly: s.WriteOnly, Deprecated: s.Deprecated,
 	}
 }

@@ -66,6 +66,7 @@ type Method struct {
 	Binding *ir.Binding
 	Summary Text // as a sentence; empty if Doc starts with it
 	Doc     Text
+	Example Text // a paragraph that shows a result, or empty
 
 	Params     []*Field // none: the method takes no parameters
 	ParamsName Name
@@ -192,6 +193,7 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 	}
 	if r := binding.Result; r != nil && r.Encoding == ir.JSON {
 		m.Result = b.typeOf(r.Schema)
+		m.Example = b.exampleNote("Example result", r.Schema, r.Example)
 	}
 	for _, r := range binding.Responses {
 		if r.Schema != nil && isFailure(r.Status) {
@@ -223,6 +225,7 @@ func (b *builder) params(binding *ir.Binding) []*Field {
 			continue
 		}
 		f.Doc = cmp.Or(Text(in.Description), f.Doc)
+		f.Example = b.exampleNote("Example", in.Schema, in.Example)
 		f.Deprecated = f.Deprecated || in.Deprecated
 		f.WriteOnly = false
 		switch {

@@ -61,7 +61,7 @@ func (w *declWriter) writeAfterItsParts(d *model.Decl) {
 }
 
 func (w *declWriter) write(d *model.Decl, early bool) {
-	name, about := w.g.names.types[d], doc{}.quote(d.Doc).deprecated(d.Deprecated)
+	name, about := w.g.names.types[d], doc{}.quote(d.Doc).quote(d.Example).deprecated(d.Deprecated)
 	switch {
 	case d.Form == model.Struct && w.direction == received:
 		w.model(name, about, w.layout.fields(d))
@@ -193,7 +193,7 @@ func (w *declWriter) model(name string, about doc, fields []*model.Field) {
 
 func (w *declWriter) member(name, declaration string, f *model.Field) {
 	w.line("    ", name, ": ", declaration)
-	about := doc{}.quote(f.Doc)
+	about := doc{}.quote(f.Doc).quote(f.Example)
 	if w.direction == sent && f.Default != "" && len(f.Default) < lineWidth {
 		about = about.say("The server's default is " + model.Text(f.Default).Line() + ".")
 	}

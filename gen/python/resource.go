@@ -148,7 +148,7 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords, more [
 	if b.DocsURL != "" {
 		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
 	}
-	about := doc{}.quote(m.Summary).quote(m.Doc).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
+	about := doc{}.quote(m.Summary).quote(m.Doc).quote(m.Example).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
 	if bodies := g.errorBodies(m); bodies != "" {
 		about = about.say("Raises:", "    APIError: Its body may be "+bodies+".")
 	}

@@ -250,6 +250,9 @@ func (m manual) reference(r *resource) []byte {
 	for _, t := range r.targets {
 		page = fmt.Appendf(page, "- %s (%s): %s\n", code(t.Ref()), m.labels(t), cmp.Or(markdown(search.Summary(t), 200), "no summary"))
 		page = fmt.Appendf(page, "  %s%s\n", code(t.Binding.Route()), requirements(t.Binding))
+		if examples := describe.InputExamples(m.g, t.Binding, 200); len(examples) > 0 {
+			page = fmt.Appendf(page, "  Example values: %s\n", codeList(examples))
+		}
 	}
 	return page
 }

@@ -150,7 +150,7 @@ func (g *generator) resultType(m *model.Method) string {
 
 func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	b := m.Binding
-	doc := comment{}.quote(m.Summary).quote(m.Doc).say("`" + commentText(b.Route()) + "`. " + a.EffectNote("`Action."+g.names.actions[a]+"`"))
+	doc := comment{}.quote(m.Summary).quote(m.Doc).quote(m.Example).say("`" + commentText(b.Route()) + "`. " + a.EffectNote("`Action."+g.names.actions[a]+"`"))
 	switch r := b.Result; {
 	case m.OnlyStreams():
 		doc = append(doc, "Leaving the loop closes the stream.")

@@ -46,6 +46,7 @@ func Input(b *ir.Binding) *ir.Schema {
 	object := &ir.Schema{Kind: ir.Object, AdditionalProperties: &ir.Schema{Kind: ir.Never}}
 	for _, in := range b.Inputs {
 		s := *in.Schema
+		s.Example = in.Example
 		s.Description, s.Deprecated = cmp.Or(in.Description, s.Description), s.Deprecated || in.Deprecated
 		object.Properties = append(object.Properties, ir.Property{Name: in.Name, Schema: &s})
 		if in.Required {

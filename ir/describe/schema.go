@@ -22,6 +22,9 @@ type schemaWriter struct {
 	open []string // the types being written, where recursion stops
 	cut  []string
 	next int
+
+	aliased    int // how many properties have gone by an alias
+	metExample bool
 }
 
 // A place is where a schema stands under the root.
@@ -58,6 +61,7 @@ func (w *schemaWriter) schema(use *ir.Schema, at place) {
 		s = ir.Schema{Kind: s.Kind, OrNull: s.OrNull, OrBlank: s.OrBlank, Deprecated: s.Deprecated, Description: s.Description}
 	}
 	w.open = append(w.open, use.Ref)
+	aliased := w.aliased
 	w.value("{")
 	if s.OrBlank && s.Kind != ir.String {
 		w.key("anyOf").value("[{")
@@ -67,6 +71,7 @@ func (w *schemaWriter) schema(use *ir.Schema, at place) {
 		w.assertions(&s, at)
 	}
 	w.annotations(&s, at, cut)
+	w.example(use, at, w.aliased > aliased)
 	w.end("}")
 	w.open = w.open[:len(w.open)-1]
 }
@@ -214,6 +219,7 @@ func (w *schemaWriter) properties(s *ir.Schema, properties []ir.Property, at pla
 		inside.level++
 		if name != p.Name {
 			inside.wire = p.Name
+			w.aliased++
 		}
 		w.key(name).schema(p.Schema, inside)
 		if requires(p.Name) {

@@ -37,12 +37,14 @@ type detail struct {
 	text   int // bytes of a first-level description
 	inner  int // bytes of a deeper one
 	values int // members of an enum or union below the root
+
+	examples int // the levels that show examples, counting the root
 }
 
 // details go from the fullest to the barest.
 var details = [...]detail{
-	{12, 2000, 1000, 300, 300}, {6, 1000, 300, 120, 60}, {4, 1000, 200, 60, 30}, {3, 600, 160, 0, 20},
-	{2, 600, 160, 0, 20}, {1, 600, 160, 0, 20}, {1, 300, 100, 0, 12}, {1, 300, 50, 0, 8}, {1, 100, 0, 0, 0},
+	{12, 2000, 1000, 300, 300, 0}, {6, 1000, 300, 120, 60, 0}, {4, 1000, 200, 60, 30, 0}, {3, 600, 160, 0, 20, 0},
+	{2, 600, 160, 0, 20, 0}, {1, 600, 160, 0, 20, 0}, {1, 300, 100, 0, 12, 0}, {1, 300, 50, 0, 8, 0}, {1, 100, 0, 0, 0, 0},
 }
 
 // Of returns the fullest form of s that fits, from its member at offset on.
@@ -50,7 +52,7 @@ var details = [...]detail{
 func (v View) Of(s *ir.Schema, offset int) Abridged {
 	for _, d := range details {
 		if w := v.write(s, d, offset, v.Bytes); !w.full() && w.next == 0 {
-			return w.abridged()
+			return v.withExamples(w, s).abridged()
 		}
 	}
 	barest := details[len(details)-1]
