@@ -51,7 +51,8 @@ func (m zodModule) emitSchemas() {
 	decls := slices.DeleteFunc(slices.Concat(m.api.Decls, m.api.WebhookDecls), isInlined)
 	var used []string
 	for _, d := range decls {
-		used = append(used, d.ID)
+		_, uses := m.typeSource(d)
+		used = append(used, uses...)
 	}
 	for _, method := range m.api.Methods() {
 		used = append(used, m.inputSchema(method).Uses...)
@@ -88,14 +89,22 @@ func (m zodModule) sourceOf(key string, schema ir.TableSchema, more string) stri
 	return text + more + "})"
 }
 
-func (m zodModule) emitType(d *model.Decl, name string, isResult bool) {
-	schema, from := *m.graph.Types[d.ID].Schema, m.sourceName(d.ID)
-	if schema.OrNull || schema.OrBlank { // in TypeScript those belong to the places that use the type
-		schema.OrNull, schema.OrBlank = false, false
-		from = m.sourceOf("\n"+d.ID, m.graph.AnnotatedSchema(&schema), "")
+// typeSource returns the source of a type, and the ids that it uses. It admits neither
+// null nor a blank, which in TypeScript belong to the places that use the type.
+func (m zodModule) typeSource(d *model.Decl) (text string, uses []string) {
+	bare := *m.graph.Types[d.ID].Schema
+	if !bare.OrNull && !bare.OrBlank {
+		return m.sourceName(d.ID), []string{d.ID}
 	}
+	bare.OrNull, bare.OrBlank = false, false
+	schema := m.graph.AnnotatedSchema(&bare)
+	return m.sourceOf("\n"+d.ID, schema, ""), schema.Uses
+}
+
+func (m zodModule) emitType(d *model.Decl, name string, isResult bool) {
+	from, _ := m.typeSource(d)
 	class := "Schema"
-	if d.Form == model.Struct && len(schema.Properties) > 0 {
+	if d.Form == model.Struct && len(d.Schema.Properties) > 0 {
 		class = "ObjectSchema"
 	}
 	m.line("\nexport const ", name, ": zod.", class, "<types.", name, "> = /* @__PURE__ */ zod.type(", from, ", ", strconv.FormatBool(isResult), ");")
