@@ -58,12 +58,14 @@ func (g *generator) members(m *model.Method) (members []string) {
 
 func (g *generator) emitCore(s *source) {
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
-	s.line(`import type * as actions from "./actions.js";`, "\n")
+	s.line(`import type * as actions from "./actions.js";`)
+	s.line(`import type * as types from "./types.js";`, "\n")
 	s.line("export * from ", g.runtimeModule("index"), ";\n")
 	s.line("/** Returns what the functions of a resource's module take. A bundle then holds only those that it calls. */")
 	s.line("export function createCore<Denied extends string = never>(")
 	s.line("  options?: tangram.CheckedCoreOptions<Denied, (typeof actions)[keyof typeof actions]>,\n): tangram.Core {")
 	s.line("  return tangram.newCore(", quote(ir.TableFormat), ", ", template(g.pieces.coreAPI()), ", options);\n}")
+	g.emitErrorGuard(s)
 }
 
 func (g *generator) emitActions(s *source) {

@@ -2,7 +2,6 @@ package typescript
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +9,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
-
-// runtimeType finds a use of one of the runtime's types.
-var runtimeType = regexp.MustCompile(`tangram\.(Upload|Decimal|Patch)`)
 
 // emitTypes writes the one module of types, in chunks that are made side by side.
 func (g *generator) emitTypes(s *source) {
@@ -32,13 +28,10 @@ func (g *generator) emitTypes(s *source) {
 		}
 		return chunk.Bytes()
 	})...)
-	if slices.ContainsFunc(chunks, runtimeType.Match) {
-		s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
-	} else {
-		s.line("export {};") // a module, even with no types in it
-	}
+	s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
 	s.Write(bytes.Join(chunks, nil))
 	g.emitWebhooks(s)
+	g.emitErrorTypes(s)
 }
 
 func (g *generator) emitWebhooks(s *source) {

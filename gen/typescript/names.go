@@ -38,6 +38,8 @@ type identifiers struct {
 	actions   map[*model.Action]string
 	fields    map[*model.Resource]string // of Client
 	modules   map[*model.Resource]string
+
+	errorBodies, errorOf string // the types of failures
 }
 
 // settle names everything. No resource gets the name of one of the optional modules.
@@ -66,6 +68,7 @@ func settle(api *model.API, optional ...string) *identifiers {
 		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
 	})
 	ids.settleWebhooks(types, api)
+	ids.settleErrors(types)
 	return ids
 }
 

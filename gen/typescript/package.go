@@ -32,6 +32,8 @@ func npmWord(text string) string {
 }
 
 // The exports are a pattern, because the file is written once and resources come and go.
+// A Node that can require ESM matches "module-sync", so a program has one copy of the error classes.
+// The empty package.json makes its folder CommonJS. Only a compiler that ignores exports reads typesVersions.
 const packageJSON = `{
   "name": %s,
   "version": "0.1.0",
@@ -41,12 +43,23 @@ const packageJSON = `{
   "engines": { "node": ">=20.3" },
   "files": ["dist"],
   "types": "./dist/index.d.ts",
+  "typesVersions": { "*": { "*": ["./dist/*", "./*"] } },
   "exports": {
-    ".": "./dist/index.js",
+    ".": {
+      "require": { "module-sync": "./dist/index.js", "default": "./dist/cjs/index.js" },
+      "default": "./dist/index.js"
+    },
     "./package.json": "./package.json",
-    "./*": "./dist/*.js"
+    "./*": {
+      "require": { "module-sync": "./dist/*.js", "default": "./dist/cjs/*.js" },
+      "default": "./dist/*.js"
+    }
   },
-  "scripts": { "build": "tsc -p .", "prepack": "tsc -p ." },%s
+  "scripts": {
+    "build": "tsc -p . && npm run build:cjs",
+    "build:cjs": "tsc -p . --module commonjs --outDir dist/cjs --noCheck && node -e \"fs.writeFileSync('dist/cjs/package.json', '{}')\"",
+    "prepack": "npm run build"
+  },%s
   "devDependencies": { "typescript": ">=5.9" }
 }
 `

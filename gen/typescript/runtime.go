@@ -160,7 +160,7 @@ func importClause(isValue map[string]bool) string {
 // the same name. Those keep their names, in their own module.
 func (g *generator) emitIndex(s *source, runtimeIndex string) {
 	s.line(`export { type Client, createClient } from "./client.js";`)
-	s.line(`export { createCore } from "./core.js";`)
+	s.line(`export { createCore, isAPIError } from "./core.js";`)
 	s.line(`export type * from "./types.js";`, "\n")
 	s.WriteString(specifiers().ReplaceAllLiteralString(runtimeIndex, "from "+g.runtimeModule("index")))
 }

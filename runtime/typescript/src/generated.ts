@@ -4,6 +4,7 @@ export type { Options, Refine } from "./core/call.js";
 export { type Core, invoke, newCore, type Piece } from "./core/client.js";
 export type { Patch, Upload } from "./core/value.js";
 export { type BaseClient, newClient, type OpenClient, type Refiners } from "./feature/client.js";
+export { type DeclaredError, isErrorOf } from "./feature/declared.js";
 export { events, pages } from "./feature/items.js";
 export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";
 export { embeddedTable, type Table } from "./feature/table.js";

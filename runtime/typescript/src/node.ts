@@ -198,7 +198,7 @@ async function loadModules(): Promise<Modules> {
   const names = ["http", "https", "tls", "zlib", "stream"];
   const load = async (name: string): Promise<[string, unknown]> => {
     const specifier = `node:${name}`;
-    return [name, await import(specifier)];
+    return [name, await import(/* webpackIgnore: true */ /* @vite-ignore */ specifier)];
   };
   return Object.fromEntries(await Promise.all(names.map(load))) as unknown as Modules;
 }

@@ -40,7 +40,7 @@ function parseForm(text: string, types: Record<string, string>): Record<string, 
 /** Returns a field's name and value, or nothing if it lacks its "=" or has a bad escape. */
 function splitField(field: string): string[] {
   try {
-    return (/^(.*?)=(.*)/s.exec(field.replaceAll("+", " ")) ?? []).slice(1).map(decodeURIComponent);
+    return (/^([^=]*)=([\s\S]*)/.exec(field.replaceAll("+", " ")) ?? []).slice(1).map(decodeURIComponent);
   } catch {
     return [];
   }

@@ -82,7 +82,7 @@ function mailbox(given: string): string {
   const text = given.trim();
   const at = text.endsWith(">") ? text.lastIndexOf("<") : -1;
   const address = at < 0 ? text : text.slice(at + 1, -1);
-  const name = /[^ "](.*[^ "])?/s.exec(text.slice(0, Math.max(at, 0)))?.[0];
+  const name = /[^ "]([\s\S]*[^ "])?/.exec(text.slice(0, Math.max(at, 0)))?.[0];
   if (!/^[^ "(),:;<>@[\\\]]+@[^ "(),:;<>@[\\\]]+$/.test(address)) return "";
   if (!name) return address;
   return `${isPlainWords(name) ? `"${name.replace(/["\\]/g, "\\$&")}"` : encodeWords(name)} <${address}>`;

@@ -55,7 +55,7 @@ export function isMultiple(n: Numeric, of: Numeric): boolean {
   if (!d.sign || !divisor.sign) return true;
   // Further tens cannot help once they cover the divisor's twos and fives.
   const shift = Math.min(d.exp - divisor.exp, 4 * divisor.digits.length);
-  return shift >= 0 && BigInt(d.digits + "0".repeat(shift)) % BigInt(divisor.digits) === 0n;
+  return shift >= 0 && !(BigInt(d.digits + "0".repeat(shift)) % BigInt(divisor.digits));
 }
 
 /** Writes equal numbers alike, without an exponent where it can: 1.0 is 1, and 1e-3 is 0.001. */

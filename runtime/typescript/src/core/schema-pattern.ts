@@ -73,7 +73,7 @@ function compilePattern(pattern: string): Automaton {
   } catch (error) {
     throw damaged(messageOf(error));
   }
-  const tokens = pattern.match(/\((?:\?:)?|\[(?:\\.|[^\]\\])*\]|\\x..|\\.|(?:[*+?]|\{[\d,]+\})\??|./gsu) ?? [];
+  const tokens = pattern.match(/\((?:\?:)?|\[(?:\\.|[^\]\\])*\]|\\x..|\\.|(?:[*+?]|\{[\d,]+\})\??|[\s\S]/gu) ?? [];
   const places: Place[] = [{ next: [] }];
   return { places, first: parseAlternatives([...tokens].reverse(), places)(0), states: new Map(), kept: 0 };
 }

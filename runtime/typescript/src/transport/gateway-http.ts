@@ -27,7 +27,7 @@ export class GatewayHTTP {
 
   constructor(address: string, token: string, dial?: (path: string) => Fetch) {
     if (hasControl(token)) throw badArgument("the gateway's token is not on one line");
-    const path = /^unix:(.+)/s.exec(address)?.[1];
+    const path = /^unix:([\s\S]+)/.exec(address)?.[1];
     if (path && !dial) throw badArgument('to reach a Unix socket, import gateway from the module "node"');
     this.#token = token;
     this.#socket = path ? dial?.(path) : undefined;
