@@ -25,7 +25,11 @@ type StatusesLeft<Key, Keys> = Key extends number
 type DeclaredBody<Body> =
   | Body
   | null
-  | (Body extends readonly unknown[] ? string : Body extends object ? string & { [Key in keyof Body]?: never } : string);
+  | (Body extends readonly unknown[]
+      ? string
+      : Body extends object
+        ? string & { [Key in keyof Body]?: never }
+        : string);
 
 /** An APIError that has one of some statuses. */
 export interface StatusError<Status extends number, Body> extends APIError {

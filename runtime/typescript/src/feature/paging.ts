@@ -33,7 +33,7 @@ export async function* walkPages(first: Exchange, progress: Progress = {}): Asyn
     const fresh = walk.takeItems();
     const waits = items.length === 0 || fresh.length === 0;
     items = items.concat(fresh);
-    if (x && walk.likelyEnd && waits) continue; // to know whether these items are the last
+    if (x && walk.state.likelyEnd && waits) continue; // to know whether these items are the last
     for (const [i, item] of items.entries()) {
       progress.exhausted = !x && failures.length === 0 && i === items.length - 1;
       yield item;
@@ -49,40 +49,65 @@ interface Fetched {
   fail: (fault: string) => DecodeError;
 }
 
-/** The state of a walk. */
-class PageWalk {
+/** What a walk has learnt from its pages. It is JSON, so that a walk can go on in another process. */
+export interface WalkState {
+  /** The fingerprints of the pages so far and of what led to them, and that of the last page. */
+  seen: Record<string, true>;
+  previous: string;
+  start: number;
+  /** The offset or the number of the current page. */
+  position: number;
+  /** The pages up to and with the current one, and their items. */
+  index: number;
+  count: number;
+  largest: number;
+  /** The caller chose where to begin, so the index and the count are not the server's. */
+  midway: boolean;
+  led: Next[1];
+  /** Page 0, or one without a number, until page 1 shows whether they are the same. */
+  first?: ReadPage | undefined;
+  /** Items that were yielded with that page and come again. */
+  skip: number;
+  /** The items of the page before, with their ids, and its total. */
+  before: [id: string, item: unknown][];
+  total: number;
+  /** The cursor, link, id or number of the next page. */
+  next?: unknown;
   /** The next request only confirms the end, since totals are often wrong. */
-  likelyEnd = false;
+  likelyEnd?: boolean;
+}
+
+/** Fetches one page after another. */
+export class PageWalk {
+  /** Replacing it with an earlier one resumes from there. */
+  state: WalkState = {
+    seen: {},
+    previous: "",
+    start: 0,
+    position: 0,
+    index: 0,
+    count: 0,
+    largest: 0,
+    midway: false,
+    led: "",
+    skip: 0,
+    before: [],
+    total: -1,
+  };
+  /** The body of the last page. */
+  body: unknown;
   readonly #spec: Paging;
   readonly #pager: Pager;
   readonly #reader: PageReader;
   readonly #usualSizes: number[];
   readonly #size: number;
   readonly #backward: boolean;
-  readonly #seen = new Set<string>();
-  #previous = "";
   #fetched: Fetched | undefined;
-  #start: number;
-  /** The offset or the number of the current page. */
-  #position: number;
-  /** The pages up to and with the current one, and their items. */
-  #index = 0;
-  #count = 0;
-  #largest = 0;
-  /** The caller chose where to begin, so the index and the count are not the server's. */
-  #midway: boolean;
-  #led: Next[1] = "";
-  /** Page 0, or one without a number, until page 1 shows whether they are the same. */
-  #first: ReadPage | undefined;
-  /** Items that were yielded with that page and come again. */
-  #skip = 0;
-  /** The items of the page before, by their ids, and its total. */
-  #before = new Map<string, unknown>();
-  #total = -1;
   #emptyPages = 0;
   #emptySince = 0;
 
   constructor(x: Exchange) {
+    const s = this.state;
     const spec: Paging = x.entry.paging ?? { kind: "link" };
     const names: PageNames = x.config.api.pageNames ?? x.pageNames ?? {};
     const first = inputAt(x, spec.input);
@@ -92,18 +117,18 @@ class PageWalk {
     this.#reader = new PageReader(spec, names);
     this.#usualSizes = names.sizes ?? [];
     this.#size = Math.max(wholeNumber(plainText(inputAt(x, spec.size))) ?? 0, 0) || (spec.defaultSize ?? 0);
-    this.#position = this.#start = spec.start ?? 0;
-    this.#midway = !!spec.positions?.some((path) => isCursor(toPlain(inputAt(x, path))));
+    s.position = s.start = spec.start ?? 0;
+    s.midway = !!spec.positions?.some((path) => isCursor(toPlain(inputAt(x, path))));
     this.#backward = first === null && spec.kind === "lastId" && inputAt(x, spec.back) !== null;
     if (first === null) {
       // Without its number, some servers answer the first page with everything.
-      if (spec.kind === "page" && spec.input && !spec.startUnknown) x.input = inputFitted(x, spec.input, this.#start);
+      if (spec.kind === "page" && spec.input && !spec.startUnknown) x.input = inputFitted(x, spec.input, s.start);
     } else if (this.#counts) {
-      this.#position = wholeNumber(plainText(first)) ?? 0;
-      if (spec.startUnknown) this.#start = Math.min(this.#position, 1);
+      s.position = wholeNumber(plainText(first)) ?? 0;
+      if (spec.startUnknown) s.start = Math.min(s.position, 1);
     } else {
-      this.#midway = true;
-      this.#seen.add(fingerprint(`next ${plainText(first)}`));
+      s.midway = true;
+      s.seen[fingerprint(`next ${plainText(first)}`)] = true;
     }
   }
 
@@ -112,7 +137,7 @@ class PageWalk {
     try {
       await run(x, (_, response) => this.#read(x, response));
     } catch (error) {
-      if (this.likelyEnd && isPastTheEnd(error)) return undefined;
+      if (this.state.likelyEnd && isPastTheEnd(error)) return undefined;
       throw error;
     }
     return this.#fetched && this.#advance(x, this.#fetched);
@@ -120,9 +145,10 @@ class PageWalk {
 
   /** Returns the new items of the last step, which a page that only fails a check has too. */
   takeItems(): unknown[] {
+    const s = this.state;
     const items = this.#fetched?.page.items ?? [];
-    const fresh = items.slice(this.#skip);
-    this.#skip -= items.length - fresh.length;
+    const fresh = items.slice(s.skip);
+    s.skip -= items.length - fresh.length;
     this.#fetched = undefined;
     return fresh;
   }
@@ -144,11 +170,12 @@ class PageWalk {
       const page = this.#reader.read(
         body,
         response.headers,
-        this.#led === "cursor" && this.#spec.kind === "cursor" && !!this.#spec.next,
+        this.state.led === "cursor" && this.#spec.kind === "cursor" && !!this.#spec.next,
       );
       if (page.fault) throw fail(page.fault + (showsDetails(x) ? `: ${excerpt(redactor(x.config)(text))}` : ""));
       page.inLinkHeader = page.link === findLink(response.headers.get("link") ?? "", "next");
       if (!this.#repeats(page, fail)) this.#fetched = { page, fail };
+      this.body = body;
       return body;
     };
     try {
@@ -161,32 +188,34 @@ class PageWalk {
 
   /** Reports whether a page is the last one again, as servers answer past the end. Any other repeat is an error. */
   #repeats(page: ReadPage, fail: Fetched["fail"]): boolean {
+    const s = this.state;
     const keys = this.#reader.identities(page, this.#counts);
-    if (this.#first && this.#isSamePage(this.#first, page, keys)) {
-      [this.#start, this.#skip, this.#count, this.#largest] = [1, this.#first.items.length, 0, 0];
-      this.#seen.delete(this.#previous);
+    if (s.first && this.#isSamePage(s.first, page, keys)) {
+      [s.start, s.skip, s.count, s.largest] = [1, s.first.items.length, 0, 0];
+      delete s.seen[s.previous];
     }
-    this.#first = undefined;
+    s.first = undefined;
     if (keys.length === 0) return false;
     const mark = fingerprint(`page ${keys.join("\0")}`);
-    if (this.#seen.has(mark)) {
-      if (this.likelyEnd && mark === this.#previous) return true;
+    if (s.seen[mark]) {
+      if (s.likelyEnd && mark === s.previous) return true;
       throw fail(`repeats an earlier page, so paging would never end${declare}`);
     }
-    this.#seen.add(mark);
-    this.#previous = mark;
+    s.seen[mark] = true;
+    s.previous = mark;
     if (this.#spec.kind === "offset") this.#skipOverlap(page);
     return false;
   }
 
   /** Skips the items that the page before had too, as when offsets count from 1 or the server filters its pages. */
   #skipOverlap(page: ReadPage): void {
-    const ids = this.#reader.identities(page, false);
+    const s = this.state;
+    const [ids, before] = [this.#reader.identities(page, false), new Map(s.before)];
     for (const [i, id] of ids.entries()) {
-      if (!this.#before.has(id) || textOf(this.#before.get(id)) !== textOf(page.items[i])) break;
-      this.#skip++;
+      if (!before.has(id) || textOf(before.get(id)) !== textOf(page.items[i])) break;
+      s.skip++;
     }
-    this.#before = new Map(ids.map((id, i) => [id, page.items[i]]));
+    s.before = ids.map((id, i) => [id, page.items[i]]);
   }
 
   /** Goes by the pages' own numbers, or else by whether most items of the second are in the first. */
@@ -198,71 +227,77 @@ class PageWalk {
 
   /** Reports whether a page of n items may have been cut short by its size. */
   #isFull(n: number): boolean {
-    return n > 0 && [this.#size, this.#largest, ...this.#usualSizes].includes(n);
+    return n > 0 && [this.#size, this.state.largest, ...this.#usualSizes].includes(n);
   }
 
   /** Counts a page. Where the caller began at a later number, the items before it are estimated. */
   #add({ items, number }: ReadPage): void {
-    const isFirst = this.#index++ === 0;
-    if (this.#spec.kind === "offset" && !this.#led) {
-      if (isFirst && this.#position === 0 && number === 1) this.#start = this.#position = 1; // items count from 1
-      this.#count = this.#position - this.#start;
-    } else if (this.#spec.kind === "page" && !this.#led) {
-      this.#index = this.#position - this.#start + 1;
-      if (isFirst && this.#index > 1) {
+    const s = this.state;
+    const isFirst = s.index++ === 0;
+    if (this.#spec.kind === "offset" && !s.led) {
+      if (isFirst && s.position === 0 && number === 1) s.start = s.position = 1; // items count from 1
+      s.count = s.position - s.start;
+    } else if (this.#spec.kind === "page" && !s.led) {
+      s.index = s.position - s.start + 1;
+      if (isFirst && s.index > 1) {
         const each = this.#isFull(items.length) ? items.length : this.#size;
-        this.#count = (this.#index - 1) * each;
-        this.#midway ||= each === 0;
+        s.count = (s.index - 1) * each;
+        s.midway ||= each === 0;
       }
     }
-    this.#count += items.length;
+    s.count += items.length;
   }
 
   /** Says what in a page, other than its total and its size, shows that another follows. */
   #signOfNextPage(page: ReadPage): string {
-    const complete = page.items.length === 0 && this.#counts && page.total === this.#count;
+    const s = this.state;
+    const complete = page.items.length === 0 && this.#counts && page.total === s.count;
     if (page.more) return "says that there is another page";
     if ((page.cursor !== undefined || page.link) && !complete) return "has a cursor or a link to another page";
-    const pagesRemain = !this.#midway && page.pages > this.#index && page.total !== this.#count && this.#count > 0;
-    return pagesRemain ? `is page ${this.#index} of ${page.pages}` : "";
+    const pagesRemain = !s.midway && page.pages > s.index && page.total !== s.count && s.count > 0;
+    return pagesRemain ? `is page ${s.index} of ${page.pages}` : "";
   }
 
   /** Says what shows that there are items after a page's. */
   #signOfMore(page: ReadPage): string {
+    const s = this.state;
     const sign = this.#signOfNextPage(page);
     if (sign) return sign;
-    if (!this.#midway && page.total > this.#count) return `ends after ${this.#count} of ${page.total} items`;
+    if (!s.midway && page.total > s.count) return `ends after ${s.count} of ${page.total} items`;
     const unpaged = this.#spec.declared && this.#spec.kind === "unknown";
-    const ends = this.#saysEnd(page) || this.#saysWhere || this.#led || unpaged || !this.#isFull(page.items.length);
+    const ends = this.#saysEnd(page) || this.#saysWhere || s.led || unpaged || !this.#isFull(page.items.length);
     return ends ? "" : `has ${page.items.length} items, which may be a full page`;
   }
 
   #saysEnd(page: ReadPage): boolean {
-    return page.closed || (!this.#midway && (page.total === this.#count || page.pages === this.#index));
+    const s = this.state;
+    return page.closed || (!s.midway && (page.total === s.count || page.pages === s.index));
   }
 
   #advance(x: Exchange, fetched: Fetched): Exchange | undefined {
+    const s = this.state;
     const { page, fail } = fetched;
-    if (page.items.length === 0 && page.total < 0) page.total = this.#total; // it may be no page at all
-    this.#total = page.total;
+    if (page.items.length === 0 && page.total < 0) page.total = s.total; // it may be no page at all
+    s.total = page.total;
     this.#add(page);
     if (page.last) return undefined;
     const sign = this.#signOfMore(page);
     const [value, how] = this.#nextValue(x, page);
     const n = page.items.length;
-    const isShort = Math.max(this.#size, this.#largest) > 0 && !this.#isFull(n);
-    this.likelyEnd = !how && !sign && (n === 0 || this.#saysEnd(page) || isShort);
-    this.#largest = Math.max(this.#largest, n);
+    const isShort = Math.max(this.#size, s.largest) > 0 && !this.#isFull(n);
+    s.likelyEnd = !how && !sign && (n === 0 || this.#saysEnd(page) || isShort);
+    s.largest = Math.max(s.largest, n);
     if (value === undefined || value === null) {
       if (sign) throw fail(`${sign}, and nothing says how to get the rest${declare}`);
       return undefined;
     }
     const mark = fingerprint(`next ${textOf(value)}`);
-    if (this.#seen.has(mark)) throw fail("leads back to an earlier page, so paging would never end");
-    this.#seen.add(mark);
-    this.#led = how;
+    if (s.seen[mark]) throw fail("leads back to an earlier page, so paging would never end");
+    s.seen[mark] = true;
+    s.led = how;
     this.#checkProgress(x, fetched);
-    return this.#nextCall(x, fromParsed(value));
+    s.next = value;
+    return this.nextCall(x);
   }
 
   /** Bounds a run of empty pages, by their number and by the time that one call may take. */
@@ -279,29 +314,33 @@ class PageWalk {
 
   /** Returns the cursor, link, id or number of the next page. */
   #nextValue(x: Exchange, page: ReadPage): Next {
-    const [paging, position, backward] = [this.#spec, this.#position, this.#backward];
+    const s = this.state;
+    const [paging, position, backward] = [this.#spec, s.position, this.#backward];
     const walk = { paging, method: x.entry.method, position, backward, goesOn: Boolean(this.#signOfNextPage(page)) };
     const link = pagerLink.next(walk, page);
-    const followsLinks = this.#led === "link" || (paging.linked && link);
+    const followsLinks = s.led === "link" || (paging.linked && link);
     const [value, how] = (followsLinks ? link : (this.#pager.next(walk, page) ?? link)) ?? [undefined, ""];
     if (how === "" && typeof value === "number") {
-      if (paging.kind === "page" && position === 0) this.#first = page;
-      this.#position = value;
+      if (paging.kind === "page" && position === 0) s.first = page;
+      s.position = value;
     }
     return [value, how];
   }
 
-  #nextCall(x: Exchange, value: Value): Exchange {
+  /** Returns the call that follows x. */
+  nextCall(x: Exchange): Exchange {
+    const s = this.state;
+    const value = fromParsed(s.next);
     const { kind, input = [], back } = this.#spec;
-    let members = this.#led === "link" ? x.input : inputFitted(x, (this.#backward && back) || input, value);
-    if (this.#led !== "link" && kind === "cursor" && back && inputAt(x, back) !== null) {
+    let members = s.led === "link" ? x.input : inputFitted(x, (this.#backward && back) || input, value);
+    if (s.led !== "link" && kind === "cursor" && back && inputAt(x, back) !== null) {
       members = without(members, inputPath(x, back)); // the two cursors exclude each other
     }
     const next = begin(x.config, x.entry, members);
     next.decision = x.decision;
     if (x.key) next.key = newKey(); // with the last page's key, the server would answer with the last page
     const [text, from] = [plainText(value), x.url];
-    if (this.#led === "link") next.link = { text, render: (linked, r) => linkURL(linked, r, text, from) };
+    if (s.led === "link") next.link = { text, render: (linked, r) => linkURL(linked, r, text, from) };
     return next;
   }
 }
