@@ -4,6 +4,7 @@ package python
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -44,7 +45,10 @@ type job func() []gen.File
 // Generate returns the files of a client, sorted by path.
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
-	go opts.Shared.Table(graph, opts.Policy) // while naming keeps only one core busy
+	var copied []gen.File
+	var err error
+	var copying sync.WaitGroup // while naming keeps only one core busy
+	copying.Go(func() { copied, err = copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules) })
 	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
 	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
@@ -53,7 +57,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	}
 	jobs = slices.Concat(jobs, g.newLayout(received).jobs(), g.newLayout(sent).jobs())
 	files := slices.Concat(parallel.Map(jobs, func(j job) []gen.File { return j() })...)
-	copied, err := copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules)
+	copying.Wait()
 	if err != nil {
 		return nil, err
 	}

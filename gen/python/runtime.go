@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -48,12 +49,21 @@ func joinedModules() map[string]string {
 	}
 }
 
+// joinedIn maps each of those modules to its file.
+var joinedIn = sync.OnceValue(func() map[string]string {
+	files := map[string]string{}
+	for file, modules := range joinedModules() {
+		for module := range strings.FieldsSeq(modules) {
+			files[module] = file
+		}
+	}
+	return files
+})
+
 // copiedModule returns the name that one of the runtime's modules has in a copy.
 func copiedModule(name string) string {
-	for joined, members := range joinedModules() {
-		if strings.Contains(" "+members+" ", " "+name+" ") {
-			return joined
-		}
+	if file := joinedIn()[name]; file != "" {
+		return file
 	}
 	if strings.HasPrefix(name, "core.") {
 		return "core"
@@ -139,7 +149,9 @@ func (c *runtimeCopy) index() (gen.File, error) {
 				edits = append(edits, "    "+quote(name)+",\n", "")
 			}
 		}
-		text = strings.NewReplacer(edits...).Replace(text)
+		for edit := range slices.Chunk(edits, 2) {
+			text = strings.ReplaceAll(text, edit[0], edit[1])
+		}
 	}
 	return gen.File{Path: "__init__.py", Data: []byte(header + text)}, err
 }
@@ -169,16 +181,24 @@ func (c *runtimeCopy) add(module string) error {
 		f.imports[i] = true
 	}
 	f.line("\n\n# ---- ", source.path, " ----\n", strings.ReplaceAll("# "+strings.ReplaceAll(source.doc, "\n", "\n# ")+"\n", "# \n", "#\n"))
-	for line := range strings.Lines(source.body) {
-		if indent, rest, found := strings.Cut(line, " from ."); found && strings.TrimSpace(indent) == "" {
-			relative, names, _ := strings.Cut(rest, " ")
-			c.later = append(c.later, source.resolve("."+relative))
-			line = indent + " from ." + copiedModule(source.resolve("."+relative)) + " " + names
-		}
-		// A copy has no folders, so a part is found under another name.
-		f.body.WriteString(strings.Replace(line, `f".{kind}.{module}"`, `f".{kind}_{module}"`, 1))
-	}
+	c.addBody(f, source)
 	return nil
+}
+
+// addBody writes a module's code, with the names that a copy gives the modules that it imports on use.
+func (c *runtimeCopy) addBody(f *file, source runtimeModule) {
+	const indentedImport = "    from ."
+	// A copy has no folders, so a part is found under another name.
+	pieces := strings.Split(strings.Replace(source.body, `f".{kind}.{module}"`, `f".{kind}_{module}"`, 1), indentedImport)
+	f.body.Grow(len(source.body))
+	f.body.WriteString(pieces[0])
+	for _, piece := range pieces[1:] {
+		relative, rest, _ := strings.Cut(piece, " ")
+		module := source.resolve("." + relative)
+		c.later = append(c.later, module)
+		f.body.WriteString(indentedImport + copiedModule(module) + " ")
+		f.body.WriteString(rest)
+	}
 }
 
 // A runtimeModule is a source of the runtime, cut up as its formatter lays it out.
