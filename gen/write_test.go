@@ -1,7 +1,6 @@
 package gen
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -9,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 )
 
 func TestWriteTouchesOnlyWhatChanged(t *testing.T) {
@@ -84,7 +85,7 @@ func TestConflictsLoseNothing(t *testing.T) {
 	out := output(dir, "go", "edited", "2", "foreign", "2", "folder", "2", "file/x", "2", "adopted", "2")
 
 	_, err := Write(output(filepath.Join(dir, "new", "py"), "python", "a", "1"), out)
-	conflict, ok := errors.AsType[*ConflictError](err)
+	conflict, ok := errtype.As[*ConflictError](err)
 	if !ok {
 		t.Fatalf("error is %v", err)
 	}

@@ -3,13 +3,13 @@ package ir_test
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"io/fs"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -166,7 +166,7 @@ func TestAnEditedGraphFileIsChecked(t *testing.T) {
 		{`"authority": "development"`, `"authority": "root"`, "provenance"},
 	} {
 		_, err := ir.Decode(bytes.Replace(data, []byte(edit[0]), []byte(edit[1]), 1))
-		if broken, ok := errors.AsType[*ir.CheckError](err); !ok || strings.Join(broken.Path, ".") != edit[2] {
+		if broken, ok := errtype.As[*ir.CheckError](err); !ok || strings.Join(broken.Path, ".") != edit[2] {
 			t.Errorf("%s: got %v, want a fault at %s", edit[1], err, edit[2])
 		}
 	}

@@ -3,11 +3,11 @@ package agent
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/ir/search"
@@ -32,7 +32,7 @@ func (c Catalog) Lookup(ref string) (Target, error) {
 	nearest := ""
 	for _, access := range candidates {
 		t, err := access.Graph.Lookup(local)
-		missed, failed := errors.AsType[*ir.LookupError](err)
+		missed, failed := errtype.As[*ir.LookupError](err)
 		if !failed {
 			found = append(found, Target{access, t})
 			continue
@@ -155,7 +155,8 @@ func (t Target) Describe(part Part) (Description, error) {
 	case part.Result:
 		root, into, part.Aliases = result, &d.ResultSchema, nil
 	case part.Path == "" && part.Offset == 0:
-		d.Action, d.Decision = new(describe.Of(t.Target, 1500)), t.Decide()
+		action := describe.Of(t.Target, 1500)
+		d.Action, d.Decision = &action, t.Decide()
 		d.ResultFields = describe.Shorten(strings.Join(describe.View{Graph: t.Graph, Result: true}.Fields(result), ", "), 1000)
 	}
 	view := describe.View{Graph: t.Graph, Bytes: 8000, Result: part.Result, Aliases: part.Aliases}

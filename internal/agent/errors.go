@@ -1,9 +1,9 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -39,21 +39,22 @@ func (e *Error) ErrorCode() string { return e.Code }
 // ErrorOf returns a new Error for err, to which a surface may add its own remedy. It drops the
 // runtime's remedy, which is for a Go program. An error without a code is an internal_error.
 func ErrorOf(err error) *Error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		return new(*e)
+	if e, ok := errtype.As[*Error](err); ok {
+		copied := *e
+		return &copied
 	}
-	base, ok := errors.AsType[*tangram.Error](err)
+	base, ok := errtype.As[*tangram.Error](err)
 	if !ok {
 		return &Error{Code: tangram.CodeInternalError, Message: err.Error(), Cause: err}
 	}
 	e := &Error{Code: base.Code, Message: base.Message, MayHaveHappened: base.MayHaveHappened}
-	if input, ok := errors.AsType[*tangram.InputError](err); ok {
+	if input, ok := errtype.As[*tangram.InputError](err); ok {
 		e.Failures = input.Failures
 	}
-	if answer, ok := errors.AsType[*tangram.APIError](err); ok {
+	if answer, ok := errtype.As[*tangram.APIError](err); ok {
 		e.Status = answer.Status
 	}
-	if refusal, ok := errors.AsType[*tangram.PolicyError](err); ok {
+	if refusal, ok := errtype.As[*tangram.PolicyError](err); ok {
 		e.Approval = refusal.Approval
 	}
 	return e

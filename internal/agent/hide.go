@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -62,7 +63,7 @@ const notJSON = "the response is not JSON: "
 
 // HideError hides the secrets that err quotes or holds from a response. It changes err in place.
 func (g Guard) HideError(err error) {
-	base, ok := errors.AsType[*tangram.Error](err)
+	base, ok := errtype.As[*tangram.Error](err)
 	if g.reveal || !ok {
 		return
 	}
@@ -71,9 +72,9 @@ func (g Guard) HideError(err error) {
 		s.prose, s.typed = true, typed
 		return s.scanWhole(text, xmlOrForm)
 	}
-	if answer, ok := errors.AsType[*tangram.APIError](err); ok {
+	if answer, ok := errtype.As[*tangram.APIError](err); ok {
 		answer.Body = hide(answer.Body, true)
-	} else if _, ok := errors.AsType[*tangram.DecodeError](err); !ok {
+	} else if _, ok := errtype.As[*tangram.DecodeError](err); !ok {
 		return
 	}
 	if before, _, quotes := strings.Cut(base.Message, notJSON); quotes && (g.rules.Holds || g.rules.Marked) {

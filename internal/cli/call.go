@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -88,7 +88,7 @@ func servedBeside(source string, g *ir.Graph) tangram.Option {
 func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 	s.target, err = lookup(g, ref)
 	if err != nil {
-		if f, ok := errors.AsType[*agent.Error](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
+		if f, ok := errtype.As[*agent.Error](err); ok && strings.Contains(ref, " /") && !strings.Contains(ref, "{") {
 			f.Message += "; to send a request that the document lacks, add --raw"
 		}
 		return err

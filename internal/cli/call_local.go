@@ -1,13 +1,12 @@
 package cli
 
 import (
-	"errors"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -56,10 +55,10 @@ func (con *program) slowStep(doing string) (done func()) {
 }
 
 func localFailure(err error) error {
-	if _, said := errors.AsType[*agent.Error](err); err == nil || said {
+	if _, said := errtype.As[*agent.Error](err); err == nil || said {
 		return err
 	}
-	if _, unsupported := errors.AsType[app.UnsupportedError](err); unsupported {
+	if _, unsupported := errtype.As[app.UnsupportedError](err); unsupported {
 		return &agent.Error{Code: tangram.CodeUnsupportedRequirement, Message: err.Error()}
 	}
 	return &agent.Error{Code: codeLocalRuntime, Message: err.Error()}

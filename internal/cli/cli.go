@@ -12,6 +12,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -60,7 +61,7 @@ Tangram package or a file from "build". Calls only read until you allow more.
 // failure gives its code to an error from the packages below. One that has no
 // type of its own is the fault of the arguments.
 func (con *program) failure(c *cli.Context, err error) error {
-	if invalid, ok := errors.AsType[project.InvalidError](err); ok {
+	if invalid, ok := errtype.As[project.InvalidError](err); ok {
 		con.ReportErrors(c, invalid.Source.Findings)
 		return console.SourceFailure(invalid.Source)
 	}

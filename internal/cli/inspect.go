@@ -2,7 +2,6 @@ package cli
 
 import (
 	"encoding/json"
-	"errors"
 	"io"
 	"slices"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -89,7 +89,7 @@ func (con *program) inspect(c *cli.Context) error {
 func (con *program) inspectAction(source *loader.Source, ref string, data describe.Object) error {
 	g := source.Graph
 	t, err := lookup(g, ref)
-	if f, ok := errors.AsType[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errtype.As[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
 		f.Code = tangram.CodeUnknownBinding // unlike call, as in Tangram
 	}
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/app"
 	"github.com/tangram-gen/tangram-gen/internal/app/backend"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
@@ -109,7 +110,7 @@ func (con *program) keepRunning(c *cli.Context, own *app.App, pkg *manifest.Pack
 		return own.Wait(c.Context)
 	}
 	own.Follow(c.Context, watcher.Wait, func() error { return con.reload(c, own, pkg.Dir) }, func(err error) {
-		if f, ok := errors.AsType[*agent.Error](err); !ok || !errors.Is(f.Cause, console.ErrShown) {
+		if f, ok := errtype.As[*agent.Error](err); !ok || !errors.Is(f.Cause, console.ErrShown) {
 			con.Say("%v\nWaiting for a change", err)
 		}
 	})

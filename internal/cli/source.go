@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/app/store"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/project"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -133,7 +133,7 @@ func checkPackageDigest(c *cli.Context, g *ir.Graph) error {
 // lookup resolves a REF. As in Tangram, a short one that fails is a fault in the arguments.
 func lookup(g *ir.Graph, ref string) (ir.Target, error) {
 	t, err := g.Lookup(ref)
-	missed, failed := errors.AsType[*ir.LookupError](err)
+	missed, failed := errtype.As[*ir.LookupError](err)
 	if !failed {
 		return t, nil
 	}

@@ -1,13 +1,13 @@
 package cli
 
 import (
-	"errors"
 	"io"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -35,7 +35,7 @@ func (con *program) validate(c *cli.Context) error {
 		return err
 	}
 	source, err := con.loadArgument(c, allFindings)
-	if f, ok := errors.AsType[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
+	if f, ok := errtype.As[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
 		return err
 	}
 	if source != nil && len(source.Findings) > 0 && source.Findings[0].Code == "layout.manifests" { // as in Tangram, where only validate says so

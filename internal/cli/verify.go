@@ -32,7 +32,8 @@ the digest that this prints somewhere else, and give it with --digest.
 func (con *program) verify(c *cli.Context) error {
 	var digest *string
 	if c.IsSet("digest") { // an empty one, as from a variable that is not set, must not pass for none
-		digest = new(c.String("digest"))
+		given := c.String("digest")
+		digest = &given
 	}
 	report, err := project.Verify(c.Args().First(), digest)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -81,7 +82,7 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 	if c.replayed {
 		w.Header().Set("Tangram-Replayed", "true")
 	}
-	if refused, ok := errors.AsType[*tangram.APIError](err); ok && c.Raw {
+	if refused, ok := errtype.As[*tangram.APIError](err); ok && c.Raw {
 		w.code, resp, err = refused.Code, c.rawError(refused), nil
 	}
 	if err != nil {
@@ -189,7 +190,7 @@ func (c *call) begin() (err error) {
 func (c *call) validate() error {
 	err := c.relay.Validate(c.files.open)
 	// The client has found this input valid, so the schemas differ.
-	if invalid, ok := errors.AsType[*tangram.InputError](err); ok && c.otherGraph && invalid.Failures[0].Code != "encoding" {
+	if invalid, ok := errtype.As[*tangram.InputError](err); ok && c.otherGraph && invalid.Failures[0].Code != "encoding" {
 		return staleClient(c.target.Key(), "refuses this input in the gateway's ("+invalid.Failures[0].String()+")")
 	} else if err != nil {
 		return err
@@ -268,7 +269,7 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 			return resp, err
 		}
 	}
-	wait, throttled := errors.AsType[store.RateError](err)
+	wait, throttled := errtype.As[store.RateError](err)
 	switch {
 	case errors.Is(err, store.ErrNotApproved):
 		return nil, c.approvalError(ctx, claim.Binding)

@@ -5,7 +5,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -17,6 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/consent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
@@ -35,7 +35,7 @@ func (w *world) call(code string, c *tangram.Client, ref, input string, opts ...
 
 func (w *world) approvalOf(err error) string {
 	w.Helper()
-	refused, ok := errors.AsType[*tangram.PolicyError](err)
+	refused, ok := errtype.As[*tangram.PolicyError](err)
 	if !ok || refused.Approval == "" {
 		w.Fatalf("no approval was asked for: %v", err)
 	}
@@ -76,7 +76,7 @@ func testClientPolicy(w *world) {
 	w.equal("a dry run", must(c.DryRun(w.Context(), "Orders.Delete", []byte(`{"id":"1"}`))).Decision, tangram.Denied)
 	w.equal("sent", w.sent.Load(), 1)
 
-	refused, _ := errors.AsType[*tangram.APIError](w.call("upstream_failed", c, "Orders.Get", `{"id":"busy"}`))
+	refused, _ := errtype.As[*tangram.APIError](w.call("upstream_failed", c, "Orders.Get", `{"id":"busy"}`))
 	var body struct {
 		Why string `json:"why"`
 	}

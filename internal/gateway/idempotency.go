@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -81,7 +82,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 	defer cancel()
 	var kept storedAnswer
 	resp, err := c.send(ctx)
-	if refused, ok := errors.AsType[*tangram.APIError](err); ok {
+	if refused, ok := errtype.As[*tangram.APIError](err); ok {
 		kept = storedAnswer{Status: refused.Status, Header: refused.Header, Body: refused.Body}
 	} else if err == nil {
 		kept, err = c.buffer(resp)

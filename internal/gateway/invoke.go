@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -85,7 +86,7 @@ func (g *Gateway) readJSON(body io.Reader, into any) error {
 			err = errors.New("more follows it")
 		}
 	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if mistyped, ok := errtype.As[*json.UnmarshalTypeError](err); ok {
 		return invalidArguments("the request cannot have a JSON %s at $.%s", mistyped.Value, strings.TrimPrefix(mistyped.Field, "callOptions."))
 	} else if err != nil && limited.N == 0 {
 		return agent.Errorf(tangram.CodeInvalidInput, "the request is over the limit of %d bytes", g.opts.Limits.RequestBytes)
@@ -103,7 +104,7 @@ func (g *Gateway) resolve(ctx context.Context, who *caller, in *invocation) (*ca
 	}
 	c.input, c.otherGraph = in.Input, in.Client.Digest != "" && in.Client.Digest != c.upstream.Digest
 	c.target.Target, err = c.upstream.Lookup(in.Action)
-	missed, _ := errors.AsType[*ir.LookupError](err)
+	missed, _ := errtype.As[*ir.LookupError](err)
 	switch {
 	case in.Action == "":
 		return nil, invalidArguments(`the request has no "action"`)

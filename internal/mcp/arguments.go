@@ -2,13 +2,13 @@ package mcp
 
 import (
 	"encoding/json"
-	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
@@ -56,7 +56,7 @@ func bind(arguments json.RawMessage, parameters ...parameter) error {
 
 func (p parameter) read(value json.RawMessage) error {
 	err := json.Unmarshal(value, p.into)
-	if _, mistyped := errors.AsType[*json.UnmarshalTypeError](err); mistyped {
+	if _, mistyped := errtype.As[*json.UnmarshalTypeError](err); mistyped {
 		return invalidArguments("%q must be %s", p.name, p.want)
 	}
 	return err

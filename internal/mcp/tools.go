@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
@@ -247,7 +248,7 @@ func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call toolCa
 
 // remedy says what an agent can do about a failed call, or returns "".
 func remedy(err error) string {
-	upstream, answered := errors.AsType[*tangram.APIError](err)
+	upstream, answered := errtype.As[*tangram.APIError](err)
 	switch {
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		return "the server's operator must start it with --backend URL"

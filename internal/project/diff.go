@@ -11,6 +11,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/diff"
@@ -60,7 +61,7 @@ func openRevision(ctx context.Context, name string, opts loader.Options, r Repor
 		return nil, err
 	}
 	opened, err := openSides(ctx, path, opts, r)
-	if invalid, ok := errors.AsType[InvalidError](err); ok {
+	if invalid, ok := errtype.As[InvalidError](err); ok {
 		for i, f := range invalid.Source.Findings {
 			if inside, ok := strings.CutPrefix(f.File, scratch+string(filepath.Separator)); ok {
 				invalid.Source.Findings[i].File = GitPrefix + revision + ":" + filepath.ToSlash(inside)

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -99,7 +100,7 @@ func (s *session) context(ctx context.Context) context.Context {
 // tokenError says why a token was refused, without the secrets that a provider may echo.
 func tokenError(err error, secrets ...string) error {
 	text := err.Error()
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+	if refusal, ok := errtype.As[*oauth2.RetrieveError](err); ok {
 		text = strings.TrimSpace(fmt.Sprintf("the token endpoint answered %d %s %s", refusal.Response.StatusCode, refusal.ErrorCode, refusal.ErrorDescription))
 	}
 	return fmt.Errorf("%.500s", tangram.Redact(text, secrets...))

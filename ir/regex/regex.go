@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 )
 
 const (
@@ -72,7 +74,7 @@ func Translate(ecma string) (string, error) {
 // checkRepeats asks Go, whose limits on counted repeats are the strictest.
 func checkRepeats(portable string) error {
 	_, err := syntax.Parse(portable, syntax.Perl)
-	if bad, ok := errors.AsType[*syntax.Error](err); ok && bad.Code == syntax.ErrInvalidRepeatSize {
+	if bad, ok := errtype.As[*syntax.Error](err); ok && bad.Code == syntax.ErrInvalidRepeatSize {
 		return fmt.Errorf("its nested repeats multiply to over %d, which RE2 cannot express", maxRepeat)
 	}
 	if err != nil {

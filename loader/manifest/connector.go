@@ -91,7 +91,8 @@ func decodeConfig(list value) []ConfigField {
 	for v := range list.items() {
 		f := ConfigField{Name: v.text("name"), Required: v.Get("required").True()}
 		if v.has("default") {
-			f.Default = new(v.text("default"))
+			text := v.text("default")
+			f.Default = &text
 		}
 		all = append(all, f)
 	}

@@ -112,7 +112,8 @@ func (r *graphReader) document() *tree.Node {
 			paths.Items = append(paths.Items, b.NewObject(b.text("path"), operationOf(b)))
 		}
 	}
-	return new(r.root.NewObject("", r.root.NewString("openapi", "3.1.0"), paths))
+	document := r.root.NewObject("", r.root.NewString("openapi", "3.1.0"), paths)
+	return &document
 }
 
 func operationOf(b value) tree.Node {
@@ -144,7 +145,8 @@ func operationOf(b value) tree.Node {
 		}
 	}
 	if body == nil && (fields.Len() > 0 || bodyRequired) {
-		body = new(b.NewObject("schema", b.NewString("type", "object"), fields, requiredFields, b.NewBool("additionalProperties", false)))
+		object := b.NewObject("schema", b.NewString("type", "object"), fields, requiredFields, b.NewBool("additionalProperties", false))
+		body = &object
 	}
 	success := b.NewObject("2XX", b.contentOf(b.schemaOf(b.child("outputSchema").Node)))
 	op := b.NewObject(b.text("method"), parameters, b.NewObject("responses", success))

@@ -2,13 +2,13 @@ package manifest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest/internal/evaluate"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -269,7 +269,7 @@ func expect(v value, ok bool, want string) error {
 
 // positionOf returns where an error arose, if it knows.
 func positionOf(err error, otherwise ir.Position) ir.Position {
-	if located, ok := errors.AsType[*evaluate.Error](err); ok {
+	if located, ok := errtype.As[*evaluate.Error](err); ok {
 		return located.At
 	}
 	return otherwise

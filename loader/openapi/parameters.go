@@ -223,7 +223,8 @@ func styleOf(node *tree.Node) string {
 
 func explodeOf(node *tree.Node) *bool {
 	if written := node.Get("explode"); written.Str() != "" {
-		return new(written.True())
+		isTrue := written.True()
+		return &isTrue
 	}
 	return nil
 }

@@ -178,7 +178,8 @@ func (o *overlay) change(a action, s *indexedTree, matches []indexPath) {
 			o.fail(a.copy.node, codeInvalid, "copy must match one value, and matches %d; correct it%s", len(found), s.hint(a.copy.Path))
 			return
 		}
-		value = new(s.at(found[0]).Clone()) // the target may hold it
+		copied := s.at(found[0]).Clone() // the target may hold it
+		value = &copied
 	}
 	first := describeKind(s.at(matches[0]))
 	if i := slices.IndexFunc(matches, func(m indexPath) bool { return describeKind(s.at(m)) != first }); i >= 0 {

@@ -154,7 +154,8 @@ func (b *builder) dedupeKeys(members []Node) ([]Node, *parseError) {
 			if b.file.replaced == nil {
 				b.file.replaced = map[position]*Node{}
 			}
-			b.file.replaced[positionOf(member)] = new(*earlier)
+			copied := *earlier
+			b.file.replaced[positionOf(member)] = &copied
 			*earlier = *member
 		}
 	}

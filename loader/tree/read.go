@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -86,7 +87,7 @@ func readError(err error) *parseError {
 	case errors.Is(err, fs.ErrPermission):
 		return newError(position{}, codeRead, "permission to read the file is denied; make it readable for this user")
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	if pathErr, ok := errtype.As[*fs.PathError](err); ok {
 		err = pathErr.Err // the finding names the path already
 	}
 	return newError(position{}, codeRead, "the input cannot be read (%v); check the path, and try again", err)

@@ -8,6 +8,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 )
 
 // maxYAMLValues keeps the library's tree, whose nodes are twice the size of
@@ -313,7 +315,7 @@ func isTyped(y *yaml.Node) bool {
 
 // yamlError turns the library's error into a position, a cause and a remedy.
 func yamlError(text string, err error) *parseError {
-	e, ok := errors.AsType[*yaml.LoadError](err)
+	e, ok := errtype.As[*yaml.LoadError](err)
 	if !ok {
 		return syntaxError(fileStart, "this is not valid YAML (%v); check that it is the right file", err)
 	}

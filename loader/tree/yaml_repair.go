@@ -1,13 +1,14 @@
 package tree
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 )
 
 const noBreakSpace = "\u00a0"
@@ -91,7 +92,7 @@ func composeTabbed(text string, err error) ([]*yaml.Node, error) {
 		return nil, err
 	}
 	roots, err := compose(strings.Join(lines, "\n"))
-	if e, ok := errors.AsType[*yaml.LoadError](err); ok {
+	if e, ok := errtype.As[*yaml.LoadError](err); ok {
 		e.Mark.Column -= shifts.of(e.Mark.Line)
 		e.ContextMark.Column -= shifts.of(e.ContextMark.Line)
 	}

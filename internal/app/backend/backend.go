@@ -24,6 +24,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/app/process"
 	"github.com/tangram-gen/tangram-gen/internal/app/state"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -226,7 +227,7 @@ func ReadSpec(root string) (*Spec, error) {
 		}
 	}
 	if err := toml.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), &file); err != nil {
-		if decodeErr, ok := errors.AsType[*toml.DecodeError](err); ok {
+		if decodeErr, ok := errtype.As[*toml.DecodeError](err); ok {
 			line, column := decodeErr.Position()
 			path += fmt.Sprintf(":%d:%d", line, column)
 		}

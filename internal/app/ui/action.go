@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -73,10 +74,10 @@ func confirmationRequest(a *ir.Action, input json.RawMessage) map[string]any {
 
 func replyError(w http.ResponseWriter, err error) {
 	body := map[string]any{"error": err.Error(), "code": tangram.CodeInvalidArguments}
-	if callErr, ok := errors.AsType[*tangram.Error](err); ok {
+	if callErr, ok := errtype.As[*tangram.Error](err); ok {
 		body["error"], body["code"] = callErr.Message, callErr.Code
 	}
-	if upstream, ok := errors.AsType[*tangram.APIError](err); ok {
+	if upstream, ok := errtype.As[*tangram.APIError](err); ok {
 		body["status"] = upstream.Status
 	}
 	reply(w, http.StatusBadRequest, body)

@@ -7,6 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -31,11 +32,11 @@ func (s ExitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)
 
 // Fail reports err and returns the exit status.
 func (con *Console) Fail(err error) int {
-	if status, ok := errors.AsType[ExitStatus](err); ok {
+	if status, ok := errtype.As[ExitStatus](err); ok {
 		return int(status)
 	}
 	e := agent.ErrorOf(err)
-	if usage, ok := errors.AsType[cli.ExitCoder](err); ok {
+	if usage, ok := errtype.As[cli.ExitCoder](err); ok {
 		e = InvalidArguments("%v", usage)
 	} else if e.Code == tangram.CodeInternalError {
 		e.Message = "unexpected failure: " + e.Message

@@ -3,7 +3,6 @@
 package child
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -57,7 +57,7 @@ func (a Account) Run(command *exec.Cmd, onTerminal bool) (status int, err error)
 		}
 	}()
 	err = command.Wait()
-	exit, ok := errors.AsType[*exec.ExitError](err)
+	exit, ok := errtype.As[*exec.ExitError](err)
 	if !ok {
 		return 0, err
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -225,7 +226,7 @@ func (u *Upstream) requiresCredential(ctx context.Context, t ir.Target) bool {
 	if err != nil {
 		return false
 	}
-	answer, refused := errors.AsType[*tangram.APIError](callProbe(ctx, u.anonymous().With(tangram.WithTLSConfig(config)), t))
+	answer, refused := errtype.As[*tangram.APIError](callProbe(ctx, u.anonymous().With(tangram.WithTLSConfig(config)), t))
 	return refused && !isTransient(answer.Status)
 }
 
@@ -235,7 +236,7 @@ func isTransient(status int) bool {
 
 // concernsOneRead reports whether another read may fare better, as when this one is for administrators.
 func concernsOneRead(err error) bool {
-	answer, refused := errors.AsType[*tangram.APIError](err)
+	answer, refused := errtype.As[*tangram.APIError](err)
 	return refused && answer.Status != http.StatusUnauthorized && !isTransient(answer.Status)
 }
 
@@ -250,10 +251,10 @@ func callProbe(ctx context.Context, client *tangram.Client, t ir.Target) (err er
 
 func probeProblem(err error) Problem {
 	p := Problem{ProbeFailed, err.Error(), "check the backend's address, or name another action with --probe"}
-	if base, ok := errors.AsType[*tangram.Error](err); ok {
+	if base, ok := errtype.As[*tangram.Error](err); ok {
 		p.Message = base.Message
 	}
-	answer, answered := errors.AsType[*tangram.APIError](err)
+	answer, answered := errtype.As[*tangram.APIError](err)
 	switch {
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		p.Remedy = addAgain + "--backend URL"

@@ -5,7 +5,6 @@ package agreement
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"flag"
 	"io"
 	"math/rand/v2"
@@ -18,6 +17,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -72,7 +72,7 @@ func answerOfGo(t *testing.T, c call) (a answer) {
 	client := tangram.NewClient(tangram.NewTable(string(c.Table)), tangram.WithBaseURL("http://127.0.0.1:1"),
 		tangram.WithPolicy(tangram.AllowAll()), tangram.WithHTTPClient(&http.Client{Transport: &a}))
 	_, err := client.Call(t.Context(), c.Ref, c.Input)
-	if refusal, ok := errors.AsType[*tangram.InputError](err); ok {
+	if refusal, ok := errtype.As[*tangram.InputError](err); ok {
 		for _, f := range refusal.Failures {
 			a.Failures = append(a.Failures, struct{ Path, Code string }{f.Path, f.Code})
 		}

@@ -45,7 +45,8 @@ func (c *compiler) parseYAML(name string, data []byte) *tree.Node {
 		c.reject(&tree.Node{File: r.file}, "a document that is neither strict JSON nor YAML 1.1 (%v)", err)
 		return nil
 	}
-	return new(r.node(document.Content[0]))
+	root := r.node(document.Content[0])
+	return &root
 }
 
 func (r yamlReader) node(y *yaml.Node) tree.Node {
@@ -67,7 +68,8 @@ func (r yamlReader) node(y *yaml.Node) tree.Node {
 		r.scalar(y, &n)
 	}
 	if y.Anchor != "" {
-		r.anchored[y] = new(n)
+		copied := n
+		r.anchored[y] = &copied
 	}
 	return n
 }
