@@ -26,6 +26,8 @@ type Paging struct {
 	Start int64 `json:"start,omitempty"` // the first offset or page number
 	// Positions are the other inputs with which a caller starts elsewhere than at the first item.
 	Positions []Path `json:"positions,omitempty"`
+	// Echoes means that the last page is empty and gives back the cursor that led to it, as a bookmark's does.
+	Echoes bool `json:"echoes,omitempty"`
 	// StartUnknown means that pages count from 0 or from 1, and a walk must find out which.
 	StartUnknown bool  `json:"startUnknown,omitempty"`
 	Size         Path  `json:"size,omitempty"` // takes the number of items in a page
@@ -188,7 +190,8 @@ const (
 	// "next" or "next_page" counts as "next" followed by its own name.
 	NextNames = "nextpagetoken nextcursor nexttoken nextpagecursor endcursor nextmarker nextcontinuationtoken " +
 		"nextoffset nextafter nextpageoffset nextlink odatanextlink nexturl nextpageurl nextpageuri nextpagelink " +
-		"nexturi nexthref nextrecordsurl nextpage next continuationtoken continuation mscontinuation lastevaluatedkey"
+		"nexturi nexthref nextrecordsurl nextpage next continuationtoken continuation mscontinuation lastevaluatedkey " +
+		"nextbookmark bookmark"
 	// MoreNames are booleans that are false on the last page, and LastNames are true on it.
 	MoreNames = "hasmore hasnextpage hasnext hasmoreresults hasmoreitems istruncated more"
 	LastNames = "islast islastpage lastpage last"
@@ -218,12 +221,13 @@ type PageNames struct {
 	Total   string `json:"total"`
 	Pages   string `json:"pages"`
 	Number  string `json:"number"`
+	Failed  string `json:"failed"` // the values of "status" that say why a page has no list
 	ID      string `json:"id"`
 	Sizes   []int  `json:"sizes"` // what servers commonly limit a page to, whatever was asked for
 }
 
 var pageNames = &PageNames{
 	Items: ItemNames, Aside: AsideNames, Holders: HolderNames, Next: NextNames, More: MoreNames, Last: LastNames,
-	Total: TotalNames, Pages: PagesNames, Number: NumberNames, ID: "id uuid gid",
+	Total: TotalNames, Pages: PagesNames, Number: NumberNames, ID: "id uuid gid", Failed: "error fail failed failure",
 	Sizes: []int{10, 15, 20, 25, 30, 50, 60, 100, 200, 250, 500, 1000, 2000, 5000, 10000},
 }

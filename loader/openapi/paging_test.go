@@ -39,6 +39,8 @@ func TestPagingIsInferred(t *testing.T) {
 		{"get", "pageToken=$str", "things: $list, unreachable: $list, nextPageToken: $str", "kind:cursor,items:[things],input:[pageToken],next:[nextPageToken]"},
 		{"post", "NextToken=$str", "Tags: $list, NextToken: $str", "kind:cursor,items:[Tags],input:[NextToken],next:[NextToken]"},
 		{"get", "Marker=$str", "A: $list, Marker: $str, NextMarker: $str, IsTruncated: $bool", "kind:cursor,items:[A],input:[Marker],next:[NextMarker],more:[IsTruncated]"},
+		{"get", "bookmark=$str", "docs: $list, bookmark: $str", "kind:cursor,items:[docs],input:[bookmark],echoes:true,next:[bookmark]"},
+		{"get", "start={type: integer, default: 0}; rows=$int", "response: {properties: {docs: $list, numFound: $int}}", "kind:offset,items:[response,docs],input:[start],size:[rows],total:[response,numFound]"},
 		{"get", "continue=$str", "items: $list, metadata: {properties: {continue: $str}}", "kind:cursor,items:[items],input:[continue],next:[metadata,continue]"},
 		{"get", "cursor={type: string, description: 'The `next_cursor` of `response_metadata`.'}", "members: $list", "kind:cursor,items:[members],input:[cursor],next:[response_metadata,next_cursor]"},
 		{"get", "after=$str", "data: $list, has_more: $bool", "kind:lastId,items:[data],input:[after],more:[has_more]"},

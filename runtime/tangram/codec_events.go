@@ -210,13 +210,13 @@ func (r *lineReader) whole() (event, error) {
 	return event{data: data, whole: true}, err
 }
 
-// serverSent follows the HTML standard, except that it keeps a last event that lacks its blank line.
+// serverSent follows the HTML standard, except that it keeps a last event that lacks its blank line, and an error without data.
 func (r *lineReader) serverSent() (event, error) {
 	var e event
 	for {
 		line, err := r.next()
-		if e.data != nil && (isEnd(err) || err == nil && len(line) == 0) {
-			e.id, e.data = r.lastID, e.data[:len(e.data)-1]
+		if (e.data != nil || e.name == "error") && (isEnd(err) || err == nil && len(line) == 0) {
+			e.id, e.data = r.lastID, bytes.TrimSuffix(e.data, []byte("\n"))
 			return e, nil
 		}
 		if err != nil {

@@ -73,7 +73,8 @@ func (w *walk) findItems(body []byte) (list []byte, path []string, err error) {
 	}
 	_, other, _ := w.searchItems(body)
 	misplaced := len(other) > 0 && w.names.Items.has(other[len(other)-1]) && string(textAt(body, other)) != "[]"
-	if !isNullText(list) || !isObjectText(body) || list == nil && (w.Required || misplaced) {
+	failed := w.names.Failed.has(stringOf(parseAt(body, []string{"status"})))
+	if failed || !isNullText(list) || !isObjectText(body) || list == nil && (w.Required || misplaced) {
 		return nil, w.Items, errors.New(errNoItems.Error() + " at $." + strings.Join(w.Items, "."))
 	}
 	return nil, w.Items, nil
@@ -238,16 +239,30 @@ func (pg *page) at(path []string) any {
 	return parseAt(pg.body, path)
 }
 
+// flagOf returns the boolean that a value spells, as a word or a digit, or nil.
+func flagOf(value any) any {
+	switch strings.ToLower(plainText(value)) {
+	case "true", "1":
+		return true
+	case "false", "0":
+		return false
+	}
+	return nil
+}
+
 func (w *walk) readFlags(pg *page, found hints) {
-	more, last := pg.at(w.More), pg.at(w.Last)
+	more, last := flagOf(pg.at(w.More)), flagOf(pg.at(w.Last))
 	pg.last = more == false || last == true
 	if pg.last {
 		return
 	}
 	if more == nil && last == nil {
-		isBool := func(v any) bool { return typeOf(v) == typeBoolean }
-		more, _ = found.first(w.names.More, isBool)
-		last, _ = found.first(w.names.Last, isBool)
+		more, _ = found.first(w.names.More, func(v any) bool { return flagOf(v) != nil })
+		last, _ = found.first(w.names.Last, func(v any) bool {
+			_, isNumber := wholeNumber(v) // that of the last page
+			return flagOf(v) != nil && !isNumber
+		})
+		more, last = flagOf(more), flagOf(last)
 	}
 	pg.more = more == true || last == false
 	pg.closed = !pg.more && (more == false || last == true)

@@ -360,6 +360,8 @@ func (w *walk) advance(c *call, pg *page) (*call, error) {
 		return nil, nil
 	case value == nil:
 		return nil, decodeError(c, pg.resp, pg.body, hint+", and nothing says how to get the rest"+declarePaging)
+	case w.seen[mark] && w.Echoes && n == 0 && !pg.more:
+		return nil, nil
 	case w.seen[mark]:
 		return nil, decodeError(c, pg.resp, pg.body, "leads back to an earlier page, so paging would never end")
 	default:

@@ -193,18 +193,18 @@ type retrySpec struct {
 
 // pagingSpec is a binding's "paging" in the call table.
 type pagingSpec struct {
-	Kind, Header                          string
-	Declared, Required, StartUnknown      bool
-	UnderBase, Linked                     bool
-	Items, Next, More, Last, Total, Pages []string // paths in the body
-	Input, Back, Size                     []string // paths in the input
-	Positions                             [][]string
-	Start, DefaultSize                    int64
+	Kind, Header                             string
+	Declared, Required, Echoes, StartUnknown bool
+	UnderBase, Linked                        bool
+	Items, Next, More, Last, Total, Pages    []string // paths in the body
+	Input, Back, Size                        []string // paths in the input
+	Positions                                [][]string
+	Start, DefaultSize                       int64
 }
 
 // pageNames are the table's names for what a page may hold that its source leaves out.
 type pageNames struct {
-	Items, Aside, Holders, Next, More, Last, Total, Pages, Number, ID nameList
+	Items, Aside, Holders, Next, More, Last, Total, Pages, Number, Failed, ID nameList
 
 	Sizes []int // at which servers often cut a page
 }

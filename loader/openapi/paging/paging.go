@@ -58,6 +58,7 @@ func (s *operation) infer() *ir.Paging {
 func (s *operation) complete(p *ir.Paging) *ir.Paging {
 	p.Items, p.Inferred = s.items, true
 	p.Total, p.Pages = s.totals()
+	p.Echoes = p.Kind == ir.ByCursor && keyOf(p.Input[len(p.Input)-1]) == "bookmark"
 	s.addCommon(p)
 	return p
 }

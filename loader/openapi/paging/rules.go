@@ -13,7 +13,7 @@ import (
 // The names of cursors and links, as keyOf spells them, the most telling first.
 const (
 	cursorNames = "pagetoken nextpagetoken nexttoken cursor nextcursor startcursor pagecursor " +
-		"continuationtoken continuation continue paginationtoken marker nextmarker exclusivestartkey"
+		"continuationtoken continuation continue paginationtoken marker nextmarker exclusivestartkey bookmark"
 	// looseCursorNames are a cursor only with a result that plainly has one.
 	looseCursorNames = "after pageafter page offset start from token next position"
 	nextCursorNames  = "nextpagetoken nextcursor nexttoken nextpagecursor endcursor nextmarker nextcontinuationtoken lastevaluatedkey"

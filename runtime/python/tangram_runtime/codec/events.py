@@ -136,14 +136,14 @@ class _Reader:
         return event if event.data else None
 
     def _server_sent(self) -> Flow[_Event | None]:
-        """Follow the HTML standard, but keep a last event that lacks its blank line."""
+        """Follow the HTML standard, but keep a last event that lacks its blank line, and an error without data."""
         event = _Event()
         while True:
             if line := (yield from self._line()):
                 if not self._checked and line.strip():
                     yield from self._check_start(line.strip())
                 self._add_field(event, line)
-            elif event.data:
+            elif event.data or event.name == "error":
                 event.id, event.data = self._last_id, event.data[:-1]
                 return event
             elif line is None:

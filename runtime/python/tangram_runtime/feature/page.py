@@ -16,6 +16,7 @@ from ..pager.link import find_link
 _MISSING = object()
 _NO_ITEMS = "has no array of items"
 _DEEPEST = 4
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _LINK = re.compile(r"https?://|\?|/.*[?.-]", re.DOTALL)
 
 
@@ -68,7 +69,9 @@ class PageReader:
         others, other, _ = self._search_items(body)
         misplaced = others and plain_name(other[-1]) in self._named("items")
         lacks = found is _MISSING and (self._spec.get("required") or misplaced)
-        if lacks or type(body) is not dict or found not in (None, _MISSING):
+        status = members_of(body).get("status")
+        failed = type(status) is str and plain_name(status) in self._named("failed")
+        if failed or lacks or type(body) is not dict or found not in (None, _MISSING):
             page.fault = f"{_NO_ITEMS} at $.{'.'.join(path)}"
         return list(path)
 
@@ -137,12 +140,13 @@ class PageReader:
         page.number = read(None, [self._input_name, *(self._named("number") if self._spec["kind"] == "page" else ())])
 
     def _read_flags(self, page: Page, found: dict[str, Any]) -> None:
-        more, last = self._at(page, "more"), self._at(page, "last")
+        more, last = _flag_of(self._at(page, "more")), _flag_of(self._at(page, "last"))
         page.last = more is False or last is True
         if page.last:
             return
         if more is None and last is None:
-            more, last = (_first(found, self._named(key), lambda v: type(v) is bool) for key in ("more", "last"))
+            more = _flag_of(_first(found, self._named("more"), lambda v: _flag_of(v) is not None))
+            last = _flag_of(_first(found, self._named("last"), _is_word_flag))
         page.more = more is True or last is False
         page.closed = not page.more and (more is False or last is True)
 
@@ -188,6 +192,16 @@ class PageReader:
         if len(set(keys)) == len(page.items):
             return keys
         return [write_json(item) for item in page.items] if as_text else []
+
+
+def _flag_of(value: Any) -> bool | None:
+    """Return the boolean that a value spells, as a word or a digit."""
+    return _FLAGS.get(str(value).lower())
+
+
+def _is_word_flag(value: Any) -> bool:
+    """A digit may be the number of the last page."""
+    return _flag_of(value) is not None and not str(value).isdigit()
 
 
 def _next_among(links: list[Any]) -> Any:

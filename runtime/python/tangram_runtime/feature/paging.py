@@ -194,6 +194,8 @@ class _Walk(Progress):
                 raise self._fault(f"{sign}, and nothing says how to get the rest{_DECLARE}")
             return None
         if (mark := _fingerprint("next", plain_text(value))) in self._seen:
+            if self.spec.get("echoes") and not n and not page.more:
+                return None
             raise self._fault("leads back to an earlier page, so paging would never end")
         self._seen.add(mark)
         self.came_by = how

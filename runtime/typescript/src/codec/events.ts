@@ -137,18 +137,19 @@ async function* wholeAnswer(lines: Lines, limit: number): AsyncGenerator<StreamE
   if (size > 0) yield { data: texts.join("\n"), whole: true };
 }
 
-/** Follows the HTML standard, except that it keeps a last event that lacks its blank line. */
+/** Follows the HTML standard, except that it keeps a last event that lacks its blank line, and an error without data. */
 async function* serverSent(lines: Lines, limit: number): AsyncGenerator<StreamEvent> {
   let fields: { event?: string; retry?: number } = {};
   let data: string[] = [];
   let size = 0;
   let id = "";
   const event = (): StreamEvent => ({ ...fields, ...(id && { id }), data: data.join("\n") });
+  const isEvent = (): boolean => data.length > 0 || fields.event === "error";
   for await (const batch of lines) {
     for (const [line, bytes] of batch) {
       const [, name, value = ""] = /^([^:]*):? ?(.*)/s.exec(line) ?? [];
       if (line === "") {
-        if (data.length > 0) yield event();
+        if (isEvent()) yield event();
         [fields, data, size] = [{}, [], 0];
       } else if (name === "data") {
         data.push(value);
@@ -160,7 +161,7 @@ async function* serverSent(lines: Lines, limit: number): AsyncGenerator<StreamEv
       else if (name === "retry" && /^\d+$/.test(value)) fields.retry = Number(value);
     }
   }
-  if (data.length > 0) yield event();
+  if (isEvent()) yield event();
 }
 
 /** Splits a body into lines. It splits bytes, not characters, so a character may arrive in pieces. */

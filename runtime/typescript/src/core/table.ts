@@ -185,6 +185,7 @@ export interface Paging {
   back?: string[];
   positions?: string[][];
   start?: number;
+  echoes?: boolean;
   startUnknown?: boolean;
   size?: string[];
   defaultSize?: number;

@@ -7,7 +7,18 @@ import type { Paging } from "../core/table.js";
 import { fromParsed } from "../core/value.js";
 import { findLink } from "../pager/link.js";
 
-type NameKey = "items" | "aside" | "holders" | "next" | "more" | "last" | "total" | "pages" | "number" | "id";
+type NameKey =
+  | "items"
+  | "aside"
+  | "holders"
+  | "next"
+  | "more"
+  | "last"
+  | "total"
+  | "pages"
+  | "number"
+  | "id"
+  | "failed";
 
 /** The table's names for what a page may hold that its source leaves out, with spaces between them. */
 export type PageNames = { [key in NameKey]?: string } & { sizes?: number[] };
@@ -58,6 +69,12 @@ export function isCursor(value: unknown): boolean {
   if (typeof value === "string") return value !== "";
   if (isRecord(value)) return Object.keys(value).length > 0;
   return (typeof value === "number" || typeof value === "bigint") && !["0", "-1"].includes(`${value}`);
+}
+
+/** Returns the boolean that a value spells, as a word or a digit. */
+function flagOf(value: unknown): boolean | null {
+  const text = textOf(value);
+  return /^(true|false|1|0)$/i.test(text) ? /^[t1]/i.test(text) : null;
 }
 
 function entriesOf(value: unknown): [string, unknown][] {
@@ -127,7 +144,8 @@ export class PageReader {
     if (Array.isArray(list)) return { items: list, path };
     const other = this.#searchItems(body);
     const misplaced = other.items.length > 0 && this.#is("items", other.path.at(-1));
-    const lacks = list === undefined ? required || misplaced || !isRecord(body) : list !== null;
+    const failed = this.#is("failed", textOf(resultAt(body, ["status"])));
+    const lacks = failed || (list === undefined ? required || misplaced || !isRecord(body) : list !== null);
     return lacks ? { items: [], path, fault: `${noItems} at $.${path.join(".")}` } : { items: [], path };
   }
 
@@ -187,11 +205,12 @@ export class PageReader {
 
   #flags(body: unknown, hints: Hints): Pick<ReadPage, "more" | "last" | "closed"> {
     const keys = ["more", "last"] as const;
-    let [more, last] = keys.map((key) => (this.#spec[key] && resultAt(body, this.#spec[key])) ?? null);
+    let [more, last] = keys.map((key) => flagOf(this.#spec[key] && resultAt(body, this.#spec[key])));
     if (more === false || last === true) return { more: false, last: true, closed: false };
     if (more === null && last === null) {
-      const flags = keys.map((key) => this.#named(key).map((name) => hints.get(name)));
-      [more, last] = flags.map((values) => values.find((value) => typeof value === "boolean") ?? null);
+      const [mores = [], lasts = []] = keys.map((key) => this.#named(key).map((name) => hints.get(name)));
+      const words = lasts.filter((value) => wholeNumber(textOf(value)) === undefined); // not the last page's number
+      [more, last] = [mores, words].map((values) => values.map(flagOf).find((flag) => flag !== null) ?? null);
     }
     const goesOn = more === true || last === false;
     return { more: goesOn, last: false, closed: !goesOn && (more === false || last === true) };
