@@ -292,6 +292,7 @@ export class PageWalk {
       return undefined;
     }
     const mark = fingerprint(`next ${textOf(value)}`);
+    if (s.seen[mark] && this.#spec.echoes && n === 0 && !page.more) return undefined;
     if (s.seen[mark]) throw fail("leads back to an earlier page, so paging would never end");
     s.seen[mark] = true;
     s.led = how;
