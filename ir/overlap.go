@@ -10,7 +10,8 @@ import (
 )
 
 // One binding overlaps another if its arguments can spell the other's path, as those of
-// /notes/{id} can spell /notes/export, and a server could then prefer the other.
+// /notes/{id} can spell /notes/export, and a server could then prefer the other. The path of a
+// binding's own server counts, and so does a query in its path, as in /notes?acl.
 
 // Beyond these bounds a binding's overlaps are not listed, and a runtime searches the whole
 // table. They keep the table's size, and the time to derive it, linear in the number of paths.
@@ -23,11 +24,14 @@ const (
 // empty segments or ";" parameters. "*" stands for a variable, and "**" for one that keeps slashes.
 type route struct {
 	Target
+	mount    string
 	segments []string
 }
 
-func newRoute(t Target) *route {
+// newRoute returns the route of a binding whose server lies at mount.
+func newRoute(t Target, mount string) *route {
 	template, _, _ := strings.Cut(t.Binding.sentPath(), "?")
+	template = mount + "/" + template
 	var pattern string
 	for literal, name := range SplitTemplate(template) {
 		if decoded, err := url.PathUnescape(literal); err == nil {
@@ -40,7 +44,7 @@ func newRoute(t Target) *route {
 			pattern += "*"
 		}
 	}
-	r := &route{Target: t}
+	r := &route{Target: t, mount: mount}
 	for segment := range strings.SplitSeq(pattern, "/") {
 		segment, _, _ = strings.Cut(segment, ";")
 		if segment != "" {
@@ -133,9 +137,10 @@ func (n *routeTree) child(segment string) *routeTree {
 
 // An overlapSearch finds the overlaps of one route.
 type overlapSearch struct {
-	own   *route
-	found []*route
-	steps int
+	own     *route
+	found   []*route
+	isRival func(other *route) bool // of a route that may share a path with own
+	steps   int
 }
 
 func (s *overlapSearch) gaveUp() bool { return s.steps > maxOverlapSteps || len(s.found) > maxOverlaps }
@@ -199,7 +204,7 @@ func (s *overlapSearch) consider(routes []*route, depth int) {
 			return
 		}
 		ours, theirs := strings.Join(s.own.segments[depth:], "/"), strings.Join(other.segments[depth:], "/")
-		if other.Action != s.own.Action && (mayMatchBoth(ours, theirs) || mayMatchBoth(withoutExtension(ours), theirs)) && !other.covers(s.own) {
+		if other.Action != s.own.Action && (mayMatchBoth(ours, theirs) || mayMatchBoth(withoutExtension(ours), theirs)) && s.isRival(other) {
 			s.found = append(s.found, other)
 		}
 	}
@@ -207,37 +212,60 @@ func (s *overlapSearch) consider(routes []*route, depth int) {
 
 // overlaps are those of one binding.
 type overlaps struct {
-	keys    []string
-	tooMany bool
+	keys     []string
+	unlisted bool // there are too many, or some that a path below the binding's server does not tell
+}
+
+// A routeForest holds a graph's routes, with its servers mounted in one way.
+type routeForest struct {
+	routes []*route
+	trees  map[string]*routeTree // by method
+}
+
+func (g *Graph) routeForest(mount func(*Binding) string) routeForest {
+	f := routeForest{trees: map[string]*routeTree{http.MethodGet: {}}}
+	for t := range g.Targets() {
+		r, method := newRoute(t, mount(t.Binding)), t.Binding.Method
+		f.trees[method] = cmp.Or(f.trees[method], &routeTree{})
+		f.trees[method].add(r)
+		f.routes = append(f.routes, r)
+	}
+	return f
+}
+
+// search finds the rivals among the routes that may share a path with own.
+func (f routeForest) search(own *route, isRival func(other *route) bool) *overlapSearch {
+	s := &overlapSearch{own: own, isRival: isRival}
+	s.walk(f.trees[own.Binding.Method], 0)
+	if own.Binding.Method == http.MethodHead { // servers answer it with the code for GET
+		s.walk(f.trees[http.MethodGet], 0)
+	}
+	return s
+}
+
+func (r *route) takesPath() bool {
+	return slices.ContainsFunc(r.Binding.Inputs, func(in *Input) bool { return in.In == InPath })
 }
 
 // findOverlaps returns the overlaps of each binding that has any.
 func (g *Graph) findOverlaps() map[*Binding]overlaps {
-	var routes []*route
-	trees := map[string]*routeTree{http.MethodGet: {}}
-	for t := range g.Targets() {
-		r, method := newRoute(t), t.Binding.Method
-		trees[method] = cmp.Or(trees[method], &routeTree{})
-		trees[method].add(r)
-		routes = append(routes, r)
-	}
 	all := map[*Binding]overlaps{}
-	for _, r := range routes {
-		if !slices.ContainsFunc(r.Binding.Inputs, func(in *Input) bool { return in.In == InPath }) {
+	forest := g.routeForest(func(*Binding) string { return "" })
+	for _, r := range forest.routes {
+		if !r.takesPath() {
 			continue
 		}
-		s := overlapSearch{own: r}
-		s.walk(trees[r.Binding.Method], 0)
-		if r.Binding.Method == http.MethodHead { // servers answer it with the code for GET
-			s.walk(trees[http.MethodGet], 0)
-		}
+		s := forest.search(r, func(other *route) bool { return !other.covers(r) })
 		if s.gaveUp() {
-			all[r.Binding] = overlaps{tooMany: true}
+			all[r.Binding] = overlaps{unlisted: true}
 			continue
 		}
 		for _, other := range s.found {
 			all[r.Binding] = overlaps{keys: append(all[r.Binding].keys, other.Key())}
 		}
+	}
+	for _, b := range g.withUnlistedOverlaps(forest) {
+		all[b] = overlaps{all[b].keys, true}
 	}
 	return all
 }

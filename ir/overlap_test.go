@@ -75,3 +75,42 @@ func TestATableForOneActionKnowsTheOthersPaths(t *testing.T) {
 		t.Errorf("got %s, want %s", lean.Bindings[0].JSON(), whole.Bindings[0].JSON())
 	}
 }
+
+func TestOverlapsThatAPathDoesNotTell(t *testing.T) {
+	object := &ir.Input{Wire: "filter", In: ir.InQuery, Schema: &ir.Schema{Kind: ir.Object}, Serialization: ir.Serialization{Style: "form", Explode: true}}
+	text := func(name string) *ir.Input {
+		return &ir.Input{Wire: name, In: ir.InQuery, Schema: &ir.Schema{Kind: ir.String}}
+	}
+	for _, test := range []struct {
+		own, other  string
+		query       *ir.Input
+		otherServer string
+		want        bool
+	}{
+		{"/q", "/q?acl", object, "", true},
+		{"/q", "/q?acl", text("ACL"), "", true},
+		{"/q", "/q?acl", text("a"), "", false},
+		{"/q", "/q?acl&b=1", text("acl"), "", false},
+		{"/q?b=1", "/q?acl&b=1", text("acl"), "", true},
+		{"/q?acl", "/q", object, "", false},
+		{"/q", "/r?acl", object, "", false},
+		{"/q?view={x}", "/q?view=logs", nil, "", true},
+		{"/v/{x}", "/dump", nil, "https://a.test/api/v", true},
+		{"/v/{x}", "/dump", nil, "https://a.test/api/w", false},
+		{"/v/dump", "/{x}", nil, "https://a.test/api/v", false},
+		{"/v/{x}", "/api/v/dump", nil, "https://a.test", true},
+	} {
+		g := routes(test.own, test.other)
+		g.Servers = []ir.Server{{URL: "https://a.test/api/"}}
+		own, other := g.Actions[0].Bindings[0], g.Actions[1].Bindings[0]
+		if test.query != nil {
+			own.Inputs = append(own.Inputs, test.query)
+		}
+		if test.otherServer != "" {
+			other.Servers = []ir.Server{{URL: test.otherServer}}
+		}
+		if got := g.Table(ir.Policy{}).Bindings[0].OverlapsAny; got != test.want {
+			t.Errorf("%s beside %s%s: overlapsAny is %v", test.own, test.otherServer, test.other, got)
+		}
+	}
+}

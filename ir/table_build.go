@@ -176,7 +176,7 @@ func (tb *tableBuilder) binding(t Target) *TableBinding {
 		Key: t.Key(), ID: b.ID, Action: a.ID, Ref: a.Ref(), OperationID: b.OperationID, Method: b.Method, Path: b.Path, target: t,
 		Effect: a.Effect, LikelyRead: a.LikelyRead, Idempotent: a.Idempotent, Confirm: a.RequiresConfirmation, Privileges: a.Privileges,
 		Accept: t.accept(g.Provenance.Origin), Server: g.tableServer(b.Servers), Security: g.tableSecurity(b.Security),
-		Overlaps: tb.overlaps[b].keys, OverlapsAny: tb.overlaps[b].tooMany,
+		Overlaps: tb.overlaps[b].keys, OverlapsAny: tb.overlaps[b].unlisted,
 		IdempotencyHeader: b.IdempotencyHeader, Retry: b.Retry, Adaptation: b.Adaptation,
 	}
 	if template := escapeTemplate(b.sentPath()); template != b.Path {

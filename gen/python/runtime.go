@@ -35,7 +35,7 @@ const (
 func joinedModules() map[string]string {
 	return map[string]string{
 		"table":    "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
-		"core":     "feature.lookup feature.typed",
+		"core":     "feature.lookup feature.routes feature.typed",
 		"client":   "client options driver.base",
 		"hooks":    "feature.addresses feature.audit feature.redact signer.source",
 		"paging":   "feature.items feature.paging",

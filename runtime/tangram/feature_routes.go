@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// overlapping returns the other bindings whose paths the arguments of e spell.
+// overlapping returns the other bindings whose paths, or fixed queries, the arguments of e spell.
 func (t *Table) overlapping(e *entry, args arguments) ([]*entry, error) {
 	anyPath := e.OverlapsAny || slices.ContainsFunc(args.params, func(arg argument) bool { return arg.In == inPath && !staysInSegment(arg.value) })
 	if !anyPath && len(e.Overlaps) == 0 {
@@ -19,14 +19,17 @@ func (t *Table) overlapping(e *entry, args arguments) ([]*entry, error) {
 	for _, arg := range args.params {
 		if arg.In == inPath && !holdsFile(arg.value) {
 			r.addPathValue(arg)
+		} else if anyPath && (arg.In == inQuery || arg.In == inQueryString) && !holdsFile(arg.value) {
+			r.addStyled(arg)
 		}
 	}
-	for _, part := range e.template.path { // a credential or a setting fills the others
+	for _, part := range slices.Concat(e.template.path, e.template.query) { // a credential or a setting fills the others
 		r.variables = append(r.variables, pair{part.variable, strings.Repeat("\x00", min(len(part.variable), 1))})
 	}
 	escaped, _ := r.fill(e.template.path, verbatim)
 	if anyPath {
-		return t.reached(e.Method, escaped, e)
+		fixed, _ := r.fill(e.template.query, reservedQuery)
+		return t.reached(e.Method, e.Server.Suffix+escaped, r.query.join(fixed+"&"+r.rawQuery, "&"), e)
 	}
 	return t.fitting(e.Overlaps, pathVariants(escaped))
 }
@@ -106,33 +109,90 @@ func (e *entry) fitsBelow(base string, pathVariants [][]string) bool {
 	return slices.ContainsFunc(pathVariants, func(segments []string) bool { return matchSegments(pattern, segments) })
 }
 
+// A mount returns the path at which a server lies.
+type mount func(*server) string
+
 // covers reports whether every path of other is one of e too. A server then prefers other.
-func (e *entry) covers(other *entry) bool {
-	theirs := other.pathPattern()
+func (e *entry) covers(other *entry, at mount) bool {
+	theirs := at(other.Server) + other.pathPattern()
 	isWider := strings.Contains(theirs, "**") && !strings.Contains(e.pathPattern(), "**")
-	return !isWider && e.fits(pathVariants(strings.ReplaceAll(theirs, "*", "\x00")))
+	return !isWider && e.fitsBelow(at(e.Server), pathVariants(strings.ReplaceAll(theirs, "*", "\x00")))
+}
+
+// fieldsOf reads a query as the most lenient server does: decoded, in lower case, and with a[b] as a.
+func fieldsOf(query string) (fields []pair) {
+	read := func(text string) string {
+		return strings.ToLower(strings.TrimSpace(decodePath(strings.ReplaceAll(text, "+", " "))))
+	}
+	for field := range strings.FieldsFuncSeq(query, func(c rune) bool { return c == '&' || c == ';' }) {
+		key, value, _ := strings.Cut(field, "=")
+		key, _, _ = strings.Cut(read(key), "[")
+		fields = append(fields, pair{key, read(value)})
+	}
+	return fields
+}
+
+// fixedQuery returns the query in the entry's path, with a stand-in for each variable.
+func (e *entry) fixedQuery(variable string) (query string) {
+	for _, part := range e.template.query {
+		query += part.literal + strings.Repeat(variable, min(len(part.variable), 1))
+	}
+	return query
+}
+
+// fitsQuery reports whether a query has every field of the one in the entry's path.
+func (e *entry) fitsQuery(query string) bool {
+	fields := fieldsOf(query)
+	for _, want := range fieldsOf(e.fixedQuery("*")) {
+		if !slices.ContainsFunc(fields, func(p pair) bool { return p.key == want.key && glob(cmp.Or(want.value, "*"), p.value) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // reached returns the bindings that a server may take a request for, and errs towards more. The
-// path is escaped, and lies below the server's URL. Own is left out, and so are the
+// path is escaped, and lies below own's server less its suffix. Own is left out, and so are the
 // bindings that a server would prefer it to.
-func (t *Table) reached(method, escaped string, own *entry) ([]*entry, error) {
-	seen := pathVariants(escaped)
-	keys, err := t.candidates(method, seen)
+func (t *Table) reached(method, escaped, query string, own *entry) ([]*entry, error) {
+	declared := func(s *server) string { return strings.TrimRight(s.path(), "/") }
+	whole := strings.TrimSuffix(declared(own.Server), own.Server.Suffix) + escaped
+	keys, err := t.candidates(method, append(pathVariants(escaped), pathVariants(whole)...))
 	if err != nil {
 		return nil, err
 	}
-	found, err := t.fitting(keys, seen)
-	if own.fits(seen) {
-		return slices.DeleteFunc(found, func(e *entry) bool { return e.ActionID == own.ActionID || e.covers(own) }), err
+	entries := make([]*entry, len(keys))
+	for i, key := range keys {
+		entries[i], err = t.entry(key)
+		if err != nil {
+			return nil, err
+		}
 	}
-	exact := slices.DeleteFunc(slices.Clone(found), func(e *entry) bool {
-		return !matchSegments(strings.Split(e.pathPattern(), "/"), strings.Split(escaped, "/"))
+	// A base URL moves every server, and keeps only its suffix.
+	moved := own.rivals(entries, escaped, query, func(s *server) string { return s.Suffix })
+	found := append(moved, own.rivals(entries, whole, query, declared)...)
+	return slices.DeleteFunc(entries, func(e *entry) bool { return !slices.Contains(found, e) }), nil
+}
+
+// rivals returns those of the entries that a request of e may reach, with servers mounted in one way.
+func (e *entry) rivals(entries []*entry, escaped, query string, at mount) []*entry {
+	seen := pathVariants(escaped)
+	found := slices.DeleteFunc(slices.Clone(entries), func(other *entry) bool { return !other.fitsBelow(at(other.Server), seen) })
+	exact := slices.DeleteFunc(slices.Clone(found), func(other *entry) bool {
+		return !matchSegments(strings.Split(at(other.Server)+other.pathPattern(), "/"), strings.Split(escaped, "/"))
 	})
-	return slices.DeleteFunc(found, func(e *entry) bool {
-		return e.ActionID == own.ActionID ||
-			slices.ContainsFunc(exact, func(better *entry) bool { return e.covers(better) && !better.covers(e) })
-	}), err
+	isOwnPath := e.fitsBelow(at(e.Server), seen)
+	return slices.DeleteFunc(found, func(other *entry) bool {
+		switch {
+		case other.ActionID == e.ActionID:
+			return true
+		case other.fitsQuery(query) && !other.fitsQuery(e.fixedQuery("\x00")):
+			return false
+		case isOwnPath:
+			return other.covers(e, at)
+		}
+		return slices.ContainsFunc(exact, func(better *entry) bool { return other.covers(better, at) && !better.covers(other, at) })
+	})
 }
 
 func (t *Table) fitting(keys []string, pathVariants [][]string) (found []*entry, err error) {
@@ -177,7 +237,7 @@ func (t *Table) coarseRouteOf(r row) coarseRoute {
 	for _, part := range parseTemplateParts(written[:strings.IndexAny(written+"?", "?#")]) {
 		pattern += part.literal + "*"
 	}
-	return coarseRoute{r.key, method, cmp.Or(strings.Join(segmentsOf(strings.TrimSuffix(pattern, "/*")), "/"), "*") + "*"}
+	return coarseRoute{r.key, method, "*" + strings.Join(segmentsOf(strings.TrimSuffix(pattern, "/*")), "/") + "*"} // below any server
 }
 
 // staysInSegment reports whether every server reads a path value as one segment, or as part of one.
@@ -195,11 +255,11 @@ func deniedActionAt(c *call, method string, to *url.URL) (Action, error) {
 	if err != nil || !sameOrigin(to, base.url) {
 		return "", err
 	}
-	escaped, ok := pathBelow(base.path, to.EscapedPath())
+	escaped, ok := pathBelow(strings.TrimSuffix(base.path, c.entry.Server.Suffix), to.EscapedPath())
 	if !ok || c.url != nil && to.EscapedPath() == c.url.EscapedPath() && method == c.entry.Method {
 		return "", nil
 	}
-	reached, err := c.table.reached(method, escaped, c.entry)
+	reached, err := c.table.reached(method, escaped, to.RawQuery, c.entry)
 	for _, e := range reached {
 		if c.grant(e).decide(e) != Allowed {
 			return e.Action, nil

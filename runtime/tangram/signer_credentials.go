@@ -161,11 +161,39 @@ func addCandidate(op operation, candidates []candidate, place *credential, s *sc
 
 // headerAt returns the header that the program has set in a credential's place, and its level or 0.
 func (c *config) headerAt(place *credential) (name string, level int) {
-	if place.In != inHeader || len(c.header) == 0 {
-		return "", 0
+	switch {
+	case len(c.header) == 0:
+	case place.In == inHeader:
+		name = http.CanonicalHeaderKey(place.Wire)
+	case place.In == inCookie && slices.ContainsFunc(cookiesIn(c.header["Cookie"]), func(p pair) bool { return p.key == place.Wire }):
+		name = "Cookie"
 	}
-	name = http.CanonicalHeaderKey(place.Wire)
 	return name, c.secrets.headerLevels[name]
+}
+
+// cookiesIn returns the name and the whole text of each cookie in a header.
+func cookiesIn(header string) (cookies []pair) {
+	for text := range strings.FieldsFuncSeq(header, func(c rune) bool { return c == ';' }) {
+		name, _, _ := strings.Cut(text, "=")
+		cookies = append(cookies, pair{strings.TrimSpace(name), strings.TrimSpace(text)})
+	}
+	return cookies
+}
+
+// dropCookie takes out of the program's header a cookie that was given more directly.
+func dropCookie(c *call, r *request, name string) {
+	header := c.header["Cookie"]
+	if slices.Contains(r.overriddenHeaders, "Cookie") {
+		header = r.header.Get("Cookie")
+	}
+	var others []string
+	for _, cookie := range cookiesIn(header) {
+		if cookie.key != name {
+			others = append(others, cookie.value)
+		}
+	}
+	r.header.Set("Cookie", strings.Join(others, "; "))
+	r.overriddenHeaders = append(r.overriddenHeaders, "Cookie")
 }
 
 // topLevel returns the level of the most direct candidate that says who the caller is, or -1.
@@ -401,6 +429,9 @@ func addCredential(c *call, r *request, o *candidate) error {
 		}
 	case inCookie:
 		r.cookies.set(wire, value)
+		if _, level := c.headerAt(o.place); level > 0 {
+			dropCookie(c, r, wire)
+		}
 	case inPath:
 		r.variables = slices.Insert(r.variables, 0, pair{wire, escaping(":").apply(value)})
 	case inField:

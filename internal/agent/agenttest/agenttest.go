@@ -117,11 +117,11 @@ func NewVault(t testing.TB) *Vault {
 
 // Policy permits everything, and reveals everything or nothing.
 func Policy(reveal bool) ir.Policy {
-	all := []string{"*"}
+	all, denied := []string{"*"}, []string{"Cellar.Acl", "Cellar.Dump"}
 	if reveal {
-		return ir.Policy{Allow: all, Confirmed: all, Reveal: all}
+		return ir.Policy{Allow: all, Confirmed: all, Deny: denied, Reveal: all}
 	}
-	return ir.Policy{Allow: all, Confirmed: all}
+	return ir.Policy{Allow: all, Confirmed: all, Deny: denied}
 }
 
 func (v *Vault) ServeHTTP(w http.ResponseWriter, r *http.Request) {

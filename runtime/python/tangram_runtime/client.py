@@ -17,6 +17,7 @@ from .core.response_decode import Result, read_result
 from .core.schema_input import begin
 from .core.steps import Flow, run, run_async
 from .core.table import Binding, Table
+from .feature.routes import reached
 from .feature.typed import simplify
 from .options import Options, derive_config
 
@@ -67,7 +68,8 @@ class BaseClient:
 
     def __init__(self, table: Table, driver: Driver, options: Options) -> None:
         self._table = table
-        self._config = derive_config(Config(driver, cache(partial(_find_part, table)), simplify), table, options)
+        config = Config(driver, cache(partial(_find_part, table)), simplify, reached)
+        self._config = derive_config(config, table, options)
 
     def with_options(self, **options: Unpack[Options]) -> Self:
         """Return a client that has this one's options and then the given ones, and shares its connections."""

@@ -1,7 +1,6 @@
 // The steps of a call that only some bindings need. A generated function names its own, and a whole table takes all.
 
 export { askToConfirm } from "./core/policy.js";
-export { overlap } from "./core/policy-paths.js";
 export { addQueryString, cookie, headerInputs, idempotency, query } from "./core/request.js";
 export { renderBody } from "./core/request-body.js";
 export { bestAlternative, rareSecrets } from "./core/request-credentials.js";
@@ -23,4 +22,5 @@ export {
 export { takeFlatBody } from "./core/schema-input.js";
 export { warnIfUncertain } from "./core/send.js";
 export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
+export { overlap } from "./feature/overlap.js";
 export { strictFetch } from "./transport/unpack.js";

@@ -89,6 +89,29 @@ paths:
         "200":
           description: Done.
           content: {text/csv: {schema: {type: array, items: {$ref: "#/components/schemas/Host"}}}}
+  /cellar:
+    get:
+      x-tangram-resource: Cellar
+      x-tangram-action: Peek
+      parameters: [{name: where, in: query, schema: {type: object}}]
+      responses: {"204": {description: Done.}}
+  /cellar?acl:
+    get:
+      x-tangram-resource: Cellar
+      x-tangram-action: Acl
+      responses: {"204": {description: Done.}}
+  /cellar/{bin}:
+    get:
+      x-tangram-resource: Cellar
+      x-tangram-action: Open
+      parameters: [{name: bin, in: path, required: true, schema: {type: string}}]
+      responses: {"204": {description: Done.}}
+  /dump:
+    get:
+      x-tangram-resource: Cellar
+      x-tangram-action: Dump
+      servers: [{url: "https://vault.test/cellar"}]
+      responses: {"204": {description: Done.}}
   /broker/listKeys:
     post:
       operationId: listKeys

@@ -247,7 +247,14 @@ class Config:
     check_result: Callable[[Any, str, bytes, object], Flow[None]] | None = None
     after_call: Callable[[Exchange, BaseException | None], Flow[None]] | None = None
 
-    def __init__(self, driver: Driver, parts: Callable[[str], Any], simplify: Callable[[Any], Any]) -> None:
+    def __init__(
+        self,
+        driver: Driver,
+        parts: Callable[[str], Any],
+        simplify: Callable[[Any], Any],
+        reached: Callable[[Exchange, str, str, str | None], list[Entry]],
+    ) -> None:
+        self.reached = reached  # searches the whole table for the other bindings that a request may reach
         self.driver, self.simplify = driver, simplify  # see Encoder
         self.parts = parts  # finds one by its name, such as "codec/form"
         self.env_sources: dict[str, Source] = {}  # those that the environment names, shared with derived clients

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from urllib.parse import unquote, urlsplit
 
 from .call import Decision, Exchange, choose_endpoint
 from .policy import decide, glob
 from .request_style import expand
-from .table import Entry, Table
+from .table import Entry
 from .urls import is_on
 
 _SEPARATORS = frozenset("/\\;%")
@@ -66,7 +64,7 @@ def segments_of(text: str) -> list[str]:
     return segments
 
 
-def _pattern(entry: Entry) -> str:
+def pattern_of(entry: Entry) -> str:
     """Return the entry's path with "*" for each variable, and "**" for one that keeps slashes."""
     pattern, spanning = "", {item.wire for item in entry.inputs if item.slash == "keep"}
     for literal, variable in entry.path:
@@ -78,7 +76,7 @@ def _pattern(entry: Entry) -> str:
     return pattern
 
 
-def _match(pattern: Sequence[str], segments: Sequence[str]) -> bool:
+def match_segments(pattern: Sequence[str], segments: Sequence[str]) -> bool:
     for at, (wanted, segment) in enumerate(zip(pattern, segments, strict=False)):
         if "**" in wanted:
             return glob("/".join(pattern[at:]), "/".join(segments[at:]))
@@ -89,42 +87,8 @@ def _match(pattern: Sequence[str], segments: Sequence[str]) -> bool:
 
 def fits(entry: Entry, readings: Readings, prefix: str = "") -> bool:
     """Report whether some reading of a path is one of the entry's, below a prefix."""
-    pattern = segments_of(prefix + _pattern(entry))
-    return any(_match(pattern, segments) for segments in readings)
-
-
-def _covers(entry: Entry, other: Entry) -> bool:
-    """Report whether every path of other is one of entry too. A server then prefers other."""
-    theirs = _pattern(other)
-    return ("**" not in theirs or "**" in _pattern(entry)) and fits(entry, readings_of(theirs.replace("*", "\0")))
-
-
-def reached(table: Table, method: str, escaped: str, own: Entry | None = None) -> list[Entry]:
-    """Return the bindings that a server may take a request for, and err towards more.
-
-    The path is escaped, and lies below the server's URL. Own is left out, and so are the bindings
-    that a server would prefer it to.
-    """
-    readings = readings_of(escaped)
-    texts, methods = {"/".join(segments) for segments in readings}, (method, "GET" if method == "HEAD" else method)
-    keys = [key for key, its, rough in _rough_routes(table) if its in methods and any(glob(rough, t) for t in texts)]
-    found = [entry for entry in map(table.entry, keys) if fits(entry, readings)]
-    others = [entry for entry in found if not own or entry.binding.action_id != own.binding.action_id]
-    if own and fits(own, readings):
-        return [entry for entry in others if not _covers(entry, own)]
-    exact = [entry for entry in found if _match(_pattern(entry).split("/"), escaped.split("/"))]
-    return [entry for entry in others if not any(_covers(entry, e) and not _covers(e, entry) for e in exact)]
-
-
-@lru_cache(maxsize=8)
-def _rough_routes(table: Table) -> list[tuple[str, str, str]]:
-    """Return each key with its method and a pattern, in which any variable may keep slashes, that spares parsing it."""
-    routes = []
-    for key, names in table.rows.items():
-        method, _, written = names[5].partition(" ")
-        pattern = "/".join(segments_of(re.sub(r"\{[^}]*\}", "*", re.split("[?#]", written)[0])))
-        routes.append((key, method, "*" if table.api.connector else pattern + "*"))  # a connector may change the path
-    return routes
+    pattern = segments_of(prefix + pattern_of(entry))
+    return any(match_segments(pattern, segments) for segments in readings)
 
 
 def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
@@ -139,7 +103,7 @@ def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
         elif variable:
             escaped += "\0"  # a credential or a setting fills it
     if any_path:
-        return reached(x.table, x.entry.binding.method, escaped, x.entry)
+        return x.config.reached(x, x.entry.binding.method, x.entry.server.suffix + escaped, None)
     readings = readings_of(escaped)
     return [entry for entry in map(x.table.entry, x.entry.overlaps) if fits(entry, readings)]
 
@@ -151,13 +115,12 @@ def forbidden_at(x: Exchange, method: str, url: str) -> str:
         return ""
     if x.url and to.path == urlsplit(x.url).path and method == x.entry.binding.method:
         return ""
-    escaped = to.path.removeprefix(base.path)
-    if not to.path.startswith(base.path + "/"):  # it may spell the base in another way
-        prefix, segments = segments_of(base.path), segments_of(unquote(to.path))
+    root = base.path.removesuffix(x.entry.server.suffix)
+    escaped = to.path.removeprefix(root)
+    if not to.path.startswith(root + "/"):  # it may spell the base in another way
+        prefix, segments = segments_of(root), segments_of(unquote(to.path))
         if segments[: len(prefix)] != prefix:
             return ""
         escaped = "/" + "/".join(segments[len(prefix) :])
-    forbidden = (
-        entry for entry in reached(x.table, method, escaped, x.entry) if decide(x.config.rules, entry) != "allow"
-    )
-    return next((entry.binding.action for entry in forbidden), "")
+    reached = x.config.reached(x, method, escaped, to.query)
+    return next((entry.binding.action for entry in reached if decide(x.config.rules, entry) != "allow"), "")

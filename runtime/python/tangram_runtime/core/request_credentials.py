@@ -75,8 +75,15 @@ class Offer(NamedTuple):
     is_header: bool = False  # the program has set that header itself, so there is nothing to add
 
 
+def cookies_in(header: str) -> dict[str, str]:
+    """Return the whole text of each cookie in a header, by its name."""
+    return {text.partition("=")[0].strip(): text.strip() for text in header.split(";")}
+
+
 def _header_level(x: Exchange, credential: Credential) -> int:
     """Return the level of the header that the program has set in a credential's place, or 0."""
+    if credential.place == "cookie" and credential.wire in cookies_in(x.config.headers.get("Cookie", "")):
+        return x.config.header_levels.get("Cookie", 0)
     return x.config.header_levels.get(credential.wire, 0) if credential.place == "header" else 0
 
 
@@ -220,6 +227,10 @@ def _add(x: Exchange, draft: Draft, offer: Offer, prefix: str, value: str) -> No
         draft.credential_headers = (*draft.credential_headers, wire)
     elif place == "cookie":
         draft.cookies.set(wire, value)
+        if _header_level(x, credential):  # it was given more directly than the header's cookie of that name
+            header = (draft.headers if "Cookie" in draft.credential_headers else x.config.headers)["Cookie"]
+            draft.headers["Cookie"] = "; ".join(text for name, text in cookies_in(header).items() if name != wire)
+            draft.credential_headers = (*draft.credential_headers, "Cookie")
     elif place == "path":
         draft.variables[wire] = _in_path(value)
     elif place == "query":

@@ -463,7 +463,7 @@ export interface CallTable {
   readonly overlap: Overlap;
   entry(key: string): Entry;
   resolve(ref: string): Entry;
-  reached(method: string, escaped: string, own?: Entry): Entry[];
+  reached(x: Exchange, method: string, escaped: string, query?: string): Entry[];
   checkOptions(config: Config, options: Options): void;
 }
 
@@ -520,7 +520,7 @@ export interface RareSecrets {
 
 interface PairWriter {
   addInput(r: Draft, input: Input, value: Value): void;
-  addSecret(r: Draft, key: string, value: string): void;
+  addSecret(r: Draft, key: string, value: string, x: Exchange): void;
 }
 
 /** Returns a decoded value, which it may have changed in place. What is not of the declared kind passes through. */

@@ -85,8 +85,14 @@ function wireOf(place: Credential): string {
   return place.in === "header" ? place.wire.toLowerCase() : place.wire;
 }
 
+/** Reports whether the text of a Cookie header has a cookie of this name. */
+export function hasCookie(header: string | undefined, name: string): boolean {
+  return `;${header}`.replace(/\s/g, "").includes(`;${name}=`);
+}
+
 function headerAt(config: Config, place: Credential): Given | undefined {
-  return place.in === "header" ? config.given.get(theHeader + wireOf(place)) : undefined;
+  const inCookie = place.in === "cookie" && hasCookie(config.headers.get("cookie"), place.wire);
+  return config.given.get(theHeader + (place.in === "header" ? wireOf(place) : inCookie ? "cookie" : ""));
 }
 
 /** Returns what the caller has for a place, if anything. */
@@ -208,7 +214,7 @@ function addCredential(x: Exchange, r: Draft, place: string, wire: string, value
   if (place === "header") {
     r.headers.set(wire, value);
     r.overriddenHeaders.push(wire);
-  } else if (place === "query" || place === "cookie") stepOf(x.entry, place).addSecret(r, wire, value);
+  } else if (place === "query" || place === "cookie") stepOf(x.entry, place).addSecret(r, wire, value, x);
   else stepOf(x.entry, "rareSecrets").add(x, r, place, wire, value);
 }
 

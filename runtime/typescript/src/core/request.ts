@@ -4,7 +4,7 @@ import type { Draft, Entry, Exchange, HeaderInputs, Rendered, Signer } from "./c
 import { headerBytes, partOf } from "./call.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import { writeJSON } from "./json.js";
-import { addCredentials, isSecretHeader } from "./request-credentials.js";
+import { addCredentials, hasCookie, isSecretHeader } from "./request-credentials.js";
 import { PairList, pieces, plainText, writeForm } from "./request-style.js";
 import type { Endpoint, Input, Server } from "./table.js";
 import { countDotSegments, fill, pageURL, parseEndpoint, stepOf } from "./table.js";
@@ -12,9 +12,9 @@ import type { Escaping } from "./text.js";
 import { byteString, controlFault, encode, hasControl, literally, reservedQuery, strictly, verbatim } from "./text.js";
 import { cached, holds, isFile, isObject, type Path, type Value } from "./value.js";
 
-/** Turns the arguments and the credentials into a request. */
-export function render(x: Exchange): Rendered {
-  const r: Draft = {
+/** Returns a request that has only the call's body. */
+export function newDraft(x: Exchange): Draft {
+  return {
     variables: new Map(),
     rawQuery: "",
     headers: new Map(),
@@ -24,6 +24,11 @@ export function render(x: Exchange): Rendered {
     overriddenHeaders: [],
     signers: [],
   };
+}
+
+/** Turns the arguments and the credentials into a request. */
+export function render(x: Exchange): Rendered {
+  const r = newDraft(x);
   if (x.entry.accept) r.headers.set("accept", x.entry.accept);
   for (const [name, value] of Object.entries(x.entry.headers ?? {})) r.headers.set(name.toLowerCase(), value);
   const failures: Failure[] = [];
@@ -184,8 +189,14 @@ export const cookie = {
   addInput(r: Draft, input: Input, value: Value): void {
     cookiesOf(r).write(input.wire, value, input);
   },
-  addSecret(r: Draft, key: string, value: string): void {
+  addSecret(r: Draft, key: string, value: string, x: Exchange): void {
     cookiesOf(r).set(key, value);
+    const header = (r.overriddenHeaders.includes("cookie") ? r.headers : x.config.headers).get("cookie");
+    if (!header || !hasCookie(header, key)) return;
+    // It was given more directly than the cookie of that name in the program's header.
+    const others = header.split(";").filter((text) => text.trim() && !hasCookie(text, key));
+    r.headers.set("cookie", others.map((text) => text.trim()).join("; "));
+    r.overriddenHeaders.push("cookie");
   },
 };
 

@@ -93,3 +93,11 @@ export function decodeLeniently(body: Uint8Array): string {
 export function decodeWestern(body: Uint8Array): string {
   return new TextDecoder("windows-1252").decode(body, { stream: true });
 }
+
+/** Decodes each escape, also beside one that is broken or is not UTF-8. */
+export function unescapePath(escaped: string): string {
+  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+  const bytesOf = (run: string): Uint8Array =>
+    Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16));
+  return escaped.replace(/(%[\da-f]{2})+/gi, (run) => decoder.decode(bytesOf(run)));
+}

@@ -8,12 +8,11 @@ import { begin, type Core, configOf, run } from "../core/client.js";
 import { withOptions } from "../core/client-options.js";
 import { badArgument, excerpt } from "../core/errors.js";
 import { decide, grantOf } from "../core/policy.js";
-import { unescapePath } from "../core/policy-paths.js";
 import { chooseEndpoint, invalid } from "../core/request.js";
 import { wholeBody } from "../core/schema-input.js";
 import { isRead } from "../core/send-http.js";
 import { countDotSegments, type Effect, type Grant, type RawEntry } from "../core/table.js";
-import { controlFault, essence, hasControl, kindOf, literally } from "../core/text.js";
+import { controlFault, essence, hasControl, kindOf, literally, unescapePath } from "../core/text.js";
 import { isFile, type Value } from "../core/value.js";
 import * as everyStep from "../steps.js";
 import {

@@ -1,26 +1,57 @@
 // Searches a whole table for the actions that a path may reach. It errs towards more.
 
-import type { CallTable, Entry } from "../core/call.js";
+import type { CallTable, Entry, Exchange } from "../core/call.js";
 import { glob } from "../core/policy.js";
-import { fits, matchSegments, patternOf, readingsOf, segmentsOf } from "../core/policy-paths.js";
-import { type Endpoint, parseURL, type Server } from "../core/table.js";
-import { cached } from "../core/value.js";
+import { addArgument, newDraft } from "../core/request.js";
+import { type Endpoint, fill, parseURL, type Server } from "../core/table.js";
+import { reservedQuery, unescapePath } from "../core/text.js";
+import { cached, holds, isFile } from "../core/value.js";
+import { fits, matchSegments, patternOf, readingsOf, rootOf, segmentsOf, suffixOf } from "./overlap.js";
+
+/** Returns the path at which a binding's server lies. */
+type Mount = (e: Entry) => string;
 
 /** Reports whether every path of other is one of e too. A server then prefers other. */
-function covers(e: Entry, other: Entry): boolean {
-  const theirs = patternOf(other);
-  return (!theirs.includes("**") || patternOf(e).includes("**")) && fits(e, readingsOf(theirs.replaceAll("*", "\0")));
+function covers(e: Entry, other: Entry, at: Mount): boolean {
+  const theirs = at(other) + patternOf(other);
+  const isWider = theirs.includes("**") && !patternOf(e).includes("**");
+  return !isWider && fits(e, readingsOf(theirs.replaceAll("*", "\0")), at(e));
+}
+
+/** Returns the query that a call's arguments make. Rendering reports any fault in them. */
+export function sentQuery(x: Exchange): string {
+  const r = newDraft(x);
+  for (const [input, value] of x.args.params) {
+    if (!holds(value, isFile)) addArgument(x, r, input, value);
+  }
+  const given = `${fill(x.entry.route.query, (name) => reservedQuery(r.variables.get(name) ?? ""))}&${r.rawQuery}`;
+  return r.query?.join(given, "&") ?? given;
+}
+
+/** Reads a query as the most lenient server does: decoded, in lower case, and with a[b] as a. */
+function lenientFields(query: string): [key: string, value: string][] {
+  const read = (text: string): string => unescapePath(text.replaceAll("+", " ")).trim().toLowerCase();
+  return (query.match(/[^&;]+/g) ?? []).map((field) => {
+    const [key = "", ...value] = field.split("=");
+    return [read(key).split("[")[0] ?? "", read(value.join("="))];
+  });
+}
+
+/** Reports whether a query has every field of the one in the entry's path. */
+function fitsQuery(e: Entry, query: string): boolean {
+  const [fields, wanted] = [lenientFields(query), lenientFields(fill(e.route.query, () => "*"))];
+  return wanted.every(([name, pattern]) => fields.some(([key, value]) => key === name && glob(pattern || "*", value)));
 }
 
 const roughRoutes = /* @__PURE__ */ new WeakMap<CallTable, [key: string, method: string, pattern: string][]>();
 
-/** Returns the bindings that are worth parsing, by patterns in which any variable may keep slashes. */
+/** Returns the bindings that are worth parsing, by patterns that fit below any server, and with any slashes. */
 function roughMatches(table: CallTable, method: string, readings: string[][]): Entry[] {
   const routes = cached(roughRoutes, table, () =>
     table.routes.map(([key, route]): [string, string, string] => {
       const [, its = "", written = ""] = /^(\S*) ?([^?#]*)/.exec(route) ?? [];
       const pattern = table.api.connector ? "" : segmentsOf(written.replace(/\{[^}]*\}/g, "*")).join("/");
-      return [key, its, `${pattern}*`]; // a connector may send to another path than the one that is written
+      return [key, its, `*${pattern}*`]; // a connector may send to another path than the one that is written
     }),
   );
   const texts = readings.map((segments) => segments.join("/"));
@@ -31,16 +62,30 @@ function roughMatches(table: CallTable, method: string, readings: string[][]): E
 }
 
 /**
- * Returns the bindings that a server may take a request for, and errs towards more. The path is escaped, and
- * lies below the server's URL. Own is left out, and so are the bindings that a server would prefer it to.
+ * Returns the bindings that a server may take a request for, and errs towards more. The path is escaped, and lies
+ * below own's server less its suffix. Own is left out, and so are the bindings that a server would prefer it to.
  */
-export function reached(table: CallTable, method: string, escaped: string, own?: Entry): Entry[] {
+export function reached(table: CallTable, own: Entry, method: string, escaped: string, query: string): Entry[] {
+  const declared: Mount = (e) => pathOf(e.server ?? table.api.server).replace(/\/+$/, "");
+  const whole = rootOf(own, declared(own)) + escaped;
+  const entries = roughMatches(table, method, [escaped, whole].flatMap(readingsOf));
+  const moved = rivalsOf(own, entries, escaped, query, suffixOf); // as a base URL moves every server
+  const found = [...moved, ...rivalsOf(own, entries, whole, query, declared)];
+  return entries.filter((e) => found.includes(e));
+}
+
+/** Returns those of the entries that a request of own may reach, with servers mounted in one way. */
+function rivalsOf(own: Entry, entries: Entry[], escaped: string, query: string, at: Mount): Entry[] {
   const readings = readingsOf(escaped);
-  const found = roughMatches(table, method, readings).filter((e) => fits(e, readings));
-  const others = found.filter((e) => e.action !== own?.action);
-  if (own && fits(own, readings)) return others.filter((e) => !covers(e, own));
-  const exact = found.filter((e) => matchSegments(patternOf(e).split("/"), escaped.split("/")));
-  return others.filter((e) => !exact.some((better) => covers(e, better) && !covers(better, e)));
+  const found = entries.filter((e) => fits(e, readings, at(e)));
+  const exact = found.filter((e) => matchSegments((at(e) + patternOf(e)).split("/"), escaped.split("/")));
+  const fixed = fill(own.route.query, () => "\0");
+  return found.filter((e) => {
+    if (e.action === own.action) return false;
+    if (fitsQuery(e, query) && !fitsQuery(e, fixed)) return true;
+    if (fits(own, readings, at(own))) return !covers(e, own, at);
+    return !exact.some((better) => covers(e, better, at) && !covers(better, e, at));
+  });
 }
 
 /** Returns the bindings that a server may route a request to. The path is escaped, and below base or the API's server. */

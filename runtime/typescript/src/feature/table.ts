@@ -4,18 +4,18 @@ import { codecBytes } from "../codec/bytes.js";
 import { codecCharset } from "../codec/charset.js";
 import { codecText } from "../codec/text.js";
 import { codecUpload } from "../codec/upload.js";
-import type { CallTable, Config, Entry, Options, Part, Signer } from "../core/call.js";
+import type { CallTable, Config, Entry, Exchange, Options, Part, Signer } from "../core/call.js";
 import { newEntry } from "../core/call.js";
 import { badArgument, damaged, list, TangramError } from "../core/errors.js";
 import { namesMatch } from "../core/policy.js";
-import { overlap } from "../core/policy-paths.js";
 import { type API, checkFormat, parseEntry, type RawEntry, type Schema } from "../core/table.js";
 import { cached } from "../core/value.js";
 import * as everyPart from "../parts.js";
 import * as everyStep from "../steps.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
-import { namesRawRequests, reached } from "./routes.js";
+import { overlap } from "./overlap.js";
+import { namesRawRequests, reached, sentQuery } from "./routes.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -91,9 +91,9 @@ export class Table implements CallTable {
     });
   }
 
-  /** Returns the bindings other than own that a server may take a request for. */
-  reached(method: string, escaped: string, own?: Entry): Entry[] {
-    return reached(this, method, escaped, own);
+  /** Returns the bindings other than the call's that a server may take a request for. */
+  reached(x: Exchange, method: string, escaped: string, query?: string): Entry[] {
+    return reached(this, x.entry, method, escaped, query ?? sentQuery(x));
   }
 
   /** Returns the one binding that a REF names. */

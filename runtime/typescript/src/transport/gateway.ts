@@ -8,12 +8,12 @@ import { type Core, configOf } from "../core/client.js";
 import { badArgument, InputError, messageOf, PolicyError, TangramError, TransportError } from "../core/errors.js";
 import { writeJSON } from "../core/json.js";
 import { exchangeOf } from "../core/policy.js";
-import { unescapePath } from "../core/policy-paths.js";
 import { invalid, keyHeader, newKey } from "../core/request.js";
 import { isMultipart, renderBody } from "../core/request-body.js";
 import { isSecretHeader, theHeader } from "../core/request-credentials.js";
 import { transportError } from "../core/response.js";
 import { defaultRetries, hasTime, sleep } from "../core/send.js";
+import { unescapePath } from "../core/text.js";
 import { fileName, fromParsed, type Value } from "../core/value.js";
 import { GatewayHTTP, longPoll, notAGateway, Refusal, readEnvelope } from "./gateway-http.js";
 

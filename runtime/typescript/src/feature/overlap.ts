@@ -1,21 +1,14 @@
 // Finds the other actions that a path may reach, as /notes/{id} reaches /notes/export.
 
-import { type Entry, type Exchange, newEntry, noCode, type Overlap } from "./call.js";
-import { decide, glob, grantOf } from "./policy.js";
-import { chooseEndpoint, pathText } from "./request.js";
-import { fill } from "./table.js";
-import { cached } from "./value.js";
+import { type Entry, type Exchange, newEntry, noCode, type Overlap } from "../core/call.js";
+import { decide, glob, grantOf } from "../core/policy.js";
+import { chooseEndpoint, pathText } from "../core/request.js";
+import { fill } from "../core/table.js";
+import { unescapePath } from "../core/text.js";
+import { cached } from "../core/value.js";
 
 /** What holds a call against the other actions that its path may reach. */
 export const overlap: Overlap = { matched: matchedOverlaps, forbiddenAt };
-
-/** Decodes each escape, also beside one that is broken or is not UTF-8. */
-export function unescapePath(escaped: string): string {
-  const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-  const bytesOf = (run: string): Uint8Array =>
-    Uint8Array.from(run.slice(1).split("%"), (hex) => Number.parseInt(hex, 16));
-  return escaped.replace(/(%[\da-f]{2})+/gi, (run) => decoder.decode(bytesOf(run)));
-}
 
 /** Splits a path as the most lenient server does: in lower case, decoded, without ";" parameters, blanks or dots. */
 export function segmentsOf(text: string): string[] {
@@ -67,6 +60,17 @@ export function fits(e: Entry, readings: string[][], base = ""): boolean {
   return readings.some((segments) => matchSegments(pattern, segments));
 }
 
+/** Returns what a binding's server adds to the path of the API's. */
+export function suffixOf(e: Entry): string {
+  return e.server?.suffix ?? "";
+}
+
+/** Returns the path of a binding's server, less its suffix. */
+export function rootOf(e: Entry, serverPath: string): string {
+  const [path, suffix] = [serverPath.replace(/\/+$/, ""), suffixOf(e)];
+  return path.endsWith(suffix) ? path.slice(0, path.length - suffix.length) : path;
+}
+
 const outlined = /* @__PURE__ */ new WeakMap<Entry, Entry[]>();
 
 /** Returns those of a binding's own overlaps that a path fits. A core without a table has their outlines. */
@@ -74,17 +78,18 @@ function listedOverlaps({ config: { table }, entry }: Exchange, escaped: string)
   const readings = readingsOf(escaped);
   const parse = (): Entry[] => (entry.steps.outlines ?? []).map((json) => newEntry("", json, noCode));
   const all = table ? (entry.overlaps ?? []).map((key) => table.entry(key)) : cached(outlined, entry, parse);
-  return all.filter((e) => fits(e, readings));
+  return all.filter((e) => fits(e, readings, suffixOf(entry)));
 }
 
 /** Returns the other bindings whose paths a call's arguments spell: among its overlaps, or else among all. */
 function matchedOverlaps(x: Exchange, anyPath: boolean): Entry[] {
   const { config, entry, args } = x;
-  const escaped = fill(entry.route.path, (name) => {
+  const path = fill(entry.route.path, (name) => {
     const given = args.params.find(([input]) => input.in === "path" && input.wire === name);
     return given ? pathText(entry, ...given) : "\0"; // a credential or a setting fills it
   });
-  return anyPath && config.table ? config.table.reached(entry.method, escaped, entry) : listedOverlaps(x, escaped);
+  const escaped = suffixOf(entry) + path;
+  return anyPath && config.table ? config.table.reached(x, entry.method, escaped) : listedOverlaps(x, escaped);
 }
 
 /** Returns an action that a link or a redirect leads to, and that the policy does not simply allow. */
@@ -92,9 +97,11 @@ function forbiddenAt(x: Exchange, method: string, to: URL): string | undefined {
   const { config, entry } = x;
   const base = new URL(chooseEndpoint(x, false).prefix);
   const stays = x.url && to.pathname === new URL(x.url, base).pathname && method === entry.method;
-  const escaped = to.origin === base.origin && !stays && pathBelow(base.pathname.replace(/\/$/, ""), to.pathname);
+  const escaped = to.origin === base.origin && !stays && pathBelow(rootOf(entry, base.pathname), to.pathname);
   if (!escaped) return undefined;
-  const found = config.table ? config.table.reached(method, escaped, entry) : listedOverlaps(x, escaped);
+  const found = config.table
+    ? config.table.reached(x, method, escaped, to.search.slice(1))
+    : listedOverlaps(x, escaped);
   return found.find((e) => decide(grantOf(config, e), e) !== "allow")?.ref;
 }
 
