@@ -22,6 +22,18 @@ type Target interface {
 	Generate(*ir.Graph, Request) (Output, error)
 }
 
+// An Extra is a target that is written only if it is named, and not by --out.
+type Extra interface {
+	Target
+	OnlyOnRequest()
+}
+
+// A Job asks one back end for one folder.
+type Job struct {
+	Target Target
+	Request
+}
+
 // A Request holds the settings that all targets share. A target ignores those that do not apply to it.
 type Request struct {
 	Dir string
@@ -35,6 +47,8 @@ type Request struct {
 	ImportRuntime bool
 	// Bare asks for the sources alone, for a folder of an existing project.
 	Bare bool
+	// Run has all the jobs for this graph, for a target that describes the others.
+	Run []Job
 	// Shared, if set, spares the targets of one run from repeating work.
 	Shared *Shared
 }

@@ -46,15 +46,23 @@ func declDoc(d *model.Decl) string {
 	return text
 }
 
+func structFieldNames(d *model.Decl) []string {
+	return fieldNames(d.Fields, "Extra", "MarshalJSON", "UnmarshalJSON")
+}
+
+func variantNames(d *model.Decl) []string {
+	scope := model.NewScope(exported, "Unknown", "MarshalJSON", "UnmarshalJSON")
+	return model.SettleEach(scope, d.Variants, func(v *model.Variant) model.Name { return v.Name })
+}
+
 func (g *generator) emitStruct(fields *jen.Group, d *model.Decl) {
-	g.emitFields(fields, d.Fields, fieldNames(d.Fields, "Extra", "MarshalJSON", "UnmarshalJSON"))
+	g.emitFields(fields, d.Fields, structFieldNames(d))
 	fields.Line().Comment("// Extra holds the properties that no field does.")
 	fields.Id("Extra").Map(jen.String()).Add(g.element(d.Extra)).Tag(withNullDepths(tags{"json": "-", "tangram": "extra"}, d.Extra))
 }
 
 func (g *generator) emitUnion(fields *jen.Group, d *model.Decl) {
-	scope := model.NewScope(exported, "Unknown", "MarshalJSON", "UnmarshalJSON")
-	names := model.SettleEach(scope, d.Variants, func(v *model.Variant) model.Name { return v.Name })
+	names := variantNames(d)
 	for i, v := range d.Variants {
 		field := comment{}.quote(v.Doc).above(fields).Id(names[i])
 		if !canBeNil(v.Type) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -74,6 +75,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	jobs := []job{
 		{tableFile, func() ([]byte, error) { return opts.Shared.TableJSON(graph, opts.Policy), nil }},
 		{readmeFile, g.readme},
+		{reference.FileName, func() ([]byte, error) { return g.reference().Markdown().Data, nil }},
 	}
 	files, err := parallel.TryMap(append(jobs, g.sourceJobs()...), job.run)
 	if err != nil {
@@ -124,7 +126,7 @@ func (j job) run() (gen.File, error) {
 	if err != nil {
 		return gen.File{}, fmt.Errorf("generating %s: %w", j.path, err)
 	}
-	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile}, nil
+	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile || j.path == reference.FileName}, nil
 }
 
 func (g *generator) source(path string, emitters []func(*jen.File)) job {

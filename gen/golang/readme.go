@@ -2,10 +2,10 @@ package golang
 
 import (
 	"fmt"
-	"slices"
+	"go/format"
+	"go/scanner"
+	"go/token"
 	"strings"
-
-	"github.com/dave/jennifer/jen"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -13,114 +13,55 @@ import (
 )
 
 func (g *generator) readme() ([]byte, error) {
-	program, err := render(g.example(g.api.Showcase(ir.Stateless)))
+	program, err := format.Source([]byte(g.firstCall()))
 	if err != nil {
 		return nil, err
 	}
 	text := fmt.Appendf(nil, "<!-- %s -->\n\n# %s\n\nA Go client for %s. It needs Go %s or later.\n\n",
 		strings.TrimPrefix(generatedLine, "// "), model.Text(g.pkg).Markdown(), model.Text(g.title()).Markdown(), goVersion)
 	text = fmt.Appendf(text, "## A first call\n\n```go\n%s```\n\n", program)
-	text = append(text, "`go doc` lists every resource, method and type. "+
+	text = append(text, "[reference.md](reference.md) has an example of every method, and `go doc` lists every type. "+
 		"`c.Call(ctx, \"Resource.Action\", input)` makes the same calls with JSON.\n\n"...)
 	return append(text, g.credentialsSection()+g.policySection()...), nil
 }
 
-func (g *generator) example(c *model.Showcase) *jen.File {
-	f := jen.NewFile("main")
-	f.ImportName(g.runtimePath, "tangram")
-	if slices.Contains([]string{"c", "context", "err", "fmt", "io", "log", "os", "result"}, g.pkg) {
-		f.ImportAlias(g.importPath, "api")
-	} else if strings.HasSuffix("/"+g.importPath, "/"+g.pkg) {
-		f.ImportName(g.importPath, g.pkg)
-	} else {
-		f.ImportAlias(g.importPath, g.pkg)
-	}
-	f.Func().Id("main").Params().BlockFunc(func(body *jen.Group) {
-		body.Id("c").Op(":=").Qual(g.importPath, "NewClient").Custom(lines("(", ")"), g.exampleOptions(c)...)
-		if c == nil {
-			body.Qual("fmt", "Println").Call(jen.Id("c"))
-			return
-		}
-		g.exampleCall(body, c)
-	})
-	return f
-}
+// firstCall returns a program that calls the method that is easiest to try.
+func (g *generator) firstCall() string {
+	const program = `package main
 
-func lines(open, end string) jen.Options {
-	return jen.Options{Open: open, Close: end, Separator: ",", Multi: true}
-}
+%s
 
-func (g *generator) exampleOptions(c *model.Showcase) []jen.Code {
-	options := []jen.Code{g.tangram("WithEnvCredentials").Call()}
-	if c == nil {
-		return options
-	}
-	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
-		options = append(options, g.tangram("WithBaseURL").Call(jen.Lit("http://localhost:8080")))
-	}
-	if c.Action.Needs() != "" {
-		permit := g.tangram("Permit").Call(jen.Qual(g.importPath, g.names.actions[c.Action]))
-		options = append(options, g.tangram("WithPolicy").Call(permit))
-	}
-	return options
-}
-
-func (g *generator) exampleCall(body *jen.Group, c *model.Showcase) {
-	m := c.Method
-	args := []jen.Code{jen.Qual("context", "Background").Call()}
-	if len(m.Params) > 0 {
-		args = append(args, jen.Qual(g.importPath, g.names.params[m]).Add(g.exampleParams(m)))
-	}
-	invoke := jen.Id("c").Dot(g.names.fields[c.Resource]).Dot(g.names.methods[m]).Call(args...)
-	failed := jen.Qual("log", "Fatal").Call(jen.Err())
-	if m.OnlyStreams() {
-		body.For(jen.List(jen.Id("result"), jen.Err()).Op(":=").Range().Add(invoke)).Block(
-			jen.If(jen.Err().Op("!=").Nil()).Block(failed),
-			jen.Qual("fmt", "Printf").Call(jen.Lit("%+v\n"), jen.Id("result")),
-		)
-		return
-	}
-	if m.Binding.Result == nil {
-		body.If(jen.Err().Op(":=").Add(invoke), jen.Err().Op("!=").Nil()).Block(failed)
-		return
-	}
-	body.List(jen.Id("result"), jen.Err()).Op(":=").Add(invoke)
-	body.If(jen.Err().Op("!=").Nil()).Block(failed)
-	if m.Binding.Result.Encoding == ir.Binary {
-		body.Defer().Id("result").Dot("Close").Call()
-		body.Qual("io", "Copy").Call(jen.Qual("os", "Stdout"), jen.Id("result"))
-	} else {
-		body.Qual("fmt", "Printf").Call(jen.Lit("%+v\n"), jen.Id("result"))
+func main() {
+	if err := run(context.Background()); err != nil {
+		log.Fatal(err)
 	}
 }
 
-// exampleParams names the required inputs, with a value for those that are simple.
-func (g *generator) exampleParams(m *model.Method) jen.Code {
-	var fields []jen.Code
-	for i, name := range fieldNames(m.Params) {
-		f := m.Params[i]
-		if !f.Required || holdingOf(f) != byValue {
-			continue
-		}
-		var value string
-		switch t := f.Type; {
-		case t.Kind == model.String:
-			value = `"` + f.Name.Words()[0] + `"`
-		case t.IsDecimal():
-			value = `"1"`
-		case t.Kind == model.Integer, t.Kind == model.Number:
-			value = "1"
-		case t.Is(model.Enum):
-			value = constant(t.Decl.Base, t.Decl.Values[0].JSON)
-		}
-		if value != "" {
-			fields = append(fields, jen.Id(name).Op(":").Id(value))
+func run(ctx context.Context) error {
+	%s
+	return nil
+}
+`
+	p := g.printer()
+	body := p.newClient(false) + "\nfmt.Println(c)"
+	if c := g.api.Showcase(ir.Stateless); c != nil {
+		body = p.newClient(model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers)) + "\n" + g.reference().Showcase(c)
+	}
+	return fmt.Sprintf(program, p.imports(append(standardImports(body), "context", "log")...), body)
+}
+
+// standardImports returns the standard packages that an example uses.
+func standardImports(example string) (paths []string) {
+	unused := map[string]string{"fmt": "fmt", "io": "io", "json": "encoding/json", "os": "os", "strings": "strings", "time": "time"}
+	var s scanner.Scanner
+	s.Init(token.NewFileSet().AddFile("", -1, len(example)), []byte(example), nil, 0)
+	for _, kind, text := s.Scan(); kind != token.EOF; _, kind, text = s.Scan() {
+		if path := unused[text]; path != "" {
+			paths = append(paths, path)
+			delete(unused, text)
 		}
 	}
-	if len(fields) == 0 {
-		return jen.Values()
-	}
-	return jen.Custom(lines("{", "}"), fields...)
+	return paths
 }
 
 func (g *generator) credentialsSection() string {

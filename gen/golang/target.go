@@ -26,9 +26,18 @@ func (Target) Usage() string { return "write a Go client to `DIR`" }
 
 // Generate implements [gen.Target].
 func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
-	enclosing, err := FindImportPath(r.Dir)
+	opts, err := t.options(r)
 	if err != nil {
 		return gen.Output{}, err
+	}
+	files, err := Generate(g, opts)
+	return r.Output(t, gen.MarkGenerated(files)), err
+}
+
+func (t Target) options(r gen.Request) (_ Options, err error) {
+	var enclosing string
+	if r.Dir != "" {
+		enclosing, err = FindImportPath(r.Dir)
 	}
 	opts := Options{
 		Name: r.Name, ImportPath: cmp.Or(t.Module, enclosing), RuntimeImport: t.SharedRuntime,
@@ -38,6 +47,5 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 	if r.ImportRuntime {
 		opts.RuntimeImport = RuntimeImport
 	}
-	files, err := Generate(g, opts)
-	return r.Output(t, gen.MarkGenerated(files)), err
+	return opts, err
 }

@@ -49,8 +49,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	var err error
 	var copying sync.WaitGroup // while naming keeps only one core busy
 	copying.Go(func() { copied, err = copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules) })
-	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
-	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
+	g := newGenerator(graph, opts)
 	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, func() []gen.File { return []gen.File{g.resourceFile(r)} })
@@ -67,8 +66,15 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if !opts.Bare {
 		files = append(within(g.pkg, files), g.readme(), g.pyproject())
 	}
+	files = append(files, g.reference().Markdown())
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
+}
+
+func newGenerator(graph *ir.Graph, opts Options) *generator {
+	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
+	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
+	return g
 }
 
 // within moves files into a folder.
@@ -92,6 +98,10 @@ func (Target) Usage() string { return "write a Python client to `DIR`" }
 
 // Generate implements [gen.Target].
 func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
-	files, err := Generate(g, Options{Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, Policy: r.Policy, Shared: r.Shared})
+	files, err := Generate(g, optionsOf(r))
 	return r.Output(t, gen.MarkGenerated(files)), err
+}
+
+func optionsOf(r gen.Request) Options {
+	return Options{Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, Policy: r.Policy, Shared: r.Shared}
 }

@@ -1,8 +1,6 @@
 package python
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
@@ -32,61 +30,15 @@ func (g *generator) readme() gen.File {
 }
 
 func (g *generator) showCall(f *file, c *model.Showcase) {
-	imports, options := "Client", "env_credentials=True"
-	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
-		options += `, base_url="http://localhost:8080"`
-	}
+	imports := "Client"
 	if c.Action.Needs() != "" {
-		imports, options = "Action, Client, Policy", options+", policy=Policy.permit(Action."+g.names.actions[c.Action]+")"
+		imports = "Action, Client, Policy"
 	}
-	var arguments []string
-	for i, keyword := range keywords(c.Method) {
-		if p := c.Method.Params[i]; p.Required {
-			arguments = append(arguments, keyword+"="+example(p.Type, p.Name.Words()[0], 0))
-		}
-	}
-	method := methodNames(c.Resource)[slices.Index(c.Resource.Methods(), c.Method)]
-	call := fmt.Sprintf("client.%s.%s(%s)", g.names.resources[c.Resource].attribute, method, strings.Join(arguments, ", "))
-	if r := c.Method.Binding.Result; c.Method.OnlyStreams() {
-		call = "next(" + call + ", None)"
-	} else if r != nil && r.Encoding == ir.Binary {
-		call += ".read()"
-	}
-	f.line("\n## A first call\n\n```python\nfrom ", g.pkg, " import ", imports, "\n\nwith Client(", options, ") as client:")
-	f.line("    print(", call, ")\n```\n")
-	f.line("`AsyncClient` has the same methods, to await. `client.call(\"Resource.Action\", input)` makes the same calls with plain values.")
-}
-
-// example returns a value that has the type.
-func example(t *model.Type, word string, depth int) string {
-	const deepest = 4
-	switch {
-	case t.Is(model.Enum) && literalsOf(t.Decl) != nil:
-		return literalsOf(t.Decl)[0]
-	case t.Is(model.Enum), t.Is(model.Alias):
-		return example(t.Decl.Base, word, depth)
-	case t.Is(model.Union) && depth < deepest:
-		return example(t.Decl.Variants[0].Type, word, depth+1)
-	case t.Is(model.Struct) && depth < deepest:
-		required := slices.DeleteFunc(slices.Clone(t.Decl.Fields), func(f *model.Field) bool { return !f.Required || f.ReadOnly })
-		return "{" + strings.Join(each(required, func(f *model.Field) string {
-			return quote(f.Wire) + ": " + example(f.Type, f.Name.Words()[0], depth+1)
-		}), ", ") + "}"
-	}
-	switch t.Kind {
-	case model.Boolean:
-		return "True"
-	case model.Integer, model.Number:
-		return "1"
-	case model.File:
-		return `b"content"`
-	case model.List:
-		return "[]"
-	case model.Map, model.Named:
-		return "{}"
-	default:
-		return quote(word)
-	}
+	client := newClient(model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers))
+	f.line("\n## A first call\n\n```python\nfrom ", g.pkg, " import ", imports, "\n\nwith ", client, " as client:")
+	f.line("    ", strings.ReplaceAll(g.reference().Showcase(c), "\n", "\n    "), "\n```\n")
+	f.line("[reference.md](reference.md) has an example of every method. `AsyncClient` has the same methods, to await. ",
+		"`client.call(\"Resource.Action\", input)` makes the same calls with plain values.")
 }
 
 func (g *generator) showCredentials(f *file) {

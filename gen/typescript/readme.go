@@ -1,11 +1,11 @@
 package typescript
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
@@ -42,62 +42,21 @@ func (g *generator) specifier(module string) string {
 }
 
 func (g *generator) showCalls(s *source, c *model.Showcase) {
-	options, imports := "env: process.env", ""
-	if model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers) {
-		options += `, baseUrl: "http://localhost:8080"`
-	}
+	options, imports, actions := clientOptions(model.NeedsBaseURL(c.Method.Binding.Servers, g.graph.Servers)), "", ""
 	if c.Action.Needs() != "" {
-		options, imports = options+", policy: permit("+quote(c.Action.Ref())+")", ", permit"
+		imports, actions = ", permit", "import * as Action from "+g.specifier("actions")+";\n"
 	}
-	method, params := g.names.methods[c.Method], exampleObject(requiredParams(c.Method), 0)
+	s.line("\n## A first call\n\n```ts\nimport { createClient", imports, " } from ", g.specifier("index"), ";\n", actions)
+	s.line("const client = createClient(", options, ");\n", g.described().Showcase(c), "\n```\n")
+	s.line("[reference.md](reference.md) has an example of every method. ",
+		"`client.call(\"Resource.Action\", input)` makes the same calls without types. For a small bundle, import only what you call:\n")
 
-	s.line("\n## A first call\n\n```ts\nimport { createClient", imports, " } from ", g.specifier("index"), ";\n")
-	s.line("const client = createClient({ ", options, " });")
-	show := "console.log(await %s);\n```"
-	if c.Method.OnlyStreams() {
-		show = "for await (const item of %s) console.log(item);\n```"
-	}
-	s.line(fmt.Sprintf(show, "client."+g.names.fields[c.Resource]+"."+method+"("+params+")"), "\n")
-	s.line("`client.call(\"Resource.Action\", input)` makes the same calls without types. For a small bundle, import only what you call:\n")
+	permit, arguments := g.exampleArguments(c.Action, c.Method)
+	form := reference.Forms(c.Method)[0]
+	call := "resource." + g.names.methods[c.Method] + "(" + strings.TrimSuffix("core, "+arguments, ", ") + ")"
 	s.line("```ts\nimport { createCore", imports, " } from ", g.specifier("core"), ";")
-	s.line("import * as resource from ", g.specifier(g.names.modules[c.Resource]), ";\n")
-	s.line("const core = createCore({ ", options, " });")
-	s.line(fmt.Sprintf(show, "resource."+method+"(core, "+params+")"))
-}
-
-// exampleObject returns a literal with the fields that a request must have.
-func exampleObject(fields []*model.Field, depth int) string {
-	var members []string
-	for _, f := range fields {
-		if f.Required && !f.ReadOnly {
-			members = append(members, property(f.Wire)+": "+exampleValue(f.Type, f.Name.Words()[0], depth+1))
-		}
-	}
-	if len(members) == 0 {
-		return "{}"
-	}
-	return "{ " + strings.Join(members, ", ") + " }"
-}
-
-func exampleValue(t *model.Type, word string, depth int) string {
-	const deepest = 3
-	switch {
-	case len(t.Schema.Enum) > 0:
-		return literals(t.Schema.Enum)[0]
-	case t.Kind == model.Boolean:
-		return "true"
-	case t.Kind == model.Integer, t.Kind == model.Number:
-		return "1"
-	case t.Schema.Kind == ir.Array && !t.Is(model.Union):
-		return "[]"
-	case t.Is(model.Struct) && depth <= deepest:
-		return exampleObject(t.Decl.Fields, depth)
-	case t.Is(model.Union) && depth <= deepest:
-		return exampleValue(t.Decl.Variants[0].Type, word, depth+1)
-	case t.Kind == model.Named, t.Kind == model.Map:
-		return "{}"
-	}
-	return quote(word)
+	s.line("import * as resource from ", g.specifier(g.names.modules[c.Resource]), ";\n", actions)
+	s.line("const core = createCore(", options, ");\n", permit, statements(call, form, form.Result(c.Method)), "\n```")
 }
 
 func (g *generator) showCredentials(s *source) {

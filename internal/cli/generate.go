@@ -49,7 +49,7 @@ func folderFlags() (flags []cli.Flag) {
 func targetFlags() []cli.Flag {
 	const category = targetCategory
 	return slices.Concat(folderFlags(), skillFlags(category), []cli.Flag{
-		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target, each in a folder of its own under `DIR`"},
+		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target but --docs, each in a folder of its own under `DIR`"},
 		console.Choice(cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"}, "copy", "import"),
 		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
 		&cli.StringFlag{Category: category, Name: "go-module", Usage: "the Go client's import `PATH`", DefaultText: "from the enclosing go.mod"},
@@ -63,7 +63,7 @@ func modeFlag(category, name string) cli.Flag {
 	return console.Choice(cli.StringFlag{Category: category, Name: name, Value: "auto", Usage: usage}, "tools", "catalog", "auto")
 }
 
-func jobsOf(c *cli.Context) (jobs []project.Job) {
+func jobsOf(c *cli.Context) (jobs []gen.Job) {
 	for _, t := range targets.All(targets.Options{
 		GoModule: c.String("go-module"), With: console.Chosen(c, "with"), MCPMode: c.String("mcp-mode"),
 		SkillBackends: c.StringSlice("skill-backend"), SkillFiles: c.String("skill-files"),
@@ -72,11 +72,12 @@ func jobsOf(c *cli.Context) (jobs []project.Job) {
 			Dir: c.String(t.Name()), Name: c.String("name"), Policy: console.PolicyOf(c),
 			ImportRuntime: c.String("runtime") == "import", Bare: c.Bool("bare"),
 		}
-		if r.Dir == "" && c.String("out") != "" {
+		_, isExtra := t.(gen.Extra)
+		if r.Dir == "" && c.String("out") != "" && !isExtra {
 			r.Dir, r.UnderOut = filepath.Join(c.String("out"), t.Name()), true
 		}
 		if r.Dir != "" {
-			jobs = append(jobs, project.Job{Target: t, Request: r})
+			jobs = append(jobs, gen.Job{Target: t, Request: r})
 		}
 	}
 	return jobs

@@ -70,7 +70,7 @@ func TestADigestIsOfTheFolderNamed(t *testing.T) {
 
 func TestVerifyCoversEveryTargetUnderOut(t *testing.T) {
 	out := t.TempDir()
-	mustExecute(t, "generate", libraryDocument(t), "--out", out)
+	mustExecute(t, "generate", libraryDocument(t), "--out", out, "--docs", filepath.Join(out, "site"))
 	if locks := mustExecute(t, "verify", out).Data["locks"].([]any); len(locks) != len(targets.All(targets.Options{})) {
 		t.Errorf("verified %v", locks)
 	}

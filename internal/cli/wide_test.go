@@ -45,9 +45,9 @@ func benchmarkWideSchema(b *testing.B, schema string) {
 	const content = `{"description":"","content":{"application/json":{"schema":{"$ref":"#/components/schemas/Wide"}}}}`
 	path := tempFile(b, "wide.json", `{"openapi":"3.1.0","info":{"title":"Wide"},"components":{"schemas":{"Wide":`+schema+`}},
 		"paths":{"/wide":{"get":{"responses":{"200":`+content+`}},"put":{"requestBody":`+content+`}}}}`)
-	var jobs []project.Job
+	var jobs []gen.Job
 	for _, t := range targets.All(targets.Options{GoModule: "wide"}) {
-		jobs = append(jobs, project.Job{Target: t, Request: gen.Request{Dir: b.TempDir() + "/wide", Policy: ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}}})
+		jobs = append(jobs, gen.Job{Target: t, Request: gen.Request{Dir: b.TempDir() + "/wide", Policy: ir.Policy{Allow: []string{"*"}, Confirmed: []string{"*"}}}})
 	}
 	for b.Loop() {
 		g, findings := loader.Load(b.Context(), path, loader.Options{})

@@ -18,12 +18,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A Job asks one back end for one folder.
-type Job struct {
-	Target gen.Target
-	gen.Request
-}
-
 // A Generation holds generated files in memory, to be written or checked.
 type Generation struct {
 	Actions  int // of all its sources
@@ -33,13 +27,13 @@ type Generation struct {
 }
 
 // Generate runs jobs on g, which was loaded from path.
-func Generate(path string, g *ir.Graph, jobs []Job, r Reporter) (*Generation, error) {
+func Generate(path string, g *ir.Graph, jobs []gen.Job, r Reporter) (*Generation, error) {
 	run := &Generation{reporter: r}
 	return run, run.add(path, g, jobs)
 }
 
 // add runs the back ends side by side.
-func (run *Generation) add(path string, g *ir.Graph, jobs []Job) error {
+func (run *Generation) add(path string, g *ir.Graph, jobs []gen.Job) error {
 	const slowToCompile = 3000
 	if len(g.Actions) > slowToCompile {
 		run.reporter.Notify(ir.Note, path, "generate.large",
@@ -49,7 +43,7 @@ func (run *Generation) add(path string, g *ir.Graph, jobs []Job) error {
 	outputs, shared := make([]gen.Output, len(jobs)), new(gen.Shared)
 	var group errgroup.Group
 	for i, job := range jobs {
-		job.Shared = shared
+		job.Shared, job.Run = shared, jobs
 		group.Go(func() (err error) {
 			outputs[i], err = job.Target.Generate(g, job.Request)
 			if err != nil {
@@ -89,11 +83,11 @@ func (p *Project) Generate(r Reporter) (*Generation, error) {
 	return run, nil
 }
 
-func (p *Project) jobs(s Source, goRuntime string) (jobs []Job) {
+func (p *Project) jobs(s Source, goRuntime string) (jobs []gen.Job) {
 	for _, t := range s.Config.Targets {
 		opts := t.Options()
 		opts.GoRuntime = goRuntime
-		jobs = append(jobs, Job{targets.Named(t.Name, opts), gen.Request{
+		jobs = append(jobs, gen.Job{Target: targets.Named(t.Name, opts), Request: gen.Request{
 			Dir: t.Dir.Value, Name: s.name.Value, Policy: s.Config.PolicyFor(t), Bare: t.Bare,
 			ImportRuntime: p.file.Runtime.Mode.Value == "import",
 		}})
@@ -181,7 +175,7 @@ func (run *Generation) Check() (report gen.Report, drift ir.Findings, err error)
 }
 
 // WriteSkill writes a skill to dir, and returns the digest of its lock. Unlike
-// a [Job], it takes the skill's name from opts or g, and not from the folder.
+// a [gen.Job], it takes the skill's name from opts or g, and not from the folder.
 func WriteSkill(g *ir.Graph, dir string, opts skill.Options, r Reporter) (digest string, err error) {
 	opts.Files = skill.RelativeFolder(dir, opts.Files)
 	output, err := skill.Generate(g, opts)

@@ -7,9 +7,11 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/docs"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/gen/mcp"
 	"github.com/tangram-gen/tangram-gen/gen/python"
+	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/gen/typescript"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
@@ -28,12 +30,13 @@ type Options struct {
 
 // All returns every back end, each with its share of o.
 func All(o Options) []gen.Target {
+	goClient := golang.Target{Module: o.GoModule, SharedRuntime: o.GoRuntime, OwnTypes: o.GoTypes}
+	pythonClient, typescriptClient := python.Target{}, typescript.Target{With: o.With}
 	return []gen.Target{
-		golang.Target{Module: o.GoModule, SharedRuntime: o.GoRuntime, OwnTypes: o.GoTypes},
-		python.Target{},
-		typescript.Target{With: o.With},
+		goClient, pythonClient, typescriptClient,
 		mcp.Target{Mode: toolset.Mode(o.MCPMode)},
 		skill.Target{Backends: o.SkillBackends, Files: o.SkillFiles},
+		docs.Target{Clients: []reference.Target{goClient, pythonClient, typescriptClient}},
 	}
 }
 
