@@ -13,6 +13,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
+	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -88,8 +89,8 @@ func TestExpectedOutput(t *testing.T) {
 		t.Run(e.name, func(t *testing.T) {
 			got := &txtar.Archive{Comment: e.archive.Comment, Files: []txtar.File{e.archive.Files[0], findingsFile(e.findings)}}
 			for _, f := range generateGo(t, e.graph, golang.Options{WriteModule: true}) {
-				// The runtime and the call table have tests of their own.
-				if !strings.HasPrefix(f.Path, "tangram/") && !strings.HasSuffix(f.Path, ".json") {
+				// The reference, the runtime and the call table have tests of their own.
+				if f.Path != reference.FileName && !strings.HasPrefix(f.Path, "tangram/") && !strings.HasSuffix(f.Path, ".json") {
 					got.Files = append(got.Files, txtar.File{Name: "go/" + f.Path, Data: f.Data})
 				}
 			}

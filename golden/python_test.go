@@ -18,6 +18,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
+	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/internal/tools/faultserver"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -40,7 +41,7 @@ func TestExpectedPython(t *testing.T) {
 	for _, e := range examples(t) {
 		got := &txtar.Archive{Comment: []byte("The Python client of ../" + e.name + ".txtar, without the runtime and the call table.\n\n")}
 		for _, f := range generatePython(t, e.graph, python.Options{}) {
-			if !strings.Contains(f.Path, "/_tangram/") && !strings.Contains(f.Path, "/_table") {
+			if f.Path != reference.FileName && !strings.Contains(f.Path, "/_tangram/") && !strings.Contains(f.Path, "/_table") {
 				got.Files = append(got.Files, txtar.File{Name: f.Path, Data: f.Data})
 			}
 		}
