@@ -70,6 +70,9 @@ func FoldState(state string) string { return stateMarks.Replace(strings.ToLower(
 
 var stateMarks = strings.NewReplacer("_", "", "-", "", " ", "")
 
+// EscapedPath returns the path that b sends, as a [Link]'s template has one.
+func (b *Binding) EscapedPath() string { return escapeTemplate(b.sentPath()) }
+
 // A TablePolling is a binding's polling, with its result as the call table describes one.
 type TablePolling struct {
 	Polling
