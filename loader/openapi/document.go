@@ -144,6 +144,9 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	for _, b := range d.binders {
 		b.stream()
 	}
+	for _, b := range d.binders {
+		b.lowerPollingSchema()
+	}
 	g.Webhooks = d.webhooks()
 	d.keepResourceNames()
 	g.Servers, g.Schemes, g.Types = d.servers, d.security.schemes, d.types
@@ -156,6 +159,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	openMergePatches(g)
 	d.keepExamples(g)
 	d.page(g)
+	d.poll(g)
 	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)

@@ -149,8 +149,9 @@ type config struct {
 	unvalidated bool
 	extras      extras
 
-	retries                int
-	firstWait, longestWait time.Duration // zero: as the table says
+	retries                   int
+	firstWait, longestWait    time.Duration // zero: as the table says
+	waitTimeout, pollInterval time.Duration // likewise
 
 	transport        Transport
 	wrapTransport    func(Transport) Transport

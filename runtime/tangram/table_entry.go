@@ -65,6 +65,7 @@ type entry struct {
 	KeyHeader     string `json:"idempotencyHeader"`
 	Retry         retrySpec
 	Paging        *pagingSpec
+	Polling       json.RawMessage // its part reads it
 	Stream        *streamSpec
 	Adaptation    adaptation
 

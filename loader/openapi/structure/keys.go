@@ -182,6 +182,7 @@ var extensions = []extension{
 	{name: "action", readIn: []kind{operation}},
 	{name: "resource", readIn: []kind{operation}},
 	{name: "pagination", readIn: []kind{operation, document}},
+	{name: "polling", readIn: []kind{operation, document}},
 	{name: "retry", readIn: []kind{operation, document}},
 	{name: "idempotency-header", readIn: []kind{operation, document}},
 	{name: "success", readIn: []kind{document}},

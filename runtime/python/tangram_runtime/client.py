@@ -112,6 +112,10 @@ class BaseClient:
     def _call(self, ref: str, given: CallInput) -> Flow[Result]:
         return run_plain(self._begin(ref, given), _read_with_more)
 
+    def _wait(self, ref: str, given: CallInput) -> Flow[Result]:
+        flow: Flow[Result] = self._config.parts("pager/polling")(self._begin(ref, given), _read_value)
+        return flow
+
     def _request(self, method: str, path: str, query: Query, body: object, content_type: str | None) -> Flow[Result]:
         from .feature.raw import begin_request
 
@@ -152,6 +156,10 @@ class BlockingClient(BaseClient):
     def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
         return run(self._call(ref, input))
+
+    def call_and_wait(self, ref: str, input: CallInput = None) -> Any:
+        """Like call, but wait for a long-running operation and return what that produces."""
+        return run(self._wait(ref, input)).value
 
     def request(
         self, method: str, path: str, *, query: Query = None, body: object = None, content_type: str | None = None
@@ -198,6 +206,10 @@ class AwaitingClient(BaseClient):
     async def call_result(self, ref: str, input: CallInput = None) -> Result:
         """Like call, but return the status, the headers and the undecoded body too."""
         return await run_async(self._call(ref, input))
+
+    async def call_and_wait(self, ref: str, input: CallInput = None) -> Any:
+        """Like call, but wait for a long-running operation and return what that produces."""
+        return (await run_async(self._wait(ref, input))).value
 
     async def request(
         self, method: str, path: str, *, query: Query = None, body: object = None, content_type: str | None = None

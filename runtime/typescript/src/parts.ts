@@ -8,5 +8,6 @@ export { pagerCursor } from "./pager/cursor.js";
 export { pagerLastid } from "./pager/lastid.js";
 export { pagerOffset } from "./pager/offset.js";
 export { pagerPage } from "./pager/page.js";
+export { pagerPolling } from "./pager/polling.js";
 export { signerConnector } from "./signer/connector.js";
 export { signerOauth } from "./signer/oauth.js";

@@ -229,6 +229,7 @@ class Config:
     audit: Sequence[Callable[[Any], object]] = ()
     trace: Sequence[Callable[[Any], object]] = ()
     content_type = approval = ""
+    wait_timeout = poll_interval = 0.0
     agent_view = check_responses = dry_run = has_policy = redact_answers = False
     files: Any = None
     refresh_store: Any = None

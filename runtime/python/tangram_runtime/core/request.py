@@ -34,7 +34,7 @@ def render(x: Exchange) -> Draft:
     if draft.has_body and x.arguments.body_spec:
         render_body(x, draft, x.arguments.body_spec)
     _render_headers(x, draft)
-    (x.locate or _render_url)(x, draft)
+    (x.locate or render_url)(x, draft)
     if x.config.edit_query:
         path, _, query = draft.target.partition("?")
         _set_url(x, draft, draft.origin, path, x.config.edit_query(x, query))
@@ -139,7 +139,7 @@ def _render_headers(x: Exchange, draft: Draft) -> None:
         raise over_limit(x.action, "headers", size, x.config.limits.header_bytes)
 
 
-def _render_url(x: Exchange, draft: Draft) -> None:
+def render_url(x: Exchange, draft: Draft) -> None:
     base = choose_endpoint(x, draft.has_secrets)
     try:
         path = fill_template(x.entry.path, draft.variables, verbatim)

@@ -150,7 +150,7 @@ def api_error(body: Body) -> Flow[APIError]:
     except TangramError:  # the status matters more than a body cut short
         data = b"".join(body.pieces)[:limit]
     phrase = next((" " + status.phrase for status in HTTPStatus if status == body.status), "")
-    return _api_error(body, data, f"HTTP {body.status}{phrase}{_detail(body, data)}")
+    return answer_error(body, data, f"HTTP {body.status}{phrase}{_detail(body, data)}")
 
 
 def _detail(body: Body, data: bytes) -> str:
@@ -182,7 +182,7 @@ def _base_url_hint(x: Exchange, base: Endpoint) -> str:
 
 def failed_success(body: Body, data: bytes, fault: str) -> APIError:
     """Return the error for a 2xx response that says in its body that the call failed."""
-    return _api_error(body, data, f"HTTP {body.status}, but {fault}{quote_body(body, data)}")
+    return answer_error(body, data, f"HTTP {body.status}, but {fault}{quote_body(body, data)}")
 
 
 def _shows_details(x: Exchange) -> bool:
@@ -199,7 +199,7 @@ def quote_body(body: Body, data: bytes) -> str:
     return f": {excerpt(redactor(x)(text.decode('utf-8', 'replace')))}".removesuffix(": ")
 
 
-def _api_error(body: Body, data: bytes, message: str) -> APIError:
+def answer_error(body: Body, data: bytes, message: str) -> APIError:
     error = APIError("upstream_failed", message, body.x.action)
     _attach(error, body, data, redactor(body.x))
     error.request_id = _request_id(error.headers)

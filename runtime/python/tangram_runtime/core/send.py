@@ -156,7 +156,7 @@ def _is_rate_limited(last: Attempt) -> bool:
 
 def _asked_wait(last: Attempt) -> float | None:
     """Return for how many seconds the server wants to be left alone, if it says."""
-    wait = _retry_after(last.headers)
+    wait = retry_after(last.headers)
     if wait is not None or not _is_rate_limited(last):
         return wait
     if _rate_limit(last.headers, "remaining", "r"):  # the reset is another limit's
@@ -185,7 +185,7 @@ def _amount(text: str) -> float | None:
     return amount if amount >= 0 else None
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def retry_after(headers: Mapping[str, str]) -> float | None:
     if not (text := headers.get("retry-after")):
         return None
     if (seconds := _amount(text)) is not None:

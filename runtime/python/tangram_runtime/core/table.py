@@ -185,6 +185,7 @@ class Entry:
         self.key_header = header_key(source.get("idempotencyHeader", ""))
         self.retry: Mapping[str, Any] = source.get("retry", {})
         self.paging: Mapping[str, Any] = source.get("paging", {})
+        self.polling: Mapping[str, Any] = source.get("polling", {})
         self.stream: Mapping[str, Any] = source.get("stream", {})
         self.server = Server(source["server"]) if "server" in source else api.server
         self.overlaps: Sequence[str] = source.get("overlaps", ())

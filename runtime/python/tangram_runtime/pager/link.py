@@ -31,7 +31,7 @@ def render_link(x: Exchange, draft: Draft) -> None:
     last_url = x.url or base.origin + base.path  # there is none if another transport answered the last page
     if not (to := join_url(last_url, _under_base(x, base), x.config.limits.url_bytes)):
         raise TransportError("upstream_failed", "the link to the next page is not a usable URL", x.action)
-    if (path := _same_origin_path(to, base, x.entry.server.endpoint)) is None:
+    if (path := same_origin_path(to, base, x.entry.server.endpoint)) is None:
         message = "the link to the next page was not followed, because it leads to another origin"
         raise TransportError("upstream_failed", message, x.action)
     query = redirect_query(literally(to.query), draft.secret_query, False)
@@ -49,7 +49,7 @@ def _under_base(x: Exchange, base: Endpoint) -> str:
     return path if path.startswith(base.path + "/") else base.path + path
 
 
-def _same_origin_path(to: SplitResult, base: Endpoint, declared: Endpoint | None) -> str | None:
+def same_origin_path(to: SplitResult, base: Endpoint, declared: Endpoint | None) -> str | None:
     """A server behind a proxy links to its declared URL, or to its own host without https."""
     home, path = urlsplit(base.origin), literally(to.path)
     if origin_of(to) == origin_of(home) or (to.scheme == "http" and to.netloc.lower() == home.netloc.lower()):

@@ -15,8 +15,8 @@ from ..core.client import run_call
 from ..core.errors import NoBaseURLError, TangramError, TransportError, bad_argument, excerpt
 from ..core.json import File, is_container, parse_digits, quote, text_too_deep, value_at, write_json
 from ..core.media import kind_of, to_utf8
-from ..core.policy import glob, refuse
-from ..core.policy_paths import forbidden_at, readings_of, segments_of
+from ..core.policy import refuse
+from ..core.policy_paths import forbidden_at
 from ..core.request import render_url
 from ..core.request_credentials import redactor
 from ..core.request_style import plain_text
@@ -282,7 +282,9 @@ class _Waiting:
 
     def _next_call(self, timeout: float | None) -> Exchange:
         first, for_result = self.first, self.progress == "fetching" or self.monitor.get("byCode")
-        config = clone(first.config, limits=first.config.limits._replace(timeout=timeout), extra_body={}, content_type="")
+        config = clone(
+            first.config, limits=first.config.limits._replace(timeout=timeout), extra_body={}, content_type=""
+        )
         config.headers = {name: value for name, value in config.headers.items() if not _starts_only(first.entry, name)}
         x = Exchange(first.table, config, self.entries.result if for_result else self.entries.status)
         x.input = {item.name: first.input[item.name] for item in x.entry.inputs if item.name in first.input}
@@ -311,13 +313,10 @@ class _Waiting:
 
 def _denies_route(x: Exchange, path: str) -> bool:
     """Report whether the policy denies a GET by a pattern such as "GET /admin/*", which no action need have."""
+    from ..feature.raw import spells_route
+
     denied = x.config.rules.lists.get("deny", ()) if x.config.rules else ()
-    routes = (pattern.removeprefix(x.table.api.name + ":").partition(" /") for pattern in denied)
-    return any(
-        slash and glob(method, "GET") and glob("/".join(segments_of(pattern)), "/".join(segments))
-        for method, slash, pattern in routes
-        for segments in readings_of(path)
-    )
+    return any(spells_route(pattern, x.entry.binding._replace(path=path)) for pattern in denied)
 
 
 def start_and_wait(x: Exchange, read: Callable[[Body], Flow[T]]) -> Flow[T]:

@@ -41,6 +41,10 @@ export interface Options {
   retries?: number | undefined;
   /** The first wait between attempts, and the most that it doubles to. The defaults are 500 and 8,000 milliseconds. */
   backoff?: { first: number; longest: number } | undefined;
+  /** Milliseconds to wait for a long-running operation. The default is the document's, or 30 minutes. */
+  waitTimeout?: number | undefined;
+  /** Milliseconds between its polls, which otherwise grow from 500 to 15,000. A longer Retry-After beats it. */
+  pollInterval?: number | undefined;
   /** Changes the limits that it names. */
   limits?: Partial<Limits> | undefined;
 
@@ -461,6 +465,7 @@ export interface CallTable {
   readonly didYouMean: Suggester;
   readonly wayOut: Options["wayOut"];
   readonly overlap: Overlap;
+  namesRequest(pattern: string, source: string, method: string, path: string): boolean;
   entry(key: string): Entry;
   resolve(ref: string): Entry;
   reached(x: Exchange, method: string, escaped: string, query?: string): Entry[];
@@ -501,6 +506,7 @@ export interface Steps extends KeywordSteps {
   /** Only a typed method has these, for its JSON result and for the items of its stream. */
   refineResult?: Refine | undefined;
   refineEvent?: Refine | undefined;
+  refineWaited?: Refine | undefined;
 }
 
 export interface Overlap {

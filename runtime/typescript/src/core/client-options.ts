@@ -9,8 +9,8 @@ import { controlFault, hasControl } from "./text.js";
 
 /** A misspelt option, such as baseURL, would otherwise send a call to the real host. */
 const optionNames =
-  "baseUrl serverUrls token basicAuth secrets env credentials policy timeout signal limits headers accept " +
-  "idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses auth settings " +
+  "baseUrl serverUrls token basicAuth secrets env credentials policy timeout signal limits headers accept waitTimeout " +
+  "pollInterval idempotencyKey transport fetch allowRedirect onResponse audit errorBodies checkResponses auth settings " +
   "retries backoff approval middleware trace dryRun checks agentView validate extraQuery extraBody contentType wayOut reader";
 
 export function newConfig(api: API, table: CallTable | undefined, options: Options | undefined): Config {

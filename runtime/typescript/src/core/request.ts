@@ -94,7 +94,7 @@ function finishHeaders(x: Exchange, r: Draft): void {
   checkSize(x, "headers", headerBytes(headers), x.config.limits.headerBytes);
 }
 
-function renderURL(x: Exchange, r: Draft): string {
+export function renderURL(x: Exchange, r: Draft): string {
   const { route } = x.entry;
   const base = chooseEndpoint(x, r.hasSecrets);
   const variable = (name: string): string => r.variables.get(name) ?? missingVariable(x, name);

@@ -131,7 +131,7 @@ function isRateLimited({ status, headers }: Attempt): boolean {
 }
 
 /** Returns how many milliseconds the server wants to be left alone, or NaN if it does not say. */
-function askedWait(last: Attempt): number {
+export function askedWait(last: Attempt): number {
   const { headers } = last;
   const text = headers?.get("retry-after") ?? "";
   const now = Date.parse(headers?.get("date") ?? "") || Date.now(); // the server's clock may differ from ours

@@ -164,6 +164,7 @@ export interface RawEntry {
   idempotencyHeader?: string;
   retry?: RetrySpec;
   paging?: Paging;
+  polling?: object;
   stream?: { accept?: string; when?: string[] };
   adaptation?: { variables?: unknown[]; mail?: object; mailText?: boolean; view?: object };
 }

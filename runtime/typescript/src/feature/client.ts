@@ -1,8 +1,8 @@
 // The client that holds a whole API, with or without generated types.
 
 import { readResult } from "../codec/text.js";
-import type { Config, Decision, Entry, Exchange, Options, Steps } from "../core/call.js";
-import { withSteps } from "../core/call.js";
+import type { Config, Decision, Entry, Exchange, Options, Part, Reader, Steps } from "../core/call.js";
+import { partOf, withSteps } from "../core/call.js";
 import { begin, Core, configOf, run } from "../core/client.js";
 import { newConfig, withOptions } from "../core/client-options.js";
 import { badArgument, failure, InputError } from "../core/errors.js";
@@ -32,6 +32,12 @@ export class BaseClient extends Core {
   async call(ref: string, input?: object | string, options?: Options): Promise<unknown> {
     const x = beginUntyped(this, ref, input, options);
     return viewed(x, await run(x, readResult));
+  }
+
+  /** Like `call`, but waits for a long-running operation and returns what that produces. */
+  async callAndWait(ref: string, input?: object | string, options?: Options): Promise<unknown> {
+    const x = beginUntyped(this, ref, input, options);
+    return viewed(x, await waitFor(x, readResult));
   }
 
   /** Yields the events of the action that ref names if it streams, and else the items of all its pages. */
@@ -92,6 +98,10 @@ function beginUntyped(client: BaseClient, ref: string, input?: object | string, 
   return begin(config, entry, typeof input === "string" ? parseInput(entry, input.trim(), config) : input);
 }
 
+function waitFor(x: Exchange, read: Reader): Promise<unknown> {
+  return partOf<Part & { wait: typeof waitFor }>(x.entry, "pager/polling").wait(x, read);
+}
+
 function parseInput(entry: Entry, text: string, { limits }: Config): unknown {
   if (text === "") return undefined;
   try {
@@ -111,10 +121,10 @@ export function clientFor(table: Table, options?: Options): OpenClient {
 
 /** By name, the keys of a resource's bindings, and what those that are iterators walk through. */
 type Methods = Record<string, Method>;
-type Method = string | [key: string, walk: "pages" | "events"];
+type Method = string | [key: string, walk: "pages" | "events" | "wait"];
 
 /** By a binding's key, what refines its typed results. */
-export type Refiners = () => Record<string, Pick<Steps, "refineResult" | "refineEvent">>;
+export type Refiners = () => Record<string, Pick<Steps, "refineResult" | "refineEvent" | "refineWaited">>;
 
 const classes = /* @__PURE__ */ new WeakMap<Table, typeof BaseClient>();
 
@@ -160,6 +170,7 @@ function method(client: BaseClient, spec: Method, entries: Entries): (params?: o
   const start = (key: string, params?: object, options?: Options): Exchange =>
     begin(withOptions(configOf(client), options), entries(key), params);
   if (typeof spec === "string") return async (params, options) => run(start(spec, params, options), readDeclared);
+  if (spec[1] === "wait") return async (params, options) => waitFor(start(spec[0], params, options), readDeclared);
   const walker = spec[1] === "pages" ? walkPages : walkEvents;
   return (params, options) => iterable(() => walker(start(spec[0], params, options)));
 }

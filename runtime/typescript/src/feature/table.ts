@@ -15,7 +15,7 @@ import * as everyStep from "../steps.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
 import { overlap } from "./overlap.js";
-import { namesRawRequests, reached, sentQuery } from "./routes.js";
+import { namesRawRequests, namesRequest, reached, sentQuery } from "./routes.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -47,6 +47,8 @@ export class Table implements CallTable {
   readonly wayOut = wayOut;
   /** For the calls of a core whose actions came without it. */
   readonly overlap = overlap;
+  /** Reports whether a policy's pattern is a route that names a request. */
+  readonly namesRequest = namesRequest;
 
   /** Use parseTable. */
   constructor(split: () => Sections, parts: readonly Part[]) {

@@ -54,7 +54,7 @@ function underBase(link: string, prefix: string): string {
 }
 
 /** A server behind a proxy links to its declared URL, or to its own host without https. */
-function onBaseOrigin({ entry, config }: Exchange, to: URL, prefix: string): URL | undefined {
+export function onBaseOrigin({ entry, config }: Exchange, to: URL, prefix: string): URL | undefined {
   const base = new URL(prefix);
   if (to.origin === base.origin) return to;
   if (to.protocol === "http:" && to.host === base.host) return new URL(base.origin + to.pathname + to.search);

@@ -6,13 +6,21 @@ import type { Config, Draft, Entry, Exchange, Part, Reader } from "../core/call.
 import { begin, beginPiece, run } from "../core/client.js";
 import { badArgument, excerpt, PolicyError, TangramError, TransportError } from "../core/errors.js";
 import { parseExactly, tryParseJSON, writeJSON } from "../core/json.js";
-import { glob } from "../core/policy.js";
-import { overlap, readingsOf, segmentsOf } from "../core/policy-paths.js";
+import { overlapOf } from "../core/policy.js";
 import { chooseEndpoint, renderURL } from "../core/request.js";
 import { isSecretHeader, redactor } from "../core/request-credentials.js";
 import { plainText } from "../core/request-style.js";
-import { answerError, contentTypeOf, decodeError, discard, readDeclared, readWhole } from "../core/response.js";
-import { showsDetails, testSuccess, transportError } from "../core/response.js";
+import {
+  answerError,
+  contentTypeOf,
+  decodeError,
+  discard,
+  readDeclared,
+  readWhole,
+  showsDetails,
+  testSuccess,
+  transportError,
+} from "../core/response.js";
 import { askedWait, nothing, sleep, withDeadline } from "../core/send.js";
 import { followRedirects } from "../core/send-http.js";
 import { countDotSegments, parseURL } from "../core/table.js";
@@ -363,8 +371,10 @@ function renderPoll(w: Waiting, x: Exchange, r: Draft): string {
   const { prefix } = chooseEndpoint(x, r.hasSecrets);
   const to = w.target.own ? new URL(renderURL({ ...x, entry: w.first.entry }, r)) : resolvePoll(w, x, r, prefix);
   w.sentPath = to.pathname;
-  const path = to.pathname.replace(new URL(prefix).pathname, "/");
-  const denied = overlap.forbiddenAt({ ...x, url: "" }, "GET", to) ?? (deniesGet(x.config, path) && "a path");
+  const path = to.pathname.replace(new URL(prefix).pathname.replace(/\/$/, ""), "");
+  const { policy, table, api } = x.config;
+  const isListed = policy?.deny?.some((pattern) => table?.namesRequest(pattern, api.name, "GET", path));
+  const denied = overlapOf(x)?.forbiddenAt({ ...x, url: "" }, "GET", to) ?? (isListed && "a path");
   if (!denied) return to.href;
   const reason = `the operation's link leads to ${denied}, which the policy does not allow`;
   throw new PolicyError("policy_denied", x.entry.ref, reason);
@@ -382,13 +392,4 @@ function resolvePoll({ target }: Waiting, x: Exchange, r: Draft, prefix: string)
   to.hash = "";
   if (r.redirectQuery) to.search = r.redirectQuery(to.search.slice(1), false);
   return to;
-}
-
-/** Reports whether the policy denies a GET by a pattern such as "GET /admin/*", which no action need have. */
-function deniesGet({ policy, api }: Config, path: string): boolean {
-  return (policy?.deny ?? []).some((denied) => {
-    const [, method = "", pattern = ""] = /^(\S+) (\/.*)/.exec(denied.replace(`${api.name}:`, "")) ?? [];
-    const fits = (segments: string[]): boolean => glob(segmentsOf(pattern).join("/"), segments.join("/"));
-    return glob(method, "GET") && readingsOf(path).some(fits);
-  });
 }
