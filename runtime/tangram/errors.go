@@ -111,6 +111,7 @@ type APIError struct {
 	Header    http.Header
 	Body      []byte
 	RequestID string
+	key       string // of the binding
 }
 
 // A TransportError is a call without a whole response: it failed on the way,

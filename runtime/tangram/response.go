@@ -90,7 +90,7 @@ func apiError(c *call, resp *Response) error {
 }
 
 func newAPIError(c *call, resp *Response, body []byte, message string) *APIError {
-	e := &APIError{base: c.entry.errorBase(CodeUpstreamFailed, message), Status: resp.Status}
+	e := &APIError{base: c.entry.errorBase(CodeUpstreamFailed, message), Status: resp.Status, key: c.entry.Key}
 	e.Header, e.Body = redactResponse(c, resp.Header, body)
 	e.RequestID = requestID(e.Header)
 	return e

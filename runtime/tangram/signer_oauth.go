@@ -132,7 +132,7 @@ func (s *tokenSource) get(ctx context.Context, c *call, place credential) (strin
 		g = &tokenGrant{done: make(chan struct{})}
 		s.grants[key] = g
 		// It outlives a caller that gives up, since others wait and the answer may hold the only refresh token.
-		go s.obtain(context.WithoutCancel(ctx), c.config, to, scopes, g)
+		go s.obtain(c.withRequestInfo(context.WithoutCancel(ctx), PurposeToken), c.config, to, scopes, g)
 	}
 	s.mu.Unlock()
 	select {

@@ -214,7 +214,7 @@ func (g *gateway) invoke(ctx context.Context, c *call, in *invocation) (*Respons
 	if err != nil {
 		return nil, err
 	}
-	resp, err := g.roundTrip(c.config, req) //nolint:bodyclose // the Response or readEnvelope takes it
+	resp, err := g.roundTrip(c.config, c.labelled(req, PurposeCall)) //nolint:bodyclose // the Response or readEnvelope takes it
 	if err != nil {
 		c.last.noteFailure(err)
 		return nil, err

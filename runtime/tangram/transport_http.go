@@ -25,7 +25,7 @@ func deliver(c *call, r *request, req *http.Request) (*Response, error) {
 	if c.entry.Effect != Stateless {
 		preventResending(req)
 	}
-	resp, err := c.roundTrip(req, false) //nolint:bodyclose // the Response takes it
+	resp, err := c.roundTrip(c.labelled(req, PurposeCall), false) //nolint:bodyclose // the Response takes it
 	if err != nil {
 		c.last.noteFailure(err)
 		return nil, err
@@ -178,7 +178,7 @@ func followRedirects(c *call, r *request, req *http.Request, resp *http.Response
 		to.RawQuery = redirectQuery(to.RawQuery, r.secretQuery, crossOrigin)
 		req.URL, req.Host, c.url = to, to.Host, to
 		var err error
-		resp, err = c.roundTrip(req, crossOrigin) //nolint:bodyclose // the next turn or the Response takes it
+		resp, err = c.roundTrip(c.labelled(req, PurposeRedirect), crossOrigin) //nolint:bodyclose // the next turn or the Response takes it
 		if err != nil {
 			c.last.broken = isTransient(err)
 			return nil, err
