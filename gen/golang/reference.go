@@ -91,7 +91,9 @@ func (p printer) method(r *model.Resource, a *model.Action, m *model.Method) ref
 	for _, form := range reference.Forms(m) {
 		call := reference.Call{Name: p.methodName(m, form)}
 		call.Code = permit + statements("c."+p.names.fields[r]+"."+call.Name+"("+arguments+")", form, form.Result(m))
-		if t := form.Gives(m); t != nil {
+		if t := form.Gives(m); t != nil && (t.Is(model.Struct) || t.Is(model.Union)) {
+			call.Type = "*" + p.typeName(t)
+		} else if t != nil {
 			call.Type = p.typeName(t)
 		}
 		described.Calls = append(described.Calls, call)

@@ -82,10 +82,8 @@ func neededNames(s *ir.Schema) []string {
 		return s.Required
 	}
 	names := slices.Clone(s.Required)
-	for _, alternatives := range [][]*ir.Schema{s.AnyOf, s.OneOf} {
-		if len(alternatives) > 0 {
-			names = append(names, alternatives[0].Required...)
-		}
+	for _, part := range slices.Concat(s.AllOf, s.AnyOf[:min(1, len(s.AnyOf))], s.OneOf[:min(1, len(s.OneOf))]) {
+		names = append(names, neededNames(part)...)
 	}
 	for _, p := range s.Properties {
 		if len(names) < count(s.MinProperties, 0) && !p.Schema.ReadOnly && !slices.Contains(names, p.Name) {
