@@ -112,7 +112,7 @@ func NewGrant(g *Graph, match func(Target) PolicyMatch) *Grant {
 // Rule returns the rule in force for t, or the zero Rule. A rule that allows no longer
 // counts once its action has another method or path, or a stronger effect.
 func (g *Grant) Rule(t Target) Rule {
-	rule := g.Rules[t.Key()]
+	rule, _ := g.Listed(t)
 	same := rule.Method == t.Binding.Method && rule.Path == t.Binding.Path && !t.Action.Effect.StrongerThan(rule.Effect)
 	switch {
 	case same, rule.Decision == Denied:

@@ -95,7 +95,8 @@ type Action struct {
 	ID                   string     `json:"id"` // see ActionID
 	Resource             string     `json:"resource"`
 	Name                 string     `json:"name"`
-	Summary              string     `json:"summary,omitempty"` // one line
+	Formerly             string     `json:"formerly,omitempty"` // the Name that earlier releases derived, which misled
+	Summary              string     `json:"summary,omitempty"`  // one line
 	Description          string     `json:"description,omitempty"`
 	Effect               Effect     `json:"effect"`
 	EffectInferred       bool       `json:"effectInferred,omitempty"`

@@ -92,6 +92,9 @@ func (g *Graph) Lookup(ref string) (Target, error) {
 }
 
 func (g *Graph) nearestName(ref string) string {
+	if t, renamed := g.LookupFormer(ref); renamed {
+		return t.Ref()
+	}
 	var all []string
 	for t := range g.Targets() {
 		names := t.names()

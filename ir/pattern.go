@@ -9,8 +9,13 @@ import (
 
 // Matches reports whether a PATTERN matches t: its "Resource.Action", one of
 // its ids or its route, after an optional "name:" of the graph. Matching is
-// case-sensitive, and "*" is the only wildcard.
+// case-sensitive, and "*" is the only wildcard. An action's former name counts too.
 func (g *Graph) Matches(pattern string, t Target) bool {
+	was, renamed := t.former()
+	return g.matchesNames(pattern, t) || renamed && g.matchesNames(pattern, was)
+}
+
+func (g *Graph) matchesNames(pattern string, t Target) bool {
 	local, qualified := strings.CutPrefix(pattern, g.Name+":")
 	for i, name := range t.names() {
 		if i != bareName && (Glob(pattern, name) || qualified && Glob(local, name)) {
@@ -46,9 +51,13 @@ func Glob(pattern, name string) bool {
 func (g *Graph) Match(pattern string) ([]Target, error) {
 	var matched []Target
 	for t := range g.Targets() {
-		if g.Matches(pattern, t) {
-			matched = append(matched, t)
+		if !g.Matches(pattern, t) {
+			continue
 		}
+		if err := g.checkWildcard(pattern, t); err != nil {
+			return nil, err
+		}
+		matched = append(matched, t)
 	}
 	if len(matched) == 0 && pattern != "*" {
 		return nil, fmt.Errorf("the pattern %q matches no action%s", pattern, suggestion(g.nearestPattern(pattern)))

@@ -26,21 +26,22 @@ type Table struct {
 
 // A TableAPI holds what all of an API's bindings share.
 type TableAPI struct {
-	Name      string          `json:"name,omitempty"`
-	Package   string          `json:"package,omitempty"`
-	Digest    string          `json:"digest,omitempty"`
-	Origin    Origin          `json:"origin,omitempty"`
-	Server    *TableServer    `json:"server,omitempty"`
-	TokenEnv  string          `json:"tokenEnv,omitempty"`
-	BasicEnv  string          `json:"basicEnv,omitempty"`
-	Schemes   []TableScheme   `json:"schemes,omitempty"`
-	Success   *SuccessTest    `json:"success,omitempty"`
-	Security  [][]Credential  `json:"security,omitempty"` // of raw requests
-	PageNames *PageNames      `json:"pageNames,omitempty"`
-	Connector *TableConnector `json:"connector,omitempty"`
-	Denies    bool            `json:"denies,omitempty"` // the default policy denies some action
-	Blocked   string          `json:"blocked,omitempty"`
-	Parts     []string        `json:"parts,omitempty"` // those that any request may need, sorted
+	Name      string            `json:"name,omitempty"`
+	Package   string            `json:"package,omitempty"`
+	Digest    string            `json:"digest,omitempty"`
+	Origin    Origin            `json:"origin,omitempty"`
+	Server    *TableServer      `json:"server,omitempty"`
+	TokenEnv  string            `json:"tokenEnv,omitempty"`
+	BasicEnv  string            `json:"basicEnv,omitempty"`
+	Schemes   []TableScheme     `json:"schemes,omitempty"`
+	Success   *SuccessTest      `json:"success,omitempty"`
+	Security  [][]Credential    `json:"security,omitempty"` // of raw requests
+	PageNames *PageNames        `json:"pageNames,omitempty"`
+	Connector *TableConnector   `json:"connector,omitempty"`
+	Denies    bool              `json:"denies,omitempty"` // the default policy denies some action
+	Blocked   string            `json:"blocked,omitempty"`
+	Formerly  map[string]string `json:"formerly,omitempty"` // by key: the key that a renamed binding had
+	Parts     []string          `json:"parts,omitempty"`    // those that any request may need, sorted
 }
 
 // A TableServer is the preferred server of an API or of one binding.

@@ -241,6 +241,9 @@ func (a adjuster) setNames() {
 	for _, r := range names.Actions {
 		setting := Setting{"actions", r.From}
 		t, err := a.Graph.Lookup(r.From)
+		if renamed, ok := a.Graph.LookupFormer(r.From); ok && err != nil && strings.Contains(r.From, ".") {
+			t, err = renamed, nil
+		}
 		a.check(setting, err)
 		if err != nil {
 			continue
@@ -335,8 +338,15 @@ func (a adjuster) renameActions(wanted map[*ir.Action]actionName) {
 			descriptions[r.To] = descriptions[r.From]
 		}
 	}
+	taken := map[actionName]bool{}
+	for _, name := range wanted {
+		taken[name] = true
+	}
 	g.Resources = nil
 	for _, action := range g.Actions {
+		if action.Name != wanted[action][1] || taken[actionName{wanted[action][0], action.Formerly}] {
+			action.Formerly = "" // the user's name replaces it, or is the same
+		}
 		action.Resource, action.Name = wanted[action][0], wanted[action][1]
 		if r := (ir.Resource{Name: action.Resource, Description: descriptions[action.Resource]}); !slices.Contains(g.Resources, r) {
 			g.Resources = append(g.Resources, r)

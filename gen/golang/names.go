@@ -86,7 +86,7 @@ var standardMethods = []string{
 
 func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 	parts := slices.Concat(r.Name.Parts, []string{"resource"})
-	claim(global, ids.resources, r, model.Name{Parts: parts, Kind: "methods", Rank: model.Derived})
+	claim(global, ids.resources, r, model.Name{Parts: parts, Kind: "methods", Rank: model.Derived, Instead: []string{"methods"}})
 	var methods batch
 	for _, a := range r.Actions {
 		constant := a.Constant

@@ -189,7 +189,7 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 	}
 	m.ParamsName = Name{
 		Parts: slices.Concat([]string{a.Resource}, m.Name.Parts, []string{"params"}),
-		Kind:  "input", Rank: Derived, ID: m.Key,
+		Kind:  "input", Rank: Derived, ID: m.Key, Instead: []string{"input", "args"},
 	}
 	if r := binding.Result; r != nil && r.Encoding == ir.JSON {
 		m.Result = b.typeOf(r.Schema)
@@ -275,7 +275,7 @@ func (m *Method) OnlyStreams() bool { return m.Stream != nil && m.Binding.Stream
 
 func (b *builder) addIterators(m *Method) {
 	beside := func(word, kind string) Name {
-		return Name{Parts: append(slices.Clip(m.Name.Parts), word), Kind: kind, Rank: Anonymous, ID: m.Key}
+		return Name{Parts: append(slices.Clip(m.Name.Parts), word), Kind: kind, Rank: Anonymous, ID: m.Key, Instead: []string{kind, "each"}}
 	}
 	if m.Binding.Paging != nil {
 		m.All = &Iterator{beside("all", "items"), b.typeOf(b.graph.PageItem(m.Binding))}

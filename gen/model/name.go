@@ -18,6 +18,9 @@ type Name struct {
 	Kind   string   // a word that is added to settle a clash
 	Rank   Rank
 	ID     string // tells apart names that are otherwise the same
+	// Instead is set where the last part is a suffix of ours. It has the words
+	// to try in its place if the name ends in that word already: not "GetAllAll".
+	Instead []string
 }
 
 // A Rank says which of two names keeps an identifier that both want: the lower.
@@ -55,6 +58,19 @@ func (n Name) words(allSymbols bool) []string {
 		return []string{"empty"}
 	}
 	return all
+}
+
+func (n Name) doublesSuffix() bool {
+	if len(n.Instead) == 0 {
+		return false
+	}
+	last := len(n.Parts) - 1
+	before := n.Prefix
+	if last > 0 {
+		before = n.Parts[last-1]
+	}
+	stem := words.Split(before)
+	return len(stem) > 0 && stem[len(stem)-1] == n.Parts[last]
 }
 
 // spell splits text into words, with a word for each symbol that matters or for all.

@@ -61,7 +61,30 @@ func (s *Scope) Settle(names []Name) []string {
 		}
 		identifiers[i] = s.firstFree(names[i], winner)
 	}
+	s.undouble(names, identifiers)
 	return identifiers
+}
+
+// undouble replaces each suffix that repeats the word before it. It goes
+// last and takes only what is free, so that it changes no other name.
+func (s *Scope) undouble(names []Name, identifiers []string) {
+	var doubled []int
+	for i, name := range names {
+		if name.doublesSuffix() {
+			doubled = append(doubled, i)
+		}
+	}
+	slices.SortFunc(doubled, func(i, j int) int { return compare(names[i], names[j]) })
+	for _, i := range doubled {
+		stem := names[i].Words()
+		for _, word := range names[i].Instead {
+			stem[len(stem)-1] = word
+			if identifier, ok := s.take(names[i].Prefix, stem); ok {
+				identifiers[i] = identifier
+				break
+			}
+		}
+	}
 }
 
 // SettleEach is [Scope.Settle] for the names of some things.

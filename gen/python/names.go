@@ -70,7 +70,11 @@ func (ids identifiers) settleResources(resources []*model.Resource) {
 	modules := model.SettleEach(model.NewScope(moduleName), resources, name)
 	// "Async" goes before each class, so it must not be what tells two apart.
 	classes := model.SettleEach(model.NewScope(func(_ string, w []string) string {
-		class := pascal("", append(slices.Clip(w), "resource"))
+		suffix := "resource"
+		if w[len(w)-1] == suffix {
+			suffix = "methods"
+		}
+		class := pascal("", append(slices.Clip(w), suffix))
 		if strings.HasPrefix(class, "Async") {
 			return "X" + class
 		}

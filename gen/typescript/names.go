@@ -65,7 +65,7 @@ func settle(api *model.API, optional ...string) *identifiers {
 	ids.params = model.SettleMap(types, withParams, func(m *model.Method) model.Name { return m.ParamsName })
 	maps.Copy(ids.types, model.SettleMap(types, anonymous, declName))
 	ids.inputs = model.SettleMap(types, withInputTwins(api.Decls), func(d *model.Decl) model.Name {
-		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID}
+		return model.Name{Prefix: ids.types[d], Parts: []string{"input"}, Kind: "type", ID: d.ID, Instead: []string{"sent"}}
 	})
 	ids.settleWebhooks(types, api)
 	ids.settleErrors(types)

@@ -91,7 +91,7 @@ func decideRaw(grant *store.Grant, reached []ir.Target, method, path string) ir.
 // blocksRaw keeps a raw request from being a way around what the graph knows: it may not reach
 // an action that the grant denies, a read that it leaves out, or a mutation that looks like a read.
 func blocksRaw(grant *store.Grant, method string, t ir.Target) bool {
-	rule, listed := grant.Rules[t.Key()]
+	rule, listed := grant.Listed(t)
 	if t.Action.Effect == ir.Stateless {
 		return !listed || rule.Decision == ir.Denied
 	}

@@ -42,7 +42,9 @@ func (c *comparer) addedGrants(t ir.Target) {
 func (c *comparer) grants(place string, old, next ir.Target) {
 	c.policies(func(whose string, oldPolicy, nextPolicy Policy) {
 		// Another decision that only follows from a change to the action is reported as that change.
-		was, is := oldPolicy.grant().Rules[old.Key()].Decision, nextPolicy.grant().Rules[next.Key()].Decision
+		oldRule, _ := oldPolicy.grant().Listed(old)
+		nextRule, _ := nextPolicy.grant().Listed(next)
+		was, is := oldRule.Decision, nextRule.Decision
 		sameAction := old.Action.Effect == next.Action.Effect && old.Action.RequiresConfirmation == next.Action.RequiresConfirmation
 		samePolicy := (was == "") == (is == "") && (was == ir.Denied) == (is == ir.Denied)
 		if before, after := oldPolicy.decide(old), nextPolicy.decide(next); before != after && (sameAction || !samePolicy) {

@@ -38,7 +38,7 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 		named[i] = naming.Operation{Method: op.Method, Path: op.Path, Node: op.Node}
 	}
 	for i, name := range naming.Assign(file.Root, named) {
-		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action}
+		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action, Formerly: name.Formerly}
 		b := d.Bind(d.operations[i], a)
 		a.Summary, a.Description, a.Bindings = b.Summary, b.Description, []*ir.Binding{b}
 		d.setEffect(a, d.operations[i], naming.Infer(named[i]))

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -219,10 +220,30 @@ func (a Action) check(t *Table, whose string) error {
 		return nil
 	}
 	rows, err := t.rows()
+	if err == nil {
+		err = a.checkRenamed(t, rows, whose)
+	}
 	if err == nil && !slices.ContainsFunc(rows, func(r row) bool { return a.matches(t.api.Name, &r.names) }) {
 		return badArgument("%s pattern %q matches no action of %s%s", whose, a, t.api.Name, t.suggest(string(a)))
 	}
 	return err
+}
+
+// checkRenamed refuses a pattern that matched an action only by the name that it had, since it would now leave that out.
+func (a Action) checkRenamed(t *Table, rows []row, whose string) error {
+	for _, r := range rows {
+		former := t.api.Formerly[r.key]
+		if former == "" || a.matches(t.api.Name, &r.names) {
+			continue
+		}
+		for i, name := range r.names {
+			r.names[i] = strings.Replace(name, r.key, former, 1)
+		}
+		if a.matches(t.api.Name, &r.names) {
+			return badArgument("%s pattern %q matched %s, which is now named %s; use the present names", whose, a, former, r.key)
+		}
+	}
+	return nil
 }
 
 // resolve returns the one binding that a REF names.

@@ -35,6 +35,9 @@ func (c Call) Header() http.Header {
 	return header
 }
 
+// FormerKey returns the key that the call's binding had before it was renamed, or "". An old recording has it.
+func (c Call) FormerKey() string { return c.state.table.api.Formerly[c.Key] }
+
 // Link returns the next-page link that the call fetches in place of its own URL, or "". Credentials are removed.
 func (c Call) Link() string { return c.state.redact(c.state.link) }
 

@@ -36,19 +36,20 @@ type Table struct {
 }
 
 type api struct {
-	Name      string         `json:"name"`
-	Package   string         `json:"package"`
-	Digest    string         `json:"digest"`
-	Origin    string         `json:"origin"`
-	Server    server         `json:"server"`
-	TokenEnv  string         `json:"tokenEnv"`
-	BasicEnv  string         `json:"basicEnv"`
-	Schemes   []scheme       `json:"schemes"`
-	Security  [][]credential `json:"security"` // of a raw request
-	Blocked   string         `json:"blocked"`
-	Success   *successTest   `json:"success"`
-	PageNames pageNames      `json:"pageNames"`
-	Connector *connector     `json:"connector"`
+	Name      string            `json:"name"`
+	Package   string            `json:"package"`
+	Digest    string            `json:"digest"`
+	Origin    string            `json:"origin"`
+	Server    server            `json:"server"`
+	TokenEnv  string            `json:"tokenEnv"`
+	BasicEnv  string            `json:"basicEnv"`
+	Schemes   []scheme          `json:"schemes"`
+	Security  [][]credential    `json:"security"` // of a raw request
+	Blocked   string            `json:"blocked"`
+	Success   *successTest      `json:"success"`
+	PageNames pageNames         `json:"pageNames"`
+	Connector *connector        `json:"connector"`
+	Formerly  map[string]string `json:"formerly"`
 }
 
 func (a *api) isManifest() bool { return a.Origin == "manifest" }

@@ -147,6 +147,7 @@ func byCollection(clash []*draft) func(*draft) []string {
 	hasItem := slices.ContainsFunc(clash, func(d *draft) bool { return d.route.isItem() })
 	return func(d *draft) []string {
 		if verb := d.action[0]; hasItem && d.route.isCollection() && (verb == "delete" || verb == "update") {
+			d.collectionAt = len(d.action)
 			return d.with("", []string{"collection"})
 		}
 		return d.action
@@ -197,12 +198,14 @@ func byMethod(clash []*draft) func(*draft) []string {
 	}
 }
 
+// byRoute is an order that does not depend on the document's.
+func byRoute(a, b *draft) int {
+	return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method), cmp.Compare(a.writtenID(), b.writtenID()))
+}
+
 // number is the last resort, for operations that no word tells apart.
 func number(drafts []*draft, owners map[string]*draft) {
-	slices.SortFunc(drafts, func(a, b *draft) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method),
-			cmp.Compare(a.writtenID(), b.writtenID()))
-	})
+	slices.SortFunc(drafts, byRoute)
 	counts := map[string]int{}
 	for _, d := range drafts {
 		if d.final {

@@ -24,6 +24,8 @@ type draft struct {
 	fullAction       []string // the action with the resource's words left in
 	declared         bool     // an extension gave the action
 	final            bool
+	collectionAt     int    // where byCollection put its word in the action, or 0
+	formerly         string // see Name.Formerly
 }
 
 func newDraft(op Operation, renames []rename) *draft {

@@ -23,11 +23,13 @@ type Operation struct {
 // A Name is an action's name and its resource's.
 type Name struct {
 	Resource, Action string
+	Formerly         string // the action's name in earlier releases, if that was another
 }
 
 // Assign returns a name for each operation, in order. The names differ even
 // when resource and action are joined and letter case is ignored. Each depends
-// only on its own operation and those it clashes with, never on their order.
+// only on its own operation and those it clashes with, in its name or in
+// the word "collection", and never on their order.
 func Assign(root *tree.Node, ops []Operation) []Name {
 	renames := rootRenames(root)
 	drafts := make([]*draft, len(ops))
@@ -35,11 +37,12 @@ func Assign(root *tree.Node, ops []Operation) []Name {
 		drafts[i] = newDraft(op, renames)
 	}
 	resolveClashes(drafts)
+	sayAll(drafts)
 
 	// "Webhooks" and "WebHooks" are one resource, so they get one spelling.
 	names, spellings := make([]Name, len(ops)), map[string]string{}
 	for i, d := range drafts {
-		names[i] = Name{words.Pascal(d.resource), words.Pascal(d.action)}
+		names[i] = Name{words.Pascal(d.resource), words.Pascal(d.action), d.formerly}
 		key := fold(d.resource)
 		if old, ok := spellings[key]; !ok || names[i].Resource < old {
 			spellings[key] = names[i].Resource

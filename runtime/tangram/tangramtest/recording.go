@@ -2,6 +2,7 @@ package tangramtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -153,7 +154,12 @@ func Replay(path string) (*Fake, error) {
 	f.Handle("*", func(_ context.Context, call tangram.Call) (*tangram.Response, error) {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		key := describe(call).key()
+		wanted := describe(call)
+		key := wanted.key()
+		wanted.Binding = cmp.Or(call.FormerKey(), call.Key)
+		if unused[key] == nil && unused[wanted.key()] != nil {
+			key = wanted.key()
+		}
 		entries := unused[key]
 		if len(entries) == 0 {
 			return nil, misuse(call, fmt.Sprintf("%s has no response left for %s; record it again", path, key))
