@@ -18,7 +18,7 @@ type optionalModule struct {
 func optionalModules() []optionalModule {
 	return []optionalModule{
 		{name: "zod", peer: "zod", versions: "^4.1", emit: (*generator).emitZod, needs: []string{verdictModule}, adapter: (*generator).emitZodAdapter},
-		{name: "query", peer: "@tanstack/react-query", versions: "^5", emit: (*generator).emitQuery},
+		{name: queryModule, peer: "@tanstack/react-query", versions: "^5.89", emit: (*generator).emitQuery, needs: []string{queryModule}},
 	}
 }
 

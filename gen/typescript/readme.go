@@ -35,6 +35,9 @@ func (g *generator) readme() gen.File {
 
 // specifier returns how a program imports one of the client's modules.
 func (g *generator) specifier(module string) string {
+	if g.Bare && g.Bundled {
+		return quote("./" + module)
+	}
 	if g.Bare {
 		return quote("./" + module + ".js")
 	}

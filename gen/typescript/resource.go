@@ -32,6 +32,7 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 			b, refiners := g.pieces.bindings[m.Key], g.refiners.ofMethod(m, refinersModule+".")
 			parts := g.pieces.needs.parts(b)
 			g.pieces.emitBinding(&functions, "$"+g.names.methods[m], b, parts, refiners)
+			g.shareWithQuery(&functions, m)
 			imported = append(imported, parts...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
 			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(b.RequestSchemas(), refersToOthers)

@@ -18,6 +18,8 @@ type Options struct {
 	Name string
 	// Bare writes the sources alone, for a folder of an existing project.
 	Bare bool
+	// Bundled leaves the extension out of the imports between bare sources, for a bundler.
+	Bundled bool
 	// ImportRuntime links against the installed tangram-runtime. Otherwise the
 	// runtime is copied into the folder "tangram".
 	ImportRuntime bool
@@ -50,6 +52,7 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 func (t Target) options(r gen.Request) Options {
 	return Options{
 		Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, With: t.With, Policy: r.Policy, Shared: r.Shared,
+		Bundled: r.Bare && isBundled(r.Dir),
 	}
 }
 
@@ -143,6 +146,8 @@ func (g *generator) module(name string, emit func(*source)) gen.File {
 	path := name + ".ts"
 	if !g.Bare {
 		path = "src/" + path
+	} else if g.Bundled {
+		return gen.File{Path: path, Data: withoutExtensions(s.Bytes())}
 	}
 	return gen.File{Path: path, Data: s.Bytes()}
 }

@@ -147,7 +147,7 @@ async function* serverSent(lines: Lines, limit: number): AsyncGenerator<StreamEv
   const isEvent = (): boolean => data.length > 0 || fields.event === "error";
   for await (const batch of lines) {
     for (const [line, bytes] of batch) {
-      const [, name, value = ""] = /^([^:]*):? ?(.*)/s.exec(line) ?? [];
+      const [, name, value = ""] = /^([^:]*):? ?([\s\S]*)/.exec(line) ?? [];
       if (line === "") {
         if (isEvent()) yield event();
         [fields, data, size] = [{}, [], 0];

@@ -41,7 +41,10 @@ export type Kind = "json" | "text" | "binary";
 
 /** Returns a media type without its parameters, in lower case. */
 export function essence(contentType = ""): string {
-  return contentType.replace(/;.*/s, "").trim().toLowerCase();
+  return contentType
+    .replace(/;[\s\S]*/, "")
+    .trim()
+    .toLowerCase();
 }
 
 /** Returns the declared media type, unless that is a wildcard or a list. */

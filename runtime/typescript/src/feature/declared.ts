@@ -8,6 +8,9 @@ type AsNumber<Text> = Text extends `${infer N extends number}` ? N : never;
 /** The statuses that a key such as 404 or "4XX" stands for. They are literals, so that comparing one narrows. */
 type StatusesOf<Key> = Key extends `${infer First}XX` ? AsNumber<`${First}${Digit}${Digit}`> : Extract<Key, number>;
 
+/** The statuses of a call that has succeeded. */
+export type SuccessStatus = StatusesOf<"2XX">;
+
 /** A success is among them, since its body may say that the call failed. */
 type AnyStatus = StatusesOf<"2XX" | "3XX" | "4XX" | "5XX">;
 

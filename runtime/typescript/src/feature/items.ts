@@ -22,7 +22,12 @@ export function iterable<Item>(start: () => AsyncGenerator<unknown>): AsyncItera
 
 /** What a generated function that yields the items of every page calls. Names is the JSON of the table's `pageNames`. */
 export function pages<Item>(start: Start, pager: Part, names: string): AsyncIterable<Item> {
-  return iterable(() => walkPages({ ...beginWalk(start, pager), pageNames: JSON.parse(names) }));
+  return iterable(() => walkPages(beginPages(start, pager, names)));
+}
+
+/** Starts the call for the first page. */
+export function beginPages(start: Start, pager: Part, names: string): Exchange {
+  return { ...beginWalk(start, pager), pageNames: JSON.parse(names) };
 }
 
 /** What a generated streaming function calls. */

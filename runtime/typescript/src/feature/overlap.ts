@@ -14,7 +14,10 @@ export const overlap: Overlap = { matched: matchedOverlaps, forbiddenAt };
 export function segmentsOf(text: string): string[] {
   const segments: string[] = [];
   for (const piece of text.split("/")) {
-    const segment = unescapePath(unescapePath(piece)).replace(/;.*/s, "").trim().toLowerCase();
+    const segment = unescapePath(unescapePath(piece))
+      .replace(/;[\s\S]*/, "")
+      .trim()
+      .toLowerCase();
     if (segment === "..") segments.pop();
     else if (segment && segment !== ".") segments.push(segment);
   }

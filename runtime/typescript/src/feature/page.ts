@@ -233,7 +233,7 @@ export class PageReader {
         closed: names.some((name) => hints.has(name)) || !!findLink(links, "prev", "previous", "first", "last"),
       };
     }
-    return typeof value === "string" && /^(https?:\/\/|\?|\/.*[?.-])/s.test(value)
+    return typeof value === "string" && /^(https?:\/\/|\?|\/[\s\S]*[?.-])/.test(value)
       ? { link: value }
       : { cursor: value };
   }

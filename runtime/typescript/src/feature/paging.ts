@@ -379,7 +379,7 @@ function inputFitted(x: Exchange, path: string[], value: Value): Members {
 }
 
 /** Stands for a text, so that a long walk does not keep its pages. */
-function fingerprint(text: string): string {
+export function fingerprint(text: string): string {
   let [a, b] = [0x811c9dc5, 0x9e3779b9];
   for (let i = 0; i < text.length; i++) {
     a = Math.imul(a ^ text.charCodeAt(i), 0x01000193);

@@ -98,7 +98,7 @@ export function reachedBy(table: CallTable, method: string, path: string, base?:
   const isHere = ({ server }: Entry): boolean =>
     !server?.host || Boolean(base?.loopback) || baseURL?.hostname === server.host.toLowerCase();
   return table.routes
-    .filter(([, route]) => routesTo(method, route.replace(/ .*/s, "")))
+    .filter(([, route]) => routesTo(method, route.replace(/ [\s\S]*/, "")))
     .map(([key]) => table.entry(key))
     .filter((e) => isHere(e) && (fits(e, relative) || fits(e, absolute, pathOf(e.server ?? table.api.server))));
 }
@@ -115,7 +115,7 @@ function pathOf(server: Server | undefined): string {
 /** Splits a pattern of the form "METHOD /path", after any "name:" of the API. */
 function routeOf(pattern: string, source: string): [method: string, path: string] | undefined {
   const bare = pattern.startsWith(`${source}:`) ? pattern.slice(source.length + 1) : pattern;
-  const [, method = "", path] = /^(\S+) (\/.*)/s.exec(bare) ?? [];
+  const [, method = "", path] = /^(\S+) (\/[\s\S]*)/.exec(bare) ?? [];
   return path && isMethod(method) ? [method, path] : undefined;
 }
 
