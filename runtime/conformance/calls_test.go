@@ -14,6 +14,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -25,7 +26,7 @@ type callVector struct {
 	API                  map[string]json.RawMessage
 	Responses            []response
 	Request              *tangram.Request
-	Raw                  bool
+	Raw, Wait            bool
 
 	Requests []request
 	Result   json.RawMessage
@@ -47,7 +48,7 @@ type options struct {
 	BaseURL                                 *string
 	ServerURLs, Credentials, Env, Headers   map[string]string
 	Token, IdempotencyKey                   string
-	Retries                                 int
+	Retries, WaitTimeoutMs, PollIntervalMs  int
 	OAuth                                   *tangram.OAuth
 	asked                                   *int
 	Basic, Principal                        *[2]string
@@ -160,6 +161,12 @@ func (o options) list(t *testing.T) []tangram.Option {
 	}
 	if o.OAuth != nil {
 		opts = append(opts, tangram.WithOAuth(*o.OAuth))
+	}
+	if o.WaitTimeoutMs > 0 {
+		opts = append(opts, tangram.WithWaitTimeout(time.Duration(o.WaitTimeoutMs)*time.Millisecond))
+	}
+	if o.PollIntervalMs > 0 {
+		opts = append(opts, tangram.WithPollInterval(time.Duration(o.PollIntervalMs)*time.Millisecond))
 	}
 	if o.IdempotencyKey != "" {
 		opts = append(opts, tangram.WithIdempotencyKey(o.IdempotencyKey))

@@ -35,6 +35,8 @@ func (v callVector) call(t *testing.T, client *tangram.Client) (any, error) {
 	switch {
 	case v.Request != nil:
 		return client.Do(t.Context(), *v.Request)
+	case v.Wait:
+		return client.CallAndWait(t.Context(), v.Ref, input)
 	case v.Raw:
 		return rawCall(t, client, v.Ref, input)
 	case v.Preview != nil:

@@ -464,7 +464,6 @@ func (w *waiting) shownURL() string {
 func (w *waiting) nextCall(timeout time.Duration) *call {
 	first, e, settings := w.first, *w.first.entry, *w.first.config
 	settings.limits.Timeout, settings.header = timeout, map[string]string{}
-	settings.extras.fields, settings.extras.contentType = nil, ""
 	for name, value := range first.header {
 		if !startsOnly(&e, name) {
 			settings.header[name] = value

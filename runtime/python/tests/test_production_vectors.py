@@ -1,6 +1,7 @@
 """Runs runtime/conformance/production/ through the blocking loop and the async one."""
 
 import asyncio
+import base64
 import io
 import json
 import re
@@ -17,7 +18,7 @@ from tangram_runtime.core.json import EXACT, write_json
 
 FOLDER = Path(__file__).parents[2] / "conformance/production"
 FILES = {path: EXACT.decode(path.read_text("utf-8")) for path in sorted(FOLDER.glob("*.json"))}
-KEYS = CALL_KEYS | {"items", "take", "more", "preview", "curl", "audits", "confirmations", "request", "raw"}
+KEYS = CALL_KEYS | {"items", "take", "more", "preview", "curl", "audits", "confirmations", "request", "raw", "wait"}
 KINDS = {"policy": "Policy", "input": "Input", "api": "API", "transport": "Transport", "decode": "Decode"}
 UUID = re.compile("[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}")
 
@@ -60,6 +61,9 @@ async def call(client, vector, items):
         keywords = {snake(name): value for name, value in request.items()}
         return json.loads((await settled(client.request(**keywords))).to_json())
     arguments = vector["ref"], write_json(vector["input"]) if "input" in vector else vector.get("inputText")
+    if vector.get("wait"):
+        value = await settled(client.call_and_wait(*arguments))
+        return base64.b64encode(value).decode() if isinstance(value, bytes) else value
     if vector.get("raw"):
         response = await settled(runtime.raw_response(client.call, *arguments))
         pieces = list(response) if isinstance(client, BlockingClient) else [piece async for piece in response]
@@ -91,6 +95,9 @@ def production_options(file, vector, monkeypatch, asked):
     if oauth := options.get("oauth"):
         given = {snake(name): value for name, value in oauth.items()}
         options["oauth"] = OAuth(**given | {"token": Token(**oauth.get("token", {}))})
+    for name in ("wait_timeout", "poll_interval"):
+        if name + "_ms" in options:
+            options[name] = options.pop(name + "_ms") / 1000
     if confirm := policy and options["policy"].confirm:
         options["policy"].confirm = lambda call: asked.append(call) or confirm(call)
     return options | {"backoff": (1e-6, 1e-6)}

@@ -76,7 +76,7 @@ function tableOf(text, listed) {
 
 async function runCall(vector, exact, source, shared = {}, trickle) {
   const { name: _, ref, input, inputText, api, options = {}, responses = [], requests = [], ...rest } = vector;
-  const { callOptions, ...outcomes } = rest;
+  const { callOptions, wait, ...outcomes } = rest;
   const { result, error, audit, items, take, more, preview, curl, audits, confirmations, request, raw, ...unknown } =
     outcomes;
   assert.deepEqual(unknown, {});
@@ -93,6 +93,7 @@ async function runCall(vector, exact, source, shared = {}, trickle) {
     const client = tangram.clientFor(lean, { ...convert(given, seen), fetch }).with({ ...derived, secrets });
     const text = input === undefined ? inputText : writeJSON(exact.get("input"));
     if (request) return sendRequest(client, { ...request, body: exact.get("request").get("body") }, preview);
+    if (wait) return client.callAndWait(ref, text);
     if (raw) return readRaw(await tangram.rawResponse((own) => client.call(ref, text, own)));
     if (preview !== undefined) return client.dryRun(ref, text);
     if (take) return client.collect(ref, text, take);
@@ -158,7 +159,8 @@ function settle(call) {
 }
 
 /** An option that is not converted here goes through under its own name, and the runtime refuses one that it lacks. */
-function convert({ credentials, basic, principal, withoutPrivateRedirects, policy, oauth, ...same }, seen) {
+function convert({ credentials, basic, principal, withoutPrivateRedirects, policy, oauth, ...others }, seen) {
+  const { waitTimeoutMs: waitTimeout, pollIntervalMs: pollInterval, ...same } = others;
   const confirm = () => ++seen.asked && policy.confirm;
   const record = (event) =>
     seen.lines.push(JSON.stringify(event).replace(/\d{4}-\d\d-\d\dT[\d:]{8}\.\d{6}\+00:00/, "TIME"));
@@ -166,6 +168,8 @@ function convert({ credentials, basic, principal, withoutPrivateRedirects, polic
     retries: 0,
     backoff: { first: 1, longest: 1 },
     ...same,
+    waitTimeout,
+    pollInterval,
     auth: oauth && tangram.oauth(oauth),
     secrets: credentials,
     basicAuth: basic && { user: basic[0], password: basic[1] },

@@ -282,9 +282,7 @@ class _Waiting:
 
     def _next_call(self, timeout: float | None) -> Exchange:
         first, for_result = self.first, self.progress == "fetching" or self.monitor.get("byCode")
-        config = clone(
-            first.config, limits=first.config.limits._replace(timeout=timeout), extra_body={}, content_type=""
-        )
+        config = clone(first.config, limits=first.config.limits._replace(timeout=timeout))
         config.headers = {name: value for name, value in config.headers.items() if not _starts_only(first.entry, name)}
         x = Exchange(first.table, config, self.entries.result if for_result else self.entries.status)
         x.input = {item.name: first.input[item.name] for item in x.entry.inputs if item.name in first.input}

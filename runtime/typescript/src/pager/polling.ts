@@ -21,7 +21,7 @@ import {
   testSuccess,
   transportError,
 } from "../core/response.js";
-import { askedWait, nothing, sleep, withDeadline } from "../core/send.js";
+import { askedWait, sleep, withDeadline } from "../core/send.js";
 import { followRedirects } from "../core/send-http.js";
 import { countDotSegments, parseURL } from "../core/table.js";
 import { decodeLeniently, decodeText, essence, kindOf, strictly } from "../core/text.js";
@@ -357,7 +357,6 @@ function nextPoll(w: Waiting, timeout: number): Exchange {
     ...given,
     limits: { ...given.limits, timeout },
     headers: new Map([...given.headers].filter(([name]) => !startsOnly(name))),
-    ...(given.extras && { extras: Object.assign(Object.create(given.extras), { addTo: nothing }) }),
   };
   const x = begin(config, entry, {});
   x.input = new Map([...input].filter(([name]) => inputs.some((each) => each.name === name)));
