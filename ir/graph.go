@@ -170,12 +170,14 @@ func (g *Graph) Blocked() string {
 	return "the package requires " + strings.Join(needed, ", ") + ", and this graph does not say where they go; use the package itself, or a graph built with --format 2"
 }
 
-// A Webhook is a request that the API sends to its users.
+// A Webhook is a request that the API sends to its users. A callback is one too.
 type Webhook struct {
 	Name        string `json:"name"`
 	Summary     string `json:"summary,omitempty"`
 	Description string `json:"description,omitempty"`
 	Deprecated  bool   `json:"deprecated,omitempty"`
+	// CallbackOf holds the routes of the operations that give a callback its address.
+	CallbackOf []string `json:"callbackOf,omitempty"`
 	// Payload is nil if the body is not JSON, or was left untyped for its size.
 	Payload *Schema `json:"payload,omitempty"`
 }

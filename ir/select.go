@@ -33,8 +33,20 @@ func (g *Graph) Select(include, exclude []string) (*Graph, error) {
 		return nil, errors.New("the selection leaves no action; include more or exclude less")
 	}
 	selected.Resources = slices.DeleteFunc(slices.Clone(g.Resources), func(r Resource) bool { return !resources[r.Name] })
+	selected.Webhooks = selected.askedWebhooks()
 	selected.Types = selected.ReachedTypes()
 	return &selected, nil
+}
+
+// askedWebhooks leaves out the callbacks that none of g's operations asks for.
+func (g *Graph) askedWebhooks() []Webhook {
+	routes := map[string]bool{}
+	for t := range g.Targets() {
+		routes[t.Binding.Route()] = true
+	}
+	return slices.DeleteFunc(slices.Clone(g.Webhooks), func(w Webhook) bool {
+		return len(w.CallbackOf) > 0 && !slices.ContainsFunc(w.CallbackOf, func(route string) bool { return routes[route] })
+	})
 }
 
 // ReachedTypes returns those of g's types that are in use.

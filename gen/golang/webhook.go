@@ -14,21 +14,27 @@ func (ids *identifiers) settleWebhooks(pkg *model.Scope, api *model.API) {
 		return
 	}
 	ids.parseWebhook = pkg.Settle([]model.Name{{Parts: []string{"parse webhook"}, Kind: "payload"}})[0]
+	for _, group := range api.WebhookGroups {
+		ids.settleWebhookGroup(pkg, group)
+	}
+}
+
+func (ids *identifiers) settleWebhookGroup(pkg *model.Scope, group model.WebhookGroup) {
 	var global batch
-	for _, d := range api.WebhookDecls {
+	for _, d := range group.Decls {
 		claim(&global, ids.types, d, d.Name)
 	}
-	for _, w := range api.Webhooks {
+	for _, w := range group.Webhooks {
 		name := w.Name
 		name.Prefix = "Webhook"
 		claim(&global, ids.webhooks, w, name)
 	}
 	global.settle(pkg)
-	ids.settleValues(pkg, api.WebhookDecls)
+	ids.settleValues(pkg, group.Decls)
 }
 
 func (g *generator) emitWebhooks(f *jen.File) {
-	comment{}.say(fmt.Sprintf("The webhooks, as [%s] names them.", g.names.parseWebhook)).above(f.Group).
+	comment{}.say(fmt.Sprintf("The webhooks and callbacks, as [%s] names them.", g.names.parseWebhook)).above(f.Group).
 		Const().DefsFunc(func(constants *jen.Group) {
 		for _, w := range g.api.Webhooks {
 			g.webhookDoc(w).above(constants).Id(g.names.webhooks[w]).Op("=").Lit(w.Wire)

@@ -29,6 +29,8 @@ type Decl struct {
 	// In and Out say whether requests and responses can hold the type. Neither
 	// is set if only a readOnly property of a request, or the reverse, leads to it.
 	In, Out bool
+	// SentOnly means that requests hold the type and no response or webhook does, although a callback may.
+	SentOnly bool
 
 	Fields   []*Field   // Struct
 	Extra    *Type      // Struct: the type of its undeclared properties
@@ -212,7 +214,7 @@ func (b *builder) docOf(s *ir.Schema) Text {
 
 // markDirections sets In and Out on every declaration.
 func (api *API) markDirections() {
-	var sent, received []*Type
+	var sent, received, calledBack []*Type
 	for _, m := range api.Methods() {
 		for _, f := range m.Params {
 			sent = append(sent, f.Type)
@@ -229,10 +231,19 @@ func (api *API) markDirections() {
 		}
 	}
 	for _, w := range api.Webhooks {
-		received = append(received, w.Payload)
+		if w.isCallback {
+			calledBack = append(calledBack, w.Payload)
+		} else {
+			received = append(received, w.Payload)
+		}
 	}
 	mark(sent, func(d *Decl) *bool { return &d.In }, func(f *Field) bool { return !f.ReadOnly })
-	mark(received, func(d *Decl) *bool { return &d.Out }, func(f *Field) bool { return !f.WriteOnly })
+	out, isRead := func(d *Decl) *bool { return &d.Out }, func(f *Field) bool { return !f.WriteOnly }
+	mark(received, out, isRead)
+	for _, d := range api.Decls {
+		d.SentOnly = d.In && !d.Out
+	}
+	mark(calledBack, out, isRead)
 }
 
 // mark sets a flag on what the queue's types reach through the included fields.

@@ -18,10 +18,11 @@ type API struct {
 	Resources []*Resource // sorted by the graph's names
 	Decls     []*Decl     // every type that a method reaches, sorted by id
 
-	Webhooks []*Webhook // those with a typed payload, in the graph's order
-	// WebhookDecls are the types that only webhooks reach, sorted by id. A back
-	// end settles their names after all others, so that they rename nothing.
-	WebhookDecls []*Decl
+	Webhooks     []*Webhook // those with a typed payload, then such callbacks, in the graph's order
+	WebhookDecls []*Decl    // the types that only they reach
+	// WebhookGroups holds the same two lists in parts. A back end settles their
+	// names part by part, after all others, so that they rename nothing.
+	WebhookGroups []WebhookGroup
 }
 
 // A Resource is a group of methods.
@@ -125,8 +126,7 @@ func NewWithOwnTypes(g *ir.Graph, own func(*ir.Schema) bool) *API {
 	b := &builder{graph: g, own: own, decls: map[string]*Decl{}, recursive: map[string]bool{}}
 	api := &API{Resources: b.resources()}
 	api.Decls = b.fillAll()
-	api.Webhooks = b.webhooks()
-	api.WebhookDecls = b.fillAll()
+	b.addWebhooks(api)
 	api.markDirections()
 	return api
 }
@@ -286,26 +286,4 @@ func (b *builder) addIterators(m *Method) {
 			m.Stream.Name = m.Name
 		}
 	}
-}
-
-// A Webhook is a delivery whose payload has a type.
-type Webhook struct {
-	Name       Name
-	Wire       string // its name in the source, by which a payload is parsed
-	Doc        Text
-	Deprecated bool
-	Payload    *Type
-}
-
-func (b *builder) webhooks() []*Webhook {
-	var webhooks []*Webhook
-	for _, w := range b.graph.Webhooks {
-		if w.Payload != nil {
-			webhooks = append(webhooks, &Webhook{
-				Name: Name{Parts: []string{w.Name}, Kind: "name", Rank: Member}, Wire: w.Name,
-				Doc: Text(cmp.Or(w.Description, w.Summary)), Deprecated: w.Deprecated, Payload: b.typeOf(w.Payload),
-			})
-		}
-	}
-	return webhooks
 }

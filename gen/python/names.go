@@ -39,7 +39,9 @@ func settle(api *model.API) identifiers {
 	}
 	classes := model.NewScope(pascal, "UnknownVariant")
 	ids.settleClasses(classes, api.Decls, methods)
-	ids.settleClasses(classes, api.WebhookDecls, nil) // last, so that webhooks rename nothing
+	for _, group := range api.WebhookGroups { // last, so that webhooks rename nothing
+		ids.settleClasses(classes, group.Decls, nil)
+	}
 	ids.settleResources(api.Resources)
 	ids.actions = model.SettleMap(model.NewScope(constant), actions, func(a *model.Action) model.Name { return a.Constant })
 	return ids

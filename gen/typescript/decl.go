@@ -87,7 +87,7 @@ func (g *generator) emitDecl(s *source, d *model.Decl) {
 		return
 	}
 	name, input := g.names.types[d], g.names.inputs[d]
-	g.declare(s, d, name, comment{}.quote(d.Doc), use{input: d.In && !d.Out})
+	g.declare(s, d, name, comment{}.quote(d.Doc).quote(d.Example), use{input: d.SentOnly})
 	if input != "" {
 		g.declare(s, d, input, comment{"{@link " + name + "} as a request takes it."}, use{input: true})
 	}
@@ -197,7 +197,7 @@ func isInherited(key string) bool {
 }
 
 func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
-	doc := comment{}.quote(f.Doc)
+	doc := comment{}.quote(f.Doc).quote(f.Example)
 	if f.ReadOnly && u.input {
 		doc = doc.say("The server sets this, so it is not sent.")
 	}

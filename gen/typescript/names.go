@@ -92,8 +92,10 @@ func (ids *identifiers) settleWebhooks(types *model.Scope, api *model.API) {
 		return
 	}
 	ids.webhooks = types.Settle([]model.Name{{Parts: []string{"webhooks"}, Kind: "payloads"}})[0]
-	decls := slices.DeleteFunc(slices.Clone(api.WebhookDecls), isInlined)
-	maps.Copy(ids.types, model.SettleMap(types, decls, func(d *model.Decl) model.Name { return d.Name }))
+	for _, group := range api.WebhookGroups {
+		decls := slices.DeleteFunc(slices.Clone(group.Decls), isInlined)
+		maps.Copy(ids.types, model.SettleMap(types, decls, func(d *model.Decl) model.Name { return d.Name }))
+	}
 }
 
 func methodName(m *model.Method) model.Name { return m.Name }

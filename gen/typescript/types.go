@@ -111,7 +111,7 @@ func (g *generator) reference(d *model.Decl, u use) []string {
 	}
 	choices := []string{u.qualifier + name}
 	// A response may hold a new value, and a body may send it back. A lone value is a tag, which must narrow.
-	if d.Schema.OpenEnum || len(d.Values) > 1 && !u.parameter && (d.Out || g.receivedEnums[valueSet(d)]) {
+	if d.Schema.OpenEnum || len(d.Values) > 1 && !u.parameter && (d.Out && !d.SentOnly || g.receivedEnums[valueSet(d)]) {
 		if d.Base.Kind == model.String {
 			return append(choices, "(string & {})")
 		}
@@ -125,7 +125,7 @@ func (g *generator) reference(d *model.Decl, u use) []string {
 func receivedEnums(api *model.API) map[string]bool {
 	sets := map[string]bool{}
 	for _, d := range slices.Concat(api.Decls, api.WebhookDecls) {
-		if d.Out && d.Form == model.Enum {
+		if d.Out && !d.SentOnly && d.Form == model.Enum {
 			sets[valueSet(d)] = true
 		}
 	}
@@ -153,7 +153,7 @@ func literals(values []ir.Value) []string {
 // withInputTwins returns the types that travel both ways and are written differently in
 // each: for an integer, a decimal, a readOnly or writeOnly property, or another such type.
 func withInputTwins(decls []*model.Decl) []*model.Decl {
-	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || !d.Out || d.Form == model.Enum })
+	both := slices.DeleteFunc(slices.Clone(decls), func(d *model.Decl) bool { return !d.In || d.SentOnly || d.Form == model.Enum })
 	oneWay := func(f *model.Field) bool { return f.Required && (f.ReadOnly || f.WriteOnly) }
 	takesMore := func(t *model.Type) bool {
 		return t.Kind == model.Integer && !isWide(t) || t.IsDecimal()

@@ -59,7 +59,7 @@ func (m zodModule) emitSchemas() {
 	}
 	m.emitSources(used)
 	for _, d := range decls {
-		m.emitType(d, m.names.types[d], d.Out || !d.In)
+		m.emitType(d, m.names.types[d], !d.SentOnly)
 		if name := m.names.inputs[d]; name != "" {
 			m.emitType(d, name, false)
 		}

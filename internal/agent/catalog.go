@@ -153,7 +153,9 @@ func (t Target) Describe(part Part) (Description, error) {
 	case part.Result && result == nil:
 		return Description{Note: "The API declares no JSON result for this action."}, nil
 	case part.Result:
-		root, into, part.Aliases = result, &d.ResultSchema, nil
+		shown := *result
+		shown.Example = cmp.Or(t.Binding.Result.Example, result.Example)
+		root, into, part.Aliases = &shown, &d.ResultSchema, nil
 	case part.Path == "" && part.Offset == 0:
 		action := describe.Of(t.Target, 1500)
 		d.Action, d.Decision = &action, t.Decide()

@@ -21,10 +21,23 @@ type rawWebhook struct {
 	payload rawSchema
 }
 
+// webhooks returns the webhooks and then the callbacks, which so take no type's id from them.
 func (d *Document) webhooks() []ir.Webhook {
 	declared := d.readWebhooks()
-	patterns := d.typedWebhooks(declared)
+	callbacks := d.readCallbacks(declared)
+	patterns, chosen := d.chosenWebhooks(slices.Concat(declared, callbacks))
 	var webhooks []ir.Webhook
+	for _, group := range [][]rawWebhook{declared, callbacks} {
+		if !chosen {
+			patterns = d.withinBudget(group)
+		}
+		webhooks = append(webhooks, d.lowerWebhooks(group, patterns)...)
+	}
+	return webhooks
+}
+
+// lowerWebhooks gives a type to the payload of each webhook that a pattern matches.
+func (d *Document) lowerWebhooks(declared []rawWebhook, patterns []string) (webhooks []ir.Webhook) {
 	for _, w := range declared {
 		if w.payload.node != nil && slices.ContainsFunc(patterns, func(pattern string) bool { return ir.Glob(pattern, w.Name) }) {
 			w.Payload = d.schema(w.payload)
@@ -41,16 +54,13 @@ func (d *Document) readWebhooks() (all []rawWebhook) {
 			if strings.HasPrefix(item.Key, "x-") {
 				continue
 			}
-			methods := slices.DeleteFunc(slices.Collect(d.follow(item).Members()), func(m *tree.Node) bool {
-				return !slices.Contains([]string{"post", "put", "patch", "get", "delete"}, strings.ToLower(m.Key))
-			})
-			for _, m := range methods {
-				op := &Operation{Method: strings.ToUpper(m.Key), Path: item.Key, Node: d.follow(m), item: d.follow(item)}
-				if len(methods) > 1 && op.Method != http.MethodPost {
+			ops := d.deliveries(item)
+			for _, op := range ops {
+				if len(ops) > 1 && op.Method != http.MethodPost {
 					op.Path = op.route()
 				}
 				if !seen[op.Path] {
-					seen[op.Path], all = true, append(all, d.readWebhook(op))
+					seen[op.Path], all = true, append(all, d.readWebhook(op, newTypeName(op.Path, "payload")))
 				}
 			}
 		}
@@ -58,8 +68,18 @@ func (d *Document) readWebhooks() (all []rawWebhook) {
 	return all
 }
 
-func (d *Document) readWebhook(op *Operation) rawWebhook {
-	b := &binder{Document: d, op: op, owner: newTypeName(op.Path, "payload")}
+// deliveries returns the operations of a webhook's or a callback's path item.
+func (d *Document) deliveries(item *tree.Node) (ops []*Operation) {
+	for m := range d.follow(item).Members() {
+		if slices.Contains([]string{"post", "put", "patch", "get", "delete"}, strings.ToLower(m.Key)) {
+			ops = append(ops, &Operation{Method: strings.ToUpper(m.Key), Path: item.Key, Node: d.follow(m), item: d.follow(item)})
+		}
+	}
+	return ops
+}
+
+func (d *Document) readWebhook(op *Operation, payload *typeName) rawWebhook {
+	b := &binder{Document: d, op: op, owner: payload}
 	w := rawWebhook{Webhook: ir.Webhook{
 		Name: op.Path, Summary: op.annotation("summary"), Description: op.annotation("description"),
 		Deprecated: op.Node.Get("deprecated").True(),
@@ -71,23 +91,31 @@ func (d *Document) readWebhook(op *Operation) rawWebhook {
 	return w
 }
 
-// typedWebhooks returns the patterns for the webhooks whose payloads are lowered.
-func (d *Document) typedWebhooks(declared []rawWebhook) []string {
+// withinBudget returns the patterns for webhooks among which nobody has chosen: all of them, or none.
+func (d *Document) withinBudget(declared []rawWebhook) []string {
+	if d.payloadSize(declared) <= webhookBudget {
+		return []string{"*"}
+	}
 	root := d.root.Root
-	written := root.Get("x-tangram-webhooks")
+	at, what := cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks"
+	if declared[0].CallbackOf != nil {
+		at, what = root.Get("paths"), "callbacks"
+	}
+	d.note(at, "webhooks.untyped", "the payloads of the %d %s are too large to type unasked; "+
+		"name those that you receive with --webhooks or the configuration's webhooks, such as %q, or \"*\" for all", len(declared), what, declared[0].Name)
+	return nil
+}
+
+// chosenWebhooks returns the patterns for the webhooks whose payloads are lowered, if the user or the document gives any.
+func (d *Document) chosenWebhooks(declared []rawWebhook) (patterns []string, chosen bool) {
+	written := d.root.Root.Get("x-tangram-webhooks")
 	switch {
 	case len(d.opts.Webhooks) > 0:
-		return d.opts.Webhooks // whoever gave them knows where, and so checks them
-	case written == nil && d.payloadSize(declared) <= webhookBudget:
-		return []string{"*"}
-	case written == nil:
-		d.note(cmp.Or(root.Get("webhooks"), root.Get("x-webhooks")), "webhooks.untyped", "the payloads of the %d webhooks are too large to type unasked; "+
-			"name those that you receive with --webhooks or the configuration's webhooks, such as %q, or \"*\" for all", len(declared), declared[0].Name)
-		return nil
-	case isFalse(written):
-		return nil
+		return d.opts.Webhooks, true // whoever gave them knows where, and so checks them
+	case written == nil, isFalse(written):
+		return nil, written != nil
 	}
-	patterns := webhookPatterns(written)
+	patterns = webhookPatterns(written)
 	var names []string
 	for _, w := range declared {
 		names = append(names, w.Name)
@@ -97,7 +125,7 @@ func (d *Document) typedWebhooks(declared []rawWebhook) []string {
 			d.fail(written, "webhooks.pattern", "the pattern %q matches no webhook; write one such as %q", pattern, cmp.Or(ir.Nearest(pattern, names), "*"))
 		}
 	}
-	return patterns
+	return patterns, true
 }
 
 func webhookPatterns(written *tree.Node) (patterns []string) {
