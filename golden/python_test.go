@@ -110,7 +110,7 @@ func testSmallPythonClients(t *testing.T) {
 			write(t, dir, gen.File{Path: "table.json", Data: e.graph.Table(ir.Policy{}).JSON()})
 		}
 	}
-	for _, name := range []string{"hostile", "ledger"} {
+	for _, name := range []string{"clinic", "hostile", "ledger"} {
 		graph, _ := load(t, "testdata/python/"+name+".yaml", name)
 		write(t, filepath.Join(dir, "app", name), generatePython(t, graph, python.Options{Bare: true, ImportRuntime: true})...)
 	}

@@ -157,8 +157,12 @@ func keywords(m *model.Method) []string {
 }
 
 // class writes the head of a class whose members hide module-level names until the returned function is called.
-func (f *file) class(name, base string, about doc, members []string) (end func()) {
-	f.line("\n\nclass ", name, "(", base, "):")
+func (f *file) class(name, base string, about doc, members []string, decorators ...string) (end func()) {
+	f.line("\n")
+	for _, decorator := range decorators {
+		f.line("@", decorator)
+	}
+	f.line("class ", name, "(", base, "):")
 	f.body.WriteString(about.render("    "))
 	if len(about) == 0 && len(members) == 0 {
 		f.line("    pass")

@@ -11,7 +11,7 @@ import (
 
 // reexported are the runtime's names that a client's package has too.
 const reexported = `APIError AsyncDownload Binding Call DecodeError Download Failure File InputError Limits
-	NoBaseURLError Options Policy PolicyError Request Response Result TangramError Transport TransportError`
+	NoBaseURLError Omit Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
 const reexportedLazily = `Access AuditEvent AuditLog DryRunError Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
@@ -27,7 +27,7 @@ func (g *generator) packageFiles() []gen.File {
 	if g.ImportRuntime {
 		files = append(files, g.versionFile())
 	}
-	return files
+	return append(files, g.errorFiles()...)
 }
 
 func (g *generator) initFile() gen.File {
@@ -39,14 +39,18 @@ func (g *generator) initFile() gen.File {
 		f.line("from . import _version as _version  # first, since the other imports may fail on a runtime that does not fit")
 	}
 	f.line("from . import models, params\nfrom ._client import Action, AsyncClient, Client")
-	names := strings.Fields(reexported)
-	f.body.WriteString(fromImport("", f.runtime(""), names))
+	names, constants := strings.Fields(reexported), []string{"OMIT"} // which linters want first
+	f.body.WriteString(fromImport("", f.runtime(""), slices.Concat(constants, names)))
 	lazy := strings.Fields(reexportedLazily)
-	f.line("\nif TYPE_CHECKING:\n", fromImport("    ", f.runtime(""), lazy), "else:\n    from ", f.runtime("sdk"), " import lazy_exports as _lazy\n")
-	f.line("    __getattr__, _ = _lazy(__name__, \"", f.runtime(""), " ", reexportedLazily, "\\n\")")
+	checked, index := fromImport("    ", f.runtime(""), lazy), f.runtime("")+" "+reexportedLazily+`\n`
+	if g.hasErrorBodies() {
+		checked, index, lazy = "    from . import errors\n"+checked, index+`.errors errors\n`, append(lazy, "errors")
+	}
+	f.line("\nif TYPE_CHECKING:\n", checked, "else:\n    from ", f.runtime("sdk"), " import lazy_exports as _lazy\n")
+	f.line("    __getattr__, _ = _lazy(__name__, \"", index, "\")")
 	names = slices.Concat(names, lazy, []string{"Action", "AsyncClient", "Client", "models", "params"})
 	slices.Sort(names)
-	f.line("\n__all__ = ", bracketed("", "[", each(names, quote), "]"))
+	f.line("\n__all__ = ", bracketed("", "[", each(slices.Concat(constants, names), quote), "]"))
 	return f.finish()
 }
 

@@ -3,7 +3,6 @@ package python
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -50,12 +49,13 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 			own, others = own[1:], others[len(m.Besides()):]
 		}
 	}
-	renames := writeWireNames(f, methods)
+	hasErrors := slices.ContainsFunc(methods, func(m method) bool { return len(m.Errors) > 0 })
 	for _, kind := range flavours() {
 		about := doc{fmt.Sprintf("The methods of `%sClient.%s`.", kind.prefix, ids.attribute)}.quote(r.Doc)
-		end := f.class(kind.prefix+ids.class, f.use(f.runtime("sdk.resource"), kind.prefix+"Resource"), about, names)
-		if renames {
-			f.line("    _wire_names = _WIRE_NAMES\n")
+		base, decorator := f.use(f.runtime("sdk.resource"), kind.prefix+"Resource"), f.use(f.runtime("sdk.resource"), "checked_by_runtime")
+		end := f.class(kind.prefix+ids.class, base, about, names, decorator)
+		if hasErrors {
+			f.line("    _errors_in = __package__\n")
 		}
 		for i, m := range methods {
 			if i > 0 {
@@ -68,72 +68,59 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 	return f.finish()
 }
 
-// writeWireNames lists the inputs whose keyword is not their name, and reports whether there are any.
-func writeWireNames(f *file, methods []method) bool {
-	var entries []string
-	for _, m := range methods {
-		var pairs []string
-		for i, p := range m.Params {
-			if m.keywords[i] != p.Wire {
-				pairs = append(pairs, quote(m.keywords[i])+": "+quote(p.Wire))
-			}
-		}
-		if pairs != nil {
-			entries = append(entries, quote(m.Key)+": {"+strings.Join(pairs, ", ")+"}")
-		}
+func writeMethod(f *file, kind flavour, m method) {
+	var c call
+	f.hiding(m.keywords, func() { c = callOf(f, kind, m) })
+	def, await := kind.def, kind.await
+	if m.iterator != nil { // an async iterator is not awaited
+		def, await = "def ", ""
 	}
-	entries = slices.Compact(entries) // an iterator has its method's
-	if entries != nil {
-		f.line("\n_WIRE_NAMES = ", bracketed("", "{", entries, "}"))
+	if f.g.takesModel(m) {
+		writeOverloads(f, def+m.name, m, c.returns)
+	} else {
+		writeDef(f, def+m.name, parameters(f, m), c.returns, ":")
 	}
-	return entries != nil
+	f.body.WriteString(m.docstring)
+	start := await + "self._within(" + timeoutKeyword(m) + ")." + c.reader
+	if c.reader != "_nothing" {
+		start = "return " + start
+	}
+	writeCall(f, start, m.Key, inputs(f, m), c.arguments)
 }
 
-func writeMethod(f *file, kind flavour, m method) {
-	signature, arguments := "self", quote(m.Key)+", {}"
-	if len(m.Params) > 0 {
-		params := f.use(f.own(""), "params") + "." + f.g.names.params[m.Method]
-		signature = "self, **kwargs: " + f.use("typing_extensions", "Unpack") + "[" + params + "]"
-		arguments = quote(m.Key) + ", kwargs"
-	}
-	var returns, reader string
-	switch r := m.Binding.Result; {
+// A call is how a method has the runtime read its answer.
+type call struct {
+	returns   string // the method's type
+	reader    string // a method of the runtime's Resource
+	arguments string // those after the inputs, each with a comma before it
+}
+
+func callOf(f *file, kind flavour, m method) call {
+	r := m.Binding.Result
+	switch {
 	case m.iterator != nil:
-		var more string
-		returns, more = iteratorCall(f, kind, m)
-		reader, arguments, kind = "_items", arguments+more, flavour{def: "def "} // an async iterator is not awaited
+		returns, arguments := iteratorCall(f, kind, m)
+		return call{returns, "_items", arguments}
 	case r == nil:
-		returns, reader = "None", "_nothing"
+		return call{"None", "_nothing", ""}
 	case r.Encoding == ir.Text:
-		returns, reader = f.builtin("str"), "_text"
+		return call{f.builtin("str"), "_text", ""}
 	case m.Result == nil:
-		returns, reader = f.use(f.runtime("sdk.download"), kind.prefix+"Download"), "_download"
-	default:
-		w := resultWriter(f)
-		returns, reader = w.annotation(m.Result), "_json"
-		arguments += ", lambda: " + returns + f.g.decimals.argument(m.Result)
-		if r.Optional {
-			returns = w.optional(m.Result)
-		}
-		if r.Mixed {
-			returns += " | " + f.builtin("str")
-		}
-		if r.Mixed || m.Result.Kind == model.Any {
-			returns += " | " + f.builtin("bytes")
-		}
+		return call{f.use(f.runtime("sdk.download"), kind.prefix+"Download"), "_download", ""}
 	}
-	if len(m.name)+len(signature)+len(returns) > lineWidth-20 {
-		signature = "\n        " + signature + "\n    "
+	w := resultWriter(f)
+	returns := w.annotation(m.Result)
+	arguments := ", lambda: " + returns + f.g.decimals.argument(m.Result)
+	if r.Optional {
+		returns = w.optional(m.Result)
 	}
-	if f.g.trips.bodies[m.Method] != nil && m.iterator == nil {
-		writeOverloads(f, kind, m, signature, returns)
+	if r.Mixed {
+		returns += " | " + f.builtin("str")
 	}
-	f.line("    ", kind.def, m.name, "(", signature, ") -> ", returns, ":")
-	if reader == "_nothing" {
-		f.line(m.docstring, "        ", kind.await, "self._nothing(", arguments, ")")
-	} else {
-		f.line(m.docstring, "        return ", kind.await, "self.", reader, "(", arguments, ")")
+	if r.Mixed || m.Result.Kind == model.Any {
+		returns += " | " + f.builtin("bytes")
 	}
+	return call{returns, "_json", arguments}
 }
 
 // resultWriter writes the types of what is received, in a file outside models.
@@ -141,54 +128,37 @@ func resultWriter(f *file) typeWriter {
 	return typeWriter{f, received, func(d *model.Decl) string { return f.use(f.own(""), "models") + "." + f.g.names.types[d] }}
 }
 
-func (g *generator) methodDoc(a *model.Action, m *model.Method, keywords, more []string) doc {
+func (g *generator) methodDoc(a *model.Action, m method, more []string) doc {
 	b := m.Binding
 	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), a.EffectNote("`Action."+g.names.actions[a]+"`"))}
 	notes = append(notes, more...)
 	if b.DocsURL != "" {
 		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
 	}
-	about := doc{}.quote(m.Summary).quote(m.Doc).quote(m.Example).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m, keywords)...)
-	if bodies := g.errorBodies(m); bodies != "" {
-		about = about.say("Raises:", "    APIError: Its body may be "+bodies+".")
-	}
-	return about
+	about := doc{}.quote(m.Summary).quote(m.Doc).quote(m.Example).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m)...)
+	return about.say(g.raisesDoc(m.Method)...)
 }
 
-// argumentsDoc lists the parameters, since help() shows only **kwargs.
-func argumentsDoc(m *model.Method, keywords []string) []string {
-	if len(m.Params) == 0 {
-		return nil
-	}
+// argumentsDoc describes the parameters of which there is more to say than the signature does.
+func argumentsDoc(m method) []string {
 	lines := []string{"Args:"}
 	for i, p := range m.Params {
-		label, about := "    "+keywords[i]+":", []string{"Optional."}
-		if p.Required {
-			about[0] = "Required."
-		}
+		var about []string
 		if blocks := p.Doc.Blocks(); len(blocks) > 0 && !blocks[0].Code { // the TypedDict has the rest
-			about = append([]string{about[0] + " " + blocks[0].Lines[0]}, blocks[0].Lines[1:]...)
+			about = slices.Clone(blocks[0].Lines)
 		}
-		lines = append(lines, hang(label+" ", "        ", about)...)
+		if len(p.Example.Blocks()) == 1 { // a longer one is a block of code
+			about = append(about, p.Example.Line())
+		}
+		lines = append(lines, hang("    "+m.keywords[i]+": ", "        ", about)...)
+	}
+	if name := timeoutKeyword(m); name != "timeout" {
+		lines = append(lines, "    "+name+": Seconds for this call, in place of the client's timeout. It is not sent.")
+	}
+	if len(lines) == 1 {
+		return nil
 	}
 	return lines
-}
-
-// errorBodies lists the models of a method's failures: "`models.Problem` (403, 404)".
-func (g *generator) errorBodies(m *model.Method) string {
-	var types []string
-	statuses := map[string][]string{}
-	for _, e := range m.Errors {
-		if name := g.names.types[e.Type.Decl]; e.Type.Is(model.Struct) {
-			statuses[name] = append(statuses[name], model.Text(e.Status).Line())
-			if !slices.Contains(types, name) {
-				types = append(types, name)
-			}
-		}
-	}
-	return strings.Join(each(types, func(name string) string {
-		return "`models." + name + "` (" + strings.Join(statuses[name], ", ") + ")"
-	}), " or ")
 }
 
 // withIterators returns a binding's method, and those beside it, which have the given names.
@@ -212,7 +182,7 @@ func (g *generator) withIterators(a *model.Action, m *model.Method, name string,
 		notes = append(notes, note)
 		methods = append(methods, method{m, others[i], own.keywords, about.deprecated(m.Binding.Deprecated).render("        "), it})
 	}
-	methods[0].docstring = g.methodDoc(a, m, own.keywords, notes).render("        ")
+	methods[0].docstring = g.methodDoc(a, own, notes).render("        ")
 	return methods
 }
 

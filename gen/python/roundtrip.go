@@ -3,7 +3,6 @@ package python
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -38,6 +37,10 @@ func findRoundTrips(api *model.API) roundTrips {
 	for _, m := range writes {
 		trips.addWrite(m, received[m.Binding.Body.Schema.Ref], readAt[m.Binding.Path])
 	}
+	for _, m := range writes {
+		trips.addResult(m, m.Result)
+		trips.addResult(m, readAt[m.Binding.Path])
+	}
 	return trips
 }
 
@@ -65,6 +68,53 @@ func (trips roundTrips) addWrite(m *model.Method, own *model.Decl, result *model
 	if own != nil && takesBody(m) {
 		trips.bodies[m] = own
 	}
+}
+
+// addResult lets any write take, for a field of its body, the model that a result has under the same name.
+func (trips roundTrips) addResult(m *model.Method, result *model.Type) {
+	if result == nil || !result.Is(model.Struct) {
+		return
+	}
+	received := receivedTypes(result.Decl)
+	for _, p := range m.Params {
+		switch placeOf(p) {
+		case ir.InBody:
+			trips.pairIfItFits(p.Type, result)
+		case ir.InField:
+			trips.pairIfItFits(p.Type, received[p.Wire])
+		}
+	}
+}
+
+// pairIfItFits is pair for types that may share only a name. It leaves enums as they are.
+func (trips roundTrips) pairIfItFits(written, read *model.Type) {
+	written, read = unaliased(written), unaliased(read)
+	switch {
+	case written == nil || read == nil || written.Kind != read.Kind:
+	case written.Elem != nil && !written.Elem.Is(model.Alias):
+		trips.pairIfItFits(written.Elem, read.Elem)
+	case written.Decl == read.Decl || !written.Is(model.Struct) || !read.Is(model.Struct):
+	case !slices.Contains(trips.models[written.Decl], read.Decl) && canBeSentAs(read.Decl, written.Decl):
+		trips.models[written.Decl] = append(trips.models[written.Decl], read.Decl)
+		received := receivedTypes(read.Decl)
+		for _, f := range written.Decl.Fields {
+			trips.pairIfItFits(f.Type, received[f.Wire])
+		}
+	}
+}
+
+// canBeSentAs reports whether a model has the properties that an object requires, and none that it refuses.
+func canBeSentAs(read, written *model.Decl) bool {
+	received, shared := receivedTypes(read), 0
+	for _, f := range written.Fields {
+		if received[f.Wire] != nil {
+			shared++
+		} else if f.Required && !f.ReadOnly {
+			return false
+		}
+	}
+	others := written.Schema.AdditionalProperties
+	return shared == len(received) || shared > 0 && (others == nil || others.Kind != ir.Never)
 }
 
 // pair notes that a value of the type read may be given for the type written, at every depth.
@@ -130,21 +180,26 @@ func hasRequiredFields(received map[string]*model.Type, b *ir.Binding) bool {
 	})
 }
 
-// writeOverloads shows checkers a method's two forms: with the body's fields, and with a model as the body.
-func writeOverloads(f *file, kind flavour, m method, signature, returns string) {
-	inputs := typeWriter{f, sent, func(d *model.Decl) string { return f.use(f.own(""), "params") + "." + f.g.names.types[d] }}
-	others := []string{"self", "*", "body: " + resultWriter(f).refer(f.g.trips.bodies[m.Method])}
+// takesModel reports whether a method also takes a model as its whole body.
+func (g *generator) takesModel(m method) bool {
+	return g.trips.bodies[m.Method] != nil && m.iterator == nil
+}
+
+// writeOverloads writes the head of a method with two forms: one takes the body's
+// fields, and the other a model as the body. The signature that runs admits both.
+func writeOverloads(f *file, start string, m method, returns string) {
+	body := "body: " + resultWriter(f).refer(f.g.trips.bodies[m.Method])
+	withModel, either := signature{body}, signature{}
 	for i, p := range m.Params {
-		switch {
-		case placeOf(p) == ir.InField:
-		case p.Required:
-			others = append(others, m.keywords[i]+": "+inputs.annotation(p.Type))
-		default:
-			others = append(others, m.keywords[i]+": "+inputs.optional(p.Type)+" = ...")
+		isField := placeOf(p) == ir.InField
+		either = append(either, parameter(f, m, i, p.Required && !isField))
+		if !isField {
+			withModel = append(withModel, either[i])
 		}
 	}
-	for _, parameters := range []string{signature, "\n        " + strings.Join(others, ", ") + "\n    "} {
-		f.line("    @", f.use("typing", "overload"), "\n    ", kind.def, m.name, "(", parameters, ") -> ", returns, ": ...")
+	for _, s := range []signature{parameters(f, m), append(withModel, timeoutParameter(f, m))} {
+		f.line("    @", f.use("typing", "overload"))
+		writeDef(f, start, s, returns, ": ...")
 	}
-	f.line("    @", f.use(f.runtime("sdk.resource"), "also_takes_body"))
+	writeDef(f, start, append(either, body+" | None = None", timeoutParameter(f, m)), returns, ":")
 }

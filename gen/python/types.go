@@ -65,12 +65,29 @@ func (w typeWriter) bare(t *model.Type) []string {
 		return []string{w.fromModels("Decimal")}
 	case t.Kind == model.Number:
 		return []string{w.builtin("float")}
+	case t.Kind == model.String && w.direction == sent:
+		return w.sentText(t.Schema.Format)
 	case t.Kind == model.String:
 		return []string{w.builtin("str")}
+	case t.Kind == model.Map && t.Elem.Kind == model.Any && w.direction == sent:
+		return []string{w.input(t), w.fromParams("AnyModel")}
 	case w.direction == sent:
 		return []string{w.input(t)}
 	}
 	return []string{w.output(t)}
+}
+
+// sentText returns what may be given for a string: a str, and Python's own type for its format.
+func (w typeWriter) sentText(format string) []string {
+	switch format {
+	case "uuid", "uuid1", "uuid3", "uuid4", "uuid5", "uuid6", "uuid7", "uuid8", "guid":
+		return []string{w.use("uuid", "UUID"), w.builtin("str")}
+	case "date", "time":
+		return []string{w.use("datetime", format), w.builtin("str")}
+	case "decimal":
+		return []string{w.use("decimal", "Decimal"), w.builtin("str")}
+	}
+	return []string{w.builtin("str")}
 }
 
 // sentObject returns what may be given for an object or a union: its own type, and what a call returned for it.
@@ -91,13 +108,13 @@ func (w typeWriter) sentObject(d *model.Decl) []string {
 func (w typeWriter) input(t *model.Type) string {
 	switch t.Kind {
 	case model.File:
-		return w.use(w.runtime("sdk.params"), "Upload")
+		return w.fromParams("Upload")
 	case model.List:
 		if kind := t.Elem.Kind; kind == model.Named || kind == model.List || kind == model.Map {
 			// Through a protocol, pyright does not take a dict display for a TypedDict.
 			return w.use("collections.abc", "Sequence") + "[" + w.annotation(t.Elem) + "]"
 		}
-		return w.use(w.runtime("sdk.params"), "Items") + "[" + w.annotation(t.Elem) + "]"
+		return w.fromParams("Items") + "[" + w.annotation(t.Elem) + "]"
 	case model.Map:
 		if w.g.patched[t] {
 			return w.mapping(w.optional(t.Elem))
@@ -129,6 +146,8 @@ func (w typeWriter) output(t *model.Type) string {
 
 func (f *file) fromModels(name string) string { return f.use(f.runtime("sdk.models"), name) }
 
+func (f *file) fromParams(name string) string { return f.use(f.runtime("sdk.params"), name) }
+
 // isInlined reports whether an enum is written out wherever it is used. It must
 // then be short, and fit to stand inside a quoted annotation.
 func isInlined(d *model.Decl) bool {
@@ -156,9 +175,9 @@ func (w typeWriter) enum(d *model.Decl) []string {
 	case !sentBack:
 		return choices
 	case d.Base.Kind == model.Integer:
-		return append(choices, w.fromModels("UnknownInt"))
+		return append(choices, w.fromParams("UnknownInt"))
 	}
-	return append(choices, w.fromModels("UnknownStr"))
+	return append(choices, w.fromParams("UnknownStr"))
 }
 
 // literalsOf returns nil if some value is not one that Literal takes.

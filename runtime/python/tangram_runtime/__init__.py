@@ -33,11 +33,13 @@ if TYPE_CHECKING:
     from .options import Options, Policy
     from .sdk.client import AsyncClient, Client
     from .sdk.download import AsyncDownload, Download
+    from .sdk.params import OMIT, Omit
     from .sdk.resource import raw_response
     from .signer.oauth import OAuth, Token
     from .transport.gateway import Access, Gateway, GatewayEvent
 
 __all__ = [
+    "OMIT",
     "APIError",
     "Access",
     "AsyncClient",
@@ -58,6 +60,7 @@ __all__ = [
     "Limits",
     "NoBaseURLError",
     "OAuth",
+    "Omit",
     "Options",
     "Policy",
     "PolicyError",
@@ -92,6 +95,7 @@ _HOMES = (
     (".options", "Options Policy"),
     (".sdk.client", "AsyncClient Client"),
     (".sdk.download", "AsyncDownload Download"),
+    (".sdk.params", "OMIT Omit"),
     (".sdk.resource", "raw_response"),
     (".signer.oauth", "OAuth Token"),
     (".transport.gateway", "Access Gateway GatewayEvent"),

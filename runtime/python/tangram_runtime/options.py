@@ -187,6 +187,8 @@ def derive_config(base: Config, table: Table, options: Mapping[str, Any]) -> Con
         if value is not None and name != "timeout":
             _set(config, table, name, value)
     if "timeout" in options:
+        if not isinstance(options["timeout"], (int, float, type(None))):
+            raise TypeError(f"a timeout is a number of seconds or None, not {type(options['timeout']).__name__}")
         config.limits = config.limits._replace(timeout=options["timeout"])
     if min(filter(None, config.limits), default=0) < 0:
         raise bad_argument(f"a limit is negative: {config.limits}")

@@ -97,7 +97,7 @@ def test_text_stays_text():
     assert 'coding: rot13 """ \\' in hostile.Client.__doc__
 
 
-@pytest.mark.parametrize("name", ["shop", "shapes", "awkward", "app.hostile", "app.ledger"])
+@pytest.mark.parametrize("name", ["shop", "shapes", "awkward", "app.clinic", "app.hostile", "app.ledger"])
 def test_every_module_imports_and_every_type_resolves(name):
     package = importlib.import_module(name)
     for module in pkgutil.walk_packages(package.__path__, name + "."):

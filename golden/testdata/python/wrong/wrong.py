@@ -1,10 +1,12 @@
 """Checkers must report each line that is marked, and no other."""
 
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
+from uuid import uuid4
 
 import feed
-from app import ledger
+from app import clinic, ledger
 from app.hostile import Client as Hostile
 from feed import webhooks
 from shop import Action, AsyncClient, Client, models
@@ -38,6 +40,24 @@ assert_type(books.request_("GET", "/queue", query={"page": 2}), ledger.Result)
 if entry.state == "a new value":
     entry.state = "posted"
 
+visits = clinic.Client().visits
+visit = visits.get(id=uuid4(), timeout=5)
+wanted: clinic.params.VisitsListParams = {"date": date.today(), "doctors": [uuid4(), visit.id], "min_fee": entry.amount}
+visits.list(**wanted)
+assert visit.bill
+bills = {"a": [visit.bill]}
+visits.create(room=None, note=visit.note or clinic.OMIT, home=visit.home, tags=visit, bills=bills)
+visits.create(room=None, bills={"a": [visit.bill, {"fee": Decimal(1), "due": date.today(), "doctor": uuid4()}]})
+try:
+    visits.create(room="1")
+except clinic.errors.Invalid as invalid:
+    assert_type(invalid.data.fields, list[str])
+    invalid.data.title  # wrong: a field of another status's body
+
+visits.create(room=clinic.OMIT)  # wrong: it is required
+visits.create(room="1", payer=visit.payer)  # wrong: a model that lacks what the input requires
+visits.list(date=uuid4())  # wrong: another format's type
+visits.get(id="a", timeout="5")  # wrong: not seconds
 books.entries.replace(id=1, body=entry.party)  # wrong: another model
 ledger.raw_response(books.entries.get, id="1")  # wrong: the type of a keyword that is passed on
 books.entries.replace(id=1)  # wrong: neither the fields nor a model

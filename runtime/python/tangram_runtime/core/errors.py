@@ -80,6 +80,8 @@ class APIError(TangramError):
     headers: Mapping[str, str]
     body: bytes
     request_id: str
+    data: Any = None
+    """From a typed method, the body as the type that its status declares. None if it has none, or does not fit."""
 
     @overload
     def decode(self) -> Any: ...

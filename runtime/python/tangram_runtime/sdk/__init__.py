@@ -19,7 +19,10 @@ def require_interface(client: str, interface: int) -> None:
 
 
 def lazy_exports(package: str, index: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
-    """Return a package's __getattr__ and __dir__. Each line of index is a module, then the names in it."""
+    """Return a package's __getattr__ and __dir__. Each line of index is a module, then the names in it.
+
+    A line such as ".errors errors" offers the module itself.
+    """
 
     def get(name: str) -> object:
         if name == "__all__":
@@ -28,7 +31,8 @@ def lazy_exports(package: str, index: str) -> tuple[Callable[[str], object], Cal
         if at < 0:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
         module = index[index.rfind("\n", 0, at) + 1 : at].partition(" ")[0]
-        value = getattr(import_module(module, package), name)
+        home = import_module(module, package)
+        value = home if module == "." + name else getattr(home, name)
         setattr(sys.modules[package], name, value)
         return value
 

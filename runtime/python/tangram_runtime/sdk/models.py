@@ -14,7 +14,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from threading import RLock
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, NewType, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import core_schema
@@ -29,8 +29,6 @@ __all__ = [
     "Decimal",
     "JsonValue",
     "Model",
-    "UnknownInt",
-    "UnknownStr",
     "UnknownVariant",
     "deferred",
     "imported",
@@ -49,15 +47,11 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
     Decimal = decimal.Decimal
-    # A value that an enum does not list. A checker lets it be sent back, and still catches a misspelt literal.
-    UnknownStr = NewType("UnknownStr", str)
-    UnknownInt = NewType("UnknownInt", int)
 else:
     from pydantic import AwareDatetime as DateTime  # so that one without a zone is read leniently, as UTC
 
     JsonValue = Any  # what comes from JSON needs no checking
     Decimal = Annotated[decimal.Decimal, BeforeValidator(_digits)]
-    UnknownStr, UnknownInt = str, int
 
 
 class Model(BaseModel):
@@ -355,6 +349,14 @@ def choose(union: Plan, value: Any) -> Plan | None:
             if variant.form is str:
                 return variant
     return _Judge().choose(union, value, scored=False)[0]
+
+
+def fitting_plan(plan: Plan, value: Any) -> Plan | None:
+    """Return the plan or the variant of it that the value fits, by the rule of choose, or else None."""
+    if plan.target.form is Deferred:
+        variant = choose(plan.target, value)
+        return variant and fitting_plan(variant, value)
+    return plan.target if _Judge()._judge(plan.target, value) else None
 
 
 class _Judge:

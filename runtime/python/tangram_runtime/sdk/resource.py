@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Mapping
-from types import MethodType
-from typing import Any, ClassVar, ParamSpec, overload
+from functools import cache, wraps
+from types import FunctionType, MethodType
+from typing import TYPE_CHECKING, Any, ClassVar, ParamSpec, overload
 
 from ..client import BaseClient
 from ..core.call import Exchange, clone
@@ -16,37 +17,94 @@ from ..core.schema import Schema
 from ..core.schema_input import begin
 from ..core.steps import Flow, T, run, run_async
 from ..core.table import Entry, Table
+from ..options import derive_config
 from .answer import read_json, read_nothing, read_text
+from .decimals import quote_decimals
 from .download import AsyncDownload, Download
+from .failure import typed_errors
+from .params import OMIT, Omit
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Params = Mapping[str, object]
 ResultType = Callable[[], object]  # a function, so that a model is imported only when it is needed
+_CO_COROUTINE = 0x80  # as in inspect, which is slow to import
 
 
-def also_takes_body(method: Callable[..., T]) -> Callable[..., T]:
-    """Tell checkers that a method's keywords are those of its overloads, one of which has the whole body."""
-    return method
+def checked_by_runtime(resource: type[T]) -> type[T]:
+    """Let the runtime, and not Python, judge the keywords of a generated class's methods.
+
+    So one that is unknown or missing is an InputError, with all else that is wrong, and a call
+    can still give what no signature has: a name in the API's spelling, or a property to leave out.
+    """
+    for name, member in list(vars(resource).items()):
+        if isinstance(member, FunctionType) and member.__code__.co_kwonlyargcount:
+            setattr(resource, name, _taking_any_keywords(member))
+    return resource
+
+
+def _taking_any_keywords(method: Callable[..., Any]) -> Callable[..., Any]:
+    if method.__code__.co_flags & _CO_COROUTINE:
+
+        async def call_async(self: _BaseResource, /, **given: object) -> Any:
+            return await _call_with(method, self, given)
+
+        return wraps(method)(call_async)
+
+    def call(self: _BaseResource, /, **given: object) -> Any:
+        return _call_with(method, self, given)
+
+    return wraps(method)(call)
+
+
+def _call_with(method: Callable[..., Any], resource: _BaseResource, given: dict[str, object]) -> Any:
+    unset = _unset_keywords(method)
+    if not given.keys() <= unset.keys():
+        resource = clone(resource, _undeclared={name: given.pop(name) for name in list(given) if name not in unset})
+    return method(resource, **unset | given)
+
+
+@cache
+def _unset_keywords(method: FunctionType) -> dict[str, object]:
+    """Return what each keyword is if it is not given. That is never None, so an input holds only what was given."""
+    code, defaults = method.__code__, method.__kwdefaults__ or {}
+    names = code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]
+    return {name: OMIT if defaults.get(name) is None else defaults[name] for name in names}
 
 
 class _BaseResource:
-    _wire_names: ClassVar[Mapping[str, Mapping[str, str]]] = {}
-    """By binding, the inputs whose keyword is not their name."""
+    _errors_in: ClassVar[str | None] = None
+    """The package of the resource's module, if any of its failures has a declared body."""
+    _undeclared: ClassVar[Params] = {}
+    """What one call was given besides its method's keywords."""
 
     def __init__(self, client: BaseClient) -> None:
         # Not the client itself: without a cycle, one that is dropped closes its connections at once.
         self._table, self._config = client._table, client._config
 
+    def _within(self, timeout: float | Omit | None) -> Self:
+        """Return the resource for a call that may have a timeout of its own."""
+        if isinstance(timeout, Omit):
+            return self
+        return clone(self, _config=derive_config(self._config, self._table, {"timeout": timeout}))
+
     def _begin(self, key: str, params: Params) -> Exchange:
-        if names := self._wire_names.get(key):
-            params = {names.get(keyword, keyword): value for keyword, value in params.items()}
+        given = {name: value for name, value in params.items() if value is not OMIT}
+        given.update(self._undeclared)
         entry = self._table.entry(key)
-        body: Any = params.get("body")
+        body: Any = given.get("body")
         if hasattr(body, "_tangram_members") and "body" not in entry.by_name:
-            params = _spread(self._table, entry, body._tangram_members(), params)
-        return begin(self._table, self._config, entry, params, typed=True)
+            given = _spread(self._table, entry, body._tangram_members(), given)
+        x = begin(self._table, self._config, entry, given, typed=True)
+        quote_decimals(x)
+        return x
+
+    def _with_typed_errors(self, key: str, flow: Flow[T]) -> Flow[T]:
+        return typed_errors(flow, self._errors_in, key, self._config.limits.depth) if self._errors_in else flow
 
     def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
-        return run_plain(self._begin(key, params), read)
+        return self._with_typed_errors(key, run_plain(self._begin(key, params), read))
 
     def _walk(self, key: str, params: Params, item: ResultType, events: bool, decimals: bool) -> Flow[None]:
         from ..feature.items import walk_events
@@ -56,7 +114,7 @@ class _BaseResource:
         plan = plan_of(item())
         sink = Sink(plan.read_exact_item if decimals else plan.read_item)
         sink.exact = decimals
-        return (walk_events if events else walk_pages)(self._begin(key, params), sink)
+        return self._with_typed_errors(key, (walk_events if events else walk_pages)(self._begin(key, params), sink))
 
 
 class Resource(_BaseResource):

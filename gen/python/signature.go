@@ -1,0 +1,133 @@
+package python
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A signature is a method's parameters after self, as Python writes them. All are keywords.
+type signature []string
+
+// parameters returns the signature of a method that takes its inputs one by one.
+func parameters(f *file, m method) signature {
+	s := make(signature, 0, len(m.Params)+1)
+	for i, p := range m.Params {
+		s = append(s, parameter(f, m, i, p.Required))
+	}
+	return append(s, timeoutParameter(f, m))
+}
+
+// parameter declares a method's input i. If it may be left out, its default is None where
+// that leaves it out, and OMIT where None would be sent or refused.
+func parameter(f *file, m method, i int, required bool) string {
+	p, types, start := m.Params[i], inputWriter(f), m.keywords[i]+": "
+	switch {
+	case required:
+		return start + types.annotation(p.Type)
+	case p.Required:
+		return start + omissible(f, types.annotation(p.Type))
+	case sendsNone(m.Binding.Body, p):
+		return start + omissible(f, types.optional(p.Type))
+	}
+	return start + types.optional(p.Type) + " = None"
+}
+
+// omissible adds to an annotation the marker for what is left out, and makes that the default.
+func omissible(f *file, annotation string) string {
+	others := strings.TrimSuffix(annotation, " | None") // linters want None last
+	return others + " | " + f.fromParams("Omit") + annotation[len(others):] + " = " + f.fromParams("OMIT")
+}
+
+// sendsNone reports whether the runtime sends None for an optional parameter, in place of leaving it out.
+func sendsNone(body *ir.Body, p *model.Field) bool {
+	switch placeOf(p) {
+	case ir.InField:
+		return body.IsMergePatch() || body.Encoding != ir.Multipart && takesNull(p)
+	case ir.InBody:
+		return body != nil && body.Encoding == ir.JSON && takesNull(p)
+	}
+	return false
+}
+
+func takesNull(p *model.Field) bool {
+	return p.Input.Schema != nil && p.Input.Schema.OrNull || admitsNull(p.Type, map[*model.Decl]bool{})
+}
+
+func admitsNull(t *model.Type, seen map[*model.Decl]bool) bool {
+	if !t.Is(model.Union) || t.Nullable || seen[t.Decl] {
+		return t.Nullable || t.Kind == model.Any && len(t.Schema.Enum) == 0
+	}
+	seen[t.Decl] = true
+	return slices.ContainsFunc(t.Decl.Variants, func(v *model.Variant) bool { return admitsNull(v.Type, seen) })
+}
+
+// timeoutKeyword names the timeout of one call. It yields to the API's own names, even
+// to those of properties that a method takes only to leave them out.
+func timeoutKeyword(m method) string {
+	name := "timeout"
+	for slices.Contains(m.keywords, name) || m.Binding.Input(name) != nil ||
+		slices.Contains(m.Binding.ReadOnly, name) || slices.Contains(m.Binding.Returned, name) {
+		name += "_"
+	}
+	return name
+}
+
+func timeoutParameter(f *file, m method) string {
+	return timeoutKeyword(m) + ": " + omissible(f, f.builtin("float")+" | None")
+}
+
+// inputs returns the entries of the dict in which a method hands its parameters to the runtime.
+func inputs(f *file, m method) []string {
+	entries := make([]string, len(m.Params), len(m.Params)+1)
+	for i, p := range m.Params {
+		entries[i] = quote(p.Wire) + ": " + m.keywords[i]
+	}
+	if f.g.takesModel(m) {
+		entries = append(entries, `"body": body`)
+	}
+	return entries
+}
+
+// inputWriter writes the types of what is sent, in a file outside params.
+func inputWriter(f *file) typeWriter {
+	return typeWriter{f, sent, func(d *model.Decl) string { return f.use(f.own(""), "params") + "." + f.g.names.types[d] }}
+}
+
+// writeDef writes a method's head, and then end, which is its colon and whatever shares that line.
+func writeDef(f *file, start string, s signature, returns, end string) {
+	all := append([]string{"self", "*"}, s...)
+	list := strings.Join(all, ", ")
+	if len(start)+len(list)+len(returns)+len(end) > lineWidth-10 {
+		list = bracketed("    ", "", all, "")
+	}
+	f.line("    ", start, "(", list, ") -> ", returns, end)
+}
+
+// writeCall writes a method's one statement: start, and then the key, the inputs and the rest as arguments.
+func writeCall(f *file, start, key string, entries []string, rest string) {
+	const indent = "            "
+	dict := "{" + strings.Join(entries, ", ") + "}"
+	if len(start)+len(key)+len(dict)+len(rest) <= lineWidth-14 {
+		f.line("        ", start, "(", quote(key), ", ", dict, rest, ")")
+		return
+	}
+	if len(indent)+len(dict) >= lineWidth {
+		dict = bracketed(indent, "{", entries, "}")
+	}
+	f.line("        ", start, "(\n", indent, quote(key), ",\n", indent, dict, strings.Replace(rest, ", ", ",\n"+indent, 1), ",\n        )")
+}
+
+// hiding runs write for a method's body, where its keywords hide the module's names.
+func (f *file) hiding(keywords []string, write func()) {
+	added := slices.DeleteFunc(slices.Clone(keywords), func(keyword string) bool { return f.members[keyword] })
+	for _, keyword := range added {
+		f.members[keyword] = true
+	}
+	write()
+	for _, keyword := range added {
+		delete(f.members, keyword)
+	}
+}
