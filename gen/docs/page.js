@@ -66,22 +66,27 @@ function paragraph({ text, marker, code }) {
   if (marker) return el("p.item", el("span", marker === "-" ? "•" : marker), el("span", inline(text)));
   if (/^#{1,6} /.test(text)) return el("p", inline(text.replace(/^#+ /, "")));
   if (!text.startsWith(">")) return el("p", inline(text));
-  const quoted = text.replace(/(^| )>(?= |$)/g, "").replace(/^\s*\[!(\w)(\w*)\]/, (_, a, b) => `**${a}${b.toLowerCase()}:**`);
+  const quoted = text
+    .replace(/(^| )>(?= |$)/g, "")
+    .replace(/^\s*\[!(\w)(\w*)\]/, (_, a, b) => `**${a}${b.toLowerCase()}:**`);
   return el("blockquote", inline(quoted));
 }
 
-const prose = (blocks) => blocks && el("div.prose", blocks.map(paragraph));
+const prose = (blocks = []) => blocks.length > 0 && el("div.prose", blocks.map(paragraph));
 
 // Code
 
 const token =
   /("(?:[^"\\]|\\.)*"|`[^`]*`)|(\/\/.*)|\b(\d[\d.]*|true|false|null|nil|True|False|None)\b|(?<![.\w])(as|await|const|defer|for|from|if|import|in|new|of|range|return|with)(?= )/g;
 
-/** A line keeps its indent when it is wrapped. */
+/** A long line is wrapped at a space or a bracket, and keeps its indent. */
 function codeLine(line) {
-  const colour = (match) => el(`span.${["string", "comment", "value", "keyword"][match.slice(1).findIndex(Boolean)]}`, match[0]);
-  const node = el("span.line", split(line, token, colour), "\n");
-  node.style.setProperty("--indent", line.match(/^\s*/)[0].replaceAll("\t", "  ").length + 2);
+  const colour = (match) =>
+    el(`span.${["string", "comment", "value", "keyword"][match.slice(1).findIndex(Boolean)]}`, match[0]);
+  const breakable = (piece) =>
+    piece.nodeType ? piece : split(piece, /[({]|\)(?=\.)/g, ([bracket]) => [bracket, el("wbr")]);
+  const node = el("span.line", split(line, token, colour).map(breakable), "\n");
+  node.style.setProperty("--indent", line.match(/^\s*/)[0].replaceAll("\t", "  ").length + 3);
   return node;
 }
 
@@ -97,7 +102,12 @@ function card(title, subtitle, code, footer) {
     }
   };
   copy.onblur = () => copy.replaceChildren("Copy");
-  return el("figure", el("figcaption", el("b", title), el("span", subtitle), copy), pre, footer && el("footer", footer));
+  return el(
+    "figure",
+    el("figcaption", el("b", title), el("span", subtitle), copy),
+    pre,
+    footer && el("footer", footer),
+  );
 }
 
 // Types
@@ -116,7 +126,9 @@ function members(ref) {
     return folded(label, () => rows(variants ?? fields ?? []));
   }
   const chips = values.map((value) => el("code", value));
-  return values.length > 12 ? folded(counted(values.length, "value"), () => el("p.values", chips)) : el("p.values", chips);
+  return values.length > 12
+    ? folded(counted(values.length, "value"), () => el("p.values", chips))
+    : el("p.values", chips);
 }
 
 function row({ name, type, ref, notes = [], doc }) {
@@ -155,15 +167,17 @@ function indented(json) {
 }
 
 function operationPage(operation) {
-  const { resource, effect, policy, deprecated, docsUrl, doc, inputs, forms, responses, example } = operation;
+  const { resource, effect, policy, deprecated, docsUrl, doc = [], inputs, forms, responses, example } = operation;
+  const lead = doc[0]?.text.endsWith(":") || doc[1]?.marker ? doc.length : 1; // the rest follows the examples
   return [
     el("p.crumbs", link(resource, resource.name), " / ", operation.key),
     el("h1", titleOf(operation)),
     el("p.route", verb(operation), el("code", operation.path), deprecated && el("span.note.required", "deprecated")),
     el(effect === "Stateless" ? "p.policy" : "p.policy.changes", inline(policy)),
-    prose(doc),
+    prose(doc.slice(0, lead)),
     /^https?:/.test(docsUrl) && el("p", outsideLink(docsUrl, "The API's own documentation")),
     forms.map(examples),
+    section("Details", prose(doc.slice(lead))),
     section("Inputs", inputs && rows(inputs)),
     section("Responses", responses && rows(responses)),
     section("Example result", example && el("div.result", card("JSON", "", indented(example)))),
@@ -174,12 +188,21 @@ const operationLink = (operation, detail) =>
   link(operation, verb(operation), el("span", titleOf(operation), detail && el("small", detail)));
 
 function resourcePage({ name, doc, operations }) {
-  return [el("h1", name), prose(doc), el("div.index", operations.map((operation) => operationLink(operation, operation.path)))];
+  return [
+    el("h1", name),
+    prose(doc),
+    el(
+      "div.index",
+      operations.map((operation) => operationLink(operation, operation.path)),
+    ),
+  ];
 }
 
 function homePage(missing) {
   const setups = api.languages.map(({ name, setup }) => card(name, "", setup));
-  const tiles = resources.map((resource) => link(resource, resource.name, el("small", counted(resource.operations.length, "operation"))));
+  const tiles = resources.map((resource) =>
+    link(resource, resource.name, el("small", counted(resource.operations.length, "operation"))),
+  );
   return [
     missing && el("p.policy.changes", "Nothing here is named ", el("code", missing), ". Try the search."),
     el("h1", api.title),
@@ -226,7 +249,12 @@ function wordsOf(text) {
 /** Returns the places where a word may be found, the most telling first. */
 function placesOf({ key, id, summary = "", method, path, forms, inputs = [], doc = [] }) {
   const names = forms.flatMap(({ calls }) => calls.map(({ name }) => name));
-  const places = [[key, summary], [id, method, path, names], inputs.map(({ name }) => name), doc.map(({ text }) => text)];
+  const places = [
+    [key, summary],
+    [id, method, path, names],
+    inputs.map(({ name }) => name),
+    doc.map(({ text }) => text),
+  ];
   return {
     exact: [key, id, summary, `${method} ${path}`, path, ...names].map(wordsOf),
     texts: places.map((texts) => `${wordsOf(texts.flat().join(" "))}${texts.flat().join(" ").toLowerCase()} `),
@@ -255,8 +283,11 @@ function find() {
   const scored = searching ? operations.map((operation) => [score(operation, query), operation]) : [];
   const found = scored.filter(([points]) => points > 0).sort(([x], [y]) => y - x);
   matches.replaceChildren(...found.slice(0, shown).map(([, operation]) => operationLink(operation, operation.key)));
-  byId("count").textContent = searching ? counted(found.length, "result") + (found.length > shown ? `; the best ${shown}` : "") : "";
+  byId("count").textContent = searching
+    ? counted(found.length, "result") + (found.length > shown ? `; the best ${shown}` : "")
+    : "";
   tree.hidden = searching;
+  byId("nav").scrollTop = 0;
   openMenu(searching);
 }
 
@@ -282,7 +313,11 @@ function onKey(event) {
 for (const resource of resources) {
   for (const operation of resource.operations) operation.link = operationLink(operation);
   const summary = el("summary", el("span", resource.name), el("small", String(resource.operations.length)));
-  resource.group = el("details", summary, resource.operations.map((operation) => operation.link));
+  resource.group = el(
+    "details",
+    summary,
+    resource.operations.map((operation) => operation.link),
+  );
   resource.group.open = operations.length <= 40;
   tree.append(resource.group);
 }
