@@ -34,7 +34,11 @@ var runtimeSources = sync.OnceValue(func() (sources []runtimeSource) {
 		names, _ := fs.Glob(runtime.Go, runtimeFolder+pattern) // the patterns are valid, and the files embedded
 		for _, name := range names {
 			text, _ := runtime.Go.ReadFile(name)
-			sources = append(sources, cutSource(strings.TrimPrefix(name, runtimeFolder+"/"), string(text)))
+			s := cutSource(strings.TrimPrefix(name, runtimeFolder+"/"), string(text))
+			if last := len(sources) - 1; last >= 0 && strings.HasPrefix(s.name, strings.ReplaceAll(sources[last].part, "/", "_")+"_") {
+				s.part = sources[last].part // as codec_xml_read.go belongs to codec/xml
+			}
+			sources = append(sources, s)
 		}
 	}
 	return sources

@@ -34,18 +34,19 @@ const (
 // the same time. The rest of the core is in "core" too, and any other module has a file of its own.
 func joinedModules() map[string]string {
 	return map[string]string{
-		"table":    "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
-		"core":     "feature.lookup feature.routes feature.typed",
-		"client":   "client options driver.base",
-		"hooks":    "feature.addresses feature.audit feature.redact signer.source",
-		"paging":   "feature.items feature.paging",
-		"page":     "feature.page pager.base pager.link",
-		"features": "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
-		"gateway":  "transport.gateway transport.gateway_http",
-		"testing":  "testing transport.fake transport.recorder",
-		"webhook":  "feature.webhook sdk.webhook",
-		"sdk":      "sdk sdk.client sdk.download sdk.params",
-		"resource": "sdk.answer sdk.resource",
+		"table":     "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
+		"core":      "feature.lookup feature.routes feature.typed",
+		"client":    "client options driver.base",
+		"hooks":     "feature.addresses feature.audit feature.redact signer.source",
+		"paging":    "feature.items feature.paging",
+		"page":      "feature.page pager.base pager.link",
+		"features":  "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
+		"gateway":   "transport.gateway transport.gateway_http",
+		"testing":   "testing transport.fake transport.recorder",
+		"codec_xml": "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",
+		"webhook":   "feature.webhook sdk.webhook",
+		"sdk":       "sdk sdk.client sdk.download sdk.params",
+		"resource":  "sdk.answer sdk.resource",
 	}
 }
 

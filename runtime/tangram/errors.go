@@ -111,6 +111,7 @@ type APIError struct {
 	Header    http.Header
 	Body      []byte
 	RequestID string
+	asJSON    []byte // Body, if it is XML with a layout
 	key       string // of the binding
 }
 

@@ -44,6 +44,9 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
+	if text, err := translateXML(c, resp, raw); text != nil || err != nil {
+		return answer{resp, KindJSON, raw, text}, err
+	}
 	contentType := resp.Header.Get("Content-Type")
 	a := answer{resp: resp, label: cmp.Or(kindOf(contentType), fallback), raw: raw}
 	text, ok := decodeText(raw, contentType, a.label)
@@ -57,6 +60,18 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 		a.text, _, err = decodeWith(c, "codec/mail", text)
 	}
 	return a, err
+}
+
+// translateXML returns a body as JSON, if it is XML that the call table has a layout for.
+func translateXML(c *call, resp *Response, body []byte) ([]byte, error) {
+	if c.entry.XML == nil {
+		return nil, nil
+	}
+	codec, err := partOf[translator](c.operation, "codec/xml")
+	if err != nil {
+		return nil, err
+	}
+	return codec.translate(c, resp, body)
 }
 
 // fallbackKind is the kind of a body whose label is missing or unknown.

@@ -141,6 +141,7 @@ func (spec *bodySpec) sentAs(mediaType string, body any) *bodySpec {
 		changed.Encoding = "binary"
 	case isText:
 		changed.Encoding = "text"
+	case changed.Encoding == "xml" && strings.HasSuffix(baseMediaType(mediaType), "xml"):
 	case baseMediaType(mediaType) == formType:
 		changed.Encoding, changed.codec = "form", formCodec{}
 	case strings.HasPrefix(baseMediaType(mediaType), "multipart/"), mediaType == "" && holdsFile(body):

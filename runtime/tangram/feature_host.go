@@ -76,6 +76,25 @@ func (h *HostCall) Send(ctx context.Context, link string, edit func(*Response) e
 	return sent, err
 }
 
+// TranslateXML makes JSON of a successful response that is XML with a layout. A client reads either.
+func (h *HostCall) TranslateXML(resp *Response) error {
+	if h.c.entry.XML == nil || h.c.entry.Stream != nil || h.c.entry.Result != KindJSON {
+		return nil
+	}
+	body, err := readBody(h.c, resp)
+	if err != nil {
+		return err
+	}
+	text, err := translateXML(h.c, resp, body)
+	if text != nil {
+		body = text
+		resp.Header.Set("Content-Type", "application/json")
+		resp.Header.Del("Content-Length")
+	}
+	resp.Body = io.NopCloser(bytes.NewReader(body))
+	return err
+}
+
 // ReplaceNextLink removes the headers that link to the next page, and puts what replace makes of the link
 // where the body is declared to have it. It returns that, and any cursor that came in a header.
 func (h *HostCall) ReplaceNextLink(resp *Response, replace func(link string) string) (link, cursor string, err error) {

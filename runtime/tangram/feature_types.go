@@ -180,8 +180,11 @@ func describeFirstByte(c byte) string {
 	}
 }
 
-// Decode reads the JSON body into v, which points to one of the API's error types.
+// Decode reads the JSON or XML body into v, which points to one of the API's error types.
 func (e *APIError) Decode(v any) error {
+	if e.asJSON != nil {
+		return Unmarshal(e.asJSON, v)
+	}
 	text, _ := decodeText(e.Body, e.Header.Get("Content-Type"), KindJSON)
 	return Unmarshal(text, v)
 }

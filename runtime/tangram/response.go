@@ -22,6 +22,11 @@ const (
 	KindBinary Kind = "binary"
 )
 
+// A translator is a codec that returns a body as JSON, or nil if the body is not in its encoding.
+type translator interface {
+	translate(c *call, resp *Response, body []byte) ([]byte, error)
+}
+
 // receive turns a response that is not a success into an error, and closes it.
 func receive(c *call, resp *Response) error {
 	if resp == nil {
@@ -86,6 +91,9 @@ func apiError(c *call, resp *Response) error {
 	}
 	e := newAPIError(c, resp, body, message)
 	e.Err = contextError(readErr)
+	if codec, ok := c.table.parts["codec/xml"].(translator); ok && c.entry.XML != nil {
+		e.asJSON, _ = codec.translate(c, resp, e.Body) // the status matters more than a body that cannot be read
+	}
 	return e
 }
 

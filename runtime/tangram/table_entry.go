@@ -43,6 +43,7 @@ type entry struct {
 	Binding
 	ResultTypes   []string // none: any
 	ResultForm    map[string]string
+	XML           json.RawMessage // which its codec reads
 	Mixed         bool
 	Failure       *failureMarkers
 	Overlaps      []string // the keys of the bindings whose paths its arguments can spell

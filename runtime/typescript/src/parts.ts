@@ -4,6 +4,7 @@ export { codecEvents } from "./codec/events.js";
 export { codecForm } from "./codec/form.js";
 export { codecMail } from "./codec/mail.js";
 export { codecMultipart } from "./codec/multipart.js";
+export { codecXml } from "./codec/xml.js";
 export { pagerCursor } from "./pager/cursor.js";
 export { pagerLastid } from "./pager/lastid.js";
 export { pagerOffset } from "./pager/offset.js";

@@ -150,7 +150,9 @@ def api_error(body: Body) -> Flow[APIError]:
     except TangramError:  # the status matters more than a body cut short
         data = b"".join(body.pieces)[:limit]
     phrase = next((" " + status.phrase for status in HTTPStatus if status == body.status), "")
-    return answer_error(body, data, f"HTTP {body.status}{phrase}{_detail(body, data)}")
+    error = answer_error(body, data, f"HTTP {body.status}{phrase}{_detail(body, data)}")
+    error._json = body.x.config.parts("codec/xml").translate(body, error.body) if body.x.entry.xml else None
+    return error
 
 
 def _detail(body: Body, data: bytes) -> str:

@@ -79,6 +79,8 @@ def fallback_kind(body: Body) -> str:
 def read_answer(body: Body, fallback: str) -> Flow[Answer]:
     """Read the body, and take it for the fallback kind unless its label says otherwise."""
     raw = yield from body.read_all(body.x.config.limits.response_bytes)
+    if body.x.entry.xml and (translated := body.x.config.parts("codec/xml").translate(body, raw)):
+        return Answer("json", raw, translated)
     content_type = body.headers.lowered.get("content-type", "")
     label = kind_of(content_type) or fallback
     text = to_utf8(raw, content_type, label)

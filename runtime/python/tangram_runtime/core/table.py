@@ -177,6 +177,7 @@ class Entry:
         self.result: str = source.get("result", "")
         self.result_types: Sequence[str] = source.get("resultTypes", ())  # none: any
         self.result_form: Mapping[str, str] | None = source.get("resultForm")
+        self.xml: Mapping[str, Any] = source.get("xml", {})
         self.mixed: bool = source.get("mixed", False)
         self.failure: Mapping[str, Sequence[str]] = source.get("failure", {})
         self.failure_keys = [f'"{name}"'.encode() for names in self.failure.values() for name in names]

@@ -113,6 +113,8 @@ def sent_as(spec: BodySpec | None, media_type: str, body: object) -> BodySpec:
     changed.content_type, changed.encoding = media_type, "json"
     if type(body) in (File, str):
         changed.encoding = "binary" if type(body) is File else "text"
+    elif spec and spec.encoding == "xml" and essence(media_type).endswith("xml"):
+        changed.encoding = "xml"
     elif essence(media_type) == FORM_TYPE:
         changed.encoding = "form"
     elif essence(media_type).startswith("multipart/") or (not media_type and holds(body, File)):

@@ -19,7 +19,7 @@ export const codecCharset: Codec = {
 type Refuse = (fault: string) => never;
 
 /** Returns text in the charset that contentType names: as it is for UTF-8, and else as bytes. */
-function inCharset(text: string, contentType: string, refuse: Refuse): string | Blob {
+export function inCharset(text: string, contentType: string, refuse: Refuse): string | Blob {
   const charset = charsetOf(contentType);
   if (/^(utf-?8|binary|)$/.test(charset)) return text;
   if (/^utf-16([lb]e)?$/.test(charset)) return inUTF16(charset === "utf-16" ? `\ufeff${text}` : text, charset);

@@ -1,6 +1,6 @@
 // Reads a success that need not be what its label or the document says. docs/reference/call-table.md has the rules.
 
-import { type Codec, type Entry, type Exchange, partOf } from "../core/call.js";
+import { type Codec, type Entry, type Exchange, findPart, partOf } from "../core/call.js";
 import { tryParseJSON } from "../core/json.js";
 import { acceptJSON, contentTypeOf, readJSON, readOnlyJSON, readWhole } from "../core/response.js";
 import { stepOf } from "../core/table.js";
@@ -68,6 +68,8 @@ function deliver(x: Exchange, response: Response, content: Content): unknown {
 /** Returns null for an empty body. */
 async function readLabelled(x: Exchange, response: Response): Promise<LabelledBody | null> {
   const bytes = await readWhole(x, response);
+  const json = findPart<Codec>(x.entry, "codec/xml")?.translate?.(x, response, bytes);
+  if (json) return { response, label: "json", bytes, text: json };
   const contentType = contentTypeOf(response);
   const label = kindOf(contentType) ?? fallbackKind(x.entry, contentType);
   const isFile = label === "binary" && x.entry.result !== "json";

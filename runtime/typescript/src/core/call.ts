@@ -356,6 +356,8 @@ export interface Codec extends Part {
   read?: Reader;
   /** Reads a successful response as a stream. */
   items?(x: Exchange, response: Response, body: ReadableStreamDefaultReader<Uint8Array>): AsyncGenerator<unknown>;
+  /** Returns the body of any response as JSON text, unless it is not in this encoding. */
+  translate?(x: Exchange, response: Response, body: Uint8Array): string | undefined;
   /** Turns what has been read into the result. */
   decode?(x: Exchange, content: unknown): unknown;
 }

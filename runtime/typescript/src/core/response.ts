@@ -7,7 +7,7 @@ import { exactNumber } from "./number.js";
 import { chooseEndpoint } from "./request.js";
 import { redactor } from "./request-credentials.js";
 import { type API, parseURL, stepOf } from "./table.js";
-import { decodeLeniently, decodeText, kindOf } from "./text.js";
+import { decodeLeniently, decodeText, type Kind, kindOf } from "./text.js";
 import { fromParsed } from "./value.js";
 
 /** Lets go of a body that nobody will read. */
@@ -60,11 +60,14 @@ export function readWhole(x: Exchange, response: Response): Promise<Uint8Array> 
 
 /** Returns a body that should be JSON as text, whatever its label, or "" if it is empty. */
 export async function readJSONText(x: Exchange, response: Response): Promise<string> {
-  const body = await readWhole(x, response);
-  const contentType = contentTypeOf(response);
-  const kind = kindOf(contentType) ?? "json";
-  const text = decodeText(body, contentType, kind) ?? decodeLeniently(body);
+  const kind = kindOf(contentTypeOf(response)) ?? "json";
+  const text = textOfAnswer(x, response, await readWhole(x, response), kind);
   return kind === "json" && !/\S/.test(text) ? "" : text;
+}
+
+function textOfAnswer(x: Exchange, response: Response, body: Uint8Array, kind: Kind): string {
+  const json = findPart<Codec>(x.entry, "codec/xml")?.translate?.(x, response, body);
+  return json ?? decodeText(body, contentTypeOf(response), kind) ?? decodeLeniently(body);
 }
 
 /** Reads a typed result as it is declared. */
@@ -132,7 +135,7 @@ export function decodeError(x: Exchange, response: Response, text: string, fault
 export async function apiError(x: Exchange, response: Response): Promise<APIError> {
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
-  const text = decodeText(body, contentTypeOf(response), "json") ?? decodeLeniently(body);
+  const text = textOfAnswer(x, response, body, "json");
   if (status !== 404 || !x.url || x.note || !showsDetails(x))
     return answerError(x, response, text, `HTTP ${status} ${statusText}`);
   const [request, hint] = explainNotFound(x, x.url);

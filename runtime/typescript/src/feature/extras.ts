@@ -183,7 +183,9 @@ export function withBodyCodecs(parts: readonly Part[]): Part[] {
 
 /** Returns a copy of spec for sending body as mediaType, which may be empty. */
 export function sentAs(spec: Body | undefined, mediaType: string, body: Value): Body {
-  return { ...spec, contentType: mediaType, encoding: encodingFor(essence(mediaType), body), orMultipart: false };
+  const encoding = encodingFor(essence(mediaType), body);
+  const staysXML = encoding === "json" && spec?.encoding === "xml" && essence(mediaType).endsWith("xml");
+  return { ...spec, contentType: mediaType, encoding: staysXML ? "xml" : encoding, orMultipart: false };
 }
 
 function encodingFor(mediaType: string, body: Value): string {
