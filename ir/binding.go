@@ -142,11 +142,12 @@ const (
 // An Encoding is how a body is written or read.
 type Encoding string
 
-// The encodings. A response is never Form or Multipart: a form with a schema is read into JSON.
+// The encodings. A response is never Form, Multipart or XML: a form or XML with a schema is read into JSON.
 const (
 	JSON      Encoding = "json"
 	Form      Encoding = "form"
 	Multipart Encoding = "multipart"
+	XML       Encoding = "xml"
 	Text      Encoding = "text"
 	Binary    Encoding = "binary"
 )

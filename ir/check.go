@@ -148,7 +148,7 @@ func (c *checker) binding(a *Action, b *Binding) {
 		c.at(func() { c.input(b, in, named(in.Name) == in) }, "inputs", strconv.Itoa(i))
 	}
 	if b.Body != nil {
-		oneOf(c, "encoding", b.Body.Encoding, JSON, Form, Multipart, Text, Binary)
+		oneOf(c, "encoding", b.Body.Encoding, JSON, Form, Multipart, XML, Text, Binary)
 		c.require(!slices.ContainsFunc(b.Body.Uploads, func(path []string) bool { return len(path) == 0 }), "an upload has no path")
 		c.require(b.Body.Schema != nil, "the body has no schema")
 	}

@@ -26,6 +26,8 @@ type Guard struct {
 	Mints  bool   `json:"mints,omitempty"`  // see Action.Mints
 	Items  Path   `json:"items,omitempty"`  // where a page has its items
 	Files  []Path `json:"files,omitempty"`  // the places in the input that take a file; lists are looked into
+	// XML holds the local names, in lower case, of the elements and attributes that are declared as secrets.
+	XML []string `json:"xml,omitempty"`
 }
 
 // A Shape says where a value has secrets. A list has the shape of its items.
@@ -59,7 +61,7 @@ func (g *Graph) Guards() *Guards {
 	for t := range g.Targets() {
 		guard := Guard{Holds: t.Action.Secrets != "", Mints: t.Action.Mints(), Items: g.itemsPath(t.Binding), Files: g.filePlaces(t.Binding)}
 		guard.Item = b.item(t.Binding, guard.Items)
-		guard.Result = b.result(t.Binding)
+		guard.Result, guard.XML = b.result(t.Binding), g.xmlSecrets(t.Binding)
 		guard.Marked = slices.ContainsFunc(t.Binding.Successes(), func(r *Response) bool { return b.hasSecret(b.ofResponse(r), map[int]bool{}) })
 		if guard.Result+guard.Item+len(guard.Items)+len(guard.Files) > 0 || guard.Holds {
 			guards.Bindings[t.Key()] = guard

@@ -79,6 +79,8 @@ type Schema struct {
 	Items       *Schema   `json:"items,omitempty"`
 	PrefixItems []*Schema `json:"prefixItems,omitempty"`
 
+	XML *XMLHint `json:"xml,omitempty"` // it may be shared, so it is replaced and never changed
+
 	*Constraints `json:"constraints,omitempty"` // nil for most schemas
 }
 

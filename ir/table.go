@@ -19,7 +19,7 @@ const TableFormat = "1"
 type Table struct {
 	API      TableAPI
 	Bindings []*TableBinding        // in the graph's order
-	Schemas  map[string]TableSchema // by the key that "$ref" uses
+	Schemas  map[string]TableSchema // by the key that "$ref" uses; also the layouts that XML shares
 
 	graph *Graph
 }
@@ -109,6 +109,7 @@ type TableBinding struct {
 	ResultTypes []Kind                 `json:"resultTypes,omitempty"` // empty if the result may be any value
 	Mixed       bool                   `json:"mixed,omitempty"`
 	ResultForm  map[string]string      `json:"resultForm,omitempty"`
+	XML         *TableXML              `json:"xml,omitempty"`
 	Failure     *PageFailure           `json:"failure,omitempty"`
 
 	Server            *TableServer   `json:"server,omitempty"`

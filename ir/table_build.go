@@ -20,6 +20,7 @@ func (g *Graph) Table(p Policy) *Table {
 			table.Schemas[id] = tb.schema(g.Types[id].Schema)
 		}
 	}
+	maps.Copy(table.Schemas, tb.xml.shapes)
 	return table.WithPolicy(p)
 }
 
@@ -55,6 +56,7 @@ func (a *Action) outline() *Action {
 type tableBuilder struct {
 	g         *Graph
 	writer    schemaWriter
+	xml       *xmlBuilder
 	used      []string        // the types that the schemas so far refer to, with repeats
 	rewritten map[string]bool // by type: a request may differ from its input, in or under it
 	overlaps  map[*Binding]overlaps
@@ -73,7 +75,7 @@ func newTableBuilder(g *Graph) *tableBuilder {
 	}
 	uses := g.countUses(slices.Concat(requests, responses))
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, rewritten: g.rewrittenTypes(requests), overlaps: g.findOverlaps()}
+	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, xml: newXMLBuilder(g), rewritten: g.rewrittenTypes(requests), overlaps: g.findOverlaps()}
 }
 
 func (tb *tableBuilder) schema(s *Schema) TableSchema {
@@ -128,6 +130,7 @@ func (b *TableBinding) NeededParts() []string {
 	need("codec/events", b.Stream != nil)
 	need("codec/form", b.Body != nil && b.Body.Encoding == Form || len(b.ResultForm) > 0)
 	need("codec/multipart", b.Body != nil && (b.Body.Encoding == Multipart || b.Body.OrMultipart))
+	need("codec/xml", b.XML != nil)
 	need("codec/mail", b.Adaptation != nil && (b.Adaptation.Mail != nil || b.Adaptation.MailText))
 	need("signer/connector", b.Adaptation != nil)
 	need("pager/polling", b.Polling != nil)
@@ -194,6 +197,7 @@ func (tb *tableBuilder) binding(t Target) *TableBinding {
 	entry.Polling = tb.polling(b.Polling)
 	tb.addRequest(entry, b)
 	tb.addResponses(entry, b)
+	entry.XML = tb.xml.binding(b)
 	entry.Parts = entry.NeededParts()
 	return entry
 }

@@ -51,14 +51,25 @@ func newPieces(graph *ir.Graph, table *ir.Table) *pieces {
 	}
 	for _, b := range table.Bindings {
 		p.bindings[b.Key] = b
-		for _, s := range b.RequestSchemas() {
+		for _, s := range schemasOfPiece(b) {
 			reach(s)
 		}
 	}
 	p.names = model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
+		if graph.Types[id] == nil {
+			return model.Name{Parts: []string{id, "layout"}, Kind: "type", ID: id}
+		}
 		return model.Name{Parts: slices.Concat(graph.Types[id].Path, []string{"schema"}), Kind: "type", ID: id}
 	})
 	return p
+}
+
+// schemasOfPiece returns what a binding's piece refers to: the schemas of its request, and its layouts of XML.
+func schemasOfPiece(b *ir.TableBinding) []ir.TableSchema {
+	if b.XML == nil {
+		return b.RequestSchemas()
+	}
+	return append(b.RequestSchemas(), ir.TableSchema{Uses: b.XML.Uses})
 }
 
 // coreAPI returns the table's "api" without what only iterators, raw requests and generators read.
@@ -87,7 +98,7 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 	lean := *b
 	lean.Responses, lean.Parts = nil, nil
 	s.line("const ", name, ": tangram.Piece = () => ({")
-	p.emitMembers(s, b.Key, lean.JSON(), b.RequestSchemas(), p.needs.steps(b), "schemas.")
+	p.emitMembers(s, b.Key, lean.JSON(), schemasOfPiece(b), p.needs.steps(b), "schemas.")
 	if len(b.Overlaps) > 0 { // a core has no other way to know those actions
 		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.bindings[key].Outline().JSON()) }), ",")
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
@@ -14,7 +15,7 @@ import (
 )
 
 func (g Guard) scanner(shapes ...int) *scanner {
-	return &scanner{secrets: g.secrets, root: g.secrets.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
+	return &scanner{secrets: g.secrets, xml: g.rules.XML, root: g.secrets.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
 }
 
 // HideResult hides the secrets in the result of one call, which may be nil.
@@ -114,6 +115,8 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 	switch {
 	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
 		return xmlOrForm
+	case g.target.Binding.ReadsXML() && mayBeXML.MatchString(mediaType):
+		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike
 	case g.isDeclaredSecret(), (g.rules.Holds || g.rules.Marked) && unreadable.MatchString(mediaType):
@@ -126,6 +129,12 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 	return opaque
 }
 
+// mayBeXML matches the other labels that servers give to the XML that is expected of them.
+var mayBeXML = regexp.MustCompile(`\+xml$|^text/(plain|html)$|/octet-stream$|^$`)
+
+// ExpectsSecrets reports whether a success is known to hold something that g hides.
+func (g Guard) ExpectsSecrets() bool { return !g.reveal && (g.rules.Holds || g.rules.Marked) }
+
 func (g Guard) expectsJSON() bool {
 	declared := g.target.Binding.Result
 	return declared == nil || declared.Encoding == ir.JSON
@@ -133,7 +142,8 @@ func (g Guard) expectsJSON() bool {
 
 // Each alternative of these captures a name and its value. The second kind may lie inside the first.
 var (
-	elementOrField      = regexp.MustCompile(`<([\w:.-]+)(?: [^<>]*)?>(\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|$)|[^<\s][^<]*))|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+	elementOrField      = regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*)?>((?:\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|$)|[^<\s][^<]*))+)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+	singleQuoted        = regexp.MustCompile(`\s([\w:.-]+)='([^'<]+)`)
 	attributeOrFragment = regexp.MustCompile(`\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)`)
 )
 
@@ -143,7 +153,7 @@ func (s *scanner) scanWhole(text []byte, in syntax) []byte {
 	if in != xmlOrForm {
 		return text
 	}
-	return s.hideFields(s.hideFields(text, elementOrField), attributeOrFragment)
+	return s.hideFields(s.hideFields(s.hideFields(text, singleQuoted), elementOrField), attributeOrFragment)
 }
 
 func (s *scanner) hideFields(text []byte, field *regexp.Regexp) []byte {
@@ -154,13 +164,19 @@ func (s *scanner) hideFields(text []byte, field *regexp.Regexp) []byte {
 		if match[0] < 0 { // the second alternative
 			match = match[4:]
 		}
-		kind := s.secrets.classify(string(text[match[0]:match[1]]))
-		if kind&isListed != 0 || kind&isOwned != 0 && s.root.owners > 0 {
+		if s.isSecretField(string(text[match[0]:match[1]])) && !bytes.HasPrefix(text[match[2]:], []byte("'"+Marker)) {
 			out, copied = append(append(out, text[copied:match[2]]...), Marker...), match[3]
 			s.hidden++
 		}
 	}
 	return append(out, text[copied:]...)
+}
+
+func (s *scanner) isSecretField(name string) bool {
+	kind, local := s.secrets.classify(name), strings.ToLower(name[strings.IndexByte(name, ':')+1:])
+	isMarkup := strings.HasPrefix(name, "xml") || name == "version" || name == "encoding"
+	return kind&isListed != 0 || kind&isOwned != 0 && s.root.owners > 0 ||
+		slices.Contains(s.xml, local) || slices.Contains(s.xml, ir.AnyXMLName) && !isMarkup
 }
 
 // maxBuffered bounds what a Filter keeps in memory: one string, or a whole body that is not JSON.

@@ -22,9 +22,10 @@ const markerBase64 = "W2hpZGRlbl0="
 type scanner struct {
 	secrets *secrets
 	root    place
-	typed   bool // put in what a typed client can decode
-	prose   bool // it is an error, where a secret's name may lead to a complaint about it
-	depth   int  // how many strings this JSON is inside
+	typed   bool     // put in what a typed client can decode
+	prose   bool     // it is an error, where a secret's name may lead to a complaint about it
+	depth   int      // how many strings this JSON is inside
+	xml     []string // see [ir.Guard.XML]
 
 	open   []container
 	held   []byte // a string or a number that has not ended
@@ -265,6 +266,7 @@ func (s *scanner) enter(object *container, key []byte) {
 	if next.mark != ir.Plain {
 		next.spread = object.owners > 0 && kind&isOwned != 0
 		next.named = next.spread || object.spread || kind&isListed != 0 || object.labelled && kind&isValue != 0
+		next.named = next.named || object.named && string(key) == `"#text"` // of an element that has attributes
 		next.awaits = kind&isValue != 0 && !next.named && next.mark == ""
 	}
 	if kind&isListed != 0 {

@@ -292,6 +292,12 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 // no credential, and has a cursor in the place of its link to the next page.
 func (c *call) send(ctx context.Context) (*tangram.Response, error) {
 	return c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
+		// Only in JSON are secrets hidden by their place, and a link replaced.
+		if paging := c.target.Binding.Paging; c.guard.ExpectsSecrets() || paging != nil && paging.Kind == ir.ByNextURL {
+			if err := c.relay.TranslateXML(resp); err != nil {
+				return err
+			}
+		}
 		sealed, cursor, err := c.relay.ReplaceNextLink(resp, c.sealCursor)
 		resp.Header.Del(cursorHeader)
 		if cursor != "" { // the API's own header may not be one that the gateway passes on

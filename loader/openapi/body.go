@@ -30,6 +30,9 @@ func (b *binder) body() {
 		s.at = cmp.Or(s.at, b.owner)
 	}
 	m := b.preferUpload(media)
+	if m.encoding == ir.Text {
+		m = b.preferXML(media, true)
+	}
 	if m.encoding == ir.Text && !writesCharset(m.contentType) {
 		m.encoding = ir.Binary
 	}
@@ -79,7 +82,8 @@ func alternativesTo(m *mediaType, media []*mediaType) []*mediaType {
 	for _, other := range media {
 		isPatch := m.encoding == ir.JSON && strings.Contains(m.baseType, "patch") && strings.Contains(other.baseType, "patch")
 		isOpaque := (m.encoding == ir.Text || m.encoding == ir.Binary) && other.encoding == m.encoding
-		if other != m && (isPatch || isOpaque) {
+		isXML := m.encoding == ir.XML && ir.IsXML(other.baseType) && other.isConcrete() && other.schema.JSON() == m.schema.JSON()
+		if other != m && (isPatch || isOpaque || isXML) {
 			alternatives = append(alternatives, other)
 		}
 	}
@@ -107,7 +111,7 @@ func (b *binder) bodySchema(m *mediaType, alternatives []*mediaType, at *typeNam
 		b.note(m.node, "openapi.media_type", "the body's shape depends on its content_type, so it is left to the server")
 		return &ir.Schema{Description: s.Description}
 	}
-	if m.encoding == ir.JSON {
+	if m.encoding == ir.JSON || m.encoding == ir.XML {
 		return s
 	}
 	if kind := b.resolve(s).Kind; kind != ir.Object && kind != ir.Any {
@@ -157,7 +161,7 @@ func (b *binder) textSchema(m *mediaType, at *typeName) *ir.Schema {
 	if slices.Equal(kinds, []ir.Kind{ir.String}) {
 		return b.schema(rawSchema{node: m.schema, at: at})
 	}
-	if slices.Contains(kinds, ir.Object) || slices.Contains(kinds, ir.Array) {
+	if !ir.IsXML(m.baseType) && (slices.Contains(kinds, ir.Object) || slices.Contains(kinds, ir.Array)) {
 		b.warn(m.node, "openapi.media_type", "%s is not built from its schema, so the body is given as text; declare a JSON form to have it typed", m.baseType)
 	}
 	return &ir.Schema{Kind: ir.String}

@@ -157,6 +157,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	})
 	d.allowRoundTrips(g)
 	openMergePatches(g)
+	wrapListsInEnvelopes(g)
 	d.keepExamples(g)
 	d.page(g)
 	d.poll(g)

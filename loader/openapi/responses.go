@@ -106,8 +106,11 @@ func (b *binder) readResponse(status string, written *tree.Node) rawResponse {
 	}
 	a.media = b.media(s.node.Get("content"), false)
 	if len(a.media) > 0 {
-		m := a.media[0]
-		b.correctEncoding(m)
+		b.correctEncoding(a.media[0])
+		m := b.preferXML(a.media, false)
+		if m.encoding == ir.XML {
+			m.encoding = ir.JSON // which it is read into
+		}
 		a.ContentType, a.Encoding, a.node = m.contentType, m.encoding, m.schema
 	} else if s.node == nil || s.node.Get("schema") != nil { // it dangles, or is written as Swagger 2.0 would
 		a.ContentType, a.Encoding, a.node = "application/json", ir.JSON, s.node.Get("schema")

@@ -206,6 +206,8 @@ func annotate(s *ir.Schema, c *conjunction) {
 				s.WriteOnly = m.True()
 			case "nullable", "x-nullable":
 				s.NeverNull = m.Is(tree.Bool) && !m.True()
+			case "xml":
+				readXMLHint(s, node, m)
 			case "default":
 				s.Default = m.JSON()
 			case "example", "examples", "x-example":

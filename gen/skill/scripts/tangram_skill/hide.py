@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .grant import HAS_GATEWAY
@@ -37,11 +37,14 @@ _PAGE_NAME = r"next|prev|first|last|page|\Aurl\Z"
 _STRUCTURED = r"[{\[<:]|(data|event|id|retry):|(null|true|false)\Z"
 # The formats that hold the same fields as JSON, where no scanner finds them.
 _UNREADABLE = r"yaml|yml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile"
+# The other labels that servers give to the XML that is expected of them.
+_MAY_BE_XML = r"\+xml\Z|\Atext/(plain|html)\Z|/octet-stream\Z|\A\Z"
 # Each alternative of these captures a name and its value. The second kind may lie inside the first.
 _ELEMENT_OR_FIELD = (
-    r"(?a)<([\w:.-]+)(?: [^<>]*)?>(\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)|[^<\s][^<]*))"
+    r"(?a)<([\w:.-]+)(?:\s[^<>]*)?>((?:\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|\Z)|[^<\s][^<]*))+)"
     r'|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)'
 )
+_SINGLE_QUOTED = r"(?a)\s([\w:.-]+)='([^'<]+)"
 _ATTRIBUTE_OR_FRAGMENT = r'(?a)\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)'
 
 
@@ -64,7 +67,9 @@ class Hider:
         self._expects_json = guard.entry.result in ("", "json")
 
     def scanner(self, shape: str = "result", prose: bool = False) -> Scanner:
-        return Scanner(self._rules, self._rules.root(self._guard.rules.get(shape, 0), self._holds), prose)
+        scanner = Scanner(self._rules, self._rules.root(self._guard.rules.get(shape, 0), self._holds), prose)
+        scanner.xml = self._guard.rules.get("xml", ())
+        return scanner
 
     def result(self, result: Result, collected: bool) -> Result:
         """Returns a result whose body has no secret. Its value is kept only where to_json reads that."""
@@ -104,6 +109,8 @@ class Hider:
             return ""
         if media_type.endswith(("/xml", "urlencoded")):
             return "xml_or_form"
+        if self._guard.entry.xml.get("responses") and re.search(_MAY_BE_XML, media_type):
+            return "xml_or_form"
         if "json" in media_type or media_type in ("text/event-stream", ""):
             return "json"
         if self._is_secret or (self._has_secret and re.search(_UNREADABLE, media_type)):
@@ -124,7 +131,9 @@ def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
     def hide(match: re.Match[str]) -> str:
         name, value = (match[1], match[2]) if match[1] else (match[3], match[4])
         kind = scanner.rules.classify(name)
-        if not (kind.listed or (kind.owned and scanner.root.owners)):
+        is_markup = name.startswith("xml") or name in ("version", "encoding")
+        is_declared = name[name.find(":") + 1 :].lower() in scanner.xml or ("*" in scanner.xml and not is_markup)
+        if not (kind.listed or (kind.owned and scanner.root.owners) or is_declared) or value.startswith("'" + MARKER):
             return match[0]
         scanner.hidden += 1
         return match[0].removesuffix(value) + MARKER
@@ -132,7 +141,9 @@ def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
     text = scanner.scan(text)
     if syntax != "xml_or_form":
         return text
-    return re.sub(_ATTRIBUTE_OR_FRAGMENT, hide, re.sub(_ELEMENT_OR_FIELD, hide, text))
+    for field in (_SINGLE_QUOTED, _ELEMENT_OR_FIELD, _ATTRIBUTE_OR_FRAGMENT):
+        text = re.sub(field, hide, text)
+    return text
 
 
 class Name(NamedTuple):
@@ -209,6 +220,7 @@ class Rules:
             return place
         spread = at.owners > 0 and name.owned
         named = spread or at.spread or name.listed or (labelled and name.folded == "value")
+        named = named or (at.named and key == "#text")  # of an element that has attributes
         return place._replace(named=named, spread=spread, awaits=name.folded == "value" and not named and not place.mark)
 
 
@@ -230,6 +242,7 @@ class Scanner:
         self._members: dict[tuple[Place, str, bool], Place] = {}
         self.held = ""  # a string or a number that has not ended
         self.hidden = 0  # how many values were replaced
+        self.xml: Collection[str] = ()  # the names that are declared as secrets in XML
         self._out: list[str] = []  # which is kept back while a string in it awaits a label
         self._waiting = 0  # how many do
 
