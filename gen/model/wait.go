@@ -22,7 +22,16 @@ func (b *builder) waiter(m *Method) *Waiter {
 	return w
 }
 
-// Waiting returns those of r's methods that have a [Waiter].
-func (r *Resource) Waiting() []*Method {
-	return slices.DeleteFunc(r.Methods(), func(m *Method) bool { return m.Wait == nil })
+// AsWaiting returns a copy of m that has the result of m.Wait, for writing that as any other's.
+func (m *Method) AsWaiting() *Method {
+	waiting, binding := *m, *m.Binding
+	binding.Result = binding.Polling.Result
+	waiting.Binding, waiting.Result = &binding, m.Wait.Result
+	return &waiting
+}
+
+// SettleWaiters names the waiters among methods, in a scope that has handed out the resource's other names.
+func SettleWaiters(scope *Scope, methods []*Method) map[*Method]string {
+	waiting := slices.DeleteFunc(slices.Clone(methods), func(m *Method) bool { return m.Wait == nil })
+	return SettleMap(scope, waiting, func(m *Method) Name { return m.Wait.Name })
 }
