@@ -19,6 +19,7 @@ type Call struct {
 	Fields   []string // keep only these fields of the result
 	MaxItems int      // if positive, collect up to this many items of all pages or of a stream
 	SaveAs   string   // write the response to a new file of this name
+	Wait     bool     // wait for a long-running operation; only a person may, since no grant covers the polls
 	// Confirm asks the caller's user, as [tangram.Policy.Confirm] does. A backend
 	// that must not take the caller's word leaves it unused.
 	Confirm func(context.Context, tangram.Call) (bool, error)
@@ -116,12 +117,15 @@ func (s Sender) send(ctx context.Context, call Call, opts []tangram.Option) (*ta
 	if s.Request != nil {
 		return s.Client.Do(ctx, *s.Request, opts...)
 	}
+	if call.Wait {
+		return s.Client.CallAndWait(ctx, call.Binding.ID, call.Input, opts...)
+	}
 	return s.Client.Call(ctx, call.Binding.ID, call.Input, opts...)
 }
 
 // stream makes a call, and copies its response's body to the writer that open returns for the headers.
 func (s Sender) stream(ctx context.Context, call Call, open func(http.Header) io.Writer) (*tangram.Result, error) {
-	if s.Request == nil {
+	if s.Request == nil && !call.Wait {
 		var body struct{ io.Writer }
 		start := tangram.OnResponse(func(_ int, header http.Header) { body.Writer = open(header) })
 		return s.Client.Download(ctx, call.Binding.ID, call.Input, &body, append(slices.Clip(s.Options), start)...)

@@ -38,7 +38,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
 			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
+		}, sendingFlags(), waitFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }

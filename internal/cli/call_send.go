@@ -48,8 +48,12 @@ type sending struct {
 func (s *sending) run() error {
 	c := s.c
 	surface := agent.Surface{MaxItems: "--max-items", SaveAs: "--output", Remedy: s.remedy}
-	call := agent.Call{Target: agent.Target{Target: s.target}, Input: s.input, MaxItems: c.Int("max-items"), SaveAs: c.String("output")}
+	call := agent.Call{Target: agent.Target{Target: s.target}, Input: s.input, MaxItems: c.Int("max-items"), SaveAs: c.String("output"), Wait: c.Bool("wait")}
 	if err := s.checkFlags(); err != nil {
+		return err
+	}
+	waiting, err := s.waitOptions()
+	if err != nil {
 		return err
 	}
 	if err := surface.Check(call); err != nil {
@@ -59,7 +63,7 @@ func (s *sending) run() error {
 	if err != nil {
 		return err
 	}
-	s.opts = []tangram.Option{tangram.WithRetries(c.Int("retries"))}
+	s.opts = append(waiting, tangram.WithRetries(c.Int("retries")))
 	if files != nil {
 		defer files.Close()
 		s.opts = append(s.opts, tangram.WithFiles(files.FS()))
@@ -122,6 +126,9 @@ func (s *sending) checkFlags() error {
 // remedy says what to do about a failed call, in the words of the command line.
 func (s *sending) remedy(err error) string {
 	switch e, streams := agent.ErrorOf(err), s.request == nil && s.target.Binding.Stream != nil; {
+	case errors.Is(err, tangram.ErrStillRunning):
+		return "to wait longer, add --wait-timeout DURATION"
+	case errors.Is(err, tangram.ErrOtherAction) && s.c.Bool("wait") && e.MayHaveHappened:
 	case errors.Is(err, tangram.ErrOtherAction):
 		return "to reach that action, call it by its name"
 	case e.Code == tangram.CodePolicyDenied:

@@ -35,6 +35,7 @@ func (c *comparer) target(old, next ir.Target) {
 	c.inputs(place, old, next)
 	c.result(place, old.Binding, next.Binding)
 	c.paging(place, old.Binding.Paging, next.Binding.Paging)
+	c.polling(place, old.Binding.Polling, next.Binding.Polling)
 	c.stream(place, old.Binding.Stream, next.Binding.Stream)
 	if next.Binding.Deprecated && !old.Binding.Deprecated {
 		c.add(Compatible, "action.deprecated", place, "it is now deprecated")

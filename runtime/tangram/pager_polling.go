@@ -27,6 +27,9 @@ const (
 	declarePolling     = "; declare how it is polled with x-tangram-polling, in the document or an overlay"
 )
 
+// ErrStillRunning is the cause of a [TransportError] for a wait that has met its timeout. It wraps [context.DeadlineExceeded].
+var ErrStillRunning = fmt.Errorf("the operation may still be running: %w", context.DeadlineExceeded)
+
 // WithWaitTimeout bounds the wait for a long-running operation, from its first answer. The default
 // is the context's deadline, or else the document's, or else 30 minutes. The operation itself goes on.
 func WithWaitTimeout(timeout time.Duration) Option {
@@ -339,7 +342,7 @@ func (w *waiting) timedOut(timeout time.Duration) error {
 		message += fmt.Sprintf(", and the last state was %q", excerpt(w.first.redact(w.state)))
 	}
 	err := &TransportError{w.first.entry.errorBase(CodeUpstreamFailed, message)}
-	err.Err, err.Remedy = context.DeadlineExceeded, "tangram.WithWaitTimeout sets how long to wait"
+	err.Err, err.Remedy = ErrStillRunning, "tangram.WithWaitTimeout sets how long to wait"
 	return err
 }
 
