@@ -114,10 +114,15 @@ func keepSchemaExample(g *ir.Graph, s *ir.Schema) {
 	if s.Example != "" {
 		s.Example = fitting(g, s, s.Example, func(s *ir.Schema, v ir.Value) bool { return g.CanSend(s, v) || g.CanReceive(s, v) })
 	}
+	dropConditionExamples(s)
+}
+
+// dropConditionExamples leaves none in the constraints of s, which nothing documents and which are compared whole.
+func dropConditionExamples(s *ir.Schema) {
 	if s.Constraints == nil {
 		return
 	}
-	for condition := range (&ir.Schema{Constraints: s.Constraints}).Children() { // which nothing documents, and diff compares whole
+	for condition := range (&ir.Schema{Constraints: s.Constraints}).Children() {
 		condition.Walk(func(inner *ir.Schema) { inner.Example = "" })
 	}
 }

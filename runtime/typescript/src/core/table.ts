@@ -24,6 +24,7 @@ export interface API {
   denies?: boolean;
   schemes?: Scheme[];
   blocked?: string;
+  formerly?: Record<string, string>;
   /** Tells a failure from a success where both have a 2xx status. */
   success?: { path?: string[]; equals?: unknown };
   /** These two, like `stream` and `adaptation` in a binding, are declared in full by the code that reads them. */

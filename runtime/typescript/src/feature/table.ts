@@ -119,6 +119,7 @@ export class Table implements CallTable {
   /** Refuses a pattern that matches nothing: a misspelt deny would otherwise fail open. */
   #checkPattern(pattern: string, owner: string): void {
     const source = this.api.name;
+    this.#checkRenamed(pattern, owner);
     if (
       pattern === "*" ||
       this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))
@@ -128,6 +129,18 @@ export class Table implements CallTable {
     throw badArgument(
       `the ${owner}'s pattern ${JSON.stringify(pattern)} matches no action of ${source}${this.#suggest(pattern)}`,
     );
+  }
+
+  /** Refuses a pattern that matched an action only by the name that it had, since it would now leave that out. */
+  #checkRenamed(pattern: string, owner: string): void {
+    for (const [key, former] of Object.entries(this.api.formerly ?? {})) {
+      const names = this.#index.flatMap(([each, row]) => (each === key ? [...row.slice(0, 4), row[5]] : []));
+      const was = names.map((name) => name.replace(key, () => former));
+      if (namesMatch(pattern, this.api.name, was) && !namesMatch(pattern, this.api.name, names)) {
+        const renamed = `matched ${former}, which is now named ${key}`;
+        throw badArgument(`the ${owner}'s pattern ${JSON.stringify(pattern)} ${renamed}; use the present names`);
+      }
+    }
   }
 
   /** Refuses a host, a pattern or a setting that would have no effect. */

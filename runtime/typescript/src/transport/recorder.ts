@@ -115,8 +115,10 @@ export function player(recording: string): (call: Call) => Response {
     cached(unused, keyOf(entry), () => []).push(entry);
   }
   return (call) => {
-    const key = keyOf(identifyCall(call));
-    const entry = unused.get(key)?.shift();
+    const wanted = identifyCall(call);
+    const key = keyOf(wanted);
+    const former = exchangeOf(call).config.api.formerly?.[wanted.binding] ?? wanted.binding;
+    const entry = (unused.get(key) ?? unused.get(keyOf({ ...wanted, binding: former })))?.shift();
     if (!entry) throw badArgument(`the recording has no response left for ${key}; record it again`, call.action);
     exchangeOf(call).last.final = true;
     const { status, headers = {}, body, base64 } = entry;
