@@ -22,7 +22,8 @@ func TestGoClientsMakeTypedCalls(t *testing.T) {
 		graphs = append(graphs, e.graph)
 	}
 	answers, _ := load(t, "testdata/answers.yaml", "answers")
-	testGoClients(t, "calls", append(graphs, boundGraph(t), answers))
+	desk, _ := load(t, "testdata/desk.yaml", "desk")
+	testGoClients(t, "calls", append(graphs, boundGraph(t), answers, desk))
 }
 
 // policies are given at generation, by the graph's name.

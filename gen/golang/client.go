@@ -40,13 +40,30 @@ func (g *generator) emitClient(f *jen.File) {
 		}
 	})
 
+	g.emitConstructors(f)
+}
+
+func (g *generator) emitConstructors(f *jen.File) {
+	opts := jen.Id("opts").Op("...").Add(g.tangram("Option"))
+	around := func(untyped jen.Code) jen.Code {
+		return jen.Return(jen.New(jen.Id("Client")).Dot("bindResources").Call(untyped))
+	}
 	comment{}.say("NewClient returns a client. An action that changes anything is refused unless the\nclient's policy allows it: see [tangram.WithPolicy].").above(f.Group).
-		Func().Id("NewClient").Params(jen.Id("opts").Op("...").Add(g.tangram("Option"))).Op("*").Id("Client").
+		Func().Id("NewClient").Params(opts).Op("*").Id("Client").
+		Block(around(g.tangram("NewClient").Call(jen.Id("callTable"), jen.Id("opts").Op("..."))))
+
+	isHidden := slices.ContainsFunc(g.api.Resources, func(r *model.Resource) bool { return g.names.fields[r] == "With" })
+	if !isHidden {
+		comment{}.say("With returns a client that has c's options and then opts, and shares c's connections.").above(f.Group).
+			Func().Params(jen.Id("c").Op("*").Id("Client")).Id("With").Params(opts).Op("*").Id("Client").
+			Block(around(jen.Id("c").Dot("Client").Dot("With").Call(jen.Id("opts").Op("..."))))
+	}
+
+	f.Line().Func().Params(jen.Id("c").Op("*").Id("Client")).Id("bindResources").Params(jen.Id("client").Op("*").Add(g.tangram("Client"))).Op("*").Id("Client").
 		BlockFunc(func(body *jen.Group) {
-			body.Id("c").Op(":=").Op("&").Id("Client").Values(
-				jen.Id("Client").Op(":").Add(g.tangram("NewClient")).Call(jen.Id("callTable"), jen.Id("opts").Op("...")))
+			body.Id("c").Dot("Client").Op("=").Id("client")
 			for _, r := range g.api.Resources {
-				body.Id("c").Dot(g.names.fields[r]).Dot("client").Op("=").Id("c").Dot("Client")
+				body.Id("c").Dot(g.names.fields[r]).Dot("client").Op("=").Id("client")
 			}
 			body.Return(jen.Id("c"))
 		})
@@ -69,6 +86,7 @@ func (g *generator) emitResource(f *jen.File, r *model.Resource) {
 			if len(m.Params) > 0 {
 				g.emitParams(f, name, m)
 			}
+			g.emitFailure(f, name, m)
 		}
 	}
 }
@@ -145,8 +163,8 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	case r != nil && r.Optional && r.Encoding == ir.JSON:
 		notes = append(notes, "The result is nil if the response has no body.")
 	}
-	if bodies := g.errorBodies(m); bodies != "" {
-		notes = append(notes, "Error bodies: "+bodies+".")
+	if failure := g.names.failures[m]; failure != "" {
+		notes = append(notes, "["+failure+"] gives the body of its error.")
 	}
 	if b.DocsURL != "" {
 		notes = append(notes, "See "+inert(b.DocsURL))
@@ -159,22 +177,4 @@ func (g *generator) effectNote(a *model.Action) string {
 		return "It is Stateless: it only reads, and needs no allowing."
 	}
 	return a.EffectNote("[" + g.names.actions[a] + "]")
-}
-
-// errorBodies lists the types of a method's failures: "[Problem] (403, 404)".
-func (g *generator) errorBodies(m *model.Method) string {
-	var types []string
-	statuses := map[string][]string{}
-	for _, e := range m.Errors {
-		if name := g.names.types[e.Type.Decl]; name != "" {
-			if !slices.Contains(types, name) {
-				types = append(types, name)
-			}
-			statuses[name] = append(statuses[name], inert(e.Status))
-		}
-	}
-	for i, name := range types {
-		types[i] = fmt.Sprintf("[%s] (%s)", name, strings.Join(statuses[name], ", "))
-	}
-	return strings.Join(types, ", ")
 }

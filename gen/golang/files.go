@@ -42,11 +42,12 @@ func (g *generator) sourceJobs() (jobs []job) {
 	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
 	small := len(g.graph.Actions) <= maxSmallActions && len(decls) <= maxFileTypes
 	files := map[string][]func(*jen.File){clientFile: {g.emitClient}}
-	add := func(name, ifSmall string, emit func(*jen.File)) {
+	add := func(name, ifSmall string, emit func(*jen.File)) (file string) {
 		if small {
 			name = ifSmall
 		}
 		files[name] = append(files[name], emit)
+		return name
 	}
 	for _, r := range g.api.Resources {
 		add(fileName("api", r.Name.Words()), clientFile, func(f *jen.File) { g.emitResource(f, r) })
@@ -54,15 +55,16 @@ func (g *generator) sourceJobs() (jobs []job) {
 	if len(g.api.Webhooks) > 0 {
 		add("webhooks.gen.go", clientFile, g.emitWebhooks)
 	}
-	types := map[string][]*model.Decl{}
+	types, declared := map[string][]*model.Decl{}, map[string][]*model.Decl{}
 	spread(types, decls, 1)
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		for _, d := range types[name] {
-			add(name, "types.gen.go", func(f *jen.File) { g.emitDecl(f, d) })
+			file := add(name, "types.gen.go", func(f *jen.File) { g.emitDecl(f, d) })
+			declared[file] = append(declared[file], d)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		jobs = append(jobs, g.source(name, files[name]))
+		jobs = append(jobs, g.source(name, files[name], declared[name]))
 	}
 	return jobs
 }

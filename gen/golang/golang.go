@@ -129,23 +129,29 @@ func (j job) run() (gen.File, error) {
 	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile || j.path == reference.FileName}, nil
 }
 
-func (g *generator) source(path string, emitters []func(*jen.File)) job {
+// source makes a file of what the emitters emit, and of the getters of the types that they declare.
+func (g *generator) source(path string, emitters []func(*jen.File), declared []*model.Decl) job {
 	return job{path, func() ([]byte, error) {
 		f := jen.NewFilePathName(g.importPath, g.pkg)
 		f.HeaderComment(generatedLine)
-		f.ImportName(g.runtimePath, "tangram")
+		g.nameRuntime(f)
 		g.own.aliasImports(f)
 		for _, emit := range emitters {
 			emit(f)
 		}
-		return render(f)
+		text, err := render(f)
+		getters := getterWriter{printer{generator: g}, f, bytes.NewBuffer(text)}
+		for _, d := range declared {
+			err = errors.Join(err, getters.writeGetters(d))
+		}
+		return getters.out.Bytes(), err
 	}}
 }
 
 func render(f *jen.File) ([]byte, error) {
 	var out bytes.Buffer
 	err := f.Render(&out)
-	return out.Bytes(), err
+	return groupImports(out.Bytes()), err
 }
 
 // tangram refers to a name that the runtime exports.

@@ -42,12 +42,17 @@ func FindImportPath(dir string) (string, error) {
 // defaultModule returns a module path for a package that was given none. It
 // must not be that of a standard package, nor one that the go command reserves.
 func defaultModule(pkg string) string {
+	if isStandardRoot(pkg) || module.CheckImportPath(pkg) != nil {
+		return pkg + "api"
+	}
+	return pkg
+}
+
+// isStandardRoot reports whether the standard library or the go command has taken the first element of an import path.
+func isStandardRoot(name string) bool {
 	const taken = `all archive bufio builtin bytes cmd cmp compress container context crypto database debug embed
 		encoding errors expvar flag fmt hash html image index internal io iter log maps math mime net os path plugin
 		reflect regexp runtime slices sort std strconv strings structs sync syscall testing text time tool toolchain
 		unicode unique unsafe vendor weak work`
-	if slices.Contains(strings.Fields(taken), pkg) || module.CheckImportPath(pkg) != nil {
-		return pkg + "api"
-	}
-	return pkg
+	return slices.Contains(strings.Fields(taken), name)
 }

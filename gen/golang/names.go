@@ -22,6 +22,7 @@ type identifiers struct {
 	params    map[*model.Method]string
 	iterators map[*model.Iterator]string
 	webhooks  map[*model.Webhook]string
+	failures  map[*model.Method]string
 
 	parseWebhook string
 }
@@ -63,6 +64,7 @@ func settle(api *model.API) identifiers {
 	global.settle(pkg)
 	ids.settleValues(pkg, api.Decls)
 	ids.settleWebhooks(pkg, api)
+	ids.failures = settleFailures(pkg, api)
 	return ids
 }
 

@@ -63,11 +63,12 @@ func (o ownTypes) code(s *ir.Schema, client string) *jen.Statement {
 	return jen.Qual(t.Path, t.Name)
 }
 
-// aliasImports keeps the parameters of a generated method from hiding the user's package.
+// aliasImports keeps the parameters of a generated method from hiding the user's package,
+// and that package from taking the name of one that getters spell out.
 func (o ownTypes) aliasImports(f *jen.File) {
 	for _, t := range slices.AppendSeq(slices.Collect(maps.Values(o.schemas)), maps.Values(o.formats)) {
 		name := path.Base(t.Path)
-		if t.Path != "" && (len(name) == 1 || slices.Contains(strings.Fields("ctx params opts body payload header client result tangram"), name)) {
+		if t.Path != "" && (len(name) == 1 || slices.Contains(strings.Fields("ctx params opts body payload header client result tangram json time"), name)) {
 			f.ImportAlias(t.Path, name+"pkg")
 		}
 	}

@@ -34,7 +34,7 @@ func (e *APIError) ErrorStatus() int { return e.Status }
 // ErrorStatus returns e.Status, for [StatusOf].
 func (e *DecodeError) ErrorStatus() int { return e.Status }
 
-// DecodeFailure is what a generated function such as OrdersGetError calls. Bodies points to a struct
+// DecodeFailure is what a generated function such as OrdersGetFailure calls. Bodies points to a struct
 // whose fields are named like Status404, Status4XX and Default. If err is an [APIError] of the binding
 // with the given key, the field that is closest to its status gets its body, provided that the body fits.
 func DecodeFailure(err error, key string, bodies any) {

@@ -4,6 +4,7 @@ package library
 
 import (
 	"encoding/json"
+
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -29,3 +30,24 @@ const (
 	BookStatusOnShelf BookStatus = "on_shelf"
 	BookStatusOnLoan  BookStatus = "on_loan"
 )
+
+func (v *Book) GetID() (value string) {
+	if v != nil {
+		value = v.ID
+	}
+	return
+}
+
+func (v *Book) GetTitle() (value string) {
+	if v != nil {
+		value = v.Title
+	}
+	return
+}
+
+func (v *Book) GetStatus() (value BookStatus) {
+	if v != nil {
+		value = v.Status
+	}
+	return
+}

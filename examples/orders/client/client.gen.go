@@ -8,6 +8,7 @@ package orders
 import (
 	"context"
 	_ "embed"
+
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -29,8 +30,17 @@ type Client struct {
 // NewClient returns a client. An action that changes anything is refused unless the
 // client's policy allows it: see [tangram.WithPolicy].
 func NewClient(opts ...tangram.Option) *Client {
-	c := &Client{Client: tangram.NewClient(callTable, opts...)}
-	c.Order.client = c.Client
+	return new(Client).bindResources(tangram.NewClient(callTable, opts...))
+}
+
+// With returns a client that has c's options and then opts, and shares c's connections.
+func (c *Client) With(opts ...tangram.Option) *Client {
+	return new(Client).bindResources(c.Client.With(opts...))
+}
+
+func (c *Client) bindResources(client *tangram.Client) *Client {
+	c.Client = client
+	c.Order.client = client
 	return c
 }
 

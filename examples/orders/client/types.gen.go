@@ -4,6 +4,7 @@ package orders
 
 import (
 	"encoding/json"
+
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -33,3 +34,38 @@ const (
 	StatusOpen      Status = "open"
 	StatusCancelled Status = "cancelled"
 )
+
+func (v *Order) GetID() (value string) {
+	if v != nil {
+		value = v.ID
+	}
+	return
+}
+
+func (v *Order) GetSKU() (value string) {
+	if v != nil {
+		value = v.SKU
+	}
+	return
+}
+
+func (v *Order) GetQuantity() (value int64) {
+	if v != nil {
+		value = v.Quantity
+	}
+	return
+}
+
+func (v *Order) GetNote() (value string) {
+	if v != nil && v.Note != nil {
+		value = *v.Note
+	}
+	return
+}
+
+func (v *Order) GetStatus() (value Status) {
+	if v != nil {
+		value = v.Status
+	}
+	return
+}
