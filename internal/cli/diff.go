@@ -19,13 +19,14 @@ func diffCommand(con *program) *cli.Command {
 		ArgsUsage: "OLD NEW",
 		Description: `Each side is a source, a generated MCP or skill folder, or a tangram-gen.yaml.
 Policies are compared too. git:REV:PATH reads a side from the current repository.
+The class go lists what would stop a program that uses the Go client from compiling.
 
   tangram-gen diff v1.yaml v2.yaml
   tangram-gen diff git:main:openapi.yaml openapi.yaml --fail-on breaking
   tangram-gen diff git:main:skills/shop skills/shop --format markdown --fail-on widening`,
 		Flags: sourceFlags(
 			console.Choice(cli.StringFlag{Name: "format", Value: "text", Usage: "the `FORMAT`: text, json or markdown"}, "text", "json", "markdown"),
-			console.Choices(cli.StringSliceFlag{Name: "fail-on", Usage: "exit 1 if a change is of `CLASS`: breaking or widening"}, "breaking", "widening"),
+			console.Choices(cli.StringSliceFlag{Name: "fail-on", Usage: "exit 1 if a change is of `CLASS`: breaking, widening or go"}, "breaking", "widening", "go"),
 		),
 		Action: con.diff,
 	}

@@ -40,9 +40,11 @@ func TestDiffAgainstARevision(t *testing.T) {
 		args, want string
 		status     int
 	}{
-		{"git:HEAD:openapi.yaml openapi.yaml", "breaking: Keys.Create: the input a is gone [input.removed]\n1 breaking, 0 widening, 0 compatible\n", 0},
+		{"git:HEAD:openapi.yaml openapi.yaml", "breaking: Keys.Create: the input a is gone [input.removed]\n", 0},
+		{"git:HEAD:openapi.yaml openapi.yaml --fail-on go", "go: KeysCreateParams: the type is gone [go.removed]\n", 1},
+		{"git:HEAD:tools ../tools --fail-on go", "\n1 breaking, 1 widening, 0 compatible\n", 0},
 		{"git:HEAD:api/openapi.yaml openapi.yaml --fail-on widening --format markdown", "| Keys", 0},
-		{"git:HEAD:openapi.yaml openapi.yaml --fail-on widening,breaking --json", `"counts":{"breaking":1,"compatible":0,"widening":0}`, 1},
+		{"git:HEAD:openapi.yaml openapi.yaml --fail-on widening,breaking --json", `"counts":{"breaking":1,"compatible":0,"go":2,"widening":0}`, 1},
 		{"git:HEAD:tools ../tools --fail-on widening", "it was refused and is sent without asking [policy.widened]", 1},
 		{"git:HEAD:keys ../keys --fail-on widening", "may go to https://keys.test [host.added]\nwidening: calls may use the files in ../work [policy.widened]\nwidening: Keys.Create: it was refused and is sent without asking", 1},
 		{"git:HEAD:tangram-gen.yaml ../tangram-gen.yaml", "keys:Keys.Create: for skill, it was refused and is sent once confirmed [policy.widened]\nwidening: more:Keys.Create: POST /keys is a new", 0},

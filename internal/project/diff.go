@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
+	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/diff"
 	"github.com/tangram-gen/tangram-gen/ir/words"
@@ -84,30 +86,44 @@ func openSides(ctx context.Context, path string, opts loader.Options, r Reporter
 		if p.Findings.Err() != nil {
 			return nil, InvalidError{&loader.Source{Kind: loader.Unknown, Findings: p.Findings}}
 		}
-		return p.sides(), nil
+		return p.sides()
 	}
 	source := OpenSource(ctx, path, opts, r)
 	if source.Graph == nil {
 		return nil, InvalidError{source}
 	}
-	return sides{"": NewSide(source.Graph, nil)}, nil
+	side, err := withGoClient(NewSide(source.Graph, nil), golang.Target{}, "")
+	return sides{"": side}, err
+}
+
+// withGoClient adds what a target's client exports, if that is a Go client.
+func withGoClient(side diff.Side, target gen.Target, name string) (_ diff.Side, err error) {
+	if client, ok := target.(golang.Target); ok {
+		side.Go, err = client.Declarations(side.Graph, name)
+	}
+	return side, err
 }
 
 // sides gives each source its own policy, which call and mcp use, and that of each target.
-func (p *Project) sides() sides {
+func (p *Project) sides() (_ sides, err error) {
 	all := sides{}
 	for _, s := range p.Sources {
 		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.Config.PolicyFor(nil))}}
+		side := NewSide(s.Graph, policies)
 		for _, t := range s.Config.Targets {
 			opts := t.Options()
+			side, err = withGoClient(side, targets.Named(t.Name, opts), s.name.Value)
+			if err != nil {
+				return nil, err
+			}
 			policies[t.Name] = diff.Policy{
 				Grant:    s.Graph.Grant(s.Config.PolicyFor(t)),
 				Backends: opts.SkillBackends, Files: skill.RelativeFolder(t.Dir.Value, opts.SkillFiles),
 			}
 		}
-		all[s.name.Value] = NewSide(s.Graph, policies)
+		all[s.name.Value] = side
 	}
-	return all
+	return all, nil
 }
 
 // NewSide returns g with the identifiers that its clients have, ready to be compared.
@@ -149,7 +165,10 @@ func summary(changes []diff.Change) string {
 	}
 	var counts []string
 	for _, class := range diff.Classes {
-		counts = append(counts, fmt.Sprintf("%d %s", len(diff.Of(changes, class)), class))
+		count := len(diff.Of(changes, class))
+		if count > 0 || class != diff.Go { // which means nothing to those without a Go client
+			counts = append(counts, fmt.Sprintf("%d %s", count, class))
+		}
 	}
 	return strings.Join(counts, ", ")
 }

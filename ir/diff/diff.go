@@ -19,11 +19,12 @@ type Class string
 const (
 	Breaking   Class = "breaking"   // a caller that worked may stop working
 	Widening   Class = "widening"   // a caller gains power
-	Compatible Class = "compatible" // neither
+	Go         Class = "go"         // a Go program may stop compiling, whether or not the wire has changed
+	Compatible Class = "compatible" // neither breaking nor widening
 )
 
 // Classes lists the classes in the order in which they are reported.
-var Classes = []Class{Breaking, Widening, Compatible}
+var Classes = []Class{Breaking, Widening, Go, Compatible}
 
 // A Change is one difference. One that both breaks and widens is two changes.
 type Change struct {
@@ -47,6 +48,8 @@ type Side struct {
 	Types   Identifiers            // by type id
 	Members map[string]Identifiers // of each type, by its id
 	Params  map[string]Identifiers // of each binding, by its key
+	// Go is what the Go client exports. It is compared only if both sides have one.
+	Go GoDeclarations
 }
 
 // Identifiers maps what a source calls some things to what a client does.
@@ -67,6 +70,7 @@ func Compare(old, next Side) []Change {
 		c.target(p.old, p.next)
 	}
 	c.webhooks(old.Graph.Webhooks, next.Graph.Webhooks)
+	c.goCallers(old.Go, next.Go)
 	return sorted(c.changes)
 }
 
