@@ -138,6 +138,10 @@ class Options(TypedDict, total=False):
     """Asks for another media type than the one that the operation declares."""
     idempotency_key: str | None
     """Sets the header that the operation declares for the key, or else Idempotency-Key."""
+    wait_timeout: float | None
+    """Seconds to wait for a long-running operation, from its first answer. The default is the document's, or 1800."""
+    poll_interval: float | None
+    """Seconds between polls, which otherwise grow from 0.5 to 15. A longer Retry-After beats it."""
     validate: bool | None
     """False sends an input that its schemas refuse. Names, path values and limits are still checked."""
     extra_query: Mapping[str, object] | None
@@ -231,6 +235,8 @@ def _set(config: Config, table: Table, name: str, value: Any) -> None:
         given = value if name == "headers" else {_HEADER_OPTIONS[name]: value}
         config.headers = {**config.headers, **{_header(key, text): text for key, text in given.items()}}
         config.header_levels = {**config.header_levels, **dict.fromkeys(map(header_key, given), config.level)}
+    elif name in ("wait_timeout", "poll_interval") and not value > 0:
+        raise bad_argument(f"{name} must be positive, not {value}")
     elif name in ("extra_query", "extra_body", "content_type"):
         from .feature.extras import set_extra
 
