@@ -36,10 +36,10 @@ func newClient(needsBaseURL bool) string {
 func (g *generator) describe(r *model.Resource) reference.Resource {
 	described, f := reference.Resource{Name: g.names.resources[r].attribute}, g.newFile("resources/"+reference.FileName)
 	names := methodNames(r)
-	own, others := names, names[len(r.Methods()):]
+	own, others, waiters := names, names[len(r.Methods()):], waiterNames(r, names)
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			forms := slices.Concat(own[:1], others[:len(m.Besides())])
+			forms := slices.Concat(own[:1], others[:len(m.Besides())], []string{waiters[m]})
 			own, others = own[1:], others[len(m.Besides()):]
 			described.Methods = append(described.Methods, describeMethod(f, described.Name, a, m, forms))
 		}

@@ -2,6 +2,7 @@ package python
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/gen"
@@ -23,6 +24,7 @@ type method struct {
 	keywords  []string
 	docstring string
 	iterator  *model.Iterator // if it yields items
+	waits     bool
 }
 
 // methodNames returns the names of r's methods, and then those of the iterators beside them.
@@ -34,21 +36,24 @@ func methodNames(r *model.Resource) []string {
 			others = append(others, it.Name)
 		}
 	}
-	return model.NewScope(snakeAvoiding(func(string) bool { return false })).Settle(append(own, others...))
+	return model.NewScope(methodCasing).Settle(append(own, others...))
 }
+
+var methodCasing = snakeAvoiding(func(string) bool { return false })
 
 func (g *generator) resourceFile(r *model.Resource) gen.File {
 	ids, names := g.names.resources[r], methodNames(r)
 	f := g.newFile("resources/" + ids.module + ".py")
 	f.declares = func(name string) bool { return name == ids.class || name == "Async"+ids.class }
 	var methods []method
-	own, others := names, names[len(r.Methods()):]
+	own, others, waiters := names, names[len(r.Methods()):], waiterNames(r, names)
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			methods = append(methods, g.withIterators(a, m, own[0], others)...)
+			methods = append(methods, g.formsOf(a, m, own[0], others, waiters[m])...)
 			own, others = own[1:], others[len(m.Besides()):]
 		}
 	}
+	names = slices.AppendSeq(names, maps.Values(waiters))
 	hasErrors := slices.ContainsFunc(methods, func(m method) bool { return len(m.Errors) > 0 })
 	for _, kind := range flavours() {
 		about := doc{fmt.Sprintf("The methods of `%sClient.%s`.", kind.prefix, ids.attribute)}.quote(r.Doc)
@@ -81,7 +86,11 @@ func writeMethod(f *file, kind flavour, m method) {
 		writeDef(f, def+m.name, parameters(f, m), c.returns, ":")
 	}
 	f.body.WriteString(m.docstring)
-	start := await + "self._within(" + timeoutKeyword(m) + ")." + c.reader
+	start := await + "self._within(" + timeoutKeyword(m) + ")."
+	if m.waits {
+		start += "_waiting(" + optionKeyword(m, "wait_timeout") + ")."
+	}
+	start += c.reader
 	if c.reader != "_nothing" {
 		start = "return " + start
 	}
@@ -96,6 +105,9 @@ type call struct {
 }
 
 func callOf(f *file, kind flavour, m method) call {
+	if m.waits {
+		m.Method = m.AsWaiting()
+	}
 	r := m.Binding.Result
 	switch {
 	case m.iterator != nil:
@@ -161,8 +173,8 @@ func argumentsDoc(m method) []string {
 	return lines
 }
 
-// withIterators returns a binding's method, and those beside it, which have the given names.
-func (g *generator) withIterators(a *model.Action, m *model.Method, name string, others []string) []method {
+// formsOf returns a binding's method, and those beside it, which have the given names.
+func (g *generator) formsOf(a *model.Action, m *model.Method, name string, others []string, waiterName string) []method {
 	own := method{Method: m, name: name, keywords: keywords(m)}
 	var notes []string
 	if m.OnlyStreams() {
@@ -180,7 +192,11 @@ func (g *generator) withIterators(a *model.Action, m *model.Method, name string,
 			note = fmt.Sprintf("To stream the response, call `%s` instead.", others[i])
 		}
 		notes = append(notes, note)
-		methods = append(methods, method{m, others[i], own.keywords, about.deprecated(m.Binding.Deprecated).render("        "), it})
+		methods = append(methods, method{m, others[i], own.keywords, about.deprecated(m.Binding.Deprecated).render("        "), it, false})
+	}
+	if m.Wait != nil {
+		notes = append(notes, fmt.Sprintf("It may only start the operation; `%s` waits for its end.", waiterName))
+		methods = append(methods, waiter(own, waiterName))
 	}
 	methods[0].docstring = g.methodDoc(a, own, notes).render("        ")
 	return methods

@@ -197,9 +197,9 @@ func writeOverloads(f *file, start string, m method, returns string) {
 			withModel = append(withModel, either[i])
 		}
 	}
-	for _, s := range []signature{parameters(f, m), append(withModel, timeoutParameter(f, m))} {
+	for _, s := range []signature{parameters(f, m), append(withModel, optionParameters(f, m)...)} {
 		f.line("    @", f.use("typing", "overload"))
 		writeDef(f, start, s, returns, ": ...")
 	}
-	writeDef(f, start, append(either, body+" | None = None", timeoutParameter(f, m)), returns, ":")
+	writeDef(f, start, append(append(either, body+" | None = None"), optionParameters(f, m)...), returns, ":")
 }

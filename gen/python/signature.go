@@ -17,7 +17,7 @@ func parameters(f *file, m method) signature {
 	for i, p := range m.Params {
 		s = append(s, parameter(f, m, i, p.Required))
 	}
-	return append(s, timeoutParameter(f, m))
+	return append(s, optionParameters(f, m)...)
 }
 
 // parameter declares a method's input i. If it may be left out, its default is None where
@@ -64,10 +64,12 @@ func admitsNull(t *model.Type, seen map[*model.Decl]bool) bool {
 	return slices.ContainsFunc(t.Decl.Variants, func(v *model.Variant) bool { return admitsNull(v.Type, seen) })
 }
 
-// timeoutKeyword names the timeout of one call. It yields to the API's own names, even
+// timeoutKeyword names the timeout of one call.
+func timeoutKeyword(m method) string { return optionKeyword(m, "timeout") }
+
+// optionKeyword names an option of one call. It yields to the API's own names, even
 // to those of properties that a method takes only to leave them out.
-func timeoutKeyword(m method) string {
-	name := "timeout"
+func optionKeyword(m method, name string) string {
 	for slices.Contains(m.keywords, name) || m.Binding.Input(name) != nil ||
 		slices.Contains(m.Binding.ReadOnly, name) || slices.Contains(m.Binding.Returned, name) {
 		name += "_"
@@ -75,8 +77,13 @@ func timeoutKeyword(m method) string {
 	return name
 }
 
-func timeoutParameter(f *file, m method) string {
-	return timeoutKeyword(m) + ": " + omissible(f, f.builtin("float")+" | None")
+// optionParameters declares the keywords that are not inputs.
+func optionParameters(f *file, m method) signature {
+	s := signature{timeoutKeyword(m) + ": " + omissible(f, f.builtin("float")+" | None")}
+	if m.waits {
+		s = append(s, optionKeyword(m, "wait_timeout")+": "+f.builtin("float")+" | None = None")
+	}
+	return s
 }
 
 // inputs returns the entries of the dict in which a method hands its parameters to the runtime.

@@ -63,6 +63,7 @@ const (
 	Plain  Form = iota
 	All         // the items of every page
 	Stream      // the items of a stream
+	Wait        // what a long-running operation produces
 )
 
 // Forms returns the ways to call m. The first has the method's own name.
@@ -77,6 +78,9 @@ func Forms(m *model.Method) (forms []Form) {
 	}
 	if m.Stream != nil && !m.OnlyStreams() {
 		forms = append(forms, Stream)
+	}
+	if m.Wait != nil {
+		forms = append(forms, Wait)
 	}
 	return forms
 }
@@ -95,22 +99,32 @@ func (f Form) Iterator(m *model.Method) *model.Iterator {
 
 // Title heads the form's example.
 func (f Form) Title() string {
-	return [...]string{Plain: "Call", All: "Every page", Stream: "Stream"}[f]
+	return [...]string{Plain: "Call", All: "Every page", Stream: "Stream", Wait: "Wait for the end"}[f]
 }
 
 // Noun names what the form gives.
-func (f Form) Noun() string { return [...]string{Plain: "result", All: "item", Stream: "event"}[f] }
+func (f Form) Noun() string {
+	return [...]string{Plain: "result", All: "item", Stream: "event", Wait: "final result"}[f]
+}
 
 // Yields reports whether the form is an iterator.
 func (f Form) Yields() bool { return f == All || f == Stream }
 
 // Result returns what the form reads, unless it yields. It is nil if there is no body.
-func (f Form) Result(m *model.Method) *ir.Result { return m.Binding.Result }
+func (f Form) Result(m *model.Method) *ir.Result {
+	if f == Wait {
+		return m.Binding.Polling.Result
+	}
+	return m.Binding.Result
+}
 
 // Gives returns the type of the form's JSON result or of its items, or nil.
 func (f Form) Gives(m *model.Method) *model.Type {
 	if it := f.Iterator(m); it != nil {
 		return it.Item
+	}
+	if f == Wait {
+		return m.Wait.Result
 	}
 	return m.Result
 }

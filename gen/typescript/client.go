@@ -53,6 +53,9 @@ func (g *generator) members(m *model.Method) (members []string) {
 	for _, it := range m.Iterators() {
 		members = append(members, quote(g.names.iterators[it])+":["+quote(m.Key)+","+quote(walkOf(m, it))+"]")
 	}
+	if m.Wait != nil {
+		members = append(members, quote(g.names.waiters[m])+":["+quote(m.Key)+`,"wait"]`)
+	}
 	return members
 }
 

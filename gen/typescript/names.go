@@ -34,6 +34,7 @@ type identifiers struct {
 	params    map[*model.Method]string
 	methods   map[*model.Method]string
 	iterators map[*model.Iterator]string
+	waiters   map[*model.Method]string
 	webhooks  string // the type that maps each to its payload
 	actions   map[*model.Action]string
 	fields    map[*model.Resource]string // of Client
@@ -44,7 +45,7 @@ type identifiers struct {
 
 // settle names everything. No resource gets the name of one of the optional modules.
 func settle(api *model.API, optional ...string) *identifiers {
-	ids := &identifiers{methods: map[*model.Method]string{}, iterators: map[*model.Iterator]string{}}
+	ids := &identifiers{methods: map[*model.Method]string{}, iterators: map[*model.Iterator]string{}, waiters: map[*model.Method]string{}}
 	var actions []*model.Action
 	var withParams []*model.Method
 	for _, r := range api.Resources {
@@ -84,6 +85,7 @@ func (ids *identifiers) settleMethods(methods []*model.Method) {
 		}
 	}
 	maps.Copy(ids.iterators, model.SettleMap(scope, iterators, func(it *model.Iterator) model.Name { return it.Name }))
+	maps.Copy(ids.waiters, model.SettleWaiters(scope, methods))
 }
 
 // settleWebhooks comes after all other types, so that webhooks rename nothing.

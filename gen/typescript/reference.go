@@ -76,6 +76,9 @@ func (g *generator) exampleArguments(a *model.Action, m *model.Method) (permit, 
 }
 
 func (g *generator) methodName(m *model.Method, form reference.Form) string {
+	if form == reference.Wait {
+		return g.names.waiters[m]
+	}
 	if form.Yields() {
 		return g.names.iterators[form.Iterator(m)]
 	}

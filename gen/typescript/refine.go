@@ -45,6 +45,11 @@ func (r *refiners) ofMethod(m *model.Method, qualifier string) (members []string
 			members = append(members, "refineEvent: "+item)
 		}
 	}
+	if m.Wait != nil {
+		if result := r.whole(m.Wait.Result, qualifier); result != "" {
+			members = append(members, "refineWaited: "+result)
+		}
+	}
 	return members
 }
 

@@ -90,6 +90,9 @@ func (g *generator) forms(a *model.Action, m *model.Method) (forms []form) {
 		}
 		forms = append(forms, f)
 	}
+	if m.Wait != nil {
+		forms = append(forms, g.waitingForm(m))
+	}
 	return forms
 }
 
@@ -102,13 +105,16 @@ func emitFunction(s *source, f form, piece string) {
 	s.comment("", f.doc)
 	s.line(export, "function ", declared, "(core: tangram.Core, ", f.signature, " {")
 	arguments := "core, " + piece + ", params, options"
-	if f.part != "" {
+	callee := "tangram." + f.entry
+	if f.part == pollingPart { // only a client that needs the part has it, so the runtime's entry point cannot
+		callee = partName(f.part) + ".invoke"
+	} else if f.part != "" {
 		arguments = "[" + arguments + "], " + partName(f.part)
 	}
 	if f.entry == "pages" {
 		arguments += ", schemas.$pageNames"
 	}
-	s.line("  return tangram.", f.entry, "(", arguments, ");\n}")
+	s.line("  return ", callee, "(", arguments, ");\n}")
 	if declared != f.name {
 		s.line("export { ", declared, " as ", f.name, " };")
 	}
@@ -168,6 +174,9 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	}
 	if len(bodies) > 0 {
 		doc = append(doc, "Error bodies: "+strings.Join(bodies, ", ")+".")
+	}
+	if m.Wait != nil {
+		doc = append(doc, "It may only start the operation; `"+g.names.waiters[m]+"` waits for its end.")
 	}
 	if b.DocsURL != "" {
 		doc = doc.say("@see " + commentText(b.DocsURL))

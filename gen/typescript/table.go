@@ -97,6 +97,10 @@ func (g *generator) emitSchemas(s *source) {
 func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
 	lean := *b
 	lean.Responses, lean.Parts = nil, nil
+	if b.Polling != nil {
+		polling := *b.Polling
+		polling.Responses, lean.Polling = nil, &polling
+	}
 	s.line("const ", name, ": tangram.Piece = () => ({")
 	p.emitMembers(s, b.Key, lean.JSON(), schemasOfPiece(b), p.needs.steps(b), "schemas.")
 	if len(b.Overlaps) > 0 { // a core has no other way to know those actions

@@ -78,6 +78,7 @@ class _BaseResource:
     """The package of the resource's module, if any of its failures has a declared body."""
     _undeclared: ClassVar[Params] = {}
     """What one call was given besides its method's keywords."""
+    _waits = False
 
     def __init__(self, client: BaseClient) -> None:
         # Not the client itself: without a cycle, one that is dropped closes its connections at once.
@@ -88,6 +89,11 @@ class _BaseResource:
         if isinstance(timeout, Omit):
             return self
         return clone(self, _config=derive_config(self._config, self._table, {"timeout": timeout}))
+
+    def _waiting(self, wait_timeout: float | Omit | None) -> Self:
+        """Return the resource for a call that waits for a long-running operation."""
+        options = {"wait_timeout": None if isinstance(wait_timeout, Omit) else wait_timeout}
+        return clone(self, _waits=True, _config=derive_config(self._config, self._table, options))
 
     def _begin(self, key: str, params: Params) -> Exchange:
         given = {name: value for name, value in params.items() if value is not OMIT}
@@ -104,7 +110,8 @@ class _BaseResource:
         return typed_errors(flow, self._errors_in, key, self._config.limits.depth) if self._errors_in else flow
 
     def _flow(self, key: str, params: Params, read: Callable[[Body], Flow[T]]) -> Flow[T]:
-        return self._with_typed_errors(key, run_plain(self._begin(key, params), read))
+        start = self._config.parts("pager/polling") if self._waits else run_plain
+        return self._with_typed_errors(key, start(self._begin(key, params), read))
 
     def _walk(self, key: str, params: Params, item: ResultType, events: bool, decimals: bool) -> Flow[None]:
         from ..feature.items import walk_events

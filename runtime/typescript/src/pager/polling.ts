@@ -2,7 +2,7 @@
 
 import { codecBytes } from "../codec/bytes.js";
 import { codecText } from "../codec/text.js";
-import type { Config, Draft, Entry, Exchange, Part, Reader } from "../core/call.js";
+import type { Config, Draft, Entry, Exchange, Reader } from "../core/call.js";
 import { begin, beginPiece, run } from "../core/client.js";
 import { badArgument, excerpt, PolicyError, TangramError, TransportError } from "../core/errors.js";
 import { parseExactly, tryParseJSON, writeJSON } from "../core/json.js";
@@ -26,16 +26,14 @@ import { followRedirects } from "../core/send-http.js";
 import { countDotSegments, parseURL } from "../core/table.js";
 import { decodeLeniently, decodeText, essence, kindOf, strictly } from "../core/text.js";
 import { isContainer, isFile, type Members, membersOf, type Value } from "../core/value.js";
+import { strictFetch } from "../transport/unpack.js";
 import { onBaseOrigin } from "./link.js";
 
-/** Waits for a long-running operation, and hands the response that holds its result to read. */
-export const pagerPolling: Part & { wait(x: Exchange, read: Reader): Promise<unknown> } = {
-  name: "pager/polling",
-  wait: startAndWait,
-};
+/** Waits for a long-running operation. */
+export const pagerPolling = { name: "pager/polling", wait: startAndWait, invoke: invokeAndWait };
 
 /** What a generated function that waits calls. */
-export async function invokeAndWait<Result>(...start: Parameters<typeof beginPiece>): Promise<Result> {
+async function invokeAndWait<Result>(...start: Parameters<typeof beginPiece>): Promise<Result> {
   return startAndWait(beginPiece(...start), readDeclared) as Promise<Result>;
 }
 
@@ -98,9 +96,12 @@ interface WorkStatus {
   value: Value;
 }
 
-const [defaultWaitTimeout, firstPollWait, longestPollWait] = [1_800_000, 500, 15_000];
+const defaultWaitTimeout = 1_800_000;
+const firstPollWait = 500;
+const longestPollWait = 15_000;
 const declarePolling = "; declare how it is polled with x-tangram-polling, in the document or an overlay";
 
+/** Starts the work once, and hands the response that holds its result to read. */
 async function startAndWait(x: Exchange, read: Reader): Promise<unknown> {
   const w = newWaiting(x, read);
   let result = await run(x, (_, response) => readFirstAnswer(w, response));
@@ -145,7 +146,7 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
     result: spec.result,
     resultTypes: spec.resultTypes,
     responses: spec.responses,
-    steps: { ...steps, followRedirects, refineResult: given === readDeclared ? steps.refineWaited : undefined },
+    steps: { ...steps, followRedirects, strictFetch, refineResult: given === readDeclared ? steps.refineWaited : undefined },
     parts: [...entry.parts, codecBytes, codecText],
   } as Entry;
   const read: Reader = async (last, response) => {
