@@ -235,6 +235,7 @@ func chooseList(g *ir.Graph, b *ir.Binding, members fields) (chosen field, some 
 		func(f field) bool { return among(f.key, ir.ItemNames) },
 		func(f field) bool { return f.key == subject },
 		holdsObjects,
+		func(f field) bool { return f.key == "contents" },
 	} {
 		if fitting := filter(lists, fits); len(fitting) == 1 {
 			return fitting[0], true

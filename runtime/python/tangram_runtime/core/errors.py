@@ -80,6 +80,7 @@ class APIError(TangramError):
     headers: Mapping[str, str]
     body: bytes
     request_id: str
+    _json: bytes | None = None  # the body, if it is XML with a layout
     data: Any = None
     """From a typed method, the body as the type that its status declares. None if it has none, or does not fit."""
 
@@ -88,8 +89,9 @@ class APIError(TangramError):
     @overload
     def decode(self, model: type[T]) -> T: ...
     def decode(self, model: Any = None) -> Any:
-        """Read the JSON body, as plain values or as one of the API's models. Raises ValueError if it is not that."""
-        text = (to_utf8(self.body, self.headers.get("content-type", ""), "json") or b"").decode("utf-8", "replace")
+        """Read the JSON or XML body, as plain values or one of the API's models. Raises ValueError if it is neither."""
+        data = self._json or to_utf8(self.body, self.headers.get("content-type", ""), "json")
+        text = (data or b"").decode("utf-8", "replace")
         if model is None:
             return parse_plain(text)
         return getattr(model, "model_read", model.model_validate)(parse_digits(text))
