@@ -166,3 +166,16 @@ func runTypeScriptExamples(t *testing.T, graphs []*ir.Graph) (printed string) {
 	}
 	return printed
 }
+
+func TestGoExamplesLeaveOwnTypesToTheUser(t *testing.T) {
+	graph, _ := load(t, trickyAPI, "tricky")
+	own := golang.OwnType{Path: "example.test/own", Name: "Mine"}
+	files := generateGo(t, graph, golang.Options{WriteModule: true, OwnTypes: golang.OwnTypes{
+		Schemas: map[string]golang.OwnType{"Dog": own}, Formats: map[string]golang.OwnType{"uuid": own},
+	}})
+	checkFormatted(t, files)
+	_, examples := examplesIn(t, files, "%s")
+	if !strings.Contains(examples, "// Class needs a value") || !strings.Contains(examples, "// Dog needs a value") || strings.Contains(examples, "Mine") {
+		t.Errorf("the examples are:\n%s", examples)
+	}
+}

@@ -51,9 +51,9 @@ func (g *generator) describe(r *model.Resource) reference.Resource {
 func describeMethod(f *file, resource string, a *model.Action, m *model.Method, names []string) reference.Method {
 	g, keys := f.g, keywords(m)
 	described := reference.Method{Action: "Action." + g.names.actions[a]}
-	inputs := typeWriter{f, sent, func(d *model.Decl) string { return "params." + g.names.types[d] }}
+	types := inputWriter(f)
 	for i, p := range m.Params {
-		described.Inputs = append(described.Inputs, reference.Input{Name: keys[i], Type: inputs.annotation(p.Type)})
+		described.Inputs = append(described.Inputs, reference.Input{Name: keys[i], Type: types.annotation(p.Type)})
 	}
 	arguments := each(m.Arguments(g.graph), func(e model.Entry) string { return keys[e.Index] + "=" + literal(e.Value) })
 	client, permit := "client", ""
