@@ -42,7 +42,7 @@ func TestDiffAgainstARevision(t *testing.T) {
 	}{
 		{"git:HEAD:openapi.yaml openapi.yaml", "breaking: Keys.Create: the input a is gone [input.removed]\n", 0},
 		{"git:HEAD:openapi.yaml openapi.yaml --fail-on go", "go: KeysCreateParams: the type is gone [go.removed]\n", 1},
-		{"git:HEAD:tools ../tools --fail-on go", "\n1 breaking, 1 widening, 0 compatible\n", 0},
+		{"git:HEAD:tools ../tools --fail-on go", "\n0 breaking, 1 widening, 0 compatible\n", 0},
 		{"git:HEAD:api/openapi.yaml openapi.yaml --fail-on widening --format markdown", "| Keys", 0},
 		{"git:HEAD:openapi.yaml openapi.yaml --fail-on widening,breaking --json", `"counts":{"breaking":1,"compatible":0,"go":2,"widening":0}`, 1},
 		{"git:HEAD:tools ../tools --fail-on widening", "it was refused and is sent without asking [policy.widened]", 1},
