@@ -101,13 +101,17 @@ func (g *generator) signature(m *model.Method) (signature []jen.Code, params jen
 }
 
 func (g *generator) emitMethod(s *jen.Statement, receiver string, m *model.Method) {
+	g.emitInvocation(s.Func().Params(jen.Id("r").Id(receiver)).Id(g.names.methods[m]), m, "Invoke", g.resultType(m))
+}
+
+// emitInvocation emits what follows the name of a method that is one call of the runtime's entry. Result may be nil.
+func (g *generator) emitInvocation(s *jen.Statement, m *model.Method, entry string, result *jen.Statement) {
 	signature, params := g.signature(m)
 	invoke := func(result jen.Code) jen.Code {
-		return jen.Id("r").Dot("client").Dot("Invoke").Call(jen.Id("ctx"), jen.Lit(m.Key), params, result, jen.Id("opts"))
+		return jen.Id("r").Dot("client").Dot(entry).Call(jen.Id("ctx"), jen.Lit(m.Key), params, result, jen.Id("opts"))
 	}
 
-	s.Func().Params(jen.Id("r").Id(receiver)).Id(g.names.methods[m]).Params(signature...)
-	result := g.resultType(m)
+	s.Params(signature...)
 	if result == nil {
 		s.Error().Block(jen.Return(invoke(jen.Nil())))
 		return

@@ -18,6 +18,9 @@ func (g *generator) emitMethods(f *jen.File, receiver string, a *model.Action, m
 	for _, it := range m.Besides() {
 		g.emitIterator(g.iteratorDoc(receiver, m, it).above(f.Group), receiver, m, it)
 	}
+	if m.Wait != nil {
+		g.emitWaiter(f, receiver, m)
+	}
 }
 
 // emitIterator emits a method that is one call of the runtime's Pages or Events.
@@ -64,6 +67,9 @@ func (g *generator) iteratorNotes(m *model.Method) (notes []string) {
 	}
 	if m.Stream != nil {
 		notes = append(notes, fmt.Sprintf("To stream the response, call %s instead.", g.names.iterators[m.Stream]))
+	}
+	if m.Wait != nil {
+		notes = append(notes, fmt.Sprintf("It may only start the operation; %s waits for its end.", g.names.waiters[m]))
 	}
 	return notes
 }

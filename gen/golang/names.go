@@ -2,6 +2,7 @@ package golang
 
 import (
 	"go/token"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,6 +22,7 @@ type identifiers struct {
 	methods   map[*model.Method]string
 	params    map[*model.Method]string
 	iterators map[*model.Iterator]string
+	waiters   map[*model.Method]string
 	webhooks  map[*model.Webhook]string
 	failures  map[*model.Method]string
 
@@ -49,7 +51,7 @@ func settle(api *model.API) identifiers {
 		types: map[*model.Decl]string{}, values: map[*model.Value]string{},
 		resources: map[*model.Resource]string{}, fields: map[*model.Resource]string{},
 		actions: map[*model.Action]string{}, methods: map[*model.Method]string{}, params: map[*model.Method]string{},
-		iterators: map[*model.Iterator]string{}, webhooks: map[*model.Webhook]string{},
+		iterators: map[*model.Iterator]string{}, waiters: map[*model.Method]string{}, webhooks: map[*model.Webhook]string{},
 	}
 	var global, fields batch
 	for _, d := range api.Decls {
@@ -104,7 +106,9 @@ func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 			}
 		}
 	}
-	methods.settle(model.NewScope(exported, standardMethods...))
+	scope := model.NewScope(exported, standardMethods...)
+	methods.settle(scope)
+	maps.Copy(ids.waiters, model.SettleWaiters(scope, r.Methods()))
 }
 
 // exported is Go's casing. An underscore keeps two numbers apart ("V1_2"), and an

@@ -102,6 +102,9 @@ func (p printer) method(r *model.Resource, a *model.Action, m *model.Method) ref
 }
 
 func (p printer) methodName(m *model.Method, form reference.Form) string {
+	if form == reference.Wait {
+		return p.names.waiters[m]
+	}
 	if it := form.Iterator(m); slices.Contains(m.Besides(), it) {
 		return p.names.iterators[it]
 	}
