@@ -90,7 +90,7 @@ func (tb *tableBuilder) api() TableAPI {
 	api := TableAPI{
 		Name: g.Name, Package: g.Package.ID, Digest: g.Package.Digest, Origin: g.Provenance.Origin,
 		Server: g.tableServer(g.Servers), TokenEnv: g.TokenEnv(), BasicEnv: g.BasicEnv(), Success: g.Success, Security: g.RawSecurity(),
-		PageNames: pageNames, Connector: g.tableConnector(), Blocked: g.Blocked(),
+		PageNames: pageNames, Connector: g.tableConnector(), Blocked: g.Blocked(), Formerly: g.formerKeys(),
 	}
 	for _, s := range g.Schemes {
 		s.Description = ""

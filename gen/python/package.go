@@ -134,7 +134,11 @@ func (g *generator) webhookFiles() []gen.File {
 	f := g.newFile("webhooks.py")
 	f.doc = doc{"The API's webhooks. Check a delivery with a `Verifier` before you parse it."}
 	class, types := f.use(f.runtime("sdk.webhook"), "Webhook"), resultWriter(f)
-	names := model.SettleEach(model.NewScope(constant), g.api.Webhooks, func(w *model.Webhook) model.Name { return w.Name })
+	var names []string
+	scope := model.NewScope(constant)
+	for _, group := range g.api.WebhookGroups {
+		names = append(names, model.SettleEach(scope, group.Webhooks, func(w *model.Webhook) model.Name { return w.Name })...)
+	}
 	for i, w := range g.api.Webhooks {
 		payload := types.annotation(w.Payload)
 		f.line("\n", names[i], ": ", class, "[", payload, "] = ", class, "(\n    ", quote(w.Wire), ", lambda: ", payload, "\n)")

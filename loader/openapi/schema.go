@@ -184,6 +184,7 @@ func (l *lowerer) build(s *ir.Schema, at *typeName, c *conjunction, only ir.Kind
 	if len(kinds) > 1 && s.Kind == ir.Any && s.Union == nil && len(plans) > 0 {
 		limitKinds(s, kinds)
 	}
+	dropConditionExamples(s)
 }
 
 // octets is the format of a binary string wherever no file can be sent.

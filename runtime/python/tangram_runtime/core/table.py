@@ -145,6 +145,7 @@ class Api:
         self.connector: Mapping[str, Any] = source.get("connector", {})
         self.blocked: str = source.get("blocked", "")
         self.page_names: Mapping[str, Any] = source.get("pageNames", {})
+        self.formerly: Mapping[str, str] = source.get("formerly", {})
         self.success: Mapping[str, Any] = source.get("success", {})
         self.schemes = {s["name"]: Scheme(s) for s in source.get("schemes", ())}
         self.has_oauth = any(scheme.token_url for scheme in self.schemes.values())

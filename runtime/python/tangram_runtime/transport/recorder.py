@@ -100,9 +100,11 @@ class Replay:
 
     def send(self, call: Call) -> Response:
         self.calls.append(call)
-        key = _key(_describe(call))
+        wanted = _describe(call)
+        key = _key(wanted)
+        former_key = _key(wanted | {"binding": call._x.table.api.formerly.get(call.binding.key)})
         try:
-            return self._unused[key].pop(0)
+            return self._unused[key if key in self._unused else former_key].pop(0)
         except LookupError:
             message = f"{self._path} has no response left for {key}"
             raise TangramError("invalid_arguments", message, call.action, "record it again") from None
