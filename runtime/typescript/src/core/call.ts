@@ -470,7 +470,8 @@ export interface CallTable {
   namesRequest(pattern: string, source: string, method: string, path: string): boolean;
   entry(key: string): Entry;
   resolve(ref: string): Entry;
-  reached(x: Exchange, method: string, escaped: string, query?: string): Entry[];
+  spelled(x: Exchange, escaped: string): Entry[];
+  linked(x: Exchange, method: string, to: URL, base: URL): Entry[];
   checkOptions(config: Config, options: Options): void;
 }
 
@@ -488,7 +489,7 @@ export interface Steps extends KeywordSteps {
   reshapeArgument?: typeof reshapeArgument;
   headerInputs?: HeaderInputs;
   query?: PairWriter;
-  cookie?: PairWriter;
+  cookie?: PairWriter & { headerAt(config: Config, place: Credential): Given | undefined };
   addQueryString?(r: Draft, input: Input, value: Value): void;
   bestAlternative?(alternatives: Candidate[][], security: Credential[][]): Candidate[];
   rareSecrets?: RareSecrets;

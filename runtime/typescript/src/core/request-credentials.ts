@@ -85,19 +85,15 @@ function wireOf(place: Credential): string {
   return place.in === "header" ? place.wire.toLowerCase() : place.wire;
 }
 
-/** Reports whether the text of a Cookie header has a cookie of this name. */
-export function hasCookie(header: string | undefined, name: string): boolean {
-  return `;${header}`.replace(/\s/g, "").includes(`;${name}=`);
-}
-
-function headerAt(config: Config, place: Credential): Given | undefined {
-  const inCookie = place.in === "cookie" && hasCookie(config.headers.get("cookie"), place.wire);
-  return config.given.get(theHeader + (place.in === "header" ? wireOf(place) : inCookie ? "cookie" : ""));
+function headerAt({ config, entry }: Exchange, place: Credential): Given | undefined {
+  return place.in === "header"
+    ? config.given.get(theHeader + wireOf(place))
+    : entry.steps.cookie?.headerAt(config, place);
 }
 
 /** Returns what the caller has for a place, if anything. */
-function candidatesFor(config: Config, place: Credential, scheme = schemeNamed(config, place.scheme)): Candidate[] {
-  const [given, header] = [givenFor(config, scheme), headerAt(config, place)];
+function candidatesFor(x: Exchange, place: Credential, scheme = schemeNamed(x.config, place.scheme)): Candidate[] {
+  const [given, header] = [givenFor(x.config, scheme), headerAt(x, place)];
   const best = header && header.level > (given?.level ?? 0) ? header : given;
   return best ? [{ ...best, place, scheme }] : [];
 }
@@ -142,9 +138,8 @@ export function chooseCredentials(x: Exchange): Candidate[] {
   const { config, entry } = x;
   const { schemes = [] } = config.api;
   const { security = [] } = entry;
-  const found = security.map((alternative) => alternative.flatMap((place) => candidatesFor(config, place)));
-  const token =
-    schemes.length > 0 ? [] : candidatesFor(config, { ...authorization, prefix: "Bearer " }, { token: true });
+  const found = security.map((alternative) => alternative.flatMap((place) => candidatesFor(x, place)));
+  const token = schemes.length > 0 ? [] : candidatesFor(x, { ...authorization, prefix: "Bearer " }, { token: true });
   const best = found.length > 1 ? stepOf(entry, "bestAlternative")(found, security) : (found[0] ?? token);
   const listed = token.concat(...found);
   const usual = unlistedCandidates(x);
@@ -157,7 +152,7 @@ export function chooseCredentials(x: Exchange): Candidate[] {
     const fault = `it does not take ${origin}, and a credential that was given less directly may be another user's`;
     throw badArgument(`not sent: ${fault}; give one that it takes together with it`, entry.ref);
   }
-  const basic = schemes.some(isBasic) ? [] : candidatesFor(config, authorization, { kind: "basic" });
+  const basic = schemes.some(isBasic) ? [] : candidatesFor(x, authorization, { kind: "basic" });
   const takesEnv = Math.max(top, given) <= 0 && !entry.server?.host;
   const rest = listed.filter((o) => o.scheme.modifier || o.level === top);
   const unasked = usual.filter((o) => o.scheme.modifier || (top < 0 && o.level === given));
@@ -168,13 +163,13 @@ export function chooseCredentials(x: Exchange): Candidate[] {
  * Keeps one candidate for each place. Only those of the first group may send a secret twice, and never
  * in the query. The operation has not asked for those of the last, so they cannot clash.
  */
-function onePerPlace({ config, entry }: Exchange, groups: [Candidate[], Candidate[], Candidate[]]): Candidate[] {
+function onePerPlace(x: Exchange, groups: [Candidate[], Candidate[], Candidate[]]): Candidate[] {
   const chosen = new Map<string, Candidate>();
   for (const [group, found] of groups.entries()) {
     for (const o of found.sort((a, b) => Number(inURL(a)) - Number(inURL(b)))) {
       if ((group > 0 || inURL(o)) && [...chosen.values()].some(({ origin }) => origin === o.origin)) continue;
       const key = `${o.place.in} ${wireOf(o.place)}`;
-      const header = headerAt(config, o.place);
+      const header = headerAt(x, o.place);
       const other = header && header.origin !== o.origin && header.level >= o.level ? header : chosen.get(key);
       if (!other || o.level > other.level) chosen.set(key, o);
       else if (
@@ -185,7 +180,7 @@ function onePerPlace({ config, entry }: Exchange, groups: [Candidate[], Candidat
         (o.source || o.value !== other.value)
       ) {
         const fault = `${other.origin} and ${o.origin} were given together, and ${o.place.wire} holds only one`;
-        throw badArgument(`not sent: ${fault}; leave one out`, entry.ref);
+        throw badArgument(`not sent: ${fault}; leave one out`, x.entry.ref);
       }
     }
   }

@@ -1,20 +1,20 @@
 // Turns a call's arguments and credentials into an HTTP request.
 
-import type { Draft, Entry, Exchange, HeaderInputs, Rendered, Signer } from "./call.js";
+import type { Config, Draft, Entry, Exchange, Given, HeaderInputs, Rendered, Signer } from "./call.js";
 import { headerBytes, partOf } from "./call.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import { writeJSON } from "./json.js";
-import { addCredentials, hasCookie, isSecretHeader } from "./request-credentials.js";
+import { addCredentials, isSecretHeader, theHeader } from "./request-credentials.js";
 import { PairList, pieces, plainText, writeForm } from "./request-style.js";
-import type { Endpoint, Input, Server } from "./table.js";
+import type { Credential, Endpoint, Input, Server } from "./table.js";
 import { countDotSegments, fill, pageURL, parseEndpoint, stepOf } from "./table.js";
 import type { Escaping } from "./text.js";
 import { byteString, controlFault, encode, hasControl, literally, reservedQuery, strictly, verbatim } from "./text.js";
 import { cached, holds, isFile, isObject, type Path, type Value } from "./value.js";
 
-/** Returns a request that has only the call's body. */
-export function newDraft(x: Exchange): Draft {
-  return {
+/** Turns the arguments and the credentials into a request. */
+export function render(x: Exchange): Rendered {
+  const r: Draft = {
     variables: new Map(),
     rawQuery: "",
     headers: new Map(),
@@ -24,11 +24,6 @@ export function newDraft(x: Exchange): Draft {
     overriddenHeaders: [],
     signers: [],
   };
-}
-
-/** Turns the arguments and the credentials into a request. */
-export function render(x: Exchange): Rendered {
-  const r = newDraft(x);
   if (x.entry.accept) r.headers.set("accept", x.entry.accept);
   for (const [name, value] of Object.entries(x.entry.headers ?? {})) r.headers.set(name.toLowerCase(), value);
   const failures: Failure[] = [];
@@ -198,7 +193,16 @@ export const cookie = {
     r.headers.set("cookie", others.map((text) => text.trim()).join("; "));
     r.overriddenHeaders.push("cookie");
   },
+  /** Returns the program's Cookie header, if that holds the credential. */
+  headerAt({ headers, given }: Config, place: Credential): Given | undefined {
+    const holdsIt = place.in === "cookie" && hasCookie(headers.get("cookie") ?? "", place.wire);
+    return holdsIt ? given.get(`${theHeader}cookie`) : undefined;
+  },
 };
+
+function hasCookie(header: string, name: string): boolean {
+  return header.split(";").some((text) => text.split("=")[0]?.trim() === name);
+}
 
 const cookieOctets: Escaping = (text) => encode(text, "!#$%&'()*+/:<=>?@[]^`{|}");
 

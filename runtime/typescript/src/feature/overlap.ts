@@ -63,17 +63,6 @@ export function fits(e: Entry, readings: string[][], base = ""): boolean {
   return readings.some((segments) => matchSegments(pattern, segments));
 }
 
-/** Returns what a binding's server adds to the path of the API's. */
-export function suffixOf(e: Entry): string {
-  return e.server?.suffix ?? "";
-}
-
-/** Returns the path of a binding's server, less its suffix. */
-export function rootOf(e: Entry, serverPath: string): string {
-  const [path, suffix] = [serverPath.replace(/\/+$/, ""), suffixOf(e)];
-  return path.endsWith(suffix) ? path.slice(0, path.length - suffix.length) : path;
-}
-
 const outlined = /* @__PURE__ */ new WeakMap<Entry, Entry[]>();
 
 /** Returns those of a binding's own overlaps that a path fits. A core without a table has their outlines. */
@@ -81,18 +70,17 @@ function listedOverlaps({ config: { table }, entry }: Exchange, escaped: string)
   const readings = readingsOf(escaped);
   const parse = (): Entry[] => (entry.steps.outlines ?? []).map((json) => newEntry("", json, noCode));
   const all = table ? (entry.overlaps ?? []).map((key) => table.entry(key)) : cached(outlined, entry, parse);
-  return all.filter((e) => fits(e, readings, suffixOf(entry)));
+  return all.filter((e) => fits(e, readings));
 }
 
 /** Returns the other bindings whose paths a call's arguments spell: among its overlaps, or else among all. */
 function matchedOverlaps(x: Exchange, anyPath: boolean): Entry[] {
   const { config, entry, args } = x;
-  const path = fill(entry.route.path, (name) => {
+  const escaped = fill(entry.route.path, (name) => {
     const given = args.params.find(([input]) => input.in === "path" && input.wire === name);
     return given ? pathText(entry, ...given) : "\0"; // a credential or a setting fills it
   });
-  const escaped = suffixOf(entry) + path;
-  return anyPath && config.table ? config.table.reached(x, entry.method, escaped) : listedOverlaps(x, escaped);
+  return anyPath && config.table ? config.table.spelled(x, escaped) : listedOverlaps(x, escaped);
 }
 
 /** Returns an action that a link or a redirect leads to, and that the policy does not simply allow. */
@@ -100,16 +88,14 @@ function forbiddenAt(x: Exchange, method: string, to: URL): string | undefined {
   const { config, entry } = x;
   const base = new URL(chooseEndpoint(x, false).prefix);
   const stays = x.url && to.pathname === new URL(x.url, base).pathname && method === entry.method;
-  const escaped = to.origin === base.origin && !stays && pathBelow(rootOf(entry, base.pathname), to.pathname);
-  if (!escaped) return undefined;
-  const found = config.table
-    ? config.table.reached(x, method, escaped, to.search.slice(1))
-    : listedOverlaps(x, escaped);
+  if (to.origin !== base.origin || stays) return undefined;
+  const escaped = pathBelow(base.pathname.replace(/\/$/, ""), to.pathname);
+  const found = config.table?.linked(x, method, to, base) ?? (escaped ? listedOverlaps(x, escaped) : []);
   return found.find((e) => decide(grantOf(config, e), e) !== "allow")?.ref;
 }
 
 /** Returns what follows base in an escaped path, however that spells it. */
-function pathBelow(base: string, escaped: string): string | false {
+export function pathBelow(base: string, escaped: string): string | false {
   if (escaped.startsWith(`${base}/`)) return escaped.slice(base.length);
   const [prefix, segments] = [segmentsOf(base), segmentsOf(unescapePath(escaped))];
   return prefix.every((each, i) => each === segments[i]) && `/${segments.slice(prefix.length).join("/")}`;

@@ -1,12 +1,12 @@
 // Searches a whole table for the actions that a path may reach. It errs towards more.
 
-import type { CallTable, Entry, Exchange } from "../core/call.js";
+import type { CallTable, Draft, Entry, Exchange } from "../core/call.js";
 import { glob } from "../core/policy.js";
-import { addArgument, newDraft } from "../core/request.js";
+import { addArgument } from "../core/request.js";
 import { type Endpoint, fill, parseURL, type Server } from "../core/table.js";
 import { reservedQuery, unescapePath } from "../core/text.js";
 import { cached, holds, isFile } from "../core/value.js";
-import { fits, matchSegments, patternOf, readingsOf, rootOf, segmentsOf, suffixOf } from "./overlap.js";
+import { fits, matchSegments, pathBelow, patternOf, readingsOf, segmentsOf } from "./overlap.js";
 
 /** Returns the path at which a binding's server lies. */
 type Mount = (e: Entry) => string;
@@ -19,8 +19,8 @@ function covers(e: Entry, other: Entry, at: Mount): boolean {
 }
 
 /** Returns the query that a call's arguments make. Rendering reports any fault in them. */
-export function sentQuery(x: Exchange): string {
-  const r = newDraft(x);
+function sentQuery(x: Exchange): string {
+  const r = { variables: new Map(), headers: new Map(), rawQuery: "" } as Draft; // all that arguments write to
   for (const [input, value] of x.args.params) {
     if (!holds(value, isFile)) addArgument(x, r, input, value);
   }
@@ -61,11 +61,33 @@ function roughMatches(table: CallTable, method: string, readings: string[][]): E
     .map(([key]) => table.entry(key));
 }
 
+/** Returns what a binding's server adds to the path of the API's. */
+function suffixOf(e: Entry): string {
+  return e.server?.suffix ?? "";
+}
+
+/** Returns the path of a binding's server, less its suffix. */
+function rootOf(e: Entry, serverPath: string): string {
+  const [path, suffix] = [serverPath.replace(/\/+$/, ""), suffixOf(e)];
+  return path.endsWith(suffix) ? path.slice(0, path.length - suffix.length) : path;
+}
+
+/** Returns the other bindings that a server may take a call for. Its path is escaped. */
+export function spelled(table: CallTable, x: Exchange, escaped: string): Entry[] {
+  return reached(table, x.entry, x.entry.method, suffixOf(x.entry) + escaped, sentQuery(x));
+}
+
+/** Returns the other bindings that a link or a redirect may lead to, from a call of own to base. */
+export function linked(table: CallTable, own: Entry, method: string, to: URL, base: URL): Entry[] {
+  const escaped = pathBelow(rootOf(own, base.pathname), to.pathname);
+  return escaped ? reached(table, own, method, escaped, to.search.slice(1)) : [];
+}
+
 /**
  * Returns the bindings that a server may take a request for, and errs towards more. The path is escaped, and lies
  * below own's server less its suffix. Own is left out, and so are the bindings that a server would prefer it to.
  */
-export function reached(table: CallTable, own: Entry, method: string, escaped: string, query: string): Entry[] {
+function reached(table: CallTable, own: Entry, method: string, escaped: string, query: string): Entry[] {
   const declared: Mount = (e) => pathOf(e.server ?? table.api.server).replace(/\/+$/, "");
   const whole = rootOf(own, declared(own)) + escaped;
   const entries = roughMatches(table, method, [escaped, whole].flatMap(readingsOf));

@@ -15,7 +15,7 @@ import * as everyStep from "../steps.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
 import { overlap } from "./overlap.js";
-import { namesRawRequests, namesRequest, reached, sentQuery } from "./routes.js";
+import { linked, namesRawRequests, namesRequest, spelled } from "./routes.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -93,9 +93,14 @@ export class Table implements CallTable {
     });
   }
 
-  /** Returns the bindings other than the call's that a server may take a request for. */
-  reached(x: Exchange, method: string, escaped: string, query?: string): Entry[] {
-    return reached(this, x.entry, method, escaped, query ?? sentQuery(x));
+  /** Returns the other bindings that a server may take a call for. Its path is escaped. */
+  spelled(x: Exchange, escaped: string): Entry[] {
+    return spelled(this, x, escaped);
+  }
+
+  /** Returns the other bindings that a link or a redirect may lead to, from a call to base. */
+  linked(x: Exchange, method: string, to: URL, base: URL): Entry[] {
+    return linked(this, x.entry, method, to, base);
   }
 
   /** Returns the one binding that a REF names. */
