@@ -299,6 +299,7 @@ def _check_patterns(table: Table, patterns: Iterable[str]) -> None:
     """Refuse a pattern that matches nothing: a misspelt deny would fail open."""
     source = table.api.name
     for pattern in patterns:
+        _check_renamed(table, pattern)
         if pattern == "*" or names_any(pattern, source, _policy_names(table)):
             continue
         from .feature.raw import names_raw_requests
@@ -306,6 +307,16 @@ def _check_patterns(table: Table, patterns: Iterable[str]) -> None:
         if not names_raw_requests(pattern, table):
             hint = table.suggest(pattern)
             raise bad_argument(f"the policy's pattern {quote(pattern)} matches no action of {source}{hint}")
+
+
+def _check_renamed(table: Table, pattern: str) -> None:
+    """Refuse a pattern that matched an action only by the name that it had, since it would now leave that out."""
+    for key, former in table.api.formerly.items():
+        names = [*table.rows[key][:4], table.rows[key][5]] if key in table.rows else []
+        was = [name.replace(key, former, 1) for name in names]
+        if names_any(pattern, table.api.name, was) and not names_any(pattern, table.api.name, names):
+            renamed = f"matched {former}, which is now named {key}"
+            raise bad_argument(f"the policy's pattern {quote(pattern)} {renamed}; use the present names")
 
 
 def _policy_names(table: Table) -> list[str]:
