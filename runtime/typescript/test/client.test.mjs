@@ -197,3 +197,24 @@ test("an observer that throws leaves no body open", async () => {
   await assert.rejects(client.call("Orders.Get", { id: "o1" }), /observer's own/);
   assert.ok(cancelled);
 });
+
+test("middleware and a custom fetch are told the call, its attempt and why each request is sent", async () => {
+  const answers = [
+    Response.json({ access_token: "t1" }),
+    new Response(null, { status: 503 }),
+    new Response(null, { status: 302, headers: { location: "/v1/orders/o2" } }),
+    Response.json({}),
+  ];
+  const [outer, inner] = [[], []];
+  const told = ({ call }) => `${call.action} ${call.path} ${call.attempt} ${call.purpose}`;
+  const client = shop({
+    auth: tangram.oauth({ clientId: "app", clientSecret: "s3cret", tokenUrl: "https://id.shop.test/token" }),
+    middleware: (url, init, next) => outer.push(told(init)) && next(url, { headers: init.headers }),
+    fetch: async (_, init) => inner.push(told(init)) && answers.shift(),
+    retries: 1,
+    backoff: { first: 1, longest: 1 },
+  });
+  await client.call("Orders.Get", { id: "o1" });
+  const wanted = ["1 token", "1 call", "2 call", "2 redirect"].map((each) => `Orders.Get /orders/{id} ${each}`);
+  assert.deepEqual([outer, inner], [wanted, wanted]);
+});

@@ -73,7 +73,9 @@ export class XMLReader {
       (isTextLayout(field) && hasXMLText(node)) ||
       (isInlineLayout(field) && this.#holdsField(node, field)) ||
       node.children.some((child) => this.#isCalled(child, field));
-    return layout.variants?.some((variant) => this.#holdsField(node, variant)) || xmlFieldsOf(this.#x, layout).some(holds);
+    return (
+      layout.variants?.some((variant) => this.#holdsField(node, variant)) || xmlFieldsOf(this.#x, layout).some(holds)
+    );
   }
 
   /** Goes by the element's name, then by its tag, then by its fields. */
@@ -185,7 +187,8 @@ export class XMLReader {
   /** Reports whether a node holds elements, and cannot itself be the item. */
   #isWrapper(node: XMLNode, item: XMLLayout): boolean {
     const isScalar = Boolean(item.type) && item.type !== "object";
-    const isItem = (e: XMLNode): boolean => isScalar || (!item.item && this.#isCalled(e, item)) || this.#holdsField(e, item);
+    const isItem = (e: XMLNode): boolean =>
+      isScalar || (!item.item && this.#isCalled(e, item)) || this.#holdsField(e, item);
     return !this.#holdsField(node, item) && xmlElements(node).some(isItem);
   }
 
@@ -219,7 +222,8 @@ function xmlNamesOf({ name, key = "", node, item, variants = [] }: XMLLayout): s
 /** Reports whether a node has the very name, namespace and kind that the layout gives. */
 function isExactXMLNode(node: XMLNode, layout: XMLLayout, parent: XMLNode): boolean {
   const { namespace = "", item, variants = [] } = layout;
-  const inNamespace = node.namespace === namespace || (!namespace && !node.attribute && node.namespace === parent.namespace);
+  const inNamespace =
+    node.namespace === namespace || (!namespace && !node.attribute && node.namespace === parent.namespace);
   const isKind = Boolean(node.attribute) === (layout.node === "attribute");
   if (inNamespace && isKind && localXMLName(node.name) === localXMLName(layout.name)) return true;
   const others = item && layout.node !== "element" && layout.node !== "attribute" ? [item] : variants;

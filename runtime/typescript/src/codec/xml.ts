@@ -53,7 +53,12 @@ function translateXML(x: Exchange, response: Response, body: Uint8Array): string
     const root = parseXML(body, contentType, x.config.limits);
     if (!root) return undefined;
     if (ok && failures.includes(root.folded))
-      throw answerError(x, response, decodeLeniently(body), `HTTP ${status}, but the response says that the call failed`);
+      throw answerError(
+        x,
+        response,
+        decodeLeniently(body),
+        `HTTP ${status}, but the response says that the call failed`,
+      );
     const value = new XMLReader(x).readRoot(root, layout);
     if (value === undefined) return refuse(`is <${excerpt(root.name)}>, which holds nothing of the declared result`);
     return writeJSON(value);

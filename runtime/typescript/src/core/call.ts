@@ -171,14 +171,24 @@ export interface Call extends Binding {
   readonly signal: AbortSignal;
 }
 
+/** The call that an HTTP request is for. A request for a token names the call that needed it. */
+export interface RequestCall extends Binding {
+  /** From 1. */
+  readonly attempt: number;
+  readonly purpose: "call" | "redirect" | "token";
+}
+
+/** The runtime sets `call` on each request to the API or for a token. */
+type CallInit = RequestInit & { call?: RequestCall };
+
 /** The part of the standard fetch that the runtime uses. */
-export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
+export type Fetch = (url: string, init: CallInit) => Promise<Response>;
 
 /**
  * Stands around each HTTP request: every attempt, redirect and request for a token. It sees
  * credentials, and may change init, which is its own copy.
  */
-export type Middleware = (url: string, init: RequestInit & { headers: Headers }, next: Fetch) => Promise<Response>;
+export type Middleware = (url: string, init: CallInit & { headers: Headers }, next: Fetch) => Promise<Response>;
 
 type Merged = "baseUrl" | "serverUrls" | "secrets" | "settings" | "headers" | "limits";
 

@@ -1,13 +1,14 @@
 // The default transport: sends a request with fetch, and follows the redirects that the rules allow.
 
-import { type Codec, type Config, type Exchange, type Fetch, findPart, type Rendered, type Transport } from "./call.js";
+import type { Codec, Config, Exchange, Fetch, Rendered, RequestCall, Transport } from "./call.js";
+import { findPart } from "./call.js";
 import { TangramError } from "./errors.js";
 import { exchangeOf, overlapOf } from "./policy.js";
 import { render } from "./request.js";
 import { isCredentialHeader } from "./request-credentials.js";
 import { discard, transportError } from "./response.js";
 import { isRepeatable } from "./send.js";
-import { pageURL, parseURL, stepOf } from "./table.js";
+import { describe, pageURL, parseURL, stepOf } from "./table.js";
 import { isFile } from "./value.js";
 
 /** The default transport, for another to wrap. It renders a call, adds credentials and sends it. */
@@ -60,7 +61,7 @@ function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {
   if (config.credentials) init.credentials = config.credentials;
   x.url = url;
   const streamed = isFile(body) && findPart<Codec>(entry, "codec/upload")?.stream?.(x, init);
-  return fetcher(config, entry.steps.strictFetch)(url, streamed || init);
+  return fetcher(x, x.last.redirected ? "redirect" : "call", entry.steps.strictFetch)(url, streamed || init);
 }
 
 /** Reports whether a request has a credential that a browser would take to another origin. It drops only Authorization. */
@@ -70,11 +71,13 @@ function wouldLeak(config: Config, { draft }: Rendered): boolean {
   return inHeader || draft.signers.length > 0 || Boolean(config.api.connector);
 }
 
-/** Returns the client's fetch, inside its middleware. */
-export function fetcher({ middleware = [], fetch: own }: Config, standard: Fetch = fetch): Fetch {
+/** Returns the client's fetch, inside its middleware. Each of them is told the call, whatever the one before passes on. */
+export function fetcher(x: Exchange, purpose: RequestCall["purpose"], standard: Fetch = fetch): Fetch {
+  const { api, middleware = [], fetch: own } = x.config;
+  const call = { ...describe(api, x.entry), attempt: x.last.number, purpose };
   return middleware.reduceRight<Fetch>(
-    (next, around) => (url, init) => around(url, { ...init, headers: new Headers(init.headers) }, next),
-    own ?? standard,
+    (next, around) => (url, init) => around(url, { ...init, call, headers: new Headers(init.headers) }, next),
+    own ? (url, init) => own(url, { ...init, call }) : standard,
   );
 }
 

@@ -146,7 +146,12 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
     result: spec.result,
     resultTypes: spec.resultTypes,
     responses: spec.responses,
-    steps: { ...steps, followRedirects, strictFetch, refineResult: given === readDeclared ? steps.refineWaited : undefined },
+    steps: {
+      ...steps,
+      followRedirects,
+      strictFetch,
+      refineResult: given === readDeclared ? steps.refineWaited : undefined,
+    },
     parts: [...entry.parts, codecBytes, codecText],
   } as Entry;
   const read: Reader = async (last, response) => {

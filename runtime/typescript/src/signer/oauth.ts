@@ -180,7 +180,7 @@ class TokenSource implements CredentialSource {
     const headers = new Headers({ accept: "application/json", "content-type": "application/x-www-form-urlencoded" });
     if (this.#options.clientSecret && !this.#options.secretInBody) headers.set("authorization", `Basic ${this.#basic}`);
     const signal = AbortSignal.timeout(defaultLimits.timeout);
-    const response = await fetcher(x.config)(url, { method: "POST", headers, body, redirect: "manual", signal });
+    const response = await fetcher(x, "token")(url, { method: "POST", headers, body, redirect: "manual", signal });
     const config: Config = { ...x.config, limits: { ...defaultLimits, responseBytes: 1 << 20 } };
     return [response.status, decodeLeniently(await readWhole({ ...x, config, last: { ...x.last } }, response))];
   }
