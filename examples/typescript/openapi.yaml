@@ -31,7 +31,9 @@ paths:
     delete:
       operationId: deleteOrder
       tags: [orders]
-      responses: {"204": {description: Gone}}
+      responses:
+        "204": {description: Gone}
+        "409": {description: It is paid, content: {application/json: {schema: {type: object, properties: {receipt: {type: string}}}}}}
   /updates:
     get:
       operationId: watchOrders
