@@ -13,17 +13,18 @@ type exampleCensor struct {
 	secretMarker
 	credentials map[string]bool // the folded names of parameters and fields that carry one
 	dropped     map[string]bool // the secrets themselves, which another example may repeat
+	names       map[string]bool // what isSecretName has said
 	kept        []*Value
 	ownsSecret  bool // the place belongs to an action that is about a secret
 }
 
 // dropSecretExamples follows the marking of fields, inputs and actions.
 func (m secretMarker) dropSecretExamples() {
-	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}}
+	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}, names: map[string]bool{}}
 	var aboutSecrets []*Schema
 	for t := range m.g.Targets() {
 		for _, credential := range slices.Concat(t.Binding.Security...) {
-			c.credentials[Fold(credential.Wire)] = true
+			c.credentials[Fold(credential.Wire)] = credential.Wire != ""
 		}
 		if t.Action.Secrets != "" {
 			aboutSecrets = append(aboutSecrets, t.Binding.schemas()...)
@@ -48,7 +49,7 @@ func (m secretMarker) dropSecretExamples() {
 func (c *exampleCensor) binding(b *Binding) {
 	for _, in := range b.Inputs {
 		c.named(in.Wire, in.Schema)
-		c.judge(&in.Example, in.Schema, c.isSecret(in.Wire, in.Schema))
+		c.judge(&in.Example, in.Schema, in.Example != "" && c.isSecret(in.Wire, in.Schema))
 	}
 	if b.Body != nil {
 		c.judge(&b.Body.Example, b.Body.Schema, c.isSecret("value", b.Body.Schema) && c.g.holdsText(b.Body.Schema, 0))
@@ -75,7 +76,7 @@ func (c *exampleCensor) schema(root *Schema) {
 
 // named drops all the examples of a secret, down to the types that it refers to, since generated code documents those.
 func (c *exampleCensor) named(name string, s *Schema) {
-	if !c.isSecret(name, s) {
+	if !c.mayHaveExample(s) || !c.isSecret(name, s) {
 		return
 	}
 	seen := map[string]bool{}
@@ -88,6 +89,15 @@ func (c *exampleCensor) named(name string, s *Schema) {
 		}
 	}
 	s.Walk(drop)
+}
+
+// mayHaveExample spares most properties the judging of their names.
+func (c *exampleCensor) mayHaveExample(s *Schema) bool {
+	target := c.g.Resolve(s)
+	for range target.Children() {
+		return true
+	}
+	return s.Example != "" || target.Example != ""
 }
 
 // isSecret is wider than [Schema.Secret], since all that it costs is an example: a PIN may be a number.
@@ -103,11 +113,13 @@ func (c *exampleCensor) isSecret(name string, s *Schema) bool {
 }
 
 func (c *exampleCensor) isSecretName(name string) bool {
-	if c.isListed(name) {
-		return true
+	secret, known := c.names[name]
+	if !known {
+		folded := Fold(name)
+		secret = c.isListed(name) || folded == "token" || folded == "authorization" || c.credentials[folded]
+		c.names[name] = secret
 	}
-	name = Fold(name)
-	return name == "token" || name == "authorization" || c.credentials[name]
+	return secret
 }
 
 func (c *exampleCensor) judge(example *Value, s *Schema, secret bool) {

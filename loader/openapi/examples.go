@@ -12,8 +12,9 @@ import (
 
 // The most bytes of JSON in an example. A longer one teaches no more than its schema does.
 const (
-	longestExample     = 200  // of a schema or an input
-	longestBodyExample = 1000 // of a whole request or result
+	longestExample       = 200  // of a schema or an input
+	longestBodyExample   = 1000 // of a whole request body
+	longestResultExample = 400
 )
 
 // schemaExample returns the first of a schema's examples that is short enough. [Document.keepExamples] checks it.
@@ -228,7 +229,7 @@ func (b *binder) keepResultExample(g *ir.Graph) {
 	}
 	for _, m := range b.resultMedia {
 		for _, node := range b.examplesOf(m.node) {
-			result.Example = fitting(g, result.Schema, shortJSON(node, longestBodyExample), g.CanReceive)
+			result.Example = fitting(g, result.Schema, shortJSON(node, longestResultExample), g.CanReceive)
 			if result.Example != "" {
 				return
 			}
