@@ -245,7 +245,10 @@ func (c *chooser) object(t *Type, fields []*Field, extra *Type) *Literal {
 }
 
 func takesAnyKey(s *ir.Schema) bool {
-	return s.AdditionalProperties != nil && (s.Constraints == nil || s.PropertyNames == nil && count(s.MaxProperties, 1) > 0)
+	if s.AdditionalProperties == nil || s.AdditionalProperties.Kind == ir.Never {
+		return false
+	}
+	return s.Constraints == nil || s.PropertyNames == nil && count(s.MaxProperties, 1) > 0
 }
 
 // union makes the first variant that has a value.
