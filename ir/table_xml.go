@@ -51,7 +51,11 @@ type xmlBuilder struct {
 	pending []string // the types whose entries are still to be written
 	uses    []string // by the layout under way
 	open    []*Schema
+	spent   int // layouts, under the outermost that is open
 }
+
+// maxXMLLayouts bounds the layout of one value, since unions that share unions multiply out.
+const maxXMLLayouts = 2000
 
 func newXMLBuilder(g *Graph) *xmlBuilder {
 	x := &xmlBuilder{g: g, prefix: "xml:", shapes: map[string]TableSchema{}}
@@ -137,7 +141,11 @@ func (x *xmlBuilder) root(s *Schema) *XMLLayout {
 func (x *xmlBuilder) layout(s *Schema, name string, top bool) *XMLLayout {
 	target, hint := x.g.Resolve(s), x.g.XMLOf(s)
 	l := &XMLLayout{Nullable: s.OrNull}
-	if slices.Contains(x.open, target) { // a list or a map of itself
+	x.spent++
+	if len(x.open) == 0 {
+		x.spent = 0
+	}
+	if slices.Contains(x.open, target) || x.spent > maxXMLLayouts { // such as a list or a map of itself
 		l.setName(hint, name)
 		return l
 	}

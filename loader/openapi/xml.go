@@ -26,7 +26,8 @@ func readXMLHint(s *ir.Schema, schema, xml *tree.Node) {
 	case isFalse(xml.Get("wrapped")) && schema.Get("properties") == nil:
 		hint.Node = ir.XMLNone
 	}
-	if hint = hint.Over(s.XML); hint != (ir.XMLHint{}) {
+	hint = hint.Over(s.XML)
+	if hint != (ir.XMLHint{}) {
 		s.XML = &hint
 	}
 }

@@ -129,7 +129,8 @@ func withPlainSpaces(tag xml.StartElement, written []byte) xml.StartElement {
 }
 
 func (p *xmlParser) start(tag xml.StartElement) error {
-	if p.room -= 1 + len(tag.Attr); p.room < 0 {
+	p.room -= 1 + len(tag.Attr)
+	if p.room < 0 {
 		return errors.New("it has more elements than the limit on a response's size allows")
 	} else if len(p.open) > p.depth {
 		return fmt.Errorf("it nests deeper than the limit of %d", p.depth)

@@ -209,7 +209,8 @@ func (w *xmlWriter) textOf(s xmlSlot) string {
 		words := make([]string, len(value))
 		for i, item := range value {
 			slot := s.child(cmp.Or(s.layout.Item, &xmlLayout{}), item, i)
-			if words[i] = w.textOf(slot); words[i] == "" || strings.ContainsAny(words[i], xmlSpaces) {
+			words[i] = w.textOf(slot)
+			if words[i] == "" || strings.ContainsAny(words[i], xmlSpaces) {
 				w.reject(slot, "must be one word, because XML has the list as text")
 			}
 		}

@@ -100,13 +100,19 @@ func draw(t *testing.T) []call {
 	return calls
 }
 
-func TestTheRuntimesAgree(t *testing.T) {
-	runtimes := filepath.Join(testenv.Root(t), "runtime")
+// compileTypeScript returns the folder of the compiled runtime.
+func compileTypeScript(t *testing.T, runtimes string) string {
 	compiled := t.TempDir()
 	testenv.Run(t, runtimes, nil, testenv.Tool(t, "tsc"), "-p", "typescript", "--outDir", compiled)
 	if err := os.WriteFile(filepath.Join(compiled, "package.json"), []byte(`{"type": "module"}`), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	return compiled
+}
+
+func TestTheRuntimesAgree(t *testing.T) {
+	runtimes := filepath.Join(testenv.Root(t), "runtime")
+	compiled := compileTypeScript(t, runtimes)
 
 	calls := draw(t)
 	var lines bytes.Buffer

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+	"os"
+
+	"user/api"
+	"user/api/tangram"
+	"user/report"
+)
+
+func main() {
+	ctx := context.Background()
+	c := api.NewClient(tangram.WithBaseURL(os.Args[1]), tangram.WithPolicy(tangram.AllowAll())).API
+	list := func(bucket string, size int64) api.APIListObjectsV2Params {
+		return api.APIListObjectsV2Params{Bucket: bucket, ListType: api.APIListObjectsV2ListType2, MaxDashKeys: &size}
+	}
+	report.Job("tag", func() (any, error) {
+		tags := api.APIPutObjectTaggingTagging{TagSet: []api.Tag{{Key: "by", Value: "go"}}}
+		report.Must(c.PutObjectTagging(ctx, api.APIPutObjectTaggingParams{Bucket: "shelf", Key: "notes", Tagging: true, TaggingTitle: tags}))
+		return report.Must(c.GetObjectTagging(ctx, api.APIGetObjectTaggingParams{Bucket: "shelf", Key: "notes", Tagging: true})).TagSet, nil
+	})
+	report.Job("page", func() (any, error) {
+		page := report.Must(c.ListObjectsV2(ctx, list("shelf", 1)))
+		first := page.Contents[0]
+		return []any{*page.IsTruncated && !first.LastModified.IsZero(), first.Key, first.ETag, first.Size}, nil
+	})
+	report.Job("list", func() (any, error) {
+		return report.Each(c.ListObjectsV2All(ctx, list("shelf", 2)), func(o *api.Object) any { return o.Key })
+	})
+	report.Job("download", func() (any, error) { return c.GetObject(ctx, api.APIGetObjectParams{Bucket: "shelf", Key: "notes"}) })
+	report.Job("fail", func() (any, error) { return c.ListObjectsV2(ctx, list("other", 1)) })
+}
