@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -28,6 +29,11 @@ func TestFastAPI(t *testing.T) {
 		return withToken(at(operator.call("Token.Login", object{"username": username, "password": password}), "access_token"))
 	}
 	s.run(t)
+}
+
+// wait returns what a long-running operation produces, or its failure.
+func (u *user) wait(ref string, input object) any {
+	return u.send(u.t, request{ref: ref, input: input, flags: []string{"--wait"}}).seen()
 }
 
 var seedTag = object{"tag": "seed"}
@@ -94,6 +100,24 @@ var fastAPIJobs = []job{{
 }, {
 	name:  "export",
 	do:    func(u *user) any { return u.call("Items.Export", seedTag) },
+	check: func(h *plain, saw any) { h.same(saw, h.get("/export?tag=seed")) },
+}, {
+	name:  "wait",
+	only:  programs,
+	do:    func(u *user) any { return u.wait("Items.Count", seedTag) },
+	check: func(h *plain, saw any) { h.same(saw, object{"items": 120}) },
+}, {
+	name: "wait for a failure",
+	only: programs,
+	do:   func(u *user) any { return u.wait("Items.Count", object{"tag": "none"}) },
+	check: func(h *plain, saw any) {
+		message, _ := saw.(failure)
+		h.same(strings.HasSuffix(string(message), `the operation failed, in the state "failed": "No item has that tag"`), true)
+	},
+}, {
+	name:  "wait at a Location",
+	only:  programs,
+	do:    func(u *user) any { return u.wait("Items.BackUpItems", seedTag) },
 	check: func(h *plain, saw any) { h.same(saw, h.get("/export?tag=seed")) },
 }, {
 	name:  "fail",

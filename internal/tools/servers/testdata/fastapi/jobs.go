@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"os"
+	"time"
 
 	"user/api"
 	"user/api/tangram"
@@ -50,5 +51,10 @@ func main() {
 		return report.Each(events, func(event *api.ItemsStreamEventsEvent) any { return event.Data.Name })
 	})
 	report.Job("export", func() (any, error) { return items.Export(ctx, api.ItemsExportParams{Tag: seed}) })
+	report.Job("wait", func() (any, error) {
+		return items.CountAndWait(ctx, api.ItemsCountParams{Tag: seed}, tangram.WithWaitTimeout(time.Minute))
+	})
+	report.Job("wait for a failure", func() (any, error) { return items.CountAndWait(ctx, api.ItemsCountParams{Tag: tangram.Ptr("none")}) })
+	report.Job("wait at a Location", func() (any, error) { return items.BackUpItemsAndWait(ctx, api.ItemsBackUpItemsParams{Tag: seed}) })
 	report.Job("fail", func() (any, error) { return items.Read(ctx, api.ItemsReadParams{ItemID: 999}) })
 }

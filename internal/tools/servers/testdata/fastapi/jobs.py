@@ -31,4 +31,7 @@ job("list without a total", lambda: [item.name for item in items.read_catalog_al
 job("stream lines", lambda: [item.name for item in items.stream_lines(tag="seed")])
 job("stream events", lambda: [event.data.name for event in items.stream_events(tag="seed")])
 job("export", lambda: items.export(tag="seed"))
+job("wait", lambda: items.count_and_wait(tag="seed", wait_timeout=60))
+job("wait for a failure", lambda: items.count_and_wait(tag="none").items)
+job("wait at a Location", lambda: items.back_up_items_and_wait(tag="seed"))
 job("fail", lambda: items.read(item_id=999))

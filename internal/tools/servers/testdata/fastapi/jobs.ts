@@ -27,4 +27,7 @@ await job("list without a total", () => each(items.readCatalogAll(seed), (item) 
 await job("stream lines", () => each(items.streamLines(seed), (item) => item.name));
 await job("stream events", () => each(items.streamEvents(seed), (event) => event.data.name));
 await job("export", () => items.export(seed));
+await job("wait", () => items.countAndWait(seed, { waitTimeout: 60_000 }));
+await job("wait for a failure", async () => (await items.countAndWait({ tag: "none" })).items);
+await job("wait at a Location", () => items.backUpItemsAndWait(seed));
 await job("fail", () => items.read({ item_id: 999 }));

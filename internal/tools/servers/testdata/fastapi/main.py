@@ -1,5 +1,6 @@
 """A shop, written as the tutorials of FastAPI and fastapi-pagination teach."""
 
+import asyncio
 import hashlib
 import secrets
 from collections.abc import AsyncIterable, Iterator
@@ -7,8 +8,8 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Depends, FastAPI, Form, HTTPException, Response, UploadFile
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, BackgroundTasks, Depends, FastAPI, Form, HTTPException, Request, Response, UploadFile
+from fastapi.responses import RedirectResponse, StreamingResponse
 from fastapi.security import OAuth2PasswordBearer, OAuth2PasswordRequestForm
 from fastapi.sse import EventSourceResponse
 from fastapi_pagination import LimitOffsetPage, Page, add_pagination, paginate
@@ -49,6 +50,18 @@ class Photo(BaseModel):
     sha256: str
 
 
+class Count(BaseModel):
+    items: int
+
+
+class Task(BaseModel):
+    id: int
+    state: Literal["queued", "running", "done", "failed"] = "queued"
+    problem: str | None = None
+    count: Count | None = None
+
+
+tasks: list[Task] = []
 items: dict[int, Item] = {}
 photos: dict[int, bytes] = {}
 tokens: set[str] = set()
@@ -148,6 +161,50 @@ async def upload_photo(item_id: int, file: UploadFile, caption: Annotated[str, F
 @router.get("/items/{item_id}/photo")
 def download_photo(item_id: int) -> Response:
     return Response(photos[item_id], media_type="image/png")
+
+
+async def count_slowly(task: Task, found: list[Item]) -> None:
+    task.state = "running"
+    await asyncio.sleep(0.2)
+    if found:
+        task.state, task.count = "done", Count(items=len(found))
+    else:
+        task.state, task.problem = "failed", "No item has that tag"
+
+
+POLLING = {
+    "status": {"operation": "GET /tasks/{task_id}", "inputs": {"task_id": "response.id"}},
+    "state": "state",
+    "success": "done",
+    "failure": "failed",
+    "error": "problem",
+    "result": {"path": "count"},
+    "intervalMs": 50,
+}
+
+
+@router.post("/counts", status_code=202, openapi_extra={"x-tangram-polling": POLLING})
+async def count_items(found: Tagged, background: BackgroundTasks) -> Task:
+    tasks.append(Task(id=len(tasks)))
+    background.add_task(count_slowly, tasks[-1], found)
+    return tasks[-1]
+
+
+@router.get("/tasks/{task_id}")
+def read_task(task_id: int) -> Task:
+    return tasks[task_id]
+
+
+@router.post("/backups", status_code=202, responses={202: {"headers": {"Location": {"schema": {"type": "string"}}}}})
+async def back_up_items(found: Tagged, background: BackgroundTasks, request: Request, response: Response) -> None:
+    """Follows HTTP's convention, which needs no extension."""
+    task = await count_items(found, background)
+    response.headers["Location"] = str(request.url_for("follow_backup", task_id=task.id))
+
+
+@router.get("/backups/{task_id}")
+def follow_backup(task_id: int) -> Response:
+    return RedirectResponse("/export?tag=seed", 303) if tasks[task_id].count else Response(status_code=202)
 
 
 app.include_router(router)
