@@ -8,11 +8,13 @@ import (
 
 // Polling says how to wait for the work that a call of a binding only starts.
 //
-// The work goes on if the first answer is a 202, or has a state at Started other than a
-// success, or offers an eager monitor, or Always is set. Any other first answer is the result.
+// The work goes on if the first answer is a 202, or has a state at Started, or offers an
+// eager monitor, or Always is set. Any other first answer is the result.
 type Polling struct {
 	Always  bool `json:"always,omitempty"`
 	Started Path `json:"started,omitempty"`
+	// AtOnce means that a first answer is the result even so, if its state is a success.
+	AtOnce bool `json:"atOnce,omitempty"`
 	// Monitors are the ways to follow the work. The first whose URL is known is taken.
 	Monitors []Monitor `json:"monitors"`
 

@@ -243,7 +243,7 @@ func (b *binder) autorestPolling(g *ir.Graph) *ir.Polling {
 		p.Monitors[1].Results = append([]ir.Link{resourceLocation}, results...)
 	}
 	if writes {
-		p.Started = provisioning
+		p.Started, p.AtOnce = provisioning, true
 		p.Monitors = append(p.Monitors, ir.Monitor{Link: ir.Link{Own: true}, ByCode: true, States: []ir.Path{provisioning}})
 	}
 	return p

@@ -111,9 +111,6 @@ func (r *pollingReader) readStates(written *tree.Node, p *ir.Polling, m *ir.Moni
 	case len(p.Failure) == 0 && len(p.Error) == 0:
 		r.refuse(written, "%s does not say how a failure shows; add its states, such as `failure: [failed]`, or its place, such as `error: error`", pollingKey)
 	}
-	for _, answer := range r.binding.Successes() { // a status at once, even of work that is done, is followed as any other
-		p.Always = p.Always || answer.Status != "202" && answer.Schema != nil && r.status != nil && answer.Schema.Ref != "" && answer.Schema.Ref == r.status.Ref
-	}
 }
 
 // stateNodes returns the states of a list, or the one that stands alone.

@@ -1,15 +1,12 @@
 package openapi_test
 
 import (
-	"flag"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
-
-var update = flag.Bool("update", false, "rewrite the call table of the polling vectors")
 
 // The vectors hold the runtimes to this table, and so the loader's rules to what is sent.
 func TestPollingTable(t *testing.T) {

@@ -85,11 +85,11 @@ func (c *Client) InvokeAndWait(ctx context.Context, key string, params, result a
 
 // pollingSpec is a binding's "polling" in the call table.
 type pollingSpec struct {
-	Always, ErrorFails        bool
-	Started, Error            []string
-	Monitors                  []monitor
-	Success, Failure, Running []string
-	IntervalMs, TimeoutMs     int64
+	Always, AtOnce, ErrorFails bool
+	Started, Error             []string
+	Monitors                   []monitor
+	Success, Failure, Running  []string
+	IntervalMs, TimeoutMs      int64
 
 	Result      Kind
 	Accept      string
@@ -258,7 +258,8 @@ func (w *waiting) readFirst(resp *Response) error {
 	if hasState(w.Failure, w.state) {
 		return w.failed(s)
 	}
-	goesOn := w.Always || resp.Status == http.StatusAccepted || resp.Status == http.StatusSeeOther || w.state != "" && !hasState(w.Success, w.state)
+	done := w.state == "" || w.AtOnce && hasState(w.Success, w.state)
+	goesOn := w.Always || resp.Status == http.StatusAccepted || resp.Status == http.StatusSeeOther || !done
 	for i, m := range w.Monitors {
 		if (goesOn || m.Eager) && w.aim(m.pollLink, c) {
 			w.progress, w.monitor = running, &w.Monitors[i]

@@ -155,7 +155,8 @@ class _Waiting:
         self._note(status, "response", "header")
         if self._state_is("failure"):
             raise self._failed(status)
-        goes_on = self.spec.get("always") or body.status in (202, 303) or (self.state and not self._state_is("success"))
+        done = not self.state or (self.spec.get("atOnce") and self._state_is("success"))
+        goes_on = self.spec.get("always") or body.status in (202, 303) or not done
         for monitor in self.spec["monitors"]:
             if (goes_on or monitor.get("eager")) and self._aim(monitor, self.first):
                 self.progress, self.monitor = "running", monitor

@@ -41,6 +41,7 @@ async function invokeAndWait<Result>(...start: Parameters<typeof beginPiece>): P
 interface Polling extends Pick<Entry, "result" | "accept" | "resultTypes" | "responses"> {
   always?: boolean;
   started?: string[];
+  atOnce?: boolean;
   monitors: Monitor[];
   success?: string[];
   failure?: string[];
@@ -207,7 +208,8 @@ async function readFirstAnswer(w: Waiting, response: Response): Promise<unknown>
   w.state = scalarAt(status.value, spec.started ?? []);
   noteStatus(w, status, "response", "header");
   if (stateIs(w, "failure")) throw workFailed(w, status);
-  const goesOn = spec.always || [202, 303].includes(response.status) || (w.state && !stateIs(w, "success"));
+  const done = !w.state || (spec.atOnce && stateIs(w, "success"));
+  const goesOn = spec.always || [202, 303].includes(response.status) || !done;
   const monitor = spec.monitors.find((each) => (goesOn || each.eager) && aimAt(w, each, first));
   if (monitor) {
     w.progress = "running";
