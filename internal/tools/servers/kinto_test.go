@@ -8,14 +8,18 @@ import (
 
 const records = "/buckets/blog/collections/posts/records"
 
-func TestKinto(t *testing.T) {
+func startKinto(t *testing.T) *server {
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s := &server{name: "kinto", url: "http://" + address + "/v1", signIn: withBasicAuth, jobs: kintoJobs}
 	kinto := program{path: installed(t, "servers/bin/kinto"), dir: dir}
 	kinto.run(t, "init", "--backend", "memory", "--cache-backend", "memory", "--host", "127.0.0.1")
 	kinto.serve(t, s.url+"/", "start", "--port", port)
+	return s
+}
 
+func TestKinto(t *testing.T) {
+	s := startKinto(t)
 	h := s.plain(t, "")
 	s.document = h.bytes("/__api__")
 	h.send(http.MethodPut, "/accounts/"+username, object{"data": object{"password": password}})
