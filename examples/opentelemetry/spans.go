@@ -30,10 +30,42 @@ func Spans(tracer trace.Tracer) tangram.Option {
 	})
 }
 
-// Propagate tells the server which trace each request belongs to.
-func Propagate() tangram.Option {
+// Requests makes a span of each HTTP request, and tells the server of it. Use it in
+// place of [Spans] where the server's own spans should stand below the action's.
+func Requests(tracer trace.Tracer) tangram.Option {
 	return tangram.WithMiddleware(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
-		propagation.TraceContext{}.Inject(req.Context(), propagation.HeaderCarrier(req.Header))
-		return next(req)
+		ctx, span := tracer.Start(req.Context(), SpanName("", req), trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(attributes(req)...))
+		defer span.End()
+		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.Header))
+		resp, err := next(req.WithContext(ctx))
+		if err == nil {
+			span.SetAttributes(attribute.Int("http.response.status_code", resp.StatusCode))
+		}
+		if err != nil || resp.StatusCode >= http.StatusBadRequest {
+			span.SetStatus(codes.Error, "")
+		}
+		return resp, err
 	})
+}
+
+// SpanName names a request after its action, as in "Orders.Get" and "Orders.Get token".
+// It also serves as the argument of otelhttp.WithSpanNameFormatter.
+func SpanName(_ string, req *http.Request) string {
+	switch info, ok := tangram.RequestInfoOf(req.Context()); {
+	case !ok:
+		return req.Method
+	case info.Purpose == tangram.PurposeCall:
+		return string(info.Action)
+	default:
+		return string(info.Action) + " " + string(info.Purpose)
+	}
+}
+
+// attributes leaves out the URL, whose query may hold a key.
+func attributes(req *http.Request) []attribute.KeyValue {
+	all := []attribute.KeyValue{attribute.String("http.request.method", req.Method), attribute.String("server.address", req.URL.Hostname())}
+	if info, _ := tangram.RequestInfoOf(req.Context()); info.Purpose == tangram.PurposeCall {
+		all = append(all, attribute.String("url.template", info.Path), attribute.Int("tangram.attempt", info.Attempt))
+	}
+	return all
 }

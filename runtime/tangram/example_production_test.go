@@ -192,3 +192,19 @@ func ExampleClient_Actions() {
 	// {"type":"object","properties":{"id":{"type":"string"}},"required":["id"]}
 	// {"$ref":"#/$defs/Note","$defs":{"Note":{"type":"object","properties":{"id":{"type":"string"},"parent":{"$ref":"#/$defs/Note"}},"required":["id"]}}}
 }
+
+func ExampleRequestInfoOf() {
+	ctx := context.Background()
+	c, stop := feed(unavailable, tangram.WithRetries(1), tangram.WithBackoff(1, 1))
+	defer stop()
+
+	logged := tangram.WithMiddleware(func(req *http.Request, next func(*http.Request) (*http.Response, error)) (*http.Response, error) {
+		info, _ := tangram.RequestInfoOf(req.Context())
+		fmt.Println(info.Action, info.Path, info.Purpose, info.Attempt)
+		return next(req)
+	})
+	_, _ = c.Call(ctx, "Notes.Get", []byte(`{"id": "n1"}`), logged)
+	// Output:
+	// Notes.Get /notes/{id} call 1
+	// Notes.Get /notes/{id} call 2
+}

@@ -2,6 +2,7 @@ package tangram
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 )
 
@@ -44,5 +45,28 @@ func TestWrapperStates(t *testing.T) {
 		if v, ok := c.c.Get(); (state{c.c.IsZero(), c.c.IsCleared(), ok, v}) != want {
 			t.Errorf("Clearable %v is not %+v", c.c, want)
 		}
+	}
+}
+
+func TestWrappersPrintTheirValues(t *testing.T) {
+	type note struct {
+		Text, Tag Nullable[string]
+		Limit     Clearable[float64]
+	}
+	for want, got := range map[string]string{
+		"{Text:hi Tag:<null> Limit:<cleared>}": fmt.Sprintf("%+v", note{Value("hi"), Null[string](), Clear[float64]()}),
+		"{<absent> <absent> 1.5}":              fmt.Sprint(note{Limit: Set(1.5)}),
+		`"hi" 1.50`:                            fmt.Sprintf("%q %.2f", Value("hi"), Set(1.5)),
+		"|<null>  |  <null>|":                  fmt.Sprintf("|%-8s|%8.2f|", Null[string](), Null[float64]()),
+	} {
+		if got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestDeref(t *testing.T) {
+	if Deref(Ptr(3)) != 3 || Deref[string](nil) != "" {
+		t.Error("it does not undo Ptr")
 	}
 }
