@@ -127,7 +127,7 @@ func join(pkg, importPath string, sources []runtimeSource) []byte {
 	own := `"` + RuntimeImport + `"`
 	block := strings.Join(slices.DeleteFunc(slices.Compact(imports), func(line string) bool { return line == own }), "\n\t")
 	if pkg != runtimeFolder {
-		block += fmt.Sprintf("\n\n\t%q", importPath)
+		block += "\n\n\t" + strings.TrimSpace(fmt.Sprintf("%s %q", runtimeAlias(importPath), importPath))
 	}
 	text := fmt.Appendf(make([]byte, 0, size+4096), "%s\n\n//go:build go%s\n%s\npackage %s\n\nimport (\n\t%s\n)\n", generatedLine, goVersion, doc, pkg, block)
 	for _, s := range sources {

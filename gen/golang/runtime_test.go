@@ -22,7 +22,7 @@ import (
 
 // standardLibrary imports the packages that the runtime does, from the build cache.
 func standardLibrary(t *testing.T) types.Importer {
-	out, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", RuntimeImport).Output()
+	out, err := exec.CommandContext(t.Context(), "go", "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", RuntimeImport, "embed").Output()
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -104,7 +104,7 @@ func main() {
 func TestInstallWithGoFromAGitURL(t *testing.T) {
 	p := newProject(t)
 	p.env = append(p.env, gitURL(t)...)
-	p.sh("go mod init example.com/app")
+	p.sh("go mod init example.com/app && go mod edit -go=1.24")
 
 	put(t, filepath.Join(p.dir, "main.go"), strings.Replace(goProgram, "RUNTIME", "example.com/app/library/tangram", 1))
 	if version := p.sh("GOBIN=$PWD/bin go install " + module + "/cmd/tangram-gen@$COMMIT && bin/tangram-gen --version"); !strings.Contains(version, "v0.0.0-2020") {
@@ -116,6 +116,9 @@ func TestInstallWithGoFromAGitURL(t *testing.T) {
 	put(t, filepath.Join(p.dir, "main.go"), strings.Replace(goProgram, "RUNTIME", module+"/runtime/tangram", 1)+
 		"\n//go:generate go tool tangram-gen generate openapi.yaml --go library --runtime import\n")
 	p.findsTheBook("go get -tool " + module + "/cmd/tangram-gen@$COMMIT && go generate . && test ! -e library/tangram && go run .")
+	if line := strings.TrimSpace(p.sh("grep '^go ' go.mod")); line != "go 1.25.0" {
+		t.Errorf("the tool has raised the module to %s", line)
+	}
 }
 
 func packages(t *testing.T) string {
