@@ -21,7 +21,7 @@ const (
 	installedRuntime = "tangram_runtime"
 	copiedRuntime    = "_tangram"
 	// runtimeInterface must be the runtime's sdk.INTERFACE, or a client refuses to be imported.
-	runtimeInterface = "3"
+	runtimeInterface = "4"
 
 	// A copy holds these modules, the table's parts, and all that they import.
 	skillModules  = "driver.stdlib transport.gateway"
@@ -46,7 +46,7 @@ func joinedModules() map[string]string {
 		"codec_xml": "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",
 		"webhook":   "feature.webhook sdk.webhook",
 		"sdk":       "sdk sdk.client sdk.download sdk.params",
-		"resource":  "sdk.answer sdk.resource",
+		"resource":  "sdk.answer sdk.decimals sdk.failure sdk.resource",
 	}
 }
 

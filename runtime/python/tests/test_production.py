@@ -8,6 +8,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx2
 import pytest
 from test_network import OK, ROOT, Handler, Unsized, call, no_names, server, serving  # noqa: F401 - fixtures
 
@@ -250,6 +251,37 @@ def test_a_trace_has_each_attempt_and_middleware_each_request(server, call):
     stages = [f"{s.name} {s.attempt} {s.status}" for s in traces[0].stages]
     assert stages == ["validate 0 0", "policy 0 0", "send 1 503", "wait 1 503", "send 2 200", "read 2 200"]
     assert (order, [r.headers["X-Tag"] for r in server.requests]) == ([None, None], ["1", "1"])
+
+
+def test_middleware_and_traces_know_the_action(call):
+    granted = t.Response(200, {}, b'{"access_token": "granted"}')
+    replies, seen, traces = [granted, t.Response(503), t.Response(302, {"Location": "/b"}), t.Response(204)], [], []
+
+    def answer(request, _):
+        seen.append((request.action, request.binding.path, request.purpose, request.attempt))
+        return replies.pop(0)
+
+    call("Auth.Read", (), FEED, oauth=t.OAuth(client_id="app"), middleware=answer, trace=traces.append, **QUICK)
+    steps = [("token", 0), ("call", 1), ("call", 2), ("redirect", 2)]
+    assert (seen, traces[0].action) == ([("Auth.Read", "/scoped", *step) for step in steps], "Auth.Read")
+
+
+def test_a_request_to_a_gateway_knows_the_action():
+    seen = []
+
+    def answer(request, _):
+        seen.append((request.action, request.attempt))
+        return t.Response(204, {"Tangram-Upstream": "1"})
+
+    t.Client(FEED, transport=t.Gateway("127.0.0.1:1", "token"), middleware=answer).call("Notes.Get", NOTE)
+    assert seen == [("Notes.Get", 1)]
+
+
+def test_the_callers_own_client_knows_the_action(server):
+    seen = []
+    with httpx2.Client(event_hooks={"request": [lambda sent: seen.append(sent.extensions["tangram.action"])]}) as own:
+        t.Client(FEED, base_url=server.url, http_client=own).call("Notes.Get", NOTE)
+    assert seen == ["Notes.Get"]
 
 
 def test_the_dry_run_option_sends_nothing(server, call):

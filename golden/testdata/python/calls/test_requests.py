@@ -113,7 +113,7 @@ def test_every_module_imports_and_every_type_resolves(name):
 def test_a_runtime_of_another_version_is_a_clear_error():
     program = "import tangram_runtime.sdk as sdk; sdk.INTERFACE += 1; import shapes"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "ImportError: shapes was generated for interface 3 of tangram_runtime" in done.stderr
+    assert "ImportError: shapes was generated for interface 4 of tangram_runtime" in done.stderr
 
 
 @pytest.mark.parametrize(("program", "sent"), [("readme_shop.py", 1), ("manual.py", 3)])

@@ -127,6 +127,11 @@ class Request:
     """A redirect has left the API's origin, so nothing of the caller's may be added."""
     socket = ""
     """If set, the path of the Unix socket to dial instead."""
+    binding: Binding | None = None
+    """That of the call which the request serves. None if it only asks a gateway for its state."""
+    purpose: Literal["call", "redirect", "token"] = "call"
+    attempt = 0
+    """Of the call, from 1. It is 0 for a token, which calls share."""
 
     def __init__(self, config: Config, deadline: Deadline, method: str, origin: str, target: str) -> None:
         self.method, self.origin, self.target, self.deadline = method, origin, target, deadline
@@ -136,6 +141,11 @@ class Request:
     @property
     def url(self) -> str:
         return self.origin + self.target
+
+    @property
+    def action(self) -> str:
+        """Resource.Action, or "" without a binding."""
+        return self.binding.action if self.binding else ""
 
     def chunks(self) -> Iterator[bytes]:
         """Read the body."""
@@ -416,6 +426,7 @@ class Draft(Request):
 
     def __init__(self, x: Exchange) -> None:
         super().__init__(x.config, x.deadline, "GET" if x.link else x.entry.binding.method, "", "")
+        self.binding, self.attempt = x.entry.binding, x.last.number
         self.variables: dict[str, str] = {}  # of the path
         self.query, self.cookies = Pairs(), Pairs(values=cookie_octets)
         self.secret_query: list[tuple[str, str]] = []  # the credentials in query, which a redirect treats apart

@@ -98,7 +98,7 @@ def _follow_redirects(x: Exchange, request: Draft, response: Response) -> Flow[R
         kept = {name: text for name, text in request.headers.items() if not cross_origin or name in _HARMLESS_HEADERS}
         query = redirect_query(literally(to.query), request.secret_query, cross_origin)
         origin, target = f"{to.scheme}://{to.netloc}", literally(to.path) + (query and "?" + query)
-        request = clone(request, origin=origin, target=target, headers=kept)
+        request = clone(request, origin=origin, target=target, headers=kept, purpose="redirect")
         request.addresses, request.cross_origin = addresses, cross_origin
         for signer, secret in () if cross_origin else request.signers:
             signer.sign(request, secret)

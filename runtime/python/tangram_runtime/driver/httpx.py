@@ -99,6 +99,7 @@ class _Pools(Generic[Pool]):
 def _convert(request: Request, content: Any, pins: bool) -> httpx2.Request:
     left, url, headers = Timeout.until(request.deadline), httpx2.URL(request.url), wire_headers(request)
     extensions: dict[str, Any] = {"timeout": {"connect": left, "write": left, "read": left, "pool": left}}
+    extensions["tangram.action"] = request.action  # for the hooks and the transport of the caller's own client
     headers.insert(0, (b"Host", url.netloc))
     if pins and request.addresses and not proxy_for(request):
         headers.append((b"Connection", b"close"))  # the pool would lend it to another name at that address

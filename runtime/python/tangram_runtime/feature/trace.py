@@ -36,6 +36,11 @@ class Trace(NamedTuple):
     stages: Sequence[Stage]
     error: BaseException | None
 
+    @property
+    def action(self) -> str:
+        """Resource.Action"""
+        return self.binding.action
+
 
 def trace_stage(x: Exchange, name: str, flow: Flow[T]) -> Flow[T]:
     """Time a stage. The one without a name is the whole call, and ends the trace."""

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 
-INTERFACE = 3
+INTERFACE = 4
 """Changes whenever generated code and this runtime stop fitting each other."""
 
 

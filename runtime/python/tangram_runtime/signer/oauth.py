@@ -159,7 +159,7 @@ class TokenSource:
             x.config, x.deadline, "POST", f"{to.scheme}://{to.netloc}", to.path + (to.query and "?" + to.query)
         )
         request.headers, request.content = headers, urlencode(sorted(pair for pair in form.items() if pair[1])).encode()
-        request.length = len(request.content)
+        request.length, request.binding, request.purpose = len(request.content), x.entry.binding, "token"
         return request
 
     def _obtain(self, x: Exchange, url: str, scopes: Sequence[str], grant: _Grant) -> Flow[None]:

@@ -249,6 +249,7 @@ class _Invocation:
 
     def _request(self) -> Request:
         request = self._link.request(self._x.config, "POST", "/v1/request" if self._x.entry.raw else "/v1/invoke")
+        request.binding, request.attempt = self._x.entry.binding, self._x.last.number
         text = write_json(self.members).encode("utf-8", "replace")
         if not self._uploads:
             request.headers["Content-Type"], request.content, request.length = "application/json", text, len(text)
