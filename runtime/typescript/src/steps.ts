@@ -22,5 +22,5 @@ export {
 export { takeFlatBody } from "./core/schema-input.js";
 export { warnIfUncertain } from "./core/send.js";
 export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
-export { overlap } from "./feature/overlap.js";
+export { overlap } from "./transport/overlap.js";
 export { strictFetch } from "./transport/unpack.js";

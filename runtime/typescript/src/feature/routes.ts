@@ -6,7 +6,7 @@ import { addArgument } from "../core/request.js";
 import { type Endpoint, fill, parseURL, type Server } from "../core/table.js";
 import { reservedQuery, unescapePath } from "../core/text.js";
 import { cached, holds, isFile } from "../core/value.js";
-import { fits, matchSegments, pathBelow, patternOf, readingsOf, segmentsOf } from "./overlap.js";
+import { fits, matchSegments, pathBelow, patternOf, readingsOf, segmentsOf } from "../transport/overlap.js";
 
 /** Returns the path at which a binding's server lies. */
 type Mount = (e: Entry) => string;

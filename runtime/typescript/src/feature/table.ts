@@ -12,9 +12,9 @@ import { type API, checkFormat, parseEntry, type RawEntry, type Schema } from ".
 import { cached } from "../core/value.js";
 import * as everyPart from "../parts.js";
 import * as everyStep from "../steps.js";
+import { overlap } from "../transport/overlap.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
-import { overlap } from "./overlap.js";
 import { linked, namesRawRequests, namesRequest, spelled } from "./routes.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
