@@ -10,6 +10,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/inputs"
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -21,15 +22,19 @@ func callCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "call",
 		Usage:     "validate an input and call one action",
-		ArgsUsage: "SOURCE REF",
+		ArgsUsage: "SOURCE REF [NAME=VALUE...]",
 		Description: `REF is Resource.Action, an operation id, an action's id or name, or
 'METHOD /path/{template}'. Credentials come from the environment variables
 that "tangram-gen inspect SOURCE" lists.
 
-  tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
+Each NAME=VALUE gives an input, typed by its schema. a.b=VALUE is a field,
+a[]=VALUE an item, a=@FILE an upload, a@=FILE a file's text and a:=JSON any value.
+
+  tangram-gen call openapi.yaml Orders.Get id=o1
+  tangram-gen call openapi.yaml Orders.Update id=o1 'tags[]=gift' note:=null --allow-mutation
   tangram-gen call openapi.yaml Orders.Create --allow-mutation --confirm < order.json
   tangram-gen call ./orders Order.List --backend http://127.0.0.1:8080
-  tangram-gen call openapi.yaml Orders.List --max-items 500
+  tangram-gen call openapi.yaml Orders.List --max-items 500 --columns id,customer.name
   tangram-gen call openapi.yaml Reports.Get --files out --output report.pdf
   tangram-gen call openapi.yaml 'GET /status?verbose=1' --raw`,
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
@@ -38,14 +43,22 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
 			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), waitFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
+		}, sendingFlags(), tableFlags(), waitFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
 
 func (con *program) call(c *cli.Context) error {
-	args, err := console.Arguments(c, "SOURCE", "REF")
+	args := c.Args().Slice()
+	if len(args) < 2 {
+		_, err := console.Arguments(c, "SOURCE", "REF")
+		return err
+	}
+	words, err := inputs.Parse(args[2:])
 	if err != nil {
+		return console.Invalid(err)
+	}
+	if err := con.chooseFormat(c); err != nil {
 		return err
 	}
 	source, err := con.load(c, args[0], onlyErrors)
@@ -55,7 +68,7 @@ func (con *program) call(c *cli.Context) error {
 	if err := checkPackageDigest(c, source.Graph); err != nil {
 		return err
 	}
-	s := &sending{program: con, c: c, endpoint: endpointOf(c, source.Graph)}
+	s := &sending{program: con, c: c, words: words, endpoint: endpointOf(c, source.Graph)}
 	s.ownServer = servedBeside(args[0], source.Graph)
 	choose := s.chooseAction
 	if c.Bool("raw") {
@@ -93,7 +106,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 		}
 		return err
 	}
-	switch input, err := s.readInput(s.c); {
+	switch input, err := s.gatherInput(g, s.target.Binding); {
 	case err != nil:
 		return err
 	case input == nil:
@@ -113,7 +126,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 
 // chooseRequest readies a raw request, which the client holds against every action.
 func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
-	input, err := s.readInput(s.c)
+	input, err := s.gatherInput(g, nil)
 	if err != nil {
 		return err
 	}

@@ -121,5 +121,5 @@ func (s *sending) endsUnsent() bool {
 	} else if s.request == nil {
 		decision, _ = unplaced.Decide(s.target.Binding.ID) // the binding was looked up
 	}
-	return decision != tangram.Allowed || tangram.CodeOf(err) == tangram.CodeInvalidInput && !s.c.IsSet("files")
+	return decision != tangram.Allowed || tangram.CodeOf(err) == tangram.CodeInvalidInput && !s.hasFiles()
 }

@@ -40,7 +40,7 @@ func (s *sending) printText(w io.Writer, result *agent.Result, succeeded bool) {
 	case s.c.IsSet("output"):
 		console.Printf(w, "Saved %s as %s\n", console.Count(int(answer.Written), "byte"), s.c.String("output"))
 	case answer.Kind == tangram.KindJSON:
-		console.PrintJSON(w, answer.Body)
+		s.printJSON(w, answer.Body)
 		if answer.More && succeeded {
 			console.Printf(w, "%s\n", s.moreNote(answer.Total))
 		}

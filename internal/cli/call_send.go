@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"net/http"
 	"slices"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/cli/inputs"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -34,7 +36,9 @@ type sending struct {
 	c        *cli.Context
 	client   *tangram.Client
 	target   ir.Target
+	words    []inputs.Word
 	input    json.RawMessage
+	uploads  inputs.Uploads
 	request  *tangram.Request // of --raw, in the place of target and input
 	denied   bool             // by a --deny pattern
 	endpoint string           // of a connected call
@@ -64,10 +68,12 @@ func (s *sending) run() error {
 		return err
 	}
 	s.opts = append(waiting, tangram.WithRetries(c.Int("retries")))
+	var folder fs.FS
 	if files != nil {
 		defer files.Close()
-		s.opts = append(s.opts, tangram.WithFiles(files.FS()))
+		folder = files.FS()
 	}
+	s.opts = append(s.opts, tangram.WithFiles(s.uploads.Over(folder)))
 	if key := c.String("idempotency-key"); key != "" {
 		s.opts = append(s.opts, tangram.WithIdempotencyKey(key))
 	}
@@ -105,6 +111,8 @@ func openFiles(c *cli.Context) (*agent.Folder, error) {
 	return files, nil
 }
 
+func (s *sending) hasFiles() bool { return s.c.IsSet("files") || s.uploads.Over(nil) != nil }
+
 func (s *sending) checkFlags() error {
 	switch c, collects := s.c, s.c.IsSet("max-items"); {
 	case collects && c.Int("max-items") < 1:
@@ -139,7 +147,7 @@ func (s *sending) remedy(err error) string {
 		return "name the server with --endpoint URL"
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		return "name the server with --backend URL"
-	case e.Code == tangram.CodeInvalidInput && !s.c.IsSet("files") && bytes.Contains(s.input, []byte(`"file"`)):
+	case e.Code == tangram.CodeInvalidInput && !s.hasFiles() && bytes.Contains(s.input, []byte(`"file"`)):
 		return `to send {"file": NAME} as a file, name its folder with --files DIR`
 	case e.Status == http.StatusNotAcceptable:
 		return "to ask for another media type, add --header 'Accept: TYPE'"

@@ -32,6 +32,7 @@ func Main() {
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
+	con.CompleteArgument = con.completeCall
 	return con.Run(ctx, newApp(con), args, textCommands...)
 }
 
@@ -44,7 +45,7 @@ func newApp(con *program) *cli.App {
 Tangram package or a file from "build". Calls only read until you allow more.
 
   tangram-gen actions openapi.yaml
-  tangram-gen call openapi.yaml Orders.Get --input-json '{"id": "o1"}'
+  tangram-gen call openapi.yaml Orders.Get id=o1
   tangram-gen generate openapi.yaml --go ./shop`,
 		Commands: []*cli.Command{
 			generateCommand(con), validateCommand(con), buildCommand(con),

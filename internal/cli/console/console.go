@@ -13,6 +13,8 @@ import (
 	"unicode"
 	"unicode/utf16"
 
+	"github.com/urfave/cli/v2"
+
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -24,9 +26,12 @@ type Console struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Envelopes      bool // results and failures are printed as JSON
-	annotate       bool // findings are GitHub's workflow commands
-	sarifPath      string
-	reported       ir.Findings // for the SARIF log
+	// CompleteArgument returns what the next argument of a command could be, or is nil.
+	CompleteArgument func(c *cli.Context, partial string) []string
+
+	annotate  bool // findings are GitHub's workflow commands
+	sarifPath string
+	reported  ir.Findings // for the SARIF log
 }
 
 // chooseOutput decides between text and envelopes before the flags are parsed,

@@ -45,7 +45,7 @@ func (con *Console) Run(ctx context.Context, app *cli.App, args []string, textCo
 	}()
 	con.setUp(app)
 	if len(args) > 0 && args[0] == completeWord {
-		for _, candidate := range complete(app, args[1:]) {
+		for _, candidate := range con.complete(ctx, app, args[1:]) {
 			Printf(con.Stdout, "%s\n", candidate)
 		}
 		return 0

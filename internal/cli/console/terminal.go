@@ -99,3 +99,16 @@ func (con *Console) ShowInBrowser(url string) {
 		con.Say("no browser could be started; open %s yourself", url)
 	}
 }
+
+// Width returns how many columns the terminal at standard output has, or 0 if there is none.
+func (con *Console) Width() int {
+	file, ok := con.Stdout.(*os.File)
+	if !ok || !IsTerminal(file) {
+		return 0
+	}
+	columns, _, err := term.GetSize(int(file.Fd()))
+	if err != nil || columns <= 0 {
+		return 80
+	}
+	return columns
+}
