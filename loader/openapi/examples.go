@@ -135,14 +135,15 @@ func fitting(g *ir.Graph, s *ir.Schema, v ir.Value, fits func(*ir.Schema, ir.Val
 		return v
 	}
 	var meant []ir.Value
-	if text, isText := v.Text(); isText {
+	kind := g.Resolve(s).Kind
+	if text, isText := v.Text(); isText && kind != ir.Any {
 		if file, _ := tree.ParseJSON("", []byte(text)); file != nil {
 			meant = append(meant, shortJSON(file.Root, len(v)))
 		}
-	} else if v[0] != '{' && v[0] != '[' {
+	} else if kind == ir.String && v[0] != '{' && v[0] != '[' {
 		meant = append(meant, ir.ValueOf(string(v)))
 	}
-	if g.Resolve(s).Kind == ir.Array && !strings.Contains(string(v), ",") {
+	if kind == ir.Array && !strings.Contains(string(v), ",") {
 		meant = append(meant, "["+v+"]")
 	}
 	if i := slices.IndexFunc(meant, func(v ir.Value) bool { return fits(s, v) }); i >= 0 {

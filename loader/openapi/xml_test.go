@@ -1,7 +1,6 @@
 package openapi_test
 
 import (
-	"flag"
 	"os"
 	"slices"
 	"strings"
@@ -9,8 +8,6 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
-
-var updateXML = flag.Bool("update", false, "rewrite the call table of the conformance vectors for XML")
 
 // The vectors run against the table that a document gives, after a trip through a graph file.
 func TestXMLTable(t *testing.T) {
@@ -26,7 +23,7 @@ func TestXMLTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := strings.Replace(string(read.Table(ir.Policy{}).JSON()), g.Package.Digest, "sha256:00", 1)
-	if *updateXML {
+	if *update {
 		err = os.WriteFile(path+".json", []byte(got), 0o600)
 	}
 	if want, _ := os.ReadFile(path + ".json"); got != string(want) {
