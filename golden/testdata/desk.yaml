@@ -26,6 +26,7 @@ paths:
         "200": {description: It, content: {application/json: {schema: {$ref: "#/components/schemas/Ticket"}}}}
         "404": {$ref: "#/components/responses/Problem"}
         "409": {description: Either, content: {application/json: {schema: {$ref: "#/components/schemas/Owner"}}}}
+        "410": {description: In XML, content: {application/xml: {schema: {$ref: "#/components/schemas/Problem"}}}}
         "422": {description: Faults, content: {application/json: {schema: {type: array, items: {type: string}}}}}
         4XX: {description: Text, content: {application/json: {schema: {type: string}}}}
         default: {description: Other, content: {application/json: {schema: {required: [code], properties: {code: {type: integer}}}}}}

@@ -10,13 +10,13 @@ type Purpose string
 
 // The purposes.
 const (
-	PurposeCall     Purpose = "call"     // the action's own request, or its invocation at a gateway
+	PurposeCall     Purpose = "call"     // the action's own request, a poll for its end, or its invocation at a gateway
 	PurposeRedirect Purpose = "redirect" // it follows a redirect of that one
 	PurposeToken    Purpose = "token"    // it asks for an OAuth token, which later calls may share
 )
 
 // A RequestInfo says which call an HTTP request serves. It holds no argument or credential.
-// The Method and Path of its binding describe the request only if the purpose is [PurposeCall].
+// Its Path is the action's own, even for a redirect, a token, a next page's link or a poll.
 type RequestInfo struct {
 	Binding
 	Attempt int // from 1, for each page of a list anew

@@ -66,6 +66,12 @@ func TestAnErrorBodyIsUnderTheClosestStatusIfItFits(t *testing.T) {
 	}
 }
 
+func TestAnErrorBodyMayBeXML(t *testing.T) {
+	s := server.New(t, 410, "application/xml", `<Problem><title>gone</title></Problem>`)
+	_, err := desk.NewClient(tangram.WithBaseURL(s.URL)).Tickets.Get(t.Context(), desk.TicketsGetParams{ID: 1})
+	equal(t, filled(t, desk.TicketsGetFailure(err)), `Status410 {"title":"gone"}`)
+}
+
 func TestAnErrorBodyBelongsToItsOwnMethod(t *testing.T) {
 	c, seen := deskThatFails(t, 404, `{"title":"gone"}`), 0
 	for _, err := range c.Tickets.ListAll(t.Context()) {
