@@ -186,12 +186,22 @@ func TestGitHubsExamplesPassTheValidator(t *testing.T) {
 				if value == "" || i > 0 && (in.In != ir.InField || !g.CanSend(in.Schema, value)) {
 					continue
 				}
-				_, err := client.DryRun(t.Context(), target.Ref(), json.RawMessage(`{`+string(ir.ValueOf(in.Name))+`:`+string(value)+`}`))
-				refused, _ := errtype.As[*tangram.InputError](err)
-				if refused != nil && slices.ContainsFunc(refused.Failures, func(f tangram.Failure) bool { return strings.HasPrefix(f.Path+".", "$."+in.Name+".") }) {
-					t.Errorf("%s with %s=%s: %v", target.Ref(), in.Name, value, err)
+				if refuses(t, client, target.Ref(), in.Name, value) {
+					t.Errorf("%s refuses %s=%s", target.Ref(), in.Name, value)
 				}
 			}
 		}
 	}
+	if !refuses(t, client, "Issues.Create", "labels", "[1]") {
+		t.Error("a wrong value passes too")
+	}
+}
+
+// refuses reports whether the validator finds fault with one input of a call that has no others.
+func refuses(t *testing.T, client *tangram.Client, ref, name string, value ir.Value) bool {
+	_, err := client.DryRun(t.Context(), ref, json.RawMessage(`{`+string(ir.ValueOf(name))+`:`+string(value)+`}`))
+	refused, _ := errtype.As[*tangram.InputError](err)
+	return refused != nil && slices.ContainsFunc(refused.Failures, func(f tangram.Failure) bool {
+		return strings.HasPrefix(strings.ReplaceAll(f.Path, "[", ".")+".", "$."+name+".")
+	})
 }
