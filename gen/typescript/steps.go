@@ -2,6 +2,7 @@ package typescript
 
 import (
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -49,6 +50,7 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		"expandInStyle":       has(isStyled),
 		"followRedirects":     isRead || b.Paging != nil,
 		"headerInputs":        hasInputIn(b, ir.InHeader) || hasInputIn(b, ir.InCookie) || hasInputIn(b, ir.InContentType),
+		"hintAtBasePath":      n.api.Server != nil && hasPath(n.api.Server.URL),
 		"idempotency":         b.IdempotencyHeader != "",
 		"overlap":             len(b.Overlaps) > 0,
 		"query":               uses(ir.InQuery),
@@ -77,6 +79,12 @@ func (n needs) parts(b *ir.TableBinding) []string {
 const eventsPart = "codec/events"
 
 func isPager(part string) bool { return strings.HasPrefix(part, "pager/") }
+
+// hasPath reports whether a server's URL, which may be relative, may have a path.
+func hasPath(server string) bool {
+	u, err := url.Parse(server)
+	return err != nil || u.Opaque != "" || strings.Trim(u.Path, "/") != ""
+}
 
 func hasInputIn(b *ir.TableBinding, place ir.Location) bool {
 	return slices.ContainsFunc(b.Inputs, func(in ir.TableInput) bool { return in.In == place })

@@ -5,7 +5,7 @@ export { addQueryString, cookie, headerInputs, idempotency, query } from "./core
 export { renderBody } from "./core/request-body.js";
 export { bestAlternative, rareSecrets } from "./core/request-credentials.js";
 export { expandInStyle, reshapeArgument } from "./core/request-style.js";
-export { testSuccess } from "./core/response.js";
+export { hintAtBasePath, testSuccess } from "./core/response.js";
 export {
   checkBounds,
   checkChoices,

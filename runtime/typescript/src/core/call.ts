@@ -512,6 +512,7 @@ export interface Steps extends KeywordSteps {
   };
   strictFetch?: Fetch;
   followRedirects?(x: Exchange, request: Rendered, response: Response): Promise<Response>;
+  hintAtBasePath?(x: Exchange, base: string): string;
   warnIfUncertain?(x: Exchange, error: unknown): void;
   testSuccess?(x: Exchange, response: Response, text: string, result: unknown): void;
   /** Only a whole table has this, and the responses' schemas. */

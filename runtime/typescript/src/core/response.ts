@@ -158,21 +158,22 @@ export function answerError(x: Exchange, response: Response, body: string, headl
   return new APIError(x.entry.ref, detail ? `${line}: ${detail}` : line, answer);
 }
 
-/**
- * Names the request that a 404 answers, without its query or any path that may hold a credential. It
- * also says if the base URL lacks the path of the document's server.
- */
+/** Names the request that a 404 answers, without its query or any path that may hold a credential. */
 function explainNotFound(x: Exchange, sent: string): [request: string, hint: string] {
-  const { entry, config } = x;
+  const { entry } = x;
   const { origin, pathname } = new URL(sent);
   const base = `${chooseEndpoint(x, false).prefix}/`;
   const isSecret = entry.adaptation?.variables || entry.security?.flat().some((c) => c.in === "path");
   let address = isSecret ? base + entry.path.slice(1) : origin + pathname;
   if (!base.startsWith(`${origin}/`)) address = origin; // a redirect's path may be signed
-  const path = parseURL(config.api.server?.url ?? "/", origin)?.pathname.replace(/\/+$/, "") ?? "";
+  return [` for ${entry.method} ${address}`, entry.steps.hintAtBasePath?.(x, base) ?? ""];
+}
+
+/** Says so if the base URL, which ends in a slash, lacks the path of the document's server. */
+export function hintAtBasePath({ config }: Exchange, base: string): string {
+  const path = parseURL(config.api.server?.url ?? "/", new URL(base).origin)?.pathname.replace(/\/+$/, "") ?? "";
   const lacks = base === `${config.baseUrl?.prefix}/` && !path.includes("%7B") && !base.includes(`${path}/`);
-  const hint = lacks ? `; the base URL lacks ${path}, the path of the document's server` : "";
-  return [` for ${entry.method} ${address}`, hint];
+  return lacks ? `; the base URL lacks ${path}, the path of the document's server` : "";
 }
 
 /** Throws if a result says that the call failed, by the API's own test or as a page without items does. */
