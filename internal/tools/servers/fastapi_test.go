@@ -11,7 +11,8 @@ import (
 // price has more digits than a float holds.
 const price = "1234567890123456.78"
 
-func TestFastAPI(t *testing.T) {
+// startFastAPI returns the shop, and plain HTTP that has signed in to it.
+func startFastAPI(t *testing.T) (*server, *plain) {
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s := &server{name: "fastapi", url: "http://" + address, jobs: fastAPIJobs}
@@ -21,6 +22,11 @@ func TestFastAPI(t *testing.T) {
 	h := s.plain(t, "")
 	s.document = h.bytes("/openapi.json")
 	s.auth = fmt.Sprint("Bearer ", at(h.post("/token", "username="+username+"&password="+password), "access_token"))
+	return s, h
+}
+
+func TestFastAPI(t *testing.T) {
+	s, h := startFastAPI(t)
 	h.post("/items", object{"name": "edited", "price": price, "delivery": object{"kind": "download", "url": "/a"}})
 	for i := range 120 {
 		h.post("/items", object{"name": fmt.Sprint("item ", i), "price": "1.10", "tags": []string{"seed"}})

@@ -13,7 +13,7 @@ from fastapi.responses import RedirectResponse, StreamingResponse
 from fastapi.security import OAuth2PasswordBearer, OAuth2PasswordRequestForm
 from fastapi.sse import EventSourceResponse
 from fastapi_pagination import LimitOffsetPage, Page, add_pagination, paginate
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 
 class Token(BaseModel):
@@ -37,6 +37,14 @@ class ItemIn(BaseModel):
     description: str | None = None
     tags: list[str] = []
     delivery: Annotated[Parcel | Download, Field(discriminator="kind")] | None = None
+
+    @field_validator("price")
+    @classmethod
+    def check_price(cls, price: Decimal) -> Decimal:
+        """A rule that the document does not show."""
+        if price < 0:
+            raise ValueError("a price cannot be negative")
+        return price
 
 
 class Item(ItemIn):
