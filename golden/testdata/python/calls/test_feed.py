@@ -30,7 +30,7 @@ a
 a
 deny Bearer [redacted] ['curl', '--globoff', '--request', 'POST']
 Posts.Draft Irreversible allow ['topic', 'stream']
-['validate', 'policy', 'send', 'read']
+Posts.List ['validate', 'policy', 'send', 'read']
 check_failed a
 [{'id': 1}, {'id': 2}, {'id': 3}]
 id=7 text=None
