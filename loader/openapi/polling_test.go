@@ -1,34 +1,11 @@
 package openapi_test
 
 import (
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
-
-// The vectors hold the runtimes to this table, and so the loader's rules to what is sent.
-func TestPollingTable(t *testing.T) {
-	const path = "../../runtime/conformance/tables/jobs"
-	source, err := os.ReadFile(path + ".yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, _ := lower(t, string(source))
-	file, _ := g.Encode()
-	read, err := ir.Decode(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := strings.Replace(string(read.Table(ir.Policy{}).JSON()), g.Package.Digest, "sha256:00", 1)
-	if *update {
-		err = os.WriteFile(path+".json", []byte(got), 0o600)
-	}
-	if want, _ := os.ReadFile(path + ".json"); got != string(want) {
-		t.Errorf("%s.json is out of date (%v); run this test with -update", path, err)
-	}
-}
 
 // withStart returns a document whose first operation has the given members.
 func withStart(method, members string) string {

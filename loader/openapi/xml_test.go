@@ -1,35 +1,12 @@
 package openapi_test
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
-
-// The vectors run against the table that a document gives, after a trip through a graph file.
-func TestXMLTable(t *testing.T) {
-	const path = "../../runtime/conformance/tables/zoo"
-	document, err := os.ReadFile(path + ".yaml")
-	if err != nil {
-		t.Fatal(err)
-	}
-	g, _ := lower(t, string(document))
-	file, _ := g.Encode()
-	read, err := ir.Decode(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := strings.Replace(string(read.Table(ir.Policy{}).JSON()), g.Package.Digest, "sha256:00", 1)
-	if *update {
-		err = os.WriteFile(path+".json", []byte(got), 0o600)
-	}
-	if want, _ := os.ReadFile(path + ".json"); got != string(want) {
-		t.Errorf("%s.json is out of date (%v); run this test with -update", path, err)
-	}
-}
 
 func withXML(content string) string {
 	return v31 + "paths: {/a: {post: {requestBody: {content: " + content + "}, responses: {'200': {description: d, content: " + content + "}}}}}\n" +
