@@ -35,7 +35,7 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 			g.shareWithQuery(&functions, m)
 			imported = append(imported, parts...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
-			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(b.RequestSchemas(), refersToOthers)
+			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(schemasOfPiece(b), refersToOthers)
 		}
 	}
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")

@@ -56,7 +56,7 @@ func (t Target) RawGuard(reached []ir.Target) Guard {
 func (g Guard) Reaching(other ir.Target) Guard {
 	theirs := g.secrets.Bindings[other.Key()]
 	g.rules.Holds, g.rules.Mints = g.rules.Holds || theirs.Holds, g.rules.Mints || theirs.Mints
-	g.rules.Marked = g.rules.Marked || theirs.Marked
+	g.rules.Marked, g.rules.XML = g.rules.Marked || theirs.Marked, slices.Concat(g.rules.XML, theirs.XML)
 	g.reached = append(slices.Clip(g.reached), theirs.Result)
 	return g
 }
@@ -70,6 +70,7 @@ func (g Guard) MayReach(other ir.Target) bool {
 	}
 	theirs := g.secrets.Bindings[other.Key()]
 	hidesResult := theirs.Result == 0 || theirs.Result == g.rules.Result || slices.Contains(g.reached, theirs.Result)
+	hidesResult = hidesResult && !slices.ContainsFunc(theirs.XML, func(name string) bool { return !slices.Contains(g.rules.XML, name) })
 	hidesNothing := theirs.Result == 0 && !theirs.Holds
 	return hidesNothing || g.target.Grant.Reveals(other) || !g.reveal && hidesResult && (g.rules.Holds || !theirs.Holds)
 }

@@ -115,7 +115,7 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 	switch {
 	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
 		return xmlOrForm
-	case g.target.Binding.ReadsXML() && mayBeXML.MatchString(mediaType):
+	case (g.target.Binding.ReadsXML() || g.rules.XML != nil) && mayBeXML.MatchString(mediaType):
 		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike

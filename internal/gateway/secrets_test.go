@@ -79,6 +79,12 @@ func testHiddenAnswers(w *world) {
 	}
 	w.expect("", 1, tokens[false], `{"action":"Hosts.Update","input":{"id":"h1","name":null}}`)
 
+	w.shop.HandleFunc("GET /safe", func(out http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(out, `<safe><Name>n</Name><Code>S3CRET</Code></safe>`)
+	})
+	w.equal("what it reads of XML", string(must(client.Call(w.Context(), "Safes.Get", nil)).Body), `{"name":"n","pin":"[hidden]"}`)
+	w.contains(w.expectAt("/v1/request", "", 1, tokens[false], `{"method":"GET","path":"/safe"}`).text, "[hidden]")
+
 	const rawRead = `{"method":"GET","path":"/hosts/h1"}`
 	if text := w.expectAt("/v1/request", "", 1, tokens[false], rawRead).text; strings.Contains(text, agenttest.Secret) {
 		w.Errorf("a raw request shows a secret: %s", text)

@@ -50,7 +50,7 @@ class Guard:
         """A read may not become a mutation, and no secret that the other action would hide may come back."""
         if self.entry.binding.effect == "Stateless" and other.effect != "Stateless":
             return False
-        hidden = [kind for kind in ("result", "holds") if theirs.get(kind)]
+        hidden = [kind for kind in ("result", "holds", "xml") if theirs.get(kind)]
         hides_them = not self.reveal and all(theirs[kind] == self.rules.get(kind) for kind in hidden)
         return not hidden or hides_them or self.grant.reveals(other)
 

@@ -165,6 +165,21 @@ paths:
           multipart/form-data:
             schema: {type: object, properties: {image: {type: string, format: binary}, back: {}}}
       responses: {"201": {description: Made.}}
+  /safe:
+    get:
+      operationId: getSafe
+      x-tangram-resource: Safes
+      x-tangram-action: Get
+      responses:
+        "200":
+          description: It.
+          content:
+            application/atom+xml:
+              schema:
+                properties:
+                  name: {type: string, xml: {name: Name}}
+                  pin: {type: string, format: password, xml: {name: Code}}
+                  lock: {properties: {digits: {type: string, x-sensitive: true, xml: {name: Digits, attribute: true}}}}
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}
