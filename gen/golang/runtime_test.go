@@ -37,9 +37,9 @@ func standardLibrary(t *testing.T) types.Importer {
 func TestACopyCompilesWithAnyOnePart(t *testing.T) {
 	std, parts := standardLibrary(t), []string{"none"}
 	for _, s := range runtimeSources() {
-		if want := strings.ReplaceAll(s.part, "/", "_") + ".go"; s.part != "" && s.name != want {
+		if want := strings.ReplaceAll(s.part, "/", "_") + ".go"; s.variable != "" && s.name != want {
 			t.Errorf("%s declares %s, so it must be named %s", s.name, s.part, want)
-		} else if s.part != "" {
+		} else if s.variable != "" {
 			parts = append(parts, s.part)
 		}
 	}
