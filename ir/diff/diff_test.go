@@ -132,6 +132,11 @@ func TestChangesToAGraph(t *testing.T) {
 	paging := func(p *ir.Paging) edit {
 		return func(g *ir.Graph) { read(g).Paging, read(g).Result.Schema = p, &ir.Schema{} }
 	}
+	polling := func(timeoutMs int64, result *ir.Schema) edit {
+		return func(g *ir.Graph) {
+			read(g).Polling = &ir.Polling{TimeoutMs: timeoutMs, Result: &ir.Result{Encoding: ir.JSON, Schema: result}}
+		}
+	}
 	stream := func(s *ir.Stream) edit { return func(g *ir.Graph) { read(g).Stream = s } }
 	payload := func(s *ir.Schema) edit {
 		return func(g *ir.Graph) { g.Webhooks = []ir.Webhook{{Name: "paid", Payload: s}} }
@@ -145,6 +150,9 @@ func TestChangesToAGraph(t *testing.T) {
 		{paging(nil), paging(&ir.Paging{Kind: ir.ByLink}), "compatible paging.added", "breaking paging.removed"},
 		{paging(&ir.Paging{}), paging(&ir.Paging{Items: ir.Path{"rows"}}), "breaking paging.changed", "breaking paging.changed"},
 		{stream(nil), func(g *ir.Graph) { read(g).Result.Mixed = true }, "breaking result.media_type", "breaking result.media_type"},
+		{stream(nil), polling(0, text), "compatible polling.added", "breaking polling.removed"},
+		{polling(0, text), polling(1, text), "compatible polling.changed", "compatible polling.changed"},
+		{polling(0, text), polling(0, number), "breaking type.changed", "breaking type.changed"},
 		{stream(nil), stream(&ir.Stream{Item: text}), "compatible stream.added", "breaking stream.removed"},
 		{stream(nil), stream(&ir.Stream{Item: text, Only: true}), "breaking stream.changed", "breaking stream.removed"},
 		{stream(&ir.Stream{Item: text}), stream(&ir.Stream{Item: number}), "breaking type.changed", "breaking type.changed"},
