@@ -113,7 +113,11 @@ class BaseClient:
         return run_plain(self._begin(ref, given), _read_with_more)
 
     def _wait(self, ref: str, given: CallInput) -> Flow[Result]:
-        flow: Flow[Result] = self._config.parts("pager/polling")(self._begin(ref, given), _read_value)
+        x = self._begin(ref, given)
+        if not x.entry.polling:
+            remedy = "declare how it is polled with x-tangram-polling, in the document or an overlay"
+            raise TangramError("invalid_arguments", "nothing says that it is long-running", x.action, remedy)
+        flow: Flow[Result] = self._config.parts("pager/polling")(x, _read_value)
         return flow
 
     def _request(self, method: str, path: str, query: Query, body: object, content_type: str | None) -> Flow[Result]:

@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 
 from ..core.call import Draft, Exchange, Headers, Response, choose_endpoint, clone, is_secret_header
 from ..core.client import run_call
-from ..core.errors import NoBaseURLError, TangramError, TransportError, bad_argument, excerpt
+from ..core.errors import NoBaseURLError, TangramError, TransportError, excerpt
 from ..core.json import File, is_container, parse_digits, quote, text_too_deep, value_at, write_json
 from ..core.media import kind_of, to_utf8
 from ..core.policy import refuse
@@ -320,8 +320,6 @@ def _denies_route(x: Exchange, path: str) -> bool:
 
 def start_and_wait(x: Exchange, read: Callable[[Body], Flow[T]]) -> Flow[T]:
     """Start the work once, and hand the response that holds its result to read."""
-    if not x.entry.polling:
-        raise bad_argument("nothing says that it is long-running" + _DECLARE_POLLING, x.action)
     if x.config.gateway:
         reason = "a gateway does not poll; make the plain call, and then call the action that gives its status"
         raise TangramError("unsupported_requirement", "not started: " + reason, x.action)

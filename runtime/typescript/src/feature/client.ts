@@ -99,6 +99,8 @@ function beginUntyped(client: BaseClient, ref: string, input?: object | string, 
 }
 
 function waitFor(x: Exchange, read: Reader): Promise<unknown> {
+  const remedy = "declare how it is polled with x-tangram-polling, in the document or an overlay";
+  if (!x.entry.polling) throw badArgument(`nothing says that it is long-running; ${remedy}`, x.entry.ref);
   return partOf<Part & { wait: typeof waitFor }>(x.entry, "pager/polling").wait(x, read);
 }
 

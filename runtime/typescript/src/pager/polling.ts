@@ -123,7 +123,6 @@ async function startAndWait(x: Exchange, read: Reader): Promise<unknown> {
 /** Refuses a wait that could not be seen through, before the work starts. */
 function checkWait({ config, entry }: Exchange): void {
   const { waitTimeout = 1, pollInterval = 1, policy, api } = config;
-  if (!entry.polling) throw badArgument(`nothing says that it is long-running${declarePolling}`, entry.ref);
   if (!(waitTimeout > 0 && pollInterval > 0)) throw badArgument("waitTimeout and pollInterval must be positive");
   if (config.transport?.hasPolicy) {
     const reason = "a gateway does not poll; make the plain call, and then call the action that gives its status";
