@@ -27,7 +27,7 @@ func (g Guard) HideResult(result *tangram.Result) {
 	if result.Kind == tangram.KindEmpty {
 		return
 	}
-	syntax := g.syntaxOf(result.Header)
+	syntax := g.syntaxOf(result.Header).seeing(result.Body)
 	if g.isAllSecret(result.Body) || syntax == unsearchable && result.Kind != tangram.KindJSON {
 		result.Kind, result.Body = tangram.KindText, []byte(Marker)
 		return
@@ -109,6 +109,14 @@ const (
 	xmlOrForm                  // XML or a form, and any JSON in it
 	unsearchable               // it has a secret that cannot be told from the rest, so all of it is hidden
 )
+
+// seeing corrects the label of JSON by the start of a body that is markup.
+func (s syntax) seeing(start []byte) syntax {
+	if s == jsonLike && bytes.HasPrefix(bytes.TrimLeft(start, "\ufeff \t\r\n"), []byte("<")) {
+		return xmlOrForm
+	}
+	return s
+}
 
 func (g Guard) syntaxOf(header http.Header) syntax {
 	mediaType, _, _ := strings.Cut(strings.ToLower(header.Get("Content-Type")), ";")
@@ -223,6 +231,7 @@ func (f *Filter) Write(piece []byte) (int, error) {
 		return f.to.Write(piece)
 	}
 	if !f.started && len(bytes.TrimSpace(piece)) > 0 {
+		f.syntax = f.syntax.seeing(piece)
 		f.started, f.buffers = true, f.syntax != jsonLike || f.guard.isAllSecret(piece)
 	}
 	if len(f.whole)+len(f.scanner.held)+len(f.scanner.unsent) > maxBuffered || len(f.scanner.open) > maxDepth {

@@ -11,7 +11,7 @@ from tangram_runtime import File
 
 from .command import CommandError, invalid_arguments
 from .grant import HAS_GATEWAY, SKILL, is_within
-from .hide import MARKER, Hider, scan_whole, to_bytes, to_text
+from .hide import MARKER, Hider, is_markup, scan_whole, to_bytes, to_text
 
 if TYPE_CHECKING:
     from tangram_runtime import StdlibClient
@@ -139,7 +139,8 @@ class _Filter:
             self._file.write(piece)
             return
         if self._buffers is None and piece.strip():
-            self._buffers = self._syntax != "json" or self._hider.is_all_secret(to_text(piece))
+            text = to_text(piece)
+            self._buffers = self._syntax != "json" or is_markup(text) or self._hider.is_all_secret(text)
         self._pieces.append(piece)
         self._waiting += len(piece)
         if not self._buffers and self._waiting >= len(self.scanner.held):  # so a long string is scanned few times

@@ -125,21 +125,26 @@ class Hider:
         return is_vague and self._expects_json and not self._guard.reveal
 
 
+def is_markup(start: str) -> bool:
+    """Reports whether a body is XML, which it may be under the label of JSON."""
+    return start.lstrip("\ufeff \t\r\n").startswith("<")
+
+
 def scan_whole(scanner: Scanner, text: str, syntax: str) -> str:
     """Also finds the elements and attributes of XML and the fields of a form, by their names alone."""
 
     def hide(match: re.Match[str]) -> str:
         name, value = (match[1], match[2]) if match[1] else (match[3], match[4])
         kind = scanner.rules.classify(name)
-        is_markup = name.startswith("xml") or name in ("version", "encoding")
-        is_declared = name[name.find(":") + 1 :].lower() in scanner.xml or ("*" in scanner.xml and not is_markup)
+        is_syntax = name.startswith("xml") or name in ("version", "encoding")
+        is_declared = name[name.find(":") + 1 :].lower() in scanner.xml or ("*" in scanner.xml and not is_syntax)
         if not (kind.listed or (kind.owned and scanner.root.owners) or is_declared) or value.startswith("'" + MARKER):
             return match[0]
         scanner.hidden += 1
         return match[0].removesuffix(value) + MARKER
 
     text = scanner.scan(text)
-    if syntax != "xml_or_form":
+    if syntax != "xml_or_form" and not is_markup(text):
         return text
     for field in (_SINGLE_QUOTED, _ELEMENT_OR_FIELD, _ATTRIBUTE_OR_FRAGMENT):
         text = re.sub(field, hide, text)
@@ -221,7 +226,9 @@ class Rules:
         spread = at.owners > 0 and name.owned
         named = spread or at.spread or name.listed or (labelled and name.folded == "value")
         named = named or (at.named and key == "#text")  # of an element that has attributes
-        return place._replace(named=named, spread=spread, awaits=name.folded == "value" and not named and not place.mark)
+        return place._replace(
+            named=named, spread=spread, awaits=name.folded == "value" and not named and not place.mark
+        )
 
 
 class _Container:
