@@ -21,6 +21,8 @@ var completionScripts = map[string]string{
 	local IFS=' ' found line=${COMP_LINE:+${COMP_LINE:0:COMP_POINT}}
 	COMPREPLY=()
 	while IFS= read -r found; do COMPREPLY+=("$found"); done < <(
+		rest=$line # a variable that is not exported may name the source
+		while [[ $rest =~ \$\{?([A-Za-z_][A-Za-z0-9_]*)(.*) ]]; do export "${BASH_REMATCH[1]}"; rest=${BASH_REMATCH[2]}; done
 		"${COMP_WORDS[0]}" __complete --bash "${line:-${COMP_WORDS[*]:0:COMP_CWORD+1}}" "${2-${COMP_WORDS[COMP_CWORD]#=}}" 2>/dev/null </dev/null)
 	if [[ ${COMPREPLY[0]-} == *[=./] ]]; then compopt -o nospace 2>/dev/null || :; fi
 }

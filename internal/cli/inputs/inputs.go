@@ -225,7 +225,11 @@ func (b *builder) set(p place, w Word) error {
 		p, _ = b.enterItem(p, step{isItem: true, index: len(p.node.Items)}) // which a list always has
 	}
 	if b.given[p.path] {
-		return fmt.Errorf("%s is given twice; leave one out", p.path)
+		orList := ""
+		if p.has(isUntyped) {
+			orList = ", or write " + p.path + "[]=VALUE for each item of a list"
+		}
+		return fmt.Errorf("%s is given twice; leave one out%s", p.path, orList)
 	}
 	value, err := b.valueOf(p, w)
 	*p.node, b.given[p.path] = tree.Keyed(p.node.Key, value), true
@@ -257,10 +261,15 @@ func (b *builder) valueOf(p place, w Word) (tree.Node, error) {
 		return b.textOf(p, path)
 	case named && namesFile(path): // so that a value from elsewhere never makes us send a file
 		return tree.Node{}, fmt.Errorf(`it takes no file; write %[1]s@=FILE to send a file's text, or %[1]s:='"@TEXT"' to send this text`, w.path)
-	case p.has(isFile) && !p.has(isObject) && namesFile(w.value):
-		return tree.Node{}, fmt.Errorf(`that is the name of a file; write %[1]s=@FILE to send the file, or %[1]s:='"TEXT"' to send this text`, w.path)
+	case p.has(isFile) && (namesFile(w.value) || b.takesOnlyFiles(p)): // the name would be stored as the content
+		return tree.Node{}, fmt.Errorf(`it takes a file; write %[1]s=@FILE to send one, or %[1]s:='"TEXT"' to send this text`, w.path)
 	}
 	return b.typedAt(p, w.value)
+}
+
+// takesOnlyFiles reports whether a place is a part of a multipart body, and nothing but a file.
+func (b *builder) takesOnlyFiles(p place) bool {
+	return b.Binding.Body != nil && b.Binding.Body.Encoding == ir.Multipart && !p.has(func(s *ir.Schema) bool { return !isFile(s) })
 }
 
 func (b *builder) typedAt(p place, text string) (tree.Node, error) {

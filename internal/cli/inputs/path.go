@@ -71,8 +71,9 @@ func (s slot) checkKey(at string, to step) error {
 	}
 	names := s.names()
 	nearest := ir.Nearest(to.key, names)
+	isSlip := nearest != "" && len(to.key) > 2 && strings.EqualFold(nearest[:1], to.key[:1])
 	switch body, _ := s.member("body", nil); {
-	case len(member.shapes) > 0 && (nearest == "" || to.inBracket || s.invitesOthers()):
+	case len(member.shapes) > 0 && (!isSlip || to.inBracket || s.invitesOthers()):
 		return nil
 	case len(member.shapes) > 0:
 		return fmt.Errorf("did you mean %s? To send a field that is not declared, write %s[%s]", join(at, nearest), at, to.key)

@@ -28,8 +28,9 @@ func rootSlot(g *ir.Graph, b *ir.Binding) slot {
 		root.Properties = append(root.Properties, ir.Property{Name: "body", Schema: b.Body.Schema})
 	}
 	for i, in := range b.Inputs {
-		if in.In == ir.InBody && (b.Body.Encoding == ir.Text || b.Body.Encoding == ir.Binary) && !b.Body.Lines {
-			root.Properties[i].Schema = &ir.Schema{Kind: ir.String, Format: "binary"} // either may be a file
+		if in.In == ir.InBody && (b.Body.Encoding == ir.Text || b.Body.Encoding == ir.Binary) {
+			orFile := []ir.Variant{{Schema: in.Schema}, {Schema: &ir.Schema{Kind: ir.String, Format: "binary"}}}
+			root.Properties[i].Schema = &ir.Schema{Union: &ir.Union{Variants: orFile}}
 		}
 	}
 	return newSlot(g, nil, root)

@@ -82,7 +82,7 @@ func (s slot) mismatch(at, text string) error {
 	for _, choice := range s.choices() {
 		choices = append(choices, cmp.Or(choice.Text, `""`))
 	}
-	if nearest := ir.Nearest(text, choices); nearest != "" && text != "" {
+	if nearest := ir.Nearest(text, choices); nearest != "" && len(text) > 2 {
 		return fmt.Errorf("that is not one of its values; did you mean %s?", nearest)
 	}
 	for _, shape := range s.shapes {
