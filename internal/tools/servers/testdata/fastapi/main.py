@@ -52,6 +52,10 @@ class Item(ItemIn):
     created: datetime
 
 
+class NameTaken(BaseModel):
+    item: Item
+
+
 class Photo(BaseModel):
     filename: str | None
     caption: str
@@ -100,8 +104,11 @@ def login(form: Annotated[OAuth2PasswordRequestForm, Depends()]) -> Token:
     return Token(access_token=token, token_type="bearer")
 
 
-@router.post("/items", status_code=201)
-async def create_item(item: ItemIn) -> Item:
+@router.post("/items", status_code=201, response_model=Item, responses={409: {"model": NameTaken}})
+async def create_item(item: ItemIn) -> Item | Response:
+    for other in items.values():
+        if other.name == item.name:
+            return Response(NameTaken(item=other).model_dump_json(), 409, media_type="application/json")
     created = Item(id=len(items) + 1, created=datetime.now(UTC), **item.model_dump())
     items[created.id] = created
     return created
