@@ -84,9 +84,9 @@ function codeLine(line) {
   const colour = (match) =>
     el(`span.${["string", "comment", "value", "keyword"][match.slice(1).findIndex(Boolean)]}`, match[0]);
   const breakable = (piece) =>
-    piece.nodeType ? piece : split(piece, /[({]|\)(?=\.)/g, ([bracket]) => [bracket, el("wbr")]);
+    piece.nodeType ? piece : split(piece, /[({](?![{}])|\)(?=\.)/g, ([bracket]) => [bracket, el("wbr")]);
   const node = el("span.line", split(line, token, colour).map(breakable), "\n");
-  node.style.setProperty("--indent", line.match(/^\s*/)[0].replaceAll("\t", "  ").length + 3);
+  node.style.setProperty("--indent", line.match(/^\s*/)[0].replaceAll("\t", "  ").length + 4);
   return node;
 }
 
