@@ -89,6 +89,7 @@ components:
         fee: {type: [string, "null"], format: decimal}
         tax: {type: number, format: decimal}
         either: {anyOf: [{type: number}, {type: string}]}
+        cap: {anyOf: [{type: number}, {type: string, enum: [none]}]}
         due: {type: string, format: date}
         doctor: {type: string, format: uuid}
     Problem: {type: object, required: [title], properties: {title: {type: string}, owed: {type: number, format: decimal}}}

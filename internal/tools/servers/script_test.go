@@ -2,6 +2,8 @@ package servers
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
@@ -32,7 +34,8 @@ Atlas: 1234567890123456.78 -> 1234567890123454.70
 span Items.Update 422
 Leaflet: not changed: Value error, a price cannot be negative
 `
-	if err != nil || string(got) != want {
+	lines := slices.Compact(slices.Collect(strings.Lines(string(got)))) // a list may take several requests
+	if err != nil || strings.Join(lines, "") != want {
 		t.Errorf("sale.py: %v; it printed\n%s\nwant\n%s", err, got, want)
 	}
 	h.stored(h.get("/items/1"), object{"price": "1234567890123454.70", "description": nil, "delivery": parcel})

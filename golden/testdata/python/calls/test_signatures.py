@@ -150,3 +150,11 @@ def test_pythons_own_types_are_sent_as_the_schema_says():
         "at": "09:30:00",
         "bills": {"a": [{"fee": "1.10", "tax": ("number", "0.10"), "either": 2, "due": "2026-01-02", "doctor": str(ID)}, {"fee": "3"}]},
     }
+
+
+@pytest.mark.parametrize("digits", ["98765432109876543.21", "1E+500"])
+def test_a_decimal_that_a_float_would_round_is_a_string_if_that_is_taken(digits):
+    client, requests = recording()
+    client.visits.create(room="1", bills={"a": [{"either": Decimal(digits), "cap": Decimal(digits)}]})
+    (bill,) = json.loads(requests[0].content, parse_float=Decimal)["bills"]["a"]
+    assert (type(bill["either"]), Decimal(bill["either"]), bill["cap"]) == (str, Decimal(digits), Decimal(digits))

@@ -1,4 +1,4 @@
-"""Sending a Decimal as a string, where the API takes one and no number."""
+"""Sending a Decimal as a string, where the API takes no number or might round one."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from typing import Any
 
 from ..core.call import Exchange
 from ..core.json import INTEGER, NUMBER, STRING, holds
-from ..core.number import Number, exact_number
+from ..core.number import Number, compare, exact_number
 from ..core.schema import Schema
+from ..core.schema_check import Validator
 from ..core.table import Table
 
 
@@ -25,21 +26,28 @@ def quote_decimals(x: Exchange) -> None:
             schemas = _member_schemas(_alternatives(x.table, whole), item.wire)
         else:
             schemas = [item.schema]
-        x.input[name] = _quoted(x.table, schemas, value)
+        x.input[name] = _quoted(x, schemas, value)
 
 
-def _quoted(table: Table, schemas: Iterable[Schema | None], value: Any) -> Any:
+def _quoted(x: Exchange, schemas: Iterable[Schema | None], value: Any) -> Any:
     if type(value) not in (Number, list, dict):
         return value
-    choices = list(_alternatives(table, schemas))
+    choices = list(_alternatives(x.table, schemas))
     if type(value) is list:
-        return [_quoted(table, [s.item(i) for s in choices], item) for i, item in enumerate(value)]
+        return [_quoted(x, [s.item(i) for s in choices], item) for i, item in enumerate(value)]
     if type(value) is dict:
-        return {key: _quoted(table, _member_schemas(choices, key), member) for key, member in value.items()}
-    is_text = any(s.types & STRING for s in choices) and not any(s.types & (INTEGER | NUMBER) for s in choices)
-    if not is_text:
-        return value
-    return exact_number(value) if "E" in value.text else value.text  # 1.10 keeps its zero
+        return {key: _quoted(x, _member_schemas(choices, key), member) for key, member in value.items()}
+    return _number_or_text(x, choices, value)
+
+
+def _number_or_text(x: Exchange, choices: list[Schema], number: Number) -> Number | str:
+    text = exact_number(number) if "E" in number.text else number.text  # 1.10 keeps its zero
+    strings = [s for s in choices if s.types & STRING]
+    if not any(s.types & (INTEGER | NUMBER) for s in choices):
+        return text if strings else number
+    # Many servers parse a number as a float, which is why they offer the string.
+    is_rounded = compare(number, float(number.text)) != 0
+    return text if is_rounded and any(Validator(x.table, x.config.parts).passes(s, text) for s in strings) else number
 
 
 def _member_schemas(objects: Iterable[Schema], key: str) -> list[Schema | None]:
