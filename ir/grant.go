@@ -11,6 +11,7 @@ import (
 type Policy struct {
 	Allow, Confirmed, Deny []string
 	Reveal                 []string // the actions whose secrets an agent may see
+	Scopes                 []Scope  // none is zero
 }
 
 // Patterns returns all of p's patterns.
@@ -55,8 +56,9 @@ const (
 // gateway's store all keep its JSON. It holds no pattern, only the actions that
 // matched, so a later graph cannot widen it. The zero Grant denies everything.
 type Grant struct {
-	AllReads bool  `json:"allReads,omitempty"` // a read needs no rule
-	Rules    Rules `json:"actions"`
+	AllReads bool    `json:"allReads,omitempty"` // a read needs no rule
+	Scopes   []Scope `json:"scopes,omitempty"`
+	Rules    Rules   `json:"actions"`
 }
 
 // A Rule decides one action, for as long as that is the operation that it was.
