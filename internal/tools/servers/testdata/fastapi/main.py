@@ -73,7 +73,7 @@ class Task(BaseModel):
     count: Count | None = None
 
 
-tasks: list[Task] = []
+tasks: dict[int, Task] = {}
 items: dict[int, Item] = {}
 photos: dict[int, bytes] = {}
 tokens: set[str] = set()
@@ -200,13 +200,16 @@ POLLING = {
 
 @router.post("/counts", status_code=202, openapi_extra={"x-tangram-polling": POLLING})
 async def count_items(found: Tagged, background: BackgroundTasks) -> Task:
-    tasks.append(Task(id=len(tasks)))
-    background.add_task(count_slowly, tasks[-1], found)
-    return tasks[-1]
+    task = Task(id=len(tasks) + 1)
+    tasks[task.id] = task
+    background.add_task(count_slowly, task, found)
+    return task
 
 
 @router.get("/tasks/{task_id}")
 def read_task(task_id: int) -> Task:
+    if task_id not in tasks:
+        raise HTTPException(404, "Task not found")
     return tasks[task_id]
 
 
@@ -219,7 +222,7 @@ async def back_up_items(found: Tagged, background: BackgroundTasks, request: Req
 
 @router.get("/backups/{task_id}")
 def follow_backup(task_id: int) -> Response:
-    return RedirectResponse("/export?tag=seed", 303) if tasks[task_id].count else Response(status_code=202)
+    return RedirectResponse("/export?tag=seed", 303) if read_task(task_id).count else Response(status_code=202)
 
 
 app.include_router(router)
