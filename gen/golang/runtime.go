@@ -66,7 +66,7 @@ func cutSource(name, text string) runtimeSource {
 
 func joinedName(name string) string {
 	switch prefix, _, _ := strings.Cut(name, "_"); {
-	case name == "feature_host.go":
+	case strings.HasPrefix(name, "feature_host"):
 		return ""
 	case path.Dir(name) == "tangramtest":
 		return "tangramtest/tangramtest.go"
