@@ -21,7 +21,7 @@ import (
 // digest covers all that decides what the call sends, apart from the connection.
 func (c *call) digest() string {
 	var input any // its keys come out sorted, and its numbers keep every digit
-	decoder := json.NewDecoder(bytes.NewReader(c.relay.Input()))
+	decoder := json.NewDecoder(bytes.NewReader(c.sentInput()))
 	decoder.UseNumber()
 	_ = decoder.Decode(&input) // the runtime wrote it
 	parts := []any{c.target.Key(), c.target.Binding.Route(), input, c.Headers, c.link, c.files.described()}
@@ -29,6 +29,14 @@ func (c *call) digest() string {
 		parts = append(parts, c.maxItems)
 	}
 	return hashOf(parts...)
+}
+
+// sentInput returns the validated input, with the pins filled in.
+func (c *call) sentInput() json.RawMessage {
+	if c.undeclared {
+		return c.input
+	}
+	return c.relay.Input()
 }
 
 func hashOf(parts ...any) string {
@@ -103,7 +111,7 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	}
 	r := store.Request{
 		Connection: c.upstream.Name, Action: c.target.Key(), Summary: describe.Of(c.target.Target, 0).Summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
-		Input: c.relay.Input(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems,
+		Input: c.sentInput(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems,
 	}
 	if len(r.Input) > maxApprovalBytes {
 		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "an input that a person must approve has at most %d bytes, files apart", maxApprovalBytes)

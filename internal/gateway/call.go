@@ -31,9 +31,10 @@ type call struct {
 	target     agent.Target
 	input      json.RawMessage
 	decision   ir.Decision
-	undeclared bool // it is a raw request
-	otherGraph bool // the client was generated from another graph
-	overMCP    bool // the caller is a model, with no way to send an approval's id
+	undeclared bool        // it is a raw request
+	reached    []ir.Target // the actions that a raw request may be a call of
+	otherGraph bool        // the client was generated from another graph
+	overMCP    bool        // the caller is a model, with no way to send an approval's id
 	files      files
 	guard      agent.Guard
 	denial     *agent.Error // why the guard denies the call, if it does
@@ -183,7 +184,11 @@ func (c *call) begin() (err error) {
 	}
 	var client *tangram.Client
 	client, c.secretErr = c.upstream.Client()
-	c.relay, err = tangram.NewHostCall(client, c.target.Key(), c.input, opts...)
+	if c.undeclared {
+		c.relay, err = tangram.NewHostRequest(client, c.target.Binding.Method, c.input, opts...)
+	} else {
+		c.relay, err = tangram.NewHostCall(client, c.target.Key(), c.input, opts...)
+	}
 	return err
 }
 
@@ -378,16 +383,23 @@ func (c *call) openCursor() (string, error) {
 
 // record writes the call's line of the audit log, with the answer that its key keeps.
 func (c *call) record(ctx context.Context, err error) error {
-	event := c.relay.Audit(tangram.Decision(c.decision), err)
+	event := c.event(c.decision, err)
 	c.g.metrics.calls.WithLabelValues(string(event.Effect), string(event.Decision), event.Outcome).Inc()
 	return c.g.store.Finish(ctx, c.ticket, c.line(event, c.ticket.Approval, tangram.CodeOf(err)), c.keep)
 }
 
 // lineAhead is what the log says of a mutation until it has ended, and for good if the gateway dies first.
 func (c *call) lineAhead(approval string) store.Line {
-	event := c.relay.Audit(tangram.Allowed, nil)
+	event := c.event(ir.Allowed, nil)
 	event.Outcome = "unknown"
 	return c.line(event, approval, "")
+}
+
+// event is the runtime's, but for a raw request, which is not logged as the action that it may reach.
+func (c *call) event(decision ir.Decision, err error) tangram.AuditEvent {
+	event := c.relay.Audit(tangram.Decision(decision), err)
+	event.ActionID, event.BindingID, event.Effect = c.target.Action.ID, c.target.Binding.ID, tangram.Effect(c.target.Action.Effect)
+	return event
 }
 
 // line adds the gateway's keys to the runtime's.
@@ -396,7 +408,7 @@ func (c *call) line(event tangram.AuditEvent, approval, code string) store.Line 
 	event.PrincipalID, event.PrincipalKind = c.who.Subject, "gateway-subject"
 	text, _ := event.MarshalJSON() // never fails
 	text = text[:len(text)-1]
-	for _, pair := range [][2]string{{"connection", c.upstream.Name}, {"grant_id", c.grant.ID}, {"approval_id", approval}, {"error_code", code}} {
+	for _, pair := range [][2]string{{"connection", c.upstream.Name}, {"target", c.touched()}, {"grant_id", c.grant.ID}, {"approval_id", approval}, {"error_code", code}} {
 		if pair[1] != "" {
 			text = ir.AppendString(append(ir.AppendString(append(text, ','), pair[0]), ':'), pair[1])
 		}

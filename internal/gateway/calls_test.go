@@ -248,13 +248,13 @@ func testAudit(w *world) {
 	for _, line := range w.audit() {
 		var e map[string]any
 		w.ok(json.Unmarshal(line, &e))
-		lines = append(lines, fmt.Sprint(e["principal_id"], " ", e["decision"], " ", e["outcome"], " ", e["approval_id"] == id))
-		if strings.Contains(string(line), `tea"`) {
+		lines = append(lines, fmt.Sprint(e["principal_id"], " ", e["decision"], " ", e["outcome"], " ", e["approval_id"] == id, " ", e["target"]))
+		if strings.Contains(string(line), `"tea"`) {
 			w.Errorf("an argument is in %s", line)
 		}
 	}
-	w.equal("the log", strings.Join(lines, ", "), "agent allow success false, agent not_evaluated invalid_input false, "+
-		"agent deny denied false, agent confirmation_required denied false, agent allow success true")
+	w.equal("the log", strings.Join(lines, ", "), "agent allow success false GET /orders/tea, agent not_evaluated invalid_input false <nil>, "+
+		"agent deny denied false DELETE /orders/tea, agent confirmation_required denied false POST /orders, agent allow success true POST /orders")
 	w.equal("another subject's", len(must(w.store.AuditLines(w.Context(), store.AuditQuery{Subject: "stranger"}, 10))), 0)
 
 	w.ok(w.store.Prune(w.Context(), store.Retention{Audit: time.Hour, Calls: time.Hour}))

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 type rawRequest struct {
@@ -39,12 +41,12 @@ func (g *Gateway) serveRequest(w *reply, r *http.Request, who *caller) error {
 	if err != nil {
 		return err
 	}
-	reached, err := c.upstream.Reached(in.Method, in.Path)
+	c.reached, err = c.upstream.Reached(in.Method, in.Path)
 	if err != nil {
 		return err
 	}
 	c.target.Target, c.undeclared = t, true
-	c.decision, c.guard = decideRaw(c.grant, reached, in.Method, in.Path), c.target.RawGuard(reached)
+	c.decision, c.guard = decideRaw(c.grant, c.reached, in.Method, in.Path), c.target.RawGuard(c.reached)
 	return c.serve(r.Context(), w)
 }
 
@@ -53,6 +55,12 @@ func (in *rawRequest) input() (json.RawMessage, error) {
 	path, rooted := strings.CutPrefix(in.Path, "/")
 	if !rooted || strings.Contains(in.Path, "//") || strings.ContainsAny(path, `%\;?#`) || strings.ContainsFunc(path, unicode.IsControl) || ir.HasDotSegment(in.Path) {
 		return nil, invalidArguments(`"path" must start with a slash, and hold no empty, . or .. segment and none of %% \ ; ? #`)
+	}
+	if upstream.IsRead(in.Method) && (in.Body != nil || in.ContentType != "") {
+		return nil, agent.Errorf(tangram.CodeInvalidInput, `not sent: a %s has no "body" or "contentType"`, in.Method)
+	}
+	if kind := ir.FirstByte(in.Query); in.Query != nil && kind != '{' && kind != 'n' {
+		return nil, agent.Errorf(tangram.CodeInvalidInput, `not sent: "query" must be an object`)
 	}
 	input := map[string]any{"path": path}
 	if in.Query != nil {

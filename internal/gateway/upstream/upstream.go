@@ -104,14 +104,7 @@ func build(c store.Connection, g *ir.Graph, s *store.Store, keys *keyring.File, 
 	u := &Upstream{Connection: c, API: agent.NewAPI(&named), raw: rawTargets(g)}
 	u.tokenCache = &tokenCache{store: s, keys: keys, connection: c.Name}
 	u.webhooks = sync.OnceValue(func() webhookIndex { return indexWebhooks(g) })
-	u.anonymous = sync.OnceValue(func() *tangram.Client {
-		withRaw := named
-		withRaw.Actions = slices.Clone(g.Actions)
-		for _, t := range u.raw {
-			withRaw.Actions = append(withRaw.Actions, t.Action)
-		}
-		return agent.NewClient(&withRaw, u.options(limits)...)
-	})
+	u.anonymous = sync.OnceValue(func() *tangram.Client { return agent.NewClient(&named, u.options(limits)...) })
 	return u
 }
 
@@ -171,7 +164,7 @@ var RawMethods = []string{
 func IsRead(method string) bool { return slices.Contains(RawMethods[:3], method) }
 
 // Raw returns the action that stands for every raw request of a method, so that those
-// take the path of any other call. Its inputs are path, query, body and contentType.
+// take the path of any other call. Its inputs are those of [tangram.NewHostRequest].
 func (u *Upstream) Raw(method string) (ir.Target, bool) {
 	t, ok := u.raw[method]
 	return t, ok
