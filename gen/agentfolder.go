@@ -29,8 +29,11 @@ type AgentPolicy struct {
 	ir.Grant
 }
 
-// agentPolicyFormat is the version of a policy file.
-const agentPolicyFormat = "2"
+// The versions of a policy file. One with scopes has its own, so that a program that cannot enforce them refuses it.
+const (
+	agentPolicyFormat  = "2"
+	scopedPolicyFormat = "3"
+)
 
 type agentPolicyFile struct {
 	Format string `json:"format"`
@@ -40,8 +43,12 @@ type agentPolicyFile struct {
 // JSON returns the file, with one rule to a line, so that a wider policy shows in review.
 func (p AgentPolicy) JSON() []byte {
 	const rule = `{"action":` // no string holds this, since its quotes would be escaped
-	text := ir.Marshal(agentPolicyFile{agentPolicyFormat, p})
-	text = bytes.ReplaceAll(bytes.TrimSuffix(text, []byte("]}")), []byte(rule), []byte("\n"+rule))
+	file := agentPolicyFile{agentPolicyFormat, p}
+	if len(p.Scopes) > 0 {
+		file.Format = scopedPolicyFormat
+	}
+	text := bytes.TrimSuffix(ir.Marshal(file), []byte("]}"))
+	text = bytes.ReplaceAll(text, []byte(rule), []byte("\n"+rule))
 	return append(text, "\n]}\n"...)
 }
 
@@ -125,7 +132,7 @@ func decodePolicy(g *ir.Graph, data []byte) (AgentPolicy, error) {
 		Actions json.RawMessage `json:"actions"`
 	}
 	err := json.Unmarshal(data, &file)
-	if file.Format == agentPolicyFormat {
+	if file.Format == agentPolicyFormat || file.Format == scopedPolicyFormat {
 		err = cmp.Or(err, json.Unmarshal(file.Actions, &file.Rules))
 		return file.AgentPolicy, err
 	} else if file.Format != "1" && file.Format != "" {

@@ -100,17 +100,29 @@ func (s *Shared) Model(g *ir.Graph) *model.API {
 	return api
 }
 
+// View returns [ir.Graph.Narrowed] of g under p's scopes, which is g if there are none. A back end
+// takes its types and parameters from the view. The table and the file of a view are the whole graph's.
+func (s *Shared) View(g *ir.Graph, p ir.Policy) *ir.Graph {
+	g = g.Whole()
+	view, _ := once(s, g, fmt.Sprintf("view %s", ir.Marshal(p.Scopes)), func() (*ir.Graph, error) { return g.Narrowed(p.Scopes), nil })
+	return view
+}
+
 // Table returns [ir.Graph.Table]. Tables under different policies share all else.
 func (s *Shared) Table(g *ir.Graph, p ir.Policy) *ir.Table {
+	g = g.Whole()
 	table, _ := once(s, g, "table", func() (*ir.Table, error) { return g.Table(ir.Policy{}), nil })
 	return table.WithPolicy(p)
 }
 
 // TableJSON returns [ir.Table.JSON] of that table.
 func (s *Shared) TableJSON(g *ir.Graph, p ir.Policy) []byte {
-	text, _ := once(s, g, fmt.Sprintf("table JSON %q %q %q", p.Allow, p.Confirmed, p.Deny), func() ([]byte, error) { return s.Table(g, p).JSON(), nil })
+	what := fmt.Sprintf("table JSON %q %q %q %s", p.Allow, p.Confirmed, p.Deny, ir.Marshal(p.Scopes))
+	text, _ := once(s, g.Whole(), what, func() ([]byte, error) { return s.Table(g, p).JSON(), nil })
 	return text
 }
 
 // Encode returns [ir.Graph.Encode].
-func (s *Shared) Encode(g *ir.Graph) ([]byte, error) { return once(s, g, "file", g.Encode) }
+func (s *Shared) Encode(g *ir.Graph) ([]byte, error) {
+	return once(s, g.Whole(), "file", g.Whole().Encode)
+}

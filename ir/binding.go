@@ -49,6 +49,8 @@ type Binding struct {
 	Servers []Server `json:"servers,omitempty"` // replace the graph's
 	// Security lists alternatives, each a set of credentials sent together.
 	Security [][]Credential `json:"security,omitempty"`
+
+	whole *Binding // set in a view: see [Graph.Narrowed]
 }
 
 // BindingID returns the id of an action's binding to an operation.

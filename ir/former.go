@@ -36,7 +36,7 @@ func (g *Graph) LookupFormer(ref string) (Target, bool) {
 // checkWildcard refuses a wildcard that reaches t only by its former name. Whoever wrote
 // it then means t, and whoever writes it now does not, so neither answer is safe.
 func (g *Graph) checkWildcard(pattern string, t Target) error {
-	if !strings.Contains(pattern, "*") || g.matchesNames(pattern, t) {
+	if !strings.Contains(pattern, "*") || g.matchesNames(pattern, t.names()) {
 		return nil
 	}
 	return fmt.Errorf("the pattern %q used to match %s as %s.%s, which is now named %s; list the actions that you mean by their present names",

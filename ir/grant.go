@@ -2,6 +2,7 @@ package ir
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,9 +13,14 @@ type Policy struct {
 	Allow, Confirmed, Deny []string
 	Reveal                 []string // the actions whose secrets an agent may see
 	Scopes                 []Scope  // none is zero
+	// Places says where a file has each part, by [Place], for the findings of [CheckPolicy].
+	Places map[Place]Position
 }
 
-// Patterns returns all of p's patterns.
+// IsZero reports whether p says nothing.
+func (p Policy) IsZero() bool { return len(p.Patterns())+len(p.Scopes) == 0 }
+
+// Patterns returns all of p's patterns but those of its scopes.
 func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal) }
 
 // A PolicyMatch says which of a policy's lists name one binding.
@@ -53,11 +59,11 @@ const (
 )
 
 // A Grant is all that an agent may do with one API. Skills, MCP folders and the
-// gateway's store all keep its JSON. It holds no pattern, only the actions that
-// matched, so a later graph cannot widen it. The zero Grant denies everything.
+// gateway's store all keep its JSON. It allows by no pattern, only by the actions
+// that matched, so a later graph cannot widen it. The zero Grant denies everything.
 type Grant struct {
 	AllReads bool    `json:"allReads,omitempty"` // a read needs no rule
-	Scopes   []Scope `json:"scopes,omitempty"`
+	Scopes   []Scope `json:"scopes,omitempty"`   // see [Graph.Settle]
 	Rules    Rules   `json:"actions"`
 }
 
@@ -97,7 +103,9 @@ func (rs *Rules) UnmarshalJSON(data []byte) error {
 
 // Grant returns every read of g, and what p adds and takes away.
 func (g *Graph) Grant(p Policy) *Grant {
-	return NewGrant(g, func(t Target) PolicyMatch { return g.MatchPolicy(p, t) })
+	grant := NewGrant(g, func(t Target) PolicyMatch { return g.MatchPolicy(p, t) })
+	grant.Scopes = g.Settle(p.Scopes)
+	return grant
 }
 
 // NewGrant is like [Graph.Grant], for a policy that has been matched already.
@@ -127,12 +135,19 @@ func (g *Grant) Rule(t Target) Rule {
 
 // Decide returns what becomes of an agent's call of t. An action that mints a
 // credential is denied unless it is revealed, since the credential would be lost.
+// So is one that is outside a scope. The runtime decides on the arguments.
 func (g *Grant) Decide(t Target) Decision {
 	rule := g.Rule(t)
-	if rule.Decision == "" || t.Action.Mints() && !rule.Reveal {
+	if rule.Decision == "" || t.Action.Mints() && !rule.Reveal || !g.Inside(t) {
 		return Denied
 	}
 	return rule.Decision
+}
+
+// Inside reports whether t is inside each of the grant's scopes.
+func (g *Grant) Inside(t Target) bool {
+	var nameless Graph // settled scopes need no graph's name
+	return nameless.Inside(g.Scopes, t)
 }
 
 // Reveals reports whether an agent may see the secrets in t's results.
@@ -141,8 +156,19 @@ func (g *Grant) Reveals(t Target) bool {
 	return rule.Reveal && rule.Decision != Denied
 }
 
-// Narrow denies what p denies. If p would widen the grant, it fails with the action's key.
+// Narrow denies what p denies, and adds its scopes. It fails if p would widen the grant,
+// if p unpins an action, or if it reveals anything under a stored scope.
 func (g *Grant) Narrow(graph *Graph, p Policy) error {
+	if slices.ContainsFunc(p.Scopes, func(s Scope) bool { return len(s.Unpinned) > 0 }) {
+		return errors.New("--unpinned cannot be added to the stored policy")
+	}
+	if len(g.Scopes) > 0 && slices.ContainsFunc(slices.Collect(graph.Targets()), func(t Target) bool { return graph.matchesAny(p.Reveal, t) }) {
+		return errors.New("--reveal cannot be added to the stored policy")
+	}
+	scopes := slices.Concat(g.Scopes, graph.Settle(p.Scopes))
+	if name, clashes := pinnedTwice(scopes); clashes {
+		return fmt.Errorf("the stored policy pins %s to another value", name)
+	}
 	for t := range graph.Targets() {
 		asked, held := graph.MatchPolicy(p, t), g.Rule(t)
 		granted := held.Decision != "" && held.Decision != Denied
@@ -153,6 +179,7 @@ func (g *Grant) Narrow(graph *Graph, p Policy) error {
 			return fmt.Errorf("a flag would widen the stored policy, for %s", t.Key())
 		}
 	}
+	g.Scopes = scopes
 	return nil
 }
 

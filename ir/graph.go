@@ -28,6 +28,8 @@ type Graph struct {
 
 	// Types holds, by id, every type that an action or a webhook reaches.
 	Types map[string]*Type `json:"types,omitempty"`
+
+	whole *Graph // set in a view: see [Graph.Narrowed]
 }
 
 // A Package identifies the source of a graph.

@@ -9,8 +9,16 @@ import (
 	"strings"
 )
 
-// TableFormat is the format of the call tables that [Graph.Table] derives.
+// TableFormat is the format of a call table without scopes.
 const TableFormat = "1"
+
+// Format returns the format of a table. One with scopes has its own, so that a runtime that cannot enforce them refuses it.
+func (t *Table) Format() string {
+	if len(t.API.Scopes) > 0 {
+		return "2"
+	}
+	return TableFormat
+}
 
 // A Table is the call table: all that a runtime needs to make an API's calls.
 // docs/reference/call-table.md gives the meaning of each key.
@@ -39,6 +47,7 @@ type TableAPI struct {
 	PageNames *PageNames        `json:"pageNames,omitempty"`
 	Connector *TableConnector   `json:"connector,omitempty"`
 	Denies    bool              `json:"denies,omitempty"` // the default policy denies some action
+	Scopes    []Scope           `json:"scopes,omitempty"` // every call must satisfy each
 	Blocked   string            `json:"blocked,omitempty"`
 	Formerly  map[string]string `json:"formerly,omitempty"` // by key: the key that a renamed binding had
 	Parts     []string          `json:"parts,omitempty"`    // those that any request may need, sorted
@@ -189,6 +198,8 @@ type TableSchema struct {
 func (t *Table) WithPolicy(p Policy) *Table {
 	g, with := t.graph, *t
 	with.API.Denies, with.Bindings = len(p.Deny) > 0, slices.Clone(t.Bindings)
+	with.API.Scopes = portableScopes(p.Scopes)
+	with.API.Parts = with.API.NeededParts()
 	for i, b := range t.Bindings {
 		policy := TablePolicy{g.matchesAny(p.Allow, b.target), g.matchesAny(p.Confirmed, b.target), g.matchesAny(p.Deny, b.target)}
 		if policy != b.Policy {
@@ -246,7 +257,7 @@ func (t *Table) JSON() []byte {
 	for key, s := range t.Schemas {
 		size += len(key) + len(s.Value) + len(`"":,`)
 	}
-	buf := fmt.Appendf(make([]byte, 0, size), "{\"format\":%q,\n\"api\":%s,\n\"index\":{", TableFormat, t.API.JSON())
+	buf := fmt.Appendf(make([]byte, 0, size), "{\"format\":%q,\n\"api\":%s,\n\"index\":{", t.Format(), t.API.JSON())
 	for _, b := range t.Bindings {
 		buf = b.appendIndex(appendLineKey(buf, b.Key))
 	}

@@ -8,8 +8,9 @@ import (
 	"strings"
 )
 
-// Table derives the call table, with p as the default policy.
+// Table derives the call table, with p as the default policy. That of a view is the whole graph's.
 func (g *Graph) Table(p Policy) *Table {
+	g = g.Whole()
 	tb := newTableBuilder(g)
 	table := &Table{API: tb.api(), Schemas: map[string]TableSchema{}, graph: g}
 	for t := range g.Targets() {
@@ -25,7 +26,11 @@ func (g *Graph) Table(p Policy) *Table {
 }
 
 // TableFor derives a table that can call only a. Every other binding is an outline, which costs little.
+// A scope needs more than an outline of the actions that a call may reach, so with one the table is whole.
 func (g *Graph) TableFor(p Policy, a *Action) *Table {
+	if len(p.Scopes) > 0 || g.whole != nil {
+		return g.Table(p)
+	}
 	lean := *g
 	lean.Actions = slices.Clone(g.Actions)
 	for i, action := range g.Actions {

@@ -104,7 +104,7 @@ func (g *generator) tableInit(table *ir.Table, modules map[string]string) gen.Fi
 	f.doc = doc{"The call table. Each piece is imported, and each entry parsed, when a call first needs it."}
 	f.use("collections.abc", "Iterator")
 	f.use("importlib", "import_module")
-	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, ir.TableFormat, table.API.JSON()))))
+	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, table.Format(), table.API.JSON()))))
 	f.line("_BINDINGS: dict[str, str] = {")
 	for _, resource := range slices.Sorted(maps.Keys(modules)) {
 		f.line("    ", quote(resource), ": ", quote(modules[resource]), ",")
