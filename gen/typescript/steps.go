@@ -37,6 +37,9 @@ func (n needs) steps(b *ir.TableBinding) []string {
 	isStyled := func(in ir.TableInput) bool {
 		return (in.In == ir.InPath || in.In == ir.InHeader) && in.Style != "" && in.Style != "simple"
 	}
+	isUnlisted := func(s ir.TableScheme) bool {
+		return s.In != "" && !slices.ContainsFunc(slices.Concat(b.Security...), func(c ir.Credential) bool { return c.Scheme == s.Name })
+	}
 	isRead := b.Method == http.MethodGet || b.Method == http.MethodHead
 	return chosen(map[string]bool{
 		"addQueryString":      uses(ir.InQueryString),
@@ -56,10 +59,13 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		"query":               uses(ir.InQuery),
 		"renderBody":          b.Body != nil,
 		"reshapeArgument":     has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" }),
+		"signing":             slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" }),
 		"strictFetch":         b.Stream != nil || b.Result != "" && !returnsContainer(b), // a container shows that it is cut short
 		"takeFlatBody":        b.Body != nil && b.Body.Flat,
+		"takeWholeBody":       hasInputIn(b, ir.InBody),
 		"testSuccess":         n.api.Success != nil || b.Failure != nil,
 		"tolerateNulls":       b.Body != nil && b.Body.MergePatch,
+		"unlistedCandidates":  slices.ContainsFunc(n.api.Schemes, isUnlisted),
 		"warnIfUncertain":     b.Effect != ir.Stateless,
 	})
 }

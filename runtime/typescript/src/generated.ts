@@ -6,6 +6,7 @@ export type { Patch, Upload } from "./core/value.js";
 export { type BaseClient, newClient, type OpenClient, type Refiners } from "./feature/client.js";
 export { type DeclaredError, isErrorOf } from "./feature/declared.js";
 export { events, pages } from "./feature/items.js";
+export { newScopedCore } from "./feature/scope-table.js";
 export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";
 export { embeddedTable, type Table } from "./feature/table.js";
 export type { CheckedCoreOptions, Decimal } from "./feature/typed.js";

@@ -19,8 +19,10 @@ export {
   rareKeywords,
   unquote,
 } from "./core/schema.js";
-export { takeFlatBody } from "./core/schema-input.js";
+export { takeFlatBody, takeWholeBody } from "./core/schema-input.js";
 export { warnIfUncertain } from "./core/send.js";
 export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
+export { signing } from "./signer/signing.js";
+export { unlistedCandidates } from "./signer/unlisted.js";
 export { overlap } from "./transport/overlap.js";
 export { strictFetch } from "./transport/unpack.js";

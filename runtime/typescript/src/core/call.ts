@@ -31,7 +31,7 @@ export interface Options {
   /** Passed to fetch: whether a browser sends its cookies. */
   credentials?: "omit" | "same-origin" | "include" | undefined;
 
-  /** Replaces the policy, which is otherwise the one given at generation, or read-only. */
+  /** Replaces the policy, which is otherwise the one given at generation, or read-only. Pins, rules and hidden fields add up. */
   policy?: Policy | undefined;
   /** Milliseconds for all attempts together, or for one silence of a file or a stream. Zero leaves the bound to `signal`. */
   timeout?: number | undefined;
@@ -141,7 +141,8 @@ export function headerBytes(headers: { forEach(visit: (value: string, name: stri
 /**
  * Says which calls may be sent; an empty one allows reads only. Each list holds generated
  * constants, or patterns over Resource.Action, an action id, a binding id, an operation id or
- * "METHOD /path". A pattern is case-sensitive, and `*` is its only wildcard.
+ * "METHOD /path". A pattern is case-sensitive, and `*` is its only wildcard. A preset such
+ * as "effect:Reversible" names the actions of exactly that effect.
  */
 export interface Policy {
   /** Mutations that may be sent. */
@@ -152,6 +153,29 @@ export interface Policy {
   deny?: readonly string[] | undefined;
   /** Asked about each allowed call that needs confirmation and is not in `confirmed`. Only `true` approves. */
   confirm?: ((call: Call) => boolean | Promise<boolean>) | undefined;
+  /** Inputs that have one value, which is filled in. An action that does not take them all is denied, reads too. */
+  pin?: Readonly<Record<string, string | number | bigint | boolean>> | undefined;
+  /** Actions that need not take every pin of this policy. Those that they do take still hold. */
+  unpinned?: readonly string[] | undefined;
+  /** Limits on inputs, from the function `rules`. */
+  rules?: PolicyPart<"rules"> | undefined;
+  /** Fields that no result shows, from the function `hide`. */
+  hide?: PolicyPart<"hide"> | undefined;
+}
+
+/** A key of a policy with the code that enforces it, which only its users bundle. */
+export interface PolicyPart<Key extends string> {
+  readonly name: `policy/${Key}`;
+  /** Adds to a config that is being made. No later policy takes that away. */
+  addPolicy(config: Config, policy: Policy): void;
+}
+
+/** Holds calls to pins and rules. Most methods stand in for the core's functions of their names. */
+export interface Guard extends Overlap {
+  fill(x: Exchange): void;
+  validate(x: Exchange): Arguments;
+  decideCall(x: Exchange): [Decision, Entry];
+  refuseOrConfirm(x: Exchange, decisive: Entry): Promise<void>;
 }
 
 /** What a policy says of a call. */
@@ -213,6 +237,9 @@ export interface Config extends Omit<Options, Merged | Listed> {
   headers: Map<string, string>;
   limits: Limits;
   extras?: Extras;
+  guard?: Guard;
+  /** What adds a policy's pins, in a whole client or in a core that has some. */
+  pins?: PolicyPart<"pin">;
   settings?: Map<string, string>;
   /** Secrets that a call has fetched or derived, which must stay out of its errors. */
   hidden?: string[];
@@ -477,6 +504,7 @@ export interface CallTable {
   readonly didYouMean: Suggester;
   readonly wayOut: Options["wayOut"];
   readonly overlap: Overlap;
+  readonly pins?: PolicyPart<"pin">;
   namesRequest(pattern: string, source: string, method: string, path: string): boolean;
   entry(key: string): Entry;
   resolve(ref: string): Entry;
@@ -491,6 +519,7 @@ export interface Steps extends KeywordSteps {
   dropReadOnly?(v: Validator, schema: Schema, given: Value): Value;
   tolerateNulls?(v: Validator, isPatch: boolean, writable: () => Value, report: (value: Value) => void): Value;
   takeFlatBody?(x: Exchange, v: Validator, spec: Body): Value | undefined;
+  takeWholeBody?(x: Exchange, v: Validator, input: Input, spec: Body): Value | undefined;
   askToConfirm?(x: Exchange, decisive: string): Promise<void>;
   overlap?: Overlap;
   /** The entries of a generated function's overlaps, with no more than the policy needs. */
@@ -502,6 +531,8 @@ export interface Steps extends KeywordSteps {
   cookie?: PairWriter & { headerAt(config: Config, place: Credential): Given | undefined };
   addQueryString?(r: Draft, input: Input, value: Value): void;
   bestAlternative?(alternatives: Candidate[][], security: Credential[][]): Candidate[];
+  unlistedCandidates?(x: Exchange, top: number): Candidate[];
+  signing?: Signing;
   rareSecrets?: RareSecrets;
   refuseIfFetchCannot?(x: Exchange, request: Rendered): void;
   renderBody?(x: Exchange, r: Draft): string | Blob | null;
@@ -536,6 +567,12 @@ export interface HeaderInputs {
 export interface RareSecrets {
   add(x: Exchange, r: Draft, place: string, wire: string, value: string): void;
   explainMissing(x: Exchange, variable: string): void;
+}
+
+export interface Signing {
+  add(x: Exchange, r: Draft, signer: string, secret: string): void;
+  /** Has each signer of a request sign it, in place. */
+  sign(request: Rendered): Promise<void>;
 }
 
 interface PairWriter {

@@ -1,6 +1,6 @@
 // Checks options and merges them into a config.
 
-import type { CallTable, Config, Limits, Listed, Options, Policy, Texts } from "./call.js";
+import type { CallTable, Config, Limits, Listed, Options, Policy, PolicyPart, Texts } from "./call.js";
 import { defaultLimits } from "./call.js";
 import { badArgument } from "./errors.js";
 import { addSecrets, give, theHeader } from "./request-credentials.js";
@@ -111,7 +111,14 @@ function withLimits(c: Config, limits: Partial<Limits> = {}, timeout?: number): 
 }
 
 function checkedPolicy(c: Config, policy: Policy): Policy {
-  checkNames(c, "part of a policy", policy, "allow confirmed deny confirm");
+  checkNames(c, "part of a policy", policy, "allow confirmed deny confirm pin unpinned rules hide");
+  const { pin, unpinned, rules, hide } = policy;
+  for (const part of [(pin ?? unpinned) && (c.pins ?? c.table?.pins ?? {}), rules, hide] as PolicyPart<"">[]) {
+    if (part && !part.addPolicy) {
+      throw badArgument("pin needs createClient, or a core with the option table; rules and hide need their functions");
+    }
+    part?.addPolicy(c, policy);
+  }
   const copy = (patterns: readonly string[] = []): string[] => {
     if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
       throw badArgument("a policy's allow, confirmed and deny must be arrays of actions");

@@ -116,7 +116,7 @@ export function begin(config: Config, entry: Entry, given: unknown): Exchange {
 export function prepare(x: Exchange): void {
   const { blocked } = x.config.api;
   if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
-  x.args = (x.entry.raw?.check ?? validate)(x);
+  x.args = x.config.guard?.validate(x) ?? (x.entry.raw?.check ?? validate)(x);
   x.config.extras?.addTo(x);
   x.entry.steps.idempotency?.chooseKey(x);
   for (const part of x.entry.parts) (part as Signer).configure?.(x);
@@ -131,10 +131,10 @@ export async function run(x: Exchange, read: Reader): Promise<unknown> {
   try {
     prepare(x);
     x.mark?.("policy");
-    const [decision, decisive] = x.decision === "allow" ? [x.decision, entry] : decideCall(x); // a later page is allowed already
+    const [decision, decisive] = config.guard?.decideCall(x) ?? decideCall(x);
     x.decision = decision;
     return await withDeadline(x, async () => {
-      if (x.decision !== "allow") await refuseOrConfirm(x, decisive);
+      if (x.decision !== "allow") await (config.guard?.refuseOrConfirm(x, decisive) ?? refuseOrConfirm(x, decisive));
       x.clock(true);
       return withRetries(x, () => attempt(x, read));
     });

@@ -18,11 +18,12 @@ export function permit(...actions: string[]): Policy {
 
 /** Reports whether a constant or a pattern names a binding. */
 export function actionMatches(pattern: string, b: Binding): boolean {
-  return namesMatch(pattern, b.source, [b.id, b.actionId, b.operationId, b.action, `${b.method} ${b.path}`]);
+  return namesMatch(pattern, b.source, [b.id, b.actionId, b.operationId, b.action, `${b.method} ${b.path}`], b.effect);
 }
 
-export function namesMatch(pattern: string, source: string, names: string[]): boolean {
+export function namesMatch(pattern: string, source: string, names: string[], effect?: string): boolean {
   const rest = pattern.startsWith(`${source}:`) && pattern.slice(source.length + 1);
+  if ((rest || pattern) === `effect:${effect}`) return true;
   return names.some((name) => name && (glob(pattern, name) || (rest && glob(rest, name))));
 }
 
@@ -43,9 +44,14 @@ export function glob(pattern: string, name: string): boolean {
 /** Returns what the client's policy, or else the one given at generation, says of a binding. */
 export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
   if (!policy) return { ...e.policy, ...(transport?.hasPolicy && { allow: true, confirmed: true }) };
-  const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
-  const listed = (patterns: readonly string[] = []): boolean => patterns.some((p) => namesMatch(p, api.name, names));
+  const listed = (patterns?: readonly string[]): boolean => isAmong(patterns, api.name, e);
   return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };
+}
+
+/** Reports whether any of the patterns names a binding of the API source. */
+export function isAmong(patterns: readonly string[] = [], source: string, e: Entry): boolean {
+  const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
+  return patterns.some((pattern) => namesMatch(pattern, source, names, e.effect));
 }
 
 export function decide(grant: Grant, e: Entry): Decision {
@@ -55,15 +61,16 @@ export function decide(grant: Grant, e: Entry): Decision {
 
 /** Returns the code for overlapping paths, which a generated function brings only if it has overlaps. */
 export function overlapOf({ entry, config }: Exchange): Overlap | undefined {
-  return entry.steps.overlap ?? config.table?.overlap;
+  return config.guard ?? entry.steps.overlap ?? config.table?.overlap;
 }
 
 /** Finds the text of a path value that some server could read as more or less than one segment. An object counts. */
-const leavesSegment = /[/\\;%]|^[\s.]*$|^\[object Map/;
+export const leavesSegment = /[/\\;%]|^[\s.]*$|^\[object Map/;
 
 /** Returns the strictest decision on a call's binding and on any other whose path its arguments spell, and whose it is. */
 export function decideCall(x: Exchange): [Decision, Entry] {
   const { config, entry } = x;
+  if (x.decision === "allow") return [x.decision, entry]; // a later page is allowed already
   let verdict: [Decision, Entry] = [decide(grantOf(config, entry), entry), entry];
   const odd = x.args.params.filter(([input, value]) => input.in === "path" && leavesSegment.test(String(value)));
   if (verdict[0] === "deny" || !(odd.length > 0 || entry.overlaps || entry.overlapsAny)) return verdict;

@@ -1,7 +1,6 @@
 // Finds a call's secrets, chooses among an operation's credentials, and keeps them out of errors.
 
-import type { Candidate, Config, Draft, Exchange, Given, Options, RareSecrets, Signer } from "./call.js";
-import { partOf } from "./call.js";
+import type { Candidate, Config, Draft, Exchange, Given, Options, RareSecrets } from "./call.js";
 import { badArgument, list } from "./errors.js";
 import { needlesOf, replaceNeedles } from "./errors-redact.js";
 import { type Credential, type Scheme, stepOf } from "./table.js";
@@ -99,7 +98,7 @@ function candidatesFor(x: Exchange, place: Credential, scheme = schemeNamed(x.co
 }
 
 /** Returns the level of the most direct candidate that says who the caller is, or -1. */
-function topLevel(found: Candidate[]): number {
+export function topLevel(found: Candidate[]): number {
   return Math.max(-1, ...found.map((o) => (o.scheme.modifier ? -1 : o.level)));
 }
 
@@ -118,21 +117,6 @@ export function bestAlternative(alternatives: Candidate[][], security: Credentia
   return alternatives[ranks.indexOf(Math.max(...ranks))] ?? [];
 }
 
-/**
- * Returns what is sent even where the operation does not list it, since documents often leave
- * that out: what options gave, and the environment's modifiers beside another credential.
- */
-function unlistedCandidates({ config, entry: { security, server } }: Exchange): Candidate[] {
-  const schemes = server?.host ? [] : (config.api.schemes ?? []); // another host gets only what it asks for
-  return schemes.flatMap((scheme) => {
-    const given = scheme.in && !security?.flat().some((c) => c.scheme === scheme.name) && givenFor(config, scheme);
-    // A function may get its token by calling this very operation.
-    if (!given || !(security ? given.level || scheme.modifier : given.level && (!given.source || given.source.forget)))
-      return [];
-    return { ...given, scheme, place: { ...scheme, scheme: scheme.name } as Credential };
-  });
-}
-
 /** Returns every credential of the most direct level that the operation takes, what it needs beside them, and the modifiers. */
 export function chooseCredentials(x: Exchange): Candidate[] {
   const { config, entry } = x;
@@ -142,20 +126,14 @@ export function chooseCredentials(x: Exchange): Candidate[] {
   const token = schemes.length > 0 ? [] : candidatesFor(x, { ...authorization, prefix: "Bearer " }, { token: true });
   const best = found.length > 1 ? stepOf(entry, "bestAlternative")(found, security) : (found[0] ?? token);
   const listed = token.concat(...found);
-  const usual = unlistedCandidates(x);
-  const [top, given] = [topLevel(listed), topLevel(usual)];
+  const top = topLevel(listed);
   const isEmptyAbove = (o: Given): boolean => o.value === "" && o.level > Math.max(top, 1);
   const empty = top >= 0 && config.level > 1 && [...config.given.values()].find(isEmptyAbove);
   if (empty) throw badArgument(`not sent: ${empty.origin} is empty, so it would be sent as another user`, entry.ref);
-  if (top >= 0 && given > top) {
-    const origin = usual.find((o) => o.level === given && !o.scheme.modifier)?.origin;
-    const fault = `it does not take ${origin}, and a credential that was given less directly may be another user's`;
-    throw badArgument(`not sent: ${fault}; give one that it takes together with it`, entry.ref);
-  }
+  const unasked = entry.steps.unlistedCandidates?.(x, top) ?? [];
   const basic = schemes.some(isBasic) ? [] : candidatesFor(x, authorization, { kind: "basic" });
-  const takesEnv = Math.max(top, given) <= 0 && !entry.server?.host;
+  const takesEnv = Math.max(top, topLevel(unasked)) <= 0 && !entry.server?.host;
   const rest = listed.filter((o) => o.scheme.modifier || o.level === top);
-  const unasked = usual.filter((o) => o.scheme.modifier || (top < 0 && o.level === given));
   return onePerPlace(x, [best, [...rest, ...basic.filter((o) => o.value && (o.level || takesEnv))], unasked]);
 }
 
@@ -197,11 +175,8 @@ export function addCredentials(x: Exchange, r: Draft): void {
     if (hasControl(value))
       throw badArgument(`the credential ${o.place.scheme || "token"} ${controlFault}`, x.entry.ref);
     const hasPrefix = value.startsWith(prefix) || (o.scheme.kind === "key" && value.includes(" "));
-    if (o.scheme.signer) {
-      const signer = partOf<Signer>(x.entry, `signer/${o.scheme.signer}`);
-      signer.prepare?.(x, r);
-      r.signers.push([signer, secret.trim()]);
-    } else addCredential(x, r, o.place.in, wireOf(o.place), hasPrefix ? value : prefix + value);
+    if (o.scheme.signer) stepOf(x.entry, "signing").add(x, r, o.scheme.signer, secret.trim());
+    else addCredential(x, r, o.place.in, wireOf(o.place), hasPrefix ? value : prefix + value);
   }
 }
 

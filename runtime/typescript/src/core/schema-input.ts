@@ -3,7 +3,7 @@
 import type { Arguments, Entry, Exchange } from "./call.js";
 import { badArgument, failure, InputError, list } from "./errors.js";
 import { nameHint, Validator, wrongType } from "./schema.js";
-import { type Body, type Schema, stepOf } from "./table.js";
+import { type Body, type Input, type Schema, stepOf } from "./table.js";
 import { isObject, itemsOf, type Members, membersOf, type Path, toValue, typeOf, type Value } from "./value.js";
 
 /** The input that gives a flattened body whole, or adds to it. */
@@ -28,23 +28,31 @@ export function validate(x: Exchange): Arguments {
   checkInputNames(x, v);
   for (const input of e.inputs) {
     if (input.in === "field" || e.steps.headerInputs?.isSupplied(x, input)) continue;
-    const body = input.in === "body" ? e.body : undefined;
-    const given = x.input.get(input.name);
-    const value = body?.orEmpty ? (given ?? new Map()) : given;
-    const required = input.required || body?.required;
-    if (value === undefined) {
-      if (required && !v.skipsSchemas && !e.steps.idempotency?.isKey(e, input))
-        v.failures.push(failure([input.name], "required", "is required"));
-    } else if (body) {
-      const sent = required || value !== null || (body.encoding === "json" && v.passes(body.schema, null));
-      if (sent) args.body = checkedValue(e, v, body.schema, value, [input.name]);
-    } else if (required || (value !== null && (itemsOf(value).length > 0 || input.style === "json"))) {
+    const value = x.input.get(input.name);
+    if (input.in === "body" && e.body) args.body = stepOf(e, "takeWholeBody")(x, v, input, e.body);
+    else if (value === undefined) {
+      if (input.required && !e.steps.idempotency?.isKey(e, input)) missInput(v, input);
+    } else if (input.required || (value !== null && (itemsOf(value).length > 0 || input.style === "json"))) {
       args.params.push([input, checkedValue(e, v, input.schema, value, [input.name])]);
     }
   }
   if (e.body?.flat) args.body = stepOf(e, "takeFlatBody")(x, v, e.body);
   if (v.failures.length > 0) throw new InputError(e.ref, v.report());
   return args;
+}
+
+function missInput(v: Validator, input: Input): undefined {
+  if (!v.skipsSchemas) v.failures.push(failure([input.name], "required", "is required"));
+}
+
+/** Checks a body that is one input, and returns what is to be sent of it. */
+export function takeWholeBody(x: Exchange, v: Validator, input: Input, spec: Body): Value | undefined {
+  const given = x.input.get(input.name);
+  const value = spec.orEmpty ? (given ?? new Map()) : given;
+  const required = input.required || spec.required;
+  if (value === undefined) return required ? missInput(v, input) : undefined;
+  const sent = required || value !== null || (spec.encoding === "json" && v.passes(spec.schema, null));
+  return sent ? checkedValue(x.entry, v, spec.schema, value, [input.name]) : undefined;
 }
 
 function checkInputNames({ entry: e, input }: Exchange, v: Validator): void {

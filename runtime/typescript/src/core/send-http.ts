@@ -27,7 +27,7 @@ async function transmit(x: Exchange): Promise<Response> {
   if (!x.config.fetch) x.entry.steps.refuseIfFetchCannot?.(x, request);
   const response = await roundTrip(x, request);
   if (response.type === "opaqueredirect") {
-    const reason = "a browser would take the credential along";
+    const reason = `a browser would ${x.config.guard ? "hide where it leads" : "take the credential along"}`;
     throw transportError(x, `the redirect was not followed, because ${reason}; see the option fetch`);
   }
   return isRedirect(response.status) ? handleRedirect(x, request, response) : response;
@@ -40,13 +40,9 @@ export function refuseIfFetchCannot(x: Exchange, { method, body }: Rendered): vo
   throw new TangramError("unsupported_requirement", message, x.entry.ref);
 }
 
-/** Has each signer of a request sign it, in place. */
-export async function sign(request: Rendered): Promise<void> {
-  for (const [signer, secret] of request.draft.signers) await signer.sign?.(request, secret);
-}
-
 function roundTrip(x: Exchange, request: Rendered): Promise<Response> {
-  return request.draft.signers.length > 0 ? sign(request).then(() => fetchOnce(x, request)) : fetchOnce(x, request);
+  const signed = request.draft.signers.length > 0 && x.entry.steps.signing?.sign(request);
+  return signed ? signed.then(() => fetchOnce(x, request)) : fetchOnce(x, request);
 }
 
 function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {
@@ -56,7 +52,7 @@ function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {
   const sent = [...headers];
   // In a browser, a User-Agent of ours would force a CORS preflight.
   if (!inBrowser && !headers.has("user-agent")) sent.push(["user-agent", "tangram-typescript"]);
-  const redirect = inBrowser && !wouldLeak(config, request) ? "follow" : "manual"; // a browser hides where one leads
+  const redirect = inBrowser && !config.guard && !wouldLeak(config, request) ? "follow" : "manual"; // a browser hides where one leads
   const init: RequestInit = { method, headers: sent, body, redirect, signal: x.controller.signal };
   if (config.credentials) init.credentials = config.credentials;
   x.url = url;

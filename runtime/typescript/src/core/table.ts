@@ -22,6 +22,8 @@ export interface API {
   basicEnv?: string;
   /** The policy that was given at generation denies some action. */
   denies?: boolean;
+  /** Its pins, rules and hidden fields. */
+  scopes?: Record<string, unknown>[];
   schemes?: Scheme[];
   blocked?: string;
   formerly?: Record<string, string>;

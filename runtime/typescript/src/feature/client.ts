@@ -4,7 +4,7 @@ import { readResult } from "../codec/text.js";
 import type { Config, Decision, Entry, Exchange, Options, Part, Reader, Steps } from "../core/call.js";
 import { partOf, withSteps } from "../core/call.js";
 import { begin, Core, configOf, run } from "../core/client.js";
-import { newConfig, withOptions } from "../core/client-options.js";
+import { withOptions } from "../core/client-options.js";
 import { badArgument, failure, InputError } from "../core/errors.js";
 import { parseExactly, parseJSON } from "../core/json.js";
 import { decide, grantOf } from "../core/policy.js";
@@ -16,6 +16,7 @@ import { type Preview, preview } from "./dryrun.js";
 import { type Collected, collect, iterable, viewed, walk, walkEvents } from "./items.js";
 import { walkPages } from "./paging.js";
 import { type RawRequest, request } from "./raw.js";
+import { scopedConfig } from "./scope-table.js";
 import type { Table } from "./table.js";
 
 function tableOf(client: BaseClient): Table {
@@ -118,7 +119,7 @@ function parseInput(entry: Entry, text: string, { limits }: Config): unknown {
 
 /** Returns a client for a call table, with no generated code. */
 export function clientFor(table: Table, options?: Options): OpenClient {
-  return new OpenClient(newConfig(table.api, table, options));
+  return new OpenClient(scopedConfig(table.api, table, table.parts, options));
 }
 
 /** By name, the keys of a resource's bindings, and what those that are iterators walk through. */
@@ -137,7 +138,7 @@ export function newClient<Client extends BaseClient>(
   options?: Options,
   refiners?: Refiners,
 ): Client {
-  const config = newConfig(table.api, table, options);
+  const config = scopedConfig(table.api, table, table.parts, options);
   const make = (): typeof BaseClient => clientClass(JSON.parse(resources), typedEntries(table, refiners?.()));
   return new (cached(classes, table, make))(config) as Client;
 }

@@ -8,7 +8,6 @@ import { decideCall } from "../core/policy.js";
 import { render } from "../core/request.js";
 import { isMultipart } from "../core/request-body.js";
 import { isSecretHeader, redactor } from "../core/request-credentials.js";
-import { sign } from "../core/send-http.js";
 import type { Effect } from "../core/table.js";
 import { decodeLeniently, essence } from "../core/text.js";
 import { fileName, isFile } from "../core/value.js";
@@ -61,7 +60,7 @@ export async function preview(x: Exchange): Promise<Preview> {
   if (remote) return remote;
   x.config = { ...config, masked: true }; // so that even a short credential is not shown
   const request = render(x);
-  await sign(request);
+  await entry.steps.signing?.sign(request);
   const { method, url, headers, body, draft } = request;
   const [hideMasks, hideSecrets] = [redactor(x.config), redactor(config)];
   const show = (text: string): string => hideSecrets(hideMasks(text));

@@ -8,7 +8,7 @@ import type { CallTable, Config, Entry, Exchange, Options, Part, Signer } from "
 import { newEntry } from "../core/call.js";
 import { badArgument, damaged, list, TangramError } from "../core/errors.js";
 import { namesMatch } from "../core/policy.js";
-import { type API, checkFormat, parseEntry, type RawEntry, type Schema } from "../core/table.js";
+import { type API, parseEntry, type RawEntry, type Schema } from "../core/table.js";
 import { cached } from "../core/value.js";
 import * as everyPart from "../parts.js";
 import * as everyStep from "../steps.js";
@@ -16,6 +16,7 @@ import { overlap } from "../transport/overlap.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
 import { linked, namesRawRequests, namesRequest, spelled } from "./routes.js";
+import { checkTableFormat } from "./scope-table.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
 /** Keys to entries, each of which is JSON text or is parsed already. */
@@ -30,6 +31,8 @@ interface Sections {
 
 /** A binding's names, in the order that a REF tries them. */
 type Names = [id: string, actionId: string, operationId: string, ref: string, bareName: string, route: string];
+
+const effects = ["Stateless", "Reversible", "Irreversible"];
 
 /** An API's bindings and schemas. Each is parsed when a call first needs it. */
 export class Table implements CallTable {
@@ -127,6 +130,7 @@ export class Table implements CallTable {
     this.#checkRenamed(pattern, owner);
     if (
       pattern === "*" ||
+      effects.some((effect) => namesMatch(pattern, source, [], effect)) ||
       this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))
     )
       return;
@@ -200,7 +204,7 @@ export function parseTable(json: string, more: readonly Part[] = []): Table {
 
 function splitJSON(json: string): Sections {
   const whole = parseEntry<Partial<Record<"format" | keyof Sections, object>> | null>("it", json.trim()) ?? {};
-  checkFormat(whole.format);
+  checkTableFormat(whole.format);
   const section = (entries: object = {}): Section => new Map(Object.entries(entries));
   const api = parseEntry<API>("api", whole.api);
   return { api, index: section(whole.index), bindings: section(whole.bindings), schemas: section(whole.schemas) };
@@ -214,7 +218,7 @@ export function embeddedTable(text: string, parts: readonly Part[] = []): Table 
 /** The text has one entry to a line, so it is split without being parsed. */
 function splitLines(text: string): Sections {
   const [head = "", api = "", ...lines] = text.split("\n");
-  checkFormat(/^\{"format":"(.*)",$/.exec(head)?.[1]);
+  checkTableFormat(/^\{"format":"(.*)",$/.exec(head)?.[1]);
   const sections: Section[] = [];
   for (const line of lines) {
     const key = /^"(?:[^"\\]|\\.)*"/.exec(line)?.[0];

@@ -19,7 +19,7 @@ import {
   unquote,
   Validator,
 } from "../core/schema.js";
-import { takeFlatBody, validate } from "../core/schema-input.js";
+import { takeFlatBody, takeWholeBody, validate } from "../core/schema-input.js";
 import { type API, type Keywords, parseEntry, type Schema } from "../core/table.js";
 import type { Path, Value } from "../core/value.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
@@ -63,7 +63,7 @@ function starter(binding: unknown, follow: Follow): (input: unknown) => ReturnTy
   const steps: Steps = {
     ...{ checkBounds, checkChoices, checkCollection, checkCombiners, checkLength, checkNamed, checkPattern },
     ...{ checkUnion, discriminator, rareKeywords, unquote },
-    ...{ dropReadOnly, dropReturned, headerInputs, idempotency, takeFlatBody, tolerateNulls },
+    ...{ dropReadOnly, dropReturned, headerInputs, idempotency, takeFlatBody, takeWholeBody, tolerateNulls },
   };
   const entry = newEntry("", binding, { steps, parts: [], follow });
   const config = newConfig({} as API, undefined, undefined);

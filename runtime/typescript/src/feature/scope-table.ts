@@ -1,0 +1,50 @@
+// Gives a client the scopes that were set at generation: what its call table says about arguments and results.
+
+import type { CallTable, Config, Options, Part } from "../core/call.js";
+import { Core, type CoreOptions } from "../core/client.js";
+import { newConfig, withOptions } from "../core/client-options.js";
+import { damaged, TangramError } from "../core/errors.js";
+import { type API, checkFormat, parseEntry } from "../core/table.js";
+
+/** The format of a call table that has scopes, which a runtime that cannot enforce them refuses. */
+export const scopedFormat = "2";
+
+/** Enforces one key of a table's scopes. The part for `hide` is named "policy/hide". */
+export interface ScopePart extends Part {
+  /** Changes a config that is being made. */
+  addScope(config: Config, scope: Readonly<Record<string, unknown>>): void;
+}
+
+/** Like newConfig, but under the API's scopes. It refuses one that none of the parts enforces. */
+export function scopedConfig(
+  api: API,
+  table: CallTable | undefined,
+  parts: readonly Part[],
+  options: Options | undefined,
+): Config {
+  const config = newConfig(api, table, undefined);
+  for (const scope of api.scopes ?? []) {
+    for (const key of Object.keys(scope).filter((each) => each !== "unpinned" || !scope["pin"])) {
+      const part = parts.find(({ name }) => name === `policy/${key}`) as ScopePart | undefined;
+      if (!part) throw new TangramError("unsupported_requirement", `the client cannot enforce its policy's ${key}`);
+      part.addScope(config, scope);
+    }
+  }
+  return withOptions(config, options);
+}
+
+/** Refuses a table's format unless this runtime reads it, with or without scopes. */
+export function checkTableFormat(format: unknown): void {
+  if (format !== scopedFormat) checkFormat(format);
+}
+
+/** What the createCore of a client that was generated with scopes calls. */
+export function newScopedCore(
+  format: typeof scopedFormat,
+  api: string,
+  parts: readonly ScopePart[],
+  { table, ...options }: CoreOptions = {},
+): Core {
+  if (format !== scopedFormat) throw damaged(`its format is ${JSON.stringify(format)}, which has no scopes`);
+  return new Core(scopedConfig(parseEntry<API>("api", api), table, parts, options));
+}
