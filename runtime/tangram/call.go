@@ -18,6 +18,8 @@ type operation struct {
 	entry *entry
 }
 
+func (op operation) scoped() bool { return op.scopes != nil || op.table.api.Scopes != nil }
+
 // A call records what each stage has made, for the stages after it.
 type call struct {
 	operation
@@ -27,6 +29,9 @@ type call struct {
 	key      string    // for the operation's idempotency header
 	decision Decision
 	opened   []io.Closer // the files that the call must close
+
+	breach      *PolicyError // what the pins and rules make of args, unless they allow them
+	brokenRules []string     // set if that is only to ask for confirmation
 
 	single bool // it has one response, which [WithRawResponse] may take
 	masked bool // it is a dry run, which renders a stand-in for each credential
@@ -78,22 +83,10 @@ type encoder interface {
 	encode(c *call, r *request) error
 }
 
-// A decoder is a codec for responses. It returns text as JSON, or false if it cannot read it.
-type decoder interface {
-	decode(c *call, text []byte) ([]byte, bool)
-}
-
 // A signer takes the place of sending a security scheme's secret. It changes the
 // finished request of each attempt, whose body is r.data unless that is streamed.
 type signer interface {
 	sign(r *request, secret string) error
-}
-
-// An adapter is a signer that changes a request before its body and URL are written.
-type adapter interface {
-	adapt(c *call, r *request) error
-	// secrets returns the texts that it makes of credentials, which must stay out of errors.
-	secrets(c *call) []string
 }
 
 // A source is a signer that fetches a scheme's secret when a request needs it.
@@ -110,15 +103,6 @@ type source interface {
 type Part struct {
 	name string
 	impl any
-}
-
-// allParts holds, by name, the parts in this copy of the runtime.
-var allParts = map[string]any{}
-
-// newPart declares a part. The one named "signer/hmac" must be in the file signer_hmac.go.
-func newPart(name string, impl any) Part {
-	allParts[name] = impl
-	return Part{name, impl}
 }
 
 // partOf returns the part of the operation's table that has the given name and is a T.
@@ -144,6 +128,7 @@ type config struct {
 	secrets     secrets
 	settings    map[string]string
 	policy      *Policy // nil: the one in the table
+	scopes      any     // what policies have said of arguments and results
 	limits      Limits
 	header      map[string]string
 	unvalidated bool
@@ -181,6 +166,7 @@ type config struct {
 // A stack holds the parts that [NewClient] gives every client, in the order of a call.
 // The core reaches them only here, and makes a plain JSON call with none of them.
 type stack struct {
+	inScope      func(c *call, prepare func(*call) error) error                       // fills in pins, and then checks pins and rules
 	dropReturned func(*entry, *object) *object                                        // lets what a read returned be sent back
 	checkRare    func(*validator, *schema, any) bool                                  // allOf, anyOf, oneOf, not, if, multipleOf and uniqueItems
 	prune        func(*validator, *schema, any) any                                   // drops readOnly properties, and fills in default tags

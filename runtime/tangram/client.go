@@ -35,7 +35,14 @@ func run(ctx context.Context, c *call, read func(*Response) error) error {
 }
 
 // prepare does all that comes before the policy: it gives the call its arguments and its idempotency key.
-func prepare(c *call) (err error) {
+func prepare(c *call) error {
+	if c.scoped() {
+		return c.inScope(c, prepareArguments)
+	}
+	return prepareArguments(c)
+}
+
+func prepareArguments(c *call) (err error) {
 	if reason := c.table.api.Blocked; reason != "" {
 		return c.entry.fail(CodeUnsupportedRequirement, reason, "")
 	}

@@ -370,3 +370,10 @@ func parseAt(data []byte, path []string) any {
 	v, _ := parseJSON(textAt(data, path), maxScanDepth)
 	return v
 }
+
+func decodeError(c *call, resp *Response, body []byte, fault string) *DecodeError {
+	message := fmt.Sprintf("the call succeeded with status %d, but the response %s", resp.Status, c.redact(fault))
+	e := &DecodeError{base: c.entry.errorBase(CodeUpstreamFailed, message), Status: resp.Status}
+	e.Header, e.Body = redactResponse(c, resp.Header, body)
+	return e
+}

@@ -29,6 +29,7 @@ func NewClient(t *Table, opts ...Option) *Client {
 
 // defaultStack is what every client has. No option takes any of it away.
 var defaultStack = stack{
+	inScope:          prepareInScope,
 	dropReturned:     (*entry).withoutReturned,
 	checkRare:        (*validator).checkRare,
 	prune:            func(v *validator, s *schema, value any) any { return v.prune(s, value).value },
@@ -75,7 +76,7 @@ func (c *Client) Describe(ref string) (Binding, error) {
 	return e.describe(), nil
 }
 
-// Decide returns what the policy says of ref. It sends nothing, and does not ask [Policy.Confirm].
+// Decide returns what the policy says of ref, whatever its arguments. It sends nothing, and does not ask [Policy.Confirm].
 func (c *Client) Decide(ref string) (Decision, error) {
 	if err := c.Err(); err != nil {
 		return NotEvaluated, err
@@ -84,7 +85,7 @@ func (c *Client) Decide(ref string) (Decision, error) {
 	if err != nil {
 		return NotEvaluated, err
 	}
-	return c.config.grant(e).decide(e), nil
+	return operation{&c.config, c.table, e}.decideAction(), nil
 }
 
 // CloseIdleConnections closes the connections that are kept for later calls,
@@ -145,6 +146,11 @@ func (c *config) check(t *Table, checked *config) error {
 	}
 	if c.policy != checked.policy {
 		if err := c.policy.check(t); err != nil {
+			return err
+		}
+	}
+	if checked.stack == nil || len(c.ownScopes()) != len(checked.ownScopes()) {
+		if err := checkScopes(operation{config: c, table: t}); err != nil {
 			return err
 		}
 	}
@@ -216,7 +222,7 @@ func (p *Policy) check(t *Table) error {
 }
 
 func (a Action) check(t *Table, whose string) error {
-	if a == "*" {
+	if a == "*" || a.isPreset(t.api.Name) {
 		return nil
 	}
 	rows, err := t.rows()

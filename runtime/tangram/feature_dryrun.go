@@ -20,6 +20,10 @@ type Preview struct {
 	Body      string            `json:"body,omitempty"`  // unless it is a file or in parts
 	File      string            `json:"file,omitempty"`  // the name of a file that is the whole body
 	Parts     []FormPart        `json:"parts,omitempty"` // of a multipart body
+
+	Pins   json.RawMessage `json:"pins,omitempty"`   // an object of those in force
+	Rules  json.RawMessage `json:"rules,omitempty"`  // a list of the action's, each with "inputs" and "otherwise"
+	Reason string          `json:"reason,omitempty"` // why they deny the call or ask for confirmation
 }
 
 // DryRun validates a call and returns the policy's decision with the request. It sends
@@ -73,7 +77,7 @@ func renderPreview(c *call) (*Preview, error) {
 	redactor := redactorOf(c)
 	show := func(text string) string { return strings.ReplaceAll(redactor.Replace(text), mask, redacted) }
 	p := &Preview{
-		BindingID: c.entry.ID, Effect: c.entry.Effect, Decision: decision,
+		BindingID: c.entry.ID, Effect: c.entry.Effect, Decision: c.withBreach(decision),
 		Method: r.method, URL: show(r.url.String()), Header: map[string]string{}, Body: show(string(r.data)),
 	}
 	for name := range r.header {
@@ -90,6 +94,7 @@ func renderPreview(c *call) (*Preview, error) {
 		p.Parts = append(p.Parts, part)
 		p.Header["Content-Type"] = baseMediaType(p.Header["Content-Type"])
 	}
+	showScopes(c, p)
 	return p, nil
 }
 

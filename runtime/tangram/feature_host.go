@@ -39,6 +39,15 @@ func (h *HostCall) Validate(open func(reference json.RawMessage) (File, error)) 
 	return prepare(h.c)
 }
 
+// CheckScopes returns nil if the pins and rules allow the validated call. Otherwise it returns a [PolicyError]
+// that denies it or asks for confirmation, and whose cause is a [ScopeError]. Send refuses only the first kind.
+func (h *HostCall) CheckScopes() error {
+	if h.c.breach == nil {
+		return nil
+	}
+	return h.c.breach
+}
+
 // ScopeKey replaces the key that the validated call has for the header that its operation declares.
 func (h *HostCall) ScopeKey(scope func(key string) string) {
 	if h.c.key != "" {
@@ -64,6 +73,9 @@ func (h *HostCall) Preview() (*Preview, error) {
 // Send makes the validated call, or fetches link if that is not empty. It lets edit change
 // a successful response, and then takes the call's credentials out of it.
 func (h *HostCall) Send(ctx context.Context, link string, edit func(*Response) error) (sent *Response, err error) {
+	if h.c.withBreach(Allowed) == Denied {
+		return nil, h.c.breach
+	}
 	h.c.link, h.c.renderLink = link, renderLink
 	err = send(ctx, h.c, func(resp *Response) error {
 		if err := edit(resp); err != nil {

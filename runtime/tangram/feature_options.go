@@ -56,9 +56,14 @@ func (c *config) endpoint(what, url string) *endpoint {
 }
 
 // WithPolicy replaces the policy, which is otherwise the one given at generation, or read-only.
+// Its pins, rules and hidden fields are added to those that are in force.
 func WithPolicy(p Policy) Option {
 	p.Allow, p.Confirmed, p.Deny = slices.Clone(p.Allow), slices.Clone(p.Confirmed), slices.Clone(p.Deny)
-	return func(c *config) { c.policy = &p }
+	addScope := p.scopeOption()
+	return func(c *config) {
+		c.policy = &p
+		addScope(c)
+	}
 }
 
 // WithTimeout bounds a call, with its retries, from sending to the end of the response. For a file

@@ -412,7 +412,7 @@ func (w *walk) nextValue(e *entry, pg *page) (value any, how lead) {
 }
 
 func (w *walk) nextCall(c *call, value any) *call {
-	next := &call{operation: c.operation, input: c.input, decision: c.decision, url: c.url}
+	next := &call{operation: c.operation, input: c.input, decision: c.decision, url: c.url, brokenRules: c.brokenRules}
 	if c.key != "" { // with the last page's key, the server would answer with the last page
 		next.key = newKey()
 	}

@@ -15,23 +15,30 @@ func (t *Table) overlapping(e *entry, args arguments) ([]*entry, error) {
 	if !anyPath && len(e.Overlaps) == 0 {
 		return nil, nil
 	}
+	escaped, query := e.spell(args, anyPath)
+	if anyPath {
+		return t.reached(e.Method, e.Server.Suffix+escaped, query, e)
+	}
+	return t.fitting(e.Overlaps, pathVariants(escaped))
+}
+
+// spell returns the escaped path, and on request the query, that args make of the entry's.
+func (e *entry) spell(args arguments, withQuery bool) (escaped, query string) {
 	var r request
 	for _, arg := range args.params {
-		if arg.In == inPath && !holdsFile(arg.value) {
-			r.addPathValue(arg)
-		} else if anyPath && (arg.In == inQuery || arg.In == inQueryString) && !holdsFile(arg.value) {
+		if (arg.In == inPath || withQuery && (arg.In == inQuery || arg.In == inQueryString)) && !holdsFile(arg.value) {
 			r.addStyled(arg)
 		}
 	}
 	for _, part := range slices.Concat(e.template.path, e.template.query) { // a credential or a setting fills the others
 		r.variables = append(r.variables, pair{part.variable, strings.Repeat("\x00", min(len(part.variable), 1))})
 	}
-	escaped, _ := r.fill(e.template.path, verbatim)
-	if anyPath {
+	escaped, _ = r.fill(e.template.path, verbatim)
+	if withQuery {
 		fixed, _ := r.fill(e.template.query, reservedQuery)
-		return t.reached(e.Method, e.Server.Suffix+escaped, r.query.join(fixed+"&"+r.rawQuery, "&"), e)
+		query = r.query.join(fixed+"&"+r.rawQuery, "&")
 	}
-	return t.fitting(e.Overlaps, pathVariants(escaped))
+	return escaped, query
 }
 
 // pathVariants returns the segments that servers may see in an escaped path. They differ in whether

@@ -1,6 +1,7 @@
 package tangram
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -112,7 +113,7 @@ func onBaseOrigin(op operation, to *url.URL, base *endpoint) *url.URL {
 func checkLink(c *call, to *url.URL) error {
 	action, err := deniedActionAt(c, http.MethodGet, to)
 	if action == "" {
-		return err
+		return cmp.Or(err, checkScopedLink(c, "the link to the next page", http.MethodGet, to))
 	}
 	return c.entry.refuse(CodePolicyDenied, "the link to the next page leads to "+string(action)+", which the policy does not allow", "", ErrOtherAction)
 }

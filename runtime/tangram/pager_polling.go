@@ -487,6 +487,7 @@ func (w *waiting) nextCall(timeout time.Duration) *call {
 	if w.progress == fetching || w.monitor.ByCode {
 		e.Accept = cmp.Or(w.Accept, e.Accept)
 	}
+	e.declared = nil
 	e.template = template{} // or the policy would take a GET of the same path for this action
 	return &call{operation: operation{&settings, first.table, &e}, input: input, decision: Allowed, link: w.target.link, renderLink: w.render}
 }
@@ -517,7 +518,7 @@ func (w *waiting) render(c *call, r *request) error {
 		denied = cmp.Or(denied, "a path")
 	}
 	if denied == "" {
-		return err
+		return cmp.Or(err, checkScopedLink(c, "the operation's link", http.MethodGet, r.url))
 	}
 	return c.entry.refuse(CodePolicyDenied, "the operation's link leads to "+string(denied)+", which the policy does not allow", "", ErrOtherAction)
 }

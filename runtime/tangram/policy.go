@@ -9,7 +9,7 @@ import (
 )
 
 // An Action names actions. It is a generated constant, or a pattern over
-// Resource.Action, an action id, a binding id, an operation id or "METHOD /path",
+// Resource.Action, an action id, a binding id, an operation id or "METHOD /path", or a preset such as "effect:Reversible",
 // after an optional "name:" of the API. It is case-sensitive and * is its only wildcard.
 type Action string
 
@@ -23,7 +23,26 @@ type Policy struct {
 	// Decide takes the place of the three lists, for a program that keeps its own grants. It is
 	// asked about the called binding, and about any other that the request could reach.
 	Decide func(Binding) Decision
+
+	// The rest add up: a later policy replaces the fields above, and removes none of these.
+
+	Pin      map[string]any // inputs that are filled in and have no other value; an action that lacks one is denied
+	Unpinned []Action       // actions that need not take every pin of this policy
+	Rules    []Rule
+	Hide     []string // fields, or dotted paths of fields, that no result shows at any depth
 }
+
+// A Rule limits the inputs of some actions. It never allows one.
+type Rule struct {
+	Actions []Action
+	// Inputs holds a JSON Schema for each input, or dotted path into one, that must be present and
+	// pass. A schema is any value that [Marshal] can write, such as a map or a [json.RawMessage].
+	Inputs    map[string]any
+	Otherwise Otherwise
+}
+
+// Otherwise is what becomes of a call that breaks a [Rule].
+type Otherwise string
 
 // A Decision is what a policy says of a call.
 type Decision string
@@ -63,10 +82,7 @@ func (p *Policy) grant(e *entry) grant {
 		d := p.Decide(e.describe())
 		return grant{Allow: true, Confirmed: d == Allowed, Deny: d != Allowed && d != ConfirmationRequired, ask: true}
 	}
-	listed := func(patterns []Action) bool {
-		return slices.ContainsFunc(patterns, func(a Action) bool { return a.matches(e.source, &e.names) })
-	}
-	return grant{Allow: listed(p.Allow), Confirmed: listed(p.Confirmed), Deny: listed(p.Deny)}
+	return grant{Allow: e.isIn(p.Allow), Confirmed: e.isIn(p.Confirmed), Deny: e.isIn(p.Deny)}
 }
 
 func (g grant) decide(e *entry) Decision {
@@ -79,8 +95,14 @@ func (g grant) decide(e *entry) Decision {
 	return Allowed
 }
 
-// Matches reports whether a names b.
-func (a Action) Matches(b Binding) bool { return a.matches(b.source, &b.names) }
+func (b *Binding) isIn(patterns []Action) bool {
+	return slices.ContainsFunc(patterns, func(a Action) bool { return a.namesEffect(b.source, b.Effect) || a.matches(b.source, &b.names) })
+}
+
+func (a Action) namesEffect(source string, effect Effect) bool {
+	prefix, found := strings.CutSuffix(string(a), string(effect))
+	return found && (prefix == "effect:" || prefix == source+":effect:")
+}
 
 func (a Action) matches(source string, names *[6]string) bool {
 	pattern := string(a)
@@ -133,16 +155,20 @@ func decide(op operation, args arguments) (Decision, *entry, error) {
 // authorize returns the decision on a validated call, after asking for any confirmation, and an error unless it is allowed.
 func authorize(ctx context.Context, c *call) (Decision, error) {
 	decision, decisive, err := decide(c.operation, c.args)
-	switch {
-	case err != nil || decision == Allowed:
+	switch cannotAsk := c.policy == nil || c.policy.Confirm == nil; {
+	case err != nil || decision == Allowed && c.breach == nil:
 		return decision, err
-	case decision == Denied || c.policy == nil || c.policy.Confirm == nil:
+	case decision != Denied && c.breach != nil && c.brokenRules == nil:
+		return Denied, c.breach
+	case decision != Denied && c.breach != nil && cannotAsk:
+		return ConfirmationRequired, c.breach
+	case decision == Denied || cannotAsk:
 		return decision, policyError(c.operation, decision, decisive)
 	}
 	approved, err := c.policy.Confirm(ctx, exportCall(c))
 	switch {
 	case err != nil:
-		return decision, c.entry.refuse(CodeConfirmationRequired, "it needs confirmation, and asking failed: "+c.redact(err.Error()), "", err)
+		return ConfirmationRequired, c.entry.refuse(CodeConfirmationRequired, "it needs confirmation, and asking failed: "+c.redact(err.Error()), "", err)
 	case !approved:
 		return Denied, c.entry.refuse(CodePolicyDenied, "confirmation was declined", "", nil)
 	}

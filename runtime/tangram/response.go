@@ -76,13 +76,6 @@ func readBody(c *call, resp *Response) ([]byte, error) {
 	}
 }
 
-func decodeError(c *call, resp *Response, body []byte, fault string) *DecodeError {
-	message := fmt.Sprintf("the call succeeded with status %d, but the response %s", resp.Status, c.redact(fault))
-	e := &DecodeError{base: c.entry.errorBase(CodeUpstreamFailed, message), Status: resp.Status}
-	e.Header, e.Body = redactResponse(c, resp.Header, body)
-	return e
-}
-
 func apiError(c *call, resp *Response) error {
 	body, readErr := readBody(c, resp) // the status matters more than a body cut short
 	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", resp.Status, http.StatusText(resp.Status)))

@@ -11,11 +11,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 )
-
-// TableFormat1 says which call table this runtime reads. Generated code refers
-// to it, so that a client and a runtime that disagree fail to compile.
-const TableFormat1 = true
 
 // A Table describes an API's bindings and schemas. It is safe for concurrent use.
 type Table struct {
@@ -30,9 +27,10 @@ type Table struct {
 	schemas  map[string][]byte
 
 	coarse   coarseIndex
-	entries  sync.Map // key to *entry
-	refs     sync.Map // REF to key
-	compiled sync.Map // name to *schema
+	scopes   atomic.Value // api.Scopes, compiled
+	entries  sync.Map     // key to *entry
+	refs     sync.Map     // REF to key
+	compiled sync.Map     // name to *schema
 }
 
 type api struct {
@@ -50,9 +48,8 @@ type api struct {
 	PageNames pageNames         `json:"pageNames"`
 	Connector *connector        `json:"connector"`
 	Formerly  map[string]string `json:"formerly"`
+	Scopes    json.RawMessage   `json:"scopes"` // in format "2"
 }
-
-func (a *api) isManifest() bool { return a.Origin == "manifest" }
 
 // A row holds a binding's names, in the order that a REF tries them.
 type row struct {
@@ -65,10 +62,6 @@ const (
 	bareNameColumn = 4
 	routeColumn    = 5 // METHOD /path
 )
-
-// NewTable returns the table with the given JSON text, and every [Part] that this copy
-// of the runtime has. Each entry is parsed when a call first needs it.
-func NewTable(json string) *Table { return &Table{text: json, parts: allParts} }
 
 // NewTableWith is like [NewTable], with only the given parts. Generated code calls it.
 func NewTableWith(json string, parts ...Part) *Table {
@@ -93,8 +86,8 @@ func (t *Table) split() error {
 	if err != nil {
 		return err
 	}
-	if format := string(parts["format"]); format != `"1"` {
-		return fmt.Errorf(`its format is %s and this runtime reads "1"`, cmp.Or(format, "missing"))
+	if format := string(parts["format"]); format != `"1"` && format != `"2"` {
+		return fmt.Errorf(`its format is %s and this runtime reads "1" and "2"`, cmp.Or(format, "missing"))
 	}
 	if err := json.Unmarshal(parts["api"], &t.api); err != nil {
 		return fmt.Errorf("api: %w", err)

@@ -70,6 +70,7 @@ type entry struct {
 	Stream        *streamSpec
 	Adaptation    adaptation
 
+	declared *entry // the one in the table, of which this may be a changed copy; nil for a raw request or a poll
 	byName   map[string]*inputSpec
 	template template
 	// checkRaw takes the place of validation in an entry that is made for one raw request.
@@ -82,7 +83,7 @@ func parseEntry(data []byte, api *api) (*entry, error) {
 	if err := json.Unmarshal(data, e); err != nil {
 		return nil, err
 	}
-	e.source = api.Name
+	e.source, e.declared = api.Name, e
 	e.names = [...]string{e.ID, e.ActionID, e.OperationID, string(e.Action), "", e.Method + " " + e.Path}
 	e.Inputs = slices.DeleteFunc(e.Inputs, func(in *inputSpec) bool { return in == nil })
 	e.byName = make(map[string]*inputSpec, len(e.Inputs))
@@ -213,11 +214,6 @@ type pageNames struct {
 
 // A nameList holds names in lower case and without punctuation, the most telling first.
 type nameList []string
-
-func (n *nameList) UnmarshalText(text []byte) error {
-	*n = strings.Fields(string(text))
-	return nil
-}
 
 type streamSpec struct {
 	Kind     string

@@ -283,9 +283,10 @@ func gatewayPreview(ctx context.Context, c *call, g *gateway) (*Preview, error) 
 	if err := g.ask(c.config, req, 0, p); err != nil {
 		return nil, gatewayError(c, err)
 	}
-	if own := c.grant(c.entry).decide(c.entry); own == Denied || p.Decision == Allowed {
+	if own := c.withBreach(c.grant(c.entry).decide(c.entry)); own == Denied || p.Decision == Allowed {
 		p.Decision = own
 	}
+	showScopes(c, p)
 	return p, nil
 }
 

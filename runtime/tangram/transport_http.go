@@ -221,6 +221,11 @@ func redirectRefusal(c *call, method string, to *url.URL) string {
 	} else if action != "" {
 		return "it leads to " + string(action) + ", which the policy does not allow"
 	}
+	if fault, err := judgeLink(c, method, to); err != nil {
+		return err.Error()
+	} else if fault != nil {
+		return "it leaves the scope: " + fault.Reason
+	}
 	return ""
 }
 

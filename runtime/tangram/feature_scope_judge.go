@@ -1,0 +1,311 @@
+package tangram
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// prepareInScope fills in the pins, prepares the call, and records what the pins and rules make of it.
+func prepareInScope(c *call, prepare func(*call) error) error {
+	if c.entry.declared == nil && !c.entry.isRaw() { // a poll, of which only the link is new
+		return prepare(c)
+	}
+	j := judgement{operation: c.operation, scopes: c.allScopes()}
+	var contradicted *pin
+	if !c.entry.isRaw() {
+		contradicted = fillPins(c, j.scopes)
+	}
+	if err := prepare(c); contradicted != nil && CodeOf(err) == CodeInvalidInput {
+		c.decision = Denied
+		return refuseByScope(c.entry, CodePolicyDenied, contradicted.fault(""))
+	} else if err != nil {
+		return err
+	}
+	if err := j.judgeCall(c); err != nil {
+		return err
+	}
+	j.record(c)
+	return nil
+}
+
+// A judgement gathers what the scopes have against one request.
+type judgement struct {
+	operation
+	scopes []*scope
+	denial *ScopeError
+	asking []*ScopeError // the broken rules that ask for confirmation
+
+	subject string // what comes before a reason that is about another action than the one called
+	isLink  bool   // a server wrote the request, so only its path must have what is pinned or limited
+}
+
+// record leaves the outcome for authorize. A later page, which is allowed already, goes there again if it breaks more.
+func (j *judgement) record(c *call) {
+	confirmed := c.brokenRules
+	c.breach, c.brokenRules = nil, nil
+	if j.denial != nil {
+		c.breach, c.decision = refuseByScope(c.entry, CodePolicyDenied, j.denial), NotEvaluated
+		return
+	}
+	for _, fault := range j.asking {
+		if !slices.Contains(c.brokenRules, fault.Reason) {
+			c.brokenRules = append(c.brokenRules, fault.Reason)
+		}
+		if !slices.Contains(confirmed, fault.Reason) {
+			c.decision = NotEvaluated
+		}
+	}
+	if j.asking != nil {
+		all := &ScopeError{ScopeRule, j.asking[0].Input, strings.Join(c.brokenRules, "; ")}
+		c.breach = refuseByScope(c.entry, CodeConfirmationRequired, all)
+	}
+}
+
+// withBreach returns the stricter of a decision and that of the pins and rules.
+func (c *call) withBreach(decision Decision) Decision {
+	if c.breach == nil || decision == Denied {
+		return decision
+	} else if c.brokenRules == nil {
+		return Denied
+	}
+	return ConfirmationRequired
+}
+
+func refuseByScope(e *entry, code string, fault *ScopeError) *PolicyError {
+	err := &PolicyError{base: e.errorBase(code, "not sent: "+fault.Reason), Reason: fault.Reason}
+	if code == CodeConfirmationRequired {
+		err.base = e.errorBase(code, "not sent: it needs confirmation, because "+fault.Reason)
+		err.Remedy = "keep to the rule, or set Policy.Confirm"
+	}
+	err.Err = fault
+	return err
+}
+
+// judgeCall judges a call as each action that a server may take it for.
+func (j *judgement) judgeCall(c *call) error {
+	e, sent := c.entry, sentBy(c)
+	var path string
+	var others []*entry
+	var err error
+	if e.isRaw() {
+		path = e.Path
+		others, err = j.table.reachedBy(e.Method, path, j.baseURL)
+		if len(others) == 0 {
+			j.judge(e, sent, hidesFields(c, e))
+		}
+	} else {
+		j.judge(e.declared, sent, hidesFields(c, e.declared))
+		others, err = j.table.overlapping(e, c.args)
+		if len(others) > 0 {
+			path, _ = e.spell(c.args, false)
+			path = e.Server.Suffix + path
+		}
+	}
+	for _, other := range others {
+		if other.Key != e.Key {
+			j.subject = fmt.Sprintf("its path is also that of %s, and there ", other.Action)
+		}
+		j.judge(other, sent.withPath(other, path), hidesFields(c, other))
+		j.subject = ""
+	}
+	return err
+}
+
+// judge holds what is sent against all that the scopes ask of one action.
+func (j *judgement) judge(e *entry, sent sentValues, hidden bool) {
+	for _, s := range j.scopes {
+		plan := s.plan(j.operation, e)
+		if plan.lacks != "" {
+			j.add(false, &ScopeError{ScopeOutside, plan.lacks, "it is outside the scope: it does not take the pinned input " + plan.lacks})
+		}
+		j.judgeValues(e, plan, sent, hidden)
+	}
+}
+
+func (j *judgement) judgeValues(e *entry, plan *scopePlan, sent sentValues, hidden bool) {
+	for i := range plan.pins {
+		j.add(false, j.pinFault(e, &plan.pins[i], sent, hidden))
+	}
+	for i := range plan.limits {
+		l := &plan.limits[i]
+		if words := j.ruleFault(e, l, sent, hidden); words != "" {
+			j.add(l.asks, &ScopeError{ScopeRule, l.name, words})
+		}
+	}
+}
+
+func (j *judgement) add(asks bool, fault *ScopeError) {
+	if fault == nil {
+		return
+	}
+	fault.Reason = j.subject + fault.Reason
+	if asks {
+		j.asking = append(j.asking, fault)
+	} else {
+		j.denial = cmp.Or(j.denial, fault)
+	}
+}
+
+const hiddenFields = "the body cannot be searched for it; give the body as a value, under its own media type"
+
+func (p *pin) fault(detail string) *ScopeError {
+	reason := fmt.Sprintf("%s is pinned to %s", p.name, appendJSON(nil, p.text))
+	if detail != "" {
+		reason += ", and " + detail
+	}
+	return &ScopeError{ScopePin, p.name, reason}
+}
+
+func (j *judgement) pinFault(e *entry, p *pinPlan, sent sentValues, hidden bool) *ScopeError {
+	for i := range sent {
+		if v := &sent[i]; v.in != inBody && v.mayBe(p.name, p.inputs) && pinText(v.value) != p.text {
+			return p.fault("")
+		}
+	}
+	if hidden {
+		return p.fault(hiddenFields)
+	}
+	for _, f := range p.fills {
+		if !f.withBody && j.lacks(sent, f.inputSpec) {
+			return p.fault("must be sent")
+		}
+	}
+	if how := sent.movesPlace(e, p.inputs); how != "" {
+		return p.fault(how)
+	}
+	return nil
+}
+
+func (j *judgement) lacks(sent sentValues, in *inputSpec) bool {
+	return (!j.isLink || in.In == inPath) && !sent.has(in)
+}
+
+// ruleFault says how what is sent breaks a limit, or returns "".
+func (j *judgement) ruleFault(e *entry, l *limitPlan, sent sentValues, hidden bool) string {
+	const says = "a rule says that "
+	if hidden {
+		return "a rule limits " + l.name + ", and " + hiddenFields
+	}
+	if l.inputs == nil && !j.isLink || slices.ContainsFunc(l.inputs, func(in *inputSpec) bool { return j.lacks(sent, in) }) {
+		return says + l.name + mustBeGiven
+	}
+	for i := range sent {
+		if path, reaches := l.pathIn(&sent[i]); reaches {
+			if fault := l.brokenAt(j.operation, sent[i].value, path); fault != "" {
+				return says + l.name + fault
+			}
+		}
+	}
+	if slices.ContainsFunc(l.inputs, func(in *inputSpec) bool { return in.In == inPath }) {
+		if how := sent.movesPlace(e, l.inputs); how != "" {
+			return "a rule limits " + l.name + ", and " + how
+		}
+	}
+	return ""
+}
+
+// pathIn reports whether a server may find the limited value in v, and where.
+func (l *limitPlan) pathIn(v *sentValue) (path []string, reaches bool) {
+	inWholeBody := len(l.inputs) > 0 && l.inputs[0].In == inBody
+	switch {
+	case v.in == inBody:
+		return l.path, inWholeBody
+	case inWholeBody: // many servers merge the query with the body
+		return l.path[min(len(l.path), 1):], len(l.path) > 0 && v.in != inField && areTwins(v.name, l.path[0])
+	case v.mayBe(l.head, l.inputs):
+		return l.path, true
+	}
+	return nil, len(l.path) > 0 && v.input == nil && areTwins(v.name, l.name)
+}
+
+// checkScopedLink refuses a link, which the error calls what, if judgeLink finds a fault in it.
+func checkScopedLink(c *call, what, method string, to *url.URL) error {
+	fault, err := judgeLink(c, method, to)
+	if fault == nil {
+		return err
+	}
+	fault.Reason = what + " leaves the scope: " + fault.Reason
+	return refuseByScope(c.entry, CodePolicyDenied, fault)
+}
+
+// judgeLink returns what the pins and rules have against a link or a redirect within the origin. Nobody is asked to confirm one.
+func judgeLink(c *call, method string, to *url.URL) (*ScopeError, error) {
+	if !c.scoped() {
+		return nil, nil
+	}
+	base, err := chooseEndpoint(c.operation, false)
+	if err != nil || !sameOrigin(to, base.url) {
+		return nil, err
+	}
+	path, routes, err := linkRoutes(c, method, base, to)
+	if err != nil {
+		return nil, err
+	}
+	own := cmp.Or(c.entry.declared, c.entry)
+	ownPath, ownQuery := c.entry.spell(c.args, true)
+	query := sentValues{}.withFields(inQuery, to.RawQuery)
+	j := judgement{operation: c.operation, scopes: c.allScopes(), isLink: true}
+	for _, s := range j.scopes {
+		if len(s.pins) > 0 && climbs(readings(to.EscapedPath())[0]) {
+			j.add(false, s.pins[0].fault(`the path must not have ".." as a segment`))
+		}
+	}
+	judged := sentValues{}.withFields(inQuery, ownQuery).withExtraQuery(cmp.Or(c.extras.query, new(object)))
+	added := slices.DeleteFunc(slices.Clone(query), func(v sentValue) bool { return slices.Contains(judged, v) })
+	j.judgeQuery(own, added)
+	for _, e := range routes {
+		if e.Key != own.Key {
+			j.judge(e, query.withPath(e, path), false)
+		} else if path != own.Server.Suffix+ownPath {
+			j.judge(e, added.withPath(e, path), false)
+		}
+	}
+	if j.denial == nil && j.asking != nil {
+		return j.asking[0], nil
+	}
+	return j.denial, nil
+}
+
+// judgeQuery holds a link's query, wherever it leads, against what the scopes ask of the action that gave the link.
+func (j *judgement) judgeQuery(e *entry, query sentValues) {
+	for _, s := range j.scopes {
+		plan := s.plan(j.operation, e)
+		for i := range query {
+			v := &query[i]
+			for _, p := range plan.pins {
+				if v.mayBe(p.name, p.inputs) && v.value != p.text {
+					j.add(false, p.fault(""))
+				}
+			}
+			for _, l := range plan.limits {
+				if path, reaches := l.pathIn(v); reaches {
+					if fault := l.brokenAt(j.operation, v.value, path); fault != "" {
+						j.add(false, &ScopeError{ScopeRule, l.name, "a rule says that " + l.name + fault})
+					}
+				}
+			}
+		}
+	}
+}
+
+// linkRoutes returns a link's escaped path below the base URL, and the actions that it may reach.
+func linkRoutes(c *call, method string, base *endpoint, to *url.URL) (path string, routes []*entry, err error) {
+	path, below := pathBelow(strings.TrimSuffix(base.path, c.entry.Server.Suffix), to.EscapedPath())
+	switch {
+	case !below:
+		return "", nil, nil
+	case c.entry.isRaw():
+		routes, err = c.table.reachedBy(method, path, c.baseURL)
+		return path, routes, err
+	}
+	from := *c.entry
+	from.ActionID = "" // another binding of the action may have the pinned places elsewhere
+	routes, err = c.table.reached(method, path, to.RawQuery, &from)
+	if own := c.entry.declared; own != nil && !slices.Contains(routes, own) && own.fitsBelow(own.Server.Suffix, pathVariants(path)) {
+		routes = append(routes, own)
+	}
+	return path, routes, err
+}
