@@ -14,7 +14,7 @@ const reexported = `APIError AsyncDownload Binding Call DecodeError Download Fai
 	NoBaseURLError Omit Options Policy PolicyError Request Response Result TangramError Transport TransportError`
 
 // reexportedLazily are those that few programs need, and whose modules no call imports.
-const reexportedLazily = `Access AuditEvent AuditLog DryRunError Gateway GatewayEvent OAuth Preview Stage Token Trace Verifier WebhookError raw_response`
+const reexportedLazily = `Access AuditEvent AuditLog DryRunError Gateway GatewayEvent OAuth Preview Rule Stage Token Trace Verifier WebhookError raw_response`
 
 func (g *generator) packageFiles() []gen.File {
 	resources := g.newFile("resources/__init__.py")

@@ -28,6 +28,8 @@ const (
 	clientModules = "transport.gateway sdk sdk.client sdk.params sdk.resource sdk.webhook testing"
 	// commonParts are those that an option or an input can call for with any API.
 	commonParts = "codec/charset codec/file codec/form codec/multipart keyword/combine keyword/prune signer/oauth"
+	// scopesFile enforces what a policy says about arguments and results.
+	scopesFile = "scopes"
 )
 
 // joinedModules lists the modules that share a file in a copy, because they are imported at about
@@ -35,18 +37,17 @@ const (
 func joinedModules() map[string]string {
 	return map[string]string{
 		"table":     "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
-		"core":      "feature.lookup feature.routes feature.typed",
+		"core":      "feature.lookup feature.routes feature.secrets feature.typed",
 		"client":    "client options driver.base",
 		"hooks":     "feature.addresses feature.audit feature.redact signer.source",
 		"paging":    "feature.items feature.paging",
 		"page":      "feature.page pager.base pager.link",
-		"features":  "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace",
+		"features":  "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace feature.webhook sdk.webhook",
+		scopesFile:  "feature.scope feature.scope_plan feature.scope_schema feature.scope_sent feature.scopes",
 		"gateway":   "transport.gateway transport.gateway_http",
 		"testing":   "testing transport.fake transport.recorder",
 		"codec_xml": "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",
-		"webhook":   "feature.webhook sdk.webhook",
-		"sdk":       "sdk sdk.client sdk.download sdk.params",
-		"resource":  "sdk.answer sdk.decimals sdk.failure sdk.resource",
+		"sdk":       "sdk sdk.answer sdk.client sdk.decimals sdk.download sdk.failure sdk.params sdk.resource",
 	}
 }
 
@@ -90,8 +91,13 @@ func partsOf(table *ir.Table) []string {
 
 // StandaloneRuntime returns the package tangram_runtime for programs that call the table with only
 // Python's standard library. It joins modules, so such a program must pass through [RenameImports].
+// The program can enforce scopes only if the table has some.
 func StandaloneRuntime(table *ir.Table) ([]gen.File, error) {
-	files, err := copyRuntime(table, skillModules)
+	without := ""
+	if len(table.API.Scopes) == 0 {
+		without = scopesFile
+	}
+	files, err := copyRuntime(table, skillModules, without)
 	return within(installedRuntime, files), err
 }
 
@@ -113,11 +119,15 @@ type runtimeCopy struct {
 	later []string // modules that are imported only on use, or only for checkers
 }
 
-// copyRuntime returns the given modules and the table's parts, with all that they import.
-func copyRuntime(table *ir.Table, modules string) ([]gen.File, error) {
+// copyRuntime returns the given modules and the table's parts, with all that they import,
+// except for some files that they import only on use.
+func copyRuntime(table *ir.Table, modules string, without ...string) ([]gen.File, error) {
 	c := &runtimeCopy{map[string]*file{}, map[string]bool{}, strings.Fields(modules)}
 	c.later = append(c.later, each(partsOf(table), func(part string) string { return strings.ReplaceAll(part, "/", ".") })...)
 	for i := 0; i < len(c.later); i++ {
+		if slices.Contains(without, copiedModule(c.later[i])) {
+			continue
+		}
 		if err := c.add(c.later[i]); err != nil {
 			return nil, err
 		}

@@ -24,7 +24,7 @@ func copyWith(t *testing.T, parts ...string) map[string]string {
 }
 
 func optionalParts() []string {
-	return strings.Fields("codec/events codec/mail keyword/pattern pager/cursor pager/lastid pager/offset pager/page signer/connector")
+	return strings.Fields("codec/events codec/mail pager/cursor pager/lastid pager/offset pager/page signer/connector")
 }
 
 func TestACopyHoldsOnlyThePartsThatItsTableNames(t *testing.T) {

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .feature.dryrun import DryRunError, Preview
     from .feature.trace import Stage, Trace
     from .feature.webhook import Verifier, WebhookError
-    from .options import Options, Policy
+    from .options import Options, Policy, Rule
     from .sdk.client import AsyncClient, Client
     from .sdk.download import AsyncDownload, Download
     from .sdk.params import OMIT, Omit
@@ -68,6 +68,7 @@ __all__ = [
     "Request",
     "Response",
     "Result",
+    "Rule",
     "Stage",
     "StdlibClient",
     "Table",
@@ -92,7 +93,7 @@ _HOMES = (
     (".feature.dryrun", "DryRunError Preview"),
     (".feature.trace", "Stage Trace"),
     (".feature.webhook", "Verifier WebhookError"),
-    (".options", "Options Policy"),
+    (".options", "Options Policy Rule"),
     (".sdk.client", "AsyncClient Client"),
     (".sdk.download", "AsyncDownload Download"),
     (".sdk.params", "OMIT Omit"),

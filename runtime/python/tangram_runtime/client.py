@@ -18,8 +18,9 @@ from .core.schema_input import begin
 from .core.steps import Flow, run, run_async
 from .core.table import Binding, Table
 from .feature.routes import reached
+from .feature.secrets import Redactor
 from .feature.typed import simplify
-from .options import Options, derive_config
+from .options import Options, add_scope, derive_config
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
@@ -68,7 +69,9 @@ class BaseClient:
 
     def __init__(self, table: Table, driver: Driver, options: Options) -> None:
         self._table = table
-        config = Config(driver, cache(partial(_find_part, table)), simplify, reached)
+        config = Config(driver, cache(partial(_find_part, table)), simplify, reached, Redactor)
+        for scope in table.api.scopes:
+            add_scope(config, table, scope)
         self._config = derive_config(config, table, options)
 
     def with_options(self, **options: Unpack[Options]) -> Self:
@@ -94,7 +97,8 @@ class BaseClient:
 
     def decide(self, ref: str) -> Decision:
         """Return what the policy says of ref. It sends nothing, and does not ask for confirmation."""
-        return decide(self._config.rules, self._table.resolve(ref))
+        entry, scopes = self._table.resolve(ref), self._config.scopes
+        return "deny" if scopes and not scopes.admits(entry) else decide(self._config.rules, entry)
 
     def list_actions(self) -> list[Binding]:
         """Return every binding, in the order of their keys. It sends nothing."""

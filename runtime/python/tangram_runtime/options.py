@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypedDict
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from .core.call import (
     Call,
@@ -42,7 +43,21 @@ FRAMING_HEADERS = (
     *("Host", "Connection", "Content-Length", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection"),
     *("Te", "Trailer", "Transfer-Encoding", "Upgrade"),
 )
+_PRESETS = ("effect:Stateless", "effect:Reversible", "effect:Irreversible")
 _HEADER_OPTIONS = {"accept": "Accept", "idempotency_key": "Idempotency-Key"}
+
+
+class _RuleOutcome(TypedDict, total=False):
+    otherwise: Literal["deny", "confirm"]
+    """What becomes of a call that breaks the rule. The default is "deny"."""
+
+
+class Rule(_RuleOutcome):
+    """Limits the inputs of some actions. It never allows one."""
+
+    actions: str | Sequence[str]
+    inputs: Mapping[str, object]
+    """A JSON Schema for each input, or dotted path into one, that must be present and pass."""
 
 
 class Policy:
@@ -51,6 +66,9 @@ class Policy:
     An action is a generated constant, or a pattern over Resource.Action, an action id, a binding
     id, an operation id or "METHOD /path", after an optional "name:" of the API. A pattern is
     case-sensitive and * is its only wildcard. A route that no action has names raw requests.
+    "effect:Reversible" and the like match the actions of one effect.
+
+    Pins, rules and hidden fields add to those that a client has, and no later policy removes one.
 
     Args:
         allow: Mutations that may be sent.
@@ -60,9 +78,13 @@ class Policy:
             It may be async with an async client.
         decide: Takes the place of the three lists, for a program that keeps its own grants. It is
             asked about the called binding, and about any other that the request could reach.
+        pin: Inputs that have one value, which is filled in. An action that does not take them all is denied.
+        unpinned: Actions that need not take every pin of this policy. Those that they take still hold.
+        rules: Limits on inputs, such as {"actions": "Refunds.Create", "inputs": {"amount": {"maximum": 50}}}.
+        hide: Fields, or dotted paths of fields, that no result shows at any depth.
     """
 
-    __slots__ = ("allow", "confirm", "confirmed", "decide", "deny")
+    __slots__ = ("allow", "confirm", "confirmed", "decide", "deny", "hide", "pin", "rules", "unpinned")
 
     def __init__(
         self,
@@ -72,9 +94,15 @@ class Policy:
         deny: Iterable[str] = (),
         confirm: Callable[[Call], bool | Awaitable[bool]] | None = None,
         decide: Callable[[Binding], Decision] | None = None,
+        pin: Mapping[str, object] | None = None,
+        unpinned: Iterable[str] = (),
+        rules: Iterable[Rule] = (),
+        hide: Iterable[str] = (),
     ) -> None:
         self.allow, self.confirmed, self.deny = _patterns(allow), _patterns(confirmed), _patterns(deny)
         self.confirm, self.decide = confirm, decide
+        self.pin, self.unpinned, self.hide = dict(pin or {}), _patterns(unpinned), _patterns(hide)
+        self.rules = (rules,) if isinstance(rules, Mapping) else tuple(rules)
 
     @classmethod
     def permit(cls, *actions: str) -> Policy:
@@ -87,7 +115,13 @@ class Policy:
         return cls.permit("*")
 
     def __repr__(self) -> str:
-        return f"Policy(allow={self.allow}, confirmed={self.confirmed}, deny={self.deny})"
+        scope = "".join(f", {name}={value}" for name, value in _scope_of(self).items())
+        return f"Policy(allow={self.allow}, confirmed={self.confirmed}, deny={self.deny}{scope})"
+
+
+def _scope_of(policy: Policy) -> dict[str, Any]:
+    """Return what a policy says about arguments and results, under the keys that a call table has for it."""
+    return {name: value for name in ("pin", "unpinned", "rules", "hide") if (value := getattr(policy, name))}
 
 
 def _patterns(actions: Iterable[str]) -> tuple[str, ...]:
@@ -121,7 +155,7 @@ class Options(TypedDict, total=False):
     agent_view: bool | None
     """Trim the results of untyped calls as their x-tangram-agent-view says. Set it where an agent reads them."""
     policy: Policy | None
-    """Replaces the policy, which is otherwise the one given at generation, or read-only."""
+    """Replaces the policy of generation, or the read-only default. Pins, rules and hidden fields only add up."""
     limits: Limits | None
     """Replaces all the limits."""
     timeout: float | None
@@ -227,6 +261,8 @@ def _set(config: Config, table: Table, name: str, value: Any) -> None:
         config.basic = Given(_basic(*value), None, "basic authentication", config.level)
     elif name == "policy":
         config.rules, config.has_policy = _rules_of(value, table), True
+        if scope := _scope_of(value):
+            add_scope(config, table, scope, is_new=True)
     elif name == "transport":
         config.transport, config.gateway = value, value if getattr(value, "_is_gateway", None) is True else None
         if not config.has_policy:  # a gateway decides all that was not denied at generation
@@ -295,17 +331,26 @@ def _rules_of(policy: Policy, table: Table) -> Rules:
     return rules
 
 
+def add_scope(config: Config, table: Table, source: Mapping[str, Any], is_new: bool = False) -> None:
+    """Put calls under one more scope. One that is new has not been held against the API at generation."""
+    from .feature.scopes import with_scope
+
+    config.scopes = with_scope(config, table, source, partial(_check_patterns, table) if is_new else None)
+
+
 def _check_patterns(table: Table, patterns: Iterable[str]) -> None:
     """Refuse a pattern that matches nothing: a misspelt deny would fail open."""
     source = table.api.name
     for pattern in patterns:
         _check_renamed(table, pattern)
-        if pattern == "*" or names_any(pattern, source, _policy_names(table)):
+        if pattern == "*" or pattern.removeprefix(source + ":") in _PRESETS:
+            continue
+        if names_any(pattern, source, _policy_names(table)):
             continue
         from .feature.raw import names_raw_requests
 
         if not names_raw_requests(pattern, table):
-            hint = table.suggest(pattern)
+            hint = table.suggest(pattern) or did_you_mean(pattern, _PRESETS)
             raise bad_argument(f"the policy's pattern {quote(pattern)} matches no action of {source}{hint}")
 
 

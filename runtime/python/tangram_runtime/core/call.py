@@ -181,6 +181,44 @@ class Rules:
         self.grants: dict[str, Mapping[str, bool]] = {}  # by binding, which of the lists name it
 
 
+class Verdict(NamedTuple):
+    """What the policy says of a call."""
+
+    decision: Decision
+    entry: Entry  # whose decision it is: the call's own, or that of an action whose path its arguments spell
+    reason: str = ""  # if a pin or a rule has decided
+
+
+class Scopes(Protocol):
+    """Enforces what policies say about arguments."""
+
+    @property
+    def each(self) -> Sequence[Any]:
+        """The scopes, oldest first."""
+        ...
+
+    def fill(self, x: Exchange, /) -> None:
+        """Give the pinned inputs their values."""
+
+    def admits(self, entry: Entry, /) -> bool:
+        """Report whether an action is inside every scope."""
+        ...
+
+    def judge(self, x: Exchange, others: Sequence[Entry], /) -> Verdict | None:
+        """Return the strictest objection to a call's arguments, as its own action and as the others they may reach."""
+
+    def judge_input(self, x: Exchange, /) -> Verdict | None:
+        """Return what denies a call whose input is not valid, however that were mended."""
+
+    def judge_link(self, x: Exchange, method: str, url: str, /) -> str:
+        """Say what is wrong with a redirect or a link, as in "leads to ...", if anything is."""
+        ...
+
+    def describe(self, x: Exchange, /) -> tuple[dict[str, Any], list[Any]]:
+        """Return the pins and the rules that are in force for a call."""
+        ...
+
+
 class Given(NamedTuple):
     """A credential's value, or the source that gives it. It is false if it has neither."""
 
@@ -219,6 +257,7 @@ class Config:
     default_headers: Callable[[], Mapping[str, str]] = dict  # those of the caller's own HTTP client
     has_sources = env_credentials = False
     rules: Rules | None = None  # None: the policy in the table
+    scopes: Scopes | None = None  # the table's and those of every policy so far, if there are any
     limits = Limits()
     retries = 2
     backoff: tuple[float, float] | None = None  # None: the table's, or the default
@@ -264,7 +303,9 @@ class Config:
         parts: Callable[[str], Any],
         simplify: Callable[[Any], Any],
         reached: Callable[[Exchange, str, str, str | None], list[Entry]],
+        redactor: Callable[[Iterable[str], int], Callable[[str], str]],
     ) -> None:
+        self.redactor = redactor  # makes what removes the secrets of at least some length from a text
         self.reached = reached  # searches the whole table for the other bindings that a request may reach
         self.driver, self.simplify = driver, simplify  # see Encoder
         self.parts = parts  # finds one by its name, such as "codec/form"
@@ -300,6 +341,7 @@ class Exchange:
     url = ""  # where the last request went; a link is relative to it
     masked = False  # a dry run, which renders a stand-in for each credential
     is_plain = False  # it has one response, which the program may take unread
+    broken_rules: Sequence[str] = ()  # those that ask for confirmation, in plain words
     fetched: Sequence[Fetched] = ()
     stages: Sequence[Any] = ()  # for a trace
 
@@ -400,6 +442,11 @@ class Call:
     def input_hash(self) -> str:
         """The hash of the input that audit events hold."""
         return hash_arguments(whole_input(self._x))
+
+    @property
+    def broken_rules(self) -> list[str]:
+        """In plain words, the policy's rules for which the call needs confirmation."""
+        return list(self._x.broken_rules)
 
     @property
     def files(self) -> list[File]:

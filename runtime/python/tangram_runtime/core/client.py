@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from .call import Exchange, stage
-from .errors import TangramError, bad_argument
-from .policy import authorize
+from .errors import InputError, TangramError, bad_argument
+from .policy import authorize, refuse_by_scope
 from .policy_paths import decide_call
 from .request import choose_key
 from .response import Body
@@ -31,7 +31,7 @@ def run_plain(x: Exchange, read: Callable[[Body], Flow[T]]) -> Flow[T]:
 def _run_stages(x: Exchange, read: Callable[[Body], Flow[T]]) -> Flow[T]:
     try:
         yield from stage(x, "validate", prepare(x))
-        if x.decision != "allow":  # which it is already for a later page
+        if x.decision != "allow" or x.config.scopes:  # a later page is allowed already, unless its arguments matter
             yield from stage(x, "policy", _apply_policy(x))
         result = yield from send_call(x, read)
     except BaseException as error:
@@ -52,7 +52,13 @@ def prepare(x: Exchange) -> Flow[None]:
         x.config.before_validation(x)
     if x.config.take_raw and not x.is_plain:
         raise bad_argument(NOT_PLAIN, x.action)
-    x.arguments = (x.entry.raw or validate_input)(x)
+    try:
+        x.arguments = (x.entry.raw or validate_input)(x)
+    except InputError:
+        if x.config.scopes and (verdict := x.config.scopes.judge_input(x)):
+            x.decision = verdict.decision
+            raise refuse_by_scope(x, verdict) from None
+        raise
     if x.config.after_validation:
         x.config.after_validation(x)
     if x.entry.key_header and not x.key:
@@ -60,6 +66,7 @@ def prepare(x: Exchange) -> Flow[None]:
 
 
 def _apply_policy(x: Exchange) -> Flow[None]:
-    x.decision, decisive = decide_call(x)
+    verdict = decide_call(x)
+    x.decision = verdict.decision
     if x.decision != "allow":
-        yield from authorize(x, decisive)
+        yield from authorize(x, verdict)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from .call import Call, Decision, Exchange, Rules
+from .call import Call, Decision, Exchange, Rules, Verdict
 from .errors import PolicyError
 from .json import quote
 from .request_credentials import redactor
@@ -14,6 +14,8 @@ from .table import Binding, Entry
 
 
 def names_binding(pattern: str, b: Binding) -> bool:
+    if pattern.removeprefix(b.source + ":") == "effect:" + b.effect:
+        return True
     return names_any(pattern, b.source, (b.id, b.action_id, b.operation_id, b.action, f"{b.method} {b.path}"))
 
 
@@ -64,11 +66,13 @@ def decide(rules: Rules | None, entry: Entry) -> Decision:
     return "allow"
 
 
-def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
+def authorize(x: Exchange, verdict: Verdict) -> Flow[None]:
     """Get a call that is not simply allowed confirmed, or refuse it."""
-    rules, other, why = x.config.rules, decisive.binding.action, "it needs confirmation"
+    rules, other, why = x.config.rules, verdict.entry.binding.action, "it needs confirmation"
+    if verdict.reason and (x.decision == "deny" or rules is None or rules.confirm is None):
+        raise refuse_by_scope(x, verdict)
     permit = f"policy=Policy.permit({quote(other)})"
-    if decisive is not x.entry:
+    if verdict.entry is not x.entry:
         why = f"its arguments spell the path of {other}, which "
         if x.decision == "deny":
             raise refuse(x, "policy_denied", why + "the policy does not allow", other=other)
@@ -93,6 +97,19 @@ def authorize(x: Exchange, decisive: Entry) -> Flow[None]:
         x.decision = "deny"
         raise refuse(x, "policy_denied", "confirmation was declined")
     x.decision = "allow"
+
+
+def refuse_by_scope(x: Exchange, verdict: Verdict) -> PolicyError:
+    reason, other = verdict.reason, "" if verdict.entry is x.entry else verdict.entry.binding.action
+    if other:
+        reason = f"its arguments spell the path of {other}, and {reason}"
+    if verdict.decision == "deny":
+        error = refuse(x, "policy_denied", reason, other=other)
+    else:
+        remedy = "give the policy a confirm function"
+        error = refuse(x, "confirmation_required", "it needs confirmation, because " + reason, remedy)
+    error.by_scope = True
+    return error
 
 
 def refuse(x: Exchange, code: str, reason: str, remedy: str = "", other: str = "") -> PolicyError:

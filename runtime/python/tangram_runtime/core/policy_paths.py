@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from urllib.parse import unquote, urlsplit
 
-from .call import Decision, Exchange, choose_endpoint
+from .call import Exchange, Verdict, choose_endpoint
 from .policy import decide, glob
 from .request_style import expand
 from .table import Entry
@@ -15,21 +15,23 @@ _SEPARATORS = frozenset("/\\;%")
 Readings = Sequence[Sequence[str]]
 
 
-def decide_call(x: Exchange) -> tuple[Decision, Entry]:
-    """Return the strictest decision, and whose it is, of a call's binding and any whose path its arguments spell."""
-    entry, rules = x.entry, x.config.rules
-    decision, decisive = decide(rules, entry), entry
+def decide_call(x: Exchange) -> Verdict:
+    """Return the strictest decision on a call's binding, on any whose path its arguments spell, and on those."""
+    entry, rules, is_later_page = x.entry, x.config.rules, x.decision == "allow"
+    decision, decisive = "allow" if is_later_page else decide(rules, entry), entry
     any_path = entry.overlaps_any
     for item, value in x.arguments.parameters:
         any_path = any_path or (item.place == "path" and _may_leave_segment(value))
-    if decision != "deny" and (any_path or entry.overlaps):
-        for other in _overlapping(x, any_path):
-            its = decide(rules, other)
-            if its == "deny":
-                return its, other
-            if decision == "allow" and its != "allow":
-                decision, decisive = its, other
-    return decision, decisive
+    others = _overlapping(x, any_path) if decision != "deny" and (any_path or entry.overlaps) and not x.link else ()
+    for other in () if is_later_page else others:
+        its = decide(rules, other)
+        if its == "deny":
+            return Verdict(its, other)
+        if decision == "allow" and its != "allow":
+            decision, decisive = its, other
+    if x.config.scopes and decision != "deny" and (verdict := x.config.scopes.judge(x, others)):
+        return verdict
+    return Verdict(decision, decisive)
 
 
 def _may_leave_segment(value: object) -> bool:
@@ -91,8 +93,8 @@ def fits(entry: Entry, readings: Readings, prefix: str = "") -> bool:
     return any(match_segments(pattern, segments) for segments in readings)
 
 
-def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
-    """Return the other bindings whose paths a call's arguments spell: among its overlaps, or else among all."""
+def own_path(x: Exchange) -> str:
+    """Return the escaped path that a call's arguments make."""
     values = {item.wire: (item, value) for item, value in x.arguments.parameters if item.place == "path"}
     escaped = ""
     for literal, variable in x.entry.path:
@@ -102,25 +104,35 @@ def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
             escaped += expand(variable, value, item, item.escape)
         elif variable:
             escaped += "\0"  # a credential or a setting fills it
+    return escaped
+
+
+def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
+    """Return the other bindings whose paths a call's arguments spell: among its overlaps, or else among all."""
+    escaped = own_path(x)
     if any_path:
         return x.config.reached(x, x.entry.binding.method, x.entry.server.suffix + escaped, None)
     readings = readings_of(escaped)
     return [entry for entry in map(x.table.entry, x.entry.overlaps) if fits(entry, readings)]
 
 
-def forbidden_at(x: Exchange, method: str, url: str) -> str:
-    """Return an action that a link or a redirect leads to and that the policy does not simply allow, or ""."""
-    base, to = choose_endpoint(x, False), urlsplit(url)
-    if not is_on(to, base.origin):
-        return ""
-    if x.url and to.path == urlsplit(x.url).path and method == x.entry.binding.method:
-        return ""
-    root = base.path.removesuffix(x.entry.server.suffix)
-    escaped = to.path.removeprefix(root)
-    if not to.path.startswith(root + "/"):  # it may spell the base in another way
-        prefix, segments = segments_of(root), segments_of(unquote(to.path))
-        if segments[: len(prefix)] != prefix:
-            return ""
-        escaped = "/" + "/".join(segments[len(prefix) :])
-    reached = x.config.reached(x, method, escaped, to.query)
-    return next((entry.binding.action for entry in reached if decide(x.config.rules, entry) != "allow"), "")
+def link_fault(x: Exchange, method: str, url: str) -> tuple[str, str]:
+    """Say why the policy does not simply allow a link or a redirect, if it does not, and name any action to blame."""
+    to = urlsplit(url)
+    if not is_on(to, choose_endpoint(x, False).origin):
+        return "", ""
+    stays = x.url and to.path == urlsplit(x.url).path and method == x.entry.binding.method
+    if not stays and (escaped := path_below(x, to.path)) is not None:
+        for entry in x.config.reached(x, method, escaped, to.query):
+            if decide(x.config.rules, entry) != "allow":
+                return f"leads to {entry.binding.action}, which the policy does not allow", entry.binding.action
+    return x.config.scopes.judge_link(x, method, url) if x.config.scopes else "", ""
+
+
+def path_below(x: Exchange, path: str) -> str | None:
+    """Return what remains of a path below the call's base URL less its server's suffix, if it lies there."""
+    root = choose_endpoint(x, False).path.removesuffix(x.entry.server.suffix)
+    if path.startswith(root + "/"):
+        return path.removeprefix(root)
+    prefix, segments = segments_of(root), segments_of(unquote(path))  # it may spell the base in another way
+    return "/" + "/".join(segments[len(prefix) :]) if segments[: len(prefix)] == prefix else None

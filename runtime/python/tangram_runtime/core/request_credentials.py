@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from .call import UNSET, Config, Draft, Exchange, Given, is_secret_header
 from .errors import TangramError, bad_argument
-from .errors_redact import Redactor
 from .json import members_of
 from .table import Api, Credential, Scheme
 from .urls import CONTROL_FAULT, escaping, has_control
@@ -243,7 +242,7 @@ def _add(x: Exchange, draft: Draft, offer: Offer, prefix: str, value: str) -> No
 
 def redactor(x: Exchange) -> Callable[[str], str]:
     """Return what removes a call's credentials from the text of an error."""
-    return Redactor(own_secrets(x, with_modifiers=True), _MIN_IN_ERROR)
+    return x.config.redactor(own_secrets(x, with_modifiers=True), _MIN_IN_ERROR)
 
 
 def explained(x: Exchange, error: TangramError, cause: Exception) -> TangramError:

@@ -113,6 +113,8 @@ def begin(table: Table, config: Config, entry: Entry, given: object, typed: bool
     if value is not None and type(value) is not dict:
         raise bad_argument(f"the input must be a JSON object, not {name_types(type_of(value))}", x.action)
     x.input, x.drops_none = value or {}, typed and encoder.has_null
+    if config.scopes:
+        config.scopes.fill(x)
     return x
 
 

@@ -10,7 +10,7 @@ from urllib.parse import SplitResult, unquote, unquote_plus
 
 from .call import Attempt, Config, Draft, Exchange, NotConnected, Request, Response, choose_endpoint, clone
 from .errors import TangramError, bad_argument
-from .policy_paths import forbidden_at
+from .policy_paths import link_fault
 from .request import render
 from .request_style import Pairs
 from .response import Body
@@ -118,8 +118,8 @@ def _target(x: Exchange, request: Draft, response: Response, hops: int) -> Split
         raise _Refusal("its Location is not a usable URL")
     if x.entry.raw and _leaves_base(x, to):
         raise _Refusal("it leads out of the base URL")
-    if action := forbidden_at(x, request.method, to.geturl()):
-        raise _Refusal(f"it leads to {action}, which the policy does not allow")
+    if fault := link_fault(x, request.method, to.geturl())[0]:
+        raise _Refusal("it " + fault)
     return to
 
 

@@ -12,7 +12,7 @@ from .json import EXACT, quote
 from .schema import Schema
 from .urls import RESERVED_PATH, Endpoint, Escape, count_dot_segments, escaping, header_key, literally
 
-FORMAT = "1"
+FORMATS = ("1", "2")  # the second has scopes, which a runtime that cannot enforce them must refuse
 _SECTIONS = ("index", "bindings", "schemas")
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 Pieces = Callable[[str, "str | None"], Iterable[str]]
@@ -147,6 +147,7 @@ class Api:
         self.page_names: Mapping[str, Any] = source.get("pageNames", {})
         self.formerly: Mapping[str, str] = source.get("formerly", {})
         self.success: Mapping[str, Any] = source.get("success", {})
+        self.scopes: Sequence[Mapping[str, Any]] = source.get("scopes", ())
         self.schemes = {s["name"]: Scheme(s) for s in source.get("schemes", ())}
         self.has_oauth = any(scheme.token_url for scheme in self.schemes.values())
 
@@ -236,8 +237,8 @@ class Table:
         try:
             head, self._pieces = _split(text if isinstance(text, str) else text.decode("utf-8-sig"))
             self._parsed: dict[str, Any] = EXACT.decode(head)
-            if (found := self._parsed.get("format", "missing")) != FORMAT:
-                raise bad_table(f"its format is {found!r} and this runtime reads {FORMAT!r}")
+            if (found := self._parsed.get("format", "missing")) not in FORMATS:
+                raise bad_table(f"its format is {found!r} and this runtime reads {' and '.join(FORMATS)}")
             self.api = Api(self._parsed["api"])
         except _MALFORMED as fault:
             raise bad_table(fault) from None
@@ -315,7 +316,8 @@ class Table:
 def _split(text: str) -> tuple[str, dict[str, list[str]]]:
     """Cut the sections off a table that is laid out as tangram-gen writes it. Any other is all head."""
     starts = [text.find(f',\n"{section}":{{\n') for section in _SECTIONS]
-    if not text.startswith(f'{{"format":"{FORMAT}",\n"api":{{"') or min(starts) < 0 or starts != sorted(starts):
+    heads = tuple(f'{{"format":"{number}",\n"api":{{"' for number in FORMATS)
+    if not text.startswith(heads) or min(starts) < 0 or starts != sorted(starts):
         return text, {}
     pieces = {}
     for section, start, end in zip(_SECTIONS, starts, [*starts[1:], text.rfind("}")], strict=True):

@@ -40,6 +40,11 @@ class Preview(NamedTuple):
     file: str = ""
     """The name of a file that is the whole body."""
     parts: Sequence[Part] = ()
+    pins: Mapping[str, Any] = {}
+    rules: Sequence[Mapping[str, Any]] = ()
+    """Those that are in force for the action."""
+    reason: str = ""
+    """Why a pin or a rule refuses the call, or asks for confirmation."""
 
     def to_json(self) -> str:
         """Write the form that `tangram-gen call --dry-run` prints."""
@@ -49,7 +54,9 @@ class Preview(NamedTuple):
         ]
         head = {"bindingId": self.binding_id, "effect": self.effect, "decision": self.decision}
         request = {"method": self.method, "url": self.url, "headers": dict(sorted(self.headers.items()))}
-        return write_json({**head, **request, **_present({"body": self.body, "file": self.file, "parts": parts})})
+        content = {"body": self.body, "file": self.file, "parts": parts}
+        scope = {"pins": dict(self.pins), "rules": list(self.rules), "reason": self.reason}
+        return write_json({**head, **request, **_present(content | scope)})
 
     def curl(self) -> str:
         """Return the request as a command for a POSIX shell."""
@@ -87,9 +94,16 @@ def _form(part: Part) -> str:
 
 def preview(x: Exchange) -> Flow[Preview]:
     yield from prepare(x)
-    if x.config.gateway:
-        shown: Preview = yield from x.config.gateway._preview(x)
-        return shown
+    verdict = decide_call(x)
+    pins, rules = x.config.scopes.describe(x) if x.config.scopes else ({}, [])
+    shown: Preview = (yield from x.config.gateway._preview(x)) if x.config.gateway else _rendered(x)
+    # The stricter of a gateway's decision and the client's holds.
+    if verdict.decision == "deny" or shown.decision == "allow":
+        shown = shown._replace(decision=verdict.decision, reason=verdict.reason)
+    return shown._replace(pins={**shown.pins, **pins}, rules=[*rules, *shown.rules])
+
+
+def _rendered(x: Exchange) -> Preview:
     x.masked = True
     draft, redact, binding = render(x), redactor(x), x.entry.binding
 
@@ -106,7 +120,7 @@ def preview(x: Exchange) -> Flow[Preview]:
     return Preview(
         binding.id,
         binding.effect,
-        decide_call(x)[0],
+        "allow",
         binding.method,
         show(draft.url),
         headers,

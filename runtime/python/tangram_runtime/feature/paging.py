@@ -267,6 +267,7 @@ def _follow_up(x: Exchange) -> Exchange:
     """Return a call that goes on from this one, with its input and the policy's decision."""
     following = Exchange(x.table, x.config, x.entry)
     following.input, following.drops_none, following.decision, following.url = x.input, x.drops_none, x.decision, x.url
+    following.broken_rules = x.broken_rules
     return following
 
 

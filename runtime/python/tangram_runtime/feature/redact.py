@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from ..core.call import Exchange, Headers, Response
-from ..core.errors_redact import Redactor, replace_spans
 from ..core.request_credentials import own_secrets
 from ..core.response import Body
 from ..core.steps import Flow
+from .secrets import Redactor, replace_spans
 
 _MIN_IN_ANSWER = 8  # a shorter secret is likelier to be in the text by chance than as an echo
 _MAX_ESCAPE_BYTES = 32  # what layers of escapes can make of one byte

@@ -22,7 +22,7 @@ def reached(x: Exchange, method: str, escaped: str, query: str | None) -> list[E
 
     The path is escaped, and lies below the call's server less its suffix. Without a query, the call's own is taken.
     """
-    own, query = x.entry, _sent_query(x) if query is None else query
+    own, query = x.entry, sent_query(x) if query is None else query
     whole = _declared_path(own.server).removesuffix(own.server.suffix) + escaped
     texts = {"/".join(segments) for path in (escaped, whole) for segments in readings_of(path)}
     methods = (method, "GET" if method == "HEAD" else method)
@@ -71,7 +71,7 @@ def _rough_routes(table: Table) -> list[tuple[str, str, str]]:
     return routes
 
 
-def _sent_query(x: Exchange) -> str:
+def sent_query(x: Exchange) -> str:
     """Return the query that a call's arguments make. Rendering reports any fault in them."""
     draft = Draft(x)
     for item, value in x.arguments.parameters:

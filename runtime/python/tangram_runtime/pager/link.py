@@ -6,9 +6,9 @@ import re
 from urllib.parse import SplitResult, urlsplit
 
 from ..core.call import Draft, Exchange, choose_endpoint
-from ..core.errors import TransportError
+from ..core.errors import PolicyError, TransportError
 from ..core.policy import refuse
-from ..core.policy_paths import forbidden_at
+from ..core.policy_paths import link_fault
 from ..core.send_http import redirect_query
 from ..core.urls import Endpoint, is_on, join_url, literally, origin_of
 
@@ -36,9 +36,16 @@ def render_link(x: Exchange, draft: Draft) -> None:
         raise TransportError("upstream_failed", message, x.action)
     query = redirect_query(literally(to.query), draft.secret_query, False)
     draft.origin, draft.target = base.origin, path + (query and "?" + query)
-    if action := forbidden_at(x, "GET", draft.origin + draft.target):
-        reason = f"the link to the next page leads to {action}, which the policy does not allow"
-        raise refuse(x, "policy_denied", reason, other=action)
+    fault, action = link_fault(x, "GET", draft.url)
+    if fault:
+        raise refuse_link(x, "the link to the next page " + fault, action)
+
+
+def refuse_link(x: Exchange, reason: str, action: str) -> PolicyError:
+    """Without an action that the policy's lists refuse, it is a pin or a rule that stops a link."""
+    error = refuse(x, "policy_denied", reason, other=action)
+    error.by_scope = not action
+    return error
 
 
 def _under_base(x: Exchange, base: Endpoint) -> str:

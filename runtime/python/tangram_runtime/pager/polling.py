@@ -16,7 +16,7 @@ from ..core.errors import NoBaseURLError, TangramError, TransportError, excerpt
 from ..core.json import File, is_container, parse_digits, quote, text_too_deep, value_at, write_json
 from ..core.media import kind_of, to_utf8
 from ..core.policy import refuse
-from ..core.policy_paths import forbidden_at
+from ..core.policy_paths import link_fault
 from ..core.request import render_url
 from ..core.request_credentials import redactor
 from ..core.request_style import plain_text
@@ -27,7 +27,7 @@ from ..core.send_http import redirect_query
 from ..core.steps import Flow, T
 from ..core.table import Entry
 from ..core.urls import count_dot_segments, join_url, literally, strictly
-from .link import same_origin_path
+from .link import refuse_link, same_origin_path
 
 _WAIT_TIMEOUT, _FIRST_PAUSE, _LONGEST_PAUSE = 1800, 0.5, 15  # seconds
 _DECLARE_POLLING = "; declare how it is polled with x-tangram-polling, in the document or an overlay"
@@ -288,6 +288,7 @@ class _Waiting:
         x = Exchange(first.table, config, self.entries.result if for_result else self.entries.status)
         x.input = {item.name: first.input[item.name] for item in x.entry.inputs if item.name in first.input}
         x.decision, x.drops_none, x.link, x.locate = "allow", first.drops_none, self.link, self._render
+        x.broken_rules = first.broken_rules
         return x
 
     def _render(self, x: Exchange, draft: Draft) -> None:
@@ -304,10 +305,11 @@ class _Waiting:
             query = redirect_query(literally(to.query), draft.secret_query, False)
             draft.origin, draft.target = base.origin, path + (query and "?" + query)
         self.sent_path = draft.target.partition("?")[0]
-        action = forbidden_at(x, "GET", draft.url)
-        if action or _denies_route(x, self.sent_path.removeprefix(base.path)):
-            reason = f"the operation's link leads to {action or 'a path'}, which the policy does not allow"
-            raise refuse(x, "policy_denied", reason, other=action)
+        fault, action = link_fault(x, "GET", draft.url)
+        if fault:
+            raise refuse_link(x, "the operation's link " + fault, action)
+        if _denies_route(x, self.sent_path.removeprefix(base.path)):
+            raise refuse(x, "policy_denied", "the operation's link leads to a path, which the policy does not allow")
 
 
 def _denies_route(x: Exchange, path: str) -> bool:

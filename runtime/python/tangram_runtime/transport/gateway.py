@@ -16,7 +16,6 @@ from ..codec.file import file_fault, mark_files, stream_pieces
 from ..core.call import Call, Draft, Exchange, Limits, Request, Response, is_secret_header
 from ..core.errors import Failure, TransportError, bad_argument, invalid
 from ..core.json import File, replace_files, write_json
-from ..core.policy import decide
 from ..core.request import render_body
 from ..core.response import transport_error
 from ..core.schema_input import bad_body
@@ -140,7 +139,7 @@ class Gateway:
         x.deadline.restart()
 
     def _preview(self, x: Exchange) -> Flow[Preview]:
-        """Let the gateway render a dry run. The stricter of its decision and the client's holds."""
+        """Let the gateway render a dry run, with its own decision."""
         from ..feature.dryrun import Part, Preview
 
         try:
@@ -149,12 +148,11 @@ class Gateway:
             raise _refused(x, refusal) from None
         except Exception as cause:  # noqa: BLE001 - a driver may raise anything
             raise transport_error(x, cause)
-        own = decide(x.config.rules, x.entry)
-        decision = own if own == "deny" or shown["decision"] == "allow" else shown["decision"]
         request = shown["method"], shown["url"], shown["headers"], shown.get("body", ""), shown.get("file", "")
         keys = ("name", "contentType", "text", "file")
         parts = [Part._make(part.get(key, "") for key in keys) for part in shown.get("parts", ())]
-        return Preview(shown["bindingId"], shown["effect"], decision, *request, parts)
+        scope = shown.get("pins", {}), shown.get("rules", ()), shown.get("reason", "")
+        return Preview(shown["bindingId"], shown["effect"], shown["decision"], *request, parts, *scope)
 
 
 def _or_variable(given: str | None, name: str) -> str:

@@ -7,7 +7,7 @@ from binascii import b2a_base64
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
-from .urls import strictly
+from ..core.urls import strictly
 
 Spans = list[tuple[int, int]]
 _MARKER = "[redacted]"

@@ -1,0 +1,152 @@
+"""Enforces pins and rules: on a call, on the other actions that it may reach, and on the links that it follows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from ..core.call import Config, Exchange, Verdict, clone
+from ..core.json import parse_plain, write_json
+from ..core.policy_paths import fits, own_path, path_below, readings_of
+from ..core.table import Entry, Table
+from .raw import reached_by
+from .routes import sent_query
+from .scope import Scope
+from .scope_plan import Plan, climbs
+from .scope_sent import Field, Sent, SentByCall, path_fields, query_pairs
+
+_MOST_BASE_SEGMENTS = 8
+
+
+def with_scope(
+    config: Config, table: Table, source: Mapping[str, Any], check_patterns: Callable[[Iterable[str]], None] | None
+) -> Enforcer:
+    """Return what enforces a configuration's scopes and one more. With check_patterns, its names are checked."""
+    scope, before = Scope(table, source), config.scopes.each if config.scopes else ()
+    for other in before:
+        scope.check_beside(other)
+    if check_patterns:
+        scope.check_against(table, check_patterns)
+    return Enforcer(table, (*before, scope))
+
+
+class Enforcer:
+    """The core's Scopes. It is safe for concurrent use."""
+
+    def __init__(self, table: Table, scopes: Sequence[Scope]) -> None:
+        self._table, self.each = table, scopes
+        self._plans: dict[str, Plan] = {}
+
+    def _plan(self, key: str) -> Plan:
+        if key not in self._plans:
+            self._plans[key] = Plan(self._table, self.each, self._table.entry(key))
+        return self._plans[key]
+
+    def admits(self, entry: Entry) -> bool:
+        return not any(scope.lacks(entry) for scope in self.each)
+
+    def fill(self, x: Exchange) -> None:
+        if not x.entry.raw:
+            self._plan(x.entry.binding.key).fill(x)
+
+    def judge_input(self, x: Exchange) -> Verdict | None:
+        fault = not x.entry.raw and self._plan(x.entry.binding.key).given_fault(x.input, x.drops_none)
+        return Verdict("deny", x.entry, fault) if fault else None
+
+    def judge(self, x: Exchange, others: Sequence[Entry]) -> Verdict | None:
+        if x.link:  # its arguments were judged with the first request, and HTTP judges a link as it renders it
+            fault = x.config.transport and self._judge_passed_link(x)
+            return Verdict("deny", x.entry, "the link that it follows " + fault) if fault else None
+        sent: Sent = SentByCall(x)
+        readings = self._as_raw(x, sent) if x.entry.raw else [(x.entry, self._plan(x.entry.binding.key), sent)]
+        for other in others:
+            path = x.entry.server.suffix + own_path(x)
+            readings.append(
+                (other, self._plan(other.binding.key), sent.at(path_fields(other, _mounts(x, other, path))))
+            )
+        asking: dict[str, Entry] = {}
+        for entry, plan, request in readings:
+            if fault := plan.denial(request):
+                return Verdict("deny", entry, fault)
+            for fault, confirms in plan.broken_rules(request):
+                if not confirms:
+                    return Verdict("deny", entry, fault)
+                if fault not in x.broken_rules:  # an earlier page has had those confirmed
+                    asking.setdefault(fault, entry)
+        if not asking:
+            return None
+        x.broken_rules = (*x.broken_rules, *asking)
+        fault, entry = next(iter(asking.items()))
+        return Verdict("confirmation_required", entry, fault)
+
+    def _as_raw(self, x: Exchange, sent: Sent) -> list[tuple[Entry, Plan, Sent]]:
+        """Read a raw request as each action that it may reach, or else as one that takes no pin."""
+        method, path = x.entry.binding.method, x.entry.binding.path
+        climbing = [("path", "the path", path)] * climbs(path)
+        routes = reached_by(x.table, method, path, x.config.base_url)
+        if routes:
+            paths = (sent.at(climbing + path_fields(route, _mounts(x, route, path))) for route in routes)
+            return [(x.entry, self._plan(r.binding.key), each) for r, each in zip(routes, paths, strict=True)]
+        named = clone(x.entry, binding=x.entry.binding._replace(path=unquote(path)))
+        return [(x.entry, Plan(x.table, self.each, named), sent.at(climbing))]
+
+    def judge_link(self, x: Exchange, method: str, url: str) -> str:
+        to = urlsplit(url)
+        return self._link_fault(x, method, to.path, path_below(x, to.path), to.query)
+
+    def _judge_passed_link(self, x: Exchange) -> str:
+        """Another transport knows the base URL, so any end of the link's path may be an action's."""
+        to = urlsplit(x.link)
+        ends = [to.path[at:] for at, character in enumerate(to.path) if character == "/"][:_MOST_BASE_SEGMENTS]
+        routed = next((end for end in ends if self._routes(x, "GET", end, to.query)), None)
+        return self._link_fault(x, "GET", to.path, routed, to.query)
+
+    def _link_fault(self, x: Exchange, method: str, whole: str, path: str | None, query: str) -> str:
+        """The path is the whole one less the base URL's, if it lies below that."""
+        if any(scope.pin for scope in self.each) and climbs(whole):
+            return 'has a ".." segment, and the policy has pins'
+        pairs, own = query_pairs(query), query_pairs(sent_query(x))
+        own += [("query", name, text) for name, texts in x.config.extra_query.items() for text in texts]
+        changed = {name for place, name, value in pairs if (place, name, value) not in own}
+        fresh = [field for field in pairs if field[1] in changed]
+        routes = self._routes(x, method, path, query) if path is not None else []
+        for route in routes:
+            plan, values = self._plan(route.binding.key), path_fields(route, _mounts(x, route, path or ""))
+            if plan.outside:
+                return f"leads to {route.binding.action}, which is outside the scope"
+            if fault := plan.denial(Sent(values + pairs, is_link=True)) or _rule_fault(x, plan, values + fresh):
+                return "breaks the policy: " + fault
+        if routes:
+            return ""
+        plan = Plan(x.table, self.each, clone(x.entry, inputs=[i for i in x.entry.inputs if i.place != "path"]))
+        fault = plan.pin_fault(pairs) or _rule_fault(x, plan, fresh)
+        return fault and "breaks the policy: " + fault
+
+    def _routes(self, x: Exchange, method: str, path: str, query: str) -> list[Entry]:
+        """Return the bindings that a link may reach, with those of the call's own action."""
+        rows, binding, readings = x.table.rows, x.entry.binding, readings_of(path)
+        own = (x.table.entry(key) for key, names in rows.items() if names[1] == binding.action_id)
+        return [e for e in own if fits(e, readings, e.server.suffix)] + x.config.reached(x, method, path, query)
+
+    def describe(self, x: Exchange) -> tuple[dict[str, Any], list[Any]]:
+        key = x.entry.binding.key
+        plan = self._plan(key) if key in x.table.rows else Plan(x.table, self.each, x.entry)
+        pins, rules = parse_plain(write_json([plan.values, [rule.shown for rule in plan.rules]]))
+        return pins, rules
+
+
+def _rule_fault(x: Exchange, plan: Plan, fields: list[Field]) -> str:
+    """Nobody is asked about a link, so any rule stops one that has not been confirmed for the call itself."""
+    broken = plan.broken_rules(Sent(fields, is_link=True))
+    in_path = any(field[0] == "path" for field in fields)
+    return next((fault for fault, _ in broken if not (in_path and fault in x.broken_rules)), "")
+
+
+def _mounts(x: Exchange, entry: Entry, path: str) -> list[str]:
+    """Return a path as it lies below an entry's server, for each way in which servers may be mounted."""
+    declared = entry.server.path().rstrip("/")
+    roots = [x.table.api.server.path(), x.entry.server.path().rstrip("/").removesuffix(x.entry.server.suffix)]
+    roots += [x.config.base_url.path] if x.config.base_url else []
+    mounts = [(path, ""), (path, entry.server.suffix), *((root.rstrip("/") + path, declared) for root in roots)]
+    return [whole[len(prefix) :] for whole, prefix in dict.fromkeys(mounts) if whole.lower().startswith(prefix.lower())]
