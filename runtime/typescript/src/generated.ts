@@ -5,6 +5,7 @@ export { type Core, invoke, newCore, type Piece } from "./core/client.js";
 export type { Patch, Upload } from "./core/value.js";
 export { type BaseClient, newClient, type OpenClient, type Refiners } from "./feature/client.js";
 export { type DeclaredError, isErrorOf } from "./feature/declared.js";
+export { policyHide } from "./feature/hidden.js";
 export { events, pages } from "./feature/items.js";
 export { newScopedCore } from "./feature/scope-table.js";
 export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";

@@ -26,6 +26,7 @@ export { type BaseClient, clientFor } from "./feature/client.js";
 export type { Schemas } from "./feature/contract.js";
 export { curl, type Preview, previewTo } from "./feature/dryrun.js";
 export { rawResponse, wayOut } from "./feature/extras.js";
+export { hide } from "./feature/hidden.js";
 export type { Collected } from "./feature/items.js";
 export { request } from "./feature/raw.js";
 export { parseTable, type Table } from "./feature/table.js";

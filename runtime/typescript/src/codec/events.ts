@@ -1,11 +1,11 @@
 // Reads server-sent events and JSON lines.
 
 import type { Codec, Exchange } from "../core/call.js";
-import { excerpt, maxExcerpt } from "../core/errors.js";
+import { maxExcerpt } from "../core/errors.js";
 import { resultAt, tryParseJSON } from "../core/json.js";
-import { redactor } from "../core/request-credentials.js";
 import { answerError, contentTypeOf, decodeError, isSet, showsDetails, testSuccess } from "../core/response.js";
 import { essence, kindOf } from "../core/text.js";
+import { quotedBody } from "./hider.js";
 
 interface StreamSpec {
   kind?: "sse" | "jsonl";
@@ -94,7 +94,7 @@ async function* checkedLines(x: Exchange, response: Response, lines: Lines, labe
     const first: string | undefined = seen ? undefined : batch.find(([line]) => line.trim())?.[0].trim();
     if (first && !/^(:|(data|event|id|retry)(:|$))/.test(first) && (!labelled || /^[<{[]/.test(first))) {
       const text = await startOf(batch, lines);
-      const quote = showsDetails(x) ? `: ${excerpt(redactor(x.config)(text))}` : "";
+      const quote = showsDetails(x) ? `: ${quotedBody(x, response, text)}` : "";
       throw decodeError(x, response, text, `is not a stream of events${quote}`);
     }
     seen ||= Boolean(first);

@@ -178,6 +178,13 @@ export interface Guard extends Overlap {
   refuseOrConfirm(x: Exchange, decisive: Entry): Promise<void>;
 }
 
+/** Keeps hidden fields out of what calls bring back. Read takes the place of a call's reader, which it is given. */
+export interface Hider {
+  check(x: Exchange): void;
+  read: (x: Exchange, response: Response, read: Reader) => Promise<unknown>;
+  inError(x: Exchange, response: Response, text: string): string;
+}
+
 /** What a policy says of a call. */
 export type Decision = "allow" | "deny" | "confirmation_required" | "not_evaluated";
 
@@ -238,6 +245,7 @@ export interface Config extends Omit<Options, Merged | Listed> {
   limits: Limits;
   extras?: Extras;
   guard?: Guard;
+  hider?: Hider;
   /** What adds a policy's pins, in a whole client or in a core that has some. */
   pins?: PolicyPart<"pin">;
   settings?: Map<string, string>;
@@ -306,6 +314,8 @@ export interface Exchange {
   finish: () => void;
   /** Set by a download or a stream, which is not checked and calls finish itself. */
   held?: boolean;
+  /** Set by a walk or a wait, which hides fields itself once it has read them. */
+  walks?: boolean;
   last: Attempt;
   /** Whether an earlier attempt may have been acted on. */
   uncertain?: boolean;
@@ -339,7 +349,7 @@ export interface Attempt {
   redirected?: boolean;
 }
 
-export type Reader = (x: Exchange, response: Response) => Promise<unknown>;
+export type Reader = (x: Exchange, response: Response, own?: Reader) => Promise<unknown>;
 
 /** An HTTP request in the making. */
 export interface Draft {

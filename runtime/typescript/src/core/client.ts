@@ -118,6 +118,7 @@ export function prepare(x: Exchange): void {
   if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
   x.args = x.config.guard?.validate(x) ?? (x.entry.raw?.check ?? validate)(x);
   x.config.extras?.addTo(x);
+  x.config.hider?.check(x);
   x.entry.steps.idempotency?.chooseKey(x);
   for (const part of x.entry.parts) (part as Signer).configure?.(x);
 }
@@ -175,7 +176,7 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     response = new Response(null, { status, headers });
   } else if (status < 200 || status > 299) throw await apiError(x, response);
   x.mark?.("read");
-  const result = await (x.config.reader ?? read)(x, response);
+  const result = await (x.config.hider?.read ?? x.config.reader ?? read)(x, response, read);
   for (const check of x.held || x.config.reader ? [] : checks) await check.run(x, response, result);
   return result;
 }

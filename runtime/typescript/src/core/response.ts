@@ -122,7 +122,7 @@ function redacted(x: Exchange, response: Response, given: string): [Answer, stri
   response.headers.forEach((value, name) => {
     headers.append(name, redact(value));
   });
-  const text = redact(given);
+  const text = redact(x.config.hider?.inError(x, response, given) ?? given);
   const json = tryParseJSON(text, x.config.limits.depth);
   return [{ status: response.status, headers, body: json === undefined ? text || null : json }, text];
 }

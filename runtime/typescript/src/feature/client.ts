@@ -1,5 +1,6 @@
 // The client that holds a whole API, with or without generated types.
 
+import { hiderOf } from "../codec/hider.js";
 import { readResult } from "../codec/text.js";
 import type { Config, Decision, Entry, Exchange, Options, Part, Reader, Steps } from "../core/call.js";
 import { partOf, withSteps } from "../core/call.js";
@@ -95,7 +96,9 @@ export class OpenClient extends BaseClient {
 
 function beginUntyped(client: BaseClient, ref: string, input?: object | string, options?: Options): Exchange {
   const entry = tableOf(client).resolve(ref);
-  const config = withOptions(configOf(client), options);
+  const given = withOptions(configOf(client), options);
+  const hider = hiderOf(given)?.untyped;
+  const config = hider ? { ...given, hider } : given;
   return begin(config, entry, typeof input === "string" ? parseInput(entry, input.trim(), config) : input);
 }
 

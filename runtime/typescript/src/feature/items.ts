@@ -1,6 +1,7 @@
 // Yields and collects the items of pages and of streams.
 
 import { download } from "../codec/bytes.js";
+import { hiderOf } from "../codec/hider.js";
 import { valueAt } from "../codec/lookup.js";
 import { type Codec, type Exchange, type Part, partOf } from "../core/call.js";
 import { beginPiece, run } from "../core/client.js";
@@ -86,6 +87,8 @@ export async function* walkEvents(x: Exchange): AsyncGenerator<unknown> {
   if (accept && !x.config.headers.get("accept")) x.config = withOptions(x.config, { accept });
   const opened = deferred<[Response, ReadableStream<Uint8Array>]>();
   const ended = deferred<void>();
+  const hider = hiderOf(x.config);
+  x.walks = true;
   const call = run(x, (_, response) => {
     opened.resolve([response, download(x, response)]);
     return ended.promise;
@@ -93,7 +96,7 @@ export async function* walkEvents(x: Exchange): AsyncGenerator<unknown> {
   const [response, body] = await Promise.race([opened.promise, call as Promise<never>]);
   const reader = body.getReader();
   try {
-    yield* codec.items(x, response, reader);
+    for await (const item of codec.items(x, response, reader)) yield hider ? hider.inValue(x, item) : item;
   } catch (error) {
     ended.reject(transportError(x, error));
   } finally {

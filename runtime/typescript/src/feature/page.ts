@@ -1,5 +1,6 @@
 // Reads what one response of a list holds, and what it says of the others.
 
+import { hiddenMarker } from "../codec/hider.js";
 import type { Page } from "../core/call.js";
 import { isRecord, resultAt, writeJSON } from "../core/json.js";
 import { plainText } from "../core/request-style.js";
@@ -66,7 +67,7 @@ export function wholeNumber(text: string): number | undefined {
 
 /** Tells a cursor from the ways to say that there is none. */
 export function isCursor(value: unknown): boolean {
-  if (typeof value === "string") return value !== "";
+  if (typeof value === "string") return value !== "" && value !== hiddenMarker;
   if (isRecord(value)) return Object.keys(value).length > 0;
   return (typeof value === "number" || typeof value === "bigint") && !["0", "-1"].includes(`${value}`);
 }
@@ -222,7 +223,8 @@ export class PageReader {
     const inBody = next && kind !== "lastId" ? resultAt(body, next) : undefined;
     const declared = header ? (headers.get(header) ?? undefined) : inBody;
     if (isCursor(declared)) return kind === "nextUrl" ? { link: textOf(declared) } : { cursor: declared };
-    if (declared !== undefined || trusted) return { closed: true };
+    // A gateway that hides a cursor sends a link in its place.
+    if (declared !== hiddenMarker && (declared !== undefined || trusted)) return { closed: true };
     const links = headers.get("link") ?? "";
     const link = findLink(links, "next");
     if (link || closed) return { link };

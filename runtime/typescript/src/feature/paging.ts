@@ -1,11 +1,11 @@
 // Walks through the pages of a call. A walk ends only where nothing shows more items.
 
+import { hiderOf, quotedBody } from "../codec/hider.js";
 import { valueAt, withValueAt } from "../codec/lookup.js";
 import { type Exchange, type Next, type Pager, partOf } from "../core/call.js";
 import { begin, run } from "../core/client.js";
-import { APIError, DecodeError, excerpt, InputError, TangramError } from "../core/errors.js";
+import { APIError, DecodeError, InputError, TangramError } from "../core/errors.js";
 import { newKey } from "../core/request.js";
-import { redactor } from "../core/request-credentials.js";
 import { plainText } from "../core/request-style.js";
 import { decodeError, readJSON, readJSONText, showsDetails, transportError } from "../core/response.js";
 import { validate, wholeBody } from "../core/schema-input.js";
@@ -46,6 +46,8 @@ export async function* walkPages(first: Exchange, progress: Progress = {}): Asyn
 /** A response as a step has read it. */
 interface Fetched {
   page: ReadPage;
+  /** The page's items without their hidden fields. */
+  items: unknown[];
   fail: (fault: string) => DecodeError;
 }
 
@@ -134,6 +136,7 @@ export class PageWalk {
 
   /** Fetches a page, and returns the call for the next. */
   async step(x: Exchange): Promise<Exchange | undefined> {
+    x.walks = true;
     try {
       await run(x, (_, response) => this.#read(x, response));
     } catch (error) {
@@ -146,7 +149,7 @@ export class PageWalk {
   /** Returns the new items of the last step, which a page that only fails a check has too. */
   takeItems(): unknown[] {
     const s = this.state;
-    const items = this.#fetched?.page.items ?? [];
+    const items = this.#fetched?.items ?? [];
     const fresh = items.slice(s.skip);
     s.skip -= items.length - fresh.length;
     this.#fetched = undefined;
@@ -165,6 +168,8 @@ export class PageWalk {
 
   async #read(x: Exchange, response: Response): Promise<unknown> {
     const text = await readJSONText(x, response);
+    const hider = hiderOf(x.config);
+    hider?.screen(x, response, text);
     const fail = (fault: string): DecodeError => decodeError(x, response, text, fault);
     const keep = (body: unknown): unknown => {
       const page = this.#reader.read(
@@ -172,16 +177,21 @@ export class PageWalk {
         response.headers,
         this.state.led === "cursor" && this.#spec.kind === "cursor" && !!this.#spec.next,
       );
-      if (page.fault) throw fail(page.fault + (showsDetails(x) ? `: ${excerpt(redactor(x.config)(text))}` : ""));
+      if (page.fault) throw fail(page.fault + (showsDetails(x) ? `: ${quotedBody(x, response, text)}` : ""));
       page.inLinkHeader = page.link === findLink(response.headers.get("link") ?? "", "next");
-      if (!this.#repeats(page, fail)) this.#fetched = { page, fail };
-      this.body = body;
-      return body;
+      const shown = hider ? hider.inValue(x, body) : body;
+      const hidden = shown === body ? page : this.#reader.read(shown, response.headers, false);
+      const items = hider?.items(x, response, hidden.items, page.items.length) ?? page.items;
+      if (!this.#repeats(page, fail)) this.#fetched = { page, items, fail };
+      this.body = shown;
+      return shown;
     };
     try {
       return keep(text ? readJSON(x, response, text) : null);
     } catch (error) {
-      if (error instanceof DecodeError && "result" in error) keep(error.result);
+      if (error instanceof DecodeError && "result" in error) {
+        Object.defineProperty(error, "result", { value: keep(error.result) });
+      }
       throw error;
     }
   }

@@ -15,6 +15,7 @@ import * as everyStep from "../steps.js";
 import { overlap } from "../transport/overlap.js";
 import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
+import { policyHide } from "./hidden.js";
 import { linked, namesRawRequests, namesRequest, spelled } from "./routes.js";
 import { checkTableFormat } from "./scope-table.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
@@ -199,7 +200,7 @@ export class Table implements CallTable {
  * It has the parts that the module "parts" exports, and any more that are given.
  */
 export function parseTable(json: string, more: readonly Part[] = []): Table {
-  return new Table(() => splitJSON(json), [...Object.values(everyPart), ...more]);
+  return new Table(() => splitJSON(json), [...Object.values(everyPart), policyHide, ...more]);
 }
 
 function splitJSON(json: string): Sections {

@@ -1,6 +1,7 @@
 // Waits for the work that a call has started. Each request has its own timeout, retries and audit event.
 
 import { codecBytes } from "../codec/bytes.js";
+import { hiderOf, quotedBody } from "../codec/hider.js";
 import { codecText } from "../codec/text.js";
 import type { Config, Draft, Entry, Exchange, Reader } from "../core/call.js";
 import { begin, beginPiece, run } from "../core/client.js";
@@ -141,6 +142,7 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
   const { polling, mixed, resultForm, failure, paging, steps, ...entry } = x.entry;
   const spec = polling as Polling;
   x.config = config;
+  x.walks = true;
   x.entry = {
     ...entry,
     result: spec.result,
@@ -155,7 +157,8 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
     parts: [...entry.parts, codecBytes, codecText],
   } as Entry;
   const read: Reader = async (last, response) => {
-    const value = await (reader ?? given)(last, response);
+    const [hider, own] = [hiderOf(config), reader ?? given];
+    const value = await (hider?.readResult(last, response, own, Boolean(reader)) ?? own(last, response));
     for (const check of last.held || reader ? [] : checks) await check.run(last, response, value);
     return value;
   };
@@ -325,7 +328,7 @@ function workError({ spec }: Waiting, { value }: WorkStatus): string {
 function workFailed(w: Waiting, status: WorkStatus): TangramError {
   const { x, response, text } = status;
   w.progress = "over";
-  const note = showsDetails(x) ? excerpt(redactor(x.config)(workError(w, status))) : "";
+  const note = showsDetails(x) ? quotedBody(x, response, x.config.hider ? text : workError(w, status)) : "";
   return answerError({ ...x, note }, response, text, `the operation failed, in the state ${JSON.stringify(w.state)}`);
 }
 
@@ -336,6 +339,7 @@ function puzzlingStatus({ x, response, text }: WorkStatus, fault: string): Tangr
 
 /** Returns the target without a user, a credential of ours, or what looks like the server's own. */
 function shownTarget({ first, target: { link, from, own } }: Waiting): string {
+  if (first.config.hider && !own) return "the URL that the server gave"; // it may be made of hidden fields
   const whole = (own && from) || (parseURL(link, from)?.href ?? link);
   const hide = (field: string, mark: string, name: string): string =>
     isSecretHeader(name.toLowerCase()) || name === "sig" ? `${mark}${name}=[redacted]` : field;
@@ -368,6 +372,7 @@ function nextPoll(w: Waiting, timeout: number): Exchange {
   const x = begin(config, entry, {});
   x.input = new Map([...input].filter(([name]) => inputs.some((each) => each.name === name)));
   x.decision = "allow";
+  x.walks = true;
   x.link = { text: w.target.link, render: (poll, r) => renderPoll(w, poll, r) };
   return x;
 }

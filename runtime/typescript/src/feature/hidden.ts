@@ -1,0 +1,292 @@
+// Applies a policy's hidden fields to what a call brings back.
+// Paging, polling and the tests of success read what the server sent, and nothing else does.
+
+import { hiddenMarker, hiderOf, type ResultHider } from "../codec/hider.js";
+import type { Config, Entry, Exchange, PolicyPart, Reader } from "../core/call.js";
+import { badArgument, DecodeError, excerpt, failure, InputError, PolicyError } from "../core/errors.js";
+import { overlapOf } from "../core/policy.js";
+import { contentTypeOf, transportError } from "../core/response.js";
+import { decodeLeniently, essence, kindOf } from "../core/text.js";
+import { digitsKey, isContainer, type Value } from "../core/value.js";
+import {
+  bytesOfText,
+  contentOf,
+  longValue,
+  type Pieces,
+  piecesOf,
+  readStart,
+  strayBytes,
+  streamOf,
+  textOfPiece,
+} from "./hidden-pieces.js";
+import { type FieldPath, FieldSearch } from "./hidden-search.js";
+import { reachedBy } from "./routes.js";
+import type { ScopePart } from "./scope-table.js";
+
+/**
+ * Returns a value for a policy's `hide`: fields, or dotted paths of fields, that no result or error shows at
+ * any depth. Each is "[hidden]", or null where a typed result has something other than text.
+ *
+ * @example createClient({ policy: { hide: hide(["email", "billing.address"]) } })
+ */
+export function hide(fields: readonly string[]): PolicyPart<"hide"> {
+  if (!Array.isArray(fields) || fields.some((field) => typeof field !== "string" || !field)) {
+    throw badArgument("hide takes an array of the names of fields");
+  }
+  const own = [...fields];
+  return { name: "policy/hide", addPolicy: (config) => addHidden(config, own) };
+}
+
+/** Enforces the `hide` of a call table's scopes. */
+export const policyHide: ScopePart = {
+  name: "policy/hide",
+  addScope: (config, scope) => addHidden(config, scope["hide"] as string[]),
+};
+
+function addHidden(config: Config, fields: readonly string[]): void {
+  if (fields.length > 0) config.hider = new FieldHider([...(hiderOf(config)?.fields ?? []), ...fields]);
+}
+
+/** How the fields of a body can be found. Text and bytes have no syntax. */
+type BodySyntax = "json" | "xml" | "form" | "";
+
+/** These hold the same fields as JSON, where no search finds them. */
+const otherFormats = /ya?ml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile/i;
+
+function syntaxOf(entry: Entry, response: Response, text: string): BodySyntax {
+  const [label, start] = [essence(contentTypeOf(response)), contentOf(text.slice(0, longValue))];
+  if (!start || label === "text/event-stream") return "json";
+  if (response.headers.get("content-range")?.startsWith("bytes") || otherFormats.test(label)) return "";
+  if (/^[{[]/.test(start) || (label.includes("json") && /^("|(-?\d[\d.eE+-]*|null|true|false)\s*$)/.test(start))) {
+    return "json";
+  }
+  const mayBeXML = label.includes("xml") || "xml" in entry || (label !== "text/html" && entry.result !== "binary");
+  if (start.startsWith("<") && mayBeXML) return "xml";
+  if (label.endsWith("urlencoded") || entry.resultForm) return "form";
+  return entry.stream && /^(data|event|id|retry|):/.test(start) ? "json" : "";
+}
+
+/** Returns the call's binding, and the others that the server may take its request for. */
+function answering(x: Exchange): Entry[] {
+  const { entry, config } = x;
+  if (!config.table) return [entry];
+  if (entry.raw) return reachedBy(config.table, entry.method, entry.path, config.baseUrl);
+  return [config.table.resolve(entry.id), ...(overlapOf(x)?.matched(x, true) ?? [])];
+}
+
+type Declaration = { properties?: object; key?: unknown; name?: unknown; item?: { name?: unknown } };
+
+/** Returns every object in the schemas and the layouts of a call's results. */
+function declarationsOf(x: Exchange): Set<Declaration> {
+  const found = new Set<Declaration>();
+  for (const entry of answering(x)) {
+    const todo: unknown[] = [entry.responses, Object(entry.polling).responses, Object(entry).xml?.responses];
+    for (const value of todo) {
+      if (typeof value !== "object" || !value || found.has(value)) continue;
+      found.add(value);
+      const name = Object(value).$ref ?? Object(value).shape;
+      todo.push(...Object.values(value), typeof name === "string" && entry.follow(name));
+    }
+  }
+  return found;
+}
+
+/** Returns the path of a text that is the marker, or is JSON or XML that has it as a value. */
+function findMarker(value: Value, path: (string | number)[]): (string | number)[] | undefined {
+  if (typeof value === "string") return /^\[hidden\]$|"\[hidden\]"|>\[hidden\]</.test(value) ? path : undefined;
+  for (const [key, item] of isContainer(value) ? value.entries() : []) {
+    const found = findMarker(item, [...path, key]);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+/** Returns the error for a success whose result the policy keeps back. */
+function withheld(x: Exchange, response: Response, reason: string): PolicyError {
+  const error = new PolicyError("policy_denied", x.entry.ref, reason);
+  const made = `the call was made and succeeded with status ${response.status}, but its result is withheld`;
+  error.message = error.message.replace("not sent", made);
+  x.last.final = true;
+  return Object.assign(error, { mayHaveHappened: x.entry.effect !== "Stateless" });
+}
+
+/** The hidden fields of all of a client's scopes. */
+class FieldHider implements ResultHider {
+  readonly fields: readonly string[];
+  readonly #search: FieldSearch;
+  readonly #untyped: boolean;
+  #forUntyped: FieldHider | undefined;
+  /** The paths that start with a key. Results repeat their keys. */
+  readonly #startingWith = new Map<string, readonly FieldPath[]>();
+
+  constructor(fields: readonly string[], untyped = false) {
+    this.#untyped = untyped;
+    const names = fields.map((field) => field.toLowerCase());
+    const dotted = names.filter((name) => name.includes(".")).map((name) => name.split("."));
+    this.fields = fields;
+    this.#search = new FieldSearch([...names.map((name) => [name]), ...dotted]); // a name may hold dots
+  }
+
+  get untyped(): FieldHider {
+    this.#forUntyped ??= new FieldHider(this.fields, true);
+    return this.#forUntyped;
+  }
+
+  check(x: Exchange): void {
+    const { entry, config, input, args } = x;
+    const path = entry.effect !== "Stateless" && (findMarker(input, []) ?? findMarker(args.body ?? null, ["body"]));
+    const fault = "holds the marker of a hidden field, and would overwrite its value; leave that field out";
+    if (path) throw new InputError(entry.ref, [failure(path, "hidden", fault)]);
+    const accept = config.headers.get("accept") || entry.accept;
+    const field = accept && !/json|[/+]xml|event-stream|urlencoded|\*/i.test(accept) && this.#declared(x);
+    if (!field) return;
+    const reason = `the policy hides ${field}, which cannot be found in ${excerpt(accept)}`;
+    throw new PolicyError("policy_denied", entry.ref, reason, "ask for JSON");
+  }
+
+  /** Returns a hidden field all of whose steps are properties in the call's results. Without the table, any may be. */
+  #declared(x: Exchange): string | undefined {
+    if (!x.config.table) return x.entry.result === "json" ? this.fields[0] : undefined;
+    const keys = [...declarationsOf(x)].flatMap(({ properties, key }) => [...Object.keys(properties ?? {}), key]);
+    const names = new Set(keys.map((key) => typeof key === "string" && key.toLowerCase()));
+    return this.#search.paths.find((path) => path.every((step) => names.has(step)))?.join(".");
+  }
+
+  /** Adds the names that the hidden fields have in the call's XML, where those differ. */
+  #withXMLNames(x: Exchange): FieldSearch {
+    const paths = [...this.#search.paths];
+    for (const { key, item, name = item?.name } of declarationsOf(x)) {
+      if (typeof key !== "string" || typeof name !== "string") continue;
+      const [step, local] = [key.toLowerCase(), name.replace(/.*:/, "").toLowerCase()];
+      const renamed = this.#search.paths.filter((path) => step !== local && path.includes(step));
+      paths.push(...renamed.map((path) => [local, ...path.slice(path.indexOf(step) + 1)]));
+    }
+    return new FieldSearch(paths);
+  }
+
+  /** Hides the fields in a whole body, and in any JSON that text quotes. */
+  #inBody(x: Exchange, syntax: BodySyntax, text: string): string {
+    if (syntax === "xml") return this.#search.inJSON(this.#withXMLNames(x).inXML(text));
+    return this.#search.inJSON(syntax === "form" ? this.#search.inForm(text) : text);
+  }
+
+  inError(x: Exchange, response: Response, text: string): string {
+    if (text && otherFormats.test(contentTypeOf(response)) && this.#declared(x)) return hiddenMarker;
+    return this.#inBody(x, /^\s*</.test(text) ? "xml" : syntaxOf(x.entry, response, text), text);
+  }
+
+  screen(x: Exchange, response: Response, start: string): BodySyntax {
+    const syntax = syntaxOf(x.entry, response, start);
+    const field = !syntax && this.#declared(x);
+    if (field) throw withheld(x, response, `the policy hides ${field}, and the result cannot be searched for it`);
+    return syntax;
+  }
+
+  inValue(x: Exchange, value: unknown): unknown {
+    return this.#without(value, [], !(this.#untyped || x.entry.raw));
+  }
+
+  /** Copies what it changes. Pending holds the rest of each path that has led here. */
+  #without(value: unknown, pending: readonly FieldPath[], typed: boolean): unknown {
+    if (typeof value === "string") return value.includes('"') ? this.#search.inJSON(value) : value;
+    if (typeof value !== "object" || !value || value instanceof Uint8Array) return value;
+    const [members, isList] = [value as Record<string, unknown>, Array.isArray(value)];
+    let copy: Record<string, unknown> | undefined;
+    for (const key of Object.keys(members)) {
+      const [member, paths] = [members[key], isList ? pending : this.#entered(key, pending)];
+      let shown: unknown = typed && typeof member !== "string" ? null : hiddenMarker;
+      if (paths.length === 0 || paths.every((rest) => rest.length > 0)) shown = this.#without(member, paths, typed);
+      if (shown === member) continue;
+      copy ??= (Array.isArray(value) ? [...value] : { ...members }) as Record<string, unknown>;
+      Object.defineProperty(copy, key, { value: shown, enumerable: true, writable: true, configurable: true });
+    }
+    const digits = copy && (value as { [digitsKey]?: Map<string, unknown> })[digitsKey];
+    if (!copy || !digits) return copy ?? value;
+    const shownDigits = [...digits].filter(([key]) => copy[key] === members[key]);
+    return Object.assign(copy, { [digitsKey]: new Map(shownDigits) });
+  }
+
+  /** Returns the rest of each path that leads into a member. */
+  #entered(key: string, pending: readonly FieldPath[]): readonly FieldPath[] {
+    const after = (paths: readonly FieldPath[]): FieldPath[] =>
+      paths.filter(([step]) => step === key.toLowerCase()).map((path) => path.slice(1));
+    let started = this.#startingWith.get(key);
+    if (!started) {
+      started = after(this.#search.paths);
+      if (this.#startingWith.size < 10_000 && key.length < 100) this.#startingWith.set(key, started);
+    }
+    return pending.length === 0 ? started : [...started, ...after(pending)];
+  }
+
+  items(x: Exchange, response: Response, items: unknown[], count: number): unknown[] {
+    if (items.length === count) return items;
+    throw withheld(x, response, "the policy hides the list of its items");
+  }
+
+  readonly read = (x: Exchange, response: Response, own?: Reader): Promise<unknown> => {
+    const { reader } = x.config;
+    const read = (reader ?? own) as Reader;
+    return x.walks ? read(x, response) : this.readResult(x, response, read, Boolean(reader));
+  };
+
+  async readResult(x: Exchange, response: Response, read: Reader, isRaw: boolean): Promise<unknown> {
+    const { entry } = x;
+    const isParsed = !isRaw && entry.result === "json" && !entry.mixed && !entry.resultTypes?.includes("string");
+    const isPlain = isParsed && response.status === 200 && kindOf(contentTypeOf(response)) === "json";
+    try {
+      const result = await read(x, isPlain ? response : await this.#hiddenResponse(x, response, isParsed));
+      if (isPlain && typeof result === "string") this.screen(x, response, result);
+      return result instanceof ReadableStream ? result : this.inValue(x, result);
+    } catch (error) {
+      if (error instanceof DecodeError && "result" in error) {
+        Object.defineProperty(error, "result", { value: this.inValue(x, error.result) });
+      }
+      throw error;
+    }
+  }
+
+  /** Returns a response whose body hides the fields as it is read, unless it is to be parsed and hidden as a value. */
+  async #hiddenResponse(x: Exchange, response: Response, isParsed: boolean): Promise<Response> {
+    const { status, statusText, body } = response;
+    const [headers, source] = [new Headers(response.headers), body?.getReader()];
+    const location = headers.get("location");
+    if (location) headers.set("location", this.#search.inForm(location));
+    if (!source) return new Response(null, { status, statusText, headers });
+    try {
+      const first = essence(contentTypeOf(response)) === "text/event-stream" ? [] : await readStart(source);
+      const start = first.map(decodeLeniently).join("");
+      const isWide = Boolean(kindOf(contentTypeOf(response))) && start.slice(0, 4).includes("\0");
+      if (isWide && !isParsed) {
+        throw withheld(x, response, "the policy hides fields, and UTF-16 cannot be searched for them as it arrives");
+      }
+      const syntax = isWide ? "json" : this.screen(x, response, start);
+      const isLater = isParsed && (syntax === "json" || (syntax === "xml" && "xml" in x.entry));
+      const passes = isLater || !(syntax || kindOf(contentTypeOf(response)));
+      const pieces = piecesOf(first, source);
+      if (!passes) headers.delete("content-length");
+      const hidden = streamOf(passes ? pieces : this.#hiddenPieces(x, syntax || "json", pieces), source);
+      return new Response(hidden, { status, statusText, headers });
+    } catch (error) {
+      source.cancel().catch(() => {});
+      throw transportError(x, error);
+    }
+  }
+
+  /** Holds back only a hidden value that has not ended, or all of XML or a form. */
+  async *#hiddenPieces(x: Exchange, syntax: BodySyntax, pieces: Pieces): Pieces {
+    const limit = x.config.limits.responseBytes;
+    let [held, searched, rest] = ["", 0, new Uint8Array()];
+    for await (const piece of pieces) {
+      const [text, cut] = textOfPiece(rest, piece);
+      [held, rest] = [held + text, cut];
+      const isDue = searched < longValue || held.length >= Math.min(2 * searched, limit) || text.endsWith("}\n");
+      if (syntax === "json" && isDue) {
+        const [ready, waiting] = this.#search.inJSONPiece(held, false);
+        [held, searched] = [waiting, waiting.length];
+        if (ready) yield bytesOfText(ready);
+      }
+      if (held.length > limit) throw new RangeError("the response is too large to be searched for hidden fields");
+    }
+    if (held || rest.length > 0) yield bytesOfText(this.#inBody(x, syntax, held + strayBytes(rest)));
+  }
+}
