@@ -6,7 +6,7 @@ import { decodeLeniently, utf8 } from "../core/text.js";
 export const longValue = 1 << 20;
 
 /** Returns a body from its first character that counts. */
-export function contentOf(start: string): string {
+export function significantPart(start: string): string {
   return start.trimStart().replace("\x1e", ""); // application/json-seq starts a line with it
 }
 
@@ -47,7 +47,7 @@ export function bytesOfText(text: string): Uint8Array {
 /** Reads enough of a body to tell its syntax. */
 export async function readStart(source: PieceSource): Promise<Uint8Array[]> {
   const first: Uint8Array[] = [];
-  for (let start = ""; !/\n|.{6}/.test(contentOf(start)) && start.length < longValue; ) {
+  for (let start = ""; !/\n|.{6}/.test(significantPart(start)) && start.length < longValue; ) {
     const { done, value } = await source.read();
     if (done) break;
     first.push(value);

@@ -10,11 +10,11 @@ import { decodeLeniently, essence, kindOf } from "../core/text.js";
 import { digitsKey, isContainer, type Value } from "../core/value.js";
 import {
   bytesOfText,
-  contentOf,
   longValue,
   type Pieces,
   piecesOf,
   readStart,
+  significantPart,
   strayBytes,
   streamOf,
   textOfPiece,
@@ -54,7 +54,7 @@ type BodySyntax = "json" | "xml" | "form" | "";
 const otherFormats = /ya?ml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile/i;
 
 function syntaxOf(entry: Entry, response: Response, text: string): BodySyntax {
-  const [label, start] = [essence(contentTypeOf(response)), contentOf(text.slice(0, longValue))];
+  const [label, start] = [essence(contentTypeOf(response)), significantPart(text.slice(0, longValue))];
   if (!start || label === "text/event-stream") return "json";
   if (response.headers.get("content-range")?.startsWith("bytes") || otherFormats.test(label)) return "";
   if (/^[{[]/.test(start) || (label.includes("json") && /^("|(-?\d[\d.eE+-]*|null|true|false)\s*$)/.test(start))) {

@@ -8,7 +8,7 @@ import { schemeNamed, secretOf } from "../core/request-credentials.js";
 import { countDotSegments, parseEndpoint } from "../core/table.js";
 import { byteString, controlFault, hasControl, strictly } from "../core/text.js";
 import { fromParsed, own } from "../core/value.js";
-import { hide } from "./source.js";
+import { keepOutOfErrors } from "./source.js";
 
 /** How a Tangram package's requests reach a vendor. */
 interface Connector {
@@ -150,14 +150,14 @@ function joinFill(x: Exchange, parts: FillPart[], used: Used): string {
     const v = value && own(valuesOf(x.config), value);
     if (v) {
       const piece = textOfValue(x.config, v);
-      if (v.secret && piece) hide(x, [piece]); // it may be the default
+      if (v.secret && piece) keepOutOfErrors(x, [piece]); // it may be the default
       (piece ? used.set : used.unset).push(v);
       return piece;
     }
     if (!base64) return text;
     const before = used.set.length;
     const encoded = btoa(byteString(joinFill(x, base64, used)));
-    if (used.set.slice(before).some((each) => each.secret)) hide(x, [encoded]);
+    if (used.set.slice(before).some((each) => each.secret)) keepOutOfErrors(x, [encoded]);
     return encoded;
   };
   return parts.map(textOf).join("");

@@ -14,7 +14,7 @@ export function credentialFrom(get: (signal: AbortSignal) => string | Promise<st
 }
 
 /** Keeps more secrets out of the errors of a call. */
-export function hide(x: Exchange, secrets: string[]): void {
+export function keepOutOfErrors(x: Exchange, secrets: string[]): void {
   x.config = { ...x.config, hidden: [...(x.config.hidden ?? []), ...secrets] };
 }
 
@@ -48,7 +48,7 @@ async function fetchCredentials(x: Exchange): Promise<[CredentialSource, string]
     if (!source || fetched.some(([done]) => done === source)) continue;
     x.mark?.("credentials");
     const secret = await fetchOne(x, source, place);
-    hide(x, isBasic(scheme) ? basicSecrets(secret) : [secret]);
+    keepOutOfErrors(x, isBasic(scheme) ? basicSecrets(secret) : [secret]);
     x.config = { ...x.config, fetched: new Map(x.config.fetched).set(source, secret) };
     fetched.push([source, secret]);
   }
@@ -60,7 +60,9 @@ async function fetchCredentials(x: Exchange): Promise<[CredentialSource, string]
 
 async function fetchOne(x: Exchange, source: CredentialSource, credential: Wanted): Promise<string> {
   try {
-    const secret = (await source.get(x, credential).finally(() => hide(x, source.secrets?.() ?? [])))?.trim();
+    const secret = (
+      await source.get(x, credential).finally(() => keepOutOfErrors(x, source.secrets?.() ?? []))
+    )?.trim();
     if (!secret) throw new Error("it is empty");
     return secret;
   } catch (cause) {
