@@ -42,13 +42,19 @@ func CheckPolicy(p Policy, graphs ...*Graph) Findings {
 	for _, pattern := range sortedSet(p.Patterns()) {
 		c.pattern(pattern)
 	}
-	if name, clashes := pinnedTwice(p.Scopes); clashes {
-		c.fail(Place{PinPlace, name}, "%s is pinned to two values; policies add up, so keep one", name)
-	}
+	c.findings = append(c.findings, CheckPins(p.Scopes, p.Places)...)
 	for _, s := range p.Scopes {
 		c.scope(s)
 	}
 	return c.findings
+}
+
+// CheckPins is the part of [CheckPolicy] that needs no graph: it reports a name that is pinned to two values.
+func CheckPins(scopes []Scope, places map[Place]Position) (findings Findings) {
+	if name, clashes := pinnedTwice(scopes); clashes {
+		findings.Add(Error, places[Place{PinPlace, name}], CodePolicy, "%s is pinned to two values; policies add up, so keep one", name)
+	}
+	return findings
 }
 
 type policyChecker struct {

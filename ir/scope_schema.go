@@ -143,6 +143,8 @@ func (s *Schema) readPlainKeyword(keyword string, value json.RawMessage) error {
 		return read(&s.Required, "a list of names")
 	case "title":
 		return read(&s.Title, "text")
+	case "$comment":
+		return read(new(string), "text")
 	case "description":
 		return read(&s.Description, "text")
 	}

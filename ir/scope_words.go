@@ -92,7 +92,7 @@ func demand(schema Value) string {
 	s, _ := RuleSchema(schema)
 	for _, m := range Split([]byte(schema)) {
 		switch {
-		case m.Key == "title" || m.Key == "description" || m.Key == "patternSource":
+		case m.Key == "title" || m.Key == "description" || m.Key == "$comment" || m.Key == "patternSource":
 		case boundWords[m.Key] != "":
 			demands = append(demands, fmt.Sprintf(boundWords[m.Key], m.Value))
 		case m.Key == "pattern" && s != nil:

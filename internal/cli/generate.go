@@ -115,6 +115,9 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if _, err := console.Arguments(c, "SOURCE"); err != nil {
 		return nil, err
 	}
+	if err := console.ReadPolicy(c); err != nil { // again, since --watch follows its file
+		return c.StringSlice("policy"), err
+	}
 	path, jobs := c.Args().First(), jobsOf(c)
 	if len(jobs) == 0 {
 		return nil, console.InvalidArguments("say what to write: give a folder to %s or --out", targets.Names("--"))
@@ -126,11 +129,11 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if source == nil {
 		return nil, err
 	}
-	inputs = slices.Concat([]string{path}, c.StringSlice("overlay"), source.Referenced)
+	inputs = slices.Concat([]string{path}, c.StringSlice("overlay"), c.StringSlice("policy"), source.Referenced)
 	if err != nil {
 		return inputs, err
 	}
-	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
+	if err := con.ReviewPolicy(console.PolicyOf(c), source.Graph); err != nil {
 		return inputs, err
 	}
 	run, err := project.Generate(path, source.Graph, jobs, con)

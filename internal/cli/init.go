@@ -76,15 +76,10 @@ func (con *program) initConfiguration(c *cli.Context, opts loader.Options) (star
 	if err != nil {
 		return start, err
 	}
-	if err := console.CheckPolicy(source.Graph, console.PolicyOf(c)); err != nil {
+	if err := con.ReviewPolicy(console.PolicyOf(c), source.Graph); err != nil {
 		return start, err
 	}
-	settings := scaffold.Settings{Source: path, Options: opts, Policy: map[string][]string{}, Folders: map[string]string{}}
-	for _, flag := range console.AgentPolicyFlags() {
-		if name := flag.Names()[0]; c.IsSet(name) {
-			settings.Policy[name] = c.StringSlice(name)
-		}
-	}
+	settings := scaffold.Settings{Source: path, Options: opts, Policy: console.PolicyOf(c), Folders: map[string]string{}}
 	for _, flag := range folderFlags() {
 		if name := flag.Names()[0]; c.String(name) != "" {
 			settings.Folders[name] = filepath.ToSlash(c.String(name))

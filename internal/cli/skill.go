@@ -59,7 +59,7 @@ func (con *program) generateNewSkill(c *cli.Context) error {
 		return err
 	}
 	g := source.Graph
-	if err := console.CheckPolicy(g, console.PolicyOf(c)); err != nil {
+	if err := con.ReviewPolicy(console.PolicyOf(c), g); err != nil {
 		return err
 	}
 	digest, err := project.WriteSkill(g, dir, skill.Options{

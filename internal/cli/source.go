@@ -88,16 +88,19 @@ func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 	return s.Source, nil
 }
 
-// addPolicy adds patterns to the command's flags, for g alone and where they match what is left of it.
+// addPolicy adds to the command's policy: patterns for g alone, and where they match what is left of it.
 func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
-	for flag, patterns := range map[string][]string{"allow": policy.Allow, "confirmed": policy.Confirmed, "deny": policy.Deny, "reveal": policy.Reveal} {
-		for _, pattern := range patterns {
+	for _, patterns := range []*[]string{&policy.Allow, &policy.Confirmed, &policy.Deny, &policy.Reveal} {
+		var own []string
+		for _, pattern := range *patterns {
 			pattern = g.Name + ":" + strings.TrimPrefix(pattern, g.Name+":")
 			if g.CheckPatterns(pattern) == nil {
-				_ = c.Set(flag, pattern) // fails only in a command without that flag
+				own = append(own, pattern)
 			}
 		}
+		*patterns = own
 	}
+	console.SetConfigured(c, policy)
 }
 
 // usesConfiguration reports whether a command that can do without SOURCE is to read a configuration.

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
+	"github.com/tangram-gen/tangram-gen/internal/project/config/keys"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -68,7 +69,7 @@ type Project struct {
 type Source struct {
 	*loader.Source
 	Config *config.Source
-	name   config.Text
+	name   keys.Text
 }
 
 // Open loads the configuration at path with the named sources, or with all.
@@ -94,7 +95,7 @@ func Open(ctx context.Context, path string, names []string, strict bool, r Repor
 	return p, nil
 }
 
-func (p *Project) load(ctx context.Context, name config.Text, settings *config.Source, strict bool, r Reporter) {
+func (p *Project) load(ctx context.Context, name keys.Text, settings *config.Source, strict bool, r Reporter) {
 	path, opts := settings.LoaderOptions(name)
 	if path == "" {
 		return // the configuration's findings say so
@@ -106,7 +107,7 @@ func (p *Project) load(ctx context.Context, name config.Text, settings *config.S
 	}
 	if source.Kind == loader.Missing {
 		source.Findings = nil
-		source.Findings.Add(ir.Error, settings.Source.At, config.CodeValue, "%s does not exist; paths are relative to this file", path)
+		source.Findings.Add(ir.Error, settings.Source.At, keys.CodeValue, "%s does not exist; paths are relative to this file", path)
 	}
 	p.Sources = append(p.Sources, Source{source, settings, name})
 	p.Findings = append(p.Findings, source.Findings...)

@@ -102,7 +102,7 @@ func (con *Console) setUpCommands(commands []*cli.Command) {
 // before checks a command's arguments against the names in its ArgsUsage. If
 // that has a "[" or "...", their number varies, and the command checks them.
 func (con *Console) before(c *cli.Context) error {
-	if err := con.readFindingsFlags(c); err != nil {
+	if err := cmp.Or(con.readFindingsFlags(c), ReadPolicy(c)); err != nil {
 		return err
 	}
 	if len(c.Command.Subcommands) > 0 || strings.ContainsAny(c.Command.ArgsUsage, "[.") {

@@ -2,10 +2,12 @@ package config
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +58,9 @@ func TestTheSchemaAndTheDecoderAgree(t *testing.T) {
 		"pagination: {a: link}": true, "pagination: {a: {kind: page, start: 1, items: [a, b]}}": true, "pagination: {a: {kind: page, start: x}}": false,
 		"success: ok": true, "success: {equals: 1}": false, "effects: {a: Stateless}": true, "effects: {a: Safe}": false, "effects: a": false,
 		"policy: ": true, "policy: {alow: a}": false, "policy: a": false,
+		"policy: {pin: {a: 1}, unpinned: b, hide: [c]}": true, "policy: {pin: a}": false, "policy: {rules: a}": false, "policy: {rules: [{actions: a}]}": false,
+		"policy: {rules: [{actions: a, inputs: {b: {}}}]}": true, "policy: {rules: {actions: [a], inputs: {b: {}}, otherwise: confirm}}": true,
+		"policy: {rules: [{actions: a, inputs: {b: {}}, otherwise: allow}]}": false,
 	} {
 		cases["sources:\n  a:\n    source: f\n    "+setting+"\nversion: 1"] = valid
 	}
@@ -79,23 +84,23 @@ func TestTwoSourcesCannotShareCredentials(t *testing.T) {
 
 func TestEveryKeyIsDocumented(t *testing.T) {
 	page := manual(t)
-	var walk func(of reflect.Type, key string)
-	walk = func(of reflect.Type, key string) {
-		switch {
-		case isMap(of):
-			walk(of.Elem().Field(1).Type, key)
-		case of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice:
-			walk(of.Elem(), key)
-		case of.Kind() == reflect.Struct && of != reflect.TypeFor[Text]() && of != reflect.TypeFor[Path]():
-			for _, f := range fieldsOf(of, key) {
-				if f.doc == "" || !strings.Contains(page, "`"+f.key+"`") && !strings.Contains(page, f.key+":") {
-					t.Errorf("%s.%s is not documented", of.Name(), f.Name)
-				}
-				walk(f.Type, f.key)
+	var walk func(schema any)
+	walk = func(schema any) {
+		list, _ := schema.([]any)
+		members, _ := schema.(map[string]any)
+		properties, _ := members["properties"].(map[string]any)
+		for key, property := range properties {
+			if property.(map[string]any)["description"] == "" || !strings.Contains(page, "`"+key+"`") && !strings.Contains(page, key+":") {
+				t.Errorf("%s is not documented", key)
 			}
 		}
+		for _, child := range slices.AppendSeq(list, maps.Values(members)) {
+			walk(child)
+		}
 	}
-	walk(reflect.TypeFor[File](), "")
+	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(Schema()))
+	must(t, err)
+	walk(document)
 }
 
 func TestATargetsPolicyKeepsWhatTheSourceDenies(t *testing.T) {

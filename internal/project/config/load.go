@@ -3,15 +3,12 @@ package config
 import (
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/internal/project/targets"
+	"github.com/tangram-gen/tangram-gen/internal/project/config/keys"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
-	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
 // Name is the usual name of a configuration.
@@ -37,38 +34,36 @@ func Find(dir string) string {
 // could be read, so that one run can also report what is wrong with that.
 func Load(path string) (*File, ir.Findings) {
 	f := &File{}
-	data, findings := tree.ReadFile(path)
-	if findings.Has(ir.Error) {
+	root, findings := keys.Parse(path)
+	if root == nil {
 		return f, findings
 	}
-	file, findings := tree.Parse(path, data)
-	if file == nil {
-		return f, findings
-	}
-	d := &decoder{folder: filepath.Dir(path), findings: findings}
-	if file.Root.Get("openapi") != nil || file.Root.Get("swagger") != nil {
-		d.fail(file.Root.Position(), "this is an OpenAPI document, not a configuration; give it as SOURCE, or to `tangram-gen init`")
+	d := &checker{findings}
+	if root.Get("openapi") != nil || root.Get("swagger") != nil {
+		d.fail(root.Position(), "this is an OpenAPI document, not a configuration; give it as SOURCE, or to `tangram-gen init`")
 		return f, d.findings
 	}
-	for i, finding := range findings {
-		if finding.Code == "source.duplicate_key" { // a second "deny" would hide the first
-			d.findings[i].Severity = ir.Error
-		}
-	}
-	d.decode(file.Root, reflect.ValueOf(f).Elem(), field{key: "the configuration"})
+	d.findings = append(d.findings, keys.Decode(root, f, "the configuration")...)
 	if len(f.Sources) == 0 && !d.findings.Has(ir.Error) {
-		d.fail(file.Root.Get("sources").Position(), "there is no source; add one, as `tangram-gen init SOURCE` does")
+		d.fail(root.Get("sources").Position(), "there is no source; add one, as `tangram-gen init SOURCE` does")
 	}
 	d.check(f)
 	slices.SortStableFunc(d.findings, func(a, b ir.Finding) int { return a.Line - b.Line })
 	return f, d.findings
 }
 
-func (d *decoder) check(f *File) {
+// A checker finds the settings that do not go together.
+type checker struct{ findings ir.Findings }
+
+func (d *checker) fail(at ir.Position, format string, args ...any) {
+	d.findings.Add(ir.Error, at, keys.CodeValue, format, args...)
+}
+
+func (d *checker) check(f *File) {
 	if f.Runtime.Mode.Value == "import" && f.Runtime.Go.Value != "" {
 		d.fail(f.Runtime.Go.At, "an imported runtime is not copied anywhere; remove this or the mode")
 	}
-	written, named := map[[2]string]Text{}, map[string]Text{}
+	written, named := map[[2]string]keys.Text{}, map[string]keys.Text{}
 	for _, entry := range f.Sources {
 		s := entry.Value
 		name := loader.PlainName(entry.Key.Value)
@@ -87,199 +82,4 @@ func (d *decoder) check(f *File) {
 			written[place] = entry.Key
 		}
 	}
-}
-
-// The codes of the findings about a configuration.
-const (
-	codeKey = "config.key"
-	// CodeValue is that of a setting which cannot be what it is.
-	CodeValue = "config.value"
-)
-
-// A field is a key of a mapping, as a struct's tags describe it.
-type field struct {
-	reflect.StructField
-	key, doc string
-	required bool
-	short    bool // a plain value may stand for a mapping with this key alone
-	enum     []string
-}
-
-// fieldsOf lists the keys of the mapping that t stands for, where that is the value of the key owner.
-func fieldsOf(t reflect.Type, owner string) (fields []field) {
-	for _, f := range reflect.VisibleFields(t) {
-		tag := func(name string) []string {
-			return strings.FieldsFunc(f.Tag.Get(name), func(r rune) bool { return r == ',' })
-		}
-		switch key := tag("key"); {
-		case f.Type == reflect.TypeFor[[]*Target]():
-			for _, target := range targets.All(targets.Options{}) {
-				fields = append(fields, field{StructField: f, key: target.Name(), doc: target.Usage()})
-			}
-		case len(key) > 0 && (len(tag("for")) == 0 || slices.Contains(tag("for"), owner)):
-			fields = append(fields, field{f, key[0], f.Tag.Get("doc"), slices.Contains(key, "required"), slices.Contains(key, "short"), tag("enum")})
-		}
-	}
-	return fields
-}
-
-func isMap(t reflect.Type) bool { return t.Implements(reflect.TypeFor[interface{ isMap() }]()) }
-
-// A decoder fills the format's types from a tree, and carries on after a fault.
-type decoder struct {
-	folder   string
-	findings ir.Findings
-}
-
-func (d *decoder) fail(at ir.Position, format string, args ...any) {
-	d.findings.Add(ir.Error, at, CodeValue, format, args...)
-}
-
-// decode sets v from n, which is the value of f or a part of it.
-func (d *decoder) decode(n *tree.Node, v reflect.Value, f field) {
-	switch into := v.Addr().Interface().(type) {
-	case *ir.Value:
-		*into = n.JSON()
-	case *Text:
-		*into = d.text(n, f)
-	case *Path:
-		*into = d.path(n, f)
-	case *[]*Target:
-		target := &Target{Name: f.key}
-		d.mapping(n, reflect.ValueOf(target).Elem(), f)
-		*into = append(*into, target)
-	case *bool:
-		*into = n.True()
-		if !*into && n.Str() != "false" {
-			d.fail(n.Position(), "%s is true or false, not %s", f.key, describe(n))
-		}
-	case *int:
-		var err error
-		*into, err = strconv.Atoi(n.Str())
-		if err != nil {
-			d.fail(n.Position(), "%s is a whole number, not %s", f.key, describe(n))
-		}
-	default:
-		d.composite(n, v, f)
-	}
-}
-
-func (d *decoder) composite(n *tree.Node, v reflect.Value, f field) {
-	switch {
-	case v.Kind() == reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		d.decode(n, v.Elem(), f)
-	case v.Kind() == reflect.Struct:
-		faults := len(d.findings)
-		n = d.mapping(n, v, f)
-		if keeper, ok := v.Addr().Interface().(interface{ keep(*tree.Node) }); ok && len(d.findings) == faults {
-			keeper.keep(n)
-		}
-	case n.Is(tree.Null): // its entries have been commented out
-	case isMap(v.Type()):
-		if !n.Is(tree.Object) {
-			d.fail(n.Position(), `%s is a mapping, not %s; write each entry as "key: value"`, f.key, describe(n))
-		}
-		for member := range n.Members() {
-			entry := grow(v)
-			entry.Field(0).Set(reflect.ValueOf(Text{member.Key, member.Position()}))
-			d.decode(member, entry.Field(1), field{key: strconv.Quote(member.Key), enum: f.enum})
-		}
-	case n.Is(tree.Array):
-		for item := range n.Elements() {
-			d.decode(item, grow(v), f)
-		}
-	default: // one item stands for a list of it
-		d.decode(n, grow(v), f)
-	}
-}
-
-func grow(list reflect.Value) (added reflect.Value) {
-	list.Set(reflect.Append(list, reflect.Zero(list.Type().Elem())))
-	return list.Index(list.Len() - 1)
-}
-
-// mapping fills a struct, and returns n in its long form.
-func (d *decoder) mapping(n *tree.Node, v reflect.Value, owner field) *tree.Node {
-	fields := fieldsOf(v.Type(), owner.key)
-	if !n.Is(tree.Object) && !n.Is(tree.Null) {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.short })
-		if i < 0 {
-			d.fail(n.Position(), "%s is a mapping with keys such as %q, not %s", owner.key, fields[0].key, describe(n))
-			return n
-		}
-		long := &tree.Node{Kind: tree.Object, Key: n.Key, File: n.File, Line: n.Line, Column: n.Column}
-		long.Set(fields[i].key, *n)
-		n = long
-	}
-	keys := make([]string, len(fields))
-	for i, f := range fields {
-		keys[i] = f.key
-	}
-	meant := map[string]bool{}
-	for member := range n.Members() {
-		if i := slices.Index(keys, member.Key); i >= 0 {
-			d.decode(member, v.FieldByIndex(fields[i].Index), fields[i])
-		} else if !isIgnored(member.Key) {
-			d.unknownKey(member, keys)
-		}
-		meant[ir.Nearest(member.Key, keys)] = true
-	}
-	for _, f := range fields {
-		if f.required && !meant[f.key] {
-			d.findings.Add(ir.Error, n.Position(), codeKey, "%s has no %q; add it", owner.key, f.key)
-		}
-	}
-	return n
-}
-
-// isIgnored reports whether a key is for editors, or a place to keep YAML anchors.
-func isIgnored(key string) bool { return key == "$schema" || strings.HasPrefix(key, "x-") }
-
-func (d *decoder) unknownKey(member *tree.Node, keys []string) {
-	if nearest := ir.Nearest(member.Key, keys); nearest != "" {
-		d.findings.Add(ir.Error, member.Position(), codeKey, "there is no key %q; did you mean %q?", member.Key, nearest)
-	} else {
-		d.findings.Add(ir.Error, member.Position(), codeKey, "there is no key %q here; check its indentation, or use one of %s", member.Key, strings.Join(keys, ", "))
-	}
-}
-
-func (d *decoder) text(n *tree.Node, f field) Text {
-	text := Text{strings.TrimSpace(n.Written()), n.Position()}
-	i := slices.IndexFunc(f.enum, func(choice string) bool { return strings.EqualFold(choice, text.Value) })
-	switch {
-	case i >= 0:
-		text.Value = f.enum[i]
-	case len(f.enum) > 0:
-		d.fail(text.At, "%s is %s, not %s", f.key, strings.Join(f.enum, " or "), describe(n))
-		return Text{}
-	case text.Value == "":
-		d.fail(text.At, "%s needs some text, not %s", f.key, describe(n))
-	}
-	return text
-}
-
-func (d *decoder) path(n *tree.Node, f field) Path {
-	p := Path(d.text(n, f))
-	if p.Value == "" || loader.IsURL(p.Value) {
-		return p
-	}
-	// A file that was written on Windows must work on a colleague's machine too.
-	p.Value = filepath.FromSlash(strings.ReplaceAll(p.Value, `\`, "/"))
-	if !filepath.IsAbs(p.Value) {
-		p.Value = filepath.Join(d.folder, p.Value)
-	}
-	return p
-}
-
-func describe(n *tree.Node) string {
-	switch n.Kind {
-	case tree.Null:
-		return "nothing"
-	case tree.Array:
-		return "a list"
-	case tree.Object:
-		return "a mapping"
-	}
-	return strconv.Quote(n.Written())
 }

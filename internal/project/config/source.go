@@ -8,6 +8,8 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
+	"github.com/tangram-gen/tangram-gen/internal/project/config/keys"
+	"github.com/tangram-gen/tangram-gen/internal/project/config/policy"
 	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
@@ -15,40 +17,28 @@ import (
 )
 
 // PolicyFor returns the policy of a target, or with nil the source's own.
-// What the source denies stays denied.
+// What the source denies stays denied, and its scope holds beside the target's.
 func (s *Source) PolicyFor(t *Target) ir.Policy {
 	var p ir.Policy
-	layers := []*Policy{s.Policy}
+	layers := []*policy.Policy{s.Policy}
 	if t != nil {
 		layers = append(layers, t.Policy)
 	}
 	for _, layer := range layers {
 		if layer != nil {
-			p.Allow = valuesOf(slices.Concat(layer.Allow, layer.Permit))
-			p.Confirmed = valuesOf(slices.Concat(layer.Confirmed, layer.Permit))
-			p.Reveal = valuesOf(layer.Reveal)
-			p.Deny = append(p.Deny, valuesOf(layer.Deny)...)
+			own := layer.Read()
+			p.Allow, p.Confirmed, p.Reveal = own.Allow, own.Confirmed, own.Reveal
+			p.Deny, p.Scopes = append(p.Deny, own.Deny...), append(p.Scopes, own.Scopes...)
 		}
 	}
 	return p
 }
 
 // Check reports what the policies and targets name that g does not have.
-func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
-	policies := []*Policy{s.Policy}
+func (s *Source) Check(g *ir.Graph) ir.Findings {
+	findings := s.Policy.Check(g, nil)
 	for _, t := range s.Targets {
-		findings = append(findings, t.checkGoTypes(g)...)
-		policies = append(policies, t.Policy)
-	}
-	for _, p := range policies {
-		if p == nil {
-			continue
-		}
-		for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Permit, p.Deny, p.Reveal) {
-			if _, err := g.Match(pattern.Value); err != nil && pattern.Value != "" {
-				findings.Add(ir.Error, pattern.At, CodeValue, "%v", err)
-			}
-		}
+		findings = slices.Concat(findings, t.checkGoTypes(g), t.Policy.Check(g, s.Policy))
 	}
 	return findings
 }
@@ -56,12 +46,12 @@ func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
 // places records where settings were written.
 type places map[loader.Setting]ir.Position
 
-func (p places) note(option string, text Text) string {
+func (p places) note(option string, text keys.Text) string {
 	p[loader.Setting{Option: option, Value: text.Value}] = text.At
 	return text.Value
 }
 
-func (p places) list(option string, texts []Text) (values []string) {
+func (p places) list(option string, texts []keys.Text) (values []string) {
 	for _, text := range texts {
 		if text.Value != "" { // else the decoder has reported it
 			values = append(values, p.note(option, text))
@@ -70,7 +60,7 @@ func (p places) list(option string, texts []Text) (values []string) {
 	return values
 }
 
-func (p places) renames(option string, entries Map[Text]) (renames []loader.Rename) {
+func (p places) renames(option string, entries keys.Map[keys.Text]) (renames []loader.Rename) {
 	for _, entry := range entries {
 		if entry.Value.Value != "" {
 			renames = append(renames, loader.Rename{From: p.note(option, entry.Key), To: entry.Value.Value})
@@ -80,7 +70,7 @@ func (p places) renames(option string, entries Map[Text]) (renames []loader.Rena
 }
 
 // LoaderOptions returns what to give the loader for the source with the given name.
-func (s *Source) LoaderOptions(name Text) (path string, opts loader.Options) {
+func (s *Source) LoaderOptions(name keys.Text) (path string, opts loader.Options) {
 	p := places{}
 	opts = loader.Options{
 		Name: p.note("name", name), Places: p,
@@ -97,7 +87,7 @@ func (s *Source) LoaderOptions(name Text) (path string, opts loader.Options) {
 		AcceptLikelyReads: s.LikelyReads,
 	}
 	for _, overlay := range s.Overlays {
-		opts.Overlays = append(opts.Overlays, p.list("overlays", []Text{Text(overlay)})...)
+		opts.Overlays = append(opts.Overlays, p.list("overlays", []keys.Text{keys.Text(overlay)})...)
 	}
 	for _, rule := range p.renames("effects", s.Effects) {
 		opts.Effects = append(opts.Effects, loader.EffectRule{Pattern: rule.From, Effect: ir.Effect(rule.To)})
@@ -114,16 +104,16 @@ func (s *Source) LoaderOptions(name Text) (path string, opts loader.Options) {
 	if s.Success != nil {
 		opts.Success = s.Success.node
 	}
-	source := Text(s.Source)
+	source := keys.Text(s.Source)
 	if s.SHA256.Value != "" && loader.IsURL(source.Value) {
-		source = Text{source.Value + loader.PinMark + s.SHA256.Value, s.SHA256.At}
+		source = keys.Text{Value: source.Value + loader.PinMark + s.SHA256.Value, At: s.SHA256.At}
 	}
 	return p.note("source", source), opts
 }
 
 // Options returns the settings that are for t's back end alone. [Source.Check] has accepted them.
 func (t *Target) Options() targets.Options {
-	parse := func(entries Map[Text]) map[string]golang.OwnType {
+	parse := func(entries keys.Map[keys.Text]) map[string]golang.OwnType {
 		types := map[string]golang.OwnType{}
 		for _, entry := range entries {
 			types[entry.Key.Value], _ = golang.ParseOwnType(entry.Value.Value)
@@ -132,7 +122,7 @@ func (t *Target) Options() targets.Options {
 	}
 	return targets.Options{
 		GoModule: t.Module.Value, GoTypes: golang.OwnTypes{Schemas: parse(t.Types), Formats: parse(t.Formats)},
-		With: valuesOf(t.With), MCPMode: t.Mode.Value, SkillBackends: valuesOf(t.Backends), SkillFiles: t.filesFolder(),
+		With: keys.Values(t.With), MCPMode: t.Mode.Value, SkillBackends: keys.Values(t.Backends), SkillFiles: t.filesFolder(),
 	}
 }
 
@@ -149,14 +139,14 @@ func (t *Target) filesFolder() string {
 }
 
 func (t *Target) checkGoTypes(g *ir.Graph) (findings ir.Findings) {
-	check := func(what string, entries Map[Text], known func(*ir.Graph) []string) {
+	check := func(what string, entries keys.Map[keys.Text], known func(*ir.Graph) []string) {
 		for _, entry := range entries {
 			_, err := golang.ParseOwnType(entry.Value.Value)
 			if names := known(g); !slices.Contains(names, entry.Key.Value) {
 				err = loader.NoSuch(what, entry.Key.Value, names)
 			}
 			if err != nil && entry.Value.Value != "" {
-				findings.Add(ir.Error, entry.Key.At, CodeValue, "%v", err)
+				findings.Add(ir.Error, entry.Key.At, keys.CodeValue, "%v", err)
 			}
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -22,26 +23,26 @@ import (
 type Settings struct {
 	Source  string // a path, or a URL with its pin
 	Options loader.Options
-	Policy  map[string][]string // patterns, by the keys of a policy
-	Folders map[string]string   // by back end
+	Policy  ir.Policy         // with one scope at most
+	Folders map[string]string // by back end
 }
 
 // sourceKeys is a source as it is written.
 type sourceKeys struct {
-	Source      string              `yaml:"source"`
-	SHA256      string              `yaml:"sha256,omitempty"`
-	Overlays    []string            `yaml:"overlays,omitempty"`
-	RefRoot     string              `yaml:"ref-root,omitempty"`
-	RemoteRefs  bool                `yaml:"remote-refs,omitempty"`
-	FetchPkl    bool                `yaml:"fetch-pkl,omitempty"`
-	Include     []string            `yaml:"include,omitempty"`
-	Exclude     []string            `yaml:"exclude,omitempty"`
-	Webhooks    []string            `yaml:"webhooks,omitempty"`
-	Effects     *yaml.Node          `yaml:"effects,omitempty"`
-	LikelyReads bool                `yaml:"accept-likely-reads,omitempty"`
-	Credentials credentialKeys      `yaml:"credentials,omitempty"`
-	Policy      map[string][]string `yaml:"policy,omitempty"`
-	Folders     map[string]string   `yaml:",inline"`
+	Source      string            `yaml:"source"`
+	SHA256      string            `yaml:"sha256,omitempty"`
+	Overlays    []string          `yaml:"overlays,omitempty"`
+	RefRoot     string            `yaml:"ref-root,omitempty"`
+	RemoteRefs  bool              `yaml:"remote-refs,omitempty"`
+	FetchPkl    bool              `yaml:"fetch-pkl,omitempty"`
+	Include     []string          `yaml:"include,omitempty"`
+	Exclude     []string          `yaml:"exclude,omitempty"`
+	Webhooks    []string          `yaml:"webhooks,omitempty"`
+	Effects     *yaml.Node        `yaml:"effects,omitempty"`
+	LikelyReads bool              `yaml:"accept-likely-reads,omitempty"`
+	Credentials credentialKeys    `yaml:"credentials,omitempty"`
+	Policy      *yaml.Node        `yaml:"policy,omitempty"`
+	Folders     map[string]string `yaml:",inline"`
 }
 
 type credentialKeys struct{ Params []string }
@@ -52,17 +53,50 @@ func Configuration(name string, s Settings) ([]byte, error) {
 	source := sourceKeys{
 		Source: filepath.ToSlash(s.Source), Overlays: o.Overlays, RefRoot: o.RefRoot, RemoteRefs: o.RemoteRefs, FetchPkl: o.FetchPkl,
 		Include: o.Include, Exclude: o.Exclude, Webhooks: o.Webhooks, Effects: effectsNode(o.Effects), LikelyReads: o.AcceptLikelyReads,
-		Credentials: credentialKeys{o.CredentialParams}, Policy: s.Policy, Folders: s.Folders,
+		Credentials: credentialKeys{o.CredentialParams}, Policy: policyNode(s.Policy), Folders: s.Folders,
 	}
 	if loader.IsURL(s.Source) {
 		source.Source, source.SHA256, _ = strings.Cut(s.Source, loader.PinMark)
 	}
 	sources, err := yaml.Dump(map[string]any{"sources": map[string]any{name: source}}, yaml.WithV3Defaults(), yaml.WithIndent(2), yaml.WithLineWidth(-1))
 	text := "# Read by `tangram-gen generate`. Paths are relative to this file.\nversion: 1\n" + string(sources)
-	if len(s.Policy) == 0 {
+	if s.Policy.IsZero() {
 		text += "    # Calls are read-only until you permit more:\n    # policy:\n    #   permit: [Resource.Action]\n"
 	}
 	return []byte(text), err
+}
+
+// policyNode writes as permitted what is both allowed and confirmed.
+func policyNode(p ir.Policy) *yaml.Node {
+	if p.IsZero() {
+		return nil
+	}
+	without := func(patterns, others []string) []string {
+		return slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return slices.Contains(others, pattern) })
+	}
+	allowed := without(p.Allow, p.Confirmed)
+	keys := struct {
+		Allow     []string `json:"allow,omitempty"`
+		Confirmed []string `json:"confirmed,omitempty"`
+		Deny      []string `json:"deny,omitempty"`
+		Permit    []string `json:"permit,omitempty"`
+		Reveal    []string `json:"reveal,omitempty"`
+		ir.Scope
+	}{Allow: allowed, Confirmed: without(p.Confirmed, p.Allow), Deny: p.Deny, Permit: without(p.Allow, allowed), Reveal: p.Reveal}
+	if len(p.Scopes) > 0 {
+		keys.Scope = p.Scopes[0]
+	}
+	var document yaml.Node
+	_ = yaml.Unmarshal(ir.Marshal(keys), &document) // JSON is YAML, and a node keeps every digit
+	return inBlockStyle(document.Content[0])
+}
+
+func inBlockStyle(n *yaml.Node) *yaml.Node {
+	n.Style = 0
+	for _, child := range n.Content {
+		inBlockStyle(child)
+	}
+	return n
 }
 
 // effectsNode keeps the rules in order, since the last that matches wins, and only the last for each pattern.

@@ -1,4 +1,4 @@
-package config
+package keys
 
 import (
 	"encoding/json"
@@ -9,23 +9,24 @@ import (
 
 type object = map[string]any
 
-// Schema returns the JSON Schema of the format, for editors.
-func Schema() []byte {
+// Schema returns the JSON Schema of the format that a struct describes, for editors.
+func Schema(title string, format any) []byte {
 	defs := object{}
-	root := mappingSchema(reflect.TypeFor[File](), "", defs)
-	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", Name, defs
+	root := mappingSchema(reflect.TypeOf(format).Elem(), "", defs)
+	root["$schema"], root["title"], root["definitions"] = "http://json-schema.org/draft-07/schema#", title, defs
 	data, _ := json.MarshalIndent(root, "", "  ") // maps of strings always encode
 	return append(data, '\n')
 }
 
 func schemaOf(t reflect.Type, f field, defs object) object {
+	if group, ok := reflect.New(t).Interface().(Group); ok {
+		return mappingSchema(reflect.TypeOf(group.Add(f.key)).Elem(), f.key, defs)
+	}
 	switch t {
-	case reflect.TypeFor[ir.Value]():
+	case reflect.TypeFor[ir.Value](), reflect.TypeFor[Node]():
 		return object{}
 	case reflect.TypeFor[Text](), reflect.TypeFor[Path]():
 		return textSchema(f.enum)
-	case reflect.TypeFor[[]*Target]():
-		return mappingSchema(t.Elem().Elem(), f.key, defs)
 	case reflect.TypeFor[bool]():
 		return object{"type": "boolean"}
 	case reflect.TypeFor[int]():
@@ -40,6 +41,9 @@ func schemaOf(t reflect.Type, f field, defs object) object {
 		return object{"allOf": []object{{"$ref": "#/definitions/" + t.Name()}}}
 	case isMap(t):
 		return object{"type": []string{"object", "null"}, "additionalProperties": schemaOf(t.Elem().Field(1).Type, f, defs)}
+	case t.Elem().Kind() == reflect.Struct && t.Elem() != reflect.TypeFor[Text]() && t.Elem() != reflect.TypeFor[Path]():
+		item := schemaOf(t.Elem(), f, defs)
+		return object{"anyOf": []object{{"type": []string{"array", "null"}, "items": item}, item}}
 	}
 	return object{"type": []string{"array", "string", "null"}, "items": schemaOf(t.Elem(), f, defs)}
 }
