@@ -24,7 +24,7 @@ var instructions string
 
 // A manual is the part of a skill that an agent reads.
 type manual struct {
-	g         *ir.Graph
+	g         *ir.Graph // what is [visible]
 	name      string
 	policy    *gen.AgentPolicy
 	resources []*resource
@@ -36,6 +36,9 @@ func (m manual) files() ([]gen.File, error) {
 		{Path: "SKILL.md", Data: page},
 		{Path: "agents/openai.yaml", Data: m.codexInterface()},
 		{Path: "references/tools.md", Data: m.contents()},
+	}
+	if len(m.policy.Scopes) > 0 {
+		files = append(files, gen.File{Path: scopePage, Data: m.limitsPage()})
 	}
 	for _, r := range m.resources {
 		files = append(files, gen.File{Path: "references/" + r.file, Data: m.reference(r)})
@@ -49,7 +52,7 @@ func (m manual) instructions() ([]byte, error) {
 	values := map[string]any{
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
 		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": listVariables(describe.CredentialVariables(m.g)), "Settings": m.settings(), "Files": m.policy.Files != "",
-		"Runnable": m.g.Requirements.Backend == "service",
+		"Runnable": m.g.Requirements.Backend == "service", "Scoped": len(m.policy.Scopes) > 0, "ScopePage": scopePage,
 		"Query":    "what to do", "Ref": "REF", "Input": "{}",
 	}
 	if t, ok := m.example(); ok {

@@ -55,14 +55,15 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	}
 
 	shared := cmp.Or(opts.Shared, new(gen.Shared))
+	shown := visible(g, policy, shared)
 	var graph, table, index, tools []byte
 	var group errgroup.Group
 	group.Go(func() (err error) { graph, err = shared.Encode(g); return err })
-	group.Go(func() error { tools = toolLines(g, policy); return nil })
-	group.Go(func() error { table, index = shared.TableJSON(g, ir.Policy{}), search.Build(g).JSON(); return nil })
-	m := manual{g, name, policy, resourcesOf(g)}
+	group.Go(func() error { tools = toolLines(shown, policy); return nil })
+	group.Go(func() error { table, index = shared.TableJSON(g, ir.Policy{}), search.Build(shown).JSON(); return nil })
+	m := manual{shown, name, policy, resourcesOf(shown)}
 	pages, pagesErr := m.files()
-	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{}))
+	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{Scopes: policy.Scopes}))
 	if err := errors.Join(group.Wait(), pagesErr, scriptsErr); err != nil {
 		return gen.Output{}, err
 	}

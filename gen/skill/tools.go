@@ -35,6 +35,9 @@ func (m manual) overview() []byte {
 		capabilities["blockedActions"] = blocked
 	}
 	overview["resources"], overview["backends"] = resources, m.policy.Backends
+	if limits := m.limits(); len(limits) > 0 {
+		overview["limits"] = limits
+	}
 	return line(overview)
 }
 

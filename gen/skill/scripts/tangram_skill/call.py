@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from tangram_runtime.core.table import Entry
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
+_OWNERS_LIMIT = "; only the skill's owner can change that"
 _FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"
 
 
@@ -43,11 +44,13 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     if not arguments.at_most(1):
         raise invalid_arguments("REF is missing; `search` finds actions")
     table, grant, flags = Table(files["assets/call-table.json"]), Grant(files), arguments.flags
-    guard = Guard(files["assets/guards.json"], grant, table.entry(arguments.binding(table).key))
+    if grant.is_scoped:  # as the table's own, they hold under any policy and through any transport
+        table.api.scopes = EXACT.decode(files["assets/policy.json"].decode())["scopes"]
+    guard = Guard(files["assets/guards.json"], grant, table.entry(arguments.binding(table, files).key))
     _check_options(guard.entry, arguments)
     refusal = None
     try:
-        options = _connection_options(files, grant, arguments)
+        options = _connection_options(files, grant, table, arguments)
         given = _read_input(flags.get("input-json"), sys.stdin)
         read = None
         if '"file"' in given or (guard.entry.body and guard.entry.body.encoding == "text"):
@@ -133,6 +136,9 @@ def _explain(error: TangramError, guard: Guard) -> CommandError:
     elif isinstance(error, PolicyError) and error.approval:
         details["approval"] = error.approval
         message += f"; once it is approved, repeat the call with --approval {error.approval}"
+    elif isinstance(error, PolicyError) and error.by_scope:
+        asks = error.code == "confirmation_required"
+        message += "; a skill cannot ask for it, so keep to the rule or tell the user" if asks else _OWNERS_LIMIT
     elif isinstance(error, PolicyError) and error.other_action:
         message += "; if you mean that action, call it by its name"
     elif isinstance(error, PolicyError) and not HAS_GATEWAY:
@@ -145,7 +151,7 @@ def _explain(error: TangramError, guard: Guard) -> CommandError:
     return CommandError(error.code, message, **details)
 
 
-def _connection_options(files: dict[str, bytes], grant: Grant, arguments: Arguments) -> Options:
+def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arguments: Arguments) -> Options:
     flags = arguments.flags
     options: Options = {"timeout": arguments.seconds("timeout", 30)}
     certificates = flags.keys() & {"ca-cert", "client-cert", "client-key"}
@@ -153,6 +159,8 @@ def _connection_options(files: dict[str, bytes], grant: Grant, arguments: Argume
         if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
             raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
         backend = _backend(flags["backend"], grant.backends) if "backend" in flags else grant.backend
+        if grant.is_scoped and "backend" in flags:
+            _check_base_path(backend, grant.backends, table)
         options.update({"base_url": backend or None, "proxy": True, "refresh_store": _keep_refresh_token})
     if HAS_GATEWAY or certificates or flags.keys() & {"local-package", "audit-path"}:
         from .connection import AuditFile, gateway_options, local_options, tls_context
@@ -188,6 +196,15 @@ def _backend(url: str, locked: list[str]) -> str:
         return (exact or on_origin)[0]
     choices = " or ".join(["a loopback URL", *locked])
     raise CommandError("upstream_failed", f"not sent: --backend must be {choices}")  # Tangram's code for it
+
+
+def _check_base_path(url: str, locked: list[str], table: Table) -> None:
+    """Even on loopback, a path of the caller's own would put other values in the places that a scope limits."""
+    known = [Endpoint(each).path for each in locked] + [table.api.server.path().rstrip("/")]
+    if Endpoint(url).path not in known:
+        paths = " or ".join(path or "/" for path in dict.fromkeys(known))
+        remedy = "for another, the skill's owner must give --skill-backend URL"
+        raise CommandError("policy_denied", f"not sent: under this policy the path of --backend is {paths}; {remedy}")
 
 
 def _read_input(inline: str | None, stdin: TextIO | None) -> str:

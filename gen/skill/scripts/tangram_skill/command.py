@@ -47,6 +47,7 @@ _FLAGS = {
 }
 _SWITCHES = ("json", "proxy", "dry-run")
 _POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit", "reveal")
+_POLICY_FLAGS += ("policy", "pin", "unpinned", "hide")
 
 # Agents' shells show about 30,000 characters of a command's output.
 MAX_BYTES = 24_000
@@ -128,7 +129,7 @@ class Arguments:
             raise invalid_arguments(f"--{name} is a positive number of seconds, not {self.flags[name]!r}")
         return min(seconds, LONGEST_TIMEOUT)
 
-    def binding(self, table: Table) -> Binding:
+    def binding(self, table: Table, files: dict[str, bytes]) -> Binding:
         """Looks up the REF. As in `tangram-gen call`, a short one that fails is a fault in the arguments."""
         from tangram_runtime import TangramError
 
@@ -138,11 +139,19 @@ class Arguments:
         except TangramError as error:
             code, message = error.code, error.message
         if code == "unknown_binding":
+            message = message.removesuffix(table.suggest(ref))
+            table.rows = {key: table.rows[key] for key in listed_keys(files)}  # so that no other is suggested
+            message += table.suggest(ref)
             code = code if "#" in ref else "invalid_arguments"
             message += "" if message.endswith(("?", "?)")) else "; `search` finds actions"
         elif code == "ambiguous_action" and len({names[1] for names in table.rows.values() if ref in names}) > 1:
             code = "invalid_arguments"
         raise CommandError(code, message)
+
+
+def listed_keys(files: dict[str, bytes]) -> list[str]:
+    """Returns the keys of the bindings that are inside the skill's scopes, in the order of assets/tools.jsonl."""
+    return [action[0] for action in json.loads(files["assets/search-index.json"])["actions"]]
 
 
 def emit(data: object, failure: CommandError | None = None) -> int:

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from tangram_runtime import Table
 from tangram_runtime.core.json import EXACT
 
-from .command import MAX_BYTES, Arguments, invalid_arguments, size
+from .command import MAX_BYTES, Arguments, CommandError, invalid_arguments, listed_keys, size
 from .grant import HAS_GATEWAY, Grant
 
 Object = dict[str, Any]
@@ -31,7 +31,7 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
         overview["files"] = grant.folder
     if HAS_GATEWAY:
         overview["capabilityReport"]["blockedActions"] = []
-    keys = [action[0] for action in json.loads(files["assets/search-index.json"])["actions"]]
+    keys = listed_keys(files)
 
     def tool_at(place: int) -> Object:
         tool: Object = EXACT.decode(tools[place].decode())
@@ -42,7 +42,10 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
             raise invalid_arguments("--input needs the REF of an action")
         return _describe_api(overview, tools, tool_at, budget)
 
-    tool = tool_at(keys.index(arguments.binding(Table(files["assets/call-table.json"])).key))
+    binding = arguments.binding(Table(files["assets/call-table.json"]), files)
+    if binding.key not in keys:
+        raise CommandError("policy_denied", f"{binding.action} is outside the scope; `search` finds what is inside")
+    tool = tool_at(keys.index(binding.key))
     if "input" in arguments.flags:
         tool["inputSchema"] = _only_input(tool["inputSchema"], arguments.flags["input"])
     return _describe_action(overview, tool, budget)

@@ -1,4 +1,4 @@
-"""What the skill was generated to do: its grant, its backends and its folder for files."""
+"""What the skill was generated to do: its grant and scopes, its backends and its folder for files."""
 
 from __future__ import annotations
 
@@ -6,12 +6,15 @@ import json
 import os
 import sys
 
+from .command import CommandError
+
 TYPE_CHECKING = False  # importing typing would slow a search
 if TYPE_CHECKING:
     from tangram_runtime import Binding
 
 SKILL = os.path.dirname(os.path.dirname(os.path.realpath(sys.argv[0])))
 HAS_GATEWAY = "TANGRAM_GATEWAY" in os.environ  # an empty one is a mistake, and must not lead to a direct call
+_FORMATS = ("2", "3")  # the second has scopes
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -20,10 +23,13 @@ def is_within(path: str, folder: str) -> bool:
 
 
 class Grant:
-    """The contents of assets/policy.json. A gateway decides all that it does not deny by name."""
+    """The contents of assets/policy.json. A gateway decides all that it does not deny by name or by a scope."""
 
     def __init__(self, files: dict[str, bytes]) -> None:
         policy = json.loads(files["assets/policy.json"])
+        if policy.get("format", "2") not in _FORMATS:
+            raise CommandError("graph_invalid", "this runner cannot read assets/policy.json; generate the skill again")
+        self.is_scoped = bool(policy.get("scopes"))
         self.backend: str = policy.get("backend", "")
         self.backends: list[str] = policy.get("backends", [])
         self.folder = os.path.realpath(os.path.join(SKILL, policy["files"])) if "files" in policy else ""

@@ -29,8 +29,9 @@ def decide_call(x: Exchange) -> Verdict:
             return Verdict(its, other)
         if decision == "allow" and its != "allow":
             decision, decisive = its, other
-    if x.config.scopes and decision != "deny" and (verdict := x.config.scopes.judge(x, others)):
-        return verdict
+    scopes = x.config.scopes  # they also explain a denial that no permit could lift
+    if scopes and (decision != "deny" or not (entry.raw or scopes.admits(entry))):
+        return scopes.judge(x, others) or Verdict(decision, decisive)
     return Verdict(decision, decisive)
 
 
