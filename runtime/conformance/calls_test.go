@@ -62,6 +62,9 @@ type options struct {
 	Policy                                  *struct {
 		Allow, Confirmed, Deny []tangram.Action
 		Confirm                *bool
+		Pin                    map[string]any
+		Unpinned               []tangram.Action
+		Rules                  []tangram.Rule
 	}
 }
 
@@ -193,7 +196,7 @@ func (o options) list(t *testing.T) []tangram.Option {
 		opts = append(opts, tangram.WithErrorBodies(*o.ErrorBodies))
 	}
 	if p := o.Policy; p != nil {
-		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny}
+		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny, Pin: p.Pin, Unpinned: p.Unpinned, Rules: p.Rules}
 		if p.Confirm != nil {
 			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { *o.asked++; return *p.Confirm, nil }
 		}

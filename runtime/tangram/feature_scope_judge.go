@@ -161,7 +161,7 @@ func (p *pin) fault(detail string) *ScopeError {
 
 func (j *judgement) pinFault(e *entry, p *pinPlan, sent sentValues, hidden bool) *ScopeError {
 	for i := range sent {
-		if v := &sent[i]; v.in != inBody && v.mayBe(p.name, p.inputs) && pinText(v.value) != p.text {
+		if v := &sent[i]; v.in != inBody && v.mayBe(e, p.name, p.inputs) && pinText(v.value) != p.text {
 			return p.fault("")
 		}
 	}
@@ -193,7 +193,7 @@ func (j *judgement) ruleFault(e *entry, l *limitPlan, sent sentValues, hidden bo
 		return says + l.name + mustBeGiven
 	}
 	for i := range sent {
-		if path, reaches := l.pathIn(&sent[i]); reaches {
+		if path, reaches := l.pathIn(e, &sent[i]); reaches {
 			if fault := l.brokenAt(j.operation, sent[i].value, path); fault != "" {
 				return says + l.name + fault
 			}
@@ -208,17 +208,17 @@ func (j *judgement) ruleFault(e *entry, l *limitPlan, sent sentValues, hidden bo
 }
 
 // pathIn reports whether a server may find the limited value in v, and where.
-func (l *limitPlan) pathIn(v *sentValue) (path []string, reaches bool) {
+func (l *limitPlan) pathIn(e *entry, v *sentValue) (path []string, reaches bool) {
 	inWholeBody := len(l.inputs) > 0 && l.inputs[0].In == inBody
 	switch {
 	case v.in == inBody:
 		return l.path, inWholeBody
 	case inWholeBody: // many servers merge the query with the body
 		return l.path[min(len(l.path), 1):], len(l.path) > 0 && v.in != inField && areTwins(v.name, l.path[0])
-	case v.mayBe(l.head, l.inputs):
+	case v.mayBe(e, l.head, l.inputs):
 		return l.path, true
 	}
-	return nil, len(l.path) > 0 && v.input == nil && areTwins(v.name, l.name)
+	return nil, len(l.path) > 0 && areTwins(v.name, l.name) && !v.isInputOf(e)
 }
 
 // checkScopedLink refuses a link, which the error calls what, if judgeLink finds a fault in it.
@@ -276,12 +276,12 @@ func (j *judgement) judgeQuery(e *entry, query sentValues) {
 		for i := range query {
 			v := &query[i]
 			for _, p := range plan.pins {
-				if v.mayBe(p.name, p.inputs) && v.value != p.text {
+				if v.mayBe(e, p.name, p.inputs) && v.value != p.text {
 					j.add(false, p.fault(""))
 				}
 			}
 			for _, l := range plan.limits {
-				if path, reaches := l.pathIn(v); reaches {
+				if path, reaches := l.pathIn(e, v); reaches {
 					if fault := l.brokenAt(j.operation, v.value, path); fault != "" {
 						j.add(false, &ScopeError{ScopeRule, l.name, "a rule says that " + l.name + fault})
 					}

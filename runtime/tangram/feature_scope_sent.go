@@ -24,10 +24,12 @@ func (v *sentValue) isFor(in *inputSpec) bool {
 	return v.in == in.In && (in.In == inBody || in.hasWire(v.name))
 }
 
-// mayBe reports whether a server may take v for a name, which some inputs have.
-func (v *sentValue) mayBe(name string, inputs []*inputSpec) bool {
+func (v *sentValue) isInputOf(e *entry) bool { return slices.ContainsFunc(e.Inputs, v.isFor) }
+
+// mayBe reports whether a server may take v for a name, which some of e's inputs have.
+func (v *sentValue) mayBe(e *entry, name string, inputs []*inputSpec) bool {
 	for _, in := range inputs {
-		if v.isFor(in) || v.input == nil && in.Wire != name && areTwins(v.name, in.Wire) {
+		if v.isFor(in) || in.Wire != name && areTwins(v.name, in.Wire) && !v.isInputOf(e) {
 			return true
 		}
 	}
