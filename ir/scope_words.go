@@ -65,6 +65,18 @@ func (g *Graph) shortPatterns(patterns []string) (short []string) {
 	return short
 }
 
+// ConfirmingRules returns the words of the rules that a call of t may break only with confirmation. A view does not show them.
+func (g *Graph) ConfirmingRules(scopes []Scope, t Target) (words []string) {
+	for _, s := range scopes {
+		for _, rule := range s.Rules {
+			if !rule.denies() && g.matchesAny(rule.Actions, t) {
+				words = append(words, rule.Words())
+			}
+		}
+	}
+	return words
+}
+
 // Words says what the rule asks of a call, such as "amount must be at most 5000".
 func (r InputRule) Words() string {
 	var clauses []string

@@ -54,7 +54,8 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 		return gen.Output{}, err
 	}
 	title := cmp.Or(model.Text(g.Package.Title).Line(), r.Name, g.Name)
-	data, err := contents{g, r.Shared.Model(g), clients}.encode(title)
+	view := r.Shared.View(g, r.Policy)
+	data, err := contents{view, r.Shared.Model(view), clients}.encode(title)
 	if err != nil {
 		return gen.Output{}, err
 	}

@@ -93,6 +93,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 }
 
 func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
+	graph = opts.Shared.View(graph, opts.Policy)
 	g := &generator{graph: graph, pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	if opts.ImportPath == "" && !opts.WriteModule {
 		return nil, errors.New("the Go client needs an import path, or a module of its own")

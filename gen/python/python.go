@@ -72,6 +72,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 }
 
 func newGenerator(graph *ir.Graph, opts Options) *generator {
+	graph = opts.Shared.View(graph, opts.Policy)
 	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
 	return g

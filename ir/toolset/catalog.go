@@ -116,5 +116,9 @@ func (s Source) introduction() string {
 	if title := describe.Shorten(s.Graph.Package.Title, 80); title != "" {
 		name += " (" + title + ")"
 	}
-	return fmt.Sprintf("API %s: the policy allows %d of %d actions.\n", name, s.callable(), total)
+	text := fmt.Sprintf("API %s: the policy allows %d of %d actions.", name, s.callable(), total)
+	if scope := s.Graph.ScopeSentences(s.Grant.Scopes); len(scope) > 0 {
+		text += " " + describe.Shorten(strings.Join(scope, " "), 300)
+	}
+	return text + "\n"
 }

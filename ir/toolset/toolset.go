@@ -100,6 +100,7 @@ func (d *Definitions) addTools(sources []Source) {
 	d.Tools, d.Routes = []Tool{}, map[string]Route{}
 	names, anyCut := toolNames(sources), false
 	for _, s := range sources {
+		s.Graph = s.Graph.Narrowed(s.Grant.Scopes)
 		for t := range s.Graph.Targets() {
 			if s.Grant.Decide(t) == ir.Denied {
 				continue
@@ -147,6 +148,8 @@ func (s Source) facts(t ir.Target) string {
 	}
 	if s.Grant.Decide(t) == ir.ConfirmationRequired {
 		facts += " The user is asked to confirm each call."
+	} else if rules := s.Graph.ConfirmingRules(s.Grant.Scopes, t); len(rules) > 0 {
+		facts += " To go without the user's confirmation, " + describe.Shorten(strings.Join(rules, ", and "), 300) + "."
 	}
 	return facts
 }
@@ -169,7 +172,7 @@ func toolInput(b *ir.Binding) *ir.Schema {
 
 // OwnName returns what b's own tool calls an argument of the server's, so that it hides no input.
 func OwnName(b *ir.Binding, name string) string {
-	for b.Input(name) != nil {
+	for b.Whole().Input(name) != nil {
 		name += "_"
 	}
 	return name
