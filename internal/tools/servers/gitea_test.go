@@ -32,10 +32,11 @@ ENABLED = false
 
 const repo = "/repos/" + username + "/demo"
 
-func TestGitea(t *testing.T) {
+// startGitea returns an empty Gitea, and the token of its administrator.
+func startGitea(t *testing.T) (s *server, token string) {
 	dir := begin(t)
 	address, port := freeAddress(t)
-	s := &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}
+	s = &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}
 	writeFile(t, dir+"/custom/conf/app.ini", fmt.Appendf(nil, giteaSettings, os.Geteuid() == 0, port, address))
 	gitea := program{path: installed(t, "gitea/bin/gitea"), dir: dir, env: []string{"GITEA_WORK_DIR=" + dir, "GITEA_CUSTOM=" + dir + "/custom"}}
 	gitea.run(t, "migrate")
@@ -44,8 +45,14 @@ func TestGitea(t *testing.T) {
 
 	h := s.plain(t, "")
 	s.document = h.bytes("http://" + address + "/swagger.v1.json")
-	s.auth = fmt.Sprint("token ", at(h.post("/users/"+username+"/tokens", object{"name": "plain", "scopes": []string{"all"}}), "sha1"))
-	seedGitea(h)
+	token = fmt.Sprint(at(h.post("/users/"+username+"/tokens", object{"name": "plain", "scopes": []string{"all"}}), "sha1"))
+	s.auth = "token " + token
+	return s, token
+}
+
+func TestGitea(t *testing.T) {
+	s, _ := startGitea(t)
+	seedGitea(s.plain(t, ""))
 	s.signIn = func(operator *user) []string {
 		operator.send = operator.workspace.call([]string{"TANGRAM_API_BASICAUTH=" + username + ":" + password})
 		token := operator.call("User.CreateToken", object{"username": username, "name": "for " + operator.name, "scopes": []string{"all"}})
