@@ -19,13 +19,15 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 func (p *program) grantCommand() *cli.Command {
 	return &cli.Command{Name: "grant", Usage: "say what a subject may do with a connection", Subcommands: []*cli.Command{
 		onStore(&cli.Command{
 			Name: "add", ArgsUsage: "SUBJECT", Usage: "grant a connection, in the place of any earlier grant of it",
-			Description: "A mutation that is allowed and not confirmed waits for an approval each time.",
+			Description: "A mutation that is allowed and not confirmed waits for an approval each time.\n" +
+				"The pins, rules and hidden fields of the earlier grant are kept. To be rid of them, revoke it first.",
 			Flags: append([]cli.Flag{
 				&cli.StringFlag{Name: "connection", Usage: "the connection's `NAME`"},
 				&cli.StringFlag{Name: "needs", Usage: "allow what a needs `FILE`, a skill or an MCP folder lists, and no other read"},
@@ -95,12 +97,17 @@ type proposal struct {
 	Summary  string             `json:"summary"`
 	Missing  []consent.Missing  `json:"missing"`
 	Problems []upstream.Problem `json:"problems"`
+
+	keepsScopes bool // of the grant that it replaces
 }
 
 func (pr *proposal) print(w io.Writer) {
 	console.Printf(w, "%s", pr.Summary)
 	if pr.Replaces != "" {
 		console.Printf(w, "This replaces %s, and tokens that were issued for that stop working.\n", pr.Replaces)
+	}
+	if pr.keepsScopes {
+		console.Printf(w, "It keeps that grant's pins, rules and hidden fields; to be rid of them, revoke that grant first.\n")
 	}
 	if len(pr.Missing)+len(pr.Problems) > 0 {
 		console.Printf(w, "What is missing:\n")
@@ -121,20 +128,25 @@ func propose(s *session) (*proposal, error) {
 		return nil, err
 	}
 	subject, u := s.args[0], upstreams[0]
+	held, err := s.store.Grants(s.ctx, subject, false)
+	if err != nil {
+		return nil, err
+	}
+	var replaced store.Grant
+	if i := slices.IndexFunc(held, func(g store.Grant) bool { return g.Connection == u.Name }); i >= 0 {
+		replaced = held[i]
+	}
+	offer.Held = replaced.Terms
 	draft, err := offer.Draft(u)
 	if err != nil {
 		return nil, console.InvalidArguments("%v", err)
 	}
 	draft.Terms.GrantedBy = operator()
-	pr := &proposal{
+	return &proposal{
+		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0,
 		Grant:   &store.Grant{Subject: subject, Connection: u.Name, Terms: draft.Terms},
 		Summary: draft.Summary(subject, u), Missing: draft.Missing, Problems: u.Problems(draft.Targets),
-	}
-	held, err := s.store.Grants(s.ctx, subject, false)
-	if i := slices.IndexFunc(held, func(g store.Grant) bool { return g.Connection == u.Name }); i >= 0 {
-		pr.Replaces = held[i].ID
-	}
-	return pr, err
+	}, nil
 }
 
 func (p *program) addGrant(s *session) error {
@@ -152,7 +164,9 @@ func (p *program) addGrant(s *session) error {
 		return console.InvalidArguments("nothing was granted")
 	}
 	pr.Replaces, err = s.store.AddGrant(s.ctx, pr.Grant)
-	if err != nil {
+	if errors.Is(err, store.ErrScopeDropped) {
+		return console.InvalidArguments("nothing was granted, because the subject got another grant meanwhile; run the command again")
+	} else if err != nil {
 		return ifNotFound(err, noConnection(pr.Grant.Connection))
 	}
 	pr.Granted = true
@@ -178,6 +192,11 @@ func (p *program) listGrants(s *session) error {
 	}
 	return p.Succeed(map[string]any{"grants": grants}, func(w io.Writer) {
 		table(w, "There are no grants.", "ID SUBJECT CONNECTION READS CHANGES ASKS RATE STATE", grants, grantRow)
+		for _, g := range grants {
+			if len(g.Scopes) > 0 {
+				console.Printf(w, "\n%s is held to these limits:\n  %s\n", g.ID, strings.Join(describe.Scopes(g.Scopes), "\n  "))
+			}
+		}
 	})
 }
 

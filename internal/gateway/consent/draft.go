@@ -22,6 +22,7 @@ type Offer struct {
 	Events            []string
 	Folder            string
 	Rate              store.Rate
+	Held              store.Terms // of the grant that it would replace, whose scopes it keeps
 }
 
 // Missing is something that an app needs and the grant would not give it.
@@ -47,6 +48,9 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	if len(o.Events) > 0 && u.Webhook == "" {
 		return nil, fmt.Errorf("%s takes no webhooks; add it again with --replace and --webhook", u.Name)
 	}
+	if err := d.addScopes(u.Graph, o); err != nil {
+		return nil, err
+	}
 	reasons := d.match(u, o.Needs)
 	for t := range u.Graph.Targets() {
 		reason, needed := reasons[t.Key()]
@@ -61,6 +65,10 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 				d.Missing = append(d.Missing, Missing{t.Key(), "--deny refuses it", false})
 			}
 		case rule.Decision == "", o.Needs != nil && !match.Allow:
+		case !u.Graph.Inside(d.Terms.Scopes, t):
+			if needed {
+				d.Missing = append(d.Missing, Missing{t.Key(), "it does not take every pinned input, and so needs --unpinned", false})
+			}
 		case t.Action.Mints() && !match.Reveal:
 			if needed {
 				d.Missing = append(d.Missing, Missing{t.Key(), "it makes a credential, and so needs --reveal", false})

@@ -18,6 +18,7 @@ type Needs struct {
 	App     string       `json:"app,omitempty"`
 	Actions []ActionNeed `json:"actions"`
 	Events  []EventNeed  `json:"events,omitempty"`
+	Scopes  []ir.Scope   `json:"scopes,omitempty"` // to which the app holds itself
 }
 
 // An ActionNeed asks for the actions that a REF or a PATTERN names.
@@ -36,7 +37,7 @@ type EventNeed struct {
 
 // NeedsOf asks for every action that a generated folder's own grant lets it call.
 func NeedsOf(g *ir.Graph, grant *ir.Grant) *Needs {
-	needs := &Needs{App: g.Name, Actions: []ActionNeed{}}
+	needs := &Needs{App: g.Name, Actions: []ActionNeed{}, Scopes: grant.Scopes}
 	for t := range g.Targets() {
 		if grant.Decide(t) != ir.Denied {
 			needs.Actions = append(needs.Actions, ActionNeed{Action: t.Key(), Route: t.Binding.Route(), Reason: "it was generated with this action"})
@@ -59,7 +60,12 @@ func ReadNeeds(path string) (*Needs, error) {
 		return nil, err
 	}
 	needs := new(Needs)
-	return needs, json.Unmarshal([]byte(file.Root.JSON()), needs)
+	decoder := json.NewDecoder(strings.NewReader(string(file.Root.JSON())))
+	decoder.DisallowUnknownFields() // a misspelt key of a scope would limit nothing
+	if err := decoder.Decode(needs); err != nil {
+		return nil, fmt.Errorf("%s: %s", path, strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return needs, nil
 }
 
 type field struct {
@@ -69,7 +75,7 @@ type field struct {
 }
 
 func checkNeeds(root *tree.Node) error {
-	errs := []error{checkFields(root, field{"app", tree.String, false}, field{"actions", tree.Array, false}, field{"events", tree.Array, false})}
+	errs := []error{checkFields(root, field{"app", tree.String, false}, field{"actions", tree.Array, false}, field{"events", tree.Array, false}, field{"scopes", tree.Array, false})}
 	reason := field{"reason", tree.String, true}
 	for need := range root.Get("actions").Elements() {
 		errs = append(errs, checkFields(need, field{"action", tree.String, true}, reason, field{"route", tree.String, false}, field{"optional", tree.Bool, false}))

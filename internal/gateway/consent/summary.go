@@ -61,6 +61,7 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	section(&text, "It may see the secrets in the results of these", revealed)
 	section(&text, "It may read the events of these types", d.Terms.Events)
 	section(&text, "It is denied", denied)
+	section(&text, "Its calls are held to these limits", describe.Scopes(d.Terms.Scopes))
 	if len(changes)+len(asked) == 0 {
 		text.WriteString("It can change nothing.\n")
 	}
@@ -108,6 +109,9 @@ func Question(a store.Approval) string {
 		text.WriteString(" This cannot be undone.")
 	}
 	fmt.Fprintf(&text, "\n  %s %s\n", a.Method, a.URL)
+	if a.BrokenRules != "" {
+		fmt.Fprintf(&text, "  It is asked because %s.\n", describe.Shorten(a.BrokenRules, 1000))
+	}
 	if a.Cursor != "" {
 		text.WriteString("  It asks for a later page of this call.\n")
 	}

@@ -36,17 +36,18 @@ type Approval struct {
 
 // A Request is the call that an approval is about.
 type Request struct {
-	Connection string            `json:"connection"`
-	Action     string            `json:"action"`
-	Summary    string            `json:"summary,omitempty"`
-	Effect     ir.Effect         `json:"effect"`
-	Method     string            `json:"method"`
-	URL        string            `json:"url"`
-	Input      json.RawMessage   `json:"input"`
-	Headers    map[string]string `json:"headers,omitempty"`
-	Files      []File            `json:"files,omitempty"`
-	Cursor     string            `json:"cursor,omitempty"`
-	MaxItems   int               `json:"maxItems,omitempty"` // if the later pages are asked for too
+	Connection  string            `json:"connection"`
+	Action      string            `json:"action"`
+	Summary     string            `json:"summary,omitempty"`
+	Effect      ir.Effect         `json:"effect"`
+	Method      string            `json:"method"`
+	URL         string            `json:"url"`
+	Input       json.RawMessage   `json:"input"`
+	Headers     map[string]string `json:"headers,omitempty"`
+	Files       []File            `json:"files,omitempty"`
+	Cursor      string            `json:"cursor,omitempty"`
+	MaxItems    int               `json:"maxItems,omitempty"`    // if the later pages are asked for too
+	BrokenRules string            `json:"brokenRules,omitempty"` // in words, if a rule is why it is asked
 }
 
 // A File is an upload of a [Request].

@@ -29,6 +29,8 @@ type Terms struct {
 	Events    []string `json:"events,omitempty"` // patterns of types
 	Folder    string   `json:"folder,omitempty"`
 	Rate      Rate     `json:"rate,omitzero"`
+	// RuledRoutes holds, for each pattern in a scope's rules, the routes that it has matched.
+	RuledRoutes map[string][]string `json:"ruledRoutes,omitempty"`
 }
 
 // A Route allows raw requests.
@@ -82,12 +84,18 @@ func (r Rate) String() string {
 }
 
 // AddGrant stores g and sets its ID. It revokes the subject's earlier grant of that connection, and returns its ID or "".
+// It fails with [ErrScopeDropped] unless g has all the scopes of that one.
 func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err error) {
 	g.ID, g.CreatedAt = newID("grant"), time.UnixMicro(now()).UTC()
-	terms := []byte(ir.Marshal(g.Terms))
+	terms := encodeTerms(g.Terms)
 	err = s.revise(ctx, func(t *tx) error {
 		if !t.get(new(string), "SELECT id FROM connections WHERE name = $1", g.Connection) {
 			return ErrNotFound
+		}
+		var held Terms
+		t.get(termsColumn{&held}, "SELECT terms FROM grants WHERE subject = $1 AND connection = $2 AND revoked_at = 0", g.Subject, g.Connection)
+		if slices.ContainsFunc(held.Scopes, func(scope ir.Scope) bool { return !g.HasScope(scope) }) {
+			return ErrScopeDropped
 		}
 		t.get(&replaced, "UPDATE grants SET revoked_at = $1 WHERE subject = $2 AND connection = $3 AND revoked_at = 0 RETURNING id", now(), g.Subject, g.Connection)
 		t.expireApprovals()
@@ -115,7 +123,7 @@ func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
 const selectGrants = "SELECT id, subject, connection, created_at, revoked_at, terms FROM grants "
 
 func scanGrant(row scanner, g *Grant) error {
-	return row.Scan(&g.ID, &g.Subject, &g.Connection, (*timestamp)(&g.CreatedAt), (*timestamp)(&g.RevokedAt), jsonColumn{&g.Terms})
+	return row.Scan(&g.ID, &g.Subject, &g.Connection, (*timestamp)(&g.CreatedAt), (*timestamp)(&g.RevokedAt), termsColumn{&g.Terms})
 }
 
 // Grants returns those of a subject, or of all for "".

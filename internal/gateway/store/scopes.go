@@ -1,0 +1,53 @@
+package store
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"slices"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// ErrScopeDropped says that a grant lacks a scope of the one that it would replace.
+var ErrScopeDropped = errors.New("the grant in force has a scope that the new one lacks")
+
+// HasScope reports whether t has one that says the same as scope.
+func (t *Terms) HasScope(scope ir.Scope) bool {
+	return slices.ContainsFunc(t.Scopes, func(own ir.Scope) bool { return bytes.Equal(ir.Marshal(own), ir.Marshal(scope)) })
+}
+
+// EnforcedScopes returns t's scopes, in which a rule also names the routes that its patterns once
+// matched. So an action that a later graph renames stays under its rules.
+func (t *Terms) EnforcedScopes() []ir.Scope {
+	scopes := slices.Clone(t.Scopes)
+	for i := range scopes {
+		scopes[i].Rules = slices.Clone(scopes[i].Rules)
+		for j, rule := range scopes[i].Rules {
+			for _, pattern := range rule.Actions {
+				scopes[i].Rules[j].Actions = slices.Concat(scopes[i].Rules[j].Actions, t.RuledRoutes[pattern])
+			}
+		}
+	}
+	return scopes
+}
+
+// encodeTerms puts terms that have scopes in a list. A replica that is older than scopes,
+// and still running, cannot read that, so it refuses the grant's calls and does not ignore them.
+func encodeTerms(t Terms) []byte {
+	if len(t.Scopes) > 0 {
+		return ir.Marshal([]Terms{t})
+	}
+	return ir.Marshal(t)
+}
+
+// termsColumn reads what encodeTerms wrote.
+type termsColumn struct{ into *Terms }
+
+func (c termsColumn) Scan(value any) error {
+	data, _ := value.([]byte)
+	if ir.FirstByte(data) == '[' {
+		return json.Unmarshal(data, &[1]*Terms{c.into})
+	}
+	return json.Unmarshal(data, c.into)
+}
