@@ -3,6 +3,7 @@
 //
 //	catalog.go  find and describe the actions that a grant covers
 //	guard.go    decide a call, and refuse an input that must not be sent
+//	scope.go    hand its pins and rules to the runtime, and show what they leave
 //	call.go     send it through a [Backend], and shape the answer
 //	hide.go     hide the secrets in what comes back
 //	result.go   select fields, cut to size, and wrap in an envelope
@@ -15,6 +16,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/search"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // An API is a graph with what is derived from it on first use. Keep it between
@@ -56,10 +58,13 @@ func (api *API) Lookup(ref string) (ir.Target, error) {
 	return api.Graph.Lookup(ref)
 }
 
-// An Access is an API under one caller's grant.
+// An Access is an API under one caller's grant. One that is to make calls comes from [NewAccess].
 type Access struct {
 	*API
 	Grant *ir.Grant
+
+	scopes tangram.Option
+	view   func() *API // nil without scopes
 }
 
 // A Target is one binding of an [Access].

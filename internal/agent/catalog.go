@@ -145,6 +145,8 @@ type Description struct {
 func (t Target) Describe(part Part) (Description, error) {
 	var d Description
 	var result *ir.Schema
+	decision := t.Decide()
+	t.API, t.Target = t.shown()
 	if t.Binding.Result != nil {
 		result = t.Binding.Result.Schema
 	}
@@ -158,7 +160,7 @@ func (t Target) Describe(part Part) (Description, error) {
 		root, into, part.Aliases = &shown, &d.ResultSchema, nil
 	case part.Path == "" && part.Offset == 0:
 		action := describe.Of(t.Target, 1500)
-		d.Action, d.Decision = &action, t.Decide()
+		d.Action, d.Decision = &action, decision
 		d.ResultFields = describe.Shorten(strings.Join(describe.View{Graph: t.Graph, Result: true}.Fields(result), ", "), 1000)
 	}
 	view := describe.View{Graph: t.Graph, Bytes: 8000, Result: part.Result, Aliases: part.Aliases}

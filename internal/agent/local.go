@@ -29,7 +29,7 @@ func Local(connections ...Connection) Backend {
 			}
 			api := NewAPI(g)
 			l.clients[api] = localClient{c.Files, sync.OnceValue(func() *tangram.Client { return NewClient(g, c.Options...) })}
-			catalog = append(catalog, Access{api, grant})
+			catalog = append(catalog, NewAccess(api, grant))
 		}
 		return catalog, nil
 	})
@@ -64,6 +64,8 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 	}
 	var refusal *Error
 	switch decision := call.Grant.Rule(call.Target.Target).Decision; {
+	case call.Outside() != "":
+		refusal = guard.refuse(tangram.CodePolicyDenied, "%s", call.Outside())
 	case decision == "" && call.Action.LikelyRead:
 		refusal = guard.refuse(tangram.CodePolicyDenied, "it looks like a read, but counts as Irreversible until the server's operator accepts such reads with --accept-likely-reads")
 	case decision != "" && decision != ir.Denied:
@@ -79,7 +81,7 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 			return tangram.Decision(guard.DecideReached(other))
 		}
 	}}
-	opts := []tangram.Option{tangram.WithPolicy(policy), tangram.WithAgentView(), tangram.WithRedactedAnswers(), tangram.WithFiles(uploads)}
+	opts := []tangram.Option{tangram.WithPolicy(policy), call.Scopes(), tangram.WithAgentView(), tangram.WithRedactedAnswers(), tangram.WithFiles(uploads)}
 	result, err := Sender{Client: client.get(), Options: opts, Guard: guard, Files: client.files}.Send(ctx, call)
 	if refusal != nil && tangram.CodeOf(err) == tangram.CodePolicyDenied {
 		return nil, refusal

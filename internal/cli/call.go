@@ -68,7 +68,11 @@ func (con *program) call(c *cli.Context) error {
 	if err := checkPackageDigest(c, source.Graph); err != nil {
 		return err
 	}
-	s := &sending{program: con, c: c, words: words, endpoint: endpointOf(c, source.Graph)}
+	s := &sending{program: con, c: c, graph: source.Graph, words: words, endpoint: endpointOf(c, source.Graph)}
+	s.policy, err = withSkillScopes(console.PolicyOf(c), args[0], source.Graph)
+	if err != nil {
+		return err
+	}
 	s.ownServer = servedBeside(args[0], source.Graph)
 	choose := s.chooseAction
 	if c.Bool("raw") {
@@ -120,7 +124,12 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 		return err
 	}
 	s.denied = g.MatchPolicy(console.PolicyOf(s.c), s.target).Deny
-	s.client, err = callClient(s.c, g, s.target.Action, s.ownServer)
+	policy := s.policyFor(s.target.Action.ID)
+	opts := []tangram.Option{s.ownServer}
+	if s.confirmsRules() {
+		opts = append(opts, s.runtimePolicy(policy))
+	}
+	s.client, err = callClient(s.c, g, s.target.Action, policy, opts...)
 	return err
 }
 
@@ -134,7 +143,10 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if err != nil {
 		return err
 	}
-	s.client, err = callClient(s.c, g, nil, s.ownServer, rawPolicy(callPolicy(s.c, "*")))
+	if err := console.CheckPolicy(g, ir.Policy{Scopes: console.PolicyOf(s.c).Scopes}); err != nil {
+		return err
+	}
+	s.client, err = callClient(s.c, g, nil, s.policyFor("*"), s.ownServer, s.runtimePolicy(s.policyFor("*")))
 	return err
 }
 
@@ -165,9 +177,9 @@ func (con *program) readInput(c *cli.Context) (*tree.Node, error) {
 	return file.Root, nil
 }
 
-// callPolicy has --allow-mutation and --confirm name what is called, and no action whose path its arguments spell.
-func callPolicy(c *cli.Context, called string) ir.Policy {
-	policy := console.PolicyOf(c)
+// policyFor has --allow-mutation and --confirm name what is called, and no action whose path its arguments spell.
+func (s *sending) policyFor(called string) ir.Policy {
+	c, policy := s.c, s.policy
 	if c.Bool("allow-mutation") {
 		policy.Allow = append(slices.Clip(policy.Allow), called)
 	}
@@ -177,8 +189,11 @@ func callPolicy(c *cli.Context, called string) ir.Policy {
 	return policy
 }
 
+// confirmsRules reports whether --confirm answers for a rule that asks. Unlike --confirmed, it is given for this one call.
+func (s *sending) confirmsRules() bool { return s.c.Bool("confirm") && len(s.policy.Scopes) > 0 }
+
 // callClient returns a client for one action, or for a raw request if that is nil.
-func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, more ...tangram.Option) (*tangram.Client, error) {
+func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, policy ir.Policy, more ...tangram.Option) (*tangram.Client, error) {
 	opts, err := connectionOptions(c)
 	if err != nil {
 		return nil, err
@@ -199,9 +214,9 @@ func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, more ...tangram.
 	called.Connector = forBackend(g, c.String("backend"))
 	table := func() *ir.Table {
 		if action == nil {
-			return called.Table(callPolicy(c, "*"))
+			return called.Table(policy)
 		}
-		return called.TableFor(callPolicy(c, action.ID), action)
+		return called.TableFor(policy, action)
 	}
 	return tangram.NewClient(tangram.NewTable(string(table().JSON())), opts...), nil
 }

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -73,6 +75,14 @@ func (s *sending) moreNote(total int64) string {
 
 // preview returns what client would send.
 func (s *sending) preview(client *tangram.Client) (*tangram.Preview, error) {
+	preview, err := s.render(client)
+	if err == nil && preview.Decision == tangram.ConfirmationRequired && preview.Reason != "" && s.confirmsRules() {
+		preview.Decision = tangram.Allowed
+	}
+	return preview, err
+}
+
+func (s *sending) render(client *tangram.Client) (*tangram.Preview, error) {
 	if s.request == nil {
 		return client.DryRun(s.c.Context, s.target.Binding.ID, s.input, s.opts...)
 	}
@@ -106,8 +116,26 @@ func (s *sending) dryRun(surface agent.Surface) error {
 		case tangram.ConfirmationRequired:
 			verdict = "would refuse it without --confirm"
 		}
-		console.Printf(w, "Nothing was sent. %s is %s, and the policy %s.\n\n%s\n", name, preview.Effect, verdict, data.Curl)
+		if preview.Reason != "" && preview.Decision != tangram.Allowed {
+			verdict += ": " + preview.Reason
+		}
+		console.Printf(w, "Nothing was sent. %s is %s, and the policy %s.\n", name, preview.Effect, verdict)
+		for _, sentence := range s.limits() {
+			console.Printf(w, "  %s\n", sentence)
+		}
+		console.Printf(w, "\n%s\n", data.Curl)
 	})
+}
+
+// limits says in plain words which pins, rules and hidden fields hold for the call.
+func (s *sending) limits() []string {
+	scopes := slices.Clone(s.policy.Scopes)
+	for i, scope := range scopes {
+		scopes[i].Rules = slices.DeleteFunc(slices.Clone(scope.Rules), func(rule ir.InputRule) bool {
+			return s.request == nil && !s.graph.MatchPolicy(ir.Policy{Allow: rule.Actions}, s.target).Allow
+		})
+	}
+	return s.graph.ScopeSentences(scopes)
 }
 
 func (s *sending) printTrace(_ context.Context, trace tangram.Trace) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -81,15 +82,19 @@ func rawRequest(c *cli.Context, ref string, input *tree.Node) (*tangram.Request,
 	return req, nil
 }
 
-// rawPolicy is the policy of the flags, whose patterns may be routes that no action has.
-func rawPolicy(policy ir.Policy) tangram.Option {
+// runtimePolicy takes the place of the table's lists. Its patterns may be routes that no action has.
+func (s *sending) runtimePolicy(policy ir.Policy) tangram.Option {
 	actions := func(patterns []string) (list []tangram.Action) {
 		for _, pattern := range patterns {
 			list = append(list, tangram.Action(pattern))
 		}
 		return list
 	}
-	return tangram.WithPolicy(tangram.Policy{Allow: actions(policy.Allow), Confirmed: actions(policy.Confirmed), Deny: actions(policy.Deny)})
+	own := tangram.Policy{Allow: actions(policy.Allow), Confirmed: actions(policy.Confirmed), Deny: actions(policy.Deny)}
+	if s.confirmsRules() {
+		own.Confirm = func(_ context.Context, call tangram.Call) (bool, error) { return len(call.BrokenRules()) > 0, nil }
+	}
+	return tangram.WithPolicy(own)
 }
 
 // printRawResponse passes the body on as it arrives. Only for a terminal is it made printable.

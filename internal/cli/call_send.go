@@ -14,6 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/cli/inputs"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -35,7 +36,9 @@ type sending struct {
 	*program
 	c        *cli.Context
 	client   *tangram.Client
+	graph    *ir.Graph
 	target   ir.Target
+	policy   ir.Policy // of the flags, the configuration and a skill's scopes
 	words    []inputs.Word
 	input    json.RawMessage
 	uploads  inputs.Uploads
@@ -133,9 +136,12 @@ func (s *sending) checkFlags() error {
 
 // remedy says what to do about a failed call, in the words of the command line.
 func (s *sending) remedy(err error) string {
+	breach, breached := errtype.As[*tangram.ScopeError](err)
 	switch e, streams := agent.ErrorOf(err), s.request == nil && s.target.Binding.Stream != nil; {
 	case errors.Is(err, tangram.ErrStillRunning):
 		return "to wait longer, add --wait-timeout DURATION"
+	case breached && e.Code == tangram.CodePolicyDenied:
+		return scopeRemedies[breach.Kind]
 	case errors.Is(err, tangram.ErrOtherAction) && s.c.Bool("wait") && e.MayHaveHappened:
 	case errors.Is(err, tangram.ErrOtherAction):
 		return "to reach that action, call it by its name"
@@ -157,6 +163,11 @@ func (s *sending) remedy(err error) string {
 	return ""
 }
 
+var scopeRemedies = map[tangram.ScopeFault]string{
+	tangram.ScopeOutside: "to call it, name it with --unpinned beside the pin",
+	tangram.ScopePin:     "a pinned input is filled in, so it can be left out",
+}
+
 var deniedRemedies = map[ir.Decision]string{
 	ir.Denied:               "remove the --deny pattern that matches it",
 	ir.ConfirmationRequired: "to send it, add --allow-mutation --confirm",
@@ -168,7 +179,7 @@ func (s *sending) decideIfAllowed() ir.Decision {
 	if s.request == nil {
 		return ir.PolicyMatch{Allow: true, Deny: s.denied}.Rule(s.target).Decision
 	}
-	preview, err := s.preview(s.client.With(rawPolicy(ir.Policy{Allow: []string{"*"}, Deny: s.c.StringSlice("deny")})))
+	preview, err := s.preview(s.client.With(s.runtimePolicy(ir.Policy{Allow: []string{"*"}, Deny: s.policy.Deny})))
 	if err != nil {
 		return ""
 	}

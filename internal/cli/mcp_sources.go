@@ -127,7 +127,11 @@ func (con *program) openSource(c *cli.Context, api *served) error {
 		return err
 	}
 	g := source.Graph
-	grant := g.Grant(console.PolicyOf(c))
+	policy, err := withSkillScopes(console.PolicyOf(c), api.path, g)
+	if err != nil {
+		return err
+	}
+	grant := g.Grant(policy)
 	api.name, api.Open = g.Name, func() (*ir.Graph, *ir.Grant, error) { return g, grant, nil }
 	return nil
 }

@@ -93,6 +93,9 @@ func (c *call) approvalError(ctx context.Context, binding string) error {
 	if a.State == store.Approved {
 		f = c.refuse(tangram.CodeConfirmationRequired, "it has been approved, but must be sent with the approval %s", a.ID)
 	}
+	if c.brokenRules != "" {
+		f.Message += " (" + c.brokenRules + ")"
+	}
 	f.Approval = a.ID
 	if c.overMCP {
 		f.Message += "; once that is done, make the very same call again"
@@ -111,7 +114,7 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	}
 	r := store.Request{
 		Connection: c.upstream.Name, Action: c.target.Key(), Summary: describe.Of(c.target.Target, 0).Summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
-		Input: c.sentInput(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems,
+		Input: c.sentInput(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems, BrokenRules: c.brokenRules,
 	}
 	if len(r.Input) > maxApprovalBytes {
 		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "an input that a person must approve has at most %d bytes, files apart", maxApprovalBytes)

@@ -47,7 +47,7 @@ type caller struct {
 
 // An access is a grant in force with its connection.
 type access struct {
-	grant      *store.Grant
+	grant      *liveGrant
 	connection *connection
 	stale      bool // the token was issued for another graph
 }
@@ -80,9 +80,9 @@ func (g *Gateway) accessesOf(ctx context.Context, claims *keyring.Claims) (acces
 		if live == nil {
 			continue
 		}
-		granted, err := live.get(func() (*store.Grant, error) {
+		granted, err := live.get(func() (*liveGrant, error) {
 			stored, err := g.store.Grant(ctx, id)
-			return &stored, err
+			return &liveGrant{Grant: stored}, err
 		})
 		if err != nil {
 			return nil, err
@@ -105,7 +105,7 @@ func (g *Gateway) catalog(ctx context.Context, who *caller) (catalog agent.Catal
 		if err != nil {
 			return nil, err
 		}
-		catalog = append(catalog, agent.Access{API: u.API, Grant: &a.grant.Grant})
+		catalog = append(catalog, a.grant.accessTo(u.API))
 	}
 	return catalog, nil
 }

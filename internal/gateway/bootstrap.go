@@ -19,6 +19,7 @@ type grantedConnection struct {
 	Events  []string               `json:"events"`
 	Files   bool                   `json:"files"`
 	Stale   bool                   `json:"stale,omitempty"`
+	Scopes  []ir.Scope             `json:"scopes,omitempty"`
 }
 
 func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
@@ -38,7 +39,7 @@ func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
 		}
 		c := grantedConnection{
 			u.Name, u.Connection.API, u.Digest, a.grant.Rate, map[string]ir.Decision{},
-			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale,
+			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale, a.grant.Scopes,
 		}
 		for t := range u.Graph.Targets() {
 			if decision := a.grant.Decide(t); decision != ir.Denied && !a.stale {

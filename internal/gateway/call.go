@@ -28,16 +28,17 @@ type call struct {
 	grant    *store.Grant
 	upstream *openConnection
 
-	target     agent.Target
-	input      json.RawMessage
-	decision   ir.Decision
-	undeclared bool        // it is a raw request
-	reached    []ir.Target // the actions that a raw request may be a call of
-	otherGraph bool        // the client was generated from another graph
-	overMCP    bool        // the caller is a model, with no way to send an approval's id
-	files      files
-	guard      agent.Guard
-	denial     *agent.Error // why the guard denies the call, if it does
+	target      agent.Target
+	input       json.RawMessage
+	decision    ir.Decision
+	undeclared  bool        // it is a raw request
+	reached     []ir.Target // the actions that a raw request may be a call of
+	otherGraph  bool        // the client was generated from another graph
+	overMCP     bool        // the caller is a model, with no way to send an approval's id
+	files       files
+	guard       agent.Guard
+	denial      error  // why the guard or a scope denies the call, if one does
+	brokenRules string // in words, if that is why it needs approval
 
 	maxItems       int    // if the call is one of the pages that the gateway collects itself
 	pagingApproval string // what the first of those pages used
@@ -58,12 +59,12 @@ func (g *Gateway) newCall(ctx context.Context, who *caller, opts callOptions, wa
 	if err != nil {
 		return nil, err
 	}
-	c := &call{callOptions: opts, g: g, who: who, grant: a.grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes, isOwn: g.isOwnFile}}
+	c := &call{callOptions: opts, g: g, who: who, grant: &a.grant.Grant, files: files{folder: a.grant.Folder, room: g.opts.UploadBytes, isOwn: g.isOwnFile}}
 	c.upstream, err = g.open(ctx, a.connection)
 	if err != nil {
 		return nil, err
 	}
-	c.target.Access = agent.Access{API: c.upstream.API, Grant: &a.grant.Grant}
+	c.target.Access = a.grant.accessTo(c.upstream.API)
 	return c, nil
 }
 
@@ -156,7 +157,7 @@ func (c *call) run(ctx context.Context) (resp *tangram.Response, result *tangram
 var callerHeaders = []string{"Accept", "If-Match", "If-None-Match", "If-Modified-Since", "If-Unmodified-Since", "Last-Event-Id"}
 
 func (c *call) begin() (err error) {
-	opts := []tangram.Option{tangram.WithPolicy(tangram.Policy{Decide: c.decideReached})}
+	opts := []tangram.Option{tangram.WithPolicy(tangram.Policy{Decide: c.decideReached}), c.target.Scopes()}
 	given := c.Headers
 	c.Headers = nil
 	for name, value := range given {
@@ -206,6 +207,7 @@ func (c *call) validate() error {
 	if err := c.decideSpelled(); err != nil {
 		return err
 	}
+	c.decideByScopes()
 	if c.pagingApproval != "" && c.decision == ir.ConfirmationRequired {
 		c.decision = ir.Allowed
 	}
@@ -217,6 +219,19 @@ func (c *call) validate() error {
 		return refusal
 	}
 	return nil
+}
+
+// decideByScopes holds the validated call to the grant's pins and rules, which never allow one.
+func (c *call) decideByScopes() {
+	err := c.relay.CheckScopes()
+	breach, breached := errtype.As[*tangram.ScopeError](err)
+	switch {
+	case err == nil:
+	case !breached || tangram.CodeOf(err) != tangram.CodeConfirmationRequired:
+		c.decision, c.denial = ir.Denied, err
+	case c.decision != ir.Denied:
+		c.decision, c.brokenRules = ir.ConfirmationRequired, breach.Reason
+	}
 }
 
 // decideSpelled holds a call to the grant of each other action whose path its arguments spell.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/mcp"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -82,12 +83,16 @@ func (b mcpBackend) Send(ctx context.Context, asked agent.Call) (result *tangram
 func (c *call) collect(ctx context.Context) (*tangram.Result, error) {
 	pages := &pageTransport{first: c, who: *c.who, guard: c.guard}
 	client, _ := c.upstream.Client() // a page reports a secret that cannot be read
+	policy := tangram.AllowAll()
+	policy.Confirm = func(context.Context, tangram.Call) (bool, error) { return true, nil } // a page asks the operator
 	result, err := client.Collect(ctx, c.target.Binding.ID, c.input, c.maxItems,
-		tangram.WithTransport(pages), tangram.WithPolicy(tangram.AllowAll()), tangram.WithRetries(0), tangram.WithAgentView())
+		tangram.WithTransport(pages), tangram.WithPolicy(policy), c.target.Scopes(), tangram.WithRetries(0), tangram.WithAgentView())
 	pages.guard.HideItems(result)
 	pages.guard.HideError(err)
 	if err != nil && !pages.reached && c.begin() == nil { // an invalid input has its line too
-		c.decision = notEvaluated
+		if c.validate() != nil || c.decision != ir.Denied {
+			c.decision = notEvaluated
+		}
 		if lost := c.record(ctx, err); lost != nil {
 			err = unavailable(lost)
 		}

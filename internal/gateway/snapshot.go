@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -16,13 +17,28 @@ import (
 // store whether it is current, so a revocation holds from the next call on.
 type snapshot struct {
 	revision    int64
-	connections map[string]*connection        // by name
-	grants      map[string]*lazy[store.Grant] // those in force, by ID
+	connections map[string]*connection      // by name
+	grants      map[string]*lazy[liveGrant] // those in force, by ID
 }
 
 type connection struct {
 	store.Connection
 	opened lazy[openConnection]
+}
+
+type liveGrant struct {
+	store.Grant
+	access atomic.Pointer[agent.Access] // to the connection as it last was
+}
+
+// accessTo compiles the grant's scopes once, and again only if the connection has been replaced.
+func (g *liveGrant) accessTo(api *agent.API) agent.Access {
+	if known := g.access.Load(); known != nil && known.API == api {
+		return *known
+	}
+	access := agent.NewAccess(api, &g.Terms.Grant)
+	g.access.Store(&access)
+	return access
 }
 
 type openConnection struct {
@@ -88,7 +104,7 @@ func (g *Gateway) reload(ctx context.Context, revision int64, old *snapshot) (*s
 	if old == nil {
 		old = new(snapshot)
 	}
-	s := &snapshot{revision, map[string]*connection{}, map[string]*lazy[store.Grant]{}}
+	s := &snapshot{revision, map[string]*connection{}, map[string]*lazy[liveGrant]{}}
 	for _, c := range connections {
 		s.connections[c.Name] = &connection{Connection: c}
 		if known := old.connections[c.Name]; known != nil && known.ID == c.ID {
@@ -96,7 +112,7 @@ func (g *Gateway) reload(ctx context.Context, revision int64, old *snapshot) (*s
 		}
 	}
 	for _, id := range grants {
-		s.grants[id] = cmp.Or(old.grants[id], new(lazy[store.Grant]))
+		s.grants[id] = cmp.Or(old.grants[id], new(lazy[liveGrant]))
 	}
 	return s, nil
 }

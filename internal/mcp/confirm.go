@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"sync"
 	"time"
 
@@ -78,6 +79,7 @@ type confirmation struct {
 	req       *sdk.CallToolRequest
 	call      agent.Call
 
+	broken   []string // the rules for which the user is asked, in words
 	question *sdk.CallToolResult
 	refusal  *agent.Error
 }
@@ -93,6 +95,7 @@ var errUnanswered = errors.New("the user has not answered")
 func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, error) {
 	input, params := call.Input(), c.req.Params
 	subject := c.subject(ctx, input)
+	c.broken = call.BrokenRules()
 	if params.RequestState == "" && len(params.InputResponses) == 0 {
 		return false, c.ask(subject, input)
 	}
@@ -105,7 +108,7 @@ func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, er
 		return true, nil
 	case answer != nil && answer.Action == "accept" && answer.Content[answerKey] != false:
 		return false, c.refuse(tangram.CodeConfirmationRequired, "the form came back without an answer, so the user may not have seen it; "+
-			"they can use a client that shows forms, or the server's operator can confirm it in advance with --confirmed")
+			"they can use a client that shows forms, or "+c.otherWay())
 	case answer != nil && (answer.Action == "decline" || answer.Action == "accept"):
 		_ = c.refuse(tangram.CodePolicyDenied, "the user declined; do not try again unless they ask")
 		return false, nil
@@ -124,19 +127,30 @@ func (c *confirmation) subject(ctx context.Context, input json.RawMessage) [sha2
 func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) error {
 	if !canAsk(c.req.ClientCapabilities()) {
 		return c.refuse(tangram.CodeConfirmationRequired, "it needs the user's confirmation, and this client cannot ask for one (it has no elicitation); "+
-			"the user can switch to a client that can, or the server's operator can confirm it in advance with --confirmed")
+			"the user can switch to a client that can, or "+c.otherWay())
 	}
 	ticket, ok := c.questions.ask(subject)
 	if !ok {
 		return c.refuse(tangram.CodeConfirmationRequired, "too many questions await an answer; try again in a few minutes")
 	}
 	message := prompt(c.call.Target, input)
+	if len(c.broken) > 0 {
+		message += "\nYou are asked because " + describe.Shorten(strings.Join(c.broken, ", and "), 1000) + "."
+	}
 	if c.call.MaxItems > 0 && (c.call.Binding.Paging != nil || c.call.Binding.UnknownPaging != nil) {
 		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", c.call.MaxItems)
 	}
 	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(formSchema)}
 	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
 	return errUnanswered
+}
+
+// otherWay says how the call could do without a question. Confirming in advance does not cover a broken rule.
+func (c *confirmation) otherWay() string {
+	if len(c.broken) > 0 {
+		return "the call can keep to the rule: " + strings.Join(c.broken, ", and ")
+	}
+	return "the server's operator can confirm it in advance with --confirmed"
 }
 
 func (c *confirmation) refuse(code, reason string) error {

@@ -133,6 +133,8 @@ func (s *Server) describe(ctx context.Context, req *sdk.CallToolRequest) (any, e
 // nextStep says how t can be called, or why it cannot.
 func (s *Server) nextStep(t agent.Target) string {
 	switch denied := t.Decide() == ir.Denied; {
+	case t.Outside() != "":
+		return "It cannot be called, because " + t.Outside() + "."
 	case denied && t.Action.Mints():
 		return "It makes a credential, so it cannot be called unless the server's operator allows it and reveals it."
 	case denied && t.Action.LikelyRead:
@@ -249,7 +251,12 @@ func (s *Server) call(ctx context.Context, req *sdk.CallToolRequest, call toolCa
 // remedy says what an agent can do about a failed call, or returns "".
 func remedy(err error) string {
 	upstream, answered := errtype.As[*tangram.APIError](err)
+	breach, breached := errtype.As[*tangram.ScopeError](err)
 	switch {
+	case breached && breach.Kind == tangram.ScopePin:
+		return "pinned inputs are filled in, so leave them out; only the server's operator can change them"
+	case breached && breach.Kind == tangram.ScopeRule:
+		return "keep to the rule, or tell the user: only the server's operator can change it"
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		return "the server's operator must start it with --backend URL"
 	case errors.Is(err, tangram.ErrOtherAction):

@@ -136,7 +136,7 @@ func propose(s *session) (*proposal, error) {
 	if i := slices.IndexFunc(held, func(g store.Grant) bool { return g.Connection == u.Name }); i >= 0 {
 		replaced = held[i]
 	}
-	offer.Held = replaced.Terms
+	offer.Held = replaced.Scopes
 	draft, err := offer.Draft(u)
 	if err != nil {
 		return nil, console.InvalidArguments("%v", err)
@@ -190,14 +190,42 @@ func (p *program) listGrants(s *session) error {
 	if err != nil {
 		return err
 	}
+	limits, err := limitsOf(s, grants)
+	if err != nil {
+		return err
+	}
 	return p.Succeed(map[string]any{"grants": grants}, func(w io.Writer) {
 		table(w, "There are no grants.", "ID SUBJECT CONNECTION READS CHANGES ASKS RATE STATE", grants, grantRow)
 		for _, g := range grants {
 			if len(g.Scopes) > 0 {
-				console.Printf(w, "\n%s is held to these limits:\n  %s\n", g.ID, strings.Join(describe.Scopes(g.Scopes), "\n  "))
+				console.Printf(w, "\n%s is held to these limits:\n  %s\n", g.ID, strings.Join(limits[g.ID], "\n  "))
 			}
 		}
 	})
+}
+
+// limitsOf returns the scopes of each grant in plain words, by its ID.
+func limitsOf(s *session, grants []store.Grant) (map[string][]string, error) {
+	limits, graphs := map[string][]string{}, map[string]*ir.Graph{}
+	for _, g := range grants {
+		graph := graphs[g.Connection]
+		switch {
+		case len(g.Scopes) == 0:
+			continue
+		case !g.RevokedAt.IsZero():
+			graph = new(ir.Graph) // its connection may be gone, and the graph only shortens names
+		case graph == nil:
+			upstreams, err := s.upstreams(g.Connection)
+			if err != nil {
+				return nil, err
+			}
+			graph, graphs[g.Connection] = upstreams[0].Graph, upstreams[0].Graph
+		}
+		for _, sentence := range graph.ScopeSentences(g.Scopes) {
+			limits[g.ID] = append(limits[g.ID], describe.Shorten(sentence, 1000))
+		}
+	}
+	return limits, nil
 }
 
 func grantRow(g store.Grant) []string {

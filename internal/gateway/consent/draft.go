@@ -22,7 +22,7 @@ type Offer struct {
 	Events            []string
 	Folder            string
 	Rate              store.Rate
-	Held              store.Terms // of the grant that it would replace, whose scopes it keeps
+	Held              []ir.Scope // of the grant that it would replace; they are kept
 }
 
 // Missing is something that an app needs and the grant would not give it.
@@ -65,7 +65,7 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 				d.Missing = append(d.Missing, Missing{t.Key(), "--deny refuses it", false})
 			}
 		case rule.Decision == "", o.Needs != nil && !match.Allow:
-		case !u.Graph.Inside(d.Terms.Scopes, t):
+		case !d.Terms.Inside(t):
 			if needed {
 				d.Missing = append(d.Missing, Missing{t.Key(), "it does not take every pinned input, and so needs --unpinned", false})
 			}

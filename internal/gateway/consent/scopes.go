@@ -2,47 +2,40 @@ package consent
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // addScopes gives the draft the scopes of the grant that it replaces, of the app's needs and of the offer.
 func (d *Draft) addScopes(g *ir.Graph, o Offer) error {
-	given := o.Policy.Scopes
+	policy := o.Policy
 	if o.Needs != nil {
-		given = slices.Concat(o.Needs.Scopes, given)
+		policy.Scopes = slices.Concat(o.Needs.Scopes, policy.Scopes)
 	}
-	if err := g.CheckScopes(given); err != nil {
-		return err
+	if findings := ir.CheckPolicy(policy, g); findings.Has(ir.Error) {
+		return findings.Err()
 	}
-	d.Terms.Scopes = slices.Clone(o.Held.Scopes)
-	for _, scope := range given {
+	d.Terms.Scopes = slices.Clone(o.Held)
+	for _, scope := range g.Settle(policy.Scopes) {
+		if err := checkHeldPins(o.Held, scope); err != nil {
+			return err
+		}
 		if !d.Terms.HasScope(scope) {
 			d.Terms.Scopes = append(d.Terms.Scopes, scope)
 		}
 	}
-	if err := ir.CheckPins(d.Terms.Scopes); err != nil {
-		return fmt.Errorf("%w; a grant keeps the scopes of the one that it replaces, so revoke that first", err)
-	}
-	d.noteRuledRoutes(g, o.Held)
 	return nil
 }
 
-func (d *Draft) noteRuledRoutes(g *ir.Graph, held store.Terms) {
-	d.Terms.RuledRoutes = map[string][]string{}
-	for _, scope := range d.Terms.Scopes {
-		for _, rule := range scope.Rules {
-			for _, pattern := range rule.Actions {
-				routes := slices.Clone(held.RuledRoutes[pattern])
-				targets, _ := g.Match(pattern) // a held pattern may match nothing any more
-				for _, t := range targets {
-					routes = append(routes, t.Binding.Route())
-				}
-				slices.Sort(routes)
-				d.Terms.RuledRoutes[pattern] = slices.Compact(routes)
+func checkHeldPins(held []ir.Scope, scope ir.Scope) error {
+	for _, old := range held {
+		for _, name := range slices.Sorted(maps.Keys(scope.Pin)) {
+			if value, pinned := old.Pin[name]; pinned && ir.PinText(value) != ir.PinText(scope.Pin[name]) {
+				return fmt.Errorf("the grant in force pins %s to %s, and a new one keeps that; to change it, run `grant revoke` first", name, value)
 			}
 		}
 	}
+	return nil
 }

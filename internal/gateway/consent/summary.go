@@ -61,7 +61,7 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	section(&text, "It may see the secrets in the results of these", revealed)
 	section(&text, "It may read the events of these types", d.Terms.Events)
 	section(&text, "It is denied", denied)
-	section(&text, "Its calls are held to these limits", describe.Scopes(d.Terms.Scopes))
+	section(&text, "Its calls are held to these limits", u.Graph.ScopeSentences(d.Terms.Scopes))
 	if len(changes)+len(asked) == 0 {
 		text.WriteString("It can change nothing.\n")
 	}

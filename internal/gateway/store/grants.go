@@ -29,8 +29,6 @@ type Terms struct {
 	Events    []string `json:"events,omitempty"` // patterns of types
 	Folder    string   `json:"folder,omitempty"`
 	Rate      Rate     `json:"rate,omitzero"`
-	// RuledRoutes holds, for each pattern in a scope's rules, the routes that it has matched.
-	RuledRoutes map[string][]string `json:"ruledRoutes,omitempty"`
 }
 
 // A Route allows raw requests.

@@ -17,21 +17,6 @@ func (t *Terms) HasScope(scope ir.Scope) bool {
 	return slices.ContainsFunc(t.Scopes, func(own ir.Scope) bool { return bytes.Equal(ir.Marshal(own), ir.Marshal(scope)) })
 }
 
-// EnforcedScopes returns t's scopes, in which a rule also names the routes that its patterns once
-// matched. So an action that a later graph renames stays under its rules.
-func (t *Terms) EnforcedScopes() []ir.Scope {
-	scopes := slices.Clone(t.Scopes)
-	for i := range scopes {
-		scopes[i].Rules = slices.Clone(scopes[i].Rules)
-		for j, rule := range scopes[i].Rules {
-			for _, pattern := range rule.Actions {
-				scopes[i].Rules[j].Actions = slices.Concat(scopes[i].Rules[j].Actions, t.RuledRoutes[pattern])
-			}
-		}
-	}
-	return scopes
-}
-
 // encodeTerms puts terms that have scopes in a list. A replica that is older than scopes,
 // and still running, cannot read that, so it refuses the grant's calls and does not ignore them.
 func encodeTerms(t Terms) []byte {

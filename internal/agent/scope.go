@@ -1,0 +1,42 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
+)
+
+// NewAccess returns api under grant. Keep it between calls, since it holds what it derives from the grant's scopes.
+func NewAccess(api *API, grant *ir.Grant) Access {
+	a := Access{API: api, Grant: grant}
+	if len(grant.Scopes) > 0 {
+		a.scopes = tangram.WithScopes(ir.Marshal(grant.Scopes))
+		a.view = sync.OnceValue(func() *API { return NewAPI(api.Graph.Narrowed(grant.Scopes)) })
+	}
+	return a
+}
+
+// Scopes returns the option by which the runtime enforces the grant's pins, rules and hidden fields. It is nil for none.
+func (a Access) Scopes() tangram.Option { return a.scopes }
+
+// shown returns t as its caller sees it: without the inputs that are pinned, and with rules in the schemas of the others.
+func (t Target) shown() (*API, ir.Target) {
+	if t.view == nil {
+		return t.API, t.Target
+	}
+	shown, _ := t.view().ByKey(t.Key()) // a view has every key
+	return t.view(), shown
+}
+
+// Outside says why t is outside a scope of the grant, or returns "".
+func (t Target) Outside() string {
+	for _, scope := range t.Grant.Scopes {
+		if alone := (ir.Grant{Scopes: []ir.Scope{scope}}); !alone.Inside(t.Target) {
+			return fmt.Sprintf("it is outside the scope: it does not take the pinned input %s", strings.Join(scope.Untaken(t.Target), " or "))
+		}
+	}
+	return ""
+}
