@@ -133,8 +133,9 @@ type Part struct {
 
 // A Description is an action as its caller may know it.
 type Description struct {
-	*describe.Action                 // nil for a closer look at a schema, as are Decision and ResultFields
+	*describe.Action                 // nil for a closer look at a schema, as are Decision, Limits and ResultFields
 	Decision         ir.Decision     `json:"decision,omitempty"`
+	Limits           []string        `json:"limits,omitempty"` // the pins and rules that hold for it, in plain words
 	InputSchema      json.RawMessage `json:"inputSchema,omitempty"`
 	ResultSchema     json.RawMessage `json:"resultSchema,omitempty"`
 	ResultFields     string          `json:"resultFields,omitempty"`
@@ -161,6 +162,7 @@ func (t Target) Describe(part Part) (Description, error) {
 	case part.Path == "" && part.Offset == 0:
 		action := describe.Of(t.Target, 1500)
 		d.Action, d.Decision = &action, decision
+		d.Limits = Limits(t.Graph, t.Grant.Scopes, t.Target)
 		d.ResultFields = describe.Shorten(strings.Join(describe.View{Graph: t.Graph, Result: true}.Fields(result), ", "), 1000)
 	}
 	view := describe.View{Graph: t.Graph, Bytes: 8000, Result: part.Result, Aliases: part.Aliases}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -39,4 +40,15 @@ func (t Target) Outside() string {
 		}
 	}
 	return ""
+}
+
+// Limits says in plain words what the scopes ask, less the rules that are not for t.
+func Limits(g *ir.Graph, scopes []ir.Scope, t ir.Target) []string {
+	scopes = slices.Clone(scopes)
+	for i, scope := range scopes {
+		scopes[i].Rules = slices.DeleteFunc(slices.Clone(scope.Rules), func(rule ir.InputRule) bool {
+			return !g.MatchPolicy(ir.Policy{Allow: rule.Actions}, t).Allow
+		})
+	}
+	return g.ScopeSentences(scopes)
 }

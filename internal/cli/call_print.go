@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
-	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -129,13 +127,10 @@ func (s *sending) dryRun(surface agent.Surface) error {
 
 // limits says in plain words which pins, rules and hidden fields hold for the call.
 func (s *sending) limits() []string {
-	scopes := slices.Clone(s.policy.Scopes)
-	for i, scope := range scopes {
-		scopes[i].Rules = slices.DeleteFunc(slices.Clone(scope.Rules), func(rule ir.InputRule) bool {
-			return s.request == nil && !s.graph.MatchPolicy(ir.Policy{Allow: rule.Actions}, s.target).Allow
-		})
+	if s.request != nil {
+		return s.graph.ScopeSentences(s.policy.Scopes)
 	}
-	return s.graph.ScopeSentences(scopes)
+	return agent.Limits(s.graph, s.policy.Scopes, s.target)
 }
 
 func (s *sending) printTrace(_ context.Context, trace tangram.Trace) {

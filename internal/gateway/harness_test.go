@@ -46,6 +46,8 @@ func TestGateway(t *testing.T) {
 		"hanging up": testHangingUp, "revoked streams": testRevokedStreams, "pages in headers": testPagesInHeaders,
 		"own files in the folder": testOwnFilesInTheFolder, "raw requests beside needs": testRawRequestsBesideNeeds,
 		"other results": testOtherResults, "typed events": testTypedEvents,
+		"scoped vectors": testScopedVectors, "scoped approvals": testScopedApprovals, "scoped raw requests": testScopedRawRequests,
+		"scoped clients": testScopedClients, "scopes add up": testScopesAddUp, "targets": testTargets,
 		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "likely reads": testLikelyReads,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }

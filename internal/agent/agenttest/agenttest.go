@@ -94,18 +94,21 @@ type Vault struct {
 	URL    string
 	Folder string // for uploads and downloads
 
+	vectors   string
 	mu        sync.Mutex
 	responses []response
 	requests  []string
 }
 
 // NewVault starts the API's server for the length of the test.
-func NewVault(t testing.TB) *Vault {
+func NewVault(t testing.TB) *Vault { return newVault(t, document, vectors) }
+
+func newVault(t testing.TB, document, vectors string) *Vault {
 	g, findings := loader.Load(t.Context(), "-", loader.Options{Stdin: strings.NewReader(document)})
 	if g == nil {
 		t.Fatal(findings.Err())
 	}
-	v := &Vault{Graph: g, Folder: t.TempDir()}
+	v := &Vault{Graph: g, Folder: t.TempDir(), vectors: vectors}
 	if err := os.WriteFile(filepath.Join(v.Folder, "cover.png"), []byte("the cover's bytes"), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -148,7 +151,7 @@ func (v *Vault) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (v *Vault) Run(t testing.TB, filter func(Vector) bool, call func(Vector) Outcome) {
 	t.Helper()
 	var all []Vector
-	if err := json.Unmarshal([]byte(strings.ReplaceAll(vectors, "{filler}", strings.Repeat("x", 4000))), &all); err != nil {
+	if err := json.Unmarshal([]byte(strings.ReplaceAll(v.vectors, "{filler}", strings.Repeat("x", 4000))), &all); err != nil {
 		t.Fatal(err)
 	}
 	for _, vector := range all {
