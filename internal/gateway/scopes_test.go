@@ -65,6 +65,8 @@ func testScopedRawRequests(w *world) {
 		{"", 1, "GET", "/teams/red/notes", ""},
 		{"", 1, "GET", "/status", ""},
 		{"", 1, "POST", "/refunds", `,"body":{"team":"red","amount":5,"currency":"eur"}`},
+		{"", 1, "POST", "/refunds", `,"body":"team=red&amount=5&currency=eur","contentType":"application/x-www-form-urlencoded"`},
+		{"", 1, "POST", "/teams/red/notes", `,"body":{"file":"a name like any other"}`},
 		{"policy_denied", 0, "GET", "/teams/blue/notes", ""},
 		{"policy_denied", 0, "GET", "/teams/red/notes", `,"query":{"team":"blue"}`},
 		{"policy_denied", 0, "GET", "/status", `,"query":{"team":"blue"}`},
@@ -95,7 +97,7 @@ func testScopedClients(w *world) {
 	w.call("policy_denied", plain, "Notes.List", `{"team":"blue"}`)
 	id := w.expect("confirmation_required", 0, token, `{"action":"Refunds.Create","input":{"amount":51,"currency":"eur"}}`).Error.Approval
 	w.decide(id, store.Approved)
-	w.call("", pinned, "Refunds.Create", `{"amount":51,"currency":"eur"}`, tangram.WithApproval(id))
+	w.call("", plain, "Refunds.Create", `{"team":"red","amount":51,"currency":"eur"}`, tangram.WithApproval(id))
 
 	w.sent.Store(0)
 	_, err := pinned.Collect(w.Context(), "Notes.List", nil, 5)

@@ -48,5 +48,5 @@ func TestABrokenRuleAsksWithWhatWillBeSent(t *testing.T) {
 	wantParts(t, asked.InputRequests[questionKey].Params.Message, `"team": "red"`, `"amount": 51`, "because a rule says that amount must be at most 50")
 	s.wantSent()
 	s.call("refunds_create", large, answer(asked.RequestState, "accept"))
-	s.wantSent(`POST /shop/refunds {"amount":51,"currency":"eur","team":"red"}`)
+	s.wantSent(`POST /shop/refunds {"team":"red","amount":51,"currency":"eur"}`)
 }

@@ -31,7 +31,7 @@ func NewHostCall(client *Client, key string, input json.RawMessage, opts ...Opti
 
 // Validate checks the input, after asking open for each object that stands in the place of a file.
 func (h *HostCall) Validate(open func(reference json.RawMessage) (File, error)) error {
-	if h.c.entry.Body != nil {
+	if h.c.entry.Body != nil && !h.c.entry.isRaw() {
 		own := *h.c.config
 		own.openFiles, own.openFile = openFiles, func(_ *call, reference any) (any, error) { return open(appendJSON(nil, reference)) }
 		h.c.config = &own

@@ -27,6 +27,9 @@ func NewHostRequest(client *Client, method string, input json.RawMessage, opts .
 	req := Request{Method: method, Path: "/" + keepSlash.apply(stringOf(memberOf(given, "path"))) + "?" + r.query.join("", "&")}
 	if body, ok := memberOf(given, wholeBody).(string); ok {
 		req.Body, req.ContentType = body, cmp.Or(stringOf(memberOf(given, "contentType")), "application/json")
+		if c.scoped() {
+			req.Body = searchable(body, req.ContentType)
+		}
 		c.config = c.config.with([]Option{WithContentType(req.ContentType)})
 	}
 	if c.err != nil {
@@ -37,6 +40,27 @@ func NewHostRequest(client *Client, method string, input json.RawMessage, opts .
 		return nil, err
 	}
 	return &HostCall{c}, convertRequest(c, req)
+}
+
+// searchable returns the value that a text of JSON or of a form spells, or else the text.
+// A value is encoded again, so the server reads just what the pins and rules were held against.
+func searchable(text, contentType string) any {
+	start := strings.TrimSpace(text)
+	if kindOf(contentType) == KindJSON && strings.IndexAny(start, "{[") == 0 && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
+	}
+	form, err := url.ParseQuery(text)
+	if baseMediaType(contentType) != formType || err != nil {
+		return text
+	}
+	fields := map[string]any{}
+	for name, values := range form {
+		fields[name] = values
+		if len(values) == 1 {
+			fields[name] = values[0]
+		}
+	}
+	return fields
 }
 
 // Target returns the method and the escaped path of the validated call, or of the link that it fetches
