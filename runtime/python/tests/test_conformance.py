@@ -111,7 +111,9 @@ def check_error(want, error):
 def test_call(path, vector, monkeypatch):
     assert vector.keys() <= CALL_KEYS | {"callOptions"}
     script, log, result, error = Script(vector.get("responses", ())), io.StringIO(), None, None
-    options = options_of({**FILES[path].get("options", {}), **vector.get("options", {})}, monkeypatch)
+    shared, own = FILES[path].get("options", {}), vector.get("options", {})
+    policy = {"policy": shared["policy"] | own["policy"]} if shared.get("policy") and own.get("policy") else {}
+    options = options_of(shared | own | policy, monkeypatch)
     try:
         table = table_of(path.parent / FILES[path]["table"], vector.get("api"))
         client = BlockingClient(table, script, {**options, "audit": AuditLog(log)})
