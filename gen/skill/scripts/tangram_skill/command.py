@@ -47,7 +47,7 @@ _FLAGS = {
 }
 _SWITCHES = ("json", "proxy", "dry-run")
 _POLICY_FLAGS = ("allow", "allow-mutation", "confirm", "confirmed", "permit", "reveal")
-_POLICY_FLAGS += ("policy", "pin", "unpinned", "hide")
+_SCOPE_FLAGS = ("policy", "pin", "unpinned", "hide")
 
 # Agents' shells show about 30,000 characters of a command's output.
 MAX_BYTES = 24_000
@@ -96,7 +96,7 @@ class Arguments:
 
     def _check_flag(self, name: str, has_value: bool) -> None:
         known = _FLAGS[self.command].split()
-        if name in _POLICY_FLAGS:
+        if name in _POLICY_FLAGS or name in _SCOPE_FLAGS:
             raise invalid_arguments(f"there is no --{name}: a skill's policy is fixed when it is generated")
         if name == "files":
             raise invalid_arguments("there is no --files: the skill's owner names the folder, with --skill-files DIR")

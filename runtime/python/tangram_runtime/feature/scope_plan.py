@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..core.call import Exchange
-from ..core.json import BOOLEAN, NUMBER, STRING, File, is_container, members_of, write_json
+from ..core.json import BOOLEAN, NUMBER, STRING, File, is_container, members_of, quote
 from ..core.request_style import pieces, plain_text
 from ..core.schema import Schema
 from ..core.schema_check import Validator
@@ -15,7 +15,7 @@ from ..core.urls import verbatim
 from ..keyword.combine import admits
 from .scope import InputRule, Scope, pinned_inputs, ruled_inputs
 from .scope_schema import RuleSchema, spelled_value
-from .scope_sent import Field, Sent, are_twins, decodings, root_name, values_named
+from .scope_sent import Field, Sent, are_twins, decodings, place_of, root_name, values_named
 
 
 class Fill(NamedTuple):
@@ -31,6 +31,7 @@ class _Pin(NamedTuple):
     text: str
     wires: Sequence[str]  # the names that it may be sent under
     fills: Sequence[Fill]
+    spared: Collection[tuple[str, str]]
     fault: str
 
     def is_held_by(self, value: Any) -> bool:
@@ -47,6 +48,7 @@ class _Demand(NamedTuple):
     confirms: bool
     inputs: Sequence[Input]
     steps: Sequence[str]
+    spared: Collection[tuple[str, str]]
 
 
 class Plan:
@@ -61,9 +63,7 @@ class Plan:
         self.fills = [(pin, fill) for pin in self._pins for fill in pin.fills]
         self.rules: list[InputRule] = [rule for scope in scopes for rule in scope.rules if rule.covers(entry.binding)]
         self._demands = [
-            _Demand(name, schema, rule.confirms, *ruled_inputs(entry, name))
-            for rule in self.rules
-            for name, schema in rule.inputs.items()
+            _demand_of(entry, name, schema, rule) for rule in self.rules for name, schema in rule.inputs.items()
         ]
         self._order = [variable for _, variable in entry.path if variable]
         self._pinned_places = {fill.item.wire: pin for pin, fill in self.fills if fill.item.place == "path"}
@@ -99,19 +99,19 @@ class Plan:
         """Say how a request is outside the scope or breaks a pin, if it does."""
         if self.outside or not self._pins:
             return self.outside
-        if fault := self.pin_fault(sent.fields):
+        if fault := self.pin_fault(sent.fields) or sent.unsearchable(self.entry):
             return fault
         for pin, (item, _, when) in self.fills:
             is_due = when == "always" or (when == "with a body" and sent.has_body)
-            if is_due and not sent.has(item) and (item.place == "path" or not sent.is_link):
+            if is_due and sent.lacks(*place_of(item)):
                 return pin.fault + ", and must be sent"
-        return self._path_fault(sent.fields, self._pinned_places, "a pinned input") or sent.unsearchable(self.entry)
+        return self._path_fault(sent.fields, self._pinned_places, "a pinned input")
 
     def pin_fault(self, fields: Sequence[Field]) -> str:
         """Say which pin has another value among some fields, if any."""
-        for _, name, value in fields:
+        for place, name, value in fields:
             for pin, wire in self._pins_by_root.get(root_name(name), ()):
-                if not pin.is_held_by(value) and are_twins(name, wire):
+                if not pin.is_held_by(value) and are_twins(name, wire) and (place, name) not in pin.spared:
                     return pin.fault
         return ""
 
@@ -126,24 +126,25 @@ class Plan:
                 if climbs(piece):
                     return f'{name} must not hold a ".." segment, since the path has {what}'
                 if not is_pinned and any(each in guarded for each in later) and _shifts(piece):
-                    return f"{name} must be one path segment, since it stands before {what}"
+                    return f"{name} must be one segment with no slash, since it stands before {what}"
         return ""
 
     def broken_rules(self, sent: Sent) -> Iterator[tuple[str, bool]]:
         """Yield each rule that a request breaks, in plain words and with whether it may be confirmed."""
         for demand in self._demands:
-            if fault := self._demand_fault(demand, sent):
+            if fault := sent.unsearchable(self.entry):
+                yield f"a rule limits {demand.name}, and {fault}", demand.confirms
+            elif fault := self._demand_fault(demand, sent):
                 yield "a rule says that " + fault, demand.confirms
-            elif fault := sent.unsearchable(self.entry):
-                yield fault, demand.confirms
 
     def _demand_fault(self, demand: _Demand, sent: Sent) -> str:
-        name, schema, _, inputs, steps = demand
+        name, schema, _, inputs, steps, spared = demand
+        fields = [field for field in sent.fields if field[:2] not in spared] if spared else sent.fields
         if not inputs and not sent.is_link:
             return name + " must be given"
         for item in inputs:
-            values, rest, present = _values_of(item, steps, sent)
-            if not present and (item.place == "path" or not sent.is_link):
+            values, rest, is_lacking = _values_of(item, steps, sent, fields)
+            if is_lacking:
                 return name + " must be given"
             for value in values:
                 if fault := _fault_below(demand, value, rest, sent.is_link):
@@ -156,16 +157,15 @@ class Plan:
         return ""
 
 
-def _values_of(item: Input, steps: Sequence[str], sent: Sent) -> tuple[list[Any], Sequence[str], bool]:
-    """Return all that is sent for an input, the path that remains, and whether it is sent in its own place."""
-    if item.place not in ("body", "querystring"):
-        return values_named(item.wire, sent.fields), steps, sent.has(item)
+def _values_of(
+    item: Input, steps: Sequence[str], sent: Sent, fields: Sequence[Field]
+) -> tuple[list[Any], Sequence[str], bool]:
+    """Return all that is sent for an input, the path that remains, and whether its own place lacks it."""
     if item.place == "body" and (not steps or type(sent.body) is not dict):
-        return [sent.body] * sent.has_body, steps, sent.has_body
-    if not steps:
-        return values_named(item.wire, sent.fields), steps, sent.has(item)
-    own = ("query" if item.place == "querystring" else "body", steps[0])
-    return values_named(steps[0], sent.fields), steps[1:], any(field[:2] == own for field in sent.fields)
+        return [sent.body] * sent.has_body, steps, not (sent.has_body or sent.is_link)
+    if item.place in ("body", "querystring") and steps:  # its members are fields of the request
+        return values_named(steps[0], fields), steps[1:], sent.lacks(item.place.removesuffix("string"), steps[0])
+    return values_named(item.wire, fields), steps, sent.lacks(*place_of(item))
 
 
 def _fault_below(demand: _Demand, value: Any, steps: Sequence[str], may_lack: bool) -> str:
@@ -210,7 +210,19 @@ def _pin_of(table: Table, entry: Entry, name: str, value: Any) -> _Pin:
                 when = "always" if entry.body.required else "with a body"
         fills.append(Fill(item, _converted(value, admits(Validator(table, verbatim), schema)), when))
     wires = list(dict.fromkeys([name, *(item.wire for item in inputs)]))
-    return _Pin(name, text, wires, fills, f"{name} is pinned to {write_json(value)}")
+    return _Pin(name, text, wires, fills, _spared(entry, name, inputs), f"{name} is pinned to {quote(text)}")
+
+
+def _demand_of(entry: Entry, name: str, schema: RuleSchema, rule: InputRule) -> _Demand:
+    inputs, steps = ruled_inputs(entry, name)
+    spared = _spared(entry, name.rsplit(".", len(steps))[0], inputs)
+    return _Demand(name, schema, rule.confirms, inputs, steps, spared)
+
+
+def _spared(entry: Entry, name: str, named: Sequence[Input]) -> set[tuple[str, str]]:
+    """Return the places of the other inputs that share a wire with one that a policy tells apart by its own name."""
+    others = (item for item in entry.inputs if item not in named and not are_twins(item.wire, name))
+    return {place_of(item) for item in others if any(are_twins(item.wire, own.wire) for own in named)}
 
 
 def _shapes(table: Table, schema: Schema) -> Iterator[Schema]:

@@ -22,6 +22,7 @@ from ..core.json import (
     name_types,
     quote,
     type_of,
+    write_json,
 )
 from ..core.number import Number, compare
 from ..core.schema import Schema
@@ -76,7 +77,7 @@ def _check_schema(schema: Any) -> None:
             raise ValueError(f"cannot have the keyword {quote(keyword)}{did_you_mean(keyword, _RULE_KEYWORDS)}")
         takes = _RULE_KEYWORDS[keyword][1]
         if not _is_kind(takes, value):
-            raise ValueError(f"needs {takes} for {keyword}")
+            raise ValueError(f"needs {takes} for {keyword}, not {write_json(value)}")
         for pattern in [value] if keyword == "pattern" else value if keyword == "patternProperties" else ():
             _check_regex(pattern)
         for child in _subschemas(keyword, value):

@@ -14,7 +14,7 @@ from ..core.call import Draft, Exchange, clone
 from ..core.json import File, holds, is_container, members_of
 from ..core.media import essence, kind_of
 from ..core.request import add_argument
-from ..core.request_style import pieces, plain_text
+from ..core.request_style import Pairs, pieces, plain_text
 from ..core.table import BodySpec, Entry, Input
 from ..core.urls import reserved_query, verbatim
 
@@ -51,6 +51,11 @@ def are_twins(a: str, b: str) -> bool:
     """Report whether a server may read one name as the other, or as a part of it."""
     a, b = _folded(a), _folded(b)
     return a == b or a.startswith(b + "[") or b.startswith(a + "[")
+
+
+def place_of(item: Input) -> tuple[str, str]:
+    """Return the place and the name of an input's field."""
+    return "body" if item.place == "field" else item.place, item.wire
 
 
 def query_pairs(query: str, place: str = "query") -> list[Field]:
@@ -101,17 +106,17 @@ class Sent:
     body: Any = None
     label = written_as = ""  # the media type of the body, and its family if it is a value with fields
 
-    def __init__(self, fields: list[Field], is_link: bool = False) -> None:
+    def __init__(self, fields: list[Field], is_link: bool = False, is_routed: bool = True) -> None:
         self.fields = fields
-        self.is_link = is_link  # only a URL is known, and the server that wrote it may have left anything out
+        self.is_link = is_link  # only a URL is known, and the server that wrote it may have left out any of its query
+        self._is_routed = is_routed  # its path has been read as an action's
 
-    def has(self, item: Input) -> bool:
-        """Report whether an input is sent under its own name, in its own place."""
-        own = ("body" if item.place == "field" else item.place, item.wire)
-        for place, name, _ in self.fields:
-            if (place, name) == own or (place == own[0] == "query" and name.startswith(item.wire + "[")):
-                return True
-        return False
+    def lacks(self, place: str, wire: str) -> bool:
+        """Report whether something that must be sent is not, under its own name and in its own place."""
+        for sent_place, name, _ in self.fields:
+            if name == wire and sent_place == place:
+                return False
+        return not self.is_link or (place == "path" and self._is_routed)
 
     def at(self, path: list[Field]) -> Sent:
         """Return the same request, with its path read as that of another action."""
@@ -119,7 +124,9 @@ class Sent:
 
     def unsearchable(self, entry: Entry) -> str:
         """Say so if the server of an action would find other fields in the body than those that are listed."""
-        read_as = self.has_body and (_family(self.label) or (entry.body and _family(entry.body.content_type)))
+        if not self.has_body or self.body == "":
+            return ""
+        read_as = _family(self.label) or (entry.body and _family(entry.body.content_type))
         if not read_as or read_as == self.written_as:
             return ""
         return f"its body would be read as {read_as}, and cannot be searched as such; give it as a value"
@@ -146,9 +153,10 @@ class SentByCall(Sent):
         if entry.query or entry.adaptation or config.extra_query:
             self._add_other_query(x)
         defaults = config.default_headers()
-        if config.headers or defaults:
+        if config.headers or defaults or len(entry.headers) > bool(entry.accept):
             given = {name for place, name, _ in self.fields if place == "header"}
-            self._add_headers({name: text for name, text in defaults.items() if name not in given} | {**config.headers})
+            others = {name: text for name, text in {**defaults, **entry.headers}.items() if name not in given}
+            self._add_headers({**others, **config.headers})
         if has_body and spec:
             self._add_body(x, body, spec)
 
@@ -170,7 +178,8 @@ class SentByCall(Sent):
         else:
             own = sum(root_name(field[1]) == root_name(item.wire) for field in written)
             is_mixed = own < len(written) or (own > 1 and not is_container(value))
-            self.fields += [f for f in written if is_mixed and (type(value) is not list or f[1] != item.wire)]
+            is_mixed = is_mixed or (item.allow_reserved and "%" in plain_text(value))  # the server decodes it
+            self.fields += [f for f in written if is_mixed and (item.allow_reserved or f[1] != item.wire)]
         delimiter = _LIST_DELIMITERS.get(item.style, ",")
         is_joined = type(value) is list and item.style != "json" and (not item.explode or place in ("path", "header"))
         if is_joined and any(type(each) is str and delimiter in each for each in value):
@@ -204,22 +213,26 @@ class SentByCall(Sent):
                 chosen = plain_text(value)
         self.label = chosen or (file_type(body, spec.content_type) if type(body) is File else spec.content_type)
         if type(body) is dict:
-            self.fields += [("body", name, value) for name, value in body.items()]
             if encoding == "multipart" or (spec.or_multipart and holds(body, File)):
                 self.label, encoding = "multipart/form-data", "multipart"  # whatever was chosen
-            if encoding != "json":
+            if encoding == "json":
+                self.fields += [("body", name, value) for name, value in body.items()]
+            else:
                 self._add_spread(body, spec)
         if type(body) is dict or (encoding == "json" and type(body) is not File):
             self.written_as = encoding
 
     def _add_spread(self, body: dict[str, Any], spec: BodySpec) -> None:
-        """Add the members that a form or XML writes beside the body's own."""
+        """Add the fields of a form, of parts or of XML, which cannot tell an empty list from no value."""
         for name, value in body.items():
+            self.fields.append(("body", name, None if value == [] else value))
             style = spec.fields.get(name)
             if style and style.explode and style.style not in ("", "deepObject", "json"):
                 self.fields += [("body", key, member) for key, member in members_of(value).items()]
-            elif style and style.allow_reserved and type(value) is str:
-                self.fields += query_pairs("=" + reserved_query(value), "body")[1:]
+            elif style and style.allow_reserved and not {";", "%"}.isdisjoint(plain_text(value)):
+                form = Pairs()
+                form.write(name, value, style)
+                self.fields += query_pairs(form.join("", "&"), "body")
             elif spec.encoding == "xml" and name.startswith("@"):
                 self.fields.append(("body", name[1:], value))
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ..core.call import Config, Exchange, Verdict, clone
+from ..core.errors import TangramError, bad_table
 from ..core.json import parse_plain, write_json
 from ..core.policy_paths import fits, own_path, path_below, readings_of
 from ..core.table import Entry, Table
@@ -14,7 +15,7 @@ from .raw import reached_by
 from .routes import sent_query
 from .scope import Scope
 from .scope_plan import Plan, climbs
-from .scope_sent import Field, Sent, SentByCall, path_fields, query_pairs
+from .scope_sent import Sent, SentByCall, path_fields, query_pairs
 
 _MOST_BASE_SEGMENTS = 8
 
@@ -22,8 +23,11 @@ _MOST_BASE_SEGMENTS = 8
 def with_scope(
     config: Config, table: Table, source: Mapping[str, Any], check_patterns: Callable[[Iterable[str]], None] | None
 ) -> Enforcer:
-    """Return what enforces a configuration's scopes and one more. With check_patterns, its names are checked."""
-    scope, before = Scope(table, source), config.scopes.each if config.scopes else ()
+    """Return what enforces a configuration's scopes and one more. Without check_patterns, it is the table's."""
+    try:
+        scope, before = Scope(table, source), config.scopes.each if config.scopes else ()
+    except TangramError as error:
+        raise (error if check_patterns else bad_table(error.message)) from None
     for other in before:
         scope.check_beside(other)
     if check_patterns:
@@ -42,6 +46,11 @@ class Enforcer:
         if key not in self._plans:
             self._plans[key] = Plan(self._table, self.each, self._table.entry(key))
         return self._plans[key]
+
+    def _own_plan(self, x: Exchange) -> Plan:
+        """Return that of the call's action, which a raw request may lack."""
+        key = x.entry.binding.key
+        return self._plan(key) if key in x.table.rows else Plan(x.table, self.each, x.entry)
 
     def admits(self, entry: Entry) -> bool:
         return not any(scope.lacks(entry) for scope in self.each)
@@ -110,18 +119,17 @@ class Enforcer:
         own += [("query", name, text) for name, texts in x.config.extra_query.items() for text in texts]
         changed = {name for place, name, value in pairs if (place, name, value) not in own}
         fresh = [field for field in pairs if field[1] in changed]
-        routes = self._routes(x, method, path, query) if path is not None else []
-        for route in routes:
+        own_plan = self._own_plan(x)
+        fault = own_plan.pin_fault(pairs) or _rule_fault(own_plan, Sent(fresh, is_link=True, is_routed=False), ())
+        for route in self._routes(x, method, path, query) if path is not None and not fault else ():
             plan, values = self._plan(route.binding.key), path_fields(route, _mounts(x, route, path or ""))
             if plan.outside:
                 return f"leads to {route.binding.action}, which is outside the scope"
-            if fault := plan.denial(Sent(values + pairs, is_link=True)) or _rule_fault(x, plan, values + fresh):
-                return "breaks the policy: " + fault
-        if routes:
-            return ""
-        plan = Plan(x.table, self.each, clone(x.entry, inputs=[i for i in x.entry.inputs if i.place != "path"]))
-        fault = plan.pin_fault(pairs) or _rule_fault(x, plan, fresh)
-        return fault and "breaks the policy: " + fault
+            is_own, link = plan is own_plan, Sent(values + pairs, is_link=True)
+            ruled = Sent(values + fresh, is_link=True) if is_own else link
+            if fault := plan.denial(link) or _rule_fault(plan, ruled, x.broken_rules if is_own else ()):
+                break
+        return fault and "leaves the scope: " + fault
 
     def _routes(self, x: Exchange, method: str, path: str, query: str) -> list[Entry]:
         """Return the bindings that a link may reach, with those of the call's own action."""
@@ -130,17 +138,14 @@ class Enforcer:
         return [e for e in own if fits(e, readings, e.server.suffix)] + x.config.reached(x, method, path, query)
 
     def describe(self, x: Exchange) -> tuple[dict[str, Any], list[Any]]:
-        key = x.entry.binding.key
-        plan = self._plan(key) if key in x.table.rows else Plan(x.table, self.each, x.entry)
+        plan = self._own_plan(x)
         pins, rules = parse_plain(write_json([plan.values, [rule.shown for rule in plan.rules]]))
         return pins, rules
 
 
-def _rule_fault(x: Exchange, plan: Plan, fields: list[Field]) -> str:
-    """Nobody is asked about a link, so any rule stops one that has not been confirmed for the call itself."""
-    broken = plan.broken_rules(Sent(fields, is_link=True))
-    in_path = any(field[0] == "path" for field in fields)
-    return next((fault for fault, _ in broken if not (in_path and fault in x.broken_rules)), "")
+def _rule_fault(plan: Plan, link: Sent, confirmed: Sequence[str]) -> str:
+    """Nobody is asked about a link, so a rule that would ask stops it too."""
+    return next((fault for fault, _ in plan.broken_rules(link) if fault not in confirmed), "")
 
 
 def _mounts(x: Exchange, entry: Entry, path: str) -> list[str]:
