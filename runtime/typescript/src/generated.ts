@@ -7,6 +7,8 @@ export { type BaseClient, newClient, type OpenClient, type Refiners } from "./fe
 export { type DeclaredError, isErrorOf } from "./feature/declared.js";
 export { policyHide } from "./feature/hidden.js";
 export { events, pages } from "./feature/items.js";
+export { policyPin } from "./feature/scope-pins.js";
+export { policyRules } from "./feature/scope-rules.js";
 export { newScopedCore } from "./feature/scope-table.js";
 export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";
 export { embeddedTable, type Table } from "./feature/table.js";

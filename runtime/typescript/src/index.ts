@@ -29,6 +29,7 @@ export { rawResponse, wayOut } from "./feature/extras.js";
 export { hide } from "./feature/hidden.js";
 export type { Collected } from "./feature/items.js";
 export { request } from "./feature/raw.js";
+export { rules } from "./feature/scope-rules.js";
 export { parseTable, type Table } from "./feature/table.js";
 export { decimal, digitsOf } from "./feature/typed.js";
 export { type VerifierOptions, WebhookVerifier } from "./feature/webhook.js";

@@ -200,6 +200,8 @@ export interface Call extends Binding {
   readonly link: string;
   /** Aborted when the call is, or when its time is up. */
   readonly signal: AbortSignal;
+  /** For `confirm`: the rules that make it ask, in plain words. */
+  readonly brokenRules?: readonly string[];
 }
 
 /** The call that an HTTP request is for. A request for a token names the call that needed it. */
@@ -305,6 +307,9 @@ export interface Exchange {
   /** What validation made of the input. */
   args: Arguments;
   decision: Decision;
+  /** Why a pin or a rule denies it, and which rules have it confirmed. */
+  denial?: string | undefined;
+  brokenRules?: string[] | undefined;
   readonly controller: AbortController;
   /** Starts the timeout afresh, or pauses it. */
   clock: (running: boolean) => void;
@@ -514,13 +519,14 @@ export interface CallTable {
   readonly didYouMean: Suggester;
   readonly wayOut: Options["wayOut"];
   readonly overlap: Overlap;
-  readonly pins?: PolicyPart<"pin">;
+  readonly pins: PolicyPart<"pin">;
   namesRequest(pattern: string, source: string, method: string, path: string): boolean;
   entry(key: string): Entry;
   resolve(ref: string): Entry;
   spelled(x: Exchange, escaped: string): Entry[];
   linked(x: Exchange, method: string, to: URL, base: URL): Entry[];
   checkOptions(config: Config, options: Options): void;
+  checkInput(what: string, name: string, patterns: string[], has: (e: Entry) => boolean): void;
 }
 
 /** The code that only some bindings need. A generated function names its own, so that a bundler drops the rest. */

@@ -169,7 +169,7 @@ export interface RawEntry {
   paging?: Paging;
   polling?: object;
   stream?: { accept?: string; when?: string[] };
-  adaptation?: { variables?: unknown[]; mail?: object; mailText?: boolean; view?: object };
+  adaptation?: { variables?: unknown[]; defaults?: unknown[]; mail?: object; mailText?: boolean; view?: object };
 }
 
 interface RetrySpec {

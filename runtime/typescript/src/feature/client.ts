@@ -17,6 +17,7 @@ import { type Preview, preview } from "./dryrun.js";
 import { type Collected, collect, iterable, viewed, walk, walkEvents } from "./items.js";
 import { walkPages } from "./paging.js";
 import { type RawRequest, request } from "./raw.js";
+import { scopesOf } from "./scope-guard.js";
 import { scopedConfig } from "./scope-table.js";
 import type { Table } from "./table.js";
 
@@ -79,7 +80,8 @@ export class BaseClient extends Core {
   /** Returns what the policy says of ref. It sends nothing, and does not ask `confirm`. */
   decide(ref: string): Decision {
     const entry = tableOf(this).resolve(ref);
-    return decide(grantOf(configOf(this), entry), entry);
+    const config = configOf(this);
+    return scopesOf(config).some((scope) => scope.shutsOut(entry)) ? "deny" : decide(grantOf(config, entry), entry);
   }
 }
 

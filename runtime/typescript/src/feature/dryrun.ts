@@ -11,9 +11,10 @@ import { isSecretHeader, redactor } from "../core/request-credentials.js";
 import type { Effect } from "../core/table.js";
 import { decodeLeniently, essence } from "../core/text.js";
 import { fileName, isFile } from "../core/value.js";
+import { type ShownScopes, withScopes } from "./scope-guard.js";
 
 /** What a call would send, with "[redacted]" for each credential. */
-export interface Preview {
+export interface Preview extends ShownScopes {
   bindingId: string;
   effect: Effect;
   decision: Decision;
@@ -55,9 +56,9 @@ export function previewTo(receive: (preview: Preview) => unknown): DryRunner {
 export async function preview(x: Exchange): Promise<Preview> {
   prepare(x);
   const { config, entry } = x;
-  const [decision] = decideCall(x);
+  const [decision] = config.guard?.decideCall(x) ?? decideCall(x);
   const remote = (config.transport as Previewer | undefined)?.preview?.(x, decision);
-  if (remote) return remote;
+  if (remote) return withScopes(x, await remote);
   x.config = { ...config, masked: true }; // so that even a short credential is not shown
   const request = render(x);
   await entry.steps.signing?.sign(request);
@@ -80,7 +81,7 @@ export async function preview(x: Exchange): Promise<Preview> {
     }));
   } else if (isFile(body)) p.file = fileName(body) || "body";
   else if (body) p.body = show(body);
-  return p;
+  return withScopes(x, p);
 }
 
 /** Returns a preview's request as a command for a POSIX shell. */

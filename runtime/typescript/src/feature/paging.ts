@@ -109,6 +109,7 @@ export class PageWalk {
   #emptySince = 0;
 
   constructor(x: Exchange) {
+    x.config.guard?.fill(x); // a pin may be the size of a page, and the input is tried before it is sent
     const s = this.state;
     const spec: Paging = x.entry.paging ?? { kind: "link" };
     const names: PageNames = x.config.api.pageNames ?? x.pageNames ?? {};
@@ -349,6 +350,7 @@ export class PageWalk {
     }
     const next = begin(x.config, x.entry, members);
     next.decision = x.decision;
+    next.brokenRules = x.brokenRules;
     if (x.key) next.key = newKey(); // with the last page's key, the server would answer with the last page
     const [text, from] = [plainText(value), x.url];
     if (s.led === "link") next.link = { text, render: (linked, r) => linkURL(linked, r, text, from) };

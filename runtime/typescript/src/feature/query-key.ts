@@ -8,6 +8,7 @@ import { newKey } from "../core/request.js";
 import { givenFor } from "../core/request-credentials.js";
 import { cached, isFile } from "../core/value.js";
 import { fingerprint } from "./paging.js";
+import { scopesOf } from "./scope-guard.js";
 
 /** The names of an API, a resource and a method. */
 export type MethodKey = readonly [api: string, resource: string, method: string];
@@ -35,7 +36,13 @@ export function readKey(core: Core, method: MethodKey, params: object, secrets: 
   const config = configOf(core);
   const scope = scopes.get(core);
   const client = scope ? { scope } : { url: config.baseUrl?.prefix, as: standIn(identityOf(config)) };
-  const view = { ...client, secrets: standIn(hidden?.sort() ?? []), infinite };
+  const pins = scopesOf(config).flatMap(({ pinned = [] }) => [...pinned]); // they stand for parameters
+  const view = {
+    ...client,
+    pins: pins.length > 0 ? Object.fromEntries(pins) : undefined,
+    secrets: standIn(hidden?.sort() ?? []),
+    infinite,
+  };
   return [...method, Object.fromEntries(shown ?? []), keyParams(view)];
 }
 

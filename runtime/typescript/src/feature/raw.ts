@@ -109,7 +109,10 @@ function matchAction(config: Config, table: CallTable, method: string, path: str
   const effect = isRead(method) ? "Stateless" : "Irreversible";
   const idempotent = isRead(method) || method === "PUT" || method === "DELETE";
   const ref = excerpt(`${method} ${route.path}`);
-  return [{ id, action: id, ref, operationId: "", effect, idempotent }, grantFor(newEntry("", route, noCode))];
+  return [
+    { id, action: id, ref, operationId: "", effect, idempotent },
+    grantFor(newEntry("", { ...route, effect }, noCode)),
+  ];
 }
 
 /** Returns a config whose policy says of any call what grant does. */

@@ -19,7 +19,7 @@ function covers(e: Entry, other: Entry, at: Mount): boolean {
 }
 
 /** Returns the query that a call's arguments make. Rendering reports any fault in them. */
-function sentQuery(x: Exchange): string {
+export function sentQuery(x: Exchange): string {
   const r = { variables: new Map(), headers: new Map(), rawQuery: "" } as Draft; // all that arguments write to
   for (const [input, value] of x.args.params) {
     if (!holds(value, isFile)) addArgument(x, r, input, value);

@@ -9,6 +9,12 @@ import { type API, checkFormat, parseEntry } from "../core/table.js";
 /** The format of a call table that has scopes, which a runtime that cannot enforce them refuses. */
 export const scopedFormat = "2";
 
+/** The API of a core that was generated with scopes. */
+export interface ScopedAPI extends API {
+  /** The path of each read, with "*" for a variable and "**" for one that keeps slashes. A link may lead to one. */
+  readPaths?: readonly string[];
+}
+
 /** Enforces one key of a table's scopes. The part for `hide` is named "policy/hide". */
 export interface ScopePart extends Part {
   /** Changes a config that is being made. */
@@ -38,13 +44,15 @@ export function checkTableFormat(format: unknown): void {
   if (format !== scopedFormat) checkFormat(format);
 }
 
-/** What the createCore of a client that was generated with scopes calls. */
+/** What the createCore of a client that was generated with scopes calls. The API and its readPaths are JSON. */
 export function newScopedCore(
   format: typeof scopedFormat,
   api: string,
   parts: readonly ScopePart[],
+  readPaths: string,
   { table, ...options }: CoreOptions = {},
 ): Core {
   if (format !== scopedFormat) throw damaged(`its format is ${JSON.stringify(format)}, which has no scopes`);
-  return new Core(scopedConfig(parseEntry<API>("api", api), table, parts, options));
+  const scoped: ScopedAPI = { ...parseEntry<API>("api", api), readPaths: parseEntry("api", readPaths) };
+  return new Core(scopedConfig(scoped, table, parts, options));
 }

@@ -7,7 +7,7 @@ import { codecUpload } from "../codec/upload.js";
 import type { CallTable, Config, Entry, Exchange, Options, Part, Signer } from "../core/call.js";
 import { newEntry } from "../core/call.js";
 import { badArgument, damaged, list, TangramError } from "../core/errors.js";
-import { namesMatch } from "../core/policy.js";
+import { isAmong, namesMatch } from "../core/policy.js";
 import { type API, parseEntry, type RawEntry, type Schema } from "../core/table.js";
 import { cached } from "../core/value.js";
 import * as everyPart from "../parts.js";
@@ -17,6 +17,8 @@ import { checkResponse } from "./checks.js";
 import { wayOut } from "./extras.js";
 import { policyHide } from "./hidden.js";
 import { linked, namesRawRequests, namesRequest, spelled } from "./routes.js";
+import { policyPin } from "./scope-pins.js";
+import { policyRules } from "./scope-rules.js";
 import { checkTableFormat } from "./scope-table.js";
 import { dropReadOnly, dropReturned, tolerateNulls } from "./sendback.js";
 
@@ -33,7 +35,10 @@ interface Sections {
 /** A binding's names, in the order that a REF tries them. */
 type Names = [id: string, actionId: string, operationId: string, ref: string, bareName: string, route: string];
 
-const effects = ["Stateless", "Reversible", "Irreversible"];
+/** Reports whether a pattern names the actions of one effect. */
+function isPreset(pattern: string, source: string): boolean {
+  return ["Stateless", "Reversible", "Irreversible"].some((effect) => namesMatch(pattern, source, [], effect));
+}
 
 /** An API's bindings and schemas. Each is parsed when a call first needs it. */
 export class Table implements CallTable {
@@ -49,6 +54,7 @@ export class Table implements CallTable {
   readonly didYouMean = didYouMean;
 
   readonly wayOut = wayOut;
+  readonly pins = policyPin;
   /** For the calls of a core whose actions came without it. */
   readonly overlap = overlap;
   /** Reports whether a policy's pattern is a route that names a request. */
@@ -57,7 +63,7 @@ export class Table implements CallTable {
   /** Use parseTable. */
   constructor(split: () => Sections, parts: readonly Part[]) {
     // An untyped call reads any result, and any call may be given a file or a charset.
-    this.parts = [codecText, codecBytes, codecUpload, codecCharset, ...parts];
+    this.parts = [codecText, codecBytes, codecUpload, codecCharset, policyPin, ...parts];
     this.#split = split;
   }
 
@@ -131,7 +137,7 @@ export class Table implements CallTable {
     this.#checkRenamed(pattern, owner);
     if (
       pattern === "*" ||
-      effects.some((effect) => namesMatch(pattern, source, [], effect)) ||
+      isPreset(pattern, source) ||
       this.#index.some(([, names]) => namesMatch(pattern, source, [...names.slice(0, 4), names[5]]))
     )
       return;
@@ -163,6 +169,20 @@ export class Table implements CallTable {
     if (setting === undefined) return;
     if (!this.api.connector) throw badArgument(`${this.api.name} uses no setting "${setting}"; its settings are: none`);
     for (const part of this.parts) (part as Signer).checkOptions?.(config);
+  }
+
+  /** Refuses a name unless some action that the patterns name has such an input: a misspelt one would deny them all. */
+  checkInput(what: string, name: string, patterns: string[], has: (e: Entry) => boolean): void {
+    const source = this.api.name;
+    const inputs = new Set<string>();
+    for (const [key, names] of this.#index) {
+      const mayMatch = patterns.some((pattern) => isPreset(pattern, source) || namesMatch(pattern, source, names));
+      if (!mayMatch || !isAmong(patterns, source, this.entry(key))) continue;
+      if (has(this.entry(key))) return;
+      for (const input of this.entry(key).inputs) inputs.add(input.name);
+    }
+    const hint = didYouMean(name, [...inputs].sort());
+    throw badArgument(`${what} ${JSON.stringify(name)} is an input of no action that it covers${hint}`);
   }
 
   /** Refuses an override that replaces nothing, since its calls would go to the real host. */
@@ -200,7 +220,7 @@ export class Table implements CallTable {
  * It has the parts that the module "parts" exports, and any more that are given.
  */
 export function parseTable(json: string, more: readonly Part[] = []): Table {
-  return new Table(() => splitJSON(json), [...Object.values(everyPart), policyHide, ...more]);
+  return new Table(() => splitJSON(json), [...Object.values(everyPart), policyRules, policyHide, ...more]);
 }
 
 function splitJSON(json: string): Sections {

@@ -7,6 +7,7 @@ import type { CoreOptions } from "../core/client.js";
 import { badArgument } from "../core/errors.js";
 import { isRecord, parseExactly, parseJSON } from "../core/json.js";
 import { exactNumber, NumberText } from "../core/number.js";
+import type { Effect } from "../core/table.js";
 import { digitsKey, isContainer, keptDigits, own, type Value } from "../core/value.js";
 
 /** Reads an integer that was sent in quotes, as protobuf's JSON sends those of 64 bits. */
@@ -107,14 +108,19 @@ function keepDigits(plain: unknown, exact: Value): void {
 }
 
 /**
- * The options of a generated createCore. Without a table, a misspelt `deny` would deny nothing, so the
- * compiler refuses a literal there that is neither an action's constant nor a pattern with "*".
+ * The options of a generated createCore. Without a table, a misspelt action in `deny` or in a rule would limit
+ * nothing, so the compiler refuses a literal there that is no action's constant, preset or pattern with "*".
  */
 export type CheckedCoreOptions<Denied extends string, Action> = CoreOptions &
-  ({ table: object } | { policy?: (Policy & { deny?: readonly Deniable<Denied, Action>[] | undefined }) | undefined });
+  ({ table: object } | { policy?: (Policy & Limiting<readonly Deniable<Denied, Action>[]>) | undefined });
+
+interface Limiting<Names> {
+  deny?: Names | undefined;
+  rules?: { readonly actions: Names } | undefined;
+}
 
 type Deniable<Name extends string, Action> = string extends Name
   ? Name
-  : Name extends Action | `${string}*${string}`
+  : Name extends Action | `${"" | `${string}:`}effect:${Effect}` | `${string}*${string}`
     ? Name
     : never;

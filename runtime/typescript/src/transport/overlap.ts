@@ -66,7 +66,7 @@ export function fits(e: Entry, readings: string[][], base = ""): boolean {
 const outlined = /* @__PURE__ */ new WeakMap<Entry, Entry[]>();
 
 /** Returns those of a binding's own overlaps that a path fits. A core without a table has their outlines. */
-function listedOverlaps({ config: { table }, entry }: Exchange, escaped: string): Entry[] {
+export function listedOverlaps({ config: { table }, entry }: Exchange, escaped: string): Entry[] {
   const readings = readingsOf(escaped);
   const parse = (): Entry[] => (entry.steps.outlines ?? []).map((json) => newEntry("", json, noCode));
   const all = table ? (entry.overlaps ?? []).map((key) => table.entry(key)) : cached(outlined, entry, parse);
@@ -75,12 +75,16 @@ function listedOverlaps({ config: { table }, entry }: Exchange, escaped: string)
 
 /** Returns the other bindings whose paths a call's arguments spell: among its overlaps, or else among all. */
 function matchedOverlaps(x: Exchange, anyPath: boolean): Entry[] {
-  const { config, entry, args } = x;
-  const escaped = fill(entry.route.path, (name) => {
+  const escaped = spelledPath(x);
+  return anyPath && x.config.table ? x.config.table.spelled(x, escaped) : listedOverlaps(x, escaped);
+}
+
+/** Returns the escaped path that a call's arguments make. */
+export function spelledPath({ entry, args }: Exchange): string {
+  return fill(entry.route.path, (name) => {
     const given = args.params.find(([input]) => input.in === "path" && input.wire === name);
     return given ? pathText(entry, ...given) : "\0"; // a credential or a setting fills it
   });
-  return anyPath && config.table ? config.table.spelled(x, escaped) : listedOverlaps(x, escaped);
 }
 
 /** Returns an action that a link or a redirect leads to, and that the policy does not simply allow. */
