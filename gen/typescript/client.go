@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
-	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 func (g *generator) title() model.Text {
@@ -67,7 +66,7 @@ func (g *generator) emitCore(s *source) {
 	s.line("/** Returns what the functions of a resource's module take. A bundle then holds only those that it calls. */")
 	s.line("export function createCore<Denied extends string = never>(")
 	s.line("  options?: tangram.CheckedCoreOptions<Denied, (typeof actions)[keyof typeof actions]>,\n): tangram.Core {")
-	s.line("  return tangram.newCore(", quote(ir.TableFormat), ", ", template(g.pieces.coreAPI()), ", options);\n}")
+	s.line("  return ", g.pieces.newCore(), ";\n}")
 	g.emitErrorGuard(s)
 }
 

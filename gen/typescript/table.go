@@ -16,7 +16,8 @@ import (
 // which cost the compiler and the engine next to nothing.
 
 func (g *generator) emitTable(s *source) {
-	parts := g.Shared.Table(g.graph, g.Policy).Parts()
+	whole := g.Shared.Table(g.graph, g.Policy)
+	parts := whole.Parts()
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
 	g.importParts(s, parts)
 	s.line("\n/** The API's call table. Each entry is parsed when a call first needs it. */")
@@ -26,7 +27,11 @@ func (g *generator) emitTable(s *source) {
 	for entry := range bytes.Lines(table) {
 		s.WriteString(escapeTemplate(string(entry)))
 	}
-	s.line("`, ", array(parts, partName), ");")
+	var names []string
+	for _, part := range parts {
+		names = append(names, partName(part))
+	}
+	s.line("`, ", array(append(names, scopeParts(whole.API.Scopes)...), verbatim), ");")
 }
 
 // pieces is the call table that the resources' modules share out.
@@ -104,7 +109,7 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 	s.line("const ", name, ": tangram.Piece = () => ({")
 	p.emitMembers(s, b.Key, lean.JSON(), schemasOfPiece(b), p.needs.steps(b), "schemas.")
 	if len(b.Overlaps) > 0 { // a core has no other way to know those actions
-		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.bindings[key].Outline().JSON()) }), ",")
+		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.outline(key)) }), ",")
 	}
 	if len(parts) > 0 {
 		s.line("  parts: ", array(parts, partName), ",")

@@ -14,6 +14,9 @@ import (
 // verdictModule is what the adapter needs of the runtime.
 const verdictModule = "feature/verdict"
 
+// scopedValidation names what checks an input under pins and rules. No source or type is named so.
+const scopedValidation = "_validation"
+
 // zodAdapter is no part of the runtime, which imports no library.
 //
 //go:embed zod.ts
@@ -33,12 +36,18 @@ type zodModule struct {
 // emitZod writes a schema for each type and each input, under the name of its type.
 func (g *generator) emitZod(s *source) {
 	var body source
-	m := zodModule{g, &body, model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(g.graph.Types)), func(id string) model.Name {
-		return model.Name{Parts: g.graph.Types[id].Path, Kind: "type", ID: id}
+	types := map[string]*ir.Type{}
+	maps.Copy(types, g.graph.Whole().Types) // a call is validated against these
+	maps.Copy(types, g.graph.Types)
+	m := zodModule{g, &body, model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(types)), func(id string) model.Name {
+		return model.Name{Parts: types[id].Path, Kind: "type", ID: id}
 	})}
 	m.emitSchemas()
 	if len(g.api.Resources) > 0 {
 		s.line(`import * as zod from "./_zod.js";`)
+	}
+	if g.pieces.limitsInputs() {
+		s.line("import * as tangram from ", g.runtimeModule("generated"), ";")
 	}
 	if len(g.names.types)+len(g.names.params) > 0 {
 		s.line(`import type * as types from "./types.js";`)
@@ -72,7 +81,11 @@ func (m zodModule) emitSources(queue []string) {
 	done := map[string]bool{}
 	for ; len(queue) > 0; queue = queue[1:] {
 		if id := queue[0]; !done[id] {
-			schema := m.graph.AnnotatedSchema(m.graph.Types[id].Schema)
+			graph := m.graph
+			if graph.Types[id] == nil {
+				graph = graph.Whole()
+			}
+			schema := graph.AnnotatedSchema(graph.Types[id].Schema)
 			m.line("\nconst ", m.sourceName(id), ": zod.Source = ", m.sourceOf(id, schema, ""), ";")
 			done[id], queue = true, append(queue, schema.Uses...)
 		}
@@ -113,6 +126,10 @@ func (m zodModule) emitType(d *model.Decl, name string, isResult bool) {
 // emitInputs writes the schema of each method's input, and the table of them all.
 func (m zodModule) emitInputs() {
 	var types, values source
+	if m.pieces.limitsInputs() {
+		api := ir.TableAPI{Name: m.pieces.API.Name, Scopes: m.pieces.API.Scopes}
+		m.line("\nconst ", scopedValidation, " = /* @__PURE__ */ tangram.scopedValidation(", template(api.JSON()), ", ", array(scopeParts(api.Scopes), verbatim), ");")
+	}
 	for _, method := range m.api.Methods() {
 		key, name := quote(method.Key), m.names.params[method]
 		if name == "" {
@@ -135,7 +152,13 @@ func (m zodModule) inputOf(method *model.Method) string {
 		Inputs: b.Inputs, Body: b.Body, ReadOnly: b.ReadOnly, Returned: b.Returned,
 		DropsReadOnly: b.DropsReadOnly, IdempotencyHeader: b.IdempotencyHeader,
 	}
-	return "/* @__PURE__ */ zod.input(" + m.sourceOf(method.Key, m.inputSchema(method), "  binding: "+template(lean.JSON())+",\n") + ")"
+	validation := ""
+	if m.pieces.limitsInputs() { // its patterns match the binding's names
+		lean.ID, lean.Action, lean.Ref, lean.OperationID, lean.Effect = b.ID, b.Action, b.Ref, b.OperationID, b.Effect
+		lean.Method, lean.Path, lean.Template = b.Method, b.Path, b.Template
+		validation = ", " + scopedValidation
+	}
+	return "/* @__PURE__ */ zod.input(" + m.sourceOf(method.Key, m.inputSchema(method), "  binding: "+template(lean.JSON())+",\n") + validation + ")"
 }
 
 // inputSchema returns the outline of an input, which uses all that its binding does.

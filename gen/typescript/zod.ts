@@ -7,6 +7,7 @@ import {
   parseSchema,
   type SchemaKeywords,
   type TableSchema,
+  type Validation,
   valueProblems,
 } from "tangram-runtime/feature/verdict";
 import * as z from "zod";
@@ -33,10 +34,10 @@ export function type<S>(source: Source, isResult: boolean): S {
   return named(key, isResult) as S;
 }
 
-/** Returns the schema of an action's input. */
-export function input<S>(source: Source): S {
+/** Returns the schema of an action's input. A client with pins or rules has a validation of its own. */
+export function input<S>(source: Source, validation?: Validation): S {
   const { key, binding } = source();
-  return convert(open(key, source), false, () => inputProblems(binding, follow)) as S;
+  return convert(open(key, source), false, () => inputProblems(binding, follow, validation)) as S;
 }
 
 const sources = new Map<string, Source>();

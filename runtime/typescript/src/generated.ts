@@ -10,6 +10,7 @@ export { events, pages } from "./feature/items.js";
 export { policyPin } from "./feature/scope-pins.js";
 export { policyRules } from "./feature/scope-rules.js";
 export { newScopedCore } from "./feature/scope-table.js";
+export { scopedValidation } from "./feature/scope-verdict.js";
 export { dropReadOnly, dropReturned, tolerateNulls } from "./feature/sendback.js";
 export { embeddedTable, type Table } from "./feature/table.js";
 export type { CheckedCoreOptions, Decimal } from "./feature/typed.js";

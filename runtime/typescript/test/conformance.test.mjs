@@ -173,7 +173,11 @@ function convert({ credentials, basic, principal, withoutPrivateRedirects, polic
     auth: oauth && tangram.oauth(oauth),
     secrets: credentials,
     basicAuth: basic && { user: basic[0], password: basic[1] },
-    policy: policy && { ...policy, confirm: policy.confirm === undefined ? undefined : confirm },
+    policy: policy && {
+      ...policy,
+      confirm: policy.confirm === undefined ? undefined : confirm,
+      rules: policy.rules && tangram.rules(policy.rules),
+    },
     allowRedirect: withoutPrivateRedirects ? tangram.publicOnly(async () => []) : undefined,
     audit: tangram.auditTo(record, principal && { id: principal[0], kind: principal[1] }),
   };

@@ -62,6 +62,8 @@ export const unsearchable = "the body cannot be searched for it; give the body a
 /** Gathers what the scopes have against one request, in words that quote no value of it. */
 export class Judgement {
   denial: string | undefined;
+  /** The input that the denial is about, if it is about one. */
+  deniedAt: string[] = [];
   /** The broken rules that ask for confirmation. */
   readonly asking: string[] = [];
   /** Comes before a reason that is about another action than the one called. */
@@ -69,8 +71,9 @@ export class Judgement {
   /** A server wrote the request, so only its path must have what is pinned or limited. */
   isLink = false;
 
-  add(reason: string | undefined, asks?: boolean): void {
+  add(reason: string | undefined, asks?: boolean, input?: string): void {
     if (!reason) return;
+    if (!asks && !this.denial && input) this.deniedAt = [input];
     if (!asks) this.denial ??= this.subject + reason;
     else if (!this.asking.includes(this.subject + reason)) this.asking.push(this.subject + reason);
   }

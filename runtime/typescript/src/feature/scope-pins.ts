@@ -73,8 +73,8 @@ function readPin(config: Config, name: string, value: Value): Pin {
 /** Returns "" for what no pin can equal. */
 function pinText(value: Value): string {
   if (typeof value === "string") return value;
-  const isFinite = isNumeric(value) && (typeof value !== "number" || Number.isFinite(value));
-  return isFinite || typeof value === "boolean" ? plainText(value) : "";
+  const isNumber = isNumeric(value) && (typeof value !== "number" || Number.isFinite(value));
+  return isNumber || typeof value === "boolean" ? plainText(value) : "";
 }
 
 function pinFault({ name, text }: Pin, detail?: string): string {
@@ -110,11 +110,11 @@ class PinScope implements Scope {
   judge(j: Judgement, e: Entry, sent: SentValue[], hidden: boolean): void {
     const { lacks, plans } = this.#plan(e);
     if (lacks !== undefined) j.add(`it is outside the scope: it does not take the pinned input ${lacks}`);
-    for (const plan of plans) j.add(brokenPin(j, plan, e, sent, hidden));
+    for (const plan of plans) j.add(brokenPin(j, plan, e, sent, hidden), false, plan.name);
   }
 
   judgeQuery(j: Judgement, e: Entry, v: SentValue): void {
-    for (const plan of this.#plan(e).plans) if (differs(plan, v)) j.add(pinFault(plan));
+    for (const plan of this.#plan(e).plans) if (differs(plan, e, v)) j.add(pinFault(plan));
   }
 
   shutsOut(e: Entry): boolean {
@@ -126,12 +126,12 @@ class PinScope implements Scope {
   }
 }
 
-function differs({ name, inputs, text }: PinPlan, v: SentValue): boolean {
-  return v.value !== text && v.in !== "body" && mayBeNamed(v, name, inputs) && pinText(v.value) !== text;
+function differs({ name, inputs, text }: PinPlan, e: Entry, v: SentValue): boolean {
+  return v.value !== text && v.in !== "body" && mayBeNamed(v, e, name, inputs) && pinText(v.value) !== text;
 }
 
 function brokenPin(j: Judgement, plan: PinPlan, e: Entry, sent: SentValue[], hidden: boolean): string | undefined {
-  for (const v of sent) if (differs(plan, v)) return pinFault(plan);
+  for (const v of sent) if (differs(plan, e, v)) return pinFault(plan);
   if (hidden) return pinFault(plan, unsearchable);
   for (const input of plan.inputs) {
     if (plan.fills.get(input)?.withBody === false && j.lacks(sent, input)) return pinFault(plan, "must be sent");

@@ -8,7 +8,7 @@ import type { Input } from "../core/table.js";
 import { cached, membersOf, toPlain, toValue, type Value } from "../core/value.js";
 import { guardWith, type Judgement, type Scope, type ShownScopes, unsearchable } from "./scope-guard.js";
 import { mustBeGiven, RuleSchema } from "./scope-schema.js";
-import { areTwins, inputsNamed, mayBeNamed, movesPlace, type SentValue } from "./scope-sent.js";
+import { areTwins, inputsNamed, isInputOf, mayBeNamed, movesPlace, type SentValue } from "./scope-sent.js";
 import type { ScopePart } from "./scope-table.js";
 
 /** Limits the inputs of some actions. */
@@ -135,12 +135,12 @@ class RuleScope implements Scope {
 
   judge(j: Judgement, e: Entry, sent: SentValue[], hidden: boolean): void {
     for (const limit of this.#limitsOf(e)) {
-      j.add(hidden ? limitFault(limit, unsearchable) : brokenLimit(j, limit, e, sent), limit.asks);
+      j.add(hidden ? limitFault(limit, unsearchable) : brokenLimit(j, limit, e, sent), limit.asks, limit.head);
     }
   }
 
   judgeQuery(j: Judgement, e: Entry, v: SentValue): void {
-    for (const limit of this.#limitsOf(e)) j.add(brokenBy(limit, v));
+    for (const limit of this.#limitsOf(e)) j.add(brokenBy(limit, e, v));
   }
 
   shutsOut(e: Entry): boolean {
@@ -165,29 +165,29 @@ function brokenLimit(j: Judgement, limit: InputLimit, e: Entry, sent: SentValue[
     return `a rule says that ${name}${mustBeGiven}`;
   }
   for (const v of sent) {
-    const fault = brokenBy(limit, v);
+    const fault = brokenBy(limit, e, v);
     if (fault) return fault;
   }
   const how = inputs.some((input) => input.in === "path") ? movesPlace(sent, e, inputs) : undefined;
   return how && limitFault(limit, how);
 }
 
-function brokenBy(limit: InputLimit, v: SentValue): string | undefined {
-  const path = limitedPathIn(limit, v);
+function brokenBy(limit: InputLimit, e: Entry, v: SentValue): string | undefined {
+  const path = limitedPathIn(limit, e, v);
   const fault = path && brokenAt(limit.schema, v.value, path);
   return fault && `a rule says that ${limit.name}${fault}`;
 }
 
 /** Returns where a server may find the limited value in v, if it may. */
-function limitedPathIn({ name, head, inputs, path }: InputLimit, v: SentValue): string[] | undefined {
+function limitedPathIn({ name, head, inputs, path }: InputLimit, e: Entry, v: SentValue): string[] | undefined {
   const inWholeBody = inputs[0]?.in === "body";
   const first = path[0];
   if (v.in === "body") return inWholeBody ? path : undefined;
   // Many servers merge the query with the body.
   if (inWholeBody)
     return first !== undefined && v.in !== "field" && areTwins(v.name, first) ? path.slice(1) : undefined;
-  if (mayBeNamed(v, head, inputs)) return path;
-  return first !== undefined && !v.input && areTwins(v.name, name) ? [] : undefined;
+  if (mayBeNamed(v, e, head, inputs)) return path;
+  return first !== undefined && areTwins(v.name, name) && !isInputOf(v, e) ? [] : undefined;
 }
 
 /** Says what is wrong with any value at a path below value, through lists and twins. */

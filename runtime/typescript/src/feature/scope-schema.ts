@@ -25,9 +25,8 @@ export const mustBeGiven = " must be given";
 /** The keywords that a rule may use: what their values are, the type that they speak of, and their names. */
 const ruleKeywords: [takes: keyof typeof keywordValues, speaks: string, names: string][] = [
   ["a string", "", "title description $comment patternSource"],
-  ["a type", "", "type"],
   ["an array", "", "enum"],
-  ["a value", "", "const"],
+  ["a value", "", "const type"],
   ["an array of schemas", "", "allOf anyOf oneOf"],
   ["a schema", "", "not if then else"],
   ["a number", "number", "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf"],
@@ -52,7 +51,6 @@ const keywordValues = {
   "a boolean": (value: unknown): boolean => typeof value === "boolean",
   "a number": isNumeric,
   "an integer": (value: unknown): boolean => isNumeric(value) && isInteger(value),
-  "a type": (value: unknown): boolean => [value].flat().every((name) => ruleTypes.includes(name as string)),
   "an array": (value: unknown): boolean => Array.isArray(value),
   "an object": isRecord,
   "a schema": (value: unknown): boolean => isRecord(value) || typeof value === "boolean",
@@ -76,6 +74,8 @@ function schemaFault(schema: unknown): string | undefined {
   for (const [key, value] of Object.entries(schema as object)) {
     const [takes] = ruleKeyword(key) ?? [];
     if (!takes) return `has the keyword "${key}", which a rule cannot use`;
+    const type = key === "type" ? [value].flat().find((name) => !ruleTypes.includes(name)) : undefined;
+    if (type !== undefined) return `has the unknown type "${String(type)}"`;
     if (!keywordValues[takes](value)) return `has a ${key} that is not ${takes}`;
     const patterns = key === "pattern" ? [value] : Object.keys(key === "patternProperties" ? value : {});
     const fault = [...patterns.map(patternFault), ...subschemasOf(key, value).map(schemaFault)].find(Boolean);
@@ -154,14 +154,14 @@ function conformedMembers(parts: Keywords[], members: Members, faults: string[],
       const twin = !Object.hasOwn(properties, key) && Object.keys(properties).find((name) => areTwins(name, key));
       if (twin) faults.push(`${below(twin)} must not be spelled in another way`);
     }
-    const inner = parts.flatMap((part) => memberSchemas(part, key));
+    const inner = parts.flatMap((part) => schemasOfMember(part, key));
     copy.set(key, conformed(withImpliedTypes(inner), value, faults, below(key)));
   }
   return copy;
 }
 
 /** Returns those that a schema has for the member with the given name. */
-function memberSchemas({ properties, patternProperties = {}, additionalProperties }: Keywords, name: string): Schema[] {
+function schemasOfMember({ properties, patternProperties = {}, additionalProperties }: Keywords, name: string): Schema[] {
   const matching = Object.entries(patternProperties).flatMap(([pattern, s]) => (matches(pattern, name) ? [s] : []));
   const found = [own(properties, name), ...matching].filter((s) => s !== undefined);
   return found.length > 0 ? found : [additionalProperties];

@@ -52,10 +52,14 @@ export function isValueOf(v: SentValue, input: Input): boolean {
   return v.in === input.in && (input.in === "body" || hasWire(input, v.name));
 }
 
-/** Reports whether a server may take v for a name, which some inputs have. */
-export function mayBeNamed(v: SentValue, name: string, inputs: Input[]): boolean {
+export function isInputOf(v: SentValue, e: Entry): boolean {
+  return e.inputs.some((input) => isValueOf(v, input));
+}
+
+/** Reports whether a server may take v for a name, which some of e's inputs have. */
+export function mayBeNamed(v: SentValue, e: Entry, name: string, inputs: Input[]): boolean {
   for (const input of inputs) {
-    if (isValueOf(v, input) || (!v.input && input.wire !== name && areTwins(v.name, input.wire))) return true;
+    if (isValueOf(v, input) || (input.wire !== name && areTwins(v.name, input.wire) && !isInputOf(v, e))) return true;
   }
   return areTwins(v.name, name);
 }
@@ -139,10 +143,12 @@ export function withExtraQuery(sent: SentValue[], { config }: Exchange): SentVal
 
 function addSentBody(sent: SentValue[], { body: spec }: Entry, body: Value): void {
   sent.push({ in: "body", name: "", value: body });
-  if (spec?.encoding === "json") return addSentMembers(sent, "field", body);
-  for (const [name, given] of membersOf(body)) {
-    const value = Array.isArray(given) && given.length === 0 ? null : given; // a form cannot tell them apart
-    addSent(sent, { in: "field", name, value }, own(spec?.fields, name) ?? {});
+  for (const [name, value] of membersOf(body)) {
+    const v = { in: "field", name, value };
+    if (spec?.encoding === "json") sent.push(v);
+    else if (Array.isArray(value) && value.length === 0)
+      sent.push({ ...v, value: null }); // a form cannot tell them apart
+    else addSent(sent, v, own(spec?.fields, name) ?? {});
   }
 }
 

@@ -3,7 +3,7 @@
 import type { CallTable, Config, Options, Part } from "../core/call.js";
 import { Core, type CoreOptions } from "../core/client.js";
 import { newConfig, withOptions } from "../core/client-options.js";
-import { damaged, TangramError } from "../core/errors.js";
+import { damaged } from "../core/errors.js";
 import { type API, checkFormat, parseEntry } from "../core/table.js";
 
 /** The format of a call table that has scopes, which a runtime that cannot enforce them refuses. */
@@ -32,7 +32,7 @@ export function scopedConfig(
   for (const scope of api.scopes ?? []) {
     for (const key of Object.keys(scope).filter((each) => each !== "unpinned" || !scope["pin"])) {
       const part = parts.find(({ name }) => name === `policy/${key}`) as ScopePart | undefined;
-      if (!part) throw new TangramError("unsupported_requirement", `the client cannot enforce its policy's ${key}`);
+      if (!part) throw damaged(`the client cannot enforce its policy's ${key}`);
       part.addScope(config, scope);
     }
   }

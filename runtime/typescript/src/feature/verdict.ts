@@ -1,6 +1,6 @@
 // Gives the validator's verdict on a value without making a call, for schema libraries.
 
-import { newEntry, type Steps } from "../core/call.js";
+import { type Exchange, newEntry, type Steps } from "../core/call.js";
 import { begin } from "../core/client.js";
 import { newConfig } from "../core/client-options.js";
 import { type Failure, InputError } from "../core/errors.js";
@@ -35,14 +35,21 @@ export interface Problem {
 /** Returns the schema that a `$ref` names. */
 type Follow = (name: string) => Schema;
 
+/** Throws an InputError for an input that a call would refuse. */
+export type Validation = (x: Exchange) => unknown;
+
 export function parseSchema(name: string, json: string): Schema {
   return parseEntry(`schema ${name}`, json);
 }
 
 /** Returns what a call to a binding, given as its entry in the table, would find wrong with an input. */
-export function inputProblems(binding: unknown, follow: Follow): (input: unknown) => Problem[] {
+export function inputProblems(
+  binding: unknown,
+  follow: Follow,
+  check: Validation = validate,
+): (input: unknown) => Problem[] {
   const start = starter(binding, follow);
-  return (input) => problemsIn(() => validate(start(input)));
+  return (input) => problemsIn(() => check(start(input)));
 }
 
 /** The same for a value of a schema, as a request's body or as a result. */
