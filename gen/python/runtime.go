@@ -43,7 +43,7 @@ func joinedModules() map[string]string {
 		"paging":    "feature.items feature.paging",
 		"page":      "feature.page pager.base pager.link",
 		"features":  "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace feature.webhook sdk.webhook",
-		scopesFile:  "feature.scope feature.scope_plan feature.scope_schema feature.scope_sent feature.scopes",
+		scopesFile:  "feature.hidden feature.hidden_search feature.scope feature.scope_plan feature.scope_schema feature.scope_sent feature.scopes",
 		"gateway":   "transport.gateway transport.gateway_http",
 		"testing":   "testing transport.fake transport.recorder",
 		"codec_xml": "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",

@@ -70,6 +70,7 @@ type Response struct {
 	Final  bool // asking again would not help, so the client does not retry
 
 	note string // why a redirect was not followed
+	sent []byte // the JSON as it came, if fields have been hidden in it
 }
 
 // A delegate is a transport that calls with credentials and a policy of its own.
@@ -183,6 +184,7 @@ type stack struct {
 
 	explainStatus func(c *call, resp *Response, body []byte) string // what the message of an APIError adds
 	redactor      func(*call) func(string) string                   // removes the call's credentials
+	hideInError   func(*call, http.Header, []byte) []byte           // and the hidden fields of a body
 }
 
 // hooks are the steps that features add to a call. Each is nil until an option sets it.

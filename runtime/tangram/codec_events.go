@@ -71,17 +71,18 @@ func (spec *streamSpec) deliver(e event, s *sink) error {
 			return err
 		}
 	}
+	hidden := hiderOf(s.call.operation).inJSON
 	switch {
 	case spec.reportsError(e):
 		return failedSuccess(s.call, s.resp, e.data, "the stream reported an error")
 	case spec.yieldsEvents():
-		return s.put(e.asObject(spec.Data == "jsonEvent"))
+		return s.put(hidden(e.asObject(spec.Data == "jsonEvent")))
 	case spec.Data == "text":
-		return s.put(appendJSONString(nil, string(e.data)))
+		return s.put(appendJSONString(nil, string(hidden(e.data))))
 	case len(bytes.TrimSpace(e.data)) == 0: // a keep-alive
 		return nil
 	}
-	return s.put(bytes.ToValidUTF8(spec.unwrapped(e.data), []byte("\uFFFD")))
+	return s.put(bytes.ToValidUTF8(spec.unwrapped(hidden(e.data)), []byte("\uFFFD")))
 }
 
 func (spec *streamSpec) yieldsEvents() bool { return spec.Data == "event" || spec.Data == "jsonEvent" }

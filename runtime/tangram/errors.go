@@ -263,19 +263,19 @@ func editDistance(a, b []rune) int {
 }
 
 // redact returns text without the call's credentials.
-func (c *call) redact(text string) string { return c.replacer()(text) }
-
-func (c *call) replacer() func(string) string {
+func (c *call) redact(text string) string {
 	if c.redactor == nil {
-		return strings.Clone
+		return text
 	}
-	return c.redactor(c)
+	return c.redactor(c)(text)
 }
 
 // redactResponse returns the copy of a response that an error may hold.
 func redactResponse(c *call, header http.Header, body []byte) (http.Header, []byte) {
-	replace := c.replacer()
-	return redactHeader(header, replace), []byte(replace(string(body)))
+	if c.scoped() {
+		body = c.hideInError(c, header, body)
+	}
+	return redactHeader(header, c.redact), []byte(c.redact(string(body)))
 }
 
 func redactHeader(header http.Header, replace func(string) string) http.Header {

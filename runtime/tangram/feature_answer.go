@@ -45,7 +45,7 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 		return answer{}, err
 	}
 	if text, err := translateXML(c, resp, raw); text != nil || err != nil {
-		return answer{resp, KindJSON, raw, text}, err
+		return hideAnswer(c, answer{resp, KindJSON, raw, text}, err)
 	}
 	contentType := resp.Header.Get("Content-Type")
 	a := answer{resp: resp, label: cmp.Or(kindOf(contentType), fallback), raw: raw}
@@ -59,7 +59,7 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 	case a.label == KindJSON && c.entry.Adaptation.MailText:
 		a.text, _, err = decodeWith(c, "codec/mail", text)
 	}
-	return a, err
+	return hideAnswer(c, a, err)
 }
 
 // translateXML returns a body as JSON, if it is XML that the call table has a layout for.
@@ -216,6 +216,7 @@ func jsonTypeOf(text []byte) string {
 func isJSON(text []byte) bool { return json.Valid(text) && utf8.Valid(text) }
 
 func testSuccess(c *call, resp *Response, body []byte) error {
+	body = resp.unhidden(body)
 	if c.table.api.Success.fails(body) || c.entry.Failure.foundIn(body, c.entry.Paging) {
 		return failedSuccess(c, resp, body, "the response says that the call failed")
 	}
@@ -291,7 +292,7 @@ func quoteBody(c *call, resp *Response, body []byte) string {
 	if !showsDetails(c.operation) {
 		return ""
 	}
-	text, _ := decodeText(body, resp.Header.Get("Content-Type"), KindText)
+	text, _ := decodeText(hideInError(c, resp.Header, body), resp.Header.Get("Content-Type"), KindText)
 	return strings.TrimSuffix(": "+excerpt(c.redact(string(text))), ": ")
 }
 
@@ -321,6 +322,7 @@ func askedFor(c *call) string {
 	address := c.url.Scheme + "://" + c.url.Host
 	switch {
 	case !sameOrigin(c.url, base.url): // a redirect's path may be signed
+	case c.link != "" && hiderOf(c.operation) != nil: // a link's may be made of hidden fields
 	case c.entry.hasSecretPath():
 		address += base.path + c.entry.Path
 	default:

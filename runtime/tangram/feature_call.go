@@ -30,7 +30,10 @@ func (c *Client) Download(ctx context.Context, ref string, input json.RawMessage
 	}
 	var result *Result
 	err = run(ctx, call, func(resp *Response) (err error) {
-		body := newDownload(call, resp)
+		body, err := openDownload(call, resp)
+		if err != nil {
+			return err
+		}
 		defer func() { _ = body.Close() }()
 		result = call.entry.newResult(resp, KindEmpty, nil)
 		result.Written, err = io.Copy(w, body)
@@ -50,10 +53,10 @@ func (c *Client) Invoke(ctx context.Context, key string, params, result any, opt
 	if err != nil {
 		return err
 	}
-	return runSingle(ctx, call, func(resp *Response) error {
+	return runSingle(ctx, call, func(resp *Response) (err error) {
 		if stream, ok := result.(*io.ReadCloser); ok {
-			*stream = newDownload(call, resp)
-			return nil
+			*stream, err = openDownload(call, resp)
+			return err
 		}
 		return readInto(call, resp, result)
 	})
@@ -141,10 +144,16 @@ func runSingle(ctx context.Context, c *call, read func(*Response) error) error {
 	if c.rawResponse == nil {
 		return run(ctx, c, read)
 	}
-	return run(ctx, c, func(resp *Response) error {
-		*c.rawResponse = &Response{Status: resp.Status, Header: resp.Header, Body: newDownload(c, resp)}
-		return nil
-	})
+	return run(ctx, c, func(resp *Response) error { return keepRaw(c, resp, c.rawResponse) })
+}
+
+// keepRaw hands a response to the program, unread.
+func keepRaw(c *call, resp *Response, to **Response) error {
+	body, err := openDownload(c, resp)
+	if err == nil {
+		*to = &Response{Status: resp.Status, Header: resp.Header, Body: body}
+	}
+	return err
 }
 
 func callUntyped(ctx context.Context, c *call) (result *Result, err error) {
@@ -166,7 +175,7 @@ func readUntyped(c *call, resp *Response) (*Result, error) {
 	}
 	err = checkResult(c, resp, result.Kind, result.Body)
 	if result.Kind == KindJSON {
-		noteMore(c, result)
+		noteHiddenMore(c, resp, result)
 		result.Body = viewed(c, result.Body)
 	}
 	return result, err
@@ -334,7 +343,7 @@ func WithCheck(action Action, test func(*Result) error) Option {
 // checkResult runs the checks that the caller asked for.
 func checkResult(c *call, resp *Response, kind Kind, body []byte) error {
 	if c.checkResponses && kind == KindJSON {
-		if err := checkSchema(c, resp, body); err != nil {
+		if err := checkSchema(c, resp, resp.unhidden(body)); err != nil {
 			return err
 		}
 	}

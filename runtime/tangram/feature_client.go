@@ -43,6 +43,7 @@ var defaultStack = stack{
 	redactor:         func(c *call) func(string) string { return redactorOf(c).Replace },
 	retry:            sendWithRetries,
 	deliver:          deliver,
+	hideInError:      hideInError,
 	explainStatus:    explainStatus,
 }
 

@@ -76,7 +76,9 @@ func (h *HostCall) Send(ctx context.Context, link string, edit func(*Response) e
 	if h.c.withBreach(Allowed) == Denied {
 		return nil, h.c.breach
 	}
-	h.c.link, h.c.renderLink = link, renderLink
+	if err := h.aim(link); err != nil {
+		return nil, err
+	}
 	err = send(ctx, h.c, func(resp *Response) error {
 		if err := edit(resp); err != nil {
 			return err
@@ -113,6 +115,7 @@ func (h *HostCall) ReplaceNextLink(resp *Response, replace func(link string) str
 	w := newWalk(h.c)
 	var body []byte
 	mayBeInBody := w.Kind == "unknown" || w.Kind == "cursor" && !w.declaresNext()
+	mayBeInBody = mayBeInBody || (w.Kind == "cursor" || w.Kind == "lastId") && h.HidesFields()
 	if w.Kind == "nextUrl" || mayBeInBody && kindOf(resp.Header.Get("Content-Type")) == KindJSON {
 		body, err = readBody(h.c, resp)
 		if err != nil {
@@ -128,6 +131,9 @@ func (h *HostCall) ReplaceNextLink(resp *Response, replace func(link string) str
 	})
 	if w.Header != "" {
 		cursor = plainText(pg.cursor)
+	}
+	if position := hiddenPosition(h.c, w, pg); position != nil {
+		return replace(positionPrefix + string(appendJSON(nil, position))), "", nil
 	}
 	if link == "" {
 		return "", cursor, nil

@@ -28,6 +28,7 @@ type page struct {
 	resp  *Response
 	body  []byte
 	items [][]byte
+	shown [][]byte // the items without their hidden fields
 
 	cursor any    // for the next page
 	link   string // to the next page
@@ -278,6 +279,7 @@ func (w *walk) readNext(pg *page, found hints) {
 	case isCursor(declared):
 		pg.cursor = declared
 		return
+	case declared == hiddenMarker: // a gateway that hides it sends a link
 	case said || w.led == byCursor && w.Kind == "cursor" && len(w.Next) > 0:
 		pg.closed = true
 		return
@@ -315,7 +317,7 @@ func (w *walk) declaredNext(pg *page) (value any, said bool) {
 func isCursor(value any) bool {
 	switch value := value.(type) {
 	case string:
-		return value != ""
+		return value != "" && value != hiddenMarker
 	case json.Number:
 		return value != "0" && value != "-1"
 	}

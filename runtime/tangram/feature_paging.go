@@ -204,7 +204,7 @@ func (w *walk) step(ctx context.Context, c *call) (current *page, next *call, er
 		next, err = w.advance(c, current)
 	}
 	fresh, dropped := *current, min(w.skip, len(current.items))
-	fresh.items, w.skip = fresh.items[dropped:], w.skip-dropped
+	fresh.items, w.skip = fresh.shown[dropped:], w.skip-dropped
 	return &fresh, next, err
 }
 
@@ -227,9 +227,13 @@ func (w *walk) read(c *call, resp *Response) (*page, error) {
 	if len(body) > 0 && result.Kind != KindJSON && !json.Valid(body) {
 		return nil, decodeError(c, resp, body, "is not JSON"+quoteBody(c, resp, body))
 	}
-	pg, err := w.readPage(resp, body)
+	pg, err := w.readPage(resp, bytes.TrimSpace(resp.unhidden(body)))
 	if err != nil {
 		return nil, decodeError(c, resp, body, err.Error()+quoteBody(c, resp, body))
+	}
+	pg.shown, err = w.shownItems(c, pg, body)
+	if err != nil {
+		return nil, err
 	}
 	return pg, checkErr
 }

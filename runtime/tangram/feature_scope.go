@@ -33,6 +33,7 @@ const (
 	ScopeOutside ScopeFault = "outside" // the action does not take a pinned input
 	ScopePin     ScopeFault = "pin"     // the request could reach another value than the pinned one
 	ScopeRule    ScopeFault = "rule"
+	ScopeHidden  ScopeFault = "hidden" // the result cannot be searched for a hidden field
 )
 
 // WithScopes adds pins, rules and hidden fields, and leaves the rest of the policy as it is. The text is a JSON
@@ -80,6 +81,7 @@ type scope struct {
 	unpinned []Action
 	rules    []*rule
 	hide     []string
+	hider    hider
 
 	unchecked bool     // a program wrote it, so its names may be wrong
 	verdicts  sync.Map // *Table to what check made of it
@@ -125,6 +127,7 @@ func compileScope(value any) (*scope, error) {
 			s.rules, err = compileRules(m.value)
 		case m.key == "hide":
 			s.hide, err = namesIn[string](m)
+			s.hider = newHider(s.hide)
 		default:
 			err = fmt.Errorf("this runtime does not know the key %q", m.key)
 		}
@@ -248,7 +251,7 @@ func (s *scope) check(t *Table) error {
 			}
 		}
 	}
-	return nil
+	return t.checkFields(s.hide)
 }
 
 // checkInput looks for an action, among those that the patterns name, that has an input.

@@ -27,8 +27,11 @@ func prepareInScope(c *call, prepare func(*call) error) error {
 	if err := j.judgeCall(c); err != nil {
 		return err
 	}
+	if j.denial == nil {
+		j.denial = unsearchableAccept(c)
+	}
 	j.record(c)
-	return nil
+	return checkMarkers(c)
 }
 
 // A judgement gathers what the scopes have against one request.

@@ -16,5 +16,6 @@ func (lastIDPager) next(w *walk, pg *page) (any, bool) {
 	if len(path) == 0 {
 		path = []string{"id"}
 	}
-	return parseAt(item, path), true
+	id := parseAt(item, path)
+	return id, id != hiddenMarker // a gateway that hides it sends a link
 }

@@ -74,10 +74,10 @@ func (c *Client) InvokeAndWait(ctx context.Context, key string, params, result a
 	if err != nil {
 		return err
 	}
-	return startAndWait(ctx, first, func(last *call, resp *Response) error {
+	return startAndWait(ctx, first, func(last *call, resp *Response) (err error) {
 		if stream, ok := result.(*io.ReadCloser); ok {
-			*stream = newDownload(last, resp)
-			return nil
+			*stream, err = openDownload(last, resp)
+			return err
 		}
 		return readInto(last, resp, result)
 	})
@@ -176,10 +176,7 @@ func newWaiting(c *call, read func(*call, *Response) error) (*waiting, error) {
 	}
 	if raw := c.rawResponse; raw != nil {
 		c.config = c.with([]Option{func(c *config) { c.rawResponse = nil }})
-		w.read = func(last *call, resp *Response) error {
-			*raw = &Response{Status: resp.Status, Header: resp.Header, Body: newDownload(last, resp)}
-			return nil
-		}
+		w.read = func(last *call, resp *Response) error { return keepRaw(last, resp, raw) }
 	}
 	e := *c.entry
 	e.Result, e.ResultTypes, e.Responses = w.Result, w.ResultTypes, w.Responses
@@ -416,7 +413,7 @@ func (w *waiting) errorIn(s status) []byte {
 func (w *waiting) failed(s status) error {
 	w.progress = over
 	quoted := w.errorIn(s)
-	if quoted == nil {
+	if quoted == nil || hiderOf(s.call.operation) != nil { // a hidden field's path may start above the error
 		quoted = s.text
 	}
 	return newAPIError(s.call, s.resp, s.text, fmt.Sprintf("the operation failed, in the state %q", w.state)+quoteBody(s.call, s.resp, quoted))
@@ -448,7 +445,7 @@ func (w *waiting) shownURL() string {
 		link = w.target.from.String()
 	}
 	to, err := url.Parse(link)
-	if err != nil {
+	if err != nil || !w.target.own && hiderOf(w.first.operation) != nil { // it may be made of hidden fields
 		return "the URL that the server gave"
 	}
 	if w.target.from != nil {

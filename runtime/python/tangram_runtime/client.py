@@ -49,7 +49,7 @@ def _read_with_more(body: Body) -> Flow[Result]:
     if result.kind == "json" and (x.entry.paging or (x.entry.binding.method == "GET" and b"[" in result.body)):
         from .feature.page import with_more
 
-        result = with_more(x, result)
+        result = with_more(x, result, body.sent)
     return _viewed(x, result)
 
 

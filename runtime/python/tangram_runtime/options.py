@@ -336,6 +336,12 @@ def add_scope(config: Config, table: Table, source: Mapping[str, Any], is_new: b
     from .feature.scopes import with_scope
 
     config.scopes = with_scope(config, table, source, partial(_check_patterns, table) if is_new else None)
+    if fields := config.scopes.each[-1].hide:
+        from .feature.hidden import Hider, check_fields
+
+        if is_new:
+            check_fields(table, fields)
+        config.hider = Hider([*(config.hider.fields if config.hider else ()), *fields])
 
 
 def _check_patterns(table: Table, patterns: Iterable[str]) -> None:

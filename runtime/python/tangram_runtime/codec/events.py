@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.call import Codec
 from ..core.errors import MAX_EXCERPT, DecodeError, TransportError
-from ..core.json import members_of, parse_plain
+from ..core.json import members_of, parse_plain, write_json
 from ..core.media import essence, kind_of
 from ..core.response import Body, decode_error, failed_success, quote_body, too_large
 from ..core.response_decode import Parse, check_success, parse_json
@@ -52,13 +52,16 @@ def _items_of(body: Body, event: _Event, parse: Parse) -> list[object]:
         check_success(body, data)
     if _reports_error(event, spec):
         raise failed_success(body, data, "the stream reported an error")
+    if hider := body.x.config.hider:
+        data = hider.in_body(body.x, "json", data)
+        text = data.decode("utf-8", "replace")
     if form in _WHOLE_EVENTS:
         fields = {"event": event.name, "id": event.id, "retry": event.retry}
         item = {name: value for name, value in fields.items() if value not in ("", None)} | {"data": text}
         if form == "jsonEvent":
             with suppress(DecodeError):
                 item["data"] = parse_json(body, data, parse)
-        return [item]
+        return [parse(hider.search.in_json(write_json(item))) if hider else item]
     if form == "text":
         return [text]
     if not data.strip():

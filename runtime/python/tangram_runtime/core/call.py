@@ -258,6 +258,7 @@ class Config:
     has_sources = env_credentials = False
     rules: Rules | None = None  # None: the policy in the table
     scopes: Scopes | None = None  # the table's and those of every policy so far, if there are any
+    hider: Any = None  # keeps the fields that those hide out of answers
     limits = Limits()
     retries = 2
     backoff: tuple[float, float] | None = None  # None: the table's, or the default

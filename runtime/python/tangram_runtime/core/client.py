@@ -61,6 +61,8 @@ def prepare(x: Exchange) -> Flow[None]:
         raise
     if x.config.after_validation:
         x.config.after_validation(x)
+    if x.config.hider:
+        x.config.hider.check(x)
     if x.entry.key_header and not x.key:
         x.key = choose_key(x)
 

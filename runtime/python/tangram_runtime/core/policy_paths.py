@@ -19,10 +19,7 @@ def decide_call(x: Exchange) -> Verdict:
     """Return the strictest decision on a call's binding, on any whose path its arguments spell, and on those."""
     entry, rules, is_later_page = x.entry, x.config.rules, x.decision == "allow"
     decision, decisive = "allow" if is_later_page else decide(rules, entry), entry
-    any_path = entry.overlaps_any
-    for item, value in x.arguments.parameters:
-        any_path = any_path or (item.place == "path" and _may_leave_segment(value))
-    others = _overlapping(x, any_path) if decision != "deny" and (any_path or entry.overlaps) and not x.link else ()
+    others = overlapping(x) if decision != "deny" and not x.link else ()
     for other in () if is_later_page else others:
         its = decide(rules, other)
         if its == "deny":
@@ -108,8 +105,13 @@ def own_path(x: Exchange) -> str:
     return escaped
 
 
-def _overlapping(x: Exchange, any_path: bool) -> list[Entry]:
+def overlapping(x: Exchange) -> list[Entry]:
     """Return the other bindings whose paths a call's arguments spell: among its overlaps, or else among all."""
+    any_path = x.entry.overlaps_any
+    for item, value in x.arguments.parameters:
+        any_path = any_path or (item.place == "path" and _may_leave_segment(value))
+    if not (any_path or x.entry.overlaps):
+        return []
     escaped = own_path(x)
     if any_path:
         return x.config.reached(x, x.entry.binding.method, x.entry.server.suffix + escaped, None)

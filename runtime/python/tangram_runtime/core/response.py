@@ -20,6 +20,7 @@ _ENCODINGS = ("gzip", "x-gzip", "deflate")
 class Body:
     """A response's body, unpacked a bounded piece at a time."""
 
+    sent = b""  # the JSON as it came, if fields have been hidden in it
     _inflater: Any = None
     _packed = b""  # read, and not yet unpacked
 
@@ -168,7 +169,7 @@ def _detail(body: Body, data: bytes) -> str:
 def _asked_for(x: Exchange, base: Endpoint) -> str:
     """Name the request, without its query or a path that may hold a credential."""
     entry, url, path = x.entry, urlsplit(x.url), ""
-    if is_on(url, base.origin):  # a redirect's path may be signed
+    if is_on(url, base.origin) and not (x.link and x.config.hider):  # any other may be signed, or show a hidden field
         in_path = any(credential.place == "path" for together in entry.security for credential in together)
         path = base.path + entry.binding.path if in_path or entry.adaptation.get("variables") else url.path
     return f"{entry.binding.method} {url.scheme}://{url.netloc}{path}"
@@ -197,6 +198,7 @@ def quote_body(body: Body, data: bytes) -> str:
     x = body.x
     if not _shows_details(x):
         return ""
+    data = x.config.hider.in_error(body, data) if x.config.hider else data
     text = to_utf8(data, body.headers.get("content-type", ""), "text") or data
     return f": {excerpt(redactor(x)(text.decode('utf-8', 'replace')))}".removesuffix(": ")
 
@@ -217,6 +219,7 @@ def decode_error(body: Body, data: bytes, fault: str) -> DecodeError:
 
 
 def _attach(error: APIError | DecodeError, body: Body, data: bytes, redact: Callable[[str], str]) -> None:
+    data = body.x.config.hider.in_error(body, data) if body.x.config.hider else data
     error.status = body.status
     error.headers = Headers((name, redact(value)) for name, value in body.headers.items())
     error.body = redact(data.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")

@@ -78,7 +78,11 @@ def fallback_kind(body: Body) -> str:
 
 def read_answer(body: Body, fallback: str) -> Flow[Answer]:
     """Read the body, and take it for the fallback kind unless its label says otherwise."""
-    raw = yield from body.read_all(body.x.config.limits.response_bytes)
+    answer = _label_answer(body, (yield from body.read_all(body.x.config.limits.response_bytes)), fallback)
+    return body.x.config.hider.answer(body, answer) if body.x.config.hider else answer
+
+
+def _label_answer(body: Body, raw: bytes, fallback: str) -> Answer:
     if body.x.entry.xml and (translated := body.x.config.parts("codec/xml").translate(body, raw)):
         return Answer("json", raw, translated)
     content_type = body.headers.lowered.get("content-type", "")
@@ -166,7 +170,7 @@ def parse_json(body: Body, data: bytes, parse: Parse = parse_plain) -> Any:
 
 def check_success(body: Body, data: bytes) -> None:
     """Tell a failure from a success where both have a 2xx status."""
-    test, entry = body.x.table.api.success, body.x.entry
+    test, entry, data = body.x.table.api.success, body.x.entry, body.sent or data
     if not (test or (entry.failure_keys and any(key in data for key in entry.failure_keys))):
         return  # few pages have such a member, and the others are not parsed twice
     try:

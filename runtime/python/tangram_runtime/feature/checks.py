@@ -38,7 +38,7 @@ def run_checks(body: Body, kind: str, data: bytes, delivered: object) -> Flow[No
 
 
 def _check_schema(body: Body, data: bytes, result: object) -> None:
-    if failures := schema_failures(body.x, body.status, data):
+    if failures := schema_failures(body.x, body.status, body.sent or data):
         error = decode_error(body, data, "does not match its schema: " + join_some(failures, "; "))
         error.failures, error.result = failures, result
         raise error

@@ -107,6 +107,8 @@ def _find(value: Any, folder: Folder) -> Any:
 def download(x: Exchange, to: Writer) -> Flow[Result]:
     def copy(body: Body) -> Flow[Result]:
         x.deadline.streaming, written = True, 0
+        if x.config.hider:
+            body = yield from x.config.hider.download(body)
         while piece := (yield from body.read()):
             try:
                 yield partial(to.write, piece)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from ..core.call import Exchange
-from ..core.json import members_of, value_at, write_json
+from ..core.json import members_of, parse_plain, value_at, write_json
 from ..core.request_style import plain_text
 from ..core.response_decode import Result
-from ..pager.base import Page, Progress, is_cursor, whole_number
+from ..pager.base import HIDDEN, Page, Progress, is_cursor, whole_number
 from ..pager.link import find_link
 
 _MISSING = object()
@@ -159,7 +159,7 @@ class PageReader:
             else:
                 page.cursor = declared
             return
-        if declared is not _MISSING or trusted:
+        if declared != HIDDEN and (declared is not _MISSING or trusted):  # a gateway that hides it sends a link
             page.closed = True
             return
         links = page.headers.get("link", "")
@@ -216,8 +216,14 @@ def _first(found: Mapping[str, Any], names: Sequence[str], fits: Callable[[Any],
     return next((found[name] for name in names if name in found and fits(found[name])), None)
 
 
-def with_more(x: Exchange, result: Result) -> Result:
-    """Say on the result of a call for one page whether there are other items."""
+def with_more(x: Exchange, result: Result, sent: bytes = b"") -> Result:
+    """Say on the result of a call for one page whether there are other items.
+
+    Sent is its body before fields were hidden. That decides, but gives no total that is hidden.
+    """
+    if sent:
+        whole = with_more(x, result._replace(value=parse_plain(sent.decode("utf-8", "replace"))))
+        return result._replace(more=whole.more, total=whole.total and with_more(x, result).total)
     progress = Progress(x)
     page = PageReader(progress.spec, x.table.api.page_names).read(result.value, result.headers, False)
     if page.fault:  # it may be no list at all

@@ -84,7 +84,7 @@ class _Walk(Progress):
     def __init__(self, x: Exchange, sink: Sink) -> None:
         super().__init__(x)
         self._sink, self._data = sink, b""
-        self._page: Page | None = None
+        self._items: list[Any] = []  # of the last step
         self.reader = PageReader(self.spec, x.table.api.page_names)
         by_link = self.kind in ("link", "nextUrl", "unknown")
         self._pager: Pager = Pager() if by_link else x.config.parts("pager/" + self.kind.lower())
@@ -102,13 +102,13 @@ class _Walk(Progress):
 
     def take_items(self) -> list[Any]:
         """Return the new items of the last step, which a page that only fails a check has too."""
-        items = self._page.items if self._page else []
+        items = self._items
         fresh, self._skip = items[self._skip :], max(self._skip - len(items), 0)
         return fresh
 
     def step(self, x: Exchange) -> Flow[Exchange | None]:
         """Fetch a page, and return the call for the next."""
-        self._page = None
+        self._items = []
         try:
             page = yield from run_call(x, self._read)
         except TangramError as error:
@@ -137,17 +137,26 @@ class _Walk(Progress):
             value = content.value
         check_success(body, self._data)
         trusted = self.came_by == self.kind == "cursor" and "next" in self.spec
-        page = self.reader.read(value, body.headers, trusted)
+        sent = body.sent.decode("utf-8", "replace")
+        page = self.reader.read(parse_plain(sent) if sent else value, body.headers, trusted)
         if page.fault:
             raise self._fault(page.fault, quoted=True)
         if (page.items and self._sink.exact) or type(page.cursor) not in (str, type(None)):  # keep every digit
-            exact = self.reader.read(EXACT.decode(self._data.decode()), body.headers, trusted)
+            exact = self.reader.read(EXACT.decode(sent or self._data.decode()), body.headers, trusted)
             page.items, page.cursor = exact.items if self._sink.exact else page.items, exact.cursor
         if self._repeats(page):
             return None
-        self._page = page
+        self._items = self._shown_items(body, page, value) if sent else page.items
         yield from check_result(body, kind, self._data, value)
         return page
+
+    def _shown_items(self, body: Body, page: Page, hidden: Any) -> list[Any]:
+        """Return a page's items as its hidden body has them."""
+        value = EXACT.decode(self._data.decode()) if self._sink.exact else hidden
+        items = self.reader.read(value, body.headers, False).items
+        if len(items) != len(page.items):
+            raise body.x.config.hider.withheld(body, "the policy hides the list of its items")
+        return items
 
     def _repeats(self, page: Page) -> bool:
         """Report whether a page is the last one again, as servers answer past the end. Any other repeat is an error."""

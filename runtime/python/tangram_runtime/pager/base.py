@@ -10,6 +10,8 @@ from ..core.call import Exchange
 from ..core.request_style import plain_text
 from ..feature.lookup import input_at
 
+HIDDEN = "[hidden]"  # stands in the place of a hidden field's value
+
 
 def whole_number(value: Any) -> int | None:
     if type(value) is int:
@@ -21,7 +23,7 @@ def whole_number(value: Any) -> int | None:
 
 def is_cursor(value: Any) -> bool:
     """Tell a cursor from the ways to say that there is none."""
-    if value is None or type(value) in (bool, list):
+    if value is None or type(value) in (bool, list) or value == HIDDEN:
         return False
     return bool(value) if type(value) in (str, dict) else plain_text(value) not in ("0", "-1")
 

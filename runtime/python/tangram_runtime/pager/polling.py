@@ -267,11 +267,14 @@ class _Waiting:
         return b"" if text in ("null", "false", "0", '""', "[]", "{}") else text.encode("utf-8", "replace")
 
     def _failed(self, status: _Status) -> TangramError:
-        self.progress, detail = "over", quote_body(status.body, self._error_in(status) or status.text)
+        error = b"" if self.first.config.hider else self._error_in(status)  # a hidden path may start above it
+        self.progress, detail = "over", quote_body(status.body, error or status.text)
         return answer_error(status.body, status.text, f"the operation failed, in the state {quote(self.state)}{detail}")
 
     def _shown_url(self) -> str:
         """Return the link without a user, a credential of ours, or what looks like the server's own."""
+        if self.first.config.hider and not self.own:  # it may be made of hidden fields
+            return "the URL that the server gave"
         try:
             to = urlsplit((self.own and self.base) or urljoin(self.base, self.link))
         except ValueError:

@@ -123,6 +123,7 @@ def one_of(
     return _defer(name, variants, tag=tag, tags=tags)
 
 
+_HIDDEN = "[hidden]"  # a hidden field that cannot hold this is None, and is not sent back
 _PYDANTIC_DEPTH = 201  # its parser refuses deeper JSON
 _NUMBERS = (int, float, decimal.Decimal)
 _SCALARS = (bool, *_NUMBERS, str, DateTime)
@@ -268,6 +269,8 @@ class Plan:
         form, kind = self.form, type(value)
         if value is None or (form is kind and form in _SCALARS):
             return value
+        if kind is str and value == _HIDDEN and form not in (Any, Deferred):
+            return None
         if form is Deferred:
             plan = choose(self, value) if self.type.is_union else self.variants[0]
             return (plan or plan_of(UnknownVariant)).read(value, try_pydantic=try_pydantic)
@@ -304,12 +307,15 @@ class Plan:
                 pass
         properties = self.properties
         fields = {p.name: p.plan.read(members.get(key), try_pydantic=False) for key, p in properties.items()}
+        given = ((properties[key].name if key in properties else key, value) for key, value in members.items())
         model = self.type.__new__(self.type)
         model.__setstate__(
             {
                 "__dict__": fields,
                 "__pydantic_extra__": {key: value for key, value in members.items() if key not in properties},
-                "__pydantic_fields_set__": {properties[key].name if key in properties else key for key in members},
+                "__pydantic_fields_set__": {
+                    name for name, value in given if value != _HIDDEN or fields.get(name, value)
+                },
                 "__pydantic_private__": None,
             }
         )

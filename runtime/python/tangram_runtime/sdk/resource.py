@@ -170,8 +170,9 @@ class AsyncResource(_BaseResource):
 
 
 def _keep_open(body: Body) -> Flow[Body]:
-    yield from ()
     body.x.deadline.streaming = True
+    if body.x.config.hider:
+        body = yield from body.x.config.hider.download(body)
     return body
 
 
