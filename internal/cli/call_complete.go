@@ -5,12 +5,14 @@ import (
 	"errors"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/app/store"
+	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/cli/inputs"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -22,13 +24,18 @@ func (con *program) completeCall(c *cli.Context, partial string) (candidates []s
 	if c.Command.Name != "call" || !c.Args().Present() || c.Bool("raw") {
 		return nil
 	}
+	if !slices.ContainsFunc(c.StringSlice("policy"), isUsedUp) {
+		_ = console.ReadPolicy(c) // the call itself reports a bad one
+	}
 	g := con.loadOffline(c)
 	if g == nil {
 		return nil
 	}
+	policy, _ := withSkillScopes(console.PolicyOf(c), c.Args().First(), g)
 	if c.NArg() == 1 {
-		return refCandidates(g, partial)
+		return refCandidates(g, policy.Scopes, partial)
 	}
+	g = g.Narrowed(policy.Scopes)
 	t, err := g.Lookup(c.Args().Get(1))
 	if err != nil {
 		return nil
@@ -37,10 +44,13 @@ func (con *program) completeCall(c *cli.Context, partial string) (candidates []s
 }
 
 // refCandidates goes by resources while there are many actions, and falls back on operation ids.
-func refCandidates(g *ir.Graph, partial string) []string {
+func refCandidates(g *ir.Graph, scopes []ir.Scope, partial string) []string {
 	const mostListed = 60
 	var refs, resources, ids []string
 	for t := range g.Targets() {
+		if !g.Inside(scopes, t) {
+			continue
+		}
 		ids = append(ids, t.Binding.OperationID)
 		ref := t.Action.Ref()
 		if len(t.Action.Bindings) > 1 {
@@ -67,8 +77,8 @@ func (con *program) loadOffline(c *cli.Context) *ir.Graph {
 	path, opts := con.sourceToComplete(ctx, c)
 	opts.RemoteRefs, opts.FetchPkl, opts.Strict = false, false, false
 	opts.Stdin, opts.HTTPClient = strings.NewReader(""), &http.Client{Transport: offline{}}
-	if info, err := os.Stat(path); path == "" || err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil // reading a pipe would use it up
+	if path == "" || isUsedUp(path) {
+		return nil
 	}
 	loaded := make(chan *ir.Graph, 1)
 	go func() { loaded <- loader.Open(ctx, path, opts).Graph }()
@@ -80,12 +90,19 @@ func (con *program) loadOffline(c *cli.Context) *ir.Graph {
 	}
 }
 
+// isUsedUp reports whether reading a file, such as a pipe, would leave nothing for the call.
+func isUsedUp(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
+
 // sourceToComplete returns an empty path if the command does not name a source well.
 func (con *program) sourceToComplete(ctx context.Context, c *cli.Context) (string, loader.Options) {
 	if c.IsSet("config") {
 		file, _ := config.Load(c.String("config"))
 		for _, entry := range file.Sources {
 			if entry.Key.Value == c.Args().First() {
+				console.SetConfigured(c, entry.Value.PolicyFor(nil))
 				return entry.Value.LoaderOptions(entry.Key)
 			}
 		}

@@ -81,7 +81,7 @@ func (con *program) openServed(c *cli.Context) ([]*served, error) {
 			return nil, console.InvalidArguments("two sources are named %s; name one with NAME=%s", api.name, api.path)
 		}
 	}
-	return apis, applyPolicy(console.PolicyOf(c), apis)
+	return apis, con.applyPolicy(console.PolicyOf(c), apis)
 }
 
 // checkSourceFlags makes sure that each pattern which changes how a source is read has one source to change.
@@ -184,12 +184,11 @@ func openFolder(_ *cli.Context, api *served) error {
 	return nil
 }
 
-// applyPolicy narrows the folders' grants, and refuses a pattern that matches nothing in any source.
-func applyPolicy(policy ir.Policy, apis []*served) error {
-	if len(policy.Patterns()) == 0 {
+// applyPolicy narrows the folders' grants, and refuses what the policy names if no source has it.
+func (con *program) applyPolicy(policy ir.Policy, apis []*served) error {
+	if policy.IsZero() {
 		return nil // a folder's graph can wait
 	}
-	unmatched := slices.DeleteFunc(policy.Patterns(), func(pattern string) bool { return pattern == "*" })
 	var graphs []*ir.Graph
 	for _, api := range apis {
 		g, grant, err := api.Open()
@@ -197,18 +196,13 @@ func applyPolicy(policy ir.Policy, apis []*served) error {
 			return err
 		}
 		graphs = append(graphs, g)
-		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return g.CheckPatterns(pattern) == nil })
 		if api.stored == nil {
 			continue
 		}
 		if err := grant.Narrow(g, policy); err != nil {
 			return console.InvalidArguments("%s: %v; generate the folder again with that flag", api.path, err)
 		}
-		api.adjusted = api.adjusted || len(policy.Deny) > 0
+		api.adjusted = api.adjusted || len(policy.Deny)+len(policy.Scopes) > 0
 	}
-	if len(unmatched) == 0 {
-		return nil
-	}
-	meant := max(0, slices.IndexFunc(graphs, func(g *ir.Graph) bool { return strings.HasPrefix(unmatched[0], g.Name+":") }))
-	return console.CheckPolicy(graphs[meant], ir.Policy{Allow: unmatched})
+	return con.ReviewPolicy(policy, graphs...)
 }

@@ -118,7 +118,7 @@ func (pr *proposal) print(w io.Writer) {
 	printProblems(w, pr.Problems)
 }
 
-func propose(s *session) (*proposal, error) {
+func (p *program) propose(s *session) (*proposal, error) {
 	offer, err := offerOf(s)
 	if err != nil {
 		return nil, err
@@ -128,6 +128,9 @@ func propose(s *session) (*proposal, error) {
 		return nil, err
 	}
 	subject, u := s.args[0], upstreams[0]
+	if err := p.ReviewPolicy(offer.Policy, u.Graph); err != nil {
+		return nil, err
+	}
 	held, err := s.store.Grants(s.ctx, subject, false)
 	if err != nil {
 		return nil, err
@@ -150,7 +153,7 @@ func propose(s *session) (*proposal, error) {
 }
 
 func (p *program) addGrant(s *session) error {
-	pr, err := propose(s)
+	pr, err := p.propose(s)
 	if err != nil {
 		return err
 	} else if s.Bool("dry-run") {

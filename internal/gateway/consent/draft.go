@@ -42,9 +42,6 @@ type Draft struct {
 // Draft settles what an offer says of each action of u as it is now, so that no later graph can widen it.
 func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	d := &Draft{Missing: []Missing{}, Terms: store.Terms{Grant: ir.Grant{Rules: ir.Rules{}}, Rate: o.Rate, Events: slices.Clone(o.Events)}}
-	if err := u.Graph.CheckPatterns(o.Policy.Patterns()...); err != nil {
-		return nil, err
-	}
 	if len(o.Events) > 0 && u.Webhook == "" {
 		return nil, fmt.Errorf("%s takes no webhooks; add it again with --replace and --webhook", u.Name)
 	}
