@@ -131,6 +131,9 @@ func (con *program) openSource(c *cli.Context, api *served) error {
 	if err != nil {
 		return err
 	}
+	if clashes := ir.CheckPins(policy.Scopes, nil); len(clashes) > 0 { // each configured source has scopes of its own
+		return console.InvalidArguments("%s: %s", g.Name, clashes[0].Message)
+	}
 	grant := g.Grant(policy)
 	api.name, api.Open = g.Name, func() (*ir.Graph, *ir.Grant, error) { return g, grant, nil }
 	return nil
