@@ -16,16 +16,25 @@ func TestAgentVectors(t *testing.T) {
 		f.env = []string{"TANGRAM_VAULT_TOKEN=" + agenttest.Token}
 		skills[reveal] = f
 	}
-	vault.Run(t, nil, func(v agenttest.Vector) agenttest.Outcome {
-		args := []string{"call", v.Action, "--fields", strings.Join(v.Fields, ",")}
-		if v.MaxItems > 0 {
-			args = append(args, "--max-items", strconv.Itoa(v.MaxItems))
-		}
-		if v.SaveAs != "" {
-			args = append(args, "--output", v.SaveAs)
-		}
-		return agenttest.ReadOutcome(skills[v.Reveal].run(string(v.Input), args...).text)
-	})
+	vault.Run(t, nil, func(v agenttest.Vector) agenttest.Outcome { return skills[v.Reveal].runVector(v) })
+}
+
+func TestScopedVectors(t *testing.T) {
+	vault := agenttest.NewScopedVault(t)
+	f := write(t, vault.Graph, Options{Policy: agenttest.ScopedPolicy(), Backends: []string{vault.URL}, Files: vault.Folder})
+	f.env = []string{"TANGRAM_VAULT_TOKEN=" + agenttest.Token}
+	vault.Run(t, nil, f.runVector)
+}
+
+func (f folder) runVector(v agenttest.Vector) agenttest.Outcome {
+	args := []string{"call", v.Action, "--fields", strings.Join(v.Fields, ",")}
+	if v.MaxItems > 0 {
+		args = append(args, "--max-items", strconv.Itoa(v.MaxItems))
+	}
+	if v.SaveAs != "" {
+		args = append(args, "--output", v.SaveAs)
+	}
+	return agenttest.ReadOutcome(f.run(string(v.Input), args...).text)
 }
 
 func TestStageVectors(t *testing.T) {
