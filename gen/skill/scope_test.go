@@ -48,7 +48,7 @@ func TestWhatIsOutsideOrPinnedIsNotShown(t *testing.T) {
 // scopedCalls are refused by the skill itself, wherever it sends calls.
 var scopedCalls = []struct{ ref, input, code, says string }{
 	{"Users.List", `{}`, "policy_denied", "outside the scope"},
-	{"Issues.List", `{"owner":"other"}`, "policy_denied", `owner is pinned to "acme"; only the skill's owner`},
+	{"Issues.List", `{"owner":"other"}`, "policy_denied", `owner is pinned to "acme"; pinned inputs are filled in`},
 	{"Issues.Create", `{"title":"bug","bounty":1,"body":{"Owner":"other"}}`, "policy_denied", "owner is pinned"},
 	{"Issues.Create", `{"title":"idea","bounty":1}`, "policy_denied", "title must match"},
 	{"Issues.Create", `{"title":"bug","bounty":51}`, "confirmation_required", "bounty must be at most 50; a skill cannot ask"},

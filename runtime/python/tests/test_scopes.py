@@ -102,7 +102,7 @@ def test_a_client_keeps_the_scope_that_it_was_given():
     assert (wider.decide("Repos.Delete"), wider.decide("Refunds.Create")) == ("allow", "deny")
     with pytest.raises(PolicyError) as refusal:
         wider.call("Orgs.Get", {"owner": "rival"})
-    assert refusal.value.by_scope
+    assert refusal.value.by_scope == "pin"
 
 
 @pytest.mark.parametrize("pattern", ["(?=a)", r"(a)\1", r"\Aa", "(a"])

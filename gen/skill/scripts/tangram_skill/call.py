@@ -36,7 +36,10 @@ if TYPE_CHECKING:
     from tangram_runtime.core.table import Entry
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
-_OWNERS_LIMIT = "; only the skill's owner can change that"
+_SCOPE_REMEDIES = {
+    "pin": "pinned inputs are filled in, so leave them out; only the skill's owner can change them",
+    "rule": "keep to the rule, or tell the user: only the skill's owner can change it",
+}
 _FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"
 
 
@@ -137,8 +140,8 @@ def _explain(error: TangramError, guard: Guard) -> CommandError:
         details["approval"] = error.approval
         message += f"; once it is approved, repeat the call with --approval {error.approval}"
     elif isinstance(error, PolicyError) and error.by_scope:
-        asks = error.code == "confirmation_required"
-        message += "; a skill cannot ask for it, so keep to the rule or tell the user" if asks else _OWNERS_LIMIT
+        message += "; a skill cannot ask for it, so " if error.code == "confirmation_required" else "; "
+        message += _SCOPE_REMEDIES.get(error.by_scope, "do not try again: only the skill's owner can change the policy")
     elif isinstance(error, PolicyError) and error.other_action:
         message += "; if you mean that action, call it by its name"
     elif isinstance(error, PolicyError) and not HAS_GATEWAY:

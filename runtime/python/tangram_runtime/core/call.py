@@ -186,7 +186,8 @@ class Verdict(NamedTuple):
 
     decision: Decision
     entry: Entry  # whose decision it is: the call's own, or that of an action whose path its arguments spell
-    reason: str = ""  # if a pin or a rule has decided
+    by_scope: str = ""  # see PolicyError
+    reason: str = ""  # if a scope has decided
 
 
 class Scopes(Protocol):

@@ -59,8 +59,8 @@ class PolicyError(TangramError):
     other_action = ""
     """Set if the call is allowed itself, and its arguments or its next page lead to this action, which is not."""
     reason = ""
-    by_scope = False
-    """A pin or a rule has decided, which no later policy can lift."""
+    by_scope = ""
+    """One of "outside", "pin", "rule" or "link", if it is for a pin or a rule, which no later policy can lift."""
     approval = ""
     """The id under which a gateway keeps the call for its operator to approve."""
 

@@ -108,7 +108,7 @@ def refuse_by_scope(x: Exchange, verdict: Verdict) -> PolicyError:
     else:
         remedy = "give the policy a confirm function"
         error = refuse(x, "confirmation_required", "it needs confirmation, because " + reason, remedy)
-    error.by_scope = True
+    error.by_scope = verdict.by_scope
     return error
 
 

@@ -61,12 +61,12 @@ class Enforcer:
 
     def judge_input(self, x: Exchange) -> Verdict | None:
         fault = not x.entry.raw and self._plan(x.entry.binding.key).given_fault(x.input, x.drops_none)
-        return Verdict("deny", x.entry, fault) if fault else None
+        return Verdict("deny", x.entry, "pin", fault) if fault else None
 
     def judge(self, x: Exchange, others: Sequence[Entry]) -> Verdict | None:
         if x.link:  # its arguments were judged with the first request, and HTTP judges a link as it renders it
             fault = x.config.transport and self._judge_passed_link(x)
-            return Verdict("deny", x.entry, "the link that it follows " + fault) if fault else None
+            return Verdict("deny", x.entry, "link", "the link that it follows " + fault) if fault else None
         sent: Sent = SentByCall(x)
         readings = self._as_raw(x, sent) if x.entry.raw else [(x.entry, self._plan(x.entry.binding.key), sent)]
         for other in others:
@@ -77,17 +77,17 @@ class Enforcer:
         asking: dict[str, Entry] = {}
         for entry, plan, request in readings:
             if fault := plan.denial(request):
-                return Verdict("deny", entry, fault)
+                return Verdict("deny", entry, "outside" if plan.outside else "pin", fault)
             for fault, confirms in plan.broken_rules(request):
                 if not confirms:
-                    return Verdict("deny", entry, fault)
+                    return Verdict("deny", entry, "rule", fault)
                 if fault not in x.broken_rules:  # an earlier page has had those confirmed
                     asking.setdefault(fault, entry)
         if not asking:
             return None
         x.broken_rules = (*x.broken_rules, *asking)
         fault, entry = next(iter(asking.items()))
-        return Verdict("confirmation_required", entry, fault)
+        return Verdict("confirmation_required", entry, "rule", fault)
 
     def _as_raw(self, x: Exchange, sent: Sent) -> list[tuple[Entry, Plan, Sent]]:
         """Read a raw request as each action that it may reach, or else as one that takes no pin."""

@@ -44,7 +44,7 @@ def render_link(x: Exchange, draft: Draft) -> None:
 def refuse_link(x: Exchange, reason: str, action: str) -> PolicyError:
     """Without an action that the policy's lists refuse, it is a pin or a rule that stops a link."""
     error = refuse(x, "policy_denied", reason, other=action)
-    error.by_scope = not action
+    error.by_scope = "" if action else "link"
     return error
 
 
