@@ -103,6 +103,9 @@ func (s *Shared) Model(g *ir.Graph) *model.API {
 // View returns [ir.Graph.Narrowed] of g under p's scopes, which is g if there are none. A back end
 // takes its types and parameters from the view. The table and the file of a view are the whole graph's.
 func (s *Shared) View(g *ir.Graph, p ir.Policy) *ir.Graph {
+	if len(p.Scopes) == 0 {
+		return g
+	}
 	g = g.Whole()
 	view, _ := once(s, g, fmt.Sprintf("view %s", ir.Marshal(p.Scopes)), func() (*ir.Graph, error) { return g.Narrowed(p.Scopes), nil })
 	return view

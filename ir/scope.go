@@ -59,6 +59,18 @@ func (g *Graph) Inside(scopes []Scope, t Target) bool {
 	return !slices.ContainsFunc(scopes, func(s Scope) bool { return len(s.Untaken(t)) > 0 && !g.matchesAny(s.Unpinned, t) })
 }
 
+// RulesFor returns the rules of the scopes that name t.
+func (g *Graph) RulesFor(scopes []Scope, t Target) (rules []InputRule) {
+	for _, s := range scopes {
+		for _, rule := range s.Rules {
+			if g.matchesAny(rule.Actions, t) {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return rules
+}
+
 // Untaken returns the sorted names of the pins that t does not take.
 func (s Scope) Untaken(t Target) (names []string) {
 	for name := range s.Pin {

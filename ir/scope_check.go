@@ -138,7 +138,7 @@ func (c *policyChecker) pin(name string, value Value) {
 		}
 	}
 	if refuser != "" {
-		c.fail(at, "no action accepts %s as its %s; `tangram-gen inspect SOURCE %s` says what that one does", value, name, refuser)
+		c.fail(at, "no action accepts %s as its %s; `tangram-gen inspect SOURCE --action %s` lists what one of them accepts", value, name, refuser)
 		return
 	}
 	c.fail(at, "no action takes an input named %q, so it cannot be pinned%s", name, didYouMean(name, names))
@@ -172,7 +172,7 @@ func didYouMean(name string, candidates []string) string {
 	if nearest := Nearest(name, sortedSet(candidates)); nearest != "" {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	return "; `tangram-gen inspect SOURCE ACTION` lists an action's inputs and results"
+	return "; `tangram-gen inspect SOURCE --action REF --json` lists an action's inputs and results"
 }
 
 func (c *policyChecker) rule(rule InputRule) {

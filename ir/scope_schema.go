@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir/regex"
 )
@@ -73,7 +72,7 @@ func (s *Schema) readKeyword(keyword string, value json.RawMessage) (err error) 
 
 func (b Bound) read(value json.RawMessage) error {
 	n, isNumber := new(big.Float).SetString(string(value))
-	isCount := !strings.HasSuffix(b.Keyword, "imum") && b.Keyword != "multipleOf"
+	isCount := b.kind() != Number
 	switch {
 	case !isNumber:
 		return fmt.Errorf("%s is a number, not %s", b.Keyword, value)

@@ -53,12 +53,10 @@ func (g *Graph) narrowBinding(scopes []Scope, t Target) *Binding {
 	b.whole = t.Binding
 	b.Inputs = slices.DeleteFunc(slices.Clone(b.Inputs), func(in *Input) bool { return isPinned(scopes, in) })
 	n := narrower{g, t, &b}
-	for _, s := range scopes {
-		for _, rule := range s.Rules {
-			if rule.denies() && g.matchesAny(rule.Actions, t) {
-				for _, name := range slices.Sorted(maps.Keys(rule.Inputs)) {
-					n.applyRule(name, rule.Inputs[name])
-				}
+	for _, rule := range g.RulesFor(scopes, t) {
+		if rule.denies() {
+			for _, name := range slices.Sorted(maps.Keys(rule.Inputs)) {
+				n.applyRule(name, rule.Inputs[name])
 			}
 		}
 	}

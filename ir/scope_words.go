@@ -67,11 +67,9 @@ func (g *Graph) shortPatterns(patterns []string) (short []string) {
 
 // ConfirmingRules returns the words of the rules that a call of t may break only with confirmation. A view does not show them.
 func (g *Graph) ConfirmingRules(scopes []Scope, t Target) (words []string) {
-	for _, s := range scopes {
-		for _, rule := range s.Rules {
-			if !rule.denies() && g.matchesAny(rule.Actions, t) {
-				words = append(words, rule.Words())
-			}
+	for _, rule := range g.RulesFor(scopes, t) {
+		if !rule.denies() {
+			words = append(words, rule.Words())
 		}
 	}
 	return words

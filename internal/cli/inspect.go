@@ -24,13 +24,14 @@ func inspectCommand(con *program) *cli.Command {
 		Description: `  tangram-gen inspect openapi.yaml
   tangram-gen inspect openapi.yaml --action Orders.Create
   tangram-gen inspect openapi.yaml --format mermaid
+  tangram-gen inspect openapi.yaml --pin owner=acme --pin repo=site
   tangram-gen inspect ./orders --tools --json`,
-		Flags: sourceFlags(
+		Flags: sourceFlags(append([]cli.Flag{
 			&cli.StringFlag{Name: "action", Usage: "describe the action that `REF` names"},
 			&cli.BoolFlag{Name: "tools", Usage: "add every binding with its JSON Schemas"},
 			console.Choice(cli.StringFlag{Name: "format", Usage: "the `FORMAT`: table, mermaid (a picture of resources and effects) or json", DefaultText: "table on a terminal, else json"}, "table", "mermaid", "json"),
 			digestFlag(),
-		),
+		}, console.AgentPolicyFlags()...)...),
 		Action: con.inspect,
 	}
 }
@@ -53,6 +54,10 @@ func (con *program) inspect(c *cli.Context) error {
 	if err := checkPackageDigest(c, g); err != nil {
 		return err
 	}
+	policy := console.PolicyOf(c)
+	if err := con.ReviewPolicy(policy, g); err != nil {
+		return err
+	}
 	if c.String("format") == "mermaid" {
 		picture, err := mermaid(g)
 		if err != nil {
@@ -62,32 +67,44 @@ func (con *program) inspect(c *cli.Context) error {
 	}
 	data := describe.Overview(g, source.Kind != loader.GraphFile)
 	if c.IsSet("action") {
-		return con.inspectAction(source, c.String("action"), data)
+		return con.inspectAction(source, policy, c.String("action"), data)
 	}
+	return con.inspectAPI(source, policy, c.Bool("tools"), data)
+}
+
+func (con *program) inspectAPI(source *loader.Source, policy ir.Policy, withTools bool, data describe.Object) error {
+	g := source.Graph
 	data["findings"] = console.Listed(source.Findings)
 	likely := describe.LikelyReads(g)
 	if len(likely) > 0 {
 		data["likelyReads"] = likely
 	}
-	if c.Bool("tools") {
-		tools := describe.Tools(g)
-		readFormat1(source.Format1()).restate(g, tools...)
+	var reach *describe.Reach
+	if !policy.IsZero() {
+		reach = describe.ReachOf(g, g.Grant(policy))
+		data["policy"] = reach
+	}
+	if withTools {
+		view := g.Narrowed(policy.Scopes)
+		tools := describe.Tools(view)
+		readFormat1(source.Format1()).restate(view, tools...)
 		data["tools"] = tools
 	}
 	return con.Succeed(data, func(w io.Writer) {
 		printOverview(w, source)
 		console.Printf(w, "\n")
-		if c.Bool("tools") {
+		if withTools {
 			printActions(w, g)
 		} else {
 			printResources(w, g)
 		}
 		printLikelyReads(w, likely)
+		printReach(w, reach)
 	})
 }
 
-func (con *program) inspectAction(source *loader.Source, ref string, data describe.Object) error {
-	g := source.Graph
+func (con *program) inspectAction(source *loader.Source, policy ir.Policy, ref string, data describe.Object) error {
+	g := source.Graph.Narrowed(policy.Scopes)
 	t, err := lookup(g, ref)
 	if f, ok := errtype.As[*agent.Error](err); ok && f.Code == tangram.CodeInvalidArguments {
 		f.Code = tangram.CodeUnknownBinding // unlike call, as in Tangram
@@ -100,7 +117,15 @@ func (con *program) inspectAction(source *loader.Source, ref string, data descri
 	theirs.restate(g, bindings...)
 	theirs.restate(g, tool)
 	data["action"], data["tool"] = action, tool
-	return con.Succeed(data, func(w io.Writer) { printAction(w, g, t) })
+	if policy.IsZero() {
+		return con.Succeed(data, func(w io.Writer) { printAction(w, g, t) })
+	}
+	grant := g.Grant(policy)
+	data["policy"] = describe.Object{"inside": grant.Inside(t), "decision": grant.Decide(t)}
+	return con.Succeed(data, func(w io.Writer) {
+		printAction(w, g, t)
+		console.Printf(w, "\nPolicy: %s%s\n", grant.Decide(t), map[bool]string{false: ", since it does not take every pinned input"}[grant.Inside(t)])
+	})
 }
 
 // format1Bindings holds, by id, the bindings of a graph in Tangram's format. Where a
@@ -135,7 +160,7 @@ func (f format1Bindings) restate(g *ir.Graph, described ...describe.Object) {
 	for t := range g.Targets() {
 		theirs, ok := f[t.Binding.ID]
 		i := slices.IndexFunc(described, func(o describe.Object) bool { return o["id"] == t.Binding.ID })
-		if !ok || i < 0 || !theirs.fits(t.Binding) {
+		if !ok || i < 0 || !theirs.fits(t.Binding) || t.Binding != t.Binding.Whole() {
 			continue
 		}
 		o := described[i]

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
@@ -57,6 +58,23 @@ func printLikelyReads(w io.Writer, reads []describe.LikelyRead) {
 		return []string{oneLine(read.Action), oneLine(read.Route), oneLine(read.Summary)}
 	})
 	console.Printf(w, "\nThese count as Irreversible. --accept-likely-reads makes them Stateless, and --effect REF=Irreversible keeps one out.\n")
+}
+
+func printReach(w io.Writer, reach *describe.Reach) {
+	if reach == nil {
+		return
+	}
+	console.Printf(w, "\nInside the policy: %d of %s, of which an agent may call %d.\n", reach.Inside, console.Count(reach.Actions, "action"), reach.Callable)
+	for _, sentence := range reach.Scope {
+		console.Printf(w, "%s\n", model.Text(sentence).Line())
+	}
+	if len(reach.SecondPlaces) == 0 {
+		return
+	}
+	console.Table(w, "\nMAY NAME A SECOND PLACE\tINPUTS\tDECISION", reach.SecondPlaces, func(p describe.SecondPlace) []string {
+		return []string{oneLine(p.Action), oneLine(strings.Join(p.Inputs, ", ")), string(p.Decision)}
+	})
+	console.Printf(w, "\nNo pin covers these inputs. Deny the action, or give it a rule. The list is a guess, from names.\n")
 }
 
 func printAction(w io.Writer, g *ir.Graph, t ir.Target) {

@@ -92,14 +92,14 @@ func openSides(ctx context.Context, path string, opts loader.Options, r Reporter
 	if source.Graph == nil {
 		return nil, InvalidError{source}
 	}
-	side, err := withGoClient(NewSide(source.Graph, nil), golang.Target{}, "")
+	side, err := withGoClient(NewSide(source.Graph, nil), golang.Target{}, "", nil)
 	return sides{"": side}, err
 }
 
 // withGoClient adds what a target's client exports, if that is a Go client.
-func withGoClient(side diff.Side, target gen.Target, name string) (_ diff.Side, err error) {
+func withGoClient(side diff.Side, target gen.Target, name string, scopes []ir.Scope) (_ diff.Side, err error) {
 	if client, ok := target.(golang.Target); ok {
-		side.Go, err = client.Declarations(side.Graph, name)
+		side.Go, err = client.Declarations(side.Graph.Narrowed(scopes), name)
 	}
 	return side, err
 }
@@ -112,7 +112,7 @@ func (p *Project) sides() (_ sides, err error) {
 		side := NewSide(s.Graph, policies)
 		for _, t := range s.Config.Targets {
 			opts := t.Options()
-			side, err = withGoClient(side, targets.Named(t.Name, opts), s.name.Value)
+			side, err = withGoClient(side, targets.Named(t.Name, opts), s.name.Value, s.Config.PolicyFor(t).Scopes)
 			if err != nil {
 				return nil, err
 			}

@@ -82,6 +82,7 @@ func (c *comparer) governance(place string, old, next ir.Target) {
 		c.add(Breaking, "privilege.added", place, "it now needs the privilege %s", privilege)
 	}
 	c.grants(place, old, next)
+	c.scoped(place, old, next)
 }
 
 func (c *comparer) security(place string, old, next *ir.Binding) {

@@ -173,6 +173,7 @@ func (c *comparer) api() {
 		c.add(Breaking, "api.renamed", "", "the name %s is now %s, in packages and credential variables too", old.Name, next.Name)
 	}
 	c.destinations()
+	c.pinsAndHidden()
 	c.success(old.Success, next.Success)
 	c.server("", old.Servers, next.Servers)
 	_, gone, _ := pair(old.Schemes, next.Schemes, func(s ir.Scheme) string { return s.Name + " " + string(s.Kind) })

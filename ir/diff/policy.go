@@ -16,7 +16,20 @@ type Policy struct {
 func (p Policy) grant() *ir.Grant { return cmp.Or(p.Grant, &ir.Grant{AllReads: true}) }
 
 // decide is like [ir.Grant.Decide], whether or not the action mints a credential.
-func (p Policy) decide(t ir.Target) ir.Decision { return cmp.Or(p.grant().Rule(t).Decision, ir.Denied) }
+func (p Policy) decide(t ir.Target) ir.Decision {
+	if !p.grant().Inside(t) {
+		return ir.Denied
+	}
+	return cmp.Or(p.grant().Rule(t).Decision, ir.Denied)
+}
+
+// policy returns a side's policy by name. A target that is not there is read-only, within its source's scopes.
+func (s Side) policy(name string) Policy {
+	if p, has := s.Policies[name]; has {
+		return p
+	}
+	return Policy{Grant: &ir.Grant{AllReads: true, Scopes: s.Policies[""].grant().Scopes}}
+}
 
 var verdicts = map[ir.Decision]string{ir.Denied: "refused", ir.ConfirmationRequired: "sent once confirmed", ir.Allowed: "sent without asking"}
 
@@ -27,7 +40,7 @@ func (c *comparer) policies(compare func(whose string, old, next Policy)) {
 		if name != "" {
 			whose = "for " + name + ", "
 		}
-		compare(whose, c.old.Policies[name], c.next.Policies[name])
+		compare(whose, c.old.policy(name), c.next.policy(name))
 	}
 }
 
@@ -47,7 +60,8 @@ func (c *comparer) grants(place string, old, next ir.Target) {
 		was, is := oldRule.Decision, nextRule.Decision
 		sameAction := old.Action.Effect == next.Action.Effect && old.Action.RequiresConfirmation == next.Action.RequiresConfirmation
 		samePolicy := (was == "") == (is == "") && (was == ir.Denied) == (is == ir.Denied)
-		if before, after := oldPolicy.decide(old), nextPolicy.decide(next); before != after && (sameAction || !samePolicy) {
+		sameSide := oldPolicy.grant().Inside(old) == nextPolicy.grant().Inside(next) // else the scopes' change is reported
+		if before, after := oldPolicy.decide(old), nextPolicy.decide(next); before != after && sameSide && (sameAction || !samePolicy) {
 			widened := before == ir.Denied || after == ir.Allowed
 			code := map[bool]string{true: "policy.widened", false: "policy.narrowed"}[widened]
 			c.add(classOf(widened), code, place, "%sit was %s and is %s", whose, verdicts[before], verdicts[after])
