@@ -180,6 +180,8 @@ type Response struct {
 	Encoding    Encoding `json:"encoding,omitempty"` // empty: no body
 	Schema      *Schema  `json:"schema,omitempty"`   // JSON only
 	Secret      bool     `json:"secret,omitempty"`   // it is not JSON, and is declared to be or to hold a secret
+	// Fields are the names of the properties, at any depth, that a success which is not JSON is declared to have.
+	Fields []string `json:"fields,omitempty"`
 }
 
 // A Result is what the successful responses of a binding hold, taken together.

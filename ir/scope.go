@@ -155,3 +155,11 @@ func portableScopes(scopes []Scope) []Scope {
 	}
 	return scopes
 }
+
+// HiddenFields returns the fields that any of the scopes hides.
+func HiddenFields(scopes []Scope) (fields []string) {
+	for _, s := range scopes {
+		fields = append(fields, s.Hide...)
+	}
+	return fields
+}

@@ -307,6 +307,11 @@ func (g *Graph) resultMembers() map[string][]*Schema {
 		answers := *t.Binding
 		answers.Inputs, answers.Body = nil, nil
 		roots = append(roots, answers.schemas()...)
+		for _, r := range answers.Responses {
+			for _, name := range r.Fields {
+				roots = append(roots, &Schema{Properties: []Property{{Name: name, Schema: &Schema{}}}})
+			}
+		}
 	}
 	for _, w := range g.Webhooks {
 		roots = append(roots, w.Payload)

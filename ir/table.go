@@ -118,6 +118,7 @@ type TableBinding struct {
 	ResultTypes []Kind                 `json:"resultTypes,omitempty"` // empty if the result may be any value
 	Mixed       bool                   `json:"mixed,omitempty"`
 	ResultForm  map[string]string      `json:"resultForm,omitempty"`
+	Fields      []string               `json:"fields,omitempty"` // of the successes that are not JSON
 	XML         *TableXML              `json:"xml,omitempty"`
 	Failure     *PageFailure           `json:"failure,omitempty"`
 

@@ -284,6 +284,9 @@ func (tb *tableBuilder) addResponses(entry *TableBinding, b *Binding) {
 	for _, r := range checked {
 		entry.Responses[r.Status] = tb.schema(r.Schema)
 	}
+	for _, r := range b.Responses {
+		entry.Fields = sortedSet(slices.Concat(entry.Fields, r.Fields))
+	}
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		if slices.ContainsFunc(b.Responses, func(r *Response) bool {
 			return r.Status == "3XX" || strings.HasPrefix(r.Status, "3") && r.Status == strconv.Itoa(status)

@@ -9,10 +9,14 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/agent/agenttest"
 )
 
-func TestAgentVectors(t *testing.T) {
-	vault, skills := agenttest.NewVault(t), map[bool]folder{}
+func TestAgentVectors(t *testing.T) { runVectors(t, agenttest.NewVault(t)) }
+
+func TestHiddenFields(t *testing.T) { runVectors(t, agenttest.NewHidingVault(t)) }
+
+func runVectors(t *testing.T, vault *agenttest.Vault) {
+	skills := map[bool]folder{}
 	for _, reveal := range []bool{false, true} {
-		f := write(t, vault.Graph, Options{Policy: agenttest.Policy(reveal), Backends: []string{vault.URL}, Files: vault.Folder})
+		f := write(t, vault.Graph, Options{Policy: vault.Policy(reveal), Backends: []string{vault.URL}, Files: vault.Folder})
 		f.env = []string{"TANGRAM_VAULT_TOKEN=" + agenttest.Token}
 		skills[reveal] = f
 	}

@@ -175,6 +175,9 @@ func (t Target) Describe(part Part) (Description, error) {
 		example := strings.Trim(part.Path+"."+abridged.Cut[0], ".")
 		d.Note = fmt.Sprintf(`Places marked %s are abridged. To see one, call again with its "path", such as %q. `, describe.More, example)
 	}
+	if hidden := ir.HiddenFields(t.Grant.Scopes); part.Result && len(hidden) > 0 {
+		d.Note += fmt.Sprintf("Whatever type is shown, these fields hold the text %q at any depth: %s. ", Marker, strings.Join(hidden, ", "))
+	}
 	if abridged.Next > 0 {
 		d.Note += fmt.Sprintf(`The list goes on: call again with "offset" %d.`, abridged.Next)
 	}

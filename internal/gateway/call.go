@@ -87,6 +87,9 @@ func (c *call) serve(ctx context.Context, w *reply) error {
 	if refused, ok := errtype.As[*tangram.APIError](err); ok && c.Raw {
 		w.code, resp, err = refused.Code, c.rawError(refused), nil
 	}
+	if err == nil && c.Raw && w.code == "" {
+		err = c.relay.HideResponse(resp)
+	}
 	if err != nil {
 		return err
 	} else if !c.Raw {
@@ -313,7 +316,7 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 func (c *call) send(ctx context.Context) (*tangram.Response, error) {
 	return c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
 		// Only in JSON are secrets hidden by their place, and a link replaced.
-		if paging := c.target.Binding.Paging; c.guard.ExpectsSecrets() || paging != nil && paging.Kind == ir.ByNextURL {
+		if paging := c.target.Binding.Paging; c.guard.ExpectsSecrets() || paging != nil && (paging.Kind == ir.ByNextURL || c.relay.HidesFields()) {
 			if err := c.relay.TranslateXML(resp); err != nil {
 				return err
 			}

@@ -158,7 +158,7 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	for _, e := range events {
 		page.Cursor = e.Number
 		if slices.ContainsFunc(a.grant.Events, func(pattern string) bool { return ir.Glob(pattern, e.Type) }) {
-			e.Payload = u.HidePayload(e.Payload)
+			e.Payload = tangram.HideFields(u.HidePayload(e.Payload), ir.HiddenFields(a.grant.Scopes))
 			page.Events = append(page.Events, typedEvent{e, u.WebhookOf(e.Type)})
 		}
 	}

@@ -48,7 +48,7 @@ func TestGateway(t *testing.T) {
 		"other results": testOtherResults, "typed events": testTypedEvents,
 		"scoped vectors": testScopedVectors, "scoped approvals": testScopedApprovals, "scoped raw requests": testScopedRawRequests,
 		"scoped clients": testScopedClients, "scopes add up": testScopesAddUp, "targets": testTargets,
-		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "likely reads": testLikelyReads,
+		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "hidden fields": testHiddenFields, "likely reads": testLikelyReads,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }
 	}

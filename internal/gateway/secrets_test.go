@@ -22,14 +22,31 @@ func (w *world) connectVault(vault *agenttest.Vault) map[bool]string {
 	w.connect(store.Connection{Name: "vault", ErrorBodies: true, Secrets: secrets}, vault.Graph)
 	tokens := map[bool]string{}
 	for _, reveal := range []bool{false, true} {
-		offer := consent.Offer{Policy: agenttest.Policy(reveal), Folder: vault.Folder, PermittedRaw: []string{"GET /*", "POST /*"}}
+		offer := consent.Offer{Policy: vault.Policy(reveal), Folder: vault.Folder, PermittedRaw: []string{"GET /*", "POST /*"}}
 		tokens[reveal] = w.grantOf("vault", fmt.Sprint("reveal-", reveal), offer)
 	}
 	return tokens
 }
 
-func testAgentVectors(w *world) {
-	vault := agenttest.NewVault(w)
+func testAgentVectors(w *world) { w.runVectors(agenttest.NewVault(w)) }
+
+func testHiddenFields(w *world) {
+	vault := agenttest.NewHidingVault(w)
+	tokens := w.runVectors(vault)
+	isRead := func(v agenttest.Vector) bool {
+		return v.Action == "Hosts.Get" && v.SaveAs == "" && v.Fields == nil
+	}
+	vault.Run(w, isRead, func(v agenttest.Vector) agenttest.Outcome {
+		return agenttest.ReadOutcome(w.ask(tokens[v.Reveal], "/v1/request", `{"method":"GET","path":"/hosts/h1"}`).text)
+	})
+	vault.Run(w, func(v agenttest.Vector) bool { return isRead(v) && v.Error != "" }, func(v agenttest.Vector) agenttest.Outcome {
+		_, err := clientOf(vault.Graph, ir.Policy{}, tangram.WithGatewayAt(w.url, tokens[v.Reveal])).Call(w.Context(), v.Action, v.Input)
+		return agenttest.Outcome{Text: fmt.Sprint(err), Code: tangram.CodeOf(err), Message: fmt.Sprint(err)}
+	})
+}
+
+// runVectors returns the tokens of connectVault.
+func (w *world) runVectors(vault *agenttest.Vault) map[bool]string {
 	w.shopURL = vault.URL
 	tokens, sessions := w.connectVault(vault), map[bool]*sdk.ClientSession{}
 	for reveal, token := range tokens {
@@ -52,6 +69,7 @@ func testAgentVectors(w *world) {
 		client := clientOf(vault.Graph, ir.Policy{}, tangram.WithGatewayAt(w.url, tokens[v.Reveal]))
 		return agenttest.ReadOutcome(fmt.Sprintf(`{"result":%s}`, must(client.Collect(w.Context(), v.Action, v.Input, v.MaxItems)).Body))
 	})
+	return tokens
 }
 
 func testHiddenAnswers(w *world) {

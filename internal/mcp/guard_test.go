@@ -13,7 +13,7 @@ import (
 )
 
 func serveVault(t *testing.T, vault *agenttest.Vault, reveal bool, files *agent.Folder) *shop {
-	grant := vault.Graph.Grant(agenttest.Policy(reveal))
+	grant := vault.Graph.Grant(vault.Policy(reveal))
 	backend := agent.Local(agent.Connection{
 		Open: func() (*ir.Graph, *ir.Grant, error) { return vault.Graph, grant, nil }, Files: files,
 		Options: []tangram.Option{tangram.WithBaseURL(vault.URL), tangram.WithToken(agenttest.Token)},
@@ -23,8 +23,11 @@ func serveVault(t *testing.T, vault *agenttest.Vault, reveal bool, files *agent.
 	return s
 }
 
-func TestAgentVectors(t *testing.T) {
-	vault := agenttest.NewVault(t)
+func TestAgentVectors(t *testing.T) { runVectors(t, agenttest.NewVault(t)) }
+
+func TestHiddenFields(t *testing.T) { runVectors(t, agenttest.NewHidingVault(t)) }
+
+func runVectors(t *testing.T, vault *agenttest.Vault) {
 	files, err := agent.OpenFolder(vault.Folder)
 	if err != nil {
 		t.Fatal(err)

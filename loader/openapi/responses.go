@@ -40,6 +40,9 @@ func (b *binder) responses() {
 			// The secret fields of XML and of a stream are found one by one.
 			hasFields := strings.Contains(a.ContentType, "xml") || strings.Contains(a.ContentType, "json") || strings.Contains(a.ContentType, "event-stream")
 			a.Secret = !hasFields && slices.Contains(successes, a.Response) && b.declaresSecret("", a.node, map[*tree.Node]bool{})
+			if !hasFields && slices.Contains(successes, a.Response) {
+				a.Fields = distinct(b.declaredFields(a.node, map[*tree.Node]bool{}))
+			}
 			continue
 		}
 		if len(a.media) > 0 && slices.Contains(successes, a.Response) {
@@ -81,11 +84,32 @@ func (b *binder) declaresSecret(name string, written *tree.Node, seen map[*tree.
 			return true
 		}
 	}
+	return slices.ContainsFunc(unnamedParts(node), func(part *tree.Node) bool { return b.declaresSecret(name, part, seen) })
+}
+
+// declaredFields returns the names of the properties in a schema that is not lowered, at any depth.
+func (b *binder) declaredFields(written *tree.Node, seen map[*tree.Node]bool) (names []string) {
+	node := b.follow(written)
+	if node == nil || seen[node] {
+		return nil
+	}
+	seen[node] = true
+	for property := range node.Get("properties").Members() {
+		names = append(append(names, property.Key), b.declaredFields(property, seen)...)
+	}
+	for _, part := range unnamedParts(node) {
+		names = append(names, b.declaredFields(part, seen)...)
+	}
+	return names
+}
+
+// unnamedParts returns the schemas in one that are not those of its properties.
+func unnamedParts(node *tree.Node) []*tree.Node {
 	parts := []*tree.Node{node.Get("items"), node.Get("additionalProperties")}
 	for _, keyword := range []string{"allOf", "anyOf", "oneOf"} {
 		parts = slices.AppendSeq(parts, node.Get(keyword).Elements())
 	}
-	return slices.ContainsFunc(parts, func(part *tree.Node) bool { return b.declaresSecret(name, part, seen) })
+	return parts
 }
 
 func statusOf(key string) (string, bool) {

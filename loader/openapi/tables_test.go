@@ -13,6 +13,7 @@ var update = flag.Bool("update", false, "rewrite the call tables of the conforma
 
 func TestXMLTable(t *testing.T)     { checkVectorTable(t, "zoo") }
 func TestPollingTable(t *testing.T) { checkVectorTable(t, "jobs") }
+func TestHiddenTable(t *testing.T)  { checkVectorTable(t, "people") }
 func TestScopesTable(t *testing.T)  { checkVectorTable(t, "teams") }
 
 // The vectors run against the table that a document gives, after a trip through a graph file.

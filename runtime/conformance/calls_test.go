@@ -65,6 +65,7 @@ type options struct {
 		Pin                    map[string]any
 		Unpinned               []tangram.Action
 		Rules                  []tangram.Rule
+		Hide                   []string
 	}
 }
 
@@ -196,7 +197,7 @@ func (o options) list(t *testing.T) []tangram.Option {
 		opts = append(opts, tangram.WithErrorBodies(*o.ErrorBodies))
 	}
 	if p := o.Policy; p != nil {
-		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny, Pin: p.Pin, Unpinned: p.Unpinned, Rules: p.Rules}
+		policy := tangram.Policy{Allow: p.Allow, Confirmed: p.Confirmed, Deny: p.Deny, Pin: p.Pin, Unpinned: p.Unpinned, Rules: p.Rules, Hide: p.Hide}
 		if p.Confirm != nil {
 			policy.Confirm = func(context.Context, tangram.Call) (bool, error) { *o.asked++; return *p.Confirm, nil }
 		}

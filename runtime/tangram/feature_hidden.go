@@ -109,7 +109,8 @@ func findMarker(value any) (path []any, found bool) {
 			return append([]any{m.key}, inner...), true
 		}
 	}
-	for i, item := range itemsOf(value) {
+	items, _ := value.([]any)
+	for i, item := range items {
 		if inner, found := findMarker(item); found {
 			return append([]any{i}, inner...), true
 		}

@@ -74,6 +74,9 @@ func (t *Table) addProperties(key string, names, seen map[string]bool) {
 	}
 	binding := parseAt(t.bindings[key], nil)
 	enter([]any{memberOf(binding, "responses"), valueAt(binding, []string{"polling", "responses"})})
+	for _, name := range itemsOf(memberOf(binding, "fields")) {
+		names[strings.ToLower(stringOf(name))] = true
+	}
 }
 
 // checkFields refuses a hidden field whose first step no result has. The table does not say what events have.

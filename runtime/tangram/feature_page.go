@@ -335,7 +335,7 @@ func (w *walk) identities(pg *page) (keys []string, byID bool) {
 	distinct := map[string]bool{}
 	for _, item := range pg.items {
 		id := w.idOf(item)
-		if isNullText(id) || distinct[string(id)] {
+		if isNullText(id) || string(id) == `"`+hiddenMarker+`"` || distinct[string(id)] {
 			break
 		}
 		keys, distinct[string(id)] = append(keys, string(id)), true

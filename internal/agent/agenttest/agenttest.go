@@ -25,6 +25,8 @@ var (
 	document string
 	//go:embed testdata/vectors.json
 	vectors string
+	//go:embed testdata/hidden.json
+	hiddenVectors string
 	// Stages holds, as a JSON list, vectors for the single stages of a call: decide, search, describe,
 	// select, cut and envelope. Their actions are the [Vault]'s.
 	//
@@ -95,6 +97,7 @@ type Vault struct {
 	Folder string // for uploads and downloads
 
 	vectors   string
+	scopes    []ir.Scope
 	mu        sync.Mutex
 	responses []response
 	requests  []string
@@ -102,6 +105,13 @@ type Vault struct {
 
 // NewVault starts the API's server for the length of the test.
 func NewVault(t testing.TB) *Vault { return newVault(t, document, vectors) }
+
+// NewHidingVault is like [NewVault], for the vectors of hidden fields, which its [Vault.Policy] names.
+func NewHidingVault(t testing.TB) *Vault {
+	v := newVault(t, document, hiddenVectors)
+	v.scopes = []ir.Scope{{Hide: []string{"name", "mounted.key", "scan_token", "count"}}}
+	return v
+}
 
 func newVault(t testing.TB, document, vectors string) *Vault {
 	g, findings := loader.Load(t.Context(), "-", loader.Options{Stdin: strings.NewReader(document)})
@@ -119,12 +129,13 @@ func newVault(t testing.TB, document, vectors string) *Vault {
 }
 
 // Policy permits everything, and reveals everything or nothing.
-func Policy(reveal bool) ir.Policy {
-	all, denied := []string{"*"}, []string{"Cellar.Acl", "Cellar.Dump"}
+func (v *Vault) Policy(reveal bool) ir.Policy {
+	all := []string{"*"}
+	policy := ir.Policy{Allow: all, Confirmed: all, Deny: []string{"Cellar.Acl", "Cellar.Dump"}, Scopes: v.scopes}
 	if reveal {
-		return ir.Policy{Allow: all, Confirmed: all, Deny: denied, Reveal: all}
+		policy.Reveal = all
 	}
-	return ir.Policy{Allow: all, Confirmed: all, Deny: denied}
+	return policy
 }
 
 func (v *Vault) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -176,6 +176,7 @@ function convert({ credentials, basic, principal, withoutPrivateRedirects, polic
     policy: policy && {
       ...policy,
       confirm: policy.confirm === undefined ? undefined : confirm,
+      hide: policy.hide && tangram.hide(policy.hide),
       rules: policy.rules && tangram.rules(policy.rules),
     },
     allowRedirect: withoutPrivateRedirects ? tangram.publicOnly(async () => []) : undefined,

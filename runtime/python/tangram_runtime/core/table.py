@@ -179,6 +179,7 @@ class Entry:
         self.result: str = source.get("result", "")
         self.result_types: Sequence[str] = source.get("resultTypes", ())  # none: any
         self.result_form: Mapping[str, str] | None = source.get("resultForm")
+        self.result_fields: Sequence[str] = source.get("fields", ())  # of the successes that are not JSON
         self.xml: Mapping[str, Any] = source.get("xml", {})
         self.mixed: bool = source.get("mixed", False)
         self.failure: Mapping[str, Sequence[str]] = source.get("failure", {})

@@ -70,6 +70,7 @@ def _declarations(table: Table, entries: Iterable[Entry], seen: set[str]) -> Ite
     todo: list[Any] = []
     for entry in entries:
         todo += entry.responses, entry.polling.get("responses"), entry.xml.get("responses")
+        todo.append({"properties": dict.fromkeys(entry.result_fields)})
     while todo:
         if type(value := todo.pop()) is list:
             todo += value

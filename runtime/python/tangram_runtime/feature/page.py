@@ -188,7 +188,7 @@ class PageReader:
         Otherwise it is their text, or nothing without as_text.
         """
         ids = [_first(members_of(item), self._named("id"), lambda _: True) for item in page.items]
-        keys = [write_json(each) for each in ids if each is not None]
+        keys = [write_json(each) for each in ids if each not in (None, HIDDEN)]
         if len(set(keys)) == len(page.items):
             return keys
         return [write_json(item) for item in page.items] if as_text else []

@@ -136,7 +136,8 @@ export async function apiError(x: Exchange, response: Response): Promise<APIErro
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
   const text = textOfAnswer(x, response, body, "json");
-  if (status !== 404 || !x.url || x.note || !showsDetails(x))
+  // A link's path may be made of hidden fields.
+  if (status !== 404 || !x.url || x.note || (x.link && x.config.hider) || !showsDetails(x))
     return answerError(x, response, text, `HTTP ${status} ${statusText}`);
   const [request, hint] = explainNotFound(x, x.url);
   const error = answerError(x, response, text, `HTTP 404 Not Found${request}`);

@@ -156,6 +156,7 @@ export interface RawEntry {
   result?: "json" | "text" | "binary";
   resultTypes?: string[];
   resultForm?: Record<string, string>;
+  fields?: string[];
   mixed?: boolean;
   failure?: { flags?: string[]; errors?: string[] };
   responses?: Record<string, Schema>;

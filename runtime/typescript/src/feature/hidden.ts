@@ -2,7 +2,7 @@
 // Paging, polling and the tests of success read what the server sent, and nothing else does.
 
 import { hiddenMarker, hiderOf, type ResultHider } from "../codec/hider.js";
-import type { Config, Entry, Exchange, PolicyPart, Reader } from "../core/call.js";
+import type { CallTable, Config, Entry, Exchange, PolicyPart, Reader } from "../core/call.js";
 import { badArgument, DecodeError, excerpt, failure, InputError, PolicyError } from "../core/errors.js";
 import { overlapOf } from "../core/policy.js";
 import { contentTypeOf, transportError } from "../core/response.js";
@@ -34,7 +34,13 @@ export function hide(fields: readonly string[]): PolicyPart<"hide"> {
     throw badArgument("hide takes an array of the names of fields");
   }
   const own = [...fields];
-  return { name: "policy/hide", addPolicy: (config) => addHidden(config, own) };
+  return {
+    name: "policy/hide",
+    addPolicy(config) {
+      if (config.table) checkHiddenFields(config.table, own);
+      addHidden(config, own);
+    },
+  };
 }
 
 /** Enforces the `hide` of a call table's scopes. */
@@ -76,19 +82,43 @@ function answering(x: Exchange): Entry[] {
 
 type Declaration = { properties?: object; key?: unknown; name?: unknown; item?: { name?: unknown } };
 
-/** Returns every object in the schemas and the layouts of a call's results. */
-function declarationsOf(x: Exchange): Set<Declaration> {
-  const found = new Set<Declaration>();
-  for (const entry of answering(x)) {
+/** Adds to found every object in the schemas and the layouts of some bindings' results, and returns the new ones. */
+function declarationsOf(entries: readonly Entry[], found = new Set<Declaration>()): Declaration[] {
+  const fresh: Declaration[] = [];
+  for (const entry of entries) {
     const todo: unknown[] = [entry.responses, Object(entry.polling).responses, Object(entry).xml?.responses];
     for (const value of todo) {
       if (typeof value !== "object" || !value || found.has(value)) continue;
       found.add(value);
+      fresh.push(value);
       const name = Object(value).$ref ?? Object(value).shape;
       todo.push(...Object.values(value), typeof name === "string" && entry.follow(name));
     }
   }
-  return found;
+  return fresh;
+}
+
+/** Returns the names of the properties in some bindings' results, in lower case, but not those of the schemas found. */
+function propertiesOf(entries: readonly Entry[], found?: Set<Declaration>): string[] {
+  const inSchemas = declarationsOf(entries, found).flatMap(({ properties }) => Object.keys(properties ?? {}));
+  return [...inSchemas, ...entries.flatMap(({ fields = [] }) => fields)].map((name) => name.toLowerCase());
+}
+
+/** Refuses a hidden field whose first step no result has. The table does not say what events have. */
+function checkHiddenFields(table: CallTable, fields: readonly string[]): void {
+  const [names, found] = [new Set<string>(), new Set<Declaration>()];
+  const isKnown = (field: string): boolean => names.has(field) || names.has(field.replace(/\..*/, ""));
+  let missing = fields;
+  for (const [key] of table.routes) {
+    const entry = table.entry(key);
+    for (const name of propertiesOf([entry], found)) names.add(name);
+    missing = missing.filter((field) => !isKnown(field.toLowerCase()));
+    if (entry.stream || missing.length === 0) return;
+  }
+  const [field = ""] = missing;
+  throw badArgument(
+    `no result has the hidden field ${JSON.stringify(field)}${table.didYouMean(field, [...names].sort())}`,
+  );
 }
 
 /** Returns the path of a text that is the marker, or is JSON or XML that has it as a value. */
@@ -144,18 +174,17 @@ class FieldHider implements ResultHider {
     throw new PolicyError("policy_denied", entry.ref, reason, "ask for JSON");
   }
 
-  /** Returns a hidden field all of whose steps are properties in the call's results. Without the table, any may be. */
+  /** Returns a hidden field all of whose steps are properties in the call's results. Without the table, JSON may have any. */
   #declared(x: Exchange): string | undefined {
-    if (!x.config.table) return x.entry.result === "json" ? this.fields[0] : undefined;
-    const keys = [...declarationsOf(x)].flatMap(({ properties, key }) => [...Object.keys(properties ?? {}), key]);
-    const names = new Set(keys.map((key) => typeof key === "string" && key.toLowerCase()));
+    if (!x.config.table && x.entry.result === "json") return this.fields[0];
+    const names = new Set(propertiesOf(answering(x)));
     return this.#search.paths.find((path) => path.every((step) => names.has(step)))?.join(".");
   }
 
   /** Adds the names that the hidden fields have in the call's XML, where those differ. */
   #withXMLNames(x: Exchange): FieldSearch {
     const paths = [...this.#search.paths];
-    for (const { key, item, name = item?.name } of declarationsOf(x)) {
+    for (const { key, item, name = item?.name } of declarationsOf(answering(x))) {
       if (typeof key !== "string" || typeof name !== "string") continue;
       const [step, local] = [key.toLowerCase(), name.replace(/.*:/, "").toLowerCase()];
       const renamed = this.#search.paths.filter((path) => step !== local && path.includes(step));

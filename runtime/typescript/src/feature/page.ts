@@ -123,7 +123,7 @@ export class PageReader {
     const json = (value: unknown): string => writeJSON(fromParsed(value));
     const names = this.#named("id");
     const ids = items.map((item) => names.map((name) => resultAt(item, [name])).find((id) => id !== undefined));
-    const keys = ids.filter((id) => id !== undefined && id !== null).map(json);
+    const keys = ids.filter((id) => id !== undefined && id !== null && id !== hiddenMarker).map(json);
     if (new Set(keys).size === items.length) return keys;
     return asText ? items.map(json) : [];
   }

@@ -161,7 +161,10 @@ function conformedMembers(parts: Keywords[], members: Members, faults: string[],
 }
 
 /** Returns those that a schema has for the member with the given name. */
-function schemasOfMember({ properties, patternProperties = {}, additionalProperties }: Keywords, name: string): Schema[] {
+function schemasOfMember(
+  { properties, patternProperties = {}, additionalProperties }: Keywords,
+  name: string,
+): Schema[] {
   const matching = Object.entries(patternProperties).flatMap(([pattern, s]) => (matches(pattern, name) ? [s] : []));
   const found = [own(properties, name), ...matching].filter((s) => s !== undefined);
   return found.length > 0 ? found : [additionalProperties];
