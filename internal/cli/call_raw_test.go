@@ -29,7 +29,7 @@ func TestCallGoesAroundTheDocument(t *testing.T) {
 		{"{}", "GET /status?a=1|--raw|--query=b=2", "GET /status?a=1&b=2"},
 		{"[1]", "post /bulk|--raw|--allow-mutation|--confirm", "POST /bulk application/json [1]"},
 		{`"a,b"`, "PUT /bulk|--raw|--permit=PUT /bulk|--content-type=text/csv", "PUT /bulk text/csv a,b"},
-		{`{"file":"a.txt"}`, "PUT /bulk|--raw|--permit=PUT /b*|--files=" + files, "PUT /bulk application/octet-stream contents"},
+		{`{"file":"a.txt"}`, "PUT /bulk|--raw|--permit=PUT /b*|--files=" + files, "PUT /bulk text/plain contents"},
 	} {
 		if o := call(test.input, strings.Split(test.args, "|")...); o.Data["result"] != test.want {
 			t.Errorf("%s: got %s, want %s", test.args, o.stdout, test.want)

@@ -8,9 +8,12 @@ import (
 	"net/http"
 	"regexp"
 	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestEtcd(t *testing.T) {
+	testenv.NeedAll(t)
 	dir := begin(t)
 	address, _ := freeAddress(t)
 	peerAddress, _ := freeAddress(t)

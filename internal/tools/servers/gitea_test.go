@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // giteaSettings turn off all that could reach another host.
@@ -33,6 +35,7 @@ ENABLED = false
 const repo = "/repos/" + username + "/demo"
 
 func TestGitea(t *testing.T) {
+	testenv.NeedAll(t)
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s := &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}

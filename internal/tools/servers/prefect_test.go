@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // eventBatch is how many events Prefect stores at once. The seed fills one batch and the jobs do
@@ -14,6 +16,7 @@ import (
 const eventBatch = 500
 
 func TestPrefect(t *testing.T) {
+	testenv.NeedAll(t)
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s := &server{
