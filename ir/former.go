@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -41,6 +42,32 @@ func (g *Graph) checkWildcard(pattern string, t Target) error {
 	}
 	return fmt.Errorf("the pattern %q used to match %s as %s.%s, which is now named %s; list the actions that you mean by their present names",
 		pattern, t.Binding.Route(), t.Action.Resource, t.Action.Formerly, t.Action.Ref())
+}
+
+// gains reports whether a wildcard reaches t only by its present name, as "*All" does an action that became DeleteAll.
+func (g *Graph) gains(pattern string, t Target) bool {
+	was, renamed := t.former()
+	return renamed && strings.Contains(pattern, "*") && g.matchesNames(pattern, t) && !g.matchesNames(pattern, was)
+}
+
+// grantsAny is matchesAny for patterns that give something, which a rename must not widen.
+func (g *Graph) grantsAny(patterns []string, t Target) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return g.Matches(pattern, t) && !g.gains(pattern, t) })
+}
+
+// CheckWidening reports every wildcard that matches more than it did before an action
+// was renamed. It is for patterns that give something: a denial may grow.
+func (g *Graph) CheckWidening(patterns ...string) error {
+	var errs []error
+	for _, pattern := range sortedSet(slices.Clone(patterns)) {
+		for t := range g.Targets() {
+			if g.gains(pattern, t) {
+				errs = append(errs, fmt.Errorf("the pattern %q matches %s as %s, but did not when that was named %s.%s; list the actions that you mean by their present names",
+					pattern, t.Binding.Route(), t.Action.Ref(), t.Action.Resource, t.Action.Formerly))
+			}
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // formerKeys returns, by the key of each renamed binding, the key that it had.

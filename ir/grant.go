@@ -16,6 +16,9 @@ type Policy struct {
 // Patterns returns all of p's patterns.
 func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal) }
 
+// Giving returns those of p's patterns that give something, which are all but its denials.
+func (p Policy) Giving() []string { return slices.Concat(p.Allow, p.Confirmed, p.Reveal) }
+
 // A PolicyMatch says which of a policy's lists name one binding.
 type PolicyMatch struct {
 	Allow, Confirmed, Deny, Reveal bool
@@ -23,7 +26,7 @@ type PolicyMatch struct {
 
 // MatchPolicy returns which of p's lists name t.
 func (g *Graph) MatchPolicy(p Policy, t Target) PolicyMatch {
-	return PolicyMatch{g.matchesAny(p.Allow, t), g.matchesAny(p.Confirmed, t), g.matchesAny(p.Deny, t), g.matchesAny(p.Reveal, t)}
+	return PolicyMatch{g.grantsAny(p.Allow, t), g.grantsAny(p.Confirmed, t), g.matchesAny(p.Deny, t), g.grantsAny(p.Reveal, t)}
 }
 
 // Rule returns the rule for t, or the zero Rule for a mutation that is neither

@@ -56,6 +56,9 @@ func (a adjuster) check(setting Setting, err error) {
 
 func (a adjuster) match(option, pattern string) []ir.Target {
 	matched, err := a.Graph.Match(pattern)
+	if err == nil && option != "exclude" {
+		err = a.Graph.CheckWidening(pattern)
+	}
 	a.check(Setting{option, pattern}, err)
 	return matched
 }

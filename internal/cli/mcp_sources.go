@@ -192,6 +192,9 @@ func applyPolicy(policy ir.Policy, apis []*served) error {
 		if err != nil {
 			return err
 		}
+		if err := g.CheckWidening(policy.Giving()...); err != nil {
+			return console.InvalidArguments("%v", err)
+		}
 		graphs = append(graphs, g)
 		unmatched = slices.DeleteFunc(unmatched, func(pattern string) bool { return g.CheckPatterns(pattern) == nil })
 		if api.stored == nil {

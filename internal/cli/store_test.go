@@ -47,12 +47,23 @@ func TestAFormerNameIsNeverGuessedAt(t *testing.T) {
 		{"call", "store.yaml", "Buckets.DeleteAll", "--permit", "*", "--deny", "*.DeleteCollection", "--backend", url},
 		{"call", "store.yaml", "Buckets.DeleteAll", "--permit", "*.DeleteCollection", "--backend", url},
 		{"call", "store.yaml", "Buckets.DeleteAll", "--permit", "*", "--deny", "openapi/store#Buckets.DeleteCollection", "--backend", url},
+		{"call", "store.yaml", "Buckets.DeleteAll", "--permit", "*All", "--backend", url},
+		{"call", "store.yaml", "Buckets.DeleteAll", "--allow", "*", "--confirmed", "*All", "--backend", url},
+		{"generate", "store.yaml", "--skill", "skill", "--permit", "*All"},
+		{"mcp", "store.yaml", "--permit", "*All"},
+		{"actions", "store.yaml", "--effect", "*All=Stateless"},
+		{"actions", "store.yaml", "--include", "*All"},
 		{"actions", "store.yaml", "--exclude", "*Collection"},
 		{"actions", "store.yaml", "--effect", "*.DeleteCollection=Reversible"},
 	} {
 		if o := execute(t, "", args...); o.status == 0 || !strings.Contains(o.stdout+o.stderr, "Buckets.DeleteAll") || requests.Load() > 0 {
 			t.Errorf("%v: exit %d after %d requests\n%s%s", args, o.status, requests.Load(), o.stdout, o.stderr)
 		}
+	}
+	mustExecute(t, "generate", "store.yaml", "--mcp", "narrow", "--permit", "Buckets.*", "--deny", "*All")
+	writeInto(t, "tangram-gen.yaml", "version: 1\nsources: {store: {source: store.yaml, mcp: out/mcp, policy: {permit: ['*All']}}}\n")
+	if o := execute(t, "", "generate"); o.status == 0 || !strings.Contains(o.stdout+o.stderr, "Buckets.DeleteAll") {
+		t.Errorf("a configuration that permits *All: exit %d\n%s%s", o.status, o.stdout, o.stderr)
 	}
 	for names, want := range map[string]string{
 		"Buckets.DeleteCollection: Purge":     `"Buckets.Purge"`,
@@ -100,7 +111,7 @@ func TestExamplesReachReadersAndNoSecretDoes(t *testing.T) {
 }
 
 // Each program parses a callback, replays the released recording under the action's present name, and is refused
-// a pattern that would now leave the action out. It also names an iterator, and a type that only requests used to hold.
+// a pattern that would now leave the action out, and one that would now take it in. It also names an iterator, and a type that only requests used to hold.
 var storePrograms = map[string]string{
 	"main.go": `package main
 
@@ -126,6 +137,8 @@ func main() {
 	policy.Deny = []tangram.Action{"*.DeleteCollection"}
 	_, err := store.NewClient(tangram.WithTransport(replay), tangram.WithPolicy(policy)).Buckets.DeleteAll(context.Background())
 	fmt.Println(strings.Contains(fmt.Sprint(err), "now named Buckets.DeleteAll"))
+	_, err = store.NewClient(tangram.WithTransport(replay), tangram.WithPolicy(tangram.Permit("*All"))).Buckets.DeleteAll(context.Background())
+	fmt.Println(strings.Contains(fmt.Sprint(err), "was named Buckets.DeleteCollection"))
 }
 `,
 	"main.py": `import store
@@ -140,6 +153,10 @@ try:
     store.Client(policy=store.Policy(deny=["*.DeleteCollection"]))
 except store.TangramError as error:
     print(str("now named Buckets.DeleteAll" in str(error)).lower())
+try:
+    store.Client(policy=store.Policy.permit("*All"))
+except store.TangramError as error:
+    print(str("was named Buckets.DeleteCollection" in str(error)).lower())
 `,
 	"main.ts": `import { allowAll, createClient, type Webhooks } from "./store/index.js";
 import { replay } from "./store/testing.js";
@@ -156,6 +173,11 @@ try {
   await createClient({ transport, policy: { deny: ["*.DeleteCollection"] } }).buckets.deleteAll();
 } catch (error) {
   console.log(String(error).includes("now named Buckets.DeleteAll"));
+}
+try {
+  await createClient({ transport, policy: { allow: ["*All"] } }).buckets.deleteAll();
+} catch (error) {
+  console.log(String(error).includes("was named Buckets.DeleteCollection"));
 }
 `,
 }
@@ -183,7 +205,7 @@ func TestClientsParseCallbacksAndKnowFormerNames(t *testing.T) {
 				testenv.Run(t, dir, nil, tsc, "--strict", "--target", "es2023", "--module", "nodenext", "--resolveJsonModule", "--outDir", "built", name)
 				printed = testenv.Run(t, dir, nil, node, "built/main.js")
 			}
-			if printed != "7\n3\ntrue\n" {
+			if printed != "7\n3\ntrue\ntrue\n" {
 				t.Errorf("it printed %s", printed)
 			}
 		})

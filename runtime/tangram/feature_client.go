@@ -212,6 +212,11 @@ func (p *Policy) check(t *Table) error {
 			return err
 		}
 	}
+	for _, pattern := range slices.Concat(p.Allow, p.Confirmed) {
+		if err := pattern.checkWidened(t); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -233,17 +238,33 @@ func (a Action) check(t *Table, whose string) error {
 func (a Action) checkRenamed(t *Table, rows []row, whose string) error {
 	for _, r := range rows {
 		former := t.api.Formerly[r.key]
-		if former == "" || a.matches(t.api.Name, &r.names) {
-			continue
-		}
-		for i, name := range r.names {
-			r.names[i] = strings.Replace(name, r.key, former, 1)
-		}
-		if a.matches(t.api.Name, &r.names) {
+		if former != "" && !a.matches(t.api.Name, &r.names) && a.matchedFormerly(t, r) {
 			return badArgument("%s pattern %q matched %s, which is now named %s; use the present names", whose, a, former, r.key)
 		}
 	}
 	return nil
+}
+
+// checkWidened refuses a wildcard that matches an action only since that was renamed.
+func (a Action) checkWidened(t *Table) error {
+	if len(t.api.Formerly) == 0 || a == "*" || !strings.Contains(string(a), "*") {
+		return nil
+	}
+	rows, err := t.rows()
+	for _, r := range rows {
+		former := t.api.Formerly[r.key]
+		if former != "" && a.matches(t.api.Name, &r.names) && !a.matchedFormerly(t, r) {
+			return badArgument("the policy's pattern %q matches %s, but did not when that was named %s; list the actions that you mean", a, r.key, former)
+		}
+	}
+	return err
+}
+
+func (a Action) matchedFormerly(t *Table, r row) bool {
+	for i, name := range r.names {
+		r.names[i] = strings.Replace(name, r.key, t.api.Formerly[r.key], 1)
+	}
+	return a.matches(t.api.Name, &r.names)
 }
 
 // resolve returns the one binding that a REF names.

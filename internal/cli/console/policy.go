@@ -1,6 +1,7 @@
 package console
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -39,11 +40,11 @@ func PolicyOf(c *cli.Context) ir.Policy {
 	}
 }
 
-// CheckPolicy refuses a pattern that matches nothing in g.
+// CheckPolicy refuses a pattern that matches nothing in g, or that a rename has widened.
 func CheckPolicy(g *ir.Graph, policy ir.Policy) error {
 	patterns := policy.Patterns()
 	slices.Sort(patterns)
-	if err := g.CheckPatterns(slices.Compact(patterns)...); err != nil {
+	if err := errors.Join(g.CheckPatterns(slices.Compact(patterns)...), g.CheckWidening(policy.Giving()...)); err != nil {
 		return InvalidArguments("%v", err)
 	}
 	return nil

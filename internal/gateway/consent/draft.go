@@ -44,6 +44,9 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	if err := u.Graph.CheckPatterns(o.Policy.Patterns()...); err != nil {
 		return nil, err
 	}
+	if err := u.Graph.CheckWidening(o.Policy.Giving()...); err != nil {
+		return nil, err
+	}
 	if len(o.Events) > 0 && u.Webhook == "" {
 		return nil, fmt.Errorf("%s takes no webhooks; add it again with --replace and --webhook", u.Name)
 	}

@@ -49,6 +49,11 @@ func (s *Source) Check(g *ir.Graph) (findings ir.Findings) {
 				findings.Add(ir.Error, pattern.At, CodeValue, "%v", err)
 			}
 		}
+		for _, pattern := range slices.Concat(p.Allow, p.Confirmed, p.Permit, p.Reveal) {
+			if err := g.CheckWidening(pattern.Value); err != nil {
+				findings.Add(ir.Error, pattern.At, CodeValue, "%v", err)
+			}
+		}
 	}
 	return findings
 }

@@ -292,6 +292,8 @@ def _rules_of(policy: Policy, table: Table) -> Rules:
     rules = Rules(**{name: _patterns(getattr(policy, name)) for name in ("allow", "confirmed", "deny")})
     rules.confirm, rules.decide = policy.confirm, policy.decide
     _check_patterns(table, dict.fromkeys(pattern for patterns in rules.lists.values() for pattern in patterns))
+    for pattern in (*rules.lists["allow"], *rules.lists["confirmed"]):
+        _check_renamed(table, pattern, gives=True)
     return rules
 
 
@@ -309,12 +311,16 @@ def _check_patterns(table: Table, patterns: Iterable[str]) -> None:
             raise bad_argument(f"the policy's pattern {quote(pattern)} matches no action of {source}{hint}")
 
 
-def _check_renamed(table: Table, pattern: str) -> None:
-    """Refuse a pattern that matched an action only by the name that it had, since it would now leave that out."""
+def _check_renamed(table: Table, pattern: str, gives: bool = False) -> None:
+    """Refuse a pattern that has lost an action by its renaming, and a wildcard that gives and has gained one."""
     for key, former in table.api.formerly.items():
         names = [*table.rows[key][:4], table.rows[key][5]] if key in table.rows else []
         was = [name.replace(key, former, 1) for name in names]
-        if names_any(pattern, table.api.name, was) and not names_any(pattern, table.api.name, names):
+        matched, matches = (names_any(pattern, table.api.name, each) for each in (was, names))
+        if gives and "*" in pattern and matches and not matched:
+            widened = f"matches {key}, but did not when that was named {former}"
+            raise bad_argument(f"the policy's pattern {quote(pattern)} {widened}; list the actions that you mean")
+        if matched and not matches:
             renamed = f"matched {former}, which is now named {key}"
             raise bad_argument(f"the policy's pattern {quote(pattern)} {renamed}; use the present names")
 

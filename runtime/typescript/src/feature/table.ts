@@ -136,12 +136,17 @@ export class Table implements CallTable {
     );
   }
 
-  /** Refuses a pattern that matched an action only by the name that it had, since it would now leave that out. */
-  #checkRenamed(pattern: string, owner: string): void {
+  /** Refuses a pattern that has lost an action by its renaming, and a wildcard that gives and has gained one. */
+  #checkRenamed(pattern: string, owner: string, gives = false): void {
     for (const [key, former] of Object.entries(this.api.formerly ?? {})) {
       const names = this.#index.flatMap(([each, row]) => (each === key ? [...row.slice(0, 4), row[5]] : []));
       const was = names.map((name) => name.replace(key, () => former));
-      if (namesMatch(pattern, this.api.name, was) && !namesMatch(pattern, this.api.name, names)) {
+      const [matched, matches] = [was, names].map((each) => namesMatch(pattern, this.api.name, each));
+      if (gives && pattern.includes("*") && matches && !matched) {
+        const widened = `matches ${key}, but did not when that was named ${former}`;
+        throw badArgument(`the policy's pattern ${JSON.stringify(pattern)} ${widened}; list the actions that you mean`);
+      }
+      if (matched && !matches) {
         const renamed = `matched ${former}, which is now named ${key}`;
         throw badArgument(`the ${owner}'s pattern ${JSON.stringify(pattern)} ${renamed}; use the present names`);
       }
@@ -153,6 +158,8 @@ export class Table implements CallTable {
     for (const host of serverUrls ? config.serverUrls.keys() : []) this.#checkHost(host);
     const patterns = [policy?.allow, policy?.confirmed, policy?.deny].flatMap((each) => each ?? []);
     for (const pattern of patterns) this.#checkPattern(pattern, "policy");
+    for (const pattern of [policy?.allow, policy?.confirmed].flatMap((each) => each ?? []))
+      this.#checkRenamed(pattern, "policy", true);
     for (const check of [checks].flat()) this.#checkPattern(check.action, "check");
     const [setting] = (settings && config.settings?.keys()) ?? [];
     if (setting === undefined) return;
