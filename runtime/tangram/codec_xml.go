@@ -131,6 +131,31 @@ func (xmlCodec) translate(c *call, resp *Response, body []byte) ([]byte, error) 
 	return appendJSON(make([]byte, 0, len(body)), value), t.err
 }
 
+func (xmlCodec) checkFit(c *call, resp *Response, text []byte) error {
+	t := newXMLTable(c.operation)
+	layout := t.responseLayout(strconv.Itoa(resp.Status))
+	if layout == nil || c.entry.Mixed || jsonTypeOf(text) != "object" {
+		return nil
+	}
+	value, _ := parseJSON(text, c.limits.Depth) // whoever reads it reports what is not JSON
+	if o, ok := value.(*object); ok && len(o.members) > 0 && !t.fits(o, layout) {
+		return decodeError(c, resp, text, "is JSON that holds nothing of the declared XML; take the raw response, or make an untyped call")
+	}
+	return t.err
+}
+
+// fits reports whether l has a place for some member of o, or takes any object.
+func (t *xmlTable) fits(o *object, l *xmlLayout) bool {
+	if l.Variants != nil {
+		return slices.ContainsFunc(l.Variants, func(variant *xmlLayout) bool { return t.fits(o, variant) })
+	}
+	shape := t.shapeOf(l)
+	return len(shape.Fields) == 0 || shape.Others != nil || slices.ContainsFunc(shape.Fields, func(f *xmlLayout) bool {
+		_, found := o.get(f.Key)
+		return found
+	})
+}
+
 func (s *xmlSpec) responseLayout(status string) *xmlLayout {
 	for _, key := range []string{status, status[:1] + "XX", "default"} {
 		if layout, declared := s.Responses[key]; declared {

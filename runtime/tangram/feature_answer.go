@@ -74,6 +74,19 @@ func translateXML(c *call, resp *Response, body []byte) ([]byte, error) {
 	return codec.translate(c, resp, body)
 }
 
+// A fitter is a codec that refuses JSON which came in place of its encoding, if the declared type would hold none of it.
+type fitter interface {
+	checkFit(c *call, resp *Response, text []byte) error
+}
+
+// checkFit keeps a typed result or a page from seeming empty where XML is declared and other JSON came.
+func checkFit(c *call, resp *Response, raw []byte) error {
+	if codec, ok := c.table.parts["codec/xml"].(fitter); ok && c.entry.XML != nil {
+		return codec.checkFit(c, resp, bytes.TrimPrefix(raw, []byte("\ufeff")))
+	}
+	return nil
+}
+
 // fallbackKind is the kind of a body whose label is missing or unknown.
 func (e *entry) fallbackKind(resp *Response) Kind {
 	if resp.Header.Get("Content-Type") != "" && e.Result != KindText {
@@ -147,6 +160,22 @@ func readResult(c *call, resp *Response, fallback Kind) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return resultOfAnswer(c, resp, a)
+}
+
+// readPage is readResult for a page, which must be what is declared.
+func readPage(c *call, resp *Response) (*Result, error) {
+	a, err := readAnswer(c, resp, KindJSON)
+	if err == nil {
+		err = checkFit(c, resp, a.raw)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resultOfAnswer(c, resp, a)
+}
+
+func resultOfAnswer(c *call, resp *Response, a answer) (*Result, error) {
 	body, kind, err := classifyAnswer(c, a)
 	if err == nil && kind == KindJSON {
 		err = testSuccess(c, resp, body)

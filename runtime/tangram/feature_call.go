@@ -235,6 +235,9 @@ func readInto(c *call, resp *Response, result any) error {
 	if err := testSuccess(c, resp, a.text); err != nil {
 		return err
 	}
+	if err := checkFit(c, resp, a.raw); err != nil && result != nil {
+		return err
+	}
 	body, kind, err := decodeAnswer(c, a, result)
 	if err != nil {
 		return err

@@ -218,7 +218,7 @@ func isPastTheEnd(err error) bool {
 }
 
 func (w *walk) read(c *call, resp *Response) (*page, error) {
-	result, err := readResult(c, resp, KindJSON)
+	result, err := readPage(c, resp)
 	if err != nil {
 		return nil, err
 	}

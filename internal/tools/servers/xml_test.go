@@ -21,6 +21,8 @@ func TestXMLRoundTrips(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		if r.Method == http.MethodPut {
 			sent.Store(string(body))
+		} else if r.URL.Path == "/rules" {
+			body = []byte(`{"Statement": []}`)
 		} else {
 			w.WriteHeader(http.StatusConflict)
 			body = []byte("<Problem><code>7</code><reason>asleep</reason></Problem>")
@@ -42,6 +44,9 @@ func TestXMLRoundTrips(t *testing.T) {
 	}, {
 		name:  "typed error",
 		check: func(h *plain, saw any) { h.same(saw, object{"code": 7, "reasons": []string{"asleep"}}) },
+	}, {
+		name:  "other JSON",
+		check: func(h *plain, saw any) { h.same(saw, true) },
 	}}}
 	s.runJobs(t, typed...)
 }

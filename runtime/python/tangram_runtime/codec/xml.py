@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..core.call import Codec, Draft, Exchange
 from ..core.errors import DecodeError, Failure, excerpt, invalid
-from ..core.json import write_json
+from ..core.json import parse_plain, write_json
 from ..core.media import charset_of, concrete_type
 from ..core.request import set_content
 from ..core.response import Body, decode_error, failed_success
+from ..core.response_decode import as_json
 from ..core.schema_input import bad_body, body_path
 from ..core.table import BodySpec
 from .charset import in_charset
-from .xml_layout import Layout
+from .xml_layout import Layout, Layouts
 from .xml_parse import parse_xml
 from .xml_read import Reader
 from .xml_write import Slot, Unwritable, Writer
@@ -42,11 +45,19 @@ class _XmlCodec(Codec):
                 raise
             return None  # the status of an error matters more than its body
 
+    def check_fit(self, body: Body, data: bytes) -> None:
+        """Refuse JSON that came in place of XML, if the declared type would hold none of it."""
+        source, data = _layout_of(body), data.removeprefix(b"\xef\xbb\xbf")
+        if source is None or body.x.entry.mixed or not data.lstrip().startswith(b"{"):
+            return
+        content = as_json(body, data, parse_plain)
+        if content and content.value and not Layouts(body.x.table).fits(content.value, Layout(source)):
+            remedy = "take the raw response, or make an untyped call"
+            raise decode_error(body, data, f"is JSON that holds nothing of the declared XML; {remedy}")
+
     def _translate(self, body: Body, data: bytes) -> bytes | None:
         x, content_type = body.x, body.headers.get("content-type", "")
-        layouts, status, limits = x.entry.xml.get("responses", {}), str(body.status), x.config.limits
-        keys = (status, status[0] + "XX", "default", status[0] + "00")  # the last for a 201 where 200 is declared
-        source = next((layouts[key] for key in keys if key in layouts), None)
+        source, status, limits = _layout_of(body), str(body.status), x.config.limits
         if source is None or (x.entry.mixed and "xml" not in content_type.lower()):
             return None
         try:
@@ -63,6 +74,12 @@ class _XmlCodec(Codec):
         if not found:
             raise decode_error(body, data, f"is <{excerpt(root.name)}>, which holds nothing of the declared result")
         return text.encode()
+
+
+def _layout_of(body: Body) -> Any:
+    layouts, status = body.x.entry.xml.get("responses", {}), str(body.status)
+    keys = (status, status[0] + "XX", "default", status[0] + "00")  # the last for a 201 where 200 is declared
+    return next((layouts[key] for key in keys if key in layouts), None)
 
 
 PART = _XmlCodec()

@@ -77,6 +77,13 @@ class Layouts:
             self._known[layout.shape] = Layout(source)
         return self._known[layout.shape]
 
+    def fits(self, value: Mapping[str, Any], layout: Layout) -> bool:
+        """Report whether a layout has a place for some member of a value, or takes any object."""
+        if layout.variants:
+            return any(self.fits(value, variant) for variant in layout.variants)
+        shape = self.shape_of(layout)
+        return not shape.fields or shape.others is not None or not shape.keys.isdisjoint(value)
+
     def best_variant(
         self, layout: Layout, own: Callable[[Layout], int], field: Callable[[Layout, Layout], int]
     ) -> Layout:

@@ -128,7 +128,10 @@ class _Walk(Progress):
         return decode_error(body, self._data, fault + (quote_body(body, self._data) if quoted else ""))
 
     def _read(self, body: Body) -> Flow[Page | None]:
-        kind, self._data, value = classify(body, (yield from read_answer(body, "json")))
+        answer = yield from read_answer(body, "json")
+        if body.x.entry.xml:
+            body.x.config.parts("codec/xml").check_fit(body, answer.raw)
+        kind, self._data, value = classify(body, answer)
         self._sink.body = body
         if kind not in ("json", "empty"):
             content = as_json(body, self._data, parse_plain)

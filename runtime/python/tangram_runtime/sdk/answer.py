@@ -53,6 +53,8 @@ def read_json(body: Body, result: Callable[[], object], decimals: bool) -> Flow[
     """Read a result that is declared as JSON. With decimals, its numbers are parsed with every digit."""
     answer = yield from read_answer(body, fallback_kind(body))
     check_success(body, answer.text)
+    if body.x.entry.xml:
+        body.x.config.parts("codec/xml").check_fit(body, answer.raw)
     content = Content("empty", b"", None)
     if answer.label != "empty":
         plan = _plan(body.x.entry, result)

@@ -68,7 +68,7 @@ function deliver(x: Exchange, response: Response, content: Content): unknown {
 /** Returns null for an empty body. */
 async function readLabelled(x: Exchange, response: Response): Promise<LabelledBody | null> {
   const bytes = await readWhole(x, response);
-  const json = findPart<Codec>(x.entry, "codec/xml")?.translate?.(x, response, bytes);
+  const json = findPart<Codec>(x.entry, "codec/xml")?.translate?.(x, response, bytes, true);
   if (json) return { response, label: "json", bytes, text: json };
   const contentType = contentTypeOf(response);
   const label = kindOf(contentType) ?? fallbackKind(x.entry, contentType);

@@ -2,14 +2,14 @@
 
 import type { Codec, Encoded, Exchange } from "../core/call.js";
 import { excerpt } from "../core/errors.js";
-import { writeJSON } from "../core/json.js";
+import { isRecord, tryParseJSON, writeJSON } from "../core/json.js";
 import { refuseBody } from "../core/request-body.js";
 import { answerError, contentTypeOf, decodeError } from "../core/response.js";
 import type { Body } from "../core/table.js";
 import { charsetOf, concreteType, decodeLeniently } from "../core/text.js";
 import type { Value } from "../core/value.js";
 import { inCharset } from "./charset.js";
-import type { XMLLayout } from "./xml-layout.js";
+import { type XMLLayout, xmlShapeOf } from "./xml-layout.js";
 import { parseXML } from "./xml-parse.js";
 import { XMLReader } from "./xml-read.js";
 import { XMLWriter } from "./xml-write.js";
@@ -37,7 +37,7 @@ function renderXML(x: Exchange, spec: Body, value: Value, chosenType: string): E
 }
 
 /** The body of an error that cannot be read stays text, since its status matters more. */
-function translateXML(x: Exchange, response: Response, body: Uint8Array): string | undefined {
+function translateXML(x: Exchange, response: Response, body: Uint8Array, loose = false): string | undefined {
   const { responses = {}, failures = [] } = xmlSpecOf(x);
   const { status, ok } = response;
   const family = Math.floor(status / 100);
@@ -51,7 +51,7 @@ function translateXML(x: Exchange, response: Response, body: Uint8Array): string
   };
   try {
     const root = parseXML(body, contentType, x.config.limits);
-    if (!root) return undefined;
+    if (!root) return loose || x.entry.mixed || !isStrayJSON(x, body, layout) ? undefined : refuse(strayJSON);
     if (ok && failures.includes(root.folded))
       throw answerError(
         x,
@@ -66,4 +66,18 @@ function translateXML(x: Exchange, response: Response, body: Uint8Array): string
     if (error instanceof SyntaxError) return refuse(`cannot be read as XML: ${excerpt(error.message)}`);
     throw error;
   }
+}
+
+const strayJSON = "is JSON that holds nothing of the declared XML; take the raw response, or make an untyped call";
+
+/** Reports whether a body is a JSON object of which the declared type would hold nothing. */
+function isStrayJSON(x: Exchange, body: Uint8Array, layout: XMLLayout): boolean {
+  const value = tryParseJSON(decodeLeniently(body), x.config.limits.depth);
+  const keys = isRecord(value) ? Object.keys(value) : [];
+  const fits = (each: XMLLayout): boolean => {
+    const { fields = [], others } = xmlShapeOf(x, each);
+    if (each.variants) return each.variants.some(fits);
+    return fields.length === 0 || Boolean(others) || fields.some(({ key = "" }) => keys.includes(key));
+  };
+  return keys.length > 0 && !fits(layout);
 }

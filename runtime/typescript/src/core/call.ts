@@ -366,8 +366,8 @@ export interface Codec extends Part {
   read?: Reader;
   /** Reads a successful response as a stream. */
   items?(x: Exchange, response: Response, body: ReadableStreamDefaultReader<Uint8Array>): AsyncGenerator<unknown>;
-  /** Returns the body of any response as JSON text, unless it is not in this encoding. */
-  translate?(x: Exchange, response: Response, body: Uint8Array): string | undefined;
+  /** Returns the body of any response as JSON text, unless it is not in this encoding. Loose lets any JSON pass. */
+  translate?(x: Exchange, response: Response, body: Uint8Array, loose?: boolean): string | undefined;
   /** Turns what has been read into the result. */
   decode?(x: Exchange, content: unknown): unknown;
 }

@@ -28,4 +28,9 @@ func main() {
 		var problem api.Problem
 		return &problem, refusal.Decode(&problem)
 	})
+	report.Job("other JSON", func() (any, error) {
+		_, err := c.Zoo.Rules(ctx)
+		var unread *tangram.DecodeError
+		return errors.As(err, &unread) && string(unread.Body) == `{"Statement": []}`, nil
+	})
 }

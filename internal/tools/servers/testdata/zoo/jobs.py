@@ -1,6 +1,6 @@
 import sys
 
-from api import APIError, Client, Policy, models
+from api import APIError, Client, DecodeError, Policy, models
 from report import job
 
 zoo = Client(base_url=sys.argv[1], policy=Policy.allow_all()).zoo
@@ -18,5 +18,13 @@ def typed_error() -> object:
         return error.decode(models.Problem)
 
 
+def other_json() -> object:
+    try:
+        return zoo.rules()
+    except DecodeError as error:
+        return error.body == b'{"Statement": []}'
+
+
 job("round trip", round_trip)
 job("typed error", typed_error)
+job("other JSON", other_json)
