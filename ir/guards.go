@@ -28,6 +28,8 @@ type Guard struct {
 	Files  []Path `json:"files,omitempty"`  // the places in the input that take a file; lists are looked into
 	// XML holds the local names, in lower case, of the elements and attributes that are declared as secrets.
 	XML []string `json:"xml,omitempty"`
+	// XMLPlain holds the properties that are called like one of those, and are not declared as secrets.
+	XMLPlain []string `json:"xmlPlain,omitempty"`
 }
 
 // A Shape says where a value has secrets. A list has the shape of its items.
@@ -61,7 +63,8 @@ func (g *Graph) Guards() *Guards {
 	for t := range g.Targets() {
 		guard := Guard{Holds: t.Action.Secrets != "", Mints: t.Action.Mints(), Items: g.itemsPath(t.Binding), Files: g.filePlaces(t.Binding)}
 		guard.Item = b.item(t.Binding, guard.Items)
-		guard.Result, guard.XML = b.result(t.Binding), g.xmlSecrets(t.Binding)
+		guard.Result = b.result(t.Binding)
+		guard.XML, guard.XMLPlain = g.xmlSecrets(t.Binding)
 		guard.Marked = slices.ContainsFunc(t.Binding.Successes(), func(r *Response) bool { return b.hasSecret(b.ofResponse(r), map[int]bool{}) })
 		if guard.Result+guard.Item+len(guard.Items)+len(guard.Files) > 0 || guard.Holds {
 			guards.Bindings[t.Key()] = guard

@@ -66,10 +66,10 @@ func (b *Binding) ReadsXML() bool { return slices.ContainsFunc(b.Responses, (*Re
 const AnyXMLName = "*"
 
 // xmlSecrets returns the local names, in lower case, of the elements and attributes that hold a secret in b's answers.
-// They serve where XML is passed on as it came, so that its shape is not known.
-func (g *Graph) xmlSecrets(b *Binding) []string {
+// They serve where its shape is not known. Plain has the other properties that are called alike.
+func (g *Graph) xmlSecrets(b *Binding) (names, plain []string) {
 	if !b.ReadsXML() {
-		return nil
+		return nil, nil
 	}
 	f := xmlSecretFinder{g: g, seen: map[xmlVisit]bool{}}
 	for _, r := range b.Responses {
@@ -77,12 +77,14 @@ func (g *Graph) xmlSecrets(b *Binding) []string {
 			f.visit(r.Schema, xmlVisit{name: g.declaredName(r.Schema)})
 		}
 	}
-	return slices.DeleteFunc(sortedSet(f.names), func(name string) bool { return name == "" })
+	names = slices.DeleteFunc(sortedSet(f.names), func(name string) bool { return name == "" })
+	return names, sortedSet(slices.DeleteFunc(f.plain, func(key string) bool { return !slices.Contains(names, FoldXMLKey(key)) }))
 }
 
 type xmlSecretFinder struct {
 	g     *Graph
 	names []string
+	plain []string // the properties that are no secrets
 	seen  map[xmlVisit]bool
 }
 
@@ -114,6 +116,9 @@ func (f *xmlSecretFinder) visit(s *Schema, at xmlVisit) {
 		f.visit(others, xmlVisit{key: AnyXMLName, secret: at.secret})
 	}
 	for _, p := range at.schema.Properties {
+		if mark := cmp.Or(f.g.MarkOf(p.Schema), f.g.MarkOf(f.g.Resolve(p.Schema))); !at.secret && (mark == "" || mark == Kept) {
+			f.plain = append(f.plain, p.Name)
+		}
 		if node := f.g.XMLOf(p.Schema).Node; node == XMLText || node == XMLCData || p.Name == "#text" {
 			f.visit(p.Schema, at)
 		} else {
@@ -121,6 +126,9 @@ func (f *xmlSecretFinder) visit(s *Schema, at xmlVisit) {
 		}
 	}
 }
+
+// FoldXMLKey returns the local name, in lower case, of the element or attribute that was read into a key.
+func FoldXMLKey(key string) string { return foldXMLName(strings.TrimLeft(key, "#@")) }
 
 // foldXMLName returns a name without its prefix, in lower case.
 func foldXMLName(name string) string { return strings.ToLower(name[strings.IndexByte(name, ':')+1:]) }

@@ -15,7 +15,7 @@ import (
 )
 
 func (g Guard) scanner(shapes ...int) *scanner {
-	return &scanner{secrets: g.secrets, xml: g.rules.XML, root: g.secrets.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
+	return &scanner{secrets: g.secrets, xml: g.rules.XML, plain: g.rules.XMLPlain, root: g.secrets.placeOf(g.rules.Holds, append(shapes, g.reached...)...)}
 }
 
 // HideResult hides the secrets in the result of one call, which may be nil.

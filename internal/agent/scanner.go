@@ -26,6 +26,7 @@ type scanner struct {
 	prose   bool     // it is an error, where a secret's name may lead to a complaint about it
 	depth   int      // how many strings this JSON is inside
 	xml     []string // see [ir.Guard.XML]
+	plain   []string // see [ir.Guard.XMLPlain]
 
 	open   []container
 	held   []byte // a string or a number that has not ended
@@ -263,6 +264,9 @@ func (s *scanner) enter(object *container, key []byte) {
 		next.shapes = ir.MemberShapes(s.secrets.Shapes, object.shapes, unquote(key))
 		next.mark = s.secrets.markOf(next.shapes)
 	}
+	if next.mark == "" && s.isStraySecret(key) {
+		next.mark = ir.SecretText
+	}
 	if next.mark != ir.Plain {
 		next.spread = object.owners > 0 && kind&isOwned != 0
 		next.named = next.spread || object.spread || kind&isListed != 0 || object.labelled && kind&isValue != 0
@@ -273,6 +277,15 @@ func (s *scanner) enter(object *container, key []byte) {
 		next.owners = max(next.owners, 1)
 	}
 	object.next = next
+}
+
+// isStraySecret reports whether a key is that of an element which is called like a declared secret, and lies where no schema has it.
+func (s *scanner) isStraySecret(key []byte) bool {
+	if len(s.xml) == 0 {
+		return false
+	}
+	name := unquote(key)
+	return slices.Contains(s.xml, ir.FoldXMLKey(name)) && !slices.Contains(s.plain, name)
 }
 
 var (

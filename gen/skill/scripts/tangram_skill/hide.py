@@ -68,7 +68,7 @@ class Hider:
 
     def scanner(self, shape: str = "result", prose: bool = False) -> Scanner:
         scanner = Scanner(self._rules, self._rules.root(self._guard.rules.get(shape, 0), self._holds), prose)
-        scanner.xml = self._guard.rules.get("xml", ())
+        scanner.xml, scanner.plain = self._guard.rules.get("xml", ()), self._guard.rules.get("xmlPlain", ())
         return scanner
 
     def result(self, result: Result, collected: bool) -> Result:
@@ -250,6 +250,7 @@ class Scanner:
         self.held = ""  # a string or a number that has not ended
         self.hidden = 0  # how many values were replaced
         self.xml: Collection[str] = ()  # the names that are declared as secrets in XML
+        self.plain: Collection[str] = ()  # the properties that are called like one of those, and are none
         self._out: list[str] = []  # which is kept back while a string in it awaits a label
         self._waiting = 0  # how many do
 
@@ -312,7 +313,9 @@ class Scanner:
     def _enter(self, top: _Container, key: str) -> None:
         asked = (top.place, key, top.labelled)
         if asked not in self._members:
-            self._members[asked] = self.rules.member(*asked)
+            place = self.rules.member(*asked)
+            is_stray_secret = key.lstrip("#@").split(":", 1)[-1].lower() in self.xml and key not in self.plain
+            self._members[asked] = place._replace(mark="text") if is_stray_secret and not place.mark else place
         top.wants_key, top.key, top.next = False, key, self._members[asked]
 
     def _hide_string(self, at: Place, token: str) -> str:

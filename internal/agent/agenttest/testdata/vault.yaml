@@ -180,6 +180,7 @@ paths:
                   name: {type: string, xml: {name: Name}}
                   pin: {type: string, format: password, xml: {name: Code}}
                   lock: {properties: {digits: {type: string, x-sensitive: true, xml: {name: Digits, attribute: true}}}}
+                  maker: {properties: {code: {type: string}}}
 components:
   securitySchemes:
     bearer: {type: http, scheme: bearer}
