@@ -31,6 +31,14 @@ const (
 		"starting started running inprogress processing working executing retrying canceling cancelling false"
 )
 
+// The objects in a status that commonly hold its state, and the other properties that tell of work.
+// A percentage is a state that is unknown until it is 100, since the scale may be another.
+const (
+	usualHolders = "job task operation"
+	usualSigns   = "phase jobStatus job_status taskStatus task_status finished progress percentComplete percent_complete"
+	fullProgress = "100"
+)
+
 // poll decides which bindings are long-running, and how to wait for each.
 func (d *Document) poll(g *ir.Graph) {
 	infers := !isFalse(d.root.Root.Get(pollingKey))
@@ -77,7 +85,7 @@ var resourceLocation = ir.Link{URL: ir.Path{ir.OfStatus, "resourceLocation"}}
 // usualPolling follows HTTP's convention: a header leads to an answer that is a 202, or has a usual state, until the end.
 func (b *binder) usualPolling(g *ir.Graph) *ir.Polling {
 	p := &ir.Polling{
-		Success: strings.Fields(usualSuccesses), Failure: strings.Fields(usualFailures), Running: strings.Fields(usualRunning),
+		Success: append(strings.Fields(usualSuccesses), fullProgress), Failure: strings.Fields(usualFailures), Running: strings.Fields(usualRunning),
 		Error: ir.Path{"error"}, ErrorFails: true, Result: b.finishedResult(),
 	}
 	m := ir.Monitor{ByCode: true}
@@ -91,7 +99,7 @@ func (b *binder) usualPolling(g *ir.Graph) *ir.Polling {
 	default: // its own states are no sign that it is unfinished, unless they are those of work
 		m.States = slices.DeleteFunc(m.States, func(at ir.Path) bool { return isOtherEnum(g, g.SchemaAt(p.Result.Schema, at)) })
 	}
-	m.States = distinctPaths(m.States)
+	m.States = distinctPaths(slices.Concat(m.States, b.signsOfWork(g)))
 	for _, header := range []string{asyncOperation, operationLocation, location} {
 		if header != asyncOperation || b.declaresHeader(header) {
 			m.Link, m.Eager = headerLink(header), header != location
@@ -99,6 +107,21 @@ func (b *binder) usualPolling(g *ir.Graph) *ir.Polling {
 		}
 	}
 	return p
+}
+
+// signsOfWork returns the other places where a status may tell of the work, so that it is not taken
+// for the result. A place that the operation's own result declares is no such sign.
+func (b *binder) signsOfWork(g *ir.Graph) (paths []ir.Path) {
+	for _, holder := range strings.Fields(usualHolders) {
+		paths = append(paths, ir.Path{holder, "status"}, ir.Path{holder, "state"})
+	}
+	for _, name := range strings.Fields(usualSigns) {
+		paths = append(paths, ir.Path{name})
+	}
+	result := b.finishedResult()
+	return slices.DeleteFunc(paths, func(at ir.Path) bool {
+		return result != nil && result.Schema != nil && declares(g, result.Schema, at[:1])
+	})
 }
 
 func (b *binder) declaresHeader(name string) bool {

@@ -49,6 +49,9 @@ func describePolling(g *ir.Graph, p *ir.Polling) string {
 		words[0] = outline(g, p.Result.Schema)
 	}
 	for _, state := range m.States {
+		if state.String() == "job.status" { // the other signs of work follow
+			break
+		}
 		words = append(words, state.String())
 	}
 	for _, link := range append(m.Results, m.Link) {
@@ -91,6 +94,17 @@ func TestWhatIsLongRunning(t *testing.T) {
 	g, _ := lower(t, "x-tangram-polling: false\n"+withStart("put", via("")))
 	if g.Actions[0].Bindings[0].Polling != nil {
 		t.Error("false at the root does not turn inference off")
+	}
+}
+
+func TestAResultsOwnProgressIsNoSignOfWork(t *testing.T) {
+	for properties, want := range map[string]bool{"rows": true, "progress": false} {
+		result := `200: {description: x, content: {application/json: {schema: {properties: {` + properties + `: {type: integer}}}}}}`
+		g, _ := lower(t, withStart("post", `responses: {`+started+`, `+result+`}`))
+		states := g.Actions[0].Bindings[0].Polling.Monitors[0].States
+		if got := strings.Contains(string(ir.Marshal(states)), `["progress"]`); got != want {
+			t.Errorf("a result with %s: the states are at %v", properties, states)
+		}
 	}
 }
 
