@@ -10,7 +10,7 @@ import (
 // settleErrors comes after the document's types, so that it renames none.
 func (ids *identifiers) settleErrors(types *model.Scope) {
 	names := types.Settle([]model.Name{
-		{Parts: []string{"error", "bodies"}, Kind: "by action"},
+		{Parts: []string{"error", "bodies"}, Kind: "map"},
 		{Parts: []string{"error", "of"}, Kind: "action"},
 	})
 	ids.errorBodies, ids.errorOf = names[0], names[1]

@@ -3,6 +3,7 @@ package typescript_test
 import (
 	"flag"
 	"path"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -64,6 +65,19 @@ func TestPackageNames(t *testing.T) {
 		manifest := files[slices.IndexFunc(files, func(f gen.File) bool { return f.Path == "package.json" })]
 		if !manifest.Seed || !strings.Contains(string(manifest.Data), `"name": "`+want+`"`) {
 			t.Errorf("%s: want a seed that is named %s, got %s", name, want, manifest.Data)
+		}
+	}
+}
+
+func TestErrorTypesYieldToTheDocuments(t *testing.T) {
+	document := filepath.Join(t.TempDir(), "api.yaml")
+	save(t, document, `{openapi: 3.1.0, info: {title: Odd, version: "1"}, components: {schemas: {ErrorBodies: {properties: {a: {}}}}},
+paths: {/a: {get: {responses: {404: {description: x, content: {application/json: {schema: {$ref: "#/components/schemas/ErrorBodies"}}}}}}}}}`)
+	files := generate(t, document, typescript.Options{Name: "odd"})
+	types := string(files[slices.IndexFunc(files, func(f gen.File) bool { return f.Path == "src/types.ts" })].Data)
+	for _, name := range []string{"ErrorBodies", "ErrorBodiesMap"} {
+		if !strings.Contains(types, "export interface "+name+" {") {
+			t.Errorf("%s is not declared:\n%s", name, types)
 		}
 	}
 }
