@@ -170,6 +170,16 @@ func TestDiffReportsExactlyWhatStopsACallerFromCompiling(t *testing.T) {
 	}
 }
 
+func TestAFieldThatIsNamedLikeAGetterIsReported(t *testing.T) {
+	std := standardLibrary(t)
+	withNotesOf := func(kind string) release {
+		return newRelease(t, std, strings.Replace(shop, "note: {type: string}", "note: {type: "+kind+"}, get_note: {type: "+kind+"}", 1))
+	}
+	if got := agreedChanges(t, std, withNotesOf("string"), withNotesOf("integer")); !strings.Contains(got, "Order.GetNote go.field_changed") {
+		t.Errorf("got %s", got)
+	}
+}
+
 // agreedChanges returns what diff reports for Go, and fails if the type checker disagrees.
 func agreedChanges(t *testing.T, std types.Importer, old, next release) string {
 	uses := old.uses()

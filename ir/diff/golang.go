@@ -44,6 +44,7 @@ func (c *comparer) goCallers(old, next GoDeclarations) {
 		// What breaks with its owner, or a getter with its field, would only repeat that.
 		owner, member, isMember := strings.Cut(name, ".")
 		field, isGetter := strings.CutPrefix(member, "Get")
+		isGetter = isGetter && old[name].Kind == GoMethod
 		if isMember && broken(owner) || isGetter && old[owner+"."+field].Kind == GoField && broken(owner+"."+field) {
 			continue
 		}
