@@ -34,8 +34,8 @@ const (
 // The objects in a status that commonly hold its state, and the other properties that tell of work.
 // A percentage is a state that is unknown until it is 100, since the scale may be another.
 const (
-	usualHolders = "job task operation"
-	usualSigns   = "phase jobStatus job_status taskStatus task_status finished progress percentComplete percent_complete"
+	usualHolders = "job task operation data"
+	usualSigns   = "Status State phase jobStatus job_status taskStatus task_status finished progress percentComplete percent_complete"
 	fullProgress = "100"
 )
 

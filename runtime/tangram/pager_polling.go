@@ -11,9 +11,11 @@ import (
 	"math"
 	"net/http"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -199,7 +201,8 @@ type status struct {
 // readStatus leaves a file unread, since it is the result and may be of any size.
 func readStatus(c *call, resp *Response) (status, error) {
 	s, contentType := status{call: c, resp: resp}, resp.Header.Get("Content-Type")
-	if kindOf(contentType) != KindJSON && !slices.Contains([]string{"", "text/plain", "text/html"}, baseMediaType(contentType)) {
+	isXML := strings.HasSuffix(baseMediaType(contentType), "xml") && c.entry.Result != KindBinary
+	if kindOf(contentType) != KindJSON && !isXML && !slices.Contains([]string{"", "text/plain", "text/html"}, baseMediaType(contentType)) {
 		return s, nil
 	}
 	raw, err := readBody(c, resp)
@@ -221,6 +224,21 @@ func (s status) stateAt(paths ...[]string) string {
 		if state := scalarText(valueAt(s.value, path)); len(path) > 0 && state != "" {
 			return state
 		}
+	}
+	return ""
+}
+
+var textState = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^\s*"?(\w[\w -]{0,19})"?\s*$|<(?:\w+:)?(?:status|state)>\s*(\w[\w -]{0,19})\s*<`)
+})
+
+// stateInText returns what may be the state of an answer without JSON's properties: its only word, or an element's.
+func (s status) stateInText() string {
+	if _, isText := s.value.(string); s.value != nil && !isText {
+		return ""
+	}
+	if match := textState().FindSubmatch(s.text); match != nil {
+		return string(match[1]) + string(match[2])
 	}
 	return ""
 }
@@ -355,6 +373,9 @@ func (w *waiting) readPoll(c *call, resp *Response) error {
 	m, accepted := w.monitor, resp.Status == http.StatusAccepted
 	moved := c.url != nil && strings.TrimSuffix(c.url.Path, "/") != strings.TrimSuffix(w.sentPath, "/")
 	w.state = s.stateAt(m.States...)
+	if word := s.stateInText(); m.ByCode && !moved && (hasState(w.Running, word) || hasState(w.Failure, word)) {
+		w.state = word
+	}
 	w.note(s, "status", "statusHeader")
 	switch state := w.state; {
 	case hasState(w.Failure, state):

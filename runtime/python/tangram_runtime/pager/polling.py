@@ -32,6 +32,7 @@ from .link import same_origin_path
 _WAIT_TIMEOUT, _FIRST_PAUSE, _LONGEST_PAUSE = 1800, 0.5, 15  # seconds
 _DECLARE_POLLING = "; declare how it is polled with x-tangram-polling, in the document or an overlay"
 _OWN_LINK = "."
+_TEXT_STATE = r'(?ai)\A\s*"?(\w[\w -]{0,19})"?\s*\Z|<(?:\w+:)?(?:status|state)>\s*(\w[\w -]{0,19})\s*<'
 
 
 class _Entries(NamedTuple):
@@ -82,6 +83,12 @@ class _Status(NamedTuple):
     def state_at(self, *paths: Sequence[str]) -> str:
         return next(filter(None, (_scalar_text(value_at(self.value, path)) for path in paths if path)), "")
 
+    def state_in_text(self) -> str:
+        """Return what may be the state of an answer without JSON's properties: its only word, or an element's."""
+        is_text = self.value is None or type(self.value) is str
+        match = re.search(_TEXT_STATE, self.text.decode("utf-8", "replace")) if is_text else None
+        return match[1] or match[2] if match else ""
+
     def media_type(self) -> str:
         return self.body.headers.get("content-type", "").partition(";")[0].strip().lower()
 
@@ -93,7 +100,9 @@ class _Status(NamedTuple):
 def _read_status(body: Body) -> Flow[_Status]:
     """Leave a file unread, since it is the result and may be of any size."""
     content_type, limits = body.headers.get("content-type", ""), body.x.config.limits
-    if kind_of(content_type) != "json" and _Status(body).media_type() not in ("", "text/plain", "text/html"):
+    media_type = _Status(body).media_type()
+    is_xml = media_type.endswith("xml") and body.x.entry.result != "binary"
+    if kind_of(content_type) != "json" and not is_xml and media_type not in ("", "text/plain", "text/html"):
         return _Status(body)
     raw = yield from body.read_all(limits.response_bytes)
     text = to_utf8(raw, content_type, "json") or raw
@@ -216,6 +225,9 @@ class _Waiting:
         status, monitor, accepted = (yield from _read_status(body)), self.monitor, body.status == 202
         moved = bool(body.x.url) and urlsplit(body.x.url).path.rstrip("/") != self.sent_path.rstrip("/")
         self.state = status.state_at(*monitor.get("states", ()))
+        if not self.state and monitor.get("byCode") and not moved:
+            self.state = status.state_in_text()
+            self.state = self.state if self._state_is("running") or self._state_is("failure") else ""
         self._note(status, "status", "statusHeader")
         if self._state_is("failure"):
             raise self._failed(status)

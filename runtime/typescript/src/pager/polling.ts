@@ -166,7 +166,8 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
 /** Leaves a file unread, since it is the result and may be of any size. */
 async function readWorkStatus(x: Exchange, response: Response): Promise<WorkStatus> {
   const contentType = contentTypeOf(response);
-  if (kindOf(contentType) !== "json" && !["", "text/plain", "text/html"].includes(essence(contentType))) {
+  const isXML = essence(contentType).endsWith("xml") && x.entry.result !== "binary";
+  if (kindOf(contentType) !== "json" && !isXML && !["", "text/plain", "text/html"].includes(essence(contentType))) {
     return { x, response, text: "", value: null };
   }
   const raw = await readWhole(x, response);
@@ -175,6 +176,13 @@ async function readWorkStatus(x: Exchange, response: Response): Promise<WorkStat
   testSuccess(x, response, text, parsed);
   const again = new Response(raw.length > 0 ? (raw as Uint8Array<ArrayBuffer>) : null, response);
   return { x, response: again, text, value: parsed === undefined ? null : parseExactly(text) };
+}
+
+/** Returns what may be the state of an answer without JSON's properties: its only word, or an element's. */
+function stateInText({ text, value }: WorkStatus): string {
+  if (value !== null && typeof value !== "string") return "";
+  const match = /^\s*"?(\w[\w -]{0,19})"?\s*$|<(?:\w+:)?(?:status|state)>\s*(\w[\w -]{0,19})\s*</i.exec(text);
+  return match?.[1] ?? match?.[2] ?? "";
 }
 
 function memberAt(value: Value, path: string[]): Value {
@@ -272,6 +280,10 @@ async function readPoll(w: Waiting, x: Exchange, response: Response): Promise<un
   const reached = x.url && parseURL(response.redirected ? response.url : x.url); // a browser follows redirects itself
   const moved = Boolean(reached && bare(reached.pathname) !== bare(w.sentPath));
   w.state = states.map((path) => scalarAt(status.value, path)).find(Boolean) ?? "";
+  if (!w.state && byCode && !moved) {
+    w.state = stateInText(status);
+    if (!stateIs(w, "running") && !stateIs(w, "failure")) w.state = "";
+  }
   noteStatus(w, status, "status", "statusHeader");
   if (stateIs(w, "failure")) throw workFailed(w, status);
   if (stateIs(w, "success") && !(accepted && byCode)) return workSucceeded(w, status, moved);
