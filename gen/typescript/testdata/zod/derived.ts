@@ -19,6 +19,8 @@ show(z.object({ orders: z.array(OrdersCreateParams) }), { orders: [{ payment: { 
 show(OrdersCreateParams.pick({ note: true }), { note: "😀".repeat(80) });
 show(OrdersCreateParams.partial(), { note: "x".repeat(81) });
 show(OrdersCreateParams.extend({ agreed: z.boolean() }), { payment, agreed: true });
+show(OrdersCreateParams, null);
+show(OrdersCreateParams, "text");
 show(LogoUploadParams.shape.file, new Blob(["png"]));
 // @ts-expect-error: an order has no such property
 Order.shape.colour;
@@ -33,4 +35,6 @@ Order.parse(fetched).note satisfies number | undefined;
 // ok
 // note must have at most 80 characters, not 81
 // ok
+//  must be object, not null
+//  must be object, not string
 // ok

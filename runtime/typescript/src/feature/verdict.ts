@@ -42,7 +42,11 @@ export function parseSchema(name: string, json: string): Schema {
 /** Returns what a call to a binding, given as its entry in the table, would find wrong with an input. */
 export function inputProblems(binding: unknown, follow: Follow): (input: unknown) => Problem[] {
   const start = starter(binding, follow);
-  return (input) => problemsIn(() => validate(start(input)));
+  const asObject = valueProblems({ type: "object" }, follow, false);
+  return (input) => {
+    const problems = asObject(input);
+    return problems.length > 0 ? problems : problemsIn(() => validate(start(input)));
+  };
 }
 
 /** The same for a value of a schema, as a request's body or as a result. */
