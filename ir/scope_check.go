@@ -42,6 +42,13 @@ func CheckPolicy(p Policy, graphs ...*Graph) Findings {
 	for _, pattern := range sortedSet(p.Patterns()) {
 		c.pattern(pattern)
 	}
+	for _, pattern := range sortedSet(p.Giving()) {
+		for _, g := range graphs {
+			if err := g.CheckWidening(pattern); err != nil {
+				c.fail(Place{PatternPlace, pattern}, "%v", err)
+			}
+		}
+	}
 	c.findings = append(c.findings, CheckPins(p.Scopes, p.Places)...)
 	for _, s := range p.Scopes {
 		c.scope(s)

@@ -198,6 +198,9 @@ func (con *program) applyPolicy(policy ir.Policy, apis []*served) error {
 		if err != nil {
 			return err
 		}
+		if err := g.CheckWidening(policy.Giving()...); err != nil {
+			return console.InvalidArguments("%v", err)
+		}
 		graphs = append(graphs, g)
 		if api.stored == nil {
 			continue

@@ -6,6 +6,8 @@ import (
 	"os"
 	"strconv"
 	"testing"
+
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // giteaSettings turn off all that could reach another host.
@@ -51,6 +53,7 @@ func startGitea(t *testing.T) (s *server, token string) {
 }
 
 func TestGitea(t *testing.T) {
+	testenv.NeedAll(t)
 	s, _ := startGitea(t)
 	seedGitea(s.plain(t, ""))
 	s.signIn = func(operator *user) []string {

@@ -49,7 +49,11 @@ export function inputProblems(
   check: Validation = validate,
 ): (input: unknown) => Problem[] {
   const start = starter(binding, follow);
-  return (input) => problemsIn(() => check(start(input)));
+  const asObject = valueProblems({ type: "object" }, follow, false);
+  return (input) => {
+    const problems = asObject(input);
+    return problems.length > 0 ? problems : problemsIn(() => check(start(input)));
+  };
 }
 
 /** The same for a value of a schema, as a request's body or as a result. */
