@@ -102,6 +102,9 @@ func (n narrower) narrow(s *Schema, trail, path []string, rule *Schema) *Schema 
 		return s
 	}
 	own := n.open(s)
+	if only := n.onlyVariant(own, rule); only != nil && len(path) == 0 {
+		return n.narrow(only, trail, nil, rule)
+	}
 	switch {
 	case own.Union != nil && len(path) > 0:
 		union := *own.Union
@@ -120,6 +123,21 @@ func (n narrower) narrow(s *Schema, trail, path []string, rule *Schema) *Schema 
 		n.narrowMember(own, trail, path, rule)
 	}
 	return n.name(own, s, trail)
+}
+
+// onlyVariant returns the one variant of a union that has a type that the rule speaks of, or nil.
+func (n narrower) onlyVariant(s, rule *Schema) *Schema {
+	if s.Union == nil || !rule.isPlainRule() {
+		return nil
+	}
+	left := slices.DeleteFunc(slices.Clone(s.Union.Variants), func(v Variant) bool {
+		kinds := n.view.jsonTypes(v.Schema)
+		return kinds != nil && !slices.ContainsFunc(kinds, func(k Kind) bool { return slices.Contains(rule.impliedKinds(), k) })
+	})
+	if len(left) != 1 {
+		return nil
+	}
+	return left[0].Schema
 }
 
 func (n narrower) narrowMember(own *Schema, trail, path []string, rule *Schema) {
@@ -158,9 +176,9 @@ func (n narrower) name(own, was *Schema, trail []string) *Schema {
 	if own.Union == nil && len(own.Enum)+len(own.Properties) == 0 {
 		return own
 	}
-	path := slices.Concat([]string{n.t.Action.Resource + " " + n.t.Action.Name}, trail)
-	if old := n.view.Types[was.Ref]; old != nil && old.Anonymous {
-		path = old.Path
+	path := slices.Concat([]string{n.t.Action.Ref()}, trail)
+	if old := n.view.Types[was.Ref]; old != nil && old.Anonymous && old.Path[0] == path[0] {
+		path = old.Path // no other action has it
 	}
 	id := n.t.Key() + "/policy/" + strings.Join(trail, "/")
 	n.view.Types[id] = &Type{Path: path, Anonymous: true, Schema: own}

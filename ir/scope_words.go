@@ -19,7 +19,7 @@ func (g *Graph) ScopeSentences(scopes []Scope) (sentences []string) {
 			if !rule.denies() {
 				outcome = "needs confirmation"
 			}
-			sentences = append(sentences, fmt.Sprintf("In %s, %s; any other call %s.", someOf(g.shortPatterns(rule.Actions), "and"), rule.Words(), outcome))
+			sentences = append(sentences, fmt.Sprintf("Rule for %s: %s. A call that breaks it %s.", someOf(g.shortPatterns(rule.Actions), "and"), rule.Words(), outcome))
 		}
 		if len(s.Hide) > 0 {
 			sentences = append(sentences, fmt.Sprintf("Results show [hidden] for %s.", joinWords(s.Hide, "and")))
@@ -81,7 +81,7 @@ func (r InputRule) Words() string {
 	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {
 		clauses = append(clauses, name+" must "+demand(r.Inputs[name]))
 	}
-	return strings.Join(clauses, ", and ")
+	return strings.Join(clauses, "; ")
 }
 
 // boundWords has the words for the numeric keywords that have plain ones.
@@ -97,7 +97,7 @@ func demand(schema Value) string {
 	if schema == "false" {
 		return "never be given"
 	}
-	var demands []string
+	var demands, ofItems []string
 	var rest []Member
 	s, _ := RuleSchema(schema)
 	for _, m := range Split([]byte(schema)) {
@@ -118,7 +118,7 @@ func demand(schema Value) string {
 		case m.Key == "type":
 			demands = append(demands, "be of the type "+PinText(Value(m.Value)))
 		case m.Key == "items" && FirstByte(m.Value) == '{':
-			demands = append(demands, "be a list whose items must "+demand(Value(m.Value)))
+			ofItems = append(ofItems, "be a list whose items must "+demand(Value(m.Value)))
 		default:
 			rest = append(rest, m)
 		}
@@ -126,6 +126,7 @@ func demand(schema Value) string {
 	if len(rest) > 0 {
 		demands = append(demands, "fit the schema "+string(Join('{', rest)))
 	}
+	demands = append(demands, ofItems...) // last, since its own demands run on
 	if len(demands) == 0 {
 		return "be given"
 	}

@@ -149,7 +149,7 @@ func (s Source) facts(t ir.Target) string {
 	if s.Grant.Decide(t) == ir.ConfirmationRequired {
 		facts += " The user is asked to confirm each call."
 	} else if rules := s.Graph.ConfirmingRules(s.Grant.Scopes, t); len(rules) > 0 {
-		facts += " To go without the user's confirmation, " + describe.Shorten(strings.Join(rules, ", and "), 300) + "."
+		facts += " To go without the user's confirmation, " + describe.Shorten(strings.Join(rules, "; "), 300) + "."
 	}
 	return facts
 }
