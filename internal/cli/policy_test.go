@@ -44,7 +44,7 @@ func TestAFaultyPolicyNamesThePlaceAndTheRemedy(t *testing.T) {
 		"hide: [emial]":                          `:1:8: no result has a field "emial", so it cannot be hidden; did you mean "email"?`,
 		"hide: [author.mail]":                    `did you mean "author.email"?`,
 		"hide: [new_owner]":                      `no result has a field "new_owner"`,
-		rule(""):                                 ":2:5: a rule needs some actions and some inputs",
+		rule("{}"):                               ":2:5: a rule needs some actions and some inputs",
 		rule("{titel: {}}"):                      `:3:14: Issues.Create has no input "titel"; did you mean "title"?`,
 		rule("{tips.amont: {}}"):                 `did you mean "tips.amount"?`,
 		rule("{title.length: {}}"):               `has no input "title.length"`,
