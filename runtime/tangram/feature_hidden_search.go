@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
+	"unicode/utf8"
 )
 
 // hiddenMarker stands in the place of a hidden field's value.
@@ -60,8 +62,8 @@ func (h hider) inJSON(text []byte) []byte {
 // It looks only for names in quotes, and reads the structure of nothing but their values.
 func (h hider) inJSONPiece(text []byte, last bool) (out, held []byte) {
 	const longestKey = 1024
-	s, done := fieldSearch{text: text}, 0
-	for at := bytes.IndexByte(text, '"'); at >= 0; {
+	s, done, firsts := fieldSearch{text: text}, 0, h.firstBytes()
+	for at := nextQuote(text, 0, &firsts); at >= 0; at = nextQuote(text, at+1, &firsts) {
 		size := bytes.IndexByte(text[at+1:], '"')
 		if size < 0 {
 			break
@@ -75,13 +77,37 @@ func (h hider) inJSONPiece(text []byte, last bool) (out, held []byte) {
 		} else if end > at {
 			done = max(done, min(end, len(text)))
 		}
-		at += size + 1
 	}
 	if last {
 		done = len(text)
 	}
 	done = max(done, bytes.LastIndexAny(text, "},\n")+1, len(text)-longestKey)
 	return applyEdits(text[:done], s.edits), text[done:]
+}
+
+// firstBytes returns those that the key of a path's first step may start with.
+func (h hider) firstBytes() (firsts [256]bool) {
+	firsts['\\'] = true
+	for _, path := range h {
+		first, _ := utf8.DecodeRuneInString(path[0])
+		for c := unicode.SimpleFold(first); ; c = unicode.SimpleFold(c) {
+			firsts[string(c)[0]] = true
+			if c == first {
+				break
+			}
+		}
+	}
+	return firsts
+}
+
+// nextQuote returns the place of a quote that one of firsts follows, or -1.
+func nextQuote(text []byte, from int, firsts *[256]bool) int {
+	for at := from + 1; at < len(text); at++ {
+		if firsts[text[at]] && text[at-1] == '"' {
+			return at - 1
+		}
+	}
+	return -1
 }
 
 // startsWith reports whether the text between two quotes, which may be escaped ones, is the first name of a path.
@@ -100,7 +126,7 @@ func (h hider) startsWith(key []byte) bool {
 // spellsName reports whether the inside of a JSON string is name, in any case and with any escapes.
 func spellsName(key []byte, name string) bool {
 	const longestEscape = len(`\u0000`)
-	if len(key) == 0 || name == "" || len(key) > longestEscape*len(name) || key[0] < 0x80 && key[0] != '\\' && key[0]|' ' != name[0]|' ' {
+	if len(key) == 0 || len(key) > longestEscape*len(name) {
 		return false
 	}
 	if bytes.IndexByte(key, '\\') >= 0 {
