@@ -55,9 +55,9 @@ func TestPinnedAgent(t *testing.T) {
 func (w *workspace) pinnedPolicy(t *testing.T, own string) []string {
 	flags := []string{"--pin", "owner=" + username, "--pin", "repo=" + own}
 	report := decode(t, w.run(t, nil, w.tangramGen("inspect", flags...)...))
-	listed := pluck(at(report, "data", "scope", "secondPlaces"), "action")
+	listed := pluck(at(report, "data", "policy", "secondPlaces"), "action")
 	if len(listed) == 0 {
-		t.Fatalf("inspect lists no second place: %s", brief(at(report, "data", "scope")))
+		t.Fatalf("inspect lists no second place: %s", brief(at(report, "data", "policy")))
 	}
 	for _, action := range listed {
 		flags = append(flags, "--deny", fmt.Sprint(action))
