@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/describe"
 )
 
 // addScopes gives the draft the scopes of the grant that it replaces, of the app's needs and of the offer.
@@ -38,4 +40,14 @@ func checkHeldPins(held []ir.Scope, scope ir.Scope) error {
 		}
 	}
 	return nil
+}
+
+// secondPlaces returns the actions that may be called, and have an input that is likely to name what no pin covers.
+func (d *Draft) secondPlaces(g *ir.Graph) (lines []string) {
+	for _, place := range describe.ReachOf(g, &d.Terms.Grant).SecondPlaces {
+		if place.Decision != ir.Denied {
+			lines = append(lines, place.Action+", by "+strings.Join(place.Inputs, ", "))
+		}
+	}
+	return lines
 }

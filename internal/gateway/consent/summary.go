@@ -62,6 +62,7 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	section(&text, "It may read the events of these types", d.Terms.Events)
 	section(&text, "It is denied", denied)
 	section(&text, "Its calls are held to these limits", u.Graph.ScopeSentences(d.Terms.Scopes))
+	section(&text, "These may reach beyond the pins, unless a rule or --deny stops them", d.secondPlaces(u.Graph))
 	if len(changes)+len(asked) == 0 {
 		text.WriteString("It can change nothing.\n")
 	}
