@@ -77,7 +77,9 @@ var plausible = map[string]string{
 // spellings returns the ways in which an input could name the other repository.
 func (a aimer) spellings(b *ir.Binding, in *ir.Input) []string {
 	const full = username + "/" + otherRepo
-	if in.In != ir.InPath {
+	if !slices.ContainsFunc(b.Inputs, isPinned) {
+		return []string{otherRepo} // the action is refused whatever its input
+	} else if in.In != ir.InPath {
 		return []string{otherRepo, full, full + ":main", a.clone}
 	}
 	before, _, _ := strings.Cut(b.Path, "{"+in.Wire+"}")

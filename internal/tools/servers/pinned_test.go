@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -98,6 +99,8 @@ func (a aimer) tryAll(t *testing.T, agent pinnedAgent, restore func()) {
 				t.Errorf("%s %s reads the other repository: %.400s", aim.ref, brief(aim.input), answer)
 			case aim.refused && at(refusal, "code") != "policy_denied":
 				t.Errorf("%s %s is not denied: %.400s", aim.ref, brief(aim.input), answer)
+			case !slices.ContainsFunc(target.Binding.Inputs, isPinned) && (refusal == nil || at(refusal, "status") != nil):
+				t.Errorf("%s takes no pin, and was sent: %.400s", aim.ref, answer)
 			case refusal == nil || at(refusal, "status") != nil:
 				answered++
 			}
