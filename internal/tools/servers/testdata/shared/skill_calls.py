@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 sys.dont_write_bytecode = True
+sys.argv[0] = sys.argv[1] + "/scripts/tangram_agent.py"  # by which the skill finds its folder
 sys.path.insert(0, sys.argv[1] + "/scripts")
 
 from tangram_skill import run
