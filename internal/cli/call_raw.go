@@ -106,6 +106,9 @@ func (s *sending) printRawResponse(surface agent.Surface, sender agent.Sender, c
 	}
 	defer func() { _ = resp.Body.Close() }()
 	s.Envelopes = false // standard output is the body's from here on
+	if resp.Header["Link"] != nil && ir.HiddenFields(s.policy.Scopes) != nil { // it may hold a hidden cursor or id
+		resp.Header.Set("Link", agent.Marker)
+	}
 	var head strings.Builder
 	_ = resp.Header.Write(&head) // a Builder does not fail
 	console.Printf(s.Stderr, "HTTP %d\n%s\n", resp.Status, console.Printable(strings.ReplaceAll(head.String(), "\r\n", "\n")))

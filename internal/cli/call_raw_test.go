@@ -146,3 +146,15 @@ func TestCallShowsAllThatTheServerSaid(t *testing.T) {
 		t.Errorf("exit %d with %q and %q", o.status, o.stdout, o.stderr)
 	}
 }
+
+func TestARawResponseShowsNoHiddenField(t *testing.T) {
+	call, _ := depot(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Link", `</crates?cursor=c2>; rel="next"`)
+		_, _ = io.WriteString(w, `{"next_cursor": "c2"}`)
+	})
+	o := call("", "list", "--raw-response", "--hide=next_cursor")
+	if o.stdout != `{"next_cursor": "[hidden]"}` || !strings.Contains(o.stderr, "Link: [hidden]\n") {
+		t.Errorf("got %q and %q", o.stdout, o.stderr)
+	}
+}

@@ -264,6 +264,9 @@ func testTriggers(w *world) {
 		time.AfterFunc(30*time.Millisecond, func() { deliver("hook", `{"action":"packed","id":3}`) })
 	}
 	w.equal("the events", got, []any{"order.paid", 1, "order.packed", 3})
+	hiding := consent.Offer{Events: []string{"order.paid"}, Policy: ir.Policy{Scopes: []ir.Scope{{Hide: []string{"next"}}}}}
+	deliver("hook", `{"action":"paid","next":4}`)
+	w.contains(w.ask(w.grant("discreet", hiding), "/v1/events", "").text, `{"action":"paid","next":"[hidden]"}`)
 	w.ok(w.store.Prune(w.Context(), store.Retention{Events: time.Microsecond}))
 	w.contains(w.ask(token, "/v1/events", "").text, `"events":[]`)
 }

@@ -71,6 +71,15 @@ paths:
         "200":
           description: A new token.
           content: {application/json: {schema: {type: object, properties: {token: {type: string}}}}}
+  /racks:
+    get:
+      operationId: listRacks
+      parameters: [{name: after, in: query, schema: {type: string}}]
+      x-tangram-pagination: {kind: lastId, input: after, next: name}
+      responses:
+        "200":
+          description: A page.
+          content: {application/json: {schema: {type: array, items: {properties: {name: {type: string}}}}}}
   /door:
     get:
       operationId: getDoor

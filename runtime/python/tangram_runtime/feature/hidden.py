@@ -20,6 +20,7 @@ from ..core.steps import Flow
 from ..core.table import Entry, Table
 from .hidden_search import MARKER, FieldSearch
 
+_JSON = "application/json"
 # These hold the same fields as JSON, where no search finds them.
 _OTHER_FORMATS = r"(?i)ya?ml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile"
 _SEARCHABLE_TYPES = r"(?i)json|[/+]xml|event-stream|urlencoded|\*"
@@ -44,7 +45,8 @@ def _syntax_of(entry: Entry, headers: Mapping[str, str], start: bytes) -> str:
     label, start = essence(headers.get("content-type", "")), start.lstrip(_BEFORE_CONTENT)
     if not start or label == "text/event-stream":
         return "json"
-    if headers.get("content-range", "").startswith("bytes") or re.search(_OTHER_FORMATS, label):
+    is_range = headers.get("content-range", "").startswith("bytes")
+    if is_range or (label != _JSON and re.search(_OTHER_FORMATS, label)):
         return ""
     if start[0] in b"{[" or ("json" in label and re.match(_JSON_SCALAR, start)):
         return "json"
@@ -129,7 +131,7 @@ class Hider:
             fault = "holds the marker of a hidden field, and would overwrite its value; leave that field out"
             raise invalid(x.action, Failure(path, "hidden", fault))
         accept = x.config.headers.get("Accept") or x.entry.accept
-        if accept and not re.search(_SEARCHABLE_TYPES, accept) and (field := self._declared(x)):
+        if accept not in ("", _JSON) and not re.search(_SEARCHABLE_TYPES, accept) and (field := self._declared(x)):
             x.decision = "deny"
             reason = f"not sent: the policy hides {field}, which cannot be found in {excerpt(accept)}"
             raise PolicyError("policy_denied", reason, x.action, "ask for JSON")
