@@ -50,7 +50,9 @@ func (p *pieces) readPaths() ir.Value {
 		}
 		path, _, _ := strings.Cut(cmp.Or(b.Template, b.Path), "?")
 		path = pathVariable().ReplaceAllStringFunc(path, func(variable string) string {
-			if slices.ContainsFunc(b.Inputs, func(in ir.TableInput) bool { return in.Slash == ir.KeepSlash && in.Wire != nil && "{"+*in.Wire+"}" == variable }) {
+			if slices.ContainsFunc(b.Inputs, func(in ir.TableInput) bool {
+				return in.Slash == ir.KeepSlash && in.Wire != nil && "{"+*in.Wire+"}" == variable
+			}) {
 				return "**"
 			}
 			return "*"

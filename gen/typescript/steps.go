@@ -42,6 +42,7 @@ func (n needs) steps(b *ir.TableBinding) []string {
 	}
 	isRead := b.Method == http.MethodGet || b.Method == http.MethodHead
 	return chosen(map[string]bool{
+		"acceptSeeOther":      !isRead && slices.Contains(b.Redirects, http.StatusSeeOther),
 		"addQueryString":      uses(ir.InQueryString),
 		"rareSecrets":         n.secretsIn[ir.InPath] || n.secretsIn[ir.InField],
 		"bestAlternative":     len(b.Security) > 1,

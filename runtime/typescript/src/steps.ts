@@ -1,11 +1,12 @@
 // The steps of a call that only some bindings need. A generated function names its own, and a whole table takes all.
 
+export { testSuccess } from "./codec/success.js";
 export { askToConfirm } from "./core/policy.js";
 export { addQueryString, cookie, headerInputs, idempotency, query } from "./core/request.js";
 export { renderBody } from "./core/request-body.js";
 export { bestAlternative, rareSecrets } from "./core/request-credentials.js";
 export { expandInStyle, reshapeArgument } from "./core/request-style.js";
-export { hintAtBasePath, testSuccess } from "./core/response.js";
+export { hintAtBasePath } from "./core/response.js";
 export {
   checkBounds,
   checkChoices,
@@ -25,4 +26,5 @@ export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
 export { signing } from "./signer/signing.js";
 export { unlistedCandidates } from "./signer/unlisted.js";
 export { overlap } from "./transport/overlap.js";
+export { acceptSeeOther } from "./transport/see-other.js";
 export { strictFetch } from "./transport/unpack.js";

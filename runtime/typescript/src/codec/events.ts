@@ -3,9 +3,10 @@
 import type { Codec, Exchange } from "../core/call.js";
 import { maxExcerpt } from "../core/errors.js";
 import { resultAt, tryParseJSON } from "../core/json.js";
-import { answerError, contentTypeOf, decodeError, isSet, showsDetails, testSuccess } from "../core/response.js";
+import { answerError, contentTypeOf, decodeError, showsDetails } from "../core/response.js";
 import { essence, kindOf } from "../core/text.js";
 import { quotedBody } from "./hider.js";
+import { isSet, testSuccess } from "./success.js";
 
 interface StreamSpec {
   kind?: "sse" | "jsonl";

@@ -559,6 +559,7 @@ export interface Steps extends KeywordSteps {
   };
   strictFetch?: Fetch;
   followRedirects?(x: Exchange, request: Rendered, response: Response): Promise<Response>;
+  acceptSeeOther?(x: Exchange, response: Response): Response | undefined;
   hintAtBasePath?(x: Exchange, base: string): string;
   warnIfUncertain?(x: Exchange, error: unknown): void;
   testSuccess?(x: Exchange, response: Response, text: string, result: unknown): void;

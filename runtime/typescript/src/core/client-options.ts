@@ -115,7 +115,7 @@ function checkedPolicy(c: Config, policy: Policy): Policy {
   const { pin, unpinned, rules, hide } = policy;
   for (const part of [(pin ?? unpinned) && (c.pins ?? c.table?.pins ?? {}), rules, hide] as PolicyPart<"">[]) {
     if (part && !part.addPolicy) {
-      throw badArgument("pin needs the option table; rules and hide need their functions");
+      throw badArgument("pin needs createClient, or a core with the option table; rules and hide need their functions");
     }
     part?.addPolicy(c, policy);
   }

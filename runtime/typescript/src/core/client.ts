@@ -8,7 +8,7 @@ import { callOf, decideCall, refuseOrConfirm } from "./policy.js";
 import { apiError, discard, readDeclared, transportError } from "./response.js";
 import { readInput, validate } from "./schema-input.js";
 import { noteFailure, nothing, withDeadline, withRetries } from "./send.js";
-import { isRead, sendHTTP } from "./send-http.js";
+import { sendHTTP } from "./send-http.js";
 import { type API, checkFormat, parseEntry, type Schema, type TableFormat } from "./table.js";
 import { cached } from "./value.js";
 
@@ -171,10 +171,11 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     discard(response);
     throw error;
   }
-  if (status === 303 && !isRead(x.entry.method) && x.entry.redirects?.includes(status)) {
-    discard(response); // the write is done, and its body only points to the Location
-    response = new Response(null, { status, headers });
-  } else if (status < 200 || status > 299) throw await apiError(x, response);
+  if (status < 200 || status > 299) {
+    const done = x.entry.steps.acceptSeeOther?.(x, response);
+    if (!done) throw await apiError(x, response);
+    response = done;
+  }
   x.mark?.("read");
   const result = await (x.config.hider?.read ?? x.config.reader ?? read)(x, response, read);
   for (const check of x.held || x.config.reader ? [] : checks) await check.run(x, response, result);

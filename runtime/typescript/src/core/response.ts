@@ -1,14 +1,12 @@
 // Reads a response as its result or its error.
 
-import { type Codec, type Entry, type Exchange, findPart, partOf } from "./call.js";
+import { type Codec, type Exchange, findPart, partOf } from "./call.js";
 import { type Answer, APIError, DecodeError, excerpt, messageOf, TangramError, TransportError } from "./errors.js";
-import { parseJSON, resultAt, tryParseJSON, writeJSON } from "./json.js";
-import { exactNumber } from "./number.js";
+import { parseJSON, tryParseJSON } from "./json.js";
 import { chooseEndpoint } from "./request.js";
 import { redactor } from "./request-credentials.js";
-import { type API, parseURL, stepOf } from "./table.js";
+import { parseURL, stepOf } from "./table.js";
 import { decodeLeniently, decodeText, type Kind, kindOf } from "./text.js";
-import { fromParsed } from "./value.js";
 
 /** Lets go of a body that nobody will read. */
 export function discard(response: Response): void {
@@ -175,31 +173,4 @@ export function hintAtBasePath({ config }: Exchange, base: string): string {
   const path = parseURL(config.api.server?.url ?? "/", new URL(base).origin)?.pathname.replace(/\/+$/, "") ?? "";
   const lacks = base === `${config.baseUrl?.prefix}/` && !path.includes("%7B") && !base.includes(`${path}/`);
   return lacks ? `; the base URL lacks ${path}, the path of the document's server` : "";
-}
-
-/** Throws if a result says that the call failed, by the API's own test or as a page without items does. */
-export function testSuccess(x: Exchange, response: Response, text: string, result: unknown): void {
-  if (!failsTest(x.config.api.success, result) && !isFailedPage(x.entry, result)) return;
-  throw answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
-}
-
-function failsTest(test: API["success"], result: unknown): boolean {
-  if (!test) return false;
-  const { path = [], equals = null } = test;
-  const found = resultAt(result, path);
-  const canonical = (value: unknown): string => writeJSON(fromParsed(value), exactNumber);
-  return found !== undefined && found !== equals && canonical(found) !== canonical(equals);
-}
-
-function isFailedPage({ failure, paging }: Entry, result: unknown): boolean {
-  const items = resultAt(result, paging?.items ?? []);
-  if (!failure || !paging || (Array.isArray(items) && items.length > 0)) return false;
-  const { flags = [], errors = [] } = failure;
-  const member = (name: string): unknown => resultAt(result, [name]);
-  return flags.map(member).includes(false) || errors.map(member).some(isSet);
-}
-
-/** Reports whether a value is more than what servers put where there is no error. */
-export function isSet(value: unknown): boolean {
-  return Boolean(value) && (typeof value !== "object" || Object.keys(value as object).length > 0);
 }

@@ -2,7 +2,7 @@
 
 import type { Arguments, Entry, Exchange } from "./call.js";
 import { badArgument, failure, InputError, list } from "./errors.js";
-import { nameHint, Validator, wrongType } from "./schema.js";
+import { nameHint, passes, Validator, wrongType } from "./schema.js";
 import { type Body, type Input, type Schema, stepOf } from "./table.js";
 import { isObject, itemsOf, type Members, membersOf, type Path, toValue, typeOf, type Value } from "./value.js";
 
@@ -51,7 +51,7 @@ export function takeWholeBody(x: Exchange, v: Validator, input: Input, spec: Bod
   const value = spec.orEmpty ? (given ?? new Map()) : given;
   const required = input.required || spec.required;
   if (value === undefined) return required ? missInput(v, input) : undefined;
-  const sent = required || value !== null || (spec.encoding === "json" && v.passes(spec.schema, null));
+  const sent = required || value !== null || (spec.encoding === "json" && passes(v, spec.schema, null));
   return sent ? checkedValue(x.entry, v, spec.schema, value, [input.name]) : undefined;
 }
 

@@ -71,15 +71,6 @@ export class Validator {
     this.explaining = false;
   }
 
-  /** Returns the verdict alone. */
-  passes(schema: Schema, value: Value): boolean {
-    const explaining = this.explaining;
-    this.explaining = false;
-    const ok = this.check(schema, value);
-    this.explaining = explaining;
-    return ok;
-  }
-
   /** Records a failure at the current path, or a step below it. */
   fail(code: string, message: () => string, ...step: Path): false {
     if (this.explaining) this.failures.push(failure(this.locate([...this.path, ...step]), code, message()));
@@ -114,6 +105,15 @@ export class Validator {
     }
     return (ok || this.explaining) && (f.checkCombiners?.(this, s, value) ?? true) && ok;
   }
+}
+
+/** Returns the verdict alone. */
+export function passes(v: Validator, schema: Schema, value: Value): boolean {
+  const { explaining } = v;
+  v.explaining = false;
+  const ok = v.check(schema, value);
+  v.explaining = explaining;
+  return ok;
 }
 
 function hasType(value: Value, type: string | string[]): boolean {
@@ -281,7 +281,7 @@ export function checkNamed(v: Validator, name: string, value: Value): boolean {
   const check = (): boolean => v.check(schema, value);
   if (!v.explaining) return remember(v.verdicts, schema, value, check);
   v.explained ??= new Map();
-  return v.passes(schema, value) || remember(v.explained, schema, formatPath(v.locate(v.path)), check);
+  return passes(v, schema, value) || remember(v.explained, schema, formatPath(v.locate(v.path)), check);
 }
 
 export function checkUnion(v: Validator, s: Keywords, keyword: string, alternatives: Schema[], value: Value): boolean {
@@ -289,7 +289,7 @@ export function checkUnion(v: Validator, s: Keywords, keyword: string, alternati
   if (chosen !== undefined) return v.check(chosen, value);
   let matched = 0;
   for (const alternative of alternatives) {
-    if (v.passes(alternative, value) && ++matched && keyword === "anyOf") break;
+    if (passes(v, alternative, value) && ++matched && keyword === "anyOf") break;
   }
   if (matched === 1 || !v.explaining) return matched === 1;
   const tag = s.discriminator?.property;
@@ -371,7 +371,7 @@ function multipleOf(v: Validator, s: Keywords, n: Numeric): boolean {
 
 function contains(v: Validator, s: Keywords, items: Value[]): boolean {
   if (s.contains === undefined) return true;
-  const count = items.filter((item) => v.passes(s.contains, item)).length;
+  const count = items.filter((item) => passes(v, s.contains, item)).length;
   const min = s.minContains ?? 1;
   if (count === 0 && min === 1) return v.fail("contains", () => "must have an item of the required kind");
   return checkCount(v, "Contains", count, "items of the required kind", min, s.maxContains);
@@ -393,7 +393,7 @@ function member(v: Validator, s: Keywords, key: string, value: Value): boolean {
   for (const pattern in s.patternProperties) {
     if (matches(pattern, key)) ok = checkChild(v, "patternProperties", s.patternProperties[pattern], key, value) && ok;
   }
-  return (v.passes(s.propertyNames, key) || v.fail("propertyNames", () => "is not an allowed name", key)) && ok;
+  return (passes(v, s.propertyNames, key) || v.fail("propertyNames", () => "is not an allowed name", key)) && ok;
 }
 
 function hasPattern(s: Keywords, key: string): boolean {
@@ -413,7 +413,7 @@ function dependents(v: Validator, s: Keywords, members: Members): boolean {
 }
 
 function logic(v: Validator, s: Keywords, value: Value): boolean {
-  const forbidden = s.not !== undefined && v.passes(s.not, value);
+  const forbidden = s.not !== undefined && passes(v, s.not, value);
   if (forbidden) v.fail("not", () => "matches a schema that it must not match");
   return v.check(consequence(v, s, value), value) && !forbidden;
 }
@@ -421,7 +421,7 @@ function logic(v: Validator, s: Keywords, value: Value): boolean {
 /** Returns the "then" or the "else" that applies to value. */
 export function consequence(v: Validator, s: Keywords, value: Value): Schema {
   if (s.if === undefined) return undefined;
-  return v.passes(s.if, value) ? s.then : s.else;
+  return passes(v, s.if, value) ? s.then : s.else;
 }
 
 /** Returns the integer that a string spells, and any other value as it is. */

@@ -1,5 +1,6 @@
 // Makes the keys under which TanStack Query caches reads. They are plain JSON, and hold no credential.
 
+import { hiderOf } from "../codec/hider.js";
 import type { Config } from "../core/call.js";
 import { type Core, configOf } from "../core/client.js";
 import { badArgument } from "../core/errors.js";
@@ -37,7 +38,9 @@ export function readKey(core: Core, method: MethodKey, params: object, secrets: 
   const scope = scopes.get(core);
   const client = scope ? { scope } : { url: config.baseUrl?.prefix, as: standIn(identityOf(config)) };
   const pins = scopesOf(config).flatMap(({ pinned = [] }) => [...pinned]); // they stand for parameters
+  const hides = hiderOf(config)?.fields;
   const view = {
+    hides,
     ...client,
     pins: pins.length > 0 ? Object.fromEntries(pins) : undefined,
     secrets: standIn(hidden?.sort() ?? []),

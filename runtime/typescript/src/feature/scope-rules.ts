@@ -28,7 +28,7 @@ export interface InputRule<Action extends string = string> {
  */
 export function rules<Action extends string>(
   given: readonly InputRule<Action>[],
-): PolicyPart<"rules"> & { readonly actions: readonly Action[] } {
+): PolicyPart<"rules"> & { readonly actions: readonly NoInfer<Action>[] } {
   const read = readRules(given);
   return {
     name: "policy/rules",

@@ -2,7 +2,7 @@
 // These are the allowances that let it be edited and sent back.
 
 import type { Exchange } from "../core/call.js";
-import { consequence, fitting, type Memo, remember, type Validator } from "../core/schema.js";
+import { consequence, fitting, type Memo, passes, remember, type Validator } from "../core/schema.js";
 import { matches } from "../core/schema-pattern.js";
 import type { Keywords, Schema } from "../core/table.js";
 import { isContainer, isObject, type Members, own, type Value } from "../core/value.js";
@@ -60,7 +60,7 @@ export function dropReadOnly(v: Validator, schema: Schema, given: Value): Value 
     const fits = chosen === undefined ? fitting(v, alternatives, value) : [chosen];
     for (const alternative of fits) {
       const pruned = prune(alternative, value);
-      if (fits.length === 1 || v.passes(alternative, pruned)) return pruned;
+      if (fits.length === 1 || passes(v, alternative, pruned)) return pruned;
     }
     return value;
   }
@@ -134,7 +134,7 @@ function withDefaultTag(
   const { property, mapping, defaults } = discriminator;
   const matches = Object.entries(mapping)
     .map(([tag, index]) => ({ tag, index, filled: prune(alternatives[index], new Map([[property, tag], ...value])) }))
-    .filter(({ index, filled }) => v.passes(alternatives[index], filled));
+    .filter(({ index, filled }) => passes(v, alternatives[index], filled));
   if (new Set(matches.map(({ index }) => index)).size > 1) return undefined;
   return matches.find(({ tag }) => defaults.includes(tag))?.filled;
 }

@@ -2,6 +2,7 @@
 
 import { codecBytes } from "../codec/bytes.js";
 import { hiderOf, quotedBody } from "../codec/hider.js";
+import { testSuccess } from "../codec/success.js";
 import { codecText } from "../codec/text.js";
 import type { Config, Draft, Entry, Exchange, Reader } from "../core/call.js";
 import { begin, beginPiece, run } from "../core/client.js";
@@ -19,7 +20,6 @@ import {
   readDeclared,
   readWhole,
   showsDetails,
-  testSuccess,
   transportError,
 } from "../core/response.js";
 import { askedWait, sleep, withDeadline } from "../core/send.js";
@@ -129,8 +129,9 @@ function checkWait({ config, entry }: Exchange): void {
     const reason = "a gateway does not poll; make the plain call, and then call the action that gives its status";
     throw new TangramError("unsupported_requirement", `not started: ${reason}`, entry.ref);
   }
-  if (!config.table && (policy ? policy.deny?.length : api.denies)) {
-    const reason = "to hold its polls against a policy that denies, use createClient, or a core with the option table";
+  if (!config.table && (config.guard || (policy ? policy.deny?.length : api.denies))) {
+    const reason =
+      "to hold its polls against a deny, a pin or a rule, use createClient, or a core with the option table";
     throw badArgument(`not started: ${reason}`, entry.ref);
   }
 }

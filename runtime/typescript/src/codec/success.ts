@@ -1,0 +1,35 @@
+// Tells a failure from a success where both have a 2xx status.
+
+import type { Entry, Exchange } from "../core/call.js";
+import { resultAt, writeJSON } from "../core/json.js";
+import { exactNumber } from "../core/number.js";
+import { answerError } from "../core/response.js";
+import type { API } from "../core/table.js";
+import { fromParsed } from "../core/value.js";
+
+/** Throws if a result says that the call failed, by the API's own test or as a page without items does. */
+export function testSuccess(x: Exchange, response: Response, text: string, result: unknown): void {
+  if (!failsTest(x.config.api.success, result) && !isFailedPage(x.entry, result)) return;
+  throw answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
+}
+
+function failsTest(test: API["success"], result: unknown): boolean {
+  if (!test) return false;
+  const { path = [], equals = null } = test;
+  const found = resultAt(result, path);
+  const canonical = (value: unknown): string => writeJSON(fromParsed(value), exactNumber);
+  return found !== undefined && found !== equals && canonical(found) !== canonical(equals);
+}
+
+function isFailedPage({ failure, paging }: Entry, result: unknown): boolean {
+  const items = resultAt(result, paging?.items ?? []);
+  if (!failure || !paging || (Array.isArray(items) && items.length > 0)) return false;
+  const { flags = [], errors = [] } = failure;
+  const member = (name: string): unknown => resultAt(result, [name]);
+  return flags.map(member).includes(false) || errors.map(member).some(isSet);
+}
+
+/** Reports whether a value is more than what servers put where there is no error. */
+export function isSet(value: unknown): boolean {
+  return Boolean(value) && (typeof value !== "object" || Object.keys(value as object).length > 0);
+}
