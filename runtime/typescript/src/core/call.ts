@@ -158,12 +158,15 @@ export interface Policy {
   /** Actions that need not take every pin of this policy. Those that they do take still hold. */
   unpinned?: readonly string[] | undefined;
   /** Limits on inputs, from the function `rules`. */
-  rules?: PolicyPart<"rules"> | undefined;
+  rules?: Pick<PolicyPart<"rules">, "name"> | undefined;
   /** Fields that no result shows, from the function `hide`. */
-  hide?: PolicyPart<"hide"> | undefined;
+  hide?: Pick<PolicyPart<"hide">, "name"> | undefined;
 }
 
-/** A key of a policy with the code that enforces it, which only its users bundle. */
+/**
+ * A key of a policy with the code that enforces it, which only its users bundle. A Policy's type
+ * shows only its name, so that it suits another client's copy of the runtime too.
+ */
 export interface PolicyPart<Key extends string> {
   readonly name: `policy/${Key}`;
   /** Adds to a config that is being made. No later policy takes that away. */
