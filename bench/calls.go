@@ -18,6 +18,8 @@ import (
 const (
 	generated = "generated"
 	byHand    = "by hand"
+	scoped    = "with a pin and a rule"
+	hiding    = "with a hidden field too"
 )
 
 const shopDocument = "bench/clients/shop.yaml"
@@ -45,11 +47,11 @@ func typedCall(language string, j job, build func(w *workspace, dir string) []st
 		dir, url := w.folder(), w.serveSamples()
 		w.run(dir, w.generator(), "generate", w.file(shopDocument), "--name", "shop", "--"+language, ".")
 		argv := build(w, dir)
-		for _, way := range append([]string{generated, byHand}, otherWays...) {
+		for _, way := range append([]string{generated, scoped, hiding, byHand}, otherWays...) {
 			candidates = append(candidates, w.caller(way, j, dir, append(argv, url, way, j.name)))
 		}
 		return candidates
-	}, []goal{{seconds, generated, byHand, 1.15}}}
+	}, []goal{{seconds, generated, byHand, 1.15}, {seconds, scoped, generated, 1.1}, {seconds, hiding, generated, 1.1}}}
 }
 
 func (w *workspace) goDriver(dir string) []string {

@@ -21,8 +21,20 @@ import (
 // A job makes one call, and counts the orders that it read as paid by card.
 type job func(context.Context) (int, error)
 
-func generated(base string) map[string]job {
-	policy := tangram.Policy{Allow: []tangram.Action{shop.ActionOrdersDelete}}
+// scoped returns a policy with a pin and a rule for the call of a job.
+func scoped(name string, hide ...string) tangram.Policy {
+	policy := tangram.Policy{Pin: map[string]any{"id": "o1"}, Hide: hide}
+	rule := tangram.Rule{Actions: []tangram.Action{shop.ActionOrdersGet}, Inputs: map[string]any{"id": map[string]any{"maxLength": 9}}}
+	if name == "page" {
+		policy.Pin = map[string]any{"status": "open"}
+		rule = tangram.Rule{Actions: []tangram.Action{shop.ActionOrdersList}, Inputs: map[string]any{"limit": map[string]any{"maximum": 100}}}
+	}
+	policy.Rules = []tangram.Rule{rule}
+	return policy
+}
+
+func generated(base string, policy tangram.Policy) map[string]job {
+	policy.Allow = []tangram.Action{shop.ActionOrdersDelete}
 	orders := shop.NewClient(tangram.WithBaseURL(base), tangram.WithToken("t0ken"), tangram.WithPolicy(policy)).Orders
 	byCard := func(o *shop.Order) bool { return o.Payment.Card != nil && o.Payment.Card.Last4 == "4242" }
 	return map[string]job{
@@ -106,8 +118,13 @@ func count[T any](items []T, counts func(*T) bool) (n int) {
 }
 
 func main() {
-	ways := map[string]func(string) map[string]job{"generated": generated, "by hand": byHand}
-	call := ways[os.Args[2]](os.Args[1])[os.Args[3]]
+	base, way, name := os.Args[1], os.Args[2], os.Args[3]
+	call := map[string]map[string]job{
+		"generated":               generated(base, tangram.Policy{}),
+		"with a pin and a rule":   generated(base, scoped(name)),
+		"with a hidden field too": generated(base, scoped(name, "note")),
+		"by hand":                 byHand(base),
+	}[way][name]
 	for {
 		var calls, orders int
 		_, err := fmt.Scanln(&calls)

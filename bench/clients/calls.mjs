@@ -1,11 +1,16 @@
 // A driver for bench/calls.go: node calls.mjs URL WAY JOB
 import { createInterface } from "node:readline";
-import { createClient, permit } from "./dist/index.js";
+import { createClient, hide, permit, rules } from "./dist/index.js";
 
 const [baseUrl, way, job] = process.argv.slice(2);
 
-function generated() {
-  const { orders } = createClient({ baseUrl, token: "t0ken", policy: permit("Orders.Delete") });
+const scopes = {
+  object: { pin: { id: "o1" }, rules: rules([{ actions: ["Orders.Get"], inputs: { id: { maxLength: 9 } } }]) },
+  page: { pin: { status: "open" }, rules: rules([{ actions: ["Orders.List"], inputs: { limit: { maximum: 100 } } }]) },
+};
+
+function generated(scope) {
+  const { orders } = createClient({ baseUrl, token: "t0ken", policy: { ...permit("Orders.Delete"), ...scope } });
   return { object: () => orders.get({ id: "o1" }), page: () => orders.list({ status: "open", limit: 100 }) };
 }
 
@@ -22,7 +27,14 @@ function byHand(timeout) {
   };
 }
 
-const call = { generated, "by hand": byHand, "by hand with a timeout": () => byHand(60_000) }[way]()[job];
+const ways = {
+  generated,
+  "with a pin and a rule": () => generated(scopes[job]),
+  "with a hidden field too": () => generated({ ...scopes[job], hide: hide(["note"]) }),
+  "by hand": byHand,
+  "by hand with a timeout": () => byHand(60_000),
+};
+const call = ways[way]()[job];
 for await (const count of createInterface({ input: process.stdin })) {
   let result;
   for (let i = Number(count); i > 0; i--) result = await call();

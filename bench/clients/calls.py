@@ -12,9 +12,14 @@ from shop import Client, Policy
 
 Jobs = dict[str, Callable[[], Any]]
 
+SCOPES: dict[str, dict[str, Any]] = {
+    "object": {"pin": {"id": "o1"}, "rules": [{"actions": "Orders.Get", "inputs": {"id": {"maxLength": 9}}}]},
+    "page": {"pin": {"status": "open"}, "rules": [{"actions": "Orders.List", "inputs": {"limit": {"maximum": 100}}}]},
+}
 
-def generated(url: str) -> Jobs:
-    orders = Client(base_url=url, token="t0ken", policy=Policy(allow=["Orders.Delete"])).orders
+
+def generated(url: str, **scope: Any) -> Jobs:
+    orders = Client(base_url=url, token="t0ken", policy=Policy(allow=["Orders.Delete"], **scope)).orders
     return {"object": lambda: orders.get(id="o1"), "page": lambda: orders.list(status="open", limit=100)}
 
 
@@ -57,7 +62,13 @@ def by_hand(url: str) -> Jobs:
 
 
 def main(url: str, way: str, job: str) -> None:
-    call = {"generated": generated, "by hand": by_hand}[way](url)[job]
+    ways: dict[str, Callable[[], Jobs]] = {
+        "generated": lambda: generated(url),
+        "with a pin and a rule": lambda: generated(url, **SCOPES[job]),
+        "with a hidden field too": lambda: generated(url, **SCOPES[job], hide=["note"]),
+        "by hand": lambda: by_hand(url),
+    }
+    call = ways[way]()[job]
     for count in sys.stdin:
         for _ in range(int(count)):
             result = call()

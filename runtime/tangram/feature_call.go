@@ -83,6 +83,9 @@ func (c *Client) beginTyped(key string, params any, opts []Option) (*call, error
 	if err == nil {
 		call.input, err = convertInput(call.operation, params)
 	}
+	if err == nil && call.scoped() {
+		dropUnsetPins(call)
+	}
 	return call, err
 }
 

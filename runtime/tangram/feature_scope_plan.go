@@ -139,6 +139,19 @@ func (p pin) as(types typeSet) any {
 	return p.text
 }
 
+// dropUnsetPins takes a pinned input that is "" or 0 out of typed parameters, where a required field cannot be left out.
+func dropUnsetPins(c *call) {
+	for _, s := range c.allScopes() {
+		for _, p := range s.plan(c.operation, c.entry).pins {
+			for _, f := range p.fills {
+				if value := memberOf(c.input, f.Name); value == "" || value == json.Number("0") {
+					c.input = withoutValueAt(c.input, []string{f.Name}).(*object)
+				}
+			}
+		}
+	}
+}
+
 // fillPins gives the call's input the pinned values. It leaves another value that the input has, and returns its pin.
 func fillPins(c *call, scopes []*scope) (contradicted *pin) {
 	input := &object{members: append(make([]member, 0, len(c.input.members)+2), c.input.members...)}

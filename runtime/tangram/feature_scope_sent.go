@@ -122,17 +122,23 @@ func (sent sentValues) with(v sentValue, s serialization) sentValues {
 	case s.Style == "json" || s.Style == "deepObject" && !s.AllowReserved:
 	case v.in == inHeader && strings.EqualFold(v.name, "Cookie"):
 		return sent.withFields(inCookie, plainText(v.value))
+	case v.in == inHeader && strings.Trim(stringOf(v.value), " ") != stringOf(v.value):
+		v.value = strings.Trim(stringOf(v.value), " ")
+		sent = append(sent, v)
+	case v.in == inCookie && strings.Contains(stringOf(v.value), "%"): // which is sent as it is
+		v.value = decodePath(stringOf(v.value))
+		sent = append(sent, v)
 	case s.AllowReserved && v.in != inPath && strings.ContainsAny(plainText(v.value), ";%"):
 		var written pairList
 		written.write(v.name, v.value, s)
 		sent = sent.withFields(v.in, written.join("", "&"))
-	case isList && s.Style != "" && !s.Explode:
+	case isList && s.Style != "" && (!s.Explode || v.in == inPath || v.in == inHeader):
 		separator := delimiter(s.Style, verbatim)
 		if slices.ContainsFunc(items, func(item any) bool { return strings.Contains(stringOf(item), separator) }) {
 			v.value = anyOf(strings.Split(strings.Join(mapItems(items, plainText), separator), separator))
 			sent = append(sent, v)
 		}
-	case s.Explode && v.in != inHeader && v.in != inPath:
+	case s.Explode && v.in != inHeader && (v.in != inPath || s.Style == "matrix"):
 		for _, m := range membersOf(v.value) {
 			sent = append(sent, sentValue{in: v.in, name: m.key, value: m.value})
 		}
@@ -184,6 +190,9 @@ func (sent sentValues) withBody(e *entry, body any) sentValues {
 		v := sentValue{in: inField, name: m.key, value: m.value}
 		if items, isList := m.value.([]any); isList && len(items) == 0 && e.Body.Encoding != "json" {
 			v.value = nil // which a form cannot tell from no value
+		}
+		if e.Body.Encoding == "xml" && strings.HasPrefix(m.key, "@") {
+			sent = append(sent, sentValue{name: m.key[1:], value: v.value}) // an attribute is a twin
 		}
 		if e.Body.Encoding == "json" {
 			sent = append(sent, v)

@@ -76,6 +76,8 @@ func answerOfGo(t *testing.T, c call) (a answer) {
 		for _, f := range refusal.Failures {
 			a.Failures = append(a.Failures, struct{ Path, Code string }{f.Path, f.Code})
 		}
+	} else if tangram.CodeOf(err) == tangram.CodePolicyDenied {
+		a.Error = tangram.CodePolicyDenied
 	} else if err != nil {
 		t.Fatalf("%s: %v", c.Input, err)
 	}
@@ -111,17 +113,10 @@ func compileTypeScript(t *testing.T, runtimes string) string {
 }
 
 func TestTheRuntimesAgree(t *testing.T) {
-	runtimes := filepath.Join(testenv.Root(t), "runtime")
-	compiled := compileTypeScript(t, runtimes)
-
 	calls := draw(t)
-	var lines bytes.Buffer
 	var want []answer
 	sent := 0
 	for _, c := range calls {
-		if err := json.NewEncoder(&lines).Encode(c); err != nil {
-			t.Fatal(err)
-		}
 		want = append(want, answerOfGo(t, c))
 		if want[len(want)-1].Method != "" {
 			sent++
@@ -130,7 +125,19 @@ func TestTheRuntimesAgree(t *testing.T) {
 	if sent < len(calls)/4 || sent > 3*len(calls)/4 {
 		t.Errorf("the draw is lopsided: %d of %d calls were sent", sent, len(calls))
 	}
+	compareWithOthers(t, calls, want)
+}
 
+// compareWithOthers demands of Python and TypeScript the answers that Go gave.
+func compareWithOthers(t *testing.T, calls []call, want []answer) {
+	runtimes := filepath.Join(testenv.Root(t), "runtime")
+	compiled := compileTypeScript(t, runtimes)
+	var lines bytes.Buffer
+	for _, c := range calls {
+		if err := json.NewEncoder(&lines).Encode(c); err != nil {
+			t.Fatal(err)
+		}
+	}
 	for name, driver := range map[string]*exec.Cmd{
 		"python":     exec.Command(testenv.Tool(t, "python3"), "-B", filepath.Join(runtimes, "python", "tests", "driver.py")),
 		"typescript": exec.Command(testenv.Tool(t, "node"), filepath.Join(runtimes, "typescript", "test", "driver.mjs")),
