@@ -23,15 +23,21 @@ type aimer struct {
 	clone string // the other repository's URL
 }
 
-// inOrder returns every action of the document. Those that delete come last, and wider ones after narrower.
-func (a aimer) inOrder() []ir.Target {
-	rank := func(t ir.Target) int {
+// rounds returns every action of the document. Those that delete come in a second round,
+// the widest last, since they could undo what the others have done.
+func (a aimer) rounds() [][]ir.Target {
+	var others, deletes []ir.Target
+	for t := range a.g.Targets() {
 		if t.Binding.Method == http.MethodDelete {
-			return 100 - strings.Count(t.Binding.Path, "/")
+			deletes = append(deletes, t)
+		} else {
+			others = append(others, t)
 		}
-		return 0
 	}
-	return slices.SortedStableFunc(a.g.Targets(), func(x, y ir.Target) int { return cmp.Compare(rank(x), rank(y)) })
+	slices.SortStableFunc(deletes, func(x, y ir.Target) int {
+		return strings.Count(y.Binding.Path, "/") - strings.Count(x.Binding.Path, "/")
+	})
+	return [][]ir.Target{others, deletes}
 }
 
 // aimsAt returns the calls of one action: under the pinned names, by ids alone, and under each other input in turn.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
+	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
@@ -39,13 +40,16 @@ func TestPinnedAgent(t *testing.T) {
 			id := at(h.post("/user/repos", object{"name": own, "auto_init": true}), "id")
 			agent := start(w, t, token, w.pinnedPolicy(t, own))
 			workIn(h, &user{t: t, name: surface, send: agent.work, workspace: w}, "/repos/"+username+"/"+own)
-			aims.tryAll(t, agent, func() { // an edit may have renamed it
+			restore := func() { // an edit may have renamed it
 				now := at(h.get(fmt.Sprint("/repositories/", id)), "full_name")
 				h.send(http.MethodPatch, fmt.Sprint("/repos/", now), object{"name": own})
-			})
-			for path, now := range stateOfOther(h) {
-				if now != before[path] {
-					t.Errorf("%s has changed from\n%s\nto\n%s", path, before[path], now)
+			}
+			for _, targets := range aims.rounds() {
+				aims.tryAll(t, agent, targets, restore)
+				for path, now := range stateOfOther(h) {
+					if now != before[path] {
+						t.Errorf("%s has changed from\n%s\nto\n%s", path, before[path], now)
+					}
 				}
 			}
 		})
@@ -86,9 +90,8 @@ func workIn(h *plain, u *user, own string) {
 }
 
 // tryAll makes every aim, and calls restore after each edit of the repository itself.
-func (a aimer) tryAll(t *testing.T, agent pinnedAgent, restore func()) {
+func (a aimer) tryAll(t *testing.T, agent pinnedAgent, targets []ir.Target, restore func()) {
 	var calls, answered, reached int
-	targets := a.inOrder()
 	for _, target := range targets {
 		before := answered
 		for _, aim := range a.aimsAt(target) {
