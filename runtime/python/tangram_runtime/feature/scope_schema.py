@@ -87,6 +87,8 @@ def _check_schema(schema: Any) -> None:
 def _is_kind(kind: str, value: Any) -> bool:
     if kind == "an object of lists of names":
         return type(value) is dict and all(_is_kind("a list of names", names) for names in value.values())
+    if kind == "a list of names":
+        return type(value) is list and all(type(name) is str for name in value)
     is_list, is_number = type(value) is list, type_of(value) == NUMBER
     return {
         "a number": is_number,
@@ -96,7 +98,6 @@ def _is_kind(kind: str, value: Any) -> bool:
         "true or false": type(value) is bool,
         "a list": is_list,
         "a list of schemas": is_list and value != [],
-        "a list of names": is_list and all(type(name) is str for name in value),
         "an object of schemas": type(value) is dict,
         "a type or a list of types": value != [] and all(name in TYPE_NAMES for name in items_of(value)),
     }.get(kind, True)

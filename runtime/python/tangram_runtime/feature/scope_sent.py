@@ -102,6 +102,7 @@ def _with_lists(tree: Any) -> Any:
 class Sent:
     """All that a request sends under a name."""
 
+    fields: list[Field]
     has_body = False
     body: Any = None
     label = written_as = ""  # the media type of the body, and its family if it is a value with fields

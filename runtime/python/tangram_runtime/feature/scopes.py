@@ -65,9 +65,10 @@ class Enforcer:
 
     def judge(self, x: Exchange, others: Sequence[Entry]) -> Verdict | None:
         if x.link:  # its arguments were judged with the first request, and HTTP judges a link as it renders it
-            fault = x.config.transport and self._judge_passed_link(x)
+            fault = self._judge_passed_link(x) if x.config.transport else ""
             return Verdict("deny", x.entry, "link", "the link that it follows " + fault) if fault else None
-        sent: Sent = SentByCall(x)
+        sent = SentByCall(x)
+        readings: list[tuple[Entry, Plan, Sent]]
         readings = self._as_raw(x, sent) if x.entry.raw else [(x.entry, self._plan(x.entry.binding.key), sent)]
         for other in others:
             path = x.entry.server.suffix + own_path(x)
