@@ -147,7 +147,7 @@ func (t Target) Describe(part Part) (Description, error) {
 	var d Description
 	var result *ir.Schema
 	decision := t.Decide()
-	t.API, t.Target = t.shown()
+	t = t.Shown()
 	if t.Binding.Result != nil {
 		result = t.Binding.Result.Schema
 	}

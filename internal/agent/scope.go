@@ -23,13 +23,15 @@ func NewAccess(api *API, grant *ir.Grant) Access {
 // Scopes returns the option by which the runtime enforces the grant's pins, rules and hidden fields. It is nil for none.
 func (a Access) Scopes() tangram.Option { return a.scopes }
 
-// shown returns t as its caller sees it: without the inputs that are pinned, and with rules in the schemas of the others.
-func (t Target) shown() (*API, ir.Target) {
+// Shown returns t as its caller sees it: without the inputs that are pinned, and with rules in the schemas of the others.
+// It is for describing t, and not for calling it.
+func (t Target) Shown() Target {
 	if t.view == nil {
-		return t.API, t.Target
+		return t
 	}
-	shown, _ := t.view().ByKey(t.Key()) // a view has every key
-	return t.view(), shown
+	t.API = t.view()
+	t.Target, _ = t.ByKey(t.Key()) // a view has every key
+	return t
 }
 
 // Outside says why t is outside a scope of the grant, or returns "".

@@ -28,7 +28,7 @@ func TestStages(t *testing.T) {
 	api := NewAPI(agenttest.NewVault(t).Graph)
 	var got []json.RawMessage
 	for _, s := range stages {
-		got = append(got, ir.Marshal(s.run(Catalog{{api, cmp.Or(s.Grant, &ir.Grant{AllReads: true})}})))
+		got = append(got, ir.Marshal(s.run(Catalog{NewAccess(api, cmp.Or(s.Grant, &ir.Grant{AllReads: true}))})))
 	}
 	agenttest.CheckStages(t, got)
 }

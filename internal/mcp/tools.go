@@ -200,9 +200,9 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 	if err != nil {
 		return nil, err
 	}
-	call := toolCall{Call: agent.Call{Target: t}}
+	call, shown := toolCall{Call: agent.Call{Target: t}}, t.Shown()
 	for _, p := range call.options() {
-		p.name = toolset.OwnName(t.Binding, p.name)
+		p.name = toolset.OwnName(shown.Binding, p.name)
 		if i := indexOf(members, p.name); i >= 0 {
 			if err := p.read(members[i].Value); err != nil {
 				return nil, err
@@ -210,8 +210,8 @@ func (s *Server) callTool(ctx context.Context, req *sdk.CallToolRequest) (any, e
 			members = slices.Delete(members, i, i+1)
 		}
 	}
-	r := renamer{g: t.Graph, aliases: map[string]string{}}
-	call.Input = r.restore(describe.Input(t.Binding), ir.Join('{', members), 0)
+	r := renamer{g: shown.Graph, aliases: map[string]string{}}
+	call.Input = r.restore(describe.Input(shown.Binding), ir.Join('{', members), 0)
 	if r.err != nil {
 		return nil, r.err
 	}
