@@ -54,9 +54,9 @@ var (
 	// containerWords are what APIs call the places that hold things.
 	containerWords = strings.Fields("owner org organization organisation namespace workspace tenant account project bucket")
 	// namingWords may follow the word for a place, in an input that names one.
-	namingWords = strings.Fields("id ids name names slug key uuid path list lists url uri")
+	namingWords = strings.Fields("id ids name names number slug key uuid path list lists url uri")
 	// movingWords are in the names of actions that carry something between two places.
-	movingWords = strings.Fields("fork forks transfer mirror mirrors template migrate import clone copy move dependency dependencies")
+	movingWords = strings.Fields("fork forks transfer mirror mirrors template migrate import clone copy move")
 	// farNames are names of inputs, with their words joined by spaces, that point elsewhere whatever is pinned:
 	// the other end of a move or a comparison, an address to fetch from, and a related thing by an id that is not local.
 	farNames = regexp.MustCompile(`^(base ?)?head$|^(destination|dest|upstream)( (id|name|path))?$|^copy source$|` +
@@ -112,7 +112,7 @@ func (f placeFinder) inputs(t ir.Target) (likely []string) {
 			continue
 		}
 		for _, v := range f.values(in) {
-			if f.namesPlace(v) || in.In == ir.InPath && slices.Contains(above, in.Wire) {
+			if f.namesPlace(v) || isSibling(t.Binding, v.name) || in.In == ir.InPath && slices.Contains(above, in.Wire) {
 				likely = append(likely, v.path)
 			} else if in.In != ir.InPath && slices.Contains(namingWords, lastWord(v.name)) {
 				others = append(others, v.path)
@@ -139,6 +139,13 @@ func (f placeFinder) above(b *ir.Binding) (variables []string) {
 		variables = append(variables, wire)
 	}
 	return variables
+}
+
+// isSibling reports whether name is the id of a thing of a kind that b's path numbers within its place. Such an id is not local.
+func isSibling(b *ir.Binding, name string) bool {
+	return lastWord(name) == "id" && slices.ContainsFunc(b.Inputs, func(in *ir.Input) bool {
+		return in.In == ir.InPath && lastWord(in.Name) == "number" && subject(in.Name) == subject(name)
+	})
 }
 
 func lastWord(name string) string {
