@@ -17,6 +17,9 @@ type Scope struct {
 	Rules    []InputRule `json:"rules,omitempty"`
 	// Hide holds the fields, or dotted paths of fields, that no result shows at any depth.
 	Hide []string `json:"hide,omitempty"`
+
+	// Checked means that its names were found before actions were selected, so [CheckPolicy] does not look again.
+	Checked bool `json:"-"`
 }
 
 // IsZero reports whether s says nothing.

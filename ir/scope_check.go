@@ -51,7 +51,9 @@ func CheckPolicy(p Policy, graphs ...*Graph) Findings {
 	}
 	c.findings = append(c.findings, CheckPins(p.Scopes, p.Places)...)
 	for _, s := range p.Scopes {
-		c.scope(s)
+		if !s.Checked {
+			c.scope(s)
+		}
 	}
 	return c.findings
 }

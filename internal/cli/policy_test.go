@@ -115,6 +115,14 @@ func TestInitKeepsAPolicyAndTheConfigurationsScopeAddsToTheFlags(t *testing.T) {
 	}
 }
 
+func TestAConfigurationsScopeMayNameWhatItExcludes(t *testing.T) {
+	const policy = "{hide: bounty, rules: {actions: Issues.Create, inputs: {title: {}}}}"
+	path := tempFile(t, "tangram-gen.yaml", "sources:\n  forge:\n    source: "+forgeDocument(t)+"\n    exclude: Issues.*\n    policy: "+policy)
+	if reach, _ := reachOf(t, "forge", "--config", path); reach.Actions != 3 {
+		t.Errorf("got %v", reach)
+	}
+}
+
 func TestDiffSeesALooserScope(t *testing.T) {
 	configure := func(policy string) string {
 		text := "sources:\n  forge:\n    source: " + forgeDocument(t) + "\n    mcp: mcp\n    policy:\n      " + strings.ReplaceAll(policy, "\n", "\n      ")

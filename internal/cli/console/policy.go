@@ -105,7 +105,11 @@ func SetConfigured(c *cli.Context, configured ir.Policy) {
 	p, _ := c.Context.Value(givenPolicy{}).(ir.Policy)
 	p.Allow, p.Confirmed = slices.Concat(p.Allow, configured.Allow), slices.Concat(p.Confirmed, configured.Confirmed)
 	p.Deny, p.Reveal = slices.Concat(p.Deny, configured.Deny), slices.Concat(p.Reveal, configured.Reveal)
-	c.Context = context.WithValue(context.WithValue(c.Context, givenPolicy{}, p), configuredScope{}, configured.Scopes)
+	scopes := slices.Clone(configured.Scopes)
+	for i := range scopes {
+		scopes[i].Checked = true
+	}
+	c.Context = context.WithValue(context.WithValue(c.Context, givenPolicy{}, p), configuredScope{}, scopes)
 }
 
 // PolicyOf returns what the policy flags, their file and the source's configuration say together.
