@@ -60,29 +60,15 @@ func peekStart(source *bufio.Reader, contentType string) ([]byte, error) {
 // A hiddenBody holds back only a hidden value that has not ended, or all of XML or a form.
 type hiddenBody struct {
 	io.Closer
-	source      io.Reader
-	call        *call
-	hider       hider
-	syntax      bodySyntax
-	ready, held []byte
-	searched    int // how much was held after the last search
-	err         error
+	source   io.Reader
+	call     *call
+	hider    hider
+	syntax   bodySyntax
+	searched int // how much was held after the last search
+	heldBack
 }
 
-func (b *hiddenBody) Read(p []byte) (int, error) {
-	for len(b.ready) == 0 && b.err == nil && len(p) > 0 {
-		var n int
-		n, b.err = b.source.Read(p)
-		b.held = append(b.held, p[:n]...)
-		b.release()
-	}
-	n := copy(p, b.ready)
-	b.ready = b.ready[n:]
-	if len(b.ready) > 0 {
-		return n, nil
-	}
-	return n, b.err
-}
+func (b *hiddenBody) Read(p []byte) (int, error) { return b.read(p, b.source, b.release) }
 
 func (b *hiddenBody) release() {
 	const long = 1 << 20 // such a value is not searched again for each piece of it

@@ -39,9 +39,14 @@ func redactAnswer(c *call, resp *Response) {
 // A redactedBody removes secrets as they pass. It holds back only an unfinished word, so events and lines are not delayed.
 type redactedBody struct {
 	io.ReadCloser
-	redactor    redactor
-	inWord      [256]bool // the bytes that can be part of a spelling
-	longest     int       // no spelling is longer
+	redactor redactor
+	inWord   [256]bool // the bytes that can be part of a spelling
+	longest  int       // no spelling is longer
+	heldBack
+}
+
+// heldBack is the state of a body that is changed as it passes.
+type heldBack struct {
 	ready, held []byte
 	err         error
 }
@@ -60,12 +65,15 @@ func newRedactedBody(body io.ReadCloser, r redactor) *redactedBody {
 	return b
 }
 
-func (b *redactedBody) Read(p []byte) (int, error) {
+func (b *redactedBody) Read(p []byte) (int, error) { return b.read(p, b.ReadCloser, b.release) }
+
+// read fills p with what is ready. Until something is, it holds more of source, and lets release make some of it ready.
+func (b *heldBack) read(p []byte, source io.Reader, release func()) (int, error) {
 	for len(b.ready) == 0 && b.err == nil && len(p) > 0 {
 		var n int
-		n, b.err = b.ReadCloser.Read(p)
+		n, b.err = source.Read(p)
 		b.held = append(b.held, p[:n]...)
-		b.release()
+		release()
 	}
 	n := copy(p, b.ready)
 	b.ready = b.ready[n:]

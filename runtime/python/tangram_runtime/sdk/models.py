@@ -123,7 +123,6 @@ def one_of(
     return _defer(name, variants, tag=tag, tags=tags)
 
 
-_HIDDEN = "[hidden]"  # a hidden field that cannot hold this is None, and is not sent back
 _PYDANTIC_DEPTH = 201  # its parser refuses deeper JSON
 _NUMBERS = (int, float, decimal.Decimal)
 _SCALARS = (bool, *_NUMBERS, str, DateTime)
@@ -137,6 +136,11 @@ _HOLDS: dict[object, tuple[type, ...]] = {
     Model: (dict,),
 }
 _building = RLock()  # Pydantic's deferred building is not safe for threads
+
+
+def _is_hidden(value: object) -> bool:
+    """A hidden field that cannot hold its marker is None, and is not sent back."""
+    return value == "[hidden]"
 
 
 class Property(NamedTuple):
@@ -269,7 +273,7 @@ class Plan:
         form, kind = self.form, type(value)
         if value is None or (form is kind and form in _SCALARS):
             return value
-        if kind is str and value == _HIDDEN and form not in (Any, Deferred):
+        if kind is str and form not in (Any, Deferred) and _is_hidden(value):
             return None
         if form is Deferred:
             plan = choose(self, value) if self.type.is_union else self.variants[0]
@@ -314,7 +318,7 @@ class Plan:
                 "__dict__": fields,
                 "__pydantic_extra__": {key: value for key, value in members.items() if key not in properties},
                 "__pydantic_fields_set__": {
-                    name for name, value in given if value != _HIDDEN or fields.get(name, value)
+                    name for name, value in given if not _is_hidden(value) or fields.get(name, value)
                 },
                 "__pydantic_private__": None,
             }

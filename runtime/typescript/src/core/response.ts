@@ -134,8 +134,7 @@ export async function apiError(x: Exchange, response: Response): Promise<APIErro
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
   const text = textOfAnswer(x, response, body, "json");
-  // A link's path may be made of hidden fields.
-  if (status !== 404 || !x.url || x.note || (x.link && x.config.hider) || !showsDetails(x))
+  if (status !== 404 || !x.url || x.note || !showsDetails(x))
     return answerError(x, response, text, `HTTP ${status} ${statusText}`);
   const [request, hint] = explainNotFound(x, x.url);
   const error = answerError(x, response, text, `HTTP 404 Not Found${request}`);

@@ -267,6 +267,8 @@ class FieldHider implements ResultHider {
       if (isPlain && typeof result === "string") this.screen(x, response, result);
       return result instanceof ReadableStream ? result : this.inValue(x, result);
     } catch (error) {
+      if (error instanceof DecodeError && typeof error.body === "string" && isPlain)
+        this.screen(x, response, error.body);
       if (error instanceof DecodeError && "result" in error) {
         Object.defineProperty(error, "result", { value: this.inValue(x, error.result) });
       }

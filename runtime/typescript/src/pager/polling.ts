@@ -386,6 +386,9 @@ function nextPoll(w: Waiting, timeout: number): Exchange {
   x.input = new Map([...input].filter(([name]) => inputs.some((each) => each.name === name)));
   x.decision = "allow";
   x.walks = true;
+  // Without its URL, the error of a 404 does not name a path that may be made of hidden fields.
+  const forgetURL = ({ status }: { status: number }): void => void (status === 404 && delete x.url);
+  if (config.hider) config.onResponse = [...(config.onResponse ?? []), forgetURL];
   x.link = { text: w.target.link, render: (poll, r) => renderPoll(w, poll, r) };
   return x;
 }
