@@ -148,10 +148,11 @@ test("describe, decide and limits need no call", () => {
 });
 
 test("a table of another format, or a damaged one, is a clear error", () => {
-  const mismatch = { code: "graph_invalid", message: /format is "2".*generate the client and its runtime again/ };
-  assert.throws(() => newCore("2", "{}"), mismatch);
-  assert.throws(() => tangram.clientFor(embeddedTable('{"format":"2",\n')), mismatch);
-  assert.throws(() => tangram.clientFor(tangram.parseTable('{"format":"2"}')), mismatch);
+  const mismatch = { code: "graph_invalid", message: /format is "3".*generate the client and its runtime again/ };
+  assert.throws(() => newCore("3", "{}"), mismatch);
+  assert.throws(() => newCore("2", "{}"), { code: "graph_invalid" }); // it would not enforce the scopes
+  assert.throws(() => tangram.clientFor(embeddedTable('{"format":"3",\n')), mismatch);
+  assert.throws(() => tangram.clientFor(tangram.parseTable('{"format":"3"}')), mismatch);
   assert.throws(() => tangram.clientFor(tangram.parseTable("{")), { code: "graph_invalid" });
 });
 

@@ -109,15 +109,20 @@ function addSent(sent: SentValue[], v: SentValue, s: Serialization): void {
   sent.push(v);
   if (v.in === "querystring" || s.style === "json" || (s.style === "deepObject" && !s.allowReserved)) return;
   if (v.in === "header" && v.name.toLowerCase() === "cookie") sent.push(...fieldsIn("cookie", plainText(value)));
-  else if (s.allowReserved && v.in !== "path" && /[;%]/.test(plainText(value))) {
+  else if (v.in === "header" && typeof value === "string" && /^ | $/.test(value))
+    sent.push({ ...v, value: value.trim() });
+  else if (v.in === "cookie" && typeof value === "string" && value.includes("%")) {
+    sent.push({ ...v, value: unescapePath(value) }); // it is sent as it is
+  } else if (s.allowReserved && v.in !== "path" && /[;%]/.test(plainText(value))) {
     const written = new PairList();
     written.write(v.name, value, s);
     sent.push(...fieldsIn(v.in, written.join("", "&")));
-  } else if (Array.isArray(value) && s.style && !s.explode) {
+  } else if (Array.isArray(value) && s.style && (!s.explode || v.in === "path" || v.in === "header")) {
     const separator = own(listSeparators, s.style) ?? ",";
     const splits = value.some((item) => typeof item === "string" && item.includes(separator));
     if (splits) sent.push({ ...v, value: value.map(plainText).join(separator).split(separator) });
-  } else if (s.explode && v.in !== "header" && v.in !== "path") addSentMembers(sent, v.in, value);
+  } else if (s.explode && v.in !== "header" && (v.in !== "path" || s.style === "matrix"))
+    addSentMembers(sent, v.in, value);
 }
 
 /** Returns those of an escaped query or a Cookie header. Some servers split a query at ";", and some do not. */
@@ -145,6 +150,7 @@ function addSentBody(sent: SentValue[], { body: spec }: Entry, body: Value): voi
   sent.push({ in: "body", name: "", value: body });
   for (const [name, value] of membersOf(body)) {
     const v = { in: "field", name, value };
+    if (spec?.encoding === "xml" && name.startsWith("@")) sent.push({ in: "", name: name.slice(1), value }); // a twin
     if (spec?.encoding === "json") sent.push(v);
     else if (Array.isArray(value) && value.length === 0)
       sent.push({ ...v, value: null }); // a form cannot tell them apart

@@ -4,7 +4,7 @@ import type { CallTable, Config, Options, Part } from "../core/call.js";
 import { Core, type CoreOptions } from "../core/client.js";
 import { newConfig, withOptions } from "../core/client-options.js";
 import { damaged } from "../core/errors.js";
-import { type API, checkFormat, parseEntry } from "../core/table.js";
+import { type API, parseEntry } from "../core/table.js";
 
 /** The format of a call table that has scopes, which a runtime that cannot enforce them refuses. */
 export const scopedFormat = "2";
@@ -41,7 +41,10 @@ export function scopedConfig(
 
 /** Refuses a table's format unless this runtime reads it, with or without scopes. */
 export function checkTableFormat(format: unknown): void {
-  if (format !== scopedFormat) checkFormat(format);
+  if (format === "1" || format === scopedFormat) return;
+  throw damaged(
+    `its format is ${JSON.stringify(format) ?? "missing"} and this runtime reads "1" and "${scopedFormat}"`,
+  );
 }
 
 /** What the createCore of a client that was generated with scopes calls. The API and its readPaths are JSON. */
