@@ -158,6 +158,10 @@ class SentByCall(Sent):
             given = {name for place, name, _ in self.fields if place == "header"}
             others = {name: text for name, text in {**defaults, **entry.headers}.items() if name not in given}
             self._add_headers({**others, **config.headers})
+        for place, name, value in self.fields[:]:  # servers trim a header, and some decode a cookie
+            if place in ("header", "cookie") and isinstance(value, str):
+                read = value.strip() if place == "header" else unquote(value)
+                self.fields += [(place, name, type(value)(read))] * (read != value)
         if has_body and spec:
             self._add_body(x, body, spec)
 
