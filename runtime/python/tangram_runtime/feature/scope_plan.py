@@ -35,7 +35,7 @@ class _Pin(NamedTuple):
     fault: str
 
     def is_held_by(self, value: Any) -> bool:
-        if isinstance(value, str):
+        if type(value) is str:
             return value == self.text
         return not (value is None or is_container(value) or type(value) is File) and plain_text(value) == self.text
 
@@ -122,7 +122,7 @@ class Plan:
                 continue
             is_pinned = name in self._pinned_places
             later = self._order[self._order.index(name) + 1 :] if name in self._order else ()
-            for piece in [str(value)] if isinstance(value, str) else pieces(value, False, verbatim):
+            for piece in pieces(value, False, verbatim):
                 if climbs(piece):
                     return f'{name} must not hold a ".." segment, since the path has {what}'
                 if not is_pinned and any(each in guarded for each in later) and _shifts(piece):

@@ -30,7 +30,7 @@ from ..core.schema_check import Validator
 from ..core.table import Table
 from ..keyword.combine import check_combiners
 from ..keyword.pattern import matches
-from .scope_sent import Repeated, Text, are_twins
+from .scope_sent import are_twins
 
 # Each keyword with the type that it speaks of, and what its own value is.
 _RULE_KEYWORDS = {
@@ -150,9 +150,7 @@ class _Implied:
 
     def conform(self, value: Any, place: str) -> Any:
         """Return the value as the rule reads it."""
-        if type(value) is Text:
-            value = self._read_text(value)
-        elif type(value) is str and not self.types & STRING:
+        if type(value) is str and not self.types & STRING:
             value = spelled_value(value, self.types & NUMBER)
         if self.types and (not self.types & type_of(value) or type(value) is File):
             raise _Misfit(f"{place} must be of type {name_types(self.types)}")
@@ -161,13 +159,6 @@ class _Implied:
         if type(value) is dict:
             return {key: self._member(key, place).conform(item, f"{place}.{key}") for key, item in value.items()}
         return value
-
-    def _read_text(self, text: Text) -> Any:
-        """Text on the wire has no type of its own."""
-        if not self.types or self.types & STRING:
-            return str(text)
-        value = spelled_value(str(text), self.types)
-        return list(map(Text, text.split(","))) if type(value) is str and self.types & ARRAY else value
 
     @cached_property
     def _items(self) -> Sequence[_Implied]:
@@ -206,9 +197,6 @@ class RuleSchema:
 
     def fault(self, value: Any, place: str) -> str:
         """Say in plain words, and without the value, how it breaks the rule. Returns "" if it does not."""
-        if type(value) is Repeated:
-            values = [list(value)] if self._implied.types & ARRAY else value
-            return next(filter(None, (self.fault(each, place) for each in values)), "")
         try:
             value = self._implied.conform(value, place)
         except _Misfit as misfit:

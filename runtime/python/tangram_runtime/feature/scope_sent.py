@@ -3,36 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from ..codec.file import file_type
 from ..codec.form import FORM_TYPE
-from ..core.call import Draft, Exchange, clone
+from ..core.call import Exchange, clone
 from ..core.json import File, holds, is_container, members_of
 from ..core.media import essence, kind_of
-from ..core.request import add_argument
-from ..core.request_style import Pairs, pieces, plain_text
-from ..core.table import BodySpec, Entry, Input
-from ..core.urls import reserved_query, verbatim
+from ..core.request_style import UNSTYLED, Pairs, plain_text
+from ..core.table import BodySpec, Entry, Input, Serialization
+from ..core.urls import strictly, verbatim
 
 Field = tuple[str, str, Any]
 """A place (path, query, header, cookie or body), a name as it is sent, and a value."""
 _LIST_DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
 _IGNORED_MARKS = str.maketrans("", "", " _-.\u0307")  # the last is what remains of a capital I with a dot
-_DEEPEST_NAME = 32  # brackets
-
-
-class Text(str):
-    """A value that is known only as it is written in a URL, a header or a form."""
-
-    __slots__ = ()
-
-
-class Repeated(list[Any]):
-    """The texts of a name that is written several times: one list, or each a value."""
 
 
 @lru_cache(maxsize=4096)
@@ -58,45 +46,20 @@ def place_of(item: Input) -> tuple[str, str]:
     return "body" if item.place == "field" else item.place, item.wire
 
 
-def query_pairs(query: str, place: str = "query") -> list[Field]:
-    """Read a query or a form. Some servers end a field at a semicolon, so what follows one counts as well."""
-    fields = [field for field in query.split("&") if field]
-    fields += [rest for field in fields for rest in field.split(";")[1:] if "=" in rest]
+def query_pairs(text: str, place: str = "query") -> list[Field]:
+    """Read a query, a form or a Cookie header. Some servers split a query at a semicolon, and some do not."""
+    fields = re.split("[&;]", text) + (text.split("&") if place != "cookie" and ";" in text else [])
+    decode = unquote if place == "cookie" else unquote_plus
     pairs = (field.partition("=") for field in fields)
-    return [(place, unquote_plus(name), Text(unquote_plus(value))) for name, _, value in pairs]
+    return [(place, decode(name).strip(), decode(value)) for name, _, value in pairs if name]
 
 
 def values_named(wanted: str, fields: Iterable[Field]) -> list[Any]:
-    """Return the values of a name and of its twins. Those in brackets, as in a[b][0], make up one more."""
-    root, values, tree = root_name(wanted), [], dict[str, Any]()
-    for _, key, value in fields:
-        if root_name(key) != root or not (key == wanted or are_twins(key, wanted)):
-            continue
-        if steps := "[" in key and re.findall(r"\[([^\]]*)\]?", key)[wanted.count("[") :]:
-            _graft(tree, steps[:_DEEPEST_NAME], value)
-        else:
-            values.append(value)
-    if len(values) > 1 and all(type(value) is Text for value in values):
-        values = [Repeated(values)]
-    return [*values, _with_lists(tree)] if tree else values
-
-
-def _graft(tree: dict[str, Any], steps: list[str], value: object) -> None:
-    """Put a value into nested objects. Two in one place make a list."""
-    for step in steps[:-1]:
-        if type(tree.setdefault(step, {})) is not dict:
-            tree[step] = {"": tree[step]}
-        tree[step] = dict(tree[step])  # it may be the caller's
-        tree = tree[step]
-    last = steps[-1] or str(len(tree))
-    tree[last] = [tree[last], value] if last in tree else value
-
-
-def _with_lists(tree: Any) -> Any:
-    if type(tree) is not dict or not tree:
-        return tree
-    members = {key: _with_lists(value) for key, value in tree.items()}
-    return list(members.values()) if all(key.isdigit() or not key for key in members) else members
+    """Return the values of a name and of its twins."""
+    root = root_name(wanted)
+    return [
+        value for _, name, value in fields if name == wanted or (root_name(name) == root and are_twins(name, wanted))
+    ]
 
 
 class Sent:
@@ -147,68 +110,61 @@ class SentByCall(Sent):
         config, entry, (parameters, body, has_body, spec) = x.config, x.entry, x.arguments
         super().__init__([])
         for item, value in parameters:
-            if type(value) in (list, dict) or item.allow_reserved or item.place == "querystring" or config.extra_query:
-                self._add_parameter(x, item, value)
-            else:
-                self.fields.append((item.place, item.wire, value))
-        if entry.query or entry.adaptation or config.extra_query:
-            self._add_other_query(x)
+            self._add(item.place, item.wire, value, item)
+        if entry.query or entry.adaptation:
+            self._add_fixed(x)
+        if config.extra_query:
+            self._add_extra_query(config.extra_query)
         defaults = config.default_headers()
         if config.headers or defaults or len(entry.headers) > bool(entry.accept):
             given = {name for place, name, _ in self.fields if place == "header"}
             others = {name: text for name, text in {**defaults, **entry.headers}.items() if name not in given}
-            self._add_headers({**others, **config.headers})
-        for place, name, value in self.fields[:]:  # servers trim a header, and some decode a cookie
-            if place in ("header", "cookie") and isinstance(value, str):
-                read = value.strip() if place == "header" else unquote(value)
-                self.fields += [(place, name, type(value)(read))] * (read != value)
+            for name, text in {**others, **config.headers}.items():
+                self._add("header", name, text, UNSTYLED)
         if has_body and spec:
             self._add_body(x, body, spec)
 
-    def _add_parameter(self, x: Exchange, item: Input, value: Any) -> None:
-        place, draft = item.place, Draft(x)
-        add_argument(draft, item, value)
-        written = query_pairs(draft.query.join(draft.raw_query, "&")) + query_pairs(
-            draft.cookies.join("", "&"), "cookie"
-        )
-        kept = [field for field in written if field[0] != "query" or field[1] not in x.config.extra_query]
-        if len(kept) < len(written):  # an extra replaces some of it
-            self.fields += kept
+    def _add(self, place: str, name: str, value: Any, s: Serialization) -> None:
+        """Add a value, and what else a server may find in it when it is written in a style."""
+        self.fields.append((place, name, value))
+        if place == "querystring":
+            self.fields += [("query", key, member) for key, member in members_of(value).items()]
+            self.fields += query_pairs(value) if type(value) is str else ()
+        elif s.style == "json" or (s.style == "deepObject" and not s.allow_reserved):
             return
-        self.fields.append((place, item.wire, value))
-        if place == "querystring" and type(value) is dict:
-            self.fields += [("query", name, member) for name, member in value.items() if member is not None]
-        elif place == "path" and item.style == "matrix" and item.explode:
-            self.fields += [("query", name, member) for name, member in members_of(value).items()]
-        else:
-            own = sum(root_name(field[1]) == root_name(item.wire) for field in written)
-            is_mixed = own < len(written) or (own > 1 and not is_container(value))
-            is_mixed = is_mixed or (item.allow_reserved and "%" in plain_text(value))  # the server decodes it
-            self.fields += [f for f in written if is_mixed and (item.allow_reserved or f[1] != item.wire)]
-        delimiter = _LIST_DELIMITERS.get(item.style, ",")
-        is_joined = type(value) is list and item.style != "json" and (not item.explode or place in ("path", "header"))
-        if is_joined and any(type(each) is str and delimiter in each for each in value):
-            texts = delimiter.join(pieces(value, False, verbatim)).split(delimiter)
-            self.fields.append((place, item.wire, list(map(Text, texts))))
+        elif (place, name) == ("header", "Cookie"):
+            self.fields += query_pairs(plain_text(value), "cookie")
+        elif place in ("header", "cookie") and type(value) is str and _as_read(place, value) != value:
+            self.fields.append((place, name, _as_read(place, value)))
+        elif s.allow_reserved and place != "path" and not {";", "%"}.isdisjoint(plain_text(value)):
+            written = Pairs()
+            written.write(name, value, s)
+            self.fields += query_pairs(written.join("", "&"), place)
+        elif type(value) is list and s.style and (not s.explode or place in ("path", "header")):
+            delimiter = _LIST_DELIMITERS.get(s.style, ",")
+            if any(type(item) is str and delimiter in item for item in value):
+                self.fields.append((place, name, delimiter.join(map(plain_text, value)).split(delimiter)))
+        elif type(value) is dict and s.explode and place != "header" and (place != "path" or s.style == "matrix"):
+            self.fields += [(place, key, member) for key, member in value.items()]
 
-    def _add_other_query(self, x: Exchange) -> None:
-        """Add the query in the operation's path, a connector's defaults, and the program's extras."""
-        extra, draft = x.config.extra_query, Draft(x)
-        for item, value in x.arguments.parameters:
-            if item.place == "path":
-                add_argument(draft, item, value)
-        fixed = "".join(literal + reserved_query(draft.variables.get(name, "")) for literal, name in x.entry.query)
-        others, given = query_pairs(fixed), {item.name for item, _ in x.arguments.parameters}
+    def _add_fixed(self, x: Exchange) -> None:
+        """Add the query in the operation's path, whose variables are inputs, and a connector's defaults."""
+        values = {item.wire: plain_text(value) for item, value in x.arguments.parameters if item.place == "path"}
+        self.fields += query_pairs("".join(text + strictly(values.get(name, "")) for text, name in x.entry.query))
+        given = {item.name for item, _ in x.arguments.parameters}
         for default in x.entry.adaptation.get("defaults", ()):
-            if (unset := x.entry.by_name.get(default["input"])) and unset.name not in given:
-                others.append((unset.place, unset.wire, default["value"]))
-        self.fields += [field for field in others if field[1] not in extra]
-        self.fields += [("query", name, Text(text)) for name, texts in extra.items() for text in texts]
+            if (item := x.entry.by_name.get(default["input"])) and item.name not in given:
+                self._add(item.place, item.wire, default["value"], item)
 
-    def _add_headers(self, headers: dict[str, str]) -> None:
-        self.fields += [("header", name, Text(text)) for name, text in headers.items()]
-        cookies = (cookie.strip().partition("=") for cookie in headers.get("Cookie", "").split(";"))
-        self.fields += [("cookie", name, Text(value)) for name, _, value in cookies if name]
+    def _add_extra_query(self, extra: Mapping[str, list[str]]) -> None:
+        """Replace parameters with the program's own. An object that loses a member counts as not sent."""
+
+        def is_replaced(name: str, value: Any) -> bool:
+            in_pieces = is_container(value) and any(key.startswith(name + "[") for key in extra)
+            return name in extra or in_pieces or not extra.keys().isdisjoint(members_of(value))
+
+        self.fields = [field for field in self.fields if field[0] != "query" or not is_replaced(*field[1:])]
+        self.fields += [("query", name, text) for name, texts in extra.items() for text in texts]
 
     def _add_body(self, x: Exchange, body: Any, spec: BodySpec) -> None:
         self.body, self.has_body, encoding = body, True, spec.encoding
@@ -230,16 +186,14 @@ class SentByCall(Sent):
     def _add_spread(self, body: dict[str, Any], spec: BodySpec) -> None:
         """Add the fields of a form, of parts or of XML, which cannot tell an empty list from no value."""
         for name, value in body.items():
-            self.fields.append(("body", name, None if value == [] else value))
-            style = spec.fields.get(name)
-            if style and style.explode and style.style not in ("", "deepObject", "json"):
-                self.fields += [("body", key, member) for key, member in members_of(value).items()]
-            elif style and style.allow_reserved and not {";", "%"}.isdisjoint(plain_text(value)):
-                form = Pairs()
-                form.write(name, value, style)
-                self.fields += query_pairs(form.join("", "&"), "body")
-            elif spec.encoding == "xml" and name.startswith("@"):
-                self.fields.append(("body", name[1:], value))
+            self._add("body", name, None if value == [] else value, spec.fields.get(name, UNSTYLED))
+            if spec.encoding == "xml" and name.startswith("@"):
+                self.fields.append(("attribute", name[1:], value))
+
+
+def _as_read(place: str, text: str) -> str:
+    """Servers trim a header, and some decode a cookie."""
+    return text.strip(" ") if place == "header" else unquote(text)
 
 
 def decodings(text: str) -> list[str]:
@@ -258,7 +212,7 @@ def path_fields(entry: Entry, paths: Iterable[str]) -> list[Field]:
         for text, decode in ((path, unquote), (unquote(path), verbatim), (unquote(unquote(path)), verbatim)):
             tidy = "".join("/" + segment for segment in text.split("/") if segment not in ("", "."))
             if found := route.fullmatch(tidy):
-                fields += [("path", name, Text(decode(v))) for name, v in zip(names, found.groups(), strict=True)]
+                fields += [("path", name, decode(v)) for name, v in zip(names, found.groups(), strict=True)]
                 break
     return fields
 
