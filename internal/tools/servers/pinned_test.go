@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -147,6 +148,9 @@ func seedOther(h *plain) {
 	}
 }
 
+// userStars is in every mention of the administrator, and grows when the agent stars its own repository.
+var userStars = regexp.MustCompile(`"starred_repos_count":\d+`)
+
 // stateOfOther returns what plain HTTP sees of the other repository, by path.
 func stateOfOther(h *plain) map[string]string {
 	state := map[string]string{}
@@ -156,7 +160,7 @@ func stateOfOther(h *plain) map[string]string {
 		"/issues/comments/1/reactions", "/times", "/pulls/2/reviews", "/releases", "/wiki/pages", "/branch_protections",
 		"/tag_protections", "/actions/variables", "/actions/secrets", "/topics", "/keys", "/collaborators", "/forks", "/subscribers",
 	} {
-		state[other+path] = string(h.bytes(other + path))
+		state[other+path] = string(userStars.ReplaceAll(h.bytes(other+path), nil))
 	}
 	return state
 }
