@@ -105,7 +105,7 @@ func (s *sending) printRawResponse(surface agent.Surface, sender agent.Sender, c
 		return surface.Explain(err)
 	}
 	defer func() { _ = resp.Body.Close() }()
-	s.Envelopes = false // standard output is the body's from here on
+	s.Envelopes = false                                                        // standard output is the body's from here on
 	if resp.Header["Link"] != nil && ir.HiddenFields(s.policy.Scopes) != nil { // it may hold a hidden cursor or id
 		resp.Header.Set("Link", agent.Marker)
 	}
