@@ -1,6 +1,6 @@
 // Walks through the pages of a call. A walk ends only where nothing shows more items.
 
-import { hiderOf, quotedBody } from "../codec/hider.js";
+import { hiddenMarker, hiderOf, quotedBody } from "../codec/hider.js";
 import { valueAt, withValueAt } from "../codec/lookup.js";
 import { type Exchange, type Next, type Pager, partOf } from "../core/call.js";
 import { begin, run } from "../core/client.js";
@@ -331,7 +331,9 @@ export class PageWalk {
     const walk = { paging, method: x.entry.method, position, backward, goesOn: Boolean(this.#signOfNextPage(page)) };
     const link = pagerLink.next(walk, page);
     const followsLinks = s.led === "link" || (paging.linked && link);
-    const [value, how] = (followsLinks ? link : (this.#pager.next(walk, page) ?? link)) ?? [undefined, ""];
+    const own = followsLinks ? undefined : this.#pager.next(walk, page);
+    // A gateway that hides an id sends a link in its place.
+    const [value, how] = (own && own[0] !== hiddenMarker ? own : link) ?? [undefined, ""];
     if (how === "" && typeof value === "number") {
       if (paging.kind === "page" && position === 0) s.first = page;
       s.position = value;

@@ -6,8 +6,5 @@ import { resultAt } from "../core/json.js";
 /** Continues from the id of a page's last item, or of its first when going backward. */
 export const pagerLastid: Pager = {
   name: "pager/lastid",
-  next({ paging, backward }, { items }) {
-    const id = resultAt(items.at(backward ? 0 : -1), paging.next ?? ["id"]);
-    return id === "[hidden]" ? undefined : [id, "cursor"]; // a gateway that hides it sends a link
-  },
+  next: ({ paging, backward }, { items }) => [resultAt(items.at(backward ? 0 : -1), paging.next ?? ["id"]), "cursor"],
 };
