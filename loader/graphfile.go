@@ -81,6 +81,10 @@ func closestNode(node *tree.Node, path []string) *tree.Node {
 // CodeStaleSkill is the code of the finding that a skill's graph is not the one in its lock.
 const CodeStaleSkill = "skill.stale"
 
+// scopedGraphKey takes the place of "graphSha256" in the lock of a skill with scopes,
+// so that a program which would read the graph and leave the scopes refuses the skill.
+const scopedGraphKey = "scopedGraphSha256"
+
 const skillLock = "skill.lock.json"
 
 func isSkill(dir string) bool {
@@ -98,8 +102,41 @@ func (s *Source) readSkill(dir string) (path string, data []byte) {
 	}
 	text, _ := tree.ReadFile(filepath.Join(dir, skillLock)) // a lock that cannot be read matches nothing
 	lock, _ := tree.ParseJSON(skillLock, text)
-	if sum := sha256.Sum256(data); lock == nil || lock.Root.Get("graphSha256").Str() != hex.EncodeToString(sum[:]) {
+	switch sum := sha256Hex(data); {
+	case lock != nil && lock.Root.Get(scopedGraphKey).Str() == sum:
+		s.readScopes(dir, lock.Root)
+	case lock == nil || lock.Root.Get("graphSha256").Str() != sum:
 		s.Findings.Add(ir.Error, ir.Position{File: path}, CodeStaleSkill, "this is not the graph that %s names; generate the skill again", skillLock)
 	}
 	return path, data
+}
+
+// readScopes reads the scopes of a skill's policy, which must be the one in its lock.
+func (s *Source) readScopes(dir string, lock *tree.Node) {
+	const file = "assets/policy.json"
+	path := filepath.Join(dir, file)
+	data, _ := tree.ReadFile(path) // a file that cannot be read matches nothing
+	var grant ir.Grant
+	if lock.Get("targets").Get("skill").Get(file).Str() != "sha256:"+sha256Hex(data) || json.Unmarshal(data, &grant) != nil {
+		s.Findings.Add(ir.Error, ir.Position{File: path}, CodeStaleSkill, "this is not the policy that %s names; generate the skill again", skillLock)
+		return
+	}
+	for _, scope := range grant.Scopes {
+		scope.Checked = true
+		s.Scopes = append(s.Scopes, scope)
+	}
+}
+
+// CheckLater refuses a policy that would undo the source's Scopes: another value for a pin, an unpinned action or a revealed one.
+func (s *Source) CheckLater(p ir.Policy) error {
+	if len(s.Scopes) == 0 {
+		return nil
+	}
+	stored := ir.Grant{Scopes: s.Scopes}
+	return stored.Narrow(s.Whole, ir.Policy{Scopes: p.Scopes, Reveal: p.Reveal})
+}
+
+func sha256Hex(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
 }

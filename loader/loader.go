@@ -100,6 +100,8 @@ type Source struct {
 	Graph    *ir.Graph         // nil exactly when the findings hold an error
 	Package  *manifest.Package // of a valid Package
 	Findings ir.Findings       // in the order in which they were found
+	// Scopes are those of a skill. They hold for whatever is called through it or made from it.
+	Scopes []ir.Scope
 	// Whole is the graph before selection. It is there even if an option was
 	// wrong, so that other mistakes can be found in the same run.
 	Whole *ir.Graph

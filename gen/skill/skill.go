@@ -69,9 +69,13 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	}
 
 	sum := sha256.Sum256(graph)
+	graphKey := "graphSha256"
+	if len(policy.Scopes) > 0 {
+		graphKey = "scopedGraphSha256" // a program that would take the graph and leave the scopes finds no hash, and refuses
+	}
 	meta := map[string]string{
 		FormatKey: "2", "graphFormatVersion": ir.Format,
-		"graphSha256": hex.EncodeToString(sum[:]), "packageDigest": g.Package.Digest,
+		graphKey: hex.EncodeToString(sum[:]), "packageDigest": g.Package.Digest,
 	}
 	files := slices.Concat(pages, scripts, []gen.File{
 		{Path: ".gitattributes", Data: []byte("# The lock covers every byte, so git must not change line ends.\n* -text\n")},

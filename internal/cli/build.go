@@ -48,6 +48,9 @@ func (con *program) build(c *cli.Context) error {
 	if err := project.ReplaceFile(output, data); err != nil {
 		return &agent.Error{Code: tangram.CodeGraphInvalid, Message: fmt.Sprintf("cannot write the graph: %v; choose another --output", err)}
 	}
+	if len(source.Scopes) > 0 && c.String("format") != "table" {
+		con.Say("warning: a graph holds no policy, so it lacks the skill's pins, rules and hidden fields; to keep them, use the skill itself as SOURCE")
+	}
 	g := source.Graph
 	return con.Succeed(map[string]any{
 		"authority": g.Provenance.Authority, "graph": output, "packageDigest": g.Package.Digest, "findings": console.Listed(source.Findings),
@@ -62,7 +65,7 @@ func (con *program) encode(c *cli.Context, source *loader.Source) ([]byte, error
 	case ir.Format:
 		return source.Graph.Encode()
 	case "table":
-		return source.Graph.Table(ir.Policy{}).JSON(), nil
+		return source.Graph.Table(ir.Policy{Scopes: source.Scopes}).JSON(), nil
 	}
 	data, err := format1(c, source)
 	switch {

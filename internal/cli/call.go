@@ -69,10 +69,7 @@ func (con *program) call(c *cli.Context) error {
 		return err
 	}
 	s := &sending{program: con, c: c, graph: source.Graph, words: words, endpoint: endpointOf(c, source.Graph)}
-	s.policy, err = withSkillScopes(console.PolicyOf(c), args[0], source.Graph)
-	if err != nil {
-		return err
-	}
+	s.policy = console.PolicyOf(c)
 	s.ownServer = servedBeside(args[0], source.Graph)
 	choose := s.chooseAction
 	if c.Bool("raw") {

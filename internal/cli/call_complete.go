@@ -31,7 +31,7 @@ func (con *program) completeCall(c *cli.Context, partial string) (candidates []s
 	if g == nil {
 		return nil
 	}
-	policy, _ := withSkillScopes(console.PolicyOf(c), c.Args().First(), g)
+	policy := console.PolicyOf(c)
 	if c.NArg() == 1 {
 		return refCandidates(g, policy.Scopes, partial)
 	}
@@ -80,11 +80,12 @@ func (con *program) loadOffline(c *cli.Context) *ir.Graph {
 	if path == "" || isUsedUp(path) {
 		return nil
 	}
-	loaded := make(chan *ir.Graph, 1)
-	go func() { loaded <- loader.Open(ctx, path, opts).Graph }()
+	loaded := make(chan *loader.Source, 1)
+	go func() { loaded <- loader.Open(ctx, path, opts) }()
 	select {
-	case g := <-loaded:
-		return g
+	case source := <-loaded:
+		console.SetStored(c, source.Scopes)
+		return source.Graph
 	case <-ctx.Done():
 		return nil
 	}

@@ -118,8 +118,8 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if err := console.ReadPolicy(c); err != nil { // again, since --watch follows its file
 		return c.StringSlice("policy"), err
 	}
-	path, jobs := c.Args().First(), jobsOf(c)
-	if len(jobs) == 0 {
+	path := c.Args().First()
+	if len(jobsOf(c)) == 0 {
 		return nil, console.InvalidArguments("say what to write: give a folder to %s or --out", targets.Names("--"))
 	}
 	if c.IsSet("with") && c.String("typescript")+c.String("out") == "" {
@@ -136,7 +136,7 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if err := con.ReviewPolicy(console.PolicyOf(c), source.Graph); err != nil {
 		return inputs, err
 	}
-	run, err := project.Generate(path, source.Graph, jobs, con)
+	run, err := project.Generate(path, source.Graph, jobsOf(c), con) // with the source's own scopes by now
 	if err != nil {
 		return inputs, con.failure(c, err)
 	}

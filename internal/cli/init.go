@@ -72,6 +72,7 @@ func (con *program) initConfiguration(c *cli.Context, opts loader.Options) (star
 	if c.Args().First() == "-" {
 		return start, console.InvalidArguments("a configuration cannot read standard input; save the source, and name its file")
 	}
+	given := console.PolicyOf(c) // without a skill's scopes, which stay in the skill
 	path, source, err := con.loadPinned(c, opts)
 	if err != nil {
 		return start, err
@@ -79,7 +80,7 @@ func (con *program) initConfiguration(c *cli.Context, opts loader.Options) (star
 	if err := con.ReviewPolicy(console.PolicyOf(c), source.Graph); err != nil {
 		return start, err
 	}
-	settings := scaffold.Settings{Source: path, Options: opts, Policy: console.PolicyOf(c), Folders: map[string]string{}}
+	settings := scaffold.Settings{Source: path, Options: opts, Policy: given, Folders: map[string]string{}}
 	for _, flag := range folderFlags() {
 		if name := flag.Names()[0]; c.String(name) != "" {
 			settings.Folders[name] = filepath.ToSlash(c.String(name))

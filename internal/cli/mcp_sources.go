@@ -126,11 +126,8 @@ func (con *program) openSource(c *cli.Context, api *served) error {
 	if err != nil {
 		return err
 	}
-	g := source.Graph
-	policy, err := withSkillScopes(console.PolicyOf(c), api.path, g)
-	if err != nil {
-		return err
-	}
+	g, policy := source.Graph, console.PolicyOf(c)
+	console.SetStored(c, nil)                                          // a skill's scopes are not for the other sources
 	if clashes := ir.CheckPins(policy.Scopes, nil); len(clashes) > 0 { // each configured source has scopes of its own
 		return console.InvalidArguments("%s: %s", g.Name, clashes[0].Message)
 	}

@@ -71,7 +71,7 @@ func (con *program) loadWith(c *cli.Context, path string, opts loader.Options, v
 	if source.Graph == nil {
 		return source, console.SourceFailure(source)
 	}
-	return source, nil
+	return source, keepScopes(c, path, source)
 }
 
 // loadConfigured loads the source of that name. Its policy joins that of the command's flags.
@@ -85,7 +85,7 @@ func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 	}
 	s := p.Sources[0]
 	addPolicy(c, s.Graph, s.Config.PolicyFor(nil))
-	return s.Source, nil
+	return s.Source, keepScopes(c, name, s.Source)
 }
 
 // addPolicy adds to the command's policy: patterns for g alone, and where they match what is left of it.

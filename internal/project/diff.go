@@ -108,16 +108,16 @@ func withGoClient(side diff.Side, target gen.Target, name string, scopes []ir.Sc
 func (p *Project) sides() (_ sides, err error) {
 	all := sides{}
 	for _, s := range p.Sources {
-		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.Config.PolicyFor(nil))}}
+		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.policyFor(nil))}}
 		side := NewSide(s.Graph, policies)
 		for _, t := range s.Config.Targets {
 			opts := t.Options()
-			side, err = withGoClient(side, targets.Named(t.Name, opts), s.name.Value, s.Config.PolicyFor(t).Scopes)
+			side, err = withGoClient(side, targets.Named(t.Name, opts), s.name.Value, s.policyFor(t).Scopes)
 			if err != nil {
 				return nil, err
 			}
 			policies[t.Name] = diff.Policy{
-				Grant:    s.Graph.Grant(s.Config.PolicyFor(t)),
+				Grant:    s.Graph.Grant(s.policyFor(t)),
 				Backends: opts.SkillBackends, Files: skill.RelativeFolder(t.Dir.Value, opts.SkillFiles),
 			}
 		}

@@ -72,6 +72,23 @@ type Source struct {
 	name   keys.Text
 }
 
+// policyFor is [config.Source.PolicyFor], after the scopes that a skill has as a source.
+func (s Source) policyFor(t *config.Target) ir.Policy {
+	p := s.Config.PolicyFor(t)
+	p.Scopes = slices.Concat(s.Scopes, p.Scopes)
+	return p
+}
+
+// checkLater reports the first of the settings' policies that would undo the scopes of a skill.
+func checkLater(source *loader.Source, settings *config.Source) {
+	for _, t := range append([]*config.Target{nil}, settings.Targets...) {
+		if err := source.CheckLater(settings.PolicyFor(t)); err != nil {
+			source.Findings.Add(ir.Error, settings.Source.At, keys.CodeValue, "%v; name the skill's own source, or generate the skill again", err)
+			return
+		}
+	}
+}
+
 // Open loads the configuration at path with the named sources, or with all.
 // It carries on after a fault, so that one run finds them all, and fails only
 // for a name that a valid configuration lacks. The project is never nil.
@@ -104,6 +121,7 @@ func (p *Project) load(ctx context.Context, name keys.Text, settings *config.Sou
 	source := OpenSource(ctx, path, opts, r)
 	if source.Whole != nil {
 		source.Findings = append(source.Findings, settings.Check(source.Whole)...)
+		checkLater(source, settings)
 	}
 	if source.Kind == loader.Missing {
 		source.Findings = nil

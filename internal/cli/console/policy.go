@@ -41,6 +41,7 @@ func AgentPolicyFlags() []cli.Flag {
 type (
 	givenPolicy     struct{} // an ir.Policy
 	configuredScope struct{} // a []ir.Scope
+	storedScope     struct{} // a []ir.Scope
 )
 
 // ReadPolicy reads the policy flags and their file, for [PolicyOf]. Every command starts with it.
@@ -112,11 +113,17 @@ func SetConfigured(c *cli.Context, configured ir.Policy) {
 	c.Context = context.WithValue(context.WithValue(c.Context, givenPolicy{}, p), configuredScope{}, scopes)
 }
 
-// PolicyOf returns what the policy flags, their file and the source's configuration say together.
+// SetStored joins a source's own scopes to the command's policy, in the place of an earlier source's.
+func SetStored(c *cli.Context, scopes []ir.Scope) {
+	c.Context = context.WithValue(c.Context, storedScope{}, scopes)
+}
+
+// PolicyOf returns what the policy flags, their file, the source and its configuration say together.
 func PolicyOf(c *cli.Context) ir.Policy {
 	p, _ := c.Context.Value(givenPolicy{}).(ir.Policy)
 	configured, _ := c.Context.Value(configuredScope{}).([]ir.Scope)
-	p.Scopes = slices.Concat(configured, p.Scopes)
+	stored, _ := c.Context.Value(storedScope{}).([]ir.Scope)
+	p.Scopes = slices.Concat(stored, configured, p.Scopes)
 	return p
 }
 

@@ -83,6 +83,9 @@ func (p *program) addConnection(s *session) error {
 	} else if err != nil {
 		return err
 	}
+	if len(source.Scopes) > 0 {
+		p.Say("warning: a connection holds no policy; to keep the skill's pins, rules and hidden fields, grant it with --needs %s", s.args[1])
+	}
 	return p.Succeed(map[string]any{"connection": c, "actions": len(source.Graph.Actions)}, func(w io.Writer) {
 		console.Printf(w, "Added %s, with %s. Try it with `tangram-gateway connection check %s`.\n", c.Name, console.Count(len(source.Graph.Actions), "action"), c.Name)
 	})

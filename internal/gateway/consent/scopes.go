@@ -1,6 +1,7 @@
 package consent
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,8 +17,14 @@ func (d *Draft) addScopes(g *ir.Graph, o Offer) error {
 	if o.Needs != nil {
 		policy.Scopes = slices.Concat(o.Needs.Scopes, policy.Scopes)
 	}
-	if findings := ir.CheckPolicy(policy, g); findings.Has(ir.Error) {
-		return findings.Err()
+	var faults []error
+	for _, f := range ir.CheckPolicy(policy, g) {
+		if f.Severity == ir.Error {
+			faults = append(faults, errors.New(f.Message)) // needs have no positions
+		}
+	}
+	if len(faults) > 0 {
+		return errors.Join(faults...)
 	}
 	d.Terms.Scopes = slices.Clone(o.Held)
 	for _, scope := range g.Settle(policy.Scopes) {
