@@ -273,9 +273,10 @@ func conformMembers(parts []any, o *object) (any, string) {
 	for _, m := range o.members {
 		var inner []any
 		for _, part := range parts {
-			for _, named := range membersOf(memberOf(part, "properties")) {
-				if named.key != m.key && areTwins(named.key, m.key) && valueAt(part, []string{"properties", m.key}) == nil {
-					return nil, formatPath(named.key)[1:] + " must not be spelled in another way"
+			names := memberNames(part)
+			for _, name := range names {
+				if areTwins(name, m.key) && !slices.Contains(names, m.key) {
+					return nil, formatPath(name)[1:] + " must not be spelled in another way"
 				}
 			}
 			for _, schema := range memberSchemas(part, m.key) {
@@ -289,6 +290,17 @@ func conformMembers(parts []any, o *object) (any, string) {
 		conformed.add(m.key, value)
 	}
 	return conformed, ""
+}
+
+// memberNames returns those that a schema speaks of.
+func memberNames(schema any) (names []string) {
+	for _, key := range []string{"properties", "dependentRequired", "dependentSchemas"} {
+		for _, m := range membersOf(memberOf(schema, key)) {
+			names = append(names, m.key)
+		}
+	}
+	required, _ := memberOf(schema, "required").([]any)
+	return append(names, mapItems(required, stringOf)...)
 }
 
 // memberSchemas returns those that a schema has for the member with the given name.

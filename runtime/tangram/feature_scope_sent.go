@@ -37,23 +37,33 @@ func (v *sentValue) mayBe(e *entry, name string, inputs []*inputSpec) bool {
 }
 
 // areTwins reports whether a server may take one name for the other. Servers ignore letter case, read
-// projectId or project.id as project_id, and make one value of owner, owner[] and owner[x].
+// projectId or project.id as project_id, make one value of owner, owner[], owner[x], [owner] and owner]x,
+// and end a name at a NUL.
 func areTwins(a, b string) bool {
-	a, b = strings.TrimSuffix(a, "[]"), strings.TrimSuffix(b, "[]")
-	for {
+	for first := true; ; first = false {
 		var x, y rune
-		x, a = nextLetter(a)
-		y, b = nextLetter(b)
+		x, a = nextLetter(a, first)
+		y, b = nextLetter(b, first)
 		if x != y || x < 0 {
 			return min(x, y) < 0 && (x == y || max(x, y) == '[')
 		}
 	}
 }
 
-// nextLetter returns -1 at the end of a name.
-func nextLetter(name string) (letter rune, rest string) {
+// nextLetter returns '[' for any brackets between two letters, and -1 at the end of a name.
+func nextLetter(name string, first bool) (letter rune, rest string) {
+	bracket := false
 	for i, c := range name {
-		if c != '_' && c != '-' && c != '.' && c != ' ' {
+		switch c {
+		case 0:
+			return -1, ""
+		case '_', '-', '.', ' ':
+		case '[', ']':
+			bracket = !first
+		default:
+			if bracket {
+				return '[', name[i:]
+			}
 			_, size := utf8.DecodeRuneInString(name[i:])
 			return unicode.ToLower(unicode.ToUpper(c)), name[i+size:]
 		}
@@ -225,7 +235,15 @@ func hidesFields(c *call, action *entry) bool {
 	if read == "" && action.Body != nil && slices.Contains([]string{"json", "form", "multipart"}, action.Body.Encoding) {
 		read = action.Body.Encoding
 	}
-	return read != "" && read != written
+	return read != "" && (read != written || hasOtherCharset(cmp.Or(label, spec.ContentType)))
+}
+
+var plainCharset = lazyPattern(`charset="?(utf-?8|us-ascii|iso-8859-\d+|windows-125\d)"?\s*(;|$)`)
+
+// hasOtherCharset reports whether a label may make a server read ASCII as other text, as UTF-7 does.
+func hasOtherCharset(label string) bool {
+	label = strings.ToLower(label)
+	return strings.Contains(label, "charset") && strings.Contains(plainCharset().ReplaceAllString(label, ";"), "charset")
 }
 
 // encodingOf returns that of a media type in which servers look for fields, or "".
@@ -301,18 +319,24 @@ func readings(value any) (texts []string) {
 // climbs reports whether a reading has a ".." segment.
 func climbs(text string) bool {
 	for segment := range strings.SplitSeq(text, "/") {
-		if segment, _, _ = strings.Cut(segment, ";"); strings.TrimSpace(segment) == ".." {
+		if bareSegment(segment) == ".." {
 			return true
 		}
 	}
 	return false
 }
 
+// bareSegment returns a segment without the parameters and blanks that some servers drop.
+func bareSegment(segment string) string {
+	segment, _, _ = strings.Cut(segment, ";")
+	return strings.TrimSpace(segment)
+}
+
 // movesPlace says how a path value could put something else in the place of one of the inputs, or returns "".
 func (sent sentValues) movesPlace(e *entry, inputs []*inputSpec) string {
 	for i := range sent {
 		v := &sent[i]
-		if text, isText := v.value.(string); v.in != inPath || isText && !strings.ContainsAny(text, `./\%`) {
+		if text, isText := v.value.(string); v.in != inPath || isText && !strings.ContainsAny(text, `./\%; `) {
 			continue
 		}
 		place := e.placeOf(v.name)
@@ -322,6 +346,8 @@ func (sent sentValues) movesPlace(e *entry, inputs []*inputSpec) string {
 				return v.name + ` must not have ".." as a path segment`
 			} else if precedes && strings.Contains(text, "/") {
 				return v.name + " must not hold a slash"
+			} else if bare := bareSegment(text); precedes && (bare == "" || bare == ".") {
+				return v.name + " must not be a segment that a server may drop"
 			}
 		}
 	}

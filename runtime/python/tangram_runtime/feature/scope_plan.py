@@ -152,7 +152,8 @@ class Plan:
             if item.place == "path" and (fault := self._path_fault(sent.fields, [item.wire], "an input with a rule")):
                 return fault
         if steps:  # some servers read a name with dots as a path
-            dotted = (value for _, key, value in sent.fields if key.casefold() == name.casefold())
+            twins = (field for field in sent.fields if are_twins(field[1], name))
+            dotted = (field[2] for field in twins if field[:2] not in map(place_of, self.entry.inputs))
             return next(filter(None, (schema.fault(value, name) for value in dotted)), "")
         return ""
 

@@ -57,6 +57,7 @@ _RULE_KEYWORDS = {
     )
     for keyword in keywords.split()
 }
+_NAMING_KEYWORDS = ("properties", "dependentRequired", "dependentSchemas", "required")
 _JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")  # with an exponent, 9999e-3 is 9999 to some servers
 _RULE_PARTS = {"keyword/combine": check_combiners, "keyword/pattern": matches}
 
@@ -178,8 +179,9 @@ class _Implied:
         schemas = []
         for facet in self._facets:
             declared = facet.get("properties", {})
-            for name in (*declared, *facet.get("required", ())):
-                if name != key and key not in declared and are_twins(name, key):
+            names = [name for keyword in _NAMING_KEYWORDS for name in facet.get(keyword, ())]
+            for name in names:
+                if are_twins(name, key) and key not in names:
                     raise _Misfit(f"{place}.{name} must not be spelled in another way")
             own = [schema for pattern, schema in facet.get("patternProperties", {}).items() if matches(pattern, key)]
             own += [declared[key]] if key in declared else []

@@ -20,13 +20,18 @@ from ..core.urls import strictly, verbatim
 Field = tuple[str, str, Any]
 """A place (path, query, header, cookie or body), a name as it is sent, and a value."""
 _LIST_DELIMITERS = {"spaceDelimited": " ", "pipeDelimited": "|", "tabDelimited": "\t"}
+_PLAIN_CHARSET = r'charset="?(utf-?8|us-ascii|iso-8859-[0-9]+|windows-125[0-9])"?\s*(;|$)'
 _IGNORED_MARKS = str.maketrans("", "", " _-.\u0307")  # the last is what remains of a capital I with a dot
 
 
 @lru_cache(maxsize=4096)
 def _folded(name: str) -> str:
-    """Spell alike the names that some server takes for one, such as project_id, projectId and project.id[]."""
-    return name.upper().lower().translate(_IGNORED_MARKS).removesuffix("[]")
+    """Spell alike the names that some server takes for one, such as project_id, projectId and [project.id].
+
+    A name ends at a NUL, and any brackets between two letters become one "[".
+    """
+    letters = name.partition("\0")[0].upper().lower().translate(_IGNORED_MARKS)
+    return "[".join(filter(None, letters.replace("]", "[").split("[")))
 
 
 @lru_cache(maxsize=4096)
@@ -91,9 +96,15 @@ class Sent:
         if not self.has_body or self.body == "":
             return ""
         read_as = _family(self.label) or (entry.body and _family(entry.body.content_type))
-        if not read_as or read_as == self.written_as:
+        if not read_as or (read_as == self.written_as and not _has_other_charset(self.label)):
             return ""
         return f"its body would be read as {read_as}, and cannot be searched as such; give it as a value"
+
+
+@lru_cache(maxsize=64)
+def _has_other_charset(label: str) -> bool:
+    """Report whether a label may make a server read ASCII as other text, as UTF-7 does."""
+    return "charset" in re.sub(_PLAIN_CHARSET, ";", label.lower())
 
 
 @lru_cache(maxsize=64)

@@ -150,14 +150,19 @@ function conformedMembers(parts: Keywords[], members: Members, faults: string[],
   const below = (key: string): string => place + formatPath([key]).slice(1);
   const copy: Members = new Map();
   for (const [key, value] of members) {
-    for (const { properties = {} } of parts) {
-      const twin = !Object.hasOwn(properties, key) && Object.keys(properties).find((name) => areTwins(name, key));
+    for (const names of parts.map(namesOfMembers)) {
+      const twin = !names.includes(key) && names.find((name) => areTwins(name, key));
       if (twin) faults.push(`${below(twin)} must not be spelled in another way`);
     }
     const inner = parts.flatMap((part) => schemasOfMember(part, key));
     copy.set(key, conformed(withImpliedTypes(inner), value, faults, below(key)));
   }
   return copy;
+}
+
+/** Returns those that a schema speaks of. */
+function namesOfMembers({ properties, dependentRequired, dependentSchemas, required = [] }: Keywords): string[] {
+  return [...Object.keys({ ...properties, ...dependentRequired, ...dependentSchemas }), ...required];
 }
 
 /** Returns those that a schema has for the member with the given name. */

@@ -25,7 +25,10 @@ function foldedName(name: string): string {
   const folded = name
     .toUpperCase()
     .toLowerCase()
-    .replace(/\[\]$|[-_. ]|\u0307/g, ""); // the last is the dot that a dotted capital I leaves
+    .replace(/\0.*|[-_. ]|\u0307/gs, "") // the last is the dot that a dotted capital I leaves
+    .split(/[[\]]/)
+    .filter(Boolean)
+    .join("[");
   if (foldedNames.size >= maxFoldedNames) foldedNames.clear();
   if (name.length < 100) foldedNames.set(name, folded);
   return folded;
@@ -33,7 +36,8 @@ function foldedName(name: string): string {
 
 /**
  * Reports whether a server may take one name for the other. Servers ignore letter case, read
- * projectId or project.id as project_id, and make one value of owner, owner[] and owner[x].
+ * projectId or project.id as project_id, make one value of owner, owner[], owner[x], [owner] and owner]x,
+ * and end a name at a NUL.
  */
 export function areTwins(one: string, other: string): boolean {
   if (one === other) return true;
@@ -168,8 +172,11 @@ export function hidesFields({ entry, args, config }: Exchange, action: Entry): b
   const written = !isFile(body) && (encoding === "json" || isObject(body)) && encoding;
   const declared = action.body?.encoding ?? "";
   const read = encodingLabelled(label || contentType) || (/^(json|form|multipart)$/.test(declared) && declared);
-  return Boolean(read) && read !== written;
+  return Boolean(read) && (read !== written || otherCharset.test(label || contentType));
 }
+
+/** Matches a label that may make a server read ASCII as other text, as UTF-7 does. */
+const otherCharset = /charset(?!="?(utf-?8|us-ascii|iso-8859-\d+|windows-125\d)"?\s*(;|$))/i;
 
 /** Returns the encoding of a media type in which servers look for fields, or "". */
 function encodingLabelled(label: string): string {
@@ -219,18 +226,26 @@ function decodedTwice(text: string): string {
 export function climbs(text: string): boolean {
   return decodedTwice(text)
     .split("/")
-    .some((segment) => segment.split(";")[0]?.trim() === "..");
+    .some((segment) => bareSegment(segment) === "..");
+}
+
+/** Returns a segment without the parameters and blanks that some servers drop. */
+function bareSegment(segment: string): string {
+  return segment.replace(/;.*/s, "").trim();
 }
 
 /** Says how a path value could put something else in the place of one of the inputs, if it could. */
 export function movesPlace(sent: SentValue[], e: Entry, inputs: Input[]): string | undefined {
   for (const { in: place, name, value } of sent) {
-    if (place !== "path" || typeof value === "number" || (typeof value === "string" && !/[./\\%]/.test(value)))
+    if (place !== "path" || typeof value === "number" || (typeof value === "string" && !/[./\\%; ]/.test(value)))
       continue;
     const precedes = inputs.some((input) => input.in === "path" && placeOf(e, name) < placeOf(e, input.wire));
     for (const text of pieces(value, false, verbatim)) {
       if (climbs(text)) return `${name} must not have ".." as a path segment`;
       if (precedes && decodedTwice(text).includes("/")) return `${name} must not hold a slash`;
+      if (precedes && /^\.?$/.test(bareSegment(decodedTwice(text)))) {
+        return `${name} must not be a segment that a server may drop`;
+      }
     }
   }
   return undefined;
