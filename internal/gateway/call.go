@@ -193,7 +193,10 @@ func (c *call) begin() (err error) {
 	} else {
 		c.relay, err = tangram.NewHostCall(client, c.target.Key(), c.input, opts...)
 	}
-	return err
+	if err != nil || c.Pins == nil {
+		return err
+	}
+	return c.relay.PinLinks(c.Pins)
 }
 
 func (c *call) validate() error {

@@ -47,7 +47,7 @@ func TestGateway(t *testing.T) {
 		"own files in the folder": testOwnFilesInTheFolder, "raw requests beside needs": testRawRequestsBesideNeeds,
 		"other results": testOtherResults, "typed events": testTypedEvents,
 		"scoped vectors": testScopedVectors, "scoped approvals": testScopedApprovals, "scoped raw requests": testScopedRawRequests,
-		"scoped clients": testScopedClients, "scopes add up": testScopesAddUp, "targets": testTargets,
+		"scoped clients": testScopedClients, "a caller's pins": testCallersPins, "scopes add up": testScopesAddUp, "targets": testTargets,
 		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "hidden fields": testHiddenFields, "likely reads": testLikelyReads,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }

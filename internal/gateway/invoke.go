@@ -26,6 +26,7 @@ type callOptions struct {
 	IdempotencyKey string            `json:"idempotencyKey"`
 	Approval       string            `json:"approval"`
 	Cursor         string            `json:"cursor"`
+	Pins           json.RawMessage   `json:"pins"`
 	DryRun         bool              `json:"dryRun"`
 	Raw            bool              `json:"raw"`
 }

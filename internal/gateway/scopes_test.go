@@ -107,6 +107,28 @@ func testScopedClients(w *world) {
 	w.equal("an action that is outside is offered", strings.Contains(bootstrap, "Users.List"), false)
 }
 
+func testCallersPins(w *world) {
+	w.connectTeams()
+	w.revoke("agent")
+	token := w.grant("agent", permitAll)
+	w.shop.Handle("GET /teams/red/files/moved", http.RedirectHandler("/teams/blue/files/a", http.StatusFound))
+	w.shop.Handle("GET /teams/red/files/renamed", http.RedirectHandler("/teams/red/files/a", http.StatusFound))
+	w.shop.HandleFunc("GET /teams/{team}/notes", func(out http.ResponseWriter, _ *http.Request) {
+		out.Header().Set("Link", `</teams/blue/notes>; rel="next"`)
+		_, _ = fmt.Fprint(out, "[1]")
+	})
+	pinned := clientOf(w.graph, agenttest.ScopedPolicy(), tangram.WithGatewayAt(w.url, token))
+	w.call("", w.client(token), "Files.Get", `{"team":"red","path":"moved"}`)
+	w.call("", pinned, "Files.Get", `{"path":"renamed"}`)
+	w.call("upstream_failed", pinned, "Files.Get", `{"path":"moved"}`)
+
+	w.sent.Store(0)
+	_, err := pinned.Collect(w.Context(), "Notes.List", nil, 5)
+	w.equal("a link to another team", []any{tangram.CodeOf(err), w.sent.Load()}, []any{"policy_denied", 1})
+	const rule = `{"rules":[{"actions":["*"],"inputs":{"key":{"pattern":"^a"}}}]}`
+	w.expect("invalid_arguments", 0, token, `{"action":"Notes.List","input":{"team":"red"},"pins":[%s]}`, rule)
+}
+
 func testScopesAddUp(w *world) {
 	w.connectTeams()
 	held := must(w.store.Grants(w.Context(), "agent", false))[0].Scopes

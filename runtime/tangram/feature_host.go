@@ -14,7 +14,10 @@ import (
 // This file is for the programs that make calls for others. No client's copy of the runtime has it.
 
 // A HostCall is a call whose stages a host runs one at a time, with its own decision in the place of the policy.
-type HostCall struct{ c *call }
+type HostCall struct {
+	c          *call
+	linkScopes []*scope
+}
 
 // NewHostCall begins a call of the binding with the given key.
 func NewHostCall(client *Client, key string, input json.RawMessage, opts ...Option) (*HostCall, error) {
@@ -26,7 +29,7 @@ func NewHostCall(client *Client, key string, input json.RawMessage, opts ...Opti
 	if err == nil {
 		c.input, err = parseInput(c.operation, input)
 	}
-	return &HostCall{c}, err
+	return &HostCall{c: c}, err
 }
 
 // Validate checks the input, after asking open for each object that stands in the place of a file.
@@ -46,6 +49,20 @@ func (h *HostCall) CheckScopes() error {
 		return nil
 	}
 	return h.c.breach
+}
+
+// PinLinks holds the call's redirects and links to its caller's own pins too. The text is as for [WithScopes].
+// It refuses rules, with which a caller could read a link that it may not see, letter by letter.
+func (h *HostCall) PinLinks(text json.RawMessage) error {
+	scopes, err := parseScopes(text)
+	if err != nil {
+		return badArgument("the caller's pins cannot be read: %v", err)
+	}
+	if slices.ContainsFunc(scopes, func(s *scope) bool { return len(s.rules)+len(s.hide) > 0 }) {
+		return badArgument("the caller's pins may have only the keys pin and unpinned")
+	}
+	h.linkScopes = scopes
+	return nil
 }
 
 // ScopeKey replaces the key that the validated call has for the header that its operation declares.
@@ -78,6 +95,11 @@ func (h *HostCall) Send(ctx context.Context, link string, edit func(*Response) e
 	}
 	if err := h.aim(link); err != nil {
 		return nil, err
+	}
+	if h.linkScopes != nil { // only now, so that they fill in no input
+		own := *h.c.config
+		addScopes(h.linkScopes, nil)(&own)
+		h.c.config = &own
 	}
 	err = send(ctx, h.c, func(resp *Response) error {
 		if err := edit(resp); err != nil {

@@ -39,7 +39,7 @@ func NewHostRequest(client *Client, method string, input json.RawMessage, opts .
 	if err != nil {
 		return nil, err
 	}
-	return &HostCall{c}, convertRequest(c, req)
+	return &HostCall{c: c}, convertRequest(c, req)
 }
 
 // searchable returns the value that a text of JSON or of a form spells, or else the text.

@@ -123,8 +123,29 @@ type gatewayCall struct {
 	IdempotencyKey string            `json:"idempotencyKey,omitempty"`
 	Approval       string            `json:"approval,omitempty"`
 	Cursor         string            `json:"cursor,omitempty"`
+	Pins           []linkPins        `json:"pins,omitempty"`
 	DryRun         bool              `json:"dryRun,omitempty"`
 	Raw            bool              `json:"raw"`
+}
+
+// linkPins are the pins of one of a client's policies. A gateway holds redirects and links to them, since the client sees neither.
+type linkPins struct {
+	Pin      map[string]string `json:"pin"`
+	Unpinned []Action          `json:"unpinned,omitempty"`
+}
+
+func linkPinsOf(c *call) (all []linkPins) {
+	for _, s := range c.allScopes() {
+		if len(s.pins) == 0 {
+			continue
+		}
+		texts := map[string]string{}
+		for _, p := range s.pins {
+			texts[p.name] = p.text
+		}
+		all = append(all, linkPins{texts, s.unpinned})
+	}
+	return all
 }
 
 // An invocation is the body of POST /v1/invoke.
@@ -150,7 +171,7 @@ type generatedFrom struct {
 func invocationOf(c *call) *invocation {
 	e, options := c.entry, gatewayOptionsOf(c.config)
 	in := &invocation{
-		gatewayCall: gatewayCall{Connection: options.connection, Approval: options.approval, Cursor: c.link, Raw: true},
+		gatewayCall: gatewayCall{Connection: options.connection, Approval: options.approval, Cursor: c.link, Pins: linkPinsOf(c), Raw: true},
 		Action:      e.Key,
 		Client:      generatedFrom{c.table.api.Name, c.table.api.Digest, e.Method, e.Path, e.Effect, make([]string, len(e.Inputs))},
 	}

@@ -192,11 +192,12 @@ class _Invocation:
         self._link, self._x = gateway._link, x
         self._uploads: list[File] = []
         binding, headers = x.entry.binding, x.config.headers
-        keys = ("Idempotency-Key", x.entry.key_header)
+        keys, scopes = ("Idempotency-Key", x.entry.key_header), x.config.scopes.each if x.config.scopes else ()
         optional = {
             "connection": gateway.connection,
             "approval": x.config.approval,
             "cursor": x.link,
+            "pins": [{"pin": scope.pin, "unpinned": list(scope.unpinned)} for scope in scopes if scope.pin],
             "idempotencyKey": binding.effect != "Stateless" and (x.key or headers.get("Idempotency-Key")),
             "headers": {name: text for name, text in headers.items() if not (name in keys or is_secret_header(name))},
         }

@@ -175,6 +175,8 @@ export interface PolicyPart<Key extends string> {
 
 /** Holds calls to pins and rules. Most methods stand in for the core's functions of their names. */
 export interface Guard extends Overlap {
+  /** Returns each policy's pins, if there are any, for a gateway to hold its redirects and links to. */
+  linkPins(): object[] | undefined;
   fill(x: Exchange): void;
   validate(x: Exchange): Arguments;
   decideCall(x: Exchange): [Decision, Entry];

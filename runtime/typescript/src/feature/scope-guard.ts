@@ -35,6 +35,7 @@ import type { ScopedAPI } from "./scope-table.js";
 export interface Scope {
   /** The text of each pinned value, by name. */
   readonly pinned?: ReadonlyMap<string, string>;
+  readonly unpinned?: readonly string[];
   /** Gives the call's input the pinned values. It leaves another value that the input has, and says so. */
   fill?(x: Exchange): string | undefined;
   /** Adds what it has against a request, if a server takes that for e. Hidden says that the body cannot be searched. */
@@ -114,6 +115,11 @@ class ScopeGuard implements Guard {
 
   constructor(scopes: readonly Scope[]) {
     this.scopes = scopes;
+  }
+
+  linkPins(): object[] | undefined {
+    const all = this.scopes.flatMap(({ pinned, unpinned }) => (pinned ? { pin: pinned, unpinned } : []));
+    return all.length > 0 ? all : undefined;
   }
 
   fill(x: Exchange): string | undefined {

@@ -83,6 +83,7 @@ function pinFault({ name, text }: Pin, detail?: string): string {
 
 class PinScope implements Scope {
   readonly pinned: ReadonlyMap<string, string>;
+  readonly unpinned: readonly string[];
   readonly #pins: Pin[];
   /** Lacks names a pin that the action does not take and is not exempt from. */
   readonly #plan: (e: Entry) => { lacks: string | undefined; plans: PinPlan[] };
@@ -95,6 +96,7 @@ class PinScope implements Scope {
       return { lacks: isAmong(unpinned, source, e) ? undefined : untaken?.name, plans };
     };
     this.pinned = new Map(pins.map(({ name, text }) => [name, text]));
+    this.unpinned = unpinned;
     this.#pins = pins;
     this.#plan = (e) => known.get(e) ?? cached(known, e, () => make(e));
   }

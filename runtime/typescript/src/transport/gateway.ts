@@ -141,6 +141,7 @@ export class Gateway implements Transport {
       headers: headers.size > 0 ? headers : undefined,
       idempotencyKey: e.effect === "Stateless" ? undefined : (key ?? config.headers.get(keyHeader)),
       cursor: link?.text,
+      pins: config.guard?.linkPins(),
       raw: true,
       ...more,
     };
