@@ -42,3 +42,26 @@ func ExampleInputError() {
 	// $.pin is required
 	// $.lines[0].n must be integer, not number
 }
+
+func ExampleRule() {
+	ctx, table := context.Background(), shopTable()
+
+	fake := tangramtest.NewFake()
+	c := tangram.NewClient(table, tangram.WithTransport(fake), tangram.WithPolicy(tangram.Policy{
+		Pin:      map[string]any{"id": "o1"},
+		Unpinned: []tangram.Action{"listOrders"},
+		Rules: []tangram.Rule{{
+			Actions: []tangram.Action{"listOrders"},
+			Inputs:  map[string]any{"per_page": map[string]any{"maximum": 50}},
+		}},
+	}))
+	c = c.With(tangram.WithPolicy(tangram.AllowAll()))
+
+	_, err := c.Call(ctx, "Orders.Delete", []byte(`{"id": "o2"}`))
+	fmt.Println(err)
+	_, err = c.Call(ctx, "listOrders", []byte(`{"per_page": 80}`))
+	fmt.Println(err)
+	// Output:
+	// Orders.Delete: not sent: id is pinned to "o1"
+	// Orders.List: not sent: a rule says that per_page must be at most 50
+}
