@@ -214,6 +214,8 @@ func (c *policyChecker) ruleInput(at Place, rule InputRule, name string) {
 		}
 	}
 	switch {
+	case len(lacking) == 0 && !had:
+		c.anyInput(at, name) // a preset may match nothing yet
 	case len(lacking) == 0:
 	case !had:
 		c.fail(at, "%s has no input %q%s", joinWords(rule.Actions, "or"), name, didYouMean(name, names))
@@ -221,6 +223,19 @@ func (c *policyChecker) ruleInput(at Place, rule InputRule, name string) {
 		c.findings.Add(Warning, c.places[at], CodePolicy,
 			"the rule needs the input %q, so no call of %s can pass it; name only the actions that have that input", name, someOf(lacking, "or"))
 	}
+}
+
+// anyInput reports an input that no action at all has.
+func (c *policyChecker) anyInput(at Place, name string) {
+	var names []string
+	for g, t := range c.targets() {
+		others, has := g.findInputPath(t.Binding, name)
+		if has {
+			return
+		}
+		names = append(names, others...)
+	}
+	c.fail(at, "no action has an input %q%s", name, didYouMean(name, names))
 }
 
 // inputPath splits what a rule names into an input and a path in it. The longest name wins.

@@ -67,3 +67,14 @@ func TestASkillsScopesAreUnderItsLock(t *testing.T) {
 	mustExecute(t, "generate", "teams.yaml", "--skill", "vault", "--force")
 	wantInFile(t, "vault/skill.lock.json", "scopedGraphSha256", false)
 }
+
+func TestARuleForAnEmptyPresetNamesRealInputs(t *testing.T) {
+	inTeams(t)
+	for input, code := range map[string]string{"amount": "", "amuont": "invalid_arguments"} {
+		putFile(t, "policy.yaml", "rules: [{actions: 'effect:Reversible', inputs: {"+input+": {maximum: 1}}}]\n")
+		o := execute(t, "", "inspect", "teams.yaml", "--policy", "policy.yaml", "--effect", "*=Irreversible")
+		if o.Error.Code != code || code != "" && !strings.Contains(o.Error.Message, `did you mean "amount"`) {
+			t.Errorf("%s: got %s", input, o.stdout)
+		}
+	}
+}
