@@ -197,9 +197,9 @@ func (t *Table) ownScopes() ([]*scope, error) {
 func (op operation) allScopes() []*scope {
 	generated, _ := op.table.ownScopes() // checkScopes has reported any fault
 	if generated == nil {
-		return op.config.ownScopes()
+		return op.ownScopes()
 	}
-	return append(slices.Clip(generated), op.config.ownScopes()...)
+	return append(slices.Clip(generated), op.ownScopes()...)
 }
 
 // checkScopes holds the scopes against the table and each other.
