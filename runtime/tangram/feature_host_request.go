@@ -30,7 +30,7 @@ func NewHostRequest(client *Client, method string, input json.RawMessage, opts .
 		if c.scoped() {
 			req.Body = searchable(body, req.ContentType)
 		}
-		c.config = c.config.with([]Option{WithContentType(req.ContentType)})
+		c.config = c.with([]Option{WithContentType(req.ContentType)})
 	}
 	if c.err != nil {
 		return nil, c.err

@@ -34,13 +34,13 @@ ENABLED = false
 
 const repo = "/repos/" + username + "/demo"
 
-// startGitea returns an empty Gitea, and the token of its administrator.
-func startGitea(t *testing.T) (s *server, token string) {
+// startGitea returns an empty Gitea, its command, and the token of its administrator.
+func startGitea(t *testing.T) (s *server, gitea program, token string) {
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s = &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}
 	writeFile(t, dir+"/custom/conf/app.ini", fmt.Appendf(nil, giteaSettings, os.Geteuid() == 0, port, address))
-	gitea := program{path: installed(t, "gitea/bin/gitea"), dir: dir, env: []string{"GITEA_WORK_DIR=" + dir, "GITEA_CUSTOM=" + dir + "/custom"}}
+	gitea = program{path: installed(t, "gitea/bin/gitea"), dir: dir, env: []string{"GITEA_WORK_DIR=" + dir, "GITEA_CUSTOM=" + dir + "/custom"}}
 	gitea.run(t, "migrate")
 	gitea.run(t, "admin", "user", "create", "--admin", "--username", username, "--password", password, "--email", "admin@example.com")
 	gitea.serve(t, s.url+"/version", "web")
@@ -49,12 +49,12 @@ func startGitea(t *testing.T) (s *server, token string) {
 	s.document = h.bytes("http://" + address + "/swagger.v1.json")
 	token = fmt.Sprint(at(h.post("/users/"+username+"/tokens", object{"name": "plain", "scopes": []string{"all"}}), "sha1"))
 	s.auth = "token " + token
-	return s, token
+	return s, gitea, token
 }
 
 func TestGitea(t *testing.T) {
 	testenv.NeedAll(t)
-	s, _ := startGitea(t)
+	s, _, _ := startGitea(t)
 	seedGitea(s.plain(t, ""))
 	s.signIn = func(operator *user) []string {
 		operator.send = operator.workspace.call([]string{"TANGRAM_API_BASICAUTH=" + username + ":" + password})

@@ -25,8 +25,9 @@ const (
 // An agent with the administrator's token, and every action permitted, is held to one repository by its pins.
 func TestPinnedAgent(t *testing.T) {
 	testenv.NeedAll(t)
-	s, token := startGitea(t)
+	s, gitea, token := startGitea(t)
 	seedOther(s.plain(t, ""))
+	gitea.run(t, "manager", "flush-queues") // it notes a repository's size some time after a push
 	before := stateOfOther(s.plain(t, ""))
 	g, findings := loader.Load(t.Context(), "-", loader.Options{Name: apiName, Stdin: bytes.NewReader(s.document)})
 	if g == nil {
@@ -48,8 +49,8 @@ func TestPinnedAgent(t *testing.T) {
 			for _, targets := range aims.rounds() {
 				aims.tryAll(t, agent, targets, restore)
 				for path, now := range stateOfOther(h) {
-					if now != before[path] {
-						t.Errorf("%s has changed from\n%s\nto\n%s", path, before[path], now)
+					if was := before[path]; now != was {
+						t.Errorf("%s has changed from %s to %s", path, fieldsOnlyIn(was, now), fieldsOnlyIn(now, was))
 					}
 				}
 			}
@@ -146,6 +147,12 @@ func seedOther(h *plain) {
 	if !holdsMarker(h.bytes(other+"/issues/comments/1")) || !holdsMarker(h.bytes(other+"/contents/plans.txt")) {
 		h.t.Fatal("the marker cannot be found where it was put")
 	}
+}
+
+// fieldsOnlyIn returns what stands between commas in one JSON text and not in another.
+func fieldsOnlyIn(text, other string) []string {
+	others := strings.Split(other, ",")
+	return slices.DeleteFunc(strings.Split(text, ","), func(field string) bool { return slices.Contains(others, field) })
 }
 
 // userStars is in every mention of the administrator, and grows when the agent stars its own repository.
