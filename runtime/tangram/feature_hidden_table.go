@@ -59,12 +59,17 @@ func visitLayouts(c *call, visit func(key, name string)) {
 	}
 }
 
-// addProperties adds to names those of the properties in a binding's results, in lower case. It skips the schemas that are seen.
-func (t *Table) addProperties(key string, names, seen map[string]bool) {
+// addProperties adds to names those of the properties in a binding's results, in lower case and with their schemas.
+// It skips the schemas that are seen.
+func (t *Table) addProperties(key string, names map[string][]any, seen map[string]bool) {
+	add := func(name string, schema any) {
+		name = strings.ToLower(name)
+		names[name] = append(names[name], schema)
+	}
 	var enter func(schema any) bool
 	enter = func(schema any) bool {
 		for _, property := range membersOf(memberOf(schema, "properties")) {
-			names[strings.ToLower(property.key)] = true
+			add(property.key, property.value)
 		}
 		if ref := stringOf(memberOf(schema, "$ref")); ref != "" && !seen[ref] {
 			seen[ref] = true
@@ -75,17 +80,50 @@ func (t *Table) addProperties(key string, names, seen map[string]bool) {
 	binding := parseAt(t.bindings[key], nil)
 	enter([]any{memberOf(binding, "responses"), valueAt(binding, []string{"polling", "responses"})})
 	for _, name := range itemsOf(memberOf(binding, "fields")) {
-		names[strings.ToLower(stringOf(name))] = true
+		add(stringOf(name), true)
 	}
 }
 
-// checkFields refuses a hidden field whose first step no result has. The table does not say what events have.
-func (t *Table) checkFields(fields []string) error {
-	names, seen := map[string]bool{}, map[string]bool{}
-	isKnown := func(field string) bool {
-		first, _, _ := strings.Cut(field, ".")
-		return names[strings.ToLower(field)] || names[strings.ToLower(first)]
+// holdsAnyName reports whether one of the schemas, or of their items or parts, is a map or says nothing of its members.
+func (t *Table) holdsAnyName(schemas []any) bool {
+	seen := map[string]bool{}
+	for pending := slices.Clone(schemas); len(pending) > 0; pending = pending[1:] {
+		s, before := pending[0], len(pending)
+		for _, key := range []string{"items", "allOf", "anyOf", "oneOf"} {
+			if inner := memberOf(s, key); inner != nil {
+				pending = append(pending, itemsOf(inner)...)
+			}
+		}
+		ref, types, others := stringOf(memberOf(s, "$ref")), memberOf(s, "type"), memberOf(s, "additionalProperties")
+		if ref != "" && !seen[ref] {
+			seen[ref], pending = true, append(pending, parseAt(t.schemas[ref], nil))
+		}
+		isBare := ref == "" && len(pending) == before && memberOf(s, "properties") == nil
+		mayHold := types == nil || slices.Contains(itemsOf(types), "object") || slices.Contains(itemsOf(types), "array")
+		if isBare && mayHold || others != nil && others != false || memberOf(s, "patternProperties") != nil {
+			return true
+		}
 	}
+	return false
+}
+
+// hasField reports whether each step of a field is among the names, up to one that may hold any.
+func (t *Table) hasField(names map[string][]any, field string) bool {
+	field = strings.ToLower(field)
+	for step := range strings.SplitSeq(field, ".") {
+		if names[step] == nil {
+			return names[field] != nil
+		} else if t.holdsAnyName(names[step]) {
+			break
+		}
+	}
+	return true
+}
+
+// checkFields refuses a hidden field with a step that no result has. The table does not say what events have.
+func (t *Table) checkFields(fields []string) error {
+	names, seen := map[string][]any{}, map[string]bool{}
+	isKnown := func(field string) bool { return t.hasField(names, field) }
 	missing := slices.Clone(fields)
 	for key, binding := range t.bindings {
 		if len(missing) == 0 || textAt(binding, []string{"stream"}) != nil {
@@ -97,17 +135,19 @@ func (t *Table) checkFields(fields []string) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	return badArgument("no result has the hidden field %q%s", missing[0], didYouMean(missing[0], slices.Sorted(maps.Keys(names))))
+	steps := strings.Split(strings.ToLower(missing[0]), ".")
+	unknown := steps[slices.IndexFunc(steps, func(step string) bool { return names[step] == nil })]
+	return badArgument("no result has the hidden field %q%s", missing[0], didYouMean(unknown, slices.Sorted(maps.Keys(names))))
 }
 
 // declaredIn returns a hidden field all of whose steps are properties in the call's results, or "".
 func (h hider) declaredIn(c *call) string {
-	names, seen := map[string]bool{}, map[string]bool{}
+	names, seen := map[string][]any{}, map[string]bool{}
 	for _, e := range answering(c) {
 		c.table.addProperties(e.Key, names, seen)
 	}
 	for _, path := range h {
-		if !slices.ContainsFunc(path, func(step string) bool { return !names[strings.ToLower(step)] }) {
+		if !slices.ContainsFunc(path, func(step string) bool { return names[strings.ToLower(step)] == nil }) {
 			return strings.Join(path, ".")
 		}
 	}

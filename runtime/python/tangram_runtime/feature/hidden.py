@@ -11,7 +11,7 @@ from typing import Any
 
 from ..core.call import Exchange, Response, whole_input
 from ..core.errors import Failure, PolicyError, bad_argument, did_you_mean, excerpt, invalid
-from ..core.json import members_of, quote
+from ..core.json import items_of, members_of, quote
 from ..core.media import essence, kind_of, to_utf8
 from ..core.policy_paths import overlapping
 from ..core.response import Body, too_large
@@ -90,15 +90,46 @@ def _properties(table: Table, entries: Iterable[Entry], seen: set[str]) -> set[s
     return {name.lower() for found in declared for name in members_of(found.get("properties"))}
 
 
+def _holds_any_name(table: Table, schemas: Iterable[Any]) -> bool:
+    """Report whether one of the schemas, or of their items or parts, is a map or says nothing of its members."""
+    todo, seen = list(schemas), set[str]()
+    while todo:
+        schema = members_of(todo.pop())
+        inner = [part for key in ("items", "allOf", "anyOf", "oneOf") for part in items_of(schema.get(key, []))]
+        if (ref := schema.get("$ref")) and ref not in seen:
+            seen.add(ref)
+            inner.append(table.find("schemas", ref))
+        is_bare = not (ref or inner or "properties" in schema)
+        may_hold = not {"object", "array"}.isdisjoint(items_of(schema.get("type", "object")))
+        is_map = schema.get("additionalProperties", False) is not False or "patternProperties" in schema
+        if is_map or (is_bare and may_hold):
+            return True
+        todo += inner
+    return False
+
+
+def _unknown_step(table: Table, names: Mapping[str, list[Any]], field: str) -> str | None:
+    """Return the first step of a field that is not among the names, unless one before it may hold any."""
+    for step in () if field.lower() in names else field.lower().split("."):
+        if step not in names:
+            return step
+        if _holds_any_name(table, names[step]):
+            break
+    return None
+
+
 def check_fields(table: Table, fields: Iterable[str]) -> None:
-    """Refuse a hidden field whose first step no result has. The table does not say what events have."""
-    missing, names, seen = list(fields), set[str](), set[str]()
+    """Refuse a hidden field with a step that no result has. The table does not say what events have."""
+    missing, names, seen = list(fields), dict[str, list[Any]](), set[str]()
     for entry in map(table.entry, table.rows):
-        names |= _properties(table, [entry], seen)
-        missing = [field for field in missing if names.isdisjoint((field.lower(), field.lower().partition(".")[0]))]
+        for found in _declarations(table, [entry], seen):
+            for name, schema in members_of(found.get("properties")).items():
+                names.setdefault(name.lower(), []).append(schema)
+        missing = [field for field in missing if _unknown_step(table, names, field) is not None]
         if entry.stream or not missing:
             return
-    raise bad_argument(f"no result has the hidden field {quote(missing[0])}{did_you_mean(missing[0], sorted(names))}")
+    hint = did_you_mean(_unknown_step(table, names, missing[0]) or "", sorted(names))
+    raise bad_argument(f"no result has the hidden field {quote(missing[0])}{hint}")
 
 
 def _find_marker(value: object, path: str) -> str:

@@ -7,7 +7,7 @@ import { badArgument, DecodeError, excerpt, failure, InputError, PolicyError } f
 import { overlapOf } from "../core/policy.js";
 import { contentTypeOf, transportError } from "../core/response.js";
 import { decodeLeniently, essence, kindOf } from "../core/text.js";
-import { digitsKey, isContainer, type Value } from "../core/value.js";
+import { cached, digitsKey, isContainer, type Value } from "../core/value.js";
 import {
   bytesOfText,
   longValue,
@@ -98,26 +98,51 @@ function declarationsOf(entries: readonly Entry[], found = new Set<Declaration>(
   return fresh;
 }
 
-/** Returns the names of the properties in some bindings' results, in lower case, but not those of the schemas found. */
-function propertiesOf(entries: readonly Entry[], found?: Set<Declaration>): string[] {
-  const inSchemas = declarationsOf(entries, found).flatMap(({ properties }) => Object.keys(properties ?? {}));
-  return [...inSchemas, ...entries.flatMap(({ fields = [] }) => fields)].map((name) => name.toLowerCase());
+/** Returns the properties in some bindings' results, with their names in lower case, but not those of the schemas found. */
+function propertiesOf(entries: readonly Entry[], found?: Set<Declaration>): [name: string, schema: unknown][] {
+  const inSchemas = declarationsOf(entries, found).flatMap(({ properties }) => Object.entries(properties ?? {}));
+  const others = entries.flatMap(({ fields = [] }) => fields.map((name) => [name, true] as const));
+  return [...inSchemas, ...others].map(([name, schema]) => [name.toLowerCase(), schema]);
 }
 
-/** Refuses a hidden field whose first step no result has. The table does not say what events have. */
+/** Reports whether one of the schemas, or of their items or parts, is a map or says nothing of its members. */
+function holdsAnyName(entry: Entry, schemas: unknown[]): boolean {
+  const todo = new Set(schemas);
+  for (const each of todo) {
+    const { $ref, items, allOf, anyOf, oneOf, type = "object", ...rest } = Object(each);
+    const inner = [$ref && entry.follow($ref), items, allOf, anyOf, oneOf].flat().filter(Boolean);
+    const mayHold = [type].flat().some((name) => name === "object" || name === "array");
+    if (rest.additionalProperties || rest.patternProperties) return true;
+    if (mayHold && inner.length === 0 && !rest.properties) return true;
+    for (const part of inner) todo.add(part);
+  }
+  return false;
+}
+
+/** Returns the first step of a field that is not among the names, unless one before it may hold any. */
+function unknownStep(entry: Entry, names: Map<string, unknown[]>, field: string): string | undefined {
+  for (const step of names.has(field.toLowerCase()) ? [] : field.toLowerCase().split(".")) {
+    const schemas = names.get(step);
+    if (!schemas) return step;
+    if (holdsAnyName(entry, schemas)) break;
+  }
+  return undefined;
+}
+
+/** Refuses a hidden field with a step that no result has. The table does not say what events have. */
 function checkHiddenFields(table: CallTable, fields: readonly string[]): void {
-  const [names, found] = [new Set<string>(), new Set<Declaration>()];
-  const isKnown = (field: string): boolean => names.has(field) || names.has(field.replace(/\..*/, ""));
+  const [names, found] = [new Map<string, unknown[]>(), new Set<Declaration>()];
   let missing = fields;
   for (const [key] of table.routes) {
     const entry = table.entry(key);
-    for (const name of propertiesOf([entry], found)) names.add(name);
-    missing = missing.filter((field) => !isKnown(field.toLowerCase()));
+    for (const [name, schema] of propertiesOf([entry], found)) cached(names, name, (): unknown[] => []).push(schema);
+    missing = missing.filter((field) => unknownStep(entry, names, field) !== undefined);
     if (entry.stream || missing.length === 0) return;
   }
   const [field = ""] = missing;
+  const unknown = field.split(".").find((step) => !names.has(step.toLowerCase())) ?? field;
   throw badArgument(
-    `no result has the hidden field ${JSON.stringify(field)}${table.didYouMean(field, [...names].sort())}`,
+    `no result has the hidden field ${JSON.stringify(field)}${table.didYouMean(unknown, [...names.keys()].sort())}`,
   );
 }
 
@@ -177,7 +202,7 @@ class FieldHider implements ResultHider {
   /** Returns a hidden field all of whose steps are properties in the call's results. Without the table, JSON may have any. */
   #declared(x: Exchange): string | undefined {
     if (!x.config.table && x.entry.result === "json") return this.fields[0];
-    const names = new Set(propertiesOf(answering(x)));
+    const names = new Map(propertiesOf(answering(x)));
     return this.#search.paths.find((path) => path.every((step) => names.has(step)))?.join(".");
   }
 
