@@ -19,6 +19,8 @@ _COLON = re.compile(f"{_BLANKS}(:{_BLANKS})?")
 _STRING_REST = r'[^"\\]*(?:\\.[^"\\]*)*(?:(")|\\?\Z)'
 _INSIDE_STRING = re.compile(_STRING_REST, re.DOTALL)
 _STRING_OR_BRACKET = re.compile(f'"{_STRING_REST}|[][{{}}]', re.DOTALL)
+_SCALAR = r'(?:"[^"\\]*"|[-+.\w]+(?=[],}\n]))'
+_ESCAPED_LETTER = re.compile(r"\\(?:u(?:00(?!26|3[cCeE])[2-7]|212[aA]))")  # not those for HTML; U+212A is a K
 _WORD_END = re.compile(r"[],} \t\r\n]")
 _TAG = (
     r"(?s)<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
@@ -59,10 +61,28 @@ class FieldSearch:
         firsts = sorted({path[0] for path in self.paths})
         starts = re.escape("".join(name[0] for name in firsts))
         self._key = re.compile(rf'"(?=[\\{starts}])({"|".join(map(_spellings, firsts))})(\\*)(?=")', re.IGNORECASE)
+        self._words = firsts if all(re.fullmatch(r"[\w.-]+", name, re.ASCII) for name in firsts) else None
+        starts_of_members = (f'"{path[0]}":{space}' for path in self.paths if len(path) == 1 for space in ("", " "))
+        self._plain = {start: re.compile(re.escape(start) + _SCALAR) for start in starts_of_members}
 
     def in_json(self, text: str) -> str:
         """Hide the fields in all the JSON that a text holds: alone, in lines, in events or in prose."""
-        return self.in_json_piece(text, True)[0]
+        hidden = self.in_plain_json(text)
+        return self.in_json_piece(text, True)[0] if hidden is None else hidden
+
+    def in_plain_json(self, text: str) -> str | None:
+        """Do the same several times as fast, or return None unless each key is spelled plainly and has a scalar."""
+        if self._words is None or ("\\" in text and _ESCAPED_LETTER.search(text)):
+            return None
+        lowered = text.lower()
+        for name in self._words:
+            mentions, count = lowered.count(f'"{name}'), 0
+            start = f'"{name}": ' if mentions and f'"{name}": ' in text else f'"{name}":'
+            if mentions and start in self._plain:
+                text, count = self._plain[start].subn(f'{start}"{MARKER}"', text)
+            if count < mentions and count < lowered.count(f'"{name}"') + lowered.count(f'"{name}\\'):
+                return None
+        return text
 
     def in_json_piece(self, text: str, last: bool) -> tuple[str, str]:
         """Also return the end of the text that must wait for the next piece."""
