@@ -50,7 +50,8 @@ type Binding struct {
 	// Security lists alternatives, each a set of credentials sent together.
 	Security [][]Credential `json:"security,omitempty"`
 
-	whole *Binding // set in a view: see [Graph.Narrowed]
+	whole   *Binding // set in a view: see [Graph.Narrowed]
+	outside bool     // likewise
 }
 
 // BindingID returns the id of an action's binding to an operation.

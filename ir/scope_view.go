@@ -41,6 +41,9 @@ func (g *Graph) Whole() *Graph { return cmp.Or(g.whole, g) }
 // Whole returns the binding that b is a view of, or else b.
 func (b *Binding) Whole() *Binding { return cmp.Or(b.whole, b) }
 
+// Outside reports whether b is in a view whose scopes deny it, because it does not take every pin.
+func (b *Binding) Outside() bool { return b.outside }
+
 // A narrower changes the copy of one binding, and adds the types that it makes to the view.
 type narrower struct {
 	view *Graph
@@ -50,7 +53,7 @@ type narrower struct {
 
 func (g *Graph) narrowBinding(scopes []Scope, t Target) *Binding {
 	b := *t.Binding
-	b.whole = t.Binding
+	b.whole, b.outside = t.Binding, !g.Inside(scopes, t)
 	b.Inputs = slices.DeleteFunc(slices.Clone(b.Inputs), func(in *Input) bool { return isPinned(scopes, in) })
 	n := narrower{g, t, &b}
 	for _, rule := range g.RulesFor(scopes, t) {
@@ -60,10 +63,11 @@ func (g *Graph) narrowBinding(scopes []Scope, t Target) *Binding {
 			}
 		}
 	}
-	if slices.Equal(b.Inputs, t.Binding.Inputs) {
+	if !slices.Equal(b.Inputs, t.Binding.Inputs) {
+		n.followInputs()
+	} else if !b.outside {
 		return t.Binding
 	}
-	n.followInputs()
 	return &b
 }
 

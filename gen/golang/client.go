@@ -177,7 +177,7 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 }
 
 func (g *generator) effectNote(a *model.Action) string {
-	if a.Needs() == "" {
+	if a.Needs() == "" && !a.Outside() {
 		return "It is Stateless: it only reads, and needs no allowing."
 	}
 	return a.EffectNote("[" + g.names.actions[a] + "]")

@@ -52,8 +52,16 @@ func (a *Action) Needs() string {
 	return "allow"
 }
 
+// Outside reports whether the pins that a client is generated with deny every method of the action.
+func (a *Action) Outside() bool {
+	return !slices.ContainsFunc(a.Bindings, func(b *ir.Binding) bool { return !b.Outside() })
+}
+
 // EffectNote tells a method's reader what the action does, and how a policy lets it.
 func (a *Action) EffectNote(constant string) string {
+	if a.Outside() {
+		return "It is always denied: it does not take every input that the generated policy pins."
+	}
 	if a.Needs() == "" {
 		return "It only reads."
 	}

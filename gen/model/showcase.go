@@ -23,7 +23,7 @@ func (api *API) Showcase(effect ir.Effect) *Showcase {
 	for _, r := range api.Resources {
 		for _, a := range r.Actions {
 			for _, m := range a.Methods {
-				if slices.Index(ir.Effects, a.Effect) >= slices.Index(ir.Effects, effect) {
+				if !m.Binding.Outside() && slices.Index(ir.Effects, a.Effect) >= slices.Index(ir.Effects, effect) {
 					all = append(all, &Showcase{r, a, m})
 				}
 			}
