@@ -52,6 +52,18 @@ func (p AgentPolicy) JSON() []byte {
 	return append(text, "\n]}\n"...)
 }
 
+// DropsScopes reports whether writing out would replace a policy file that has scopes with one that has none.
+func (out Output) DropsScopes() bool {
+	scoped := []byte(`{"format":"` + scopedPolicyFormat + `"`)
+	for _, file := range out.Files {
+		if file.Path == SkillPolicy || file.Path == MCPPolicy {
+			old, _ := os.ReadFile(filepath.Join(out.Dir, file.Path)) // a new folder has none
+			return bytes.HasPrefix(old, scoped) && !bytes.HasPrefix(file.Data, scoped)
+		}
+	}
+	return false
+}
+
 // An AgentFolder is a skill or an MCP folder that matched its lock.
 type AgentFolder struct {
 	dir           string

@@ -78,3 +78,24 @@ func TestARuleForAnEmptyPresetNamesRealInputs(t *testing.T) {
 		}
 	}
 }
+
+func TestAPinnedClientSaysWhatIsOutside(t *testing.T) {
+	inTeams(t)
+	mustExecute(t, "generate", "teams.yaml", "--pin", "team=red", "--go", "client", "--go-module", "x/client")
+	wantInFile(t, "client/README.md", "c.Users.", false)
+	wantInFile(t, "client/client.gen.go", "It is always denied", true)
+	wantInFile(t, "client/reference.md", "It is always denied", true)
+}
+
+func TestGeneratingAgainWithoutTheScopesWarns(t *testing.T) {
+	inTeams(t)
+	for i, step := range []struct {
+		flag     string
+		warnings int
+	}{{"--policy=policy.yaml", 0}, {"--policy=policy.yaml", 0}, {"--permit=*", 2}, {"--permit=*", 0}} {
+		o := mustExecute(t, "generate", "teams.yaml", "--mcp", "folder", "--skill", "vault", step.flag)
+		if strings.Count(o.stderr, "generate.unscoped") != step.warnings {
+			t.Errorf("step %d: want %d warnings, got %s", i, step.warnings, o.stderr)
+		}
+	}
+}

@@ -120,6 +120,10 @@ func (run *Generation) Write(force bool) (gen.Report, error) {
 		if len(output.Files) > 0 {
 			checkSkillFolder(output, skill.FolderName(output.Dir), run.reporter)
 		}
+		if output.DropsScopes() {
+			run.reporter.Notify(ir.Warning, output.Dir, "generate.unscoped",
+				"this folder had pins, rules or hidden fields, and the new policy has none; to keep them, generate it again with them")
+		}
 	}
 	done := run.reporter.Progress("Writing")
 	report, err := gen.Write(run.outputs...)
