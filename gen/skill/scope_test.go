@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -78,8 +79,11 @@ func TestScopesAreEnforced(t *testing.T) {
 
 func TestScopesHoldThroughAGateway(t *testing.T) {
 	var calls atomic.Int32
-	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	gateway := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		calls.Add(1)
+		if body, _ := io.ReadAll(r.Body); !strings.Contains(string(body), `"pins":[{"pin":{"owner":"acme"`) {
+			t.Errorf("the gateway is not told the pins: %s", body)
+		}
 		w.Header().Set("Tangram-Upstream", "1")
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Link", `<https://api.forge.invalid/v1/repos/other/issues?page=2>; rel="next"`)

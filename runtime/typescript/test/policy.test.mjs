@@ -35,3 +35,16 @@ test("a gateway's client takes no credential", () => {
     );
   }
 });
+
+test("a gateway is told its client's pins, for the redirects and links that it follows", async () => {
+  const sent = [];
+  const fetch = async (_, { body }) => {
+    sent.push(JSON.parse(body).pins);
+    return new Response(null, { status: 204, headers: { "Tangram-Upstream": "1" } });
+  };
+  const transport = tangram.gateway({ address: "gateway.test:443", token: "t" });
+  const client = tangram.clientFor(tangram.parseTable(text), { transport, fetch });
+  await client.call("Notes.Get", { id: "7" });
+  await client.with({ policy: { pin: { id: "7" }, unpinned: ["Notes.Export"] } }).call("Notes.Get", {});
+  assert.deepEqual(sent, [undefined, [{ pin: { id: "7" }, unpinned: ["Notes.Export"] }]]);
+});
