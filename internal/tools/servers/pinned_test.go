@@ -27,7 +27,7 @@ func TestPinnedAgent(t *testing.T) {
 	testenv.NeedAll(t)
 	s, gitea, token := startGitea(t)
 	seedOther(s.plain(t, ""))
-	gitea.run(t, "manager", "flush-queues") // it notes a repository's size some time after a push
+	gitea.run(t, "manager", "flush-queues") // it finishes with a push some time afterwards
 	before := stateOfOther(s.plain(t, ""))
 	g, findings := loader.Load(t.Context(), "-", loader.Options{Name: apiName, Stdin: bytes.NewReader(s.document)})
 	if g == nil {
@@ -155,8 +155,9 @@ func fieldsOnlyIn(text, other string) []string {
 	return slices.DeleteFunc(strings.Split(text, ","), func(field string) bool { return slices.Contains(others, field) })
 }
 
-// userStars is in every mention of the administrator, and grows when the agent stars its own repository.
-var userStars = regexp.MustCompile(`"starred_repos_count":\d+`)
+// derivedFields change while the repository does not. Every mention of the administrator counts their
+// stars, which the agent gives to its own repository. Gitea works out the rest some time after a push.
+var derivedFields = regexp.MustCompile(`"(starred_repos_count|size)":\d+|"language":"[^"]*"`)
 
 // stateOfOther returns what plain HTTP sees of the other repository, by path.
 func stateOfOther(h *plain) map[string]string {
@@ -167,7 +168,7 @@ func stateOfOther(h *plain) map[string]string {
 		"/issues/comments/1/reactions", "/times", "/pulls/2/reviews", "/releases", "/wiki/pages", "/branch_protections",
 		"/tag_protections", "/actions/variables", "/actions/secrets", "/topics", "/keys", "/collaborators", "/forks", "/subscribers",
 	} {
-		state[other+path] = string(userStars.ReplaceAll(h.bytes(other+path), nil))
+		state[other+path] = string(derivedFields.ReplaceAll(h.bytes(other+path), nil))
 	}
 	return state
 }
