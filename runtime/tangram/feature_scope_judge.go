@@ -3,7 +3,9 @@ package tangram
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -259,6 +261,9 @@ func judgeLink(c *call, method string, to *url.URL) (*ScopeError, error) {
 	judged := sentValues{}.withFields(inQuery, ownQuery).withExtraQuery(cmp.Or(c.extras.query, new(object)))
 	added := slices.DeleteFunc(slices.Clone(query), func(v sentValue) bool { return slices.Contains(judged, v) })
 	j.judgeQuery(own, added)
+	if len(routes) == 0 && path != "" {
+		err = j.judgeBeginning(own, path)
+	}
 	for _, e := range routes {
 		if e.Key != own.Key {
 			j.judge(e, query.withPath(e, path), false)
@@ -267,9 +272,9 @@ func judgeLink(c *call, method string, to *url.URL) (*ScopeError, error) {
 		}
 	}
 	if j.denial == nil && j.asking != nil {
-		return j.asking[0], nil
+		return j.asking[0], err
 	}
-	return j.denial, nil
+	return j.denial, err
 }
 
 // judgeQuery holds a link's query, wherever it leads, against what the scopes ask of the action that gave the link.
@@ -311,4 +316,153 @@ func linkRoutes(c *call, method string, base *endpoint, to *url.URL) (path strin
 		routes = append(routes, own)
 	}
 	return path, routes, err
+}
+
+// judgeBeginning holds a path that matches no route to the pinned places of the routes that it begins as.
+func (j *judgement) judgeBeginning(own *entry, escaped string) error {
+	if !slices.ContainsFunc(j.scopes, func(s *scope) bool { return len(s.pins) > 0 }) {
+		return nil
+	}
+	routes, err := j.table.mayBegin(escaped)
+	for _, segments := range placeReadings(escaped) {
+		for _, e := range routes {
+			p, at := j.strayPlace(e, segments, e.Key == own.Key)
+			if p != nil && !slices.ContainsFunc(routes, func(other *entry) bool { return other.spellsOut(segments[:at+1]) }) {
+				j.add(false, p.fault(""))
+			}
+		}
+	}
+	return err
+}
+
+// mayBegin returns the bindings whose first word a path has, which spares parsing the rest.
+func (t *Table) mayBegin(escaped string) (routes []*entry, err error) {
+	rows, err := t.rows()
+	text := strings.ToLower(decodePath(decodePath(decodePath(escaped))))
+	for _, r := range rows {
+		_, word, _ := strings.Cut(r.names[routeColumn], "/")
+		word = word[:strings.IndexAny(word+"/", "/{?#%")]
+		if t.api.Connector == nil && !strings.Contains(text, strings.ToLower(word)) { // a connector may change the path
+			continue
+		}
+		e, err := t.entry(r.key)
+		if err != nil {
+			return nil, err
+		}
+		routes = append(routes, e)
+	}
+	return routes, err
+}
+
+// placeReadings returns the segments that a strict server and lenient ones see in a path, in their own letter case.
+func placeReadings(escaped string) (all [][]string) {
+	for i, text := range []string{escaped, escaped, readings(escaped)[0]} {
+		var segments []string
+		for segment := range strings.SplitSeq(text, "/") {
+			segment = decodePath(segment)
+			if i > 0 {
+				segment = bareSegment(segment)
+			}
+			if segment != "" && segment != "." {
+				segments = append(segments, segment)
+			}
+		}
+		all = append(all, segments)
+	}
+	return all
+}
+
+// places returns the segments of e's route below the base URL, with "{name}" for a variable.
+func (e *entry) places() []string {
+	route := e.Server.Suffix
+	for _, part := range e.template.path {
+		route += decodePath(part.literal)
+		if part.variable != "" {
+			route += "{" + part.variable + "}"
+		}
+	}
+	return strings.FieldsFunc(route, func(c rune) bool { return c == '/' })
+}
+
+// valuesAt returns the variables of a place and their values, if a segment fits it. A literal ending is optional.
+func valuesAt(place, segment string) (values map[string]string, fits bool) {
+	parts := parseTemplateParts(place)
+	if parts[0].variable == "" {
+		return nil, strings.EqualFold(place, segment)
+	} else if len(parts) == 1 && parts[0].literal == "" {
+		return map[string]string{parts[0].variable: segment}, true
+	}
+	expression := "(?is)^"
+	for _, part := range parts {
+		literal := regexp.QuoteMeta(strings.ToValidUTF8(part.literal, "\uFFFD"))
+		if part.variable == "" {
+			expression += "(?:" + literal + ")?"
+		} else {
+			expression += literal + "(.+?)"
+		}
+	}
+	match := regexp.MustCompile(expression + "$").FindStringSubmatch(segment)
+	values = map[string]string{}
+	for i := 1; i < len(match); i++ {
+		values[parts[i-1].variable] = match[i]
+	}
+	return values, match != nil
+}
+
+// spellsOut reports whether e's route begins with the segments, and has the last as a literal.
+func (e *entry) spellsOut(segments []string) bool {
+	places := e.places()
+	if len(places) < len(segments) || strings.Contains(places[len(segments)-1], "{") {
+		return false
+	}
+	return slices.EqualFunc(places[:len(segments)], segments, func(place, segment string) bool {
+		_, fits := valuesAt(place, segment)
+		return fits
+	})
+}
+
+// strayPlace returns the first pin that has another value in segments that begin as e's route does, and where.
+// Any path begins as a route that starts with variables, so a literal must come first unless e is the call's own.
+func (j *judgement) strayPlace(e *entry, segments []string, anchored bool) (stray *pin, strayAt int) {
+	at, mount := 0, len(segmentsOf(e.Server.Suffix))
+	for i, place := range e.places() {
+		if at >= len(segments) {
+			break
+		}
+		values, fits := valuesAt(place, segments[at])
+		if !fits {
+			break
+		}
+		width := 1
+		for _, variable := range slices.Sorted(maps.Keys(values)) {
+			p := j.pinAt(e, variable)
+			if p == nil {
+				continue
+			}
+			n := strings.Count(p.text, "/") + 1 // a value with slashes may span segments
+			if n > 1 && at+n <= len(segments) && strings.Join(segments[at:at+n], "/") == p.text {
+				width = n
+			} else if values[variable] != p.text && stray == nil {
+				stray, strayAt = p, at
+			}
+			if anchored && stray != nil {
+				return stray, strayAt
+			}
+		}
+		anchored = anchored || values == nil && i >= mount
+		at += width
+	}
+	return nil, 0
+}
+
+// pinAt returns the pin that a variable of e's path takes, if any.
+func (j *judgement) pinAt(e *entry, variable string) *pin {
+	for _, s := range j.scopes {
+		for _, p := range s.plan(j.operation, e).pins {
+			if slices.ContainsFunc(p.inputs, func(in *inputSpec) bool { return in.In == inPath && in.Wire == variable }) {
+				return &p.pin
+			}
+		}
+	}
+	return nil
 }

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 from ..core.call import Exchange
 from ..core.json import BOOLEAN, NUMBER, STRING, File, is_container, members_of, quote
@@ -129,6 +132,35 @@ class Plan:
                     return f"{name} must be one segment with no slash, since it stands before {what}"
         return ""
 
+    @cached_property
+    def places(self) -> list[str]:
+        """The segments of the action's route below the base URL, with "{name}" for a variable."""
+        route = "".join(unquote(literal) + (name and "{" + name + "}") for literal, name in self.entry.path)
+        return [place for place in (self.entry.server.suffix + route).split("/") if place]
+
+    def stray_place(self, segments: Sequence[str], anchored: bool) -> tuple[str, int]:
+        """Say which pin first has another value in segments that begin as the route does, if any, and where.
+
+        Any path begins as a route that starts with variables, so a literal must come first unless it is anchored.
+        """
+        at, mount, stray = 0, self.entry.server.suffix.rstrip("/").count("/"), None
+        for index, place in enumerate(self.places):
+            values, width = _values_at(place, segments[at]) if at < len(segments) else None, 1
+            if values is None:
+                break
+            for name in sorted(values.keys() & self._pinned_places.keys()):
+                pin = self._pinned_places[name]
+                span = pin.text.count("/") + 1  # a value with slashes may span segments
+                if span > 1 and list(segments[at : at + span]) == pin.text.split("/"):
+                    width = span
+                elif values[name] != pin.text:
+                    stray = stray or (pin.fault, at)
+                if anchored and stray:
+                    return stray
+            anchored = anchored or (not values and index >= mount)
+            at += width
+        return "", 0
+
     def broken_rules(self, sent: Sent) -> Iterator[tuple[str, bool]]:
         """Yield each rule that a request breaks, in plain words and with whether it may be confirmed."""
         for demand in self._demands:
@@ -188,6 +220,31 @@ def climbs(text: str) -> bool:
     """Report whether a text has a ".." segment, however it is spelled."""
     segments = (segment for each in decodings(text) for segment in each.replace("\\", "/").split("/"))
     return any(segment.partition(";")[0].strip() == ".." for segment in segments)
+
+
+def place_readings(escaped: str) -> list[list[str]]:
+    """Return the segments that a strict server and lenient ones see in a path, in their own letter case."""
+    decoded = unquote(unquote(escaped)).replace("\\", "/")
+    strict, split_late = ([unquote(piece) for piece in text.split("/")] for text in (escaped, decoded))
+    lenient = ([piece.partition(";")[0].strip() for piece in each] for each in (strict, split_late))
+    return [[segment for segment in each if segment not in ("", ".")] for each in (strict, *lenient)]
+
+
+def spells_out(places: Sequence[str], segments: Sequence[str]) -> bool:
+    """Report whether a route begins with the segments, and has the last as a literal."""
+    if len(places) < len(segments) or "{" in places[len(segments) - 1]:
+        return False
+    return all(_values_at(place, segment) is not None for place, segment in zip(places, segments, strict=False))
+
+
+def _values_at(place: str, segment: str) -> dict[str, str] | None:
+    """Return the variables of a place and their values, if a segment fits it. A literal ending is optional."""
+    if "{" not in place:
+        return {} if place.lower() == segment.lower() else None
+    *parts, ending = re.split(r"\{([^}]*)\}", place)
+    expression = "".join(re.escape(literal) + "(.+?)" for literal in parts[::2]) + f"(?:{re.escape(ending)})?"
+    match = re.fullmatch(expression, segment, re.IGNORECASE | re.DOTALL)
+    return dict(zip(parts[1::2], match.groups(), strict=True)) if match else None
 
 
 def _shifts(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -14,10 +15,11 @@ from ..core.table import Entry, Table
 from .raw import reached_by
 from .routes import sent_query
 from .scope import Scope
-from .scope_plan import Plan, climbs
+from .scope_plan import Plan, climbs, place_readings, spells_out
 from .scope_sent import Sent, SentByCall, path_fields, query_pairs
 
 _MOST_BASE_SEGMENTS = 8
+_ROUTE_WORD_END = re.compile("[/{?#%]")
 
 
 def with_scope(
@@ -110,7 +112,9 @@ class Enforcer:
         to = urlsplit(x.link)
         ends = [to.path[at:] for at, character in enumerate(to.path) if character == "/"][:_MOST_BASE_SEGMENTS]
         routed = next((end for end in ends if self._routes(x, "GET", end, to.query)), None)
-        return self._link_fault(x, "GET", to.path, routed, to.query)
+        root = (x.config.base_url.path if x.config.base_url else x.entry.server.path()).rstrip("/")
+        path = routed or to.path.removeprefix(root.removesuffix(x.entry.server.suffix))
+        return self._link_fault(x, "GET", to.path, path, to.query)
 
     def _link_fault(self, x: Exchange, method: str, whole: str, path: str | None, query: str) -> str:
         """The path is the whole one less the base URL's, if it lies below that."""
@@ -122,7 +126,10 @@ class Enforcer:
         fresh = [field for field in pairs if field[1] in changed]
         own_plan = self._own_plan(x)
         fault = own_plan.pin_fault(pairs) or _rule_fault(own_plan, Sent(fresh, is_link=True, is_routed=False), ())
-        for route in self._routes(x, method, path, query) if path is not None and not fault else ():
+        routes = self._routes(x, method, path, query) if path is not None and not fault else ()
+        if path and own_plan.values and not (fault or routes):
+            fault = self._beginning_fault(own_plan, path)
+        for route in routes:
             plan, values = self._plan(route.binding.key), path_fields(route, _mounts(x, route, path or ""))
             if plan.outside:
                 return f"leads to {route.binding.action}, which is outside the scope"
@@ -131,6 +138,16 @@ class Enforcer:
             if fault := plan.denial(link) or _rule_fault(plan, ruled, x.broken_rules if is_own else ()):
                 break
         return fault and "leaves the scope: " + fault
+
+    def _beginning_fault(self, own: Plan, path: str) -> str:
+        """Hold a path that matches no route to the pinned places of the routes that it begins as."""
+        plans = [self._plan(key) for key in _may_begin(self._table, path)]
+        for segments in place_readings(path):
+            for plan in (*plans, own):
+                fault, at = plan.stray_place(segments, anchored=plan is own)
+                if fault and not any(spells_out(other.places, segments[: at + 1]) for other in plans):
+                    return fault
+        return ""
 
     def _routes(self, x: Exchange, method: str, path: str, query: str) -> list[Entry]:
         """Return the bindings that a link may reach, with those of the call's own action."""
@@ -142,6 +159,13 @@ class Enforcer:
         plan = self._own_plan(x)
         pins, rules = parse_plain(write_json([plan.values, [rule.shown for rule in plan.rules]]))
         return pins, rules
+
+
+def _may_begin(table: Table, path: str) -> list[str]:
+    """Return the keys of the bindings whose first word a path has, which spares parsing the rest."""
+    text = unquote(unquote(unquote(path))).lower()
+    words = ((key, _ROUTE_WORD_END.split(names[5].partition("/")[2], 1)[0]) for key, names in table.rows.items())
+    return [key for key, word in words if table.api.connector or word.lower() in text]  # a connector may change it
 
 
 def _rule_fault(plan: Plan, link: Sent, confirmed: Sequence[str]) -> str:

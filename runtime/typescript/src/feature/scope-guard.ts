@@ -42,6 +42,8 @@ export interface Scope {
   judge(j: Judgement, e: Entry, sent: SentValue[], hidden: boolean): void;
   /** The same for a value in the query of a link, wherever that leads. E is the action that gave the link. */
   judgeQuery(j: Judgement, e: Entry, v: SentValue): void;
+  /** The same for the escaped path of a link that matches no route. */
+  judgeBeginning?(j: Judgement, x: Exchange, path: string): void;
   /** Reports whether no call of e can satisfy it. */
   shutsOut(e: Entry): boolean;
   /** Adds what is in force for e. */
@@ -102,7 +104,7 @@ export function withScopes<Shown extends ShownScopes>(x: Exchange, preview: Show
   return reason ? { ...shown, reason } : shown;
 }
 
-const needsTable = "the core needs the option table";
+export const needsTable = "the core needs the option table";
 
 /** A poll, or a page that a link names, has nothing new but its link. */
 function onlyLinkIsNew(x: Exchange): boolean {
@@ -227,6 +229,7 @@ class ScopeGuard implements Guard {
     for (const e of routes) {
       if (e !== entry || !stays) this.#judge(j, e, routedTo(x, e, query, path || ""), false);
     }
+    if (path && routes.length === 0) for (const scope of this.scopes) scope.judgeBeginning?.(j, x, path);
     for (const scope of this.scopes) for (const v of query) scope.judgeQuery(j, entry, v);
     return j.denial ?? j.asking[0];
   }

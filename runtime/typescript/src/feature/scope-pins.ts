@@ -11,7 +11,16 @@ import { fitting, Validator } from "../core/schema.js";
 import { wholeBody } from "../core/schema-input.js";
 import type { Input, Schema } from "../core/table.js";
 import { cached, isObject, type Members, own, toPlain, type Value } from "../core/value.js";
-import { guardWith, type Judgement, type Scope, type ShownScopes, scopesOf, unsearchable } from "./scope-guard.js";
+import {
+  guardWith,
+  type Judgement,
+  needsTable,
+  type Scope,
+  type ShownScopes,
+  scopesOf,
+  unsearchable,
+} from "./scope-guard.js";
+import { beginningFault, beginsAsUnknown, type PinnedPlace } from "./scope-places.js";
 import { inputsNamed, mayBeNamed, movesPlace, type SentValue } from "./scope-sent.js";
 import type { ScopePart } from "./scope-table.js";
 
@@ -117,6 +126,17 @@ class PinScope implements Scope {
 
   judgeQuery(j: Judgement, e: Entry, v: SentValue): void {
     for (const plan of this.#plan(e).plans) if (differs(plan, e, v)) j.add(pinFault(plan));
+  }
+
+  judgeBeginning(j: Judgement, x: Exchange, path: string): void {
+    j.add(beginningFault(x, path, (e, variable) => this.#pinAt(e, variable)));
+    if (beginsAsUnknown(x, path)) j.add(`to tell whether its path keeps the pins, ${needsTable}`);
+  }
+
+  #pinAt(e: Entry, variable: string): PinnedPlace | undefined {
+    const isThere = (input: Input): boolean => input.in === "path" && input.wire === variable;
+    const plan = this.#plan(e).plans.find(({ inputs }) => inputs.some(isThere));
+    return plan && { text: plan.text, fault: pinFault(plan) };
   }
 
   shutsOut(e: Entry): boolean {
