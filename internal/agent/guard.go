@@ -164,10 +164,10 @@ func (g Guard) takesFile(keys ir.Path) bool {
 	return slices.ContainsFunc(g.rules.Files, func(file ir.Path) bool { return slices.Equal(file, keys) })
 }
 
-// isTextBody reports whether keys lead to the whole of a body that is text.
+// isTextBody reports whether keys lead to the whole of a body in a format of text. Plain text may well be a name.
 func (g Guard) isTextBody(keys ir.Path) bool {
 	b := g.target.Binding
-	if b.Body == nil || b.Body.Encoding != ir.Text || len(keys) != 1 {
+	if b.Body == nil || b.Body.Encoding != ir.Text || strings.HasPrefix(b.Body.ContentType, "text/plain") || len(keys) != 1 {
 		return false
 	}
 	in := b.Input(keys[0])

@@ -92,8 +92,10 @@ class Guard:
         return next(filter(None, (self._check_value(*part, read) for part in parts)), None)
 
     def _is_text_body(self, keys: list[str]) -> bool:
+        """Reports whether keys lead to the whole of a body in a format of text. Plain text may well be a name."""
         body, item = self.entry.body, self.entry.by_name.get(keys[0])
-        return body is not None and body.encoding == "text" and len(keys) == 1 and (not item or item.place == "body")
+        is_format = body is not None and body.encoding == "text" and not body.content_type.startswith("text/plain")
+        return is_format and len(keys) == 1 and (not item or item.place == "body")
 
     def _is_stray_file(self, value: dict[str, Any], keys: list[str]) -> bool:
         """Reports whether a value is {"file": NAME} in a part of a multipart body that takes no file."""

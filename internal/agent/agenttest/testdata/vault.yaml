@@ -158,6 +158,13 @@ paths:
         "200":
           description: Done.
           content: {text/csv: {schema: {type: string}}}
+  /caption:
+    put:
+      operationId: setCaption
+      x-tangram-resource: Table
+      x-tangram-action: SetCaption
+      requestBody: {content: {text/plain: {schema: {type: string}}}}
+      responses: {"204": {description: Done.}}
   /notes:
     post:
       operationId: createNote
