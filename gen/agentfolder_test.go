@@ -27,7 +27,7 @@ func TestPoliciesOfEveryFormatGiveOneGrant(t *testing.T) {
 			t.Errorf("%s\ngives %s, %v", text, got.JSON(), err)
 		}
 	}
-	if _, err := decodePolicy(g, []byte(`{"format":"3","actions":[]}`)); err == nil {
+	if _, err := decodePolicy(g, []byte(`{"format":"99","actions":[]}`)); err == nil {
 		t.Error("a later format was read")
 	}
 }

@@ -230,7 +230,7 @@ func TestConfirmSeesTheCall(t *testing.T) {
 
 func TestDamagedTables(t *testing.T) {
 	text := shopText()
-	for _, damaged := range []string{"", text[:500], strings.Replace(text, `"1"`, `"2"`, 1), strings.Replace(text, `"Order":`, `"Other":`, 1)} {
+	for _, damaged := range []string{"", text[:500], strings.Replace(text, `"1"`, `"99"`, 1), strings.Replace(text, `"Order":`, `"Other":`, 1)} {
 		_, err := tangram.NewClient(tangram.NewTable(damaged)).Call(t.Context(), "Orders.Create", []byte(`{"pin":"1"}`))
 		if tangram.CodeOf(err) != tangram.CodeGraphInvalid {
 			t.Errorf("%.20q: got %v", damaged, err)

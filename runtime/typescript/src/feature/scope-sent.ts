@@ -25,7 +25,7 @@ function foldedName(name: string): string {
   const folded = name
     .toUpperCase()
     .toLowerCase()
-    .replace(/\0.*|[-_. ]|\u0307/gs, "") // the last is the dot that a dotted capital I leaves
+    .replace(/\0[\s\S]*|[-_. ]|\u0307/g, "") // the last is the dot that a dotted capital I leaves
     .split(/[[\]]/)
     .filter(Boolean)
     .join("[");
@@ -231,7 +231,7 @@ export function climbs(text: string): boolean {
 
 /** Returns a segment without the parameters and blanks that some servers drop. */
 function bareSegment(segment: string): string {
-  return segment.replace(/;.*/s, "").trim();
+  return segment.replace(/;[\s\S]*/, "").trim();
 }
 
 /** Says how a path value could put something else in the place of one of the inputs, if it could. */

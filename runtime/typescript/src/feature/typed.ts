@@ -116,7 +116,7 @@ export type CheckedCoreOptions<Denied extends string, Action> = CoreOptions &
 
 interface Limiting<Names> {
   deny?: Names | undefined;
-  rules?: { readonly actions: Names } | undefined;
+  rules?: { readonly name: string; readonly actions?: Names } | undefined;
 }
 
 type Deniable<Name extends string, Action> = string extends Name
