@@ -185,7 +185,7 @@ export class FieldSearch {
   /** Hides the fields of a form or of a URL's query, such as billing[address][city]. */
   inForm(text: string): string {
     return text.replace(/(^|[?&#])([^?&#=\s]+)=[^&#\s>]*/g, (whole, mark, name) => {
-      const [decoded = ""] = new URLSearchParams(name).keys();
+      const decoded = new URLSearchParams(`name=${name}`).get("name") ?? "";
       const names = decoded.toLowerCase().match(/[^[\].]+/g) ?? [];
       return names.some((_, i) => this.#leadsTo(names.slice(0, i + 1))) ? `${mark}${name}=${hiddenMarker}` : whole;
     });
