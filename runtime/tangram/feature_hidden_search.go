@@ -62,8 +62,8 @@ func (h hider) inJSON(text []byte) []byte {
 // It looks only for names in quotes, and reads the structure of nothing but their values.
 func (h hider) inJSONPiece(text []byte, last bool) (out, held []byte) {
 	const longestKey = 1024
-	s, done, firsts := fieldSearch{text: text}, 0, h.firstBytes()
-	for at := nextQuote(text, 0, &firsts); at >= 0; at = nextQuote(text, at+1, &firsts) {
+	s, done, starts := fieldSearch{text: text}, 0, h.keyStarts()
+	for at := nextQuote(text, 0, starts); at < len(text); at = nextQuote(text, at+1, starts) {
 		size := bytes.IndexByte(text[at+1:], '"')
 		if size < 0 {
 			break
@@ -85,29 +85,47 @@ func (h hider) inJSONPiece(text []byte, last bool) (out, held []byte) {
 	return applyEdits(text[:done], s.edits), text[done:]
 }
 
-// firstBytes returns those that the key of a path's first step may start with.
-func (h hider) firstBytes() (firsts [256]bool) {
-	firsts['\\'] = true
+// A keyStart is a byte that a hidden key may start with, and the place of the next quote that it follows.
+type keyStart struct {
+	first byte
+	next  int
+}
+
+// keyStarts returns one for each spelling of the first letter of each path.
+func (h hider) keyStarts() []keyStart {
+	starts := []keyStart{{'\\', -1}}
 	for _, path := range h {
 		first, _ := utf8.DecodeRuneInString(path[0])
 		for c := unicode.SimpleFold(first); ; c = unicode.SimpleFold(c) {
-			firsts[string(c)[0]] = true
+			if start := (keyStart{string(c)[0], -1}); !slices.Contains(starts, start) {
+				starts = append(starts, start)
+			}
 			if c == first {
 				break
 			}
 		}
 	}
-	return firsts
+	return starts
 }
 
-// nextQuote returns the place of a quote that one of firsts follows, or -1.
-func nextQuote(text []byte, from int, firsts *[256]bool) int {
-	for at := from + 1; at < len(text); at++ {
-		if firsts[text[at]] && text[at-1] == '"' {
-			return at - 1
+// nextQuote returns the place of the next quote that may open a hidden key, or len(text).
+// It searches for the letters, which JSON has fewer of than quotes.
+func nextQuote(text []byte, from int, starts []keyStart) int {
+	nearest := len(text)
+	for i := range starts {
+		start := &starts[i]
+		for at := from; start.next < from; at++ {
+			skipped := bytes.IndexByte(text[min(at+1, len(text)):], start.first)
+			at += skipped
+			if skipped < 0 {
+				start.next = len(text)
+			} else if text[at] == '"' {
+				start.next = at
+			}
 		}
+		nearest = min(nearest, start.next)
 	}
-	return -1
+	return nearest
 }
 
 // startsWith reports whether the text between two quotes, which may be escaped ones, is the first name of a path.

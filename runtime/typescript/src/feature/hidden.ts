@@ -165,6 +165,14 @@ function withheld(x: Exchange, response: Response, reason: string): PolicyError 
   return Object.assign(error, { mayHaveHappened: x.entry.effect !== "Stateless" });
 }
 
+function hasNoStep(path: FieldPath): boolean {
+  return path.length === 0;
+}
+
+function restAfter(key: string, paths: readonly FieldPath[]): FieldPath[] {
+  return paths.filter(([step]) => step === key.toLowerCase()).map((path) => path.slice(1));
+}
+
 /** The hidden fields of all of a client's scopes. */
 class FieldHider implements ResultHider {
   readonly fields: readonly string[];
@@ -244,15 +252,28 @@ class FieldHider implements ResultHider {
   #without(value: unknown, pending: readonly FieldPath[], typed: boolean): unknown {
     if (typeof value === "string") return value.includes('"') ? this.#search.inJSON(value) : value;
     if (typeof value !== "object" || !value || value instanceof Uint8Array) return value;
-    const [members, isList] = [value as Record<string, unknown>, Array.isArray(value)];
+    const members = value as Record<string, unknown>;
     let copy: Record<string, unknown> | undefined;
-    for (const key of Object.keys(members)) {
-      const [member, paths] = [members[key], isList ? pending : this.#entered(key, pending)];
-      let shown: unknown = typed && typeof member !== "string" ? null : hiddenMarker;
-      if (paths.length === 0 || paths.every((rest) => rest.length > 0)) shown = this.#without(member, paths, typed);
-      if (shown === member) continue;
-      copy ??= (Array.isArray(value) ? [...value] : { ...members }) as Record<string, unknown>;
-      Object.defineProperty(copy, key, { value: shown, enumerable: true, writable: true, configurable: true });
+    if (Array.isArray(value)) {
+      for (let i = 0; i < value.length; i++) {
+        const shown = this.#without(value[i], pending, typed);
+        if (shown === value[i]) continue;
+        copy ??= value.slice() as unknown as typeof members;
+        copy[i] = shown;
+      }
+    } else {
+      for (const key in members) {
+        const member = members[key];
+        const paths = this.#entered(key, pending);
+        const isHidden = paths.length > 0 && paths.some(hasNoStep);
+        const isText = typeof member === "string";
+        if (!isHidden && (isText ? !member.includes('"') : typeof member !== "object")) continue;
+        const marker = typed && !isText ? null : hiddenMarker;
+        const shown = isHidden ? marker : this.#without(member, paths, typed);
+        if (shown === member) continue;
+        copy ??= { ...members }; // has the key as its own, even "__proto__"
+        copy[key] = shown;
+      }
     }
     const digits = copy && (value as { [digitsKey]?: Map<string, unknown> })[digitsKey];
     if (!copy || !digits) return copy ?? value;
@@ -262,14 +283,12 @@ class FieldHider implements ResultHider {
 
   /** Returns the rest of each path that leads into a member. */
   #entered(key: string, pending: readonly FieldPath[]): readonly FieldPath[] {
-    const after = (paths: readonly FieldPath[]): FieldPath[] =>
-      paths.filter(([step]) => step === key.toLowerCase()).map((path) => path.slice(1));
     let started = this.#startingWith.get(key);
     if (!started) {
-      started = after(this.#search.paths);
+      started = restAfter(key, this.#search.paths);
       if (this.#startingWith.size < 10_000 && key.length < 100) this.#startingWith.set(key, started);
     }
-    return pending.length === 0 ? started : [...started, ...after(pending)];
+    return pending.length === 0 ? started : [...started, ...restAfter(key, pending)];
   }
 
   items(x: Exchange, response: Response, items: unknown[], count: number): unknown[] {
