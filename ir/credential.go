@@ -19,6 +19,9 @@ type Scheme struct {
 	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
 	TokenURL   string `json:"tokenUrl,omitempty"`
 	RefreshURL string `json:"refreshUrl,omitempty"`
+	// Flows and DiscoveryURL say how a person signs in. The URL is that of the provider's metadata, and may be relative too.
+	Flows        []Flow `json:"flows,omitempty"`
+	DiscoveryURL string `json:"discoveryUrl,omitempty"`
 }
 
 // A SchemeKind says how a credential is written into a request.

@@ -75,6 +75,7 @@ func (d *Document) scheme(written *tree.Node) (ir.Scheme, ir.Credential, bool) {
 	case kind == "oauth2" || kind == "openidconnect" || kind == "bearer" || kind == "http" && strings.EqualFold(httpScheme, "bearer"):
 		scheme.Kind = ir.Bearer
 		scheme.TokenURL, scheme.RefreshURL = tokenURLs(node.Get("flows"))
+		scheme.Flows, scheme.DiscoveryURL = readFlows(node)
 		return scheme, authorization(scheme.Name, "Bearer "), true
 	case kind == "basic" || kind == "http" && strings.EqualFold(httpScheme, "basic"):
 		scheme.Kind = ir.Basic
