@@ -21,6 +21,7 @@ const (
 	Auto    Mode = "auto"
 	Tools   Mode = "tools"   // a tool for each action
 	Catalog Mode = "catalog" // four tools that search, describe and call
+	Code    Mode = "code"    // three tools that search, describe and run scripts
 )
 
 // The strictest of the hosts' limits. Those in bytes leave room for a host that writes JSON less tightly.
@@ -72,15 +73,18 @@ type Annotations struct {
 // Define returns the definitions of a server over the sources, whose graphs have distinct names.
 func Define(sources []Source, mode Mode) *Definitions {
 	defs := &Definitions{Name: serverName(sources), Mode: mode}
-	if mode != Tools && mode != Catalog {
+	if mode != Tools && mode != Catalog && mode != Code {
 		defs.Mode = Catalog
 		if len(sources) == 1 && sources[0].callable() < maxTools { // describe_action may join them
 			defs.Mode = Tools
 		}
 	}
-	if defs.Mode == Catalog {
+	switch defs.Mode {
+	case Code:
+		defs.Tools = codeTools()
+	case Catalog:
 		defs.Tools = catalogTools(slices.ContainsFunc(sources, func(s Source) bool { return s.Files }))
-	} else {
+	default:
 		defs.addTools(sources)
 	}
 	defs.Instructions = instructions(sources, defs.Mode)

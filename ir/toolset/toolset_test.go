@@ -124,9 +124,11 @@ func TestModesAndAnnotations(t *testing.T) {
 func TestCatalogStaysSmall(t *testing.T) {
 	g := graphOf(ir.Stateless, numbered("Orders.Get%d", 100)...)
 	g.Name, g.Package.Title = strings.Repeat("name", 100), strings.Repeat("title", 100)
-	defs := Define(slices.Repeat([]Source{{Graph: g, Grant: reads}}, 200), Auto)
-	checkTools(t, defs.Tools)
-	if listing, err := json.Marshal(map[string]any{"tools": defs.Tools}); err != nil || len(listing)+len(defs.Instructions) >= 4000 {
-		t.Errorf("%d bytes of tools and %d of instructions: %v", len(listing), len(defs.Instructions), err)
+	for _, mode := range []Mode{Auto, Code} {
+		defs := Define(slices.Repeat([]Source{{Graph: g, Grant: reads}}, 200), mode)
+		checkTools(t, defs.Tools)
+		if listing, err := json.Marshal(map[string]any{"tools": defs.Tools}); err != nil || len(listing)+len(defs.Instructions) >= 4000 {
+			t.Errorf("%s: %d bytes of tools and %d of instructions: %v", mode, len(listing), len(defs.Instructions), err)
+		}
 	}
 }
