@@ -23,8 +23,8 @@ var rules = map[string]string{
 	"internal/cli":        "loader/... gen/... internal/...",
 	"internal/project":    "loader/... gen/...",
 	"internal/agent":      "gen/model",
-	"internal/mcp":        "internal/agent/... internal/signin",
-	"internal/gateway":    "internal/agent/... internal/signin internal/mcp loader/...",
+	"internal/mcp":        "internal/agent/... internal/signin/...",
+	"internal/gateway":    "internal/agent/... internal/signin/... internal/mcp loader/...",
 	"internal/signin":     "",
 	"internal/app":        "loader/... internal/agent/...",
 }
