@@ -81,4 +81,7 @@ require (
 	golang.org/x/time v0.15.0
 )
 
-tool github.com/tangram-gen/tangram-gen/cmd/tangram-gen
+tool (
+	github.com/tangram-gen/tangram-gen/cmd/tangram-gateway
+	github.com/tangram-gen/tangram-gen/cmd/tangram-gen
+)

@@ -155,7 +155,7 @@ func (b *builder) resources() []*Resource {
 	for _, a := range b.graph.Actions {
 		r := byName[a.Resource]
 		if r == nil {
-			r = &Resource{Name: Name{Parts: []string{a.Resource}, Kind: "resource"}}
+			r = &Resource{Name: resourceName(a.Resource)}
 			byName[a.Resource] = r
 		}
 		r.Actions = append(r.Actions, b.action(a))

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -13,10 +12,6 @@ import (
 
 // Words that a name may not be, separated by spaces.
 const (
-	// clientMembers are those of the runtime's client and of every object. With "then", a client would be a promise.
-	clientMembers = "call collect decide describe dryRun iterate limits listActions schemasOf with " +
-		"then constructor hasOwnProperty isPrototypeOf " +
-		"propertyIsEnumerable toLocaleString toString valueOf"
 	// takenModules are our own, and the names that Windows keeps for devices.
 	takenModules = "actions client core index node schemas table tangram testing types aux con nul prn " +
 		"com1 com2 com3 com4 com5 com6 com7 com8 com9 lpt1 lpt2 lpt3 lpt4 lpt5 lpt6 lpt7 lpt8 lpt9"
@@ -55,7 +50,7 @@ func settle(api *model.API, optional ...string) *identifiers {
 		withParams = append(withParams, slices.DeleteFunc(methods, func(m *model.Method) bool { return len(m.Params) == 0 })...)
 	}
 	resourceName := func(r *model.Resource) model.Name { return r.Name }
-	ids.fields = model.SettleMap(model.NewScope(camel, strings.Fields(clientMembers)...), api.Resources, resourceName)
+	ids.fields = model.SettleMap(model.NewClientScope(), api.Resources, resourceName)
 	ids.modules = model.SettleMap(model.NewScope(kebab, append(strings.Fields(takenModules), optional...)...), api.Resources, resourceName)
 	ids.actions = model.SettleMap(model.NewScope(pascal), actions, func(a *model.Action) model.Name { return a.Constant })
 
@@ -73,19 +68,19 @@ func settle(api *model.API, optional ...string) *identifiers {
 	return ids
 }
 
-// settleMethods names iterators last, so that they rename no action.
 func (ids *identifiers) settleMethods(methods []*model.Method) {
-	scope := model.NewScope(camel, "then") // a module that exports it is taken for a promise
-	maps.Copy(ids.methods, model.SettleMap(scope, methods, methodName))
-	var iterators []*model.Iterator
-	for _, m := range methods {
-		iterators = append(iterators, m.Besides()...)
-		if m.OnlyStreams() {
-			ids.iterators[m.Stream] = ids.methods[m]
+	for name, m := range model.SettleClientMethods(methods) {
+		switch {
+		case m.Waits:
+			ids.waiters[m.Method] = name
+		case m.Iterator == nil:
+			ids.methods[m.Method] = name
+		case m.Iterator == m.Stream && m.OnlyStreams():
+			ids.methods[m.Method], ids.iterators[m.Iterator] = name, name
+		default:
+			ids.iterators[m.Iterator] = name
 		}
 	}
-	maps.Copy(ids.iterators, model.SettleMap(scope, iterators, func(it *model.Iterator) model.Name { return it.Name }))
-	maps.Copy(ids.waiters, model.SettleWaiters(scope, methods))
 }
 
 // settleWebhooks comes after all other types, so that webhooks rename nothing.
@@ -99,8 +94,6 @@ func (ids *identifiers) settleWebhooks(types *model.Scope, api *model.API) {
 		maps.Copy(ids.types, model.SettleMap(types, decls, func(d *model.Decl) model.Name { return d.Name }))
 	}
 }
-
-func methodName(m *model.Method) model.Name { return m.Name }
 
 // byRank parts the types that beat a name of ours from those that yield to it.
 func byRank(decls []*model.Decl) (declared, anonymous []*model.Decl) {
@@ -116,28 +109,7 @@ func byRank(decls []*model.Decl) (declared, anonymous []*model.Decl) {
 	return declared, anonymous
 }
 
-func pascal(prefix string, words []string) string { return join(prefix, words, unicode.ToUpper) }
-
-func camel(prefix string, words []string) string { return join(prefix, words, unicode.ToLower) }
-
-// join puts an underscore before a digit that would come first or run into another: "_2fa", "V1_2".
-func join(prefix string, words []string, firstCase func(rune) rune) string {
-	name := append(make([]byte, 0, 64), prefix...)
-	for _, word := range words {
-		first, size := utf8.DecodeRuneInString(word)
-		last, _ := utf8.DecodeLastRune(name)
-		if !unicode.IsLetter(first) && (len(name) == 0 || unicode.IsDigit(last)) {
-			name = append(name, '_')
-		}
-		if len(name) == 0 {
-			first = firstCase(first)
-		} else {
-			first = unicode.ToUpper(first)
-		}
-		name = append(utf8.AppendRune(name, first), word[size:]...)
-	}
-	return strings.ReplaceAll(string(name), "\u2e2f", "_") // the one letter that no identifier may hold
-}
+var pascal, camel model.Casing = model.Pascal, model.Camel
 
 // kebab names a file in short ASCII, which every file system keeps as it is.
 // The last word is never dropped, since that is the one that settles a clash.

@@ -17,6 +17,7 @@ type Error struct {
 	Approval        string            `json:"approval,omitempty"`   // the id under which a gateway holds the call
 	RetryAfter      int               `json:"retryAfter,omitempty"` // in seconds
 	MayHaveHappened bool              `json:"mayHaveHappened,omitempty"`
+	Line            int               `json:"line,omitempty"` // of a script
 
 	Cause error `json:"-"` // for the operator's log, and never for the caller
 }
