@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"net/http"
 	"os"
 	"strings"
 	"unicode"
@@ -104,18 +105,18 @@ func (con *program) authorize(c *cli.Context, store *signin.Store, provider sign
 	if err != nil {
 		return nil, err
 	}
-	got, scope, err := store.Authorize(c.Context, provider, signin.Authorization{
-		Client: client, Tenant: c.String("tenant"), Port: c.Int("callback-port"), Timeout: console.Seconds(c, "oauth-timeout"),
-		Visit: func(url string) {
-			console.Printf(con.Stderr, "Open to authorize: %s\n", url)
-			if !c.Bool("no-browser") {
-				con.ShowInBrowser(url)
-			}
-		},
+	got, err := store.Authorize(c.Context, provider, signin.Authorization{
+		Client: client, Connection: signin.Connection{Tenant: c.String("tenant")}, Browser: signin.Browser{Port: c.Int("callback-port"), Timeout: console.Seconds(c, "oauth-timeout"),
+			Visit: func(url string) {
+				console.Printf(con.Stderr, "Open to authorize: %s\n", url)
+				if !c.Bool("no-browser") {
+					con.ShowInBrowser(url)
+				}
+			}},
 	})
 	return map[string]any{
 		"mode": "oauth", "refreshToken": got.RefreshToken != "",
-		"expiresAt": orNull(got.ExpiresAt), "tenant": orNull(got.Tenant), "grantedScope": orNull(scope),
+		"expiresAt": orNull(got.ExpiresAt), "tenant": orNull(got.Tenant), "grantedScope": orNull(got.Scope),
 	}, err
 }
 
@@ -151,11 +152,12 @@ func (con *program) disconnect(c *cli.Context) error {
 		return err
 	}
 	id := source.Graph.Package.ID
-	store, err := signin.Open(source.Graph)
+	store, err := signin.Open(source.Graph, signin.DefaultProfile)
 	if err != nil {
 		return console.Invalid(err)
 	}
-	removed, err := store.Remove(c.Context)
+	r, err := store.Remove(c.Context, http.DefaultTransport)
+	removed := r.Removed
 	if err != nil {
 		return console.Invalid(err)
 	}

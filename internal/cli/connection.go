@@ -143,7 +143,7 @@ func openConnector(c *cli.Context, g *ir.Graph) (store *signin.Store, provider s
 	if c.Bool("proxy") {
 		transport.Proxy = http.ProxyFromEnvironment
 	}
-	store, err = signin.Open(g)
+	store, err = signin.Open(g, signin.DefaultProfile)
 	return store, signin.NewProvider(g, transport), console.Invalid(err)
 }
 
@@ -152,7 +152,7 @@ func connectedOptions(c *cli.Context, g *ir.Graph) ([]tangram.Option, error) {
 	if err != nil {
 		return nil, err
 	}
-	opts, err := store.Options(c.Context, provider)
+	opts, err := store.Options(c.Context, signin.Use{Provider: provider, Command: "tangram-gen connect"})
 	if errors.Is(err, signin.ErrNotConnected) {
 		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
 	}

@@ -46,7 +46,7 @@ func setUp(t *testing.T) (*Store, *mock) {
 func open(t *testing.T, endpoint string, oauth *ir.OAuth) *Store {
 	g := &ir.Graph{Servers: []ir.Server{{URL: endpoint}}, Connector: &ir.Connector{OAuth: oauth}}
 	g.Package.ID = "com.example/books"
-	store, err := Open(g)
+	store, err := Open(g, DefaultProfile)
 	must(t, err)
 	return store
 }
@@ -82,7 +82,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // authorize plays a browser that brings each answer in turn, with STATE for the true state.
 func (m *mock) authorize(t *testing.T, store *Store, wait time.Duration, answers ...string) (Connection, error) {
-	c, _, err := store.Authorize(t.Context(), m.Provider, Authorization{Client: client, Timeout: wait, Visit: func(page string) {
+	c, err := store.Authorize(t.Context(), m.Provider, Authorization{Client: client, Browser: Browser{Timeout: wait, Visit: func(page string) {
 		u, err := url.Parse(page)
 		must(t, err)
 		m.mu.Lock()
@@ -93,7 +93,7 @@ func (m *mock) authorize(t *testing.T, store *Store, wait time.Duration, answers
 			must(t, err)
 			must(t, resp.Body.Close())
 		}
-	}})
+	}}})
 	return c, err
 }
 
@@ -182,7 +182,7 @@ func TestOneOfManyCallersRefreshes(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			if c, err := store.fresh(t.Context(), m.Provider); err != nil || c.Token != "at_1" || c.Tenant != "42" {
+			if c, err := store.fresh(t.Context(), m.Provider, ""); err != nil || c.Token != "at_1" || c.Tenant != "42" {
 				t.Errorf("got %+v, %v", c, err)
 			}
 		})
@@ -196,9 +196,9 @@ func TestOneOfManyCallersRefreshes(t *testing.T) {
 func TestARefusedRefreshMattersOnceTheTokenHasExpired(t *testing.T) {
 	store, m := setUp(t)
 	must(t, writeFile(store.clientPath(), client))
-	for left, want := range map[time.Duration]string{time.Minute: "<nil>", -time.Minute: "invalid_grant not [redacted] with [redacted]; connect again"} {
+	for left, want := range map[time.Duration]string{time.Minute: "<nil>", -time.Minute: "invalid_grant not [redacted] with [redacted]"} {
 		must(t, store.Save(t.Context(), Connection{Token: "at_0", RefreshToken: "spent", ExpiresAt: timestamp(time.Now().Add(left))}))
-		if c, err := store.fresh(t.Context(), m.Provider); c.Token != "at_0" || !strings.HasSuffix(fmt.Sprint(err), want) {
+		if c, err := store.fresh(t.Context(), m.Provider, ""); c.Token != "at_0" || !strings.HasSuffix(fmt.Sprint(err), want) {
 			t.Errorf("with %v left: got %+v, %v", left, c, err)
 		}
 	}
@@ -217,7 +217,7 @@ func TestATokenWithNoStatedExpiryIsRefreshedByAge(t *testing.T) {
 		m.RefreshSeconds = 3600 // longer than the assumed lifetime
 		must(t, writeFile(store.clientPath(), client))
 		must(t, writeFile(store.Path(), Connection{Token: "at_0", RefreshToken: c.refreshToken, CreatedAt: timestamp(time.Now().Add(-c.age))}))
-		if got, err := store.fresh(t.Context(), m.Provider); err != nil || got.Token != c.want {
+		if got, err := store.fresh(t.Context(), m.Provider, ""); err != nil || got.Token != c.want {
 			t.Errorf("%+v: got %+v, %v", c, got, err)
 		}
 	}
@@ -232,7 +232,7 @@ func TestAPackageThatClaimsTheIDGetsNoSecret(t *testing.T) {
 		"connected by the SDK, and used once": func(store *Store, m *mock) {
 			must(t, writeFile(store.clientPath(), client))
 			must(t, writeFile(store.Path(), Connection{Token: "at_0", CreatedAt: "then"}))
-			_, err := store.Options(t.Context(), m.Provider)
+			_, err := store.Options(t.Context(), Use{Provider: m.Provider})
 			must(t, err)
 			if c, err := store.Load(); err != nil || c.CreatedAt != "then" {
 				t.Errorf("binding changed the connection: %+v, %v", c, err)
@@ -243,14 +243,14 @@ func TestAPackageThatClaimsTheIDGetsNoSecret(t *testing.T) {
 		connect(store, m)
 		elsewhere := &ir.OAuth{TokenURL: "https://other.test/token"}
 		for _, other := range []*Store{open(t, "https://other.test", m.OAuth), open(t, "http://books.test", m.OAuth), open(t, "https://books.test", elsewhere)} {
-			if _, err := other.Options(t.Context(), m.Provider); err == nil || !strings.Contains(err.Error(), "connect again") {
+			if _, err := other.Options(t.Context(), Use{Provider: m.Provider}); err == nil || !strings.Contains(err.Error(), "connect again") {
 				t.Errorf("%s: %v got the token: %v", name, other.origins, err)
 			}
 		}
 		if got, _ := open(t, "https://books.test", elsewhere).Client(Client{ID: client.ID}); got.Secret != "" {
 			t.Errorf("%s: another token URL got the client's secret", name)
 		}
-		if _, err := open(t, "https://BOOKS.test/v2", m.OAuth).Options(t.Context(), m.Provider); err != nil {
+		if _, err := open(t, "https://BOOKS.test/v2", m.OAuth).Options(t.Context(), Use{Provider: m.Provider}); err != nil {
 			t.Errorf("%s: a new path on the same origin: %v", name, err)
 		}
 	}

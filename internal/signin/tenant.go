@@ -5,14 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"net/url"
 	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/theory/jsonpath"
-	"golang.org/x/oauth2"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -20,8 +18,7 @@ import (
 // A flowResult is all that an authorization code flow has received.
 type flowResult struct {
 	callback url.Values
-	token    *oauth2.Token
-	session  *session // holds the token response
+	token    Token
 }
 
 type tenantFinder func(context.Context, flowResult) (string, error)
@@ -52,31 +49,15 @@ func (p Provider) tenantFinder(given string) (tenantFinder, error) {
 		return nil, fmt.Errorf("the tenant's jsonPath cannot be read: %w; correct it in api/spec.pkl, or give --tenant", err)
 	}
 	return func(ctx context.Context, g flowResult) (string, error) {
-		if source.Kind == "UserInfo" {
-			if err := g.fetch(ctx, source.URL); err != nil {
-				return "", err
-			}
+		if source.Kind != "UserInfo" {
+			return firstAt(path, g.token.answer)
 		}
-		return firstAt(path, g.session.body)
+		info, err := (&session{transport: p.transport}).get(ctx, source.URL, g.token.Access)
+		if err != nil {
+			return "", err
+		}
+		return firstAt(path, info)
 	}, nil
-}
-
-// fetch leaves the response's body in the session.
-func (g flowResult) fetch(ctx context.Context, address string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	req.Header.Set("Authorization", "Bearer "+g.token.AccessToken)
-	resp, err := g.session.client().Do(req)
-	if err != nil {
-		return err
-	}
-	_ = resp.Body.Close() // the session has read it
-	if resp.StatusCode/100 != 2 {
-		return fmt.Errorf("%s answered %d", address, resp.StatusCode)
-	}
-	return nil
 }
 
 func firstAt(path *jsonpath.Path, body []byte) (string, error) {
