@@ -26,6 +26,7 @@ type API struct {
 	targets func() map[string]ir.Target
 	index   func() *search.Index
 	secrets func() *secrets
+	checker func() *tangram.Client
 }
 
 // NewAPI returns the API that goes by g's name.
@@ -41,8 +42,12 @@ func NewAPI(g *ir.Graph) *API {
 		}),
 		index:   sync.OnceValue(func() *search.Index { return search.Build(g) }),
 		secrets: sync.OnceValue(func() *secrets { return &secrets{Guards: g.Guards(), known: map[string]nameKind{}} }),
+		checker: sync.OnceValue(func() *tangram.Client { return NewClient(g, tangram.WithBaseURL("https://checker.invalid")) }),
 	}
 }
+
+// Checker returns a client with no connection, for validating calls that are not to be sent yet.
+func (api *API) Checker() *tangram.Client { return api.checker() }
 
 // ByKey returns the binding with a key of the call table.
 func (api *API) ByKey(key string) (ir.Target, bool) {

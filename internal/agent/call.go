@@ -20,6 +20,7 @@ type Call struct {
 	MaxItems int      // if positive, collect up to this many items of all pages or of a stream
 	SaveAs   string   // write the response to a new file of this name
 	Wait     bool     // wait for a long-running operation; only a person may, since no grant covers the polls
+	Once     bool     // make one attempt, even of a call that is safe to repeat
 	// Confirm asks the caller's user, as [tangram.Policy.Confirm] does. A backend
 	// that must not take the caller's word leaves it unused.
 	Confirm func(context.Context, tangram.Call) (bool, error)
@@ -99,6 +100,9 @@ type Sender struct {
 
 // Send is like [Backend.Send].
 func (s Sender) Send(ctx context.Context, call Call) (result *tangram.Result, err error) {
+	if call.Once {
+		s.Options = append(slices.Clip(s.Options), tangram.WithRetries(0))
+	}
 	switch {
 	case call.SaveAs != "":
 		result, err = s.save(ctx, call)

@@ -265,7 +265,7 @@ func namesInText(text string) []string {
 }
 
 // sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
-var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + markerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|="\[hidden\]"|(?:^|[?&#"]|; ?)[\w.%-]+=\[hidden\]`)
+var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + MarkerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|="\[hidden\]"|(?:^|[?&#"]|; ?)[\w.%-]+=\[hidden\]`)
 
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
 var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)

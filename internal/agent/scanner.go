@@ -14,7 +14,8 @@ import (
 // Marker stands in the place of a secret.
 const Marker = "[hidden]"
 
-const markerBase64 = "W2hpZGRlbl0="
+// MarkerBase64 is the [Marker] where base64 is declared.
+const MarkerBase64 = "W2hpZGRlbl0="
 
 // A scanner hides the secrets in the JSON that passes through it, and copies all else byte for
 // byte. It asks for no valid document, so it also serves for events, for lines, and for a
@@ -382,7 +383,7 @@ func (s *scanner) placeholder(mark ir.Mark) []byte {
 	case s.typed && mark == ir.SecretOther:
 		return []byte("null")
 	case s.typed && mark == ir.SecretBytes:
-		return []byte(`"` + markerBase64 + `"`)
+		return []byte(`"` + MarkerBase64 + `"`)
 	}
 	return []byte(`"` + Marker + `"`)
 }
