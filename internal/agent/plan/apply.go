@@ -195,7 +195,7 @@ func (a *applying) send(ctx context.Context, d draft, entry *Entry) error {
 		return errTaken
 	}
 	confirm := func(context.Context, tangram.Call) (bool, error) { return a.approved, nil }
-	result, err := a.host.Backend.Send(ctx, agent.Call{Target: d.Target, Input: d.filled, Once: true, Confirm: confirm})
+	result, err := a.host.Backend.Send(context.WithValue(ctx, stepKey{}, d.number), agent.Call{Target: d.Target, Input: d.filled, Once: true, Confirm: confirm})
 	if _, unreadable := errtype.As[*tangram.DecodeError](err); err == nil || unreadable { // a success, whatever its body
 		entry.Done = true
 		if err == nil && len(d.wanted) > 0 {
@@ -220,4 +220,12 @@ func pick(result json.RawMessage, pointers []string) map[string]json.RawMessage 
 		}
 	}
 	return parts
+}
+
+type stepKey struct{}
+
+// StepOf returns the number of the claimed step that a backend is asked to send, or 0 for a read.
+func StepOf(ctx context.Context) int {
+	number, _ := ctx.Value(stepKey{}).(int)
+	return number
 }

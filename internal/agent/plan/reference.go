@@ -26,8 +26,8 @@ type Part struct {
 	Text   string `json:"-"`
 }
 
-// Pointer returns the JSON Pointer of a path of keys and indexes.
-func Pointer(path ...string) string {
+// pointerOf returns the JSON Pointer of a path of keys and indexes.
+func pointerOf(path ...string) string {
 	var text strings.Builder
 	for _, key := range path {
 		text.WriteString("/" + strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1"))

@@ -223,7 +223,7 @@ func (d draft) field(s setting, before state) Field {
 	f := Field{Name: s.name, Before: member(before.fields, s.name), After: s.value}
 	var from []string
 	for _, place := range d.open {
-		if inner, ok := strings.CutPrefix(place, Pointer(s.path...)); ok && inner == "" || strings.HasPrefix(Pointer(s.path...), place+"/") {
+		if inner, ok := strings.CutPrefix(place, pointerOf(s.path...)); ok && inner == "" || strings.HasPrefix(pointerOf(s.path...), place+"/") {
 			f.After, from = nil, append(from, d.from[place].words())
 		} else if ok && inner[0] == '/' {
 			f.After = setAt(f.After, pathOf(inner), json.RawMessage("null"))
