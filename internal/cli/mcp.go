@@ -4,7 +4,6 @@ import (
 	"errors"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -12,9 +11,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/mcp"
-	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
-	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // mcpTokenEnv holds the token that HTTP clients must present. It never goes upstream.
@@ -34,16 +31,13 @@ that "tangram-gen inspect SOURCE" lists.
   tangram-gen mcp openapi.yaml --allow Orders.Create
   tangram-gen mcp shop=shop.yaml crm=crm.yaml --deny 'crm:Users.*'
   tangram-gen mcp ./shop-mcp --http 127.0.0.1:8931`,
-		Flags: sourceFlags(slices.Concat([]cli.Flag{
+		Flags: agentFlags(
 			modeFlag(category, "mode"),
 			&cli.StringFlag{Category: category, Name: "http", Usage: "serve streamable HTTP at `HOST:PORT`; clients present $" + mcpTokenEnv + ", which only loopback can do without"},
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcp.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
-			&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
-			&cli.StringFlag{Category: category, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
-			connectedFlag(),
-		}, console.AgentPolicyFlags(), connectionFlags())...),
+		),
 		Before: func(*cli.Context) error {
 			con.Envelopes = false // standard output carries only the protocol
 			return nil
@@ -57,38 +51,28 @@ func (con *program) mcp(c *cli.Context) error {
 	if opts.ResultBytes < agent.MinResultBytes {
 		return console.InvalidArguments("--max-result-bytes is at least %d", agent.MinResultBytes)
 	}
-	apis, err := con.openServed(c)
-	if err != nil {
+	if _, err := console.Arguments(c, "SOURCE"); !c.Args().Present() {
 		return err
 	}
-	files, err := openFiles(c)
-	if err != nil {
-		return err
-	}
-	if files != nil {
-		defer files.Close()
-		for _, api := range apis {
-			api.Files, api.adjusted = files, true
+	for _, arg := range c.Args().Slice() {
+		if _, path := cutName(arg); path == "-" && !c.IsSet("http") {
+			return console.InvalidArguments("standard input carries the protocol; name a file, or serve with --http")
 		}
 	}
-	defs, err := definitionsOf(c, apis)
+	layer, err := con.openAgent(c, c.Args().Slice()...)
+	if err != nil {
+		return err
+	}
+	defer layer.close()
+	defs, err := definitionsOf(c, layer.apis)
 	if err != nil {
 		return err
 	}
 	if len(defs.Tools) == 0 {
 		console.Printf(con.Stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
 	}
-	con.mentionLikelyReads(apis)
-	audit, closeAudit, err := con.openAudit(c)
-	if err != nil {
-		return err
-	}
-	defer closeAudit()
-	connections, err := connectionsOf(c, apis, audit)
-	if err != nil {
-		return err
-	}
-	server := mcp.New(defs, agent.Local(connections...), opts)
+	con.mentionLikelyReads(layer.apis)
+	server := mcp.New(defs, layer.Backend, opts)
 	if c.IsSet("http") {
 		return con.serveHTTP(c, server)
 	}
@@ -121,57 +105,6 @@ func definitionsOf(c *cli.Context, apis []*served) (*toolset.Definitions, error)
 		sources[i] = toolset.Source{Graph: g, Grant: grant, Files: api.Files != nil}
 	}
 	return toolset.Define(sources, mode), nil
-}
-
-func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]agent.Connection, error) {
-	for _, flag := range []string{"header", "server"} {
-		if c.IsSet(flag) && len(apis) > 1 {
-			return nil, console.InvalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
-		}
-	}
-	shared, err := connectionOptions(c)
-	if err != nil {
-		return nil, err
-	}
-	for _, api := range apis {
-		api.Options = slices.Concat(shared, audit)
-	}
-	for _, backend := range c.StringSlice("backend") {
-		name, address := cutName(backend)
-		i := slices.IndexFunc(apis, func(api *served) bool { return api.answersTo(name) || name == "" && len(apis) == 1 })
-		if i < 0 {
-			return nil, console.InvalidArguments("--backend is NAME=URL, where NAME is one of %s", namesOfServed(apis))
-		}
-		apis[i].Options = append(apis[i].Options, tangram.WithBaseURL(address))
-	}
-	if c.Bool("connected") {
-		if err := connectServed(c, apis); err != nil {
-			return nil, err
-		}
-	}
-	connections := make([]agent.Connection, len(apis))
-	for i, api := range apis {
-		if err := checkConnection(c, api.Connection); err != nil {
-			return nil, err
-		}
-		connections[i] = api.Connection
-	}
-	return connections, nil
-}
-
-// checkConnection tells the operator of a bad option now, rather than the agent later.
-func checkConnection(c *cli.Context, connection agent.Connection) (err error) {
-	g := &ir.Graph{}
-	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
-		g, _, err = connection.Open()
-		if err != nil {
-			return err
-		}
-	}
-	if err := agent.NewClient(g, connection.Options...).Err(); err != nil {
-		return console.InvalidArguments("%v", err)
-	}
-	return nil
 }
 
 func (con *program) serveHTTP(c *cli.Context, server *mcp.Server) error {

@@ -19,7 +19,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// A served is one argument of the mcp command.
+// A served is one source of a command that has [agentFlags].
 type served struct {
 	agent.Connection
 	path     string
@@ -53,12 +53,9 @@ func cutName(arg string) (name, value string) {
 	return name, value
 }
 
-func (con *program) openServed(c *cli.Context) ([]*served, error) {
-	if _, err := console.Arguments(c, "SOURCE"); !c.Args().Present() {
-		return nil, err
-	}
+func (con *program) openServed(c *cli.Context, args []string) ([]*served, error) {
 	var apis []*served
-	for _, arg := range c.Args().Slice() {
+	for _, arg := range args {
 		api := &served{path: arg}
 		if _, err := os.Stat(arg); err != nil {
 			api.given, api.path = cutName(arg)
@@ -70,7 +67,7 @@ func (con *program) openServed(c *cli.Context) ([]*served, error) {
 	}
 	for i, api := range apis {
 		api.given = cmp.Or(api.given, c.String("name"))
-		open := con.openSource
+		open := func(c *cli.Context, api *served) error { return con.openSource(c, api, len(apis) > 1) }
 		if gen.IsMCPFolder(api.path) && !c.IsSet("config") {
 			open = openFolder
 		}
@@ -110,16 +107,13 @@ func checkSourceFlags(c *cli.Context, apis []*served) error {
 	return nil
 }
 
-func (con *program) openSource(c *cli.Context, api *served) error {
-	if api.path == "-" && !c.IsSet("http") {
-		return console.InvalidArguments("standard input carries the protocol; name a file, or serve with --http")
-	}
+func (con *program) openSource(c *cli.Context, api *served, oneOfSeveral bool) error {
 	opts, err := con.LoaderOptions(c)
 	if err != nil {
 		return err
 	}
 	opts.Name = api.given
-	if c.NArg() > 1 {
+	if oneOfSeveral {
 		narrowTo(&opts, api.given+":")
 	}
 	source, err := con.loadWith(c, api.path, opts, onlyErrors)
