@@ -32,6 +32,8 @@ type Binding struct {
 	Stream        *Stream `json:"stream,omitempty"`
 	// Polling is set if a call may only start the work.
 	Polling *Polling `json:"polling,omitempty"`
+	// Links are those of its successes.
+	Links []OperationLink `json:"links,omitempty"`
 
 	// Headers are sent with every call: an Accept or a Content-Type that the source pins to one value.
 	Headers map[string]string `json:"headers,omitempty"`

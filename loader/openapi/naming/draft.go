@@ -219,7 +219,7 @@ func (d *draft) endsInVerb(nested bool) bool {
 	case d.route.procedure && nested && !isPlural(end.words) && (d.Method == http.MethodPost || isVerb(verb)):
 		return true
 	case d.Method == http.MethodPost:
-		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !isSingleton(verb)
+		unknownVerb := nested && end.afterParam && len(end.words) == 1 && !end.keyed && !isPlural(end.words) && !words.IsSingleton(verb)
 		return end.isCommand() && (nested || !isMostlyNoun(verb)) || unknownVerb
 	case d.Method == http.MethodGet:
 		return end.isCommand() && (isReading(verb) || d.pathVerb() != "")

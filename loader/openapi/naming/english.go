@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
 // These lists decide effects. docs/reference/names.md repeats them.
@@ -48,9 +50,6 @@ const (
 	// reportNouns end the name of something to read: "importStatus".
 	reportNouns = `count detail details exists history info link log logs metadata options progress
 		report result results settings state statistics stats status summary types url`
-	// singletons end in "s" and still name one thing.
-	singletons = `alias analytics atlas aws canvas cors credentials details dns gps https ios
-		kubernetes news os preferences series settings sms statistics stats tls`
 )
 
 var (
@@ -64,7 +63,6 @@ var (
 	isAdverb      = wordSet(adverbs)
 	isPreposition = wordSet(prepositions)
 	isReport      = wordSet(reportNouns)
-	isSingleton   = wordSet(singletons)
 )
 
 // wordSet returns a test for the words of a list, which is indexed on first use.
@@ -88,29 +86,7 @@ func isOnlyVerb(word string) bool {
 	return isCRUD(word) || isPlainVerb(word) || isMutating(word) && !isAlsoNoun(word) && !isMostlyNoun(word)
 }
 
-// singular returns the singular of a regular English noun, or else the word.
-func singular(word string) string {
-	endsIn := func(endings ...string) bool {
-		return slices.ContainsFunc(endings, func(e string) bool { return strings.HasSuffix(word, e) })
-	}
-	switch {
-	case word == "people":
-		return "person"
-	case word == "children":
-		return "child"
-	case len(word) < 3 || word[len(word)-1] != 's' || isSingleton(word):
-		return word
-	case endsIn("skus", "menus", "cpus", "apis", "uris", "kpis", "wikis", "emojis", "caches", "movies", "cookies"):
-		return word[:len(word)-1]
-	case endsIn("ss", "us", "is"):
-		return word
-	case endsIn("ies") && len(word) > 4:
-		return word[:len(word)-3] + "y"
-	case endsIn("sses", "xes", "ches", "shes", "statuses", "aliases", "buses"):
-		return word[:len(word)-2]
-	}
-	return word[:len(word)-1]
-}
+func singular(word string) string { return words.Singular(word) }
 
 // isPlural reports whether a phrase names several things.
 func isPlural(phrase []string) bool { return singular(last(phrase)) != last(phrase) }

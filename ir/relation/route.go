@@ -1,0 +1,223 @@
+package relation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
+)
+
+// A node is one segment in the tree of paths. Paths that differ only in their variables' names share nodes.
+type node struct {
+	parent    *node
+	children  []*node // in the graph's order
+	byShape   map[string]*node
+	text      string   // as the first path through it spells it
+	variables []string // likewise
+	depth     int
+	before    int        // the number of variables above it
+	through   *operation // the first whose path has it
+	ops       []*operation
+
+	keyed *Collection // the one whose keys include this node's variables
+}
+
+// An operation is a target with what is known of its place.
+type operation struct {
+	ir.Target
+	node      *node
+	variables []*ir.Input // of its path, in order; nil for one that no input fills
+	result    result
+
+	collection *Collection
+	role       Role
+	member     Member
+
+	links, linked []link // from it, and to it
+}
+
+func (s *Set) indexRoutes() *node {
+	root := &node{}
+	s.ops = map[*ir.Binding]*operation{}
+	for t := range s.graph.Targets() {
+		op := &operation{Target: t, node: root}
+		for _, text := range segments(cmp.Or(t.Binding.Template, t.Binding.Path)) {
+			shape, names := parseSegment(text)
+			op.node = op.node.child(shape, text, names, op)
+			for _, name := range names {
+				op.variables = append(op.variables, parameter(t.Binding, ir.InPath, name))
+			}
+		}
+		op.node.ops = append(op.node.ops, op)
+		op.result = s.resultOf(op)
+		s.ops[t.Binding], s.order = op, append(s.order, op)
+	}
+	return root
+}
+
+// segments splits a path. A literal query, and a verb as in "{id}:cancel", are segments
+// of their own, and an extension that only picks the format is dropped.
+func segments(path string) []string {
+	path, query, hasQuery := strings.Cut(path, "?")
+	for _, extension := range []string{".json", ".xml"} {
+		path = strings.TrimSuffix(path, extension)
+	}
+	all := strings.FieldsFunc(strings.ReplaceAll(path, "}:", "}/:"), func(r rune) bool { return r == '/' })
+	if hasQuery {
+		all = append(all, "?"+query)
+	}
+	return all
+}
+
+func parseSegment(text string) (shape string, names []string) {
+	if !strings.Contains(text, "{") {
+		return text, nil
+	}
+	for literal, name := range ir.SplitTemplate(text) {
+		shape += literal
+		if name != "" {
+			shape, names = shape+"{}", append(names, name)
+		}
+	}
+	return shape, names
+}
+
+func (n *node) child(shape, text string, names []string, op *operation) *node {
+	if n.byShape[shape] == nil {
+		if n.byShape == nil {
+			n.byShape = map[string]*node{}
+		}
+		n.byShape[shape] = &node{parent: n, text: text, variables: names, depth: n.depth + 1, before: n.end(), through: op}
+		n.children = append(n.children, n.byShape[shape])
+	}
+	return n.byShape[shape]
+}
+
+func (n *node) isVariable() bool { return len(n.variables) > 0 }
+
+// end returns the number of variables in n's path.
+func (n *node) end() int { return n.before + len(n.variables) }
+
+func (n *node) path() string {
+	var texts []string
+	for ; n.parent != nil; n = n.parent {
+		texts = append(texts, n.text)
+	}
+	slices.Reverse(texts)
+	return "/" + strings.Join(texts, "/")
+}
+
+// literal returns the words of the last segment at or above n that has no variable.
+func (n *node) literal() []string {
+	for n.isVariable() {
+		n = n.parent
+	}
+	return words.Split(n.text)
+}
+
+// shared returns the depth of the longest path that two paths start with.
+func shared(a, b *node) int {
+	for a != b {
+		if a.depth < b.depth {
+			a, b = b, a
+		}
+		a = a.parent
+	}
+	return a.depth
+}
+
+// isUnder reports whether n's path starts with other's.
+func (n *node) isUnder(other *node) bool { return shared(n, other) == other.depth }
+
+// get returns the read at n's own path, or nil.
+func (n *node) get() *operation {
+	for _, op := range n.ops {
+		if op.Binding.Method == "GET" && op.isRead() {
+			return op
+		}
+	}
+	return nil
+}
+
+func (op *operation) isRead() bool { return op.Action.Effect == ir.Stateless }
+
+// verb returns the first word of the action's name that is a verb of ours, or else its first.
+func (op *operation) verb() string {
+	verb, _ := op.verbAndNoun()
+	return verb
+}
+
+func (op *operation) verbAndNoun() (verb string, noun []string) {
+	name := words.Split(op.Action.Name)
+	if len(name) == 0 {
+		return "", nil
+	}
+	i := max(0, slices.IndexFunc(name[:min(2, len(name))], func(word string) bool {
+		return among(word, readingVerbs) || among(word, creatingVerbs) || among(word, updatingVerbs) || among(word, deletingVerbs)
+	}))
+	return name[i], name[i+1:]
+}
+
+func parameter(b *ir.Binding, in ir.Location, wire string) *ir.Input {
+	for _, input := range b.Inputs {
+		if input.In == in && wireName(input) == wire {
+			return input
+		}
+	}
+	return nil
+}
+
+func wireName(in *ir.Input) string { return cmp.Or(in.Wire, in.Name) }
+
+// nounOf returns a phrase with its last word in the singular.
+func nounOf(phrase []string) string {
+	if len(phrase) == 0 {
+		return ""
+	}
+	last := len(phrase) - 1
+	noun := words.Singular(phrase[last])
+	return strings.Join(append(phrase[:last:last], cmp.Or(spelledOut(noun), noun)), " ")
+}
+
+// spelledOut returns the word that a common abbreviation stands for, or "".
+func spelledOut(word string) string {
+	switch word {
+	case "repo":
+		return "repository"
+	case "org", "organisation":
+		return "organization"
+	case "app":
+		return "application"
+	case "env":
+		return "environment"
+	case "db":
+		return "database"
+	}
+	return ""
+}
+
+func isPlural(phrase []string) bool {
+	return len(phrase) > 0 && words.Singular(phrase[len(phrase)-1]) != phrase[len(phrase)-1]
+}
+
+// squash returns what the spellings of one name share: "userId" and "user_id" give "userid".
+func squash(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' || r == '.' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(name))
+}
+
+// among reports whether a word is one of a list's, which are separated by single spaces.
+func among(word, list string) bool {
+	for entry := range strings.SplitSeq(list, " ") {
+		if entry == word {
+			return true
+		}
+	}
+	return false
+}
