@@ -118,7 +118,7 @@ func (g *Graph) env(suffix string) string {
 }
 
 // IsSignerName reports whether name can be a signer's, which is also the name of a file in each runtime.
-// The parts "oauth" and "connector" sign nothing, so no scheme may name them.
+// The parts "oauth", "jwt" and "connector" sign no request, so no scheme may name them.
 func IsSignerName(name string) bool {
-	return name != "" && name != "oauth" && name != "connector" && name[0] >= 'a' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+	return name != "" && name != "oauth" && name != "jwt" && name != "connector" && name[0] >= 'a' && strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }

@@ -94,7 +94,7 @@ func (tb *tableBuilder) api() TableAPI {
 	g := tb.g
 	api := TableAPI{
 		Name: g.Name, Package: g.Package.ID, Digest: g.Package.Digest, Origin: g.Provenance.Origin,
-		Server: g.tableServer(g.Servers), TokenEnv: g.TokenEnv(), BasicEnv: g.BasicEnv(), Success: g.Success, Security: g.RawSecurity(),
+		Server: g.tableServer(g.Servers), TokenEnv: g.TokenEnv(), BasicEnv: g.BasicEnv(), Success: g.Success, Security: g.Sendable(g.RawSecurity()),
 		PageNames: pageNames, Connector: g.tableConnector(), Blocked: g.Blocked(), Formerly: g.formerKeys(),
 	}
 	for _, s := range g.Schemes {
@@ -114,8 +114,8 @@ func (a TableAPI) NeededParts() []string {
 		parts = append(parts, "signer/connector")
 	}
 	for _, s := range a.Schemes {
-		if s.TokenURL != "" {
-			parts = append(parts, "signer/oauth")
+		if s.issuesTokens() {
+			parts = append(parts, "signer/oauth", "signer/jwt")
 		}
 		if s.Signer != "" {
 			parts = append(parts, "signer/"+s.Signer)
@@ -209,10 +209,10 @@ func (tb *tableBuilder) binding(t Target) *TableBinding {
 
 // tableSecurity keeps scopes only where a runtime can ask for a token with them.
 func (g *Graph) tableSecurity(alternatives [][]Credential) (security [][]Credential) {
-	for _, together := range alternatives {
+	for _, together := range g.Sendable(alternatives) {
 		together = append([]Credential{}, together...)
 		for i, c := range together {
-			if !slices.ContainsFunc(g.Schemes, func(s Scheme) bool { return s.Name == c.Scheme && s.TokenURL != "" }) {
+			if !slices.ContainsFunc(g.Schemes, func(s Scheme) bool { return s.Name == c.Scheme && s.issuesTokens() }) {
 				together[i].Scopes = nil
 			}
 		}

@@ -52,7 +52,7 @@ func (d *Document) readSecurity() *security {
 
 func (d *Document) signer(written *tree.Node) string {
 	if written != nil && !ir.IsSignerName(written.Str()) {
-		d.fail(written, "openapi.extension", "x-tangram-signer must be a signer's name: a small letter, then small letters and digits, and not oauth or connector")
+		d.fail(written, "openapi.extension", "x-tangram-signer must be a signer's name: a small letter, then small letters and digits, and not oauth, jwt or connector")
 	}
 	return written.Str()
 }

@@ -10,29 +10,31 @@ import (
 // WithEnvCredentials reads credentials from the environment variables that the
 // table names, such as TANGRAM_SHOP_TOKEN. One that an option gives beats them.
 func WithEnvCredentials() Option {
-	var sources sync.Map // by variable, so that calls share their tokens
-	fromEnv := func(t *Table, s *scheme) secret {
-		found := envSecret(&t.api, s)
-		if oauth, ok := t.parts["signer/oauth"].(oauthSigner); ok && !found.isSet() && s.TokenURL != "" {
-			return secret{from: oauth.fromEnv(s, &sources), origin: s.Env}
-		}
-		return found
-	}
+	var sources sync.Map // so that calls share their tokens
+	fromEnv := func(t *Table, s *scheme) secret { return envSecret(t, s, getenv, &sources) }
 	return func(c *config) { c.secrets.fromEnv = fromEnv }
 }
 
-func envSecret(a *api, scheme *scheme) secret {
-	read := func(name string) secret { return secret{value: getenv(name), origin: name} }
-	if stem := cmp.Or(scheme.Env, a.BasicEnv); scheme.isBasic() && stem != "" {
-		if pair := getenv(stem+"_USERNAME") + ":" + getenv(stem+"_PASSWORD"); pair != ":" {
+// envSecret returns what the variables hold for a scheme. It reads none that an earlier one makes needless.
+func envSecret(t *Table, s *scheme, read func(name string) string, sources *sync.Map) secret {
+	if stem := cmp.Or(s.Env, t.api.BasicEnv); s.isBasic() && stem != "" {
+		if pair := read(stem+"_USERNAME") + ":" + read(stem+"_PASSWORD"); pair != ":" {
 			return secret{value: pair, origin: stem}
 		}
 	}
-	found := read(scheme.Env)
-	if scheme.Token {
-		found = found.or(read(a.TokenEnv))
+	names := [...]string{s.Env, "", s.OtherEnv}
+	if s.Token {
+		names[1] = t.api.TokenEnv
 	}
-	return found.or(read(scheme.OtherEnv))
+	for _, name := range names {
+		if value := read(name); value != "" {
+			return secret{value: value, origin: name}
+		}
+	}
+	if oauth, ok := t.parts["signer/oauth"].(oauthSigner); ok && s.Env != "" {
+		return secret{from: oauth.fromEnv(s, read, sources), origin: s.Env}
+	}
+	return secret{}
 }
 
 // getenv drops the line end that a secret read from a file often keeps.

@@ -1,8 +1,10 @@
 package tangram
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"crypto"
 	"errors"
 	"fmt"
 	"io"
@@ -20,30 +22,87 @@ var SignerOAuth = newPart("signer/oauth", oauthSigner{})
 
 type oauthSigner struct{}
 
-// fromEnv returns the one source, among sources, of a scheme whose client is named in the environment, or nil.
-func (oauthSigner) fromEnv(s *scheme, sources *sync.Map) source {
-	id, secret := getenv(s.Env+"_CLIENT_ID"), getenv(s.Env+"_CLIENT_SECRET")
-	if id == "" {
+// fromEnv returns the one source, among sources, that a scheme's variables describe, or nil.
+func (oauthSigner) fromEnv(s *scheme, read func(name string) string, sources *sync.Map) source {
+	values := s.Env
+	get := func(suffix string) string {
+		value := read(s.Env + suffix)
+		values += "\x00" + value
+		return value
+	}
+	o := OAuth{TokenURL: get("_TOKEN_URL")}
+	if s.TokenURL == "" && o.TokenURL == "" {
 		return nil
 	}
-	o := OAuth{ClientID: id, ClientSecret: secret, Token: Token{Refresh: getenv(s.Env + "_REFRESH_TOKEN")}}
-	from, _ := sources.LoadOrStore(s.Env, newTokenSource(o))
+	o.ClientID, o.Username, o.PrivateKey = get("_CLIENT_ID"), get("_USERNAME"), get("_PRIVATE_KEY")
+	if o.ClientID == "" && o.Username == "" && o.PrivateKey == "" {
+		return nil
+	}
+	o.ClientSecret, o.Password, o.Token.Refresh = get("_CLIENT_SECRET"), get("_PASSWORD"), get("_REFRESH_TOKEN")
+	o.KeyID, o.ServiceAccount, o.Subject, o.AssertionAudience = get("_KEY_ID"), get("_SERVICE_ACCOUNT"), get("_SUBJECT"), get("_ASSERTION_AUDIENCE")
+	o.Audience, o.Resource = get("_AUDIENCE"), get("_RESOURCE")
+	if scopes := get("_SCOPES"); scopes != "" {
+		o.Scopes = strings.Fields(scopes)
+	}
+	switch method := get("_AUTH_METHOD"); {
+	case method == "client_secret_post":
+		o.SecretInBody = true
+	case method != "" && method != "client_secret_basic" && (method != "private_key_jwt" || o.PrivateKey == ""):
+		return callback(func(context.Context) (string, error) {
+			return "", errors.New(s.Env + "_AUTH_METHOD must be client_secret_basic, client_secret_post or, with a private key, private_key_jwt")
+		})
+	}
+	from, ok := sources.Load(values)
+	if !ok {
+		from, _ = sources.LoadOrStore(values, newTokenSource(o))
+	}
 	return from.(source)
 }
 
-// OAuth says how to get OAuth 2 access tokens: with Token's refresh token if
-// there is one, and else with the client's credentials.
+// OAuth says how to get OAuth 2 access tokens. It uses the first that it has of a
+// refresh token, a Username, a ServiceAccount and the client's own credentials.
 type OAuth struct {
 	Scheme       string // by default, those that [WithToken] fills
 	TokenURL     string // by default, the one that the API declares
 	ClientID     string
 	ClientSecret string
-	SecretInBody bool       // for a server that refuses basic authentication
-	Scopes       []string   // by default, for client credentials, those of each operation
-	Params       url.Values // more fields for the request, such as audience
+	SecretInBody bool       // client_secret_post, for a server that refuses basic authentication
+	Scopes       []string   // by default, without a refresh token, those of each operation
+	Audience     string     // of the token, for a server that asks for one
+	Resource     string     // the same, as RFC 8707 has it
+	Params       url.Values // more fields for the request
 	Token        Token      // to start with
 	// OnToken sees each new token before it is used. Store it: the old refresh token may be spent.
 	OnToken func(context.Context, Token) error
+
+	Username, Password string // for the password grant
+
+	// PrivateKey signs for the ServiceAccount, or else for the client, in place of its secret (private_key_jwt).
+	// It is an RSA or P-256 key in PEM, or a service account's JSON key file, which also has defaults for
+	// ServiceAccount, KeyID and TokenURL.
+	PrivateKey string
+	// Signer takes the place of PrivateKey, for a key that is held elsewhere.
+	Signer            crypto.Signer
+	KeyID             string
+	ServiceAccount    string // the issuer of a JWT bearer grant
+	Subject           string // whom it acts for; by default, itself
+	AssertionAudience string // of what the key signs; by default, the token URL
+}
+
+func (o *OAuth) hasKey() bool { return o.PrivateKey != "" || o.Signer != nil }
+
+// withKeyFile returns o with what its PrivateKey says, if that is a key file.
+func (o OAuth) withKeyFile() OAuth {
+	file := parseAt([]byte(strings.TrimPrefix(o.PrivateKey, utf8Mark)), nil)
+	field := func(name string) string { return stringOf(memberOf(file, name)) }
+	o.PrivateKey, o.KeyID = cmp.Or(field("private_key"), o.PrivateKey), cmp.Or(o.KeyID, field("private_key_id"))
+	o.ServiceAccount, o.TokenURL = cmp.Or(o.ServiceAccount, field("client_email")), cmp.Or(o.TokenURL, field("token_uri"))
+	return o
+}
+
+// An asserter signs a JWT for a token URL.
+type asserter interface {
+	assert(o *OAuth, issuer, subject, scope, tokenURL string) (string, error)
 }
 
 // A Token is an OAuth 2 token.
@@ -57,8 +116,8 @@ type Token struct {
 func WithOAuth(o OAuth) Option {
 	from := newTokenSource(o)
 	return func(c *config) {
-		if o.ClientID == "" && o.Token.Refresh == "" {
-			c.reject("OAuth needs a ClientID or a refresh token")
+		if o.ClientID == "" && o.Token.Refresh == "" && o.Username == "" && !o.hasKey() {
+			c.reject("OAuth needs a ClientID, a refresh token, a Username or a key")
 		}
 		c.secrets.setSource(o.Scheme, from)
 	}
@@ -84,7 +143,7 @@ type tokenGrant struct {
 const renewalMargin = 30 * time.Second
 
 func newTokenSource(o OAuth) *tokenSource {
-	s := &tokenSource{OAuth: o, refresh: o.Token.Refresh, grants: map[string]*tokenGrant{}}
+	s := &tokenSource{OAuth: o.withKeyFile(), refresh: o.Token.Refresh, grants: map[string]*tokenGrant{}}
 	if o.Token.Access != "" {
 		g := &tokenGrant{done: make(chan struct{})}
 		g.accept(o.Token)
@@ -132,7 +191,7 @@ func (s *tokenSource) get(ctx context.Context, c *call, place credential) (strin
 		g = &tokenGrant{done: make(chan struct{})}
 		s.grants[key] = g
 		// It outlives a caller that gives up, since others wait and the answer may hold the only refresh token.
-		go s.obtain(c.withRequestInfo(context.WithoutCancel(ctx), PurposeToken), c.config, to, scopes, g)
+		go s.obtain(c.withRequestInfo(context.WithoutCancel(ctx), PurposeToken), c.operation, to, scopes, g)
 	}
 	s.mu.Unlock()
 	select {
@@ -154,7 +213,7 @@ func (s *tokenSource) forget(secret string) bool {
 func (s *tokenSource) secrets() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return []string{s.ClientSecret, s.basic(), s.refresh, s.Token.Refresh}
+	return []string{s.ClientSecret, s.basic(), s.refresh, s.Token.Refresh, s.Password, s.PrivateKey}
 }
 
 func (s *tokenSource) basic() string {
@@ -178,38 +237,73 @@ func (s *tokenSource) endpoint(op operation, declared scheme) (string, error) {
 	return to.String(), nil
 }
 
-func (s *tokenSource) form(scopes []string) url.Values {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	form := url.Values{"grant_type": {"client_credentials"}}
-	if s.refresh != "" {
-		form = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {s.refresh}}
+// form returns the fields of a request for a token.
+func (s *tokenSource) form(op operation, to string, scopes []string) (form url.Values, err error) {
+	form = url.Values{}
+	set := func(name, value string) {
+		if value != "" {
+			form.Set(name, value)
+		}
 	}
-	if len(scopes) > 0 {
-		form.Set("scope", strings.Join(scopes, " "))
+	scope, assertion := strings.Join(scopes, " "), ""
+	switch refresh := s.rotate(""); {
+	case refresh != "":
+		form = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refresh}}
+	case s.Username != "":
+		form = url.Values{"grant_type": {"password"}, "username": {s.Username}}
+		set("password", s.Password)
+	case s.ServiceAccount != "":
+		assertion, err = s.assertion(op, s.ServiceAccount, cmp.Or(s.Subject, s.ServiceAccount), scope, to)
+		form = url.Values{"grant_type": {"urn:ietf:params:oauth:grant-type:jwt-bearer"}, "assertion": {assertion}}
+	default:
+		set("grant_type", "client_credentials")
 	}
-	if s.ClientID != "" && (s.SecretInBody || s.ClientSecret == "") {
-		form.Set("client_id", s.ClientID)
+	set("scope", scope)
+	set("audience", s.Audience)
+	set("resource", s.Resource)
+	if !s.usesBasic() {
+		set("client_id", s.ClientID)
 	}
-	if s.SecretInBody {
-		form.Set("client_secret", s.ClientSecret)
+	if s.signsForClient() {
+		assertion, err = s.assertion(op, s.ClientID, s.ClientID, "", to)
+		set("client_assertion", assertion)
+		set("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer")
+	} else if s.SecretInBody {
+		set("client_secret", s.ClientSecret)
 	}
 	maps.Copy(form, s.Params)
-	return form
+	return form, err
 }
 
-func (s *tokenSource) obtain(ctx context.Context, c *config, to string, scopes []string, g *tokenGrant) {
+func (s *tokenSource) signsForClient() bool { return s.hasKey() && s.ServiceAccount == "" }
+
+func (s *tokenSource) usesBasic() bool {
+	return s.ClientSecret != "" && !s.SecretInBody && !s.signsForClient()
+}
+
+func (s *tokenSource) assertion(op operation, issuer, subject, scope, to string) (string, error) {
+	part, ok := op.table.parts["signer/jwt"].(asserter)
+	switch {
+	case issuer == "" || !s.hasKey():
+		return "", errors.New("a private key goes with a client's id or a service account, and a service account needs one")
+	case !ok:
+		return "", errors.New("only the client of an API with OAuth can sign with a key; declare the token URL in the source, and generate it again")
+	}
+	return part.assert(&s.OAuth, issuer, subject, scope, to)
+}
+
+func (s *tokenSource) obtain(ctx context.Context, op operation, to string, scopes []string, g *tokenGrant) {
 	defer close(g.done)
 	ctx, cancel := context.WithTimeout(ctx, defaultLimits().Timeout)
 	defer cancel()
-	store := c.secrets.refreshStore
+	store := op.secrets.refreshStore
 	if store == nil || s.Token.Refresh == "" {
-		s.request(ctx, c, to, scopes, g)
+		s.request(ctx, op, to, scopes, g)
 		return
 	}
 	err := store(ctx, to, s.Token.Refresh, func(kept string) string {
 		s.rotate(kept)
-		s.request(ctx, c, to, scopes, g)
+		s.request(ctx, op, to, scopes, g)
 		return s.rotate("")
 	})
 	g.err = cmp.Or(g.err, err)
@@ -225,11 +319,19 @@ func (s *tokenSource) rotate(next string) string {
 	return s.refresh
 }
 
-func (s *tokenSource) request(ctx context.Context, c *config, to string, scopes []string, g *tokenGrant) {
-	status, body, err := s.post(ctx, c, to, s.form(scopes))
+func (s *tokenSource) request(ctx context.Context, op operation, to string, scopes []string, g *tokenGrant) {
+	form, err := s.form(op, to, scopes)
+	if err != nil {
+		g.err = err
+		return
+	}
+	status, body, err := s.post(ctx, op.config, to, form)
 	if err != nil {
 		g.err, g.transient = err, isTransient(err)
 		return
+	}
+	if assertion := cmp.Or(form.Get("assertion"), form.Get("client_assertion")); assertion != "" { // a refusal may quote it
+		body = bytes.ReplaceAll(body, []byte(assertion), []byte(redacted))
 	}
 	token, err := parseToken(status, body)
 	if err != nil {
@@ -250,7 +352,7 @@ func (s *tokenSource) post(ctx context.Context, c *config, to string, form url.V
 		return 0, nil, err
 	}
 	req.Header = http.Header{"Accept": {"application/json"}, "Content-Type": {"application/x-www-form-urlencoded"}}
-	if s.ClientSecret != "" && !s.SecretInBody {
+	if s.usesBasic() {
 		req.Header.Set("Authorization", "Basic "+s.basic())
 	}
 	resp, err := c.roundTrip(req, false)

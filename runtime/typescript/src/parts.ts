@@ -11,4 +11,5 @@ export { pagerOffset } from "./pager/offset.js";
 export { pagerPage } from "./pager/page.js";
 export { pagerPolling } from "./pager/polling.js";
 export { signerConnector } from "./signer/connector.js";
+export { signerJwt } from "./signer/jwt.js";
 export { signerOauth } from "./signer/oauth.js";

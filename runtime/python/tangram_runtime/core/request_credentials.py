@@ -41,7 +41,8 @@ def _from_env(config: Config, api: Api, scheme: Scheme) -> Given:
     for name in (scheme.env, api.token_env * scheme.token, scheme.other_env):
         if name and (value := getenv(name)):
             return Given(value, origin=name)
-    if not (scheme.token_url and getenv(scheme.env + "_CLIENT_ID")):
+    token_url = scheme.token_url or (api.has_oauth and getenv(scheme.env + "_TOKEN_URL"))
+    if not (token_url and any(getenv(scheme.env + end) for end in ("_CLIENT_ID", "_USERNAME", "_PRIVATE_KEY"))):
         return UNSET
     if scheme.env not in config.env_sources:
         config.env_sources.setdefault(scheme.env, config.parts("signer/oauth").from_env(scheme.env))

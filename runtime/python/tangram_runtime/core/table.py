@@ -149,7 +149,7 @@ class Api:
         self.success: Mapping[str, Any] = source.get("success", {})
         self.scopes: Sequence[Mapping[str, Any]] = source.get("scopes", ())
         self.schemes = {s["name"]: Scheme(s) for s in source.get("schemes", ())}
-        self.has_oauth = any(scheme.token_url for scheme in self.schemes.values())
+        self.has_oauth = "signer/oauth" in source.get("parts", ()) or any(s.token_url for s in self.schemes.values())
 
 
 class Entry:

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from math import inf
 from threading import Lock
 from time import time
+from typing import Any
 from urllib.parse import quote_plus, urlencode, urljoin, urlsplit
 
-from ..core.call import Attempt, Deadline, Exchange, Request, Signer, choose_endpoint, clone
-from ..core.errors import bad_argument, excerpt
+from ..core.call import Attempt, Deadline, Exchange, Request, Signer, Source, choose_endpoint, clone
+from ..core.errors import TangramError, bad_argument, excerpt
 from ..core.json import members_of, parse_plain
 from ..core.request_credentials import encode_basic, getenv
 from ..core.response import Body
@@ -21,10 +22,15 @@ from ..core.send_http import is_transient, sending
 from ..core.steps import Flow
 from ..core.table import Credential, Scheme
 from ..core.urls import is_loopback, is_on, split_url
+from .source import Callback
 
 _RENEWAL_MARGIN = 30  # seconds before its expiry that a token is replaced, or half its life if that is less
 _TIMEOUT, _MAX_BYTES = 60, 1 << 20
 _POLL = 0.005  # waiters may be threads, or tasks of several event loops, which share no way to be woken
+_VARIABLES = (
+    *("client_id", "client_secret", "token_url", "audience", "resource", "username", "password"),
+    *("private_key", "key_id", "service_account", "subject", "assertion_audience"),
+)
 RefreshStore = Callable[[str, str], AbstractContextManager[list[str]]]
 """Keeps, between runs, the refresh token that has taken the place of the first one at a token URL.
 
@@ -45,8 +51,9 @@ class Token:
 
 @dataclass(frozen=True, kw_only=True)
 class OAuth:
-    """How to get access tokens: with the token's refresh token if there is one, and else with the client's credentials.
+    """How to get access tokens.
 
+    It uses the first that it has of a refresh token, a username, a service account and the client's own credentials.
     Clients that are given the same OAuth share its tokens.
     """
 
@@ -57,24 +64,68 @@ class OAuth:
     token_url: str = ""
     """By default, the one that the API declares."""
     secret_in_body: bool = False
-    """For a server that refuses basic authentication."""
+    """client_secret_post, for a server that refuses basic authentication."""
     scopes: Sequence[str] | None = None
-    """By default, for client credentials, those of each operation."""
+    """By default, without a refresh token, those of each operation."""
+    audience: str = ""
+    """Of the token, for a server that asks for one."""
+    resource: str = ""
+    """The same, as RFC 8707 has it."""
     params: Mapping[str, str] = field(default_factory=dict, repr=False)
-    """More fields for the request, such as audience."""
+    """More fields for the request."""
     token: Token = Token()
     """To start with."""
     on_token: Callable[[Token], object] | None = None
     """Sees each new token before it is used. Store it: the old refresh token may be spent."""
+    username: str = ""
+    """For the password grant."""
+    password: str = field(default="", repr=False)
+    private_key: str = field(default="", repr=False)
+    """Signs for the service account, or else for the client, in place of its secret (private_key_jwt).
+
+    It is an RSA or P-256 key in PEM, or a service account's JSON key file, which also has defaults for
+    service_account, key_id and token_url. It needs the package cryptography.
+    """
+    sign: Callable[[bytes], bytes | Awaitable[bytes]] | None = None
+    """Takes the place of private_key. It returns the signature of a JWT's first two parts."""
+    algorithm: str = "RS256"
+    """That of sign."""
+    key_id: str = ""
+    service_account: str = ""
+    """The issuer of a JWT bearer grant."""
+    subject: str = ""
+    """Whom it acts for; by default, itself."""
+    assertion_audience: str = ""
+    """Of what the key signs; by default, the token URL."""
 
     def __post_init__(self) -> None:
-        if not self.client_id and not self.token.refresh:
-            raise bad_argument("OAuth needs a client_id or a refresh token")
+        if not (self.client_id or self.token.refresh or self.username or self.private_key or self.sign):
+            raise bad_argument("OAuth needs a client_id, a refresh token, a username or a key")
         _ = self._source  # now, so that no two threads can each make one
 
     @cached_property
     def _source(self) -> TokenSource:
-        return TokenSource(self)
+        return TokenSource(_with_key_file(self))
+
+
+def _with_key_file(oauth: OAuth) -> OAuth:
+    """Add what the private key says, if it is a key file."""
+    file = _texts_of(oauth.private_key.lstrip("\ufeff"))
+    if not file.get("private_key"):
+        return oauth
+    return replace(
+        oauth,
+        private_key=file["private_key"],
+        key_id=oauth.key_id or file.get("private_key_id", ""),
+        service_account=oauth.service_account or file.get("client_email", ""),
+        token_url=oauth.token_url or file.get("token_uri", ""),
+    )
+
+
+def _texts_of(document: str) -> dict[str, str]:
+    with suppress(ValueError, RecursionError):
+        return {name: value for name, value in members_of(parse_plain(document)).items() if type(value) is str}
+    return {}
 
 
 class _Grant:
@@ -96,6 +147,8 @@ class TokenSource:
     def __init__(self, oauth: OAuth) -> None:
         self._oauth, self._refresh, self._lock = oauth, oauth.token.refresh, Lock()
         self._basic = encode_basic(f"{quote_plus(oauth.client_id)}:{quote_plus(oauth.client_secret)}")
+        self._signs_for_client = bool(oauth.private_key or oauth.sign) and not oauth.service_account
+        self._uses_basic = bool(oauth.client_secret) and not oauth.secret_in_body and not self._signs_for_client
         self._grants: dict[str, _Grant] = {}  # by URL and scope; a refresh token has one, under ""
         if oauth.token.access:
             grant = self._grants[""] = _Grant()
@@ -129,7 +182,8 @@ class TokenSource:
         return True
 
     def secrets(self) -> Iterable[str]:
-        return self._oauth.client_secret, self._basic, self._refresh, self._oauth.token.refresh
+        oauth = self._oauth
+        return oauth.client_secret, self._basic, self._refresh, oauth.token.refresh, oauth.password, oauth.private_key
 
     def _endpoint(self, x: Exchange, scheme: Scheme) -> str:
         """A declared URL gets the secret only over https, on loopback or on the caller's server."""
@@ -142,18 +196,43 @@ class TokenSource:
                 return to.geturl()
         raise ValueError("the API declares no https token URL, so OAuth needs a token_url")
 
-    def _request(self, x: Exchange, url: str, scopes: Sequence[str]) -> Request:
-        oauth, to = self._oauth, urlsplit(url)
-        form = {
-            "grant_type": "refresh_token" if self._refresh else "client_credentials",
-            "refresh_token": self._refresh,
-            "scope": " ".join(scopes),
-            "client_id": oauth.client_id if oauth.secret_in_body or not oauth.client_secret else "",
-            "client_secret": oauth.client_secret if oauth.secret_in_body else "",
-            **oauth.params,
-        }
+    def _form(self, x: Exchange, url: str, scope: str) -> Flow[dict[str, str]]:
+        oauth, account = self._oauth, self._oauth.service_account
+        if self._refresh:
+            form = {"grant_type": "refresh_token", "refresh_token": self._refresh}
+        elif oauth.username:
+            form = {"grant_type": "password", "username": oauth.username, "password": oauth.password}
+        elif account:
+            assertion = yield from self._assertion(x, account, oauth.subject or account, scope, url)
+            form = {"grant_type": "urn:ietf:params:oauth:grant-type:jwt-bearer", "assertion": assertion}
+        else:
+            form = {"grant_type": "client_credentials"}
+        form.update(scope=scope, audience=oauth.audience, resource=oauth.resource)
+        form["client_id"] = "" if self._uses_basic else oauth.client_id
+        if self._signs_for_client:
+            form["client_assertion"] = yield from self._assertion(x, oauth.client_id, oauth.client_id, "", url)
+            form["client_assertion_type"] = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
+        elif oauth.secret_in_body:
+            form["client_secret"] = oauth.client_secret
+        return {**form, **oauth.params}
+
+    def _assertion(self, x: Exchange, issuer: str, subject: str, scope: str, url: str) -> Flow[str]:
+        if not issuer or not (self._oauth.private_key or self._oauth.sign):
+            raise ValueError(
+                "a private key goes with a client's id or a service account, and a service account needs one"
+            )
+        try:
+            part = x.config.parts("signer/jwt")
+        except TangramError:
+            remedy = "declare the token URL in the source, and generate it again"
+            raise ValueError(f"only the client of an API with OAuth can sign with a key; {remedy}") from None
+        assertion: str = yield from part.assertion(self._oauth, issuer, subject, scope, url)
+        return assertion
+
+    def _request(self, x: Exchange, url: str, form: Mapping[str, str]) -> Request:
+        to = urlsplit(url)
         headers = {"Accept": "application/json", "Content-Type": "application/x-www-form-urlencoded"}
-        if oauth.client_secret and not oauth.secret_in_body:
+        if self._uses_basic:
             headers["Authorization"] = "Basic " + self._basic
         request = Request(
             x.config, x.deadline, "POST", f"{to.scheme}://{to.netloc}", to.path + (to.query and "?" + to.query)
@@ -189,13 +268,16 @@ class TokenSource:
     def _post(self, x: Exchange, url: str, scopes: Sequence[str], grant: _Grant) -> Flow[Token]:
         """No redirect is followed, since that would take the secret elsewhere."""
         x.deadline = Deadline(_TIMEOUT)
+        form = yield from self._form(x, url, " ".join(scopes))
         try:
-            response = yield sending(x.config, self._request(x, url, scopes))
+            response = yield sending(x.config, self._request(x, url, form))
             data = yield from Body(x, response).read_all(_MAX_BYTES)
         except Exception as cause:
             grant.transient = x.last.transient or is_transient(cause)
             raise
         grant.transient = has_status(TRANSIENT_STATUSES, response.status)
+        if assertion := form.get("assertion") or form.get("client_assertion"):  # a refusal may quote it
+            data = data.replace(assertion.encode(), b"[redacted]")
         return _parse_token(response.status, data)
 
 
@@ -216,10 +298,19 @@ def _parse_token(status: int, data: bytes) -> Token:
 
 
 class _OAuthSigner(Signer):
-    def from_env(self, stem: str) -> TokenSource:
-        """Return the source of the client that the variables with this stem describe."""
-        client_id, secret, refresh = (getenv(stem + end) for end in ("_CLIENT_ID", "_CLIENT_SECRET", "_REFRESH_TOKEN"))
-        return OAuth(client_id=client_id, client_secret=secret, token=Token(refresh=refresh))._source
+    def from_env(self, stem: str) -> Source:
+        """Return the source that the variables with this stem describe."""
+        given: dict[str, Any] = {name: getenv(f"{stem}_{name.upper()}") for name in _VARIABLES}
+        method, scopes = getenv(stem + "_AUTH_METHOD"), getenv(stem + "_SCOPES")
+
+        def refuse() -> str:
+            methods = "client_secret_basic, client_secret_post or, with a private key, private_key_jwt"
+            raise ValueError(f"{stem}_AUTH_METHOD must be {methods}")
+
+        if method not in ("", "client_secret_basic", "client_secret_post", given["private_key"] and "private_key_jwt"):
+            return Callback(refuse)
+        given.update(secret_in_body=method == "client_secret_post", scopes=scopes.split() if scopes else None)
+        return OAuth(**given, token=Token(refresh=getenv(stem + "_REFRESH_TOKEN")))._source
 
 
 PART = _OAuthSigner()

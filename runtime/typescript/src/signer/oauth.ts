@@ -2,7 +2,7 @@
 
 import { stringAt } from "../codec/lookup.js";
 import type { Config, CredentialSource, Exchange, Signer, Wanted } from "../core/call.js";
-import { defaultLimits } from "../core/call.js";
+import { defaultLimits, findPart } from "../core/call.js";
 import { badArgument, excerpt } from "../core/errors.js";
 import { resultAt, tryParseJSON } from "../core/json.js";
 import { chooseEndpoint } from "../core/request.js";
@@ -13,12 +13,15 @@ import { fetcher } from "../core/send-http.js";
 import { parseEndpoint, parseURL, type Scheme } from "../core/table.js";
 import { decodeLeniently, strictly } from "../core/text.js";
 import { cached } from "../core/value.js";
-import { authorize } from "./source.js";
+import { authorize, credentialFrom } from "./source.js";
 
 /** Gets tokens for the OAuth clients that the environment names. */
 export const signerOauth: Signer = { name: "signer/oauth", configure: addEnvOAuth };
 
-/** How to get OAuth 2 access tokens: with a refresh token if there is one, and else with the client's credentials. */
+/**
+ * How to get OAuth 2 access tokens. It uses the first that it has of a refresh
+ * token, a username, a service account and the client's own credentials.
+ */
 export interface OAuthOptions {
   /** By default, those that the option `token` fills. */
   scheme?: string | undefined;
@@ -26,16 +29,45 @@ export interface OAuthOptions {
   tokenUrl?: string | undefined;
   clientId?: string | undefined;
   clientSecret?: string | undefined;
-  /** For a server that refuses basic authentication. */
+  /** client_secret_post, for a server that refuses basic authentication. */
   secretInBody?: boolean | undefined;
-  /** By default, for client credentials, those of each operation. */
+  /** By default, without a refresh token, those of each operation. */
   scopes?: readonly string[] | undefined;
-  /** More fields for the request, such as audience. */
+  /** Of the token, for a server that asks for one. */
+  audience?: string | undefined;
+  /** The same, as RFC 8707 has it. */
+  resource?: string | undefined;
+  /** More fields for the request. */
   params?: Readonly<Record<string, string>> | undefined;
   /** To start with. */
   token?: OAuthToken | undefined;
   /** Sees each new token before it is used. Store it: the old refresh token may be spent. */
   onToken?: ((token: OAuthToken) => unknown) | undefined;
+  /** For the password grant. */
+  username?: string | undefined;
+  password?: string | undefined;
+  /**
+   * Signs for the service account, or else for the client, in place of its secret (private_key_jwt).
+   * It is an RSA or P-256 key in PEM, or a service account's JSON key file, which also has defaults for
+   * serviceAccount, keyId and tokenUrl.
+   */
+  privateKey?: string | undefined;
+  /** Takes the place of privateKey. It returns the signature of a JWT's first two parts. */
+  sign?: ((data: Uint8Array) => ArrayBuffer | Uint8Array | Promise<ArrayBuffer | Uint8Array>) | undefined;
+  /** That of sign; by default, RS256. */
+  algorithm?: string | undefined;
+  keyId?: string | undefined;
+  /** The issuer of a JWT bearer grant. */
+  serviceAccount?: string | undefined;
+  /** Whom it acts for; by default, itself. */
+  subject?: string | undefined;
+  /** Of what the key signs; by default, the token URL. */
+  assertionAudience?: string | undefined;
+}
+
+/** The part that signs a JWT for a token URL. */
+export interface Asserter extends Signer {
+  assert(options: OAuthOptions, claims: { iss: string; sub: string; scope?: string }, url: string): Promise<string>;
 }
 
 /** The tokens to start with, or to store. */
@@ -48,8 +80,17 @@ export interface OAuthToken {
 
 /** Returns a value for the option `auth` that gets a token once, however many calls and clients wait for it. */
 export function oauth(options: OAuthOptions): CredentialSource {
-  if (!options.clientId && !options.token?.refresh) throw badArgument("OAuth needs a clientId or a refresh token");
-  return new TokenSource({ ...options });
+  if (!(options.clientId || options.token?.refresh || options.username || options.privateKey || options.sign)) {
+    throw badArgument("OAuth needs a clientId, a refresh token, a username or a key");
+  }
+  const file = tryParseJSON(options.privateKey?.trim() ?? "");
+  return new TokenSource({
+    ...options,
+    privateKey: stringAt(file, "private_key") || options.privateKey,
+    keyId: options.keyId || stringAt(file, "private_key_id"),
+    serviceAccount: options.serviceAccount || stringAt(file, "client_email"),
+    tokenUrl: options.tokenUrl || stringAt(file, "token_uri"),
+  });
 }
 
 const fromEnv = /* @__PURE__ */ new WeakMap<object, Map<string, CredentialSource>>();
@@ -59,16 +100,47 @@ function addEnvOAuth(x: Exchange): void {
   const { env, api } = x.config;
   if (!env) return;
   for (const scheme of api.schemes ?? []) {
-    const read = (suffix: string): string | undefined => env[`${scheme.env}_${suffix}`]?.trim();
-    const clientId = scheme.tokenUrl && read("CLIENT_ID");
-    if (!clientId || givenFor(x.config, scheme)) continue;
-    const token = { refresh: read("REFRESH_TOKEN") };
-    const options = { scheme: scheme.name, clientId, clientSecret: read("CLIENT_SECRET"), token };
+    const [options, method] = optionsInEnv(env, scheme);
+    const isNamed = options.clientId || options.username || options.privateKey;
+    if (!isNamed || !(scheme.tokenUrl || options.tokenUrl) || givenFor(x.config, scheme)) continue;
+    const methods = ["client_secret_basic", "client_secret_post", options.privateKey && "private_key_jwt"];
+    const refuse = (): never => {
+      const choices = "client_secret_basic, client_secret_post or, with a private key, private_key_jwt";
+      throw new Error(`${scheme.env}_AUTH_METHOD must be ${choices}`);
+    };
     const sources = cached(fromEnv, env, () => new Map<string, CredentialSource>());
-    const source = cached(sources, JSON.stringify([scheme.env, options]), () => oauth(options));
+    const source =
+      method && !methods.includes(method)
+        ? credentialFrom(refuse, scheme.name)
+        : cached(sources, JSON.stringify([scheme.env, options]), () => oauth(options));
     x.config = { ...x.config, auth: [...(x.config.auth ?? []), source] };
     give(x.config, scheme.name ?? "", { source, level: 0 });
   }
+}
+
+/** Returns what a scheme's variables say, and the way in which its client is to prove itself. */
+function optionsInEnv(env: NonNullable<Config["env"]>, scheme: Scheme): [OAuthOptions, string | undefined] {
+  const read = (suffix: string): string | undefined => env[`${scheme.env}_${suffix}`]?.trim();
+  const method = read("AUTH_METHOD");
+  const options: OAuthOptions = {
+    scheme: scheme.name,
+    tokenUrl: read("TOKEN_URL"),
+    clientId: read("CLIENT_ID"),
+    clientSecret: read("CLIENT_SECRET"),
+    secretInBody: method === "client_secret_post",
+    scopes: read("SCOPES")?.match(/\S+/g) ?? undefined,
+    audience: read("AUDIENCE"),
+    resource: read("RESOURCE"),
+    token: { refresh: read("REFRESH_TOKEN") },
+    username: read("USERNAME"),
+    password: env[`${scheme.env}_PASSWORD`]?.replace(/[\r\n]+$/, ""),
+    privateKey: read("PRIVATE_KEY"),
+    keyId: read("KEY_ID"),
+    serviceAccount: read("SERVICE_ACCOUNT"),
+    subject: read("SUBJECT"),
+    assertionAudience: read("ASSERTION_AUDIENCE"),
+  };
+  return [options, method];
 }
 
 /** A request for a token. */
@@ -130,7 +202,16 @@ class TokenSource implements CredentialSource {
   }
 
   secrets(): string[] {
-    return [this.#options.clientSecret ?? "", this.#basic, this.#refresh, this.#options.token?.refresh ?? ""];
+    const { clientSecret = "", token, password = "", privateKey = "" } = this.#options;
+    return [clientSecret, this.#basic, this.#refresh, token?.refresh ?? "", password, privateKey];
+  }
+
+  get #signsForClient(): boolean {
+    return Boolean(this.#options.privateKey || this.#options.sign) && !this.#options.serviceAccount;
+  }
+
+  get #usesBasic(): boolean {
+    return Boolean(this.#options.clientSecret) && !this.#options.secretInBody && !this.#signsForClient;
   }
 
   get #basic(): string {
@@ -149,27 +230,46 @@ class TokenSource implements CredentialSource {
     throw new Error("the API declares no https token URL, so OAuth needs a tokenUrl");
   }
 
-  #form(scope: string): string {
-    const { clientId, clientSecret, secretInBody, params } = this.#options;
-    const fields = Object.entries({
-      grant_type: this.#refresh ? "refresh_token" : "client_credentials",
-      refresh_token: this.#refresh,
-      scope,
-      client_id: secretInBody || !clientSecret ? clientId : "",
-      client_secret: secretInBody ? clientSecret : "",
-      ...params,
-    });
-    const pairs = fields.flatMap(([name, value]) => (value ? `${formText(name)}=${formText(value)}` : []));
-    return pairs.sort().join("&");
+  async #assertion(x: Exchange, claims: Parameters<Asserter["assert"]>[1], url: string): Promise<string> {
+    const part = findPart<Asserter>(x.entry, "signer/jwt");
+    if (!claims.iss || !(this.#options.privateKey || this.#options.sign)) {
+      throw new Error("a private key goes with a client's id or a service account, and a service account needs one");
+    }
+    if (part) return part.assert(this.#options, claims, url);
+    const remedy = "declare the token URL in the source, and generate it again";
+    throw new Error(`only the client of an API with OAuth can sign with a key; ${remedy}`);
+  }
+
+  async #grant(x: Exchange, url: string, scope: string): Promise<TokenForm> {
+    const { username, password, serviceAccount: iss, subject } = this.#options;
+    if (this.#refresh) return { grant_type: "refresh_token", refresh_token: this.#refresh };
+    if (username) return { grant_type: "password", username, password };
+    if (!iss) return { grant_type: "client_credentials" };
+    const assertion = await this.#assertion(x, { iss, sub: subject || iss, ...(scope && { scope }) }, url);
+    return { grant_type: "urn:ietf:params:oauth:grant-type:jwt-bearer", assertion };
+  }
+
+  async #client(x: Exchange, url: string): Promise<TokenForm> {
+    const { clientId = "", clientSecret } = this.#options;
+    if (!this.#signsForClient) return this.#usesBasic ? {} : { client_id: clientId, client_secret: clientSecret };
+    return {
+      client_id: clientId,
+      client_assertion: await this.#assertion(x, { iss: clientId, sub: clientId }, url),
+      client_assertion_type: "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+    };
   }
 
   async #obtain(x: Exchange, url: string, scope: string, grant: TokenRequest): Promise<void> {
-    const [status, text] = await this.#post(x, url, this.#form(scope)).catch((error: unknown) => {
+    const { audience, resource, params } = this.#options;
+    const form = { ...(await this.#grant(x, url, scope)), ...(await this.#client(x, url)) };
+    const body = encodeTokenForm({ ...form, scope, audience, resource, ...params });
+    const [status, text] = await this.#post(x, url, body).catch((error: unknown) => {
       grant.isTransient = isTransient(error);
       throw error;
     });
     grant.isTransient = isRetryable(status);
-    const token = parseToken(status, text);
+    const assertion = form.assertion ?? form.client_assertion; // a refusal may quote it
+    const token = parseToken(status, assertion ? text.replaceAll(assertion, "[redacted]") : text);
     if (this.#refresh) token.refresh = this.#refresh = token.refresh || this.#refresh;
     await this.#options.onToken?.({ ...token });
     Object.assign(grant, { access: token.access, renewAt: renewalTime(token) });
@@ -178,12 +278,24 @@ class TokenSource implements CredentialSource {
   /** Follows no redirect, which would take the secret elsewhere. */
   async #post(x: Exchange, url: string, body: string): Promise<[status: number, text: string]> {
     const headers = new Headers({ accept: "application/json", "content-type": "application/x-www-form-urlencoded" });
-    if (this.#options.clientSecret && !this.#options.secretInBody) headers.set("authorization", `Basic ${this.#basic}`);
+    if (this.#usesBasic) headers.set("authorization", `Basic ${this.#basic}`);
     const signal = AbortSignal.timeout(defaultLimits.timeout);
     const response = await fetcher(x, "token")(url, { method: "POST", headers, body, redirect: "manual", signal });
     const config: Config = { ...x.config, limits: { ...defaultLimits, responseBytes: 1 << 20 } };
     return [response.status, decodeLeniently(await readWhole({ ...x, config, last: { ...x.last } }, response))];
   }
+}
+
+/** The fields of a request for a token. An empty one is not sent. */
+interface TokenForm {
+  assertion?: string;
+  client_assertion?: string;
+  [name: string]: string | undefined;
+}
+
+function encodeTokenForm(form: TokenForm): string {
+  const fields = Object.entries(form).sort(([a], [b]) => (a < b ? -1 : 1));
+  return fields.flatMap(([name, value]) => (value ? `${formText(name)}=${formText(value)}` : [])).join("&");
 }
 
 function formText(text: string): string {
