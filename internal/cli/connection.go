@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/secretref"
 	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -49,7 +50,7 @@ func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
 		return nil, err
 	}
 	opts := []tangram.Option{
-		tangram.WithEnvCredentials(),
+		tangram.WithEnvStore(secretref.Env{}),
 		tangram.WithRefreshStore(signin.KeepRefreshToken),
 		tangram.WithoutPrivateRedirects(),
 		tangram.WithProxy(c.Bool("proxy")),
