@@ -20,6 +20,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 )
 
@@ -56,11 +57,15 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 
 	shared := cmp.Or(opts.Shared, new(gen.Shared))
 	shown := visible(g, policy, shared)
+	relations := relation.Of(g)
 	var graph, table, index, tools []byte
 	var group errgroup.Group
 	group.Go(func() (err error) { graph, err = shared.Encode(g); return err })
-	group.Go(func() error { tools = toolLines(shown, policy); return nil })
-	group.Go(func() error { table, index = shared.TableJSON(g, ir.Policy{}), search.Build(shown).JSON(); return nil })
+	group.Go(func() error { tools = toolLines(shown, policy, relations); return nil })
+	group.Go(func() error {
+		table, index = shared.TableJSON(g, ir.Policy{}), search.BuildWith(shown, relations).JSON()
+		return nil
+	})
 	m := manual{shown, name, policy, resourcesOf(shown)}
 	pages, pagesErr := m.files()
 	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{Scopes: policy.Scopes}))

@@ -79,13 +79,13 @@ import json, sys
 sys.path.insert(0, sys.argv[1])
 from tangram_skill.search import Index
 index = Index(open(sys.argv[2], "rb").read())
-found = {q: [f"{index.actions[i][1]} {score}" for i, score in index.search(q)[:20]] for q in json.load(sys.stdin.buffer)}
+found = {q: [f"{index.actions[i][1]} {score} {ref}" for i, score, ref in index.search(q, lambda _: True)[:20]] for q in json.load(sys.stdin.buffer)}
 print(json.dumps({"data": found}))`
 	a := f.python(string(line(queries)), "-I", "-B", "-c", rank, f.path("scripts"), f.path("assets/search-index.json"))
 	for _, query := range queries {
 		var got, want []string
 		for _, hit := range x.Search(query, 20) {
-			want = append(want, fmt.Sprint(hit.Ref, " ", hit.Score))
+			want = append(want, fmt.Sprint(hit.Ref, " ", hit.Score, " ", hit.NeededBy))
 		}
 		if err := json.Unmarshal(a.Data[query], &got); err != nil || !slices.Equal(got, want) {
 			f.t.Errorf("%q: the runner finds\n%q\nand Go\n%q", query, got, want)

@@ -8,6 +8,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 )
 
 // In some APIs every type reaches every other, so a schema is stored whole only
@@ -53,12 +54,12 @@ func (m manual) refusal(t ir.Target) string {
 }
 
 // toolLines describes each binding on a line, in the order of the search index.
-func toolLines(g *ir.Graph, p *gen.AgentPolicy) []byte {
-	lines := parallel.Map(slices.Collect(g.Targets()), func(t ir.Target) []byte { return toolLine(g, p, t) })
+func toolLines(g *ir.Graph, p *gen.AgentPolicy, relations *relation.Set) []byte {
+	lines := parallel.Map(slices.Collect(g.Targets()), func(t ir.Target) []byte { return toolLine(g, p, relations, t) })
 	return bytes.Join(lines, nil)
 }
 
-func toolLine(g *ir.Graph, p *gen.AgentPolicy, t ir.Target) []byte {
+func toolLine(g *ir.Graph, p *gen.AgentPolicy, relations *relation.Set, t ir.Target) []byte {
 	shown := *t.Binding
 	if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
 		shown.Inputs = clipInputs(g, shown.Inputs)
@@ -72,6 +73,9 @@ func toolLine(g *ir.Graph, p *gen.AgentPolicy, t ir.Target) []byte {
 	}
 	if shown.Paging != nil || shown.Stream != nil {
 		tool["takesMaxItems"] = true
+	}
+	if sources := describe.InputSources(relations, t, &p.Grant); len(sources) > 0 {
+		tool["inputSources"] = sources
 	}
 	if shown.Deprecated {
 		tool["deprecated"] = true

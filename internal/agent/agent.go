@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/ir/search"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -27,12 +28,15 @@ type API struct {
 	index   func() *search.Index
 	secrets func() *secrets
 	checker func() *tangram.Client
+
+	relations *relation.Set
 }
 
 // NewAPI returns the API that goes by g's name.
 func NewAPI(g *ir.Graph) *API {
+	relations := relation.Of(g)
 	return &API{
-		Graph: g,
+		Graph: g, relations: relations,
 		targets: sync.OnceValue(func() map[string]ir.Target {
 			targets := map[string]ir.Target{}
 			for t := range g.Targets() {
@@ -40,7 +44,7 @@ func NewAPI(g *ir.Graph) *API {
 			}
 			return targets
 		}),
-		index:   sync.OnceValue(func() *search.Index { return search.Build(g) }),
+		index:   sync.OnceValue(func() *search.Index { return search.BuildWith(g, relations) }),
 		secrets: sync.OnceValue(func() *secrets { return &secrets{Guards: g.Guards(), known: map[string]nameKind{}} }),
 		checker: sync.OnceValue(func() *tangram.Client { return NewClient(g, tangram.WithBaseURL("https://checker.invalid")) }),
 	}
@@ -48,6 +52,9 @@ func NewAPI(g *ir.Graph) *API {
 
 // Checker returns a client with no connection, for validating calls that are not to be sent yet.
 func (api *API) Checker() *tangram.Client { return api.checker() }
+
+// Relations returns those of the whole graph.
+func (api *API) Relations() *relation.Set { return api.relations }
 
 // ByKey returns the binding with a key of the call table.
 func (api *API) ByKey(key string) (ir.Target, bool) {

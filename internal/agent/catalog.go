@@ -10,7 +10,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
-	"github.com/tangram-gen/tangram-gen/ir/search"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -75,41 +74,6 @@ func (c Catalog) Ref(t Target) string {
 	return c.Qualify(t.Graph.Name, t.Binding.ID)
 }
 
-// A Hit is an action that a search found.
-type Hit struct {
-	API string `json:"connection"`
-	search.Hit
-	access *Access
-}
-
-// Rank returns all the actions that match a query, best first. It does not look at the grants.
-func (c Catalog) Rank(query string) []Hit {
-	hits := []Hit{}
-	for i, access := range c {
-		for _, hit := range access.index().Search(query, 0) {
-			hits = append(hits, Hit{access.Graph.Name, hit, &c[i]})
-		}
-	}
-	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
-	return hits
-}
-
-// Search returns the best limit hits that may be called, and how many of the best limit of all are denied.
-func (c Catalog) Search(query string, limit int) (hits []Hit, denied int) {
-	hits = []Hit{}
-	for rank, hit := range c.Rank(query) {
-		if len(hits) == limit {
-			break
-		}
-		if hit.access.Grant.Decide(hit.access.targets()[hit.Key]) != ir.Denied {
-			hits = append(hits, hit)
-		} else if rank < limit {
-			denied++
-		}
-	}
-	return hits, denied
-}
-
 // Resources returns, sorted, those that have an action which may be called.
 func (c Catalog) Resources() (names []string) {
 	for _, access := range c {
@@ -137,16 +101,18 @@ type Description struct {
 	Decision         ir.Decision     `json:"decision,omitempty"`
 	Limits           []string        `json:"limits,omitempty"` // the pins and rules that hold for it, in plain words
 	InputSchema      json.RawMessage `json:"inputSchema,omitempty"`
-	ResultSchema     json.RawMessage `json:"resultSchema,omitempty"`
-	ResultFields     string          `json:"resultFields,omitempty"`
-	Note             string          `json:"note,omitempty"` // how to see what was left out
+	// InputSources says where to get ids. Its refs are not qualified: see [Catalog.Qualify].
+	InputSources map[string][]describe.InputSource `json:"inputSources,omitempty"`
+	ResultSchema json.RawMessage                   `json:"resultSchema,omitempty"`
+	ResultFields string                            `json:"resultFields,omitempty"`
+	Note         string                            `json:"note,omitempty"` // how to see what was left out
 }
 
 // Describe returns a part of t's description, with at most 8,000 bytes of schema. It fails for a path that leads nowhere.
 func (t Target) Describe(part Part) (Description, error) {
 	var d Description
 	var result *ir.Schema
-	decision := t.Decide()
+	decision, relations := t.Decide(), t.Relations()
 	t = t.Shown()
 	if t.Binding.Result != nil {
 		result = t.Binding.Result.Schema
@@ -163,6 +129,7 @@ func (t Target) Describe(part Part) (Description, error) {
 		action := describe.Of(t.Target, 1500)
 		d.Action, d.Decision = &action, decision
 		d.Limits = Limits(t.Graph, t.Grant.Scopes, t.Target)
+		d.InputSources = describe.InputSources(relations, t.Target, t.Grant)
 		d.ResultFields = describe.Shorten(strings.Join(describe.View{Graph: t.Graph, Result: true}.Fields(result), ", "), 1000)
 	}
 	view := describe.View{Graph: t.Graph, Bytes: 8000, Result: part.Result, Aliases: part.Aliases}

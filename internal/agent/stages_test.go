@@ -46,6 +46,17 @@ func (s stage) run(catalog Catalog) any {
 			return hit.Ref
 		}
 		return nil
+	case "prerequisites":
+		neededBy := map[string]string{}
+		for _, hit := range catalog.Rank(s.Query) {
+			if hit.NeededBy != "" {
+				neededBy[hit.Ref] = hit.NeededBy
+			}
+		}
+		return neededBy
+	case "sources":
+		d, _ := target.Describe(Part{})
+		return d.InputSources
 	case "describe":
 		d, _ := target.Describe(Part{})
 		var schema struct{ Required []string }

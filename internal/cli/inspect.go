@@ -12,6 +12,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -117,13 +118,20 @@ func (con *program) inspectAction(source *loader.Source, policy ir.Policy, ref s
 	theirs.restate(g, bindings...)
 	theirs.restate(g, tool)
 	data["action"], data["tool"] = action, tool
-	if policy.IsZero() {
-		return con.Succeed(data, func(w io.Writer) { printAction(w, g, t) })
+	var grant *ir.Grant
+	if !policy.IsZero() {
+		grant = g.Grant(policy)
 	}
-	grant := g.Grant(policy)
+	sources := describe.InputSources(relation.Of(g), t, grant)
+	if len(sources) > 0 {
+		data["inputSources"] = sources
+	}
+	if grant == nil {
+		return con.Succeed(data, func(w io.Writer) { printAction(w, g, t, sources) })
+	}
 	data["policy"] = describe.Object{"inside": grant.Inside(t), "decision": grant.Decide(t)}
 	return con.Succeed(data, func(w io.Writer) {
-		printAction(w, g, t)
+		printAction(w, g, t, sources)
 		console.Printf(w, "\nPolicy: %s%s\n", grant.Decide(t), map[bool]string{false: ", since it does not take every pinned input"}[grant.Inside(t)])
 	})
 }

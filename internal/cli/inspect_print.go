@@ -77,7 +77,7 @@ func printReach(w io.Writer, reach *describe.Reach) {
 	console.Printf(w, "\nNo pin covers these inputs. Deny the action, or give it a rule. The list is a guess, from names.\n")
 }
 
-func printAction(w io.Writer, g *ir.Graph, t ir.Target) {
+func printAction(w io.Writer, g *ir.Graph, t ir.Target, sources map[string][]describe.InputSource) {
 	console.Printf(w, "%s  %s  %s", t.Action.Ref(), t.Binding.Route(), t.Action.Effect)
 	if t.Action.RequiresConfirmation {
 		console.Printf(w, ", needs confirmation")
@@ -93,6 +93,15 @@ func printAction(w io.Writer, g *ir.Graph, t ir.Target) {
 		required := map[bool]string{true: "yes", false: "no"}[in.Required]
 		return []string{in.Name, oneLine(outline(g, in.Schema, 2)), required, oneLine(cmp.Or(in.Description, in.Schema.Description))}
 	})
+	var rows [][]string
+	for _, in := range t.Binding.Inputs {
+		for _, source := range sources[in.Name] {
+			rows = append(rows, []string{in.Name, source.Ref, oneLine(source.Field)})
+		}
+	}
+	if len(rows) > 0 {
+		console.Table(w, "\nINPUT\tCOMES FROM\tFIELD", rows, func(row []string) []string { return row })
+	}
 }
 
 // outline describes a type in a few words.

@@ -46,6 +46,9 @@ func printHits(w io.Writer, hits []search.Hit) {
 		return
 	}
 	console.Table(w, "ACTION\tEFFECT\tROUTE\tSUMMARY", hits, func(h search.Hit) []string {
+		if h.NeededBy != "" {
+			h.Summary = "(for " + h.NeededBy + ") " + h.Summary
+		}
 		return []string{h.Ref, string(h.Effect), h.Method + " " + h.Path, oneLine(h.Summary)}
 	})
 }

@@ -46,11 +46,12 @@ type searchResult struct {
 }
 
 type match struct {
-	Ref     string    `json:"ref"`
-	Method  string    `json:"method"`
-	Path    string    `json:"path"`
-	Effect  ir.Effect `json:"effect"`
-	Summary string    `json:"summary,omitempty"`
+	Ref      string    `json:"ref"`
+	Method   string    `json:"method"`
+	Path     string    `json:"path"`
+	Effect   ir.Effect `json:"effect"`
+	Summary  string    `json:"summary,omitempty"`
+	NeededBy string    `json:"neededBy,omitempty"`
 }
 
 func (s *Server) search(ctx context.Context, req *sdk.CallToolRequest) (any, error) {
@@ -82,7 +83,10 @@ func (s *Server) search(ctx context.Context, req *sdk.CallToolRequest) (any, err
 	hits, denied := searched.Search(query, limit)
 	found := searchResult{Results: make([]match, len(hits))}
 	for i, hit := range hits {
-		found.Results[i] = match{catalog.Qualify(hit.API, hit.Ref), hit.Method, hit.Path, hit.Effect, describe.Shorten(hit.Summary, 200)}
+		found.Results[i] = match{catalog.Qualify(hit.API, hit.Ref), hit.Method, hit.Path, hit.Effect, describe.Shorten(hit.Summary, 200), ""}
+		if hit.NeededBy != "" {
+			found.Results[i].NeededBy = catalog.Qualify(hit.API, hit.NeededBy)
+		}
 	}
 	switch {
 	case denied > 0:
@@ -121,6 +125,11 @@ func (s *Server) describe(ctx context.Context, req *sdk.CallToolRequest) (any, e
 	}
 	d := description{Ref: catalog.Ref(t)}
 	d.Description, err = t.Describe(part)
+	for _, sources := range d.InputSources {
+		for i, source := range sources {
+			sources[i].Ref = catalog.Qualify(t.Graph.Name, source.Ref)
+		}
+	}
 	if d.Action != nil {
 		d.Next = s.nextStep(t)
 		if t.Binding.Paging != nil || t.Binding.Stream != nil {

@@ -3,6 +3,7 @@ package relation
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -26,7 +27,18 @@ type Source struct {
 }
 
 // Where writes the field as "data[].id".
-func (s Source) Where() string { return strings.ReplaceAll(s.Field.String(), "."+Each, Each) }
+func (s Source) Where() string {
+	var text strings.Builder
+	for i, name := range s.Field {
+		if _, err := strconv.ParseUint(name, 10, 32); err == nil {
+			name = "[" + name + "]"
+		} else if name != Each && i > 0 {
+			name = "." + name
+		}
+		text.WriteString(name)
+	}
+	return text.String()
+}
 
 // mostSources is how many are kept for one input, so that some are left when a policy hides others.
 const mostSources = 12

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 )
 
 // What a term is worth, before its rarity counts, by where an action has it.
@@ -36,12 +37,16 @@ const (
 )
 
 // Build indexes every binding of g.
-func Build(g *ir.Graph) *Index {
+func Build(g *ir.Graph) *Index { return BuildWith(g, relation.Of(g)) }
+
+// BuildWith is [Build] for a caller that has g's relations.
+func BuildWith(g *ir.Graph, relations *relation.Set) *Index {
 	b := &builder{g: g, words: map[string]word{}, ids: map[string]int32{}}
-	x := &Index{terms: map[string][]posting{}}
+	x := &Index{terms: map[string][]posting{}, relations: relations, places: map[*ir.Binding]int{}}
 	var documents []document
 	for t := range g.Targets() {
-		x.actions = append(x.actions, hit(t))
+		x.places[t.Binding.Whole()] = len(x.actions)
+		x.actions, x.targets = append(x.actions, x.nextHit(t)), append(x.targets, t)
 		documents = append(documents, b.read(t))
 	}
 	rarity := b.rarities(len(documents))
@@ -99,7 +104,7 @@ func (d document) cover(rarity []float64) {
 	}
 }
 
-func hit(t ir.Target) Hit {
+func (x *Index) nextHit(t ir.Target) Hit {
 	a, b := t.Action, t.Binding
 	points := forShortPath * float64(max(0, longPath-strings.Count(b.Path, "/")))
 	if a.Effect == ir.Stateless {
@@ -108,7 +113,10 @@ func hit(t ir.Target) Hit {
 	if !b.Deprecated {
 		points += forCurrent
 	}
-	return Hit{t.Key(), t.Ref(), b.Method, b.Path, a.Effect, Summary(t), int(weigh(points))}
+	return Hit{
+		Key: t.Key(), Ref: t.Ref(), Method: b.Method, Path: b.Path, Effect: a.Effect, Summary: Summary(t), Score: int(weigh(points)),
+		index: x, place: len(x.actions),
+	}
 }
 
 // weigh turns points into an integer weight.

@@ -14,6 +14,7 @@ import (
 	"strconv"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 )
 
 // A Hit is one binding that a query found.
@@ -25,6 +26,11 @@ type Hit struct {
 	Effect  ir.Effect `json:"effect"`
 	Summary string    `json:"summary"`
 	Score   int       `json:"score"` // comparable among the hits of one query
+	// NeededBy is the Ref of a better hit, if this one is here because it yields an input of that.
+	NeededBy string `json:"neededBy,omitempty"`
+
+	index *Index
+	place int // in the index
 }
 
 // An Index ranks the bindings of one graph. It is safe for concurrent use.
@@ -32,6 +38,10 @@ type Index struct {
 	actions []Hit // Score is what each starts with
 	terms   map[string][]posting
 	related map[string][]link
+
+	relations *relation.Set
+	targets   []ir.Target         // of actions
+	places    map[*ir.Binding]int // in actions, by the whole graph's bindings
 }
 
 // A posting is what a term adds to the score of one action.
@@ -43,9 +53,17 @@ type link struct {
 	percent int32
 }
 
-// Search returns the best hits for a query, best first: at most limit of
-// them, or all if limit is not positive. Ties keep the graph's order.
+// Search returns the best hits for a query [WithPrerequisites]: at most limit of them, or all if limit is not positive.
 func (x *Index) Search(query string, limit int) []Hit {
+	hits := WithPrerequisites(x.Matches(query), nil)
+	if limit > 0 && len(hits) > limit {
+		hits = hits[:limit]
+	}
+	return hits
+}
+
+// Matches returns all the hits for a query's own words, best first. Ties keep the graph's order.
+func (x *Index) Matches(query string) []Hit {
 	sums, best := make([]int32, len(x.actions)), make([]int32, len(x.actions))
 	for _, term := range queryTerms(query) {
 		// A word counts once, by its best reading, however many synonyms an action uses.
@@ -68,9 +86,6 @@ func (x *Index) Search(query string, limit int) []Hit {
 		}
 	}
 	slices.SortStableFunc(hits, func(a, b Hit) int { return cmp.Compare(b.Score, a.Score) })
-	if limit > 0 && len(hits) > limit {
-		hits = hits[:limit]
-	}
 	return hits
 }
 
@@ -85,9 +100,10 @@ func (x *Index) JSON() []byte {
 		}
 		steps = append(steps, rules)
 	}
-	actions := make([][]any, len(x.actions))
+	actions, needs := make([][]any, len(x.actions)), make([]string, len(x.actions))
 	for i, a := range x.actions {
 		actions[i] = []any{a.Key, a.Ref, a.Method, a.Path, a.Effect, a.Summary, a.Score}
+		needs[i] = encodeNeeds(x.needs(i))
 	}
 	terms := make(map[string]string, len(x.terms))
 	for term, postings := range x.terms {
@@ -105,7 +121,7 @@ func (x *Index) JSON() []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(map[string]any{ // strings and integers always encode
 		"format": "1", "stop": slices.Sorted(maps.Keys(stopWords())), "suffixes": steps,
-		"actions": actions, "terms": terms, "related": related,
+		"actions": actions, "terms": terms, "related": related, "needs": needs,
 	})
 	return out.Bytes()
 }

@@ -161,6 +161,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	d.keepExamples(g)
 	d.page(g)
 	d.poll(g)
+	d.link()
 	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)

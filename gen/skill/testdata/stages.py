@@ -23,6 +23,11 @@ def run(v: dict[str, Any]) -> object:
         case "search":
             hits = search.run(FILES, command.Arguments(["search", v["query"]]))["results"]
             return hits[0]["ref"] if hits else None
+        case "prerequisites":
+            hits = search.run(FILES, command.Arguments(["search", v["query"]]))["results"]
+            return {hit["ref"]: hit["neededBy"] for hit in hits if "neededBy" in hit}
+        case "sources":
+            return describe.run(FILES, command.Arguments(["inspect", v["action"]])).get("inputSources", {})
         case "describe":
             tool = describe.run(FILES, command.Arguments(["inspect", v["action"]]))["tool"]
             facts = {name: tool[name] for name in ("method", "path", "effect")}

@@ -48,6 +48,8 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     tool = tool_at(keys.index(binding.key))
     if "input" in arguments.flags:
         tool["inputSchema"] = _only_input(tool["inputSchema"], arguments.flags["input"])
+        if sources := tool.pop("inputSources", {}).get(arguments.flags["input"]):
+            tool["inputSources"] = {arguments.flags["input"]: sources}
     return _describe_action(overview, tool, budget)
 
 
@@ -72,6 +74,8 @@ def _describe_action(overview: Object, tool: Object, budget: float) -> Object:
     action.update(id=tool["actionId"], bindings=[{name: tool[name] for name in _OF_BINDING}])
     data = {"package": overview["package"], "capabilityReport": report, "ui": overview["ui"]}
     data.update(action=action, tool=tool)
+    if "inputSources" in tool:
+        data["inputSources"] = tool.pop("inputSources")
     whole = tool["inputSchema"]
     for levels, described in _FOLDS:
         if size(data) <= budget:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .command import Arguments, invalid_arguments
 from .grant import HAS_GATEWAY, Grant
 
 MAX_QUERY_WORDS = 64
+_KEPT_AHEAD = 5  # hits that no prerequisite displaces
+_BEST_HITS = 3  # hits whose prerequisites are added
+_MOST_PREREQUISITES = 3
 
 
 def run(files: dict[str, bytes], arguments: Arguments) -> object:
@@ -18,12 +21,19 @@ def run(files: dict[str, bytes], arguments: Arguments) -> object:
     limit = arguments.count("limit", 10) or None
     index, tools = Index(files["assets/search-index.json"]), files["assets/tools.jsonl"].splitlines()
     grant = Grant(files) if HAS_GATEWAY else None
+
+    def policy(action: int) -> object:
+        if grant and grant.gateway_decides(index.actions[action][0]):
+            return "gateway"
+        return json.loads(tools[action])["policy"]
+
     results = []
-    for action, score in index.search(query)[:limit]:
-        key, ref, method, path, effect, summary, _ = index.actions[action]
-        policy = "gateway" if grant and grant.gateway_decides(key) else json.loads(tools[action])["policy"]
+    for action, score, needed_by in index.search(query, lambda source: policy(source) != "deny")[:limit]:
+        _, ref, method, path, effect, summary, _ = index.actions[action]
         hit = {"ref": ref, "method": method, "path": path, "effect": effect, "summary": summary}
-        results.append({**hit, "score": score, "policy": policy})
+        if needed_by:
+            hit["neededBy"] = needed_by
+        results.append({**hit, "score": score, "policy": policy(action)})
     return {"results": results}
 
 
@@ -35,8 +45,25 @@ class Index:
         self._suffixes: list[list[tuple[str, str, int]]] = index["suffixes"]
         self._terms: dict[str, str] = index["terms"]
         self._related: dict[str, dict[str, int]] = index["related"]
+        self._needs: list[str] = index["needs"]
 
-    def search(self, query: str) -> list[tuple[int, int]]:
+    def search(self, query: str, admits: Callable[[int], bool]) -> list[tuple[int, int, str]]:
+        """Returns the number and score of each action found and, for a prerequisite, the ref that needs it."""
+        ranked = self._matches(query)
+        ahead = ranked[:_KEPT_AHEAD]
+        added: dict[int, str] = {}
+        for action, _ in ranked[:_BEST_HITS]:
+            for sources in self._needs[action].split(","):
+                source = next(filter(admits, map(int, sources.split())), None)
+                if source is not None and source not in dict(ahead) and len(added) < _MOST_PREREQUISITES:
+                    added.setdefault(source, self.actions[action][1])
+        return [
+            *[(action, score, "") for action, score in ahead],
+            *[(source, ahead[-1][1], ref) for source, ref in added.items()],
+            *[(action, score, "") for action, score in ranked[_KEPT_AHEAD:] if action not in added],
+        ]
+
+    def _matches(self, query: str) -> list[tuple[int, int]]:
         """Returns the number and score of each action found, best first."""
         sums: dict[int, int] = {}
         for term in self._query_terms(query):

@@ -13,6 +13,7 @@ paths:
       responses:
         "200":
           description: A page.
+          links: {watch: {operationId: watchHost, parameters: {id: "$response.body#/hosts/0/name"}}}
           content:
             application/json:
               schema:

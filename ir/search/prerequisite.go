@@ -1,0 +1,87 @@
+package search
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tangram-gen/tangram-gen/ir"
+)
+
+// A skill's runner has these numbers too.
+const (
+	keptAhead         = 5 // hits that no prerequisite displaces
+	bestHits          = 3 // hits whose prerequisites are added
+	mostPrerequisites = 3
+)
+
+// A need is a required input, with the places in the index of the actions that yield it, best first.
+type need struct {
+	input   string
+	sources []int
+}
+
+// needs returns those of one action, the last first: a path's last variable is the one that is hardest to know.
+func (x *Index) needs(action int) (needs []need) {
+	for _, n := range slices.Backward(x.relations.RequiredNeeds(x.targets[action])) {
+		var sources []int
+		for _, source := range n.Sources {
+			if place, indexed := x.places[source.Binding]; indexed {
+				sources = append(sources, place)
+			}
+		}
+		if len(sources) > 0 {
+			needs = append(needs, need{n.Input.Name, sources})
+		}
+	}
+	return needs
+}
+
+// A Filter reports whether a source may be offered for one input of a hit.
+type Filter func(hit Hit, input string, source ir.Target) bool
+
+// WithPrerequisites returns a ranking, which may be merged from several indexes, with the actions that
+// yield the required inputs of its best hits. They follow the first five, and take the score before them.
+// A nil filter admits all.
+func WithPrerequisites(ranked []Hit, admits Filter) []Hit {
+	ahead := min(keptAhead, len(ranked))
+	hits := append(make([]Hit, 0, len(ranked)+mostPrerequisites), ranked[:ahead]...)
+	for _, hit := range ranked[:min(bestHits, len(ranked))] {
+		x := hit.index
+		for _, n := range x.needs(hit.place) {
+			i := slices.IndexFunc(n.sources, func(place int) bool { return admits == nil || admits(hit, n.input, x.targets[place]) })
+			if i < 0 || len(hits) == ahead+mostPrerequisites {
+				continue
+			}
+			if source := x.actions[n.sources[i]]; !slices.ContainsFunc(hits, source.is) {
+				source.Score, source.NeededBy = hits[ahead-1].Score, hit.Ref
+				hits = append(hits, source)
+			}
+		}
+	}
+	added := hits[ahead:]
+	for _, hit := range ranked[ahead:] {
+		if !slices.ContainsFunc(added, hit.is) {
+			hits = append(hits, hit)
+		}
+	}
+	return hits
+}
+
+func (h Hit) is(other Hit) bool { return h.index == other.index && h.place == other.place }
+
+// From reports whether the hit is one of x's.
+func (h Hit) From(x *Index) bool { return h.index == x }
+
+// encodeNeeds writes an action's needs as "source source,source".
+func encodeNeeds(needs []need) string {
+	lists := make([]string, len(needs))
+	for i, n := range needs {
+		places := make([]string, len(n.sources))
+		for j, place := range n.sources {
+			places[j] = strconv.Itoa(place)
+		}
+		lists[i] = strings.Join(places, " ")
+	}
+	return strings.Join(lists, ",")
+}
