@@ -17,9 +17,16 @@ type Connection struct {
 	Files   *Folder // of uploads and downloads, or nil
 }
 
+// A Direct is a backend that knows where its calls go.
+type Direct interface {
+	Backend
+	// BaseURL returns "" if no server is known for a target of its catalog.
+	BaseURL(Target) string
+}
+
 // Local returns the backend that calls the APIs directly, under the same grants for
 // every caller. It opens no connection before its catalog is asked for.
-func Local(connections ...Connection) Backend {
+func Local(connections ...Connection) Direct {
 	l := &local{clients: map[*API]localClient{}}
 	l.catalog = sync.OnceValues(func() (catalog Catalog, _ error) {
 		for _, c := range connections {
@@ -52,6 +59,8 @@ type localClient struct {
 }
 
 func (l *local) Catalog(context.Context) (Catalog, error) { return l.catalog() }
+
+func (l *local) BaseURL(t Target) string { return l.clients[t.API].get().BaseURL(t.Key()) }
 
 // Send gives the runtime a refused call as a denied one, so that it is validated and audited like any other.
 func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {

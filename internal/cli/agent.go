@@ -23,6 +23,7 @@ func agentFlags(own ...cli.Flag) []cli.Flag {
 // An agentLayer is a command's sources, ready to be called.
 type agentLayer struct {
 	agent.Backend
+	baseURL func(agent.Target) string
 	apis    []*served
 	closers []func()
 }
@@ -58,7 +59,8 @@ func (con *program) connectAgent(c *cli.Context, layer *agentLayer) error {
 	}
 	layer.closers = append(layer.closers, closeAudit)
 	connections, err := connectionsOf(c, layer.apis, audit)
-	layer.Backend = agent.Local(connections...)
+	local := agent.Local(connections...)
+	layer.Backend, layer.baseURL = local, local.BaseURL
 	return err
 }
 

@@ -29,8 +29,10 @@ every item of a list, the TypeScript client's methods and console.log. It has
 no credential, environment, file or network.
 
   echo 'return (await api.all("Orders.List")).length' | tangram-gen script openapi.yaml -
-  tangram-gen script openapi.yaml tidy.js --allow Orders.Update`,
+  tangram-gen script openapi.yaml tidy.js --allow Orders.Update
+  tangram-gen script openapi.yaml tidy.js --allow Orders.Update --plan plan.json`,
 		Flags: agentFlags(append(console.ScriptFlags(),
+			&cli.StringFlag{Category: console.ScriptCategory, Name: "plan", Usage: "send no mutation, and write them to `FILE` as a plan for apply"},
 			&cli.IntFlag{Category: console.ScriptCategory, Name: "max-result-bytes", Value: script.Limits{}.WithDefaults().ResultBytes, Usage: "fail if a script returns more than `N` bytes of JSON"},
 		)...),
 		Action: con.script,
@@ -65,6 +67,9 @@ func (con *program) script(c *cli.Context) error {
 	if limits.ResultBytes = c.Int("max-result-bytes"); limits.ResultBytes < 1 {
 		return console.InvalidArguments("--max-result-bytes is at least 1")
 	}
+	if err := checkPlanTarget(c, "plan"); err != nil {
+		return err
+	}
 	code, err := con.readScript(file, sources)
 	if err != nil {
 		return err
@@ -75,16 +80,19 @@ func (con *program) script(c *cli.Context) error {
 	}
 	defer layer.close()
 	s := script.Script{Code: code, Backend: layer, Limits: limits, Remedy: scriptRemedy}
+	if c.IsSet("plan") {
+		return con.planScript(c, layer, s)
+	}
 	return con.printOutcome(newEngine().Run(c.Context, s))
 }
 
-func (con *program) readScript(file string, sources []string) (string, error) {
+// readArgument reads the FILE that follows some sources, and returns what errors call it.
+func (con *program) readArgument(file string, sources []string) (name string, data []byte, err error) {
 	for _, source := range sources {
 		if _, path := cutName(source); path == "-" && file == "-" {
-			return "", console.InvalidArguments("standard input cannot hold both the source and the script; name a file for one")
+			return "", nil, console.InvalidArguments("standard input cannot hold both SOURCE and FILE; name a file for one")
 		}
 	}
-	var data []byte
 	var findings ir.Findings
 	if file == "-" {
 		file = "<stdin>"
@@ -93,7 +101,15 @@ func (con *program) readScript(file string, sources []string) (string, error) {
 		data, findings = tree.ReadFile(file)
 	}
 	if findings.Has(ir.Error) {
-		return "", console.InvalidArguments("%v", findings.Err())
+		return "", nil, console.InvalidArguments("%v", findings.Err())
+	}
+	return file, data, nil
+}
+
+func (con *program) readScript(file string, sources []string) (string, error) {
+	file, data, err := con.readArgument(file, sources)
+	if err != nil {
+		return "", err
 	}
 	code, findings := tree.Decode(file, data)
 	if findings.Has(ir.Error) {

@@ -12,18 +12,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
-// An Outcome says how far a plan has come. Its JSON is under 2.5 KB.
-type Outcome struct {
-	Steps     int      `json:"steps"`
-	Done      int      `json:"done"`                // steps 1 to Done, by this call or an earlier one
-	Sent      int      `json:"sent"`                // how many of those by this call
-	StoppedAt int      `json:"stoppedAt,omitempty"` // the step that failed, or before which the plan stopped
-	UndoSteps int      `json:"undoSteps"`
-	NoUndo    []NoUndo `json:"noUndo,omitempty"`
-	// Undo restores what the steps that are done have set, or is nil. A host keeps it, and gives the caller its name.
-	Undo *Plan `json:"-"`
-}
-
 // An Approval is the word on which a plan is applied.
 type Approval struct {
 	Shown    *Review // what the approver saw, or its [Review.Baseline]; nil only for a plan that is finished
@@ -61,11 +49,10 @@ type applying struct {
 	shown    *Review
 	approved bool
 
-	entries   []Entry // of the steps that are done
-	sent      int
-	results   results // with any secrets that the grant reveals, which the entries lack
-	later     []draft // the steps that were not done at the start
-	addresses map[int]string
+	entries []Entry // of the steps that are done
+	sent    int
+	results results // with any secrets that the grant reveals, which the entries lack
+	later   []draft // the steps that were not done at the start
 }
 
 func (a *applying) run(ctx context.Context) (err error) {
@@ -75,14 +62,11 @@ func (a *applying) run(ctx context.Context) (err error) {
 	if a.shown == nil || a.shown.Digest != a.Digest || a.shown.Done > len(a.entries) || a.shown.Done+len(a.shown.Steps) != len(a.steps) {
 		return agent.Errorf(CodeStale, "not sent: the steps, their files, the graph, the pins or the base URL are not those that were shown; show the plan again, and approve it if it is right")
 	}
-	a.results, a.addresses = resultsOf(a.entries), map[int]string{}
+	a.results = resultsOf(a.entries)
 	a.later = a.drafts(len(a.entries), a.results)
 	for _, d := range a.later {
-		if d.verdict.confirm && !a.approved && len(d.from) == 0 {
+		if d.latest.confirm && !a.approved {
 			return atStep(d.number, agent.NotSent(d.Target.Target, tangram.CodeConfirmationRequired, "it needs approval, so no step is sent"))
-		}
-		if d.read != nil {
-			a.addresses[d.number] = address(d.read.Target, d.read.input)
 		}
 	}
 	for _, s := range a.steps[len(a.entries):] {
@@ -164,7 +148,7 @@ func (a *applying) decide(d draft) error {
 // readBefore returns what a step is about to change, or nil if that is not known. It fails if the step is stale.
 func (a *applying) readBefore(ctx context.Context, d draft) (*state, error) {
 	shown := a.shownStep(d.number)
-	mustCheck := shown.Read && len(shown.Fields) > 0
+	mustCheck := len(shown.places()) > 0
 	if d.read == nil && mustCheck {
 		return nil, agent.NotSent(d.Target.Target, CodeStale, "what was shown cannot be checked, because %s; show the plan again", d.noRead)
 	} else if d.read == nil || !mustCheck && d.neverUndone() != "" {

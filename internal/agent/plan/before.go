@@ -9,62 +9,76 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/describe"
+	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // A read is the call that shows what a step changes.
 type read struct {
 	agent.Target
-	input json.RawMessage
-	takes []string // the step's inputs that say which thing it is
-	key   string   // the same for reads of the same thing
+	input    json.RawMessage
+	args     []relation.Arg
+	at, sent []string // its result has at the first what the step's body has at the second
+	key      string   // the same for reads of the same thing
+	address  string
 }
 
 // readOf returns nil and the reason if no read shows what a step changes, or the grant does not allow it outright.
 func (h Host) readOf(t agent.Target, input json.RawMessage) (*read, string) {
-	target, inputs, ok := relatedRead(t)
-	if !ok {
+	_, role, own := t.Relations().CollectionOf(t.Target)
+	related, ok := t.Relations().ReadOf(t.Target)
+	switch {
+	case t.Binding.Method == http.MethodDelete && !ok:
+		return nil, "it deletes"
+	case role == relation.Create && !ok:
+		return nil, "it creates something"
+	case !ok:
 		return nil, "no read shows what it changes"
 	}
-	rd, given := &read{Target: agent.Target{Access: t.Access, Target: target}}, ir.Split(input)
-	var members []ir.Member
-	for _, in := range target.Binding.Inputs {
-		if name, ok := inputs[in.Name]; ok && member(given, name) != nil {
-			rd.takes = append(rd.takes, name)
-			members = append(members, ir.Member{Key: in.Name, Value: asDeclared(t.Graph, in, member(given, name))})
-		}
+	rd := &read{Target: agent.Target{Access: t.Access, Target: related.Target}, args: related.Args, at: related.At, sent: related.Sent}
+	if len(rd.sent) == 0 { // an envelope that both have is no field
+		rd.at, rd.sent = slices.Concat(rd.at, own.Sent), own.Sent
 	}
-	rd.input = ir.Join('{', members)
-	rd.key = hash(t.Graph.Name, target.Binding.Route(), rd.input)[:32]
+	rd.input, _ = related.Input(input, nil) // a pin may give what is missing, and otherwise it is invalid
+	rd.key, rd.address = hash(t.Graph.Name, rd.Binding.Route(), rd.input)[:32], address(rd.Target, rd.input)
 	switch v, err := h.judge(rd.Target, rd.input, nil); {
 	case tangram.CodeOf(err) == tangram.CodeInvalidInput:
-		return nil, "its inputs do not suit the read " + target.Action.Ref()
-	case err != nil || v.confirm || target.Action.Effect != ir.Stateless:
-		return nil, "the policy does not allow the read " + target.Action.Ref()
+		return nil, "its inputs do not suit the read " + rd.Action.Ref()
+	case err != nil || v.confirm || rd.Action.Effect != ir.Stateless:
+		return nil, "the policy does not allow the read " + rd.Action.Ref()
 	}
 	return rd, ""
 }
 
-// A state is what a read showed. It has no fields if the thing is not there.
+// takes reports whether one of the step's inputs says which thing it is. The read may be nil.
+func (rd *read) takes(name string) bool {
+	return rd != nil && slices.ContainsFunc(rd.args, func(arg relation.Arg) bool { return !arg.InResult && slices.Equal(arg.From, ir.Path{name}) })
+}
+
+// A state is what a read showed.
 type state struct {
-	fields []ir.Member
-	gone   bool
+	result  json.RawMessage
+	missing bool // the thing is not there
+}
+
+// at returns nil for no place, and where the result has nothing.
+func (s state) at(place *string) json.RawMessage {
+	if place == nil {
+		return nil
+	}
+	return valueAt(s.result, pathOf(*place))
 }
 
 // fetch makes a read. Secrets are hidden even if the grant reveals them, since what is read is stored.
 func (h Host) fetch(ctx context.Context, rd *read) (state, error) {
 	result, err := h.Backend.Send(ctx, agent.Call{Target: rd.Target, Input: rd.input})
-	if err != nil {
-		if status := agent.ErrorOf(err).Status; status == http.StatusNotFound || status == http.StatusGone {
-			return state{gone: true}, nil
-		}
-		return state{}, err
+	if err == nil {
+		return state{result: withoutSecrets(rd.Target, result)}, nil
 	}
-	if value := withoutSecrets(rd.Target, result); ir.FirstByte(value) == '{' {
-		return state{fields: ir.Split(value)}, nil
+	if status := agent.ErrorOf(err).Status; status == http.StatusNotFound || status == http.StatusGone {
+		return state{missing: true}, nil
 	}
-	return state{}, nil
+	return state{}, err
 }
 
 // withoutSecrets returns a result as a grant that reveals nothing would show it.
@@ -75,47 +89,6 @@ func withoutSecrets(t agent.Target, result *tangram.Result) json.RawMessage {
 		t.Guard().HideResult(&copied)
 	}
 	return agent.NewResult(&copied).Value
-}
-
-// A setting is one field that a step sets.
-type setting struct {
-	name   string   // as the API has it
-	path   []string // in the input
-	value  json.RawMessage
-	schema *ir.Schema // nil if it is not declared
-}
-
-// settings divides an input into the fields that it sets, and the rest, which say where and how.
-// The inputs named in takes are of the second kind.
-func settings(t agent.Target, input json.RawMessage, takes []string) (set []setting, rest []ir.Member) {
-	for _, m := range ir.Split(input) {
-		in := t.Binding.Input(m.Key)
-		if in == nil && m.Key == "body" && t.Binding.Body != nil { // a flat body may be given whole
-			in = &ir.Input{In: ir.InBody, Schema: t.Binding.Body.Schema}
-		}
-		switch {
-		case in == nil:
-			set = append(set, setting{m.Key, []string{m.Key}, m.Value, nil})
-		case slices.Contains(takes, m.Key), !slices.Contains([]ir.Location{ir.InField, ir.InBody, ir.InQuery, ir.InQueryString}, in.In):
-			rest = append(rest, m)
-		case in.In == ir.InBody && ir.FirstByte(m.Value) == '{' && len(ir.Split(m.Value)) > 0:
-			for _, field := range ir.Split(m.Value) {
-				set = append(set, setting{field.Key, []string{m.Key, field.Key}, field.Value, property(t.Graph, in.Schema, field.Key, false)})
-			}
-		case in.In == ir.InField:
-			set = append(set, setting{in.Wire, []string{m.Key}, m.Value, in.Schema})
-		default:
-			set = append(set, setting{m.Key, []string{m.Key}, m.Value, in.Schema})
-		}
-	}
-	return set, rest
-}
-
-func property(g *ir.Graph, s *ir.Schema, name string, ofResult bool) *ir.Schema {
-	if s == nil {
-		return nil
-	}
-	return describe.View{Graph: g, Result: ofResult}.Property(s, name)
 }
 
 // address returns the path of a call, with a slash at its end.

@@ -150,20 +150,28 @@ func (h Host) measure(reference json.RawMessage) (Upload, error) {
 	return upload, err
 }
 
-// withPins fills in the pinned inputs that are left out, as the runtime will, so that the approver sees them.
+// withPins fills in the pinned inputs of the path, as the runtime will, so that the approver sees them.
 func withPins(t agent.Target, input json.RawMessage) json.RawMessage {
 	given := ir.Split(input)
-	var pinned []ir.Member
+	var filled []ir.Member
 	for _, in := range t.Binding.Inputs {
-		for _, scope := range t.Grant.Scopes {
-			for name, value := range scope.Pin {
-				if in.In == ir.InPath && in.Takes(name) && member(given, in.Name) == nil && member(pinned, in.Name) == nil {
-					pinned = append(pinned, ir.Member{Key: in.Name, Value: asDeclared(t.Graph, in, json.RawMessage(value))})
-				}
+		if value := pinOf(t, in); value != nil && in.In == ir.InPath && member(given, in.Name) == nil {
+			filled = append(filled, ir.Member{Key: in.Name, Value: asDeclared(t.Graph, in, value)})
+		}
+	}
+	return ir.Join('{', append(filled, given...))
+}
+
+// pinOf returns nil for an input that is not pinned.
+func pinOf(t agent.Target, in *ir.Input) json.RawMessage {
+	for _, scope := range t.Grant.Scopes {
+		for _, name := range []string{in.Name, in.Wire} {
+			if value, ok := scope.Pin[name]; ok && in.Takes(name) {
+				return json.RawMessage(value)
 			}
 		}
 	}
-	return ir.Join('{', append(pinned, given...))
+	return nil
 }
 
 // asDeclared returns a path's value as the type that an input declares: 7 for "7", or the reverse.

@@ -35,8 +35,8 @@ type Entry struct {
 
 // A Change is what a step made of a field. An absent value is one that the read did not have.
 type Change struct {
-	Read  string          `json:"read"` // a hash of the call
-	Field string          `json:"field"`
+	Read  string          `json:"read"`  // a hash of the call
+	Field string          `json:"field"` // a pointer into its result
 	From  json.RawMessage `json:"from,omitempty"`
 	To    json.RawMessage `json:"to,omitempty"`
 }

@@ -5,11 +5,13 @@
 //	recorder.go   a script's mutations, as a plan
 //	check.go      validate and decide a step, without sending it
 //	run.go        a checked plan, and the digest to which an approval is bound
+//	draft.go      the fields that a step sets
 //	before.go     read what a step will change
 //	review.go     what the approver is shown; words.go puts it in words
 //	journal.go    which steps have been sent; local.go keeps that in files
 //	apply.go      send the steps; stale.go notices changes by others
-//	undo.go       the plan that restores what was read
+//	undo.go       the step that restores what was read
+//	outcome.go    how far a plan has come, in a size that suits an agent
 //
 // A host calls [Host.Check], shows [Run.Review], keeps that where the plan's author
 // cannot change it, and hands it to [Run.Apply] once it is approved.

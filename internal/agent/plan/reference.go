@@ -202,6 +202,16 @@ func schemaAt(g *ir.Graph, s *ir.Schema, path []string) *ir.Schema {
 	return g.Resolve(s)
 }
 
+// property returns the schema at a path of properties, with the flags that stand beside a reference, or nil.
+func property(g *ir.Graph, s *ir.Schema, path []string, ofResult bool) *ir.Schema {
+	for _, name := range path {
+		if s != nil {
+			s = describe.View{Graph: g, Result: ofResult}.Property(s, name)
+		}
+	}
+	return s
+}
+
 // indexOf returns the position of a key among the members of a value, or -1.
 func indexOf(value json.RawMessage, members []ir.Member, key string) int {
 	if ir.FirstByte(value) != '[' {

@@ -33,6 +33,7 @@ type Action struct {
 	Effect  ir.Effect `json:"effect"`
 	Route   string    `json:"route"`
 	BaseURL string    `json:"baseUrl,omitempty"`
+	Pinned  []Field   `json:"pinned,omitempty"` // inputs outside the path that the policy fills in
 	Steps   []int     `json:"steps"`
 }
 
@@ -43,6 +44,7 @@ type StepReview struct {
 	Where       []Field  `json:"where,omitempty"`   // the inputs that say which thing, and how
 	Fields      []Field  `json:"fields,omitempty"`  // those that it sets
 	Read        bool     `json:"read,omitempty"`    // the thing was read, so a field with no Before was absent
+	Missing     bool     `json:"missing,omitempty"` // the read says that it does not exist
 	Deletes     []Field  `json:"deletes,omitempty"` // some of what a deleted thing has
 	Omits       []Field  `json:"omits,omitempty"`   // what a PUT leaves out, and so may clear
 	Uploads     []Upload `json:"uploads,omitempty"`
@@ -55,6 +57,7 @@ type StepReview struct {
 // A Field is a value before and after a step.
 type Field struct {
 	Name   string          `json:"name"`
+	At     *string         `json:"at,omitempty"`     // a JSON Pointer to where the read would show it
 	Before json.RawMessage `json:"before,omitempty"` // as it is now, before any step
 	After  json.RawMessage `json:"after,omitempty"`
 	From   string          `json:"from,omitempty"`  // in words, what of After comes from an earlier step's result
@@ -77,8 +80,9 @@ func (r *Run) Review(ctx context.Context, j Journal) (*Review, error) {
 	setBy := map[[2]string]int{}
 	for _, d := range drafts {
 		shown := r.show(d, readings[d.readKey()])
-		for i := range shown.Fields {
-			if place := [2]string{d.readKey(), shown.Fields[i].Name}; shown.Read {
+		for i, f := range shown.Fields {
+			if shown.Read && f.At != nil {
+				place := [2]string{d.readKey(), *f.At}
 				shown.Fields[i].SetBy, setBy[place] = setBy[place], d.number
 			}
 		}
@@ -91,51 +95,20 @@ func (r *Review) add(shown StepReview, t agent.Target, h Host) {
 	i := slices.IndexFunc(r.Actions, func(a Action) bool { return a.Ref == shown.Action })
 	if i < 0 {
 		i, r.Actions = len(r.Actions), append(r.Actions, Action{
-			Ref: shown.Action, Summary: describe.Of(t.Target, 0).Summary, Effect: t.Action.Effect, Route: t.Binding.Route(), BaseURL: h.BaseURL(t),
+			Ref: shown.Action, Summary: describe.Of(t.Target, 0).Summary, Effect: t.Action.Effect, Route: t.Binding.Route(), BaseURL: h.BaseURL(t), Pinned: pinned(t),
 		})
 	}
 	r.Actions[i].Steps = append(r.Actions[i].Steps, shown.Step)
 	r.Steps, r.NeedsApproval = append(r.Steps, shown), r.NeedsApproval || shown.Confirm
 }
 
-// A draft is a step with as much of its input as is known.
-type draft struct {
-	*step
-	filled json.RawMessage
-	open   []string // the places that hold stand-ins
-	read   *read    // nil if there is none
-	noRead string   // why
-}
-
-func (r *Run) draft(s *step, known results) (d draft, missing error) {
-	d.step = s
-	d.filled, d.open, missing = s.fill(known)
-	d.read, d.noRead = r.host.readOf(s.Target, d.filled)
-	return d, missing
-}
-
-// drafts returns those of the steps after the first done.
-func (r *Run) drafts(done int, known results) (drafts []draft) {
-	for _, s := range r.steps[done:] {
-		d, _ := r.draft(s, known) // d.open says what is missing
-		drafts = append(drafts, d)
+func pinned(t agent.Target) (fields []Field) {
+	for _, in := range t.Binding.Inputs {
+		if value := pinOf(t, in); value != nil && in.In != ir.InPath {
+			fields = append(fields, Field{Name: in.Name, After: value})
+		}
 	}
-	return drafts
-}
-
-// readKey is "" unless the step has a read that can be made now.
-func (d draft) readKey() string {
-	if d.read == nil || slices.ContainsFunc(d.read.takes, func(name string) bool { return touches(d.open, []string{name}) }) {
-		return ""
-	}
-	return d.read.key
-}
-
-func (d draft) settings() ([]setting, []ir.Member) {
-	if d.read == nil {
-		return settings(d.Target, d.filled, nil)
-	}
-	return settings(d.Target, d.filled, d.read.takes)
+	return fields
 }
 
 // A reading is the outcome of a read.
@@ -181,11 +154,7 @@ func (r *Run) readAll(ctx context.Context, drafts []draft) (map[string]*reading,
 
 // show describes a step. The reading is nil if no read was made.
 func (r *Run) show(d draft, got *reading) StepReview {
-	shown := StepReview{Step: d.number, Action: r.catalog.Ref(d.Target), Uploads: d.verdict.uploads, Confirm: d.verdict.confirm, BrokenRules: d.verdict.brokenRules}
-	if len(d.from) > 0 && len(d.open) == 0 { // its final values are known by now
-		v, _ := r.host.judge(d.Target, d.filled, nil) // a denial stops the plan at this step
-		shown.Confirm, shown.BrokenRules = v.confirm, v.brokenRules
-	}
+	shown := StepReview{Step: d.number, Action: r.catalog.Ref(d.Target), Uploads: d.verdict.uploads, Confirm: d.latest.confirm, BrokenRules: d.latest.brokenRules}
 	var before state
 	switch {
 	case d.read == nil:
@@ -195,32 +164,31 @@ func (r *Run) show(d draft, got *reading) StepReview {
 		shown.Notes = append(shown.Notes, "what it changes is known, and read, only once an earlier step is done")
 	case got.refusal != "":
 		shown.NoUndo = got.refusal
+	case got.missing && d.number > 1: // an earlier step may make it
+		shown.Read, shown.Missing, shown.NoUndo = true, true, d.neverUndone()
 	default:
+		shown.Missing = got.missing
 		before, shown.Read = got.state, true
 		_, shown.NoUndo = r.undo(d, before)
 	}
-	if before.gone {
-		shown.Notes = append(shown.Notes, "what it changes does not exist now")
-	}
-	set, rest := d.settings()
-	for _, m := range rest {
+	for _, m := range d.where {
 		shown.Where = append(shown.Where, d.field(setting{name: m.Key, path: []string{m.Key}, value: m.Value}, state{}))
 	}
-	for _, s := range set {
+	for _, s := range d.sets {
 		shown.Fields = append(shown.Fields, d.field(s, before))
 	}
 	for _, s := range d.omitted(before) {
 		shown.Omits = append(shown.Omits, Field{Name: s.name, Before: s.value})
 	}
-	if d.Binding.Method == http.MethodDelete {
-		shown.Deletes = glimpse(before)
+	if d.Binding.Method == http.MethodDelete && d.read != nil {
+		shown.Deletes = glimpse(valueAt(before.result, d.read.at))
 	}
 	shown.Notes = append(shown.Notes, r.doubts(d.step)...)
 	return shown
 }
 
 func (d draft) field(s setting, before state) Field {
-	f := Field{Name: s.name, Before: member(before.fields, s.name), After: s.value}
+	f := Field{Name: s.name, At: s.at, Before: before.at(s.at), After: s.value}
 	var from []string
 	for _, place := range d.open {
 		if inner, ok := strings.CutPrefix(place, pointerOf(s.path...)); ok && inner == "" || strings.HasPrefix(pointerOf(s.path...), place+"/") {
@@ -235,10 +203,10 @@ func (d draft) field(s setting, before state) Field {
 }
 
 // glimpse returns the first short, plain fields of a thing, by which a person can tell it.
-func glimpse(before state) (fields []Field) {
+func glimpse(thing json.RawMessage) (fields []Field) {
 	const maxFields, maxBytes = 8, 200
-	for _, m := range before.fields {
-		if len(fields) < maxFields && len(m.Value) <= maxBytes && !strings.ContainsRune("{[n", rune(ir.FirstByte(m.Value))) && string(m.Value) != `""` {
+	for _, m := range ir.Split(thing) {
+		if m.Key != "" && len(fields) < maxFields && len(m.Value) <= maxBytes && !strings.ContainsRune("{[n", rune(ir.FirstByte(m.Value))) && string(m.Value) != `""` {
 			fields = append(fields, Field{Name: m.Key, Before: m.Value})
 		}
 	}
@@ -249,7 +217,7 @@ func glimpse(before state) (fields []Field) {
 func (r *Run) doubts(s *step) (notes []string) {
 	for _, pointer := range slices.Compact(slices.Sorted(slices.Values(s.wanted))) {
 		if path, result := pathOf(pointer), s.Binding.Result; len(path) > 0 &&
-			(result == nil || result.Schema != nil && len(s.Graph.Resolve(result.Schema).Properties) > 0 && property(s.Graph, result.Schema, path[0], true) == nil) {
+			(result == nil || result.Schema != nil && len(s.Graph.Resolve(result.Schema).Properties) > 0 && property(s.Graph, result.Schema, path[:1], true) == nil) {
 			notes = append(notes, "a later step uses "+label(path[0])+" of its result, which is not declared to have that")
 		}
 	}
@@ -260,11 +228,21 @@ func (r *Run) doubts(s *step) (notes []string) {
 func (r *Review) Baseline() *Review {
 	kept := &Review{Digest: r.Digest, Done: r.Done}
 	for _, s := range r.Steps {
-		step := StepReview{Step: s.Step, Read: s.Read, Confirm: s.Confirm, BrokenRules: s.BrokenRules}
+		step := StepReview{Step: s.Step, Read: s.Read, Missing: s.Missing, Confirm: s.Confirm, BrokenRules: s.BrokenRules}
 		for _, f := range s.Fields {
-			step.Fields = append(step.Fields, Field{Name: f.Name, Before: f.Before})
+			step.Fields = append(step.Fields, Field{Name: f.Name, At: f.At, Before: f.Before})
 		}
 		kept.Steps = append(kept.Steps, step)
 	}
 	return kept
+}
+
+// TakeReasons makes r cover the broken rules of a later review of the same plan, which has been approved.
+// The fields stay as r has them.
+func (r *Review) TakeReasons(later *Review) {
+	for _, s := range later.Steps {
+		if i := s.Step - 1 - r.Done; 0 <= i && i < len(r.Steps) {
+			r.Steps[i].Confirm, r.Steps[i].BrokenRules = s.Confirm, s.BrokenRules
+		}
+	}
 }

@@ -135,7 +135,8 @@ func (r *Run) digest() string {
 // Len returns the number of steps.
 func (r *Run) Len() int { return len(r.steps) }
 
-// NeedsApproval reports whether the policy leaves any step after the first done to a person.
-func (r *Run) NeedsApproval(done int) bool {
-	return slices.ContainsFunc(r.steps[min(done, len(r.steps)):], func(s *step) bool { return s.verdict.confirm })
+// NeedsApproval reports whether the policy leaves any step that is not done to a person. The journal may be nil.
+func (r *Run) NeedsApproval(ctx context.Context, j Journal) bool {
+	entries, _ := r.entries(ctx, j) // Apply reports what is wrong with them
+	return slices.ContainsFunc(r.drafts(len(entries), resultsOf(entries)), func(d draft) bool { return d.latest.confirm })
 }

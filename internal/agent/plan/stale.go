@@ -1,21 +1,35 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// checkFresh refuses a step if a field that it sets is neither as it was shown, nor as earlier steps have left it.
+// places returns where the read that was shown has the fields that the step sets.
+func (s StepReview) places() (places []string) {
+	for _, f := range s.Fields {
+		if s.Read && f.At != nil {
+			places = append(places, *f.At)
+		}
+	}
+	return places
+}
+
+// checkFresh refuses a step if a field that it sets is not as it was shown, or as earlier steps have left it.
 func (a *applying) checkFresh(d draft, now state) error {
 	for _, f := range a.shownStep(d.number).Fields {
-		want, got := f.Before, member(now.fields, f.Name)
-		for _, e := range a.entries[min(a.shown.Done, len(a.entries)):] {
+		want, got := f.Before, now.at(f.At)
+		for _, e := range a.entries[a.shown.Done:] {
 			for _, c := range e.Changes {
-				if c.Read == d.read.key && c.Field == f.Name && same(c.From, want) {
+				if f.At != nil && c.Read == d.read.key && c.Field == *f.At && same(c.From, want) {
 					want = c.To
 				}
 			}
@@ -36,32 +50,36 @@ func brief(value json.RawMessage) string {
 }
 
 // A watch is a thing that a later step changes, and that the present one may change too.
+// What differs between a read just before a step and one just after counts as the step's doing.
 type watch struct {
 	read   *read
-	fields []string
+	places []string
 	before state
 }
 
-// watches reads the things at or above a step's address that later steps set fields of. Adding
-// a label at /issues/7/labels changes the issue at /issues/7, and so may the server's own rules.
+// watches reads the things that a step may change under later ones. The step's own has been read, unless now is nil.
 func (a *applying) watches(ctx context.Context, d draft, now *state) (watches []*watch) {
-	own := address(d.Target, d.filled)
+	const maxBelow = 16 // or a plan of parents and children could make a read for each pair
+	own, below := address(d.Target, d.filled), 0
 	for _, later := range a.later[d.number+1-a.later[0].number:] {
 		shown := a.shownStep(later.number)
-		if later.readKey() == "" || !shown.Read || len(shown.Fields) == 0 || later.readKey() != d.readKey() && !strings.HasPrefix(own, a.addresses[later.number]) {
+		if later.readKey() == "" || len(shown.places()) == 0 {
 			continue
 		}
 		i := slices.IndexFunc(watches, func(w *watch) bool { return w.read.key == later.read.key })
+		if i < 0 && !d.mayChange(own, later.read, shown.Missing) {
+			if d.read == nil || !strings.HasPrefix(later.read.address, own) || below == maxBelow {
+				continue
+			}
+			below++
+		}
 		if i < 0 {
 			i, watches = len(watches), append(watches, &watch{read: later.read})
 		}
-		for _, f := range shown.Fields {
-			if !slices.Contains(watches[i].fields, f.Name) {
-				watches[i].fields = append(watches[i].fields, f.Name)
-			}
-		}
+		watches[i].places = append(watches[i].places, shown.places()...)
 	}
 	return slices.DeleteFunc(watches, func(w *watch) bool {
+		w.places = slices.Compact(slices.Sorted(slices.Values(w.places)))
 		if now != nil && w.read.key == d.readKey() {
 			w.before = *now
 			return false
@@ -72,18 +90,32 @@ func (a *applying) watches(ctx context.Context, d draft, now *state) (watches []
 	})
 }
 
+// mayChange reports whether a step at the address own is about what a read shows, or a part of it, as
+// /issues/7/labels is of /issues/7. A step that gives the name of a missing thing may make it.
+func (d draft) mayChange(own string, rd *read, missing bool) bool {
+	if rd.key == d.readKey() || strings.HasPrefix(own, rd.address) && (own != rd.address || d.readKey() == "" || rd.Binding != d.read.Binding) {
+		return true
+	}
+	name := path.Base(rd.address)
+	return missing && (bytes.Contains(d.filled, []byte(ir.ValueOf(name))) || slices.ContainsFunc(d.sets, func(s setting) bool { return plainText(s.value) == name }))
+}
+
 // intended returns the changes that a step means to make to what is watched.
 func intended(d draft, watches []*watch) (changes []Change) {
-	set, _ := d.settings()
 	for _, w := range watches {
-		for _, s := range set {
-			was := member(w.before.fields, s.name)
-			if w.read.key == d.readKey() && slices.Contains(w.fields, s.name) && was != nil && !isHidden(was) {
-				changes = append(changes, Change{w.read.key, s.name, was, s.value})
+		for _, s := range d.sets {
+			was := w.before.at(s.at)
+			if w.read.key == d.readKey() && was != nil && slices.Contains(w.places, *s.at) && !isHidden(was) && d.cannotLeak(s) {
+				changes = append(changes, Change{w.read.key, *s.at, was, s.value})
 			}
 		}
 	}
 	return changes
+}
+
+// cannotLeak reports whether a value may be stored: it is the plan's own, and no secret or object that could hold one.
+func (d draft) cannotLeak(s setting) bool {
+	return s.schema != nil && !s.schema.Secret && ir.FirstByte(s.value) != '{' && !touches(slices.Collect(maps.Keys(d.from)), s.path)
 }
 
 // observed reads what a step has made of what is watched.
@@ -93,9 +125,9 @@ func (a *applying) observed(ctx context.Context, watches []*watch) (changes []Ch
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range w.fields {
-			if from, to := member(w.before.fields, name), member(after.fields, name); !same(from, to) {
-				changes = append(changes, Change{w.read.key, name, from, to})
+		for _, place := range w.places {
+			if from, to := w.before.at(&place), after.at(&place); !same(from, to) {
+				changes = append(changes, Change{w.read.key, place, from, to})
 			}
 		}
 	}

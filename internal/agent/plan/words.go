@@ -65,6 +65,9 @@ func (r *Review) write(stepsEach, actions, valueBytes int) string {
 		w.line("")
 		w.line("%s (%s), %s%s", a.Ref, a.Effect, count(len(a.Steps)), strings.TrimSuffix(": "+describe.Shorten(a.Summary, 200), ": "))
 		w.line("%s", strings.TrimSuffix(a.Route+" at "+a.BaseURL, " at "))
+		for _, f := range a.Pinned {
+			w.line("The policy sets %s to %s.", label(f.Name), w.after(f))
+		}
 		for _, number := range a.Steps[:min(stepsEach, len(a.Steps))] {
 			w.step(r.Steps[number-1-r.Done])
 		}
@@ -105,7 +108,7 @@ func (w *writer) step(s StepReview) {
 	w.line("  %d.%s", s.Step, strings.Join(where, ","))
 	for _, f := range s.Fields {
 		switch name := label(f.Name); {
-		case !s.Read:
+		case !s.Read || s.Missing || f.At == nil:
 			w.line("     %s: %s", name, w.after(f))
 		case f.SetBy > 0:
 			w.line("     %s: (as step %d sets it) -> %s", name, f.SetBy, w.after(f))
@@ -124,6 +127,9 @@ func (w *writer) step(s StepReview) {
 	}
 	if s.BrokenRules != "" {
 		w.line("     Needs approval because %s.", s.BrokenRules)
+	}
+	if s.Missing {
+		w.line("     Note: what it changes does not exist now.")
 	}
 	for _, note := range s.Notes {
 		w.line("     Note: %s.", note)
