@@ -15,11 +15,13 @@ type Error struct {
 	Status          int               `json:"status,omitempty"`     // the upstream's
 	Failures        []tangram.Failure `json:"failures,omitempty"`   // what is wrong with an input
 	Approval        string            `json:"approval,omitempty"`   // the id under which a gateway holds the call
+	Link            string            `json:"link,omitempty"`       // at which the caller connects an account
 	RetryAfter      int               `json:"retryAfter,omitempty"` // in seconds
 	MayHaveHappened bool              `json:"mayHaveHappened,omitempty"`
 	Line            int               `json:"line,omitempty"` // of a script
 
-	Cause error `json:"-"` // for the operator's log, and never for the caller
+	Cause   error    `json:"-"` // for the operator's log, and never for the caller
+	Consent *Consent `json:"-"` // with a Link
 }
 
 // Errorf returns an error with a code.

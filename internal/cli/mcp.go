@@ -1,11 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"net/url"
-	"os"
-	"strings"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
@@ -31,13 +26,13 @@ that "tangram-gen inspect SOURCE" lists.
   tangram-gen mcp openapi.yaml --allow Orders.Create
   tangram-gen mcp shop=shop.yaml crm=crm.yaml --deny 'crm:Users.*'
   tangram-gen mcp ./shop-mcp --http 127.0.0.1:8931`,
-		Flags: agentFlags(
+		Flags: append(agentFlags(
 			modeFlag(category, "mode"),
 			&cli.StringFlag{Category: category, Name: "http", Usage: "serve streamable HTTP at `HOST:PORT`; clients present $" + mcpTokenEnv + ", which only loopback can do without"},
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcp.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
-		),
+		), callerFlags()...),
 		Before: func(*cli.Context) error {
 			con.Envelopes = false // standard output carries only the protocol
 			return nil
@@ -58,6 +53,9 @@ func (con *program) mcp(c *cli.Context) error {
 		if _, path := cutName(arg); path == "-" && !c.IsSet("http") {
 			return console.InvalidArguments("standard input carries the protocol; name a file, or serve with --http")
 		}
+	}
+	if flag := console.FirstSet(c, callerFlags()); flag != "" && !c.IsSet("http") {
+		return console.InvalidArguments("--%s needs --http", flag)
 	}
 	layer, err := con.openAgent(c, c.Args().Slice()...)
 	if err != nil {
@@ -105,29 +103,6 @@ func definitionsOf(c *cli.Context, apis []*served) (*toolset.Definitions, error)
 		sources[i] = toolset.Source{Graph: g, Grant: grant, Files: api.Files != nil}
 	}
 	return toolset.Define(sources, mode), nil
-}
-
-func (con *program) serveHTTP(c *cli.Context, server *mcp.Server) error {
-	token, set := os.LookupEnv(mcpTokenEnv)
-	guard := mcp.Guard{Token: strings.TrimSpace(token)}
-	if set && guard.Token == "" {
-		return console.InvalidArguments("%s is empty; give it a long random value, or unset it", mcpTokenEnv)
-	}
-	for _, origin := range c.StringSlice("allow-origin") {
-		u, err := url.Parse(strings.ToLower(strings.TrimSuffix(origin, "/")))
-		if err != nil || u.Host == "" || u.String() != u.Scheme+"://"+u.Host {
-			return console.InvalidArguments("--allow-origin is a scheme and a host, such as https://app.example.com, not %q", origin)
-		}
-		guard.Origins = append(guard.Origins, u.String())
-	}
-	listener, err := guard.Listen(c.String("http"))
-	if errors.Is(err, mcp.ErrExposed) {
-		return console.InvalidArguments("other machines could reach %q; use 127.0.0.1:PORT, or set %s to a token that clients must present", c.String("http"), mcpTokenEnv)
-	} else if err != nil {
-		return console.InvalidArguments("--http needs a free HOST:PORT, such as 127.0.0.1:8931: %v", err)
-	}
-	console.Printf(con.Stderr, "tangram-gen: serving MCP at http://%s%s\n", listener.Addr(), mcp.Path)
-	return server.ServeListener(c.Context, listener, guard)
 }
 
 // mentionLikelyReads tells the operator of the reads that get no tool, since no refusal will.

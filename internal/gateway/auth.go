@@ -53,17 +53,13 @@ type access struct {
 }
 
 func (g *Gateway) authenticate(r *http.Request) (*caller, error) {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return nil, agent.Errorf(tangram.CodeUnauthenticated, "send a token as Authorization: Bearer TOKEN")
-	}
 	ring, err := g.keys.Ring()
 	if err != nil {
 		return nil, unavailable(err)
 	}
-	claims, err := ring.Verify(strings.TrimSpace(token))
+	claims, err := g.claimsOf(r, ring)
 	if err != nil {
-		return nil, agent.Errorf(tangram.CodeUnauthenticated, "%v; ask the gateway's operator for a new one", err)
+		return nil, err
 	}
 	who := &caller{Claims: claims, ring: ring}
 	who.accesses, err = g.accessesOf(r.Context(), claims)

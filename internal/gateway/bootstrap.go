@@ -20,6 +20,7 @@ type grantedConnection struct {
 	Files   bool                   `json:"files"`
 	Stale   bool                   `json:"stale,omitempty"`
 	Scopes  []ir.Scope             `json:"scopes,omitempty"`
+	PerUser bool                   `json:"perUser,omitempty"`
 }
 
 func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
@@ -39,7 +40,7 @@ func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
 		}
 		c := grantedConnection{
 			u.Name, u.Connection.API, u.Digest, a.grant.Rate, map[string]ir.Decision{},
-			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale, a.grant.Scopes,
+			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale, a.grant.Scopes, u.PerUser != nil,
 		}
 		for t := range u.Graph.Targets() {
 			if decision := a.grant.Decide(t); decision != ir.Denied && !a.stale {

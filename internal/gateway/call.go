@@ -16,6 +16,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -27,6 +28,7 @@ type call struct {
 	who      *caller
 	grant    *store.Grant
 	upstream *openConnection
+	account  *upstream.Account // the caller's own, if the connection is per-user
 
 	target      agent.Target
 	input       json.RawMessage
@@ -64,7 +66,7 @@ func (g *Gateway) newCall(ctx context.Context, who *caller, opts callOptions, wa
 	if err != nil {
 		return nil, err
 	}
-	c.target.Access = a.grant.accessTo(c.upstream.API)
+	c.target.Access, c.account = a.grant.accessTo(c.upstream.API), c.upstream.Account(who.Subject)
 	return c, nil
 }
 
@@ -182,6 +184,9 @@ func (c *call) begin() (err error) {
 	if c.overMCP {
 		opts = append(opts, tangram.WithAgentView())
 	}
+	if c.account != nil {
+		opts = append(opts, c.account.Option())
+	}
 	c.link, err = c.openCursor()
 	if err != nil {
 		return err
@@ -282,6 +287,9 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 		e.Cause = c.secretErr
 		return nil, e
 	}
+	if err := c.checkAccount(ctx); err != nil {
+		return nil, err
+	}
 	claim, err := c.claim()
 	if err != nil {
 		return nil, err
@@ -317,7 +325,7 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 // send makes the call, or fetches the page that its cursor names. The response holds
 // no credential, and has a cursor in the place of its link to the next page.
 func (c *call) send(ctx context.Context) (*tangram.Response, error) {
-	return c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
+	resp, err := c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
 		// Only in JSON are secrets hidden by their place, and a link replaced.
 		if paging := c.target.Binding.Paging; c.guard.ExpectsSecrets() || paging != nil && (paging.Kind == ir.ByNextURL || c.relay.HidesFields()) {
 			if err := c.relay.TranslateXML(resp); err != nil {
@@ -335,6 +343,7 @@ func (c *call) send(ctx context.Context) (*tangram.Response, error) {
 		}
 		return err
 	})
+	return resp, c.orConnectionRequired(err)
 }
 
 func (c *call) notGranted() error {

@@ -143,6 +143,8 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	a, err := who.choose(want)
 	if err != nil {
 		return err
+	} else if a.connection.PerUser != nil { // it may have some from before it was
+		return agent.Errorf(tangram.CodePolicyDenied, "%s is per-user, so its events are nobody's", a.connection.Name)
 	} else if len(a.grant.Events) == 0 {
 		return agent.Errorf(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
 	}

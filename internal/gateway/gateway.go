@@ -15,6 +15,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/signin/identity"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
@@ -30,6 +31,10 @@ type Options struct {
 	PrivateFiles []string // that no caller may upload, besides the keys, the store and the connections' secrets
 	Version      string
 	Log          *slog.Logger
+
+	PublicURL    string                 // at which browsers reach the gateway, with no slash at its end; consent links need it
+	Callers      *identity.Resource     // takes an identity provider's tokens, and with a ClientID signs browsers in
+	ClientSecret func() (string, error) // of that client, if it has one
 }
 
 // The defaults of the [Options] that are not the runtime's.
@@ -51,6 +56,8 @@ type Gateway struct {
 	limiter limiter
 	hooks   chan struct{} // a slot for each webhook that is being read
 	metrics *metrics
+	cookies identity.Cookies
+	browser *identity.Browser // nil without a client at an identity provider
 
 	snapshot  atomic.Pointer[snapshot] // see [Gateway.current]
 	reloading sync.Mutex
@@ -66,32 +73,40 @@ func New(s *store.Store, keys *keyring.File, opts Options) *Gateway {
 	opts.Concurrency = cmp.Or(opts.Concurrency, DefaultConcurrency)
 	opts.ApprovalTTL = cmp.Or(opts.ApprovalTTL, DefaultApprovalTTL)
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
-	return &Gateway{
+	g := &Gateway{
 		opts: opts, id: rand.Text(), store: s, keys: keys, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		limiter: limiter{limit: opts.Concurrency, bySubject: map[string]int{}},
 		hooks:   make(chan struct{}, maxHooks),
 		metrics: newMetrics(), stopping: make(chan struct{}),
 	}
+	g.setUpBrowsers()
+	return g
 }
 
 // handler has no route that changes a connection, a grant or an approval: those need the store.
 func (g *Gateway) handler() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, serve := range map[string]route{
-		"POST /v1/invoke":             g.withToken(g.serveInvoke),
-		"POST /v1/request":            g.withToken(g.serveRequest),
-		"GET /v1/approvals/{id}":      g.withToken(g.serveApproval),
-		"GET /v1/bootstrap":           g.withToken(g.serveBootstrap),
-		"GET /v1/search":              g.withToken(g.serveSearch),
-		"GET /v1/events":              g.withToken(g.serveEvents),
-		"/mcp":                        g.withToken(g.mcpRoute()),
-		"POST /v1/hooks/{connection}": g.serveHook,
-		"GET /healthz":                g.serveHealth,
-		"/":                           serveNotFound,
+		"POST /v1/invoke":                     g.withToken(g.serveInvoke),
+		"POST /v1/request":                    g.withToken(g.serveRequest),
+		"GET /v1/approvals/{id}":              g.withToken(g.serveApproval),
+		"GET /v1/bootstrap":                   g.withToken(g.serveBootstrap),
+		"GET /v1/search":                      g.withToken(g.serveSearch),
+		"GET /v1/events":                      g.withToken(g.serveEvents),
+		"/mcp":                                g.withToken(g.mcpRoute()),
+		"POST /v1/hooks/{connection}":         g.serveHook,
+		"GET /connect/{link}":                 inBrowser(g.serveLink),
+		"GET " + SignInPath:                   inBrowser(g.serveSignIn),
+		"GET " + CallbackPath("{connection}"): inBrowser(g.serveCallback),
+		"GET /healthz":                        g.serveHealth,
+		"/":                                   serveNotFound,
 	} {
 		mux.Handle(pattern, g.observed(pattern, serve))
 	}
 	mux.Handle("GET /metrics", g.metrics.handler())
+	if g.opts.Callers != nil {
+		g.opts.Callers.Publish(mux)
+	}
 	return mux
 }
 

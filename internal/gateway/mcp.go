@@ -25,7 +25,7 @@ func (g *Gateway) mcpRoute() tokenRoute {
 		who := ctx.Value(callerKey{}).(*caller)
 		return &auth.TokenInfo{UserID: who.Subject, Expiration: who.ExpiresAt.Time, Extra: map[string]any{"caller": who}}, nil
 	}
-	handler := auth.RequireBearerToken(identify, nil)(mcp.New(defs, mcpBackend{g}, mcp.Options{Version: g.opts.Version}).Handler())
+	handler := auth.RequireBearerToken(identify, nil)(mcp.New(defs, mcpBackend{g}, mcp.Options{Version: g.opts.Version}).HandlerFor(g.opts.Callers))
 	return func(w *reply, r *http.Request, who *caller) error {
 		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, who))
 		defer cancel()

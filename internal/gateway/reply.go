@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -21,6 +22,7 @@ type reply struct {
 	http.ResponseWriter
 	subject, connection, action string
 	code                        string // of a failure that was not answered with an envelope
+	inBrowser                   bool   // a failure is shown as a page
 }
 
 func (w *reply) write(status int, pieces ...[]byte) {
@@ -47,11 +49,17 @@ func (w *reply) fail(err error) (cause error) {
 	if e.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(e.RetryAfter))
 	}
-	if e.Code == tangram.CodeUnauthenticated {
+	if c, ok := errtype.As[challenged](err); ok {
+		w.Header().Set("WWW-Authenticate", c.header)
+	} else if e.Code == tangram.CodeUnauthenticated {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
 	w.code = e.Code
-	w.write(status, ir.Marshal(agent.NewEnvelope(nil, e)))
+	if w.inBrowser {
+		w.page(status, "Not connected", "Sorry, "+e.Message+".")
+	} else {
+		w.write(status, ir.Marshal(agent.NewEnvelope(nil, e)))
+	}
 	return e.Cause
 }
 
@@ -166,6 +174,7 @@ var httpStatuses = map[string]int{
 	tangram.CodeInvalidSignature:       http.StatusUnauthorized,
 	tangram.CodePolicyDenied:           http.StatusForbidden,
 	tangram.CodeConfirmationRequired:   http.StatusForbidden,
+	agent.CodeConnectionRequired:       http.StatusForbidden,
 	tangram.CodeUnknownBinding:         http.StatusNotFound,
 	tangram.CodeIdempotencyConflict:    http.StatusConflict,
 	tangram.CodeGraphStale:             http.StatusConflict,

@@ -110,14 +110,14 @@ func Find(ctx context.Context, s *store.Store) (string, error) {
 	host, _ := os.Hostname()
 	replicas, err := s.Replicas(ctx, host)
 	for _, r := range replicas {
-		if identity(ctx, r.Address) == r.ID {
+		if replicaAt(ctx, r.Address) == r.ID {
 			return r.Address, nil
 		}
 	}
 	return "", err
 }
 
-func identity(ctx context.Context, address string) string {
+func replicaAt(ctx context.Context, address string) string {
 	transport := &http.Transport{DisableKeepAlives: true}
 	if path, ok := strings.CutPrefix(address, "unix:"); ok {
 		address = "http://localhost"

@@ -19,6 +19,7 @@ type snapshot struct {
 	revision    int64
 	connections map[string]*connection      // by name
 	grants      map[string]*lazy[liveGrant] // those in force, by ID
+	bySubject   sync.Map                    // the [keyring.Claims.Grants] of each caller from the identity provider
 }
 
 type connection struct {
@@ -104,7 +105,7 @@ func (g *Gateway) reload(ctx context.Context, revision int64, old *snapshot) (*s
 	if old == nil {
 		old = new(snapshot)
 	}
-	s := &snapshot{revision, map[string]*connection{}, map[string]*lazy[liveGrant]{}}
+	s := &snapshot{revision: revision, connections: map[string]*connection{}, grants: map[string]*lazy[liveGrant]{}}
 	for _, c := range connections {
 		s.connections[c.Name] = &connection{Connection: c}
 		if known := old.connections[c.Name]; known != nil && known.ID == c.ID {

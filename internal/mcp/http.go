@@ -15,17 +15,27 @@ import (
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tangram-gen/tangram-gen/internal/signin/identity"
 )
 
 // firstStateless is the first revision of the protocol that has no sessions.
 const firstStateless = "2026-07-28"
 
 // Handler serves streamable HTTP in every revision, to anyone: put a [Guard] in front of it.
-func (s *Server) Handler() http.Handler {
+func (s *Server) Handler() http.Handler { return s.HandlerFor(nil) }
+
+// HandlerFor is like Handler, for callers whose tokens have been checked, if callers is not nil. Those
+// keep an idle session over a weekend, and may come by any name, as through a proxy on this machine.
+func (s *Server) HandlerFor(callers *identity.Resource) http.Handler {
+	signedIn, idle := callers != nil, time.Hour
+	if signedIn {
+		idle = 72 * time.Hour
+	}
 	server := func(*http.Request) *sdk.Server { return s.protocol }
 	// Older clients need a session to be asked a question, and newer ones are refused one.
-	stateless := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true})
-	sessions := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{SessionTimeout: time.Hour})
+	stateless := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{Stateless: true, PropagateRequestCancellation: true, DisableLocalhostProtection: signedIn})
+	sessions := sdk.NewStreamableHTTPHandler(server, &sdk.StreamableHTTPOptions{SessionTimeout: idle, DisableLocalhostProtection: signedIn})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Mcp-Protocol-Version") >= firstStateless {
 			r.Header.Del(postHeader) // only the server gives one
@@ -40,6 +50,9 @@ func (s *Server) Handler() http.Handler {
 type Guard struct {
 	Token   string   // the bearer token that every request needs, if any
 	Origins []string // the web origins that may call, besides the server's own on loopback
+
+	Callers  *identity.Resource // in the place of Token, takes an identity provider's tokens
+	Subjects []string           // the only callers that Callers lets in, if any are named
 }
 
 // ErrExposed is the refusal to listen beyond loopback without a token.
@@ -51,7 +64,7 @@ func (g Guard) Listen(address string) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if g.Token == "" && !resolved.IP.IsLoopback() {
+	if g.Token == "" && g.Callers == nil && !resolved.IP.IsLoopback() {
 		return nil, ErrExposed
 	}
 	return net.ListenTCP("tcp", resolved)
@@ -59,6 +72,9 @@ func (g Guard) Listen(address string) (net.Listener, error) {
 
 // Protect returns next behind the guard.
 func (g Guard) Protect(next http.Handler) http.Handler {
+	if g.Callers != nil {
+		next = g.signedIn(next)
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		origin := r.Header.Get("Origin")
 		listed := slices.Contains(g.Origins, origin)
@@ -104,7 +120,7 @@ const Path = "/mcp"
 
 // ServeListener serves HTTP behind the guard until ctx is done, and gives calls under way a moment to finish.
 func (s *Server) ServeListener(ctx context.Context, listener net.Listener, guard Guard) error {
-	mux, handler := http.NewServeMux(), s.Handler()
+	mux, handler := http.NewServeMux(), s.HandlerFor(guard.Callers)
 	mux.Handle(Path, handler)
 	mux.Handle(Path+"/{$}", handler)
 	server := &http.Server{Handler: guard.Protect(mux), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute}

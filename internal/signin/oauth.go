@@ -52,6 +52,20 @@ type Token struct {
 // ErrRefused marks the error of a code or a refresh token that is spent, expired or revoked.
 var ErrRefused = errors.New("invalid_grant")
 
+// ErrDenied marks any other OAuth error of a request that a provider has judged, apart from a refusal of the client.
+// Some providers have a word of their own for [ErrRefused].
+var ErrDenied = errors.New("denied")
+
+type deniedError struct{ error }
+
+func (deniedError) Is(target error) bool { return target == ErrDenied }
+
+func isDenial(refusal *oauth2.RetrieveError) bool {
+	status := refusal.Response.StatusCode
+	return status < http.StatusInternalServerError && status != http.StatusTooManyRequests &&
+		!slices.Contains([]string{"", "invalid_client", "server_error", "temporarily_unavailable", "slow_down"}, refusal.ErrorCode)
+}
+
 type refusedError struct{ error }
 
 func (refusedError) Is(target error) bool { return target == ErrRefused }
@@ -265,6 +279,8 @@ func (o OAuth) failure(endpoint string, err error, secrets ...string) error {
 	err = fmt.Errorf("%.500s", tangram.Redact(text, append(secrets, o.Secret)...))
 	if refused && refusal.ErrorCode == ErrRefused.Error() {
 		return refusedError{err}
+	} else if refused && isDenial(refusal) {
+		return deniedError{err}
 	}
 	return err
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/gateway"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -22,7 +23,7 @@ import (
 )
 
 func (p *program) connectionCommand() *cli.Command {
-	return &cli.Command{Name: "connection", Usage: "add, list, check, search and remove the APIs that the gateway calls", Subcommands: []*cli.Command{
+	return &cli.Command{Name: "connection", Usage: "add, list, check, search and remove the APIs that the gateway calls", Subcommands: append([]*cli.Command{
 		onStore(&cli.Command{
 			Name: "add", ArgsUsage: "NAME SOURCE", Usage: "store an API's graph, with references to its secrets", Flags: connectionFlags(),
 			Description: `A secret's KEY is token, the name of one of the API's schemes, username,
@@ -36,8 +37,8 @@ Its value is read by the gateway at each call, and never stored.`,
 		onStore(&cli.Command{Name: "search", ArgsUsage: "QUERY", Usage: "find actions in all connections", Flags: []cli.Flag{
 			&cli.UintFlag{Name: "limit", Value: 10, Usage: "show at most `N`"},
 		}}, p.searchConnections),
-		onStore(&cli.Command{Name: "remove", ArgsUsage: "NAME", Usage: "forget a connection with its events, and revoke its grants"}, p.removeConnection),
-	}}
+		onStore(&cli.Command{Name: "remove", ArgsUsage: "NAME", Usage: "forget a connection with its events and accounts, and revoke its grants"}, p.removeConnection),
+	}, p.accountCommands()...)}
 }
 
 func connectionFlags() []cli.Flag {
@@ -57,7 +58,7 @@ func connectionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: reach, Name: "pass-header", Usage: "let callers set the header `NAME`"},
 		&cli.BoolFlag{Category: reach, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
 		console.Choice(cli.StringFlag{Category: reach, Name: "error-bodies", Usage: "`show` callers the body of an error, or hide it", DefaultText: "show, except for a manifest package"}, "show", "hide"),
-	}, console.TLSFlags(reach), console.ReadingFlags())
+	}, perUserFlags(), console.TLSFlags(reach), console.ReadingFlags())
 }
 
 func (p *program) addConnection(s *session) error {
@@ -88,6 +89,9 @@ func (p *program) addConnection(s *session) error {
 	}
 	return p.Succeed(map[string]any{"connection": c, "actions": len(source.Graph.Actions)}, func(w io.Writer) {
 		console.Printf(w, "Added %s, with %s. Try it with `tangram-gateway connection check %s`.\n", c.Name, console.Count(len(source.Graph.Actions), "action"), c.Name)
+		if c.PerUser != nil {
+			console.Printf(w, "Its OAuth client needs the gateway's URL with %s as a redirect URI.\n", gateway.CallbackPath(c.Name))
+		}
 	})
 }
 
@@ -109,7 +113,7 @@ func connectionOf(s *session) (*store.Connection, error) {
 	c.Servers, errs[1] = s.pairs("server", "=", "HOST=URL")
 	c.Settings, errs[2] = s.pairs("setting", "=", "NAME=VALUE")
 	c.Headers, errs[3] = s.pairs("header", ":", "'NAME: VALUE'")
-	return c, cmp.Or(cmp.Or(errs[:]...), readHeaders(s, c))
+	return c, cmp.Or(cmp.Or(errs[:]...), readHeaders(s, c), readPerUser(s, c))
 }
 
 func readHeaders(s *session, c *store.Connection) error {

@@ -21,7 +21,7 @@ import (
 
 func (p *program) serveCommand() *cli.Command {
 	const listening, limits, keeping = "Listening:", "Limits:", "Retention (0 is for ever):"
-	return onStore(&cli.Command{Name: "serve", Usage: "serve calls until interrupted", Flags: []cli.Flag{
+	return onStore(&cli.Command{Name: "serve", Usage: "serve calls until interrupted", Flags: append([]cli.Flag{
 		&cli.StringFlag{Category: listening, Name: "listen", Usage: "the `ADDRESS`: unix:PATH or HOST:PORT"},
 		&cli.StringFlag{Category: listening, Name: "tls-cert", Usage: "serve https with the certificate in the PEM `FILE`"},
 		&cli.StringFlag{Category: listening, Name: "tls-key", Usage: "the certificate's key, in a PEM `FILE`"},
@@ -40,7 +40,7 @@ func (p *program) serveCommand() *cli.Command {
 		spanFlag(keeping, "keep-events", 30*day, "keep events for `TIME`"),
 		spanFlag(keeping, "keep-calls", 7*day, "keep idempotency keys and spent approvals for `TIME`"),
 		&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up: debug (every request), info (refusals), warn or error"},
-	}}, p.serve)
+	}, callerFlags()...)}, p.serve)
 }
 
 func (p *program) serve(s *session) error {
@@ -58,6 +58,10 @@ func (p *program) serve(s *session) error {
 	}
 	listener, err := listen(place)
 	if err != nil {
+		return err
+	}
+	if err := readCallers(s, listener.Address, &opts); err != nil {
+		_ = listener.Close() // nothing was served
 		return err
 	}
 	return gateway.New(s.store, keys, opts).Serve(s.ctx, listener, func() error {

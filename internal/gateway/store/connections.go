@@ -7,8 +7,6 @@ import (
 	"errors"
 	"strings"
 	"time"
-
-	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // A Connection is an API that the gateway can call. It never changes: one that replaces it has another ID.
@@ -39,6 +37,8 @@ type Connection struct {
 	Scopes   []string          `json:"scopes,omitempty"`
 	Probe    string            `json:"probe,omitempty"`   // the action that checks it
 	Webhook  string            `json:"webhook,omitempty"` // the scheme of its signatures
+
+	PerUser *PerUser `json:"perUser,omitempty"`
 }
 
 // ErrExists says that a connection has the name already.
@@ -70,10 +70,10 @@ func (s *Store) readRevision([]struct{}) (number int64, err error) {
 // AddConnection stores c with its graph file, and sets its ID. One that it replaces leaves it its grants, events and idempotency keys.
 func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, replace bool) error {
 	c.ID, c.CreatedAt = newID("con"), time.Now().UTC().Truncate(time.Second)
-	settings := []byte(ir.Marshal(c))
+	settings := encodeConnection(c)
 	return s.revise(ctx, func(t *tx) error {
 		var old Connection
-		if t.get(jsonColumn{&old}, "SELECT settings FROM connections WHERE name = $1", c.Name) && !replace {
+		if t.get(connectionColumn{&old}, "SELECT settings FROM connections WHERE name = $1", c.Name) && !replace {
 			return ErrExists
 		}
 		if old.ID != "" && old.Digest != c.Digest {
@@ -108,6 +108,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", id)
 		t.exec("DELETE FROM former_graphs WHERE origin = $1", origin)
 		t.exec("DELETE FROM oauth_tokens WHERE connection = $1", name)
+		t.exec("DELETE FROM accounts WHERE connection = $1", name)
 		t.exec("DELETE FROM events WHERE connection = $1", name)
 		t.exec("DELETE FROM event_bodies WHERE connection = $1", name)
 		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
@@ -120,7 +121,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 
 // Connections returns them all, by name.
 func (s *Store) Connections(ctx context.Context) ([]Connection, error) {
-	scan := func(row scanner, c *Connection) error { return row.Scan(jsonColumn{c}, &c.Origin) }
+	scan := func(row scanner, c *Connection) error { return row.Scan(connectionColumn{c}, &c.Origin) }
 	return all(ctx, s, scan, "SELECT settings, origin FROM connections ORDER BY name")
 }
 

@@ -22,6 +22,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 		{r.Events, "events WHERE (connection, number) IN (SELECT connection, number FROM events WHERE received_at < $1 LIMIT 500)"},
 		{r.Calls, "keyed_calls WHERE scoped_key IN (SELECT scoped_key FROM keyed_calls WHERE created_at < $1 AND (sealed IS NOT NULL OR ends_by < $1) LIMIT 500)"},
 		{r.Calls, "approvals WHERE id IN (SELECT id FROM approvals WHERE expires_at < $1 LIMIT 500)"},
+		{time.Hour, "spent WHERE expires_at < $1"}, // later than its expiry, in case a replica's clock is behind
 		{time.Hour, "replicas WHERE seen_at < $1"},
 	} {
 		for more := old.after > 0; more && ctx.Err() == nil; {
@@ -36,9 +37,9 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 }
 
 // Reseal replaces each sealed value with what change makes of it, unless that is nil.
-// Change is given the name of the value's connection, or its idempotency key.
+// Change is given the place for which the value is sealed.
 func (s *Store) Reseal(ctx context.Context, change func(name string, sealed []byte) []byte) error {
-	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key"} {
+	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key", "accounts": "place"} {
 		names, err := all(ctx, s, scanValue[string], "SELECT "+column+" FROM "+table+" WHERE sealed IS NOT NULL")
 		for i := 0; i < len(names) && err == nil; i++ {
 			err = s.write(ctx, func(t *tx) error {

@@ -97,6 +97,18 @@ ALTER TABLE replicas ADD COLUMN newest_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE events ADD COLUMN is_repeat BOOLEAN NOT NULL DEFAULT FALSE;
 CREATE TABLE event_bodies (connection TEXT NOT NULL, digest TEXT NOT NULL, PRIMARY KEY (connection, digest));
 INSERT INTO event_bodies SELECT connection, delivery FROM events;
+`, `
+CREATE TABLE accounts (
+	connection   TEXT NOT NULL,
+	subject      TEXT NOT NULL,
+	place        TEXT NOT NULL,
+	connected_at BIGINT NOT NULL,
+	locked_until BIGINT NOT NULL,
+	sealed       {bytes},
+	PRIMARY KEY (connection, subject)
+);
+CREATE INDEX account_places ON accounts (place);
+CREATE TABLE spent (id TEXT PRIMARY KEY, expires_at BIGINT NOT NULL);
 `}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.

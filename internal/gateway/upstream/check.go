@@ -47,7 +47,7 @@ type Report struct {
 // Check finds what would make calls of the targets fail, and if nothing would, calls a probe.
 func (u *Upstream) Check(ctx context.Context, targets []ir.Target) Report {
 	r := Report{Name: u.Name, State: Ready, Problems: u.Problems(targets)}
-	if len(r.Problems) == 0 {
+	if len(r.Problems) == 0 && u.PerUser == nil { // no subject's account is the operator's to try
 		u.probe(ctx, &r)
 	}
 	if len(r.Problems) > 0 {

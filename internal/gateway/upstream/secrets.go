@@ -125,7 +125,7 @@ func (u *Upstream) credentials(secrets map[string]string) (opts []tangram.Option
 	if rest[username]+rest[password] != "" {
 		opts = append(opts, tangram.WithBasicAuth(rest[username], rest[password]))
 	}
-	if rest[clientID]+rest[refreshToken] != "" {
+	if rest[clientID]+rest[refreshToken] != "" && u.PerUser == nil { // or else each call brings its [Account]
 		o := tangram.OAuth{
 			Scheme: oauthScheme(u.Graph), TokenURL: u.TokenURL, Scopes: append([]string{}, u.Scopes...),
 			ClientID: rest[clientID], ClientSecret: rest[clientSecret], Token: tangram.Token{Refresh: rest[refreshToken]},

@@ -50,6 +50,11 @@ func Add(ctx context.Context, s *store.Store, c *store.Connection, g *ir.Graph, 
 	if err := complete(c, g); err != nil {
 		return InvalidError{err}
 	}
+	if c.PerUser != nil {
+		if err := completePerUser(ctx, c, g); err != nil {
+			return InvalidError{err}
+		}
+	}
 	return s.AddConnection(ctx, c, file, replace)
 }
 
@@ -64,7 +69,7 @@ func complete(c *store.Connection, g *ir.Graph) (err error) {
 	if err := checkWebhook(c); err != nil {
 		return err
 	}
-	if c.Secrets[clientID] != "" && c.Secrets[refreshToken] == "" && c.Scopes == nil {
+	if c.Secrets[clientID] != "" && c.Secrets[refreshToken] == "" && c.Scopes == nil && c.PerUser == nil {
 		c.Scopes = declaredScopes(g)
 	}
 	u := build(*c, g, nil, nil, tangram.Limits{})
