@@ -31,6 +31,16 @@ type parameter struct {
 
 // bind reads the arguments into the parameters, of which the first is required.
 func bind(arguments json.RawMessage, parameters ...parameter) error {
+	if err := bindOptional(arguments, parameters...); err != nil {
+		return err
+	}
+	if first := parameters[0]; indexOf(ir.Split(arguments), first.name) < 0 {
+		return invalidArguments("%q is required, and must be %s", first.name, first.want)
+	}
+	return nil
+}
+
+func bindOptional(arguments json.RawMessage, parameters ...parameter) error {
 	members, err := argumentsOf(arguments)
 	if err != nil {
 		return err
@@ -47,9 +57,6 @@ func bind(arguments json.RawMessage, parameters ...parameter) error {
 		if err := parameters[i].read(m.Value); err != nil {
 			return err
 		}
-	}
-	if first := parameters[0]; indexOf(members, first.name) < 0 {
-		return invalidArguments("%q is required, and must be %s", first.name, first.want)
 	}
 	return nil
 }

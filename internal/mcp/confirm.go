@@ -87,14 +87,16 @@ type confirmation struct {
 const questionKey, answerKey = "confirm", "allow"
 
 // formSchema has a required answer and no default, since some hosts accept an empty form without asking anyone.
-const formSchema = `{"type":"object","properties":{"` + answerKey + `":{"type":"boolean","title":"Allow this call"}},"required":["` + answerKey + `"]}`
+func formSchema(title string) json.RawMessage {
+	return json.RawMessage(`{"type":"object","properties":{"` + answerKey + `":{"type":"boolean","title":"` + title + `"}},"required":["` + answerKey + `"]}`)
+}
 
 var errUnanswered = errors.New("the user has not answered")
 
 // confirm is called only for a valid call that the policy allows.
 func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, error) {
 	input, params := call.Input(), c.req.Params
-	subject := c.subject(ctx, input)
+	subject := subjectOf(ctx, c.req, c.call.Graph.Name, c.call.Binding.ID, input, c.call.MaxItems)
 	c.broken = call.BrokenRules()
 	if params.RequestState == "" && len(params.InputResponses) == 0 {
 		return false, c.ask(subject, input)
@@ -102,32 +104,45 @@ func (c *confirmation) confirm(ctx context.Context, call tangram.Call) (bool, er
 	if fault := c.questions.redeem(params.RequestState, subject); fault != "" {
 		return false, c.refuse(tangram.CodeConfirmationRequired, "the confirmation "+fault+"; call again to ask the user again")
 	}
+	code, reason := refusalIn(params, c.otherWay())
+	if code == "" {
+		return true, nil
+	}
+	if refusal := c.refuse(code, reason); code != tangram.CodePolicyDenied {
+		return false, refusal
+	}
+	return false, nil
+}
+
+// refusalIn returns the code and the reason of the refusal that a form's answer is, or nothing for a yes.
+func refusalIn(params *sdk.CallToolParamsRaw, otherWay string) (code, reason string) {
 	answer, _ := params.InputResponses[questionKey].(*sdk.ElicitResult)
 	switch {
 	case answer != nil && answer.Action == "accept" && answer.Content[answerKey] == true:
-		return true, nil
+		return "", ""
 	case answer != nil && answer.Action == "accept" && answer.Content[answerKey] != false:
-		return false, c.refuse(tangram.CodeConfirmationRequired, "the form came back without an answer, so the user may not have seen it; "+
-			"they can use a client that shows forms, or "+c.otherWay())
+		return tangram.CodeConfirmationRequired, "the form came back without an answer, so the user may not have seen it; " +
+			"they can use a client that shows forms, or " + otherWay
 	case answer != nil && (answer.Action == "decline" || answer.Action == "accept"):
-		_ = c.refuse(tangram.CodePolicyDenied, "the user declined; do not try again unless they ask")
-		return false, nil
+		return tangram.CodePolicyDenied, "the user declined; do not try again unless they ask"
 	}
-	return false, c.refuse(tangram.CodeConfirmationRequired, "the user closed the question without answering; find out what they want")
+	return tangram.CodeConfirmationRequired, "the user closed the question without answering; find out what they want"
 }
 
-func (c *confirmation) subject(ctx context.Context, input json.RawMessage) [sha256.Size]byte {
+// subjectOf returns the digest of who asks, and about what.
+func subjectOf(ctx context.Context, req *sdk.CallToolRequest, about ...any) [sha256.Size]byte {
 	user := ""
 	if caller := Caller(ctx); caller != nil {
 		user = caller.UserID
 	}
-	return sha256.Sum256(ir.Marshal([]any{user, c.req.Session.ID(), c.call.Graph.Name, c.call.Binding.ID, input, c.call.MaxItems}))
+	return sha256.Sum256(ir.Marshal([]any{user, req.Session.ID(), about}))
 }
+
+const cannotAsk = "it needs the user's confirmation, and this client cannot ask for one (it has no elicitation); the user can switch to a client that can, or "
 
 func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) error {
 	if !canAsk(c.req.ClientCapabilities()) {
-		return c.refuse(tangram.CodeConfirmationRequired, "it needs the user's confirmation, and this client cannot ask for one (it has no elicitation); "+
-			"the user can switch to a client that can, or "+c.otherWay())
+		return c.refuse(tangram.CodeConfirmationRequired, cannotAsk+c.otherWay())
 	}
 	ticket, ok := c.questions.ask(subject)
 	if !ok {
@@ -140,7 +155,7 @@ func (c *confirmation) ask(subject [sha256.Size]byte, input json.RawMessage) err
 	if c.call.MaxItems > 0 && (c.call.Binding.Paging != nil || c.call.Binding.UnknownPaging != nil) {
 		message += fmt.Sprintf("\nIt is sent again for each page, until %d items have come.", c.call.MaxItems)
 	}
-	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: json.RawMessage(formSchema)}
+	form := &sdk.ElicitParams{Mode: "form", Message: message, RequestedSchema: formSchema("Allow this call")}
 	c.question = &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{questionKey: form}, RequestState: ticket}
 	return errUnanswered
 }

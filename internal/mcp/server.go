@@ -27,6 +27,7 @@ type Options struct {
 	ResultBytes int           // the most JSON in one result; [DefaultResultBytes] by default
 	ConfirmFor  time.Duration // how long a user has to answer; five minutes by default
 	Rate        float64       // calls a second, beyond which they wait; 0 for no limit
+	Scripts     Scripts
 }
 
 // A Server offers one set of tools over any number of connections.
@@ -36,11 +37,12 @@ type Server struct {
 	backend   agent.Backend
 	surface   agent.Surface
 	questions *questions
+	scripts   Scripts
 	limiter   *rate.Limiter
 	posts     openPosts
 }
 
-// A handler returns the structured content of a success.
+// A handler returns the structured content of a success, or a whole result such as a question.
 type handler func(context.Context, *sdk.CallToolRequest) (any, error)
 
 // New returns a server that lists defs. A backend whose policy differs between
@@ -48,7 +50,7 @@ type handler func(context.Context, *sdk.CallToolRequest) (any, error)
 func New(defs *toolset.Definitions, backend agent.Backend, opts Options) *Server {
 	const burstSeconds = 10
 	s := &Server{
-		defs: defs, backend: backend,
+		defs: defs, backend: backend, scripts: opts.Scripts,
 		surface: agent.Surface{
 			Fields: toolset.ResultFields, MaxItems: toolset.MaxItems, SaveAs: toolset.SaveAs,
 			MaxBytes: cmp.Or(opts.ResultBytes, DefaultResultBytes), Remedy: remedy,
@@ -85,6 +87,8 @@ func (s *Server) handlerOf(tool string) handler {
 		return s.search
 	case toolset.DescribeAction:
 		return s.describe
+	case toolset.RunScript:
+		return s.runScript
 	}
 	return s.callAction
 }
@@ -104,8 +108,8 @@ func (s *Server) answer(handle handler) sdk.ToolHandler {
 		if err != nil {
 			return failed(err), nil
 		}
-		if question, ok := content.(*sdk.CallToolResult); ok {
-			return question, nil
+		if whole, ok := content.(*sdk.CallToolResult); ok {
+			return whole, nil
 		}
 		text := ir.Marshal(content)
 		return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}, StructuredContent: text}, nil
@@ -113,12 +117,20 @@ func (s *Server) answer(handle handler) sdk.ToolHandler {
 }
 
 func failed(err error) *sdk.CallToolResult {
+	return failure(map[string]*agent.Error{"error": shortened(err)})
+}
+
+func shortened(err error) *agent.Error {
 	const maxBytes = 8000 // a message may quote an argument of any size
 	e := agent.ErrorOf(err)
 	if len(e.Message) > maxBytes {
 		e.Message = strings.ToValidUTF8(e.Message[:maxBytes], "") + "…"
 	}
-	text := ir.Marshal(map[string]*agent.Error{"error": e})
+	return e
+}
+
+func failure(content any) *sdk.CallToolResult {
+	text := ir.Marshal(content)
 	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}
 }
 
