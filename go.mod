@@ -30,6 +30,9 @@ require (
 	github.com/mattn/go-colorable v0.1.16
 	github.com/skratchdot/open-golang v0.0.0-20200116055534-eef842397966
 	github.com/tailscale/hujson v0.0.0-20250605163823-992244df8c5a
+	github.com/tdewolff/parse/v2 v2.25.0
+	modernc.org/libquickjs v0.13.1
+	modernc.org/quickjs v0.24.2
 )
 
 require (
@@ -62,7 +65,7 @@ require (
 	github.com/woodsbury/decimal128 v1.3.0 // indirect
 	github.com/yosida95/uritemplate/v3 v3.0.2 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
-	modernc.org/libc v1.75.7 // indirect
+	modernc.org/libc v1.75.7
 	modernc.org/mathutil v1.7.1 // indirect
 	modernc.org/memory v1.12.1 // indirect
 )

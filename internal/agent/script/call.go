@@ -49,6 +49,9 @@ func (s *session) begin(ctx context.Context, c *wire.Call) *agent.Error {
 		s.open, s.writes = s.open+1, append(s.writes, r)
 		s.write(ctx)
 	default:
+		if s.planned {
+			s.outcome.Note = "The script read after it had planned a change. Such a read sees the API as it is now, without the change."
+		}
 		s.open++
 		go s.send(s.stopping, r)
 	}
@@ -91,6 +94,7 @@ func (s *session) record(ctx context.Context, r request) *agent.Error {
 	if err != nil {
 		return atLine(r.Line, s.shown(err))
 	}
+	s.planned = true
 	s.replies <- ir.Marshal(wire.Reply{ID: r.ID, Step: &step})
 	return nil
 }

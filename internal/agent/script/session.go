@@ -31,6 +31,7 @@ type session struct {
 	writing  int         // the id of the last one that has, until the script has handled its reply
 	errors   map[int]*agent.Error
 	logBytes int
+	planned  bool            // a mutation has been recorded
 	stopping context.Context // for reads, which are of no use once the script has ended
 }
 
@@ -176,9 +177,6 @@ func (s *session) succeed(r *wire.Return) *agent.Error {
 			s.Limits.ResultBytes, len(r.Value))
 	}
 	s.outcome.Result = ir.Marshal(r.Value)
-	if r.Unawaited > 0 {
-		s.outcome.Note = fmt.Sprintf("The script returned before %d of its calls had ended. They were made, but an error in code that it did not await is not reported.", r.Unawaited)
-	}
 	return nil
 }
 

@@ -5,15 +5,23 @@ package gateway
 import (
 	"context"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent/script/engine"
+	"github.com/tangram-gen/tangram-gen/internal/agent/script/wire"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 )
 
-// Main runs tangram-gateway as this process, and exits with its status.
-func Main() { console.Main(run) }
+// Main runs tangram-gateway as this process, and exits with its status. Both programs also start it to run one script.
+func Main() {
+	if len(os.Args) == 2 && os.Args[1] == wire.Command {
+		engine.Main()
+	}
+	console.Main(run)
+}
 
 // A program has the commands as its methods.
 type program struct{ console.Console }

@@ -78,8 +78,7 @@ type Reply struct {
 
 // A Return ends a script that succeeded.
 type Return struct {
-	Value     json.RawMessage `json:"value"`
-	Unawaited int             `json:"unawaited"` // how many calls were unfinished when it returned
+	Value json.RawMessage `json:"value"`
 }
 
 // A Failure ends any other.
