@@ -110,6 +110,10 @@ func (c *checker) root() {
 			oneOf(c, "kind", s.Kind, Bearer, Basic, APIKey)
 			c.require(s.OtherEnv == "" || IsEnvName(s.OtherEnv), "otherEnv is not the name of a variable")
 			c.require(s.Signer == "" || IsSignerName(s.Signer), "%q is not the name of a signer", s.Signer)
+			if s.Signing != nil {
+				c.require(s.Signing.Fault() == "", "signing: %s", s.Signing.Fault())
+			}
+			c.require(s.Signer == s.Signing.signer() || s.Signing == nil && s.Signer != SignerSigV4 && s.Signer != SignerCookies, "signer and signing disagree")
 		}, "schemes", strconv.Itoa(i))
 	}
 	if test := g.Success; test != nil {

@@ -127,12 +127,19 @@ type AgentView struct {
 	MapKeys   []string `json:"mapKeys,omitempty"` // hold objects whose keys are data, and so are left alone
 }
 
-// Settings returns the settings that g's connector uses, if it has one.
-func (g *Graph) Settings() []ConnectorValue {
-	if g.Connector == nil {
-		return nil
+// Settings returns the settings that g's connector and its signers use.
+func (g *Graph) Settings() (settings []ConnectorValue) {
+	if g.Connector != nil {
+		settings = slices.DeleteFunc(slices.Clone(g.Connector.Values), func(v ConnectorValue) bool { return v.Secret })
 	}
-	return slices.DeleteFunc(slices.Clone(g.Connector.Values), func(v ConnectorValue) bool { return v.Secret })
+	for _, s := range g.Schemes {
+		for _, v := range s.Signing.settings() {
+			if !slices.ContainsFunc(settings, func(other ConnectorValue) bool { return other.Name == v.Name }) {
+				settings = append(settings, v)
+			}
+		}
+	}
+	return settings
 }
 
 // ValueEnv returns the environment variable that holds a connector's value.

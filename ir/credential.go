@@ -15,7 +15,8 @@ type Scheme struct {
 	Modifier    bool       `json:"modifier,omitempty"` // it goes beside another credential, as a user to act as does
 	OtherEnv    string     `json:"otherEnv,omitempty"` // a variable that is read if ours are not set
 	// Signer names the runtime's part that signs a request with the secret, which is then not sent itself.
-	Signer string `json:"signer,omitempty"`
+	Signer  string   `json:"signer,omitempty"`
+	Signing *Signing `json:"signing,omitempty"`
 	// TokenURL and RefreshURL are an OAuth 2 scheme's. They may be relative to the server.
 	TokenURL   string `json:"tokenUrl,omitempty"`
 	RefreshURL string `json:"refreshUrl,omitempty"`

@@ -99,6 +99,7 @@ func (tb *tableBuilder) api() TableAPI {
 	}
 	for _, s := range g.Schemes {
 		s.Description = ""
+		s.Signing = g.tableSigning(s.Signing)
 		place := g.usualPlace(s)
 		api.Schemes = append(api.Schemes, TableScheme{s, g.SchemeEnv(s), place.In, place.Wire, place.Prefix})
 	}
@@ -117,7 +118,9 @@ func (a TableAPI) NeededParts() []string {
 		if s.issuesTokens() {
 			parts = append(parts, "signer/oauth", "signer/jwt")
 		}
-		if s.Signer != "" {
+		if s.Signing != nil {
+			parts = append(parts, "signer/"+s.Signing.Part)
+		} else if s.Signer != "" {
 			parts = append(parts, "signer/"+s.Signer)
 		}
 	}

@@ -60,7 +60,7 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		"query":               uses(ir.InQuery),
 		"renderBody":          b.Body != nil,
 		"reshapeArgument":     has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" }),
-		"signing":             slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" }),
+		"signing":             slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" || s.Signing != nil }),
 		"strictFetch":         b.Stream != nil || b.Result != "" && !returnsContainer(b), // a container shows that it is cut short
 		"takeFlatBody":        b.Body != nil && b.Body.Flat,
 		"takeWholeBody":       hasInputIn(b, ir.InBody),

@@ -107,6 +107,9 @@ func Credentials(g *ir.Graph) []Credential {
 		if s.OtherEnv != "" {
 			c.add(Fallback, s.OtherEnv)
 		}
+		if s.Signer == ir.SignerSigV4 {
+			c.add(Fallback, "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN")
+		}
 		if s.TokenURL != "" {
 			c.add(OAuthClient, env+"_CLIENT_ID", env+"_CLIENT_SECRET")
 		}
@@ -135,13 +138,13 @@ func CredentialVariables(g *ir.Graph) (names []string) {
 	return names
 }
 
-// A Setting is a connector's, with the environment variable that fills it.
+// A Setting is a connector's or a signer's, with the environment variable that fills it.
 type Setting struct {
 	ir.ConnectorValue
 	Env string `json:"env"`
 }
 
-// Settings lists the settings that the graph's connector uses.
+// Settings lists the settings that the graph's connector and signers use.
 func Settings(g *ir.Graph) []Setting {
 	settings := []Setting{}
 	for _, v := range g.Settings() {

@@ -31,10 +31,11 @@ func (d *Document) readSecurity() *security {
 	for written := range d.follow(d.follow(d.root.Root.Get("components")).Get("securitySchemes")).Members() {
 		s.declared[written.Key] = true
 		if scheme, credential, ok := d.scheme(written); ok {
-			scheme.Signer = d.signer(d.follow(written).Get("x-tangram-signer"))
+			d.readSigner(&scheme, &credential, d.follow(written))
 			s.schemes, s.credentials[scheme.Name] = append(s.schemes, scheme), credential
 		}
 	}
+	d.addRootSigner(s)
 	referred := d.referredSchemes()
 	for _, scheme := range s.schemes {
 		if !referred[scheme.Name] {
@@ -48,13 +49,6 @@ func (d *Document) readSecurity() *security {
 	}
 	d.assignRoles(s)
 	return s
-}
-
-func (d *Document) signer(written *tree.Node) string {
-	if written != nil && !ir.IsSignerName(written.Str()) {
-		d.fail(written, "openapi.extension", "x-tangram-signer must be a signer's name: a small letter, then small letters and digits, and not oauth, jwt or connector")
-	}
-	return written.Str()
 }
 
 func authorization(scheme, prefix string) ir.Credential {

@@ -15,6 +15,10 @@ func TestXMLTable(t *testing.T)     { checkVectorTable(t, "zoo") }
 func TestPollingTable(t *testing.T) { checkVectorTable(t, "jobs") }
 func TestHiddenTable(t *testing.T)  { checkVectorTable(t, "people") }
 func TestScopesTable(t *testing.T)  { checkVectorTable(t, "teams") }
+func TestSignerTables(t *testing.T) {
+	checkVectorTable(t, "signed")
+	checkVectorTable(t, "portal")
+}
 
 // The vectors run against the table that a document gives, after a trip through a graph file.
 func checkVectorTable(t *testing.T, name string) {

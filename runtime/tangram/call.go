@@ -248,6 +248,7 @@ type secrets struct {
 	headerLevels map[string]int               // a header that the program sets may be a credential
 	fromEnv      func(*Table, *scheme) secret // set if the environment is read
 	hasSources   bool
+	jars         *sync.Map // of cookies, which derived clients share
 	refreshStore func(ctx context.Context, tokenURL, first string, renew func(kept string) (next string)) error
 }
 

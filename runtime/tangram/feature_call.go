@@ -184,8 +184,8 @@ func readUntyped(c *call, resp *Response) (*Result, error) {
 	return result, err
 }
 
-// WithSetting sets one of a connector's settings, such as its "tenant". Its
-// secrets are credentials: see [WithCredential] and [WithToken].
+// WithSetting sets a connector's setting, such as its "tenant", or a signer's, such as AWS's
+// "region" or the "session" under which cookies are kept. Secrets are credentials: see [WithCredential] and [WithToken].
 func WithSetting(name, value string) Option {
 	return func(c *config) { c.settings = withKey(c.settings, name, value) }
 }

@@ -21,6 +21,7 @@ func NewClient(t *Table, opts ...Option) *Client {
 		retries:   2,
 		transport: httpTransport{},
 		pools:     new(sync.Map),
+		secrets:   secrets{jars: new(sync.Map)},
 		lookup:    net.DefaultResolver.LookupNetIP,
 		principal: [2]string{"local-user", "local-user"},
 	}
@@ -181,7 +182,11 @@ func (a *api) checkSettings(settings map[string]string) error {
 			names = append(names, v.Name)
 		}
 	}
+	for i := range a.Schemes {
+		names = slices.AppendSeq(names, maps.Keys(readSigning[signingHead](&a.Schemes[i]).Settings))
+	}
 	slices.Sort(names)
+	names = slices.Compact(names)
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
 		if !slices.Contains(names, name) {
 			return badArgument("%s uses no setting %q; its settings are: %s", a.Name, name, cmp.Or(list(names), "none"))

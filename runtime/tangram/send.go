@@ -170,7 +170,6 @@ func newHTTPRequest(ctx context.Context, c *call, r *request) *http.Request {
 		c.last.upload = &upload{body: r.reader, deadline: &c.deadline}
 		req.Body, req.ContentLength = c.last.upload, r.length
 	}
-
 	return req.WithContext(ctx)
 }
 

@@ -388,6 +388,9 @@ func addCredentials(c *call, r *request) error {
 			err = addCredential(c, r, o)
 		}
 	}
+	if err == nil {
+		err = addSchemeSigners(c, r, chosen)
+	}
 	if err != nil {
 		return err
 	}
@@ -407,6 +410,10 @@ func (o *candidate) text(value string) (prefix, rest string) {
 }
 
 func addCredential(c *call, r *request, o *candidate) error {
+	if o.scheme.Signer != "" && o.scheme.Signing != nil { // addSchemeSigners hands it over
+		r.hasSecrets = true
+		return nil
+	}
 	given := secretValue(c, o.scheme, o.secret)
 	prefix, value := o.text(given)
 	if hasControl(value) {

@@ -33,6 +33,7 @@ func ownSecrets(c *call, withModifiers bool) []string {
 		values = connector.secrets(c)
 	}
 	add := func(s *scheme, value string) {
+		values = append(values, signerSecrets(c, s, value)...)
 		if s.isBasic() {
 			values = append(values, basicSecrets(value)...)
 		} else if withModifiers || !s.Modifier {

@@ -180,11 +180,11 @@ type scheme struct {
 	OtherEnv   string
 	TokenURL   string
 	RefreshURL string
-	Signer     string // the part that uses its secret, if that is not simply sent
-	// Where its secret goes in an operation that does not list it.
-	In     string
-	Wire   string
-	Prefix string
+	Signer     string          // the part that uses its secret, if that is not simply sent
+	Signing    json.RawMessage // its part reads it
+	In         string          // with Wire and Prefix, where its secret goes in an operation that does not list it
+	Wire       string
+	Prefix     string
 }
 
 type retrySpec struct {

@@ -30,6 +30,7 @@ func deliver(c *call, r *request, req *http.Request) (*Response, error) {
 		c.last.noteFailure(err)
 		return nil, err
 	}
+	r.tellListeners(req.URL, resp)
 	if !isRedirect(resp.StatusCode) {
 		return newResponse(resp), nil
 	}
@@ -178,10 +179,18 @@ func followRedirects(c *call, r *request, req *http.Request, resp *http.Response
 		to.RawQuery = redirectQuery(to.RawQuery, r.secretQuery, crossOrigin)
 		req.URL, req.Host, c.url = to, to.Host, to
 		var err error
+		if !crossOrigin {
+			if err := signRedirect(c, r, req); err != nil {
+				return nil, err
+			}
+		}
 		resp, err = c.roundTrip(c.labelled(req, PurposeRedirect), crossOrigin) //nolint:bodyclose // the next turn or the Response takes it
 		if err != nil {
 			c.last.broken = isTransient(err)
 			return nil, err
+		}
+		if !crossOrigin {
+			r.tellListeners(req.URL, resp)
 		}
 	}
 	return newResponse(resp), nil

@@ -188,7 +188,7 @@ var extensions = []extension{
 	{name: "success", readIn: []kind{document}},
 	{name: "webhooks", readIn: []kind{document}},
 	{name: "secret", readIn: []kind{schema, parameter}},
-	{name: "signer", readIn: []kind{scheme}},
+	{name: "signer", readIn: []kind{scheme, document}},
 	{name: "upstream", ofPackage: true},
 	{name: "request-adapter", ofPackage: true},
 	{name: "response-adapter", ofPackage: true},

@@ -151,7 +151,7 @@ class Options(TypedDict, total=False):
     redact_answers: bool | None
     """Remove the caller's own credentials from successful answers too. Set it where an agent reads them."""
     settings: Mapping[str, str] | None
-    """A connector's settings, such as its "tenant". Its secrets are credentials."""
+    """A connector's, such as its "tenant", or a signer's: AWS's "region", or the "session" that keeps cookies."""
     agent_view: bool | None
     """Trim the results of untyped calls as their x-tangram-agent-view says. Set it where an agent reads them."""
     policy: Policy | None
@@ -286,7 +286,8 @@ def _plug_in_features(config: Config, api: Api) -> None:
     """Import the features that the options ask for, and put them into the path of a call."""
     config.in_place_of_call = config.after_validation = config.check_result = None
     config.open_body = config.public_addresses = None
-    if config.has_sources or (config.env_credentials and api.has_oauth):
+    has_login = any("login" in scheme.signing for scheme in api.schemes.values())
+    if has_login or config.has_sources or (config.env_credentials and api.has_oauth):
         from .signer.source import fetch_credentials
 
         config.before_render = fetch_credentials
@@ -392,7 +393,8 @@ def _checked_server_urls(table: Table, urls: Mapping[str, str]) -> dict[str, End
 
 
 def _check_settings(api: Api, settings: Mapping[str, str]) -> None:
-    names = sorted(value["name"] for value in api.connector.get("values", {}).values() if not value.get("secret"))
+    own = [value["name"] for value in api.connector.get("values", {}).values() if not value.get("secret")]
+    names = sorted({*own, *(name for scheme in api.schemes.values() for name in scheme.signing.get("settings", ()))})
     for name in sorted(settings):
         if name not in names:
             known = join_some(names) or "none"

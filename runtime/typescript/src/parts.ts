@@ -11,5 +11,7 @@ export { pagerOffset } from "./pager/offset.js";
 export { pagerPage } from "./pager/page.js";
 export { pagerPolling } from "./pager/polling.js";
 export { signerConnector } from "./signer/connector.js";
+export { signerCookies } from "./signer/cookies.js";
 export { signerJwt } from "./signer/jwt.js";
 export { signerOauth } from "./signer/oauth.js";
+export { signerSigv4 } from "./signer/sigv4.js";

@@ -312,6 +312,7 @@ class Config:
         self.driver, self.simplify = driver, simplify  # see Encoder
         self.parts = parts  # finds one by its name, such as "codec/form"
         self.env_sources: dict[str, Source] = {}  # those that the environment names, shared with derived clients
+        self.jars: dict[tuple[str, ...], Any] = {}  # of cookies, likewise
 
 
 def clone(original: T, **changes: object) -> T:
@@ -501,6 +502,9 @@ class Signer:
 
     def sign(self, request: Request, secret: str) -> None:
         """Sign a finished request. It is called for every attempt, and never for another origin than the API's."""
+
+    def hear(self, request: Request, response: Response) -> None:
+        """See the headers of the response to a request that it has signed."""
 
     def secrets(self, x: Exchange) -> Iterable[str]:
         """Return what must stay out of errors, besides the secret itself."""

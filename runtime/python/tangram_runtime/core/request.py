@@ -27,6 +27,8 @@ def render(x: Exchange) -> Draft:
     if failures:
         raise invalid(x.action, *failures)
     add_credentials(x, draft)
+    for scheme in (scheme for scheme in x.table.api.schemes.values() if scheme.signing):
+        x.config.parts(scheme.part).join(x, draft, scheme)
     if x.table.api.connector or x.entry.adaptation:
         draft.signers = (*draft.signers, (x.config.parts("signer/connector"), ""))
     for signer, _ in draft.signers:

@@ -199,7 +199,7 @@ class _Choice:
 def add_credentials(x: Exchange, draft: Draft) -> None:
     for offer in choose_credentials(x):
         draft.has_secrets = True
-        if not offer.is_header:
+        if not offer.is_header and not (offer.scheme.signer and offer.scheme.signing):  # that part takes it itself
             _add(x, draft, offer, *_text(offer, value_of(x, offer.scheme, offer.given)))
 
 
@@ -268,7 +268,7 @@ def _given_secrets(x: Exchange, with_modifiers: bool) -> Iterator[str]:
         given = given_for(config, api, scheme)
         values.append((scheme, given.value))
         yield from given.source.secrets() if given.source else ()
-        yield from config.parts(scheme.signer).secrets(x) if scheme.signer and given else ()
+        yield from config.parts(scheme.part).secrets(x) if scheme.signing or (scheme.part and given) else ()
     for scheme, value in values:
         if scheme.kind == "basic":
             yield from _basic_secrets(value)

@@ -6,16 +6,16 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
-from urllib.parse import SplitResult, unquote, unquote_plus
+from urllib.parse import SplitResult, unquote_plus
 
-from .call import Attempt, Config, Draft, Exchange, NotConnected, Request, Response, choose_endpoint, clone
+from .call import Attempt, Config, Draft, Exchange, NotConnected, Request, Response, clone
 from .errors import TangramError, bad_argument
 from .policy_paths import link_fault
 from .request import render
 from .request_style import Pairs
 from .response import Body
 from .steps import Flow
-from .urls import count_dot_segments, is_on, join_url, literally
+from .urls import is_on, join_url, literally
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_REDIRECTS = 5
@@ -35,9 +35,15 @@ def send_http(x: Exchange) -> Flow[Response]:
         raise
     if not isinstance(response, Response):
         raise bad_argument("a middleware returned no Response")
-    if response.status in _REDIRECTS:
+    if _tell(request, response).status in _REDIRECTS:
         response = yield from _follow_redirects(x, request, response)
         response.final = not x.entry.is_repeatable  # it has run, whatever a later 401 or 429 says
+    return response
+
+
+def _tell(request: Draft, response: Response) -> Response:
+    for signer, _ in request.signers:
+        signer.hear(request, response)
     return response
 
 
@@ -100,10 +106,10 @@ def _follow_redirects(x: Exchange, request: Draft, response: Response) -> Flow[R
         origin, target = f"{to.scheme}://{to.netloc}", literally(to.path) + (query and "?" + query)
         request = clone(request, origin=origin, target=target, headers=kept, purpose="redirect")
         request.addresses, request.cross_origin = addresses, cross_origin
-        for signer, secret in () if cross_origin else request.signers:
+        x.url, request.signers = request.url, () if cross_origin else request.signers
+        for signer, secret in request.signers:
             signer.sign(request, secret)
-        x.url = request.url
-        response, hops = (yield sending(x.config, request)), hops + 1
+        response, hops = _tell(request, (yield sending(x.config, request))), hops + 1
     return response
 
 
@@ -116,7 +122,7 @@ def _target(x: Exchange, request: Draft, response: Response, hops: int) -> Split
         raise _Refusal("five came before it")
     if not (to := join_url(request.url, response.headers.get("location", ""), x.config.limits.url_bytes)):
         raise _Refusal("its Location is not a usable URL")
-    if x.entry.raw and _leaves_base(x, to):
+    if x.entry.leaves_base and x.entry.leaves_base(x, to):
         raise _Refusal("it leads out of the base URL")
     if fault := link_fault(x, request.method, to.geturl())[0]:
         raise _Refusal("it " + fault)
@@ -144,10 +150,3 @@ def redirect_query(query: str, credentials: list[tuple[str, str]], cross_origin:
     for key, value in () if cross_origin else credentials:
         own.set(key, value)
     return own.join("&".join(field for field in query.split("&") if field and unquote_plus(field) not in ours), "&")
-
-
-def _leaves_base(x: Exchange, to: SplitResult) -> bool:
-    """Report whether a raw request is being led out of the base URL."""
-    base = choose_endpoint(x, False)
-    below = is_on(to, base.origin) and (to.path + "/").startswith(base.path + "/")
-    return not below or count_dot_segments(unquote(to.path)) > 0

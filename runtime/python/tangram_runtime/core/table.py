@@ -129,6 +129,8 @@ class Scheme:
         self.refresh_url: str = source.get("refreshUrl", "")
         self.modifier: bool = source.get("modifier", False)
         self.signer = "signer/" + source["signer"] if "signer" in source else ""  # the part that takes its secret
+        self.signing: Mapping[str, Any] = source.get("signing", {})  # for a part that is asked about every request
+        self.part = "signer/" + self.signing["part"] if self.signing else self.signer
         self.usual = credential_of({**source, "scheme": self.name})  # its place where an operation does not list it
 
 
@@ -154,6 +156,7 @@ class Api:
 
 class Entry:
     raw: Callable[[Any], Any] | None = None  # if it stands for a request that the document lacks, what checks that
+    leaves_base: Callable[[Any, Any], bool] | None = None  # and what checks its redirects
 
     def __init__(self, key: str, source: Mapping[str, Any], api: Api) -> None:
         names = (source.get(name, "") for name in ("id", "action", "ref", "operationId", "method", "path", "effect"))

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import SplitResult, unquote, urlsplit
 
 from ..codec.file import file_type
 from ..codec.form import FORM_TYPE
-from ..core.call import Arguments, Config, Exchange
+from ..core.call import Arguments, Config, Exchange, choose_endpoint
 from ..core.errors import Failure, excerpt, invalid
 from ..core.json import File, members_of, parse_plain
 from ..core.media import essence, kind_of
@@ -17,7 +17,7 @@ from ..core.policy import decide, glob, grant_of, lists_naming
 from ..core.policy_paths import fits, readings_of, segments_of
 from ..core.schema_input import begin
 from ..core.table import Binding, Entry, Server, Table
-from ..core.urls import CONTROL_FAULT, Endpoint, count_dot_segments, has_control, is_token, literally
+from ..core.urls import CONTROL_FAULT, Endpoint, count_dot_segments, has_control, is_on, is_token, literally
 from .extras import (
     OVERRIDE_FAULT,
     field_name,
@@ -60,8 +60,15 @@ def _entry(table: Table, config: Config, method: str, target: str) -> Entry:
         entry.policy = lists_naming(rules, entry.binding._replace(path=unquote(path))) if rules else {}
     if rules and any(spells_route(pattern, entry.binding) for pattern in rules.lists.get("deny", ())):
         entry.policy = {**entry.policy, "deny": True}
-    entry.raw = _check_request
+    entry.raw, entry.leaves_base = _check_request, _leaves_base
     return entry
+
+
+def _leaves_base(x: Exchange, to: SplitResult) -> bool:
+    """Report whether a raw request is being led out of the base URL."""
+    base = choose_endpoint(x, False)
+    below = is_on(to, base.origin) and (to.path + "/").startswith(base.path + "/")
+    return not below or count_dot_segments(unquote(to.path)) > 0
 
 
 def _undeclared(table: Table, method: str, path: str) -> Binding:

@@ -41,6 +41,9 @@ def fetch_credentials(x: Exchange) -> Flow[None]:
     for given, scheme, credential in wanted:
         if given.source:
             yield from stage(x, "credentials", _fetch(x, given.source, scheme, credential))
+    for scheme in api.schemes.values():
+        if "login" in scheme.signing:
+            yield from x.config.parts(scheme.part).log_in(x, scheme)
 
 
 def _fetch(x: Exchange, source: Source, scheme: Scheme, credential: Credential) -> Flow[None]:

@@ -24,7 +24,7 @@ export interface Options {
   secrets?: Texts | undefined;
   /** Gets credentials when they are needed. See `oauth` and `credentialFrom`. */
   auth?: CredentialSource | readonly CredentialSource[] | undefined;
-  /** A connector's settings, such as its tenant. Its secrets are credentials. */
+  /** A connector's settings, such as its tenant, or a signer's: AWS's region, or the session that keeps cookies. */
   settings?: Texts | undefined;
   /** Variables, such as `process.env`, that hold credentials. One that another option gives beats them. */
   env?: Texts | undefined;
@@ -245,6 +245,8 @@ export interface Config extends Omit<Options, Merged | Listed> {
   given: Map<string, Given>;
   /** What sources have given to a call. */
   fetched?: Map<CredentialSource, string>;
+  /** Of cookies, which derived clients share. */
+  jars: Map<string, unknown>;
   /** A dry run renders a stand-in for each credential. */
   masked?: boolean;
   /** By lower-case name. */
@@ -429,6 +431,10 @@ export interface Signer extends Part {
   prepare?(x: Exchange, request: Draft): void;
   /** Changes each finished request, but for a redirect to another origin. A dry run gives a stand-in for the secret. */
   sign?(request: Rendered, secret: string): void | Promise<void>;
+  /** Sees the response to each request that it has signed. */
+  hear?(request: Rendered, response: Response): void;
+  /** Runs for each attempt if a scheme's `signing` names the part. It may add to the request's signers. */
+  join?(x: Exchange, request: Rendered, scheme: Scheme): void | Promise<void>;
 }
 
 /** A value for the option `auth`, from `oauth` or `credentialFrom`. */
@@ -592,9 +598,10 @@ export interface RareSecrets {
 }
 
 export interface Signing {
-  add(x: Exchange, r: Draft, signer: string, secret: string): void;
+  add(x: Exchange, r: Draft, scheme: Scheme, secret: string): void;
   /** Has each signer of a request sign it, in place. */
-  sign(request: Rendered): Promise<void>;
+  sign(x: Exchange, request: Rendered): Promise<void>;
+  send(x: Exchange, request: Rendered, send: (x: Exchange, request: Rendered) => Promise<Response>): Promise<Response>;
 }
 
 interface PairWriter {

@@ -14,7 +14,7 @@ const optionNames =
   "retries backoff approval middleware trace dryRun checks agentView validate extraQuery extraBody contentType wayOut reader";
 
 export function newConfig(api: API, table: CallTable | undefined, options: Options | undefined): Config {
-  const maps = { serverUrls: new Map(), given: new Map(), headers: new Map() };
+  const maps = { serverUrls: new Map(), given: new Map(), headers: new Map(), jars: new Map() };
   return withOptions({ api, table, level: 0, ...maps, limits: defaultLimits }, options);
 }
 

@@ -172,10 +172,10 @@ export function addCredentials(x: Exchange, r: Draft): void {
     const secret = secretOf(x.config, o.scheme, o);
     const prefix = o.place.prefix || (isBasic(o.scheme) ? "Basic " : "");
     const value = isBasic(o.scheme) ? encodeBasic(secret) : secret.trim();
-    if (hasControl(value))
-      throw badArgument(`the credential ${o.place.scheme || "token"} ${controlFault}`, x.entry.ref);
     const hasPrefix = value.startsWith(prefix) || (o.scheme.kind === "key" && value.includes(" "));
-    if (o.scheme.signer) stepOf(x.entry, "signing").add(x, r, o.scheme.signer, secret.trim());
+    if (o.scheme.signer) stepOf(x.entry, "signing").add(x, r, o.scheme, secret.trim());
+    else if (hasControl(value))
+      throw badArgument(`the credential ${o.place.scheme || "token"} ${controlFault}`, x.entry.ref);
     else addCredential(x, r, o.place.in, wireOf(o.place), hasPrefix ? value : prefix + value);
   }
 }

@@ -41,8 +41,7 @@ export function refuseIfFetchCannot(x: Exchange, { method, body }: Rendered): vo
 }
 
 function roundTrip(x: Exchange, request: Rendered): Promise<Response> {
-  const signed = request.draft.signers.length > 0 && x.entry.steps.signing?.sign(request);
-  return signed ? signed.then(() => fetchOnce(x, request)) : fetchOnce(x, request);
+  return x.entry.steps.signing?.send(x, request, fetchOnce) ?? fetchOnce(x, request);
 }
 
 function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {

@@ -57,6 +57,8 @@ export interface Scheme {
   modifier?: boolean;
   /** Names the part that signs with its secret, which is then not sent. */
   signer?: string;
+  /** Configures a part that is asked about every request. */
+  signing?: { part: string; settings: Record<string, string> };
   /** Where its secret goes in an operation that does not list it. */
   in?: string;
   wire?: string;

@@ -61,7 +61,7 @@ export async function preview(x: Exchange): Promise<Preview> {
   if (remote) return withScopes(x, await remote);
   x.config = { ...config, masked: true }; // so that even a short credential is not shown
   const request = render(x);
-  await entry.steps.signing?.sign(request);
+  await entry.steps.signing?.sign(x, request);
   const { method, url, headers, body, draft } = request;
   const [hideMasks, hideSecrets] = [redactor(x.config), redactor(config)];
   const show = (text: string): string => hideSecrets(hideMasks(text));

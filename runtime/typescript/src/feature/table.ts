@@ -172,9 +172,12 @@ export class Table implements CallTable {
     for (const pattern of [policy?.allow, policy?.confirmed].flatMap((each) => each ?? []))
       this.#checkRenamed(pattern, "policy", true);
     for (const check of [checks].flat()) this.#checkPattern(check.action, "check");
-    const [setting] = (settings && config.settings?.keys()) ?? [];
-    if (setting === undefined) return;
-    if (!this.api.connector) throw badArgument(`${this.api.name} uses no setting "${setting}"; its settings are: none`);
+    if (!settings) return;
+    const { name, connector, schemes = [] } = this.api;
+    const known = [...new Set(schemes.flatMap((scheme) => Object.keys(scheme.signing?.settings ?? {})))].sort();
+    const unused = [...(config.settings?.keys() ?? [])].find((setting) => !known.includes(setting));
+    if (unused !== undefined && !connector)
+      throw badArgument(`${name} uses no setting "${unused}"; its settings are: ${known.join(", ") || "none"}`);
     for (const part of this.parts) (part as Signer).checkOptions?.(config);
   }
 

@@ -71,6 +71,7 @@ function valuesOf({ api }: Config): Record<string, ConnectorValue> {
 /** Refuses a setting that would never be sent. */
 function checkSettings(config: Config): void {
   const names = Object.values(valuesOf(config)).flatMap((v) => (v.secret ? [] : v.name));
+  for (const { signing } of config.api.schemes ?? []) names.push(...Object.keys(signing?.settings ?? {}));
   const unused = [...(config.settings?.keys() ?? [])].find((name) => !names.includes(name));
   if (unused === undefined) return;
   const known = list(names.sort()) || "none";
