@@ -21,18 +21,21 @@ const (
 	MCPPolicy   = "policy.json"
 )
 
-// An AgentPolicy is the policy file of a skill or an MCP folder. Only a skill has more than a grant.
+// An AgentPolicy is the policy file of a skill or an MCP folder. Only a skill has backends and files.
 type AgentPolicy struct {
 	Backend  string   `json:"backend,omitempty"`  // replaces the source's server
 	Backends []string `json:"backends,omitempty"` // the base URLs that may be called besides loopback
 	Files    string   `json:"files,omitempty"`    // the folder of uploads and downloads
+	Profile  string   `json:"profile,omitempty"`  // the stored sign-in that calls use
 	ir.Grant
 }
 
-// The versions of a policy file. One with scopes has its own, so that a program that cannot enforce them refuses it.
+// The versions of a policy file. Scopes raise it, so that a program that cannot enforce them
+// refuses the file. So does a profile, so that none calls as whoever its environment names.
 const (
-	agentPolicyFormat  = "2"
-	scopedPolicyFormat = "3"
+	agentPolicyFormat    = "2"
+	scopedPolicyFormat   = "3"
+	signedInPolicyFormat = "4"
 )
 
 type agentPolicyFile struct {
@@ -47,6 +50,9 @@ func (p AgentPolicy) JSON() []byte {
 	if len(p.Scopes) > 0 {
 		file.Format = scopedPolicyFormat
 	}
+	if p.Profile != "" {
+		file.Format = signedInPolicyFormat
+	}
 	text := bytes.TrimSuffix(ir.Marshal(file), []byte("]}"))
 	text = bytes.ReplaceAll(text, []byte(rule), []byte("\n"+rule))
 	return append(text, "\n]}\n"...)
@@ -54,15 +60,29 @@ func (p AgentPolicy) JSON() []byte {
 
 // DropsScopes reports whether writing out would replace a policy file that has scopes with one that has none.
 func (out Output) DropsScopes() bool {
-	scoped := []byte(`{"format":"` + scopedPolicyFormat + `"`)
+	scoped := func(data []byte) bool { return len(headOf(data).Scopes) > 0 }
 	for _, file := range out.Files {
 		if file.Path == SkillPolicy || file.Path == MCPPolicy {
 			old, _ := os.ReadFile(filepath.Join(out.Dir, file.Path)) // a new folder has none
-			return bytes.HasPrefix(old, scoped) && !bytes.HasPrefix(file.Data, scoped)
+			return scoped(old) && !scoped(file.Data)
 		}
 	}
 	return false
 }
+
+// A policyHead is what can be told of a policy file without its graph.
+type policyHead struct {
+	Profile string
+	Scopes  []json.RawMessage
+}
+
+func headOf(policy []byte) (head policyHead) {
+	_ = json.Unmarshal(policy, &head) // decoding the whole reports a fault
+	return head
+}
+
+// Profile returns the stored sign-in that the folder was generated for, or "".
+func (f *AgentFolder) Profile() string { return headOf(f.policy).Profile }
 
 // An AgentFolder is a skill or an MCP folder that matched its lock.
 type AgentFolder struct {
@@ -144,7 +164,7 @@ func decodePolicy(g *ir.Graph, data []byte) (AgentPolicy, error) {
 		Actions json.RawMessage `json:"actions"`
 	}
 	err := json.Unmarshal(data, &file)
-	if file.Format == agentPolicyFormat || file.Format == scopedPolicyFormat {
+	if file.Format == agentPolicyFormat || file.Format == scopedPolicyFormat || file.Format == signedInPolicyFormat {
 		err = cmp.Or(err, json.Unmarshal(file.Actions, &file.Rules))
 		return file.AgentPolicy, err
 	} else if file.Format != "1" && file.Format != "" {

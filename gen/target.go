@@ -43,6 +43,8 @@ type Request struct {
 	Name string
 	// Policy is a client's default, and what an agent is granted.
 	Policy ir.Policy
+	// Profile names the stored sign-in that an agent's calls use, if any.
+	Profile string
 	// ImportRuntime links a client against the installed runtime, instead of a copy.
 	ImportRuntime bool
 	// Bare asks for the sources alone, for a folder of an existing project.

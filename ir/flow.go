@@ -38,23 +38,33 @@ func (s Scheme) Flow(kind FlowKind) Flow {
 // IsOAuth reports whether the scheme's tokens come from an OAuth 2 or OpenID Connect provider.
 func (s Scheme) IsOAuth() bool { return len(s.Flows) > 0 || s.DiscoveryURL != "" || s.TokenURL != "" }
 
-// ScopesFor returns, sorted, the OAuth scopes that the wanted actions need of the given schemes,
-// or of any if none is given. Where an action has alternatives, it takes the one that adds fewest.
+// ScopesFor returns, sorted, the OAuth scopes that the wanted actions need of the given schemes, or of any if none
+// is given. Of an action's alternatives it takes the one that opens fewest other actions, and then adds fewest scopes.
 func (g *Graph) ScopesFor(wanted func(Target) bool, schemes ...string) []string {
-	needed := map[string]bool{}
+	needed, opens := map[string]bool{}, map[string]int{}
 	var choices [][][]string
 	for t := range g.Targets() {
 		if sets := scopeSets(t.Binding, schemes); len(sets) > 0 && wanted(t) {
 			choices = append(choices, sets)
+		} else {
+			for _, scope := range slices.Concat(sets...) {
+				opens[scope]++
+			}
 		}
 	}
 	// Actions that leave no choice go first, since their scopes may serve the rest.
 	slices.SortStableFunc(choices, func(a, b [][]string) int { return len(a) - len(b) })
-	missing := func(set []string) int {
-		return len(slices.DeleteFunc(slices.Clone(set), func(scope string) bool { return needed[scope] }))
+	cost := func(set []string) []int {
+		var opened, added int
+		for _, scope := range set {
+			if !needed[scope] {
+				opened, added = opened+opens[scope], added+1
+			}
+		}
+		return []int{opened, added}
 	}
 	for _, sets := range choices {
-		for _, scope := range slices.MinFunc(sets, func(a, b []string) int { return missing(a) - missing(b) }) {
+		for _, scope := range slices.MinFunc(sets, func(a, b []string) int { return slices.Compare(cost(a), cost(b)) }) {
 			needed[scope] = true
 		}
 	}

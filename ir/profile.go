@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// DefaultProfile names the stored sign-in that was given no name.
+const DefaultProfile = "default"
+
 // CheckProfile refuses what cannot name a stored sign-in. The name is also a folder's, on any file system.
 func CheckProfile(name string) error {
 	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"

@@ -53,10 +53,10 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 	graph, err := cmp.Or(r.Shared, new(gen.Shared)).Encode(g)
 	return r.Output(t, []gen.File{
 		{Path: gen.MCPGraph, Data: graph},
-		{Path: "README.md", Data: readme(g, defs), Optional: true},
+		{Path: "README.md", Data: readme(g, defs, r.Profile), Optional: true},
 		{Path: toolsFile, Data: indented(storedTools{defs.Tools})},
 		{Path: indexFile, Data: indented(Index{indexFormat, g.Name, *defs})},
-		{Path: gen.MCPPolicy, Data: gen.AgentPolicy{Grant: *grant}.JSON()},
+		{Path: gen.MCPPolicy, Data: gen.AgentPolicy{Profile: r.Profile, Grant: *grant}.JSON()},
 	}), err
 }
 
@@ -121,8 +121,11 @@ args = ["mcp", "FOLDER"]
 ~~~
 `
 
-func readme(g *ir.Graph, defs *toolset.Definitions) []byte {
+func readme(g *ir.Graph, defs *toolset.Definitions, profile string) []byte {
 	text := fmt.Appendf(nil, registration, defs.Name, defs.Mode)
+	if profile != "" {
+		return fmt.Appendf(text, "\n## Credentials\n\nThe server uses the stored sign-in `%s`. Make it with `tangram-gen connect FOLDER`.\n", profile)
+	}
 	if len(g.Servers) == 0 || g.Servers[0].Placeholder || !strings.Contains(g.Servers[0].URL, "://") {
 		text = append(text, "\nThe API names no server to call, so add `--backend URL` to the arguments.\n"...)
 	}

@@ -53,7 +53,7 @@ func (m manual) instructions() ([]byte, error) {
 		"Name": m.name, "Title": m.title(80), "Description": m.description(),
 		"Policy": m.policyInWords(), "Backend": m.backend(), "Variables": listVariables(describe.CredentialVariables(m.g)), "Settings": m.settings(), "Files": m.policy.Files != "",
 		"Runnable": m.g.Requirements.Backend == "service", "Scoped": len(m.policy.Scopes) > 0, "ScopePage": scopePage,
-		"Query": "what to do", "Ref": "REF", "Input": "{}",
+		"Profile": m.policy.Profile, "Query": "what to do", "Ref": "REF", "Input": "{}",
 	}
 	if t, ok := m.example(); ok {
 		values["Ref"], values["Input"] = t.Action.Ref(), exampleInput(t.Binding)

@@ -40,6 +40,8 @@ type Options struct {
 	// or relative to the skill's own. An agent chooses the runner's flags,
 	// variables and working folder, so it is named here or not at all.
 	Files string
+	// Profile names the stored sign-in that calls use. Nothing else can give a skill one.
+	Profile string
 	// Shared, if set, spares the back ends of one run from repeating work.
 	Shared *gen.Shared
 }
@@ -93,7 +95,7 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 		{Path: gen.SkillPolicy, Data: policy.JSON()},
 		{Path: "assets/lock-header.json", Data: line(meta)},
 	})
-	return gen.Output{Target: "skill", Files: files, Lock: gen.SkillLock, Meta: meta}, nil
+	return gen.Output{Target: "skill", Files: withSignIn(files, g, opts.Profile), Lock: gen.SkillLock, Meta: meta}, nil
 }
 
 // Name returns the valid skill name nearest to text, or "" if there is none:
@@ -105,7 +107,7 @@ func Name(text string) string {
 }
 
 func newPolicy(g *ir.Graph, opts Options) (*gen.AgentPolicy, error) {
-	p := &gen.AgentPolicy{Backends: []string{}, Grant: *g.Grant(opts.Policy)}
+	p := &gen.AgentPolicy{Backends: []string{}, Profile: opts.Profile, Grant: *g.Grant(opts.Policy)}
 	if opts.Files != "" {
 		p.Files = filepath.ToSlash(filepath.Clean(opts.Files))
 		if filepath.IsLocal(p.Files) {
@@ -159,7 +161,7 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(Name(g.Name), "api"))
 	}
 	output, err := Generate(g, Options{
-		Name: FolderName(dir), Policy: r.Policy, Backends: t.Backends, Files: RelativeFolder(dir, t.Files), Shared: r.Shared,
+		Name: FolderName(dir), Policy: r.Policy, Profile: r.Profile, Backends: t.Backends, Files: RelativeFolder(dir, t.Files), Shared: r.Shared,
 	})
 	output.Dir = dir
 	return output, err

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"sync"
 
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -15,6 +16,8 @@ type Connection struct {
 	Open    func() (*ir.Graph, *ir.Grant, error)
 	Options []tangram.Option
 	Files   *Folder // of uploads and downloads, or nil
+	// Hint, if set, says what to do about an answer of some status, such as 401, or returns "".
+	Hint func(g *ir.Graph, t ir.Target, status int) string
 }
 
 // A Direct is a backend that knows where its calls go.
@@ -35,7 +38,7 @@ func Local(connections ...Connection) Direct {
 				return nil, Errorf(tangram.CodeGraphInvalid, "the graph cannot be read: %v; the operator must generate it again", err)
 			}
 			api := NewAPI(g)
-			l.clients[api] = localClient{c.Files, sync.OnceValue(func() *tangram.Client { return NewClient(g, c.Options...) })}
+			l.clients[api] = localClient{c.Files, c.Hint, sync.OnceValue(func() *tangram.Client { return NewClient(g, c.Options...) })}
 			catalog = append(catalog, NewAccess(api, grant))
 		}
 		return catalog, nil
@@ -55,6 +58,7 @@ type local struct {
 
 type localClient struct {
 	files *Folder
+	hint  func(*ir.Graph, ir.Target, int) string
 	get   func() *tangram.Client
 }
 
@@ -94,6 +98,11 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 	result, err := Sender{Client: client.get(), Options: opts, Guard: guard, Files: client.files}.Send(ctx, call)
 	if refusal != nil && tangram.CodeOf(err) == tangram.CodePolicyDenied {
 		return nil, refusal
+	}
+	if answer, ok := errtype.As[*tangram.APIError](err); ok && client.hint != nil {
+		if hint := client.hint(call.Graph, call.Target.Target, answer.Status); hint != "" {
+			answer.Message += "; " + hint
+		}
 	}
 	return result, err
 }

@@ -16,8 +16,7 @@ func agentFlags(own ...cli.Flag) []cli.Flag {
 	return sourceFlags(slices.Concat(own, []cli.Flag{
 		&cli.StringSliceFlag{Category: connectionCategory, Name: "backend", Usage: "send calls to `[NAME=]URL` instead of the source's server"},
 		&cli.StringFlag{Category: connectionCategory, Name: "files", Usage: "let calls upload the files in `DIR`, and save new ones there"},
-		connectedFlag(),
-	}, console.AgentPolicyFlags(), connectionFlags())...)
+	}, signInFlags(connectionCategory), console.AgentPolicyFlags(), connectionFlags())...)
 }
 
 // An agentLayer is a command's sources, ready to be called.
@@ -58,7 +57,7 @@ func (con *program) connectAgent(c *cli.Context, layer *agentLayer) error {
 		return err
 	}
 	layer.closers = append(layer.closers, closeAudit)
-	connections, err := connectionsOf(c, layer.apis, audit)
+	connections, err := con.connectionsOf(c, layer.apis, audit)
 	local := agent.Local(connections...)
 	layer.Backend, layer.baseURL = local, local.BaseURL
 	return err
@@ -70,7 +69,7 @@ func (l *agentLayer) close() {
 	}
 }
 
-func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]agent.Connection, error) {
+func (con *program) connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]agent.Connection, error) {
 	for _, flag := range []string{"header", "server"} {
 		if c.IsSet(flag) && len(apis) > 1 {
 			return nil, console.InvalidArguments("--%s would apply to every source; serve the one that needs it by itself", flag)
@@ -89,16 +88,14 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]ag
 		if i < 0 {
 			return nil, console.InvalidArguments("--backend is NAME=URL, where NAME is one of %s", namesOfServed(apis))
 		}
-		apis[i].Options = append(apis[i].Options, tangram.WithBaseURL(address))
+		apis[i].backend, apis[i].Options = address, append(apis[i].Options, tangram.WithBaseURL(address))
 	}
-	if c.Bool("connected") {
-		if err := connectServed(c, apis); err != nil {
-			return nil, err
-		}
+	if err := con.signInServed(c, apis); err != nil {
+		return nil, err
 	}
 	connections := make([]agent.Connection, len(apis))
 	for i, api := range apis {
-		if err := checkConnection(c, api.Connection); err != nil {
+		if err := checkConnection(c, api); err != nil {
 			return nil, err
 		}
 		connections[i] = api.Connection
@@ -107,9 +104,9 @@ func connectionsOf(c *cli.Context, apis []*served, audit []tangram.Option) ([]ag
 }
 
 // checkConnection tells the operator of a bad option now, rather than the agent later.
-func checkConnection(c *cli.Context, connection agent.Connection) (err error) {
+func checkConnection(c *cli.Context, connection *served) (err error) {
 	g := &ir.Graph{}
-	if c.IsSet("server") || c.Bool("connected") { // the only options that are checked against the graph
+	if c.IsSet("server") || connection.account.profile != "" { // the only options that are checked against the graph
 		g, _, err = connection.Open()
 		if err != nil {
 			return err

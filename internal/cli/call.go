@@ -25,7 +25,7 @@ func callCommand(con *program) *cli.Command {
 		ArgsUsage: "SOURCE REF [NAME=VALUE...]",
 		Description: `REF is Resource.Action, an operation id, an action's id or name, or
 'METHOD /path/{template}'. Credentials come from the environment variables
-that "tangram-gen inspect SOURCE" lists.
+that "tangram-gen inspect SOURCE" lists, or with --connected from "connect".
 
 Each NAME=VALUE gives an input, typed by its schema. a.b=VALUE is a field,
 a[]=VALUE an item, a=@FILE an upload, a@=FILE a file's text and a:=JSON any value.
@@ -42,8 +42,8 @@ a[]=VALUE an item, a=@FILE an upload, a@=FILE a file's text and a:=JSON any valu
 			&cli.StringFlag{Category: connectionCategory, Name: "backend", Usage: "send the call to `URL` instead of the source's server"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "allow-mutation", Usage: "allow the called action to change things"},
 			&cli.BoolFlag{Category: console.PolicyCategory, Name: "confirm", Usage: "confirm the called action"},
-			connectedFlag(), endpointFlag(), digestFlag(),
-		}, sendingFlags(), tableFlags(), waitFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
+			endpointFlag(), digestFlag(),
+		}, signInFlags(connectionCategory), sendingFlags(), tableFlags(), waitFlags(), wrongDocumentFlags(), localFlags(), console.PolicyFlags(), connectionFlags())...),
 		Action: con.call,
 	}
 }
@@ -68,9 +68,12 @@ func (con *program) call(c *cli.Context) error {
 	if err := checkPackageDigest(c, source.Graph); err != nil {
 		return err
 	}
-	s := &sending{program: con, c: c, graph: source.Graph, words: words, endpoint: endpointOf(c, source.Graph)}
+	s := &sending{program: con, c: c, graph: source.Graph, words: words, account: accountOf(c, args[0], c.String("name"))}
+	s.endpoint = s.connectedEndpoint()
 	s.policy = console.PolicyOf(c)
-	s.ownServer = servedBeside(args[0], source.Graph)
+	if beside := serverBeside(args[0], source.Graph); beside != "" {
+		s.ownServer = tangram.WithBaseURL(beside)
+	}
 	choose := s.chooseAction
 	if c.Bool("raw") {
 		choose = s.chooseRequest
@@ -84,18 +87,18 @@ func (con *program) call(c *cli.Context) error {
 	return s.run()
 }
 
-// servedBeside returns the base URL of a development server whose document names no
-// server, or a relative one: OpenAPI resolves that against the document's URL. Otherwise it returns nil.
-func servedBeside(source string, g *ir.Graph) tangram.Option {
+// serverBeside returns the base URL of a development server whose document names no
+// server, or a relative one: OpenAPI resolves that against the document's URL. Otherwise it returns "".
+func serverBeside(source string, g *ir.Graph) string {
 	declared := "/"
 	if len(g.Servers) > 0 {
 		declared = g.Servers[0].URL
 	}
 	document, err := url.Parse(source)
 	if err != nil || !loader.IsLive(source) || !strings.HasPrefix(declared, "/") || strings.HasPrefix(declared, "//") {
-		return nil
+		return ""
 	}
-	return tangram.WithBaseURL("http://" + document.Host + declared)
+	return "http://" + document.Host + declared
 }
 
 // chooseAction readies the call of the action that ref names.
@@ -126,7 +129,7 @@ func (s *sending) chooseAction(g *ir.Graph, ref string) (err error) {
 	if s.confirmsRules() {
 		opts = append(opts, s.runtimePolicy(policy))
 	}
-	s.client, err = callClient(s.c, g, s.target.Action, policy, opts...)
+	s.client, err = s.callClient(g, s.target.Action, policy, opts...)
 	return err
 }
 
@@ -143,7 +146,7 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if err := console.CheckPolicy(g, ir.Policy{Scopes: console.PolicyOf(s.c).Scopes}); err != nil {
 		return err
 	}
-	s.client, err = callClient(s.c, g, nil, s.policyFor("*"), s.ownServer, s.runtimePolicy(s.policyFor("*")))
+	s.client, err = s.callClient(g, nil, s.policyFor("*"), s.ownServer, s.runtimePolicy(s.policyFor("*")))
 	return err
 }
 
@@ -190,12 +193,13 @@ func (s *sending) policyFor(called string) ir.Policy {
 func (s *sending) confirmsRules() bool { return s.c.Bool("confirm") && len(s.policy.Scopes) > 0 }
 
 // callClient returns a client for one action, or for a raw request if that is nil.
-func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, policy ir.Policy, more ...tangram.Option) (*tangram.Client, error) {
+func (s *sending) callClient(g *ir.Graph, action *ir.Action, policy ir.Policy, more ...tangram.Option) (*tangram.Client, error) {
+	c := s.c
 	opts, err := connectionOptions(c)
 	if err != nil {
 		return nil, err
 	}
-	connector, err := connectorOptions(c, g)
+	account, err := s.accountOptions(g)
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +207,7 @@ func callClient(c *cli.Context, g *ir.Graph, action *ir.Action, policy ir.Policy
 	if err != nil {
 		return nil, err
 	}
-	opts = slices.Concat(opts, connector, extras, more, []tangram.Option{tangram.WithServerErrorBodies()})
+	opts = slices.Concat(opts, extras, more, account, []tangram.Option{tangram.WithServerErrorBodies()})
 	if c.IsSet("backend") {
 		opts = append(opts, tangram.WithBaseURL(c.String("backend")))
 	}

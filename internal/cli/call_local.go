@@ -67,8 +67,8 @@ func localFailure(err error) error {
 // runLocally is run for call --local.
 func (s *sending) runLocally(source *loader.Source) error {
 	c := s.c
-	if c.IsSet("backend") || c.Bool("connected") {
-		return console.InvalidArguments("--local calls the app itself; leave out --backend and --connected")
+	if c.IsSet("backend") || s.account.profile != "" {
+		return console.InvalidArguments("--local calls the app itself; leave out --backend, --connected and --profile")
 	}
 	pkg, opts, err := s.appOptions(c, source)
 	if err != nil {

@@ -44,7 +44,8 @@ type sending struct {
 	uploads  inputs.Uploads
 	request  *tangram.Request // of --raw, in the place of target and input
 	denied   bool             // by a --deny pattern
-	endpoint string           // of a connected call
+	endpoint string           // of a connector's connected call
+	account  account
 
 	ownServer tangram.Option // the base URL that the source's own address gives, if any
 	session   string         // "attached" if the call goes to an app that was running
@@ -149,12 +150,14 @@ func (s *sending) remedy(err error) string {
 		return deniedRemedies[s.decideIfAllowed()]
 	case e.Code == tangram.CodeConfirmationRequired:
 		return "to send it, add --confirm"
-	case errors.Is(err, tangram.ErrNoBaseURL) && s.c.Bool("connected"):
+	case errors.Is(err, tangram.ErrNoBaseURL) && s.account.profile != "" && s.graph.Connector != nil:
 		return "name the server with --endpoint URL"
 	case errors.Is(err, tangram.ErrNoBaseURL):
 		return "name the server with --backend URL"
 	case e.Code == tangram.CodeInvalidInput && !s.hasFiles() && bytes.Contains(s.input, []byte(`"file"`)):
 		return `to send {"file": NAME} as a file, name its folder with --files DIR`
+	case e.Status == http.StatusUnauthorized || e.Status == http.StatusForbidden:
+		return s.account.hint(s.graph, s.target, e.Status)
 	case e.Status == http.StatusNotAcceptable:
 		return "to ask for another media type, add --header 'Accept: TYPE'"
 	case errors.Is(err, context.DeadlineExceeded) && streams && !s.c.IsSet("max-items") && !s.c.IsSet("output"):

@@ -66,7 +66,7 @@ func TestConnectCallRefreshServeAndDisconnect(t *testing.T) {
 		t.Errorf("got %s", o.stdout)
 	}
 	wantMCPRefusal(t, "is not connected", graph, "--connected")
-	wantMCPRefusal(t, "not a Connector", libraryDocument(t), "--connected")
+	wantMCPRefusal(t, "is not connected", libraryDocument(t), "--connected")
 }
 
 // consent plays the browser, and the provider's page, for the URL that connect prints.

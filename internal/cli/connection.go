@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"crypto/tls"
-	"errors"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -116,10 +115,6 @@ func (con *program) openAudit(c *cli.Context) (opts []tangram.Option, done func(
 	}, nil
 }
 
-func connectedFlag() cli.Flag {
-	return &cli.BoolFlag{Category: connectionCategory, Name: "connected", Usage: "use the token that \"tangram-gen connect\" stored for a connector"}
-}
-
 func endpointFlag() cli.Flag {
 	return &cli.StringFlag{Category: connectionCategory, Name: "endpoint", Usage: "replace a connector's endpoint by `URL`, if it lets you"}
 }
@@ -128,43 +123,15 @@ func notAConnector(g *ir.Graph) error {
 	if g.Requirements.Backend == "connector" && len(g.Actions) > 0 {
 		return console.InvalidArguments("a format 1 graph has no endpoint or authentication; give the package itself, or build it with --format 2")
 	}
-	return console.InvalidArguments("%s is not a Connector with an API; `tangram-gen inspect` names the variables for its credentials", g.Package.ID)
+	return console.InvalidArguments("%s is not a Connector with an API; name its server with --backend", g.Package.ID)
 }
 
-// openConnector returns a connector's store of tokens, and its provider, which is reached as the flags say.
-func openConnector(c *cli.Context, g *ir.Graph) (store *signin.Store, provider signin.Provider, err error) {
-	if g.Connector == nil {
-		return nil, provider, notAConnector(g)
-	}
-	config, err := tlsConfig(c)
-	if err != nil {
-		return nil, provider, err
-	}
-	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true} // requests are an hour apart
-	if c.Bool("proxy") {
-		transport.Proxy = http.ProxyFromEnvironment
-	}
-	store, err = signin.Open(g, signin.DefaultProfile)
-	return store, signin.NewProvider(g, transport), console.Invalid(err)
-}
-
-func connectedOptions(c *cli.Context, g *ir.Graph) ([]tangram.Option, error) {
-	store, provider, err := openConnector(c, g)
-	if err != nil {
-		return nil, err
-	}
-	opts, err := store.Options(c.Context, signin.Use{Provider: provider, Command: "tangram-gen connect"})
-	if errors.Is(err, signin.ErrNotConnected) {
-		return nil, console.InvalidArguments("%s is not connected; run `tangram-gen connect` on it, with --oauth or --token", g.Package.ID)
-	}
-	return opts, console.Invalid(err)
-}
-
-// connectorOptions are those of call's --connected and --endpoint.
-func connectorOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err error) {
+// accountOptions are those of call's --connected, --profile and --endpoint.
+func (s *sending) accountOptions(g *ir.Graph) (opts []tangram.Option, err error) {
+	c := s.c
 	switch {
-	case c.IsSet("backend") && (c.Bool("connected") || c.IsSet("endpoint")):
-		return nil, console.InvalidArguments("--backend excludes --connected and --endpoint; a connected call takes --endpoint")
+	case c.IsSet("backend") && (c.IsSet("endpoint") || g.Connector != nil && s.account.profile != ""):
+		return nil, console.InvalidArguments("--backend excludes --endpoint, and a connector's sign-in; a connector's connected call takes --endpoint")
 	case !c.IsSet("endpoint"):
 	case g.Connector == nil:
 		return nil, notAConnector(g)
@@ -173,22 +140,16 @@ func connectorOptions(c *cli.Context, g *ir.Graph) (opts []tangram.Option, err e
 	default:
 		opts = append(opts, tangram.WithBaseURL(c.String("endpoint")))
 	}
-	if !c.Bool("connected") {
-		return opts, nil
-	}
-	connected, err := connectedOptions(c, g)
-	return append(opts, connected...), err
+	stored, err := s.account.options(c, g, cmp.Or(c.String("endpoint"), c.String("backend")))
+	return append(opts, stored...), err
 }
 
-// endpointOf returns what the envelope of a connected call says of where it went.
-func endpointOf(c *cli.Context, g *ir.Graph) string {
-	if !c.Bool("connected") {
+// connectedEndpoint returns what the envelope of a connector's connected call says of where it went.
+func (s *sending) connectedEndpoint() string {
+	if s.account.profile == "" || s.graph.Connector == nil {
 		return ""
 	}
-	if c.IsSet("endpoint") || len(g.Servers) == 0 {
-		return c.String("endpoint")
-	}
-	return g.Servers[0].URL
+	return cmp.Or(s.c.String("endpoint"), s.account.stored(s.graph).BaseURL, firstServer(s.graph).URL)
 }
 
 // forBackend lets a stand-in on loopback be called without the OAuth values, as it can in Tangram.
@@ -207,28 +168,4 @@ func forBackend(g *ir.Graph, backend string) *ir.Connector {
 		relaxed.Values[i].Required = slices.Contains(declared, ir.Requirement{Name: v.Name, Required: true})
 	}
 	return &relaxed
-}
-
-func connectServed(c *cli.Context, apis []*served) error {
-	var last *ir.Graph
-	connected := false
-	for _, api := range apis {
-		g, _, err := api.Open()
-		if err != nil {
-			return err
-		}
-		last = g
-		if g.Connector == nil {
-			continue
-		}
-		opts, err := connectedOptions(c, g)
-		if err != nil {
-			return err
-		}
-		api.Options, connected = append(api.Options, opts...), true
-	}
-	if !connected {
-		return notAConnector(last)
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/urfave/cli/v2"
@@ -12,13 +13,14 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/project/doctor"
+	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
 func doctorCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "doctor",
-		Usage:     "check Pkl, Python, Node and Go, and install Pkl",
+		Usage:     "check Pkl, Python, Node and Go, install Pkl, and show who is signed in",
 		ArgsUsage: "[pkl|python|node|go]...",
 		Description: `Each is needed only for some sources or targets, so this exits 1 only if one
 that you name cannot be used.
@@ -52,7 +54,13 @@ func (con *program) doctor(c *cli.Context) error {
 		results[fixing] = programs[fixing].Check(c.Context)
 	}
 	healthy := !slices.ContainsFunc(results, func(r doctor.Result) bool { return r.Status != doctor.OK })
-	err = con.Succeed(map[string]any{"healthy": healthy, "checks": results}, func(w io.Writer) { printChecks(w, results) })
+	signIns := signin.List()
+	err = con.Succeed(map[string]any{"healthy": healthy, "checks": results, "signIns": signIns}, func(w io.Writer) {
+		printChecks(w, results)
+		if !c.Args().Present() {
+			printSignIns(w, signIns)
+		}
+	})
 	if err == nil && (!healthy && c.Args().Present() || fixing >= 0 && results[fixing].Status != doctor.OK) {
 		return console.ExitStatus(1)
 	}
@@ -82,6 +90,16 @@ func (con *program) installPkl(c *cli.Context) error {
 	}
 	defer con.Progress("Downloading Pkl " + doctor.PklVersion)()
 	return release.Install(c.Context, c.String("mirror"))
+}
+
+func printSignIns(w io.Writer, signIns []signin.Summary) {
+	if len(signIns) == 0 {
+		return
+	}
+	console.Printf(w, "\n")
+	console.Table(w, "SIGNED IN TO\tPROFILE\tSTATUS\tACCOUNT\tFLOW\tSENT TO", signIns, func(s signin.Summary) []string {
+		return []string{oneLine(s.Source), s.Profile, s.Status, cmp.Or(oneLine(s.Account), "-"), cmp.Or(s.Flow, "-"), cmp.Or(strings.Join(s.Origins, " "), s.Path)}
+	})
 }
 
 func printChecks(w io.Writer, results []doctor.Result) {

@@ -48,7 +48,7 @@ func folderFlags() (flags []cli.Flag) {
 
 func targetFlags() []cli.Flag {
 	const category = targetCategory
-	return slices.Concat(folderFlags(), skillFlags(category), []cli.Flag{
+	return slices.Concat(folderFlags(), skillFlags(category), signInFlags(category), []cli.Flag{
 		&cli.StringFlag{Category: category, Name: "out", Usage: "write every target but --docs, each in a folder of its own under `DIR`"},
 		console.Choice(cli.StringFlag{Category: category, Name: "runtime", Value: "copy", Usage: "`copy` the runtime beside each client, or import the installed one"}, "copy", "import"),
 		&cli.BoolFlag{Category: category, Name: "bare", Usage: "write a Python or TypeScript client as sources alone, for a folder of an existing project"},
@@ -70,7 +70,7 @@ func jobsOf(c *cli.Context) (jobs []gen.Job) {
 	}) {
 		r := gen.Request{
 			Dir: c.String(t.Name()), Name: c.String("name"), Policy: console.PolicyOf(c),
-			ImportRuntime: c.String("runtime") == "import", Bare: c.Bool("bare"),
+			ImportRuntime: c.String("runtime") == "import", Bare: c.Bool("bare"), Profile: flaggedProfile(c),
 		}
 		_, isExtra := t.(gen.Extra)
 		if r.Dir == "" && c.String("out") != "" && !isExtra {
@@ -124,6 +124,9 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	}
 	if c.IsSet("with") && c.String("typescript")+c.String("out") == "" {
 		return nil, console.InvalidArguments("--with adds to a TypeScript client; give a folder to --typescript")
+	}
+	if flaggedProfile(c) != "" && c.String("skill")+c.String("mcp")+c.String("out") == "" {
+		return nil, console.InvalidArguments("only a skill or an MCP folder can use a stored sign-in; give a folder to --skill or --mcp")
 	}
 	source, err := con.load(c, path, allFindings)
 	if source == nil {

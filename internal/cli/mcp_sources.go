@@ -26,7 +26,9 @@ type served struct {
 	name     string               // its graph's
 	given    string               // its name as the user spelt it
 	stored   *toolset.Definitions // a generated folder's
-	adjusted bool                 // flags have made those out of date
+	account  account
+	backend  string // that the flags give it
+	adjusted bool   // flags have made those out of date
 }
 
 func (s *served) answersTo(name string) bool {
@@ -121,6 +123,7 @@ func (con *program) openSource(c *cli.Context, api *served, oneOfSeveral bool) e
 		return err
 	}
 	g, policy := source.Graph, console.PolicyOf(c)
+	api.account = accountOf(c, api.path, api.given)
 	console.SetStored(c, nil)                                          // a skill's scopes are not for the other sources
 	if clashes := ir.CheckPins(policy.Scopes, nil); len(clashes) > 0 { // each configured source has scopes of its own
 		return console.InvalidArguments("%s: %s", g.Name, clashes[0].Message)
@@ -159,7 +162,7 @@ func openFolder(_ *cli.Context, api *served) error {
 		return agent.Errorf(tangram.CodeGraphStale, "%v", err)
 	}
 	api.name, api.stored = cmp.Or(strings.ToLower(strings.ReplaceAll(api.given, "_", "-")), index.API), &index.Definitions
-	api.adjusted = api.name != index.API
+	api.adjusted, api.account = api.name != index.API, newAccount(folder.Profile(), api.path)
 	var g *ir.Graph
 	decode := sync.OnceValues(func() (policy *gen.AgentPolicy, err error) {
 		g, policy, err = folder.Decode()

@@ -27,7 +27,7 @@ skill up to date in place, use "tangram-gen generate SOURCE --skill DIR".
   tangram-gen skill generate ./orders --output .agents/skills/orders`,
 		Flags: sourceFlags(slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "output", Usage: "the skill's `DIR`, which must not exist"},
-		}, skillFlags(""), console.AgentPolicyFlags())...),
+		}, skillFlags(""), signInFlags(""), console.AgentPolicyFlags())...),
 		Action: con.generateNewSkill,
 	}
 	return &cli.Command{
@@ -63,7 +63,7 @@ func (con *program) generateNewSkill(c *cli.Context) error {
 		return err
 	}
 	digest, err := project.WriteSkill(g, dir, skill.Options{
-		Name: name, Policy: console.PolicyOf(c), Backends: c.StringSlice("skill-backend"), Files: c.String("skill-files"),
+		Name: name, Policy: console.PolicyOf(c), Backends: c.StringSlice("skill-backend"), Files: c.String("skill-files"), Profile: flaggedProfile(c),
 	}, con)
 	if err != nil {
 		return con.failure(c, err)

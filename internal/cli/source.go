@@ -85,6 +85,7 @@ func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 	}
 	s := p.Sources[0]
 	addPolicy(c, s.Graph, s.Config.PolicyFor(nil))
+	setConfiguredProfile(c, s.Config.ProfileFor(nil))
 	return s.Source, keepScopes(c, name, s.Source)
 }
 

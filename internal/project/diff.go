@@ -80,7 +80,7 @@ func openSides(ctx context.Context, path string, opts loader.Options, r Reporter
 		if err != nil {
 			return nil, StaleError{err}
 		}
-		return sides{"": NewSide(g, map[string]diff.Policy{"": {Grant: &policy.Grant, Backends: policy.Backends, Files: policy.Files}})}, nil
+		return sides{"": NewSide(g, map[string]diff.Policy{"": {Grant: &policy.Grant, Backends: policy.Backends, Files: policy.Files, Profile: policy.Profile}})}, nil
 	case config.IsNamed(path):
 		p, _ := Open(ctx, path, nil, opts.Strict, r) // only a name can make it fail
 		if p.Findings.Err() != nil {
@@ -108,7 +108,7 @@ func withGoClient(side diff.Side, target gen.Target, name string, scopes []ir.Sc
 func (p *Project) sides() (_ sides, err error) {
 	all := sides{}
 	for _, s := range p.Sources {
-		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.policyFor(nil))}}
+		policies := map[string]diff.Policy{"": {Grant: s.Graph.Grant(s.policyFor(nil)), Profile: s.Config.ProfileFor(nil)}}
 		side := NewSide(s.Graph, policies)
 		for _, t := range s.Config.Targets {
 			opts := t.Options()
@@ -118,7 +118,7 @@ func (p *Project) sides() (_ sides, err error) {
 			}
 			policies[t.Name] = diff.Policy{
 				Grant:    s.Graph.Grant(s.policyFor(t)),
-				Backends: opts.SkillBackends, Files: skill.RelativeFolder(t.Dir.Value, opts.SkillFiles),
+				Backends: opts.SkillBackends, Files: skill.RelativeFolder(t.Dir.Value, opts.SkillFiles), Profile: s.Config.ProfileFor(t),
 			}
 		}
 		all[s.name.Value] = side

@@ -88,7 +88,7 @@ func (p *Project) jobs(s Source, goRuntime string) (jobs []gen.Job) {
 		opts := t.Options()
 		opts.GoRuntime = goRuntime
 		jobs = append(jobs, gen.Job{Target: targets.Named(t.Name, opts), Request: gen.Request{
-			Dir: t.Dir.Value, Name: s.name.Value, Policy: s.policyFor(t), Bare: t.Bare,
+			Dir: t.Dir.Value, Name: s.name.Value, Policy: s.policyFor(t), Bare: t.Bare, Profile: s.Config.ProfileFor(t),
 			ImportRuntime: p.file.Runtime.Mode.Value == "import",
 		}})
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/home"
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // A Summary is what may be shown of a stored sign-in.
@@ -55,7 +56,7 @@ func List() []Summary {
 	for _, pattern := range []string{"*.json", "profiles/*/*.json"} {
 		names, _ := fs.Glob(os.DirFS(root), pattern) // the patterns are well formed
 		for _, name := range names {
-			file, profile := filepath.Join(root, name), DefaultProfile
+			file, profile := filepath.Join(root, name), ir.DefaultProfile
 			if folder := path.Dir(name); folder != "." {
 				profile = path.Base(folder)
 			}

@@ -46,7 +46,7 @@ func setUp(t *testing.T) (*Store, *mock) {
 func open(t *testing.T, endpoint string, oauth *ir.OAuth) *Store {
 	g := &ir.Graph{Servers: []ir.Server{{URL: endpoint}}, Connector: &ir.Connector{OAuth: oauth}}
 	g.Package.ID = "com.example/books"
-	store, err := Open(g, DefaultProfile)
+	store, err := Open(g, ir.DefaultProfile)
 	must(t, err)
 	return store
 }

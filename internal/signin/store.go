@@ -21,9 +21,6 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// DefaultProfile is the profile of a sign-in that was given none.
-const DefaultProfile = "default"
-
 // ErrNotConnected says that no token is stored.
 var ErrNotConnected = errors.New("no sign-in is stored")
 
@@ -59,7 +56,7 @@ func Open(g *ir.Graph, profile string) (*Store, error) {
 func (s *Store) Path() string { return s.file("connections") }
 
 func (s *Store) file(folder string) string {
-	if s.profile != DefaultProfile {
+	if s.profile != ir.DefaultProfile {
 		folder = filepath.Join(folder, "profiles", s.profile)
 	}
 	return filepath.Join(s.home, folder, s.name+".json")

@@ -59,7 +59,7 @@ type storedToken struct {
 
 // checkOrigin leaves a connector's default sign-in to the connector's own rules for replacing its endpoint, as Tangram does.
 func (t *storedToken) checkOrigin(c Connection, address string) error {
-	if t.store.graph.Connector != nil && t.store.profile == DefaultProfile && c.BaseURL == "" {
+	if t.store.graph.Connector != nil && t.store.profile == ir.DefaultProfile && c.BaseURL == "" {
 		return nil
 	}
 	return c.CheckOrigin(address)

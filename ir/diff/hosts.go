@@ -18,6 +18,9 @@ func (c *comparer) destinations() {
 		if next.Files != old.Files && next.Files != "" {
 			c.add(Widening, "policy.widened", "", "%scalls may use the files in %s", whose, next.Files)
 		}
+		if next.Profile != old.Profile && next.Profile != "" {
+			c.add(Widening, "policy.widened", "", "%scalls use the stored sign-in %s", whose, next.Profile)
+		}
 	})
 	c.connector(connectorOf(c.old.Graph), connectorOf(c.next.Graph))
 }
@@ -35,7 +38,10 @@ func (c *comparer) hosts(whose, what string, old, next []string) {
 func oauthOrigins(g *ir.Graph) []string {
 	var urls []string
 	for _, s := range g.Schemes {
-		urls = append(urls, s.TokenURL, s.RefreshURL)
+		urls = append(urls, s.TokenURL, s.RefreshURL, s.DiscoveryURL)
+		for _, flow := range s.Flows {
+			urls = append(urls, flow.DeviceURL, flow.TokenURL, flow.RefreshURL)
+		}
 	}
 	if flow := connectorOf(g).OAuth; flow != nil {
 		urls = append(urls, flow.AuthorizationURL, flow.TokenURL)

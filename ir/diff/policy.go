@@ -11,6 +11,7 @@ type Policy struct {
 	Grant    *ir.Grant
 	Backends []string // base URLs that it may call besides the source's
 	Files    string   // the folder that it may upload from and save to
+	Profile  string   // the stored sign-in that it calls with
 }
 
 func (p Policy) grant() *ir.Grant { return cmp.Or(p.Grant, &ir.Grant{AllReads: true}) }

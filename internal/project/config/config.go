@@ -42,6 +42,8 @@ type Source struct {
 	Pagination  keys.Map[Pagination] `key:"pagination" doc:"How to get every page, by pattern. The last that matches wins."`
 	Success     *Success             `key:"success" doc:"How the API marks a success in the body of a 2xx answer."`
 	Credentials Credentials          `key:"credentials" doc:"Where credentials go and come from."`
+	Connected   bool                 `key:"connected" doc:"Have call, mcp, script and apply use the sign-in that connect stored without a profile."`
+	Profile     keys.Text            `key:"profile" doc:"Have them use the stored sign-in of this name. A target says so itself."`
 	Policy      *policy.Policy       `key:"policy" doc:"The default policy of every target. Without one they are read-only."`
 
 	Targets Targets // each under the name of its back end
@@ -97,14 +99,16 @@ type Target struct {
 	Dir    keys.Path      `key:"dir,short,required" doc:"The folder to write."`
 	Policy *policy.Policy `key:"policy" doc:"Replaces what the source's policy allows, confirms and reveals, and adds to the rest."`
 
-	Module   keys.Text           `key:"module" for:"go" doc:"The client's import path, if not that of its folder in the enclosing module."`
-	Types    keys.Map[keys.Text] `key:"types" for:"go" doc:"Your own Go types, as import/path.Name, by schema."`
-	Formats  keys.Map[keys.Text] `key:"formats" for:"go" doc:"Your own Go types, as import/path.Name, by format."`
-	Bare     bool                `key:"bare" for:"python,typescript" doc:"Write only the sources, for a folder in an existing project."`
-	With     []keys.Text         `key:"with" for:"typescript" enum:"zod,query" doc:"Optional modules: Zod schemas, and options for TanStack Query."`
-	Mode     keys.Text           `key:"mode" for:"mcp" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
-	Backends []keys.Text         `key:"backends" for:"skill" doc:"Base URLs that the skill may call. The first replaces the source's server."`
-	Files    keys.Text           `key:"files" for:"skill" doc:"The folder that the skill may upload files from, and save new ones to."`
+	Module    keys.Text           `key:"module" for:"go" doc:"The client's import path, if not that of its folder in the enclosing module."`
+	Types     keys.Map[keys.Text] `key:"types" for:"go" doc:"Your own Go types, as import/path.Name, by schema."`
+	Formats   keys.Map[keys.Text] `key:"formats" for:"go" doc:"Your own Go types, as import/path.Name, by format."`
+	Bare      bool                `key:"bare" for:"python,typescript" doc:"Write only the sources, for a folder in an existing project."`
+	With      []keys.Text         `key:"with" for:"typescript" enum:"zod,query" doc:"Optional modules: Zod schemas, and options for TanStack Query."`
+	Mode      keys.Text           `key:"mode" for:"mcp" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
+	Connected bool                `key:"connected" for:"mcp,skill" doc:"Use the sign-in that connect stored without a profile."`
+	Profile   keys.Text           `key:"profile" for:"mcp,skill" doc:"Use the stored sign-in of this name."`
+	Backends  []keys.Text         `key:"backends" for:"skill" doc:"Base URLs that the skill may call. The first replaces the source's server."`
+	Files     keys.Text           `key:"files" for:"skill" doc:"The folder that the skill may upload files from, and save new ones to."`
 }
 
 // Targets are a source's outputs.

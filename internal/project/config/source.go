@@ -34,11 +34,31 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 	return p
 }
 
+// ProfileFor returns the stored sign-in that a target asks for, or with nil the source, or "".
+// A target does not take the source's, since an agent gets one only on purpose.
+func (s *Source) ProfileFor(t *Target) string {
+	profile, connected := s.Profile, s.Connected
+	if t != nil {
+		profile, connected = t.Profile, t.Connected
+	}
+	if profile.Value == "" && connected {
+		return ir.DefaultProfile
+	}
+	return profile.Value
+}
+
+func checkProfile(profile keys.Text) (findings ir.Findings) {
+	if err := ir.CheckProfile(profile.Value); err != nil && profile.Value != "" {
+		findings.Add(ir.Error, profile.At, keys.CodeValue, "%v", err)
+	}
+	return findings
+}
+
 // Check reports what the policies and targets name that g does not have.
 func (s *Source) Check(g *ir.Graph) ir.Findings {
-	findings := s.Policy.Check(g, nil)
+	findings := append(s.Policy.Check(g, nil), checkProfile(s.Profile)...)
 	for _, t := range s.Targets {
-		findings = slices.Concat(findings, t.checkGoTypes(g), t.Policy.Check(g, s.Policy))
+		findings = slices.Concat(findings, t.checkGoTypes(g), checkProfile(t.Profile), t.Policy.Check(g, s.Policy))
 	}
 	return findings
 }

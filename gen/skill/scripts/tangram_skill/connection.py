@@ -135,10 +135,14 @@ class AuditFile:
             print(f"the audit log is incomplete: {fault}", file=sys.stderr)
 
 
+def home_folder() -> str:
+    return os.environ.get("TANGRAM_HOME") or os.path.join(os.path.expanduser("~"), ".tangram")
+
+
 @contextmanager
 def keep_refresh_token(token_url: str, first: str) -> Iterator[list[str]]:
     """Keeps a refresh token once the server has replaced the first, in the files that `tangram-gen call` uses."""
-    home = os.environ.get("TANGRAM_HOME") or os.path.join(os.path.expanduser("~"), ".tangram")
+    home = home_folder()
     name = sha256(f"{token_url}\n{sha256(first.encode()).hexdigest()}".encode()).hexdigest()
     path = os.path.join(home, "tokens", name + ".json")
     with ExitStack() as held:
@@ -148,15 +152,15 @@ def keep_refresh_token(token_url: str, first: str) -> Iterator[list[str]]:
             os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             descriptor = os.open(path + ".lock", os.O_CREAT | os.O_RDWR, 0o600)
             held.callback(os.close, descriptor)
-            _lock(descriptor)
+            take_lock(descriptor)
         before = _read(path)
         kept = [before]
         yield kept
         if kept[0] != (before or first):
-            _write(path, {"tokenUrl": token_url, "refreshToken": kept[0]})
+            write_private(path, {"tokenUrl": token_url, "refreshToken": kept[0]})
 
 
-def _lock(descriptor: int) -> None:
+def take_lock(descriptor: int) -> None:
     give_up = time.monotonic() + _LOCK_TIMEOUT
     while time.monotonic() < give_up:
         with suppress(BlockingIOError, PermissionError):
@@ -183,7 +187,8 @@ def _read(path: str) -> str:
         raise ValueError(f"{path} is damaged; remove it") from None
 
 
-def _write(path: str, content: dict[str, str]) -> None:
+def write_private(path: str, content: dict[str, Any]) -> None:
+    """Replaces a file of tokens whole."""
     from tempfile import mkstemp
 
     try:
