@@ -113,6 +113,9 @@ func (s *Set) readAtPath(op *operation) (Call, bool) {
 	if get == nil || get.Binding.Result == nil || op.Binding.Method != "DELETE" && !isUpdate(op, get) {
 		return Call{}, false
 	}
+	if get.result.list && get.Binding.Path != op.Binding.Path {
+		return Call{}, false // only the shape is the same, as in /logs/{id} and /logs/{day}
+	}
 	// DELETE /things?id=1 is about one item, and GET /things about all.
 	if get.result.list && op.Binding.Method == "DELETE" && slices.ContainsFunc(op.Binding.Inputs, func(in *ir.Input) bool {
 		return in.In == ir.InQuery && in.Required && get.Binding.Input(in.Name) == nil
@@ -134,7 +137,7 @@ func (s *Set) readElsewhere(op *operation) (Call, bool) {
 			continue
 		}
 		get := s.ops[other.Reads[0].Binding]
-		if slices.Equal(get.member.Variables, op.member.Variables) {
+		if slices.Equal(get.member.Variables, op.member.Variables) && c.base.isUnder(other.scope()) {
 			return passOn(op, get, samePositions(op, get, len(get.variables)))
 		}
 	}
@@ -209,11 +212,11 @@ func (s *Set) align(op, get *operation) (at, sent ir.Path) {
 		return at, nil
 	}
 	body := s.thingOf(op.Binding.Body.Schema)
-	if len(at) > 0 && body.has(squash(at[0])) {
+	if len(at) > 0 && (body.has(squash(at[0])) || common(body, s.thingOf(get.Binding.Result.Schema)) > common(body, get.result.thing)) {
 		return nil, nil
 	}
 	if get.result.list {
-		return at, nil
+		return nil, nil // a field of an item is not a field of the list
 	}
 	return at, op.member.Sent
 }

@@ -234,6 +234,11 @@ func (s *Set) isReadable(c *Collection) bool {
 	return len(c.Keys) > 0 && len(c.Reads) > 0 && s.ops[c.Reads[0].Binding].result.thing != nil
 }
 
+// owns reports whether c's items are its own, and not those of another collection that it only refers to.
+func (s *Set) owns(c *Collection) bool {
+	return len(c.Keys) > 0 && len(c.Creates) > 0 || s.isReadable(c)
+}
+
 // scope returns the path of the thing that c's items belong to: a parent, a singleton such as /user, or the root.
 func (c *Collection) scope() *node {
 	n := c.base
@@ -246,9 +251,13 @@ func (c *Collection) scope() *node {
 	return n
 }
 
-// isNearer reports whether a's path shares more with n's than b's does, or else is shorter.
+// isNearer reports whether a's path shares more variables with n's than b's does, or else branches off by less.
 func isNearer(n *node, a, b *Collection) bool {
-	return cmp.Or(cmp.Compare(sharedVariables(n, a.base), sharedVariables(n, b.base)), cmp.Compare(b.base.depth, a.base.depth)) > 0
+	return cmp.Or(
+		cmp.Compare(sharedVariables(n, a.base), sharedVariables(n, b.base)),
+		cmp.Compare(b.base.depth-shared(n, b.base), a.base.depth-shared(n, a.base)),
+		cmp.Compare(shared(n, a.base), shared(n, b.base)),
+	) > 0
 }
 
 // sharedVariables counts the variables in the longest path that two paths start with.

@@ -32,17 +32,32 @@ func (s *Set) wantOf(in *ir.Input) (w want, scalar bool) {
 		schema, w.words[len(w.words)-1] = items, words.Singular(w.words[len(w.words)-1])
 	}
 	w.text, w.digit = s.kinds(schema)
-	const opening = 80 // bytes; further on, a description speaks of other things
-	for _, word := range words.Split(in.Description[:min(opening, len(in.Description))]) {
+	if w.text || w.digit {
+		w.hint = s.hintOf(in.Description)
+	}
+	return w, w.text || w.digit
+}
+
+// hintOf returns "id" or "name" if a description opens by speaking of one.
+func (s *Set) hintOf(description string) string {
+	const opening = 80 // bytes; further on, it speaks of other things
+	description = description[:min(opening, len(description))]
+	hint, known := s.hints[description]
+	if known {
+		return hint
+	}
+	for _, word := range words.Split(description) {
 		if among(word, "id ids identifier") {
-			w.hint = "id"
-			break
+			hint = "id"
 		} else if among(word, "name names slug slugs login logins username usernames handle") {
-			w.hint = "name"
+			hint = "name"
+		}
+		if hint != "" {
 			break
 		}
 	}
-	return w, w.text || w.digit
+	s.hints[description] = hint
+	return hint
 }
 
 // kinds reports whether a schema admits free text, and numbers.
@@ -82,24 +97,31 @@ func (s *Set) fieldFor(w want, t *thing, noun string) ir.Path {
 			}
 		}
 	}
-	if field := s.firstOf(t, w, whole+"name "+whole+"id"); field != nil && !isKeyWord(w.last()) {
-		return field
+	own := s.ownKey(w, t, noun)
+	if !isKeyWord(w.last()) && (own == nil || !among(squash(own[0]), idFields)) {
+		if field := s.firstOf(t, w, whole+"name "+whole+"id"); field != nil {
+			return field // a release's tag_name, for {tag}
+		}
 	}
-	return s.ownKey(w, t, noun)
+	return own
 }
 
 // ownKey returns the field of a thing that is the kind of key that is wanted.
 func (s *Set) ownKey(w want, t *thing, noun string) ir.Path {
 	last := w.last()
-	if isKeyWord(last) {
-		for i := range w.words {
+	if isKeyWord(last) && nounOf(w.words) != noun {
+		first := 0
+		if nounOf(w.words[:len(w.words)-1]) == noun {
+			first = len(w.words) - 1 // {gpg_key_id} is the id, whatever a key_id is
+		}
+		for i := first; i < len(w.words); i++ {
 			if field := s.scalar(t, strings.Join(w.words[i:], "")); field != nil {
 				return field
 			}
 		}
 		return s.firstOf(t, w, squash(noun)+last+" "+synonyms(last))
 	}
-	if among(last, "ref") {
+	if last == "ref" {
 		return s.firstOf(t, w, "sha name")
 	}
 	if strings.HasSuffix(last, "path") {

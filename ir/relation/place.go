@@ -21,6 +21,7 @@ type place struct {
 
 // What counts against a place, beside the cost of its action.
 const (
+	ofAnother  = 2 // a collection's own members come before any place
 	notASearch = 3
 	notNamed   = 4
 	notAList   = 6
@@ -60,6 +61,9 @@ func (s *Set) addOwnPlace(p place) {
 	if !among(verb, "search find") && !strings.Contains(strings.ToLower(op.Binding.Path), "search") {
 		p.rank += notASearch
 	}
+	if op.collection != nil && op.collection.isAddressed() {
+		p.rank += ofAnother
+	}
 	nouns := []string{nounOf(op.node.literal())}
 	if at := op.result.at; len(at) > 0 {
 		nouns = append(nouns, nounOf(words.Split(at[len(at)-1])))
@@ -85,15 +89,29 @@ func (s *Set) addOwnPlace(p place) {
 }
 
 func (s *Set) addNestedPlaces(outer place) {
-	for _, field := range outer.thing.fields {
-		items := s.itemsOf(field.Schema)
-		name := words.Split(field.Name)
-		if t := s.thingOf(items); t != nil && len(name) > 0 {
-			p := place{op: outer.op, path: slices.Concat(outer.path, ir.Path{field.Name, Each}), thing: t, named: len(name) == 1, rank: outer.rank + nested}
+	for _, field := range s.arraysOf(outer.thing) {
+		if name := words.Split(field.Name); len(name) > 0 {
 			noun := nounOf(name[len(name)-1:])
-			s.places[noun] = append(s.places[noun], p)
+			s.places[noun] = append(s.places[noun], place{
+				op: outer.op, path: slices.Concat(outer.path, ir.Path{field.Name, Each}), thing: s.thingOf(s.itemsOf(field.Schema)),
+				named: len(name) == 1, rank: outer.rank + nested,
+			})
 		}
 	}
+}
+
+// arraysOf returns the first few of a thing's fields that are arrays of things.
+func (s *Set) arraysOf(t *thing) []ir.Property {
+	const most = 16
+	if t.arrays == nil {
+		t.arrays = []ir.Property{}
+		for _, field := range t.fields {
+			if len(t.arrays) < most && s.thingOf(s.itemsOf(field.Schema)) != nil {
+				t.arrays = append(t.arrays, field)
+			}
+		}
+	}
+	return t.arrays
 }
 
 // sourcesAt returns the sources among the places of a noun. If c is not nil, they must
@@ -114,7 +132,7 @@ func (s *Set) sourcesAt(noun string, w want, c *Collection, field ir.Path) (sour
 			sources = append(sources, Source{Target: p.op.Target, Field: slices.Concat(p.path, at)})
 		}
 	}
-	return sources
+	return distinct(sources)
 }
 
 // suits reports whether a place holds items of a collection, which may be nil, without needing one.

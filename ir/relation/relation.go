@@ -27,6 +27,7 @@ type Set struct {
 	verbs       map[string]*operation    // the reads, by resource and noun
 	places      map[string][]place       // by noun; see indexPlaces
 	keySources  map[keyOf][]Source
+	hints       map[string]string // by description
 }
 
 // Of returns the relations of a graph. It costs nothing until a method is called.
@@ -36,7 +37,7 @@ func Of(g *ir.Graph) *Set { return &Set{graph: g.Whole()} }
 func (s *Set) open() (unlock func()) {
 	s.mu.Lock()
 	if s.ops == nil {
-		s.things, s.keySources = map[*ir.Schema]*thing{}, map[keyOf][]Source{}
+		s.things, s.keySources, s.hints = map[*ir.Schema]*thing{}, map[keyOf][]Source{}, map[string]string{}
 		root := s.indexRoutes()
 		s.indexLinks()
 		s.findCollections(root)

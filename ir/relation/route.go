@@ -60,6 +60,10 @@ func (s *Set) indexRoutes() *node {
 // segments splits a path. A literal query, and a verb as in "{id}:cancel", are segments
 // of their own, and an extension that only picks the format is dropped.
 func segments(path string) []string {
+	const mostParts = 100
+	if strings.Count(path, "/")+strings.Count(path, "{") > mostParts {
+		return []string{strings.ReplaceAll(path, "{", "")} // one literal, which bounds the work on each path
+	}
 	path, query, hasQuery := strings.Cut(path, "?")
 	for _, extension := range []string{".json", ".xml"} {
 		path = strings.TrimSuffix(path, extension)
@@ -214,10 +218,16 @@ func squash(name string) string {
 
 // among reports whether a word is one of a list's, which are separated by single spaces.
 func among(word, list string) bool {
-	for entry := range strings.SplitSeq(list, " ") {
-		if entry == word {
+	for from := 0; word != "" && !strings.Contains(word, " "); {
+		i := strings.Index(list[from:], word)
+		if i < 0 {
+			break
+		}
+		start, end := from+i, from+i+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') {
 			return true
 		}
+		from = end
 	}
 	return false
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
-	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
 // A Need is an id-like input, with the actions that yield its values.
@@ -74,9 +73,17 @@ func (s *Set) sourcesOf(op *operation, in *ir.Input) []Source {
 			all = append(all, Source{Target: l.from.Target, Field: field, Declared: true})
 		}
 	}
-	var kept []Source
-	for _, source := range append(all, s.inferSources(op, in)...) {
-		if len(kept) < mostSources && source.Binding != op.Binding && !slices.ContainsFunc(kept, func(k Source) bool { return k.Binding == source.Binding }) {
+	inferred := s.inferSources(op, in)
+	if all == nil && !slices.ContainsFunc(inferred, func(source Source) bool { return source.Binding == op.Binding }) {
+		return inferred
+	}
+	return distinct(slices.DeleteFunc(append(all, inferred...), func(source Source) bool { return source.Binding == op.Binding }))
+}
+
+// distinct keeps the first few sources, one for each action.
+func distinct(sources []Source) (kept []Source) {
+	for _, source := range sources {
+		if len(kept) < mostSources && !slices.ContainsFunc(kept, func(k Source) bool { return k.Binding == source.Binding }) {
 			kept = append(kept, source)
 		}
 	}
@@ -97,6 +104,12 @@ func (s *Set) inferSources(op *operation, in *ir.Input) []Source {
 			n = n.parent
 		}
 		if c := n.keyed; c != nil {
+			// What is to be added to a list of references is not in that list yet.
+			if op.collection == c && op.role == Update && !s.owns(c) {
+				if sources := s.sourcesByName(op, in, w); len(sources) > 0 {
+					return sources
+				}
+			}
 			if sources := s.sourcesIn(c, w, c.Keys[i-c.base.end()].Field); len(sources) > 0 {
 				return sources
 			}
@@ -110,75 +123,6 @@ func (s *Set) inferSources(op *operation, in *ir.Input) []Source {
 func isPagingInput(b *ir.Binding, in *ir.Input) bool {
 	p := cmp.Or(b.Paging, b.UnknownPaging)
 	return p != nil && slices.ContainsFunc([]ir.Path{p.Input, p.Back, p.Size}, func(path ir.Path) bool { return len(path) > 0 && path[0] == in.Name })
-}
-
-// plainValues are nouns that an input of the same name holds, and does not refer to.
-const plainValues = "name title description body content text message comment note email key token secret value code state status type " +
-	"url path page file data language topic tag event label filter query search sort order limit version action summary setting " +
-	"permission scope format ref source target address phone reason category color variable count balance amount"
-
-// sourcesByName follows an input's name to a collection: "milestone", "team_id", "label_ids".
-func (s *Set) sourcesByName(op *operation, in *ir.Input, w want) []Source {
-	phrase, keyed := w.words, isKeyWord(w.last())
-	switch {
-	case among(w.last(), "username login"):
-		phrase = []string{"user"}
-	case keyed && len(phrase) > 1:
-		phrase = phrase[:len(phrase)-1]
-	case keyed && in.In != ir.InPath && among(w.last(), idFields) && op.collection == nil && !among(op.verb(), creatingVerbs):
-		phrase = words.Split(op.Action.Resource) // such as POST /things.delete {id}
-	case keyed, among(nounOf(phrase), plainValues) && w.text && w.hint != "id" && (nounOf(phrase) != "label" || s.itemsOf(in.Schema) == nil):
-		return nil
-	}
-	// "parent_team_id" is a team's. A name with no such ending must be a noun's whole, or be said to hold an id.
-	for i := range phrase {
-		if i > 0 && !among(w.last(), idFields) && w.hint != "id" {
-			break
-		}
-		noun := nounOf(phrase[i:])
-		if op.collection != nil && op.collection.Name == noun && i == 0 && in.In == ir.InField && (op.role == Create || op.role == Update) {
-			return nil // the thing's own name, which the caller chooses
-		}
-		if sources := s.sourcesOfNoun(op, w, noun); len(sources) > 0 {
-			return sources
-		}
-	}
-	return nil
-}
-
-// sourcesOfNoun uses the nearest collection of a noun whose parents op's path names.
-func (s *Set) sourcesOfNoun(op *operation, w want, noun string) []Source {
-	var best *Collection
-	var sources []Source
-	for _, c := range s.named[noun] {
-		if c.Parent != nil && !op.node.isUnder(c.Parent.node) || best != nil && !isNearer(op.node, c, best) {
-			continue
-		}
-		if found := s.sourcesIn(c, w, s.referenceField(c, w)); len(found) > 0 {
-			best, sources = c, found
-		}
-	}
-	if len(s.named[noun]) == 0 && (among(w.last(), idFields) || len(op.variables) == 0 && w.hint == "id") {
-		return s.sourcesAt(noun, w, nil, nil)
-	}
-	return sources
-}
-
-// referenceField returns the field by which an input outside an item's path refers to it.
-// One that is named only for the noun takes what the path does, if that has its type.
-func (s *Set) referenceField(c *Collection, w want) ir.Path {
-	if c.item == nil {
-		return nil
-	}
-	if !isKeyWord(w.last()) && len(c.Keys) > 0 {
-		if field := c.Keys[len(c.Keys)-1].Field; len(field) == 1 && s.firstOf(c.item, w, squash(field[0])) != nil {
-			return field
-		}
-	}
-	if field := s.scalar(c.item, strings.Join(w.words, "")); field != nil && isKeyWord(w.last()) {
-		return field
-	}
-	return s.ownKey(w, c.item, c.Name)
 }
 
 // A keyOf is one field of a collection's items.
@@ -219,7 +163,7 @@ func (s *Set) sourcesIn(c *Collection, w want, field ir.Path) []Source {
 			sources = append(others[:min(len(others), mostSources-2)], sources...)
 		}
 	}
-	sources = slices.Clip(sources[:min(len(sources), 2*mostSources)])
+	sources = distinct(sources)
 	s.keySources[key] = sources
 	return sources
 }
@@ -229,6 +173,9 @@ func memberRank(op *operation) int {
 	rank := cost(op)
 	if op.member.Elsewhere {
 		rank += 100
+	}
+	if op.node.text != op.collection.base.text {
+		rank += 5 // /repositories, for /repos
 	}
 	if op.role != List {
 		rank += 1000

@@ -12,6 +12,7 @@ type thing struct {
 	objects []*ir.Schema
 	fields  []ir.Property
 	byName  map[string]ir.Property // by squashed name
+	arrays  []ir.Property          // see arraysOf
 }
 
 // mostVariants bounds the work on one union, however many others include it.
@@ -89,13 +90,21 @@ func overlap(a, b *thing, percent int) bool {
 	if len(a.fields) > len(b.fields) {
 		a, b = b, a
 	}
-	common := 0
+	n := common(a, b)
+	return n*100 >= percent*len(a.fields) && (n > 1 || len(b.fields) == 1)
+}
+
+// common counts the fields of a that b has too.
+func common(a, b *thing) (n int) {
+	if a == nil {
+		return 0
+	}
 	for name := range a.byName {
 		if b.has(name) {
-			common++
+			n++
 		}
 	}
-	return common*100 >= percent*len(a.fields) && (common > 1 || len(b.fields) == 1)
+	return n
 }
 
 // itemsOf returns the schema of an array's items, or nil if the schema is no array's.
@@ -175,7 +184,9 @@ func (s *Set) content(t *thing, op *operation) (ir.Property, bool) {
 		holds := items != nil || s.thingOf(p.Schema) != nil || name == "data" && s.graph.Resolve(p.Schema).Kind == ir.Object
 		switch {
 		case !holds || among(name, "links meta metadata errors error warnings messages pagination paging included responsemetadata"):
-		case among(name, envelopes) || nounOf(words.Split(p.Name)) == noun:
+		case among(name, envelopes):
+			return p, true
+		case nounOf(words.Split(p.Name)) == noun && (items != nil || t.countData() <= 2):
 			return p, true
 		case items == nil || s.thingOf(items) != nil:
 			others = append(others, p)
@@ -189,7 +200,15 @@ func (s *Set) content(t *thing, op *operation) (ir.Property, bool) {
 	if items := s.itemsOf(only.Schema); items != nil {
 		return only, len(t.fields) == 1 || !op.node.isVariable() && len(t.fields) <= 4
 	}
-	return only, s.thingOf(only.Schema).isIdentified() && !slices.ContainsFunc(t.fields, func(p ir.Property) bool {
-		return p.Name != only.Name && !among(squash(p.Name), "ok success status code links meta requestid responsemetadata")
-	})
+	return only, s.thingOf(only.Schema).isIdentified() && t.countData() == 1
+}
+
+// countData counts the fields that say more than how a request went.
+func (t *thing) countData() (n int) {
+	for name := range t.byName {
+		if !among(name, "ok success status code links meta requestid responsemetadata") {
+			n++
+		}
+	}
+	return n
 }

@@ -9,12 +9,20 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
+// mostLinks bounds the graph of a document whose operations all share one large response.
+const mostLinks = 100
+
 // link keeps the links of each binding's successes. They only inform, so one that
 // leads nowhere is noted and dropped, and a value that no call supplies is left out.
 func (d *Document) link() {
 	var index *operationIndex
 	for _, b := range d.binders {
+		seen := 0
 		for written := range b.writtenLinks {
+			if seen++; seen > mostLinks {
+				b.note(written, "openapi.link", "only the first %d links of an operation are read", mostLinks)
+				break
+			}
 			if index == nil {
 				index = newOperationIndex(d.operations)
 			}
