@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, cast
 
 from .core.call import (
     Call,
@@ -427,6 +427,8 @@ def _give(config: Config, scheme: str, secret: Secret, source: Source | None = N
         from .signer.source import Callback
 
         source, secret = Callback(secret), ""
+    elif hasattr(secret, "forget"):  # a source of a skill's own
+        source, secret = cast("Source", secret), ""
     given = Given(secret, source, scheme or "the token", config.level)
     if not given and config.level > 1:
         config.empty = given
