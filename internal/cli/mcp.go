@@ -24,6 +24,7 @@ policy it was generated with. Credentials come from the environment variables
 that "tangram-gen inspect SOURCE" lists.
 
   tangram-gen mcp openapi.yaml --allow Orders.Create
+  tangram-gen mcp openapi.yaml --mode code --allow 'Orders.*'
   tangram-gen mcp shop=shop.yaml crm=crm.yaml --deny 'crm:Users.*'
   tangram-gen mcp ./shop-mcp --http 127.0.0.1:8931`,
 		Flags: append(agentFlags(
@@ -32,7 +33,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcp.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
-		), callerFlags()...),
+		), append(callerFlags(), console.ScriptFlags()...)...),
 		Before: func(*cli.Context) error {
 			con.Envelopes = false // standard output carries only the protocol
 			return nil
@@ -57,6 +58,10 @@ func (con *program) mcp(c *cli.Context) error {
 	if flag := console.FirstSet(c, callerFlags()); flag != "" && !c.IsSet("http") {
 		return console.InvalidArguments("--%s needs --http", flag)
 	}
+	limits, err := console.ScriptLimits(c)
+	if err != nil {
+		return err
+	}
 	layer, err := con.openAgent(c, c.Args().Slice()...)
 	if err != nil {
 		return err
@@ -70,6 +75,7 @@ func (con *program) mcp(c *cli.Context) error {
 		console.Printf(con.Stderr, "tangram-gen: the policy leaves no tool to offer; allow some actions with --allow\n")
 	}
 	con.mentionLikelyReads(layer.apis)
+	opts.Scripts = mcp.Scripts{Engine: newEngine(), Limits: limits, Host: layer.planHost()}
 	server := mcp.New(defs, layer.Backend, opts)
 	if c.IsSet("http") {
 		return con.serveHTTP(c, server)

@@ -26,12 +26,16 @@ type openPlan struct {
 	c   *cli.Context
 }
 
-func (con *program) openPlan(c *cli.Context, layer *agentLayer, p *plan.Plan) (*openPlan, error) {
-	host := plan.Host{Backend: layer, BaseURL: layer.baseURL}
-	if files := layer.apis[0].Files; files != nil {
+func (l *agentLayer) planHost() plan.Host {
+	host := plan.Host{Backend: l, BaseURL: l.baseURL}
+	if files := l.apis[0].Files; files != nil {
 		host.Files = files.FS()
 	}
-	run, err := host.Check(c.Context, p)
+	return host
+}
+
+func (con *program) openPlan(c *cli.Context, layer *agentLayer, p *plan.Plan) (*openPlan, error) {
+	run, err := layer.planHost().Check(c.Context, p)
 	if err != nil {
 		return nil, explainPlan(err)
 	}

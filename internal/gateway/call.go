@@ -42,8 +42,9 @@ type call struct {
 	denial      error  // why the guard or a scope denies the call, if one does
 	brokenRules string // in words, if that is why it needs approval
 
-	maxItems       int    // if the call is one of the pages that the gateway collects itself
-	pagingApproval string // what the first of those pages used
+	maxItems  int    // if the call is one of the pages that the gateway collects itself
+	coveredBy string // the approval that the first of those pages used, or that of the plan of which it is a step
+	once      bool   // it gets no retry
 
 	relay        *tangram.HostCall
 	secretErr    error  // why the secrets cannot be read
@@ -187,6 +188,9 @@ func (c *call) begin() (err error) {
 	if c.account != nil {
 		opts = append(opts, c.account.Option())
 	}
+	if c.once {
+		opts = append(opts, tangram.WithRetries(0))
+	}
 	c.link, err = c.openCursor()
 	if err != nil {
 		return err
@@ -219,7 +223,7 @@ func (c *call) validate() error {
 		return err
 	}
 	c.decideByScopes()
-	if c.pagingApproval != "" && c.decision == ir.ConfirmationRequired {
+	if c.coveredBy != "" && c.decision == ir.ConfirmationRequired {
 		c.decision = ir.Allowed
 	}
 	switch refusal := c.guard.Check(agent.Request{Input: c.input, Accept: c.Headers["Accept"], Model: c.overMCP}); {
@@ -434,7 +438,7 @@ func (c *call) event(decision ir.Decision, err error) tangram.AuditEvent {
 
 // line adds the gateway's keys to the runtime's.
 func (c *call) line(event tangram.AuditEvent, approval, code string) store.Line {
-	approval = cmp.Or(approval, c.pagingApproval)
+	approval = cmp.Or(approval, c.coveredBy)
 	event.PrincipalID, event.PrincipalKind = c.who.Subject, "gateway-subject"
 	text, _ := event.MarshalJSON() // never fails
 	text = text[:len(text)-1]

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent/script"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/signin/identity"
@@ -28,7 +29,9 @@ type Options struct {
 	ApprovalTTL  time.Duration  // from asking to using
 	Grace        time.Duration  // for calls under way to end at shutdown
 	Retention    store.Retention
-	PrivateFiles []string // that no caller may upload, besides the keys, the store and the connections' secrets
+	PrivateFiles []string       // that no caller may upload, besides the keys, the store and the connections' secrets
+	Engine       *script.Engine // of scripts; by default, it is looked for as tangram-gen does
+	ScriptLimits script.Limits
 	Version      string
 	Log          *slog.Logger
 
@@ -73,6 +76,7 @@ func New(s *store.Store, keys *keyring.File, opts Options) *Gateway {
 	opts.Concurrency = cmp.Or(opts.Concurrency, DefaultConcurrency)
 	opts.ApprovalTTL = cmp.Or(opts.ApprovalTTL, DefaultApprovalTTL)
 	opts.Grace = cmp.Or(opts.Grace, DefaultGrace)
+	opts.Engine = cmp.Or(opts.Engine, script.NewEngine(script.FindProgram, 0))
 	g := &Gateway{
 		opts: opts, id: rand.Text(), store: s, keys: keys, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)),
 		limiter: limiter{limit: opts.Concurrency, bySubject: map[string]int{}},

@@ -16,31 +16,49 @@ import (
 
 type callerKey struct{}
 
-// mcpRoute serves the catalog's four tools, which are the same for every subject.
+// mcpRoute serves catalog mode, or the one that the query names. Their tools are the same for every subject.
 func (g *Gateway) mcpRoute() tokenRoute {
-	defs := toolset.Define(nil, toolset.Catalog)
+	catalog := g.mcpHandler(toolset.Catalog, mcpBackend{g})
+	handlers := map[toolset.Mode]http.Handler{"": catalog, toolset.Catalog: catalog, toolset.Code: g.mcpHandler(toolset.Code, scriptBackend{g: g})}
+	return func(w *reply, r *http.Request, who *caller) error {
+		handler := handlers[toolset.Mode(r.URL.Query().Get("mode"))]
+		if handler == nil {
+			return invalidArguments("mode is catalog or code")
+		}
+		ctx := context.WithValue(r.Context(), callerKey{}, who)
+		if r.Method == http.MethodGet { // an event stream, which would hold up a shutdown
+			var cancel context.CancelFunc
+			ctx, cancel = g.untilShutdown(ctx)
+			defer cancel()
+		}
+		handler.ServeHTTP(w.ResponseWriter, r.WithContext(ctx))
+		return nil
+	}
+}
+
+func (g *Gateway) mcpHandler(mode toolset.Mode, backend agent.Backend) http.Handler {
+	defs := toolset.Define(nil, mode)
 	defs.Name = "tangram-gateway"
 	// The SDK hands this to each request of a session, and ties the session to its UserID.
 	identify := func(ctx context.Context, _ string, _ *http.Request) (*auth.TokenInfo, error) {
 		who := ctx.Value(callerKey{}).(*caller)
 		return &auth.TokenInfo{UserID: who.Subject, Expiration: who.ExpiresAt.Time, Extra: map[string]any{"caller": who}}, nil
 	}
-	handler := auth.RequireBearerToken(identify, nil)(mcp.New(defs, mcpBackend{g}, mcp.Options{Version: g.opts.Version}).HandlerFor(g.opts.Callers))
-	return func(w *reply, r *http.Request, who *caller) error {
-		ctx, cancel := context.WithCancel(context.WithValue(r.Context(), callerKey{}, who))
-		defer cancel()
-		if r.Method == http.MethodGet { // an event stream, which would hold up a shutdown
-			go func() {
-				select {
-				case <-g.stopping:
-					cancel()
-				case <-ctx.Done():
-				}
-			}()
+	scripts := mcp.Scripts{Engine: g.opts.Engine, Limits: g.opts.ScriptLimits, Approver: planApprover{g}}
+	return auth.RequireBearerToken(identify, nil)(mcp.New(defs, backend, mcp.Options{Version: g.opts.Version, Scripts: scripts}).HandlerFor(g.opts.Callers))
+}
+
+// untilShutdown returns a context that also ends when the gateway begins to stop.
+func (g *Gateway) untilShutdown(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		select {
+		case <-g.stopping:
+			cancel()
+		case <-ctx.Done():
 		}
-		handler.ServeHTTP(w.ResponseWriter, r.WithContext(ctx))
-		return nil
-	}
+	}()
+	return ctx, cancel
 }
 
 // mcpBackend is the gateway as an [agent.Backend].
@@ -52,31 +70,41 @@ func (b mcpBackend) Catalog(ctx context.Context) (agent.Catalog, error) {
 	return b.g.catalog(ctx, mcpCaller(ctx))
 }
 
-// Send never asks the MCP client to confirm: the client is the very one who is asking.
-func (b mcpBackend) Send(ctx context.Context, asked agent.Call) (result *tangram.Result, err error) {
+func (b mcpBackend) Send(ctx context.Context, asked agent.Call) (*tangram.Result, error) {
+	return b.g.sendFor(ctx, mcpCaller(ctx), asked, "")
+}
+
+// sendFor makes a call that came over MCP, under a plan's approval if that is not "".
+// It never asks the MCP client to confirm: the client is the very one who is asking.
+func (g *Gateway) sendFor(ctx context.Context, who *caller, asked agent.Call, approval string) (result *tangram.Result, err error) {
 	if asked.SaveAs != "" {
 		return nil, invalidArguments("not sent: this server saves no files; leave out %s", toolset.SaveAs)
 	}
-	who := mcpCaller(ctx)
-	c, err := b.g.resolve(ctx, who, &invocation{callOptions: callOptions{Connection: asked.Graph.Name}, Action: asked.Key(), Input: asked.Input})
+	c, err := g.resolve(ctx, who, &invocation{callOptions: callOptions{Connection: asked.Graph.Name}, Action: asked.Key(), Input: asked.Input})
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	defer c.files.close()
-	c.overMCP, c.maxItems = true, asked.MaxItems
+	c.overMCP, c.maxItems, c.once, c.coveredBy = true, asked.MaxItems, asked.Once, approval
 	if c.maxItems > 0 {
 		result, err = c.collect(ctx)
 	} else {
 		_, result, err = c.run(ctx)
 	}
-	if err != nil && failureOf(err).Cause != nil {
-		e := failureOf(err)
-		b.g.log.Error("request", "route", "/mcp", "code", e.Code, "subject", who.Subject, "cause", e.Cause.Error())
-		return result, e
+	return result, g.shown(ctx, err)
+}
+
+// shown returns an error as an MCP caller may see it, and logs any cause that it withholds.
+func (g *Gateway) shown(ctx context.Context, err error) error {
+	if err == nil || failureOf(err).Cause == nil {
+		return err
 	}
-	return result, err
+	e := failureOf(err)
+	g.log.Error("request", "route", "/mcp", "code", e.Code, "subject", mcpCaller(ctx).Subject, "cause", e.Cause.Error())
+	e.Cause = nil
+	return e
 }
 
 // collect has the runtime follow the pages, each of which is a call of its own to the gateway.
@@ -126,7 +154,7 @@ func (p *pageTransport) Send(ctx context.Context, page tangram.Call) (_ *tangram
 		return nil, err
 	}
 	defer c.files.close()
-	c.overMCP, c.maxItems, c.pagingApproval = true, p.first.maxItems, p.approval
+	c.overMCP, c.maxItems, c.coveredBy = true, p.first.maxItems, p.approval
 	resp, _, err := c.run(ctx)
 	p.approval, p.guard = cmp.Or(p.approval, c.ticket.Approval), c.guard
 	return resp, err

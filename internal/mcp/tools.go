@@ -29,7 +29,7 @@ func (s *Server) resolve(ctx context.Context, name string) (agent.Target, agent.
 		name = route.API + ":" + route.Binding
 	}
 	t, err := catalog.Lookup(name)
-	if s.defs.Mode == toolset.Catalog && tangram.CodeOf(err) == tangram.CodeUnknownBinding {
+	if s.defs.Mode != toolset.Tools && tangram.CodeOf(err) == tangram.CodeUnknownBinding {
 		err = agent.Errorf(tangram.CodeUnknownBinding, "%v Find refs with %s.", err, toolset.SearchActions)
 	}
 	return t, catalog, err
@@ -98,7 +98,9 @@ func (s *Server) search(ctx context.Context, req *sdk.CallToolRequest) (any, err
 }
 
 type description struct {
-	Ref string `json:"ref"`
+	Ref       string `json:"ref"`
+	Signature string `json:"signature,omitempty"` // in code mode, these two take the place of schemas
+	Type      string `json:"type,omitempty"`
 	agent.Description
 	Items string `json:"items,omitempty"`
 	Next  string `json:"next,omitempty"`
@@ -136,6 +138,9 @@ func (s *Server) describe(ctx context.Context, req *sdk.CallToolRequest) (any, e
 			d.Items = "They come in pages or as a stream: " + toolset.MaxItems + " collects them."
 		}
 	}
+	if s.defs.Mode == toolset.Code && err == nil {
+		d.inTypeScript(catalog, t, part)
+	}
 	return success{d}, err
 }
 
@@ -152,6 +157,10 @@ func (s *Server) nextStep(t agent.Target) string {
 		return "It cannot be called unless the server's operator allows it."
 	case s.defs.Mode == toolset.Tools:
 		return ""
+	case s.defs.Mode == toolset.Code && t.Action.Effect != ir.Stateless && t.Decide() != ir.Allowed:
+		return "Use " + toolset.RunScript + ` with "plan": true.`
+	case s.defs.Mode == toolset.Code:
+		return "Use " + toolset.RunScript + "."
 	case t.Action.Effect == ir.Stateless:
 		return "Use " + toolset.CallReadAction + "."
 	}

@@ -122,7 +122,7 @@ func (p *program) serveChild(s *session, user child.Account, at string) (address
 	}
 	listener.Private = true
 	ctx, cancel := context.WithCancel(context.WithoutCancel(s.ctx)) // an interrupt is for the child
-	server := gateway.New(s.store, keys, gateway.Options{Version: console.Version(), Log: p.logger(slog.LevelError)})
+	server := gateway.New(s.store, keys, gateway.Options{Engine: newEngine(), Version: console.Version(), Log: p.logger(slog.LevelError)})
 	outcomes := make(chan error, 2)
 	go func() { outcomes <- server.Serve(ctx, listener, func() error { outcomes <- nil; return nil }) }()
 	if err := <-outcomes; err != nil {

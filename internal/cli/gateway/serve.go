@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"log/slog"
+	"os"
 	"os/user"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent/script"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
@@ -40,7 +42,7 @@ func (p *program) serveCommand() *cli.Command {
 		spanFlag(keeping, "keep-events", 30*day, "keep events for `TIME`"),
 		spanFlag(keeping, "keep-calls", 7*day, "keep idempotency keys and spent approvals for `TIME`"),
 		&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up: debug (every request), info (refusals), warn or error"},
-	}, callerFlags()...)}, p.serve)
+	}, append(callerFlags(), console.ScriptFlags()...)...)}, p.serve)
 }
 
 func (p *program) serve(s *session) error {
@@ -79,14 +81,19 @@ func (p *program) serverOptions(s *session) (gateway.Options, error) {
 			return gateway.Options{}, console.InvalidArguments("--%s must be above zero, and within reason", flag)
 		}
 	}
+	scripts, err := console.ScriptLimits(s.Context)
 	return gateway.Options{
+		Engine: newEngine(), ScriptLimits: scripts,
 		Limits:     tangram.Limits{Timeout: s.span("timeout"), RequestBytes: s.Int("max-request-bytes"), ResponseBytes: s.Int("max-response-bytes")},
 		StreamTime: s.span("stream-timeout"), UploadBytes: s.Int64("max-upload-bytes"), Concurrency: s.Int("max-concurrency"),
 		ApprovalTTL: s.span("approval-ttl"), Grace: s.span("grace"),
 		Retention: store.Retention{Audit: s.span("keep-audit"), Events: s.span("keep-events"), Calls: s.span("keep-calls")},
 		Version:   console.Version(), Log: p.logger(level), PrivateFiles: []string{s.String("tls-key")},
-	}, nil
+	}, err
 }
+
+// newEngine runs scripts in children of this very program.
+func newEngine() *script.Engine { return script.NewEngine(os.Executable, 0) }
 
 func (p *program) logger(level slog.Level) *slog.Logger {
 	return slog.New(slog.NewJSONHandler(p.Stderr, &slog.HandlerOptions{Level: level}))

@@ -21,7 +21,7 @@ const (
 	Used     State = "used"
 )
 
-// An Approval is a question to the operator about one exact call.
+// An Approval is a question to the operator about one exact call, or one plan.
 type Approval struct {
 	ID        string    `json:"id"`
 	Digest    string    `json:"-"` // of all that it is bound to
@@ -34,20 +34,22 @@ type Approval struct {
 	Request
 }
 
-// A Request is the call that an approval is about.
+// A Request is the call that an approval is about. That of a plan has only
+// its first connection, its actions joined by commas, their strongest effect and Plan.
 type Request struct {
 	Connection  string            `json:"connection"`
 	Action      string            `json:"action"`
 	Summary     string            `json:"summary,omitempty"`
 	Effect      ir.Effect         `json:"effect"`
-	Method      string            `json:"method"`
-	URL         string            `json:"url"`
-	Input       json.RawMessage   `json:"input"`
+	Method      string            `json:"method,omitempty"`
+	URL         string            `json:"url,omitempty"`
+	Input       json.RawMessage   `json:"input,omitempty"`
 	Headers     map[string]string `json:"headers,omitempty"`
 	Files       []File            `json:"files,omitempty"`
 	Cursor      string            `json:"cursor,omitempty"`
 	MaxItems    int               `json:"maxItems,omitempty"`    // if the later pages are asked for too
 	BrokenRules string            `json:"brokenRules,omitempty"` // in words, if a rule is why it is asked
+	Plan        *PlanRequest      `json:"plan,omitempty"`
 }
 
 // A File is an upload of a [Request].
@@ -67,24 +69,29 @@ var ErrTooManyPending = errors.New("too many approvals are pending")
 // AskApproval returns the open approval of the call with the given digest, which it makes if there is none.
 func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Request, ttl time.Duration) (Approval, error) {
 	var id string
-	err := s.write(ctx, func(t *tx) error {
-		const open = "subject = $1 AND state IN ('pending', 'approved')"
-		t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
-		fresh := newID("apr")
-		t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request, connection) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)
-			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
-			fresh, digest, subject, now(), now()+ttl.Microseconds(), []byte(ir.Marshal(r)), r.Connection)
-		var pending int
-		t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now())
-		if id == fresh && pending > MaxPending {
-			return ErrTooManyPending
-		}
-		return nil
+	err := s.write(ctx, func(t *tx) (err error) {
+		id, err = t.askApproval(subject, digest, r, ttl)
+		return err
 	})
 	if err != nil {
 		return Approval{}, err
 	}
 	return s.Approval(ctx, id)
+}
+
+func (t *tx) askApproval(subject, digest string, r Request, ttl time.Duration) (id string, _ error) {
+	const open = "subject = $1 AND state IN ('pending', 'approved')"
+	t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
+	fresh := newID("apr")
+	t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request, connection) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)
+			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
+		fresh, digest, subject, now(), now()+ttl.Microseconds(), []byte(ir.Marshal(r)), r.Connection)
+	var pending int
+	t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now())
+	if id == fresh && pending > MaxPending {
+		return "", ErrTooManyPending
+	}
+	return id, nil
 }
 
 // expireApprovals expires the open approvals whose grant has been revoked.

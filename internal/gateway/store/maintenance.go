@@ -9,7 +9,7 @@ import (
 type Retention struct {
 	Audit  time.Duration
 	Events time.Duration
-	Calls  time.Duration // answers under an idempotency key, and approvals once they have expired
+	Calls  time.Duration // answers under an idempotency key, approvals once they have expired, and plans that are not used
 }
 
 // Prune deletes what is older than r says, a little at a time, so that calls go on meanwhile.
@@ -23,6 +23,8 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 		{r.Calls, "keyed_calls WHERE scoped_key IN (SELECT scoped_key FROM keyed_calls WHERE created_at < $1 AND (sealed IS NOT NULL OR ends_by < $1) LIMIT 500)"},
 		{r.Calls, "approvals WHERE id IN (SELECT id FROM approvals WHERE expires_at < $1 LIMIT 500)"},
 		{time.Hour, "spent WHERE expires_at < $1"}, // later than its expiry, in case a replica's clock is behind
+		{r.Calls, "plans WHERE id IN (SELECT id FROM plans WHERE used_at < $1 AND approval_id NOT IN (SELECT id FROM approvals) LIMIT 100)"},
+		{r.Calls, "plan_steps WHERE plan_id IN (SELECT plan_id FROM plan_steps WHERE written_at < $1 AND plan_id NOT IN (SELECT id FROM plans) LIMIT 1)"},
 		{time.Hour, "replicas WHERE seen_at < $1"},
 	} {
 		for more := old.after > 0; more && ctx.Err() == nil; {
