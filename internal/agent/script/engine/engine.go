@@ -166,13 +166,13 @@ func (m *machine) turn(begin func() (any, error)) error {
 		}
 	}
 	m.vm.SetMemoryLimit(m.memory + reserve) // to report that there is no more
+	if err == nil && !m.expired.Load() {
+		_, err = m.vm.Call("$tangram_idle")
+	}
 	if m.expired.Load() {
 		line, _ := m.vm.Call("$tangram_stoppedAt")
 		n, _ := line.(int)
 		fail(wire.Failure{Bound: wire.BoundCompute, Line: max(n, failureOf(err).Line)})
-	}
-	if err == nil {
-		_, err = m.vm.Call("$tangram_idle")
 	}
 	watchdog.Stop()
 	m.left -= time.Since(started)

@@ -76,6 +76,10 @@ func (s source) addChecks(node js.INode) {
 		}
 	case *js.PropertyName:
 		s.restoreQuotes(&n.Literal)
+	case *js.ClassDecl:
+		for i := range n.List { // js.Walk visits copies of its fields
+			s.restoreQuotes(&n.List[i].Name.Literal)
+		}
 	}
 }
 

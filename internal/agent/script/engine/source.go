@@ -3,9 +3,11 @@ package engine
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -24,7 +26,9 @@ func parseSource(code string) (s source, err error) {
 }
 
 // offset returns where a literal of the tree starts.
-func (s source) offset(literal []byte) int { return cap(s.text) - cap(literal) }
+func (s source) offset(literal []byte) int {
+	return int(reflect.ValueOf(literal).Pointer() - reflect.ValueOf(s.text).Pointer())
+}
 
 // A visitor is called for each node, after those below it.
 type visitor func(js.INode)
@@ -70,12 +74,12 @@ func (s source) tokens() (tokens []token) {
 	}
 }
 
-var mayNeedNotes = regexp.MustCompile(`[\d_]{16}|throw\s*[^n\s]`)
+var mayNeedNotes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\d_]{16}|throw`) })
 
 // annotate makes a BigInt of each integer that a number would round, as it is when an API sends it. It also has
 // each throw note its line, which only an Error would carry. It leaves alone what it cannot parse.
 func annotate(code string) string {
-	if !mayNeedNotes.MatchString(code) {
+	if !mayNeedNotes().MatchString(code) {
 		return code
 	}
 	s, err := parseSource(code)
