@@ -95,6 +95,9 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 		}
 	}}
 	opts := []tangram.Option{tangram.WithPolicy(policy), call.Scopes(), tangram.WithAgentView(), tangram.WithRedactedAnswers(), tangram.WithFiles(uploads)}
+	if subject, ok := ctx.Value(subjectKey{}).(string); ok {
+		opts = append(opts, tangram.WithPrincipal(subject, "oidc-subject"))
+	}
 	result, err := Sender{Client: client.get(), Options: opts, Guard: guard, Files: client.files}.Send(ctx, call)
 	if refusal != nil && tangram.CodeOf(err) == tangram.CodePolicyDenied {
 		return nil, refusal
@@ -105,6 +108,13 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 		}
 	}
 	return result, err
+}
+
+type subjectKey struct{}
+
+// WithSubject names the caller that an identity provider vouches for, in the audit lines of a [Local] backend.
+func WithSubject(ctx context.Context, subject string) context.Context {
+	return context.WithValue(ctx, subjectKey{}, subject)
 }
 
 var errNoFolder = errors.New("this server has no folder for files; its operator can start it with --files DIR")

@@ -48,6 +48,8 @@ func TestGateway(t *testing.T) {
 		"other results": testOtherResults, "typed events": testTypedEvents,
 		"scoped vectors": testScopedVectors, "scoped approvals": testScopedApprovals, "scoped raw requests": testScopedRawRequests,
 		"scoped clients": testScopedClients, "a caller's pins": testCallersPins, "scopes add up": testScopesAddUp, "targets": testTargets,
+		"a provider's callers": testProvidersCallers, "consent": testConsent, "own accounts": testOwnAccounts,
+		"an operator's links": testOperatorsLinks, "consent over mcp": testConsentOverMCP,
 		"agent vectors": testAgentVectors, "hidden answers": testHiddenAnswers, "hidden fields": testHiddenFields, "likely reads": testLikelyReads,
 	} {
 		tests[name] = func(t *testing.T, location string) { test(newWorld(t, location)) }

@@ -90,7 +90,7 @@ func (s *Server) handlerOf(tool string) handler {
 	case toolset.RunScript:
 		return s.runScript
 	}
-	return s.callAction
+	return withConsent(s.callAction)
 }
 
 // answer makes every outcome a result, from which a model can fix its call.
@@ -103,6 +103,7 @@ func (s *Server) answer(handle handler) sdk.ToolHandler {
 		}()
 		if req.Extra != nil && req.Extra.TokenInfo != nil {
 			ctx = context.WithValue(ctx, callerKey{}, req.Extra.TokenInfo)
+			ctx = agent.WithSubject(ctx, req.Extra.TokenInfo.UserID)
 		}
 		content, err := handle(ctx, req)
 		if err != nil {
