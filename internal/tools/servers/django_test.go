@@ -9,18 +9,9 @@ import (
 
 func TestDjango(t *testing.T) {
 	dir := begin(t)
-	address, _ := freeAddress(t)
-	s := &server{name: "django", url: "http://" + address, jobs: djangoJobs, misdeclared: []string{"/api/books/export/"}}
-	must(t, os.CopyFS(dir, os.DirFS(testdata(t, "django/app"))))
-	django := program{path: installed(t, "servers/bin/django-admin"), dir: dir, env: []string{
-		"PYTHONPATH=" + dir, "DJANGO_SETTINGS_MODULE=settings", "DJANGO_SUPERUSER_PASSWORD=" + password,
-	}}
-	django.run(t, "migrate", "--run-syncdb")
-	django.run(t, "createsuperuser", "--noinput", "--username", username, "--email", "admin@example.com")
-	django.serve(t, s.url+"/api/schema/", "runserver", "--noreload", address)
-
+	s := &server{name: "django", jobs: djangoJobs, misdeclared: []string{"/api/books/export/"}}
+	s.startDjango(t, dir, "settings")
 	h := s.plain(t, "")
-	s.document = h.bytes("/api/schema/?format=yaml")
 	account := object{"username": username, "password": password}
 	s.auth = fmt.Sprint("Token ", at(h.post("/api/token/", account), "token"))
 	h.post("/api/books/", object{"title": "edited", "price": "12345678901.23"})
@@ -31,6 +22,20 @@ func TestDjango(t *testing.T) {
 		return withToken(at(operator.call("Token.Create", account), "token"))
 	}
 	s.run(t)
+}
+
+// startDjango gives s its URL and its document.
+func (s *server) startDjango(t *testing.T, dir, settings string) {
+	address, _ := freeAddress(t)
+	s.url = "http://" + address
+	must(t, os.CopyFS(dir, os.DirFS(testdata(t, "django/app"))))
+	django := program{path: installed(t, "servers/bin/django-admin"), dir: dir, env: []string{
+		"PYTHONPATH=" + dir, "DJANGO_SETTINGS_MODULE=" + settings, "DJANGO_SUPERUSER_PASSWORD=" + password,
+	}}
+	django.run(t, "migrate", "--run-syncdb")
+	django.run(t, "createsuperuser", "--noinput", "--username", username, "--email", "admin@example.com")
+	django.serve(t, s.url+"/api/schema/", "runserver", "--noreload", address)
+	s.document = s.plain(t, "").bytes("/api/schema/?format=yaml")
 }
 
 var seedShelf = object{"shelf": "seed"}

@@ -16,23 +16,73 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
-// The document is Amazon's for S3. Clients cannot sign as S3 demands, so the bucket is open to all.
+// Amazon's document for S3 declares an object's content as XML.
+const objectsAreFiles = `overlay: 1.1.0
+info: {title: Objects are files, version: "1"}
+actions:
+  - target: $.paths['/{Bucket}/{Key}'].put.requestBody.content['text/xml']
+    remove: true
+  - target: $.paths['/{Bucket}/{Key}'].put.requestBody.content
+    update: {application/octet-stream: {schema: {type: string, format: binary}}}
+  - target: $.paths['/{Bucket}/{Key}'].get.responses['200'].content['text/xml']
+    remove: true
+  - target: $.paths['/{Bucket}/{Key}'].get.responses['200'].content
+    update: {application/octet-stream: {schema: {type: string, format: binary}}}
+`
+
+// The document is Amazon's for S3. Every surface signs, with temporary keys. Anyone may read the
+// buckets, so that plain HTTP can give the truth, but the server checks a signature wherever there is one.
 func TestMinIO(t *testing.T) {
 	testenv.NeedAll(t)
 	dir := begin(t)
 	address, _ := freeAddress(t)
-	s := &server{name: "minio", url: "http://" + address, document: readFile(t, testenv.Document(t, "amazonaws.com/s3.json")), jobs: minioJobs}
+	s := &server{name: "minio", url: "http://" + address, document: readFile(t, testenv.Document(t, "amazonaws.com/s3.json")), overlay: objectsAreFiles, jobArguments: awkwardKeys, jobs: minioJobs}
 	env := []string{"MINIO_ROOT_USER=" + username, "MINIO_ROOT_PASSWORD=" + password, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off"}
 	program{path: installed(t, "minio/bin/minio"), dir: dir, env: env}.serve(t, s.url+"/minio/health/cluster", "server", "--address", address, "data")
 
-	putSigned(t, s, "/shelf", "")
-	putSigned(t, s, "/shelf?policy", `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*",
-		"Action": ["s3:ListBucket", "s3:GetBucketLocation", "s3:GetObject", "s3:GetObjectTagging", "s3:PutObjectTagging"],
-		"Resource": ["arn:aws:s3:::shelf", "arn:aws:s3:::shelf/*"]}]}`)
+	for _, bucket := range []string{"shelf", "vault"} {
+		putSigned(t, s, "/"+bucket, "")
+		putSigned(t, s, "/"+bucket+"?policy", `{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Principal": "*",
+			"Action": ["s3:ListBucket", "s3:GetObject", "s3:GetObjectTagging"], "Resource": ["arn:aws:s3:::`+bucket+`", "arn:aws:s3:::`+bucket+`/*"]}]}`)
+	}
 	for _, key := range []string{"007", "a & <b>", "café", "notes", "true"} {
 		putSigned(t, s, "/shelf/"+url.PathEscape(key), "the text of "+key)
 	}
-	s.runJobs(t, "call", "mcp", "skill", "go", "python", "typescript")
+	id, key, token := assumeRole(t, s.url)
+	s.runJobs(t, []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}, slices.Concat(untyped, typed)...)
+	s.runJobs(t, withToken(id+":"+key+":"+token), "gateway")
+
+	wrong := newWorkspace(t, s).call(withToken(id+":wrong-key:"+token))(t, request{ref: "Api.ListObjectsV2", input: shelf})
+	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "SignatureDoesNotMatch") {
+		t.Errorf("with a wrong key, saw %s", brief(wrong.seen()))
+	}
+}
+
+// tokenService says nothing of AWS but in our extension. Unlike S3, it signs the hash of a body without a header for it.
+const tokenService = `openapi: 3.1.0
+info: {title: Tokens, version: "1"}
+x-tangram-signer: {name: sigv4, service: sts, region: us-east-1}
+paths:
+  /:
+    post:
+      operationId: assumeRole
+      requestBody:
+        content: {application/x-www-form-urlencoded: {schema: {properties: {Action: {type: string}, Version: {type: string}}}}}
+      responses: {"200": {description: Keys, content: {text/plain: {}}}}
+`
+
+func assumeRole(t *testing.T, address string) (id, key, token string) {
+	w := newWorkspace(t, &server{url: address, document: []byte(tokenService)})
+	operator := &user{t: t, send: w.call(withToken(username + ":" + password))}
+	var answer struct {
+		Keys struct {
+			ID                            string `xml:"AccessKeyId"`
+			SecretAccessKey, SessionToken string
+		} `xml:"AssumeRoleResult>Credentials"`
+	}
+	text, _ := operator.call("assumeRole", object{"Action": "AssumeRole", "Version": "2011-06-15"}).(string)
+	must(t, xml.Unmarshal([]byte(text), &answer))
+	return answer.Keys.ID, answer.Keys.SecretAccessKey, answer.Keys.SessionToken
 }
 
 // putSigned signs by version 2 of S3's scheme, which is the shorter.
@@ -52,18 +102,18 @@ func putSigned(t *testing.T, s *server, target, body string) {
 	}
 }
 
-// runJobs is run without credentials or a sweep of the reads.
-func (s *server) runJobs(t *testing.T, surfaces ...string) {
+// runJobs is run without a sweep of the reads.
+func (s *server) runJobs(t *testing.T, credentials []string, surfaces ...string) {
 	w := newWorkspace(t, s)
 	for _, surface := range surfaces {
 		t.Run(surface, func(t *testing.T) {
 			writeFile(t, w.path("files/photo.png"), photo(surface))
 			if slices.Contains(typed, surface) {
-				seen := w.build(t, surface)(t, "jobs", nil, s.url)
+				seen := w.build(t, surface)(t, "jobs", credentials, append([]string{s.url}, s.jobArguments...)...)
 				s.eachJob(t, surface, func(_ *testing.T, j job) any { return seen[j.name] })
 				return
 			}
-			send := w.surface(t, surface, nil)
+			send := w.surface(t, surface, credentials)
 			s.eachJob(t, surface, func(t *testing.T, j job) any { return j.do(&user{t: t, name: surface, send: send, workspace: w}) })
 		})
 	}
@@ -83,6 +133,9 @@ func storedObjects(h *plain) (l listing) {
 }
 
 var shelf = object{"Bucket": "shelf", "list-type": "2"}
+
+// awkwardKeys are in the order of a listing.
+var awkwardKeys = []string{"100% a+b=c&d?e#f", "a%2Fb%20", "deep/er/it's (1)*!~@:,$;[x]", "é 日本 😀.txt"}
 
 var minioJobs = []job{{
 	name: "tag",
@@ -120,15 +173,32 @@ var minioJobs = []job{{
 	},
 	check: func(h *plain, saw any) { h.same(saw, 0) },
 }, {
-	name:  "download", // which the document describes as XML too
-	only:  typed,
-	check: func(h *plain, saw any) { h.same(saw, "the text of notes") },
+	name: "put, list and get",
+	do: func(u *user) any {
+		var contents []any
+		for _, key := range awkwardKeys {
+			name := object{"Bucket": "vault", "Key": u.name + "/" + key}
+			u.call("Api.PutObject", with(name, object{"body": object{"file": "photo.png"}}))
+			contents = append(contents, u.download("Api.GetObject", name))
+		}
+		return []any{u.walk("Api.ListObjectsV2", with(shelf, object{"Bucket": "vault", "prefix": u.name + "/", "max-keys": 2}), "Key"), contents}
+	},
+	check: func(h *plain, saw any) {
+		var keys []string
+		for _, key := range awkwardKeys {
+			keys = append(keys, h.user+"/"+key)
+			if stored := h.bytes("/vault/" + h.user + "/" + url.PathEscape(key)); !slices.Equal(stored, photo(h.user)) {
+				h.t.Errorf("the server has %q under %s", stored, key)
+			}
+		}
+		h.same(saw, []any{keys, slices.Repeat([][]byte{photo(h.user)}, len(keys))})
+	},
 }, {
 	name: "fail",
 	do:   func(u *user) any { return u.try("Api.ListObjectsV2", with(shelf, object{"Bucket": "other"})) },
 	check: func(h *plain, saw any) {
-		if message, _ := saw.(failure); !strings.Contains(string(message), "AccessDenied") {
-			h.t.Errorf("saw %s, want a refusal", brief(saw))
+		if message, _ := saw.(failure); !strings.Contains(string(message), "NoSuchBucket") {
+			h.t.Errorf("saw %s, want the server's error", brief(saw))
 		}
 	},
 }}

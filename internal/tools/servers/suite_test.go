@@ -30,6 +30,7 @@ type server struct {
 	name     string // its folder in testdata
 	url      string // the base URL that a user gives
 	document []byte
+	overlay  string // what a user adds to the document, if anything
 	auth     string // the Authorization header of plain HTTP
 
 	// signIn returns the credential variables for call, MCP and a skill. The
@@ -38,6 +39,8 @@ type server struct {
 
 	// jobs are done in order, and checked after the last, so those that write come first.
 	jobs []job
+	// jobArguments follow the URL on the command line of a typed program that runJobs runs.
+	jobArguments []string
 
 	postReads *regexp.Regexp // the paths whose POST only reads
 

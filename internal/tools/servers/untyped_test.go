@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -25,6 +26,7 @@ type workspace struct {
 func newWorkspace(t *testing.T, s *server) *workspace {
 	w := &workspace{dir: t.TempDir(), server: s}
 	writeFile(t, w.path("openapi"), s.document)
+	writeFile(t, w.path("overlay.yaml"), []byte(s.overlay))
 	return w
 }
 
@@ -39,7 +41,14 @@ func (w *workspace) command(t *testing.T, env []string, args ...string) *exec.Cm
 
 // tangramGen returns the arguments that run one of its commands on the document.
 func (w *workspace) tangramGen(command string, args ...string) []string {
-	return append([]string{generator, command, "openapi", "--name", apiName}, args...)
+	return slices.Concat([]string{generator, command}, w.source(), []string{"--name", apiName}, args)
+}
+
+func (w *workspace) source() []string {
+	if w.server.overlay == "" {
+		return []string{"openapi"}
+	}
+	return []string{"openapi", "--overlay", "overlay.yaml"}
 }
 
 func (w *workspace) run(t *testing.T, env []string, args ...string) []byte {
@@ -88,6 +97,8 @@ func (w *workspace) surface(t *testing.T, name string, credentials []string) sen
 		return w.mcp(t, credentials)
 	case "skill":
 		return w.skill(t, credentials)
+	case "gateway":
+		return w.pinnedGateway(t, strings.TrimPrefix(credentials[0], "TANGRAM_API_TOKEN="), []string{"--permit", "*"}).work
 	}
 	return w.call(credentials)
 }
@@ -100,7 +111,7 @@ func (w *workspace) call(credentials []string) sender {
 }
 
 func (w *workspace) skill(t *testing.T, credentials []string) sender {
-	w.run(t, nil, w.tangramGen("generate", "--skill", "skills/"+apiName, "--permit", "*", "--skill-files", "files")...)
+	w.run(t, nil, w.tangramGen("generate", "--skill", "skills/"+apiName, "--permit", "*", "--skill-files", "files", "--skill-backend", w.server.url)...)
 	return func(t *testing.T, r request) reply {
 		args := []string{python(t), "-S", "skills/" + apiName + "/scripts/tangram_agent.py", "call", r.ref}
 		if r.field != "" {

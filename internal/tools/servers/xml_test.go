@@ -48,5 +48,5 @@ func TestXMLRoundTrips(t *testing.T) {
 		name:  "other JSON",
 		check: func(h *plain, saw any) { h.same(saw, true) },
 	}}}
-	s.runJobs(t, typed...)
+	s.runJobs(t, nil, typed...)
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"os"
 
 	"user/api"
@@ -11,7 +12,7 @@ import (
 
 func main() {
 	ctx := context.Background()
-	c := api.NewClient(tangram.WithBaseURL(os.Args[1]), tangram.WithPolicy(tangram.AllowAll())).API
+	c := api.NewClient(tangram.WithBaseURL(os.Args[1]), tangram.WithEnvCredentials(), tangram.WithPolicy(tangram.AllowAll())).API
 	list := func(bucket string, size int64) api.APIListObjectsV2Params {
 		return api.APIListObjectsV2Params{Bucket: bucket, ListType: api.APIListObjectsV2ListType2, MaxDashKeys: &size}
 	}
@@ -28,6 +29,20 @@ func main() {
 	report.Job("list", func() (any, error) {
 		return report.Each(c.ListObjectsV2All(ctx, list("shelf", 2)), func(o *api.Object) any { return o.Key })
 	})
-	report.Job("download", func() (any, error) { return c.GetObject(ctx, api.APIGetObjectParams{Bucket: "shelf", Key: "notes"}) })
+	report.Job("put, list and get", func() (any, error) {
+		var contents [][]byte
+		for i, key := range os.Args[2:] {
+			file := report.Photo()
+			if i == 0 { // a stream whose length is not known
+				file.Body = io.MultiReader(file.Body)
+			}
+			report.Must(c.PutObject(ctx, api.APIPutObjectParams{Bucket: "vault", Key: "go/" + key, Body: file}))
+			contents = append(contents, report.Must(io.ReadAll(report.Must(c.GetObject(ctx, api.APIGetObjectParams{Bucket: "vault", Key: "go/" + key})))))
+		}
+		own := list("vault", 2)
+		own.Prefix = tangram.Ptr("go/")
+		keys, err := report.Each(c.ListObjectsV2All(ctx, own), func(o *api.Object) any { return o.Key })
+		return []any{keys, contents}, err
+	})
 	report.Job("fail", func() (any, error) { return c.ListObjectsV2(ctx, list("other", 1)) })
 }
