@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
@@ -35,11 +36,12 @@ ENABLED = false
 const repo = "/repos/" + username + "/demo"
 
 // startGitea returns an empty Gitea, its command, and the token of its administrator.
-func startGitea(t *testing.T) (s *server, gitea program, token string) {
+// Settings are more sections of its app.ini.
+func startGitea(t *testing.T, settings ...string) (s *server, gitea program, token string) {
 	dir := begin(t)
 	address, port := freeAddress(t)
 	s = &server{name: "gitea", url: "http://" + address + "/api/v1", auth: basicAuth, jobs: giteaJobs, misdeclared: []string{"/user/settings"}}
-	writeFile(t, dir+"/custom/conf/app.ini", fmt.Appendf(nil, giteaSettings, os.Geteuid() == 0, port, address))
+	writeFile(t, dir+"/custom/conf/app.ini", fmt.Appendf(nil, giteaSettings+"%s", os.Geteuid() == 0, port, address, strings.Join(settings, "\n")))
 	gitea = program{path: installed(t, "gitea/bin/gitea"), dir: dir, env: []string{"GITEA_WORK_DIR=" + dir, "GITEA_CUSTOM=" + dir + "/custom"}}
 	gitea.run(t, "migrate")
 	gitea.run(t, "admin", "user", "create", "--admin", "--username", username, "--password", password, "--email", "admin@example.com")
