@@ -1,12 +1,16 @@
-"""Checks every file of this skill against its lock, then runs the bytes that it checked."""
+"""Checks every file of this skill against its lock, then runs the bytes that it checked.
+
+Run it for the commands, or import it for Client.
+"""
 
 # ruff: noqa: E402
 import sys
 
 # Any other import, even of __future__, could find a file planted beside this one.
-if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
-    del sys.path[0]
-sys.dont_write_bytecode = True
+if __name__ == "__main__":
+    if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+        del sys.path[0]
+    sys.dont_write_bytecode = True
 
 import os
 
@@ -19,15 +23,25 @@ import json
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tangram_skill import client
+
 LOCK = "skill.lock.json"
 IGNORED = (".DS_Store", "Thumbs.db", "desktop.ini")
 OLDEST_PYTHON = (3, 10)
 
 
-def fail(code: str, message: str) -> SystemExit:
-    envelope = {"error": {"code": code, "message": message}, "ok": False, "schemaVersion": "1"}
-    print(json.dumps(envelope, separators=(",", ":")))
-    return SystemExit(3)
+class Error(Exception):
+    """A failure with the code and the message that the runner would print."""
+
+    def __init__(self, code: str, message: str, details: "dict[str, object] | None" = None) -> None:
+        super().__init__(code, message, details)
+        self.code, self.message = code, message
+        self.details = details or {}  # the other members of the runner's error, such as status and approval
+
+    def __str__(self) -> str:
+        return f"{self.message} [{self.code}]"
 
 
 def list_files(folder: str = "") -> "dict[str, bool]":
@@ -96,19 +110,55 @@ class VerifiedImporter:
 
     def exec_module(self, module: ModuleType) -> None:
         origin = getattr(module.__spec__, "origin", "")
+        module.__file__ = os.path.join(ROOT, *origin.split("/"))
         exec(compile(self.files[origin], origin, "exec", dont_inherit=True), module.__dict__)
 
 
-def main() -> int:
+def load() -> "dict[str, bytes]":
+    """Checks the skill, and makes its modules importable."""
     if sys.version_info < OLDEST_PYTHON:
-        raise fail("unsupported_requirement", f"this skill needs Python 3.10 or later, not {sys.version.split()[0]}")
-    gc.disable()  # the process is short, and collecting would only slow it
+        raise Error("unsupported_requirement", f"this skill needs Python 3.10 or later, not {sys.version.split()[0]}")
     try:
         files = verified_files()
     except (OSError, ValueError) as fault:
         remedy = "ask its owner to remove any added file and generate it again"
-        raise fail("capability_graph_stale", f"the skill differs from its lock: {fault}; {remedy}") from None
-    sys.meta_path.insert(0, VerifiedImporter(files))
+        raise Error("capability_graph_stale", f"the skill differs from its lock: {fault}; {remedy}") from None
+    sys.meta_path[:] = [VerifiedImporter(files), *(f for f in sys.meta_path if not isinstance(f, VerifiedImporter))]
+    return files
+
+
+def Client(**options: "str | float | os.PathLike[str]") -> "client.Client":
+    """Checks the skill, and returns a client under its policy. An option is a flag of `call`, such as backend=URL."""
+    entries = {os.path.realpath(os.path.join(folder, "tangram_agent.py")) for folder in sys.path}
+    others = any(os.path.isfile(path) for path in entries - {os.path.realpath(__file__)})
+    loaded = [sys.modules[name] for name in ("tangram_skill", "tangram_runtime") if name in sys.modules]
+    if others or any(not isinstance(module.__loader__, VerifiedImporter) for module in loaded):
+        raise Error("unsupported_requirement", "this process has another skill or runtime; use a process for each")
+    files = load()
+    from tangram_skill import client
+
+    return client.Client(files, options, Error)
+
+
+def remove_bytecode() -> None:
+    """Removes what importing this file has just written into the skill, which would break its lock."""
+    cached = getattr(__spec__, "cached", None) or ""
+    if os.path.realpath(os.path.dirname(cached)) == os.path.join(ROOT, "scripts", "__pycache__"):
+        try:
+            os.remove(cached)
+            os.rmdir(os.path.dirname(cached))
+        except OSError:
+            return  # there was none, or the check reports what else is there
+
+
+def main() -> int:
+    gc.disable()  # the process is short, and collecting would only slow it
+    try:
+        files = load()
+    except Error as error:
+        envelope = {"error": {"code": error.code, "message": error.message}, "ok": False, "schemaVersion": "1"}
+        print(json.dumps(envelope, separators=(",", ":")))
+        return 3
     from tangram_skill import run
 
     return run(files, sys.argv[1:])
@@ -116,3 +166,4 @@ def main() -> int:
 
 if __name__ == "__main__":
     sys.exit(main())
+remove_bytecode()

@@ -30,6 +30,7 @@ from .guard import Guard
 from .hide import Hider
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from contextlib import AbstractContextManager
 
     from tangram_runtime import Options, Result
@@ -46,33 +47,58 @@ _FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"
 def run(files: dict[str, bytes], arguments: Arguments) -> object:
     if not arguments.at_most(1):
         raise invalid_arguments("REF is missing; `search` finds actions")
-    table, grant, flags = Table(files["assets/call-table.json"]), Grant(files), arguments.flags
-    if grant.is_scoped:  # as the table's own, they hold under any policy and through any transport
-        table.api.scopes = EXACT.decode(files["assets/policy.json"].decode())["scopes"]
-    guard = Guard(files["assets/guards.json"], grant, table.entry(arguments.binding(table, files).key))
-    _check_options(guard.entry, arguments)
-    refusal = None
-    try:
-        options = _connection_options(files, grant, table, arguments)
-        given = _read_input(flags.get("input-json"), sys.stdin)
-        read = None
-        if '"file"' in given or (guard.entry.body and guard.entry.body.encoding == "text"):
-            from .folder import Folder
+    return Caller(files).call(arguments, lambda: _read_input(arguments.flags.get("input-json"), sys.stdin))
 
-            folder = Folder(grant.folder)
-            options["files"], read = folder.uploads(), folder.read_document
-        refusal = guard.check(given, read)
-        if refusal and "dry-run" in flags and refusal.code != "policy_denied":
-            raise refusal
-        # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
-        options["policy"] = Policy(deny=["*"]) if refusal else Policy(decide=guard.decide)
-        options["agent_view"] = options["redact_answers"] = True
-        return _send(StdlibClient(table, **options), guard, given, arguments)
-    except TangramError as error:
-        failure = refusal if refusal and isinstance(error, PolicyError) else _explain(error, guard)
-        if error.result is not None and "max-items" in flags:
-            failure.data = _present(error.result, guard, arguments)
-        raise failure from None
+
+class Caller:
+    """Makes calls for the runner and for the importable client. They share the first call's connection and tokens."""
+
+    def __init__(self, files: dict[str, bytes]) -> None:
+        self._files, self._table, self._grant = files, Table(files["assets/call-table.json"]), Grant(files)
+        if self._grant.is_scoped:  # as the table's own, they hold under any policy and through any transport
+            self._table.api.scopes = EXACT.decode(files["assets/policy.json"].decode())["scopes"]
+        self._guards: dict[str, Guard] = {}
+        self._client: StdlibClient | None = None
+
+    def call(self, arguments: Arguments, read_input: Callable[[], str]) -> dict[str, Any]:
+        guard, flags = self._guard(arguments), arguments.flags
+        _check_options(guard.entry, arguments)
+        refusal = None
+        try:
+            client, given = self._connect(arguments), read_input()
+            options: Options = {"agent_view": True, "redact_answers": True}
+            read = None
+            if '"file"' in given or (guard.entry.body and guard.entry.body.encoding == "text"):
+                from .folder import Folder
+
+                folder = Folder(self._grant.folder)
+                options["files"], read = folder.uploads(), folder.read_document
+            refusal = guard.check(given, read)
+            if refusal and "dry-run" in flags and refusal.code != "policy_denied":
+                raise refusal
+            # The runtime gets a refused call as a denied one, so that it is validated and audited like any other.
+            options["policy"] = Policy(deny=["*"]) if refusal else Policy(decide=guard.decide)
+            return _send(client.with_options(**options), guard, given, arguments)
+        except TangramError as error:
+            failure = refusal if refusal and isinstance(error, PolicyError) else _explain(error, guard)
+            if error.result is not None and "max-items" in flags:
+                failure.data = _present(error.result, guard, arguments)
+            raise failure from None
+
+    def _guard(self, arguments: Arguments) -> Guard:
+        key = arguments.binding(self._table, self._files).key
+        if key not in self._guards:
+            self._guards[key] = Guard(self._files["assets/guards.json"], self._grant, self._table.entry(key))
+        return self._guards[key]
+
+    def _connect(self, arguments: Arguments) -> StdlibClient:
+        is_for_one_call = "approval" in arguments.flags
+        if self._client and not is_for_one_call:
+            return self._client
+        client = StdlibClient(self._table, **_connection_options(self._files, self._grant, self._table, arguments))
+        if not is_for_one_call:
+            self._client = client
+        return client
 
 
 def _check_options(entry: Entry, arguments: Arguments) -> None:
@@ -87,7 +113,7 @@ def _check_options(entry: Entry, arguments: Arguments) -> None:
         raise invalid_arguments("--output saves one response; leave it out, or leave out --max-items")
 
 
-def _send(client: StdlibClient, guard: Guard, given: str, arguments: Arguments) -> object:
+def _send(client: StdlibClient, guard: Guard, given: str, arguments: Arguments) -> dict[str, Any]:
     binding_id, flags = guard.entry.binding.id, arguments.flags
     if "dry-run" in flags:  # without the command's curl line, which would invite a way around the policy
         return {**json.loads(client.dry_run(binding_id, given).to_json()), "dryRun": True}

@@ -131,7 +131,7 @@ class Arguments:
 
     def binding(self, table: Table, files: dict[str, bytes]) -> Binding:
         """Looks up the REF. As in `tangram-gen call`, a short one that fails is a fault in the arguments."""
-        from tangram_runtime import TangramError
+        from tangram_runtime import Table, TangramError
 
         ref = self.words[0]
         try:
@@ -140,8 +140,9 @@ class Arguments:
             code, message = error.code, error.message
         if code == "unknown_binding":
             message = message.removesuffix(table.suggest(ref))
-            table.rows = {key: table.rows[key] for key in listed_keys(files)}  # so that no other is suggested
-            message += table.suggest(ref)
+            listed = Table(files["assets/call-table.json"])
+            listed.rows = {key: table.rows[key] for key in listed_keys(files)}  # so that no other is suggested
+            message += listed.suggest(ref)
             code = code if "#" in ref else "invalid_arguments"
             message += "" if message.endswith(("?", "?)")) else "; `search` finds actions"
         elif code == "ambiguous_action" and len({names[1] for names in table.rows.values() if ref in names}) > 1:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import sys
 
 from .command import CommandError
 
@@ -12,7 +11,7 @@ TYPE_CHECKING = False  # importing typing would slow a search
 if TYPE_CHECKING:
     from tangram_runtime import Binding
 
-SKILL = os.path.dirname(os.path.dirname(os.path.realpath(sys.argv[0])))
+SKILL = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 HAS_GATEWAY = "TANGRAM_GATEWAY" in os.environ  # an empty one is a mistake, and must not lead to a direct call
 _FORMATS = ("2", "3")  # the second has scopes
 
