@@ -59,8 +59,8 @@ func targetFlags() []cli.Flag {
 }
 
 func modeFlag(category, name string) cli.Flag {
-	const usage = "offer a tool for each action, or a catalog to search: `MODE` is tools, catalog or auto"
-	return console.Choice(cli.StringFlag{Category: category, Name: name, Value: "auto", Usage: usage}, "tools", "catalog", "auto")
+	const usage = "offer scripts, a tool for each action, or a catalog to search: `MODE` is code, tools, catalog or auto"
+	return console.Choice(cli.StringFlag{Category: category, Name: name, Value: "auto", Usage: usage}, "code", "tools", "catalog", "auto")
 }
 
 func jobsOf(c *cli.Context) (jobs []gen.Job) {

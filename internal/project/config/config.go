@@ -104,7 +104,7 @@ type Target struct {
 	Formats   keys.Map[keys.Text] `key:"formats" for:"go" doc:"Your own Go types, as import/path.Name, by format."`
 	Bare      bool                `key:"bare" for:"python,typescript" doc:"Write only the sources, for a folder in an existing project."`
 	With      []keys.Text         `key:"with" for:"typescript" enum:"zod,query" doc:"Optional modules: Zod schemas, and options for TanStack Query."`
-	Mode      keys.Text           `key:"mode" for:"mcp" enum:"tools,catalog,auto" doc:"Offer a tool for each action, or a catalog to search."`
+	Mode      keys.Text           `key:"mode" for:"mcp" enum:"tools,catalog,code,auto" doc:"Offer a tool for each action, a catalog to search, or scripts."`
 	Connected bool                `key:"connected" for:"mcp,skill" doc:"Use the sign-in that connect stored without a profile."`
 	Profile   keys.Text           `key:"profile" for:"mcp,skill" doc:"Use the stored sign-in of this name."`
 	Backends  []keys.Text         `key:"backends" for:"skill" doc:"Base URLs that the skill may call. The first replaces the source's server."`
