@@ -32,8 +32,11 @@ runs:
       shell: bash
       env:
         GOTOOLCHAIN: auto
+        TANGRAM_GEN_ARGS: ${{ inputs.args }}
       run: |
-        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tangram-gen/" ./cmd/tangram-gen
+        programs=./cmd/tangram-gen
+        case "$TANGRAM_GEN_ARGS" in script*) programs=./cmd/... ;; esac # scripts run in tangram-gateway
+        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/tangram-gen/" "$programs"
         echo "$RUNNER_TEMP/tangram-gen" >> "$GITHUB_PATH"
     - name: Run tangram-gen
       shell: bash

@@ -22,7 +22,7 @@ func (w *workspace) oneRead() read {
 	return read{w.document(github), "Issues.Get", `{"owner": "o", "repo": "r", "issue_number": 7}`}
 }
 
-func startUp() []benchmark { return []benchmark{pythonStart(), skillStart()} }
+func startUp() []benchmark { return []benchmark{pythonStart(), skillStart(), scriptStart()} }
 
 func pythonStart() benchmark {
 	const floor, peer = "httpx2 and one model", "githubkit"
@@ -57,6 +57,21 @@ func skillStart() benchmark {
 			w.program(floor, python, "-I", "-S", "-c", "import json, hashlib, http.client"),
 		}
 	}, []goal{{seconds, skill, floor, 3}}}
+}
+
+// A script's start is the engine's, and all that the command does before it with a small document.
+func scriptStart() benchmark {
+	const script, planned, floor = "script", "script --plan", "actions"
+	return benchmark{"start/script", func(w *workspace) []candidate {
+		source, file := w.file("examples/library/openapi.yaml"), filepath.Join(w.folder(), "one.js")
+		w.run(w.root, "go", "build", "-o", w.temp, "./cmd/tangram-gateway")
+		w.write(file, "return 1")
+		return []candidate{
+			w.program(script, w.generator(), "script", source, file),
+			w.program(planned, w.generator(), "script", source, file, "--plan", "plan.json", "--backend", w.serveSamples()),
+			w.program(floor, w.generator(), "actions", source),
+		}
+	}, []goal{{seconds, script, "", 0.05}, {seconds, planned, "", 0.05}}}
 }
 
 // FastMCP lists every operation as a tool. So do the "tools" candidates, a thousand

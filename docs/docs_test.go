@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
+	"github.com/tangram-gen/tangram-gen/internal/agent/script/scripttest"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
@@ -35,7 +36,7 @@ var example = regexp.MustCompile("(?ms)^```console\n(?P<session>.*?)^```" +
 // and a command that is shown printing nothing must succeed.
 func TestConsoleExamples(t *testing.T) {
 	needsPkl := regexp.MustCompile(`(?m)^\$ .*(examples/(orders|connector)|--package|pkl)`)
-	path := strings.Join([]string{filepath.Dir(testenv.Program(t)), filepath.Join(testenv.Root(t), ".tools", "bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
+	path := strings.Join([]string{filepath.Dir(testenv.Program(t)), filepath.Dir(scripttest.Program(t)), filepath.Join(testenv.Root(t), ".tools", "bin"), os.Getenv("PATH")}, string(os.PathListSeparator))
 	for page, text := range pages(t) {
 		if !strings.Contains(text, "```console\n") {
 			continue

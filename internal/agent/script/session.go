@@ -198,6 +198,8 @@ func (s *session) passed(line int, bound string) *agent.Error {
 	switch bound {
 	case wire.BoundMemory:
 		return failed(line, "the script passed the limit of %d MB of memory; keep only the fields that you need", s.Limits.MemoryBytes>>20)
+	case wire.BoundMessage:
+		return failed(line, "the script's output passed the limit of %d MB for one input, log or result", wire.MaxMessageBytes>>20)
 	case wire.BoundStack:
 		return failed(line, "stack overflow: the script's recursion is too deep")
 	}
@@ -214,7 +216,7 @@ func (s *session) interrupted(ctx context.Context) *agent.Error {
 // lost explains the end of the child's output.
 func (s *session) lost() *agent.Error {
 	if errors.Is(s.child.out.Err(), bufio.ErrTooLong) {
-		return failed(0, "the script's output passed the limit of %d MB for one input, log or result", wire.MaxMessageBytes>>20)
+		return s.passed(0, wire.BoundMessage)
 	}
 	s.child.kill()
 	switch stderr := string(s.child.stderr); {

@@ -119,13 +119,13 @@ func TestTheRulesRefuse(t *testing.T) {
 	}
 }
 
-// A go:generate line compiles no database, and the gateway generates nothing.
+// A go:generate line compiles no database and no engine for scripts, and the gateway generates nothing.
 func TestProgramsLinkOnlyWhatTheyNeed(t *testing.T) {
 	isBackEnd := func(pkg string) bool { return strings.HasPrefix(pkg, "gen/") && pkg != "gen/model" }
-	isDatabase := func(pkg string) bool {
-		return matches("database/sql modernc.org/... github.com/jackc/... internal/gateway/...", pkg)
+	isHeavy := func(pkg string) bool {
+		return matches("database/sql modernc.org/... github.com/jackc/... github.com/tdewolff/... internal/gateway/...", pkg)
 	}
-	for program, unwanted := range map[string]func(string) bool{"tangram-gen": isDatabase, "tangram-gateway": isBackEnd} {
+	for program, unwanted := range map[string]func(string) bool{"tangram-gen": isHeavy, "tangram-gateway": isBackEnd} {
 		for _, path := range list(t, "linux", "-deps", module+"cmd/"+program) {
 			if unwanted(strings.TrimPrefix(path, module)) {
 				t.Errorf("%s links %s", program, path)

@@ -1,5 +1,5 @@
-// Command release builds tangram-gen into Python wheels and an npm tarball, so
-// that teams without Go can install it with the tools they have.
+// Command release builds both programs into Python wheels and an npm tarball, so
+// that teams without Go can install them with the tools they have.
 //
 //	go run ./internal/tools/release -version 1.2.3 -out dist -platforms all
 package main
@@ -35,11 +35,14 @@ var platforms = []platform{
 	{"windows/arm64", "win_arm64", "win32-arm64"},
 }
 
-func (p platform) program() string {
+// programs go into one folder, since tangram-gen runs scripts in the tangram-gateway beside it.
+var programs = []string{"tangram-gen", "tangram-gateway"}
+
+func (p platform) fileOf(program string) string {
 	if strings.HasPrefix(p.name, "windows") {
-		return "tangram-gen.exe"
+		return program + ".exe"
 	}
-	return "tangram-gen"
+	return program
 }
 
 // A file is one entry of a package.
@@ -53,15 +56,15 @@ func main() {
 	version := flag.String("version", "0.0.0", "the version, as MAJOR.MINOR.PATCH")
 	out := flag.String("out", "dist", "the folder to write to")
 	chosen := flag.String("platforms", runtime.GOOS+"/"+runtime.GOARCH, `a list such as linux/amd64,darwin/arm64, or "all"`)
-	program := flag.String("program", "", "pack this build for the one platform, instead of compiling")
+	built := flag.String("built", "", "pack the programs in this folder for the one platform, instead of compiling")
 	flag.Parse()
-	if err := release(strings.TrimPrefix(*version, "v"), *out, *chosen, *program); err != nil {
+	if err := release(strings.TrimPrefix(*version, "v"), *out, *chosen, *built); err != nil {
 		log.SetFlags(0)
 		log.Fatal("release: ", err)
 	}
 }
 
-func release(version, out, chosen, program string) error {
+func release(version, out, chosen, built string) error {
 	if !regexp.MustCompile(`^\d+\.\d+\.\d+$`).MatchString(version) {
 		return fmt.Errorf("the version %q is not MAJOR.MINOR.PATCH, the one form that pip and npm both take", version)
 	}
@@ -69,8 +72,8 @@ func release(version, out, chosen, program string) error {
 	if err != nil {
 		return err
 	}
-	if program != "" && len(selected) > 1 {
-		return fmt.Errorf("-program is a build for one platform, and -platforms names %d", len(selected))
+	if built != "" && len(selected) > 1 {
+		return fmt.Errorf("-built has builds for one platform, and -platforms names %d", len(selected))
 	}
 	if err := os.MkdirAll(out, 0o755); err != nil {
 		return err
@@ -81,14 +84,14 @@ func release(version, out, chosen, program string) error {
 	}
 	files := []file{{"LICENSE", license, 0o644}}
 	for _, p := range selected {
-		binary, err := build(p, program)
+		binaries, err := build(p, built)
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)
 		}
-		if err := writeWheel(out, version, p, binary, license); err != nil {
+		if err := writeWheel(out, version, p, binaries, license); err != nil {
 			return err
 		}
-		files = append(files, file{"bin/" + p.node + "/" + p.program(), binary, 0o755})
+		files = append(files, within("bin/"+p.node, binaries)...)
 	}
 	return writeTarball(out, version, files)
 }
@@ -116,23 +119,39 @@ func selectPlatforms(chosen string) ([]platform, error) {
 	return selected, nil
 }
 
-func build(p platform, prebuilt string) ([]byte, error) {
-	if prebuilt != "" {
-		return os.ReadFile(prebuilt)
+// build returns the programs. If dir is "", it compiles them.
+func build(p platform, dir string) (binaries []file, err error) {
+	if dir == "" {
+		if dir, err = os.MkdirTemp("", "tangram-gen-release"); err != nil {
+			return nil, err
+		}
+		defer os.RemoveAll(dir)
+		if err := compile(p, dir); err != nil {
+			return nil, err
+		}
 	}
-	dir, err := os.MkdirTemp("", "tangram-gen-release")
-	if err != nil {
-		return nil, err
+	for _, program := range programs {
+		data, err := os.ReadFile(filepath.Join(dir, p.fileOf(program)))
+		if err != nil {
+			return nil, err
+		}
+		binaries = append(binaries, file{p.fileOf(program), data, 0o755})
 	}
-	defer os.RemoveAll(dir)
-	output := filepath.Join(dir, p.program())
+	return binaries, nil
+}
+
+func compile(p platform, dir string) error {
 	goos, goarch, _ := strings.Cut(p.name, "/")
-	command := exec.Command("go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", output,
-		"github.com/tangram-gen/tangram-gen/cmd/tangram-gen")
+	command := exec.Command("go", "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", dir, "github.com/tangram-gen/tangram-gen/cmd/...")
 	command.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+goos, "GOARCH="+goarch)
 	command.Stderr = os.Stderr
-	if err := command.Run(); err != nil {
-		return nil, err
+	return command.Run()
+}
+
+// within returns files under a folder.
+func within(folder string, files []file) (moved []file) {
+	for _, f := range files {
+		moved = append(moved, file{folder + "/" + f.path, f.data, f.mode})
 	}
-	return os.ReadFile(output)
+	return moved
 }

@@ -16,19 +16,18 @@ import (
 	"strings"
 )
 
-// writeWheel packs the program as a script, which installers put on PATH with no Python in between.
-func writeWheel(out, version string, p platform, binary, license []byte) error {
+// writeWheel packs the programs as scripts, which installers put on PATH with no Python in between.
+func writeWheel(out, version string, p platform, binaries []file, license []byte) error {
 	stem := "tangram_gen-" + version
 	wheel := "Wheel-Version: 1.0\nGenerator: tangram-gen\nRoot-Is-Purelib: false\n"
 	for tag := range strings.SplitSeq(p.wheel, ".") {
 		wheel += "Tag: py3-none-" + tag + "\n"
 	}
-	files := []file{
-		{stem + ".data/scripts/" + p.program(), binary, 0o755},
+	files := append(within(stem+".data/scripts", binaries), []file{
 		{stem + ".dist-info/METADATA", fmt.Appendf(nil, "Metadata-Version: 2.1\nName: tangram-gen\nVersion: %s\nSummary: %s\nLicense: MIT\n", version, summary), 0o644},
 		{stem + ".dist-info/LICENSE", license, 0o644},
 		{stem + ".dist-info/WHEEL", []byte(wheel), 0o644},
-	}
+	}...)
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)
 	for _, f := range append(files, record(stem+".dist-info/RECORD", files)) {
@@ -60,7 +59,7 @@ func record(path string, files []file) file {
 //go:embed launcher.mjs
 var launcher []byte
 
-// writeTarball packs every platform's program into one package, so that one
+// writeTarball packs every platform's programs into one package, so that one
 // lock file serves a whole team and nothing is downloaded at installation.
 func writeTarball(out, version string, files []file) error {
 	manifest, err := json.MarshalIndent(map[string]any{

@@ -17,6 +17,7 @@ func TestInstallFromTheWheelWithThePythonRuntime(t *testing.T) {
 		site='import sysconfig; print(sysconfig.get_path("purelib"))'
 		"$TOOLS/python" -c "$site" > "$(venv/bin/python -c "$site")/tools.pth"`)
 	p.sh(`grep -q MIT venv/lib/*/site-packages/tangram_gen-*/LICENSE`)
+	p.runsAScript("venv/bin/tangram-gen")
 	const call = `import os, library; print(library.Client(base_url=os.environ["URL"], token=os.environ["TANGRAM_LIBRARY_TOKEN"]).books.list())`
 	p.findsTheBook(`venv/bin/tangram-gen generate openapi.yaml --python copied && PYTHONPATH=copied venv/bin/python -c '` + call + `'`)
 	p.findsTheBook(`venv/bin/tangram-gen generate openapi.yaml --python linked --runtime import &&
@@ -29,6 +30,7 @@ func TestInstallFromTheTarballWithTheTypeScriptRuntime(t *testing.T) {
 	p.sh(`cp -R "$RUNTIME/typescript" source && (cd source && PATH="$TOOLS:$PATH" npm pack --pack-destination "$DIST")
 		echo {} > package.json && npm install --offline --no-audit "$DIST"/*.tgz`)
 	p.sh(`grep -q MIT node_modules/tangram-gen/LICENSE`)
+	p.runsAScript("npx --no tangram-gen")
 	const call = `import { createClient } from "./client/dist/index.js";
 		console.log(await createClient({ baseUrl: process.env.URL, token: process.env.TANGRAM_LIBRARY_TOKEN }).books.list({}))`
 	for _, mode := range []string{"copy", "import"} {

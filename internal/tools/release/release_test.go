@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/examples/library/server"
+	"github.com/tangram-gen/tangram-gen/internal/agent/script/scripttest"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -63,6 +64,12 @@ func (p project) findsTheBook(script string) {
 	if printed := p.sh(script); !strings.Contains(printed, "Moby-Dick") {
 		p.Errorf("%s printed %q", script, printed)
 	}
+}
+
+// runsAScript checks that an installed tangram-gen finds its engine.
+func (p project) runsAScript(program string) {
+	p.Helper()
+	p.findsTheBook(`echo 'return api.books.list()' | ` + program + ` script openapi.yaml - --backend "$URL"`)
 }
 
 // gitURL commits the working tree to a new repository, and returns the variables that make Go fetch the module from it.
@@ -119,11 +126,22 @@ func TestInstallWithGoFromAGitURL(t *testing.T) {
 	if line := strings.TrimSpace(p.sh("grep '^go ' go.mod")); line != "go 1.25.0" {
 		t.Errorf("the tool has raised the module to %s", line)
 	}
+	t.Run("script", func(t *testing.T) {
+		testenv.NeedAll(t) // it compiles the gateway
+		p := project{t, p.dir, p.env}
+		p.sh("go get -tool " + module + "/cmd/tangram-gateway@$COMMIT")
+		p.runsAScript("go tool tangram-gen")
+	})
 }
 
 func packages(t *testing.T) string {
-	dist := t.TempDir()
-	if err := release("1.2.3", dist, runtime.GOOS+"/"+runtime.GOARCH, testenv.Program(t)); err != nil {
+	dist, built := t.TempDir(), t.TempDir()
+	for _, program := range []string{testenv.Program(t), scripttest.Program(t)} {
+		if err := os.Symlink(program, filepath.Join(built, filepath.Base(program))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := release("1.2.3", dist, runtime.GOOS+"/"+runtime.GOARCH, built); err != nil {
 		t.Fatal(err)
 	}
 	return dist

@@ -1,8 +1,9 @@
 // Gives a script its api and console, and engine.go the functions with which it drives the script.
-(setUpJSON, setUpPlanned, maxCallsAtOnce) => {
+(setUpJSON, setUpPlanned, maxCallsAtOnce, maxMessageBytes) => {
   const { stringify } = JSON;
-  const write = globalThis.$tangram_send;
+  const toHost = globalThis.$tangram_send;
   delete globalThis.$tangram_send;
+  const write = (line) => toHost(line.length < maxMessageBytes ? line : '{"failure":{"bound":"message"}}');
   const send = (message) => write(stringify(message));
   const define = (name, value) => Object.defineProperty(globalThis, `$tangram_${name}`, { value });
 

@@ -23,7 +23,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 )
 
-// Each of these is one expression: a function that api.js calls, or that returns what [machine] does.
+// Each of these is the text of one function. That of api.js takes the other two.
 var (
 	//go:embed api.js
 	apiSource string
@@ -124,7 +124,11 @@ func newMachine(start wire.Start) (*machine, error) {
 	}
 	vm.SetMaxStackSize(stackSlots)
 	err = vm.RegisterHostFunc("$tangram_send", func(args []any) (any, error) {
-		send(fmt.Sprint(args...))
+		line := fmt.Sprint(args...)
+		if line == "" { // there was no room to copy it
+			fail(wire.Failure{Bound: wire.BoundMemory})
+		}
+		send(line)
 		return nil, nil
 	})
 	if err != nil {
@@ -135,8 +139,8 @@ func newMachine(start wire.Start) (*machine, error) {
 		planned = plannedSource
 	}
 	// Through eval, our frames are in <input> and only the script's are in <eval>.
-	setup := fmt.Sprintf("const load = (source) => (0, eval)(source); load(%s)(load(%s), load(%s), %d)",
-		quote(apiSource), quote(jsonSource), quote(planned), wire.MaxCallsAtOnce)
+	setup := fmt.Sprintf("const load = (source) => (0, eval)(source); load(%s)(load(%s), load(%s), %d, %d)",
+		quote(apiSource), quote(jsonSource), quote(planned), wire.MaxCallsAtOnce, wire.MaxMessageBytes)
 	if _, err := vm.Eval("{"+setup+"}", quickjs.EvalGlobal); err != nil {
 		return nil, err
 	}

@@ -93,5 +93,6 @@ type Failure struct {
 const (
 	BoundCompute = "compute"
 	BoundMemory  = "memory"
+	BoundMessage = "message"
 	BoundStack   = "stack"
 )
