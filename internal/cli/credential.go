@@ -39,5 +39,6 @@ func (con *program) printCredential(value string, err error) error {
 	if err != nil {
 		return console.Invalid(err)
 	}
-	return con.Succeed(map[string]string{"value": value}, func(w io.Writer) { console.Printf(w, "It can be had; --json prints it.\n") })
+	ttl, _ := secretref.TTL() // running a command has reported a bad one
+	return con.Succeed(map[string]any{"value": value, "seconds": ttl.Seconds()}, func(w io.Writer) { console.Printf(w, "It can be had; --json prints it.\n") })
 }

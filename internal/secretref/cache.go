@@ -50,7 +50,7 @@ func (c *cache) get(ctx context.Context, command string) (string, error) {
 func (c *cache) fill(r *result, command string) {
 	defer close(r.done)
 	secret := ""
-	ttl, err := timeToLive()
+	ttl, err := TTL()
 	if err == nil {
 		secret, err = run(command, timeout)
 	}
@@ -68,7 +68,8 @@ func (c *cache) forget(command string) {
 	}
 }
 
-func timeToLive() (time.Duration, error) {
+// TTL returns how long a command's secret is kept.
+func TTL() (time.Duration, error) {
 	text := os.Getenv("TANGRAM_SECRET_TTL")
 	if text == "" {
 		return defaultTTL, nil
