@@ -53,7 +53,7 @@ Tangram package or a file from "build". Calls only read until you allow more.
 			runCommand(con), openCommand(con), appCommand(con),
 			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con),
 			searchCommand(con), skillCommand(con), verifyCommand(con),
-			connectCommand(con), disconnectCommand(con),
+			connectCommand(con), disconnectCommand(con), credentialCommand(con),
 			initCommand(con), doctorCommand(con), schemaCommand(con),
 		},
 	}
