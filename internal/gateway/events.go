@@ -44,7 +44,7 @@ func (g *Gateway) serveHook(w *reply, r *http.Request) error {
 	case <-time.After(5 * time.Second):
 		return tooMany(time.Second, "too many webhooks are arriving")
 	}
-	id, payload, err := verify(&c.Connection, r)
+	id, payload, err := g.verify(&c.Connection, r)
 	if err != nil {
 		return err
 	}
@@ -55,8 +55,8 @@ func (g *Gateway) serveHook(w *reply, r *http.Request) error {
 	return w.succeed(map[string]bool{"duplicate": err != nil})
 }
 
-func verify(c *store.Connection, r *http.Request) (delivery string, payload []byte, err error) {
-	verifier, err := upstream.Verifier(c)
+func (g *Gateway) verify(c *store.Connection, r *http.Request) (delivery string, payload []byte, err error) {
+	verifier, err := upstream.Verifier(r.Context(), g.store, g.keys, c)
 	if err != nil {
 		return "", nil, unavailable(err)
 	}

@@ -1,13 +1,14 @@
 package gateway
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
-	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/internal/secretref"
 )
 
 func publicURLFlag(usual string) cli.Flag {
@@ -20,7 +21,7 @@ func publicURLFlag(usual string) cli.Flag {
 func callerFlags() []cli.Flag {
 	return append(console.CallerFlags(), publicURLFlag("the address that it listens at"),
 		&cli.StringFlag{Category: console.CallersCategory, Name: "oidc-client-id", Usage: "sign browsers in as the provider's client `ID`, which consent links need"},
-		&cli.StringFlag{Category: console.CallersCategory, Name: "oidc-client-secret", Usage: "where that client's secret is: `env:VAR` or file:PATH"},
+		&cli.StringFlag{Category: console.CallersCategory, Name: "oidc-client-secret", Usage: "where that client's secret is: `env:VAR`, file:PATH or exec:COMMAND"},
 	)
 }
 
@@ -36,16 +37,18 @@ func readCallers(s *session, address string, opts *gateway.Options) (err error) 
 	if !s.IsSet("oidc-client-secret") {
 		return nil
 	}
-	reference := s.String("oidc-client-secret")
-	switch kind, where, _ := strings.Cut(reference, ":"); {
+	reference, err := secretref.Normalize(s.String("oidc-client-secret"))
+	switch path, isFile := strings.CutPrefix(reference, "file:"); {
 	case opts.Callers.ClientID == "":
 		return console.InvalidArguments("--oidc-client-secret needs --oidc-client-id")
-	case kind != "env" && kind != "file" || where == "":
-		return console.InvalidArguments("--oidc-client-secret is env:VAR or file:PATH, never the secret itself")
-	case kind == "file":
-		opts.PrivateFiles = append(opts.PrivateFiles, where)
+	case errors.Is(err, secretref.ErrForm):
+		return console.InvalidArguments("--oidc-client-secret is env:VAR, file:PATH or exec:COMMAND, never the secret itself")
+	case err != nil:
+		return console.InvalidArguments("--oidc-client-secret: %v", err)
+	case isFile:
+		opts.PrivateFiles = append(opts.PrivateFiles, path)
 	}
-	opts.ClientSecret = func() (string, error) { return upstream.Resolve(reference) }
+	opts.ClientSecret = func() (string, error) { return secretref.Resolve(s.ctx, reference) }
 	if _, err := opts.ClientSecret(); err != nil {
 		return console.InvalidArguments("--oidc-client-secret: %v", err)
 	}

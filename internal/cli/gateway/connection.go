@@ -27,8 +27,9 @@ func (p *program) connectionCommand() *cli.Command {
 		onStore(&cli.Command{
 			Name: "add", ArgsUsage: "NAME SOURCE", Usage: "store an API's graph, with references to its secrets", Flags: connectionFlags(),
 			Description: `A secret's KEY is token, the name of one of the API's schemes, username,
-password, client-id, client-secret, refresh-token, webhook or old-webhook.
-Its value is read by the gateway at each call, and never stored.`,
+password, client-id, client-secret, refresh-token, oauth-username,
+oauth-password, private-key, webhook or old-webhook. Its value is never stored.
+The gateway reads it at each call, and keeps a command's for five minutes.`,
 		}, p.addConnection),
 		onStore(&cli.Command{Name: "list", Usage: "list the connections", Flags: []cli.Flag{
 			&cli.StringFlag{Name: "owner", Usage: "only those of `OWNER`"},
@@ -48,7 +49,7 @@ func connectionFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "replace", Usage: "replace the connection of that name, and keep its grants"},
 		&cli.StringFlag{Name: "probe", Usage: "check the connection by calling `REF`", DefaultText: "a read that needs the credential"},
 		&cli.StringFlag{Name: "webhook", Usage: "take webhooks signed by `SCHEME`: standard, github or stripe"},
-		&cli.StringSliceFlag{Category: secrets, Name: "secret", Usage: "where a secret is: `KEY=env:VAR` or KEY=file:PATH"},
+		&cli.StringSliceFlag{Category: secrets, Name: "secret", Usage: "where a secret is: `KEY=env:VAR`, KEY=file:PATH or KEY=exec:COMMAND"},
 		&cli.StringSliceFlag{Category: secrets, Name: "scope", Usage: "the credential has, or OAuth is to ask for, `SCOPE`"},
 		&cli.StringFlag{Category: secrets, Name: "token-url", Usage: "get OAuth tokens from `URL`", DefaultText: "the source's"},
 		&cli.StringFlag{Category: reach, Name: "backend", Usage: "send calls to `URL` instead of the source's server"},
@@ -58,7 +59,7 @@ func connectionFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: reach, Name: "pass-header", Usage: "let callers set the header `NAME`"},
 		&cli.BoolFlag{Category: reach, Name: "proxy", Value: true, Usage: "honour HTTPS_PROXY, HTTP_PROXY and NO_PROXY; --proxy=false goes around them"},
 		console.Choice(cli.StringFlag{Category: reach, Name: "error-bodies", Usage: "`show` callers the body of an error, or hide it", DefaultText: "show, except for a manifest package"}, "show", "hide"),
-	}, perUserFlags(), console.TLSFlags(reach), console.ReadingFlags())
+	}, oauthFlags(secrets), perUserFlags(), console.TLSFlags(reach), console.ReadingFlags())
 }
 
 func (p *program) addConnection(s *session) error {
@@ -76,6 +77,9 @@ func (p *program) addConnection(s *session) error {
 		return console.SourceFailure(source)
 	}
 	c.ErrorBodies = s.String("error-bodies") == "show" || s.String("error-bodies") == "" && source.Graph.Provenance.Origin != ir.FromManifest
+	if err := upstream.SealCommands(c, s.keys); err != nil {
+		return err
+	}
 	err = upstream.Add(s.ctx, s.store, c, source.Graph, s.Bool("replace"))
 	if errors.Is(err, store.ErrExists) {
 		return console.InvalidArguments("there is a connection %s already; --replace replaces it and keeps its grants", c.Name)
@@ -99,6 +103,7 @@ func connectionOf(s *session) (*store.Connection, error) {
 	c := &store.Connection{
 		Name: s.args[0], Owner: cmp.Or(s.String("owner"), operator()), Backend: s.String("backend"), NoProxy: !s.Bool("proxy"),
 		TokenURL: s.String("token-url"), Scopes: s.StringSlice("scope"), Probe: s.String("probe"), Webhook: s.String("webhook"),
+		TokenRequest: tokenRequestOf(s),
 	}
 	if !regexp.MustCompile(`^[a-zA-Z0-9][\w.-]{0,62}$`).MatchString(c.Name) {
 		return nil, console.InvalidArguments("a connection's name has up to 63 letters, digits, dots, hyphens and underscores, unlike %q", c.Name)
@@ -109,7 +114,7 @@ func connectionOf(s *session) (*store.Connection, error) {
 		}
 	}
 	var errs [4]error
-	c.Secrets, errs[0] = s.pairs("secret", "=", "KEY=env:VAR or KEY=file:PATH")
+	c.Secrets, errs[0] = s.pairs("secret", "=", "KEY=env:VAR, KEY=file:PATH or KEY=exec:COMMAND")
 	c.Servers, errs[1] = s.pairs("server", "=", "HOST=URL")
 	c.Settings, errs[2] = s.pairs("setting", "=", "NAME=VALUE")
 	c.Headers, errs[3] = s.pairs("header", ":", "'NAME: VALUE'")

@@ -14,6 +14,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/gateway"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/child"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
 )
 
 func (p *program) execCommand() *cli.Command {
@@ -67,6 +68,11 @@ func (p *program) warnIfExposed(s *session, user child.Account, connections []st
 	if user.IsOperator() {
 		p.Say("warning: the program runs as you or as root, so it can open the store, approve its own calls and read the secrets; give it another --user, or a container")
 		return
+	}
+	for _, c := range connections {
+		if len(upstream.Commands(&c)) > 0 {
+			p.Say("warning: %s gets a secret from a command, and the program inherits any variable that opens that store; unset those, and use a gateway that is already running", c.Name)
+		}
 	}
 	keys, _ := s.keysPath() // they have been read, for the token
 	private := []string{keys}

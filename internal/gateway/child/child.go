@@ -3,6 +3,7 @@
 package child
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -14,7 +15,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
-	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/internal/secretref"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -82,7 +83,10 @@ func WithoutSecrets(environ []string, connections []store.Connection, location s
 			if name, ok := strings.CutPrefix(reference, "env:"); ok {
 				names = append(names, name)
 			}
-			if secret, err := upstream.Resolve(reference); err == nil {
+			if secretref.IsCommand(reference) {
+				continue // only the gateway runs those
+			}
+			if secret, err := secretref.Resolve(context.Background(), reference); err == nil {
 				secrets = append(secrets, secret)
 			}
 		}

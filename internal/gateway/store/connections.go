@@ -38,7 +38,21 @@ type Connection struct {
 	Probe    string            `json:"probe,omitempty"`   // the action that checks it
 	Webhook  string            `json:"webhook,omitempty"` // the scheme of its signatures
 
+	TokenRequest
+	SealedCommands []byte `json:"-"` // to be added with it; see [Store.SealedCommands]
+
 	PerUser *PerUser `json:"perUser,omitempty"`
+}
+
+// A TokenRequest holds a connection's settings for its requests for OAuth tokens.
+type TokenRequest struct {
+	AuthMethod        string `json:"authMethod,omitempty"`
+	Audience          string `json:"audience,omitempty"`
+	Resource          string `json:"resource,omitempty"`
+	KeyID             string `json:"keyId,omitempty"`
+	ServiceAccount    string `json:"serviceAccount,omitempty"`
+	AssertionSubject  string `json:"assertionSubject,omitempty"`
+	AssertionAudience string `json:"assertionAudience,omitempty"`
 }
 
 // ErrExists says that a connection has the name already.
@@ -81,6 +95,7 @@ func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, 
 		}
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", old.ID)
 		t.exec("INSERT INTO graphs VALUES ($1, $2)", c.ID, graph)
+		t.setCommands(c.Name, c.SealedCommands)
 		t.exec(`INSERT INTO connections (name, id, origin, settings) VALUES ($1, $2, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET id = excluded.id, settings = excluded.settings`, c.Name, c.ID, settings)
 		return nil
@@ -108,6 +123,7 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", id)
 		t.exec("DELETE FROM former_graphs WHERE origin = $1", origin)
 		t.exec("DELETE FROM oauth_tokens WHERE connection = $1", name)
+		t.setCommands(name, nil)
 		t.exec("DELETE FROM accounts WHERE connection = $1", name)
 		t.exec("DELETE FROM events WHERE connection = $1", name)
 		t.exec("DELETE FROM event_bodies WHERE connection = $1", name)

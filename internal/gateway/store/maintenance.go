@@ -41,7 +41,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 // Reseal replaces each sealed value with what change makes of it, unless that is nil.
 // Change is given the place for which the value is sealed.
 func (s *Store) Reseal(ctx context.Context, change func(name string, sealed []byte) []byte) error {
-	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key", "accounts": "place"} {
+	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key", "sealed_commands": "place", "accounts": "place"} {
 		names, err := all(ctx, s, scanValue[string], "SELECT "+column+" FROM "+table+" WHERE sealed IS NOT NULL")
 		for i := 0; i < len(names) && err == nil; i++ {
 			err = s.write(ctx, func(t *tx) error {

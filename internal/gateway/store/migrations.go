@@ -109,7 +109,9 @@ CREATE TABLE accounts (
 );
 CREATE INDEX account_places ON accounts (place);
 CREATE TABLE spent (id TEXT PRIMARY KEY, expires_at BIGINT NOT NULL);
-`, planTables}
+`, planTables, `
+CREATE TABLE sealed_commands (place TEXT PRIMARY KEY, sealed {bytes} NOT NULL);
+`}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.
 const migrationLock = 0x74616e6772616d

@@ -63,8 +63,8 @@ func (u *Upstream) Problems(targets []ir.Target) []Problem {
 		problems = append(problems, Problem{Blocked, reason, "call it on the Tangram platform"})
 	}
 	for _, key := range slices.Sorted(maps.Keys(u.Secrets)) {
-		if _, err := Resolve(u.Secrets[key]); err != nil {
-			problems = append(problems, Problem{MissingSecret, fmt.Sprintf("the secret %s: %v", key, err), "provide it where the gateway runs"})
+		if _, err := u.Secret(context.Background(), key); err != nil {
+			problems = append(problems, Problem{MissingSecret, err.Error(), "provide it where the gateway runs"})
 		}
 	}
 	problems = append(problems, u.connectorProblems()...)
@@ -113,7 +113,7 @@ func some(names []string) string {
 // lacks returns what is missing for the alternative of b's that is nearest to complete.
 func (u *Upstream) lacks(b *ir.Binding) (fewest [][2]string) {
 	fewestWeight := 0
-	for i, alternative := range b.Security {
+	for i, alternative := range u.Graph.Sendable(b.Security) {
 		var lacks [][2]string
 		weight := 0
 		for _, c := range alternative {
@@ -135,7 +135,7 @@ func (u *Upstream) lacks(b *ir.Binding) (fewest [][2]string) {
 }
 
 func (u *Upstream) fills(name string) bool {
-	oauth := u.Secrets[clientID]+u.Secrets[refreshToken] != ""
+	oauth := usesOAuth(u.Secrets)
 	return u.Secrets[name] != "" || slices.ContainsFunc(u.Graph.Schemes, func(s ir.Scheme) bool {
 		return s.Name == name && (s.Token && (oauth || u.Secrets[token] != "") || oauth && name == oauthScheme(u.Graph) ||
 			s.Kind == ir.Basic && u.Secrets[username]+u.Secrets[password] != "")
@@ -181,7 +181,7 @@ func (u *Upstream) probeRank(b *ir.Binding) (rank int) {
 }
 
 func (u *Upstream) sendsCredential(b *ir.Binding) bool {
-	return slices.ContainsFunc(b.Security, func(alternative []ir.Credential) bool {
+	return slices.ContainsFunc(u.Graph.Sendable(b.Security), func(alternative []ir.Credential) bool {
 		return len(alternative) > 0 && !slices.ContainsFunc(alternative, func(c ir.Credential) bool { return !u.fills(c.Scheme) })
 	})
 }

@@ -55,7 +55,7 @@ func (s *tokenStore) Refresh() string {
 
 func (s *tokenStore) Token(ctx context.Context, renew func(refresh string) (tangram.Token, error)) (string, error) {
 	c, o := s.cache, s.oauth
-	settings := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{o.ClientID, o.Token.Refresh, o.TokenURL}, o.Scopes...))))
+	settings := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", tokenSettings(o))))
 	rejected, _ := s.rejected.Load().(string)
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -140,6 +140,10 @@ func (u *Upstream) oauth() (o signin.OAuth, err error) {
 	if c := cmp.Or(u.Graph.Connector, &ir.Connector{}).OAuth; c != nil {
 		o.ConsentParams, o.SecretInBody = c.AuthorizeParams, !strings.Contains(strings.ToLower(c.TokenAuthMethod), "basic")
 	}
+	o.Audience, o.Resource = u.Audience, u.Resource
+	if u.AuthMethod != "" {
+		o.SecretInBody = u.AuthMethod == "client_secret_post"
+	}
 	o.Transport, err = transportOf(&u.Connection)
 	return o, cmp.Or(err, signin.CheckConsentParams(o.ConsentParams))
 }

@@ -1,30 +1,33 @@
 package upstream
 
 import (
-	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
+	"github.com/tangram-gen/tangram-gen/internal/secretref"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 // The keys of a connection's secrets, besides the names of its schemes.
 const (
-	token        = "token"
-	username     = "username"
-	password     = "password"
-	clientID     = "client-id"
-	clientSecret = "client-secret"
-	refreshToken = "refresh-token"
-	webhook      = "webhook"
-	oldWebhook   = "old-webhook"
+	token         = "token"
+	username      = "username"
+	password      = "password"
+	clientID      = "client-id"
+	clientSecret  = "client-secret"
+	refreshToken  = "refresh-token"
+	oauthUsername = "oauth-username"
+	oauthPassword = "oauth-password"
+	privateKey    = "private-key"
+	webhook       = "webhook"
+	oldWebhook    = "old-webhook"
 )
 
 // normalSecrets spells each key as the graph does and makes each path absolute. Its
@@ -36,19 +39,15 @@ func normalSecrets(given map[string]string, g *ir.Graph) (map[string]string, err
 		if err != nil {
 			return nil, err
 		}
-		switch kind, where, _ := strings.Cut(reference, ":"); {
-		case where == "" || kind != "env" && kind != "file":
-			return nil, fmt.Errorf("the secret %s must be env:VAR or file:PATH, never its value", key)
-		case normal[key] != "":
+		if normal[key] != "" {
 			return nil, fmt.Errorf("the secret %s is given twice", key)
-		case kind == "file":
-			where, err = filepath.Abs(where)
-			if err != nil {
-				return nil, err
-			}
-			reference = "file:" + where
 		}
-		normal[key] = reference
+		normal[key], err = secretref.Normalize(reference)
+		if errors.Is(err, secretref.ErrForm) {
+			return nil, fmt.Errorf("the secret %s %w", key, err)
+		} else if err != nil {
+			return nil, fmt.Errorf("the secret %s: %w", key, err)
+		}
 	}
 	if normal[clientSecret] != "" && normal[clientID] == "" {
 		return nil, fmt.Errorf("the secret %s needs %s too", clientSecret, clientID)
@@ -67,7 +66,7 @@ func secretKey(name string, g *ir.Graph) (string, error) {
 	if name == g.TokenEnv() {
 		return token, nil
 	}
-	keys = append(keys, token, username, password, clientID, clientSecret, refreshToken, webhook, oldWebhook)
+	keys = append(keys, token, username, password, clientID, clientSecret, refreshToken, oauthUsername, oauthPassword, privateKey, webhook, oldWebhook)
 	for _, key := range keys {
 		if strings.EqualFold(strings.ReplaceAll(name, "_", "-"), strings.ReplaceAll(key, "_", "-")) {
 			return key, nil
@@ -76,35 +75,16 @@ func secretKey(name string, g *ir.Graph) (string, error) {
 	return "", fmt.Errorf("a secret's key is one of %s", strings.Join(keys, ", "))
 }
 
-// Resolve returns the secret that a reference names.
-func Resolve(reference string) (string, error) {
-	kind, where, _ := strings.Cut(reference, ":")
-	if kind == "env" {
-		if value := strings.TrimRight(os.Getenv(where), "\r\n"); value != "" {
-			return value, nil
-		}
-		return "", fmt.Errorf("the variable %s is not set", where)
-	}
-	data, err := os.ReadFile(where)
-	if err != nil {
-		return "", err
-	}
-	if value := strings.TrimRight(strings.TrimPrefix(string(data), "\ufeff"), "\r\n"); value != "" {
-		return value, nil
-	}
-	return "", fmt.Errorf("%s is empty", where)
-}
-
 // resolve returns the secrets that calls need.
 func (u *Upstream) resolve() (map[string]string, error) {
 	secrets := make(map[string]string, len(u.Secrets))
-	for key, reference := range u.Secrets {
+	for key := range u.Secrets {
 		if key == webhook || key == oldWebhook {
 			continue
 		}
-		value, err := Resolve(reference)
+		value, err := u.Secret(context.Background(), key)
 		if err != nil {
-			return nil, fmt.Errorf("the secret %s: %w", key, err)
+			return nil, err
 		}
 		secrets[key] = value
 	}
@@ -115,25 +95,22 @@ func (u *Upstream) credentials(secrets map[string]string) (opts []tangram.Option
 	rest := maps.Clone(secrets)
 	for _, s := range u.Graph.Schemes {
 		if value, ok := rest[s.Name]; ok {
-			opts = append(opts, tangram.WithCredential(s.Name, value))
+			opts = append(opts, u.credential(s.Name, s.Name, value))
 			delete(rest, s.Name)
 		}
 	}
 	if rest[token] != "" {
-		opts = append(opts, tangram.WithToken(rest[token]))
+		opts = append(opts, u.credential("", token, rest[token]))
 	}
 	if rest[username]+rest[password] != "" {
 		opts = append(opts, tangram.WithBasicAuth(rest[username], rest[password]))
 	}
-	if rest[clientID]+rest[refreshToken] != "" && u.PerUser == nil { // or else each call brings its [Account]
-		o := tangram.OAuth{
-			Scheme: oauthScheme(u.Graph), TokenURL: u.TokenURL, Scopes: append([]string{}, u.Scopes...),
-			ClientID: rest[clientID], ClientSecret: rest[clientSecret], Token: tangram.Token{Refresh: rest[refreshToken]},
-		}
-		if c := u.Graph.Connector; c != nil && c.OAuth != nil {
-			o.TokenURL, o.SecretInBody = cmp.Or(o.TokenURL, c.OAuth.TokenURL), !strings.Contains(strings.ToLower(c.OAuth.TokenAuthMethod), "basic")
-		}
+	if usesOAuth(rest) && u.PerUser == nil { // or else each call brings its [Account]
+		o := u.ownOAuth(rest)
 		opts = append(opts, tangram.WithTokenStore(o, &tokenStore{cache: u.tokenCache, oauth: o}))
+	}
+	if len(Commands(&u.Connection)) > 0 {
+		opts = append(opts, tangram.WithMiddleware(u.forgetRefused))
 	}
 	return opts
 }
@@ -168,13 +145,14 @@ func checkWebhook(c *store.Connection) error {
 }
 
 // Verifier returns what checks the signatures of a connection's webhooks, with the secrets as they are now.
-func Verifier(c *store.Connection) (tangram.Verifier, error) {
+func Verifier(ctx context.Context, s *store.Store, keys *keyring.File, c *store.Connection) (tangram.Verifier, error) {
+	u := &Upstream{Connection: *c, tokenCache: &tokenCache{store: s, keys: keys}} // with no graph, which is slow to read
 	v := tangram.Verifier{Scheme: tangram.WebhookScheme(c.Webhook)}
 	for _, key := range []string{webhook, oldWebhook} {
-		if reference := c.Secrets[key]; reference != "" {
-			secret, err := Resolve(reference)
+		if c.Secrets[key] != "" {
+			secret, err := u.Secret(ctx, key)
 			if err != nil {
-				return v, fmt.Errorf("the secret %s: %w", key, err)
+				return v, err
 			}
 			v.Secrets = append(v.Secrets, secret)
 		}

@@ -3,6 +3,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -32,6 +33,8 @@ type Upstream struct {
 	webhooks   func() webhookIndex
 	cached     atomic.Pointer[clientWithSecrets]
 	tokenCache *tokenCache
+
+	commandsChecked atomic.Bool
 }
 
 // A clientWithSecrets holds the secrets as they were when it was made.
@@ -66,10 +69,10 @@ func complete(c *store.Connection, g *ir.Graph) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := checkWebhook(c); err != nil {
+	if err := cmp.Or(checkWebhook(c), checkGrant(c)); err != nil {
 		return err
 	}
-	if c.Secrets[clientID] != "" && c.Secrets[refreshToken] == "" && c.Scopes == nil && c.PerUser == nil {
+	if usesOAuth(c.Secrets) && c.Secrets[refreshToken] == "" && c.Scopes == nil && c.PerUser == nil {
 		c.Scopes = declaredScopes(g)
 	}
 	u := build(*c, g, nil, nil, tangram.Limits{})

@@ -290,7 +290,7 @@ def _plug_in_features(config: Config, api: Api) -> None:
     if has_login or config.has_sources or (config.env_credentials and api.has_oauth):
         from .signer.source import fetch_credentials
 
-        config.before_render = fetch_credentials
+        config.before_render = config.before_render or fetch_credentials
     if not config.private_redirects:
         from .feature.addresses import public_addresses
 
