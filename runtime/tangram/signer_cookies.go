@@ -46,7 +46,7 @@ func (cookiesPart) signerFor(c *call, s *scheme, secret string, _ []candidate) s
 		return nil
 	}
 	jar, _ := c.secrets.jars.LoadOrStore(key, new(cookieJar))
-	return &cookieSigner{c: c, signing: signing, jar: jar.(*cookieJar)}
+	return &cookieSigner{c: c, signing: signing, cookie: s.Wire, jar: jar.(*cookieJar)}
 }
 
 func (cookiesPart) secrets(c *call, s *scheme, secret string) (values []string) {
@@ -66,6 +66,7 @@ func (cookiesPart) secrets(c *call, s *scheme, secret string) (values []string) 
 type cookieSigner struct {
 	c       *call
 	signing cookiesSigning
+	cookie  string // the scheme's
 	jar     *cookieJar
 	own     *string // the Cookie header as it was rendered
 	sent    []pair  // from the jar, with the last request
@@ -102,12 +103,13 @@ func (k *cookieSigner) hear(from *url.URL, resp *http.Response) {
 	}
 }
 
-// addCookies writes the jar's cookies, which replace the caller's own of their names.
+// addCookies lets the jar replace only the session's and the CSRF cookies, since a policy may have pinned another.
 func (k *cookieSigner) addCookies(header http.Header, method string, to *url.URL, own string, kept []pair) {
 	var texts []string
 	for _, cookie := range cookiesIn(own) {
-		if !slices.ContainsFunc(kept, func(p pair) bool { return p.key == cookie.key }) {
-			texts = append(texts, cookie.value)
+		isSame := func(p pair) bool { return p.key == cookie.key }
+		if !slices.ContainsFunc(kept, isSame) || cookie.key != k.cookie && k.signing.CSRF[cookie.key] == "" {
+			texts, kept = append(texts, cookie.value), slices.DeleteFunc(slices.Clone(kept), isSame)
 		}
 	}
 	for _, cookie := range kept {

@@ -82,11 +82,12 @@ def _expiry(attributes: Mapping[str, str]) -> float:
         return inf
 
 
-def _add_cookies(request: Request, own: str, kept: list[_Cookie], csrf: Mapping[str, str]) -> None:
-    """Write the jar's cookies, which replace the caller's own of their names."""
-    headers, names = request.headers, {"", *(cookie.name for cookie in kept)}
-    texts = [text for name, text in cookies_in(own).items() if name not in names]
-    texts += [f"{cookie.name}={cookie.value}" for cookie in kept]
+def _add_cookies(request: Request, own: str, kept: list[_Cookie], scheme: Scheme) -> None:
+    """Let the jar replace only the session's and the CSRF cookies, since a policy may have pinned another."""
+    headers, csrf = request.headers, scheme.signing.get("csrf", {})
+    replaced = {cookie.name for cookie in kept} & {scheme.usual.wire, *csrf}
+    given = {name: text for name, text in cookies_in(own).items() if name and name not in replaced}
+    texts = [*given.values(), *(f"{cookie.name}={cookie.value}" for cookie in kept if cookie.name not in given)]
     headers.pop("Cookie", None)
     if texts:
         headers["Cookie"] = "; ".join(texts)
@@ -100,7 +101,7 @@ class _Session(Signer):
     """Serves the requests of one attempt."""
 
     def __init__(self, x: Exchange, scheme: Scheme) -> None:
-        self._x, self._csrf, self._secret = x, scheme.signing.get("csrf", {}), chosen_secret(x, scheme)
+        self._x, self._scheme, self._secret = x, scheme, chosen_secret(x, scheme)
         self._login: Mapping[str, Any] = scheme.signing.get("login", {}) if self._secret else {}
         name = setting(x, scheme.signing, "session")
         self.is_on = bool(name or self._login)
@@ -115,7 +116,7 @@ class _Session(Signer):
         if self._x.masked:
             awaited = [_Cookie(("", "", 0), self._login["cookie"], "/", "", inf)] if self._login else []
             kept = [cookie._replace(value=MASK) for cookie in kept or awaited]
-        _add_cookies(request, self._own, kept, self._csrf)
+        _add_cookies(request, self._own, kept, self._scheme)
 
     def hear(self, request: Request, response: Response) -> None:
         """Also end a session that the server has refused, so that the next call signs in again."""
@@ -159,7 +160,7 @@ class _Session(Signer):
         request.content = body.encode("utf-8", "surrogateescape")
         request.length, request.binding, request.purpose = len(request.content), x.entry.binding, "token"
         request.headers = {"Content-Type": content_type} if body else {}
-        _add_cookies(request, "", jar.cookies_for(request), self._csrf)
+        _add_cookies(request, "", jar.cookies_for(request), self._scheme)
         response: Response = yield sending(x.config, request)
         yield from Body(x, response).discard()
         jar.update(_cookies_set(request, response))

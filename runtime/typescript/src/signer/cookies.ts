@@ -6,13 +6,15 @@ import { fetcher } from "../core/send-http.js";
 import { pageURL } from "../core/table.js";
 import { hasControl, strictly } from "../core/text.js";
 import { cached } from "../core/value.js";
-import { chosenSecret, type SignerSettings, settingOf, signingFailed, standIn } from "./scheme.js";
+import { chosenSecret, maskedSecret, type SignerSettings, settingOf, signingFailed } from "./scheme.js";
 import { keepOutOfErrors } from "./source.js";
 
 interface CookiesSigning extends SignerSettings {
   /** A header for each cookie. */
   csrf?: Record<string, string>;
   login?: Login | undefined;
+  /** The scheme's own, which the table has as its `wire`. */
+  cookie: string | undefined;
 }
 
 interface Login {
@@ -50,7 +52,7 @@ export const signerCookies: Signer = {
   async join(x, request, scheme) {
     const secret = chosenSecret(x, scheme);
     const declared = scheme.signing as unknown as CookiesSigning;
-    const signing = { ...declared, login: secret ? declared.login : undefined };
+    const signing = { ...declared, cookie: scheme.wire, login: secret ? declared.login : undefined };
     const name = settingOf(x, signing, "session");
     if (!name && !signing.login) return;
     const jar = cached(x.config.jars, JSON.stringify([scheme.name, name, secret]), () => ({ cookies: [] })) as Jar;
@@ -66,7 +68,7 @@ export const signerCookies: Signer = {
 function sessionSigner(x: Exchange, jar: Jar, signing: CookiesSigning, own: string): Signer {
   const session = signing.login?.cookie;
   const hide = (): void => {
-    const values = x.config.masked ? [standIn] : jar.cookies.map(({ value }) => value);
+    const values = x.config.masked ? [maskedSecret] : jar.cookies.map(({ value }) => value);
     keepOutOfErrors(
       x,
       values.filter(({ length }) => length >= minCookieInErrors),
@@ -78,7 +80,7 @@ function sessionSigner(x: Exchange, jar: Jar, signing: CookiesSigning, own: stri
     sign(request) {
       sent = cookiesFor(jar, new URL(request.url));
       const names = sent.length === 0 && session ? [session] : sent.map(({ name }) => name);
-      addCookies(request, signing, own, x.config.masked ? names.map((name) => ({ name, value: standIn })) : sent);
+      addCookies(request, signing, own, x.config.masked ? names.map((name) => ({ name, value: maskedSecret })) : sent);
       hide();
     },
     hear({ url }, response) {
@@ -125,15 +127,17 @@ function cookiesSet({ origin, pathname }: URL, { headers }: Response): KeptCooki
   });
 }
 
-/** Writes the jar's cookies, which replace the caller's own of their names. A browser keeps its page's cookies itself. */
+/** Lets the jar replace only the session's and the CSRF cookies, since a policy may have pinned another. */
 function addCookies(
   { method, url, headers }: Pick<Rendered, "method" | "url" | "headers">,
-  { csrf = {} }: CookiesSigning,
+  { csrf = {}, cookie }: CookiesSigning,
   own: string,
   kept: { name: string; value: string }[],
 ): void {
-  const others = own.split(";").filter((text) => text.trim() && !kept.some(({ name }) => name === cutCookie(text)[0]));
-  const texts = [...others.map((text) => text.trim()), ...kept.map(({ name, value }) => `${name}=${value}`)];
+  const replaced = kept.map(({ name }) => name).filter((name) => [cookie, ...Object.keys(csrf)].includes(name));
+  const given = own.split(";").filter((text) => text.trim() && !replaced.includes(cutCookie(text)[0]));
+  const added = kept.filter(({ name }) => !given.some((text) => cutCookie(text)[0] === name));
+  const texts = [...given.map((text) => text.trim()), ...added.map(({ name, value }) => `${name}=${value}`)];
   if (texts.length > 0) headers.set("cookie", texts.join("; "));
   else headers.delete("cookie");
   if (/^(GET|HEAD|OPTIONS)$/.test(method)) return;
@@ -146,6 +150,7 @@ function addCookies(
   }
 }
 
+/** A browser keeps these itself, and only the CSRF header is ours to add. */
 function pageCookies(origin: string): string[] {
   const { document, location } = globalThis as { document?: { cookie: string }; location?: { origin: string } };
   return document && location?.origin === origin ? document.cookie.split(";") : [];

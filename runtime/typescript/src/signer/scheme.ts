@@ -11,7 +11,7 @@ export interface SignerSettings {
 }
 
 /** What a dry run has in the place of a secret. */
-export const standIn = "TANGRAM0REDACTED";
+export const maskedSecret = "TANGRAM0REDACTED";
 
 export function environment({ config }: Exchange, name = ""): string {
   return config.env?.[name]?.trim() ?? "";

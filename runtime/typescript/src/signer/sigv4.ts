@@ -4,7 +4,7 @@ import type { Exchange, Rendered, Signer } from "../core/call.js";
 import { chooseCredentials, topLevel } from "../core/request-credentials.js";
 import type { Scheme } from "../core/table.js";
 import { byteString, controlFault, hasControl, strictly } from "../core/text.js";
-import { chosenSecret, environment, type SignerSettings, settingOf, signingFailed, standIn } from "./scheme.js";
+import { chosenSecret, environment, maskedSecret, type SignerSettings, settingOf, signingFailed } from "./scheme.js";
 import { keepOutOfErrors } from "./source.js";
 
 interface SigV4Signing extends SignerSettings {
@@ -27,11 +27,11 @@ export const signerSigv4: Signer = {
     const keys = secret ? parseAWSKeys(secret) : ambientKeys(x, scheme, new URL(request.url));
     const signing = scheme.signing as unknown as SigV4Signing;
     if (!keys && !secret) return;
-    keepOutOfErrors(x, [standIn, ...(keys?.slice(1) ?? [])]);
+    keepOutOfErrors(x, [maskedSecret, ...(keys?.slice(1) ?? [])]);
     const sign = async (next: Rendered): Promise<void> => {
       if (keys) await authorizeV4(x, next, signing, keys).catch((cause: unknown) => signingFailed(x, cause));
       else if (hasControl(secret)) signingFailed(x, `the credential ${controlFault}`);
-      else next.headers.set("authorization", x.config.masked ? standIn : byteString(secret));
+      else next.headers.set("authorization", x.config.masked ? maskedSecret : byteString(secret));
     };
     request.draft.signers.push([{ name: "signer/sigv4", sign }, secret]);
   },
@@ -39,7 +39,7 @@ export const signerSigv4: Signer = {
 
 /** Returns nothing for a ready-made header, which has a space before any colon. */
 function parseAWSKeys(secret: string): AWSKeys | undefined {
-  if (secret === standIn) return [standIn, standIn, ""]; // a dry run has not fetched it
+  if (secret === maskedSecret) return [maskedSecret, maskedSecret, ""]; // a dry run has not fetched it
   if (!secret.startsWith("{")) {
     const [id = "", key, ...token] = secret.split(":");
     return key === undefined || id.includes(" ") ? undefined : [id, key, token.join(":")];
@@ -92,7 +92,7 @@ async function authorizeV4(x: Exchange, request: Rendered, signing: SigV4Signing
   if (!id || !secret || hasControl(id + token))
     throw new Error("an access key needs its id and its secret key, each on one line");
   const { method, headers } = request;
-  const shown = (text: string): string => (x.config.masked ? standIn : text);
+  const shown = (text: string): string => (x.config.masked ? maskedSecret : text);
   const url = new URL(request.url);
   const [region, service] = regionAndService(x, signing, url);
   const isS3 = Boolean(signing.s3) || service === "s3";
