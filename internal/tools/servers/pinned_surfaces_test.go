@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -66,9 +67,15 @@ func (w *workspace) pinnedMCP(t *testing.T, token string, policy []string) pinne
 
 // pinnedGateway works through /mcp, and tries through /v1/invoke.
 func (w *workspace) pinnedGateway(t *testing.T, token string, policy []string) pinnedAgent {
-	gateway := program{path: w.path("tangram-gateway"), dir: w.dir, env: []string{"TANGRAM_HOME=" + w.path("home"), "API_TOKEN=" + token}}
+	return w.gateway(t, withToken(token)[0], policy)
+}
+
+// gateway starts one whose connection has the credential, which is VARIABLE=VALUE.
+func (w *workspace) gateway(t *testing.T, credential string, policy []string) pinnedAgent {
+	variable, _, _ := strings.Cut(credential, "=")
+	gateway := program{path: w.path("tangram-gateway"), dir: w.dir, env: []string{"TANGRAM_HOME=" + w.path("home"), credential}}
 	testenv.Run(t, testenv.Root(t), nil, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", gateway.path, "./cmd/tangram-gateway")
-	gateway.run(t, slices.Concat([]string{"connection", "add", apiName}, w.source(), []string{"--backend", w.server.url, "--secret", "token=env:API_TOKEN"})...)
+	gateway.run(t, slices.Concat([]string{"connection", "add", apiName}, w.source(), []string{"--backend", w.server.url, "--secret", variable + "=env:" + variable})...)
 	gateway.run(t, slices.Concat([]string{"grant", "add", "agent", "--connection", apiName, "--files", "files"}, policy)...)
 	issued := decode(t, w.run(t, gateway.env, gateway.path, "token", "agent", "--ttl", "1h"))
 	address, _ := freeAddress(t)

@@ -24,10 +24,11 @@ func TestDjangoSessions(t *testing.T) {
 	must(t, os.CopyFS(dir, os.DirFS(testdata(t, "session/app"))))
 	s := &server{name: "session", overlay: loginPage, jobs: sessionJobs, jobArguments: []string{username, password}}
 	s.startDjango(t, dir, "session_settings")
+	const variable = "TANGRAM_API_COOKIEAUTH="
 	account := username + ":" + password
 	s.auth = "Basic " + base64.StdEncoding.EncodeToString([]byte(account))
 
-	s.runJobs(t, withToken(account), slices.Concat(untyped, typed, []string{"gateway"})...)
+	s.runJobs(t, []string{variable + account}, slices.Concat(untyped, typed, []string{"gateway"})...)
 
 	wrong := newWorkspace(t, s).call(withToken(username+":wrong-password"))(t, request{ref: "Books.List"})
 	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "check the user and the password") {

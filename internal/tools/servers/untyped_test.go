@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -27,6 +26,7 @@ func newWorkspace(t *testing.T, s *server) *workspace {
 	w := &workspace{dir: t.TempDir(), server: s}
 	writeFile(t, w.path("openapi"), s.document)
 	writeFile(t, w.path("overlay.yaml"), []byte(s.overlay))
+	must(t, os.Mkdir(w.path("files"), 0o755))
 	return w
 }
 
@@ -98,7 +98,7 @@ func (w *workspace) surface(t *testing.T, name string, credentials []string) sen
 	case "skill":
 		return w.skill(t, credentials)
 	case "gateway":
-		return w.pinnedGateway(t, strings.TrimPrefix(credentials[0], "TANGRAM_API_TOKEN="), []string{"--permit", "*"}).work
+		return w.gateway(t, credentials[0], []string{"--permit", "*"}).work
 	}
 	return w.call(credentials)
 }
