@@ -162,5 +162,5 @@ func scriptRemedy(err error) string {
 	case tangram.CodeOf(err) == tangram.CodeConfirmationRequired:
 		return "confirm it in advance with --confirmed, or review the changes with --plan"
 	}
-	return "a mutation needs --allow, and no --deny that matches it"
+	return "it needs --allow if it changes things, and no --deny may match it"
 }

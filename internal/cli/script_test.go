@@ -27,7 +27,7 @@ func TestAScriptIsHeldToThePolicyAndAudited(t *testing.T) {
 	if o := execute(t, borrow, append(args, "--permit", "Books.Borrow")...); o.Data["result"] != "Middlemarch" || requests.Load() != 1 {
 		t.Errorf("after %d requests: %s", requests.Load(), o.stdout)
 	}
-	if lines, _ := os.ReadFile(audit); strings.Count(string(lines), "Books.Borrow") != 3 {
+	if lines, _ := os.ReadFile(audit); strings.Count(string(lines), "@borrowBook") != 3 {
 		t.Errorf("the audit log has\n%s", lines)
 	}
 }

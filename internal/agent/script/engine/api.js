@@ -53,7 +53,14 @@
       const holes = [];
       const text = encode(input ?? {}, (fault) => refuse("invalid_input", `not sent: ${fault}`), holes);
       const id = ++lastId;
-      const head = stringify({ id, line: lineOf(error), names, ref, holes, maxItems: maxItems && Math.min(maxItems, 1e9) });
+      const head = stringify({
+        id,
+        line: lineOf(error),
+        names,
+        ref,
+        holes,
+        maxItems: maxItems && Math.min(maxItems, 1e9),
+      });
       calls.set(id, Object.assign(state, { resolve, reject }));
       unsent.set(id, `{"call":${head.slice(0, -1)},"input":${text ?? "null"}}}`);
       flush();
@@ -162,7 +169,8 @@
     flush();
     if (calls.size > 0) return;
     if (unhandled.size > 0) return send({ failure: failureOf(unhandled.values().next().value) });
-    if (ending.state === "running") return send({ failure: { message: "the script awaits a promise that never settles" } });
+    if (ending.state === "running")
+      return send({ failure: { message: "the script awaits a promise that never settles" } });
     write(`{"return":{"value":${encode(ending.value, refuseResult) ?? "null"}}}`);
   });
 };

@@ -14,7 +14,7 @@
   function refuse(placeholder, verb) {
     abort(
       `a plan cannot ${verb} ${describe(placeholder)}, which is not known until the plan is applied; ` +
-        "pass it to a later mutation, whole or in a `template ${string}`, or split the work into two plans",
+        "pass it to a later mutation, whole or in a template string, or split the work into two plans",
     );
   }
 
