@@ -30,7 +30,7 @@ func TestDjangoSessions(t *testing.T) {
 
 	s.runJobs(t, []string{variable + account}, slices.Concat(untyped, typed, []string{"gateway"})...)
 
-	wrong := newWorkspace(t, s).call(withToken(username+":wrong-password"))(t, request{ref: "Books.List"})
+	wrong := newWorkspace(t, s).call([]string{variable + username + ":wrong-password"})(t, request{ref: "Books.List"})
 	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "check the user and the password") {
 		t.Errorf("with a wrong password, saw %s", brief(wrong.seen()))
 	}
@@ -42,7 +42,7 @@ var sessionJobs = []job{{
 		book := object{"title": u.name, "shelf": u.name, "price": "1"}
 		first := u.call("Books.Create", book)
 		u.call("Signout.Create", nil)
-		return pluck([]any{first, u.call("Books.Create", book)}, "id")
+		return pluck([]any{first, u.call("Books.Create", with(book, object{"title": u.name + " again"}))}, "id")
 	},
 	check: func(h *plain, saw any) { h.listed(saw, at(h.get("/api/books/?shelf="+h.user), "results"), "id", 2) },
 }, {

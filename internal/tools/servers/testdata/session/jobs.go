@@ -18,6 +18,7 @@ func main() {
 		book := api.BooksCreateParams{Title: "go", Shelf: tangram.Ptr("go"), Price: "1"}
 		first := report.Must(c.Books.Create(ctx, book))
 		err := c.Signout.Create(ctx)
+		book.Title = "go again"
 		return []any{first.ID, report.Must(c.Books.Create(ctx, book)).ID}, err
 	})
 	report.Job("sign in by an action", func() (any, error) {
@@ -25,7 +26,7 @@ func main() {
 		err := c.Signin.Create(ctx, api.SigninCreateParams{Username: os.Args[2], Password: os.Args[3]}, tangram.WithSetting("session", "own"))
 		var statuses []int
 		for _, session := range []string{"own", "other", ""} {
-			_, err := c.Books.Create(ctx, api.BooksCreateParams{Title: "more", Price: "1"}, tangram.WithSetting("session", session))
+			_, err := c.Books.Create(ctx, api.BooksCreateParams{Title: "more go", Price: "1"}, tangram.WithSetting("session", session))
 			refusal := &tangram.APIError{Status: 201}
 			if err != nil && !errors.As(err, &refusal) {
 				return nil, err

@@ -12,12 +12,12 @@ async def write_twice() -> object:
     async with AsyncClient(base_url=url, env_credentials=True, policy=Policy.allow_all()) as c:
         first = await c.books.create(title="python", shelf="python", price="1")
         await c.signout.create()
-        return [first.id, (await c.books.create(title="python", shelf="python", price="1")).id]
+        return [first.id, (await c.books.create(title="python again", shelf="python", price="1")).id]
 
 
 def status_in(session: str) -> int:
     try:
-        client.with_options(settings={"session": session}).books.create(title="more", price="1")
+        client.with_options(settings={"session": session}).books.create(title="more python", price="1")
     except APIError as refusal:
         return refusal.status
     return 201

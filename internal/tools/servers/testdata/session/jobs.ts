@@ -8,13 +8,13 @@ await job("write before and after the session ends", async () => {
   const book = { title: "typescript", shelf: "typescript", price: "1" };
   const first = await c.books.create(book);
   await c.signout.create();
-  return [first.id, (await c.books.create(book)).id];
+  return [first.id, (await c.books.create({ ...book, title: "typescript again" })).id];
 });
 await job("sign in by an action", async () => {
   const c = createClient({ baseUrl, policy: allowAll() });
   await c.signin.create({ username, password }, { settings: { session: "own" } });
   const statusIn = (session: string): Promise<number> =>
-    c.books.create({ title: "more", price: "1" }, { settings: { session } }).then(
+    c.books.create({ title: "more typescript", price: "1" }, { settings: { session } }).then(
       () => 201,
       (refusal) => refusal.status,
     );
