@@ -21,12 +21,11 @@ type place struct {
 
 // What counts against a place, beside the cost of its action.
 const (
-	ofAnother  = 2 // a collection's own members come before any place
-	notASearch = 3
-	notNamed   = 4
-	notAList   = 6
-	nested     = 20
-	created    = 40
+	ofAnother = 2 // a collection's own members come before any place
+	notNamed  = 4
+	notAList  = 6
+	nested    = 20
+	created   = 40
 )
 
 // indexPlaces lists, by noun, what reads and creates answer with, and the arrays of things directly in that.
@@ -54,12 +53,9 @@ func (s *Set) indexPlaces() {
 
 func (s *Set) addOwnPlace(p place) {
 	op := p.op
-	verb, object := op.verbAndNoun()
+	_, object := op.verbAndNoun()
 	if !op.result.list {
 		p.rank += notAList
-	}
-	if !among(verb, "search find") && !strings.Contains(strings.ToLower(op.Binding.Path), "search") {
-		p.rank += notASearch
 	}
 	if op.collection != nil && op.collection.isAddressed() {
 		p.rank += ofAnother
@@ -146,7 +142,11 @@ func (p place) suits(c *Collection) bool {
 	if other := p.op.collection; other != nil && other != c && other.Name == c.Name && other.isAddressed() && other.Parent != c.Parent {
 		return false // such as an organization's hooks, for a user's
 	}
-	return alike(p.thing, c.item) || p.named && c.item == nil
+	if p.named {
+		return c.item == nil || alike(p.thing, c.item)
+	}
+	const telling = 3 // most things have an id and a name
+	return alike(p.thing, c.item) && (sameType(p.thing, c.item) || common(p.thing, c.item) >= telling)
 }
 
 // needs reports whether the place's action itself requires the value that is wanted.

@@ -186,6 +186,9 @@ func memberRank(op *operation) int {
 // cost grows with what a caller must know to make a call, and with how special its path is.
 func cost(op *operation) int {
 	n := 10*len(op.variables) + op.node.depth
+	if !among(op.verb(), "search find") && !strings.Contains(strings.ToLower(op.Binding.Path), "search") {
+		n += 3 // a search finds the one thing that is meant
+	}
 	if op.Binding.Deprecated {
 		n += 50
 	}
