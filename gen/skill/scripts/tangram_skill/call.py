@@ -25,7 +25,7 @@ from tangram_runtime.core.number import Number
 from tangram_runtime.core.urls import Endpoint
 
 from .command import MAX_BYTES, Arguments, CommandError, invalid_arguments, size
-from .grant import HAS_GATEWAY, Grant
+from .grant import HAS_GATEWAY, Grant, ask_to_connect
 from .guard import Guard
 from .hide import Hider
 
@@ -80,7 +80,7 @@ class Caller:
             options["policy"] = Policy(deny=["*"]) if refusal else Policy(decide=guard.decide)
             return _send(client.with_options(**options), guard, given, arguments)
         except TangramError as error:
-            failure = refusal if refusal and isinstance(error, PolicyError) else _explain(error, guard)
+            failure = refusal if refusal and isinstance(error, PolicyError) else _explain(error, guard, self._table)
             if error.result is not None and "max-items" in flags:
                 failure.data = _present(error.result, guard, arguments)
             raise failure from None
@@ -153,7 +153,7 @@ def _present(result: Result, guard: Guard, arguments: Arguments) -> dict[str, An
     return data
 
 
-def _explain(error: TangramError, guard: Guard) -> CommandError:
+def _explain(error: TangramError, guard: Guard, table: Table) -> CommandError:
     """Puts the remedy in the words of a skill."""
     message, details = error.message, dict[str, object]()
     if isinstance(error, (APIError, DecodeError)):
@@ -162,6 +162,8 @@ def _explain(error: TangramError, guard: Guard) -> CommandError:
         details["failures"] = [failure._asdict() for failure in error.failures]
     elif isinstance(error, APIError):
         details["status"] = error.status
+        if error.status == 401 and not HAS_GATEWAY:
+            message += "; " + (ask_to_connect() if guard.grant.profile else _ask_for_variable(table))
     elif isinstance(error, PolicyError) and error.approval:
         details["approval"] = error.approval
         message += f"; once it is approved, repeat the call with --approval {error.approval}"
@@ -180,6 +182,13 @@ def _explain(error: TangramError, guard: Guard) -> CommandError:
     return CommandError(error.code, message, **details)
 
 
+def _ask_for_variable(table: Table) -> str:
+    schemes = [scheme for scheme in table.api.schemes.values() if not scheme.modifier]
+    names = [table.api.token_env if scheme.token else scheme.env for scheme in schemes] or [table.api.token_env]
+    names = sorted(dict.fromkeys(names), key=lambda name: name != table.api.token_env)
+    return f"ask the user to set {' or '.join(names[:3])}, or to generate the skill with --connected"
+
+
 def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arguments: Arguments) -> Options:
     flags = arguments.flags
     options: Options = {"timeout": arguments.seconds("timeout", 30)}
@@ -187,9 +196,18 @@ def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arg
     if not HAS_GATEWAY:
         if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
             raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
-        backend = _backend(flags["backend"], grant.backends) if "backend" in flags else grant.backend
-        if grant.is_scoped and "backend" in flags:
-            _check_base_path(backend, grant.backends, table)
+        backend, locked = grant.backend, grant.backends
+        if grant.profile and "local-package" not in flags:
+            from .signin import SignIn
+
+            sign_in = SignIn(files, grant.profile, lambda: options.get("tls"))
+            options.update(sign_in.options())
+            if sign_in.base_url:
+                backend, locked = backend or sign_in.base_url, [sign_in.base_url, *locked]
+        if "backend" in flags:
+            backend = _backend(flags["backend"], locked)
+            if grant.is_scoped or grant.profile:
+                _check_base_path(backend, locked, table)
         options.update({"base_url": backend or None, "proxy": True, "refresh_store": _keep_refresh_token})
     if HAS_GATEWAY or certificates or flags.keys() & {"local-package", "audit-path"}:
         from .connection import AuditFile, gateway_options, local_options, tls_context
@@ -228,7 +246,7 @@ def _backend(url: str, locked: list[str]) -> str:
 
 
 def _check_base_path(url: str, locked: list[str], table: Table) -> None:
-    """Even on loopback, a path of the caller's own would put other values in the places that a scope limits."""
+    """Even on loopback, a path of the caller's own would escape a scope, or take a sign-in to another action."""
     known = [Endpoint(each).path for each in locked] + [table.api.server.path().rstrip("/")]
     if Endpoint(url).path not in known:
         paths = " or ".join(path or "/" for path in dict.fromkeys(known))

@@ -98,6 +98,8 @@ class Arguments:
         known = _FLAGS[self.command].split()
         if name in _POLICY_FLAGS or name in _SCOPE_FLAGS:
             raise invalid_arguments(f"there is no --{name}: a skill's policy is fixed when it is generated")
+        if name in ("connected", "profile"):
+            raise invalid_arguments(f"there is no --{name}: a skill's sign-in is fixed when it is generated")
         if name == "files":
             raise invalid_arguments("there is no --files: the skill's owner names the folder, with --skill-files DIR")
         if name == "python":

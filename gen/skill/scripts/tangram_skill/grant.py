@@ -13,12 +13,19 @@ if TYPE_CHECKING:
 
 SKILL = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 HAS_GATEWAY = "TANGRAM_GATEWAY" in os.environ  # an empty one is a mistake, and must not lead to a direct call
-_FORMATS = ("2", "3")  # the second has scopes
+_FORMATS = ("2", "3", "4")  # the second has scopes, and the third a profile
 
 
 def is_within(path: str, folder: str) -> bool:
     """Compares real paths."""
     return os.path.normcase(os.path.join(path, "")).startswith(os.path.normcase(os.path.join(folder, "")))
+
+
+def ask_to_connect() -> str:
+    """Returns the remedy for a stored sign-in that does not work. The command finds the profile in the skill."""
+    from shlex import quote
+
+    return f"ask the user to run `tangram-gen connect {quote(SKILL)}`"
 
 
 class Grant:
@@ -29,6 +36,7 @@ class Grant:
         if policy.get("format", "2") not in _FORMATS:
             raise CommandError("graph_invalid", "this runner cannot read assets/policy.json; generate the skill again")
         self.is_scoped = bool(policy.get("scopes"))
+        self.profile: str = policy.get("profile", "")
         self.backend: str = policy.get("backend", "")
         self.backends: list[str] = policy.get("backends", [])
         self.folder = os.path.realpath(os.path.join(SKILL, policy["files"])) if "files" in policy else ""

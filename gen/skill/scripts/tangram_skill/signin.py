@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from tangram_runtime.core.call import choose_endpoint
 
 from .command import CommandError
 from .connection import home_folder, take_lock, write_private
-from .grant import connect_command
+from .grant import ask_to_connect
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -36,17 +36,16 @@ _LONGEST_ANSWER = 1 << 20
 class SignIn:
     """Reads the file before each request, so that a refresh in another process is seen."""
 
-    def __init__(self, files: dict[str, bytes], profile: str, tls: SSLContext | None) -> None:
+    def __init__(self, files: dict[str, bytes], profile: str, tls: Callable[[], SSLContext | None]) -> None:
         self._source, self._tls = json.loads(files["assets/sign-in.json"]), tls
         folder = os.path.join(home_folder(), "connections", *(() if profile == "default" else ("profiles", profile)))
         self._stem = os.path.join(folder, self._source["id"].replace("/", "__").replace("\\", "__"))
-        self._remedy = f"ask the user to run `{connect_command()}`"
         self.rejected = ""
         self.secrets: set[str] = set()
         try:
             self._first = self.load()
         except (OSError, ValueError) as fault:
-            raise CommandError("credential_failed", f"not sent: {fault}; {self._remedy}") from None
+            raise CommandError("credential_failed", f"not sent: {fault}; {ask_to_connect()}") from None
         self.base_url: str = self._first.get("baseUrl", "")
 
     def options(self) -> Options:
@@ -63,22 +62,23 @@ class SignIn:
         try:
             with open(self._stem + ".json", "rb") as file:
                 stored: Stored = json.load(file)
-            token, origins = stored.get("token"), stored.get("origins", "") + " " + stored.get("declared", "")
+            token = stored.get("origins") and stored.get("token", "").strip()
+            origins = stored.get("origins", "") + " " + stored.get("declared", "")
+            self._remember(stored)
         except (FileNotFoundError, NotADirectoryError):
             token = ""
         except (ValueError, AttributeError, TypeError, RecursionError):
             raise ValueError(f"{self._stem}.json is damaged") from None
-        if not token or not origins.strip():
+        if not token:
             raise ValueError("the skill uses a stored sign-in, and there is none")
         for origin in self._source.get("origins", ()):
             if not _has_origin(origins, origin):
                 raise ValueError(f"the stored sign-in is for {stored['origins']}, and this skill names {origin}")
-        self._remember(stored)
         return stored
 
     def _remember(self, stored: Stored) -> None:
         oauth = stored.get("oauth", {})
-        found = (stored["token"], stored.get("refreshToken"), oauth.get("clientSecret"), _basic(oauth))
+        found = (stored.get("token"), stored.get("refreshToken"), oauth.get("clientSecret"), _basic(oauth))
         self.secrets.update(secret for secret in found if secret)
 
     def current(self, origin: str) -> Stored:
@@ -86,7 +86,7 @@ class SignIn:
         try:
             stored = self._fresh(self._bound(self.load(), origin))
         except (OSError, ValueError, RuntimeError) as fault:
-            raise ValueError(f"{fault}; {self._remedy}") from None
+            raise ValueError(f"{fault}; {ask_to_connect()}") from None
         if any(stored.get(key) != self._first.get(key) for key in ("tenant", "baseUrl", "scheme")):
             raise ValueError("the sign-in has just been replaced; call again")
         return self._bound(stored, origin)
@@ -116,7 +116,7 @@ class SignIn:
             if (stored.get("createdAt") != seen.get("createdAt") and not _expired(stored)) or not _renews(stored):
                 return stored
             try:
-                stored = _renewed(stored, self._tls)
+                stored = _renewed(stored, self._tls())
             except (OSError, ValueError) as fault:
                 if _expired(stored):
                     raise ValueError(f"the token has expired and was not refreshed: {fault}") from None
@@ -150,7 +150,7 @@ class _Source:
         return False
 
     def secrets(self) -> set[str]:
-        return self._sign_in.secrets
+        return self._sign_in.secrets.copy()
 
 
 def _secret(stored: Stored) -> str:
