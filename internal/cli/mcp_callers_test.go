@@ -19,7 +19,7 @@ func TestMCPTakesAProvidersTokens(t *testing.T) {
 	t.Setenv("TANGRAM_LIBRARY_TOKEN", server.Card)
 	issuer, audit := identitytest.Start(t), filepath.Join(t.TempDir(), "audit.jsonl")
 	backend, requests := countingServer(t, server.New())
-	url := serveMCP(t, libraryDocument(t), "--backend", backend, "--oidc-issuer", issuer.URL, "--audit-log", audit)
+	url := serveMCP(t, libraryDocument(t), "--backend", backend, "--oidc-issuer", issuer.URL, "--audit-path", audit)
 
 	resp, err := http.Get(strings.TrimSuffix(url, "/mcp") + "/.well-known/oauth-protected-resource/mcp")
 	if err != nil {

@@ -230,8 +230,10 @@ func testOwnAccounts(w *world) {
 	w.contains(c.expect("", 1, bob, keyed).text, "of bob")
 	w.contains(c.expect("", 0, alice, keyed).text, "of alice")
 	c.expect("invalid_arguments", 0, bob, fmt.Sprintf(`{"action":"Orders.List","cursor":%s}`, c.expect("", 1, alice, list).Data["cursor"]))
-	w.grant("bob", consent.Offer{Events: []string{"*"}})
-	w.contains(w.ask(bob, "/v1/events", "").text, "policy_denied")
+	terms := must(permitAll.Draft(w.upstream("shop"))).Terms
+	terms.Events = []string{"*"} // as from before the connection was per-user
+	must(w.store.AddGrant(w.Context(), &store.Grant{Subject: "bob", Connection: "shop", Terms: terms}))
+	w.contains(w.ask(bob, "/v1/events", "").text, "policy_denied", "per-user")
 
 	c.shopOAuth.Expire(false)
 	var calls sync.WaitGroup
