@@ -37,7 +37,7 @@ func (g *Gateway) setUpBrowsers() {
 	if callers := g.opts.Callers; callers != nil && callers.ClientID != "" {
 		g.browser = &identity.Browser{
 			Provider: callers.Provider, ClientID: callers.ClientID, ClientSecret: g.opts.ClientSecret,
-			RedirectURL: g.opts.PublicURL + SignInPath, Cookies: g.cookies, Lifetime: consentTime,
+			RedirectURL: g.opts.PublicURL + SignInPath, Cookies: g.cookies, Lifetime: 2 * consentTime,
 		}
 	}
 }
@@ -64,7 +64,7 @@ func (g *Gateway) serveLink(w *reply, r *http.Request) error {
 		return err
 	}
 	if g.browser != nil {
-		if _, signedIn := g.browser.Session(r); !signedIn {
+		if who, signedIn := g.browser.Session(r); !signedIn || time.Until(who.Expires) < consentTime { // it must last to the API's answer
 			return g.browser.Begin(w, r, r.URL.Path)
 		}
 	}
@@ -125,9 +125,6 @@ func (g *Gateway) serveCallback(w *reply, r *http.Request) error {
 		return err
 	}
 	g.cookies.Delete(w, consentCookie+state)
-	if g.browser != nil { // the next link may be opened by another person at this browser
-		g.browser.SignOut(w)
-	}
 	err = u.Account(w.subject).Connect(r.Context(), g.opts.PublicURL+CallbackPath(u.Name), answer, pending.Verifier)
 	if errors.As(err, new(upstream.StoreError)) {
 		return unavailable(err)

@@ -93,8 +93,8 @@ func (s *Store) RemoveAccount(ctx context.Context, connection, subject string) (
 // LockAccount reports whether the caller may refresh an account's tokens, which no other may for the
 // given time. It is false too if they are no longer those in a, so no refresh token is used twice.
 func (s *Store) LockAccount(ctx context.Context, a Account, lease time.Duration) (bool, error) {
-	n, err := s.exec(ctx, "UPDATE accounts SET locked_until = $1 WHERE place = $2 AND sealed = $3 AND locked_until < $4",
-		now()+lease.Microseconds(), a.Place, a.Sealed, now())
+	n, err := s.exec(ctx, "UPDATE accounts SET locked_until = $1 WHERE connection = $2 AND subject = $3 AND sealed = $4 AND locked_until < $5",
+		now()+lease.Microseconds(), a.Connection, a.Subject, a.Sealed, now())
 	return n == 1, err
 }
 
@@ -104,7 +104,8 @@ func (s *Store) UnlockAccount(ctx context.Context, a Account) error {
 	if a.Sealed != nil {
 		sealed = a.Sealed
 	}
-	_, err := s.exec(ctx, "UPDATE accounts SET locked_until = 0, sealed = $1 WHERE place = $2 AND connected_at = $3", sealed, a.Place, a.ConnectedAt.UnixMicro())
+	_, err := s.exec(ctx, "UPDATE accounts SET locked_until = 0, sealed = $1 WHERE connection = $2 AND subject = $3 AND connected_at = $4",
+		sealed, a.Connection, a.Subject, a.ConnectedAt.UnixMicro())
 	return err
 }
 

@@ -85,6 +85,15 @@ func TestTheSecondVersionIsMigrated(t *testing.T) {
 				t.Errorf("keys were made %d times", made)
 			}
 		},
+		"its connections take accounts": func(t *testing.T, location string) {
+			s := upgrade(t, location, "")
+			put := s.PutAccount(t.Context(), Account{Connection: "shop", Subject: "alice", Place: "p", Sealed: []byte("x")})
+			a, err := s.Account(t.Context(), "shop", "alice")
+			connections, listed := s.Connections(t.Context())
+			if errors.Join(put, err, listed) != nil || string(a.Sealed) != "x" || len(connections) != 1 || connections[0].PerUser != nil {
+				t.Errorf("%+v, %+v, %v", a, connections, errors.Join(put, err, listed))
+			}
+		},
 		"its events are known bodies": func(t *testing.T, location string) {
 			s := upgrade(t, location, "INSERT INTO events VALUES ('shop', 1, 'digest', 'star', 1, '{}')")
 			added := s.AddEvent(t.Context(), "shop", Delivery{Key: "another", Type: "star", Payload: []byte("{}"), BodyDigest: "digest"})

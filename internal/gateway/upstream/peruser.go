@@ -40,6 +40,9 @@ func completePerUser(ctx context.Context, c *store.Connection, g *ir.Graph) erro
 	if g.Connector != nil && g.Connector.OAuth != nil && c.Scopes == nil {
 		c.Scopes = g.Connector.OAuth.Scopes
 	}
+	if c.AuthMethod == "" && slices.Contains(e.AuthMethods, "client_secret_post") && !slices.Contains(e.AuthMethods, "client_secret_basic") {
+		c.AuthMethod = "client_secret_post"
+	}
 	e.UserInfoURL, e.DeviceURL = "", ""
 	c.PerUser = &store.PerUser{Endpoints: e, OfflineAccess: slices.Contains(e.Offered, "offline_access"), Destinations: destinations(c, g, e)}
 	return nil
@@ -77,7 +80,7 @@ func findEndpoints(ctx context.Context, transport http.RoundTripper, given signi
 
 // destinations changes if a connection is replaced by one that would send the tokens elsewhere, so they then stay sealed.
 func destinations(c *store.Connection, g *ir.Graph, e signin.Endpoints) string {
-	given := append(slices.Collect(maps.Values(c.Servers)), c.Backend, e.TokenURL, e.RefreshURL)
+	given := append(slices.Collect(maps.Values(c.Servers)), c.Backend, e.TokenURL, e.RefreshURL, e.RevocationURL)
 	declared := g.ServerOrigins()
 	if c.Backend != "" { // which replaces the document's servers, but not those of its operations
 		own := *g
@@ -95,6 +98,8 @@ func checkPerUser(c *store.Connection, g *ir.Graph) error {
 		return errors.New("--per-user needs the gateway's OAuth client at the API: --secret client-id=env:VAR, and client-secret if it has one")
 	case c.Webhook != "":
 		return errors.New("a per-user connection takes no webhooks, since nothing says whose an event is; add a second connection for them")
+	case c.Settings["session"] != "" && slices.ContainsFunc(g.Schemes, func(s ir.Scheme) bool { return s.Signer == ir.SignerCookies }):
+		return errors.New("a per-user connection cannot have the setting session, whose cookies all subjects would share")
 	case g.Connector != nil && g.Connector.OAuth != nil && g.Connector.OAuth.Tenant != nil && c.Settings[g.Connector.Tenant] == "":
 		return fmt.Errorf("all subjects of a connection have one tenant; give it with --setting %s=VALUE", g.Connector.Tenant)
 	case scheme == "" && !slices.ContainsFunc(g.Schemes, func(s ir.Scheme) bool { return s.Token }):
