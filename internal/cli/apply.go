@@ -82,9 +82,12 @@ func (p *openPlan) resolve() error {
 }
 
 func (p *openPlan) show() error {
+	if done, err := p.run.Progress(p.c.Context, p.Local); err != nil {
+		return explainPlan(err, done+1)
+	}
 	review, err := p.review()
 	if err != nil {
-		return explainPlan(err)
+		return err
 	}
 	if err := p.SetShown(review); err != nil {
 		return err
@@ -105,7 +108,7 @@ type applied struct {
 func (p *openPlan) apply() error {
 	approval, err := p.approve()
 	if err != nil {
-		return explainPlan(err)
+		return err
 	}
 	done := p.con.Progress("applying the plan")
 	outcome, err := p.run.Apply(p.c.Context, p.Local, approval)
@@ -121,9 +124,9 @@ func (p *openPlan) apply() error {
 		return p.con.Succeed(result, result.print)
 	}
 	if p.con.Envelopes {
-		return cmp.Or[error](p.con.Envelope(result, explainPlan(err)), console.ExitStatus(3))
+		return cmp.Or[error](p.con.Envelope(result, explainPlan(err, outcome.StoppedAt)), console.ExitStatus(3))
 	}
-	return cmp.Or[error](p.con.Succeed(result, result.print), explainPlan(err))
+	return cmp.Or[error](p.con.Succeed(result, result.print), explainPlan(err, outcome.StoppedAt))
 }
 
 // approve finds what was shown, and asks if the policy leaves a step to a person. A plan that was never

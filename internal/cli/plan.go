@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -37,7 +38,7 @@ func (l *agentLayer) planHost() plan.Host {
 func (con *program) openPlan(c *cli.Context, layer *agentLayer, p *plan.Plan) (*openPlan, error) {
 	run, err := layer.planHost().Check(c.Context, p)
 	if err != nil {
-		return nil, explainPlan(err)
+		return nil, err
 	}
 	local, err := plan.OpenLocal(c.Context, run, func() { con.Say("waiting for another process that has this plan open") })
 	return &openPlan{local, run, con, c}, err
@@ -48,18 +49,16 @@ func (p *openPlan) review() (*plan.Review, error) {
 	return p.run.Review(p.c.Context, p.Local)
 }
 
-// explainPlan adds the remedy in the words of the command line.
-func explainPlan(err error) *agent.Error {
-	switch e := agent.ErrorOf(err); {
-	case e.Code == plan.CodeUnknown || e.MayHaveHappened:
-		e.Message += "; then apply the plan with --mark-done N if it has, or with --resend N if not"
-		return e
+// explainPlan adds the remedy in the words of the command line. The step is the one at which the plan stopped.
+func explainPlan(err error, step int) *agent.Error {
+	e := agent.ErrorOf(err)
+	switch {
+	case e.MayHaveHappened:
+		e.Message += fmt.Sprintf("; apply the plan with --mark-done %d if the step has happened, or with --resend %[1]d if not", step)
 	case e.Code == plan.CodeStale:
 		e.Message += "; `apply --show` shows a plan"
-		return e
-	default:
-		return e
 	}
+	return e
 }
 
 // planScript runs a script whose mutations are recorded, and writes them to the file of --plan.

@@ -60,7 +60,7 @@ func (a *applying) run(ctx context.Context) (err error) {
 		return err
 	}
 	if a.shown == nil || a.shown.Digest != a.Digest || a.shown.Done > len(a.entries) || a.shown.Done+len(a.shown.Steps) != len(a.steps) {
-		return agent.Errorf(CodeStale, "not sent: the steps, their files, the graph, the pins or the base URL are not those that were shown; show the plan again, and approve it if it is right")
+		return agent.Errorf(CodeStale, "not sent: the steps, their files, the graph, the pins, the sign-in or the base URL are not those that were shown; show the plan again, and approve it if it is right")
 	}
 	a.results = resultsOf(a.entries)
 	a.later = a.drafts(len(a.entries), a.results)

@@ -34,7 +34,7 @@ func TestReferencesSurviveAStop(t *testing.T) {
 	f.sent(`POST  {"title":"new"}`, `PATCH /1 {"title":"refused"}`)
 
 	f.finish(f.parse(create, update(1, `"title": "repaired"`), uses))
-	f.sent(`PATCH /1 {"title":"repaired"}`, `PATCH /9007199254740993 {"extra":{"step":1,"result":"/id"},"title":"#9007199254740993"}`)
+	f.sent(`PATCH /1 {"title":"repaired"}`, `PATCH /9007199254740993 {"title":"#9007199254740993","extra":{"step":1,"result":"/id"}}`)
 }
 
 func TestFinalValuesAreDecided(t *testing.T) {
@@ -54,7 +54,7 @@ func TestFinalValuesAreDecided(t *testing.T) {
 }
 
 func TestNoStepIsSentIfOneLacksApproval(t *testing.T) {
-	f := start(t, 1, allowAll())
+	f := start(t, 1, ir.Policy{Allow: []string{"*"}, Confirmed: []string{"Issues.Update"}})
 	p := f.parse(update(1, `"title": "a"`), create)
 	shown := f.show(p)
 	run, local := f.open(p)
@@ -96,6 +96,7 @@ func TestAnApprovalIsOfOnePlan(t *testing.T) {
 		"order":    func(_ *fixture, p *Plan) { p.Steps[0], p.Steps[1] = p.Steps[1], p.Steps[0] },
 		"id":       func(_ *fixture, p *Plan) { p.ID = "other" },
 		"subject":  func(f *fixture, _ *Plan) { f.host.Subject = "other" },
+		"account":  func(f *fixture, _ *Plan) { f.host.Account = "other" },
 		"base URL": func(f *fixture, _ *Plan) { f.host.BaseURL = func(agent.Target) string { return f.URL + "/v2" } },
 		"a file":   func(f *fixture, _ *Plan) { f.host.Files = fstest.MapFS{"a.txt": {Data: []byte("2")}} },
 		"graph": func(f *fixture, _ *Plan) {
@@ -209,7 +210,6 @@ func TestStepsWithoutUndo(t *testing.T) {
 	policy := allowAll(ir.Scope{Hide: []string{"email"}})
 	policy.Reveal = []string{"Issues.Get", "Issues.Update"}
 	f := start(t, 1, policy)
-	f.Set(1, `{"email": "boss@example.com", "password": "hunter2", "labels": [], "extra": {"a": 1}}`)
 	for _, c := range [][2]string{
 		{on("Replace", 1, `"title": "a"`), "email is hidden"},
 		{update(1, `"title": "a", "notify": true`), "the read does not show notify"},

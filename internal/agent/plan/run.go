@@ -17,6 +17,7 @@ type Host struct {
 	// a Confirm that answers for the approval. A read comes with neither, and needs no approval.
 	Backend agent.Backend
 	Subject string                    // who applies the plan, where a host has several callers
+	Account string                    // the sign-in that is used; an approval is bound to it, but a finished plan stays so under another
 	BaseURL func(agent.Target) string // where a call goes, without any secret
 	Files   fs.FS                     // of uploads, or nil
 }
@@ -119,7 +120,7 @@ func (r *Run) firstServer() string {
 }
 
 func (r *Run) digest() string {
-	parts, seen := []any{r.host.Subject, r.id, r.lastHash()}, map[*ir.Binding]bool{}
+	parts, seen := []any{r.host.Subject, r.host.Account, r.id, r.lastHash()}, map[*ir.Binding]bool{}
 	for _, s := range r.steps {
 		parts = append(parts, s.Key(), s.verdict.uploads)
 		if !seen[s.Binding] { // an overlay or a flag changes these, and not the source's digest
