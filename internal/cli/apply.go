@@ -156,7 +156,9 @@ func (p *openPlan) approve() (approval plan.Approval, err error) {
 		approval.Shown.TakeReasons(review)
 		return approval, nil
 	}
-	approval.Shown = review
+	if approval.Shown = review; !approval.Approved {
+		p.con.Say("this plan has not been shown here, so it is held only to what was read just now; --show shows a plan first")
+	}
 	return approval, p.SetShown(review)
 }
 

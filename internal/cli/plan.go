@@ -32,6 +32,9 @@ func (l *agentLayer) planHost() plan.Host {
 	if files := l.apis[0].Files; files != nil {
 		host.Files = files.FS()
 	}
+	for _, api := range l.apis {
+		host.Account += api.account.profile + "\n"
+	}
 	return host
 }
 
