@@ -50,7 +50,7 @@ func TestMinIO(t *testing.T) {
 	}
 	id, key, token := assumeRole(t, s.url)
 	s.runJobs(t, []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}, slices.Concat(untyped, typed)...)
-	s.runJobs(t, withToken(id+":"+key+":"+token), "gateway")
+	s.runJobs(t, []string{"hmac=" + id + ":" + key + ":" + token}, "gateway")
 
 	wrong := newWorkspace(t, s).call(withToken(id+":wrong-key:"+token))(t, request{ref: "Api.ListObjectsV2", input: shelf})
 	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "SignatureDoesNotMatch") {

@@ -67,15 +67,15 @@ func (w *workspace) pinnedMCP(t *testing.T, token string, policy []string) pinne
 
 // pinnedGateway works through /mcp, and tries through /v1/invoke.
 func (w *workspace) pinnedGateway(t *testing.T, token string, policy []string) pinnedAgent {
-	return w.gateway(t, withToken(token)[0], policy)
+	return w.gateway(t, "token="+token, policy)
 }
 
-// gateway starts one whose connection has the credential, which is VARIABLE=VALUE.
+// gateway starts one whose connection has the credential, which is SCHEME=VALUE.
 func (w *workspace) gateway(t *testing.T, credential string, policy []string) pinnedAgent {
-	variable, _, _ := strings.Cut(credential, "=")
-	gateway := program{path: w.path("tangram-gateway"), dir: w.dir, env: []string{"TANGRAM_HOME=" + w.path("home"), credential}}
+	scheme, secret, _ := strings.Cut(credential, "=")
+	gateway := program{path: w.path("tangram-gateway"), dir: w.dir, env: []string{"TANGRAM_HOME=" + w.path("home"), "SECRET=" + secret}}
 	testenv.Run(t, testenv.Root(t), nil, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", gateway.path, "./cmd/tangram-gateway")
-	gateway.run(t, slices.Concat([]string{"connection", "add", apiName}, w.source(), []string{"--backend", w.server.url, "--secret", variable + "=env:" + variable})...)
+	gateway.run(t, slices.Concat([]string{"connection", "add", apiName}, w.source(), []string{"--backend", w.server.url, "--secret", scheme + "=env:SECRET"})...)
 	gateway.run(t, slices.Concat([]string{"grant", "add", "agent", "--connection", apiName, "--files", "files"}, policy)...)
 	issued := decode(t, w.run(t, gateway.env, gateway.path, "token", "agent", "--ttl", "1h"))
 	address, _ := freeAddress(t)

@@ -28,7 +28,8 @@ func TestDjangoSessions(t *testing.T) {
 	account := username + ":" + password
 	s.auth = "Basic " + base64.StdEncoding.EncodeToString([]byte(account))
 
-	s.runJobs(t, []string{variable + account}, slices.Concat(untyped, typed, []string{"gateway"})...)
+	s.runJobs(t, []string{variable + account}, slices.Concat(untyped, typed)...)
+	s.runJobs(t, []string{"cookieAuth=" + account}, "gateway")
 
 	wrong := newWorkspace(t, s).call([]string{variable + username + ":wrong-password"})(t, request{ref: "Books.List"})
 	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "check the user and the password") {
