@@ -49,8 +49,17 @@ func TestMinIO(t *testing.T) {
 		putSigned(t, s, "/shelf/"+url.PathEscape(key), "the text of "+key)
 	}
 	id, key, token := assumeRole(t, s.url)
-	s.runJobs(t, []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}, slices.Concat(untyped, typed)...)
+	ambient := []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}
+	s.runJobs(t, ambient, slices.Concat(untyped, typed)...)
 	s.runJobs(t, []string{"hmac=" + id + ":" + key + ":" + token}, "gateway")
+
+	// The same server by another name stands for a backend that the agent, and not the operator, has chosen.
+	w := newWorkspace(t, s)
+	skill := w.skill(t, ambient)
+	w.server = &server{url: strings.Replace(s.url, "127.0.0.1", "localhost", 1)}
+	if message, _ := skill(t, request{ref: "Api.ListBuckets"}).seen().(failure); !strings.Contains(string(message), "AccessDenied") {
+		t.Errorf("the AWS variables signed for an agent's backend: %s", message)
+	}
 
 	wrong := newWorkspace(t, s).call(withToken(id+":wrong-key:"+token))(t, request{ref: "Api.ListObjectsV2", input: shelf})
 	if message, _ := wrong.seen().(failure); !strings.Contains(string(message), "SignatureDoesNotMatch") {

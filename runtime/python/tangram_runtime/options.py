@@ -134,6 +134,8 @@ class Options(TypedDict, total=False):
 
     base_url: str | None
     """Replaces the API's server, and those of single operations on its host. A loopback URL replaces all."""
+    trust_base_url: bool | None
+    """False says that an agent chose the base URL, so the AWS_ variables do not sign for it."""
     server_urls: Mapping[str, str] | None
     """By host, replaces the server of the operations that declare one of their own there."""
     token: Secret | None

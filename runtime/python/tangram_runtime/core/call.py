@@ -264,7 +264,7 @@ class Config:
     retries = 2
     backoff: tuple[float, float] | None = None  # None: the table's, or the default
     transport: Transport | None = None
-    proxy = private_redirects = validate = True
+    proxy = private_redirects = validate = trust_base_url = True
     tls: SSLContext | None = None
     error_bodies: bool | None = None  # None: by the table's origin
     server_error_bodies = False

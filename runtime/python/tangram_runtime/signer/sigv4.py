@@ -88,10 +88,11 @@ class _SigV4Signer(Signer):
         is_chosen = any(
             base and is_on(url, base.origin) for base in (x.config.base_url, *x.config.server_urls.values())
         )
+        is_aws = url.scheme == "https" and (url.hostname or "").endswith(_AWS_DOMAINS)
         try:
             if self._keys is None:
                 request.headers["Authorization"] = _ready_made(x, secret)
-            elif secret or is_chosen or (url.scheme == "https" and (url.hostname or "").endswith(_AWS_DOMAINS)):
+            elif secret or is_aws or (is_chosen and x.config.trust_base_url):
                 self._authorize(request, self._keys, *self._scope(is_chosen))
         except (OSError, ValueError) as cause:
             error = TangramError("credential_failed", "not sent: signing failed: ", x.action)
