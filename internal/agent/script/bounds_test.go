@@ -23,6 +23,7 @@ func TestARunawayScriptEndsAndTheEngineGoesOn(t *testing.T) {
 	l := newLibrary(t, everything)
 	l.engine = script.NewEngine(func() (string, error) { return scripttest.Program(t), nil }, 1) // a slot that leaked would stop it
 	brief, small := script.Limits{Compute: 50 * time.Millisecond}, script.Limits{MemoryBytes: 8 << 20, Compute: time.Minute}
+	patient := script.Limits{Compute: time.Minute} // on a busy machine too
 	for _, c := range []struct {
 		limits     script.Limits
 		code, want string
@@ -40,12 +41,12 @@ func TestARunawayScriptEndsAndTheEngineGoesOn(t *testing.T) {
 		{small, `new Uint8Array(2 ** 30)`, "8 MB of memory"},
 		{small, `for (;;) api.books.get({book: 504})`, "8 MB of memory"},
 		{small, `const f = async () => { await 1; await f() }; await f()`, "8 MB of memory"},
-		{script.Limits{}, "\nconst f = () => f() + 1; f()", "line 2: stack overflow"},
-		{script.Limits{}, `const f = async () => await f(); await f()`, "stack overflow"},
-		{script.Limits{}, `let a = []; for (let i = 0; i < 2e4; i++) a = [a]; return a`, "stack overflow"},
-		{script.Limits{}, strings.Repeat("[", 100_000), "stack overflow"},
-		{script.Limits{}, `for (;;) console.log("")`, "16000 bytes of logs"},
-		{script.Limits{}, `console.log("x".repeat(17 << 20))`, "16 MB for one"},
+		{patient, "\nconst f = () => f() + 1; f()", "line 2: stack overflow"},
+		{patient, `const f = async () => await f(); await f()`, "stack overflow"},
+		{patient, `let a = []; for (let i = 0; i < 2e4; i++) a = [a]; return a`, "stack overflow"},
+		{patient, strings.Repeat("[", 100_000), "stack overflow"},
+		{patient, `for (;;) console.log("")`, "16000 bytes of logs"},
+		{patient, `console.log("x".repeat(17 << 20))`, "16 MB for one"},
 		{script.Limits{ResultBytes: 100}, `return "x".repeat(99)`, "limit of 100 bytes"},
 		{script.Limits{Calls: 5}, `for (;;) await api.call("Nope").catch(() => {})`, "limit of 5 calls"},
 		{script.Limits{CodeBytes: 5}, `return 1`, "more than 5 bytes"},
@@ -96,7 +97,9 @@ func TestABusyEngineEndsWithItsInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, _ = fmt.Fprintf(in, `{"code":"console.log(1); for (;;);","compute":%d,"memoryBytes":%d}`+"\n", time.Hour, 8<<20)
-	if lines := bufio.NewScanner(out); !lines.Scan() || !lines.Scan() || lines.Text() != `{"log":"1"}` {
+	lines := bufio.NewScanner(out)
+	lines.Scan() // the greeting
+	if !lines.Scan() || lines.Text() != `{"log":"1"}` {
 		t.Fatalf("got %q", lines.Text())
 	}
 	if runtime.GOOS == "linux" {

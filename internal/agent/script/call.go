@@ -2,7 +2,6 @@ package script
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
@@ -126,7 +125,7 @@ func (s *session) reply(ctx context.Context, a answer) *agent.Error {
 				a.call.Action.Ref(), min(n, s.Limits.Items))
 		}
 	}
-	s.replies <- ir.Marshal(wire.Reply{ID: a.ID, Value: json.RawMessage(value), Items: a.call.MaxItems > 0})
+	s.replies <- ir.Marshal(wire.Reply{ID: a.ID, Value: value, Items: a.call.MaxItems > 0})
 	return nil
 }
 

@@ -3,6 +3,7 @@
 // This is the host. It starts the engine as a child process that holds nothing, answers its
 // calls and enforces the [Limits]. It takes the engine's word for nothing that protects anything.
 //
+//	find.go       find the program that holds the engine
 //	process.go    start and kill the child, a few at a time
 //	session.go    read its messages until the script ends or passes a bound
 //	call.go       send or record one call
@@ -65,11 +66,13 @@ type Script struct {
 	Record func(ctx context.Context, call agent.Call, holes []Hole) (step int, err error)
 }
 
-// What a recorded call takes from earlier ones.
 type (
-	Hole   = wire.Hole
+	// A Hole is what a recorded call takes from earlier ones.
+	Hole = wire.Hole
+	// A Source is a place in a step's result.
 	Source = wire.Source
-	Piece  = wire.Piece
+	// A Piece is a part of a template string.
+	Piece = wire.Piece
 )
 
 // Run runs a script to its end. The outcome is never nil: beside an error, it has
