@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,4 +78,27 @@ func TestTheEngineIsFoundOrNamed(t *testing.T) {
 	check(testenv.Program(t), os.Getenv("PATH"), works) // as a tool of this module
 	install(gateway)
 	check(alone, "", works)
+}
+
+func TestAServerOutlivesRunawayScripts(t *testing.T) {
+	scripttest.OnPath(t)
+	cases := [][2]string{
+		{`for (;;) {}`, "time limit"},
+		{`const a = []; for (;;) a.push("x".repeat(1e6))`, "of memory"},
+		{`const f = () => 1 + f(); f()`, "stack overflow"},
+		{`for (;;) console.log("x")`, "bytes of logs"},
+		{`return "x".repeat(1e5)`, "output passed the limit"},
+		{`return require("fs")`, "no modules, files, network, environment"},
+		{`return 6 * 7`, `"result":42`},
+	}
+	var calls []string
+	for _, c := range cases {
+		calls = append(calls, fmt.Sprintf(`run_script {"code":%q}`, c[0]))
+	}
+	results := mcpSession(t, []string{libraryDocument(t), "--mode", "code", "--script-compute", "2", "--script-memory", "8"}, calls...)
+	for i, c := range cases {
+		if text := results[i+1].Content[0].Text; !strings.Contains(text, c[1]) || strings.Contains(text, "script_failed") == (i == len(cases)-1) {
+			t.Errorf("%s: got %.500s", c[0], text)
+		}
+	}
 }
