@@ -208,8 +208,7 @@ def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arg
             backend = _backend(flags["backend"], locked)
             if grant.is_scoped or grant.profile:
                 _check_base_path(backend, locked, table)
-        locked = [known.rstrip("/") for known in (grant.backend, *grant.backends)]
-        options["trust_base_url"] = "backend" not in flags or backend.rstrip("/") in locked
+            options["trust_base_url"] = backend.rstrip("/") in (known.rstrip("/") for known in locked)
         options.update({"base_url": backend or None, "proxy": True, "refresh_store": _keep_refresh_token})
     if HAS_GATEWAY or certificates or flags.keys() & {"local-package", "audit-path"}:
         from .connection import AuditFile, gateway_options, local_options, tls_context
