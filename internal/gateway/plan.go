@@ -239,6 +239,9 @@ func (r *planRun) send(ctx context.Context, approval plan.Approval) error {
 // outdated handles a step that is no longer as it was approved. The approval stands for one more
 // try, in case the change is put back. After that the operator is shown the rest as it is now.
 func (r *planRun) outdated(ctx context.Context, e *agent.Error) error {
+	if a, err := r.g.approvalOf(ctx, r.who, r.held.Approval); err != nil || a.State != store.Approved {
+		return e // the next request finds out whether it was denied
+	}
 	if step := r.status.StoppedAt; r.held.StaleStep != step {
 		if err := r.held.SetStale(ctx, step); err != nil {
 			return ofStore(err)
@@ -267,7 +270,7 @@ func (r *planRun) ask(ctx context.Context) error {
 	if len(ir.Marshal(review)) > maxReviewBytes {
 		return agent.Errorf(tangram.CodeInvalidInput, "not sent: with the values that it replaces, a plan that a person must approve has at most %d bytes; split it", maxReviewBytes)
 	}
-	request := store.Request{Connection: r.connections[0], Plan: &store.PlanRequest{ID: r.held.ID, Review: review}}
+	request := store.Request{Connection: r.connections[0], Plan: &store.PlanRequest{ID: r.held.ID, Connections: r.connections, Review: review}}
 	var refs []string
 	for _, action := range review.Actions {
 		refs = append(refs, action.Ref)

@@ -101,7 +101,7 @@ func ruleLine(t ir.Target, rule ir.Rule) string {
 // Question says what an approval would let happen, with every argument, however long.
 func Question(a store.Approval) string {
 	if a.Plan != nil {
-		return describe.EscapeInvisible(a.Subject+" asks to apply a plan.\n") + a.Plan.Review.Text()
+		return describe.EscapeInvisible(a.Subject+" asks to apply a plan on "+strings.Join(a.Plan.Connections, " and ")+".\n") + a.Plan.Review.Text()
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s asks to call %s on %s", a.Subject, oneLine(a.Action), a.Connection)

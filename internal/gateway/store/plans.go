@@ -34,8 +34,9 @@ CREATE TABLE plan_steps (
 
 // A PlanRequest is the plan that an approval is about, as the gateway worked it out.
 type PlanRequest struct {
-	ID     string       `json:"id"`
-	Review *plan.Review `json:"review"`
+	ID          string       `json:"id"`
+	Connections []string     `json:"connections"`
+	Review      *plan.Review `json:"review"`
 }
 
 // AddPlan keeps a subject's plan under its ID, unless it is kept already. If key is not empty
