@@ -41,6 +41,7 @@ _SCOPE_REMEDIES = {
     "pin": "pinned inputs are filled in, so leave them out; only the skill's owner can change them",
     "rule": "keep to the rule, or tell the user: only the skill's owner can change it",
 }
+_DELEGATED = ("__FROM", "_PRIVATE_KEY")  # the ends of the variables for which a skill may need tangram-gen
 _FILLER = r"//[^\n]*|/\*.*?\*/|[\u00a0\u200b\ufeff]"
 
 
@@ -96,6 +97,10 @@ class Caller:
         if self._client and not is_for_one_call:
             return self._client
         client = StdlibClient(self._table, **_connection_options(self._files, self._grant, self._table, arguments))
+        if not (HAS_GATEWAY or self._grant.profile) and any(name.endswith(_DELEGATED) for name in os.environ):
+            from .delegate import delegate
+
+            delegate(client._config, self._table.api)
         if not is_for_one_call:
             self._client = client
         return client
