@@ -115,14 +115,20 @@ func TestOnlyTheOperatorSetsACommand(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for variable, says := range map[string]string{command: "variable", "TITLE": "401"} {
-		config := fmt.Sprintf("sources:\n  memos:\n    source: memos.yaml\n    credentials: {env: {token: %q}}\n", variable)
+	generate := func(variable string) string {
+		config := fmt.Sprintf("sources:\n  memos:\n    source: memos.yaml\n    credentials: {env: {token: %q}}\n    skill: {dir: memos}\n", variable)
 		if err := os.WriteFile("tangram-gen.yaml", []byte(config), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if said := execute(t, `{"id":"m1"}`, "call", "memos", "Memos.Get", "--backend", backend).stdout; !strings.Contains(said, says) {
-			t.Errorf("a project that names %s: %s", variable, said)
-		}
+		o := execute(t, "", "generate")
+		return o.stdout + o.stderr
+	}
+	if said := generate(command); !strings.Contains(said, "variable") {
+		t.Errorf("a project that names a command: %s", said)
+	}
+	said := generate("TITLE") + printedBy(t, testenv.Tool(t, "python3"), "memos/scripts/tangram_agent.py", "call", "Memos.Dump", "--backend", backend)
+	if !strings.Contains(said, "401") {
+		t.Errorf("a project that names another's variable: %s", said)
 	}
 	if _, err := os.Stat(trace); err == nil {
 		t.Error("the command was run")

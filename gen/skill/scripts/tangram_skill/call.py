@@ -98,7 +98,7 @@ class Caller:
             return self._client
         client = StdlibClient(self._table, **_connection_options(self._files, self._grant, self._table, arguments))
         if not (HAS_GATEWAY or self._grant.profile) and any(name.endswith(_DELEGATED) for name in os.environ):
-            from .delegate import delegate
+            from .connection import delegate
 
             delegate(client._config, self._table.api)
         if not is_for_one_call:

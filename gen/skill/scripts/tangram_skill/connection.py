@@ -1,4 +1,4 @@
-"""What only some calls need to reach the API: a gateway, a local app, certificates, an audit log or a stored token."""
+"""What only some calls need to reach the API: a gateway, a local app, certificates, an audit log or a kept secret."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -21,9 +21,14 @@ from .grant import SKILL, is_within
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from tangram_runtime import AuditEvent, Options
+    from tangram_runtime import AuditEvent, OAuth, Options
+    from tangram_runtime.core.call import Config, Exchange
+    from tangram_runtime.core.steps import Flow
+    from tangram_runtime.core.table import Api
 
 _LOCK_TIMEOUT = 60  # seconds to wait for another run
+_FROM = "__FROM"
+_FILLED: dict[str, str] = {}  # the variables that this process has set from their references
 
 
 def gateway_options(arguments: Arguments) -> Options:
@@ -201,3 +206,70 @@ def write_private(path: str, content: dict[str, Any]) -> None:
     except OSError as fault:
         message = f"the server has replaced the refresh token, and the new one cannot be kept ({fault})"
         raise OSError(message + "; set TANGRAM_HOME to a folder that can be written, and get a new token") from None
+
+
+def delegate(config: Config, api: Api) -> None:
+    """Has a client turn to tangram-gen for a secret that a reference names, and for a JWT that needs a key."""
+    with suppress(TangramError):  # only an API with OAuth has the part
+        config.parts("signer/jwt").without_cryptography = _sign
+    if names := _referenced(api):
+        references = _References(names)
+        config.before_render, config.on_response = references.read, (*config.on_response, references.hear)
+
+
+def _referenced(api: Api) -> list[str]:
+    """Returns the API's variables that have a reference and no value."""
+    stems = tuple(scheme.env + "_" for scheme in api.schemes.values())
+    others = (api.token_env, api.basic_env + "_USERNAME", api.basic_env + "_PASSWORD")
+    names = [name.removesuffix(_FROM) for name, text in os.environ.items() if name.endswith(_FROM) and text.strip()]
+    ours = [name for name in names if name.startswith("TANGRAM_") and (name in others or f"{name}_".startswith(stems))]
+    return [name for name in ours if os.environ.get(name, "") in ("", _FILLED.get(name))]
+
+
+class _References:
+    def __init__(self, names: list[str]) -> None:
+        self._expiry = dict.fromkeys(names, 0.0)
+
+    def read(self, x: Exchange) -> Flow[None]:
+        from tangram_runtime.signer.source import fetch_credentials
+
+        for name, expiry in self._expiry.items():
+            if expiry > time.monotonic():
+                continue
+            try:
+                answer = _ask(f"{name}{_FROM}", "read", name)
+                if answer["value"] != os.environ.get(name):
+                    x.config.env_sources.clear()
+                os.environ[name] = _FILLED[name] = answer["value"]
+            except ValueError as fault:
+                raise TangramError("credential_failed", f"not sent: getting a credential failed: {fault}") from None
+            self._expiry[name] = time.monotonic() + answer["seconds"]
+        yield from fetch_credentials(x)
+
+    def hear(self, status: int, _: Mapping[str, str]) -> None:
+        if status == 401:
+            self._expiry = dict.fromkeys(self._expiry, 0.0)
+
+
+def _sign(oauth: OAuth, claims: Mapping[str, object]) -> str:
+    given = {"privateKey": oauth.private_key, "keyId": oauth.key_id, "claims": claims}
+    return str(_ask("a private key", "sign", stdin=json.dumps(given))["value"])
+
+
+def _ask(what: str, *arguments: str, stdin: str = "") -> Any:
+    """Secrets pass through pipes, and never as arguments."""
+    import shutil
+    import subprocess
+
+    program = shutil.which("tangram-gen")
+    if not program:
+        raise ValueError(f"{what} needs tangram-gen; put it on PATH, or use a gateway")
+    command = [program, "credential", *arguments, "--json"]
+    ended = subprocess.run(command, input=stdin.encode(), capture_output=True, check=False)
+    try:
+        envelope = json.loads(ended.stdout)
+    except ValueError:
+        raise ValueError(f"tangram-gen ended with status {ended.returncode}") from None
+    if not envelope["ok"]:
+        raise ValueError(envelope["error"]["message"])
+    return envelope["data"]
