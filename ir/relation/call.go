@@ -2,6 +2,7 @@ package relation
 
 import (
 	"encoding/json"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -110,14 +111,14 @@ func (s *Set) ReadOf(t ir.Target) (Read, bool) {
 // readAtPath returns the GET of a mutation's own path.
 func (s *Set) readAtPath(op *operation) (Call, bool) {
 	get := op.node.get()
-	if get == nil || get.Binding.Result == nil || op.Binding.Method != "DELETE" && !isUpdate(op, get) {
+	if get == nil || get.Binding.Result == nil || op.Binding.Method != http.MethodDelete && !isUpdate(op, get) {
 		return Call{}, false
 	}
 	if get.result.list && get.Binding.Path != op.Binding.Path {
 		return Call{}, false // only the shape is the same, as in /logs/{id} and /logs/{day}
 	}
 	// DELETE /things?id=1 is about one item, and GET /things about all.
-	if get.result.list && op.Binding.Method == "DELETE" && slices.ContainsFunc(op.Binding.Inputs, func(in *ir.Input) bool {
+	if get.result.list && op.Binding.Method == http.MethodDelete && slices.ContainsFunc(op.Binding.Inputs, func(in *ir.Input) bool {
 		return in.In == ir.InQuery && in.Required && get.Binding.Input(in.Name) == nil
 	}) {
 		return Call{}, false
@@ -157,7 +158,7 @@ func (s *Set) readByName(op *operation) (Call, bool) {
 	}
 	verb, noun := op.verbAndNoun()
 	get := s.verbs[op.Action.Resource+" "+strings.Join(noun, " ")]
-	if get == nil || op.Binding.Method != "POST" || len(op.variables)+len(get.variables) > 0 || !among(verb, updatingVerbs+" "+deletingVerbs) {
+	if get == nil || op.Binding.Method != http.MethodPost || len(op.variables)+len(get.variables) > 0 || !among(verb, updatingVerbs+" "+deletingVerbs) {
 		return Call{}, false
 	}
 	call, ok := passOn(op, get, nil)

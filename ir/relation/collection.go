@@ -2,6 +2,7 @@ package relation
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -91,7 +92,7 @@ func (s *Set) addItemMembers(c *Collection, n *node) {
 	for _, op := range n.ops {
 		switch {
 		case op.isRead():
-		case op.Binding.Method == "DELETE":
+		case op.Binding.Method == http.MethodDelete:
 			s.add(c, Delete, op)
 		case isUpdate(op, get):
 			s.add(c, Update, op)
@@ -109,9 +110,9 @@ const (
 // isUpdate reports whether a mutation changes what is at its own path, which get reads unless it is nil.
 func isUpdate(op, get *operation) bool {
 	switch op.Binding.Method {
-	case "PUT", "PATCH":
+	case http.MethodPut, http.MethodPatch:
 		return true
-	case "POST":
+	case http.MethodPost:
 		if get != nil && get.result.list {
 			return false
 		}
@@ -141,7 +142,7 @@ func isCreate(op *operation, c *Collection) bool {
 	switch method := op.Binding.Method; {
 	case op.isRead(), op.result.list, among(verb, updatingVerbs), among(verb, deletingVerbs):
 		return false
-	case method != "POST" && (method != "PUT" || !named || c.node == nil):
+	case method != http.MethodPost && (method != http.MethodPut || !named || c.node == nil):
 		return false
 	case c.node == nil && len(c.Lists) == 0:
 		return isPlural(c.base.literal()) && isLiteral(c.base) && op.result.thing != nil && op.result.thing.isIdentified()

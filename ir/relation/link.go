@@ -1,6 +1,7 @@
 package relation
 
 import (
+	"net/http"
 	"slices"
 	"strings"
 
@@ -121,7 +122,7 @@ func (s *Set) linkedDelete(op *operation) (Call, bool) {
 		return Call{}, false
 	}
 	for _, l := range op.links {
-		if l.to.Binding.Method != "DELETE" && !among(l.to.verb(), deletingVerbs) {
+		if l.to.Binding.Method != http.MethodDelete && !among(l.to.verb(), deletingVerbs) {
 			continue
 		}
 		own := slices.ContainsFunc(l.args, func(arg Arg) bool {

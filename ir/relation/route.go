@@ -2,6 +2,7 @@ package relation
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -138,7 +139,7 @@ func (n *node) isUnder(other *node) bool { return shared(n, other) == other.dept
 // get returns the read at n's own path, or nil.
 func (n *node) get() *operation {
 	for _, op := range n.ops {
-		if op.Binding.Method == "GET" && op.isRead() {
+		if op.Binding.Method == http.MethodGet && op.isRead() {
 			return op
 		}
 	}
