@@ -226,6 +226,7 @@ func testOwnAccounts(w *world) {
 	keyed := fmt.Sprintf(create, `,"idempotencyKey":"k"`)
 	w.contains(c.expect("", 1, alice, keyed).text, "of alice")
 	c.expect("connection_required", 0, bob, keyed)
+	c.expect("", 0, bob, fmt.Sprintf(create, `,"dryRun":true`))
 	c.browser("bob").sees(c.link(bob), "200")
 	w.contains(c.expect("", 1, bob, keyed).text, "of bob")
 	w.contains(c.expect("", 0, alice, keyed).text, "of alice")

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
@@ -126,8 +127,8 @@ func (g *Gateway) serveCallback(w *reply, r *http.Request) error {
 	}
 	g.cookies.Delete(w, consentCookie+state)
 	err = u.Account(w.subject).Connect(r.Context(), g.opts.PublicURL+CallbackPath(u.Name), answer, pending.Verifier)
-	if errors.As(err, new(upstream.StoreError)) {
-		return unavailable(err)
+	if failure, own := errtype.As[upstream.StoreError](err); own {
+		return unavailable(failure.Cause)
 	} else if err != nil {
 		return agent.Errorf(tangram.CodeCredentialFailed, "nothing was connected: %v; ask for a new link", err)
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
@@ -54,11 +55,11 @@ func (c *call) checkAccount(ctx context.Context) error {
 		return nil
 	}
 	err := c.account.Ready(ctx)
-	switch {
+	switch failure, own := errtype.As[upstream.StoreError](err); {
 	case errors.Is(err, upstream.ErrNotConnected):
 		return c.connectionRequired()
-	case errors.As(err, new(upstream.StoreError)):
-		return unavailable(err)
+	case own:
+		return unavailable(failure.Cause)
 	case err != nil:
 		return c.refuse(tangram.CodeCredentialFailed, "the token of %s for %s was not refreshed: %v", c.who.Subject, c.upstream.Name, err)
 	}

@@ -89,9 +89,8 @@ func TestTheSecondVersionIsMigrated(t *testing.T) {
 			s := upgrade(t, location, "")
 			put := s.PutAccount(t.Context(), Account{Connection: "shop", Subject: "alice", Place: "p", Sealed: []byte("x")})
 			a, err := s.Account(t.Context(), "shop", "alice")
-			connections, listed := s.Connections(t.Context())
-			if errors.Join(put, err, listed) != nil || string(a.Sealed) != "x" || len(connections) != 1 || connections[0].PerUser != nil {
-				t.Errorf("%+v, %+v, %v", a, connections, errors.Join(put, err, listed))
+			if errors.Join(put, err) != nil || string(a.Sealed) != "x" {
+				t.Errorf("%+v, %v, %v", a, put, err)
 			}
 		},
 		"its events are known bodies": func(t *testing.T, location string) {

@@ -21,7 +21,11 @@ const redirectUrl = `${new URL(url).origin}/host/callback`;
 const kept = {};
 const authProvider = {
   redirectUrl,
-  clientMetadata: { redirect_uris: [redirectUrl], grant_types: ["authorization_code", "refresh_token"], token_endpoint_auth_method: "none" },
+  clientMetadata: {
+    redirect_uris: [redirectUrl],
+    grant_types: ["authorization_code", "refresh_token"],
+    token_endpoint_auth_method: "none",
+  },
   async redirectToAuthorization(page) {
     kept.callback = new URL(await ask({ signIn: page.href, stopAt: redirectUrl })).searchParams;
   },
@@ -34,11 +38,17 @@ for (const name of ["clientInformation", "tokens", "codeVerifier", "discoverySta
 }
 
 function open() {
-  const client = new Client({ name: "host", version: "1" }, { capabilities: { elicitation: { url: {} } }, versionNegotiation: { mode: "auto" } });
-  client.setRequestHandler(older ? require("sdk/types.js").ElicitRequestSchema : "elicitation/create", async ({ params }) => {
-    await ask({ consent: params.url });
-    return { action: "accept" };
-  });
+  const client = new Client(
+    { name: "host", version: "1" },
+    { capabilities: { elicitation: { url: {} } }, versionNegotiation: { mode: "auto" } },
+  );
+  client.setRequestHandler(
+    older ? require("sdk/types.js").ElicitRequestSchema : "elicitation/create",
+    async ({ params }) => {
+      await ask({ consent: params.url });
+      return { action: "accept" };
+    },
+  );
   const transport = new StreamableHTTPClientTransport(new URL(url), { authProvider });
   return { client, transport, connected: client.connect(transport) };
 }
