@@ -142,7 +142,7 @@ func (c *scriptCall) run(ctx context.Context) error {
 // execute runs the code. The result, the logs and the list of mutations share the room of one answer.
 func (c *scriptCall) execute(ctx context.Context, s script.Script) error {
 	eighth := c.surface.MaxBytes / 8
-	s.Code, s.Backend, s.Limits, s.Remedy = c.Code, paced{c.Server}, c.scripts.Limits, scriptRemedy
+	s.Code, s.Backend, s.Limits, s.Remedy = c.Code, paced{c.Server}, c.scripts.Limits, c.remedy
 	s.Limits.ResultBytes, s.Limits.LogBytes = 6*eighth, eighth
 	outcome, err := c.scripts.Engine.Run(ctx, s)
 	outcome.Shorten(min(eighth, 2000))
@@ -196,10 +196,15 @@ func (p paced) Send(ctx context.Context, call agent.Call) (*tangram.Result, erro
 	return p.backend.Send(ctx, call)
 }
 
-// scriptRemedy is [remedy] for a call in a script, which cannot stop to ask and be run again.
-func scriptRemedy(err error) string {
-	if tangram.CodeOf(err) == tangram.CodeConfirmationRequired {
+// remedy is that of a call in a script, which cannot stop to ask and be run again.
+func (c *scriptCall) remedy(err error) string {
+	switch {
+	case tangram.CodeOf(err) != tangram.CodeConfirmationRequired:
+		return remedy(err)
+	case !c.Plan:
 		return `a script cannot wait for that: run it with "plan": true to have all its changes approved at once, and leave out those that it has sent`
+	case c.scripts.Approver == nil: // it is a read, since changes are only recorded
+		return "a plan holds only changes, so the server's operator must confirm this read in advance with --confirmed"
 	}
-	return remedy(err)
+	return ""
 }

@@ -6,9 +6,11 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent/agenttest"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 func TestAPlanOutlivesItsReplica(t *testing.T) {
+	testenv.NeedAll(t)
 	t.Parallel() // it mostly waits for the dead replica's hold to lapse
 	s, tracker := newSite(t, ""), agenttest.NewTracker(t, 3)
 	s.ok("connection", "add", "tracker", tracker.Document, "--backend", tracker.URL)
