@@ -64,6 +64,9 @@ type Options struct {
 	HTTPClient *http.Client
 	// KeepDocument fills [Source.Document].
 	KeepDocument bool
+
+	origins     *openapi.Origins // both are a [Tracer]'s
+	lastOverlay *tree.File
 }
 
 // A Setting is one value of an option, such as {"include", "Orders.*"}. Options
@@ -109,6 +112,8 @@ type Source struct {
 	Document *tree.File
 	// Referenced lists the files that the document's references named.
 	Referenced []string
+	// Tracer is nil unless the source is a bare document.
+	Tracer *Tracer
 
 	format1 *tree.Node // of a graph file in that format
 }
@@ -189,6 +194,7 @@ func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Op
 			s.Kind = GraphFile
 		}
 	case tree.IsOpenAPI(file.Root):
+		s.Tracer = &Tracer{path, data, opts}
 		s.openDocument(ctx, path, file, endOf(file.Root, data), opts)
 	case file.Root.Get("formatVersion") != nil:
 		s.openGraph(file)
@@ -221,8 +227,8 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 		return
 	}
 	defer release()
-	lowering.CredentialParams, lowering.Webhooks = opts.CredentialParams, opts.Webhooks
-	if !s.applyOverlays(file, opts.Overlays) {
+	lowering.CredentialParams, lowering.Webhooks, lowering.Origins = opts.CredentialParams, opts.Webhooks, opts.origins
+	if !s.applyOverlays(file, opts) {
 		return
 	}
 	if opts.KeepDocument {
@@ -237,9 +243,9 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 	s.Graph, s.Findings = graph, slices.Concat(s.Findings, findings)
 }
 
-func (s *Source) applyOverlays(document *tree.File, paths []string) (ok bool) {
+func (s *Source) applyOverlays(document *tree.File, opts Options) (ok bool) {
 	var overlays []*tree.File
-	for _, path := range paths {
+	for _, path := range opts.Overlays {
 		data, findings := tree.ReadFile(path)
 		if !findings.Has(ir.Error) {
 			var file *tree.File
@@ -247,6 +253,9 @@ func (s *Source) applyOverlays(document *tree.File, paths []string) (ok bool) {
 			overlays = append(overlays, file)
 		}
 		s.Findings = append(s.Findings, findings...)
+	}
+	if opts.lastOverlay != nil {
+		overlays = append(overlays, opts.lastOverlay)
 	}
 	if !s.Findings.Has(ir.Error) {
 		s.Findings = append(s.Findings, overlay.Apply(document, overlays...)...)

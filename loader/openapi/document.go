@@ -26,6 +26,7 @@ type Options struct {
 	// Webhooks are patterns for the webhooks whose payloads get types, whatever their size.
 	// They replace the document's x-tangram-webhooks.
 	Webhooks []string
+	Origins  *Origins // to fill in, or nil
 }
 
 // A Document is an OpenAPI document whose operations are lowered one by one.
@@ -42,6 +43,7 @@ type Document struct {
 
 // Open lists a document's operations. It rewrites a Swagger 2.0 file in place.
 func Open(file *tree.File, opts Options) *Document {
+	opts.Origins.begin(file)
 	d := &Document{lowerer: &lowerer{
 		resolver: newResolver(file, opts, &report{reported: map[ir.Finding]bool{}}),
 		types:    map[string]*ir.Type{},
@@ -162,6 +164,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	d.page(g)
 	d.poll(g)
 	d.link()
+	d.opts.Origins.finish(d)
 	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)

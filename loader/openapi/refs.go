@@ -88,6 +88,7 @@ func (r *resolver) target(ref *tree.Node) rawSchema {
 			r.checker.Target(ref, found.node)
 		}
 	}
+	r.opts.Origins.noteTarget(ref, found.node)
 	return found
 }
 

@@ -32,6 +32,7 @@ func (b *binder) responses() {
 	responses = slices.CompactFunc(responses, func(x, y rawResponse) bool { return x.Status == y.Status })
 	for _, a := range responses {
 		b.binding.Responses = append(b.binding.Responses, a.Response)
+		b.opts.Origins.noteMedia(a)
 	}
 	successes := b.binding.Successes()
 	named := false
@@ -48,7 +49,7 @@ func (b *binder) responses() {
 		if len(a.media) > 0 && slices.Contains(successes, a.Response) {
 			b.resultMedia = append(b.resultMedia, a.media[0])
 		}
-		if same := slices.IndexFunc(responses[:i], a.repeats); same >= 0 {
+		if same := slices.IndexFunc(responses[:i], a.repeats); same >= 0 && b.opts.Origins == nil { // each has an origin of its own
 			a.Schema = responses[same].Schema
 			continue
 		}

@@ -70,6 +70,7 @@ func (l *lowerer) lower(schemas ...rawSchema) *ir.Schema {
 		s = l.lowerAt(at.withLeaf(at.leaf), p.inner, ir.Any)
 	}
 	annotate(s, &p.outer)
+	l.opts.Origins.noteUses(s, schemas)
 	s.OrBlank = s.OrBlank && !admitsBlank(s)
 	l.spendText(schemas[0].node, s.Description)
 	return s
@@ -102,6 +103,7 @@ func (l *lowerer) lowerAt(at *typeName, inner []rawSchema, only ir.Kind) *ir.Sch
 	}
 	if low.id == "" {
 		inline := *low.schema
+		l.opts.Origins.noteCopy(&inline, low.schema)
 		return &inline
 	}
 	return l.refer(low.id)
@@ -155,6 +157,7 @@ func (l *lowerer) refer(id string) *ir.Schema {
 // may refer back to s and copies them.
 func (l *lowerer) build(s *ir.Schema, at *typeName, c *conjunction, only ir.Kind) {
 	annotate(s, c)
+	l.opts.Origins.noteParts(s, c)
 	kinds := l.kinds(c)
 	if only != ir.Any {
 		*s, kinds = ir.Schema{Format: s.Format}, []ir.Kind{only}

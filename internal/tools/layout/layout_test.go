@@ -26,6 +26,7 @@ var rules = map[string]string{
 	"internal/mcp":        "internal/agent/... internal/signin/...",
 	"internal/gateway":    "internal/agent/... internal/signin/... internal/mcp loader/...",
 	"internal/signin":     "",
+	"internal/probe":      "loader/... internal/agent",
 	"internal/app":        "loader/... internal/agent/...",
 }
 
