@@ -21,7 +21,7 @@ func TestPoliciesOfEveryFormatGiveOneGrant(t *testing.T) {
 		{"action":"Orders.Delete","method":"POST","path":"/Delete","allow":true},{"action":"Orders.Moved","method":"POST","path":"/old","allow":true}]}`
 	skill := regexp.MustCompile(`\{"action":("[\w.]+"),`).ReplaceAllString(mcp, "$1:{")
 	skill = strings.NewReplacer(`"format":"1"`, `"backend":"https://a.test","backends":["https://a.test"],"files":"../f"`, ":[", ":{", "]}", "}}").Replace(skill)
-	withBackend := AgentPolicy{"https://a.test", []string{"https://a.test"}, "../f", want.Grant}
+	withBackend := AgentPolicy{Backend: "https://a.test", Backends: []string{"https://a.test"}, Files: "../f", Grant: want.Grant}
 	for text, want := range map[string]AgentPolicy{mcp: want, skill: withBackend, string(want.JSON()): want, string(withBackend.JSON()): withBackend} {
 		if got, err := decodePolicy(g, []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\ngives %s, %v", text, got.JSON(), err)

@@ -89,7 +89,10 @@ func (s *signingIn) checkFlowFlags() error {
 }
 
 func (s *signingIn) wantsOAuth() bool {
-	return slices.ContainsFunc([]string{"oauth", "device", "flow", "client-id", "client-secret", "issuer", "authorization-url", "token-url", "device-url"}, s.c.IsSet)
+	return slices.ContainsFunc([]string{
+		"oauth", "device", "flow", "client-id", "client-secret", "auth-method", "audience", "resource", "scope", "param",
+		"issuer", "authorization-url", "token-url", "device-url", "revocation-url",
+	}, s.c.IsSet)
 }
 
 // chooseFlow returns an OAuth flow and the scheme that its token fills, or no flow if a key is to be asked for.

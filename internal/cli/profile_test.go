@@ -256,3 +256,32 @@ func TestConnectRefuses(t *testing.T) {
 		t.Errorf("something was stored or sent: %v", stored)
 	}
 }
+
+func TestTheNarrowestScopesAreAskedFor(t *testing.T) {
+	t.Setenv("TANGRAM_HOME", t.TempDir())
+	s := newAccountServer(t)
+	document := accountDocument(t, s.url, s.url, passwordScheme)
+	for flags, want := range map[string]string{
+		"":                                    "scope=files+read&",
+		"--allow createNote":                  "scope=all+files&",
+		"--exclude listFiles":                 "scope=read&",
+		"--allow createNote --scope x":        "scope=x&",
+		"--allow createNote --deny listFiles": "scope=all&",
+	} {
+		mustConnect(t, "pw\n", append([]string{document, "--username", "ann"}, strings.Fields(flags)...)...)
+		wantText(t, s.take(), want)
+	}
+}
+
+func TestAConfiguredSignInIsLockedAndShowsInADiff(t *testing.T) {
+	s := newAccountServer(t)
+	source := "sources: {desk: {source: '" + accountDocument(t, s.url, s.url, keyScheme) + "', "
+	without := tempFile(t, "tangram-gen.yaml", source+"profile: work, mcp: {dir: mcp}}}")
+	with := tempFile(t, "tangram-gen.yaml", source+"profile: work, mcp: {dir: mcp, connected: true}}}")
+	for config, want := range map[string]string{without: `{"format":"2","allReads"`, with: `{"format":"4","profile":"default"`} {
+		mustExecute(t, "generate", "--config", config)
+		wantText(t, textOf(t, filepath.Join(filepath.Dir(config), "mcp", "policy.json")), want)
+	}
+	wantText(t, execute(t, "", "diff", without, with).stdout, "calls use the stored sign-in default")
+	wantText(t, execute(t, "", "generate", "--config", tempFile(t, "tangram-gen.yaml", source+"mcp: {dir: mcp, profile: ../up}}}")).stderr, "a profile's name")
+}
