@@ -98,7 +98,7 @@ func (tb *tableBuilder) api() TableAPI {
 		PageNames: pageNames, Connector: g.tableConnector(), Blocked: g.Blocked(), Formerly: g.formerKeys(),
 	}
 	for _, s := range g.Schemes {
-		s.Description = ""
+		s.Description, s.Flows = "", nil
 		s.Signing = g.tableSigning(s.Signing)
 		place := g.usualPlace(s)
 		api.Schemes = append(api.Schemes, TableScheme{s, g.SchemeEnv(s), place.In, place.Wire, place.Prefix})

@@ -245,7 +245,8 @@ func (s *tokenSource) form(op operation, to string, scopes []string) (form url.V
 			form.Set(name, value)
 		}
 	}
-	scope, assertion := strings.Join(scopes, " "), ""
+	var assertion string
+	scope := strings.Join(scopes, " ")
 	switch refresh := s.rotate(""); {
 	case refresh != "":
 		form = url.Values{"grant_type": {"refresh_token"}, "refresh_token": {refresh}}

@@ -54,7 +54,7 @@ func checkGrant(c *store.Connection) error {
 	case has(oauthUsername) != has(oauthPassword):
 		return fmt.Errorf("the secrets %s and %s go together", oauthUsername, oauthPassword)
 	case !has(privateKey) && (c.AuthMethod == "private_key_jwt" || c.KeyID+c.ServiceAccount+c.AssertionSubject+c.AssertionAudience != ""):
-		return errors.New("private_key_jwt, --key-id, --service-account and the --assertion flags need --secret private-key=...")
+		return errors.New("private_key_jwt, --key-id, --service-account and the --assertion flags need --secret private-key=file:PATH")
 	case !usesOAuth(c.Secrets) && c.AuthMethod+c.Audience+c.Resource != "":
 		return errors.New("--auth-method, --audience and --resource are for OAuth; give --secret client-id=... too")
 	}
