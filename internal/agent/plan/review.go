@@ -195,7 +195,7 @@ func (d draft) field(s setting, before state) Field {
 			f.After, from = nil, append(from, d.from[place].words())
 		} else if ok && inner[0] == '/' {
 			f.After = setAt(f.After, pathOf(inner), json.RawMessage("null"))
-			from = append(from, label(strings.Join(pathOf(inner), "."))+" = "+d.from[place].words())
+			from = append(from, d.from[place].words()+" at "+label(strings.Join(pathOf(inner), ".")))
 		}
 	}
 	f.From = strings.Join(from, ", ")

@@ -141,7 +141,7 @@ func (w *writer) step(s StepReview) {
 
 func (w *writer) after(f Field) string {
 	if f.After != nil && f.From != "" {
-		return w.value(f.After) + " with " + w.cut(f.From)
+		return w.value(f.After) + ", filled with " + w.cut(f.From)
 	}
 	return cmp.Or(w.value(f.After), w.cut(f.From))
 }
