@@ -126,7 +126,7 @@ func TestAFinishedPlanSendsNothing(t *testing.T) {
 	first := f.finish(p)
 	f.Take()
 	f.connect(allowAll(), loader.Options{Exclude: []string{"Issues.Delete"}})
-	again, err := f.apply(f.parse(`{"input": {"state": "closed", "title": "\u0061", "id": 1, "project": "p"}, "action": "updateIssue"}`))
+	again, err := f.apply(f.parse(`{"input": {"state": "closed", "title": "\u0061", "id": 1.0, "project": "p"}, "action": "updateIssue"}`))
 	if f.sent(); err != nil || again.Sent != 0 || again.Done != 1 || again.Undo.ID != first.Undo.ID {
 		t.Errorf("%+v, %v", again, err)
 	}

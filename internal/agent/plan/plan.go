@@ -26,6 +26,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
@@ -176,14 +177,35 @@ func decode(text json.RawMessage) (value any) {
 	return value
 }
 
-// same reports whether two values, either of which may be absent, differ only in spacing and the order of keys.
+// canonical writes a value with sorted keys, no spaces, and no zeros at the end of a fraction.
+func canonical(text json.RawMessage) []byte { return ir.Marshal(trimZeros(decode(text))) }
+
+func trimZeros(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		if text := string(value); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
+			return json.Number(strings.TrimSuffix(strings.TrimRight(text, "0"), "."))
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = trimZeros(item)
+		}
+	case map[string]any:
+		for key, item := range value {
+			value[key] = trimZeros(item)
+		}
+	}
+	return value
+}
+
+// same reports whether two values, either of which may be absent, differ only in how they are written.
 func same(a, b json.RawMessage) bool {
-	return (a == nil) == (b == nil) && bytes.Equal(ir.Marshal(decode(a)), ir.Marshal(decode(b)))
+	return (a == nil) == (b == nil) && bytes.Equal(canonical(a), canonical(b))
 }
 
 // hash is the same for parts that are the [same].
 func hash(parts ...any) string {
-	sum := sha256.Sum256(ir.Marshal(decode(ir.Marshal(parts))))
+	sum := sha256.Sum256(canonical(ir.Marshal(parts)))
 	return hex.EncodeToString(sum[:])
 }
 
