@@ -35,6 +35,8 @@ require (
 	modernc.org/quickjs v0.24.2
 )
 
+require github.com/brianvoe/gofakeit/v7 v7.18.11
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect

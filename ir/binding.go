@@ -185,6 +185,8 @@ type Response struct {
 	Secret      bool     `json:"secret,omitempty"`   // it is not JSON, and is declared to be or to hold a secret
 	// Fields are the names of the properties, at any depth, that a success which is not JSON is declared to have.
 	Fields []string `json:"fields,omitempty"`
+	// Samples is nil unless the loader was asked for them.
+	Samples *Samples `json:"-"`
 }
 
 // A Result is what the successful responses of a binding hold, taken together.

@@ -64,6 +64,8 @@ type Options struct {
 	HTTPClient *http.Client
 	// KeepDocument fills [Source.Document].
 	KeepDocument bool
+	// KeepSamples fills [ir.Response.Samples], for a document or a package.
+	KeepSamples bool
 
 	origins     *openapi.Origins // both are a [Tracer]'s
 	lastOverlay *tree.File
@@ -172,7 +174,7 @@ func displayName(path string) string {
 
 func (s *Source) openPackage(ctx context.Context, path string, opts Options) {
 	s.Kind = Package
-	s.Package, s.Findings = manifest.Load(ctx, path, manifest.Options{Fetch: opts.FetchPkl})
+	s.Package, s.Findings = manifest.Load(ctx, path, manifest.Options{Fetch: opts.FetchPkl, KeepSamples: opts.KeepSamples})
 	if s.Package != nil {
 		s.Graph = s.Package.Graph
 	}
@@ -228,6 +230,7 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 	}
 	defer release()
 	lowering.CredentialParams, lowering.Webhooks, lowering.Origins = opts.CredentialParams, opts.Webhooks, opts.origins
+	lowering.KeepSamples = opts.KeepSamples
 	if !s.applyOverlays(file, opts) {
 		return
 	}

@@ -52,7 +52,7 @@ Tangram package or a file from "build". Calls only read until you allow more.
 			inspectCommand(con), actionsCommand(con), callCommand(con),
 			runCommand(con), openCommand(con), appCommand(con),
 			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con),
-			searchCommand(con), skillCommand(con), verifyCommand(con),
+			searchCommand(con), mockCommand(con), skillCommand(con), verifyCommand(con),
 			connectCommand(con), disconnectCommand(con), credentialCommand(con),
 			initCommand(con), doctorCommand(con), schemaCommand(con),
 		},

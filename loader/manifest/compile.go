@@ -131,7 +131,7 @@ func (l *loader) graph(s format1.Source) *ir.Graph {
 		return g
 	}
 	l.findings = append(l.findings, l.document.warnings...)
-	doc := openapi.Open(l.document.file, openapi.Options{FS: l.fsys, Path: l.document.path, Origin: ir.FromManifest})
+	doc := openapi.Open(l.document.file, openapi.Options{FS: l.fsys, Path: l.document.path, Origin: ir.FromManifest, KeepSamples: l.keepSamples})
 	operations := map[string]*openapi.Operation{}
 	for _, op := range slices.Backward(doc.Operations()) {
 		operations[op.ID] = op

@@ -16,6 +16,8 @@ import (
 
 // Options say how Pkl is run. The zero value is ready to use.
 type Options struct {
+	// KeepSamples fills [ir.Response.Samples].
+	KeepSamples bool
 	// Pkl is the program. By default it is the pkl on PATH, or else in $TANGRAM_HOME/bin.
 	Pkl string
 	// CacheDir is Pkl's package cache, by default ~/.pkl/cache.
@@ -50,7 +52,7 @@ func (p *Package) Format1() ([]byte, error) { return format1.Write(p.format1) }
 // Load validates and compiles the package at path; see [Is]. The package is nil
 // exactly when the findings hold an error.
 func Load(ctx context.Context, path string, opts Options) (*Package, ir.Findings) {
-	l := &loader{}
+	l := &loader{keepSamples: opts.KeepSamples}
 	if !l.open(path) {
 		return nil, l.findings
 	}
@@ -84,6 +86,8 @@ const (
 
 // A loader holds one package on its way to a graph.
 type loader struct {
+	keepSamples bool
+
 	source
 	findings ir.Findings
 

@@ -27,6 +27,8 @@ type Options struct {
 	// They replace the document's x-tangram-webhooks.
 	Webhooks []string
 	Origins  *Origins // to fill in, or nil
+	// KeepSamples fills [ir.Response.Samples].
+	KeepSamples bool
 }
 
 // A Document is an OpenAPI document whose operations are lowered one by one.

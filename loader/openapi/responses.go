@@ -126,10 +126,16 @@ func (b *binder) readResponse(status string, written *tree.Node) rawResponse {
 	s := b.followRaw(rawSchema{node: written})
 	b.checkContainers(s.node)
 	a := rawResponse{Response: &ir.Response{Status: status, Description: s.node.Get("description").Str()}, rawSchema: rawSchema{at: s.at}}
-	if b.op.Method == http.MethodHead || status == "204" || status == "304" {
+	hasBody := b.op.Method != http.MethodHead && status != "204" && status != "304"
+	if hasBody {
+		a.media = b.media(s.node.Get("content"), false)
+	}
+	if b.opts.KeepSamples {
+		defer func() { a.Samples = b.samplesOf(s.node, a.media) }() // once the media types are corrected
+	}
+	if !hasBody {
 		return a
 	}
-	a.media = b.media(s.node.Get("content"), false)
 	if len(a.media) > 0 {
 		b.correctEncoding(a.media[0])
 		m := b.preferXML(a.media, false)

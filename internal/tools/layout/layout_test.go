@@ -25,6 +25,8 @@ var rules = map[string]string{
 	"internal/agent":      "gen/model",
 	"internal/mcp":        "internal/agent/... internal/signin/...",
 	"internal/gateway":    "internal/agent/... internal/signin/... internal/mcp loader/...",
+	"internal/mock":       "",
+	"mock":                "loader internal/mock/...",
 	"internal/signin":     "",
 	"internal/probe":      "loader/... internal/agent",
 	"internal/app":        "loader/... internal/agent/...",
