@@ -35,7 +35,7 @@ func Start(t testing.TB, source string, options Options) *Server {
 	t.Helper()
 	g, findings := loader.Load(t.Context(), source, loader.Options{KeepSamples: true})
 	if g == nil {
-		t.Fatalf("mock: %s cannot be loaded:\n%v", source, findings)
+		t.Fatalf("mock: %s cannot be loaded:\n%v", source, findings.Err())
 	}
 	return StartGraph(t, g, options)
 }

@@ -25,6 +25,9 @@ func mockCommand(con *program) *cli.Command {
 	}
 }
 
+// mocks reports whether a command plays its source's server, for which it needs the samples of responses.
+func mocks(c *cli.Context) bool { return c.Command.Name == "mock" || c.IsSet("rehearse") }
+
 func (con *program) mock(c *cli.Context) error {
 	args, err := console.Arguments(c, "SOURCE")
 	if err != nil {
@@ -34,12 +37,7 @@ func (con *program) mock(c *cli.Context) error {
 	if options.Faults, err = server.ParseFaults(c.String("faults")); err != nil {
 		return console.InvalidArguments("--faults: %v", err)
 	}
-	reading, err := con.LoaderOptions(c)
-	if err != nil {
-		return err
-	}
-	reading.KeepSamples = true
-	source, err := con.loadWith(c, args[0], reading, onlyErrors)
+	source, err := con.load(c, args[0], onlyErrors)
 	if err != nil {
 		return err
 	}

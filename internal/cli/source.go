@@ -66,6 +66,7 @@ func (con *program) loadWith(c *cli.Context, path string, opts loader.Options, v
 	if err != nil {
 		return nil, con.failure(c, err)
 	}
+	opts.KeepSamples = mocks(c)
 	source := project.OpenSource(c.Context, path, opts, con)
 	con.reportAs(c, source.Findings, v)
 	if source.Graph == nil {
@@ -116,7 +117,7 @@ func (con *program) openProject(c *cli.Context, names []string, v verbosity, set
 	if flag := console.FirstSet(c, settled); flag != "" {
 		return nil, console.InvalidArguments("--%s does not go with %s; put the setting there, or name a SOURCE without --config", flag, path)
 	}
-	p, err := project.Open(c.Context, path, names, c.Bool("strict"), con)
+	p, err := project.Open(c.Context, path, names, loader.Options{Strict: c.Bool("strict"), KeepSamples: mocks(c)}, con)
 	if err == nil {
 		con.reportAs(c, p.Findings, v)
 	}

@@ -82,7 +82,7 @@ func openSides(ctx context.Context, path string, opts loader.Options, r Reporter
 		}
 		return sides{"": NewSide(g, map[string]diff.Policy{"": {Grant: &policy.Grant, Backends: policy.Backends, Files: policy.Files, Profile: policy.Profile}})}, nil
 	case config.IsNamed(path):
-		p, _ := Open(ctx, path, nil, opts.Strict, r) // only a name can make it fail
+		p, _ := Open(ctx, path, nil, opts, r) // only a name can make it fail
 		if p.Findings.Err() != nil {
 			return nil, InvalidError{&loader.Source{Kind: loader.Unknown, Findings: p.Findings}}
 		}

@@ -92,7 +92,8 @@ func checkLater(source *loader.Source, settings *config.Source) {
 // Open loads the configuration at path with the named sources, or with all.
 // It carries on after a fault, so that one run finds them all, and fails only
 // for a name that a valid configuration lacks. The project is never nil.
-func Open(ctx context.Context, path string, names []string, strict bool, r Reporter) (*Project, error) {
+// Of always, only Strict and KeepSamples count.
+func Open(ctx context.Context, path string, names []string, always loader.Options, r Reporter) (*Project, error) {
 	p := &Project{path: path, Inputs: []string{path}}
 	p.file, p.Findings = config.Load(path)
 	var known []string
@@ -106,18 +107,18 @@ func Open(ctx context.Context, path string, names []string, strict bool, r Repor
 	}
 	for _, entry := range p.file.Sources {
 		if len(names) == 0 || slices.Contains(names, entry.Key.Value) {
-			p.load(ctx, entry.Key, entry.Value, strict, r)
+			p.load(ctx, entry.Key, entry.Value, always, r)
 		}
 	}
 	return p, nil
 }
 
-func (p *Project) load(ctx context.Context, name keys.Text, settings *config.Source, strict bool, r Reporter) {
+func (p *Project) load(ctx context.Context, name keys.Text, settings *config.Source, always loader.Options, r Reporter) {
 	path, opts := settings.LoaderOptions(name)
 	if path == "" {
 		return // the configuration's findings say so
 	}
-	opts.Strict = opts.Strict || strict
+	opts.Strict, opts.KeepSamples = opts.Strict || always.Strict, always.KeepSamples
 	source := OpenSource(ctx, path, opts, r)
 	if source.Whole != nil {
 		source.Findings = append(source.Findings, settings.Check(source.Whole)...)
