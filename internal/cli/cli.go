@@ -51,7 +51,7 @@ Tangram package or a file from "build". Calls only read until you allow more.
 			generateCommand(con), validateCommand(con), buildCommand(con),
 			inspectCommand(con), actionsCommand(con), callCommand(con),
 			runCommand(con), openCommand(con), appCommand(con),
-			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con),
+			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con), probeCommand(con),
 			searchCommand(con), mockCommand(con), skillCommand(con), verifyCommand(con),
 			connectCommand(con), disconnectCommand(con), credentialCommand(con),
 			initCommand(con), doctorCommand(con), schemaCommand(con),

@@ -26,6 +26,7 @@ type served struct {
 	name     string               // its graph's
 	given    string               // its name as the user spelt it
 	stored   *toolset.Definitions // a generated folder's
+	tracer   *loader.Tracer       // a bare document's
 	account  account
 	backend  string // that the flags give it
 	adjusted bool   // flags have made those out of date
@@ -123,7 +124,7 @@ func (con *program) openSource(c *cli.Context, api *served, oneOfSeveral bool) e
 		return err
 	}
 	g, policy := source.Graph, console.PolicyOf(c)
-	api.account = accountOf(c, api.path, api.given)
+	api.account, api.tracer = accountOf(c, api.path, api.given), source.Tracer
 	console.SetStored(c, nil)                                          // a skill's scopes are not for the other sources
 	if clashes := ir.CheckPins(policy.Scopes, nil); len(clashes) > 0 { // each configured source has scopes of its own
 		return console.InvalidArguments("%s: %s", g.Name, clashes[0].Message)
