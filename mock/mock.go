@@ -1,7 +1,7 @@
 // Package mock serves an API from its description, for a Go test.
 //
 //	api := mock.Start(t, "openapi.yaml", mock.Options{})
-//	client := shop.New(tangram.WithBaseURL(api.URL))
+//	client := shop.NewClient(tangram.WithBaseURL(api.URL))
 //
 // It is the server of `tangram-gen mock`, which docs/guides/mock.md describes.
 package mock

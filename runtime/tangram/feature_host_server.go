@@ -103,6 +103,8 @@ func (t *Table) WriteXMLResponse(key string, status int, text json.RawMessage) (
 	if layout.Item != nil && layout.Item.Name == "" {
 		layout.Item.Name = "item"
 	}
+	layouts.table = &Table{schemas: t.schemas} // with shapes of its own, to change
+	layouts.wrapAlikeLists(layout, map[*xmlLayout]bool{})
 	w := xmlWriter{xmlTable: layouts}
 	w.Body = layout
 	w.document(value, "UTF-8")
@@ -110,6 +112,26 @@ func (t *Table) WriteXMLResponse(key string, status int, text json.RawMessage) (
 		return nil, fmt.Errorf("%s %s", formatPath(w.faultAt...), w.fault)
 	}
 	return w.text.Bytes(), w.err
+}
+
+// wrapAlikeLists gives a wrapper to each bare list whose items are called as a sibling's are, since no reader could tell them apart.
+func (t *xmlTable) wrapAlikeLists(l *xmlLayout, seen map[*xmlLayout]bool) {
+	if l == nil || seen[t.shapeOf(l)] {
+		return
+	}
+	l = t.shapeOf(l)
+	seen[l] = true
+	for _, f := range l.Fields {
+		isAlike := func(other *xmlLayout) bool {
+			return other != f && slices.Contains(other.names(), foldXMLName(f.Item.Name))
+		}
+		if f.Item != nil && f.Node == "" && slices.ContainsFunc(l.Fields, isAlike) {
+			f.Node = "element"
+		}
+	}
+	for _, inner := range slices.Concat(l.Fields, l.Variants, []*xmlLayout{l.Item, l.Others}) {
+		t.wrapAlikeLists(inner, seen)
+	}
 }
 
 // DecodeText returns a body in UTF-8 and without a byte order mark, as far as its charset is known.

@@ -34,7 +34,7 @@ func (m *maker) object(s *ir.Schema, depth int) map[string]any {
 	if isMap && m.wants(depth) && (s.AdditionalProperties == nil || !m.recurs(s.AdditionalProperties)) {
 		least = max(least, min(1, most))
 	}
-	for n := 0; len(object) < least && n < least+attempts; n++ {
+	for n := 0; len(object) < least && n < least+attempts && m.steps < mostSteps; n++ {
 		key := m.key(s, n)
 		m.addOptional(object, key, m.otherMember(s, key), depth)
 	}
@@ -88,7 +88,7 @@ func (m *maker) array(s *ir.Schema, name string, depth int) []any {
 	c := constraintsOf(s)
 	least, most := span(c.MinItems, c.MaxItems, mostElements)
 	item, count := cmp.Or(s.Items, anyText), max(least, len(s.PrefixItems))
-	// An empty list is as good as none in a request.
+	// As a parameter, an empty list is not sent.
 	if (m.Request && depth == 0 || m.wants(depth)) && m.open[m.g.Resolve(item)] == 0 && m.g.Resolve(item).Kind != ir.Never {
 		count = max(count, 1)
 	}
@@ -98,13 +98,14 @@ func (m *maker) array(s *ir.Schema, name string, depth int) []any {
 	}
 	if c.Contains != nil {
 		matches, _ := span(cmp.Or(c.MinContains, "1"), "", mostElements)
-		for range matches {
+		for ; matches > 0 && m.steps < mostSteps; matches-- {
+			m.steps++
 			items = append(items, m.plain(m.merge(m.g.Resolve(cmp.Or(s.Items, anything)), m.g.Resolve(c.Contains)), name, depth+1))
 		}
 	}
 	retry, seen := m.retry, []string{}
 	defer func() { m.retry = retry }()
-	for n := 0; len(items) < min(count, most) && n < 4*count+attempts; n++ {
+	for n := 0; len(items) < min(count, most) && n < 4*count+attempts && m.steps < mostSteps; n++ {
 		value := m.value(item, words.Singular(name), depth+1)
 		if c.UniqueItems {
 			if m.retry = true; slices.Contains(seen, Text(value)) {

@@ -27,6 +27,7 @@ const (
 func (m *maker) text(s *ir.Schema, name string) string {
 	c := constraintsOf(s)
 	least, most := span(c.MinLength, c.MaxLength, longestText)
+	m.steps += least / 16 // so that many long texts end too
 	text := m.byFormat(strings.ToLower(s.Format))
 	if text == "" {
 		text = m.byName(name)

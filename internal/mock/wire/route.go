@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
+	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
 // A route is a binding with what tells its requests from others'.
@@ -145,7 +146,7 @@ type match struct {
 
 	contradicted int // inputs that have one legal value, such as a header that names the operation, and lack it
 	missing      int // required parameters
-	given        int // parameters, and pairs of the template's query
+	given        int // parameters, pairs of the template's query, and hints
 }
 
 // weigh holds the rest of a request against the route, and reports whether it has the template's query.
@@ -179,7 +180,32 @@ func (m *match) weigh(g *ir.Graph, r *http.Request, query url.Values) bool {
 			m.missing++
 		}
 	}
+	m.given += m.bodyHint(r.Header.Get("Content-Type")) + m.nameHints()
 	return true
+}
+
+// bodyHint tells apart the routes that differ only in what they take as a body.
+func (m *match) bodyHint(contentType string) int {
+	switch body := m.Binding.Body; {
+	case contentType == "" || body == nil:
+		return 0
+	case MediaType(contentType) == MediaType(body.ContentType):
+		return 2
+	}
+	return 1
+}
+
+// nameHints counts the values, such as "shelves/1/books/2", whose last collection the route or its resource is named for.
+func (m *match) nameHints() (count int) {
+	for i, value := range m.values {
+		if segments := strings.Split(value, "/"); len(segments) > 1 {
+			collection := strings.ToLower(segments[len(segments)-2])
+			if strings.HasSuffix(strings.ToLower(m.Action.Resource), collection) || strings.EqualFold(m.path[i].variable, words.Singular(collection)) {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 // compare puts the likelier match first.
