@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	library "github.com/tangram-gen/tangram-gen/examples/library/client"
-	"github.com/tangram-gen/tangram-gen/examples/library/client/tangram"
 	"github.com/tangram-gen/tangram-gen/mock"
+	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
 const source = "../examples/library/openapi.yaml"

@@ -114,7 +114,7 @@ func (t *Table) WriteXMLResponse(key string, status int, text json.RawMessage) (
 	return w.text.Bytes(), w.err
 }
 
-// wrapAlikeLists gives a wrapper to each bare list whose items are called as a sibling's are, since no reader could tell them apart.
+// wrapAlikeLists gives a wrapper to each bare list whose items are called as a sibling or a field of theirs is, since no reader could tell them apart.
 func (t *xmlTable) wrapAlikeLists(l *xmlLayout, seen map[*xmlLayout]bool) {
 	if l == nil || seen[t.shapeOf(l)] {
 		return
@@ -125,7 +125,7 @@ func (t *xmlTable) wrapAlikeLists(l *xmlLayout, seen map[*xmlLayout]bool) {
 		isAlike := func(other *xmlLayout) bool {
 			return other != f && slices.Contains(other.names(), foldXMLName(f.Item.Name))
 		}
-		if f.Item != nil && f.Node == "" && slices.ContainsFunc(l.Fields, isAlike) {
+		if f.Item != nil && f.Node == "" && slices.ContainsFunc(slices.Concat(l.Fields, t.shapeOf(f.Item).Fields), isAlike) {
 			f.Node = "element"
 		}
 	}

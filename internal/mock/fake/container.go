@@ -2,6 +2,7 @@ package fake
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -75,7 +76,8 @@ func (m *maker) otherMember(s *ir.Schema, key string) *ir.Schema {
 func (m *maker) key(s *ir.Schema, n int) string {
 	switch c := constraintsOf(s); {
 	case len(s.PatternProperties) > 0:
-		return m.text(&ir.Schema{Constraints: &ir.Constraints{Pattern: s.PatternProperties[0].Name}}, "key")
+		longer := json.Number(strconv.Itoa(2 * n)) // than the last try, which may have been the only match of its length
+		return m.text(&ir.Schema{Constraints: &ir.Constraints{Pattern: s.PatternProperties[0].Name, MinLength: longer}}, "key")
 	case c.PropertyNames != nil:
 		return Text(m.checked(c.PropertyNames, "key", 0))
 	case n > 0:

@@ -53,7 +53,12 @@ func isPastEnd(call *wire.Call) bool {
 }
 
 func (s *Server) onlyPage(p *ir.Paging, schema *ir.Schema, value any, pastEnd bool) any {
-	found, _ := valueAt(value, p.Items)
+	found, has := valueAt(value, p.Items)
+	if len(p.Items) > 0 && !has {
+		found, value = []any{}, s.edit(schema, value, p.Items, []any{})
+	} else if _, isObject := value.(map[string]any); isObject && len(p.Items) == 0 && !strings.Contains(fake.Text(value), "[") {
+		value = s.edit(schema, value, ir.Path{"items"}, []any{}) // the source does not say where its list is
+	}
 	items, isList := found.([]any)
 	if pastEnd && isList {
 		value = s.edit(schema, value, p.Items, []any{})

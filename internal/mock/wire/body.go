@@ -87,6 +87,8 @@ func (d *decoder) parse(spec *ir.Body, contentType string, data []byte) (any, er
 	switch text := tangram.DecodeText(data, contentType); {
 	case spec.Encoding == ir.Text:
 		return text, nil
+	case spec.Encoding == ir.XML && len(data) == 0: // an envelope without its root
+		return map[string]any{}, nil
 	case spec.Encoding == ir.XML && (isDeclared || ir.IsXML(mediaType)):
 		converted, err := d.table().ReadXMLRequest(d.Key(), contentType, data)
 		value, _ := fake.Decode(converted)
@@ -120,8 +122,10 @@ func readParts(data []byte, boundary string) (fields, error) {
 	f, parts := fields{}, multipart.NewReader(bytes.NewReader(data), boundary)
 	for range mostParts {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a body that is cut short wraps it
+		if errors.Is(err, io.EOF) && bytes.Contains(data, []byte("--"+boundary+"--")) {
 			return f, nil
+		} else if errors.Is(err, io.EOF) {
+			return f, errors.New("it ends before its last boundary")
 		} else if err != nil {
 			return f, err
 		}

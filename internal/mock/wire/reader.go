@@ -63,8 +63,8 @@ func (rd *Reader) Read(r *http.Request) (*Call, *Answer) {
 	const mostTried = 32
 	var likeliest *Call
 	for _, m := range matches[:min(mostTried, len(matches))] {
-		if best := matches[0]; m.contradicted > best.contradicted || m.rank != best.rank && !strings.ContainsAny(best.rank, sharedSegments) {
-			break
+		if !m.rivals(matches[0]) {
+			continue
 		}
 		call := rd.decode(m, r, query, body)
 		if len(call.Failures) == 0 {
@@ -73,6 +73,12 @@ func (rd *Reader) Read(r *http.Request) (*Call, *Answer) {
 		likeliest = cmp.Or(likeliest, call)
 	}
 	return likeliest, nil
+}
+
+// rivals reports whether m may take a request that is invalid for the best match.
+// Otherwise a faulty call of one operation would be carried out as another.
+func (m *match) rivals(best *match) bool {
+	return m.contradicted <= best.contradicted && m.given >= best.given && (m.rank == best.rank || strings.ContainsAny(best.rank, sharedSegments))
 }
 
 // sharedSegments are those of which one text can be read in several ways.
