@@ -122,7 +122,7 @@ func (s *Shared) Table(g *ir.Graph, p ir.Policy) *ir.Table {
 
 // TableJSON returns [ir.Table.JSON] of that table.
 func (s *Shared) TableJSON(g *ir.Graph, p ir.Policy) []byte {
-	what := fmt.Sprintf("table JSON %q %q %q %s", p.Allow, p.Confirmed, p.Deny, ir.Marshal(p.Scopes))
+	what := fmt.Sprintf("table JSON %q %q %q %q %s", p.Allow, p.Confirmed, p.Deny, p.Only, ir.Marshal(p.Scopes))
 	text, _ := once(s, g.Whole(), what, func() ([]byte, error) { return s.Table(g, p).JSON(), nil })
 	return text
 }

@@ -13,15 +13,22 @@ type Policy struct {
 	Allow, Confirmed, Deny []string
 	Reveal                 []string // the actions whose secrets an agent may see
 	Scopes                 []Scope  // none is zero
+	// Only holds lists of patterns. An action that one of them does not name is denied, so an empty list denies all.
+	Only [][]string
 	// Places says where a file has each part, by [Place], for the findings of [CheckPolicy].
 	Places map[Place]Position
 }
 
 // IsZero reports whether p says nothing.
-func (p Policy) IsZero() bool { return len(p.Patterns())+len(p.Scopes) == 0 }
+func (p Policy) IsZero() bool { return len(p.Patterns())+len(p.Scopes)+len(p.Only) == 0 }
 
 // Patterns returns all of p's patterns but those of its scopes.
-func (p Policy) Patterns() []string { return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal) }
+func (p Policy) Patterns() []string {
+	return slices.Concat(p.Allow, p.Confirmed, p.Deny, p.Reveal, slices.Concat(p.Only...))
+}
+
+// Denies reports whether p has a list that can take an action away.
+func (p Policy) Denies() bool { return len(p.Deny)+len(p.Only) > 0 }
 
 // Giving returns those of p's patterns that give something, which are all but its denials.
 func (p Policy) Giving() []string { return slices.Concat(p.Allow, p.Confirmed, p.Reveal) }
@@ -33,7 +40,22 @@ type PolicyMatch struct {
 
 // MatchPolicy returns which of p's lists name t.
 func (g *Graph) MatchPolicy(p Policy, t Target) PolicyMatch {
-	return PolicyMatch{g.grantsAny(p.Allow, t), g.grantsAny(p.Confirmed, t), g.matchesAny(p.Deny, t), g.grantsAny(p.Reveal, t)}
+	return PolicyMatch{g.grantsAny(p.Allow, t), g.grantsAny(p.Confirmed, t), g.denies(p, t), g.grantsAny(p.Reveal, t)}
+}
+
+func (g *Graph) denies(p Policy, t Target) bool {
+	return g.matchesAny(p.Deny, t) || slices.ContainsFunc(p.Only, func(only []string) bool { return !g.grantsAny(only, t) })
+}
+
+// Denials returns patterns for all that p denies in g, for a runtime's policy, which has no [Policy.Only].
+func (g *Graph) Denials(p Policy) []string {
+	denials := slices.Clone(p.Deny)
+	for t := range g.Targets() {
+		if g.denies(Policy{Only: p.Only}, t) {
+			denials = append(denials, t.Binding.ID)
+		}
+	}
+	return denials
 }
 
 // Rule returns the rule for t, or the zero Rule for a mutation that is neither
@@ -104,9 +126,18 @@ func (rs *Rules) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Grant returns every read of g, and what p adds and takes away.
+// Grant returns every read of g, and what p adds and takes away. Under [Policy.Only] it has a
+// rule for each action, so that a read which a later graph adds is denied.
 func (g *Graph) Grant(p Policy) *Grant {
 	grant := NewGrant(g, func(t Target) PolicyMatch { return g.MatchPolicy(p, t) })
+	if len(p.Only) > 0 {
+		for t := range g.Targets() {
+			if rule := grant.Rule(t); rule.Decision != "" {
+				grant.Rules[t.Key()] = rule
+			}
+		}
+		grant.AllReads = false
+	}
 	grant.Scopes = g.Settle(p.Scopes)
 	return grant
 }

@@ -198,11 +198,11 @@ type TableSchema struct {
 // WithPolicy returns a copy of a table that [Graph.Table] derived, with p as its default policy.
 func (t *Table) WithPolicy(p Policy) *Table {
 	g, with := t.graph, *t
-	with.API.Denies, with.Bindings = len(p.Deny) > 0, slices.Clone(t.Bindings)
+	with.API.Denies, with.Bindings = p.Denies(), slices.Clone(t.Bindings)
 	with.API.Scopes = portableScopes(p.Scopes)
 	with.API.Parts = with.API.NeededParts()
 	for i, b := range t.Bindings {
-		policy := TablePolicy{g.matchesAny(p.Allow, b.target), g.matchesAny(p.Confirmed, b.target), g.matchesAny(p.Deny, b.target)}
+		policy := TablePolicy{g.matchesAny(p.Allow, b.target), g.matchesAny(p.Confirmed, b.target), g.denies(p, b.target)}
 		if policy != b.Policy {
 			changed := *b
 			changed.Policy = policy

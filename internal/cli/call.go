@@ -143,11 +143,17 @@ func (s *sending) chooseRequest(g *ir.Graph, ref string) error {
 	if err != nil {
 		return err
 	}
-	if err := console.CheckPolicy(g, ir.Policy{Scopes: console.PolicyOf(s.c).Scopes}); err != nil {
+	if err := console.CheckPolicy(g, ir.Policy{Scopes: s.policy.Scopes, Only: s.policy.Only}); err != nil {
 		return err
 	}
 	s.client, err = s.callClient(g, nil, s.policyFor("*"), s.ownServer, s.runtimePolicy(s.policyFor("*")))
-	return err
+	if err != nil || len(s.policy.Only) == 0 {
+		return err
+	}
+	if reached, err := s.client.Reached(s.request.Method, s.request.Path); err == nil && len(reached) == 0 { // sending reports a bad request
+		return agent.Errorf(tangram.CodePolicyDenied, "not sent: the policy has only some actions, and this request is none of the API's; leave out --only")
+	}
+	return nil
 }
 
 // readInput returns nil for no input, which without --input-json is a terminal or an empty standard input.

@@ -90,7 +90,7 @@ func (s *sending) runtimePolicy(policy ir.Policy) tangram.Option {
 		}
 		return list
 	}
-	own := tangram.Policy{Allow: actions(policy.Allow), Confirmed: actions(policy.Confirmed), Deny: actions(policy.Deny)}
+	own := tangram.Policy{Allow: actions(policy.Allow), Confirmed: actions(policy.Confirmed), Deny: actions(s.graph.Denials(policy))}
 	if s.confirmsRules() {
 		own.Confirm = func(_ context.Context, call tangram.Call) (bool, error) { return len(call.BrokenRules()) > 0, nil }
 	}

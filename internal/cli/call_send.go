@@ -43,7 +43,7 @@ type sending struct {
 	input    json.RawMessage
 	uploads  inputs.Uploads
 	request  *tangram.Request // of --raw, in the place of target and input
-	denied   bool             // by a --deny pattern
+	denied   bool             // by --deny or --only
 	endpoint string           // of a connector's connected call
 	account  account
 
@@ -172,7 +172,7 @@ var scopeRemedies = map[tangram.ScopeFault]string{
 }
 
 var deniedRemedies = map[ir.Decision]string{
-	ir.Denied:               "remove the --deny pattern that matches it",
+	ir.Denied:               "remove the --deny pattern that matches it, or add it to any --only",
 	ir.ConfirmationRequired: "to send it, add --allow-mutation --confirm",
 	ir.Allowed:              "to send it, add --allow-mutation",
 }
@@ -182,7 +182,7 @@ func (s *sending) decideIfAllowed() ir.Decision {
 	if s.request == nil {
 		return ir.PolicyMatch{Allow: true, Deny: s.denied}.Rule(s.target).Decision
 	}
-	preview, err := s.preview(s.client.With(s.runtimePolicy(ir.Policy{Allow: []string{"*"}, Deny: s.policy.Deny})))
+	preview, err := s.preview(s.client.With(s.runtimePolicy(ir.Policy{Allow: []string{"*"}, Deny: s.policy.Deny, Only: s.policy.Only})))
 	if err != nil {
 		return ""
 	}

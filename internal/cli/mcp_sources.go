@@ -203,7 +203,7 @@ func (con *program) applyPolicy(policy ir.Policy, apis []*served) error {
 		if err := grant.Narrow(g, policy); err != nil {
 			return console.InvalidArguments("%s: %v; generate the folder again with that flag", api.path, err)
 		}
-		api.adjusted = api.adjusted || len(policy.Deny)+len(policy.Scopes) > 0
+		api.adjusted = api.adjusted || policy.Denies() || len(policy.Scopes) > 0
 	}
 	return con.ReviewPolicy(policy, graphs...)
 }

@@ -162,5 +162,5 @@ func scriptRemedy(err error) string {
 	case tangram.CodeOf(err) == tangram.CodeConfirmationRequired:
 		return "confirm it in advance with --confirmed, or review the changes with --plan"
 	}
-	return "it needs --allow if it changes things, and no --deny may match it"
+	return "it needs --allow if it changes things, and no --deny may match it, nor --only leave it out"
 }

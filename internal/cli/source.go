@@ -92,7 +92,11 @@ func (con *program) loadConfigured(c *cli.Context, name string, v verbosity) (*l
 
 // addPolicy adds to the command's policy: patterns for g alone, and where they match what is left of it.
 func addPolicy(c *cli.Context, g *ir.Graph, policy ir.Policy) {
-	for _, patterns := range []*[]string{&policy.Allow, &policy.Confirmed, &policy.Deny, &policy.Reveal} {
+	lists := []*[]string{&policy.Allow, &policy.Confirmed, &policy.Deny, &policy.Reveal}
+	for i := range policy.Only {
+		lists = append(lists, &policy.Only[i])
+	}
+	for _, patterns := range lists {
 		var own []string
 		for _, pattern := range *patterns {
 			pattern = g.Name + ":" + strings.TrimPrefix(pattern, g.Name+":")

@@ -23,6 +23,7 @@ func PolicyFlags() []cli.Flag {
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "confirmed", Usage: "confirm in advance the actions that match `PATTERN`; this does not allow them"},
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "permit", Usage: "allow and confirm the actions that match `PATTERN`"},
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "deny", Usage: "refuse the actions that match `PATTERN`, reads too, whatever allows them"},
+		&cli.StringSliceFlag{Category: PolicyCategory, Name: "only", Usage: "refuse all but the actions that match `PATTERN`, reads too; this does not allow them"},
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "pin", Usage: "fix an input as `NAME=VALUE`, and refuse the actions that do not take it"},
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "unpinned", Usage: "let the actions that match `PATTERN` do without some pins"},
 		&cli.StringSliceFlag{Category: PolicyCategory, Name: "hide", Usage: "show [hidden] for `FIELD`, a name or a dotted path, in every result"},
@@ -40,7 +41,7 @@ func AgentPolicyFlags() []cli.Flag {
 // What a command's context holds of its policy.
 type (
 	givenPolicy     struct{} // an ir.Policy
-	configuredScope struct{} // a []ir.Scope
+	configuredScope struct{} // an ir.Policy, of which Scopes and Only count
 	storedScope     struct{} // a []ir.Scope
 )
 
@@ -50,9 +51,12 @@ func ReadPolicy(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	if written.Only == nil && len(c.StringSlice("only")) > 0 {
+		written.Only = new([]keys.Text)
+	}
 	for flag, list := range map[string]*[]keys.Text{
 		"allow": &written.Allow, "confirmed": &written.Confirmed, "permit": &written.Permit, "deny": &written.Deny, "reveal": &written.Reveal,
-		"unpinned": &written.Unpinned, "hide": &written.Hide,
+		"unpinned": &written.Unpinned, "hide": &written.Hide, "only": written.Only,
 	} {
 		for _, value := range c.StringSlice(flag) {
 			if value == "" {
@@ -101,7 +105,7 @@ func addPin(p *ir.Policy, pin string) error {
 }
 
 // SetConfigured joins a configuration's policy to the command's. Its patterns are added, and must each
-// name their source. Its scopes replace those of the source that was configured before.
+// name their source. Its scopes and its Only replace those of the source that was configured before.
 func SetConfigured(c *cli.Context, configured ir.Policy) {
 	p, _ := c.Context.Value(givenPolicy{}).(ir.Policy)
 	p.Allow, p.Confirmed = slices.Concat(p.Allow, configured.Allow), slices.Concat(p.Confirmed, configured.Confirmed)
@@ -110,7 +114,7 @@ func SetConfigured(c *cli.Context, configured ir.Policy) {
 	for i := range scopes {
 		scopes[i].Checked = true
 	}
-	c.Context = context.WithValue(context.WithValue(c.Context, givenPolicy{}, p), configuredScope{}, scopes)
+	c.Context = context.WithValue(context.WithValue(c.Context, givenPolicy{}, p), configuredScope{}, ir.Policy{Scopes: scopes, Only: configured.Only})
 }
 
 // SetStored joins a source's own scopes to the command's policy, in the place of an earlier source's.
@@ -121,9 +125,9 @@ func SetStored(c *cli.Context, scopes []ir.Scope) {
 // PolicyOf returns what the policy flags, their file, the source and its configuration say together.
 func PolicyOf(c *cli.Context) ir.Policy {
 	p, _ := c.Context.Value(givenPolicy{}).(ir.Policy)
-	configured, _ := c.Context.Value(configuredScope{}).([]ir.Scope)
+	configured, _ := c.Context.Value(configuredScope{}).(ir.Policy)
 	stored, _ := c.Context.Value(storedScope{}).([]ir.Scope)
-	p.Scopes = slices.Concat(stored, configured, p.Scopes)
+	p.Scopes, p.Only = slices.Concat(stored, configured.Scopes, p.Scopes), slices.Concat(configured.Only, p.Only)
 	return p
 }
 

@@ -59,7 +59,7 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 		case match.Deny:
 			d.Terms.Rules[t.Key()] = rule
 			if needed {
-				d.Missing = append(d.Missing, Missing{t.Key(), "--deny refuses it", false})
+				d.Missing = append(d.Missing, Missing{t.Key(), "--deny or --only refuses it", false})
 			}
 		case rule.Decision == "", o.Needs != nil && !match.Allow:
 		case !d.Terms.Inside(t):

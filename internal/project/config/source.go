@@ -29,6 +29,7 @@ func (s *Source) PolicyFor(t *Target) ir.Policy {
 			own := layer.Read()
 			p.Allow, p.Confirmed, p.Reveal = own.Allow, own.Confirmed, own.Reveal
 			p.Deny, p.Scopes = append(p.Deny, own.Deny...), append(p.Scopes, own.Scopes...)
+			p.Only = append(p.Only, own.Only...)
 		}
 	}
 	return p

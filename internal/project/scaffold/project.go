@@ -23,7 +23,7 @@ import (
 type Settings struct {
 	Source  string // a path, or a URL with its pin
 	Options loader.Options
-	Policy  ir.Policy         // with one scope at most
+	Policy  ir.Policy         // with one scope and one Only at most
 	Folders map[string]string // by back end
 }
 
@@ -76,13 +76,18 @@ func policyNode(p ir.Policy) *yaml.Node {
 	}
 	allowed := without(p.Allow, p.Confirmed)
 	keys := struct {
-		Allow     []string `json:"allow,omitempty"`
-		Confirmed []string `json:"confirmed,omitempty"`
-		Deny      []string `json:"deny,omitempty"`
-		Permit    []string `json:"permit,omitempty"`
-		Reveal    []string `json:"reveal,omitempty"`
+		Allow     []string  `json:"allow,omitempty"`
+		Confirmed []string  `json:"confirmed,omitempty"`
+		Deny      []string  `json:"deny,omitempty"`
+		Only      *[]string `json:"only,omitempty"`
+		Permit    []string  `json:"permit,omitempty"`
+		Reveal    []string  `json:"reveal,omitempty"`
 		ir.Scope
 	}{Allow: allowed, Confirmed: without(p.Confirmed, p.Allow), Deny: p.Deny, Permit: without(p.Allow, allowed), Reveal: p.Reveal}
+	if len(p.Only) > 0 {
+		only := append([]string{}, p.Only[0]...) // not null
+		keys.Only = &only
+	}
 	if len(p.Scopes) > 0 {
 		keys.Scope = p.Scopes[0]
 	}

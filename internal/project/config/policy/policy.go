@@ -18,6 +18,8 @@ type Policy struct {
 	Deny      []keys.Text `key:"deny" doc:"Refuse these, reads too, whatever allows them."`
 	Reveal    []keys.Text `key:"reveal" doc:"Show agents the secrets in the results of these, and let those that are allowed create one."`
 
+	Only *[]keys.Text `key:"only" doc:"Refuse all but these, reads too. This does not allow them. An empty list refuses everything."`
+
 	Pin      keys.Map[keys.Node] `key:"pin" doc:"The one value of each of these inputs. An action that does not take them all is denied."`
 	Unpinned []keys.Text         `key:"unpinned" doc:"Actions that need not take every pin of this policy."`
 	Rules    []Rule              `key:"rules" doc:"Limits on the inputs of some actions."`
@@ -81,6 +83,9 @@ func (p *Policy) Read() ir.Policy {
 	read := ir.Policy{
 		Allow: patterns(p.Allow, p.Permit), Confirmed: patterns(p.Confirmed, p.Permit), Deny: patterns(p.Deny), Reveal: patterns(p.Reveal),
 		Places: places,
+	}
+	if p.Only != nil {
+		read.Only = [][]string{patterns(*p.Only)}
 	}
 	scope := ir.Scope{Pin: map[string]ir.Value{}, Unpinned: patterns(p.Unpinned), Hide: places.note(ir.HidePlace, p.Hide...)}
 	for _, pin := range p.Pin {
