@@ -26,6 +26,7 @@ func benchmarks() []benchmark {
 		[]benchmark{firstListing},
 		calls(),
 		startUp(),
+		mocking(),
 		[]benchmark{oneActionBundles()},
 		building(),
 	)

@@ -114,7 +114,8 @@ func (t *Table) WriteXMLResponse(key string, status int, text json.RawMessage) (
 	return w.text.Bytes(), w.err
 }
 
-// wrapAlikeLists gives a wrapper to each bare list whose items are called as a sibling or a field of theirs is, since no reader could tell them apart.
+// wrapAlikeLists gives a wrapper to each bare list whose items are called as those of a list beside or around it are,
+// since no reader could tell them apart.
 func (t *xmlTable) wrapAlikeLists(l *xmlLayout, seen map[*xmlLayout]bool) {
 	if l == nil || seen[t.shapeOf(l)] {
 		return
@@ -122,11 +123,13 @@ func (t *xmlTable) wrapAlikeLists(l *xmlLayout, seen map[*xmlLayout]bool) {
 	l = t.shapeOf(l)
 	seen[l] = true
 	for _, f := range l.Fields {
-		isAlike := func(other *xmlLayout) bool {
-			return other != f && slices.Contains(other.names(), foldXMLName(f.Item.Name))
+		if f.Item == nil {
+			continue
 		}
-		if f.Item != nil && f.Node == "" && slices.ContainsFunc(slices.Concat(l.Fields, t.shapeOf(f.Item).Fields), isAlike) {
-			f.Node = "element"
+		for _, other := range slices.Concat(l.Fields, t.shapeOf(f.Item).Fields) {
+			if other != f && other.Item != nil && other.Node == "" && foldXMLName(other.Item.Name) == foldXMLName(f.Item.Name) {
+				other.Node = "element"
+			}
 		}
 	}
 	for _, inner := range slices.Concat(l.Fields, l.Variants, []*xmlLayout{l.Item, l.Others}) {
