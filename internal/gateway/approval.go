@@ -82,8 +82,11 @@ func (c *call) approvalError(ctx context.Context, binding string) error {
 	case err != nil:
 		return unavailable(err)
 	case a.State == store.Denied:
+		if err := c.g.store.MarkTold(ctx, a); err != nil {
+			return unavailable(err)
+		}
 		c.decision = ir.Denied
-		return c.refuse(tangram.CodePolicyDenied, "the operator denied it")
+		return c.refuse(tangram.CodePolicyDenied, "the operator denied it%s", reasonOf(a))
 	case a.State == store.Used:
 		return c.refuse(tangram.CodeConfirmationRequired, "the approval has been used"+askAgain)
 	case a.State == store.Expired:
@@ -103,11 +106,38 @@ func (c *call) approvalError(ctx context.Context, binding string) error {
 	return f
 }
 
+// reasonOf returns the end of a sentence about a decision.
+func reasonOf(a store.Approval) string {
+	if a.Reason == "" {
+		return ""
+	}
+	return ", and said: " + a.Reason
+}
+
+// likeness returns nil unless the grant's rule for the call's own action is what makes it need approval.
+func (c *call) likeness() *store.Likeness {
+	if c.decision != ir.ConfirmationRequired || c.undeclared || c.spells || c.brokenRules != "" {
+		return nil
+	}
+	like := &store.Likeness{Grant: c.grant.ID, Path: map[string]json.RawMessage{}}
+	for _, m := range ir.Split(c.sentInput()) {
+		if in := c.target.Binding.Input(m.Key); in != nil && in.In == ir.InPath {
+			like.Path[m.Key] = m.Value
+		}
+	}
+	like.Digest = hashOf(c.grant.ID, c.upstream.ID, c.target.Key(), like.Path)
+	return like
+}
+
 // maxApprovalBytes bounds what is stored for an operator to read.
 const maxApprovalBytes = 1 << 20
 
 // ask renders the call first, so that nobody is asked about one that could not be sent.
+// A caller that names no approval learns of a denial by making the call again, and only after that asks anew.
 func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) {
+	if denied, err := c.g.store.UntoldDenial(ctx, c.who.Subject, binding); err == nil || !errors.Is(err, store.ErrNotFound) {
+		return denied, err
+	}
 	preview, err := c.relay.Preview()
 	if err != nil {
 		return store.Approval{}, err
@@ -115,6 +145,7 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	r := store.Request{
 		Connection: c.upstream.Name, Action: c.target.Key(), Summary: describe.Of(c.target.Target, 0).Summary, Effect: c.target.Action.Effect, Method: preview.Method, URL: preview.URL,
 		Input: c.sentInput(), Headers: c.Headers, Files: c.files.described(), Cursor: c.Cursor, MaxItems: c.maxItems, BrokenRules: c.brokenRules,
+		OverBudget: c.overBudget, Like: c.like,
 	}
 	if len(r.Input) > maxApprovalBytes {
 		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "an input that a person must approve has at most %d bytes, files apart", maxApprovalBytes)
@@ -137,7 +168,11 @@ func (g *Gateway) serveApproval(w *reply, r *http.Request, who *caller) error {
 	} else if err != nil {
 		return unavailable(err)
 	}
-	return w.succeed(map[string]any{"id": a.ID, "state": a.State, "expiresAt": a.ExpiresAt})
+	answer := map[string]any{"id": a.ID, "state": a.State, "expiresAt": a.ExpiresAt}
+	if a.Reason != "" {
+		answer["reason"] = a.Reason
+	}
+	return w.succeed(answer)
 }
 
 func waitOf(r *http.Request) (time.Duration, error) {

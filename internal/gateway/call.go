@@ -41,6 +41,9 @@ type call struct {
 	guard       agent.Guard
 	denial      error  // why the guard or a scope denies the call, if one does
 	brokenRules string // in words, if that is why it needs approval
+	spells      bool   // its arguments spell the path of another action, which needs approval
+	like        *store.Likeness
+	overBudget  *store.Overrun
 
 	maxItems  int    // if the call is one of the pages that the gateway collects itself
 	coveredBy string // the approval that the first of those pages used, or that of the plan of which it is a step
@@ -258,7 +261,7 @@ func (c *call) decideSpelled() error {
 	for _, other := range c.upstream.Targets(keys...) {
 		c.guard = c.guard.Reaching(other)
 		if decision := c.guard.DecideReached(other); decision != ir.Allowed && c.decision != ir.Denied {
-			c.decision = decision
+			c.decision, c.spells = decision, true
 		}
 	}
 	return err
@@ -364,6 +367,9 @@ func (c *call) claim() (store.Claim, error) {
 		Subject: c.who.Subject, Grant: c.grant.ID, Rate: c.grant.Rate,
 		NeedsApproval: c.decision == ir.ConfirmationRequired, AnyApproval: c.overMCP,
 	}
+	if c.like = c.likeness(); c.like != nil {
+		claim.Like = c.like.Digest
+	}
 	if isID(c.Approval) {
 		claim.Approval = c.Approval
 	}
@@ -419,14 +425,14 @@ func (c *call) openCursor() (string, error) {
 func (c *call) record(ctx context.Context, err error) error {
 	event := c.event(c.decision, err)
 	c.g.metrics.calls.WithLabelValues(string(event.Effect), string(event.Decision), event.Outcome).Inc()
-	return c.g.store.Finish(ctx, c.ticket, c.line(event, c.ticket.Approval, tangram.CodeOf(err)), c.keep)
+	return c.g.store.Finish(ctx, c.ticket, c.line(event, c.ticket, tangram.CodeOf(err)), c.keep)
 }
 
 // lineAhead is what the log says of a mutation until it has ended, and for good if the gateway dies first.
-func (c *call) lineAhead(approval string) store.Line {
+func (c *call) lineAhead(ticket store.Ticket) store.Line {
 	event := c.event(ir.Allowed, nil)
 	event.Outcome = "unknown"
-	return c.line(event, approval, "")
+	return c.line(event, ticket, "")
 }
 
 // event is the runtime's, but for a raw request, which is not logged as the action that it may reach.
@@ -437,12 +443,12 @@ func (c *call) event(decision ir.Decision, err error) tangram.AuditEvent {
 }
 
 // line adds the gateway's keys to the runtime's.
-func (c *call) line(event tangram.AuditEvent, approval, code string) store.Line {
-	approval = cmp.Or(approval, c.coveredBy)
+func (c *call) line(event tangram.AuditEvent, ticket store.Ticket, code string) store.Line {
+	approval := cmp.Or(ticket.Approval, c.coveredBy)
 	event.PrincipalID, event.PrincipalKind = c.who.Subject, "gateway-subject"
 	text, _ := event.MarshalJSON() // never fails
 	text = text[:len(text)-1]
-	for _, pair := range [][2]string{{"connection", c.upstream.Name}, {"target", c.touched()}, {"grant_id", c.grant.ID}, {"approval_id", approval}, {"error_code", code}} {
+	for _, pair := range [][2]string{{"connection", c.upstream.Name}, {"target", c.touched()}, {"grant_id", c.grant.ID}, {"approval_id", approval}, {"allowance_id", ticket.Allowance}, {"error_code", code}} {
 		if pair[1] != "" {
 			text = ir.AppendString(append(ir.AppendString(append(text, ','), pair[0]), ':'), pair[1])
 		}

@@ -102,7 +102,7 @@ func testApprovalLimits(w *world) {
 	stored := must(w.store.Approval(w.Context(), old))
 	w.decide(old, store.Denied)
 	brief := must(w.store.AskApproval(w.Context(), "agent", stored.Digest, stored.Request, 400*time.Millisecond))
-	must(w.store.Decide(w.Context(), brief.ID, store.Approved, "operator"))
+	must(w.store.Decide(w.Context(), brief.ID, store.Decision{State: store.Approved, By: store.Operator{Name: "operator"}}))
 	time.Sleep(time.Until(brief.ExpiresAt))
 	w.contains(w.expect("confirmation_required", 0, token, create, `,"approval":"`+brief.ID+`"`).text, "has expired")
 	if w.expect("confirmation_required", 0, token, create, "").Error.Approval == brief.ID {
@@ -254,11 +254,11 @@ func testAudit(w *world) {
 		}
 	}
 	w.equal("the log", strings.Join(lines, ", "), "agent allow success false GET /orders/tea, agent not_evaluated invalid_input false <nil>, "+
-		"agent deny denied false DELETE /orders/tea, agent confirmation_required denied false POST /orders, agent allow success true POST /orders")
+		"agent deny denied false DELETE /orders/tea, agent confirmation_required denied false POST /orders, operator <nil> decision true <nil>, agent allow success true POST /orders")
 	w.equal("another subject's", len(must(w.store.AuditLines(w.Context(), store.AuditQuery{Subject: "stranger"}, 10))), 0)
 
 	w.ok(w.store.Prune(w.Context(), store.Retention{Audit: time.Hour, Calls: time.Hour}))
-	w.equal("lines within the retention", len(w.audit()), 5)
+	w.equal("lines within the retention", len(w.audit()), 6)
 	w.expect("idempotency_conflict", 0, token, `{"action":"Orders.List","idempotencyKey":"k"}`)
 	w.ok(w.store.Prune(w.Context(), store.Retention{Audit: time.Microsecond, Calls: time.Microsecond}))
 	w.equal("lines beyond it", len(w.audit()), 0)

@@ -46,7 +46,7 @@ func testWaiting(w *world) {
 	c := w.client(w.grant("agent", allowAll))
 	decides := func(state store.State) tangram.Option {
 		return tangram.WithApprovalWait(time.Minute, func(id string) {
-			time.AfterFunc(30*time.Millisecond, func() { _, _ = w.store.Decide(context.Background(), id, state, "operator") })
+			time.AfterFunc(30*time.Millisecond, func() { _, _ = w.store.Decide(context.Background(), id, store.Decision{State: state, By: store.Operator{Name: "operator"}}) })
 		})
 	}
 	_ = w.call("policy_denied", c, "Orders.Create", "", decides(store.Denied))

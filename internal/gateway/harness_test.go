@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -214,7 +215,10 @@ func (w *world) token(subject string) string {
 
 func (w *world) decide(id string, state store.State) {
 	w.Helper()
-	w.equal("the approval", must(w.store.Decide(w.Context(), id, state, "operator")).DecidedBy, "operator")
+	a, err := w.store.Decide(w.Context(), id, store.Decision{State: state, By: store.Operator{Name: "operator"}})
+	if !errors.As(err, new(store.TooLateError)) {
+		w.equal("who decided", must(a, err).DecidedBy, "operator")
+	}
 }
 
 func (w *world) client(token string, opts ...tangram.Option) *tangram.Client {

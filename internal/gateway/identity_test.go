@@ -51,7 +51,7 @@ func testTokens(w *world) {
 	time.Sleep(time.Until(expires))
 	w.expect("unauthenticated", 0, brief, list)
 
-	w.ok(w.store.RevokeGrants(w.Context(), must(w.store.Grants(w.Context(), "agent", false))[0].ID))
+	w.ok(w.store.RevokeGrants(w.Context(), store.Operator{Name: "operator"}, must(w.store.Grants(w.Context(), "agent", false))[0].ID))
 	w.expect("unauthenticated", 0, good, list)
 	w.expect("", 1, w.grant("agent", permitAll), list)
 	w.expect("unauthenticated", 0, good, list) // a new grant does not revive it

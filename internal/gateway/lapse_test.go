@@ -8,7 +8,7 @@ import (
 )
 
 func (w *world) revoke(subject string) {
-	w.ok(w.store.RevokeGrants(w.Context(), must(w.store.Grants(w.Context(), subject, false))[0].ID))
+	w.ok(w.store.RevokeGrants(w.Context(), store.Operator{Name: "operator"}, must(w.store.Grants(w.Context(), subject, false))[0].ID))
 }
 
 func testLapsedApprovals(w *world) {

@@ -63,7 +63,7 @@ func (r *planRun) advance(ctx context.Context) error {
 		if err := r.held.Close(ctx); err != nil {
 			return ofStore(err)
 		}
-		return agent.Errorf(tangram.CodePolicyDenied, "the plan: not sent: the operator denied it, with %d of %d steps done", done, r.Len())
+		return agent.Errorf(tangram.CodePolicyDenied, "the plan: not sent: the operator denied it, with %d of %d steps done%s", done, r.Len(), reasonOf(a))
 	case stuck != nil, done == r.Len():
 		return r.send(ctx, plan.Approval{})
 	case a.Digest != r.binding, a.State != store.Pending && a.State != store.Approved:

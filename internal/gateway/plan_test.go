@@ -97,7 +97,7 @@ func testOneApproval(d *desk) {
 
 	done := d.run(closeAll, "", allThree)
 	d.equal("the spent approval", d.approval(id).State, store.Used)
-	d.equal("lines under the approval", strings.Count(fmt.Sprintf("%s", must(d.store.AuditLines(d.Context(), store.AuditQuery{}, 100))), id), 3)
+	d.equal("lines under the approval", strings.Count(fmt.Sprintf("%s", must(d.store.AuditLines(d.Context(), store.AuditQuery{Outcome: store.Succeeded}, 100))), id), 3)
 	d.equal("the undo of the finished plan", d.run(applying(id), "", "").Plan.Undo, done.Plan.Undo)
 	undo, _ := d.approve(applying(done.Plan.Undo))
 	d.run(undo, "", "PUT /issues/3, PUT /issues/2, PUT /issues/1")

@@ -75,7 +75,7 @@ func testApprovedWalks(w *world) {
 	w.contains(search(`,"max_items":10`), "[1,2,3]")
 	w.contains(search(`,"max_items":10`), "confirmation_required")
 	w.equal("sent", w.sent.Load(), 4) // an empty page confirms the end
-	lines := must(json.Marshal(must(w.store.AuditLines(w.Context(), store.AuditQuery{}, 100))))
+	lines := must(json.Marshal(must(w.store.AuditLines(w.Context(), store.AuditQuery{Outcome: store.Succeeded}, 100))))
 	w.equal("lines under the approval", strings.Count(string(lines), walk.ID), 4)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent/plan"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/consent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 )
@@ -103,13 +104,11 @@ func (p *program) listApprovals(s *session) error {
 
 func (p *program) decide(state store.State) func(*session) error {
 	return func(s *session) error {
-		a, err := s.store.Decide(s.ctx, s.args[0], state, operator())
-		if err != nil {
+		a, err := s.store.Decide(s.ctx, s.args[0], store.Decision{State: state, By: store.Operator{Name: operator()}, Reason: s.String("reason")})
+		if _, late := errtype.As[store.TooLateError](err); late || errors.Is(err, store.ErrOwnCall) || errors.Is(err, store.ErrBadReason) {
+			return console.InvalidArguments("%s cannot be %s, because %v", s.args[0], state, err)
+		} else if err != nil {
 			return s.ifNoApproval(err)
-		}
-		// A caller that was waiting may have used it at once.
-		if a.State != state && (state != store.Approved || a.State != store.Used) {
-			return console.InvalidArguments("%s cannot be %s, because it is %s", a.ID, state, a.State)
 		}
 		return p.printApproval(s, a)
 	}

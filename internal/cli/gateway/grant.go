@@ -264,7 +264,7 @@ func (p *program) revokeGrants(s *session) error {
 	none := console.InvalidArguments("%q names no grant in force; `grant list` shows them", s.args[0])
 	if len(ids) == 0 {
 		return none
-	} else if err := s.store.RevokeGrants(s.ctx, ids...); err != nil {
+	} else if err := s.store.RevokeGrants(s.ctx, store.Operator{Name: operator()}, ids...); err != nil {
 		return ifNotFound(err, none)
 	}
 	return p.Succeed(map[string]any{"revoked": ids}, func(w io.Writer) { console.Printf(w, "Revoked %s.\n", strings.Join(ids, ", ")) })

@@ -157,7 +157,7 @@ func (c *cluster) killUnderLoad() {
 					time.Sleep(10 * time.Millisecond)
 					continue
 				}
-				must(s.Decide(c.Context(), asked.Error.Approval, store.Approved, "operator"))
+				must(s.Decide(c.Context(), asked.Error.Approval, store.Decision{State: store.Approved, By: store.Operator{Name: "operator"}}))
 				for i := range 2 { // the second may succeed only if the first never began
 					if o := invoke(c.address(n+i), c.asks, loan(book, `,"approval":"`+asked.Error.Approval+`"`)); o.status == 200 {
 						note(o, 200, audited(fmt.Sprintf(`{"days":1,"id":%q}`, book)))

@@ -31,6 +31,7 @@ type Approval struct {
 	ExpiresAt time.Time `json:"expiresAt"`
 	DecidedAt time.Time `json:"decidedAt,omitzero"`
 	DecidedBy string    `json:"decidedBy,omitempty"`
+	Reason    string    `json:"reason,omitempty"` // that was given with the decision
 	Request
 }
 
@@ -49,6 +50,8 @@ type Request struct {
 	Cursor      string            `json:"cursor,omitempty"`
 	MaxItems    int               `json:"maxItems,omitempty"`    // if the later pages are asked for too
 	BrokenRules string            `json:"brokenRules,omitempty"` // in words, if a rule is why it is asked
+	OverBudget  *Overrun          `json:"overBudget,omitempty"`  // if a budget is why it is asked
+	Like        *Likeness         `json:"like,omitempty"`        // if an allowance could confirm it
 	Plan        *PlanRequest      `json:"plan,omitempty"`
 }
 
@@ -82,10 +85,13 @@ func (s *Store) AskApproval(ctx context.Context, subject, digest string, r Reque
 func (t *tx) askApproval(subject, digest string, r Request, ttl time.Duration) (id string, _ error) {
 	const open = "subject = $1 AND state IN ('pending', 'approved')"
 	t.exec("UPDATE approvals SET state = 'expired' WHERE "+open+" AND digest = $2 AND expires_at <= $3", subject, digest, now())
-	fresh := newID("apr")
+	fresh, expires := newID("apr"), now()+ttl.Microseconds()
+	if end := t.termsOf(subject, r.Connection).ExpiresAt; !end.IsZero() {
+		expires = min(expires, end.UnixMicro())
+	}
 	t.get(&id, `INSERT INTO approvals (id, digest, subject, state, created_at, expires_at, request, connection) VALUES ($1, $2, $3, 'pending', $4, $5, $6, $7)
 			ON CONFLICT (subject, digest) WHERE state IN ('pending', 'approved') DO UPDATE SET state = approvals.state RETURNING id`,
-		fresh, digest, subject, now(), now()+ttl.Microseconds(), []byte(ir.Marshal(r)), r.Connection)
+		fresh, digest, subject, now(), expires, []byte(ir.Marshal(r)), r.Connection)
 	var pending int
 	t.get(&pending, "SELECT COUNT(*) FROM approvals WHERE "+open+" AND state = 'pending' AND expires_at > $2", subject, now())
 	if id == fresh && pending > MaxPending {
@@ -100,21 +106,10 @@ func (t *tx) expireApprovals() {
 		(SELECT 1 FROM grants WHERE grants.subject = approvals.subject AND grants.connection = approvals.connection AND revoked_at = 0)`)
 }
 
-// Decide makes a pending approval Approved or Denied, or denies one that is approved and unused.
-// It returns the approval as it then is, so a state other than the given one means that it was too late.
-func (s *Store) Decide(ctx context.Context, id string, state State, by string) (Approval, error) {
-	_, err := s.exec(ctx, `UPDATE approvals SET state = $1, decided_by = $2, decided_at = $3
-		WHERE id = $4 AND expires_at > $3 AND state IN ('pending', 'approved') AND state <> $1`, string(state), by, now(), id)
-	if err != nil {
-		return Approval{}, err
-	}
-	return s.Approval(ctx, id)
-}
-
-const selectApprovals = "SELECT id, digest, subject, state, created_at, expires_at, decided_at, decided_by, request FROM approvals "
+const selectApprovals = "SELECT id, digest, subject, state, created_at, expires_at, decided_at, decided_by, reason, request FROM approvals "
 
 func scanApproval(row scanner, a *Approval) error {
-	err := row.Scan(&a.ID, &a.Digest, &a.Subject, &a.State, (*timestamp)(&a.CreatedAt), (*timestamp)(&a.ExpiresAt), (*timestamp)(&a.DecidedAt), &a.DecidedBy, jsonColumn{&a.Request})
+	err := row.Scan(&a.ID, &a.Digest, &a.Subject, &a.State, (*timestamp)(&a.CreatedAt), (*timestamp)(&a.ExpiresAt), (*timestamp)(&a.DecidedAt), &a.DecidedBy, &a.Reason, jsonColumn{&a.Request})
 	if (a.State == Pending || a.State == Approved) && !a.ExpiresAt.After(time.Now()) {
 		a.State = Expired
 	}

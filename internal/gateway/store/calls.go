@@ -2,9 +2,7 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"slices"
 	"time"
 )
 
@@ -21,22 +19,30 @@ type Claim struct {
 	Binding       string // the digest that the approval must have
 	Approval      string // its ID
 	AnyApproval   bool   // any of this call will do
+	Like          string // the digest that an allowance must have, if one will do
 
-	Grant string
-	Rate  Rate
+	Grant      string
+	Rate       Rate
+	Connection string
+	Charges    []Charge // it needs approval unless they fit
 
-	// Line is written ahead, so that a crash in mid-call leaves a trace. It is given the approval that was used.
-	Line func(approval string) Line
+	// Line is written ahead, so that a crash in mid-call leaves a trace. It is given what has let the call be sent.
+	Line func(Ticket) Line
 }
 
 // A Ticket says that a call may be sent.
 type Ticket struct {
-	Approval string
-	key      string
-	line     int64
+	Approval  string
+	Allowance string
+	Refund    []Charge // those of its charges that [Store.Finish] is to take back
+
+	key     string
+	line    int64
+	payer   Payer
+	spentAt int64
 }
 
-// The reasons for which [Store.Begin] refuses, besides a [RateError].
+// The reasons for which [Store.Begin] refuses, besides a [RateError]. An [*Overrun] is one kind of the last.
 var (
 	ErrKeyTaken    = errors.New("the idempotency key has been used")
 	ErrRemoved     = errors.New("the connection has been removed")
@@ -49,10 +55,10 @@ type RateError time.Duration
 // Error implements error.
 func (RateError) Error() string { return "the grant's rate is used up" }
 
-// Begin takes the key, uses the approval, counts the call and writes the line: all of that, or nothing.
+// Begin takes the key, spends the charges, uses the approval, counts the call and writes the line: all of that, or nothing.
 func (s *Store) Begin(ctx context.Context, c Claim) (Ticket, error) {
-	ticket := Ticket{key: c.Key}
-	if c.Key == "" && !c.NeedsApproval && c.Rate.Calls == 0 && c.Line == nil {
+	ticket := Ticket{key: c.Key, payer: Payer{c.Subject, c.Connection}, spentAt: now()}
+	if c.Key == "" && !c.NeedsApproval && c.Rate.Calls == 0 && c.Line == nil && len(c.Charges) == 0 {
 		return ticket, nil
 	}
 	err := s.write(ctx, func(t *tx) error {
@@ -64,15 +70,13 @@ func (s *Store) Begin(ctx context.Context, c Claim) (Ticket, error) {
 		if c.Key != "" && !t.get(new(string), "SELECT id FROM connections WHERE origin = $1", c.Origin) {
 			return ErrRemoved
 		}
-		const use = `UPDATE approvals SET state = 'used' WHERE subject = $1 AND digest = $2 AND ($3 OR id = $4)
-			AND state IN ('pending', 'approved') AND state = 'approved' AND expires_at > $5 RETURNING id`
-		if c.NeedsApproval && !t.get(&ticket.Approval, use, c.Subject, c.Binding, c.AnyApproval, c.Approval, now()) {
-			return ErrNotApproved
+		if err := t.admit(c, &ticket); err != nil {
+			return err
 		}
 		if err := t.count(c.Grant, c.Rate); err != nil || c.Line == nil {
 			return err
 		}
-		l := c.Line(ticket.Approval)
+		l := c.Line(ticket)
 		t.get(&ticket.line, insertLine+" RETURNING number", now(), l.Subject, l.Connection, l.JSON)
 		return nil
 	})
@@ -80,6 +84,24 @@ func (s *Store) Begin(ctx context.Context, c Claim) (Ticket, error) {
 		return Ticket{}, err // with the key, Finish would free it under the call that has it
 	}
 	return ticket, nil
+}
+
+// admit spends the call's charges, and finds what confirms it if it needs that.
+func (t *tx) admit(c Claim, ticket *Ticket) (err error) {
+	const use = `UPDATE approvals SET state = 'used' WHERE subject = $1 AND digest = $2 AND ($3 OR id = $4)
+		AND state IN ('pending', 'approved') AND state = 'approved' AND expires_at > $5 RETURNING id`
+	over := t.spend(ticket.payer, c.Charges, ticket.spentAt)
+	switch {
+	case !c.NeedsApproval && len(c.Charges) == 0:
+	case t.get(&ticket.Approval, use, c.Subject, c.Binding, c.AnyApproval, c.Approval, now()): // also if it fits by now, or the approval would serve twice
+	case over != nil:
+		return over
+	case c.NeedsApproval:
+		ticket.Allowance, err = t.allowanceFor(c)
+	case c.Approval != "": // it was asked about when it did not fit, and the answer stands
+		return ErrNotApproved
+	}
+	return err
 }
 
 // count keeps, for each grant, the time at which it will have regained all its calls.
@@ -100,7 +122,7 @@ func (t *tx) count(grant string, rate Rate) error {
 
 // Finish records how a call ended. The key keeps the sealed answer or, if that is nil, is free again.
 func (s *Store) Finish(ctx context.Context, ticket Ticket, line Line, sealed []byte) error {
-	if ticket.key == "" && ticket.line == 0 {
+	if ticket.key == "" && ticket.line == 0 && len(ticket.Refund) == 0 {
 		return s.Audit(ctx, line)
 	}
 	return s.write(ctx, func(t *tx) error {
@@ -110,6 +132,7 @@ func (s *Store) Finish(ctx context.Context, ticket Ticket, line Line, sealed []b
 		case ticket.key != "":
 			t.exec("DELETE FROM keyed_calls WHERE scoped_key = $1", ticket.key)
 		}
+		t.refund(ticket.payer, ticket.Refund, ticket.spentAt)
 		if t.exec("UPDATE audit SET line = $1 WHERE number = $2", line.JSON, ticket.line) == 0 {
 			t.exec(insertLine, now(), line.Subject, line.Connection, line.JSON)
 		}
@@ -179,19 +202,4 @@ func (s *Store) insertLinesAtOnce(lines []Line) error {
 		SELECT $1::bigint, lines.* FROM set_config('synchronous_commit', 'on', true), unnest($2::text[], $3::text[], $4::text[]) AS lines`,
 		now(), subjects, connections, texts)
 	return err
-}
-
-// An AuditQuery picks lines. Its zero fields pick all.
-type AuditQuery struct {
-	Subject, Connection string
-	Since               time.Time
-}
-
-// AuditLines returns the last lines that q picks, at most limit of them, the oldest first.
-func (s *Store) AuditLines(ctx context.Context, q AuditQuery, limit int) ([]json.RawMessage, error) {
-	scan := func(row scanner, line *json.RawMessage) error { return row.Scan((*[]byte)(line)) }
-	lines, err := all(ctx, s, scan, `SELECT line FROM audit WHERE ($1 = '' OR subject = $1) AND ($2 = '' OR connection = $2) AND written_at >= $3
-		ORDER BY number DESC LIMIT $4`, q.Subject, q.Connection, q.Since.UnixMicro(), limit)
-	slices.Reverse(lines)
-	return lines, err
 }

@@ -29,6 +29,26 @@ type Terms struct {
 	Events    []string `json:"events,omitempty"` // patterns of types
 	Folder    string   `json:"folder,omitempty"`
 	Rate      Rate     `json:"rate,omitzero"`
+	Safeguards
+}
+
+// Safeguards are the terms that bound a grant as a whole.
+type Safeguards struct {
+	ExpiresAt      time.Time `json:"expiresAt,omitzero"`
+	Budgets        []Budget  `json:"budgets,omitempty"`
+	SecondApprover bool      `json:"secondApprover,omitempty"` // its subject may not approve
+}
+
+// Expired reports whether the grant's time is up. It then allows nothing, as if it were revoked.
+func (s *Safeguards) Expired() bool { return !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(time.Now()) }
+
+// Payer returns whose spending its budgets cap.
+func (g *Grant) Payer() Payer { return Payer{g.Subject, g.Connection} }
+
+// termsOf returns those of the subject's grant of a connection, or none.
+func (t *tx) termsOf(subject, connection string) (held Terms) {
+	t.get(termsColumn{&held}, "SELECT terms FROM grants WHERE subject = $1 AND connection = $2 AND revoked_at = 0", subject, connection)
+	return held
 }
 
 // A Route allows raw requests.
@@ -90,8 +110,7 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 		if !t.get(new(string), "SELECT id FROM connections WHERE name = $1", g.Connection) {
 			return ErrNotFound
 		}
-		var held Terms
-		t.get(termsColumn{&held}, "SELECT terms FROM grants WHERE subject = $1 AND connection = $2 AND revoked_at = 0", g.Subject, g.Connection)
+		held := t.termsOf(g.Subject, g.Connection)
 		if slices.ContainsFunc(held.Scopes, func(scope ir.Scope) bool { return !g.HasScope(scope) }) {
 			return ErrScopeDropped
 		}
@@ -99,19 +118,23 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 		t.expireApprovals()
 		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
 		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
+		t.carrySpending(g, held.Budgets)
 		t.exec("INSERT INTO rates VALUES ($1, 0)", g.ID)
 		return nil
 	})
 	return replaced, err
 }
 
-// RevokeGrants revokes the grants with the given IDs, or none if one of them is not in force.
-func (s *Store) RevokeGrants(ctx context.Context, ids ...string) error {
+// RevokeGrants revokes the grants with the given IDs and audits that, or revokes none if one of them is not in force.
+func (s *Store) RevokeGrants(ctx context.Context, by Operator, ids ...string) error {
 	return s.revise(ctx, func(t *tx) error {
 		for _, id := range ids {
-			if t.exec("UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0", now(), id) == 0 {
+			revoked := act{Event: "grant.revoked", Grant: id}
+			scan := func(row scanner) error { return row.Scan(&revoked.Subject, &revoked.Connection) }
+			if !isText(id) || !t.row(scan, "UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0 RETURNING subject, connection", now(), id) {
 				return ErrNotFound
 			}
+			t.audit(by, revoked)
 		}
 		t.expireApprovals()
 		return nil

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"time"
 )
@@ -12,19 +13,27 @@ type Retention struct {
 	Calls  time.Duration // answers under an idempotency key, approvals once they have expired, and plans that are not used
 }
 
-// Prune deletes what is older than r says, a little at a time, so that calls go on meanwhile.
+// Prune deletes what is older than r says, a little at a time, so that calls go on meanwhile. It then summarizes the audit log.
 func (s *Store) Prune(ctx context.Context, r Retention) error {
+	for more := r.Audit > 0; more && ctx.Err() == nil; {
+		n, err := s.pruneAudit(ctx, now()-r.Audit.Microseconds())
+		if err != nil {
+			return err
+		}
+		more = n > 0
+	}
 	for _, old := range []struct {
 		after time.Duration
 		rows  string
 	}{
-		{r.Audit, "audit WHERE written_at < $1 AND number IN (SELECT number FROM audit ORDER BY number LIMIT 5000)"},
 		{r.Events, "events WHERE (connection, number) IN (SELECT connection, number FROM events WHERE received_at < $1 LIMIT 500)"},
 		{r.Calls, "keyed_calls WHERE scoped_key IN (SELECT scoped_key FROM keyed_calls WHERE created_at < $1 AND (sealed IS NOT NULL OR ends_by < $1) LIMIT 500)"},
 		{r.Calls, "approvals WHERE id IN (SELECT id FROM approvals WHERE expires_at < $1 LIMIT 500)"},
 		{time.Hour, "spent WHERE expires_at < $1"}, // later than its expiry, in case a replica's clock is behind
 		{r.Calls, "plans WHERE id IN (SELECT id FROM plans WHERE used_at < $1 AND approval_id NOT IN (SELECT id FROM approvals) LIMIT 100)"},
 		{r.Calls, "plan_steps WHERE plan_id IN (SELECT plan_id FROM plan_steps WHERE written_at < $1 AND plan_id NOT IN (SELECT id FROM plans) LIMIT 1)"},
+		{time.Hour, "allowances WHERE expires_at < $1"},
+		{32 * day, "spending WHERE changed_at < $1"}, // longer than any period
 		{time.Hour, "replicas WHERE seen_at < $1"},
 	} {
 		for more := old.after > 0; more && ctx.Err() == nil; {
@@ -35,7 +44,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 			more = n > 0
 		}
 	}
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), s.storeBlocks(ctx))
 }
 
 // Reseal replaces each sealed value with what change makes of it, unless that is nil.

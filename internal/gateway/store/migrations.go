@@ -111,6 +111,29 @@ CREATE INDEX account_places ON accounts (place);
 CREATE TABLE spent (id TEXT PRIMARY KEY, expires_at BIGINT NOT NULL);
 `, planTables, `
 CREATE TABLE sealed_commands (place TEXT PRIMARY KEY, sealed {bytes} NOT NULL);
+`, `
+ALTER TABLE approvals ADD COLUMN reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE approvals ADD COLUMN told BOOLEAN NOT NULL DEFAULT FALSE;
+UPDATE approvals SET told = TRUE WHERE state = 'denied';
+CREATE INDEX untold_denials ON approvals (subject, digest) WHERE state = 'denied' AND NOT told;
+CREATE TABLE allowances (
+	id         TEXT PRIMARY KEY,
+	digest     TEXT NOT NULL,
+	grant_id   TEXT NOT NULL,
+	expires_at BIGINT NOT NULL,
+	allowance  {bytes} NOT NULL
+);
+CREATE INDEX allowance_digests ON allowances (digest);
+CREATE TABLE spending (
+	subject    TEXT NOT NULL,
+	connection TEXT NOT NULL,
+	counted    TEXT NOT NULL,
+	period     TEXT NOT NULL,
+	changed_at BIGINT NOT NULL,
+	ledger     {bytes} NOT NULL,
+	PRIMARY KEY (subject, connection, counted, period)
+);
+CREATE TABLE audit_blocks (first_line BIGINT PRIMARY KEY, block {bytes} NOT NULL);
 `}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.

@@ -19,7 +19,11 @@ func (t *Terms) HasScope(scope ir.Scope) bool {
 
 // encodeTerms puts terms that have scopes in a list. A replica that is older than scopes,
 // and still running, cannot read that, so it refuses the grant's calls and does not ignore them.
+// For the same reason, those that have safeguards are in a list in a list.
 func encodeTerms(t Terms) []byte {
+	if !t.ExpiresAt.IsZero() || len(t.Budgets) > 0 || t.SecondApprover {
+		return ir.Marshal([][]Terms{{t}})
+	}
 	if len(t.Scopes) > 0 {
 		return ir.Marshal([]Terms{t})
 	}
@@ -31,7 +35,9 @@ type termsColumn struct{ into *Terms }
 
 func (c termsColumn) Scan(value any) error {
 	data, _ := value.([]byte)
-	if ir.FirstByte(data) == '[' {
+	if bytes.HasPrefix(data, []byte("[[")) {
+		return json.Unmarshal(data, &[1][1]*Terms{{c.into}})
+	} else if ir.FirstByte(data) == '[' {
 		return json.Unmarshal(data, &[1]*Terms{c.into})
 	}
 	return json.Unmarshal(data, c.into)

@@ -38,6 +38,7 @@ type Store struct {
 	revision  *sql.Stmt // every request runs it; only for SQLite
 	revisions batcher[struct{}, int64]
 	lines     batcher[Line, struct{}]
+	blocks    blockCache
 
 	writeFailure atomic.Pointer[error] // see [Store.WriteFailure]
 }
@@ -164,10 +165,15 @@ func (t *tx) exec(query string, args ...any) (n int64) {
 
 // get reads one value, and reports whether there was a row.
 func (t *tx) get(into any, query string, args ...any) bool {
+	return t.row(func(row scanner) error { return row.Scan(into) }, query, args...)
+}
+
+// row reads one row, and reports whether there was one.
+func (t *tx) row(scan func(scanner) error, query string, args ...any) bool {
 	if t.err != nil {
 		return false
 	}
-	err := t.sql.QueryRowContext(t.ctx, query, args...).Scan(into)
+	err := scan(t.sql.QueryRowContext(t.ctx, query, args...))
 	if !errors.Is(err, sql.ErrNoRows) {
 		t.err = err
 	}
