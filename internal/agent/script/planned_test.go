@@ -38,6 +38,17 @@ func TestAPlanPassesResultsOn(t *testing.T) {
 	}
 }
 
+func TestAPlanJoinsResultsToStrings(t *testing.T) {
+	t.Parallel()
+	l := newLibrary(t, everything)
+	l.returns(planning(`
+		const made = await api.books.create({})
+		let body = 1 + 2 + " is " + made?.id
+		body += "," + 4
+		body += made.title
+		return [body, made.id + "" + 1]`, new([]string)), `["3 is <step 1: id>,4<step 1: title>","<step 1: id>1"]`)
+}
+
 func TestAPlanCannotDependOnWhatIsNotKnown(t *testing.T) {
 	t.Parallel()
 	l := newLibrary(t, everything)
@@ -48,9 +59,11 @@ func TestAPlanCannotDependOnWhatIsNotKnown(t *testing.T) {
 			`leaked = id; typeof leaked`, `class A { [id ? "a" : "b"]() {} }`, `(({x = !id}) => x)({})`, `"x" in id`, `id instanceof Array`,
 			`Boolean(id)`, `(true).constructor(id)`, `[id].filter(Boolean)`, `[1].some(() => id)`, `[1].values().find(() => id)`, `[1].includes(id)`, `[id].indexOf(1)`,
 			`[id].flat()`, `new Set([id])`, `new Map().get(id)`, `Object.is(1, id)`, `Array.isArray(id)`, `Number.isInteger(id)`,
+			`id?.x`, `id?.[0]`,
 		},
-		"branch on #<step 1: id>":   {"`#${id}` === '#1'"},
-		"compute with <step 1: id>": {`id + 1`, `"#" + id`, `id > 1`, `String(id)`, `({})[id]`, `[id].join()`, `JSON.stringify({id})`, `id.length`, "String.raw`${id}`"},
+		"branch on #<step 1: id>":   {"`#${id}` === '#1'", `"#" + id === "#1"`},
+		"choose a default":          {`const {x = 1} = id`, `(({a: {b: c = 1}}) => c)({a: id})`},
+		"compute with <step 1: id>": {`id + 1`, `id + id`, `let n = 1; n += id`, `[""][0] += id`, `id > 1`, `String(id)`, `({})[id]`, `[id].join()`, `JSON.stringify({id})`, `id.length`, "String.raw`${id}`"},
 		"call <step 1: id.trim>":    {`id.trim()`},
 		"loop over":                 {`for (const x of id);`},
 		"list the fields of":        {`({...id})`},
@@ -112,6 +125,12 @@ func TestAScriptMeansTheSameInAPlan(t *testing.T) {
 			new Error()) } catch (error) { line(error) }
 		out.push(double(m), await pair(1), A.k, new A()["1.0"], A.has(A), [...count()], early(), out.x?.y?.[0] ?? 9007199254740993)
 		out.push([0, 1].filter(Boolean), true instanceof Boolean, double instanceof Function, [[1]].flat(), new Set([1]).has(1))
+		let sum = a + +b + "" + a + a, box = {s: 1, f() { return this.s }}
+		sum += sum +
+			{valueOf: () => 1, toString: () => 2} + (n++ + ++n) + await 1
+		box.s += 1n + 2n + ""
+		const {p = 1, q: {r = p + 1} = {}, ...rest} = {z: 0}
+		out.push(sum, box?.f(), box.no?.x.y?.z, box?.["f"](), delete box?.s, p, r, rest, (({x = 1}) => x + x)({}), (x => x + 1)(1))
 		line(new Error())
 		return (
 			out

@@ -71,7 +71,7 @@ type (
 	Hole = wire.Hole
 	// A Source is a place in a step's result.
 	Source = wire.Source
-	// A Piece is a part of a template string.
+	// A Piece is a part of a string.
 	Piece = wire.Piece
 )
 

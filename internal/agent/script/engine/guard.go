@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/tdewolff/parse/v2"
@@ -20,6 +21,9 @@ const (
 	knownHelper  = helperPrefix + "known"
 	textHelper   = helperPrefix + "text" // a template's tag
 	globalHelper = helperPrefix + "global"
+	addHelper    = helperPrefix + "add"
+	chainHelper  = helperPrefix + "chain"    // what stands before ?.
+	defaultsKey  = helperPrefix + "defaults" // a pattern with a default reads it first
 )
 
 // guard returns code with those checks, and with each line where it was.
@@ -70,6 +74,16 @@ func (s source) addChecks(node js.INode) {
 		checkUnary(n)
 	case *js.BinaryExpr:
 		checkBinary(n)
+	case *js.DotExpr:
+		if n.Optional {
+			n.X = callOf(chainHelper, n.X)
+		}
+	case *js.IndexExpr:
+		if n.Optional {
+			n.X = callOf(chainHelper, n.X)
+		}
+	case *js.BindingObject:
+		checkDefaults(n)
 	case *js.TemplateExpr:
 		if n.Tag == nil && len(n.List) > 0 {
 			n.Tag = helper(textHelper)
@@ -85,9 +99,27 @@ func (s source) addChecks(node js.INode) {
 
 func helper(name string) js.IExpr { return &js.Var{Data: []byte(name)} }
 
+func callOf(name string, args ...js.IExpr) js.IExpr {
+	call := &js.CallExpr{X: helper(name)}
+	for _, arg := range args {
+		call.Args.List = append(call.Args.List, js.Arg{Value: &js.GroupExpr{X: arg}})
+	}
+	return call
+}
+
 func check(e *js.IExpr) {
 	if *e != nil {
-		*e = &js.CallExpr{X: helper(knownHelper), Args: js.Args{List: []js.Arg{{Value: &js.GroupExpr{X: *e}}}}}
+		*e = callOf(knownHelper, *e)
+	}
+}
+
+// checkDefaults puts "defaultsKey: {} = defaultsKey()", which binds nothing, into a pattern that has a default.
+func checkDefaults(n *js.BindingObject) {
+	if slices.ContainsFunc(n.List, func(item js.BindingObjectItem) bool { return item.Value.Default != nil }) {
+		n.List = slices.Insert(n.List, 0, js.BindingObjectItem{
+			Key:   &js.PropertyName{Literal: js.LiteralExpr{TokenType: js.IdentifierToken, Data: []byte(defaultsKey)}},
+			Value: js.BindingElement{Binding: &js.BindingObject{}, Default: callOf(defaultsKey)},
+		})
 	}
 }
 
@@ -124,6 +156,12 @@ func checkBinary(n *js.BinaryExpr) {
 	case js.OrEqToken, js.NullishEqToken: // a placeholder in the target would be the result
 		n.X = enclosed{n.X, knownHelper + "(", ""}
 		n.Y = enclosed{n.Y, "", ")"}
+	case js.AddToken:
+		n.Op, n.X, n.Y = js.CommaToken, enclosed{n.X, addHelper + "(", ""}, enclosed{n.Y, "", ")"}
+	case js.AddEqToken:
+		if _, isName := n.X.(*js.Var); isName { // another target would be evaluated twice
+			n.Op, n.Y = js.EqToken, callOf(addHelper, n.X, n.Y)
+		}
 	}
 }
 
@@ -149,7 +187,7 @@ func (s source) restoreQuotes(key *js.LiteralExpr) {
 
 // isFiller reports whether printing a tree may add or drop such a token.
 func isFiller(t token) bool {
-	return len(t.text) == 1 && strings.Contains("(){};,:.", t.text) || t.text == "return" || strings.HasPrefix(t.text, helperPrefix)
+	return len(t.text) == 1 && strings.Contains("(){};,:.+=", t.text) || t.text == "+=" || t.text == "return" || strings.HasPrefix(t.text, helperPrefix)
 }
 
 // layOut puts the printed tokens on the lines of the written ones. It fails if they are not the same program.

@@ -1,4 +1,4 @@
-// Makes the placeholders that stand for the results of a plan's steps. One can be passed on, whole or in a template
+// Makes the placeholders that stand for the results of a plan's steps. One can be passed on, whole or as part of a
 // string, and so can its fields. It never becomes a primitive, and any use that needs its value ends the script.
 (abort, define) => {
   const holes = new WeakMap(); // by placeholder: {value} or {text}, as in wire.Hole
@@ -14,9 +14,12 @@
   function refuse(placeholder, verb) {
     abort(
       `a plan cannot ${verb} ${describe(placeholder)}, which is not known until the plan is applied; ` +
-        "pass it to a later mutation, whole or in a template string, or split the work into two plans",
+        "pass it to a later mutation, whole or joined to a string, or split the work into two plans",
     );
   }
+
+  const defaulted = []; // refused by the call that follows the read, since only a call has a line
+  define("defaults", () => (defaulted.length > 0 ? refuse(defaulted[0], "choose a default for a field of") : {}));
 
   function placeholder(hole) {
     const never = (verb) => () => refuse(proxy, verb);
@@ -24,6 +27,7 @@
     const proxy = new Proxy(() => {}, {
       get(_, key) {
         if (key === "then") return undefined; // await asks
+        if (key === "$tangram_defaults") return void defaulted.push(proxy);
         if (key === Symbol.iterator || key === Symbol.asyncIterator) refuse(proxy, "loop over");
         if (typeof key === "symbol" || key === "length" || key === "toJSON" || hole.text) compute();
         return placeholder({ value: { step: hole.value.step, path: [...hole.value.path, key] } });
@@ -46,12 +50,20 @@
   const known = (value) => (has(value) ? refuse(value, "branch on") : value);
   define("known", known);
   define("global", globalThis);
-  define("text", (texts, ...values) => {
+  // A step that has no result stops the plan where that is used, so only ?. after a field is a choice.
+  define("chain", (value) => (holes.get(value)?.value?.path.length > 0 ? known(value) : value));
+
+  function text(texts, ...values) {
     const pieces = [{ text: texts[0] }];
     for (const [i, value] of values.entries()) pieces.push(...piecesOf(value), { text: texts[i + 1] });
     if (pieces.some((piece) => piece.value)) return placeholder({ text: pieces.filter((piece) => piece.text !== "") });
     return pieces.map((piece) => piece.text).join("");
-  });
+  }
+  define("text", text);
+
+  // Unless one side is known to be a string, + may be a sum.
+  const isText = (value) => typeof value === "string" || holes.get(value)?.text !== undefined;
+  define("add", (a, b) => ((has(a) || has(b)) && (isText(a) || isText(b)) ? text(["", "", ""], a, b) : a + b));
 
   // The built-in functions that ask the same questions of a value, where guard.go cannot see
 
