@@ -164,3 +164,24 @@ func TestFigures(t *testing.T) {
 		}
 	}
 }
+
+// TestFiguresWithPrerequisites measures how many right actions they push out of the first ten.
+func TestFiguresWithPrerequisites(t *testing.T) {
+	for file, mostLost := range map[string]int{"tuning.txt": 0, "held-out.txt": 1} {
+		indexes, with, without, offered := map[string]*Index{}, 0, 0, 0
+		for _, q := range readQueries(t, file) {
+			if indexes[q.document] == nil {
+				indexes[q.document] = Build(load(t, q.document))
+			}
+			isRight := func(h Hit) bool { return slices.Contains(q.routes, h.Method+" "+h.Path) }
+			hits, matches := indexes[q.document].Search(q.query, 10), indexes[q.document].Matches(q.query)
+			with += count(slices.ContainsFunc(hits, isRight))
+			without += count(slices.ContainsFunc(matches[:min(10, len(matches))], isRight))
+			offered += count(slices.ContainsFunc(hits, func(h Hit) bool { return h.NeededBy != "" }))
+		}
+		t.Logf("%s: %d succeed in the first ten, and %d without prerequisites; %d get some", file, with, without, offered)
+		if without-with > mostLost || offered == 0 {
+			t.Fail()
+		}
+	}
+}

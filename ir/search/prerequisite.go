@@ -10,8 +10,10 @@ import (
 
 // A skill's runner has these numbers too.
 const (
-	keptAhead         = 5 // hits that no prerequisite displaces
-	bestHits          = 3 // hits whose prerequisites are added
+	closePercent      = 80 // a hit with this much of the best score may well be the one that is meant
+	leastAhead        = 5  // hits that no prerequisite displaces
+	mostAhead         = 9  // so that a list of ten has room for one
+	bestHits          = 3  // close hits whose prerequisites are added
 	mostPrerequisites = 3
 )
 
@@ -41,12 +43,16 @@ func (x *Index) needs(action int) (needs []need) {
 type Filter func(hit Hit, input string, source ir.Target) bool
 
 // WithPrerequisites returns a ranking, which may be merged from several indexes, with the actions that
-// yield the required inputs of its best hits. They follow the first five, and take the score before them.
-// A nil filter admits all.
+// yield the required inputs of its best hits. They follow the first five and the close ones, and take the score
+// before them. A nil filter admits all.
 func WithPrerequisites(ranked []Hit, admits Filter) []Hit {
-	ahead := min(keptAhead, len(ranked))
+	near := 0
+	for near < len(ranked) && 100*ranked[near].Score >= closePercent*ranked[0].Score {
+		near++
+	}
+	ahead := min(max(near, leastAhead), mostAhead, len(ranked))
 	hits := append(make([]Hit, 0, len(ranked)+mostPrerequisites), ranked[:ahead]...)
-	for _, hit := range ranked[:min(bestHits, len(ranked))] {
+	for _, hit := range ranked[:min(bestHits, near)] {
 		x := hit.index
 		for _, n := range x.needs(hit.place) {
 			i := slices.IndexFunc(n.sources, func(place int) bool { return admits == nil || admits(hit, n.input, x.targets[place]) })

@@ -9,8 +9,10 @@ from .command import Arguments, invalid_arguments
 from .grant import HAS_GATEWAY, Grant
 
 MAX_QUERY_WORDS = 64
-_KEPT_AHEAD = 5  # hits that no prerequisite displaces
-_BEST_HITS = 3  # hits whose prerequisites are added
+_CLOSE_PERCENT = 80  # a hit with this much of the best score may well be the one that is meant
+_LEAST_AHEAD = 5  # hits that no prerequisite displaces
+_MOST_AHEAD = 9  # so that a list of ten has room for one
+_BEST_HITS = 3  # close hits whose prerequisites are added
 _MOST_PREREQUISITES = 3
 
 
@@ -50,9 +52,10 @@ class Index:
     def search(self, query: str, admits: Callable[[int], bool]) -> list[tuple[int, int, str]]:
         """Returns the number and score of each action found and, for a prerequisite, the ref that needs it."""
         ranked = self._matches(query)
-        ahead = ranked[:_KEPT_AHEAD]
+        near = [hit for hit in ranked if 100 * hit[1] >= _CLOSE_PERCENT * ranked[0][1]]
+        ahead = ranked[: min(max(len(near), _LEAST_AHEAD), _MOST_AHEAD)]
         added: dict[int, str] = {}
-        for action, _ in ranked[:_BEST_HITS]:
+        for action, _ in near[:_BEST_HITS]:
             for sources in self._needs[action].split(","):
                 source = next(filter(admits, map(int, sources.split())), None)
                 if source is not None and source not in dict(ahead) and len(added) < _MOST_PREREQUISITES:
@@ -60,7 +63,7 @@ class Index:
         return [
             *[(action, score, "") for action, score in ahead],
             *[(source, ahead[-1][1], ref) for source, ref in added.items()],
-            *[(action, score, "") for action, score in ranked[_KEPT_AHEAD:] if action not in added],
+            *[(action, score, "") for action, score in ranked[len(ahead) :] if action not in added],
         ]
 
     def _matches(self, query: str) -> list[tuple[int, int]]:
