@@ -21,6 +21,8 @@ type Call struct {
 	SaveAs   string   // write the response to a new file of this name
 	Wait     bool     // wait for a long-running operation; only a person may, since no grant covers the polls
 	Once     bool     // make one attempt, even of a call that is safe to repeat
+	// Uploads, if not nil, has the SHA-256 in hex of each file that the call may send, by its name.
+	Uploads map[string]string
 	// Confirm asks the caller's user, as [tangram.Policy.Confirm] does. A backend
 	// that must not take the caller's word leaves it unused.
 	Confirm func(context.Context, tangram.Call) (bool, error)

@@ -84,6 +84,9 @@ func (l *local) Send(ctx context.Context, call Call) (*tangram.Result, error) {
 	case decision != "" && decision != ir.Denied:
 		refusal = guard.Check(Request{Input: call.Input, Model: true, Uploads: uploads})
 	}
+	if call.Uploads != nil {
+		uploads = exactFiles{uploads, call.Uploads}
+	}
 	policy := tangram.Policy{Confirm: call.Confirm, Decide: func(b tangram.Binding) tangram.Decision {
 		switch other, declared := call.ByKey(b.Key); {
 		case refusal != nil || !declared:

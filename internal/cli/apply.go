@@ -157,9 +157,10 @@ func (p *openPlan) approve() (approval plan.Approval, err error) {
 		return approval, nil
 	}
 	if approval.Shown = review; !approval.Approved {
-		p.con.Say("this plan has not been shown here, so it is held only to what was read just now; --show shows a plan first")
+		approval.Shown = review.Unseen()
+		p.con.Say("this plan has not been shown here; --show shows a plan first")
 	}
-	return approval, p.SetShown(review)
+	return approval, p.SetShown(approval.Shown)
 }
 
 func (p *openPlan) ask(review *plan.Review) error {
@@ -175,8 +176,8 @@ func (p *openPlan) ask(review *plan.Review) error {
 }
 
 func (p *openPlan) keepUndo(undo *plan.Plan) (string, error) {
-	if !p.c.IsSet("undo") {
-		return p.KeepUndo(undo)
+	if kept, err := p.KeepUndo(undo); err != nil || !p.c.IsSet("undo") {
+		return kept, err
 	}
 	if err := writePlan(p.c.String("undo"), undo); err != nil {
 		return "", err

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -28,6 +29,7 @@ type files struct {
 	parts  *multipart.Reader      // the rest of the request, or nil
 	room   int64                  // how many more bytes there may be
 	isOwn  func(fs.FileInfo) bool // the gateway's, and so never an upload
+	sums   map[string]string      // see [agent.Call.Uploads]
 
 	named    []*file
 	opened   []*os.File
@@ -117,6 +119,10 @@ func (fl *files) gather(exact bool) error {
 	for _, f := range slices.SortedFunc(slices.Values(fl.named), func(a, b *file) int { return cmp.Compare(a.part, b.part) }) {
 		var err error
 		switch {
+		case f.part < 0 && fl.sums != nil:
+			if err = fl.spool(f, f.ReadSeeker); err == nil && fl.room >= 0 && f.Digest != "sha256:"+fl.sums[path.Clean(f.Name)] {
+				err = agent.ErrUploadChanged
+			}
 		case f.part < 0 && exact:
 			err = fl.spool(f, f.ReadSeeker)
 		case f.part < 0:

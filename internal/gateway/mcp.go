@@ -88,6 +88,7 @@ func (g *Gateway) sendFor(ctx context.Context, who *caller, asked agent.Call, ap
 	defer cancel()
 	defer c.files.close()
 	c.overMCP, c.maxItems, c.once, c.coveredBy = true, asked.MaxItems, asked.Once, approval
+	c.files.sums = asked.Uploads
 	if c.maxItems > 0 {
 		result, err = c.collect(ctx)
 	} else {

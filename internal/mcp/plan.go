@@ -146,7 +146,7 @@ func (c *scriptCall) withoutUser(ctx context.Context, k keptPlan, review *plan.R
 	}
 	var stale error
 	if c.Apply != "" && !review.NeedsApproval {
-		if stale = c.send(ctx, k, plan.Approval{Shown: cmp.Or(shown, review)}); tangram.CodeOf(stale) != plan.CodeStale {
+		if stale = c.send(ctx, k, plan.Approval{Shown: cmp.Or(shown, review.Unseen())}); tangram.CodeOf(stale) != plan.CodeStale {
 			return stale
 		}
 		if review, err = k.run.Review(ctx, k); err != nil {

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 )
 
 // This file is for the programs that make calls for others. No client's copy of the runtime has it.
@@ -250,4 +251,12 @@ func (s *storedSource) forget(secret string) bool {
 
 func (s *storedSource) secrets() []string {
 	return append(newTokenSource(s.oauth).secrets(), s.store.Refresh())
+}
+
+// RateLimited reports whether the server refused the call for coming too soon, and so did not act on it.
+// The wait is what the server asks for, or 0. It is for a host that makes its own retries.
+func (e *APIError) RateLimited() (wait time.Duration, limited bool) {
+	a := attempt{status: e.Status, header: e.Header}
+	wait, _ = a.askedWait()
+	return wait, a.rateLimited()
 }

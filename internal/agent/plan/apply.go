@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,7 +25,8 @@ type Approval struct {
 func (r *Run) Apply(ctx context.Context, j Journal, approval Approval) (*Outcome, error) {
 	a := &applying{Run: r, journal: j, shown: approval.Shown, approved: approval.Approved}
 	err := a.run(ctx)
-	out := &Outcome{Steps: len(r.steps), Done: len(a.entries), Sent: a.sent, NoUndo: r.withoutUndo(a.entries), Undo: r.undoPlan(a.entries)}
+	done := r.stillUndoable(a.entries)
+	out := &Outcome{Steps: len(r.steps), Done: len(done), Sent: a.sent, NoUndo: r.withoutUndo(done), Undo: r.undoPlan(done)}
 	if out.Undo != nil {
 		out.UndoSteps = len(out.Undo.Steps)
 	}
@@ -70,7 +72,7 @@ func (a *applying) run(ctx context.Context) (err error) {
 		}
 	}
 	for _, s := range a.steps[len(a.entries):] {
-		if err := a.step(ctx, s); errors.Is(err, errTaken) {
+		if err := a.stepWithRetries(ctx, s); errors.Is(err, errTaken) {
 			return agent.Errorf(CodeUnknown, "step %d: not sent: the plan is being applied by another caller; ask again when that has ended", s.number)
 		} else if err != nil {
 			return atStep(s.number, err)
@@ -114,8 +116,13 @@ func (a *applying) step(ctx context.Context, s *step) error {
 	}
 	watches := a.watches(ctx, d, now)
 	entry.Changes = intended(d, watches) // these stand if the process ends before it can look
-	if err := a.send(ctx, d, &entry); err != nil {
+	entry.Left = a.meansToLeave(d, entry, now)
+	result, err := a.send(ctx, d, &entry)
+	if err != nil {
 		return err
+	}
+	if left, err := a.hasLeft(ctx, d, entry, now, result); err == nil {
+		entry.Left = left
 	}
 	if changes, err := a.observed(ctx, watches); err == nil {
 		entry.Changes = changes
@@ -168,32 +175,46 @@ func (a *applying) readBefore(ctx context.Context, d draft) (*state, error) {
 	return &now, nil
 }
 
-// send claims a step and sends it. Unless the server is known not to have acted, the claim stays.
-func (a *applying) send(ctx context.Context, d draft, entry *Entry) error {
+// send claims a step, sends it and returns any result. Unless the server is known not to have acted, the claim stays.
+func (a *applying) send(ctx context.Context, d draft, entry *Entry) (shown json.RawMessage, _ error) {
 	if ctx.Err() != nil {
-		return agent.NotSent(d.Target.Target, tangram.CodeUpstreamFailed, "the plan was interrupted; apply it again to go on")
+		return nil, agent.NotSent(d.Target.Target, tangram.CodeUpstreamFailed, "the plan was interrupted; apply it again to go on")
 	}
 	if claimed, err := a.journal.Claim(ctx, *entry); err != nil {
-		return err
+		return nil, err
 	} else if !claimed {
-		return errTaken
+		return nil, errTaken
 	}
-	confirm := func(context.Context, tangram.Call) (bool, error) { return a.approved, nil }
-	result, err := a.host.Backend.Send(context.WithValue(ctx, stepKey{}, d.number), agent.Call{Target: d.Target, Input: d.filled, Once: true, Confirm: confirm})
-	if _, unreadable := errtype.As[*tangram.DecodeError](err); err == nil || unreadable { // a success, whatever its body
-		entry.Done = true
-		if err == nil && len(d.wanted) > 0 {
-			a.results[d.number], entry.Results = pick(agent.NewResult(result).Value, d.wanted), pick(withoutSecrets(d.Target, result), d.wanted)
-		}
-		return nil
+	call := agent.Call{Target: d.Target, Input: d.filled, Once: true, Uploads: map[string]string{}}
+	call.Confirm = func(context.Context, tangram.Call) (bool, error) { return a.approved, nil }
+	for _, upload := range d.verdict.uploads {
+		call.Uploads[upload.Name] = upload.SHA256
 	}
+	result, err := a.host.Backend.Send(ctx, call)
+	if _, unreadable := errtype.As[*tangram.DecodeError](err); err != nil && !unreadable { // a success is one, whatever its body
+		return nil, a.failed(ctx, d, err)
+	}
+	if entry.Done = true; err == nil {
+		shown = withoutSecrets(d.Target, result)
+		a.results[d.number], entry.Results = pick(agent.NewResult(result).Value, d.wanted), pick(shown, d.wanted)
+	}
+	return shown, nil
+}
+
+// failed gives up the claim of a step on which the server is known not to have acted.
+func (a *applying) failed(ctx context.Context, d draft, err error) error {
 	e := agent.ErrorOf(err)
-	if e.MayHaveHappened = e.MayHaveHappened || e.Code == tangram.CodeInternalError; !e.MayHaveHappened {
-		if err := a.journal.Release(context.WithoutCancel(ctx), d.number); err != nil {
-			e.Message += "; that it did not happen could not be recorded"
-		}
+	if e.MayHaveHappened = e.MayHaveHappened || e.Code == tangram.CodeInternalError; e.MayHaveHappened {
+		return e
 	}
-	return e
+	if a.journal.Release(context.WithoutCancel(ctx), d.number) != nil {
+		e.Message += "; that it did not happen could not be recorded"
+		return e
+	}
+	if e.Code == tangram.CodeInvalidInput { // it was valid a moment ago, so a file may have changed
+		return cmp.Or(a.decide(d), err)
+	}
+	return orThrottled(err, d.Binding.Retry)
 }
 
 func pick(result json.RawMessage, pointers []string) map[string]json.RawMessage {
@@ -204,12 +225,4 @@ func pick(result json.RawMessage, pointers []string) map[string]json.RawMessage 
 		}
 	}
 	return parts
-}
-
-type stepKey struct{}
-
-// StepOf returns the number of the claimed step that a backend is asked to send, or 0 for a read.
-func StepOf(ctx context.Context) int {
-	number, _ := ctx.Value(stepKey{}).(int)
-	return number
 }

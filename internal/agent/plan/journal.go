@@ -31,6 +31,7 @@ type Entry struct {
 
 	Results map[string]json.RawMessage `json:"results,omitempty"` // the parts that later steps use, by pointer
 	Changes []Change                   `json:"changes,omitempty"` // to fields that later steps set
+	Left    []Left                     `json:"left,omitempty"`    // in fields that an undo sets
 }
 
 // A Change is what a step made of a field. An absent value is one that the read did not have.

@@ -72,7 +72,7 @@ func OpenLocal(ctx context.Context, r *Run, waiting func()) (_ *Local, err error
 	if _, err := os.Stat(l.path(r.Key, ".log")); !errors.Is(err, fs.ErrNotExist) {
 		name = r.Key
 	}
-	if err := l.load(l.path(name, ".log")); err != nil {
+	if err := cmp.Or(l.load(l.path(name, ".log")), l.loadLeft()); err != nil {
 		l.Close()
 		return nil, unkept(err)
 	}
@@ -201,10 +201,24 @@ func (l *Local) SetShown(review *Review) error {
 	return nil
 }
 
+func (l *Local) leftPath(id string) string { return l.path(hash(l.run.host.Subject, id), ".left") }
+
+// loadLeft gives the run its [Plan.Left], if it is of an undo that was kept here.
+func (l *Local) loadLeft() error {
+	text, err := os.ReadFile(l.leftPath(l.run.id))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err == nil && json.Unmarshal(text, &l.run.left) != nil {
+		return fmt.Errorf("%s is damaged; remove it, and look for later changes with `apply --show`", l.leftPath(l.run.id))
+	}
+	return err
+}
+
 // KeepUndo writes an [Outcome.Undo] to a file beside the journal, and returns its path.
+// Any copy of the file is held to what the plan has left, for as long as it has its id.
 func (l *Local) KeepUndo(undo *Plan) (string, error) {
 	path := filepath.Join(l.dir, undo.ID+".json")
-	if err := atomicfile.Write(path, undo.Encode(), 0o600); err != nil {
+	if err := cmp.Or(atomicfile.Write(l.leftPath(undo.ID), ir.Marshal(undo.Left), 0o600), atomicfile.Write(path, undo.Encode(), 0o600)); err != nil {
 		return "", unkept(err)
 	}
 	return path, nil

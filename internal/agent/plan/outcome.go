@@ -28,9 +28,22 @@ type NoUndo struct {
 	Reason string `json:"reason"`
 }
 
+// stillUndoable returns the entries without the undos that later ones have made useless.
+func (r *Run) stillUndoable(entries []Entry) []Entry {
+	entries = slices.Clone(entries)
+	for _, i := range orphans(r.drafts(0, resultsOf(entries))[:len(entries)], func(i int) string { return entries[i].NoUndo }) {
+		entries[i].Undo, entries[i].NoUndo = nil, orphaned
+	}
+	return entries
+}
+
 // undoPlan returns nil if no step has an undo. The same entries give the same id, so it too is applied only once.
 func (r *Run) undoPlan(entries []Entry) *Plan {
 	var steps []Step
+	var left []Left
+	for _, e := range entries {
+		left = append(left, e.Left...)
+	}
 	for _, e := range slices.Backward(entries) {
 		if e.Undo != nil {
 			steps = append(steps, *e.Undo)
@@ -39,7 +52,7 @@ func (r *Run) undoPlan(entries []Entry) *Plan {
 	if steps == nil {
 		return nil
 	}
-	return &Plan{ID: "undo-" + hash(r.Key, entries[len(entries)-1].Hash, steps)[:20], Steps: steps}
+	return &Plan{ID: "undo-" + hash(r.Key, entries[len(entries)-1].Hash, steps)[:20], Steps: steps, Left: left}
 }
 
 // withoutUndo groups the steps that have none, in a size that suits an agent.

@@ -9,8 +9,8 @@
 //	before.go     read what a step will change
 //	review.go     what the approver is shown; words.go puts it in words
 //	journal.go    which steps have been sent; local.go keeps that in files
-//	apply.go      send the steps; stale.go notices changes by others
-//	undo.go       the step that restores what was read
+//	apply.go      send the steps; stale.go notices changes by others; retry.go waits out a rate limit
+//	undo.go       the step that restores what was read; left.go notices changes since
 //	outcome.go    how far a plan has come, in a size that suits an agent
 //
 // A host calls [Host.Check], shows [Run.Review], keeps that where the plan's author
@@ -46,11 +46,13 @@ const (
 	CodeUnknown = "outcome_unknown" // a step was begun, and no answer to it is on record
 )
 
-// A Plan is mutations to send in order. Nothing in it is trusted.
+// A Plan is mutations to send in order. Its steps are not trusted.
 type Plan struct {
 	// ID tells plans with the same steps apart, and stays the same when a plan is edited. It is optional.
 	ID    string `json:"id,omitempty"`
 	Steps []Step `json:"steps"`
+	// Left is, for an undo, what its plan has left. A host keeps it: it is in no file, since it could be forged there.
+	Left []Left `json:"left,omitempty"`
 }
 
 // A Step is one call. Steps are numbered from 1.

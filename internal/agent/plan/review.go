@@ -62,6 +62,10 @@ type Field struct {
 	After  json.RawMessage `json:"after,omitempty"`
 	From   string          `json:"from,omitempty"`  // in words, what of After comes from an earlier step's result
 	SetBy  int             `json:"setBy,omitempty"` // an earlier step that sets it too
+
+	Overwrites bool            `json:"overwrites,omitempty"` // the step is an undo, and the field is not as its plan left it
+	Left       json.RawMessage `json:"left,omitempty"`       // which was so
+	Unseen     bool            `json:"unseen,omitempty"`     // in a baseline: Before is that, since nobody has seen the change
 }
 
 // Review reads what the steps that are not done will change, with the reads that the grant allows outright.
@@ -71,22 +75,29 @@ func (r *Run) Review(ctx context.Context, j Journal) (*Review, error) {
 	if err != nil {
 		return nil, err
 	}
-	drafts := r.drafts(len(entries), resultsOf(entries))
+	all := r.drafts(0, resultsOf(entries))
+	drafts, expected := all[len(entries):], r.expected(all[:len(entries)])
 	readings, err := r.readAll(ctx, drafts)
 	if err != nil {
 		return nil, err
 	}
 	review := &Review{Digest: r.Digest, Done: len(entries), Actions: []Action{}, Steps: []StepReview{}}
-	setBy := map[[2]string]int{}
+	setBy := map[place]int{}
 	for _, d := range drafts {
 		shown := r.show(d, readings[d.readKey()])
 		for i, f := range shown.Fields {
 			if shown.Read && f.At != nil {
-				place := [2]string{d.readKey(), *f.At}
-				shown.Fields[i].SetBy, setBy[place] = setBy[place], d.number
+				at := place{d.readKey(), *f.At}
+				if left, ok := expected[at]; ok && setBy[at] == 0 {
+					shown.markOverwritten(i, left)
+				}
+				shown.Fields[i].SetBy, setBy[at] = setBy[at], d.number
 			}
 		}
 		review.add(shown, d.Target, r.host)
+	}
+	for _, i := range orphans(drafts, func(i int) string { return review.Steps[i].NoUndo }) {
+		review.Steps[i].NoUndo = orphaned
 	}
 	return review, nil
 }
@@ -230,7 +241,7 @@ func (r *Review) Baseline() *Review {
 	for _, s := range r.Steps {
 		step := StepReview{Step: s.Step, Read: s.Read, Missing: s.Missing, Confirm: s.Confirm, BrokenRules: s.BrokenRules}
 		for _, f := range s.Fields {
-			step.Fields = append(step.Fields, Field{Name: f.Name, At: f.At, Before: f.Before})
+			step.Fields = append(step.Fields, Field{Name: f.Name, At: f.At, Before: f.Before, Unseen: f.Unseen})
 		}
 		kept.Steps = append(kept.Steps, step)
 	}

@@ -34,6 +34,7 @@ type Run struct {
 	host    Host
 	catalog agent.Catalog
 	steps   []*step
+	left    []Left
 }
 
 type step struct {
@@ -55,7 +56,7 @@ func (h Host) Check(ctx context.Context, p *Plan) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	r, targets := &Run{id: p.ID, host: h, catalog: catalog}, map[string]agent.Target{}
+	r, targets := &Run{id: p.ID, left: p.Left, host: h, catalog: catalog}, map[string]agent.Target{}
 	for i, given := range p.Steps {
 		if err := r.add(given, targets); err != nil {
 			e := atStep(i+1, err)

@@ -34,9 +34,13 @@ func (a *applying) checkFresh(d draft, now state) error {
 				}
 			}
 		}
+		since := "the plan was shown"
+		if f.Unseen {
+			since = "the plan that this undoes was applied"
+		}
 		if !same(want, got) {
-			return agent.NotSent(d.Target.Target, CodeStale, "%s has changed since the plan was shown, from %s to %s; show the plan again, and approve it if it is still right",
-				label(f.Name), brief(want), brief(got))
+			return agent.NotSent(d.Target.Target, CodeStale, "%s has changed since %s, from %s to %s; show the plan again, and approve it if it is still right",
+				label(f.Name), since, brief(want), brief(got))
 		}
 	}
 	return nil

@@ -11,6 +11,28 @@ import (
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
 
+// Reasons for which a step has no undo.
+const (
+	renames  = "is the name by which the thing is found"
+	orphaned = "a later step deletes or renames what it changes"
+)
+
+// orphans returns the indexes of the steps that have an undo, but whose thing is at or below the path of one that
+// a later step deletes or renames. Such an undo would stop the others, or change a new thing of the same name.
+func orphans(drafts []draft, noUndo func(i int) string) (found []int) {
+	var gone []string
+	for i, d := range slices.Backward(drafts) {
+		deletes := d.Binding.Method == http.MethodDelete && strings.HasSuffix(strings.TrimSuffix(d.Binding.Path, "/"), "}")
+		if len(d.open) == 0 && (deletes || strings.HasSuffix(noUndo(i), renames)) {
+			gone = append(gone, address(d.Target, d.filled))
+		}
+		if noUndo(i) == "" && d.readKey() != "" && slices.ContainsFunc(gone, func(path string) bool { return strings.HasPrefix(d.read.address, path) }) {
+			found = append(found, i)
+		}
+	}
+	return found
+}
+
 // neverUndone says why a step has no undo whatever its read shows, or returns "".
 func (d draft) neverUndone() string {
 	switch {
@@ -76,7 +98,7 @@ func (d draft) cannotRestore(s setting, was json.RawMessage) string {
 	case d.Binding.Method != http.MethodPut && addsKeys(s.value, was):
 		return "gets members that it did not have, which would stay"
 	case !same(was, s.value) && d.isKey(s, was):
-		return "is the name by which the thing is found"
+		return renames
 	}
 	return ""
 }

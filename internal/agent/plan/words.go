@@ -38,9 +38,11 @@ func (r *Review) Summary() Summary {
 	return s
 }
 
-func (r *Review) withoutUndo() (n int) {
+func (r *Review) withoutUndo() int { return r.count(func(s StepReview) bool { return s.NoUndo != "" }) }
+
+func (r *Review) count(counts func(StepReview) bool) (n int) {
 	for _, s := range r.Steps {
-		if s.NoUndo != "" {
+		if counts(s) {
 			n++
 		}
 	}
@@ -96,6 +98,9 @@ func (r *Review) headline() string {
 	}
 	if n := r.withoutUndo(); n > 0 {
 		text += fmt.Sprintf(" Without an undo: %d.", n)
+	}
+	if n := r.count(StepReview.overwrites); n > 0 {
+		text += fmt.Sprintf(" Overwriting a later change: %d.", n)
 	}
 	return text
 }

@@ -48,7 +48,7 @@ func (s *Store) AddPlan(ctx context.Context, subject, key string, p *plan.Plan) 
 	}
 	err = s.write(ctx, func(t *tx) error {
 		t.get(&id, "INSERT INTO plans (id, subject, open_key, used_at, plan) VALUES ($1, $2, $3, $4, $5) ON CONFLICT "+conflict+
-			" DO UPDATE SET used_at = $4 RETURNING id", p.ID, subject, key, now(), p.Encode())
+			" DO UPDATE SET used_at = $4 RETURNING id", p.ID, subject, key, now(), []byte(ir.Marshal(p)))
 		return nil
 	})
 	return id, err
@@ -58,7 +58,7 @@ func (s *Store) AddPlan(ctx context.Context, subject, key string, p *plan.Plan) 
 // plan's [plan.Journal]. That a step is sent once does not rest on the hold: the step's row sees to that.
 type HeldPlan struct {
 	ID        string
-	Text      []byte // for [plan.Parse]
+	Text      []byte // the JSON of a [plan.Plan]
 	Approval  string // the ID of its latest approval, or ""
 	StaleStep int    // the step before which it last stopped as stale, under that approval
 
