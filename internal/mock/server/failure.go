@@ -24,18 +24,7 @@ const ReasonsHeader = "Mock-Reasons"
 func (s *Server) refuse(call *wire.Call) *reply {
 	const mostReasons, longestHeader = 20, 4000
 	call.Failures = call.Failures[:min(mostReasons, len(call.Failures))]
-	statuses := []int{http.StatusUnprocessableEntity, http.StatusBadRequest}
-	if code := call.Failures[0].Code; code == wire.CodeEncoding {
-		slices.Reverse(statuses)
-	} else if code == wire.CodeMediaType {
-		statuses = []int{http.StatusUnsupportedMediaType}
-	}
-	status := min(statuses[0], statuses[len(statuses)-1])
-	if i := slices.IndexFunc(statuses, func(status int) bool {
-		return slices.ContainsFunc(call.Binding.Responses, func(r *ir.Response) bool { return r.Status == strconv.Itoa(status) })
-	}); i >= 0 {
-		status = statuses[i]
-	}
+	status := refusalStatus(call.Binding, call.Failures[0].Code)
 	var reasons []string
 	for _, f := range call.Failures {
 		reasons = append(reasons, f.String())
@@ -46,6 +35,23 @@ func (s *Server) refuse(call *wire.Call) *reply {
 	}
 	header := http.Header{ReasonsHeader: {asciiJSON(listed)}}
 	return s.complete(call, &wire.Answer{Status: status, Header: header, Message: "invalid request: " + strings.Join(reasons, "; ")})
+}
+
+// refusalStatus returns the aptest status that b declares for a failure with the given code, or else the usual one.
+func refusalStatus(b *ir.Binding, code string) int {
+	usual, apt := http.StatusBadRequest, []int{http.StatusUnprocessableEntity, http.StatusBadRequest}
+	switch code {
+	case wire.CodeEncoding:
+		apt = []int{http.StatusBadRequest, http.StatusUnprocessableEntity}
+	case wire.CodeMediaType:
+		usual, apt = http.StatusUnsupportedMediaType, []int{http.StatusUnsupportedMediaType, http.StatusBadRequest, http.StatusUnprocessableEntity}
+	}
+	for _, status := range apt {
+		if slices.ContainsFunc(b.Responses, func(r *ir.Response) bool { return r.Status == strconv.Itoa(status) }) {
+			return status
+		}
+	}
+	return usual
 }
 
 func asciiJSON(value any) string {
@@ -139,7 +145,8 @@ func (e *explainer) explainIn(members map[string]any, s *ir.Schema, depth int) (
 		}
 	}
 	for _, p := range s.Properties {
-		if slices.Contains([]string{"status", "statuscode", "httpstatus", "code"}, fold(p.Name)) {
+		isCode := fold(p.Name) == "code" && e.g.Resolve(p.Schema).Kind == ir.Integer
+		if isCode || slices.Contains([]string{"status", "statuscode", "httpstatus"}, fold(p.Name)) {
 			for _, code := range []any{strconv.Itoa(e.status), json.Number(strconv.Itoa(e.status))} {
 				if e.faker.Fits(p.Schema, code) {
 					members[p.Name] = code
