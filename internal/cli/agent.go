@@ -7,6 +7,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/mock/rehearsal"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -25,6 +26,8 @@ type agentLayer struct {
 	baseURL func(agent.Target) string
 	apis    []*served
 	closers []func()
+
+	rehearsal *rehearsal.Recorder // nil in a real run
 }
 
 // openAgent opens some [NAME=]SOURCE arguments as the agentFlags say. The caller closes the result.
@@ -57,6 +60,14 @@ func (con *program) connectAgent(c *cli.Context, layer *agentLayer) error {
 		return err
 	}
 	layer.closers = append(layer.closers, closeAudit)
+	if c.IsSet("rehearse") {
+		connections, err := con.rehearsedConnections(c, layer, audit)
+		local := agent.Local(connections...)
+		layer.Backend, layer.baseURL = rehearsed{local}, local.BaseURL
+		return err
+	} else if flag := console.FirstSet(c, stageFlags()); flag != "" {
+		return console.InvalidArguments("--%s needs --rehearse", flag)
+	}
 	connections, err := con.connectionsOf(c, layer.apis, audit)
 	local := agent.Local(connections...)
 	layer.Backend, layer.baseURL = local, local.BaseURL

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
@@ -33,7 +35,7 @@ that "tangram-gen inspect SOURCE" lists.
 			&cli.StringSliceFlag{Category: category, Name: "allow-origin", Usage: "let web pages of `ORIGIN` call over HTTP"},
 			&cli.IntFlag{Category: category, Name: "max-result-bytes", Value: mcp.DefaultResultBytes, Usage: "cut a result to `N` bytes of JSON"},
 			&cli.UintFlag{Category: category, Name: "max-rate", Value: 100, Usage: "make calls wait beyond `N` a second; 0 for no limit"},
-		), append(callerFlags(), console.ScriptFlags()...)...),
+		), slices.Concat(callerFlags(), console.ScriptFlags(), rehearsalFlags())...),
 		Before: func(*cli.Context) error {
 			con.Envelopes = false // standard output carries only the protocol
 			return nil
@@ -78,7 +80,7 @@ func (con *program) mcp(c *cli.Context) error {
 	opts.Scripts = mcp.Scripts{Engine: newEngine(), Limits: limits, Host: layer.planHost()}
 	server := mcp.New(defs, layer.Backend, opts)
 	if c.IsSet("http") {
-		return con.serveHTTP(c, server)
+		return endRehearsal(layer.rehearsal, con.serveHTTP(c, server))
 	}
 	if console.IsTerminal(con.Stdin) {
 		console.Printf(con.Stderr, "tangram-gen: waiting for an MCP client on standard input; register this command with your agent's host\n")
@@ -86,7 +88,7 @@ func (con *program) mcp(c *cli.Context) error {
 	if err := server.ServeStdio(c.Context, con.Stdin, con.Stdout); err != nil {
 		return console.InvalidArguments("the session with the client broke: %v", err)
 	}
-	return nil
+	return endRehearsal(layer.rehearsal, nil)
 }
 
 // definitionsOf reads no graph where a folder's own definitions will do.

@@ -20,6 +20,7 @@ func mockCommand(con *program) *cli.Command {
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:4010", Usage: "listen at `HOST:PORT`, on loopback; port 0 is any free one"},
 			&cli.Uint64Flag{Name: "seed", Usage: "make up other values and faults with another `NUMBER`"},
 			&cli.StringFlag{Name: "faults", Usage: "spoil a share of the calls: a `LIST` such as rate-limit=0.1,error=0.1,drop=0.05,delay=0.2:500ms"},
+			rehearseFlag(),
 		),
 		Action: con.mock,
 	}
@@ -41,6 +42,12 @@ func (con *program) mock(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
+	recorder, err := con.openRehearsal(c)
+	if err != nil {
+		return err
+	} else if recorder != nil {
+		options.Observe = recorder.Observer(source.Graph)
+	}
 	handler, err := server.New(source.Graph, options)
 	if err != nil {
 		return console.Invalid(err)
@@ -50,6 +57,9 @@ func (con *program) mock(c *cli.Context) error {
 		return console.InvalidArguments("--listen: %v", err)
 	}
 	defer func() { _ = listener.Close() }() // serving closes it too
+	if err := saveRehearsal(recorder); err != nil {
+		return err
+	}
 	address := "http://" + listener.Addr().String()
 	err = con.Succeed(map[string]any{"address": address}, func(w io.Writer) {
 		console.Printf(w, "The mock of %s is at %s. Ctrl-C stops it.\n", source.Graph.Name, address)
@@ -57,5 +67,5 @@ func (con *program) mock(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	return handler.Serve(c.Context, listener)
+	return endRehearsal(recorder, handler.Serve(c.Context, listener))
 }

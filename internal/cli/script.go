@@ -31,7 +31,7 @@ no credential, environment, file or network.
   echo 'return (await api.all("Orders.List")).length' | tangram-gen script openapi.yaml -
   tangram-gen script openapi.yaml tidy.js --allow Orders.Update
   tangram-gen script openapi.yaml tidy.js --allow Orders.Update --plan plan.json`,
-		Flags: agentFlags(append(console.ScriptFlags(),
+		Flags: agentFlags(append(append(console.ScriptFlags(), rehearsalFlags()...),
 			&cli.StringFlag{Category: console.ScriptCategory, Name: "plan", Usage: "send no mutation, and write them to `FILE` as a plan for apply"},
 			&cli.IntFlag{Category: console.ScriptCategory, Name: "max-result-bytes", Value: script.Limits{}.WithDefaults().ResultBytes, Usage: "fail if a script returns more than `N` bytes of JSON"},
 		)...),
@@ -67,6 +67,9 @@ func (con *program) script(c *cli.Context) error {
 	if limits.ResultBytes = c.Int("max-result-bytes"); limits.ResultBytes < 1 {
 		return console.InvalidArguments("--max-result-bytes is at least 1")
 	}
+	if c.IsSet("plan") && c.IsSet("rehearse") {
+		return console.InvalidArguments("a plan from a rehearsal would hold the mock's ids; rehearse without --plan, and then plan under the policy")
+	}
 	if err := checkPlanTarget(c, "plan"); err != nil {
 		return err
 	}
@@ -83,7 +86,8 @@ func (con *program) script(c *cli.Context) error {
 	if c.IsSet("plan") {
 		return con.planScript(c, layer, s)
 	}
-	return con.printOutcome(newEngine().Run(c.Context, s))
+	outcome, failure := newEngine().Run(c.Context, s)
+	return con.printOutcome(outcome, cmp.Or(failure, saveRehearsal(layer.rehearsal)))
 }
 
 // readArgument reads the FILE that follows some sources, and returns what errors call it.

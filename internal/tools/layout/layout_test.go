@@ -25,7 +25,7 @@ var rules = map[string]string{
 	"internal/agent":      "gen/model",
 	"internal/mcp":        "internal/agent/... internal/signin/...",
 	"internal/gateway":    "internal/agent/... internal/signin/... internal/mcp loader/...",
-	"internal/mock":       "",
+	"internal/mock":       "loader/tree",
 	"mock":                "loader internal/mock/...",
 	"internal/signin":     "",
 	"internal/probe":      "loader/... internal/agent",
