@@ -28,7 +28,7 @@ func probeCommand(con *program) *cli.Command {
 	return &cli.Command{
 		Name:      "probe",
 		Usage:     "hold a live server against its document, and repair the document",
-		ArgsUsage: "SOURCE --backend URL",
+		ArgsUsage: "SOURCE",
 		Description: `Makes the reads that the policy allows, and never a mutation. It finds ids in
 earlier answers, and pins fill inputs. Exits 1 if an answer differs from the
 document, and 3 if no read could be checked or the run ended early.
@@ -173,6 +173,9 @@ func printProbeSummary(w io.Writer, report *probe.Report, overlay string) {
 		return
 	}
 	console.Printf(w, "Wrote %s; apply it with --overlay\n", overlay)
+	if report.Withheld != "" {
+		console.Printf(w, "Some repairs are left out, since the document would not load with them: %s\n", report.Withheld)
+	}
 	for _, f := range report.Unrepaired {
 		console.Printf(w, "Not repaired: %s: %s\n", f.Position, f.Message)
 	}

@@ -130,6 +130,10 @@ func (c *checker) checkAnswer(b *ir.Binding, a *answer) {
 	if !c.admitsMedia(response, a) {
 		m := whole(codeMediaType, operation, response.Status+" "+a.label(), body)
 		m.like, m.schema = response.Status, response.Schema
+		if isXML(response.ContentType) && body != nil && response.Schema != nil && !c.resembles(response.Schema, body) {
+			m.schema = nil // the XML's schema is not about it
+			return
+		}
 	}
 	if body != nil && (isJSON(a.mediaType) || isXML(a.mediaType) || body.Len() > 0) {
 		c.compare(response.Schema, body, "")

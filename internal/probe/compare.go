@@ -111,7 +111,7 @@ func (c *checker) choose(use *ir.Schema, v *tree.Node) (chosen *ir.Schema, other
 	least := math.MaxInt
 	for _, variant := range candidates(s.Union, v) {
 		inner, more := c.choose(variant.Schema, v)
-		if inner == nil {
+		if inner == nil || c.hasOtherConstant(inner, v) {
 			continue
 		}
 		if !s.Union.Exclusive {
@@ -136,15 +136,21 @@ func candidates(u *ir.Union, v *tree.Node) []ir.Variant {
 	return slices.DeleteFunc(slices.Clone(u.Variants), func(variant ir.Variant) bool { return len(variant.Tags) > 0 })
 }
 
+// hasOtherConstant reports whether a property with one possible value, which is as good as a tag, rules a variant out.
+func (c *checker) hasOtherConstant(variant *ir.Schema, v *tree.Node) bool {
+	return slices.ContainsFunc(variant.Properties, func(p ir.Property) bool {
+		s, m := c.g.Resolve(p.Schema), v.Get(p.Name)
+		return len(s.Enum) == 1 && m.Is(tree.String) && !inEnum(s, m)
+	})
+}
+
 // cost says how badly v fits a schema, looking only some levels down.
 func (c *checker) cost(use *ir.Schema, v *tree.Node, depth int) (cost int) {
-	const undeclared, wrong, otherConstant = 1, 10, 1000
+	const undeclared, wrong = 1, 10
 	s := c.g.Resolve(use)
 	switch {
-	case !c.admitsKind(use, v):
+	case !c.admitsKind(use, v), v.Kind != tree.Null && !inEnum(s, v):
 		return wrong
-	case v.Kind != tree.Null && !inEnum(s, v):
-		return otherConstant / len(s.Enum)
 	case depth == 0 || s.Union != nil:
 		return 0
 	case v.Len() > 0 && v.Kind == tree.Array && s.Items != nil:

@@ -59,7 +59,11 @@ func (c *crawler) crawl(ctx context.Context) *Report {
 	}
 	report.Requests, report.Incomplete = c.requests, c.stopped
 	if len(report.Checked) == 0 {
-		report.Incomplete = "no read could be checked: " + commonestReason(report.Unchecked)
+		reason := commonestReason(report.Unchecked)
+		if reason == describeFailure(http.StatusNotFound) {
+			reason += "; check the path of --backend"
+		}
+		report.Incomplete = "no read could be checked: " + reason
 	}
 	return report
 }
@@ -159,11 +163,8 @@ func (c *crawler) try(ctx context.Context, r *read, s sample) {
 
 func describeFailure(status int) string {
 	reason := fmt.Sprintf("the server answered %d", status)
-	switch status {
-	case http.StatusUnauthorized, http.StatusForbidden:
+	if status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return reason + "; check the credential"
-	case http.StatusNotFound:
-		return reason + "; if it does to every read, check the path of --backend"
 	}
 	return reason
 }

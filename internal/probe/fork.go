@@ -112,10 +112,9 @@ func (r *repairer) addFork(f *fork) {
 		return
 	}
 	// The overlay copies it, so that the fork follows later versions of the document.
-	empty := r.before.Clone()
+	empty := object("update")
 	ensure(&empty, f.path...)
-	r.actions = append(r.actions, differences(nil, &r.before, &empty)...)
-	r.actions = append(r.actions, object("", text("target", jsonPath(f.path)), text("copy", jsonPath(f.original.steps()))))
+	r.actions = append(r.actions, object("", text("target", "$"), empty), object("", text("target", jsonPath(f.path)), text("copy", jsonPath(f.original.steps()))))
 	ensure(&r.before, section...).Set(name, f.original.node.Clone())
 	ensure(&r.after, section...).Set(name, f.original.node.Clone())
 }

@@ -6,7 +6,10 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"net/http"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -30,6 +33,7 @@ type row struct {
 // A filler finds values for the required inputs of one read.
 type filler struct {
 	*crawler
+	path     string
 	required []*ir.Input // the innermost of the path first
 	sources  map[string][]relation.Source
 	missing  string
@@ -39,12 +43,12 @@ type filler struct {
 // Pinned inputs are left to the runtime.
 func (c *crawler) samplesFor(ctx context.Context, r *read) (samples []sample, missing string) {
 	shown := r.Shown()
-	f := &filler{crawler: c, sources: map[string][]relation.Source{}}
+	f := &filler{crawler: c, path: r.Binding.Path, sources: map[string][]relation.Source{}}
 	for _, need := range r.Relations().RequiredNeeds(shown.Target) {
 		f.sources[need.Input.Name] = need.Sources
 	}
 	f.required = slices.DeleteFunc(slices.Clone(shown.Binding.Inputs), func(in *ir.Input) bool { return !in.Required })
-	depth := func(in *ir.Input) int { return bytes.Index([]byte(r.Binding.Path), []byte("{"+in.Wire+"}")) }
+	depth := func(in *ir.Input) int { return strings.Index(f.path, "{"+in.Wire) }
 	slices.SortStableFunc(f.required, func(a, b *ir.Input) int { return cmp.Compare(depth(b), depth(a)) })
 	for nth := range c.opts.Samples {
 		s, ok := f.fill(ctx, shown.Graph, nth)
@@ -89,22 +93,63 @@ func (f *filler) rows(ctx context.Context, in *ir.Input, s sample) (rows []row) 
 			continue
 		}
 		f.visit(ctx, r)
-		items, _ := cutAtItem(source.Field)
 		for _, a := range r.successes {
-			if !agree(a.input, s.input) {
-				continue
-			}
-			for _, item := range relation.Values(a.shown, items) {
-				if candidate := (row{a, source, item}); candidate.value(source) != nil {
-					rows = append(rows, candidate)
-				}
-			}
+			rows = append(rows, rowsOf(a, source, s)...)
 		}
 		if len(rows) > 0 {
-			break
+			return rows
+		}
+	}
+	if r := f.listAbove(in); r != nil {
+		f.visit(ctx, r)
+		for _, a := range r.successes {
+			rows = append(rows, rowsOf(a, relation.Source{Target: r.Target.Target, Field: keyField(a, in)}, s)...)
 		}
 	}
 	return rows
+}
+
+func rowsOf(a *answer, source relation.Source, s sample) (rows []row) {
+	if source.Field == nil || !agree(a.input, s.input) {
+		return nil
+	}
+	items, _ := cutAtItem(source.Field)
+	for _, item := range relation.Values(a.shown, items) {
+		if candidate := (row{a, source, item}); candidate.value(source) != nil {
+			rows = append(rows, candidate)
+		}
+	}
+	return rows
+}
+
+var variable = regexp.MustCompile(`\{[^}]*\}`)
+
+// listAbove returns the GET of the path before a variable, or nil. Relations go by
+// schemas, so they miss a list that the document describes wrongly or not at all.
+func (f *filler) listAbove(in *ir.Input) *read {
+	plain := func(path string) string { return strings.TrimSuffix(variable.ReplaceAllString(path, "{}"), "/") }
+	above, _, found := strings.Cut(f.path, "/{"+in.Wire+"}")
+	i := slices.IndexFunc(f.ordered, func(r *read) bool { return r.Binding.Method == http.MethodGet && plain(r.Binding.Path) == plain(above) })
+	if !found || in.In != ir.InPath || i < 0 {
+		return nil
+	}
+	return f.ordered[i]
+}
+
+// keyField returns where the items of an answer seem to have an input's values, or nil.
+func keyField(a *answer, in *ir.Input) ir.Path {
+	p := pageOf(a.value())
+	if p == nil || p.items.Len() == 0 {
+		return nil
+	}
+	for _, name := range []string{fold(in.Wire), "id", "uuid", "slug", "name", "key"} {
+		for m := range p.items.Items[0].Members() {
+			if fold(m.Key) == name {
+				return append(p.at, relation.Each, m.Key)
+			}
+		}
+	}
+	return nil
 }
 
 func agree(a, b map[string]json.RawMessage) bool {

@@ -91,6 +91,8 @@ func (n *names) isKnown(key string) bool {
 
 func (n *names) mayBeName(key string) bool { return isIdentifier(key) && !n.data[fold(key)] }
 
+func (n *names) isData(key string) bool { return !n.isKnown(key) && !n.mayBeName(key) }
+
 // isField judges one of the undeclared members of a declared object. Several strange names with objects alike are a map's.
 func (n *names) isField(m *tree.Node, all []*tree.Node) bool {
 	return n.isKnown(m.Key) || n.mayBeName(m.Key) && !slices.ContainsFunc(all, func(other *tree.Node) bool {

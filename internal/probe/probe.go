@@ -13,8 +13,9 @@
 package probe
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
@@ -57,6 +58,8 @@ type Report struct {
 	// Repairs are an overlay's actions, and Unrepaired is what they leave.
 	Repairs    []tree.Node `json:"-"`
 	Unrepaired []Finding   `json:"unrepaired,omitempty"`
+	// Withheld is the error that more repairs would have caused in the document.
+	Withheld string `json:"withheld,omitempty"`
 }
 
 // A Finding is one mismatch, however many answers showed it. Its path is the route of the first.
@@ -96,31 +99,29 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	report.Findings = found.findings()
 	report.Clean = len(report.Findings) == 0 && report.Incomplete == ""
 	if opts.Repair && opts.Tracer != nil {
-		err = repairAll(ctx, opts, found, c.answers, report)
+		repairAll(ctx, opts, found, c.answers, report)
 	}
-	return report, err
+	return report, nil
 }
 
 // repairAll checks the same answers against the repaired document, since one repair may uncover
 // the need for another. That also proves that the overlay applies.
-func repairAll(ctx context.Context, opts Options, found *checker, answers []*answer, report *Report) error {
+func repairAll(ctx context.Context, opts Options, found *checker, answers []*answer, report *Report) {
 	const mostRounds = 4
+	report.Unrepaired = report.Findings
 	for range mostRounds {
 		actions := found.repair()
 		if len(actions) == 0 {
 			break
 		}
-		report.Repairs = append(report.Repairs, actions...)
-		file, findings := tree.Parse("the repairs", []byte(overlayOf(report.Repairs).JSON()))
-		if err := findings.Err(); err != nil {
-			return err
-		}
+		actions = slices.Concat(report.Repairs, actions)
+		file, findings := tree.Parse("the repairs", []byte(overlayOf(actions).JSON()))
 		g, origins, err := opts.Tracer.Trace(ctx, file)
-		if err != nil {
-			return fmt.Errorf("the repairs do not apply, so none was written: %w", err)
+		if err := cmp.Or(findings.Err(), err); err != nil {
+			report.Withheld = err.Error()
+			break
 		}
-		found = check(g, origins, opts.Source, answers)
+		found, report.Repairs = check(g, origins, opts.Source, answers), actions
+		report.Unrepaired = found.findings()
 	}
-	report.Unrepaired = found.findings()
-	return nil
 }

@@ -133,7 +133,7 @@ func (r *repairer) plan(m *mismatch) {
 			r.planStatus(m, node)
 		case m.code == codeMediaType:
 			r.planMediaType(m, node)
-		case m.code == codePaging && m.answer.paging.Kind != "":
+		case m.code == codePaging && m.answer.paging.Kind != "" && !slices.ContainsFunc(m.answer.paging.Items, r.names.isData):
 			r.add(node, 0, edit{change: func(operation *tree.Node) { r.declarePaging(m, operation) }})
 		case m.answer != nil:
 		case m.code == codeType:
@@ -201,7 +201,9 @@ func (r *repairer) retype(m *mismatch, s *tree.Node) {
 		}
 	}
 	onlyFractions := resolved.Kind == ir.Integer && !slices.ContainsFunc(m.values, func(v *tree.Node) bool { return v.Kind != tree.Number })
-	if (r.fitted[m.subject] || resolved.Union != nil) && !onlyFractions {
+	// One id may name a file and another a folder, so a few samples do not refute the other form.
+	dependsOnID := (isItem || isList) && strings.Contains(m.route, "{")
+	if (r.fitted[m.subject] || resolved.Union != nil || dependsOnID) && !onlyFractions {
 		options = append(options, declared)
 	}
 	if isItem {
@@ -246,12 +248,26 @@ func (r *repairer) planStatus(m *mismatch, node *tree.Node) {
 
 func (r *repairer) planMediaType(m *mismatch, operation *tree.Node) {
 	for _, p := range r.places.of(operation) {
-		if response := r.places.response(p, m.like).resolved(); response != nil {
-			r.addAt(response, edit{change: func(n *tree.Node) { r.declareBody(m, n) }})
+		if response := r.places.response(p, m.like); response != nil {
+			r.addAt(response, edit{change: func(n *tree.Node) {
+				r.unshare(n, response.resolved(), m)
+				r.declareBody(m, n)
+			}})
 		}
 		if r.swagger {
 			r.addAt(p, edit{change: func(n *tree.Node) { r.produce(n, m) }})
 		}
+	}
+}
+
+// unshare replaces a reference to a response by a copy, since other operations may be right about it.
+func (r *repairer) unshare(response *tree.Node, target *place, m *mismatch) {
+	switch {
+	case response.Get("$ref") == nil, r.swagger && target.node.Get("schema") != nil:
+	case isSchema(target, 0): // in a response's place
+		*response = object(response.Key, text("description", http.StatusText(m.answer.status)))
+	default:
+		*response = tree.Keyed(response.Key, r.rebased(target))
 	}
 }
 
@@ -268,7 +284,7 @@ func (r *repairer) declareBody(m *mismatch, response *tree.Node) {
 		schema.Set("format", text("", "binary"))
 	}
 	if r.swagger {
-		if response.Get("schema") == nil {
+		if response.Get("schema") == nil && response.Get("$ref") == nil {
 			response.Set("schema", schema)
 		}
 		return

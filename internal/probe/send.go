@@ -39,6 +39,7 @@ type answer struct {
 	header    http.Header
 	mediaType string // in lower case, without parameters
 	hasBody   bool
+	isMarkup  bool
 	json      []byte // the body, if it is JSON or was read into JSON
 	shown     []byte // the same without secrets and hidden fields, for ids
 	unread    string // why the body could not be checked
@@ -153,11 +154,11 @@ func (s *sender) sendOnce(ctx context.Context, backend agent.Backend, t agent.Ta
 	a.failed = isFailure && a.succeeded()
 	if result != nil && result.Kind == tangram.KindJSON {
 		a.shown = result.Body
-		if a.json == nil && isXML(a.mediaType) {
+		if a.json == nil && a.isMarkup {
 			a.json = result.Body
 		}
 	}
-	if a.hasBody && a.json == nil && isXML(a.mediaType) && t.Binding.ResultSchema().Ref != "" {
+	if a.isMarkup && a.json == nil && isXML(a.mediaType) && t.Binding.ResultSchema().Ref != "" {
 		a.unread = cmp.Or(a.unread, "its XML could not be read")
 	}
 	if s.bytes += len(a.json) + len(a.shown); s.bytes > maxTotalBytes {
@@ -200,7 +201,8 @@ func (a *answer) read(body io.Reader) []byte {
 	start, err := io.ReadAll(io.LimitReader(body, 512))
 	a.hasBody = len(start) > 0
 	first := ir.FirstByte(bytes.TrimPrefix(start, []byte("\ufeff")))
-	if !isJSON(a.mediaType) && !isXML(a.mediaType) && first != '{' && first != '[' && len(start) == 512 {
+	a.isMarkup = first == '<'
+	if !isJSON(a.mediaType) && !a.isMarkup && first != '{' && first != '[' && len(start) == 512 {
 		return nil
 	}
 	var data []byte

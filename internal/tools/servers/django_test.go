@@ -21,6 +21,10 @@ func TestDjango(t *testing.T) {
 	s.signIn = func(operator *user) []string {
 		return withToken(at(operator.call("Token.Create", account), "token"))
 	}
+	s.probe(t, s.ownToken(), probing{
+		checked: 7, fields: []string{"count"},
+		mismatches: []string{"GET /api/books/export/: the response 200 came as text/csv", "GET /api/books/: count is not declared"},
+	})
 	s.run(t)
 }
 

@@ -42,6 +42,7 @@ func TestEtcd(t *testing.T) {
 	s.signIn = func(operator *user) []string {
 		return withToken(at(operator.call("Auth.Authenticate", account), "token"))
 	}
+	s.probe(t, s.ownToken(), probing{postReads: s.postReads.String(), checked: 3})
 	s.run(t)
 }
 

@@ -34,6 +34,7 @@ func TestFastAPI(t *testing.T) {
 	s.signIn = func(operator *user) []string {
 		return withToken(at(operator.call("Token.Login", object{"username": username, "password": password}), "access_token"))
 	}
+	s.probe(t, s.ownToken(), probing{checked: 6, mismatches: []string{"GET /export: the response 200 came as text/csv"}})
 	s.run(t)
 }
 

@@ -63,6 +63,10 @@ func TestGitea(t *testing.T) {
 		token := operator.call("User.CreateToken", object{"username": username, "name": "for " + operator.name, "scopes": []string{"all"}})
 		return withToken(at(token, "sha1"))
 	}
+	s.probe(t, s.ownToken(), probing{checked: 110, fields: []string{"username", "runners"}, mismatches: []string{
+		"username is not declared", "milestone is null", "GET /nodeinfo: the status 404",
+		"GET /user/settings: the body is an object, and is declared as an array", "/contents/{filepath}: the body is an array",
+	}})
 	s.run(t)
 }
 

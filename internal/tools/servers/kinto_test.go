@@ -31,6 +31,10 @@ func TestKinto(t *testing.T) {
 	for i := range 35 {
 		h.post(records, object{"data": object{"id": fmt.Sprint("post-", i), "stars": i}})
 	}
+	s.probe(t, withBasicAuth(nil), probing{
+		small: true, checked: 15, fields: []string{"permissions", "account_id"},
+		mismatches: []string{"GET /__version__: the status 500", "data[].permissions is not declared", "data[].bucket_id is required, and is missing"},
+	})
 	s.run(t)
 }
 

@@ -50,6 +50,9 @@ func TestMinIO(t *testing.T) {
 	}
 	id, key, token := assumeRole(t, s.url)
 	ambient := []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}
+	s.probe(t, ambient, probing{checked: 20, mismatches: []string{
+		"GET /{Bucket}#policy: the response 200 came as application/json", "GET /{Bucket}/{Key}: the response 200 came as binary/octet-stream",
+	}})
 	s.runJobs(t, ambient, slices.Concat(untyped, typed)...)
 	s.runJobs(t, []string{"hmac=" + id + ":" + key + ":" + token}, "gateway")
 

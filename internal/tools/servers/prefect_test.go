@@ -41,6 +41,10 @@ func TestPrefect(t *testing.T) {
 	h := s.plain(t, "")
 	s.document = h.bytes("/openapi.json")
 	seedPrefect(h)
+	s.probe(t, withBasicAuth(nil), probing{
+		postReads: `/(filter|count|counts|count-by/\w+|paginate|history|validate)$`, checked: 50,
+		mismatches: []string{"/logs/download: the response 200 came as text/csv"},
+	})
 	s.run(t)
 }
 
