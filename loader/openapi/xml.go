@@ -45,6 +45,13 @@ func (b *binder) preferXML(media []*mediaType, request bool) *mediaType {
 		if !b.hasXMLStructure(written, 0) {
 			continue
 		}
+		if b.xmlNameOf(written) == "" && b.standsForPayload(written) {
+			b.note(m.node, "openapi.media_type", "this schema only stands for a file, so the body is one; give it an xml.name if it is a document")
+			if m.encoding, m.schema = ir.Binary, nil; !request {
+				m.contentType = "*/*"
+			}
+			return m
+		}
 		if obstacle := b.xmlObstacle(written, request); obstacle != "" {
 			b.warn(m.node, "openapi.media_type", "this XML is given as text, because %s", obstacle)
 			continue
@@ -75,8 +82,6 @@ func (b *binder) xmlObstacle(s rawSchema, request bool) string {
 		return "it has prefixItems, which are not mapped to XML; describe the elements as properties to have it typed"
 	case b.xmlNameOf(s) != "":
 		return ""
-	case b.standsForPayload(s):
-		return "its schema only stands for a file; give it an xml.name if it is a document"
 	case request && !b.namesRoot(s):
 		return "nothing names its root element; give its schema an xml.name to have it typed"
 	}

@@ -28,7 +28,7 @@ func TestWhichXMLIsTyped(t *testing.T) {
 		{"{application/xml: {schema: {type: object}}}", ir.Text, ir.Text, ""},
 		{"{application/xml: {schema: {type: string, format: binary}}}", ir.Binary, ir.Binary, ""},
 		{"{text/xml: {schema: {properties: {a: {}, b: {}}}}}", ir.Text, ir.JSON, "names its root"},
-		{"{text/xml: {schema: {properties: {Body: {type: string}}}}}", ir.Text, ir.Text, "stands for a file"},
+		{"{text/xml: {schema: {properties: {Body: {type: string}}}}}", ir.Binary, ir.Binary, "stands for a file"},
 		{"{text/xml: {schema: {xml: {name: a}, prefixItems: [{type: string}]}}}", ir.Text, ir.Text, "prefixItems"},
 	} {
 		g, findings := lower(t, withXML(c.content))
