@@ -115,7 +115,7 @@ var (
 		return regexp.MustCompile(`^(.+)\.(?:amazonaws\.com(?:\.cn)?|api\.aws|on\.aws|aws\.amazon\.com)$`)
 	})
 	regionPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(s3)-)?([a-z]{2,4}(?:-[a-z]+){1,2}-\d+|\{.*\})$`)
+		return regexp.MustCompile(`^(?:(s3)-)?([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+|\{.*\})$`)
 	})
 )
 

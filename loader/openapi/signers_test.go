@@ -30,6 +30,7 @@ func TestTheScopeOfASignatureComesFromTheServer(t *testing.T) {
 		"https://photos.s3.dualstack.eu-north-1.amazonaws.com":  "s3 eu-north-1 S3",
 		"https://photos.s3-us-west-2.amazonaws.com":             "s3 us-west-2 S3",
 		"https://photos.s3.amazonaws.com":                       "s3 us-east-1 S3",
+		"https://my-data-1.s3.amazonaws.com":                    "s3 us-east-1 S3",
 		"https://iam.amazonaws.com":                             "iam us-east-1",
 		"https://sqs.eu-west-1.amazonaws.com.other.test":        "execute-api",
 		"/relative": "execute-api",

@@ -13,8 +13,10 @@ import (
 	"maps"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -117,6 +119,18 @@ func isAWSHost(u *url.URL) bool {
 	return u.Scheme == "https" && slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix(strings.ToLower(u.Hostname()), d) })
 }
 
+var regionInHost = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^.*(?:\.|\bs3-)([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+)\.`)
+})
+
+// regionOfHost returns the region that one of AWS's hosts names, which takes no other, or "".
+func regionOfHost(u *url.URL) string {
+	if match := regionInHost().FindStringSubmatch(strings.ToLower(u.Hostname())); match != nil && isAWSHost(u) {
+		return match[1]
+	}
+	return ""
+}
+
 // isChosenOrigin reports whether the program has named u's origin, and not only the document.
 func isChosenOrigin(c *config, u *url.URL) bool {
 	return slices.ContainsFunc(append(slices.Collect(maps.Values(c.serverURLs)), c.baseURL), func(e *endpoint) bool { return e != nil && sameOrigin(e.url, u) })
@@ -125,8 +139,8 @@ func isChosenOrigin(c *config, u *url.URL) bool {
 // scope returns the region and the service.
 func (v *sigV4Signer) scope(u *url.URL) (region, service string, err error) {
 	c, s := v.c, v.signing
-	region, service = cmp.Or(s.setting(c, "region"), s.Region), cmp.Or(s.setting(c, "service"), s.Service)
-	if !isChosenOrigin(c.config, u) { // a global endpoint takes no other
+	region, service = cmp.Or(s.setting(c, "region"), regionOfHost(u), s.Region), cmp.Or(s.setting(c, "service"), s.Service)
+	if isAWSHost(u) || !isChosenOrigin(c.config, u) { // a global endpoint takes no other
 		region = cmp.Or(region, s.HomeRegion)
 	}
 	region = cmp.Or(region, c.variable("AWS_REGION"), c.variable("AWS_DEFAULT_REGION"), s.HomeRegion)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import hmac
 import json
 import posixpath
+import re
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from time import gmtime, strftime
@@ -23,6 +24,7 @@ from ..core.urls import CONTROL_FAULT, has_control, is_on, origin_of, strictly
 from .signing import chosen_secret, known_secrets, setting, variable
 
 _AWS_DOMAINS = (".amazonaws.com", ".amazonaws.com.cn", ".api.aws", ".on.aws", ".aws.amazon.com")
+_REGION_IN_HOST = r".*(?:\.|\bs3-)([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+)\."
 _PAYLOAD_HEADER = "X-Amz-Content-Sha256"
 
 
@@ -93,16 +95,18 @@ class _SigV4Signer(Signer):
             if self._keys is None:
                 request.headers["Authorization"] = _ready_made(x, secret)
             elif secret or is_aws or (is_chosen and x.config.trust_base_url):
-                self._authorize(request, self._keys, *self._scope(is_chosen))
+                self._authorize(request, self._keys, *self._scope(is_chosen, url.hostname if is_aws else None))
         except (OSError, ValueError) as cause:
             error = TangramError("credential_failed", "not sent: signing failed: ", x.action)
             raise explained(x, error, cause) from error.__cause__
 
-    def _scope(self, is_chosen: bool) -> tuple[str, str]:
+    def _scope(self, is_chosen: bool, aws_host: str | None) -> tuple[str, str]:
         """Return the region and the service. Is_chosen says that the program has named the origin."""
         x, signing = self._x, self._signing
         home = signing.get("homeRegion", "")  # a global endpoint takes no other
-        region = setting(x, signing, "region") or signing.get("region") or ("" if is_chosen else home)
+        named = re.match(_REGION_IN_HOST, aws_host or "")  # nor does one of AWS's that names a region
+        region = setting(x, signing, "region") or (named[1] if named else signing.get("region"))
+        region = region or ("" if is_chosen and not aws_host else home)
         region = region or variable(x, "AWS_REGION") or variable(x, "AWS_DEFAULT_REGION") or home
         service = setting(x, signing, "service") or signing["service"]
         if not region:

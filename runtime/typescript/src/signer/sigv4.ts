@@ -56,11 +56,12 @@ function parseAWSKeys(secret: string): AWSKeys | undefined {
 function ambientKeys(x: Exchange, scheme: Scheme, url: URL): AWSKeys | undefined {
   const names = ["ACCESS_KEY_ID", "SECRET_ACCESS_KEY", "SESSION_TOKEN"];
   const keys = names.map((name) => environment(x, `AWS_${name}`)) as AWSKeys;
-  const isAWS = /^https:.*\.(amazonaws\.com(\.cn)?|api\.aws|on\.aws|aws\.amazon\.com)$/.test(
-    url.protocol + url.hostname,
-  );
   const chosen = chooseCredentials(x);
-  if (!keys[0] || !(isAWS || isChosenOrigin(x, url)) || chosen.some((o) => /^authorization$/i.test(o.place.wire)))
+  if (
+    !keys[0] ||
+    !(isAWSHost(url) || isChosenOrigin(x, url)) ||
+    chosen.some((o) => /^authorization$/i.test(o.place.wire))
+  )
     return;
   const takesIt = x.entry.security?.some((together) => {
     const has = ({ name }: Scheme): boolean => together.some((place) => place.scheme === name);
@@ -69,6 +70,12 @@ function ambientKeys(x: Exchange, scheme: Scheme, url: URL): AWSKeys | undefined
   return takesIt ? keys : undefined;
 }
 
+function isAWSHost({ protocol, hostname }: URL): boolean {
+  return /^https:.*\.(amazonaws\.com(\.cn)?|api\.aws|on\.aws|aws\.amazon\.com)$/.test(protocol + hostname);
+}
+
+const regionInHost = /^.*(?:\.|\bs3-)([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+)\./;
+
 /** Reports whether the program has named an origin, and not only the document. */
 function isChosenOrigin({ config }: Exchange, url: URL): boolean {
   return [config.baseUrl, ...config.serverUrls.values()].some((e) => e && new URL(e.prefix).origin === url.origin);
@@ -76,7 +83,9 @@ function isChosenOrigin({ config }: Exchange, url: URL): boolean {
 
 function regionAndService(x: Exchange, signing: SigV4Signing, url: URL): [string, string] {
   const home = signing.homeRegion ?? ""; // a global endpoint takes no other
-  const own = settingOf(x, signing, "region") || signing.region || (isChosenOrigin(x, url) ? "" : home);
+  const named = isAWSHost(url) && regionInHost.exec(url.hostname)?.[1]; // nor does one of AWS's that names a region
+  const isReplaced = isChosenOrigin(x, url) && !isAWSHost(url);
+  const own = settingOf(x, signing, "region") || named || signing.region || (isReplaced ? "" : home);
   const region = own || environment(x, "AWS_REGION") || environment(x, "AWS_DEFAULT_REGION") || home;
   const service = settingOf(x, signing, "service") || signing.service;
   const { region: variable } = signing.settings;
