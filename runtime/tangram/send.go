@@ -58,6 +58,7 @@ type attempt struct {
 	unsent  bool  // the server cannot have seen it
 	broken  bool  // the connection failed in a way that may be transient
 	renewed bool  // this or an earlier attempt followed a rejected token
+	lapsed  bool  // the server has refused a session that a new login may replace
 	cause   error // the transport's
 	upload  *upload
 }

@@ -69,6 +69,7 @@ type cookieSigner struct {
 	cookie  string // the scheme's
 	jar     *cookieJar
 	own     *string // the Cookie header as it was rendered
+	isOld   bool    // the session is from before this attempt, and nothing has answered yet
 	sent    []pair  // from the jar, with the last request
 }
 
@@ -95,12 +96,14 @@ func (k *cookieSigner) sign(r *request, secret string) error {
 	return nil
 }
 
-// hear also ends a session that the server has refused, so that the next call signs in again.
+// hear also ends a session that the server has refused, and has the call sign in again unless it just has.
 func (k *cookieSigner) hear(from *url.URL, resp *http.Response) {
 	k.jar.store(from, resp.Header)
 	if login := k.signing.Login; login != nil && (resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden) {
 		k.jar.drop(func(kept keptCookie) bool { return kept.key == login.Cookie && slices.Contains(k.sent, kept.pair) })
+		k.c.last.lapsed = k.isOld
 	}
+	k.isOld = false
 }
 
 // addCookies lets the jar replace only the session's and the CSRF cookies, since a policy may have pinned another.
@@ -144,7 +147,7 @@ func (k *cookieSigner) ensureSession(api *url.URL, secret string) error {
 		return k.c.deadline.ctx.Err()
 	}
 	login := k.signing.Login
-	if k.jar.has(api, login.Cookie) {
+	if k.isOld = k.jar.has(api, login.Cookie); k.isOld {
 		return nil
 	}
 	user, password, isPair := strings.Cut(secret, ":")

@@ -508,9 +508,10 @@ func credentialError(c *call, step string, err error) error {
 
 // renewCredentials reports whether an attempt was refused for a token that can be replaced, which happens once a call.
 func renewCredentials(c *call) bool {
-	if c.last.status != http.StatusUnauthorized || c.last.renewed || c.last.final {
+	if c.last.status != http.StatusUnauthorized && !c.last.lapsed || c.last.renewed || c.last.final {
 		return false
 	}
+	c.last.renewed = c.last.lapsed
 	for _, f := range c.fetched {
 		if f.attempt == c.last.number && f.from.forget(f.value) {
 			c.last.renewed = true

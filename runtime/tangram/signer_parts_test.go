@@ -81,7 +81,7 @@ func TestCallsShareALoginUntilItIsRefused(t *testing.T) {
 	}
 	calls.Wait()
 	refuse.Store(true)
-	if refused, next := list("ada"), list("ada"); refused == nil || next != nil || logins.Load() != 3 {
+	if refused, next := list("ada"), list("ada"); refused != nil || next != nil || logins.Load() != 3 {
 		t.Errorf("got %v and then %v, with %d logins", refused, next, logins.Load())
 	}
 }

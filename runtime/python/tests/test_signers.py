@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from test_conformance import Script
 
-from tangram_runtime import APIError, File, Limits, Policy, Table, TangramError
+from tangram_runtime import File, Limits, Policy, Table, TangramError
 from tangram_runtime.client import BlockingClient
 
 TABLES = Path(__file__).parents[2] / "conformance" / "tables"
@@ -42,8 +42,6 @@ def test_a_session_lasts_until_it_is_refused() -> None:
     script = Script([*login("one"), {"status": 204}, {"status": 403}, *login("two")])
     client = client_of("portal", script, token="ada:password")
     client.call("listNotes")
-    with pytest.raises(APIError):
-        client.call("listNotes")
     client.call("listNotes")
     sent = [request.headers["Cookie"] for request, _ in script.requests if request.purpose == "call"]
     assert sent == ["sid=one", "sid=one", "sid=two"]

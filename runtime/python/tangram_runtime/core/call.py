@@ -163,6 +163,7 @@ class Attempt:
     headers: Mapping[str, str] = Headers()
     final = False  # the transport wants no retry
     unsent = False  # the server cannot have seen it
+    lapsed = False  # the server has refused a session that a new login may replace
     transient = False  # the connection failed in a way that waiting could fix
 
     def __init__(self, number: int, renewed: bool = False) -> None:

@@ -80,11 +80,10 @@ def _is_uncertain(last: Attempt) -> bool:
 def _renew_credentials(x: Exchange) -> bool:
     """Report whether an attempt was refused for a token that can be replaced, which happens once a call."""
     last = x.last
-    if last.status != 401 or last.renewed or last.final:
+    if (last.status != 401 and not last.lapsed) or last.renewed or last.final:
         return False
-    for fetched in x.fetched:
-        if fetched.attempt == last.number and fetched.source.forget(fetched.value):
-            last.renewed = True
+    forgotten = [each.source.forget(each.value) for each in x.fetched if each.attempt == last.number]
+    last.renewed = last.lapsed or any(forgotten)
     return last.renewed
 
 

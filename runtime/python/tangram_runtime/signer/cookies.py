@@ -13,8 +13,9 @@ from threading import Lock
 from time import time
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
+from weakref import WeakSet
 
-from ..core.call import Draft, Exchange, Request, Response, Signer, choose_endpoint
+from ..core.call import Attempt, Draft, Exchange, Request, Response, Signer, choose_endpoint
 from ..core.errors import TangramError
 from ..core.json import write_json
 from ..core.request_credentials import MASK, cookies_in, explained
@@ -28,6 +29,7 @@ from .signing import chosen_secret, known_secrets, setting
 _MAX_COOKIES = 100  # in a jar, which drops the oldest
 _MIN_IN_ERRORS = 16  # a shorter one is a preference, whose text answers may hold too
 _FORM = "application/x-www-form-urlencoded"
+_LOGGED_IN: WeakSet[Attempt] = WeakSet()  # the attempts that began with a login
 _Origin = tuple[str, str, int]
 
 
@@ -108,6 +110,7 @@ class _Session(Signer):
         self._jar: _Jar = x.config.jars.setdefault((scheme.name, name, self._secret), _Jar()) if self.is_on else _Jar()
         self._own: str | None = None  # the Cookie header as it was rendered
         self._sent: list[_Cookie] = []  # from the jar, with the last request
+        self._is_first = True  # no redirect has come
 
     def sign(self, request: Request, secret: str) -> None:
         if self._own is None:
@@ -119,16 +122,19 @@ class _Session(Signer):
         _add_cookies(request, self._own, kept, self._scheme)
 
     def hear(self, request: Request, response: Response) -> None:
-        """Also end a session that the server has refused, so that the next call signs in again."""
+        """Also end a session that the server has refused, and have the call sign in again unless it just has."""
         refused = self._sent if response.status in (401, 403) else []
         ended = [cookie for cookie in refused if cookie.name == self._login.get("cookie")]
         self._jar.update(_cookies_set(request, response), ended)
+        self._x.last.lapsed = bool(ended) and self._is_first and self._x.last not in _LOGGED_IN
+        self._is_first = False
 
     def ensure(self) -> Flow[None]:
         """Sign in, unless there is no login or the jar has a session for the origin."""
         origin = choose_endpoint(self._x, True).origin if self._login else ""
         if not origin or self._has_session(self._jar, origin):
             return
+        _LOGGED_IN.add(self._x.last)
         try:
             yield from self._log_in(origin)
         except Exception as cause:  # noqa: BLE001 - a driver may raise anything

@@ -431,8 +431,8 @@ export interface Signer extends Part {
   prepare?(x: Exchange, request: Draft): void;
   /** Changes each finished request, but for a redirect to another origin. A dry run gives a stand-in for the secret. */
   sign?(request: Rendered, secret: string): void | Promise<void>;
-  /** Sees the response to each request that it has signed. */
-  hear?(request: Rendered, response: Response): void;
+  /** Sees the response to each request that it has signed, and says whether a new attempt would fare better. */
+  hear?(request: Rendered, response: Response): boolean;
   /** Runs for each attempt if a scheme's `signing` names the part. It may add to the request's signers. */
   join?(x: Exchange, request: Rendered, scheme: Scheme): void | Promise<void>;
 }

@@ -57,15 +57,14 @@ export const signerCookies: Signer = {
     if (!name && !signing.login) return;
     const jar = cached(x.config.jars, JSON.stringify([scheme.name, name, secret]), () => ({ cookies: [] })) as Jar;
     if (signing.login) keepOutOfErrors(x, [secret.slice(secret.indexOf(":") + 1)]);
-    if (signing.login && !x.config.masked) {
-      await ensureSession(x, jar, signing, signing.login, new URL(request.url).origin, secret);
-    }
-    request.draft.signers.push([sessionSigner(x, jar, signing, request.headers.get("cookie") ?? ""), secret]);
+    const login = x.config.masked ? undefined : signing.login;
+    const isOld = login ? await ensureSession(x, jar, signing, login, new URL(request.url).origin, secret) : false;
+    request.draft.signers.push([sessionSigner(x, jar, signing, request.headers.get("cookie") ?? "", isOld), secret]);
   },
 };
 
 /** Returns what serves the requests of one attempt. Own is the Cookie header as it was rendered. */
-function sessionSigner(x: Exchange, jar: Jar, signing: CookiesSigning, own: string): Signer {
+function sessionSigner(x: Exchange, jar: Jar, signing: CookiesSigning, own: string, isOld: boolean): Signer {
   const session = signing.login?.cookie;
   const hide = (): void => {
     const values = x.config.masked ? [maskedSecret] : jar.cookies.map(({ value }) => value);
@@ -84,11 +83,12 @@ function sessionSigner(x: Exchange, jar: Jar, signing: CookiesSigning, own: stri
       hide();
     },
     hear({ url }, response) {
-      // A session that the server has refused is over, and the next call signs in again.
-      if (response.status === 401 || response.status === 403)
-        jar.cookies = jar.cookies.filter((cookie) => cookie.name !== session || !sent.includes(cookie));
+      // A session that the server has refused is over, and the call signs in again unless it just has.
+      const isRefused = response.status === 401 || response.status === 403;
+      if (isRefused) jar.cookies = jar.cookies.filter((cookie) => cookie.name !== session || !sent.includes(cookie));
       keepCookies(jar, cookiesSet(new URL(url), response));
       hide();
+      return isRefused && isOld;
     },
   };
 }
@@ -156,6 +156,7 @@ function pageCookies(origin: string): string[] {
   return document && location?.origin === origin ? document.cookie.split(";") : [];
 }
 
+/** Signs in unless the jar has a session, and reports whether it had. */
 async function ensureSession(
   x: Exchange,
   jar: Jar,
@@ -163,7 +164,7 @@ async function ensureSession(
   login: Login,
   origin: string,
   secret: string,
-): Promise<void> {
+): Promise<boolean> {
   const hasSession = (each: Jar): boolean => liveAt(each, origin).some(({ name }) => name === login.cookie);
   const logIn = async (): Promise<void> => {
     if (pageURL()) throw new Error("a browser hides a session's cookie; sign in on the page, and give no credential");
@@ -179,11 +180,12 @@ async function ensureSession(
     keepCookies(jar, fresh.cookies);
   };
   while (jar.login) await jar.login.catch(() => {}); // its own call reports a failure
-  if (hasSession(jar)) return;
+  if (hasSession(jar)) return true;
   jar.login = logIn().finally(() => {
     jar.login = undefined;
   });
   await jar.login.catch((cause: unknown) => signingFailed(x, cause));
+  return false;
 }
 
 function loginBody(login: Login, user: string, password: string): [text: string, contentType: string] {

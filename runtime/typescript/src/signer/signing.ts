@@ -1,8 +1,12 @@
 // Has the parts that a scheme names sign a request, in place of sending its secret.
 
-import { partOf, type Signer, type Signing } from "../core/call.js";
+import { type Exchange, partOf, type Signer, type Signing } from "../core/call.js";
 import { badArgument } from "../core/errors.js";
+import { render } from "../core/request.js";
+import { discard } from "../core/response.js";
 import { controlFault, hasControl } from "../core/text.js";
+
+const repeated = /* @__PURE__ */ new WeakSet<Exchange>();
 
 /** What the calls of an API need if one of its schemes has a signer. */
 export const signing: Signing = {
@@ -22,7 +26,12 @@ export const signing: Signing = {
   async send(x, request, send) {
     await signing.sign(x, request);
     const response = await send(x, request);
-    for (const [signer] of request.draft.signers) signer.hear?.(request, response);
-    return response;
+    const again = request.draft.signers.filter(([signer]) => signer.hear?.(request, response));
+    if (again.length === 0 || repeated.has(x) || x.last.final || x.last.redirected) return response;
+    repeated.add(x);
+    discard(response);
+    x.last.status = response.status;
+    x.last = { number: x.last.number + 1, status: 0 };
+    return signing.send(x, render(x), send);
   },
 };
