@@ -63,11 +63,7 @@ func (con *program) connect(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	transport, err := providerTransport(c)
-	if err != nil {
-		return err
-	}
-	s := &signingIn{program: con, signInSource: source, c: c, transport: transport, secrets: &secretReader{program: con, c: c}}
+	s := &signingIn{program: con, signInSource: source, c: c, secrets: &secretReader{program: con, c: c}}
 	s.last, _ = s.store.Load() // one that cannot be used is replaced
 	connection, err := s.run()
 	if err != nil {
@@ -80,11 +76,14 @@ func (s *signingIn) run() (signin.Connection, error) {
 	if s.graph.Requirements.Backend == "connector" && s.graph.Connector == nil {
 		return signin.Connection{}, notAConnector(s.graph)
 	}
-	if err := cmp.Or(s.secrets.checkFlags(s.graph), s.repeatLast()); err != nil {
+	if err := cmp.Or(s.secrets.checkFlags(), s.repeatLast()); err != nil {
 		return signin.Connection{}, err
 	}
 	connection, err := s.destination()
 	if err != nil {
+		return connection, err
+	}
+	if s.transport, err = providerTransport(s.c, connection.TLS); err != nil {
 		return connection, err
 	}
 	if s.graph.Connector != nil {
@@ -107,7 +106,7 @@ func (s *signingIn) run() (signin.Connection, error) {
 // A sign-in remembers these flags. Giving one of the first kind starts afresh, and the others only adjust.
 var (
 	identifyingFlags = []string{
-		"backend", "scheme", "username", "tenant", "oauth", "device", "flow", "client-id", "auth-method", "audience", "resource",
+		"backend", "scheme", "username", "tenant", "oauth", "device", "flow", "client-id", "auth-method", "key-id", "audience", "resource",
 		"issuer", "authorization-url", "token-url", "device-url", "revocation-url",
 	}
 	adjustingFlags = []string{"origin", "scope", "param", "callback-port"}
@@ -148,6 +147,10 @@ func (s *signingIn) settings() map[string][]string {
 // destination returns a connection that says where its token may go.
 func (s *signingIn) destination() (signin.Connection, error) {
 	c := signin.Connection{BaseURL: cmp.Or(s.c.String("backend"), s.backend), Settings: s.settings(), Tenant: s.c.String("tenant")}
+	if s.repeats {
+		c.TLS = s.last.TLS
+	}
+	c.TLS = tlsFilesOf(s.c, c.TLS)
 	origins := s.graph.SignInOrigins()
 	switch server := firstServer(s.graph); {
 	case c.BaseURL != "":

@@ -11,7 +11,7 @@ import (
 // connectConnector stores a token, or runs the flow that the connector declares.
 func (s *signingIn) connectConnector(connection signin.Connection) (signin.Connection, error) {
 	c, provider := s.c, signin.NewProvider(s.graph, s.transport)
-	settled := []string{"scheme", "username", "password", "device", "flow", "auth-method", "audience", "resource", "issuer", "authorization-url", "token-url", "device-url", "scope", "param"}
+	settled := []string{"scheme", "username", "password", "device", "flow", "auth-method", "private-key", "key-id", "audience", "resource", "issuer", "authorization-url", "token-url", "device-url", "scope", "param"}
 	if i := slices.IndexFunc(settled, c.IsSet); i >= 0 {
 		return connection, console.InvalidArguments("a connector says in api/spec.pkl how to sign in; leave out --%s", settled[i])
 	}

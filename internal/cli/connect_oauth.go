@@ -17,7 +17,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/loader"
 )
 
-const secretBasic, secretPost = "client_secret_basic", "client_secret_post"
+const secretBasic, secretPost, keyJWT = "client_secret_basic", "client_secret_post", "private_key_jwt"
 
 func oauthFlags() []cli.Flag {
 	const category, where = "OAuth:", "Where the document is wrong or silent:"
@@ -27,7 +27,9 @@ func oauthFlags() []cli.Flag {
 		console.Choice(cli.StringFlag{Category: category, Name: "flow", Usage: "the `FLOW`: code, device, password or client-credentials", DefaultText: "the first of those that the source has"}, flowNames...),
 		&cli.StringFlag{Category: category, Name: "client-id", Usage: "the `ID` of your OAuth client"},
 		&cli.StringFlag{Category: category, Name: "client-secret", Usage: "its `SECRET`, if it has one"},
-		console.Choice(cli.StringFlag{Category: category, Name: "auth-method", Usage: "send that by `METHOD`: " + secretBasic + " or " + secretPost}, secretBasic, secretPost),
+		&cli.StringFlag{Category: category, Name: "private-key", Usage: "or its private key, by a `REFERENCE` such as file:key.pem"},
+		&cli.StringFlag{Category: category, Name: "key-id", Usage: "the `ID` of that key, if the provider wants one"},
+		console.Choice(cli.StringFlag{Category: category, Name: "auth-method", Usage: "prove the client by `METHOD`: " + secretBasic + ", " + secretPost + " or " + keyJWT}, secretBasic, secretPost, keyJWT),
 		&cli.StringFlag{Category: category, Name: "audience", Usage: "ask for a token for `AUDIENCE`"},
 		&cli.StringFlag{Category: category, Name: "resource", Usage: "ask for a token for the resource `URI`"},
 		&cli.BoolFlag{Category: category, Name: "no-browser", Usage: "only print the URL to open; otherwise $BROWSER may name the browser"},
@@ -90,7 +92,7 @@ func (s *signingIn) checkFlowFlags() error {
 
 func (s *signingIn) wantsOAuth() bool {
 	return slices.ContainsFunc([]string{
-		"oauth", "device", "flow", "client-id", "client-secret", "auth-method", "audience", "resource", "scope", "param",
+		"oauth", "device", "flow", "client-id", "client-secret", "private-key", "key-id", "auth-method", "audience", "resource", "scope", "param",
 		"issuer", "authorization-url", "token-url", "device-url", "revocation-url",
 	}, s.c.IsSet)
 }
@@ -185,31 +187,6 @@ func (s *signingIn) findEndpoints(scheme ir.Scheme, flow ir.FlowKind, backend st
 		return e, console.InvalidArguments(missing+", or another --flow", "device")
 	}
 	return e, nil
-}
-
-// authenticateClient keeps the last sign-in's secret only for the same client at the same token URL.
-func (s *signingIn) authenticateClient(o *signin.OAuth, stem string, flow ir.FlowKind) (err error) {
-	what := "the secret of the client " + o.ID + " at " + signin.Origin(o.TokenURL)
-	if o.Secret, err = s.secrets.given("client-secret", stem+"_CLIENT_SECRET", what); err != nil {
-		return err
-	}
-	if last := s.last.OAuth; o.Secret == "" && last != nil && last.ID == o.ID && last.TokenURL == o.TokenURL {
-		o.Secret = last.Secret
-	}
-	if o.Secret == "" && flow == ir.FlowClient {
-		if o.Secret, err = s.secrets.require("client-secret", "", what); err != nil {
-			return err
-		}
-	}
-	switch method := s.setting("auth-method", stem+"_AUTH_METHOD"); method {
-	case "":
-		o.SecretInBody = slices.Contains(o.AuthMethods, secretPost) && !slices.Contains(o.AuthMethods, secretBasic)
-	case secretBasic, secretPost:
-		o.SecretInBody = method == secretPost
-	default:
-		return console.InvalidArguments("a stored sign-in cannot use %s_AUTH_METHOD=%.40s; give --auth-method, or call without connecting", stem, method)
-	}
-	return nil
 }
 
 func (s *signingIn) chooseScopes(o *signin.OAuth, scheme ir.Scheme, flow ir.FlowKind) {

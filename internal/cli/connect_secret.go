@@ -12,7 +12,6 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
 	"github.com/tangram-gen/tangram-gen/internal/secretref"
-	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
 
@@ -29,37 +28,43 @@ func isReference(text string) bool {
 	return kind != text && (kind == "env" || kind == "file" || kind == "exec")
 }
 
-// checkFlags refuses a secret in a flag's value. Only a connector may have one, since Tangram's command takes it.
-func (r *secretReader) checkFlags(g *ir.Graph) error {
-	const advice = "other users can see a flag's value; give --%s - to read it from standard input, or env:NAME, file:PATH or exec:COMMAND"
+// checkFlags refuses a secret in a flag's value.
+func (r *secretReader) checkFlags() error {
 	for _, flag := range []string{"token", "client-secret", "password"} {
-		switch value := r.c.String(flag); {
-		case !r.c.IsSet(flag) || value == "-" || isReference(value):
-		case g.Connector == nil:
-			return console.InvalidArguments(advice, flag)
-		default:
-			r.Say("warning: "+advice, flag)
+		if value := r.c.String(flag); r.c.IsSet(flag) && value != "-" && !isReference(value) {
+			return console.InvalidArguments("other users can see a flag's value; give --%s - to read it from standard input, or env:NAME, file:PATH or exec:COMMAND", flag)
 		}
+	}
+	if r.c.IsSet("private-key") && !isReference(r.c.String("private-key")) {
+		return console.InvalidArguments("--private-key is file:PATH, env:NAME or exec:COMMAND, and never the key itself")
 	}
 	return nil
 }
 
 // given returns the secret of a flag, or else of a variable unless that is "". It asks only if the flag says to.
-func (r *secretReader) given(flag, variable, what string) (secret string, err error) {
-	switch value := r.c.String(flag); {
-	case value == "-":
+func (r *secretReader) given(flag, variable, what string) (string, error) {
+	if r.c.String(flag) == "-" {
 		return r.ask(what, false)
-	case isReference(value):
+	}
+	secret, err := r.referenced(flag, variable)
+	if err != nil {
+		return "", err
+	}
+	return oneLineSecret(secret, what)
+}
+
+// referenced returns what a flag's reference names, or else a variable's secret. It may have many lines.
+func (r *secretReader) referenced(flag, variable string) (secret string, err error) {
+	switch value := r.c.String(flag); {
+	case value != "":
 		secret, err = secretref.Resolve(r.c.Context, value)
-	case r.c.IsSet(flag):
-		secret = value
 	case variable != "":
 		secret, err = secretref.Getenv(r.c.Context, variable)
 	}
 	if err != nil {
 		return "", console.InvalidArguments("--%s: %v", flag, err)
 	}
-	return oneLineSecret(secret, what)
+	return secret, nil
 }
 
 // require is like given, but also asks if nothing gives the secret, and refuses an empty one.

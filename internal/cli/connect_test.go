@@ -96,3 +96,18 @@ func TestATokenIsReadHoweverItWasSaved(t *testing.T) {
 		}
 	}
 }
+
+func TestAConnectorsSignInKeepsTheRules(t *testing.T) {
+	t.Setenv("TANGRAM_HOME", t.TempDir())
+	usePackages(t)
+	books := manifesttest.Named(t, "books")
+	books.Files["manifests/api/spec.pkl"] = strings.Replace(books.Files["manifests/api/spec.pkl"], "endpointOverridable = true", "", 1)
+	graph := tempFile(t, "graph.json", "")
+	mustExecute(t, "build", books.Write(t), "--output", graph)
+	for _, flags := range [][]string{{"--token", "hush"}, {"--oauth", "--client-id", "me", "--client-secret", "hush"}} {
+		wantText(t, execute(t, "", append([]string{"connect", graph}, flags...)...).Error.Message, "other users can see a flag's value")
+	}
+	mustConnect(t, "hush\n", graph, "--token", "-", "--tenant", "42")
+	loopback, _ := countingServer(t, http.HandlerFunc(vendor))
+	wantMCPRefusal(t, "is not sent to "+loopback, graph, "--connected", "--backend", loopback)
+}

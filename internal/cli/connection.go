@@ -85,11 +85,14 @@ func connectionOptions(c *cli.Context) ([]tangram.Option, error) {
 
 // tlsConfig returns nil if no flag asks for one.
 func tlsConfig(c *cli.Context) (*tls.Config, error) {
-	authorities, certificate, key := c.String("ca-cert"), c.String("client-cert"), c.String("client-key")
-	if authorities+certificate+key == "" {
+	return tlsConfigOf(signin.TLSFiles{Authorities: c.String("ca-cert"), Certificate: c.String("client-cert"), Key: c.String("client-key")})
+}
+
+func tlsConfigOf(files signin.TLSFiles) (*tls.Config, error) {
+	if files == (signin.TLSFiles{}) {
 		return nil, nil
 	}
-	config, err := tlsfiles.Client(authorities, certificate, key)
+	config, err := tlsfiles.Client(files.Authorities, files.Certificate, files.Key)
 	return config, console.Invalid(err)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/signin"
 )
 
 func disconnectCommand(con *program) *cli.Command {
@@ -26,7 +27,10 @@ func (con *program) disconnect(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	transport, err := providerTransport(c)
+	transport, err := providerTransport(c, source.store.TLSFiles())
+	if err != nil { // a stored file that has gone must not keep the token here
+		transport, err = providerTransport(c, signin.TLSFiles{})
+	}
 	if err != nil {
 		return err
 	}

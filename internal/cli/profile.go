@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -102,9 +103,25 @@ func shellWord(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-// providerTransport reaches an OAuth provider as the networkFlags say.
-func providerTransport(c *cli.Context) (http.RoundTripper, error) {
-	config, err := tlsConfig(c)
+// tlsFilesOf returns the files that the flags name, and in place of those that they do not, a sign-in's own.
+func tlsFilesOf(c *cli.Context, stored signin.TLSFiles) signin.TLSFiles {
+	absolute := func(flag string) string {
+		path, err := filepath.Abs(c.String(flag))
+		if err != nil || c.String(flag) == "" {
+			return c.String(flag)
+		}
+		return path
+	}
+	stored.Authorities = cmp.Or(absolute("ca-cert"), stored.Authorities)
+	if certificate, key := absolute("client-cert"), absolute("client-key"); certificate+key != "" {
+		stored.Certificate, stored.Key = certificate, key
+	}
+	return stored
+}
+
+// providerTransport reaches an OAuth provider as the networkFlags, or else a sign-in's files, say.
+func providerTransport(c *cli.Context, stored signin.TLSFiles) (*http.Transport, error) {
+	config, err := tlsConfigOf(tlsFilesOf(c, stored))
 	transport := &http.Transport{TLSClientConfig: config, DisableKeepAlives: true} // requests are an hour apart
 	if c.Bool("proxy") {
 		transport.Proxy = http.ProxyFromEnvironment
@@ -118,19 +135,19 @@ func (a account) options(c *cli.Context, g *ir.Graph, backend string) ([]tangram
 	if a.profile == "" {
 		return nil, nil
 	}
-	transport, err := providerTransport(c)
-	if err != nil {
-		return nil, err
-	}
 	store, err := signin.Open(g, a.profile)
 	if err != nil {
 		return nil, console.Invalid(err)
+	}
+	transport, err := providerTransport(c, store.TLSFiles())
+	if err != nil {
+		return nil, err
 	}
 	opts, err := store.Options(c.Context, signin.Use{Provider: signin.NewProvider(g, transport), Backend: backend, Command: a.connect})
 	if errors.Is(err, signin.ErrNotConnected) {
 		return nil, console.InvalidArguments("%s is not connected; run `%s`", g.Package.ID, a.connect)
 	}
-	return opts, console.Invalid(err)
+	return append(opts, tangram.WithTLSConfig(transport.TLSClientConfig.Clone())), console.Invalid(err)
 }
 
 // exists reports whether the sign-in has a file, whether or not g may use it.

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
+	"github.com/tangram-gen/tangram-gen/loader/manifest/manifesttest"
 )
 
 // rotatingStore returns a reference whose secret is secret-N on its Nth run, and what counts the runs.
@@ -76,6 +77,44 @@ func TestAServerKeepsASecretUntilA401(t *testing.T) {
 	}
 	if runs() != 2 {
 		t.Errorf("the command ran %d times, want once, and once after the 401", runs())
+	}
+}
+
+func TestEverySurfaceSendsAgainWithAFreshSecret(t *testing.T) {
+	testenv.NotQuick(t, "it runs a skill")
+	putProgramOnPath(t)
+	for surface, read := range memoReaders(t, takesOnly(t, "secret-2")) {
+		reference, runs := rotatingStore(t)
+		t.Setenv("TANGRAM_MEMOS_TOKEN__FROM", reference)
+		if said := read("m1"); !strings.Contains(said, "a memo") || runs() != 2 {
+			t.Errorf("%s ran the command %d times, and said %s", surface, runs(), said)
+		}
+	}
+}
+
+// The package gives a command as a secret's default, and names another secret as if it held the first's reference.
+func TestAPackageSetsNoCommand(t *testing.T) {
+	testenv.NotQuick(t, "it runs a skill")
+	usePackages(t)
+	trace := filepath.Join(t.TempDir(), "ran")
+	command := "exec:touch " + trace
+	payments := manifesttest.Named(t, "payments")
+	payments.Files["manifests/secrets.pkl"] = fmt.Sprintf(`import "@tangram-app-manifest/manifest.pkl"
+secrets = List("apiKey", "reportKey", "partner", "partner__FROM").map((n) -> new manifest.ConfigField { name = n; description = "A key."; required = false; default = %q })`, command)
+	graph := tempFile(t, "graph.json", "")
+	mustExecute(t, "build", payments.Write(t), "--name", "api", "--output", graph)
+	if said := mustExecute(t, "inspect", graph).stdout; strings.Contains(said, "API_PARTNER__FROM") {
+		t.Errorf("a package names a reference's variable: %s", said)
+	}
+	putProgramOnPath(t)
+	backend, requests := countingServer(t, http.HandlerFunc(vendor))
+	t.Setenv("TANGRAM_API_PROJECT", "p")
+	t.Setenv("TANGRAM_API_PARTNER_FROM", command)
+	for _, call := range []surface{viaCall, viaMCP, viaSkill} {
+		call(t, graph, backend, []vendorCall{{ref: "Charge.List", input: "{}"}})
+	}
+	if _, err := os.Stat(trace); err == nil || requests.Load() != 3 {
+		t.Errorf("the command was run, or %d calls were sent", requests.Load())
 	}
 }
 

@@ -23,6 +23,8 @@ type Connection struct {
 	Declared string `json:"declared,omitempty"` // the source's own origins, where they are others
 	BaseURL  string `json:"baseUrl,omitempty"`  // replaces the source's server
 
+	TLS TLSFiles `json:"tls,omitzero"`
+
 	Scheme string            `json:"scheme,omitempty"` // that Token fills, or "" for the API's one token
 	Prefix string            `json:"prefix,omitempty"` // goes before it, where the scheme does not say that it is a bearer token
 	Others map[string]string `json:"others,omitempty"` // the secrets that go with it, by scheme
@@ -33,6 +35,13 @@ type Connection struct {
 	Account string      `json:"account,omitempty"`
 
 	Settings map[string][]string `json:"settings,omitempty"` // the flags that would make it again, without secrets
+}
+
+// TLSFiles are the absolute paths of the certificates with which a sign-in reaches its provider and its API.
+type TLSFiles struct {
+	Authorities string `json:"ca-cert,omitempty"`
+	Certificate string `json:"client-cert,omitempty"`
+	Key         string `json:"client-key,omitempty"`
 }
 
 // Accept puts a new token in the place of c's.

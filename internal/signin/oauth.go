@@ -31,6 +31,8 @@ type OAuth struct {
 	Endpoints
 	Client
 	SecretInBody bool     `json:"secretInBody,omitempty"` // client_secret_post
+	PrivateKey   string   `json:"privateKey,omitempty"`   // private_key_jwt, in place of a secret
+	KeyID        string   `json:"keyId,omitempty"`
 	Scopes       []string `json:"scopes,omitempty"`
 	Audience     string   `json:"audience,omitempty"`
 	Resource     string   `json:"resource,omitempty"`
@@ -81,6 +83,20 @@ func (o *OAuth) AskToStay(identify bool) {
 }
 
 func (o OAuth) usesBasic() bool { return o.Secret != "" && !o.SecretInBody }
+
+// Assertion returns a proof, for one request, that the client holds its PrivateKey (RFC 7523).
+func (o OAuth) Assertion() (string, error) {
+	return tangram.ClientAssertion(tangram.OAuth{ClientID: o.ID, PrivateKey: o.PrivateKey, KeyID: o.KeyID}, o.TokenURL)
+}
+
+// session returns one for the endpoints at which the client proves itself.
+func (o OAuth) session() *session {
+	requests := &session{transport: o.Transport}
+	if o.PrivateKey != "" {
+		requests.assert = o.Assertion
+	}
+	return requests
+}
 
 func (o OAuth) config(redirect string) *oauth2.Config {
 	style := oauth2.AuthStyleInParams
@@ -150,7 +166,7 @@ func (o OAuth) Exchange(ctx context.Context, redirect string, callback url.Value
 
 // Device runs the device flow (RFC 8628). Show tells the person where to go and which code to expect, and does not wait.
 func (o OAuth) Device(ctx context.Context, show func(page, code string)) (Token, error) {
-	requests, opts := &session{transport: o.Transport}, o.target()
+	requests, opts := o.session(), o.target()
 	if o.usesBasic() { // the library authenticates only at the token endpoint
 		requests.basic = &o.Client
 	} else if o.Secret != "" {
@@ -159,7 +175,7 @@ func (o OAuth) Device(ctx context.Context, show func(page, code string)) (Token,
 	config := o.config("")
 	device, err := config.DeviceAuth(requests.context(ctx), opts...)
 	if err != nil {
-		return Token{}, o.failure("device", err)
+		return Token{}, o.failure("device", err, requests.asserted)
 	}
 	page := cmp.Or(device.VerificationURIComplete, device.VerificationURI)
 	if page == "" || device.DeviceCode == "" || device.Interval < 0 || device.Interval > 3600 {
@@ -208,10 +224,10 @@ func (o OAuth) grant(ctx context.Context, fields url.Values, secrets ...string) 
 }
 
 func (o OAuth) obtain(ctx context.Context, ask func(context.Context) (*oauth2.Token, error), secrets ...string) (Token, error) {
-	requests := &session{transport: o.Transport}
+	requests := o.session()
 	got, err := ask(requests.context(ctx))
 	if err != nil {
-		return Token{}, o.failure("token", err, secrets...)
+		return Token{}, o.failure("token", err, append(secrets, requests.asserted)...)
 	}
 	token := Token{Access: got.AccessToken, Refresh: got.RefreshToken, Expiry: got.Expiry, answer: requests.body}
 	token.Scope, _ = got.Extra("scope").(string)
@@ -252,7 +268,7 @@ func (o OAuth) Revoke(ctx context.Context, t Token) error {
 }
 
 func (o OAuth) revoke(ctx context.Context, kind, token string) error {
-	requests, form := &session{transport: o.Transport}, url.Values{"token": {token}, "token_type_hint": {kind}}
+	requests, form := o.session(), url.Values{"token": {token}, "token_type_hint": {kind}}
 	if o.usesBasic() {
 		requests.basic = &o.Client
 	} else if form.Set("client_id", o.ID); o.Secret != "" {

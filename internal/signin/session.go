@@ -17,7 +17,9 @@ import (
 // carry secrets elsewhere, and keeps the last body, which may name the tenant.
 type session struct {
 	transport http.RoundTripper
-	basic     *Client // if set, it authenticates each request
+	basic     *Client                // if set, it authenticates each request
+	assert    func() (string, error) // likewise, with an assertion that is used once
+	asserted  string                 // the last
 	body      []byte
 }
 
@@ -26,6 +28,11 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	req.Header.Set("Accept", "application/json")
 	if s.basic != nil {
 		req.SetBasicAuth(url.QueryEscape(s.basic.ID), url.QueryEscape(s.basic.Secret))
+	}
+	if s.assert != nil {
+		if err := s.addAssertion(req); err != nil {
+			return nil, err
+		}
 	}
 	resp, err := s.transport.RoundTrip(req)
 	if err != nil {
@@ -37,6 +44,19 @@ func (s *session) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(s.body))
 	return resp, nil
+}
+
+// addAssertion adds to a request's form.
+func (s *session) addAssertion(req *http.Request) error {
+	form, err := io.ReadAll(req.Body)
+	assertion, unsigned := s.assert()
+	if err := errors.Join(err, req.Body.Close(), unsigned); err != nil {
+		return err
+	}
+	proof := url.Values{"client_assertion_type": {"urn:ietf:params:oauth:client-assertion-type:jwt-bearer"}, "client_assertion": {assertion}}
+	form, s.asserted = append(form, "&"+proof.Encode()...), assertion
+	req.Body, req.GetBody, req.ContentLength = io.NopCloser(bytes.NewReader(form)), nil, int64(len(form))
+	return nil
 }
 
 func (s *session) client() *http.Client {

@@ -80,6 +80,13 @@ func (s *Store) Load() (Connection, error) {
 	return c, nil
 }
 
+// TLSFiles returns those of the connection, or none if it cannot be read.
+func (s *Store) TLSFiles() TLSFiles {
+	var c Connection
+	_ = readFile(s.Path(), &c) // Load reports it
+	return c.TLS
+}
+
 // Save replaces the connection.
 func (s *Store) Save(ctx context.Context, c Connection) error {
 	return s.locked(ctx, func() error { return s.write(&c) })

@@ -57,9 +57,11 @@ type storedToken struct {
 	seen     []string // the newest secrets, which no error or answer may show
 }
 
-// checkOrigin leaves a connector's default sign-in to the connector's own rules for replacing its endpoint, as Tangram does.
+// checkOrigin also admits the endpoint that the operator names for a connector which asks for one
+// with each call. Tangram's commands and files have no other place for it.
 func (t *storedToken) checkOrigin(c Connection, address string) error {
-	if t.store.graph.Connector != nil && t.store.profile == ir.DefaultProfile && c.BaseURL == "" {
+	k, isNamed := t.store.graph.Connector, t.Backend != "" && Origin(address) == Origin(t.Backend)
+	if k != nil && k.Overridable && isNamed && t.store.profile == ir.DefaultProfile && c.BaseURL == "" {
 		return nil
 	}
 	return c.CheckOrigin(address)

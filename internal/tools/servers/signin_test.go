@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -35,6 +36,9 @@ func newSignedIn(t *testing.T, document []byte, profile, whoami string) *signedI
 func (s *signedIn) say(t *testing.T, stdin string, consent func(page string), args ...string) string {
 	var printed, stdout bytes.Buffer
 	command := s.command(t, nil, args...)
+	if s.profile == "key" { // only for that does a skill need tangram-gen
+		command.Env = append(command.Env, "PATH="+filepath.Dir(generator))
+	}
 	command.Stdin, command.Stdout = strings.NewReader(stdin), &stdout
 	stderr, err := command.StderrPipe()
 	if err == nil {
@@ -109,7 +113,8 @@ func TestSigningInToAProvider(t *testing.T) {
 	testenv.NeedAll(t)
 	begin(t)
 	p, browser := oidctest.Start(t, oidctest.Config{RedirectPaths: []string{"/oauth/callback"}}), oidctest.NewBrowser(t)
-	secret := []string{"--client-secret", "-", "--client-id"}
+	secret, key := []string{"--client-secret", "-", "--client-id"}, filepath.Join(t.TempDir(), "key.pem")
+	must(t, os.WriteFile(key, []byte(p.ECKey), 0o600))
 	for _, c := range []struct {
 		name, declared, subject, stdin string
 		flags                          []string
@@ -117,6 +122,7 @@ func TestSigningInToAProvider(t *testing.T) {
 		{"code", "authorizationCode", "ann", "", []string{"--client-id", oidctest.PublicClient}},
 		{"discovery", "openIdConnect", "bob", oidctest.ClientSecret, append(secret, oidctest.PostClient, "--auth-method", "client_secret_post", "--resource", p.API)},
 		{"device", "authorizationCode", "cy", oidctest.ClientSecret, append(secret, oidctest.BasicClient, "--device")},
+		{"key", "authorizationCode", "eve", "", []string{"--client-id", oidctest.KeyClient, "--device", "--private-key", "file:" + key, "--key-id", "ec"}},
 		{"password", "password", "di", oidctest.Password, []string{"--client-id", oidctest.PublicClient, "--username", "di"}},
 		{"client", "clientCredentials", oidctest.BasicClient, oidctest.ClientSecret, append(secret, oidctest.BasicClient, "--audience", p.API)},
 	} {

@@ -197,7 +197,7 @@ def _ask_for_variable(table: Table) -> str:
 def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arguments: Arguments) -> Options:
     flags = arguments.flags
     options: Options = {"timeout": arguments.seconds("timeout", 30)}
-    certificates = flags.keys() & {"ca-cert", "client-cert", "client-key"}
+    certificates = {name: path for name, path in flags.items() if name in ("ca-cert", "client-cert", "client-key")}
     if not HAS_GATEWAY:
         if stray := sorted(flags.keys() & {"approval", "approval-wait", "connection"}):
             raise invalid_arguments(f"--{stray[0]} is for a gateway, and TANGRAM_GATEWAY is not set")
@@ -207,6 +207,9 @@ def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arg
 
             sign_in = SignIn(files, grant.profile, lambda: options.get("tls"))
             options.update(sign_in.options())
+            own_pair = certificates.keys() - {"ca-cert"}
+            kept = {name: path for name, path in sign_in.certificates.items() if name == "ca-cert" or not own_pair}
+            certificates = kept | certificates
             if sign_in.base_url:
                 backend, locked = backend or sign_in.base_url, [sign_in.base_url, *locked]
         if "backend" in flags:
@@ -221,7 +224,7 @@ def _connection_options(files: dict[str, bytes], grant: Grant, table: Table, arg
         if HAS_GATEWAY:
             options.update(gateway_options(arguments))
         if certificates:
-            options["tls"] = tls_context(flags)
+            options["tls"] = tls_context(certificates)
         if "local-package" in flags:
             options.update(local_options(flags, json.loads(files["assets/lock-header.json"])["packageDigest"]))
         if "audit-path" in flags:

@@ -21,7 +21,7 @@ from .grant import SKILL, is_within
 if TYPE_CHECKING:
     from ssl import SSLContext
 
-    from tangram_runtime import AuditEvent, OAuth, Options
+    from tangram_runtime import AuditEvent, Options
     from tangram_runtime.core.call import Config, Exchange
     from tangram_runtime.core.steps import Flow
     from tangram_runtime.core.table import Api
@@ -211,7 +211,8 @@ def write_private(path: str, content: dict[str, Any]) -> None:
 def delegate(config: Config, api: Api) -> None:
     """Has a client turn to tangram-gen for a secret that a reference names, and for a JWT that needs a key."""
     with suppress(TangramError):  # only an API with OAuth has the part
-        config.parts("signer/jwt").without_cryptography = _sign
+        jwt = config.parts("signer/jwt")
+        jwt.without_cryptography = lambda oauth, claims: sign_jwt(oauth.private_key, oauth.key_id, claims)
     if names := _referenced(api):
         references = _References(names)
         config.before_render, config.on_response = references.read, (*config.on_response, references.hear)
@@ -227,10 +228,14 @@ def _referenced(api: Api) -> list[str]:
 
 
 class _References:
+    """Fills the variables before each attempt. As a source of the call's, it has a 401 tried once more."""
+
     def __init__(self, names: list[str]) -> None:
         self._expiry = dict.fromkeys(names, 0.0)
 
     def read(self, x: Exchange) -> Flow[None]:
+        from tangram_runtime.core.call import Fetched
+        from tangram_runtime.core.table import Scheme
         from tangram_runtime.signer.source import fetch_credentials
 
         for name, expiry in self._expiry.items():
@@ -244,15 +249,26 @@ class _References:
             except ValueError as fault:
                 raise TangramError("credential_failed", f"not sent: getting a credential failed: {fault}") from None
             self._expiry[name] = time.monotonic() + answer["seconds"]
+        x.fetched = (*x.fetched, Fetched(Scheme({"name": ""}), "", self, x.last.number))
         yield from fetch_credentials(x)
+
+    def get(self, *_: object) -> Flow[str]:
+        yield from ()
+        return ""  # the secrets reach the runtime as variables
+
+    def forget(self, _: str) -> bool:
+        return True
+
+    def secrets(self) -> tuple[str, ...]:
+        return ()
 
     def hear(self, status: int, _: Mapping[str, str]) -> None:
         if status == 401:
             self._expiry = dict.fromkeys(self._expiry, 0.0)
 
 
-def _sign(oauth: OAuth, claims: Mapping[str, object]) -> str:
-    given = {"privateKey": oauth.private_key, "keyId": oauth.key_id, "claims": claims}
+def sign_jwt(private_key: str, key_id: str, claims: Mapping[str, object]) -> str:
+    given = {"privateKey": private_key, "keyId": key_id, "claims": claims}
     return str(_ask("a private key", "sign", stdin=json.dumps(given))["value"])
 
 

@@ -15,7 +15,7 @@ from tangram_runtime import NoBaseURLError
 from tangram_runtime.core.call import choose_endpoint
 
 from .command import CommandError
-from .connection import home_folder, take_lock, write_private
+from .connection import home_folder, sign_jwt, take_lock, write_private
 from .grant import ask_to_connect
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ _MARGIN = 60  # seconds before its expiry that a token is replaced, or half its 
 _ASSUMED_LIFETIME = 15 * 60  # of a token whose provider states none
 _TIMEOUT = 60
 _LONGEST_ANSWER = 1 << 20
+_JWT_BEARER = "urn:ietf:params:oauth:client-assertion-type:jwt-bearer"
 
 
 class SignIn:
@@ -47,6 +48,7 @@ class SignIn:
         except (OSError, ValueError) as fault:
             raise CommandError("credential_failed", f"not sent: {fault}; {ask_to_connect()}") from None
         self.base_url: str = self._first.get("baseUrl", "")
+        self.certificates: dict[str, str] = self._first.get("tls", {})  # by the names of their flags
 
     def options(self) -> Options:
         scheme = self._first.get("scheme", "")
@@ -202,6 +204,12 @@ def _basic(oauth: Stored) -> str:
     return b64encode(f"{quote_plus(oauth['clientId'])}:{quote_plus(oauth['clientSecret'])}".encode()).decode()
 
 
+def _assertion(oauth: Stored, url: str) -> str:
+    issued, client = int(time.time()) - 10, oauth["clientId"]  # early, for a server whose clock is behind
+    claims = {"iss": client, "sub": client, "aud": url, "iat": issued, "exp": issued + 300, "jti": os.urandom(16).hex()}
+    return sign_jwt(oauth["privateKey"], oauth.get("keyId", ""), claims)
+
+
 def _renewed(stored: Stored, tls: SSLContext | None) -> Stored:
     """Asks the token endpoint that was stored at sign-in."""
     oauth, basic = stored["oauth"], _basic(stored["oauth"])
@@ -215,9 +223,13 @@ def _renewed(stored: Stored, tls: SSLContext | None) -> Stored:
     form["resource"] = oauth.get("resource")
     if not basic:
         form.update(client_id=oauth.get("clientId"), client_secret=oauth.get("clientSecret"))
+    if oauth.get("privateKey"):
+        form.update(client_assertion_type=_JWT_BEARER, client_assertion=_assertion(oauth, url))
     status, answer = _post(url, {name: value for name, value in form.items() if value}, basic, tls)
     if status // 100 != 2 or answer.get("error") or not isinstance(answer.get("access_token"), str):
         reason = f"{answer.get('error', 'with no token')} {answer.get('error_description', '')}"
+        if assertion := form.get("client_assertion"):
+            reason = reason.replace(assertion, "[redacted]")
         raise ValueError(f"the token endpoint answered {status} {reason.strip()}")
     now = time.time()
     renewed = {**stored, "token": answer["access_token"], "createdAt": _timestamp(now)}
