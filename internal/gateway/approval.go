@@ -99,6 +99,9 @@ func (c *call) approvalError(ctx context.Context, binding string) error {
 	if c.brokenRules != "" {
 		f.Message += " (" + c.brokenRules + ")"
 	}
+	if c.overBudget != nil {
+		f.Message += " (" + c.overBudget.Text + ")"
+	}
 	f.Approval = a.ID
 	if c.overMCP {
 		f.Message += "; once that is done, make the very same call again"
@@ -135,7 +138,7 @@ const maxApprovalBytes = 1 << 20
 // ask renders the call first, so that nobody is asked about one that could not be sent.
 // A caller that names no approval learns of a denial by making the call again, and only after that asks anew.
 func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) {
-	if denied, err := c.g.store.UntoldDenial(ctx, c.who.Subject, binding); err == nil || !errors.Is(err, store.ErrNotFound) {
+	if denied, err := c.g.store.UntoldDenial(ctx, c.who.Subject, binding, c.overMCP); err == nil || !errors.Is(err, store.ErrNotFound) {
 		return denied, err
 	}
 	preview, err := c.relay.Preview()

@@ -28,7 +28,7 @@ func Issue(ctx context.Context, s *store.Store, keys *keyring.File, subject stri
 	}
 	digests := map[string]string{}
 	for _, g := range grants {
-		if i := slices.IndexFunc(connections, func(c store.Connection) bool { return c.Name == g.Connection }); i >= 0 && g.Subject == subject {
+		if i := slices.IndexFunc(connections, func(c store.Connection) bool { return c.Name == g.Connection }); i >= 0 && g.Subject == subject && !g.Expired() {
 			digests[g.ID] = connections[i].GraphDigest
 		}
 	}
@@ -83,12 +83,12 @@ func (g *Gateway) accessesOf(ctx context.Context, claims *keyring.Claims) (acces
 		if err != nil {
 			return nil, err
 		}
-		if c := s.connections[granted.Connection]; c != nil && granted.Subject == claims.Subject {
+		if c := s.connections[granted.Connection]; c != nil && granted.Subject == claims.Subject && !granted.Expired() {
 			accesses = append(accesses, access{granted, c, c.GraphDigest != digest})
 		}
 	}
 	if len(accesses) == 0 {
-		return nil, agent.Errorf(tangram.CodeUnauthenticated, "the token's grants have been revoked or replaced; ask the gateway's operator for a new one")
+		return nil, agent.Errorf(tangram.CodeUnauthenticated, "the token's grants have been revoked or replaced, or have expired; ask the gateway's operator for a new one")
 	}
 	slices.SortFunc(accesses, func(a, b access) int { return strings.Compare(a.connection.Name, b.connection.Name) })
 	return accesses, nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
+	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -21,6 +22,9 @@ type grantedConnection struct {
 	Stale   bool                   `json:"stale,omitempty"`
 	Scopes  []ir.Scope             `json:"scopes,omitempty"`
 	PerUser bool                   `json:"perUser,omitempty"`
+
+	ExpiresAt time.Time       `json:"expiresAt,omitzero"`
+	Budgets   []store.Balance `json:"budgets,omitempty"`
 }
 
 func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
@@ -32,6 +36,10 @@ func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
 		}
 		accesses = []access{chosen}
 	}
+	spending, err := g.store.Spending(r.Context(), who.Subject)
+	if err != nil {
+		return unavailable(err)
+	}
 	var connections []grantedConnection
 	for _, a := range accesses {
 		u, err := g.open(r.Context(), a.connection)
@@ -41,6 +49,7 @@ func (g *Gateway) serveBootstrap(w *reply, r *http.Request, who *caller) error {
 		c := grantedConnection{
 			u.Name, u.Connection.API, u.Digest, a.grant.Rate, map[string]ir.Decision{},
 			append([]store.Route{}, a.grant.Routes...), append([]string{}, a.grant.Events...), a.grant.Folder != "", a.stale, a.grant.Scopes, u.PerUser != nil,
+			a.grant.ExpiresAt, spending.Balances(&a.grant.Grant),
 		}
 		for t := range u.Graph.Targets() {
 			if decision := a.grant.Decide(t); decision != ir.Denied && !a.stale {

@@ -45,9 +45,10 @@ type call struct {
 	like        *store.Likeness
 	overBudget  *store.Overrun
 
-	maxItems  int    // if the call is one of the pages that the gateway collects itself
-	coveredBy string // the approval that the first of those pages used, or that of the plan of which it is a step
-	once      bool   // it gets no retry
+	maxItems  int        // if the call is one of the pages that the gateway collects itself
+	coveredBy string     // the approval that the first of those pages used, or that of the plan of which it is a step
+	once      bool       // it gets no retry
+	plan      *planCover // if it is a step of a plan, or one of its reads
 
 	relay        *tangram.HostCall
 	secretErr    error  // why the secrets cannot be read
@@ -55,6 +56,7 @@ type call struct {
 	ticket       store.Ticket
 	auditedAhead bool   // a line of the audit log has been written ahead
 	keep         []byte // the sealed answer for the idempotency key
+	succeeded    bool   // the API has said so, whatever has become of its answer
 	replayed     bool
 }
 
@@ -77,7 +79,7 @@ func (g *Gateway) newCall(ctx context.Context, who *caller, opts callOptions, wa
 func (c *call) serve(ctx context.Context, w *reply) error {
 	w.connection, w.action = c.upstream.Name, c.target.Key()
 	if c.DryRun {
-		preview, err := c.dryRun()
+		preview, err := c.dryRun(ctx)
 		if err != nil {
 			return err
 		}
@@ -120,12 +122,15 @@ func (c *call) rawError(refused *tangram.APIError) *tangram.Response {
 	return resp
 }
 
-func (c *call) dryRun() (*tangram.Preview, error) {
+func (c *call) dryRun(ctx context.Context) (*tangram.Preview, error) {
 	defer c.files.close()
 	if err := c.begin(); err != nil {
 		return nil, err
 	}
 	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	if err := c.previewBudgets(ctx); err != nil {
 		return nil, err
 	}
 	preview, err := c.relay.Preview()
@@ -190,6 +195,9 @@ func (c *call) begin() (err error) {
 	}
 	if c.account != nil {
 		opts = append(opts, c.account.Option())
+	}
+	if c.undeclared && len(c.grant.Budgets) > 0 {
+		opts = append(opts, tangram.ReadableBody())
 	}
 	if c.once {
 		opts = append(opts, tangram.WithRetries(0))
@@ -311,7 +319,12 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 		}
 	}
 	wait, throttled := errtype.As[store.RateError](err)
+	if c.overBudget, _ = errtype.As[*store.Overrun](err); c.overBudget != nil {
+		c.decision = ir.ConfirmationRequired
+	}
 	switch {
+	case c.overBudget != nil && c.plan != nil:
+		return nil, c.refuseStep()
 	case errors.Is(err, store.ErrNotApproved):
 		return nil, c.approvalError(ctx, claim.Binding)
 	case errors.Is(err, store.ErrRemoved):
@@ -326,13 +339,14 @@ func (c *call) perform(ctx context.Context) (*tangram.Response, error) {
 	if claim.Key != "" {
 		return c.sendAndKeep(ctx, claim)
 	}
-	return c.send(ctx)
+	return c.sendAndAccount(ctx, claim.Charges)
 }
 
 // send makes the call, or fetches the page that its cursor names. The response holds
 // no credential, and has a cursor in the place of its link to the next page.
 func (c *call) send(ctx context.Context) (*tangram.Response, error) {
 	resp, err := c.relay.Send(ctx, c.link, func(resp *tangram.Response) error {
+		c.succeeded = true
 		// Only in JSON are secrets hidden by their place, and a link replaced.
 		if paging := c.target.Binding.Paging; c.guard.ExpectsSecrets() || paging != nil && (paging.Kind == ir.ByNextURL || c.relay.HidesFields()) {
 			if err := c.relay.TranslateXML(resp); err != nil {
@@ -364,8 +378,8 @@ func (c *call) notGranted() error {
 // claim says what the store must grant before the call is sent. It reads the call's files.
 func (c *call) claim() (store.Claim, error) {
 	claim := store.Claim{
-		Subject: c.who.Subject, Grant: c.grant.ID, Rate: c.grant.Rate,
-		NeedsApproval: c.decision == ir.ConfirmationRequired, AnyApproval: c.overMCP,
+		Subject: c.who.Subject, Connection: c.upstream.Name, Grant: c.grant.ID, Rate: c.grant.Rate,
+		NeedsApproval: c.decision == ir.ConfirmationRequired, AnyApproval: c.overMCP && c.plan == nil,
 	}
 	if c.like = c.likeness(); c.like != nil {
 		claim.Like = c.like.Digest
@@ -380,13 +394,13 @@ func (c *call) claim() (store.Claim, error) {
 	if c.target.Action.Effect != ir.Stateless {
 		claim.Line = c.lineAhead
 	}
-	exact := claim.NeedsApproval || claim.Key != ""
+	exact := claim.NeedsApproval || claim.Key != "" || len(c.grant.Budgets) > 0
 	if err := c.files.gather(exact); err != nil {
 		e := c.refuse(tangram.CodeInvalidInput, "%v", err)
 		e.Cause = c.files.fault
 		return claim, e
 	}
-	if exact {
+	if claim.Charges = c.charges(); exact {
 		// An approval expires when the connection or the grant is replaced, and a key does not.
 		claim.Digest = c.digest()
 		claim.Binding = hashOf(claim.Digest, c.upstream.ID, c.grant.ID)

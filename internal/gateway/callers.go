@@ -10,6 +10,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
+	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/signin/identity"
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
@@ -43,21 +44,23 @@ func (g *Gateway) presentClaims(ctx context.Context, who identity.Identity) (*ke
 	if err != nil {
 		return nil, err
 	}
-	digests, known := s.bySubject.Load(who.Subject)
+	cached, known := s.bySubject.Load(who.Subject)
+	grants, _ := cached.([]store.Grant)
 	if !known {
-		grants, err := g.store.Grants(ctx, who.Subject, false)
-		if err != nil {
+		if grants, err = g.store.Grants(ctx, who.Subject, false); err != nil {
 			return nil, unavailable(err)
 		}
-		found := map[string]string{}
-		for _, grant := range grants {
-			if c := s.connections[grant.Connection]; c != nil {
-				found[grant.ID] = c.GraphDigest
-			}
+		for i, grant := range grants { // the rest is large, and kept elsewhere
+			grants[i].Terms = store.Terms{Safeguards: grant.Safeguards}
 		}
-		digests, _ = s.bySubject.LoadOrStore(who.Subject, found)
+		s.bySubject.Store(who.Subject, grants)
 	}
-	claims := &keyring.Claims{Grants: digests.(map[string]string)}
+	claims := &keyring.Claims{Grants: map[string]string{}}
+	for _, grant := range grants {
+		if c := s.connections[grant.Connection]; c != nil && !grant.Expired() {
+			claims.Grants[grant.ID] = c.GraphDigest
+		}
+	}
 	claims.Subject, claims.ExpiresAt = who.Subject, jwt.NewNumericDate(who.Expires)
 	if len(claims.Grants) == 0 { // not a 401, after which a host would sign in again and again
 		return nil, agent.Errorf(tangram.CodePolicyDenied, "%s has signed in, but has no grant; the gateway's operator gives one with `tangram-gateway grant add`", who.Subject)

@@ -46,7 +46,9 @@ func testWaiting(w *world) {
 	c := w.client(w.grant("agent", allowAll))
 	decides := func(state store.State) tangram.Option {
 		return tangram.WithApprovalWait(time.Minute, func(id string) {
-			time.AfterFunc(30*time.Millisecond, func() { _, _ = w.store.Decide(context.Background(), id, store.Decision{State: state, By: store.Operator{Name: "operator"}}) })
+			time.AfterFunc(30*time.Millisecond, func() {
+				_, _ = w.store.Decide(context.Background(), id, store.Decision{State: state, By: store.Operator{Name: "operator"}})
+			})
 		})
 	}
 	_ = w.call("policy_denied", c, "Orders.Create", "", decides(store.Denied))
@@ -297,5 +299,5 @@ func testMCP(w *world) {
 	w.decide(must(w.store.Approvals(w.Context(), false))[0].ID, store.Approved)
 	w.contains(call("call_write_action", fmt.Sprintf(create, "")), "POST /orders")
 	w.contains(call("call_write_action", fmt.Sprintf(create, "")), "confirmation_required")
-	w.equal("sent and audited", []any{w.sent.Load(), len(w.audit())}, []any{2, 5})
+	w.equal("sent and audited", []any{w.sent.Load(), len(w.audit())}, []any{2, 6})
 }

@@ -178,7 +178,7 @@ func (g *Gateway) scopesOf(ctx context.Context, u *openConnection, subject strin
 		return nil, unavailable(err)
 	}
 	for _, grant := range grants {
-		if grant.Connection == u.Name {
+		if grant.Connection == u.Name && !grant.Expired() {
 			return u.ScopesFor(&grant.Grant), nil
 		}
 	}

@@ -177,6 +177,14 @@ func (fl *files) described() (all []store.File) {
 	return all
 }
 
+// size returns that of all the files, as far as they have been gathered.
+func (fl *files) size() (bytes int64) {
+	for _, f := range fl.named {
+		bytes += f.Bytes
+	}
+	return bytes
+}
+
 func (fl *files) close() {
 	for _, f := range fl.opened {
 		_ = f.Close() // nothing in them is needed any more

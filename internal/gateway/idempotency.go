@@ -81,7 +81,7 @@ func (c *call) sendAndKeep(ctx context.Context, claim store.Claim) (*tangram.Res
 	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), claim.EndsBy)
 	defer cancel()
 	var kept storedAnswer
-	resp, err := c.send(ctx)
+	resp, err := c.sendAndAccount(ctx, claim.Charges)
 	if refused, ok := errtype.As[*tangram.APIError](err); ok {
 		kept = storedAnswer{Status: refused.Status, Header: refused.Header, Body: refused.Body}
 	} else if err == nil {

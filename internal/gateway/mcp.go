@@ -71,12 +71,12 @@ func (b mcpBackend) Catalog(ctx context.Context) (agent.Catalog, error) {
 }
 
 func (b mcpBackend) Send(ctx context.Context, asked agent.Call) (*tangram.Result, error) {
-	return b.g.sendFor(ctx, mcpCaller(ctx), asked, "")
+	return b.g.sendFor(ctx, mcpCaller(ctx), asked, nil)
 }
 
-// sendFor makes a call that came over MCP, under a plan's approval if that is not "".
+// sendFor makes a call that came over MCP, for a plan if cover is not nil.
 // It never asks the MCP client to confirm: the client is the very one who is asking.
-func (g *Gateway) sendFor(ctx context.Context, who *caller, asked agent.Call, approval string) (result *tangram.Result, err error) {
+func (g *Gateway) sendFor(ctx context.Context, who *caller, asked agent.Call, cover *planCover) (result *tangram.Result, err error) {
 	if asked.SaveAs != "" {
 		return nil, invalidArguments("not sent: this server saves no files; leave out %s", toolset.SaveAs)
 	}
@@ -87,7 +87,10 @@ func (g *Gateway) sendFor(ctx context.Context, who *caller, asked agent.Call, ap
 	ctx, cancel := c.withDeadline(ctx)
 	defer cancel()
 	defer c.files.close()
-	c.overMCP, c.maxItems, c.once, c.coveredBy = true, asked.MaxItems, asked.Once, approval
+	c.overMCP, c.maxItems, c.once, c.plan = true, asked.MaxItems, asked.Once, cover
+	if cover != nil && asked.Once { // a step, and not one of the plan's reads
+		c.coveredBy = cover.approval
+	}
 	c.files.sums = asked.Uploads
 	if c.maxItems > 0 {
 		result, err = c.collect(ctx)

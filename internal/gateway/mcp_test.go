@@ -54,5 +54,5 @@ func testMCPItems(w *world) {
 	collect(reads, "agent", "Orders.Get", 2, 0, 1, "invalid_input")
 	collect(consent.Offer{Policy: ir.Policy{Deny: []string{"Orders.List"}}}, "denied", "Orders.List", 10, 0, 1, "policy_denied")
 	collect(consent.Offer{Rate: store.Rate{Calls: 2, Per: time.Hour}}, "slow", "Orders.List", 10, 2, 3, "[0,1]", "stoppedBy", "rate_limited")
-	collect(reads, "revoked", "Orders.List", 10, 1, 1, "[0]", "stoppedBy", "unauthenticated")
+	collect(reads, "revoked", "Orders.List", 10, 1, 2, "[0]", "stoppedBy", "unauthenticated") // the revocation has a line
 }

@@ -29,7 +29,7 @@ type checkedPlan struct {
 }
 
 func (g *Gateway) check(ctx context.Context, p *plan.Plan) (*checkedPlan, error) {
-	who, checked := mcpCaller(ctx), &checkedPlan{backend: &scriptBackend{g: g}}
+	who, checked := mcpCaller(ctx), &checkedPlan{backend: &scriptBackend{g, new(planCover)}}
 	catalog, err := g.catalog(ctx, who)
 	if err != nil {
 		return nil, err

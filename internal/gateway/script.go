@@ -13,8 +13,8 @@ import (
 // A scriptBackend is the gateway as the [agent.Backend] of a script or a plan. Those
 // outlast the request's start, so it looks at the token and the grants for each call.
 type scriptBackend struct {
-	g        *Gateway
-	approval string // of the plan whose steps it sends
+	g          *Gateway
+	*planCover // if it is a plan's
 }
 
 func (b scriptBackend) Catalog(ctx context.Context) (agent.Catalog, error) {
@@ -50,11 +50,7 @@ func (b scriptBackend) send(ctx context.Context, asked agent.Call) (*tangram.Res
 	if who.standing(asked.Graph.Name) != began.standing(asked.Graph.Name) {
 		return nil, agent.NotSent(asked.Target.Target, tangram.CodePolicyDenied, "the connection %s or its grant has been replaced or removed meanwhile", asked.Graph.Name)
 	}
-	approval := ""
-	if asked.Once { // a plan's step, and not one of its reads
-		approval = b.approval
-	}
-	return b.g.sendFor(ctx, who, asked, approval)
+	return b.g.sendFor(ctx, who, asked, b.planCover)
 }
 
 // again returns a caller with the grants that it has now.

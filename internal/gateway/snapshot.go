@@ -19,7 +19,7 @@ type snapshot struct {
 	revision    int64
 	connections map[string]*connection      // by name
 	grants      map[string]*lazy[liveGrant] // those in force, by ID
-	bySubject   sync.Map                    // the [keyring.Claims.Grants] of each caller from the identity provider
+	bySubject   sync.Map                    // the grants of each caller from the identity provider
 }
 
 type connection struct {
@@ -136,7 +136,7 @@ func (c *call) withDeadline(ctx context.Context) (context.Context, context.Cance
 		return ctx, cancel
 	}
 	watch := time.AfterFunc(revocationPeriod, func() { // so that a short call costs no goroutine
-		c.g.awaitRevocation(ctx, c.grant.ID)
+		c.g.awaitRevocation(ctx, c.grant)
 		cancel()
 	})
 	return ctx, func() {
@@ -145,10 +145,10 @@ func (c *call) withDeadline(ctx context.Context) (context.Context, context.Cance
 	}
 }
 
-// awaitRevocation returns when the grant is revoked or ctx is done. It outlasts a failure of the store.
-func (g *Gateway) awaitRevocation(ctx context.Context, grantID string) {
+// awaitRevocation returns when the grant is revoked or has expired, or ctx is done. It outlasts a failure of the store.
+func (g *Gateway) awaitRevocation(ctx context.Context, grant *store.Grant) {
 	for {
-		if s, err := g.current(ctx); err == nil && s.grants[grantID] == nil {
+		if s, err := g.current(ctx); grant.Expired() || err == nil && s.grants[grant.ID] == nil {
 			return
 		}
 		select {

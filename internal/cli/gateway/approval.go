@@ -20,8 +20,8 @@ func (p *program) approvalCommand() *cli.Command {
 			&cli.BoolFlag{Name: "all", Usage: "show decided and expired ones too"},
 		}}, p.listApprovals),
 		onStore(&cli.Command{Name: "show", ArgsUsage: "ID", Usage: "show one, and how far its plan has come"}, p.showApproval),
-		onStore(&cli.Command{Name: "approve", ArgsUsage: "ID", Usage: "let that exact call, or each step of that plan, be sent once"}, p.decide(store.Approved)),
-		onStore(&cli.Command{Name: "deny", ArgsUsage: "ID", Usage: "refuse what is not yet sent, also if it is approved"}, p.decide(store.Denied)),
+		onStore(&cli.Command{Name: "approve", ArgsUsage: "ID", Usage: "let that exact call, or each step of that plan, be sent once", Flags: []cli.Flag{reasonFlag()}}, p.decide(store.Approved)),
+		onStore(&cli.Command{Name: "deny", ArgsUsage: "ID", Usage: "refuse what is not yet sent, also if it is approved", Flags: []cli.Flag{reasonFlag()}}, p.decide(store.Denied)),
 		onStore(&cli.Command{Name: "settle", ArgsUsage: "ID", Usage: "say what became of a plan's step whose outcome is unknown", Flags: []cli.Flag{
 			&cli.IntFlag{Name: "mark-done", Usage: "step `N` has happened, so the plan may go on after it", DefaultText: "none"},
 			&cli.IntFlag{Name: "resend", Usage: "step `N` has not happened, so it may be sent again", DefaultText: "none"},
@@ -52,6 +52,9 @@ func (q question) print(w io.Writer) {
 		console.Printf(w, " until %s", local(q.ExpiresAt))
 	}
 	console.Printf(w, "\n%s", q.Text)
+	if q.Reason != "" {
+		console.Printf(w, "%s said: %q\n", q.DecidedBy, q.Reason)
+	}
 	if q.Progress != nil && q.Progress.Done > 0 {
 		console.Printf(w, "Steps done by now: %d.\n", q.Progress.Done)
 	}
@@ -102,10 +105,19 @@ func (p *program) listApprovals(s *session) error {
 	})
 }
 
+func reasonFlag() cli.Flag {
+	return &cli.StringFlag{Name: "reason", Usage: "tell the subject `TEXT`, which the audit log keeps too"}
+}
+
+func isRefusedDecision(err error) bool {
+	_, late := errtype.As[store.TooLateError](err)
+	return late || errors.Is(err, store.ErrOwnCall) || errors.Is(err, store.ErrBadReason)
+}
+
 func (p *program) decide(state store.State) func(*session) error {
 	return func(s *session) error {
 		a, err := s.store.Decide(s.ctx, s.args[0], store.Decision{State: state, By: store.Operator{Name: operator()}, Reason: s.String("reason")})
-		if _, late := errtype.As[store.TooLateError](err); late || errors.Is(err, store.ErrOwnCall) || errors.Is(err, store.ErrBadReason) {
+		if isRefusedDecision(err) {
 			return console.InvalidArguments("%s cannot be %s, because %v", s.args[0], state, err)
 		} else if err != nil {
 			return s.ifNoApproval(err)
@@ -124,13 +136,19 @@ func (p *program) settle(s *session) error {
 	} else if a.Plan == nil {
 		return console.InvalidArguments("%s is not the approval of a plan", a.ID)
 	}
+	by := store.Operator{Name: operator()}
+	if err := s.store.CheckApprover(s.ctx, a, by); errors.Is(err, store.ErrOwnCall) {
+		return console.InvalidArguments("%s cannot be settled, because %v", a.ID, err)
+	} else if err != nil {
+		return err
+	}
 	held, err := s.store.HoldPlan(s.ctx, a.Subject, a.Plan.ID)
 	if errors.Is(err, store.ErrHeld) {
 		return console.InvalidArguments("the plan is being applied, or was until a moment ago; try again in a few seconds")
 	} else if err != nil {
 		return ifNotFound(err, console.InvalidArguments("the plan of %s is no longer kept", a.ID))
 	}
-	err = plan.Resolve(s.ctx, held, s.Int("mark-done")+s.Int("resend"), s.IsSet("mark-done"))
+	err = plan.Resolve(s.ctx, held.SettledBy(by, a), s.Int("mark-done")+s.Int("resend"), s.IsSet("mark-done"))
 	if err := cmp.Or(err, held.LetGo(s.ctx)); err != nil {
 		return err
 	}

@@ -39,7 +39,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
   tangram-gateway approval list`,
 		Commands: []*cli.Command{
 			p.serveCommand(), p.connectionCommand(), p.grantCommand(), p.tokenCommand(),
-			p.approvalCommand(), p.auditCommand(), p.execCommand(), p.keyCommand(),
+			p.approvalCommand(), p.allowanceCommand(), p.auditCommand(), p.execCommand(), p.keyCommand(),
 		},
 	}
 	return p.Run(ctx, app, joinStoreFlags(args), "exec") // the output of exec is its child's

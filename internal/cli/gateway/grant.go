@@ -27,7 +27,7 @@ func (p *program) grantCommand() *cli.Command {
 		onStore(&cli.Command{
 			Name: "add", ArgsUsage: "SUBJECT", Usage: "grant a connection, in the place of any earlier grant of it",
 			Description: "A mutation that is allowed and not confirmed waits for an approval each time.\n" +
-				"The pins, rules and hidden fields of the earlier grant are kept. To be rid of them, revoke it first.",
+				"The pins, rules, hidden fields, budgets, expiry and second approver of the earlier grant are kept. To be rid of them, revoke it first.",
 			Flags: append([]cli.Flag{
 				&cli.StringFlag{Name: "connection", Usage: "the connection's `NAME`"},
 				&cli.StringFlag{Name: "needs", Usage: "allow what a needs `FILE`, a skill or an MCP folder lists, and no other read"},
@@ -38,7 +38,7 @@ func (p *program) grantCommand() *cli.Command {
 				&cli.StringSliceFlag{Name: "permit-raw", Usage: "allow raw requests that match `'METHOD /path/*'`, without approval"},
 				&cli.BoolFlag{Name: "dry-run", Usage: "show the summary and what is missing, and grant nothing"},
 				&cli.BoolFlag{Name: "yes", Usage: "on a terminal, do not ask"},
-			}, console.AgentPolicyFlags()...),
+			}, append(safeguardFlags(), console.AgentPolicyFlags()...)...),
 		}, p.addGrant),
 		onStore(&cli.Command{Name: "list", ArgsUsage: "[SUBJECT]", Usage: "list the grants in force", Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Usage: "list revoked ones too"},
@@ -64,6 +64,9 @@ func offerOf(s *session) (offer consent.Offer, err error) {
 		if err := offer.Rate.UnmarshalText([]byte(s.String("rate"))); err != nil {
 			return offer, console.InvalidArguments("--rate %v", err)
 		}
+	}
+	if offer.Safeguards, err = safeguardsOf(s); err != nil {
+		return offer, err
 	}
 	if s.IsSet("needs") {
 		offer.Needs, err = readNeeds(s.String("needs"))
@@ -98,7 +101,7 @@ type proposal struct {
 	Missing  []consent.Missing  `json:"missing"`
 	Problems []upstream.Problem `json:"problems"`
 
-	keepsScopes bool // of the grant that it replaces
+	keepsScopes, keepsSafeguards bool // of the grant that it replaces
 }
 
 func (pr *proposal) print(w io.Writer) {
@@ -108,6 +111,9 @@ func (pr *proposal) print(w io.Writer) {
 	}
 	if pr.keepsScopes {
 		console.Printf(w, "It keeps that grant's pins, rules and hidden fields; to be rid of them, revoke that grant first.\n")
+	}
+	if pr.keepsSafeguards {
+		console.Printf(w, "It keeps what has been spent, and that grant's budgets, expiry and second approver unless they are given again.\n")
 	}
 	if len(pr.Missing)+len(pr.Problems) > 0 {
 		console.Printf(w, "What is missing:\n")
@@ -139,14 +145,14 @@ func (p *program) propose(s *session) (*proposal, error) {
 	if i := slices.IndexFunc(held, func(g store.Grant) bool { return g.Connection == u.Name }); i >= 0 {
 		replaced = held[i]
 	}
-	offer.Held = replaced.Scopes
+	offer.Held, offer.HeldSafeguards = replaced.Scopes, replaced.Safeguards
 	draft, err := offer.Draft(u)
 	if err != nil {
 		return nil, console.InvalidArguments("%v", err)
 	}
 	draft.Terms.GrantedBy = operator()
 	return &proposal{
-		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0,
+		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0, keepsSafeguards: replaced.Safeguards.Any(),
 		Grant:   &store.Grant{Subject: subject, Connection: u.Name, Terms: draft.Terms},
 		Summary: draft.Summary(subject, u), Missing: draft.Missing, Problems: u.Problems(draft.Targets),
 	}, nil
@@ -197,9 +203,14 @@ func (p *program) listGrants(s *session) error {
 	if err != nil {
 		return err
 	}
-	return p.Succeed(map[string]any{"grants": grants}, func(w io.Writer) {
+	listed, err := s.withSpending(grants)
+	if err != nil {
+		return err
+	}
+	return p.Succeed(map[string]any{"grants": listed}, func(w io.Writer) {
 		table(w, "There are no grants.", "ID SUBJECT CONNECTION READS CHANGES ASKS RATE STATE", grants, grantRow)
-		for _, g := range grants {
+		for _, g := range listed {
+			g.printSafeguards(w)
 			if len(g.Scopes) > 0 {
 				console.Printf(w, "\n%s is held to these limits:\n  %s\n", g.ID, strings.Join(limits[g.ID], "\n  "))
 			}
@@ -246,6 +257,8 @@ func grantRow(g store.Grant) []string {
 	state := "since " + local(g.CreatedAt)
 	if !g.RevokedAt.IsZero() {
 		state = "revoked " + local(g.RevokedAt)
+	} else if g.Expired() {
+		state = "expired " + local(g.ExpiresAt)
 	}
 	return []string{g.ID, g.Subject, g.Connection, strconv.Itoa(reads), strconv.Itoa(changes), strconv.Itoa(asks), cmp.Or(g.Rate.String(), "none"), state}
 }

@@ -23,6 +23,9 @@ type Offer struct {
 	Folder            string
 	Rate              store.Rate
 	Held              []ir.Scope // of the grant that it would replace; they are kept
+
+	store.Safeguards
+	HeldSafeguards store.Safeguards // of that grant too
 }
 
 // Missing is something that an app needs and the grant would not give it.
@@ -45,7 +48,7 @@ func (o Offer) Draft(u *upstream.Upstream) (*Draft, error) {
 	if len(o.Events) > 0 && u.Webhook == "" {
 		return nil, fmt.Errorf("%s takes no webhooks; add it again with --replace and --webhook", u.Name)
 	}
-	if err := d.addScopes(u.Graph, o); err != nil {
+	if err := errors.Join(d.addScopes(u.Graph, o), d.addSafeguards(u.Graph, o)); err != nil {
 		return nil, err
 	}
 	reasons := d.match(u, o.Needs)

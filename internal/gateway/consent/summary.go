@@ -63,6 +63,7 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	section(&text, "It is denied", denied)
 	section(&text, "Its calls are held to these limits", u.Graph.ScopeSentences(d.Terms.Scopes))
 	section(&text, "These may reach beyond the pins, unless a rule or --deny stops them", d.secondPlaces(u.Graph))
+	section(&text, "Past these budgets, each call needs your approval", d.budgetLines(u.Graph))
 	if len(changes)+len(asked) == 0 {
 		text.WriteString("It can change nothing.\n")
 	}
@@ -71,6 +72,9 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	}
 	if d.Terms.Rate.Calls > 0 {
 		fmt.Fprintf(&text, "Its calls are limited to %v.\n", d.Terms.Rate)
+	}
+	for _, sentence := range SafeguardSentences(d.Terms.Safeguards) {
+		text.WriteString(sentence + "\n")
 	}
 	return text.String()
 }
@@ -98,10 +102,17 @@ func ruleLine(t ir.Target, rule ir.Rule) string {
 	return line
 }
 
+func overBudgetLine(a store.Approval) string {
+	if a.OverBudget == nil {
+		return ""
+	}
+	return "It is over budget: " + a.OverBudget.Text + ".\n"
+}
+
 // Question says what an approval would let happen, with every argument, however long.
 func Question(a store.Approval) string {
 	if a.Plan != nil {
-		return describe.EscapeInvisible(a.Subject+" asks to apply a plan on "+strings.Join(a.Plan.Connections, " and ")+".\n") + a.Plan.Review.Text()
+		return describe.EscapeInvisible(a.Subject+" asks to apply a plan on "+strings.Join(a.Plan.Connections, " and ")+".\n"+overBudgetLine(a)) + a.Plan.Review.Text()
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s asks to call %s on %s", a.Subject, oneLine(a.Action), a.Connection)
@@ -115,6 +126,9 @@ func Question(a store.Approval) string {
 	fmt.Fprintf(&text, "\n  %s %s\n", a.Method, a.URL)
 	if a.BrokenRules != "" {
 		fmt.Fprintf(&text, "  It is asked because %s.\n", describe.Shorten(a.BrokenRules, 1000))
+	}
+	if a.OverBudget != nil {
+		text.WriteString("  " + overBudgetLine(a))
 	}
 	if a.Cursor != "" {
 		text.WriteString("  It asks for a later page of this call.\n")

@@ -106,12 +106,5 @@ func (t *tx) allowanceFor(c Claim) (id string, _ error) {
 	if c.Like == "" || !t.get(&id, "SELECT id FROM allowances WHERE "+liveAllowance+" AND digest = $2 LIMIT 1", now(), c.Like) {
 		return "", ErrNotApproved
 	}
-	// The call no longer waits, so nobody should be asked about it.
-	var waited string
-	t.get(&waited, "UPDATE approvals SET state = 'used' WHERE subject = $1 AND digest = $2 AND state IN ('pending', 'approved') RETURNING id", c.Subject, c.Binding)
-	// What the operator said of this very call comes first, and an approval that is named is used once.
-	if c.Approval != "" && c.Approval != waited || t.get(new(string), "SELECT id FROM approvals WHERE "+untoldDenial+" LIMIT 1", c.Subject, c.Binding, now()) {
-		return "", ErrNotApproved
-	}
 	return id, nil
 }

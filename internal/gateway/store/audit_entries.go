@@ -27,6 +27,9 @@ var outcomes = []Outcome{"", Unknown, Succeeded, Refused, Failed, Decided}
 
 const unknownCode = 1
 
+// Valid reports whether o is an outcome, or empty.
+func (o Outcome) Valid() bool { return slices.Contains(outcomes, o) }
+
 // code returns one that no line has for what is not an outcome.
 func (o Outcome) code() uint8 { return uint8(slices.Index(outcomes, o)) } //nolint:gosec // -1 becomes 255
 

@@ -93,15 +93,29 @@ func (t *tx) admit(c Claim, ticket *Ticket) (err error) {
 	over := t.spend(ticket.payer, c.Charges, ticket.spentAt)
 	switch {
 	case !c.NeedsApproval && len(c.Charges) == 0:
+		return nil
 	case t.get(&ticket.Approval, use, c.Subject, c.Binding, c.AnyApproval, c.Approval, now()): // also if it fits by now, or the approval would serve twice
+		return nil
 	case over != nil:
 		return over
 	case c.NeedsApproval:
-		ticket.Allowance, err = t.allowanceFor(c)
-	case c.Approval != "": // it was asked about when it did not fit, and the answer stands
+		if ticket.Allowance, err = t.allowanceFor(c); err != nil {
+			return err
+		}
+	}
+	return t.withdrawQuestion(c)
+}
+
+// withdrawQuestion ends the pending approval of a call that no longer needs it. It fails
+// with [ErrNotApproved] if the call names one that was denied or used, or has a denial to be told of.
+func (t *tx) withdrawQuestion(c Claim) error {
+	const answered = "SELECT id FROM approvals WHERE id = $1 AND subject = $2 AND digest = $3 AND state IN ('denied', 'used')"
+	if c.Approval != "" && t.get(new(string), answered, c.Approval, c.Subject, c.Binding) ||
+		c.Approval == "" && t.get(new(string), "SELECT id FROM approvals WHERE "+untoldDenial+" LIMIT 1", c.Subject, c.Binding, now(), c.AnyApproval) {
 		return ErrNotApproved
 	}
-	return err
+	t.exec("UPDATE approvals SET state = 'used' WHERE subject = $1 AND digest = $2 AND state IN ('pending', 'approved')", c.Subject, c.Binding)
+	return nil
 }
 
 // count keeps, for each grant, the time at which it will have regained all its calls.

@@ -113,12 +113,13 @@ func (t *tx) isOwnCall(a Approval, by Operator) bool {
 	return by.is(a.Subject) && slices.ContainsFunc(connections, func(name string) bool { return t.termsOf(a.Subject, name).SecondApprover })
 }
 
-// UntoldDenial returns the latest denial of the call with the given digest that the subject has not been told of.
-func (s *Store) UntoldDenial(ctx context.Context, subject, digest string) (Approval, error) {
-	return one(ctx, s, scanApproval, selectApprovals+"WHERE "+untoldDenial+" ORDER BY decided_at DESC LIMIT 1", subject, digest, now())
+// UntoldDenial returns the latest denial of the call with the given digest that the subject
+// has not been told of. One that has no reason counts only with bareToo.
+func (s *Store) UntoldDenial(ctx context.Context, subject, digest string, bareToo bool) (Approval, error) {
+	return one(ctx, s, scanApproval, selectApprovals+"WHERE "+untoldDenial+" ORDER BY decided_at DESC LIMIT 1", subject, digest, now(), bareToo)
 }
 
-const untoldDenial = "subject = $1 AND digest = $2 AND state = 'denied' AND NOT told AND expires_at > $3"
+const untoldDenial = "subject = $1 AND digest = $2 AND state = 'denied' AND NOT told AND expires_at > $3 AND (reason <> '' OR $4)"
 
 // MarkTold records that the subject knows that the call was denied, so that making it again asks again.
 func (s *Store) MarkTold(ctx context.Context, a Approval) error {
@@ -141,6 +142,7 @@ type act struct {
 	Approval   string    `json:"approval_id,omitempty"`
 	Allowance  string    `json:"allowance_id,omitempty"`
 	Reason     string    `json:"reason,omitempty"`
+	Step       int       `json:"step,omitempty"`
 	ExpiresAt  time.Time `json:"expires_at,omitzero"`
 }
 

@@ -42,6 +42,11 @@ type Safeguards struct {
 // Expired reports whether the grant's time is up. It then allows nothing, as if it were revoked.
 func (s *Safeguards) Expired() bool { return !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(time.Now()) }
 
+// Any reports whether one of them is set.
+func (s *Safeguards) Any() bool {
+	return !s.ExpiresAt.IsZero() || len(s.Budgets) > 0 || s.SecondApprover
+}
+
 // Payer returns whose spending its budgets cap.
 func (g *Grant) Payer() Payer { return Payer{g.Subject, g.Connection} }
 

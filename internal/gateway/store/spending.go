@@ -49,6 +49,17 @@ func (o *Overrun) with(c Charge, spent Amount) *Overrun {
 	return &Overrun{append(o.Meters, c.Meter), o.Text + "; " + text}
 }
 
+// And returns o with other, unless it has all of that one's meters already. Either may be nil.
+func (o *Overrun) And(other *Overrun) *Overrun {
+	switch {
+	case o == nil:
+		return other
+	case other == nil || !slices.ContainsFunc(other.Meters, func(m Meter) bool { return !slices.Contains(o.Meters, m) }):
+		return o
+	}
+	return &Overrun{slices.Concat(o.Meters, other.Meters), o.Text + "; " + other.Text}
+}
+
 // A ledger has what a meter has counted, by the end of each sixtieth of its period.
 // An amount counts for a whole period after that end, so no window of that length passes the cap.
 type ledger map[int64]Amount
