@@ -218,3 +218,42 @@ func TestAPlanIsReadHoweverItWasSaved(t *testing.T) {
 		t.Error(sent)
 	}
 }
+
+func TestAnUndoFileStopsAtALaterChange(t *testing.T) {
+	p, _ := recordPlan(t, closeAll)
+	undo := filepath.Join(t.TempDir(), "undo.json")
+	p.apply("", "--undo", undo)
+	p.wantSent(3)
+	p.Set(2, `{"title": "someone's"}`)
+	p.file = undo
+	for range 2 {
+		wantText(t, p.apply(plan.CodeStale).Error.Message, "title has changed since the plan that this undoes was applied")
+	}
+	p.wantSent(1)
+	wantText(t, p.apply("", "--show").stdout, "this overwrites a later change to title")
+	p.apply("")
+	p.wantSent(2)
+}
+
+func TestAPlanIsAppliedAsTheProfileThatItWasShownFor(t *testing.T) {
+	t.Setenv("TANGRAM_HOME", t.TempDir())
+	scripttest.OnPath(t)
+	server := newAccountServer(t)
+	document, file := accountDocument(t, server.url, server.url, keyScheme), filepath.Join(t.TempDir(), "plan.json")
+	as := func(profile string, args ...string) outcome {
+		return execute(t, `await api.call("listNotes"); await api.call("createNote")`, append(args, "--profile", profile, "--permit", "*")...)
+	}
+	for _, profile := range []string{"work", "home"} {
+		mustConnect(t, profile+"-key\n", document, "--profile", profile)
+	}
+	server.take()
+	as("work", "script", document, "-", "--plan", file)
+	wantText(t, server.take(), "work-key")
+	wantText(t, as("home", "apply", document, file).Error.Code, plan.CodeStale)
+	wantText(t, as("none", "apply", document, file).Error.Message, "--profile none")
+	wantText(t, server.take(), "")
+	wantText(t, as("work", "apply", document, file).stdout, `"sent":1`)
+	wantText(t, server.take(), "work-key")
+	wantText(t, as("home", "apply", document, file).stdout, `"sent":0`)
+	wantText(t, server.take(), "")
+}

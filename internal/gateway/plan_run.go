@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 
@@ -45,9 +46,10 @@ type planRun struct {
 
 // advance takes the plan as far as its approval lets it.
 func (r *planRun) advance(ctx context.Context) error {
-	p, err := plan.Parse(r.held.Text)
+	p := new(plan.Plan)
+	err := json.Unmarshal(r.held.Text, p) // the gateway wrote it, so an undo's Left can be trusted
 	if err != nil {
-		return err
+		return unavailable(err)
 	}
 	if r.checkedPlan, err = r.g.check(ctx, p); err != nil {
 		return err

@@ -24,10 +24,11 @@ func TestPlans(t *testing.T) {
 	for name, test := range map[string]func(*desk){
 		"one approval": testOneApproval, "many uses at once": testManyUsesOfAPlan, "binding": testPlanBinding, "stale": testStalePlan,
 		"stopping": testStoppedPlans, "rate": testPlanRate, "scripts": testScripts, "uploads": testPlanUploads, "pruning": testPrunedPlans,
+		"a later change": testUndoAfterAChange, "throttled": testThrottledStep, "own accounts": testPlansWithoutAnAccount,
 	} {
 		tests[name] = func(t *testing.T, location string) {
 			d := &desk{world: newWorld(t, location), tracker: agenttest.NewTracker(t, 3)}
-			d.shopURL = d.tracker.URL
+			d.ownShop, d.shopURL = d.shopURL, d.tracker.URL
 			d.connectTracker()
 			d.serve(gateway.Options{Engine: engine})
 			d.agent = d.grantOf("tracker", "agent", allowAll)
@@ -42,6 +43,7 @@ type desk struct {
 	*world
 	tracker *agenttest.Tracker
 	agent   string
+	ownShop string // the world's shopURL
 }
 
 func (d *desk) connectTracker() {
@@ -163,6 +165,42 @@ func testStalePlan(d *desk) {
 	d.run(apply, "", "PUT /issues/3")
 }
 
+func testUndoAfterAChange(d *desk) {
+	apply, _ := d.approve(closeAll)
+	undo := applying(d.run(apply, "", allThree).Plan.Undo)
+	d.tracker.Retitle(2, "changed")
+	id := d.run(undo, "confirmation_required", "").Error.Approval
+	d.contains(consent.Question(d.approval(id)), "Overwriting a later change: 1.", `which the plan had left as "issue 2"`)
+	d.decide(id, store.Approved)
+	d.run(undo, "", "PUT /issues/3, PUT /issues/2, PUT /issues/1")
+}
+
+func testThrottledStep(d *desk) {
+	apply, _ := d.approve(creating("a"))
+	d.tracker.Before(func(string) int { d.tracker.Before(nil); return http.StatusTooManyRequests })
+	d.run(apply, "", "POST /issues, POST /issues")
+	d.equal("open issues", d.tracker.Open(), 4)
+}
+
+func testPlansWithoutAnAccount(d *desk) {
+	d.shopURL = d.ownShop
+	c := newCompany(d.world, true)
+	d.serve(gateway.Options{Engine: scripttest.Engine(d), PublicURL: publicURL})
+	d.agent = d.token("alice")
+	caught := d.run(`{"code":"return api.orders.list().catch((error) => error.code)"}`, "", "")
+	d.equal("what a script catches", string(caught.Result), `"connection_required"`)
+	d.contains(d.run(`{"code":"await api.orders.create({item: 'tea'})"}`, "script_failed", "").Text, "uncaught connection_required", `"mutations":[]`)
+
+	apply, _ := d.approve(`{"steps":[{"action":"Orders.Create","input":{"item":"tea"}}]}`)
+	d.run(apply, "connection_required", "")
+	d.url = c.replicas[0] // which can tell who opens a link
+	link := linkIn(answer{text: d.run(apply, "connection_required", "").Text})
+	d.equal("requests without an account", d.sent.Load(), 0)
+	c.browser("alice").sees(link, "200")
+	d.equal("steps sent under the same approval", d.run(apply, "", "").Plan.Sent, 1)
+	d.equal("requests", d.sent.Load(), 1)
+}
+
 func testStoppedPlans(d *desk) {
 	apply, id := d.approve(closeAll)
 	on := func(wanted string, do func() int) {
@@ -173,7 +211,7 @@ func testStoppedPlans(d *desk) {
 			return do()
 		})
 	}
-	on("PUT /issues/2", func() int { return http.StatusTooManyRequests }) // which a PUT would otherwise retry
+	on("PUT /issues/2", func() int { return http.StatusRequestTimeout }) // which a PUT would otherwise retry
 	d.equal("done", d.run(apply, "upstream_failed", "PUT /issues/1, PUT /issues/2").Plan.Done, 1)
 	on("PUT /issues/2", func() int { d.decide(id, store.Denied); return 0 })
 	d.run(apply, "confirmation_required", "PUT /issues/2")

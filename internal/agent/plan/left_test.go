@@ -3,6 +3,8 @@ package plan
 import (
 	"strings"
 	"testing"
+
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // undoOf finishes a plan, and returns its undo as it is read from a file.
@@ -72,4 +74,12 @@ func TestWhatIsDeletedLaterHasNoUndo(t *testing.T) {
 	f.Take()
 	f.finish(out.Undo)
 	f.sent(`PATCH /12 {"title":"issue 12"}`)
+}
+
+func TestAValueThatCouldHoldASecretIsNotStored(t *testing.T) {
+	for value, want := range map[string]bool{`"a"`: true, `{"password":"a"}`: false, `[{"password":"a"}]`: false} {
+		if got := (draft{step: &step{}}).cannotLeak(setting{value: []byte(value), schema: &ir.Schema{}}); got != want {
+			t.Errorf("%s: got %t", value, got)
+		}
+	}
 }

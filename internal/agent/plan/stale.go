@@ -117,9 +117,9 @@ func intended(d draft, watches []*watch) (changes []Change) {
 	return changes
 }
 
-// cannotLeak reports whether a value may be stored: it is the plan's own, and no secret or object that could hold one.
+// cannotLeak reports whether a value may be stored: it is the plan's own, and no secret, object or list that could hold one.
 func (d draft) cannotLeak(s setting) bool {
-	return s.schema != nil && !s.schema.Secret && ir.FirstByte(s.value) != '{' && !touches(slices.Collect(maps.Keys(d.from)), s.path)
+	return s.schema != nil && !s.schema.Secret && !strings.ContainsRune("{[", rune(ir.FirstByte(s.value))) && !touches(slices.Collect(maps.Keys(d.from)), s.path)
 }
 
 // observed reads what a step has made of what is watched.
