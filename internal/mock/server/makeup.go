@@ -63,7 +63,11 @@ func (s *Server) makeUp(call *wire.Call, p preference) *reply {
 		return problem(refusal, nil)
 	}
 	p.code = ""
-	key := madeKey{call.Binding, status, p, negotiate(call.Request, declared), status < 300 && p.example == "" && wantsStream(call), isPastEnd(call)}
+	mediaType := negotiate(call.Request, declared)
+	if p.example != "" {
+		mediaType = mediaTypeOf(declared, p.example, cmp.Or(mediaType, declared.ContentType))
+	}
+	key := madeKey{call.Binding, status, p, mediaType, status < 300 && p.example == "" && wantsStream(call), isPastEnd(call)}
 	if made, ok := s.made.Load(key); ok {
 		return made.(*reply)
 	}
@@ -131,12 +135,26 @@ func negotiate(r *http.Request, declared *ir.Response) string {
 	return ""
 }
 
+// mediaTypeOf returns the type in which a response has a named example, or "" for the preferred one. Wanted wins among several.
+func mediaTypeOf(declared *ir.Response, name, wanted string) (found string) {
+	for _, example := range samplesOf(declared).Examples {
+		if example.Name == name && (found == "" || example.ContentType == wanted) {
+			found = example.ContentType
+		}
+	}
+	if found == declared.ContentType {
+		return ""
+	}
+	return found
+}
+
 func (s *Server) make(call *wire.Call, declared *ir.Response, key madeKey) *reply {
 	answer := &wire.Answer{Status: key.status}
 	example, found := s.exampleFor(call.Binding, declared, key)
 	text, isText := example.(string)
+	isWholeStream := key.stream && call.Binding.Stream.Only && strings.Contains(text, "\n")
 	switch {
-	case key.stream && !(isText && strings.Contains(text, "\n") && call.Binding.Stream.Only):
+	case key.stream && !isWholeStream:
 		return s.stream(call, declared, key.status)
 	case key.mediaType != "" && (isText || !ir.IsXML(key.mediaType)):
 		answer.File = s.file(call, key.mediaType, example)
@@ -166,7 +184,7 @@ func (s *Server) exampleFor(b *ir.Binding, declared *ir.Response, key madeKey) (
 	}
 	for _, example := range examples {
 		isWanted := example.ContentType == cmp.Or(key.mediaType, declared.ContentType)
-		if key.example != "" && example.Name != key.example || key.example == "" && (key.dynamic || !isWanted) {
+		if !isWanted || key.example != "" && example.Name != key.example || key.example == "" && key.dynamic {
 			continue
 		}
 		value, _ := fake.Decode(example.Value)

@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/json"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -123,6 +124,8 @@ func TestAnswers(t *testing.T) {
 		{"POST /v1/estimate/", "\ufeff" + valid, "", 200, `{"price":1}`},
 		{estimate, valid, "Prefer: example=dear", 200, `{"price":99}`},
 		{estimate, valid, `Prefer: code=200, example="wrong"`, 200, `{"price":"free"}`},
+		{estimate, valid, "Prefer: example=table", 200, "price\n5\n"},
+		{estimate, valid, "Accept: text/csv", 200, "price\n5\n"},
 		{estimate, valid, "Prefer: example=none", 404, "it has wrong, cheap, dear"},
 		{estimate, valid, "Prefer: code=404", 404, `{"error":{"message":"Sold out"}}`},
 		{estimate + "?__code=422", valid, "", 422, `{"error":{"message":"Unprocessable Entity","status":422}}`},
@@ -160,6 +163,25 @@ func TestAnswers(t *testing.T) {
 	}
 	if got := s.send(estimate, "{}", asJSON).header.Get(ReasonsHeader); got != `[{"path":"$.count","code":"required","message":"is required"}]` {
 		t.Errorf("the reasons are %s", got)
+	}
+}
+
+func TestGarbageGetsAnAnswer(t *testing.T) {
+	pieces := strings.Fields("deep lines tags each commas spread json x count [ ] [] [0] [-1] [99999999999] = = & & , | % %2C + ; { } \" 1 true null")
+	s, random := startShop(t, Options{}), rand.New(rand.NewPCG(1, 2))
+	for range 300 {
+		var text string
+		for range random.IntN(20) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		for _, got := range []response{
+			s.send("GET /styles/1/.x=1/;matrix=1/a?"+text, "", "X-Point: "+text, "Cookie: crumb="+text),
+			s.send("POST /form", text, "Content-Type: application/x-www-form-urlencoded"),
+		} {
+			if got.status != http.StatusNoContent && got.status != http.StatusBadRequest {
+				t.Fatalf("%s: %v", text, got)
+			}
+		}
 	}
 }
 

@@ -71,8 +71,7 @@ func Start(ctx context.Context, program, document string) (url string, stop func
 	ended := make(chan error, 1)
 	go func() { ended <- cmd.Wait() }()
 	stop = func() *os.ProcessState {
-		_ = cmd.Process.Kill() // it may have ended
-		<-ended
+		_, _ = cmd.Process.Kill(), <-ended // it may have ended already
 		return cmd.ProcessState
 	}
 	for {

@@ -71,6 +71,8 @@ paths:
             application/json:
               schema: { type: object, required: [price], properties: { price: { type: integer } } }
               examples: { wrong: { value: { price: free } }, cheap: { value: { price: 1 } }, dear: { value: { price: 99 } } }
+            text/csv:
+              examples: { table: { value: "price\n5\n" } }
         "404":
           description: Not sold
           content: { application/json: { schema: &error { $ref: "#/components/schemas/Error" }, example: { error: { message: Sold out } } } }
