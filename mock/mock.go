@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/tangram-gen/tangram-gen/internal/mock/server"
+	"github.com/tangram-gen/tangram-gen/internal/mock/state"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 )
@@ -21,6 +22,12 @@ type Options struct {
 	Seed uint64
 	// Faults is a list such as "rate-limit=0.1,drop=0.05".
 	Faults string
+	// Data is a JSON or YAML file of the items to start with, by path.
+	Data string
+	// Items is how many made-up items each other list starts with.
+	Items int
+	// Memory bounds what is kept, in MiB. Zero means 256.
+	Memory int
 }
 
 // A Server is a running mock.
@@ -52,7 +59,9 @@ func StartGraph(t testing.TB, g *ir.Graph, options Options) *Server {
 	}
 	faults, err := server.ParseFaults(options.Faults)
 	must(err)
-	handler, err := server.New(g, server.Options{Seed: options.Seed, Faults: faults})
+	handler, err := server.New(g, server.Options{
+		Seed: options.Seed, Faults: faults, State: state.Options{Data: options.Data, Items: options.Items, Memory: options.Memory},
+	})
 	must(err)
 	listener, err := server.Listen("127.0.0.1:0")
 	must(err)

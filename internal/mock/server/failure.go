@@ -137,7 +137,7 @@ func (e *explainer) explainIn(members map[string]any, s *ir.Schema, depth int) (
 	}
 	for _, wanted := range messageNames {
 		for _, p := range s.Properties {
-			if _, required := members[p.Name]; fold(p.Name) == wanted && (!told || required) {
+			if _, required := members[p.Name]; fake.Fold(p.Name) == wanted && (!told || required) {
 				if value, ok := e.explain(p.Schema, p.Name, depth+1); ok {
 					members[p.Name], told = value, true
 				}
@@ -145,8 +145,8 @@ func (e *explainer) explainIn(members map[string]any, s *ir.Schema, depth int) (
 		}
 	}
 	for _, p := range s.Properties {
-		isCode := fold(p.Name) == "code" && e.g.Resolve(p.Schema).Kind == ir.Integer
-		if isCode || slices.Contains([]string{"status", "statuscode", "httpstatus"}, fold(p.Name)) {
+		isCode := fake.Fold(p.Name) == "code" && e.g.Resolve(p.Schema).Kind == ir.Integer
+		if isCode || slices.Contains([]string{"status", "statuscode", "httpstatus"}, fake.Fold(p.Name)) {
 			for _, code := range []any{strconv.Itoa(e.status), json.Number(strconv.Itoa(e.status))} {
 				if e.faker.Fits(p.Schema, code) {
 					members[p.Name] = code

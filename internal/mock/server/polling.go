@@ -52,7 +52,7 @@ func shapeOf(template string) (shape string) {
 // finished returns an answer of b in which work has succeeded.
 func (s *Server) finished(b *ir.Binding, schema *ir.Schema, value any) any {
 	for _, state := range s.ends() {
-		if _, has := valueAt(value, state.path); has && state.route == shapeOf(b.EscapedPath()) {
+		if _, has := fake.At(value, state.path); has && state.route == shapeOf(b.EscapedPath()) {
 			value = s.succeeded(schema, value, state)
 		}
 	}
@@ -71,8 +71,8 @@ func (s *Server) succeeded(schema *ir.Schema, value any, state finalState) any {
 	for _, name := range state.polling.Success {
 		choices = append(choices, name)
 	}
-	if _, has := valueAt(value, state.polling.Error); has && len(state.polling.Error) > 0 {
-		value = s.edit(schema, value, state.polling.Error, absent, nil)
+	if _, has := fake.At(value, state.polling.Error); has && len(state.polling.Error) > 0 {
+		value = s.edit(schema, value, state.polling.Error, fake.Absent, nil)
 	}
 	return s.edit(schema, value, state.path, append(choices, true)...)
 }
@@ -116,7 +116,7 @@ func (s *Server) serveOwn(w http.ResponseWriter, r *http.Request) bool {
 	done.Value = s.faker.Value(result.Schema, fake.Options{Key: t.Binding.ID})
 	for _, m := range p.Monitors {
 		if len(m.ResultPath) > 0 {
-			done.Value = withValueAt(nil, m.ResultPath, done.Value)
+			done.Value = fake.With(nil, m.ResultPath, done.Value)
 			break
 		}
 	}

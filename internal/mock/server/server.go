@@ -5,9 +5,12 @@ package server
 
 import (
 	"net/http"
+	"net/url"
+	"strconv"
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/mock/fake"
+	"github.com/tangram-gen/tangram-gen/internal/mock/state"
 	"github.com/tangram-gen/tangram-gen/internal/mock/wire"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -17,16 +20,11 @@ type Options struct {
 	// Seed decides the values that are made up, and which calls meet a fault.
 	Seed   uint64
 	Faults Faults
+	State  state.Options
 	// Observe hears of each call that reaches a binding, valid or not, before its answer is sent.
 	// The answer has its status and its body, and a stream's Value is the list of its items.
 	// It is called concurrently, and must change neither.
 	Observe func(*wire.Call, *wire.Answer)
-}
-
-// A store answers from what it remembers. It returns nil to leave a call to the made-up answers.
-// It gets only valid calls, concurrently, and must not change an answer that it has returned.
-type store interface {
-	Answer(*wire.Call) *wire.Answer
 }
 
 // A Server is the handler of one API. A request's host must be a loopback one, such as "localhost".
@@ -35,7 +33,7 @@ type Server struct {
 	options Options
 	faker   *fake.Faker
 	reader  *wire.Reader
-	store   store
+	store   *state.Store
 
 	made   sync.Map // madeKey to *reply
 	counts sync.Map // *ir.Binding to the *atomic.Uint64 of its calls
@@ -49,7 +47,9 @@ func New(g *ir.Graph, options Options) (*Server, error) {
 	s.faker = fake.New(s.g, options.Seed)
 	s.reader = wire.NewReader(s.g, s.faker)
 	s.ends = sync.OnceValue(s.finalStates)
-	return s, nil
+	var err error
+	s.store, err = state.New(state.API{Graph: s.g, Faker: s.faker, Reader: s.reader, Usual: s.usual}, options.State)
+	return s, err
 }
 
 // ServeHTTP implements [http.Handler].
@@ -82,10 +82,19 @@ func (s *Server) answer(call *wire.Call, fault fault) *reply {
 		return s.refuse(call)
 	}
 	preferred := preferenceOf(call.Request)
-	if preferred == (preference{}) && s.store != nil && !wantsStream(call) {
+	if preferred == (preference{}) && !wantsStream(call) {
 		if answer := s.store.Answer(call); answer != nil {
+			if declared, _ := wire.Success(call.Binding); answer.Value != nil && declared.Schema != nil {
+				answer.Value = s.finished(call.Binding, declared.Schema, answer.Value)
+			}
 			return s.complete(call, answer)
 		}
 	}
 	return s.makeUp(call, preferred)
+}
+
+// usual returns the body that is made up for a request that asks for nothing in particular.
+func (s *Server) usual(t ir.Target, status int) any {
+	call := &wire.Call{Target: t, Request: &http.Request{URL: &url.URL{}}}
+	return s.makeUp(call, preference{code: strconv.Itoa(status)}).Value
 }

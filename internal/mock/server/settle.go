@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/tangram-gen/tangram-gen/internal/mock/fake"
 	"github.com/tangram-gen/tangram-gen/internal/mock/wire"
@@ -22,7 +21,7 @@ func (s *Server) settle(b *ir.Binding, schema *ir.Schema, value any, pastEnd boo
 	}
 	if test := s.g.Success; s.fails(value) {
 		wanted, _ := fake.Decode(test.Equals)
-		value = s.edit(schema, value, test.Path, wanted, absent)
+		value = s.edit(schema, value, test.Path, wanted, fake.Absent)
 	}
 	if paging := cmp.Or(b.Paging, b.UnknownPaging); paging != nil {
 		value = s.onlyPage(paging, schema, value, pastEnd)
@@ -34,7 +33,7 @@ func (s *Server) fails(value any) bool {
 	if s.g.Success == nil {
 		return false
 	}
-	found, has := valueAt(value, s.g.Success.Path)
+	found, has := fake.At(value, s.g.Success.Path)
 	return has && ir.Value(ir.Marshal(found)) != s.g.Success.Equals
 }
 
@@ -44,7 +43,7 @@ func isPastEnd(call *wire.Call) bool {
 	if p == nil || p.Kind != ir.ByPage && p.Kind != ir.ByOffset && p.Kind != ir.ByLastID || len(p.Input) == 0 {
 		return false
 	}
-	position, given := valueAt(call.Input, p.Input)
+	position, given := fake.At(call.Input, p.Input)
 	if p.Kind == ir.ByLastID {
 		return given
 	}
@@ -53,7 +52,7 @@ func isPastEnd(call *wire.Call) bool {
 }
 
 func (s *Server) onlyPage(p *ir.Paging, schema *ir.Schema, value any, pastEnd bool) any {
-	found, has := valueAt(value, p.Items)
+	found, has := fake.At(value, p.Items)
 	if len(p.Items) > 0 && !has {
 		found, value = []any{}, s.edit(schema, value, p.Items, []any{})
 	} else if _, isObject := value.(map[string]any); isObject && len(p.Items) == 0 && !strings.Contains(fake.Text(value), "[") {
@@ -65,7 +64,7 @@ func (s *Server) onlyPage(p *ir.Paging, schema *ir.Schema, value any, pastEnd bo
 	}
 	set := func(declared ir.Path, names string, choices ...any) {
 		paths := pathsCalled(value, strings.Fields(names), 2)
-		if _, has := valueAt(value, declared); has && len(declared) > 0 {
+		if _, has := fake.At(value, declared); has && len(declared) > 0 {
 			paths = append(paths, declared)
 		}
 		for _, path := range paths {
@@ -76,7 +75,7 @@ func (s *Server) onlyPage(p *ir.Paging, schema *ir.Schema, value any, pastEnd bo
 	if p.Kind == ir.ByLastID {
 		next = nil
 	}
-	set(next, ir.NextNames+" error errors", absent, nil, "", []any{})
+	set(next, ir.NextNames+" error errors", fake.Absent, nil, "", []any{})
 	set(p.More, ir.MoreNames, false)
 	set(p.Last, ir.LastNames+" ok success", true)
 	set(p.Pages, ir.PagesNames, json.Number("1"), "1")
@@ -90,7 +89,7 @@ func (s *Server) onlyPage(p *ir.Paging, schema *ir.Schema, value any, pastEnd bo
 func pathsCalled(value any, names []string, depth int) (paths []ir.Path) {
 	members, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(members)) {
-		if slices.Contains(names, fold(key)) {
+		if slices.Contains(names, fake.Fold(key)) {
 			paths = append(paths, ir.Path{key})
 		} else if depth > 0 {
 			for _, rest := range pathsCalled(members[key], names, depth-1) {
@@ -101,52 +100,12 @@ func pathsCalled(value any, names []string, depth int) (paths []ir.Path) {
 	return paths
 }
 
-// fold returns a name in lower case and without punctuation.
-func fold(name string) string {
-	return strings.Map(func(c rune) rune {
-		if unicode.IsLetter(c) || unicode.IsDigit(c) {
-			return unicode.ToLower(c)
-		}
-		return -1
-	}, name)
-}
-
-// absent stands for no member, as a choice for [Server.edit].
-var absent = new(struct{ _ byte })
-
 // edit returns value with the first of the choices at path that keeps it fitting, or else as it is.
 func (s *Server) edit(schema *ir.Schema, value any, path ir.Path, choices ...any) any {
 	for _, choice := range choices {
-		if edited := withValueAt(value, path, choice); s.faker.Fits(schema, edited) {
+		if edited := fake.With(value, path, choice); s.faker.Fits(schema, edited) {
 			return edited
 		}
 	}
 	return value
-}
-
-func valueAt(value any, path ir.Path) (_ any, found bool) {
-	for _, name := range path {
-		members, _ := value.(map[string]any)
-		if value, found = members[name]; !found {
-			return nil, false
-		}
-	}
-	return value, true
-}
-
-// withValueAt copies the objects along the path.
-func withValueAt(value any, path ir.Path, inner any) any {
-	if len(path) == 0 {
-		return inner
-	}
-	members, isObject := value.(map[string]any)
-	if !isObject && value != nil {
-		return value
-	}
-	changed := map[string]any{}
-	maps.Copy(changed, members)
-	if changed[path[0]] = withValueAt(members[path[0]], path[1:], inner); changed[path[0]] == any(absent) {
-		delete(changed, path[0])
-	}
-	return changed
 }

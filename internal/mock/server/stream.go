@@ -27,7 +27,7 @@ func wantsStream(call *wire.Call) bool {
 	if spec == nil || spec.Only {
 		return spec != nil
 	} else if len(spec.When) > 0 {
-		on, _ := valueAt(call.Input, spec.When)
+		on, _ := fake.At(call.Input, spec.When)
 		return on == true
 	}
 	first, _, _ := strings.Cut(call.Request.Header.Get("Accept"), ",")
@@ -60,11 +60,11 @@ func (s *Server) streamItem(spec *ir.Stream, key string, fresh bool) (item any) 
 	}
 	for _, choice := range choices {
 		item = s.faker.Value(choice, fake.Options{Key: key, Fresh: fresh})
-		if _, has := valueAt(item, ir.Path{spec.ErrorKey}); has {
-			item = s.edit(schema, item, ir.Path{spec.ErrorKey}, absent, nil)
+		if _, has := fake.At(item, ir.Path{spec.ErrorKey}); has {
+			item = s.edit(schema, item, ir.Path{spec.ErrorKey}, fake.Absent, nil)
 		}
-		failure, _ := valueAt(item, ir.Path{spec.ErrorKey})
-		if name, _ := valueAt(item, ir.Path{"event"}); failure == nil && name != cmp.Or(spec.ErrorEvent, "error") {
+		failure, _ := fake.At(item, ir.Path{spec.ErrorKey})
+		if name, _ := fake.At(item, ir.Path{"event"}); failure == nil && name != cmp.Or(spec.ErrorEvent, "error") {
 			break
 		}
 	}
