@@ -38,6 +38,8 @@ require (
 
 require github.com/brianvoe/gofakeit/v7 v7.18.11
 
+require github.com/evanphx/json-patch/v5 v5.9.11
+
 require (
 	github.com/beorn7/perks v1.0.1 // indirect
 	github.com/cespare/xxhash/v2 v2.3.0 // indirect
