@@ -274,7 +274,7 @@ func testOwnAccounts(w *world) {
 	c.browser("alice").sees(linkIn(c.expect("connection_required", 1, alice, fmt.Sprintf(create, `,"idempotencyKey":"2"`))), "200")
 	c.expect("", 1, alice, fmt.Sprintf(create, `,"idempotencyKey":"2"`))
 	c.checkNoSecrets()
-	must(w.store.RemoveConnection(w.Context(), "shop"))
+	must(w.store.RemoveConnection(w.Context(), ann, "shop"))
 	w.equal("accounts of a removed connection", len(must(w.store.Accounts(w.Context(), "shop"))), 0)
 }
 

@@ -31,8 +31,8 @@ func (c *call) refuseStep() error {
 	return c.refuse(tangram.CodeConfirmationRequired, "it needs approval because %s, which was not shown", c.overBudget.Text)
 }
 
-// overrunOf returns the budgets that the steps after the first done would pass now, or nil.
-func (r *planRun) overrunOf(ctx context.Context, steps []plan.Step, done int) (over *store.Overrun, _ error) {
+// overrunOf returns the budgets that the steps that are not done would pass now, or nil.
+func (r *planRun) overrunOf(ctx context.Context, done int) (over *store.Overrun, _ error) {
 	if !slices.ContainsFunc(r.who.accesses, func(a access) bool { return len(a.grant.Budgets) > 0 }) {
 		return nil, nil
 	}
@@ -41,16 +41,16 @@ func (r *planRun) overrunOf(ctx context.Context, steps []plan.Step, done int) (o
 		return nil, err
 	}
 	totals := map[string][]store.Charge{}
-	for i := done; i < len(steps); i++ {
-		t, err := catalog.Lookup(steps[i].Action)
+	for i := done; i < len(r.steps); i++ {
+		t, err := catalog.Lookup(r.steps[i].Action)
 		if err != nil {
 			return nil, err
 		}
-		c, err := r.g.resolve(ctx, r.who, &invocation{callOptions: callOptions{Connection: t.Graph.Name}, Action: t.Key(), Input: steps[i].Input})
+		c, err := r.g.resolve(ctx, r.who, &invocation{callOptions: callOptions{Connection: t.Graph.Name}, Action: t.Key(), Input: r.steps[i].Input})
 		if err != nil {
 			return nil, err
 		}
-		totals[t.Graph.Name] = addCharges(totals[t.Graph.Name], c.expectedCharges(steps[i]), i+1)
+		totals[t.Graph.Name] = addCharges(totals[t.Graph.Name], c.expectedCharges(r.steps[i]), i+1)
 	}
 	spending, err := r.g.store.Spending(ctx, r.who.Subject)
 	if err != nil {

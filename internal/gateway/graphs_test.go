@@ -42,7 +42,7 @@ func testOtherResults(w *world) {
 		w.connect(store.Connection{}, withOrder(fmt.Sprintf("{maximum: %d}", i)))
 	}
 	w.equal("previous graphs", len(must(w.store.PreviousDigests(w.Context(), origin))), 5)
-	must(w.store.RemoveConnection(w.Context(), "shop"))
+	must(w.store.RemoveConnection(w.Context(), ann, "shop"))
 	w.equal("previous graphs after a removal", must(w.store.PreviousDigests(w.Context(), origin)), []string{})
 }
 

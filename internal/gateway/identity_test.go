@@ -56,7 +56,7 @@ func testTokens(w *world) {
 	w.expect("", 1, w.grant("agent", permitAll), list)
 	w.expect("unauthenticated", 0, good, list) // a new grant does not revive it
 	w.expect("", 1, theirs, list)
-	must(w.store.RemoveConnection(w.Context(), "other"))
+	must(w.store.RemoveConnection(w.Context(), ann, "other"))
 	w.connect(store.Connection{Name: "other"}, w.graph)
 	w.expect("unauthenticated", 0, theirs, list)
 }

@@ -21,7 +21,7 @@ func testLapsedApprovals(w *world) {
 		"revoked":  func() { w.revoke("agent") },
 		"replaced": func() { w.grant("agent", allowAll) },
 		"removed": func() {
-			must(w.store.RemoveConnection(w.Context(), "shop"))
+			must(w.store.RemoveConnection(w.Context(), ann, "shop"))
 			w.connect(store.Connection{}, w.graph)
 		},
 	} {
@@ -48,7 +48,7 @@ func testRemovedKeys(w *world) {
 
 	late := store.Claim{Key: "late", Origin: w.upstream("shop").Origin}
 	must(w.store.Begin(w.Context(), late))
-	must(w.store.RemoveConnection(w.Context(), "shop"))
+	must(w.store.RemoveConnection(w.Context(), ann, "shop"))
 	w.connect(store.Connection{}, w.graph)
 	_, err := w.store.KeyedCall(w.Context(), late.Key)
 	w.equal(fmt.Sprint("the key is gone: ", err), errors.Is(err, store.ErrNotFound), true)

@@ -41,6 +41,7 @@ type planRun struct {
 	who    *caller
 	held   *store.HeldPlan
 	status *mcp.PlanStatus
+	steps  []plan.Step
 	*checkedPlan
 }
 
@@ -51,6 +52,7 @@ func (r *planRun) advance(ctx context.Context) error {
 	if err != nil {
 		return unavailable(err)
 	}
+	r.steps = p.Steps
 	if r.checkedPlan, err = r.g.check(ctx, p); err != nil {
 		return err
 	}
@@ -73,7 +75,7 @@ func (r *planRun) advance(ctx context.Context) error {
 	case a.State == store.Pending:
 		return r.waiting(a)
 	}
-	r.backend.approval = a.ID
+	r.backend.approve(a)
 	err = r.send(ctx, plan.Approval{Shown: a.Plan.Review, Approved: true})
 	if code := tangram.CodeOf(err); code == plan.CodeStale || code == tangram.CodeConfirmationRequired {
 		return r.outdated(ctx, agent.ErrorOf(err))
@@ -151,6 +153,9 @@ func (r *planRun) ask(ctx context.Context) error {
 		}
 	}
 	request.Action = strings.Join(refs, ", ")
+	if request.OverBudget, err = r.overrunOf(ctx, review.Done); err != nil {
+		return err
+	}
 	a, err := r.held.Ask(ctx, r.who.Subject, r.binding, request, r.g.opts.ApprovalTTL)
 	if err != nil {
 		return ofStore(err)

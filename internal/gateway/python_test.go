@@ -51,6 +51,7 @@ func (w *world) receivePayment() {
 }
 
 func (w *world) stockShop() {
+	w.shop.HandleFunc("GET /deny/{id}", func(_ http.ResponseWriter, r *http.Request) { w.ok(w.deny(r.PathValue("id"))) })
 	w.shop.HandleFunc("GET /approve/{id}", func(_ http.ResponseWriter, r *http.Request) { w.decide(r.PathValue("id"), store.Approved) })
 	w.shop.HandleFunc("GET /orders", func(out http.ResponseWriter, r *http.Request) {
 		if r.URL.RawQuery == "" {

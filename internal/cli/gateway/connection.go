@@ -209,7 +209,7 @@ func (p *program) searchConnections(s *session) error {
 }
 
 func (p *program) removeConnection(s *session) error {
-	revoked, err := s.store.RemoveConnection(s.ctx, s.args[0])
+	revoked, err := s.store.RemoveConnection(s.ctx, store.Operator{Name: operator()}, s.args[0])
 	if err != nil {
 		return ifNotFound(err, noConnection(s.args[0]))
 	}

@@ -27,9 +27,10 @@ const (
 
 // A block has, for each of its numbers, what a query can ask about that line. Once shared, it does not change.
 type block struct {
-	First  int64
-	ReadAt int64 // when its lines were last read
-	FullAt int64 // when it was first read with a later line in the log, or 0
+	First   int64
+	ReadAt  int64 // when its lines were last read
+	Settled bool  // no line of it can come or change any more
+	FullAt  int64 // when it was first read with a later line in the log, or 0
 
 	Names                              []string // which the columns index
 	Subject, Connection, Action, Grant []uint16
@@ -75,8 +76,11 @@ func (s *Store) auditSpan(ctx context.Context) (span, error) {
 
 // refresh returns the block with what has been written since it was read, and stores it if it is full and worth that.
 func (s *Store) refresh(ctx context.Context, old *block, within span) (*block, error) {
+	if old.Settled {
+		return old, nil
+	}
 	numbers, fills := old.unsettled(within), old.FullAt == 0 && within.newest >= old.First+blockLines
-	if len(numbers) == 0 && !fills {
+	if len(numbers) == 0 && !fills && old.FullAt == 0 {
 		return old, nil
 	}
 	b := old.clone()
@@ -86,7 +90,7 @@ func (s *Store) refresh(ctx context.Context, old *block, within span) (*block, e
 	if err := s.readLines(ctx, b, numbers); err != nil {
 		return nil, err
 	}
-	if fills || b.FullAt != 0 && len(b.unsettled(within)) == 0 {
+	if b.Settled = b.FullAt != 0 && within.newest >= b.First+blockLines && len(b.unsettled(within)) == 0; fills || b.Settled {
 		var packed bytes.Buffer
 		_ = gob.NewEncoder(&packed).Encode(b) // it is plain data
 		// If this fails, the next reader only has more to do.
@@ -138,54 +142,75 @@ func (s *Store) storedBlock(ctx context.Context, first int64) (*block, error) {
 	return newBlock(first), nil
 }
 
+// cachedBlocks is how many of the newest blocks are kept in memory, at about 70 KB each.
+const cachedBlocks = 1024
+
 // A blockCache has the blocks that this process has read, by their first numbers.
 type blockCache struct {
 	mu     sync.Mutex
 	blocks map[int64]*block
+	span   // of the log when it was last looked at
 }
 
-// A summary is the whole log at one moment.
+func blockOf(number int64) int64 { return number - number%blockLines }
+
+// keeps reports whether a block is among the newest.
+func (sp span) keeps(first int64) bool { return first > sp.newest-cachedBlocks*blockLines }
+
+// trim drops the blocks that a log of that span has no use for.
+func (c *blockCache) trim(to span) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// SQLite numbers lines from 1 again once all have been pruned.
+	b, same := c.blocks[blockOf(to.oldest)], c.oldest == to.oldest && c.oldestAt == to.oldestAt
+	if !same && (b == nil || b.At[to.oldest-b.First] != to.oldestAt) {
+		c.blocks = map[int64]*block{}
+	}
+	maps.DeleteFunc(c.blocks, func(first int64, _ *block) bool { return first < blockOf(to.oldest) || !to.keeps(first) })
+	c.span = to
+}
+
+// A summary reads the log as far as it went at one moment.
 type summary struct {
 	span
-	blocks []*block // the newest first
+	store *Store
 }
 
-// IndexAudit brings this process's summary of the log up to date, as each query does first.
-// For a long log that nobody has summarized, the first time takes some seconds for each million lines.
-func (s *Store) IndexAudit(ctx context.Context) error {
-	_, err := s.summarize(ctx)
-	return err
+// summarize returns one whose newest is 0 for an empty log.
+func (s *Store) summarize(ctx context.Context) (summary, error) {
+	within, err := s.auditSpan(ctx)
+	if errors.Is(err, ErrNotFound) {
+		return summary{store: s}, nil
+	} else if err == nil {
+		s.blocks.trim(within)
+	}
+	return summary{within, s}, err
 }
 
-func (s *Store) summarize(ctx context.Context) (sum summary, err error) {
-	cache := &s.blocks
+// block returns the one that starts at a number, up to date.
+func (sum summary) block(ctx context.Context, first int64) (b *block, err error) {
+	cache := &sum.store.blocks
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if sum.span, err = s.auditSpan(ctx); errors.Is(err, ErrNotFound) {
-		return sum, nil
-	} else if err != nil {
-		return sum, err
-	}
-	start := sum.oldest - sum.oldest%blockLines
-	// SQLite numbers lines from 1 again once all have been pruned.
-	if b := cache.blocks[start]; b == nil || b.At[sum.oldest-start] != sum.oldestAt {
-		cache.blocks = map[int64]*block{}
-	}
-	maps.DeleteFunc(cache.blocks, func(first int64, _ *block) bool { return first < start })
-	for first := start; first <= sum.newest; first += blockLines {
-		b := cache.blocks[first]
-		if b == nil {
-			if b, err = s.storedBlock(ctx, first); err != nil {
-				return sum, err
-			}
+	if b = cache.blocks[first]; b == nil {
+		if b, err = sum.store.storedBlock(ctx, first); err != nil {
+			return nil, err
 		}
-		if b, err = s.refresh(ctx, b, sum.span); err != nil {
-			return sum, err
-		}
-		cache.blocks[first], sum.blocks = b, append(sum.blocks, b)
 	}
-	slices.Reverse(sum.blocks)
-	return sum, nil
+	if b, err = sum.store.refresh(ctx, b, sum.span); err == nil && sum.keeps(first) {
+		cache.blocks[first] = b
+	}
+	return b, err
+}
+
+// IndexAudit reads the summary of the log into memory, as queries otherwise do when they need it.
+// Where no gateway has stored that, it takes some seconds for each million lines.
+func (s *Store) IndexAudit(ctx context.Context) error {
+	sum, err := s.summarize(ctx)
+	for first := blockOf(sum.newest); err == nil && sum.newest > 0 && first >= blockOf(sum.oldest) && sum.keeps(first); first -= blockLines {
+		_, err = sum.block(ctx, first)
+	}
+	return err
 }
 
 // storeBlocks stores the full blocks that are not stored yet, and keeps none in memory, so that a reader starts quickly.
@@ -197,7 +222,7 @@ func (s *Store) storeBlocks(ctx context.Context) error {
 		return err
 	}
 	stored, err := all(ctx, s, scanValue[int64], "SELECT first_line FROM audit_blocks ORDER BY first_line")
-	for first := within.oldest - within.oldest%blockLines; err == nil && first+blockLines <= within.newest; first += blockLines {
+	for first := blockOf(within.oldest); err == nil && first+blockLines <= within.newest; first += blockLines {
 		if _, known := slices.BinarySearch(stored, first); !known {
 			began := time.Now()
 			_, err = s.refresh(ctx, newBlock(first), within)

@@ -20,34 +20,53 @@ type AuditQuery struct {
 	Before                      int64     // only lines with lower numbers; for the next page, give the last number of this one
 }
 
-// each visits the lines that q picks, the newest first, until visit returns false.
-func (sum summary) each(q AuditQuery, visit func(b *block, i int) bool) {
-	since, until, last, outcome := int64(math.MinInt64), int64(math.MaxInt64), sum.newest, q.Outcome.code()
+// bounds returns the times in microseconds, of which the first is included.
+func (q AuditQuery) bounds() (since, until int64) {
+	since, until = math.MinInt64, math.MaxInt64
 	if !q.Since.IsZero() {
 		since = q.Since.UnixMicro()
 	}
 	if !q.Until.IsZero() {
 		until = q.Until.UnixMicro()
 	}
+	return since, until
+}
+
+// each visits the lines that q picks, the newest first, until visit returns false.
+func (sum summary) each(ctx context.Context, q AuditQuery, visit func(b *block, i int) bool) error {
+	last := sum.newest
 	if q.Before > 0 {
 		last = min(last, q.Before-1)
 	}
-	for _, b := range sum.blocks {
-		if b.First > last {
-			continue
+	since, _ := q.bounds()
+	for first := blockOf(last); last > 0 && first >= blockOf(sum.oldest); first -= blockLines {
+		b, err := sum.block(ctx, first)
+		if err != nil || !b.each(q, int(min(last-first, blockLines-1)), int(max(sum.oldest-first, 0)), visit) {
+			return err
 		}
-		subject, connection, action := slices.Index(b.Names, q.Subject), slices.Index(b.Names, q.Connection), slices.Index(b.Names, q.Action)
-		if min(subject, connection, action) < 0 {
-			continue
-		}
-		for i, end := int(min(last-b.First, blockLines-1)), int(max(sum.oldest-b.First, 0)); i >= end; i-- {
-			picked := b.Outcome[i] != 0 && (outcome == 0 || b.Outcome[i] == outcome) && since <= b.At[i] && b.At[i] < until &&
-				(subject == 0 || int(b.Subject[i]) == subject) && (connection == 0 || int(b.Connection[i]) == connection) && (action == 0 || int(b.Action[i]) == action)
-			if picked && !visit(b, i) {
-				return
-			}
+		if latest := slices.Max(b.At); !sum.keeps(first) && latest > 0 && latest+lateCommit.Microseconds() < since {
+			break // all the rest would have to be read, and is older still
 		}
 	}
+	return nil
+}
+
+// each goes down from one index to another, and reports whether visit wants more.
+func (b *block) each(q AuditQuery, from, to int, visit func(b *block, i int) bool) bool {
+	subject, connection, action := slices.Index(b.Names, q.Subject), slices.Index(b.Names, q.Connection), slices.Index(b.Names, q.Action)
+	if min(subject, connection, action) < 0 {
+		return true
+	}
+	outcome := q.Outcome.code()
+	since, until := q.bounds()
+	for i := from; i >= to; i-- {
+		picked := b.Outcome[i] != 0 && (outcome == 0 || b.Outcome[i] == outcome) && since <= b.At[i] && b.At[i] < until &&
+			(subject == 0 || int(b.Subject[i]) == subject) && (connection == 0 || int(b.Connection[i]) == connection) && (action == 0 || int(b.Action[i]) == action)
+		if picked && !visit(b, i) {
+			return false
+		}
+	}
+	return true
 }
 
 // AuditEntries yields all the lines that q picks, the newest first, and holds only a few at a time. An error is the last that it yields.
@@ -74,12 +93,14 @@ func (s *Store) entries(ctx context.Context, q AuditQuery, atOnce int) iter.Seq2
 		sum, err := s.summarize(ctx)
 		for q := q; err == nil; {
 			var numbers []string
-			sum.each(q, func(b *block, i int) bool {
+			err = sum.each(ctx, q, func(b *block, i int) bool {
 				q.Before = b.First + int64(i)
 				numbers = append(numbers, strconv.FormatInt(q.Before, 10))
 				return len(numbers) < atOnce
 			})
-			if len(numbers) == 0 {
+			if err != nil {
+				break
+			} else if len(numbers) == 0 {
 				return
 			}
 			var found []Entry
@@ -142,7 +163,7 @@ func (s *Store) CountAudit(ctx context.Context, q AuditQuery, n int) ([]Bucket, 
 		q.Until = time.UnixMicro(now() + 1)
 	}
 	if q.Since.IsZero() {
-		if q.Since = time.UnixMicro(sum.oldestAt); sum.blocks == nil {
+		if q.Since = time.UnixMicro(sum.oldestAt); sum.newest == 0 {
 			q.Since = q.Until.Add(-day)
 		}
 	}
@@ -152,9 +173,9 @@ func (s *Store) CountAudit(ctx context.Context, q AuditQuery, n int) ([]Bucket, 
 	for i := range buckets {
 		buckets[i].Start = time.UnixMicro(start + int64(i)*width).UTC()
 	}
-	sum.each(q, func(b *block, i int) bool {
+	err = sum.each(ctx, q, func(b *block, i int) bool {
 		buckets[(b.At[i]-start)/width].add(outcomes[b.Outcome[i]])
 		return true
 	})
-	return buckets, nil
+	return buckets, err
 }

@@ -61,10 +61,13 @@ func (n *numbering) enter(b *block) {
 // GrantUses returns the uses of each grant that has any, by its ID. A call that was refused is no use.
 func (s *Store) GrantUses(ctx context.Context) (map[string]Uses, error) {
 	sum, err := s.summarize(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var names numbering
 	found := map[uint64]*Use{}
 	refused, decided := Refused.code(), Decided.code()
-	sum.each(AuditQuery{}, func(b *block, i int) bool {
+	err = sum.each(ctx, AuditQuery{}, func(b *block, i int) bool {
 		if b.Outcome[i] == refused || b.Outcome[i] == decided {
 			return true
 		}
@@ -107,7 +110,7 @@ func (s *Store) ConnectionHealth(ctx context.Context, since time.Time) (map[stri
 	}
 	var names numbering
 	found, start := map[uint32]*finding{}, since.UnixMicro()
-	sum.each(AuditQuery{}, func(b *block, i int) bool {
+	err = sum.each(ctx, AuditQuery{}, func(b *block, i int) bool {
 		key, outcome := names.of(b, b.Connection[i]), outcomes[b.Outcome[i]]
 		f := found[key]
 		if f == nil {
@@ -124,6 +127,9 @@ func (s *Store) ConnectionHealth(ctx context.Context, since time.Time) (map[stri
 		}
 		return true
 	})
+	if err != nil {
+		return nil, err
+	}
 	health, failures := map[string]Health{}, "0"
 	for key, f := range found {
 		health[names.names[key]], failures = f.Health, failures+","+strconv.FormatInt(f.failure, 10)

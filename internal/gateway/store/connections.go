@@ -95,6 +95,7 @@ func (s *Store) AddConnection(ctx context.Context, c *Connection, graph []byte, 
 		}
 		t.exec("DELETE FROM graphs WHERE connection_id = $1", old.ID)
 		t.exec("INSERT INTO graphs VALUES ($1, $2)", c.ID, graph)
+		t.exec("DELETE FROM allowances WHERE grant_id IN (SELECT id FROM grants WHERE connection = $1)", c.Name) // they were for the old one
 		t.setCommands(c.Name, c.SealedCommands)
 		t.exec(`INSERT INTO connections (name, id, origin, settings) VALUES ($1, $2, $2, $3)
 			ON CONFLICT (name) DO UPDATE SET id = excluded.id, settings = excluded.settings`, c.Name, c.ID, settings)
@@ -113,7 +114,7 @@ func (t *tx) keepGraph(c Connection) {
 }
 
 // RemoveConnection forgets a connection with its tokens, events and idempotency keys, and returns how many grants that revoked.
-func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int64, err error) {
+func (s *Store) RemoveConnection(ctx context.Context, by Operator, name string) (revoked int64, err error) {
 	err = s.revise(ctx, func(t *tx) error {
 		var id, origin string
 		t.get(&origin, "SELECT origin FROM connections WHERE name = $1", name)
@@ -128,7 +129,9 @@ func (s *Store) RemoveConnection(ctx context.Context, name string) (revoked int6
 		t.exec("DELETE FROM events WHERE connection = $1", name)
 		t.exec("DELETE FROM event_bodies WHERE connection = $1", name)
 		t.exec("DELETE FROM keyed_calls WHERE origin = $1", origin)
-		revoked = t.exec("UPDATE grants SET revoked_at = $1 WHERE connection = $2 AND revoked_at = 0", now(), name)
+		for grant := ""; t.get(&grant, "SELECT id FROM grants WHERE connection = $1 AND revoked_at = 0 LIMIT 1", name); revoked++ {
+			t.revoke(grant, "grant.revoked", by)
+		}
 		t.expireApprovals()
 		return nil
 	})

@@ -107,7 +107,7 @@ func (r Rate) String() string {
 }
 
 // AddGrant stores g and sets its ID. It revokes the subject's earlier grant of that connection, and returns its ID or "".
-// It fails with [ErrScopeDropped] unless g has all the scopes of that one.
+// It fails with [ErrScopeDropped] unless g has all the scopes of that one, a cap on each of its meters, and any second approver.
 func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err error) {
 	g.ID, g.CreatedAt = newID("grant"), time.UnixMicro(now()).UTC()
 	terms := encodeTerms(g.Terms)
@@ -116,10 +116,13 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 			return ErrNotFound
 		}
 		held := t.termsOf(g.Subject, g.Connection)
-		if slices.ContainsFunc(held.Scopes, func(scope ir.Scope) bool { return !g.HasScope(scope) }) {
+		if slices.ContainsFunc(held.Scopes, func(scope ir.Scope) bool { return !g.HasScope(scope) }) || held.SecondApprover && !g.SecondApprover ||
+			slices.ContainsFunc(held.Budgets, func(b Budget) bool { return !hasMeter(g.Budgets, b.Meter) }) {
 			return ErrScopeDropped
 		}
-		t.get(&replaced, "UPDATE grants SET revoked_at = $1 WHERE subject = $2 AND connection = $3 AND revoked_at = 0 RETURNING id", now(), g.Subject, g.Connection)
+		if t.get(&replaced, "SELECT id FROM grants WHERE subject = $1 AND connection = $2 AND revoked_at = 0", g.Subject, g.Connection) {
+			t.revoke(replaced, "grant.replaced", Operator{Name: g.GrantedBy})
+		}
 		t.expireApprovals()
 		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
 		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
@@ -134,16 +137,24 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 func (s *Store) RevokeGrants(ctx context.Context, by Operator, ids ...string) error {
 	return s.revise(ctx, func(t *tx) error {
 		for _, id := range ids {
-			revoked := act{Event: "grant.revoked", Grant: id}
-			scan := func(row scanner) error { return row.Scan(&revoked.Subject, &revoked.Connection) }
-			if !isText(id) || !t.row(scan, "UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0 RETURNING subject, connection", now(), id) {
+			if !isText(id) || !t.revoke(id, "grant.revoked", by) {
 				return ErrNotFound
 			}
-			t.audit(by, revoked)
 		}
 		t.expireApprovals()
 		return nil
 	})
+}
+
+// revoke reports whether the grant was in force.
+func (t *tx) revoke(id, event string, by Operator) bool {
+	revoked := act{Event: event, Grant: id}
+	scan := func(row scanner) error { return row.Scan(&revoked.Subject, &revoked.Connection) }
+	if !t.row(scan, "UPDATE grants SET revoked_at = $1 WHERE id = $2 AND revoked_at = 0 RETURNING subject, connection", now(), id) {
+		return false
+	}
+	t.audit(by, revoked)
+	return true
 }
 
 const selectGrants = "SELECT id, subject, connection, created_at, revoked_at, terms FROM grants "

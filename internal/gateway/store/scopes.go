@@ -9,8 +9,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// ErrScopeDropped says that a grant lacks a scope of the one that it would replace.
-var ErrScopeDropped = errors.New("the grant in force has a scope that the new one lacks")
+// ErrScopeDropped says that a grant lacks a scope, a budget or the second approver of the one that it would replace.
+var ErrScopeDropped = errors.New("the grant in force has a limit that the new one lacks")
 
 // HasScope reports whether t has one that says the same as scope.
 func (t *Terms) HasScope(scope ir.Scope) bool {

@@ -123,16 +123,33 @@ func (s *Store) SpendAfter(ctx context.Context, p Payer, charges []Charge) (over
 	return over, err
 }
 
-// carrySpending starts the meter of each of g's budgets with what was last counted of the same thing over another period.
+// carrySpending starts each meter that is new to the subject's grant with the most that has been counted of the same thing over any period.
 func (t *tx) carrySpending(g *Grant, held []Budget) {
+	var fresh []Charge
 	for _, b := range g.Budgets {
-		if !slices.ContainsFunc(held, func(old Budget) bool { return old.Meter == b.Meter }) {
-			t.exec(`INSERT INTO spending SELECT subject, connection, counted, CAST($4 AS TEXT), changed_at, ledger FROM spending
-				WHERE subject = $1 AND connection = $2 AND counted = $3 ORDER BY changed_at DESC, LENGTH(ledger) DESC LIMIT 1
-				ON CONFLICT (subject, connection, counted, period) DO UPDATE SET ledger = excluded.ledger, changed_at = excluded.changed_at`,
-				g.Subject, g.Connection, b.counted(), string(b.Per))
+		if !hasMeter(held, b.Meter) {
+			fresh = append(fresh, Charge{Budget: b})
 		}
 	}
+	at := now()
+	t.changeLedgers(g.Payer(), fresh, func(c Charge, own ledger) {
+		for period := range periods {
+			other := ledger{}
+			t.get(jsonColumn{&other}, "SELECT ledger FROM spending WHERE subject = $1 AND connection = $2 AND counted = $3 AND period = $4",
+				g.Subject, g.Connection, c.counted(), string(period))
+			if other.total(c.Meter, at).Over(own.total(c.Meter, at)) {
+				clear(own)
+				for end, amount := range other { // a longer period's last slot ends in the future
+					end = min(end, slotOf(c.Meter, at))
+					own[end] = own[end].Plus(amount)
+				}
+			}
+		}
+	})
+}
+
+func hasMeter(budgets []Budget, m Meter) bool {
+	return slices.ContainsFunc(budgets, func(b Budget) bool { return b.Meter == m })
 }
 
 // Spending is what has been spent, as it was at one moment.

@@ -16,9 +16,9 @@ from tangram_runtime.testing import Fake
 TABLE = Table(Path(os.environ["TABLE"]).read_bytes())
 
 
-def approve(approval):
+def approve(approval, route="/approve/"):
     connection = HTTPConnection(os.environ["SHOP"].removeprefix("http://"))
-    connection.request("GET", "/approve/" + approval)
+    connection.request("GET", route + approval)
     connection.getresponse().read()
     connection.close()
 
@@ -81,6 +81,13 @@ def test_calls(kind, address):
             await done(client.close())
 
     asyncio.run(run())
+
+
+def test_a_denial_has_its_reason():
+    denied = Gateway(approval_wait=60, on_approval=lambda approval: approve(approval, "/deny/"))
+    with pytest.raises(TangramError, match='not "today", 100%') as raised:
+        StdlibClient(TABLE, transport=denied).call("Orders.Create", {"item": "gold"})
+    assert raised.value.code == "policy_denied"
 
 
 def test_a_typed_none_is_left_out():
