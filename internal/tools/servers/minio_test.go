@@ -16,27 +16,13 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
-// Amazon's document for S3 declares an object's content as XML.
-const objectsAreFiles = `overlay: 1.1.0
-info: {title: Objects are files, version: "1"}
-actions:
-  - target: $.paths['/{Bucket}/{Key}'].put.requestBody.content['text/xml']
-    remove: true
-  - target: $.paths['/{Bucket}/{Key}'].put.requestBody.content
-    update: {application/octet-stream: {schema: {type: string, format: binary}}}
-  - target: $.paths['/{Bucket}/{Key}'].get.responses['200'].content['text/xml']
-    remove: true
-  - target: $.paths['/{Bucket}/{Key}'].get.responses['200'].content
-    update: {application/octet-stream: {schema: {type: string, format: binary}}}
-`
-
 // The document is Amazon's for S3. Every surface signs, with temporary keys. Anyone may read the
 // buckets, so that plain HTTP can give the truth, but the server checks a signature wherever there is one.
 func TestMinIO(t *testing.T) {
 	testenv.NeedAll(t)
 	dir := begin(t)
 	address, _ := freeAddress(t)
-	s := &server{name: "minio", url: "http://" + address, document: readFile(t, testenv.Document(t, "amazonaws.com/s3.json")), overlay: objectsAreFiles, jobArguments: awkwardKeys, jobs: minioJobs}
+	s := &server{name: "minio", url: "http://" + address, document: readFile(t, testenv.Document(t, "amazonaws.com/s3.json")), jobArguments: awkwardKeys, jobs: minioJobs}
 	env := []string{"MINIO_ROOT_USER=" + username, "MINIO_ROOT_PASSWORD=" + password, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_CALLHOME_ENABLE=off"}
 	program{path: installed(t, "minio/bin/minio"), dir: dir, env: env}.serve(t, s.url+"/minio/health/cluster", "server", "--address", address, "data")
 
@@ -50,9 +36,7 @@ func TestMinIO(t *testing.T) {
 	}
 	id, key, token := assumeRole(t, s.url)
 	ambient := []string{"AWS_ACCESS_KEY_ID=" + id, "AWS_SECRET_ACCESS_KEY=" + key, "AWS_SESSION_TOKEN=" + token}
-	s.probe(t, ambient, probing{checked: 20, mismatches: []string{
-		"GET /{Bucket}#policy: the response 200 came as application/json", "GET /{Bucket}/{Key}: the response 200 came as binary/octet-stream",
-	}})
+	s.probe(t, ambient, probing{checked: 20, mismatches: []string{"GET /{Bucket}#policy: the response 200 came as application/json"}})
 	s.runJobs(t, ambient, slices.Concat(untyped, typed)...)
 	s.runJobs(t, []string{"hmac=" + id + ":" + key + ":" + token}, "gateway")
 
