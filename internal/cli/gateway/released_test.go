@@ -26,6 +26,10 @@ func TestAReleasedStoreOpens(t *testing.T) {
 
 	r := s.serve("--listen", "127.0.0.1:0", "--keep-audit", "0", "--keep-events", "0", "--keep-calls", "0")
 	s.contains(invoke(r.address, s.ok("token", "agent").Data.Token, loan("b1", `,"idempotencyKey":"k"`)).text, "Kept answer")
+	s.grantLoans("agent", "--permit", "--max-mutations", "0/day")
+	s.ok("approval", "deny", invoke(r.address, s.ok("token", "agent").Data.Token, loan("b2", "")).Error.Approval, "--reason", "no")
+	s.contains(s.ok("audit", "--outcome", "decision").text, "grant.replaced", "approval.denied")
+	s.contains(s.ok("audit", "--outcome", "ok", "--action", "Books.Borrow").text, `"replayed":true`)
 	const body = `{"n":1}`
 	mac := hmac.New(sha256.New, []byte("hook-secret"))
 	mac.Write([]byte(body))
