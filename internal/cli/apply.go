@@ -36,12 +36,10 @@ again, and a finished one sends nothing.
 }
 
 func (con *program) apply(c *cli.Context) error {
-	args := c.Args().Slice()
-	if len(args) < 2 {
-		_, err := console.Arguments(c, "SOURCE", "FILE")
+	sources, file, err := sourcesAndFile(c)
+	if err != nil {
 		return err
 	}
-	sources, file := args[:len(args)-1], args[len(args)-1]
 	if c.IsSet("mark-done") && c.IsSet("resend") {
 		return console.InvalidArguments("a step has happened or it has not; give --mark-done or --resend")
 	}

@@ -54,12 +54,10 @@ func newEngine() *script.Engine {
 }
 
 func (con *program) script(c *cli.Context) error {
-	args := c.Args().Slice()
-	if len(args) < 2 {
-		_, err := console.Arguments(c, "SOURCE", "FILE")
+	sources, file, err := sourcesAndFile(c)
+	if err != nil {
 		return err
 	}
-	sources, file := args[:len(args)-1], args[len(args)-1]
 	limits, err := console.ScriptLimits(c)
 	if err != nil {
 		return err
@@ -88,6 +86,16 @@ func (con *program) script(c *cli.Context) error {
 	}
 	outcome, failure := newEngine().Run(c.Context, s)
 	return con.printOutcome(outcome, cmp.Or(failure, saveRehearsal(layer.rehearsal)))
+}
+
+// sourcesAndFile splits the arguments "SOURCE... FILE".
+func sourcesAndFile(c *cli.Context) (sources []string, file string, err error) {
+	args := c.Args().Slice()
+	if len(args) < 2 {
+		_, err = console.Arguments(c, "SOURCE", "FILE")
+		return nil, "", err
+	}
+	return args[:len(args)-1], args[len(args)-1], nil
 }
 
 // readArgument reads the FILE that follows some sources, and returns what errors call it.
