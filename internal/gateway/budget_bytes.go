@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
+	"sync/atomic"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
@@ -21,7 +23,7 @@ type byteMeter struct {
 	call      *call
 	ctx       context.Context
 	charges   []store.Charge
-	uncounted int64
+	uncounted atomic.Int64 // a timeout may close the body while it is being read
 }
 
 func (c *call) newByteMeter(ctx context.Context, charges []store.Charge) *byteMeter {
@@ -45,14 +47,14 @@ func (m *byteMeter) around(body io.ReadCloser) io.ReadCloser {
 // countRefusal counts the body of an API's error.
 func (m *byteMeter) countRefusal(err error) {
 	if refused, ok := errtype.As[*tangram.APIError](err); ok {
-		m.uncounted = int64(len(refused.Body))
+		m.uncounted.Store(int64(len(refused.Body)))
 		_ = m.count() // there is nothing left to cut off
 	}
 }
 
 func (m *byteMeter) Read(p []byte) (int, error) {
 	n, err := m.ReadCloser.Read(p)
-	if m.uncounted += int64(n); err == nil && m.uncounted >= meterBytes {
+	if m.uncounted.Add(int64(n)) >= meterBytes && err == nil {
 		if over := m.count(); m.call.target.Action.Effect == ir.Stateless && m.call.ticket.Approval == "" {
 			err = over
 		}
@@ -67,15 +69,15 @@ func (m *byteMeter) Close() error {
 
 // count returns an error if the bytes did not fit, or could not be counted.
 func (m *byteMeter) count() error {
-	if m.uncounted == 0 || m.charges == nil {
+	c, bytes, charges := m.call, m.uncounted.Swap(0), slices.Clone(m.charges)
+	if bytes == 0 || charges == nil {
 		return nil
 	}
-	for i := range m.charges {
-		m.charges[i].Amount = store.AmountOf(m.uncounted)
+	for i := range charges {
+		charges[i].Amount = store.AmountOf(bytes)
 	}
-	c := m.call
-	over, err := c.g.store.SpendAfter(m.ctx, c.grant.Payer(), m.charges)
-	if m.uncounted = 0; err != nil {
+	over, err := c.g.store.SpendAfter(m.ctx, c.grant.Payer(), charges)
+	if err != nil {
 		c.g.log.Error("the bytes of a response were not counted", "subject", c.who.Subject, "action", c.target.Key(), "cause", err.Error())
 		return unavailable(err)
 	} else if over != nil {

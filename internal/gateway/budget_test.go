@@ -119,6 +119,9 @@ func testSums(b *bank) {
 	b.passes(`{"action":"Accounts.Delete","input":{"id":"a"}}`)
 	b.waits(`{"action":"Accounts.Delete","input":{"id":"a"}}`, "4 mutations per hour")
 	b.contains(b.ask(b.agent, "/v1/bootstrap", "").text, `{"measure":"sum","input":"amount","per":"day","max":"0.3","spent":"0.300000001"}`)
+	b.waits(`{"action":"Batches.Create","input":{"body":[]}}`)
+	grant := must(b.store.Grants(b.Context(), "agent", false))[0]
+	b.equal("never used", must(b.store.GrantUses(b.Context()))[grant.ID].Unused(&grant), []string{"Batches.Create"})
 }
 
 func testCountedValues(b *bank) {
@@ -287,6 +290,7 @@ func testPlanBudgets(b *bank) {
 	b.decide(again, store.Approved)
 	b.script(applying(fits.Plan.ID), "", 1)
 	b.spent("11")
+	b.contains(b.script(`{"code":"await api.payments.create({id: 'a', amount: 1})"}`, "script_failed", 0).Text, "confirmation_required", "budget")
 
 	over := b.script(paying("1", "-1", "2"), "confirmation_required", 0)
 	b.contains(question(over.Error.Approval), "in step 2 amount is negative")

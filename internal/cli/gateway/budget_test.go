@@ -31,7 +31,7 @@ func TestSafeguardFlags(t *testing.T) {
 	s.grantLoans("agent", "--permit", "--max-sum", "days=20/day", "--max-bytes", "1.5KiB/hour", "--expires", "30d", "--second-approver")
 	s.contains(s.grantLoans("agent", "--permit", "--max-sum", "days=30/day").Data.Summary,
 		"30 of days per day, counted in Books.Borrow", "1536 bytes per hour", "The grant ends at", "may not approve")
-	s.contains(s.ok("grant", "list").text, `"max":"30","spent":"0"`)
+	s.contains(s.ok("grant", "list").text, `"spending":[`, `"spent":"0"`)
 }
 
 func TestDecidingOnTheCommandLine(t *testing.T) {

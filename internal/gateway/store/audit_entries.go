@@ -72,12 +72,20 @@ func scanEntry(row scanner, e *Entry) error {
 		Reason    string `json:"reason"`
 	}
 	_ = json.Unmarshal(e.Line, &l) // the gateway wrote it
-	e.Action, e.Outcome = l.Action[strings.IndexByte(l.Action, '#')+1:], outcomeOf(l.Outcome, l.ErrorType, l.Code)
+	e.Action, e.Outcome = actionOf(l.Action), outcomeOf(l.Outcome, l.ErrorType, l.Code)
 	e.Target, e.Code, e.Grant, e.Approval, e.Allowance, e.Replayed = l.Target, l.Code, l.Grant, l.Approval, l.Allowance, l.Replayed
 	if e.Outcome == Decided {
 		e.Event, e.By, e.Reason = l.Event, l.Principal, l.Reason
 	}
 	return err
+}
+
+// actionOf returns the REF in an action's ID or a binding's key. It leaves a plan's list of them as it is.
+func actionOf(name string) string {
+	if !strings.Contains(name, ", ") {
+		name, _, _ = strings.Cut(name[strings.IndexByte(name, '#')+1:], "@")
+	}
+	return name
 }
 
 func outcomeOf(outcome, errorType, code string) Outcome {

@@ -21,8 +21,8 @@ type Uses map[string]Use
 // Unused returns, in order, the actions that g allows and has no use of.
 func (u Uses) Unused(g *Grant) (actions []string) {
 	for _, rule := range g.Rules {
-		if rule.Decision != ir.Denied && u[rule.Action].Calls == 0 {
-			actions = append(actions, rule.Action)
+		if action := actionOf(rule.Action); rule.Decision != ir.Denied && u[action].Calls == 0 {
+			actions = append(actions, action)
 		}
 	}
 	slices.Sort(actions)
