@@ -20,7 +20,7 @@ for await (const event of gatewayEvents(client)) {
   break;
 }
 const denied = gateway({ approvalWait: 60000, onApproval: (id) => fetch(process.env.SHOP + "/deny/" + id) });
-await createClient({ transport: denied, policy: { allow: ["*"] } }).orders.delete({ id: "1" }).catch((e) => console.log(e.code, e.message.includes("100%")));`
+await createClient({ transport: denied }).orders.delete({ id: "1" }).catch((e) => console.log(e.code, e.message.includes("100%")));`
 	tsc, node := testenv.Tool(t, "tsc"), testenv.Tool(t, "node")
 	w := newWorld(t, filepath.Join(t.TempDir(), "store.db"))
 	w.receivePayment()
@@ -29,6 +29,6 @@ await createClient({ transport: denied, policy: { allow: ["*"] } }).orders.delet
 		w.file(filepath.Join("shop", file.Path), string(file.Data))
 	}
 	testenv.Run(t, w.dir, nil, tsc, "-p", "shop")
-	env := []string{"TANGRAM_GATEWAY=" + w.url, "TANGRAM_GATEWAY_TOKEN=" + w.grant("agent", consent.Offer{Policy: ir.Policy{Allow: []string{"Photos.Add", "Orders.Delete"}}, Events: []string{"*"}}), "SHOP=" + w.shopURL}
+	env := []string{"TANGRAM_GATEWAY=" + w.url, "TANGRAM_GATEWAY_TOKEN=" + w.grant("agent", consent.Offer{Policy: ir.Policy{Allow: []string{"Orders.Delete"}}, Events: []string{"*"}}), "SHOP=" + w.shopURL}
 	w.equal("printed", testenv.Run(t, w.dir, env, node, w.file("main.mjs", script)), "agent shop allow undefined 60000\norder.paid orderPaid paid\npolicy_denied true\n")
 }
