@@ -153,6 +153,7 @@ func (c *call) ask(ctx context.Context, binding string) (store.Approval, error) 
 	if len(r.Input) > maxApprovalBytes {
 		return store.Approval{}, c.refuse(tangram.CodeInvalidInput, "an input that a person must approve has at most %d bytes, files apart", maxApprovalBytes)
 	}
+	r.Change = c.change(ctx, binding)
 	return c.g.store.AskApproval(ctx, c.who.Subject, binding, r, c.g.opts.ApprovalTTL)
 }
 

@@ -17,11 +17,12 @@ import (
 
 // A ListenConfig says where to listen, and who may connect.
 type ListenConfig struct {
-	Address   string      // unix:PATH or HOST:PORT
-	TLS       *tls.Config // nil for plain HTTP
-	PlainHTTP bool        // beyond loopback too
-	Mode      fs.FileMode // of a socket; by default only its owner can open it
-	Owner     *[2]int     // a socket's user and group, with -1 for either to stay
+	Address      string      // unix:PATH or HOST:PORT
+	TLS          *tls.Config // nil for plain HTTP
+	PlainHTTP    bool        // beyond loopback too
+	OnlyLoopback bool        // even with TLS
+	Mode         fs.FileMode // of a socket; by default only its owner can open it
+	Owner        *[2]int     // a socket's user and group, with -1 for either to stay
 }
 
 // ErrExposed is the refusal to take tokens unencrypted from a network.
@@ -48,7 +49,7 @@ func (p ListenConfig) Listen() (*Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !resolved.IP.IsLoopback() && p.TLS == nil && !p.PlainHTTP {
+	if !resolved.IP.IsLoopback() && (p.OnlyLoopback || p.TLS == nil && !p.PlainHTTP) {
 		return nil, ErrExposed
 	}
 	l, err := net.ListenTCP("tcp", resolved)

@@ -29,6 +29,22 @@ func (g *Gateway) Serve(ctx context.Context, l *Listener, ready func() error) er
 		return errors.Join(err, l.Close())
 	}
 	defer leave()
+	return l.serve(ctx, server, g.log, g.opts.Grace, func() error {
+		g.log.Info("serving", "address", l.Address, "replica", g.id)
+		return ready()
+	}, func() { close(g.stopping) })
+}
+
+// ServePages is like [Gateway.Serve], for a handler whose requests are short.
+func (l *Listener) ServePages(ctx context.Context, handler http.Handler, log *slog.Logger, ready func() error) error {
+	const grace = 5 * time.Second
+	return l.serve(ctx, &http.Server{
+		Handler: handler, TLSConfig: l.tls, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+	}, log, grace, ready, func() {})
+}
+
+func (l *Listener) serve(ctx context.Context, server *http.Server, log *slog.Logger, grace time.Duration, ready func() error, stopping func()) error {
 	failed := make(chan error, 1)
 	go func() {
 		if l.tls != nil {
@@ -37,25 +53,25 @@ func (g *Gateway) Serve(ctx context.Context, l *Listener, ready func() error) er
 			failed <- server.Serve(l)
 		}
 	}()
-	g.log.Info("serving", "address", l.Address, "replica", g.id)
-	if err = ready(); err == nil {
+	err := ready()
+	if err == nil {
 		select {
 		case err = <-failed:
 			failed <- err
 		case <-ctx.Done():
 		}
 	}
-	close(g.stopping)
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), g.opts.Grace)
+	stopping()
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 	defer cancel()
-	if server.Shutdown(grace) != nil {
-		g.log.Warn("calls were still under way at the end of the grace period")
+	if server.Shutdown(ctx) != nil {
+		log.Warn("calls were still under way at the end of the grace period")
 		_ = server.Close() // Shutdown has closed the listener, which is all that can fail
 	}
 	if ended := <-failed; err == nil && !errors.Is(ended, http.ErrServerClosed) {
 		err = ended
 	}
-	g.log.Info("stopped")
+	log.Info("stopped")
 	return err
 }
 

@@ -38,7 +38,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
   tangram-gateway exec agent -- ./my-agent
   tangram-gateway approval list`,
 		Commands: []*cli.Command{
-			p.serveCommand(), p.connectionCommand(), p.grantCommand(), p.tokenCommand(),
+			p.serveCommand(), p.consoleCommand(), p.connectionCommand(), p.grantCommand(), p.tokenCommand(),
 			p.approvalCommand(), p.allowanceCommand(), p.auditCommand(), p.execCommand(), p.keyCommand(),
 		},
 	}

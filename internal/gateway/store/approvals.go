@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent/plan"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -52,6 +53,7 @@ type Request struct {
 	BrokenRules string            `json:"brokenRules,omitempty"` // in words, if a rule is why it is asked
 	OverBudget  *Overrun          `json:"overBudget,omitempty"`  // if a budget is why it is asked
 	Like        *Likeness         `json:"like,omitempty"`        // if an allowance could confirm it
+	Change      *plan.StepReview  `json:"change,omitempty"`      // a call's before and after, if that was read
 	Plan        *PlanRequest      `json:"plan,omitempty"`
 }
 

@@ -127,7 +127,7 @@ func (b *Browser) identify(ctx context.Context, token *oauth2.Token, nonce strin
 	if _, err := b.Provider.subjectOf(claims); err != nil || slices.ContainsFunc(slices.Collect(maps.Keys(b.Keep)), absent) {
 		b.addUserInfo(ctx, token, id.Subject, claims)
 	}
-	who := Identity{Expires: time.Now().Add(b.Lifetime), Claims: Claims{}}
+	who := Identity{Expires: time.Now().Add(b.Lifetime), Claims: Claims{}, Aliases: claims.aliases()}
 	for name, wanted := range b.Keep {
 		var kept []any
 		for _, value := range claims.Values(name) {

@@ -16,6 +16,8 @@ type Identity struct {
 	Subject string
 	Expires time.Time
 	Claims  Claims
+	// Aliases are the other names by which the person may go. They are not verified, so they may only refuse.
+	Aliases []string `json:",omitempty"`
 }
 
 // Claims are what a token says, by name.
@@ -47,6 +49,17 @@ func (c Claims) Values(name string) (values []string) {
 	return values
 }
 
+func (c Claims) aliases() (names []string) {
+	for _, claim := range []string{"sub", "email", "preferred_username", "upn", "oid"} {
+		if name, _ := c[claim].(string); name != "" && len(name) <= maxSubjectBytes {
+			names = append(names, name)
+		}
+	}
+	return unique(names)
+}
+
+const maxSubjectBytes = 255
+
 // verify checks a token's signature, issuer and time.
 func (p *Provider) verify(ctx context.Context, raw string) (*oidc.IDToken, Claims, error) {
 	if strings.Count(raw, ".") != 2 {
@@ -64,9 +77,8 @@ func (p *Provider) verify(ctx context.Context, raw string) (*oidc.IDToken, Claim
 
 // subjectOf refuses an address that the provider has not verified, since anyone could have typed it.
 func (p *Provider) subjectOf(claims Claims) (string, error) {
-	const maxBytes = 255
 	subject, _ := claims.find(p.claim).(string)
-	if subject == "" || len(subject) > maxBytes || strings.ContainsFunc(subject, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if subject == "" || len(subject) > maxSubjectBytes || strings.ContainsFunc(subject, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return "", fmt.Errorf("the token has no name in its claim %s", p.claim)
 	}
 	verified := claims.find(p.claim + "_verified")

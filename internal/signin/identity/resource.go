@@ -58,7 +58,7 @@ func (r *Resource) Verify(ctx context.Context, raw string) (Identity, error) {
 			return Identity{}, fmt.Errorf("%w, %s", ErrScope, scope)
 		}
 	}
-	return Identity{subject, token.Expiry, claims}, nil
+	return Identity{subject, token.Expiry, claims, claims.aliases()}, nil
 }
 
 func (r *Resource) audiences() []string {
