@@ -29,33 +29,40 @@ func (u Uses) Unused(g *Grant) (actions []string) {
 	return slices.Compact(actions)
 }
 
-// A numbering gives the names of all blocks numbers in common, which are quicker to compare.
+// A numbering gives the names in one column of all blocks numbers from 0, which can index a slice.
 type numbering struct {
 	names   []string
-	numbers map[string]uint32
+	numbers map[string]int
 	block   *block
-	ofBlock []uint32
+	ofBlock []int // each plus one, or 0 until it is asked for
 }
 
-func (n *numbering) of(b *block, index uint16) uint32 {
+func (n *numbering) of(b *block, index uint16) int {
 	if n.block != b {
-		n.enter(b)
+		n.block, n.ofBlock = b, make([]int, len(b.Names))
 	}
-	return n.ofBlock[index]
+	if n.ofBlock[index] == 0 {
+		n.ofBlock[index] = n.number(b.Names[index]) + 1
+	}
+	return n.ofBlock[index] - 1
 }
 
-func (n *numbering) enter(b *block) {
-	if n.block, n.ofBlock = b, n.ofBlock[:0]; n.numbers == nil {
-		n.numbers = map[string]uint32{}
+func (n *numbering) number(name string) int {
+	if n.numbers == nil {
+		n.numbers = map[string]int{}
 	}
-	for _, name := range b.Names {
-		number, known := n.numbers[name]
-		if !known {
-			number = uint32(len(n.names)) //nolint:gosec // the memory would end first
-			n.numbers[name], n.names = number, append(n.names, name)
-		}
-		n.ofBlock = append(n.ofBlock, number)
+	if _, known := n.numbers[name]; !known {
+		n.numbers[name], n.names = len(n.names), append(n.names, name)
 	}
+	return n.numbers[name]
+}
+
+// itemAt returns an item of a list, which it first makes long enough.
+func itemAt[T any](list *[]T, i int) *T {
+	if i >= len(*list) {
+		*list = append(*list, make([]T, i+1-len(*list))...)
+	}
+	return &(*list)[i]
 }
 
 // GrantUses returns the uses of each grant that has any, by its ID. A call that was refused is no use.
@@ -64,28 +71,26 @@ func (s *Store) GrantUses(ctx context.Context) (map[string]Uses, error) {
 	if err != nil {
 		return nil, err
 	}
-	var names numbering
-	found := map[uint64]*Use{}
+	type tally struct{ calls, last int64 }
+	var grants, actions numbering
+	var tallies [][]tally
 	refused, decided := Refused.code(), Decided.code()
 	err = sum.each(ctx, AuditQuery{}, func(b *block, i int) bool {
-		if b.Outcome[i] == refused || b.Outcome[i] == decided {
-			return true
-		}
-		key := uint64(names.of(b, b.Grant[i]))<<32 | uint64(names.of(b, b.Action[i]))
-		if use := found[key]; use != nil {
-			use.Calls++
-		} else {
-			found[key] = &Use{1, time.UnixMicro(b.At[i]).UTC()}
+		if b.Outcome[i] != refused && b.Outcome[i] != decided {
+			t := itemAt(itemAt(&tallies, grants.of(b, b.Grant[i])), actions.of(b, b.Action[i]))
+			*t = tally{t.calls + 1, max(t.last, b.At[i])}
 		}
 		return true
 	})
 	byGrant := map[string]Uses{}
-	for key, use := range found {
-		grant, action := names.names[key>>32], names.names[key&(1<<32-1)]
-		if byGrant[grant] == nil {
-			byGrant[grant] = Uses{}
+	for grant, row := range tallies {
+		uses := make(Uses, min(len(row), 256))
+		for action, t := range row {
+			if t.calls > 0 {
+				uses[actions.names[action]] = Use{int(t.calls), time.UnixMicro(t.last).UTC()}
+			}
 		}
-		byGrant[grant][action] = *use
+		byGrant[grants.names[grant]] = uses
 	}
 	return byGrant, err
 }
@@ -109,14 +114,10 @@ func (s *Store) ConnectionHealth(ctx context.Context, since time.Time) (map[stri
 		failure int64 // the number of its line
 	}
 	var names numbering
-	found, start := map[uint32]*finding{}, since.UnixMicro()
+	var found []finding
+	start := since.UnixMicro()
 	err = sum.each(ctx, AuditQuery{}, func(b *block, i int) bool {
-		key, outcome := names.of(b, b.Connection[i]), outcomes[b.Outcome[i]]
-		f := found[key]
-		if f == nil {
-			f = new(finding)
-			found[key] = f
-		}
+		f, outcome := itemAt(&found, names.of(b, b.Connection[i])), outcomes[b.Outcome[i]]
 		if b.At[i] >= start {
 			f.add(outcome)
 		}
