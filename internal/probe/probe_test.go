@@ -48,7 +48,7 @@ func newSite(t *testing.T, document string, answers map[string]string) *site {
 			if name, value, isHeader := strings.Cut(strings.TrimSpace(line), ": "); isHeader {
 				w.Header().Set(name, value)
 			} else {
-				fmt.Sscanf(line, "status %d", &status)
+				_, _ = fmt.Sscanf(line, "status %d", &status)
 			}
 		}
 		w.WriteHeader(status)
