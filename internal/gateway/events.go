@@ -143,24 +143,30 @@ func (g *Gateway) readEvents(ctx context.Context, who *caller, want choice, limi
 	a, err := who.choose(want)
 	if err != nil {
 		return err
-	} else if a.connection.PerUser != nil { // it may have some from before it was
-		return agent.Errorf(tangram.CodePolicyDenied, "%s is per-user, so its events are nobody's", a.connection.Name)
-	} else if len(a.grant.Events) == 0 {
-		return agent.Errorf(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", a.connection.Name, who.Subject)
 	}
-	u, err := g.open(ctx, a.connection)
+	return g.readEventsOf(ctx, a.connection, &a.grant.Grant, limit, page)
+}
+
+// readEventsOf gives events as the grant's subject may see them.
+func (g *Gateway) readEventsOf(ctx context.Context, c *connection, grant *store.Grant, limit int, page *eventPage) error {
+	if c.PerUser != nil { // it may have some from before it was
+		return agent.Errorf(tangram.CodePolicyDenied, "%s is per-user, so its events are nobody's", c.Name)
+	} else if len(grant.Events) == 0 {
+		return agent.Errorf(tangram.CodePolicyDenied, "the grant of %s to %s names no events; the gateway's operator can add them with --events", c.Name, grant.Subject)
+	}
+	u, err := g.open(ctx, c)
 	if err != nil {
 		return err
 	}
-	events, err := g.store.Events(ctx, a.connection.Name, page.Cursor, limit)
+	events, err := g.store.Events(ctx, c.Name, page.Cursor, limit)
 	if err != nil {
 		return unavailable(err)
 	}
 	page.Events = []typedEvent{}
 	for _, e := range events {
 		page.Cursor = e.Number
-		if slices.ContainsFunc(a.grant.Events, func(pattern string) bool { return ir.Glob(pattern, e.Type) }) {
-			e.Payload = tangram.HideFields(u.HidePayload(e.Payload), ir.HiddenFields(a.grant.Scopes))
+		if slices.ContainsFunc(grant.Events, func(pattern string) bool { return ir.Glob(pattern, e.Type) }) {
+			e.Payload = tangram.HideFields(u.HidePayload(e.Payload), ir.HiddenFields(grant.Scopes))
 			page.Events = append(page.Events, typedEvent{e, u.WebhookOf(e.Type)})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"mime/multipart"
 	"os"
 	"path"
@@ -197,12 +198,18 @@ func (fl *files) close() {
 // isOwnFile reports whether a file holds the gateway's keys or store, or a secret of any connection.
 func (g *Gateway) isOwnFile(file fs.FileInfo) bool {
 	paths := slices.Concat(g.opts.PrivateFiles, g.store.Files(), []string{g.keys.Path()})
-	for _, c := range g.snapshot.Load().connections { // authenticating the caller has loaded them
+	s := g.snapshot.Load() // authenticating the caller has loaded it
+	var references []string
+	for _, p := range s.pushes {
+		references = append(references, p.References...)
+	}
+	for _, c := range s.connections {
 		paths = append(paths, c.ClientCert, c.ClientKey) // the first may hold the key too
-		for _, reference := range c.Secrets {
-			if path, ok := strings.CutPrefix(reference, "file:"); ok {
-				paths = append(paths, path)
-			}
+		references = slices.AppendSeq(references, maps.Values(c.Secrets))
+	}
+	for _, reference := range references {
+		if path, ok := strings.CutPrefix(reference, "file:"); ok {
+			paths = append(paths, path)
 		}
 	}
 	return slices.ContainsFunc(paths, func(path string) bool {

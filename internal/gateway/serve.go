@@ -75,7 +75,7 @@ func (l *Listener) serve(ctx context.Context, server *http.Server, log *slog.Log
 	return err
 }
 
-// join tells the other replicas that this one is alive until leave is called, and prunes the store meanwhile.
+// join tells the other replicas that this one is alive until leave is called, and meanwhile prunes the store and pushes events.
 func (g *Gateway) join(ctx context.Context, l *Listener) (leave func(), err error) {
 	self := store.Replica{ID: g.id, Address: l.Address}
 	self.Host, _ = os.Hostname()
@@ -97,6 +97,9 @@ func (g *Gateway) join(ctx context.Context, l *Listener) (leave func(), err erro
 	tasks.Go(func() {
 		g.every(ctx, 10*time.Minute, "pruning", func() error { return g.store.Prune(ctx, g.opts.Retention) })
 	})
+	if !l.Private { // which lasts only as long as one command
+		tasks.Go(func() { g.pushEvents(ctx) })
+	}
 	return func() {
 		cancel()
 		tasks.Wait()

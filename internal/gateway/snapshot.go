@@ -19,6 +19,7 @@ type snapshot struct {
 	revision    int64
 	connections map[string]*connection      // by name
 	grants      map[string]*lazy[liveGrant] // those in force, by ID
+	pushes      []store.PushState           // as they were then
 	bySubject   sync.Map                    // the grants of each caller from the identity provider
 }
 
@@ -106,6 +107,9 @@ func (g *Gateway) reload(ctx context.Context, revision int64, old *snapshot) (*s
 		old = new(snapshot)
 	}
 	s := &snapshot{revision: revision, connections: map[string]*connection{}, grants: map[string]*lazy[liveGrant]{}}
+	if s.pushes, err = g.store.Pushes(ctx); err != nil {
+		return nil, err
+	}
 	for _, c := range connections {
 		s.connections[c.Name] = &connection{Connection: c}
 		if known := old.connections[c.Name]; known != nil && known.ID == c.ID {

@@ -82,7 +82,8 @@ func budgetOf(measure store.Measure, text string) (b store.Budget, ok bool) {
 // A listedGrant is a grant with what has become of it.
 type listedGrant struct {
 	store.Grant
-	Spending []store.Balance `json:"spending,omitempty"`
+	Spending []store.Balance  `json:"spending,omitempty"`
+	Pushed   *store.PushState `json:"pushed,omitempty"`
 }
 
 func (s *session) withSpending(grants []store.Grant) ([]listedGrant, error) {

@@ -45,7 +45,7 @@ func (p *program) consoleCommand() *cli.Command {
 			&cli.StringSliceFlag{Category: roles, Name: f.name, Usage: "let `SUBJECT` " + f.may},
 			&cli.StringSliceFlag{Category: roles, Name: f.name + "-group", Usage: "the same for those in `GROUP`"})
 	}
-	return onStore(&cli.Command{Name: "console", Usage: "serve the pages and the API on which people approve calls and watch the gateway", Flags: flags}, p.serveConsole)
+	return onStore(&cli.Command{Name: "console", Usage: "serve the pages and the API on which people approve calls and watch the gateway", Flags: append(flags, notifyFlags()...)}, p.serveConsole)
 }
 
 func (p *program) serveConsole(s *session) error {
@@ -71,6 +71,14 @@ func (p *program) serveConsole(s *session) error {
 		return err
 	}
 	defer stop()
+	if err := s.store.SetConsoleURL(s.ctx, opts.URL); err != nil {
+		return err
+	}
+	stopNotifying, _, err := startNotifying(s, opts.URL, opts.Log)
+	if err != nil {
+		return err
+	}
+	defer stopNotifying()
 	ready := struct {
 		Address string `json:"address"`
 		SignIn  string `json:"signIn,omitempty"`

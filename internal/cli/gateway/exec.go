@@ -45,6 +45,9 @@ func (p *program) exec(s *session) error {
 		return err
 	}
 	connections, err := s.store.Connections(s.ctx)
+	if err == nil {
+		connections, err = s.withPushSecrets(connections)
+	}
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (p *program) grantCommand() *cli.Command {
 				&cli.StringSliceFlag{Name: "permit-raw", Usage: "allow raw requests that match `'METHOD /path/*'`, without approval"},
 				&cli.BoolFlag{Name: "dry-run", Usage: "show the summary and what is missing, and grant nothing"},
 				&cli.BoolFlag{Name: "yes", Usage: "on a terminal, do not ask"},
-			}, append(safeguardFlags(), console.AgentPolicyFlags()...)...),
+			}, slices.Concat(pushFlags(), safeguardFlags(), console.AgentPolicyFlags())...),
 		}, p.addGrant),
 		onStore(&cli.Command{Name: "list", ArgsUsage: "[SUBJECT]", Usage: "list the grants in force", Flags: []cli.Flag{
 			&cli.BoolFlag{Name: "all", Usage: "list revoked ones too"},
@@ -151,11 +151,12 @@ func (p *program) propose(s *session) (*proposal, error) {
 		return nil, console.InvalidArguments("%v", err)
 	}
 	draft.Terms.GrantedBy = operator()
-	return &proposal{
+	pr := &proposal{
 		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0, keepsSafeguards: replaced.Safeguards.Any(),
 		Grant:   &store.Grant{Subject: subject, Connection: u.Name, Terms: draft.Terms},
 		Summary: draft.Summary(subject, u), Missing: draft.Missing, Problems: u.Problems(draft.Targets),
-	}, nil
+	}
+	return pr, p.addPush(s, pr, replaced.Push)
 }
 
 func (p *program) addGrant(s *session) error {
@@ -204,6 +205,9 @@ func (p *program) listGrants(s *session) error {
 		return err
 	}
 	listed, err := s.withSpending(grants)
+	if err == nil {
+		err = s.addPushStates(listed)
+	}
 	if err != nil {
 		return err
 	}
@@ -211,6 +215,7 @@ func (p *program) listGrants(s *session) error {
 		table(w, "There are no grants.", "ID SUBJECT CONNECTION READS CHANGES ASKS RATE STATE", grants, grantRow)
 		for _, g := range listed {
 			g.printSafeguards(w)
+			g.printPush(w)
 			if len(g.Scopes) > 0 {
 				console.Printf(w, "\n%s is held to these limits:\n  %s\n", g.ID, strings.Join(limits[g.ID], "\n  "))
 			}

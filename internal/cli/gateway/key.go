@@ -19,6 +19,7 @@ func (p *program) keyCommand() *cli.Command {
 		onStore(&cli.Command{Name: "rotate", Usage: "add a key that signs from now on; older tokens still work"}, p.changeKeys(rotateKeys)),
 		onStore(&cli.Command{Name: "retire", ArgsUsage: "ID", Usage: "remove an old key, and so refuse the tokens that it signed"}, p.changeKeys(retireKey)),
 		onStore(&cli.Command{Name: "create", Usage: "make a key file in place of a lost one, giving up what that signed and sealed"}, p.createKeys),
+		p.notifyKeyCommand(),
 	}}
 }
 

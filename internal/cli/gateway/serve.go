@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/user"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -42,7 +43,7 @@ func (p *program) serveCommand() *cli.Command {
 		spanFlag(keeping, "keep-events", 30*day, "keep events for `TIME`"),
 		spanFlag(keeping, "keep-calls", 7*day, "keep idempotency keys and spent approvals for `TIME`"),
 		&cli.StringFlag{Name: "log-level", Value: "info", Usage: "log from this `LEVEL` up: debug (every request), info (refusals), warn or error"},
-	}, append(callerFlags(), console.ScriptFlags()...)...)}, p.serve)
+	}, slices.Concat(callerFlags(), console.ScriptFlags(), notifyFlags(), []cli.Flag{consoleURLFlag()})...)}, p.serve)
 }
 
 func (p *program) serve(s *session) error {
@@ -58,6 +59,12 @@ func (p *program) serve(s *session) error {
 	if err != nil {
 		return err
 	}
+	stop, secretFiles, err := startNotifying(s, "", opts.Log)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	opts.PrivateFiles = append(opts.PrivateFiles, secretFiles...)
 	listener, err := listen(place)
 	if err != nil {
 		return err

@@ -27,6 +27,7 @@ type Terms struct {
 	ir.Grant           // it has a rule for each read too
 	Routes    []Route  `json:"raw,omitempty"`
 	Events    []string `json:"events,omitempty"` // patterns of types
+	Push      *Push    `json:"push,omitempty"`
 	Folder    string   `json:"folder,omitempty"`
 	Rate      Rate     `json:"rate,omitzero"`
 	Safeguards
@@ -127,6 +128,7 @@ func (s *Store) AddGrant(ctx context.Context, g *Grant) (replaced string, err er
 		t.exec("INSERT INTO grants (id, subject, connection, created_at, terms) VALUES ($1, $2, $3, $4, $5)", g.ID, g.Subject, g.Connection, g.CreatedAt.UnixMicro(), terms)
 		t.exec("DELETE FROM rates WHERE grant_id = $1", replaced)
 		t.carrySpending(g, held.Budgets)
+		t.startPush(g, replaced)
 		t.exec("INSERT INTO rates VALUES ($1, 0)", g.ID)
 		return nil
 	})

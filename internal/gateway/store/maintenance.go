@@ -9,7 +9,7 @@ import (
 // Retention says how long things are kept. Zero is for ever.
 type Retention struct {
 	Audit  time.Duration
-	Events time.Duration
+	Events time.Duration // and longer, until they have been pushed
 	Calls  time.Duration // answers under an idempotency key, approvals once they have expired, and plans that are not used
 }
 
@@ -26,9 +26,12 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 		after time.Duration
 		rows  string
 	}{
-		{r.Events, "events WHERE (connection, number) IN (SELECT connection, number FROM events WHERE received_at < $1 LIMIT 500)"},
+		{time.Microsecond, "pushes WHERE NOT (" + livePush + ")"},
+		{r.Events, `events WHERE (connection, number) IN (SELECT connection, number FROM events WHERE received_at < $1
+			AND NOT EXISTS (SELECT 1 FROM pushes WHERE pushes.connection = events.connection AND pushed < events.number) LIMIT 500)`},
 		{r.Calls, "keyed_calls WHERE scoped_key IN (SELECT scoped_key FROM keyed_calls WHERE created_at < $1 AND (sealed IS NOT NULL OR ends_by < $1) LIMIT 500)"},
 		{r.Calls, "approvals WHERE id IN (SELECT id FROM approvals WHERE expires_at < $1 LIMIT 500)"},
+		{time.Hour, "notices WHERE approval_id NOT IN (SELECT id FROM approvals WHERE expires_at >= $1)"},
 		{time.Hour, "spent WHERE expires_at < $1"}, // later than its expiry, in case a replica's clock is behind
 		{r.Calls, "plans WHERE id IN (SELECT id FROM plans WHERE used_at < $1 AND approval_id NOT IN (SELECT id FROM approvals) LIMIT 100)"},
 		{r.Calls, "plan_steps WHERE plan_id IN (SELECT plan_id FROM plan_steps WHERE written_at < $1 AND plan_id NOT IN (SELECT id FROM plans) LIMIT 1)"},
@@ -50,7 +53,7 @@ func (s *Store) Prune(ctx context.Context, r Retention) error {
 // Reseal replaces each sealed value with what change makes of it, unless that is nil.
 // Change is given the place for which the value is sealed.
 func (s *Store) Reseal(ctx context.Context, change func(name string, sealed []byte) []byte) error {
-	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key", "sealed_commands": "place", "accounts": "place"} {
+	for table, column := range map[string]string{"oauth_tokens": "connection", "keyed_calls": "scoped_key", "sealed_commands": "place", "accounts": "place", "pushes": "place", "notice_secret": "place"} {
 		names, err := all(ctx, s, scanValue[string], "SELECT "+column+" FROM "+table+" WHERE sealed IS NOT NULL")
 		for i := 0; i < len(names) && err == nil; i++ {
 			err = s.write(ctx, func(t *tx) error {

@@ -134,7 +134,7 @@ CREATE TABLE spending (
 	PRIMARY KEY (subject, connection, counted, period)
 );
 CREATE TABLE audit_blocks (first_line BIGINT PRIMARY KEY, block {bytes} NOT NULL);
-`}
+`, deliveryTables}
 
 // migrationLock is the key of PostgreSQL's advisory lock under which one process migrates at a time.
 const migrationLock = 0x74616e6772616d
