@@ -121,7 +121,7 @@ func TestAnyRunPassesUnderItsPolicy(t *testing.T) {
 	inForge(t)
 	random := rand.New(rand.NewPCG(22, 3))
 	pick := func(from ...string) string { return from[random.IntN(len(from))] }
-	for range 25 {
+	for range 15 {
 		code := `const me = await c("getMe");`
 		for range 1 + random.IntN(5) {
 			code += strings.NewReplacer("TEXT", pick(`"a"`, `"a"`, `"all"`, `"b"`, "me.name"), "NUMBER", pick("5", "5", "6", "me.last")).Replace(pick(

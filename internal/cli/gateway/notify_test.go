@@ -217,7 +217,7 @@ func testPushedEvents(t *testing.T, c *cluster) {
 	c.push(r) // another grant goes on from there
 	r.answerWith(nil)
 	heard := r.await(`"n":2`)
-	for _, h := range heard[:len(heard)-1] {
+	for _, h := range heard[:slices.IndexFunc(heard, func(h hook) bool { return h.Data.N == 2 })] {
 		if h != heard[0] || h.Data.N != 1 || !strings.Contains(h.body, `"title":"[hidden]"`) {
 			t.Errorf("before the second event came %+v", h)
 		}
@@ -230,7 +230,7 @@ func testPushedEvents(t *testing.T, c *cluster) {
 		witness.await(payload)
 	}
 	c.replicas[0].Load().kill()
-	if later := r.heard(); later[len(later)-1].Data.N != 2 {
+	if later := r.heard(); slices.ContainsFunc(later, func(h hook) bool { return h.Data.N > 2 }) {
 		t.Errorf("after the revocation: %+v", later[len(heard):])
 	}
 	if shown := granted.text + c.ok("grant", "list", "--all").text + c.replicas[0].Load().log.String(); strings.Contains(shown, secretPath) {

@@ -17,9 +17,9 @@ import (
 // oneLine keeps the text of an app or a source from passing for a line of ours.
 func oneLine(text string) string { return describe.Shorten(text, 200) }
 
-// Summary says what the draft would let a subject do. It lists every mutation, and only the first reads.
+// Summary says what the draft would let a subject do. It lists every mutation, and only the first reads and denials.
 func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
-	const maxReads = 10
+	const maxReads, maxDenied = 10, 20
 	var reads, changes, asked, denied, revealed []string
 	for t := range u.Graph.Targets() {
 		rule, listed := d.Terms.Rules[t.Key()]
@@ -42,6 +42,9 @@ func (d *Draft) Summary(subject string, u *upstream.Upstream) string {
 	}
 	if len(reads) > maxReads+1 {
 		reads = append(reads[:maxReads], fmt.Sprintf("and %d more", len(reads)-maxReads))
+	}
+	if len(denied) > maxDenied+1 { // as under --only
+		denied = append(denied[:maxDenied], fmt.Sprintf("and %d more", len(denied)-maxDenied))
 	}
 	for _, route := range d.Terms.Routes {
 		switch line := "any raw request that matches " + route.Method + " " + oneLine(route.Path); {
