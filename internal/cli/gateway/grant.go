@@ -152,7 +152,7 @@ func (p *program) propose(s *session) (*proposal, error) {
 	}
 	draft.Terms.GrantedBy = operator()
 	pr := &proposal{
-		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0, keepsSafeguards: replaced.Safeguards.Any(),
+		Replaces: replaced.ID, keepsScopes: len(replaced.Scopes) > 0, keepsSafeguards: replaced.HasSafeguards(),
 		Grant:   &store.Grant{Subject: subject, Connection: u.Name, Terms: draft.Terms},
 		Summary: draft.Summary(subject, u), Missing: draft.Missing, Problems: u.Problems(draft.Targets),
 	}

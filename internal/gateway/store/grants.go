@@ -43,8 +43,8 @@ type Safeguards struct {
 // Expired reports whether the grant's time is up. It then allows nothing, as if it were revoked.
 func (s *Safeguards) Expired() bool { return !s.ExpiresAt.IsZero() && !s.ExpiresAt.After(time.Now()) }
 
-// Any reports whether one of them is set.
-func (s *Safeguards) Any() bool {
+// HasSafeguards reports whether one of them is set.
+func (s *Safeguards) HasSafeguards() bool {
 	return !s.ExpiresAt.IsZero() || len(s.Budgets) > 0 || s.SecondApprover
 }
 

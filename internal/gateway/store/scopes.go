@@ -21,7 +21,7 @@ func (t *Terms) HasScope(scope ir.Scope) bool {
 // and still running, cannot read that, so it refuses the grant's calls and does not ignore them.
 // For the same reason, those that have safeguards are in a list in a list.
 func encodeTerms(t Terms) []byte {
-	if t.Safeguards.Any() {
+	if t.HasSafeguards() {
 		return ir.Marshal([][]Terms{{t}})
 	}
 	if len(t.Scopes) > 0 {

@@ -41,7 +41,7 @@ func TestOlderReplicasCannotReadSafeguards(t *testing.T) {
 		if json.Unmarshal(text, &old) == nil || json.Unmarshal(text, &[1]*Terms{&old}) == nil {
 			t.Errorf("an older replica reads %s", text)
 		}
-		if err := (termsColumn{&current}).Scan(text); err != nil || !current.Any() {
+		if err := (termsColumn{&current}).Scan(text); err != nil || !current.HasSafeguards() {
 			t.Errorf("%s was read as %+v: %v", text, current, err)
 		}
 	}
