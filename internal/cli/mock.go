@@ -17,7 +17,7 @@ func mockCommand(con *program) *cli.Command {
 		Description: `  tangram-gen mock openapi.yaml --listen 127.0.0.1:4010
   tangram-gen mock openapi.yaml --data data.yaml --items 50
   tangram-gen mock openapi.yaml --seed 7 --faults rate-limit=0.1,drop=0.05`,
-		Flags: sourceFlags(append(stateFlags(),
+		Flags: sourceFlags(append(stateFlags(""),
 			&cli.StringFlag{Name: "listen", Value: "127.0.0.1:4010", Usage: "listen at `HOST:PORT`, on loopback; port 0 is any free one"},
 			&cli.Uint64Flag{Name: "seed", Usage: "make up other values and faults with another `NUMBER`"},
 			&cli.StringFlag{Name: "faults", Usage: "spoil a share of the calls: a `LIST` such as rate-limit=0.1,error=0.1,drop=0.05,delay=0.2:500ms"},

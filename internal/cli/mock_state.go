@@ -7,11 +7,11 @@ import (
 )
 
 // stateFlags say what a mock starts with.
-func stateFlags() []cli.Flag {
+func stateFlags(category string) []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "data", Usage: "start the mock with the items in `FILE`, which is JSON or YAML with a list under each path"},
-		&cli.IntFlag{Name: "items", Usage: "start each of the mock's other lists with `N` made-up items"},
-		&cli.IntFlag{Name: "memory", Value: state.DefaultMemory, Usage: "keep at most `MIB` mebibytes of items and files in the mock"},
+		&cli.StringFlag{Category: category, Name: "data", TakesFile: true, Usage: "start the mock with the items in `FILE`, which is JSON or YAML with a list under each path"},
+		&cli.IntFlag{Category: category, Name: "items", Usage: "start each of the mock's other lists with `N` made-up items"},
+		&cli.IntFlag{Category: category, Name: "memory", Value: state.DefaultMemory, Usage: "keep at most `MIB` mebibytes of items and files in the mock"},
 	}
 }
 

@@ -29,9 +29,9 @@ func rehearsalFlags() []cli.Flag { return append([]cli.Flag{rehearseFlag()}, sta
 
 // stageFlags set up the mock of an agent's rehearsal, as they do that of the command mock.
 func stageFlags() []cli.Flag {
-	return []cli.Flag{
+	return append(stateFlags(rehearsalCategory),
 		&cli.Uint64Flag{Category: rehearsalCategory, Name: "seed", Usage: "make up other values with another `NUMBER`"},
-	}
+	)
 }
 
 // openRehearsal checks the file of --rehearse, and leaves it as it is. It returns nil without the flag.
@@ -75,7 +75,7 @@ func (con *program) rehearsedConnections(c *cli.Context, layer *agentLayer, audi
 		if err != nil {
 			return nil, err
 		}
-		mock, err := server.New(g, server.Options{Seed: c.Uint64("seed"), Observe: layer.rehearsal.Observer(g)})
+		mock, err := server.New(g, server.Options{Seed: c.Uint64("seed"), State: stateOptions(c), Observe: layer.rehearsal.Observer(g)})
 		if err != nil {
 			return nil, console.Invalid(err)
 		}

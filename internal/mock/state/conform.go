@@ -86,6 +86,11 @@ func (c *converter) convert(schema *ir.Schema, name string, value, old any) (any
 	case []any:
 		return c.array(schema, name, value)
 	}
+	if _, isText := value.(string); isText && c.isShorthand(schema) {
+		if object, ok := c.reference(schema, name, value); ok {
+			return object, true
+		}
+	}
 	if c.admits(schema, value) {
 		return value, true
 	} else if value == nil {
@@ -102,6 +107,14 @@ func (c *converter) convert(schema *ir.Schema, name string, value, old any) (any
 		return c.array(schema, name, []any{value})
 	}
 	return c.reference(schema, name, value)
+}
+
+// isShorthand reports whether a text in a union is short for an object of that name, which is what
+// servers answer with. Beside an object that requires an id, it is that id, which they leave as it is.
+func (c *converter) isShorthand(schema *ir.Schema) bool {
+	return c.Graph.Resolve(schema).Union != nil && slices.ContainsFunc(c.formsOf(schema), func(f *form) bool {
+		return f.names["name"] != "" && f.names["id"] != "" && len(f.schema.Required) == 0
+	})
 }
 
 // spellings returns other ways to write a scalar.

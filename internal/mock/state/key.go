@@ -67,7 +67,7 @@ func (d *draft) chosenKey(i int, sent map[string]any) string {
 	}
 	isLast := i == len(r.kind.Keys)-1
 	if isLast && !isAssigned(key) && (len(key.Field) == 0 || among(fake.Fold(key.Field[0]), "login username slug name filename")) {
-		names = append(names, "username", "login", "slug", "name", "filename")
+		names = append(names, "username", "login", "slug", "name", "filename", r.kind.Name+"name", "new"+r.kind.Name+"name")
 	} else if isLast && len(key.Field) == 0 {
 		names = append(names, "id")
 	}

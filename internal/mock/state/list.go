@@ -142,8 +142,11 @@ func (s *Store) addDeclaredNotes(l *listing, declared *ir.Response) {
 	}
 }
 
+// isListed reports whether lists show only what is stored. Under a parent that can be created, they all start empty.
+func (k *kind) isListed() bool { return k.closed || k.parent != nil && k.parent.closed }
+
 func (r *request) list() *wire.Answer {
-	if declared, status := wire.Success(r.Binding); !r.kind.closed || status >= 300 || declared.Encoding == ir.Text || declared.Encoding == ir.Binary {
+	if declared, status := wire.Success(r.Binding); !r.kind.isListed() || status >= 300 || declared.Encoding == ir.Text || declared.Encoding == ir.Binary {
 		return nil
 	}
 	l, reached := r.listing(), r.reached()
@@ -162,6 +165,9 @@ func (r *request) list() *wire.Answer {
 		items = append(items, r.show(l.item, at.item))
 	}
 	value := r.placed(l.schema, l.envelope, l.at, items)
+	if len(items) == 0 && len(l.at) > 0 && !r.Faker.Fits(cmp.Or(r.Graph.SchemaAt(l.schema, l.at), anything), items) {
+		value = fake.With(value, l.at, fake.Absent) // such an API leaves an empty list out
+	}
 	for _, n := range l.notes {
 		if said, ok := p.say(n); ok {
 			value = r.placed(l.schema, value, n.path, said)

@@ -15,7 +15,7 @@ func main() {
 	c := api.NewClient(tangram.WithBaseURL(os.Args[1]), tangram.WithPolicy(tangram.AllowAll()), tangram.WithResponseCheck(), tangram.WithToken("made-up"))
 	var owner string
 	for i := range 7 {
-		repo := report.Must(c.Repository.CreateCurrentUserRepo(ctx, api.RepositoryCreateCurrentUserRepoParams{Name: fmt.Sprint("n", i)}))
+		repo := report.Must(c.Repository.CreateCurrentUserRepo(ctx, api.RepositoryCreateCurrentUserRepoParams{Name: tangram.Ptr(fmt.Sprint("n", i))}))
 		owner = *repo.Owner.Login
 	}
 	report.Job("update", func() (any, error) {
