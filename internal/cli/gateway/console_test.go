@@ -2,13 +2,16 @@ package gateway
 
 import (
 	"bufio"
+	"crypto/x509"
 	"encoding/csv"
 	"encoding/json"
+	"encoding/pem"
 	"flag"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -152,6 +155,20 @@ func TestSettingUpTheConsole(t *testing.T) {
 	}
 }
 
+func TestTheConsoleOverTLS(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // of a certificate for loopback, and of a client that trusts it
+	defer lender.Close()
+	d, pair := &desk{site: newSite(t, ""), browser: *lender.Client()}, lender.TLS.Certificates[0]
+	d.browser.Jar = must(cookiejar.New(nil))
+	both := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]})
+	both = append(both, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: must(x509.MarshalPKCS8PrivateKey(pair.PrivateKey))})...)
+	must(0, os.WriteFile(d.path("tls.pem"), both, 0o600))
+	flags := []string{"--tls-cert", d.path("tls.pem"), "--tls-key", d.path("tls.pem")}
+	d.contains(d.run(append([]string{"console", "--listen", "0.0.0.0:0"}, flags...)...).Error.Message, "and OpenID Connect")
+	d.openConsole(flags...)
+	d.contains(d.signIn+d.get(d.signIn), "https://127.0.0.1:", "<h1>Inbox")
+}
+
 func TestTheOperatorAPIThroughAGeneratedClient(t *testing.T) {
 	testenv.NeedAll(t)
 	d := newDesk(t)
@@ -166,8 +183,8 @@ func TestTheOperatorAPIThroughAGeneratedClient(t *testing.T) {
 		must(0, os.WriteFile(d.path(name), []byte(text), 0o600))
 	}
 	testenv.Run(t, d.dir, nil, testenv.Program(t), "generate", "openapi.yaml", "--go", "operator")
-	testenv.Run(t, d.dir, []string{"OPERATOR_TOKEN=" + d.browser.Jar.Cookies(must(url.Parse(d.console)))[0].Value}, "go", "run", ".", d.console)
-	d.contains(d.retitle(1, "a", "").Error.Code, "policy_denied")
+	testenv.Run(t, d.dir, []string{"TANGRAM_OPERATOR_TOKEN=" + d.browser.Jar.Cookies(must(url.Parse(d.console)))[0].Value}, "go", "run", ".", d.console)
+	d.contains(d.retitle(1, "a", "").Error.Message, "revoked")
 }
 
 func TestTheConsoleInABrowser(t *testing.T) {

@@ -77,7 +77,9 @@ func (c *Console) card(r *request, id string, alone bool) (shown card, err error
 		return shown, nil
 	}
 	if shown.State == store.Pending {
-		shown.IsOwn, err = c.store.IsOwnCall(r.Context(), shown.Approval, r.who.operator())
+		if err = c.store.CheckApprover(r.Context(), shown.Approval, r.who.operator()); errors.Is(err, store.ErrOwnCall) {
+			shown.IsOwn, err = true, nil
+		}
 		shown.MayApprove = !shown.IsOwn
 	}
 	shown.MayDeny = shown.State == store.Pending || alone && shown.State == store.Approved

@@ -47,7 +47,7 @@ type row struct {
 }
 
 // Changes reports whether the sides differ.
-func (r row) Changes() bool { return string(r.Before) != string(r.After) }
+func (r row) Changes() bool { return string(respelled(r.Before)) != string(respelled(r.After)) }
 
 // Arguments returns all of a call's input.
 func (c card) Arguments() (t table) {

@@ -272,3 +272,12 @@ func TestCellsAreText(t *testing.T) {
 		}
 	}
 }
+
+func TestValuesAreReadableAndExact(t *testing.T) {
+	const written, want = `"caf\u00e9 \/ \\u0041 \"\u003c"`, `"café / \\u0041 \"<"`
+	for value, want := range map[string]string{written: want, `"\ud800"`: `"\ud800"`, `12345678901234567890.10`: `12345678901234567890.10`} {
+		if got := indented([]byte(value)); got != want {
+			t.Errorf("%s: got %s, want %s", value, got, want)
+		}
+	}
+}

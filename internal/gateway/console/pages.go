@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"html/template"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -71,10 +73,26 @@ func file(name, contentType string) func(*request) error {
 func indented(value json.RawMessage) string {
 	const maxBytes, maxGrowth = 8 << 10, 4
 	var text bytes.Buffer
-	if len(value) > maxBytes || json.Indent(&text, value, "", "  ") != nil || text.Len() > maxGrowth*len(value) {
+	if value = respelled(value); len(value) > maxBytes || json.Indent(&text, value, "", "  ") != nil || text.Len() > maxGrowth*len(value) {
 		return string(value)
 	}
 	return text.String()
+}
+
+var jsonString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`) })
+
+// respelled undoes the needless escapes in a value's strings, such as \u00e9, which many servers write.
+func respelled(value json.RawMessage) json.RawMessage {
+	if !bytes.Contains(value, []byte(`\u`)) && !bytes.Contains(value, []byte(`\/`)) {
+		return value
+	}
+	return jsonString().ReplaceAllFunc(value, func(written []byte) []byte {
+		var text string
+		if json.Unmarshal(written, &text) != nil || strings.ContainsRune(text, utf8.RuneError) { // half a surrogate pair would be lost
+			return written
+		}
+		return ir.Marshal(text)
+	})
 }
 
 // label quotes a name that is not plainly one.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 )
 
@@ -25,15 +24,4 @@ func (s *Store) WantsBefore(ctx context.Context, subject, digest string) (bool, 
 // IsSpent reports whether [Store.Spend] has been given an ID.
 func (s *Store) IsSpent(ctx context.Context, id string) (bool, error) {
 	return one(ctx, s, scanValue[bool], "SELECT EXISTS (SELECT 1 FROM spent WHERE id = $1)", id)
-}
-
-// IsOwnCall reports whether [Store.Decide] would refuse by's approval with [ErrOwnCall].
-func (s *Store) IsOwnCall(ctx context.Context, a Approval, by Operator) (bool, error) {
-	if !by.is(a.Subject) {
-		return false, nil
-	}
-	grants, err := s.Grants(ctx, a.Subject, false)
-	return slices.ContainsFunc(grants, func(g Grant) bool {
-		return g.SecondApprover && (g.Connection == a.Connection || a.Plan != nil && slices.Contains(a.Plan.Connections, g.Connection))
-	}), err
 }

@@ -9,6 +9,9 @@ import (
 
 // CheckApprover returns [ErrOwnCall] if the operator is one who may not approve a.
 func (s *Store) CheckApprover(ctx context.Context, a Approval, by Operator) error {
+	if !by.is(a.Subject) { // which spares a write
+		return nil
+	}
 	return s.write(ctx, func(t *tx) error {
 		if t.isOwnCall(a, by) {
 			return ErrOwnCall

@@ -56,18 +56,24 @@ async function inspect(name) {
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });
     if (SCREENSHOTS) {
-      await page.screenshot({ path: `${SCREENSHOTS}/${name}-${size}-${colorScheme}.png`, fullPage: name === "inbox" });
+      await page.screenshot({
+        path: `${SCREENSHOTS}/${name}-${size}-${colorScheme}.png`,
+        fullPage: name === "inbox",
+        caret: "initial",
+      });
     }
     const only = colorScheme === "dark" ? { runOnly: ["color-contrast", "link-in-text-block"] } : {};
     const options = { ...only, resultTypes: ["violations"], preload: false };
     const { violations } = await page.evaluate((options) => window.axe.run(options), options);
-    const found = violations.map((v) => `${v.id}: ${v.nodes[0].html}`);
-    assert.deepEqual(found, [], `${name}, ${colorScheme}`);
+    faults.push(...violations.map((v) => `${name}, ${colorScheme}: ${v.id}: ${v.nodes[0].html}`));
   }
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, name);
+  const width = await page.evaluate(() => document.documentElement.scrollWidth);
+  if (width > viewport.width) faults.push(`${name} is ${width} wide`);
 }
 
 const press = (where, name) => where.getByRole("button", { name, exact: true }).click();
+// biome-ignore lint/performance/useDomNodeTextContent: what is folded away must not count
+const visibleText = (where) => where.innerText();
 const follow = (name) => page.getByRole("link", { name, exact: true }).click();
 
 async function cardOf(id) {
@@ -79,7 +85,7 @@ async function aCallAndAPlanAppearAndRunOnce() {
   const title = "Sign-in fails after a password reset";
   const call = (await retitle(51, title)).error.approval;
   const first = await cardOf(call);
-  assert.match(await first.innerText(), /triage-bot asks to call Issues.Update.*issues\/51.*"issue 51"\s+"Sign-in/s);
+  assert.match(await visibleText(first), /triage-bot asks to call Issues.Update.*issues\/51.*"issue 51"\s+"Sign-in/s);
   await inspect("call");
   await first.getByRole("checkbox").check();
   await first.getByLabel("Reason").fill("half a thought");
@@ -121,7 +127,7 @@ async function aDenialByKeyboardReachesTheAgent() {
   const title = `<img src=x onerror=alert(1)>\u202egnp.exe${"W".repeat(40)}`;
   const id = (await retitle(52, title)).error.approval;
   const card = await cardOf(id);
-  assert.ok((await card.innerText()).includes("<img src=x onerror=alert(1)>\\u202egnp.exe"));
+  assert.ok((await visibleText(card)).includes("<img src=x onerror=alert(1)>\\u202egnp.exe"));
   await anotherOriginChangesNothing(id);
   await card.getByLabel("Reason").focus();
   await page.keyboard.type("Not this one\nAsk Bo"); // Enter decides nothing
@@ -135,7 +141,7 @@ async function aDenialByKeyboardReachesTheAgent() {
 async function anAllowanceIsShownFirst() {
   const card = await cardOf((await retitle(53, "first")).error.approval);
   await card.getByText("Allow calls like this for an hour").click();
-  assert.match(await card.innerText(), /may call Issues.Update with id 53 on tracker/);
+  assert.match(await visibleText(card), /may call Issues.Update with id 53 on tracker/);
   await inspect("allowance");
   await press(card, "Approve, and allow for an hour");
   await card.getByText("Approved, and allowed").waitFor();
@@ -148,7 +154,7 @@ async function aRevokedGrantStopsTheNextCall() {
   await inspect("grant");
   await press(page, "Revoke this grant");
   await page.getByText("No grant is in force").waitFor();
-  assert.equal((await retitle(53, "third")).error.code, "policy_denied");
+  assert.equal((await retitle(53, "third")).error.code, "unauthenticated");
 }
 
 try {
