@@ -35,7 +35,7 @@ type desk struct {
 
 func newDesk(t *testing.T, flags ...string) *desk {
 	d := &desk{site: newSite(t, ""), tracker: agenttest.NewTracker(t, 60), browser: http.Client{Jar: must(cookiejar.New(nil))}}
-	d.ok("connection", "add", "tracker", d.tracker.Document, "--backend", d.tracker.URL)
+	d.ok("connection", "add", "tracker", d.tracker.Document, "--backend", d.tracker.URL, "--secret", "token=env:CARD")
 	d.ok(append([]string{"grant", "add", "triage-bot", "--connection", "tracker", "--allow", "Issues.*", "--max-mutations", "200/day"}, flags...)...)
 	d.token, d.gateway = d.ok("token", "triage-bot").Data.Token, d.serve("--listen", "127.0.0.1:0").address
 	return d
@@ -68,12 +68,12 @@ func (d *desk) text(resp *http.Response, err error) string {
 
 func (d *desk) get(path string) string {
 	d.Helper()
-	return d.text(d.browser.Get(d.console + strings.TrimPrefix(path, d.console))) //nolint:bodyclose // text does
+	return d.text(d.browser.Get(d.console + strings.TrimPrefix(path, d.console)))
 }
 
 func (d *desk) submit(path string, form url.Values) string {
 	d.Helper()
-	return d.text(d.browser.PostForm(d.console+path, form)) //nolint:bodyclose // text does
+	return d.text(d.browser.PostForm(d.console+path, form))
 }
 
 func (d *desk) retitle(id int, title, approval string) outcome {
@@ -106,6 +106,7 @@ func TestTheConsoleWithoutJavaScript(t *testing.T) {
 		t.Errorf("the allowance is for one issue: %s\n%s", like.text, other.text)
 	}
 	d.contains(d.get("/grants"), "End the allowance", "<code>Issues.Create</code>", "1 spent of 200 mutations per day")
+	d.contains(d.submit("/connections/tracker/check", nil), ">ready<", "<code>Issues.List</code> was called")
 
 	exported := d.get("/api/v1/activity/export?outcome=decision")
 	for _, text := range []string{inbox, exported, d.get("/activity"), d.get("/approvals/" + late), d.get("/api/v1/activity/export?format=jsonl"), d.get("/api/v1/approvals/" + late)} {
