@@ -160,7 +160,7 @@ func satisfies(value any, name string, bound any) bool {
 
 func compare(a, b any) int {
 	textA, textB := plain(a), plain(b)
-	if number, isNumber := a.(json.Number); isNumber && textA != textB && !(isDigits(textA) && len(textA) == len(textB)) {
+	if number, isNumber := a.(json.Number); isNumber && textA != textB && (!isDigits(textA) || len(textA) != len(textB)) {
 		x, errA := number.Float64()
 		y, errB := json.Number(textB).Float64()
 		if errA == nil && errB == nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"net/http/httptest"
 	"slices"
 	"testing"
@@ -26,7 +27,7 @@ type thing struct{ ID, Color string }
 func TestPaging(t *testing.T) {
 	g, random, kinds := load(t, "testdata/paging.yaml"), rand.New(rand.NewPCG(22, 1)), map[ir.PagingKind]bool{}
 	for list := range g.Targets() {
-		if list.Binding.Method != "GET" {
+		if list.Binding.Method != http.MethodGet {
 			continue
 		} else if list.Binding.Paging == nil {
 			t.Fatalf("%s is not paged", list.Binding.Path)
