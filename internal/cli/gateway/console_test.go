@@ -105,7 +105,7 @@ func TestTheConsoleWithoutJavaScript(t *testing.T) {
 	if like, other := d.retitle(1, "b", ""), d.retitle(3, "b", ""); like.status != http.StatusOK || other.Error.Approval == "" {
 		t.Errorf("the allowance is for one issue: %s\n%s", like.text, other.text)
 	}
-	d.contains(d.get("/grants"), "End the allowance", "<code>Issues.Create</code>", "1 spent of 200 mutations per day")
+	d.contains(d.get("/grants"), "End the allowance", "<dd><code>Issues.Create</code>, <code>Issues.List</code></dd>", "1 spent of 200 mutations per day")
 	d.contains(d.submit("/connections/tracker/check", nil), ">ready<", "<code>Issues.List</code> was called")
 
 	exported := d.get("/api/v1/activity/export?outcome=decision")

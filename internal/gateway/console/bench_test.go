@@ -25,7 +25,8 @@ func BenchmarkPages(b *testing.B) {
 
 func benchmarkPages(b *testing.B, location string) {
 	s := newSite(b, location, nil)
-	grant, approval := s.fill()
+	grant, approval := "grant_agent7_api3", s.fill()
+	storetest.Exec(b, location, "UPDATE grants SET id = 'grant_' || subject || '_' || connection") // as the lines name them
 	storetest.FillAudit(b, location, 1_000_000, 30*day)
 	b.Cleanup(must(s.Start(b.Context())))
 	v := s.visitor()
@@ -45,8 +46,8 @@ func benchmarkPages(b *testing.B, location string) {
 	}
 }
 
-// fill returns the IDs of a grant and of a plan's approval.
-func (s *site) fill() (grant, approval string) {
+// fill returns the ID of a plan's approval.
+func (s *site) fill() (approval string) {
 	graph, _ := loader.Load(s.Context(), testenv.Document(s, "github"), loader.Options{})
 	rules := ir.Rules{}
 	for i := range 199 {
@@ -67,7 +68,6 @@ func (s *site) fill() (grant, approval string) {
 		for j := range 7 {
 			g := store.Grant{Subject: subject, Connection: fmt.Sprint("api", j), Terms: store.Terms{Grant: ir.Grant{Rules: rules}}}
 			must(s.store.AddGrant(s.Context(), &g))
-			grant = g.ID
 		}
 		request := store.Request{Connection: "api0", Action: "Things.Do1", Input: []byte(`{"id":1,"body":"` + strings.Repeat("text ", 100) + `"}`)}
 		if i%10 == 9 {
@@ -75,5 +75,5 @@ func (s *site) fill() (grant, approval string) {
 		}
 		approval = must(s.store.AskApproval(s.Context(), subject, "digest", request, time.Hour)).ID
 	}
-	return grant, approval
+	return approval
 }

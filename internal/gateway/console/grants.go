@@ -134,7 +134,14 @@ func (c *Console) getGrant(r *request) (any, error) {
 }
 
 func (c *Console) describeGrants(ctx context.Context, stored ...store.Grant) ([]grant, error) {
-	uses, usesErr := c.store.GrantUses(ctx)
+	if len(stored) == 0 {
+		return []grant{}, nil
+	}
+	ids := make([]string, len(stored))
+	for i, s := range stored {
+		ids[i] = s.ID
+	}
+	uses, usesErr := c.store.GrantUses(ctx, ids...)
 	spending, spendingErr := c.store.Spending(ctx, "")
 	allowances, allowancesErr := c.store.Allowances(ctx)
 	grants := make([]grant, len(stored))

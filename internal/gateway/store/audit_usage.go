@@ -66,7 +66,8 @@ func itemAt[T any](list *[]T, i int) *T {
 }
 
 // GrantUses returns the uses of each grant that has any, by its ID. A call that was refused is no use.
-func (s *Store) GrantUses(ctx context.Context) (map[string]Uses, error) {
+// Naming the only grants that are wanted makes it quicker.
+func (s *Store) GrantUses(ctx context.Context, only ...string) (map[string]Uses, error) {
 	sum, err := s.summarize(ctx)
 	if err != nil {
 		return nil, err
@@ -74,9 +75,13 @@ func (s *Store) GrantUses(ctx context.Context) (map[string]Uses, error) {
 	type tally struct{ calls, last int64 }
 	var grants, actions numbering
 	var tallies [][]tally
+	for _, id := range only { // so they have the first numbers
+		grants.number(id)
+	}
+	wanted := len(grants.names)
 	refused, decided := Refused.code(), Decided.code()
 	err = sum.each(ctx, AuditQuery{}, func(b *block, i int) bool {
-		if b.Outcome[i] != refused && b.Outcome[i] != decided {
+		if b.Outcome[i] != refused && b.Outcome[i] != decided && (wanted == 0 || grants.of(b, b.Grant[i]) < wanted) {
 			t := itemAt(itemAt(&tallies, grants.of(b, b.Grant[i])), actions.of(b, b.Action[i]))
 			*t = tally{t.calls + 1, max(t.last, b.At[i])}
 		}
