@@ -3,7 +3,7 @@ package servers
 import (
 	"fmt"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,6 +20,9 @@ await api.call("issueCreateComment", {...repo, index: issue.number, body: "Seen 
 await api.call("issueEditIssue", {...repo, index: issue.number, state: "closed"});
 return (await api.all("issueListIssues", {...repo, state: "closed"})).length`
 
+// refusal matches what a surface says of a call that it has not sent.
+var refusal = regexp.MustCompile(`not sent|policy|pinned|grant`)
+
 func TestARehearsedTaskPassesOnGitea(t *testing.T) {
 	testenv.NeedAll(t)
 	engine := scripttest.Program(t)
@@ -27,7 +30,7 @@ func TestARehearsedTaskPassesOnGitea(t *testing.T) {
 	h, w := s.plain(t, ""), newWorkspace(t, s)
 	h.post("/user/repos", object{"name": "other"})
 	writeFile(t, w.path("task.js"), []byte(fileABug))
-	env := append(withToken(token), "PATH="+filepath.Dir(engine), "TANGRAM_HOME="+w.path("home"), "GITEA_TOKEN="+token)
+	env := append(withToken(token), "PATH="+filepath.Dir(engine), "TANGRAM_HOME="+w.path("home"))
 
 	w.run(t, env, w.tangramGen("script", "task.js", "--backend", s.url, "--rehearse", "policy.yaml")...)
 	t.Logf("%s", readFile(t, w.path("policy.yaml")))
@@ -49,7 +52,7 @@ func TestARehearsedTaskPassesOnGitea(t *testing.T) {
 			return w.sendByCommand(t, env, r, []string{python(t), "-S", "skills/" + apiName + "/scripts/tangram_agent.py", "call", r.ref})
 		},
 		"mcp":     func(t *testing.T, r request) reply { return sendByMCP(t, session, r) },
-		"gateway": w.gateway(t, env[0], []string{"--policy", w.path("policy.yaml")}).work,
+		"gateway": w.pinnedGateway(t, token, []string{"--policy", w.path("policy.yaml")}).work,
 	} {
 		if inside := send(t, request{ref: "Issue.Create", input: object{"title": name}}); inside.Error != nil {
 			t.Errorf("%s refuses a call inside the policy: %v", name, inside.Error)
@@ -60,7 +63,7 @@ func TestARehearsedTaskPassesOnGitea(t *testing.T) {
 			{ref: "userGetCurrent"},
 			{ref: "repoDelete", input: inRepo(nil)},
 		} {
-			if got := send(t, outside); got.Error == nil || strings.Contains(fmt.Sprint(got.Error.Message), "HTTP") {
+			if got := send(t, outside); got.Error == nil || !refusal.MatchString(fmt.Sprint(got.Error.Message)) {
 				t.Errorf("%s lets %s through: %v", name, outside.ref, got.seen())
 			}
 		}
