@@ -45,6 +45,7 @@ func boundGraph(t *testing.T) *ir.Graph {
 }
 
 func TestGoClientsForGitHubAndStripe(t *testing.T) {
+	testenv.NeedAll(t)
 	github, _ := load(t, testenv.Document(t, "github"), "github")
 	stripe, _ := load(t, testenv.Document(t, "stripe.com.json"), "stripe")
 	testGoClients(t, "vendors", []*ir.Graph{github, stripe})

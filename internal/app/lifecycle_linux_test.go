@@ -86,6 +86,7 @@ threading.Thread(target=crash_when_told, daemon=True).start()
 `
 
 func TestHoweverARunEndsNothingStraysAndNoDataIsLost(t *testing.T) {
+	testenv.NeedAll(t)
 	u := newUser(t)
 	u.write(mainPy, u.read(mainPy)+troubled)
 	start := func(title string) (*running, []task) {

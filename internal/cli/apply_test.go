@@ -132,6 +132,7 @@ func TestNoPlanIsWrittenOfADeniedStepOrOverAnotherFile(t *testing.T) {
 }
 
 func TestFiftyAppliesAtOnceSendEachStepOnce(t *testing.T) {
+	testenv.NeedAll(t)
 	p, _ := recordPlan(t, closeAll)
 	var all sync.WaitGroup
 	for range 50 {

@@ -8,6 +8,7 @@ import (
 )
 
 func TestInstallFromTheWheelWithThePythonRuntime(t *testing.T) {
+	testenv.NeedAll(t)
 	p := newProject(t)
 	// The tools' environment builds the runtime's wheel and lends its dependencies, so nothing is downloaded.
 	p.env = append(p.env, "TOOLS="+filepath.Dir(testenv.Tool(t, "pytest")), "DIST="+packages(t), "RUNTIME="+filepath.Join(testenv.Root(t), "runtime"))
@@ -25,6 +26,7 @@ func TestInstallFromTheWheelWithThePythonRuntime(t *testing.T) {
 }
 
 func TestInstallFromTheTarballWithTheTypeScriptRuntime(t *testing.T) {
+	testenv.NeedAll(t)
 	p := newProject(t)
 	p.env = append(p.env, "TOOLS="+filepath.Dir(testenv.Tool(t, "tsc")), "DIST="+packages(t), "RUNTIME="+filepath.Join(testenv.Root(t), "runtime"))
 	p.sh(`cp -R "$RUNTIME/typescript" source && (cd source && PATH="$TOOLS:$PATH" npm pack --pack-destination "$DIST")

@@ -109,6 +109,7 @@ func main() {
 `
 
 func TestInstallWithGoFromAGitURL(t *testing.T) {
+	testenv.NeedAll(t)
 	p := newProject(t)
 	p.env = append(p.env, gitURL(t)...)
 	p.sh("go mod init example.com/app && go mod edit -go=1.24")
@@ -127,7 +128,6 @@ func TestInstallWithGoFromAGitURL(t *testing.T) {
 		t.Errorf("the tool has raised the module to %s", line)
 	}
 	t.Run("script", func(t *testing.T) {
-		testenv.NeedAll(t) // it compiles the gateway
 		p := project{t, p.dir, p.env}
 		p.sh("go get -tool " + module + "/cmd/tangram-gateway@$COMMIT")
 		p.runsAScript("go tool tangram-gen")
