@@ -25,7 +25,7 @@ func TestBudgets(t *testing.T) {
 	engine, tests := scripttest.Engine(t), map[string]func(*testing.T, string){}
 	for name, test := range map[string]func(*bank){
 		"sums": testSums, "values": testCountedValues, "raw": testRawBudgets, "outcomes": testSpentOutcomes, "bytes": testByteBudgets,
-		"at once": testBudgetsAtOnce, "new grants": testBudgetsOfNewGrants, "expiry": testExpiry, "plans": testPlanBudgets,
+		"at once": testBudgetsAtOnce, "new grants": testBudgetsOfNewGrants, "expiry": testExpiry, "plans": testPlanBudgets, "redirects": testRedirectsAreSpent,
 		"reasons": testReasons, "second approver": testSecondApprover, "allowances": testAllowances, "limits of allowances": testLimitsOfAllowances,
 	} {
 		tests[name] = func(t *testing.T, location string) {
@@ -183,6 +183,13 @@ func testSpentOutcomes(b *bank) {
 	b.open(permitAll, capped(store.Sum, "2000", "day"))
 	b.expect("upstream_failed", 0, b.agent, "%s", payment("a", "5", ""))
 	b.spent("1111")
+}
+
+func testRedirectsAreSpent(b *bank) {
+	b.shop.Handle("/accounts/a/", http.RedirectHandler("/receipt", http.StatusSeeOther))
+	b.open(permitAll, capped(store.Sum, "10", "day"))
+	b.expect("upstream_failed", 1, b.agent, "%s", payment("a", "6", ""))
+	b.waits(payment("a", "6", ""), "4 of the budget")
 }
 
 func testByteBudgets(b *bank) {
