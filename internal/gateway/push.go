@@ -60,6 +60,11 @@ func (g *Gateway) catchUp(ctx context.Context, p *store.PushState) error {
 			return nil
 		}
 		for _, e := range page.Events {
+			if e.Number-1 > p.Cursor { // past those of other types, so that one which fails is always the next
+				if held, err := g.advance(ctx, p, e.Number-1); !held {
+					return err
+				}
+			}
 			if err := g.post(ctx, &grant, p.Sealed, e); err != nil {
 				return err
 			}
@@ -67,7 +72,7 @@ func (g *Gateway) catchUp(ctx context.Context, p *store.PushState) error {
 				return err
 			}
 		}
-		if page.Cursor > p.Cursor { // past those of other types
+		if page.Cursor > p.Cursor {
 			if held, err := g.advance(ctx, p, page.Cursor); !held {
 				return err
 			}

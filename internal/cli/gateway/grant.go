@@ -46,6 +46,7 @@ func (p *program) grantCommand() *cli.Command {
 		onStore(&cli.Command{Name: "revoke", ArgsUsage: "ID|SUBJECT", Usage: "revoke a grant, or a subject's, from the next call on", Flags: []cli.Flag{
 			&cli.StringFlag{Name: "connection", Usage: "only the subject's grant of `NAME`"},
 		}}, p.revokeGrants),
+		onStore(&cli.Command{Name: "skip", ArgsUsage: "ID", Usage: "pass over the event that a grant's push keeps failing at"}, p.skipPush),
 		{Name: "needs", ArgsUsage: "DIR", Usage: "derive a needs file from a generated skill or MCP folder", Action: p.deriveNeeds, Flags: []cli.Flag{
 			&cli.StringFlag{Name: "output", Usage: "write it to a new `FILE`"},
 		}},

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -163,7 +164,23 @@ func (g listedGrant) printPush(w io.Writer) {
 	console.Printf(w, "\n%s pushes its events to %s, and is %s behind.\n", g.ID, g.Push.To, console.Count(int(g.Pushed.Behind), "event"))
 	if g.Pushed.Failures > 0 {
 		console.Printf(w, "  Attempt %d failed: %s. The next is at %s.\n", g.Pushed.Failures, g.Pushed.Problem, local(g.Pushed.RetryAt))
+		console.Printf(w, "  `grant skip %s` passes over that event.\n", g.ID)
 	}
+}
+
+func (p *program) skipPush(s *session) error {
+	none := console.InvalidArguments("%q is not the id of a grant whose push is failing; `grant list` shows those", s.args[0])
+	g, err := s.store.Grant(s.ctx, s.args[0])
+	if err != nil {
+		return ifNotFound(err, none)
+	}
+	cursor, err := s.store.SkipPush(s.ctx, &g, store.Operator{Name: operator()})
+	if err != nil {
+		return ifNotFound(err, none)
+	}
+	return p.Succeed(map[string]string{"skipped": strconv.FormatInt(cursor, 10)}, func(w io.Writer) {
+		console.Printf(w, "Skipped the event with the cursor %d. %s can still read it, until it is pruned.\n", cursor, g.Subject)
+	})
 }
 
 // withPushSecrets returns connections whose references include those of the pushes, so that a child is kept from them too.

@@ -8,12 +8,14 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/agent/agenttest"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
 	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
@@ -235,6 +237,71 @@ func testPushedEvents(t *testing.T, c *cluster) {
 	}
 	if shown := granted.text + c.ok("grant", "list", "--all").text + c.replicas[0].Load().log.String(); strings.Contains(shown, secretPath) {
 		t.Errorf("the URL is in\n%s", shown)
+	}
+}
+
+func TestARefusedEventCanBeSkipped(t *testing.T) { onBothStores(t, testSkipping) }
+
+func testSkipping(t *testing.T, c *cluster) {
+	r := newReceiver(t)
+	r.answerWith(func(w http.ResponseWriter, h hook) {
+		if h.Data.N == 2 {
+			w.WriteHeader(http.StatusBadRequest)
+		}
+	})
+	c.push(r)
+	s := must(store.Open(c.Context(), c.store))
+	defer s.Close()
+	for i, kind := range []string{"other", "unknown", "unknown"} {
+		payload := fmt.Sprintf(`{"n":%d}`, i+1)
+		must(0, s.AddEvent(c.Context(), "library", store.Delivery{Key: payload, Type: kind, Payload: []byte(payload)}))
+	}
+	grant := must(s.LiveGrants(c.Context()))[0]
+	c.contains(c.run("grant", "skip", grant).Error.Message, "whose push is failing")
+	c.start(0)
+	eventually(t, "a failure in the list", func() bool { return strings.Contains(c.ok("grant", "list").text, "answered 400") })
+	c.contains(c.ok("grant", "skip", grant).text, `"skipped":"2"`)
+	r.await(`{"n":3}`)
+	c.contains(c.ok("audit").text, `"event":"push.skipped"`, `"cursor":"2"`)
+}
+
+func TestAPushesSecretsAreKeptFromAgents(t *testing.T) {
+	t.Parallel()
+	s, r, folder := newSite(t, ""), newReceiver(t), t.TempDir()
+	secret := filepath.Join(folder, "secret")
+	must(0, os.WriteFile(secret, []byte(signingSecret), 0o600))
+	must(0, os.WriteFile(filepath.Join(folder, "photo"), []byte("a photo"), 0o600))
+	s.ok("connection", "add", "shop", "../../gateway/testdata/shop.yaml", "--backend", s.backend, "--secret", "token=env:CARD")
+	s.ok("grant", "add", "agent", "--connection", "shop", "--allow", "Photos.Add", "--files", folder)
+	s.env = append(s.env, "TO="+r.url, "COPY="+signingSecret, "OTHER=kept")
+	address, token := s.serve("--listen", "127.0.0.1:0").address, s.ok("token", "agent").Data.Token
+	s.ok("grant", "add", "listener", "--connection", "library", "--events", "*", "--push", "env:TO", "--push-secret", "file:"+secret)
+	for name, want := range map[string]string{"photo": "confirmation_required", "secret": "invalid_input"} {
+		if o := invoke(address, token, `{"action":"Photos.Add","input":{"photo":{"file":"`+name+`"}}}`); o.Error.Code != want {
+			t.Errorf("%s: %s", name, o.text)
+		}
+	}
+	env := string(must(s.command("exec", "agent", "--", "env").Output()))
+	if strings.Contains(env, secretPath) || strings.Contains(env, signingSecret) || !strings.Contains(env, "OTHER=kept") {
+		t.Errorf("the child has\n%s", env)
+	}
+}
+
+func TestAPlansNotificationHasNoArgument(t *testing.T) {
+	t.Parallel()
+	s, r := newSite(t, ""), newReceiver(t)
+	s.ok("grant", "add", "agent", "--connection", "library", "--allow", "Books.Borrow", "--max-sum", "days=1/day")
+	s.env = append(s.env, "SIGNING="+signingSecret)
+	address := s.serve("--listen", "127.0.0.1:0", "--notify", r.url, "--notify-secret", "env:SIGNING").address
+	step := loan("an-argument", "")
+	asked := must(agenttest.RunScript(address, s.ok("token", "agent").Data.Token, `{"steps":[`+step+`,`+step+`]}`))
+	if asked.Error.Approval == "" {
+		t.Fatal(asked.Text)
+	}
+	h := r.await(asked.Error.Approval)[0]
+	s.contains(h.body, `"steps":2`, "agent asks to apply a 2-step plan on library.")
+	if strings.Contains(h.body, "an-argument") || strings.Contains(h.body, "days") {
+		t.Errorf("heard %s", h.body)
 	}
 }
 

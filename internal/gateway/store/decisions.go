@@ -142,6 +142,7 @@ type act struct {
 	Approval   string    `json:"approval_id,omitempty"`
 	Allowance  string    `json:"allowance_id,omitempty"`
 	Reason     string    `json:"reason,omitempty"`
+	Cursor     int64     `json:"cursor,string,omitempty"`
 	Step       int       `json:"step,omitempty"`
 	ExpiresAt  time.Time `json:"expires_at,omitzero"`
 }

@@ -123,6 +123,20 @@ func (s *Store) FailPush(ctx context.Context, grant, replica, problem string, wa
 	return err
 }
 
+// SkipPush passes over the event that a grant's push is failing at, audits that, and returns its number.
+// It fails with [ErrNotFound] unless the last attempt failed, so repeating it loses no event that has not been tried.
+func (s *Store) SkipPush(ctx context.Context, g *Grant, by Operator) (cursor int64, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		const skip = "UPDATE pushes SET pushed = pushed + 1, holder = '', failures = 0, problem = '', due_at = 0 WHERE "
+		if !t.get(&cursor, skip+livePush+" AND grant_id = $2 AND failures > 0 RETURNING pushed", now(), g.ID) {
+			return ErrNotFound
+		}
+		t.audit(by, act{Event: "push.skipped", Subject: g.Subject, Connection: g.Connection, Grant: g.ID, Cursor: cursor})
+		return nil
+	})
+	return cursor, err
+}
+
 // A notice is due when no attempt is under way or waited for. One that was taken is never due again.
 const never = int64(1) << 62
 
