@@ -35,7 +35,7 @@ func TestBudgets(t *testing.T) {
 			test(b)
 		}
 	}
-	storetest.Each(t, tests)
+	storetest.EachSlow(t, tests)
 }
 
 // A bank is a world with a connection that takes payments, and a subject's token for it.

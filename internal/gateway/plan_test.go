@@ -35,7 +35,7 @@ func TestPlans(t *testing.T) {
 			test(d)
 		}
 	}
-	storetest.Each(t, tests)
+	storetest.EachSlow(t, tests)
 }
 
 // A desk is a world with a tracker of three issues, and a token that may change them once that is approved.

@@ -26,7 +26,7 @@ func opened(t testing.TB, location string) *Store {
 }
 
 func TestAuditQueries(t *testing.T) {
-	storetest.Each(t, map[string]func(*testing.T, string){"agree with a scan": testQueriesAgreeWithAScan, "follow changes": testQueriesFollowChanges})
+	storetest.EachSlow(t, map[string]func(*testing.T, string){"agree with a scan": testQueriesAgreeWithAScan, "follow changes": testQueriesFollowChanges})
 }
 
 func testQueriesAgreeWithAScan(t *testing.T, location string) {

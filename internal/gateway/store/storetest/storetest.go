@@ -17,20 +17,32 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/app/postgres"
 	"github.com/tangram-gen/tangram-gen/internal/tools/postgrestest"
+	"github.com/tangram-gen/tangram-gen/internal/tools/testenv"
 )
 
 // Each runs every test on SQLite, on PostgreSQL and behind PgBouncer, each time with the location of an empty store.
 func Each(t *testing.T, tests map[string]func(t *testing.T, location string)) {
+	each(t, tests, func(testing.TB) {})
+}
+
+// EachSlow is [Each] for tests that take long. Their runs on a server need [testenv.NeedAll].
+func EachSlow(t *testing.T, tests map[string]func(t *testing.T, location string)) {
+	each(t, tests, testenv.NeedAll)
+}
+
+func each(t *testing.T, tests map[string]func(*testing.T, string), beforeServer func(testing.TB)) {
 	t.Run("sqlite", func(t *testing.T) {
 		for name, test := range tests {
 			t.Run(name, func(t *testing.T) { test(t, filepath.Join(t.TempDir(), "a store?#%.db")) })
 		}
 	})
 	t.Run("postgres", func(t *testing.T) {
+		beforeServer(t)
 		server := postgrestest.Start(t)
 		eachSchema(t, server, tests, func(schema string) string { return server.URL("postgres") + "&search_path=" + schema })
 	})
 	t.Run("pgbouncer", func(t *testing.T) {
+		beforeServer(t)
 		server, roles := postgrestest.Start(t), make([]string, len(tests))
 		for i := range roles {
 			roles[i] = schemaName(i)
