@@ -97,7 +97,7 @@ func TestTheConsoleWithoutJavaScript(t *testing.T) {
 		t.Error("what a call changes is to be read once, and only where a console is in use")
 	}
 	inbox := d.get(d.signIn)
-	d.contains(inbox, early, late, "&lt;script&gt;before", `&lt;img src=x onerror=alert(1)&gt;\u202egnp.exe`)
+	d.contains(inbox, early, late, "sent even if that has changed", "&lt;script&gt;before", `&lt;img src=x onerror=alert(1)&gt;\u202egnp.exe`)
 
 	d.submit("/decisions", url.Values{"id": {late}, "decision": {"deny"}, "reason": {hostile}})
 	d.contains(d.retitle(2, hostile, late).Error.Message, "=1+1<img")

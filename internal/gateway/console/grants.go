@@ -30,6 +30,8 @@ type grant struct {
 	SecondApprover bool              `json:"secondApprover,omitempty"`
 	Budgets        []store.Balance   `json:"budgets,omitempty"`
 	Allowances     []store.Allowance `json:"allowances,omitempty"`
+	Push           *store.Push       `json:"push,omitempty"`
+	Pushed         *store.PushState  `json:"pushed,omitempty"`
 
 	Limits []string `json:"-"` // its scopes in words, on its own page
 }
@@ -144,13 +146,17 @@ func (c *Console) describeGrants(ctx context.Context, stored ...store.Grant) ([]
 	uses, usesErr := c.store.GrantUses(ctx, ids...)
 	spending, spendingErr := c.store.Spending(ctx, "")
 	allowances, allowancesErr := c.store.Allowances(ctx)
+	pushes, pushesErr := c.store.Pushes(ctx)
 	grants := make([]grant, len(stored))
 	for i, s := range stored {
 		grants[i] = describeGrant(s, uses[s.ID])
 		grants[i].Budgets = spending.Balances(&s)
 		grants[i].Allowances = slices.DeleteFunc(slices.Clone(allowances), func(a store.Allowance) bool { return a.Grant != s.ID })
+		if at := slices.IndexFunc(pushes, func(p store.PushState) bool { return p.Grant == s.ID }); at >= 0 {
+			grants[i].Push, grants[i].Pushed = s.Push, &pushes[at]
+		}
 	}
-	return grants, cmp.Or(usesErr, spendingErr, allowancesErr)
+	return grants, cmp.Or(usesErr, spendingErr, allowancesErr, pushesErr)
 }
 
 func describeGrant(s store.Grant, uses store.Uses) grant {

@@ -366,6 +366,11 @@ components:
         secondApprover: *boolean
         budgets: { type: array, items: { $ref: "#/components/schemas/Budget" } }
         allowances: { type: array, items: { $ref: "#/components/schemas/Allowance" } }
+        push: { type: object, required: [to], properties: { to: *string }, description: The origin to which its events are pushed. }
+        pushed:
+          type: object
+          required: [cursor, behind]
+          properties: { cursor: *string, behind: { type: integer }, failures: { type: integer }, problem: *string, retryAt: *time }
     GrantedAction:
       type: object
       required: [action, effect, decision, calls]
