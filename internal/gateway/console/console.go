@@ -155,6 +155,11 @@ func (c *Console) serve(r *request, route route) error {
 	} else if who.Role < route.role {
 		return forbidden("this needs the role %s, and %s has the role %s", route.role, who.Name, who.Role)
 	}
+	if route.role > Viewer {
+		if err := c.checkKey(r); err != nil {
+			return err
+		}
+	}
 	if err := r.checkURL(); err != nil {
 		return err
 	}

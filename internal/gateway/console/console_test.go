@@ -153,6 +153,42 @@ func TestAnotherOriginChangesNothing(t *testing.T) {
 	}
 }
 
+func TestACopyOfABrowsersCookieChangesNothing(t *testing.T) {
+	s := newSite(t, "", nil)
+	g, a := s.hold("agent", store.Safeguards{})
+	v, approve := s.visitor(), "decision=approve&id="+a.ID
+	key := regexp.MustCompile(`data-key="(\w+)"`).FindStringSubmatch(v.want(200, "GET "+s.SignInURL(), "", "Sec-Fetch-Dest", "document"))[1]
+	v.want(204, "POST /signin/key", "", "Console-Key", key)
+	for _, request := range s.requests(g.ID) {
+		if strings.HasPrefix(request, "POST") && request != "POST /signout" {
+			v.want(403, request, approve)
+			v.want(403, request, approve+"&key=x", "Console-Key", "x")
+		}
+	}
+	if strings.Contains(v.want(200, "GET "+s.SignInURL(), "", "Sec-Fetch-Dest", "document")+v.want(200, "GET /api/v1/me", ""), key) {
+		t.Error("the cookie gets the key")
+	}
+	if v.want(200, "POST /decisions", approve+"&key="+key); s.state(a) != store.Approved {
+		t.Error("the browser's own form changed nothing")
+	}
+	v.want(200, "POST /api/v1/grants/"+g.ID+"/revoke", "", "Console-Key", key)
+}
+
+func TestAGrantShowsItsPush(t *testing.T) {
+	s := newSite(t, "", nil)
+	g, _ := s.hold("agent", store.Safeguards{})
+	g = store.Grant{Subject: "listener", Connection: g.Connection}
+	g.Push = &store.Push{To: "https://hooks.example", References: []string{"env:HIDDEN"}, Sealed: []byte("HIDDEN")}
+	must(s.store.AddGrant(t.Context(), &g))
+	v := s.visitor()
+	v.want(200, "GET "+s.SignInURL(), "")
+	for path, state := range map[string]string{"/grants": "Still to push</dt><dd>None", "/api/v1/grants/" + g.ID: `"behind":0`} {
+		if text := v.want(200, "GET "+path, ""); !strings.Contains(text, "https://hooks.example") || !strings.Contains(text, state) || strings.Contains(text, "HIDDEN") {
+			t.Errorf("%s: %s", path, text)
+		}
+	}
+}
+
 func TestRoles(t *testing.T) {
 	provider := identitytest.Start(t)
 	s := newSite(t, "", &SingleSignOn{

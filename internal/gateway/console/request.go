@@ -71,16 +71,17 @@ func (r *request) checkURL() error {
 	return nil
 }
 
+const maxBodyBytes = 64 << 10
+
 // A formReader can also be filled from a page's form.
 type formReader interface{ readForm(*request) }
 
 // read fills in from the API's JSON, or else from a page's form.
 func (r *request) read(in formReader) error {
-	const maxBytes = 64 << 10
-	r.Body = http.MaxBytesReader(r.w, r.Body, maxBytes)
+	r.Body = http.MaxBytesReader(r.w, r.Body, maxBodyBytes)
 	if !r.isAPI() {
 		if r.ParseForm() != nil {
-			return invalid("the form cannot be read, or has more than %d bytes", maxBytes)
+			return invalid("the form cannot be read, or has more than %d bytes", maxBodyBytes)
 		}
 		in.readForm(r)
 		return nil
@@ -88,7 +89,7 @@ func (r *request) read(in formReader) error {
 	decoder := json.NewDecoder(r.Body)
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(in); err != nil && !errors.Is(err, io.EOF) {
-		return invalid("the body must be a JSON object of up to %d bytes: %.200s", maxBytes, strings.TrimPrefix(err.Error(), "json: "))
+		return invalid("the body must be a JSON object of up to %d bytes: %.200s", maxBodyBytes, strings.TrimPrefix(err.Error(), "json: "))
 	} else if _, end := decoder.Token(); !errors.Is(end, io.EOF) {
 		return invalid("the body must be one JSON object")
 	}

@@ -22,6 +22,7 @@ type operation func(*request) (any, error)
 func (c *Console) routes() []route {
 	return []route{
 		{pattern: "GET " + SignInPath, role: anyone, serve: c.signIn},
+		{pattern: "POST /signin/key", role: signedIn, serve: c.takeKey},
 		{pattern: "POST /signout", role: signedIn, serve: c.signOut},
 		{pattern: "GET /static/console.css", role: signedIn, serve: file("console.css", "text/css; charset=utf-8")},
 		{pattern: "GET /static/console.js", role: signedIn, serve: file("console.js", "text/javascript; charset=utf-8")},

@@ -59,6 +59,7 @@ func (s *SingleSignOn) roleOf(who identity.Identity) Role {
 type person struct {
 	Name    string `json:"name"`
 	Role    Role   `json:"role"`
+	NewKey  string `json:"-"` // the [browserKey] that a page is to hand to its script
 	aliases []string
 }
 
@@ -87,13 +88,14 @@ var errSignedOut = &problem{http.StatusUnauthorized, "unauthenticated", "sign in
 type linkAuth struct {
 	operator, code, session string
 	cookie                  http.Cookie
+	key                     browserKey
 	used, ended             atomic.Bool
 }
 
 func newLinkAuth(operator string, address *url.URL) *linkAuth {
 	// A host's ports share their cookies, so the name keeps two consoles apart.
 	cookie := http.Cookie{Name: "tangram-console-" + address.Port(), Path: "/", HttpOnly: true, Secure: address.Scheme == "https", SameSite: http.SameSiteLaxMode}
-	return &linkAuth{operator: operator, code: rand.Text(), session: rand.Text(), cookie: cookie}
+	return &linkAuth{operator: operator, code: rand.Text(), session: rand.Text(), key: browserKey{secret: rand.Text()}, cookie: cookie}
 }
 
 func isSecret(given, secret string) bool {
@@ -109,7 +111,7 @@ func (a *linkAuth) identify(r *request) (person, error) {
 	if !admitted || a.ended.Load() {
 		return person{}, errSignedOut
 	}
-	return person{Name: a.operator, Role: Administrator}, nil
+	return person{Name: a.operator, Role: Administrator, NewKey: a.key.offer()}, nil
 }
 
 func (*linkAuth) challenge(*request) error {
@@ -123,6 +125,7 @@ func (a *linkAuth) signIn(r *request) (string, error) {
 	if !isSecret(r.URL.Query().Get("code"), a.code) || a.used.Swap(true) {
 		return "", errSignedOut.saying("this sign-in link has been used, or is not this console's; start `tangram-gateway console` again for a new one")
 	}
+	a.key.offered.Store(r.Header.Get("Sec-Fetch-Dest") == "document") // as only a browser says
 	cookie := a.cookie
 	cookie.Value = a.session
 	http.SetCookie(r.w, &cookie)
@@ -165,7 +168,7 @@ func (a *providerAuth) identify(r *request) (person, error) {
 		find = a.bearer
 	}
 	who, err := find(r)
-	return person{who.Subject, a.roleOf(who), who.Aliases}, err
+	return person{Name: who.Subject, Role: a.roleOf(who), aliases: who.Aliases}, err
 }
 
 func (a *providerAuth) bearer(r *request) (identity.Identity, error) {

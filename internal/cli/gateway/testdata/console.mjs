@@ -112,12 +112,19 @@ async function aCallAndAPlanAppearAndRunOnce() {
 async function anotherOriginChangesNothing(id) {
   const form = `<form method="post" action="${site}/decisions">
     <input name="id" value="${id}"><button name="decision" value="approve">Win</button></form>`;
-  const server = createServer((_, response) => response.setHeader("Content-Type", "text/html").end(form));
+  let cookie;
+  const server = createServer((request, response) => {
+    cookie ??= request.headers.cookie;
+    response.setHeader("Content-Type", "text/html").end(form);
+  });
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   const lure = await context.newPage();
   await lure.goto(`http://127.0.0.1:${server.address().port}/`);
   await press(lure, "Win");
   await lure.getByText("comes from another origin").waitFor();
+  const body = JSON.stringify({ ids: [id], decision: "approve" });
+  const replayed = await fetch(`${site}/api/v1/decisions`, { method: "POST", headers: { cookie }, body });
+  assert.match(await replayed.text(), /only the browser that opened the sign-in link/);
   await lure.close();
   server.close();
   server.closeAllConnections();
@@ -165,6 +172,11 @@ try {
   await aDenialByKeyboardReachesTheAgent();
   await anAllowanceIsShownFirst();
   assert.ok(await page.evaluate(() => window.neverReloaded));
+
+  await page.goto(`${site}/approvals/${(await retitle(54, "alone")).error.approval}`);
+  await inspect("approval");
+  await press(page, "Deny");
+  await page.getByText("Denied by").waitFor();
 
   await page.goto(`${site}/catalog?q=change+an+issue`);
   await page.getByRole("heading", { name: "Issues.Update" }).waitFor();

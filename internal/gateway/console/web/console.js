@@ -37,6 +37,20 @@ async function ask(path, options) {
   throw new Error(answer?.error?.message ?? `The console answered ${response.status}.`);
 }
 
+/** Stores a loopback session's key, which other ports cannot read as they can its cookie. @param {string} key */
+async function takeKey(key) {
+  localStorage.setItem("key", key);
+  await ask("/signin/key", { method: "POST", headers: { "Console-Key": key }, keepalive: true });
+}
+
+function storedKey() {
+  try {
+    return localStorage.getItem("key") ?? "";
+  } catch {
+    return ""; // storage is turned off, so no key was taken
+  }
+}
+
 /** @param {Element} element @param {string} text */
 function say(element, text) {
   if (element.textContent !== text) element.textContent = text; // or a screen reader repeats it
@@ -97,7 +111,7 @@ async function decide(event) {
   const form = new FormData(event.target, event.submitter);
   const [ids, decision] = [form.getAll("id"), form.get("decision")];
   const body = JSON.stringify({ ids, decision, reason: form.get("reason") });
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+  const options = { method: "POST", headers: { "Content-Type": "application/json", "Console-Key": storedKey() }, body };
   try {
     const { results } = await (await ask("/api/v1/decisions", options)).json();
     for (const { id, error } of results) {
@@ -121,6 +135,10 @@ async function watch() {
   }
 }
 
+if (document.body.dataset.key) takeKey(document.body.dataset.key);
+document.addEventListener("formdata", ({ target, formData }) => {
+  if (target.method === "post") formData.set("key", storedKey());
+});
 showLocalTimes(document);
 if (inbox) {
   selection?.classList.add("floating");
