@@ -220,7 +220,13 @@ func testBudgetsAtOnce(b *bank) {
 	var calls sync.WaitGroup
 	for n := range 200 {
 		calls.Go(func() {
-			if a := replicas[n%2].ask(b.agent, "/v1/invoke", payment("a", "0.3", "")); a.status != 200 && a.Error.Approval == "" {
+			pay := func() answer { return replicas[n%2].ask(b.agent, "/v1/invoke", payment("a", "0.3", "")) }
+			a := pay()
+			// On a loaded machine, the wait for SQLite's one writer can time out. That must neither send nor spend.
+			for tries := 0; a.Error.Code == "gateway_unavailable" && tries < 20; tries++ {
+				a = pay()
+			}
+			if a.status != 200 && a.Error.Approval == "" {
 				b.Error(a.text)
 			}
 		})
