@@ -274,7 +274,14 @@ func (t *xmlTable) wraps(n *xmlNode, list *xmlLayout, alone bool) bool {
 	case len(n.children) == 0:
 		return alone
 	}
-	return t.isWrapper(n, list.Item)
+	return t.isWrapper(n, list.Item) || t.holdsOnlyItems(n, list.Item)
+}
+
+// holdsOnlyItems finds a wrapper that would pass for an item, because a list in the item calls its own items the same.
+func (t *xmlTable) holdsOnlyItems(n *xmlNode, item *xmlLayout) bool {
+	name, elements := foldXMLName(item.Name), n.elements()
+	return n.folded != name && !slices.ContainsFunc(elements, func(e *xmlNode) bool { return e.folded != name }) &&
+		slices.ContainsFunc(elements, func(e *xmlNode) bool { return t.holdsField(e, item) })
 }
 
 // isWrapper reports whether n holds elements, and cannot itself be the item.

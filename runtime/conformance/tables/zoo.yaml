@@ -84,6 +84,7 @@ components:
       properties:
         Paths: {type: array, items: {type: string, xml: {name: Path}}}
         Notes: {type: array, items: {type: string}, xml: {name: Note, wrapped: false}}
+        Groups: {type: array, items: {xml: {name: item}, properties: {Ids: {type: array, items: {type: string, xml: {name: item}}}}}}
     Pets:
       type: array
       xml: {name: pets}

@@ -160,7 +160,14 @@ class Reader(Layouts):
             return False
         if field.node == "element":
             return alone or not self._holds_field(node, item)
-        return self._is_wrapper(node, item) if node.children else alone
+        return (self._is_wrapper(node, item) or self._holds_only_items(node, item)) if node.children else alone
+
+    def _holds_only_items(self, node: Node, item: Layout) -> bool:
+        """Find a wrapper that would pass for an item, because a list in the item calls its own items the same."""
+        name = item.local.lower()
+        if node.folded == name or any(element.folded != name for element in node.elements):
+            return False
+        return any(self._holds_field(element, item) for element in node.elements)
 
     def _is_wrapper(self, node: Node, item: Layout) -> bool:
         """Report whether a node holds elements, and cannot itself be the item."""

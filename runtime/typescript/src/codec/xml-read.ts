@@ -181,7 +181,15 @@ export class XMLReader {
     const isOwn = !list.name || node.folded === foldXMLName(list.name) || node.folded === list.key?.toLowerCase();
     if (list.node === "none" || !isOwn || hasXMLText(node) || node.isNil) return false;
     if (list.node === "element") return alone || !this.#holdsField(node, item);
-    return node.children.length > 0 ? this.#isWrapper(node, item) : alone;
+    return node.children.length > 0 ? this.#isWrapper(node, item) || this.#holdsOnlyItems(node, item) : alone;
+  }
+
+  /** Finds a wrapper that would pass for an item, because a list in the item calls its own items the same. */
+  #holdsOnlyItems(node: XMLNode, item: XMLLayout): boolean {
+    const name = foldXMLName(item.name);
+    const elements = xmlElements(node);
+    if (node.folded === name || elements.some((e) => e.folded !== name)) return false;
+    return elements.some((e) => this.#holdsField(e, item));
   }
 
   /** Reports whether a node holds elements, and cannot itself be the item. */
