@@ -19,6 +19,7 @@ type xmlWriter struct {
 	text    bytes.Buffer
 	fault   string
 	faultAt []any
+	entries bool // a map without a wrapper is written as a server's: an element for each entry
 }
 
 // An xmlSlot is a value with the layout that it is written by, and its path in the body.
@@ -179,10 +180,29 @@ func (w *xmlWriter) content(s xmlSlot, scope map[string]string) {
 		} else {
 			w.text.WriteString(textEscapes.Replace(text))
 		}
+	case w.entries && l.Others != nil && l.Node == "none":
+		w.mapEntries(s, scope)
 	case isList && l.Node != "element":
 		w.items(s, l.Name, scope)
 	default:
 		w.element(s, scope)
+	}
+}
+
+// mapEntries writes each member of a map as an element with a Name and a Value.
+func (w *xmlWriter) mapEntries(s xmlSlot, scope map[string]string) {
+	o, isObject := s.value.(*object)
+	if !isObject {
+		return
+	}
+	value := *s.layout.Others
+	value.Key, value.Name, value.Node, value.Nullable = "value", "Value", "element", true
+	entry := xmlLayout{Name: s.layout.Name, Namespace: s.layout.Namespace, Fields: []*xmlLayout{{Key: "key", Name: "Name"}, &value}}
+	for _, m := range o.members {
+		pair := new(object)
+		pair.add("key", m.key)
+		pair.add("value", m.value)
+		w.element(s.child(&entry, pair, m.key), scope)
 	}
 }
 

@@ -105,7 +105,7 @@ func (t *Table) WriteXMLResponse(key string, status int, text json.RawMessage) (
 	}
 	layouts.table = &Table{schemas: t.schemas} // with shapes of its own, to change
 	layouts.wrapAlikeLists(layout, map[*xmlLayout]bool{})
-	w := xmlWriter{xmlTable: layouts}
+	w := xmlWriter{xmlTable: layouts, entries: true}
 	w.Body = layout
 	w.document(value, "UTF-8")
 	if w.fault != "" {

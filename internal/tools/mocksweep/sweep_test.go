@@ -10,7 +10,7 @@ import (
 // The sample has JSON, forms, XML, uploads, operations that only a header or a body tells apart, and long-running work.
 func TestEveryOperationOfASampleAnswersWell(t *testing.T) {
 	for _, name := range []string{
-		"amazonaws.com/workmail.json", "amazonaws.com/sts.json", "azure.com/cognitiveservices-ContentModerator.json",
+		"amazonaws.com/workmail.json", "amazonaws.com/sqs.json", "azure.com/cognitiveservices-ContentModerator.json",
 		"azure.com/redis.json", "va.gov/facilities.json", "pocketsmith.com.json",
 	} {
 		t.Run(name, func(t *testing.T) { sweepAll(t, name) })
