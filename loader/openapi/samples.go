@@ -25,8 +25,7 @@ func (b *binder) samplesOf(response *tree.Node, media []*mediaType) *ir.Samples 
 		}
 		add("", cmp.Or(m.node.Get("example"), m.node.Get("x-example")))
 		for named := range cmp.Or(m.node.Get("examples"), m.node.Get("x-examples")).Members() {
-			example := b.followExample(named)
-			add(named.Key, cmp.Or(example.Get("dataValue"), example.Get("value")))
+			add(named.Key, b.valueOfExample(named))
 		}
 		for _, holder := range []*tree.Node{m.node, b.followExample(m.schema)} {
 			for node := range holder.Get("examples").Elements() {
@@ -41,6 +40,19 @@ func (b *binder) samplesOf(response *tree.Node, media []*mediaType) *ir.Samples 
 		}
 	}
 	return samples
+}
+
+// valueOfExample also follows a value that only refers to another example, which documents write for a reference with a summary.
+func (b *binder) valueOfExample(named *tree.Node) *tree.Node {
+	valueOf := func(node *tree.Node) *tree.Node {
+		example := b.followExample(node)
+		return cmp.Or(example.Get("dataValue"), example.Get("value"))
+	}
+	value := valueOf(named)
+	if refOf(value) != nil && value.Len() == 1 {
+		return cmp.Or(valueOf(value), value)
+	}
+	return value
 }
 
 func (b *binder) headerSchema(header *tree.Node) *ir.Schema {

@@ -70,7 +70,7 @@ paths:
           content:
             application/json:
               schema: { type: object, required: [price], properties: { price: { type: integer } } }
-              examples: { wrong: { value: { price: free } }, cheap: { value: { price: 1 } }, dear: { value: { price: 99 } } }
+              examples: { wrong: { value: { price: free } }, cheap: { value: { price: 1 } }, dear: { value: { $ref: "#/components/examples/Dear" } } }
             text/csv:
               examples: { table: { value: "price\n5\n" } }
         "404":
@@ -97,6 +97,8 @@ paths:
       operationId: events
       responses: { "200": { description: Events, content: { text/event-stream: { schema: *point } } } }
 components:
+  examples:
+    Dear: { value: { price: 99 } }
   schemas:
     Point: { type: object, properties: { x: { type: integer }, y: { type: boolean } } }
     Cart:
