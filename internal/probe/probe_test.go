@@ -221,6 +221,18 @@ func TestARunThatSawNothingIsNotClean(t *testing.T) {
 	}
 }
 
+func TestABrokenAnswerIsNotQuoted(t *testing.T) {
+	report := newSiteWith(t, head+"paths:\n"+get("/pets", things), func(w http.ResponseWriter, _ *http.Request) {
+		if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
+			_, _ = fmt.Fprint(conn, "user zelda\r\n\r\n")
+			_ = conn.Close()
+		}
+	}).probe()
+	if printed := string(ir.Marshal(report)); strings.Contains(printed, "zelda") || !strings.Contains(printed, "malformed HTTP") {
+		t.Error(printed)
+	}
+}
+
 func TestRateLimitsAreHeeded(t *testing.T) {
 	document, limited := head+"paths:\n"+get("/a", "{}")+get("/b", "{}"), false
 	s := newSiteWith(t, document, func(w http.ResponseWriter, _ *http.Request) {

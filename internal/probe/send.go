@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -130,6 +131,9 @@ func (s *sender) backOff(ctx context.Context, header http.Header, attempt int) {
 	}
 }
 
+// quoted matches where net/http's errors repeat an address, which may hold an id, or what a server sent in place of HTTP.
+var quoted = regexp.MustCompile(`".*"`)
+
 func (s *sender) sendOnce(ctx context.Context, backend agent.Backend, t agent.Target, input sample) (*answer, string) {
 	s.last, s.lastErr = nil, nil
 	result, err := backend.Send(ctx, agent.Call{Target: t, Input: ir.Marshal(input.input), Once: true})
@@ -139,7 +143,7 @@ func (s *sender) sendOnce(ctx context.Context, backend agent.Backend, t agent.Ta
 		s.stopped = outOfTime
 		return nil, s.stopped
 	case s.lastErr != nil:
-		reason := "there was no answer: " + s.lastErr.Error()
+		reason := "there was no answer: " + quoted.ReplaceAllString(s.lastErr.Error(), `"..."`)
 		if s.failures++; s.failures == maxFailures {
 			s.stopped = reason
 		}
