@@ -158,6 +158,18 @@ func TestARehearsalReachesNothingReal(t *testing.T) {
 	}
 }
 
+func TestARehearsalStartsWithData(t *testing.T) {
+	library, _ := filepath.Abs("../../examples/library/openapi.yaml")
+	inForge(t)
+	putFile(t, "data.yaml", "/books: [{id: b7, title: Emma}]")
+	const code = `const books = await api.books.listAll({}); return books.length + " " + books[0].title`
+	for flag, want := range map[string]string{"--data=data.yaml": `"1 Emma"`, "--items=3": `"3 `, "--data=forge.yaml": "mock.data"} {
+		if o := execute(t, code, "script", library, "-", "--rehearse", "policy.yaml", flag); !strings.Contains(o.stdout, want) {
+			t.Errorf("%s: got %s, want %s", flag, o.stdout, want)
+		}
+	}
+}
+
 func TestARehearsalOfSeveralSources(t *testing.T) {
 	inForge(t)
 	mustExecute(t, "generate", "forge.yaml", "--mcp", "folder", "--only", "getMe")
