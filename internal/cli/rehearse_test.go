@@ -162,7 +162,7 @@ func TestARehearsalStartsWithData(t *testing.T) {
 	library, _ := filepath.Abs("../../examples/library/openapi.yaml")
 	inForge(t)
 	putFile(t, "data.yaml", "/books: [{id: b7, title: Emma}]")
-	const code = `const books = await api.books.listAll({}); return books.length + " " + books[0].title`
+	const code = `const books = await api.books.list({}); return books.length + " " + books[0].title`
 	for flag, want := range map[string]string{"--data=data.yaml": `"1 Emma"`, "--items=3": `"3 `, "--data=forge.yaml": "mock.data"} {
 		if o := execute(t, code, "script", library, "-", "--rehearse", "policy.yaml", flag); !strings.Contains(o.stdout, want) {
 			t.Errorf("%s: got %s, want %s", flag, o.stdout, want)
