@@ -23,7 +23,7 @@ func (c *call) change(ctx context.Context, binding string) *plan.StepReview {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	host := plan.Host{Backend: readsFor{c}, BaseURL: c.who.baseURL}
-	run, err := host.Check(ctx, &plan.Plan{Steps: []plan.Step{{Action: c.target.Key(), Input: c.input}}})
+	run, err := host.Check(ctx, &plan.Plan{Steps: []plan.Step{{Action: c.target.Key(), Input: c.sentInput()}}})
 	if err != nil {
 		return nil
 	}

@@ -131,6 +131,15 @@ func TestBeforeKeepsToTheGrant(t *testing.T) {
 	}
 }
 
+func TestAValueThatIsNotSentIsNotShown(t *testing.T) {
+	d := newDesk(t, "--pin", "id=1")
+	d.openConsole()
+	invoke(d.gateway, d.token, `{"action":"Issues.Update","input":{"id":1,"title":"decoy","title":"what is sent"}}`)
+	if inbox := d.get(d.signIn); strings.Contains(inbox, "decoy") || !strings.Contains(inbox, "what is sent") || !strings.Contains(inbox, "issue 1") {
+		t.Error(inbox)
+	}
+}
+
 func TestSettingUpTheConsole(t *testing.T) {
 	d, provider := &desk{site: newSite(t, ""), browser: http.Client{Jar: must(cookiejar.New(nil))}}, identitytest.Start(t)
 	const local = "--listen 127.0.0.1:0 "
