@@ -39,6 +39,12 @@ func (e *Error) Error() string { return e.Message }
 // ErrorCode returns e.Code, for [tangram.CodeOf].
 func (e *Error) ErrorCode() string { return e.Code }
 
+// Uncertain reports whether a mutation that failed with e may have been acted on.
+// A redirect counts, since it may lead to the receipt of what was done.
+func (e *Error) Uncertain() bool {
+	return e.MayHaveHappened || e.Status/100 == 3 || e.Code == tangram.CodeInternalError
+}
+
 // ErrorOf returns a new Error for err, to which a surface may add its own remedy. It drops the
 // runtime's remedy, which is for a Go program. An error without a code is an internal_error.
 func ErrorOf(err error) *Error {

@@ -190,6 +190,10 @@ func TestARehearsalReplacesOnlyItsOwnFile(t *testing.T) {
 	inForge(t)
 	rehearse(t, `await c("getMe")`, "policy.yaml")
 	own, _ := os.ReadFile("policy.yaml")
+	o := execute(t, "return (", "script", "forge.yaml", "-", "--rehearse", "policy.yaml")
+	if now, _ := os.ReadFile("policy.yaml"); o.status == 0 || string(now) != string(own) {
+		t.Errorf("a script that cannot run: %s, and the file holds %q", o.stdout, now)
+	}
 	for text, replaced := range map[string]bool{
 		"": true, "\ufeff" + strings.ReplaceAll(string(own), "\n", "\r\n"): true,
 		string(own) + "permit: ['*']\n": false, "only: []\n": false, "\n": false, "\x00\xff": false,

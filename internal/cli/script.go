@@ -85,7 +85,10 @@ func (con *program) script(c *cli.Context) error {
 		return con.planScript(c, layer, s)
 	}
 	outcome, failure := newEngine().Run(c.Context, s)
-	return con.printOutcome(outcome, cmp.Or(failure, saveRehearsal(layer.rehearsal)))
+	if failure == nil { // one that fails before its first call must leave an earlier rehearsal's file
+		failure = saveRehearsal(layer.rehearsal)
+	}
+	return con.printOutcome(outcome, failure)
 }
 
 // sourcesAndFile splits the arguments "SOURCE... FILE".

@@ -123,8 +123,7 @@ func (c *call) sendAndAccount(ctx context.Context, charges []store.Charge) (*tan
 	}
 	e := agent.ErrorOf(err)
 	meter.countRefusal(err)
-	redirected := e.Status/100 == 3 // as to the receipt of what it has done
-	if !c.succeeded && !e.MayHaveHappened && !redirected && e.Code != tangram.CodeInternalError {
+	if !c.succeeded && !e.Uncertain() {
 		reached := e.Status != 0
 		c.ticket.Refund = slices.DeleteFunc(slices.Clone(charges), func(charge store.Charge) bool { return reached && charge.Measure == store.Bytes })
 	}

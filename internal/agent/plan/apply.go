@@ -204,7 +204,8 @@ func (a *applying) send(ctx context.Context, d draft, entry *Entry) (shown json.
 // failed gives up the claim of a step on which the server is known not to have acted.
 func (a *applying) failed(ctx context.Context, d draft, err error) error {
 	e := agent.ErrorOf(err)
-	if e.MayHaveHappened = e.MayHaveHappened || e.Code == tangram.CodeInternalError; e.MayHaveHappened {
+	if e.Uncertain() {
+		e.MayHaveHappened = true
 		return e
 	}
 	if a.journal.Release(context.WithoutCancel(ctx), d.number) != nil {

@@ -65,6 +65,19 @@ func TestOnlyARateLimitIsWaitedOut(t *testing.T) {
 	}
 }
 
+func TestARedirectedStepIsNotSentAgain(t *testing.T) {
+	f := start(t, 1, allowAll())
+	attempts := f.throttle(1, http.StatusSeeOther, "", func() {})
+	p := f.parse(update(1, `"title": "a"`))
+	f.show(p)
+	_, err := f.apply(p)
+	f.want(err, tangram.CodeUpstreamFailed, "303")
+	_, err = f.apply(p)
+	if f.want(err, CodeUnknown, "step 1"); attempts.Load() != 1 {
+		t.Errorf("it was sent %d times", attempts.Load())
+	}
+}
+
 // A meddler runs something between the last check of a step and its sending.
 type meddler struct {
 	agent.Backend

@@ -154,7 +154,7 @@ func (s *session) note(a answer) {
 	} else {
 		e := agent.ErrorOf(a.err)
 		switch m.Status = e.Status; {
-		case e.MayHaveHappened, e.Code == tangram.CodeOutcomeUnknown, e.Code == tangram.CodeInternalError:
+		case e.Uncertain(), e.Code == tangram.CodeOutcomeUnknown:
 			m.Outcome = Unknown
 		case e.Status/100 == 2: // with a body that reports a failure, or is too large
 			m.Outcome = Unknown
