@@ -85,10 +85,10 @@ func (con *program) script(c *cli.Context) error {
 		return con.planScript(c, layer, s)
 	}
 	outcome, failure := newEngine().Run(c.Context, s)
-	if failure == nil { // one that fails before its first call must leave an earlier rehearsal's file
-		failure = saveRehearsal(layer.rehearsal)
+	if failure == nil && layer.rehearsal != nil {
+		layer.rehearsal.Complete()
 	}
-	return con.printOutcome(outcome, failure)
+	return con.printOutcome(outcome, cmp.Or(failure, saveRehearsal(layer.rehearsal)))
 }
 
 // sourcesAndFile splits the arguments "SOURCE... FILE".

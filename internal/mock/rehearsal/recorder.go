@@ -33,6 +33,8 @@ type Recorder struct {
 	uses    map[*ir.Binding]*use
 	places  map[placeKey]*place
 	origins origins
+
+	complete bool
 }
 
 // Open returns a recorder for the file at path, which must be new, empty or as a rehearsal left it.
@@ -45,11 +47,22 @@ func Open(path string, warn func(error)) (*Recorder, error) {
 	return &Recorder{warn: warn, file: f, uses: map[*ir.Binding]*use{}, places: map[placeKey]*place{}}, nil
 }
 
-// Save makes the file hold the run so far, or fails. Before the first call, that grants nothing.
+// Save makes the file hold the run so far, or fails. Before the first call, a new file grants
+// nothing, and an earlier rehearsal's is kept: an agent's host may start a server that nobody uses.
 func (r *Recorder) Save() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if len(r.uses) == 0 && len(r.file.held) > 0 && !r.complete {
+		return nil
+	}
 	return r.file.write(r.policy())
+}
+
+// Complete says that the task has run to its end, so that Save writes its policy even if it made no call.
+func (r *Recorder) Complete() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.complete = true
 }
 
 // A source is one of the run's APIs.
