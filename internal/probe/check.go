@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
@@ -163,12 +164,13 @@ func (c *checker) resembled(b *ir.Binding, a *answer, body *tree.Node) *ir.Respo
 	return nil
 }
 
-var wellFormedMedia = regexp.MustCompile(`^[a-z]{1,20}/[a-z0-9.+_-]{1,80}$`)
+// wellFormedMedia is compiled on first use, since its counted repeats would slow the start of every command.
+var wellFormedMedia = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-z]{1,20}/[a-z0-9.+_-]{1,80}$`) })
 
 // label returns the answer's media type, or the likeliest where it has none.
 func (a *answer) label() string {
 	switch {
-	case wellFormedMedia.MatchString(a.mediaType):
+	case wellFormedMedia().MatchString(a.mediaType):
 		return a.mediaType
 	case a.json != nil:
 		return "application/json"
