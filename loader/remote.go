@@ -14,6 +14,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/home"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -153,6 +154,7 @@ func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 func cachePath(sum string) (string, error) { return home.Path("cache", "sources", sum) }
 
 func fetch(ctx context.Context, client *http.Client, address string, limit time.Duration) ([]byte, error) {
+	readlog.Unrepeatable()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

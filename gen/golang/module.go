@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,6 +11,8 @@ import (
 
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
+
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 )
 
 // FindImportPath returns the import path that a folder has, or will have once it
@@ -23,7 +24,7 @@ func FindImportPath(dir string) (string, error) {
 	}
 	for below := ""; ; dir, below = filepath.Dir(dir), path.Join(filepath.Base(dir), below) {
 		file := filepath.Join(dir, "go.mod")
-		data, err := os.ReadFile(file)
+		data, err := readlog.ReadFile(file)
 		switch {
 		case err == nil:
 			modulePath := modfile.ModulePath(data)

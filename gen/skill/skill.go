@@ -19,6 +19,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/python"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/ir/search"
@@ -181,9 +182,9 @@ func RelativeFolder(dir, folder string) string {
 	if folder == "" {
 		return ""
 	}
-	relative, err := filepath.Rel(gen.RealPath(dir), gen.RealPath(folder))
+	relative, err := filepath.Rel(readlog.RealPath(dir), readlog.RealPath(folder))
 	if err != nil || filepath.IsAbs(folder) && !filepath.IsLocal(relative) {
-		return gen.RealPath(folder)
+		return readlog.RealPath(folder)
 	}
 	return relative
 }

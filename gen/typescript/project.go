@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,6 +11,8 @@ import (
 	"sync"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 )
 
 // No spelling of a relative import suits every project. Node needs "./table.js", which
@@ -24,11 +25,11 @@ func isBundled(dir string) bool {
 		return false
 	}
 	for _, folder := range selfAndParents(dir) {
-		if file := filepath.Join(folder, "tsconfig.json"); isFile(file) {
+		if file := filepath.Join(folder, "tsconfig.json"); readlog.IsFile(file) {
 			o := readCompilerOptions(file, map[string]bool{})
 			return strings.EqualFold(o.ModuleResolution, "bundler") && o.NoEmit != nil && *o.NoEmit
 		}
-		if isFile(filepath.Join(folder, "jsconfig.json")) {
+		if readlog.IsFile(filepath.Join(folder, "jsconfig.json")) {
 			return true // a JavaScript project does not run tsc
 		}
 	}
@@ -43,11 +44,6 @@ func selfAndParents(dir string) []string {
 	return folders
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 type compilerOptions struct {
 	ModuleResolution string
 	NoEmit           *bool
@@ -56,7 +52,7 @@ type compilerOptions struct {
 // readCompilerOptions reads a tsconfig.json with those that it extends. One that
 // cannot be read sets nothing: the compiler will say what is wrong with it.
 func readCompilerOptions(file string, seen map[string]bool) compilerOptions {
-	text, err := os.ReadFile(file)
+	text, err := readlog.ReadFile(file)
 	if err != nil || seen[file] {
 		return compilerOptions{}
 	}
@@ -94,7 +90,7 @@ func findBase(dir, name string) string {
 	}
 	for _, place := range places {
 		for _, file := range []string{place, place + ".json", filepath.Join(place, "tsconfig.json")} {
-			if isFile(file) {
+			if readlog.IsFile(file) {
 				return file
 			}
 		}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/internal/project/config/keys"
 	"github.com/tangram-gen/tangram-gen/internal/project/config/policy"
 	"github.com/tangram-gen/tangram-gen/internal/project/targets"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -152,8 +152,8 @@ func (t *Target) filesFolder() string {
 	if t.Files.Value == "" || filepath.IsAbs(t.Files.Value) {
 		return t.Files.Value
 	}
-	folder := gen.RealPath(filepath.Join(filepath.Dir(t.Files.At.File), strings.ReplaceAll(t.Files.Value, `\`, "/")))
-	if relative, err := filepath.Rel(gen.RealPath("."), folder); err == nil {
+	folder := readlog.RealPath(filepath.Join(filepath.Dir(t.Files.At.File), strings.ReplaceAll(t.Files.Value, `\`, "/")))
+	if relative, err := filepath.Rel(readlog.RealPath("."), folder); err == nil {
 		return relative
 	}
 	return folder

@@ -1,0 +1,175 @@
+// Package readlog notes what this process learns from files, so that a later
+// one can tell whether it would learn the same.
+//
+// The loader and the back ends read through it. Outside a [Log], its functions
+// only do what they say. A log is the whole process's, so concurrent work adds
+// facts to it and never hides one.
+package readlog
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+)
+
+// A Fact is what was found at one path.
+type Fact struct {
+	Path string
+	// Resolved means that Found is the path with its links followed.
+	Resolved bool
+	// Found is otherwise the hash of a file, or what was there in its place.
+	Found string
+}
+
+// What a [Fact] has in the place of a hash.
+const (
+	absent     = "absent"
+	irregular  = "irregular"
+	unreadable = "unreadable"
+)
+
+// Holds reports whether f is still so.
+func (f Fact) Holds() bool {
+	if f.Resolved {
+		return resolve(f.Path) == f.Found
+	}
+	return look(f.Path) == f.Found
+}
+
+// A Log collects facts from [Start] until [Log.Stop].
+type Log struct {
+	mutex        sync.Mutex
+	facts        []func() Fact
+	size         int
+	unrepeatable bool
+}
+
+var current atomic.Pointer[Log]
+
+// Start begins a log. One that is still running ends as unrepeatable.
+func Start() *Log {
+	log := new(Log)
+	if earlier := current.Swap(log); earlier != nil {
+		earlier.edit(func() { earlier.unrepeatable = true })
+	}
+	return log
+}
+
+// Stop ends the log, and may be called again. It returns the facts, one for each time that a path was
+// asked about, and the bytes that were read. If something was read that cannot be read again, it returns neither.
+func (l *Log) Stop() (facts []Fact, size int) {
+	current.CompareAndSwap(l, nil)
+	l.edit(func() {
+		if l.unrepeatable {
+			return
+		}
+		for _, fact := range l.facts {
+			facts = append(facts, fact())
+		}
+		size = l.size
+	})
+	return facts, size
+}
+
+func (l *Log) edit(change func()) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	change()
+}
+
+func add(f Fact) {
+	if l := current.Load(); l != nil {
+		l.edit(func() { l.facts = append(l.facts, func() Fact { return f }) })
+	}
+}
+
+// Read notes that the regular file at path held data. It is hashed in the background, so it must not change.
+func Read(path string, data []byte) {
+	if l := current.Load(); l != nil {
+		hashed := make(chan Fact, 1)
+		go func() { hashed <- Holding(path, data) }()
+		fact := sync.OnceValue(func() Fact { return <-hashed })
+		l.edit(func() { l.facts, l.size = append(l.facts, fact), l.size+len(data) })
+	}
+}
+
+// Holding returns the fact that the file at path holds data.
+func Holding(path string, data []byte) Fact {
+	sum := sha256.Sum256(data)
+	return Fact{Path: path, Found: hex.EncodeToString(sum[:])}
+}
+
+// Absent notes that nothing was at path.
+func Absent(path string) { add(Fact{Path: path, Found: absent}) }
+
+// Unrepeatable notes that a pipe, a server or another program was read.
+func Unrepeatable() {
+	if l := current.Load(); l != nil {
+		l.edit(func() { l.unrepeatable = true })
+	}
+}
+
+// ReadFile is [os.ReadFile], and notes what it finds.
+func ReadFile(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	switch {
+	case err == nil:
+		Read(path, data)
+	case errors.Is(err, fs.ErrNotExist):
+		Absent(path)
+	default:
+		Unrepeatable()
+	}
+	return data, err
+}
+
+// IsFile reports whether path is a regular file, and notes what it finds.
+func IsFile(path string) bool {
+	found := look(path)
+	add(Fact{Path: path, Found: found})
+	return found != absent && found != irregular
+}
+
+func look(path string) string {
+	if info, err := os.Stat(path); err != nil {
+		return absent
+	} else if !info.Mode().IsRegular() {
+		return irregular // opening a pipe would wait for its writer
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return unreadable
+	}
+	defer func() { _ = file.Close() }() // only read from
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return unreadable
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// RealPath returns path made absolute, with the links followed in as much of it as exists, and notes it.
+func RealPath(path string) string {
+	found := resolve(path)
+	add(Fact{Path: path, Resolved: true, Found: found})
+	return found
+}
+
+func resolve(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
