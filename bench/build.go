@@ -16,22 +16,21 @@ const (
 // oneCall has, for each generator, statements that make a call with its package api and print the result.
 type oneCall map[string]string
 
-func building() []benchmark {
-	return []benchmark{
-		coldBuild("build/autotask", autotask, oneCall{
-			ours: `fmt.Println(api.NewClient().Tickets.QueryItem(ctx, api.TicketsQueryItemParams{ID: 1}))`,
-			oapiCodegen: `c, _ := api.NewClientWithResponses("")
-				fmt.Println(c.TicketsQueryItemWithResponse(ctx, 1, &api.TicketsQueryItemParams{}))`,
-			ogen: `c, _ := api.NewClient("")
-				fmt.Println(c.TicketsQueryItem(ctx, api.TicketsQueryItemParams{ID: 1}))`,
-		}),
-		coldBuild("build/github", github, oneCall{
-			ours: `fmt.Println(api.NewClient().Issues.Get(ctx, api.IssuesGetParams{Owner: "o", Repo: "r", IssueNumber: 7}))`,
-		}),
-		coldBuild("build/graph", graph, oneCall{
-			ours: `fmt.Println(api.NewClient().UsersUser.Get(ctx, api.UsersUserGetParams{UserID: "u"}))`,
-		}),
-	}
+// The calls on each document. A peer without one cannot compile that document.
+var oneCallOn = map[string]oneCall{
+	autotask: {
+		ours: `fmt.Println(api.NewClient().Tickets.QueryItem(ctx, api.TicketsQueryItemParams{ID: 1}))`,
+		oapiCodegen: `c, _ := api.NewClientWithResponses("")
+			fmt.Println(c.TicketsQueryItemWithResponse(ctx, 1, &api.TicketsQueryItemParams{}))`,
+		ogen: `c, _ := api.NewClient("")
+			fmt.Println(c.TicketsQueryItem(ctx, api.TicketsQueryItemParams{ID: 1}))`,
+	},
+	gitea: {
+		ours:        `fmt.Println(api.NewClient().Issue.Get(ctx, api.IssueGetParams{Owner: "o", Repo: "r", Index: 7}))`,
+		oapiCodegen: `c, _ := api.NewClientWithResponses(""); fmt.Println(c.IssueGetIssueWithResponse(ctx, "o", "r", 7))`,
+	},
+	github: {ours: `fmt.Println(api.NewClient().Issues.Get(ctx, api.IssuesGetParams{Owner: "o", Repo: "r", IssueNumber: 7}))`},
+	graph:  {ours: `fmt.Println(api.NewClient().UsersUser.Get(ctx, api.UsersUserGetParams{UserID: "u"}))`},
 }
 
 var smallCall = oneCall{
@@ -40,17 +39,23 @@ var smallCall = oneCall{
 	ogen:        `c, _ := api.NewClient("", nil); fmt.Println(c.ListBooks(ctx, api.ListBooksParams{}))`,
 }
 
-// coldBuild compares us with each peer that has a call. The others cannot compile the document.
-func coldBuild(name, document string, call oneCall) benchmark {
-	var goals []goal
-	for _, peer := range []string{oapiCodegen, ogen} {
-		if call[peer] != "" {
-			goals = append(goals, goal{seconds, ours, peer, .5}, goal{size, ours, peer, .5})
-		}
+func building() []benchmark {
+	return []benchmark{
+		coldBuild("build/autotask", autotask, goal{size, ours, "", 2e6}, goal{seconds, ours, oapiCodegen, .5}, goal{seconds, ours, ogen, .5}),
+		coldBuild("build/gitea", gitea),
+		coldBuild("build/github", github, goal{size, ours, "", 2e6}),
+		coldBuild("build/graph", graph, goal{size, ours, "", 33e6 / 4}),
 	}
+}
+
+// coldBuild builds a program that makes one call. Its size is what it adds to plainProgram.
+func coldBuild(name, document string, goals ...goal) benchmark {
 	return benchmark{name, func(w *workspace) (candidates []candidate) {
+		plain := w.module(plainProgram)
+		floor, err := w.builder(netHTTP, plain, 0, false).run()
+		w.check(err)
 		for _, generator := range []string{ours, oapiCodegen, ogen} {
-			statements := call[generator]
+			statements := oneCallOn[document][generator]
 			if statements == "" {
 				continue
 			} else if w.smoke {
@@ -58,9 +63,9 @@ func coldBuild(name, document string, call oneCall) benchmark {
 			}
 			dir := w.module(fmt.Sprintf(callingProgram, statements))
 			w.run(dir, w.goGenerator(generator, w.document(document))...)
-			candidates = append(candidates, w.builder(generator, dir))
+			candidates = append(candidates, w.builder(generator, dir, floor[size], !w.smoke))
 		}
-		return append(candidates, w.builder(netHTTP, w.module(plainProgram)))
+		return append(candidates, w.builder(netHTTP, plain, 0, !w.smoke))
 	}, goals}
 }
 
@@ -68,7 +73,7 @@ func coldBuild(name, document string, call oneCall) benchmark {
 func (w *workspace) goGenerator(name, source string) []string {
 	return map[string][]string{
 		ours:        {w.generator(), "generate", source, "--name", "api", "--go", "api"},
-		oapiCodegen: {w.tool("peers/bin/oapi-codegen"), "-generate", "types,client", "-package", "api", "-o", "api/api.go", source},
+		oapiCodegen: {w.tool("peers/bin/oapi-codegen"), "-config", w.file("bench/peers/oapi-codegen.yaml"), source},
 		ogen:        {w.tool("peers/bin/ogen"), "-config", w.file("bench/peers/ogen.yaml"), "-package", "api", "-target", "api", source},
 	}[name]
 }
@@ -96,13 +101,14 @@ require github.com/ogen-go/ogen v1.25.0`)
 	return dir
 }
 
-// builder returns a candidate for the build of a module, with an empty build cache and its dependencies downloaded.
-func (w *workspace) builder(name, dir string) candidate {
+// builder returns a candidate for the build of a module whose dependencies are downloaded.
+// Its size is counted from floor. A cold build has an empty build cache.
+func (w *workspace) builder(name, dir string, floor float64, cold bool) candidate {
 	w.run(dir, "go", "mod", "tidy")
 	return w.inNewFolder(name, func(work string) (cost, error) {
 		program := filepath.Join(work, "program")
 		cmd := w.command(dir, "go", "build", "-trimpath", "-o", program)
-		if !w.smoke {
+		if cold {
 			cmd.Env = append(cmd.Env, "GOCACHE="+filepath.Join(work, "cache"))
 		}
 		spent, err := timed(cmd)
@@ -113,7 +119,7 @@ func (w *workspace) builder(name, dir string) candidate {
 		if err != nil {
 			return cost{}, err
 		}
-		spent[size] = float64(info.Size())
+		spent[size] = float64(info.Size()) - floor
 		return spent, nil
 	})
 }

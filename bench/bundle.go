@@ -13,27 +13,62 @@ import (
 	"strings"
 )
 
-// oneActionBundles bundles each of GitHub's actions alone, and reports percentiles of their sizes.
-func oneActionBundles() benchmark {
-	return benchmark{"bundle/github", func(w *workspace) []candidate {
-		dir := w.folder()
-		w.run(dir, w.generator(), "generate", w.document(github), "--typescript", ".")
-		w.run(dir, append([]string{w.tool("node/node_modules/.bin/esbuild"),
-			"--bundle", "--minify", "--format=esm", "--outdir=bundles"}, w.writeCallers(dir)...)...)
-		sizes := w.gzippedSizes(filepath.Join(dir, "bundles"))
-		percentile := func(name string, percent int) candidate {
-			return candidate{name, func() (cost, error) {
-				if len(sizes) == 0 {
-					return cost{}, errors.New("the client has no function to bundle")
-				}
-				return cost{size: float64(sizes[(len(sizes)-1)*percent/100])}, nil
-			}}
+// oneActionBundles bundles each action of a document alone, and reports percentiles of their sizes.
+func oneActionBundles() []benchmark {
+	return []benchmark{
+		{"bundle/github", func(w *workspace) []candidate {
+			sizes := w.ourBundles(w.document(github))
+			return []candidate{
+				percentile("smallest", sizes, 0), percentile("median", sizes, 50),
+				percentile("90th percentile", sizes, 90), percentile("largest", sizes, 100),
+			}
+		}, []goal{{size, "median", "", 10_000}, {size, "largest", "", 14_000}}},
+		{"bundle/gitea", func(w *workspace) []candidate {
+			sizes, theirs := w.ourBundles(w.document(gitea)), w.heyAPIBundles(w.document(gitea))
+			return []candidate{
+				percentile("median", sizes, 50), percentile("largest", sizes, 100),
+				percentile(heyAPI+": median", theirs, 50), percentile(heyAPI+": largest", theirs, 100),
+			}
+		}, nil},
+	}
+}
+
+func percentile(name string, sorted []int, percent int) candidate {
+	return candidate{name, func() (cost, error) {
+		if len(sorted) == 0 {
+			return cost{}, errors.New("the client has no function to bundle")
 		}
-		return []candidate{
-			percentile("smallest", 0), percentile("median", 50), percentile("75th percentile", 75),
-			percentile("90th percentile", 90), percentile("largest", 100),
-		}
-	}, []goal{{size, "median", "", 15_000}, {size, "largest", "", 15_000}}}
+		return cost{size: float64(sorted[(len(sorted)-1)*percent/100])}, nil
+	}}
+}
+
+func (w *workspace) ourBundles(source string) []int {
+	dir := w.folder()
+	w.run(dir, w.generator(), "generate", source, "--typescript", ".")
+	return w.bundle(dir, w.writeCallers(dir))
+}
+
+var heyAPIAction = regexp.MustCompile(`(?m)^export const (\w+) = `)
+
+func (w *workspace) heyAPIBundles(source string) []int {
+	dir := w.folder()
+	w.run(dir, w.heyAPIGenerator(source)...)
+	sdk, err := os.ReadFile(filepath.Join(dir, "client/sdk.gen.ts"))
+	w.check(err)
+	var programs []string
+	for _, names := range heyAPIAction.FindAllStringSubmatch(string(sdk), -1) {
+		program := "callers/" + names[1] + ".js"
+		w.write(filepath.Join(dir, program), fmt.Sprintf(`import { %[1]s } from "../client/sdk.gen.js";
+console.log(await %[1]s({ auth: "t" }));`, names[1]))
+		programs = append(programs, program)
+	}
+	return w.bundle(dir, programs)
+}
+
+// bundle bundles each program alone, and returns their gzipped sizes, smallest first.
+func (w *workspace) bundle(dir string, programs []string) []int {
+	w.run(dir, append([]string{w.tool("node/node_modules/.bin/esbuild"), "--bundle", "--minify", "--format=esm", "--outdir=bundles"}, programs...)...)
+	return w.gzippedSizes(filepath.Join(dir, "bundles"))
 }
 
 // action matches a function of a resource's module that makes one call.
@@ -59,7 +94,6 @@ console.log(await resource.%s(createCore({ token: "t" }), {}));`, module, functi
 	return programs
 }
 
-// gzippedSizes returns the gzipped sizes of the files in dir, smallest first.
 func (w *workspace) gzippedSizes(dir string) (sizes []int) {
 	files, err := os.ReadDir(dir)
 	w.check(err)

@@ -33,16 +33,16 @@ type job struct {
 func calls() (all []benchmark) {
 	for _, j := range []job{{"object", 1}, {"page", 100}} {
 		all = append(all,
-			typedCall("go", j, (*workspace).goDriver),
-			typedCall("python", j, (*workspace).pythonDriver),
-			typedCall("typescript", j, (*workspace).typeScriptDriver, "by hand with a timeout"),
+			typedCall("go", j, 1.15, (*workspace).goDriver),
+			typedCall("python", j, 1.1, (*workspace).pythonDriver),
+			typedCall("typescript", j, 1.1, (*workspace).typeScriptDriver, "by hand with a timeout"),
 		)
 	}
 	return all
 }
 
 // typedCall gives each way a process of its own, so that none collects another's garbage.
-func typedCall(language string, j job, build func(w *workspace, dir string) []string, otherWays ...string) benchmark {
+func typedCall(language string, j job, atMost float64, build func(w *workspace, dir string) []string, otherWays ...string) benchmark {
 	return benchmark{"call/" + language + "/" + j.name, func(w *workspace) (candidates []candidate) {
 		dir, url := w.folder(), w.serveSamples()
 		w.run(dir, w.generator(), "generate", w.file(shopDocument), "--name", "shop", "--"+language, ".")
@@ -51,7 +51,7 @@ func typedCall(language string, j job, build func(w *workspace, dir string) []st
 			candidates = append(candidates, w.caller(way, j, dir, append(argv, url, way, j.name)))
 		}
 		return candidates
-	}, []goal{{seconds, generated, byHand, 1.15}, {seconds, scoped, generated, 1.1}, {seconds, hiding, generated, 1.1}}}
+	}, []goal{{seconds, generated, byHand, atMost}, {seconds, scoped, generated, 1.1}, {seconds, hiding, generated, 1.1}}}
 }
 
 func (w *workspace) goDriver(dir string) []string {

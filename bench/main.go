@@ -27,7 +27,7 @@ func benchmarks() []benchmark {
 		calls(),
 		startUp(),
 		mocking(),
-		[]benchmark{oneActionBundles()},
+		oneActionBundles(),
 		building(),
 	)
 }

@@ -42,7 +42,7 @@ func pythonStart() benchmark {
 			script(peer, w.tool("peers/venv/bin/python"),
 				fmt.Sprintf("import githubkit\nclient = githubkit.GitHub(base_url=%q)\nclient.rest.issues.get('o', 'r', 7).parsed_data.id", url)),
 		}
-	}, []goal{{seconds, ours, floor, 1.5}, {seconds, ours, peer, 1}}}
+	}, []goal{{seconds, ours, floor, 1.15}, {seconds, ours, peer, 1}}}
 }
 
 func skillStart() benchmark {
@@ -56,7 +56,7 @@ func skillStart() benchmark {
 			w.program(skill, python, "-I", "-S", agent, "call", r.ref, "--backend", url, "--input-json", r.input),
 			w.program(floor, python, "-I", "-S", "-c", "import json, hashlib, http.client"),
 		}
-	}, []goal{{seconds, skill, floor, 3}}}
+	}, []goal{{seconds, skill, floor, 1.8}}}
 }
 
 // A script's start is the engine's, and all that the command does before it with a small document.
@@ -80,8 +80,9 @@ var firstListing = benchmark{"mcp/github", func(w *workspace) []candidate {
 	source, tools, catalog := w.document(github), w.folder(), w.folder()
 	w.run(w.root, w.generator(), "generate", source, "--mcp", tools, "--mcp-mode", "tools", "--permit", "*")
 	w.run(w.root, w.generator(), "generate", source, "--mcp", catalog, "--mcp-mode", "catalog")
+	backend := w.serveSamples()
 	serve := func(name string, args ...string) candidate {
-		return w.server(name, append([]string{w.generator(), "mcp", "--backend", "http://127.0.0.1:9"}, args...)...)
+		return w.server(name, append([]string{w.generator(), "mcp", "--backend", backend}, args...)...)
 	}
 	return []candidate{
 		serve("source, tools", source, "--mode", "tools", "--permit", "*"),
