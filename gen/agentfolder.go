@@ -64,7 +64,12 @@ func (out Output) DropsScopes() bool {
 	for _, file := range out.Files {
 		if file.Path == SkillPolicy || file.Path == MCPPolicy {
 			old, _ := os.ReadFile(filepath.Join(out.Dir, file.Path)) // a new folder has none
-			return scoped(old) && !scoped(file.Data)
+			if !scoped(old) {
+				return false
+			}
+			var policy bytes.Buffer
+			_ = file.writeTo(&policy) // writing the output reports a fault
+			return !scoped(policy.Bytes())
 		}
 	}
 	return false

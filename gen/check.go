@@ -16,11 +16,20 @@ import (
 // Check writes nothing, and lists how the disk differs from the outputs. An
 // error means that it could not tell.
 func Check(outputs ...Output) (Report, error) {
-	p, err := newPlan(outputs, false)
+	s, err := BeginCheck(outputs...)
 	if err != nil {
 		return Report{}, err
 	}
-	defer p.folders.close()
+	defer s.Close()
+	return s.Check(s.putAll(outputs)...)
+}
+
+// Check is [Check] for the outputs of a session.
+func (s *Session) Check(outputs ...Output) (Report, error) {
+	p, err := s.plan(outputs)
+	if err != nil {
+		return Report{}, err
+	}
 	r := p.report()
 	for _, l := range p.locks {
 		added, err := l.added(func(name string) bool { return p.byKey[l.folder.key(name)] != nil })
@@ -90,7 +99,10 @@ func verifyLock(r *Report, dir, name string) error {
 			locked[file].claims = append(locked[file].claims, sums...)
 		}
 	}
-	if err := parallel.Each(slices.Collect(maps.Values(locked)), l.verify); err != nil {
+	existing := &subfolders{root: f.root}
+	defer existing.close()
+	err = parallel.Each(slices.Collect(maps.Values(locked)), func(e *entry) error { return l.verify(e, existing) })
+	if err != nil {
 		return err
 	}
 	for _, e := range locked {
@@ -106,18 +118,18 @@ func verifyLock(r *Report, dir, name string) error {
 	return err
 }
 
-func (l *lockFile) verify(e *entry) error {
-	info, data, err := l.folder.read(e.path)
+func (l *lockFile) verify(e *entry, existing *subfolders) error {
+	file := existing.look(e.path)
 	switch {
-	case info == nil:
+	case file.info == nil:
 		e.status = Missing
-	case !info.Mode().IsRegular():
+	case !file.info.Mode().IsRegular():
 		e.status = Edited
-	case slices.Contains(e.claims, hash(data)):
-	case l.sealed() || !matches(data, e.claims):
+	case slices.Contains(e.claims, file.hash()):
+	case l.sealed() || !slices.Contains(e.claims, file.hashWithLF()):
 		e.status = Edited
 	}
-	return err
+	return l.folder.failed("read", e.path, file.err)
 }
 
 // added lists the files of a sealed folder that are not known, leaving out

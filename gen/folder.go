@@ -195,10 +195,14 @@ func (f *folder) stat(name string) (fs.FileInfo, error) {
 		return nil, nil
 	}
 	info, err := f.root.Lstat(name)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if isAbsent(err) {
 		return nil, nil
 	}
 	return info, f.failed("read", name, err)
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 // read is stat, with the content of a regular file.

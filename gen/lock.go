@@ -3,6 +3,7 @@ package gen
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -31,8 +32,11 @@ type lockFile struct {
 }
 
 func hash(data []byte) string {
-	return fmt.Sprintf("%s%x", hashPrefix, sha256.Sum256(data))
+	sum := sha256.Sum256(data)
+	return spellHash(sum[:])
 }
+
+func spellHash(sum []byte) string { return hashPrefix + hex.EncodeToString(sum) }
 
 func shortHash(text string) string { return hash([]byte(text))[len(hashPrefix):][:8] }
 

@@ -7,9 +7,11 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -28,6 +30,11 @@ type File struct {
 	Seed       bool // the user's to edit, as go.mod is: written only when absent, and not locked
 	Optional   bool // dispensable, as a README is: left out if another file has its name
 	Executable bool
+	// Sum, if set, stands for Data, and is its hash as a lock spells it. A [Stage]
+	// sets it. A file that has only a sum can be checked, and not written.
+	Sum string
+
+	stored *stored // where a stage left the content
 }
 
 // An Output is everything that one target puts in one folder. Outputs may share
@@ -46,6 +53,18 @@ type Output struct {
 
 	retired bool
 }
+
+// Hashed returns out with sums in place of its files' content, which is all that [Check] needs.
+func (out Output) Hashed() Output {
+	out.Files = slices.Clone(out.Files)
+	for i, file := range out.Files {
+		file.Sum, file.Data, file.stored = file.hash(), nil, nil
+		out.Files[i] = file
+	}
+	return out
+}
+
+func (out Output) lock() string { return cmp.Or(out.Lock, DefaultLock) }
 
 // Retire returns the outputs that take a target's files, and its part of the lock, out of dir.
 // There are none if dir has no lock.

@@ -69,19 +69,28 @@ func parents(name string) iter.Seq[string] {
 
 // checkOutput refuses what no back end should have produced.
 func checkOutput(out Output) error {
-	if out.Dir == "" {
-		return fmt.Errorf("the %s output has no folder; name one, or . for the current one", out.Target)
-	}
 	if err := checkNames(out); err != nil {
-		return fmt.Errorf("the %s output is faulty, which is a bug in tangram-gen; please report it: %w", out.Target, err)
+		return faulty(out, err)
 	}
 	return nil
 }
 
-func checkNames(out Output) error {
-	if out.Lock != DefaultLock && out.Lock != SkillLock {
-		return fmt.Errorf("%q is not the name of a lock", out.Lock)
+// checkPlace is the part of that which needs no files.
+func checkPlace(out Output) error {
+	if out.Dir == "" {
+		return fmt.Errorf("the %s output has no folder; name one, or . for the current one", out.Target)
 	}
+	if lock := out.lock(); lock != DefaultLock && lock != SkillLock {
+		return faulty(out, fmt.Errorf("%q is not the name of a lock", lock))
+	}
+	return nil
+}
+
+func faulty(out Output, err error) error {
+	return fmt.Errorf("the %s output is faulty, which is a bug in tangram-gen; please report it: %w", out.Target, err)
+}
+
+func checkNames(out Output) error {
 	// Folders are spelt with a final slash, so they also collide with files.
 	spellings := make(map[string]string, len(out.Files))
 	add := func(name, spelling string) error {

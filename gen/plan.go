@@ -1,13 +1,10 @@
 package gen
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -16,16 +13,14 @@ import (
 
 // A targetPlan is one section of one lock, and the outputs that fill it.
 type targetPlan struct {
-	folder      *folder
-	lock        *lockFile
-	name        string
-	meta        map[string]string
-	force       bool
-	wanted      bool // some output of it is not retired
-	claims      claims
-	files       []*entry // what its new section lists
-	workDir     string   // holds the journal and the staged files
-	interrupted bool     // a killed run left its work folder
+	*Stage
+	lock   *lockFile
+	name   string
+	meta   map[string]string
+	force  bool
+	wanted bool // some output of it is not retired
+	claims claims
+	files  []*entry // what its new section lists
 }
 
 // An entry is one path that is wanted, or was generated earlier, or both.
@@ -40,13 +35,14 @@ type entry struct {
 	disk   fs.FileInfo // nil if nothing is there
 	status Status      // empty if nothing is to be done
 	staged string      // where its new content waits in the work folder
+	old    string      // where its old content is kept there
 	backup string
 }
 
 // A plan is the difference between some outputs and the disk. Its entries are
 // keyed by absolute path, so a file can pass between nested targets.
 type plan struct {
-	folders folders
+	session *Session
 	targets []*targetPlan
 	locks   []*lockFile
 	byKey   map[string]*entry
@@ -54,27 +50,14 @@ type plan struct {
 	written []Lock
 }
 
-// newPlan locks the outputs' folders until the caller closes p.folders.
-func newPlan(outputs []Output, write bool) (*plan, error) {
-	outputs = slices.Clone(outputs)
-	dirs := make([]string, len(outputs))
-	for i := range outputs {
-		out := &outputs[i]
-		out.Lock, dirs[i] = cmp.Or(out.Lock, DefaultLock), out.Dir
-		if err := checkOutput(*out); err != nil {
+func (s *Session) plan(outputs []Output) (*plan, error) {
+	for _, out := range outputs {
+		if err := checkOutput(out); err != nil {
 			return nil, err
 		}
 	}
-	held, err := openFolders(dirs, write)
-	if err != nil {
-		return nil, err
-	}
-	p := &plan{folders: held, byKey: map[string]*entry{}}
-	if err := p.build(outputs); err != nil {
-		held.close()
-		return nil, err
-	}
-	return p, nil
+	p := &plan{session: s, byKey: map[string]*entry{}}
+	return p, p.build(outputs)
 }
 
 func (p *plan) build(outputs []Output) error {
@@ -85,6 +68,7 @@ func (p *plan) build(outputs []Output) error {
 	}
 	for _, t := range p.targets {
 		p.addClaims(t)
+		t.existing.close() // what was missing while the files were made may be there by now
 	}
 	if err := parallel.Each(p.entries, (*entry).inspect); err != nil {
 		return err
@@ -114,7 +98,7 @@ func (p *plan) addOutput(out Output) error {
 		case e.want == nil:
 			e.want = file
 		case file.Seed && e.want.Seed:
-		case bytes.Equal(file.Data, e.want.Data):
+		case file.hash() == e.want.hash():
 		case file.Optional:
 			continue
 		default:
@@ -128,10 +112,13 @@ func (p *plan) addOutput(out Output) error {
 }
 
 func (p *plan) targetOf(out Output) (*targetPlan, error) {
-	f := p.folders[out.Dir]
-	i := slices.IndexFunc(p.locks, func(l *lockFile) bool { return l.folder == f && l.name == out.Lock })
+	stage := p.session.Stage(out)
+	if stage == nil {
+		return nil, faulty(out, fmt.Errorf("it was not expected in %s", out.Dir))
+	}
+	i := slices.IndexFunc(p.locks, func(l *lockFile) bool { return l.folder == stage.folder && l.name == out.lock() })
 	if i < 0 {
-		l, err := readLock(f, out.Lock)
+		l, err := readLock(stage.folder, out.lock())
 		if err != nil {
 			return nil, err
 		}
@@ -141,8 +128,7 @@ func (p *plan) targetOf(out Output) (*targetPlan, error) {
 	if t := p.findTarget(l, out.Target); t != nil {
 		return t, nil
 	}
-	t := &targetPlan{folder: f, lock: l, name: out.Target, meta: map[string]string{}, claims: claims{}}
-	t.workDir = ownPrefix + "-" + shortHash(l.name+"\x00"+t.name) + ".tmp"
+	t := &targetPlan{Stage: stage, lock: l, name: out.Target, meta: map[string]string{}, claims: claims{}}
 	maps.Copy(t.claims, l.targets[t.name])
 	p.targets = append(p.targets, t)
 	return t, t.readJournal()
@@ -283,62 +269,6 @@ func (e *entry) change() Change {
 
 func sortChanges(changes []Change) {
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-}
-
-// inspect compares one entry with the disk.
-func (e *entry) inspect() error {
-	info, data, err := e.target.folder.read(e.path)
-	if err != nil {
-		return err
-	}
-	e.disk = info
-	if e.want == nil {
-		e.status = e.unwantedStatus(data)
-		return nil
-	}
-	e.sum, e.status = hash(e.want.Data), e.wantedStatus(data)
-	// Tools such as git lfs append to a .gitattributes, which makes it the user's.
-	if e.want.Optional && (e.status == Foreign || e.status == Edited && e.path == attributesFile) {
-		e.want, e.status = nil, ""
-	}
-	return nil
-}
-
-func (e *entry) unwantedStatus(data []byte) Status {
-	switch {
-	case e.disk == nil || !e.disk.Mode().IsRegular():
-		return ""
-	case e.owns(data):
-		return LeftOver
-	}
-	return Edited
-}
-
-func (e *entry) wantedStatus(data []byte) Status {
-	switch {
-	case e.disk == nil:
-		return Missing
-	case e.want.Seed:
-		return ""
-	case !e.disk.Mode().IsRegular():
-		return Foreign
-	case e.target.lock.same(data, e.want.Data):
-		if e.want.Executable && e.disk.Mode()&0o100 == 0 && runtime.GOOS != "windows" {
-			return Stale
-		}
-		return ""
-	case e.owns(data) || matches(data, []string{e.sum}):
-		return Stale
-	case e.claims != nil:
-		return Edited
-	}
-	return Foreign
-}
-
-// owns reports whether the file is as we left it. An empty one counts: that is
-// what a power cut leaves of a file never synced, and it holds nothing to lose.
-func (e *entry) owns(data []byte) bool {
-	return e.claims != nil && (len(data) == 0 || matches(data, e.claims))
 }
 
 // resolveCollisions finds what one path cannot show by itself: a file that is where

@@ -4,13 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A Target is a back end: it turns a graph into files in memory, and writes nothing.
+// A Target is a back end: it turns a graph into files, and writes none itself.
 // Settings that only one target has are fields of its own type.
 type Target interface {
 	// Name is the target's flag, its folder under --out and its section of the lock.
@@ -28,10 +26,25 @@ type Extra interface {
 	OnlyOnRequest()
 }
 
+// A Placer is a target whose output has another folder or lock than [Request.Output] gives it.
+type Placer interface {
+	Target
+	// Place returns the output that Generate will, without its files and Meta.
+	Place(*ir.Graph, Request) Output
+}
+
 // A Job asks one back end for one folder.
 type Job struct {
 	Target Target
 	Request
+}
+
+// Place says where the job's output for g will go.
+func (j Job) Place(g *ir.Graph) Output {
+	if placer, ok := j.Target.(Placer); ok {
+		return placer.Place(g, j.Request)
+	}
+	return j.Output(j.Target, nil)
 }
 
 // A Request holds the settings that all targets share. A target ignores those that do not apply to it.
@@ -53,6 +66,8 @@ type Request struct {
 	Run []Job
 	// Shared, if set, spares the targets of one run from repeating work.
 	Shared *Shared
+	// Stage, if set, takes files out of memory as the target makes them.
+	Stage *Stage
 }
 
 // Output returns files as t's output in the requested folder.
@@ -77,57 +92,3 @@ func MarkGenerated(files []File) []File {
 
 // gitPattern escapes what checkPath allows in a name and git would read as syntax.
 var gitPattern = strings.NewReplacer(" ", "[[:space:]]", "[", `\[`)
-
-// Shared holds what several back ends derive from a graph, so that those of one
-// run derive it once. None of them may change what it returns. The zero value
-// is ready for concurrent use, and a nil *Shared derives anew each time.
-type Shared struct{ derived sync.Map }
-
-type derivation struct {
-	graph *ir.Graph
-	what  string
-}
-
-func once[T any](s *Shared, g *ir.Graph, what string, derive func() (T, error)) (T, error) {
-	if s == nil {
-		return derive()
-	}
-	first, _ := s.derived.LoadOrStore(derivation{g, what}, sync.OnceValues(derive))
-	return first.(func() (T, error))()
-}
-
-// Model returns [model.New] of g.
-func (s *Shared) Model(g *ir.Graph) *model.API {
-	api, _ := once(s, g, "model", func() (*model.API, error) { return model.New(g), nil })
-	return api
-}
-
-// View returns [ir.Graph.Narrowed] of g under p's scopes, which is g if there are none. A back end
-// takes its types and parameters from the view. The table and the file of a view are the whole graph's.
-func (s *Shared) View(g *ir.Graph, p ir.Policy) *ir.Graph {
-	if len(p.Scopes) == 0 {
-		return g
-	}
-	g = g.Whole()
-	view, _ := once(s, g, fmt.Sprintf("view %s", ir.Marshal(p.Scopes)), func() (*ir.Graph, error) { return g.Narrowed(p.Scopes), nil })
-	return view
-}
-
-// Table returns [ir.Graph.Table]. Tables under different policies share all else.
-func (s *Shared) Table(g *ir.Graph, p ir.Policy) *ir.Table {
-	g = g.Whole()
-	table, _ := once(s, g, "table", func() (*ir.Table, error) { return g.Table(ir.Policy{}), nil })
-	return table.WithPolicy(p)
-}
-
-// TableJSON returns [ir.Table.JSON] of that table.
-func (s *Shared) TableJSON(g *ir.Graph, p ir.Policy) []byte {
-	what := fmt.Sprintf("table JSON %q %q %q %q %s", p.Allow, p.Confirmed, p.Deny, p.Only, ir.Marshal(p.Scopes))
-	text, _ := once(s, g.Whole(), what, func() ([]byte, error) { return s.Table(g, p).JSON(), nil })
-	return text
-}
-
-// Encode returns [ir.Graph.Encode].
-func (s *Shared) Encode(g *ir.Graph) ([]byte, error) {
-	return once(s, g.Whole(), "file", g.Whole().Encode)
-}

@@ -24,11 +24,24 @@ func Write(outputs ...Output) (Report, error) {
 }
 
 func write(outputs []Output, beforeStep func() error) (Report, error) {
-	p, err := newPlan(outputs, true)
+	s, err := BeginWrite(outputs...)
 	if err != nil {
 		return Report{}, err
 	}
-	defer p.folders.close()
+	defer s.Close()
+	return s.write(s.putAll(outputs), beforeStep)
+}
+
+// Write is [Write] for the outputs of a session from [BeginWrite].
+func (s *Session) Write(outputs ...Output) (Report, error) {
+	return s.write(outputs, func() error { return nil })
+}
+
+func (s *Session) write(outputs []Output, beforeStep func() error) (Report, error) {
+	p, err := s.plan(outputs)
+	if err != nil {
+		return Report{}, err
+	}
 	if err := p.conflicts(); err != nil {
 		return Report{}, err
 	}
@@ -37,8 +50,7 @@ func write(outputs []Output, beforeStep func() error) (Report, error) {
 		return Report{}, tx.rollBack(err)
 	}
 	for _, t := range tx.targets {
-		// The output is whole, and the next run removes what this one cannot.
-		_ = t.folder.root.RemoveAll(t.workDir)
+		t.trash = t.workDir // the output is whole, so no journal is needed
 	}
 	for _, l := range p.locks {
 		if l.retired {
@@ -72,15 +84,15 @@ type transaction struct {
 	entries    []*entry      // those to change
 	backups    map[[2]*folder]string
 	dirs       map[string]bool // known to exist
+	carried    map[*entry]bool // installed with their folders
 	undo       []func() error
 	beforeStep func() error // lets tests fail, or look, between any two steps
 }
 
 func newTransaction(p *plan, beforeStep func() error) *transaction {
-	tx := &transaction{plan: p, beforeStep: beforeStep, backups: map[[2]*folder]string{}, dirs: map[string]bool{}}
-	for i, e := range p.entries {
+	tx := &transaction{plan: p, beforeStep: beforeStep, backups: map[[2]*folder]string{}, dirs: map[string]bool{}, carried: map[*entry]bool{}}
+	for _, e := range p.entries {
 		if e.status != "" {
-			e.staged = e.target.staging() + "/" + strconv.Itoa(i)
 			tx.entries = append(tx.entries, e)
 		}
 	}
@@ -101,6 +113,9 @@ func (tx *transaction) run() error {
 	if err := parallel.Each(tx.entries, tx.stage); err != nil {
 		return err
 	}
+	if err := tx.dropUnused(); err != nil {
+		return err
+	}
 	for _, e := range tx.entries {
 		if err := tx.moveAway(e); err != nil {
 			return e.target.folder.failed("remove", e.path, err)
@@ -116,41 +131,57 @@ func (tx *transaction) run() error {
 }
 
 func (tx *transaction) prepare(t *targetPlan) error {
-	if err := t.folder.root.RemoveAll(t.staging()); err != nil {
-		return err
-	}
-	if err := t.folder.root.MkdirAll(t.staging(), 0o777); err != nil {
+	if err := t.open(); err != nil {
 		return err
 	}
 	return t.appendJournal(tx.entries)
 }
 
-// stage writes the new content, and keeps the old under a second name so that
-// one rename can replace it and another bring it back.
-func (tx *transaction) stage(e *entry) error {
-	if e.want == nil {
-		return nil
+// stage sees that the new content is in the work folder, and keeps the old under
+// a second name so that one rename can replace it and another bring it back.
+func (tx *transaction) stage(e *entry) (err error) {
+	f := e.target.folder
+	if e.want != nil {
+		e.staged, err = e.target.ensure(e.path, e.want)
 	}
-	f, staged, mode := e.target.folder, e.staged, fs.FileMode(0o666)
-	if e.want.Executable {
-		mode = 0o777
+	if e.status == Stale || e.status == LeftOver {
+		e.old = e.target.spareName()
 	}
-	err := f.root.WriteFile(staged, e.want.Data, mode)
-	if err == nil && e.status == Stale && f.root.Link(e.path, staged+".old") != nil {
+	if err == nil && e.status == Stale && f.root.Link(e.path, e.old) != nil {
 		var old []byte // the disk has no hard links
 		old, err = f.root.ReadFile(e.path)
 		if err == nil {
-			err = f.root.WriteFile(staged+".old", old, mode)
+			err = f.root.WriteFile(e.old, old, e.want.mode())
 		}
 	}
 	return f.failed("write", e.path, err)
 }
 
+// dropUnused removes the staged files that are not to be installed, since a staged folder may move whole.
+func (tx *transaction) dropUnused() error {
+	used := make(map[*Stage]map[string]bool, len(tx.targets))
+	for _, t := range tx.targets {
+		used[t.Stage] = map[string]bool{}
+	}
+	for _, e := range tx.entries {
+		used[e.target.Stage][e.path] = e.isMirrored()
+	}
+	for _, t := range tx.targets {
+		if err := t.keepOnly(used[t.Stage]); err != nil {
+			return t.folder.failed("write to", ".", err)
+		}
+	}
+	return nil
+}
+
+// isMirrored reports whether the new content is staged under the entry's own path.
+func (e *entry) isMirrored() bool { return e.staged == e.target.staging()+"/"+e.path }
+
 // moveAway takes away a file that is left over, or one that is being forced aside.
 func (tx *transaction) moveAway(e *entry) error {
 	switch {
 	case e.status == LeftOver:
-		return tx.move(e.target.folder, e.path, e.staged+".old")
+		return tx.move(e.target.folder, e.path, e.old)
 	case e.conflicts():
 		return tx.backUp(e)
 	}
@@ -209,22 +240,76 @@ func (tx *transaction) prune() {
 }
 
 func (tx *transaction) install(e *entry) error {
-	if e.want == nil {
+	if e.want == nil || tx.carried[e] {
 		return nil
 	}
 	f, staged := e.target.folder, e.staged
 	if e.status == Stale {
 		return tx.step(
 			func() error { return f.root.Rename(staged, e.path) },
-			func() error { return f.root.Rename(staged+".old", e.path) })
+			func() error { return f.root.Rename(e.old, e.path) })
 	}
 	if e.disk != nil && e.disk.IsDir() {
 		_ = f.root.Remove(e.path) // an empty folder; the rename reports any other
+	}
+	if dir := tx.missingDir(f, e.path); dir != "" && e.isMirrored() {
+		// A run on a nested folder may have just made it.
+		if err := tx.installDir(e.target, dir); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
 	}
 	if err := tx.makeDir(f, path.Dir(e.path)); err != nil {
 		return err
 	}
 	return tx.move(f, staged, e.path)
+}
+
+// missingDir returns the outermost folder above name that does not exist, or "".
+func (tx *transaction) missingDir(f *folder, name string) (missing string) {
+	for dir := range parents(name) {
+		if tx.dirs[f.key(dir)] {
+			break
+		}
+		if _, err := f.root.Lstat(dir); !errors.Is(err, fs.ErrNotExist) {
+			tx.dirs[f.key(dir)] = err == nil
+			break
+		}
+		missing = dir
+	}
+	return missing
+}
+
+// installDir moves a staged folder into place, with all its files in one rename.
+func (tx *transaction) installDir(t *targetPlan, dir string) error {
+	var files []*entry
+	root, prefix := t.folder.root, dir+"/"
+	for _, e := range tx.entries {
+		if e.target == t && strings.HasPrefix(e.path, prefix) && e.isMirrored() {
+			files = append(files, e)
+		}
+	}
+	err := tx.step(
+		func() error { return root.Rename(t.staging()+"/"+dir, dir) },
+		func() (err error) { // file by file, since a run on a nested folder may have added its own
+			for _, e := range files {
+				err = errors.Join(err, root.Remove(e.path))
+				removeEmpty(root, e.path, path.Dir(dir))
+			}
+			return err
+		})
+	for _, e := range files {
+		tx.carried[e] = err == nil
+	}
+	return err
+}
+
+// removeEmpty removes the empty folders between name and top.
+func removeEmpty(root *os.Root, name, top string) {
+	for dir := range parents(name) {
+		if dir == top || root.Remove(dir) != nil {
+			return
+		}
+	}
 }
 
 func (tx *transaction) makeDir(f *folder, dir string) error {
@@ -270,55 +355,10 @@ func (tx *transaction) rollBack(cause error) error {
 		errs = append(errs, undo())
 	}
 	if err := errors.Join(errs...); err != nil {
+		for _, t := range tx.targets {
+			t.trash = "" // the next run needs the journal
+		}
 		return fmt.Errorf("%w; the earlier output could not be restored (%w), so generate again to make it whole", cause, err)
 	}
-	for _, t := range tx.targets {
-		dir := t.workDir
-		if t.interrupted {
-			dir = t.staging() // the journal still speaks for the killed run's files
-		}
-		_ = t.folder.root.RemoveAll(dir)
-	}
 	return fmt.Errorf("%w; nothing was changed", cause)
-}
-
-// A target's work folder exists only while it is being written. The journal in
-// it lists each file, with its hash, before that file is touched, so the run
-// after a killed one knows the half-written output for its own.
-
-func (t *targetPlan) journal() string { return t.workDir + "/journal" }
-func (t *targetPlan) staging() string { return t.workDir + "/files" }
-
-// readJournal adds what killed runs may have written to the target's claims.
-func (t *targetPlan) readJournal() error {
-	info, err := t.folder.stat(t.workDir)
-	if info == nil {
-		return err
-	}
-	t.interrupted = true
-	_, data, err := t.folder.read(t.journal())
-	for line := range strings.Lines(string(data)) {
-		sum, rest, _ := strings.Cut(line, " ")
-		if file, whole := strings.CutSuffix(rest, "\t\n"); whole && checkPath(file) == nil {
-			t.claims[file] = append(t.claims[file], sum)
-		}
-	}
-	return err
-}
-
-// appendJournal ends each line with a tab, which tells it from a torn one.
-func (t *targetPlan) appendJournal(entries []*entry) error {
-	var lines strings.Builder
-	lines.WriteString("\n")
-	for _, e := range entries {
-		if e.target == t && !e.isLock && (e.want == nil || !e.want.Seed) {
-			lines.WriteString(e.sum + " " + e.path + "\t\n")
-		}
-	}
-	file, err := t.folder.root.OpenFile(t.journal(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(lines.String())
-	return errors.Join(err, file.Close())
 }

@@ -155,12 +155,18 @@ func (Target) Name() string { return "skill" }
 // Usage implements [gen.Target].
 func (Target) Usage() string { return "write an agent skill to `DIR`, whose name is the skill's" }
 
-// Generate implements [gen.Target].
-func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
+// Place implements [gen.Placer].
+func (t Target) Place(g *ir.Graph, r gen.Request) gen.Output {
 	dir := r.Dir
 	if r.UnderOut {
 		dir = filepath.Join(filepath.Dir(dir), "skills", cmp.Or(Name(g.Name), "api"))
 	}
+	return gen.Output{Dir: dir, Target: t.Name(), Lock: gen.SkillLock}
+}
+
+// Generate implements [gen.Target].
+func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
+	dir := t.Place(g, r).Dir
 	output, err := Generate(g, Options{
 		Name: FolderName(dir), Policy: r.Policy, Profile: r.Profile, Backends: t.Backends, Files: RelativeFolder(dir, t.Files), Shared: r.Shared,
 	})

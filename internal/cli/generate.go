@@ -139,10 +139,7 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if err := con.ReviewPolicy(console.PolicyOf(c), source.Graph); err != nil {
 		return inputs, err
 	}
-	run, err := project.Generate(path, source.Graph, jobsOf(c), con) // with the source's own scopes by now
-	if err != nil {
-		return inputs, con.failure(c, err)
-	}
+	run := project.Generate(path, source.Graph, jobsOf(c), con) // with the source's own scopes by now
 	return inputs, con.writeOrCheck(c, run, source.Findings)
 }
 

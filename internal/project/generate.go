@@ -7,8 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
@@ -18,47 +17,43 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A Generation holds generated files in memory, to be written or checked.
+// A Generation is a list of jobs. They run when it is written or checked, so that no file waits in memory for the rest.
 type Generation struct {
-	Actions  int // of all its sources
-	outputs  []gen.Output
+	Actions  int          // of all its sources
+	Outputs  []gen.Output // once they are made; their content is gone after Write or Check
+	batches  []batch
+	runtime  []gen.Output   // the copy that Go clients share, if any
+	retired  []gen.Output   // of targets that have left the configuration
 	record   *config.Record // nil without a configuration
 	reporter Reporter
 }
 
-// Generate runs jobs on g, which was loaded from path.
-func Generate(path string, g *ir.Graph, jobs []gen.Job, r Reporter) (*Generation, error) {
+// A batch is the jobs of one source.
+type batch struct {
+	graph *ir.Graph
+	jobs  []gen.Job
+	at    string // starts its errors
+}
+
+// Generate prepares to run jobs on g, which was loaded from path.
+func Generate(path string, g *ir.Graph, jobs []gen.Job, r Reporter) *Generation {
 	run := &Generation{reporter: r}
-	return run, run.add(path, g, jobs)
+	run.add(path, batch{graph: g, jobs: jobs})
+	return run
 }
 
-// add runs the back ends side by side.
-func (run *Generation) add(path string, g *ir.Graph, jobs []gen.Job) error {
+func (run *Generation) add(path string, b batch) {
 	const slowToCompile = 3000
-	if len(g.Actions) > slowToCompile {
+	actions := len(b.graph.Actions)
+	if actions > slowToCompile {
 		run.reporter.Notify(ir.Note, path, "generate.large",
-			"a client with %d actions is slow to compile; keep those you need with --include 'Resource.*'", len(g.Actions))
+			"a client with %d actions is slow to compile; keep those you need with --include 'Resource.*'", actions)
 	}
-	defer run.reporter.Progress("Generating")()
-	outputs, shared := make([]gen.Output, len(jobs)), new(gen.Shared)
-	var group errgroup.Group
-	for i, job := range jobs {
-		job.Shared, job.Run = shared, jobs
-		group.Go(func() (err error) {
-			outputs[i], err = job.Target.Generate(g, job.Request)
-			if err != nil {
-				return fmt.Errorf("--%s: %w", job.Target.Name(), err)
-			}
-			return nil
-		})
-	}
-	err := group.Wait()
-	run.outputs, run.Actions = append(run.outputs, outputs...), run.Actions+len(g.Actions)
-	return err
+	run.batches, run.Actions = append(run.batches, b), run.Actions+actions
 }
 
-// Generate runs the targets of a project whose findings have no error. What an
-// earlier run wrote for a target that has left the configuration is to be removed.
+// Generate prepares to run the targets of a project whose findings have no error. What
+// an earlier run wrote for a target that has left the configuration is to be removed.
 func (p *Project) Generate(r Reporter) (*Generation, error) {
 	run := &Generation{reporter: r}
 	goRuntime, err := run.addGoRuntime(p.file.Runtime.Go.Value)
@@ -66,21 +61,64 @@ func (p *Project) Generate(r Reporter) (*Generation, error) {
 		return nil, fmt.Errorf("%s: %w", p.file.Runtime.Go.At, err)
 	}
 	for _, s := range p.Sources {
-		if err := run.add(s.Config.Source.Value, s.Graph, p.jobs(s, goRuntime)); err != nil {
-			return nil, fmt.Errorf("%s: %w", s.name.At, err)
-		}
+		run.add(s.Config.Source.Value, batch{s.Graph, p.jobs(s, goRuntime), fmt.Sprintf("%s: ", s.name.At)})
 	}
 	run.record, err = p.file.ReadRecord(p.path)
 	if err != nil {
 		return nil, OutputError{err}
 	}
 	for _, folder := range run.record.Removed {
-		run.outputs = append(run.outputs, gen.Retire(folder.Dir, folder.Target)...)
+		run.retired = append(run.retired, gen.Retire(folder.Dir, folder.Target)...)
 	}
-	if len(run.outputs) == 0 {
+	if len(run.places()) == 0 {
 		return nil, fmt.Errorf("%s: say what to write: give the source a folder for %s", p.Sources[0].name.At, targets.Names(""))
 	}
 	return run, nil
+}
+
+// places says where the outputs will go.
+func (run *Generation) places() []gen.Output {
+	places := slices.Clone(run.runtime)
+	for _, b := range run.batches {
+		for _, job := range b.jobs {
+			places = append(places, job.Place(b.graph))
+		}
+	}
+	return append(places, run.retired...)
+}
+
+// outputs runs the back ends, one source after another.
+func (run *Generation) outputs(session *gen.Session) ([]gen.Output, error) {
+	defer run.reporter.Progress("Generating")()
+	outputs := slices.Clone(run.runtime)
+	for _, b := range run.batches {
+		made, err := b.run(session)
+		if err != nil {
+			return nil, err
+		}
+		outputs = append(outputs, made...)
+	}
+	run.Outputs = append(outputs, run.retired...)
+	return run.Outputs, nil
+}
+
+// run runs the back ends side by side, and returns the first one's error.
+func (b batch) run(session *gen.Session) ([]gen.Output, error) {
+	outputs, errs, shared := make([]gen.Output, len(b.jobs)), make([]error, len(b.jobs)), new(gen.Shared)
+	var group sync.WaitGroup
+	for i, job := range b.jobs {
+		job.Shared, job.Run, job.Stage = shared, b.jobs, session.Stage(job.Place(b.graph))
+		group.Go(func() {
+			output, err := job.Target.Generate(b.graph, job.Request)
+			if err != nil {
+				errs[i] = fmt.Errorf("%s--%s: %w", b.at, job.Target.Name(), err)
+				return
+			}
+			outputs[i] = session.Put(output)
+		})
+	}
+	group.Wait()
+	return outputs, cmp.Or(errs...)
 }
 
 func (p *Project) jobs(s Source, goRuntime string) (jobs []gen.Job) {
@@ -108,15 +146,24 @@ func (run *Generation) addGoRuntime(dir string) (string, error) {
 		return "", errors.New("a shared runtime must be inside a Go module; run `go mod init`, or remove this setting")
 	}
 	files := golang.SharedRuntime(importPath)
-	run.outputs = append(run.outputs, gen.Output{Dir: dir, Target: config.SharedRuntime, Files: gen.MarkGenerated(files)})
+	run.runtime = []gen.Output{{Dir: dir, Target: config.SharedRuntime, Files: gen.MarkGenerated(files)}}
 	return importPath, nil
 }
 
 // Write brings the folders up to date. A file in the way stops it with nothing
 // changed or, with force, is moved to a backup folder.
 func (run *Generation) Write(force bool) (gen.Report, error) {
-	for i, output := range run.outputs {
-		run.outputs[i].Force = force
+	session, err := gen.BeginWrite(run.places()...)
+	if err != nil {
+		return gen.Report{}, OutputError{err}
+	}
+	defer session.Close()
+	outputs, err := run.outputs(session)
+	if err != nil {
+		return gen.Report{}, err
+	}
+	for i, output := range outputs {
+		outputs[i].Force = force
 		if len(output.Files) > 0 {
 			checkSkillFolder(output, skill.FolderName(output.Dir), run.reporter)
 		}
@@ -126,7 +173,7 @@ func (run *Generation) Write(force bool) (gen.Report, error) {
 		}
 	}
 	done := run.reporter.Progress("Writing")
-	report, err := gen.Write(run.outputs...)
+	report, err := session.Write(outputs...)
 	if err == nil && run.record != nil {
 		err = run.record.Write()
 	}
@@ -160,7 +207,16 @@ var driftFindings = map[gen.Status]struct{ code, message string }{
 
 // Check writes nothing. It lists the files that are not up to date, also as findings.
 func (run *Generation) Check() (report gen.Report, drift ir.Findings, err error) {
-	report, err = gen.Check(run.outputs...)
+	session, err := gen.BeginCheck(run.places()...)
+	if err != nil {
+		return report, nil, OutputError{err}
+	}
+	defer session.Close()
+	outputs, err := run.outputs(session)
+	if err != nil {
+		return report, nil, err
+	}
+	report, err = session.Check(outputs...)
 	if err != nil {
 		return report, nil, OutputError{err}
 	}

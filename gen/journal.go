@@ -1,0 +1,45 @@
+package gen
+
+import (
+	"errors"
+	"os"
+	"strings"
+)
+
+// A target's work folder exists only while it is being written. The journal in
+// it lists each file, with its hash, before that file is touched, so the run
+// after a killed one knows the half-written output for its own.
+
+func (t *targetPlan) journal() string { return t.workDir + "/journal" }
+
+// readJournal adds what killed runs may have written to the target's claims.
+func (t *targetPlan) readJournal() error {
+	if !t.interrupted {
+		return nil
+	}
+	_, data, err := t.folder.read(t.journal())
+	for line := range strings.Lines(string(data)) {
+		sum, rest, _ := strings.Cut(line, " ")
+		if file, whole := strings.CutSuffix(rest, "\t\n"); whole && checkPath(file) == nil {
+			t.claims[file] = append(t.claims[file], sum)
+		}
+	}
+	return err
+}
+
+// appendJournal ends each line with a tab, which tells it from a torn one.
+func (t *targetPlan) appendJournal(entries []*entry) error {
+	var lines strings.Builder
+	lines.WriteString("\n")
+	for _, e := range entries {
+		if e.target == t && !e.isLock && (e.want == nil || !e.want.Seed) {
+			lines.WriteString(e.sum + " " + e.path + "\t\n")
+		}
+	}
+	file, err := t.folder.root.OpenFile(t.journal(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteString(lines.String())
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,169 @@
+package gen
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"os"
+	"strconv"
+	"sync"
+	"sync/atomic"
+)
+
+// A Stage takes one target's files out of memory as they are made. It hashes each
+// and, unless the output folder has those bytes already or the run is a check, writes
+// it to a work folder. Nothing is replaced, and no failure reported, before [Session.Write].
+//
+// It is safe for concurrent use. A nil *Stage leaves files in memory.
+type Stage struct {
+	folder      *folder
+	writes      bool
+	existing    subfolders // of the output folder
+	workDir     string     // holds the journal and the staged files
+	interrupted bool       // a killed run left its work folder
+	trash       string     // what close removes
+
+	open     func() error // makes the work folder, once it is needed
+	mirror   subfolders   // of staging, where files have the paths that they will have in the output
+	mirrored sync.Map     // the paths that are taken there
+	spares   atomic.Int64
+}
+
+func newStage(key stageKey, writes bool) (*Stage, error) {
+	s := &Stage{folder: key.folder, writes: writes, workDir: ownPrefix + "-" + shortHash(key.lock+"\x00"+key.target) + ".tmp"}
+	s.existing.root, s.mirror.creates, s.open = s.folder.root, true, sync.OnceValue(s.makeWorkDir)
+	info, err := s.folder.stat(s.workDir)
+	s.interrupted = info != nil
+	return s, err
+}
+
+func (s *Stage) staging() string { return s.workDir + "/files" }
+
+func (s *Stage) makeWorkDir() (err error) {
+	root := s.folder.root
+	s.trash = s.workDir
+	if s.interrupted {
+		s.trash = s.staging() // the journal still speaks for the killed run's files
+		err = root.RemoveAll(s.staging())
+	}
+	if err == nil {
+		err = root.MkdirAll(s.staging(), 0o777)
+	}
+	if err == nil {
+		s.mirror.root, err = root.OpenRoot(s.staging())
+	}
+	return err
+}
+
+// Put returns what stands for file in an [Output]. It has no Data, and file's may be reused.
+//
+// The result may get another Path, or go into another output of the session.
+// It is then copied on disk, and not hashed again.
+func (s *Stage) Put(file File) File {
+	const small = 16 << 10
+	switch c := file.stored; {
+	case s == nil:
+		return file
+	case file.Sum != "":
+		if c != nil && c.isStaged() && !c.isAt(s, file.Path, file.Executable) {
+			return s.store(file, c.sum, c.writeTo)
+		}
+		return file
+	case file.Seed, file.Optional && len(file.Data) < small:
+		// These often give way to the user's, and a run that changes nothing should make no work folder.
+		file.Data = bytes.Clone(file.Data)
+		return file
+	}
+	return s.store(file, "", file.writeTo)
+}
+
+// Stream is Put for a file whose content is what write writes, so that it is never whole
+// in memory. The writer is buffered, and never fails.
+func (s *Stage) Stream(file File, write func(io.Writer)) File {
+	if s == nil {
+		var data bytes.Buffer
+		write(&data)
+		file.Data = data.Bytes()
+		return file
+	}
+	return s.store(file, "", func(w io.Writer) error {
+		buffered := writers.Get().(*bufio.Writer)
+		defer writers.Put(buffered)
+		buffered.Reset(w)
+		write(buffered)
+		return buffered.Flush()
+	})
+}
+
+var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, chunkSize) }}
+
+// store takes the content that write writes. Its hash is sum, if that is known.
+func (s *Stage) store(file File, sum string, write func(io.Writer) error) File {
+	w := newFileWriter(s, file, sum)
+	file.Data, file.stored = nil, w.finish(write(w))
+	file.Sum = file.stored.sum
+	return file
+}
+
+// create returns a new file in the work folder, and its name. That mirrors path, unless path is taken or empty.
+func (s *Stage) create(path string, mode os.FileMode) (file *os.File, name string, err error) {
+	if err := s.open(); err != nil {
+		return nil, "", err
+	}
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | noPolling
+	if _, taken := s.mirrored.LoadOrStore(path, true); taken || path == "" {
+		name = s.spareName()
+		file, err = s.folder.root.OpenFile(name, flags, mode)
+		return file, name, err
+	}
+	dir, base, err := s.mirror.of(path)
+	if err == nil {
+		file, err = dir.OpenFile(base, flags, mode)
+	}
+	return file, s.staging() + "/" + path, err
+}
+
+// spareName returns an unused name in the work folder. No generated file may start as it does.
+func (s *Stage) spareName() string {
+	return s.staging() + "/" + ownPrefix + "-" + strconv.FormatInt(s.spares.Add(1), 10)
+}
+
+// ensure returns where the file for path waits in the work folder, and writes it there if it does not.
+func (s *Stage) ensure(path string, file *File) (string, error) {
+	if c := file.stored; c != nil && c.isStaged() && c.isAt(s, path, file.Executable) {
+		return c.staged, nil
+	}
+	out, name, err := s.create("", file.mode())
+	if err != nil {
+		return "", err
+	}
+	err = file.writeTo(out)
+	return name, cmp.Or(err, out.Close())
+}
+
+// keepOnly ends staging, and leaves in the mirror only the given paths.
+func (s *Stage) keepOnly(paths map[string]bool) (err error) {
+	s.mirror.close() // Windows moves no folder that is open
+	for key := range s.mirrored.Range {
+		if path := key.(string); path != "" && !paths[path] {
+			if failure := s.mirror.root.Remove(path); !isAbsent(failure) {
+				err = errors.Join(err, failure)
+			}
+			removeEmpty(s.mirror.root, path, ".")
+		}
+	}
+	return err
+}
+
+func (s *Stage) close() {
+	s.existing.close()
+	s.mirror.close()
+	if s.mirror.root != nil {
+		_ = s.mirror.root.Close()
+	}
+	if s.trash != "" {
+		_ = s.folder.root.RemoveAll(s.trash) // the next run removes what this one cannot
+	}
+}
