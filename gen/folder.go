@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 )
 
 // A folder is an output folder, locked against other runs until it is closed.
@@ -31,7 +33,7 @@ type folders map[string]*folder
 func openFolders(dirs []string, write bool) (folders, error) {
 	var queue []*folder
 	for _, dir := range dirs {
-		queue = append(queue, &folder{dir: dir, real: RealPath(dir)})
+		queue = append(queue, &folder{dir: dir, real: readlog.RealPath(dir)})
 	}
 	slices.SortStableFunc(queue, func(a, b *folder) int { return strings.Compare(fold(a.real), fold(b.real)) })
 	open := folders{}
@@ -47,20 +49,6 @@ func openFolders(dirs []string, write bool) (folders, error) {
 		}
 	}
 	return open, nil
-}
-
-// RealPath returns path made absolute, with the links followed in as much of it as exists.
-func RealPath(path string) string {
-	if absolute, err := filepath.Abs(path); err == nil {
-		path = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(RealPath(parent), filepath.Base(path))
-	}
-	return path
 }
 
 func (all folders) find(dir string) *folder {

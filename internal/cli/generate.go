@@ -31,6 +31,7 @@ tangram-gen.yaml.
 		Flags: sourceFlags(slices.Concat(targetFlags(), console.AgentPolicyFlags(), []cli.Flag{
 			&cli.BoolFlag{Name: "force", Usage: "move edited files that are in the way to a backup folder, instead of stopping"},
 			&cli.BoolFlag{Name: "check", Usage: "write nothing; list the files that are not up to date, and exit 1 if there are any"},
+			&cli.BoolFlag{Name: "no-cache", Usage: "load and generate even if an earlier run shows that nothing has changed"},
 			&cli.BoolFlag{Name: "watch", Usage: "generate again whenever an input changes"},
 		})...),
 		Action: con.generate,
@@ -89,8 +90,7 @@ func (con *program) generate(c *cli.Context) error {
 		once = con.generateFromConfiguration
 	}
 	if !c.Bool("watch") {
-		_, err := once(c)
-		return err
+		return con.generateUnlessCached(c, once)
 	}
 	if c.Bool("check") || c.IsSet("sarif") || c.Args().First() == "-" {
 		return console.InvalidArguments("--watch goes with neither --check, --sarif nor standard input; leave one out")
@@ -162,34 +162,48 @@ func (con *program) generateFromConfiguration(c *cli.Context) (inputs []string, 
 }
 
 func (con *program) writeOrCheck(c *cli.Context, run *project.Generation, findings ir.Findings) error {
-	if c.Bool("check") {
-		return con.checkFiles(c, run, findings)
+	result := generated{Actions: run.Actions, Findings: findings}
+	if con.Transcript != nil {
+		result.Messages = *con.Transcript
 	}
-	report, err := run.Write(c.Bool("force"))
+	var report gen.Report
+	var drift ir.Findings
+	var err error
+	if c.Bool("check") {
+		report, drift, err = run.Check()
+	} else {
+		report, err = run.Write(c.Bool("force"))
+	}
 	if err != nil {
 		return con.failure(c, err)
+	}
+	con.Report(drift, c.Bool("verbose"))
+	if con.cache != nil && len(drift) == 0 {
+		con.cache.Keep(run, report, result)
+	}
+	return con.showGenerated(c, report, result)
+}
+
+func (con *program) showGenerated(c *cli.Context, report gen.Report, result generated) error {
+	data := map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": console.Listed(result.Findings)}
+	if c.Bool("check") {
+		return con.showChecked(report, data)
 	}
 	for _, change := range report.Changes {
 		if change.Backup != "" {
 			con.Say("moved %s to %s", change.Path, change.Backup)
 		}
 	}
-	return con.Succeed(generationData(report, findings), func(w io.Writer) {
+	return con.Succeed(data, func(w io.Writer) {
 		if console.IsTerminal(con.Stdout) || c.Bool("watch") {
-			console.Printf(w, "%s: %s changed, %d unchanged\n", console.Count(run.Actions, "action"), console.Count(len(report.Changes), "file"), report.Unchanged)
+			console.Printf(w, "%s: %s changed, %d unchanged\n", console.Count(result.Actions, "action"), console.Count(len(report.Changes), "file"), report.Unchanged)
 		}
 	})
 }
 
-func (con *program) checkFiles(c *cli.Context, run *project.Generation, findings ir.Findings) error {
-	report, drift, err := run.Check()
-	if err != nil {
-		return con.failure(c, err)
-	}
-	con.Report(drift, c.Bool("verbose"))
-	data := generationData(report, findings)
+func (con *program) showChecked(report gen.Report, data map[string]any) error {
 	data["upToDate"] = report.Clean()
-	err = con.Succeed(data, func(w io.Writer) {
+	err := con.Succeed(data, func(w io.Writer) {
 		if !report.Clean() {
 			console.Printf(w, "Not up to date: %s\n", console.Count(len(report.Changes), "file"))
 		} else if console.IsTerminal(con.Stdout) {
@@ -200,8 +214,4 @@ func (con *program) checkFiles(c *cli.Context, run *project.Generation, findings
 		return console.ExitStatus(1)
 	}
 	return err
-}
-
-func generationData(report gen.Report, findings ir.Findings) map[string]any {
-	return map[string]any{"changes": report.Changes, "unchanged": report.Unchanged, "locks": report.Locks, "findings": console.Listed(findings)}
 }

@@ -49,6 +49,10 @@ func (run *Generation) add(path string, b batch) {
 		run.reporter.Notify(ir.Note, path, "generate.large",
 			"a client with %d actions is slow to compile; keep those you need with --include 'Resource.*'", actions)
 	}
+	for _, job := range b.jobs {
+		place := job.Place(b.graph)
+		checkSkillFolder(place, skill.FolderName(place.Dir), run.reporter)
+	}
 	run.batches, run.Actions = append(run.batches, b), run.Actions+actions
 }
 
@@ -164,9 +168,6 @@ func (run *Generation) Write(force bool) (gen.Report, error) {
 	}
 	for i, output := range outputs {
 		outputs[i].Force = force
-		if len(output.Files) > 0 {
-			checkSkillFolder(output, skill.FolderName(output.Dir), run.reporter)
-		}
 		if output.DropsScopes() {
 			run.reporter.Notify(ir.Warning, output.Dir, "generate.unscoped",
 				"this folder had pins, rules or hidden fields, and the new policy has none; to keep them, generate it again with them")

@@ -23,7 +23,7 @@ type Fact struct {
 	Path string
 	// Resolved means that Found is the path with its links followed.
 	Resolved bool
-	// Found is otherwise the hash of a file, or what was there in its place.
+	// Found is otherwise the hash of a file, as a lock spells it, or what was there in its place.
 	Found string
 }
 
@@ -93,17 +93,16 @@ func add(f Fact) {
 func Read(path string, data []byte) {
 	if l := current.Load(); l != nil {
 		hashed := make(chan Fact, 1)
-		go func() { hashed <- Holding(path, data) }()
+		go func() {
+			sum := sha256.Sum256(data)
+			hashed <- Fact{Path: path, Found: spell(sum[:])}
+		}()
 		fact := sync.OnceValue(func() Fact { return <-hashed })
 		l.edit(func() { l.facts, l.size = append(l.facts, fact), l.size+len(data) })
 	}
 }
 
-// Holding returns the fact that the file at path holds data.
-func Holding(path string, data []byte) Fact {
-	sum := sha256.Sum256(data)
-	return Fact{Path: path, Found: hex.EncodeToString(sum[:])}
-}
+func spell(sum []byte) string { return "sha256:" + hex.EncodeToString(sum) }
 
 // Absent notes that nothing was at path.
 func Absent(path string) { add(Fact{Path: path, Found: absent}) }
@@ -151,7 +150,7 @@ func look(path string) string {
 	if _, err := io.Copy(hash, file); err != nil {
 		return unreadable
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	return spell(hash.Sum(nil))
 }
 
 // RealPath returns path made absolute, with the links followed in as much of it as exists, and notes it.

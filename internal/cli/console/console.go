@@ -28,6 +28,8 @@ type Console struct {
 	Envelopes      bool // results and failures are printed as JSON
 	// CompleteArgument returns what the next argument of a command could be, or is nil.
 	CompleteArgument func(c *cli.Context, partial string) []string
+	// Transcript, if set, collects what is reported and said.
+	Transcript *[]Message
 
 	annotate  bool // findings are GitHub's workflow commands
 	sarifPath string
@@ -103,7 +105,9 @@ func Printable(text string) string {
 
 // Say prints a line to standard error, after the program's name.
 func (con *Console) Say(format string, args ...any) {
-	Printf(con.Stderr, "%s: %s\n", con.Program, Printable(fmt.Sprintf(format, args...)))
+	line := fmt.Sprintf(format, args...)
+	con.transcribe(Message{Line: line})
+	Printf(con.Stderr, "%s: %s\n", con.Program, Printable(line))
 }
 
 // Printf is [fmt.Fprintf] for a buffer, or a stream whose failure could be reported nowhere.

@@ -43,6 +43,7 @@ func groupFindings(findings ir.Findings) []ir.Findings {
 // Report prints findings to standard error. Unless all are wanted, a long run
 // of one kind is cut short and counted.
 func (con *Console) Report(findings ir.Findings, all bool) {
+	con.transcribe(Message{Findings: findings, All: all})
 	excerpts := map[string]tree.Lines{}
 	hidden := false
 	for _, group := range groupFindings(findings) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/project/targets"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 )
 
 const recordHeader = "# Written by tangram-gen, so that it notices a target that leaves the configuration. Commit it.\n"
@@ -37,7 +38,7 @@ func (f *File) ReadRecord(path string) (*Record, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	r.Exists, r.have = err == nil, strings.ReplaceAll(string(data), "\r\n", "\n")
+	r.Exists, r.have = err == nil, withLF(data)
 	if len(data) > 0 && !strings.Contains(r.have, recordHeader) {
 		return nil, fmt.Errorf("%s is not tangram-gen's list of targets, which has that name; move it", r.Path)
 	}
@@ -82,6 +83,14 @@ func (f *File) recordLines(base string) (lines []string) {
 
 // Current reports whether the file lists just the configured targets.
 func (r *Record) Current() bool { return r.have == r.want }
+
+// IsWritten reads the file again, through [readlog], and reports whether it is current by now.
+func (r *Record) IsWritten() bool {
+	data, _ := readlog.ReadFile(r.Path) // a record is never empty
+	return withLF(data) == r.want
+}
+
+func withLF(data []byte) string { return strings.ReplaceAll(string(data), "\r\n", "\n") }
 
 // Write makes the file list just the configured targets.
 func (r *Record) Write() error {
