@@ -47,7 +47,7 @@ func (f *fitter) fits(s *Schema, value any) bool {
 		return false
 	case s.Ref != "":
 		return f.fits(f.g.Resolve(s), value)
-	case len(s.Enum) > 0 && !s.OpenEnum && !slices.ContainsFunc(s.Enum, func(v Value) bool { return reflect.DeepEqual(v.decode(), value) }):
+	case len(s.Enum) > 0 && !s.OpenEnum && !slices.ContainsFunc(s.Enum, func(v Value) bool { return v.equals(value) }):
 		return false
 	}
 	return f.fitsKind(s, value) && f.fitsUnion(s.Union, value) && (s.Constraints == nil || f.fitsConditions(s.Constraints, value))
@@ -218,13 +218,28 @@ func (f *fitter) fitsConditions(c *Constraints, value any) bool {
 		(len(c.AnyOf) == 0 || f.count(c.AnyOf, value) > 0) && (len(c.OneOf) == 0 || f.count(c.OneOf, value) == 1)
 }
 
-// decode returns v as encoding/json does, with every digit of a number.
-func (v Value) decode() (value any) {
-	if len(v) >= 2 && v[0] == '"' && !strings.Contains(string(v), `\`) { // as most are
-		return string(v[1 : len(v)-1])
+// equals reports whether v decodes to value.
+func (v Value) equals(value any) bool {
+	if text, ok := v.plainText(); ok {
+		return value == text
 	}
+	return reflect.DeepEqual(v.decode(), value)
+}
+
+// decode returns v as encoding/json does, with every digit of a number.
+func (v Value) decode() any {
+	if text, ok := v.plainText(); ok {
+		return text
+	}
+	switch {
+	case v == "true" || v == "false":
+		return v == "true"
+	case v != "" && strings.Trim(string(v), "0123456789") == "":
+		return json.Number(v)
+	}
+	var decoded any
 	decoder := json.NewDecoder(strings.NewReader(string(v)))
 	decoder.UseNumber()
-	_ = decoder.Decode(&value) // a Value is JSON
-	return value
+	_ = decoder.Decode(&decoded) // a Value is JSON
+	return decoded
 }

@@ -13,14 +13,13 @@ type exampleCensor struct {
 	secretMarker
 	credentials map[string]bool // the folded names of parameters and fields that carry one
 	dropped     map[string]bool // the secrets themselves, which another example may repeat
-	names       map[string]bool // what isSecretName has said
 	kept        []*Value
 	ownsSecret  bool // the place belongs to an action that is about a secret
 }
 
 // dropSecretExamples follows the marking of fields, inputs and actions.
 func (m secretMarker) dropSecretExamples() {
-	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}, names: map[string]bool{}}
+	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}}
 	var aboutSecrets []*Schema
 	for t := range m.g.Targets() {
 		for _, credential := range slices.Concat(t.Binding.Security...) {
@@ -109,17 +108,12 @@ func (c *exampleCensor) isSecret(name string, s *Schema) bool {
 	case c.g.isDeclaredSecret(s):
 		return true
 	}
-	return len(target.Properties) == 0 && (c.isSecretName(name) || c.ownsSecret && secretNames.IsOwned(name))
+	return len(target.Properties) == 0 && (c.isSecretName(name) || c.ownsSecret && c.traitsOf(name).owned)
 }
 
 func (c *exampleCensor) isSecretName(name string) bool {
-	secret, known := c.names[name]
-	if !known {
-		folded := Fold(name)
-		secret = c.isListed(name) || folded == "token" || folded == "authorization" || c.credentials[folded]
-		c.names[name] = secret
-	}
-	return secret
+	traits := c.traitsOf(name)
+	return traits.listed || traits.folded == "token" || traits.folded == "authorization" || c.credentials[traits.folded]
 }
 
 func (c *exampleCensor) judge(example *Value, s *Schema, secret bool) {
@@ -159,14 +153,14 @@ func (c *exampleCensor) holdsSecret(schemas []*Schema, value any, secret bool) b
 // isSecretMember also knows the value beside a label, as in {"name": "PASSWORD", "value": …}.
 func (c *exampleCensor) isSecretMember(object map[string]any, name string, fields []*Schema) bool {
 	if len(fields) == 0 {
-		fields = []*Schema{{}}
+		fields = []*Schema{&anySchema}
 	}
 	isLabel := func(key string) bool {
 		label, _ := object[key].(string)
 		return label != "" && c.isSecretName(label)
 	}
 	return slices.ContainsFunc(fields, func(s *Schema) bool { return c.isSecret(name, s) }) ||
-		Fold(name) == "value" && slices.ContainsFunc(slices.Collect(maps.Keys(object)), isLabel)
+		c.traitsOf(name).folded == "value" && slices.ContainsFunc(slices.Collect(maps.Keys(object)), isLabel)
 }
 
 // inside returns the parts of the schemas, and of all others that apply to the same value.

@@ -2,10 +2,10 @@ package ir
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir/words"
 )
 
@@ -15,15 +15,18 @@ import (
 //
 // Loaders and [Decode] call it before they return a graph. A second call changes nothing.
 func (g *Graph) MarkSecrets() (minting []Target) {
-	m := secretMarker{g, map[string]bool{}}
+	m := secretMarker{g, map[string]nameTraits{}}
 	for _, t := range g.Types {
-		m.markFields(t.Schema, words.Split(strings.Join(t.Path, " ")))
+		m.markFields(t.Schema, t.Path)
 	}
-	for t := range g.Targets() {
+	targets := slices.Collect(g.Targets())
+	roles := make([]SecretRole, len(targets))
+	parallel.For(len(targets), func(i int) { roles[i] = g.secretRole(targets[i].Binding) })
+	for i, t := range targets {
 		m.markInputs(t.Binding)
 		a := t.Action
 		if a.Secrets != MintsSecret {
-			a.Secrets = cmp.Or(g.secretRole(t.Binding), a.Secrets)
+			a.Secrets = cmp.Or(roles[i], a.Secrets)
 		}
 		if a.Secrets == MintsSecret && a.Effect == Stateless && a.EffectInferred {
 			a.Effect, a.RequiresConfirmation, a.Idempotent = Irreversible, true, false
@@ -43,38 +46,48 @@ func (g *Graph) MarkSecrets() (minting []Target) {
 
 type secretMarker struct {
 	g      *Graph
-	listed map[string]bool // what isListed has said, since a large API repeats its names
+	traits map[string]nameTraits // by name, since a large API repeats its names
 }
 
-func (m secretMarker) isListed(name string) bool {
-	listed, known := m.listed[name]
+// nameTraits are what a field's name says by itself.
+type nameTraits struct {
+	folded        string
+	listed, owned bool // see [SecretNames.IsSecret] and [SecretNames.IsOwned]
+}
+
+func (m secretMarker) traitsOf(name string) nameTraits {
+	traits, known := m.traits[name]
 	if !known {
-		listed = secretNames.IsSecret(name)
-		m.listed[name] = listed
+		folded := Fold(name)
+		traits = nameTraits{folded, secretNames.IsSecret(folded), secretNames.IsOwned(folded)}
+		m.traits[name] = traits
 	}
-	return listed
+	return traits
 }
 
-// markFields marks the properties of a type, whose name has the given words.
-func (m secretMarker) markFields(s *Schema, owner []string) {
+func (m secretMarker) isListed(name string) bool { return m.traitsOf(name).listed }
+
+// markFields marks the properties of a type, which has the given path.
+func (m secretMarker) markFields(s *Schema, path []string) {
 	m.dropSecretDefault(s)
 	for i, p := range s.Properties {
-		s.Properties[i].Schema = m.marked(p.Schema, m.isListed(p.Name) || isSecretByOwner(s, owner, p))
+		name := m.traitsOf(p.Name)
+		s.Properties[i].Schema = m.marked(p.Schema, name.listed || (name.owned || p.Name == "number") && isSecretByOwner(s, path, p))
 	}
 	for applied := range s.Applied() {
-		m.markFields(applied, owner)
+		m.markFields(applied, path)
 	}
 }
 
 func (m secretMarker) markInputs(b *Binding) {
-	body := &Schema{}
+	body := &anySchema
 	if b.Body != nil {
 		body = m.g.Resolve(b.Body.Schema)
 	}
 	property := body.PropertyIndex()
 	for _, in := range b.Inputs {
-		name := Fold(in.Wire)
-		in.Schema = m.marked(in.Schema, m.isListed(in.Wire) || name == "authorization" || name == "token" && !b.pagesBy(in))
+		name := m.traitsOf(in.Wire)
+		in.Schema = m.marked(in.Schema, name.listed || name.folded == "authorization" || name.folded == "token" && !b.pagesBy(in))
 		if field := property(in.Wire); in.In == InField && field != nil && (field.Secret || in.Schema.Secret) {
 			in.Schema = m.marked(in.Schema, true)
 			m.dropDefaults(field)
@@ -92,7 +105,7 @@ func (b *Binding) pagesBy(in *Input) bool {
 // marked returns s, or a marked copy if its source or its name says that it is a secret.
 func (m secretMarker) marked(s *Schema, named bool) *Schema {
 	m.dropSecretDefault(s)
-	if s.Public || m.g.Resolve(s).Public || !m.g.isDeclaredSecret(s) && (!named || !m.g.holdsText(s, 0)) {
+	if !m.g.isDeclaredSecret(s) && (!named || s.Public || m.g.Resolve(s).Public || !m.g.holdsText(s, 0)) {
 		return s
 	}
 	secret := *s
@@ -114,9 +127,7 @@ func (m secretMarker) dropSecretDefault(s *Schema) {
 	if s.Default == "" {
 		return
 	}
-	var value any
-	_ = json.Unmarshal([]byte(s.Default), &value) // a Value is JSON
-	if m.g.isDeclaredSecret(s) || m.hasSecretMember(s, value) {
+	if m.g.isDeclaredSecret(s) || strings.Contains(string(s.Default), "{") && m.hasSecretMember(s, s.Default.decode()) {
 		s.Default = ""
 	}
 }
@@ -137,6 +148,9 @@ func (m secretMarker) hasSecretMember(s *Schema, value any) bool {
 }
 
 func orAny(s *Schema) *Schema { return cmp.Or(s, &Schema{}) }
+
+// anySchema is only ever read.
+var anySchema Schema
 
 // isDeclaredSecret reports whether the source itself says so. A flag or a choice is no secret, and
 // a writeOnly object is only a part of a request, whose fields are judged one by one.
@@ -183,13 +197,14 @@ func wordSet(text string) func(string) bool {
 }
 
 // isSecretByOwner judges a field whose name, such as "value", says nothing by itself.
-func isSecretByOwner(object *Schema, owner []string, p Property) bool {
+func isSecretByOwner(object *Schema, path []string, p Property) bool {
 	if p.Name == "number" { // a payment card's
 		return object.Property("cvc") != nil || object.Property("cvv") != nil
 	}
 	if !secretNames.IsOwned(p.Name) || isLabel(object, p.Name) {
 		return false
 	}
+	owner := words.Split(strings.Join(path, " "))
 	subject := owner
 	for len(subject) > 1 && wrapperWords(subject[len(subject)-1]) {
 		subject = subject[:len(subject)-1]
@@ -285,5 +300,14 @@ func (n *SecretNames) hasEnding(name string) bool {
 func (n *SecretNames) IsOwned(name string) bool { return slices.Contains(n.Owned, Fold(name)) }
 
 func endsInAny(name string, endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	for _, ending := range endings {
+		// Nearly all differ in their last letter, which is quicker to compare.
+		if name != "" && ending != "" && name[len(name)-1] != ending[len(ending)-1] {
+			continue
+		}
+		if strings.HasSuffix(name, ending) {
+			return true
+		}
+	}
+	return false
 }

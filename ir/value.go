@@ -3,6 +3,7 @@ package ir
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -10,12 +11,27 @@ import (
 type Value string
 
 // ValueOf returns the JSON text of a string.
-func ValueOf(text string) Value { return Value(AppendString(nil, text)) }
+func ValueOf(text string) Value { return Value(AppendString(make([]byte, 0, 256), text)) }
 
 // Text returns the string that v holds, if it holds one.
 func (v Value) Text() (text string, ok bool) {
-	ok = v != "" && v[0] == '"' && json.Unmarshal([]byte(v), &text) == nil
-	return text, ok
+	if v == "" || v[0] != '"' {
+		return "", false
+	}
+	if text, ok := v.plainText(); ok && utf8.ValidString(text) {
+		return text, true
+	}
+	var unescaped string
+	err := json.Unmarshal([]byte(v), &unescaped)
+	return unescaped, err == nil
+}
+
+// plainText returns the string that v holds, if it is written with no escape, as most are.
+func (v Value) plainText() (string, bool) {
+	if len(v) < 2 || v[0] != '"' || v[len(v)-1] != '"' || strings.IndexByte(string(v), '\\') >= 0 {
+		return "", false
+	}
+	return string(v[1 : len(v)-1]), true
 }
 
 // MarshalJSON implements [json.Marshaler].

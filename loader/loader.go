@@ -188,7 +188,7 @@ func (s *Source) openFile(ctx context.Context, path string, data []byte, opts Op
 		s.Kind, s.Graph = GraphFile, g
 		return
 	}
-	file, findings := tree.Parse(displayName(path), data)
+	file, findings := tree.ParseShared(displayName(path), data)
 	s.Findings = append(s.Findings, findings...)
 	switch {
 	case file == nil:

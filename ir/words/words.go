@@ -12,6 +12,13 @@ import (
 // "getHTTPHeaders", "get_http_headers" and "get http-headers" give the same
 // three. Digits stay with the word before them, and all punctuation is dropped.
 func Split(name string) []string {
+	if isASCII(name) {
+		return splitASCII(name)
+	}
+	return splitUnicode(name)
+}
+
+func splitUnicode(name string) []string {
 	var words []string
 	start, afterUpper := 0, false
 	cut := func(end int) {
@@ -35,6 +42,59 @@ func Split(name string) []string {
 	return words
 }
 
+// splitASCII cuts all the words out of one lower-case copy, whose offsets are the name's.
+func splitASCII(name string) []string {
+	lower := strings.ToLower(name)
+	words := make([]string, 0, 32) // on the stack
+	for i := 0; i < len(name); i++ {
+		if !isAlphanumeric(name[i]) {
+			continue
+		}
+		start := i
+		for i+1 < len(name) && isAlphanumeric(name[i+1]) && (!isCapital(name[i+1]) || isCapital(name[i]) && !startsLowerWord(name[i+2:])) {
+			i++
+		}
+		words = append(words, lower[start:i+1])
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	return append(make([]string, 0, len(words)), words...)
+}
+
+// Key returns the words of a name with nothing between them, which makes its
+// spellings alike: "page[size]", "pageSize" and "page_size" give "pagesize".
+func Key(name string) string {
+	key := make([]byte, 0, 64) // on the stack
+	for i := range len(name) {
+		switch c := name[i]; {
+		case c >= utf8.RuneSelf:
+			return strings.Join(splitUnicode(name), "")
+		case isCapital(c):
+			key = append(key, c-'A'+'a')
+		case isAlphanumeric(c):
+			key = append(key, c)
+		}
+	}
+	if string(key) == name {
+		return name
+	}
+	return string(key)
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+func isCapital(c byte) bool { return 'A' <= c && c <= 'Z' }
+
+func isAlphanumeric(c byte) bool { return 'a' <= c && c <= 'z' || isCapital(c) || '0' <= c && c <= '9' }
+
 func isSeparator(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // startsLowerWord reports whether the text after a run of capitals takes the
@@ -49,6 +109,11 @@ func startsLowerWord(text string) bool {
 // Pascal joins words as "GetHttpHeaders".
 func Pascal(words []string) string {
 	var name strings.Builder
+	size := 0
+	for _, word := range words {
+		size += len(word)
+	}
+	name.Grow(size)
 	for _, word := range words {
 		if first, size := utf8.DecodeRuneInString(word); size > 0 {
 			name.WriteRune(unicode.ToUpper(first))

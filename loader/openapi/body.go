@@ -185,7 +185,7 @@ func (b *binder) fields(m *mediaType, encoding ir.Encoding) map[string]ir.Serial
 		}
 		field.ItemDelimiters = b.itemDelimiters(b.follow(m.schema).Get("properties").Get(written.Key))
 		if encoding == ir.Multipart && !strings.Contains(contentType, "*") {
-			field.ContentType = strings.Join(strings.Fields(contentType), " ")
+			field.ContentType = oneLine(contentType)
 		}
 		if field != (ir.Serialization{}) && (encoding == ir.Form || encoding == ir.Multipart) {
 			fields[written.Key] = field
@@ -207,7 +207,7 @@ type mediaType struct {
 func (b *binder) media(content *tree.Node, request bool) []*mediaType {
 	var all []*mediaType
 	for entry := range b.follow(content).Members() {
-		m := &mediaType{node: b.follow(entry), contentType: strings.Join(strings.Fields(entry.Key), " ")}
+		m := &mediaType{node: b.follow(entry), contentType: oneLine(entry.Key)}
 		baseType, _, _ := strings.Cut(strings.ToLower(m.contentType), ";")
 		m.baseType, m.schema = strings.TrimSpace(baseType), m.node.Get("schema")
 		if m.schema == nil && (m.node.Get("type") != nil || m.node.Get("properties") != nil) {
@@ -232,6 +232,9 @@ func (b *binder) chooseMedia(content *tree.Node, request bool) *mediaType {
 }
 
 func (m *mediaType) isConcrete() bool {
+	if m.baseType == "application/json" {
+		return true
+	}
 	kind, subtype, _ := strings.Cut(m.baseType, "/")
 	return ir.IsToken(kind) && ir.IsToken(subtype) && !strings.Contains(m.baseType, "*")
 }
@@ -372,11 +375,17 @@ func (b *binder) renamesForTangram(body *ir.Body) bool {
 
 func (b *binder) removeSecretFields(body *ir.Body) {
 	object := b.resolve(body.Schema)
-	without := *object
-	without.Properties = slices.DeleteFunc(slices.Clone(object.Properties), func(p ir.Property) bool { return b.takeCredential(ir.InField, p.Name) })
-	if len(without.Properties) == len(object.Properties) {
+	var taken []string
+	for _, p := range object.Properties {
+		if b.takeCredential(ir.InField, p.Name) {
+			taken = append(taken, p.Name)
+		}
+	}
+	if len(taken) == 0 {
 		return
 	}
+	without := *object
+	without.Properties = slices.DeleteFunc(slices.Clone(object.Properties), func(p ir.Property) bool { return slices.Contains(taken, p.Name) })
 	had, has := object.PropertyIndex(), without.PropertyIndex()
 	without.Required = slices.DeleteFunc(slices.Clone(object.Required), func(name string) bool {
 		return had(name) != nil && has(name) == nil

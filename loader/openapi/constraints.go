@@ -137,7 +137,11 @@ func (l *lowerer) isUsable(node *tree.Node) bool {
 }
 
 func (l *lowerer) checkPattern(at *tree.Node, pattern string) bool {
-	_, err := regex.Translate(pattern)
+	err, known := l.patterns[pattern]
+	if !known {
+		_, err = regex.Translate(pattern)
+		l.patterns[pattern] = err
+	}
 	if err != nil {
 		l.warn(at, "schema.pattern", "the pattern is left to the server because %v; simplify it to have it checked before sending", err)
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"io/fs"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
@@ -39,6 +40,7 @@ type Document struct {
 	security   *security
 	servers    []ir.Server
 	upgraded   bool // from Swagger 2.0
+	styles     map[writtenStyle]settledStyle
 
 	plainEventID string
 }
@@ -46,18 +48,24 @@ type Document struct {
 // Open lists a document's operations. It rewrites a Swagger 2.0 file in place.
 func Open(file *tree.File, opts Options) *Document {
 	opts.Origins.begin(file)
-	d := &Document{lowerer: &lowerer{
+	d := &Document{styles: map[writtenStyle]settledStyle{}, lowerer: &lowerer{
 		resolver: newResolver(file, opts, &report{reported: map[ir.Finding]bool{}}),
 		types:    map[string]*ir.Type{},
 		copies:   map[string]string{},
 		origins:  map[string]*tree.Node{},
 		lowered:  map[conjunctionKey]*lowering{},
 		declared: map[*ir.Union]bool{},
+		patterns: map[string]error{},
 		usable:   map[*tree.Node]bool{},
 	}}
 	if !opts.Derived {
 		d.checker = &structure.Checker{Report: d.add, InPackage: opts.Origin == ir.FromManifest}
+		hasIDs := make(chan bool)
+		go func() { hasIDs <- hasKey(file.Root, "$id") }() // the checker changes no key
 		d.checker.Document(file)
+		if !<-hasIDs {
+			d.scopes[file] = newScopes()
+		}
 	}
 	d.readVersion()
 	d.checkContainers(file.Root)
@@ -95,7 +103,7 @@ func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 	id := cmp.Or(op.ID, op.route())
 	b := &ir.Binding{
 		ID: ir.BindingID(action.ID, id), OperationID: id, Method: op.Method, Path: op.Path,
-		Summary:     strings.Join(strings.Fields(op.annotation("summary")), " "),
+		Summary:     oneLine(op.annotation("summary")),
 		Description: op.annotation("description"),
 		DocsURL:     op.Node.Get("externalDocs").Get("url").Str(),
 		Deprecated:  op.Node.Get("deprecated").True(),
@@ -110,6 +118,16 @@ func (d *Document) Bind(op *Operation, action *ir.Action) *ir.Binding {
 	return b
 }
 
+// oneLine returns text with single spaces between its words.
+func oneLine(text string) string {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c >= utf8.RuneSelf || c == ' ' && (i == 0 || i == len(text)-1 || text[i+1] == ' ') {
+			return strings.Join(strings.Fields(text), " ")
+		}
+	}
+	return text
+}
+
 // A binder lowers one operation.
 type binder struct {
 	*Document
@@ -118,8 +136,9 @@ type binder struct {
 	owner   *typeName
 	secrets []ir.Credential // parameters and fields that turned out to be credentials
 
-	bodyMedia   *mediaType   // in which the body is sent, or nil
-	resultMedia []*mediaType // of the JSON successes
+	bodyMedia    *mediaType   // in which the body is sent, or nil
+	resultMedia  []*mediaType // of the JSON successes
+	offersStream bool         // some response may come as one
 }
 
 func (b *binder) bind() {
@@ -178,7 +197,7 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 type report struct {
 	findings ir.Findings
 	reported map[ir.Finding]bool
-	route    string // of the operation being lowered
+	op       *Operation // that is being lowered, or nil
 }
 
 func (r *report) add(severity ir.Severity, at *tree.Node, code, format string, args ...any) {
@@ -189,7 +208,9 @@ func (r *report) add(severity ir.Severity, at *tree.Node, code, format string, a
 		return
 	}
 	r.reported[r.findings[last]] = true
-	r.findings[last].Path = cmp.Or(r.route, r.findings[last].Path)
+	if r.op != nil {
+		r.findings[last].Path = r.op.route()
+	}
 }
 
 func (r *report) note(at *tree.Node, code, format string, args ...any) {
@@ -206,8 +227,8 @@ func (r *report) fail(at *tree.Node, code, format string, args ...any) {
 
 // within attributes findings to an operation until the returned function is called.
 func (r *report) within(op *Operation) (done func()) {
-	r.route = op.route()
-	return func() { r.route = "" }
+	r.op = op
+	return func() { r.op = nil }
 }
 
 // checkSchemaContainers warns of keywords that are ignored because a list stands

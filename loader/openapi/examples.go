@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -19,12 +20,12 @@ const (
 
 // schemaExample returns the first of a schema's examples that is short enough. [Document.keepExamples] checks it.
 func schemaExample(keyword *tree.Node) ir.Value {
-	written := []*tree.Node{keyword}
-	if strings.HasSuffix(keyword.Key, "s") {
-		written = slices.Collect(keyword.Elements())
-		for named := range keyword.Members() { // as a parameter has them
-			written = append(written, named.Get("value"))
-		}
+	if !strings.HasSuffix(keyword.Key, "s") {
+		return shortJSON(keyword, longestExample)
+	}
+	written := elementsOf(keyword)
+	for named := range keyword.Members() { // as a parameter has them
+		written = append(written, named.Get("value"))
 	}
 	for _, node := range written {
 		if v := shortJSON(node, longestExample); v != "" {
@@ -71,13 +72,22 @@ func sameButForExamples(a, b *ir.Schema) bool {
 // examplesOf returns the examples of a parameter or a media type, in order.
 // Only references within the file are followed: an example is not worth a finding or a download.
 func (d *Document) examplesOf(holder *tree.Node) []*tree.Node {
-	all := []*tree.Node{holder.Get("example"), holder.Get("x-example")}
-	all = slices.AppendSeq(all, holder.Get("examples").Elements())
+	var all []*tree.Node
+	add := func(example *tree.Node) {
+		if example != nil {
+			all = append(all, example)
+		}
+	}
+	add(holder.Get("example"))
+	add(holder.Get("x-example"))
+	for example := range holder.Get("examples").Elements() {
+		add(example)
+	}
 	for named := range cmp.Or(holder.Get("examples"), holder.Get("x-examples")).Members() {
 		named = d.followExample(named)
-		all = append(all, cmp.Or(named.Get("dataValue"), named.Get("value")))
+		add(cmp.Or(named.Get("dataValue"), named.Get("value")))
 	}
-	return slices.DeleteFunc(all, func(node *tree.Node) bool { return node == nil })
+	return all
 }
 
 func (d *Document) followExample(example *tree.Node) *tree.Node {
@@ -91,31 +101,40 @@ func (d *Document) followExample(example *tree.Node) *tree.Node {
 		if !isLocal || ref.File == nil {
 			return nil
 		}
-		example = d.point(ref.File, pointer).node
+		example, _ = d.evaluate(ref.File, pointer)
 	}
 	return example
 }
 
 // keepExamples gives each place the first of its examples that fits. It runs once the schemas are final.
 func (d *Document) keepExamples(g *ir.Graph) {
-	keep := func(s *ir.Schema) { keepSchemaExample(g, s) }
-	for _, t := range g.Types {
-		t.Schema.Walk(keep)
-	}
-	for s := range g.Roots() {
-		s.Walk(keep)
-	}
+	keepSchemaExamples(g)
 	for _, b := range d.binders {
 		b.keepInputExamples(g)
 		b.keepResultExample(g)
 	}
 }
 
-func keepSchemaExample(g *ir.Graph, s *ir.Schema) {
-	if s.Example != "" {
-		s.Example = fitting(g, s, s.Example, func(s *ir.Schema, v ir.Value) bool { return g.CanSend(s, v) || g.CanReceive(s, v) })
+func keepSchemaExamples(g *ir.Graph) {
+	var holders []*ir.Schema // one that is shared is here several times
+	note := func(s *ir.Schema) {
+		if s.Example != "" {
+			holders = append(holders, s)
+		}
+		dropConditionExamples(s)
 	}
-	dropConditionExamples(s)
+	for _, t := range g.Types {
+		t.Schema.Walk(note)
+	}
+	for s := range g.Roots() {
+		s.Walk(note)
+	}
+	fits := func(s *ir.Schema, v ir.Value) bool { return g.CanSend(s, v) || g.CanReceive(s, v) }
+	kept := make([]ir.Value, len(holders))
+	parallel.For(len(holders), func(i int) { kept[i] = fitting(g, holders[i], holders[i].Example, fits) })
+	for i, example := range kept {
+		holders[i].Example = example
+	}
 }
 
 // dropConditionExamples leaves none in the constraints of s, which nothing documents and which are compared whole.

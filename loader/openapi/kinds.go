@@ -103,7 +103,7 @@ func (l *lowerer) declaredKinds(node *tree.Node) []ir.Kind {
 func typeNames(node *tree.Node) []*tree.Node {
 	switch t := node.Get("type"); {
 	case t.Is(tree.Array):
-		return slices.Collect(t.Elements())
+		return elementsOf(t)
 	case t.Is(tree.String):
 		return []*tree.Node{t}
 	}
@@ -210,7 +210,18 @@ func enumValues(node *tree.Node) []*tree.Node {
 	if value := node.Get("const"); value != nil {
 		return []*tree.Node{value}
 	}
-	return slices.Collect(node.Get("enum").Elements())
+	return elementsOf(node.Get("enum"))
+}
+
+func elementsOf(list *tree.Node) []*tree.Node {
+	if !list.Is(tree.Array) {
+		return nil
+	}
+	elements := make([]*tree.Node, len(list.Items))
+	for i := range elements {
+		elements[i] = &list.Items[i]
+	}
+	return elements
 }
 
 // enum sets the values that every part admits, and the kind if they share one.
@@ -251,20 +262,10 @@ func intersectValues(a, b []ir.Value) []ir.Value {
 	return slices.DeleteFunc(slices.Clone(a), func(v ir.Value) bool { return !inB[v] })
 }
 
-// distinct removes repeated values, in place, and keeps the order of the rest.
-func distinct[T comparable](values []T) []T {
-	seen := make(map[T]bool, len(values))
-	return slices.DeleteFunc(values, func(v T) bool {
-		repeated := seen[v]
-		seen[v] = true
-		return repeated
-	})
-}
-
 // valuesOfKind returns the values other than null. One that the declared type
 // would refuse was meant in that type, as in `type: string, enum: [1, 2]`.
 func (l *lowerer) valuesOfKind(written []*tree.Node, kind ir.Kind) []ir.Value {
-	var values []ir.Value
+	values := slices.Grow([]ir.Value(nil), len(written))
 	var mismatch *tree.Node
 	for _, node := range written {
 		if node.Is(tree.Null) {

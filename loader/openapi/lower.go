@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bufio"
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
@@ -41,7 +40,7 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action, Formerly: name.Formerly}
 		b := d.Bind(d.operations[i], a)
 		a.Summary, a.Description, a.Bindings = b.Summary, b.Description, []*ir.Binding{b}
-		d.setEffect(a, d.operations[i], naming.Infer(named[i]))
+		d.setEffect(a, d.operations[i], name.Inference)
 		g.Actions = append(g.Actions, a)
 	}
 	g.Resources = d.resources(g.Actions)
@@ -157,28 +156,32 @@ func digest(rootHash []byte, others []*tree.File) string {
 }
 
 func hashOf(root *tree.Node) []byte {
-	sum := sha256.New()
-	w := bufio.NewWriter(sum)
+	const batch = 16 << 10
+	sum, pending := sha256.New(), make([]byte, 0, 2*batch)
 	var write func(n *tree.Node)
 	write = func(n *tree.Node) {
-		head := append(w.AvailableBuffer(), byte(n.Kind))
+		b := append(pending, byte(n.Kind))
 		for _, size := range [...]int{len(n.Key), len(n.Text), len(n.Items)} {
-			head = binary.AppendUvarint(head, uint64(size))
+			b = binary.AppendUvarint(b, uint64(size))
 		}
-		_, _ = w.Write(append(append(head, n.Key...), n.Text...)) // a hash never fails
+		pending = append(append(b, n.Key...), n.Text...)
+		if len(pending) >= batch {
+			sum.Write(pending)
+			pending = pending[:0]
+		}
 		for i := range n.Items {
 			write(&n.Items[i])
 		}
 	}
 	write(root)
-	_ = w.Flush()
+	sum.Write(pending)
 	return sum.Sum(nil)
 }
 
 // readSecretMark reads the keywords that call a value secret: x-sensitive, x-secret, and
 // any extension that ends in either word. Only x-tangram-secret can say the opposite.
 func readSecretMark(s *ir.Schema, keyword *tree.Node) {
-	if !keyword.Is(tree.Bool) {
+	if !keyword.Is(tree.Bool) || keyword.Key == "required" {
 		return
 	}
 	switch name := strings.ReplaceAll(strings.ToLower(keyword.Key), "_", "-"); {
@@ -191,14 +194,14 @@ func readSecretMark(s *ir.Schema, keyword *tree.Node) {
 
 // markSecrets completes the graph of a bare document, whose actions are in the order of its operations.
 func (d *Document) markSecrets(g *ir.Graph) (findings ir.Findings) {
-	nodes := map[string]*tree.Node{}
+	nodes := make(map[[2]string]*tree.Node, len(d.operations))
 	for i, op := range d.operations {
-		nodes[op.route()] = op.Node
+		nodes[[2]string{op.Method, op.Path}] = op.Node
 		markParameters(op, g.Actions[i].Bindings[0])
 	}
 	for _, t := range g.MarkSecrets() {
 		route, ref := t.Binding.Route(), t.Action.Ref()
-		findings.Add(ir.Note, nodes[route].Position(), CodeMutatingRead, "%s counts as Irreversible although it is a %s, because it mints a credential; "+
+		findings.Add(ir.Note, nodes[[2]string{t.Binding.Method, t.Binding.Path}].Position(), CodeMutatingRead, "%s counts as Irreversible although it is a %s, because it mints a credential; "+
 			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", ref, t.Binding.Method, ref)
 		findings[len(findings)-1].Path = route
 	}
@@ -208,11 +211,13 @@ func (d *Document) markSecrets(g *ir.Graph) (findings ir.Findings) {
 // markParameters reads what stands beside a parameter's schema.
 func markParameters(op *Operation, b *ir.Binding) {
 	for _, in := range b.Inputs {
-		marked := *in.Schema
+		marks := ir.Schema{Secret: in.Schema.Secret, Public: in.Schema.Public}
 		for keyword := range op.parameter(in.In, in.Wire).Members() {
-			readSecretMark(&marked, keyword)
+			readSecretMark(&marks, keyword)
 		}
-		if marked.Secret != in.Schema.Secret || marked.Public != in.Schema.Public {
+		if marks.Secret != in.Schema.Secret || marks.Public != in.Schema.Public {
+			marked := *in.Schema
+			marked.Secret, marked.Public = marks.Secret, marks.Public
 			in.Schema = &marked
 		}
 	}

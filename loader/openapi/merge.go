@@ -46,7 +46,8 @@ func (c *conjunction) each(keyword string) []rawSchema {
 
 // flatten returns the conjunction of some schemas.
 func (l *lowerer) flatten(schemas ...rawSchema) *conjunction {
-	g := flattener{lowerer: l}
+	g := &flattener{lowerer: l}
+	g.parts, g.annotated, g.entered = g.room.parts[:0], g.room.annotated[:0], g.room.entered[:0]
 	for _, s := range schemas {
 		g.visit(s, len(schemas) == 1)
 	}
@@ -64,6 +65,10 @@ type flattener struct {
 	*lowerer
 	conjunction
 	entered []*tree.Node
+	room    struct { // for the lists of a schema that stands alone, as most do
+		parts              [1]rawSchema
+		annotated, entered [1]*tree.Node
+	}
 }
 
 // visit adds s. Nullable holds for the whole if it is said of the whole, or
@@ -157,7 +162,7 @@ func (l *lowerer) assertionsOf(node *tree.Node) assertions {
 		case m.Key == "required" && !m.Is(tree.Array):
 		case m.Key == "properties" && m.Len() == 0:
 		case m.Key == "oneOf" || m.Key == "anyOf":
-			if len(l.choice(rawSchema{node: node, at: &typeName{}}, m).options) > 1 {
+			if len(l.choice(rawSchema{node: node, at: nameless}, m).options) > 1 {
 				return assertsMore
 			}
 		case isAssertion(m.Key):
@@ -193,18 +198,28 @@ type unwrapped struct {
 }
 
 func (l *lowerer) unwrapAll(schemas []rawSchema) *unwrapped {
-	p := &unwrapped{}
+	if len(l.spare) == 0 {
+		l.spare = append(l.spare, &unwrapped{})
+	}
+	p := l.spare[len(l.spare)-1]
+	l.spare = l.spare[:len(l.spare)-1]
 	for _, s := range schemas {
 		l.unwrap(p, s)
 	}
 	if len(p.inner) != 1 || !l.hasOwnType(p.inner[0], len(p.typed) > 0) {
-		p.inner = append(p.typed, p.inner...)
+		p.inner = slices.Insert(p.inner, 0, p.typed...)
 		return p
 	}
 	for _, s := range p.typed {
 		p.outer.orNull = p.outer.orNull || isNullable(s.node) || namesNull(s.node)
 	}
 	return p
+}
+
+// recycle lets unwrapAll use p's lists again.
+func (l *lowerer) recycle(p *unwrapped) {
+	*p = unwrapped{inner: p.inner[:0], typed: p.typed[:0], outer: conjunction{annotated: p.outer.annotated[:0]}, seen: p.seen[:0]}
+	l.spare = append(l.spare, p)
 }
 
 // hasOwnType reports whether a wrapper's "type" would only repeat the schema inside.

@@ -99,8 +99,11 @@ func evaluatesInPlace(c *conjunction) bool {
 
 // subschema lowers the conjunction of a keyword's values, or returns nil if there is none.
 func (l *lowerer) subschema(values []rawSchema, word string) *ir.Schema {
-	if len(values) == 0 {
+	switch len(values) {
+	case 0:
 		return nil
+	case 1:
+		return l.lowerChild(values[0], word)
 	}
 	schemas := make([]rawSchema, len(values))
 	for i, v := range values {
@@ -109,39 +112,67 @@ func (l *lowerer) subschema(values []rawSchema, word string) *ir.Schema {
 	return l.lower(schemas...)
 }
 
+// lowerChild lowers a value that has the type name of its holder. It makes the value's own only if that may be needed.
+func (l *lowerer) lowerChild(value rawSchema, word string) *ir.Schema {
+	if s := l.lowerPlain(value.node); s != nil {
+		return s
+	}
+	return l.lowerMerged(value.child(value.node, word))
+}
+
 // properties merges maps of schemas, in the order in which the names first appear.
 func (l *lowerer) properties(maps []rawSchema, word func(name string) string) []ir.Property {
-	if len(maps) == 0 {
-		return nil
-	}
-	var merged []ir.Property
-	schemas := map[string][]rawSchema{}
-	for _, m := range maps {
-		for p := range l.follow(m.node).Members() {
-			if !p.Is(tree.Object) && !p.Is(tree.Bool) && !p.Is(tree.Null) {
-				l.warn(p, "schema.malformed", "the property %q is ignored because its value is not a schema; check its indentation", p.Key)
-				continue
-			}
-			if schemas[p.Key] == nil {
-				merged = append(merged, ir.Property{Name: p.Key})
-			}
-			schemas[p.Key] = append(schemas[p.Key], m.child(p, word(p.Key)))
+	written := l.writtenProperties(maps)
+	merged := slices.Grow([]ir.Property(nil), len(written))
+	for _, p := range written {
+		name, last := p.node.Key, p.node
+		var s *ir.Schema
+		if len(p.others) == 0 {
+			s = l.lowerChild(p.rawSchema, word(name))
+		} else {
+			s, last = l.subschema(append([]rawSchema{p.rawSchema}, p.others...), word(name)), p.others[len(p.others)-1].node
 		}
-	}
-	for i, p := range merged {
-		all := schemas[p.Name]
-		s := l.lower(all...)
-		s.OrNull = s.OrNull || isNullable(all[len(all)-1].node) // a subtype may add it
-		merged[i].Schema = s
+		s.OrNull = s.OrNull || isNullable(last) // a subtype may add it
+		merged = append(merged, ir.Property{Name: name, Schema: s})
 	}
 	return merged
 }
 
+// A writtenProperty is the first schema of a property and any others, each with the type name of its holder.
+type writtenProperty struct {
+	rawSchema
+	others []rawSchema
+}
+
+func (l *lowerer) writtenProperties(maps []rawSchema) []writtenProperty {
+	size := 0
+	for _, m := range maps {
+		size += m.node.Len()
+	}
+	written, names := make([]writtenProperty, 0, size), positions[string]{keys: make([]string, 0, size)}
+	for _, m := range maps {
+		for p := range l.follow(m.node).Members() {
+			if !p.Is(tree.Object) && !p.Is(tree.Bool) && !p.Is(tree.Null) {
+				l.warn(p, "schema.malformed", "the property %q is ignored because its value is not a schema; check its indentation", p.Key)
+			} else if i, isNew := names.add(p.Key); isNew {
+				written = append(written, writtenProperty{rawSchema: rawSchema{node: p, at: m.at}})
+			} else {
+				written[i].others = append(written[i].others, rawSchema{node: p, at: m.at})
+			}
+		}
+	}
+	return written
+}
+
 func (l *lowerer) required(s *ir.Schema, c *conjunction) {
 	closed := isClosed(s) && len(s.PatternProperties) == 0 && len(c.choices) == 0
-	property := s.PropertyIndex()
+	var property func(name string) *ir.Schema
+	if closed {
+		property = s.PropertyIndex()
+	}
 	for _, list := range c.each("required") {
 		l.spend(list.node, list.node.Len()/2)
+		s.Required = slices.Grow(s.Required, list.node.Len())
 		for name := range list.node.Elements() {
 			if closed && property(name.Text) == nil {
 				l.warn(name, "schema.required", "%q is required but not allowed, so it is not checked for; declare the property or remove it here", name.Text)

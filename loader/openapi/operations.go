@@ -18,8 +18,8 @@ type Operation struct {
 	Parameters       []*tree.Node // resolved, with the path's
 
 	item    *tree.Node
-	schemas []rawSchema          // of Parameters; only one that is shared has a type name
-	index   map[parameterKey]int // into both
+	schemas []rawSchema             // of Parameters; only one that is shared has a type name
+	index   positions[parameterKey] // in both
 }
 
 func (op *Operation) route() string { return op.Method + " " + op.Path }
@@ -98,7 +98,7 @@ func (d *Document) listPath(path string, item *tree.Node) {
 }
 
 func (d *Document) addOperation(method, path string, item, written *tree.Node) {
-	op := &Operation{Method: method, Path: path, item: item, Node: d.follow(written), index: map[parameterKey]int{}}
+	op := &Operation{Method: method, Path: path, item: item, Node: d.follow(written)}
 	defer d.within(op)()
 	if op.Node == nil {
 		d.fail(written, "openapi.paths", "%s cannot be read; correct the reference", op.route())
@@ -108,7 +108,10 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 		d.warn(written, "openapi.structure", "%s says nothing of its inputs and responses; describe it, or check its indentation", op.route())
 	}
 	op.ID = strings.TrimSpace(op.Node.Get("operationId").Str())
-	for _, list := range []*tree.Node{item.Get("parameters"), op.Node.Get("parameters")} {
+	shared, own := item.Get("parameters"), op.Node.Get("parameters")
+	size := shared.Len() + own.Len()
+	op.Parameters, op.schemas, op.index.keys = make([]*tree.Node, 0, size), make([]rawSchema, 0, size), make([]parameterKey, 0, size)
+	for _, list := range []*tree.Node{shared, own} {
 		list = d.follow(list)
 		d.expect(list, tree.Array, "openapi.structure")
 		for written := range list.Elements() {
@@ -125,11 +128,10 @@ func (d *Document) addOperation(method, path string, item, written *tree.Node) {
 // addParameter lets a parameter replace, in place, an earlier one of the same name and location.
 func (op *Operation) addParameter(s rawSchema) {
 	key := keyOfParameter(locationOf(s.node), s.node.Get("name").Str())
-	if i, replaces := op.index[key]; replaces {
+	if i, isNew := op.index.add(key); !isNew {
 		op.Parameters[i], op.schemas[i] = s.node, s
 		return
 	}
-	op.index[key] = len(op.Parameters)
 	op.Parameters, op.schemas = append(op.Parameters, s.node), append(op.schemas, s)
 }
 
@@ -155,7 +157,7 @@ func sameName(in ir.Location, a, b string) bool {
 
 // parameter returns the parameter with the given name and location, or nil.
 func (op *Operation) parameter(in ir.Location, name string) *tree.Node {
-	if i, ok := op.index[keyOfParameter(in, name)]; ok {
+	if i := op.index.find(keyOfParameter(in, name)); i >= 0 {
 		return op.Parameters[i]
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/paging"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -58,15 +59,21 @@ func ownPaging(b *ir.Binding, written *tree.Node) (*ir.Paging, *extensionError) 
 // page decides how each binding is paged.
 func (d *Document) page(g *ir.Graph) {
 	linked := slices.ContainsFunc(d.binders, (*binder).declaresLink)
+	type undeclared struct {
+		binding *ir.Binding
+		headers paging.Headers
+	}
+	var rest []undeclared
 	for _, b := range d.binders {
 		done := d.within(b.op)
 		if written := b.op.Node.Get("x-tangram-pagination"); written != nil {
 			d.findings = append(d.findings, SetPaging(g, b.binding, d.follow(written))...)
 		} else if !b.thirdPartyPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
-			paging.Infer(g, b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked})
+			rest = append(rest, undeclared{b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked}})
 		}
 		done()
 	}
+	parallel.For(len(rest), func(i int) { paging.Infer(g, rest[i].binding, rest[i].headers) })
 }
 
 func (b *binder) declaresLink() bool {
@@ -79,11 +86,13 @@ func (b *binder) declaresLink() bool {
 }
 
 // successHeaders returns the description of each header that a success declares.
-func (b *binder) successHeaders() map[string]string {
-	headers := map[string]string{}
+func (b *binder) successHeaders() (headers map[string]string) {
 	for response := range b.follow(b.op.Node.Get("responses")).Members() {
 		if strings.HasPrefix(response.Key, "2") {
 			for header := range b.follow(response).Get("headers").Members() {
+				if headers == nil {
+					headers = map[string]string{}
+				}
 				headers[header.Key] = header.Get("description").Str()
 			}
 		}

@@ -20,6 +20,7 @@ func (b *binder) parameters() {
 		b.binding.Template = t.text
 	}
 	unbound := slices.Clone(t.variables)
+	b.binding.Inputs = slices.Grow(b.binding.Inputs, len(b.op.schemas))
 	for _, s := range b.op.schemas {
 		in := &ir.Input{In: locationOf(s.node), Wire: s.node.Get("name").Str()}
 		if in.In == ir.InPath {
@@ -84,12 +85,16 @@ func (b *binder) parameter(in *ir.Input, s rawSchema, t template) {
 	in.Description = node.Get("description").Str()
 	in.Deprecated = node.Get("deprecated").True()
 	in.Serialization = b.serialization(in, node)
-	if s.at == nil {
-		s.at = b.owner.child(in.Wire)
+	lower := func(schema *tree.Node) *ir.Schema {
+		if s.at != nil {
+			return b.schema(rawSchema{node: schema, at: s.at})
+		}
+		defer b.resolveUnions()
+		return b.lowerChild(rawSchema{node: schema, at: b.owner}, in.Wire)
 	}
 	switch media := b.chooseMedia(node.Get("content"), false); {
 	case media != nil:
-		in.Schema = b.schema(rawSchema{node: media.schema, at: s.at})
+		in.Schema = lower(media.schema)
 		if media.encoding == ir.JSON {
 			in.Serialization = ir.Serialization{Style: "json"}
 		}
@@ -97,9 +102,9 @@ func (b *binder) parameter(in *ir.Input, s rawSchema, t template) {
 			b.warn(encoding, "openapi.style", "a parameter's encoding is ignored, so its members have the default style; declare them as query parameters instead")
 		}
 	case node.Get("schema") != nil:
-		in.Schema = b.schema(rawSchema{node: node.Get("schema"), at: s.at})
+		in.Schema = lower(node.Get("schema"))
 	case node.Get("type") != nil: // as Swagger 2.0 wrote it
-		in.Schema = b.schema(s)
+		in.Schema = lower(node)
 	default:
 		in.Schema = &ir.Schema{Kind: ir.String}
 	}
@@ -175,19 +180,43 @@ func (b *binder) slash(keep bool) ir.Slash {
 
 // serialization applies the standard's defaults and its table of which style may go where.
 func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
+	written := writtenStyle{in.In, styleOf(node), node.Get("explode").Str()}
+	settled, known := b.styles[written]
+	if !known {
+		settled = settleStyle(in.In, written.style, explodeOf(node))
+		b.styles[written] = settled
+	}
+	if settled.refused {
+		b.warn(node.Get("style"), "openapi.style", "a %s parameter cannot have the style %q, so it has the default one; correct it", in.In, written.style)
+	}
+	settled.AllowReserved = settled.AllowReserved && node.Get("allowReserved").True()
+	return settled.Serialization
+}
+
+// A writtenStyle is what a parameter's style depends on. A document has only a few.
+type writtenStyle struct {
+	in             ir.Location
+	style, explode string
+}
+
+// A settledStyle is what a writtenStyle means. Its AllowReserved says whether that may be asked for.
+type settledStyle struct {
+	ir.Serialization
+	refused bool // the written style cannot go there, and this is the default one
+}
+
+func settleStyle(in ir.Location, style string, explode *bool) (settled settledStyle) {
 	p := &openapi3.Parameter{
-		Name: in.Wire, In: string(in.In), Required: true,
-		Style: styleOf(node), Explode: explodeOf(node),
+		Name: "any", In: string(in), Required: true, Style: style, Explode: explode,
 		Content: openapi3.Content{"text/plain": {}}, // stands in for the schema, which is lowered apart
 	}
-	if in.In == ir.InQueryString {
+	if in == ir.InQueryString {
 		p.In = openapi3.ParameterInQuery
 	}
-	style := p.Style
 	switch style {
 	case "spaceDelimited", "pipeDelimited", "tabDelimited":
-		if in.In == ir.InPath || in.In == ir.InHeader { // where Swagger 2.0 allows them too
-			return ir.Serialization{Style: style}
+		if in == ir.InPath || in == ir.InHeader { // where Swagger 2.0 allows them too
+			return settledStyle{Serialization: ir.Serialization{Style: style}}
 		}
 		p.Style = openapi3.SerializationSpaceDelimited // which stands for all three
 	case "cookie":
@@ -196,11 +225,11 @@ func (b *binder) serialization(in *ir.Input, node *tree.Node) ir.Serialization {
 		p.Explode = nil // it has only one form
 	}
 	if style != "" && p.Validate(context.Background()) != nil {
-		b.warn(node.Get("style"), "openapi.style", "a %s parameter cannot have the style %q, so it has the default one; correct it", in.In, style)
-		p.Style, style = "", ""
+		settled.refused, p.Style, style = true, "", ""
 	}
 	method, _ := p.SerializationMethod() // isInput has checked the location
-	return ir.Serialization{Style: cmp.Or(style, method.Style), Explode: explodes(method, p.Explode), AllowReserved: node.Get("allowReserved").True()}
+	settled.Serialization = ir.Serialization{Style: cmp.Or(style, method.Style), Explode: explodes(method, p.Explode), AllowReserved: true}
+	return settled
 }
 
 // explodes corrects kin-openapi's default: by the standard, a delimited style explodes only if it says so.
@@ -215,6 +244,9 @@ var (
 
 func styleOf(node *tree.Node) string {
 	written := node.Get("style").Str()
+	if written == "" {
+		return ""
+	}
 	if i := slices.IndexFunc(styles, func(style string) bool { return strings.EqualFold(style, written) }); i >= 0 {
 		return styles[i]
 	}
@@ -231,6 +263,13 @@ func explodeOf(node *tree.Node) *bool {
 
 // nameInputs gives every input that shares its name the prefix of its location.
 func (b *binder) nameInputs() {
+	names := positions[string]{keys: make([]string, 0, worthHashing)}
+	for _, in := range b.binding.Inputs {
+		names.add(in.Name)
+	}
+	if len(names.keys) == len(b.binding.Inputs) {
+		return
+	}
 	counts := map[string]int{}
 	for _, in := range b.binding.Inputs {
 		counts[in.Name]++

@@ -96,6 +96,9 @@ func (b *binder) relativePath() string {
 
 // withBraces rewrites a ":name" segment that is a declared path parameter.
 func (b *binder) withBraces(path string) string {
+	if !strings.Contains(path, "/:") {
+		return path
+	}
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {
 		if name, ok := strings.CutPrefix(segment, ":"); ok && b.op.parameter(ir.InPath, name) != nil {
@@ -165,7 +168,10 @@ func (d *Document) keepResourceNames() {
 	var leading []*ir.Input
 	shown := false
 	for _, b := range d.binders {
-		match := leadingVariable.FindStringSubmatch(b.op.Path)
+		var match []string
+		if strings.Contains(b.op.Path, "/v") {
+			match = leadingVariable.FindStringSubmatch(b.op.Path)
+		}
 		for _, in := range b.binding.Inputs {
 			s := d.resolve(in.Schema)
 			switch {

@@ -20,21 +20,31 @@ type resolver struct {
 	*report
 	opts      Options
 	root      *tree.File
-	files     map[string]*tree.File // by location; nil if it could not be read
-	locations map[*tree.File]string // a path in Options.FS, or a URL
-	others    []*tree.File          // in the order they were read
-	targets   map[reference]rawSchema
+	files     map[string]*tree.File                // by location; nil if it could not be read
+	locations map[*tree.File]string                // a path in Options.FS, or a URL
+	others    []*tree.File                         // in the order they were read
 	indexes   map[*tree.Node]map[string]*tree.Node // indexes of large objects
 	anchors   map[*tree.File]map[string]*tree.Node
 	scopes    map[*tree.File]*scopes
 	checker   *structure.Checker // nil if nothing is checked
 }
 
-type reference struct {
-	from    *tree.File
-	text    string
-	scope   *scope
-	dynamic bool
+// targets holds what the references of one file or scope point at, by their text.
+type targets struct{ plain, dynamic map[string]rawSchema }
+
+func newTargets() targets { return targets{map[string]rawSchema{}, map[string]rawSchema{}} }
+
+// targetsBeside returns the known targets of the references that are resolved as ref is.
+func (r *resolver) targetsBeside(ref *tree.Node) map[string]rawSchema {
+	file := r.scopesOf(ref.File)
+	known := &file.targets
+	if scope := file.around[ref]; scope != nil {
+		known = &scope.targets
+	}
+	if ref.Key == dynamicRef {
+		return known.dynamic
+	}
+	return known.plain
 }
 
 func newResolver(root *tree.File, opts Options, r *report) *resolver {
@@ -42,7 +52,6 @@ func newResolver(root *tree.File, opts Options, r *report) *resolver {
 		report: r, opts: opts, root: root,
 		files:     map[string]*tree.File{opts.Path: root},
 		locations: map[*tree.File]string{root: opts.Path},
-		targets:   map[reference]rawSchema{},
 		indexes:   map[*tree.Node]map[string]*tree.Node{},
 		anchors:   map[*tree.File]map[string]*tree.Node{},
 		scopes:    map[*tree.File]*scopes{},
@@ -50,14 +59,17 @@ func newResolver(root *tree.File, opts Options, r *report) *resolver {
 }
 
 // refOf returns the "$ref" or "$dynamicRef" of a reference, and nil for any other node.
-func refOf(node *tree.Node) *tree.Node {
-	if ref := node.Get("$ref"); ref.Is(tree.String) {
-		return ref
+func refOf(node *tree.Node) (ref *tree.Node) {
+	for m := range node.Members() {
+		switch {
+		case m.Kind != tree.String:
+		case m.Key == "$ref":
+			return m
+		case m.Key == dynamicRef:
+			ref = m
+		}
 	}
-	if ref := node.Get(dynamicRef); ref.Is(tree.String) {
-		return ref
-	}
-	return nil
+	return ref
 }
 
 // follow returns what node stands for, or nil if a reference leads nowhere.
@@ -78,12 +90,12 @@ func (r *resolver) followRaw(s rawSchema) rawSchema {
 
 // target returns what the text of ref points at, one hop away.
 func (r *resolver) target(ref *tree.Node) rawSchema {
-	key := reference{ref.File, ref.Text, r.scopesOf(ref.File).around[ref], ref.Key == dynamicRef}
-	found, ok := r.targets[key]
+	known := r.targetsBeside(ref)
+	found, ok := known[ref.Text]
 	if !ok {
-		r.targets[key] = rawSchema{} // ends a pointer that passes through itself
+		known[ref.Text] = rawSchema{} // ends a pointer that passes through itself
 		found = r.find(ref)
-		r.targets[key] = found
+		known[ref.Text] = found
 		if r.checker != nil && found.node != nil && r.isOtherFile(found.node.File) {
 			r.checker.Target(ref, found.node)
 		}
@@ -155,10 +167,18 @@ func (r *resolver) byName(ref *tree.Node, location, fragment string) rawSchema {
 
 // definitions returns the object that holds the document's named schemas.
 func (r *resolver) definitions() *tree.Node {
-	if schemas := r.follow(r.follow(r.root.Root.Get("components")).Get("schemas")); schemas != nil {
+	if schemas := r.followLarge(r.follow(r.root.Root.Get("components")).Get("schemas")); schemas != nil {
 		return schemas
 	}
-	return r.follow(r.root.Root.Get("definitions"))
+	return r.followLarge(r.root.Root.Get("definitions"))
+}
+
+// followLarge is [resolver.follow] for an object that is too large to scan each time.
+func (r *resolver) followLarge(node *tree.Node) *tree.Node {
+	if r.member(node, "$ref") == nil && r.member(node, dynamicRef) == nil {
+		return node
+	}
+	return r.follow(node)
 }
 
 func (r *resolver) definition(name string) rawSchema {
@@ -167,6 +187,15 @@ func (r *resolver) definition(name string) rawSchema {
 
 // point evaluates a JSON pointer, percent-encoded as the standard says or else as it stands.
 func (r *resolver) point(file *tree.File, fragment string) rawSchema {
+	node, tokens := r.evaluate(file, fragment)
+	if node == nil {
+		return rawSchema{}
+	}
+	return rawSchema{node: node, at: typeNameOf(r.locations[file], tokens)}
+}
+
+// evaluate is [resolver.point] without a type's name.
+func (r *resolver) evaluate(file *tree.File, fragment string) (node *tree.Node, tokens []string) {
 	spellings := []string{fragment}
 	if decoded, err := url.PathUnescape(fragment); err == nil && decoded != fragment {
 		spellings = []string{decoded, fragment}
@@ -174,10 +203,10 @@ func (r *resolver) point(file *tree.File, fragment string) rawSchema {
 	for _, pointer := range spellings {
 		tokens := splitPointer(pointer)
 		if node := r.walk(file.Root, tokens); node != nil {
-			return rawSchema{node: node, at: typeNameOf(r.locations[file], tokens)}
+			return node, tokens
 		}
 	}
-	return rawSchema{}
+	return nil, nil
 }
 
 func splitPointer(pointer string) []string {
@@ -186,6 +215,9 @@ func splitPointer(pointer string) []string {
 		return nil
 	}
 	tokens := strings.Split(pointer, "/")
+	if !strings.Contains(pointer, "~") {
+		return tokens
+	}
 	for i, token := range tokens {
 		tokens[i] = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
 	}
@@ -214,13 +246,15 @@ func (r *resolver) member(node *tree.Node, token string) *tree.Node {
 	if node.Len() < worthIndexing {
 		return node.Get(token)
 	}
-	if r.indexes[node] == nil {
-		r.indexes[node] = make(map[string]*tree.Node, node.Len())
+	index := r.indexes[node]
+	if index == nil {
+		index = make(map[string]*tree.Node, node.Len())
 		for m := range node.Members() {
-			r.indexes[node][m.Key] = m
+			index[m.Key] = m
 		}
+		r.indexes[node] = index
 	}
-	return r.indexes[node][token]
+	return index[token]
 }
 
 // anchor finds a schema by what JSON Schema calls it: "name" for an "$anchor",
@@ -264,20 +298,36 @@ const dynamicRef = "$dynamicRef"
 
 // A scope is a schema with an "$id", against which the references inside it are resolved.
 type scope struct {
-	node *tree.Node
-	uri  *url.URL
+	node    *tree.Node
+	uri     *url.URL
+	targets targets
 }
 
 // scopes are those of one file.
 type scopes struct {
-	byURI  map[string]*scope
-	around map[*tree.Node]*scope // the innermost one, for each reference that lies in any
+	byURI   map[string]*scope
+	around  map[*tree.Node]*scope // the innermost one, for each reference that lies in any
+	targets targets               // of the other references
+}
+
+func newScopes() *scopes {
+	return &scopes{byURI: map[string]*scope{}, around: map[*tree.Node]*scope{}, targets: newTargets()}
+}
+
+// hasKey reports whether any member under node has the key.
+func hasKey(node *tree.Node, key string) bool {
+	for i := range node.Items {
+		if m := &node.Items[i]; m.Key == key || len(m.Items) > 0 && hasKey(m, key) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r *resolver) scopesOf(file *tree.File) *scopes {
 	found := r.scopes[file]
 	if found == nil {
-		found = &scopes{byURI: map[string]*scope{}, around: map[*tree.Node]*scope{}}
+		found = newScopes()
 		r.scopes[file] = found
 		if file != nil {
 			found.index(file.Root, nil)
@@ -289,7 +339,7 @@ func (r *resolver) scopesOf(file *tree.File) *scopes {
 func (s *scopes) index(node *tree.Node, outer *scope) {
 	if id := node.Get("$id"); id.Is(tree.String) && !strings.HasPrefix(id.Text, "#") {
 		if uri := outer.resolve(id.Text); uri != nil {
-			outer = &scope{node, uri}
+			outer = &scope{node, uri, newTargets()}
 			s.byURI[uri.String()] = outer
 		}
 	}

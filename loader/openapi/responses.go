@@ -20,7 +20,7 @@ type rawResponse struct {
 
 func (b *binder) responses() {
 	b.expect(b.op.Node.Get("responses"), tree.Object, "openapi.structure")
-	var responses []rawResponse
+	responses := make([]rawResponse, 0, b.op.Node.Get("responses").Len())
 	for written := range b.follow(b.op.Node.Get("responses")).Members() {
 		if status, ok := statusOf(written.Key); ok {
 			responses = append(responses, b.readResponse(status, written))
@@ -30,6 +30,7 @@ func (b *binder) responses() {
 	}
 	slices.SortStableFunc(responses, func(x, y rawResponse) int { return strings.Compare(x.Status, y.Status) })
 	responses = slices.CompactFunc(responses, func(x, y rawResponse) bool { return x.Status == y.Status })
+	b.binding.Responses = slices.Grow(b.binding.Responses, len(responses))
 	for _, a := range responses {
 		b.binding.Responses = append(b.binding.Responses, a.Response)
 		b.opts.Origins.noteMedia(a)
@@ -129,6 +130,7 @@ func (b *binder) readResponse(status string, written *tree.Node) rawResponse {
 	hasBody := b.op.Method != http.MethodHead && status != "204" && status != "304"
 	if hasBody {
 		a.media = b.media(s.node.Get("content"), false)
+		b.offersStream = b.offersStream || slices.ContainsFunc(a.media, func(m *mediaType) bool { return isStream(m.baseType) })
 	}
 	if b.opts.KeepSamples {
 		defer func() { a.Samples = b.samplesOf(s.node, a.media) }() // once the media types are corrected

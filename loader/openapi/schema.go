@@ -2,7 +2,8 @@ package openapi
 
 import (
 	"cmp"
-	"fmt"
+	"encoding/binary"
+	"reflect"
 	"slices"
 	"strconv"
 
@@ -24,12 +25,15 @@ type lowerer struct {
 	usable   map[*tree.Node]bool        // the targets of references that isUsable has passed
 	depth    int                        // of the lowerings under way
 	budget   budget
+	patterns map[string]error // what translating each has said
+	spare    []*unwrapped     // for use again
 }
 
 type conjunctionKey struct {
-	name  string
-	first *tree.Node
-	rest  string
+	name, leaf string
+	first      *tree.Node
+	bare       bool   // the first is
+	rest       string // the same of the others
 }
 
 // A lowering is a schema that is done or under way.
@@ -59,10 +63,22 @@ func (l *lowerer) resolve(s *ir.Schema) *ir.Schema {
 // lower returns a schema, which the caller may change, for the conjunction of
 // some schemas. If it needs a name of its own, it takes the last one's.
 func (l *lowerer) lower(schemas ...rawSchema) *ir.Schema {
+	if only := schemas[0]; len(schemas) == 1 && !only.bare && only.node != nil && !only.at.declared {
+		if s := l.lowerPlain(only.node); s != nil {
+			return s
+		}
+	}
+	return l.lowerMerged(schemas...)
+}
+
+// lowerMerged is [lowerer.lower] for schemas of any form.
+func (l *lowerer) lowerMerged(schemas ...rawSchema) *ir.Schema {
 	p := l.unwrapAll(schemas)
-	s := &ir.Schema{}
+	defer l.recycle(p)
+	var s *ir.Schema
 	switch len(p.inner) {
 	case 0:
+		s = &ir.Schema{}
 	case 1:
 		s = l.lowerAt(p.inner[0].at, p.inner, ir.Any)
 	default:
@@ -101,6 +117,9 @@ func (l *lowerer) lowerAt(at *typeName, inner []rawSchema, only ir.Kind) *ir.Sch
 	if low.id == "" && (!low.done || at.declared || needsName(low.schema)) {
 		low.id = l.declare(at, low.schema, low.node)
 	}
+	if at.declared && len(inner) == 1 && inner[0].at == at && !inner[0].bare {
+		at.lowered = low
+	}
 	if low.id == "" {
 		inline := *low.schema
 		l.opts.Origins.noteCopy(&inline, low.schema)
@@ -110,23 +129,24 @@ func (l *lowerer) lowerAt(at *typeName, inner []rawSchema, only ir.Kind) *ir.Sch
 }
 
 func keyOf(at *typeName, inner []rawSchema) conjunctionKey {
-	key := conjunctionKey{name: at.id, first: inner[0].node, rest: at.leaf}
-	if len(inner) > 1 || inner[0].bare {
-		for _, schema := range inner {
-			key.rest += fmt.Sprintf(" %p%t", schema.node, schema.bare)
-		}
+	rest := make([]byte, 0, 128)
+	for _, schema := range inner[1:] {
+		rest = strconv.AppendBool(binary.AppendUvarint(rest, uint64(reflect.ValueOf(schema.node).Pointer())), schema.bare)
 	}
-	return key
+	return conjunctionKey{at.id, at.leaf, inner[0].node, inner[0].bare, string(rest)}
 }
 
 // needsName reports whether s must be a type. One with several children must,
 // or sharing it would let the graph grow exponentially when written out.
 func needsName(s *ir.Schema) bool {
+	if len(s.Properties) > 0 || len(s.Enum) > 0 {
+		return true
+	}
 	children := 0
 	for range s.Children() {
 		children++
 	}
-	return len(s.Properties) > 0 || len(s.Enum) > 0 || children > 1
+	return children > 1
 }
 
 // declare adds a type and returns its id.
@@ -196,33 +216,37 @@ const octets = "octets"
 func annotate(s *ir.Schema, c *conjunction) {
 	s.OrNull, s.OrBlank = s.OrNull || c.orNull, s.OrBlank || c.orBlank
 	for _, node := range c.annotated {
-		for m := range node.Members() {
-			switch m.Key {
-			case "title":
-				s.Title = m.Text
-			case "description":
-				s.Description = cmp.Or(m.Text, s.Description)
-			case "deprecated":
-				s.Deprecated = m.True()
-			case "readOnly":
-				s.ReadOnly = m.True()
-			case "writeOnly":
-				s.WriteOnly = m.True()
-			case "nullable", "x-nullable":
-				s.NeverNull = m.Is(tree.Bool) && !m.True()
-			case "xml":
-				readXMLHint(s, node, m)
-			case "default":
-				s.Default = m.JSON()
-			case "example", "examples", "x-example":
-				s.Example = cmp.Or(schemaExample(m), s.Example)
-			case "format", "type", "contentMediaType":
-				if s.Ref == "" {
-					s.Format = cmp.Or(formatOf(node), s.Format)
-				}
-			default:
-				readSecretMark(s, m)
+		readAnnotations(s, node)
+	}
+}
+
+func readAnnotations(s *ir.Schema, node *tree.Node) {
+	for m := range node.Members() {
+		switch m.Key {
+		case "title":
+			s.Title = m.Text
+		case "description":
+			s.Description = cmp.Or(m.Text, s.Description)
+		case "deprecated":
+			s.Deprecated = m.True()
+		case "readOnly":
+			s.ReadOnly = m.True()
+		case "writeOnly":
+			s.WriteOnly = m.True()
+		case "nullable", "x-nullable":
+			s.NeverNull = m.Is(tree.Bool) && !m.True()
+		case "xml":
+			readXMLHint(s, node, m)
+		case "default":
+			s.Default = m.JSON()
+		case "example", "examples", "x-example":
+			s.Example = cmp.Or(schemaExample(m), s.Example)
+		case "format", "type", "contentMediaType":
+			if s.Ref == "" {
+				s.Format = cmp.Or(formatOf(node), s.Format)
 			}
+		default:
+			readSecretMark(s, m)
 		}
 	}
 }
@@ -243,21 +267,24 @@ type budget struct {
 	sized        bool // the limit has been raised to fit the document
 }
 
+const freeSteps, stepsPerNode = 1_000_000, 4
+
+func (b *budget) isSpent() bool { return b.spent > freeSteps+b.limit }
+
 // spend reports whether there is room for more work.
 func (l *lowerer) spend(at *tree.Node, steps int) bool {
-	const free, perNode = 1_000_000, 4
 	b := &l.budget
-	if b.spent > free+b.limit && b.sized {
+	if b.isSpent() {
 		return false
 	}
 	b.spent += steps
-	if b.spent > free && !b.sized {
+	if b.spent > freeSteps && !b.sized {
 		b.sized = true
 		for file := range l.locations {
-			b.limit += perNode * file.Root.Size()
+			b.limit += stepsPerNode * file.Root.Size()
 		}
 	}
-	if b.spent > free+b.limit {
+	if b.isSpent() {
 		l.fail(at, "source.limit", "what is merged (by allOf, oneOf or anyOf) or shared around here multiplies out to far more than "+
 			"the document holds; refer to large schemas from a property instead of combining or repeating them")
 		return false

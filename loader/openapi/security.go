@@ -151,7 +151,7 @@ func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree
 			}
 		}
 		for m := range d.follow(op.Node.Get("requestBody")).Get("content").Members() {
-			for _, properties := range d.flatten(rawSchema{node: m.Get("schema"), at: &typeName{}}).each("properties") {
+			for _, properties := range d.flatten(rawSchema{node: m.Get("schema"), at: nameless}).each("properties") {
 				if field := properties.node.Get(name); field != nil {
 					found = field
 				}

@@ -18,9 +18,12 @@ const (
 // stream decides whether and how the operation's response is read item by item.
 func (b *binder) stream() {
 	defer b.within(b.op)()
+	in := b.streamSwitch()
+	if !b.offersStream && in == nil && b.op.Node.Get("x-fern-streaming") == nil && !b.isGatewayStream() {
+		return
+	}
 	streamed, plain := b.successMedia()
 	s := &ir.Stream{Kind: ir.ServerSentEvents, Only: plain == nil}
-	in := b.streamSwitch()
 	if in != nil {
 		s.When = ir.Path{in.Name}
 	}

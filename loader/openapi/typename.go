@@ -16,16 +16,21 @@ import (
 type typeName struct {
 	path     []string
 	id       string
-	leaf     string // ends the schema's own name, but not its children's
-	declared bool   // the document gives it this name
+	leaf     string    // ends the schema's own name, but not its children's
+	declared bool      // the document gives it this name
+	lowered  *lowering // of the schema that is declared under this name, once it is a type
 }
+
+// nameless is for a schema that is only looked at.
+var nameless = &typeName{}
 
 func newTypeName(owner ...string) *typeName {
 	return &typeName{path: owner, id: strings.Join(owner, ".")}
 }
 
 func (p *typeName) child(word string) *typeName {
-	return &typeName{path: append(slices.Clip(p.path), word), id: p.id + "/" + word}
+	path := append(append(make([]string, 0, len(p.path)+1), p.path...), word)
+	return &typeName{path: path, id: p.id + "/" + word}
 }
 
 // variant is child for a union's variant, without the words that its name repeats
@@ -46,6 +51,9 @@ func (p *typeName) variant(name string) *typeName {
 }
 
 func (p *typeName) withLeaf(word string) *typeName {
+	if word == p.leaf && !p.declared {
+		return p
+	}
 	return &typeName{path: p.path, id: p.id, leaf: word}
 }
 

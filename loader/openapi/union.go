@@ -212,7 +212,9 @@ func (l *lowerer) infoOf(option rawSchema) optionInfo {
 	if len(kinds) == 1 {
 		o.kind = kinds[0]
 	}
-	if inner := l.unwrapAll([]rawSchema{option}).inner; len(inner) == 1 && inner[0].at.declared {
+	unwrapped := l.unwrapAll([]rawSchema{option})
+	defer l.recycle(unwrapped)
+	if inner := unwrapped.inner; len(inner) == 1 && inner[0].at.declared {
 		o.name = inner[0].at.path[0]
 	}
 	return o
@@ -230,6 +232,7 @@ func (o optionInfo) admitsNull() bool { return o.orNull || partsAdmitNull(o.conj
 func propertyNames(c *conjunction) []string {
 	var names []string
 	for _, properties := range c.each("properties") {
+		names = slices.Grow(names, properties.node.Len())
 		for p := range properties.node.Members() {
 			names = append(names, p.Key)
 		}
@@ -264,7 +267,6 @@ func (p *plan) scalarKind(own ir.Kind) ir.Kind {
 }
 
 func containsAll(set, names []string) bool {
-	const worthHashing = 32
 	if len(names) < worthHashing {
 		return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(set, name) })
 	}
@@ -348,9 +350,11 @@ func (l *lowerer) union(s *ir.Schema, at *typeName, c *conjunction, p plan) *ir.
 
 // variantNames gives each option the first of its labels that no other option has.
 func variantNames(p plan) []string {
+	// Labels from members start with "with", so they matter only to an option without a name, or to a base that is named so.
+	byMembers := slices.ContainsFunc(p.infos, func(o optionInfo) bool { return o.name == "" }) || strings.HasPrefix(labelKey(p.holder.at.id), "with")
 	labels := make([][]string, len(p.infos))
 	for i, o := range p.infos {
-		labels[i] = o.labels()
+		labels[i] = o.labels(byMembers)
 	}
 	if p.inherited {
 		labels = append(labels, []string{"base", p.holder.at.id})
@@ -389,18 +393,20 @@ func numberRepeats(names []string) []string {
 	return names
 }
 
-func labelKey(label string) string { return strings.Join(words.Split(label), "") }
+func labelKey(label string) string { return words.Key(label) }
 
 // labels returns what an option could be called, the most telling first.
-func (o optionInfo) labels() []string {
+func (o optionInfo) labels(byMembers bool) []string {
 	var constants, titles, details, members, typedMembers []string
 	for _, properties := range o.each("properties") {
 		for p := range properties.node.Members() {
 			if values := enumValues(p); len(values) == 1 && values[0].Is(tree.String) {
 				constants = append(constants, values[0].Text)
 			}
-			members = append(members, "with "+p.Key)
-			typedMembers = append(typedMembers, "with "+p.Key+" "+typeLabel(p))
+			if byMembers {
+				members = append(members, "with "+p.Key)
+				typedMembers = append(typedMembers, "with "+p.Key+" "+typeLabel(p))
+			}
 		}
 	}
 	const longestTitle = 5 // words

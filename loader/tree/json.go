@@ -19,6 +19,8 @@ type scanner struct {
 	lineStart int
 	open      []bracket // the containers being read, outermost first
 	stack     []Node    // their items so far
+	deepest   int       // the most containers that have been open at once
+	ahead     *lookahead
 }
 
 // A bracket is the position where an array or object opened.
@@ -29,6 +31,8 @@ type bracket struct {
 
 func (b *builder) json(src string) (*Node, *parseError) {
 	s := scanner{builder: b, src: src, line: 1}
+	s.ahead = startLookahead(b.file, src)
+	defer s.ahead.stop()
 	s.peek()
 	root := s.node()
 	perr := s.value(&root)
@@ -50,12 +54,30 @@ func (s *scanner) node() Node {
 
 // peek skips space and comments and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
+	if s.pos < len(s.src) {
+		if c := s.src[s.pos]; startsToken[c] {
+			return c
+		}
+	}
+	return s.skipSpace()
+}
+
+// startsToken marks the bytes that can begin neither space nor a comment.
+var startsToken = func() (marks [256]bool) {
+	for c := '!'; c <= '~'; c++ {
+		marks[c] = c != '/'
+	}
+	return marks
+}()
+
+func (s *scanner) skipSpace() byte {
 	src := s.src
 	for i := s.pos; i < len(src); i++ {
 		switch c := src[i]; {
 		case c == ' ' || c == '\t':
 		case c == '\n':
 			s.line, s.lineStart = s.line+1, i+1
+			i = endOfIndent(src, i+1) - 1
 		case c == '/' || c >= utf8.RuneSelf:
 			s.pos = i
 			n := ignorableLength(src[i:])
@@ -92,24 +114,27 @@ func ignorableLength(text string) int {
 
 // advance passes n bytes of any kind.
 func (s *scanner) advance(n int) {
-	for end := s.pos + n; s.pos < end; s.pos++ {
-		if c := s.src[s.pos]; c == '\n' {
-			s.line, s.lineStart = s.line+1, s.pos+1
-		} else if !utf8.RuneStart(c) {
-			s.lineStart++
-		}
+	text, end := s.src[s.pos:s.pos+n], s.pos+n
+	if lines := strings.Count(text, "\n"); lines > 0 {
+		text = text[strings.LastIndexByte(text, '\n')+1:]
+		s.line, s.lineStart = s.line+int32(lines), end-len(text)
 	}
+	s.pos, s.lineStart = end, s.lineStart+continuations(text)
 }
 
 func (s *scanner) value(n *Node) (perr *parseError) {
-	switch c := s.peek(); c {
+	c := s.peek()
+	if s.ahead.reaches(s.pos) && s.adopt(n) {
+		return nil
+	}
+	switch c {
 	case '"':
 		n.Kind = String
 		n.Text, perr = s.quoted()
 	case '{':
 		n.Kind = Object
 		n.Items, perr = s.container(c, '}')
-		if perr == nil {
+		if perr == nil && mayRepeatKey(n.Items) {
 			n.Items, perr = s.dedupeKeys(n.Items)
 		}
 	case '[':
@@ -126,6 +151,7 @@ func (s *scanner) container(opener, closer byte) ([]Node, *parseError) {
 		return nil, tooDeep(s.here())
 	}
 	s.open = append(s.open, bracket{s.here(), opener})
+	s.deepest = max(s.deepest, len(s.open))
 	s.pos++
 	base := len(s.stack)
 	for s.peek() != closer {
@@ -204,12 +230,8 @@ func (s *scanner) word() string {
 func (s *scanner) quoted() (string, *parseError) {
 	src, start, opened := s.src, s.pos+1, s.here()
 	escaped := false
-	for i := start; i < len(src); i++ {
-		c := src[i]
-		if c > '"' && c < utf8.RuneSelf && c != '\\' {
-			continue
-		}
-		switch {
+	for i := endOfPlain(src, start); i < len(src); i = endOfPlain(src, i+1) {
+		switch c := src[i]; {
 		case c == '"':
 			s.pos = i + 1
 			if s.line != opened.line && !s.endsValue() {

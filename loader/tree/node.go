@@ -148,7 +148,13 @@ func (n *Node) JSON() ir.Value {
 	if n == nil {
 		return ""
 	}
-	return ir.Value(n.appendJSON(nil))
+	switch n.Kind {
+	case Bool, Number:
+		return ir.Value(n.Text)
+	case String:
+		return ir.ValueOf(n.Text)
+	}
+	return ir.Value(n.appendJSON(make([]byte, 0, 64)))
 }
 
 func (n *Node) appendJSON(buf []byte) []byte {

@@ -13,7 +13,14 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // IsJSONNumber reports whether text is a number as JSON writes one, with no space around it.
 func IsJSONNumber(text string) bool {
-	return text != "" && (text[0] == '-' || isDigit(text[0])) && isDigit(text[len(text)-1]) && json.Valid([]byte(text))
+	digits := 0
+	for digits < len(text) && isDigit(text[digits]) {
+		digits++
+	}
+	if digits == len(text) { // as most are
+		return digits == 1 || digits > 1 && text[0] != '0'
+	}
+	return (text[0] == '-' || digits > 0) && isDigit(text[len(text)-1]) && json.Valid([]byte(text))
 }
 
 // yamlDecimal captures a decimal's minus sign, whole part, fraction with its point, and exponent.

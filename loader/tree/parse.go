@@ -16,6 +16,12 @@ func Parse(name string, data []byte) (*File, ir.Findings) {
 	return b.parse(data, b.jsonOrYAML)
 }
 
+// ParseShared is [Parse] for data that will never change. It saves a copy, since the tree's texts may lie in data.
+func ParseShared(name string, data []byte) (*File, ir.Findings) {
+	b := builder{file: &File{Name: name}, shares: true}
+	return b.parse(data, b.jsonOrYAML)
+}
+
 // ParseJSON is [Parse] for the input of a call, where a guess could send the
 // wrong request: it never reads YAML, and a key that is repeated with another
 // value is an error.
@@ -106,6 +112,7 @@ type builder struct {
 	file     *File
 	findings ir.Findings // none is an error
 	strict   bool        // a repeated key with another value is an error
+	shares   bool        // the data never changes, so it can serve as the text
 	values   int         // read so far
 	slab     []Node      // not yet handed out
 }
@@ -134,6 +141,26 @@ func (b *builder) allocate(n int) []Node {
 	nodes := b.slab[:n:n]
 	b.slab = b.slab[n:]
 	return nodes
+}
+
+// mayRepeatKey is a quick test that spares most objects [builder.dedupeKeys].
+func mayRepeatKey(members []Node) bool {
+	if len(members) > worthIndexing {
+		return true
+	}
+	var seen uint64 // a bit for each key so far, from its length and last byte
+	for i := range members {
+		key := members[i].Key
+		if key == "" {
+			return true
+		}
+		bit := uint64(1) << ((uint(len(key))*7 + uint(key[len(key)-1])) % 64)
+		if seen&bit != 0 && (&keyIndex{members: members[:i]}).find(key) != nil {
+			return true
+		}
+		seen |= bit
+	}
+	return false
 }
 
 // dedupeKeys removes repeated keys from members, in place. As in JavaScript, a
@@ -169,8 +196,10 @@ type keyIndex struct {
 	indexes map[string]int
 }
 
+const worthIndexing = 128 // members
+
 func newKeyIndex(storage []Node, size int) keyIndex {
-	if size <= 32 {
+	if size <= worthIndexing {
 		return keyIndex{members: storage}
 	}
 	return keyIndex{storage, make(map[string]int, size)}

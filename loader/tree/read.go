@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+	"unsafe"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -114,7 +115,7 @@ func (b *builder) decode(data []byte) (string, *parseError) {
 	if perr := detectBySignature(data); perr != nil {
 		return "", perr
 	}
-	text := strings.TrimRight(strings.TrimLeft(string(toUTF8(data)), "\ufeff"), "\x00\x1a")
+	text := strings.TrimRight(strings.TrimLeft(b.text(toUTF8(data)), "\ufeff"), "\x00\x1a")
 	if isBinary(text) {
 		return "", wrongKind(position{}, "binary data, not text", "check that it is the right file and that it was not encrypted or compressed")
 	}
@@ -126,6 +127,13 @@ func (b *builder) decode(data []byte) (string, *parseError) {
 		text = b.fromWindows1252(text)
 	}
 	return text, nil
+}
+
+func (b *builder) text(data []byte) string {
+	if b.shares {
+		return unsafe.String(unsafe.SliceData(data), len(data)) // safe by the contract of ParseShared
+	}
+	return string(data)
 }
 
 func gunzip(data []byte) ([]byte, *parseError) {

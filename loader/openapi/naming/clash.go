@@ -35,12 +35,12 @@ func resolveClashes(drafts []*draft) {
 	number(slices.Concat(clashes...), owners)
 }
 
-func (d *draft) key() string { return fold(d.resource) + fold(d.action) }
+func (d *draft) key() string { return d.resourceKey + fold(d.action) }
 
 // claim marks as final each draft whose name no other wants or owns. It returns the
 // rest, grouped by name, each group with the name's owner if there is one.
 func claim(drafts []*draft, owners map[string]*draft) (clashes [][]*draft) {
-	groups := map[string][]*draft{}
+	groups := make(map[string][]*draft, len(drafts))
 	for _, d := range drafts {
 		if !d.final {
 			key := d.key()
@@ -64,7 +64,7 @@ func apply(clash []*draft, propose func(*draft) []string) {
 	actions, distinct := make([][]string, len(clash)), map[string]bool{}
 	for i, d := range clash {
 		actions[i] = propose(d)
-		distinct[fold(d.resource)+fold(actions[i])] = true
+		distinct[d.resourceKey+fold(actions[i])] = true
 	}
 	for i, d := range clash {
 		if len(distinct) > 1 && !d.final {
@@ -179,7 +179,7 @@ func byWords(link string, text func(*draft) string) tiebreaker {
 // byMethod leaves the plain name to the method that suits the operation best.
 func byMethod(clash []*draft) func(*draft) []string {
 	rank := func(d *draft) int {
-		if d.Method == http.MethodGet && Infer(d.Operation).Effect == ir.Stateless {
+		if d.Method == http.MethodGet && d.inference.Effect == ir.Stateless {
 			return 4
 		}
 		return slices.Index([]string{http.MethodGet, http.MethodPut, http.MethodPost, http.MethodPatch}, d.Method)

@@ -25,7 +25,7 @@ func sayAll(drafts []*draft) {
 		verb := min(verbLen(d.action), d.collectionAt)
 		for _, all := range []string{"all", "every"} {
 			action := slices.Concat(d.action[:verb], []string{all}, d.action[verb:d.collectionAt], d.action[d.collectionAt+1:])
-			if key := fold(d.resource) + fold(action); !taken[key] {
+			if key := d.resourceKey + fold(action); !taken[key] {
 				taken[key], d.formerly, d.action = true, words.Pascal(d.action), action
 				break
 			}

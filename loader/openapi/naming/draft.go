@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir/words"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -17,10 +16,12 @@ const maxResourceParts = 3
 // A draft is the name that an operation would have if it were alone.
 type draft struct {
 	Operation
-	route route
-	id    operationID
+	route     route
+	id        operationID
+	inference Inference
 
 	resource, action []string
+	resourceKey      string   // the resource, folded
 	fullAction       []string // the action with the resource's words left in
 	declared         bool     // an extension gave the action
 	final            bool
@@ -30,12 +31,14 @@ type draft struct {
 
 func newDraft(op Operation, renames []rename) *draft {
 	d := derive(op)
+	d.inference = d.infer()
 	if resource := declaredResource(op.Node); resource != nil {
 		d.nameWithin(resource, nil)
 	}
 	if action := declaredAction(op.Node, renames); action != nil {
 		d.action, d.fullAction, d.declared = action, action, true
 	}
+	d.resourceKey = fold(d.resource)
 	return d
 }
 
@@ -73,7 +76,11 @@ var isModule = wordSet("api app controllers endpoints handlers main routes serve
 // a service or a module.
 func (d *draft) resourceGroups(tag []string) [][]string {
 	groups := slices.CompactFunc(slices.Clone(d.id.groups), slices.Equal)
-	if i := slices.IndexFunc(groups, func(g []string) bool { return stem(g) == stem(tag) }); i >= 0 {
+	if len(groups) == 0 {
+		return nil
+	}
+	tagStem := stem(tag)
+	if i := slices.IndexFunc(groups, func(g []string) bool { return stem(g) == tagStem }); i >= 0 {
 		groups[i] = tag
 		return groups[i:]
 	}
@@ -81,7 +88,7 @@ func (d *draft) resourceGroups(tag []string) [][]string {
 	if i := slices.IndexFunc(groups, func(g []string) bool { return mentions(path, g) || mentions(path, g[len(g)-1:]) }); i >= 0 {
 		return groups[i:]
 	}
-	if tag == nil && len(groups) > 0 && !isModule(last(groups[len(groups)-1])) {
+	if tag == nil && !isModule(last(groups[len(groups)-1])) {
 		return groups[len(groups)-1:]
 	}
 	return nil
@@ -251,7 +258,7 @@ func (d *draft) crudVerb(nested bool) string {
 // methodWord returns a method as one word, though a custom one may have
 // punctuation ("M-SEARCH") or nothing else.
 func methodWord(method string) string {
-	return cmp.Or(strings.Join(words.Split(method), ""), "call")
+	return cmp.Or(words.Key(method), "call")
 }
 
 func (d *draft) returnsArray() bool {

@@ -22,17 +22,19 @@ type Inference struct {
 
 // Infer returns the effect of an operation that declares none. Naming
 // extensions play no part, so renaming an action never changes its effect.
-func Infer(op Operation) Inference {
-	switch op.Method {
+func Infer(op Operation) Inference { return derive(op).infer() }
+
+func (d *draft) infer() Inference {
+	switch d.Method {
 	case http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY":
-		if verb := derive(op).mutatingVerb(); verb != "" {
+		if verb := d.mutatingVerb(); verb != "" {
 			return Inference{Effect: ir.Irreversible, Verb: verb}
 		}
 		return Inference{Effect: ir.Stateless}
 	case http.MethodPut, http.MethodPatch:
 		return Inference{Effect: ir.Reversible}
 	case http.MethodPost:
-		return Inference{Effect: ir.Irreversible, LooksLikeRead: derive(op).looksLikeRead()}
+		return Inference{Effect: ir.Irreversible, LooksLikeRead: d.looksLikeRead()}
 	}
 	return Inference{Effect: ir.Irreversible}
 }

@@ -100,18 +100,29 @@ func singularPhrase(phrase []string) []string {
 }
 
 // stem returns a key that two phrases share if they differ only in number.
-func stem(phrase []string) string { return strings.Join(singularPhrase(phrase), "") }
+func stem(phrase []string) string {
+	if len(phrase) <= 1 {
+		return singular(last(phrase))
+	}
+	joined := make([]byte, 0, 128) // on the stack
+	for _, word := range phrase[:len(phrase)-1] {
+		joined = append(joined, word...)
+	}
+	return string(append(joined, singular(last(phrase))...))
+}
 
 // prefixLen returns how many words at the start of name spell phrase, in
 // either number and however they are divided, or 0.
-func prefixLen(name, phrase []string) int {
-	want, head := stem(phrase), ""
+func prefixLen(name, phrase []string) int { return spellingLen(name, stem(phrase)) }
+
+// spellingLen is [prefixLen] for a phrase's stem.
+func spellingLen(name []string, want string) int {
 	for i, word := range name {
-		if head+singular(word) == want {
+		if len(word) >= len(want) && singular(word) == want {
 			return i + 1
 		}
-		head += word
-		if !strings.HasPrefix(want, head) {
+		var fits bool
+		if want, fits = strings.CutPrefix(want, word); !fits {
 			break
 		}
 	}
@@ -120,8 +131,9 @@ func prefixLen(name, phrase []string) int {
 
 // mentions reports whether phrase occurs anywhere in name.
 func mentions(name, phrase []string) bool {
+	want := stem(phrase)
 	for i := range name {
-		if prefixLen(name[i:], phrase) > 0 {
+		if spellingLen(name[i:], want) > 0 {
 			return true
 		}
 	}

@@ -111,18 +111,16 @@ func covers(have, wanted []string, ignored func(string) bool) bool {
 func trimFramework(op Operation) string {
 	id := op.writtenID()
 	// FastAPI: "list_items" + "_api_v1_items_" + "_get".
-	path := strings.Map(func(c rune) rune {
-		if unicode.IsLetter(c) || unicode.IsDigit(c) {
-			return c
+	if rest, ok := strings.CutSuffix(id, "_"+strings.ToLower(op.Method)); ok {
+		if name, ok := strings.CutSuffix(rest, underscored(op.Path)); ok {
+			return name
 		}
-		return '_'
-	}, op.Path)
-	if name, ok := strings.CutSuffix(id, path+"_"+strings.ToLower(op.Method)); ok {
-		return name
 	}
 	// The whole path in front: "put-/events/{id}_replace".
-	if _, name, ok := strings.Cut(id, op.Path+"_"); ok && len(op.Path) > 1 && strings.HasPrefix(id, strings.ToLower(op.Method)+"-/") {
-		return name
+	if len(op.Path) > 1 && strings.Contains(id, "-/") && strings.HasPrefix(id, strings.ToLower(op.Method)+"-/") {
+		if _, name, ok := strings.Cut(id, op.Path+"_"); ok {
+			return name
+		}
 	}
 	// AWS: "GET_RunInstances", but not "GET_Invoice".
 	if name, ok := strings.CutPrefix(id, op.Method+"_"); ok &&
@@ -138,9 +136,18 @@ func trimFramework(op Operation) string {
 	return strings.TrimSuffix(id, "Using"+op.Method)
 }
 
+func underscored(path string) string {
+	return strings.Map(func(c rune) rune {
+		if unicode.IsLetter(c) || unicode.IsDigit(c) {
+			return c
+		}
+		return '_'
+	}, path)
+}
+
 // splitID cuts a qualified id into its groups and, last, its own name.
 func splitID(id, method string) []string {
-	parts := strings.FieldsFunc(id, func(c rune) bool { return strings.ContainsRune("./:#", c) })
+	parts := strings.FieldsFunc(id, func(c rune) bool { return c == '.' || c == '/' || c == ':' || c == '#' })
 	if len(parts) == 1 && startsUpper(id) {
 		// AutoRest's "WebApps_Get" and NestJS's "CatsController_findAll".
 		group, name, _ := strings.Cut(id, "_")

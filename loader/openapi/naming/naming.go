@@ -6,9 +6,11 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir/words"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -24,6 +26,7 @@ type Operation struct {
 type Name struct {
 	Resource, Action string
 	Formerly         string // the action's name in earlier releases, if that was another
+	Inference               // what [Infer] says of the operation
 }
 
 // Assign returns a name for each operation, in order. The names differ even
@@ -33,30 +36,34 @@ type Name struct {
 func Assign(root *tree.Node, ops []Operation) []Name {
 	renames := rootRenames(root)
 	drafts := make([]*draft, len(ops))
-	for i, op := range ops {
-		drafts[i] = newDraft(op, renames)
-	}
+	parallel.For(len(ops), func(i int) { drafts[i] = newDraft(ops[i], renames) })
 	resolveClashes(drafts)
 	sayAll(drafts)
 
 	// "Webhooks" and "WebHooks" are one resource, so they get one spelling.
 	names, spellings := make([]Name, len(ops)), map[string]string{}
 	for i, d := range drafts {
-		names[i] = Name{words.Pascal(d.resource), words.Pascal(d.action), d.formerly}
-		key := fold(d.resource)
+		names[i] = Name{words.Pascal(d.resource), words.Pascal(d.action), d.formerly, d.inference}
+		key := d.resourceKey
 		if old, ok := spellings[key]; !ok || names[i].Resource < old {
 			spellings[key] = names[i].Resource
 		}
 	}
 	for i, d := range drafts {
-		names[i].Resource = spellings[fold(d.resource)]
+		names[i].Resource = spellings[d.resourceKey]
 	}
 	return names
 }
 
 // fold joins words into a key that ignores letter case and word boundaries.
 func fold(name []string) string {
-	return strings.ToLower(strings.ToUpper(strings.Join(name, "")))
+	joined := strings.Join(name, "")
+	for i := range len(joined) {
+		if joined[i] >= utf8.RuneSelf { // where two small letters may share a capital
+			return strings.ToLower(strings.ToUpper(joined))
+		}
+	}
+	return strings.ToLower(joined)
 }
 
 const maxTitleWords = 3
@@ -129,6 +136,9 @@ func declaredAction(op *tree.Node, renames []rename) []string {
 func declared(op *tree.Node, keys ...string) []string {
 	for _, key := range keys {
 		value := op.Get(key)
+		if value == nil {
+			continue
+		}
 		name := words.Split(value.Str())
 		for item := range value.Elements() {
 			name = append(name, words.Split(item.Str())...)

@@ -37,6 +37,8 @@ func parseRoute(path string) route {
 	if i := strings.IndexAny(path, "?#"); i >= 0 {
 		path, r.query = strings.TrimSuffix(path[:i], "{"), path[i+1:]
 	}
+	params := strings.Count(path, "{")
+	r.segments, r.params = make([]segment, 0, max(0, strings.Count(path, "/")-params)), make([][]string, 0, params)
 	for text := range strings.SplitSeq(trimFormat(path), "/") {
 		r.add(text)
 	}
@@ -132,7 +134,11 @@ func (r *route) isCollection() bool { return !r.isItem() && isPlural(r.end().wor
 
 // literals returns the words of the segments.
 func literals(segments []segment) []string {
-	var all []string
+	size := 0
+	for _, s := range segments {
+		size += len(s.words)
+	}
+	all := slices.Grow([]string(nil), size)
 	for _, s := range segments {
 		all = append(all, s.words...)
 	}

@@ -50,13 +50,16 @@ func (f field) is(kind ir.Kind) bool {
 }
 
 // find returns the field of a kind that has the earliest of some keys.
-func (all fields) find(kind ir.Kind, keys string) field {
-	for key := range strings.FieldsSeq(keys) {
-		if i := slices.IndexFunc(all, func(f field) bool { return f.key == key && f.is(kind) }); i >= 0 {
-			return all[i]
+func (all fields) find(kind ir.Kind, keys string) (found field) {
+	earliest := len(keys)
+	for i := range all {
+		if f := &all[i]; f.is(kind) {
+			if at := offsetOf(f.key, keys); at >= 0 && at < earliest {
+				found, earliest = *f, at
+			}
 		}
 	}
-	return field{}
+	return found
 }
 
 // start returns the first page number or offset, if the input says.
@@ -100,7 +103,7 @@ func keyWords(text string) string {
 
 // inputsOf puts the body's properties first: where a name is in both, the query's is a leftover.
 func inputsOf(g *ir.Graph, b *ir.Binding) fields {
-	var all fields
+	all := make(fields, 0, len(b.Inputs))
 	for _, location := range []ir.Location{ir.InField, ir.InBody, ir.InQuery} {
 		for _, in := range b.Inputs {
 			if in.In != location {
@@ -120,14 +123,21 @@ func inputsOf(g *ir.Graph, b *ir.Binding) fields {
 	})
 }
 
-func membersOf(g *ir.Graph, object *ir.Schema, at ir.Path) (all fields) {
+func membersOf(g *ir.Graph, object *ir.Schema, at ir.Path) fields {
+	all := make(fields, len(object.Properties))
+	steps := make(ir.Path, 0, len(all)*(len(at)+1)) // of all their paths
 	requires := object.RequiredIndex()
-	for _, p := range object.Properties {
-		f := newField(g, append(slices.Clip(at), p.Name), p.Schema, "")
-		f.required = g.ItemOf(f.schema) != nil && requires(p.Name)
-		all = append(all, f)
+	for i, p := range object.Properties {
+		start := len(steps)
+		steps = append(append(steps, at...), p.Name)
+		all[i] = newField(g, slices.Clip(steps[start:]), p.Schema, "")
+		all[i].required = g.ItemOf(all[i].schema) != nil && requires(p.Name)
 	}
 	return all
+}
+
+func resultMembers(g *ir.Graph, b *ir.Binding) fields {
+	return membersOf(g, g.Resolve(b.ResultSchema()), nil)
 }
 
 func isAboutPage(key string) bool {
@@ -135,8 +145,8 @@ func isAboutPage(key string) bool {
 }
 
 // outputsOf lists, the shallowest first, what stands beside the items or in an object that is about the page.
-func outputsOf(g *ir.Graph, result *ir.Schema, items ir.Path) fields {
-	return expand(g, membersOf(g, g.Resolve(result), nil), func(f field) bool {
+func outputsOf(g *ir.Graph, members fields, items ir.Path) fields {
+	return expand(g, members, func(f field) bool {
 		return isAboutPage(f.key) || len(items) > len(f.path) && slices.Equal(f.path, items[:len(f.path)])
 	})
 }
@@ -163,12 +173,10 @@ func expand(g *ir.Graph, all fields, opens func(field) bool) fields {
 const wrapperNames = "data result results response content embedded"
 
 // findItems returns where a result has its items. An empty path is the result itself.
-func findItems(g *ir.Graph, b *ir.Binding) (ir.Path, bool) {
-	result := g.Resolve(b.ResultSchema())
-	if isList(g, result) {
+func findItems(g *ir.Graph, b *ir.Binding, members fields) (ir.Path, bool) {
+	if isList(g, b.ResultSchema()) {
 		return nil, true
 	}
-	members := membersOf(g, result, nil)
 	wrappers := filter(members, func(f field) bool {
 		return len(f.schema.Properties) > 0 && (among(f.key, wrapperNames) || len(members) == 1)
 	})
@@ -186,7 +194,7 @@ func findItems(g *ir.Graph, b *ir.Binding) (ir.Path, bool) {
 
 // mayHideItems reports whether a result that shows no list may still be one, or hold one:
 // its schema is missing, or has only a status, or leaves a member named as items are untyped.
-func mayHideItems(g *ir.Graph, b *ir.Binding) bool {
+func mayHideItems(g *ir.Graph, b *ir.Binding, members fields) bool {
 	if b.Result != nil && b.Result.Encoding != ir.JSON && !strings.Contains(b.Result.Accept, "*/*") {
 		return false
 	}
@@ -194,9 +202,8 @@ func mayHideItems(g *ir.Graph, b *ir.Binding) bool {
 	untyped := func(f field) bool {
 		return f.schema.Kind == ir.Any && f.schema.Union == nil && among(f.key, ir.ItemNames)
 	}
-	members := membersOf(g, result, nil)
-	payload := filter(members, func(f field) bool { return !f.is(ir.Boolean) && !isAboutPage(f.key) })
-	return (result.Kind == ir.Any || result.Kind == ir.Object) && result.Union == nil && len(payload) == 0 || slices.ContainsFunc(members, untyped)
+	hasPayload := slices.ContainsFunc(members, func(f field) bool { return !f.is(ir.Boolean) && !isAboutPage(f.key) })
+	return (result.Kind == ir.Any || result.Kind == ir.Object) && result.Union == nil && !hasPayload || slices.ContainsFunc(members, untyped)
 }
 
 // isRequired reports whether every value of s has something at path.
@@ -226,6 +233,9 @@ func chooseList(g *ir.Graph, b *ir.Binding, members fields) (chosen field, some 
 	lists := filter(members, func(f field) bool {
 		return isList(g, f.schema) && (f.key == subject || !among(f.key, ir.AsideNames) && !strings.HasPrefix(f.key, "unreachable"))
 	})
+	if len(lists) == 0 {
+		return field{}, false
+	}
 	holdsObjects := func(f field) bool { return !isScalar(g.Resolve(g.ItemOf(f.schema))) }
 	parts := filter(members, func(f field) bool { return len(f.schema.Properties) > 0 && !isAboutPage(f.key) })
 	useRequired := len(parts) < 2 && !lists.find(ir.Any, subject).found() // a thing of many parts is no page
@@ -241,13 +251,18 @@ func chooseList(g *ir.Graph, b *ir.Binding, members fields) (chosen field, some 
 			return fitting[0], true
 		}
 	}
-	return field{}, len(lists) > 0
+	return field{}, true
 }
 
 func isScalar(s *ir.Schema) bool {
 	return s.Kind != ir.Any && s.Kind != ir.Object && s.Kind != ir.Array
 }
 
-func filter(all fields, keep func(field) bool) fields {
-	return slices.DeleteFunc(slices.Clone(all), func(f field) bool { return !keep(f) })
+func filter(all fields, keep func(field) bool) (kept fields) {
+	for _, f := range all {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
 }

@@ -24,11 +24,12 @@ func Infer(g *ir.Graph, b *ir.Binding, headers Headers) {
 	if b.Method != http.MethodGet && b.Method != http.MethodPost && b.Method != "QUERY" || b.Stream != nil && b.Stream.Only {
 		return
 	}
-	items, found := findItems(g, b)
-	s := newOperation(g, b, items, headers)
+	members := resultMembers(g, b)
+	items, found := findItems(g, b, members)
+	s := newOperation(g, b, members, items, headers)
 	s.undescribed = !found
 	var p *ir.Paging
-	if found || mayHideItems(g, b) {
+	if found || mayHideItems(g, b, members) {
 		p = s.infer()
 	}
 	if p != nil {
@@ -86,8 +87,9 @@ const UnsetStart = -1
 
 // Set gives b a declared paging, completed from b's schemas, unless it does not fit.
 func Set(g *ir.Graph, b *ir.Binding, p *ir.Paging) error {
+	members := resultMembers(g, b)
 	if len(p.Items) == 0 {
-		p.Items, _ = findItems(g, b)
+		p.Items, _ = findItems(g, b, members)
 	}
 	if err := g.CheckPaging(b, p); err != nil {
 		return err
@@ -95,7 +97,7 @@ func Set(g *ir.Graph, b *ir.Binding, p *ir.Paging) error {
 	if p.Start == UnsetStart {
 		p.Start, p.StartUnknown = declaredStart(g, b, p)
 	}
-	newOperation(g, b, p.Items, Headers{}).addCommon(p)
+	newOperation(g, b, members, p.Items, Headers{}).addCommon(p)
 	b.Paging, b.UnknownPaging = p, nil
 	return nil
 }
@@ -129,21 +131,30 @@ type operation struct {
 	inputs, outputs fields
 }
 
-func newOperation(g *ir.Graph, b *ir.Binding, items ir.Path, headers Headers) *operation {
-	return &operation{g: g, b: b, items: items, headers: headers, inputs: inputsOf(g, b), outputs: outputsOf(g, b.ResultSchema(), items)}
+func newOperation(g *ir.Graph, b *ir.Binding, members fields, items ir.Path, headers Headers) *operation {
+	return &operation{g: g, b: b, items: items, headers: headers, inputs: inputsOf(g, b), outputs: outputsOf(g, members, items)}
 }
 
 // keyOf makes the spellings of a name alike: "page[size]", "pageSize" and "page_size".
-func keyOf(name string) string { return strings.Join(words.Split(name), "") }
+func keyOf(name string) string { return words.Key(name) }
 
 // among reports whether key is one of some keys, which spaces separate.
-func among(key, keys string) bool {
-	for other := range strings.FieldsSeq(keys) {
-		if other == key {
-			return true
+func among(key, keys string) bool { return offsetOf(key, keys) >= 0 }
+
+// offsetOf returns where key is among some keys, or -1.
+func offsetOf(key, keys string) int {
+	for from := 0; key != ""; {
+		i := strings.Index(keys[from:], key)
+		if i < 0 {
+			break
 		}
+		start, end := from+i, from+i+len(key)
+		if (start == 0 || keys[start-1] == ' ') && (end == len(keys) || keys[end] == ' ') && !strings.Contains(key, " ") {
+			return start
+		}
+		from = start + 1
 	}
-	return false
+	return -1
 }
 
 func containsAny(text string, parts ...string) bool {

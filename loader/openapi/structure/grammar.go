@@ -138,12 +138,16 @@ func affectsCalls(key string, s shape) bool {
 }
 
 // owners returns the kinds of object in which key is a field that matters.
-func owners(key string) (kinds []string) {
-	for k, known := range grammar() {
-		if s, ok := known[key]; ok && affectsCalls(key, s) {
-			kinds = append(kinds, string(k))
+func owners(key string) []string { return ownersByKey()[key] }
+
+var ownersByKey = sync.OnceValue(func() map[string][]string {
+	byKey := map[string][]string{}
+	for _, k := range slices.Sorted(maps.Keys(grammar())) {
+		for key, s := range grammar()[k] {
+			if affectsCalls(key, s) {
+				byKey[key] = append(byKey[key], string(k))
+			}
 		}
 	}
-	slices.Sort(kinds)
-	return kinds
-}
+	return byKey
+})

@@ -215,9 +215,27 @@ func (c *Checker) extension(m *tree.Node, in kind) bool {
 	return strings.HasPrefix(m.Key, "x-") || strings.HasPrefix(m.Key, "X-")
 }
 
-func nearestExtension(key string) string {
-	const shortest = len("tangramretry")
+// mayBeExtension is a quick test that most keys fail.
+func mayBeExtension(key string) bool {
+	return strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "X-") || mayMisspellExtension(key)
+}
+
+func mayMisspellExtension(key string) bool {
+	const shortest, mostEdits = len("tangramretry"), 2
 	if len(key) < shortest || !strings.ContainsAny(key[:len("x-ta")], "Tt") {
+		return false
+	}
+	missing, lower := 0, strings.ToLower(key)
+	for _, letter := range "xtangrm" { // each that is missing takes an edit
+		if !strings.ContainsRune(lower, letter) {
+			missing++
+		}
+	}
+	return missing <= mostEdits
+}
+
+func nearestExtension(key string) string {
+	if !mayMisspellExtension(key) {
 		return ""
 	}
 	for _, e := range extensions {

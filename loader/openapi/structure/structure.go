@@ -131,7 +131,7 @@ func (c *Checker) notObject(n *tree.Node, k kind) {
 func (c *Checker) entry(n, holder *tree.Node, k kind) {
 	extensible := k == pathItem || k == response || !n.Is(tree.Object)
 	switch {
-	case extensible && c.extension(n, kind("`"+holder.Key+"`")):
+	case extensible && mayBeExtension(n.Key) && c.extension(n, kind("`"+holder.Key+"`")):
 	case k != pathItem && isPath(n):
 		c.misplacedPath(n)
 	case k == text && n.Is(tree.Null):
@@ -185,8 +185,7 @@ func (c *Checker) reference(ref, holder *tree.Node, s shape) {
 func emptyKeyAbove(ref, holder *tree.Node, s shape) *tree.Node {
 	for i := 1; i < holder.Len(); i++ {
 		above := &holder.Items[i-1]
-		takesObject := s.container == tree.Object || grammar()[grammar()[s.kind][above.Key].kind] != nil
-		if &holder.Items[i] == ref && above.Is(tree.Null) && takesObject {
+		if &holder.Items[i] == ref && above.Is(tree.Null) && (s.container == tree.Object || grammar()[grammar()[s.kind][above.Key].kind] != nil) {
 			return above
 		}
 	}

@@ -1,0 +1,101 @@
+package tree
+
+import (
+	"runtime"
+	"strings"
+	"sync/atomic"
+)
+
+// A lookahead reads the second half of a large text on another core.
+//
+// It cannot know what it starts inside of, so it tries each "{" and keeps the objects that are
+// well-formed. An object means the same wherever it stands, so the scanner may adopt one that it finds
+// at the same offset. A wrong guess, such as a brace in a string, is never asked for, and the scanner
+// itself reads whatever has an error or a warning.
+type lookahead struct {
+	from    int
+	objects []readObject // in order; complete once done is closed
+	done    chan struct{}
+	stopped atomic.Bool
+}
+
+// A readObject is an object that was read ahead, with what reading it does to a scanner.
+type readObject struct {
+	items          []Node
+	start, end     int
+	line           int32 // at its end
+	lineStart      int
+	values, levels int
+}
+
+// worthLookingAhead is the least size of a text that is read on two cores.
+var worthLookingAhead = 256 << 10
+
+// startLookahead returns nil, which the methods accept, if the text is better read in one go.
+func startLookahead(file *File, src string) *lookahead {
+	if len(src) < worthLookingAhead || runtime.GOMAXPROCS(0) == 1 {
+		return nil
+	}
+	a := &lookahead{from: len(src) / 2, done: make(chan struct{})}
+	go a.read(file, src)
+	return a
+}
+
+func (a *lookahead) read(file *File, src string) {
+	defer close(a.done)
+	// Being strict, it fails where the scanner would warn, and so never writes to the file.
+	s := scanner{builder: &builder{file: file, strict: true}, src: src, line: 1}
+	s.advance(a.from)
+	const mostFailures = 64 // each may cost a pass over the text
+	for failures := 0; failures < mostFailures && s.values < maxValues/2 && !a.stopped.Load(); {
+		gap := strings.IndexByte(src[s.pos:], '{')
+		if gap < 0 {
+			return
+		}
+		s.advance(gap)
+		if !opensObject(src[s.pos+1:]) {
+			s.pos++
+			continue
+		}
+		var n Node
+		start, values := s.pos, s.values
+		s.open, s.stack, s.deepest = s.open[:0], s.stack[:0], 0
+		if s.value(&n) != nil {
+			failures++
+			continue
+		}
+		a.objects = append(a.objects, readObject{n.Items, start, s.pos, s.line, s.lineStart, s.values - values, s.deepest})
+	}
+}
+
+// opensObject tells, from the text after a brace, an object with members from a template such as "/pets/{id}".
+func opensObject(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, " \t\n"), `"`) }
+
+func (a *lookahead) reaches(pos int) bool { return a != nil && pos >= a.from }
+
+func (a *lookahead) stop() {
+	if a != nil {
+		a.stopped.Store(true)
+		<-a.done
+	}
+}
+
+// adopt takes the object at pos from the lookahead, if that has it and no limit could be passed inside it.
+func (s *scanner) adopt(n *Node) bool {
+	a := s.ahead
+	<-a.done
+	for len(a.objects) > 0 && a.objects[0].start < s.pos {
+		a.objects = a.objects[1:]
+	}
+	if len(a.objects) == 0 {
+		s.ahead = nil
+		return false
+	}
+	o := &a.objects[0]
+	if a.from = o.start; o.start != s.pos || len(s.open)+o.levels > maxDepth || s.values+o.values > maxValues || len(s.stack)+o.values >= maxItems {
+		return false
+	}
+	n.Kind, n.Items = Object, o.items
+	s.pos, s.line, s.lineStart, s.values = o.end, o.line, o.lineStart, s.values+o.values
+	return true
+}
