@@ -5,7 +5,6 @@ go 1.25.0
 require (
 	github.com/apple/pkl-go v0.14.0
 	github.com/creack/pty v1.1.24
-	github.com/dave/jennifer v1.7.1
 	github.com/dustin/go-humanize v1.1.0
 	github.com/getkin/kin-openapi v0.135.0 // later ones compile JSON metaschemas at init, which doubles our start-up
 	github.com/gofrs/flock v0.13.1

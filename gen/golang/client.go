@@ -2,11 +2,8 @@ package golang
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/dave/jennifer/jen"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -14,166 +11,159 @@ import (
 
 func (g *generator) title() string { return cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg) }
 
-func (g *generator) emitClient(f *jen.File) {
-	doc := comment{}.
-		say(fmt.Sprintf("Package %s is a client for %s. Start with [NewClient].", g.pkg, strings.TrimRight(inert(g.title()), "."))).
-		quote(model.Text(g.graph.Package.Description))
-	f.PackageComment(strings.Join(doc, "\n"))
-	f.Anon("embed")
+func (f *file) emitClient() {
+	f.doc().say("Package ", f.pkg, " is a client for ", strings.TrimRight(inert(f.title()), "."), ". Start with [NewClient].").
+		quote(model.Text(f.graph.Package.Description)).formatted().writeTo(&f.packageDoc, "//")
+	f.emitTable()
 
-	f.Comment("// If this does not compile, the runtime is not the one that this client was generated for.")
-	f.Const().Id("_").Op("=").Add(g.tangram("TableFormat1")).Line()
-	f.Comment("//go:embed " + tableFile)
-	f.Var().Id("callTableJSON").String().Line()
-	f.Var().Id("callTable").Op("=").Add(g.tangram("NewTableWith")).CallFunc(func(args *jen.Group) {
-		args.Id("callTableJSON")
-		for _, part := range g.parts {
-			args.Add(g.tangram(part))
-		}
-	}).Line()
-
-	comment{}.say("Client has a field for each of the API's resources. It is safe for concurrent use.").above(f.Group).
-		Type().Id("Client").StructFunc(func(fields *jen.Group) {
-		fields.Op("*").Add(g.tangram("Client")).Line()
-		for _, r := range g.api.Resources {
-			fields.Id(g.names.fields[r]).Id(g.names.resources[r])
-		}
-	})
-
-	g.emitConstructors(f)
+	f.declare(f.doc().say("Client has a field for each of the API's resources. It is safe for concurrent use."), "type Client struct {\n")
+	f.Line("\t*", f.tangram("Client"))
+	if len(f.api.Resources) > 0 {
+		f.Line()
+	}
+	for _, r := range f.api.Resources {
+		f.row(nil, row{name: f.names.fields[r], rest: f.names.resources[r]})
+	}
+	f.endRows("}\n")
+	f.emitConstructors()
 }
 
-func (g *generator) emitConstructors(f *jen.File) {
-	opts := jen.Id("opts").Op("...").Add(g.tangram("Option"))
-	around := func(untyped jen.Code) jen.Code {
-		return jen.Return(jen.New(jen.Id("Client")).Dot("bindResources").Call(untyped))
+func (f *file) emitTable() {
+	f.imported.embed = true
+	f.Line("\n// If this does not compile, the runtime is not the one that this client was generated for.")
+	f.Line("const _ = ", f.tangram("TableFormat1"))
+	f.Line("\n//go:embed ", tableFile, "\nvar callTableJSON string")
+	f.Add("\nvar callTable = tangram.NewTableWith(callTableJSON")
+	for _, part := range f.parts {
+		f.Add(", ", f.tangram(part))
 	}
-	comment{}.say("NewClient returns a client. An action that changes anything is refused unless the\nclient's policy allows it: see [tangram.WithPolicy].").above(f.Group).
-		Func().Id("NewClient").Params(opts).Op("*").Id("Client").
-		Block(around(g.tangram("NewClient").Call(jen.Id("callTable"), jen.Id("opts").Op("..."))))
-
-	isHidden := slices.ContainsFunc(g.api.Resources, func(r *model.Resource) bool { return g.names.fields[r] == "With" })
-	if !isHidden {
-		comment{}.say("With returns a client that has c's options and then opts, and shares c's connections.").above(f.Group).
-			Func().Params(jen.Id("c").Op("*").Id("Client")).Id("With").Params(opts).Op("*").Id("Client").
-			Block(around(jen.Id("c").Dot("Client").Dot("With").Call(jen.Id("opts").Op("..."))))
-	}
-
-	f.Line().Func().Params(jen.Id("c").Op("*").Id("Client")).Id("bindResources").Params(jen.Id("client").Op("*").Add(g.tangram("Client"))).Op("*").Id("Client").
-		BlockFunc(func(body *jen.Group) {
-			body.Id("c").Dot("Client").Op("=").Id("client")
-			for _, r := range g.api.Resources {
-				body.Id("c").Dot(g.names.fields[r]).Dot("client").Op("=").Id("client")
-			}
-			body.Return(jen.Id("c"))
-		})
+	f.Line(")")
 }
 
-func (g *generator) emitResource(f *jen.File, r *model.Resource) {
-	name := g.names.resources[r]
-	comment{}.say(fmt.Sprintf("%s holds the methods of Client.%s.", name, g.names.fields[r])).quote(r.Doc).above(f.Group).
-		Type().Id(name).Struct(jen.Id("client").Op("*").Add(g.tangram("Client")))
+const newClientSource = `
+// NewClient returns a client. An action that changes anything is refused unless the
+// client's policy allows it: see [tangram.WithPolicy].
+func NewClient(opts ...tangram.Option) *Client {
+	return new(Client).bindResources(tangram.NewClient(callTable, opts...))
+}`
 
-	comment{}.say(fmt.Sprintf("The actions of [%s], as a policy names them.", name)).above(f.Group).
-		Const().DefsFunc(func(constants *jen.Group) {
-		for _, a := range r.Actions {
-			constants.Id(g.names.actions[a]).Add(g.tangram("Action")).Op("=").Lit(a.Ref())
-		}
-	})
+const withSource = `
+// With returns a client that has c's options and then opts, and shares c's connections.
+func (c *Client) With(opts ...tangram.Option) *Client {
+	return new(Client).bindResources(c.Client.With(opts...))
+}`
+
+func (f *file) emitConstructors() {
+	f.Line(newClientSource)
+	if !slices.ContainsFunc(f.api.Resources, func(r *model.Resource) bool { return f.names.fields[r] == "With" }) {
+		f.Line(withSource)
+	}
+	f.Line("\nfunc (c *Client) bindResources(client *tangram.Client) *Client {\n\tc.Client = client")
+	for _, r := range f.api.Resources {
+		f.Line("\tc.", f.names.fields[r], ".client = client")
+	}
+	f.Line("\treturn c\n}")
+}
+
+func (f *file) emitResource(r *model.Resource) {
+	name := f.names.resources[r]
+	doc := f.doc().say(name, " holds the methods of Client.", f.names.fields[r], ".").quote(r.Doc)
+	f.declare(doc, "type ", name, " struct {\n\tclient *", f.tangram("Client"), "\n}\n")
+
+	constants := make([]row, len(r.Actions))
+	for i, a := range r.Actions {
+		constants[i] = row{name: f.names.actions[a], rest: "tangram.Action = " + quote(a.Ref())}
+	}
+	f.constants(f.doc().say("The actions of [", name, "], as a policy names them."), constants)
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			g.emitMethods(f, name, a, m)
+			f.emitMethods(name, a, m)
 			if len(m.Params) > 0 {
-				g.emitParams(f, name, m)
+				f.emitParams(name, m)
 			}
-			g.emitFailure(f, name, m)
+			f.emitFailure(name, m)
 		}
 	}
 }
 
-// signature returns a method's parameters, and its input as the runtime is given it.
-func (g *generator) signature(m *model.Method) (signature []jen.Code, params jen.Code) {
-	signature, params = []jen.Code{jen.Id("ctx").Qual("context", "Context")}, jen.Nil()
+// startMethod emits a way to call m, up to its results.
+func (f *file) startMethod(doc *comment, receiver, name string, m *model.Method) {
+	f.imported.context = true
+	f.declare(doc, "func (r ", receiver, ") ", name, "(ctx context.Context, ")
 	if len(m.Params) > 0 {
-		signature, params = append(signature, jen.Id("params").Id(g.names.params[m])), jen.Op("&").Id("params")
+		f.Add("params ", f.names.params[m], ", ")
 	}
-	return append(signature, jen.Id("opts").Op("...").Add(g.tangram("Option"))), params
+	f.Add("opts ...", f.tangram("Option"), ") ")
 }
 
-func (g *generator) emitMethod(s *jen.Statement, receiver string, m *model.Method) {
-	g.emitInvocation(s.Func().Params(jen.Id("r").Id(receiver)).Id(g.names.methods[m]), m, "Invoke", g.resultType(m))
+// input returns a method's input as the runtime is given it.
+func input(m *model.Method) string {
+	if len(m.Params) == 0 {
+		return "nil"
+	}
+	return "&params"
 }
 
-// emitInvocation emits what follows the name of a method that is one call of the runtime's entry. Result may be nil.
-func (g *generator) emitInvocation(s *jen.Statement, m *model.Method, entry string, result *jen.Statement) {
-	signature, params := g.signature(m)
-	invoke := func(result jen.Code) jen.Code {
-		return jen.Id("r").Dot("client").Dot(entry).Call(jen.Id("ctx"), jen.Lit(m.Key), params, result, jen.Id("opts"))
-	}
-
-	s.Params(signature...)
-	if result == nil {
-		s.Error().Block(jen.Return(invoke(jen.Nil())))
+// emitInvocation ends a method that is one call of the runtime's entry. Result may be empty.
+func (f *file) emitInvocation(m *model.Method, entry, result string) {
+	if result == "" {
+		f.Line("error {\n\treturn r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", nil, opts)\n}")
 		return
 	}
-	s.Params(result, jen.Error()).Block(
-		jen.Var().Id("result").Add(result),
-		jen.Err().Op(":=").Add(invoke(jen.Op("&").Id("result"))),
-		jen.Return(jen.Id("result"), jen.Err()),
-	)
+	f.Line("(", result, ", error) {\n\tvar result ", result)
+	f.Line("\terr := r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", &result, opts)\n\treturn result, err\n}")
 }
 
-// resultType returns nil for a method that returns only an error.
-func (g *generator) resultType(m *model.Method) *jen.Statement {
+// resultType returns "" for a method that returns only an error.
+func (f *file) resultType(m *model.Method) string {
 	switch r := m.Binding.Result; {
 	case r == nil:
-		return nil
+		return ""
 	case r.Encoding == ir.Text:
-		return jen.String()
+		return "string"
 	case m.Result == nil:
-		return jen.Qual("io", "ReadCloser")
+		f.imported.io = true
+		return "io.ReadCloser"
 	case r.Mixed:
-		return g.tangram("Mixed").Types(g.jsonResultType(m))
+		return f.tangram("Mixed[") + f.jsonResultType(m) + "]"
 	}
-	return g.jsonResultType(m)
+	return f.jsonResultType(m)
 }
 
-func (g *generator) jsonResultType(m *model.Method) *jen.Statement {
-	t := m.Result
-	if t.Is(model.Struct) || t.Is(model.Union) || !canBeNil(t) && (m.Binding.Result.Optional || t.Nullable) {
-		return jen.Op("*").Add(g.bare(t))
+func (f *file) jsonResultType(m *model.Method) string {
+	if m.Binding.Result.Optional {
+		return f.nilableName(m.Result)
 	}
-	return g.bare(t)
+	return f.itemType(m.Result)
 }
 
-func (g *generator) emitParams(f *jen.File, receiver string, m *model.Method) {
-	name := g.names.params[m]
-	comment{}.say(fmt.Sprintf("%s is the input of [%s.%s].", name, receiver, g.names.methods[m])).above(f.Group).
-		Type().Id(name).StructFunc(func(fields *jen.Group) { g.emitFields(fields, m.Params, fieldNames(m.Params)) })
+func (f *file) emitParams(receiver string, m *model.Method) {
+	name := f.names.params[m]
+	f.declare(f.doc().say(name, " is the input of [", receiver, ".", f.names.methods[m], "]."), "type ", name, " struct {\n")
+	f.emitFields(m.Params, f.names.paramFields)
+	f.endRows("}\n")
 }
 
-func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
+func (f *file) methodDoc(a *model.Action, m *model.Method) *comment {
 	b := m.Binding
-	doc := comment{}.say(fmt.Sprintf("%s calls %s.", g.names.methods[m], inert(b.Route())))
-	doc = doc.quote(m.Summary).quote(m.Doc).quote(m.Example)
-
-	notes := append([]string{g.effectNote(a)}, g.iteratorNotes(m)...)
+	doc := f.doc().say(f.names.methods[m], " calls ", inert(b.Route()), ".").quote(m.Summary).quote(m.Doc).quote(m.Example).say(f.effectNote(a))
+	f.noteIterators(doc, m)
 	switch r := b.Result; {
 	case m.OnlyStreams():
 	case r != nil && r.Encoding == ir.Binary:
-		notes = append(notes, "The caller must close the result.")
+		doc.also("The caller must close the result.")
 	case r != nil && r.Mixed:
-		notes = append(notes, "The result's Kind says whether it is JSON or a document.")
+		doc.also("The result's Kind says whether it is JSON or a document.")
 	case r != nil && r.Optional && r.Encoding == ir.JSON:
-		notes = append(notes, "The result is nil if the response has no body.")
+		doc.also("The result is nil if the response has no body.")
 	}
-	if failure := g.names.failures[m]; failure != "" {
-		notes = append(notes, "["+failure+"] gives the body of its error.")
+	if failure := f.names.failures[m]; failure != "" {
+		doc.also("[", failure, "] gives the body of its error.")
 	}
 	if b.DocsURL != "" {
-		notes = append(notes, "See "+inert(b.DocsURL))
+		doc.also("See ", inert(b.DocsURL))
 	}
-	return doc.say(strings.Join(notes, "\n")).deprecated(b.Deprecated)
+	return doc.deprecated(b.Deprecated)
 }
 
 func (g *generator) effectNote(a *model.Action) string {

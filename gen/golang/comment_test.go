@@ -8,14 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dave/jennifer/jen"
-
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
 func TestAnyTextIsAnInertAndStableComment(t *testing.T) {
 	pieces := []string{
-		"\n", "\n", "\n\n", "\r", " ", "  ", "\t", "word", "Title Words", ".", ":", "- ", "* ", "1. ", "10) ", "# ", "#", "```", "`", "'",
+		"\n", "\n", "\n\n", "\r", " ", "  ", "\t", "word", "Title Words", ".", ":", "- ", "\n- ", "}", "{", "]", "• ", "* ", "1. ", "10) ", "# ", "#", "```", "`", "'",
 		"*/", "//", "go:generate x", "go:build x", "+build", "Deprecated:", "[a]", ": https://a.test", "\x00", "\ufeff",
 		"\xff", "<p>", "</li>", "<li>", "<pre>", "&#10;", strings.Repeat("long ", 19),
 	}
@@ -25,16 +23,13 @@ func TestAnyTextIsAnInertAndStableComment(t *testing.T) {
 		for range random.IntN(14) {
 			text += pieces[random.IntN(len(pieces))]
 		}
-		f := jen.NewFile("p")
-		doc := comment{}.say("T is " + inert(text) + ".").quote(model.Text(text))
-		doc.say("The end.").above(f.Group).Type().Id("T").StructFunc(func(fields *jen.Group) {
-			comment{}.quote(model.Text(text)).above(fields).Id("F").Int()
-		})
-		doc.above(f.Group).Type().Id("U").Int()
-		source, err := render(f)
-		if err != nil {
-			t.Fatalf("%q: %v", text, err)
-		}
+		f := (&generator{pkg: "p"}).newFile()
+		doc := func() *comment { return f.doc().say("T is ", inert(text), ".").quote(model.Text(text)) }
+		f.declare(doc().say("The end."), "type T struct {\n")
+		f.row(f.doc().quote(model.Text(text)), row{name: "F", rest: "int"})
+		f.endRows("}\n")
+		f.declare(doc().quote(model.Text(text)), "type U int\n")
+		source := f.finish("p.go").Data
 		if again, _ := format.Source(source); !bytes.Equal(source, again) {
 			t.Fatalf("%q: gofmt turns\n%s\ninto\n%s", text, source, again)
 		}

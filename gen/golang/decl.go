@@ -1,53 +1,47 @@
 package golang
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/dave/jennifer/jen"
-
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-func (g *generator) emitDecl(f *jen.File, d *model.Decl) {
-	name := g.names.types[d]
-	s := comment{}.say(name + " " + declDoc(d)).quote(d.Doc).quote(d.Example).deprecated(d.Deprecated).above(f.Group).Type().Id(name)
+func (f *file) emitDecl(d *model.Decl) {
+	name := f.names.types[d]
+	f.declare(declDoc(f.doc(), name, d).quote(d.Doc).quote(d.Example).deprecated(d.Deprecated), "type ", name, " ")
 	switch d.Form {
 	case model.Struct:
-		s.StructFunc(func(fields *jen.Group) { g.emitStruct(fields, d) })
-		g.emitCodec(f, name)
+		f.emitStruct(d)
+		f.emitCodec(name)
 	case model.Union:
-		s.StructFunc(func(fields *jen.Group) { g.emitUnion(fields, d) })
-		g.emitCodec(f, name)
+		f.emitUnion(d)
+		f.emitCodec(name)
 	case model.Enum:
-		s.Add(g.bare(d.Base))
-		g.emitValues(f, d)
+		f.Line(f.typeName(d.Base))
+		f.emitValues(name, d)
 	case model.Alias:
-		s.Add(g.bare(d.Base))
+		f.Line(f.typeName(d.Base))
 	}
 }
 
 // declDoc says where in the source a type comes from, and how it is used.
-func declDoc(d *model.Decl) string {
-	text := "is the schema " + inert(strings.Join(d.Name.Parts, ".")) + "."
+func declDoc(doc *comment, name string, d *model.Decl) *comment {
+	origin := " is the schema "
 	if d.Name.Rank == model.Anonymous {
-		text = "is the type of " + inert(strings.Join(d.Name.Parts, ".")) + "."
+		origin = " is the type of "
 	}
+	doc.say(name, origin, inert(strings.Join(d.Name.Parts, ".")), ".")
 	switch d.Form {
 	case model.Union:
-		return text + "\nAt most one of its fields is set."
+		return doc.also("At most one of its fields is set.")
 	case model.Enum:
-		return text + "\nA response may hold a value that has no constant."
+		return doc.also("A response may hold a value that has no constant.")
 	}
-	return text
-}
-
-func structFieldNames(d *model.Decl) []string {
-	return fieldNames(d.Fields, "Extra", "MarshalJSON", "UnmarshalJSON")
+	return doc
 }
 
 func variantNames(d *model.Decl) []string {
@@ -55,42 +49,32 @@ func variantNames(d *model.Decl) []string {
 	return model.SettleEach(scope, d.Variants, func(v *model.Variant) model.Name { return v.Name })
 }
 
-func (g *generator) emitStruct(fields *jen.Group, d *model.Decl) {
-	g.emitFields(fields, d.Fields, structFieldNames(d))
-	fields.Line().Comment("// Extra holds the properties that no field does.")
-	fields.Id("Extra").Map(jen.String()).Add(g.element(d.Extra)).Tag(withNullDepths(tags{"json": "-", "tangram": "extra"}, d.Extra))
+func (f *file) emitStruct(d *model.Decl) {
+	f.Line("struct {")
+	f.emitFields(d.Fields, f.names.structFields)
+	if len(d.Fields) > 0 {
+		f.endRows("\n")
+	}
+	f.Line("\t// Extra holds the properties that no field does.")
+	f.Line("\tExtra map[string]", f.elementName(d.Extra), " ", tags{json: "-", tangram: "extra", null: nullDepths(d.Extra)}.literal(), "\n}")
 }
 
-func (g *generator) emitUnion(fields *jen.Group, d *model.Decl) {
-	names := variantNames(d)
-	for i, v := range d.Variants {
-		field := comment{}.quote(v.Doc).above(fields).Id(names[i])
-		if !canBeNil(v.Type) {
-			field.Op("*")
-		}
-		field.Add(g.bare(v.Type)).Tag(variantTags(v))
+func (f *file) emitUnion(d *model.Decl) {
+	f.Line("struct {")
+	for i, name := range variantNames(d) {
+		v := d.Variants[i]
+		f.row(f.doc().quote(v.Doc), row{name, f.nilableName(v.Type), variantTags(v).literal()})
 	}
-	unknown := tags{"tangram": "unknown"}
-	if d.Tag != "" {
-		unknown["tag"] = d.Tag
-	}
-	fields.Line().Comment("// Unknown holds a value that is none of the above.")
-	fields.Id("Unknown").Add(rawJSON()).Tag(unknown)
+	f.endRows("\n\t// Unknown holds a value that is none of the above.\n")
+	f.Line("\tUnknown ", f.rawJSON(), " ", tags{tangram: "unknown", tag: d.Tag}.literal(), "\n}")
 }
 
 func variantTags(v *model.Variant) tags {
-	t := tags{"tangram": "variant"}
-	if len(v.Tags) > 0 {
-		values := make([]ir.Value, len(v.Tags))
-		for i, tag := range v.Tags {
-			values[i] = ir.ValueOf(tag)
-		}
-		t["tags"] = tagList(values)
+	values := make([]ir.Value, len(v.Tags))
+	for i, tag := range v.Tags {
+		values[i] = ir.ValueOf(tag)
 	}
-	if enum := v.Type.Schema.Enum; len(enum) > 0 {
-		t["enum"] = tagList(enum)
-	}
-	return withNullDepths(t, elementOf(v.Type))
+	return tags{tangram: "variant", tags: tagList(values), enum: tagList(v.Type.Schema.Enum), null: nullDepths(elementOf(v.Type))}
 }
 
 // tagList writes values with commas between them or, where that would be
@@ -109,22 +93,31 @@ func tagList(values []ir.Value) string {
 	return "[" + strings.Join(literals, ",") + "]"
 }
 
-func (g *generator) emitCodec(f *jen.File, name string) {
-	f.Line().Func().Params(jen.Id("v").Id(name)).Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
-		Values(jen.Return(g.tangram("Marshal").Call(jen.Id("v"))))
-	f.Func().Params(jen.Id("v").Op("*").Id(name)).Id("UnmarshalJSON").Params(jen.Id("b").Index().Byte()).Error().
-		Values(jen.Return(g.tangram("Unmarshal").Call(jen.Id("b"), jen.Id("v")))).Line()
+// emitCodec puts a method on one line where gofmt would leave it there.
+func (f *file) emitCodec(name string) {
+	const longestInMarshal, longestInUnmarshal = 35, 29
+	start, end := " { ", " }"
+	if len(name) > longestInMarshal {
+		start, end = " {\n\t", "\n}"
+	} else if len(name) <= longestInUnmarshal {
+		start = "  { " // aligned with the next
+	}
+	f.Line("\nfunc (v ", name, ") MarshalJSON() ([]byte, error)", start, "return ", f.tangram("Marshal(v)"), end)
+	start, end = " { ", " }"
+	if len(name) > longestInUnmarshal {
+		start, end = " {\n\t", "\n}"
+	}
+	f.Line("func (v *", name, ") UnmarshalJSON(b []byte) error", start, "return tangram.Unmarshal(b, v)", end)
 }
 
-func (g *generator) emitValues(f *jen.File, d *model.Decl) {
-	name := g.names.types[d]
-	comment{}.say(fmt.Sprintf("The known values of [%s].", name)).above(f.Group).Const().DefsFunc(func(constants *jen.Group) {
-		for _, v := range d.Values {
-			if value := constant(d.Base, v.JSON); value != "" {
-				constants.Id(g.names.values[v]).Id(name).Op("=").Id(value)
-			}
+func (f *file) emitValues(name string, d *model.Decl) {
+	rows := make([]row, 0, len(d.Values))
+	for _, v := range d.Values {
+		if value := constant(d.Base, v.JSON); value != "" {
+			rows = append(rows, row{name: f.names.values[v], rest: name + " = " + value})
 		}
-	})
+	}
+	f.constants(f.doc().say("The known values of [", name, "]."), rows)
 }
 
 // constant returns a value as Go writes it, or "" if the type cannot hold it.
@@ -132,7 +125,7 @@ func constant(t *model.Type, v ir.Value) string {
 	if text, ok := v.Text(); ok != (t.Kind == model.String) {
 		return ""
 	} else if ok {
-		return strconv.Quote(text)
+		return quote(text)
 	}
 	if n, err := strconv.ParseInt(string(v), 10, 64); err == nil {
 		return strconv.FormatInt(n, 10)
@@ -148,7 +141,10 @@ func constant(t *model.Type, v ir.Value) string {
 // it cannot stand for an absent one.
 func hasZero(d *model.Decl) bool {
 	return slices.ContainsFunc(d.Values, func(v *model.Value) bool {
+		if d.Base.Kind == model.String {
+			return v.JSON == `""`
+		}
 		value := constant(d.Base, v.JSON)
-		return value == `""` || value == "0" || value == "-0"
+		return value == "0" || value == "-0"
 	})
 }

@@ -57,10 +57,7 @@ type declarationReader struct {
 }
 
 func declarationsOf(j job) (diff.GoDeclarations, error) {
-	source, err := j.run()
-	if err != nil {
-		return nil, err
-	}
+	source := j()
 	file, err := parser.ParseFile(token.NewFileSet(), source.Path, source.Data, parser.SkipObjectResolution)
 	if err != nil {
 		return nil, err

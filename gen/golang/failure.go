@@ -1,11 +1,8 @@
 package golang
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-
-	"github.com/dave/jennifer/jen"
+	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
@@ -21,35 +18,31 @@ func settleFailures(pkg *model.Scope, api *model.API) map[*model.Method]string {
 	})
 }
 
-var failureStatus = regexp.MustCompile(`^([45]([0-9]{2}|XX)|default)$`)
+// namesField reports whether a status is such as "404", "5XX" or "default".
+func namesField(status string) bool {
+	return status == "default" ||
+		len(status) == 3 && (status[0] == '4' || status[0] == '5') && (status[1:] == "XX" || strings.Trim(status, "0123456789") == "")
+}
 
 // failureBodies leaves out a status that cannot name a field, which only an edited graph has.
 func failureBodies(m *model.Method) []model.ErrorBody {
-	bodies := slices.DeleteFunc(slices.Clone(m.Errors), func(e model.ErrorBody) bool { return !failureStatus.MatchString(e.Status) })
+	bodies := slices.DeleteFunc(slices.Clone(m.Errors), func(e model.ErrorBody) bool { return !namesField(e.Status) })
 	return slices.CompactFunc(bodies, func(x, y model.ErrorBody) bool { return x.Status == y.Status })
 }
 
 // emitFailure emits the function that gives a method's error bodies by status. Its struct has
 // no name and the method does not refer to it, so a program that does not call it pays nothing.
-func (g *generator) emitFailure(f *jen.File, receiver string, m *model.Method) {
-	name := g.names.failures[m]
+func (f *file) emitFailure(receiver string, m *model.Method) {
+	name := f.names.failures[m]
 	if name == "" {
 		return
 	}
-	bodies := jen.StructFunc(func(fields *jen.Group) {
-		for _, e := range failureBodies(m) {
-			field := fields.Id(statusField(e.Status))
-			if !canBeNil(e.Type) {
-				field.Op("*")
-			}
-			field.Add(g.bare(e.Type))
-		}
-	})
-	comment{}.say(fmt.Sprintf("%s returns the body of an error of [%s.%s], under its status.", name, receiver, g.names.methods[m])).above(f.Group).
-		Func().Id(name).Params(jen.Err().Error()).Params(jen.Id("body").Add(bodies)).Block(
-		g.tangram("DecodeFailure").Call(jen.Err(), jen.Lit(m.Key), jen.Op("&").Id("body")),
-		jen.Return(jen.Id("body")),
-	)
+	doc := f.doc().say(name, " returns the body of an error of [", receiver, ".", f.names.methods[m], "], under its status.")
+	f.declare(doc, "func ", name, "(err error) (body struct {\n")
+	for _, e := range failureBodies(m) {
+		f.row(nil, row{name: statusField(e.Status), rest: f.nilableName(e.Type)})
+	}
+	f.endRows("}) {\n\t", f.tangram("DecodeFailure"), "(err, ", quote(m.Key), ", &body)\n\treturn body\n}\n")
 }
 
 // statusField returns the name under which the runtime's DecodeFailure looks for a status.

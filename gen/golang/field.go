@@ -1,16 +1,50 @@
 package golang
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"unicode"
 
-	"github.com/dave/jennifer/jen"
-
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
-type tags = map[string]string
+// tags are those of a field. One that is empty is left out, except name.
+type tags struct {
+	enum, json, null, tag, tags, tangram string
+
+	name *string
+}
+
+// literal returns the tags as they follow a field's type.
+func (t tags) literal() string {
+	text := append(make([]byte, 0, 128), '`')
+	for _, pair := range [...]struct {
+		key   string
+		value *string
+	}{{"enum:", &t.enum}, {"json:", &t.json}, {"name:", t.name}, {"null:", &t.null}, {"tag:", &t.tag}, {"tags:", &t.tags}, {"tangram:", &t.tangram}} {
+		if pair.value != nil && (*pair.value != "" || pair.value == t.name) {
+			text = append(appendQuoted(append(text, pair.key...), *pair.value), ' ')
+		}
+	}
+	if inner := text[1 : len(text)-1]; bytes.IndexByte(inner, '`') >= 0 {
+		return strconv.Quote(string(inner))
+	}
+	text[len(text)-1] = '`'
+	return string(text)
+}
+
+// appendQuoted is [strconv.AppendQuote], but quick for text that needs no escape.
+func appendQuoted(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return strconv.AppendQuote(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+func quote(text string) string { return string(appendQuoted(make([]byte, 0, 128), text)) }
 
 // A holding is how a field holds its value, which is how it tells an absent one
 // from null and from zero.
@@ -47,19 +81,15 @@ func canBeNil(t *model.Type) bool {
 	return t.Kind == model.Any || t.Kind == model.List || t.Kind == model.Map || t.Is(model.Alias)
 }
 
-func fieldNames(fields []*model.Field, reserved ...string) []string {
-	return model.SettleEach(model.NewScope(exported, reserved...), fields, func(f *model.Field) model.Name { return f.Name })
-}
-
-func (g *generator) emitFields(group *jen.Group, fields []*model.Field, names []string) {
-	for i, f := range fields {
-		fieldDoc(f).above(group).Id(names[i]).Add(g.fieldType(f)).Tag(fieldTags(f))
+func (f *file) emitFields(fields []*model.Field, scope *model.FieldScope) {
+	for i, name := range scope.Settle(fields) {
+		f.row(fieldDoc(f.doc(), fields[i]), row{name, f.fieldTypeName(fields[i]), fieldTags(fields[i]).literal()})
 	}
 }
 
-func fieldDoc(f *model.Field) comment {
+func fieldDoc(doc *comment, f *model.Field) *comment {
 	const longestDefault = 80
-	var notes []string
+	notes := make([]string, 0, 3)
 	if f.ReadOnly {
 		notes = append(notes, "Read-only: it is never sent.")
 	}
@@ -69,25 +99,11 @@ func fieldDoc(f *model.Field) comment {
 	if f.Default != "" && !f.Required && len(f.Default) <= longestDefault {
 		notes = append(notes, "The default is "+inert(string(f.Default))+".")
 	}
-	doc := comment{}.quote(f.Doc).quote(f.Example)
+	doc.quote(f.Doc).quote(f.Example)
 	if len(notes) > 0 {
-		doc = doc.say(strings.Join(notes, " "))
+		doc.say(strings.Join(notes, " "))
 	}
 	return doc.deprecated(f.Deprecated)
-}
-
-func (g *generator) fieldType(f *model.Field) *jen.Statement {
-	t, how := g.bare(f.Type), holdingOf(f)
-	if how == byPointer || g.layout.indirect[f] {
-		t = jen.Op("*").Add(t)
-	}
-	switch how {
-	case inNullable:
-		return g.tangram("Nullable").Types(t)
-	case inClearable:
-		return g.tangram("Clearable").Types(t)
-	}
-	return t
 }
 
 func fieldTags(f *model.Field) tags {
@@ -101,21 +117,18 @@ func fieldTags(f *model.Field) tags {
 	case f.ReadOnly && f.Type.Is(model.Union): // a request leaves it empty
 		option = "omitzero"
 	}
-	t := tags{"json": f.Wire}
+	t := tags{json: f.Wire, tangram: option, null: nullDepths(elementOf(f.Type))}
 	switch {
 	case !fitsJSONTag(f.Wire):
-		t["json"], t["name"] = "-", f.Wire
+		t.json, t.name = "-", &f.Wire
 	case option == "omitzero":
-		t["json"], option = f.Wire+",omitzero", ""
+		t.json, t.tangram = f.Wire+",omitzero", ""
 	}
-	if option != "" {
-		t["tangram"] = option
-	}
-	return withNullDepths(t, elementOf(f.Type))
+	return t
 }
 
-// withNullDepths tells the runtime at which depths of a field's lists and maps a nil one is null, given the type at depth 1.
-func withNullDepths(t tags, element *model.Type) tags {
+// nullDepths tells the runtime at which depths of a field's lists and maps a nil one is null, given the type at depth 1.
+func nullDepths(element *model.Type) string {
 	const deepest = 64 // which ends a list that contains itself
 	var depths []string
 	for depth := 1; element != nil && depth <= deepest; depth++ {
@@ -124,10 +137,7 @@ func withNullDepths(t tags, element *model.Type) tags {
 		}
 		element = elementOf(element)
 	}
-	if depths != nil {
-		t["null"] = strings.Join(depths, ",")
-	}
-	return t
+	return strings.Join(depths, ",")
 }
 
 // elementOf returns the type of a list's or a map's values, or nil.
@@ -144,40 +154,3 @@ func fitsJSONTag(name string) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("!#$%&()*+-./:;<=>?@[]^_{|}~ ", r)
 	})
 }
-
-// element returns the type of a list's or a map's values.
-func (g *generator) element(t *model.Type) *jen.Statement {
-	return g.fieldType(&model.Field{Type: t, Required: true})
-}
-
-// bare returns a type without regard to null.
-func (g *generator) bare(t *model.Type) *jen.Statement {
-	switch t.Kind {
-	case model.Boolean:
-		return jen.Bool()
-	case model.Integer:
-		return jen.Int64()
-	case model.Number:
-		if t.IsDecimal() {
-			return jen.Qual("encoding/json", "Number")
-		}
-		return jen.Float64()
-	case model.String:
-		return jen.String()
-	case model.DateTime:
-		return jen.Qual("time", "Time")
-	case model.File:
-		return g.tangram("File")
-	case model.List:
-		return jen.Index().Add(g.element(t.Elem))
-	case model.Map:
-		return jen.Map(jen.String()).Add(g.element(t.Elem))
-	case model.Own:
-		return g.own.code(t.Schema, g.importPath)
-	case model.Named:
-		return jen.Id(g.names.types[t.Decl])
-	}
-	return rawJSON()
-}
-
-func rawJSON() *jen.Statement { return jen.Qual("encoding/json", "RawMessage") }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dave/jennifer/jen"
-
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
@@ -41,8 +39,8 @@ func fileName(prefix string, words []string) string {
 func (g *generator) sourceJobs() (jobs []job) {
 	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
 	small := len(g.graph.Actions) <= maxSmallActions && len(decls) <= maxFileTypes
-	files := map[string][]func(*jen.File){clientFile: {g.emitClient}}
-	add := func(name, ifSmall string, emit func(*jen.File)) (file string) {
+	files := map[string][]func(*file){clientFile: {(*file).emitClient}}
+	add := func(name, ifSmall string, emit func(*file)) string {
 		if small {
 			name = ifSmall
 		}
@@ -50,17 +48,17 @@ func (g *generator) sourceJobs() (jobs []job) {
 		return name
 	}
 	for _, r := range g.api.Resources {
-		add(fileName("api", r.Name.Words()), clientFile, func(f *jen.File) { g.emitResource(f, r) })
+		add(fileName("api", r.Name.Words()), clientFile, func(f *file) { f.emitResource(r) })
 	}
 	if len(g.api.Webhooks) > 0 {
-		add("webhooks.gen.go", clientFile, g.emitWebhooks)
+		add("webhooks.gen.go", clientFile, (*file).emitWebhooks)
 	}
 	types, declared := map[string][]*model.Decl{}, map[string][]*model.Decl{}
 	spread(types, decls, 1)
 	for _, name := range slices.Sorted(maps.Keys(types)) {
 		for _, d := range types[name] {
-			file := add(name, "types.gen.go", func(f *jen.File) { g.emitDecl(f, d) })
-			declared[file] = append(declared[file], d)
+			path := add(name, "types.gen.go", func(f *file) { f.emitDecl(d) })
+			declared[path] = append(declared[path], d)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -74,9 +72,13 @@ func (g *generator) sourceJobs() (jobs []job) {
 func spread(files map[string][]*model.Decl, decls []*model.Decl, depth int) {
 	const deepest = 8
 	groups := map[string][]*model.Decl{}
+	var stem []string
+	var name string
 	for _, d := range decls {
-		words := model.Name{Parts: d.Name.Parts[:min(depth, len(d.Name.Parts))]}.Words()
-		name := fileName("types", words[:min(depth, len(words))])
+		if parts := d.Name.Parts[:min(depth, len(d.Name.Parts))]; name == "" || !slices.Equal(parts, stem) {
+			words := model.Name{Parts: parts}.Words()
+			stem, name = parts, fileName("types", words[:min(depth, len(words))])
+		}
 		groups[name] = append(groups[name], d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {

@@ -2,19 +2,16 @@
 package golang
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/dave/jennifer/jen"
 	"golang.org/x/mod/modfile"
 	"golang.org/x/mod/module"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
-	"github.com/tangram-gen/tangram-gen/gen/reference"
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -37,6 +34,8 @@ type Options struct {
 	OwnTypes OwnTypes
 	// Shared, if set, spares the back ends of one run from repeating work.
 	Shared *gen.Shared
+	// Stage, if set, takes the files as they are made.
+	Stage *gen.Stage
 }
 
 const (
@@ -48,6 +47,7 @@ const (
 
 // A generator is complete before any file is emitted, so emitters only read it.
 type generator struct {
+	stage       *gen.Stage
 	graph       *ir.Graph
 	api         *model.API
 	pkg         string
@@ -56,7 +56,8 @@ type generator struct {
 	names       identifiers
 	layout      *layout
 	own         ownTypes
-	parts       []string // the runtime's variables for those that the table names
+	ownPackages map[string]ownPackage // by import path
+	parts       []string              // the runtime's variables for those that the table names
 }
 
 // Generate returns the files of a client, sorted by path.
@@ -72,15 +73,18 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs := []job{
-		{tableFile, func() ([]byte, error) { return opts.Shared.TableJSON(graph, opts.Policy), nil }},
-		{readmeFile, g.readme},
-		{reference.FileName, func() ([]byte, error) { return g.reference().Markdown().Data, nil }},
-	}
-	files, err := parallel.TryMap(append(jobs, g.sourceJobs()...), job.run)
+	readme, err := g.readme()
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("generating %s: %w", readmeFile, err)
 	}
+	jobs := []job{
+		func() gen.File { return g.reference().Markdown(g.stage) },
+		func() gen.File {
+			return g.stage.Put(gen.File{Path: tableFile, Data: opts.Shared.TableJSON(graph, opts.Policy)})
+		},
+	}
+	files := parallel.Map(append(jobs, g.sourceJobs()...), func(j job) gen.File { return j() })
+	files = append(files, gen.File{Path: readmeFile, Data: readme, Optional: true})
 	if opts.RuntimeImport == "" {
 		files = append(files, copyRuntime(runtimeFolder, g.runtimePath, func(part string) bool { return slices.Contains(parts, part) })...)
 	}
@@ -94,7 +98,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 
 func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 	graph = opts.Shared.View(graph, opts.Policy)
-	g := &generator{graph: graph, pkg: packageName(cmp.Or(opts.Name, graph.Name))}
+	g := &generator{stage: opts.Stage, graph: graph, pkg: packageName(cmp.Or(opts.Name, graph.Name))}
 	if opts.ImportPath == "" && !opts.WriteModule {
 		return nil, errors.New("the Go client needs an import path, or a module of its own")
 	}
@@ -106,6 +110,7 @@ func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 		}
 	}
 	g.own = opts.OwnTypes.in(graph)
+	g.ownPackages = g.nameOwnPackages()
 	if len(g.own.schemas)+len(g.own.formats) > 0 {
 		g.api = model.NewWithOwnTypes(graph, g.own.has)
 	} else {
@@ -117,43 +122,18 @@ func newGenerator(graph *ir.Graph, opts Options) (*generator, error) {
 }
 
 // A job makes one file.
-type job struct {
-	path string
-	make func() ([]byte, error)
-}
-
-func (j job) run() (gen.File, error) {
-	data, err := j.make()
-	if err != nil {
-		return gen.File{}, fmt.Errorf("generating %s: %w", j.path, err)
-	}
-	return gen.File{Path: j.path, Data: data, Optional: j.path == readmeFile || j.path == reference.FileName}, nil
-}
+type job func() gen.File
 
 // source makes a file of what the emitters emit, and of the getters of the types that they declare.
-func (g *generator) source(path string, emitters []func(*jen.File), declared []*model.Decl) job {
-	return job{path, func() ([]byte, error) {
-		f := jen.NewFilePathName(g.importPath, g.pkg)
-		f.HeaderComment(generatedLine)
-		g.nameRuntime(f)
-		g.own.aliasImports(f)
+func (g *generator) source(path string, emitters []func(*file), declared []*model.Decl) job {
+	return func() gen.File {
+		f := g.newFile()
 		for _, emit := range emitters {
 			emit(f)
 		}
-		text, err := render(f)
-		getters := getterWriter{printer{generator: g}, f, bytes.NewBuffer(text)}
 		for _, d := range declared {
-			err = errors.Join(err, getters.writeGetters(d))
+			f.emitGetters(d)
 		}
-		return getters.out.Bytes(), err
-	}}
+		return f.finish(path)
+	}
 }
-
-func render(f *jen.File) ([]byte, error) {
-	var out bytes.Buffer
-	err := f.Render(&out)
-	return groupImports(out.Bytes()), err
-}
-
-// tangram refers to a name that the runtime exports.
-func (g *generator) tangram(name string) *jen.Statement { return jen.Qual(g.runtimePath, name) }

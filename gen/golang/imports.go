@@ -1,14 +1,19 @@
 package golang
 
 import (
-	"bytes"
+	"maps"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dave/jennifer/jen"
 )
+
+// An importSet has the packages that a file uses.
+type importSet struct {
+	context, embed, io, iter, json, time, runtime bool
+
+	own map[string]bool // by import path
+}
 
 // runtimeAlias returns the name that must stand before the runtime's import path, or "" if
 // the path says it. The folder of a shared runtime can have any name.
@@ -19,21 +24,34 @@ func runtimeAlias(importPath string) string {
 	return runtimeFolder
 }
 
-func (g *generator) nameRuntime(f *jen.File) {
-	f.ImportName(g.runtimePath, runtimeFolder)
-	if alias := runtimeAlias(g.runtimePath); alias != "" {
-		f.ImportAlias(g.runtimePath, alias)
+// importDeclaration returns the file's imports after a blank line, or "" if it has none.
+func (f *file) importDeclaration() string {
+	used, names := f.imported, map[string]string{}
+	for path, is := range map[string]bool{"context": used.context, "encoding/json": used.json, "io": used.io, "iter": used.iter, "time": used.time} {
+		if is {
+			names[path] = ""
+		}
 	}
-}
-
-// groupImports parts a formatted file's one sorted block of imports as goimports would.
-func groupImports(file []byte) []byte {
-	before, rest, _ := bytes.Cut(file, []byte("\nimport (\n"))
-	block, after, found := bytes.Cut(rest, []byte("\n)\n"))
-	if !found {
-		return file
+	if used.embed {
+		names["embed"] = "_"
 	}
-	return slices.Concat(before, []byte("\nimport (\n"+importGroups(strings.Split(string(block), "\n"))+"\n)\n"), after)
+	if used.runtime {
+		names[f.runtimePath] = runtimeAlias(f.runtimePath)
+	}
+	for path := range used.own {
+		names[path] = f.ownPackages[path].alias
+	}
+	var lines []string
+	for _, path := range slices.Sorted(maps.Keys(names)) {
+		lines = append(lines, "\t"+strings.TrimSpace(names[path]+" "+strconv.Quote(path)))
+	}
+	switch len(lines) {
+	case 0:
+		return ""
+	case 1:
+		return "\nimport " + lines[0][1:] + "\n"
+	}
+	return "\nimport (\n" + importGroups(lines) + "\n)\n"
 }
 
 // importGroups joins sorted lines, with the standard library first. A module without a

@@ -1,75 +1,67 @@
 package golang
 
-import (
-	"fmt"
-
-	"github.com/dave/jennifer/jen"
-
-	"github.com/tangram-gen/tangram-gen/gen/model"
-)
+import "github.com/tangram-gen/tangram-gen/gen/model"
 
 // emitMethods emits all the ways to call a binding.
-func (g *generator) emitMethods(f *jen.File, receiver string, a *model.Action, m *model.Method) {
-	if s := g.methodDoc(a, m).above(f.Group); m.OnlyStreams() {
-		g.emitIterator(s, receiver, m, m.Stream)
+func (f *file) emitMethods(receiver string, a *model.Action, m *model.Method) {
+	if f.startMethod(f.methodDoc(a, m), receiver, f.names.methods[m], m); m.OnlyStreams() {
+		f.emitIteration(m, m.Stream)
 	} else {
-		g.emitMethod(s, receiver, m)
+		f.emitInvocation(m, "Invoke", f.resultType(m))
 	}
 	for _, it := range m.Besides() {
-		g.emitIterator(g.iteratorDoc(receiver, m, it).above(f.Group), receiver, m, it)
+		f.startMethod(f.iteratorDoc(receiver, m, it), receiver, f.names.iterators[it], m)
+		f.emitIteration(m, it)
 	}
 	if m.Wait != nil {
-		g.emitWaiter(f, receiver, m)
+		f.emitWaiter(receiver, m)
 	}
 }
 
-// emitIterator emits a method that is one call of the runtime's Pages or Events.
-func (g *generator) emitIterator(s *jen.Statement, receiver string, m *model.Method, it *model.Iterator) {
-	name, walk := g.names.iterators[it], "Events"
+// emitIteration ends a method that is one call of the runtime's Pages or Events.
+func (f *file) emitIteration(m *model.Method, it *model.Iterator) {
+	item, walk := f.itemType(it.Item), "Events"
 	if it == m.All {
 		walk = "Pages"
-	} else if m.OnlyStreams() {
-		name = g.names.methods[m]
 	}
-	signature, params := g.signature(m)
-	s.Func().Params(jen.Id("r").Id(receiver)).Id(name).Params(signature...).
-		Qual("iter", "Seq2").Types(g.itemType(it.Item), jen.Error()).
-		Block(jen.Return(g.tangram(walk).Types(g.itemType(it.Item)).
-			Call(jen.Id("ctx"), jen.Id("r").Dot("client"), jen.Lit(m.Key), params, jen.Id("opts"))))
+	f.imported.iter = true
+	f.Line("iter.Seq2[", item, ", error] {")
+	f.Line("\treturn ", f.tangram(walk), "[", item, "](ctx, r.client, ", quote(m.Key), ", ", input(m), ", opts)\n}")
 }
 
 // itemType holds a struct or a union by pointer, as a result is. The compiler
 // then makes one copy of the runtime's iterator for them all.
-func (g *generator) itemType(t *model.Type) *jen.Statement {
-	if t.Is(model.Struct) || t.Is(model.Union) || t.Nullable && !canBeNil(t) {
-		return jen.Op("*").Add(g.bare(t))
+func (f *file) itemType(t *model.Type) string {
+	if t.Is(model.Struct) || t.Is(model.Union) || t.Nullable {
+		return f.nilableName(t)
 	}
-	return g.bare(t)
+	return f.typeName(t)
 }
 
 const endsWithError = "An error is the last thing that it yields."
 
-func (g *generator) iteratorDoc(receiver string, m *model.Method, it *model.Iterator) comment {
-	text := "%s is like [%s.%s], but yields the response as a stream.\nLeaving the loop closes it. "
+func (f *file) iteratorDoc(receiver string, m *model.Method, it *model.Iterator) *comment {
+	yields := "the response as a stream.\nLeaving the loop closes it. "
 	if it == m.All {
-		text = "%s is like [%s.%s], but yields the items of every page,\nand fetches each page when it is needed. "
+		yields = "the items of every page,\nand fetches each page when it is needed. "
 	}
-	return comment{}.say(fmt.Sprintf(text, g.names.iterators[it], receiver, g.names.methods[m]) + endsWithError).deprecated(m.Binding.Deprecated)
+	return f.doc().say(f.names.iterators[it], " is like [", receiver, ".", f.names.methods[m], "], but yields ", yields, endsWithError).
+		deprecated(m.Binding.Deprecated)
 }
 
-// iteratorNotes point from a method to those beside it.
-func (g *generator) iteratorNotes(m *model.Method) (notes []string) {
+// noteIterators points from a method to those beside it.
+func (f *file) noteIterators(doc *comment, m *model.Method) {
 	if m.OnlyStreams() {
-		return []string{"It yields a stream, which leaving the loop closes. " + endsWithError}
+		doc.also("It yields a stream, which leaving the loop closes. ", endsWithError)
+		return
 	}
 	if m.All != nil {
-		notes = append(notes, fmt.Sprintf("It returns one page; %s yields the items of all.", g.names.iterators[m.All]))
+		doc.also("It returns one page; ", f.names.iterators[m.All], " yields the items of all.")
 	}
 	if m.Stream != nil {
-		notes = append(notes, fmt.Sprintf("To stream the response, call %s instead.", g.names.iterators[m.Stream]))
+		doc.also("To stream the response, call ", f.names.iterators[m.Stream], " instead.")
 	}
 	if m.Wait != nil {
-		notes = append(notes, fmt.Sprintf("It may only start the operation; %s waits for its end.", g.names.waiters[m]))
+		doc.also("It may only start the operation; ", f.names.waiters[m], " waits for its end.")
 	}
-	return notes
 }

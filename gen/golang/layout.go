@@ -37,6 +37,15 @@ func newLayout(api *model.API) *layout {
 	return l
 }
 
+// holding is [holdingOf], but by pointer for a field that cannot hold its struct.
+func (l *layout) holding(f *model.Field) holding {
+	how := holdingOf(f)
+	if how == byValue && f.Type.Is(model.Struct) && l.indirect[f] {
+		return byPointer
+	}
+	return how
+}
+
 func (l *layout) visit(d *model.Decl) *node {
 	if n := l.nodes[d]; n != nil {
 		return n

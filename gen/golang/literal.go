@@ -12,52 +12,9 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A printer writes types and values as a program outside the client's package does. It
-// writes text and not jennifer's trees, since formatting those would take ten times as long.
-type printer struct {
-	*generator
-	qualifier string // the package's name in that program, and a dot
-}
-
-// typeName is [generator.bare] as text.
-func (p printer) typeName(t *model.Type) string {
-	switch {
-	case t.Kind == model.Named:
-		return p.qualifier + p.names.types[t.Decl]
-	case t.Kind == model.List:
-		return "[]" + p.fieldTypeName(asElement(t.Elem))
-	case t.Kind == model.Map:
-		return "map[string]" + p.fieldTypeName(asElement(t.Elem))
-	case t.Kind == model.Own:
-		return p.own.of(t.Schema).Name
-	case t.IsDecimal():
-		return "json.Number"
-	}
-	return [...]string{
-		model.Any: "json.RawMessage", model.Boolean: "bool", model.Integer: "int64", model.Number: "float64",
-		model.String: "string", model.DateTime: "time.Time", model.File: "tangram.File",
-	}[t.Kind]
-}
-
-func asElement(t *model.Type) *model.Field { return &model.Field{Type: t, Required: true} }
-
-// fieldTypeName is [generator.fieldType] as text.
-func (p printer) fieldTypeName(f *model.Field) string {
-	switch name, how := p.typeName(f.Type), holdingOf(f); {
-	case how == inNullable:
-		return "tangram.Nullable[" + name + "]"
-	case how == inClearable:
-		return "tangram.Clearable[" + name + "]"
-	case how == byPointer || p.layout.indirect[f]:
-		return "*" + name
-	default:
-		return name
-	}
-}
-
 // held returns a value as a field holds it.
 func (p printer) held(f *model.Field, l *model.Literal) string {
-	switch how := holdingOf(f); {
+	switch how := p.layout.holding(f); {
 	case l.Kind == ir.Null && how == inNullable:
 		return "tangram.Null[" + p.typeName(f.Type) + "]()"
 	case l.Kind == ir.Null && (how == inClearable || f.Type.Is(model.Union)):
@@ -68,7 +25,7 @@ func (p printer) held(f *model.Field, l *model.Literal) string {
 		return p.wrapped("Value", l)
 	case how == inClearable:
 		return p.wrapped("Set", l)
-	case how == byPointer || p.layout.indirect[f]:
+	case how == byPointer:
 		return p.pointer(l)
 	}
 	return p.value(l)
@@ -103,7 +60,7 @@ func (p printer) value(l *model.Literal) string {
 	case t.Is(model.Enum):
 		return p.member(t.Decl, l)
 	case t.Is(model.Struct):
-		return p.typeName(t) + p.fields(l, t.Decl.Fields, structFieldNames(t.Decl))
+		return p.typeName(t) + p.fields(l, t.Decl.Fields, p.names.structFields.Settle(t.Decl.Fields))
 	case t.Is(model.Union):
 		return p.typeName(t) + p.variant(l)
 	case l.Kind == ir.Array, l.Kind == ir.Object:
@@ -151,7 +108,7 @@ func (p printer) fields(l *model.Literal, fields []*model.Field, names []string)
 	}
 	if len(extra) > 0 && canWrite(extra[0].Value) {
 		t := l.Type.Decl.Extra
-		pairs = append(pairs, pair{"Extra", "map[string]" + p.fieldTypeName(asElement(t)) + p.elements(t, nil, extra)})
+		pairs = append(pairs, pair{"Extra", "map[string]" + p.elementName(t) + p.elements(t, nil, extra)})
 	}
 	return braces(pairs)
 }
@@ -230,8 +187,7 @@ func aligned(pairs []pair) string {
 	}
 	var text strings.Builder
 	for _, e := range pairs {
-		gap := strings.Repeat(" ", 1+widest-utf8.RuneCountInString(e.key))
-		text.WriteString("\t" + e.key + ":" + gap + strings.ReplaceAll(e.value, "\n", "\n\t") + ",\n")
+		text.WriteString("\t" + e.key + ":" + gap(e.key, widest) + strings.ReplaceAll(e.value, "\n", "\n\t") + ",\n")
 	}
 	return text.String()
 }

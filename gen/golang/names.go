@@ -27,6 +27,8 @@ type identifiers struct {
 	failures  map[*model.Method]string
 
 	parseWebhook string
+
+	structFields, paramFields *model.FieldScope
 }
 
 // A batch collects names of several sorts that compete in one scope.
@@ -53,6 +55,7 @@ func settle(api *model.API) identifiers {
 		actions: map[*model.Action]string{}, methods: map[*model.Method]string{}, params: map[*model.Method]string{},
 		iterators: map[*model.Iterator]string{}, waiters: map[*model.Method]string{}, webhooks: map[*model.Webhook]string{},
 	}
+	ids.structFields, ids.paramFields = api.FieldScope(exported, "Extra", "MarshalJSON", "UnmarshalJSON"), api.FieldScope(exported)
 	var global, fields batch
 	for _, d := range api.Decls {
 		claim(&global, ids.types, d, d.Name)

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/dave/jennifer/jen"
 	"golang.org/x/mod/module"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -52,24 +52,66 @@ func (o ownTypes) of(s *ir.Schema) OwnType { return cmp.Or(o.schemas[s], o.forma
 
 func (o ownTypes) has(s *ir.Schema) bool { return o.of(s).Name != "" }
 
-func (o ownTypes) code(s *ir.Schema, client string) *jen.Statement {
-	t := o.of(s)
-	if t.Path == "" && token.IsExported(t.Name) {
-		t.Path = client
+// An ownPackage is how generated files name one of the user's packages.
+type ownPackage struct{ name, alias string }
+
+// takenNames are those that the user's packages must leave to Go, to our imports and to the variables of generated functions.
+const takenNames = `any append bool byte cap clear close comparable complex complex128 complex64 copy delete error false float32
+	float64 imag init int int16 int32 int64 int8 iota len make max min new nil panic print println real recover rune string true
+	uint uint16 uint32 uint64 uint8 uintptr context io iter json tangram time body client ctx err header name opts params payload result`
+
+// nameOwnPackages gives each an alias, since its path may not tell its name, unless it is a standard one.
+func (g *generator) nameOwnPackages() map[string]ownPackage {
+	packages := map[string]ownPackage{g.runtimePath: {runtimeFolder, runtimeAlias(g.runtimePath)}}
+	for _, ours := range []string{"context", "encoding/json", "io", "iter", "time"} {
+		packages[ours] = ownPackage{name: path.Base(ours)}
 	}
-	if t.Path == "" {
-		return jen.Id(t.Name)
+	types := slices.AppendSeq(slices.Collect(maps.Values(g.own.schemas)), maps.Values(g.own.formats))
+	slices.SortFunc(types, func(x, y OwnType) int { return cmp.Compare(x.Path, y.Path) })
+	taken := strings.Fields(takenNames)
+	for _, t := range types {
+		if _, named := packages[t.Path]; named || t.Path == "" {
+			continue
+		}
+		name := freeName(path.Base(t.Path), taken)
+		p := ownPackage{name, name}
+		if root, _, _ := strings.Cut(t.Path, "/"); isStandardRoot(root) && name == path.Base(t.Path) && !isVersion(name) {
+			p.alias = ""
+		}
+		packages[t.Path], taken = p, append(taken, name)
 	}
-	return jen.Qual(t.Path, t.Name)
+	return packages
 }
 
-// aliasImports keeps the parameters of a generated method from hiding the user's package,
-// and that package from taking the name of one that getters spell out.
-func (o ownTypes) aliasImports(f *jen.File) {
-	for _, t := range slices.AppendSeq(slices.Collect(maps.Values(o.schemas)), maps.Values(o.formats)) {
-		name := path.Base(t.Path)
-		if t.Path != "" && (len(name) == 1 || slices.Contains(strings.Fields("ctx params opts body payload header client result tangram json time"), name)) {
-			f.ImportAlias(t.Path, name+"pkg")
+func isVersion(name string) bool { return strings.TrimRight(name, "0123456789") == "v" }
+
+// freeName makes a package's name of its folder's.
+func freeName(folder string, taken []string) string {
+	stem := strings.TrimLeft(strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
 		}
+		return -1
+	}, strings.ToLower(folder)), "0123456789")
+	if len(stem) <= 1 || token.IsKeyword(stem) || slices.Contains(strings.Fields(takenNames), stem) {
+		stem += "pkg"
 	}
+	name := stem
+	for n := 1; slices.Contains(taken, name); n++ {
+		name = stem + strconv.Itoa(n)
+	}
+	return name
+}
+
+// ownName returns the user's type for a schema. Only a file says which package it is from.
+func (p printer) ownName(s *ir.Schema) string {
+	t := p.own.of(s)
+	if p.qualifier != "" || t.Path == "" || t.Path == p.importPath {
+		return t.Name
+	}
+	if p.imported.own == nil {
+		p.imported.own = map[string]bool{}
+	}
+	p.imported.own[t.Path] = true
+	return p.ownPackages[t.Path].name + "." + t.Name
 }

@@ -27,19 +27,21 @@ func (t Target) Reference(graph *ir.Graph, r gen.Request) (*reference.Client, er
 func (g *generator) reference() *reference.Client {
 	p := g.printer()
 	return &reference.Client{
-		Language: "Go", Syntax: "go", Package: g.pkg, API: g.api, Resource: p.resource,
-		Setup: p.imports() + "\n\n" + p.newClient(reference.NeedsBaseURL(g.graph)),
-		Note:  "Each is the body of a function that has a `ctx` and returns an error, after this and the imports of the standard library:",
+		Language: "Go", Syntax: "go", Package: g.pkg, API: g.api,
+		ResourceName: func(r *model.Resource) string { return g.names.fields[r] },
+		Resource:     func(r *model.Resource) reference.Resource { return g.printer().resource(r) },
+		Setup:        p.imports() + "\n\n" + p.newClient(reference.NeedsBaseURL(g.graph)),
+		Note:         "Each is the body of a function that has a `ctx` and returns an error, after this and the imports of the standard library:",
 	}
 }
 
 // printer gives the package another name if examples have a use for its own.
 func (g *generator) printer() printer {
-	const used = "c context ctx err fmt io item json log os permit result run strings time"
-	if slices.Contains(strings.Fields(used), g.pkg) {
-		return printer{g, "api."}
+	const used = " c context ctx err fmt io item json log os permit result run strings time "
+	if strings.Contains(used, " "+g.pkg+" ") {
+		return printer{g, "api.", new(importSet)}
 	}
-	return printer{g, g.pkg + "."}
+	return printer{g, g.pkg + ".", new(importSet)}
 }
 
 // imports returns the declaration of a program that uses the client and some standard packages.
@@ -77,7 +79,7 @@ func (p printer) resource(r *model.Resource) reference.Resource {
 }
 
 func (p printer) method(r *model.Resource, a *model.Action, m *model.Method) reference.Method {
-	described, names := reference.Method{Action: p.qualifier + p.names.actions[a]}, fieldNames(m.Params)
+	described, names := reference.Method{Action: p.qualifier + p.names.actions[a]}, p.names.paramFields.Settle(m.Params)
 	for i, f := range m.Params {
 		described.Inputs = append(described.Inputs, reference.Input{Name: names[i], Type: p.fieldTypeName(f)})
 	}

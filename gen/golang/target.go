@@ -41,7 +41,7 @@ func (t Target) options(r gen.Request) (_ Options, err error) {
 	}
 	opts := Options{
 		Name: r.Name, ImportPath: cmp.Or(t.Module, enclosing), RuntimeImport: t.SharedRuntime,
-		Policy: r.Policy, OwnTypes: t.OwnTypes, Shared: r.Shared,
+		Policy: r.Policy, OwnTypes: t.OwnTypes, Shared: r.Shared, Stage: r.Stage,
 	}
 	opts.WriteModule = enclosing == "" || opts.ImportPath != enclosing
 	if r.ImportRuntime {

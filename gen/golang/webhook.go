@@ -1,12 +1,6 @@
 package golang
 
-import (
-	"fmt"
-
-	"github.com/dave/jennifer/jen"
-
-	"github.com/tangram-gen/tangram-gen/gen/model"
-)
+import "github.com/tangram-gen/tangram-gen/gen/model"
 
 // settleWebhooks comes after all else in the package, so that webhooks rename nothing.
 func (ids *identifiers) settleWebhooks(pkg *model.Scope, api *model.API) {
@@ -33,34 +27,28 @@ func (ids *identifiers) settleWebhookGroup(pkg *model.Scope, group model.Webhook
 	ids.settleValues(pkg, group.Decls)
 }
 
-func (g *generator) emitWebhooks(f *jen.File) {
-	comment{}.say(fmt.Sprintf("The webhooks and callbacks, as [%s] names them.", g.names.parseWebhook)).above(f.Group).
-		Const().DefsFunc(func(constants *jen.Group) {
-		for _, w := range g.api.Webhooks {
-			g.webhookDoc(w).above(constants).Id(g.names.webhooks[w]).Op("=").Lit(w.Wire)
-		}
-	})
-	comment{}.say(g.names.parseWebhook+" decodes the body of a delivery, and returns a pointer to the named\n"+
-		"webhook's payload. For any other name that is a *json.RawMessage.").
-		say("It does not check who sent the body: a [tangram.Verifier] does.").above(f.Group).
-		Func().Id(g.names.parseWebhook).Params(jen.Id("name").String(), jen.Id("body").Index().Byte()).Params(jen.Any(), jen.Error()).Block(
-		jen.Var().Id("payload").Any(),
-		jen.Switch(jen.Id("name")).BlockFunc(func(cases *jen.Group) {
-			for _, w := range g.api.Webhooks {
-				cases.Case(jen.Id(g.names.webhooks[w])).Block(jen.Id("payload").Op("=").New(g.bare(w.Payload)))
-			}
-			cases.Default().Block(jen.Id("payload").Op("=").New(rawJSON()))
-		}),
-		jen.If(jen.Err().Op(":=").Add(g.tangram("Unmarshal")).Call(jen.Id("body"), jen.Id("payload")), jen.Err().Op("!=").Nil()).
-			Block(jen.Return(jen.Nil(), jen.Err())),
-		jen.Return(jen.Id("payload"), jen.Nil()),
-	)
+func (f *file) emitWebhooks() {
+	f.declare(f.doc().say("The webhooks and callbacks, as [", f.names.parseWebhook, "] names them."), "const (\n")
+	for _, w := range f.api.Webhooks {
+		f.row(f.webhookDoc(w), row{name: f.names.webhooks[w], rest: "= " + quote(w.Wire)})
+	}
+	f.endRows(")\n")
+
+	doc := f.doc().say(f.names.parseWebhook, " decodes the body of a delivery, and returns a pointer to the named").
+		also("webhook's payload. For any other name that is a *json.RawMessage.").
+		say("It does not check who sent the body: a [tangram.Verifier] does.")
+	f.declare(doc, "func ", f.names.parseWebhook, "(name string, body []byte) (any, error) {\n\tvar payload any\n\tswitch name {\n")
+	for _, w := range f.api.Webhooks {
+		f.Line("\tcase ", f.names.webhooks[w], ":\n\t\tpayload = new(", f.typeName(w.Payload), ")")
+	}
+	f.Line("\tdefault:\n\t\tpayload = new(", f.rawJSON(), ")\n\t}")
+	f.Line("\tif err := ", f.tangram("Unmarshal"), "(body, payload); err != nil {\n\t\treturn nil, err\n\t}\n\treturn payload, nil\n}")
 }
 
-func (g *generator) webhookDoc(w *model.Webhook) comment {
-	doc := comment{}
+func (f *file) webhookDoc(w *model.Webhook) *comment {
+	doc := f.doc()
 	if w.Payload.Kind == model.Named {
-		doc = doc.say(fmt.Sprintf("%s delivers a [%s].", g.names.webhooks[w], g.names.types[w.Payload.Decl]))
+		doc.say(f.names.webhooks[w], " delivers a [", f.names.types[w.Payload.Decl], "].")
 	}
 	return doc.quote(w.Doc).deprecated(w.Deprecated)
 }

@@ -51,6 +51,7 @@ func (d *Decl) Types() (types []*Type) {
 	if d.Base != nil {
 		return []*Type{d.Base}
 	}
+	types = make([]*Type, 0, len(d.Fields)+len(d.Variants)+1)
 	for _, f := range d.Fields {
 		types = append(types, f.Type)
 	}
@@ -86,7 +87,7 @@ func Holders(decls []*Decl, held func(*Decl) []*Type, test func(*Decl) bool) map
 
 // A Field is a property of an object or an input of a method.
 type Field struct {
-	Name       Name
+	Name       *FieldName
 	Wire       string    // its key in JSON
 	Input      *ir.Input // of a method's parameter; nil for the one that adds to a flattened body
 	Type       *Type
@@ -162,6 +163,7 @@ func (b *builder) fill(d *Decl) {
 	switch d.Form {
 	case Struct:
 		requires := s.RequiredIndex()
+		d.Fields = make([]*Field, 0, len(s.Properties))
 		for _, p := range s.Properties {
 			if f := b.field(p.Name, p.Schema, requires(p.Name)); f != nil {
 				d.Fields = append(d.Fields, f)
@@ -195,7 +197,7 @@ func (b *builder) field(name string, s *ir.Schema, required bool) *Field {
 		return nil
 	}
 	return &Field{
-		Name: Name{Parts: []string{name}, Kind: "field"},
+		Name: b.fieldName(name),
 		Wire: name, Type: b.typeOf(s), Doc: b.docOf(s), Example: b.fieldExample(s), Default: cmp.Or(s.Default, resolved.Default),
 		Required: required, ReadOnly: s.ReadOnly, WriteOnly: s.WriteOnly, Deprecated: s.Deprecated,
 	}

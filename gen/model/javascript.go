@@ -44,7 +44,7 @@ type ClientMethod struct {
 
 // ClientMethods is [SettleClientMethods] for one resource of g, without the cost of a whole model. Its types are not filled in.
 func ClientMethods(g *ir.Graph, resource string) map[string]ClientMethod {
-	b := &builder{graph: g, decls: map[string]*Decl{}, recursive: map[string]bool{}}
+	b := newBuilder(g, nil)
 	var methods []*Method
 	for _, a := range g.Actions {
 		if a.Resource == resource {

@@ -23,6 +23,8 @@ type API struct {
 	// WebhookGroups holds the same two lists in parts. A back end settles their
 	// names part by part, after all others, so that they rename nothing.
 	WebhookGroups []WebhookGroup
+
+	fieldNames []*FieldName
 }
 
 // A Resource is a group of methods.
@@ -124,6 +126,13 @@ type builder struct {
 	unfilled  []*Decl // a queue, since a chain of types can be as long as the document
 	recursive map[string]bool
 	own       func(*ir.Schema) bool
+
+	fieldNames   []*FieldName
+	fieldsByWire map[string]*FieldName
+}
+
+func newBuilder(g *ir.Graph, own func(*ir.Schema) bool) *builder {
+	return &builder{graph: g, own: own, decls: map[string]*Decl{}, recursive: map[string]bool{}, fieldsByWire: map[string]*FieldName{}}
 }
 
 // New returns the model of a graph.
@@ -131,10 +140,11 @@ func New(g *ir.Graph) *API { return NewWithOwnTypes(g, nil) }
 
 // NewWithOwnTypes is [New] for a user who has types of their own for some resolved schemas.
 func NewWithOwnTypes(g *ir.Graph, own func(*ir.Schema) bool) *API {
-	b := &builder{graph: g, own: own, decls: map[string]*Decl{}, recursive: map[string]bool{}}
+	b := newBuilder(g, own)
 	api := &API{Resources: b.resources()}
 	api.Decls = b.fillAll()
 	b.addWebhooks(api)
+	api.fieldNames = b.fieldNames
 	api.markDirections()
 	return api
 }
@@ -247,7 +257,7 @@ func (b *builder) params(binding *ir.Binding) []*Field {
 	}
 	if b.needsRest(binding) {
 		fields = append(fields, &Field{
-			Name: Name{Parts: []string{"body"}, Kind: "rest", Rank: Derived},
+			Name: b.newFieldName(Name{Parts: []string{"body"}, Kind: "rest", Rank: Derived}),
 			Wire: "body",
 			Doc:  "More properties of the request body, such as those that only one of its variants has.",
 			Type: &Type{Kind: Map, Elem: b.typeOf(nil), Schema: &ir.Schema{Kind: ir.Object}},

@@ -39,25 +39,46 @@ const longestPart = 16
 
 // Words returns the name's lower-case words, of which there is at least one.
 // Symbols that change its meaning are spelled out: "+1", "taken>=".
-func (n Name) Words() []string { return n.words(false) }
+func (n Name) Words() []string { return n.appendWords(make([]string, 0, 8), false) }
 
-func (n Name) words(allSymbols bool) []string {
-	var all []string
+func (n Name) appendWords(all []string, allSymbols bool) []string {
 	for _, part := range n.Parts {
-		part = norm.NFKC.String(part) // as Python reads identifiers
-		spelled := spell(part, allSymbols)
-		if len(spelled) == 0 {
-			spelled = spell(part, true)
+		start := len(all)
+		if !allSymbols && isOrdinary(part) {
+			all = words.Append(all, part)
 		}
-		if len(spelled) == 0 {
-			spelled = []string{"empty"}
+		if len(all) == start {
+			all = append(all, wordsOf(part, allSymbols)...)
 		}
-		all = append(all, spelled[:min(len(spelled), longestPart)]...)
+		all = all[:min(len(all), start+longestPart)]
 	}
-	if len(all) == 0 {
-		return []string{"empty"}
+	if len(n.Parts) == 0 {
+		return append(all, "empty")
 	}
 	return all
+}
+
+// isOrdinary reports whether a part is ASCII, and has no symbol that [changesMeaning].
+func isOrdinary(part string) bool {
+	for i := range len(part) {
+		if c := part[i]; c >= utf8.RuneSelf || c == '+' || c == '<' || c == '>' || c == '!' || c == '-' && i == 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// wordsOf returns at least one word for any part.
+func wordsOf(part string, allSymbols bool) []string {
+	part = norm.NFKC.String(part) // as Python reads identifiers
+	spelled := spell(part, allSymbols)
+	if len(spelled) == 0 {
+		spelled = spell(part, true)
+	}
+	if len(spelled) == 0 {
+		return []string{"empty"}
+	}
+	return spelled
 }
 
 func (n Name) doublesSuffix() bool {
@@ -69,7 +90,7 @@ func (n Name) doublesSuffix() bool {
 	if last > 0 {
 		before = n.Parts[last-1]
 	}
-	stem := words.Split(before)
+	stem := words.Append(make([]string, 0, 16), before)
 	return len(stem) > 0 && stem[len(stem)-1] == n.Parts[last]
 }
 

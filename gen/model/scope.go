@@ -14,8 +14,9 @@ type Casing func(prefix string, words []string) string
 // A Scope hands out identifiers that are distinct from one another.
 type Scope struct {
 	casing  Casing
-	taken   map[string]bool
-	repeats map[string]int // by plain identifier: the numbers tried
+	settled []map[string]int // the plain identifiers of each call of Settle
+	taken   map[string]bool  // the others, and the reserved ones
+	repeats map[string]int   // by plain identifier: the numbers tried
 }
 
 // NewScope returns a scope that never hands out a reserved identifier.
@@ -38,11 +39,13 @@ func (s *Scope) Settle(names []Name) []string {
 	identifiers := make([]string, len(names))
 	holders := make(map[string]int, len(names))
 	var losers []int
+	words := make([]string, 0, 16)
 	for i, name := range names {
-		plain := s.casing(name.Prefix, name.Words())
+		words = name.appendWords(words[:0], false)
+		plain := s.casing(name.Prefix, words)
 		identifiers[i] = plain
 		switch holder, held := holders[plain]; {
-		case s.taken[plain], held && compare(names[holder], name) <= 0:
+		case s.isTaken(plain), held && compare(names[holder], name) <= 0:
 			losers = append(losers, i)
 		case held:
 			holders[plain], losers = i, append(losers, holder)
@@ -50,9 +53,7 @@ func (s *Scope) Settle(names []Name) []string {
 			holders[plain] = i
 		}
 	}
-	for identifier := range holders {
-		s.taken[identifier] = true
-	}
+	s.settled = append(s.settled, holders)
 	slices.SortFunc(losers, func(i, j int) int { return cmp.Or(compare(names[i], names[j]), i-j) })
 	for _, i := range losers {
 		var winner Name
@@ -125,7 +126,7 @@ func (s *Scope) firstFree(loser, winner Name) string {
 		choices = append(choices, withKind)
 	}
 	if loser.Rank == winner.Rank && len(loser.Parts) == len(winner.Parts) && !slices.Equal(loser.Parts, winner.Parts) {
-		choices = append(choices, loser.words(true))
+		choices = append(choices, loser.appendWords(nil, true))
 		if loser.letterCase() != winner.letterCase() {
 			choices = append(choices, append(plain, loser.letterCase()))
 		}
@@ -146,7 +147,16 @@ func (s *Scope) firstFree(loser, winner Name) string {
 
 func (s *Scope) take(prefix string, words []string) (identifier string, ok bool) {
 	identifier = s.casing(prefix, words)
-	ok = !s.taken[identifier]
+	ok = !s.isTaken(identifier)
 	s.taken[identifier] = true
 	return identifier, ok
+}
+
+func (s *Scope) isTaken(identifier string) bool {
+	for _, holders := range s.settled {
+		if _, held := holders[identifier]; held {
+			return true
+		}
+	}
+	return s.taken[identifier]
 }

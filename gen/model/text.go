@@ -2,6 +2,7 @@ package model
 
 import (
 	"html"
+	"iter"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,7 +25,13 @@ type Block struct {
 const width = 96
 
 // Line returns the text on one line.
-func (t Text) Line() string { return strings.Join(strings.Fields(t.clean()), " ") }
+func (t Text) Line() string {
+	text := strings.TrimSpace(t.clean())
+	if !strings.Contains(text, "\n") && !strings.Contains(text, "  ") {
+		return text
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
 
 // Markdown returns the text on one line, escaped so that Markdown shows it as it is.
 func (t Text) Markdown() string {
@@ -48,33 +55,89 @@ func (t Text) Sentence() Text {
 }
 
 // Blocks returns the text's structure, with long lines of prose wrapped.
-func (t Text) Blocks() []Block {
-	var blocks []Block
-	open := false // whether the next line may continue the last block
-	for lines := strings.Split(t.clean(), "\n"); len(lines) > 0; {
-		line := strings.TrimSpace(lines[0])
-		lines = lines[1:]
-		marker, rest := cutMarker(line)
-		switch {
-		case line == "":
-			open = false
-		case isFence(line):
-			code, after := cutCode(lines)
-			if len(code) > 0 {
-				blocks = append(blocks, Block{Code: true, Lines: code})
-			}
-			lines, open = after, false
-		case open && marker == "":
-			last := &blocks[len(blocks)-1]
-			last.Lines = wrap(last.Lines, line)
-		default:
-			blocks, open = append(blocks, Block{Marker: marker, Lines: wrap(nil, rest)}), true
+func (t Text) Blocks() (blocks []Block) {
+	for line := range t.Lines() {
+		if line.First {
+			blocks = append(blocks, Block{Code: line.Code, Marker: line.Marker})
 		}
+		last := &blocks[len(blocks)-1]
+		last.Lines = append(last.Lines, line.Text)
 	}
 	return blocks
 }
 
+// A Line is a line of a [Block].
+type Line struct {
+	Text   string
+	Marker string // its block's
+	Code   bool
+	First  bool // of its block
+	Apart  bool // it starts a block, other than an item that follows an item
+}
+
+// Lines yields the lines of [Text.Blocks], without the cost of holding them.
+func (t Text) Lines() iter.Seq[Line] {
+	return func(yield func(Line) bool) { splitLines(t.clean(), yield) }
+}
+
+func splitLines(text string, yield func(Line) bool) {
+	var line Line
+	open := false // whether the next line may continue the last block
+	for text != "" {
+		var prose string
+		prose, text = cutLine(text)
+		prose = strings.TrimSpace(prose)
+		var code []string
+		if isFence(prose) {
+			code, text = cutCode(text)
+			prose = ""
+		}
+		for i, written := range code {
+			line = Line{Text: written, Code: true, First: i == 0, Apart: i == 0}
+			if !yield(line) {
+				return
+			}
+		}
+		if marker, rest := cutMarker(prose); marker != "" || prose != "" && !open {
+			line, prose = Line{Marker: marker, First: true, Apart: marker == "" || line.Marker == ""}, rest
+		}
+		for open = prose != ""; prose != ""; line.First, line.Apart = false, false {
+			line.Text, prose = wrap(prose)
+			if !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+func cutLine(text string) (line, rest string) {
+	if end := strings.IndexByte(text, '\n'); end >= 0 {
+		return text[:end], text[end+1:]
+	}
+	return text, ""
+}
+
+// notPlain is true of the bytes that [Text.clean] may have to change: all but visible ASCII, spaces and line feeds, and a tag's start.
+var notPlain = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c < ' ' && c != '\n' || c > '~' || c == '<'
+	}
+	return table
+}()
+
+func (t Text) isPlain() bool {
+	for i := range len(t) {
+		if notPlain[t[i]] {
+			return false
+		}
+	}
+	return true
+}
+
 func (t Text) clean() string {
+	if t.isPlain() {
+		return string(t)
+	}
 	text := strings.ReplaceAll(withoutHTML(string(t)), "\r\n", "\n")
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -92,6 +155,9 @@ func (t Text) clean() string {
 }
 
 func cutMarker(line string) (marker, rest string) {
+	if line == "" || 'A' <= line[0] && line[0] <= 'z' {
+		return "", line
+	}
 	first, rest, ok := strings.Cut(line, " ")
 	switch number := strings.TrimLeft(first, "0123456789"); {
 	case !ok:
@@ -109,12 +175,15 @@ func isFence(line string) bool {
 }
 
 // cutCode returns the lines before a closing fence, without their common indent
-// or blank lines around them, and the lines after it.
-func cutCode(lines []string) (code, rest []string) {
+// or blank lines around them, and the text after it.
+func cutCode(text string) (code []string, rest string) {
 	indent, end := width, 0
-	for len(lines) > 0 && !isFence(lines[0]) {
-		line := strings.TrimRight(lines[0], " ")
-		lines = lines[1:]
+	for text != "" {
+		var line string
+		if line, text = cutLine(text); isFence(line) {
+			break
+		}
+		line = strings.TrimRight(line, " ")
 		if line != "" {
 			indent, end = min(indent, len(line)-len(strings.TrimLeft(line, " "))), len(code)+1
 		}
@@ -125,23 +194,23 @@ func cutCode(lines []string) (code, rest []string) {
 	for i, line := range code {
 		code[i] = line[min(indent, len(line)):]
 	}
-	return code[:end], lines[min(1, len(lines)):]
+	return code[:end], text
 }
 
-// wrap appends the words of text to lines, starting a new one.
-func wrap(lines []string, text string) []string {
+// wrap returns the words of text that fit on a line, and the others.
+func wrap(text string) (line, rest string) {
 	text = strings.TrimSpace(text)
-	for len(text) > width {
-		cut := strings.LastIndexByte(text[:width+1], ' ')
-		if cut < 0 {
-			cut = strings.IndexByte(text, ' ')
-		}
-		if cut < 0 {
-			break
-		}
-		lines, text = append(lines, strings.TrimSpace(text[:cut])), strings.TrimSpace(text[cut:])
+	if len(text) <= width {
+		return text, ""
 	}
-	return append(lines, text)
+	cut := strings.LastIndexByte(text[:width+1], ' ')
+	if cut < 0 {
+		cut = strings.IndexByte(text, ' ')
+	}
+	if cut < 0 {
+		return text, ""
+	}
+	return strings.TrimSpace(text[:cut]), text[cut:]
 }
 
 // withoutHTML rewrites the common tags of a description as Markdown. Anything
@@ -219,15 +288,22 @@ func rewriteTag(tag string, link *string) (markdown string, known bool) {
 // PlainLinks rewrites Markdown's "[text](url)" as "text (url)", for a language
 // whose comments are not Markdown.
 func (t Text) PlainLinks() Text {
+	if !strings.Contains(string(t), "](http") {
+		return t
+	}
 	var out strings.Builder
+	out.Grow(len(t))
 	text := string(t)
 	for {
 		before, after, found := strings.Cut(text, "](http")
 		if !found {
-			return Text(out.String() + text)
+			out.WriteString(text)
+			return Text(out.String())
 		}
 		if open := strings.LastIndexByte(before, '['); open >= 0 {
-			out.WriteString(before[:open] + before[open+1:] + " (http")
+			out.WriteString(before[:open])
+			out.WriteString(before[open+1:])
+			out.WriteString(" (http")
 		} else {
 			out.WriteString(before + "](http")
 		}

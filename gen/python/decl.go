@@ -149,7 +149,7 @@ func each[T any](things []T, text func(T) string) []string {
 	return texts
 }
 
-func fieldName(f *model.Field) model.Name { return f.Name }
+func fieldName(f *model.Field) model.Name { return f.Name.Name }
 
 // keywords returns the names under which a method takes its parameters.
 func keywords(m *model.Method) []string {

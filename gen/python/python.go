@@ -66,7 +66,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if !opts.Bare {
 		files = append(within(g.pkg, files), g.readme(), g.pyproject())
 	}
-	files = append(files, g.reference().Markdown())
+	files = append(files, g.reference().Markdown(nil))
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
 }

@@ -22,7 +22,8 @@ func (g *generator) reference() *reference.Client {
 	}
 	return &reference.Client{
 		Language: "Python", Syntax: "python", Package: g.pkg, API: g.api, Note: note, Resource: g.describe,
-		Setup: "from " + g.pkg + " import Action, Client, Policy\n\nclient = " + newClient(reference.NeedsBaseURL(g.graph)),
+		ResourceName: func(r *model.Resource) string { return g.names.resources[r].attribute },
+		Setup:        "from " + g.pkg + " import Action, Client, Policy\n\nclient = " + newClient(reference.NeedsBaseURL(g.graph)),
 	}
 }
 

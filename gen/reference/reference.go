@@ -28,6 +28,8 @@ type Client struct {
 	Setup string // the code that every example follows
 	Note  string // Markdown: what else the examples assume
 
+	// ResourceName returns the Name of what Resource does, without its cost.
+	ResourceName func(*model.Resource) string
 	// Resource describes one of API's resources. It is safe for concurrent use.
 	Resource func(*model.Resource) Resource
 }
@@ -67,7 +69,8 @@ const (
 )
 
 // Forms returns the ways to call m. The first has the method's own name.
-func Forms(m *model.Method) (forms []Form) {
+func Forms(m *model.Method) []Form {
+	forms := make([]Form, 0, 4)
 	if m.OnlyStreams() {
 		forms = append(forms, Stream)
 	} else {

@@ -22,7 +22,8 @@ func (t Target) Reference(graph *ir.Graph, r gen.Request) (*reference.Client, er
 func (g *generator) described() *reference.Client {
 	return &reference.Client{
 		Language: "TypeScript", Syntax: "ts", Package: g.pkg, API: g.api, Resource: g.describe,
-		Note: "Each follows this:",
+		ResourceName: func(r *model.Resource) string { return g.names.fields[r] },
+		Note:         "Each follows this:",
 		Setup: "import { createClient, permit } from " + g.specifier("index") + ";\nimport * as Action from " + g.specifier("actions") +
 			";\n\nconst client = createClient(" + clientOptions(reference.NeedsBaseURL(g.graph)) + ");",
 	}

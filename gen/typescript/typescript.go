@@ -98,7 +98,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files = slices.Concat(files, g.modules(), g.packageFiles(), []gen.File{table, g.readme(), g.described().Markdown()})
+	files = slices.Concat(files, g.modules(), g.packageFiles(), []gen.File{table, g.readme(), g.described().Markdown(nil)})
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
 }

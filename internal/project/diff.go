@@ -147,7 +147,7 @@ func NewSide(g *ir.Graph, policies map[string]diff.Policy) diff.Side {
 }
 
 func fieldIdentifiers(fields []*model.Field) diff.Identifiers {
-	return identifiers(fields, func(f *model.Field) string { return f.Wire }, func(f *model.Field) model.Name { return f.Name })
+	return identifiers(fields, func(f *model.Field) string { return f.Wire }, func(f *model.Field) model.Name { return f.Name.Name })
 }
 
 func identifiers[T any](things []T, key func(T) string, name func(T) model.Name) diff.Identifiers {
