@@ -20,18 +20,30 @@ const (
 )
 
 // InputSchema returns the standard JSON Schema of b's input object.
-func (g *Graph) InputSchema(b *Binding) Value {
-	return g.standalone(b.InputObject(), forInput)
-}
+func (g *Graph) InputSchema(b *Binding) Value { return g.StandardSchemas().Input(b.Inputs) }
+
+// OutputSchema returns the standard JSON Schema of b's result, if that is JSON.
+func (g *Graph) OutputSchema(b *Binding) Value { return g.StandardSchemas().Output(b.Result) }
 
 // InputObject returns the schema of an object that has b's inputs as its properties.
-func (b *Binding) InputObject() *Schema {
-	object := &Schema{Kind: Object, AdditionalProperties: &Schema{Kind: Never}}
-	for _, in := range b.Inputs {
-		s := *in.Schema
+func (b *Binding) InputObject() *Schema { return new(inputObject).of(b.Inputs) }
+
+// An inputObject is the memory of a [Binding.InputObject], which can be used again.
+type inputObject struct {
+	object, never Schema
+	members       []Schema
+}
+
+func (o *inputObject) of(inputs []*Input) *Schema {
+	o.never.Kind, o.members = Never, slices.Grow(o.members[:0], len(inputs))[:len(inputs)]
+	object := &o.object
+	*object = Schema{Kind: Object, AdditionalProperties: &o.never, Properties: object.Properties[:0], Required: object.Required[:0]}
+	for i, in := range inputs {
+		s := &o.members[i]
+		*s = *in.Schema
 		s.Description = cmp.Or(in.Description, s.Description)
 		s.Deprecated, s.Example = s.Deprecated || in.Deprecated, in.Example
-		object.Properties = append(object.Properties, Property{in.Name, &s})
+		object.Properties = append(object.Properties, Property{in.Name, s})
 		if in.Required {
 			object.Required = append(object.Required, in.Name)
 		}
@@ -47,18 +59,39 @@ func (g *Graph) AnnotatedSchema(s *Schema) TableSchema {
 	return w.take()
 }
 
-// OutputSchema returns the standard JSON Schema of b's result, if that is JSON.
-func (g *Graph) OutputSchema(b *Binding) Value {
-	if b.Result == nil || b.Result.Schema == nil {
+// StandardSchemas writes many standard JSON Schemas with the same memory. It is not safe for concurrent use.
+type StandardSchemas struct {
+	writer schemaWriter
+	object inputObject
+	uses   map[string]int // by type, in the schema being written
+}
+
+// StandardSchemas returns a writer of g's schemas.
+func (g *Graph) StandardSchemas() *StandardSchemas {
+	uses := map[string]int{}
+	return &StandardSchemas{writer: schemaWriter{g: g, inlines: func(id string) bool { return uses[id] == 1 }}, uses: uses}
+}
+
+// Input returns the schema of an object that has the inputs as its properties.
+func (s *StandardSchemas) Input(inputs []*Input) Value {
+	return s.standalone(s.object.of(inputs), forInput)
+}
+
+// Output returns the schema of a result, or nothing if that is nil or not JSON.
+func (s *StandardSchemas) Output(r *Result) Value {
+	if r == nil || r.Schema == nil {
 		return ""
 	}
-	return g.standalone(b.Result.Schema, forOutput)
+	return s.standalone(r.Schema, forOutput)
 }
 
 // standalone writes root with the types it uses more than once under "$defs".
-func (g *Graph) standalone(root *Schema, d dialect) Value {
-	uses := g.countUses([]*Schema{root})
-	w := &schemaWriter{g: g, dialect: d, inlines: func(id string) bool { return uses[id] == 1 }}
+func (s *StandardSchemas) standalone(root *Schema, d dialect) Value {
+	w, g := &s.writer, s.writer.g
+	w.reset()
+	w.dialect = d
+	clear(s.uses)
+	g.addUses(s.uses, root)
 	w.open('{')
 	w.keywords(root)
 	if len(w.referred) > 0 {
@@ -77,22 +110,29 @@ func (g *Graph) standalone(root *Schema, d dialect) Value {
 // order they are written. The methods that take a key leave out an empty value.
 type schemaWriter struct {
 	buf       []byte
-	keys      []string // the keywords written, each once
+	keys      []string // the keywords written for a runtime, each once
 	g         *Graph
 	dialect   dialect
 	annotates bool // even for the runtime
 	inlines   func(id string) bool
 	referred  []string // the types written as "$ref", in order
 	seen      map[string]bool
+	patterns  map[string]translation
 	beside    oneWay // of the schemas that apply to the same value as the one being written
 }
 
 // take returns the schema that was written, and starts afresh.
 func (w *schemaWriter) take() TableSchema {
-	written := TableSchema{Value(w.buf), w.referred, slices.Clone(w.keys)}
-	w.buf, w.referred, w.keys = w.buf[:0], nil, w.keys[:0]
-	clear(w.seen)
+	written := TableSchema{Value(w.buf), slices.Concat(w.referred), slices.Concat(w.keys)}
+	w.reset()
 	return written
+}
+
+func (w *schemaWriter) reset() {
+	for _, id := range w.referred { // to clear the map would cost as much as the largest schema so far
+		delete(w.seen, id)
+	}
+	w.buf, w.referred, w.keys = w.buf[:0], w.referred[:0], w.keys[:0]
 }
 
 // oneWay names the properties of an object that travel in only one direction.
@@ -110,7 +150,8 @@ func (w *schemaWriter) schema(s *Schema) {
 
 func (w *schemaWriter) keywords(s *Schema) {
 	if s.Ref != "" && w.inlines(s.Ref) {
-		s = w.inlined(s)
+		merged := w.inlined(s)
+		s = &merged
 	}
 	if w.annotates || w.dialect != forRuntime {
 		w.annotations(s)
@@ -143,15 +184,17 @@ func (w *schemaWriter) keywords(s *Schema) {
 }
 
 // inlined returns the type that s refers to, with what s says beside the reference.
-func (w *schemaWriter) inlined(s *Schema) *Schema {
+func (w *schemaWriter) inlined(s *Schema) Schema {
 	merged := *w.g.Resolve(s)
 	merged.OrNull = merged.OrNull || s.OrNull
 	merged.OrBlank = merged.OrBlank || s.OrBlank
 	merged.Deprecated = merged.Deprecated || s.Deprecated
 	merged.Description = cmp.Or(s.Description, merged.Description)
 	merged.Default = cmp.Or(s.Default, merged.Default)
-	merged.Example = w.g.ExampleOf(s)
-	return &merged
+	if w.dialect == forInput { // no other shows examples
+		merged.Example = w.g.ExampleOf(s)
+	}
+	return merged
 }
 
 // takesNullInPlace reports whether naming null in "type" and "enum" is enough to admit it.
@@ -201,7 +244,7 @@ func (w *schemaWriter) assertions(s *Schema, orNull bool) {
 	own := w.object(s, beside)
 	w.list("prefixItems", s.PrefixItems)
 	w.child("items", s.Items)
-	w.beside = oneWay{slices.Concat(beside.readOnly, own.readOnly), slices.Concat(beside.writeOnly, own.writeOnly)}
+	w.beside = oneWay{append(slices.Clip(beside.readOnly), own.readOnly...), append(slices.Clip(beside.writeOnly), own.writeOnly...)}
 	if s.Union != nil {
 		w.union(s.Union)
 	}
@@ -238,11 +281,7 @@ func (w *schemaWriter) object(s *Schema, beside oneWay) oneWay {
 			w.flag("strayNulls", true)
 			w.texts("neverNull", s.propertyNames(func(p *Schema) bool { return p.NeverNull || w.g.Resolve(p).NeverNull }))
 		}
-	} else {
-		hidden := readOnly
-		if w.dialect == forOutput {
-			hidden = writeOnly
-		}
+	} else if hidden := w.hidden(readOnly, writeOnly); len(hidden) > 0 {
 		properties = slices.DeleteFunc(slices.Clone(properties), func(p Property) bool { return slices.Contains(hidden, p.Name) })
 		required = slices.DeleteFunc(slices.Clone(required), func(name string) bool { return slices.Contains(hidden, name) })
 	}
@@ -252,6 +291,14 @@ func (w *schemaWriter) object(s *Schema, beside oneWay) oneWay {
 		w.child("additionalProperties", s.AdditionalProperties)
 	}
 	return oneWay{readOnly, writeOnly}
+}
+
+// hidden returns the names that a standard dialect leaves out.
+func (w *schemaWriter) hidden(readOnly, writeOnly []string) []string {
+	if w.dialect == forOutput {
+		return writeOnly
+	}
+	return readOnly
 }
 
 // withRequired adds to names those of the others that s requires.
@@ -292,8 +339,21 @@ func (w *schemaWriter) pattern(source string) (string, bool) {
 	if w.dialect != forRuntime {
 		return source, true
 	}
-	portable, err := regex.Translate(source)
-	return portable, err == nil // the loader has said that it is left to the server
+	known, ok := w.patterns[source]
+	if !ok {
+		portable, err := regex.Translate(source)
+		known = translation{portable, err == nil} // the loader has said that it is left to the server
+		if w.patterns == nil {
+			w.patterns = map[string]translation{}
+		}
+		w.patterns[source] = known
+	}
+	return known.portable, known.ok
+}
+
+type translation struct {
+	portable string
+	ok       bool
 }
 
 func (w *schemaWriter) union(u *Union) {
@@ -404,10 +464,12 @@ func (w *schemaWriter) string(text string) {
 
 // key starts a keyword.
 func (w *schemaWriter) key(key string) *schemaWriter {
-	if !slices.Contains(w.keys, key) {
+	if w.dialect == forRuntime && !slices.Contains(w.keys, key) {
 		w.keys = append(w.keys, key)
 	}
-	return w.name(key)
+	w.next()
+	w.buf = append(append(append(w.buf, '"'), key...), '"', ':')
+	return w
 }
 
 // name starts a member whose name is the source's.

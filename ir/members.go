@@ -60,11 +60,17 @@ func Join(open byte, members []Member) json.RawMessage {
 
 // Marshal returns plain data as compact JSON, with <, > and & as they are. It panics for a value that has no JSON form.
 func Marshal(value any) json.RawMessage {
+	text, err := marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return text
+}
+
+func marshal(value any) ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		panic(err)
-	}
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(buf.Bytes(), []byte("\n")), err
 }

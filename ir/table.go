@@ -2,8 +2,8 @@ package ir
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -253,31 +253,74 @@ func (b *TableBinding) Outline() *TableBinding {
 
 // JSON returns the whole table, with one entry to a line.
 func (t *Table) JSON() []byte {
-	const usualBinding = 1536
-	size := usualBinding * (len(t.Bindings) + 1) // a table can be too large to grow by copying
+	size := 4 << 10 // a table can be too large to grow by copying
+	for _, b := range t.Bindings {
+		size += b.likelySize() + 3*len(b.ID) + 2*len(b.Key) + len(b.Path) // with its row in the index
+	}
 	for key, s := range t.Schemas {
-		size += len(key) + len(s.Value) + len(`"":,`)
+		size += len(key) + len(s.Value) + len("\n'':,")
 	}
-	buf := fmt.Appendf(make([]byte, 0, size), "{\"format\":%q,\n\"api\":%s,\n\"index\":{", t.Format(), t.API.JSON())
-	for _, b := range t.Bindings {
-		buf = b.appendIndex(appendLineKey(buf, b.Key))
+	e := encoder{buf: make([]byte, 0, size)}
+	t.encode(&e)
+	return e.buf
+}
+
+// EncodeTo writes what [Table.JSON] returns, a piece at a time.
+func (t *Table) EncodeTo(w io.Writer) error {
+	e := encoder{out: w}
+	t.encode(&e)
+	e.flush()
+	return e.err
+}
+
+func (t *Table) encode(e *encoder) {
+	entry := func(i int, key string) {
+		e.next(i)
+		e.newLine()
+		e.buf = append(AppendString(e.buf, key), ':')
 	}
-	buf = append(buf, "\n},\n\"bindings\":{"...)
-	for _, b := range t.Bindings {
-		buf = appendEntry(appendLineKey(buf, b.Key), b)
+	e.buf = fmt.Appendf(e.buf, "{\"format\":%q,\n\"api\":%s,\n\"index\":{", t.Format(), t.API.JSON())
+	for i, b := range t.Bindings {
+		entry(i, b.Key)
+		e.buf = b.appendIndex(e.buf)
 	}
-	buf = append(buf, "\n},\n\"schemas\":{"...)
-	for _, key := range slices.Sorted(maps.Keys(t.Schemas)) {
-		buf = append(appendLineKey(buf, key), t.Schemas[key].Value...)
+	e.buf = append(e.buf, "\n},\n\"bindings\":{"...)
+	for i, b := range t.Bindings {
+		entry(i, b.Key)
+		e.buf = b.AppendJSON(e.buf)
 	}
-	return append(buf, "\n}}\n"...)
+	e.buf = append(e.buf, "\n},\n\"schemas\":{"...)
+	for i, key := range slices.Sorted(maps.Keys(t.Schemas)) {
+		entry(i, key)
+		e.buf = append(e.buf, t.Schemas[key].Value...)
+	}
+	e.buf = append(e.buf, "\n}}\n"...)
 }
 
 // JSON returns the table's "api".
 func (a TableAPI) JSON() Value { return Value(appendEntry(nil, a)) }
 
 // JSON returns b's entry in the table's "bindings".
-func (b *TableBinding) JSON() Value { return Value(appendEntry(nil, b)) }
+func (b *TableBinding) JSON() Value { return Value(b.AppendJSON(make([]byte, 0, b.likelySize()))) }
+
+// AppendJSON appends [TableBinding.JSON].
+func (b *TableBinding) AppendJSON(buf []byte) []byte { return appendEntry(buf, b) }
+
+// likelySize is a little more than the length of most entries.
+func (b *TableBinding) likelySize() int {
+	const perEntry, perInput = 320, 64
+	size := perEntry + 3*len(b.ID) + len(b.Path)
+	for i := range b.Inputs {
+		size += perInput + 2*len(b.Inputs[i].Name) + len(b.Inputs[i].Schema.Value)
+	}
+	for _, s := range b.Responses {
+		size += len(s.Value)
+	}
+	if b.Body != nil {
+		size += perInput + len(b.Body.Schema.Value)
+	}
+	return size
+}
 
 // Index returns b's row in the table's "index".
 func (b *TableBinding) Index() Value { return Value(b.appendIndex(nil)) }
@@ -294,28 +337,18 @@ func (b *TableBinding) appendIndex(buf []byte) []byte {
 	return append(buf, ']')
 }
 
-func appendLineKey(buf []byte, key string) []byte {
-	if buf[len(buf)-1] != '{' {
-		buf = append(buf, ',')
-	}
-	return append(AppendString(append(buf, '\n'), key), ':')
-}
-
 // invisible escapes the characters that [AppendString] does and encoding/json does not.
 var invisible = strings.NewReplacer("\x7f", `\u007f`, "\u0085", `\u0085`, "\ufeff", `\ufeff`)
 
 func appendEntry(buf []byte, entry any) []byte {
-	out := bytes.NewBuffer(buf)
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(entry); err != nil {
-		panic(err) // only a Value that is not JSON fails, and no loader makes one
+	start := len(buf)
+	buf = AppendJSON(buf, entry)
+	for _, first := range []byte("\x7f\xc2\xef") { // of the invisible ones
+		if bytes.IndexByte(buf[start:], first) >= 0 {
+			return append(buf[:start], invisible.Replace(string(buf[start:]))...)
+		}
 	}
-	text := out.Bytes()[len(buf) : out.Len()-1]
-	if slices.ContainsFunc(text, func(c byte) bool { return c > '~' }) {
-		return append(buf, invisible.Replace(string(text))...)
-	}
-	return out.Bytes()[:out.Len()-1]
+	return buf
 }
 
 func sortedSet[T ~string](items []T) []T {

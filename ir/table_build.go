@@ -2,6 +2,7 @@ package ir
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
@@ -65,28 +66,59 @@ type tableBuilder struct {
 	used      []string        // the types that the schemas so far refer to, with repeats
 	rewritten map[string]bool // by type: a request may differ from its input, in or under it
 	overlaps  map[*Binding]overlaps
+	written   map[Value]TableSchema // most inputs have one of a few schemas
 }
 
 func newTableBuilder(g *Graph) *tableBuilder {
-	var requests, responses []*Schema
+	uses := map[string]int{}
 	for t := range g.Targets() {
-		requests = append(requests, t.Binding.requestSchemas()...)
-		for _, r := range t.Binding.checkedResponses() {
-			responses = append(responses, r.Schema)
-		}
-		if s := t.Binding.Polling.resultSchema(); s != nil {
-			responses = append(responses, s)
+		for s := range t.Binding.requestSchemas() {
+			g.addUses(uses, s)
 		}
 	}
-	uses := g.countUses(slices.Concat(requests, responses))
+	rewritten := g.rewrittenTypes(maps.Keys(uses))
+	for t := range g.Targets() {
+		for _, r := range t.Binding.checkedResponses() {
+			g.addUses(uses, r.Schema)
+		}
+		if s := t.Binding.Polling.resultSchema(); s != nil {
+			g.addUses(uses, s)
+		}
+	}
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
-	return &tableBuilder{g: g, writer: schemaWriter{g: g, inlines: inlines}, xml: newXMLBuilder(g), rewritten: g.rewrittenTypes(requests), overlaps: g.findOverlaps()}
+	return &tableBuilder{
+		g: g, writer: schemaWriter{g: g, inlines: inlines}, xml: newXMLBuilder(g),
+		rewritten: rewritten, overlaps: g.findOverlaps(), written: map[Value]TableSchema{},
+	}
+}
+
+// addUses counts the references in root, and in the types that it is the first to reach.
+func (g *Graph) addUses(uses map[string]int, root *Schema) {
+	pending := append(make([]*Schema, 0, 16), root)
+	for len(pending) > 0 {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		next.Walk(func(s *Schema) {
+			if s.Ref == "" {
+				return
+			}
+			before := len(uses)
+			uses[s.Ref]++
+			if len(uses) > before {
+				pending = append(pending, g.Types[s.Ref].Schema)
+			}
+		})
+	}
 }
 
 func (tb *tableBuilder) schema(s *Schema) TableSchema {
 	tb.writer.schema(s)
+	if known, ok := tb.written[Value(tb.writer.buf)]; ok {
+		tb.writer.reset()
+		return known
+	}
 	written := tb.writer.take()
-	tb.used = append(tb.used, written.Uses...)
+	tb.written[written.Value], tb.used = written, append(tb.used, written.Uses...)
 	return written
 }
 
@@ -239,9 +271,9 @@ func (tb *tableBuilder) addRequest(entry *TableBinding, b *Binding) {
 		entry.ReadOnly = slices.DeleteFunc(append(names, b.ReadOnly...), func(name string) bool { return b.Input(name) != nil })
 		entry.Returned = b.Returned
 	}
-	for _, root := range b.requestSchemas() {
+	for root := range b.requestSchemas() {
 		root.Walk(func(s *Schema) {
-			entry.DropsReadOnly = entry.DropsReadOnly || tb.rewritten[s.Ref] || tb.g.rewrites(s)
+			entry.DropsReadOnly = entry.DropsReadOnly || s.Ref != "" && tb.rewritten[s.Ref] || tb.g.rewrites(s)
 		})
 	}
 }
@@ -288,8 +320,9 @@ func (tb *tableBuilder) addResponses(entry *TableBinding, b *Binding) {
 		entry.Responses[r.Status] = tb.schema(r.Schema)
 	}
 	for _, r := range b.Responses {
-		entry.Fields = sortedSet(slices.Concat(entry.Fields, r.Fields))
+		entry.Fields = append(entry.Fields, r.Fields...)
 	}
+	entry.Fields = sortedSet(entry.Fields)
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		if slices.ContainsFunc(b.Responses, func(r *Response) bool {
 			return r.Status == "3XX" || strings.HasPrefix(r.Status, "3") && r.Status == strconv.Itoa(status)
@@ -317,17 +350,17 @@ func (tb *tableBuilder) addResponses(entry *TableBinding, b *Binding) {
 
 var pageFailure = &PageFailure{Flags: []string{"ok", "success"}, Errors: []string{"error", "errors"}}
 
-func (b *Binding) requestSchemas() []*Schema {
-	var schemas []*Schema
-	for _, in := range b.Inputs {
-		if !in.isBody() {
-			schemas = append(schemas, in.Schema)
+func (b *Binding) requestSchemas() iter.Seq[*Schema] {
+	return func(yield func(*Schema) bool) {
+		for _, in := range b.Inputs {
+			if !in.isBody() && !yield(in.Schema) {
+				return
+			}
+		}
+		if b.Body != nil {
+			yield(b.Body.Schema)
 		}
 	}
-	if b.Body != nil {
-		schemas = append(schemas, b.Body.Schema)
-	}
-	return schemas
 }
 
 func (b *Binding) checkedResponses() []*Response {
@@ -373,8 +406,8 @@ func (g *Graph) resultForm(form *Schema) map[string]string {
 }
 
 // rewrittenTypes finds the requests' types that have a readOnly property or a default tag, then those that reach them.
-func (g *Graph) rewrittenTypes(requests []*Schema) map[string]bool {
-	return g.typesReaching(maps.Keys(g.countUses(requests)), func(s *Schema) bool { return s.Ref == "" && g.rewrites(s) })
+func (g *Graph) rewrittenTypes(ofRequests iter.Seq[string]) map[string]bool {
+	return g.typesReaching(ofRequests, func(s *Schema) bool { return s.Ref == "" && g.rewrites(s) })
 }
 
 // rewrites reports whether s itself can make a request differ from its input.
