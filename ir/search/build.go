@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -41,13 +42,12 @@ func Build(g *ir.Graph) *Index { return BuildWith(g, relation.Of(g)) }
 
 // BuildWith is [Build] for a caller that has g's relations.
 func BuildWith(g *ir.Graph, relations *relation.Set) *Index {
-	b := &builder{g: g, words: map[string]word{}, ids: map[string]int32{}}
-	x := &Index{terms: map[string][]posting{}, relations: relations, places: map[*ir.Binding]int{}}
-	var documents []document
-	for t := range g.Targets() {
-		x.places[t.Binding.Whole()] = len(x.actions)
-		x.actions, x.targets = append(x.actions, x.nextHit(t)), append(x.targets, t)
-		documents = append(documents, b.read(t))
+	b, targets := newBuilder(g), slices.Collect(g.Targets())
+	x := &Index{actions: make([]Hit, 0, len(targets)), relations: relations, targets: targets, places: make(map[*ir.Binding]int, len(targets))}
+	documents := make([]document, len(targets))
+	for i, t := range targets {
+		x.places[t.Binding.Whole()], x.actions = i, append(x.actions, x.nextHit(t))
+		documents[i] = b.read(t, x.actions[i].Summary)
 	}
 	rarity := b.rarities(len(documents))
 	postings := make([][]posting, len(b.terms))
@@ -55,11 +55,13 @@ func BuildWith(g *ir.Graph, relations *relation.Set) *Index {
 		d.cover(rarity)
 		for _, u := range d.uses {
 			if weight := weigh(u.strength*rarity[u.term] + u.points); weight > 0 {
-				postings[u.term] = append(postings[u.term], posting{int32(action), weight})
+				list := slices.Grow(postings[u.term], b.terms[u.term].documents-len(postings[u.term]))
+				postings[u.term] = append(list, posting{int32(action), weight})
 			}
 		}
 	}
-	indexed := map[string]float64{}
+	x.terms = make(map[string][]posting, len(postings))
+	indexed := make(map[string]float64, len(postings))
 	for id, list := range postings {
 		if text := b.terms[id].text; list != nil {
 			x.terms[text], indexed[text] = list, rarity[id]
@@ -89,7 +91,7 @@ func (b *builder) rarities(documents int) []float64 {
 
 // cover shares forCoverage among the words of each title, by rarity.
 func (d document) cover(rarity []float64) {
-	shares := map[int]float64{}
+	shares := make([]float64, len(d.uses))
 	for _, title := range d.titles {
 		total := 0.0
 		for _, i := range title {

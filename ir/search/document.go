@@ -20,24 +20,37 @@ const (
 // A builder numbers the terms of a graph while it reads its actions.
 type builder struct {
 	g     *ir.Graph
-	words map[string]word // as written
+	words map[string]*word // as written
 	ids   map[string]int32
 	terms []term
+
+	// What many actions repeat is read once.
+	names        map[string][]*word
+	texts        map[string][]int32
+	descriptions map[string][]int32 // of inputs
 
 	current document
 	scratch []string
 }
 
+func newBuilder(g *ir.Graph) *builder {
+	return &builder{
+		g: g, words: map[string]*word{}, ids: map[string]int32{},
+		names: map[string][]*word{}, texts: map[string][]int32{}, descriptions: map[string][]int32{},
+	}
+}
+
 type word struct {
-	stem string
-	id   int32 // of the stem
-	stop bool
+	written, stem string
+	id            int32 // of the stem
+	stop          bool
 }
 
 type term struct {
-	text   string
-	spread float64 // the sum of its strengths in all documents
-	use    int     // 1 + its place in the current document, or 0
+	text      string
+	spread    float64 // the sum of its strengths in all documents
+	documents int     // that have it
+	use       int     // 1 + its place in the current document, or 0
 }
 
 // A document is the terms of one binding.
@@ -51,18 +64,18 @@ type use struct {
 	strength, points float64
 }
 
-func (b *builder) read(t ir.Target) document {
-	b.current = document{}
-	resource, name := nameWords(t.Action.Resource), nameWords(t.Action.Name)
-	summary := Summary(t)
+// read returns the terms of t, given its [Summary].
+func (b *builder) read(t ir.Target, summary string) document {
+	b.current = document{uses: b.current.uses[:0]}
+	resource, name := b.nameWords(t.Action.Resource), b.nameWords(t.Action.Name)
 	opening, rest := firstSentence(prose(description(t), descriptionBytes))
-	path, end := pathWords(t.Binding.Path)
+	path, end := b.pathWords(t.Binding.Path)
 
 	b.title(slices.Concat(name, resource), inContext)
 	b.phrase(name, inTitle)
 	b.phrase(end, inTitle)
 	b.phrase(path, inContext)
-	titleWords := split(nil, summary)
+	titleWords := b.wordsOf(summary)
 	if t.Binding.Summary != "" || t.Action.Summary != "" {
 		b.title(titleWords, inTitle)
 	} else {
@@ -71,27 +84,44 @@ func (b *builder) read(t ir.Target) document {
 	b.text(opening, inOpening)
 	b.text(rest, inDescription)
 	b.inputs(t)
-	for _, lead := range [][]string{name, titleWords} {
+	for _, lead := range [][]*word{name, titleWords} {
 		if len(lead) > 0 {
-			b.add(b.id(leadMark+b.word(lead[0]).stem), 0).points = forLead
+			b.add(b.id(leadMark, lead[0].stem), 0).points = forLead
 		}
 	}
 	b.add(b.id(kindOf(t, name, titleWords)), 0).points = forKind
 
 	for _, u := range b.current.uses {
 		b.terms[u.term].spread += u.strength
+		b.terms[u.term].documents++
 		b.terms[u.term].use = 0
 	}
-	return b.current
+	return document{slices.Clone(b.current.uses), b.current.titles}
 }
 
-func nameWords(name string) []string { return split(nil, strings.Join(words.Split(name), " ")) }
+func (b *builder) wordsOf(text string) []*word {
+	b.scratch = split(b.scratch[:0], text)
+	found := make([]*word, len(b.scratch))
+	for i, written := range b.scratch {
+		found[i] = b.word(written)
+	}
+	return found
+}
+
+func (b *builder) nameWords(name string) []*word {
+	found, known := b.names[name]
+	if !known {
+		found = b.wordsOf(strings.Join(words.Split(name), " "))
+		b.names[name] = found
+	}
+	return found
+}
 
 // pathWords returns the words of a path's fixed segments, and of the last of them.
-func pathWords(path string) (all, last []string) {
+func (b *builder) pathWords(path string) (all, last []*word) {
 	for literal := range ir.SplitTemplate(path) {
 		for segment := range strings.SplitSeq(literal, "/") {
-			if found := nameWords(segment); len(found) > 0 {
+			if found := b.nameWords(segment); len(found) > 0 {
 				all, last = append(all, found...), found
 			}
 		}
@@ -105,7 +135,7 @@ func (b *builder) inputs(t ir.Target) {
 		strength := inFilter
 		if t.Action.Effect != ir.Stateless && in.In != ir.InPath && in.In != ir.InHeader {
 			strength = inSettable
-			b.text(prose(in.Description, inputTextBytes), inInputText)
+			b.inputText(in.Description)
 		}
 		b.text(in.Name, strength)
 		b.values(in.Schema, strength, in.In == ir.InBody, 3)
@@ -140,39 +170,63 @@ func (b *builder) values(s *ir.Schema, strength float64, body bool, depth int) {
 
 // text adds the stems of a text's words.
 func (b *builder) text(text string, strength float64) {
-	b.scratch = split(b.scratch[:0], text)
-	for _, written := range b.scratch {
-		if w := b.word(written); !w.stop {
-			b.add(w.id, strength)
-		}
+	stems, known := b.texts[text]
+	if !known {
+		stems = b.stems(text)
+		b.texts[text] = stems
+	}
+	for _, id := range stems {
+		b.add(id, strength)
 	}
 }
 
+// inputText adds the stems at the start of an input's description.
+func (b *builder) inputText(description string) {
+	stems, known := b.descriptions[description]
+	if !known {
+		stems = b.stems(prose(description, inputTextBytes))
+		b.descriptions[description] = stems
+	}
+	for _, id := range stems {
+		b.add(id, inInputText)
+	}
+}
+
+func (b *builder) stems(text string) []int32 {
+	b.scratch = split(b.scratch[:0], text)
+	ids := make([]int32, 0, len(b.scratch))
+	for _, written := range b.scratch {
+		if w := b.word(written); !w.stop {
+			ids = append(ids, w.id)
+		}
+	}
+	return ids
+}
+
 // phrase adds words that were chosen with care, so their order and form count too.
-func (b *builder) phrase(written []string, strength float64) {
-	previous := ""
-	for _, text := range written {
-		w := b.word(text)
+func (b *builder) phrase(phrase []*word, strength float64) {
+	var previous *word
+	for _, w := range phrase {
 		if w.stop {
 			continue
 		}
 		b.add(w.id, strength)
 		if strength == inTitle {
-			b.add(b.id(exactMark+text), asWritten)
+			b.add(b.id(exactMark, w.written), asWritten)
 		}
-		if previous != "" {
-			b.add(b.id(previous+" "+w.stem), asPair*strength)
+		if previous != nil {
+			b.add(b.id(previous.stem, " ", w.stem), asPair*strength)
 		}
-		previous = w.stem
+		previous = w
 	}
 }
 
 // title adds a phrase that names the action whole.
-func (b *builder) title(written []string, strength float64) {
-	b.phrase(written, strength)
-	var places []int
-	for _, text := range written {
-		if w := b.word(text); !w.stop && !slices.Contains(places, b.terms[w.id].use-1) {
+func (b *builder) title(phrase []*word, strength float64) {
+	b.phrase(phrase, strength)
+	places := make([]int, 0, len(phrase))
+	for _, w := range phrase {
+		if !w.stop && !slices.Contains(places, b.terms[w.id].use-1) {
 			places = append(places, b.terms[w.id].use-1)
 		}
 	}
@@ -191,22 +245,27 @@ func (b *builder) add(id int32, strength float64) *use {
 	return u
 }
 
-func (b *builder) word(written string) word {
-	w, ok := b.words[written]
-	if !ok {
-		w = word{stem: stem(written), stop: stopWords()[written]}
+func (b *builder) word(written string) *word {
+	w := b.words[written]
+	if w == nil {
+		w = &word{written: written, stem: stem(written), stop: stopWords()[written]}
 		w.id = b.id(w.stem)
 		b.words[written] = w
 	}
 	return w
 }
 
-func (b *builder) id(text string) int32 {
-	id, ok := b.ids[text]
+// id returns the number of the term that the parts spell.
+func (b *builder) id(parts ...string) int32 {
+	text := make([]byte, 0, 64)
+	for _, part := range parts {
+		text = append(text, part...)
+	}
+	id, ok := b.ids[string(text)]
 	if !ok {
 		id = int32(len(b.terms))
-		b.ids[text] = id
-		b.terms = append(b.terms, term{text: text})
+		b.terms = append(b.terms, term{text: string(text)})
+		b.ids[b.terms[id].text] = id
 	}
 	return id
 }
@@ -223,10 +282,10 @@ const (
 
 // kindOf says what t does, by its verb where that is a plain one and otherwise
 // by its method, since many APIs do everything with POST.
-func kindOf(t ir.Target, name, summary []string) string {
+func kindOf(t ir.Target, name, summary []*word) string {
 	if t.Action.Effect != ir.Stateless {
 		for _, verb := range slices.Concat(name[:min(1, len(name))], summary[:min(1, len(summary))]) {
-			if kind := kindOfVerb(verb); kind != "" {
+			if kind := kindOfVerb(verb.written); kind != "" {
 				return kind
 			}
 		}
@@ -260,10 +319,10 @@ func kindOfVerb(verb string) string {
 	return ""
 }
 
-func returnsMany(t ir.Target, name []string) bool {
+func returnsMany(t ir.Target, name []*word) bool {
 	if r := t.Binding.Result; r != nil && r.Schema != nil && r.Schema.Kind == ir.Array {
 		return true
 	}
-	return slices.Contains(name, "list") || slices.Contains(name, "search") ||
+	return slices.ContainsFunc(name, func(w *word) bool { return w.written == "list" || w.written == "search" }) ||
 		strings.HasSuffix(t.Binding.Path, "s") && !strings.HasSuffix(t.Binding.Path, "status")
 }

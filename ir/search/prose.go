@@ -5,6 +5,7 @@ import (
 	"html"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -20,8 +21,8 @@ func Summary(t ir.Target) string {
 	} else {
 		text = prose(text, 2*maxSummary)
 	}
-	if runes := []rune(text); len(runes) > maxSummary {
-		return strings.TrimSpace(string(runes[:maxSummary-3])) + "..."
+	if utf8.RuneCountInString(text) > maxSummary {
+		return strings.TrimSpace(string([]rune(text)[:maxSummary-3])) + "..."
 	}
 	return text
 }
@@ -32,6 +33,7 @@ func description(t ir.Target) string { return cmp.Or(t.Binding.Description, t.Ac
 // without tags, the addresses of links, and quoted notices.
 func prose(text string, size int) string {
 	var out strings.Builder
+	out.Grow(min(len(text), size+size/8))
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, ">") {
 			continue

@@ -6,9 +6,7 @@
 package search
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strconv"
@@ -100,14 +98,17 @@ func (x *Index) JSON() []byte {
 		}
 		steps = append(steps, rules)
 	}
-	actions, needs := make([][]any, len(x.actions)), make([]string, len(x.actions))
+	actions, needs := make([]ir.Value, len(x.actions)), make([]string, len(x.actions))
+	var buf []byte
 	for i, a := range x.actions {
-		actions[i] = []any{a.Key, a.Ref, a.Method, a.Path, a.Effect, a.Summary, a.Score}
-		needs[i] = encodeNeeds(x.needs(i))
+		buf = ir.AppendJSON(buf[:0], []string{a.Key, a.Ref, a.Method, a.Path, string(a.Effect), a.Summary})
+		buf = append(strconv.AppendInt(append(buf[:len(buf)-1], ','), int64(a.Score), 10), ']')
+		actions[i], needs[i] = ir.Value(buf), encodeNeeds(x.needs(i))
 	}
-	terms := make(map[string]string, len(x.terms))
+	terms, size := make(map[string]string, len(x.terms)), 0
 	for term, postings := range x.terms {
-		terms[term] = encodePostings(postings)
+		buf = appendPostings(buf[:0], postings)
+		terms[term], size = string(buf), size+len(term)+len(buf)
 	}
 	related := make(map[string]map[string]int32, len(x.related))
 	for term, links := range x.related {
@@ -116,25 +117,21 @@ func (x *Index) JSON() []byte {
 			related[term][l.term] = l.percent
 		}
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(map[string]any{ // strings and integers always encode
+	const usualAction, theRest = 320, 128 << 10
+	return append(ir.AppendJSON(make([]byte, 0, size+usualAction*len(actions)+min(theRest, 64*len(terms))), map[string]any{
 		"format": "1", "stop": slices.Sorted(maps.Keys(stopWords())), "suffixes": steps,
 		"actions": actions, "terms": terms, "related": related, "needs": needs,
-	})
-	return out.Bytes()
+	}), '\n')
 }
 
-// encodePostings writes "gap weight gap weight ...". As a string it costs a
+// appendPostings writes "gap weight gap weight ...". As a string it costs a
 // reader nothing until a query needs it.
-func encodePostings(postings []posting) string {
-	var text []byte
+func appendPostings(text []byte, postings []posting) []byte {
 	var last int32
 	for _, p := range postings {
 		text = append(strconv.AppendInt(text, int64(p.action-last), 10), ' ')
 		text = append(strconv.AppendInt(text, int64(p.weight), 10), ' ')
 		last = p.action
 	}
-	return string(text[:len(text)-1])
+	return text[:len(text)-1]
 }
