@@ -2,6 +2,7 @@ package gen
 
 import (
 	"fmt"
+	"io"
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -57,7 +58,13 @@ func (s *Shared) TableJSON(g *ir.Graph, p ir.Policy) []byte {
 	return text
 }
 
-// Encode returns [ir.Graph.Encode].
-func (s *Shared) Encode(g *ir.Graph) ([]byte, error) {
-	return once(s, g.Whole(), "file", g.Whole().Encode)
+// GraphFile returns [ir.Graph.Encode] as a file at path. The first caller's stage takes it, and the others get a copy.
+func (s *Shared) GraphFile(g *ir.Graph, stage *Stage, path string) (File, error) {
+	g = g.Whole()
+	file, err := once(s, g, "file", func() (file File, err error) {
+		file = stage.Stream(File{Path: path}, func(w io.Writer) { err = g.EncodeTo(w) })
+		return file, err
+	})
+	file.Path = path
+	return stage.Put(file), err
 }

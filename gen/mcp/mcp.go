@@ -4,7 +4,6 @@ package mcp
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -50,9 +49,9 @@ func (Target) Usage() string { return "write MCP definitions to `DIR`" }
 func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 	grant := g.Grant(r.Policy)
 	defs := toolset.Define([]toolset.Source{{Graph: g, Grant: grant}}, t.Mode)
-	graph, err := cmp.Or(r.Shared, new(gen.Shared)).Encode(g)
+	graph, err := r.Shared.GraphFile(g, r.Stage, gen.MCPGraph)
 	return r.Output(t, []gen.File{
-		{Path: gen.MCPGraph, Data: graph},
+		graph,
 		{Path: "README.md", Data: readme(g, defs, r.Profile), Optional: true},
 		{Path: toolsFile, Data: indented(storedTools{defs.Tools})},
 		{Path: indexFile, Data: indented(Index{indexFormat, g.Name, *defs})},

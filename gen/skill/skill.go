@@ -4,9 +4,7 @@ package skill
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"embed"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -45,6 +43,8 @@ type Options struct {
 	Profile string
 	// Shared, if set, spares the back ends of one run from repeating work.
 	Shared *gen.Shared
+	// Stage, if set, takes the large files out of memory as they are made.
+	Stage *gen.Stage
 }
 
 // Generate returns the skill for g. The caller sets its Dir.
@@ -60,39 +60,40 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 
 	shared := cmp.Or(opts.Shared, new(gen.Shared))
 	shown := visible(g, policy, shared)
-	relations := relation.Of(g)
-	var graph, table, index, tools []byte
+	stage, relations := opts.Stage, relation.Of(g)
+	var graph, table, index, tools gen.File
 	var group errgroup.Group
-	group.Go(func() (err error) { graph, err = shared.Encode(g); return err })
-	group.Go(func() error { tools = toolLines(shown, policy, relations); return nil })
+	group.Go(func() (err error) { graph, err = shared.GraphFile(g, stage, gen.SkillGraph); return err })
 	group.Go(func() error {
-		table, index = shared.TableJSON(g, ir.Policy{}), search.BuildWith(shown, relations).JSON()
+		tools = stage.Stream(gen.File{Path: "assets/tools.jsonl"}, newToolWriter(shown, policy, relations).writeTo)
+		return nil
+	})
+	group.Go(func() error {
+		index = stage.Put(gen.File{Path: "assets/search-index.json", Data: search.BuildWith(shown, relations).JSON()})
+		table = stage.Put(gen.File{Path: "assets/call-table.json", Data: shared.TableJSON(g, ir.Policy{})})
 		return nil
 	})
 	m := manual{shown, name, policy, resourcesOf(shown)}
 	pages, pagesErr := m.files()
+	guards, overview := line(g.Guards()), m.overview()
 	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{Scopes: policy.Scopes}))
 	if err := errors.Join(group.Wait(), pagesErr, scriptsErr); err != nil {
 		return gen.Output{}, err
 	}
 
-	sum := sha256.Sum256(graph)
 	graphKey := "graphSha256"
 	if len(policy.Scopes) > 0 {
 		graphKey = "scopedGraphSha256" // a program that would take the graph and leave the scopes finds no hash, and refuses
 	}
 	meta := map[string]string{
 		FormatKey: "2", "graphFormatVersion": ir.Format,
-		graphKey: hex.EncodeToString(sum[:]), "packageDigest": g.Package.Digest,
+		graphKey: graph.SHA256(), "packageDigest": g.Package.Digest,
 	}
 	files := slices.Concat(pages, scripts, []gen.File{
 		{Path: ".gitattributes", Data: []byte("# The lock covers every byte, so git must not change line ends.\n* -text\n")},
-		{Path: gen.SkillGraph, Data: graph},
-		{Path: "assets/call-table.json", Data: table},
-		{Path: "assets/guards.json", Data: line(g.Guards())},
-		{Path: "assets/search-index.json", Data: index},
-		{Path: "assets/tools.jsonl", Data: tools},
-		{Path: "assets/overview.json", Data: m.overview()},
+		graph, table, index, tools,
+		{Path: "assets/guards.json", Data: guards},
+		{Path: "assets/overview.json", Data: overview},
 		{Path: gen.SkillPolicy, Data: policy.JSON()},
 		{Path: "assets/lock-header.json", Data: line(meta)},
 	})
@@ -168,7 +169,8 @@ func (t Target) Place(g *ir.Graph, r gen.Request) gen.Output {
 func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 	dir := t.Place(g, r).Dir
 	output, err := Generate(g, Options{
-		Name: FolderName(dir), Policy: r.Policy, Profile: r.Profile, Backends: t.Backends, Files: RelativeFolder(dir, t.Files), Shared: r.Shared,
+		Name: FolderName(dir), Policy: r.Policy, Profile: r.Profile, Backends: t.Backends, Files: RelativeFolder(dir, t.Files),
+		Shared: r.Shared, Stage: r.Stage,
 	})
 	output.Dir = dir
 	return output, err

@@ -1,156 +1,81 @@
 package skill
 
 import (
-	"bytes"
+	"cmp"
+	"io"
 	"slices"
 
 	"github.com/tangram-gen/tangram-gen/gen"
-	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/ir/relation"
 )
 
-// In some APIs every type reaches every other, so a schema is stored whole only
-// while it has at most this many parts.
-const (
-	wholeInput   = 1500
-	clippedInput = 150
-	wholeOutput  = 40
-)
-
-// overview returns what the runner's inspect says of the API as a whole.
-func (m manual) overview() []byte {
-	overview := describe.Overview(m.g, false)
-	resources, blocked := map[string]int{}, []describe.Object{}
-	for _, a := range m.g.Actions {
-		resources[a.Resource]++
-		for _, b := range a.Bindings {
-			if reason := m.refusal(ir.Target{Action: a, Binding: b}); reason != "" {
-				blocked = append(blocked, describe.Object{"action": a.ID, "reason": reason})
-				break
-			}
-		}
-	}
-	if capabilities, ok := overview["capabilityReport"].(describe.Object); ok {
-		capabilities["blockedActions"] = blocked
-	}
-	overview["resources"], overview["backends"] = resources, m.policy.Backends
-	if limits := m.limits(); len(limits) > 0 {
-		overview["limits"] = limits
-	}
-	return line(overview)
+// A tool is [describe.Tool] with what the runner adds.
+type tool struct {
+	ActionID             string                            `json:"actionId"`
+	Deprecated           bool                              `json:"deprecated,omitempty"`
+	Description          string                            `json:"description"`
+	Effect               ir.Effect                         `json:"effect"`
+	ID                   string                            `json:"id"`
+	Idempotent           bool                              `json:"idempotent"`
+	InputSchema          ir.Value                          `json:"inputSchema"`
+	InputSources         map[string][]describe.InputSource `json:"inputSources,omitempty"`
+	Method               string                            `json:"method"`
+	Name                 string                            `json:"name"`
+	OperationID          string                            `json:"operationId"`
+	OutputSchema         ir.Value                          `json:"outputSchema,omitempty"`
+	Path                 string                            `json:"path"`
+	Policy               ir.Decision                       `json:"policy"`
+	Ref                  string                            `json:"ref"`
+	RequiredPrivileges   []string                          `json:"requiredPrivileges"`
+	RequiresConfirmation bool                              `json:"requiresConfirmation"`
+	ResourceType         string                            `json:"resourceType"`
+	ResultFields         []string                          `json:"resultFields,omitzero"` // in place of a large OutputSchema
+	TakesMaxItems        bool                              `json:"takesMaxItems,omitempty"`
 }
 
-func (m manual) refusal(t ir.Target) string {
-	switch m.policy.Decide(t) {
-	case ir.Denied:
-		return "the skill's policy does not allow it"
-	case ir.ConfirmationRequired:
-		return "it needs confirmation"
-	default:
-		return m.g.Blocked()
+// A toolWriter describes each binding on a line, in the order of the search index.
+type toolWriter struct {
+	g         *ir.Graph
+	policy    *gen.AgentPolicy
+	relations *relation.Set
+	schemas   *ir.StandardSchemas
+	clipper   clipper
+	results   map[*ir.Schema][]string // see resultFields; by resolved schema
+}
+
+func newToolWriter(g *ir.Graph, p *gen.AgentPolicy, relations *relation.Set) *toolWriter {
+	return &toolWriter{g, p, relations, g.StandardSchemas(), clipper{g: g, sizes: map[string]*size{}}, map[*ir.Schema][]string{}}
+}
+
+func (w *toolWriter) writeTo(out io.Writer) {
+	var buf []byte
+	for t := range w.g.Targets() {
+		buf = append(ir.AppendJSON(buf[:0], w.tool(t)), '\n')
+		_, _ = out.Write(buf) // a stage reports its own failures
 	}
 }
 
-// toolLines describes each binding on a line, in the order of the search index.
-func toolLines(g *ir.Graph, p *gen.AgentPolicy, relations *relation.Set) []byte {
-	lines := parallel.Map(slices.Collect(g.Targets()), func(t ir.Target) []byte { return toolLine(g, p, relations, t) })
-	return bytes.Join(lines, nil)
-}
-
-func toolLine(g *ir.Graph, p *gen.AgentPolicy, relations *relation.Set, t ir.Target) []byte {
-	shown := *t.Binding
-	if !fits(g, wholeInput, inputSchemas(shown.Inputs)...) {
-		shown.Inputs = clipInputs(g, shown.Inputs)
+func (w *toolWriter) tool(t ir.Target) *tool {
+	a, b := t.Action, t.Binding
+	described := &tool{
+		ActionID: a.ID, ResourceType: a.Resource, Name: a.Name, Description: cmp.Or(a.Description, a.Summary), Effect: a.Effect,
+		Idempotent: a.Idempotent, RequiresConfirmation: a.RequiresConfirmation, RequiredPrivileges: append([]string{}, a.Privileges...),
+		ID: b.ID, OperationID: b.OperationID, Method: b.Method, Path: b.Path, Deprecated: b.Deprecated,
+		Ref: t.Ref(), Policy: w.policy.Decide(t), TakesMaxItems: b.Paging != nil || b.Stream != nil,
+		InputSchema: w.schemas.Input(w.clipper.inputs(b.Inputs)), InputSources: describe.InputSources(w.relations, t, &w.policy.Grant),
 	}
-	if r := shown.Result; r != nil && r.Schema != nil && !fits(g, wholeOutput, r.Schema) {
-		shown.Result = nil
+	if b.Result == nil || b.Result.Schema == nil || w.clipper.fits(wholeOutput, b.Result.Schema) {
+		described.OutputSchema = w.schemas.Output(b.Result)
+		return described
 	}
-	tool := describe.Tool(g, ir.Target{Action: t.Action, Binding: &shown})
-	if shown.Result != t.Binding.Result {
-		tool["resultFields"] = resultFields(g, t.Binding.Result.Schema)
+	result := w.g.Resolve(b.Result.Schema)
+	if w.results[result] == nil {
+		w.results[result] = resultFields(w.g, b.Result.Schema)
 	}
-	if shown.Paging != nil || shown.Stream != nil {
-		tool["takesMaxItems"] = true
-	}
-	if sources := describe.InputSources(relations, t, &p.Grant); len(sources) > 0 {
-		tool["inputSources"] = sources
-	}
-	if shown.Deprecated {
-		tool["deprecated"] = true
-	}
-	tool["operationId"], tool["method"], tool["path"] = shown.OperationID, shown.Method, shown.Path
-	tool["ref"], tool["policy"] = t.Ref(), p.Decide(t)
-	return line(tool)
-}
-
-func inputSchemas(inputs []*ir.Input) []*ir.Schema {
-	schemas := make([]*ir.Schema, len(inputs))
-	for i, in := range inputs {
-		schemas[i] = in.Schema
-	}
-	return schemas
-}
-
-// fits reports whether the schemas, with the types they reach, have at most so many parts.
-func fits(g *ir.Graph, parts int, pending ...*ir.Schema) bool {
-	seen := map[string]bool{}
-	for i := 0; i < len(pending) && parts >= 0; i++ {
-		pending[i].Walk(func(s *ir.Schema) {
-			parts--
-			if s.Ref != "" && !seen[s.Ref] {
-				seen[s.Ref] = true
-				pending = append(pending, g.Types[s.Ref].Schema)
-			}
-		})
-	}
-	return parts >= 0
-}
-
-// clipInputs returns the inputs with as many levels of their schemas as fit.
-func clipInputs(g *ir.Graph, inputs []*ir.Input) []*ir.Input {
-	const deepest = 4
-	var best []*ir.Input
-	for depth := range deepest {
-		clipped := make([]*ir.Input, len(inputs))
-		for i, in := range inputs {
-			c := *in
-			c.Schema = clip(g, in.Schema, depth)
-			clipped[i] = &c
-		}
-		if best != nil && !fits(g, clippedInput, inputSchemas(clipped)...) {
-			break
-		}
-		best = clipped
-	}
-	return best
-}
-
-// clip returns a looser schema than s, which says nothing below depth.
-func clip(g *ir.Graph, s *ir.Schema, depth int) *ir.Schema {
-	full := g.Resolve(s)
-	c := &ir.Schema{
-		Kind: full.Kind, Enum: full.Enum, Format: full.Format, Description: s.Description,
-		OrNull: s.OrNull, OrBlank: s.OrBlank, ReadOnly: s.ReadOnly,
-	}
-	if depth == 0 {
-		return c
-	}
-	for _, p := range full.Properties {
-		c.Properties = append(c.Properties, ir.Property{Name: p.Name, Schema: clip(g, p.Schema, depth-1)})
-	}
-	c.Required = full.Required
-	if full.Items != nil && full.PrefixItems == nil {
-		c.Items = clip(g, full.Items, depth-1)
-	}
-	if full.Union != nil {
-		c.Union = &ir.Union{}
-		for _, v := range full.Union.Variants {
-			c.Union.Variants = append(c.Union.Variants, ir.Variant{Schema: clip(g, v.Schema, depth-1)})
-		}
-	}
-	return c
+	described.ResultFields = w.results[result]
+	return described
 }
 
 // resultFields names what the runner's --fields can pick: the result's own
@@ -174,4 +99,4 @@ func resultFields(g *ir.Graph, result *ir.Schema) []string {
 	return names[:min(len(names), maxFields)]
 }
 
-func line(value any) []byte { return append(ir.Marshal(value), '\n') }
+func line(value any) []byte { return append(ir.AppendJSON(nil, value), '\n') }
