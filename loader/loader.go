@@ -15,6 +15,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/manifest"
 	"github.com/tangram-gen/tangram-gen/loader/openapi"
@@ -138,9 +139,11 @@ func Open(ctx context.Context, path string, opts Options) *Source {
 	case IsLive(path):
 		s.openLive(ctx, path, opts)
 	case path != "-" && isSkill(local):
+		readlog.Unrepeatable() // it is known by which files it has
 		graph, data := s.readSkill(local)
 		s.openFile(ctx, graph, data, opts)
 	case path != "-" && manifest.Is(local):
+		readlog.Unrepeatable() // Pkl reads for itself
 		s.openPackage(ctx, local, opts)
 	default:
 		s.openFile(ctx, path, s.read(local, opts), opts)
@@ -211,6 +214,7 @@ func (s *Source) read(path string, opts Options) (data []byte) {
 		if opts.Stdin == nil {
 			opts.Stdin = os.Stdin
 		}
+		readlog.Unrepeatable()
 		data, s.Findings = tree.Read(displayName(path), opts.Stdin)
 		return data
 	}
@@ -306,16 +310,4 @@ func pathUnder(folder, path string) (string, error) {
 		return "", fmt.Errorf("the source is not under %s; give --ref-root a folder that holds it", folder)
 	}
 	return filepath.ToSlash(relative), nil
-}
-
-// A recordingFS notes the files that are looked for, whether or not they exist.
-type recordingFS struct {
-	fs.FS
-	folder string
-	paths  *[]string
-}
-
-func (r recordingFS) Stat(name string) (fs.FileInfo, error) {
-	*r.paths = append(*r.paths, filepath.Join(r.folder, name))
-	return fs.Stat(r.FS, name)
 }

@@ -18,10 +18,11 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// ReadFile returns the bytes of a file of at most [MaxSize] bytes, or one error finding.
+// ReadFile returns the bytes of a file of at most [MaxSize] bytes, or one error finding. They must not be changed.
 func ReadFile(path string) ([]byte, ir.Findings) {
 	data, perr := readFile(path)
 	if perr != nil {
@@ -58,6 +59,10 @@ func readFile(path string) ([]byte, *parseError) {
 	if err != nil {
 		return nil, readError(err)
 	}
+	if !info.Mode().IsRegular() {
+		readlog.Unrepeatable()
+	}
+	readlog.Read(path, data)
 	return data, nil
 }
 
