@@ -2,7 +2,10 @@
 // the clients that they generate.
 package runtime
 
-import "embed"
+import (
+	"embed"
+	"reflect"
+)
 
 // A pattern cannot say "not a test", so these spell it out: a name whose last
 // letters part from "_test" at some place. Each must match a file to compile,
@@ -22,3 +25,27 @@ var Python embed.FS
 //
 //go:embed typescript/src
 var TypeScript embed.FS
+
+// Read returns the text of one of the sources.
+//
+// [embed.FS.ReadFile] copies a string that the program holds already, and for a small document those
+// copies are a tenth of a run. So Read takes the string from the open file, if it is where Go has kept it so far.
+func Read(sources embed.FS, name string) (string, error) {
+	file, err := sources.Open(name)
+	if err != nil {
+		return "", err
+	}
+	if text := field(field(reflect.ValueOf(file), "f"), "data"); text.Kind() == reflect.String && text.Len() > 0 {
+		return text.String(), nil
+	}
+	data, err := sources.ReadFile(name)
+	return string(data), err
+}
+
+// field returns a field of the struct that v points to, or the zero Value.
+func field(v reflect.Value, name string) reflect.Value {
+	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+		return reflect.Value{}
+	}
+	return v.FieldByName(name)
+}

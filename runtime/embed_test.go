@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"embed"
 	"io/fs"
 	"os"
 	"slices"
@@ -31,5 +32,17 @@ func TestGoHoldsEverySourceAndNoTest(t *testing.T) {
 	})
 	if got := goFiles(t, runtime.Go); !slices.Equal(got, want) {
 		t.Errorf("fix the patterns in embed.go:\nembedded %v\n on disk %v", got, want)
+	}
+}
+
+func TestReadGivesWhatReadFileDoes(t *testing.T) {
+	for _, sources := range []embed.FS{runtime.Go, runtime.Python, runtime.TypeScript} {
+		_ = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, _ error) error {
+			want, wantErr := sources.ReadFile(path)
+			if got, err := runtime.Read(sources, path); got != string(want) || (err == nil) != (wantErr == nil) {
+				t.Errorf("%s: got %d bytes and %v, want %d and %v", path, len(got), err, len(want), wantErr)
+			}
+			return nil
+		})
 	}
 }

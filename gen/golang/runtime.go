@@ -33,8 +33,8 @@ var runtimeSources = sync.OnceValue(func() (sources []runtimeSource) {
 	for _, pattern := range []string{"/*.go", "/tangramtest/*.go"} {
 		names, _ := fs.Glob(runtime.Go, runtimeFolder+pattern) // the patterns are valid, and the files embedded
 		for _, name := range names {
-			text, _ := runtime.Go.ReadFile(name)
-			s := cutSource(strings.TrimPrefix(name, runtimeFolder+"/"), string(text))
+			text, _ := runtime.Read(runtime.Go, name)
+			s := cutSource(strings.TrimPrefix(name, runtimeFolder+"/"), text)
 			if last := len(sources) - 1; last >= 0 && strings.HasPrefix(s.name, strings.ReplaceAll(sources[last].part, "/", "_")+"_") {
 				s.part = sources[last].part // as codec_xml_read.go belongs to codec/xml
 			}
@@ -47,7 +47,10 @@ var runtimeSources = sync.OnceValue(func() (sources []runtimeSource) {
 // cutSource relies on the layout that gofmt gives a file.
 func cutSource(name, text string) runtimeSource {
 	s := runtimeSource{name: name, joinedAs: joinedName(name)}
-	s.doc, text, _ = strings.Cut("\n"+text, "\npackage ")
+	if !strings.HasPrefix(text, "package ") {
+		s.doc, text, _ = strings.Cut(text, "\npackage ")
+		s.doc = "\n" + s.doc
+	}
 	_, s.body, _ = strings.Cut(text, "\n\n")
 	if block, ok := strings.CutPrefix(s.body, "import "); ok {
 		end := "\n\n"

@@ -2,12 +2,7 @@ package python
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
-	"io/fs"
 	"maps"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -114,7 +109,7 @@ func RenameImports(program []byte) []byte {
 
 // A runtimeCopy gathers modules into the files of a copy.
 type runtimeCopy struct {
-	files map[string]*file
+	files map[string]*joinedFile
 	seen  map[string]bool
 	later []string // modules that are imported only on use, or only for checkers
 }
@@ -122,7 +117,7 @@ type runtimeCopy struct {
 // copyRuntime returns the given modules and the table's parts, with all that they import,
 // except for some files that they import only on use.
 func copyRuntime(table *ir.Table, modules string, without ...string) ([]gen.File, error) {
-	c := &runtimeCopy{map[string]*file{}, map[string]bool{}, strings.Fields(modules)}
+	c := &runtimeCopy{map[string]*joinedFile{}, map[string]bool{}, strings.Fields(modules)}
 	c.later = append(c.later, each(partsOf(table), func(part string) string { return strings.ReplaceAll(part, "/", ".") })...)
 	for i := 0; i < len(c.later); i++ {
 		if slices.Contains(without, copiedModule(c.later[i])) {
@@ -135,24 +130,22 @@ func copyRuntime(table *ir.Table, modules string, without ...string) ([]gen.File
 	index, err := c.index()
 	files := []gen.File{index}
 	for _, name := range slices.Sorted(maps.Keys(c.files)) {
-		f := c.files[name]
-		maps.DeleteFunc(f.imports, func(i imported, _ bool) bool {
-			return i.module == "."+name || i.checkOnly && f.imports[imported{i.module, i.name, false}]
-		})
-		if !strings.Contains(f.body.String(), "TYPE_CHECKING") {
-			delete(f.imports, imported{module: "typing", name: "TYPE_CHECKING"}) // finish adds it if it is still needed
-		}
-		files = append(files, f.finish())
+		files = append(files, c.files[name].join())
 	}
 	return files, err
 }
 
 // index returns the package's own module, without the names whose modules the copy lacks.
 func (c *runtimeCopy) index() (gen.File, error) {
-	source, err := fs.ReadFile(runtime.Python, "python/"+installedRuntime+"/__init__.py")
-	text, home := string(source), regexp.MustCompile(`(?m)^ +\("\.(.+)", "(.+)"\),\n`)
-	for _, match := range home.FindAllStringSubmatch(text, -1) {
-		line, module, names := match[0], match[1], strings.Fields(match[2])
+	source, err := runtime.Read(runtime.Python, "python/"+installedRuntime+"/__init__.py")
+	text := source
+	for line := range strings.Lines(source) {
+		home, isHome := strings.CutPrefix(strings.TrimLeft(line, " "), `(".`) // as in (".core.errors", "Error APIError"),
+		module, list, isPair := strings.Cut(strings.TrimSuffix(home, "\"),\n"), `", "`)
+		if !isHome || !isPair {
+			continue
+		}
+		names := strings.Fields(list)
 		edits := []string{`".` + module + `"`, `".` + copiedModule(module) + `"`, " ." + module + " ", " ." + copiedModule(module) + " "}
 		if !c.seen[module] {
 			edits = []string{line, "", fromImport("    ", "."+module, names), ""}
@@ -178,85 +171,46 @@ func (c *runtimeCopy) add(module string) error {
 		return err
 	}
 	name := copiedModule(module)
-	f := cmp.Or(c.files[name], new(generator).newFile(name+".py"))
-	c.files[name] = f
-	for _, i := range source.imports {
-		if i.module[0] == '.' {
-			if i.checkOnly {
-				c.later = append(c.later, source.resolve(i.module))
-			} else if err := c.add(source.resolve(i.module)); err != nil {
-				return err
-			}
-			i.module = "." + copiedModule(source.resolve(i.module))
-		}
-		f.imports[i] = true
+	if c.files[name] == nil {
+		c.files[name] = &joinedFile{file: new(generator).newFile(name + ".py")}
 	}
-	f.line("\n\n# ---- ", source.path, " ----\n", strings.ReplaceAll("# "+strings.ReplaceAll(source.doc, "\n", "\n# ")+"\n", "# \n", "#\n"))
-	c.addBody(f, source)
+	f := c.files[name]
+	for _, need := range source.needs {
+		if need.checkOnly {
+			c.later = append(c.later, need.module)
+		} else if err := c.add(need.module); err != nil {
+			return err
+		}
+	}
+	for _, i := range source.imports {
+		if i.module != "."+name {
+			f.imports[i] = true
+		}
+	}
+	c.later = append(c.later, source.onUse...)
+	f.pieces, f.checksTypes = append(f.pieces, source.pieces...), f.checksTypes || source.checksTypes
 	return nil
 }
 
-// addBody writes a module's code, with the names that a copy gives the modules that it imports on use.
-func (c *runtimeCopy) addBody(f *file, source runtimeModule) {
-	const indentedImport = "    from ."
-	// A copy has no folders, so a part is found under another name.
-	pieces := strings.Split(strings.Replace(source.body, `f".{kind}.{module}"`, `f".{kind}_{module}"`, 1), indentedImport)
-	f.body.Grow(len(source.body))
-	f.body.WriteString(pieces[0])
-	for _, piece := range pieces[1:] {
-		relative, rest, _ := strings.Cut(piece, " ")
-		module := source.resolve("." + relative)
-		c.later = append(c.later, module)
-		f.body.WriteString(indentedImport + copiedModule(module) + " ")
-		f.body.WriteString(rest)
+// A joinedFile is a file of a copy.
+type joinedFile struct {
+	*file                // its imports
+	pieces      []string // of its code
+	checksTypes bool     // the code mentions TYPE_CHECKING
+}
+
+func (f *joinedFile) join() gen.File {
+	maps.DeleteFunc(f.imports, func(i imported, _ bool) bool { return i.checkOnly && f.imports[imported{i.module, i.name, false}] })
+	if !f.checksTypes {
+		delete(f.imports, imported{module: "typing", name: "TYPE_CHECKING"}) // finish adds it if it is still needed
 	}
-}
-
-// A runtimeModule is a source of the runtime, cut up as its formatter lays it out.
-type runtimeModule struct {
-	path, doc, body string
-	imports         []imported // those that follow the docstring
-}
-
-func readModule(module string) (runtimeModule, error) {
-	stem := strings.ReplaceAll(module, ".", "/")
-	for _, name := range []string{stem + ".py", stem + "/__init__.py"} {
-		if data, err := fs.ReadFile(runtime.Python, path.Join("python", installedRuntime, name)); err == nil {
-			m := runtimeModule{path: name}
-			m.doc, m.body, _ = strings.Cut(strings.TrimPrefix(string(data), `"""`), "\"\"\"\n")
-			m.doc = strings.TrimSpace(m.doc)
-			m.cutImports()
-			return m, nil
-		}
+	file, size := f.finish(), 0
+	for _, piece := range f.pieces {
+		size += len(piece)
 	}
-	return runtimeModule{}, fmt.Errorf("the Python runtime has no part %s: there is no %s/%s.py", stem, installedRuntime, stem)
-}
-
-func (m *runtimeModule) cutImports() {
-	for m.body != "" {
-		line, rest, _ := strings.Cut(m.body, "\n")
-		if strings.HasSuffix(line, " import (") {
-			line, rest, _ = strings.Cut(m.body, ")\n")
-		}
-		words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \n,(", r) })
-		switch {
-		case len(words) == 0, line == "if TYPE_CHECKING:", words[0] == "from" && words[1] == "__future__":
-		case words[0] == "import":
-			m.imports = append(m.imports, imported{words[1], "", line[0] == ' '})
-		case words[0] == "from":
-			for _, name := range words[3:] {
-				m.imports = append(m.imports, imported{words[1], name, line[0] == ' '})
-			}
-		default:
-			return
-		}
-		m.body = rest
+	file.Data = slices.Grow(file.Data, size)
+	for _, piece := range f.pieces {
+		file.Data = append(file.Data, piece...)
 	}
-}
-
-// resolve returns the module that a relative import in m names.
-func (m *runtimeModule) resolve(relative string) string {
-	name := strings.TrimLeft(relative, ".")
-	folder := path.Join(path.Dir(m.path), strings.Repeat("../", len(relative)-len(name)-1))
-	return strings.ReplaceAll(path.Join(folder, name), "/", ".")
+	return file
 }

@@ -2,12 +2,11 @@ package typescript
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/runtime"
@@ -33,8 +32,22 @@ func joinedName(name string) string {
 	return folder
 }
 
-// specifiers finds the modules that a module of the runtime imports or exports from.
-var specifiers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`from "(\.[\w./-]+)\.js"`) })
+// specifiers yields the modules that some of the runtime's text imports or exports from, as "./core/call".
+func specifiers(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for {
+			before, after, found := strings.Cut(text, `.js"`)
+			if !found {
+				return
+			}
+			quote := strings.LastIndexByte(before, '"') + 1
+			if strings.HasSuffix(before[:quote], `from "`) && strings.HasPrefix(before[quote:], ".") && !yield(before[quote:]) {
+				return
+			}
+			text = after
+		}
+	}
+}
 
 // A runtimeCopy collects the modules of the runtime that a client needs.
 type runtimeCopy struct {
@@ -47,17 +60,16 @@ func (c *runtimeCopy) add(name string) error {
 	if _, ok := c.texts[name]; ok {
 		return nil
 	}
-	data, err := runtime.TypeScript.ReadFile(runtimeSources + "/" + name + ".ts")
+	text, err := runtime.Read(runtime.TypeScript, runtimeSources+"/"+name+".ts")
 	if err != nil {
 		return fmt.Errorf("the TypeScript runtime has no module %s", name)
 	}
-	c.texts[name] = string(data)
-	imports := specifiers().FindAllStringSubmatch(c.texts[name], -1)
+	c.texts[name] = text
 	if name == "parts" {
-		imports = nil
+		text = ""
 	}
-	for _, match := range imports {
-		if err := c.add(path.Join(path.Dir(name), match[1])); err != nil {
+	for from := range specifiers(text) {
+		if err := c.add(path.Join(path.Dir(name), from)); err != nil {
 			return err
 		}
 	}
@@ -94,12 +106,14 @@ func (g *generator) runtimeFiles(parts []string) ([]gen.File, error) {
 // emitEntryPoint writes a module that is in no folder, less what it exports of parts that the copy lacks.
 func (c *runtimeCopy) emitEntryPoint(s *source, names []string) {
 	for line := range strings.Lines(c.texts[names[0]]) {
-		match := specifiers().FindStringSubmatch(line)
-		if match == nil {
-			s.WriteString(line)
-		} else if from := path.Clean(match[1]); c.texts[from] != "" {
-			s.WriteString(strings.Replace(line, match[1], "./"+joinedName(from), 1))
+		for specifier := range specifiers(line) {
+			if from := path.Clean(specifier); c.texts[from] != "" {
+				line = strings.Replace(line, specifier, "./"+joinedName(from), 1)
+			} else {
+				line = ""
+			}
 		}
+		s.WriteString(line)
 	}
 }
 
@@ -162,7 +176,12 @@ func (g *generator) emitIndex(s *source, runtimeIndex string) {
 	s.line(`export { type Client, createClient } from "./client.js";`)
 	s.line(`export { createCore, isAPIError } from "./core.js";`)
 	s.line(`export type * from "./types.js";`, "\n")
-	s.WriteString(specifiers().ReplaceAllLiteralString(runtimeIndex, "from "+g.runtimeModule("index")))
+	for line := range strings.Lines(runtimeIndex) {
+		for specifier := range specifiers(line) {
+			line = strings.Replace(line, `"`+specifier+`.js"`, g.runtimeModule("index"), 1)
+		}
+		s.WriteString(line)
+	}
 }
 
 // importParts imports parts, each as [partName] calls it.
