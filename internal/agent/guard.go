@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
@@ -102,14 +103,16 @@ func (g Guard) Check(r Request) *Error {
 	}
 	declared := g.target.Binding.Result
 	hasSecrets := !g.reveal && (g.rules.Result != 0 || len(g.reached) > 0)
-	if hasSecrets && r.Accept != "" && (declared == nil || r.Accept != declared.Accept) && unreadable.MatchString(r.Accept) {
+	if hasSecrets && r.Accept != "" && (declared == nil || r.Accept != declared.Accept) && unreadable().MatchString(r.Accept) {
 		return g.refuse(tangram.CodePolicyDenied, "secrets cannot be hidden in that format; ask for JSON, or have the operator grant the action with --reveal")
 	}
 	return nil
 }
 
 // unreadable matches the formats that hold the same fields as JSON, where no Filter finds them.
-var unreadable = regexp.MustCompile(`(?i)yaml|yml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile`)
+var unreadable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)yaml|yml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile`)
+})
 
 func (g Guard) checkInput(r Request) *Error {
 	if len(r.Input) <= len("{}") {
@@ -132,11 +135,11 @@ func (g Guard) checkValue(value any, place string, keys ir.Path, r Request) (ref
 			return g.refuse(invalid, "%s is null, as a hidden secret is for a typed client, and would clear the secret; leave that field out, or have the operator grant the action with --reveal", place)
 		}
 	case string:
-		if mutates && sentMarker.MatchString(value) {
+		if mutates && sentMarker().MatchString(value) {
 			return g.refuse(invalid, "%s %s; leave that field out", place, overwrites)
 		}
 		// A model that means a file often gives its name or its base64. A program sends text on purpose.
-		if r.Model && g.takesFile(keys) && notContent.MatchString(strings.TrimSpace(value)) {
+		if r.Model && g.takesFile(keys) && notContent().MatchString(strings.TrimSpace(value)) {
 			return g.refuse(invalid, `$.%s takes a file, and this text would be stored as its content; give {"file": NAME} for one in the operator's folder for files`, keys)
 		}
 		if r.Model && g.isTextBody(keys) && isFile(r.Uploads, path.Clean(strings.TrimSpace(value))) {
@@ -249,14 +252,16 @@ func overrideIn(b *ir.Binding, in *ir.Input, value any) string {
 }
 
 var (
-	formName = regexp.MustCompile(`(?:^|[&;?])([^&;=?]{1,80})=`)
-	partName = regexp.MustCompile(`(?i)form-data; *name="?([^";\r\n]{1,80})`)
+	formName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[&;?])([^&;=?]{1,80})=`) })
+	partName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)form-data; *name="?([^";\r\n]{1,80})`)
+	})
 )
 
 // namesInText returns the fields of a body that was given as the text of JSON, a form or parts.
 func namesInText(text string) []string {
 	names := slices.Sorted(maps.Keys(parseInput([]byte(text))))
-	for _, match := range slices.Concat(formName.FindAllStringSubmatch(text, -1), partName.FindAllStringSubmatch(text, -1)) {
+	for _, match := range slices.Concat(formName().FindAllStringSubmatch(text, -1), partName().FindAllStringSubmatch(text, -1)) {
 		if name, err := url.QueryUnescape(match[1]); err == nil {
 			names = append(names, name)
 		}
@@ -265,10 +270,14 @@ func namesInText(text string) []string {
 }
 
 // sentMarker matches a marker as a whole value, or where hiding puts one inside a text.
-var sentMarker = regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + MarkerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|="\[hidden\]"|(?:^|[?&#"]|; ?)[\w.%-]+=\[hidden\]`)
+var sentMarker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\[hidden\]|\[redacted\]|` + MarkerBase64 + `)$|":\s*"\[hidden\]"|:\[hidden\]@|>\[hidden\]</|="\[hidden\]"|(?:^|[?&#"]|; ?)[\w.%-]+=\[hidden\]`)
+})
 
 // notContent matches one word or URL, a line that is a path or ends in an extension, and lines of base64.
-var notContent = regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
+var notContent = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[^\s{\[<]\S*|[^\n]*\.[A-Za-z0-9]{1,5}|(?:[~.]*/|[A-Za-z]:\\)[^\n]*|(?:data:\S*,)?[\w+/-]{16}[\w+/=\r\n-]*)$`)
+})
 
 // isFile reports whether a folder, which may be nil, has a regular file of this name.
 func isFile(folder fs.FS, name string) bool {
@@ -294,5 +303,5 @@ func holdsMarker(folder fs.FS, name string) bool {
 		return false
 	}
 	text, _ := io.ReadAll(io.MultiReader(bytes.NewReader(start), io.LimitReader(file, maxBuffered)))
-	return bytes.Contains(text, []byte(Marker)) && sentMarker.Match(text)
+	return bytes.Contains(text, []byte(Marker)) && sentMarker().Match(text)
 }

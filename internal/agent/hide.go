@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -90,7 +91,7 @@ func (g Guard) isAllSecret(start []byte) bool {
 		return false
 	}
 	start = bytes.TrimSpace(bytes.TrimPrefix(start, []byte("\ufeff")))
-	return len(start) > 0 && !structured.Match(start)
+	return len(start) > 0 && !structured().Match(start)
 }
 
 func (g Guard) isDeclaredSecret() bool {
@@ -98,7 +99,9 @@ func (g Guard) isDeclaredSecret() bool {
 	return root.isSecret()
 }
 
-var structured = regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true|false)$)`)
+var structured = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([{\[<:]|(data|event|id|retry):|(null|true|false)$)`)
+})
 
 // A syntax says how a body's fields can be found.
 type syntax int
@@ -123,11 +126,11 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 	switch {
 	case strings.HasSuffix(mediaType, "/xml"), strings.HasSuffix(mediaType, "urlencoded"):
 		return xmlOrForm
-	case (g.target.Binding.ReadsXML() || g.rules.XML != nil) && mayBeXML.MatchString(mediaType):
+	case (g.target.Binding.ReadsXML() || g.rules.XML != nil) && mayBeXML().MatchString(mediaType):
 		return xmlOrForm
 	case strings.Contains(mediaType, "json"), mediaType == "text/event-stream", mediaType == "":
 		return jsonLike
-	case g.isDeclaredSecret(), (g.rules.Holds || g.rules.Marked) && unreadable.MatchString(mediaType):
+	case g.isDeclaredSecret(), (g.rules.Holds || g.rules.Marked) && unreadable().MatchString(mediaType):
 		return unsearchable
 	case g.rules.Holds:
 		return xmlOrForm
@@ -138,7 +141,9 @@ func (g Guard) syntaxOf(header http.Header) syntax {
 }
 
 // mayBeXML matches the other labels that servers give to the XML that is expected of them.
-var mayBeXML = regexp.MustCompile(`\+xml$|^text/(plain|html)$|/octet-stream$|^$`)
+var mayBeXML = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\+xml$|^text/(plain|html)$|/octet-stream$|^$`)
+})
 
 // ExpectsSecrets reports whether a success is known to hold something that g hides.
 func (g Guard) ExpectsSecrets() bool { return !g.reveal && (g.rules.Holds || g.rules.Marked) }
@@ -150,9 +155,13 @@ func (g Guard) expectsJSON() bool {
 
 // Each alternative of these captures a name and its value. The second kind may lie inside the first.
 var (
-	elementOrField      = regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*)?>((?:\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|$)|[^<\s][^<]*))+)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
-	singleQuoted        = regexp.MustCompile(`\s([\w:.-]+)='([^'<]+)`)
-	attributeOrFragment = regexp.MustCompile(`\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)`)
+	elementOrField = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`<([\w:.-]+)(?:\s[^<>]*)?>((?:\s*(?:<!\[CDATA\[(?s:.*?)(?:\]\]>|$)|[^<\s][^<]*))+)|(?:^|[?&\s])([\w.%-]+)=([^&\s"<>]+)`)
+	})
+	singleQuoted        = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s([\w:.-]+)='([^'<]+)`) })
+	attributeOrFragment = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\s([\w:.-]+)="([^"<]+)|#([\w.%-]+)=([^&\s"<>]+)`)
+	})
 )
 
 // scanWhole also finds the elements and attributes of XML and the fields of a form, by their names alone.
@@ -161,7 +170,7 @@ func (s *scanner) scanWhole(text []byte, in syntax) []byte {
 	if in != xmlOrForm {
 		return text
 	}
-	return s.hideFields(s.hideFields(s.hideFields(text, singleQuoted), elementOrField), attributeOrFragment)
+	return s.hideFields(s.hideFields(s.hideFields(text, singleQuoted()), elementOrField()), attributeOrFragment())
 }
 
 func (s *scanner) hideFields(text []byte, field *regexp.Regexp) []byte {

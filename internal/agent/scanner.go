@@ -290,13 +290,19 @@ func (s *scanner) isStraySecret(key []byte) bool {
 }
 
 var (
-	publicKey   = regexp.MustCompile(`^"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)`)
-	secretValue = regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|(Bearer|Basic) [\w.~+/\\=-]{16,}"?$)`)
-	setting     = regexp.MustCompile(`(?:^|; ?)([\w.-]+)=[^;=]`)
-	queryValue  = regexp.MustCompile(`[?&#][\w.%-]+=[^&#\s]+`)
-	linkName    = regexp.MustCompile(`(?i)url$`)
-	pageName    = regexp.MustCompile(`(?i)next|prev|first|last|page|^url$`)
-	urlPassword = regexp.MustCompile(`^("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@`)
+	publicKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^"(ssh-(rsa|dss|ed25519) |ecdsa-sha2-|-----BEGIN ([A-Z]+ )?PUBLIC KEY)`)
+	})
+	secretValue = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^"(-----BEGIN [A-Z ]*PRIVATE KEY|(Bearer|Basic) [\w.~+/\\=-]{16,}"?$)`)
+	})
+	setting     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|; ?)([\w.-]+)=[^;=]`) })
+	queryValue  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[?&#][\w.%-]+=[^&#\s]+`) })
+	linkName    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)url$`) })
+	pageName    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)next|prev|first|last|page|^url$`) })
+	urlPassword = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^("[A-Za-z][\w+.:-]*:\\?/\\?/[^/:@\s"]*:)[^/@\s"]+@`)
+	})
 )
 
 // hideString takes a string with its quotes. Where the place says nothing, the text may.
@@ -306,7 +312,7 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 	case at.mark == ir.Kept || len(token) <= len(`""`):
 		return nil
 	case at.isSecret() || at.named:
-		if publicKey.Match(token) || s.prose && bytes.IndexByte(token, ' ') > 0 && !secretValue.Match(token) {
+		if publicKey().Match(token) || s.prose && bytes.IndexByte(token, ' ') > 0 && !secretValue().Match(token) {
 			return nil
 		}
 		return s.placeholder(at.mark)
@@ -314,12 +320,12 @@ func (s *scanner) hideString(at *place, token []byte) []byte {
 		return nil
 	case token[1] == '{' || token[1] == '[':
 		return s.hideNested(token)
-	case (token[1] == '-' || token[1] == 'B') && secretValue.Match(token):
+	case (token[1] == '-' || token[1] == 'B') && secretValue().Match(token):
 		return s.placeholder(ir.SecretText)
 	}
 	var hidden []byte
-	if bytes.IndexByte(token, '@') > 0 && urlPassword.Match(token) {
-		hidden = urlPassword.ReplaceAll(token, []byte("${1}"+Marker+"@"))
+	if bytes.IndexByte(token, '@') > 0 && urlPassword().Match(token) {
+		hidden = urlPassword().ReplaceAll(token, []byte("${1}"+Marker+"@"))
 		token = hidden
 	}
 	equals, isURL := bytes.IndexByte(token, '='), bytes.HasPrefix(token, []byte(`"http`))
@@ -345,7 +351,7 @@ func (s *scanner) hideSettings(text string) string {
 	if strings.Contains(text, "\n") {
 		return text
 	}
-	for _, match := range setting.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range setting().FindAllStringSubmatchIndex(text, -1) {
 		if s.secrets.Names.IsSecret(text[match[2]:match[3]]) {
 			return text[:match[3]] + "=" + Marker
 		}
@@ -355,7 +361,7 @@ func (s *scanner) hideSettings(text string) string {
 
 // hideQuery hides the values with a secret's name in a URL. A plain "token" is as often a cursor, so it counts only in a link.
 func (s *scanner) hideQuery(url string, link bool) string {
-	return queryValue.ReplaceAllStringFunc(url, func(pair string) string {
+	return queryValue().ReplaceAllStringFunc(url, func(pair string) string {
 		name, _, _ := strings.Cut(pair[1:], "=")
 		if s.secrets.Names.IsSecret(name) || link && name == "token" {
 			return pair[:1] + name + "=" + Marker
@@ -447,7 +453,7 @@ func (sc *secrets) classify(name string) (kind nameKind) {
 	if sc.Names.IsOwned(name) {
 		kind |= isOwned
 	}
-	if linkName.MatchString(name) && !pageName.MatchString(name) {
+	if linkName().MatchString(name) && !pageName().MatchString(name) {
 		kind |= isLink
 	}
 	switch ir.Fold(name) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -19,7 +20,7 @@ func kindOf(v *tree.Node) ir.Kind {
 	return [...]ir.Kind{tree.Null: ir.Null, tree.Bool: ir.Boolean, tree.Number: ir.Integer, tree.String: ir.String, tree.Array: ir.Array, tree.Object: ir.Object}[v.Kind]
 }
 
-var digits = regexp.MustCompile(`^-?\d+$`)
+var digits = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-?\d+$`) })
 
 // admitsKind reports whether s admits some value of v's type.
 func (c *checker) admitsKind(use *ir.Schema, v *tree.Node) bool {
@@ -33,7 +34,7 @@ func (c *checker) admitsKind(use *ir.Schema, v *tree.Node) bool {
 		n, _ := strconv.ParseFloat(v.Text, 64) // one that is too large is whole
 		return n == math.Trunc(n)
 	case s.Kind == ir.Integer && v.Kind == tree.String:
-		return s.Quoted && digits.MatchString(v.Text)
+		return s.Quoted && digits().MatchString(v.Text)
 	}
 	return s.Kind == ir.Any || s.Kind == kindOf(v) || s.Kind == ir.Number && v.Kind == tree.Number
 }

@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -122,12 +123,12 @@ func rowsOf(a *answer, source relation.Source, s sample) (rows []row) {
 	return rows
 }
 
-var variable = regexp.MustCompile(`\{[^}]*\}`)
+var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{[^}]*\}`) })
 
 // listAbove returns the GET of the path before a variable, or nil. Relations go by
 // schemas, so they miss a list that the document describes wrongly or not at all.
 func (f *filler) listAbove(in *ir.Input) *read {
-	plain := func(path string) string { return strings.TrimSuffix(variable.ReplaceAllString(path, "{}"), "/") }
+	plain := func(path string) string { return strings.TrimSuffix(variable().ReplaceAllString(path, "{}"), "/") }
 	above, _, found := strings.Cut(f.path, "/{"+in.Wire+"}")
 	i := slices.IndexFunc(f.ordered, func(r *read) bool { return r.Binding.Method == http.MethodGet && plain(r.Binding.Path) == plain(above) })
 	if !found || in.In != ir.InPath || i < 0 {

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/words"
@@ -71,19 +72,21 @@ func (n *names) noteData(a *answer) {
 }
 
 var (
-	identifier = regexp.MustCompile(`^[_$@]{0,2}[A-Za-z][A-Za-z0-9_-]*$`)
+	identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[_$@]{0,2}[A-Za-z][A-Za-z0-9_-]*$`) })
 	// numbered matches what ids have and names such as sha256, ipv4 and line2 do not.
-	numbered = regexp.MustCompile(`\d{4}|[_-]\d+$|\d[A-Za-z]+\d`)
-	mapName  = regexp.MustCompile(`(?i)^(?:metadata|labels|annotations|tags|attributes|properties|env|variables|headers|custom.*)$|(?:^|[_-])(?:by|per)[_-]|map$`)
+	numbered = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\d{4}|[_-]\d+$|\d[A-Za-z]+\d`) })
+	mapName  = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^(?:metadata|labels|annotations|tags|attributes|properties|env|variables|headers|custom.*)$|(?:^|[_-])(?:by|per)[_-]|map$`)
+	})
 )
 
 func isIdentifier(key string) bool {
-	return len(key) <= longestName && identifier.MatchString(key) && !numbered.MatchString(key)
+	return len(key) <= longestName && identifier().MatchString(key) && !numbered().MatchString(key)
 }
 
 // isKnown reports whether a key tells nothing that the document does not: it is a name in it, or is made of usual words and is no value.
 func (n *names) isKnown(key string) bool {
-	if n.declared[fold(key)] && identifier.MatchString(key) {
+	if n.declared[fold(key)] && identifier().MatchString(key) {
 		return true
 	}
 	return n.mayBeName(key) && !slices.ContainsFunc(words.Split(key), func(word string) bool { return !n.words[stem(word)] })
@@ -116,5 +119,5 @@ func (n *names) isRecord(holder string, members []*tree.Node) bool {
 		}
 		keys[m.Key] = true
 	}
-	return !mapName.MatchString(holder) && (strange == 0 || len(kinds) > 1 && 2*strange <= len(keys))
+	return !mapName().MatchString(holder) && (strange == 0 || len(kinds) > 1 && 2*strange <= len(keys))
 }

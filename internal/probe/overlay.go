@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -78,14 +79,14 @@ func sameItems(a, b []tree.Node) bool {
 // indexMark starts a step that is an index, and not a key.
 const indexMark = "\xff"
 
-var plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var plainKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`) })
 
 func jsonPath(steps []string) string {
 	path := "$"
 	for _, step := range steps {
 		if index, ok := strings.CutPrefix(step, indexMark); ok {
 			path += "[" + index + "]"
-		} else if plainKey.MatchString(step) {
+		} else if plainKey().MatchString(step) {
 			path += "." + step
 		} else {
 			path += "[" + quote(step) + "]"

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -38,7 +39,7 @@ type field struct {
 	value *tree.Node
 }
 
-var nextLink = regexp.MustCompile(`(?i)rel="?(?:[^";,]* )?next\b`)
+var nextLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)rel="?(?:[^";,]* )?next\b`) })
 
 // findPaging returns nil unless a list has more, and the graph does not say how to get it.
 func (c *crawler) findPaging(ctx context.Context, r *read, a *answer) *paging {
@@ -79,7 +80,7 @@ func pageOf(body *tree.Node) *page {
 			case !isIdentifier(strings.TrimPrefix(m.Key, "@odata.")):
 			case m.Is(tree.Array) && !among(m.Key, ir.AsideNames):
 				lists = append(lists, f)
-			case m.Is(tree.Object) && len(path) < 2 && (among(m.Key, ir.ItemNames) || aboutPage.MatchString(m.Key)):
+			case m.Is(tree.Object) && len(path) < 2 && (among(m.Key, ir.ItemNames) || aboutPage().MatchString(m.Key)):
 				add(m, f.path)
 			default:
 				p.beside = append(p.beside, f)
@@ -97,7 +98,9 @@ func pageOf(body *tree.Node) *page {
 	return p
 }
 
-var aboutPage = regexp.MustCompile("(?i)" + strings.ReplaceAll(ir.HolderNames, " ", "|"))
+var aboutPage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("(?i)" + strings.ReplaceAll(ir.HolderNames, " ", "|"))
+})
 
 func among(name, names string) bool { return slices.Contains(strings.Fields(names), fold(name)) }
 
@@ -116,7 +119,7 @@ func isURL(text string) bool {
 
 // linked returns the paging of a list that gives the next page's URL.
 func (p *page) linked(a *answer) *paging {
-	if nextLink.MatchString(strings.Join(a.header.Values("Link"), ",")) {
+	if nextLink().MatchString(strings.Join(a.header.Values("Link"), ",")) {
 		return &paging{ir.Paging{Kind: ir.ByLink}, "a Link header"}
 	}
 	if next := p.find(ir.NextNames, func(v *tree.Node) bool { return isURL(v.Str()) }); next.value != nil {

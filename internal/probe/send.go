@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -132,7 +133,7 @@ func (s *sender) backOff(ctx context.Context, header http.Header, attempt int) {
 }
 
 // quoted matches where net/http's errors repeat an address, which may hold an id, or what a server sent in place of HTTP.
-var quoted = regexp.MustCompile(`".*"`)
+var quoted = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`".*"`) })
 
 func (s *sender) sendOnce(ctx context.Context, backend agent.Backend, t agent.Target, input sample) (*answer, string) {
 	s.last, s.lastErr = nil, nil
@@ -143,7 +144,7 @@ func (s *sender) sendOnce(ctx context.Context, backend agent.Backend, t agent.Ta
 		s.stopped = outOfTime
 		return nil, s.stopped
 	case s.lastErr != nil:
-		reason := "there was no answer: " + quoted.ReplaceAllString(s.lastErr.Error(), `"..."`)
+		reason := "there was no answer: " + quoted().ReplaceAllString(s.lastErr.Error(), `"..."`)
 		if s.failures++; s.failures == maxFailures {
 			s.stopped = reason
 		}

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/theory/jsonpath"
@@ -104,10 +105,12 @@ func fillSettings(path string, lookUp func(name string) setting) (string, error)
 	return filled.String(), nil
 }
 
-var closedString = regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(['"].*)`)
+var closedString = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|(['"].*)`)
+})
 
 func endsInString(path string) bool {
-	all := closedString.FindAllStringSubmatch(path, -1)
+	all := closedString().FindAllStringSubmatch(path, -1)
 	return len(all) > 0 && all[len(all)-1][1] != ""
 }
 

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/words"
@@ -59,9 +60,13 @@ var (
 	movingWords = strings.Fields("fork forks transfer mirror mirrors template migrate import clone copy move")
 	// farNames are names of inputs, with their words joined by spaces, that point elsewhere whatever is pinned:
 	// the other end of a move or a comparison, an address to fetch from, and a related thing by an id that is not local.
-	farNames = regexp.MustCompile(`^(base ?)?head$|^(destination|dest|upstream)( (id|name|path))?$|^copy source$|` +
-		`^(remote|clone|vcs|upstream|source|mirror|import) (url|uri|addr|address)$|^(parent|sub|child|duplicate|related|linked) (\w+ )?ids?$`)
-	elsewhere = regexp.MustCompile(`(?i)\b(?:another|a different|other|cross)[ -](\w+)`)
+	farNames = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(base ?)?head$|^(destination|dest|upstream)( (id|name|path))?$|^copy source$|` +
+			`^(remote|clone|vcs|upstream|source|mirror|import) (url|uri|addr|address)$|^(parent|sub|child|duplicate|related|linked) (\w+ )?ids?$`)
+	})
+	elsewhere = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)\b(?:another|a different|other|cross)[ -](\w+)`)
+	})
 )
 
 type placeFinder struct {
@@ -190,8 +195,8 @@ func (f placeFinder) values(in *ir.Input) (values []value) {
 
 func (f placeFinder) namesPlace(v value) bool {
 	word := subject(v.name)
-	if f.isPinnedKind(word) || slices.Contains(containerWords, strings.TrimSuffix(word, "s")) || farNames.MatchString(strings.Join(words.Split(v.name), " ")) {
+	if f.isPinnedKind(word) || slices.Contains(containerWords, strings.TrimSuffix(word, "s")) || farNames().MatchString(strings.Join(words.Split(v.name), " ")) {
 		return true
 	}
-	return slices.ContainsFunc(elsewhere.FindAllStringSubmatch(v.description, -1), func(match []string) bool { return f.isPinnedKind(strings.ToLower(match[1])) })
+	return slices.ContainsFunc(elsewhere().FindAllStringSubmatch(v.description, -1), func(match []string) bool { return f.isPinnedKind(strings.ToLower(match[1])) })
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -151,15 +152,21 @@ func (b *binder) withoutDeclaredQuery(text string) string {
 
 var (
 	// leadingVariable matches a path whose first variable follows the API's version, where a collection's name would be.
-	leadingVariable = regexp.MustCompile(`^(?:/[^/{}]+)*/v\d[^/{}]*/\{([^{}]+)\}(?:$|[/:])`)
+	leadingVariable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:/[^/{}]+)*/v\d[^/{}]*/\{([^{}]+)\}(?:$|[/:])`)
+	})
 	// showsResourceName matches prose such as "shelves/{shelf}", "shelves/1/books", "{shelf}/books" or "the resource name".
-	showsResourceName = regexp.MustCompile(`(?:^|[^\w/.])[a-z][A-Za-z]*s/(?:[{*\[<]|[\w-]+/[a-z])|(?:^|\s)\{\w+\}/[a-z]|(?i:resource name|name of the [\w' ]*resource)`)
+	showsResourceName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[^\w/.])[a-z][A-Za-z]*s/(?:[{*\[<]|[\w-]+/[a-z])|(?:^|\s)\{\w+\}/[a-z]|(?i:resource name|name of the [\w' ]*resource)`)
+	})
 	// customMethod matches the end of "/v1/{name}:cancel", a form that goes with resource names.
-	customMethod = regexp.MustCompile(`\}:[A-Za-z]+$`)
+	customMethod = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\}:[A-Za-z]+$`) })
 	// namesID matches "id", "shelfId" and "shelf_id", which are the last segment of a name and not the whole.
-	namesID = regexp.MustCompile(`(?:^|[_.-])(?i:id)$|Id$|ID$`)
+	namesID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|[_.-])(?i:id)$|Id$|ID$`) })
 	// startsWithCollection matches a pattern such as "^shelves/[^/]+$".
-	startsWithCollection = regexp.MustCompile(`^\^?(?:\((?:\?:)?)*[A-Za-z][\w|)-]*\\?/`)
+	startsWithCollection = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\^?(?:\((?:\?:)?)*[A-Za-z][\w|)-]*\\?/`)
+	})
 )
 
 // keepResourceNames lets the path values that are resource names keep their slashes.
@@ -170,7 +177,7 @@ func (d *Document) keepResourceNames() {
 	for _, b := range d.binders {
 		var match []string
 		if strings.Contains(b.op.Path, "/v") {
-			match = leadingVariable.FindStringSubmatch(b.op.Path)
+			match = leadingVariable().FindStringSubmatch(b.op.Path)
 		}
 		for _, in := range b.binding.Inputs {
 			s := d.resolve(in.Schema)
@@ -180,9 +187,9 @@ func (d *Document) keepResourceNames() {
 				if isResourcePattern(s.Pattern) {
 					in.Slash = ir.KeepSlash
 				}
-			case match != nil && match[1] == in.Wire && !namesID.MatchString(in.Wire):
+			case match != nil && match[1] == in.Wire && !namesID().MatchString(in.Wire):
 				leading = append(leading, in)
-				shown = shown || customMethod.MatchString(b.op.Path) || showsResourceName.MatchString(in.Description)
+				shown = shown || customMethod().MatchString(b.op.Path) || showsResourceName().MatchString(in.Description)
 			}
 		}
 	}
@@ -195,7 +202,7 @@ func (d *Document) keepResourceNames() {
 
 // isResourcePattern leaves out URLs, ARNs, address ranges and the like, which hold slashes but are one segment.
 func isResourcePattern(pattern string) bool {
-	if !startsWithCollection.MatchString(pattern) {
+	if !startsWithCollection().MatchString(pattern) {
 		return false
 	}
 	re := parsePattern(pattern)

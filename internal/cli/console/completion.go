@@ -72,7 +72,7 @@ func (con *Console) completionCommand() *cli.Command {
 // complete answers a script: "--line LINE", "--bash LINE END", or the words of a script that quotes nothing.
 func (con *Console) complete(ctx context.Context, app *cli.App, args []string) (replies []string) {
 	line := commandLine{words: append([]string{app.Name}, args...)}
-	reply := func(candidate string) (string, bool) { return candidate, !shellMark.MatchString(candidate) }
+	reply := func(candidate string) (string, bool) { return candidate, !shellMark().MatchString(candidate) }
 	switch {
 	case len(args) == 2 && args[0] == "--line":
 		line = splitLine(args[1])

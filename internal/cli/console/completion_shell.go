@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 )
 
 // A commandLine is the text before the cursor, as a shell would split it. Nothing in it is run.
@@ -58,7 +59,7 @@ func expand(word string, literal bool) string {
 }
 
 // shellMark matches a character that a shell might not take for text.
-var shellMark = regexp.MustCompile(`[^\pL\pN\pM_.,/=@:+%-]`)
+var shellMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[^\pL\pN\pM_.,/=@:+%-]`) })
 
 // forBash returns what bash is to insert for a candidate, since it quotes nothing itself.
 // It replaces only the end of the word, after any "=" or ":", which is given as it was typed.
@@ -74,5 +75,5 @@ func (line commandLine) forBash(candidate, replaced string) (string, bool) {
 	case '"':
 		return text, ok && !strings.ContainsAny(text, "$`\"\\!")
 	}
-	return shellMark.ReplaceAllString(text, `\$0`), ok
+	return shellMark().ReplaceAllString(text, `\$0`), ok
 }

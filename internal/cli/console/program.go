@@ -52,6 +52,9 @@ func (con *Console) Run(ctx context.Context, app *cli.App, args []string, textCo
 	}
 	args = flagsFirst(app.Commands, args)
 	con.chooseOutput(args, textCommands)
+	if len(args) > 0 && app.Command(args[0]) != nil {
+		app.Commands = []*cli.Command{app.Command(args[0])} // the library would lay out the help of every command
+	}
 	if err := app.RunContext(ctx, append([]string{app.Name}, args...)); err != nil {
 		status = con.Fail(err)
 	}

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
@@ -53,11 +54,13 @@ func (s slot) typedAsJSON(text string) (tree.Node, bool) {
 	return textNode(text), s.has(isUntyped)
 }
 
-var decimal = regexp.MustCompile(`^(?:\+|(-))?(\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+var decimal = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:\+|(-))?(\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+})
 
 // numberIn returns a number as JSON writes it, with all its digits. It takes +5, 08 and .5 too.
 func numberIn(text string) (string, bool) {
-	m := decimal.FindStringSubmatch(text)
+	m := decimal().FindStringSubmatch(text)
 	if m == nil || m[2]+m[3] == "" {
 		return "", false
 	}
