@@ -58,7 +58,14 @@ func (g *Graph) Cycles(visit func(*Schema)) {
 			open[id] = false
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(g.Types)) {
+	var starts []string // any other type leads nowhere
+	for id, t := range g.Types {
+		if t.Schema.Ref != "" || t.Schema.Union != nil || t.Schema.Constraints != nil {
+			starts = append(starts, id)
+		}
+	}
+	slices.Sort(starts)
+	for _, id := range starts {
 		follow(&Schema{Ref: id})
 	}
 }

@@ -217,29 +217,3 @@ func (f *fitter) fitsConditions(c *Constraints, value any) bool {
 	return f.fits(branch, value) && (c.Not == nil || !f.fits(c.Not, value)) && f.count(c.AllOf, value) == len(c.AllOf) &&
 		(len(c.AnyOf) == 0 || f.count(c.AnyOf, value) > 0) && (len(c.OneOf) == 0 || f.count(c.OneOf, value) == 1)
 }
-
-// equals reports whether v decodes to value.
-func (v Value) equals(value any) bool {
-	if text, ok := v.plainText(); ok {
-		return value == text
-	}
-	return reflect.DeepEqual(v.decode(), value)
-}
-
-// decode returns v as encoding/json does, with every digit of a number.
-func (v Value) decode() any {
-	if text, ok := v.plainText(); ok {
-		return text
-	}
-	switch {
-	case v == "true" || v == "false":
-		return v == "true"
-	case v != "" && strings.Trim(string(v), "0123456789") == "":
-		return json.Number(v)
-	}
-	var decoded any
-	decoder := json.NewDecoder(strings.NewReader(string(v)))
-	decoder.UseNumber()
-	_ = decoder.Decode(&decoded) // a Value is JSON
-	return decoded
-}

@@ -51,9 +51,18 @@ func (g *Graph) askedWebhooks() []Webhook {
 
 // ReachedTypes returns those of g's types that are in use.
 func (g *Graph) ReachedTypes() map[string]*Type {
-	reached := map[string]*Type{}
-	for id := range g.countUses(slices.Collect(g.Roots())) {
-		reached[id] = g.Types[id]
+	reached := make(map[string]*Type, len(g.Types))
+	pending := slices.Collect(g.Roots())
+	reach := func(s *Schema) {
+		if s.Ref != "" && reached[s.Ref] == nil {
+			t := g.Types[s.Ref]
+			reached[s.Ref], pending = t, append(pending, t.Schema)
+		}
+	}
+	for len(pending) > 0 {
+		s := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		s.Walk(reach)
 	}
 	return reached
 }
@@ -75,7 +84,7 @@ func (g *Graph) Roots() iter.Seq[*Schema] {
 }
 
 func (b *Binding) schemas() []*Schema {
-	var all []*Schema
+	all := make([]*Schema, 0, len(b.Inputs)+len(b.Responses)+4)
 	for _, in := range b.Inputs {
 		all = append(all, in.Schema)
 	}

@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -108,11 +109,41 @@ func (d *Document) followExample(example *tree.Node) *tree.Node {
 
 // keepExamples gives each place the first of its examples that fits. It runs once the schemas are final.
 func (d *Document) keepExamples(g *ir.Graph) {
-	keepSchemaExamples(g)
-	for _, b := range d.binders {
-		b.keepInputExamples(g)
-		b.keepResultExample(g)
+	var schemas sync.WaitGroup
+	schemas.Go(func() { keepSchemaExamples(g) })
+	written := make([]writtenExamples, len(d.binders))
+	for i, b := range d.binders { // one by one, since the resolver keeps what it finds
+		written[i] = b.writtenExamples()
 	}
+	schemas.Wait()
+	parallel.For(len(written), func(i int) {
+		keepInputExamples(g, d.binders[i].binding, written[i])
+		keepResultExample(g, d.binders[i].binding.Result, written[i].result)
+	})
+}
+
+// writtenExamples are all that an operation offers for each place, in order.
+type writtenExamples struct {
+	parameters   map[*ir.Input][]*tree.Node
+	body, result []*tree.Node
+}
+
+func (b *binder) writtenExamples() (written writtenExamples) {
+	if m := b.bodyMedia; m != nil {
+		written.body = slices.Concat(b.examplesOf(m.node), b.examplesOf(m.schema), b.examplesOf(b.follow(m.schema)))
+	}
+	for _, in := range b.binding.Inputs {
+		if examples := b.parameterExamples(in); examples != nil {
+			if written.parameters == nil {
+				written.parameters = map[*ir.Input][]*tree.Node{}
+			}
+			written.parameters[in] = examples
+		}
+	}
+	for _, m := range b.resultMedia {
+		written.result = append(written.result, b.examplesOf(m.node)...)
+	}
+	return written
 }
 
 func keepSchemaExamples(g *ir.Graph) {
@@ -181,19 +212,19 @@ func firstInput(g *ir.Graph, s *ir.Schema, examples []*tree.Node, limit int) ir.
 	return ""
 }
 
-func (b *binder) keepInputExamples(g *ir.Graph) {
-	bodies := b.bodyExamples(g)
-	if body := b.binding.Body; body != nil {
+func keepInputExamples(g *ir.Graph, b *ir.Binding, written writtenExamples) {
+	bodies := bodyExamples(g, b.Body, written.body)
+	if body := b.Body; body != nil {
 		body.Example = firstInput(g, body.Schema, bodies, longestBodyExample)
 		// The fields of the example that is kept go together.
 		if i := slices.IndexFunc(bodies, func(node *tree.Node) bool { return shortJSON(node, len(body.Example)) == body.Example }); i > 0 {
 			bodies[0], bodies[i] = bodies[i], bodies[0]
 		}
 	}
-	for _, in := range b.binding.Inputs {
+	for _, in := range b.Inputs {
 		switch in.In {
 		case ir.InBody:
-			in.Example = b.binding.Body.Example
+			in.Example = b.Body.Example
 		case ir.InField:
 			var members []*tree.Node
 			for _, body := range bodies {
@@ -201,7 +232,7 @@ func (b *binder) keepInputExamples(g *ir.Graph) {
 			}
 			in.Example = firstInput(g, in.Schema, members, longestExample)
 		default:
-			in.Example = firstInput(g, in.Schema, b.parameterExamples(in), longestExample)
+			in.Example = firstInput(g, in.Schema, written.parameters[in], longestExample)
 		}
 		if own := g.ExampleOf(in.Schema); in.Example == "" && g.CanSend(in.Schema, own) {
 			in.Example = own
@@ -218,14 +249,9 @@ func (b *binder) parameterExamples(in *ir.Input) []*tree.Node {
 	return all
 }
 
-// bodyExamples returns those of the body's media type, then those of its schema.
-// A flat body's have only the members that are inputs.
-func (b *binder) bodyExamples(g *ir.Graph) (examples []*tree.Node) {
-	if b.bodyMedia == nil {
-		return nil
-	}
-	body := b.binding.Body
-	for _, node := range slices.Concat(b.examplesOf(b.bodyMedia.node), b.examplesOf(b.bodyMedia.schema), b.examplesOf(b.follow(b.bodyMedia.schema))) {
+// bodyExamples reads a body's examples. A flat body's keep only the members that are inputs.
+func bodyExamples(g *ir.Graph, body *ir.Body, written []*tree.Node) (examples []*tree.Node) {
+	for _, node := range written {
 		if node.Is(tree.String) && g.Resolve(body.Schema).Kind == ir.Object {
 			if file, _ := tree.ParseJSON("", []byte(node.Text)); file != nil {
 				node = file.Root
@@ -242,17 +268,14 @@ func (b *binder) bodyExamples(g *ir.Graph) (examples []*tree.Node) {
 	return examples
 }
 
-func (b *binder) keepResultExample(g *ir.Graph) {
-	result := b.binding.Result
+func keepResultExample(g *ir.Graph, result *ir.Result, written []*tree.Node) {
 	if result == nil || result.Encoding != ir.JSON {
 		return
 	}
-	for _, m := range b.resultMedia {
-		for _, node := range b.examplesOf(m.node) {
-			result.Example = fitting(g, result.Schema, shortJSON(node, longestResultExample), g.CanReceive)
-			if result.Example != "" {
-				return
-			}
+	for _, node := range written {
+		result.Example = fitting(g, result.Schema, shortJSON(node, longestResultExample), g.CanReceive)
+		if result.Example != "" {
+			return
 		}
 	}
 }

@@ -3,6 +3,7 @@ package openapi
 import (
 	"net/http"
 	"slices"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -27,9 +28,12 @@ func (d *Document) allowRoundTrips(g *ir.Graph) {
 			}
 		}
 	}
-	returned := reachedFrom(g, received)
-	ambiguous := integersBesideStrings(g)
-	for id := range reachedFrom(g, sent) {
+	var returned map[string]bool
+	var walk sync.WaitGroup
+	walk.Go(func() { returned = reachedFrom(g, received) })
+	ambiguous, taken := integersBesideStrings(g), reachedFrom(g, sent)
+	walk.Wait()
+	for id := range taken {
 		if (returned[id] || returned[d.copies[id]]) && !ambiguous[id] {
 			admitUndeclaredValues(g.Types[id].Schema)
 		}
@@ -43,13 +47,16 @@ func (d *Document) allowRoundTrips(g *ir.Graph) {
 
 // reachedFrom returns the ids of the types that the schemas refer to, at any depth.
 func reachedFrom(g *ir.Graph, schemas []*ir.Schema) map[string]bool {
-	reached := map[string]bool{}
-	for pending := slices.Clone(schemas); len(pending) > 0; {
-		s := pending[len(pending)-1]
-		pending = slices.AppendSeq(pending[:len(pending)-1], s.Children())
+	reached, pending := map[string]bool{}, slices.Clone(schemas)
+	reach := func(s *ir.Schema) {
 		if s.Ref != "" && !reached[s.Ref] {
 			reached[s.Ref], pending = true, append(pending, g.Types[s.Ref].Schema)
 		}
+	}
+	for len(pending) > 0 {
+		s := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		s.Walk(reach)
 	}
 	return reached
 }

@@ -21,6 +21,7 @@ type scanner struct {
 	stack     []Node    // their items so far
 	deepest   int       // the most containers that have been open at once
 	ahead     *lookahead
+	recent    recentTexts
 }
 
 // A bracket is the position where an array or object opened.
@@ -31,7 +32,7 @@ type bracket struct {
 
 func (b *builder) json(src string) (*Node, *parseError) {
 	s := scanner{builder: b, src: src, line: 1}
-	s.ahead = startLookahead(b.file, src)
+	s.ahead, s.recent = startLookahead(b.file, src), newRecentTexts(len(src))
 	defer s.ahead.stop()
 	s.peek()
 	root := s.node()
@@ -173,11 +174,11 @@ func (s *scanner) container(opener, closer byte) ([]Node, *parseError) {
 
 // item reads an array's item or an object's member onto the stack.
 func (s *scanner) item(keyed bool) (perr *parseError) {
-	n := s.node()
 	s.values++
 	if s.values > maxValues || len(s.stack) == maxItems {
 		return tooMany(s.here())
 	}
+	n := s.node()
 	if keyed {
 		if s.peek() != '"' {
 			return s.unexpected("a key in double quotes").orYAML()
@@ -240,7 +241,7 @@ func (s *scanner) quoted() (string, *parseError) {
 			if escaped {
 				return s.unescape(src[start:i], opened)
 			}
-			return src[start:i], nil
+			return s.recent.intern(src, start, i), nil
 		case c == '\\':
 			escaped = true
 			if i+1 < len(src) && (src[i+1] == '"' || src[i+1] == '\\') {

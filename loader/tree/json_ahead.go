@@ -44,7 +44,7 @@ func startLookahead(file *File, src string) *lookahead {
 func (a *lookahead) read(file *File, src string) {
 	defer close(a.done)
 	// Being strict, it fails where the scanner would warn, and so never writes to the file.
-	s := scanner{builder: &builder{file: file, strict: true}, src: src, line: 1}
+	s := scanner{builder: &builder{file: file, strict: true}, src: src, line: 1, recent: newRecentTexts(len(src))}
 	s.advance(a.from)
 	const mostFailures = 64 // each may cost a pass over the text
 	for failures := 0; failures < mostFailures && s.values < maxValues/2 && !a.stopped.Load(); {

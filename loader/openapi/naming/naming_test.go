@@ -229,7 +229,7 @@ func checkWellFormed(t *testing.T, names []Name) {
 		joined := name.Resource + name.Action
 		punctuated := strings.ContainsFunc(joined, func(c rune) bool { return !unicode.IsLetter(c) && !unicode.IsDigit(c) })
 		if name.Resource == "" || name.Action == "" || punctuated || seen[strings.ToLower(joined)] {
-			t.Fatalf("%q is empty, punctuated or repeated", name)
+			t.Fatalf("%v is empty, punctuated or repeated", name)
 		}
 		seen[strings.ToLower(joined)] = true
 	}
