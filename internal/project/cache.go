@@ -120,7 +120,7 @@ func (c *Cache[Note]) Keep(run *Generation, report gen.Report, note Note) {
 	for _, output := range run.Outputs[:len(run.Outputs)-len(run.retired)] {
 		output = output.Hashed()
 		output.Force = false
-		output.Files = slices.DeleteFunc(output.Files, func(file gen.File) bool { return adoptSeed(facts, report, output.Dir, file) })
+		output.Files = slices.DeleteFunc(output.Files, func(file gen.File) bool { return adoptModule(facts, report, output.Dir, file) })
 		entry.Outputs = append(entry.Outputs, output)
 	}
 	var body bytes.Buffer
@@ -133,12 +133,12 @@ func (c *Cache[Note]) Keep(run *Generation, report gen.Report, note Note) {
 	_ = os.WriteFile(c.file, append(sum[:], body.Bytes()...), 0o600)
 }
 
-// adoptSeed reports whether file is one that a target wrote because it looked for it in vain, as
-// go.mod is, and that nothing else looked for. The next run would read it instead, and make
-// the same output without it. So the fact of its absence gives way to that of its content.
-func adoptSeed(facts []readlog.Fact, report gen.Report, dir string, file gen.File) bool {
+// adoptModule reports whether file is a go.mod that the Go target wrote because it looked for
+// one in vain, and that nothing else looked for. The next run would read it, and make the same
+// output without it. So the fact of its absence gives way to that of its content.
+func adoptModule(facts []readlog.Fact, report gen.Report, dir string, file gen.File) bool {
 	path := filepath.Join(dir, file.Path)
-	if !file.Seed || !slices.Contains(report.Changes, gen.Change{Path: path, Status: gen.Missing}) {
+	if file.Path != "go.mod" || !slices.Contains(report.Changes, gen.Change{Path: path, Status: gen.Missing}) {
 		return false
 	}
 	path, _ = filepath.Abs(path) // the working folder is known
