@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/internal/atomicfile"
 	"github.com/tangram-gen/tangram-gen/internal/home"
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
@@ -34,7 +34,7 @@ func IsLive(path string) bool { return isLocalHTTP(path) && !strings.Contains(pa
 
 func isLocalHTTP(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Scheme == "http" && (strings.EqualFold(u.Hostname(), "localhost") || net.ParseIP(u.Hostname()).IsLoopback())
+	return err == nil && u.Scheme == "http" && loopback.Is(u.Hostname())
 }
 
 // Download returns what an https URL, or an http URL on this machine, serves now.

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"crypto/tls"
-	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/tangram-gen/tangram-gen/internal/cli/console"
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 	"github.com/tangram-gen/tangram-gen/internal/secretref"
 	"github.com/tangram-gen/tangram-gen/internal/signin"
 	"github.com/tangram-gen/tangram-gen/internal/tlsfiles"
@@ -158,7 +158,7 @@ func (s *sending) connectedEndpoint() string {
 // forBackend lets a stand-in on loopback be called without the OAuth values, as it can in Tangram.
 func forBackend(g *ir.Graph, backend string) *ir.Connector {
 	u, err := url.Parse(backend)
-	if g.Connector == nil || err != nil || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback() {
+	if g.Connector == nil || err != nil || !loopback.Is(u.Hostname()) {
 		return g.Connector
 	}
 	relaxed := *g.Connector

@@ -16,6 +16,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 	"github.com/tangram-gen/tangram-gen/internal/signin/identity"
 )
 
@@ -98,7 +99,7 @@ func (g Guard) Protect(next http.Handler) http.Handler {
 // isOwnOrigin trusts only loopback names, since whoever owns another can point it here.
 func isOwnOrigin(origin, host string) bool {
 	u, err := url.Parse(origin)
-	return err == nil && origin == "http://"+host && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
+	return err == nil && origin == "http://"+host && loopback.Is(u.Hostname())
 }
 
 func allowCrossOrigin(h http.Header, r *http.Request) {

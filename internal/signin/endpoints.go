@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -57,7 +57,7 @@ func (e Endpoints) Check(given ...string) error {
 		case *address == "":
 		case err != nil || u.Hostname() == "" || u.User != nil || u.Scheme != "https" && u.Scheme != "http":
 			return fmt.Errorf("the provider's URL %.200q is not an absolute https URL without a user", withoutUser(*address))
-		case u.Scheme == "http" && !isLoopback(u.Hostname()) && !slices.ContainsFunc(given, func(own string) bool { return Origin(own) == Origin(*address) }):
+		case u.Scheme == "http" && !loopback.Is(u.Hostname()) && !slices.ContainsFunc(given, func(own string) bool { return Origin(own) == Origin(*address) }):
 			return fmt.Errorf("the provider's URL %.200q is not https", *address)
 		}
 	}
@@ -65,8 +65,6 @@ func (e Endpoints) Check(given ...string) error {
 }
 
 func withoutUser(address string) string { return address[strings.LastIndex(address, "@")+1:] }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 // Origin returns a URL's scheme, host and port in one spelling, or "" if it has no host.
 func Origin(address string) string {

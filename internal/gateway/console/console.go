@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"html/template"
 	"log/slog"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +19,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/store"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/upstream"
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 )
 
 // Options say where a console is, and whom it admits.
@@ -54,7 +54,7 @@ func New(s *store.Store, keys *keyring.File, opts Options) (*Console, error) {
 	switch {
 	case opts.SignOn != nil:
 		c.auth = newProviderAuth(opts.SignOn, address, keyring.Sealer{File: keys}, s)
-	case isLoopback(address.Hostname()):
+	case loopback.Is(address.Hostname()):
 		c.auth = newLinkAuth(opts.Operator, address)
 	default:
 		return nil, errors.New("beyond loopback, people must sign in with OpenID Connect")
@@ -126,10 +126,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // isOwnHost stops a name that was rebound to this address. The port is free, since a tunnel may change it.
 func (c *Console) isOwnHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	return strings.EqualFold(name, c.address.Hostname()) || isLoopback(name) && isLoopback(c.address.Hostname())
+	return strings.EqualFold(name, c.address.Hostname()) || loopback.Is(name) && loopback.Is(c.address.Hostname())
 }
-
-func isLoopback(host string) bool { return host == "localhost" || net.ParseIP(host).IsLoopback() }
 
 func (c *Console) handler(route route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, incoming *http.Request) {

@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 	"github.com/tangram-gen/tangram-gen/internal/secretref"
 )
 
@@ -45,7 +46,7 @@ func CheckURL(given string) (string, error) {
 
 func parseURL(text string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
-	if err != nil || u.Hostname() == "" || u.Scheme != "https" && (u.Scheme != "http" || u.Hostname() != "localhost" && !net.ParseIP(u.Hostname()).IsLoopback()) {
+	if err != nil || !loopback.OrHTTPS(u) {
 		return nil, errors.New("the URL must be https, or http on loopback; it may also be in env:VAR, file:PATH or exec:COMMAND")
 	}
 	return u, nil

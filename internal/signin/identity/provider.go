@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
+
+	"github.com/tangram-gen/tangram-gen/internal/loopback"
 )
 
 // Config names a provider.
@@ -63,7 +64,7 @@ func Discover(ctx context.Context, c Config) (*Provider, error) {
 	}
 	endpoint := p.oidc.Endpoint()
 	for _, address := range []string{p.metadata.Keys, endpoint.AuthURL, endpoint.TokenURL, p.oidc.UserInfoEndpoint()} {
-		if u, err := url.Parse(address); address != "" && (err != nil || !isSecure(u)) {
+		if u, err := url.Parse(address); address != "" && (err != nil || !loopback.OrHTTPS(u)) {
 			return nil, fmt.Errorf("its metadata names %.200q, which is not https", address)
 		}
 	}
@@ -93,12 +94,8 @@ func (p *Provider) scopes() []string {
 // ParseURL reads the address of a provider, or of a server that takes its tokens. The result has no slash at its end.
 func ParseURL(address string) (*url.URL, error) {
 	u, err := url.Parse(strings.TrimRight(address, "/"))
-	if err != nil || !isSecure(u) || u.User != nil || strings.ContainsAny(address, `?#"\ `) {
+	if err != nil || !loopback.OrHTTPS(u) || u.User != nil || strings.ContainsAny(address, `?#"\ `) {
 		return nil, errors.New("it must be an https URL, or http on loopback, with no user, query or fragment")
 	}
 	return u, nil
-}
-
-func isSecure(u *url.URL) bool {
-	return u.Scheme == "https" && u.Hostname() != "" || u.Scheme == "http" && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback())
 }

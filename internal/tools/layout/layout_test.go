@@ -33,7 +33,7 @@ var rules = map[string]string{
 }
 
 // helpers import nothing of ours.
-var helpers = []string{"internal/atomicfile", "internal/errtype", "internal/home", "internal/parallel", "internal/readlog", "internal/secretref", "internal/tlsfiles"}
+var helpers = []string{"internal/atomicfile", "internal/errtype", "internal/home", "internal/loopback", "internal/parallel", "internal/readlog", "internal/secretref", "internal/tlsfiles"}
 
 func matches(patterns, pkg string) bool {
 	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
