@@ -10,6 +10,7 @@ linters:
     - copyloopvar
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gochecknoinits
     - nolintlint
@@ -20,6 +21,10 @@ linters:
   settings:
     errorlint:
       errorf: false # %v is how a cause is kept out of the API
+    forbidigo:
+      forbid:
+        - pattern: ^os\.(ReadFile|Open.*|Stat|Lstat|ReadDir|DirFS|Getenv|LookupEnv)$
+          msg: a back end reads through internal/readlog, or generate could skip a run that is needed
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -33,7 +38,9 @@ linters:
       - std-error-handling
     rules:
       - path: _test\.go
-        linters: [bodyclose]
+        linters: [bodyclose, forbidigo]
+      - path-except: ^gen/.+/
+        linters: [forbidigo]
 
 formatters:
   enable:

@@ -6,12 +6,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/describe"
 	"github.com/tangram-gen/tangram-gen/ir/toolset"
@@ -70,7 +70,7 @@ func ReadIndex(dir string) (*Index, error) {
 	var tools storedTools
 	var index Index
 	for name, into := range map[string]any{toolsFile: &tools, indexFile: &index} {
-		data, err := os.ReadFile(filepath.Join(dir, name))
+		data, err := readlog.ReadFile(filepath.Join(dir, name))
 		if err != nil || json.Unmarshal(data, into) != nil {
 			return nil, fmt.Errorf("%s is not a folder that `generate --mcp` wrote; name one, or a source", dir)
 		}
