@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
+	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 func (g *generator) title() model.Text {
@@ -67,7 +68,24 @@ func (g *generator) emitCore(s *source) {
 	s.line("export function createCore<Denied extends string = never>(")
 	s.line("  options?: tangram.CheckedCoreOptions<Denied, (typeof actions)[keyof typeof actions]>,\n): tangram.Core {")
 	s.line("  return ", g.pieces.newCore(), ";\n}")
+	if suitsLeanCore(g.pieces.API) {
+		s.line("\n/** Like `createCore`, for a smaller bundle. It takes few options, and retries only with `retry: retrying()`. */")
+		s.line("export function createLeanCore<Denied extends string = never>(")
+		s.line("  options?: tangram.CheckedLeanOptions<Denied, (typeof actions)[keyof typeof actions]>,\n): tangram.LeanCore {")
+		s.line("  return tangram.newLeanCore(", quote(g.pieces.Format()), ", ", template(g.pieces.leanAPI()), ", options);\n}")
+	}
 	g.emitErrorGuard(s)
+}
+
+// suitsLeanCore reports whether a token is all that an API's calls need of the options. A lean core has no
+// code for scopes, settings or signers, and none that keeps the parts of a basic credential out of errors.
+func suitsLeanCore(api ir.TableAPI) bool {
+	has := func(test func(ir.TableScheme) bool) bool { return slices.ContainsFunc(api.Schemes, test) }
+	return len(api.Scopes) == 0 && api.Connector == nil &&
+		(len(api.Schemes) == 0 || has(func(s ir.TableScheme) bool { return s.Token })) &&
+		!has(func(s ir.TableScheme) bool {
+			return s.Signer != "" || s.Signing != nil || s.Token && s.Kind == ir.Basic
+		})
 }
 
 func (g *generator) emitActions(s *source) {

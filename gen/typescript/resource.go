@@ -29,8 +29,8 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 				usesTypes = usesTypes || strings.Contains(f.signature, "types.")
 			}
 			functions.line()
-			b, refiners := g.pieces.bindings[m.Key], g.refiners.ofMethod(m, refinersModule+".")
-			parts := g.pieces.needs.parts(b)
+			b, refiners := g.pieces.lean(m.Key), g.refiners.ofMethod(m, refinersModule+".")
+			parts := g.pieces.needs.parts(g.pieces.bindings[m.Key])
 			g.pieces.emitBinding(&functions, "$"+g.names.methods[m], b, parts, refiners)
 			g.shareWithQuery(&functions, m)
 			imported = append(imported, parts...)

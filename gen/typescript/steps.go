@@ -17,10 +17,12 @@ type needs struct {
 	api       ir.TableAPI
 	secretsIn map[ir.Location]bool // a credential that was given is sent with any operation
 	guarded   map[string]bool      // by method, since a call's arguments may spell another action's path
+
+	secureServer bool // the API's server is a whole https URL
 }
 
 func newNeeds(t *ir.Table) needs {
-	n := needs{t.API, map[ir.Location]bool{}, map[string]bool{}}
+	n := needs{t.API, map[ir.Location]bool{}, map[string]bool{}, isSecure(t.API.Server)}
 	for _, b := range t.Bindings {
 		n.guarded[b.Method] = n.guarded[b.Method] || b.Effect != ir.Stateless || b.Confirm
 		for _, c := range slices.Concat(b.Security...) {
@@ -41,7 +43,19 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		return s.In != "" && !slices.ContainsFunc(slices.Concat(b.Security...), func(c ir.Credential) bool { return c.Scheme == s.Name })
 	}
 	isRead := b.Method == http.MethodGet || b.Method == http.MethodHead
+	isStyledQuery := func(in ir.TableInput) bool {
+		return in.In == ir.InQuery && (in.Style != "form" || !in.Explode || in.AllowReserved)
+	}
+	onlyToken := n.takesOnlyToken(b)
+	fullQuery := n.secretsIn[ir.InQuery] || has(isStyledQuery) || uses(ir.InQueryString)
 	return chosen(map[string]bool{
+		"addCredentials":      !onlyToken,
+		"addToken":            onlyToken,
+		"addToQuery":          !fullQuery && hasInputIn(b, ir.InQuery),
+		"findServer":          b.Server != nil || !n.secureServer,
+		"readOnlyJSON":        returnsContainer(b),
+		"testPage":            b.Failure != nil,
+		"weighSchemes":        !onlyToken,
 		"acceptSeeOther":      !isRead && slices.Contains(b.Redirects, http.StatusSeeOther),
 		"addQueryString":      uses(ir.InQueryString),
 		"rareSecrets":         n.secretsIn[ir.InPath] || n.secretsIn[ir.InField],
@@ -57,18 +71,37 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		"hintAtBasePath":      n.api.Server != nil && hasPath(n.api.Server.URL),
 		"idempotency":         b.IdempotencyHeader != "",
 		"overlap":             len(b.Overlaps) > 0,
-		"query":               uses(ir.InQuery),
+		"query":               fullQuery,
 		"renderBody":          b.Body != nil,
 		"reshapeArgument":     has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" }),
 		"signing":             slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" || s.Signing != nil }),
 		"strictFetch":         b.Stream != nil || b.Result != "" && !returnsContainer(b), // a container shows that it is cut short
 		"takeFlatBody":        b.Body != nil && b.Body.Flat,
 		"takeWholeBody":       hasInputIn(b, ir.InBody),
-		"testSuccess":         n.api.Success != nil || b.Failure != nil,
+		"testSuccess":         n.api.Success != nil,
 		"tolerateNulls":       b.Body != nil && b.Body.MergePatch,
 		"unlistedCandidates":  slices.ContainsFunc(n.api.Schemes, isUnlisted),
-		"warnIfUncertain":     b.Effect != ir.Stateless,
+		"uncertainty":         b.Effect != ir.Stateless,
 	})
+}
+
+// takesOnlyToken reports whether the API's one scheme is a bearer token, and b lists just that, on the API's host.
+func (n needs) takesOnlyToken(b *ir.TableBinding) bool {
+	if len(n.api.Schemes) != 1 || len(b.Security) != 1 || len(b.Security[0]) != 1 || b.Server != nil || n.api.Connector != nil {
+		return false
+	}
+	s, c := n.api.Schemes[0], b.Security[0][0]
+	return s.Kind == ir.Bearer && s.Token && !s.Modifier && s.Signer == "" && s.Signing == nil &&
+		c.Scheme == s.Name && c.In == ir.InHeader && strings.EqualFold(c.Wire, "Authorization") && c.Prefix == "Bearer "
+}
+
+// isSecure reports whether a server's URL is surely one that the runtime sends credentials to.
+func isSecure(s *ir.TableServer) bool {
+	if s == nil || s.Placeholder || s.Host != "" || s.Suffix != "" {
+		return false
+	}
+	host, isHTTPS := strings.CutPrefix(s.URL, "https://")
+	return isHTTPS && host != "" && strings.Trim(host, "abcdefghijklmnopqrstuvwxyz0123456789./_-") == "" && host[0] >= 'a'
 }
 
 // parts returns the parts of a plain call: those that the table names, and the

@@ -39,26 +39,30 @@ type pieces struct {
 	*ir.Table
 	needs    needs
 	bindings map[string]*ir.TableBinding
-	names    map[string]string // of the schemas that requests reach
+	inliner  *inliner
+	names    map[string]string // of the schemas that requests reach, and that are not inlined
 }
 
 func newPieces(graph *ir.Graph, table *ir.Table) *pieces {
 	p := &pieces{Table: table, needs: newNeeds(table), bindings: map[string]*ir.TableBinding{}}
+	var roots []ir.TableSchema
+	for _, b := range table.Bindings {
+		p.bindings[b.Key] = b
+		roots = append(roots, schemasOfPiece(b)...)
+	}
+	p.inliner = newInliner(table.Schemas, roots)
 	reached := map[string]bool{}
 	var reach func(ir.TableSchema)
 	reach = func(s ir.TableSchema) {
 		for _, key := range s.Uses {
 			if !reached[key] {
 				reached[key] = true
-				reach(table.Schemas[key])
+				reach(p.inliner.schemas[key])
 			}
 		}
 	}
-	for _, b := range table.Bindings {
-		p.bindings[b.Key] = b
-		for _, s := range schemasOfPiece(b) {
-			reach(s)
-		}
+	for _, s := range roots {
+		reach(p.inliner.inline(s))
 	}
 	p.names = model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
 		if graph.Types[id] == nil {
@@ -84,6 +88,14 @@ func (p *pieces) coreAPI() ir.Value {
 	return api.JSON()
 }
 
+// leanAPI returns it without what only the options of a full core read, too.
+func (p *pieces) leanAPI() ir.Value {
+	api := p.API
+	api.PageNames, api.Security, api.Parts, api.Formerly = nil, nil, nil, nil
+	api.Digest, api.TokenEnv, api.BasicEnv = "", "", ""
+	return api.JSON()
+}
+
 func (g *generator) emitSchemas(s *source) {
 	p := g.pieces
 	if len(p.names) > 0 {
@@ -91,23 +103,43 @@ func (g *generator) emitSchemas(s *source) {
 	}
 	s.line("export const $pageNames = ", template(p.API.PageNames.JSON()), ";")
 	for _, key := range slices.Sorted(maps.Keys(p.names)) {
-		schema := p.Schemas[key]
+		schema := p.inliner.schemas[key]
 		s.line("\nexport const ", p.names[key], ": tangram.Piece = () => ({")
 		p.emitMembers(s, key, schema.Value, []ir.TableSchema{schema}, nil, "")
 		s.line("});")
 	}
 }
 
-// emitBinding declares the piece of a binding, with its parts and any more members.
-func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
-	lean := *b
-	lean.Responses, lean.Parts = nil, nil
+// lean returns a binding as its piece has it: without what only a whole table reads, and with its schemas inlined.
+func (p *pieces) lean(key string) *ir.TableBinding {
+	b := *p.bindings[key]
+	b.Responses, b.Parts, b.Inputs = nil, nil, slices.Clone(b.Inputs)
+	for i := range b.Inputs {
+		in := &b.Inputs[i]
+		in.Schema = p.inliner.inline(in.Schema)
+		if in.Wire != nil && *in.Wire == in.Name { // the runtime's default
+			in.Wire = nil
+		}
+	}
+	if b.Body != nil {
+		body := *b.Body
+		body.Schema, b.Body = p.inliner.inline(body.Schema), &body
+	}
 	if b.Polling != nil {
 		polling := *b.Polling
-		polling.Responses, lean.Polling = nil, &polling
+		polling.Responses, b.Polling = nil, &polling
+	}
+	return &b
+}
+
+// emitBinding declares the piece of a lean binding, with its parts and any more members.
+func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
+	schemas, steps := schemasOfPiece(b), p.needs.steps(b)
+	if slices.ContainsFunc(schemas, refersToOthers) {
+		steps = append(steps, "linkSchemas")
 	}
 	s.line("const ", name, ": tangram.Piece = () => ({")
-	p.emitMembers(s, b.Key, lean.JSON(), schemasOfPiece(b), p.needs.steps(b), "schemas.")
+	p.emitMembers(s, b.Key, b.JSON(), schemas, steps, "schemas.")
 	if len(b.Overlaps) > 0 { // a core has no other way to know those actions
 		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.outline(key)) }), ",")
 	}

@@ -12,7 +12,7 @@ export type {
   ResultCheck,
   Transport,
 } from "./core/call.js";
-export type { Core, CoreOptions } from "./core/client.js";
+export type { Core, CoreOptions, LeanCore, LeanOptions } from "./core/client.js";
 export type { ErrorCode, Failure } from "./core/errors.js";
 export { APIError, DecodeError, InputError, PolicyError, TangramError, TransportError } from "./core/errors.js";
 export { allowAll, permit } from "./core/policy.js";
@@ -38,3 +38,4 @@ export { credentialFrom } from "./signer/source.js";
 export { bridgeTransport } from "./transport/bridge.js";
 export type { Gateway, GatewayAccess, GatewayEvent, GatewayOptions } from "./transport/gateway.js";
 export { gateway, gatewayAccess, gatewayEvents } from "./transport/gateway.js";
+export { retrying } from "./transport/retry.js";

@@ -1,12 +1,13 @@
 // The steps of a call that only some bindings need. A generated function names its own, and a whole table takes all.
 
-export { testSuccess } from "./codec/success.js";
+export { testPage, testSuccess } from "./codec/success.js";
+export { linkSchemas } from "./core/client.js";
 export { askToConfirm } from "./core/policy.js";
-export { addQueryString, cookie, headerInputs, idempotency, query } from "./core/request.js";
+export { addQueryString, addToQuery, cookie, findServer, headerInputs, idempotency, query } from "./core/request.js";
 export { renderBody } from "./core/request-body.js";
-export { bestAlternative, rareSecrets } from "./core/request-credentials.js";
+export { addCredentials, addToken, rareSecrets } from "./core/request-credentials.js";
 export { expandInStyle, reshapeArgument } from "./core/request-style.js";
-export { hintAtBasePath } from "./core/response.js";
+export { hintAtBasePath, readOnlyJSON } from "./core/response.js";
 export {
   checkBounds,
   checkChoices,
@@ -21,8 +22,9 @@ export {
   unquote,
 } from "./core/schema.js";
 export { takeFlatBody, takeWholeBody } from "./core/schema-input.js";
-export { warnIfUncertain } from "./core/send.js";
+export { uncertainty } from "./core/send.js";
 export { followRedirects, refuseIfFetchCannot } from "./core/send-http.js";
+export { bestAlternative, weighSchemes } from "./signer/schemes.js";
 export { signing } from "./signer/signing.js";
 export { unlistedCandidates } from "./signer/unlisted.js";
 export { overlap } from "./transport/overlap.js";

@@ -6,7 +6,7 @@ import { resultAt, tryParseJSON } from "../core/json.js";
 import { answerError, contentTypeOf, decodeError, showsDetails } from "../core/response.js";
 import { essence, kindOf } from "../core/text.js";
 import { quotedBody } from "./hider.js";
-import { isSet, testSuccess } from "./success.js";
+import { isSet, testPage, testSuccess } from "./success.js";
 
 interface StreamSpec {
   kind?: "sse" | "jsonl";
@@ -45,7 +45,7 @@ async function* streamItems(x: Exchange, response: Response, lines: Lines): Asyn
     x.controller.signal.throwIfAborted();
     if (sentinel && e.data.trim() === sentinel) return;
     if (e.event && e.event === (yieldsEvents ? errorEvent : "error")) throw streamError(x, response, e);
-    if (isWhole) testSuccess(x, response, e.data, parseData(x, e));
+    for (const test of isWhole ? [testSuccess, testPage] : []) test(x, response, e.data, parseData(x, e));
     if (form === "event") yield e;
     else if (form === "jsonEvent") yield refined(x, { ...e, data: parseData(x, e, e.data) });
     else if (form === "text") yield e.data;

@@ -7,10 +7,18 @@ import { answerError } from "../core/response.js";
 import type { API } from "../core/table.js";
 import { fromParsed } from "../core/value.js";
 
-/** Throws if a result says that the call failed, by the API's own test or as a page without items does. */
+/** Throws if a result says that the call failed, by the API's own test. */
 export function testSuccess(x: Exchange, response: Response, text: string, result: unknown): void {
-  if (!failsTest(x.config.api.success, result) && !isFailedPage(x.entry, result)) return;
-  throw answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
+  if (failsTest(x.config.api.success, result)) throw failedAnswer(x, response, text);
+}
+
+/** Throws if a page has no items, and says that the call failed. */
+export function testPage(x: Exchange, response: Response, text: string, result: unknown): void {
+  if (isFailedPage(x.entry, result)) throw failedAnswer(x, response, text);
+}
+
+function failedAnswer(x: Exchange, response: Response, text: string): Error {
+  return answerError(x, response, text, `HTTP ${response.status}, but the response says that the call failed`);
 }
 
 function failsTest(test: API["success"], result: unknown): boolean {

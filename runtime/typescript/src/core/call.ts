@@ -236,7 +236,10 @@ export type Listed = "onResponse" | "audit" | "trace" | "auth" | "middleware" | 
 export interface Config extends Omit<Options, Merged | Listed> {
   api: API;
   /** A small bundle goes without. */
-  table: CallTable | undefined;
+  table?: CallTable | undefined;
+  /** A lean core goes without these two. */
+  full?: FullOptions;
+  retrier?: Retrier;
   baseUrl?: Endpoint;
   serverUrls: Map<string, Endpoint>;
   /** How many sets of options there have been. */
@@ -266,6 +269,32 @@ export interface Config extends Omit<Options, Merged | Listed> {
   auth?: CredentialSource[];
   middleware?: Middleware[];
   checks?: ResultCheck[];
+}
+
+/** The code behind the options that a lean core refuses. Each method stands in for a plainer one of the core's. */
+export interface FullOptions {
+  readonly names: string;
+  readonly policyNames: string;
+  /** Adds to a config that is being made, after a lean core's options. */
+  apply(config: Config, options: Options): void;
+  entryOf(config: Config, own: Entry): Entry;
+  run: (x: Exchange, read: Reader) => Promise<unknown>;
+  admit: (x: Exchange) => Objection | undefined;
+  confirm(x: Exchange): Promise<void>;
+  send: (x: Exchange) => Promise<Response>;
+  addCredentials: (x: Exchange, r: Draft) => void;
+  fetcher(x: Exchange, purpose: RequestCall["purpose"], standard: Fetch): Fetch;
+  read(x: Exchange, response: Response, read: Reader): Promise<unknown>;
+  secretsOf(config: Config): string[];
+}
+
+/** Refuses a call that the policy does not allow outright, unless it can be confirmed. */
+export type Objection = () => Promise<void>;
+
+/** Sends a call again after a transient failure. */
+export interface Retrier {
+  repeat(x: Exchange, attempt: () => Promise<unknown>): Promise<unknown>;
+  noteFailure(x: Exchange, error: unknown): void;
 }
 
 /** A credential's value, or the source that gives it. */
@@ -379,6 +408,8 @@ export interface Draft {
   /** Set if the query holds credentials, which a redirect must treat apart. */
   redirectQuery?: (query: string, crossOrigin: boolean) => string;
   hasSecrets: boolean;
+  /** It has a credential that a browser would take to another origin. A browser drops only Authorization. */
+  leaks?: boolean;
   /** Where a credential was given more directly than any header of the program's. */
   overriddenHeaders: string[];
   /** What signs the finished request, with its secret. */
@@ -555,8 +586,17 @@ export interface Steps extends KeywordSteps {
   reshapeArgument?: typeof reshapeArgument;
   headerInputs?: HeaderInputs;
   query?: PairWriter;
+  /** Stands for `query` where that holds only inputs in the default style. */
+  addToQuery?: PairWriter["addInput"];
+  findServer?(x: Exchange, hasSecrets: boolean): Endpoint;
+  readOnlyJSON?: Reader;
+  linkSchemas?(uses: readonly unknown[], steps: Steps): Entry["follow"];
   cookie?: PairWriter & { headerAt(config: Config, place: Credential): Given | undefined };
   addQueryString?(r: Draft, input: Input, value: Value): void;
+  weighSchemes?(x: Exchange): readonly Candidate[];
+  addCredentials?: (x: Exchange, r: Draft) => void;
+  /** Stands for the two above where the API's one scheme is a bearer token, and the operation lists it. */
+  addToken?: (x: Exchange, r: Draft) => void;
   bestAlternative?(alternatives: Candidate[][], security: Credential[][]): Candidate[];
   unlistedCandidates?(x: Exchange, top: number): Candidate[];
   signing?: Signing;
@@ -572,7 +612,8 @@ export interface Steps extends KeywordSteps {
   followRedirects?(x: Exchange, request: Rendered, response: Response): Promise<Response>;
   acceptSeeOther?(x: Exchange, response: Response): Response | undefined;
   hintAtBasePath?(x: Exchange, base: string): string;
-  warnIfUncertain?(x: Exchange, error: unknown): void;
+  uncertainty?: Pick<Retrier, "noteFailure"> & { warn(x: Exchange, error: unknown): void };
+  testPage?(x: Exchange, response: Response, text: string, result: unknown): void;
   testSuccess?(x: Exchange, response: Response, text: string, result: unknown): void;
   /** Only a whole table has this, and the responses' schemas. */
   checkResponse?(x: Exchange, response: Response, text: string, result: unknown): void;
@@ -605,7 +646,7 @@ export interface Signing {
 }
 
 interface PairWriter {
-  addInput(r: Draft, input: Input, value: Value): void;
+  addInput: (r: Draft, input: Input, value: Value) => void;
   addSecret(r: Draft, key: string, value: string, x: Exchange): void;
 }
 

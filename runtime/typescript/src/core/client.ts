@@ -1,21 +1,53 @@
 // Runs the stages of a call in order: validate, policy, render, sign, send, read and audit.
 
-import type { CallTable, Config, Entry, Exchange, Limits, Options, Part, Reader, Signer, Steps } from "./call.js";
-import { headerBytes, newEntry, withSteps } from "./call.js";
-import { newConfig, withOptions } from "./client-options.js";
+import type {
+  Arguments,
+  CallTable,
+  Config,
+  Entry,
+  Exchange,
+  Limits,
+  Objection,
+  Options,
+  Part,
+  Policy,
+  Reader,
+  Signer,
+  Steps,
+} from "./call.js";
+import { headerBytes, newEntry, noCode } from "./call.js";
+import { leanConfig, withOptions } from "./client-options.js";
 import { badArgument, TangramError } from "./errors.js";
-import { callOf, decideCall, refuseOrConfirm } from "./policy.js";
+import { decideCall, refuseOrConfirm } from "./policy.js";
 import { apiError, discard, readDeclared, transportError } from "./response.js";
 import { readInput, validate } from "./schema-input.js";
-import { noteFailure, nothing, withDeadline, withRetries } from "./send.js";
-import { sendHTTP } from "./send-http.js";
-import { type API, checkFormat, parseEntry, type Schema, type TableFormat } from "./table.js";
+import { nothing, withDeadline } from "./send.js";
+import { transmit } from "./send-http.js";
+import { type API, checkFormat, parseEntry, type Schema, stepOf, type TableFormat } from "./table.js";
 import { cached } from "./value.js";
 
 /** The options of `createCore`. */
 export interface CoreOptions extends Options {
   /** The API's whole call table. With it a core checks patterns, hosts and responses, as a client does. */
   table?: CallTable | undefined;
+}
+
+/** The options that a lean core and its calls take. Any other is refused. */
+export interface LeanOptions
+  extends Pick<Options, "baseUrl" | "token" | "credentials" | "timeout" | "signal" | "fetch"> {
+  policy?: Pick<Policy, "allow" | "confirmed" | "deny"> | undefined;
+}
+
+/** The options of `createLeanCore`. */
+export interface LeanCoreOptions extends LeanOptions {
+  /** From `retrying`. Without it, no call is sent twice. */
+  retry?: Pick<Config, "retrier" | "retries" | "backoff"> | undefined;
+}
+
+/** A core that takes few options, so that a bundle lacks the code of the others. */
+export interface LeanCore extends Core {
+  /** Returns a copy that has these options too. */
+  with(options: LeanOptions): this;
 }
 
 /** Kept apart from the cores, so that logging one prints no credential. */
@@ -45,10 +77,11 @@ export class Core {
   }
 }
 
-/** What a generated createCore calls. */
-export function newCore(format: TableFormat, api: string, { table, ...options }: CoreOptions = {}): Core {
+/** What a generated createLeanCore calls. */
+export function newLeanCore(format: TableFormat, api: string, { retry, ...options }: LeanCoreOptions = {}): LeanCore {
   checkFormat(format);
-  return new Core(newConfig(parseEntry<API>("api", api), table, options));
+  if (retry !== undefined && !retry?.retrier) throw badArgument("the option retry must come from retrying");
+  return new Core(withOptions({ ...retry, ...leanConfig(parseEntry<API>("api", api)) }, options));
 }
 
 /** Starts the call that a generated function makes. */
@@ -58,8 +91,7 @@ export function beginPiece(core: Core, piece: Piece, params: object | undefined,
   // One API's credentials must not go with another's action.
   if (!own.id.startsWith(`${config.api.package}#`))
     throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
-  const whole = config.checkResponses && config.table?.resolve(own.id);
-  return begin(config, whole ? withSteps(whole, own.steps) : own, params);
+  return begin(config, config.full?.entryOf(config, own) ?? own, params);
 }
 
 /** What a generated function calls. */
@@ -82,19 +114,24 @@ const pieceEntries = /* @__PURE__ */ new WeakMap<Piece, Entry>();
 
 function entryOf(piece: Piece): Entry {
   return cached(pieceEntries, piece, () => {
-    const binding = piece();
-    const reached = new Set(binding.uses);
-    const texts = new Map<string, string>();
-    for (const schema of reached) {
-      const { key, json, uses = [], ...steps } = schema();
-      Object.assign(binding, steps);
-      texts.set(key, json);
-      for (const used of uses) reached.add(used);
-    }
-    const schemas = new Map<string, Schema>();
-    const follow = (name: string): Schema => cached(schemas, name, () => parseEntry(`schema ${name}`, texts.get(name)));
-    return newEntry(binding.key, binding.json, { steps: binding, parts: binding.parts ?? [], follow });
+    const steps = piece();
+    const follow = steps.uses ? stepOf({ ref: steps.key, steps }, "linkSchemas")(steps.uses, steps) : noCode.follow;
+    return newEntry(steps.key, steps.json, { steps, parts: steps.parts ?? [], follow });
   });
+}
+
+/** Adds to steps those of the schemas that a binding reaches, and returns what finds each by its name. */
+export function linkSchemas(uses: Piece[], steps: Steps): Entry["follow"] {
+  const reached = new Set(uses);
+  const texts = new Map<string, string>();
+  for (const schema of reached) {
+    const { key, json, uses = [], ...more } = schema();
+    Object.assign(steps, more);
+    texts.set(key, json);
+    for (const used of uses) reached.add(used);
+  }
+  const schemas = new Map<string, Schema>();
+  return (name) => cached(schemas, name, () => parseEntry(`schema ${name}`, texts.get(name)));
 }
 
 export function begin(config: Config, entry: Entry, given: unknown): Exchange {
@@ -112,53 +149,58 @@ export function begin(config: Config, entry: Entry, given: unknown): Exchange {
   };
 }
 
-/** Does what comes before the policy. */
-export function prepare(x: Exchange): void {
+/** Does what comes before the policy. Check turns the input into arguments. */
+export function prepare(x: Exchange, check: (x: Exchange) => Arguments): void {
   const { blocked } = x.config.api;
   if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
-  x.args = x.config.guard?.validate(x) ?? (x.entry.raw?.check ?? validate)(x);
-  x.config.extras?.addTo(x);
-  x.config.hider?.check(x);
+  x.args = check(x);
   x.entry.steps.idempotency?.chooseKey(x);
   for (const part of x.entry.parts) (part as Signer).configure?.(x);
 }
 
+/** Validates a call, and has the policy decide it. */
+function admit(x: Exchange): Objection | undefined {
+  prepare(x, validate);
+  const [decision, decisive] = decideCall(x);
+  x.decision = decision;
+  return decision === "allow" ? undefined : () => refuseOrConfirm(x, decisive);
+}
+
 /** Makes a call, hands a successful response to read, and audits the outcome. */
-export async function run(x: Exchange, read: Reader): Promise<unknown> {
+export function run(x: Exchange, read: Reader): Promise<unknown> {
+  return (x.config.full?.run ?? runCall)(x, read);
+}
+
+/** Like run, without the audit. */
+export async function runCall(x: Exchange, read: Reader): Promise<unknown> {
   const { config, entry } = x;
-  if (config.dryRun) return config.dryRun.run(x);
-  const recorders = [...(config.audit ?? []), ...(config.trace ?? []).map((tracer) => tracer.follow(x))];
-  let failure: unknown;
+  const send = (): Promise<unknown> => {
+    x.clock(true);
+    return config.retrier?.repeat(x, () => attempt(x, read)) ?? attempt(x, read);
+  };
   try {
-    prepare(x);
-    x.mark?.("policy");
-    const [decision, decisive] = config.guard?.decideCall(x) ?? decideCall(x);
-    x.decision = decision;
-    return await withDeadline(x, async () => {
-      if (x.decision !== "allow") await (config.guard?.refuseOrConfirm(x, decisive) ?? refuseOrConfirm(x, decisive));
-      x.clock(true);
-      return withRetries(x, () => attempt(x, read));
-    });
+    const refuse = (config.full?.admit ?? admit)(x);
+    return await withDeadline(x, () => refuse?.().then(send) ?? send());
   } catch (error) {
-    failure = error;
-    entry.steps.warnIfUncertain?.(x, error);
+    entry.steps.uncertainty?.warn(x, error);
     throw error;
   } finally {
     if (!x.held) x.finish();
-    for (const recorder of recorders) await recorder.record(x, failure);
   }
 }
 
 async function attempt(x: Exchange, read: Reader): Promise<unknown> {
-  const { transport, limits, onResponse = [], checks = [] } = x.config;
-  let response: Response | undefined;
+  const { full, retrier, limits, onResponse = [] } = x.config;
+  x.controller.signal.throwIfAborted(); // an approval may come after the caller gave up
+  x.last = { number: x.last.number + 1, status: 0 };
+  x.mark?.("send");
+  let response: Response;
   try {
-    response = await (transport ? transport.send(callOf(x)) : sendHTTP(x));
+    response = await (full?.send ?? transmit)(x);
   } catch (cause) {
-    noteFailure(x, cause);
+    (retrier ?? x.entry.steps.uncertainty)?.noteFailure(x, cause);
     throw transportError(x, cause);
   }
-  if (!response) throw transportError(x, "the transport returned no response");
   const { status, headers } = response;
   x.last.status = status;
   x.last.headers = headers;
@@ -176,8 +218,5 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     if (!done) throw await apiError(x, response);
     response = done;
   }
-  x.mark?.("read");
-  const result = await (x.config.hider?.read ?? x.config.reader ?? read)(x, response, read);
-  for (const check of x.held || x.config.reader ? [] : checks) await check.run(x, response, result);
-  return result;
+  return await (full?.read(x, response, read) ?? read(x, response));
 }

@@ -4,7 +4,7 @@ import type { Call, Config, Decision, Entry, Exchange, Overlap, Policy } from ".
 import { badArgument, messageOf, PolicyError } from "./errors.js";
 import { isSecretHeader, redactor } from "./request-credentials.js";
 import { type Binding, describe, type Grant, stepOf } from "./table.js";
-import { toPlain } from "./value.js";
+import { cached, toPlain } from "./value.js";
 
 /** Returns the policy that allows and confirms everything. */
 export function allowAll(): Policy {
@@ -43,10 +43,18 @@ export function glob(pattern: string, name: string): boolean {
 
 /** Returns what the client's policy, or else the one given at generation, says of a binding. */
 export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
-  if (!policy) return { ...e.policy, ...(transport?.hasPolicy && { allow: true, confirmed: true }) };
+  if (!policy) return transport?.hasPolicy ? { ...e.policy, allow: true, confirmed: true } : (e.policy ?? {});
   const listed = (patterns?: readonly string[]): boolean => isAmong(patterns, api.name, e);
-  return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };
+  const known = cached(grants, policy, () => new WeakMap());
+  return cached(known, e, () => ({
+    allow: listed(policy.allow),
+    confirmed: listed(policy.confirmed),
+    deny: listed(policy.deny),
+  }));
 }
+
+/** A config's policy is its own copy, which never changes. */
+const grants = /* @__PURE__ */ new WeakMap<Policy, WeakMap<Entry, Grant>>();
 
 /** Reports whether any of the patterns names a binding of the API source. */
 export function isAmong(patterns: readonly string[] = [], source: string, e: Entry): boolean {
@@ -102,14 +110,14 @@ export function refuseOrConfirm(x: Exchange, decisive: Entry): Promise<void> {
 /** Refuses a call that is not allowed, or that is not confirmed when asked about. */
 export async function askToConfirm(x: Exchange, decisive: string): Promise<void> {
   const { ref, effect } = x.entry;
-  const confirm = x.config.policy?.confirm;
+  const { policy, full } = x.config;
   const option = `the option policy: permit(${JSON.stringify(decisive)})`;
   if (x.decision === "deny") {
     const hint = x.entry.likelyRead ? " (it looks like a read: see tangram-gen's --accept-likely-reads)" : "";
     const reason = `it is ${effect} and the policy does not allow it${hint}`;
     throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
   }
-  if (!confirm) {
+  if (!policy?.confirm || !full) {
     const what = decisive === ref ? "it" : `its arguments spell the path of ${decisive}, which`;
     throw new PolicyError(
       "confirmation_required",
@@ -118,8 +126,15 @@ export async function askToConfirm(x: Exchange, decisive: string): Promise<void>
       `set policy.confirm, or ${option}`,
     );
   }
+  return full.confirm(x);
+}
+
+/** Asks the policy's function about a call, and refuses the call unless that approves. */
+export async function confirmCall(x: Exchange): Promise<void> {
+  const { ref } = x.entry;
+  const confirm = x.config.policy?.confirm;
   try {
-    x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";
+    x.decision = (await confirm?.(callOf(x))) === true ? "allow" : "deny";
   } catch (cause) {
     const reason = `it needs confirmation, and asking failed: ${redactor(x.config)(messageOf(cause))}`;
     throw new PolicyError("confirmation_required", ref, reason, "", cause);

@@ -8,7 +8,7 @@ import { byteString, controlFault, encode, hasControl } from "./text.js";
 import { isObject } from "./value.js";
 
 /** The origins that are not a scheme's name. */
-const theToken = "the token";
+export const theToken = "the token";
 const theBasic = "basic authentication";
 export const theHeader = "the header ";
 
@@ -25,15 +25,18 @@ export function addSecrets(c: Config, { token, basicAuth, auth = [] }: Options, 
   const refuse = (fault: string): never => {
     throw badArgument(`${name} ${fault}: ${list(schemes.map((scheme) => scheme.name ?? "")) || "none"}`);
   };
+  const checkToken = (isGiven: unknown): void => {
+    if (isGiven && schemes.length > 0 && !schemes.some((each) => each.token)) {
+      refuse("takes no single token: give a secret for one of its schemes");
+    }
+  };
   const add = (scheme: string, secret: Partial<Given>): void => {
     if (scheme && !schemeNamed(c, scheme).name)
       refuse("has no such security scheme as a secret was given for; its schemes are");
-    if (!scheme && (secret.value || secret.source) && schemes.length > 0 && !schemes.some((each) => each.token)) {
-      refuse("takes no single token: give a secret for one of its schemes");
-    }
+    checkToken(!scheme && (secret.value || secret.source));
     give(c, scheme || theToken, secret);
   };
-  if (token || (token === "" && (c.level > 1 || !c.given.get(theToken)?.source))) add("", { value: token.trim() });
+  checkToken(token ? token.trim() : ""); // every core records it
   for (const [scheme, value] of secrets) add(scheme, { value });
   for (const source of [auth].flat()) add(source.scheme, { source });
   if (basicAuth?.user.includes(":")) throw badArgument("the user name for basic authentication cannot hold a colon");
@@ -78,94 +81,67 @@ export function encodeBasic(secret: string): string {
 }
 
 /** The place of a secret that the API has no scheme for. */
-const authorization = { scheme: "", in: "header", wire: "Authorization" };
+export const authorization = { scheme: "", in: "header", wire: "Authorization" };
 
-function wireOf(place: Credential): string {
+export function wireOf(place: Credential): string {
   return place.in === "header" ? place.wire.toLowerCase() : place.wire;
 }
 
-function headerAt({ config, entry }: Exchange, place: Credential): Given | undefined {
-  return place.in === "header"
-    ? config.given.get(theHeader + wireOf(place))
-    : entry.steps.cookie?.headerAt(config, place);
+/** Returns the credentials that a call sends, one for each place. The list may be shared, and must not be changed. */
+export function chooseCredentials(x: Exchange): readonly Candidate[] {
+  const { weighSchemes, addToken } = x.entry.steps;
+  return addToken && !weighSchemes ? takeOnlyScheme(x) : stepOf(x.entry, "weighSchemes")(x);
 }
 
-/** Returns what the caller has for a place, if anything. */
-function candidatesFor(x: Exchange, place: Credential, scheme = schemeNamed(x.config, place.scheme)): Candidate[] {
-  const [given, header] = [givenFor(x.config, scheme), headerAt(x, place)];
-  const best = header && header.level > (given?.level ?? 0) ? header : given;
-  return best ? [{ ...best, place, scheme }] : [];
-}
-
-/** Returns the level of the most direct candidate that says who the caller is, or -1. */
-export function topLevel(found: Candidate[]): number {
-  return Math.max(-1, ...found.map((o) => (o.scheme.modifier ? -1 : o.level)));
-}
-
-function inURL(o: Candidate): boolean {
-  return o.place.in === "query";
-}
-
-/** Chooses the most direct alternative, then a complete one, then the one with most secrets, then with fewest in the URL. */
-export function bestAlternative(alternatives: Candidate[][], security: Credential[][]): Candidate[] {
-  const ranks = alternatives.map((found, i) => {
-    const secrets = new Set(found.map((o) => o.origin)).size;
-    const isComplete = found.length === security[i]?.length;
-    const order = [topLevel(found) + 1, Number(isComplete), secrets, -found.filter(inURL).length];
-    return order.reduce((sum, each) => sum * 1000 + each);
-  });
-  return alternatives[ranks.indexOf(Math.max(...ranks))] ?? [];
-}
-
-/** Returns every credential of the most direct level that the operation takes, what it needs beside them, and the modifiers. */
-export function chooseCredentials(x: Exchange): Candidate[] {
+/** Chooses as `weighSchemes` does, for an operation that has the step `addToken`. */
+function takeOnlyScheme(x: Exchange): Candidate[] {
   const { config, entry } = x;
-  const { schemes = [] } = config.api;
-  const { security = [] } = entry;
-  const found = security.map((alternative) => alternative.flatMap((place) => candidatesFor(x, place)));
-  const token = schemes.length > 0 ? [] : candidatesFor(x, { ...authorization, prefix: "Bearer " }, { token: true });
-  const best = found.length > 1 ? stepOf(entry, "bestAlternative")(found, security) : (found[0] ?? token);
-  const listed = token.concat(...found);
-  const top = topLevel(listed);
-  const isEmptyAbove = (o: Given): boolean => o.value === "" && o.level > Math.max(top, 1);
-  const empty = top >= 0 && config.level > 1 && [...config.given.values()].find(isEmptyAbove);
-  if (empty) throw badArgument(`not sent: ${empty.origin} is empty, so it would be sent as another user`, entry.ref);
-  const unasked = entry.steps.unlistedCandidates?.(x, top) ?? [];
-  const basic = schemes.some(isBasic) ? [] : candidatesFor(x, authorization, { kind: "basic" });
-  const takesEnv = Math.max(top, topLevel(unasked)) <= 0 && !entry.server?.host;
-  const rest = listed.filter((o) => o.scheme.modifier || o.level === top);
-  return onePerPlace(x, [best, [...rest, ...basic.filter((o) => o.value && (o.level || takesEnv))], unasked]);
+  const [scheme = {}] = config.api.schemes ?? [];
+  const header = config.given.get(`${theHeader}authorization`);
+  let chosen = header && { ...header, place: authorization, scheme };
+  for (const each of [scheme, { kind: "basic" }]) {
+    const given = givenFor(config, each);
+    const place = (each === scheme && entry.security?.[0]?.[0]) || authorization;
+    const other = header && given && header.level >= given.level ? header : chosen;
+    if (given && beats(x, given, other, place)) chosen = { ...given, place, scheme: each };
+    if (each === scheme) refuseEmptyAbove(x, chosen?.level ?? -1);
+  }
+  return chosen ? [chosen] : [];
 }
 
-/**
- * Keeps one candidate for each place. Only those of the first group may send a secret twice, and never
- * in the query. The operation has not asked for those of the last, so they cannot clash.
- */
-function onePerPlace(x: Exchange, groups: [Candidate[], Candidate[], Candidate[]]): Candidate[] {
-  const chosen = new Map<string, Candidate>();
-  for (const [group, found] of groups.entries()) {
-    for (const o of found.sort((a, b) => Number(inURL(a)) - Number(inURL(b)))) {
-      if ((group > 0 || inURL(o)) && [...chosen.values()].some(({ origin }) => origin === o.origin)) continue;
-      const key = `${o.place.in} ${wireOf(o.place)}`;
-      const header = headerAt(x, o.place);
-      const other = header && header.origin !== o.origin && header.level >= o.level ? header : chosen.get(key);
-      if (!other || o.level > other.level) chosen.set(key, o);
-      else if (
-        group < 2 &&
-        o.level &&
-        o.level === other.level &&
-        o.origin !== other.origin &&
-        (o.source || o.value !== other.value)
-      ) {
-        const fault = `${other.origin} and ${o.origin} were given together, and ${o.place.wire} holds only one`;
-        throw badArgument(`not sent: ${fault}; leave one out`, x.entry.ref);
-      }
+/** Reports whether a secret takes a place from another. It refuses two that were given together. */
+export function beats(x: Exchange, o: Given, other: Given | undefined, place: Credential): boolean {
+  if (o.level && o.level === other?.level && o.origin !== other.origin && (o.source || o.value !== other.value)) {
+    const fault = `${other.origin} and ${o.origin} were given together, and ${place.wire} holds only one`;
+    throw badArgument(`not sent: ${fault}; leave one out`, x.entry.ref);
+  }
+  return !other || o.level > other.level;
+}
+
+/** Refuses a call if an empty secret was given more directly than the one at the level top, which would take its place. */
+export function refuseEmptyAbove({ config, entry }: Exchange, top: number): void {
+  for (const { value, level, origin } of config.given.values()) {
+    if (value === "" && top >= 0 && level > Math.max(top, 1)) {
+      throw badArgument(`not sent: ${origin} is empty, so it would be sent as another user`, entry.ref);
     }
   }
-  return [...chosen.values()];
+}
+
+/** Does what `addCredentials` would in a lean core, whose token is the only secret that it can have. */
+export function addToken({ config, entry }: Exchange, r: Draft): void {
+  const token = config.given.get(theToken)?.value;
+  if (!token) return;
+  if (hasControl(token)) throw badArgument(`the credential token ${controlFault}`, entry.ref);
+  r.hasSecrets = true;
+  r.headers.set("authorization", token.startsWith("Bearer ") ? token : `Bearer ${token}`);
 }
 
 export function addCredentials(x: Exchange, r: Draft): void {
+  r.leaks = Boolean(x.config.api.connector);
+  for (const name of x.config.headers.keys()) {
+    r.hasSecrets ||= isSecretHeader(name);
+    r.leaks ||= name !== "authorization" && isCredentialHeader(x.config, name);
+  }
   for (const o of chooseCredentials(x)) {
     r.hasSecrets = true;
     if (!o.value && !o.source) continue;
@@ -184,6 +160,7 @@ function addCredential(x: Exchange, r: Draft, place: string, wire: string, value
   if (place === "header") {
     r.headers.set(wire, value);
     r.overriddenHeaders.push(wire);
+    r.leaks ||= wire !== "authorization";
   } else if (place === "query" || place === "cookie") stepOf(x.entry, place).addSecret(r, wire, value, x);
   else stepOf(x.entry, "rareSecrets").add(x, r, place, wire, value);
 }
@@ -216,16 +193,22 @@ export function isCredentialHeader({ api }: Config, name: string): boolean {
 /** A shorter secret is not looked for in a text, which it would only garble. */
 const minSecret = 4;
 
-/** Returns what removes a call's credentials from a text, in every form in which they could come back. */
-export function redactor(config: Config): (text: string) => string {
+/** Returns the secrets that options and variables give. */
+export function secretsOf(config: Config): string[] {
   const secrets = [{ token: true }, { kind: "basic" }, ...(config.api.schemes ?? [])].flatMap((scheme) => {
     const secret = secretOf(config, scheme);
     return secret && isBasic(scheme) ? basicSecrets(secret) : secret.trim();
   });
-  secrets.push(...(config.hidden ?? []));
   for (const [name, value] of config.headers) {
     if (isCredentialHeader(config, name)) secrets.push(value);
   }
+  return secrets;
+}
+
+/** Returns what removes a call's credentials from a text, in every form in which they could come back. */
+export function redactor(config: Config): (text: string) => string {
+  const given = config.full?.secretsOf(config) ?? [config.given.get(theToken)?.value ?? ""];
+  const secrets = [...given, ...(config.hidden ?? [])];
   const bare = secrets.map((secret) => secret.slice(secret.indexOf(" ") + 1)); // without a prefix such as "Bearer"
   const needles = new Set([...secrets, ...bare].flatMap((secret) => needlesOf(secret, minSecret)));
   return (text) => (needles.size > 0 ? replaceNeedles(text, needles) : text);

@@ -4,13 +4,13 @@ import type { Config, Draft, Entry, Exchange, Given, HeaderInputs, Rendered, Sig
 import { headerBytes, partOf } from "./call.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import { writeJSON } from "./json.js";
-import { addCredentials, isSecretHeader, theHeader } from "./request-credentials.js";
+import { theHeader } from "./request-credentials.js";
 import { PairList, pieces, plainText, writeForm } from "./request-style.js";
 import type { Credential, Endpoint, Input, Server } from "./table.js";
 import { countDotSegments, fill, pageURL, parseEndpoint, stepOf } from "./table.js";
 import type { Escaping } from "./text.js";
 import { byteString, controlFault, encode, hasControl, literally, reservedQuery, strictly, verbatim } from "./text.js";
-import { cached, holds, isFile, isObject, type Path, type Value } from "./value.js";
+import { cached, holds, isFile, isObject, itemsOf, type Path, type Value } from "./value.js";
 
 /** Turns the arguments and the credentials into a request. */
 export function render(x: Exchange): Rendered {
@@ -32,8 +32,8 @@ export function render(x: Exchange): Rendered {
     if (fault) failures.push(failure([input.name], "encoding", fault));
   }
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
-  addCredentials(x, r);
   const { entry, link } = x;
+  (x.config.full?.addCredentials ?? entry.steps.addCredentials ?? stepOf(entry, "addToken"))(x, r);
   if (x.config.api.connector || entry.adaptation) partOf<Signer>(entry, "signer/connector").prepare?.(x, r);
   const body = entry.body && !link ? stepOf(entry, "renderBody")(x, r) : null;
   finishHeaders(x, r);
@@ -57,7 +57,7 @@ export function addArgument(x: Exchange, r: Draft, input: Input, given: Value): 
     r.variables.set(input.wire, pathText(x.entry, input, value));
     return pathFault(input, value);
   }
-  if (input.in === "query") stepOf(x.entry, "query").addInput(r, input, value);
+  if (input.in === "query") (x.entry.steps.query?.addInput ?? stepOf(x.entry, "addToQuery"))(r, input, value);
   else if (input.in === "querystring") stepOf(x.entry, "addQueryString")(r, input, value);
   else return stepOf(x.entry, "headerInputs").add(x, r, input, value);
   return undefined;
@@ -81,7 +81,6 @@ function finishHeaders(x: Exchange, r: Draft): void {
   const { headers, cookies } = r;
   for (const [name, value] of x.config.headers) {
     if (name !== "content-type" && !r.overriddenHeaders.includes(name)) headers.set(name, value); // the body has taken the first
-    r.hasSecrets ||= isSecretHeader(name);
   }
   x.entry.steps.idempotency?.addKey(x, headers);
   if (cookies?.pairs.length) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
@@ -111,15 +110,29 @@ function missingVariable(x: Exchange, name: string): never {
 
 const declared = /* @__PURE__ */ new WeakMap<Server, Endpoint | string>();
 
+function declaredEndpoint(server: Server): Endpoint | string {
+  return cached(declared, server, () => (server.placeholder ? "" : parseEndpoint(server.url || "/")));
+}
+
 /** Returns the base URL of a call. It refuses one from the source that would take credentials unencrypted. */
-export function chooseEndpoint({ config, entry }: Exchange, hasSecrets: boolean): Endpoint {
+export function chooseEndpoint(x: Exchange, hasSecrets: boolean): Endpoint {
+  const { baseUrl, api } = x.config;
+  const usual = !x.entry.steps.findServer && !x.entry.server && (baseUrl ?? declaredEndpoint(api.server ?? {}));
+  if (typeof usual === "object" && (baseUrl || usual.safe)) return usual;
+  return stepOf(x.entry, "findServer")(x, hasSecrets);
+}
+
+/** Does the work of `chooseEndpoint` unless an operation's server is its API's, and is a whole https URL. */
+export function findServer({ config, entry }: Exchange, hasSecrets: boolean): Endpoint {
   const server = entry.server ?? config.api.server ?? {};
   const host = server.host?.toLowerCase();
   const { baseUrl } = config;
   const override = config.serverUrls.get(host ?? "");
   if (override) return override;
-  if (baseUrl && (!host || baseUrl.loopback)) return { ...baseUrl, prefix: baseUrl.prefix + (server.suffix ?? "") };
-  const own = cached(declared, server, () => (server.placeholder ? "" : parseEndpoint(server.url || "/")));
+  if (baseUrl && (!host || baseUrl.loopback)) {
+    return server.suffix ? { ...baseUrl, prefix: baseUrl.prefix + server.suffix } : baseUrl;
+  }
+  const own = declaredEndpoint(server);
   let reason = server.url ? `its server "${server.url}" is relative or a placeholder` : "the API names no server";
   if (typeof own !== "string") {
     if (own.safe || !hasSecrets) return own;
@@ -146,6 +159,16 @@ export function pathText(e: Entry, input: Input, value: Value): string {
 /** Writes the value of a path's variable or of a header. */
 function expand(e: Entry, input: Input, value: Value, write: Escaping): string {
   return e.steps.expandInStyle?.(input, value, write) ?? pieces(value, input.explode, write).join();
+}
+
+/** Writes an input as `query` does in the style "form", exploded. */
+export function addToQuery(r: Draft, input: Input, value: Value): void {
+  for (const [key, member] of isObject(value) ? value : [[input.wire, value] as const]) {
+    for (const item of itemsOf(member)) {
+      if (item !== null || value === null)
+        r.rawQuery += `${r.rawQuery && "&"}${strictly(key)}=${strictly(plainText(item))}`;
+    }
+  }
 }
 
 /** What puts inputs and credentials in the query. */

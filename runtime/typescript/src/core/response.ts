@@ -72,7 +72,7 @@ function textOfAnswer(x: Exchange, response: Response, body: Uint8Array, kind: K
 export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
   const { entry, config } = x;
   if (entry.result === "binary") return partOf<Codec>(entry, "codec/bytes").read?.(x, response);
-  if (entry.result) return (findPart<Codec>(entry, "codec/text")?.read ?? readOnlyJSON)(x, response);
+  if (entry.result) return (findPart<Codec>(entry, "codec/text")?.read ?? stepOf(entry, "readOnlyJSON"))(x, response);
   if (!config.api.success) return discard(response);
   return void (await partOf<Codec>(entry, "codec/text").read?.(x, response)); // it may say that the call failed
 }
@@ -98,7 +98,8 @@ export function readJSON(x: Exchange, response: Response, text: string, remedy =
 /** Returns the result that decoded JSON gives, unless it shows a failure or fails the check. */
 export function acceptJSON(x: Exchange, response: Response, text: string, result: unknown): unknown {
   if (x.entry.adaptation?.mailText) partOf<Codec>(x.entry, "codec/mail").decode?.(x, result);
-  if (x.config.api.success || x.entry.failure) stepOf(x.entry, "testSuccess")(x, response, text, result);
+  if (x.config.api.success) stepOf(x.entry, "testSuccess")(x, response, text, result);
+  if (x.entry.failure) stepOf(x.entry, "testPage")(x, response, text, result);
   if (x.config.checkResponses) stepOf(x.entry, "checkResponse")(x, response, text, result);
   return x.entry.steps.refineResult?.(result, text) ?? result;
 }

@@ -1,11 +1,10 @@
 // The default transport: sends a request with fetch, and follows the redirects that the rules allow.
 
-import type { Codec, Config, Exchange, Fetch, Rendered, RequestCall, Transport } from "./call.js";
+import type { Codec, Exchange, Fetch, Rendered, RequestCall, Transport } from "./call.js";
 import { findPart } from "./call.js";
 import { TangramError } from "./errors.js";
 import { exchangeOf, overlapOf } from "./policy.js";
 import { render } from "./request.js";
-import { isCredentialHeader } from "./request-credentials.js";
 import { discard, transportError } from "./response.js";
 import { isRepeatable } from "./send.js";
 import { describe, pageURL, parseURL, stepOf } from "./table.js";
@@ -22,7 +21,8 @@ export function sendHTTP(x: Exchange): Promise<Response> {
   return x.config.auth?.[0]?.authorize(x, transmit) ?? transmit(x);
 }
 
-async function transmit(x: Exchange): Promise<Response> {
+/** Sends a call with the credentials that it has already. */
+export async function transmit(x: Exchange): Promise<Response> {
   const request = render(x);
   if (!x.config.fetch) x.entry.steps.refuseIfFetchCannot?.(x, request);
   const response = await roundTrip(x, request);
@@ -45,32 +45,29 @@ function roundTrip(x: Exchange, request: Rendered): Promise<Response> {
 }
 
 function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {
-  const { method, url, headers, body } = request;
+  const { method, url, headers, body, draft } = request;
   const { config, entry } = x;
   const inBrowser = pageURL();
   const sent = [...headers];
   // In a browser, a User-Agent of ours would force a CORS preflight.
   if (!inBrowser && !headers.has("user-agent")) sent.push(["user-agent", "tangram-typescript"]);
-  const redirect = inBrowser && !config.guard && !wouldLeak(config, request) ? "follow" : "manual"; // a browser hides where one leads
+  // A browser hides where a redirect leads.
+  const redirect = inBrowser && !config.guard && !draft.leaks && draft.signers.length === 0 ? "follow" : "manual";
   const init: RequestInit = { method, headers: sent, body, redirect, signal: x.controller.signal };
   if (config.credentials) init.credentials = config.credentials;
   x.url = url;
   const streamed = isFile(body) && findPart<Codec>(entry, "codec/upload")?.stream?.(x, init);
-  return fetcher(x, x.last.redirected ? "redirect" : "call", entry.steps.strictFetch)(url, streamed || init);
-}
-
-/** Reports whether a request has a credential that a browser would take to another origin. It drops only Authorization. */
-function wouldLeak(config: Config, { draft }: Rendered): boolean {
-  const own = [...config.headers.keys()].filter((name) => isCredentialHeader(config, name));
-  const inHeader = [...own, ...draft.overriddenHeaders].some((name) => name !== "authorization");
-  return inHeader || draft.signers.length > 0 || Boolean(config.api.connector);
+  const standard = entry.steps.strictFetch ?? fetch;
+  const send = config.full?.fetcher(x, x.last.redirected ? "redirect" : "call", standard) ?? config.fetch ?? standard;
+  return send(url, streamed || init);
 }
 
 /** Returns the client's fetch, inside its middleware. Each of them is told the call, whatever the one before passes on. */
 export function fetcher(x: Exchange, purpose: RequestCall["purpose"], standard: Fetch = fetch): Fetch {
-  const { api, middleware = [], fetch: own } = x.config;
+  const { api, middleware, fetch: own } = x.config;
+  if (!middleware && !own) return standard;
   const call = { ...describe(api, x.entry), attempt: x.last.number, purpose };
-  return middleware.reduceRight<Fetch>(
+  return (middleware ?? []).reduceRight<Fetch>(
     (next, around) => (url, init) => around(url, { ...init, call, headers: new Headers(init.headers) }, next),
     own ? (url, init) => own(url, { ...init, call }) : standard,
   );

@@ -2,7 +2,6 @@
 
 import { formParts } from "../codec/multipart.js";
 import type { Decision, DryRunner, Exchange } from "../core/call.js";
-import { prepare } from "../core/client.js";
 import { TangramError } from "../core/errors.js";
 import { decideCall } from "../core/policy.js";
 import { render } from "../core/request.js";
@@ -11,6 +10,7 @@ import { isSecretHeader, redactor } from "../core/request-credentials.js";
 import type { Effect } from "../core/table.js";
 import { decodeLeniently, essence } from "../core/text.js";
 import { fileName, isFile } from "../core/value.js";
+import { prepareInScope } from "./options.js";
 import { type ShownScopes, withScopes } from "./scope-guard.js";
 
 /** What a call would send, with "[redacted]" for each credential. */
@@ -54,7 +54,7 @@ export function previewTo(receive: (preview: Preview) => unknown): DryRunner {
 
 /** Validates a call, and returns the policy's decision with the request that it would send. */
 export async function preview(x: Exchange): Promise<Preview> {
-  prepare(x);
+  prepareInScope(x);
   const { config, entry } = x;
   const [decision] = config.guard?.decideCall(x) ?? decideCall(x);
   const remote = (config.transport as Previewer | undefined)?.preview?.(x, decision);

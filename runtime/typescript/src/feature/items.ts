@@ -5,10 +5,10 @@ import { hiderOf } from "../codec/hider.js";
 import { valueAt } from "../codec/lookup.js";
 import { type Codec, type Exchange, type Part, partOf } from "../core/call.js";
 import { beginPiece, run } from "../core/client.js";
-import { withOptions } from "../core/client-options.js";
 import { badArgument, TangramError } from "../core/errors.js";
 import { writeJSON } from "../core/json.js";
 import { transportError } from "../core/response.js";
+import { accepting } from "../core/send.js";
 import { fromParsed } from "../core/value.js";
 import { inputWith, type Progress, walkPages } from "./paging.js";
 
@@ -84,7 +84,7 @@ export async function* walkEvents(x: Exchange): AsyncGenerator<unknown> {
   const codec = partOf<Required<Codec>>(x.entry, "codec/events");
   const { when, accept } = x.entry.stream ?? {};
   if (when) x.input = inputWith(x, when, true);
-  if (accept && !x.config.headers.get("accept")) x.config = withOptions(x.config, { accept });
+  if (accept && !x.config.headers.get("accept")) x.config = accepting(x.config, accept);
   const opened = deferred<[Response, ReadableStream<Uint8Array>]>();
   const ended = deferred<void>();
   const hider = hiderOf(x.config);

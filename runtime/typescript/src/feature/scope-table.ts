@@ -2,9 +2,10 @@
 
 import type { CallTable, Config, Options, Part } from "../core/call.js";
 import { Core, type CoreOptions } from "../core/client.js";
-import { newConfig, withOptions } from "../core/client-options.js";
+import { withOptions } from "../core/client-options.js";
 import { damaged } from "../core/errors.js";
 import { type API, parseEntry } from "../core/table.js";
+import { newConfig } from "./options.js";
 
 /** The format of a call table that has scopes, which a runtime that cannot enforce them refuses. */
 export const scopedFormat = "2";

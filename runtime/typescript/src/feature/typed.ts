@@ -3,7 +3,7 @@
 
 import { isJSONNumber } from "../codec/lookup.js";
 import type { Policy, Refine } from "../core/call.js";
-import type { CoreOptions } from "../core/client.js";
+import type { CoreOptions, LeanCoreOptions } from "../core/client.js";
 import { badArgument } from "../core/errors.js";
 import { isRecord, parseExactly, parseJSON } from "../core/json.js";
 import { exactNumber, NumberText } from "../core/number.js";
@@ -113,6 +113,11 @@ function keepDigits(plain: unknown, exact: Value): void {
  */
 export type CheckedCoreOptions<Denied extends string, Action> = CoreOptions &
   ({ table: object } | { policy?: (Policy & Limiting<readonly Deniable<Denied, Action>[]>) | undefined });
+
+/** The same for a generated createLeanCore. */
+export type CheckedLeanOptions<Denied extends string, Action> = LeanCoreOptions & {
+  policy?: (LeanCoreOptions["policy"] & { deny?: readonly Deniable<Denied, Action>[] | undefined }) | undefined;
+};
 
 interface Limiting<Names> {
   deny?: Names | undefined;

@@ -2,7 +2,7 @@
 
 import { type Exchange, newEntry, type Steps } from "../core/call.js";
 import { begin } from "../core/client.js";
-import { newConfig } from "../core/client-options.js";
+import { leanConfig } from "../core/client-options.js";
 import { type Failure, InputError } from "../core/errors.js";
 import { headerInputs, idempotency } from "../core/request.js";
 import {
@@ -77,7 +77,7 @@ function starter(binding: unknown, follow: Follow): (input: unknown) => ReturnTy
     ...{ dropReadOnly, dropReturned, headerInputs, idempotency, takeFlatBody, takeWholeBody, tolerateNulls },
   };
   const entry = newEntry("", binding, { steps, parts: [], follow });
-  const config = newConfig({} as API, undefined, undefined);
+  const config = leanConfig({} as API);
   return (input) => begin(config, entry, input);
 }
 

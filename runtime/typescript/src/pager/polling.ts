@@ -22,11 +22,12 @@ import {
   showsDetails,
   transportError,
 } from "../core/response.js";
-import { askedWait, sleep, withDeadline } from "../core/send.js";
+import { withDeadline } from "../core/send.js";
 import { followRedirects } from "../core/send-http.js";
 import { countDotSegments, parseURL } from "../core/table.js";
 import { decodeLeniently, decodeText, essence, kindOf, strictly } from "../core/text.js";
 import { isContainer, isFile, type Members, membersOf, type Value } from "../core/value.js";
+import { askedWait, sleep } from "../transport/retry.js";
 import { strictFetch } from "../transport/unpack.js";
 import { onBaseOrigin } from "./link.js";
 

@@ -8,11 +8,12 @@ import { resultAt, tryParseJSON } from "../core/json.js";
 import { chooseEndpoint } from "../core/request.js";
 import { encodeBasic, give, givenFor, schemeNamed } from "../core/request-credentials.js";
 import { readWhole } from "../core/response.js";
-import { isRetryable, isTransient } from "../core/send.js";
+import { isTransient } from "../core/send.js";
 import { fetcher } from "../core/send-http.js";
 import { parseEndpoint, parseURL, type Scheme } from "../core/table.js";
 import { decodeLeniently, strictly } from "../core/text.js";
 import { cached } from "../core/value.js";
+import { isRetryable } from "../transport/retry.js";
 import { authorize, credentialFrom } from "./source.js";
 
 /** Gets tokens for the OAuth clients that the environment names. */

@@ -1,10 +1,11 @@
 // AWS Signature Version 4.
 
 import type { Exchange, Rendered, Signer } from "../core/call.js";
-import { chooseCredentials, topLevel } from "../core/request-credentials.js";
+import { chooseCredentials } from "../core/request-credentials.js";
 import type { Scheme } from "../core/table.js";
 import { byteString, controlFault, hasControl, strictly } from "../core/text.js";
 import { chosenSecret, environment, maskedSecret, type SignerSettings, settingOf, signingFailed } from "./scheme.js";
+import { topLevel } from "./schemes.js";
 import { keepOutOfErrors } from "./source.js";
 
 interface SigV4Signing extends SignerSettings {

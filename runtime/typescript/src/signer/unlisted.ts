@@ -2,8 +2,9 @@
 
 import type { Candidate, Exchange } from "../core/call.js";
 import { badArgument } from "../core/errors.js";
-import { givenFor, topLevel } from "../core/request-credentials.js";
+import { givenFor } from "../core/request-credentials.js";
 import type { Credential } from "../core/table.js";
+import { topLevel } from "./schemes.js";
 
 /**
  * Returns what is sent even where the operation does not list it, since documents often leave

@@ -12,10 +12,10 @@ import { invalid, keyHeader, newKey } from "../core/request.js";
 import { isMultipart, renderBody } from "../core/request-body.js";
 import { isSecretHeader, theHeader } from "../core/request-credentials.js";
 import { transportError } from "../core/response.js";
-import { defaultRetries, hasTime, sleep } from "../core/send.js";
 import { unescapePath } from "../core/text.js";
 import { fileName, fromParsed, type Value } from "../core/value.js";
 import { GatewayHTTP, longPoll, notAGateway, Refusal, readEnvelope } from "./gateway-http.js";
+import { defaultRetries, hasTime, sleep } from "./retry.js";
 
 /** Which gateway to use, and how to wait for its approvals. */
 export interface GatewayOptions {

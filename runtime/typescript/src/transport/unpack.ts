@@ -33,7 +33,7 @@ const hiddenCoding = "tangram-encoding";
 export async function strictFetch(url: string, init: RequestInit & { dispatcher?: Dispatcher }): Promise<Response> {
   const load = (globalThis as unknown as Globals).process?.getBuiltinModule;
   if (!load) return fetch(url, init);
-  const response = await fetch(url, { ...init, dispatcher: hidingDispatcher(init.dispatcher) } as RequestInit);
+  const response = await fetch(url, Object.assign({}, init, { dispatcher: new HidingDispatcher(init.dispatcher) }));
   const name = response.headers.get(hiddenCoding);
   if (name === null) return response;
   const { status, statusText, body } = response;
@@ -44,28 +44,40 @@ export async function strictFetch(url: string, init: RequestInit & { dispatcher?
   return new Response(body && status !== 206 ? unpack(node, name, body) : body, { status, statusText, headers });
 }
 
+const globalDispatchers = {
+  1: /* @__PURE__ */ Symbol.for("undici.globalDispatcher.1"),
+  2: /* @__PURE__ */ Symbol.for("undici.globalDispatcher.2"),
+};
+
 /** Stands before the dispatcher that fetch would use, such as the program's proxy. */
-function hidingDispatcher(given: Dispatcher | undefined): Dispatcher {
-  const standard = (version: number): Dispatcher | undefined =>
-    given ?? (globalThis as unknown as Globals)[Symbol.for(`undici.globalDispatcher.${version}`)];
-  return {
-    get isMockActive() {
-      return (standard(2) ?? standard(1))?.isMockActive;
-    },
-    dispatch(options, handler) {
-      const { onHeaders, onResponseStart } = handler;
-      if (onHeaders) {
-        handler.onHeaders = (status, raw, ...rest) => onHeaders.call(handler, status, hideCoding(raw), ...rest);
-        return standard(1)?.dispatch(options, handler);
-      }
-      handler.onResponseStart = (controller, status, headers, ...rest) => {
-        if (Array.isArray(controller.rawHeaders)) controller.rawHeaders = hideCoding(controller.rawHeaders);
-        const hidden = Object.fromEntries(Object.entries(headers).map(hideCoding));
-        return onResponseStart?.call(handler, controller, status, hidden, ...rest);
-      };
-      return (standard(2) ?? standard(1))?.dispatch(options, handler);
-    },
-  };
+class HidingDispatcher implements Dispatcher {
+  readonly #given: Dispatcher | undefined;
+
+  constructor(given: Dispatcher | undefined) {
+    this.#given = given;
+  }
+
+  #standard(version: 1 | 2): Dispatcher | undefined {
+    return this.#given ?? (globalThis as unknown as Globals)[globalDispatchers[version]];
+  }
+
+  get isMockActive(): boolean | undefined {
+    return (this.#standard(2) ?? this.#standard(1))?.isMockActive;
+  }
+
+  dispatch(options: object, handler: FetchHandler): unknown {
+    const { onHeaders, onResponseStart } = handler;
+    if (onHeaders) {
+      handler.onHeaders = (status, raw, ...rest) => onHeaders.call(handler, status, hideCoding(raw), ...rest);
+      return this.#standard(1)?.dispatch(options, handler);
+    }
+    handler.onResponseStart = (controller, status, headers, ...rest) => {
+      if (Array.isArray(controller.rawHeaders)) controller.rawHeaders = hideCoding(controller.rawHeaders);
+      const hidden = Object.fromEntries(Object.entries(headers).map(hideCoding));
+      return onResponseStart?.call(handler, controller, status, hidden, ...rest);
+    };
+    return (this.#standard(2) ?? this.#standard(1))?.dispatch(options, handler);
+  }
 }
 
 /** Renames the header in a list of names and values, which are strings or buffers, if `unpack` knows its coding. */
