@@ -85,7 +85,7 @@ func (p printer) method(r *model.Resource, a *model.Action, m *model.Method) ref
 	}
 	arguments, permit := "ctx", ""
 	if len(m.Params) > 0 {
-		arguments += ", " + p.qualifier + p.names.params[m] + p.fields(&model.Literal{Members: m.Arguments(p.graph)}, m.Params, names)
+		arguments += ", " + p.qualifier + p.names.params[m] + p.fields(&model.Literal{Members: m.Arguments()}, m.Params, names)
 	}
 	if a.Needs() != "" {
 		arguments, permit = arguments+", permit", "permit := tangram.WithPolicy(tangram.Permit("+described.Action+"))\n"

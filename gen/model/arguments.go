@@ -26,7 +26,10 @@ func (c *chooser) spend() bool {
 // Arguments returns the inputs of an example call of m, in the order of its parameters: those that
 // it needs, and those in the document's example of the body. A value is the document's example
 // where that fits the type, or else the default, or else made up from the schema.
-func (m *Method) Arguments(g *ir.Graph) []Entry {
+// They are chosen once for all back ends, so none may change them.
+func (m *Method) Arguments() []Entry { return m.arguments() }
+
+func (m *Method) chooseArguments(g *ir.Graph) []Entry {
 	c := &chooser{graph: g, active: map[*Decl]bool{}}
 	shown, needed := c.bodyFields(m)
 	var entries []Entry

@@ -11,7 +11,7 @@ import (
 func argumentFor(s *ir.Schema, types map[string]*ir.Type) *Literal {
 	binding := &ir.Binding{Inputs: []*ir.Input{{Name: "name", In: ir.InQuery, Required: true, Schema: s}}}
 	g := &ir.Graph{Types: types, Actions: []*ir.Action{{Resource: "A", Name: "B", Bindings: []*ir.Binding{binding}}}}
-	return New(g).Methods()[0].Arguments(g)[0].Value
+	return New(g).Methods()[0].Arguments()[0].Value
 }
 
 func TestPlaceholdersKeepToTheirLimits(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -95,6 +95,8 @@ type Method struct {
 	Stream *Iterator
 	// Wait is set if a call may only start the work.
 	Wait *Waiter
+
+	arguments func() []Entry
 }
 
 // An ErrorBody is the declared JSON body of a failure.
@@ -105,7 +107,7 @@ type ErrorBody struct {
 
 // Methods returns the methods of all of r's actions.
 func (r *Resource) Methods() []*Method {
-	var methods []*Method
+	methods := make([]*Method, 0, len(r.Actions))
 	for _, a := range r.Actions {
 		methods = append(methods, a.Methods...)
 	}
@@ -115,7 +117,9 @@ func (r *Resource) Methods() []*Method {
 // Methods returns the methods of all resources.
 func (api *API) Methods() (methods []*Method) {
 	for _, r := range api.Resources {
-		methods = append(methods, r.Methods()...)
+		for _, a := range r.Actions {
+			methods = append(methods, a.Methods...)
+		}
 	}
 	return methods
 }
@@ -191,14 +195,15 @@ func (b *builder) action(a *ir.Action) *Action {
 }
 
 func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
+	key := a.Key(binding)
 	m := &Method{
-		Name:    Name{Parts: []string{a.Name}, Kind: "action", ID: a.Key(binding)},
-		Key:     a.Key(binding),
+		Name:    Name{Parts: []string{a.Name}, Kind: "action", ID: key},
+		Key:     key,
 		Binding: binding,
 		Doc:     Text(cmp.Or(binding.Description, a.Description)),
 		Params:  b.params(binding),
 	}
-	if summary := Text(cmp.Or(binding.Summary, a.Summary)); !strings.HasPrefix(m.Doc.Line(), summary.Line()) {
+	if summary := Text(cmp.Or(binding.Summary, a.Summary)); !m.Doc.startsWith(summary.Line()) {
 		m.Summary = summary.Sentence()
 	}
 	if len(a.Bindings) > 1 {
@@ -220,6 +225,8 @@ func (b *builder) method(a *ir.Action, binding *ir.Binding) *Method {
 	}
 	b.addIterators(m)
 	m.Wait = b.waiter(m)
+	graph := b.graph // and not b, whose tables can go
+	m.arguments = sync.OnceValue(func() []Entry { return m.chooseArguments(graph) })
 	return m
 }
 
@@ -236,7 +243,7 @@ func distinguishingWords(a *ir.Action, binding *ir.Binding) []string {
 }
 
 func (b *builder) params(binding *ir.Binding) []*Field {
-	var fields []*Field
+	fields := make([]*Field, 0, len(binding.Inputs))
 	for _, in := range binding.Inputs {
 		f := b.field(in.Name, in.Schema, in.Required)
 		if f == nil {
@@ -280,6 +287,9 @@ type Iterator struct {
 
 // Iterators returns those of m.All and m.Stream that are set.
 func (m *Method) Iterators() []*Iterator {
+	if m.All == nil && m.Stream == nil {
+		return nil
+	}
 	return slices.DeleteFunc([]*Iterator{m.All, m.Stream}, func(it *Iterator) bool { return it == nil })
 }
 

@@ -33,6 +33,14 @@ func (t Text) Line() string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
+// startsWith reports whether [Text.Line] does, at less cost for a long text that does not.
+func (t Text) startsWith(line string) bool {
+	if head := t[:min(len(t), len(line))]; head.isPlain() && head.Line() == string(head) && !strings.Contains(string(head), "&") {
+		return string(head) == line // no later character can change these
+	}
+	return strings.HasPrefix(t.Line(), line)
+}
+
 // Markdown returns the text on one line, escaped so that Markdown shows it as it is.
 func (t Text) Markdown() string {
 	var escaped strings.Builder

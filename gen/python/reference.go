@@ -56,7 +56,7 @@ func describeMethod(f *file, resource string, a *model.Action, m *model.Method, 
 	for i, p := range m.Params {
 		described.Inputs = append(described.Inputs, reference.Input{Name: keys[i], Type: types.annotation(p.Type)})
 	}
-	arguments := each(m.Arguments(g.graph), func(e model.Entry) string { return keys[e.Index] + "=" + literal(e.Value) })
+	arguments := each(m.Arguments(), func(e model.Entry) string { return keys[e.Index] + "=" + literal(e.Value) })
 	client, permit := "client", ""
 	if a.Needs() != "" {
 		client, permit = "client.with_options(policy=permit)", "permit = Policy.permit("+described.Action+")\n"

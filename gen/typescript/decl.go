@@ -1,35 +1,26 @@
 package typescript
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen/model"
-	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// emitTypes writes the one module of types, in chunks that are made side by side.
+// emitTypes writes the one module of types.
 func (g *generator) emitTypes(s *source) {
-	const declsPerChunk = 256
-	chunks := parallel.Map(g.api.Resources, func(r *model.Resource) []byte {
-		var chunk source
-		for _, m := range r.Methods() {
-			g.emitParams(&chunk, r, m)
-		}
-		return chunk.Bytes()
-	})
-	decls := slices.Concat(g.api.Decls, g.api.WebhookDecls)
-	chunks = append(chunks, parallel.Map(slices.Collect(slices.Chunk(decls, declsPerChunk)), func(decls []*model.Decl) []byte {
-		var chunk source
-		for _, d := range decls {
-			g.emitDecl(&chunk, d)
-		}
-		return chunk.Bytes()
-	})...)
 	s.line("import type * as tangram from ", g.runtimeModule("generated"), ";")
-	s.Write(bytes.Join(chunks, nil))
+	for _, r := range g.api.Resources {
+		for _, m := range r.Methods() {
+			g.emitParams(s, r, m)
+			s.spill()
+		}
+	}
+	for _, d := range slices.Concat(g.api.Decls, g.api.WebhookDecls) {
+		g.emitDecl(s, d)
+		s.spill()
+	}
 	g.emitWebhooks(s)
 	g.emitErrorTypes(s)
 }
@@ -122,6 +113,9 @@ func emitAlias(s *source, name string, choices []string) {
 }
 
 func distinct(texts []string) []string {
+	if len(texts) < 2 {
+		return texts
+	}
 	seen := make(map[string]bool, len(texts))
 	return slices.DeleteFunc(texts, func(text string) bool {
 		repeat := seen[text]
@@ -168,7 +162,7 @@ func (g *generator) emitInterface(s *source, d *model.Decl, name string, u use) 
 func (g *generator) indexType(d *model.Decl, u use) string {
 	choices := g.choices(d.Extra, u)
 	for _, f := range d.Fields {
-		choices = append(choices, g.fieldChoices(f, f.Required && !f.ReadOnly && !f.WriteOnly, u)...)
+		choices = g.fieldChoices(choices, f, f.Required && !f.ReadOnly && !f.WriteOnly, u)
 	}
 	if slices.Contains(choices, "unknown") {
 		return "unknown"
@@ -176,9 +170,11 @@ func (g *generator) indexType(d *model.Decl, u use) string {
 	return strings.Join(distinct(choices), " | ")
 }
 
-func (g *generator) fieldChoices(f *model.Field, required bool, u use) []string {
-	choices := g.choices(f.Type, u)
-	if required || choices[0] == "unknown" {
+// fieldChoices adds those of a field's type to choices.
+func (g *generator) fieldChoices(choices []string, f *model.Field, required bool, u use) []string {
+	first := len(choices)
+	choices = g.appendChoices(choices, f.Type, u)
+	if required || choices[first] == "unknown" {
 		return choices
 	}
 	// An object that leaves such a property out still inherits one, which the compiler holds against it.
@@ -197,7 +193,7 @@ func isInherited(key string) bool {
 }
 
 func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
-	doc := comment{}.quote(f.Doc).quote(f.Example)
+	doc := make(comment, 0, 16).quote(f.Doc).quote(f.Example)
 	if f.ReadOnly && u.input {
 		doc = doc.say("The server sets this, so it is not sent.")
 	}
@@ -209,5 +205,10 @@ func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
 	if required {
 		colon = ": "
 	}
-	s.line("  ", property(f.Wire), colon, strings.Join(g.fieldChoices(f, required, u), " | "), ";")
+	s.add("  ", property(f.Wire))
+	for _, choice := range g.fieldChoices(make([]string, 0, 8), f, required, u) {
+		s.add(colon, choice)
+		colon = " | "
+	}
+	s.line(";")
 }

@@ -47,7 +47,7 @@ func (g *generator) describe(r *model.Resource) reference.Resource {
 }
 
 func (g *generator) describeMethod(resource string, a *model.Action, m *model.Method) reference.Method {
-	described := reference.Method{Action: "Action." + g.names.actions[a]}
+	described := reference.Method{Action: "Action." + g.names.actions[a], Inputs: make([]reference.Input, 0, len(m.Params))}
 	for _, f := range m.Params {
 		u := use{input: true, parameter: f.Input != nil && f.Input.In != ir.InField && f.Input.In != ir.InBody}
 		described.Inputs = append(described.Inputs, reference.Input{Name: f.Wire, Type: g.typeOf(f.Type, u)})
@@ -66,7 +66,7 @@ func (g *generator) describeMethod(resource string, a *model.Action, m *model.Me
 
 // exampleArguments returns those of a call, and the line that must come before it.
 func (g *generator) exampleArguments(a *model.Action, m *model.Method) (permit, arguments string) {
-	entries := m.Arguments(g.graph)
+	entries := m.Arguments()
 	switch {
 	case a.Needs() != "":
 		return "const policy = permit(Action." + g.names.actions[a] + ");\n", objectLiteral(entries) + ", { policy }"
@@ -148,6 +148,9 @@ func objectLiteral(entries []model.Entry) string {
 
 // visible escapes the characters in a string literal that a reader could not see.
 func visible(literal string) string {
+	if !strings.ContainsFunc(literal, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return literal
+	}
 	var text strings.Builder
 	for _, r := range literal {
 		if unicode.IsPrint(r) {

@@ -2,35 +2,53 @@ package typescript
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"sync"
 
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // A source is TypeScript in the making. A document's text reaches it only
 // through quote, template or a comment.
-type source struct{ bytes.Buffer }
+type source code.Buffer
 
-func (s *source) line(pieces ...string) {
-	for _, piece := range pieces {
-		s.WriteString(piece)
-	}
-	s.WriteByte('\n')
-}
+func (s *source) line(pieces ...string) { (*code.Buffer)(s).Line(pieces...) }
+
+func (s *source) add(pieces ...string) { (*code.Buffer)(s).Add(pieces...) }
+
+// spill keeps a large module from being whole in memory. It belongs between lines.
+func (s *source) spill() { (*code.Buffer)(s).Spill() }
 
 // quote returns a string literal. JSON allows two characters that end a line in JavaScript.
 func quote(text string) string {
 	return escapeLineEnds(string(ir.ValueOf(text)))
 }
 
+const lineEndStart = "\xe2\x80" // of both
+
 func escapeLineEnds(text string) string {
+	if !strings.Contains(text, lineEndStart) {
+		return text
+	}
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\u2028", `\u2028`), "\u2029", `\u2029`)
 }
 
 // template returns a literal for JSON text, whose quotes and lines it leaves readable.
 func template[Text ~string](json Text) string { return "`" + escapeTemplate(string(json)) + "`" }
+
+// inTemplate writes JSON text between the backticks of a template.
+func (s *source) inTemplate(json []byte) {
+	for _, special := range [...]string{`\`, "`", "${", lineEndStart} {
+		if bytes.Contains(json, []byte(special)) {
+			s.WriteString(escapeTemplate(string(json)))
+			return
+		}
+	}
+	s.Write(json)
+}
 
 func escapeTemplate(text string) string {
 	text = strings.ReplaceAll(text, `\`, `\\`)
@@ -66,30 +84,27 @@ func (c comment) quote(text model.Text) comment {
 	if text == "" {
 		return c
 	}
-	inList := false
-	for _, block := range text.Blocks() {
-		if !inList || block.Marker == "" {
+	const usualLine = 48
+	c = slices.Grow(c, 2+len(text)/usualLine)
+	for line := range text.Lines() {
+		if line.Apart {
 			c = c.say()
 		}
-		inList = block.Marker != ""
-		c = c.block(block)
+		c = append(c, escapeComment(indented(line)))
 	}
 	return c
 }
 
-func (c comment) block(b model.Block) comment {
-	for i, line := range b.Lines {
-		switch {
-		case b.Code && line != "":
-			line = "    " + line
-		case b.Marker != "" && i == 0:
-			line = b.Marker + " " + line
-		case b.Marker != "":
-			line = "  " + line
-		}
-		c = append(c, escapeComment(line))
+func indented(line model.Line) string {
+	switch {
+	case line.Code && line.Text != "":
+		return "    " + line.Text
+	case line.Marker != "" && line.First:
+		return line.Marker + " " + line.Text
+	case line.Marker != "":
+		return "  " + line.Text
 	}
-	return c
+	return line.Text
 }
 
 func (c comment) deprecated(is bool) comment {
@@ -106,7 +121,9 @@ var annotations = sync.OnceValue(func() *strings.Replacer {
 
 // escapeComment escapes, in Markdown's way, what would end a comment or be read as a tag or a directive.
 func escapeComment(line string) string {
-	line = strings.ReplaceAll(line, "*/", `*\/`)
+	if strings.Contains(line, "*") {
+		line = strings.ReplaceAll(line, "*/", `*\/`)
+	}
 	if strings.Contains(line, "__") {
 		line = annotations().Replace(line)
 	}

@@ -1,6 +1,7 @@
 package typescript
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,16 +20,18 @@ type use struct {
 
 // typeOf returns t as it is written.
 func (g *generator) typeOf(t *model.Type, u use) string {
-	return strings.Join(g.choices(t, u), " | ")
+	return strings.Join(g.appendChoices(make([]string, 0, 8), t, u), " | ")
 }
 
 // choices returns the members of the union that t is; most types have one.
-func (g *generator) choices(t *model.Type, u use) []string {
-	isPatched := u.patch
+func (g *generator) choices(t *model.Type, u use) []string { return g.appendChoices(nil, t, u) }
+
+func (g *generator) appendChoices(choices []string, t *model.Type, u use) []string {
+	first, isPatched := len(choices), u.patch
 	u.patch = false
-	choices := g.bareChoices(t, u)
+	choices = g.appendBare(choices, t, u)
 	if isPatched && (t.Kind == model.Map || t.Kind == model.Named && !t.Is(model.Enum)) {
-		choices[0] = "tangram.Patch<" + choices[0] + ">"
+		choices[first] = "tangram.Patch<" + choices[first] + ">"
 	}
 	if t.Clearable {
 		choices = append(choices, `""`)
@@ -39,57 +42,57 @@ func (g *generator) choices(t *model.Type, u use) []string {
 	return choices
 }
 
-func (g *generator) bareChoices(t *model.Type, u use) []string {
+func (g *generator) appendBare(choices []string, t *model.Type, u use) []string {
 	switch t.Kind {
 	case model.Named:
-		return g.reference(t.Decl, u)
+		return g.appendReference(choices, t.Decl, u)
 	case model.String, model.DateTime:
-		return []string{"string"}
+		return append(choices, "string")
 	case model.Integer:
 		if u.input && t.Schema.Quoted && !isWide(t) {
-			return []string{"number", "bigint", "string"}
+			return append(choices, "number", "bigint", "string")
 		}
 		if u.input || isWide(t) {
-			return []string{"number", "bigint"}
+			return append(choices, "number", "bigint")
 		}
-		return []string{"number"}
+		return append(choices, "number")
 	case model.Number:
 		if u.input && t.IsDecimal() {
-			return []string{"number", "tangram.Decimal"}
+			return append(choices, "number", "tangram.Decimal")
 		}
-		return []string{"number"}
+		return append(choices, "number")
 	case model.File:
-		return []string{"tangram.Upload"}
+		return append(choices, "tangram.Upload")
 	case model.List:
 		items := g.choices(t.Elem, u)
 		if len(items) > 1 {
-			return []string{"(" + strings.Join(items, " | ") + ")[]"}
+			return append(choices, "("+strings.Join(items, " | ")+")[]")
 		}
-		return []string{items[0] + "[]"}
+		return append(choices, items[0]+"[]")
 	case model.Map:
 		// Unlike Record, this can contain itself, and no type of the document's can hide it.
-		return []string{"{ [key: string]: " + g.typeOf(t.Elem, u) + " }"}
+		return append(choices, "{ [key: string]: "+g.typeOf(t.Elem, u)+" }")
 	default:
-		return looseChoices(t)
+		return appendLoose(choices, t)
 	}
 }
 
-// looseChoices says what the schema knows of a boolean, or of a value of no one kind.
-func looseChoices(t *model.Type) []string {
+// appendLoose says what the schema knows of a boolean, or of a value of no one kind.
+func appendLoose(choices []string, t *model.Type) []string {
 	s := t.Schema
 	switch {
 	case len(s.Enum) > 0 && !slices.ContainsFunc(s.Enum, isContainer):
-		choices := literals(s.Enum)
+		choices = append(choices, literals(s.Enum)...)
 		if t.Kind == model.Any {
 			choices = append(choices, "null") // the model does not say whether it is admitted
 		}
 		return choices
 	case t.Kind == model.Boolean:
-		return []string{"boolean"}
+		return append(choices, "boolean")
 	case s.Kind == ir.Null:
-		return []string{"null"}
+		return append(choices, "null")
 	}
-	return []string{"unknown"}
+	return append(choices, "unknown")
 }
 
 func isContainer(v ir.Value) bool { return v[0] == '{' || v[0] == '[' }
@@ -101,17 +104,17 @@ func isInlined(d *model.Decl) bool {
 	return d.Form == model.Enum && len(d.Values) == 1 && !d.Schema.OpenEnum && d.Name.Rank != model.Declared
 }
 
-func (g *generator) reference(d *model.Decl, u use) []string {
+func (g *generator) appendReference(choices []string, d *model.Decl, u use) []string {
 	if isInlined(d) {
-		return literals(d.Schema.Enum)
+		return append(choices, literals(d.Schema.Enum)...)
 	}
 	name := g.names.types[d]
-	if input := g.names.inputs[d]; input != "" && u.input {
-		name = input
+	if u.input {
+		name = cmp.Or(g.names.inputs[d], name)
 	}
-	choices := []string{u.qualifier + name}
+	choices = append(choices, u.qualifier+name)
 	// A response may hold a new value, and a body may send it back. A lone value is a tag, which must narrow.
-	if d.Schema.OpenEnum || len(d.Values) > 1 && !u.parameter && (d.Out && !d.SentOnly || g.receivedEnums[valueSet(d)]) {
+	if d.Schema.OpenEnum || len(d.Values) > 1 && !u.parameter && g.receivedEnums[d] {
 		if d.Base.Kind == model.String {
 			return append(choices, "(string & {})")
 		}
@@ -120,20 +123,27 @@ func (g *generator) reference(d *model.Decl, u use) []string {
 	return choices
 }
 
-// receivedEnums returns the sets of values that responses hold. A body's enum that
+// receivedEnums returns the enums whose sets of values responses hold. A body's enum that
 // has one of them takes what a read returned, though the document declares it apart.
-func receivedEnums(api *model.API) map[string]bool {
-	sets := map[string]bool{}
-	for _, d := range slices.Concat(api.Decls, api.WebhookDecls) {
-		if d.Out && !d.SentOnly && d.Form == model.Enum {
-			sets[valueSet(d)] = true
+func receivedEnums(api *model.API) map[*model.Decl]bool {
+	enums := slices.DeleteFunc(slices.Concat(api.Decls, api.WebhookDecls), func(d *model.Decl) bool { return len(d.Values) < 2 })
+	sets, received := make([]string, len(enums)), map[string]bool{}
+	for i, d := range enums {
+		if sets[i] = valueSet(d); d.Out && !d.SentOnly {
+			received[sets[i]] = true
 		}
 	}
-	return sets
+	found := make(map[*model.Decl]bool, len(enums))
+	for i, d := range enums {
+		found[d] = received[sets[i]]
+	}
+	return found
 }
 
 func valueSet(d *model.Decl) string {
-	return strings.Join(slices.Sorted(slices.Values(literals(d.Schema.Enum))), ",")
+	values := literals(d.Schema.Enum)
+	slices.Sort(values)
+	return strings.Join(values, ",")
 }
 
 func literals(values []ir.Value) []string {
@@ -141,7 +151,7 @@ func literals(values []ir.Value) []string {
 	texts := make([]string, len(values))
 	for i, v := range values {
 		texts[i] = escapeLineEnds(string(v))
-		if digits := strings.TrimPrefix(texts[i], "-"); strings.Trim(digits, "0123456789") == "" {
+		if digits := strings.TrimPrefix(texts[i], "-"); v[0] != '"' && strings.Trim(digits, "0123456789") == "" {
 			if n, err := strconv.ParseUint(digits, 10, 64); err != nil || n > maxSafeInteger {
 				texts[i] += "n"
 			}

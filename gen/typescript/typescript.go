@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -29,6 +30,8 @@ type Options struct {
 	Policy ir.Policy
 	// Shared, if set, spares the back ends of one run from repeating work.
 	Shared *gen.Shared
+	// Stage, if set, takes the files as they are made.
+	Stage *gen.Stage
 }
 
 // Target is the [gen.Target] of a TypeScript client.
@@ -51,7 +54,7 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 
 func (t Target) options(r gen.Request) Options {
 	return Options{
-		Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, With: t.With, Policy: r.Policy, Shared: r.Shared,
+		Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, With: t.With, Policy: r.Policy, Shared: r.Shared, Stage: r.Stage,
 		Bundled: r.Bare && isBundled(r.Dir),
 	}
 }
@@ -69,7 +72,7 @@ type generator struct {
 
 	refiners      *refiners
 	refined       []*model.Method // those that have a refiner
-	receivedEnums map[string]bool
+	receivedEnums map[*model.Decl]bool
 }
 
 // Generate returns the files of a client, sorted by path.
@@ -98,7 +101,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files = slices.Concat(files, g.modules(), g.packageFiles(), []gen.File{table, g.readme(), g.described().Markdown(nil)})
+	files = slices.Concat(files, g.modules(), g.packageFiles(), []gen.File{table})
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
 }
@@ -114,40 +117,46 @@ func (g *generator) settle() {
 	g.names, g.receivedEnums = settle(g.api, g.With...), receivedEnums(g.api)
 }
 
+// modules returns the files that need the model. The largest are begun first, so that no core ends up alone with one.
 func (g *generator) modules() []gen.File {
-	type job struct {
-		name string
-		emit func(*source)
+	jobs := []func() gen.File{func() gen.File { return g.described().Markdown(g.Stage) }}
+	add := func(name string, emit func(*source)) {
+		jobs = append(jobs, func() gen.File { return g.module(name, emit) })
 	}
-	jobs := []job{
-		{"types", g.emitTypes}, {"schemas", g.emitSchemas}, {"client", g.emitClient},
-		{"core", g.emitCore}, {"actions", g.emitActions},
-		{"testing", g.reexport("testing")}, {"node", g.reexport("node")},
-	}
+	add("types", g.emitTypes)
+	add("schemas", g.emitSchemas)
+	add("client", g.emitClient)
+	add("core", g.emitCore)
+	add("actions", g.emitActions)
+	add("testing", g.reexport("testing"))
+	add("node", g.reexport("node"))
 	if len(g.refined) > 0 {
-		jobs = append(jobs, job{refinersModule, g.emitRefiners})
+		add(refinersModule, g.emitRefiners)
 	}
 	for _, m := range g.wanted() {
-		jobs = append(jobs, job{m.name, func(s *source) { m.emit(g, s) }})
+		add(m.name, func(s *source) { m.emit(g, s) })
 		if m.adapter != nil {
-			jobs = append(jobs, job{"_" + m.name, func(s *source) { m.adapter(g, s) }})
+			add("_"+m.name, func(s *source) { m.adapter(g, s) })
 		}
 	}
+	jobs = append(jobs, g.readme)
 	for _, r := range g.api.Resources {
-		jobs = append(jobs, job{g.names.modules[r], func(s *source) { g.emitResource(s, r) }})
+		add(g.names.modules[r], func(s *source) { g.emitResource(s, r) })
 	}
-	return parallel.Map(jobs, func(j job) gen.File { return g.module(j.name, j.emit) })
+	return parallel.Map(jobs, func(job func() gen.File) gen.File { return job() })
 }
 
 func (g *generator) module(name string, emit func(*source)) gen.File {
-	var s source
-	s.line("// ", notice, "\n")
-	emit(&s)
-	path := name + ".ts"
-	if !g.Bare {
-		path = "src/" + path
-	} else if g.Bundled {
-		return gen.File{Path: path, Data: withoutExtensions(s.Bytes())}
+	write := func(b *code.Buffer) {
+		b.Line("// ", notice, "\n")
+		emit((*source)(b))
 	}
-	return gen.File{Path: path, Data: s.Bytes()}
+	file := gen.File{Path: name + ".ts"}
+	if !g.Bare {
+		file.Path = "src/" + file.Path
+	} else if g.Bundled {
+		file.Data = withoutExtensions(code.Stream(nil, file, write).Data)
+		return g.Stage.Put(file)
+	}
+	return code.Stream(g.Stage, file, write)
 }

@@ -12,10 +12,15 @@ import (
 // "getHTTPHeaders", "get_http_headers" and "get http-headers" give the same
 // three. Digits stay with the word before them, and all punctuation is dropped.
 func Split(name string) []string {
+	return append([]string(nil), Append(make([]string, 0, 32), name)...) // gathered on the stack
+}
+
+// Append adds the words of [Split] to a list.
+func Append(words []string, name string) []string {
 	if isASCII(name) {
-		return splitASCII(name)
+		return appendASCII(words, name)
 	}
-	return splitUnicode(name)
+	return append(words, splitUnicode(name)...)
 }
 
 func splitUnicode(name string) []string {
@@ -42,10 +47,9 @@ func splitUnicode(name string) []string {
 	return words
 }
 
-// splitASCII cuts all the words out of one lower-case copy, whose offsets are the name's.
-func splitASCII(name string) []string {
-	lower := strings.ToLower(name)
-	words := make([]string, 0, 32) // on the stack
+// appendASCII cuts all the words out of one lower-case copy, whose offsets are the name's.
+func appendASCII(words []string, name string) []string {
+	lower := lowerASCII(name)
 	for i := 0; i < len(name); i++ {
 		if !isAlphanumeric(name[i]) {
 			continue
@@ -56,10 +60,20 @@ func splitASCII(name string) []string {
 		}
 		words = append(words, lower[start:i+1])
 	}
-	if len(words) == 0 {
-		return nil
+	return words
+}
+
+func lowerASCII(name string) string {
+	lower := append(make([]byte, 0, 128), name...) // on the stack
+	for i, c := range lower {
+		if isCapital(c) {
+			lower[i] = c - 'A' + 'a'
+		}
 	}
-	return append(make([]string, 0, len(words)), words...)
+	if string(lower) == name {
+		return name
+	}
+	return string(lower)
 }
 
 // Key returns the words of a name with nothing between them, which makes its
