@@ -62,6 +62,17 @@ func Stream(stage *gen.Stage, file gen.File, write func(*Buffer)) gen.File {
 	})
 }
 
+// Take writes the text of part, and frees that.
+func (b *Buffer) Take(part *Buffer) {
+	defer part.Free()
+	if b.out == nil {
+		b.Write(part.Bytes())
+		return
+	}
+	_, _ = b.WriteTo(b.out)
+	_, _ = part.WriteTo(b.out)
+}
+
 // Spill lets a buffer of [Stream] pass on what it holds.
 func (b *Buffer) Spill() {
 	const worthWriting = 128 << 10

@@ -1,17 +1,17 @@
 package typescript
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
 // emitResource writes a function for each method, and the interface that a client has for them.
 func (g *generator) emitResource(s *source, r *model.Resource) {
-	var methods, functions source
+	methods, functions := (*source)(code.New()), (*source)(code.New())
 	var imported []string // the parts
 	var usesTypes, usesSchemas, usesRefiners bool
 	for _, a := range r.Actions {
@@ -22,7 +22,7 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 				}
 				methods.comment("  ", f.doc)
 				methods.line("  ", property(f.name), "(", f.signature, ";")
-				emitFunction(&functions, f, "$"+g.names.methods[m])
+				emitFunction(functions, f, "$"+g.names.methods[m])
 				if f.part != "" {
 					imported = append(imported, f.part)
 				}
@@ -31,8 +31,8 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 			functions.line()
 			b, refiners := g.pieces.lean(m.Key), g.refiners.ofMethod(m, refinersModule+".")
 			parts := g.pieces.needs.parts(g.pieces.bindings[m.Key])
-			g.pieces.emitBinding(&functions, "$"+g.names.methods[m], b, parts, refiners)
-			g.shareWithQuery(&functions, m)
+			g.pieces.emitBinding(functions, "$"+g.names.methods[m], b, parts, refiners)
+			g.shareWithQuery(functions, m)
 			imported = append(imported, parts...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
 			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(schemasOfPiece(b), refersToOthers)
@@ -50,8 +50,10 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 		s.line(`import type * as types from "./types.js";`)
 	}
 	s.line("\n/** The methods of `client.", g.names.fields[r], "`. */")
-	s.line("export interface Methods {\n", methods.String(), "}")
-	s.Write(functions.Bytes())
+	s.line("export interface Methods {")
+	s.take(methods)
+	s.line("}")
+	s.take(functions)
 }
 
 func refersToOthers(s ir.TableSchema) bool { return len(s.Uses) > 0 }
@@ -125,7 +127,7 @@ func emitFunction(s *source, f form, piece string) {
 func (g *generator) signature(m *model.Method, result string) string {
 	params := "params?: Record<string, never>"
 	switch {
-	case len(requiredParams(m)) > 0:
+	case slices.ContainsFunc(m.Params, func(f *model.Field) bool { return isRequiredParam(m, f) }):
 		params = "params: types." + g.names.params[m]
 	case len(m.Params) > 0:
 		params = "params?: types." + g.names.params[m]
@@ -169,7 +171,7 @@ func (g *generator) methodDoc(a *model.Action, m *model.Method) comment {
 	var bodies []string
 	for _, e := range m.Errors {
 		if name := g.names.types[e.Type.Decl]; name != "" {
-			bodies = append(bodies, fmt.Sprintf("`%s` (%s)", name, commentText(e.Status)))
+			bodies = append(bodies, "`"+name+"` ("+commentText(e.Status)+")")
 		}
 	}
 	if len(bodies) > 0 {

@@ -19,6 +19,9 @@ func (s *source) line(pieces ...string) { (*code.Buffer)(s).Line(pieces...) }
 
 func (s *source) add(pieces ...string) { (*code.Buffer)(s).Add(pieces...) }
 
+// take writes the text of a source from [code.New], which is then free.
+func (s *source) take(part *source) { (*code.Buffer)(s).Take((*code.Buffer)(part)) }
+
 // spill keeps a large module from being whole in memory. It belongs between lines.
 func (s *source) spill() { (*code.Buffer)(s).Spill() }
 

@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -156,13 +157,21 @@ func namesCharset(mediaType string) bool {
 
 // schemaSteps returns the steps that a schema's keywords ask for.
 func schemaSteps(s ir.TableSchema) (steps []string) {
-	for step, keywords := range keywordSteps {
-		if slices.ContainsFunc(s.Keywords, func(keyword string) bool { return slices.Contains(keywords, keyword) }) {
-			steps = append(steps, step)
-		}
+	for _, keyword := range s.Keywords {
+		steps = append(steps, stepsByKeyword()[keyword]...)
 	}
 	return steps
 }
+
+var stepsByKeyword = sync.OnceValue(func() map[string][]string {
+	steps := map[string][]string{}
+	for step, keywords := range keywordSteps {
+		for _, keyword := range keywords {
+			steps[keyword] = append(steps[keyword], step)
+		}
+	}
+	return steps
+})
 
 // keywordSteps holds, by step, the keywords that need it.
 var keywordSteps = map[string][]string{

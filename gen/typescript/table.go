@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -22,10 +23,9 @@ func (g *generator) emitTable(s *source) {
 	g.importParts(s, parts)
 	s.line("\n/** The API's call table. Each entry is parsed when a call first needs it. */")
 	s.WriteString("export const table: tangram.Table = /* @__PURE__ */ tangram.embeddedTable(`")
-	table := g.Shared.TableJSON(g.graph, g.Policy)
-	s.Grow(len(table) + len(table)/64) // with room for escapes: it can be too large to copy
-	for entry := range bytes.Lines(table) {
-		s.WriteString(escapeTemplate(string(entry)))
+	for entry := range bytes.Lines(g.Shared.TableJSON(g.graph, g.Policy)) {
+		s.inTemplate(entry)
+		s.spill()
 	}
 	var names []string
 	for _, part := range parts {
@@ -105,8 +105,9 @@ func (g *generator) emitSchemas(s *source) {
 	for _, key := range slices.Sorted(maps.Keys(p.names)) {
 		schema := p.inliner.schemas[key]
 		s.line("\nexport const ", p.names[key], ": tangram.Piece = () => ({")
-		p.emitMembers(s, key, schema.Value, []ir.TableSchema{schema}, nil, "")
+		p.emitMembers(s, key, []byte(schema.Value), []ir.TableSchema{schema}, nil, "")
 		s.line("});")
+		s.spill()
 	}
 }
 
@@ -139,7 +140,10 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 		steps = append(steps, "linkSchemas")
 	}
 	s.line("const ", name, ": tangram.Piece = () => ({")
-	p.emitMembers(s, b.Key, b.JSON(), schemas, steps, "schemas.")
+	json := code.New()
+	defer json.Free()
+	json.Write(b.AppendJSON(json.AvailableBuffer()))
+	p.emitMembers(s, b.Key, json.Bytes(), schemas, steps, "schemas.")
 	if len(b.Overlaps) > 0 { // a core has no other way to know those actions
 		s.line("  outlines: ", array(b.Overlaps, func(key string) string { return template(p.outline(key)) }), ",")
 	}
@@ -153,12 +157,14 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 }
 
 // emitMembers writes an entry with its steps, and with what its schemas use and need.
-func (p *pieces) emitMembers(s *source, key string, json ir.Value, schemas []ir.TableSchema, steps []string, qualifier string) {
+func (p *pieces) emitMembers(s *source, key string, json []byte, schemas []ir.TableSchema, steps []string, qualifier string) {
 	var uses []string
 	for _, schema := range schemas {
 		uses, steps = append(uses, schema.Uses...), append(steps, schemaSteps(schema)...)
 	}
-	s.line("  key: ", quote(key), ",\n  json: ", template(json), ",")
+	s.add("  key: ", quote(key), ",\n  json: `")
+	s.inTemplate(json)
+	s.line("`,")
 	if len(uses) > 0 {
 		s.line("  uses: ", array(sortedSet(uses), func(key string) string { return qualifier + p.names[key] }), ",")
 	}
