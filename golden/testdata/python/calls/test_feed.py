@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import feed
 import pytest
@@ -109,3 +110,14 @@ lazy = ["feature." + name for name in features] + ["codec.events", "signer.oauth
 assert not [name for name in lazy if "tangram_runtime." + name in sys.modules]
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+@pytest.mark.parametrize("posts", [{}, {"posts": None}, {"posts": []}, {"posts": "none"}])
+def test_a_typed_page_shows_a_failure_only_without_items(posts):
+    fake = Fake()
+    client = feed.Client(transport=fake)
+    fake.reply("Posts.List", 200, {"ok": False, "posts": [{"id": 1}]})
+    assert [post.id for post in client.posts.list().posts] == [1]
+    failed = feed.Response(200, {"Content-Type": "application/json"}, json.dumps({"ok": False, **posts}).encode())
+    with pytest.raises(feed.APIError, match="says that the call failed"):
+        client.with_options(transport=SimpleNamespace(send=lambda _: failed)).posts.list()

@@ -171,7 +171,7 @@ def parse_json(body: Body, data: bytes, parse: Parse = parse_plain) -> Any:
 def check_success(body: Body, data: bytes) -> None:
     """Tell a failure from a success where both have a 2xx status."""
     test, entry, data = body.x.table.api.success, body.x.entry, body.sent or data
-    if not (test or (entry.failure_keys and any(key in data for key in entry.failure_keys))):
+    if not (test or (data[:1] != b"[" and any(key in data for key in entry.failure_keys))):
         return  # few pages have such a member, and the others are not parsed twice
     try:
         value = EXACT.decode(data.decode("utf-8", "replace"))

@@ -52,16 +52,26 @@ def read_text(body: Body) -> Flow[str]:
 def read_json(body: Body, result: Callable[[], object], decimals: bool) -> Flow[Any]:
     """Read a result that is declared as JSON. With decimals, its numbers are parsed with every digit."""
     answer = yield from read_answer(body, fallback_kind(body))
-    check_success(body, answer.text)
-    if body.x.entry.xml:
+    entry, content = body.x.entry, None
+    if answer.label == "json" and not decimals:
+        content = _read_as_declared(body, answer, _plan(entry, result))
+    # Without the API's own test, only a page that lacks items can be a failure. This spares searching the others.
+    if body.x.table.api.success or not (content and _has_items(content.value, entry)):
+        check_success(body, answer.text)
+    if entry.xml:
         body.x.config.parts("codec/xml").check_fit(body, answer.raw)
-    content = Content("empty", b"", None)
-    if answer.label != "empty":
-        plan = _plan(body.x.entry, result)
-        as_declared = _read_as_declared(body, answer, plan) if answer.label == "json" and not decimals else None
-        content = as_declared or _fit(body, answer, plan, parse_digits if decimals else parse_plain)
+    if answer.label == "empty":
+        content = Content("empty", b"", None)
+    content = content or _fit(body, answer, _plan(entry, result), parse_digits if decimals else parse_plain)
     yield from check_result(body, *content)
     return content.value
+
+
+def _has_items(value: Any, entry: Entry) -> bool:
+    for key in entry.paging.get("items", ()):
+        members = value._tangram_members() if hasattr(value, "_tangram_members") else value
+        value = members.get(key) if type(members) is dict else None
+    return type(value) is list and value != []
 
 
 def _plan(entry: Entry, result: Callable[[], object]) -> Plan:
