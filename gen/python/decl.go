@@ -19,6 +19,7 @@ type declWriter struct {
 func (l *layout) moduleFile(m *module) gen.File {
 	f := l.g.newFile(string(l.direction) + "/" + m.name + ".py")
 	f.declares = func(name string) bool { return l.g.names.classes[name] }
+	f.evaluated = l.direction == received
 	w := &declWriter{layout: l, module: m, written: map[*model.Decl]bool{}}
 	w.typeWriter = typeWriter{f, l.direction, w.reference}
 	for _, d := range m.decls {
@@ -32,6 +33,9 @@ func (l *layout) moduleFile(m *module) gen.File {
 
 func (w *declWriter) reference(d *model.Decl) string {
 	name, home := w.g.names.types[d], w.layout.homes[d]
+	if w.members[name] || home == w.module && !w.written[d] {
+		w.evaluated = false // the name is not there yet
+	}
 	if w.members[name] { // a key such as "Tags" hides the type of that name
 		return w.use(w.own(""), string(w.direction)) + "." + name
 	}
@@ -135,10 +139,33 @@ func (w *declWriter) chooser(name string, d *model.Decl) string {
 		tags := each(d.Variants, func(v *model.Variant) string { return "[" + strings.Join(each(v.Tags, quote), ", ") + "]" })
 		arguments = append(arguments, "tag="+quote(d.Tag), "tags=["+strings.Join(tags, ", ")+"]")
 	}
+	if isSmallUnion(d) {
+		arguments = append(arguments, "small=True")
+	}
 	if line := strings.Join(arguments, ", "); len(name)+len(line) < lineWidth-16 {
 		return w.fromModels("one_of") + "(" + line + ")"
 	}
 	return w.fromModels("one_of") + bracketed("    ", "(", arguments, ")")
+}
+
+// isSmallUnion reports whether a union is worth building with the model that has it, after which
+// Pydantic reads it without calling Python. Its variants are tagged objects that
+// reach no union and only a few fields.
+func isSmallUnion(d *model.Decl) bool {
+	fields := 48 // about 2 ms of importing and building; running out also ends a cycle
+	var fits func(t *model.Type) bool
+	fits = func(t *model.Type) bool {
+		t = t.Innermost()
+		fields--
+		return fields >= 0 && (t.Kind != model.Named || t.Is(model.Enum) || !t.Is(model.Union) && all(t.Decl.Types(), fits))
+	}
+	return d.Tag != "" && all(d.Variants, func(v *model.Variant) bool {
+		return len(v.Tags) > 0 && v.Type.Is(model.Struct) && fits(v.Type)
+	})
+}
+
+func all[T any](things []T, test func(T) bool) bool {
+	return !slices.ContainsFunc(things, func(thing T) bool { return !test(thing) })
 }
 
 func each[T any](things []T, text func(T) string) []string {

@@ -29,6 +29,8 @@ type file struct {
 	members map[string]bool
 	// declares reports whether the module has a name of its own, which an import must leave to it.
 	declares func(string) bool
+	// evaluated has Python evaluate annotations where they stand. Pydantic would compile each postponed one.
+	evaluated bool
 }
 
 type imported struct {
@@ -95,7 +97,9 @@ func (f *file) finish() gen.File {
 	}
 	text := append(make([]byte, 0, f.body.Len()+1024), header...)
 	text = append(text, f.doc.render("")...)
-	text = append(text, "\nfrom __future__ import annotations\n"...)
+	if !f.evaluated {
+		text = append(text, "\nfrom __future__ import annotations\n"...)
+	}
 	if lines := importLines(f.imports, false, ""); lines != "" {
 		text = append(append(text, '\n'), lines...)
 	}

@@ -43,7 +43,7 @@ def _digits(value: object) -> object:
 if TYPE_CHECKING:
     from datetime import datetime as DateTime
 
-    from pydantic import JsonValue
+    from pydantic import GetCoreSchemaHandler, JsonValue
     from typing_extensions import Self
 
     Decimal = decimal.Decimal
@@ -93,9 +93,24 @@ class Deferred(type):
     is_union: bool
     tag: str
     tags: Sequence[Sequence[str]]
+    small = False
 
-    def __get_pydantic_core_schema__(cls, *_: object) -> core_schema.CoreSchema:
-        return core_schema.no_info_after_validator_function(plan_of(cls).read_deferred, core_schema.any_schema())
+    def __get_pydantic_core_schema__(cls, _: object, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        plan, anything = plan_of(cls), core_schema.any_schema()
+        in_python = core_schema.no_info_after_validator_function(plan.read_deferred, anything)
+        if not cls.small:
+            return in_python
+        # The lone owner of a tag is what choose picks too, so Pydantic can read such an object by itself.
+        owners = {tag: variants[0].target for tag, variants in plan.by_tag.items() if len(variants) == 1}
+        for owner in owners.values():
+            owner.build()  # a value is written by its own class
+        choices = {tag: handler.generate_schema(owner.type) for tag, owner in owners.items()}
+        by_tag = core_schema.tagged_union_schema(choices, cls.tag, from_attributes=False)
+        as_any = core_schema.simple_ser_schema("any")
+        return core_schema.union_schema([by_tag, in_python], mode="left_to_right", serialization=as_any)
+
+    def __get_pydantic_json_schema__(cls, *_: object) -> dict[str, Any]:
+        return {}
 
     def __instancecheck__(cls, instance: object) -> bool:
         variants = [*cls.variants(), *[UnknownVariant] * cls.is_union]
@@ -117,10 +132,17 @@ def imported(package: str, module: str, name: str) -> Any:
 
 
 def one_of(
-    name: str, variants: Callable[[], Sequence[object]], tag: str = "", tags: Sequence[Sequence[str]] = ()
+    name: str,
+    variants: Callable[[], Sequence[object]],
+    tag: str = "",
+    tags: Sequence[Sequence[str]] = (),
+    small: bool = False,
 ) -> Any:
-    """Stand for a union. If a property tells the variants apart, tag names it and tags has its values for each."""
-    return _defer(name, variants, tag=tag, tags=tags)
+    """Stand for a union. If a property tells the variants apart, tag names it and tags has its values for each.
+
+    The variants of a small one are tagged models that reach little, and no union. They are built with their user.
+    """
+    return _defer(name, variants, tag=tag, tags=tags, small=small)
 
 
 _PYDANTIC_DEPTH = 201  # its parser refuses deeper JSON
@@ -197,7 +219,7 @@ class Plan:
     @cached_property
     def properties(self) -> dict[str, Property]:
         """By name in JSON."""
-        self._build()
+        self.build()
         return {
             name if field.alias is None else field.alias: Property(name, plan_of(field.annotation), field.is_required())
             for name, field in self.type.model_fields.items()
@@ -207,14 +229,14 @@ class Plan:
     def required(self) -> int:
         return sum(p.required for p in self.properties.values())
 
-    def _build(self) -> None:
+    def build(self) -> None:
         with _building:
             self.type.model_rebuild(_parent_namespace_depth=0)
 
     @cached_property
     def validator(self) -> Any:
         if self.form is Model:
-            self._build()
+            self.build()
             return self.type.__pydantic_validator__
         with _building:
             return TypeAdapter(self.annotation, _parent_depth=0).validator
