@@ -10,14 +10,14 @@ import (
 // it lists each file, with its hash, before that file is touched, so the run
 // after a killed one knows the half-written output for its own.
 
-func (t *targetPlan) journal() string { return t.workDir + "/journal" }
+const journalName = "journal"
 
 // readJournal adds what killed runs may have written to the target's claims.
 func (t *targetPlan) readJournal() error {
 	if !t.interrupted {
 		return nil
 	}
-	_, data, err := t.folder.read(t.journal())
+	_, data, err := t.folder.read(t.workDir + "/" + journalName)
 	for line := range strings.Lines(string(data)) {
 		sum, rest, _ := strings.Cut(line, " ")
 		if file, whole := strings.CutSuffix(rest, "\t\n"); whole && checkPath(file) == nil {
@@ -36,7 +36,7 @@ func (t *targetPlan) appendJournal(entries []*entry) error {
 			lines.WriteString(e.sum + " " + e.path + "\t\n")
 		}
 	}
-	file, err := t.folder.root.OpenFile(t.journal(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	file, err := t.mirror.root.OpenFile(journalName, os.O_WRONLY|os.O_CREATE|os.O_APPEND|noPolling, 0o666)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
@@ -71,8 +72,10 @@ func (s *Session) putAll(outputs []Output) []Output {
 
 // Close removes what was staged, and lets other runs in.
 func (s *Session) Close() {
+	var closing sync.WaitGroup // removing a folder may wait for the disk
 	for _, stage := range s.stages {
-		stage.close()
+		closing.Go(stage.close)
 	}
+	closing.Wait()
 	s.folders.close()
 }

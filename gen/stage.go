@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -23,10 +25,10 @@ type Stage struct {
 	existing    subfolders // of the output folder
 	workDir     string     // holds the journal and the staged files
 	interrupted bool       // a killed run left its work folder
-	trash       string     // what close removes
+	unfinished  bool       // the output is half written, by that run or this one, so the journal must stay
 
 	open     func() error // makes the work folder, once it is needed
-	mirror   subfolders   // of staging, where files have the paths that they will have in the output
+	mirror   subfolders   // of workDir, where files have the paths that they will have in the output
 	mirrored sync.Map     // the paths that are taken there
 	spares   atomic.Int64
 }
@@ -35,24 +37,30 @@ func newStage(key stageKey, writes bool) (*Stage, error) {
 	s := &Stage{folder: key.folder, writes: writes, workDir: ownPrefix + "-" + shortHash(key.lock+"\x00"+key.target) + ".tmp"}
 	s.existing.root, s.mirror.creates, s.open = s.folder.root, true, sync.OnceValue(s.makeWorkDir)
 	info, err := s.folder.stat(s.workDir)
-	s.interrupted = info != nil
+	s.interrupted, s.unfinished = info != nil, info != nil
 	return s, err
 }
 
-func (s *Stage) staging() string { return s.workDir + "/files" }
-
 func (s *Stage) makeWorkDir() (err error) {
-	root := s.folder.root
-	s.trash = s.workDir
-	if s.interrupted {
-		s.trash = s.staging() // the journal still speaks for the killed run's files
-		err = root.RemoveAll(s.staging())
+	if info, _ := s.folder.stat(s.workDir); info == nil || !info.IsDir() { // a link could lead dropStaged to the user's files
+		if err := s.folder.root.Mkdir(s.workDir, 0o777); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = root.MkdirAll(s.staging(), 0o777)
+	s.mirror.root, err = s.folder.root.OpenRoot(s.workDir)
+	if err == nil && s.interrupted {
+		err = s.dropStaged()
 	}
-	if err == nil {
-		s.mirror.root, err = root.OpenRoot(s.staging())
+	return err
+}
+
+// dropStaged empties the work folder, but for the journal.
+func (s *Stage) dropStaged() error {
+	entries, err := fs.ReadDir(s.mirror.root.FS(), ".")
+	for _, entry := range entries {
+		if entry.Name() != journalName {
+			err = errors.Join(err, s.mirror.root.RemoveAll(entry.Name()))
+		}
 	}
 	return err
 }
@@ -97,6 +105,15 @@ func (s *Stage) Stream(file File, write func(io.Writer)) File {
 	})
 }
 
+// Join is Stream for a file that is some pieces of text.
+func (s *Stage) Join(file File, pieces []string) File {
+	return s.Stream(file, func(w io.Writer) {
+		for _, piece := range pieces {
+			_, _ = io.WriteString(w, piece) // it never fails
+		}
+	})
+}
+
 var writers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, chunkSize) }}
 
 // store takes the content that write writes. Its hash is sum, if that is known.
@@ -113,7 +130,7 @@ func (s *Stage) create(path string, mode os.FileMode) (file *os.File, name strin
 		return nil, "", err
 	}
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | noPolling
-	if _, taken := s.mirrored.LoadOrStore(path, true); taken || path == "" {
+	if !s.reserve(path) {
 		name = s.spareName()
 		file, err = s.folder.root.OpenFile(name, flags, mode)
 		return file, name, err
@@ -122,12 +139,21 @@ func (s *Stage) create(path string, mode os.FileMode) (file *os.File, name strin
 	if err == nil {
 		file, err = dir.OpenFile(base, flags, mode)
 	}
-	return file, s.staging() + "/" + path, err
+	return file, s.workDir + "/" + path, err
+}
+
+// reserve reports whether path is free in the mirror, and takes it.
+func (s *Stage) reserve(path string) bool {
+	if top, _, _ := strings.Cut(path, "/"); top == "" || strings.EqualFold(top, journalName) {
+		return false
+	}
+	_, taken := s.mirrored.LoadOrStore(path, true)
+	return !taken
 }
 
 // spareName returns an unused name in the work folder. No generated file may start as it does.
 func (s *Stage) spareName() string {
-	return s.staging() + "/" + ownPrefix + "-" + strconv.FormatInt(s.spares.Add(1), 10)
+	return s.workDir + "/" + ownPrefix + "-" + strconv.FormatInt(s.spares.Add(1), 10)
 }
 
 // ensure returns where the file for path waits in the work folder, and writes it there if it does not.
@@ -147,7 +173,7 @@ func (s *Stage) ensure(path string, file *File) (string, error) {
 func (s *Stage) keepOnly(paths map[string]bool) (err error) {
 	s.mirror.close() // Windows moves no folder that is open
 	for key := range s.mirrored.Range {
-		if path := key.(string); path != "" && !paths[path] {
+		if path := key.(string); !paths[path] {
 			if failure := s.mirror.root.Remove(path); !isAbsent(failure) {
 				err = errors.Join(err, failure)
 			}
@@ -160,10 +186,14 @@ func (s *Stage) keepOnly(paths map[string]bool) (err error) {
 func (s *Stage) close() {
 	s.existing.close()
 	s.mirror.close()
-	if s.mirror.root != nil {
-		_ = s.mirror.root.Close()
+	if s.mirror.root == nil {
+		return
 	}
-	if s.trash != "" {
-		_ = s.folder.root.RemoveAll(s.trash) // the next run removes what this one cannot
+	if s.unfinished {
+		_ = s.dropStaged() // the next run removes what this one cannot
+	}
+	_ = s.mirror.root.Close()
+	if !s.unfinished {
+		_ = s.folder.root.RemoveAll(s.workDir)
 	}
 }

@@ -50,7 +50,7 @@ func (s *Session) write(outputs []Output, beforeStep func() error) (Report, erro
 		return Report{}, tx.rollBack(err)
 	}
 	for _, t := range tx.targets {
-		t.trash = t.workDir // the output is whole, so no journal is needed
+		t.unfinished = false
 	}
 	for _, l := range p.locks {
 		if l.retired {
@@ -105,10 +105,8 @@ func newTransaction(p *plan, beforeStep func() error) *transaction {
 }
 
 func (tx *transaction) run() error {
-	for _, t := range tx.targets {
-		if err := tx.prepare(t); err != nil {
-			return t.folder.failed("write to", ".", err)
-		}
+	if err := parallel.Each(tx.targets, tx.prepare); err != nil {
+		return err
 	}
 	if err := parallel.Each(tx.entries, tx.stage); err != nil {
 		return err
@@ -131,10 +129,11 @@ func (tx *transaction) run() error {
 }
 
 func (tx *transaction) prepare(t *targetPlan) error {
-	if err := t.open(); err != nil {
-		return err
+	err := t.open()
+	if err == nil {
+		err = t.appendJournal(tx.entries)
 	}
-	return t.appendJournal(tx.entries)
+	return t.folder.failed("write to", ".", err)
 }
 
 // stage sees that the new content is in the work folder, and keeps the old under
@@ -175,7 +174,7 @@ func (tx *transaction) dropUnused() error {
 }
 
 // isMirrored reports whether the new content is staged under the entry's own path.
-func (e *entry) isMirrored() bool { return e.staged == e.target.staging()+"/"+e.path }
+func (e *entry) isMirrored() bool { return e.staged == e.target.workDir+"/"+e.path }
 
 // moveAway takes away a file that is left over, or one that is being forced aside.
 func (tx *transaction) moveAway(e *entry) error {
@@ -289,7 +288,7 @@ func (tx *transaction) installDir(t *targetPlan, dir string) error {
 		}
 	}
 	err := tx.step(
-		func() error { return root.Rename(t.staging()+"/"+dir, dir) },
+		func() error { return root.Rename(t.workDir+"/"+dir, dir) },
 		func() (err error) { // file by file, since a run on a nested folder may have added its own
 			for _, e := range files {
 				err = errors.Join(err, root.Remove(e.path))
@@ -356,7 +355,7 @@ func (tx *transaction) rollBack(cause error) error {
 	}
 	if err := errors.Join(errs...); err != nil {
 		for _, t := range tx.targets {
-			t.trash = "" // the next run needs the journal
+			t.unfinished = true
 		}
 		return fmt.Errorf("%w; the earlier output could not be restored (%w), so generate again to make it whole", cause, err)
 	}
