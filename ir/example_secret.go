@@ -4,7 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
 // An exampleCensor drops the examples that are or hold a secret. Authors paste real
@@ -19,45 +22,66 @@ type exampleCensor struct {
 
 // dropSecretExamples follows the marking of fields, inputs and actions.
 func (m secretMarker) dropSecretExamples() {
-	c := &exampleCensor{secretMarker: m, credentials: map[string]bool{}, dropped: map[string]bool{}}
+	credentials := map[string]bool{}
+	for t := range m.g.Targets() {
+		for _, together := range t.Binding.Security {
+			for _, credential := range together {
+				credentials[m.traitsOf(credential.Wire).folded] = credential.Wire != ""
+			}
+		}
+	}
+	// Neither censor reads an example that the other may drop, so they work side by side.
+	ofSchemas := &exampleCensor{secretMarker: m, credentials: credentials, dropped: map[string]bool{}}
+	ofBindings := &exampleCensor{secretMarker: secretMarker{m.g, maps.Clone(m.traits)}, credentials: credentials, dropped: map[string]bool{}}
+	var other sync.WaitGroup
+	other.Go(func() {
+		for t := range m.g.Targets() {
+			ofBindings.ownsSecret = t.Action.Secrets != ""
+			ofBindings.binding(t.Binding)
+		}
+	})
+	ofSchemas.schemas()
+	other.Wait()
+	maps.Copy(ofSchemas.dropped, ofBindings.dropped)
+	dropRepeats(slices.Concat(ofSchemas.kept, ofBindings.kept), ofSchemas.dropped)
+}
+
+// schemas judges the examples of all the graph's schemas.
+func (c *exampleCensor) schemas() {
 	var aboutSecrets []*Schema
-	for t := range m.g.Targets() {
-		for _, credential := range slices.Concat(t.Binding.Security...) {
-			c.credentials[Fold(credential.Wire)] = credential.Wire != ""
-		}
-		if t.Action.Secrets != "" {
-			aboutSecrets = append(aboutSecrets, t.Binding.schemas()...)
-		}
-	}
-	for t := range m.g.Targets() {
+	for t := range c.g.Targets() {
 		c.ownsSecret = t.Action.Secrets != ""
-		c.binding(t.Binding)
+		for _, in := range t.Binding.Inputs {
+			c.named(in.Wire, in.Schema)
+		}
+		for _, s := range t.Binding.schemas() {
+			c.schema(s)
+			if c.ownsSecret && s != nil {
+				aboutSecrets = append(aboutSecrets, s)
+			}
+		}
 	}
-	owners := m.g.countUses(slices.DeleteFunc(aboutSecrets, func(s *Schema) bool { return s == nil }))
-	for id, t := range m.g.Types {
+	owners := c.g.countUses(aboutSecrets)
+	for id, t := range c.g.Types {
 		c.ownsSecret = owners[id] > 0
 		c.schema(t.Schema)
 	}
 	c.ownsSecret = false
-	for _, w := range m.g.Webhooks {
+	for _, w := range c.g.Webhooks {
 		c.schema(w.Payload)
 	}
-	c.dropRepeats()
 }
 
+// binding judges the examples that b has apart from its schemas'.
 func (c *exampleCensor) binding(b *Binding) {
 	for _, in := range b.Inputs {
-		c.named(in.Wire, in.Schema)
 		c.judge(&in.Example, in.Schema, in.Example != "" && c.isSecret(in.Wire, in.Schema))
 	}
-	if b.Body != nil {
+	if b.Body != nil && b.Body.Example != "" {
 		c.judge(&b.Body.Example, b.Body.Schema, c.isSecret("value", b.Body.Schema) && c.g.holdsText(b.Body.Schema, 0))
 	}
-	if b.Result != nil {
+	if b.Result != nil && b.Result.Example != "" {
 		c.judge(&b.Result.Example, orAny(b.Result.Schema), c.ownsSecret)
-	}
-	for _, s := range b.schemas() {
-		c.schema(s)
 	}
 }
 
@@ -208,14 +232,19 @@ func (c *exampleCensor) quotesSecret(text string) bool {
 }
 
 // dropRepeats drops the examples that have a secret's text under another name, as a password's confirmation does.
-func (c *exampleCensor) dropRepeats() {
+func dropRepeats(examples []*Value, secrets map[string]bool) {
+	if len(secrets) == 0 {
+		return
+	}
 	var pairs []string
-	for secret := range c.dropped {
+	for secret := range secrets {
 		pairs = append(pairs, secret, "")
 	}
 	remover := strings.NewReplacer(pairs...) // which looks for all of them at once
-	for _, example := range c.kept {
-		if len(pairs) > 0 && remover.Replace(string(*example)) != string(*example) {
+	repeats := make([]bool, len(examples))   // an example may be listed twice, so none is changed yet
+	parallel.For(len(examples), func(i int) { repeats[i] = remover.Replace(string(*examples[i])) != string(*examples[i]) })
+	for i, example := range examples {
+		if repeats[i] {
 			*example = ""
 		}
 	}

@@ -68,8 +68,9 @@ func (g *Graph) secretRole(b *Binding) SecretRole {
 	noun := subject[len(subject)-1]
 	signsIn := signInWords(noun) || signInWords(strings.Join(subject[max(0, len(subject)-2):], ""))
 	holds := namesSecret(subject) || signsIn || (noun == "key" || noun == "keys") && g.givesAccessKeys(b, subject)
-	switch {
-	case b.asksForNew(noun, keyed) && g.givesNewSecret(b, strings.TrimSuffix(noun, "s"), holds, signsIn):
+	switch one := strings.TrimSuffix(noun, "s"); {
+	case !holds && one != "key" && one != "session":
+	case b.asksForNew(noun, keyed) && g.givesNewSecret(b, one, holds):
 		return MintsSecret
 	case holds:
 		return HoldsSecret
@@ -114,7 +115,7 @@ func (b *Binding) asksForNew(noun string, keyed bool) bool {
 }
 
 // givesNewSecret reports whether b's result has a secret that the caller did not supply.
-func (g *Graph) givesNewSecret(b *Binding, noun string, holds, signsIn bool) bool {
+func (g *Graph) givesNewSecret(b *Binding, noun string, holds bool) bool {
 	var result *Schema
 	if b.Result != nil {
 		result = b.Result.Schema
@@ -131,7 +132,7 @@ func (g *Graph) givesNewSecret(b *Binding, noun string, holds, signsIn bool) boo
 	if noun == "session" {
 		return slices.ContainsFunc(given, func(name string) bool { return strings.HasSuffix(Fold(name), "token") })
 	}
-	return len(given) > 0 && (holds || signsIn || noun == "key")
+	return len(given) > 0 && (holds || noun == "key")
 }
 
 // saysNoFields reports whether s is text, or an object of unknown members.

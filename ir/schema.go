@@ -186,6 +186,10 @@ func (s *Schema) Requires(name string) bool { return slices.Contains(s.Required,
 // Walk visits s and every schema inside it. It does not follow Ref.
 func (s *Schema) Walk(visit func(*Schema)) {
 	visit(s)
+	if s.Constraints == nil && s.Union == nil && s.Items == nil && s.AdditionalProperties == nil &&
+		len(s.Properties)+len(s.PatternProperties)+len(s.PrefixItems) == 0 {
+		return // as most do
+	}
 	for child := range s.Children() {
 		child.Walk(visit)
 	}

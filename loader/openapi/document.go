@@ -36,6 +36,7 @@ type Options struct {
 type Document struct {
 	*lowerer
 	operations []*Operation
+	index      *operationIndex
 	binders    []*binder
 	security   *security
 	servers    []ir.Server
@@ -50,10 +51,7 @@ func Open(file *tree.File, opts Options) *Document {
 	opts.Origins.begin(file)
 	d := &Document{styles: map[writtenStyle]settledStyle{}, lowerer: &lowerer{
 		resolver: newResolver(file, opts, &report{reported: map[ir.Finding]bool{}}),
-		types:    map[string]*ir.Type{},
 		copies:   map[string]string{},
-		origins:  map[string]*tree.Node{},
-		lowered:  map[conjunctionKey]*lowering{},
 		declared: map[*ir.Union]bool{},
 		patterns: map[string]error{},
 		usable:   map[*tree.Node]bool{},
@@ -71,6 +69,10 @@ func Open(file *tree.File, opts Options) *Document {
 	d.checkContainers(file.Root)
 	d.servers = d.serversOf(file.Root)
 	d.listOperations()
+	// Growing a large map costs more than filling it.
+	types := 3 * len(d.operations)
+	d.types, d.origins = make(map[string]*ir.Type, types), make(map[string]*tree.Node, types)
+	d.lowered = make(map[conjunctionKey]*lowering, 2*types)
 	d.security = d.readSecurity()
 	return d
 }
@@ -181,12 +183,14 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	d.allowRoundTrips(g)
 	openMergePatches(g)
 	wrapListsInEnvelopes(g)
+	success := make(chan *ir.SuccessTest, 1)
+	go func() { success <- inferSuccess(g) }() // from the responses' types, which are final
 	d.keepExamples(g)
 	d.page(g)
 	d.poll(g)
 	d.link()
 	d.opts.Origins.finish(d)
-	g.Success = inferSuccess(g)
+	g.Success = <-success
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)
 	}

@@ -15,7 +15,6 @@ const mostLinks = 100
 // link keeps the links of each binding's successes. They only inform, so one that
 // leads nowhere is noted and dropped, and a value that no call supplies is left out.
 func (d *Document) link() {
-	var index *operationIndex
 	for _, b := range d.binders {
 		seen := 0
 		for written := range b.writtenLinks {
@@ -23,10 +22,7 @@ func (d *Document) link() {
 				b.note(written, "openapi.link", "only the first %d links of an operation are read", mostLinks)
 				break
 			}
-			if index == nil {
-				index = newOperationIndex(d.operations)
-			}
-			b.addLink(written, index)
+			b.addLink(written)
 		}
 	}
 }
@@ -50,10 +46,10 @@ func (b *binder) writtenLinks(yield func(*tree.Node) bool) {
 
 func isDefault(r *ir.Response) bool { return r.Status == "default" }
 
-func (b *binder) addLink(written *tree.Node, index *operationIndex) {
+func (b *binder) addLink(written *tree.Node) {
 	defer b.within(b.op)()
 	node := b.follow(written)
-	other, local := index.find(node)
+	other, local := b.operationIndex().find(node)
 	if other == nil {
 		if local && node != nil {
 			b.note(written, "openapi.link", "the link %q names no operation of this document, so it is ignored; correct its operationId or operationRef", written.Key)
@@ -120,12 +116,15 @@ func pointerTokens(pointer string) (tokens []string) {
 // An operationIndex finds the operation that a link leads to.
 type operationIndex struct{ byID, byRoute map[string]*Operation }
 
-func newOperationIndex(operations []*Operation) *operationIndex {
-	x := &operationIndex{map[string]*Operation{}, map[string]*Operation{}}
-	for _, op := range slices.Backward(operations) {
-		x.byID[op.ID], x.byRoute[op.route()] = op, op
+// operationIndex builds the index on first use.
+func (d *Document) operationIndex() *operationIndex {
+	if d.index == nil {
+		d.index = &operationIndex{make(map[string]*Operation, len(d.operations)), make(map[string]*Operation, len(d.operations))}
+		for _, op := range slices.Backward(d.operations) {
+			d.index.byID[op.ID], d.index.byRoute[op.route()] = op, op
+		}
 	}
-	return x
+	return d.index
 }
 
 // find reports as not local a link into another document, which is never fetched.

@@ -27,16 +27,16 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	if d.findings.Has(ir.Error) {
 		return nil, d.findings
 	}
-	rootHash := make(chan []byte, 1)
-	go func() { rootHash <- hashOf(file.Root) }()
-
 	g := d.header()
 	d.checkOperations()
 	named := make([]naming.Operation, len(d.operations))
 	for i, op := range d.operations {
 		named[i] = naming.Operation{Method: op.Method, Path: op.Path, Node: op.Node}
 	}
-	for i, name := range naming.Assign(file.Root, named) {
+	names := naming.Assign(file.Root, named)
+	rootHash := make(chan []byte, 1)
+	go func() { rootHash <- hashOf(file.Root) }() // now, since binding leaves the other cores idle
+	for i, name := range names {
 		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action, Formerly: name.Formerly}
 		b := d.Bind(d.operations[i], a)
 		a.Summary, a.Description, a.Bindings = b.Summary, b.Description, []*ir.Binding{b}

@@ -204,7 +204,7 @@ func (b *binder) autorestPaging(written *tree.Node) *ir.Paging {
 		return nil // there is only one page
 	}
 	if id := written.Get("operationName").Str(); id != "" {
-		if i := slices.IndexFunc(b.operations, func(op *Operation) bool { return op.ID == id }); i >= 0 && b.operations[i].Method != http.MethodGet {
+		if next := b.operationIndex().byID[id]; next != nil && next.Method != http.MethodGet {
 			b.note(written, codePaging, "only a GET can follow a next link, so this operation is not paged; call %s for the other pages", id)
 			return nil
 		}

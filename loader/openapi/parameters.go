@@ -263,11 +263,8 @@ func explodeOf(node *tree.Node) *bool {
 
 // nameInputs gives every input that shares its name the prefix of its location.
 func (b *binder) nameInputs() {
-	names := positions[string]{keys: make([]string, 0, worthHashing)}
-	for _, in := range b.binding.Inputs {
-		names.add(in.Name)
-	}
-	if len(names.keys) == len(b.binding.Inputs) {
+	input := b.binding.InputIndex()
+	if !slices.ContainsFunc(b.binding.Inputs, func(in *ir.Input) bool { return input(in.Name) != in }) {
 		return
 	}
 	counts := map[string]int{}

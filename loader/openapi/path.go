@@ -77,8 +77,10 @@ func (t template) applyTo(in *ir.Input) {
 	if s, ok := t.styles[in.Wire]; ok {
 		in.Style, in.Explode = s.Style, in.Explode || s.Explode
 	}
-	before, _, quoted := strings.Cut(t.text, "'{"+in.Wire+"}'")
-	in.InQuotes = quoted && strings.Count(before, "(") > strings.Count(before, ")") // as OData writes a key
+	if strings.Contains(t.text, "'") {
+		before, _, quoted := strings.Cut(t.text, "'{"+in.Wire+"}'")
+		in.InQuotes = quoted && strings.Count(before, "(") > strings.Count(before, ")") // as OData writes a key
+	}
 }
 
 func (b *binder) relativePath() string {

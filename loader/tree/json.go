@@ -34,14 +34,18 @@ func (b *builder) json(src string) (*Node, *parseError) {
 	s := scanner{builder: b, src: src, line: 1}
 	s.ahead, s.recent = startLookahead(b.file, src), newRecentTexts(len(src))
 	defer s.ahead.stop()
+	return s.document()
+}
+
+func (s *scanner) document() (*Node, *parseError) {
 	s.peek()
 	root := s.node()
 	perr := s.value(&root)
-	if perr == nil && (s.peek() != 0 || s.pos < len(src)) {
+	if perr == nil && (s.peek() != 0 || s.pos < len(s.src)) {
 		perr = s.trailing(&root)
 	}
 	if perr != nil {
-		perr.afterString = strings.Contains(src[:s.pos], `"`)
+		perr.afterString = strings.Contains(s.src[:s.pos], `"`)
 		return nil, perr
 	}
 	return &root, nil

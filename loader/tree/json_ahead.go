@@ -13,7 +13,7 @@ import (
 // at the same offset. A wrong guess, such as a brace in a string, is never asked for, and the scanner
 // itself reads whatever has an error or a warning.
 type lookahead struct {
-	from    int
+	from    int          // no object starts before it
 	objects []readObject // in order; complete once done is closed
 	done    chan struct{}
 	stopped atomic.Bool
@@ -29,7 +29,7 @@ type readObject struct {
 }
 
 // worthLookingAhead is the least size of a text that is read on two cores.
-var worthLookingAhead = 256 << 10
+const worthLookingAhead = 256 << 10
 
 // startLookahead returns nil, which the methods accept, if the text is better read in one go.
 func startLookahead(file *File, src string) *lookahead {
@@ -44,10 +44,12 @@ func startLookahead(file *File, src string) *lookahead {
 func (a *lookahead) read(file *File, src string) {
 	defer close(a.done)
 	// Being strict, it fails where the scanner would warn, and so never writes to the file.
-	s := scanner{builder: &builder{file: file, strict: true}, src: src, line: 1, recent: newRecentTexts(len(src))}
+	// It starts with most of the allowance of values spent, to bound the memory that wrong guesses take.
+	b := &builder{file: file, strict: true, values: maxValues / 4 * 3}
+	s := scanner{builder: b, src: src, line: 1, recent: newRecentTexts(len(src))}
 	s.advance(a.from)
-	const mostFailures = 64 // each may cost a pass over the text
-	for failures := 0; failures < mostFailures && s.values < maxValues/2 && !a.stopped.Load(); {
+	const mostFailures = 64 // describing one may take a pass over the text
+	for failures := 0; failures < mostFailures && s.values < maxValues && !a.stopped.Load(); {
 		gap := strings.IndexByte(src[s.pos:], '{')
 		if gap < 0 {
 			return
@@ -92,7 +94,9 @@ func (s *scanner) adopt(n *Node) bool {
 		return false
 	}
 	o := &a.objects[0]
-	if a.from = o.start; o.start != s.pos || len(s.open)+o.levels > maxDepth || s.values+o.values > maxValues || len(s.stack)+o.values >= maxItems {
+	a.from = o.start
+	withinLimits := len(s.open)+o.levels <= maxDepth && s.values+o.values <= maxValues && len(s.stack)+o.values < maxItems
+	if o.start != s.pos || !withinLimits {
 		return false
 	}
 	n.Kind, n.Items = Object, o.items

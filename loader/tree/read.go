@@ -9,6 +9,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 	"unsafe"
 
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/text/encoding/unicode/utf32"
 
 	"github.com/tangram-gen/tangram-gen/internal/errtype"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -55,7 +57,10 @@ func readFile(path string) ([]byte, *parseError) {
 	case info.Size() > MaxSize:
 		return nil, tooLarge()
 	}
-	data, err := readAll(file, int(info.Size()))
+	data, whole := readInParts(file, int(info.Size()))
+	if !whole {
+		data, err = readAll(file, int(info.Size()))
+	}
 	if err != nil {
 		return nil, readError(err)
 	}
@@ -64,6 +69,24 @@ func readFile(path string) ([]byte, *parseError) {
 	}
 	readlog.Read(path, data)
 	return data, nil
+}
+
+// readInParts reads a large file on all cores, since most of the time goes into fresh memory.
+// It reports false, with the file's offset unmoved, unless it got exactly the expected size.
+func readInParts(file *os.File, size int) (data []byte, whole bool) {
+	const part = 32 << 10
+	if size < 64*part {
+		return nil, false
+	}
+	data = make([]byte, size)
+	var failed atomic.Bool
+	parallel.For((size+part-1)/part, func(i int) {
+		if _, err := file.ReadAt(data[i*part:min((i+1)*part, size)], int64(i*part)); err != nil {
+			failed.Store(true)
+		}
+	})
+	_, err := file.ReadAt(make([]byte, 1), int64(size))
+	return data, !failed.Load() && errors.Is(err, io.EOF)
 }
 
 var errTooLarge = errors.New("too large")

@@ -233,14 +233,16 @@ func chooseList(g *ir.Graph, b *ir.Binding, members fields) (chosen field, some 
 	lists := filter(members, func(f field) bool {
 		return isList(g, f.schema) && (f.key == subject || !among(f.key, ir.AsideNames) && !strings.HasPrefix(f.key, "unreachable"))
 	})
-	if len(lists) == 0 {
+	switch len(lists) {
+	case 0:
 		return field{}, false
+	case 1:
+		return lists[0], true
 	}
 	holdsObjects := func(f field) bool { return !isScalar(g.Resolve(g.ItemOf(f.schema))) }
 	parts := filter(members, func(f field) bool { return len(f.schema.Properties) > 0 && !isAboutPage(f.key) })
 	useRequired := len(parts) < 2 && !lists.find(ir.Any, subject).found() // a thing of many parts is no page
 	for _, fits := range []func(field) bool{
-		func(field) bool { return true },
 		func(f field) bool { return f.required && holdsObjects(f) && !isAboutPage(f.key) && useRequired },
 		func(f field) bool { return among(f.key, ir.ItemNames) },
 		func(f field) bool { return f.key == subject },

@@ -5,10 +5,12 @@ package structure
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -66,9 +68,38 @@ func (c *Checker) value(n *tree.Node, s shape) {
 		for item := range n.Elements() {
 			c.value(item, one(s.kind))
 		}
+	case n.Len() > 2*entriesInPart:
+		c.entriesInParts(n, s.kind)
 	default:
 		for entry := range n.Members() {
 			c.entry(entry, n, s.kind)
+		}
+	}
+}
+
+const entriesInPart = 64
+
+// entriesInParts checks a large map on all cores, and reports in the order of its entries.
+func (c *Checker) entriesInParts(n *tree.Node, k kind) {
+	type outcome struct {
+		reports  []func()
+		expected map[reference]shape
+	}
+	outcomes := parallel.Map(slices.Collect(slices.Chunk(n.Items, entriesInPart)), func(entries []tree.Node) (o outcome) {
+		own := Checker{InPackage: c.InPackage, root: c.root, expected: map[reference]shape{}}
+		own.Report = func(severity ir.Severity, at *tree.Node, code, format string, args ...any) {
+			o.reports = append(o.reports, func() { c.Report(severity, at, code, format, args...) })
+		}
+		for i := range entries {
+			own.entry(&entries[i], n, k)
+		}
+		o.expected = own.expected
+		return o
+	})
+	for _, o := range outcomes {
+		maps.Copy(c.expected, o.expected)
+		for _, report := range o.reports {
+			report()
 		}
 	}
 }
