@@ -75,7 +75,7 @@ func (b *Buffer) Take(part *Buffer) {
 
 // Spill lets a buffer of [Stream] pass on what it holds.
 func (b *Buffer) Spill() {
-	const worthWriting = 128 << 10
+	const worthWriting = 32 << 10
 	if b.out != nil && b.Len() >= worthWriting {
 		_, _ = b.WriteTo(b.out)
 	}

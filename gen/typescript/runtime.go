@@ -140,6 +140,7 @@ func (c *runtimeCopy) emitFolder(s *source, names []string) {
 	}
 	for _, text := range bodies {
 		s.WriteString(text)
+		s.spill()
 	}
 }
 
