@@ -234,21 +234,19 @@ class Table:
     """
 
     def __init__(self, text: str | bytes, pieces: Pieces | None = None, parts: Sequence[str] | None = None) -> None:
-        self._load, self.parts = pieces, parts
+        self.parts = parts
         self._entries: dict[str, Entry] = {}
         self._refs: dict[str, str] = {}
         self._schemas: dict[str, Schema] = {}
         try:
-            head, self._pieces = _split(text if isinstance(text, str) else text.decode("utf-8-sig"))
-            self._parsed: dict[str, Any] = EXACT.decode(head)
+            head, own = _split(text.encode() if isinstance(text, str) else text.removeprefix(b"\xef\xbb\xbf"))
+            self._texts = pieces or own
+            self._parsed: dict[str, Any] = EXACT.decode(head.decode())
             if (found := self._parsed.get("format", "missing")) not in FORMATS:
                 raise bad_table(f"its format is {found!r} and this runtime reads {' and '.join(FORMATS)}")
             self.api = Api(self._parsed["api"])
         except _MALFORMED as fault:
             raise bad_table(fault) from None
-
-    def _texts(self, section: str, key: str | None) -> Iterable[str]:
-        return self._load(section, key) if self._load else self._pieces.get(section, ())
 
     def section(self, section: str) -> dict[str, Any]:
         if section not in self._parsed:
@@ -317,13 +315,18 @@ class Table:
         return did_you_mean(name, (names[column] for names in self.rows.values() for column in columns))
 
 
-def _split(text: str) -> tuple[str, dict[str, list[str]]]:
+def _split(data: bytes) -> tuple[bytes, Pieces]:
     """Cut the sections off a table that is laid out as tangram-gen writes it. Any other is all head."""
-    starts = [text.find(f',\n"{section}":{{\n') for section in _SECTIONS]
-    heads = tuple(f'{{"format":"{number}",\n"api":{{"' for number in FORMATS)
-    if not text.startswith(heads) or min(starts) < 0 or starts != sorted(starts):
-        return text, {}
-    pieces = {}
-    for section, start, end in zip(_SECTIONS, starts, [*starts[1:], text.rfind("}")], strict=True):
-        pieces[section] = [text[text.index("{", start) : end]]
-    return text[: starts[0]] + "}", pieces
+    starts = [data.find(b',\n"%b":{\n' % section.encode()) for section in _SECTIONS]
+    heads = tuple(b'{"format":"%b",\n"api":{"' % number.encode() for number in FORMATS)
+    if not data.startswith(heads) or min(starts) < 0 or starts != sorted(starts):
+        return data, lambda *_: ()
+    spans = dict(zip(_SECTIONS, zip(starts, [*starts[1:], data.rfind(b"}")], strict=True), strict=True))
+
+    def pieces(section: str, key: str | None) -> list[str]:
+        start, end = data.index(b"{", spans[section][0]), spans[section][1]
+        if key is not None and (at := data.find(f"\n{quote(key)}:".encode(), start, end)) >= 0:
+            start, end = at, data.index(b"\n", at + 1) + 1  # only its line is decoded
+        return [data[start:end].decode()]
+
+    return data[: starts[0]] + b"}", pieces
