@@ -84,11 +84,22 @@ func TestAPlantedModuleNeverRuns(t *testing.T) {
 	t.Parallel()
 	f := notes(t, Options{})
 	f.env = []string{"PYTHONPATH=" + f.path("assets")}
-	for _, module := range []string{"__future__", "os", "gc", "json", "hashlib", "types", "importlib", "re"} {
+	for _, module := range []string{"__future__", "os", "gc", "json", "hashlib", "types", "importlib", "re", "typing", "socket"} {
 		f.put("scripts/"+module+".py", `raise SystemExit("the planted module ran")`)
 	}
 	f.put("assets/hashlib.py", `raise SystemExit("the planted module ran")`)
-	f.python("", "-S", f.path(entry), "verify").expect(t, 3, "capability_graph_stale")
+	f.python("", "-S", f.path(entry), "call").expect(t, 3, "capability_graph_stale")
+
+	const addsTwice = `
+import os, sys
+sys.path.insert(0, sys.argv[1])
+from tangram_agent import Client, Error
+sys.path.insert(0, sys.argv[1])
+try:
+    Client()
+except Error as error:
+    print('{"error": {"code": "%s"}}' % error.code)`
+	f.python("", "-I", "-S", "-B", "-c", addsTwice, f.path("scripts")).expect(t, 0, "capability_graph_stale")
 }
 
 func TestTheBytesThatWereHashedAreRun(t *testing.T) {
@@ -98,8 +109,8 @@ func TestTheBytesThatWereHashedAreRun(t *testing.T) {
 import runpy, sys
 agent = runpy.run_path(sys.argv[1])["main"].__globals__
 check = agent["verified_files"]
-def check_then_swap(victim=sys.argv[2]):
-    files = check()
+def check_then_swap(modules, victim=sys.argv[2]):
+    files = check(modules)
     with open(victim, "w") as file:
         file.write("raise SystemExit('the swapped file ran')")
     return files
@@ -150,4 +161,15 @@ func TestOrdinaryUseLeavesASkillValid(t *testing.T) {
 	}
 	f.run("", "verify", "--digest", report.Locks[0].Digest).expect(t, 0, "")
 	f.run("", "verify", "--digest", "").expect(t, 3, "capability_graph_stale")
+}
+
+func TestDeferredFunctionsAreThoseThatPythonCompiles(t *testing.T) {
+	t.Parallel()
+	f := notes(t, Options{})
+	for _, folder := range []string{f.path("scripts"), "../../runtime/python"} {
+		a := f.python("", "-I", "-S", "-B", "testdata/deferred.py", f.path("scripts"), folder).expect(t, 0, "")
+		if string(a.Data["different"]) != "[]" || string(a.Data["mostAreDeferred"]) != "true" {
+			t.Errorf("%s: %s", folder, a.text)
+		}
+	}
 }

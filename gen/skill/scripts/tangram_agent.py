@@ -15,21 +15,32 @@ if __name__ == "__main__":
 import os
 
 ROOT = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
-sys.path[:] = [entry for entry in sys.path if not (os.path.realpath(entry) + os.sep).startswith(ROOT + os.sep)]
 
+
+def leave_path() -> None:
+    sys.path[:] = [entry for entry in sys.path if not (os.path.realpath(entry) + os.sep).startswith(ROOT + os.sep)]
+
+
+leave_path()
+
+import _thread
 import gc
 import hashlib
-import json
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tangram_skill import client
 
 LOCK = "skill.lock.json"
 IGNORED = (".DS_Store", "Thumbs.db", "desktop.ini")
 OLDEST_PYTHON = (3, 10)
+# A thread hashes these while the standard modules that a command needs are imported.
+LARGE_FILES = ("references/capability-graph.json", "assets/tools.jsonl")
+MODULES_OF_A_CALL = ("typing", "urllib.parse", "socket")
 
 
 class Error(Exception):
@@ -59,15 +70,57 @@ def list_files(folder: str = "") -> "dict[str, bool]":
 
 
 def read(path: str) -> bytes:
-    with open(os.path.join(ROOT, path), "rb") as file:
+    with open(os.path.join(ROOT, path), "rb", buffering=0) as file:
         return file.read()
 
 
-def verified_files() -> "dict[str, bytes]":
+def hash_file(path: str) -> "tuple[str, bytes]":
+    """Returns a file's hash, and the bytes that were hashed unless it is a reference, which no command reads."""
+    if not path.startswith("references/"):
+        data = read(path)
+        return hashlib.sha256(data).hexdigest(), data
+    digest = hashlib.sha256()
+    with open(os.path.join(ROOT, path), "rb", buffering=0) as file:
+        for piece in iter(lambda: file.read(1 << 20), b""):
+            digest.update(piece)
+    return digest.hexdigest(), b""
+
+
+def hash_ahead(paths: "list[str]") -> "Callable[[str], tuple[str, bytes]]":
+    """Starts to hash some files on a thread. Returns a hash_file that waits for it, and does what it has not done."""
+    hashed: dict[str, tuple[str, bytes]] = {}
+    busy = _thread.allocate_lock()
+
+    def work() -> None:
+        try:
+            hashed.update((path, hash_file(path)) for path in paths)
+        except OSError:
+            pass  # the caller meets it again
+        finally:
+            busy.release()
+
+    def result(path: str) -> "tuple[str, bytes]":
+        with busy:
+            return hashed.get(path) or hash_file(path)
+
+    busy.acquire()
+    try:
+        _thread.start_new_thread(work, ())
+    except RuntimeError:  # the system has no thread to give
+        return hash_file
+    return result
+
+
+def verified_files(modules: "tuple[str, ...]") -> "dict[str, bytes]":
     """Returns the locked files that the runner needs, or raises ValueError with what differs."""
     present = list_files()
     if not present.pop(LOCK, False):
         raise ValueError(f"{LOCK} is missing")
+    hash_large = hash_ahead([path for path in LARGE_FILES if present.get(path)])
+    import json
+
+    for module in modules:
+        __import__(module)
     lock = read(LOCK).replace(b"\r\n", b"\n")
     try:
         hashes = dict(json.loads(lock)["targets"]["skill"])
@@ -76,9 +129,9 @@ def verified_files() -> "dict[str, bytes]":
 
     files = {LOCK: lock}
     faults = [f"{path} was added" for path in sorted(present.keys() - hashes.keys())]
-    for path, locked in hashes.items():
-        data = read(path) if present.get(path) else None
-        if data is None or "sha256:" + hashlib.sha256(data).hexdigest() != locked:
+    for path in sorted(hashes, key=LARGE_FILES.__contains__):
+        digest, data = (hash_large if path in LARGE_FILES else hash_file)(path) if present.get(path) else ("", b"")
+        if not digest or "sha256:" + digest != hashes[path]:
             faults.append(f"{path} was {'changed' if path in present else 'removed'}")
         elif not path.startswith("references/"):
             files[path] = data
@@ -111,15 +164,20 @@ class VerifiedImporter:
     def exec_module(self, module: ModuleType) -> None:
         origin = getattr(module.__spec__, "origin", "")
         module.__file__ = os.path.join(ROOT, *origin.split("/"))
-        exec(compile(self.files[origin], origin, "exec", dont_inherit=True), module.__dict__)
+        if module.__name__ in ("tangram_compile", "tangram_skill.client"):  # whole, so that help() works on a Client
+            exec(compile(self.files[origin], origin, "exec"), module.__dict__)
+        else:
+            from tangram_compile import run_module
+
+            run_module(self.files[origin].decode(), origin, module.__dict__)
 
 
-def load() -> "dict[str, bytes]":
-    """Checks the skill, and makes its modules importable."""
+def load(modules: "tuple[str, ...]") -> "dict[str, bytes]":
+    """Checks the skill, imports some standard modules meanwhile, and then makes its own importable."""
     if sys.version_info < OLDEST_PYTHON:
         raise Error("unsupported_requirement", f"this skill needs Python 3.10 or later, not {sys.version.split()[0]}")
     try:
-        files = verified_files()
+        files = verified_files(modules)
     except (OSError, ValueError) as fault:
         remedy = "ask its owner to remove any added file and generate it again"
         raise Error("capability_graph_stale", f"the skill differs from its lock: {fault}; {remedy}") from None
@@ -131,10 +189,11 @@ def Client(**options: "str | float | os.PathLike[str]") -> "client.Client":
     """Checks the skill, and returns a client under its policy. An option is a flag of `call`, such as backend=URL."""
     entries = {os.path.realpath(os.path.join(folder, "tangram_agent.py")) for folder in sys.path}
     others = any(os.path.isfile(path) for path in entries - {os.path.realpath(__file__)})
-    loaded = [sys.modules[name] for name in ("tangram_skill", "tangram_runtime") if name in sys.modules]
+    loaded = filter(None, map(sys.modules.get, ("tangram_compile", "tangram_skill", "tangram_runtime")))
     if others or any(not isinstance(module.__loader__, VerifiedImporter) for module in loaded):
         raise Error("unsupported_requirement", "this process has another skill or runtime; use a process for each")
-    files = load()
+    leave_path()  # the program may have added it again
+    files = load(MODULES_OF_A_CALL)
     from tangram_skill import client
 
     return client.Client(files, options, Error)
@@ -153,11 +212,14 @@ def remove_bytecode() -> None:
 
 def main() -> int:
     gc.disable()  # the process is short, and collecting would only slow it
+    sys.setswitchinterval(0.0001)  # so that the thread that hashes is not kept waiting between its reads
     try:
-        files = load()
+        files = load(MODULES_OF_A_CALL if sys.argv[1:2] == ["call"] else ())
     except Error as error:
+        import json
+
         envelope = {"error": {"code": error.code, "message": error.message}, "ok": False, "schemaVersion": "1"}
-        print(json.dumps(envelope, separators=(",", ":")))
+        print(json.dumps(envelope, separators=(",", ":")), flush=True)
         return 3
     from tangram_skill import run
 
@@ -165,5 +227,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os._exit(main())  # all is written, and to free each object would only take time
 remove_bytecode()
