@@ -6,7 +6,7 @@ import io
 import socket
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from ..client import BlockingClient
@@ -68,14 +68,9 @@ def _head(request: Request, origin: SplitResult, proxy: SplitResult) -> bytes:
     return request_head(request.method, "/" + request.target.removeprefix("/"), headers)
 
 
-def _ascii(host: str) -> bytes:
-    """The socket module would load the codec for every name."""
-    return host.encode("ascii" if host.isascii() else "idna")
-
-
 def _authority(url: SplitResult) -> bytes:
     _, host, port = origin_of(url)
-    return b"%b:%d" % (_ascii(f"[{host.partition('%')[0]}]" if ":" in host else host), port)
+    return b"%b:%d" % (f"[{host.partition('%')[0]}]".encode() if ":" in host else host.encode("idna"), port)
 
 
 def _proxy_headers(proxy: SplitResult) -> list[tuple[bytes, bytes]]:
@@ -103,7 +98,7 @@ def _connect(request: Request, origin: SplitResult, proxy: SplitResult, tls: SSL
 
 
 def _dial(hosts: Sequence[str], port: int, deadline: Deadline) -> socket.socket:
-    *others, last = ((cast(str, _ascii(host)), port) for host in hosts)
+    *others, last = ((host, port) for host in hosts)
     for address in others:
         try:
             return socket.create_connection(address, deadline.left())
