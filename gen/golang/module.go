@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -55,5 +54,10 @@ func isStandardRoot(name string) bool {
 		encoding errors expvar flag fmt hash html image index internal io iter log maps math mime net os path plugin
 		reflect regexp runtime slices sort std strconv strings structs sync syscall testing text time tool toolchain
 		unicode unique unsafe vendor weak work`
-	return slices.Contains(strings.Fields(taken), name)
+	for root := range strings.FieldsSeq(taken) {
+		if root == name {
+			return true
+		}
+	}
+	return false
 }

@@ -37,6 +37,10 @@ type batch struct {
 	store []func(string)
 }
 
+func newBatch(size int) batch {
+	return batch{make([]model.Name, 0, size), make([]func(string), 0, size)}
+}
+
 func claim[K comparable](b *batch, into map[K]string, key K, name model.Name) {
 	b.names = append(b.names, name)
 	b.store = append(b.store, func(identifier string) { into[key] = identifier })
@@ -50,13 +54,14 @@ func (b *batch) settle(scope *model.Scope) {
 
 func settle(api *model.API) identifiers {
 	ids := identifiers{
-		types: map[*model.Decl]string{}, values: map[*model.Value]string{},
+		types: make(map[*model.Decl]string, len(api.Decls)), values: map[*model.Value]string{},
 		resources: map[*model.Resource]string{}, fields: map[*model.Resource]string{},
 		actions: map[*model.Action]string{}, methods: map[*model.Method]string{}, params: map[*model.Method]string{},
 		iterators: map[*model.Iterator]string{}, waiters: map[*model.Method]string{}, webhooks: map[*model.Webhook]string{},
 	}
 	ids.structFields, ids.paramFields = api.FieldScope(exported, "Extra", "MarshalJSON", "UnmarshalJSON"), api.FieldScope(exported)
-	var global, fields batch
+	methods := len(api.Methods())
+	global, fields := newBatch(len(api.Decls)+len(api.Resources)+2*methods), newBatch(len(api.Resources))
 	for _, d := range api.Decls {
 		claim(&global, ids.types, d, d.Name)
 	}
@@ -74,7 +79,11 @@ func settle(api *model.API) identifiers {
 }
 
 func (ids *identifiers) settleValues(pkg *model.Scope, decls []*model.Decl) {
-	var values batch
+	count := 0
+	for _, d := range decls {
+		count += len(d.Values)
+	}
+	values := newBatch(count)
 	for _, d := range decls {
 		for _, v := range d.Values {
 			name := v.Name
@@ -94,7 +103,7 @@ var standardMethods = []string{
 func (ids *identifiers) claimResource(global *batch, r *model.Resource) {
 	parts := slices.Concat(r.Name.Parts, []string{"resource"})
 	claim(global, ids.resources, r, model.Name{Parts: parts, Kind: "methods", Rank: model.Derived, Instead: []string{"methods"}})
-	var methods batch
+	methods := newBatch(2 * len(r.Actions))
 	for _, a := range r.Actions {
 		constant := a.Constant
 		constant.Prefix, constant.Kind = "Action", "name"
@@ -146,7 +155,7 @@ func initialism(word string) string {
 	case "oauth", "oauth2":
 		return "OA" + word[2:]
 	}
-	switch strings.TrimRight(word, "0123456789") {
+	switch strings.TrimRightFunc(word, func(r rune) bool { return '0' <= r && r <= '9' }) {
 	case "acl", "api", "ascii", "cpu", "css", "csv", "db", "dns", "eof", "gpg", "guid", "html", "http", "https",
 		"id", "ip", "json", "jwt", "md", "oidc", "pdf", "ram", "rpc", "saml", "sha", "sku", "sla", "sms", "smtp", "sql",
 		"ssh", "ssl", "sso", "tcp", "tls", "ttl", "udp", "ui", "uid", "uri", "url", "utf", "uuid", "vm", "xml":

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -64,16 +65,16 @@ func (d *Decl) Types() (types []*Type) {
 // Holders returns those of decls that pass test, and those that hold one of them at any depth.
 // A declaration holds the types that held gives for it.
 func Holders(decls []*Decl, held func(*Decl) []*Type, test func(*Decl) bool) map[*Decl]bool {
-	var pending []*Decl
+	pending := slices.DeleteFunc(slices.Clone(decls), func(d *Decl) bool { return !test(d) })
+	if len(pending) == 0 {
+		return nil
+	}
 	users := map[*Decl][]*Decl{}
 	for _, d := range decls {
 		for _, t := range held(d) {
 			if used := t.Innermost().Decl; used != nil {
 				users[used] = append(users[used], d)
 			}
-		}
-		if test(d) {
-			pending = append(pending, d)
 		}
 	}
 	found := map[*Decl]bool{}
@@ -158,6 +159,9 @@ func (b *builder) declOf(id string) *Decl {
 	return d
 }
 
+// plainSchemas are the bases of enums.
+var plainSchemas = map[ir.Kind]*ir.Schema{ir.String: {Kind: ir.String}, ir.Integer: {Kind: ir.Integer}, ir.Number: {Kind: ir.Number}}
+
 func (b *builder) fill(d *Decl) {
 	s := d.Schema
 	switch d.Form {
@@ -171,7 +175,7 @@ func (b *builder) fill(d *Decl) {
 		}
 		d.Extra = b.typeOf(element(s))
 	case Enum:
-		d.Base = b.inline(&ir.Schema{Kind: s.Kind})
+		d.Base, d.Values = b.inline(plainSchemas[s.Kind]), make([]*Value, 0, len(s.Enum))
 		for _, v := range s.Enum {
 			text, ok := v.Text()
 			if !ok {
@@ -248,25 +252,31 @@ func (api *API) markDirections() {
 	mark(calledBack, out, isRead)
 }
 
-// mark sets a flag on what the queue's types reach through the included fields.
-func mark(queue []*Type, flag func(*Decl) *bool, included func(*Field) bool) {
+// mark sets a flag on what the types reach through the included fields.
+func mark(types []*Type, flag func(*Decl) *bool, included func(*Field) bool) {
+	var queue []*Decl
+	reach := func(t *Type) {
+		if t == nil {
+			return
+		}
+		if d := t.Innermost().Decl; d != nil && !*flag(d) {
+			*flag(d), queue = true, append(queue, d)
+		}
+	}
+	for _, t := range types {
+		reach(t)
+	}
 	for i := 0; i < len(queue); i++ {
-		t := queue[i]
-		for t != nil && t.Kind != Named {
-			t = t.Elem
-		}
-		if t == nil || *flag(t.Decl) {
-			continue
-		}
-		*flag(t.Decl) = true
-		queue = append(queue, t.Decl.Base, t.Decl.Extra)
-		for _, f := range t.Decl.Fields {
+		d := queue[i]
+		reach(d.Base)
+		reach(d.Extra)
+		for _, f := range d.Fields {
 			if included(f) {
-				queue = append(queue, f.Type)
+				reach(f.Type)
 			}
 		}
-		for _, v := range t.Decl.Variants {
-			queue = append(queue, v.Type)
+		for _, v := range d.Variants {
+			reach(v.Type)
 		}
 	}
 }

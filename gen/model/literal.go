@@ -79,6 +79,9 @@ func decode(v ir.Value) (value any) {
 	if v == "" {
 		return nil
 	}
+	if text, ok := v.Text(); ok {
+		return text
+	}
 	decoder := json.NewDecoder(strings.NewReader(string(v)))
 	decoder.UseNumber()
 	_ = decoder.Decode(&value) // a Value is JSON
@@ -232,12 +235,22 @@ func (c *chooser) fitUnion(t *Type, value any) (best *Literal) {
 // if they are short, or else each on lines of its own, after indent and with a comma.
 func Bracketed(open, pad string, items []string, end, indent string) string {
 	const longest = 40
-	line := strings.Join(items, ", ")
+	length, spansLines := -len(", "), false
+	for _, item := range items {
+		length, spansLines = length+len(", ")+len(item), spansLines || strings.Contains(item, "\n")
+	}
 	switch {
 	case len(items) == 0:
 		return open + end
-	case len(line) <= longest && !strings.Contains(line, "\n"):
-		return open + pad + line + pad + end
+	case length <= longest && !spansLines:
+		return open + pad + strings.Join(items, ", ") + pad + end
 	}
-	return open + strings.ReplaceAll("\n"+strings.Join(items, ",\n"), "\n", "\n"+indent) + ",\n" + end
+	text := append(make([]byte, 0, 512), open...)
+	for _, item := range items {
+		for line := range strings.SplitSeq(item, "\n") {
+			text = append(append(append(text, '\n'), indent...), line...)
+		}
+		text = append(text, ',')
+	}
+	return string(append(append(text, '\n'), end...))
 }

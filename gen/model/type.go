@@ -52,7 +52,7 @@ func (t *Type) Innermost() *Type {
 
 func (b *builder) typeOf(s *ir.Schema) *Type {
 	if s == nil {
-		s = &ir.Schema{}
+		s = anyType.Schema
 	}
 	var t *Type
 	resolved := b.graph.Resolve(s)
@@ -94,9 +94,11 @@ func (b *builder) inline(s *ir.Schema) *Type {
 // element returns the one schema that describes an array's items or an object's
 // undeclared members, or nil if there is none.
 func element(s *ir.Schema) *ir.Schema {
-	schemas := append(slices.Clone(s.PrefixItems), s.Items)
-	if s.Kind != ir.Array {
-		schemas = []*ir.Schema{s.AdditionalProperties}
+	schemas := make([]*ir.Schema, 0, 4)
+	if s.Kind == ir.Array {
+		schemas = append(append(schemas, s.PrefixItems...), s.Items)
+	} else {
+		schemas = append(schemas, s.AdditionalProperties)
 		for _, p := range s.PatternProperties {
 			schemas = append(schemas, p.Schema)
 		}

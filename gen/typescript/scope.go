@@ -17,10 +17,10 @@ import (
 // scopeParts returns the expressions for the parts that enforce scopes.
 func scopeParts(scopes []ir.Scope) []string {
 	has := func(test func(ir.Scope) bool) bool { return slices.ContainsFunc(scopes, test) }
-	return sortedSet(chosen(map[string]bool{
-		"tangram.policyHide":  has(func(s ir.Scope) bool { return len(s.Hide) > 0 }),
-		"tangram.policyPin":   has(func(s ir.Scope) bool { return len(s.Pin) > 0 }),
-		"tangram.policyRules": has(func(s ir.Scope) bool { return len(s.Rules) > 0 }),
+	return sortedSet(chosen([]mark{
+		{"tangram.policyHide", has(func(s ir.Scope) bool { return len(s.Hide) > 0 })},
+		{"tangram.policyPin", has(func(s ir.Scope) bool { return len(s.Pin) > 0 })},
+		{"tangram.policyRules", has(func(s ir.Scope) bool { return len(s.Rules) > 0 })},
 	}))
 }
 

@@ -49,40 +49,40 @@ func (n needs) steps(b *ir.TableBinding) []string {
 	}
 	onlyToken := n.takesOnlyToken(b)
 	fullQuery := n.secretsIn[ir.InQuery] || has(isStyledQuery) || uses(ir.InQueryString)
-	return chosen(map[string]bool{
-		"addCredentials":      !onlyToken,
-		"addToken":            onlyToken,
-		"addToQuery":          !fullQuery && hasInputIn(b, ir.InQuery),
-		"findServer":          b.Server != nil || !n.secureServer,
-		"readOnlyJSON":        returnsContainer(b),
-		"testPage":            b.Failure != nil,
-		"weighSchemes":        !onlyToken,
-		"acceptSeeOther":      !isRead && slices.Contains(b.Redirects, http.StatusSeeOther),
-		"addQueryString":      uses(ir.InQueryString),
-		"rareSecrets":         n.secretsIn[ir.InPath] || n.secretsIn[ir.InField],
-		"bestAlternative":     len(b.Security) > 1,
-		"refuseIfFetchCannot": isRead && b.Body != nil || slices.Contains([]string{http.MethodTrace, "TRACK", http.MethodConnect}, b.Method),
-		"askToConfirm":        n.guarded[b.Method] || b.Method == http.MethodHead && n.guarded[http.MethodGet],
-		"cookie":              uses(ir.InCookie),
-		"dropReadOnly":        b.DropsReadOnly,
-		"dropReturned":        len(b.Returned) > 0,
-		"expandInStyle":       has(isStyled),
-		"followRedirects":     isRead || b.Paging != nil,
-		"headerInputs":        hasInputIn(b, ir.InHeader) || hasInputIn(b, ir.InCookie) || hasInputIn(b, ir.InContentType),
-		"hintAtBasePath":      n.api.Server != nil && hasPath(n.api.Server.URL),
-		"idempotency":         b.IdempotencyHeader != "",
-		"overlap":             len(b.Overlaps) > 0,
-		"query":               fullQuery,
-		"renderBody":          b.Body != nil,
-		"reshapeArgument":     has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" }),
-		"signing":             slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" || s.Signing != nil }),
-		"strictFetch":         b.Stream != nil || b.Result != "" && !returnsContainer(b), // a container shows that it is cut short
-		"takeFlatBody":        b.Body != nil && b.Body.Flat,
-		"takeWholeBody":       hasInputIn(b, ir.InBody),
-		"testSuccess":         n.api.Success != nil,
-		"tolerateNulls":       b.Body != nil && b.Body.MergePatch,
-		"unlistedCandidates":  slices.ContainsFunc(n.api.Schemes, isUnlisted),
-		"uncertainty":         b.Effect != ir.Stateless,
+	return chosen([]mark{
+		{"addCredentials", !onlyToken},
+		{"addToken", onlyToken},
+		{"addToQuery", !fullQuery && hasInputIn(b, ir.InQuery)},
+		{"findServer", b.Server != nil || !n.secureServer},
+		{"readOnlyJSON", returnsContainer(b)},
+		{"testPage", b.Failure != nil},
+		{"weighSchemes", !onlyToken},
+		{"acceptSeeOther", !isRead && slices.Contains(b.Redirects, http.StatusSeeOther)},
+		{"addQueryString", uses(ir.InQueryString)},
+		{"rareSecrets", n.secretsIn[ir.InPath] || n.secretsIn[ir.InField]},
+		{"bestAlternative", len(b.Security) > 1},
+		{"refuseIfFetchCannot", isRead && b.Body != nil || slices.Contains([]string{http.MethodTrace, "TRACK", http.MethodConnect}, b.Method)},
+		{"askToConfirm", n.guarded[b.Method] || b.Method == http.MethodHead && n.guarded[http.MethodGet]},
+		{"cookie", uses(ir.InCookie)},
+		{"dropReadOnly", b.DropsReadOnly},
+		{"dropReturned", len(b.Returned) > 0},
+		{"expandInStyle", has(isStyled)},
+		{"followRedirects", isRead || b.Paging != nil},
+		{"headerInputs", hasInputIn(b, ir.InHeader) || hasInputIn(b, ir.InCookie) || hasInputIn(b, ir.InContentType)},
+		{"hintAtBasePath", n.api.Server != nil && hasPath(n.api.Server.URL)},
+		{"idempotency", b.IdempotencyHeader != ""},
+		{"overlap", len(b.Overlaps) > 0},
+		{"query", fullQuery},
+		{"renderBody", b.Body != nil},
+		{"reshapeArgument", has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" })},
+		{"signing", slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" || s.Signing != nil })},
+		{"strictFetch", b.Stream != nil || b.Result != "" && !returnsContainer(b)}, // a container shows that it is cut short
+		{"takeFlatBody", b.Body != nil && b.Body.Flat},
+		{"takeWholeBody", hasInputIn(b, ir.InBody)},
+		{"testSuccess", n.api.Success != nil},
+		{"tolerateNulls", b.Body != nil && b.Body.MergePatch},
+		{"unlistedCandidates", slices.ContainsFunc(n.api.Schemes, isUnlisted)},
+		{"uncertainty", b.Effect != ir.Stateless},
 	})
 }
 
@@ -109,11 +109,11 @@ func isSecure(s *ir.TableServer) bool {
 // codecs that a whole table always has. A function that iterates adds its own.
 func (n needs) parts(b *ir.TableBinding) []string {
 	named := slices.DeleteFunc(slices.Concat(n.api.Parts, b.Parts), func(part string) bool { return part == eventsPart || isPager(part) })
-	return sortedSet(append(named, chosen(map[string]bool{
-		"codec/bytes":   b.Result == ir.Binary,
-		"codec/charset": mayNeedCharset(b),
-		"codec/text":    b.Result == "" && n.api.Success != nil || b.Result != "" && b.Result != ir.Binary && !returnsContainer(b),
-		"codec/upload":  b.Body != nil && (b.Body.Encoding == ir.Binary || slices.Contains(named, "codec/multipart")),
+	return sortedSet(append(named, chosen([]mark{
+		{"codec/bytes", b.Result == ir.Binary},
+		{"codec/charset", mayNeedCharset(b)},
+		{"codec/text", b.Result == "" && n.api.Success != nil || b.Result != "" && b.Result != ir.Binary && !returnsContainer(b)},
+		{"codec/upload", b.Body != nil && (b.Body.Encoding == ir.Binary || slices.Contains(named, "codec/multipart"))},
 	})...))
 }
 
@@ -194,11 +194,18 @@ var keywordSteps = map[string][]string{
 	"unquote":       {"quoted"},
 }
 
-// chosen returns the names that are marked true, in no order.
-func chosen(marks map[string]bool) (names []string) {
-	for name, marked := range marks {
-		if marked {
-			names = append(names, name)
+// A mark says whether a step or a part is needed.
+type mark struct {
+	name   string
+	needed bool
+}
+
+// chosen returns the names of those that are.
+func chosen(marks []mark) []string {
+	names := make([]string, 0, min(len(marks), 16))
+	for _, m := range marks {
+		if m.needed {
+			names = append(names, m.name)
 		}
 	}
 	return names

@@ -71,7 +71,7 @@ func (g *generator) appendBare(choices []string, t *model.Type, u use) []string 
 		return append(choices, items[0]+"[]")
 	case model.Map:
 		// Unlike Record, this can contain itself, and no type of the document's can hide it.
-		return append(choices, "{ [key: string]: "+g.typeOf(t.Elem, u)+" }")
+		return append(choices, "{ [key: string]: "+strings.Join(g.choices(t.Elem, u), " | ")+" }")
 	default:
 		return appendLoose(choices, t)
 	}
