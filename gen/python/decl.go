@@ -26,7 +26,7 @@ func (l *layout) moduleFile(m *module) gen.File {
 		w.writeAfterItsParts(d)
 	}
 	for _, method := range m.methods {
-		w.typedDict(l.g.names.params[method], doc{"The input of " + model.Text(method.Key).Line() + "."}, method.Params, keywords(method))
+		w.typedDict(l.g.names.params[method], doc{"The input of " + model.Text(method.Key).Line() + "."}, method.Params, l.g.names.keywords.Settle(method.Params))
 	}
 	return f.finish()
 }
@@ -88,7 +88,7 @@ func (w *declWriter) write(d *model.Decl, early bool) {
 
 func (w *declWriter) alias(name string, about doc, value string) {
 	w.line("\n\n", name, ": ", w.use("typing", "TypeAlias"), " = ", value)
-	w.body.WriteString(about.render(""))
+	about.writeTo(w.body, "")
 }
 
 // deferredAlias shows checkers a type, and gives Python what stands for it.
@@ -114,7 +114,7 @@ func (w *declWriter) union(d *model.Decl) string {
 	listed := map[string]bool{}
 	nullable, hasObjects := false, false
 	for _, v := range d.Variants {
-		for _, choice := range w.choices(v.Type) {
+		for _, choice := range w.appendChoices(nil, v.Type) {
 			if choice == "None" {
 				nullable = true
 			} else if !listed[choice] {
@@ -176,13 +176,6 @@ func each[T any](things []T, text func(T) string) []string {
 	return texts
 }
 
-func fieldName(f *model.Field) model.Name { return f.Name.Name }
-
-// keywords returns the names under which a method takes its parameters.
-func keywords(m *model.Method) []string {
-	return model.SettleEach(model.NewScope(snakeAvoiding(func(name string) bool { return name == "self" })), m.Params, fieldName)
-}
-
 // class writes the head of a class whose members hide module-level names until the returned function is called.
 func (f *file) class(name, base string, about doc, members []string, decorators ...string) (end func()) {
 	f.line("\n")
@@ -190,21 +183,24 @@ func (f *file) class(name, base string, about doc, members []string, decorators 
 		f.line("@", decorator)
 	}
 	f.line("class ", name, "(", base, "):")
-	f.body.WriteString(about.render("    "))
+	about.writeTo(f.body, "    ")
 	if len(about) == 0 && len(members) == 0 {
 		f.line("    pass")
 	} else if len(about) > 0 && len(members) > 0 {
 		f.line()
 	}
-	f.members = make(map[string]bool, len(members))
+	f.declareMembers(members)
+	return func() { clear(f.members) }
+}
+
+func (f *file) declareMembers(members []string) {
 	for _, member := range members {
 		f.members[member] = true
 	}
-	return func() { f.members = nil }
 }
 
 func (w *declWriter) model(name string, about doc, fields []*model.Field) {
-	names := model.SettleEach(model.NewScope(snakeAvoiding(isModelAttribute)), fields, fieldName)
+	names := w.g.names.attributes.Settle(fields)
 	defer w.class(name, w.fromModels("Model"), about, names)()
 	for i, f := range fields {
 		var declaration string
@@ -224,11 +220,11 @@ func (w *declWriter) model(name string, about doc, fields []*model.Field) {
 
 func (w *declWriter) member(name, declaration string, f *model.Field) {
 	w.line("    ", name, ": ", declaration)
-	about := doc{}.quote(f.Doc).quote(f.Example)
+	about := make(doc, 0, 16).quote(f.Doc).quote(f.Example)
 	if w.direction == sent && f.Default != "" && len(f.Default) < lineWidth {
 		about = about.say("The server's default is " + model.Text(f.Default).Line() + ".")
 	}
-	w.body.WriteString(about.deprecated(f.Deprecated).render("    "))
+	about.deprecated(f.Deprecated).writeTo(w.body, "    ")
 }
 
 func (w *declWriter) typedDict(name string, about doc, fields []*model.Field, keys []string) {
@@ -239,7 +235,7 @@ func (w *declWriter) typedDict(name string, about doc, fields []*model.Field, ke
 			entries[i] = quote(keys[i]) + ": " + quoted(w.entry(f))
 		}
 		w.line("\n\n", name, " = ", base, bracketed("", "(", []string{quote(name), bracketed("    ", "{", entries, "}")}, ")"))
-		w.body.WriteString(about.render(""))
+		about.writeTo(w.body, "")
 		return
 	}
 	defer w.class(name, base, about, keys)()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/code"
 )
 
 const (
@@ -20,13 +21,18 @@ const (
 type file struct {
 	g       *generator
 	path    string // within the package
+	dots    string // that lead from it to the package
 	doc     doc
-	body    strings.Builder
+	body    *code.Buffer
 	imports map[imported]bool
 	// deferred are the statements that stand in at run time for imports that only checkers see.
 	deferred map[string]bool
 	// members are those of the class being written. They hide the module's names from its annotations.
 	members map[string]bool
+	// keywords are those of the method whose body is being written, which do the same.
+	keywords []string
+	// runtimeNames holds what runtime has returned.
+	runtimeNames map[string]string
 	// declares reports whether the module has a name of its own, which an import must leave to it.
 	declares func(string) bool
 	// evaluated has Python evaluate annotations where they stand. Pydantic would compile each postponed one.
@@ -39,20 +45,20 @@ type imported struct {
 }
 
 func (g *generator) newFile(path string) *file {
-	return &file{g: g, path: path, imports: map[imported]bool{}, deferred: map[string]bool{}, declares: func(string) bool { return false }}
+	return &file{
+		g: g, path: path, dots: strings.Repeat(".", strings.Count(path, "/")+1), body: code.New(), declares: func(string) bool { return false },
+		imports: map[imported]bool{}, deferred: map[string]bool{}, members: map[string]bool{}, runtimeNames: map[string]string{},
+	}
 }
 
 // line writes its parts and a line end.
-func (f *file) line(parts ...string) {
-	for _, part := range parts {
-		f.body.WriteString(part)
-	}
-	f.body.WriteByte('\n')
-}
+func (f *file) line(parts ...string) { f.body.Line(parts...) }
+
+func (f *file) hides(name string) bool { return f.members[name] || slices.Contains(f.keywords, name) }
 
 // use imports a name, and returns what to call it.
 func (f *file) use(module, name string) string {
-	if f.members[name] || f.declares(name) {
+	if f.hides(name) || f.declares(name) {
 		f.imports[imported{module: module, name: name + " as _" + name}] = true
 		return "_" + name
 	}
@@ -67,10 +73,10 @@ func (f *file) useForChecking(module, name string) string {
 }
 
 func (f *file) builtin(name string) string {
-	if !f.members[name] {
+	if !f.hides(name) {
 		return name
 	}
-	if f.members["builtins"] {
+	if f.hides("builtins") {
 		return f.use("builtins", name)
 	}
 	f.imports[imported{module: "builtins"}] = true
@@ -78,16 +84,19 @@ func (f *file) builtin(name string) string {
 }
 
 // own returns how this file names one of the package's modules, or with "" the package.
-func (f *file) own(module string) string {
-	return strings.Repeat(".", strings.Count(f.path, "/")+1) + module
-}
+func (f *file) own(module string) string { return f.dots + module }
 
 // runtime returns how this file names one of the runtime's modules.
 func (f *file) runtime(module string) string {
-	if f.g.ImportRuntime {
-		return strings.TrimSuffix(installedRuntime+"."+module, ".")
+	if name := f.runtimeNames[module]; name != "" {
+		return name
 	}
-	return strings.TrimSuffix(f.own(copiedRuntime)+"."+copiedModule(module), ".")
+	name := f.own(copiedRuntime) + "." + copiedModule(module)
+	if f.g.ImportRuntime {
+		name = installedRuntime + "." + module
+	}
+	f.runtimeNames[module] = strings.TrimSuffix(name, ".")
+	return f.runtimeNames[module]
 }
 
 func (f *file) finish() gen.File {
@@ -95,7 +104,7 @@ func (f *file) finish() gen.File {
 	if guarded != "" {
 		f.use("typing", "TYPE_CHECKING")
 	}
-	text := append(make([]byte, 0, f.body.Len()+1024), header...)
+	text := append(make([]byte, 0, 1024), header...)
 	text = append(text, f.doc.render("")...)
 	if !f.evaluated {
 		text = append(text, "\nfrom __future__ import annotations\n"...)
@@ -109,7 +118,7 @@ func (f *file) finish() gen.File {
 	if len(f.deferred) > 0 {
 		text = append(text, "else:\n    "+strings.Join(slices.Sorted(maps.Keys(f.deferred)), "\n    ")+"\n"...)
 	}
-	return gen.File{Path: f.path, Data: append(text, f.body.String()...)}
+	return f.body.Finish(f.g.Stage, f.g.folder+f.path, string(text))
 }
 
 // importLines writes the standard library's imports, then other packages', then the package's own.
@@ -157,7 +166,37 @@ func fromImport(indent, module string, names []string) string {
 	return start + bracketed(indent, "(", names, ")") + "\n"
 }
 
-// bracketed writes one item to a line.
+// bracketed returns one item to a line.
 func bracketed(indent, open string, items []string, end string) string {
-	return open + "\n" + strings.Join(hang(indent+"    ", indent+"    ", items), ",\n") + ",\n" + indent + end
+	text := code.New()
+	defer text.Free()
+	writeBracketed(text, indent, open, items, end)
+	return text.String()
+}
+
+func writeBracketed(out *code.Buffer, indent, open string, items []string, end string) {
+	out.Line(open)
+	for _, item := range items {
+		out.Add(indent, "    ", item, ",\n")
+	}
+	out.Add(indent, end)
+}
+
+// writeJoined writes items on one line.
+func writeJoined(out *code.Buffer, items []string) {
+	for i, item := range items {
+		if i > 0 {
+			out.WriteString(", ")
+		}
+		out.WriteString(item)
+	}
+}
+
+// joinedLength returns the length of what writeJoined writes.
+func joinedLength(items []string) int {
+	length := len(", ") * max(0, len(items)-1)
+	for _, item := range items {
+		length += len(item)
+	}
+	return length
 }

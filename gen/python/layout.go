@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
@@ -38,13 +39,18 @@ func (g *generator) newLayout(way direction) *layout {
 			owners[d.Name.Parts[0]] = true
 		}
 	}
+	var stem []string
+	var m *module
 	for _, d := range slices.Concat(g.api.Decls, g.api.WebhookDecls) {
-		if !isInlined(d) && (way == sent && d.In || way == received && d.Out) {
+		if (way == sent && d.In || way == received && d.Out) && !isInlined(d) {
 			depth := 2 // a resource and an action; no call imports what is sent, so that needs fewer modules
 			if len(d.Name.Parts) < depth || owners[d.Name.Parts[0]] || way == sent {
 				depth = min(1, len(d.Name.Parts))
 			}
-			m := l.module(d.Name.Parts[:depth])
+			if m == nil || !slices.Equal(stem, d.Name.Parts[:depth]) {
+				stem = d.Name.Parts[:depth]
+				m = l.module(stem)
+			}
 			l.homes[d], m.decls = m, append(m.decls, d)
 		}
 	}
@@ -66,25 +72,27 @@ func (l *layout) module(parts []string) *module {
 // placeParams keeps a resource's parameters with the types named after it.
 func (l *layout) placeParams() {
 	for _, r := range l.g.api.Resources {
-		for _, m := range r.Methods() {
-			if len(m.Params) > 0 {
-				home := l.module(r.Name.Parts)
-				home.methods = append(home.methods, m)
-			}
+		if methods := slices.DeleteFunc(r.Methods(), func(m *model.Method) bool { return len(m.Params) == 0 }); len(methods) > 0 {
+			home := l.module(r.Name.Parts)
+			home.methods = append(home.methods, methods...)
 		}
 	}
 }
 
 // fields returns those of a struct that travel the layout's way.
 func (l *layout) fields(d *model.Decl) []*model.Field {
-	return slices.DeleteFunc(slices.Clone(d.Fields), func(f *model.Field) bool {
+	goesOtherWay := func(f *model.Field) bool {
 		return l.direction == sent && f.ReadOnly || l.direction == received && f.WriteOnly
-	})
+	}
+	if !slices.ContainsFunc(d.Fields, goesOtherWay) {
+		return d.Fields
+	}
+	return slices.DeleteFunc(slices.Clone(d.Fields), goesOtherWay)
 }
 
 // uses returns the declarations that d names.
 func (l *layout) uses(d *model.Decl) []*model.Decl {
-	types := []*model.Type{d.Base}
+	types := append(make([]*model.Type, 0, 64), d.Base)
 	for _, f := range l.fields(d) {
 		types = append(types, f.Type)
 	}
@@ -172,11 +180,11 @@ func (l *layout) jobs() []job {
 // and the stub that shows checkers and editors all of them.
 func (l *layout) indexFiles() []gen.File {
 	folder := string(l.direction)
-	f, stub := l.g.newFile(folder+"/__init__.py"), []byte(header+"\n")
+	f, stub := l.g.newFile(folder+"/__init__.py"), code.New()
 	f.doc = doc{"The types of what calls take. Each is imported on first use."}
 	if l.direction == received {
 		f.doc = doc{"The types of what calls return. Each is imported on first use."}
-		stub = append(stub, fromImport("", f.runtime("sdk.models"), []string{"UnknownVariant as UnknownVariant"})...)
+		stub.Add(fromImport("", f.runtime("sdk.models"), []string{"UnknownVariant as UnknownVariant"}))
 	}
 	f.line("\n_INDEX = \"\"\"")
 	if l.direction == received {
@@ -188,10 +196,10 @@ func (l *layout) indexFiles() []gen.File {
 		for i, name := range names {
 			names[i] = name + " as " + name
 		}
-		stub = append(stub, fromImport("", "."+m.name, names)...)
+		stub.Add(fromImport("", "."+m.name, names))
 	}
 	f.line("\"\"\"\n\n__getattr__, __dir__ = ", f.use(f.runtime("sdk"), "lazy_exports"), "(__name__, _INDEX)")
-	return []gen.File{f.finish(), {Path: folder + "/__init__.pyi", Data: stub}}
+	return []gen.File{f.finish(), stub.Finish(l.g.Stage, l.g.folder+folder+"/__init__.pyi", header+"\n")}
 }
 
 func (l *layout) declared(m *module) []string {

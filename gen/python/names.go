@@ -22,14 +22,19 @@ type identifiers struct {
 	resources map[*model.Resource]resourceNames
 	actions   map[*model.Action]string
 	classes   map[string]bool // the values of types and params
+
+	attributes *model.FieldScope // of models
+	keywords   *model.FieldScope // under which methods take their parameters
 }
 
 type resourceNames struct{ attribute, class, module string }
 
 func settle(api *model.API) identifiers {
 	ids := identifiers{
-		types: map[*model.Decl]string{}, params: map[*model.Method]string{},
-		resources: map[*model.Resource]resourceNames{}, classes: map[string]bool{},
+		types: make(map[*model.Decl]string, len(api.Decls)), params: map[*model.Method]string{},
+		resources: map[*model.Resource]resourceNames{}, classes: make(map[string]bool, len(api.Decls)),
+		attributes: api.FieldScope(snakeAvoiding(isModelAttribute)),
+		keywords:   api.FieldScope(snakeAvoiding(func(name string) bool { return name == "self" })),
 	}
 	var actions []*model.Action
 	var methods []*model.Method
@@ -137,7 +142,12 @@ func legal(name string) string {
 }
 
 func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
 }
 
 // isPlainName reports whether a key can be written as it is in the body of a class.

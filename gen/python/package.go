@@ -23,7 +23,7 @@ func (g *generator) packageFiles() []gen.File {
 	testing.doc = doc{"Transports for testing code that uses the client."}
 	doubles := each([]string{"Fake", "Recorder", "Replay"}, func(name string) string { return quote(testing.use(testing.runtime("testing"), name)) })
 	testing.line("\n__all__ = [", strings.Join(doubles, ", "), "]")
-	files := []gen.File{g.initFile(), g.clientFile(), resources.finish(), testing.finish(), {Path: "py.typed", Data: []byte{}}}
+	files := []gen.File{g.initFile(), g.clientFile(), resources.finish(), testing.finish(), {Path: g.folder + "py.typed", Data: []byte{}}}
 	if g.ImportRuntime {
 		files = append(files, g.versionFile())
 	}

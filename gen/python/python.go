@@ -24,15 +24,18 @@ type Options struct {
 	Policy ir.Policy
 	// Shared, if set, spares the back ends of one run from repeating work.
 	Shared *gen.Shared
+	// Stage, if set, takes the files as they are made.
+	Stage *gen.Stage
 }
 
 // A generator is complete before any file is emitted, so emitters only read it.
 type generator struct {
 	Options
-	graph *ir.Graph
-	api   *model.API
-	pkg   string
-	names identifiers
+	graph  *ir.Graph
+	api    *model.API
+	pkg    string
+	folder string // of the package: empty, or with a last slash
+	names  identifiers
 
 	decimals decimalSet
 	trips    roundTrips
@@ -50,7 +53,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	var copying sync.WaitGroup // while naming keeps only one core busy
 	copying.Go(func() { copied, err = copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules) })
 	g := newGenerator(graph, opts)
-	jobs := []job{g.tableFiles, g.packageFiles, g.webhookFiles}
+	jobs := []job{g.referenceFiles, g.tableFiles, g.packageFiles, g.webhookFiles}
 	for _, r := range g.api.Resources {
 		jobs = append(jobs, func() []gen.File { return []gen.File{g.resourceFile(r)} })
 	}
@@ -61,12 +64,11 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 		return nil, err
 	}
 	if !opts.ImportRuntime {
-		files = append(files, within(copiedRuntime, copied)...)
+		files = append(files, within(g.folder+copiedRuntime, copied)...)
 	}
 	if !opts.Bare {
-		files = append(within(g.pkg, files), g.readme(), g.pyproject())
+		files = append(files, g.readme(), g.pyproject())
 	}
-	files = append(files, g.reference().Markdown(nil))
 	slices.SortFunc(files, func(x, y gen.File) int { return cmp.Compare(x.Path, y.Path) })
 	return files, nil
 }
@@ -74,9 +76,15 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 func newGenerator(graph *ir.Graph, opts Options) *generator {
 	graph = opts.Shared.View(graph, opts.Policy)
 	g := &generator{Options: opts, graph: graph, api: opts.Shared.Model(graph), pkg: packageName(cmp.Or(opts.Name, graph.Name))}
-	g.names, g.decimals, g.trips, g.patched = settle(g.api), findDecimals(g.api.Decls), findRoundTrips(g.api), findPatchedMaps(g.api)
+	if !opts.Bare {
+		g.folder = g.pkg + "/"
+	}
+	g.names, g.decimals, g.patched = settle(g.api), findDecimals(g.api.Decls), findPatchedMaps(g.api)
+	g.trips = findRoundTrips(g.api, g.names.keywords)
 	return g
 }
+
+func (g *generator) referenceFiles() []gen.File { return []gen.File{g.reference().Markdown(g.Stage)} }
 
 // within moves files into a folder.
 func within(folder string, files []gen.File) []gen.File {
@@ -104,5 +112,5 @@ func (t Target) Generate(g *ir.Graph, r gen.Request) (gen.Output, error) {
 }
 
 func optionsOf(r gen.Request) Options {
-	return Options{Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, Policy: r.Policy, Shared: r.Shared}
+	return Options{Name: r.Name, Bare: r.Bare, ImportRuntime: r.ImportRuntime, Policy: r.Policy, Shared: r.Shared, Stage: r.Stage}
 }

@@ -36,6 +36,7 @@ func newClient(needsBaseURL bool) string {
 
 func (g *generator) describe(r *model.Resource) reference.Resource {
 	described, f := reference.Resource{Name: g.names.resources[r].attribute}, g.newFile("resources/"+reference.FileName)
+	defer f.body.Free()
 	names := methodNames(r)
 	own, others, waiters := names, names[len(r.Methods()):], waiterNames(r, names)
 	for _, a := range r.Actions {
@@ -50,8 +51,8 @@ func (g *generator) describe(r *model.Resource) reference.Resource {
 
 // describeMethod takes a name for each of m's forms, and a file that is only for writing types.
 func describeMethod(f *file, resource string, a *model.Action, m *model.Method, names []string) reference.Method {
-	g, keys := f.g, keywords(m)
-	described := reference.Method{Action: "Action." + g.names.actions[a]}
+	g, keys := f.g, f.g.names.keywords.Settle(m.Params)
+	described := reference.Method{Action: "Action." + g.names.actions[a], Inputs: make([]reference.Input, 0, len(m.Params))}
 	types := inputWriter(f)
 	for i, p := range m.Params {
 		described.Inputs = append(described.Inputs, reference.Input{Name: keys[i], Type: types.annotation(p.Type)})

@@ -25,6 +25,9 @@ type method struct {
 	docstring string
 	iterator  *model.Iterator // if it yields items
 	waits     bool
+
+	signatures []signature
+	inputs     []string
 }
 
 // methodNames returns the names of r's methods, and then those of the iterators beside them.
@@ -47,13 +50,15 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 	f.declares = func(name string) bool { return name == ids.class || name == "Async"+ids.class }
 	var methods []method
 	own, others, waiters := names, names[len(r.Methods()):], waiterNames(r, names)
+	names = slices.AppendSeq(names, maps.Values(waiters))
+	f.declareMembers(names)
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
-			methods = append(methods, g.formsOf(a, m, own[0], others, waiters[m])...)
+			methods = append(methods, withSignatures(f, g.formsOf(a, m, own[0], others, waiters[m]))...)
 			own, others = own[1:], others[len(m.Besides()):]
 		}
 	}
-	names = slices.AppendSeq(names, maps.Values(waiters))
+	clear(f.members)
 	hasErrors := slices.ContainsFunc(methods, func(m method) bool { return len(m.Errors) > 0 })
 	for _, kind := range flavours() {
 		about := doc{fmt.Sprintf("The methods of `%sClient.%s`.", kind.prefix, ids.attribute)}.quote(r.Doc)
@@ -73,6 +78,18 @@ func (g *generator) resourceFile(r *model.Resource) gen.File {
 	return f.finish()
 }
 
+// withSignatures completes the forms of one binding, which differ in little.
+func withSignatures(f *file, forms []method) []method {
+	plain, entries := parameters(f, forms[0]), inputs(forms[0])
+	for i, m := range forms {
+		forms[i].signatures, forms[i].inputs = signatures(f, m, plain), entries
+		if f.g.takesModel(m) {
+			forms[i].inputs = append(slices.Clip(entries), `"body": body`)
+		}
+	}
+	return forms
+}
+
 func writeMethod(f *file, kind flavour, m method) {
 	var c call
 	f.hiding(m.keywords, func() { c = callOf(f, kind, m) })
@@ -80,11 +97,12 @@ func writeMethod(f *file, kind flavour, m method) {
 	if m.iterator != nil { // an async iterator is not awaited
 		def, await = "def ", ""
 	}
-	if f.g.takesModel(m) {
-		writeOverloads(f, def+m.name, m, c.returns)
-	} else {
-		writeDef(f, def+m.name, parameters(f, m), c.returns, ":")
+	last := len(m.signatures) - 1
+	for _, s := range m.signatures[:last] {
+		f.line("    @", f.use("typing", "overload"))
+		writeDef(f, def+m.name, s, c.returns, ": ...")
 	}
+	writeDef(f, def+m.name, m.signatures[last], c.returns, ":")
 	f.body.WriteString(m.docstring)
 	start := await + "self._within(" + timeoutKeyword(m) + ")."
 	if m.waits {
@@ -94,7 +112,7 @@ func writeMethod(f *file, kind flavour, m method) {
 	if c.reader != "_nothing" {
 		start = "return " + start
 	}
-	writeCall(f, start, m.Key, inputs(f, m), c.arguments)
+	writeCall(f, start, m.Key, m.inputs, c.arguments)
 }
 
 // A call is how a method has the runtime read its answer.
@@ -142,27 +160,36 @@ func resultWriter(f *file) typeWriter {
 
 func (g *generator) methodDoc(a *model.Action, m method, more []string) doc {
 	b := m.Binding
-	notes := []string{fmt.Sprintf("Calls `%s`. %s", model.Text(b.Route()).Line(), a.EffectNote("`Action."+g.names.actions[a]+"`"))}
+	notes := []string{"Calls `" + model.Text(b.Route()).Line() + "`. " + a.EffectNote("`Action."+g.names.actions[a]+"`")}
 	notes = append(notes, more...)
 	if b.DocsURL != "" {
 		notes = append(notes, "See "+model.Text(b.DocsURL).Line())
 	}
-	about := doc{}.quote(m.Summary).quote(m.Doc).quote(m.Example).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m)...)
+	about := make(doc, 0, 16+2*len(m.Params)).quote(m.Summary).quote(m.Doc).quote(m.Example).deprecated(b.Deprecated).say(notes...).say(argumentsDoc(m)...)
 	return about.say(g.raisesDoc(m.Method)...)
 }
 
 // argumentsDoc describes the parameters of which there is more to say than the signature does.
 func argumentsDoc(m method) []string {
-	lines := []string{"Args:"}
+	lines := append(make([]string, 0, 1+2*len(m.Params)), "Args:")
 	for i, p := range m.Params {
-		var about []string
-		if blocks := p.Doc.Blocks(); len(blocks) > 0 && !blocks[0].Code { // the TypedDict has the rest
-			about = slices.Clone(blocks[0].Lines)
+		start := len(lines)
+		add := func(text string) {
+			if len(lines) == start {
+				lines = append(lines, "    "+m.keywords[i]+": "+text)
+			} else {
+				lines = append(lines, "        "+text)
+			}
 		}
-		if len(p.Example.Blocks()) == 1 { // a longer one is a block of code
-			about = append(about, p.Example.Line())
+		for line := range p.Doc.Lines() {
+			if line.Code || line.First && len(lines) > start { // the TypedDict has the rest
+				break
+			}
+			add(line.Text)
 		}
-		lines = append(lines, hang("    "+m.keywords[i]+": ", "        ", about)...)
+		if p.Example != "" && len(p.Example.Blocks()) == 1 { // a longer one is a block of code
+			add(p.Example.Line())
+		}
 	}
 	if name := timeoutKeyword(m); name != "timeout" {
 		lines = append(lines, "    "+name+": Seconds for this call, in place of the client's timeout. It is not sent.")
@@ -175,7 +202,7 @@ func argumentsDoc(m method) []string {
 
 // formsOf returns a binding's method, and those beside it, which have the given names.
 func (g *generator) formsOf(a *model.Action, m *model.Method, name string, others []string, waiterName string) []method {
-	own := method{Method: m, name: name, keywords: keywords(m)}
+	own := method{Method: m, name: name, keywords: g.names.keywords.Settle(m.Params)}
 	var notes []string
 	if m.OnlyStreams() {
 		own.iterator, notes = m.Stream, []string{"It yields a stream. " + closesStream}
@@ -192,7 +219,7 @@ func (g *generator) formsOf(a *model.Action, m *model.Method, name string, other
 			note = fmt.Sprintf("To stream the response, call `%s` instead.", others[i])
 		}
 		notes = append(notes, note)
-		methods = append(methods, method{m, others[i], own.keywords, about.deprecated(m.Binding.Deprecated).render("        "), it, false})
+		methods = append(methods, method{Method: m, name: others[i], keywords: own.keywords, docstring: about.deprecated(m.Binding.Deprecated).render("        "), iterator: it})
 	}
 	if m.Wait != nil {
 		notes = append(notes, fmt.Sprintf("It may only start the operation; `%s` waits for its end.", waiterName))

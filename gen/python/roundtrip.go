@@ -16,10 +16,16 @@ type roundTrips struct {
 	models map[*model.Decl][]*model.Decl
 	// enums are those on either side of such a pair.
 	enums map[*model.Decl]bool
+
+	keywords *model.FieldScope
+	received map[*model.Decl]map[string]*model.Type // what receivedTypes has returned
 }
 
-func findRoundTrips(api *model.API) roundTrips {
-	trips := roundTrips{map[*model.Method]*model.Decl{}, map[*model.Decl][]*model.Decl{}, map[*model.Decl]bool{}}
+func findRoundTrips(api *model.API, keywords *model.FieldScope) roundTrips {
+	trips := roundTrips{
+		bodies: map[*model.Method]*model.Decl{}, models: map[*model.Decl][]*model.Decl{}, enums: map[*model.Decl]bool{},
+		keywords: keywords, received: map[*model.Decl]map[string]*model.Type{},
+	}
 	received, readAt := map[string]*model.Decl{}, map[string]*model.Type{}
 	for _, d := range api.Decls {
 		if d.Form == model.Struct && d.Out {
@@ -53,7 +59,7 @@ func (trips roundTrips) addWrite(m *model.Method, own *model.Decl, result *model
 	if m.Binding.Method != http.MethodPut && m.Binding.Method != http.MethodPatch && (own == nil || own != read) {
 		return
 	}
-	received := receivedTypes(read)
+	received := trips.receivedTypes(read)
 	for _, p := range m.Params {
 		switch placeOf(p) {
 		case ir.InBody:
@@ -65,7 +71,7 @@ func (trips roundTrips) addWrite(m *model.Method, own *model.Decl, result *model
 	if own == nil && read != nil && hasRequiredFields(received, m.Binding) {
 		own = read
 	}
-	if own != nil && takesBody(m) {
+	if own != nil && trips.takesBody(m) {
 		trips.bodies[m] = own
 	}
 }
@@ -75,7 +81,7 @@ func (trips roundTrips) addResult(m *model.Method, result *model.Type) {
 	if result == nil || !result.Is(model.Struct) {
 		return
 	}
-	received := receivedTypes(result.Decl)
+	received := trips.receivedTypes(result.Decl)
 	for _, p := range m.Params {
 		switch placeOf(p) {
 		case ir.InBody:
@@ -94,9 +100,9 @@ func (trips roundTrips) pairIfItFits(written, read *model.Type) {
 	case written.Elem != nil && !written.Elem.Is(model.Alias):
 		trips.pairIfItFits(written.Elem, read.Elem)
 	case written.Decl == read.Decl || !written.Is(model.Struct) || !read.Is(model.Struct):
-	case !slices.Contains(trips.models[written.Decl], read.Decl) && canBeSentAs(read.Decl, written.Decl):
+	case !slices.Contains(trips.models[written.Decl], read.Decl) && trips.canBeSentAs(read.Decl, written.Decl):
 		trips.models[written.Decl] = append(trips.models[written.Decl], read.Decl)
-		received := receivedTypes(read.Decl)
+		received := trips.receivedTypes(read.Decl)
 		for _, f := range written.Decl.Fields {
 			trips.pairIfItFits(f.Type, received[f.Wire])
 		}
@@ -104,8 +110,8 @@ func (trips roundTrips) pairIfItFits(written, read *model.Type) {
 }
 
 // canBeSentAs reports whether a model has the properties that an object requires, and none that it refuses.
-func canBeSentAs(read, written *model.Decl) bool {
-	received, shared := receivedTypes(read), 0
+func (trips roundTrips) canBeSentAs(read, written *model.Decl) bool {
+	received, shared := trips.receivedTypes(read), 0
 	for _, f := range written.Fields {
 		if received[f.Wire] != nil {
 			shared++
@@ -131,7 +137,7 @@ func (trips roundTrips) pair(written, read *model.Type) {
 		trips.enums[written.Decl], trips.enums[read.Decl] = true, true
 	default:
 		trips.models[written.Decl] = append(trips.models[written.Decl], read.Decl)
-		received := receivedTypes(read.Decl)
+		received := trips.receivedTypes(read.Decl)
 		for _, f := range written.Decl.Fields {
 			if !f.ReadOnly {
 				trips.pair(f.Type, received[f.Wire])
@@ -148,11 +154,12 @@ func unaliased(t *model.Type) *model.Type {
 }
 
 // receivedTypes returns the types of the properties that d, which may be nil, is received with.
-func receivedTypes(d *model.Decl) map[string]*model.Type {
-	if d == nil {
-		return nil
+func (trips roundTrips) receivedTypes(d *model.Decl) map[string]*model.Type {
+	if types := trips.received[d]; d == nil || types != nil {
+		return types
 	}
 	types := make(map[string]*model.Type, len(d.Fields))
+	trips.received[d] = types
 	for _, f := range d.Fields {
 		if !f.WriteOnly {
 			types[f.Wire] = f.Type
@@ -170,8 +177,8 @@ func placeOf(p *model.Field) ir.Location {
 }
 
 // takesBody reports whether a method has a flattened body, and the keyword `body` is free.
-func takesBody(m *model.Method) bool {
-	return m.Binding.Body.Flat && len(m.Params) > 0 && !m.OnlyStreams() && !slices.Contains(keywords(m), "body")
+func (trips roundTrips) takesBody(m *model.Method) bool {
+	return m.Binding.Body.Flat && len(m.Params) > 0 && !m.OnlyStreams() && !slices.Contains(trips.keywords.Settle(m.Params), "body")
 }
 
 func hasRequiredFields(received map[string]*model.Type, b *ir.Binding) bool {
@@ -185,21 +192,17 @@ func (g *generator) takesModel(m method) bool {
 	return g.trips.bodies[m.Method] != nil && m.iterator == nil
 }
 
-// writeOverloads writes the head of a method with two forms: one takes the body's
-// fields, and the other a model as the body. The signature that runs admits both.
-func writeOverloads(f *file, start string, m method, returns string) {
+// overloads returns the signatures, less options, of a method with two forms: one takes the body's
+// fields, and the other a model as the body. The last, which is the one that runs, admits both.
+func overloads(f *file, m method, plain signature) []signature {
 	body := "body: " + resultWriter(f).refer(f.g.trips.bodies[m.Method])
-	withModel, either := signature{body}, signature{}
+	withModel, either := signature{body}, slices.Clone(plain)
 	for i, p := range m.Params {
-		isField := placeOf(p) == ir.InField
-		either = append(either, parameter(f, m, i, p.Required && !isField))
-		if !isField {
+		if placeOf(p) != ir.InField {
 			withModel = append(withModel, either[i])
+		} else if p.Required {
+			either[i] = parameter(f, m, i, false)
 		}
 	}
-	for _, s := range []signature{parameters(f, m), append(withModel, optionParameters(f, m)...)} {
-		f.line("    @", f.use("typing", "overload"))
-		writeDef(f, start, s, returns, ": ...")
-	}
-	writeDef(f, start, append(append(either, body+" | None = None"), optionParameters(f, m)...), returns, ":")
+	return []signature{plain, withModel, append(either, body+" | None = None")}
 }

@@ -8,31 +8,43 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
-// A signature is a method's parameters after self, as Python writes them. All are keywords.
+// A signature is a method's parameters, as Python writes them. All but self are keywords.
 type signature []string
 
-// parameters returns the signature of a method that takes its inputs one by one.
+// parameters returns the signature, less options, of a method that takes its inputs one by one.
 func parameters(f *file, m method) signature {
-	s := make(signature, 0, len(m.Params)+1)
+	s := make(signature, len(m.Params))
 	for i, p := range m.Params {
-		s = append(s, parameter(f, m, i, p.Required))
+		s[i] = parameter(f, m, i, p.Required)
 	}
-	return append(s, optionParameters(f, m)...)
+	return s
+}
+
+// signatures returns a method's overloads, if it has some, and then the signature that runs.
+func signatures(f *file, m method, plain signature) []signature {
+	all, options := []signature{plain}, optionParameters(f, m)
+	if f.g.takesModel(m) {
+		all = overloads(f, m, plain)
+	}
+	for i, s := range all {
+		all[i] = slices.Concat(signature{"self", "*"}, s, options)
+	}
+	return all
 }
 
 // parameter declares a method's input i. If it may be left out, its default is None where
 // that leaves it out, and OMIT where None would be sent or refused.
 func parameter(f *file, m method, i int, required bool) string {
-	p, types, start := m.Params[i], inputWriter(f), m.keywords[i]+": "
+	p, types, keyword := m.Params[i], inputWriter(f), m.keywords[i]
 	switch {
 	case required:
-		return start + types.annotation(p.Type)
+		return keyword + ": " + types.annotation(p.Type)
 	case p.Required:
-		return start + omissible(f, types.annotation(p.Type))
+		return keyword + ": " + omissible(f, types.annotation(p.Type))
 	case sendsNone(m.Binding.Body, p):
-		return start + omissible(f, types.optional(p.Type))
+		return keyword + ": " + omissible(f, types.optional(p.Type))
 	}
-	return start + types.optional(p.Type) + " = None"
+	return keyword + ": " + types.optional(p.Type) + " = None"
 }
 
 // omissible adds to an annotation the marker for what is left out, and makes that the default.
@@ -87,13 +99,10 @@ func optionParameters(f *file, m method) signature {
 }
 
 // inputs returns the entries of the dict in which a method hands its parameters to the runtime.
-func inputs(f *file, m method) []string {
-	entries := make([]string, len(m.Params), len(m.Params)+1)
+func inputs(m method) []string {
+	entries := make([]string, len(m.Params))
 	for i, p := range m.Params {
 		entries[i] = quote(p.Wire) + ": " + m.keywords[i]
-	}
-	if f.g.takesModel(m) {
-		entries = append(entries, `"body": body`)
 	}
 	return entries
 }
@@ -105,36 +114,43 @@ func inputWriter(f *file) typeWriter {
 
 // writeDef writes a method's head, and then end, which is its colon and whatever shares that line.
 func writeDef(f *file, start string, s signature, returns, end string) {
-	all := append([]string{"self", "*"}, s...)
-	list := strings.Join(all, ", ")
-	if len(start)+len(list)+len(returns)+len(end) > lineWidth-10 {
-		list = bracketed("    ", "", all, "")
+	f.body.Add("    ", start)
+	if len(start)+joinedLength(s)+len(returns)+len(end) > lineWidth-10 {
+		writeBracketed(f.body, "    ", "(", s, "")
+	} else {
+		f.body.Add("(")
+		writeJoined(f.body, s)
 	}
-	f.line("    ", start, "(", list, ") -> ", returns, end)
+	f.line(") -> ", returns, end)
 }
 
 // writeCall writes a method's one statement: start, and then the key, the inputs and the rest as arguments.
 func writeCall(f *file, start, key string, entries []string, rest string) {
 	const indent = "            "
-	dict := "{" + strings.Join(entries, ", ") + "}"
-	if len(start)+len(key)+len(dict)+len(rest) <= lineWidth-14 {
-		f.line("        ", start, "(", quote(key), ", ", dict, rest, ")")
+	dictLength := len("{}") + joinedLength(entries)
+	if len(start)+len(key)+dictLength+len(rest) <= lineWidth-14 {
+		f.body.Add("        ", start, "(", quote(key), ", {")
+		writeJoined(f.body, entries)
+		f.line("}", rest, ")")
 		return
 	}
-	if len(indent)+len(dict) >= lineWidth {
-		dict = bracketed(indent, "{", entries, "}")
+	f.body.Add("        ", start, "(\n", indent, quote(key), ",\n", indent, "{")
+	if len(indent)+dictLength >= lineWidth {
+		writeBracketed(f.body, indent, "", entries, "")
+	} else {
+		writeJoined(f.body, entries)
 	}
-	f.line("        ", start, "(\n", indent, quote(key), ",\n", indent, dict, strings.Replace(rest, ", ", ",\n"+indent, 1), ",\n        )")
+	if rest != "" {
+		f.body.Add("},\n", indent, strings.TrimPrefix(rest, ", "))
+	} else {
+		f.body.Add("}")
+	}
+	f.line(",\n        )")
 }
 
 // hiding runs write for a method's body, where its keywords hide the module's names.
 func (f *file) hiding(keywords []string, write func()) {
-	added := slices.DeleteFunc(slices.Clone(keywords), func(keyword string) bool { return f.members[keyword] })
-	for _, keyword := range added {
-		f.members[keyword] = true
-	}
+	f.keywords = keywords
 	write()
-	for _, keyword := range added {
-		delete(f.members, keyword)
-	}
+	f.keywords = nil
 }

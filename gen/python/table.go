@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -37,7 +38,7 @@ func (g *generator) tableFiles() []gen.File {
 		if text := g.Shared.TableJSON(g.graph, g.Policy); len(text) <= smallTableBytes {
 			f := g.newFile("_table.py")
 			f.doc = doc{"The call table. Each entry is parsed when a call first needs it."}
-			f.line("\n_TEXT = ", string(appendRaw(nil, text)))
+			f.line("\n_TEXT = ", raw(text))
 			return []gen.File{f.finishTable("_TEXT", table)}
 		}
 	}
@@ -48,44 +49,56 @@ func (g *generator) tableFiles() []gen.File {
 			moduleOf[m.Key] = modules[r.Actions[0].Resource]
 		}
 	}
-	pieces := map[string][]byte{"index": nil, "schemas": nil}
-	for _, e := range table.Bindings {
-		pieces["index"] = appendEntry(pieces["index"], e.Key, e.Index())
-		pieces[moduleOf[e.Key]] = appendEntry(pieces[moduleOf[e.Key]], e.Key, e.JSON())
+	bindings := map[string][]*ir.TableBinding{}
+	for _, b := range table.Bindings {
+		bindings[moduleOf[b.Key]] = append(bindings[moduleOf[b.Key]], b)
 	}
-	for _, key := range slices.Sorted(maps.Keys(table.Schemas)) {
-		pieces["schemas"] = appendEntry(pieces["schemas"], key, table.Schemas[key].Value)
+	files := []gen.File{
+		g.tableInit(table, modules),
+		tablePiece(g, "index", table.Bindings, func(text []byte, b *ir.TableBinding) []byte { return append(appendKey(text, b.Key), b.Index()...) }),
+		tablePiece(g, "schemas", slices.Sorted(maps.Keys(table.Schemas)), func(text []byte, key string) []byte {
+			return append(appendKey(text, key), table.Schemas[key].Value...)
+		}),
 	}
-	files := []gen.File{g.tableInit(table, modules)}
-	for module, entries := range pieces {
-		text := appendRaw([]byte(header+"\nTEXT = "), slices.Concat([]byte("{"), entries, []byte("\n}")))
-		files = append(files, gen.File{Path: "_table/" + module + ".py", Data: append(text, '\n')})
+	for module, entries := range bindings {
+		files = append(files, tablePiece(g, module, entries, func(text []byte, b *ir.TableBinding) []byte { return b.AppendJSON(appendKey(text, b.Key)) }))
 	}
 	return files
 }
 
-func appendEntry(entries []byte, key string, value ir.Value) []byte {
-	if entries != nil {
-		entries = append(entries, ',')
-	}
-	return append(append(ir.AppendString(append(entries, '\n'), key), ':'), value...)
+// tablePiece returns a module whose text is an object, with a line for each entry.
+func tablePiece[T any](g *generator, module string, entries []T, appendMember func([]byte, T) []byte) gen.File {
+	return code.Stream(g.Stage, gen.File{Path: g.folder + "_table/" + module + ".py"}, func(out *code.Buffer) {
+		out.Add(header, "\nTEXT = r'''{")
+		member, separator := make([]byte, 0, 4<<10), "\n"
+		for _, entry := range entries {
+			out.Add(separator)
+			member, separator = appendMember(member[:0], entry), ",\n"
+			out.Write(appendInRaw(out.AvailableBuffer(), member))
+			out.Spill()
+		}
+		out.Line("\n}'''")
+	})
 }
 
-// appendRaw writes JSON as a raw string. Whatever could end it or hide in it is
+func appendKey(text []byte, key string) []byte { return append(ir.AppendString(text, key), ':') }
+
+// raw returns JSON as a raw string.
+func raw(text []byte) string { return "r'''" + string(appendInRaw(nil, text)) + "'''" }
+
+// appendInRaw writes JSON inside a raw string. Whatever could end that or hide in it is
 // inside a JSON string, where an escape says the same.
-func appendRaw(buf, text []byte) []byte {
-	buf = append(slices.Grow(buf, len(text)+16), "r'''"...)
-	for len(text) > 0 {
-		at := bytes.IndexFunc(text, func(r rune) bool { return r > '~' || r == '\'' })
-		if at < 0 {
-			at = len(text)
+func appendInRaw(buf, text []byte) []byte {
+	for {
+		at := 0
+		for at < len(text) && text[at] <= '~' && text[at] != '\'' {
+			at++
 		}
-		buf, text = append(buf, text[:at]...), text[at:]
-		if len(text) > 0 {
-			buf, text = appendEscaped(buf, text)
+		if buf = append(buf, text[:at]...); at == len(text) {
+			return buf
 		}
+		buf, text = appendEscaped(buf, text[at:])
 	}
-	return append(buf, "'''"...)
 }
 
 func appendEscaped(buf, text []byte) (extended, rest []byte) {
@@ -104,7 +117,7 @@ func (g *generator) tableInit(table *ir.Table, modules map[string]string) gen.Fi
 	f.doc = doc{"The call table. Each piece is imported, and each entry parsed, when a call first needs it."}
 	f.use("collections.abc", "Iterator")
 	f.use("importlib", "import_module")
-	f.line("\n_HEAD = ", string(appendRaw(nil, fmt.Appendf(nil, `{"format":%q,"api":%s}`, table.Format(), table.API.JSON()))))
+	f.line("\n_HEAD = ", raw(fmt.Appendf(nil, `{"format":%q,"api":%s}`, table.Format(), table.API.JSON())))
 	f.line("_BINDINGS: dict[str, str] = {")
 	for _, resource := range slices.Sorted(maps.Keys(modules)) {
 		f.line("    ", quote(resource), ": ", quote(modules[resource]), ",")

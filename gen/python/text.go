@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/tangram-gen/tangram-gen/gen/code"
 	"github.com/tangram-gen/tangram-gen/gen/model"
 )
 
@@ -37,7 +38,7 @@ func quote(s string) string {
 
 func needsEscapes(s string) bool {
 	return strings.ContainsFunc(s, func(r rune) bool {
-		return r == '"' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsPrint(r)
+		return r == '"' || r == '\\' || r < ' ' || r > '~' && (r == unicode.ReplacementChar || !unicode.IsPrint(r))
 	})
 }
 
@@ -60,31 +61,30 @@ func (d doc) quote(text model.Text) doc {
 	if text == "" {
 		return d
 	}
-	inList := false
-	for _, block := range text.Blocks() {
-		lines := block.Lines
-		if block.Code {
-			lines = slices.Concat([]string{"```"}, lines, []string{"```"})
-		} else if block.Marker != "" {
-			lines = hang(block.Marker+" ", strings.Repeat(" ", len(block.Marker)+1), lines)
+	const usualLine, fence = 48, "```"
+	d = slices.Grow(d, 2+len(text)/usualLine)
+	inCode := false
+	for line := range text.Lines() {
+		if line.First && inCode {
+			d = append(d, fence)
 		}
-		if inList && block.Marker != "" {
-			d = append(d, lines...)
-		} else {
-			d = d.say(lines...)
+		if line.Apart && len(d) > 0 {
+			d = append(d, "")
 		}
-		inList = block.Marker != ""
+		switch inCode = line.Code; {
+		case line.Code && line.First:
+			d = append(d, fence)
+		case line.Marker != "" && line.First:
+			line.Text = line.Marker + " " + line.Text
+		case line.Marker != "":
+			line.Text = strings.Repeat(" ", len(line.Marker)+1) + line.Text
+		}
+		d = append(d, line.Text)
+	}
+	if inCode {
+		d = append(d, fence)
 	}
 	return d
-}
-
-// hang puts first before the first line, and rest before the others.
-func hang(first, rest string, lines []string) []string {
-	hung := make([]string, len(lines))
-	for i, line := range lines {
-		hung[i], first = first+line, rest
-	}
-	return hung
 }
 
 func (d doc) deprecated(is bool) doc {
@@ -94,26 +94,34 @@ func (d doc) deprecated(is bool) doc {
 	return d
 }
 
-// render returns the docstring with an indent and a last line end, or "" if there is nothing to say.
+// render returns what [doc.writeTo] writes.
 func (d doc) render(indent string) string {
+	text := code.New()
+	defer text.Free()
+	d.writeTo(text, indent)
+	return text.String()
+}
+
+// writeTo writes the docstring with an indent and a last line end, unless there is nothing to say.
+func (d doc) writeTo(out *code.Buffer, indent string) {
 	if len(d) == 0 {
-		return ""
+		return
 	}
-	var text strings.Builder
-	text.WriteString(indent + `"""`)
+	out.Add(indent, `"""`)
 	for i, line := range d {
 		if i > 0 {
-			text.WriteByte('\n')
+			out.WriteByte('\n')
 			if line != "" {
-				text.WriteString(indent)
+				out.WriteString(indent)
 			}
 		}
-		line = strings.ReplaceAll(strings.ReplaceAll(line, `\`, `\\`), `"""`, `\"\"\"`)
-		text.WriteString(line)
+		if strings.Contains(line, `\`) || strings.Contains(line, `"""`) {
+			line = strings.ReplaceAll(strings.ReplaceAll(line, `\`, `\\`), `"""`, `\"\"\"`)
+		}
+		out.WriteString(line)
 	}
 	if len(d) > 1 || strings.HasSuffix(d[0], `"`) {
-		text.WriteString("\n" + indent)
+		out.Add("\n", indent)
 	}
-	text.WriteString("\"\"\"\n")
-	return text.String()
+	out.WriteString("\"\"\"\n")
 }

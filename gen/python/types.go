@@ -23,7 +23,9 @@ type typeWriter struct {
 	refer     func(*model.Decl) string
 }
 
-func (w typeWriter) annotation(t *model.Type) string { return strings.Join(w.choices(t), " | ") }
+func (w typeWriter) annotation(t *model.Type) string {
+	return strings.Join(w.appendChoices(make([]string, 0, 3), t), " | ")
+}
 
 // optional returns the annotation of what may also be None.
 func (w typeWriter) optional(t *model.Type) string {
@@ -33,9 +35,9 @@ func (w typeWriter) optional(t *model.Type) string {
 	return w.annotation(t) + " | None"
 }
 
-// choices returns the members of the union that a type is written as.
-func (w typeWriter) choices(t *model.Type) []string {
-	choices := w.bare(t)
+// appendChoices adds the members of the union that a type is written as.
+func (w typeWriter) appendChoices(choices []string, t *model.Type) []string {
+	choices = w.appendBare(choices, t)
 	if t.Clearable {
 		choices = append(choices, w.use("typing", "Literal")+`[""]`)
 	}
@@ -45,49 +47,49 @@ func (w typeWriter) choices(t *model.Type) []string {
 	return choices
 }
 
-func (w typeWriter) bare(t *model.Type) []string {
+func (w typeWriter) appendBare(choices []string, t *model.Type) []string {
 	switch {
 	case t.Kind == model.Named && isInlined(t.Decl):
-		return w.enum(t.Decl)
+		return append(choices, w.enum(t.Decl)...)
 	case (t.Is(model.Struct) || t.Is(model.Union)) && w.direction == sent:
-		return w.sentObject(t.Decl)
+		return append(choices, w.sentObject(t.Decl)...)
 	case t.Kind == model.Named:
-		return []string{w.refer(t.Decl)}
+		return append(choices, w.refer(t.Decl))
 	case t.Kind == model.DateTime && w.direction == sent:
-		return []string{w.use("datetime", "datetime"), w.builtin("str")}
+		return append(choices, w.use("datetime", "datetime"), w.builtin("str"))
 	case t.Kind == model.Boolean:
-		return []string{w.builtin("bool")}
+		return append(choices, w.builtin("bool"))
 	case t.Kind == model.Integer:
-		return []string{w.builtin("int")}
+		return append(choices, w.builtin("int"))
 	case t.Kind == model.Number && w.direction == sent:
-		return []string{w.builtin("float"), w.use("decimal", "Decimal")}
+		return append(choices, w.builtin("float"), w.use("decimal", "Decimal"))
 	case t.IsDecimal():
-		return []string{w.fromModels("Decimal")}
+		return append(choices, w.fromModels("Decimal"))
 	case t.Kind == model.Number:
-		return []string{w.builtin("float")}
+		return append(choices, w.builtin("float"))
 	case t.Kind == model.String && w.direction == sent:
-		return w.sentText(t.Schema.Format)
+		return w.appendSentText(choices, t.Schema.Format)
 	case t.Kind == model.String:
-		return []string{w.builtin("str")}
+		return append(choices, w.builtin("str"))
 	case t.Kind == model.Map && t.Elem.Kind == model.Any && w.direction == sent:
-		return []string{w.input(t), w.fromParams("AnyModel")}
+		return append(choices, w.input(t), w.fromParams("AnyModel"))
 	case w.direction == sent:
-		return []string{w.input(t)}
+		return append(choices, w.input(t))
 	}
-	return []string{w.output(t)}
+	return append(choices, w.output(t))
 }
 
-// sentText returns what may be given for a string: a str, and Python's own type for its format.
-func (w typeWriter) sentText(format string) []string {
+// appendSentText adds what may be given for a string: a str, and Python's own type for its format.
+func (w typeWriter) appendSentText(choices []string, format string) []string {
 	switch format {
 	case "uuid", "uuid1", "uuid3", "uuid4", "uuid5", "uuid6", "uuid7", "uuid8", "guid":
-		return []string{w.use("uuid", "UUID"), w.builtin("str")}
+		return append(choices, w.use("uuid", "UUID"), w.builtin("str"))
 	case "date", "time":
-		return []string{w.use("datetime", format), w.builtin("str")}
+		return append(choices, w.use("datetime", format), w.builtin("str"))
 	case "decimal":
-		return []string{w.use("decimal", "Decimal"), w.builtin("str")}
+		return append(choices, w.use("decimal", "Decimal"), w.builtin("str"))
 	}
-	return []string{w.builtin("str")}
+	return append(choices, w.builtin("str"))
 }
 
 // sentObject returns what may be given for an object or a union: its own type, and what a call returned for it.
@@ -162,7 +164,7 @@ func isInlined(d *model.Decl) bool {
 func (w typeWriter) enum(d *model.Decl) []string {
 	literals := literalsOf(d)
 	if literals == nil {
-		return w.bare(d.Base)
+		return w.appendBare(nil, d.Base)
 	}
 	list := "[" + strings.Join(literals, ", ") + "]"
 	if !isInlined(d) && len(list) > lineWidth*2/3 {
@@ -171,7 +173,7 @@ func (w typeWriter) enum(d *model.Decl) []string {
 	choices := []string{w.use("typing", "Literal") + list}
 	switch sentBack := d.In && d.Out || w.g.trips.enums[d]; {
 	case d.Schema.OpenEnum, !sentBack && w.direction == received:
-		return append(choices, w.bare(d.Base)...)
+		return w.appendBare(choices, d.Base)
 	case !sentBack:
 		return choices
 	case d.Base.Kind == model.Integer:

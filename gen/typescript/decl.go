@@ -206,7 +206,7 @@ func (g *generator) emitField(s *source, f *model.Field, required bool, u use) {
 		colon = ": "
 	}
 	s.add("  ", property(f.Wire))
-	for _, choice := range g.fieldChoices(make([]string, 0, 8), f, required, u) {
+	for _, choice := range g.fieldChoices(make([]string, 0, 3), f, required, u) {
 		s.add(colon, choice)
 		colon = " | "
 	}

@@ -20,7 +20,7 @@ type use struct {
 
 // typeOf returns t as it is written.
 func (g *generator) typeOf(t *model.Type, u use) string {
-	return strings.Join(g.appendChoices(make([]string, 0, 8), t, u), " | ")
+	return strings.Join(g.appendChoices(make([]string, 0, 3), t, u), " | ")
 }
 
 // choices returns the members of the union that t is; most types have one.
