@@ -9,33 +9,32 @@ import (
 
 const (
 	leastHeadroom = 64 << 20
+	ampleHeadroom = 128 << 20
 	leastHeap     = 4 << 20 // what the runtime takes a smaller one for
-	largeHeap     = 1 << 30 // beyond it, memory is dearer than time
 )
 
-// paceGC lets the heap grow, between collections, by twice what a collection has
-// to scan or, once it is large, by just that. Only a small heap grows by more than
-// the default. It leaves a user's own GOGC alone.
+// paceGC sets how far the heap grows between collections, unless the user has set GOGC.
 //
-// By default a heap may double between collections. That collects too often
-// while it is small, and too seldom once it is mostly generated text, which
-// holds no pointers and so costs the collector nothing to keep.
+// By default a heap may double. That collects too often while it is small. Once it is large,
+// doubling saves little time, since a page that is touched for the first time is costly too.
 func paceGC() {
 	if os.Getenv("GOGC") == "" {
-		adjustGC(struct{}{})
+		setGC(0)
 	}
 }
 
-func adjustGC(struct{}) {
-	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(samples)
-	debug.SetGCPercent(gcPercent(samples[0].Value.Uint64(), samples[1].Value.Uint64()))
+func setGC(live uint64) {
+	debug.SetGCPercent(gcPercent(live))
 	// The next collection finds this object unreachable. Its pointer keeps it out of a shared block.
-	runtime.AddCleanup(new(*byte), adjustGC, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) {
+		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(samples)
+		setGC(samples[0].Value.Uint64())
+	}, struct{}{})
 }
 
-func gcPercent(live, scanned uint64) int {
-	scanned = min(scanned, live) // the figure also counts what was allocated since the collection
-	generous := min(2*scanned, live, max(live, largeHeap)-live)
-	return int(100 * max(generous, scanned, leastHeadroom) / max(live, leastHeap))
+// gcPercent keeps the time spent collecting in proportion to a heap's size, by a headroom of at least a third.
+func gcPercent(live uint64) int {
+	headroom := max(leastHeadroom, min(2*live, ampleHeadroom), live/3)
+	return int(100 * headroom / max(live, leastHeap))
 }
