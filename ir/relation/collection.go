@@ -156,6 +156,7 @@ func isCreate(op *operation, c *Collection) bool {
 
 func (s *Set) add(c *Collection, role Role, op *operation) {
 	m := Member{Target: op.Target, At: op.result.at}
+	m.Variables = slices.Grow(m.Variables, len(op.variables))
 	for _, in := range op.variables {
 		m.Variables = append(m.Variables, cmp.Or(in, &ir.Input{}).Name)
 	}

@@ -125,10 +125,13 @@ func (s *Set) sourcesAt(noun string, w want, c *Collection, field ir.Path) (sour
 			at = s.fieldFor(w, p.thing, noun)
 		}
 		if at != nil && p.thing.has(squash(at[0])) && !p.needs(w) {
-			sources = append(sources, Source{Target: p.op.Target, Field: slices.Concat(p.path, at)})
+			sources = distinct(append(sources, Source{Target: p.op.Target, Field: slices.Concat(p.path, at)}))
+		}
+		if len(sources) == mostSources {
+			break
 		}
 	}
-	return distinct(sources)
+	return sources
 }
 
 // suits reports whether a place holds items of a collection, which may be nil, without needing one.

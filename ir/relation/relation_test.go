@@ -116,6 +116,19 @@ func TestAStoredGraphHasTheSame(t *testing.T) {
 	api{t, g, relation.Of(g)}.check(forgeAnswers)
 }
 
+func TestAnAnswerDoesNotDependOnEarlierQuestions(t *testing.T) {
+	for _, routes := range [][]string{{"POST /copy", "POST /move"}, {"POST /move", "POST /copy"}} {
+		a := load(t, "testdata/folders.yaml")
+		for _, route := range routes {
+			sources := a.Needs(a.target(route))[0].Sources
+			hasInfo := slices.ContainsFunc(sources, func(s relation.Source) bool { return s.Binding.Path == "/info" })
+			if hasInfo != (route == "POST /move") { // GET /info needs the very input that POST /copy does
+				t.Errorf("asked in the order %q, %s has GET /info as a source: %t", routes, route, hasInfo)
+			}
+		}
+	}
+}
+
 func TestABrokenLinkIsNoted(t *testing.T) {
 	_, findings := loader.Load(t.Context(), "testdata/forge.yaml", loader.Options{})
 	notes := slices.DeleteFunc(findings, func(f ir.Finding) bool { return f.Code != "openapi.link" })

@@ -17,6 +17,7 @@ type node struct {
 	byShape   map[string]*node
 	text      string   // as the first path through it spells it
 	variables []string // likewise
+	words     []string // of text, if it has no variable
 	depth     int
 	before    int        // the number of variables above it
 	through   *operation // the first whose path has it
@@ -37,13 +38,16 @@ type operation struct {
 	member     Member
 
 	links, linked []link // from it, and to it
+
+	name  []string // the action's, in words
+	needs []Need   // nil until they are asked for
 }
 
 func (s *Set) indexRoutes() *node {
 	root := &node{}
 	s.ops = map[*ir.Binding]*operation{}
 	for t := range s.graph.Targets() {
-		op := &operation{Target: t, node: root}
+		op := &operation{Target: t, node: root, name: words.Split(t.Action.Name)}
 		for _, text := range segments(cmp.Or(t.Binding.Template, t.Binding.Path)) {
 			shape, names := parseSegment(text)
 			op.node = op.node.child(shape, text, names, op)
@@ -90,14 +94,18 @@ func parseSegment(text string) (shape string, names []string) {
 }
 
 func (n *node) child(shape, text string, names []string, op *operation) *node {
-	if n.byShape[shape] == nil {
-		if n.byShape == nil {
-			n.byShape = map[string]*node{}
-		}
-		n.byShape[shape] = &node{parent: n, text: text, variables: names, depth: n.depth + 1, before: n.end(), through: op}
-		n.children = append(n.children, n.byShape[shape])
+	if known := n.byShape[shape]; known != nil {
+		return known
 	}
-	return n.byShape[shape]
+	child := &node{parent: n, text: text, variables: names, depth: n.depth + 1, before: n.end(), through: op}
+	if !child.isVariable() {
+		child.words = words.Split(text)
+	}
+	if n.byShape == nil {
+		n.byShape = map[string]*node{}
+	}
+	n.byShape[shape], n.children = child, append(n.children, child)
+	return child
 }
 
 func (n *node) isVariable() bool { return len(n.variables) > 0 }
@@ -119,7 +127,7 @@ func (n *node) literal() []string {
 	for n.isVariable() {
 		n = n.parent
 	}
-	return words.Split(n.text)
+	return n.words
 }
 
 // shared returns the depth of the longest path that two paths start with.
@@ -155,7 +163,7 @@ func (op *operation) verb() string {
 }
 
 func (op *operation) verbAndNoun() (verb string, noun []string) {
-	name := words.Split(op.Action.Name)
+	name := op.name
 	if len(name) == 0 {
 		return "", nil
 	}
@@ -183,7 +191,11 @@ func nounOf(phrase []string) string {
 	}
 	last := len(phrase) - 1
 	noun := words.Singular(phrase[last])
-	return strings.Join(append(phrase[:last:last], cmp.Or(spelledOut(noun), noun)), " ")
+	noun = cmp.Or(spelledOut(noun), noun)
+	if last == 0 {
+		return noun
+	}
+	return strings.Join(phrase[:last], " ") + " " + noun
 }
 
 // spelledOut returns the word that a common abbreviation stands for, or "".
@@ -209,12 +221,17 @@ func isPlural(phrase []string) bool {
 
 // squash returns what the spellings of one name share: "userId" and "user_id" give "userid".
 func squash(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == ' ' || r == '.' {
-			return -1
+	lower := strings.ToLower(name)
+	squashed := make([]byte, 0, 64)
+	for i := range len(lower) {
+		if c := lower[i]; c != '_' && c != '-' && c != ' ' && c != '.' {
+			squashed = append(squashed, c)
 		}
-		return r
-	}, strings.ToLower(name))
+	}
+	if len(squashed) == len(lower) {
+		return lower
+	}
+	return string(squashed)
 }
 
 // among reports whether a word is one of a list's, which are separated by single spaces.

@@ -27,16 +27,26 @@ type Source struct {
 
 // Where writes the field as "data[].id".
 func (s Source) Where() string {
-	var text strings.Builder
+	text := make([]byte, 0, 64)
 	for i, name := range s.Field {
-		if _, err := strconv.ParseUint(name, 10, 32); err == nil {
-			name = "[" + name + "]"
-		} else if name != Each && i > 0 {
-			name = "." + name
+		switch {
+		case isPosition(name):
+			text = append(append(append(text, '['), name...), ']')
+		case name != Each && i > 0:
+			text = append(append(text, '.'), name...)
+		default:
+			text = append(text, name...)
 		}
-		text.WriteString(name)
 	}
-	return text.String()
+	return string(text)
+}
+
+func isPosition(name string) bool {
+	if name == "" || name[0] > '9' { // an error would cost more than all else
+		return false
+	}
+	_, err := strconv.ParseUint(name, 10, 32)
+	return err == nil
 }
 
 // mostSources is how many are kept for one input, so that some are left when a policy hides others.
@@ -55,12 +65,18 @@ func (s *Set) needs(t ir.Target, onlyRequired bool) (needs []Need) {
 	if op == nil {
 		return nil
 	}
-	whole := op.Binding.InputIndex()
-	for _, shown := range t.Binding.Inputs {
-		if in := whole(shown.Name); in != nil && (shown.Required || !onlyRequired) {
+	if op.needs == nil {
+		op.needs = []Need{}
+		for _, in := range op.Binding.Inputs {
 			if sources := s.sourcesOf(op, in); len(sources) > 0 {
-				needs = append(needs, Need{Input: shown, Sources: sources})
+				op.needs = append(op.needs, Need{in, sources})
 			}
+		}
+	}
+	input := t.Binding.InputIndex()
+	for _, need := range op.needs {
+		if shown := input(need.Input.Name); shown != nil && (shown.Required || !onlyRequired) {
+			needs = append(needs, Need{shown, need.Sources})
 		}
 	}
 	return needs
@@ -80,8 +96,9 @@ func (s *Set) sourcesOf(op *operation, in *ir.Input) []Source {
 	return distinct(slices.DeleteFunc(append(all, inferred...), func(source Source) bool { return source.Binding == op.Binding }))
 }
 
-// distinct keeps the first few sources, one for each action.
-func distinct(sources []Source) (kept []Source) {
+// distinct keeps the first few sources, one for each action. It works in place.
+func distinct(sources []Source) []Source {
+	kept := sources[:0]
 	for _, source := range sources {
 		if len(kept) < mostSources && !slices.ContainsFunc(kept, func(k Source) bool { return k.Binding == source.Binding }) {
 			kept = append(kept, source)
@@ -125,10 +142,12 @@ func isPagingInput(b *ir.Binding, in *ir.Input) bool {
 	return p != nil && slices.ContainsFunc([]ir.Path{p.Input, p.Back, p.Size}, func(path ir.Path) bool { return len(path) > 0 && path[0] == in.Name })
 }
 
-// A keyOf is one field of a collection's items.
+// A keyOf is one field of a collection's items, as an input asks for it. It holds all that
+// the sources depend on, so that they are the same whichever input asks first.
 type keyOf struct {
-	collection *Collection
-	field      string
+	collection        *Collection
+	field, name, hint string
+	text, digit       bool
 }
 
 // sourcesIn returns the actions that yield a field of c's items.
@@ -136,9 +155,9 @@ func (s *Set) sourcesIn(c *Collection, w want, field ir.Path) []Source {
 	if field == nil && c.item != nil {
 		return nil
 	}
-	key := keyOf{c, field.String()}
+	key := keyOf{collection: c, field: field.String(), name: strings.Join(w.words, " ")}
 	if field == nil {
-		key.field = "?" + strings.Join(w.words, " ")
+		key.hint, key.text, key.digit = w.hint, w.text, w.digit
 	}
 	sources, known := s.keySources[key]
 	if known {

@@ -56,7 +56,8 @@ func newThing(variants []*ir.Schema) *thing {
 	if len(objects) == 0 {
 		return nil
 	}
-	t := &thing{objects: objects, byName: make(map[string]ir.Property, len(objects[0].Properties))}
+	usual := len(objects[0].Properties)
+	t := &thing{objects: objects, fields: make([]ir.Property, 0, usual), byName: make(map[string]ir.Property, usual)}
 	for _, object := range objects {
 		for _, p := range object.Properties {
 			if name := squash(p.Name); t.byName[name].Schema == nil && !p.Schema.WriteOnly {
