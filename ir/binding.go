@@ -77,9 +77,12 @@ func (b *Binding) Input(name string) *Input {
 // Successes returns the 2xx responses, or else the default one.
 func (b *Binding) Successes() []*Response {
 	for _, prefix := range []string{"2", "default"} {
-		found := slices.DeleteFunc(slices.Clone(b.Responses), func(r *Response) bool {
-			return !strings.HasPrefix(r.Status, prefix)
-		})
+		var found []*Response
+		for _, r := range b.Responses {
+			if strings.HasPrefix(r.Status, prefix) {
+				found = append(found, r)
+			}
+		}
 		if len(found) > 0 {
 			return found
 		}

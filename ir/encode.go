@@ -18,6 +18,7 @@ import (
 // tags as encoding/json and writes the same bytes, but in one pass and straight into its caller's buffer.
 
 // AppendJSON appends what [Marshal] returns, but takes each [Value] to be the compact JSON that it should be.
+// A struct's field may have one option, omitempty or omitzero. It may not be an embedded pointer, or rely on IsZero.
 func AppendJSON(buf []byte, value any) []byte {
 	e := encoder{buf: buf}
 	e.dynamic(reflect.ValueOf(value))
@@ -190,8 +191,7 @@ func omissionOf(kind reflect.Kind, option string) omission {
 	return omitZero
 }
 
-// fieldsOf lists the fields of a struct, with those of the structs that it embeds. It knows
-// one option, omitempty or omitzero, and that a field hides a deeper one of the same name.
+// fieldsOf lists the fields of a struct, with those of the structs that it embeds. One hides any deeper one of its name.
 func fieldsOf(t reflect.Type, within []int) (fields []field) {
 	for i := range t.NumField() {
 		f, index := t.Field(i), append(slices.Clip(within), i)
@@ -327,23 +327,4 @@ func appendStandardString(buf []byte, text string) []byte {
 		}
 		text = text[size:]
 	}
-}
-
-// plainPrefix returns how many bytes at the start of text are printable ASCII that JSON does not escape.
-func plainPrefix(text string) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	n := 0
-	for ; n+8 <= len(text); n += 8 {
-		s := text[n : n+8]
-		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-		// Eight at a time: one of these sets the high bit of a byte that is not plain.
-		if (x|(x+ones)|(x-' '*ones)|((x^'"'*ones)-ones)|((x^'\\'*ones)-ones))&highs != 0 {
-			break
-		}
-	}
-	for n < len(text) && ' ' <= text[n] && text[n] <= '~' && text[n] != '"' && text[n] != '\\' {
-		n++
-	}
-	return n
 }

@@ -83,6 +83,9 @@ func (g *Graph) formerKeys() map[string]string {
 
 // Listed returns the rule that the grant holds for t, in force or not.
 func (g *Grant) Listed(t Target) (Rule, bool) {
+	if len(g.Rules) == 0 {
+		return Rule{}, false
+	}
 	rule, listed := g.Rules[t.Key()]
 	if was, renamed := t.former(); renamed && !listed {
 		rule, listed = g.Rules[was.Key()]

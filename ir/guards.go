@@ -57,7 +57,7 @@ var Marks = []Mark{"", Plain, SecretText, SecretBytes, SecretOther, Kept}
 
 // Guards derives them from the marks of [Graph.MarkSecrets].
 func (g *Graph) Guards() *Guards {
-	b := shapeBuilder{g: g, shapes: []Shape{{}}, byType: map[string]int{}, byValue: map[string]int{}}
+	b := shapeBuilder{g: g, names: secretMarker{g, map[string]nameTraits{}}, shapes: []Shape{{}}, byType: map[string]int{}, byValue: map[string]int{}}
 	b.findMarkedTypes()
 	guards := &Guards{Names: secretNames, Bindings: map[string]Guard{}}
 	for t := range g.Targets() {
@@ -135,6 +135,7 @@ func (g *Graph) MarkOf(s *Schema) Mark {
 
 type shapeBuilder struct {
 	g       *Graph
+	names   secretMarker
 	shapes  []Shape
 	marked  map[string]bool // by type: something in or under it has a mark
 	byType  map[string]int
@@ -150,14 +151,16 @@ func (b *shapeBuilder) findMarkedTypes() {
 
 // isPlain reports whether a field is declared to be something else than its name suggests.
 func (b *shapeBuilder) isPlain(object *Schema, p Property) bool {
+	name := b.names.traitsOf(p.Name)
+	if !name.owned && !name.listed {
+		return false
+	}
 	s := b.g.Resolve(p.Schema)
 	if s.Items != nil {
 		s = b.g.Resolve(s.Items)
 	}
-	if len(s.Enum) > 0 || s.Format == "date-time" || s.Format == "date" {
-		return secretNames.IsOwned(p.Name) || secretNames.IsSecret(p.Name)
-	}
-	return (len(s.Properties) > 0 || isLabel(object, p.Name)) && secretNames.IsOwned(p.Name) && !p.Schema.Secret
+	isChoice := len(s.Enum) > 0 || s.Format == "date-time" || s.Format == "date"
+	return isChoice || (len(s.Properties) > 0 || isLabel(object, p.Name)) && name.owned && !p.Schema.Secret
 }
 
 // add gives equal shapes one index, by which a guard knows that it hides what another action would.
@@ -180,7 +183,7 @@ func (b *shapeBuilder) anyOf(shapes ...int) int {
 	case 1:
 		return shapes[0]
 	}
-	return b.add(Shape{Also: shapes})
+	return b.add(Shape{Also: slices.Clone(shapes)})
 }
 
 func distinctShapes(shapes []int) []int {
@@ -196,12 +199,21 @@ func (b *shapeBuilder) of(s *Schema) int {
 		return b.leaf(b.g.MarkOf(s))
 	case s.Ref != "":
 		return b.ofType(s.Ref)
+	case s.isLeaf():
+		return 0
 	}
 	shape := b.describe(s)
 	if len(shape.Members) == 0 && shape.Others == 0 {
 		return b.anyOf(shape.Also...)
 	}
 	return b.add(shape)
+}
+
+func (s *Schema) isLeaf() bool {
+	for range s.Children() {
+		return false
+	}
+	return true
 }
 
 func (b *shapeBuilder) ofType(id string) int {
@@ -248,7 +260,7 @@ func (b *shapeBuilder) ofResponse(r *Response) int {
 // hasSecret reports whether a shape, or one under it that has not been seen, is a secret's.
 func (b *shapeBuilder) hasSecret(index int, seen map[int]bool) bool {
 	shape := b.shapes[index]
-	if seen[index] || shape.Mark == Kept {
+	if index == 0 || seen[index] || shape.Mark == Kept {
 		return false
 	}
 	seen[index] = true

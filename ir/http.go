@@ -78,6 +78,7 @@ func HasDotSegment(path string) bool {
 // escapeTemplate percent-encodes the literal text of a path template, where its author has not.
 func escapeTemplate(template string) string {
 	var escaped strings.Builder
+	escaped.Grow(len(template))
 	for literal, name := range SplitTemplate(template) {
 		for i := range len(literal) {
 			if c := literal[i]; isURLByte(c) || c == '%' && isEscape(literal[i:]) {

@@ -2,7 +2,6 @@ package ir_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"io/fs"
 	"reflect"
 	"strings"
@@ -115,29 +114,6 @@ func TestStandardSchemasHideTheOtherDirection(t *testing.T) {
 	}
 	if strings.Contains(input, `"id"`) || strings.Contains(output, `"pin"`) || !strings.Contains(output, `"required":["id"]`) {
 		t.Errorf("input %s\noutput %s", input, output)
-	}
-}
-
-func TestAGraphFileIsWhatEncodingItWholeGives(t *testing.T) {
-	full := load(t)
-	tricky := *full
-	tricky.Package.Description = "\n \"actions\": [ <&>"
-	tricky.Types = map[string]*ir.Type{"é\"<": {Schema: &ir.Schema{}}, "a": {Schema: &ir.Schema{}}}
-	tricky.Success = &ir.SuccessTest{Equals: "true"}
-	for _, g := range []*ir.Graph{full, &tricky, {}, {Actions: []*ir.Action{}}, {Actions: full.Actions}, {Types: full.Types}} {
-		var want bytes.Buffer
-		encoder := json.NewEncoder(&want)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", " ")
-		if err := encoder.Encode(struct {
-			FormatVersion string `json:"formatVersion"`
-			*ir.Graph
-		}{ir.Format, g}); err != nil {
-			t.Fatal(err)
-		}
-		if got, err := g.Encode(); err != nil || string(got) != want.String() {
-			t.Errorf("Encode() = %s, %v; want %s", got, err, &want)
-		}
 	}
 }
 

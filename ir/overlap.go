@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"bytes"
 	"cmp"
 	"net/http"
 	"net/url"
@@ -31,21 +32,20 @@ type route struct {
 // newRoute returns the route of a binding whose server lies at mount.
 func newRoute(t Target, mount string) *route {
 	template, _, _ := strings.Cut(t.Binding.sentPath(), "?")
-	template = mount + "/" + template
-	var pattern string
-	for literal, name := range SplitTemplate(template) {
+	pattern := make([]byte, 0, 256)
+	for literal, name := range SplitTemplate(mount + "/" + template) {
 		if decoded, err := url.PathUnescape(literal); err == nil {
 			literal = decoded
 		}
-		pattern += strings.ToLower(literal)
+		pattern = append(pattern, strings.ToLower(literal)...)
 		if slices.ContainsFunc(t.Binding.Inputs, func(in *Input) bool { return in.Slash == KeepSlash && in.Wire == name }) {
-			pattern += "**"
-		} else if name != "" && !strings.HasSuffix(pattern, "*") {
-			pattern += "*"
+			pattern = append(pattern, "**"...)
+		} else if name != "" && !bytes.HasSuffix(pattern, []byte("*")) {
+			pattern = append(pattern, '*')
 		}
 	}
-	r := &route{Target: t, mount: mount}
-	for segment := range strings.SplitSeq(pattern, "/") {
+	r := &route{Target: t, mount: mount, segments: make([]string, 0, bytes.Count(pattern, []byte("/")))}
+	for segment := range strings.SplitSeq(string(pattern), "/") {
 		segment, _, _ = strings.Cut(segment, ";")
 		if segment != "" {
 			r.segments = append(r.segments, segment)
@@ -203,8 +203,11 @@ func (s *overlapSearch) consider(routes []*route, depth int) {
 		if !s.step() {
 			return
 		}
+		if other.Action == s.own.Action {
+			continue
+		}
 		ours, theirs := strings.Join(s.own.segments[depth:], "/"), strings.Join(other.segments[depth:], "/")
-		if other.Action != s.own.Action && (mayMatchBoth(ours, theirs) || mayMatchBoth(withoutExtension(ours), theirs)) && s.isRival(other) {
+		if (mayMatchBoth(ours, theirs) || mayMatchBoth(withoutExtension(ours), theirs)) && s.isRival(other) {
 			s.found = append(s.found, other)
 		}
 	}

@@ -42,7 +42,10 @@ func (g *Graph) serverSuffix(b *Binding) string {
 
 // serverPath returns the path of a binding's server as it is declared.
 func (g *Graph) serverPath(b *Binding) string {
-	servers := slices.Concat(b.Servers, g.Servers)
+	servers := b.Servers
+	if len(servers) == 0 {
+		servers = g.Servers
+	}
 	if len(servers) == 0 {
 		return ""
 	}

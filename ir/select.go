@@ -106,17 +106,29 @@ func (b *Binding) schemas() []*Schema {
 // countUses counts the references to each type that the roots reach.
 func (g *Graph) countUses(roots []*Schema) map[string]int {
 	uses := map[string]int{}
-	for pending := slices.Clone(roots); len(pending) > 0; {
-		s := pending[len(pending)-1]
-		pending = slices.AppendSeq(pending[:len(pending)-1], s.Children())
-		if s.Ref != "" {
-			uses[s.Ref]++
-			if uses[s.Ref] == 1 {
-				pending = append(pending, g.Types[s.Ref].Schema)
-			}
-		}
+	for _, root := range roots {
+		g.addUses(uses, root)
 	}
 	return uses
+}
+
+// addUses counts the references in root, and in the types that it is the first to reach.
+func (g *Graph) addUses(uses map[string]int, root *Schema) {
+	pending := append(make([]*Schema, 0, 16), root)
+	for len(pending) > 0 {
+		next := pending[len(pending)-1]
+		pending = pending[:len(pending)-1]
+		next.Walk(func(s *Schema) {
+			if s.Ref == "" {
+				return
+			}
+			before := len(uses)
+			uses[s.Ref]++
+			if len(uses) > before {
+				pending = append(pending, g.Types[s.Ref].Schema)
+			}
+		})
+	}
 }
 
 // typesReaching returns those of the types that hold a schema that matches, or lead to one through the others.

@@ -29,7 +29,8 @@ type Table struct {
 	Bindings []*TableBinding        // in the graph's order
 	Schemas  map[string]TableSchema // by the key that "$ref" uses; also the layouts that XML shares
 
-	graph *Graph
+	graph    *Graph
+	keywords []string // those of all its schemas
 }
 
 // A TableAPI holds what all of an API's bindings share.
@@ -221,6 +222,9 @@ func (t *Table) Parts() []string {
 	return sortedSet(parts)
 }
 
+// HasKeyword reports whether any of the table's schemas has a keyword.
+func (t *Table) HasKeyword(keyword string) bool { return slices.Contains(t.keywords, keyword) }
+
 // RequestSchemas returns the schemas that a call's input is checked against.
 func (b *TableBinding) RequestSchemas() []TableSchema {
 	var schemas []TableSchema
@@ -308,7 +312,7 @@ func (b *TableBinding) AppendJSON(buf []byte) []byte { return appendEntry(buf, b
 
 // likelySize is a little more than the length of most entries.
 func (b *TableBinding) likelySize() int {
-	const perEntry, perInput = 320, 64
+	const perEntry, perInput = 416, 64
 	size := perEntry + 3*len(b.ID) + len(b.Path)
 	for i := range b.Inputs {
 		size += perInput + 2*len(b.Inputs[i].Name) + len(b.Inputs[i].Schema.Value)

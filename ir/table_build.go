@@ -23,6 +23,7 @@ func (g *Graph) Table(p Policy) *Table {
 		}
 	}
 	maps.Copy(table.Schemas, tb.xml.shapes)
+	table.keywords = slices.Sorted(maps.Keys(tb.keywords))
 	return table.WithPolicy(p)
 }
 
@@ -67,6 +68,7 @@ type tableBuilder struct {
 	rewritten map[string]bool // by type: a request may differ from its input, in or under it
 	overlaps  map[*Binding]overlaps
 	written   map[Value]TableSchema // most inputs have one of a few schemas
+	keywords  map[string]bool
 }
 
 func newTableBuilder(g *Graph) *tableBuilder {
@@ -88,26 +90,7 @@ func newTableBuilder(g *Graph) *tableBuilder {
 	inlines := func(id string) bool { return uses[id] == 1 && g.Types[id].Anonymous }
 	return &tableBuilder{
 		g: g, writer: schemaWriter{g: g, inlines: inlines}, xml: newXMLBuilder(g),
-		rewritten: rewritten, overlaps: g.findOverlaps(), written: map[Value]TableSchema{},
-	}
-}
-
-// addUses counts the references in root, and in the types that it is the first to reach.
-func (g *Graph) addUses(uses map[string]int, root *Schema) {
-	pending := append(make([]*Schema, 0, 16), root)
-	for len(pending) > 0 {
-		next := pending[len(pending)-1]
-		pending = pending[:len(pending)-1]
-		next.Walk(func(s *Schema) {
-			if s.Ref == "" {
-				return
-			}
-			before := len(uses)
-			uses[s.Ref]++
-			if len(uses) > before {
-				pending = append(pending, g.Types[s.Ref].Schema)
-			}
-		})
+		rewritten: rewritten, overlaps: g.findOverlaps(), written: map[Value]TableSchema{}, keywords: map[string]bool{},
 	}
 }
 
@@ -119,6 +102,9 @@ func (tb *tableBuilder) schema(s *Schema) TableSchema {
 	}
 	written := tb.writer.take()
 	tb.written[written.Value], tb.used = written, append(tb.used, written.Uses...)
+	for _, keyword := range written.Keywords {
+		tb.keywords[keyword] = true
+	}
 	return written
 }
 

@@ -101,6 +101,10 @@ func TestATableDecodesIntoItsOwnTypes(t *testing.T) {
 	if !strings.Contains(string(text), `"q\ufeff\u0085"`) {
 		t.Errorf("invisible characters are not escaped in %s", text)
 	}
+	var streamed strings.Builder
+	if err := table.EncodeTo(&streamed); err != nil || streamed.String() != string(text) {
+		t.Errorf("EncodeTo wrote %s, %v", &streamed, err)
+	}
 	var decoded struct {
 		API      ir.TableAPI
 		Bindings map[string]*ir.TableBinding

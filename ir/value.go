@@ -54,12 +54,15 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 // demands and what is invisible or ends a line in some language.
 func AppendString(buf []byte, text string) []byte {
 	const hex = "0123456789abcdef"
-	plain := 0
-	for plain < len(text) && isPlain(text[plain]) {
-		plain++
-	}
-	buf = append(append(buf, '"'), text[:plain]...)
-	for _, r := range text[plain:] {
+	buf = append(buf, '"')
+	for {
+		plain := plainPrefix(text)
+		buf, text = append(buf, text[:plain]...), text[plain:]
+		if text == "" {
+			return append(buf, '"')
+		}
+		r, size := utf8.DecodeRuneInString(text)
+		text = text[size:]
 		switch {
 		case r == '"' || r == '\\':
 			buf = append(buf, '\\', byte(r))
@@ -71,7 +74,23 @@ func AppendString(buf []byte, text string) []byte {
 			buf = utf8.AppendRune(buf, r)
 		}
 	}
-	return append(buf, '"')
 }
 
-func isPlain(c byte) bool { return ' ' <= c && c <= '~' && c != '"' && c != '\\' }
+// plainPrefix returns how many bytes at the start of text are printable ASCII that JSON does not escape.
+func plainPrefix(text string) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	n := 0
+	for ; n+8 <= len(text); n += 8 {
+		s := text[n : n+8]
+		x := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+			uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+		// Eight at a time: one of these sets the high bit of a byte that is not plain.
+		if (x|(x+ones)|(x-' '*ones)|((x^'"'*ones)-ones)|((x^'\\'*ones)-ones))&highs != 0 {
+			break
+		}
+	}
+	for n < len(text) && ' ' <= text[n] && text[n] <= '~' && text[n] != '"' && text[n] != '\\' {
+		n++
+	}
+	return n
+}

@@ -72,13 +72,7 @@ func copiedModule(name string) string {
 // partsOf returns the sorted names of the parts that calls to a table may use.
 func partsOf(table *ir.Table) []string {
 	parts := append(table.Parts(), strings.Fields(commonParts)...)
-	schemas := slices.Collect(maps.Values(table.Schemas))
-	for _, b := range table.Bindings {
-		schemas = slices.AppendSeq(append(schemas, b.RequestSchemas()...), maps.Values(b.Responses))
-	}
-	if slices.ContainsFunc(schemas, func(s ir.TableSchema) bool {
-		return slices.Contains(s.Keywords, "pattern") || slices.Contains(s.Keywords, "patternProperties")
-	}) {
+	if table.HasKeyword("pattern") || table.HasKeyword("patternProperties") {
 		parts = append(parts, "keyword/pattern")
 	}
 	slices.Sort(parts)

@@ -6,10 +6,12 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"text/template"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/model"
@@ -166,11 +168,13 @@ func (m manual) example() (best ir.Target, found bool) {
 		}
 		return n
 	}
+	least := math.MaxInt
 	for t := range m.g.Targets() {
-		plain := isPlain(t.Key()) && !slices.ContainsFunc(required(t.Binding), func(name string) bool { return !isPlain(name) })
-		usable := t.Action.Effect == ir.Stateless && !t.Binding.Deprecated && m.policy.Decide(t) == ir.Allowed
-		if plain && usable && (!found || cost(t) < cost(best)) {
-			best, found = t, true
+		if t.Action.Effect != ir.Stateless || t.Binding.Deprecated || cost(t) >= least || m.policy.Decide(t) != ir.Allowed {
+			continue
+		}
+		if isPlain(t.Key()) && !slices.ContainsFunc(required(t.Binding), func(name string) bool { return !isPlain(name) }) {
+			best, least, found = t, cost(t), true
 		}
 	}
 	return best, found
@@ -298,11 +302,10 @@ func safeText(text string, size int) string {
 
 // shorten cuts text to at most size characters, after a sentence or a word if it can.
 func shorten(text string, size int) string {
-	runes := []rune(text)
-	if len(runes) <= size {
+	if utf8.RuneCountInString(text) <= size {
 		return text
 	}
-	text = string(runes[:size-len("...")])
+	text = string([]rune(text)[:size-len("...")])
 	if end := strings.LastIndex(text, ". "); end > len(text)/3 {
 		return text[:end+1]
 	}

@@ -183,7 +183,7 @@ func Shorten(text string, limit int) string {
 }
 
 func visible(r rune) rune {
-	if !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r) {
+	if (r < ' ' || r > '~') && !unicode.IsSpace(r) && unicode.In(r, unicode.Cc, unicode.Cf) && !unicode.Is(unicode.Join_Control, r) {
 		return -1
 	}
 	return r
@@ -191,6 +191,9 @@ func visible(r rune) rune {
 
 // EscapeInvisible keeps JSON's meaning, and shows the characters that could hide or reorder it.
 func EscapeInvisible(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var shown strings.Builder
 	for _, r := range text {
 		if r == '\n' || unicode.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) {

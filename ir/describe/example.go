@@ -16,12 +16,17 @@ func Teaches(g *ir.Graph, s *ir.Schema, example ir.Value) bool {
 
 // InputExamples returns "name=JSON" for as many of b's inputs as fit in size bytes, the required ones first.
 func InputExamples(g *ir.Graph, b *ir.Binding, size int) (examples []string) {
-	optional := func(in *ir.Input) bool { return !in.Required }
-	inputs := slices.Concat(slices.DeleteFunc(slices.Clone(b.Inputs), optional), slices.DeleteFunc(slices.Clone(b.Inputs), func(in *ir.Input) bool { return in.Required }))
-	for _, in := range inputs {
-		if in.Deprecated || !Teaches(g, in.Schema, in.Example) {
-			continue
+	var required, optional []*ir.Input
+	for _, in := range b.Inputs {
+		switch {
+		case in.Example == "" || in.Deprecated || !Teaches(g, in.Schema, in.Example):
+		case in.Required:
+			required = append(required, in)
+		default:
+			optional = append(optional, in)
 		}
+	}
+	for _, in := range slices.Concat(required, optional) {
 		example := in.Name + "=" + strings.ReplaceAll(EscapeInvisible(string(in.Example)), "`", `\u0060`)
 		if len(example) <= size {
 			examples, size = append(examples, example), size-len(example)

@@ -24,7 +24,7 @@ func InputSources(relations *relation.Set, t ir.Target, grant *ir.Grant) map[str
 	}
 	all, optional := map[string][]InputSource{}, 0
 	for _, need := range relations.Needs(t) {
-		var sources []InputSource
+		sources := make([]InputSource, 0, mostSources)
 		for _, s := range need.Sources {
 			if len(sources) < mostSources && (grant == nil || grant.Decide(s.Target) != ir.Denied) && !isHidden(s.Field, hidden) {
 				sources = append(sources, InputSource{s.Ref(), s.Where()})

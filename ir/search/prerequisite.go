@@ -26,7 +26,7 @@ type need struct {
 // needs returns those of one action, the last first: a path's last variable is the one that is hardest to know.
 func (x *Index) needs(action int) (needs []need) {
 	for _, n := range slices.Backward(x.relations.RequiredNeeds(x.targets[action])) {
-		var sources []int
+		sources := make([]int, 0, len(n.Sources))
 		for _, source := range n.Sources {
 			if place, indexed := x.places[source.Binding]; indexed {
 				sources = append(sources, place)
@@ -81,13 +81,12 @@ func (h Hit) From(x *Index) bool { return h.index == x }
 
 // encodeNeeds writes an action's needs as "source source,source".
 func encodeNeeds(needs []need) string {
-	lists := make([]string, len(needs))
-	for i, n := range needs {
-		places := make([]string, len(n.sources))
-		for j, place := range n.sources {
-			places[j] = strconv.Itoa(place)
+	text := make([]byte, 0, 256)
+	for _, n := range needs {
+		for _, place := range n.sources {
+			text = append(strconv.AppendInt(text, int64(place), 10), ' ')
 		}
-		lists[i] = strings.Join(places, " ")
+		text[len(text)-1] = ','
 	}
-	return strings.Join(lists, ",")
+	return strings.TrimSuffix(string(text), ",")
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 )
 
 //go:embed thesaurus.txt
@@ -19,17 +18,18 @@ const (
 	asImplied = 50 // ">": one way only
 )
 
-// thesaurus maps a query's term to the terms that it may stand for.
-var thesaurus = sync.OnceValue(readThesaurus)
-
-func readThesaurus() map[string]map[string]int32 {
+// readThesaurus maps a query's term to the indexed terms that it may stand for.
+func readThesaurus(rarity map[string]float64) map[string]map[string]int32 {
 	links := map[string]map[string]int32{}
 	join := func(from, to []string, percent int32) {
-		for _, f := range from {
-			if links[f] == nil {
-				links[f] = map[string]int32{}
+		for _, t := range to {
+			if _, indexed := rarity[t]; !indexed {
+				continue
 			}
-			for _, t := range to {
+			for _, f := range from {
+				if links[f] == nil {
+					links[f] = map[string]int32{}
+				}
 				links[f][t] = max(links[f][t], percent)
 			}
 		}
@@ -83,7 +83,7 @@ func relate(rarity map[string]float64) map[string][]link {
 			related[from] = append(related[from], link{to, percent})
 		}
 	}
-	for from, targets := range thesaurus() {
+	for from, targets := range readThesaurus(rarity) {
 		commonest := commonestOf(rarity, from, targets)
 		for to, percent := range targets {
 			// An API's rare word for a common idea is no stronger evidence than its usual word.

@@ -91,7 +91,11 @@ var suffixSteps = [][]suffixRule{
 
 func stem(word string) string {
 	for _, step := range suffixSteps {
-		for _, r := range step {
+		for i := range step {
+			r := &step[i]
+			if word == "" || word[len(word)-1] != r.suffix[len(r.suffix)-1] { // as with most, and quicker to see
+				continue
+			}
 			if root, ok := strings.CutSuffix(word, r.suffix); ok && utf8.RuneCountInString(root) >= r.keep {
 				word = root + r.replacement
 				break
