@@ -28,23 +28,15 @@ func (f *file) emitClient() {
 	f.emitConstructors()
 }
 
-func (f *file) emitTable() {
-	f.imported.embed = true
-	f.Line("\n// If this does not compile, the runtime is not the one that this client was generated for.")
-	f.Line("const _ = ", f.tangram("TableFormat1"))
-	f.Line("\n//go:embed ", tableFile, "\nvar callTableJSON string")
-	f.Add("\nvar callTable = tangram.NewTableWith(callTableJSON")
-	for _, part := range f.parts {
-		f.Add(", ", f.tangram(part))
-	}
-	f.Line(")")
-}
-
 const newClientSource = `
 // NewClient returns a client. An action that changes anything is refused unless the
 // client's policy allows it: see [tangram.WithPolicy].
 func NewClient(opts ...tangram.Option) *Client {
-	return new(Client).bindResources(tangram.NewClient(callTable, opts...))
+	return new(Client).start(opts) // small enough to inline, so that a local client links no type of a resource
+}
+
+func (c *Client) start(opts []tangram.Option) *Client {
+	return c.bindResources(tangram.NewClient(callTable, opts...))
 }`
 
 const withSource = `
@@ -106,11 +98,15 @@ func input(m *model.Method) string {
 
 // emitInvocation ends a method that is one call of the runtime's entry. Result may be empty.
 func (f *file) emitInvocation(m *model.Method, entry, result string) {
+	var link string
+	if entry == "Invoke" && f.table.patterned[m.Key] { // the other entries do it themselves
+		link = "\tcallTable.LinkPatterns()\n"
+	}
 	if result == "" {
-		f.Line("error {\n\treturn r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", nil, opts)\n}")
+		f.Line("error {\n", link, "\treturn r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", nil, opts)\n}")
 		return
 	}
-	f.Line("(", result, ", error) {\n\tvar result ", result)
+	f.Line("(", result, ", error) {\n", link, "\tvar result ", result)
 	f.Line("\terr := r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", &result, opts)\n\treturn result, err\n}")
 }
 

@@ -16,7 +16,10 @@ import (
 // RuntimeImport is the import path of the runtime that tangram-gen's own module holds.
 const RuntimeImport = "github.com/tangram-gen/tangram-gen/runtime/tangram"
 
-const runtimeFolder = "tangram"
+const (
+	runtimeFolder = "tangram"
+	partsFile     = "parts.go"
+)
 
 // optionParts are in every copy of the runtime, because options that work with any API use them.
 var optionParts = []string{"codec/form", "codec/multipart", "pager/link", "signer/oauth"}
@@ -76,7 +79,7 @@ func joinedName(name string) string {
 	case prefix == "feature":
 		return "features.go"
 	case slices.Contains([]string{"codec", "signer", "pager", "transport", "keyword"}, prefix):
-		return "parts.go"
+		return partsFile
 	}
 	return "core.go"
 }
@@ -108,11 +111,23 @@ func copyRuntime(folder, importPath string, wanted func(part string) bool) (file
 			joined[s.joinedAs] = append(joined[s.joinedAs], s)
 		}
 	}
+	joined[partsFile] = append(joined[partsFile], listOfParts(joined[partsFile]))
 	for _, name := range slices.Sorted(maps.Keys(joined)) {
 		pkg := path.Base(path.Dir(runtimeFolder + "/" + name))
 		files = append(files, gen.File{Path: path.Join(folder, name), Data: join(pkg, importPath, joined[name])})
 	}
 	return files
+}
+
+// listOfParts stands in a copy for feature_host_parts.go. No part registers itself there, so the linker drops those that nothing names.
+func listOfParts(sources []runtimeSource) runtimeSource {
+	body := "func newPart(name string, impl any) Part { return Part{name, impl} }\n\nfunc allParts() []Part {\n\treturn []Part{\n"
+	for _, s := range sources {
+		if s.variable != "" {
+			body += "\t\t" + s.variable + ",\n"
+		}
+	}
+	return runtimeSource{name: "the parts in this copy", body: body + "\t}\n}\n"}
 }
 
 // join gives a file its language version through a build line, so that it

@@ -150,7 +150,7 @@ type config struct {
 	lookup           func(ctx context.Context, network, host string) ([]netip.Addr, error)
 
 	rawResponse       **Response
-	checkResponses    bool
+	checkResponse     func(*call, *Response, []byte) error
 	checks            []resultCheck
 	agentView         bool
 	errorBodies       *bool // nil: by the table's origin

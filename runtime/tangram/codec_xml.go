@@ -58,7 +58,7 @@ func (t *xmlTable) shapeOf(l *xmlLayout) *xmlLayout {
 		return shape.(*xmlLayout)
 	}
 	shape := new(xmlLayout)
-	if err := json.Unmarshal(t.table.schemas[l.Shape], shape); err != nil {
+	if err := json.Unmarshal(t.table.schemas.find(l.Shape), shape); err != nil {
 		t.err = cmp.Or(t.err, damaged(fmt.Errorf("layout %s: %w", l.Shape, err)))
 		return shape
 	}

@@ -7,10 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -31,10 +29,8 @@ const xmlInstance = "http://www.w3.org/2001/XMLSchema-instance"
 var errNotMarkup = errors.New("not markup")
 
 var (
-	xmlProlog = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^(?:[ \t\r\n]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*>)*`)
-	})
-	xmlEncoding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)`) })
+	xmlProlog   = &pattern{expression: `(?s)^(?:[ \t\r\n]+|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*>)*`}
+	xmlEncoding = &pattern{expression: `^\s*<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)`}
 )
 
 // parseXML returns the root of a document. It reads no DTD, and knows only XML's own five entities.
@@ -43,7 +39,7 @@ func parseXML(body []byte, contentType string, limits Limits) (*xmlNode, error) 
 	if err != nil {
 		return nil, err
 	}
-	text = text[len(xmlProlog().Find(text)):]
+	text = text[len(xmlProlog.regexp().Find(text)):]
 	p := xmlParser{open: []xmlScope{{node: new(xmlNode)}}, depth: limits.Depth, room: max(limits.ResponseBytes/32, 1<<16)}
 	tokens := xml.NewDecoder(bytes.NewReader(text))
 	for {
@@ -63,7 +59,7 @@ func parseXML(body []byte, contentType string, limits Limits) (*xmlNode, error) 
 // xmlInUTF8 goes by a byte-order mark, or else the label, or else the document's declaration.
 func xmlInUTF8(body []byte, contentType string) ([]byte, error) {
 	charset := charsetOf(contentType)
-	switch declared := xmlEncoding().FindSubmatch(body[:min(len(body), 256)]); {
+	switch declared := xmlEncoding.regexp().FindSubmatch(body[:min(len(body), 256)]); {
 	case bytes.HasPrefix(body, []byte("<\x00")):
 		charset = "utf-16le"
 	case bytes.HasPrefix(body, []byte("\x00<")):

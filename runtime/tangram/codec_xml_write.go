@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 )
 
@@ -91,7 +89,7 @@ func (w *xmlWriter) otherSlot(s xmlSlot, others *xmlLayout, m member) xmlSlot {
 	case others == nil && strings.HasPrefix(m.key, "@"):
 		l.Name, l.Node = m.key[1:], "attribute"
 	}
-	if !xmlName().MatchString(strings.TrimPrefix(l.Name, "xml:")) || l.Name == "xmlns" {
+	if !xmlName.regexp().MatchString(strings.TrimPrefix(l.Name, "xml:")) || l.Name == "xmlns" {
 		w.reject(slot, "has a key that is not an XML name")
 	}
 	return slot
@@ -100,9 +98,7 @@ func (w *xmlWriter) otherSlot(s xmlSlot, others *xmlLayout, m member) xmlSlot {
 const xmlNameStart = `A-Z_a-z\x{C0}-\x{D6}\x{D8}-\x{F6}\x{F8}-\x{2FF}\x{370}-\x{37D}\x{37F}-\x{1FFF}\x{2070}-\x{218F}\x{2C00}-\x{2FEF}\x{3001}-\x{D7FF}`
 
 // xmlName matches a name without a prefix.
-var xmlName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[` + xmlNameStart + `][` + xmlNameStart + `0-9.\x{B7}\x{300}-\x{36F}-]*$`)
-})
+var xmlName = &pattern{expression: `^[` + xmlNameStart + `][` + xmlNameStart + `0-9.\x{B7}\x{300}-\x{36F}-]*$`}
 
 // variantOf goes by the value's tag, then by its keys.
 func (w *xmlWriter) variantOf(s xmlSlot) *xmlLayout {
@@ -156,7 +152,7 @@ func (w *xmlWriter) element(s xmlSlot, scope map[string]string) {
 func (w *xmlWriter) declare(s xmlSlot, name string, scope map[string]string) map[string]string {
 	local, namespace := localXMLName(name), s.layout.Namespace
 	prefix := strings.TrimSuffix(strings.TrimSuffix(name, local), ":")
-	if !xmlName().MatchString(local) || name != local && !xmlName().MatchString(prefix) {
+	if !xmlName.regexp().MatchString(local) || name != local && !xmlName.regexp().MatchString(prefix) {
 		w.reject(s, "has no valid XML name; give its schema an xml.name")
 	}
 	if namespace == "" || scope[prefix] == namespace || prefix == "xml" {

@@ -113,3 +113,22 @@ func TestLongMailTextStaysWhole(t *testing.T) {
 		t.Errorf("got %d of %d bytes, %v", len(message.Decoded.Text), len(text), err)
 	}
 }
+
+func TestWhatIsNotLinkedFailsTheCall(t *testing.T) {
+	sendsNothing := answerWith("{}", func(*http.Request) { t.Error("a request was sent") })
+	scoped := NewTableWith(tableOf(`,"scopes":[{"hide":["secret"]}]`, ""))
+	for _, opt := range []Option{nil, WithScopes([]byte(`[{"hide":["other"]}]`))} {
+		if err := NewClient(scoped, sendsNothing, opt).Invoke(t.Context(), "Notes.Get", nil, nil, nil); CodeOf(err) != CodeGraphInvalid {
+			t.Errorf("scopes without their part: %v", err)
+		}
+	}
+	for _, schema := range []string{`{"pattern":"^a"}`, `{"not":{"pattern":"^b"}}`, `{"anyOf":[{"not":{"pattern":"^b"}},{"type":"null"}]}`} {
+		c := NewClient(NewTableWith(tableOf("", `,"inputs":[{"name":"q","in":"query","schema":`+schema+`}]`)), sendsNothing)
+		if err := c.Invoke(t.Context(), "Notes.Get", map[string]string{"q": "b"}, nil, nil); CodeOf(err) != CodeUnsupportedRequirement {
+			t.Errorf("%s without LinkPatterns: %v", schema, err)
+		}
+		if _, err := c.Call(t.Context(), "Notes.Get", []byte(`{"q":"b"}`)); CodeOf(err) != CodeInvalidInput {
+			t.Errorf("%s by name: %v", schema, err)
+		}
+	}
+}

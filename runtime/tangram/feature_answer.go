@@ -45,7 +45,7 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 		return answer{}, err
 	}
 	if text, err := translateXML(c, resp, raw); text != nil || err != nil {
-		return hideAnswer(c, answer{resp, KindJSON, raw, text}, err)
+		return c.enforcer().hideAnswer(c, answer{resp, KindJSON, raw, text}, err)
 	}
 	contentType := resp.Header.Get("Content-Type")
 	a := answer{resp: resp, label: cmp.Or(kindOf(contentType), fallback), raw: raw}
@@ -59,7 +59,7 @@ func readAnswer(c *call, resp *Response, fallback Kind) (answer, error) {
 	case a.label == KindJSON && c.entry.Adaptation.MailText:
 		a.text, _, err = decodeWith(c, "codec/mail", text)
 	}
-	return hideAnswer(c, a, err)
+	return c.enforcer().hideAnswer(c, a, err)
 }
 
 // translateXML returns a body as JSON, if it is XML that the call table has a layout for.
@@ -321,7 +321,7 @@ func quoteBody(c *call, resp *Response, body []byte) string {
 	if !showsDetails(c.operation) {
 		return ""
 	}
-	text, _ := decodeText(hideInError(c, resp.Header, body), resp.Header.Get("Content-Type"), KindText)
+	text, _ := decodeText(c.hideInError(c, resp.Header, body), resp.Header.Get("Content-Type"), KindText)
 	return strings.TrimSuffix(": "+excerpt(c.redact(string(text))), ": ")
 }
 

@@ -48,8 +48,9 @@ func (c *Client) Download(ctx context.Context, ref string, input json.RawMessage
 // Invoke is what a generated method calls. Params is nil or points to the
 // binding's parameters. Result is nil to discard the response, a *string for
 // text, an *io.ReadCloser for a download, or else points to a value for JSON or to a [Mixed].
+// If the binding's input has a pattern, [Table.LinkPatterns] must come first.
 func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
-	call, err := c.beginTyped(key, params, opts)
+	call, err := c.beginInvoke(key, params, opts)
 	if err != nil {
 		return err
 	}
@@ -75,6 +76,11 @@ func (c *Client) beginUntyped(ref string, input json.RawMessage, opts []Option) 
 }
 
 func (c *Client) beginTyped(key string, params any, opts []Option) (*call, error) {
+	c.table.LinkPatterns()
+	return c.beginInvoke(key, params, opts)
+}
+
+func (c *Client) beginInvoke(key string, params any, opts []Option) (*call, error) {
 	e, err := c.table.entry(key)
 	if err != nil {
 		return nil, err
@@ -83,8 +89,8 @@ func (c *Client) beginTyped(key string, params any, opts []Option) (*call, error
 	if err == nil {
 		call.input, err = convertInput(call.operation, params)
 	}
-	if err == nil && call.scoped() {
-		dropUnsetPins(call)
+	if err == nil {
+		call.enforcer().dropUnsetPins(call)
 	}
 	return call, err
 }
@@ -332,7 +338,7 @@ func mismatchError(c *call, a answer, cause error) error {
 // WithResponseCheck checks each successful JSON response against its schema. A
 // mismatch is a [DecodeError], and the result is still delivered.
 func WithResponseCheck() Option {
-	return func(c *config) { c.checkResponses = true }
+	return func(c *config) { c.checkResponse = checkSchema }
 }
 
 // WithCheck adds a test that the results of the matching actions, or each of their pages, must pass.
@@ -348,8 +354,8 @@ func WithCheck(action Action, test func(*Result) error) Option {
 
 // checkResult runs the checks that the caller asked for.
 func checkResult(c *call, resp *Response, kind Kind, body []byte) error {
-	if c.checkResponses && kind == KindJSON {
-		if err := checkSchema(c, resp, resp.unhidden(body)); err != nil {
+	if c.checkResponse != nil && kind == KindJSON {
+		if err := c.checkResponse(c, resp, resp.unhidden(body)); err != nil {
 			return err
 		}
 	}
@@ -371,6 +377,7 @@ func checkSchema(c *call, resp *Response, body []byte) error {
 	if err != nil {
 		return decodeError(c, resp, body, "is not JSON: "+err.Error())
 	}
+	c.table.LinkPatterns()
 	schemas := c.entry.Responses
 	v := validator{table: c.table, stack: c.stack, response: true}
 	v.validate(cmp.Or(schemas[strconv.Itoa(resp.Status)], schemas["2XX"], schemas["default"]), value)

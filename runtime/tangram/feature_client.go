@@ -30,7 +30,7 @@ func NewClient(t *Table, opts ...Option) *Client {
 
 // defaultStack is what every client has. No option takes any of it away.
 var defaultStack = stack{
-	inScope:          prepareInScope,
+	inScope:          func(c *call, prepare func(*call) error) error { return c.enforcer().prepare(c, prepare) },
 	dropReturned:     (*entry).withoutReturned,
 	checkRare:        (*validator).checkRare,
 	prune:            func(v *validator, s *schema, value any) any { return v.prune(s, value).value },
@@ -44,7 +44,7 @@ var defaultStack = stack{
 	redactor:         func(c *call) func(string) string { return redactorOf(c).Replace },
 	retry:            sendWithRetries,
 	deliver:          deliver,
-	hideInError:      hideInError,
+	hideInError:      func(c *call, h http.Header, body []byte) []byte { return c.enforcer().hideInError(c, h, body) },
 	explainStatus:    explainStatus,
 }
 
@@ -151,8 +151,8 @@ func (c *config) check(t *Table, checked *config) error {
 			return err
 		}
 	}
-	if checked.stack == nil || len(c.ownScopes()) != len(checked.ownScopes()) {
-		if err := checkScopes(operation{config: c, table: t}); err != nil {
+	if op := (operation{config: c, table: t}); checked.stack == nil || len(c.ownScopes()) != len(checked.ownScopes()) {
+		if err := op.enforcer().check(op); err != nil {
 			return err
 		}
 	}
@@ -198,7 +198,7 @@ func (a *api) checkSettings(settings map[string]string) error {
 // checkServerURLs refuses an override that replaces nothing, since its calls would go to the real host.
 func checkServerURLs(t *Table, overrides map[string]*endpoint) error {
 	declared := make(map[string]bool)
-	for key, data := range t.bindings {
+	for key, data := range t.bindings.all {
 		if bytes.Contains(data, []byte(`"host"`)) { // spares parsing the rest
 			e, err := t.entry(key)
 			if err != nil {
@@ -281,6 +281,7 @@ func (a Action) matchedFormerly(t *Table, r row) bool {
 
 // resolve returns the one binding that a REF names.
 func (t *Table) resolve(ref string) (*entry, error) {
+	t.LinkPatterns() // it may be any
 	if key, ok := t.refs.Load(ref); ok {
 		return t.entry(key.(string))
 	}

@@ -39,10 +39,10 @@ const (
 
 var (
 	// otherFormats hold the same fields as JSON, where no search finds them.
-	otherFormats = lazyPattern(`(?i)ya?ml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile`)
+	otherFormats = &pattern{expression: `(?i)ya?ml|toml|csv|tab-separated|proto|msgpack|cbor|bson|smile`}
 	// searchableTypes matches an Accept that leaves the server a format with a syntax.
-	searchableTypes = lazyPattern(`(?i)json|[/+]xml|event-stream|urlencoded|\*`)
-	jsonScalar      = lazyPattern(`^("|(-?\d[\d.eE+-]*|null|true|false)\s*$)`)
+	searchableTypes = &pattern{expression: `(?i)json|[/+]xml|event-stream|urlencoded|\*`}
+	jsonScalar      = &pattern{expression: `^("|(-?\d[\d.eE+-]*|null|true|false)\s*$)`}
 )
 
 // syntaxOf goes by a body's label and its start.
@@ -52,9 +52,9 @@ func syntaxOf(e *entry, header http.Header, start []byte) bodySyntax {
 	switch {
 	case len(start) == 0, label == "text/event-stream":
 		return jsonSyntax
-	case strings.HasPrefix(header.Get("Content-Range"), "bytes"), label != "application/json" && otherFormats().MatchString(label):
+	case strings.HasPrefix(header.Get("Content-Range"), "bytes"), label != "application/json" && otherFormats.regexp().MatchString(label):
 		return noSyntax
-	case start[0] == '{', start[0] == '[', strings.Contains(label, "json") && jsonScalar().Match(start):
+	case start[0] == '{', start[0] == '[', strings.Contains(label, "json") && jsonScalar.regexp().Match(start):
 		return jsonSyntax
 	case start[0] == '<' && (strings.Contains(label, "xml") || e.XML != nil || label != "text/html" && e.Result != KindBinary):
 		return xmlSyntax
@@ -80,7 +80,7 @@ func (h hider) inBody(c *call, syntax bodySyntax, text []byte) []byte {
 // unsearchableAccept objects to a validated call that asks for a hidden field in a format that cannot be searched.
 func unsearchableAccept(c *call) *ScopeError {
 	h, accept := hiderOf(c.operation), cmp.Or(c.header["Accept"], c.entry.Accept)
-	if h == nil || accept == "" || accept == "application/json" || searchableTypes().MatchString(accept) {
+	if h == nil || accept == "" || accept == "application/json" || searchableTypes.regexp().MatchString(accept) {
 		return nil
 	}
 	field := h.declaredIn(c)
@@ -179,7 +179,7 @@ func hideInError(c *call, header http.Header, body []byte) []byte {
 	}
 	contentType := header.Get("Content-Type")
 	text, _ := decodeText(body, contentType, KindJSON)
-	if otherFormats().MatchString(contentType) && h.declaredIn(c) != "" {
+	if otherFormats.regexp().MatchString(contentType) && h.declaredIn(c) != "" {
 		return []byte(hiddenMarker)
 	}
 	syntax := syntaxOf(c.entry, header, text)

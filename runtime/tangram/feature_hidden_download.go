@@ -10,7 +10,7 @@ import (
 
 // openDownload is like newDownload, for a body that the program reads itself.
 func openDownload(c *call, resp *Response) (io.ReadCloser, error) {
-	return hideDownload(c, resp, newDownload(c, resp))
+	return c.enforcer().hideDownload(c, resp, newDownload(c, resp))
 }
 
 // hideDownload hides the fields in a body as it is read. With an error it closes the body.

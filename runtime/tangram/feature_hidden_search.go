@@ -4,10 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
+	"sort"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -39,7 +38,7 @@ func applyEdits(text []byte, edits []textEdit) []byte {
 	if len(edits) == 0 {
 		return text
 	}
-	slices.SortFunc(edits, func(a, b textEdit) int { return a.start - b.start })
+	sort.Slice(edits, func(i, j int) bool { return edits[i].start < edits[j].start })
 	out, copied := make([]byte, 0, len(text)+len(edits)*len(hiddenMarker)), 0
 	for _, e := range edits {
 		if e.start >= copied {
@@ -287,14 +286,10 @@ func (h hider) leadsTo(names []string) bool {
 	})
 }
 
-func lazyPattern(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
 var (
-	markupTag       = lazyPattern(`(?s)<!\[CDATA\[.*?(?:\]\]>|$)|<!--.*?(?:-->|$)|<(/?)(?:[^\s<>/:!?]+:)?([^\s<>/!?]+)((?:"[^"]*"|'[^']*'|[^<>"'])*)>`)
-	markupAttribute = lazyPattern(`([^\s=:]+)\s*=\s*("[^"]*"|'[^']*')`)
-	formField       = lazyPattern(`(?:^|[?&#])([^?&#=\s]+)=([^&#\s>]*)`)
+	markupTag       = &pattern{expression: `(?s)<!\[CDATA\[.*?(?:\]\]>|$)|<!--.*?(?:-->|$)|<(/?)(?:[^\s<>/:!?]+:)?([^\s<>/!?]+)((?:"[^"]*"|'[^']*'|[^<>"'])*)>`}
+	markupAttribute = &pattern{expression: `([^\s=:]+)\s*=\s*("[^"]*"|'[^']*')`}
+	formField       = &pattern{expression: `(?:^|[?&#])([^?&#=\s]+)=([^&#\s>]*)`}
 )
 
 // inXML hides elements and attributes by their local names.
@@ -302,7 +297,7 @@ func (h hider) inXML(text []byte) []byte {
 	var edits []textEdit
 	var open []string
 	depth := 0 // of the element that is being hidden, whose edit is the last
-	for _, m := range markupTag().FindAllSubmatchIndex(text, -1) {
+	for _, m := range markupTag.regexp().FindAllSubmatchIndex(text, -1) {
 		switch {
 		case m[2] < 0:
 		case m[3] > m[2]:
@@ -328,7 +323,7 @@ func (h hider) inXML(text []byte) []byte {
 // inAttributes takes those of the last open element. All of a hidden element's go, but its namespaces.
 func (h hider) inAttributes(text []byte, start, end int, open []string, all bool) (edits []textEdit) {
 	tag := text[start:end]
-	for _, m := range markupAttribute().FindAllSubmatchIndex(tag, -1) {
+	for _, m := range markupAttribute.regexp().FindAllSubmatchIndex(tag, -1) {
 		name := string(tag[m[2]:m[3]])
 		isNamespace := name == "xmlns" || bytes.HasSuffix(tag[:m[2]], []byte("xmlns:"))
 		if !isNamespace && (all || h.leadsTo(append(slices.Clip(open), name))) {
@@ -341,7 +336,7 @@ func (h hider) inAttributes(text []byte, start, end int, open []string, all bool
 // inForm hides the fields of a form or of a URL's query, such as billing[address][city].
 func (h hider) inForm(text []byte) []byte {
 	var edits []textEdit
-	for _, m := range formField().FindAllSubmatchIndex(text, -1) {
+	for _, m := range formField.regexp().FindAllSubmatchIndex(text, -1) {
 		name, _ := url.QueryUnescape(string(text[m[2]:m[3]])) // one that is broken names no field
 		names := strings.FieldsFunc(name, func(c rune) bool { return c == '[' || c == ']' || c == '.' })
 		for len(names) > 0 && !h.leadsTo(names) {

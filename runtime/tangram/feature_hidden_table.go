@@ -50,7 +50,7 @@ func visitLayouts(c *call, visit func(key, name string)) {
 		}
 		if shape := stringOf(memberOf(layout, "shape")); shape != "" && !seen[shape] {
 			seen[shape] = true
-			enter(parseAt(c.table.schemas[shape], nil))
+			enter(parseAt(c.table.schemas.find(shape), nil))
 		}
 		return anyChild(layout, enter)
 	}
@@ -73,11 +73,11 @@ func (t *Table) addProperties(key string, names map[string][]any, seen map[strin
 		}
 		if ref := stringOf(memberOf(schema, "$ref")); ref != "" && !seen[ref] {
 			seen[ref] = true
-			enter(parseAt(t.schemas[ref], nil))
+			enter(parseAt(t.schemas.find(ref), nil))
 		}
 		return anyChild(schema, enter)
 	}
-	binding := parseAt(t.bindings[key], nil)
+	binding := parseAt(t.bindings.find(key), nil)
 	enter([]any{memberOf(binding, "responses"), valueAt(binding, []string{"polling", "responses"})})
 	for _, name := range itemsOf(memberOf(binding, "fields")) {
 		add(stringOf(name), true)
@@ -96,7 +96,7 @@ func (t *Table) holdsAnyName(schemas []any) bool {
 		}
 		ref, types, others := stringOf(memberOf(s, "$ref")), memberOf(s, "type"), memberOf(s, "additionalProperties")
 		if ref != "" && !seen[ref] {
-			seen[ref], pending = true, append(pending, parseAt(t.schemas[ref], nil))
+			seen[ref], pending = true, append(pending, parseAt(t.schemas.find(ref), nil))
 		}
 		isBare := ref == "" && len(pending) == before && memberOf(s, "properties") == nil
 		mayHold := types == nil || slices.Contains(itemsOf(types), "object") || slices.Contains(itemsOf(types), "array")
@@ -125,7 +125,7 @@ func (t *Table) checkFields(fields []string) error {
 	names, seen := map[string][]any{}, map[string]bool{}
 	isKnown := func(field string) bool { return t.hasField(names, field) }
 	missing := slices.Clone(fields)
-	for key, binding := range t.bindings {
+	for key, binding := range t.bindings.all {
 		if len(missing) == 0 || textAt(binding, []string{"stream"}) != nil {
 			return nil
 		}

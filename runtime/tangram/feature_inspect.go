@@ -123,7 +123,7 @@ func (c *Client) Schemas(ref string) (input, result json.RawMessage, err error) 
 	if err != nil {
 		return nil, nil, err
 	}
-	binding := parseAt(c.table.bindings[e.Key], nil)
+	binding := parseAt(c.table.bindings.find(e.Key), nil)
 	var results []any
 	for _, m := range membersOf(memberOf(binding, "responses")) {
 		if !slices.ContainsFunc(results, func(s any) bool { return sameValue(s, m.value) }) {
@@ -141,8 +141,9 @@ func (c *Client) Schemas(ref string) (input, result json.RawMessage, err error) 
 func (t *Table) inputSchema(e *entry, binding any) any {
 	body := valueAt(binding, []string{"body", "schema"})
 	fields := body
-	for hops := 0; memberOf(fields, "$ref") != nil && hops < len(t.schemas); hops++ {
-		fields = parseAt(t.schemas[stringOf(memberOf(fields, "$ref"))], nil)
+	for seen := map[string]bool{"": true}; !seen[stringOf(memberOf(fields, "$ref"))]; {
+		ref := stringOf(memberOf(fields, "$ref"))
+		seen[ref], fields = true, parseAt(t.schemas.find(ref), nil)
 	}
 	declared, _ := memberOf(binding, "inputs").([]any)
 	properties, required := new(object), []any{}
@@ -174,7 +175,7 @@ func (t *Table) bundle(root any) json.RawMessage {
 	}
 	root, defs := standardize(root, refer), new(object)
 	for i := 0; i < len(names); i++ {
-		defs.add(names[i], standardize(parseAt(t.schemas[names[i]], nil), refer))
+		defs.add(names[i], standardize(parseAt(t.schemas.find(names[i]), nil), refer))
 	}
 	if len(names) > 0 {
 		root = withValueAt(root, []string{"$defs"}, defs)

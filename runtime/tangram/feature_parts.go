@@ -8,10 +8,24 @@ const TableFormat1 = true
 
 // NewTable returns the table with the given JSON text, and every [Part] that this copy
 // of the runtime has. Each entry is parsed when a call first needs it.
-func NewTable(json string) *Table { return &Table{text: json, parts: allParts} }
+func NewTable(json string) *Table {
+	t := NewTableWith(json, append(allParts(), Scopes)...)
+	t.LinkPatterns()
+	return t
+}
 
-// allParts holds, by name, the parts in this copy of the runtime.
-var allParts = map[string]any{}
+// NewTableWith is like [NewTable], with only the given parts. Generated code calls it.
+func NewTableWith(json string, parts ...Part) *Table {
+	return newTable(func(t *Table) error { return t.split([]byte(json)) }, parts)
+}
+
+func newTable(open func(*Table) error, parts []Part) *Table {
+	t := &Table{open: open, parts: make(map[string]any, len(parts))}
+	for _, part := range parts {
+		t.parts[part.name] = part.impl
+	}
+	return t
+}
 
 // A decoder is a codec for responses. It returns text as JSON, or false if it cannot read it.
 type decoder interface {
@@ -23,12 +37,6 @@ type adapter interface {
 	adapt(c *call, r *request) error
 	// secrets returns the texts that it makes of credentials, which must stay out of errors.
 	secrets(c *call) []string
-}
-
-// newPart declares a part. The one named "signer/hmac" must be in the file signer_hmac.go.
-func newPart(name string, impl any) Part {
-	allParts[name] = impl
-	return Part{name, impl}
 }
 
 func (a *api) isManifest() bool { return a.Origin == "manifest" }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"sync"
 )
 
@@ -49,7 +50,7 @@ func addScopes(scopes []*scope, err error) Option {
 		if err != nil {
 			c.reject("the policy cannot be read: %v", err)
 		} else if len(scopes) > 0 {
-			c.scopes = slices.Concat(c.ownScopes(), scopes)
+			c.scopes = &givenScopes{slices.Concat(c.ownScopes(), scopes), &enforcing}
 		}
 	}
 }
@@ -162,7 +163,7 @@ func compilePins(value any) (pins []pin, err error) {
 		}
 		pins = append(pins, pin{m.key, m.value, text})
 	}
-	slices.SortFunc(pins, func(a, b pin) int { return cmp.Compare(a.name, b.name) })
+	sort.Slice(pins, func(i, j int) bool { return pins[i].name < pins[j].name })
 	return pins, nil
 }
 
@@ -176,8 +177,10 @@ func pinText(value any) string {
 }
 
 func (c *config) ownScopes() []*scope {
-	scopes, _ := c.scopes.([]*scope)
-	return scopes
+	if given, ok := c.scopes.(*givenScopes); ok {
+		return given.scopes
+	}
+	return nil
 }
 
 // ownScopes returns the scopes that were given at generation.
@@ -185,7 +188,11 @@ func (t *Table) ownScopes() ([]*scope, error) {
 	if scopes, ok := t.scopes.Load().([]*scope); ok || t.api.Scopes == nil {
 		return scopes, nil
 	}
-	scopes, err := parseScopes(t.api.Scopes)
+	part, ok := t.parts[scopesPart].(*enforcer)
+	if !ok {
+		return nil, damaged(errors.New("it has scopes, and the client lacks the part that enforces them"))
+	}
+	scopes, err := part.parse(t.api.Scopes)
 	if err != nil {
 		return nil, damaged(fmt.Errorf("scopes: %w", err))
 	}
@@ -204,9 +211,10 @@ func (op operation) allScopes() []*scope {
 
 // checkScopes holds the scopes against the table and each other.
 func checkScopes(op operation) error {
-	if _, err := op.table.ownScopes(); err != nil || !op.scoped() {
+	if _, err := op.table.ownScopes(); err != nil {
 		return err
 	}
+	op.table.LinkPatterns() // pins are held against the schemas of other bindings too
 	pinned := map[string]string{}
 	for _, s := range op.allScopes() {
 		for _, p := range s.pins {

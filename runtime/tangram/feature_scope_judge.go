@@ -228,7 +228,7 @@ func (l *limitPlan) pathIn(e *entry, v *sentValue) (path []string, reaches bool)
 
 // checkScopedLink refuses a link, which the error calls what, if judgeLink finds a fault in it.
 func checkScopedLink(c *call, what, method string, to *url.URL) error {
-	fault, err := judgeLink(c, method, to)
+	fault, err := c.enforcer().judgeLink(c, method, to)
 	if fault == nil {
 		return err
 	}

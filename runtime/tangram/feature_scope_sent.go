@@ -238,12 +238,12 @@ func hidesFields(c *call, action *entry) bool {
 	return read != "" && (read != written || hasOtherCharset(cmp.Or(label, spec.ContentType)))
 }
 
-var plainCharset = lazyPattern(`charset="?(utf-?8|us-ascii|iso-8859-\d+|windows-125\d)"?\s*(;|$)`)
+var plainCharset = &pattern{expression: `charset="?(utf-?8|us-ascii|iso-8859-\d+|windows-125\d)"?\s*(;|$)`}
 
 // hasOtherCharset reports whether a label may make a server read ASCII as other text, as UTF-7 does.
 func hasOtherCharset(label string) bool {
 	label = strings.ToLower(label)
-	return strings.Contains(label, "charset") && strings.Contains(plainCharset().ReplaceAllString(label, ";"), "charset")
+	return strings.Contains(label, "charset") && strings.Contains(plainCharset.regexp().ReplaceAllString(label, ";"), "charset")
 }
 
 // encodingOf returns that of a media type in which servers look for fields, or "".

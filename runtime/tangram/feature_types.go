@@ -22,14 +22,14 @@ func Ptr[T any](v T) *T { return &v }
 // absent; [Null] and [Value] make the others.
 type Nullable[T any] struct {
 	_ [0]*T
-	slot
+	nullSlot
 }
 
 // Null returns a Nullable that is sent as null.
-func Null[T any]() Nullable[T] { return Nullable[T]{slot: slot{state: slotEmptied}} }
+func Null[T any]() Nullable[T] { return Nullable[T]{nullSlot: nullSlot{state: slotEmptied}} }
 
 // Value returns a Nullable that holds v.
-func Value[T any](v T) Nullable[T] { return Nullable[T]{slot: slot{v, slotFilled}} }
+func Value[T any](v T) Nullable[T] { return Nullable[T]{nullSlot: nullSlot{v, slotFilled}} }
 
 // IsNull reports whether n is null, as opposed to absent or a value.
 func (n Nullable[T]) IsNull() bool { return n.state == slotEmptied }
@@ -40,9 +40,6 @@ func (n Nullable[T]) Get() (T, bool) {
 	return v, n.state == slotFilled
 }
 
-// MarshalJSON implements [encoding/json.Marshaler].
-func (n Nullable[T]) MarshalJSON() ([]byte, error) { return Marshal(n) }
-
 // UnmarshalJSON implements [encoding/json.Unmarshaler].
 func (n *Nullable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, n) }
 
@@ -50,15 +47,15 @@ func (n *Nullable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, 
 // spells as the empty string. The zero Clearable is absent; [Set] and [Clear]
 // make the others.
 type Clearable[T any] struct {
-	_ [0]*T `tangram:"clearable"`
-	slot
+	_ [0]*T
+	clearSlot
 }
 
 // Clear returns a Clearable that is sent as "".
-func Clear[T any]() Clearable[T] { return Clearable[T]{slot: slot{state: slotEmptied}} }
+func Clear[T any]() Clearable[T] { return Clearable[T]{clearSlot: clearSlot{state: slotEmptied}} }
 
 // Set returns a Clearable that holds v.
-func Set[T any](v T) Clearable[T] { return Clearable[T]{slot: slot{v, slotFilled}} }
+func Set[T any](v T) Clearable[T] { return Clearable[T]{clearSlot: clearSlot{v, slotFilled}} }
 
 // IsCleared reports whether c is cleared, as opposed to absent or a value.
 func (c Clearable[T]) IsCleared() bool { return c.state == slotEmptied }
@@ -68,9 +65,6 @@ func (c Clearable[T]) Get() (T, bool) {
 	v, _ := c.value.(T)
 	return v, c.state == slotFilled
 }
-
-// MarshalJSON implements [encoding/json.Marshaler].
-func (c Clearable[T]) MarshalJSON() ([]byte, error) { return Marshal(c) }
 
 // UnmarshalJSON implements [encoding/json.Unmarshaler].
 func (c *Clearable[T]) UnmarshalJSON(data []byte) error { return Unmarshal(data, c) }
@@ -91,25 +85,51 @@ const (
 	slotFilled
 )
 
+// These have the methods that need no T. The linker keeps them for every Nullable that a
+// program's types reach, so each should be no more than a call of one that is not inlined.
+type (
+	nullSlot  slot
+	clearSlot slot
+)
+
 // IsZero reports whether the field is absent.
-func (s slot) IsZero() bool { return s.state == slotAbsent }
+func (s nullSlot) IsZero() bool { return s.state == slotAbsent }
 
-func (s slot) load() slot { return s }
+// IsZero reports whether the field is absent.
+func (s clearSlot) IsZero() bool { return s.state == slotAbsent }
 
-func (s *slot) store(from slot) { *s = from }
+// MarshalJSON implements [encoding/json.Marshaler].
+//
+//go:noinline
+func (s nullSlot) MarshalJSON() ([]byte, error) { return Marshal(Nullable[any]{nullSlot: s}) }
+
+// MarshalJSON implements [encoding/json.Marshaler].
+//
+//go:noinline
+func (s clearSlot) MarshalJSON() ([]byte, error) { return Marshal(Clearable[any]{clearSlot: s}) }
+
+// slotOf returns the slot of a value that wrapperForm has recognized, or of a copy if that has no address.
+// Methods for this would be compiled and linked again for each T.
+func slotOf(wrapper reflect.Value) *slot {
+	if !wrapper.CanAddr() {
+		addressable := reflect.New(wrapper.Type()).Elem()
+		addressable.Set(wrapper)
+		wrapper = addressable
+	}
+	return (*slot)(wrapper.Field(1).Addr().UnsafePointer())
+}
 
 // wrapperForm recognizes a Nullable or Clearable by its first field, which is
 // there to tell reflection what T is. For any other struct elem is nil.
 func wrapperForm(t reflect.Type) (form goForm, elem reflect.Type) {
-	if t.NumField() != 2 || t.Field(1).Type != reflect.TypeFor[slot]() {
+	if t.NumField() != 2 || t.Field(1).Type != reflect.TypeFor[nullSlot]() && t.Field(1).Type != reflect.TypeFor[clearSlot]() {
 		return asStruct, nil
 	}
-	marker := t.Field(0)
 	form = asNullable
-	if marker.Tag.Get("tangram") == "clearable" {
+	if t.Field(1).Type == reflect.TypeFor[clearSlot]() {
 		form = asClearable
 	}
-	return form, marker.Type.Elem().Elem()
+	return form, t.Field(0).Type.Elem().Elem()
 }
 
 // Marshal returns the JSON form of v. Generated types call it from their
@@ -141,6 +161,8 @@ func toValue(v any) (any, *encodeError) {
 // does not fit its field, goes to the Extra map of its struct. A slice or map
 // holds the elements that fit, and Extra the whole original if some did not.
 // A number may be in quotes. One in an interface value is a [encoding/json.Number].
+//
+//go:noinline
 func Unmarshal(data []byte, v any) error {
 	return unmarshal(data, v, maxScanDepth)
 }

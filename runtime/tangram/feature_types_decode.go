@@ -168,16 +168,16 @@ func (p *typePlan) emptiedBy(data []byte) bool {
 }
 
 func (d *valueDecoder) wrapper(p *typePlan, v reflect.Value) fitness {
-	target := v.Addr().Interface().(interface{ store(slot) })
+	target := slotOf(v)
 	if p.emptiedBy(d.data[d.pos:]) {
 		d.skip()
-		target.store(slot{state: slotEmptied})
+		*target = slot{state: slotEmptied}
 		return fitsWholly
 	}
 	value := reflect.New(p.elem.typ).Elem()
 	outcome := d.decode(p.elem.get(), value)
 	if outcome != fitsNot {
-		target.store(slot{value.Interface(), slotFilled})
+		*target = slot{value.Interface(), slotFilled}
 	}
 	return outcome
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -144,7 +145,7 @@ func (e *valueEncoder) indirect(p *typePlan, v reflect.Value) (value any) {
 	case p.form == asPointer && !v.IsNil():
 		value = e.encode(p.elem.get(), v.Elem())
 	case p.form == asNullable || p.form == asClearable:
-		value = e.held(p, v.Interface().(interface{ load() slot }).load())
+		value = e.held(p, *slotOf(v))
 	}
 	e.hops--
 	return value
@@ -220,7 +221,7 @@ func (e *valueEncoder) addMember(o *object, name string, value any) {
 // addEntries adds the entries of a map that are not declared, sorted by name.
 func (e *valueEncoder) addEntries(o *object, p *typePlan, v reflect.Value, declared map[string]int) {
 	keys := v.MapKeys()
-	slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
+	sort.Slice(keys, func(i, j int) bool { return keys[i].String() < keys[j].String() })
 	for _, key := range keys {
 		if _, skip := declared[key.String()]; !skip && e.err == nil {
 			e.addMember(o, key.String(), e.element(p.elem.get(), v.MapIndex(key)))

@@ -11,10 +11,14 @@ func Deref[T any](p *T) (value T) {
 }
 
 // Format implements [fmt.Formatter]. It prints the value as the verb would, or else <absent> or <null>.
-func (n Nullable[T]) Format(f fmt.State, verb rune) { n.format(f, verb, "<null>") }
+//
+//go:noinline
+func (s nullSlot) Format(f fmt.State, verb rune) { slot(s).format(f, verb, "<null>") }
 
 // Format implements [fmt.Formatter]. It prints the value as the verb would, or else <absent> or <cleared>.
-func (c Clearable[T]) Format(f fmt.State, verb rune) { c.format(f, verb, "<cleared>") }
+//
+//go:noinline
+func (s clearSlot) Format(f fmt.State, verb rune) { slot(s).format(f, verb, "<cleared>") }
 
 func (s slot) format(f fmt.State, verb rune, emptied string) {
 	switch s.state {

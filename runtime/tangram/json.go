@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -373,8 +374,8 @@ func appendCanonical(buf []byte, v any, number func(json.Number) string) []byte 
 		return append(buf, ']')
 	case *object:
 		members := slices.Clone(v.members)
-		slices.SortFunc(members, func(a, b member) int {
-			return slices.Compare(utf16.Encode([]rune(a.key)), utf16.Encode([]rune(b.key)))
+		sort.Slice(members, func(i, j int) bool { // each type that slices.SortFunc sorts adds 35 KB to a program
+			return slices.Compare(utf16.Encode([]rune(members[i].key)), utf16.Encode([]rune(members[j].key))) < 0
 		})
 		buf = append(buf, '{')
 		for i, m := range members {

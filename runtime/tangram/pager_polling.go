@@ -11,11 +11,9 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -225,16 +223,14 @@ func (s status) stateAt(paths ...[]string) string {
 	return ""
 }
 
-var textState = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^\s*"?(\w[\w -]{0,19})"?\s*$|<(?:\w+:)?(?:status|state)>\s*(\w[\w -]{0,19})\s*<`)
-})
+var textState = &pattern{expression: `(?i)^\s*"?(\w[\w -]{0,19})"?\s*$|<(?:\w+:)?(?:status|state)>\s*(\w[\w -]{0,19})\s*<`}
 
 // stateInText returns what may be the state of an answer without JSON's properties: its only word, or an element's.
 func (s status) stateInText() string {
 	if _, isText := s.value.(string); s.value != nil && !isText {
 		return ""
 	}
-	if match := textState().FindSubmatch(s.text); match != nil {
+	if match := textState.regexp().FindSubmatch(s.text); match != nil {
 		return string(match[1]) + string(match[2])
 	}
 	return ""

@@ -3,9 +3,7 @@ package tangram
 import (
 	"encoding/json"
 	"math"
-	"regexp"
 	"strconv"
-	"sync"
 	"sync/atomic"
 )
 
@@ -68,8 +66,8 @@ type span struct {
 }
 
 type pattern struct {
-	source  string
-	compile func() (*regexp.Regexp, error)
+	expression, source string
+	compiled           atomic.Value
 }
 
 type patternProperty struct {
@@ -250,9 +248,7 @@ func (s *schema) item(i int) *schema {
 	return s.items
 }
 
-func newPattern(expression string) *pattern {
-	return &pattern{expression, sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(expression) })}
-}
+func newPattern(text string) *pattern { return &pattern{expression: text, source: text} }
 
 // countOf reads a count, which may be written as 2.0 or be beyond any int.
 func countOf(v any) int {

@@ -290,12 +290,11 @@ func (v *validator) checkString(s *schema, text string) bool {
 }
 
 func (v *validator) matches(p *pattern, text string) bool {
-	re, err := p.compile()
-	if err != nil {
-		v.err = damaged(err)
-		return false
+	if match, ok := v.table.patterns.Load().(func(*validator, *pattern, string) bool); ok {
+		return match(v, p, text)
 	}
-	return re.MatchString(text)
+	v.err = &Error{Code: CodeUnsupportedRequirement, Message: "the input has a pattern, and Invoke was called without Table.LinkPatterns"}
+	return false
 }
 
 func (v *validator) checkArray(s *schema, items []any) bool {

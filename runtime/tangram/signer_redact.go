@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"iter"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -184,7 +185,7 @@ func (r redactor) findWithin(text []byte, layers int) (spans []extent) {
 }
 
 func mergeSpans(spans []extent) []extent {
-	slices.SortFunc(spans, func(a, b extent) int { return a.start - b.start })
+	sort.Slice(spans, func(i, j int) bool { return spans[i].start < spans[j].start })
 	merged := spans[:0]
 	for _, s := range spans {
 		if last := len(merged) - 1; last >= 0 && s.start < merged[last].end {

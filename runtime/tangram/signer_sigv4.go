@@ -13,10 +13,8 @@ import (
 	"maps"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -119,13 +117,11 @@ func isAWSHost(u *url.URL) bool {
 	return u.Scheme == "https" && slices.ContainsFunc(domains, func(d string) bool { return strings.HasSuffix(strings.ToLower(u.Hostname()), d) })
 }
 
-var regionInHost = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^.*(?:\.|\bs3-)([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+)\.`)
-})
+var regionInHost = &pattern{expression: `^.*(?:\.|\bs3-)([a-z]{2,4}(?:-[a-z]+)?-(?:north|south|east|west|central)[a-z]*-\d+)\.`}
 
 // regionOfHost returns the region that one of AWS's hosts names, which takes no other, or "".
 func regionOfHost(u *url.URL) string {
-	if match := regionInHost().FindStringSubmatch(strings.ToLower(u.Hostname())); match != nil && isAWSHost(u) {
+	if match := regionInHost.regexp().FindStringSubmatch(strings.ToLower(u.Hostname())); match != nil && isAWSHost(u) {
 		return match[1]
 	}
 	return ""

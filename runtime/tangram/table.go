@@ -16,16 +16,17 @@ import (
 
 // A Table describes an API's bindings and schemas. It is safe for concurrent use.
 type Table struct {
-	text  string
-	parts map[string]any // by name
+	open  func(*Table) error // fills in the next four fields
+	parts map[string]any     // by name
 	once  sync.Once
 	err   error
 
 	api      api
 	index    func() ([]row, error)
-	bindings map[string][]byte
-	schemas  map[string][]byte
+	bindings section
+	schemas  section
 
+	patterns atomic.Value // matchPattern, once it is linked
 	coarse   coarseIndex
 	scopes   atomic.Value // api.Scopes, compiled
 	entries  sync.Map     // key to *entry
@@ -63,26 +64,30 @@ const (
 	routeColumn    = 5 // METHOD /path
 )
 
-// NewTableWith is like [NewTable], with only the given parts. Generated code calls it.
-func NewTableWith(json string, parts ...Part) *Table {
-	t := &Table{text: json, parts: make(map[string]any, len(parts))}
-	for _, part := range parts {
-		t.parts[part.name] = part.impl
+// A section holds the text of each binding, or of each schema.
+type section struct {
+	plain  map[string][]byte
+	packed interface{ find(key string) []byte } // takes its place in a compressed table
+}
+
+func (s section) find(key string) []byte {
+	if s.packed != nil {
+		return s.packed.find(key)
 	}
-	return t
+	return s.plain[key]
 }
 
 func (t *Table) load() error {
 	t.once.Do(func() {
-		if err := t.split(); err != nil {
+		if err := t.open(t); err != nil {
 			t.err = damaged(err)
 		}
 	})
 	return t.err
 }
 
-func (t *Table) split() error {
-	parts, err := splitObject([]byte(t.text))
+func (t *Table) split(text []byte) error {
+	parts, err := splitObject(text)
 	if err != nil {
 		return err
 	}
@@ -102,11 +107,11 @@ func (t *Table) split() error {
 	return err
 }
 
-func splitSection(data []byte) (map[string][]byte, error) {
-	if data == nil {
-		return map[string][]byte{}, nil
+func splitSection(data []byte) (s section, err error) {
+	if data != nil {
+		s.plain, err = splitObject(data)
 	}
-	return splitObject(data)
+	return s, err
 }
 
 func parseIndex(data []byte) ([]row, error) {
@@ -140,8 +145,8 @@ func (t *Table) entry(key string) (*entry, error) {
 	if err := t.load(); err != nil {
 		return nil, err
 	}
-	data, ok := t.bindings[key]
-	if !ok {
+	data := t.bindings.find(key)
+	if data == nil {
 		return nil, t.unknown(key)
 	}
 	parsed, err := parseEntry(data, &t.api)
@@ -158,8 +163,8 @@ func (t *Table) schema(name string) (*schema, error) {
 	if s, ok := t.compiled.Load(name); ok {
 		return s.(*schema), nil
 	}
-	data, ok := t.schemas[name]
-	if !ok {
+	data := t.schemas.find(name)
+	if data == nil {
 		return nil, damaged(fmt.Errorf("schema %s is missing", name))
 	}
 	parsed := new(schema)
@@ -178,8 +183,7 @@ func (t *Table) rows() ([]row, error) {
 }
 
 func (t *Table) unknown(ref string) error {
-	message := fmt.Sprintf("%s has no action %q", t.api.Name, ref)
-	return &Error{Code: CodeUnknownBinding, Message: message + t.suggest(ref)}
+	return &Error{Code: CodeUnknownBinding, Message: fmt.Sprintf("%s has no action %q%s", t.api.Name, ref, t.suggest(ref))}
 }
 
 // suggest returns a hint at the name nearest to one that matched nothing.

@@ -230,7 +230,7 @@ func redirectRefusal(c *call, method string, to *url.URL) string {
 	} else if action != "" {
 		return "it leads to " + string(action) + ", which the policy does not allow"
 	}
-	if fault, err := judgeLink(c, method, to); err != nil {
+	if fault, err := c.enforcer().judgeLink(c, method, to); err != nil {
 		return err.Error()
 	} else if fault != nil {
 		return "it leaves the scope: " + fault.Reason

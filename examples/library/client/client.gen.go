@@ -28,7 +28,11 @@ type Client struct {
 // NewClient returns a client. An action that changes anything is refused unless the
 // client's policy allows it: see [tangram.WithPolicy].
 func NewClient(opts ...tangram.Option) *Client {
-	return new(Client).bindResources(tangram.NewClient(callTable, opts...))
+	return new(Client).start(opts) // small enough to inline, so that a local client links no type of a resource
+}
+
+func (c *Client) start(opts []tangram.Option) *Client {
+	return c.bindResources(tangram.NewClient(callTable, opts...))
 }
 
 // With returns a client that has c's options and then opts, and shares c's connections.

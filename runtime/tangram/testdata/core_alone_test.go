@@ -14,10 +14,11 @@ func TestPlainCall(t *testing.T) {
 		_, _ = io.WriteString(w, r.Method+" "+r.RequestURI+" "+string(body))
 	}))
 	defer server.Close()
-	table := NewTableWith(`{"format":"1","api":{"server":{"url":"` + server.URL + `"}},"bindings":{"Notes.Put":{
+	text := []byte(`{"format":"1","api":{"server":{"url":"` + server.URL + `"}},"bindings":{"Notes.Put":{
 		"ref":"Notes.Put","method":"PUT","path":"/notes/{id}","effect":"Reversible",
 		"inputs":[{"name":"id","in":"path","style":"simple"},{"name":"v","in":"query","style":"form"},{"name":"text","in":"field"}],
 		"body":{"encoding":"json","flat":true,"schema":{"properties":{"text":{"type":"string"}}}}}}}`)
+	table := &Table{open: func(t *Table) error { return t.split(text) }}
 	e, err := table.entry("Notes.Put")
 	if err != nil {
 		t.Fatal(err)
