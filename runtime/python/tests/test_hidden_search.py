@@ -5,7 +5,7 @@ from tangram_runtime.feature.hidden_search import FieldSearch
 PIECES = [
     *('"note"', '"Note"', '"notes"', '"a"', '"key"', '"\u212aey"', '"\\u006eote"', '"\\u212Aey"', '\\"note\\"'),
     *(":", ":", ":", " ", ",", "{", "}", "[", "]", '"x"', "1", "null", '"', "\\", "\n", "\\u003c"),
-    *('"note":"v"', '"key": 12,', '"a":{"b":1}'),
+    *('"note":"v"', '"note":"v', '"key": 12,', '"a":{"b":1}'),
 ]
 
 

@@ -19,7 +19,7 @@ _COLON = re.compile(f"{_BLANKS}(:{_BLANKS})?")
 _STRING_REST = r'[^"\\]*(?:\\.[^"\\]*)*(?:(")|\\?\Z)'
 _INSIDE_STRING = re.compile(_STRING_REST, re.DOTALL)
 _STRING_OR_BRACKET = re.compile(f'"{_STRING_REST}|[][{{}}]', re.DOTALL)
-_SCALAR = r'(?:"[^"\\]*"|[-+.\w]+(?=[],}\n]))'
+_SCALAR = r'(?:"[^"]*(?<!\\)"|[-+.\w]+(?=[],}\n]))'
 _ESCAPED_LETTER = re.compile(r"\\(?:u(?:00(?!26|3[cCeE])[2-7]|212[aA]))")  # not those for HTML; U+212A is a K
 _WORD_END = re.compile(r"[],} \t\r\n]")
 _TAG = (
@@ -77,7 +77,9 @@ class FieldSearch:
         lowered = text.lower()
         for name in self._words:
             mentions, count = lowered.count(f'"{name}'), 0
-            start = f'"{name}": ' if mentions and f'"{name}": ' in text else f'"{name}":'
+            start = f'"{name}":'
+            if mentions and text.startswith(" ", text.find(start) + len(start)):  # a text has one style, or is left
+                start += " "
             if mentions and start in self._plain:
                 text, count = self._plain[start].subn(f'{start}"{MARKER}"', text)
             if count < mentions and count < lowered.count(f'"{name}"') + lowered.count(f'"{name}\\'):
