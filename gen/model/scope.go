@@ -9,6 +9,7 @@ import (
 // A Casing makes a valid identifier of some language from a prefix, which may be
 // empty, and one or more lower-case words. Where the result would be a keyword,
 // it may escape it ("from_") or leave that to the scope's reserved words.
+// It must not keep words.
 type Casing func(prefix string, words []string) string
 
 // A Scope hands out identifiers that are distinct from one another.

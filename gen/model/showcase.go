@@ -19,26 +19,24 @@ type Showcase struct {
 // least as strong as effect, or nil: a read before a change, then the one with
 // the fewest required inputs and the shortest path.
 func (api *API) Showcase(effect ir.Effect) *Showcase {
-	var all []*Showcase
+	var best *Showcase
+	var least [5]int
 	for _, r := range api.Resources {
 		for _, a := range r.Actions {
+			if slices.Index(ir.Effects, a.Effect) < slices.Index(ir.Effects, effect) {
+				continue
+			}
 			for _, m := range a.Methods {
-				if !m.Binding.Outside() && slices.Index(ir.Effects, a.Effect) >= slices.Index(ir.Effects, effect) {
-					all = append(all, &Showcase{r, a, m})
+				if cost := (Showcase{r, a, m}).cost(); (best == nil || slices.Compare(cost[:], least[:]) < 0) && !m.Binding.Outside() {
+					best, least = &Showcase{r, a, m}, cost
 				}
 			}
 		}
 	}
-	if len(all) == 0 {
-		return nil
-	}
-	return slices.MinFunc(all, func(x, y *Showcase) int {
-		xCost, yCost := x.cost(), y.cost()
-		return slices.Compare(xCost[:], yCost[:])
-	})
+	return best
 }
 
-func (s *Showcase) cost() [5]int {
+func (s Showcase) cost() [5]int {
 	m := s.Method
 	var deprecated, required, untyped int
 	if m.Binding.Deprecated {
@@ -57,8 +55,12 @@ func (s *Showcase) cost() [5]int {
 
 // NeedsBaseURL reports whether the first of the servers, which is the default, is none that can be called.
 func NeedsBaseURL(servers ...[]ir.Server) bool {
-	all := slices.Concat(servers...)
-	return len(all) == 0 || all[0].Placeholder || !strings.HasPrefix(all[0].URL, "http")
+	for _, list := range servers {
+		if len(list) > 0 {
+			return list[0].Placeholder || !strings.HasPrefix(list[0].URL, "http")
+		}
+	}
+	return true
 }
 
 // A VariableRow is a line in a README's table of credentials.
