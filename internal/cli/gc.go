@@ -8,33 +8,42 @@ import (
 )
 
 const (
+	// firstGoal is past what loading most sources allocates. A collection before its end would mark a tree that is about to die.
+	firstGoal     = 128 << 20
 	leastHeadroom = 64 << 20
-	ampleHeadroom = 128 << 20
 	leastHeap     = 4 << 20 // what the runtime takes a smaller one for
+	// budget is the memory beyond which it is dearer than time.
+	budget = 500 << 20
 )
 
-// paceGC sets how far the heap grows between collections, unless the user has set GOGC.
+// paceGC lets the heap triple between collections, within a budget that gives way
+// only to a heap that needs more. It leaves a user's own GOGC and GOMEMLIMIT alone.
 //
-// By default a heap may double. That collects too often while it is small. Once it is large,
-// doubling saves little time, since a page that is touched for the first time is costly too.
+// By default a heap may double, which collects too often while it is small, and too seldom once it is large.
 func paceGC() {
 	if os.Getenv("GOGC") == "" {
 		setGC(0)
 	}
 }
 
-func setGC(live uint64) {
+func setGC(live int64) {
 	debug.SetGCPercent(gcPercent(live))
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memoryLimit(live))
+	}
 	// The next collection finds this object unreachable. Its pointer keeps it out of a shared block.
 	runtime.AddCleanup(new(*byte), func(struct{}) {
 		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(samples)
-		setGC(samples[0].Value.Uint64())
+		setGC(int64(samples[0].Value.Uint64()))
 	}, struct{}{})
 }
 
-// gcPercent keeps the time spent collecting in proportion to a heap's size, by a headroom of at least a third.
-func gcPercent(live uint64) int {
-	headroom := max(leastHeadroom, min(2*live, ampleHeadroom), live/3)
-	return int(100 * headroom / max(live, leastHeap))
+func gcPercent(live int64) int {
+	if live == 0 {
+		return 100 * firstGoal / leastHeap
+	}
+	return int(100 * max(leastHeadroom, 2*live) / max(live, leastHeap))
 }
+
+func memoryLimit(live int64) int64 { return max(budget, live+live/2) }
