@@ -58,12 +58,20 @@ func (f *file) hides(name string) bool { return f.members[name] || slices.Contai
 
 // use imports a name, and returns what to call it.
 func (f *file) use(module, name string) string {
-	if f.hides(name) || f.declares(name) {
-		f.imports[imported{module: module, name: name + " as _" + name}] = true
+	i := f.importOf(module, name)
+	f.imports[i] = true
+	if i.name != name {
 		return "_" + name
 	}
-	f.imports[imported{module: module, name: name}] = true
 	return name
+}
+
+// importOf imports a name under another if the file has a use for it.
+func (f *file) importOf(module, name string) imported {
+	if f.hides(name) || f.declares(name) {
+		name += " as _" + name
+	}
+	return imported{module: module, name: name}
 }
 
 // useForChecking imports a name that only annotations use.
@@ -100,50 +108,76 @@ func (f *file) runtime(module string) string {
 }
 
 func (f *file) finish() gen.File {
-	guarded := importLines(f.imports, true, "    ")
-	if guarded != "" {
-		f.use("typing", "TYPE_CHECKING")
+	return f.body.Finish(f.g.Stage, f.g.folder+f.path, f.head(slices.Collect(maps.Keys(f.imports))))
+}
+
+// head returns what stands before the body. It reorders the imports, which may repeat.
+func (f *file) head(imports []imported) string {
+	isGuarded := slices.ContainsFunc(imports, func(i imported) bool { return i.checkOnly })
+	if isGuarded {
+		imports = append(imports, f.importOf("typing", "TYPE_CHECKING"))
 	}
+	slices.SortFunc(imports, compareImports)
+	imports = slices.Compact(imports)
 	text := append(make([]byte, 0, 1024), header...)
 	text = append(text, f.doc.render("")...)
 	if !f.evaluated {
 		text = append(text, "\nfrom __future__ import annotations\n"...)
 	}
-	if lines := importLines(f.imports, false, ""); lines != "" {
+	if lines := importLines(imports, false, ""); lines != "" {
 		text = append(append(text, '\n'), lines...)
 	}
-	if guarded != "" {
-		text = append(append(text, "\nif TYPE_CHECKING:\n"...), guarded...)
+	if isGuarded {
+		text = append(append(text, "\nif TYPE_CHECKING:\n"...), importLines(imports, true, "    ")...)
 	}
 	if len(f.deferred) > 0 {
 		text = append(text, "else:\n    "+strings.Join(slices.Sorted(maps.Keys(f.deferred)), "\n    ")+"\n"...)
 	}
-	return f.body.Finish(f.g.Stage, f.g.folder+f.path, string(text))
+	return string(text)
 }
 
-// importLines writes the standard library's imports, then other packages', then the package's own.
-func importLines(imports map[imported]bool, checkOnly bool, indent string) string {
-	names := map[string][]string{}
-	for i := range imports {
-		if i.checkOnly == checkOnly {
-			names[i.module] = append(names[i.module], i.name)
-		}
+// compareImports puts the standard library's first, then other packages', then the package's own.
+func compareImports(x, y imported) int {
+	switch {
+	case x.module != y.module:
+		return cmp.Or(section(x.module)-section(y.module), strings.Compare(x.module, y.module))
+	case x.checkOnly == y.checkOnly:
+		return strings.Compare(x.name, y.name)
+	case x.checkOnly:
+		return 1
 	}
-	modules := slices.SortedFunc(maps.Keys(names), func(x, y string) int { return cmp.Or(section(x)-section(y), cmp.Compare(x, y)) })
+	return -1
+}
+
+// importLines writes those of some sorted imports that are, or are not, for checkers only.
+func importLines(imports []imported, checkOnly bool, indent string) string {
 	var text strings.Builder
-	for i, module := range modules {
-		if i > 0 && section(module) != section(modules[i-1]) {
-			text.WriteByte('\n')
+	var module string
+	var names []string
+	flush := func() {
+		if len(names) > 0 {
+			text.WriteString(fromImport(indent, module, names))
 		}
-		members := slices.Sorted(slices.Values(names[module]))
-		if members[0] == "" {
+		names = names[:0]
+	}
+	for _, i := range imports {
+		if i.checkOnly != checkOnly {
+			continue
+		}
+		if i.module != module {
+			flush()
+			if module != "" && section(module) != section(i.module) {
+				text.WriteByte('\n')
+			}
+			module = i.module
+		}
+		if i.name == "" {
 			text.WriteString(indent + "import " + module + "\n")
-			members = members[1:]
-		}
-		if len(members) > 0 {
-			text.WriteString(fromImport(indent, module, members))
+		} else {
+			names = append(names, i.name)
 		}
 	}
+	flush()
 	return text.String()
 }
 

@@ -48,7 +48,7 @@ type job func() []gen.File
 // Generate returns the files of a client, sorted by path.
 func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	opts.Shared = cmp.Or(opts.Shared, new(gen.Shared))
-	var copied []gen.File
+	var copied *runtimeCopy
 	var err error
 	var copying sync.WaitGroup // while naming keeps only one core busy
 	copying.Go(func() { copied, err = copyRuntime(opts.Shared.Table(graph, opts.Policy), clientModules) })
@@ -64,7 +64,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 		return nil, err
 	}
 	if !opts.ImportRuntime {
-		files = append(files, within(g.folder+copiedRuntime, copied)...)
+		files = append(files, copied.put(g.Stage, g.folder+copiedRuntime)...)
 	}
 	if !opts.Bare {
 		files = append(files, g.readme(), g.pyproject())
@@ -85,14 +85,6 @@ func newGenerator(graph *ir.Graph, opts Options) *generator {
 }
 
 func (g *generator) referenceFiles() []gen.File { return []gen.File{g.reference().Markdown(g.Stage)} }
-
-// within moves files into a folder.
-func within(folder string, files []gen.File) []gen.File {
-	for i := range files {
-		files[i].Path = folder + "/" + files[i].Path
-	}
-	return files
-}
 
 func (g *generator) title() string { return cmp.Or(model.Text(g.graph.Package.Title).Line(), g.pkg) }
 

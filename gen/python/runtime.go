@@ -1,13 +1,13 @@
 package python
 
 import (
-	"bytes"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/runtime"
 )
@@ -79,40 +79,46 @@ func partsOf(table *ir.Table) []string {
 	return slices.Compact(parts)
 }
 
-// StandaloneRuntime returns the package tangram_runtime for programs that call the table with only
+// StandaloneRuntime returns the package tangram_runtime, in folder, for programs that call the table with only
 // Python's standard library. It joins modules, so such a program must pass through [RenameImports].
 // The program can enforce scopes only if the table has some.
-func StandaloneRuntime(table *ir.Table) ([]gen.File, error) {
+func StandaloneRuntime(table *ir.Table, stage *gen.Stage, folder string) ([]gen.File, error) {
 	without := ""
 	if len(table.API.Scopes) == 0 {
 		without = scopesFile
 	}
-	files, err := copyRuntime(table, skillModules, without)
-	return within(installedRuntime, files), err
+	copied, err := copyRuntime(table, skillModules, without)
+	if err != nil {
+		return nil, err
+	}
+	return copied.put(stage, folder+"/"+installedRuntime), nil
 }
 
 // RenameImports gives the runtime's modules, in a program's imports, the names that they have in a copy.
-func RenameImports(program []byte) []byte {
-	const from = "from " + installedRuntime + "."
-	pieces := bytes.Split(program, []byte(from))
-	for i, piece := range pieces[1:] {
-		module, rest, _ := bytes.Cut(piece, []byte(" "))
-		pieces[i+1] = append([]byte(copiedModule(string(module))+" "), rest...)
+// It returns the program in pieces.
+func RenameImports(program string) (pieces []string) {
+	for piece := range strings.SplitAfterSeq(program, "from "+installedRuntime+".") {
+		if len(pieces) > 0 {
+			module, rest, _ := strings.Cut(piece, " ")
+			pieces, piece = append(pieces, copiedModule(module), " "), rest
+		}
+		pieces = append(pieces, piece)
 	}
-	return bytes.Join(pieces, []byte(from))
+	return pieces
 }
 
 // A runtimeCopy gathers modules into the files of a copy.
 type runtimeCopy struct {
-	files map[string]*joinedFile
+	files map[string][]*runtimeModule
+	index string // the package's own module
 	seen  map[string]bool
 	later []string // modules that are imported only on use, or only for checkers
 }
 
 // copyRuntime returns the given modules and the table's parts, with all that they import,
 // except for some files that they import only on use.
-func copyRuntime(table *ir.Table, modules string, without ...string) ([]gen.File, error) {
-	c := &runtimeCopy{map[string]*joinedFile{}, map[string]bool{}, strings.Fields(modules)}
+func copyRuntime(table *ir.Table, modules string, without ...string) (c *runtimeCopy, err error) {
+	c = &runtimeCopy{files: map[string][]*runtimeModule{}, seen: map[string]bool{}, later: strings.Fields(modules)}
 	c.later = append(c.later, each(partsOf(table), func(part string) string { return strings.ReplaceAll(part, "/", ".") })...)
 	for i := 0; i < len(c.later); i++ {
 		if slices.Contains(without, copiedModule(c.later[i])) {
@@ -122,16 +128,20 @@ func copyRuntime(table *ir.Table, modules string, without ...string) ([]gen.File
 			return nil, err
 		}
 	}
-	index, err := c.index()
-	files := []gen.File{index}
-	for _, name := range slices.Sorted(maps.Keys(c.files)) {
-		files = append(files, c.files[name].join())
-	}
-	return files, err
+	c.index, err = c.narrowIndex()
+	return c, err
 }
 
-// index returns the package's own module, without the names whose modules the copy lacks.
-func (c *runtimeCopy) index() (gen.File, error) {
+// put returns the copy's files in folder.
+func (c *runtimeCopy) put(stage *gen.Stage, folder string) []gen.File {
+	files := parallel.Map(slices.Sorted(maps.Keys(c.files)), func(name string) gen.File {
+		return stage.Join(gen.File{Path: folder + "/" + name + ".py"}, joinModules(name, c.files[name]))
+	})
+	return append(files, stage.Join(gen.File{Path: folder + "/__init__.py"}, []string{header, c.index}))
+}
+
+// narrowIndex returns the package's own module, without the names whose modules the copy lacks.
+func (c *runtimeCopy) narrowIndex() (string, error) {
 	source, err := runtime.Read(runtime.Python, "python/"+installedRuntime+"/__init__.py")
 	text := source
 	for line := range strings.Lines(source) {
@@ -152,7 +162,7 @@ func (c *runtimeCopy) index() (gen.File, error) {
 			text = strings.ReplaceAll(text, edit[0], edit[1])
 		}
 	}
-	return gen.File{Path: "__init__.py", Data: []byte(header + text)}, err
+	return text, err
 }
 
 // add appends a module to its file, after those that it imports at once.
@@ -165,11 +175,6 @@ func (c *runtimeCopy) add(module string) error {
 	if err != nil {
 		return err
 	}
-	name := copiedModule(module)
-	if c.files[name] == nil {
-		c.files[name] = &joinedFile{file: new(generator).newFile(name + ".py")}
-	}
-	f := c.files[name]
 	for _, need := range source.needs {
 		if need.checkOnly {
 			c.later = append(c.later, need.module)
@@ -177,35 +182,22 @@ func (c *runtimeCopy) add(module string) error {
 			return err
 		}
 	}
-	for _, i := range source.imports {
-		if i.module != "."+name {
-			f.imports[i] = true
-		}
-	}
-	c.later = append(c.later, source.onUse...)
-	f.pieces, f.checksTypes = append(f.pieces, source.pieces...), f.checksTypes || source.checksTypes
+	name := copiedModule(module)
+	c.files[name], c.later = append(c.files[name], source), append(c.later, source.onUse...)
 	return nil
 }
 
-// A joinedFile is a file of a copy.
-type joinedFile struct {
-	*file                // its imports
-	pieces      []string // of its code
-	checksTypes bool     // the code mentions TYPE_CHECKING
-}
-
-func (f *joinedFile) join() gen.File {
-	maps.DeleteFunc(f.imports, func(i imported, _ bool) bool { return i.checkOnly && f.imports[imported{i.module, i.name, false}] })
-	if !f.checksTypes {
-		delete(f.imports, imported{module: "typing", name: "TYPE_CHECKING"}) // finish adds it if it is still needed
+// joinModules returns the pieces of the named file of a copy.
+func joinModules(name string, modules []*runtimeModule) []string {
+	var imports []imported
+	pieces, checksTypes := []string{""}, false
+	for _, m := range modules {
+		imports, pieces, checksTypes = append(imports, m.imports...), append(pieces, m.pieces...), checksTypes || m.checksTypes
 	}
-	file, size := f.finish(), 0
-	for _, piece := range f.pieces {
-		size += len(piece)
-	}
-	file.Data = slices.Grow(file.Data, size)
-	for _, piece := range f.pieces {
-		file.Data = append(file.Data, piece...)
-	}
-	return file
+	own, guard := "."+name, imported{module: "typing", name: "TYPE_CHECKING"} // head adds the guard if imports still need it
+	imports = slices.DeleteFunc(imports, func(i imported) bool { return i.module == own || i == guard && !checksTypes })
+	all := slices.Clone(imports)
+	imports = slices.DeleteFunc(imports, func(i imported) bool { return i.checkOnly && slices.Contains(all, imported{i.module, i.name, false}) })
+	pieces[0] = (&file{declares: func(string) bool { return false }}).head(imports)
+	return pieces
 }

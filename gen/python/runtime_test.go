@@ -12,13 +12,13 @@ import (
 // copyWith returns the sources, by module, of a client's copy for a table that names the given parts.
 func copyWith(t *testing.T, parts ...string) map[string]string {
 	t.Helper()
-	files, err := copyRuntime(&ir.Table{API: ir.TableAPI{Parts: parts}}, clientModules)
+	copied, err := copyRuntime(&ir.Table{API: ir.TableAPI{Parts: parts}}, clientModules)
 	if err != nil {
 		t.Fatal(err)
 	}
 	sources := map[string]string{}
-	for _, f := range files {
-		sources[strings.TrimSuffix(f.Path, ".py")] = string(f.Data)
+	for _, f := range copied.put(nil, "copy") {
+		sources[strings.TrimSuffix(strings.TrimPrefix(f.Path, "copy/"), ".py")] = string(f.Data)
 	}
 	return sources
 }

@@ -1,8 +1,6 @@
 package skill
 
 import (
-	"slices"
-
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
@@ -10,10 +8,9 @@ import (
 const signInScript = "scripts/tangram_skill/signin.py"
 
 // withSignIn adds what the runner must know of the source to use a stored sign-in.
-// A skill that has no profile goes without the code for one.
 func withSignIn(files []gen.File, g *ir.Graph, profile string) []gen.File {
 	if profile == "" {
-		return slices.DeleteFunc(files, func(f gen.File) bool { return f.Path == signInScript })
+		return files
 	}
 	source := struct {
 		ID             string   `json:"id"`

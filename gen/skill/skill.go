@@ -21,6 +21,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/relation"
 	"github.com/tangram-gen/tangram-gen/ir/search"
+	"github.com/tangram-gen/tangram-gen/runtime"
 )
 
 // FormatKey is the key of a lock's Meta that marks it as a skill's.
@@ -76,7 +77,7 @@ func Generate(g *ir.Graph, opts Options) (gen.Output, error) {
 	m := manual{shown, name, policy, resourcesOf(shown)}
 	pages, pagesErr := m.files()
 	guards, overview := line(g.Guards()), m.overview()
-	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{Scopes: policy.Scopes}))
+	scripts, scriptsErr := runnerFiles(shared.Table(g, ir.Policy{Scopes: policy.Scopes}), opts)
 	if err := errors.Join(group.Wait(), pagesErr, scriptsErr); err != nil {
 		return gen.Output{}, err
 	}
@@ -201,20 +202,18 @@ func RelativeFolder(dir, folder string) string {
 var runner embed.FS
 
 // runnerFiles returns the entry script, its commands and what the table needs of the Python runtime.
-func runnerFiles(table *ir.Table) ([]gen.File, error) {
-	files, err := python.StandaloneRuntime(table)
+// A skill that has no profile goes without the code for one.
+func runnerFiles(table *ir.Table, opts Options) ([]gen.File, error) {
+	files, err := python.StandaloneRuntime(table, opts.Stage, "scripts")
 	if err != nil {
 		return nil, err
 	}
-	for i := range files {
-		files[i].Path = "scripts/" + files[i].Path
-	}
 	err = fs.WalkDir(runner, "scripts", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || path == signInScript && opts.Profile == "" {
 			return err
 		}
-		data, err := runner.ReadFile(path)
-		files = append(files, gen.File{Path: path, Data: python.RenameImports(data)})
+		text, err := runtime.Read(runner, path)
+		files = append(files, opts.Stage.Join(gen.File{Path: path}, python.RenameImports(text)))
 		return err
 	})
 	return files, err
