@@ -81,7 +81,7 @@ func Generate(graph *ir.Graph, opts Options) ([]gen.File, error) {
 	files = append(files, gen.File{Path: readmeFile, Data: readme, Optional: true})
 	if opts.RuntimeImport == "" {
 		parts := table.Parts()
-		files = append(files, copyRuntime(runtimeFolder, g.runtimePath, func(part string) bool { return slices.Contains(parts, part) })...)
+		files = append(files, copyRuntime(g.stage, runtimeFolder, g.runtimePath, func(part string) bool { return slices.Contains(parts, part) })...)
 	}
 	if opts.WriteModule {
 		text := fmt.Appendf(nil, "module %s\n\ngo %s\n", modfile.AutoQuote(g.importPath), goVersion)

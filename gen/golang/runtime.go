@@ -100,11 +100,11 @@ func partVariables(parts []string) ([]string, error) {
 // SharedRuntime returns a copy of the runtime, with every part, for the folder with the
 // given import path. Several clients can then have it as their RuntimeImport.
 func SharedRuntime(importPath string) []gen.File {
-	return copyRuntime("", importPath, func(string) bool { return true })
+	return copyRuntime(nil, "", importPath, func(string) bool { return true })
 }
 
 // copyRuntime returns the runtime with the wanted parts, joined into a few files in folder, as it must be at importPath.
-func copyRuntime(folder, importPath string, wanted func(part string) bool) (files []gen.File) {
+func copyRuntime(stage *gen.Stage, folder, importPath string, wanted func(part string) bool) (files []gen.File) {
 	joined := map[string][]runtimeSource{}
 	for _, s := range runtimeSources() {
 		if s.joinedAs != "" && (s.part == "" || slices.Contains(optionParts, s.part) || wanted(s.part)) {
@@ -114,7 +114,7 @@ func copyRuntime(folder, importPath string, wanted func(part string) bool) (file
 	joined[partsFile] = append(joined[partsFile], listOfParts(joined[partsFile]))
 	for _, name := range slices.Sorted(maps.Keys(joined)) {
 		pkg := path.Base(path.Dir(runtimeFolder + "/" + name))
-		files = append(files, gen.File{Path: path.Join(folder, name), Data: join(pkg, importPath, joined[name])})
+		files = append(files, stage.Join(gen.File{Path: path.Join(folder, name)}, join(pkg, importPath, joined[name])))
 	}
 	return files
 }
@@ -132,12 +132,11 @@ func listOfParts(sources []runtimeSource) runtimeSource {
 
 // join gives a file its language version through a build line, so that it
 // also compiles in a module whose go.mod names an older one.
-func join(pkg, importPath string, sources []runtimeSource) []byte {
+func join(pkg, importPath string, sources []runtimeSource) []string {
 	var doc string
 	var imports []string
-	size := 0
 	for _, s := range sources {
-		doc, imports, size = doc+s.doc, append(imports, s.imports...), size+len(s.body)
+		doc, imports = doc+s.doc, append(imports, s.imports...)
 	}
 	slices.SortFunc(imports, func(a, b string) int { // by path, whatever name stands before it
 		return strings.Compare(a[strings.IndexByte(a, '"'):], b[strings.IndexByte(b, '"'):])
@@ -147,9 +146,9 @@ func join(pkg, importPath string, sources []runtimeSource) []byte {
 	if pkg != runtimeFolder {
 		block += "\n\n\t" + strings.TrimSpace(fmt.Sprintf("%s %q", runtimeAlias(importPath), importPath))
 	}
-	text := fmt.Appendf(make([]byte, 0, size+4096), "%s\n\n//go:build go%s\n%s\npackage %s\n\nimport (\n\t%s\n)\n", generatedLine, goVersion, doc, pkg, block)
+	pieces := []string{fmt.Sprintf("%s\n\n//go:build go%s\n%s\npackage %s\n\nimport (\n\t%s\n)\n", generatedLine, goVersion, doc, pkg, block)}
 	for _, s := range sources {
-		text = append(fmt.Appendf(text, "\n// ---- %s ----\n\n", path.Base(s.name)), s.body...)
+		pieces = append(pieces, "\n// ---- ", path.Base(s.name), " ----\n\n", s.body)
 	}
-	return text
+	return pieces
 }

@@ -45,7 +45,7 @@ func TestACopyCompilesWithAnyOnePart(t *testing.T) {
 	}
 	for _, part := range parts {
 		fset, files := token.NewFileSet(), []*ast.File(nil)
-		for _, f := range copyRuntime("", "example.test/tangram", func(name string) bool { return name == part }) {
+		for _, f := range copyRuntime(nil, "", "example.test/tangram", func(name string) bool { return name == part }) {
 			if part == "none" {
 				if formatted, err := format.Source(f.Data); err != nil || !bytes.Equal(formatted, f.Data) {
 					t.Errorf("gofmt would change %s: %v", f.Path, err)
