@@ -13,20 +13,27 @@ import (
 	"strings"
 )
 
+// The functions that make the core of a small bundle.
+const (
+	leanCore  = "createLeanCore"
+	wholeCore = "createCore"
+)
+
 // oneActionBundles bundles each action of a document alone, and reports percentiles of their sizes.
 func oneActionBundles() []benchmark {
 	return []benchmark{
-		{"bundle/github", func(w *workspace) []candidate {
-			sizes := w.ourBundles(w.document(github))
-			return []candidate{
-				percentile("smallest", sizes, 0), percentile("median", sizes, 50),
-				percentile("90th percentile", sizes, 90), percentile("largest", sizes, 100),
+		{"bundle/github", func(w *workspace) (candidates []candidate) {
+			for _, core := range []string{leanCore, wholeCore} {
+				sizes := w.ourBundles(w.document(github), core)
+				candidates = append(candidates, percentile(core+": smallest", sizes, 0), percentile(core+": median", sizes, 50),
+					percentile(core+": 90th percentile", sizes, 90), percentile(core+": largest", sizes, 100))
 			}
-		}, []goal{{size, "median", "", 10_000}, {size, "largest", "", 14_000}}},
+			return candidates
+		}, []goal{{size, leanCore + ": median", "", 10_000}, {size, leanCore + ": largest", "", 14_000}}},
 		{"bundle/gitea", func(w *workspace) []candidate {
-			sizes, theirs := w.ourBundles(w.document(gitea)), w.heyAPIBundles(w.document(gitea))
+			sizes, theirs := w.ourBundles(w.document(gitea), leanCore), w.heyAPIBundles(w.document(gitea))
 			return []candidate{
-				percentile("median", sizes, 50), percentile("largest", sizes, 100),
+				percentile(leanCore+": median", sizes, 50), percentile(leanCore+": largest", sizes, 100),
 				percentile(heyAPI+": median", theirs, 50), percentile(heyAPI+": largest", theirs, 100),
 			}
 		}, nil},
@@ -42,10 +49,10 @@ func percentile(name string, sorted []int, percent int) candidate {
 	}}
 }
 
-func (w *workspace) ourBundles(source string) []int {
+func (w *workspace) ourBundles(source, core string) []int {
 	dir := w.folder()
 	w.run(dir, w.generator(), "generate", source, "--typescript", ".")
-	return w.bundle(dir, w.writeCallers(dir))
+	return w.bundle(dir, w.writeCallers(dir, core))
 }
 
 var heyAPIAction = regexp.MustCompile(`(?m)^export const (\w+) = `)
@@ -75,7 +82,7 @@ func (w *workspace) bundle(dir string, programs []string) []int {
 var action = regexp.MustCompile(`function (\w+)\(core: .*\n  return tangram\.invoke\(.*\n}(?:\nexport { \w+ as (\w+) })?`)
 
 // writeCallers writes a program for each action of the client in dir, and returns their paths.
-func (w *workspace) writeCallers(dir string) (programs []string) {
+func (w *workspace) writeCallers(dir, core string) (programs []string) {
 	modules, err := filepath.Glob(filepath.Join(dir, "src/*.ts"))
 	w.check(err)
 	for _, path := range modules {
@@ -85,9 +92,9 @@ func (w *workspace) writeCallers(dir string) (programs []string) {
 		for _, names := range action.FindAllStringSubmatch(string(source), -1) {
 			function := cmp.Or(names[2], names[1])
 			program := "callers/" + module + "." + function + ".js"
-			w.write(filepath.Join(dir, program), fmt.Sprintf(`import { createCore } from "../src/core.js";
-import * as resource from "../src/%s.js";
-console.log(await resource.%s(createCore({ token: "t" }), {}));`, module, function))
+			w.write(filepath.Join(dir, program), fmt.Sprintf(`import { %[1]s } from "../src/core.js";
+import * as resource from "../src/%[2]s.js";
+console.log(await resource.%[3]s(%[1]s({ token: "t" }), {}));`, core, module, function))
 			programs = append(programs, program)
 		}
 	}

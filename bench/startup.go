@@ -26,6 +26,7 @@ func startUp() []benchmark { return []benchmark{pythonStart(), skillStart(), scr
 
 func pythonStart() benchmark {
 	const floor, peer = "httpx2 and one model", "githubkit"
+	const oneModel = "import httpx2, pydantic\nclass One(pydantic.BaseModel):\n    id: int"
 	return benchmark{"start/python", func(w *workspace) []candidate {
 		dir, url, r := w.folder(), w.serveSamples(), w.oneRead()
 		python := w.tool("venv/bin/python")
@@ -38,7 +39,8 @@ func pythonStart() benchmark {
 		}
 		return []candidate{
 			script(ours, python, fmt.Sprintf("import api\napi.Client(base_url=%q).%s(**%s).id", url, strings.ToLower(r.ref), r.input)),
-			script(floor, python, "import httpx2, pydantic\nclass One(pydantic.BaseModel):\n    id: int"),
+			script(floor, python, oneModel),
+			script(byHand, python, fmt.Sprintf("%s\nOne.model_validate_json(httpx2.get(%q).content).id", oneModel, url+"/repos/o/r/issues/7")),
 			script(peer, w.tool("peers/venv/bin/python"),
 				fmt.Sprintf("import githubkit\nclient = githubkit.GitHub(base_url=%q)\nclient.rest.issues.get('o', 'r', 7).parsed_data.id", url)),
 		}
