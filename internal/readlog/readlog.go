@@ -89,16 +89,25 @@ func add(f Fact) {
 	}
 }
 
-// Read notes that the regular file at path held data. It is hashed in the background, so it must not change.
+// Read notes that the regular file at path held data. It is hashed later, so it must not change.
 func Read(path string, data []byte) {
 	if l := current.Load(); l != nil {
-		hashed := make(chan Fact, 1)
-		go func() {
+		fact := sync.OnceValue(func() Fact {
 			sum := sha256.Sum256(data)
-			hashed <- Fact{Path: path, Found: spell(sum[:])}
-		}()
-		fact := sync.OnceValue(func() Fact { return <-hashed })
+			return Fact{Path: path, Found: spell(sum[:])}
+		})
 		l.edit(func() { l.facts, l.size = append(l.facts, fact), l.size+len(data) })
+	}
+}
+
+// HashNow hashes what has been read so far, which [Log.Stop] does otherwise. It is for a core that would be idle.
+func HashNow() {
+	if l := current.Load(); l != nil {
+		var facts []func() Fact
+		l.edit(func() { facts = l.facts })
+		for _, fact := range facts {
+			fact()
+		}
 	}
 }
 

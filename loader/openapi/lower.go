@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/words"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/naming"
@@ -35,7 +36,10 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	}
 	names := naming.Assign(file.Root, named)
 	rootHash := make(chan []byte, 1)
-	go func() { rootHash <- hashOf(file.Root) }() // now, since binding leaves the other cores idle
+	go func() { // now, since binding leaves the other cores idle
+		rootHash <- hashOf(file.Root)
+		readlog.HashNow()
+	}()
 	for i, name := range names {
 		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action, Formerly: name.Formerly}
 		b := d.Bind(d.operations[i], a)
