@@ -9,6 +9,9 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
@@ -70,28 +73,43 @@ func lines(text []byte) iter.Seq[[]byte] {
 	}
 }
 
-var deflaters = sync.Pool{New: func() any { return new(deflater) }}
+// Users commit the file, so its bytes must not vary. Those of compress/gzip change with Go's version.
+var compressors = sync.Pool{New: func() any {
+	w, _ := gzip.NewWriterLevel(nil, 6) // the level is valid
+	return w
+}}
+
+// flushEvery is less than a DEFLATE block. The compressor then never weighs reusing the last
+// block's codes, which it does in floating point, and so differently on some processors.
+const flushEvery = 60 << 10
 
 func (b block) member() []byte {
-	const extraSizeAt, fieldSizeAt, sumAt, sizeAt, keysAt = 10, 14, 16, 20, 24
-	le := binary.LittleEndian
-	out := make([]byte, keysAt, keysAt+len(b.text)/6)
-	copy(out, []byte{0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 255, 0, 0, 'T', b.section}) // DEFLATE, an extra field, no time or system
+	const sumAt, sizeAt = 16, 20 // in the member, where extra leaves room
+	var member bytes.Buffer
+	w := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(w)
+	w.Reset(&member)
+	w.Extra, w.ModTime = b.extra(), time.Unix(0, 0)
+	for piece := range slices.Chunk(b.text, flushEvery) {
+		_, _ = w.Write(piece) // a buffer takes all
+		_ = w.Flush()
+	}
+	_ = w.Close()
+	out := member.Bytes()
+	binary.LittleEndian.PutUint32(out[sizeAt:], uint32(len(out)))
+	binary.LittleEndian.PutUint32(out[sumAt:], crc32.Update(crc32.ChecksumIEEE(out[:sumAt]), crc32.IEEETable, out[sizeAt:]))
+	return out
+}
+
+// extra returns the member's extra field, with zeros for its checksum and its size.
+func (b block) extra() []byte {
+	field := make([]byte, 8)
 	if b.section == 'b' || b.section == 's' {
 		for line := range lines(b.text) {
-			out = le.AppendUint32(out, crc32.ChecksumIEEE(keyOf(line)))
+			field = binary.LittleEndian.AppendUint32(field, crc32.ChecksumIEEE(keyOf(line)))
 		}
 	}
-	le.PutUint16(out[extraSizeAt:], uint16(len(out)-extraSizeAt-2))
-	le.PutUint16(out[fieldSizeAt:], uint16(len(out)-fieldSizeAt-2))
-
-	d := deflaters.Get().(*deflater)
-	defer deflaters.Put(d)
-	out = d.compress(out, b.text)
-	out = le.AppendUint32(le.AppendUint32(out, crc32.ChecksumIEEE(b.text)), uint32(len(b.text)))
-	le.PutUint32(out[sizeAt:], uint32(len(out)))
-	le.PutUint32(out[sumAt:], crc32.Update(crc32.ChecksumIEEE(out[:sumAt]), crc32.IEEETable, out[sizeAt:]))
-	return out
+	return append(binary.LittleEndian.AppendUint16([]byte{'T', b.section}, uint16(len(field))), field...)
 }
 
 func keyOf(line []byte) []byte {

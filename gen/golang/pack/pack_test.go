@@ -2,13 +2,11 @@ package pack
 
 import (
 	"bytes"
-	"compress/flate"
 	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -16,54 +14,6 @@ import (
 
 	"github.com/tangram-gen/tangram-gen/runtime/tangram"
 )
-
-// mixedText has literals of very uneven frequency, and repeats of every length and distance.
-func mixedText(random *rand.Rand, size int) (text []byte) {
-	for len(text) < size {
-		if len(text) == 0 || random.IntN(3) > 0 {
-			text = append(text, byte(random.IntN(1+random.IntN(256))))
-			continue
-		}
-		from := len(text) - 1 - random.IntN(min(len(text), 1<<random.IntN(17)))
-		for i := range random.IntN(1 << random.IntN(10)) {
-			text = append(text, text[from+i])
-		}
-	}
-	return text
-}
-
-func TestTheStandardLibraryInflatesWhatIsDeflated(t *testing.T) {
-	random, d := rand.New(rand.NewPCG(1, 2)), new(deflater)
-	far := mixedText(random, window)[:window]
-	texts := [][]byte{nil, {0}, bytes.Repeat([]byte("a"), 1000), slices.Concat(far, far)}
-	for range 200 {
-		texts = append(texts, mixedText(random, random.IntN(1<<random.IntN(18))))
-	}
-	for i, text := range texts {
-		got, err := io.ReadAll(flate.NewReader(bytes.NewReader(d.compress(nil, text))))
-		if err != nil || !bytes.Equal(got, text) {
-			t.Fatalf("text %d, of %d bytes: got %d, %v", i, len(text), len(got), err)
-		}
-	}
-}
-
-func TestACodeIsCompleteAndNeverTooLong(t *testing.T) {
-	counts := []int{1, 1}
-	for len(counts) < offsets { // Fibonacci's numbers make the deepest tree
-		counts = append(counts, counts[len(counts)-1]+counts[len(counts)-2])
-	}
-	slices.Reverse(counts)
-	covered := 0
-	for _, c := range huffman(counts) {
-		if c.length == 0 || c.length > longestCode {
-			t.Fatalf("a code has %d bits", c.length)
-		}
-		covered += 1 << (longestCode - c.length)
-	}
-	if covered != 1<<longestCode {
-		t.Errorf("the codes cover %d of %d", covered, 1<<longestCode)
-	}
-}
 
 func keyAt(i int) string { return fmt.Sprintf("Notes.Get%d%s", i, []string{"", `"\`, "é\u0085"}[i%3]) }
 
@@ -102,10 +52,10 @@ func TestAPackedTableIsAGzipFileOfItsText(t *testing.T) {
 	}
 }
 
-// Users commit the file, and check it on other machines.
+// Users commit the file, and check it on other machines. A new version of the compressor may change it.
 func TestTheBytesAreTheSameEverywhere(t *testing.T) {
-	const want = "9afbb31e2ee7b258118544132fa7368facb5a739c976f9aa52de6cc912df6d66"
-	if got := fmt.Sprintf("%x", sha256.Sum256(Table(tableOf(2000)))); got != want {
+	const want = "abeda5688f6137d5ef5b64be12e40f401f34f671582c9efa775d26e187e2d055"
+	if got := fmt.Sprintf("%x", sha256.Sum256(Table(tableOf(12000)))); got != want {
 		t.Errorf("got %s", got)
 	}
 }
