@@ -33,6 +33,13 @@ type Placer interface {
 	Place(*ir.Graph, Request) Output
 }
 
+// A Preparer is a target with work that needs no graph, such as reading its runtime's sources.
+type Preparer interface {
+	Target
+	// Prepare may be called while the source loads. It changes no output, and Generate need not wait for it.
+	Prepare()
+}
+
 // A Job asks one back end for one folder.
 type Job struct {
 	Target Target

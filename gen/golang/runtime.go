@@ -47,6 +47,9 @@ var runtimeSources = sync.OnceValue(func() (sources []runtimeSource) {
 	return sources
 })
 
+// Prepare implements [gen.Preparer].
+func (Target) Prepare() { runtimeSources() }
+
 // cutSource relies on the layout that gofmt gives a file.
 func cutSource(name, text string) runtimeSource {
 	s := runtimeSource{name: name, joinedAs: joinedName(name)}

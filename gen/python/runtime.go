@@ -94,6 +94,15 @@ func StandaloneRuntime(table *ir.Table, stage *gen.Stage, folder string) ([]gen.
 	return copied.put(stage, folder+"/"+installedRuntime), nil
 }
 
+// Prepare implements [gen.Preparer]. Most files of a copy are the same for every table.
+func (Target) Prepare() {
+	if c, err := copyRuntime(new(ir.Table), clientModules); err == nil {
+		for name := range c.files {
+			c.pieces(name)
+		}
+	}
+}
+
 // RenameImports gives the runtime's modules, in a program's imports, the names that they have in a copy.
 // It returns the program in pieces.
 func RenameImports(program string) (pieces []string) {
@@ -135,7 +144,7 @@ func copyRuntime(table *ir.Table, modules string, without ...string) (c *runtime
 // put returns the copy's files in folder.
 func (c *runtimeCopy) put(stage *gen.Stage, folder string) []gen.File {
 	files := parallel.Map(slices.Sorted(maps.Keys(c.files)), func(name string) gen.File {
-		return stage.Join(gen.File{Path: folder + "/" + name + ".py"}, joinModules(name, c.files[name]))
+		return stage.Join(gen.File{Path: folder + "/" + name + ".py"}, c.pieces(name))
 	})
 	return append(files, stage.Join(gen.File{Path: folder + "/__init__.py"}, []string{header, c.index}))
 }
@@ -187,7 +196,16 @@ func (c *runtimeCopy) add(module string) error {
 	return nil
 }
 
-// joinModules returns the pieces of the named file of a copy.
+// pieces returns those of one of the copy's files.
+func (c *runtimeCopy) pieces(name string) []string {
+	key := name
+	for _, m := range c.files[name] {
+		key += " " + m.path
+	}
+	pieces, _ := once(key, func() ([]string, error) { return joinModules(name, c.files[name]), nil })
+	return pieces
+}
+
 func joinModules(name string, modules []*runtimeModule) []string {
 	var imports []imported
 	pieces, checksTypes := []string{""}, false

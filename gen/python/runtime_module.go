@@ -20,12 +20,16 @@ type runtimeModule struct {
 	checksTypes bool       // they mention TYPE_CHECKING
 }
 
-// runtimeModules has a function for each module that was asked for, since a client and a skill read the same ones at once.
-var runtimeModules sync.Map
+// derived has what is made of the runtime's sources, since a client and a skill need much the same at the same time.
+var derived sync.Map
+
+func once[T any](key string, derive func() (T, error)) (T, error) {
+	first, _ := derived.LoadOrStore(key, sync.OnceValues(derive))
+	return first.(func() (T, error))()
+}
 
 func readModule(module string) (*runtimeModule, error) {
-	read, _ := runtimeModules.LoadOrStore(module, sync.OnceValues(func() (*runtimeModule, error) { return cutModule(module) }))
-	return read.(func() (*runtimeModule, error))()
+	return once(module, func() (*runtimeModule, error) { return cutModule(module) })
 }
 
 func cutModule(module string) (*runtimeModule, error) {

@@ -128,6 +128,7 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 	if flaggedProfile(c) != "" && c.String("skill")+c.String("mcp")+c.String("out") == "" {
 		return nil, console.InvalidArguments("only a skill or an MCP folder can use a stored sign-in; give a folder to --skill or --mcp")
 	}
+	project.Prepare(jobsOf(c))
 	source, err := con.load(c, path, allFindings)
 	if source == nil {
 		return nil, err

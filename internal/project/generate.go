@@ -35,6 +35,15 @@ type batch struct {
 	at    string // starts its errors
 }
 
+// Prepare starts what jobs can do before their source is loaded, on a core that a small source leaves idle.
+func Prepare(jobs []gen.Job) {
+	for _, job := range jobs {
+		if preparer, ok := job.Target.(gen.Preparer); ok {
+			go preparer.Prepare()
+		}
+	}
+}
+
 // Generate prepares to run jobs on g, which was loaded from path.
 func Generate(path string, g *ir.Graph, jobs []gen.Job, r Reporter) *Generation {
 	run := &Generation{reporter: r}
