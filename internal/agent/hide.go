@@ -34,7 +34,7 @@ func (g Guard) HideResult(result *tangram.Result) {
 		return
 	}
 	if result.Kind == tangram.KindJSON {
-		result.Body = g.scanner(g.rules.Result).scan(make([]byte, 0, len(result.Body)), result.Body, true)
+		result.Body = g.scanner(g.rules.Result).scan(nil, result.Body, true)
 	} else if syntax != opaque {
 		result.Body = g.scanner(g.rules.Result).scanWhole(result.Body, syntax)
 	}
@@ -50,14 +50,14 @@ func (g Guard) HideHeader(header http.Header) {
 // HideItems hides the secrets in the items that were collected, which may be nil.
 func (g Guard) HideItems(result *tangram.Result) {
 	if !g.reveal && result != nil {
-		result.Body = g.scanner(g.rules.Item).scan(make([]byte, 0, len(result.Body)), result.Body, true)
+		result.Body = g.scanner(g.rules.Item).scan(nil, result.Body, true)
 	}
 }
 
 // HidePayload returns the JSON of a webhook without the secrets that their names or values give away.
 func (api *API) HidePayload(payload []byte) []byte {
 	s := scanner{secrets: api.secrets()}
-	return s.scan(make([]byte, 0, len(payload)), payload, true)
+	return s.scan(nil, payload, true)
 }
 
 // notJSON is followed, in an error of the runtime, by the start of a body that cannot be searched.

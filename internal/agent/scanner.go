@@ -98,7 +98,7 @@ func byteSet(members string) (set [256]bool) {
 	return set
 }
 
-// scan returns what it makes of the next piece of text. It may write to out, which is empty.
+// scan returns what it makes of the next piece of text. It may write to out, which is empty, or return the last piece itself.
 func (s *scanner) scan(out, piece []byte, last bool) []byte {
 	if s.unsent != nil {
 		out, s.unsent = s.unsent, nil
@@ -140,6 +140,9 @@ func (s *scanner) scan(out, piece []byte, last bool) []byte {
 	}
 	if last {
 		s.values = nil
+		if len(out) == 0 && copied == 0 { // nothing was hidden
+			return text
+		}
 	}
 	return s.release(append(out, text[copied:]...))
 }
@@ -249,6 +252,9 @@ func (s *scanner) begin(isObject bool) {
 	if !isObject {
 		c.next = c.place
 		c.next.spread = false
+	}
+	if s.open == nil {
+		s.open = make([]container, 0, 4)
 	}
 	s.open = append(s.open, c)
 }

@@ -30,6 +30,7 @@ type call struct {
 	upstream *openConnection
 	account  *upstream.Account // the caller's own, if the connection is per-user
 
+	arrival     time.Time // of its request, if that is for this call alone
 	target      agent.Target
 	input       json.RawMessage
 	decision    ir.Decision
@@ -77,7 +78,7 @@ func (g *Gateway) newCall(ctx context.Context, who *caller, opts callOptions, wa
 }
 
 func (c *call) serve(ctx context.Context, w *reply) error {
-	w.connection, w.action = c.upstream.Name, c.target.Key()
+	w.connection, w.action, c.arrival = c.upstream.Name, c.target.Key(), w.start
 	if c.DryRun {
 		preview, err := c.dryRun(ctx)
 		if err != nil {
@@ -207,7 +208,7 @@ func (c *call) begin() (err error) {
 		return err
 	}
 	var client *tangram.Client
-	client, c.secretErr = c.upstream.Client()
+	client, c.secretErr = c.upstream.ClientSince(cmp.Or(c.arrival, time.Now()))
 	if c.undeclared {
 		c.relay, err = tangram.NewHostRequest(client, c.target.Binding.Method, c.input, opts...)
 	} else {

@@ -44,14 +44,14 @@ func (m *metrics) handler() http.Handler {
 func (g *Gateway) observed(pattern string, serve route) http.Handler {
 	seconds := g.metrics.seconds.WithLabelValues(pattern)
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		w, start := &reply{ResponseWriter: out}, time.Now()
+		w := &reply{ResponseWriter: out, start: time.Now()}
 		var cause error
 		g.metrics.inFlight.Inc()
 		defer func() {
 			g.metrics.inFlight.Dec()
 			g.metrics.requests.WithLabelValues(pattern, cmp.Or(w.code, "ok")).Inc()
-			seconds.Observe(time.Since(start).Seconds())
-			g.logRequest(r, w, pattern, start, cause)
+			seconds.Observe(time.Since(w.start).Seconds())
+			g.logRequest(r, w, pattern, cause)
 		}()
 		if err := recovering(serve, w, r); err != nil {
 			cause = w.fail(err)
@@ -70,7 +70,7 @@ func recovering(serve route, w *reply, r *http.Request) (err error) {
 	return serve(w, r)
 }
 
-func (g *Gateway) logRequest(r *http.Request, w *reply, pattern string, start time.Time, cause error) {
+func (g *Gateway) logRequest(r *http.Request, w *reply, pattern string, cause error) {
 	level := slog.LevelDebug
 	if cause != nil && r.Context().Err() == nil {
 		level = slog.LevelError
@@ -80,7 +80,7 @@ func (g *Gateway) logRequest(r *http.Request, w *reply, pattern string, start ti
 	if !g.log.Enabled(r.Context(), level) {
 		return
 	}
-	attrs := []slog.Attr{slog.String("route", pattern), slog.String("code", cmp.Or(w.code, "ok")), slog.Int64("ms", time.Since(start).Milliseconds())}
+	attrs := []slog.Attr{slog.String("route", pattern), slog.String("code", cmp.Or(w.code, "ok")), slog.Int64("ms", time.Since(w.start).Milliseconds())}
 	for _, pair := range [][2]string{{"subject", w.subject}, {"connection", w.connection}, {"action", w.action}} {
 		if pair[1] != "" {
 			attrs = append(attrs, slog.String(pair[0], pair[1]))

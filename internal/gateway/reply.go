@@ -20,6 +20,7 @@ import (
 // A reply is the answer to one request, with what the log says of it.
 type reply struct {
 	http.ResponseWriter
+	start                       time.Time
 	subject, connection, action string
 	code                        string // of a failure that was not answered with an envelope
 	inBrowser                   bool   // a failure is shown as a page

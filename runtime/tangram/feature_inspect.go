@@ -249,21 +249,26 @@ func (l *AuditLog) Err() error {
 
 // MarshalJSON writes the event in Tangram's format: compact, with sorted keys.
 func (e AuditEvent) MarshalJSON() ([]byte, error) {
-	var errorType any
-	if e.ErrorType != "" {
-		errorType = e.ErrorType
-	}
-	return appendCanonical(nil, &object{members: []member{
+	text, separator := make([]byte, 0, 640), byte('{')
+	for _, m := range [...]struct{ key, value string }{ // in canonical order
 		{"action_id", e.ActionID},
 		{"arguments_hash", e.ArgumentsHash},
 		{"binding_id", e.BindingID},
 		{"decision", string(e.Decision)},
 		{"effect", string(e.Effect)},
-		{"error_type", errorType},
+		{"error_type", e.ErrorType},
 		{"outcome", e.Outcome},
 		{"package_digest", e.PackageDigest},
 		{"principal_id", e.PrincipalID},
 		{"principal_kind", e.PrincipalKind},
 		{"timestamp", e.Time.UTC().Format("2006-01-02T15:04:05.000000-07:00")},
-	}}, exactNumber), nil
+	} {
+		text, separator = append(appendCanonicalString(append(text, separator), m.key), ':'), ','
+		if m.key == "error_type" && m.value == "" {
+			text = append(text, "null"...)
+		} else {
+			text = appendCanonicalString(text, m.value)
+		}
+	}
+	return append(text, '}'), nil
 }

@@ -1,6 +1,7 @@
 package tangram
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -9,18 +10,21 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 func (n nameList) has(name string) bool { return slices.Contains(n, plainName(name)) }
 
 // plainName keeps a name's ASCII letters and digits, in lower case.
-func plainName(name string) string {
-	return strings.Map(func(c rune) rune {
-		if 'a' <= c && c <= 'z' || '0' <= c && c <= '9' {
-			return c
+func plainName(name string) string { return string(appendPlainName(make([]byte, 0, 32), name)) }
+
+func appendPlainName(buf []byte, name string) []byte {
+	for _, c := range name {
+		if c = unicode.ToLower(c); 'a' <= c && c <= 'z' || '0' <= c && c <= '9' {
+			buf = append(buf, byte(c))
 		}
-		return -1
-	}, strings.ToLower(name))
+	}
+	return buf
 }
 
 // A page is one response of a list, and what it says of the others.
@@ -45,9 +49,12 @@ var errNoItems = errors.New("has no array of items")
 // readPage returns what a response says, even beside a fault in its items.
 func (w *walk) readPage(resp *Response, body []byte) (*page, error) {
 	pg := &page{resp: resp, body: body}
-	list, path, err := w.findItems(body)
+	members := membersIn(body)
+	list, path, err := w.findItemsAmong(members, body)
 	pg.items, _ = splitArray(list)
-	found := w.findHints(resp.Header, body, path)
+	found := hints{}
+	w.addHints(found, members, "", path, true, 0)
+	w.addHeaderHints(found, resp.Header)
 	w.readCounts(pg, found)
 	w.readFlags(pg, found)
 	w.readNext(pg, found)
@@ -60,19 +67,31 @@ func isObjectText(text []byte) bool { return len(text) > 0 && text[0] == '{' }
 
 func isNullText(text []byte) bool { return len(text) == 0 || string(text) == "null" }
 
+// membersIn returns the text of each member. What is not an object has none.
+func membersIn(text []byte) (members map[string][]byte) {
+	if isObjectText(bytes.TrimLeft(text, utf8Mark+" \t\r\n")) {
+		members, _ = splitObject(text)
+	}
+	return members
+}
+
 // findItems returns a page's array and its path. Servers leave out an array that is empty, or send null.
 func (w *walk) findItems(body []byte) (list []byte, path []string, err error) {
+	return w.findItemsAmong(membersIn(body), body)
+}
+
+func (w *walk) findItemsAmong(members map[string][]byte, body []byte) (list []byte, path []string, err error) {
 	if isNullText(body) || isArrayText(body) {
 		return body, nil, nil
 	}
 	if len(w.Items) == 0 {
-		return w.searchItems(body)
+		return w.searchItems(members)
 	}
 	list = textAt(body, w.Items)
 	if isArrayText(list) {
 		return list, w.Items, nil
 	}
-	_, other, _ := w.searchItems(body)
+	_, other, _ := w.searchItems(members)
 	misplaced := len(other) > 0 && w.names.Items.has(other[len(other)-1]) && string(textAt(body, other)) != "[]"
 	failed := w.names.Failed.has(stringOf(parseAt(body, []string{"status"})))
 	if failed || !isNullText(list) || !isObjectText(body) || list == nil && (w.Required || misplaced) {
@@ -82,8 +101,7 @@ func (w *walk) findItems(body []byte) (list []byte, path []string, err error) {
 }
 
 // searchItems finds the only array, or the one that is named as items are, perhaps in an object that is named so.
-func (w *walk) searchItems(object []byte) (list []byte, path []string, err error) {
-	members, _ := splitObject(object) // what is not an object has none
+func (w *walk) searchItems(members map[string][]byte) (list []byte, path []string, err error) {
 	var arrays, named []string
 	for name, text := range members {
 		if isArrayText(text) && !w.names.Aside.has(name) {
@@ -99,7 +117,7 @@ func (w *walk) searchItems(object []byte) (list []byte, path []string, err error
 		if isArrayText(list) {
 			return list, named, nil
 		}
-		list, path, err = w.searchItems(list)
+		list, path, err = w.searchItems(membersIn(list))
 		if err == nil || len(arrays) != 1 {
 			return list, append(named, path...), err
 		}
@@ -126,11 +144,16 @@ func (s hints) first(names []string, fits func(any) bool) (any, bool) {
 	return nil, false
 }
 
-// findHints reads the body and then the headers. Of two values under one name, the shallower stays.
-func (w *walk) findHints(header http.Header, body []byte, itemsPath []string) hints {
-	found := hints{}
-	w.addHints(found, body, "", itemsPath, true, 0)
-	for _, name := range slices.Sorted(maps.Keys(header)) {
+// addHeaderHints adds the headers under whose names the body has no hint.
+func (w *walk) addHeaderHints(found hints, header http.Header) {
+	var names []string
+	for name := range header {
+		if w.isHint(headerKey(name)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
 		key, text := headerKey(name), header.Get(name)
 		if _, taken := found[key]; !taken {
 			found[key] = []byte(text)
@@ -143,7 +166,14 @@ func (w *walk) findHints(header http.Header, body []byte, itemsPath []string) hi
 	if isRange && !strings.HasPrefix(unit, "bytes") && found["total"] == nil {
 		found["total"] = appendJSONString(nil, total)
 	}
-	return found
+}
+
+// isHint reports whether anything is looked for under a plain name.
+func (w *walk) isHint(key string) bool {
+	n := w.names
+	isListed := func(names nameList) bool { return slices.Contains(names, key) }
+	return strings.TrimPrefix(key, "next") == w.inputName() || key == w.inputName() ||
+		slices.ContainsFunc([]nameList{n.Next, n.More, n.Last, n.Total, n.Pages, n.Number}, isListed)
 }
 
 // addNextAmong takes the URL of the next page from a list of links, such as [{"rel": "next", "href": URL}].
@@ -161,14 +191,16 @@ func (s hints) addNextAmong(list []byte) {
 }
 
 func headerKey(name string) string {
-	return strings.TrimPrefix(plainName(strings.TrimPrefix(strings.ToLower(name), "x-")), "pagination")
+	if strings.HasPrefix(name, "X-") || strings.HasPrefix(name, "x-") {
+		name = name[len("x-"):]
+	}
+	return strings.TrimPrefix(plainName(name), "pagination")
 }
 
 // addHints takes all from an object that is about the page. From another, unless that is a record or
-// a list of its own, it takes only what is plainly a cursor or a link.
-func (w *walk) addHints(found hints, object []byte, prefix string, itemsPath []string, aboutPage bool, depth int) {
+// a list of its own, it takes only what is plainly a cursor or a link. Of two values under one name, the shallower stays.
+func (w *walk) addHints(found hints, members map[string][]byte, prefix string, itemsPath []string, aboutPage bool, depth int) {
 	const deepest = 4
-	members, _ := splitObject(object)
 	names := slices.Sorted(maps.Keys(members))
 	isRecord := slices.ContainsFunc(names, w.names.ID.has)
 	hasList := slices.ContainsFunc(names, func(name string) bool { return isArrayText(members[name]) })
@@ -196,12 +228,15 @@ func (w *walk) addHints(found hints, object []byte, prefix string, itemsPath []s
 			inner = "next"
 		}
 		if isObjectText(members[name]) {
-			w.addHints(found, members[name], inner, innerPath, aboutPage && holds, depth+1)
+			w.addHints(found, membersIn(members[name]), inner, innerPath, aboutPage && holds, depth+1)
 		}
 	}
 }
 
 func wholeNumber(v any) (int64, bool) {
+	if v == nil { // as it mostly is, and a failure to parse allocates
+		return 0, false
+	}
 	n, err := strconv.ParseInt(plainText(v), 10, 64)
 	return n, err == nil
 }
@@ -289,7 +324,10 @@ func (w *walk) readNext(pg *page, found hints) {
 	if pg.link != "" || pg.closed {
 		return
 	}
-	names := slices.Concat([]string{"next" + w.inputName()}, w.names.Next)
+	names := w.names.Next
+	if own := "next" + w.inputName(); found[own] != nil {
+		names = slices.Concat([]string{own}, names)
+	}
 	value, ok := found.first(names, isCursor)
 	switch text := stringOf(value); {
 	case !ok:
@@ -373,8 +411,9 @@ func splitArray(data []byte) (items [][]byte, ok bool) {
 	if s.peek() != '[' {
 		return nil, false
 	}
+	usual := make([][]byte, 0, 32) // on the stack, so that a short list is allocated once
 	for more := s.enter(']'); more; more = s.next(']') {
-		items = append(items, s.skip())
+		usual = append(usual, s.skip())
 	}
-	return items, s.finish() == nil
+	return append(items, usual...), s.finish() == nil
 }

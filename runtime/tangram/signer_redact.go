@@ -41,13 +41,18 @@ func ownSecrets(c *call, withModifiers bool) []string {
 			values = append(values, strings.TrimSpace(value))
 		}
 	}
-	for _, s := range append(slices.Clip(a.Schemes), tokenScheme, basicScheme) {
-		found := c.secrets.of(c.table, &s)
-		add(&s, found.value)
+	addGiven := func(s *scheme) {
+		found := c.secrets.of(c.table, s)
+		add(s, found.value)
 		if found.from != nil {
 			values = append(values, found.from.secrets()...)
 		}
 	}
+	for i := range a.Schemes {
+		addGiven(&a.Schemes[i])
+	}
+	addGiven(&tokenScheme)
+	addGiven(&basicScheme)
 	for _, f := range c.fetched {
 		add(f.scheme, f.value)
 	}
@@ -98,43 +103,51 @@ const (
 	minBase64       = 8  // a shorter stretch of base64 turns up by chance
 )
 
-func newRedactor(secrets []string, minLength int) redactor {
-	var texts []string
-	for _, secret := range secrets {
-		if len(secret) < minLength {
+func newRedactor(secrets []string, minLength int) (r redactor) {
+	for i, secret := range secrets {
+		if len(secret) < minLength || slices.Contains(secrets[:i], secret) {
 			continue
 		}
-		texts = append(texts, strings.ReplaceAll(secret, " ", "+"), strings.Join(strings.Split(secret, ""), "\x00")) // a form, and UTF-16
-		for _, inner := range []string{secret, strictly.apply(secret), strings.ReplaceAll(secret, "/", `\/`)} {
-			texts = append(texts, base64Stretches(inner)...)
+		r = slices.Grow(r, 8)
+		r.add([]byte(strings.ReplaceAll(secret, " ", "+"))) // in a form
+		r.add(withNulls(secret))
+		for _, inner := range slices.Compact([]string{secret, strictly.apply(secret), strings.ReplaceAll(secret, "/", `\/`)}) {
+			r.addBase64(inner)
 		}
 		for text, more := []byte(secret), true; more; { // decoding also changes a secret that looks escaped itself
 			if len(text) >= minLength {
-				texts = append(texts, string(text))
+				r.add(text)
 			}
 			text, more = unescape(text)
 		}
 	}
-	slices.Sort(texts)
-	var r redactor
-	for _, text := range slices.Compact(texts) {
-		r = append(r, []byte(text))
-	}
 	return r
 }
 
-// base64Stretches returns the characters that secret alone decides, at each of its three alignments and in both alphabets.
-func base64Stretches(secret string) (stretches []string) {
+func (r *redactor) add(text []byte) {
+	if !slices.ContainsFunc(*r, func(known []byte) bool { return bytes.Equal(known, text) }) {
+		*r = append(*r, text)
+	}
+}
+
+// addBase64 adds the characters that secret alone decides, at each of its three alignments and in both alphabets.
+func (r *redactor) addBase64(secret string) {
+	padded := []byte("\x00\x00" + secret)
 	for shift := range 3 {
 		for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {
-			whole := alphabet.EncodeToString(append(make([]byte, shift), secret...))
-			if stretch := whole[(shift*8+5)/6 : (shift+len(secret))*8/6]; len(stretch) >= minBase64 {
-				stretches = append(stretches, stretch)
+			stretch := alphabet.AppendEncode(nil, padded[2-shift:])[(shift*8+5)/6 : (shift+len(secret))*8/6]
+			if len(stretch) >= minBase64 {
+				r.add(stretch)
+			}
+			if !bytes.ContainsAny(stretch, "+/") { // the other alphabet spells it alike
+				break
 			}
 		}
 	}
-	return stretches
 }
+
+// withNulls returns a text as it is in UTF-16, if it is ASCII.
+func withNulls(text string) []byte { return []byte(strings.Join(strings.Split(text, ""), "\x00")) }
 
 // Replace returns text with "[redacted]" for each secret.
 func (r redactor) Replace(text string) string {
@@ -153,9 +166,9 @@ func replaceSpans(text []byte, spans []extent) []byte {
 	}
 	out, done := make([]byte, 0, len(text)), 0
 	for _, s := range spans {
-		marker := redacted
+		marker := []byte(redacted)
 		if bytes.IndexByte(text[s.start:s.end], 0) >= 0 { // the text is in UTF-16
-			marker = strings.Join(strings.Split(redacted, ""), "\x00")
+			marker = withNulls(redacted)
 		}
 		out, done = append(append(out, text[done:s.start]...), marker...), s.end
 	}

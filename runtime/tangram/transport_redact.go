@@ -40,7 +40,7 @@ func redactAnswer(c *call, resp *Response) {
 type redactedBody struct {
 	io.ReadCloser
 	redactor redactor
-	inWord   [256]bool // the bytes that can be part of a spelling
+	inWord   [256]bool // the bytes that can be part of a spelling, besides letters and digits
 	longest  int       // no spelling is longer
 	heldBack
 }
@@ -53,8 +53,8 @@ type heldBack struct {
 
 func newRedactedBody(body io.ReadCloser, r redactor) *redactedBody {
 	b := &redactedBody{ReadCloser: body, redactor: r}
-	for c := range b.inWord {
-		b.inWord[c] = isAlphanumeric(byte(c)) || strings.IndexByte(`\%&#;`, byte(c)) >= 0
+	for _, c := range []byte(`\%&#;`) {
+		b.inWord[c] = true
 	}
 	for _, needle := range r {
 		b.longest = max(b.longest, len(needle)*maxEscapeBytes)
@@ -102,7 +102,7 @@ func (b *redactedBody) release() {
 // lastWord returns where the unfinished word starts or, in a very long one, where a secret could still start.
 func (b *redactedBody) lastWord() int {
 	start := len(b.held)
-	for start > 0 && (b.inWord[b.held[start-1]] || wrapsBase64(b.held[:start])) {
+	for start > 0 && (isAlphanumeric(b.held[start-1]) || b.inWord[b.held[start-1]] || wrapsBase64(b.held[:start])) {
 		start--
 		if len(b.held)-start >= 2*b.longest {
 			return len(b.held) - b.longest

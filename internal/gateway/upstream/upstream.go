@@ -14,6 +14,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/tangram-gen/tangram-gen/internal/agent"
 	"github.com/tangram-gen/tangram-gen/internal/gateway/keyring"
@@ -41,6 +42,7 @@ type Upstream struct {
 type clientWithSecrets struct {
 	secrets map[string]string
 	client  *tangram.Client
+	readAt  time.Time // just before they were last read
 }
 
 // Add checks a connection to g, completes it and stores it. A fault in it is an [InvalidError].
@@ -138,12 +140,21 @@ func (u *Upstream) options(limits tangram.Limits) []tangram.Option {
 
 // Client returns a client with the secrets as they are now. If they cannot be
 // read it returns why, beside a client without them that can still validate.
-func (u *Upstream) Client() (*tangram.Client, error) {
+func (u *Upstream) Client() (*tangram.Client, error) { return u.ClientSince(time.Now()) }
+
+// ClientSince is like [Upstream.Client], but is content with secrets that were read after a request
+// arrived. So requests that wait together share one reading, and none gets a secret that was replaced before it came.
+func (u *Upstream) ClientSince(arrival time.Time) (*tangram.Client, error) {
+	if cached := u.cached.Load(); cached != nil && cached.readAt.After(arrival) {
+		return cached.client, nil
+	}
+	readAt := time.Now()
 	secrets, err := u.resolve()
 	if err != nil {
 		return u.anonymous(), err
 	}
 	if cached := u.cached.Load(); cached != nil && maps.Equal(cached.secrets, secrets) {
+		u.cached.CompareAndSwap(cached, &clientWithSecrets{secrets, cached.client, readAt})
 		return cached.client, nil
 	}
 	config, err := tlsConfig(&u.Connection)
@@ -151,7 +162,7 @@ func (u *Upstream) Client() (*tangram.Client, error) {
 		return u.anonymous(), err
 	}
 	client := u.anonymous().With(append(u.credentials(secrets), tangram.WithTLSConfig(config))...)
-	u.cached.Store(&clientWithSecrets{secrets, client})
+	u.cached.Store(&clientWithSecrets{secrets, client, readAt})
 	return client, nil
 }
 
