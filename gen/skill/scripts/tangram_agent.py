@@ -40,7 +40,7 @@ IGNORED = (".DS_Store", "Thumbs.db", "desktop.ini")
 OLDEST_PYTHON = (3, 10)
 # A thread hashes these while the standard modules that a command needs are imported.
 LARGE_FILES = ("references/capability-graph.json", "assets/tools.jsonl")
-MODULES_OF_A_CALL = ("typing", "urllib.parse", "socket", "encodings.idna")
+MODULES_OF_A_CALL = ("typing", "http.client", "encodings.idna")
 
 
 class Error(Exception):

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import io
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
-from urllib.parse import SplitResult, unquote, urlsplit
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import unquote, urlsplit
 
 from ..client import BlockingClient
-from ..core.call import Deadline, NotConnected, Request, Response
+from ..core.call import CHUNK, Deadline, Headers, NotConnected, Request, Response
 from ..core.request_credentials import encode_basic
 from ..core.table import Table
 from ..core.urls import origin_of
 from ..options import Options, derive_config
 from .base import Threaded, proxy_for, wire_headers
-from .http1 import request_head, response_body, response_head
 
 if TYPE_CHECKING:
+    from http.client import HTTPConnection, HTTPResponse
     from ssl import SSLContext
 
     from typing_extensions import Unpack
 
 
 class StdlibClient(BlockingClient):
-    """Calls over HTTP/1.1, with one connection for each request.
+    """Calls over http.client, with one connection for each request.
 
     Its defaults are those of an agent's surface: credentials come from the environment, and no
     redirect leads to a private address.
@@ -41,90 +41,26 @@ class StdlibDriver(Threaded):
         self._default_tls = cache(_default_tls)  # which reads every authority's certificate
 
     def send(self, request: Request) -> Response:
-        origin, proxy = urlsplit(request.origin), urlsplit(proxy_for(request))
-        if proxy.scheme not in ("", "http"):
-            raise OSError("only a proxy whose URL starts with http:// can be used")
-        head = _head(request, origin, proxy)
-        tls = (request.tls or self._default_tls()) if origin.scheme == "https" else None
+        from http.client import HTTPResponse
+
+        connection, target = _open(request, self._default_tls)
         try:
-            sock = _connect(request, origin, proxy, tls)
-        except OSError as cause:
-            raise NotConnected(str(cause)) from cause
-        try:
-            _write(sock, head, request)
-            reader: io.BufferedReader = io.BufferedReader(_Socket(sock, request.deadline))
-            status, headers = response_head(reader)
-            return Response(status, headers, _Stream(sock, response_body(reader, request.method, status, headers)))
+            _connect(connection)
+            _write(connection, target, request)
+            answer: Any = HTTPResponse(
+                cast(socket.socket, _Socket(connection.sock, request.deadline)), method=request.method
+            )
+            answer.begin()
+            while answer.status in (102, 103):  # http.client skips only 100
+                answer.headers = None
+                answer.begin()
         except BaseException:
-            sock.close()
+            connection.close()
             raise
-
-
-def _head(request: Request, origin: SplitResult, proxy: SplitResult) -> bytes:
-    host = _authority(origin).removesuffix(b":443" if origin.scheme == "https" else b":80")
-    headers = [(b"Host", host), *wire_headers(request), (b"Connection", b"close")]
-    if proxy.scheme and origin.scheme != "https":
-        return request_head(request.method, request.url, headers + _proxy_headers(proxy))
-    return request_head(request.method, "/" + request.target.removeprefix("/"), headers)
-
-
-def _authority(url: SplitResult) -> bytes:
-    _, host, port = origin_of(url)
-    return b"%b:%d" % (f"[{host.partition('%')[0]}]".encode() if ":" in host else host.encode("idna"), port)
-
-
-def _proxy_headers(proxy: SplitResult) -> list[tuple[bytes, bytes]]:
-    if not proxy.username:
-        return []
-    basic = encode_basic(unquote(f"{proxy.username}:{proxy.password or ''}"))
-    return [(b"Proxy-Authorization", b"Basic " + basic.encode())]
-
-
-def _connect(request: Request, origin: SplitResult, proxy: SplitResult, tls: SSLContext | None) -> socket.socket:
-    if request.socket and not proxy.scheme:
-        return _dial_socket(request)
-    _, host, port = origin_of(proxy if proxy.scheme else origin)
-    sock = _dial(request.addresses if request.addresses and not proxy.scheme else [host], port, request.deadline)
-    try:
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if not tls:
-            return sock
-        if proxy.scheme:
-            _tunnel(sock, _authority(origin), proxy, request.deadline)
-        return tls.wrap_socket(sock, server_hostname=origin.hostname)
-    except BaseException:
-        sock.close()
-        raise
-
-
-def _dial(hosts: Sequence[str], port: int, deadline: Deadline) -> socket.socket:
-    *others, last = ((host, port) for host in hosts)
-    for address in others:
-        try:
-            return socket.create_connection(address, deadline.left())
-        except OSError:
-            continue
-    return socket.create_connection(last, deadline.left())
-
-
-def _dial_socket(request: Request) -> socket.socket:
-    if not hasattr(socket, "AF_UNIX"):
-        raise OSError("this system has no Unix sockets")
-    sock = socket.socket(socket.AF_UNIX)
-    try:
-        sock.settimeout(request.deadline.left())
-        sock.connect(request.socket)
-    except BaseException:
-        sock.close()
-        raise
-    return sock
-
-
-def _tunnel(sock: socket.socket, to: bytes, proxy: SplitResult, deadline: Deadline) -> None:
-    sock.sendall(request_head("CONNECT", to.decode(), [(b"Host", to), *_proxy_headers(proxy)]))
-    status, _ = response_head(io.BufferedReader(_Socket(sock, deadline)))  # in TLS, the client speaks first
-    if status != 200:
-        raise OSError(f"the proxy refused a tunnel with status {status}")
+        headers = Headers(
+            (name, value.encode("latin-1").decode("utf-8", "replace")) for name, value in answer.getheaders()
+        )
+        return Response(answer.status, headers, _Stream(connection, answer))
 
 
 def _default_tls() -> SSLContext:
@@ -135,14 +71,76 @@ def _default_tls() -> SSLContext:
     return context
 
 
-def _write(sock: socket.socket, head: bytes, request: Request) -> None:
-    sock.sendall(head)
+def _open(request: Request, default_tls: Callable[[], SSLContext]) -> tuple[HTTPConnection, str]:
+    """Return a connection that is not yet dialled, and what to ask it for."""
+    from http.client import HTTPConnection, HTTPSConnection
+
+    scheme, host, port = origin_of(urlsplit(request.origin))
+    proxy = urlsplit(proxy_for(request))
+    if proxy.scheme not in ("", "http"):
+        raise OSError("only a proxy whose URL starts with http:// can be used")
+    first = origin_of(proxy)[1:] if proxy.scheme else (host, port)
+    timeout = request.deadline.left()
+    connection: Any = (
+        HTTPSConnection(*first, timeout=timeout, context=request.tls or default_tls())
+        if scheme == "https"
+        else HTTPConnection(*first, timeout=timeout)
+    )
+    if proxy.scheme and scheme == "https":
+        connection.set_tunnel(host, port, dict(_proxy_headers(request)))
+    elif proxy.scheme:
+        return connection, request.url
+    elif request.socket:
+        connection.connect = lambda: _dial_socket(connection, request)
+    elif request.addresses:
+        connection._create_connection = lambda *_: _dial(request, port)
+    return connection, request.target or "/"
+
+
+def _connect(connection: HTTPConnection) -> None:
+    try:
+        connection.connect()
+    except OSError as cause:
+        raise NotConnected(str(cause)) from cause
+
+
+def _dial_socket(connection: HTTPConnection, request: Request) -> None:
+    if not hasattr(socket, "AF_UNIX"):
+        raise OSError("this system has no Unix sockets")
+    connection.sock = socket.socket(socket.AF_UNIX)
+    connection.sock.settimeout(request.deadline.left())
+    connection.sock.connect(request.socket)
+
+
+def _dial(request: Request, port: int) -> socket.socket:
+    *others, last = request.addresses
+    for address in others:
+        try:
+            return socket.create_connection((address, port), request.deadline.left())
+        except OSError:
+            continue
+    return socket.create_connection((last, port), request.deadline.left())
+
+
+def _proxy_headers(request: Request) -> Iterator[tuple[str, str]]:
+    proxy = urlsplit(proxy_for(request))
+    if proxy.username:
+        yield "Proxy-Authorization", "Basic " + encode_basic(unquote(f"{proxy.username}:{proxy.password or ''}"))
+
+
+def _write(connection: HTTPConnection, target: str, request: Request) -> None:
+    connection.putrequest(request.method, "/" + target if target[0] == "?" else target, skip_accept_encoding=True)
+    for name, value in [*wire_headers(request), (b"Connection", b"close")]:
+        connection.putheader(name, value)
+    for header in _proxy_headers(request) if target == request.url else ():
+        connection.putheader(*header)
+    connection.endheaders()
     try:
         for chunk in request.chunks():
-            sock.settimeout(request.deadline.left())
-            sock.sendall(b"%x\r\n%b\r\n" % (len(chunk), chunk) if request.length is None else chunk)
+            connection.sock.settimeout(request.deadline.left())
+            connection.send(b"%x\r\n%b\r\n" % (len(chunk), chunk) if request.length is None else chunk)
         if request.length is None:
-            sock.sendall(b"0\r\n\r\n")
+            connection.send(b"0\r\n\r\n")
     except ConnectionError:
         pass  # the server may have answered before it hung up, as with 413; reading tells
 
@@ -160,13 +158,20 @@ class _Socket(io.RawIOBase):
         self._sock.settimeout(self._deadline.left())
         return self._sock.recv_into(buffer)
 
+    def makefile(self, _: str) -> io.BufferedReader:
+        return io.BufferedReader(self)
+
 
 class _Stream:
-    def __init__(self, sock: socket.socket, pieces: Iterator[bytes]) -> None:
-        self._sock, self._pieces = sock, pieces
+    def __init__(self, connection: HTTPConnection, answer: HTTPResponse) -> None:
+        self._connection, self._answer = connection, answer
 
     def read(self) -> bytes:
-        return next(self._pieces, b"")
+        piece = self._answer.read1(CHUNK)
+        if not piece and self._answer.length:
+            raise EOFError("the body is cut short")
+        return piece
 
     def close(self) -> None:
-        self._sock.close()
+        self._answer.close()
+        self._connection.close()
