@@ -31,19 +31,18 @@ const (
 // the same time. The rest of the core is in "core" too, and any other module has a file of its own.
 func joinedModules() map[string]string {
 	return map[string]string{
-		"table":         "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
-		"core":          "feature.lookup feature.routes feature.secrets feature.typed",
-		"client":        "client options driver.base",
-		"hooks":         "feature.addresses feature.audit feature.redact signer.source",
-		"paging":        "feature.items feature.paging",
-		"page":          "feature.page pager.base pager.link",
-		"features":      "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace feature.webhook sdk.webhook",
-		scopesFile:      "feature.hidden feature.hidden_search feature.scope feature.scope_plan feature.scope_schema feature.scope_sent feature.scopes",
-		"gateway":       "transport.gateway transport.gateway_http",
-		"driver_stdlib": "driver.http1 driver.stdlib",
-		"testing":       "testing transport.fake transport.recorder",
-		"codec_xml":     "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",
-		"sdk":           "sdk sdk.answer sdk.client sdk.decimals sdk.download sdk.failure sdk.params sdk.resource",
+		"table":     "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
+		"core":      "feature.lookup feature.routes feature.secrets feature.typed",
+		"client":    "client options driver.base",
+		"hooks":     "feature.addresses feature.audit feature.redact signer.source",
+		"paging":    "feature.items feature.paging",
+		"page":      "feature.page pager.base pager.link",
+		"features":  "feature.checks feature.contract feature.dryrun feature.extras feature.files feature.raw feature.trace feature.webhook sdk.webhook",
+		scopesFile:  "feature.hidden feature.hidden_search feature.scope feature.scope_plan feature.scope_schema feature.scope_sent feature.scopes",
+		"gateway":   "transport.gateway transport.gateway_http",
+		"testing":   "testing transport.fake transport.recorder",
+		"codec_xml": "codec.xml codec.xml_layout codec.xml_parse codec.xml_read codec.xml_write",
+		"sdk":       "sdk sdk.answer sdk.client sdk.decimals sdk.download sdk.failure sdk.params sdk.resource",
 	}
 }
 
