@@ -26,7 +26,7 @@ func (g *generator) readme() gen.File {
 		f.line("\n```python\nfrom ", g.pkg, " import Action, Client, Policy\n")
 		f.line("client = Client(policy=Policy.permit(Action.", g.names.actions[change.Action], "))\n```")
 	}
-	return gen.File{Path: f.path, Data: []byte(f.body.String()), Optional: true}
+	return gen.File{Path: f.path, Data: f.body.Finish(nil, f.path, "").Data, Optional: true}
 }
 
 func (g *generator) showCall(f *file, c *model.Showcase) {
