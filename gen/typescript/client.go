@@ -72,16 +72,19 @@ func (g *generator) emitCore(s *source) {
 		s.line("\n/** Like `createCore`, for a smaller bundle. It takes few options, and retries only with `retry: retrying()`. */")
 		s.line("export function createLeanCore<Denied extends string = never>(")
 		s.line("  options?: tangram.CheckedLeanOptions<Denied, (typeof actions)[keyof typeof actions]>,\n): tangram.LeanCore {")
-		s.line("  return tangram.newLeanCore(", quote(g.pieces.Format()), ", ", template(g.pieces.leanAPI()), ", options);\n}")
+		if g.ImportRuntime {
+			s.line("  tangram.checkFormat(", quote(g.pieces.Format()), ");")
+		}
+		s.line("  return tangram.newLeanCore(", template(g.pieces.leanAPI()), ", options);\n}")
 	}
 	g.emitErrorGuard(s)
 }
 
 // suitsLeanCore reports whether a token is all that an API's calls need of the options. A lean core has no
-// code for scopes, settings or signers, and none that keeps the parts of a basic credential out of errors.
+// code for scopes, connectors or signers, and none that keeps the parts of a basic credential out of errors.
 func suitsLeanCore(api ir.TableAPI) bool {
 	has := func(test func(ir.TableScheme) bool) bool { return slices.ContainsFunc(api.Schemes, test) }
-	return len(api.Scopes) == 0 && api.Connector == nil &&
+	return len(api.Scopes) == 0 && api.Origin != ir.FromManifest && api.Blocked == "" &&
 		(len(api.Schemes) == 0 || has(func(s ir.TableScheme) bool { return s.Token })) &&
 		!has(func(s ir.TableScheme) bool {
 			return s.Signer != "" || s.Signing != nil || s.Token && s.Kind == ir.Basic

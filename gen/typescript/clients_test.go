@@ -62,6 +62,7 @@ func TestBareClients(t *testing.T) {
 	generateInto(t, filepath.Join(dir, "shop"), shopAPI, typescript.Options{Name: "shop", Bare: true, Policy: policy})
 	generateInto(t, filepath.Join(dir, "awkward"), awkwardAPI, typescript.Options{Name: "awkward", Bare: true})
 	generateInto(t, filepath.Join(dir, "ledger"), "testdata/numbers.yaml", typescript.Options{Name: "ledger", Bare: true})
+	generateInto(t, filepath.Join(dir, "tracker"), "testdata/lean.yaml", typescript.Options{Name: "tracker", Bare: true})
 	t.Setenv("PATH", filepath.Dir(testenv.Pkl(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
 	generateInto(t, filepath.Join(dir, "mail"), manifesttest.Named(t, "mail").Write(t), typescript.Options{Name: "mail", Bare: true})
 	run(t, dir, "tsc", "-p", ".")
@@ -69,6 +70,7 @@ func TestBareClients(t *testing.T) {
 	t.Run("TypeScript 5", func(t *testing.T) { run(t, dir, "tsc5", "-p", ".", "--noEmit") })
 	t.Run("calls", func(t *testing.T) { run(t, dir, "node", "calls.test.mjs") })
 	t.Run("numbers", func(t *testing.T) { run(t, dir, "node", "numbers.test.mjs") })
+	t.Run("lean", func(t *testing.T) { run(t, dir, "node", "lean.test.mjs") })
 	t.Run("example", func(t *testing.T) { checkOutput(t, dir, "main") })
 	t.Run("browser", func(t *testing.T) {
 		playwright := filepath.Join(filepath.Dir(testenv.Tool(t, "playwright-core")), "../playwright-core")
@@ -115,13 +117,17 @@ func TestGitHubAndStripe(t *testing.T) {
 	compile(t, project)
 	checkOutput(t, project, "main")
 
-	var bundle bytes.Buffer
-	zip := gzip.NewWriter(&bundle)
-	_, err := zip.Write([]byte(run(t, project, "esbuild", "one-action.mjs", "--bundle", "--minify", "--format=esm")))
-	must(t, err)
-	must(t, zip.Close())
-	t.Logf("a bundle with one action: %d bytes", bundle.Len())
-	if bundle.Len() >= 18_500 {
-		t.Errorf("a bundle with one action is %d bytes, minified and gzipped; want under 18,500", bundle.Len())
+	program := read(t, filepath.Join(project, "one-action.mjs"))
+	for core, limit := range map[string]int{"createCore": 18_350, "createLeanCore": 12_750} {
+		save(t, filepath.Join(project, "one-action.mjs"), strings.ReplaceAll(program, "createCore", core))
+		var bundle bytes.Buffer
+		zip := gzip.NewWriter(&bundle)
+		_, err := zip.Write([]byte(run(t, project, "esbuild", "one-action.mjs", "--bundle", "--minify", "--format=esm")))
+		must(t, err)
+		must(t, zip.Close())
+		t.Logf("a bundle with one action and %s: %d bytes", core, bundle.Len())
+		if bundle.Len() >= limit {
+			t.Errorf("a bundle with one action and %s is %d bytes, minified and gzipped; want under %d", core, bundle.Len(), limit)
+		}
 	}
 }

@@ -44,20 +44,18 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		return s.In != "" && !slices.ContainsFunc(slices.Concat(b.Security...), func(c ir.Credential) bool { return c.Scheme == s.Name })
 	}
 	isRead := b.Method == http.MethodGet || b.Method == http.MethodHead
-	isStyledQuery := func(in ir.TableInput) bool {
-		return in.In == ir.InQuery && (in.Style != "form" || !in.Explode || in.AllowReserved)
-	}
-	onlyToken := n.takesOnlyToken(b)
-	fullQuery := n.secretsIn[ir.InQuery] || has(isStyledQuery) || uses(ir.InQueryString)
+	follows, onlyToken := isRead || b.Paging != nil, n.takesOnlyToken(b)
 	return chosen([]mark{
+		{"acceptSeeOther", !isRead && slices.Contains(b.Redirects, http.StatusSeeOther)},
 		{"addCredentials", !onlyToken},
-		{"addToken", onlyToken},
-		{"addToQuery", !fullQuery && hasInputIn(b, ir.InQuery)},
+		{"anyValues", !n.takesOnlyScalars(b)},
 		{"findServer", b.Server != nil || !n.secureServer},
+		{"kindOf", b.Result != "" && b.Result != ir.Binary && !returnsContainer(b)},
+		{"leaveOrigin", follows && len(b.Redirects) > 0},
+		{"readByCodec", !returnsContainer(b) && (b.Result != "" || n.api.Success != nil)},
 		{"readOnlyJSON", returnsContainer(b)},
 		{"testPage", b.Failure != nil},
 		{"weighSchemes", !onlyToken},
-		{"acceptSeeOther", !isRead && slices.Contains(b.Redirects, http.StatusSeeOther)},
 		{"addQueryString", uses(ir.InQueryString)},
 		{"rareSecrets", n.secretsIn[ir.InPath] || n.secretsIn[ir.InField]},
 		{"bestAlternative", len(b.Security) > 1},
@@ -67,12 +65,12 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		{"dropReadOnly", b.DropsReadOnly},
 		{"dropReturned", len(b.Returned) > 0},
 		{"expandInStyle", has(isStyled)},
-		{"followRedirects", isRead || b.Paging != nil},
+		{"followRedirects", follows},
 		{"headerInputs", hasInputIn(b, ir.InHeader) || hasInputIn(b, ir.InCookie) || hasInputIn(b, ir.InContentType)},
 		{"hintAtBasePath", n.api.Server != nil && hasPath(n.api.Server.URL)},
 		{"idempotency", b.IdempotencyHeader != ""},
 		{"overlap", len(b.Overlaps) > 0},
-		{"query", fullQuery},
+		{"query", n.secretsIn[ir.InQuery] || has(isStyledQuery) || uses(ir.InQueryString)},
 		{"renderBody", b.Body != nil},
 		{"reshapeArgument", has(func(in ir.TableInput) bool { return in.InQuotes || in.ItemDelimiters != "" })},
 		{"signing", slices.ContainsFunc(n.api.Schemes, func(s ir.TableScheme) bool { return s.Signer != "" || s.Signing != nil })},
@@ -84,6 +82,24 @@ func (n needs) steps(b *ir.TableBinding) []string {
 		{"unlistedCandidates", slices.ContainsFunc(n.api.Schemes, isUnlisted)},
 		{"uncertainty", b.Effect != ir.Stateless},
 	})
+}
+
+func isStyledQuery(in ir.TableInput) bool {
+	return in.In == ir.InQuery && (in.Style != "form" || !in.Explode || in.AllowReserved)
+}
+
+// takesOnlyScalars reports whether each input of b is a string, an integer or a boolean that is
+// written in the default style of a path or a query. Only a string may have an enum.
+func (n needs) takesOnlyScalars(b *ir.TableBinding) bool {
+	isOther := func(in ir.TableInput) bool {
+		is := func(kind string) bool { return strings.HasPrefix(string(in.Schema.Value), `{"type":"`+kind+`"`) }
+		has := func(keyword string) bool { return slices.Contains(in.Schema.Keywords, keyword) }
+		scalar := is("string") || (is("integer") || is("boolean")) && !has("enum")
+		inPath := in.In == ir.InPath && in.Style == "simple" && !in.AllowReserved && in.Slash != ir.KeepSlash
+		inQuery := in.In == ir.InQuery && !isStyledQuery(in) && !n.secretsIn[ir.InQuery]
+		return !scalar || !inPath && !inQuery || in.InQuotes || has("const") || len(in.Schema.Uses) > 0
+	}
+	return b.Body == nil && !slices.ContainsFunc(b.Inputs, isOther)
 }
 
 // takesOnlyToken reports whether the API's one scheme is a bearer token, and b lists just that, on the API's host.
@@ -174,7 +190,7 @@ var stepsByKeyword = sync.OnceValue(func() map[string][]string {
 })
 
 // keywordSteps holds, by step, the keywords that need it.
-var keywordSteps = map[string][]string{
+var keywordSteps = withDispatch(map[string][]string{
 	"checkBounds":  {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"},
 	"checkChoices": {"enum", "const"},
 	"checkCollection": {
@@ -192,6 +208,15 @@ var keywordSteps = map[string][]string{
 	},
 	"tolerateNulls": {"strayNulls"},
 	"unquote":       {"quoted"},
+})
+
+// withDispatch adds the step that calls the checks of every keyword but the choices.
+func withDispatch(steps map[string][]string) map[string][]string {
+	steps["checkKeywords"] = sortedSet(slices.Concat(
+		steps["checkBounds"], steps["checkCollection"], steps["checkCombiners"],
+		steps["checkLength"], steps["checkPattern"], steps["rareKeywords"],
+	))
+	return steps
 }
 
 // A mark says whether a step or a part is needed.

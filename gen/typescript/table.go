@@ -105,7 +105,7 @@ func (g *generator) emitSchemas(s *source) {
 	for _, key := range slices.Sorted(maps.Keys(p.names)) {
 		schema := p.inliner.schemas[key]
 		s.line("\nexport const ", p.names[key], ": tangram.Piece = () => ({")
-		p.emitMembers(s, key, []byte(schema.Value), []ir.TableSchema{schema}, nil, "")
+		p.emitMembers(s, key, []byte(schema.Value), []ir.TableSchema{schema}, schemaSteps(schema), "")
 		s.line("});")
 		s.spill()
 	}
@@ -136,6 +136,12 @@ func (p *pieces) lean(key string) *ir.TableBinding {
 // emitBinding declares the piece of a lean binding, with its parts and any more members.
 func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
 	schemas, steps := schemasOfPiece(b), p.needs.steps(b)
+	for _, schema := range schemas {
+		steps = append(steps, schemaSteps(schema)...)
+	}
+	if !slices.Contains(steps, "anyValues") { // its choices are strings, which need no step
+		steps = slices.DeleteFunc(steps, func(step string) bool { return step == "checkChoices" })
+	}
 	if slices.ContainsFunc(schemas, refersToOthers) {
 		steps = append(steps, "linkSchemas")
 	}
@@ -156,11 +162,11 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 	s.line("});")
 }
 
-// emitMembers writes an entry with its steps, and with what its schemas use and need.
+// emitMembers writes an entry with its steps, and with what its schemas use.
 func (p *pieces) emitMembers(s *source, key string, json []byte, schemas []ir.TableSchema, steps []string, qualifier string) {
 	var uses []string
 	for _, schema := range schemas {
-		uses, steps = append(uses, schema.Uses...), append(steps, schemaSteps(schema)...)
+		uses = append(uses, schema.Uses...)
 	}
 	s.add("  key: ", quote(key), ",\n  json: `")
 	s.inTemplate(json)

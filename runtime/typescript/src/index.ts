@@ -12,7 +12,7 @@ export type {
   ResultCheck,
   Transport,
 } from "./core/call.js";
-export type { Core, CoreOptions, LeanCore, LeanOptions } from "./core/client.js";
+export type { Core, CoreOptions } from "./core/client.js";
 export type { ErrorCode, Failure } from "./core/errors.js";
 export { APIError, DecodeError, InputError, PolicyError, TangramError, TransportError } from "./core/errors.js";
 export { allowAll, permit } from "./core/policy.js";
@@ -28,6 +28,7 @@ export { curl, type Preview, previewTo } from "./feature/dryrun.js";
 export { rawResponse, wayOut } from "./feature/extras.js";
 export { hide } from "./feature/hidden.js";
 export type { Collected } from "./feature/items.js";
+export type { LeanCore, LeanOptions } from "./feature/lean.js";
 export { request } from "./feature/raw.js";
 export { rules } from "./feature/scope-rules.js";
 export { parseTable, type Table } from "./feature/table.js";

@@ -2,7 +2,7 @@
 
 import type { Fetch } from "./core/call.js";
 import { badArgument } from "./core/errors.js";
-import { parseEndpoint, parseURL } from "./core/table.js";
+import { isLoopback, parseEndpoint, parseURL } from "./core/table.js";
 import { byteString, utf8 } from "./core/text.js";
 import { cached } from "./core/value.js";
 import { Gateway, type GatewayOptions } from "./transport/gateway.js";
@@ -122,7 +122,7 @@ function proxyFromEnv(env: Readonly<Record<string, string | undefined>>, to: URL
     .split(/[,\s]+/)
     .filter(Boolean)
     .some(exempts);
-  return !text || exempt || (typeof site !== "string" && site.loopback) ? undefined : parseProxy(text);
+  return !text || exempt || (typeof site !== "string" && isLoopback(site)) ? undefined : parseProxy(text);
 }
 
 function proxyHeaders({ username, password }: URL): Record<string, string> {

@@ -35,6 +35,12 @@ test("JSON keeps long integers, and __proto__ is a key like any other", () => {
   ]);
 });
 
+test("a long integer with zeros after its point is a bigint if a double would round it", () => {
+  const text =
+    '[9007199254740993.0,10000000000000000.0,1000000000000000000000.00,0.12345678901234567890,1e17,{"1":10000000000000000}]';
+  assert.deepEqual(parseJSON(text), [9007199254740993n, 1e16, 1e21, 0.12345678901234568, 1e17, { 1: 10n ** 16n }]);
+});
+
 test("inputs are converted as JSON.stringify would, but nothing is lost in silence", async (t) => {
   const client = await serve(t, async (request, response) =>
     response.setHeader("content-type", "text/plain").end(await text(request)),

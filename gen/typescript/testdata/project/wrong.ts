@@ -3,6 +3,7 @@ import * as Action from "./shop/actions.js";
 import { createClient, createCore, type Order, type Policy } from "./shop/index.js";
 import * as orders from "./shop/orders.js";
 import { table } from "./shop/table.js";
+import { createLeanCore } from "./tracker/core.js";
 
 const client = createClient();
 const payment = { type: "card", last4: "4242" } as const;
@@ -35,6 +36,15 @@ const policy: Policy = { deny: [String("Orders.Delete")] };
 createCore({ policy });
 createCore({ policy: { allow: ["createOrder"], deny: [Action.OrdersGet, "Orders.Delete", "Logo.*"] } });
 createCore({ table, policy: { deny: ["DELETE /orders/{id}"] } });
+createLeanCore({ token: "t", policy: { deny: ["Tickets.Delete"] } });
+// @ts-expect-error an option that a lean core lacks
+createLeanCore({ headers: {} });
+// @ts-expect-error the same, for a copy
+createLeanCore().with({ retries: 1 });
+// @ts-expect-error a part of a policy that it lacks
+createLeanCore({ policy: { pin: { team: "a" } } });
+// @ts-expect-error a misspelt deny
+createLeanCore({ policy: { deny: ["Tickets.Delet"] } });
 
 const order: Order = await client.orders.get({ id: 1n });
 // @ts-expect-error a union that has not been narrowed

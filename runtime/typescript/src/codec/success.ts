@@ -30,8 +30,9 @@ function failsTest(test: API["success"], result: unknown): boolean {
 }
 
 function isFailedPage({ failure, paging }: Entry, result: unknown): boolean {
-  const items = resultAt(result, paging?.items ?? []);
-  if (!failure || !paging || (Array.isArray(items) && items.length > 0)) return false;
+  if (!failure || !paging) return false;
+  const items = resultAt(result, paging.items ?? []);
+  if (Array.isArray(items) && items.length > 0) return false;
   const { flags = [], errors = [] } = failure;
   const member = (name: string): unknown => resultAt(result, [name]);
   return flags.map(member).includes(false) || errors.map(member).some(isSet);

@@ -29,10 +29,14 @@ export async function readResult(x: Exchange, response: Response): Promise<unkno
 }
 
 /** Reads a typed result whose type can hold more than the declared JSON. */
-async function readFitted(x: Exchange, response: Response): Promise<unknown> {
+function readFitted(x: Exchange, response: Response): Promise<unknown> {
   const { result: declared, resultTypes: types, resultForm, mixed } = x.entry;
   if (mixed || !declared) return readResult(x, response);
-  if (types && !types.includes("string") && !resultForm) return readOnlyJSON(x, response);
+  return (types && !types.includes("string") && !resultForm ? readOnlyJSON : readLoosely)(x, response);
+}
+
+async function readLoosely(x: Exchange, response: Response): Promise<unknown> {
+  const { result: declared, resultTypes: types } = x.entry;
   const body = await readLabelled(x, response);
   if (declared === "text") return body ? fitText(x, body) : "";
   if (!body) return null;

@@ -1,7 +1,7 @@
 // Turns parsed XML into JSON values. "XML" in the call table's reference has the rules.
 
 import type { Exchange } from "../core/call.js";
-import { NumberText } from "../core/number.js";
+import { numberText } from "../core/number.js";
 import { cached, type Members, type Value } from "../core/value.js";
 import {
   bestXMLVariant,
@@ -246,5 +246,5 @@ function xmlScalar(text: string, declared = "string"): Value {
   if (declared === "boolean") return /^(true|false|1|0)$/i.test(word) ? /^[t1]/i.test(word) : text;
   const match = /^(?:\+|(-))?(?=\.?\d)(\d*)(?:\.|(\.\d+))?(e[+-]?\d+)?$/i.exec(word);
   const [, sign = "", whole = "", fraction = "", exponent = ""] = match ?? [];
-  return match ? new NumberText(sign + (whole.replace(/^0+/, "") || "0") + fraction + exponent) : text;
+  return match ? numberText(sign + (whole.replace(/^0+/, "") || "0") + fraction + exponent) : text;
 }

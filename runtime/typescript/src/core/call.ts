@@ -5,7 +5,8 @@ import type { expandInStyle, PairList, reshapeArgument } from "./request-style.j
 import type { KeywordSteps, Suggester, Validator } from "./schema.js";
 import type { API, Binding, Body, Credential, Endpoint, Input, Paging, RawEntry, Schema, Scheme } from "./table.js";
 import { parseEntry, parseTemplate } from "./table.js";
-import type { Members, Value } from "./value.js";
+import type { Kind } from "./text.js";
+import type { Members, Path, Reject, Value } from "./value.js";
 
 export type Texts = Readonly<Record<string, string | undefined>>;
 
@@ -237,8 +238,8 @@ export interface Config extends Omit<Options, Merged | Listed> {
   api: API;
   /** A small bundle goes without. */
   table?: CallTable | undefined;
-  /** A lean core goes without these two. */
-  full?: FullOptions;
+  stages: Stages;
+  /** A lean core has one only on request. */
   retrier?: Retrier;
   baseUrl?: Endpoint;
   serverUrls: Map<string, Endpoint>;
@@ -271,22 +272,38 @@ export interface Config extends Omit<Options, Merged | Listed> {
   checks?: ResultCheck[];
 }
 
-/** The code behind the options that a lean core refuses. Each method stands in for a plainer one of the core's. */
-export interface FullOptions {
-  readonly names: string;
-  readonly policyNames: string;
+/** The code of a call that depends on which options its core takes. A lean core has only the required members. */
+export interface Stages {
+  /** The options, and the keys of a policy, with spaces between. */
+  names: string;
+  policyNames: string;
   /** Adds to a config that is being made, after a lean core's options. */
-  apply(config: Config, options: Options): void;
-  entryOf(config: Config, own: Entry): Entry;
-  run: (x: Exchange, read: Reader) => Promise<unknown>;
-  admit: (x: Exchange) => Objection | undefined;
-  confirm(x: Exchange): Promise<void>;
-  send: (x: Exchange) => Promise<Response>;
-  addCredentials: (x: Exchange, r: Draft) => void;
-  fetcher(x: Exchange, purpose: RequestCall["purpose"], standard: Fetch): Fetch;
-  read(x: Exchange, response: Response, read: Reader): Promise<unknown>;
+  apply?(config: Config, options: Options): void;
+  entryOf?(config: Config, own: Entry): Entry;
+  values: Values;
+  run(x: Exchange, read: Reader): Promise<unknown>;
+  /** Validates a call, and has the policy decide it. */
+  admit(x: Exchange): Objection | undefined;
+  callOf?: (x: Exchange) => Call;
+  send(x: Exchange): Promise<Response>;
+  addCredentials(x: Exchange, r: Draft): void;
+  fetcher?(x: Exchange, purpose: RequestCall["purpose"], standard: Fetch): Fetch;
+  read?(x: Exchange, response: Response, read: Reader): Promise<unknown>;
+  finishJSON?: JSONTest;
   secretsOf(config: Config): string[];
 }
+
+/** What copies a call's input, checks a parameter and returns what to send of it, and adds that to a request. */
+export interface Values {
+  copy(given: unknown, maxDepth: number, reject: Reject): Value;
+  checked(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value;
+  inPath(e: Entry, input: Input, value: Value): string;
+  /** Returns what is wrong with the value. */
+  add(x: Exchange, r: Draft, input: Input, value: Value): string | undefined;
+}
+
+/** Looks at a successful response that has been decoded, and throws if the call has failed. */
+type JSONTest = (x: Exchange, response: Response, text: string, result: unknown) => void;
 
 /** Refuses a call that the policy does not allow outright, unless it can be confirmed. */
 export type Objection = () => Promise<void>;
@@ -586,17 +603,20 @@ export interface Steps extends KeywordSteps {
   reshapeArgument?: typeof reshapeArgument;
   headerInputs?: HeaderInputs;
   query?: PairWriter;
-  /** Stands for `query` where that holds only inputs in the default style. */
-  addToQuery?: PairWriter["addInput"];
+  /** Missing if every input is a string, an integer or a boolean, in the path or the query, in the default style. */
+  anyValues?: Values;
+  leaveOrigin?: LeaveOrigin;
+  readByCodec?: Reader;
+  /** Without it, a result that can only be JSON is decoded as JSON is, even under the label of text. */
+  kindOf?(contentType: string): Kind | undefined;
   findServer?(x: Exchange, hasSecrets: boolean): Endpoint;
   readOnlyJSON?: Reader;
   linkSchemas?(uses: readonly unknown[], steps: Steps): Entry["follow"];
-  cookie?: PairWriter & { headerAt(config: Config, place: Credential): Given | undefined };
+  cookie?: PairWriter & { headerAt(config: Config, place: Credential): Given | undefined; finish(r: Draft): void };
   addQueryString?(r: Draft, input: Input, value: Value): void;
-  weighSchemes?(x: Exchange): readonly Candidate[];
+  /** These two are missing if the API's one scheme is a bearer token, and the operation lists it. */
   addCredentials?: (x: Exchange, r: Draft) => void;
-  /** Stands for the two above where the API's one scheme is a bearer token, and the operation lists it. */
-  addToken?: (x: Exchange, r: Draft) => void;
+  weighSchemes?(x: Exchange): readonly Candidate[];
   bestAlternative?(alternatives: Candidate[][], security: Credential[][]): Candidate[];
   unlistedCandidates?(x: Exchange, top: number): Candidate[];
   signing?: Signing;
@@ -613,17 +633,26 @@ export interface Steps extends KeywordSteps {
   acceptSeeOther?(x: Exchange, response: Response): Response | undefined;
   hintAtBasePath?(x: Exchange, base: string): string;
   uncertainty?: Pick<Retrier, "noteFailure"> & { warn(x: Exchange, error: unknown): void };
-  testPage?(x: Exchange, response: Response, text: string, result: unknown): void;
-  testSuccess?(x: Exchange, response: Response, text: string, result: unknown): void;
+  testPage?: JSONTest;
+  testSuccess?: JSONTest;
   /** Only a whole table has this, and the responses' schemas. */
-  checkResponse?(x: Exchange, response: Response, text: string, result: unknown): void;
+  checkResponse?: JSONTest;
   /** Only a typed method has these, for its JSON result and for the items of its stream. */
   refineResult?: Refine | undefined;
   refineEvent?: Refine | undefined;
   refineWaited?: Refine | undefined;
 }
 
+/** What follows a redirect to another origin. */
+export interface LeaveOrigin {
+  /** Returns why it may not be followed. */
+  refusal(x: Exchange, to: URL): Promise<string | undefined>;
+  withoutCredentials(request: Rendered): Rendered;
+}
+
 export interface Overlap {
+  /** Returns the strictest of a verdict and those on the matched bindings. */
+  strictest(x: Exchange, anyPath: boolean, own: [Decision, Entry]): [Decision, Entry];
   matched(x: Exchange, anyPath: boolean): Entry[];
   forbiddenAt(x: Exchange, method: string, to: URL): string | undefined;
 }

@@ -1,6 +1,6 @@
 // Checks the options that every core takes, and merges them into a config.
 
-import { type Config, defaultLimits, type Options, type Policy } from "./call.js";
+import { type Config, defaultLimits, type Options, type Policy, type Stages } from "./call.js";
 import { badArgument } from "./errors.js";
 import { give, theToken } from "./request-credentials.js";
 import { type API, type Endpoint, parseEndpoint } from "./table.js";
@@ -8,17 +8,17 @@ import { type API, type Endpoint, parseEndpoint } from "./table.js";
 /** A misspelt option, such as baseURL, would otherwise send a call to the real host. */
 export const leanNames = "baseUrl token credentials policy timeout signal fetch";
 
-/** Returns the config of a lean core that has had no options. */
-export function leanConfig(api: API): Config {
-  const maps = { serverUrls: new Map(), given: new Map(), headers: new Map(), jars: new Map() };
-  return { api, level: 0, ...maps, limits: defaultLimits };
+/** Returns a config that has had no options. */
+export function firstConfig(api: API, stages: Stages): Config {
+  const [serverUrls, given, headers, jars] = [new Map(), new Map(), new Map(), new Map()];
+  return { api, stages, level: 0, serverUrls, given, headers, jars, limits: defaultLimits };
 }
 
 export function withOptions(base: Config, options: Options | undefined): Config {
   if (!options) return base;
   const { baseUrl, token, credentials, policy, timeout, signal, fetch } = options;
   const c: Config = { ...base, level: base.level + 1 };
-  checkNames(c, c.full ? "an option" : "an option of a lean core", options, c.full?.names ?? leanNames);
+  checkNames(c, c.stages.apply ? "an option" : "an option of a lean core", options, c.stages.names);
   if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
   if (token || token === "") give(c, theToken, { value: token.trim() });
   if (credentials) c.credentials = credentials;
@@ -26,7 +26,7 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   setLimit(c, "timeout", timeout ?? c.limits.timeout);
   if (signal) c.signal = c.signal ? AbortSignal.any([c.signal, signal]) : signal;
   if (fetch) c.fetch = fetch;
-  c.full?.apply(c, options);
+  c.stages.apply?.(c, options);
   return c;
 }
 
@@ -51,7 +51,7 @@ export function setLimit(c: Config, name: string, limit: number): void {
 }
 
 function checkedPolicy(c: Config, policy: Policy): Policy {
-  checkNames(c, "part of a policy", policy, c.full?.policyNames ?? "allow confirmed deny");
+  checkNames(c, "part of a policy", policy, c.stages.policyNames);
   const copy = (patterns: readonly string[] = []): string[] => {
     if (!Array.isArray(patterns) || patterns.some((pattern) => typeof pattern !== "string")) {
       throw badArgument("a policy's allow, confirmed and deny must be arrays of actions");

@@ -1,53 +1,19 @@
 // Runs the stages of a call in order: validate, policy, render, sign, send, read and audit.
 
-import type {
-  Arguments,
-  CallTable,
-  Config,
-  Entry,
-  Exchange,
-  Limits,
-  Objection,
-  Options,
-  Part,
-  Policy,
-  Reader,
-  Signer,
-  Steps,
-} from "./call.js";
+import type { CallTable, Config, Entry, Exchange, Limits, Options, Part, Reader, Steps } from "./call.js";
 import { headerBytes, newEntry, noCode } from "./call.js";
-import { leanConfig, withOptions } from "./client-options.js";
-import { badArgument, TangramError } from "./errors.js";
-import { decideCall, refuseOrConfirm } from "./policy.js";
+import { withOptions } from "./client-options.js";
+import { badArgument } from "./errors.js";
 import { apiError, discard, readDeclared, transportError } from "./response.js";
-import { readInput, validate } from "./schema-input.js";
+import { readInput } from "./schema-input.js";
 import { nothing, withDeadline } from "./send.js";
-import { transmit } from "./send-http.js";
-import { type API, checkFormat, parseEntry, type Schema, stepOf, type TableFormat } from "./table.js";
+import { parseEntry, type Schema, stepOf } from "./table.js";
 import { cached } from "./value.js";
 
 /** The options of `createCore`. */
 export interface CoreOptions extends Options {
   /** The API's whole call table. With it a core checks patterns, hosts and responses, as a client does. */
   table?: CallTable | undefined;
-}
-
-/** The options that a lean core and its calls take. Any other is refused. */
-export interface LeanOptions
-  extends Pick<Options, "baseUrl" | "token" | "credentials" | "timeout" | "signal" | "fetch"> {
-  policy?: Pick<Policy, "allow" | "confirmed" | "deny"> | undefined;
-}
-
-/** The options of `createLeanCore`. */
-export interface LeanCoreOptions extends LeanOptions {
-  /** From `retrying`. Without it, no call is sent twice. */
-  retry?: Pick<Config, "retrier" | "retries" | "backoff"> | undefined;
-}
-
-/** A core that takes few options, so that a bundle lacks the code of the others. */
-export interface LeanCore extends Core {
-  /** Returns a copy that has these options too. */
-  with(options: LeanOptions): this;
 }
 
 /** Kept apart from the cores, so that logging one prints no credential. */
@@ -77,13 +43,6 @@ export class Core {
   }
 }
 
-/** What a generated createLeanCore calls. */
-export function newLeanCore(format: TableFormat, api: string, { retry, ...options }: LeanCoreOptions = {}): LeanCore {
-  checkFormat(format);
-  if (retry !== undefined && !retry?.retrier) throw badArgument("the option retry must come from retrying");
-  return new Core(withOptions({ ...retry, ...leanConfig(parseEntry<API>("api", api)) }, options));
-}
-
 /** Starts the call that a generated function makes. */
 export function beginPiece(core: Core, piece: Piece, params: object | undefined, options?: Options): Exchange {
   const config = withOptions(configOf(core), options);
@@ -91,7 +50,7 @@ export function beginPiece(core: Core, piece: Piece, params: object | undefined,
   // One API's credentials must not go with another's action.
   if (!own.id.startsWith(`${config.api.package}#`))
     throw badArgument(`it is not an action of ${config.api.name}`, own.ref);
-  return begin(config, config.full?.entryOf(config, own) ?? own, params);
+  return begin(config, config.stages.entryOf?.(config, own) ?? own, params);
 }
 
 /** What a generated function calls. */
@@ -101,7 +60,7 @@ export async function invoke<Result>(
   params: object | undefined,
   options?: Options,
 ): Promise<Result> {
-  return run(beginPiece(core, piece, params, options), readDeclared) as Promise<Result>;
+  return (await run(beginPiece(core, piece, params, options), readDeclared)) as Result;
 }
 
 /**
@@ -138,7 +97,7 @@ export function begin(config: Config, entry: Entry, given: unknown): Exchange {
   return {
     config,
     entry,
-    input: readInput(entry, given, config.limits.depth),
+    input: readInput(config, entry, given),
     args: { params: [] },
     decision: "not_evaluated",
     controller: new AbortController(),
@@ -149,26 +108,9 @@ export function begin(config: Config, entry: Entry, given: unknown): Exchange {
   };
 }
 
-/** Does what comes before the policy. Check turns the input into arguments. */
-export function prepare(x: Exchange, check: (x: Exchange) => Arguments): void {
-  const { blocked } = x.config.api;
-  if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
-  x.args = check(x);
-  x.entry.steps.idempotency?.chooseKey(x);
-  for (const part of x.entry.parts) (part as Signer).configure?.(x);
-}
-
-/** Validates a call, and has the policy decide it. */
-function admit(x: Exchange): Objection | undefined {
-  prepare(x, validate);
-  const [decision, decisive] = decideCall(x);
-  x.decision = decision;
-  return decision === "allow" ? undefined : () => refuseOrConfirm(x, decisive);
-}
-
 /** Makes a call, hands a successful response to read, and audits the outcome. */
 export function run(x: Exchange, read: Reader): Promise<unknown> {
-  return (x.config.full?.run ?? runCall)(x, read);
+  return x.config.stages.run(x, read);
 }
 
 /** Like run, without the audit. */
@@ -179,7 +121,7 @@ export async function runCall(x: Exchange, read: Reader): Promise<unknown> {
     return config.retrier?.repeat(x, () => attempt(x, read)) ?? attempt(x, read);
   };
   try {
-    const refuse = (config.full?.admit ?? admit)(x);
+    const refuse = config.stages.admit(x);
     return await withDeadline(x, () => refuse?.().then(send) ?? send());
   } catch (error) {
     entry.steps.uncertainty?.warn(x, error);
@@ -190,13 +132,13 @@ export async function runCall(x: Exchange, read: Reader): Promise<unknown> {
 }
 
 async function attempt(x: Exchange, read: Reader): Promise<unknown> {
-  const { full, retrier, limits, onResponse = [] } = x.config;
+  const { stages, retrier, limits, onResponse = [] } = x.config;
   x.controller.signal.throwIfAborted(); // an approval may come after the caller gave up
   x.last = { number: x.last.number + 1, status: 0 };
   x.mark?.("send");
   let response: Response;
   try {
-    response = await (full?.send ?? transmit)(x);
+    response = await stages.send(x);
   } catch (cause) {
     (retrier ?? x.entry.steps.uncertainty)?.noteFailure(x, cause);
     throw transportError(x, cause);
@@ -218,5 +160,5 @@ async function attempt(x: Exchange, read: Reader): Promise<unknown> {
     if (!done) throw await apiError(x, response);
     response = done;
   }
-  return await (full?.read(x, response, read) ?? read(x, response));
+  return await (stages.read?.(x, response, read) ?? read(x, response));
 }

@@ -1,12 +1,32 @@
 // Reads and writes JSON, and finds values in it.
 
-import { isUnsafe, NumberText } from "./number.js";
-import { fileName, isFile, isObject, type Members, own, toPlain, type Value } from "./value.js";
+import { isUnsafe, longInteger, type NumberText, numberText } from "./number.js";
+import { fileName, isFile, isObject, type Members, own, type Value } from "./value.js";
 
 /** Reads JSON into plain values. An integer beyond 2^53 becomes a bigint. */
 export function parseJSON(text: string, maxDepth = 4096): unknown {
   const value: unknown = JSON.parse(text);
-  return mayBeRounded(value, maxDepth) ? toPlain(parseExactly(text)) : value;
+  return mayBeRounded(value, maxDepth) ? withBigints(value, JSON.parse(quoteLongIntegers(text))) : value;
+}
+
+/** Takes text that is known to be JSON. */
+function quoteLongIntegers(text: string): string {
+  let inString = false;
+  return text.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
+    if (token === '"') inString = !inString;
+    const integer = !inString && longInteger(token);
+    return integer ? `"${integer}"` : token;
+  });
+}
+
+/** Replaces, in place, each number of a value for which its twin has a string. */
+function withBigints(value: unknown, twin: unknown): unknown {
+  if (typeof value === "number" && typeof twin === "string") return BigInt(twin);
+  const [members, others] = [value, twin] as [Record<string, unknown>, Record<string, unknown>];
+  if (value && typeof value === "object") {
+    for (const key of Object.keys(value)) members[key] = withBigints(members[key], others[key]);
+  }
+  return value;
 }
 
 /** Like parseJSON, but returns undefined for what is not JSON or nests too deep. */
@@ -66,7 +86,7 @@ export function parseExactly(text: string): Value {
 function scalar(text: string): Value {
   const value: number | boolean | null = JSON.parse(text);
   if (/^-?\d{16,}$/.test(text) && !Number.isSafeInteger(value)) return BigInt(text);
-  return String(value) === text && !isUnsafe(value) ? value : new NumberText(text);
+  return String(value) === text && !isUnsafe(value) ? value : numberText(text);
 }
 
 /**

@@ -5,14 +5,34 @@ export type Numeric = number | bigint | NumberText;
 /** A number from JSON text that a double would not write back as it was spelled. */
 export class NumberText {
   readonly text: string;
+  readonly isInteger: boolean;
 
-  constructor(text: string) {
+  /** Use numberText. The class does no arithmetic, since every bundle holds it. */
+  constructor(text: string, isInteger: boolean) {
     this.text = text;
+    this.isInteger = isInteger;
   }
 
   toString(): string {
     return this.text;
   }
+}
+
+export function numberText(text: string): NumberText {
+  return new NumberText(text, toDecimal(text).exp >= 0);
+}
+
+/** Returns the integer beyond 2^53 that JSON text spells. One with ".0" after it counts if a double would round it. */
+export function longInteger(text: string): bigint | undefined {
+  const [, whole = "", zeros] = /^(-?\d{16,})(\.0+)?$/.exec(text) ?? [];
+  const n = Number(whole);
+  const isExact =
+    zeros &&
+    n
+      .toExponential()
+      .replace(/\.|e.*/g, "")
+      .padEnd(whole.length, "0") === whole;
+  return isUnsafe(n) && !isExact ? BigInt(whole) : undefined;
 }
 
 /**
@@ -28,7 +48,7 @@ interface ExactNumber {
 /** The most zeros that writing a number out in full may add. */
 const maxZeros = 400;
 
-function toDecimal(n: Numeric): ExactNumber {
+function toDecimal(n: Numeric | string): ExactNumber {
   const [, minus, whole = "", fraction = "", exp = 0] = /^(-?)(\d*)\.?(\d*)(?:e(.+))?/i.exec(String(n)) ?? [];
   const text = (whole + fraction).replace(/^0+/, "");
   let end = text.length;
@@ -37,8 +57,8 @@ function toDecimal(n: Numeric): ExactNumber {
   return { sign: minus ? -1 : 1, digits: text.slice(0, end), exp: Number(exp) - fraction.length + text.length - end };
 }
 
-export function isInteger(n: Numeric): boolean {
-  return typeof n === "number" ? Number.isInteger(n) : toDecimal(n).exp >= 0;
+export function isInteger(n: unknown): boolean {
+  return Number.isInteger(n) || typeof n === "bigint" || (n instanceof NumberText && n.isInteger);
 }
 
 /** Returns a number with the sign of a - b. */

@@ -4,7 +4,7 @@ import type { Call, Config, Decision, Entry, Exchange, Overlap, Policy } from ".
 import { badArgument, messageOf, PolicyError } from "./errors.js";
 import { isSecretHeader, redactor } from "./request-credentials.js";
 import { type Binding, describe, type Grant, stepOf } from "./table.js";
-import { cached, toPlain } from "./value.js";
+import { toPlain } from "./value.js";
 
 /** Returns the policy that allows and confirms everything. */
 export function allowAll(): Policy {
@@ -45,19 +45,12 @@ export function glob(pattern: string, name: string): boolean {
 export function grantOf({ policy, api, transport }: Config, e: Entry): Grant {
   if (!policy) return transport?.hasPolicy ? { ...e.policy, allow: true, confirmed: true } : (e.policy ?? {});
   const listed = (patterns?: readonly string[]): boolean => isAmong(patterns, api.name, e);
-  const known = cached(grants, policy, () => new WeakMap());
-  return cached(known, e, () => ({
-    allow: listed(policy.allow),
-    confirmed: listed(policy.confirmed),
-    deny: listed(policy.deny),
-  }));
+  return { allow: listed(policy.allow), confirmed: listed(policy.confirmed), deny: listed(policy.deny) };
 }
-
-/** A config's policy is its own copy, which never changes. */
-const grants = /* @__PURE__ */ new WeakMap<Policy, WeakMap<Entry, Grant>>();
 
 /** Reports whether any of the patterns names a binding of the API source. */
 export function isAmong(patterns: readonly string[] = [], source: string, e: Entry): boolean {
+  if (patterns.length === 0) return false;
   const names = [e.id, e.action, e.operationId, e.ref, `${e.method} ${e.path}`];
   return patterns.some((pattern) => namesMatch(pattern, source, names, e.effect));
 }
@@ -79,7 +72,7 @@ export const leavesSegment = /[/\\;%]|^[\s.]*$|^\[object Map/;
 export function decideCall(x: Exchange): [Decision, Entry] {
   const { config, entry } = x;
   if (x.decision === "allow") return [x.decision, entry]; // a later page is allowed already
-  let verdict: [Decision, Entry] = [decide(grantOf(config, entry), entry), entry];
+  const verdict: [Decision, Entry] = [decide(grantOf(config, entry), entry), entry];
   const odd = x.args.params.filter(([input, value]) => input.in === "path" && leavesSegment.test(String(value)));
   if (verdict[0] === "deny" || !(odd.length > 0 || entry.overlaps || entry.overlapsAny)) return verdict;
   const denies = config.policy ? config.policy.deny?.length : config.api.denies;
@@ -89,11 +82,7 @@ export function decideCall(x: Exchange): [Decision, Entry] {
       entry.ref,
     );
   }
-  for (const other of overlapOf(x)?.matched(x, odd.length > 0 || Boolean(entry.overlapsAny)) ?? []) {
-    const its = decide(grantOf(config, other), other);
-    if (its !== "allow" && its !== verdict[0] && verdict[0] !== "deny") verdict = [its, other];
-  }
-  return verdict;
+  return overlapOf(x)?.strictest(x, odd.length > 0 || Boolean(entry.overlapsAny), verdict) ?? verdict;
 }
 
 /** Asks about a call that the policy's lists do not allow outright, or refuses it. */
@@ -110,14 +99,15 @@ export function refuseOrConfirm(x: Exchange, decisive: Entry): Promise<void> {
 /** Refuses a call that is not allowed, or that is not confirmed when asked about. */
 export async function askToConfirm(x: Exchange, decisive: string): Promise<void> {
   const { ref, effect } = x.entry;
-  const { policy, full } = x.config;
+  const confirm = x.config.policy?.confirm;
+  const { callOf } = x.config.stages;
   const option = `the option policy: permit(${JSON.stringify(decisive)})`;
   if (x.decision === "deny") {
     const hint = x.entry.likelyRead ? " (it looks like a read: see tangram-gen's --accept-likely-reads)" : "";
     const reason = `it is ${effect} and the policy does not allow it${hint}`;
     throw new PolicyError("policy_denied", ref, reason, `permit it with ${option}`);
   }
-  if (!policy?.confirm || !full) {
+  if (!confirm || !callOf) {
     const what = decisive === ref ? "it" : `its arguments spell the path of ${decisive}, which`;
     throw new PolicyError(
       "confirmation_required",
@@ -126,15 +116,8 @@ export async function askToConfirm(x: Exchange, decisive: string): Promise<void>
       `set policy.confirm, or ${option}`,
     );
   }
-  return full.confirm(x);
-}
-
-/** Asks the policy's function about a call, and refuses the call unless that approves. */
-export async function confirmCall(x: Exchange): Promise<void> {
-  const { ref } = x.entry;
-  const confirm = x.config.policy?.confirm;
   try {
-    x.decision = (await confirm?.(callOf(x))) === true ? "allow" : "deny";
+    x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";
   } catch (cause) {
     const reason = `it needs confirmation, and asking failed: ${redactor(x.config)(messageOf(cause))}`;
     throw new PolicyError("confirmation_required", ref, reason, "", cause);

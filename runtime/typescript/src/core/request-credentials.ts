@@ -89,11 +89,10 @@ export function wireOf(place: Credential): string {
 
 /** Returns the credentials that a call sends, one for each place. The list may be shared, and must not be changed. */
 export function chooseCredentials(x: Exchange): readonly Candidate[] {
-  const { weighSchemes, addToken } = x.entry.steps;
-  return addToken && !weighSchemes ? takeOnlyScheme(x) : stepOf(x.entry, "weighSchemes")(x);
+  return (x.entry.steps.weighSchemes ?? takeOnlyScheme)(x);
 }
 
-/** Chooses as `weighSchemes` does, for an operation that has the step `addToken`. */
+/** Chooses as `weighSchemes` does, for an operation that comes without that step. */
 function takeOnlyScheme(x: Exchange): Candidate[] {
   const { config, entry } = x;
   const [scheme = {}] = config.api.schemes ?? [];
@@ -103,8 +102,8 @@ function takeOnlyScheme(x: Exchange): Candidate[] {
     const given = givenFor(config, each);
     const place = (each === scheme && entry.security?.[0]?.[0]) || authorization;
     const other = header && given && header.level >= given.level ? header : chosen;
+    if (each === scheme) refuseEmptyAbove(x, Math.max(given?.level ?? -1, header?.level ?? -1));
     if (given && beats(x, given, other, place)) chosen = { ...given, place, scheme: each };
-    if (each === scheme) refuseEmptyAbove(x, chosen?.level ?? -1);
   }
   return chosen ? [chosen] : [];
 }
@@ -125,15 +124,6 @@ export function refuseEmptyAbove({ config, entry }: Exchange, top: number): void
       throw badArgument(`not sent: ${origin} is empty, so it would be sent as another user`, entry.ref);
     }
   }
-}
-
-/** Does what `addCredentials` would in a lean core, whose token is the only secret that it can have. */
-export function addToken({ config, entry }: Exchange, r: Draft): void {
-  const token = config.given.get(theToken)?.value;
-  if (!token) return;
-  if (hasControl(token)) throw badArgument(`the credential token ${controlFault}`, entry.ref);
-  r.hasSecrets = true;
-  r.headers.set("authorization", token.startsWith("Bearer ") ? token : `Bearer ${token}`);
 }
 
 export function addCredentials(x: Exchange, r: Draft): void {
@@ -207,8 +197,7 @@ export function secretsOf(config: Config): string[] {
 
 /** Returns what removes a call's credentials from a text, in every form in which they could come back. */
 export function redactor(config: Config): (text: string) => string {
-  const given = config.full?.secretsOf(config) ?? [config.given.get(theToken)?.value ?? ""];
-  const secrets = [...given, ...(config.hidden ?? [])];
+  const secrets = [...config.stages.secretsOf(config), ...(config.hidden ?? [])];
   const bare = secrets.map((secret) => secret.slice(secret.indexOf(" ") + 1)); // without a prefix such as "Bearer"
   const needles = new Set([...secrets, ...bare].flatMap((secret) => needlesOf(secret, minSecret)));
   return (text) => (needles.size > 0 ? replaceNeedles(text, needles) : text);

@@ -1,13 +1,14 @@
 // Turns a call's arguments and credentials into an HTTP request.
 
-import type { Config, Draft, Entry, Exchange, Given, HeaderInputs, Rendered, Signer } from "./call.js";
-import { headerBytes, partOf } from "./call.js";
+import type { Config, Draft, Entry, Exchange, Given, HeaderInputs, Rendered } from "./call.js";
+import { headerBytes } from "./call.js";
 import { badArgument, type Failure, failure, InputError } from "./errors.js";
 import { writeJSON } from "./json.js";
 import { theHeader } from "./request-credentials.js";
 import { PairList, pieces, plainText, writeForm } from "./request-style.js";
+import { valuesFor } from "./schema-input.js";
 import type { Credential, Endpoint, Input, Server } from "./table.js";
-import { countDotSegments, fill, pageURL, parseEndpoint, stepOf } from "./table.js";
+import { countDotSegments, fill, isLoopback, pageURL, parseEndpoint, stepOf, takesSecrets } from "./table.js";
 import type { Escaping } from "./text.js";
 import { byteString, controlFault, encode, hasControl, literally, reservedQuery, strictly, verbatim } from "./text.js";
 import { cached, holds, isFile, isObject, itemsOf, type Path, type Value } from "./value.js";
@@ -28,13 +29,12 @@ export function render(x: Exchange): Rendered {
   for (const [name, value] of Object.entries(x.entry.headers ?? {})) r.headers.set(name.toLowerCase(), value);
   const failures: Failure[] = [];
   for (const [input, value] of x.args.params) {
-    const fault = holds(value, isFile) ? "cannot be a file" : addArgument(x, r, input, value);
+    const fault = valuesFor(x.config, x.entry).add(x, r, input, value);
     if (fault) failures.push(failure([input.name], "encoding", fault));
   }
   if (failures.length > 0) throw new InputError(x.entry.ref, failures);
   const { entry, link } = x;
-  (x.config.full?.addCredentials ?? entry.steps.addCredentials ?? stepOf(entry, "addToken"))(x, r);
-  if (x.config.api.connector || entry.adaptation) partOf<Signer>(entry, "signer/connector").prepare?.(x, r);
+  x.config.stages.addCredentials(x, r);
   const body = entry.body && !link ? stepOf(entry, "renderBody")(x, r) : null;
   finishHeaders(x, r);
   const url = (link?.render ?? renderURL)(x, r);
@@ -52,12 +52,13 @@ export function checkSize(x: Exchange, what: string, size: number, limit: number
 
 /** Adds one argument, and returns what is wrong with it. */
 export function addArgument(x: Exchange, r: Draft, input: Input, given: Value): string | undefined {
+  if (holds(given, isFile)) return "cannot be a file";
   const value = x.entry.steps.reshapeArgument?.(input, given) ?? given;
   if (input.in === "path") {
     r.variables.set(input.wire, pathText(x.entry, input, value));
-    return pathFault(input, value);
+    return pathFault(input, pieces(value, false, verbatim));
   }
-  if (input.in === "query") (x.entry.steps.query?.addInput ?? stepOf(x.entry, "addToQuery"))(r, input, value);
+  if (input.in === "query") (x.entry.steps.query?.addInput ?? addToQuery)(r, input, value);
   else if (input.in === "querystring") stepOf(x.entry, "addQueryString")(r, input, value);
   else return stepOf(x.entry, "headerInputs").add(x, r, input, value);
   return undefined;
@@ -78,13 +79,13 @@ export const headerInputs: HeaderInputs = {
 };
 
 function finishHeaders(x: Exchange, r: Draft): void {
-  const { headers, cookies } = r;
+  const { headers } = r;
   for (const [name, value] of x.config.headers) {
     if (name !== "content-type" && !r.overriddenHeaders.includes(name)) headers.set(name, value); // the body has taken the first
   }
   x.entry.steps.idempotency?.addKey(x, headers);
-  if (cookies?.pairs.length) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
-  for (const [name, value] of headers) headers.set(name, byteString(value));
+  x.entry.steps.cookie?.finish(r);
+  headers.forEach((value, name) => void headers.set(name, byteString(value)));
   checkSize(x, "headers", headerBytes(headers), x.config.limits.headerBytes);
 }
 
@@ -118,7 +119,7 @@ function declaredEndpoint(server: Server): Endpoint | string {
 export function chooseEndpoint(x: Exchange, hasSecrets: boolean): Endpoint {
   const { baseUrl, api } = x.config;
   const usual = !x.entry.steps.findServer && !x.entry.server && (baseUrl ?? declaredEndpoint(api.server ?? {}));
-  if (typeof usual === "object" && (baseUrl || usual.safe)) return usual;
+  if (typeof usual === "object" && (baseUrl || usual.prefix.startsWith("https:"))) return usual;
   return stepOf(x.entry, "findServer")(x, hasSecrets);
 }
 
@@ -129,13 +130,13 @@ export function findServer({ config, entry }: Exchange, hasSecrets: boolean): En
   const { baseUrl } = config;
   const override = config.serverUrls.get(host ?? "");
   if (override) return override;
-  if (baseUrl && (!host || baseUrl.loopback)) {
-    return server.suffix ? { ...baseUrl, prefix: baseUrl.prefix + server.suffix } : baseUrl;
+  if (baseUrl && (!host || isLoopback(baseUrl))) {
+    return server.suffix ? { prefix: baseUrl.prefix + server.suffix } : baseUrl;
   }
   const own = declaredEndpoint(server);
   let reason = server.url ? `its server "${server.url}" is relative or a placeholder` : "the API names no server";
   if (typeof own !== "string") {
-    if (own.safe || !hasSecrets) return own;
+    if (!hasSecrets || takesSecrets(own)) return own;
     reason = `credentials go to ${own.prefix} unencrypted only if it is given as one`;
   }
   const option = host ? `serverUrls: { "${host}": url }` : "baseUrl";
@@ -143,8 +144,7 @@ export function findServer({ config, entry }: Exchange, hasSecrets: boolean): En
 }
 
 /** Says how a path value could change the route, if it could. */
-function pathFault(input: Input, value: Value): string | undefined {
-  const raw = pieces(value, false, verbatim);
+export function pathFault(input: Input, raw: string[]): string | undefined {
   if (!raw.some(Boolean)) return "must not be empty";
   if (raw.some(countDotSegments)) return 'must not have "." or ".." as a path segment';
   return input.slash === "refuse" && /[/\\]/.test(raw.join()) ? "must not hold a slash or a backslash" : undefined;
@@ -162,13 +162,15 @@ function expand(e: Entry, input: Input, value: Value, write: Escaping): string {
 }
 
 /** Writes an input as `query` does in the style "form", exploded. */
-export function addToQuery(r: Draft, input: Input, value: Value): void {
+function addToQuery(r: Draft, input: Input, value: Value): void {
   for (const [key, member] of isObject(value) ? value : [[input.wire, value] as const]) {
-    for (const item of itemsOf(member)) {
-      if (item !== null || value === null)
-        r.rawQuery += `${r.rawQuery && "&"}${strictly(key)}=${strictly(plainText(item))}`;
-    }
+    for (const item of itemsOf(member)) if (item !== null || value === null) addField(r, key, plainText(item));
   }
+}
+
+/** Adds to the query a key and a text that are not yet escaped. */
+export function addField(r: Draft, key: string, text: string): void {
+  r.rawQuery += `${r.rawQuery && "&"}${strictly(key)}=${strictly(text)}`;
 }
 
 /** What puts inputs and credentials in the query. */
@@ -215,6 +217,9 @@ export const cookie = {
     const others = header.split(";").filter((text) => text.trim() && !hasCookie(text, key));
     r.headers.set("cookie", others.map((text) => text.trim()).join("; "));
     r.overriddenHeaders.push("cookie");
+  },
+  finish({ headers, cookies }: Draft): void {
+    if (cookies?.pairs.length) headers.set("cookie", cookies.join(headers.get("cookie") ?? "", "; "));
   },
   /** Returns the program's Cookie header, if that holds the credential. */
   headerAt({ headers, given }: Config, place: Credential): Given | undefined {

@@ -6,7 +6,7 @@ import { parseJSON, tryParseJSON } from "./json.js";
 import { chooseEndpoint } from "./request.js";
 import { redactor } from "./request-credentials.js";
 import { parseURL, stepOf } from "./table.js";
-import { decodeLeniently, decodeText, type Kind, kindOf } from "./text.js";
+import { decodeLeniently, decodeText, type Kind } from "./text.js";
 
 /** Lets go of a body that nobody will read. */
 export function discard(response: Response): void {
@@ -58,28 +58,42 @@ export function readWhole(x: Exchange, response: Response): Promise<Uint8Array> 
 
 /** Returns a body that should be JSON as text, whatever its label, or "" if it is empty. */
 export async function readJSONText(x: Exchange, response: Response): Promise<string> {
-  const kind = kindOf(contentTypeOf(response)) ?? "json";
-  const text = textOfAnswer(x, response, await readWhole(x, response), kind);
+  return jsonText(x, response, await readWhole(x, response));
+}
+
+function jsonText(x: Exchange, response: Response, body: Uint8Array): string {
+  const contentType = contentTypeOf(response);
+  const kind = x.entry.steps.kindOf?.(contentType) ?? "json";
+  const text = textOfAnswer(x, response, body, kind, contentType);
   return kind === "json" && !/\S/.test(text) ? "" : text;
 }
 
-function textOfAnswer(x: Exchange, response: Response, body: Uint8Array, kind: Kind): string {
+function textOfAnswer(x: Exchange, response: Response, body: Uint8Array, kind: Kind, contentType: string): string {
   const json = findPart<Codec>(x.entry, "codec/xml")?.translate?.(x, response, body);
-  return json ?? decodeText(body, contentTypeOf(response), kind) ?? decodeLeniently(body);
+  return json ?? decodeText(body, contentType, kind) ?? decodeLeniently(body);
 }
 
 /** Reads a typed result as it is declared. */
-export async function readDeclared(x: Exchange, response: Response): Promise<unknown> {
+export function readDeclared(x: Exchange, response: Response): Promise<unknown> {
+  const { readByCodec, readOnlyJSON } = x.entry.steps;
+  return (readByCodec ?? readOnlyJSON)?.(x, response) ?? Promise.resolve(discard(response));
+}
+
+/** Does the work of readDeclared, unless the result is a JSON object, an array or nothing. */
+export function readByCodec(x: Exchange, response: Response): Promise<unknown> {
   const { entry, config } = x;
-  if (entry.result === "binary") return partOf<Codec>(entry, "codec/bytes").read?.(x, response);
+  if (entry.result === "binary") return partOf<Required<Codec>>(entry, "codec/bytes").read(x, response);
   if (entry.result) return (findPart<Codec>(entry, "codec/text")?.read ?? stepOf(entry, "readOnlyJSON"))(x, response);
-  if (!config.api.success) return discard(response);
-  return void (await partOf<Codec>(entry, "codec/text").read?.(x, response)); // it may say that the call failed
+  if (!config.api.success) return Promise.resolve(discard(response));
+  // It may say that the call failed.
+  return partOf<Required<Codec>>(entry, "codec/text")
+    .read(x, response)
+    .then(() => {});
 }
 
 /** Reads JSON whatever its label, for a type that can hold nothing else. */
 export async function readOnlyJSON(x: Exchange, response: Response): Promise<unknown> {
-  const text = await readJSONText(x, response);
+  const text = jsonText(x, response, await readWhole(x, response));
   return text ? readJSON(x, response, text, "; rawResponse returns any kind") : null;
 }
 
@@ -97,10 +111,9 @@ export function readJSON(x: Exchange, response: Response, text: string, remedy =
 
 /** Returns the result that decoded JSON gives, unless it shows a failure or fails the check. */
 export function acceptJSON(x: Exchange, response: Response, text: string, result: unknown): unknown {
-  if (x.entry.adaptation?.mailText) partOf<Codec>(x.entry, "codec/mail").decode?.(x, result);
-  if (x.config.api.success) stepOf(x.entry, "testSuccess")(x, response, text, result);
-  if (x.entry.failure) stepOf(x.entry, "testPage")(x, response, text, result);
-  if (x.config.checkResponses) stepOf(x.entry, "checkResponse")(x, response, text, result);
+  x.entry.steps.testSuccess?.(x, response, text, result);
+  x.entry.steps.testPage?.(x, response, text, result);
+  x.config.stages.finishJSON?.(x, response, text, result);
   return x.entry.steps.refineResult?.(result, text) ?? result;
 }
 
@@ -134,7 +147,7 @@ export function decodeError(x: Exchange, response: Response, text: string, fault
 export async function apiError(x: Exchange, response: Response): Promise<APIError> {
   const { status, statusText } = response;
   const body = await readBody(x, response, () => {}); // the status matters more than a body cut short
-  const text = textOfAnswer(x, response, body, "json");
+  const text = textOfAnswer(x, response, body, "json", contentTypeOf(response));
   if (status !== 404 || !x.url || x.note || !showsDetails(x))
     return answerError(x, response, text, `HTTP ${status} ${statusText}`);
   const [request, hint] = explainNotFound(x, x.url);

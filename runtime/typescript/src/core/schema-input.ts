@@ -1,16 +1,21 @@
 // Turns a call's input into its arguments, or says all that is wrong with it.
 
-import type { Arguments, Entry, Exchange } from "./call.js";
+import type { Arguments, Config, Entry, Exchange, Values } from "./call.js";
 import { badArgument, failure, InputError, list } from "./errors.js";
 import { nameHint, passes, Validator, wrongType } from "./schema.js";
 import { type Body, type Input, type Schema, stepOf } from "./table.js";
-import { isObject, itemsOf, type Members, membersOf, type Path, toValue, typeOf, type Value } from "./value.js";
+import { isObject, itemsOf, type Members, membersOf, type Path, typeOf, type Value } from "./value.js";
 
 /** The input that gives a flattened body whole, or adds to it. */
 export const wholeBody = "body";
 
-export function readInput(e: Entry, given: unknown, maxDepth: number): Members {
-  const input = toValue(given ?? {}, maxDepth, (path, code, message) => {
+/** Returns what reads, checks and writes the inputs of a binding. */
+export function valuesFor(config: Config, e: Entry): Values {
+  return e.steps.anyValues ?? config.stages.values;
+}
+
+export function readInput(config: Config, e: Entry, given: unknown): Members {
+  const input = valuesFor(config, e).copy(given ?? {}, config.limits.depth, (path, code, message) => {
     throw new InputError(e.ref, [failure(path, code, message)]);
   });
   if (!isObject(input)) throw badArgument(`the input must be an object, not ${typeOf(input)}`, e.ref);
@@ -33,7 +38,7 @@ export function validate(x: Exchange): Arguments {
     else if (value === undefined) {
       if (input.required && !e.steps.idempotency?.isKey(e, input)) missInput(v, input);
     } else if (input.required || (value !== null && (itemsOf(value).length > 0 || input.style === "json"))) {
-      args.params.push([input, checkedValue(e, v, input.schema, value, [input.name])]);
+      args.params.push([input, valuesFor(x.config, e).checked(e, v, input.schema, value, [input.name])]);
     }
   }
   if (e.body?.flat) args.body = stepOf(e, "takeFlatBody")(x, v, e.body);
@@ -65,7 +70,7 @@ function checkInputNames({ entry: e, input }: Exchange, v: Validator): void {
 }
 
 /** Checks a value, and returns what is to be sent of it. */
-function checkedValue(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
+export function checkedValue(e: Entry, v: Validator, schema: Schema, given: Value, path: Path): Value {
   const writable = (): Value => (e.dropsReadOnly ? stepOf(e, "dropReadOnly")(v, schema, given) : given);
   const report = (checked: Value): void => v.validate(schema, checked, path);
   const value = writable();

@@ -3,7 +3,7 @@
 import { type Failure, failure, formatPath, list, maxListed, summarize } from "./errors.js";
 import { writeJSON } from "./json.js";
 import type { Numeric } from "./number.js";
-import { compare, exactNumber, isInteger, isMultiple, isNumeric, isUnsafe, NumberText } from "./number.js";
+import { compare, exactNumber, isInteger, isMultiple, isNumeric, isUnsafe, numberText } from "./number.js";
 import { matches } from "./schema-pattern.js";
 import { type Keywords, type Schema, stepOf } from "./table.js";
 import type { JSONType, Members, Path, Value } from "./value.js";
@@ -21,6 +21,7 @@ export interface KeywordSteps {
   checkChoices?: typeof checkChoices;
   checkCollection?: typeof checkCollection;
   checkCombiners?: typeof checkCombiners;
+  checkKeywords?: typeof checkKeywords;
   checkLength?: typeof checkLength;
   checkNamed?: typeof checkNamed;
   checkPattern?: typeof checkPattern;
@@ -38,25 +39,25 @@ export type Suggester = (name: string, candidates: readonly string[]) => string;
  * value again to explain it.
  */
 export class Validator {
-  readonly scope: SchemaScope;
-  /** Excuses writeOnly properties from `required`, and not readOnly ones. */
-  response = false;
+  declare readonly scope: SchemaScope;
   failures: Failure[] = [];
-  /** Reports nothing that only a schema demands. */
-  skipsSchemas = false;
   explaining = false;
-  /** Does not explain each alternative of a union. */
-  terse = false;
-  didYouMean: Suggester | undefined;
-  /** Says which declared properties pass whatever their schemas. */
-  tolerates: ((s: Keywords, key: string, value: Value) => boolean) | undefined;
   path: Path = [];
+  /** Excuses writeOnly properties from `required`, and not readOnly ones. */
+  declare response?: boolean;
+  /** Reports nothing that only a schema demands. */
+  declare skipsSchemas?: boolean;
+  /** Does not explain each alternative of a union. */
+  declare terse?: boolean;
+  declare didYouMean?: Suggester | undefined;
+  /** Says which declared properties pass whatever their schemas. */
+  declare tolerates?: ((s: Keywords, key: string, value: Value) => boolean) | undefined;
   /** Leads from the checked value to the caller's input. */
-  locate = (path: Path): Path => path;
+  declare locate?: (path: Path) => Path;
 
   // A schema can reach a value by many routes. These keep nested unions from taking exponential time.
-  verdicts: Memo<boolean> = new Map();
-  explained: Memo<boolean> | undefined;
+  declare verdicts?: Memo<boolean>;
+  declare explained?: Memo<boolean>;
 
   constructor(scope: SchemaScope) {
     this.scope = scope;
@@ -73,8 +74,14 @@ export class Validator {
 
   /** Records a failure at the current path, or a step below it. */
   fail(code: string, message: () => string, ...step: Path): false {
-    if (this.explaining) this.failures.push(failure(this.locate([...this.path, ...step]), code, message()));
+    if (this.explaining) this.failures.push(failure(this.place(...step), code, message()));
     return false;
+  }
+
+  /** Returns the current path, or a step below it, as the caller wrote it. */
+  place(...step: Path): Path {
+    const path = [...this.path, ...step];
+    return this.locate?.(path) ?? path;
   }
 
   /** Returns the failures without repeats, which allOf can produce. */
@@ -92,19 +99,26 @@ export class Validator {
     if (isUnsafe(value) && s.type && !hasType(0.5, s.type) && !this.response) {
       return this.fail("type", () => "is beyond 2^53, where a number may be rounded already; give a bigint");
     }
-    let ok = f.checkChoices?.(this, s, value) ?? true;
-    if (typeof value === "string") {
-      if (f.checkLength) ok = f.checkLength(this, s, value) && ok;
-      if (f.checkPattern) ok = f.checkPattern(this, s, value) && ok;
-    } else if (isNumeric(value)) {
-      if (f.checkBounds) ok = f.checkBounds(this, s, value) && ok;
-      if (f.rareKeywords) ok = f.rareKeywords.multipleOf(this, s, value) && ok;
-    } else if (isContainer(value)) {
-      if (f.checkLength) ok = f.checkLength(this, s, value) && ok;
-      if (f.checkCollection) ok = f.checkCollection(this, s, value) && ok;
-    }
-    return (ok || this.explaining) && (f.checkCombiners?.(this, s, value) ?? true) && ok;
+    const ok = f.checkChoices?.(this, s, value) ?? (!s.enum || checkAmong(this, "enum", s.enum, value, JSON.stringify));
+    return f.checkKeywords?.(this, s, value, ok) ?? ok;
   }
+}
+
+/** Checks all but a schema's type and choices. IsChoice says whether value has passed those. */
+export function checkKeywords(v: Validator, s: Keywords, value: Value, isChoice: boolean): boolean {
+  const f = v.scope.steps;
+  let ok = isChoice;
+  if (typeof value === "string") {
+    if (f.checkLength) ok = f.checkLength(v, s, value) && ok;
+    if (f.checkPattern) ok = f.checkPattern(v, s, value) && ok;
+  } else if (isNumeric(value)) {
+    if (f.checkBounds) ok = f.checkBounds(v, s, value) && ok;
+    if (f.rareKeywords) ok = f.rareKeywords.multipleOf(v, s, value) && ok;
+  } else if (isContainer(value)) {
+    if (f.checkLength) ok = f.checkLength(v, s, value) && ok;
+    if (f.checkCollection) ok = f.checkCollection(v, s, value) && ok;
+  }
+  return (ok || v.explaining) && (f.checkCombiners?.(v, s, value) ?? true) && ok;
 }
 
 /** Returns the verdict alone. */
@@ -118,28 +132,41 @@ export function passes(v: Validator, schema: Schema, value: Value): boolean {
 
 function hasType(value: Value, type: string | string[]): boolean {
   if (Array.isArray(type)) return type.some((one) => hasType(value, one));
-  return type === "integer" ? isNumeric(value) && isInteger(value) : type === typeOf(value);
+  return type === "integer" ? isInteger(value) : type === typeOf(value);
 }
 
 export function wrongType(wanted: readonly string[], value: Value): string {
   return `must be ${wanted.join(" or ") || "nothing"}, not ${typeOf(value)}`;
 }
 
+/** Without this step, an enum's choices are compared as strings are. */
 export function checkChoices(v: Validator, s: Keywords, value: Value): boolean {
-  const ok = !s.enum || checkAmong(v, "enum", s.enum, value);
-  return (s.const === undefined || checkAmong(v, "const", [s.const], value)) && ok;
+  const ok = !s.enum || checkEqual(v, "enum", s.enum, value);
+  return (s.const === undefined || checkEqual(v, "const", [s.const], value)) && ok;
 }
 
-function checkAmong(v: Validator, keyword: string, choices: unknown[], value: Value): boolean {
-  if (choices.includes(value)) return true;
-  if (typeof value !== "string") {
+function checkEqual(v: Validator, keyword: string, choices: unknown[], value: Value): boolean {
+  if (typeof value !== "string" && !choices.includes(value)) {
     const text = writeJSON(value, exactNumber);
     if (choices.some((choice) => writeJSON(fromParsed(choice), exactNumber) === text)) return true;
   }
-  return v.fail(keyword, () => {
-    const texts = choices.map((choice) => writeJSON(fromParsed(choice)));
-    return `must be ${texts.length === 1 ? "" : "one of "}${list(texts)}`;
-  });
+  return checkAmong(v, keyword, choices, value, writeChoice);
+}
+
+function writeChoice(choice: unknown): string {
+  return writeJSON(fromParsed(choice));
+}
+
+function checkAmong(
+  v: Validator,
+  keyword: string,
+  choices: unknown[],
+  value: Value,
+  write: typeof writeChoice,
+): boolean {
+  const message = (): string =>
+    `must be ${choices.length === 1 ? "" : "one of "}${list(choices.map((choice) => write(choice)))}`;
+  return choices.includes(value) || v.fail(keyword, message);
 }
 
 type NumberKeyword = "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum";
@@ -279,9 +306,10 @@ export function remember<T>(memo: Memo<T>, schema: Schema, value: Value, make: (
 export function checkNamed(v: Validator, name: string, value: Value): boolean {
   const schema = v.scope.follow(name);
   const check = (): boolean => v.check(schema, value);
+  v.verdicts ??= new Map();
   if (!v.explaining) return remember(v.verdicts, schema, value, check);
   v.explained ??= new Map();
-  return passes(v, schema, value) || remember(v.explained, schema, formatPath(v.locate(v.path)), check);
+  return passes(v, schema, value) || remember(v.explained, schema, formatPath(v.place()), check);
 }
 
 export function checkUnion(v: Validator, s: Keywords, keyword: string, alternatives: Schema[], value: Value): boolean {
@@ -311,7 +339,7 @@ function explainUnion(v: Validator, s: Keywords, fits: Schema[], value: Value): 
   if (remedy) return `${message}: ${remedy}`;
   if (v.terse) return message;
   const reasons = fits.slice(0, maxExplained).map((alternative) => {
-    const { response, locate, verdicts, tolerates } = v;
+    const { response, locate, verdicts = new Map(), tolerates } = v;
     const inner = Object.assign(new Validator(v.scope), { response, locate, verdicts, tolerates, terse: true });
     inner.validate(alternative, value, v.path);
     return summarize(inner.failures.slice(0, 1));
@@ -426,5 +454,5 @@ export function consequence(v: Validator, s: Keywords, value: Value): Schema {
 
 /** Returns the integer that a string spells, and any other value as it is. */
 export function unquote(value: Value): Value {
-  return typeof value === "string" && /^-?(0|[1-9]\d*)$/.test(value) ? new NumberText(value) : value;
+  return typeof value === "string" && /^-?(0|[1-9]\d*)$/.test(value) ? numberText(value) : value;
 }

@@ -1,6 +1,6 @@
 // The default transport: sends a request with fetch, and follows the redirects that the rules allow.
 
-import type { Codec, Exchange, Fetch, Rendered, RequestCall, Transport } from "./call.js";
+import type { Codec, Exchange, Fetch, LeaveOrigin, Rendered, RequestCall, Transport } from "./call.js";
 import { findPart } from "./call.js";
 import { TangramError } from "./errors.js";
 import { exchangeOf, overlapOf } from "./policy.js";
@@ -58,7 +58,8 @@ function fetchOnce(x: Exchange, request: Rendered): Promise<Response> {
   x.url = url;
   const streamed = isFile(body) && findPart<Codec>(entry, "codec/upload")?.stream?.(x, init);
   const standard = entry.steps.strictFetch ?? fetch;
-  const send = config.full?.fetcher(x, x.last.redirected ? "redirect" : "call", standard) ?? config.fetch ?? standard;
+  const send =
+    config.stages.fetcher?.(x, x.last.redirected ? "redirect" : "call", standard) ?? config.fetch ?? standard;
   return send(url, streamed || init);
 }
 
@@ -109,15 +110,10 @@ export async function followRedirects(x: Exchange, first: Rendered, answer: Resp
     x.last.final = !isRepeatable(x.entry); // it has run, whatever the place that it led to says
     crossOrigin ||= to.origin !== new URL(request.url).origin;
     if (first.draft.redirectQuery) to.search = first.draft.redirectQuery(to.search.slice(1), crossOrigin);
-    request = { ...(crossOrigin ? withoutCredentials(request) : request), url: to.href };
+    request = { ...(crossOrigin ? stepOf(x.entry, "leaveOrigin").withoutCredentials(request) : request), url: to.href };
     response = await roundTrip(x, request);
   }
   return response;
-}
-
-function withoutCredentials(request: Rendered): Rendered {
-  const headers = [...request.headers].filter(([name]) => /^(accept(-encoding)?|range|user-agent)$/.test(name));
-  return { ...request, headers: new Map(headers), draft: { ...request.draft, signers: [] } };
 }
 
 /** Returns where a redirect leads, or why it is not followed. */
@@ -135,6 +131,17 @@ async function redirectTarget(x: Exchange, request: Rendered, response: Response
   if (to.origin === new URL(request.url).origin) return to;
   if (!entry.redirects?.includes(response.status))
     return "it leads to another origin and the operation does not declare it";
-  if (to.protocol !== "https:") return "it leads to another origin without https";
-  return !config.allowRedirect || (await config.allowRedirect(new URL(to))) ? to : "allowRedirect refused it";
+  return (await stepOf(entry, "leaveOrigin").refusal(x, to)) ?? to;
 }
+
+/** What an operation needs that declares a redirect. */
+export const leaveOrigin: LeaveOrigin = {
+  async refusal({ config }, to) {
+    if (to.protocol !== "https:") return "it leads to another origin without https";
+    return !config.allowRedirect || (await config.allowRedirect(new URL(to))) ? undefined : "allowRedirect refused it";
+  },
+  withoutCredentials(request) {
+    const headers = [...request.headers].filter(([name]) => /^(accept(-encoding)?|range|user-agent)$/.test(name));
+    return { ...request, headers: new Map(headers), draft: { ...request.draft, signers: [] } };
+  },
+};

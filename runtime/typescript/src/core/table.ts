@@ -328,9 +328,17 @@ export function countDotSegments(path: string): number {
 export interface Endpoint {
   /** With no slash at its end. */
   prefix: string;
-  loopback: boolean;
-  /** Whether credentials may go there without the program's say-so. */
-  safe: boolean;
+}
+
+export function isLoopback({ prefix }: Endpoint): boolean {
+  return /^https?:\/\/(localhost|127(\.\d+){3}|\[::(1|ffff:7f..:\w+)\])(:|\/|$)/.test(prefix);
+}
+
+/** Reports whether credentials may go to an endpoint without the program's say-so. */
+export function takesSecrets(to: Endpoint): boolean {
+  return (
+    to.prefix.startsWith("https:") || isLoopback(to) || new URL(to.prefix).origin === parseURL(pageURL() ?? "")?.origin
+  );
 }
 
 interface Browser {
@@ -355,13 +363,10 @@ export function parseURL(text: string, base?: string): URL | undefined {
 
 /** Returns the endpoint, or what is wrong. That never quotes the URL, which may hold a secret. */
 export function parseEndpoint(text: string): Endpoint | string {
-  const page = pageURL();
-  const url = text ? parseURL(text, page) : undefined;
+  const url = text ? parseURL(text, pageURL()) : undefined;
   if (!url || !/^https?:$/.test(url.protocol))
     return "must be an http or https URL, such as https://api.example.com/v1";
   if (url.username || url.password) return "must not hold a user or a password: give them as credentials";
   if (url.search || url.hash) return "must not have a query or a fragment";
-  const loopback = /^(localhost|127(\.\d+){3}|\[::(1|ffff:7f..:\w+)\])$/.test(url.hostname);
-  const safe = loopback || url.protocol === "https:" || url.origin === parseURL(page ?? "")?.origin;
-  return { prefix: url.origin + url.pathname.replace(/\/+$/, ""), loopback, safe };
+  return { prefix: url.origin + url.pathname.replace(/\/+$/, "") };
 }

@@ -1,6 +1,6 @@
 // JSON values as the runtime holds them.
 
-import { exactNumber, isNumeric, NumberText, type Numeric } from "./number.js";
+import { isNumeric, longInteger, NumberText, type Numeric, numberText } from "./number.js";
 
 /**
  * A JSON value inside the runtime. An object is a Map, because a plain one moves integer-like
@@ -29,7 +29,7 @@ export const digitsKey = /* @__PURE__ */ Symbol.for("tangram.digits");
 export function keptDigits(holder: object, key: string | number, item: unknown): NumberText | undefined {
   if (typeof item !== "number") return undefined;
   const kept = (holder as { [digitsKey]?: Map<string, NumberText> })[digitsKey]?.get(String(key));
-  return kept && Number(kept) === item ? new NumberText(kept.text) : undefined;
+  return kept && Number(kept) === item ? numberText(kept.text) : undefined;
 }
 
 export function isObject(value: unknown): value is Members {
@@ -47,10 +47,9 @@ export function isContainer(value: unknown): value is Value[] | Members {
 /** A file counts as a string. */
 export function typeOf(value: Value): JSONType {
   if (value === null) return "null";
-  if (typeof value === "boolean") return "boolean";
+  if (typeof value === "string" || isFile(value)) return "string";
   if (isNumeric(value)) return "number";
-  if (Array.isArray(value)) return "array";
-  return isObject(value) ? "object" : "string";
+  return Array.isArray(value) ? "array" : (typeof value as JSONType);
 }
 
 /** Returns the items of an array, and any other value as the only item. */
@@ -91,7 +90,7 @@ export function cached<K, V>(
 }
 
 /** Throws the error for a value that cannot be sent. */
-type Reject = (path: Path, code: string, message: string) => never;
+export type Reject = (path: Path, code: string, message: string) => never;
 
 /**
  * Copies what a caller gave, so that a later change cannot slip past validation. It follows
@@ -100,6 +99,7 @@ type Reject = (path: Path, code: string, message: string) => never;
 export function toValue(given: unknown, maxDepth: number, reject: Reject): Value {
   const path: Path = [];
   const child = (from: object, step: string | number, item: unknown): Value => {
+    if (typeof item === "string") return item;
     path.push(step);
     const value = keptDigits(from, step, item) ?? convert(item);
     path.pop();
@@ -131,11 +131,7 @@ export function toValue(given: unknown, maxDepth: number, reject: Reject): Value
 
 /** Returns a copy of value made of plain objects. */
 export function toPlain(value: Value): unknown {
-  if (value instanceof NumberText) {
-    // An integer with ".0" after it is not rounded either.
-    const [, whole] = /^(-?\d{16,})\.0+$/.exec(value.text) ?? [];
-    return whole && exactNumber(Number(whole)) !== whole ? BigInt(whole) : Number(value.text);
-  }
+  if (value instanceof NumberText) return longInteger(value.text) ?? Number(value.text);
   if (Array.isArray(value)) return value.map(toPlain);
   return isObject(value) ? Object.fromEntries([...value].map(([key, item]) => [key, toPlain(item)])) : value;
 }

@@ -3,7 +3,8 @@
 import { download } from "../codec/bytes.js";
 import { hiderOf } from "../codec/hider.js";
 import { valueAt } from "../codec/lookup.js";
-import { type Codec, type Exchange, type Part, partOf } from "../core/call.js";
+import { anyValues } from "../codec/values.js";
+import { type Codec, type Exchange, type Part, partOf, withSteps } from "../core/call.js";
 import { beginPiece, run } from "../core/client.js";
 import { badArgument, TangramError } from "../core/errors.js";
 import { writeJSON } from "../core/json.js";
@@ -38,10 +39,10 @@ export function events<Item>(start: Start, codec: Part): AsyncIterable<Item> {
 
 type Start = Parameters<typeof beginPiece>;
 
-/** A piece comes without the part that only its walk needs, so that a bundle with the plain call lacks it. */
+/** A piece comes without what only its walk needs, so that a bundle with the plain call lacks it. */
 function beginWalk(start: Start, part: Part): Exchange {
   const x = beginPiece(...start);
-  x.entry = { ...x.entry, parts: [...x.entry.parts, part] };
+  x.entry = { ...withSteps(x.entry, { anyValues }), parts: [...x.entry.parts, part] };
   return x;
 }
 

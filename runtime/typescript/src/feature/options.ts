@@ -1,12 +1,13 @@
 // The options that a client and a core take beyond those of a lean core: how they merge, and what they do to a call.
 
+import { anyValues } from "../codec/values.js";
 import type {
-  Arguments,
   CallTable,
+  Codec,
   Config,
+  Draft,
   Entry,
   Exchange,
-  FullOptions,
   Limits,
   Listed,
   Objection,
@@ -14,19 +15,21 @@ import type {
   Policy,
   PolicyPart,
   Reader,
+  Signer,
+  Stages,
   Texts,
   Transport,
 } from "../core/call.js";
-import { defaultLimits, withSteps } from "../core/call.js";
-import { Core, type CoreOptions, prepare, runCall } from "../core/client.js";
-import { checkNames, endpoint, leanConfig, leanNames, setLimit, withOptions } from "../core/client-options.js";
-import { badArgument } from "../core/errors.js";
-import { callOf, confirmCall, decideCall, refuseOrConfirm } from "../core/policy.js";
+import { defaultLimits, partOf, withSteps } from "../core/call.js";
+import { Core, type CoreOptions, runCall } from "../core/client.js";
+import { checkNames, endpoint, firstConfig, leanNames, setLimit, withOptions } from "../core/client-options.js";
+import { badArgument, TangramError } from "../core/errors.js";
+import { callOf, decideCall, refuseOrConfirm } from "../core/policy.js";
 import { addCredentials, addSecrets, give, secretsOf, theHeader } from "../core/request-credentials.js";
 import { transportError } from "../core/response.js";
 import { validate } from "../core/schema-input.js";
 import { fetcher, sendHTTP } from "../core/send-http.js";
-import { type API, checkFormat, type Endpoint, parseEntry, type TableFormat } from "../core/table.js";
+import { type API, checkFormat, type Endpoint, parseEntry, stepOf, type TableFormat } from "../core/table.js";
 import { controlFault, hasControl } from "../core/text.js";
 import { checkRetries, retrier } from "../transport/retry.js";
 
@@ -37,7 +40,7 @@ export function newCore(format: TableFormat, api: string, { table, ...options }:
 }
 
 export function newConfig(api: API, table: CallTable | undefined, options: Options | undefined): Config {
-  const full: FullOptions = {
+  const stages: Stages = {
     names:
       `${leanNames} serverUrls basicAuth secrets env limits headers accept waitTimeout pollInterval idempotencyKey ` +
       "transport allowRedirect onResponse audit errorBodies checkResponses auth settings retries backoff approval " +
@@ -47,14 +50,16 @@ export function newConfig(api: API, table: CallTable | undefined, options: Optio
     entryOf: withResponses,
     run: runObserved,
     admit: admitInScope,
-    confirm: confirmCall,
+    callOf,
     send: sendOrCarry,
-    addCredentials,
+    addCredentials: addEveryCredential,
+    values: anyValues,
+    finishJSON,
     fetcher,
     read: readChecked,
     secretsOf,
   };
-  return withOptions({ ...leanConfig(api), table, full, retrier }, options);
+  return withOptions({ ...firstConfig(api, stages), table, retrier }, options);
 }
 
 function applyOptions(c: Config, options: Options): void {
@@ -159,14 +164,13 @@ async function runRecorded(x: Exchange, read: Reader): Promise<unknown> {
 
 /** Does what comes before the policy, with any pins, extras and hidden fields. */
 export function prepareInScope(x: Exchange): void {
-  prepare(x, validateInScope);
-}
-
-function validateInScope(x: Exchange): Arguments {
+  const { blocked } = x.config.api;
+  if (blocked) throw new TangramError("unsupported_requirement", blocked, x.entry.ref);
   x.args = x.config.guard?.validate(x) ?? (x.entry.raw?.check ?? validate)(x);
   x.config.extras?.addTo(x);
   x.config.hider?.check(x);
-  return x.args;
+  x.entry.steps.idempotency?.chooseKey(x);
+  for (const part of x.entry.parts) (part as Signer).configure?.(x);
 }
 
 function admitInScope(x: Exchange): Objection | undefined {
@@ -194,4 +198,14 @@ async function readChecked(x: Exchange, response: Response, read: Reader): Promi
   const result = await (hider?.read ?? reader ?? read)(x, response, read);
   for (const check of x.held || reader ? [] : checks) await check.run(x, response, result);
   return result;
+}
+
+function addEveryCredential(x: Exchange, r: Draft): void {
+  addCredentials(x, r);
+  if (x.config.api.connector || x.entry.adaptation) partOf<Signer>(x.entry, "signer/connector").prepare?.(x, r);
+}
+
+function finishJSON(x: Exchange, response: Response, text: string, result: unknown): void {
+  if (x.entry.adaptation?.mailText) partOf<Codec>(x.entry, "codec/mail").decode?.(x, result);
+  if (x.config.checkResponses) stepOf(x.entry, "checkResponse")(x, response, text, result);
 }

@@ -3,9 +3,9 @@
 import type { CallTable, Draft, Entry, Exchange } from "../core/call.js";
 import { glob } from "../core/policy.js";
 import { addArgument } from "../core/request.js";
-import { type Endpoint, fill, parseURL, type Server } from "../core/table.js";
+import { type Endpoint, fill, isLoopback, parseURL, type Server } from "../core/table.js";
 import { reservedQuery, unescapePath } from "../core/text.js";
-import { cached, holds, isFile } from "../core/value.js";
+import { cached } from "../core/value.js";
 import { fits, matchSegments, pathBelow, patternOf, readingsOf, segmentsOf } from "../transport/overlap.js";
 
 /** Returns the path at which a binding's server lies. */
@@ -21,9 +21,7 @@ function covers(e: Entry, other: Entry, at: Mount): boolean {
 /** Returns the query that a call's arguments make. Rendering reports any fault in them. */
 export function sentQuery(x: Exchange): string {
   const r = { variables: new Map(), headers: new Map(), rawQuery: "" } as Draft; // all that arguments write to
-  for (const [input, value] of x.args.params) {
-    if (!holds(value, isFile)) addArgument(x, r, input, value);
-  }
+  for (const [input, value] of x.args.params) addArgument(x, r, input, value);
   const given = `${fill(x.entry.route.query, (name) => reservedQuery(r.variables.get(name) ?? ""))}&${r.rawQuery}`;
   return r.query?.join(given, "&") ?? given;
 }
@@ -118,7 +116,7 @@ export function reachedBy(table: CallTable, method: string, path: string, base?:
     .flat()
     .flatMap((start) => readingsOf(start + path));
   const isHere = ({ server }: Entry): boolean =>
-    !server?.host || Boolean(base?.loopback) || baseURL?.hostname === server.host.toLowerCase();
+    !server?.host || Boolean(base && isLoopback(base)) || baseURL?.hostname === server.host.toLowerCase();
   return table.routes
     .filter(([, route]) => routesTo(method, route.replace(/ [\s\S]*/, "")))
     .map(([key]) => table.entry(key))

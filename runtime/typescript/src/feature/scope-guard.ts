@@ -114,6 +114,7 @@ function onlyLinkIsNew(x: Exchange): boolean {
 class ScopeGuard implements Guard {
   readonly scopes: readonly Scope[];
   readonly matched = overlap.matched;
+  readonly strictest = overlap.strictest;
 
   constructor(scopes: readonly Scope[]) {
     this.scopes = scopes;

@@ -3,12 +3,13 @@
 
 import { isJSONNumber } from "../codec/lookup.js";
 import type { Policy, Refine } from "../core/call.js";
-import type { CoreOptions, LeanCoreOptions } from "../core/client.js";
+import type { CoreOptions } from "../core/client.js";
 import { badArgument } from "../core/errors.js";
 import { isRecord, parseExactly, parseJSON } from "../core/json.js";
-import { exactNumber, NumberText } from "../core/number.js";
+import { exactNumber, NumberText, numberText } from "../core/number.js";
 import type { Effect } from "../core/table.js";
 import { digitsKey, isContainer, keptDigits, own, type Value } from "../core/value.js";
+import type { LeanCoreOptions } from "./lean.js";
 
 /** Reads an integer that was sent in quotes, as protobuf's JSON sends those of 64 bits. */
 export const quotedInteger: Refine = (value) =>
@@ -77,7 +78,7 @@ export type Decimal = NumberText;
 /** Returns the number that text spells, such as "12345678901234567.891", for an input. */
 export function decimal(text: string): Decimal {
   if (!isJSONNumber(text)) throw badArgument('a decimal is written like "-12.50"');
-  return new NumberText(text);
+  return numberText(text);
 }
 
 /** Returns a decimal of a typed result with every digit that the server sent. */

@@ -1,8 +1,9 @@
 // Gives the validator's verdict on a value without making a call, for schema libraries.
 
-import { type Exchange, newEntry, type Steps } from "../core/call.js";
+import { anyValues } from "../codec/values.js";
+import { type Exchange, newEntry, type Stages, type Steps } from "../core/call.js";
 import { begin } from "../core/client.js";
-import { leanConfig } from "../core/client-options.js";
+import { firstConfig } from "../core/client-options.js";
 import { type Failure, InputError } from "../core/errors.js";
 import { headerInputs, idempotency } from "../core/request.js";
 import {
@@ -10,6 +11,7 @@ import {
   checkChoices,
   checkCollection,
   checkCombiners,
+  checkKeywords,
   checkLength,
   checkNamed,
   checkPattern,
@@ -73,11 +75,11 @@ export function valueProblems(schema: Schema, follow: Follow, isResult: boolean)
 function starter(binding: unknown, follow: Follow): (input: unknown) => ReturnType<typeof begin> {
   const steps: Steps = {
     ...{ checkBounds, checkChoices, checkCollection, checkCombiners, checkLength, checkNamed, checkPattern },
-    ...{ checkUnion, discriminator, rareKeywords, unquote },
+    ...{ checkKeywords, checkUnion, discriminator, rareKeywords, unquote },
     ...{ dropReadOnly, dropReturned, headerInputs, idempotency, takeFlatBody, takeWholeBody, tolerateNulls },
   };
   const entry = newEntry("", binding, { steps, parts: [], follow });
-  const config = leanConfig({} as API);
+  const config = firstConfig({} as API, { values: anyValues } as Stages); // no call goes further
   return (input) => begin(config, entry, input);
 }
 

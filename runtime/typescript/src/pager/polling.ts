@@ -4,6 +4,7 @@ import { codecBytes } from "../codec/bytes.js";
 import { hiderOf, quotedBody } from "../codec/hider.js";
 import { testSuccess } from "../codec/success.js";
 import { codecText } from "../codec/text.js";
+import { anyValues } from "../codec/values.js";
 import type { Config, Draft, Entry, Exchange, Reader } from "../core/call.js";
 import { begin, beginPiece, run } from "../core/client.js";
 import { badArgument, excerpt, PolicyError, TangramError, TransportError } from "../core/errors.js";
@@ -17,13 +18,14 @@ import {
   contentTypeOf,
   decodeError,
   discard,
+  readByCodec,
   readDeclared,
   readWhole,
   showsDetails,
   transportError,
 } from "../core/response.js";
 import { withDeadline } from "../core/send.js";
-import { followRedirects } from "../core/send-http.js";
+import { followRedirects, leaveOrigin } from "../core/send-http.js";
 import { countDotSegments, parseURL } from "../core/table.js";
 import { decodeLeniently, decodeText, essence, kindOf, strictly } from "../core/text.js";
 import { isContainer, isFile, type Members, membersOf, type Value } from "../core/value.js";
@@ -152,7 +154,10 @@ function newWaiting(x: Exchange, given: Reader): Waiting {
     responses: spec.responses,
     steps: {
       ...steps,
+      anyValues,
       followRedirects,
+      leaveOrigin,
+      readByCodec,
       strictFetch,
       refineResult: given === readDeclared ? steps.refineWaited : undefined,
     },

@@ -5,7 +5,7 @@ import { badArgument, list, TangramError } from "../core/errors.js";
 import { isRecord, resultAt } from "../core/json.js";
 import { addArgument } from "../core/request.js";
 import { schemeNamed, secretOf } from "../core/request-credentials.js";
-import { countDotSegments, parseEndpoint } from "../core/table.js";
+import { countDotSegments, isLoopback, parseEndpoint } from "../core/table.js";
 import { byteString, controlFault, hasControl, strictly } from "../core/text.js";
 import { fromParsed, own } from "../core/value.js";
 import { keepOutOfErrors } from "./source.js";
@@ -98,7 +98,7 @@ function adaptRequest(x: Exchange, r: Draft): void {
 /** Holds a base URL to the connector's rules. Loopback is exempt, for tests. */
 function baseUrlFault({ baseUrl, api }: Config, { fixed, hosts = [] }: Connector): string | undefined {
   const declared = parseEndpoint(api.server?.url ?? "");
-  if (!baseUrl || baseUrl.loopback || (typeof declared !== "string" && declared.prefix === baseUrl.prefix)) return;
+  if (!baseUrl || isLoopback(baseUrl) || (typeof declared !== "string" && declared.prefix === baseUrl.prefix)) return;
   if (fixed) return "the connector's endpoint cannot be replaced, because endpointOverridable is false";
   const { hostname, protocol } = new URL(baseUrl.prefix);
   if (protocol !== "https:") return "a connector's endpoint must be https";

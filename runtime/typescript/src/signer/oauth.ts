@@ -10,7 +10,7 @@ import { encodeBasic, give, givenFor, schemeNamed } from "../core/request-creden
 import { readWhole } from "../core/response.js";
 import { isTransient } from "../core/send.js";
 import { fetcher } from "../core/send-http.js";
-import { parseEndpoint, parseURL, type Scheme } from "../core/table.js";
+import { parseEndpoint, parseURL, type Scheme, takesSecrets } from "../core/table.js";
 import { decodeLeniently, strictly } from "../core/text.js";
 import { cached } from "../core/value.js";
 import { isRetryable } from "../transport/retry.js";
@@ -227,7 +227,8 @@ class TokenSource implements CredentialSource {
     const text = own || (this.#refresh && declared.refreshUrl) || declared.tokenUrl;
     const to = text ? parseURL(text, `${prefix}/`) : undefined;
     const site = parseEndpoint(to?.origin ?? "");
-    if (to && typeof site !== "string" && (own || site.safe || to.origin === new URL(prefix).origin)) return to.href;
+    if (to && typeof site !== "string" && (own || takesSecrets(site) || to.origin === new URL(prefix).origin))
+      return to.href;
     throw new Error("the API declares no https token URL, so OAuth needs a tokenUrl");
   }
 

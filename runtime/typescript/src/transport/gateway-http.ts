@@ -4,7 +4,7 @@ import { stringAt } from "../codec/lookup.js";
 import { type Config, defaultLimits, type Fetch } from "../core/call.js";
 import { badArgument, type Failure } from "../core/errors.js";
 import { resultAt, tryParseJSON } from "../core/json.js";
-import { parseEndpoint } from "../core/table.js";
+import { isLoopback, parseEndpoint } from "../core/table.js";
 import { hasControl } from "../core/text.js";
 
 /** The longest, in milliseconds, that one request asks a gateway to wait for something. */
@@ -58,7 +58,7 @@ export class GatewayHTTP {
 function prefixOf(address: string): string {
   const bare = /^[^/]+:\d+$/.test(address);
   let endpoint = bare || /^https?:\/\//i.test(address) ? parseEndpoint(bare ? `http://${address}` : address) : "";
-  if (bare && typeof endpoint !== "string" && !endpoint.loopback) endpoint = parseEndpoint(`https://${address}`);
+  if (bare && typeof endpoint !== "string" && !isLoopback(endpoint)) endpoint = parseEndpoint(`https://${address}`);
   if (typeof endpoint !== "string") return endpoint.prefix;
   throw badArgument("the gateway's address must be unix:PATH, HOST:PORT or an http or https URL");
 }

@@ -1,14 +1,24 @@
 // Finds the other actions that a path may reach, as /notes/{id} reaches /notes/export.
 
-import { type Entry, type Exchange, newEntry, noCode, type Overlap } from "../core/call.js";
+import { type Decision, type Entry, type Exchange, newEntry, noCode, type Overlap } from "../core/call.js";
 import { decide, glob, grantOf } from "../core/policy.js";
-import { chooseEndpoint, pathText } from "../core/request.js";
+import { chooseEndpoint } from "../core/request.js";
+import { valuesFor } from "../core/schema-input.js";
 import { fill } from "../core/table.js";
 import { unescapePath } from "../core/text.js";
 import { cached } from "../core/value.js";
 
 /** What holds a call against the other actions that its path may reach. */
-export const overlap: Overlap = { matched: matchedOverlaps, forbiddenAt };
+export const overlap: Overlap = { matched: matchedOverlaps, strictest, forbiddenAt };
+
+function strictest(x: Exchange, anyPath: boolean, own: [Decision, Entry]): [Decision, Entry] {
+  let verdict = own;
+  for (const other of matchedOverlaps(x, anyPath)) {
+    const its = decide(grantOf(x.config, other), other);
+    if (its !== "allow" && its !== verdict[0] && verdict[0] !== "deny") verdict = [its, other];
+  }
+  return verdict;
+}
 
 /** Splits a path as the most lenient server does: in lower case, decoded, without ";" parameters, blanks or dots. */
 export function segmentsOf(text: string): string[] {
@@ -80,10 +90,10 @@ function matchedOverlaps(x: Exchange, anyPath: boolean): Entry[] {
 }
 
 /** Returns the escaped path that a call's arguments make. */
-export function spelledPath({ entry, args }: Exchange): string {
+export function spelledPath({ config, entry, args }: Exchange): string {
   return fill(entry.route.path, (name) => {
     const given = args.params.find(([input]) => input.in === "path" && input.wire === name);
-    return given ? pathText(entry, ...given) : "\0"; // a credential or a setting fills it
+    return given ? valuesFor(config, entry).inPath(entry, ...given) : "\0"; // a credential or a setting fills it
   });
 }
 
