@@ -278,7 +278,10 @@ func (s *Source) references(ctx context.Context, path string, opts Options) (low
 	}
 	lowering.Path, release = filepath.Base(path), func() {}
 	if opts.RemoteRefs {
-		lowering.Fetch = func(url string) ([]byte, error) { return fetch(ctx, opts.HTTPClient, url, 30*time.Second) }
+		lowering.Fetch = func(url string) ([]byte, error) {
+			readlog.Unrepeatable()
+			return fetch(ctx, opts.HTTPClient, url, 30*time.Second)
+		}
 	}
 	folder := opts.RefRoot
 	switch {
@@ -297,7 +300,7 @@ func (s *Source) references(ctx context.Context, path string, opts Options) (low
 		return lowering, release, fmt.Errorf("%w; give --ref-root a folder that exists", err)
 	}
 	if err == nil { // a folder that cannot be listed matters only if a reference needs it
-		lowering.FS, release = recordingFS{root.FS(), folder, &s.Referenced}, func() { _ = root.Close() }
+		lowering.FS, release = recordingFS{readlog.FS(root), folder, &s.Referenced}, func() { _ = root.Close() }
 	}
 	return lowering, release, nil
 }

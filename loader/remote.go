@@ -52,6 +52,7 @@ func withoutSecrets(address string) string {
 
 // openLive reads the document of a development server.
 func (s *Source) openLive(ctx context.Context, path string, opts Options) {
+	readlog.Unrepeatable() // a pinned source, in contrast, is read from its copy
 	data, err := get(ctx, path, opts.HTTPClient)
 	s.reportFetch(path, opts, err)
 	s.openFile(ctx, path, data, opts)
@@ -154,7 +155,6 @@ func hashOf(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) 
 func cachePath(sum string) (string, error) { return home.Path("cache", "sources", sum) }
 
 func fetch(ctx context.Context, client *http.Client, address string, limit time.Duration) ([]byte, error) {
-	readlog.Unrepeatable()
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -38,7 +41,7 @@ sources:
 
 var cachedCommands = map[string][]string{
 	"flags": strings.Fields("generate shop.yaml --json --overlay fixes.yaml --policy policy.yaml --go out/go --typescript out/ts --bare " +
-		"--skill out/Shop --skill-files files"),
+		"--skill out/Shop --skill-files files --docs out/docs"),
 	"configuration": {"generate", "--json"},
 }
 
@@ -136,6 +139,12 @@ func TestEveryChangeGetsPastTheCache(t *testing.T) {
 			_ = os.Remove("order.yaml")
 			return os.Symlink(tempFile(t, "order.yaml", cachedFiles["order.yaml"]), "order.yaml")
 		}), nil},
+		{"reference that is now an absolute link", "flags", must(func() error {
+			moved, _ := filepath.Abs("moved.yaml")
+			return errors.Join(os.Rename("order.yaml", moved), os.Symlink(moved, "order.yaml"))
+		}), nil},
+		{"link out of the folder to no file", "flags", must(func() error { return os.Symlink("../nothing.yaml", "later.yaml") }), nil},
+		{"link to itself", "flags", must(func() error { return os.Symlink("later.yaml", "later.yaml") }), nil},
 		{"policy", "flags", edit("policy.yaml", "Orders.Get", "Orders.De*"), nil},
 		{"flag", "flags", func(*testing.T) {}, []string{"--name", "mall"}},
 		{"strictness", "flags", func(*testing.T) {}, []string{"--strict"}},
@@ -165,6 +174,42 @@ func TestEveryChangeGetsPastTheCache(t *testing.T) {
 			wantAsWithoutCache(t, got, args...)
 		})
 	}
+}
+
+func TestANewModuleAboveAnotherClientGetsPastTheCache(t *testing.T) {
+	enterCachedProject(t)
+	put(t, "go.mod", "module example.com/project\n")
+	put(t, "tangram-gen.yaml", `version: 1
+sources:
+  shop: {source: shop.yaml, go: {dir: out, module: example.com/shop}}
+  mall: {source: shop.yaml, go: out/mall}`)
+	mustExecute(t, "generate")
+	got := execute(t, "", "generate", "--check")
+	if got.status != 1 {
+		t.Errorf("--check gave %d, although the import path of out/mall has changed", got.status)
+	}
+	wantAsWithoutCache(t, got, "generate", "--check")
+}
+
+func TestAPinnedURLIsRecalledOnceFetched(t *testing.T) {
+	enterCachedProject(t)
+	document := strings.NewReplacer("{$ref: order.yaml}", "{}", "{$ref: later.yaml}", "{}").Replace(cachedDocument)
+	put(t, "shop.yaml", document)
+	url, _ := countingServer(t, http.FileServer(http.Dir(".")))
+	source := fmt.Sprintf("%s/shop.yaml?token=hunter2#sha256=%x", url, sha256.Sum256([]byte(document)))
+	root := t.TempDir()
+	command := []string{"generate", source, "--mcp", "mcp", "--ref-root", root}
+	mustExecute(t, command...)
+	if _, recalled := isRecalled(t, command...); !recalled {
+		t.Error("the second run was not recalled")
+	}
+	if entry, err := os.ReadFile(cacheEntries(t)[0]); err != nil || strings.Contains(string(entry), "hunter2") {
+		t.Error("the entry holds the URL's token, or is unreadable:", err)
+	}
+	if err := os.Remove(root); err != nil {
+		t.Fatal(err)
+	}
+	wantAsWithoutCache(t, execute(t, "", command...), command...)
 }
 
 func TestAnEntryServesOneBuild(t *testing.T) {

@@ -13,8 +13,10 @@ import (
 	"time"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/internal/home"
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
+	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/internal/readlog"
 )
 
@@ -120,7 +122,7 @@ func (c *Cache[Note]) Keep(run *Generation, report gen.Report, note Note) {
 	for _, output := range run.Outputs[:len(run.Outputs)-len(run.retired)] {
 		output = output.Hashed()
 		output.Force = false
-		output.Files = slices.DeleteFunc(output.Files, func(file gen.File) bool { return adoptModule(facts, report, output.Dir, file) })
+		run.adoptModule(&output, facts, report)
 		entry.Outputs = append(entry.Outputs, output)
 	}
 	var body bytes.Buffer
@@ -133,22 +135,33 @@ func (c *Cache[Note]) Keep(run *Generation, report gen.Report, note Note) {
 	_ = os.WriteFile(c.file, append(sum[:], body.Bytes()...), 0o600)
 }
 
-// adoptModule reports whether file is a go.mod that the Go target wrote because it looked for
-// one in vain, and that nothing else looked for. The next run would read it, and make the same
-// output without it. So the fact of its absence gives way to that of its content.
-func adoptModule(facts []readlog.Fact, report gen.Report, dir string, file gen.File) bool {
-	path := filepath.Join(dir, file.Path)
-	if file.Path != "go.mod" || !slices.Contains(report.Changes, gen.Change{Path: path, Status: gen.Missing}) {
-		return false
+// adoptModule takes out of output a go.mod that the Go target wrote because it found none there.
+// The next run would read it, and make the same output without it. So the fact of its absence
+// gives way to that of its content, unless other Go code below would come to belong to that module.
+func (run *Generation) adoptModule(output *gen.Output, facts []readlog.Fact, report gen.Report) {
+	path := filepath.Join(output.Dir, "go.mod")
+	file := slices.IndexFunc(output.Files, func(f gen.File) bool { return f.Path == "go.mod" })
+	fact := slices.IndexFunc(facts, func(f readlog.Fact) bool { return f.Path == absolute(path) })
+	written := slices.Contains(report.Changes, gen.Change{Path: path, Status: gen.Missing})
+	if file >= 0 && fact >= 0 && written && run.goOutputsIn(output.Dir) == 1 {
+		facts[fact].Found = output.Files[file].Sum
+		output.Files = slices.Delete(output.Files, file, file+1)
 	}
-	path, _ = filepath.Abs(path) // the working folder is known
-	isAbout := func(f readlog.Fact) bool { return f.Path == path }
-	i := slices.IndexFunc(facts, isAbout)
-	if i < 0 || slices.ContainsFunc(facts[i+1:], isAbout) {
-		return false
+}
+
+func (run *Generation) goOutputsIn(dir string) (n int) {
+	for _, output := range run.Outputs {
+		below, err := filepath.Rel(absolute(dir), absolute(output.Dir))
+		if err == nil && filepath.IsLocal(below) && (output.Target == golang.Target{}.Name() || output.Target == config.SharedRuntime) {
+			n++
+		}
 	}
-	facts[i].Found = file.Sum
-	return true
+	return n
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path) // a cache's working folder is known
+	return path
 }
 
 func trimCache(dir string) {

@@ -21,6 +21,8 @@ import (
 // A Fact is what was found at one path.
 type Fact struct {
 	Path string
+	// Root, if set, is the folder that Path is under, and that no link may leave.
+	Root string
 	// Resolved means that Found is the path with its links followed.
 	Resolved bool
 	// Found is otherwise the hash of a file, as a lock spells it, or what was there in its place.
@@ -29,17 +31,21 @@ type Fact struct {
 
 // What a [Fact] has in the place of a hash.
 const (
-	absent     = "absent"
-	irregular  = "irregular"
-	unreadable = "unreadable"
+	absent      = "absent"
+	irregular   = "irregular"
+	unreachable = "unreachable"
+	unreadable  = "unreadable"
 )
 
 // Holds reports whether f is still so.
 func (f Fact) Holds() bool {
-	if f.Resolved {
+	switch {
+	case f.Resolved:
 		return resolve(f.Path) == f.Found
+	case f.Root != "":
+		return lookIn(f.Root, f.Path) == f.Found
 	}
-	return look(f.Path) == f.Found
+	return look(f.Path, os.Stat, os.Open) == f.Found
 }
 
 // A Log collects facts from [Start] until [Log.Stop].
@@ -61,16 +67,19 @@ func Start() *Log {
 	return log
 }
 
-// Stop ends the log, and may be called again. It returns the facts, one for each time that a path was
-// asked about, and the bytes that were read. If something was read that cannot be read again, it returns neither.
+// Stop ends the log, and may be called again. It returns each fact once, and the bytes that were
+// read. If something was read that cannot be read again, it returns neither.
 func (l *Log) Stop() (facts []Fact, size int) {
 	current.CompareAndSwap(l, nil)
 	l.edit(func() {
 		if l.unrepeatable {
 			return
 		}
-		for _, fact := range l.facts {
-			facts = append(facts, fact())
+		seen := map[Fact]bool{}
+		for _, get := range l.facts {
+			if fact := get(); !seen[fact] {
+				facts, seen[fact] = append(facts, fact), true
+			}
 		}
 		size = l.size
 	})
@@ -83,21 +92,21 @@ func (l *Log) edit(change func()) {
 	change()
 }
 
-func add(f Fact) {
+func add(f Fact) { addLater(func() Fact { return f }, 0) }
+
+// addLater adds a fact that need be known only when the log stops, and the bytes that were read for it.
+func addLater(fact func() Fact, size int) {
 	if l := current.Load(); l != nil {
-		l.edit(func() { l.facts = append(l.facts, func() Fact { return f }) })
+		l.edit(func() { l.facts, l.size = append(l.facts, fact), l.size+size })
 	}
 }
 
 // Read notes that the regular file at path held data. It is hashed later, so it must not change.
 func Read(path string, data []byte) {
-	if l := current.Load(); l != nil {
-		fact := sync.OnceValue(func() Fact {
-			sum := sha256.Sum256(data)
-			return Fact{Path: path, Found: spell(sum[:])}
-		})
-		l.edit(func() { l.facts, l.size = append(l.facts, fact), l.size+len(data) })
-	}
+	addLater(sync.OnceValue(func() Fact {
+		sum := sha256.Sum256(data)
+		return Fact{Path: path, Found: spell(sum[:])}
+	}), len(data))
 }
 
 // HashNow hashes what has been read so far, which [Log.Stop] does otherwise. It is for a core that would be idle.
@@ -113,9 +122,6 @@ func HashNow() {
 
 func spell(sum []byte) string { return "sha256:" + hex.EncodeToString(sum) }
 
-// Absent notes that nothing was at path.
-func Absent(path string) { add(Fact{Path: path, Found: absent}) }
-
 // Unrepeatable notes that a pipe, a server or another program was read.
 func Unrepeatable() {
 	if l := current.Load(); l != nil {
@@ -130,7 +136,7 @@ func ReadFile(path string) ([]byte, error) {
 	case err == nil:
 		Read(path, data)
 	case errors.Is(err, fs.ErrNotExist):
-		Absent(path)
+		add(Fact{Path: path, Found: absent})
 	default:
 		Unrepeatable()
 	}
@@ -139,18 +145,21 @@ func ReadFile(path string) ([]byte, error) {
 
 // IsFile reports whether path is a regular file, and notes what it finds.
 func IsFile(path string) bool {
-	found := look(path)
+	found := look(path, os.Stat, os.Open)
 	add(Fact{Path: path, Found: found})
-	return found != absent && found != irregular
+	return found != absent && found != unreachable && found != irregular
 }
 
-func look(path string) string {
-	if info, err := os.Stat(path); err != nil {
+func look(path string, stat func(string) (fs.FileInfo, error), open func(string) (*os.File, error)) string {
+	switch info, err := stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
 		return absent
-	} else if !info.Mode().IsRegular() {
+	case err != nil:
+		return unreachable
+	case !info.Mode().IsRegular():
 		return irregular // opening a pipe would wait for its writer
 	}
-	file, err := os.Open(path)
+	file, err := open(path)
 	if err != nil {
 		return unreadable
 	}
