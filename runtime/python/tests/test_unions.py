@@ -1,11 +1,12 @@
 """A union in a model is read by short cuts, which must give what the full rule gives."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from pydantic import Field, create_model
 
-from tangram_runtime.sdk.models import Model, Plan, UnknownVariant, deferred, one_of, plan_of
+from tangram_runtime.sdk.models import Model, Plan, UnknownVariant, _building, deferred, one_of, plan_of
 
 
 class Card(Model):
@@ -73,3 +74,10 @@ def test_a_union_is_any_value_in_a_json_schema(small, mode):
 def test_a_small_union_is_read_without_calling_python(monkeypatch):
     monkeypatch.setattr(Plan, "read_deferred", lambda *_: pytest.fail("it called back"))
     assert order_with(True)[0].model_validate_json('{"payment": {"type": "card", "last4": "1"}}').payment.last4 == "1"
+
+
+def test_pydantic_builds_a_small_union_without_our_lock():
+    """A call takes our lock and then Pydantic's, so model_validate must not take them the other way round."""
+    with ThreadPoolExecutor() as pool, _building:
+        order = pool.submit(order_with(True)[0].model_validate, {"payment": {"type": "card", "last4": "1"}})
+        assert order.result(timeout=30).payment.last4 == "1"

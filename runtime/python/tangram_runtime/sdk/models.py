@@ -102,8 +102,9 @@ class Deferred(type):
             return in_python
         # The lone owner of a tag is what choose picks too, so Pydantic can read such an object by itself.
         owners = {tag: variants[0].target for tag, variants in plan.by_tag.items() if len(variants) == 1}
+        # Each writes its own values. Pydantic may hold its lock here, so waiting for ours could deadlock.
         for owner in owners.values():
-            owner.build()  # a value is written by its own class
+            owner.type.model_rebuild(_parent_namespace_depth=0)
         choices = {tag: handler.generate_schema(owner.type) for tag, owner in owners.items()}
         by_tag = core_schema.tagged_union_schema(choices, cls.tag, from_attributes=False)
         as_any = core_schema.simple_ser_schema("any")
@@ -219,7 +220,7 @@ class Plan:
     @cached_property
     def properties(self) -> dict[str, Property]:
         """By name in JSON."""
-        self.build()
+        self._build()
         return {
             name if field.alias is None else field.alias: Property(name, plan_of(field.annotation), field.is_required())
             for name, field in self.type.model_fields.items()
@@ -229,14 +230,14 @@ class Plan:
     def required(self) -> int:
         return sum(p.required for p in self.properties.values())
 
-    def build(self) -> None:
+    def _build(self) -> None:
         with _building:
             self.type.model_rebuild(_parent_namespace_depth=0)
 
     @cached_property
     def validator(self) -> Any:
         if self.form is Model:
-            self.build()
+            self._build()
             return self.type.__pydantic_validator__
         with _building:
             return TypeAdapter(self.annotation, _parent_depth=0).validator
