@@ -1,5 +1,6 @@
 // Package gen defines what a back end is, a [Target], and is the one writer of
 // their files: [Write] puts them on disk, and [Check] and [Verify] report drift.
+// A [Session] does the same for files that leave memory as they are made.
 //
 // A lock in each output folder records the hash of every file written there.
 // That is the only proof of ownership: a file is replaced or removed only while
