@@ -13,7 +13,7 @@ const (
 	leastHeadroom = 64 << 20
 	leastHeap     = 4 << 20 // what the runtime takes a smaller one for
 	// budget is the memory beyond which it is dearer than time.
-	budget = 500 << 20
+	budget = 512 << 20
 )
 
 // paceGC lets the heap triple between collections, within a budget that gives way
