@@ -29,3 +29,16 @@ func TestSharedDerivesOnceForEachGraphAndPolicy(t *testing.T) {
 		}
 	}
 }
+
+func TestSharedEncodesAGraphOnce(t *testing.T) {
+	g := &ir.Graph{Name: "shop"}
+	var shared gen.Shared
+	first, firstErr := shared.GraphFile(g, nil, "a.json")
+	again, againErr := shared.GraphFile(g, nil, "b.json")
+	if want, _ := g.Encode(); firstErr != nil || againErr != nil || !bytes.Equal(first.Data, want) {
+		t.Fatalf("got %s, %v, %v", first.Data, firstErr, againErr)
+	}
+	if first.Path != "a.json" || again.Path != "b.json" || &first.Data[0] != &again.Data[0] {
+		t.Errorf("%s and %s are not two paths of one file", first.Path, again.Path)
+	}
+}

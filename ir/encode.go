@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"unicode/utf8"
 )
 
 // Graph files and call tables are large, so they have an encoder of their own. It reads the same struct
@@ -75,7 +74,7 @@ func newEncodeFunc(t reflect.Type) encodeFunc {
 		return pointerFunc(t)
 	case encodesItself(t):
 	case kind == reflect.String:
-		return func(e *encoder, v reflect.Value) { e.buf = appendStandardString(e.buf, v.String()) }
+		return func(e *encoder, v reflect.Value) { e.buf = appendString(e.buf, v.String(), true) }
 	case kind == reflect.Bool:
 		return func(e *encoder, v reflect.Value) { e.buf = strconv.AppendBool(e.buf, v.Bool()) }
 	case reflect.Int <= kind && kind <= reflect.Int64:
@@ -136,7 +135,7 @@ func mapFunc(t reflect.Type) encodeFunc {
 		e.open('{')
 		for i, key := range keys {
 			e.next(i)
-			e.buf = appendStandardString(e.buf, key.String())
+			e.buf = appendString(e.buf, key.String(), true)
 			e.colon()
 			encode(e, v.MapIndex(key))
 		}
@@ -305,26 +304,4 @@ func (e *encoder) standard(v reflect.Value) {
 	text, err := marshal(v.Interface())
 	e.err = cmp.Or(e.err, err)
 	e.text(string(text))
-}
-
-// appendStandardString appends a string as encoding/json spells it.
-func appendStandardString(buf []byte, text string) []byte {
-	const hex, named, names = "0123456789abcdef", "\"\\\n\r\t\b\f", `"\nrtbf`
-	buf = append(buf, '"')
-	for {
-		plain := plainPrefix(text)
-		buf, text = append(buf, text[:plain]...), text[plain:]
-		if text == "" {
-			return append(buf, '"')
-		}
-		r, size := utf8.DecodeRuneInString(text)
-		if i := strings.IndexByte(named, text[0]); i >= 0 {
-			buf = append(buf, '\\', names[i])
-		} else if r < ' ' || r == 0x2028 || r == 0x2029 || r == utf8.RuneError && size == 1 {
-			buf = append(buf, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
-		} else {
-			buf = append(buf, text[:size]...)
-		}
-		text = text[size:]
-	}
 }

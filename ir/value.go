@@ -52,8 +52,11 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 
 // AppendString appends text as a JSON string. It escapes only what JSON
 // demands and what is invisible or ends a line in some language.
-func AppendString(buf []byte, text string) []byte {
-	const hex = "0123456789abcdef"
+func AppendString(buf []byte, text string) []byte { return appendString(buf, text, false) }
+
+// appendString is [AppendString] or, if standard is set, spells the string as encoding/json does.
+func appendString(buf []byte, text string, standard bool) []byte {
+	const hex, named, names = "0123456789abcdef", "\"\\\n\r\t\b\f", `"\nrtbf`
 	buf = append(buf, '"')
 	for {
 		plain := plainPrefix(text)
@@ -63,12 +66,11 @@ func AppendString(buf []byte, text string) []byte {
 		}
 		r, size := utf8.DecodeRuneInString(text)
 		text = text[size:]
-		switch {
-		case r == '"' || r == '\\':
-			buf = append(buf, '\\', byte(r))
-		case r == '\n':
-			buf = append(buf, `\n`...)
-		case r < ' ' || r == 0x7f || r == 0x85 || r == 0x2028 || r == 0x2029 || r == 0xfeff:
+		invalid, unseen := r == utf8.RuneError && size == 1, r == 0x7f || r == 0x85 || r == 0xfeff
+		switch i := strings.IndexRune(named, r); {
+		case r == '"' || r == '\\' || r == '\n' || standard && i >= 0:
+			buf = append(buf, '\\', names[i])
+		case r < ' ' || r == 0x2028 || r == 0x2029 || standard && invalid || !standard && unseen:
 			buf = append(buf, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 		default:
 			buf = utf8.AppendRune(buf, r)
