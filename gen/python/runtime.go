@@ -33,7 +33,7 @@ func joinedModules() map[string]string {
 	return map[string]string{
 		"table":     "core.errors core.json core.media core.number core.schema core.steps core.table core.urls",
 		"core":      "feature.lookup feature.routes feature.secrets feature.typed",
-		"client":    "client options driver.base",
+		"client":    "client options driver.base driver.stdlib",
 		"hooks":     "feature.addresses feature.audit feature.redact signer.source",
 		"paging":    "feature.items feature.paging",
 		"page":      "feature.page pager.base pager.link",
