@@ -6,7 +6,9 @@ import (
 	"encoding/base64"
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -145,4 +147,26 @@ func testSignatures(w *world) {
 		events := w.ask(w.grantOf(scheme, scheme, consent.Offer{Events: []string{"order.paid"}}), "/v1/events", "").text
 		w.equal(scheme+", the events", []int{strings.Count(events, `"e0"`), strings.Count(events, `"e1"`), strings.Count(events, `"e2"`)}, []int{0, 1, 1})
 	}
+}
+
+// Requests share a reading of the secret, but never one from before they came.
+func testReplacedSecrets(w *world) {
+	w.shop.HandleFunc("GET /orders/{id}", func(out http.ResponseWriter, r *http.Request) {
+		if sent, due := r.Header.Get("Authorization"), "Bearer secret-"+r.PathValue("id"); sent < due {
+			w.Errorf("got %s after it was replaced by %s", sent, due)
+		}
+		_, _ = fmt.Fprint(out, "{}")
+	})
+	token := w.grant("agent", consent.Offer{})
+	var requests sync.WaitGroup
+	for n := 10; n < 30; n++ {
+		w.ok(os.Rename(w.file("next", fmt.Sprint("secret-", n)), w.dir+"/secret"))
+		read := func() {
+			w.equal("status", w.ask(token, "/v1/invoke", fmt.Sprintf(`{"action":"Orders.Get","input":{"id":"%d"}}`, n)).status, http.StatusOK)
+		}
+		requests.Go(read)
+		requests.Go(read)
+		read()
+	}
+	requests.Wait()
 }

@@ -40,7 +40,7 @@ func TestGateway(t *testing.T) {
 		"paging": testPaging, "streams": testStreams, "uploads": testUploads, "folder": testFolder, "client policy": testClientPolicy,
 		"other graphs": testOtherGraphs, "raw requests": testRawRequests, "a client's way out": testWayOut, "triggers": testTriggers, "mcp": testMCP,
 		"audit": testAudit, "shutdown": testShutdown, "keys in the input": testKeysInTheInput, "spelled paths": testSpelledPaths,
-		"connector": testConnector, "client credentials": testClientCredentials, "signatures": testSignatures,
+		"connector": testConnector, "replaced secrets": testReplacedSecrets, "client credentials": testClientCredentials, "signatures": testSignatures,
 		"lapsed approvals": testLapsedApprovals, "removed keys": testRemovedKeys,
 		"mcp items": testMCPItems, "approved walks": testApprovedWalks, "keys of pages": testKeysOfPages,
 		"health": testHealth, "repeated bodies": testRepeatedBodies, "probes": testProbes, "keys retired in mid-call": testKeysRetiredInMidCall,
