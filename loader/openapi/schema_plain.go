@@ -9,22 +9,16 @@ import (
 
 // lowerPlain lowers the two forms that most schemas have, and that need no merging and no name:
 // a scalar, and a mere reference to a type that exists. It gives what [lowerer.lower] would
-// for a schema that the document does not name, or nil for any other form.
+// for a schema that the document does not name, or nil for any other form. It spends
+// no more of the budget than that does.
 func (l *lowerer) lowerPlain(node *tree.Node) *ir.Schema {
 	if !node.Is(tree.Object) || l.opts.Origins != nil || l.budget.isSpent() {
 		return nil
 	}
-	var s *ir.Schema
 	if node.Len() == 1 && refOf(node) != nil {
-		s = l.referToKnown(node)
-	} else {
-		s = l.scalar(node)
+		return l.referToKnown(node)
 	}
-	if s != nil {
-		l.spend(node, 2)
-		l.spendText(node, s.Description)
-	}
-	return s
+	return l.scalar(node)
 }
 
 func (l *lowerer) referToKnown(node *tree.Node) *ir.Schema {
@@ -32,6 +26,7 @@ func (l *lowerer) referToKnown(node *tree.Node) *ir.Schema {
 	if target.node == nil || target.at.lowered == nil || target.at.lowered.node != target.node {
 		return nil
 	}
+	l.spend(node, 2) // the reference and its target
 	return l.refer(target.at.lowered.id)
 }
 
@@ -48,6 +43,8 @@ func (l *lowerer) scalar(node *tree.Node) *ir.Schema {
 	if constrained {
 		l.constraints(s, &conjunction{parts: []rawSchema{{node: node}}})
 	}
+	l.spend(node, 1)
+	l.spendText(node, s.Description)
 	return s
 }
 

@@ -63,3 +63,18 @@ func TestLargeMapsAreCheckedInOrder(t *testing.T) {
 		t.Errorf("got %d findings, want one for each path, in order", len(findings))
 	}
 }
+
+func TestAnInheritedScalarCostsOneStep(t *testing.T) {
+	// The description spends 95% of the budget. Each step that a scalar costs spends another 3%.
+	properties, subtypes := "long: {description: "+strings.Repeat("x", 3190*128)+"}", ""
+	for i := range 100 {
+		properties += fmt.Sprintf(", p%d: {type: string}", i)
+	}
+	for i := range 300 {
+		subtypes += fmt.Sprintf("h%d: {allOf: [%s, {minProperties: 1}]}, ", i, ref("Base"))
+	}
+	schemas := "{Base: {properties: {" + properties + "}}, S: {properties: {" + subtypes + "}}}"
+	if g, findings := tryLower(t, withSchemas(v30, schemas), openapi.Options{}); g == nil {
+		t.Error(findings)
+	}
+}
