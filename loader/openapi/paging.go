@@ -67,7 +67,9 @@ func (d *Document) page(g *ir.Graph) {
 	for _, b := range d.binders {
 		done := d.within(b.op)
 		if written := b.op.Node.Get("x-tangram-pagination"); written != nil {
-			d.findings = append(d.findings, SetPaging(g, b.binding, d.follow(written))...)
+			if written = d.follow(written); written != nil { // else its reference has a finding
+				d.findings = append(d.findings, SetPaging(g, b.binding, written)...)
+			}
 		} else if !b.thirdPartyPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
 			rest = append(rest, undeclared{b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked}})
 		}

@@ -178,3 +178,10 @@ func TestAGraphFileKeepsAndChecksPaging(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPaginationBehindABrokenReferenceIsAFinding(t *testing.T) {
+	_, findings := tryLower(t, v30+"paths: {/x: {get: {x-tangram-pagination: {$ref: '#/gone'}, responses: {'204': {description: ok}}}}}", openapi.Options{})
+	if len(findings) != 1 || !strings.Contains(findings[0].Message, "#/gone") {
+		t.Errorf("got %v", findings)
+	}
+}
