@@ -20,10 +20,8 @@ type Inference struct {
 	LooksLikeRead bool
 }
 
-// Infer returns the effect of an operation that declares none. Naming
+// infer returns the effect of an operation that declares none. Naming
 // extensions play no part, so renaming an action never changes its effect.
-func Infer(op Operation) Inference { return derive(op).infer() }
-
 func (d *draft) infer() Inference {
 	switch d.Method {
 	case http.MethodGet, http.MethodHead, http.MethodOptions, "QUERY":

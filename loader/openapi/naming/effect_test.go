@@ -10,6 +10,8 @@ import (
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
+func inferenceOf(op Operation) Inference { return Assign(nil, []Operation{op})[0].Inference }
+
 func TestInfer(t *testing.T) {
 	reads, changes := Inference{Effect: ir.Stateless}, Inference{Effect: ir.Irreversible}
 	by := func(verb string) Inference { return Inference{Effect: ir.Irreversible, Verb: verb} }
@@ -75,7 +77,7 @@ func TestInfer(t *testing.T) {
 		"GET /connect-peers/{id} GetConnectPeer":  reads,
 		"GET /pets/deleted":                       reads,
 	} {
-		if got := Infer(operation(line)); got != want {
+		if got := inferenceOf(operation(line)); got != want {
 			t.Errorf("%s: got %+v, want %+v", line, got, want)
 		}
 	}
@@ -105,7 +107,7 @@ func TestMutatingGETsOfRealDocuments(t *testing.T) {
 			}
 			for _, op := range ops {
 				safe := op.Method == http.MethodGet || op.Method == http.MethodHead || op.Method == http.MethodOptions
-				if got := Infer(op); safe && (got.Effect == ir.Irreversible) != mutates(op) {
+				if got := inferenceOf(op); safe && (got.Effect == ir.Irreversible) != mutates(op) {
 					t.Errorf("%s %s: %+v", op.Method, op.Path, got)
 				}
 			}

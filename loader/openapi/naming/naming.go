@@ -26,7 +26,7 @@ type Operation struct {
 type Name struct {
 	Resource, Action string
 	Formerly         string // the action's name in earlier releases, if that was another
-	Inference               // what [Infer] says of the operation
+	Inference               // holds if the operation declares no effect
 }
 
 // Assign returns a name for each operation, in order. The names differ even

@@ -272,7 +272,6 @@ func FuzzAssign(f *testing.F) {
 		op := operation("GET /")
 		op.Method, op.Path, op.Node.Items[0].Text, op.Node.Items[1].Items[0].Text = method, path, id, tag
 		checkWellFormed(t, Assign(nil, []Operation{op, op, operation("GET /a")}))
-		Infer(op)
 		if name := DocumentName(tag); name[0] < 'a' || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 			t.Errorf("DocumentName(%q) = %q", tag, name)
 		}
