@@ -102,11 +102,17 @@ func (c *Cache[Note]) Recall() (report gen.Report, note Note, ok bool) {
 	if want := sha256.Sum256(body); !bytes.Equal(sum, want[:]) || gob.NewDecoder(bytes.NewReader(body)).Decode(&entry) != nil {
 		return report, note, false
 	}
-	if slices.Contains(parallel.Map(entry.Facts, readlog.Fact.Holds), false) {
+	// A folder that is gone is quicker to see than a changed input.
+	if slices.ContainsFunc(entry.Outputs, isGone) || slices.Contains(parallel.Map(entry.Facts, readlog.Fact.Holds), false) {
 		return report, note, false
 	}
 	report, err := gen.Check(entry.Outputs...)
 	return report, entry.Note, err == nil && report.Clean()
+}
+
+func isGone(output gen.Output) bool {
+	_, err := os.Stat(output.Dir)
+	return err != nil
 }
 
 // Keep stores a run that has left its folders up to date, with the report of its Write or Check.
