@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
@@ -33,21 +32,14 @@ func (m secretMarker) dropSecretExamples() {
 	// Neither censor reads an example that the other may drop, so they work side by side.
 	ofSchemas := &exampleCensor{secretMarker: m, credentials: credentials, dropped: map[string]bool{}}
 	ofBindings := &exampleCensor{secretMarker: secretMarker{m.g, maps.Clone(m.traits)}, credentials: credentials, dropped: map[string]bool{}}
-	var other sync.WaitGroup
-	other.Go(func() {
-		for t := range m.g.Targets() {
-			ofBindings.ownsSecret = t.Action.Secrets != ""
-			ofBindings.binding(t.Binding)
-		}
-	})
-	ofSchemas.schemas()
-	other.Wait()
+	judging := parallel.Start(ofBindings.bindings)
+	kept := append(ofSchemas.schemas(), judging()...)
 	maps.Copy(ofSchemas.dropped, ofBindings.dropped)
-	dropRepeats(slices.Concat(ofSchemas.kept, ofBindings.kept), ofSchemas.dropped)
+	dropRepeats(kept, ofSchemas.dropped)
 }
 
-// schemas judges the examples of all the graph's schemas.
-func (c *exampleCensor) schemas() {
+// schemas judges the examples of all the graph's schemas, and returns those that it keeps.
+func (c *exampleCensor) schemas() []*Value {
 	var aboutSecrets []*Schema
 	for t := range c.g.Targets() {
 		c.ownsSecret = t.Action.Secrets != ""
@@ -70,9 +62,18 @@ func (c *exampleCensor) schemas() {
 	for _, w := range c.g.Webhooks {
 		c.schema(w.Payload)
 	}
+	return c.kept
 }
 
-// binding judges the examples that b has apart from its schemas'.
+// bindings judges the examples that bindings have apart from their schemas', and returns those that it keeps.
+func (c *exampleCensor) bindings() []*Value {
+	for t := range c.g.Targets() {
+		c.ownsSecret = t.Action.Secrets != ""
+		c.binding(t.Binding)
+	}
+	return c.kept
+}
+
 func (c *exampleCensor) binding(b *Binding) {
 	for _, in := range b.Inputs {
 		c.judge(&in.Example, in.Schema, in.Example != "" && c.isSecret(in.Wire, in.Schema))

@@ -6,22 +6,36 @@ import (
 	"sync/atomic"
 )
 
+// Start begins work on another core. The function that it returns waits for the result, and may be
+// called again. If work panics, so does that function, on a goroutine whose callers can recover.
+func Start[T any](work func() T) (wait func() T) {
+	wait = sync.OnceValue(work)
+	go func() {
+		defer func() { _ = recover() }() // wait repeats it
+		wait()
+	}()
+	return wait
+}
+
 // For calls work with each number below n. It is for many small pieces of work, which
-// it hands out in batches. One batch is not worth waking another core.
+// it hands out in batches. One batch is not worth waking another core. A panic is the caller's, as with [Start].
 func For(n int, work func(i int)) {
 	const batch = 32
 	var next atomic.Int64
-	drain := func() {
+	drain := func() (done struct{}) {
 		for end := int(next.Add(batch)); end-batch < n; end = int(next.Add(batch)) {
 			for i := end - batch; i < min(end, n); i++ {
 				work(i)
 			}
 		}
+		return done
 	}
-	var helpers sync.WaitGroup
+	var helpers []func() struct{}
 	for range min((n-1)/batch, runtime.GOMAXPROCS(0)-1) {
-		helpers.Go(drain)
+		helpers = append(helpers, Start(drain))
 	}
 	drain()
-	helpers.Wait()
+	for _, wait := range helpers {
+		wait()
+	}
 }

@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"runtime"
 	"slices"
 	"testing"
 )
@@ -12,5 +13,38 @@ func TestForDoesEachPieceOnce(t *testing.T) {
 		if slices.ContainsFunc(calls, func(count int) bool { return count != 1 }) {
 			t.Errorf("calls for %d pieces = %v", n, calls)
 		}
+	}
+}
+
+func TestAPanicReachesTheCaller(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	for name, call := range map[string]func(){
+		"Start": func() {
+			begun := make(chan struct{})
+			wait := Start(func() int { close(begun); panic("fault") })
+			<-begun
+			wait()
+		},
+		"For": func() {
+			second := make(chan struct{})
+			For(64, func(i int) { // whoever takes the first batch leaves the second to the other
+				switch i {
+				case 0:
+					<-second
+				case 63:
+					close(second)
+					panic("fault")
+				}
+			})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() {
+				if cause := recover(); cause != "fault" {
+					t.Errorf("recovered %v", cause)
+				}
+			}()
+			call()
+		})
 	}
 }

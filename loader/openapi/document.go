@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/structure"
 	"github.com/tangram-gen/tangram-gen/loader/openapi/swagger"
@@ -58,10 +59,9 @@ func Open(file *tree.File, opts Options) *Document {
 	}}
 	if !opts.Derived {
 		d.checker = &structure.Checker{Report: d.add, InPackage: opts.Origin == ir.FromManifest}
-		hasIDs := make(chan bool)
-		go func() { hasIDs <- hasKey(file.Root, "$id") }() // the checker changes no key
+		hasIDs := parallel.Start(func() bool { return hasKey(file.Root, "$id") }) // the checker changes no key
 		d.checker.Document(file)
-		if !<-hasIDs {
+		if !hasIDs() {
 			d.scopes[file] = newScopes()
 		}
 	}
@@ -183,14 +183,12 @@ func (d *Document) Finish(g *ir.Graph) ir.Findings {
 	d.allowRoundTrips(g)
 	openMergePatches(g)
 	wrapListsInEnvelopes(g)
-	success := make(chan *ir.SuccessTest, 1)
-	go func() { success <- inferSuccess(g) }() // from the responses' types, which are final
 	d.keepExamples(g)
 	d.page(g)
 	d.poll(g)
 	d.link()
 	d.opts.Origins.finish(d)
-	g.Success = <-success
+	g.Success = inferSuccess(g)
 	if written := d.root.Root.Get("x-tangram-success"); written != nil {
 		d.findings = append(d.findings, SetSuccess(g, written)...)
 	}

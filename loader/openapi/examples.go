@@ -5,7 +5,6 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -109,13 +108,15 @@ func (d *Document) followExample(example *tree.Node) *tree.Node {
 
 // keepExamples gives each place the first of its examples that fits. It runs once the schemas are final.
 func (d *Document) keepExamples(g *ir.Graph) {
-	var schemas sync.WaitGroup
-	schemas.Go(func() { keepSchemaExamples(g) })
-	written := make([]writtenExamples, len(d.binders))
-	for i, b := range d.binders { // one by one, since the resolver keeps what it finds
-		written[i] = b.writtenExamples()
-	}
-	schemas.Wait()
+	gathered := parallel.Start(func() []writtenExamples {
+		written := make([]writtenExamples, len(d.binders))
+		for i, b := range d.binders { // one by one, since the resolver keeps what it finds
+			written[i] = b.writtenExamples()
+		}
+		return written
+	})
+	keepSchemaExamples(g)
+	written := gathered()
 	parallel.For(len(written), func(i int) {
 		keepInputExamples(g, d.binders[i].binding, written[i])
 		keepResultExample(g, d.binders[i].binding.Result, written[i].result)

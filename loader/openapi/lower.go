@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/internal/readlog"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/ir/words"
@@ -35,11 +36,12 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 		named[i] = naming.Operation{Method: op.Method, Path: op.Path, Node: op.Node}
 	}
 	names := naming.Assign(file.Root, named)
-	rootHash := make(chan []byte, 1)
-	go func() { // now, since binding leaves the other cores idle
-		rootHash <- hashOf(file.Root)
-		readlog.HashNow()
-	}()
+	// Binding leaves the other cores idle.
+	rootHash := parallel.Start(func() []byte {
+		hash := hashOf(file.Root)
+		go readlog.HashNow() // nothing here waits for it
+		return hash
+	})
 	for i, name := range names {
 		a := &ir.Action{ID: ir.ActionID(g.Package.ID, name.Resource, name.Action), Resource: name.Resource, Name: name.Action, Formerly: name.Formerly}
 		b := d.Bind(d.operations[i], a)
@@ -49,7 +51,7 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	}
 	g.Resources = d.resources(g.Actions)
 	findings := d.Finish(g)
-	g.Package.Digest = digest(<-rootHash, d.others)
+	g.Package.Digest = digest(rootHash(), d.others)
 	if findings.Has(ir.Error) {
 		return nil, findings
 	}

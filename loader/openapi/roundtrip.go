@@ -3,8 +3,8 @@ package openapi
 import (
 	"net/http"
 	"slices"
-	"sync"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 )
 
@@ -28,11 +28,8 @@ func (d *Document) allowRoundTrips(g *ir.Graph) {
 			}
 		}
 	}
-	var returned map[string]bool
-	var walk sync.WaitGroup
-	walk.Go(func() { returned = reachedFrom(g, received) })
-	ambiguous, taken := integersBesideStrings(g), reachedFrom(g, sent)
-	walk.Wait()
+	walk := parallel.Start(func() map[string]bool { return reachedFrom(g, received) })
+	ambiguous, taken, returned := integersBesideStrings(g), reachedFrom(g, sent), walk()
 	for id := range taken {
 		if (returned[id] || returned[d.copies[id]]) && !ambiguous[id] {
 			admitUndeclaredValues(g.Types[id].Schema)

@@ -4,6 +4,8 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 )
 
 // A lookahead reads the second half of a large text on another core.
@@ -13,9 +15,9 @@ import (
 // at the same offset. A wrong guess, such as a brace in a string, is never asked for, and the scanner
 // itself reads whatever has an error or a warning.
 type lookahead struct {
-	from    int          // no object starts before it
-	objects []readObject // in order; complete once done is closed
-	done    chan struct{}
+	from    int                 // no object starts before it
+	objects func() []readObject // waits for them all, in order
+	passed  int                 // how many of them the scanner has left behind
 	stopped atomic.Bool
 }
 
@@ -36,13 +38,16 @@ func startLookahead(file *File, src string) *lookahead {
 	if len(src) < worthLookingAhead || runtime.GOMAXPROCS(0) == 1 {
 		return nil
 	}
-	a := &lookahead{from: len(src) / 2, done: make(chan struct{})}
-	go a.read(file, src)
+	return lookAheadFrom(file, src, len(src)/2)
+}
+
+func lookAheadFrom(file *File, src string, from int) *lookahead {
+	a := &lookahead{from: from}
+	a.objects = parallel.Start(func() []readObject { return a.read(file, src) })
 	return a
 }
 
-func (a *lookahead) read(file *File, src string) {
-	defer close(a.done)
+func (a *lookahead) read(file *File, src string) (objects []readObject) {
 	// Being strict, it fails where the scanner would warn, and so never writes to the file.
 	// It starts with most of the allowance of values spent, to bound the memory that wrong guesses take.
 	b := &builder{file: file, strict: true, values: maxValues / 4 * 3}
@@ -52,7 +57,7 @@ func (a *lookahead) read(file *File, src string) {
 	for failures := 0; failures < mostFailures && s.values < maxValues && !a.stopped.Load(); {
 		gap := strings.IndexByte(src[s.pos:], '{')
 		if gap < 0 {
-			return
+			break
 		}
 		s.advance(gap)
 		if !opensObject(src[s.pos+1:]) {
@@ -66,8 +71,9 @@ func (a *lookahead) read(file *File, src string) {
 			failures++
 			continue
 		}
-		a.objects = append(a.objects, readObject{n.Items, start, s.pos, s.line, s.lineStart, s.values - values, s.deepest})
+		objects = append(objects, readObject{n.Items, start, s.pos, s.line, s.lineStart, s.values - values, s.deepest})
 	}
+	return objects
 }
 
 // opensObject tells, from the text after a brace, an object with members from a template such as "/pets/{id}".
@@ -78,22 +84,22 @@ func (a *lookahead) reaches(pos int) bool { return a != nil && pos >= a.from }
 func (a *lookahead) stop() {
 	if a != nil {
 		a.stopped.Store(true)
-		<-a.done
+		a.objects()
 	}
 }
 
 // adopt takes the object at pos from the lookahead, if that has it and no limit could be passed inside it.
 func (s *scanner) adopt(n *Node) bool {
 	a := s.ahead
-	<-a.done
-	for len(a.objects) > 0 && a.objects[0].start < s.pos {
-		a.objects = a.objects[1:]
+	objects := a.objects()
+	for a.passed < len(objects) && objects[a.passed].start < s.pos {
+		a.passed++
 	}
-	if len(a.objects) == 0 {
+	if a.passed == len(objects) {
 		s.ahead = nil
 		return false
 	}
-	o := &a.objects[0]
+	o := &objects[a.passed]
 	a.from = o.start
 	withinLimits := len(s.open)+o.levels <= maxDepth && s.values+o.values <= maxValues && len(s.stack)+o.values < maxItems
 	if o.start != s.pos || !withinLimits {

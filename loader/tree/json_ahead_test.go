@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,8 +16,8 @@ import (
 func scan(src string, from int) []any {
 	s := scanner{builder: &builder{file: &File{Name: "f"}}, src: src, line: 1}
 	if from >= 0 {
-		s.ahead = &lookahead{from: from, done: make(chan struct{})}
-		s.ahead.read(s.file, src)
+		s.ahead = lookAheadFrom(s.file, src, from)
+		defer s.ahead.stop()
 	}
 	root, perr := s.document()
 	return []any{root, perr, s.findings, s.values}
@@ -39,6 +40,23 @@ func TestLookaheadChangesNothingWhereverItStarts(t *testing.T) {
 			if got := scan(src, from); !reflect.DeepEqual(got, want) {
 				t.Fatalf("from offset %d of %s:\n got %v\nwant %v", from, src, got, want)
 			}
+		}
+	}
+}
+
+func TestLookaheadChangesNothingInDamagedText(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	const whole = `{"a": {"é": "{\"x\": 1}", "k": {"b": [{"c": 1}, {"c": "查"}]}},` + "\n" + ` "d": {"e": {"f": null}, "g": "{"}, "h": [{"i": {"j": 2}}]}`
+	damage := []string{"", `"`, `\`, "{", "}", "]", ",", "\n", "é", "/*", "*/", "//", `{"`, `"c": 1,`, `"e": 2,`, "\u00a0"}
+	for range 3000 {
+		src := []rune(whole)
+		for range random.IntN(3) {
+			at := random.IntN(len(src))
+			src = slices.Replace(src, at, at+random.IntN(2), []rune(damage[random.IntN(len(damage))])...)
+		}
+		from := random.IntN(len(src))
+		if got, want := scan(string(src), from), scan(string(src), -1); !reflect.DeepEqual(got, want) {
+			t.Fatalf("from offset %d of %s:\n got %v\nwant %v", from, string(src), got, want)
 		}
 	}
 }

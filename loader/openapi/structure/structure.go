@@ -68,8 +68,8 @@ func (c *Checker) value(n *tree.Node, s shape) {
 		for item := range n.Elements() {
 			c.value(item, one(s.kind))
 		}
-	case n.Len() > 2*entriesInPart:
-		c.entriesInParts(n, s.kind)
+	case n.Len() > worthSpreading:
+		c.manyEntries(n, s.kind)
 	default:
 		for entry := range n.Members() {
 			c.entry(entry, n, s.kind)
@@ -77,24 +77,23 @@ func (c *Checker) value(n *tree.Node, s shape) {
 	}
 }
 
-const entriesInPart = 64
+const worthSpreading = 128 // entries
 
-// entriesInParts checks a large map on all cores, and reports in the order of its entries.
-func (c *Checker) entriesInParts(n *tree.Node, k kind) {
+// manyEntries checks a large map on all cores, and reports in the order of its entries.
+func (c *Checker) manyEntries(n *tree.Node, k kind) {
 	type outcome struct {
 		reports  []func()
 		expected map[reference]shape
 	}
-	outcomes := parallel.Map(slices.Collect(slices.Chunk(n.Items, entriesInPart)), func(entries []tree.Node) (o outcome) {
-		own := Checker{InPackage: c.InPackage, root: c.root, expected: map[reference]shape{}}
+	outcomes := make([]outcome, n.Len())
+	parallel.For(n.Len(), func(i int) {
+		o := &outcomes[i]
+		o.expected = map[reference]shape{}
+		own := Checker{InPackage: c.InPackage, root: c.root, expected: o.expected}
 		own.Report = func(severity ir.Severity, at *tree.Node, code, format string, args ...any) {
 			o.reports = append(o.reports, func() { c.Report(severity, at, code, format, args...) })
 		}
-		for i := range entries {
-			own.entry(&entries[i], n, k)
-		}
-		o.expected = own.expected
-		return o
+		own.entry(&n.Items[i], n, k)
 	})
 	for _, o := range outcomes {
 		maps.Copy(c.expected, o.expected)
