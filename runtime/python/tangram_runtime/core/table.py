@@ -13,7 +13,7 @@ from .schema import Schema
 from .urls import RESERVED_PATH, Endpoint, Escape, count_dot_segments, escaping, header_key, literally
 
 FORMATS = ("1", "2")  # the second has scopes, which a runtime that cannot enforce them must refuse
-_SECTIONS = ("index", "bindings", "schemas")
+_SECTIONS: Sequence[str] = ("index", "bindings", "schemas")
 _MALFORMED = (ValueError, TypeError, KeyError, AttributeError, RecursionError)
 Pieces = Callable[[str, "str | None"], Iterable[str]]
 Template = list[tuple[str, str]]  # escaped text and then, unless it is the last, a variable
