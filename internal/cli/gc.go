@@ -26,6 +26,17 @@ func paceGC() {
 	}
 }
 
+// collectTree starts to free the tree of a large source that was loaded before the first collection. Only
+// the graph is left to mark, which costs less than the fresh pages that the back ends would touch otherwise.
+func collectTree() {
+	const worthCollecting = 32 << 20
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	if heap.NumGC == 0 && heap.HeapAlloc > worthCollecting && os.Getenv("GOGC") == "" {
+		go runtime.GC()
+	}
+}
+
 func setGC(live int64) {
 	debug.SetGCPercent(gcPercent(live))
 	if os.Getenv("GOMEMLIMIT") == "" {

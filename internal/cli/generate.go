@@ -163,6 +163,7 @@ func (con *program) generateFromConfiguration(c *cli.Context) (inputs []string, 
 }
 
 func (con *program) writeOrCheck(c *cli.Context, run *project.Generation, findings ir.Findings) error {
+	collectTree()
 	result := generated{Actions: run.Actions, Findings: findings}
 	if con.Transcript != nil {
 		result.Messages = *con.Transcript
