@@ -300,14 +300,5 @@ func (n *SecretNames) hasEnding(name string) bool {
 func (n *SecretNames) IsOwned(name string) bool { return slices.Contains(n.Owned, Fold(name)) }
 
 func endsInAny(name string, endings []string) bool {
-	for _, ending := range endings {
-		// Nearly all differ in their last letter, which is quicker to compare.
-		if name != "" && ending != "" && name[len(name)-1] != ending[len(ending)-1] {
-			continue
-		}
-		if strings.HasSuffix(name, ending) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(name, ending) })
 }
