@@ -1,9 +1,8 @@
-// Package parallel spreads independent pieces of work over the cores.
+// Package parallel spreads independent pieces of work over the cores. A panic in one is the caller's.
 package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
@@ -24,22 +23,30 @@ func TryMap[In, Out any](inputs []In, work func(In) (Out, error)) ([]Out, error)
 	outputs, errs := make([]Out, len(inputs)), make([]error, len(inputs))
 	var next atomic.Int64
 	// A goroutine for each input would grow a new stack each time.
-	var workers sync.WaitGroup
-	for range min(len(inputs), runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(inputs); i = int(next.Add(1)) - 1 {
-				outputs[i], errs[i] = work(inputs[i])
-				if errs[i] != nil {
-					next.Store(int64(len(inputs)))
-				}
+	spread(len(inputs), func() {
+		for i := int(next.Add(1)) - 1; i < len(inputs); i = int(next.Add(1)) - 1 {
+			outputs[i], errs[i] = work(inputs[i])
+			if errs[i] != nil {
+				next.Store(int64(len(inputs)))
 			}
-		})
-	}
-	workers.Wait()
+		}
+	})
 	for _, err := range errs {
 		if err != nil {
 			return nil, err
 		}
 	}
 	return outputs, nil
+}
+
+// spread runs drain on this goroutine and on others, as many in all as there are cores, or at most n.
+func spread(n int, drain func()) {
+	var helpers []func() struct{}
+	for range min(n, runtime.GOMAXPROCS(0)) - 1 {
+		helpers = append(helpers, Start(func() (done struct{}) { drain(); return done }))
+	}
+	drain()
+	for _, wait := range helpers {
+		wait()
+	}
 }

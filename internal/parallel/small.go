@@ -1,7 +1,6 @@
 package parallel
 
 import (
-	"runtime"
 	"sync"
 	"sync/atomic"
 )
@@ -22,20 +21,11 @@ func Start[T any](work func() T) (wait func() T) {
 func For(n int, work func(i int)) {
 	const batch = 32
 	var next atomic.Int64
-	drain := func() (done struct{}) {
+	spread((n+batch-1)/batch, func() {
 		for end := int(next.Add(batch)); end-batch < n; end = int(next.Add(batch)) {
 			for i := end - batch; i < min(end, n); i++ {
 				work(i)
 			}
 		}
-		return done
-	}
-	var helpers []func() struct{}
-	for range min((n-1)/batch, runtime.GOMAXPROCS(0)-1) {
-		helpers = append(helpers, Start(drain))
-	}
-	drain()
-	for _, wait := range helpers {
-		wait()
-	}
+	})
 }
