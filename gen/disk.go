@@ -82,6 +82,8 @@ func (s *subfolders) open(dir string) (*os.Root, error) {
 
 // close closes and forgets the subfolders, but not the root.
 func (s *subfolders) close() {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	for _, sub := range s.opened {
 		if sub.root != nil {
 			_ = sub.root.Close()

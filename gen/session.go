@@ -70,7 +70,7 @@ func (s *Session) putAll(outputs []Output) []Output {
 	return outputs
 }
 
-// Close removes what was staged, and lets other runs in.
+// Close removes what was staged, and lets other runs in. Back ends that still run can stage no more.
 func (s *Session) Close() {
 	var closing sync.WaitGroup // removing a folder may wait for the disk
 	for _, stage := range s.stages {

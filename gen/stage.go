@@ -22,6 +22,8 @@ import (
 type Stage struct {
 	folder      *folder
 	writes      bool
+	sealed      bool
+	inUse       bool       // it is a sealed folder that has its lock already
 	existing    subfolders // of the output folder
 	workDir     string     // holds the journal and the staged files
 	interrupted bool       // a killed run left its work folder
@@ -31,11 +33,18 @@ type Stage struct {
 	mirror   subfolders   // of workDir, where files have the paths that they will have in the output
 	mirrored sync.Map     // the paths that are taken there
 	spares   atomic.Int64
+
+	closing sync.RWMutex // back ends may outlive an interrupted session
+	closed  bool
 }
 
 func newStage(key stageKey, writes bool) (*Stage, error) {
 	s := &Stage{folder: key.folder, writes: writes, workDir: ownPrefix + "-" + shortHash(key.lock+"\x00"+key.target) + ".tmp"}
 	s.existing.root, s.mirror.creates, s.open = s.folder.root, true, sync.OnceValue(s.makeWorkDir)
+	if s.sealed = key.lock == SkillLock; s.sealed {
+		lock, _ := s.folder.stat(key.lock) // the plan reports what cannot be read
+		s.inUse = lock != nil
+	}
 	info, err := s.folder.stat(s.workDir)
 	s.interrupted, s.unfinished = info != nil, info != nil
 	return s, err
@@ -70,7 +79,6 @@ func (s *Stage) dropStaged() error {
 // The result may get another Path, or go into another output of the session.
 // It is then copied on disk, and not hashed again.
 func (s *Stage) Put(file File) File {
-	const small = 16 << 10
 	switch c := file.stored; {
 	case s == nil:
 		return file
@@ -78,10 +86,6 @@ func (s *Stage) Put(file File) File {
 		if c != nil && c.isStaged() && !c.isAt(s, file.Path, file.Executable) {
 			return s.store(file, c.sum, c.writeTo)
 		}
-		return file
-	case file.Seed, file.Optional && len(file.Data) < small:
-		// These often give way to the user's, and a run that changes nothing should make no work folder.
-		file.Data = bytes.Clone(file.Data)
 		return file
 	}
 	return s.store(file, "", file.writeTo)
@@ -124,16 +128,19 @@ func (s *Stage) store(file File, sum string, write func(io.Writer) error) File {
 	return file
 }
 
-// create returns a new file in the work folder, and its name. That mirrors path, unless path is taken or empty.
+// create returns a new file in the work folder, and its name. That mirrors path, if it can.
 func (s *Stage) create(path string, mode os.FileMode) (file *os.File, name string, err error) {
+	s.closing.RLock()
+	defer s.closing.RUnlock()
+	if s.closed {
+		return nil, "", fs.ErrClosed
+	}
 	if err := s.open(); err != nil {
 		return nil, "", err
 	}
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | noPolling
 	if !s.reserve(path) {
-		name = s.spareName()
-		file, err = s.folder.root.OpenFile(name, flags, mode)
-		return file, name, err
+		path = s.spareName()
 	}
 	dir, base, err := s.mirror.of(path)
 	if err == nil {
@@ -144,16 +151,17 @@ func (s *Stage) create(path string, mode os.FileMode) (file *os.File, name strin
 
 // reserve reports whether path is free in the mirror, and takes it.
 func (s *Stage) reserve(path string) bool {
-	if top, _, _ := strings.Cut(path, "/"); top == "" || strings.EqualFold(top, journalName) {
+	if top, _, _ := strings.Cut(path, "/"); s.inUse || top == "" || strings.EqualFold(top, journalName) {
 		return false
 	}
 	_, taken := s.mirrored.LoadOrStore(path, true)
 	return !taken
 }
 
-// spareName returns an unused name in the work folder. No generated file may start as it does.
+// spareName returns an unused name in the work folder. A skill's check of its lock skips names that
+// start with "._", so the skill works while files wait under them, and after a run that is killed then.
 func (s *Stage) spareName() string {
-	return s.workDir + "/" + ownPrefix + "-" + strconv.FormatInt(s.spares.Add(1), 10)
+	return "._" + ownPrefix + "-" + strconv.FormatInt(s.spares.Add(1), 10)
 }
 
 // ensure returns where the file for path waits in the work folder, and writes it there if it does not.
@@ -184,6 +192,9 @@ func (s *Stage) keepOnly(paths map[string]bool) (err error) {
 }
 
 func (s *Stage) close() {
+	s.closing.Lock()
+	defer s.closing.Unlock()
+	s.closed = true
 	s.existing.close()
 	s.mirror.close()
 	if s.mirror.root == nil {

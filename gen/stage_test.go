@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 )
 
@@ -121,4 +123,50 @@ func TestHashedOutputsCanOnlyBeChecked(t *testing.T) {
 	if r, err := Check(out.Hashed()); err != nil || !r.Clean() || r.Unchanged != 1 {
 		t.Errorf("Check = %+v, %v", r, err)
 	}
+}
+
+func TestASealedFolderKeepsItsSealWhileFilesWait(t *testing.T) {
+	out := output(t.TempDir(), "skill", "a/b", "1")
+	out.Lock = SkillLock
+	mustWrite(t, out)
+	out.Files = output("", "", "a/b", "2", "c/d", "2").Files
+	s := beginWrite(t, out)
+	defer s.Close()
+	out = s.Put(out)
+	killed := t.TempDir()
+	must(t, os.CopyFS(killed, os.DirFS(out.Dir)))
+	if r, err := Verify(killed); err != nil || !r.Clean() {
+		t.Errorf("Verify = %+v, %v", r, err)
+	}
+	_, err := s.Write(out)
+	must(t, err)
+	s.Close()
+	wantNames(t, out.Dir, "a/ a/b c/ c/d "+SkillLock)
+}
+
+func TestARunThatChangesNothingMakesNoWorkFolder(t *testing.T) {
+	long := strings.Repeat("x", chunkSize+1) + "\nline\n"
+	out := output(t.TempDir(), "go", "README.md", long, "go.mod", "seed", "code", long)
+	out.Files[0].Optional, out.Files[1].Seed = true, true
+	put(t, out.Dir, "README.md", "mine")
+	mustWrite(t, out)
+	put(t, out.Dir, "go.mod", "mine")
+	put(t, out.Dir, "code", strings.ReplaceAll(long, "\n", "\r\n"))
+	before := tree(t, out.Dir)
+	s := beginWrite(t, out)
+	defer s.Close()
+	_, err := s.Write(s.Put(out))
+	must(t, err)
+	wantTree(t, out.Dir, before)
+}
+
+func TestAClosedSessionStagesNothing(t *testing.T) {
+	dir := startWith(t, 1)
+	before, outputs := tree(t, dir), version(dir, 2)
+	s := beginWrite(t, outputs...)
+	var late sync.WaitGroup
+	late.Go(func() { s.putAll(outputs) })
+	s.Close()
+	late.Wait()
+	wantTree(t, dir, before)
 }

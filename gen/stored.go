@@ -15,15 +15,16 @@ import (
 )
 
 // stored is the content of a file that has left memory. It is staged, or in the
-// output folder already or, in a check, known by its hash alone.
+// output folder already or, in a check, known by its hash alone. A few files are held instead.
 type stored struct {
 	sum        string
 	stage      *Stage
 	path       string
 	executable bool
-	staged     string      // its name in the work folder
-	same       fs.FileInfo // the file at path, if that had these bytes
-	err        error       // why it could not be staged, which matters only if it is needed
+	staged     string        // its name in the work folder
+	held       *bytes.Buffer // if it may prove not to be needed, since a run that changes nothing should make no work folder
+	same       fs.FileInfo   // the file at path, if that had these bytes
+	err        error         // why it could not be staged, which matters only if it is needed
 }
 
 var errChanged = errors.New("a generated file changed during the run, so generate again")
@@ -38,6 +39,9 @@ func (c *stored) writeTo(w io.Writer) error {
 	switch {
 	case c.err != nil:
 		return c.err
+	case c.held != nil:
+		_, err := w.Write(c.held.Bytes())
+		return err
 	case c.isStaged():
 		return copyFile(w, c.stage.folder.root, c.staged)
 	}
@@ -88,7 +92,9 @@ type fileWriter struct {
 	hash    stdhash.Hash // nil if the sum is known
 	old     *os.File     // nil once it differs
 	matched int64
-	out     *os.File
+	holds   bool // the file at its path may stay, though it differs
+	file    *os.File
+	out     io.Writer // file or held, once it differs
 }
 
 func newFileWriter(s *Stage, file File, sum string) *fileWriter {
@@ -99,7 +105,9 @@ func newFileWriter(s *Stage, file File, sum string) *fileWriter {
 	if w.err = checkPath(file.Path); w.err != nil {
 		return w
 	}
-	if disk := s.existing.look(file.Path); disk.isRegular() && !file.lacksMode(disk.info) {
+	disk := s.existing.look(file.Path)
+	w.holds = disk.info != nil && (file.Seed || file.Optional)
+	if disk.isRegular() && !file.lacksMode(disk.info) {
 		w.same = disk.info
 		w.old, _ = disk.dir.OpenFile(disk.name, os.O_RDONLY|noPolling, 0) // the plan reports what cannot be read
 	}
@@ -128,7 +136,8 @@ func (w *fileWriter) Write(data []byte) (int, error) {
 func (w *fileWriter) matches(chunk []byte) bool {
 	buffer := chunks.Get().(*[chunkSize]byte)
 	defer chunks.Put(buffer)
-	if _, err := io.ReadFull(w.old, buffer[:len(chunk)]); err != nil || !bytes.Equal(buffer[:len(chunk)], chunk) {
+	if n, _ := io.ReadFull(w.old, buffer[:len(chunk)]); !bytes.Equal(buffer[:n], chunk) {
+		w.holds = w.holds || !w.stage.sealed && bytes.IndexByte(buffer[:n], '\r') >= 0 // git may have changed only the line ends
 		return false
 	}
 	w.matched += int64(len(chunk))
@@ -137,8 +146,15 @@ func (w *fileWriter) matches(chunk []byte) bool {
 
 // diverge starts the staged file, with as much of the old one as matched.
 func (w *fileWriter) diverge() {
-	if w.stage.writes {
-		w.out, w.staged, w.err = w.stage.create(w.path, w.mode)
+	switch {
+	case !w.stage.writes:
+	case w.holds:
+		w.held = new(bytes.Buffer)
+		w.out = w.held
+	default:
+		if w.file, w.staged, w.err = w.stage.create(w.path, w.mode); w.err == nil {
+			w.out = w.file
+		}
 	}
 	if w.out != nil && w.matched > 0 {
 		_, w.err = io.Copy(w.out, io.NewSectionReader(w.old, 0, w.matched))
@@ -160,8 +176,8 @@ func (w *fileWriter) finish(err error) *stored {
 	if w.old != nil {
 		_ = w.old.Close()
 	}
-	if w.out != nil {
-		err = cmp.Or(err, w.out.Close())
+	if w.file != nil {
+		err = cmp.Or(err, w.file.Close())
 	}
 	if w.hash != nil {
 		w.sum = spellHash(w.hash.Sum(nil))

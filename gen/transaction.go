@@ -82,7 +82,7 @@ func (tx *transaction) stage(e *entry) (err error) {
 		e.staged, err = e.target.ensure(e.path, e.want)
 	}
 	if e.status == Stale || e.status == LeftOver {
-		e.old = e.target.spareName()
+		e.old = e.target.workDir + "/" + e.target.spareName()
 	}
 	if err == nil && e.status == Stale && f.root.Link(e.path, e.old) != nil {
 		var old []byte // the disk has no hard links
