@@ -172,9 +172,9 @@ func (con *program) writeOrCheck(c *cli.Context, run *project.Generation, findin
 	var drift ir.Findings
 	var err error
 	if c.Bool("check") {
-		report, drift, err = run.Check()
+		report, drift, err = run.Check(c.Context)
 	} else {
-		report, err = run.Write(c.Bool("force"))
+		report, err = run.Write(c.Context, c.Bool("force"))
 	}
 	if err != nil {
 		return con.failure(c, err)

@@ -54,7 +54,7 @@ func benchmarkWideSchema(b *testing.B, schema string) {
 		if g == nil {
 			b.Fatal(findings)
 		}
-		if _, _, err := project.Generate(path, g, jobs, &console.Console{Stderr: io.Discard}).Check(); err != nil {
+		if _, _, err := project.Generate(path, g, jobs, &console.Console{Stderr: io.Discard}).Check(b.Context()); err != nil {
 			b.Fatal(err)
 		}
 	}

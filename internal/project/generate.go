@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
 	"github.com/tangram-gen/tangram-gen/gen/skill"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/internal/project/config"
 	"github.com/tangram-gen/tangram-gen/internal/project/targets"
 	"github.com/tangram-gen/tangram-gen/ir"
@@ -101,11 +103,11 @@ func (run *Generation) places() []gen.Output {
 }
 
 // outputs runs the back ends, one source after another.
-func (run *Generation) outputs(session *gen.Session) ([]gen.Output, error) {
+func (run *Generation) outputs(ctx context.Context, session *gen.Session) ([]gen.Output, error) {
 	defer run.reporter.Progress("Generating")()
 	outputs := slices.Clone(run.runtime)
 	for _, b := range run.batches {
-		made, err := b.run(session)
+		made, err := b.run(ctx, session)
 		if err != nil {
 			return nil, err
 		}
@@ -115,23 +117,38 @@ func (run *Generation) outputs(session *gen.Session) ([]gen.Output, error) {
 	return run.Outputs, nil
 }
 
-// run runs the back ends side by side, and returns the first one's error.
-func (b batch) run(session *gen.Session) ([]gen.Output, error) {
-	outputs, errs, shared := make([]gen.Output, len(b.jobs)), make([]error, len(b.jobs)), new(gen.Shared)
+var errInterrupted = OutputError{errors.New("interrupted; nothing was changed")}
+
+// run runs the back ends side by side, and returns the first one's error. It does not wait for them
+// once ctx ends, so that the session is cleared away before a second interrupt ends the process.
+func (b batch) run(ctx context.Context, session *gen.Session) ([]gen.Output, error) {
+	outputs, shared := make([]gen.Output, len(b.jobs)), new(gen.Shared)
 	var group sync.WaitGroup
+	var waits []func() error
 	for i, job := range b.jobs {
 		job.Shared, job.Run, job.Stage = shared, b.jobs, session.Stage(job.Place(b.graph))
-		group.Go(func() {
+		group.Add(1)
+		waits = append(waits, parallel.Start(func() error {
+			defer group.Done()
 			output, err := job.Target.Generate(b.graph, job.Request)
 			if err != nil {
-				errs[i] = fmt.Errorf("%s--%s: %w", b.at, job.Target.Name(), err)
-				return
+				return fmt.Errorf("%s--%s: %w", b.at, job.Target.Name(), err)
 			}
 			outputs[i] = session.Put(output)
-		})
+			return nil
+		}))
 	}
-	group.Wait()
-	return outputs, cmp.Or(errs...)
+	over, end := context.WithCancel(ctx)
+	go func() { group.Wait(); end() }()
+	if <-over.Done(); ctx.Err() != nil {
+		return nil, errInterrupted
+	}
+	for _, wait := range waits {
+		if err := wait(); err != nil {
+			return nil, err
+		}
+	}
+	return outputs, nil
 }
 
 func (p *Project) jobs(s Source, goRuntime string) (jobs []gen.Job) {
@@ -163,15 +180,15 @@ func (run *Generation) addGoRuntime(dir string) (string, error) {
 	return importPath, nil
 }
 
-// Write brings the folders up to date. A file in the way stops it with nothing
-// changed or, with force, is moved to a backup folder.
-func (run *Generation) Write(force bool) (gen.Report, error) {
+// Write brings the folders up to date. A file in the way stops it with nothing changed or, with
+// force, is moved to a backup folder. The end of ctx stops it likewise, unless all files are made by then.
+func (run *Generation) Write(ctx context.Context, force bool) (gen.Report, error) {
 	session, err := gen.BeginWrite(run.places()...)
 	if err != nil {
 		return gen.Report{}, OutputError{err}
 	}
 	defer session.Close()
-	outputs, err := run.outputs(session)
+	outputs, err := run.outputs(ctx, session)
 	if err != nil {
 		return gen.Report{}, err
 	}
@@ -216,13 +233,13 @@ var driftFindings = map[gen.Status]struct{ code, message string }{
 }
 
 // Check writes nothing. It lists the files that are not up to date, also as findings.
-func (run *Generation) Check() (report gen.Report, drift ir.Findings, err error) {
+func (run *Generation) Check(ctx context.Context) (report gen.Report, drift ir.Findings, err error) {
 	session, err := gen.BeginCheck(run.places()...)
 	if err != nil {
 		return report, nil, OutputError{err}
 	}
 	defer session.Close()
-	outputs, err := run.outputs(session)
+	outputs, err := run.outputs(ctx, session)
 	if err != nil {
 		return report, nil, err
 	}
