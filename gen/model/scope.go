@@ -15,9 +15,8 @@ type Casing func(prefix string, words []string) string
 // A Scope hands out identifiers that are distinct from one another.
 type Scope struct {
 	casing  Casing
-	settled []map[string]int // the plain identifiers of each call of Settle
-	taken   map[string]bool  // the others, and the reserved ones
-	repeats map[string]int   // by plain identifier: the numbers tried
+	taken   map[string]bool
+	repeats map[string]int // by plain identifier: the numbers tried
 }
 
 // NewScope returns a scope that never hands out a reserved identifier.
@@ -46,7 +45,7 @@ func (s *Scope) Settle(names []Name) []string {
 		plain := s.casing(name.Prefix, words)
 		identifiers[i] = plain
 		switch holder, held := holders[plain]; {
-		case s.isTaken(plain), held && compare(names[holder], name) <= 0:
+		case s.taken[plain], held && compare(names[holder], name) <= 0:
 			losers = append(losers, i)
 		case held:
 			holders[plain], losers = i, append(losers, holder)
@@ -54,7 +53,9 @@ func (s *Scope) Settle(names []Name) []string {
 			holders[plain] = i
 		}
 	}
-	s.settled = append(s.settled, holders)
+	for identifier := range holders {
+		s.taken[identifier] = true
+	}
 	slices.SortFunc(losers, func(i, j int) int { return cmp.Or(compare(names[i], names[j]), i-j) })
 	for _, i := range losers {
 		var winner Name
@@ -148,16 +149,7 @@ func (s *Scope) firstFree(loser, winner Name) string {
 
 func (s *Scope) take(prefix string, words []string) (identifier string, ok bool) {
 	identifier = s.casing(prefix, words)
-	ok = !s.isTaken(identifier)
+	ok = !s.taken[identifier]
 	s.taken[identifier] = true
 	return identifier, ok
-}
-
-func (s *Scope) isTaken(identifier string) bool {
-	for _, holders := range s.settled {
-		if _, held := holders[identifier]; held {
-			return true
-		}
-	}
-	return s.taken[identifier]
 }
