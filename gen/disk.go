@@ -125,9 +125,9 @@ func (f *diskFile) hash() string {
 	return f.sum
 }
 
-// hashWithLF is the hash of [withLF] of the content.
+// hashWithLF is the hash of [withLF] of the content, unless that is compressed, and so has no lines.
 func (f *diskFile) hashWithLF() string {
-	if sum := f.hash(); !f.returns {
+	if sum := f.hash(); !bool(f.returns) || path.Ext(f.name) == ".gz" {
 		return sum
 	}
 	if f.sumLF == "" {

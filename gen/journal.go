@@ -6,18 +6,16 @@ import (
 	"strings"
 )
 
-// A target's work folder exists only while it is being written. The journal in
-// it lists each file, with its hash, before that file is touched, so the run
-// after a killed one knows the half-written output for its own.
-
-const journalName = "journal"
+// A target's journal exists only while it is being written. It lists each file,
+// with its hash, before that file is touched, so the run after a killed one
+// knows the half-written output for its own.
 
 // readJournal adds what killed runs may have written to the target's claims.
 func (t *targetPlan) readJournal() error {
-	if !t.interrupted {
+	if !t.work.unfinished {
 		return nil
 	}
-	_, data, err := t.folder.read(t.workDir + "/" + journalName)
+	_, data, err := t.folder.read(t.work.journal)
 	for line := range strings.Lines(string(data)) {
 		sum, rest, _ := strings.Cut(line, " ")
 		if file, whole := strings.CutSuffix(rest, "\t\n"); whole && checkPath(file) == nil {
@@ -36,7 +34,7 @@ func (t *targetPlan) appendJournal(entries []*entry) error {
 			lines.WriteString(e.sum + " " + e.path + "\t\n")
 		}
 	}
-	file, err := t.mirror.root.OpenFile(journalName, os.O_WRONLY|os.O_CREATE|os.O_APPEND|noPolling, 0o666)
+	file, err := t.folder.root.OpenFile(t.work.journal, os.O_WRONLY|os.O_CREATE|os.O_APPEND|noPolling, 0o666)
 	if err != nil {
 		return err
 	}

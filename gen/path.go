@@ -18,6 +18,8 @@ const (
 	backupDir = ownPrefix + "-backup"
 )
 
+const longestName = 255 // bytes
+
 // checkPath refuses a path that leaves its folder or that some disk cannot hold.
 func checkPath(name string) error {
 	if !fs.ValidPath(name) || name == "." {
@@ -26,7 +28,7 @@ func checkPath(name string) error {
 	for part := range strings.SplitSeq(name, "/") {
 		lower := strings.ToLower(part)
 		switch {
-		case len(part) > 255:
+		case len(part) > longestName:
 			return errors.New("has a name of over 255 bytes")
 		case !safeOnWindows(lower):
 			return errors.New("is not a safe name on Windows")

@@ -34,8 +34,8 @@ type entry struct {
 
 	disk   fs.FileInfo // nil if nothing is there
 	status Status      // empty if nothing is to be done
-	staged string      // where its new content waits in the work folder
-	old    string      // where its old content is kept there
+	staged string      // where its new content waits
+	old    string      // where its old content is kept
 	backup string
 }
 
@@ -255,8 +255,8 @@ func (p *plan) report() Report {
 		}
 	}
 	for _, t := range p.targets {
-		if t.interrupted {
-			r.Changes = append(r.Changes, Change{Path: t.folder.show(t.workDir), Status: LeftOver})
+		for _, name := range t.work.leftOver {
+			r.Changes = append(r.Changes, Change{Path: t.folder.show(name), Status: LeftOver})
 		}
 	}
 	sortChanges(r.Changes)

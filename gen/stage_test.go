@@ -51,14 +51,14 @@ func TestAStagedFileServesOtherPathsAndOutputs(t *testing.T) {
 		s := beginWrite(t, one, other)
 		file := s.Stage(one).Put(File{Path: "a/original", Data: []byte("shared")})
 		s.Stage(one).Put(File{Path: "a/dropped/x"})
-		one.Files = []File{file, s.Stage(one).Put(File{Path: journalName})}
+		one.Files = []File{file, s.Stage(one).Put(File{Path: "journal"})}
 		file.Path = copied
 		one.Files, other.Files = append(one.Files, file), []File{file}
 		_, err := s.Write(one, s.Put(other))
 		s.Close()
 		must(t, err)
 		wantNames(t, dir, "a/ a/original b/ "+copied+" journal other/ other/b/ other/"+copied+" other/tangram-gen.lock tangram-gen.lock")
-		if got := tree(t, dir); got[copied] != "shared" || got["other/"+copied] != "shared" || got[journalName] != "" {
+		if got := tree(t, dir); got[copied] != "shared" || got["other/"+copied] != "shared" || got["journal"] != "" {
 			t.Errorf("the folder holds %q", got)
 		}
 	}
@@ -103,16 +103,26 @@ func TestAFileThatGoesDuringASessionIsNotGuessed(t *testing.T) {
 	wantNames(t, out.Dir, "tangram-gen.lock")
 }
 
-func TestALinkIsNoWorkFolder(t *testing.T) {
-	out := output(t.TempDir(), "go", "a", "1")
+func TestALinkIsNoWorkFile(t *testing.T) {
+	out := output(t.TempDir(), "go", "a/b", "1")
 	s := beginWrite(t, out)
-	work := s.Stage(out).workDir
+	work := s.Stage(out).work
 	s.Close()
-	put(t, out.Dir, "mine", "")
-	must(t, os.Symlink(".", filepath.Join(out.Dir, work)))
-	_, err := Write(out)
-	wantError(t, err, "nothing was changed")
-	wantNames(t, out.Dir, work+"/ mine")
+	put(t, out.Dir, "mine/b", "")
+	must(t, os.Symlink("mine/b", filepath.Join(out.Dir, work.journal)))
+	must(t, os.Symlink("mine", filepath.Join(out.Dir, work.mirrorName("a"))))
+	mustWrite(t, out)
+	wantNames(t, out.Dir, "a/ a/b mine/ mine/b tangram-gen.lock")
+	if got := tree(t, out.Dir)["mine/b"]; got != "" {
+		t.Errorf("the user's file holds %q", got)
+	}
+}
+
+func TestTheLongestNamesCanBeStaged(t *testing.T) {
+	name := strings.Repeat("n", longestName)
+	out := output(t.TempDir(), "go", name+"/"+name, "")
+	mustWrite(t, out)
+	wantNames(t, out.Dir, name+"/ "+name+"/"+name+" tangram-gen.lock")
 }
 
 func TestHashedOutputsCanOnlyBeChecked(t *testing.T) {
@@ -144,7 +154,7 @@ func TestASealedFolderKeepsItsSealWhileFilesWait(t *testing.T) {
 	wantNames(t, out.Dir, "a/ a/b c/ c/d "+SkillLock)
 }
 
-func TestARunThatChangesNothingMakesNoWorkFolder(t *testing.T) {
+func TestARunThatChangesNothingMakesNoWorkFile(t *testing.T) {
 	long := strings.Repeat("x", chunkSize+1) + "\nline\n"
 	out := output(t.TempDir(), "go", "README.md", long, "go.mod", "seed", "code", long)
 	out.Files[0].Optional, out.Files[1].Seed = true, true
@@ -169,4 +179,13 @@ func TestAClosedSessionStagesNothing(t *testing.T) {
 	s.Close()
 	late.Wait()
 	wantTree(t, dir, before)
+}
+
+func TestACompressedFileHasNoLineEnds(t *testing.T) {
+	out := output(t.TempDir(), "go", "a.gz", "1\n")
+	mustWrite(t, out)
+	put(t, out.Dir, "a.gz", "1\r\n")
+	r, err := Check(out)
+	must(t, err)
+	wantChanges(t, out.Dir, r.Changes, "a.gz edited")
 }

@@ -21,8 +21,8 @@ type stored struct {
 	stage      *Stage
 	path       string
 	executable bool
-	staged     string        // its name in the work folder
-	held       *bytes.Buffer // if it may prove not to be needed, since a run that changes nothing should make no work folder
+	staged     string        // its work file
+	held       *bytes.Buffer // if it may prove not to be needed, since a run that changes nothing should make no work file
 	same       fs.FileInfo   // the file at path, if that had these bytes
 	err        error         // why it could not be staged, which matters only if it is needed
 }
@@ -152,7 +152,7 @@ func (w *fileWriter) diverge() {
 		w.held = new(bytes.Buffer)
 		w.out = w.held
 	default:
-		if w.file, w.staged, w.err = w.stage.create(w.path, w.mode); w.err == nil {
+		if w.file, w.staged, w.err = w.stage.work.create(w.path, w.mode); w.err == nil {
 			w.out = w.file
 		}
 	}

@@ -18,7 +18,7 @@ import (
 // commits by renames that it can undo. The locks are renamed last.
 type transaction struct {
 	plan       *plan
-	targets    []*targetPlan // those with a work folder
+	targets    []*targetPlan // those with a journal
 	entries    []*entry      // those to change
 	backups    map[[2]*folder]string
 	dirs       map[string]bool // known to exist
@@ -35,7 +35,7 @@ func newTransaction(p *plan, beforeStep func() error) *transaction {
 		}
 	}
 	for _, t := range p.targets {
-		if t.interrupted || slices.ContainsFunc(tx.entries, func(e *entry) bool { return e.target == t }) {
+		if len(t.work.leftOver) > 0 || slices.ContainsFunc(tx.entries, func(e *entry) bool { return e.target == t }) {
 			tx.targets = append(tx.targets, t)
 		}
 	}
@@ -67,14 +67,14 @@ func (tx *transaction) run() error {
 }
 
 func (tx *transaction) prepare(t *targetPlan) error {
-	err := t.open()
+	err := t.work.begin()
 	if err == nil {
 		err = t.appendJournal(tx.entries)
 	}
 	return t.folder.failed("write to", ".", err)
 }
 
-// stage sees that the new content is in the work folder, and keeps the old under
+// stage sees that the new content is in a work file, and keeps the old under
 // a second name so that one rename can replace it and another bring it back.
 func (tx *transaction) stage(e *entry) (err error) {
 	f := e.target.folder
@@ -82,7 +82,7 @@ func (tx *transaction) stage(e *entry) (err error) {
 		e.staged, err = e.target.ensure(e.path, e.want)
 	}
 	if e.status == Stale || e.status == LeftOver {
-		e.old = e.target.workDir + "/" + e.target.spareName()
+		e.old = e.target.work.spareName()
 	}
 	if err == nil && e.status == Stale && f.root.Link(e.path, e.old) != nil {
 		var old []byte // the disk has no hard links
@@ -104,7 +104,7 @@ func (tx *transaction) dropUnused() error {
 		used[e.target.Stage][e.path] = e.isMirrored()
 	}
 	for _, t := range tx.targets {
-		if err := t.keepOnly(used[t.Stage]); err != nil {
+		if err := t.work.keepOnly(used[t.Stage]); err != nil {
 			return t.folder.failed("write to", ".", err)
 		}
 	}
@@ -112,7 +112,7 @@ func (tx *transaction) dropUnused() error {
 }
 
 // isMirrored reports whether the new content is staged under the entry's own path.
-func (e *entry) isMirrored() bool { return e.staged == e.target.workDir+"/"+e.path }
+func (e *entry) isMirrored() bool { return e.staged == e.target.work.mirrorName(e.path) }
 
 // moveAway takes away a file that is left over, or one that is being forced aside.
 func (tx *transaction) moveAway(e *entry) error {
@@ -226,7 +226,7 @@ func (tx *transaction) installDir(t *targetPlan, dir string) error {
 		}
 	}
 	err := tx.step(
-		func() error { return root.Rename(t.workDir+"/"+dir, dir) },
+		func() error { return root.Rename(t.work.mirrorName(dir), dir) },
 		func() (err error) { // file by file, since a run on a nested folder may have added its own
 			for _, e := range files {
 				err = errors.Join(err, root.Remove(e.path))
@@ -293,7 +293,7 @@ func (tx *transaction) rollBack(cause error) error {
 	}
 	if err := errors.Join(errs...); err != nil {
 		for _, t := range tx.targets {
-			t.unfinished = true
+			t.work.unfinished = true
 		}
 		return fmt.Errorf("%w; the earlier output could not be restored (%w), so generate again to make it whole", cause, err)
 	}

@@ -36,7 +36,7 @@ func (s *Session) write(outputs []Output, beforeStep func() error) (Report, erro
 		return Report{}, tx.rollBack(err)
 	}
 	for _, t := range tx.targets {
-		t.unfinished = false
+		t.work.unfinished = false
 	}
 	for _, l := range p.locks {
 		if l.retired {
