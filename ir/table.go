@@ -227,7 +227,7 @@ func (t *Table) HasKeyword(keyword string) bool { return slices.Contains(t.keywo
 
 // RequestSchemas returns the schemas that a call's input is checked against.
 func (b *TableBinding) RequestSchemas() []TableSchema {
-	var schemas []TableSchema
+	schemas := make([]TableSchema, 0, len(b.Inputs)+1)
 	for _, in := range b.Inputs {
 		if in.Schema.Value != "" {
 			schemas = append(schemas, in.Schema)

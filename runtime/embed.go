@@ -29,7 +29,7 @@ var TypeScript embed.FS
 // Read returns the text of one of the sources.
 //
 // [embed.FS.ReadFile] copies a string that the program holds already, and for a small document those
-// copies are a tenth of a run. So Read takes the string from the open file, if it is where Go has kept it so far.
+// copies are over 5% of a run. So Read takes the string from the open file, if it is where Go has kept it so far.
 func Read(sources embed.FS, name string) (string, error) {
 	file, err := sources.Open(name)
 	if err != nil {

@@ -34,11 +34,9 @@ func (t Target) Declarations(graph *ir.Graph, name string) (diff.GoDeclarations,
 	return all, nil
 }
 
-var clientMethod = regexp.MustCompile(`(?m)^func \(\w+ \*Client\) ([A-Z]\w*)\(`)
-
 // promotedMethods returns those that a client has from the runtime's, which a new resource may hide.
 func promotedMethods() diff.GoDeclarations {
-	methods := diff.GoDeclarations{}
+	methods, clientMethod := diff.GoDeclarations{}, regexp.MustCompile(`(?m)^func \(\w+ \*Client\) ([A-Z]\w*)\(`)
 	for _, s := range runtimeSources() {
 		if s.joinedAs == "" {
 			continue

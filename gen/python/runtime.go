@@ -118,7 +118,7 @@ func RenameImports(program string) (pieces []string) {
 // A runtimeCopy gathers modules into the files of a copy.
 type runtimeCopy struct {
 	files map[string][]*runtimeModule
-	index string // the package's own module
+	index string // the source of the package's own module
 	seen  map[string]bool
 	later []string // modules that are imported only on use, or only for checkers
 }
@@ -136,7 +136,7 @@ func copyRuntime(table *ir.Table, modules string, without ...string) (c *runtime
 			return nil, err
 		}
 	}
-	c.index, err = c.narrowIndex()
+	c.index, err = runtime.Read(runtime.Python, "python/"+installedRuntime+"/__init__.py")
 	return c, err
 }
 
@@ -145,32 +145,29 @@ func (c *runtimeCopy) put(stage *gen.Stage, folder string) []gen.File {
 	files := parallel.Map(slices.Sorted(maps.Keys(c.files)), func(name string) gen.File {
 		return stage.Join(gen.File{Path: folder + "/" + name + ".py"}, c.pieces(name))
 	})
-	return append(files, stage.Join(gen.File{Path: folder + "/__init__.py"}, []string{header, c.index}))
+	return append(files, stage.Join(gen.File{Path: folder + "/__init__.py"}, []string{header, c.narrowIndex()}))
 }
 
 // narrowIndex returns the package's own module, without the names whose modules the copy lacks.
-func (c *runtimeCopy) narrowIndex() (string, error) {
-	source, err := runtime.Read(runtime.Python, "python/"+installedRuntime+"/__init__.py")
-	text := source
-	for line := range strings.Lines(source) {
+func (c *runtimeCopy) narrowIndex() string {
+	var edits []string
+	for line := range strings.Lines(c.index) {
 		home, isHome := strings.CutPrefix(strings.TrimLeft(line, " "), `(".`) // as in (".core.errors", "Error APIError"),
 		module, list, isPair := strings.Cut(strings.TrimSuffix(home, "\"),\n"), `", "`)
 		if !isHome || !isPair {
 			continue
 		}
-		names := strings.Fields(list)
-		edits := []string{`".` + module + `"`, `".` + copiedModule(module) + `"`, " ." + module + " ", " ." + copiedModule(module) + " "}
-		if !c.seen[module] {
-			edits = []string{line, "", fromImport("    ", "."+module, names), ""}
-			for _, name := range names {
-				edits = append(edits, "    "+quote(name)+",\n", "")
-			}
+		if c.seen[module] {
+			edits = append(edits, `".`+module+`"`, `".`+copiedModule(module)+`"`, " ."+module+" ", " ."+copiedModule(module)+" ")
+			continue
 		}
-		for edit := range slices.Chunk(edits, 2) {
-			text = strings.ReplaceAll(text, edit[0], edit[1])
+		names := strings.Fields(list)
+		edits = append(edits, line, "", fromImport("    ", "."+module, names), "")
+		for _, name := range names {
+			edits = append(edits, "    "+quote(name)+",\n", "")
 		}
 	}
-	return text, err
+	return strings.NewReplacer(edits...).Replace(c.index)
 }
 
 // add appends a module to its file, after those that it imports at once.
@@ -197,24 +194,28 @@ func (c *runtimeCopy) add(module string) error {
 
 // pieces returns those of one of the copy's files.
 func (c *runtimeCopy) pieces(name string) []string {
-	key := name
-	for _, m := range c.files[name] {
-		key += " " + m.path
-	}
+	key := name + " " + strings.Join(each(c.files[name], func(m *runtimeModule) string { return m.path }), " ")
 	pieces, _ := once(key, func() ([]string, error) { return joinModules(name, c.files[name]), nil })
 	return pieces
 }
 
 func joinModules(name string, modules []*runtimeModule) []string {
-	var imports []imported
-	pieces, checksTypes := []string{""}, false
-	for _, m := range modules {
-		imports, pieces, checksTypes = append(imports, m.imports...), append(pieces, m.pieces...), checksTypes || m.checksTypes
-	}
+	pieces, checksTypes := []string{""}, slices.ContainsFunc(modules, func(m *runtimeModule) bool { return m.checksTypes })
 	own, guard := "."+name, imported{module: "typing", name: "TYPE_CHECKING"} // head adds the guard if imports still need it
-	imports = slices.DeleteFunc(imports, func(i imported) bool { return i.module == own || i == guard && !checksTypes })
-	all := slices.Clone(imports)
-	imports = slices.DeleteFunc(imports, func(i imported) bool { return i.checkOnly && slices.Contains(all, imported{i.module, i.name, false}) })
+	var imports []imported
+	for _, m := range modules {
+		pieces = append(pieces, m.pieces...)
+		for _, i := range m.imports {
+			if i.module == own || i == guard && !checksTypes {
+				continue
+			}
+			if at := slices.IndexFunc(imports, func(j imported) bool { return j.name == i.name && j.module == i.module }); at >= 0 {
+				imports[at].checkOnly = imports[at].checkOnly && i.checkOnly
+			} else {
+				imports = append(imports, i)
+			}
+		}
+	}
 	pieces[0] = (&file{declares: func(string) bool { return false }}).head(imports)
 	return pieces
 }

@@ -30,9 +30,7 @@ func paceGC() {
 // the graph is left to mark, which costs less than the fresh pages that the back ends would touch otherwise.
 func collectTree() {
 	const worthCollecting = 32 << 20
-	var heap runtime.MemStats
-	runtime.ReadMemStats(&heap)
-	if heap.NumGC == 0 && heap.HeapAlloc > worthCollecting && os.Getenv("GOGC") == "" {
+	if measure("/gc/cycles/total:gc-cycles") == 0 && measure("/gc/heap/allocs:bytes") > worthCollecting && os.Getenv("GOGC") == "" {
 		go runtime.GC()
 	}
 }
@@ -43,11 +41,14 @@ func setGC(live int64) {
 		debug.SetMemoryLimit(memoryLimit(live))
 	}
 	// The next collection finds this object unreachable. Its pointer keeps it out of a shared block.
-	runtime.AddCleanup(new(*byte), func(struct{}) {
-		samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(samples)
-		setGC(int64(samples[0].Value.Uint64()))
-	}, struct{}{})
+	runtime.AddCleanup(new(*byte), func(struct{}) { setGC(measure("/gc/heap/live:bytes")) }, struct{}{})
+}
+
+// measure reads one of the runtime's metrics. Unlike [runtime.ReadMemStats], it does not stop the program.
+func measure(name string) int64 {
+	samples := []metrics.Sample{{Name: name}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64())
 }
 
 func gcPercent(live int64) int {
