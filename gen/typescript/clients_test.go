@@ -1,8 +1,6 @@
 package typescript_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
 	"os"
 	"os/exec"
@@ -118,16 +116,13 @@ func TestGitHubAndStripe(t *testing.T) {
 	checkOutput(t, project, "main")
 
 	program := read(t, filepath.Join(project, "one-action.mjs"))
-	for core, limit := range map[string]int{"createCore": 18_350, "createLeanCore": 12_750} {
+	// These are sizes before gzip, whose output changes with the release of Go.
+	for core, limit := range map[string]int{"createCore": 45_900, "createLeanCore": 31_600} {
 		save(t, filepath.Join(project, "one-action.mjs"), strings.ReplaceAll(program, "createCore", core))
-		var bundle bytes.Buffer
-		zip := gzip.NewWriter(&bundle)
-		_, err := zip.Write([]byte(run(t, project, "esbuild", "one-action.mjs", "--bundle", "--minify", "--format=esm")))
-		must(t, err)
-		must(t, zip.Close())
-		t.Logf("a bundle with one action and %s: %d bytes", core, bundle.Len())
-		if bundle.Len() >= limit {
-			t.Errorf("a bundle with one action and %s is %d bytes, minified and gzipped; want under %d", core, bundle.Len(), limit)
+		size := len(run(t, project, "esbuild", "one-action.mjs", "--bundle", "--minify", "--format=esm"))
+		t.Logf("a bundle with one action and %s: %d bytes", core, size)
+		if size >= limit {
+			t.Errorf("a bundle with one action and %s is %d bytes, minified; want under %d", core, size, limit)
 		}
 	}
 }

@@ -26,7 +26,6 @@ export {
 export { takeFlatBody, takeWholeBody } from "./core/schema-input.js";
 export { uncertainty } from "./core/send.js";
 export { followRedirects, leaveOrigin, refuseIfFetchCannot } from "./core/send-http.js";
-export { kindOf } from "./core/text.js";
 export { bestAlternative, weighSchemes } from "./signer/schemes.js";
 export { signing } from "./signer/signing.js";
 export { unlistedCandidates } from "./signer/unlisted.js";

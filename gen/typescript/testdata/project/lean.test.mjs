@@ -27,7 +27,8 @@ async function outcome(call, answers = [["[]"]]) {
   } catch ({ name, code, message, body, mayHaveHappened }) {
     assert.ok(code, message);
     assert.ok(!JSON.stringify([message, body]).includes(token));
-    return { sent, error: { name, code, message, body, mayHaveHappened } };
+    // Only a lean core lacks that option.
+    return { sent, error: { name, code, message: message.replace("policy.confirm, or ", ""), body, mayHaveHappened } };
   }
 }
 
@@ -54,6 +55,8 @@ test("a lean core validates, sends, reads and fails as a client does", async () 
   const answers = [
     [['[{"page":"9007199254740993"},{"page":9007199254740993}]']],
     [["[{"]],
+    [['[{"q":"é"}]', { headers: { "content-type": "text/plain; charset=latin1" } }]],
+    [[" ", { headers: { "content-type": "text/plain" } }]],
     [[null, { status: 204 }]],
     [[`{"echo":"${btoa(token)} ${token}"}`, { status: 401 }]],
     [["none", { status: 404 }]],
@@ -107,6 +110,32 @@ test("a lean core refuses the options that it lacks", async () => {
     assert.equal(error.code, refused.code);
   }
   assert.throws(() => createLeanCore({ retry: 2 }), refused);
+});
+
+test("a lean core's remedy is an option that it has", async () => {
+  const core = createLeanCore({ fetch: assert.fail, policy: { allow: ["*"] } });
+  await assert.rejects(tickets.delete(core, { team: "a", page: 1 }), /needs confirmation; set the option policy/);
+});
+
+test("a token that is not a string is refused", () => {
+  for (const create of [createLeanCore, createCore, createClient]) {
+    assert.throws(() => create({ token: () => token }), { code: "invalid_arguments" });
+  }
+});
+
+test("a client's choice of credentials follows variables, sources and a call's options", async () => {
+  const fetch = async (_, { headers }) => Response.json([{ q: new Headers(headers).get("authorization") }]);
+  const sentBy = async (client, options) => (await client.tickets.list({ team: "a" }, options))[0].q;
+  const env = { TANGRAM_TRACKER_TOKEN: "one" };
+  const plain = createClient({ fetch });
+  const fromEnv = plain.with({ env });
+  const sent = [await sentBy(plain), await sentBy(fromEnv)];
+  env.TANGRAM_TRACKER_TOKEN = "two";
+  sent.push(await sentBy(fromEnv), await sentBy(plain));
+  const secrets = ["three", "four"];
+  const rotating = plain.with({ auth: credentialFrom(() => secrets.shift()) });
+  sent.push(await sentBy(rotating), await sentBy(rotating, { token: "once" }), await sentBy(rotating));
+  assert.deepEqual(sent, [null, "Bearer one", "Bearer two", null, "Bearer three", "Bearer once", "Bearer four"]);
 });
 
 test("a lean core times out, and walks through pages", async () => {

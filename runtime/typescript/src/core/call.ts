@@ -5,7 +5,6 @@ import type { expandInStyle, PairList, reshapeArgument } from "./request-style.j
 import type { KeywordSteps, Suggester, Validator } from "./schema.js";
 import type { API, Binding, Body, Credential, Endpoint, Input, Paging, RawEntry, Schema, Scheme } from "./table.js";
 import { parseEntry, parseTemplate } from "./table.js";
-import type { Kind } from "./text.js";
 import type { Members, Path, Reject, Value } from "./value.js";
 
 export type Texts = Readonly<Record<string, string | undefined>>;
@@ -607,8 +606,6 @@ export interface Steps extends KeywordSteps {
   anyValues?: Values;
   leaveOrigin?: LeaveOrigin;
   readByCodec?: Reader;
-  /** Without it, a result that can only be JSON is decoded as JSON is, even under the label of text. */
-  kindOf?(contentType: string): Kind | undefined;
   findServer?(x: Exchange, hasSecrets: boolean): Endpoint;
   readOnlyJSON?: Reader;
   linkSchemas?(uses: readonly unknown[], steps: Steps): Entry["follow"];

@@ -20,6 +20,7 @@ export function withOptions(base: Config, options: Options | undefined): Config 
   const c: Config = { ...base, level: base.level + 1 };
   checkNames(c, c.stages.apply ? "an option" : "an option of a lean core", options, c.stages.names);
   if (baseUrl !== undefined) c.baseUrl = endpoint("the base URL", baseUrl);
+  if (token && typeof token !== "string") throw badArgument("the token must be a string");
   if (token || token === "") give(c, theToken, { value: token.trim() });
   if (credentials) c.credentials = credentials;
   if (policy) c.policy = checkedPolicy(c, policy);

@@ -78,7 +78,7 @@ export function decideCall(x: Exchange): [Decision, Entry] {
   const denies = config.policy ? config.policy.deny?.length : config.api.denies;
   if (denies && !config.table && (entry.overlapsAny || odd.some(([input]) => input.slash !== "keep"))) {
     throw badArgument(
-      "not sent: to tell whether its path is a denied action's, the core needs the option table",
+      "not sent: to tell whether its path is a denied action's, use createCore with the option table",
       entry.ref,
     );
   }
@@ -109,12 +109,8 @@ export async function askToConfirm(x: Exchange, decisive: string): Promise<void>
   }
   if (!confirm || !callOf) {
     const what = decisive === ref ? "it" : `its arguments spell the path of ${decisive}, which`;
-    throw new PolicyError(
-      "confirmation_required",
-      ref,
-      `${what} needs confirmation`,
-      `set policy.confirm, or ${option}`,
-    );
+    const remedy = `set ${callOf ? "policy.confirm, or " : ""}${option}`; // a lean core takes no confirm
+    throw new PolicyError("confirmation_required", ref, `${what} needs confirmation`, remedy);
   }
   try {
     x.decision = (await confirm(callOf(x))) === true ? "allow" : "deny";

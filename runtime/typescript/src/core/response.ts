@@ -6,7 +6,7 @@ import { parseJSON, tryParseJSON } from "./json.js";
 import { chooseEndpoint } from "./request.js";
 import { redactor } from "./request-credentials.js";
 import { parseURL, stepOf } from "./table.js";
-import { decodeLeniently, decodeText, type Kind } from "./text.js";
+import { decodeLeniently, decodeText, type Kind, kindOf } from "./text.js";
 
 /** Lets go of a body that nobody will read. */
 export function discard(response: Response): void {
@@ -63,7 +63,7 @@ export async function readJSONText(x: Exchange, response: Response): Promise<str
 
 function jsonText(x: Exchange, response: Response, body: Uint8Array): string {
   const contentType = contentTypeOf(response);
-  const kind = x.entry.steps.kindOf?.(contentType) ?? "json";
+  const kind = kindOf(contentType) ?? "json";
   const text = textOfAnswer(x, response, body, kind, contentType);
   return kind === "json" && !/\S/.test(text) ? "" : text;
 }

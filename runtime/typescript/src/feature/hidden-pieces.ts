@@ -3,7 +3,7 @@
 import { decodeLeniently, utf8 } from "../core/text.js";
 
 /** Such a value is not searched again for each piece of it. */
-export const longValue = 1 << 20;
+export const longValue = 1_048_576;
 
 /** Returns a body from its first character that counts. */
 export function significantPart(start: string): string {
