@@ -39,30 +39,26 @@ type pieces struct {
 	*ir.Table
 	needs    needs
 	bindings map[string]*ir.TableBinding
-	inliner  *inliner
-	names    map[string]string // of the schemas that requests reach, and that are not inlined
+	names    map[string]string // of the schemas that requests reach
 }
 
 func newPieces(graph *ir.Graph, table *ir.Table) *pieces {
 	p := &pieces{Table: table, needs: newNeeds(table), bindings: map[string]*ir.TableBinding{}}
-	var roots []ir.TableSchema
-	for _, b := range table.Bindings {
-		p.bindings[b.Key] = b
-		roots = append(roots, schemasOfPiece(b)...)
-	}
-	p.inliner = newInliner(table.Schemas, roots)
 	reached := map[string]bool{}
 	var reach func(ir.TableSchema)
 	reach = func(s ir.TableSchema) {
 		for _, key := range s.Uses {
 			if !reached[key] {
 				reached[key] = true
-				reach(p.inliner.schemas[key])
+				reach(table.Schemas[key])
 			}
 		}
 	}
-	for _, s := range roots {
-		reach(p.inliner.inline(s))
+	for _, b := range table.Bindings {
+		p.bindings[b.Key] = b
+		for _, s := range schemasOfPiece(b) {
+			reach(s)
+		}
 	}
 	p.names = model.SettleMap(model.NewScope(camel), slices.Sorted(maps.Keys(reached)), func(id string) model.Name {
 		if graph.Types[id] == nil {
@@ -103,7 +99,7 @@ func (g *generator) emitSchemas(s *source) {
 	}
 	s.line("export const $pageNames = ", template(p.API.PageNames.JSON()), ";")
 	for _, key := range slices.Sorted(maps.Keys(p.names)) {
-		schema := p.inliner.schemas[key]
+		schema := p.Schemas[key]
 		s.line("\nexport const ", p.names[key], ": tangram.Piece = () => ({")
 		p.emitMembers(s, key, []byte(schema.Value), []ir.TableSchema{schema}, schemaSteps(schema), "")
 		s.line("});")
@@ -111,20 +107,15 @@ func (g *generator) emitSchemas(s *source) {
 	}
 }
 
-// lean returns a binding as its piece has it: without what only a whole table reads, and with its schemas inlined.
+// lean returns a binding as its piece has it: without what only a whole table reads.
 func (p *pieces) lean(key string) *ir.TableBinding {
 	b := *p.bindings[key]
 	b.Responses, b.Parts, b.Inputs = nil, nil, slices.Clone(b.Inputs)
 	for i := range b.Inputs {
 		in := &b.Inputs[i]
-		in.Schema = p.inliner.inline(in.Schema)
 		if in.Wire != nil && *in.Wire == in.Name { // the runtime's default
 			in.Wire = nil
 		}
-	}
-	if b.Body != nil {
-		body := *b.Body
-		body.Schema, b.Body = p.inliner.inline(body.Schema), &body
 	}
 	if b.Polling != nil {
 		polling := *b.Polling

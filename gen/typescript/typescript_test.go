@@ -69,6 +69,17 @@ func TestPackageNames(t *testing.T) {
 	}
 }
 
+// A program may import any module, so a schema's export must not depend on its size or on how often it is used.
+func TestEachSchemaOfARequestIsExported(t *testing.T) {
+	files := generate(t, "testdata/lean.yaml", typescript.Options{Name: "tracker"})
+	schemas := string(files[slices.IndexFunc(files, func(f gen.File) bool { return f.Path == "src/schemas.ts" })].Data)
+	for _, name := range []string{"stateSchema", "ticketSchema"} {
+		if !strings.Contains(schemas, "export const "+name+":") {
+			t.Errorf("%s is not declared:\n%s", name, schemas)
+		}
+	}
+}
+
 func TestErrorTypesYieldToTheDocuments(t *testing.T) {
 	document := filepath.Join(t.TempDir(), "api.yaml")
 	save(t, document, `{openapi: 3.1.0, info: {title: Odd, version: "1"}, components: {schemas: {ErrorBodies: {properties: {a: {}}}}},

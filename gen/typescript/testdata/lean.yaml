@@ -9,7 +9,7 @@ paths:
       operationId: listTickets
       tags: [tickets]
       parameters:
-        - {name: state, in: query, schema: {$ref: "#/components/schemas/State"}}
+        - {name: state, in: query, schema: {type: string, enum: [open, closed]}}
         - {name: q, in: query, schema: {type: string, maxLength: 8}}
         - {name: mine, in: query, schema: {type: boolean}}
         - {name: page, in: query, schema: {type: integer, minimum: 1}}
