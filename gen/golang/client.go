@@ -98,15 +98,11 @@ func input(m *model.Method) string {
 
 // emitInvocation ends a method that is one call of the runtime's entry. Result may be empty.
 func (f *file) emitInvocation(m *model.Method, entry, result string) {
-	var link string
-	if entry == "Invoke" && f.table.patterned[m.Key] { // the other entries do it themselves
-		link = "\tcallTable.LinkPatterns()\n"
-	}
 	if result == "" {
-		f.Line("error {\n", link, "\treturn r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", nil, opts)\n}")
+		f.Line("error {\n\treturn r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", nil, opts)\n}")
 		return
 	}
-	f.Line("(", result, ", error) {\n", link, "\tvar result ", result)
+	f.Line("(", result, ", error) {\n\tvar result ", result)
 	f.Line("\terr := r.client.", entry, "(ctx, ", quote(m.Key), ", ", input(m), ", &result, opts)\n\treturn result, err\n}")
 }
 

@@ -7,7 +7,7 @@ func (f *file) emitMethods(receiver string, a *model.Action, m *model.Method) {
 	if f.startMethod(f.methodDoc(a, m), receiver, f.names.methods[m], m); m.OnlyStreams() {
 		f.emitIteration(m, m.Stream)
 	} else {
-		f.emitInvocation(m, "Invoke", f.resultType(m))
+		f.emitInvocation(m, f.table.entryFor(m.Key), f.resultType(m))
 	}
 	for _, it := range m.Besides() {
 		f.startMethod(f.iteratorDoc(receiver, m, it), receiver, f.names.iterators[it], m)

@@ -33,6 +33,14 @@ func newCallTable(t *ir.Table, json []byte) (callTable, error) {
 
 func (t callTable) isPacked() bool { return len(t.json) > packAbove }
 
+// entryFor returns the runtime's method that calls a binding, and links no more than its input needs.
+func (t callTable) entryFor(key string) string {
+	if t.patterned[key] {
+		return "Invoke"
+	}
+	return "InvokeLean"
+}
+
 // jobs make the table's files. The text is written even where the client embeds the other, since it is what people review.
 func (t callTable) jobs(stage *gen.Stage) (jobs []job) {
 	if t.isPacked() {

@@ -123,11 +123,16 @@ func TestWhatIsNotLinkedFailsTheCall(t *testing.T) {
 		}
 	}
 	for _, schema := range []string{`{"pattern":"^a"}`, `{"not":{"pattern":"^b"}}`, `{"anyOf":[{"not":{"pattern":"^b"}},{"type":"null"}]}`} {
-		c := NewClient(NewTableWith(tableOf("", `,"inputs":[{"name":"q","in":"query","schema":`+schema+`}]`)), sendsNothing)
-		if err := c.Invoke(t.Context(), "Notes.Get", map[string]string{"q": "b"}, nil, nil); CodeOf(err) != CodeUnsupportedRequirement {
-			t.Errorf("%s without LinkPatterns: %v", schema, err)
+		fresh := func() *Client {
+			return NewClient(NewTableWith(tableOf("", `,"inputs":[{"name":"q","in":"query","schema":`+schema+`}]`)), sendsNothing)
 		}
-		if _, err := c.Call(t.Context(), "Notes.Get", []byte(`{"q":"b"}`)); CodeOf(err) != CodeInvalidInput {
+		if err := fresh().InvokeLean(t.Context(), "Notes.Get", map[string]string{"q": "b"}, nil, nil); CodeOf(err) != CodeUnsupportedRequirement {
+			t.Errorf("%s by InvokeLean: %v", schema, err)
+		}
+		if err := fresh().Invoke(t.Context(), "Notes.Get", map[string]string{"q": "b"}, nil, nil); CodeOf(err) != CodeInvalidInput {
+			t.Errorf("%s by Invoke: %v", schema, err)
+		}
+		if _, err := fresh().Call(t.Context(), "Notes.Get", []byte(`{"q":"b"}`)); CodeOf(err) != CodeInvalidInput {
 			t.Errorf("%s by name: %v", schema, err)
 		}
 	}

@@ -48,9 +48,15 @@ func (c *Client) Download(ctx context.Context, ref string, input json.RawMessage
 // Invoke is what a generated method calls. Params is nil or points to the
 // binding's parameters. Result is nil to discard the response, a *string for
 // text, an *io.ReadCloser for a download, or else points to a value for JSON or to a [Mixed].
-// If the binding's input has a pattern, [Table.LinkPatterns] must come first.
 func (c *Client) Invoke(ctx context.Context, key string, params, result any, opts []Option) error {
-	call, err := c.beginInvoke(key, params, opts)
+	c.table.linkPatterns()
+	return c.InvokeLean(ctx, key, params, result, opts)
+}
+
+// InvokeLean is [Client.Invoke] for a binding whose input has no pattern. It links no
+// regular expressions into a program, and fails if it meets a pattern without them.
+func (c *Client) InvokeLean(ctx context.Context, key string, params, result any, opts []Option) error {
+	call, err := c.beginLean(key, params, opts)
 	if err != nil {
 		return err
 	}
@@ -76,11 +82,11 @@ func (c *Client) beginUntyped(ref string, input json.RawMessage, opts []Option) 
 }
 
 func (c *Client) beginTyped(key string, params any, opts []Option) (*call, error) {
-	c.table.LinkPatterns()
-	return c.beginInvoke(key, params, opts)
+	c.table.linkPatterns()
+	return c.beginLean(key, params, opts)
 }
 
-func (c *Client) beginInvoke(key string, params any, opts []Option) (*call, error) {
+func (c *Client) beginLean(key string, params any, opts []Option) (*call, error) {
 	e, err := c.table.entry(key)
 	if err != nil {
 		return nil, err
@@ -377,7 +383,7 @@ func checkSchema(c *call, resp *Response, body []byte) error {
 	if err != nil {
 		return decodeError(c, resp, body, "is not JSON: "+err.Error())
 	}
-	c.table.LinkPatterns()
+	c.table.linkPatterns()
 	schemas := c.entry.Responses
 	v := validator{table: c.table, stack: c.stack, response: true}
 	v.validate(cmp.Or(schemas[strconv.Itoa(resp.Status)], schemas["2XX"], schemas["default"]), value)

@@ -281,7 +281,7 @@ func (a Action) matchedFormerly(t *Table, r row) bool {
 
 // resolve returns the one binding that a REF names.
 func (t *Table) resolve(ref string) (*entry, error) {
-	t.LinkPatterns() // it may be any
+	t.linkPatterns() // it may be any
 	if key, ok := t.refs.Load(ref); ok {
 		return t.entry(key.(string))
 	}

@@ -27,7 +27,7 @@ func (s *SchemaSet) Define(name string, text []byte) error {
 // Admits reports whether the named schema admits a value of a response, or else of a request.
 // The value is as encoding/json decodes one with UseNumber. Any other type counts as a file.
 func (s *SchemaSet) Admits(name string, value any, response bool) bool {
-	s.table.LinkPatterns()
+	s.table.linkPatterns()
 	compiled, err := s.table.schema(name)
 	v := validator{table: &s.table, stack: &defaultStack, response: response}
 	return err == nil && v.check(compiled, fromDecoded(value)) && v.err == nil

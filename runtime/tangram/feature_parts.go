@@ -10,7 +10,7 @@ const TableFormat1 = true
 // of the runtime has. Each entry is parsed when a call first needs it.
 func NewTable(json string) *Table {
 	t := NewTableWith(json, append(allParts(), Scopes)...)
-	t.LinkPatterns()
+	t.linkPatterns()
 	return t
 }
 

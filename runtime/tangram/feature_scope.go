@@ -214,7 +214,7 @@ func checkScopes(op operation) error {
 	if _, err := op.table.ownScopes(); err != nil {
 		return err
 	}
-	op.table.LinkPatterns() // pins are held against the schemas of other bindings too
+	op.table.linkPatterns() // pins are held against the schemas of other bindings too
 	pinned := map[string]string{}
 	for _, s := range op.allScopes() {
 		for _, p := range s.pins {

@@ -2,9 +2,9 @@ package tangram
 
 import "regexp"
 
-// LinkPatterns lets t's calls check patterns. A generated method whose input has one calls it before
-// [Client.Invoke], so that other programs link no regular expressions. No other way to call needs it.
-func (t *Table) LinkPatterns() {
+// linkPatterns lets t's calls check patterns. Every way to call but [Client.InvokeLean]
+// starts with it, so a program that uses only that links no regular expressions.
+func (t *Table) linkPatterns() {
 	if t.patterns.Load() == nil {
 		t.patterns.Store(matchPattern)
 	}

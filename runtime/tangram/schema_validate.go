@@ -293,7 +293,7 @@ func (v *validator) matches(p *pattern, text string) bool {
 	if match, ok := v.table.patterns.Load().(func(*validator, *pattern, string) bool); ok {
 		return match(v, p, text)
 	}
-	v.err = &Error{Code: CodeUnsupportedRequirement, Message: "the client cannot check this input's pattern", Remedy: "generate the client again, and use its method or Client.Call in place of Invoke"}
+	v.err = &Error{Code: CodeUnsupportedRequirement, Message: "InvokeLean cannot check this input's pattern", Remedy: "use Invoke, or generate the client again"}
 	return false
 }
 

@@ -64,7 +64,7 @@ const (
 // It is Stateless: it only reads, and needs no allowing.
 func (r BooksResource) List(ctx context.Context, params BooksListParams, opts ...tangram.Option) ([]Book, error) {
 	var result []Book
-	err := r.client.Invoke(ctx, "Books.List", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Books.List", &params, &result, opts)
 	return result, err
 }
 
@@ -81,7 +81,7 @@ type BooksListParams struct {
 // It is Irreversible: the policy must allow and confirm [ActionBooksBorrow].
 func (r BooksResource) Borrow(ctx context.Context, params BooksBorrowParams, opts ...tangram.Option) (*Book, error) {
 	var result *Book
-	err := r.client.Invoke(ctx, "Books.Borrow", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Books.Borrow", &params, &result, opts)
 	return result, err
 }
 

@@ -70,7 +70,7 @@ const (
 // It is Stateless: it only reads, and needs no allowing.
 func (r OrderResource) List(ctx context.Context, params OrderListParams, opts ...tangram.Option) ([]Order, error) {
 	var result []Order
-	err := r.client.Invoke(ctx, "Order.List", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Order.List", &params, &result, opts)
 	return result, err
 }
 
@@ -87,7 +87,7 @@ type OrderListParams struct {
 // It is Stateless: it only reads, and needs no allowing.
 func (r OrderResource) Get(ctx context.Context, params OrderGetParams, opts ...tangram.Option) (*Order, error) {
 	var result *Order
-	err := r.client.Invoke(ctx, "Order.Get", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Order.Get", &params, &result, opts)
 	return result, err
 }
 
@@ -103,7 +103,7 @@ type OrderGetParams struct {
 // It is Reversible: the policy must allow and confirm [ActionOrderCreate].
 func (r OrderResource) Create(ctx context.Context, params OrderCreateParams, opts ...tangram.Option) (*Order, error) {
 	var result *Order
-	err := r.client.Invoke(ctx, "Order.Create", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Order.Create", &params, &result, opts)
 	return result, err
 }
 
@@ -123,7 +123,7 @@ type OrderCreateParams struct {
 // It is Irreversible: the policy must allow and confirm [ActionOrderCancel].
 func (r OrderResource) Cancel(ctx context.Context, params OrderCancelParams, opts ...tangram.Option) (*Order, error) {
 	var result *Order
-	err := r.client.Invoke(ctx, "Order.Cancel", &params, &result, opts)
+	err := r.client.InvokeLean(ctx, "Order.Cancel", &params, &result, opts)
 	return result, err
 }
 
