@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
 	"github.com/tangram-gen/tangram-gen/gen/golang"
@@ -119,36 +118,43 @@ func (run *Generation) outputs(ctx context.Context, session *gen.Session) ([]gen
 
 var errInterrupted = OutputError{errors.New("interrupted; nothing was changed")}
 
-// run runs the back ends side by side, and returns the first one's error. It does not wait for them
-// once ctx ends, so that the session is cleared away before a second interrupt ends the process.
+// run does not wait for the back ends once ctx ends, so that the
+// session is cleared away before a second interrupt ends the process.
 func (b batch) run(ctx context.Context, session *gen.Session) ([]gen.Output, error) {
-	outputs, shared := make([]gen.Output, len(b.jobs)), new(gen.Shared)
-	var group sync.WaitGroup
-	var waits []func() error
-	for i, job := range b.jobs {
-		job.Shared, job.Run, job.Stage = shared, b.jobs, session.Stage(job.Place(b.graph))
-		group.Add(1)
-		waits = append(waits, parallel.Start(func() error {
-			defer group.Done()
-			output, err := job.Target.Generate(b.graph, job.Request)
-			if err != nil {
-				return fmt.Errorf("%s--%s: %w", b.at, job.Target.Name(), err)
-			}
-			outputs[i] = session.Put(output)
-			return nil
-		}))
-	}
-	over, end := context.WithCancel(ctx)
-	go func() { group.Wait(); end() }()
-	if <-over.Done(); ctx.Err() != nil {
+	outputs := make([]gen.Output, len(b.jobs))
+	running, end := context.WithCancel(ctx)
+	wait := parallel.Start(func() error {
+		defer end()
+		return b.generate(session, outputs)
+	})
+	<-running.Done()
+	if ctx.Err() != nil {
 		return nil, errInterrupted
 	}
-	for _, wait := range waits {
-		if err := wait(); err != nil {
-			return nil, err
-		}
+	return outputs, wait()
+}
+
+// generate fills outputs, and returns the first job's error.
+//
+// Each back end spreads its own work, so more of them than cores would only hold more memory. The last
+// start first: those for agents need no model of the API, which the collector would otherwise mark all along.
+func (b batch) generate(session *gen.Session, outputs []gen.Output) error {
+	order := make([]int, len(b.jobs))
+	for i := range order {
+		order[i] = len(order) - 1 - i
 	}
-	return outputs, nil
+	errs, shared := make([]error, len(b.jobs)), new(gen.Shared)
+	_ = parallel.Each(order, func(i int) error { // a failure stops no other job, whose error may come first
+		job := b.jobs[i]
+		job.Shared, job.Run, job.Stage = shared, b.jobs, session.Stage(job.Place(b.graph))
+		if output, err := job.Target.Generate(b.graph, job.Request); err != nil {
+			errs[i] = fmt.Errorf("%s--%s: %w", b.at, job.Target.Name(), err)
+		} else {
+			outputs[i] = session.Put(output)
+		}
+		return nil
+	})
+	return cmp.Or(errs...)
 }
 
 func (p *Project) jobs(s Source, goRuntime string) (jobs []gen.Job) {

@@ -28,7 +28,7 @@ type Options struct {
 	SkillFiles    string
 }
 
-// All returns every back end, each with its share of o.
+// All returns every back end, each with its share of o. A run starts them from the last.
 func All(o Options) []gen.Target {
 	goClient := golang.Target{Module: o.GoModule, SharedRuntime: o.GoRuntime, OwnTypes: o.GoTypes}
 	pythonClient, typescriptClient := python.Target{}, typescript.Target{With: o.With}
