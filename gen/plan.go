@@ -51,10 +51,8 @@ type plan struct {
 }
 
 func (s *Session) plan(outputs []Output) (*plan, error) {
-	for _, out := range outputs {
-		if err := checkOutput(out); err != nil {
-			return nil, err
-		}
+	if err := parallel.Each(outputs, checkOutput); err != nil {
+		return nil, err
 	}
 	p := &plan{session: s, byKey: map[string]*entry{}}
 	return p, p.build(outputs)

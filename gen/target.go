@@ -16,7 +16,7 @@ type Target interface {
 	// Usage is the help text of its flag, in which `DIR` stands for the folder.
 	Usage() string
 	// Generate returns the same output for the same graph and request. Targets
-	// run concurrently, so it must not change the graph.
+	// may run concurrently, so it must not change the graph.
 	Generate(*ir.Graph, Request) (Output, error)
 }
 
