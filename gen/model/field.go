@@ -63,7 +63,8 @@ func (s *FieldScope) Settle(fields []*Field) []string {
 	for i, f := range fields {
 		plain := s.plain[f.Name.index]
 		slot := &met[plain.first%len(met)]
-		if plain.identifier == "" || *slot && slices.Contains(identifiers[:i], plain.identifier) {
+		wide := i == len(met) // where the searches would take quadratic time
+		if wide || plain.identifier == "" || *slot && slices.Contains(identifiers[:i], plain.identifier) {
 			return SettleEach(NewScope(s.casing, s.reserved...), fields, func(f *Field) Name { return f.Name.Name })
 		}
 		identifiers[i], *slot = plain.identifier, true
