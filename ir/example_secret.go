@@ -16,7 +16,8 @@ type exampleCensor struct {
 	credentials map[string]bool // the folded names of parameters and fields that carry one
 	dropped     map[string]bool // the secrets themselves, which another example may repeat
 	kept        []*Value
-	ownsSecret  bool // the place belongs to an action that is about a secret
+	condemned   []*Value // left in place until all are judged, so that the order does not matter
+	ownsSecret  bool     // the place belongs to an action that is about a secret
 }
 
 // dropSecretExamples follows the marking of fields, inputs and actions.
@@ -29,11 +30,13 @@ func (m secretMarker) dropSecretExamples() {
 			}
 		}
 	}
-	// Neither censor reads an example that the other may drop, so they work side by side.
 	ofSchemas := &exampleCensor{secretMarker: m, credentials: credentials, dropped: map[string]bool{}}
 	ofBindings := &exampleCensor{secretMarker: secretMarker{m.g, maps.Clone(m.traits)}, credentials: credentials, dropped: map[string]bool{}}
 	judging := parallel.Start(ofBindings.bindings)
 	kept := append(ofSchemas.schemas(), judging()...)
+	for _, example := range slices.Concat(ofSchemas.condemned, ofBindings.condemned) {
+		*example = ""
+	}
 	maps.Copy(ofSchemas.dropped, ofBindings.dropped)
 	dropRepeats(kept, ofSchemas.dropped)
 }
@@ -145,7 +148,7 @@ func (c *exampleCensor) judge(example *Value, s *Schema, secret bool) {
 	switch {
 	case *example == "":
 	case c.holdsSecret([]*Schema{s}, example.decode(), secret):
-		*example = ""
+		c.condemned = append(c.condemned, example)
 	default:
 		c.kept = append(c.kept, example)
 	}

@@ -205,3 +205,24 @@ func refuses(t *testing.T, client *tangram.Client, ref, name string, value ir.Va
 		return strings.HasPrefix(strings.ReplaceAll(f.Path, "[", ".")+".", "$."+name+".")
 	})
 }
+
+// The example is met both as a text that quotes a secret and as a secret's own, in either order.
+func TestARepeatOfASecretGoesWhicheverIsJudgedFirst(t *testing.T) {
+	for range 20 {
+		g, _ := tryLower(t, v31+`paths:
+  /x:
+    post:
+      responses: {200: {content: {application/json: {schema: {$ref: '#/components/schemas/Login'}}}}}
+components:
+  schemas:
+    Words: {properties: {text: {type: string, example: Bearer S3CRET}}}
+    Login:
+      properties:
+        password: {type: array, items: {$ref: '#/components/schemas/Words'}}
+        again: {type: string, example: it was Bearer S3CRET}
+`, openapi.Options{})
+		if text := string(ir.Marshal(g)); strings.Contains(text, "S3CRET") {
+			t.Fatalf("an example is left in %s", text)
+		}
+	}
+}
