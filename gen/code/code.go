@@ -73,6 +73,18 @@ func (b *Buffer) Take(part *Buffer) {
 	_, _ = part.WriteTo(b.out)
 }
 
+// Pass is [Buffer.Add] for long text, which a buffer of [Stream] passes on without holding it.
+func (b *Buffer) Pass(pieces ...string) {
+	if b.out == nil {
+		b.Add(pieces...)
+		return
+	}
+	_, _ = b.WriteTo(b.out)
+	for _, piece := range pieces {
+		_, _ = io.WriteString(b.out, piece)
+	}
+}
+
 // Spill lets a buffer of [Stream] pass on what it holds.
 func (b *Buffer) Spill() {
 	const worthWriting = 32 << 10

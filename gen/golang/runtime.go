@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/runtime"
 )
 
@@ -66,6 +67,9 @@ func cutSource(name, text string) runtimeSource {
 		block, s.body, _ = strings.Cut(block, end)
 		s.imports = strings.FieldsFunc(strings.TrimPrefix(block, "("), func(r rune) bool { return r == '\n' || r == '\t' })
 	}
+	if s.joinedAs != partsFile {
+		return s
+	}
 	if before, after, ok := strings.Cut(s.body, ` = newPart("`); ok {
 		s.part, _, _ = strings.Cut(after, `"`)
 		s.variable = before[strings.LastIndexByte(before, ' ')+1:]
@@ -107,7 +111,7 @@ func SharedRuntime(importPath string) []gen.File {
 }
 
 // copyRuntime returns the runtime with the wanted parts, joined into a few files in folder, as it must be at importPath.
-func copyRuntime(stage *gen.Stage, folder, importPath string, wanted func(part string) bool) (files []gen.File) {
+func copyRuntime(stage *gen.Stage, folder, importPath string, wanted func(part string) bool) []gen.File {
 	joined := map[string][]runtimeSource{}
 	for _, s := range runtimeSources() {
 		if s.joinedAs != "" && (s.part == "" || slices.Contains(optionParts, s.part) || wanted(s.part)) {
@@ -115,11 +119,10 @@ func copyRuntime(stage *gen.Stage, folder, importPath string, wanted func(part s
 		}
 	}
 	joined[partsFile] = append(joined[partsFile], listOfParts(joined[partsFile]))
-	for _, name := range slices.Sorted(maps.Keys(joined)) {
+	return parallel.Map(slices.Sorted(maps.Keys(joined)), func(name string) gen.File {
 		pkg := path.Base(path.Dir(runtimeFolder + "/" + name))
-		files = append(files, stage.Join(gen.File{Path: path.Join(folder, name)}, join(pkg, importPath, joined[name])))
-	}
-	return files
+		return stage.Join(gen.File{Path: path.Join(folder, name)}, join(pkg, importPath, joined[name]))
+	})
 }
 
 // listOfParts stands in a copy for feature_host_parts.go. No part registers itself there, so the linker drops those that nothing names.
@@ -139,13 +142,17 @@ func join(pkg, importPath string, sources []runtimeSource) []string {
 	var doc string
 	var imports []string
 	for _, s := range sources {
-		doc, imports = doc+s.doc, append(imports, s.imports...)
+		doc += s.doc
+		for _, line := range s.imports {
+			if line != `"`+RuntimeImport+`"` && !slices.Contains(imports, line) {
+				imports = append(imports, line)
+			}
+		}
 	}
 	slices.SortFunc(imports, func(a, b string) int { // by path, whatever name stands before it
 		return strings.Compare(a[strings.IndexByte(a, '"'):], b[strings.IndexByte(b, '"'):])
 	})
-	own := `"` + RuntimeImport + `"`
-	block := strings.Join(slices.DeleteFunc(slices.Compact(imports), func(line string) bool { return line == own }), "\n\t")
+	block := strings.Join(imports, "\n\t")
 	if pkg != runtimeFolder {
 		block += "\n\n\t" + strings.TrimSpace(fmt.Sprintf("%s %q", runtimeAlias(importPath), importPath))
 	}

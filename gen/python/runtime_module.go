@@ -86,7 +86,7 @@ func (m *runtimeModule) cutCode(code string) {
 	const indentedImport = "    from ."
 	m.checksTypes = strings.Contains(code, "TYPE_CHECKING")
 	// A copy has no folders, so a part is found under another name.
-	code = strings.Replace(code, `f".{kind}.{module}"`, `f".{kind}_{module}"`, 1)
+	code = strings.Replace(code, `{kind}.{module}"`, `{kind}_{module}"`, 1)
 	for {
 		before, after, found := strings.Cut(code, indentedImport)
 		m.pieces = append(m.pieces, before)

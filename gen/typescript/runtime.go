@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/tangram-gen/tangram-gen/gen"
+	"github.com/tangram-gen/tangram-gen/gen/code"
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/runtime"
 )
 
@@ -93,14 +95,13 @@ func (g *generator) runtimeFiles(parts []string) ([]gen.File, error) {
 	for _, name := range c.order {
 		joined[joinedName(name)] = append(joined[joinedName(name)], name)
 	}
-	for to, names := range joined {
-		emit := c.emitFolder
+	return append(files, parallel.Map(slices.Sorted(maps.Keys(joined)), func(to string) gen.File {
+		names, emit := joined[to], c.emitFolder
 		if to == names[0] {
 			emit = c.emitEntryPoint
 		}
-		files = append(files, g.module(runtimeFolder+"/"+to, func(s *source) { emit(s, names) }))
-	}
-	return files, nil
+		return g.module(runtimeFolder+"/"+to, func(s *source) { emit(s, names) })
+	})...), nil
 }
 
 // emitEntryPoint writes a module that is in no folder, less what it exports of parts that the copy lacks.
@@ -133,15 +134,12 @@ func (c *runtimeCopy) emitFolder(s *source, names []string) {
 				imported[from] = addImports(imported[from], clause)
 			}
 		}
-		bodies = append(bodies, "\n// ---- "+name+" ----\n"+about+"\n\n", strings.TrimPrefix(body, "\n"))
+		bodies = append(bodies, "\n// ---- ", name, " ----\n", about, "\n\n", strings.TrimPrefix(body, "\n"))
 	}
 	for _, from := range slices.Sorted(maps.Keys(imported)) {
 		s.line("import ", importClause(imported[from]), ` from "./`, from, `.js";`)
 	}
-	for _, text := range bodies {
-		s.WriteString(text)
-		s.spill()
-	}
+	(*code.Buffer)(s).Pass(bodies...)
 }
 
 // addImports adds the names in a clause such as "{ a, type B }", "type { B }" or "* as all".
