@@ -36,10 +36,10 @@ func Main() {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	con := &program{Console: console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
 	con.CompleteArgument = con.completeCall
-	return con.Run(ctx, newApp(con), args, textCommands...)
+	return con.Run(ctx, newApp(con, args...), args, textCommands...)
 }
 
-func newApp(con *program) *cli.App {
+func newApp(con *program, args ...string) *cli.App {
 	return &cli.App{
 		Name:      "tangram-gen",
 		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",
@@ -50,16 +50,28 @@ Tangram package or a file from "build". Calls only read until you allow more.
   tangram-gen actions openapi.yaml
   tangram-gen call openapi.yaml Orders.Get id=o1
   tangram-gen generate openapi.yaml --go ./shop`,
-		Commands: []*cli.Command{
-			generateCommand(con), validateCommand(con), buildCommand(con),
-			inspectCommand(con), actionsCommand(con), callCommand(con),
-			runCommand(con), openCommand(con), appCommand(con),
-			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con), probeCommand(con),
-			searchCommand(con), mockCommand(con), skillCommand(con), verifyCommand(con),
-			connectCommand(con), disconnectCommand(con), credentialCommand(con),
-			initCommand(con), doctorCommand(con), schemaCommand(con),
-		},
+		Commands: commandsFor(con, args),
 	}
+}
+
+// commandsFor returns the command that args start with, or else all.
+func commandsFor(con *program, args []string) (commands []*cli.Command) {
+	for _, define := range []func(*program) *cli.Command{
+		generateCommand, validateCommand, buildCommand,
+		inspectCommand, actionsCommand, callCommand,
+		runCommand, openCommand, appCommand,
+		diffCommand, mcpCommand, scriptCommand, applyCommand, probeCommand,
+		searchCommand, mockCommand, skillCommand, verifyCommand,
+		connectCommand, disconnectCommand, credentialCommand,
+		initCommand, doctorCommand, schemaCommand,
+	} {
+		command := define(con)
+		if len(args) > 0 && command.HasName(args[0]) {
+			return []*cli.Command{command}
+		}
+		commands = append(commands, command)
+	}
+	return commands
 }
 
 // failure gives its code to an error from the packages below. One that has no

@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -22,9 +23,7 @@ import (
 func Main(run func(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
-	status := run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
-	stop()
-	os.Exit(status)
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
 // Version returns the version of the module that the program was built from.
@@ -98,7 +97,30 @@ func (con *Console) setUpCommands(commands []*cli.Command) {
 				toggle.DisableDefaultText = true
 			}
 		}
+		if len(command.Subcommands) == 0 {
+			skipUnsetFlags(command)
+		}
 		con.setUpCommands(command.Subcommands)
+	}
+}
+
+// skipUnsetFlags hides a command's unset flags between its Before and its Action. There the library
+// runs the actions of those that are set, and for each of the others searches all with a regular expression.
+func skipUnsetFlags(command *cli.Command) {
+	var all []cli.Flag
+	before, action := command.Before, command.Action
+	command.Before = func(c *cli.Context) error {
+		if err := before(c); err != nil {
+			return err
+		}
+		set := c.LocalFlagNames()
+		all = command.Flags
+		command.Flags = slices.DeleteFunc(slices.Clone(all), func(f cli.Flag) bool { return !slices.Contains(set, f.Names()[0]) })
+		return nil
+	}
+	command.Action = func(c *cli.Context) error {
+		command.Flags = all
+		return action(c)
 	}
 }
 
