@@ -80,6 +80,7 @@ func (p printer) resource(r *model.Resource) reference.Resource {
 
 func (p printer) method(r *model.Resource, a *model.Action, m *model.Method) reference.Method {
 	described, names := reference.Method{Action: p.qualifier + p.names.actions[a]}, p.names.paramFields.Settle(m.Params)
+	described.Inputs = slices.Grow(described.Inputs, len(m.Params))
 	for i, f := range m.Params {
 		described.Inputs = append(described.Inputs, reference.Input{Name: names[i], Type: p.fieldTypeName(f)})
 	}

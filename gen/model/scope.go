@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 )
@@ -53,6 +54,7 @@ func (s *Scope) Settle(names []Name) []string {
 			holders[plain] = i
 		}
 	}
+	s.makeRoom(len(holders))
 	for identifier := range holders {
 		s.taken[identifier] = true
 	}
@@ -152,4 +154,13 @@ func (s *Scope) take(prefix string, words []string) (identifier string, ok bool)
 	ok = !s.taken[identifier]
 	s.taken[identifier] = true
 	return identifier, ok
+}
+
+// makeRoom prepares for n more identifiers, since growing a large map costs more than filling it.
+func (s *Scope) makeRoom(n int) {
+	if n > max(len(s.taken), 8) {
+		taken := make(map[string]bool, len(s.taken)+n)
+		maps.Copy(taken, s.taken)
+		s.taken = taken
+	}
 }

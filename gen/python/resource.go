@@ -32,14 +32,15 @@ type method struct {
 
 // methodNames returns the names of r's methods, and then those of the iterators beside them.
 func methodNames(r *model.Resource) []string {
-	var own, others []model.Name
-	for _, m := range r.Methods() {
-		own = append(own, m.Name)
+	methods := r.Methods()
+	names := make([]model.Name, len(methods), len(methods)+len(methods)/2)
+	for i, m := range methods {
+		names[i] = m.Name
 		for _, it := range m.Besides() {
-			others = append(others, it.Name)
+			names = append(names, it.Name)
 		}
 	}
-	return model.NewScope(methodCasing).Settle(append(own, others...))
+	return model.NewScope(methodCasing).Settle(names)
 }
 
 var methodCasing = snakeAvoiding(func(string) bool { return false })

@@ -12,7 +12,8 @@ import (
 // emitResource writes a function for each method, and the interface that a client has for them.
 func (g *generator) emitResource(s *source, r *model.Resource) {
 	methods, functions := (*source)(code.New()), (*source)(code.New())
-	var imported []string // the parts
+	var imported []string      // the parts
+	var inputs []ir.TableInput // of the last piece
 	var usesTypes, usesSchemas, usesRefiners bool
 	for _, a := range r.Actions {
 		for _, m := range a.Methods {
@@ -29,13 +30,14 @@ func (g *generator) emitResource(s *source, r *model.Resource) {
 				usesTypes = usesTypes || strings.Contains(f.signature, "types.")
 			}
 			functions.line()
-			b, refiners := g.pieces.lean(m.Key), g.refiners.ofMethod(m, refinersModule+".")
+			b, refiners := g.pieces.lean(m.Key, inputs), g.refiners.ofMethod(m, refinersModule+".")
+			inputs = b.Inputs
 			parts := g.pieces.needs.parts(g.pieces.bindings[m.Key])
-			g.pieces.emitBinding(functions, "$"+g.names.methods[m], b, parts, refiners)
+			linked := g.pieces.emitBinding(functions, "$"+g.names.methods[m], b, parts, refiners)
 			g.shareWithQuery(functions, m)
 			imported = append(imported, parts...)
 			usesRefiners = usesRefiners || strings.Contains(strings.Join(refiners, ""), refinersModule)
-			usesSchemas = usesSchemas || m.All != nil || slices.ContainsFunc(schemasOfPiece(b), refersToOthers)
+			usesSchemas = usesSchemas || m.All != nil || linked
 		}
 	}
 	s.line("import * as tangram from ", g.runtimeModule("generated"), ";")

@@ -107,10 +107,10 @@ func (g *generator) emitSchemas(s *source) {
 	}
 }
 
-// lean returns a binding as its piece has it: without what only a whole table reads.
-func (p *pieces) lean(key string) *ir.TableBinding {
+// lean returns a binding as its piece has it: without what only a whole table reads. Its inputs overwrite room.
+func (p *pieces) lean(key string, room []ir.TableInput) *ir.TableBinding {
 	b := *p.bindings[key]
-	b.Responses, b.Parts, b.Inputs = nil, nil, slices.Clone(b.Inputs)
+	b.Responses, b.Parts, b.Inputs = nil, nil, append(room[:0], b.Inputs...)
 	for i := range b.Inputs {
 		in := &b.Inputs[i]
 		if in.Wire != nil && *in.Wire == in.Name { // the runtime's default
@@ -125,7 +125,8 @@ func (p *pieces) lean(key string) *ir.TableBinding {
 }
 
 // emitBinding declares the piece of a lean binding, with its parts and any more members.
-func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) {
+// It reports whether the piece refers to the module of schemas.
+func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, more []string) (linked bool) {
 	schemas, steps := schemasOfPiece(b), p.needs.steps(b)
 	for _, schema := range schemas {
 		steps = append(steps, schemaSteps(schema)...)
@@ -133,7 +134,8 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 	if !slices.Contains(steps, "anyValues") { // its choices are strings, which need no step
 		steps = slices.DeleteFunc(steps, func(step string) bool { return step == "checkChoices" })
 	}
-	if slices.ContainsFunc(schemas, refersToOthers) {
+	linked = slices.ContainsFunc(schemas, refersToOthers)
+	if linked {
 		steps = append(steps, "linkSchemas")
 	}
 	s.line("const ", name, ": tangram.Piece = () => ({")
@@ -151,6 +153,7 @@ func (p *pieces) emitBinding(s *source, name string, b *ir.TableBinding, parts, 
 		s.line("  ", member, ",")
 	}
 	s.line("});")
+	return linked
 }
 
 // emitMembers writes an entry with its steps, and with what its schemas use.

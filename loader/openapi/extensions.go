@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tangram-gen/tangram-gen/internal/parallel"
 	"github.com/tangram-gen/tangram-gen/ir"
 	"github.com/tangram-gen/tangram-gen/loader/tree"
 )
@@ -210,9 +211,10 @@ func SetSuccess(g *ir.Graph, written *tree.Node) ir.Findings {
 
 // inferSuccess finds the flag by which an API's responses say that a call failed, if its schemas show one.
 func inferSuccess(g *ir.Graph) *ir.SuccessTest {
-	for _, name := range []string{"ok", "success"} {
-		if useOfFlag(g, name).isConvention() {
-			return &ir.SuccessTest{Path: ir.Path{name}, Equals: "true"}
+	names := []string{"ok", "success"}
+	for i, use := range parallel.Map(names, func(name string) flagUse { return useOfFlag(g, name) }) {
+		if use.isConvention() {
+			return &ir.SuccessTest{Path: ir.Path{names[i]}, Equals: "true"}
 		}
 	}
 	return nil

@@ -200,12 +200,16 @@ func readSecretMark(s *ir.Schema, keyword *tree.Node) {
 
 // markSecrets completes the graph of a bare document, whose actions are in the order of its operations.
 func (d *Document) markSecrets(g *ir.Graph) (findings ir.Findings) {
-	nodes := make(map[[2]string]*tree.Node, len(d.operations))
-	for i, op := range d.operations {
-		nodes[[2]string{op.Method, op.Path}] = op.Node
-		markParameters(op, g.Actions[i].Bindings[0])
+	parallel.For(len(d.operations), func(i int) { markParameters(d.operations[i], g.Actions[i].Bindings[0]) })
+	minting := g.MarkSecrets()
+	if len(minting) == 0 {
+		return nil
 	}
-	for _, t := range g.MarkSecrets() {
+	nodes := make(map[[2]string]*tree.Node, len(d.operations))
+	for _, op := range d.operations {
+		nodes[[2]string{op.Method, op.Path}] = op.Node
+	}
+	for _, t := range minting {
 		route, ref := t.Binding.Route(), t.Action.Ref()
 		findings.Add(ir.Note, nodes[[2]string{t.Binding.Method, t.Binding.Path}].Position(), CodeMutatingRead, "%s counts as Irreversible although it is a %s, because it mints a credential; "+
 			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", ref, t.Binding.Method, ref)

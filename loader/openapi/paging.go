@@ -63,14 +63,14 @@ func (d *Document) page(g *ir.Graph) {
 		binding *ir.Binding
 		headers paging.Headers
 	}
-	var rest []undeclared
+	rest, infers := make([]undeclared, 0, len(d.binders)), !isFalse(d.root.Root.Get("x-tangram-pagination"))
 	for _, b := range d.binders {
 		done := d.within(b.op)
 		if written := b.op.Node.Get("x-tangram-pagination"); written != nil {
 			if written = d.follow(written); written != nil { // else its reference has a finding
 				d.findings = append(d.findings, SetPaging(g, b.binding, written)...)
 			}
-		} else if !b.thirdPartyPaging(g) && !isFalse(d.root.Root.Get("x-tangram-pagination")) {
+		} else if !b.thirdPartyPaging(g) && infers {
 			rest = append(rest, undeclared{b.binding, paging.Headers{Here: b.successHeaders(), LinkElsewhere: linked}})
 		}
 		done()

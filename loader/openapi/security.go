@@ -146,7 +146,11 @@ func (d *Document) countUses(name string, inPathToo bool) (uses int, first *tree
 	for _, op := range d.operations {
 		var found *tree.Node
 		for _, p := range op.Parameters {
-			if in := locationOf(p); sameName(in, p.Get("name").Str(), name) && (inPathToo || in != ir.InPath) {
+			written := p.Get("name").Str()
+			if !strings.EqualFold(written, name) {
+				continue
+			}
+			if in := locationOf(p); sameName(in, written, name) && (inPathToo || in != ir.InPath) {
 				found = p
 			}
 		}
