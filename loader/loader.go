@@ -67,6 +67,8 @@ type Options struct {
 	KeepDocument bool
 	// KeepSamples fills [ir.Response.Samples], for a document or a package.
 	KeepSamples bool
+	// TreeDone, if set, is called once a bare document's tree is of no more use, shortly before loading ends.
+	TreeDone func()
 
 	origins     *openapi.Origins // both are a [Tracer]'s
 	lastOverlay *tree.File
@@ -241,13 +243,20 @@ func (s *Source) openDocument(ctx context.Context, path string, file *tree.File,
 	if opts.KeepDocument {
 		s.Document = file
 	}
-	graph, findings := openapi.Lower(file, lowering)
+	draft, findings := openapi.NewDraft(file, lowering)
 	if sign := end.truncationAdvice(file.Root, findings); sign != "" {
 		s.Findings = nil
 		s.Findings.Add(ir.Error, end.at, "source.truncated", "the file looks cut off here; get the whole file or, if this is all of it, %s", sign)
 		return
 	}
-	s.Graph, s.Findings = graph, slices.Concat(s.Findings, findings)
+	var notes ir.Findings
+	if draft != nil {
+		if opts.TreeDone != nil {
+			opts.TreeDone()
+		}
+		s.Graph, notes = draft.Finish()
+	}
+	s.Findings = slices.Concat(s.Findings, findings, notes)
 }
 
 func (s *Source) applyOverlays(document *tree.File, opts Options) (ok bool) {

@@ -25,6 +25,16 @@ const (
 // Lower returns the graph of a bare document, for which it derives what a
 // manifest would say. The graph is nil if the findings hold an error.
 func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
+	draft, findings := NewDraft(file, opts)
+	if draft == nil {
+		return nil, findings
+	}
+	g, notes := draft.Finish()
+	return g, append(findings, notes...)
+}
+
+// NewDraft is as much of [Lower] as reads the tree. The draft is nil if the findings hold an error.
+func NewDraft(file *tree.File, opts Options) (*Draft, ir.Findings) {
 	d := Open(file, opts)
 	if d.findings.Has(ir.Error) {
 		return nil, d.findings
@@ -55,8 +65,13 @@ func Lower(file *tree.File, opts Options) (*ir.Graph, ir.Findings) {
 	if findings.Has(ir.Error) {
 		return nil, findings
 	}
-	findings = append(findings, d.markSecrets(g)...)
-	return g, append(findings, d.noteLikelyReads(g)...)
+	draft := &Draft{g, make([]operationPlace, len(d.operations))}
+	parallel.For(len(d.operations), func(i int) {
+		op := d.operations[i]
+		markParameters(op, g.Actions[i].Bindings[0])
+		draft.places[i] = operationPlace{op.Method, op.Path, op.Node.Position()}
+	})
+	return draft, findings
 }
 
 func (d *Document) header() *ir.Graph {
@@ -114,19 +129,6 @@ func (d *Document) setEffect(a *ir.Action, op *Operation, inferred naming.Infere
 			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", a.Ref(), op.Method, inferred.Verb, a.Ref())
 	}
 	a.LikelyRead = inferred.LooksLikeRead
-}
-
-// noteLikelyReads follows the marking of secrets, since a POST that gets a secret may well be minting it.
-func (d *Document) noteLikelyReads(g *ir.Graph) (findings ir.Findings) {
-	for i, a := range g.Actions {
-		a.LikelyRead = a.LikelyRead && a.Secrets == ""
-		if a.LikelyRead {
-			findings.Add(ir.Note, d.operations[i].Node.Position(), CodeReadingPost, "%s looks like a read, but is a POST and so counts as Irreversible; "+
-				"`tangram-gen inspect` lists all such, and --accept-likely-reads makes them Stateless", a.Ref())
-			findings[len(findings)-1].Path = d.operations[i].route()
-		}
-	}
-	return findings
 }
 
 // SetEffect gives an action of a bare document an effect, and what follows from it.
@@ -196,26 +198,6 @@ func readSecretMark(s *ir.Schema, keyword *tree.Node) {
 	case strings.HasSuffix(name, "-sensitive") && !strings.HasSuffix(name, "-case-sensitive"), strings.HasSuffix(name, "-secret"):
 		s.Secret = s.Secret || keyword.True() && !s.Public
 	}
-}
-
-// markSecrets completes the graph of a bare document, whose actions are in the order of its operations.
-func (d *Document) markSecrets(g *ir.Graph) (findings ir.Findings) {
-	parallel.For(len(d.operations), func(i int) { markParameters(d.operations[i], g.Actions[i].Bindings[0]) })
-	minting := g.MarkSecrets()
-	if len(minting) == 0 {
-		return nil
-	}
-	nodes := make(map[[2]string]*tree.Node, len(d.operations))
-	for _, op := range d.operations {
-		nodes[[2]string{op.Method, op.Path}] = op.Node
-	}
-	for _, t := range minting {
-		route, ref := t.Binding.Route(), t.Action.Ref()
-		findings.Add(ir.Note, nodes[[2]string{t.Binding.Method, t.Binding.Path}].Position(), CodeMutatingRead, "%s counts as Irreversible although it is a %s, because it mints a credential; "+
-			"set its effect with x-tangram-effect or --effect '%s=EFFECT'", ref, t.Binding.Method, ref)
-		findings[len(findings)-1].Path = route
-	}
-	return findings
 }
 
 // markParameters reads what stands beside a parameter's schema.
