@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 )
 
 const (
@@ -31,9 +32,12 @@ func paceGC() {
 func collectTree() {
 	const worthCollecting = 32 << 20
 	if measure("/gc/cycles/total:gc-cycles") == 0 && measure("/gc/heap/allocs:bytes") > worthCollecting && os.Getenv("GOGC") == "" {
-		go runtime.GC()
+		startCollecting()
 	}
 }
+
+// startCollecting does so once, since a collection that is under way is not yet counted.
+var startCollecting = sync.OnceFunc(func() { go runtime.GC() })
 
 func setGC(live int64) {
 	debug.SetGCPercent(gcPercent(live))

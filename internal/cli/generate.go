@@ -129,7 +129,12 @@ func (con *program) generateFromFlags(c *cli.Context) (inputs []string, err erro
 		return nil, console.InvalidArguments("only a skill or an MCP folder can use a stored sign-in; give a folder to --skill or --mcp")
 	}
 	project.Prepare(jobsOf(c))
-	source, err := con.load(c, path, allFindings)
+	opts, err := con.LoaderOptions(c)
+	if err != nil {
+		return nil, err
+	}
+	opts.TreeDone = collectTree // while the search for secrets leaves a core idle
+	source, err := con.loadWith(c, path, opts, allFindings)
 	if source == nil {
 		return nil, err
 	}
