@@ -126,7 +126,7 @@ func snakeAvoiding(taken func(string) bool) model.Casing {
 
 // legal returns an identifier as Python reads it, with what 3.10 would refuse spelled out.
 func legal(name string) string {
-	if isASCII(name) {
+	if words.IsASCII(name) {
 		return name
 	}
 	known := rangetable.Assigned("13.0.0")
@@ -139,15 +139,6 @@ func legal(name string) string {
 		}
 	}
 	return kept.String()
-}
-
-func isASCII(s string) bool {
-	for i := range len(s) {
-		if s[i] >= utf8.RuneSelf {
-			return false
-		}
-	}
-	return true
 }
 
 // isPlainName reports whether a key can be written as it is in the body of a class.

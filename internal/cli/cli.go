@@ -18,10 +18,7 @@ import (
 )
 
 // A program is a console with tangram-gen's commands as its methods.
-type program struct {
-	console.Console
-	cache *project.Cache[generated] // nil unless generate uses one
-}
+type program struct{ console.Console }
 
 // textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
 var textCommands = []string{"init", "generate", "diff", "mcp"}
@@ -34,12 +31,12 @@ func Main() {
 
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	con := &program{Console: console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
+	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
 	con.CompleteArgument = con.completeCall
-	return con.Run(ctx, newApp(con, args...), args, textCommands...)
+	return con.Run(ctx, newApp(con), args, textCommands...)
 }
 
-func newApp(con *program, args ...string) *cli.App {
+func newApp(con *program) *cli.App {
 	return &cli.App{
 		Name:      "tangram-gen",
 		Usage:     "typed, governed clients from OpenAPI documents and Tangram packages",
@@ -50,28 +47,16 @@ Tangram package or a file from "build". Calls only read until you allow more.
   tangram-gen actions openapi.yaml
   tangram-gen call openapi.yaml Orders.Get id=o1
   tangram-gen generate openapi.yaml --go ./shop`,
-		Commands: commandsFor(con, args),
+		Commands: []*cli.Command{
+			generateCommand(con), validateCommand(con), buildCommand(con),
+			inspectCommand(con), actionsCommand(con), callCommand(con),
+			runCommand(con), openCommand(con), appCommand(con),
+			diffCommand(con), mcpCommand(con), scriptCommand(con), applyCommand(con), probeCommand(con),
+			searchCommand(con), mockCommand(con), skillCommand(con), verifyCommand(con),
+			connectCommand(con), disconnectCommand(con), credentialCommand(con),
+			initCommand(con), doctorCommand(con), schemaCommand(con),
+		},
 	}
-}
-
-// commandsFor returns the command that args start with, or else all.
-func commandsFor(con *program, args []string) (commands []*cli.Command) {
-	for _, define := range []func(*program) *cli.Command{
-		generateCommand, validateCommand, buildCommand,
-		inspectCommand, actionsCommand, callCommand,
-		runCommand, openCommand, appCommand,
-		diffCommand, mcpCommand, scriptCommand, applyCommand, probeCommand,
-		searchCommand, mockCommand, skillCommand, verifyCommand,
-		connectCommand, disconnectCommand, credentialCommand,
-		initCommand, doctorCommand, schemaCommand,
-	} {
-		command := define(con)
-		if len(args) > 0 && command.HasName(args[0]) {
-			return []*cli.Command{command}
-		}
-		commands = append(commands, command)
-	}
-	return commands
 }
 
 // failure gives its code to an error from the packages below. One that has no

@@ -17,7 +17,7 @@ func Split(name string) []string {
 
 // Append adds the words of [Split] to a list.
 func Append(words []string, name string) []string {
-	if isASCII(name) {
+	if IsASCII(name) {
 		return appendASCII(words, name)
 	}
 	return append(words, splitUnicode(name)...)
@@ -96,7 +96,8 @@ func Key(name string) string {
 	return string(key)
 }
 
-func isASCII(text string) bool {
+// IsASCII reports whether text has only ASCII characters.
+func IsASCII(text string) bool {
 	for i := range len(text) {
 		if text[i] >= utf8.RuneSelf {
 			return false
