@@ -18,7 +18,10 @@ import (
 )
 
 // A program is a console with tangram-gen's commands as its methods.
-type program struct{ console.Console }
+type program struct {
+	console.Console
+	cache *project.Cache[generated] // nil unless generate uses one
+}
 
 // textCommands print an envelope only when asked, because their output ends up in build logs or is a protocol.
 var textCommands = []string{"init", "generate", "diff", "mcp"}
@@ -31,7 +34,7 @@ func Main() {
 
 // run is the whole program, apart from its process.
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	con := &program{console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
+	con := &program{Console: console.Console{Stdin: stdin, Stdout: stdout, Stderr: stderr}}
 	con.CompleteArgument = con.completeCall
 	return con.Run(ctx, newApp(con), args, textCommands...)
 }

@@ -39,11 +39,8 @@ func (con *program) generateUnlessCached(c *cli.Context, once func(*cli.Context)
 // cachedSettings spells the whole command line, but for the flags that change neither the files nor the messages.
 func cachedSettings(c *cli.Context) string {
 	settings := fmt.Sprintf("%q %q", c.Args().Slice(), config.Find("."))
-	set := c.LocalFlagNames() // IsSet searches all flags for each
 	for _, flag := range c.Command.Flags {
-		names := flag.Names()
-		isSet := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(set, name) })
-		if name := names[0]; isSet && !slices.Contains([]string{"check", "force", "json", "findings", "sarif"}, name) {
+		if name := flag.Names()[0]; c.IsSet(name) && !slices.Contains([]string{"check", "force", "json", "findings", "sarif"}, name) {
 			settings += fmt.Sprintf(" %s %q %q", name, c.String(name), c.StringSlice(name))
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -97,30 +96,7 @@ func (con *Console) setUpCommands(commands []*cli.Command) {
 				toggle.DisableDefaultText = true
 			}
 		}
-		if len(command.Subcommands) == 0 {
-			skipUnsetFlags(command)
-		}
 		con.setUpCommands(command.Subcommands)
-	}
-}
-
-// skipUnsetFlags hides a command's unset flags between its Before and its Action. There the library
-// runs the actions of those that are set, and for each of the others searches all with a regular expression.
-func skipUnsetFlags(command *cli.Command) {
-	var all []cli.Flag
-	before, action := command.Before, command.Action
-	command.Before = func(c *cli.Context) error {
-		if err := before(c); err != nil {
-			return err
-		}
-		set := c.LocalFlagNames()
-		all = command.Flags
-		command.Flags = slices.DeleteFunc(slices.Clone(all), func(f cli.Flag) bool { return !slices.Contains(set, f.Names()[0]) })
-		return nil
-	}
-	command.Action = func(c *cli.Context) error {
-		command.Flags = all
-		return action(c)
 	}
 }
 
